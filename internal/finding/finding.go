@@ -1,0 +1,112 @@
+// Package finding holds the one result type that every command produces and every report prints.
+package finding
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+)
+
+// Kind says what went wrong.
+type Kind string
+
+// The kinds of finding. Each has a page in docs/findings.
+const (
+	Changed             Kind = "changed"
+	Dropped             Kind = "dropped"
+	PerpetualDiff       Kind = "perpetual-diff"
+	NotApplied          Kind = "not-applied"
+	APIWarning          Kind = "api-warning"
+	Conflict            Kind = "conflict"
+	InvalidValue        Kind = "invalid-value"
+	MissingRequired     Kind = "missing-required"
+	EvalError           Kind = "eval-error"
+	AlwaysOnDynamic     Kind = "always-on-dynamic"
+	DeprecatedInUse     Kind = "deprecated-in-use"
+	DeprecatedReachable Kind = "deprecated-reachable"
+	DeprecatedDormant   Kind = "deprecated-dormant"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, gravest first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Culprit names who lost a value. It is empty without evidence.
+type Culprit string
+
+// The two parties that can lose a value.
+const (
+	ByProvider Culprit = "provider"
+	ByAPI      Culprit = "api"
+)
+
+// Finding is one fault. Every field is already free of secrets, but its text may come from a
+// user or an API, so each report format has to escape it.
+type Finding struct {
+	Kind        Kind     `json:"kind"`
+	Severity    Severity `json:"severity"`
+	Fingerprint string   `json:"fingerprint"`
+
+	// Address is empty when the resource is not known; Candidates then lists what it may be.
+	Address    string   `json:"address,omitempty"`
+	Candidates []string `json:"candidates,omitempty"`
+	Path       string   `json:"path,omitempty"`
+
+	// File is relative to the root module, with forward slashes.
+	File    string   `json:"file,omitempty"`
+	Line    int      `json:"line,omitempty"`
+	Snippet *Snippet `json:"snippet,omitempty"`
+
+	Summary string `json:"summary"`
+	Detail  string `json:"detail,omitempty"`
+
+	// Wrote and Got are absent when the value may not be shown.
+	Wrote  json.RawMessage `json:"wrote,omitempty"`
+	Got    json.RawMessage `json:"got,omitempty"`
+	Trail  []Stage         `json:"trail,omitempty"`
+	LostBy Culprit         `json:"lost_by,omitempty"`
+
+	// Replaces is set when the next plan would destroy the resource and create it again.
+	Replaces bool      `json:"replaces,omitempty"`
+	Provider *Software `json:"provider,omitempty"`
+
+	// Inputs holds the variables that differ from their defaults. It is nil outside check.
+	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
+}
+
+// Snippet is the source at a finding's line.
+type Snippet struct {
+	// Context is the enclosing top-level block, such as `resource "vault_policy" "app"`.
+	Context string `json:"context,omitempty"`
+	// Code is the line itself. It is empty where the line may hold a secret.
+	Code string `json:"code,omitempty"`
+}
+
+// Stage is one row of a value's trail: written, planned, sent, answered or stored.
+type Stage struct {
+	Name string `json:"stage"`
+	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
+	Value string `json:"value"`
+	// Via names the exchange, such as `POST /v3/notifiers`.
+	Via string `json:"via,omitempty"`
+}
+
+// Software is an engine or a provider.
+type Software struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+}
+
+// Fingerprint identifies a finding across runs. The parts must hold no line number and nothing
+// of a value.
+func Fingerprint(kind Kind, parts ...string) string {
+	sum := sha256.Sum256([]byte(string(kind) + "\x00" + strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
