@@ -1,0 +1,112 @@
+package config
+
+import (
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// MaxModules bounds a tree, which can grow exponentially when modules call each other twice over.
+const MaxModules = 20_000
+
+// SummaryNotInstalled is the summary of the diagnostic for a module that init has yet to install.
+const SummaryNotInstalled = "Module not installed"
+
+// store is where a tree's files are kept.
+type store interface {
+	// locate gives the folder of the module with the given key.
+	locate(key string, parent *Module, source string) (dir string, ok bool)
+	list(module *Module) ([]string, error)
+	open(module *Module, name string) (io.ReadCloser, error)
+}
+
+type loader struct {
+	store   store
+	dialect Dialect
+	files   map[string]*hcl.File
+	modules int
+	diags   hcl.Diagnostics
+}
+
+func load(from store, dialect Dialect) (*Tree, hcl.Diagnostics) {
+	l := &loader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
+	root := l.module("", ".", nil)
+	return &Tree{Root: root, Files: l.files}, l.diags
+}
+
+func (l *loader) module(key, dir string, ancestors []string) *Module {
+	l.modules++
+	module := newModule(key, dir)
+	names, err := l.store.list(module)
+	if err != nil {
+		l.diags = append(l.diags, failure(nil, "Cannot read module", "The folder %s cannot be read: %v.", dir, err)...)
+	}
+	primary, overrides := configFiles(names, l.dialect)
+	decode := &decoder{module: module, dialect: l.dialect}
+	decode.files(l.bodies(module, primary), l.bodies(module, overrides))
+	l.diags = append(l.diags, decode.diags...)
+
+	ancestors = append(ancestors, dir)
+	for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
+		l.child(module, module.Calls[name], ancestors)
+	}
+	return module
+}
+
+func (l *loader) child(parent *Module, call *Call, ancestors []string) {
+	key := strings.TrimPrefix(parent.Key+"."+call.Name, ".")
+	dir, ok := l.store.locate(key, parent, call.Source)
+	switch {
+	case l.modules > MaxModules:
+		// Already reported.
+	case !ok:
+		l.diags = append(l.diags, failure(&call.DeclRange, SummaryNotInstalled,
+			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)
+	case slices.Contains(ancestors, dir):
+		l.diags = append(l.diags, failure(&call.DeclRange, "Module calls itself",
+			"The module in %s calls itself, so the configuration has no end.", dir)...)
+	case l.modules == MaxModules || len(ancestors) > MaxNesting:
+		l.modules = MaxModules + 1
+		l.diags = append(l.diags, failure(&call.DeclRange, "Too many modules",
+			"The configuration is past the limit of %d modules, nested %d deep.", MaxModules, MaxNesting)...)
+	default:
+		call.Child = l.module(key, dir, ancestors)
+	}
+}
+
+func (l *loader) bodies(module *Module, names []string) []hcl.Body {
+	bodies := make([]hcl.Body, len(names))
+	for i, name := range names {
+		full := path.Join(module.Dir, name)
+		if l.files[full] == nil {
+			file, diags := parseFile(full, func() (io.ReadCloser, error) { return l.store.open(module, name) })
+			l.files[full] = file
+			l.diags = append(l.diags, diags...)
+		}
+		bodies[i] = l.files[full].Body
+	}
+	return bodies
+}
+
+// configFiles picks the files that the engine would read, in the order that it would read them.
+func configFiles(names []string, dialect Dialect) (primary, overrides []string) {
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		native := strings.TrimSuffix(name, ".json")
+		extension := path.Ext(native)
+		stem := strings.TrimSuffix(native, extension)
+		shadowed := dialect == OpenTofu && slices.Contains(names, stem+".tofu"+name[len(native):])
+		wanted := extension == ".tf" && !shadowed || extension == ".tofu" && dialect == OpenTofu
+		switch {
+		case !wanted || strings.HasPrefix(name, "."):
+		case stem == "override" || strings.HasSuffix(stem, "_override"):
+			overrides = append(overrides, name)
+		default:
+			primary = append(primary, name)
+		}
+	}
+	return primary, overrides
+}

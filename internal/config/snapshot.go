@@ -1,0 +1,69 @@
+package config
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// LoadPlan reads the copy of the configuration that a saved plan holds. The tree is nil if the
+// file is no plan, or an encrypted one.
+func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return nil, unreadablePlan(file, err)
+	}
+	defer func() { _ = archive.Close() }()
+
+	var manifest []manifestEntry
+	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
+	if err == nil {
+		err = json.Unmarshal(text, &manifest)
+	}
+	if err != nil {
+		return nil, unreadablePlan(file, err)
+	}
+	snapshot := &snapshotStore{dirs: map[string]string{}, files: map[string]map[string]*zip.File{}}
+	for _, entry := range manifest {
+		snapshot.dirs[entry.Key] = path.Clean(strings.ReplaceAll(entry.Dir, `\`, "/"))
+		snapshot.files[entry.Key] = map[string]*zip.File{}
+	}
+	for _, member := range archive.File {
+		rest, inSnapshot := strings.CutPrefix(member.Name, "tfconfig/m-")
+		if key, name, _ := strings.Cut(rest, "/"); inSnapshot && snapshot.files[key] != nil {
+			snapshot.files[key][name] = member
+		}
+	}
+	return load(snapshot, dialect)
+}
+
+func unreadablePlan(file string, err error) hcl.Diagnostics {
+	return failure(nil, "Cannot read saved plan", "The configuration in %s cannot be read: %v.", file, err)
+}
+
+// snapshotStore is keyed by module key.
+type snapshotStore struct {
+	dirs  map[string]string
+	files map[string]map[string]*zip.File
+}
+
+func (s *snapshotStore) locate(key string, _ *Module, _ string) (string, bool) {
+	dir, ok := s.dirs[key]
+	return dir, ok
+}
+
+func (s *snapshotStore) list(module *Module) ([]string, error) {
+	var names []string
+	for name := range s.files[module.Key] {
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func (s *snapshotStore) open(module *Module, name string) (io.ReadCloser, error) {
+	return s.files[module.Key][name].Open()
+}

@@ -1,0 +1,130 @@
+package config
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// VarOption is one -var or -var-file option.
+type VarOption struct {
+	IsFile bool
+	// Text is a file name, or NAME=VALUE.
+	Text string
+}
+
+// Assignment is a value that was given to a root variable, not yet converted to its type.
+type Assignment struct {
+	Name  string
+	Value cty.Value
+	// Origin is the file, option or environment variable that the value came from.
+	Origin string
+}
+
+// ReadValues gives the assignments to the root module's variables in the engine's order, so that
+// the last one for a name wins: TF_VAR_*, terraform.tfvars, *.auto.tfvars, then the options.
+// A relative -var-file is taken from root. No diagnostic quotes a value.
+func ReadValues(root string, module *Module, environ []string, options []VarOption) ([]Assignment, hcl.Diagnostics) {
+	var assignments []Assignment
+	var diags hcl.Diagnostics
+	collect := func(more []Assignment, moreDiags hcl.Diagnostics) {
+		assignments, diags = append(assignments, more...), append(diags, moreDiags...)
+	}
+	for _, entry := range environ {
+		key, text, _ := strings.Cut(entry, "=")
+		if name, ok := strings.CutPrefix(key, "TF_VAR_"); ok && module.Variables[name] != nil {
+			collect(parseRawValue(module.Variables[name], text, key))
+		}
+	}
+	for _, name := range AutomaticVarFiles(root) {
+		collect(ReadVarFile(root, name, module))
+	}
+	for _, option := range options {
+		name, text, hasValue := strings.Cut(option.Text, "=")
+		switch {
+		case option.IsFile:
+			collect(ReadVarFile(root, option.Text, module))
+		case !hasValue:
+			collect(nil, failure(nil, "Invalid -var option", "A -var option must have the form NAME=VALUE."))
+		case module.Variables[name] == nil:
+			collect(nil, failure(nil, "Value for undeclared variable",
+				"A -var option sets %q, but the root module declares no variable of that name.", name))
+		default:
+			collect(parseRawValue(module.Variables[name], text, "-var "+name))
+		}
+	}
+	return assignments, diags
+}
+
+// AutomaticVarFiles names the files in root that the engine reads unasked, in its order.
+func AutomaticVarFiles(root string) []string {
+	// An unreadable folder is reported when the module is loaded.
+	entries, _ := os.ReadDir(root)
+	var standard, automatic []string
+	for _, entry := range entries {
+		switch native := strings.TrimSuffix(entry.Name(), ".json"); {
+		case native == "terraform.tfvars":
+			standard = append(standard, entry.Name())
+		case strings.HasSuffix(native, ".auto.tfvars"):
+			automatic = append(automatic, entry.Name())
+		}
+	}
+	return append(standard, automatic...)
+}
+
+// ReadVarFile gives a variable file's assignments by name, without those that the module does not
+// declare. A relative name is taken from root.
+func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnostics) {
+	onDisk := (&folderStore{root: root}).onDisk(name)
+	file, diags := parseFile(filepath.ToSlash(name), func() (io.ReadCloser, error) { return os.Open(onDisk) })
+	attributes, more := file.Body.JustAttributes()
+	diags = append(diags, more...)
+	var assignments []Assignment
+	for _, variable := range slices.Sorted(maps.Keys(attributes)) {
+		if module.Variables[variable] == nil {
+			continue
+		}
+		value, more := attributes[variable].Expr.Value(nil)
+		diags = append(diags, more...)
+		if !more.HasErrors() && value.IsWhollyKnown() {
+			assignments = append(assignments, Assignment{variable, value, name})
+		}
+	}
+	return assignments, withoutQuotations(diags)
+}
+
+// parseRawValue takes text literally for a primitive or unstated type, and else as an expression.
+func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
+	if !variable.typed || variable.Type.IsPrimitiveType() {
+		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
+	}
+	if diags := checkNesting(origin, []byte(text)); diags != nil {
+		return nil, diags
+	}
+	value := cty.DynamicVal
+	expr, diags := hclsyntax.ParseExpression([]byte(text), origin, hcl.InitialPos)
+	if !diags.HasErrors() {
+		value, diags = expr.Value(nil)
+	}
+	if diags.HasErrors() {
+		return nil, withoutQuotations(diags)
+	}
+	return []Assignment{{variable.Name, value, origin}}, nil
+}
+
+// withoutQuotations drops any detail that might repeat a part of a value, such as an unquoted password.
+func withoutQuotations(diags hcl.Diagnostics) hcl.Diagnostics {
+	for _, diag := range diags {
+		if diag.Subject != nil && strings.Contains(diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {
+			diag.Detail = "A variable's value must be a constant, with text in straight double quotes."
+		}
+	}
+	return diags
+}

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable"}, "validation")
+
+// Required says whether the variable has no default.
+func (v *Variable) Required() bool { return v.Default == cty.NilVal }
+
+// Convert fills in the defaults of optional attributes, and converts a value to the variable's type.
+func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
+	if v.TypeDefaults != nil && !value.IsNull() {
+		value = v.TypeDefaults.Apply(value)
+	}
+	return convert.Convert(value, v.Type)
+}
+
+func (d *decoder) variable(blocks declaration) {
+	content, _ := d.content(blocks.body(), variableSchema)
+	nullable, stated := constant(expression(content.Attributes["nullable"]), cty.Bool)
+	variable := &Variable{
+		Name:        blocks[0].Labels[0],
+		Description: constantString(content.Attributes["description"]),
+		Type:        cty.DynamicPseudoType,
+		Sensitive:   secretFlag(content.Attributes["sensitive"]),
+		Ephemeral:   secretFlag(content.Attributes["ephemeral"]),
+		Nullable:    !stated || nullable.True(),
+		Validations: d.conditions(content.Blocks.OfType("validation")),
+		DeclRange:   blocks[0].DefRange,
+	}
+	if attribute := content.Attributes["type"]; attribute != nil {
+		d.variableType(variable, attribute.Expr)
+	}
+	if attribute := content.Attributes["default"]; attribute != nil {
+		d.variableDefault(variable, attribute.Expr)
+	}
+	d.module.Variables[variable.Name] = variable
+}
+
+// shorthandTypes are from before collections had element types. They may also be quoted.
+var shorthandTypes = map[string]cty.Type{
+	"string": cty.String,
+	"list":   cty.List(cty.DynamicPseudoType),
+	"map":    cty.Map(cty.DynamicPseudoType),
+}
+
+func (d *decoder) variableType(variable *Variable, expr hcl.Expression) {
+	variable.typed = true
+	keyword := hcl.ExprAsKeyword(expr)
+	if quoted, ok := constant(expr, cty.String); ok {
+		keyword = quoted.AsString()
+	}
+	if shorthand, ok := shorthandTypes[keyword]; ok {
+		variable.Type = shorthand
+		return
+	}
+	constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr)
+	d.diags = append(d.diags, diags...)
+	if !diags.HasErrors() {
+		variable.Type, variable.TypeDefaults = constraint, defaults
+	}
+}
+
+func (d *decoder) variableDefault(variable *Variable, expr hcl.Expression) {
+	variable.Default = cty.DynamicVal
+	value, diags := expr.Value(nil)
+	d.diags = append(d.diags, diags...)
+	if diags.HasErrors() {
+		return
+	}
+	converted, err := variable.Convert(value)
+	if err != nil {
+		d.diags = append(d.diags, failure(expr.Range().Ptr(), "Invalid default value for variable",
+			"This default value is not compatible with the variable's type constraint: %v.", err)...)
+		return
+	}
+	variable.Default = converted
+}
