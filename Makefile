@@ -1,0 +1,15 @@
+.PHONY: build demo test lint
+
+build:
+	go build -o tfwitness ./cmd/tfwitness
+
+demo: build
+	go run ./examples/demo
+
+# Go's test cache cannot see into the programs that the tests build, hence -count=1.
+test:
+	go test -count=1 -timeout=18m -parallel=4 ./...
+
+lint:
+	go vet ./...
+	lint=$$(go run ./internal/lab/which golangci-lint) && "$$lint" run

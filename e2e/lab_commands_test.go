@@ -1,0 +1,67 @@
+package e2e
+
+import (
+	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+func init() {
+	commands["engine"] = cmdEngine
+	commands["program"] = cmdProgram
+	commands["provider"] = cmdProvider
+	commands["server"] = cmdServer
+}
+
+// cmdEngine puts a pinned engine first on PATH, and its executable's name in $ENGINE.
+func cmdEngine(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1, "engine NAME")
+	ts.Setenv("ENGINE", filepath.Base(putOnPath(ts, args[0])))
+}
+
+// cmdProgram puts a pinned program first on PATH.
+func cmdProgram(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1, "program NAME")
+	putOnPath(ts, args[0])
+}
+
+func putOnPath(ts *testscript.TestScript, name string) string {
+	path, err := lab.Program(name).Path()
+	need(ts, err)
+	prependToPath(ts, path)
+	return path
+}
+
+// cmdProvider lets init install providers. $PLUGIN_DIR is the last one's folder, which
+// Terraform 0.12 needs as -plugin-dir.
+func cmdProvider(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) > 0, "provider TYPE[@VERSION]...")
+	for _, name := range args {
+		path, err := lab.Provider(name)
+		need(ts, err)
+		ts.Setenv("PLUGIN_DIR", filepath.Dir(path))
+	}
+}
+
+var servers = map[string]func(dir string) (*lab.Server, error){
+	"demo":       func(string) (*lab.Server, error) { return lab.StartDemo(), nil },
+	"kubernetes": lab.StartKubernetes,
+	"moto":       lab.StartMoto,
+	"nomad":      lab.StartNomad,
+	"nomad-tls":  lab.StartNomadTLS,
+	"vault":      lab.StartVault,
+}
+
+// cmdServer starts an empty server for the rest of the script, and sets the input variables
+// endpoint and token. The server's files are in $SERVER_DIR.
+func cmdServer(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1 && servers[args[0]] != nil, "server demo|kubernetes|moto|nomad|nomad-tls|vault")
+	dir := filepath.Join(ts.Getenv("WORK"), ".servers", args[0])
+	server, err := servers[args[0]](dir)
+	need(ts, err)
+	ts.Defer(server.Stop)
+	setVariables(ts, server.Env())
+	ts.Setenv("SERVER_DIR", dir)
+}

@@ -1,0 +1,62 @@
+package lab
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// install returns the conda prefix of the given name, creating it on first use.
+func install(name string, specs ...string) (string, error) {
+	home, err := labHome()
+	if err != nil {
+		return "", err
+	}
+	prefix := filepath.Join(home, "packages", name)
+	marker := filepath.Join(prefix, ".installed")
+	if exists(marker) {
+		return prefix, nil
+	}
+	installer, found := firstOnPath("micromamba", "mamba", "conda")
+	if !found {
+		return "", fmt.Errorf("to get %s from conda-forge, %w", name, ErrNoInstaller)
+	}
+	// One lock for all names, because installers share a package cache.
+	return prefix, locked(filepath.Join(home, "install.lock"), func() error {
+		if exists(marker) {
+			return nil
+		}
+		fmt.Fprintf(os.Stderr, "lab: installing %s from conda-forge\n", name)
+		if err := os.RemoveAll(prefix); err != nil {
+			return err
+		}
+		args := []string{"create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+		if err := run(exec.Command(installer, append(args, specs...)...)); err != nil {
+			return err
+		}
+		return os.WriteFile(marker, nil, 0o644)
+	})
+}
+
+func labHome() (string, error) {
+	if dir := os.Getenv("TFWITNESS_LAB"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".cache", "tfwitness-lab"), err
+}
+
+func firstOnPath(names ...string) (string, bool) {
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,75 @@
+// Package lab gives tests, benchmarks and the demo real engines, providers and servers.
+//
+// Packages come from conda-forge, once, into $TFWITNESS_LAB (default ~/.cache/tfwitness-lab).
+// What depends on this checkout's source, the provider mirror included, goes into its bin folder.
+// Any number of goroutines and processes may use the lab at once.
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// ErrNoInstaller means that a package is needed and nothing on this machine can install it.
+var ErrNoInstaller = errors.New("install micromamba, mamba or conda")
+
+// Skippable reports whether a test may skip on err. In CI nothing is skipped.
+func Skippable(err error) bool {
+	return errors.Is(err, ErrNoInstaller) && !inCI()
+}
+
+func inCI() bool { return os.Getenv("CI") == "true" }
+
+// Root returns the absolute path of the checkout.
+var Root = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the checkout: %w", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(goMod))), nil
+})
+
+// Tfwitness builds the product and returns its path. Its folder holds no other program.
+var Tfwitness = sync.OnceValues(func() (string, error) {
+	return build("./cmd/tfwitness", filepath.Join("product", "tfwitness"))
+})
+
+// build compiles a package of this checkout to a path under the bin folder.
+func build(pkg, output string, flags ...string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	output = filepath.Join(root, "bin", output)
+	// Without a VCS stamp, a commit does not change a provider's checksum under a running test.
+	args := append([]string{"build", "-C", root, "-buildvcs=false", "-o", output}, flags...)
+	return output, locked(filepath.Dir(output)+".lock", func() error {
+		return run(exec.Command("go", append(args, pkg)...))
+	})
+}
+
+func locked(lockFile string, work func() error) error {
+	if err := os.MkdirAll(filepath.Dir(lockFile), 0o755); err != nil {
+		return err
+	}
+	unlock, err := lockedfile.MutexAt(lockFile).Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return work()
+}
+
+func run(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+)
+
+// Program names a pinned program.
+type Program string
+
+// The engines.
+const (
+	Tofu         Program = "tofu"
+	Tofu19       Program = "tofu-1.9"
+	Terraform    Program = "terraform"
+	Terraform15  Program = "terraform-1.5"
+	Terraform13  Program = "terraform-1.3"
+	Terraform012 Program = "terraform-0.12"
+)
+
+// The other programs.
+const (
+	Actionlint    Program = "actionlint"
+	GolangciLint  Program = "golangci-lint"
+	Terragrunt    Program = "terragrunt"
+	KubeAPIServer Program = "kube-apiserver"
+	Moto          Program = "moto"
+	Nomad         Program = "nomad"
+	Vault         Program = "vault"
+)
+
+var pins = map[Program]struct {
+	executable string
+	specs      []string
+}{
+	Tofu:          {"tofu", []string{"opentofu=1.11.5"}},
+	Tofu19:        {"tofu", []string{"opentofu=1.9.1"}},
+	Terraform:     {"terraform", []string{"terraform=1.15.5"}},
+	Terraform15:   {"terraform", []string{"terraform=1.5.7"}},
+	Terraform13:   {"terraform", []string{"terraform=1.3.9"}},
+	Terraform012:  {"terraform", []string{"terraform=0.12.31"}},
+	Actionlint:    {"actionlint", []string{"--no-deps", "actionlint=1.7.12"}},
+	GolangciLint:  {"golangci-lint", []string{"--no-deps", "golangci-lint=2.12.2"}},
+	Terragrunt:    {"terragrunt", []string{"--no-deps", "terragrunt=1.0.6"}},
+	KubeAPIServer: {"kube-apiserver", []string{"kubernetes-server=1.34.3", "etcd=3.4.16"}},
+	Moto:          {"moto_server", []string{"moto=5.1.22", "flask", "flask-cors"}},
+	Nomad:         {"nomad", []string{"nomad=1.6.3"}},
+	Vault:         {"vault", []string{"vault=1.21.4"}},
+}
+
+// Path installs the program if need be, and returns the path of its executable.
+func (p Program) Path() (string, error) {
+	pin, known := pins[p]
+	if !known {
+		return "", fmt.Errorf("the lab has no program %q", p)
+	}
+	prefix, err := install(string(p), pin.specs...)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(prefix, "bin", pin.executable), nil
+}
+
+// DefaultEngine returns the path of an engine for work that any engine can do: the one on PATH,
+// else pinned OpenTofu. CI always gets the pinned one.
+func DefaultEngine() (string, error) {
+	if path, found := firstOnPath("tofu", "terraform"); found && !inCI() {
+		return path, nil
+	}
+	path, err := Tofu.Path()
+	if errors.Is(err, ErrNoInstaller) {
+		// Not ErrNoInstaller: with no engine at all, skipping would pass a run that tested nothing.
+		return "", errors.New("install OpenTofu or Terraform, or else micromamba, mamba or conda to have OpenTofu fetched for you")
+	}
+	return path, err
+}

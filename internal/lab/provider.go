@@ -1,0 +1,120 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// ownProviders maps a type to the package that implements it. Each has the source address
+// example.com/tfwitness/TYPE.
+var ownProviders = map[string]string{
+	"demo":   "./examples/demo/provider",
+	"legacy": "./e2e/providers/legacy",
+	"modern": "./e2e/providers/modern",
+	"nomad":  "./e2e/providers/nomad",
+}
+
+var providerPaths sync.Map // of a name to its func() (string, error)
+
+// Provider puts a provider into the mirror that Env names, and returns the path of its executable.
+// A packaged provider is named with its version, as in "aws@4.23.0". One of our own, such as
+// "demo", is built as version 1.0.0 unless another is named.
+func Provider(name string) (string, error) {
+	once, _ := providerPaths.LoadOrStore(name, sync.OnceValues(func() (string, error) {
+		kind, version, versioned := strings.Cut(name, "@")
+		pkg, own := ownProviders[kind]
+		switch {
+		case own && versioned:
+			return buildProvider(pkg, kind, version)
+		case own:
+			return buildProvider(pkg, kind, "1.0.0")
+		case versioned:
+			return installProvider(kind, version)
+		}
+		return "", fmt.Errorf("name provider %q as TYPE@VERSION", name)
+	}))
+	return once.(func() (string, error))()
+}
+
+func buildProvider(pkg, kind, version string) (string, error) {
+	output := filepath.Join("providers", kind+"-"+version, "terraform-provider-"+kind+"_v"+version)
+	path, err := build(pkg, output, "-ldflags=-s -X main.version="+version)
+	if err != nil {
+		return "", err
+	}
+	return path, addToMirror(path, "example.com/tfwitness/"+kind, version)
+}
+
+func installProvider(kind, version string) (string, error) {
+	executable := "terraform-provider-" + kind
+	prefix, err := install(kind+"@"+version, "--no-deps", executable+"="+version)
+	if err != nil {
+		return "", err
+	}
+	// Newer packages are laid out as a mirror; older ones use bin.
+	inMirror, _ := filepath.Glob(filepath.Join(prefix, "plugins/*/*/*/*/*", executable+"*"))
+	inBin, _ := filepath.Glob(filepath.Join(prefix, "bin", executable+"*"))
+	paths := append(inMirror, inBin...)
+	if len(paths) == 0 {
+		return "", fmt.Errorf("%s holds no %s", prefix, executable)
+	}
+	return paths[0], errors.Join(
+		addToMirror(paths[0], "registry.terraform.io/hashicorp/"+kind, version),
+		addToMirror(paths[0], "registry.opentofu.org/hashicorp/"+kind, version),
+	)
+}
+
+func addToMirror(executable, source, version string) error {
+	mirror, err := mirrorDir()
+	if err != nil {
+		return err
+	}
+	link := filepath.Join(mirror, source, version, runtime.GOOS+"_"+runtime.GOARCH)
+	return locked(mirror+".lock", func() error {
+		if target, _ := os.Readlink(link); target == filepath.Dir(executable) {
+			return nil
+		}
+		if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
+			return err
+		}
+		return os.Symlink(filepath.Dir(executable), link)
+	})
+}
+
+func mirrorDir() (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	mirror := filepath.Join(root, "bin", "mirror")
+	return mirror, os.MkdirAll(mirror, 0o755)
+}
+
+// Env returns the variables, as KEY=VALUE, that make an engine install providers from the lab's
+// mirror alone, and that switch off update checks and cloud metadata look-ups.
+func Env() ([]string, error) {
+	mirror, err := mirrorDir()
+	if err != nil {
+		return nil, err
+	}
+	config := mirror + ".tfrc"
+	err = lockedfile.Transform(config, func([]byte) ([]byte, error) {
+		return fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror), nil
+	})
+	return []string{
+		"TF_CLI_CONFIG_FILE=" + config,
+		"CHECKPOINT_DISABLE=1",
+		"AWS_EC2_METADATA_DISABLED=true",
+	}, err
+}

@@ -1,0 +1,159 @@
+package lab
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tfwitness/tfwitness/examples/demo/api"
+)
+
+// Token opens every server of the lab that asks for one.
+const Token = "lab-test-token"
+
+const startLimit = 3 * time.Minute
+
+// Server is an empty, throw-away server on loopback.
+type Server struct {
+	// URL is the server's base address, such as http://127.0.0.1:8200.
+	URL string
+
+	dir   string
+	tls   *tls.Config
+	stops []func()
+}
+
+// Env returns the input variables endpoint and token, as KEY=VALUE.
+func (s *Server) Env() []string {
+	return []string{"TF_VAR_endpoint=" + s.URL, "TF_VAR_token=" + Token}
+}
+
+// Stop ends the server's processes and waits for them.
+func (s *Server) Stop() {
+	for _, stop := range slices.Backward(s.stops) {
+		stop()
+	}
+	s.stops = nil
+}
+
+// StartDemo starts the API of the demo provider.
+func StartDemo() *Server {
+	server := httptest.NewServer(api.New())
+	return &Server{URL: server.URL, stops: []func(){server.Close}}
+}
+
+// start runs launch with three free ports, and leaves nothing running if it fails.
+func start(program Program, dir string, launch func(s *Server, executable string, ports []string) error) (*Server, error) {
+	executable, err := program.Path()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	home, err := labHome()
+	if err != nil {
+		return nil, err
+	}
+	server := &Server{dir: dir}
+	// The lock keeps a port that was found free from going to another server of the lab.
+	err = locked(filepath.Join(home, "ports.lock"), func() error {
+		ports, err := freePorts(3)
+		if err != nil {
+			return err
+		}
+		return launch(server, executable, ports)
+	})
+	if err != nil {
+		server.Stop()
+		return nil, err
+	}
+	return server, nil
+}
+
+// freePorts looks below the range that kernels hand to outgoing connections, any of which could
+// take a port before the server binds it.
+func freePorts(count int) ([]string, error) {
+	var ports []string
+	for port := 24000; port < 30000 && len(ports) < count; port++ {
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			listener.Close()
+			ports = append(ports, strconv.Itoa(port))
+		}
+	}
+	if len(ports) < count {
+		return nil, errors.New("no free port on loopback")
+	}
+	return ports, nil
+}
+
+// spawn starts a process and waits until each of readyURLs answers 200.
+func (s *Server) spawn(readyURLs []string, executable string, args ...string) error {
+	name := filepath.Base(executable)
+	log, err := os.Create(filepath.Join(s.dir, name+".log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(executable, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
+	cmd.Env = []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true"}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	s.stops = append(s.stops, func() {
+		_ = cmd.Process.Kill()
+		<-exited
+	})
+
+	deadline := time.After(startLimit)
+	for _, url := range readyURLs {
+		for !s.answers(url) {
+			select {
+			case <-time.After(50 * time.Millisecond):
+				continue
+			case <-exited:
+			case <-deadline:
+			}
+			output, _ := os.ReadFile(log.Name())
+			return fmt.Errorf("%s did not become ready:\n%s", name, output[max(0, len(output)-4000):])
+		}
+	}
+	return nil
+}
+
+func (s *Server) answers(url string) bool {
+	request, err := http.NewRequest(http.MethodGet, url, nil)
+	if err != nil {
+		return false
+	}
+	request.Header.Set("Authorization", "Bearer "+Token)
+	client := http.Client{
+		Timeout:   10 * time.Second,
+		Transport: &http.Transport{TLSClientConfig: s.tls, DisableKeepAlives: true},
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return false
+	}
+	response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func (s *Server) writeFile(name, content string) error {
+	return os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600)
+}

@@ -1,0 +1,106 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+)
+
+// StartVault starts a Vault in development mode, with its files in dir.
+func StartVault(dir string) (*Server, error) {
+	return start(Vault, dir, func(s *Server, vault string, ports []string) error {
+		s.URL = "http://127.0.0.1:" + ports[0]
+		// The development server mounts secret/ last.
+		return s.spawn([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
+			"-dev-root-token-id="+Token, "-dev-listen-address=127.0.0.1:"+ports[0])
+	})
+}
+
+// StartMoto starts moto, a mock of AWS, with its files in dir.
+func StartMoto(dir string) (*Server, error) {
+	return start(Moto, dir, func(s *Server, moto string, ports []string) error {
+		s.URL = "http://127.0.0.1:" + ports[0]
+		return s.spawn([]string{s.URL + "/moto-api/"}, moto, "--host=127.0.0.1", "--port="+ports[0])
+	})
+}
+
+// StartKubernetes starts a kube-apiserver and its etcd, with their files in dir.
+// The authority of the server's certificate is in dir/ca.pem.
+func StartKubernetes(dir string) (*Server, error) {
+	return start(KubeAPIServer, dir, func(s *Server, apiserver string, ports []string) error {
+		s.URL = "https://127.0.0.1:" + ports[0]
+		store, peer := "http://127.0.0.1:"+ports[1], "http://127.0.0.1:"+ports[2]
+		if err := errors.Join(s.issueCertificates(), s.writeFile("tokens.csv", Token+",lab,lab,system:masters\n")); err != nil {
+			return err
+		}
+		err := s.spawn([]string{store + "/health"}, filepath.Join(filepath.Dir(apiserver), "etcd"),
+			"--name=lab", "--data-dir=etcd", "--initial-cluster=lab="+peer,
+			"--listen-client-urls="+store, "--advertise-client-urls="+store,
+			"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer)
+		if err != nil {
+			return err
+		}
+		return s.spawn([]string{s.URL + "/readyz", s.URL + "/api/v1/namespaces/default"}, apiserver,
+			"--etcd-servers="+store, "--secure-port="+ports[0],
+			"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+			"--tls-cert-file=server.pem", "--tls-private-key-file=server-key.pem",
+			"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
+			"--service-account-key-file=server.pem", "--service-account-signing-key-file=server-key.pem",
+			"--service-account-issuer="+s.URL, "--service-cluster-ip-range=10.96.0.0/16",
+			// These two wait for controllers, and none runs.
+			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
+	})
+}
+
+// A server with no client fingerprints nothing. Consul's address is a closed port.
+const nomadConfig = `
+data_dir             = %q
+bind_addr            = "127.0.0.1"
+disable_update_check = true
+
+advertise {
+  http = "127.0.0.1"
+  rpc  = "127.0.0.1"
+  serf = "127.0.0.1"
+}
+ports {
+  http = %s
+  rpc  = %s
+  serf = %s
+}
+server {
+  enabled          = true
+  bootstrap_expect = 1
+}
+consul {
+  address          = "127.0.0.1:1"
+  auto_advertise   = false
+  server_auto_join = false
+  client_auto_join = false
+}
+tls {
+  http                = %t
+  verify_https_client = true
+  ca_file             = "ca.pem"
+  cert_file           = "server.pem"
+  key_file            = "server-key.pem"
+}
+`
+
+// StartNomad starts a Nomad server on plain HTTP, with its files in dir.
+func StartNomad(dir string) (*Server, error) { return startNomad(dir, "http") }
+
+// StartNomadTLS starts a Nomad server that demands mutual TLS.
+// A client needs ca.pem, client.pem and client-key.pem from dir.
+func StartNomadTLS(dir string) (*Server, error) { return startNomad(dir, "https") }
+
+func startNomad(dir, scheme string) (*Server, error) {
+	return start(Nomad, dir, func(s *Server, nomad string, ports []string) error {
+		s.URL = scheme + "://127.0.0.1:" + ports[0]
+		config := fmt.Sprintf(nomadConfig, filepath.Join(dir, "data"), ports[0], ports[1], ports[2], scheme == "https")
+		if err := errors.Join(s.issueCertificates(), s.writeFile("nomad.hcl", config)); err != nil {
+			return err
+		}
+		return s.spawn([]string{s.URL + "/v1/jobs"}, nomad, "agent", "-config=nomad.hcl")
+	})
+}

@@ -1,0 +1,22 @@
+// Command which installs one of the lab's programs and prints its path, for scripts.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: which PROGRAM")
+	}
+	path, err := lab.Program(os.Args[1]).Path()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(path)
+}
