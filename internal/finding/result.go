@@ -14,6 +14,20 @@ type Result struct {
 	// Closing holds the clauses of the closing line, without the final full stop.
 	// With none, no line is printed.
 	Closing []string
+
+	Scope Scope
+}
+
+// Scope says where the lack of a finding means that there is no fault. An accept entry is called
+// stale only within it, so the zero value is always safe.
+type Scope struct {
+	// Kinds lists the kinds that the command looked for.
+	Kinds []Kind
+	// Everything is set when every resource of the root module was examined.
+	Everything bool
+	// Examined returns the addresses of the instances that were examined. It may be nil. It is
+	// called at most once, and only when an accept entry matched nothing, so it may be slow.
+	Examined func() []string
 }
 
 // Unverified is something that tfwitness cannot vouch for.

@@ -1,0 +1,140 @@
+// Package cli reads the command line, runs the command and decides the exit status.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/settings"
+)
+
+// The exit statuses that are ours. Any other is the engine's.
+const (
+	exitOK       = 0
+	exitFailure  = 1
+	exitFindings = 3
+)
+
+// app is one invocation of the program.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	flags          *settings.Flags
+	// linkedAs is "terraform" or "tofu" when the program was started under that name.
+	linkedAs string
+	// status is the exit status of one of our own commands that returns no error.
+	status int
+}
+
+// Run runs the program with its arguments, its own name first, and returns the exit status.
+func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	args := argv[1:]
+	if name := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"); name == "terraform" || name == "tofu" {
+		a.linkedAs = name
+		return a.runEngine(args)
+	}
+
+	line, err := splitCommandLine(root, args)
+	if err != nil {
+		return a.fail(err)
+	}
+	if line.engine == nil {
+		root.SetArgs(args)
+		if err := root.Execute(); err != nil {
+			return a.fail(err)
+		}
+		return a.status
+	}
+	if err := root.PersistentFlags().Parse(line.options); err != nil {
+		return a.fail(explainFlagError(root, err))
+	}
+	return a.runEngine(line.engine)
+}
+
+// commandLine is a command line that was split at an engine command.
+type commandLine struct {
+	options []string
+	// engine holds the engine's arguments. It is nil when the command is one of ours.
+	engine []string
+}
+
+func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
+	var line commandLine
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, _, hasValue := strings.Cut(arg, "=")
+		switch {
+		case slices.Contains([]string{"--help", "-h", "--version"}, arg) && line.engine == nil:
+			return commandLine{}, nil
+		case arg == "--":
+			line.engine = append(line.engine, args[i+1:]...)
+			return line, nil
+		case isEngineOption(name):
+			line.engine = append(line.engine, arg)
+		case strings.HasPrefix(arg, "-"):
+			flag := root.PersistentFlags().Lookup(strings.TrimPrefix(name, "--"))
+			if flag == nil {
+				return line, unknownOption(root.PersistentFlags(), name)
+			}
+			line.options = append(line.options, arg)
+			if !hasValue && flag.NoOptDefVal == "" && i+1 < len(args) {
+				i++
+				line.options = append(line.options, args[i])
+			}
+		case !isOwnCommand(root, arg):
+			line.engine = append(line.engine, args[i:]...)
+			return line, nil
+		case line.engine != nil:
+			return line, fmt.Errorf("%s is an option of the engine, and %s is a command of tfwitness", line.engine[0], arg)
+		default:
+			return commandLine{}, nil
+		}
+	}
+	return line, nil
+}
+
+// isEngineOption reports whether name is one of the options that an engine takes before its command.
+func isEngineOption(name string) bool {
+	return slices.Contains([]string{
+		"-chdir", "-help", "--help", "-h", "-version", "--version", "-v",
+		"-install-autocomplete", "-uninstall-autocomplete",
+	}, name)
+}
+
+func isOwnCommand(root *cobra.Command, name string) bool {
+	return name == cobra.ShellCompRequestCmd || name == cobra.ShellCompNoDescRequestCmd ||
+		slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })
+}
+
+// engineName returns the engine that the settings ask for, or else the name that the program
+// was started under. It is "" when the engine has to be guessed.
+func (a *app) engineName(asked string) string {
+	if asked == "" {
+		return a.linkedAs
+	}
+	return asked
+}
+
+// fail prints an error of ours, and returns the status for it.
+func (a *app) fail(err error) int {
+	problems := []error{err}
+	if faults := hcl.Diagnostics(nil); errors.As(err, &faults) && faults.HasErrors() && err.Error() == faults.Error() {
+		problems = faults.Errs()
+	}
+	for _, problem := range problems[:min(len(problems), maxProblems)] {
+		_, _ = fmt.Fprintln(a.stderr, report.Printable("tfwitness: "+problem.Error()))
+	}
+	return exitFailure
+}
+
+const maxProblems = 10

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfwitness/tfwitness/internal/settings"
+)
+
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd("completion")
+	choices := settings.Choices()
+	choices["engine"] = []string{"tofu", "terraform"}
+	for name, values := range choices {
+		// This fails only for a flag that is not declared, and these names come from the declarations.
+		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+}
+
+// completeEngineCommand offers the commands that both engines have, and files after one of them.
+func completeEngineCommand(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	var matches []cobra.Completion
+	for name := range strings.FieldsSeq(`apply console destroy fmt force-unlock get graph import init login
+		logout output plan providers refresh show state taint test untaint validate version workspace`) {
+		if strings.HasPrefix(name, typed) {
+			matches = append(matches, name)
+		}
+	}
+	return matches, cobra.ShellCompDirectiveNoFileComp
+}

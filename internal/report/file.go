@@ -1,0 +1,65 @@
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+)
+
+// Format writes a report in one format.
+type Format func(io.Writer, *Report) error
+
+// FormatOf picks the format by a file name's ending.
+func FormatOf(path string) (Format, error) {
+	switch name := strings.ToLower(path); {
+	case strings.HasSuffix(name, ".json"):
+		return JSON, nil
+	default:
+		return nil, errors.New("the name must end in .json, .sarif, .xml or .md")
+	}
+}
+
+// CheckWritable fails where WriteFile would. It leaves nothing behind and keeps an existing file.
+func CheckWritable(path string) error {
+	path = followLink(path)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path))
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		return fmt.Errorf("%s: %w", filepath.Dir(path), pathErr.Err)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// WriteFile replaces the file at path in one step, so that a reader never sees half of it.
+func WriteFile(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	path = followLink(path)
+	_, missing := os.Stat(path)
+	if err := atomic.WriteFile(path, &content); err != nil || missing == nil {
+		return err
+	}
+	// The temporary file was private, and a CI job's later steps may run as another user.
+	return os.Chmod(path, 0o644)
+}
+
+// followLink keeps a symbolic link from being replaced by a file.
+func followLink(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

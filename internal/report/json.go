@@ -1,0 +1,21 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+)
+
+// JSON writes the report that `tfwitness report` reads.
+func JSON(w io.Writer, r *Report) error {
+	listed := *r
+	listed.Findings = append([]Entry{}, r.Findings...)
+	listed.Unverified = append([]Unverified{}, r.Unverified...)
+	return writeJSON(w, listed)
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

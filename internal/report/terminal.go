@@ -1,0 +1,214 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+// Terminal prints in the style of the engine's own diagnostics.
+type Terminal struct {
+	Color bool
+	// Width is where sentences are wrapped. With 0 they are not.
+	Width int
+	// Full prints every note and every unverified resource, instead of a short list.
+	Full bool
+}
+
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "31"
+	yellow = "33"
+	cyan   = "36"
+
+	shortList = 5
+	// maxColumn keeps one long value from pushing the other rows' exchanges out of sight.
+	maxColumn = 40
+)
+
+// Print writes the findings, what was not verified, and the closing line.
+func (t Terminal) Print(w io.Writer, r *Report) error {
+	var sections []string
+	var notes []Entry
+	for _, e := range r.Findings {
+		if e.Severity == finding.Note && !t.Full {
+			notes = append(notes, e)
+		} else {
+			sections = append(sections, t.box(e.Severity, oneLine(e.Summary), t.body(r, e)))
+		}
+	}
+	for _, list := range []string{t.notes(r, notes), t.unverified(r), t.stale(r)} {
+		if list != "" {
+			sections = append(sections, list)
+		}
+	}
+	if closing := r.closing(); closing != "" {
+		sections = append(sections, t.paint(bold, "tfwitness:")+" "+oneLine(closing)+".\n")
+	}
+	if len(sections) == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, "\n"+strings.Join(sections, "\n"))
+	return err
+}
+
+func (t Terminal) paint(style, text string) string {
+	if !t.Color {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// box sets paragraphs under a heading, behind the left rule that the engine draws in colour.
+func (t Terminal) box(severity finding.Severity, summary string, paragraphs []string) string {
+	color := cyan
+	switch severity {
+	case finding.Error:
+		color = red
+	case finding.Warning:
+		color = yellow
+	case finding.Note:
+	}
+	text := t.paint(bold+";"+color, title(severity)+": ") + t.paint(bold, summary)
+	for _, paragraph := range paragraphs {
+		if paragraph != "" {
+			text += "\n\n" + paragraph
+		}
+	}
+	if !t.Color {
+		return text + "\n"
+	}
+	rule := t.paint(color, "│") + " "
+	return t.paint(color, "╷") + "\n" + rule + strings.ReplaceAll(text, "\n", "\n"+rule) + "\n" + t.paint(color, "╵") + "\n"
+}
+
+// body returns a finding's paragraphs, some of them empty.
+func (t Terminal) body(r *Report, e Entry) []string {
+	detail := strings.TrimRight(e.Detail, "\r\n")
+	// An API's own words keep their lines.
+	if e.Kind != finding.APIWarning {
+		detail = t.wrap(detail)
+	}
+	paragraphs := []string{
+		location(r, e),
+		trailTable(e.trail()),
+		strings.Join(append([]string{e.inputsHeading()}, e.inputs()...), "\n  "),
+		Printable(detail),
+	}
+	if e.Replaces {
+		paragraphs = append(paragraphs, t.paint(bold+";"+red, replacesWarning))
+	}
+	if e.Help != "" {
+		paragraphs = append(paragraphs, t.paint(faint, "See "+oneLine(e.Help)))
+	}
+	return paragraphs
+}
+
+// wrap leaves indented lines alone, as the engine does.
+func (t Terminal) wrap(text string) string {
+	const ruleWidth = 2
+	if t.Width <= ruleWidth {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if !strings.HasPrefix(line, " ") {
+			lines[i] = wordwrap.WrapString(line, uint(t.Width-ruleWidth))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func location(r *Report, e Entry) string {
+	var lines []string
+	file := e.File
+	if r.spansRoots() {
+		file = e.sourceFile()
+		lines = append(lines, "in "+e.Root)
+	}
+	if subject := e.subject(); subject != "" {
+		lines = append(lines, "with "+subject)
+	}
+	code := ""
+	if file != "" {
+		on := "on " + file
+		if e.Line > 0 {
+			on += fmt.Sprintf(" line %d", e.Line)
+		}
+		if e.Snippet != nil && e.Snippet.Context != "" {
+			on += ", in " + e.Snippet.Context
+		}
+		if e.Snippet != nil && e.Snippet.Code != "" {
+			code = fmt.Sprintf(":\n%4d: %s", e.Line, oneLine(strings.TrimRight(e.Snippet.Code, "\r\n")))
+		}
+		lines = append(lines, on)
+	}
+	for i, line := range lines {
+		lines[i] = "  " + oneLine(line)
+	}
+	return strings.Join(lines, ",\n") + code
+}
+
+func trailTable(stages []finding.Stage) string {
+	nameWidth, valueWidth := len("answered"), 0
+	for _, stage := range stages {
+		nameWidth = max(nameWidth, utf8.RuneCountInString(stage.Name))
+		valueWidth = max(valueWidth, min(maxColumn, utf8.RuneCountInString(stage.Value)))
+	}
+	rows := make([]string, len(stages))
+	for i, stage := range stages {
+		row := fmt.Sprintf("  %-*s  %-*s    %s", nameWidth, stage.Name, valueWidth, stage.Value, stage.Via)
+		rows[i] = oneLine(strings.TrimRight(row, " "))
+	}
+	return strings.Join(rows, "\n")
+}
+
+func (t Terminal) notes(r *Report, notes []Entry) string {
+	groups := groupBy(notes, func(e Entry) (string, string) {
+		name := e.subject()
+		if name != "" && e.Path != "" {
+			name += " " + e.Path
+		}
+		if name == "" {
+			name = e.Summary
+		}
+		return string(e.Kind), r.inRoot(e.Root, name)
+	})
+	return t.list(Count(len(notes), "note")+" (--notes prints them in full):", groups)
+}
+
+func (t Terminal) unverified(r *Report) string {
+	return t.list("Not verified:", r.unverifiedByReason())
+}
+
+func (t Terminal) stale(r *Report) string {
+	groups := groupBy(r.staleEntries(), func(s Stale) (string, string) { return place(s.File, s.Line), s.Entry })
+	return t.list("Accepted but no longer found (these entries can be removed):", groups)
+}
+
+func (t Terminal) list(heading string, groups []group) string {
+	if len(groups) == 0 {
+		return ""
+	}
+	limit := shortList
+	if t.Full {
+		limit = math.MaxInt
+	}
+	var out strings.Builder
+	out.WriteString(t.paint(bold, heading) + "\n")
+	for i, g := range groups {
+		if i/2 >= limit {
+			fmt.Fprintf(&out, "  and %d more (--notes prints them all)\n", len(groups)-i)
+			break
+		}
+		out.WriteString("  " + oneLine(strings.TrimRight(g.key, ". \n")+": "+firstFew(g.items, limit)) + "\n")
+	}
+	return out.String()
+}

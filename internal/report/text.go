@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Printable makes text from a user or an API harmless in a terminal or a CI log. It keeps line
+// breaks and tabs, spells out every other control character, and breaks up the markers by which
+// CI runners find commands in a log.
+func Printable(text string) string {
+	var clean strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && (unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == 0xFFFE || r == 0xFFFF) {
+			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			clean.WriteRune(r)
+		}
+	}
+	lines := strings.Split(clean.String(), "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") && strings.Count(line, "::") > 1 {
+			line = strings.Replace(line, "::", ": :", 1)
+		}
+		lines[i] = strings.ReplaceAll(strings.ReplaceAll(line, "##[", "## ["), "##vso[", "## vso[")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// oneLine is Printable for a name or a value that must not start a line of its own.
+func oneLine(text string) string {
+	return Printable(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
+}
+
+// Count gives a number with its noun, such as "1 note" or "2 notes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "y"):
+		return fmt.Sprintf("%d %sies", n, strings.TrimSuffix(noun, "y"))
+	default:
+		return fmt.Sprintf("%d %ss", n, noun)
+	}
+}
+
+// firstFew lists up to limit items, and counts the rest.
+func firstFew(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
+
+// group is the items that share a key.
+type group struct {
+	key   string
+	items []string
+}
+
+// groupBy keeps groups and their items in the order of first appearance.
+func groupBy[T any](all []T, split func(T) (key, item string)) []group {
+	var groups []group
+	index, seen := map[string]int{}, map[[2]string]bool{}
+	for _, one := range all {
+		key, item := split(one)
+		if _, ok := index[key]; !ok {
+			index[key] = len(groups)
+			groups = append(groups, group{key: key})
+		}
+		if !seen[[2]string{key, item}] {
+			seen[[2]string{key, item}] = true
+			groups[index[key]].items = append(groups[index[key]].items, item)
+		}
+	}
+	return groups
+}

@@ -1,0 +1,141 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+// This file holds the sentences that several formats share. None of them is escaped yet.
+
+const replacesWarning = "The next apply would DESTROY this resource and create it again."
+
+func title(severity finding.Severity) string {
+	switch severity {
+	case finding.Error:
+		return "Error"
+	case finding.Warning:
+		return "Warning"
+	default:
+		return "Note"
+	}
+}
+
+// subject names the resource, or what it may be.
+func (e Entry) subject() string {
+	if e.Address == "" && len(e.Candidates) > 0 {
+		return "one of " + firstFew(e.Candidates, 8)
+	}
+	return e.Address
+}
+
+// trail returns the value's trail. A finding without one may still say what was written and stored.
+func (e Entry) trail() []finding.Stage {
+	if len(e.Trail) > 0 {
+		return e.Trail
+	}
+	var stages []finding.Stage
+	if e.Wrote != nil {
+		stages = append(stages, finding.Stage{Name: "written", Value: compact(e.Wrote)})
+	}
+	if e.Got != nil {
+		stages = append(stages, finding.Stage{Name: "stored", Value: compact(e.Got)})
+	}
+	return stages
+}
+
+// inputs returns check's inputs as lines of a variable file.
+func (e Entry) inputs() []string {
+	names := slices.Sorted(maps.Keys(e.Inputs))
+	width := 0
+	for _, name := range names {
+		width = max(width, len(name))
+	}
+	lines := make([]string, len(names))
+	for i, name := range names {
+		lines[i] = oneLine(fmt.Sprintf("%-*s = %s", width, name, compact(e.Inputs[name])))
+	}
+	return lines
+}
+
+// inputsHeading introduces inputs. It is empty outside check.
+func (e Entry) inputsHeading() string {
+	switch {
+	case e.Inputs == nil:
+		return ""
+	case len(e.Inputs) == 0:
+		return "With the default inputs."
+	default:
+		return "With these inputs:"
+	}
+}
+
+// sourceFile is the best path for a reader who stands at the top of the repository.
+func (e Entry) sourceFile() string {
+	return cmp.Or(e.RepoFile, e.File)
+}
+
+func compact(value json.RawMessage) string {
+	var out bytes.Buffer
+	if json.Compact(&out, value) != nil {
+		return string(value)
+	}
+	return out.String()
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// inRoot puts the root module before a name when the report has several.
+func (r *Report) inRoot(root, name string) string {
+	if root == "" || !r.spansRoots() {
+		return name
+	}
+	return root + ": " + name
+}
+
+func (r *Report) unverifiedByReason() []group {
+	return groupBy(r.Unverified, func(u Unverified) (string, string) { return u.Reason, r.inRoot(u.Root, u.Address) })
+}
+
+// staleEntries leaves out what another root module may still need.
+func (r *Report) staleEntries() []Stale {
+	return slices.DeleteFunc(slices.Clone(r.Stale), func(s Stale) bool { return s.Shared })
+}
+
+// tally counts the findings by severity, such as "1 error, 2 warnings".
+func (r *Report) tally() string {
+	counts := map[finding.Severity]int{}
+	for _, e := range r.Findings {
+		counts[e.Severity]++
+	}
+	var parts []string
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
+		if counts[severity] > 0 {
+			parts = append(parts, Count(counts[severity], string(severity)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no findings")
+}
+
+// closing is the closing line without its prefix and full stop. It may be empty.
+func (r *Report) closing() string {
+	var clauses []string
+	if len(r.Runs) == 1 && r.Runs[0].Summary != "" {
+		clauses = append(clauses, r.Runs[0].Summary)
+	}
+	if len(r.Accepted) > 0 {
+		clauses = append(clauses, Count(len(r.Accepted), "finding")+" accepted")
+	}
+	return strings.Join(clauses, "; ")
+}

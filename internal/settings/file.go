@@ -1,0 +1,186 @@
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/repo"
+	"github.com/tfwitness/tfwitness/internal/textfile"
+)
+
+// FileName is the name of the settings file.
+const FileName = ".tfwitness.hcl"
+
+const (
+	formatVersionKey = "format_version"
+	formatVersion    = "1"
+	acceptBlock      = "accept"
+	maxFileMiB       = 1
+	// maxNesting keeps the recursive parser far from the end of its stack.
+	maxNesting = 64
+)
+
+// file is a settings file. The zero value stands for none.
+type file struct {
+	path    string
+	text    []byte
+	content hcl.BodyContent
+	faults  hcl.Diagnostics
+}
+
+func (f *Flags) readFile(root string) (*file, error) {
+	named := &Settings{}
+	if err := f.resolve(configOption(), &file{}, named); err != nil {
+		return nil, err
+	}
+	if dir, ok := repo.FindUp(root, FileName); ok && named.File == "" {
+		named.File = filepath.Join(dir, FileName)
+	}
+	if named.File == "" || named.File == Off {
+		return &file{}, nil
+	}
+	text, err := textfile.Read(named.File, maxFileMiB)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the settings file: %w", err)
+	}
+	return parseFile(named.File, text), nil
+}
+
+func parseFile(path string, text []byte) *file {
+	parsed := &file{path: path, text: text}
+	if parsed.faults = checkNesting(path, text); parsed.faults.HasErrors() {
+		return parsed
+	}
+	syntax, faults := hclsyntax.ParseConfig(text, path, hcl.InitialPos)
+	content, unknown := syntax.Body.Content(fileSchema())
+	parsed.content, parsed.faults = *content, faults
+	if !faults.HasErrors() {
+		parsed.faults = append(parsed.checkVersion(), unknown...)
+	}
+	return parsed
+}
+
+func checkNesting(path string, text []byte) hcl.Diagnostics {
+	tokens, _ := hclsyntax.LexConfig(text, path, hcl.InitialPos)
+	depth := 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
+			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			depth++
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
+			depth--
+		default:
+		}
+		if depth > maxNesting {
+			return fault("Nested too deeply", fmt.Sprintf("The limit is %d levels.", maxNesting), token.Range)
+		}
+	}
+	return nil
+}
+
+func fileSchema() *hcl.BodySchema {
+	schema := &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: formatVersionKey}},
+		Blocks: []hcl.BlockHeaderSchema{
+			{Type: acceptBlock},
+			{Type: "provider", LabelNames: []string{"name"}},
+			{Type: "warning", LabelNames: []string{"name"}},
+		},
+	}
+	for _, o := range options() {
+		if o.name != configOption().name {
+			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.key()})
+		}
+	}
+	return schema
+}
+
+func (f *file) checkVersion() hcl.Diagnostics {
+	attribute := f.content.Attributes[formatVersionKey]
+	if attribute == nil {
+		return nil
+	}
+	values, faults := Strings(attribute, false)
+	if faults.HasErrors() || len(values) == 0 || values[0] == formatVersion {
+		return faults
+	}
+	return fault("Unsupported format version",
+		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
+}
+
+func (f *file) check() error {
+	if f.faults.HasErrors() {
+		return f.faults
+	}
+	return nil
+}
+
+// mayHide reports whether the file seems to set a key that a syntax error kept from being read.
+func (f *file) mayHide(key string) bool {
+	return f.faults.HasErrors() && f.content.Attributes[key] == nil &&
+		regexp.MustCompile(`(?m)^\s*`+key+`\b`).Match(f.text)
+}
+
+func (f *file) apply(o option, into *Settings) error {
+	attribute := f.content.Attributes[o.key()]
+	if attribute == nil {
+		return nil
+	}
+	values, faults := Strings(attribute, o.repeatable)
+	if faults.HasErrors() {
+		return faults
+	}
+	for _, value := range values {
+		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
+			return fault("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
+		}
+	}
+	return nil
+}
+
+func (f *file) copyBlocks(into *Settings) {
+	into.File = f.path
+	for _, block := range f.content.Blocks {
+		if block.Type == acceptBlock {
+			into.Accepts = append(into.Accepts, block)
+		} else {
+			into.Profiles = append(into.Profiles, block)
+		}
+	}
+}
+
+// Strings returns a constant attribute's value as text: nothing for null, one string for a
+// primitive, and several for a list where one is allowed.
+func Strings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
+	value, faults := attribute.Expr.Value(nil)
+	if faults.HasErrors() || value.IsNull() {
+		return nil, faults
+	}
+	elements, wanted := []cty.Value{value}, "a single value"
+	if allowList {
+		wanted = "a string or a list of strings"
+		if value.Type().IsTupleType() && value.IsKnown() {
+			elements = value.AsValueSlice()
+		}
+	}
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		text, err := convert.Convert(element, cty.String)
+		if err != nil || text.IsNull() || !text.IsKnown() {
+			return nil, fault("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
+		}
+		texts[i] = text.AsString()
+	}
+	return texts, nil
+}
+
+func fault(summary, detail string, at hcl.Range) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
+}
