@@ -1,0 +1,13 @@
+package engine
+
+import "os"
+
+// Exec runs the engine in place of this process, and returns its exit status.
+func (e Engine) Exec(args []string) (int, error) {
+	signals := CatchSignals()
+	defer signals.Release()
+	return e.Run(args, os.Environ(), signals, nil)
+}
+
+// inForeground is true, as Windows sends Ctrl-C to every process of the console.
+func inForeground() bool { return true }

@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// signalStatus is what a shell adds to the number of a fatal signal.
+const signalStatus = 128
+
+// Run runs the engine on this process's own standard streams, and returns its exit status.
+// started, if set, learns the engine's process id.
+func (e Engine) Run(args, env []string, signals *Signals, started func(pid int)) (int, error) {
+	command := exec.Command(e.Path, args...)
+	command.Env = env
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	stopWithParent(command)
+	if early := signals.start(command); early != nil {
+		var interrupted interruptedError
+		if errors.As(early, &interrupted) {
+			return signalStatus + int(interrupted.signal), nil
+		}
+		return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, early)
+	}
+	if started != nil {
+		started(command.Process.Pid)
+	}
+	_ = command.Wait() // The process state says all there is to say.
+	if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return signalStatus + int(status.Signal()), nil
+	}
+	return command.ProcessState.ExitCode(), nil
+}

@@ -1,0 +1,101 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/sumdb/dirhash"
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	// ErrNotInstalled says that `init` has not installed a locked provider.
+	ErrNotInstalled = errors.New("is not installed")
+	// ErrChanged says that a package is not the one that the lock file records.
+	ErrChanged = errors.New("does not match the checksums in " + LockFile)
+)
+
+// Package is an installed provider whose checksum has been checked. Only Verify makes one that
+// has an executable, so no provider can start unchecked.
+type Package struct {
+	Locked
+	executable string
+	hash       string
+}
+
+// Executable is the absolute path of the provider's program.
+func (p Package) Executable() string { return p.executable }
+
+// Hash is the package's h1: checksum, as measured in this run.
+func (p Package) Hash() string { return p.hash }
+
+// Verify finds a provider's package in the data folder and checks it against the lock file.
+func Verify(dataDir string, locked Locked) (Package, error) {
+	name := fmt.Sprintf("provider %s %s", locked.Source, locked.Version)
+	dir, err := packageDir(dataDir, locked)
+	if err != nil {
+		return Package{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
+	}
+	hash, err := dirhash.HashDir(dir, "", dirhash.Hash1)
+	if err != nil {
+		return Package{}, fmt.Errorf("%s cannot be read: %w", name, err)
+	}
+	// Like the engines, accept any package when the lock file records no checksum at all.
+	if len(locked.Hashes) > 0 && !slices.Contains(locked.Hashes, hash) {
+		return Package{}, fmt.Errorf("%s %w", name, ErrChanged)
+	}
+	executable, found := executableIn(dir, locked.Type())
+	if !found {
+		return Package{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
+	}
+	return Package{Locked: locked, executable: executable, hash: hash}, nil
+}
+
+// VerifyAll verifies several providers in parallel.
+func VerifyAll(dataDir string, providers []Locked) ([]Package, error) {
+	packages := make([]Package, len(providers))
+	errs := make([]error, len(providers))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, locked := range providers {
+		group.Go(func() error {
+			packages[i], errs[i] = Verify(dataDir, locked)
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		// The first in the lock file's order, so that the message does not depend on timing.
+		return nil, errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	}
+	return packages, nil
+}
+
+func packageDir(dataDir string, locked Locked) (string, error) {
+	versionDir, err := filepath.Abs(filepath.Join(dataDir, "providers", locked.Source, locked.Version))
+	if err != nil {
+		return "", err
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Join(versionDir, runtime.GOOS+"_"+runtime.GOARCH))
+	if err != nil && runtime.GOOS == "darwin" {
+		// An Intel engine under Rosetta installs Intel providers.
+		return filepath.EvalSymlinks(filepath.Join(versionDir, "darwin_amd64"))
+	}
+	return dir, err
+}
+
+// executableIn picks the program by the engines' rule.
+func executableIn(dir, providerType string) (string, bool) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		rest, named := strings.CutPrefix(entry.Name(), "terraform-provider-"+providerType)
+		if named && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
+			return filepath.Join(dir, entry.Name()), true
+		}
+	}
+	return "", false
+}

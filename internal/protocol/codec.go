@@ -1,0 +1,32 @@
+package protocol
+
+import (
+	"fmt"
+
+	"google.golang.org/grpc/mem"
+)
+
+// RawCodec lets gRPC carry messages without decoding them. It takes a *[]byte either way.
+type RawCodec struct{}
+
+// Name is the content subtype that the peer expects.
+func (RawCodec) Name() string { return "proto" }
+
+// Marshal hands the bytes to gRPC without a copy.
+func (RawCodec) Marshal(message any) (mem.BufferSlice, error) {
+	frame, ok := message.(*[]byte)
+	if !ok {
+		return nil, fmt.Errorf("cannot send a %T as a raw frame", message)
+	}
+	return mem.BufferSlice{mem.SliceBuffer(*frame)}, nil
+}
+
+// Unmarshal copies the bytes out of gRPC's pooled buffers.
+func (RawCodec) Unmarshal(data mem.BufferSlice, message any) error {
+	frame, ok := message.(*[]byte)
+	if !ok {
+		return fmt.Errorf("cannot receive a raw frame into a %T", message)
+	}
+	*frame = data.Materialize()
+	return nil
+}
