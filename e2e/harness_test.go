@@ -33,7 +33,7 @@ func runScripts(t *testing.T, dir string, engines ...lab.Program) {
 
 type testKey struct{}
 
-func runScriptsWith(t *testing.T, dir string, findEngine func() (string, error)) {
+func runScriptsWith(t *testing.T, dir string, findEngine func() (string, error), variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                filepath.Join("testdata", dir),
 		Cmds:               commands,
@@ -47,6 +47,7 @@ func runScriptsWith(t *testing.T, dir string, findEngine func() (string, error))
 			if err != nil {
 				return err
 			}
+			setVariables(env, variables)
 			return setUp(env, engine)
 		},
 	})
