@@ -1,0 +1,55 @@
+package config
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// ParseTemplate parses a string template within the limit of nesting.
+func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
+	if diags := checkNesting(name, text); diags != nil {
+		return nil, diags
+	}
+	return hclsyntax.ParseTemplate(text, name, start)
+}
+
+// Native gives an expression of a JSON file as the syntax tree of the native expression that means
+// the same, so that one analysis serves both. A native expression is returned as it is.
+func Native(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
+	if native, ok := expr.(hclsyntax.Expression); ok {
+		return native, nil
+	}
+	at := expr.Range()
+	var diags hcl.Diagnostics
+	convert := func(part hcl.Expression) hclsyntax.Expression {
+		native, more := Native(part)
+		diags = append(diags, more...)
+		return native
+	}
+	if items, notList := hcl.ExprList(expr); notList == nil {
+		tuple := &hclsyntax.TupleConsExpr{SrcRange: at, OpenRange: expr.StartRange()}
+		for _, item := range items {
+			tuple.Exprs = append(tuple.Exprs, convert(item))
+		}
+		return tuple, diags
+	}
+	if pairs, notMap := hcl.ExprMap(expr); notMap == nil {
+		object := &hclsyntax.ObjectConsExpr{SrcRange: at, OpenRange: expr.StartRange()}
+		for _, pair := range pairs {
+			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: convert(pair.Key), ValueExpr: convert(pair.Value)})
+		}
+		return object, diags
+	}
+	// With no context, a JSON string gives its raw text.
+	value, diags := expr.Value(nil)
+	if value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
+		afterQuote := hcl.Pos{Line: at.Start.Line, Column: at.Start.Column + 1, Byte: at.Start.Byte + 1}
+		template, diags := ParseTemplate([]byte(value.AsString()), at.Filename, afterQuote)
+		if diags.HasErrors() {
+			return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: at}, diags
+		}
+		return template, nil
+	}
+	return &hclsyntax.LiteralValueExpr{Val: value, SrcRange: at}, diags
+}

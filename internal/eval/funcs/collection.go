@@ -1,0 +1,250 @@
+package funcs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// maxProduct is the size past which setproduct gives an unknown result.
+const maxProduct = 100_000
+
+var collections = map[string]function.Function{
+	"alltrue":    quantifier(false),
+	"anytrue":    quantifier(true),
+	"coalesce":   coalesce,
+	"index":      define(cty.Number, []function.Parameter{known("list"), known("value")}, index),
+	"length":     define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true}}, length),
+	"lookup":     lookup,
+	"matchkeys":  define(cty.DynamicPseudoType, []function.Parameter{list("values"), list("keys"), list("searchset")}, matchKeys),
+	"one":        define(cty.DynamicPseudoType, []function.Parameter{known("list")}, one),
+	"setproduct": setProduct,
+	"sum":        define(cty.Number, []function.Parameter{known("list")}, sum),
+	"transpose":  define(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
+}
+
+func known(name string) function.Parameter {
+	return function.Parameter{Name: name, Type: cty.DynamicPseudoType}
+}
+
+func list(name string) function.Parameter {
+	return function.Parameter{Name: name, Type: cty.List(cty.DynamicPseudoType)}
+}
+
+func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
+
+// quantifier makes a function whose result is decisive as soon as one element is. Null counts as false.
+func quantifier(decisive bool) function.Function {
+	return define(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
+		result := cty.BoolVal(!decisive)
+		for _, element := range args[0].AsValueSlice() {
+			if !element.IsKnown() {
+				result = cty.UnknownVal(cty.Bool)
+			} else if (!element.IsNull() && element.True()) == decisive {
+				return cty.BoolVal(decisive), nil
+			}
+		}
+		return result, nil
+	})
+}
+
+var coalesce = function.New(&function.Spec{
+	VarParam: new(anything("vals")),
+	Type: func(args []cty.Value) (cty.Type, error) {
+		types := make([]cty.Type, len(args))
+		for i, arg := range args {
+			types[i] = arg.Type()
+		}
+		if common, _ := convert.UnifyUnsafe(types); common != cty.NilType {
+			return common, nil
+		}
+		return cty.NilType, errors.New("all arguments must have the same type")
+	},
+	Impl: func(args []cty.Value, common cty.Type) (cty.Value, error) {
+		for _, arg := range args {
+			value, err := convert.Convert(arg, common)
+			if err != nil || !value.IsKnown() {
+				return cty.UnknownVal(common), nil
+			}
+			if !value.IsNull() && !value.RawEquals(cty.StringVal("")) {
+				return value, nil
+			}
+		}
+		return cty.NilVal, errors.New("no non-null, non-empty-string arguments")
+	},
+})
+
+func index(args []cty.Value) (cty.Value, error) {
+	if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
+		return cty.NilVal, errors.New("argument must be a list or tuple")
+	}
+	if args[0].LengthInt() == 0 {
+		return cty.NilVal, errors.New("cannot search an empty list")
+	}
+	for i, element := range args[0].AsValueSlice() {
+		if equal := element.Equals(args[1]); !equal.IsKnown() {
+			return cty.UnknownVal(cty.Number), nil
+		} else if equal.True() {
+			return cty.NumberIntVal(int64(i)), nil
+		}
+	}
+	return cty.NilVal, errors.New("item not found")
+}
+
+func length(args []cty.Value) (cty.Value, error) {
+	switch ty := args[0].Type(); {
+	case ty == cty.DynamicPseudoType:
+		return cty.UnknownVal(cty.Number), nil
+	case ty == cty.String:
+		return stdlib.Strlen(args[0])
+	case ty.IsObjectType():
+		return cty.NumberIntVal(int64(len(ty.AttributeTypes()))), nil
+	case ty.IsCollectionType() || ty.IsTupleType():
+		return args[0].Length(), nil
+	}
+	return cty.NilVal, errors.New("argument must be a string, a collection type, or a structural type")
+}
+
+var lookup = function.New(&function.Spec{
+	Params:   []function.Parameter{known("inputMap"), {Name: "key", Type: cty.String}},
+	VarParam: new(anything("default")),
+	Type:     function.StaticReturnType(cty.DynamicPseudoType),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		ty, key, fallback := args[0].Type(), args[1].AsString(), args[2:]
+		switch {
+		case len(fallback) > 1:
+			return cty.NilVal, fmt.Errorf("lookup() takes two or three arguments, got %d", len(args))
+		case !ty.IsMapType() && !ty.IsObjectType():
+			return cty.NilVal, function.NewArgErrorf(0, "lookup() requires a map as the first argument")
+		case ty.IsMapType() && len(fallback) == 1:
+			converted, err := convert.Convert(fallback[0], ty.ElementType())
+			if err != nil {
+				return cty.NilVal, function.NewArgErrorf(2, "the default value must have the same type as the map elements")
+			}
+			fallback = []cty.Value{converted}
+		}
+		switch {
+		case ty.IsObjectType() && ty.HasAttribute(key):
+			return args[0].GetAttr(key), nil
+		case ty.IsMapType() && args[0].HasIndex(args[1]).True():
+			return args[0].Index(args[1]), nil
+		case len(fallback) == 1:
+			return fallback[0], nil
+		case ty.IsObjectType():
+			return cty.NilVal, function.NewArgErrorf(0, "the given object has no attribute %q", key)
+		}
+		return cty.NilVal, fmt.Errorf("lookup failed to find key %q", key)
+	},
+})
+
+func matchKeys(args []cty.Value) (cty.Value, error) {
+	common, _ := convert.UnifyUnsafe([]cty.Type{args[1].Type(), args[2].Type()})
+	if common == cty.NilType {
+		return cty.NilVal, errors.New("keys and searchset must be of the same type")
+	}
+	if args[0].LengthInt() != args[1].LengthInt() {
+		return cty.NilVal, errors.New("length of keys and values should be equal")
+	}
+	keys, keysErr := convert.Convert(args[1], common)
+	wanted, wantedErr := convert.Convert(args[2], common)
+	if keysErr != nil || wantedErr != nil || !keys.IsWhollyKnown() || !wanted.IsWhollyKnown() {
+		return cty.UnknownVal(args[0].Type()), nil
+	}
+	var matches []cty.Value
+	values := args[0].AsValueSlice()
+	for i, key := range keys.AsValueSlice() {
+		if slices.ContainsFunc(wanted.AsValueSlice(), key.RawEquals) {
+			matches = append(matches, values[i])
+		}
+	}
+	if len(matches) == 0 {
+		return cty.ListValEmpty(args[0].Type().ElementType()), nil
+	}
+	return cty.ListVal(matches), nil
+}
+
+func one(args []cty.Value) (cty.Value, error) {
+	if ty := args[0].Type(); isSequence(ty) {
+		switch size := args[0].LengthInt(); {
+		case !args[0].Length().IsKnown():
+			return cty.DynamicVal, nil
+		case size == 1:
+			return args[0].AsValueSlice()[0], nil
+		case size == 0 && ty.IsTupleType():
+			return cty.NullVal(cty.DynamicPseudoType), nil
+		case size == 0:
+			return cty.NullVal(ty.ElementType()), nil
+		}
+	}
+	return cty.NilVal, function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
+}
+
+var setProduct = function.New(&function.Spec{
+	VarParam: stdlib.SetProductFunc.VarParam(),
+	Type:     stdlib.SetProductFunc.ReturnTypeForValues,
+	Impl: func(args []cty.Value, result cty.Type) (cty.Value, error) {
+		size := 1
+		for _, arg := range args {
+			if arg.IsKnown() {
+				size = min(size*arg.LengthInt(), maxProduct)
+			}
+		}
+		if size == maxProduct {
+			return cty.UnknownVal(result), nil
+		}
+		return stdlib.SetProductFunc.Call(args)
+	},
+})
+
+func sum(args []cty.Value) (cty.Value, error) {
+	notNumbers := function.NewArgErrorf(0, "argument must be list, set, or tuple of number values")
+	if !isSequence(args[0].Type()) {
+		return cty.NilVal, notNumbers
+	}
+	if args[0].LengthInt() == 0 {
+		return cty.NilVal, function.NewArgErrorf(0, "cannot sum an empty list")
+	}
+	if !args[0].IsWhollyKnown() {
+		return cty.UnknownVal(cty.Number), nil
+	}
+	total := cty.Zero
+	for _, element := range args[0].AsValueSlice() {
+		number, err := convert.Convert(element, cty.Number)
+		if err != nil || number.IsNull() {
+			return cty.NilVal, notNumbers
+		}
+		total = total.Add(number)
+	}
+	return total, nil
+}
+
+func transpose(args []cty.Value) (cty.Value, error) {
+	if !args[0].IsWhollyKnown() {
+		return cty.UnknownVal(args[0].Type()), nil
+	}
+	holders := map[string][]cty.Value{}
+	for key, members := range args[0].Elements() {
+		if members.IsNull() {
+			return cty.NilVal, errors.New("input must not contain null list")
+		}
+		for _, member := range members.AsValueSlice() {
+			if member.IsNull() {
+				return cty.NilVal, errors.New("input list must not contain null string")
+			}
+			holders[member.AsString()] = append(holders[member.AsString()], key)
+		}
+	}
+	if len(holders) == 0 {
+		return cty.MapValEmpty(cty.List(cty.String)), nil
+	}
+	result := map[string]cty.Value{}
+	for member, keys := range holders {
+		result[member] = cty.ListVal(keys)
+	}
+	return cty.MapVal(result), nil
+}

@@ -1,0 +1,77 @@
+package funcs
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+var encodings = map[string]function.Function{
+	"base64gunzip":     define(cty.String, textParams("str"), gunzip),
+	"base64gzip":       textFunc("str", gzipped),
+	"textdecodebase64": transcoder(decodeText),
+	"textencodebase64": transcoder(encodeText),
+	"urldecode":        textFunc("str", url.QueryUnescape),
+}
+
+func gzipped(text string) (string, error) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write([]byte(text))
+	// The flush adds an empty block, which the engine's result has too.
+	err = errors.Join(err, writer.Flush(), writer.Close())
+	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
+}
+
+func gunzip(args []cty.Value) (cty.Value, error) {
+	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(args[0].AsString())))
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("failed to gunzip: %w", err)
+	}
+	text, err := io.ReadAll(io.LimitReader(reader, maxFileSize))
+	if len(text) == maxFileSize {
+		return cty.UnknownVal(cty.String), nil
+	}
+	return cty.StringVal(string(text)), err
+}
+
+func transcoder(convert func(string, encoding.Encoding) (string, error)) function.Function {
+	return define(cty.String, textParams("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
+		charset, err := ianaindex.IANA.Encoding(args[1].AsString())
+		if err != nil || charset == nil {
+			return cty.NilVal, function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias", args[1].AsString())
+		}
+		text, err := convert(args[0].AsString(), charset)
+		if err != nil {
+			return cty.NilVal, function.NewArgError(0, err)
+		}
+		return cty.StringVal(text), nil
+	})
+}
+
+func encodeText(text string, charset encoding.Encoding) (string, error) {
+	encoded, err := charset.NewEncoder().Bytes([]byte(text))
+	return base64.StdEncoding.EncodeToString(encoded), err
+}
+
+func decodeText(source string, charset encoding.Encoding) (string, error) {
+	encoded, err := base64.StdEncoding.DecodeString(source)
+	if err != nil {
+		return "", err
+	}
+	text, err := charset.NewDecoder().Bytes(encoded)
+	if err != nil || bytes.ContainsRune(text, '\uFFFD') {
+		return "", errors.New("the given string contains symbols that are not defined for this encoding")
+	}
+	return string(text), nil
+}

@@ -1,0 +1,164 @@
+// Package funcs holds the functions of the Terraform language.
+//
+// A function whose result cannot be told from the source, such as timestamp, is left out: the
+// evaluator gives Unknown for every name that is not here.
+package funcs
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"hash"
+	"maps"
+
+	"github.com/hashicorp/go-cty-funcs/cidr"
+	"github.com/hashicorp/go-cty-funcs/encoding"
+	"github.com/hashicorp/go-cty-funcs/filesystem"
+	"github.com/hashicorp/go-cty-funcs/uuid"
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// Table gives the functions by name. Those that read files take relative paths from root.
+func Table(root string) map[string]function.Function {
+	table := map[string]function.Function{}
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control} {
+		maps.Copy(table, group)
+	}
+	files := folder(root)
+	maps.Copy(table, files.functions())
+	for name, digest := range digests {
+		table[name] = textFunc("str", func(text string) (string, error) { return digest.of([]byte(text)), nil })
+		table["file"+name] = files.reader(func(content []byte) (string, error) { return digest.of(content), nil })
+	}
+	// A template can call everything but the two functions below, so it cannot recurse.
+	inTemplates := maps.Clone(table)
+	table["templatefile"] = files.templateFile(inTemplates)
+	table["templatestring"] = templateString(inTemplates)
+	return table
+}
+
+var fromLibraries = map[string]function.Function{
+	"abs":             stdlib.AbsoluteFunc,
+	"base64decode":    encoding.Base64DecodeFunc,
+	"base64encode":    encoding.Base64EncodeFunc,
+	"basename":        filesystem.BasenameFunc,
+	"ceil":            stdlib.CeilFunc,
+	"chomp":           stdlib.ChompFunc,
+	"chunklist":       stdlib.ChunklistFunc,
+	"cidrhost":        cidr.HostFunc,
+	"cidrsubnet":      cidr.SubnetFunc,
+	"cidrsubnets":     cidr.SubnetsFunc,
+	"coalescelist":    stdlib.CoalesceListFunc,
+	"compact":         stdlib.CompactFunc,
+	"concat":          stdlib.ConcatFunc,
+	"contains":        stdlib.ContainsFunc,
+	"csvdecode":       stdlib.CSVDecodeFunc,
+	"dirname":         filesystem.DirnameFunc,
+	"distinct":        stdlib.DistinctFunc,
+	"element":         stdlib.ElementFunc,
+	"flatten":         stdlib.FlattenFunc,
+	"floor":           stdlib.FloorFunc,
+	"format":          stdlib.FormatFunc,
+	"formatdate":      stdlib.FormatDateFunc,
+	"formatlist":      stdlib.FormatListFunc,
+	"indent":          stdlib.IndentFunc,
+	"join":            stdlib.JoinFunc,
+	"jsondecode":      stdlib.JSONDecodeFunc,
+	"jsonencode":      stdlib.JSONEncodeFunc,
+	"keys":            stdlib.KeysFunc,
+	"log":             stdlib.LogFunc,
+	"lower":           stdlib.LowerFunc,
+	"max":             stdlib.MaxFunc,
+	"merge":           stdlib.MergeFunc,
+	"min":             stdlib.MinFunc,
+	"parseint":        stdlib.ParseIntFunc,
+	"pathexpand":      filesystem.PathExpandFunc,
+	"pow":             stdlib.PowFunc,
+	"range":           stdlib.RangeFunc,
+	"regex":           stdlib.RegexFunc,
+	"regexall":        stdlib.RegexAllFunc,
+	"reverse":         stdlib.ReverseListFunc,
+	"setintersection": stdlib.SetIntersectionFunc,
+	"setsubtract":     stdlib.SetSubtractFunc,
+	"setunion":        stdlib.SetUnionFunc,
+	"signum":          stdlib.SignumFunc,
+	"slice":           stdlib.SliceFunc,
+	"sort":            stdlib.SortFunc,
+	"split":           stdlib.SplitFunc,
+	"strrev":          stdlib.ReverseFunc,
+	"substr":          stdlib.SubstrFunc,
+	"timeadd":         stdlib.TimeAddFunc,
+	"title":           stdlib.TitleFunc,
+	"tobool":          stdlib.MakeToFunc(cty.Bool),
+	"tolist":          stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
+	"tomap":           stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+	"tonumber":        stdlib.MakeToFunc(cty.Number),
+	"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+	"tostring":        stdlib.MakeToFunc(cty.String),
+	"trim":            stdlib.TrimFunc,
+	"trimprefix":      stdlib.TrimPrefixFunc,
+	"trimspace":       stdlib.TrimSpaceFunc,
+	"trimsuffix":      stdlib.TrimSuffixFunc,
+	"upper":           stdlib.UpperFunc,
+	"urlencode":       encoding.URLEncodeFunc,
+	"uuidv5":          uuid.V5Func,
+	"values":          stdlib.ValuesFunc,
+	"yamldecode":      yaml.YAMLDecodeFunc,
+	"yamlencode":      yaml.YAMLEncodeFunc,
+	"zipmap":          stdlib.ZipmapFunc,
+}
+
+type digest struct {
+	hash   func() hash.Hash
+	encode func([]byte) string
+}
+
+var digests = map[string]digest{
+	"md5":          {md5.New, hex.EncodeToString},
+	"sha1":         {sha1.New, hex.EncodeToString},
+	"sha256":       {sha256.New, hex.EncodeToString},
+	"sha512":       {sha512.New, hex.EncodeToString},
+	"base64sha256": {sha256.New, base64.StdEncoding.EncodeToString},
+	"base64sha512": {sha512.New, base64.StdEncoding.EncodeToString},
+}
+
+func (d digest) of(content []byte) string {
+	state := d.hash()
+	state.Write(content)
+	return d.encode(state.Sum(nil))
+}
+
+// define makes a function with a fixed result type.
+func define(result cty.Type, params []function.Parameter, body func(args []cty.Value) (cty.Value, error)) function.Function {
+	return function.New(&function.Spec{
+		Params: params,
+		Type:   function.StaticReturnType(result),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return body(args) },
+	})
+}
+
+func textParams(names ...string) []function.Parameter {
+	params := make([]function.Parameter, len(names))
+	for i, name := range names {
+		params[i] = function.Parameter{Name: name, Type: cty.String}
+	}
+	return params
+}
+
+func textFunc(param string, body func(string) (string, error)) function.Function {
+	return define(cty.String, textParams(param), func(args []cty.Value) (cty.Value, error) {
+		text, err := body(args[0].AsString())
+		return cty.StringVal(text), err
+	})
+}
+
+// anything is a parameter that takes null and unknown values too.
+func anything(name string) function.Parameter {
+	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
+}

@@ -1,0 +1,45 @@
+package funcs
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+var texts = map[string]function.Function{
+	"endswith":    predicate("suffix", strings.HasSuffix),
+	"replace":     define(cty.String, textParams("str", "substr", "replace"), replace),
+	"startswith":  predicate("prefix", strings.HasPrefix),
+	"strcontains": predicate("substr", strings.Contains),
+	"timecmp":     define(cty.Number, textParams("timestamp_a", "timestamp_b"), compareTimes),
+}
+
+func predicate(param string, test func(string, string) bool) function.Function {
+	return define(cty.Bool, textParams("str", param), func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
+	})
+}
+
+// replace takes a pattern between slashes for a regular expression.
+func replace(args []cty.Value) (cty.Value, error) {
+	if pattern := args[1].AsString(); len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
+		return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
+	}
+	return stdlib.Replace(args[0], args[1], args[2])
+}
+
+func compareTimes(args []cty.Value) (cty.Value, error) {
+	var times [2]time.Time
+	for i := range times {
+		parsed, err := time.Parse(time.RFC3339, args[i].AsString())
+		if err != nil {
+			return cty.NilVal, function.NewArgError(i, fmt.Errorf("not a valid RFC3339 timestamp: %w", err))
+		}
+		times[i] = parsed
+	}
+	return cty.NumberIntVal(int64(times[0].Compare(times[1]))), nil
+}
