@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/settings"
 )
 
 // reportFile is a report that was asked for.
@@ -25,6 +26,10 @@ func (r *run) preparePaths() error {
 		*path = r.expand(*path)
 	}
 	for _, pattern := range s.Reports {
+		// Such a path is meant for the runs whose reports are being merged.
+		if r.task.command == reportCommand && strings.Contains(pattern, "{root}") {
+			continue
+		}
 		path := r.expand(pattern)
 		format, err := prepareReport(path, path != pattern)
 		if err != nil {
@@ -32,7 +37,23 @@ func (r *run) preparePaths() error {
 		}
 		r.reports = append(r.reports, reportFile{path, format})
 	}
+	if isOn(s.BugReports) {
+		if err := prepareFolder(s.BugReports); err != nil {
+			return fmt.Errorf("cannot write bug reports into %s: %w", s.BugReports, err)
+		}
+	}
 	return nil
+}
+
+func isOn(path string) bool {
+	return path != "" && path != settings.Off
+}
+
+func prepareFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return report.CheckWritable(filepath.Join(dir, "report"))
 }
 
 // prepareReport creates folders only for a path that varies. In a fixed path, a missing folder
@@ -58,7 +79,7 @@ func (r *run) expand(path string) string {
 	if name == "." {
 		name = "_"
 	}
-	flatten := strings.NewReplacer("/", "__", `\`, "__").Replace
+	flatten := strings.NewReplacer("/", "__", `\`, "__", ":", "").Replace
 	return strings.NewReplacer(
 		"{repo}", r.root.Top,
 		"{root}", flatten(name),
@@ -72,6 +93,14 @@ func (r *run) writeReports(found *report.Report) []error {
 	for _, file := range r.reports {
 		if err := report.WriteFile(file.path, func(w io.Writer) error { return file.format(w, found) }); err != nil {
 			problems = append(problems, fmt.Errorf("cannot write the report %s: %w", file.path, err))
+		}
+	}
+	if isOn(r.settings.BugReports) {
+		for _, bug := range found.BugReports() {
+			path := filepath.Join(r.settings.BugReports, bug.FileName())
+			if err := report.WriteFile(path, bug.Write); err != nil {
+				problems = append(problems, fmt.Errorf("cannot write the bug report %s: %w", path, err))
+			}
 		}
 	}
 	return problems

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/tfwitness/tfwitness/internal/accept"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/repo"
 	"github.com/tfwitness/tfwitness/internal/report"
@@ -31,6 +32,8 @@ type task struct {
 	engine bool
 	// noColor is set when the engine was given -no-color.
 	noColor bool
+	// noBaseline is set when the baseline is about to be written, and so may not exist yet.
+	noBaseline bool
 }
 
 // run is a command that produces findings.
@@ -40,10 +43,11 @@ type run struct {
 	settings *settings.Settings
 	root     repo.Root
 	reports  []reportFile
+	accepts  *accept.Set
 }
 
-// open does everything that can fail before the command starts: it loads the settings and tests
-// the report paths.
+// open does everything that can fail before the command starts: it loads the settings and the
+// accept rules, and tests the report paths.
 func (a *app) open(t task) (*run, error) {
 	loaded, err := a.flags.Load(t.root)
 	if err != nil {
@@ -54,7 +58,21 @@ func (a *app) open(t task) (*run, error) {
 	if err := r.preparePaths(); err != nil {
 		return nil, err
 	}
+	if err := r.loadAccepts(); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+func (r *run) loadAccepts() (err error) {
+	var baseline *accept.Baseline
+	if path := r.settings.Baseline; isOn(path) && !r.task.noBaseline {
+		if baseline, err = accept.ReadBaseline(r.root, path); err != nil {
+			return err
+		}
+	}
+	r.accepts, err = accept.Load(r.root, r.settings.Accepts, baseline)
+	return err
 }
 
 // conclude applies the accept rules, writes the reports, prints, and returns the exit status.
@@ -65,8 +83,12 @@ func (r *run) conclude(result finding.Result, status int) (final int) {
 			final = r.troubled(status, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
-	ran := report.Run{Command: r.task.command, Failed: failed(status), Summary: strings.Join(result.Closing, "; ")}
-	return r.publish(report.New(tool(), ran, r.root, result), status)
+	found := report.New(tool(), report.Run{
+		Workspace: r.task.workspace, Command: r.task.command,
+		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
+	}, r.root, result)
+	r.accepts.ApplyToRun(found, result.Scope)
+	return r.publish(found, status)
 }
 
 func (r *run) publish(found *report.Report, status int) int {
@@ -81,13 +103,28 @@ func (r *run) publish(found *report.Report, status int) int {
 	for _, problem := range problems {
 		status = r.troubled(status, problem)
 	}
+	r.tellGitHub(found)
 	return status
 }
 
-// failed tells a failure of the engine from the 2 that -detailed-exitcode gives for changes.
-func failed(status int) bool {
+// tellGitHub writes to standard error, which the runner reads too, so that standard output stays
+// the engine's. Nobody asked for this output, so its failure changes no status.
+func (r *run) tellGitHub(found *report.Report) {
+	if !r.settings.Annotate || os.Getenv("GITHUB_ACTIONS") != "true" {
+		return
+	}
+	_ = report.Annotations(r.app.stderr, found)
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && !found.IsSilent() {
+		if err := report.AppendSummary(path, found); err != nil {
+			r.app.fail(fmt.Errorf("cannot add to the job summary: %w", err))
+		}
+	}
+}
+
+// engineFailed tells a failure from the 2 that `plan -detailed-exitcode` gives for changes.
+func (r *run) engineFailed(status int) bool {
 	const exitChanges = 2
-	return status != exitOK && status != exitChanges
+	return status != exitOK && (status != exitChanges || r.task.command != "plan")
 }
 
 func (r *run) verdict(found *report.Report, status int) int {
@@ -95,9 +132,7 @@ func (r *run) verdict(found *report.Report, status int) int {
 	if r.task.engine {
 		level = cmp.Or(r.settings.FailOn, settings.FailNever)
 	}
-	// Only plan has a status 2 that is no failure. From any other command it is a crash.
-	engineFailed := failed(status) || (status != exitOK && r.task.command != "plan")
-	if !engineFailed && level != settings.FailNever && found.Reaches(finding.Severity(level)) {
+	if !r.engineFailed(status) && level != settings.FailNever && found.Reaches(finding.Severity(level)) {
 		return exitFindings
 	}
 	return status

@@ -9,33 +9,64 @@ import (
 
 // Root is a root module's place in its repository.
 type Root struct {
+	// Dir is the absolute path in which the engine runs.
+	Dir string
+	// Home is the folder that the user knows as the root module. It differs from Dir under
+	// Terragrunt, which runs the engine in a copy.
+	Home string
 	// Top is the absolute path of the repository. Outside one it is the working directory, or
-	// the root module itself when that lies elsewhere.
+	// Home when that lies elsewhere.
 	Top string
-	// Name is the root module's path below Top, with forward slashes.
+	// Name is Home's path below Top, with forward slashes. Outside a repository it is Home's
+	// absolute path, so that two root modules never share a name.
 	Name string
 
-	dir string
+	copy *terragruntCopy
 }
 
 // Locate finds the repository around the root module in dir, which is an absolute path.
 func Locate(dir string) Root {
-	root := Root{Top: top(dir), dir: dir}
-	root.Name, _ = Below(root.Top, dir)
+	root := Root{Dir: dir, Home: dir, copy: findTerragruntCopy(dir)}
+	if root.copy != nil {
+		root.Home = root.copy.unit
+	}
+	if top, ok := findTop(root.Home); ok {
+		root.Top = top
+		root.Name, _ = Below(top, root.Home)
+		return root
+	}
+	root.Top, root.Name = root.Home, filepath.ToSlash(root.Home)
+	if working, err := os.Getwd(); err == nil {
+		if _, ok := Below(working, root.Home); ok {
+			root.Top = working
+		}
+	}
 	return root
 }
 
 // File turns a path relative to the root module into one relative to the repository. It returns
 // "" for a file that lies outside.
 func (r Root) File(file string) string {
-	path, _ := Below(r.Top, filepath.Join(r.dir, filepath.FromSlash(file)))
-	return path
+	path := filepath.FromSlash(file)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Dir, path)
+	}
+	if r.copy != nil {
+		path = r.copy.original(path, r)
+	}
+	relative, _ := Below(r.Top, path)
+	return relative
+}
+
+// IsPortable reports whether a root module's name is the same in every checkout.
+func IsPortable(name string) bool {
+	return !strings.HasPrefix(name, "/") && !filepath.IsAbs(name)
 }
 
 // Below returns path relative to dir, with forward slashes, if it lies within dir.
 func Below(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
-	if err != nil || relative == ".." || strings.HasPrefix(relative, ".."+string(filepath.Separator)) {
+	if err != nil || !filepath.IsLocal(relative) {
 		return "", false
 	}
 	return filepath.ToSlash(relative), true
@@ -43,26 +74,30 @@ func Below(dir, path string) (string, bool) {
 
 // FindUp returns the nearest folder, from dir upward, that has an entry with the given name.
 func FindUp(dir, name string) (string, bool) {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return dir, true
-		}
+	for !exists(filepath.Join(dir, name)) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
 			return "", false
 		}
 		dir = parent
 	}
+	return dir, true
 }
 
-func top(dir string) string {
-	if found, ok := FindUp(dir, ".git"); ok {
-		return found
+func findTop(dir string) (string, bool) {
+	if top, ok := FindUp(dir, ".git"); ok {
+		return top, true
 	}
-	if working, err := os.Getwd(); err == nil {
-		if _, ok := Below(working, dir); ok {
-			return working
+	// A CI job may have the files without their history.
+	for _, variable := range []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR"} {
+		if _, ok := Below(os.Getenv(variable), dir); ok {
+			return os.Getenv(variable), true
 		}
 	}
-	return dir
+	return FindUp(dir, terragruntRoot)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -19,8 +19,14 @@ type Format func(io.Writer, *Report) error
 // FormatOf picks the format by a file name's ending.
 func FormatOf(path string) (Format, error) {
 	switch name := strings.ToLower(path); {
+	case strings.HasSuffix(name, ".sarif"), strings.HasSuffix(name, ".sarif.json"):
+		return SARIF, nil
 	case strings.HasSuffix(name, ".json"):
 		return JSON, nil
+	case strings.HasSuffix(name, ".xml"):
+		return JUnit, nil
+	case strings.HasSuffix(name, ".md"):
+		return Markdown, nil
 	default:
 		return nil, errors.New("the name must end in .json, .sarif, .xml or .md")
 	}

@@ -22,15 +22,21 @@ type Report struct {
 	Unverified    []Unverified      `json:"unverified"`
 	Accepted      []Entry           `json:"accepted,omitempty"`
 	Stale         []Stale           `json:"stale,omitempty"`
+	// Unused holds the entries that are stale here, but that another root module may still need.
+	Unused []Stale `json:"unused,omitempty"`
+
+	// merged is set for a report that was put together from files.
+	merged bool
 }
 
 // Run is one command in one root module. A merged report has several.
 type Run struct {
 	// Root is the root module's path in the repository.
-	Root     string            `json:"root"`
-	Command  string            `json:"command"`
-	Engine   *finding.Software `json:"engine,omitempty"`
-	Verified int               `json:"verified"`
+	Root      string            `json:"root"`
+	Workspace string            `json:"workspace,omitempty"`
+	Command   string            `json:"command"`
+	Engine    *finding.Software `json:"engine,omitempty"`
+	Verified  int               `json:"verified"`
 	// Failed is set when the engine itself failed.
 	Failed  bool   `json:"failed,omitempty"`
 	Summary string `json:"summary,omitempty"`
@@ -59,6 +65,8 @@ type Acceptance struct {
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Key identifies a baseline entry, which has no line.
+	Key string `json:"key,omitempty"`
 }
 
 // Stale is an acceptance that matches nothing where it was looked for.
@@ -66,8 +74,6 @@ type Stale struct {
 	Acceptance
 	// Entry says what the acceptance would match.
 	Entry string `json:"entry"`
-	// Shared is set for an entry that may still match in another root module.
-	Shared bool `json:"shared,omitempty"`
 }
 
 // New builds the report of one run. It fills in what the run's result and root say.
@@ -88,6 +94,20 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	return r
 }
 
+// AddStale records an acceptance that matches nothing in this run.
+func (r *Report) AddStale(acceptance Acceptance, entry string, shared bool) {
+	if shared {
+		r.Unused = append(r.Unused, Stale{acceptance, entry})
+	} else {
+		r.Stale = append(r.Stale, Stale{acceptance, entry})
+	}
+}
+
+// IsSilent reports whether there is nothing to tell, as after a plan without findings.
+func (r *Report) IsSilent() bool {
+	return len(r.Findings)+len(r.Unverified)+len(r.Stale) == 0 && r.closing() == ""
+}
+
 // Reaches reports whether a finding is at least as grave as severity.
 func (r *Report) Reaches(severity finding.Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(e Entry) bool { return e.Severity.Rank() >= severity.Rank() })
@@ -101,6 +121,10 @@ func (r *Report) sort() {
 			cmp.Compare(a.Root, b.Root), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 		)
 	})
+}
+
+func (r *Report) failedRuns() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return !run.Failed }))
 }
 
 // spansRoots reports whether findings have to name their root module.

@@ -28,7 +28,6 @@ const (
 	yellow = "33"
 	cyan   = "36"
 
-	shortList = 5
 	// maxColumn keeps one long value from pushing the other rows' exchanges out of sight.
 	maxColumn = 40
 )
@@ -41,7 +40,8 @@ func (t Terminal) Print(w io.Writer, r *Report) error {
 		if e.Severity == finding.Note && !t.Full {
 			notes = append(notes, e)
 		} else {
-			sections = append(sections, t.box(e.Severity, oneLine(e.Summary), t.body(r, e)))
+			body := append([]string{location(r, e)}, t.explanation(e)...)
+			sections = append(sections, t.box(e.Severity, oneLine(e.Summary), body))
 		}
 	}
 	for _, list := range []string{t.notes(r, notes), t.unverified(r), t.stale(r)} {
@@ -76,12 +76,8 @@ func (t Terminal) box(severity finding.Severity, summary string, paragraphs []st
 		color = yellow
 	case finding.Note:
 	}
-	text := t.paint(bold+";"+color, title(severity)+": ") + t.paint(bold, summary)
-	for _, paragraph := range paragraphs {
-		if paragraph != "" {
-			text += "\n\n" + paragraph
-		}
-	}
+	heading := t.paint(bold+";"+color, title(severity)+": ") + t.paint(bold, summary)
+	text := joinParagraphs(append([]string{heading}, paragraphs...))
 	if !t.Color {
 		return text + "\n"
 	}
@@ -89,15 +85,14 @@ func (t Terminal) box(severity finding.Severity, summary string, paragraphs []st
 	return t.paint(color, "╷") + "\n" + rule + strings.ReplaceAll(text, "\n", "\n"+rule) + "\n" + t.paint(color, "╵") + "\n"
 }
 
-// body returns a finding's paragraphs, some of them empty.
-func (t Terminal) body(r *Report, e Entry) []string {
+// explanation returns the paragraphs that follow a finding's place, some of them empty.
+func (t Terminal) explanation(e Entry) []string {
 	detail := strings.TrimRight(e.Detail, "\r\n")
 	// An API's own words keep their lines.
 	if e.Kind != finding.APIWarning {
 		detail = t.wrap(detail)
 	}
 	paragraphs := []string{
-		location(r, e),
 		trailTable(e.trail()),
 		strings.Join(append([]string{e.inputsHeading()}, e.inputs()...), "\n  "),
 		Printable(detail),
@@ -131,7 +126,9 @@ func location(r *Report, e Entry) string {
 	file := e.File
 	if r.spansRoots() {
 		file = e.sourceFile()
-		lines = append(lines, "in "+e.Root)
+		if e.Root != "" {
+			lines = append(lines, "in "+e.Root)
+		}
 	}
 	if subject := e.subject(); subject != "" {
 		lines = append(lines, "with "+subject)
@@ -189,8 +186,7 @@ func (t Terminal) unverified(r *Report) string {
 }
 
 func (t Terminal) stale(r *Report) string {
-	groups := groupBy(r.staleEntries(), func(s Stale) (string, string) { return place(s.File, s.Line), s.Entry })
-	return t.list("Accepted but no longer found (these entries can be removed):", groups)
+	return t.list(staleHeading+":", r.staleByPlace())
 }
 
 func (t Terminal) list(heading string, groups []group) string {

@@ -12,9 +12,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// This file holds the sentences that several formats share. None of them is escaped yet.
+// This file holds the sentences that several formats share. Unless it says so, none is escaped.
 
-const replacesWarning = "The next apply would DESTROY this resource and create it again."
+const (
+	replacesWarning = "The next apply would DESTROY this resource and create it again."
+	staleHeading    = "Accept entries that match nothing"
+
+	// shortList and longList bound the names in a line of a terminal and of a file.
+	shortList = 5
+	longList  = 20
+)
 
 func title(severity finding.Severity) string {
 	switch severity {
@@ -81,6 +88,33 @@ func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
+// repoPlace is the file and line that a tool can link to. A report that names no root module
+// stands for the top of the repository.
+func (e Entry) repoPlace() (string, int) {
+	if e.RepoFile == "" && e.Root != "" {
+		return "", 0
+	}
+	return e.sourceFile(), e.Line
+}
+
+// headline names the fault and its resource.
+func (r *Report) headline(e Entry) string {
+	if e.subject() == "" {
+		return r.inRoot(e.Root, e.Summary)
+	}
+	return r.inRoot(e.Root, e.subject()+": "+e.Summary)
+}
+
+// plainText is a whole finding, for a format that gives its place apart. It is printable.
+func (r *Report) plainText(e Entry) string {
+	e.Help = ""
+	return joinParagraphs(append([]string{oneLine(r.headline(e))}, Terminal{}.explanation(e)...))
+}
+
+func joinParagraphs(paragraphs []string) string {
+	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+}
+
 func compact(value json.RawMessage) string {
 	var out bytes.Buffer
 	if json.Compact(&out, value) != nil {
@@ -108,9 +142,15 @@ func (r *Report) unverifiedByReason() []group {
 	return groupBy(r.Unverified, func(u Unverified) (string, string) { return u.Reason, r.inRoot(u.Root, u.Address) })
 }
 
-// staleEntries leaves out what another root module may still need.
-func (r *Report) staleEntries() []Stale {
-	return slices.DeleteFunc(slices.Clone(r.Stale), func(s Stale) bool { return s.Shared })
+// staleByPlace includes the shared entries once several root modules agree on them.
+func (r *Report) staleByPlace() []group {
+	entries := slices.Clone(r.Stale)
+	if r.spansRoots() {
+		for _, unused := range r.Unused {
+			entries = append(entries, Stale{unused.Acceptance, unused.Entry + " (in these root modules)"})
+		}
+	}
+	return groupBy(entries, func(s Stale) (string, string) { return place(s.File, s.Line), s.Entry })
 }
 
 // tally counts the findings by severity, such as "1 error, 2 warnings".
@@ -131,7 +171,13 @@ func (r *Report) tally() string {
 // closing is the closing line without its prefix and full stop. It may be empty.
 func (r *Report) closing() string {
 	var clauses []string
-	if len(r.Runs) == 1 && r.Runs[0].Summary != "" {
+	switch {
+	case r.merged:
+		clauses = append(clauses, r.tally()+" in "+Count(len(r.Runs), "run"), Count(r.Verified, "resource")+" verified")
+		if failed := r.failedRuns(); failed > 0 {
+			clauses = append(clauses, Count(failed, "run")+" failed")
+		}
+	case len(r.Runs) == 1 && r.Runs[0].Summary != "":
 		clauses = append(clauses, r.Runs[0].Summary)
 	}
 	if len(r.Accepted) > 0 {

@@ -6,10 +6,10 @@ import (
 	"regexp"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/repo"
 	"github.com/tfwitness/tfwitness/internal/textfile"
 )
@@ -22,8 +22,6 @@ const (
 	formatVersion    = "1"
 	acceptBlock      = "accept"
 	maxFileMiB       = 1
-	// maxNesting keeps the recursive parser far from the end of its stack.
-	maxNesting = 64
 )
 
 // file is a settings file. The zero value stands for none.
@@ -54,35 +52,13 @@ func (f *Flags) readFile(root string) (*file, error) {
 
 func parseFile(path string, text []byte) *file {
 	parsed := &file{path: path, text: text}
-	if parsed.faults = checkNesting(path, text); parsed.faults.HasErrors() {
-		return parsed
-	}
-	syntax, faults := hclsyntax.ParseConfig(text, path, hcl.InitialPos)
+	syntax, faults := config.ParseText(path, text)
 	content, unknown := syntax.Body.Content(fileSchema())
 	parsed.content, parsed.faults = *content, faults
 	if !faults.HasErrors() {
 		parsed.faults = append(parsed.checkVersion(), unknown...)
 	}
 	return parsed
-}
-
-func checkNesting(path string, text []byte) hcl.Diagnostics {
-	tokens, _ := hclsyntax.LexConfig(text, path, hcl.InitialPos)
-	depth := 0
-	for _, token := range tokens {
-		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
-			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			depth++
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			depth--
-		default:
-		}
-		if depth > maxNesting {
-			return fault("Nested too deeply", fmt.Sprintf("The limit is %d levels.", maxNesting), token.Range)
-		}
-	}
-	return nil
 }
 
 func fileSchema() *hcl.BodySchema {
@@ -111,7 +87,7 @@ func (f *file) checkVersion() hcl.Diagnostics {
 	if faults.HasErrors() || len(values) == 0 || values[0] == formatVersion {
 		return faults
 	}
-	return fault("Unsupported format version",
+	return Fault("Unsupported format version",
 		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
 }
 
@@ -139,7 +115,7 @@ func (f *file) apply(o option, into *Settings) error {
 	}
 	for _, value := range values {
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
-			return fault("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
+			return Fault("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
 		}
 	}
 	return nil
@@ -174,13 +150,14 @@ func Strings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostic
 	for i, element := range elements {
 		text, err := convert.Convert(element, cty.String)
 		if err != nil || text.IsNull() || !text.IsKnown() {
-			return nil, fault("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
+			return nil, Fault("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
 		}
 		texts[i] = text.AsString()
 	}
 	return texts, nil
 }
 
-func fault(summary, detail string, at hcl.Range) hcl.Diagnostics {
+// Fault is an error at a place in the settings file.
+func Fault(summary, detail string, at hcl.Range) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
 }

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/cobra"
+
+	"github.com/tfwitness/tfwitness/internal/accept"
+	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/textfile"
+)
+
+const (
+	reportCommand = "report"
+	// standardInput stands in the place of a file's name.
+	standardInput = "-"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var baseline string
+	command := &cobra.Command{
+		Use:   reportCommand + " FILE...",
+		Short: "Merge and convert JSON reports",
+		Long: `Merge JSON reports, print their findings, and apply the accept rules and --fail-on.
+
+FILE may be a folder, which stands for every .json file below it, or - for standard input.`,
+		Example: `  tfwitness report reports/ --report all.sarif --report comment.md
+  tfwitness report reports/ --write-baseline baseline.json`,
+		Args: needsFiles("JSON report"),
+		RunE: func(_ *cobra.Command, names []string) error { return a.mergeReports(names, baseline) },
+	}
+	command.Flags().StringVar(&baseline, "write-baseline", "", "add the findings to the baseline in `FILE`, and drop its stale entries")
+	return command
+}
+
+func needsFiles(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, names []string) error {
+		if len(names) == 0 {
+			return fmt.Errorf("%s needs at least one %s, or - for standard input", command.Name(), what)
+		}
+		return nil
+	}
+}
+
+// openHere is open for a command that has no root module but the working directory.
+func (a *app) openHere(t task) (*run, error) {
+	var err error
+	if t.root, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	return a.open(t)
+}
+
+func (a *app) openInput(name string) (io.ReadCloser, error) {
+	if name == standardInput {
+		return io.NopCloser(a.stdin), nil
+	}
+	return os.Open(name)
+}
+
+func (a *app) mergeReports(names []string, baselinePath string) error {
+	r, err := a.openHere(task{command: reportCommand, noBaseline: baselinePath != ""})
+	if err != nil {
+		return err
+	}
+	if names, err = listReports(names); err != nil {
+		return err
+	}
+	reports := make([]*report.Report, len(names))
+	for i, name := range names {
+		if reports[i], err = a.readReport(name); err != nil {
+			return err
+		}
+	}
+	merged := report.Merge(tool(), reports)
+	r.accepts.ApplyToMerged(merged)
+	if baselinePath != "" {
+		if err := r.writeBaseline(baselinePath, merged); err != nil {
+			return err
+		}
+	}
+	a.status = r.publish(merged, exitOK)
+	return nil
+}
+
+// listReports puts a folder's reports in its place. A file that is named twice is read once.
+func listReports(names []string) ([]string, error) {
+	var files []string
+	for _, name := range names {
+		if info, err := os.Stat(name); err != nil || !info.IsDir() {
+			files = append(files, filepath.Clean(name))
+			continue
+		}
+		found, err := doublestar.Glob(os.DirFS(name), "**/*.json", doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+		if err != nil {
+			return nil, fmt.Errorf("cannot list %s: %w", name, err)
+		}
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s holds no .json report", name)
+		}
+		for _, file := range found {
+			files = append(files, filepath.Join(name, file))
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+func (a *app) readReport(name string) (*report.Report, error) {
+	input, err := a.openInput(name)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	text, err := textfile.ReadAll(input, name, report.MaxFileMiB)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := report.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a JSON report: %w", name, err)
+	}
+	return parsed, nil
+}
+
+func (r *run) writeBaseline(path string, merged *report.Report) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	baseline, err := accept.ReadBaseline(r.root, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		baseline, err = accept.NewBaseline(r.root, path), nil
+	}
+	if err != nil {
+		return err
+	}
+	baseline.Update(merged)
+	if err := report.WriteFile(path, baseline.Write); err != nil {
+		return fmt.Errorf("cannot write the baseline %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+const (
+	// maxAnnotations is what GitHub keeps of a whole job.
+	maxAnnotations = 50
+	// maxSummarySize is the size above which GitHub drops a step's summary altogether.
+	maxSummarySize = 1 << 20
+)
+
+// Annotations writes a GitHub Actions workflow command for each warning and error.
+func Annotations(w io.Writer, r *Report) error {
+	message := strings.NewReplacer("%", "%25", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	var out strings.Builder
+	for _, e := range r.Findings[:min(len(r.Findings), maxAnnotations)] {
+		if e.Severity == finding.Note {
+			break
+		}
+		var properties []string
+		if file, line := e.repoPlace(); file != "" {
+			properties = append(properties, "file="+property.Replace(oneLine(file)))
+			if line > 0 {
+				properties = append(properties, "line="+strconv.Itoa(line))
+			}
+		}
+		properties = append(properties, "title="+property.Replace(oneLine("tfwitness "+string(e.Kind))))
+		text := clip(r.plainText(e), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
+		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
+	}
+	if out.Len() == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// AppendSummary adds the Markdown report to a step's summary file in a single write, since
+// parallel runs share the file.
+func AppendSummary(path string, r *Report) error {
+	summary := bytes.NewBufferString("\n")
+	if err := Markdown(summary, r); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size()+int64(summary.Len()) > maxSummarySize {
+		return errors.New("it has reached GitHub's limit of 1 MiB")
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(summary.Bytes())
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name      string        `xml:"name,attr"`
+	Classname string        `xml:"classname,attr"`
+	File      string        `xml:"file,attr,omitempty"`
+	Line      int           `xml:"line,attr,omitempty"`
+	Failure   *junitMessage `xml:"failure"`
+	Error     *junitMessage `xml:"error"`
+	Skipped   *junitMessage `xml:"skipped"`
+	Output    string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit writes a suite for each root module. A warning or an error is a failed test, a note a
+// passed one, and what was accepted or not verified a skipped one.
+func JUnit(w io.Writer, r *Report) error {
+	all := &junitSuites{Name: "tfwitness"}
+	for _, run := range r.Runs {
+		// Some CI systems refuse a file without a test, so each run is one.
+		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: oneLine(run.Summary)}
+		if run.Failed {
+			test.Error = &junitMessage{Message: "The engine failed."}
+		}
+		all.add(run.Root, test)
+	}
+	for _, e := range slices.Concat(r.Findings, r.Accepted) {
+		all.add(e.Root, junitFinding(r, e))
+	}
+	for _, u := range r.Unverified {
+		all.add(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: oneLine("Not verified: " + u.Reason)}})
+	}
+
+	text, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	}
+	return err
+}
+
+func junitFinding(r *Report, e Entry) junitCase {
+	test := junitCase{
+		// CI systems show only one of two tests with the same name.
+		Name: strings.Join(strings.Fields(e.subject()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
+		File: oneLine(e.sourceFile()), Line: e.Line,
+	}
+	text := joinParagraphs([]string{r.plainText(e), oneLine(place(e.sourceFile(), e.Line)), "See " + oneLine(e.Kind.Page())})
+	switch {
+	case e.AcceptedBy != nil:
+		test.Skipped = &junitMessage{Message: oneLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}
+	case e.Severity == finding.Note:
+		test.Output = text
+	default:
+		test.Failure = &junitMessage{Message: oneLine(e.Summary), Type: string(e.Severity), Text: text}
+	}
+	return test
+}
+
+func (s *junitSuites) add(root string, test junitCase) {
+	name := oneLine(cmp.Or(root, "."))
+	at := slices.IndexFunc(s.Suites, func(suite *junitSuite) bool { return suite.Name == name })
+	if at < 0 {
+		at, s.Suites = len(s.Suites), append(s.Suites, &junitSuite{Name: name})
+	}
+	test.Name, test.Classname = oneLine(test.Name), name
+	s.Suites[at].Cases = append(s.Suites[at].Cases, test)
+	s.Suites[at].count(test)
+	s.count(test)
+}
+
+func (c *junitCounts) count(test junitCase) {
+	c.Tests++
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
