@@ -6,6 +6,10 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
+// Window is the size of the HTTP/2 flow-control windows. Setting one also stops gRPC from sending
+// pings to measure a link that is only a local socket.
+const Window = 4 << 20
+
 // RawCodec lets gRPC carry messages without decoding them. It takes a *[]byte either way.
 type RawCodec struct{}
 

@@ -24,10 +24,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// Window is the size of the HTTP/2 flow-control windows. Setting one also stops gRPC from sending
-// pings to measure a link that is only a local socket.
-const Window = 4 << 20
-
 // stopLimit bounds Stop, which would otherwise wait for any child of the provider that holds its
 // standard error open.
 const stopLimit = 3 * time.Second
@@ -94,7 +90,7 @@ func Start(launch Launch) (*Process, error) {
 		GRPCDialOptions: []grpc.DialOption{
 			// The socket is gone once we are connected, so the connection must never be dropped.
 			grpc.WithIdleTimeout(0),
-			grpc.WithInitialWindowSize(Window), grpc.WithInitialConnWindowSize(Window),
+			grpc.WithInitialWindowSize(protocol.Window), grpc.WithInitialConnWindowSize(protocol.Window),
 		},
 	})
 	if err := process.connect(); err != nil {

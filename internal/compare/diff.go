@@ -1,0 +1,125 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Class says what sort of difference two values have.
+type Class int
+
+// The classes.
+const (
+	// Substantial is a different value, or a different set of elements.
+	Substantial Class = iota
+	// Reordered is a list with the same elements in another order.
+	Reordered
+	// Cosmetic is null on one side, and an empty value on the other.
+	Cosmetic
+	// Unknown is a wanted value that is not known yet.
+	Unknown
+)
+
+// Difference is one place where two values differ.
+type Difference struct {
+	// Path leads through the wanted value. A step into a set has the element as its key.
+	Path       cty.Path
+	Want, Have cty.Value
+	Class      Class
+	// Missing leads from a collection to the first wanted element that it lacks, or is nil.
+	Missing cty.PathStep
+}
+
+// Diff lists the innermost places where have is not want, in the order of their paths.
+func Diff(want, have cty.Value) []Difference { return diff(nil, want, have) }
+
+func diff(path cty.Path, want, have cty.Value) []Difference {
+	here := Difference{Path: path, Want: want, Have: have}
+	switch {
+	case !want.IsKnown() || !have.IsKnown():
+		here.Class = Unknown
+	case Equal(want, have):
+		return nil
+	case IsEmpty(want) && IsEmpty(have):
+		here.Class = Cosmetic
+	case IsEmpty(want) || IsEmpty(have):
+		if !IsEmpty(want) && holdsObjects(want) {
+			here.Missing = elementStep(want, 0, want.AsValueSlice())
+		}
+	case isKeyed(want.Type()) && isKeyed(have.Type()):
+		return diffKeyed(path, want, have)
+	case isSequence(want.Type()) && isSequence(have.Type()):
+		return diffSequences(here)
+	}
+	return []Difference{here}
+}
+
+func isSequence(t cty.Type) bool { return isOrdered(t) || t.IsSetType() }
+
+func holdsObjects(value cty.Value) bool {
+	return isSequence(value.Type()) && slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return isKeyed(element.Type()) })
+}
+
+func elementStep(collection cty.Value, i int, elements []cty.Value) cty.PathStep {
+	if collection.Type().IsSetType() {
+		return cty.IndexStep{Key: elements[i]}
+	}
+	return cty.IndexStep{Key: cty.NumberIntVal(int64(i))}
+}
+
+func diffKeyed(path cty.Path, want, have cty.Value) []Difference {
+	keys := want.AsValueMap()
+	maps.Copy(keys, have.AsValueMap())
+	var found []Difference
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		step := StepInto(want, cty.StringVal(key))
+		found = append(found, diff(Extend(path, step), child(want, step), child(have, step))...)
+	}
+	return found
+}
+
+func diffSequences(here Difference) []Difference {
+	want, have := here.Want.AsValueSlice(), here.Have.AsValueSlice()
+	partners := Pair(want, have)
+	if isOrdered(here.Want.Type()) && len(want) == len(have) {
+		if isPermutation(want, have, partners) {
+			here.Class = Reordered
+			return []Difference{here}
+		}
+		for i := range partners {
+			partners[i] = i
+		}
+	}
+	if !holdsObjects(here.Want) {
+		// A list of plain values is one argument, and gets one difference.
+		if !here.Want.IsWhollyKnown() {
+			here.Class = Unknown
+		}
+		return []Difference{here}
+	}
+
+	var found []Difference
+	for i, j := range partners {
+		step := elementStep(here.Want, i, want)
+		if j >= 0 {
+			found = append(found, diff(Extend(here.Path, step), want[i], have[j])...)
+		} else if here.Missing == nil {
+			here.Missing = step
+		}
+	}
+	if here.Missing != nil || len(have) != len(want) {
+		found = append([]Difference{here}, found...)
+	}
+	return found
+}
+
+func isPermutation(want, have []cty.Value, partners []int) bool {
+	for i, j := range partners {
+		if j < 0 || slices.ContainsFunc(diff(nil, want[i], have[j]), func(d Difference) bool { return d.Class < Cosmetic }) {
+			return false
+		}
+	}
+	return !slices.IsSorted(partners)
+}

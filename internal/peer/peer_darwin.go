@@ -1,0 +1,37 @@
+package peer
+
+import (
+	"crypto/rand"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Supported reports whether this system can name a peer.
+const Supported = true
+
+// NewSocketName returns a path in the user's own temporary folder.
+func NewSocketName() string { return filepath.Join(os.TempDir(), "tfwitness-"+rand.Text()) }
+
+func socketPID(fd int) (int, error) {
+	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}
+
+func parentOf(pid int) int {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(info.Eproc.Ppid)
+}
+
+// OwnsTCP reports whether a process holds the far end of a loopback connection.
+func OwnsTCP(pid int, conn net.Conn) bool {
+	names, _ := exec.Command("/usr/sbin/lsof", "-nP", "-a", "-p", strconv.Itoa(pid), "-iTCP", "-Fn").Output()
+	return strings.Contains(string(names), "\nn"+conn.RemoteAddr().String()+"->"+conn.LocalAddr().String()+"\n")
+}

@@ -1,0 +1,63 @@
+package peer
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Supported reports whether this system can name a peer.
+const Supported = true
+
+// NewSocketName returns an abstract address, which has no file to leave behind.
+func NewSocketName() string { return "@tfwitness-" + rand.Text() }
+
+func socketPID(fd int) (int, error) {
+	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(credentials.Pid), nil
+}
+
+func parentOf(pid int) int {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// The command's name, in parentheses, may itself hold anything.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) < 2 {
+		return 0
+	}
+	parent, _ := strconv.Atoi(fields[1])
+	return parent
+}
+
+// OwnsTCP reports whether a process holds the far end of a loopback connection.
+func OwnsTCP(pid int, conn net.Conn) bool {
+	near, far := conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)
+	const localColumn, remoteColumn, inodeColumn = 1, 2, 9
+	nearPort, farPort := fmt.Sprintf(":%04X", near.Port), fmt.Sprintf(":%04X", far.Port)
+	// The kernel lists the table piecemeal, and can skip a row while others come and go.
+	for range 3 {
+		sockets := map[string]bool{}
+		table, _ := os.ReadFile("/proc/net/tcp")
+		for row := range strings.Lines(string(table)) {
+			columns := strings.Fields(row)
+			if len(columns) > inodeColumn && strings.HasSuffix(columns[localColumn], farPort) && strings.HasSuffix(columns[remoteColumn], nearPort) {
+				sockets["socket:["+columns[inodeColumn]+"]"] = true
+			}
+		}
+		dir := fmt.Sprintf("/proc/%d/fd/", pid)
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			if target, _ := os.Readlink(dir + file.Name()); sockets[target] {
+				return true
+			}
+		}
+	}
+	return false
+}
