@@ -1,0 +1,149 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// Evaluator remembers results from one set of inputs to the next. It is for one goroutine.
+type Evaluator struct {
+	// Work grows with the effort spent, and is the same on every machine. A unit is about one
+	// remembered result.
+	Work int
+
+	program    *Program
+	context    *hcl.EvalContext
+	iterations int
+	results    map[Hash]*result
+	values     map[Hash]*Value
+}
+
+// NewEvaluator starts with nothing remembered.
+func (p *Program) NewEvaluator() *Evaluator {
+	e := &Evaluator{program: p, results: map[Hash]*result{}, values: map[Hash]*Value{}}
+	e.context = (&hcl.EvalContext{Functions: p.functions}).NewChild()
+	e.context.Functions = map[string]function.Function{MeterFunction: meter(&e.iterations)}
+	return e
+}
+
+// Inputs gives the value of a root variable, already converted to its type.
+type Inputs func(variable *Object) *Value
+
+// Run is the module under one set of inputs.
+type Run struct {
+	// Limit says why some value was given up on, if one was.
+	Limit string
+
+	*Evaluator
+	inputs Inputs
+	root   *scope
+	steps  int
+}
+
+// Run evaluates nothing until it is asked.
+func (e *Evaluator) Run(inputs Inputs) *Run {
+	return &Run{Evaluator: e, inputs: inputs, root: &scope{}}
+}
+
+// State is the gist of what a site came to.
+type State uint8
+
+// For a gate or a block, Absent, Present and Several count instances.
+const (
+	Absent State = iota
+	Present
+	Several
+	Unknown
+	Failed
+)
+
+// Visit is one evaluation of a site.
+type Visit struct {
+	Site  *Site
+	State State
+	// Value is nil for a static block.
+	Value *Value
+}
+
+// Failure is an error that the engine itself would report.
+type Failure struct {
+	Site *Site
+	*hcl.Diagnostic
+	// Uncertain is set when the instance may not exist, since a count or for_each is unknown.
+	Uncertain bool
+}
+
+// Outcome is what one object came to, over all its instances.
+type Outcome struct {
+	Visits   []Visit
+	Failures []Failure
+	// Bodies holds the resource instances that the engine would send to the provider.
+	Bodies []Body
+	// Instances counts the failed ones too.
+	Instances int
+}
+
+// Body is the configuration of one resource instance.
+type Body struct {
+	Hash      Hash
+	Visits    []Visit
+	Uncertain bool
+
+	run    *Run
+	object *Object
+	place  place
+}
+
+// Value builds the body. Only the hash is needed to see that it is not new.
+func (b Body) Value() cty.Value {
+	builder := &walker{run: b.run, building: true}
+	return builder.body(b.object, nil, b.place)
+}
+
+// Evaluate expands one object.
+func (r *Run) Evaluate(object *Object) Outcome {
+	w := &walker{run: r}
+	for _, scope := range r.scopes(object.Module) {
+		if object.Gate != nil {
+			w.visit(object.Gate, place{scope: scope, uncertain: scope.uncertain})
+		}
+		for _, at := range r.instances(object, scope) {
+			firstVisit, failures := len(w.Visits), len(w.Failures)
+			w.hash = 0
+			w.body(object, nil, at)
+			w.Instances++
+			if object.Schema != nil && len(w.Failures) == failures {
+				w.Bodies = append(w.Bodies, Body{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
+			}
+		}
+	}
+	return w.Outcome
+}
+
+// Verdict is what a validation or a precondition says of a set of inputs.
+type Verdict int
+
+// The verdicts, mildest first.
+const (
+	Accepted Verdict = iota
+	Undecided
+	Refused
+)
+
+// Judge evaluates a guard in every instance. A condition that fails to evaluate refuses too, and
+// the diagnostic says how.
+func (r *Run) Judge(guard *Site) (Verdict, *hcl.Diagnostic) {
+	verdict := Accepted
+	for _, scope := range r.scopes(guard.Owner.Module) {
+		for _, at := range r.instances(guard.Owner, scope) {
+			switch condition := r.site(guard, at); {
+			case condition.problem == nil && !condition.value.IsKnown():
+				verdict = Undecided
+			case condition.problem != nil || condition.value.False():
+				return Refused, condition.problem
+			}
+		}
+	}
+	return verdict, nil
+}

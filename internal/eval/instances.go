@@ -1,0 +1,124 @@
+package eval
+
+import (
+	"github.com/zclconf/go-cty/cty"
+)
+
+// member is an attribute of a resource instance, or an output of a module instance.
+type member struct {
+	name  string
+	value *Value
+}
+
+// instancesValue is what a reference to a resource or a module call gives. It holds only the
+// members that the expression names, so that it depends on as few inputs as can be.
+func (r *Run) instancesValue(ref *reference, in *scope) *Value {
+	object, key := ref.object, ref.id
+	var expansion *result
+	if object.Gate != nil {
+		expansion = r.site(object.Gate, place{scope: in})
+		if expansion.state == Unknown || expansion.state == Failed {
+			return unknown
+		}
+		key = mix(key, expansion.value.Hash)
+	}
+	members := r.members(ref, in)
+	if r.steps > maxStepsPerRun {
+		return unknown
+	}
+	for _, instance := range members {
+		for _, member := range instance {
+			key = mix(mix(key, hashText(member.name)), member.value.Hash)
+		}
+		key = mix(key, 0)
+	}
+	return r.remember(key, func() cty.Value {
+		instances := make([]cty.Value, len(members))
+		for i := range instances {
+			instances[i] = instanceValue(ref, members[i])
+		}
+		return arrange(object.Gate, expansion, instances)
+	})
+}
+
+func (r *Run) members(ref *reference, in *scope) [][]member {
+	var all [][]member
+	if ref.object.Child != nil {
+		outputs := ref.outputs()
+		for _, child := range r.children(ref.object, in) {
+			members := make([]member, len(outputs))
+			for i, output := range outputs {
+				members[i] = member{output.Name, r.named(output, child)}
+			}
+			all = append(all, members)
+		}
+		return all
+	}
+	for _, at := range r.instances(ref.object, in) {
+		var members []member
+		for _, name := range ref.members {
+			// An argument that is not set may get a default from the provider, so it stays unknown.
+			if site := ref.object.Echoed(name); site != nil {
+				if argument := r.site(site, at); argument.state == Present {
+					members = append(members, member{name, argument.value})
+				}
+			}
+		}
+		all = append(all, members)
+	}
+	return all
+}
+
+// Echoed gives the argument of a resource whose value a reference to that attribute sees, or nil.
+func (o *Object) Echoed(name string) *Site {
+	for _, site := range o.Sites {
+		if site.Name == name && site.Role == Argument && site.Field != nil && !site.Field.Secret() && isFlat(site.Field.Type) {
+			return site
+		}
+	}
+	return nil
+}
+
+// isFlat rules out objects, in which the provider may fill in attributes.
+func isFlat(ty cty.Type) bool {
+	return ty.IsPrimitiveType() || ty.IsCollectionType() && isFlat(ty.ElementType())
+}
+
+func instanceValue(ref *reference, members []member) cty.Value {
+	if ref.object.Child == nil && ref.object.Schema == nil {
+		return cty.DynamicVal
+	}
+	attributes := map[string]cty.Value{}
+	if schema := ref.object.Schema; schema != nil {
+		for _, name := range ref.members {
+			if field := schema.Field(name); field != nil {
+				attributes[name] = cty.UnknownVal(field.Type)
+			}
+		}
+		for _, field := range schema.Fields {
+			if ref.whole {
+				attributes[field.Name] = cty.UnknownVal(field.Type)
+			}
+		}
+	}
+	for _, member := range members {
+		attributes[member.name] = member.value.Value
+	}
+	return cty.ObjectVal(attributes)
+}
+
+func arrange(gate *Site, expansion *result, instances []cty.Value) cty.Value {
+	switch {
+	case gate != nil && gate.Role == Count:
+		return cty.TupleVal(instances)
+	case gate != nil && gate.Role == ForEach:
+		byKey := map[string]cty.Value{}
+		for i, each := range expansion.elements {
+			byKey[each.attributes["key"].AsString()] = instances[i]
+		}
+		return cty.ObjectVal(byKey)
+	case len(instances) == 0:
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return instances[0]
+}

@@ -1,0 +1,66 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// inDependencyOrder sorts objects so that each follows its needs, or reports the first cycle.
+func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
+	var ordered, trail []*Object
+	done := map[*Object]bool{}
+	var visit func(*Object) hcl.Diagnostics
+	visit = func(object *Object) hcl.Diagnostics {
+		if finished, seen := done[object]; finished {
+			return nil
+		} else if seen {
+			return cycle(trail[slices.Index(trail, object):])
+		}
+		done[object], trail = false, append(trail, object)
+		for _, need := range object.Needs {
+			if diags := visit(need); diags != nil {
+				return diags
+			}
+		}
+		done[object], trail = true, trail[:len(trail)-1]
+		ordered = append(ordered, object)
+		return nil
+	}
+	for _, object := range objects {
+		if diags := visit(object); diags != nil {
+			return nil, diags
+		}
+	}
+	return ordered, nil
+}
+
+func cycle(members []*Object) hcl.Diagnostics {
+	addresses := make([]string, len(members))
+	for i, member := range members {
+		addresses[i] = member.Address
+	}
+	return hcl.Diagnostics{{
+		Severity: hcl.DiagError,
+		Summary:  "Cycle: " + strings.Join(addresses, ", "),
+		Detail:   "Each of these refers to the next, and the last to the first, so none has a value.",
+		Subject:  &members[0].Range,
+	}}
+}
+
+// Upstream gives every object that the engine evaluates before this one. If one of them fails,
+// the engine never gets here.
+func (o *Object) Upstream() []*Object {
+	seen := map[*Object]bool{o: true}
+	queue := []*Object{o}
+	for i := 0; i < len(queue); i++ {
+		for _, need := range queue[i].Needs {
+			if !seen[need] {
+				seen[need] = true
+				queue = append(queue, need)
+			}
+		}
+	}
+	return queue[1:]
+}
