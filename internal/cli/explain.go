@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfwitness/tfwitness/internal/explain"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain LOG...",
+		Short: "Find lost values and API warnings in a TF_LOG file",
+		Long: `Find lost values and API warnings in the log of a run that tfwitness did not watch.
+
+LOG is a text or JSON log of Terraform 0.12 or later or of OpenTofu, or - for standard input.
+TF_LOG=warn shows lost values. TF_LOG=debug shows API warnings too.`,
+		Example: `  TF_LOG=debug TF_LOG_PATH=apply.log terraform apply
+  tfwitness explain apply.log`,
+		Args: needsFiles("log"),
+		RunE: func(_ *cobra.Command, names []string) error { return a.explain(names) },
+	}
+}
+
+func (a *app) explain(names []string) error {
+	r, err := a.openHere(task{command: "explain"})
+	if err != nil {
+		return err
+	}
+	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues})
+	for _, name := range names {
+		if err := a.explainOne(explainer, name); err != nil {
+			return err
+		}
+	}
+	result := explainer.Result()
+	result.Root = r.root.Dir
+	a.status = r.conclude(result, exitOK)
+	return nil
+}
+
+func (a *app) explainOne(explainer *explain.Explainer, name string) error {
+	log, err := a.openInput(name)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if name == standardInput {
+		name = "standard input"
+	}
+	if err := explainer.Read(name, log); err != nil {
+		return fmt.Errorf("cannot explain %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package explain
+
+import (
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/explain/logfile"
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+// The engine logs what it would call an error, were the provider not built on the old SDK. It logs
+// drift in nearly the same words, ending in "during refresh".
+var toleratedHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^Provider (\S+) produced an (invalid plan|unexpected new value) for (.+?),\s+but\s+we\s+are\s+tolerating`)
+})
+
+func (x *Explainer) readTolerated(entry *logfile.Entry) {
+	text := string(entry.Text)
+	heading := toleratedHeading().FindStringSubmatch(text)
+	if heading == nil {
+		return
+	}
+	address, applied := strings.Clone(heading[3]), heading[2] != "invalid plan"
+	problems := problemsIn(text)
+	if entry.Cut || len(problems) == 0 {
+		x.cannotVouch("a list of problems is cut short")
+	}
+
+	var verdicts []verdict
+	for _, p := range problems {
+		v, understood := judgePlanned(p), true
+		if applied {
+			v, understood = judgeApplied(p)
+		} else if p.isDefault() {
+			x.defaults.add(address, p.path)
+		}
+		switch {
+		case !understood:
+			x.cannotVouch("a problem is cut short, or in words that this release does not know")
+		case v.kind == "":
+			x.harmless++
+		default:
+			verdicts = append(verdicts, v)
+		}
+	}
+	doubtReordered(verdicts)
+	for _, v := range verdicts {
+		if v.doubt == "" && x.defaults.cover(address, v.path) {
+			v.doubt = doubtUnwritten
+		}
+		f := x.describe(address, v)
+		f.Provider = &finding.Software{Name: providerName(heading[1])}
+		f.Detail += fmt.Sprintf(" The engine logged this at line %d of %s.", entry.Line, x.log)
+		x.add(f)
+	}
+}
+
+// providerName reads "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
+func providerName(quoted string) string {
+	name, _, _ := strings.Cut(quoted[strings.LastIndex(quoted, "[")+1:], "]")
+	return strings.Clone(strings.Trim(name, `"\“”`))
+}
+
+// defaults remembers the paths at which providers planned a value that nobody wrote.
+type defaults map[uint64]struct{}
+
+// maxDefaults bounds the memory. Forgetting costs little, because the engine plans each resource
+// again just before it applies it.
+const maxDefaults = 200_000
+
+func (d defaults) add(address, path string) {
+	if len(d) == maxDefaults {
+		clear(d)
+	}
+	d[placeHash(address, path)] = struct{}{}
+}
+
+// cover reports whether path is such a path, or lies within one.
+func (d defaults) cover(address, path string) bool {
+	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
+		if _, ok := d[placeHash(address, path[:end])]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+func placeHash(address, path string) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(address + "\x00" + path))
+	return hash.Sum64()
+}
