@@ -1,4 +1,4 @@
-.PHONY: build demo test lint
+.PHONY: build demo test lint dist
 
 build:
 	go build -o tfwitness ./cmd/tfwitness
@@ -13,3 +13,7 @@ test:
 lint:
 	go vet ./...
 	lint=$$(go run ./internal/lab/which golangci-lint) && "$$lint" run
+
+# DIST (the folder), VERSION and PLATFORMS (such as "linux/amd64 darwin/arm64") override the defaults.
+dist:
+	go run ./scripts/dist -out="$(DIST)" -version="$(VERSION)" -platforms="$(PLATFORMS)"

@@ -1,0 +1,15 @@
+- id: tfwitness-check
+  name: tfwitness check
+  description: Find the inputs that break a module. Name the module's folder in args, and run init in it first.
+  entry: tfwitness check
+  language: golang
+  files: \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfwitness\.hcl$
+  pass_filenames: false
+
+- id: tfwitness-check-installed
+  name: tfwitness check
+  description: The same, with the tfwitness on PATH.
+  entry: tfwitness check
+  language: system
+  files: \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfwitness\.hcl$
+  pass_filenames: false
