@@ -30,15 +30,11 @@ type job struct {
 }
 
 // cmdStart starts a job and adds the command job, which acts on it. With -terminal the job has a
-// pseudo-terminal; without, its output goes into one pipe and it has no input.
+// pseudo-terminal; with -pipe its output goes into one pipe and it has no input.
 func cmdStart(ts *testscript.TestScript, neg bool, args []string) {
-	usage(ts, !neg && len(args) > 1, "start [-terminal] PROGRAM ARG...")
-	onTerminal := args[0] == "-terminal"
-	if onTerminal {
-		args = args[1:]
-	}
-	j := &job{cmd: scriptCommand(ts, args), closed: make(chan struct{})}
-	if onTerminal {
+	usage(ts, !neg && len(args) > 1 && (args[0] == "-terminal" || args[0] == "-pipe"), "start -terminal|-pipe PROGRAM [ARG...]")
+	j := &job{cmd: scriptCommand(ts, args[1:]), closed: make(chan struct{})}
+	if args[0] == "-terminal" {
 		ts.Check(j.startOnTerminal())
 	} else {
 		ts.Check(j.startOnPipe())
@@ -112,7 +108,7 @@ func (j *job) command(ts *testscript.TestScript, neg bool, args []string) {
 	case is("reads", 1):
 		_, err := fmt.Fprintln(j.far, args[1])
 		ts.Check(err)
-	case is("gets", 1) && args[1] == "ctrl-c":
+	case is("gets", 2) && args[1] == "SIGINT" && args[2] == "from-keyboard":
 		_, err := j.far.WriteString("\x03")
 		ts.Check(err)
 	case is("gets", 2) && args[2] == "alone":

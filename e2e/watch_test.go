@@ -1,5 +1,26 @@
 package e2e
 
-import "testing"
+import (
+	"testing"
 
-func TestDemo(t *testing.T) { runScripts(t, "demo") }
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+func TestDemo(t *testing.T)         { runScripts(t, "demo") }
+func TestUsage(t *testing.T)        { runScripts(t, "usage") }
+func TestVerify(t *testing.T)       { runScripts(t, "verify") }
+func TestIntent(t *testing.T)       { runScripts(t, "intent") }
+func TestWire(t *testing.T)         { runScripts(t, "wire") }
+func TestMisbehaviour(t *testing.T) { runScripts(t, "misbehaviour") }
+func TestRealServers(t *testing.T)  { runScripts(t, "real") }
+
+func TestApply(t *testing.T)    { runScripts(t, "apply", lab.Tofu, lab.Terraform) }
+func TestHazards(t *testing.T)  { runScripts(t, "hazards", lab.Tofu, lab.Terraform) }
+func TestFeatures(t *testing.T) { runScripts(t, "features", lab.Tofu, lab.Terraform) }
+
+func TestEngines(t *testing.T) {
+	runScripts(t, "engines", lab.Tofu, lab.Tofu19, lab.Terraform, lab.Terraform15, lab.Terraform13)
+}
+
+// Each of these scripts names the engine that it needs.
+func TestOneEngine(t *testing.T) { runScripts(t, "one-engine") }

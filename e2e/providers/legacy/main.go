@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"flag"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
@@ -16,7 +18,13 @@ var version string
 
 func main() {
 	things.Start("legacy", version)
-	plugin.Serve(&plugin.ServeOpts{ProviderAddr: "example.com/tfwitness/legacy", ProviderFunc: provider})
+	debug := flag.Bool("debug", false, "wait for an engine to reattach")
+	flag.Parse()
+	plugin.Serve(&plugin.ServeOpts{
+		ProviderAddr:     "example.com/tfwitness/legacy",
+		GRPCProviderFunc: func() tfprotov5.ProviderServer { return corrupting{schema.NewGRPCProviderServer(provider())} },
+		Debug:            *debug,
+	})
 }
 
 func provider() *schema.Provider {
