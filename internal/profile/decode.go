@@ -1,0 +1,83 @@
+package profile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+)
+
+// With returns the set with more blocks in it. A block replaces one of the same type and name.
+func (s *Set) With(blocks hcl.Blocks) (*Set, hcl.Diagnostics) {
+	next := &Set{providers: map[string]Provider{}, warnings: map[string]Warning{}}
+	maps.Copy(next.providers, s.providers)
+	maps.Copy(next.warnings, s.warnings)
+	var diags hcl.Diagnostics
+	for _, block := range blocks {
+		var more hcl.Diagnostics
+		if block.Type == "provider" {
+			next.providers[block.Labels[0]], more = decodeProvider(block)
+		} else {
+			next.warnings[block.Labels[0]], more = decodeWarning(block)
+		}
+		diags = append(diags, more...)
+	}
+	return next, diags
+}
+
+func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
+	provider := Provider{API: true}
+	diags := gohcl.DecodeBody(block.Body, nil, &provider)
+	if relay := provider.Relay; !diags.HasErrors() && relay != nil && (len(relay.Endpoint) == 0 || IsVariable(relay.Endpoint[0])) {
+		diags = append(diags, invalid(block, "The first entry of endpoint must be the provider's argument for its address."))
+	}
+	return provider, diags
+}
+
+func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
+	var source struct {
+		Providers []string `hcl:"providers,optional"`
+		Request   string   `hcl:"request,optional"`
+		Response  string   `hcl:"response,optional"`
+		Header    string   `hcl:"header,optional"`
+		Paths     []string `hcl:"paths,optional"`
+		Fields    []string `hcl:"fields,optional"`
+		Pattern   string   `hcl:"pattern,optional"`
+		Prefix    string   `hcl:"prefix,optional"`
+	}
+	diags := gohcl.DecodeBody(block.Body, nil, &source)
+	if diags.HasErrors() {
+		return Warning{}, diags
+	}
+	compile := func(key, expression string) *regexp.Regexp {
+		if expression == "" {
+			return nil
+		}
+		compiled, err := regexp.Compile(expression)
+		if err != nil {
+			diags = append(diags, invalid(block, fmt.Sprintf("The value of %s is not a regular expression: %s.", key, err)))
+		}
+		return compiled
+	}
+	rule := Warning{
+		Providers: source.Providers, Header: source.Header, Fields: source.Fields, Prefix: source.Prefix,
+		Request: compile("request", source.Request), Response: compile("response", source.Response), Pattern: compile("pattern", source.Pattern),
+	}
+	for _, path := range source.Paths {
+		rule.Paths = append(rule.Paths, strings.Split(path, "."))
+	}
+	if rule.Header == "" && len(rule.Paths) == 0 {
+		diags = append(diags, invalid(block, "Say where the warnings are, with header or paths."))
+	}
+	if rule.Pattern != nil && rule.Pattern.NumSubexp() == 0 {
+		diags = append(diags, invalid(block, "The pattern needs a group in parentheses, around the warning's text."))
+	}
+	return rule, diags
+}
+
+func invalid(block *hcl.Block, detail string) *hcl.Diagnostic {
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Invalid " + block.Type + " block", Detail: detail, Subject: &block.DefRange}
+}

@@ -1,0 +1,117 @@
+// Package profile holds, as data, how to tap each provider and where its API puts warnings.
+package profile
+
+import (
+	_ "embed"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+//go:embed builtin.hcl
+var builtinSource []byte
+
+// BlockSchemas are the blocks that declare profiles.
+var BlockSchemas = []hcl.BlockHeaderSchema{
+	{Type: "provider", LabelNames: []string{"name"}},
+	{Type: "warning", LabelNames: []string{"name"}},
+}
+
+// Provider says how to see the exchanges of the providers of one type name.
+type Provider struct {
+	// API is false for a provider that calls none.
+	API bool `hcl:"api,optional"`
+	// LogEnv holds variables beyond TF_LOG that the provider needs to log its exchanges.
+	LogEnv map[string]string `hcl:"log_env,optional"`
+	// TraceTypes are the resource types whose exchanges are logged only at the trace level.
+	TraceTypes []string `hcl:"trace_types,optional"`
+	Relay      *Relay   `hcl:"relay,block"`
+}
+
+// Sources lists where a setting may come from, in order: an argument of the provider, or, if the
+// name is in capitals, an environment variable.
+type Sources []string
+
+// IsVariable tells an environment variable from an argument.
+func IsVariable(source string) bool { return source == strings.ToUpper(source) }
+
+// Relay says where a provider finds its endpoint and its TLS settings.
+type Relay struct {
+	Endpoint   Sources `hcl:"endpoint"`
+	CAFile     Sources `hcl:"ca_file,optional"`
+	CAPEM      Sources `hcl:"ca_pem,optional"`
+	CADir      Sources `hcl:"ca_dir,optional"`
+	CertFile   Sources `hcl:"cert_file,optional"`
+	CertPEM    Sources `hcl:"cert_pem,optional"`
+	KeyFile    Sources `hcl:"key_file,optional"`
+	KeyPEM     Sources `hcl:"key_pem,optional"`
+	Insecure   Sources `hcl:"insecure,optional"`
+	ServerName Sources `hcl:"server_name,optional"`
+	// Harmless lists the other arguments that may be set: those with no bearing on the connection.
+	Harmless []string `hcl:"harmless,optional"`
+	// RewriteLinks is for APIs whose answers hold absolute links that the provider follows.
+	RewriteLinks bool `hcl:"rewrite_links,optional"`
+}
+
+// Knows reports whether the profile accounts for an argument of the provider.
+func (r *Relay) Knows(argument string) bool {
+	return slices.Contains(slices.Concat(r.Endpoint, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM,
+		r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless), argument)
+}
+
+// Warning says where in a successful response an API puts its warnings.
+type Warning struct {
+	// Providers holds the type names that the rule is for. Empty means all.
+	Providers []string
+	// Request and Response, if set, must match the request's and the response's body.
+	Request, Response *regexp.Regexp
+
+	Header string
+	// Paths lead into a JSON or XML body. Lists along the way are entered without a step.
+	Paths [][]string
+	// Fields are the members that hold the text, where a warning is an object.
+	Fields []string
+	// Pattern, if set, picks warnings out of the text: each match's first group.
+	Pattern *regexp.Regexp
+	Prefix  string
+}
+
+// Set is a collection of profiles. It does not change once made.
+type Set struct {
+	providers map[string]Provider
+	warnings  map[string]Warning
+}
+
+// Builtin returns the profiles that ship with tfwitness.
+func Builtin() *Set {
+	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
+	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
+	set, diags := (&Set{}).With(content.Blocks)
+	if diags.HasErrors() {
+		panic(diags)
+	}
+	return set
+}
+
+// Provider returns the profile for a provider's type name. Most providers need none of their own.
+func (s *Set) Provider(name string) Provider {
+	if profile, found := s.providers[name]; found {
+		return profile
+	}
+	return Provider{API: true}
+}
+
+// Warnings returns the rules for a provider's type name.
+func (s *Set) Warnings(provider string) []Warning {
+	var rules []Warning
+	for _, name := range slices.Sorted(maps.Keys(s.warnings)) {
+		if rule := s.warnings[name]; len(rule.Providers) == 0 || slices.Contains(rule.Providers, provider) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}

@@ -1,0 +1,100 @@
+package tap
+
+import (
+	"bytes"
+	"os"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/tfwitness/tfwitness/internal/observe"
+	"github.com/tfwitness/tfwitness/internal/profile"
+)
+
+// Switches are the variables that make one provider log its exchanges.
+type Switches struct {
+	// Env is added to the provider's environment. It is empty when nothing need change.
+	Env []string
+
+	raisesLevel, addsBodies bool
+}
+
+// SwitchOn works out the variables for a provider. trace says that the configuration uses one of
+// the profile's TraceTypes.
+func (u *UserLog) SwitchOn(p profile.Provider, trace bool) Switches {
+	var s Switches
+	needed := hclog.Debug
+	if trace {
+		needed = hclog.Trace
+	}
+	if levelOf(os.Getenv("TF_LOG")) > needed {
+		s.Env, s.raisesLevel = append(s.Env, "TF_LOG="+needed.String()), true
+	}
+	for name, value := range p.LogEnv {
+		if os.Getenv(name) != value {
+			s.Env, s.addsBodies = append(s.Env, name+"="+value), true
+		}
+	}
+	if !u.enabled() {
+		// The SDK's own tracing is most of a log, and holds no exchange.
+		s.Env = append(s.Env, "TF_LOG_SDK=off")
+	}
+	return s
+}
+
+// LogTap reads one process's standard error. The exchanges go to emit, and the user's log gets
+// only what it would have got without us.
+type LogTap struct {
+	parser   *Parser
+	user     *UserLog
+	logger   hclog.Logger
+	switches Switches
+	// asked is the level at which the provider would have logged without us.
+	asked hclog.Level
+	// entryLevel is that of the latest plain line that stated one. The lines after it belong to it.
+	entryLevel hclog.Level
+}
+
+// Tap returns the tap for a process of the named program. With a nil emit it only forwards.
+func (u *UserLog) Tap(program string, switches Switches, emit func(*observe.Exchange)) *LogTap {
+	t := &LogTap{user: u, logger: u.logger.Named(program), switches: switches, asked: levelOf(os.Getenv("TF_LOG"))}
+	if emit != nil {
+		t.parser = NewParser(emit)
+	}
+	return t
+}
+
+// Line takes a line of standard error.
+func (t *LogTap) Line(line []byte) {
+	role := Unrelated
+	if t.parser != nil {
+		role = t.parser.Line(line, time.Now())
+	}
+	if t.user.enabled() && !t.isOurs(line, role) {
+		forward(t.logger, line)
+	}
+}
+
+// isOurs reports whether the line exists only because of our switches.
+func (t *LogTap) isOurs(line []byte, role Role) bool {
+	if role == Body && t.switches.addsBodies {
+		return true
+	}
+	if !t.switches.raisesLevel {
+		return false
+	}
+	if role != Unrelated {
+		return t.asked > hclog.Debug
+	}
+	if bytes.HasPrefix(line, []byte(`{"@`)) {
+		return false
+	}
+	// The engine takes every line with a timestamp in front for debug, whatever level it states.
+	if stated := levelIn(line); stated != hclog.NoLevel {
+		t.entryLevel = stated
+	}
+	return t.entryLevel != hclog.NoLevel && t.entryLevel < t.user.logger.GetLevel() && !bytes.HasPrefix(line, []byte("panic: "))
+}
+
+// Print takes a line that the provider printed to its redirected standard streams.
+func (t *LogTap) Print(line []byte) { t.logger.Warn("unexpected data", "output", string(line)) }

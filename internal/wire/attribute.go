@@ -1,0 +1,207 @@
+package wire
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/compare"
+	"github.com/tfwitness/tfwitness/internal/observe"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+)
+
+// clockGrain allows for log timestamps that are cut to the millisecond.
+const clockGrain = time.Millisecond
+
+var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\n]{1,200})"`) })
+
+// Attributor tells which call an exchange was made for. Providers serve ten calls at once and say
+// nothing of which is which, so it goes by time, and then by the values that the exchange holds.
+// It is not safe for concurrent use.
+type Attributor struct {
+	timelines map[*observe.Instance]*timeline
+	marks     map[*observe.Call]*marks
+	owners    map[*observe.Exchange][]*observe.Call
+}
+
+// timeline holds one process's calls in the order of their ends.
+type timeline struct {
+	calls []*observe.Call
+	// earliest[i] is the earliest start among calls[i:].
+	earliest []time.Time
+}
+
+// marks are the strings, in lower case, by which a call's resource can be recognised.
+type marks struct {
+	// all maps each string to whether it is a whole value of the configuration.
+	all map[string]bool
+	id  string
+}
+
+// NewAttributor takes every call that providers served.
+func NewAttributor(calls []*observe.Call) *Attributor {
+	a := &Attributor{timelines: map[*observe.Instance]*timeline{}, marks: map[*observe.Call]*marks{}, owners: map[*observe.Exchange][]*observe.Call{}}
+	for _, call := range calls {
+		if a.timelines[call.Instance] == nil {
+			a.timelines[call.Instance] = &timeline{}
+		}
+		a.timelines[call.Instance].calls = append(a.timelines[call.Instance].calls, call)
+	}
+	for _, line := range a.timelines {
+		slices.SortFunc(line.calls, func(a, b *observe.Call) int { return a.End.Compare(b.End) })
+		line.earliest = make([]time.Time, len(line.calls))
+		for i, call := range slices.Backward(line.calls) {
+			if line.earliest[i] = call.Start; i+1 < len(line.calls) && line.earliest[i+1].Before(call.Start) {
+				line.earliest[i] = line.earliest[i+1]
+			}
+		}
+	}
+	return a
+}
+
+func during(e *observe.Exchange, call *observe.Call) bool {
+	return e.Instance == call.Instance && !call.Start.After(e.Start.Add(clockGrain)) && !call.End.Before(e.End.Add(-e.Lag))
+}
+
+func (a *Attributor) inFlight(e *observe.Exchange) []*observe.Call {
+	line := a.timelines[e.Instance]
+	if line == nil {
+		return nil
+	}
+	var calls []*observe.Call
+	first := sort.Search(len(line.calls), func(i int) bool { return !line.calls[i].End.Before(e.End.Add(-e.Lag)) })
+	for i := first; i < len(line.calls) && !line.earliest[i].After(e.Start.Add(clockGrain)); i++ {
+		call := line.calls[i]
+		// A provider that names a type is believed. One that kept Configure's context names none.
+		if during(e, call) && (e.ResourceType == "" || e.ResourceType == call.Type && (e.RPC == "" || protocol.V6.Method(call.RPC) == protocol.V6.Service()+e.RPC)) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+// Owners returns the calls that the exchange may have been made for. More than one is a tie, or
+// several calls about one resource.
+func (a *Attributor) Owners(e *observe.Exchange) []*observe.Call {
+	owners, known := a.owners[e]
+	if !known {
+		if owners = a.inFlight(e); len(owners) > 1 {
+			owners = a.narrow(e, owners)
+		}
+		a.owners[e] = owners
+	}
+	return owners
+}
+
+// fit is how well one call's marks fit an exchange.
+type fit struct {
+	call    *observe.Call
+	matched map[string]bool
+	// hits and misses count the values of the configuration.
+	hits, misses int
+	hasID        bool
+}
+
+func (a *Attributor) narrow(e *observe.Exchange, calls []*observe.Call) []*observe.Call {
+	holds := contents(e)
+	fits := make([]fit, len(calls))
+	for i, call := range calls {
+		m := a.marksOf(call)
+		fits[i] = fit{call: call, matched: map[string]bool{}, hasID: m.id != "" && holds(m.id)}
+		for mark, configured := range m.all {
+			switch held := holds(mark); {
+			case held && configured:
+				fits[i].matched[mark], fits[i].hits = true, fits[i].hits+1
+			case held:
+				fits[i].matched[mark] = true
+			case configured:
+				fits[i].misses++
+			}
+		}
+	}
+	var owners []*observe.Call
+	for _, candidate := range fits {
+		if !slices.ContainsFunc(fits, func(rival fit) bool { return rival.beats(candidate, e) }) {
+			owners = append(owners, candidate.call)
+		}
+	}
+	return owners
+}
+
+// beats demands clear evidence, because a wrong resource is worse than none.
+func (f fit) beats(other fit, e *observe.Exchange) bool {
+	onlyOurs, onlyTheirs := countNotIn(f.matched, other.matched), countNotIn(other.matched, f.matched)
+	if onlyOurs+onlyTheirs == 0 {
+		// A resource that merely refers to ours has its own name too, which the request lacks.
+		return e.Writes() && f.hits > 0 && f.misses == 0 && other.misses > 0 && !other.hasID
+	}
+	// A stray word in common is no sign of ownership.
+	convincing := f.hasID || f.hits > 0 && f.hits >= f.misses || len(f.matched) >= 3
+	return convincing && onlyOurs > 2*onlyTheirs
+}
+
+func countNotIn(these, those map[string]bool) int {
+	count := 0
+	for mark := range these {
+		if !those[mark] {
+			count++
+		}
+	}
+	return count
+}
+
+// contents returns a test of whether an exchange holds a string as a whole value or path segment.
+func contents(e *observe.Exchange) func(mark string) bool {
+	path, query, _ := strings.Cut(e.Target, "?")
+	if plain, err := url.PathUnescape(path); err == nil {
+		path = plain
+	}
+	path = strings.ToLower(path) + "/"
+	sets := []map[string]bool{parseBody([]byte(query)).texts(), parseBody(e.RequestBody).texts(), parseBody(e.Body).texts()}
+	return func(mark string) bool {
+		return strings.Contains(path, "/"+strings.Trim(mark, "/")+"/") || slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[mark] })
+	}
+}
+
+func (a *Attributor) marksOf(call *observe.Call) *marks {
+	if known := a.marks[call]; known != nil {
+		return known
+	}
+	m := &marks{all: map[string]bool{}}
+	a.marks[call] = m
+	values, err := call.Values()
+	if err != nil || call.RPC == protocol.Configure {
+		return m
+	}
+	for _, object := range []cty.Value{values.Prior, values.Result} {
+		m.add(object, false)
+		if id := compare.Follow(object, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
+			m.id = strings.ToLower(id.AsString())
+		}
+	}
+	m.add(values.Config, true)
+	return m
+}
+
+func (m *marks) add(object cty.Value, configured bool) {
+	for _, leaf := range compare.Leaves(object) {
+		if leaf.Type() != cty.String || strings.Trim(leaf.AsString(), "/") == "" {
+			continue
+		}
+		text := strings.ToLower(leaf.AsString())
+		// A document, such as a job or a policy, is often taken apart before it is sent.
+		words := quotedWord().FindAllStringSubmatch(text, -1)
+		for _, word := range words {
+			m.put(word[1], false)
+		}
+		m.put(text, configured && len(words) == 0)
+	}
+}
+
+func (m *marks) put(mark string, configured bool) { m.all[mark] = m.all[mark] || configured }
