@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/redact"
 	"github.com/tfwitness/tfwitness/internal/report"
 )
 
@@ -26,8 +27,8 @@ type Options struct {
 
 // Explainer gathers the findings of one log or several.
 type Explainer struct {
-	options Options
-	engine  *finding.Software
+	policy redact.Policy
+	engine *finding.Software
 
 	findings   []finding.Finding
 	seen       map[string]bool
@@ -42,7 +43,10 @@ type Explainer struct {
 
 // New returns an Explainer that has read nothing yet.
 func New(options Options) *Explainer {
-	return &Explainer{options: options, seen: map[string]bool{}, counts: map[finding.Severity]int{}}
+	return &Explainer{
+		policy: redact.Policy{Secrets: &redact.Secrets{}, ShowValues: options.ShowValues},
+		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
+	}
 }
 
 // Read takes in one log. name is what findings call it.

@@ -17,7 +17,7 @@ const maxValue = 64 << 10
 // Whatever cannot be read, or bears a mark such as sensitive, is unknown.
 func parseValue(text string) cty.Value {
 	if text == "null" {
-		return cty.NullVal(cty.DynamicPseudoType)
+		return null()
 	}
 	if len(text) > maxValue {
 		return cty.DynamicVal
@@ -27,6 +27,11 @@ func parseValue(text string) cty.Value {
 		return cty.DynamicVal
 	}
 	return valueOf(expr)
+}
+
+// null has a type, without which it would not encode as plain JSON. Which one does not matter.
+func null() cty.Value {
+	return cty.NullVal(cty.EmptyObject)
 }
 
 func valueOf(expr ast.Expr) cty.Value {
@@ -42,7 +47,7 @@ func valueOf(expr ast.Expr) cty.Value {
 	case "True", "False":
 		return cty.BoolVal(name == "True")
 	case "NullVal":
-		return cty.NullVal(cty.DynamicPseudoType)
+		return null()
 	case "StringVal":
 		if text, ok := literal(argument); ok {
 			return cty.StringVal(text)

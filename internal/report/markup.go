@@ -20,11 +20,18 @@ func prose(text string) string {
 	words := strings.Fields(Printable(clip(text, maxBlock)))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;")
-		if !isPlainWord(core) {
+		if i == 0 && isListNumber(word) {
+			words[i] = code(word)
+		} else if !isPlainWord(core) {
 			words[i] = code(core) + word[len(core):]
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+func isListNumber(word string) bool {
+	rest := strings.TrimLeft(word, "0123456789")
+	return rest != word && (rest == "." || rest == ")")
 }
 
 func isPlainWord(word string) bool {

@@ -33,7 +33,7 @@ type Entry struct {
 
 // Read calls visit for each entry.
 func Read(r io.Reader, visit func(*Entry)) error {
-	lines := &lineReader{source: bufio.NewReaderSize(textfile.NewReader(r), 256<<10)}
+	lines := &lineReader{source: bufio.NewReaderSize(textfile.NewReader(r), 64<<10)}
 	s := &splitter{visit: visit}
 	for number := 1; ; number++ {
 		line, cut, err := lines.next()
