@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/explain"
+	"github.com/tfwitness/tfwitness/internal/profile"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -28,7 +29,11 @@ func (a *app) explain(names []string) error {
 	if err != nil {
 		return err
 	}
-	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues})
+	profiles, faults := profile.Builtin().With(r.settings.Profiles)
+	if faults.HasErrors() {
+		return faults
+	}
+	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles})
 	for _, name := range names {
 		if err := a.explainOne(explainer, name); err != nil {
 			return err

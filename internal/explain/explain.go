@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/profile"
 	"github.com/tfwitness/tfwitness/internal/redact"
 	"github.com/tfwitness/tfwitness/internal/report"
 )
@@ -23,6 +26,8 @@ var ErrNoLog = errors.New("it holds no log lines of Terraform or OpenTofu; run t
 type Options struct {
 	// ShowValues allows strings, numbers and map keys, which a log does not mark as secret or not.
 	ShowValues bool
+	// Profiles say where APIs put their warnings. Nil stands for the built-in ones.
+	Profiles *profile.Set
 }
 
 // Explainer gathers the findings of one log or several.
@@ -35,23 +40,36 @@ type Explainer struct {
 	counts     map[finding.Severity]int
 	unverified []finding.Unverified
 
-	// log is the name of the log that is being read.
-	log      string
-	defaults defaults
 	harmless int
+	warnings warnings
+
+	// log and line are the place that is being read. The rest belongs to the run that it is in.
+	log       string
+	line      int
+	defaults  defaults
+	applying  applying
+	providers map[string]*providerLog
 }
 
 // New returns an Explainer that has read nothing yet.
 func New(options Options) *Explainer {
-	return &Explainer{
+	x := &Explainer{
 		policy: redact.Policy{Secrets: &redact.Secrets{}, ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
+		warnings: warnings{profiles: options.Profiles, rules: map[string][]profile.Warning{}},
 	}
+	x.policy.Secrets.AddEnviron(os.Environ())
+	return x
+}
+
+func (x *Explainer) startRun() {
+	x.defaults, x.applying, x.providers = defaults{}, applying{}, map[string]*providerLog{}
 }
 
 // Read takes in one log. name is what findings call it.
 func (x *Explainer) Read(name string, log io.Reader) error {
-	x.log, x.defaults = name, defaults{}
+	x.log = name
+	x.startRun()
 	entries := 0
 	err := logfile.Read(log, func(entry *logfile.Entry) {
 		if entry.Level != "" {
@@ -66,6 +84,7 @@ func (x *Explainer) Read(name string, log io.Reader) error {
 }
 
 func (x *Explainer) visit(entry *logfile.Entry) {
+	x.line = entry.Line
 	switch {
 	case entry.Level == "":
 		if len(problemsIn(string(entry.Text))) > 0 {
@@ -73,8 +92,13 @@ func (x *Explainer) visit(entry *logfile.Entry) {
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
 		x.readTolerated(entry)
+	case x.readProvider(entry):
+	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("unexpected data")):
+		x.readPrinted(entry)
 	case entry.Level == "INFO":
 		x.readVersion(entry.Text)
+	default:
+		x.applying.read(entry.Text)
 	}
 }
 
@@ -83,7 +107,7 @@ func (x *Explainer) readVersion(text []byte) {
 	for _, name := range []string{"Terraform", "OpenTofu"} {
 		if rest, ok := bytes.CutPrefix(text, []byte(name+" version: ")); ok && len(bytes.Fields(rest)) > 0 {
 			x.engine = &finding.Software{Name: name, Version: string(bytes.Fields(rest)[0])}
-			x.defaults = defaults{}
+			x.startRun()
 		}
 	}
 }
@@ -91,6 +115,9 @@ func (x *Explainer) readVersion(text []byte) {
 func (x *Explainer) add(f finding.Finding) {
 	// A graver finding at the same place is not a repetition.
 	key := f.Fingerprint + string(f.Severity)
+	if f.Kind == finding.APIWarning {
+		key = finding.Fingerprint(f.Kind, f.Address, f.Detail, strconv.Itoa(len(f.Trail)))
+	}
 	switch {
 	case x.seen[key]:
 	case x.counts[f.Severity] == maxFindings:
@@ -111,19 +138,28 @@ func (x *Explainer) cannotVouch(reason string) {
 
 // Result returns what the logs so far have shown.
 func (x *Explainer) Result() finding.Result {
-	lost := 0
-	for _, f := range x.findings {
-		if f.Kind != finding.APIWarning && f.Severity != finding.Note {
+	findings := x.swallowed()
+	lost, warned := 0, 0
+	for _, f := range findings {
+		if f.Kind == finding.APIWarning {
+			warned++
+		} else if f.Severity != finding.Note {
 			lost++
 		}
 	}
-	shows := "the log shows no lost value"
-	if lost > 0 {
-		shows = "the log shows " + report.Count(lost, "lost value")
+	closing := []string{"the log shows " + count(lost, "lost value") + " and " + count(warned, "API warning")}
+	if warned+x.warnings.exchanges == 0 {
+		closing = []string{"the log shows " + count(lost, "lost value"), "it holds no HTTP exchange to find API warnings in"}
 	}
-	closing := []string{shows}
 	if x.harmless > 0 {
 		closing = append(closing, report.Count(x.harmless, "harmless difference")+" passed over")
 	}
-	return finding.Result{Engine: x.engine, Findings: x.findings, Unverified: x.unverified, Closing: closing}
+	return finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
+}
+
+func count(n int, noun string) string {
+	if n == 0 {
+		return "no " + noun
+	}
+	return report.Count(n, noun)
 }

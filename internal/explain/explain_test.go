@@ -164,6 +164,7 @@ func FuzzRead(f *testing.F) {
 	for _, name := range []string{"rancher.terraform-0.12.31", "rancher.terraform-1.15.5-json"} {
 		f.Add(readLog(f, name))
 	}
+	f.Add(exchange("vault", "PUT", `{"token":"abcdefgh"}`, "A=[\"b\", c]\n  tf_http_res_body=\n  | {\"warnings\":[\"w\"]}"))
 	f.Add(applied(`.a["k"]: was cty.MapVal(map[string]cty.Value{"a":cty.NumberIntVal(-1)}), but now cty.ListVal([]cty.Value{cty.True})`))
 	f.Fuzz(func(t *testing.T, log string) {
 		x := explain.New(explain.Options{ShowValues: true})

@@ -2,10 +2,8 @@ package explain
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -18,28 +16,33 @@ type problem struct {
 	message string
 }
 
-// A clipboard may have changed the bullet, and something unknown may stand before it.
-var bullet = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|\s)[-*•–]\s+(\.[\pL_]|[Rr]oot (?:resource|object) )`)
-})
-
 func problemsIn(text string) []problem {
-	const maxLead = 300
 	var problems []problem
 	for line := range strings.Lines(text) {
-		at := bullet().FindStringSubmatchIndex(line[:min(len(line), maxLead)])
-		if at == nil {
-			continue
-		}
-		item, hasPath := strings.CutPrefix(strings.TrimSpace(line[at[2]:]), ".")
-		if !hasPath {
+		item := afterBullet(line)
+		if rest, ok := strings.CutPrefix(item, "."); ok {
+			path, message, _ := cutOutsideQuotes(rest, ": ")
+			problems = append(problems, problem{path: path, message: message})
+		} else if strings.HasPrefix(strings.ToLower(item[:min(len(item), len("root "))]), "root ") {
 			problems = append(problems, problem{message: item})
-			continue
 		}
-		path, message, _ := cutOutsideQuotes(item, ": ")
-		problems = append(problems, problem{path: path, message: message})
 	}
 	return problems
+}
+
+// afterBullet returns the text of a list item, or "". A clipboard may have changed the bullet, and
+// the prefix of a CI system may have a dash of its own, so a path after a dash counts anywhere.
+func afterBullet(line string) string {
+	line = strings.TrimSpace(line)
+	for _, bullet := range []string{"-", "*", "•", "–"} {
+		if item, ok := strings.CutPrefix(line, bullet+" "); ok {
+			return strings.TrimSpace(item)
+		}
+	}
+	if at := strings.Index(line, " - ."); at >= 0 {
+		return line[at+len(" - "):]
+	}
+	return ""
 }
 
 // values reads "was X, but now Y".

@@ -3,27 +3,25 @@ package explain
 import (
 	"fmt"
 	"hash/fnv"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// The engine logs what it would call an error, were the provider not built on the old SDK. It logs
-// drift in nearly the same words, ending in "during refresh".
-var toleratedHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Provider (\S+) produced an (invalid plan|unexpected new value) for (.+?),\s+but\s+we\s+are\s+tolerating`)
-})
-
+// readTolerated reads what the engine would call an error, were the provider not built on the old
+// SDK. Drift is logged in nearly the same words, but nothing is said to be tolerated.
 func (x *Explainer) readTolerated(entry *logfile.Entry) {
 	text := string(entry.Text)
-	heading := toleratedHeading().FindStringSubmatch(text)
-	if heading == nil {
+	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
+	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")
+	if !applied {
+		provider, address, _ = strings.Cut(heading, " produced an invalid plan for ")
+	}
+	if !tolerated || address == "" || len(heading) > 2*maxPath {
 		return
 	}
-	address, applied := strings.Clone(heading[3]), heading[2] != "invalid plan"
+	address = strings.Clone(address)
 	problems := problemsIn(text)
 	if entry.Cut || len(problems) == 0 {
 		x.cannotVouch("a list of problems is cut short")
@@ -52,7 +50,7 @@ func (x *Explainer) readTolerated(entry *logfile.Entry) {
 			v.doubt = doubtUnwritten
 		}
 		f := x.describe(address, v)
-		f.Provider = &finding.Software{Name: providerName(heading[1])}
+		f.Provider = &finding.Software{Name: providerName(strings.TrimPrefix(provider, "Provider "))}
 		f.Detail += fmt.Sprintf(" The engine logged this at line %d of %s.", entry.Line, x.log)
 		x.add(f)
 	}

@@ -21,3 +21,9 @@ func WithoutKeys(text string) string {
 	}
 	return out.String()
 }
+
+// ResourceType returns the type in a resource's address.
+func ResourceType(address string) string {
+	steps := strings.Split(WithoutKeys(address), ".")
+	return steps[max(0, len(steps)-2)]
+}

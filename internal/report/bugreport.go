@@ -83,8 +83,7 @@ func (b BugReport) resourceType() string {
 	if address == "" && len(b.entry.Candidates) > 0 {
 		address = b.entry.Candidates[0]
 	}
-	steps := strings.Split(finding.WithoutKeys(address), ".")
-	return steps[max(0, len(steps)-2)]
+	return finding.ResourceType(address)
 }
 
 func (b BugReport) names() []string {

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfwitness/tfwitness/internal/config"
+	"github.com/tfwitness/tfwitness/internal/profile"
 	"github.com/tfwitness/tfwitness/internal/repo"
 	"github.com/tfwitness/tfwitness/internal/textfile"
 )
@@ -64,11 +65,7 @@ func parseFile(path string, text []byte) *file {
 func fileSchema() *hcl.BodySchema {
 	schema := &hcl.BodySchema{
 		Attributes: []hcl.AttributeSchema{{Name: formatVersionKey}},
-		Blocks: []hcl.BlockHeaderSchema{
-			{Type: acceptBlock},
-			{Type: "provider", LabelNames: []string{"name"}},
-			{Type: "warning", LabelNames: []string{"name"}},
-		},
+		Blocks:     append([]hcl.BlockHeaderSchema{{Type: acceptBlock}}, profile.BlockSchemas...),
 	}
 	for _, o := range options() {
 		if o.name != configOption().name {

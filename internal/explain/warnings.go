@@ -1,0 +1,179 @@
+package explain
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/compare"
+	"github.com/tfwitness/tfwitness/internal/explain/logfile"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/observe"
+	"github.com/tfwitness/tfwitness/internal/profile"
+	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/wire"
+)
+
+// These bound the memory that a log of endless warnings and credentials can take.
+const (
+	maxWarningText = 4 << 10
+	maxShownText   = 1 << 20
+	maxCredentials = 500
+	maxSecretBody  = 256 << 10
+)
+
+// warnings is what is needed to tell which API warnings were swallowed.
+type warnings struct {
+	profiles *profile.Set
+	rules    map[string][]profile.Warning
+
+	exchanges int
+	// shown holds the diagnostics that providers gave the engine.
+	shown strings.Builder
+}
+
+func (w *warnings) noteShown(fields url.Values) {
+	if w.shown.Len() < maxShownText {
+		w.shown.WriteString(squeeze(fields.Get("diagnostic_summary")+" "+fields.Get("diagnostic_detail")) + "\n")
+	}
+}
+
+func squeeze(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func (x *Explainer) readExchange(e *observe.Exchange) {
+	provider := e.Instance.Provider.Source
+	if x.warnings.exchanges++; x.warnings.exchanges <= maxCredentials {
+		x.policy.Secrets.AddHeader(e.RequestHeader)
+	}
+	if x.warnings.profiles == nil {
+		x.warnings.profiles = profile.Builtin()
+	}
+	if _, known := x.warnings.rules[provider]; !known {
+		if len(x.warnings.rules) == maxProviders {
+			clear(x.warnings.rules)
+		}
+		x.warnings.rules[provider] = x.warnings.profiles.Warnings(provider)
+	}
+	texts := wire.Warnings(x.warnings.rules[provider], e)
+	if len(texts) == 0 {
+		return
+	}
+
+	// A recorder learns the credentials in an exchange. This one is dropped, since it keeps the bodies.
+	secrets := secretsSent(e)
+	wire.NewRecorder(x.warnings.profiles, secrets).Add(e)
+	request := e.Method
+	// A path holds names, and a log does not say which came from a sensitive variable.
+	if path, _, _ := strings.Cut(e.Target, "?"); x.policy.Allows(redact.Uncertain) {
+		request += " " + secrets.Scrub(path[:min(len(path), maxPath)])
+	}
+	var candidates []string
+	if e.Writes() {
+		candidates = x.applying.of(provider, e.ResourceType)
+	}
+	for _, text := range texts {
+		f := x.apiWarning(provider, secrets.Scrub(text), candidates)
+		f.Trail = []finding.Stage{{
+			Name: "answered", Value: strconv.Itoa(e.Status),
+			Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, x.line, x.log)),
+		}}
+		x.add(f)
+	}
+}
+
+// secretsSent stands in for the schema, which says in a watched run what is sensitive.
+func secretsSent(e *observe.Exchange) *redact.Secrets {
+	const minSecret = 8
+	secrets := &redact.Secrets{}
+	var body ctyjson.SimpleJSONValue
+	if len(e.RequestBody) > maxSecretBody || body.UnmarshalJSON(e.RequestBody) != nil {
+		return secrets
+	}
+	storesSecret := strings.Contains(e.Target, "secret")
+	for path, leaf := range compare.Leaves(body.Value) {
+		isSecret := slices.ContainsFunc(path, func(step cty.PathStep) bool {
+			name, named := step.(cty.GetAttrStep)
+			return named && (redact.LooksSecret(name.Name) || storesSecret && strings.HasSuffix(strings.ToLower(name.Name), "data") && name.Name != "metadata")
+		})
+		if text := compare.Text(leaf); isSecret && len(text) >= minSecret {
+			secrets.Add(text)
+		}
+	}
+	return secrets
+}
+
+func (x *Explainer) apiWarning(provider, text string, candidates []string) finding.Finding {
+	f := finding.Finding{
+		Kind: finding.APIWarning, Severity: finding.Warning, Provider: &finding.Software{Name: provider},
+		Summary: "The API warned, and the " + provider + " provider kept quiet",
+		Detail:  strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxWarningText)]), ""),
+	}
+	if len(candidates) == 1 {
+		f.Address = candidates[0]
+	} else {
+		f.Candidates = candidates
+	}
+	f.Fingerprint = finding.Fingerprint(f.Kind, f.Address, wire.Shape(f.Detail))
+	return f
+}
+
+var clientWarning = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\bwarnings\.go:\d+\] (.+)$`) })
+
+// readPrinted finds the warnings that Kubernetes' client library prints. The engine logs them as
+// unexpected data, so they are there even without a debug log.
+func (x *Explainer) readPrinted(entry *logfile.Entry) {
+	for key, values := range fieldsOf(entry, entry.Text) {
+		source, isStream := strings.CutSuffix(key, ":stderr")
+		if !isStream {
+			continue
+		}
+		for _, match := range clientWarning().FindAllStringSubmatch(strings.Join(values, "\n"), -1) {
+			text := match[1]
+			if unquoted, err := strconv.Unquote(text); err == nil {
+				text = strings.TrimPrefix(unquoted, "Warning: ")
+			}
+			x.add(x.apiWarning(strings.Clone(source[strings.LastIndex(source, "/")+1:]), text, nil))
+		}
+	}
+}
+
+// swallowed drops the warnings that a provider did show, and those that are known better from
+// elsewhere in the log. It scrubs the rest with the credentials of the whole log.
+func (x *Explainer) swallowed() []finding.Finding {
+	var answered []string
+	placed := map[string]bool{}
+	for _, f := range x.findings {
+		if f.Kind == finding.APIWarning && f.Trail != nil {
+			// An exchange's own secrets are masked in its warnings, so only their start can be compared.
+			start, _, _ := strings.Cut(f.Detail, redact.Mask)
+			answered = append(answered, start)
+			placed[f.Detail] = placed[f.Detail] || f.Address != ""
+		}
+	}
+	isRepeat := func(f finding.Finding) bool {
+		if f.Trail == nil {
+			return slices.ContainsFunc(answered, func(start string) bool { return strings.HasPrefix(f.Detail, start) })
+		}
+		return placed[f.Detail] && f.Address == "" && f.Candidates == nil
+	}
+	var kept []finding.Finding
+	for _, f := range x.findings {
+		if f.Kind == finding.APIWarning {
+			if isRepeat(f) || strings.Contains(x.warnings.shown.String(), squeeze(f.Detail)) {
+				continue
+			}
+			f.Detail = x.policy.Secrets.Scrub(f.Detail)
+		}
+		kept = append(kept, f)
+	}
+	return kept
+}
