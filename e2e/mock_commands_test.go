@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +18,6 @@ import (
 
 func init() {
 	commands["mock"] = cmdMock
-	commands["canned"] = cmdCanned
 }
 
 const providersFile = `
@@ -98,23 +96,4 @@ func cmdAPI(ts *testscript.TestScript, api *mock.API, neg bool, args []string) {
 	default:
 		ts.Fatalf("unknown use of api: %q", args)
 	}
-}
-
-// cmdCanned starts a server that answers each path with a file, and sets the input variable endpoint.
-func cmdCanned(ts *testscript.TestScript, neg bool, args []string) {
-	usage(ts, !neg && len(args) > 0 && len(args)%2 == 0, "canned PATH FILE [PATH FILE...]")
-	mux := http.NewServeMux()
-	for pair := range slices.Chunk(args, 2) {
-		answer := ts.ReadFile(pair[1])
-		mux.HandleFunc(pair[0], func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			// Nomad's client refuses an answer to a read without these.
-			w.Header().Set("X-Nomad-Index", "1")
-			w.Header().Set("X-Nomad-LastContact", "0")
-			fmt.Fprint(w, answer)
-		})
-	}
-	server := httptest.NewServer(mux)
-	ts.Defer(server.Close)
-	ts.Setenv("TF_VAR_endpoint", server.URL)
 }
