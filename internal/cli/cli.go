@@ -49,7 +49,7 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return a.fail(err)
 	}
 	if line.engine == nil {
-		root.SetArgs(args)
+		root.SetArgs(withTwoDashes(args))
 		if err := root.Execute(); err != nil {
 			return a.fail(err)
 		}

@@ -22,6 +22,12 @@ func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	return tree, append(diags, more...)
 }
 
+// LoadAlone reads the module in dir without its children.
+func LoadAlone(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
+	l := newLoader(&folderStore{root: dir}, dialect)
+	return l.module("", "."), l.diags
+}
+
 // manifestEntry is a record of modules.json.
 type manifestEntry struct{ Key, Dir string }
 

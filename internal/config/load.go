@@ -32,13 +32,17 @@ type loader struct {
 	diags   hcl.Diagnostics
 }
 
+func newLoader(from store, dialect Dialect) *loader {
+	return &loader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
+}
+
 func load(from store, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	l := &loader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
-	root := l.module("", ".", nil)
+	l := newLoader(from, dialect)
+	root := l.tree("", ".", nil)
 	return &Tree{Root: root, Files: l.files}, l.diags
 }
 
-func (l *loader) module(key, dir string, ancestors []string) *Module {
+func (l *loader) module(key, dir string) *Module {
 	l.modules++
 	module := newModule(key, dir)
 	names, err := l.store.list(module)
@@ -49,7 +53,11 @@ func (l *loader) module(key, dir string, ancestors []string) *Module {
 	decode := &decoder{module: module, dialect: l.dialect}
 	decode.files(l.bodies(module, primary), l.bodies(module, overrides))
 	l.diags = append(l.diags, decode.diags...)
+	return module
+}
 
+func (l *loader) tree(key, dir string, ancestors []string) *Module {
+	module := l.module(key, dir)
 	ancestors = append(ancestors, dir)
 	for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
 		l.child(module, module.Calls[name], ancestors)
@@ -74,7 +82,7 @@ func (l *loader) child(parent *Module, call *Call, ancestors []string) {
 		l.diags = append(l.diags, failure(&call.DeclRange, "Too many modules",
 			"The configuration is past the limit of %d modules, nested %d deep.", MaxModules, MaxNesting)...)
 	default:
-		call.Child = l.module(key, dir, ancestors)
+		call.Child = l.tree(key, dir, ancestors)
 	}
 }
 

@@ -12,6 +12,9 @@ var variableSchema = schemaOf([]string{"description", "type", "default", "sensit
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 
+// Secret says whether the engine hides the variable's value.
+func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
+
 // Convert fills in the defaults of optional attributes, and converts a value to the variable's type.
 func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
 	if v.TypeDefaults != nil && !value.IsNull() {

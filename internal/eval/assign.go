@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/config"
+	"github.com/tfwitness/tfwitness/internal/eval/funcs"
 )
 
 var errNotNullable = errors.New("required variable may not be set to null")
@@ -19,4 +20,17 @@ func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 		return cty.NilVal, errNotNullable
 	}
 	return variable.Default, nil
+}
+
+// Defaults is the inputs of a module that is given none. A required or a secret value is unknown.
+func Defaults(variable *Object) *Value { return NewValue(defaultOf(variable.Variable)) }
+
+func defaultOf(variable *config.Variable) cty.Value {
+	switch {
+	case variable.Required():
+		return cty.DynamicVal
+	case variable.Secret():
+		return funcs.Conceal(variable.Default)
+	}
+	return variable.Default
 }

@@ -15,13 +15,15 @@ type walker struct {
 	run *Run
 	// hash is that of the current instance's body so far.
 	hash Hash
+	// index is the position of the current block among those of its type.
+	index int
 	// building asks for values as well, which cost far more than the hash.
 	building bool
 }
 
 func (w *walker) visit(site *Site, at place) *result {
 	outcome := w.run.site(site, at)
-	w.Visits = append(w.Visits, Visit{site, outcome.state, outcome.value})
+	w.Visits = append(w.Visits, Visit{site, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
 		w.Failures = append(w.Failures, Failure{Site: site, Diagnostic: outcome.problem, Uncertain: at.uncertain})
 	}
@@ -84,15 +86,17 @@ func (w *walker) block(site *Site, at place, sum blocks) blocks {
 			sum.unknown, w.hash = true, mix(w.hash, unknown.Hash)
 		}
 	} else {
-		w.Visits = append(w.Visits, Visit{Site: site, State: Present})
+		w.Visits = append(w.Visits, Visit{Site: site, State: Present, Index: w.index})
 	}
-	for _, inner := range places {
-		w.hash = mix(w.hash, hashText(site.Name))
+	outer := w.index
+	for i, inner := range places {
+		w.hash, w.index = mix(w.hash, hashText(site.Name)), sum.count+i
 		if value := w.body(site.Owner, site, inner); w.building {
 			sum.values = append(sum.values, value)
 		}
 		w.hash = mix(w.hash, 0)
 	}
+	w.index = outer
 	if len(places) > 0 || sum.last == nil {
 		sum.last = site
 	}

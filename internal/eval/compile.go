@@ -31,6 +31,9 @@ func Compile(root *config.Module, dir string, schema func(*config.Resource) *pro
 	return c.program, nil
 }
 
+// NoSchema is for compiling without providers. Every attribute of every resource is then unknown.
+func NoSchema(*config.Resource) *protocol.Block { return nil }
+
 type compiler struct {
 	program *Program
 	dir     string
@@ -142,14 +145,12 @@ func (c *compiler) call(module *Module, source *config.Call) {
 	for _, attribute := range byName(source.Arguments) {
 		if variable := object.Child.Objects["var."+attribute.Name]; variable != nil {
 			site := c.site(object, Argument, attribute.Name, attribute.Expr)
-			site.Receiver, site.Conceal = variable.Variable, isSecret(variable.Variable)
+			site.Receiver, site.Conceal = variable.Variable, variable.Variable.Secret()
 			variable.Argument = site
 			object.Sites = append(object.Sites, site)
 		}
 	}
 }
-
-func isSecret(variable *config.Variable) bool { return variable.Sensitive || variable.Ephemeral }
 
 // body passes over what the schema does not know: it may be a meta-argument of a newer engine.
 func (c *compiler) body(owner *Object, parent *Site, body hcl.Body, schema *protocol.Block) []*Site {

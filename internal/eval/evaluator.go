@@ -62,6 +62,8 @@ const (
 type Visit struct {
 	Site  *Site
 	State State
+	// Index is the position of the enclosing block among those of its type.
+	Index int
 	// Value is nil for a static block.
 	Value *Value
 }
@@ -104,6 +106,15 @@ func (b Body) Value() cty.Value {
 // Evaluate expands one object.
 func (r *Run) Evaluate(object *Object) Outcome {
 	w := &walker{run: r}
+	for call := object.Module.Call; call != nil; call = call.Module.Call {
+		if call.Gate != nil {
+			for _, scope := range r.scopes(call.Module) {
+				w.visit(call.Gate, place{scope: scope})
+			}
+		}
+	}
+	// The failures so far are the calls' own.
+	w.Failures = nil
 	for _, scope := range r.scopes(object.Module) {
 		if object.Gate != nil {
 			w.visit(object.Gate, place{scope: scope, uncertain: scope.uncertain})

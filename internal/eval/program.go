@@ -140,3 +140,11 @@ type Site struct {
 
 // IsBlock tells a nested block from an expression.
 func (s *Site) IsBlock() bool { return s.Role == StaticBlock || s.Role == DynamicBlock }
+
+// IsSecret says whether the engine or the provider would hide the site's value.
+func (s *Site) IsSecret() bool {
+	if s.Conceal || s.Receiver != nil && s.Receiver.Secret() {
+		return true
+	}
+	return s.Role == Argument && s.Field != nil && (s.Field.Secret() || s.Field.Nested != nil && s.Field.Nested.HoldsSecret())
+}

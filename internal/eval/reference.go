@@ -207,6 +207,16 @@ func (r *reference) outputs() []*Object {
 	return outputs
 }
 
+// Outputs gives the outputs of a call that the site reads.
+func (s *Site) Outputs(call *Object) []*Object {
+	for _, ref := range s.refs {
+		if ref.object == call {
+			return ref.outputs()
+		}
+	}
+	return nil
+}
+
 // Members yields each attribute of a resource that the site names.
 func (s *Site) Members(yield func(*Object, string) bool) {
 	for _, ref := range s.refs {

@@ -2,8 +2,6 @@ package eval
 
 import (
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/tfwitness/tfwitness/internal/eval/funcs"
 )
 
 // scope is one instance of a module.
@@ -120,16 +118,7 @@ func (r *Run) named(object *Object, in *scope) *Value {
 }
 
 func (r *Run) childDefault(object *Object) *Value {
-	return r.remember(hashText(object.Address), func() cty.Value {
-		switch variable := object.Variable; {
-		case variable.Required():
-			return cty.DynamicVal
-		case isSecret(variable):
-			return funcs.Conceal(variable.Default)
-		default:
-			return variable.Default
-		}
-	})
+	return r.remember(hashText(object.Address), func() cty.Value { return defaultOf(object.Variable) })
 }
 
 func (r *Run) remember(key Hash, compute func() cty.Value) *Value {

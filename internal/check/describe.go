@@ -1,0 +1,164 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/redact"
+)
+
+func (c *checker) describe(v verdict) finding.Finding {
+	described := finding.Finding{
+		Kind: v.kind, Severity: v.severity, Fingerprint: v.fingerprint(),
+		Address: v.object.Address, Path: v.path,
+		File: v.at.Filename, Line: v.at.Start.Line,
+		Snippet: &finding.Snippet{Context: blockHeader(v.object), Code: c.sourceLine(v)},
+		Summary: v.headline(), Detail: c.detail(v),
+		Inputs: map[string]json.RawMessage{},
+	}
+	for name, value := range c.space.Written(v.cause) {
+		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
+		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: withPlainNulls(value)}.MarshalJSON()
+	}
+	if v.object.Resource != nil && v.summary == "" && v.kind != finding.AlwaysOnDynamic {
+		locked := c.providers.bySource[v.object.Resource.Provider].locked
+		described.Provider = &finding.Software{Name: locked.Source, Version: locked.Version}
+	}
+	return described
+}
+
+// withPlainNulls gives each null a type, or JSON would spell out that it has none.
+func withPlainNulls(value cty.Value) cty.Value {
+	switch {
+	case value.IsNull():
+		return cty.NullVal(cty.String)
+	case !value.CanIterateElements():
+		return value
+	case value.Type().IsMapType() || value.Type().IsObjectType():
+		entries := value.AsValueMap()
+		for key, entry := range entries {
+			entries[key] = withPlainNulls(entry)
+		}
+		return cty.ObjectVal(entries)
+	}
+	elements := value.AsValueSlice()
+	for i, element := range elements {
+		elements[i] = withPlainNulls(element)
+	}
+	return cty.TupleVal(elements)
+}
+
+// fingerprint tells apart two blocks of one type by their order, and two failures in one
+// expression by their offset within it.
+func (v verdict) fingerprint() string {
+	order, offset := 0, 0
+	if v.site != nil {
+		for site := range v.object.AllSites() {
+			if site.Path == v.site.Path && site.Range.Start.Byte < v.site.Range.Start.Byte {
+				order++
+			}
+		}
+		offset = v.at.Start.Byte - v.site.Range.Start.Byte
+	}
+	return finding.Fingerprint(v.kind, v.object.Address, v.path, v.what, strconv.Itoa(order), strconv.Itoa(offset))
+}
+
+func (v verdict) headline() string {
+	subject := cmp.Or(v.path, v.object.Address)
+	var paths []string
+	for _, party := range v.involved {
+		if party.path != v.path && (v.kind == finding.Conflict || !party.set) {
+			paths = append(paths, party.path)
+		}
+	}
+	switch {
+	case v.summary != "":
+		return v.summary
+	case v.kind == finding.Conflict && len(paths) > 0:
+		return subject + " conflicts with " + strings.Join(paths, " and ")
+	case v.kind == finding.Conflict:
+		return subject + " conflicts with another argument"
+	case v.kind == finding.MissingRequired && len(v.involved) > 1:
+		return "A required argument is missing"
+	case v.kind == finding.MissingRequired:
+		return subject + " is required but not set"
+	case v.kind == finding.AlwaysOnDynamic:
+		return "No input can switch off the " + subject + " block"
+	case v.kind == finding.DeprecatedInUse:
+		return subject + " is deprecated, and in use by default"
+	case v.kind == finding.DeprecatedReachable:
+		return subject + " is deprecated, and some inputs put it to use"
+	case v.kind == finding.DeprecatedDormant:
+		return subject + " is deprecated, but not set by default"
+	}
+	return "The provider refuses the value of " + subject
+}
+
+var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
+func (c *checker) detail(v verdict) string {
+	text := strings.Join(v.words, "\n")
+	if c.mayHoldSecret(v) {
+		own := &redact.Secrets{}
+		if v.value != cty.NilVal {
+			own.AddValue(v.value)
+		}
+		if text = own.Scrub(text); v.kind == finding.EvalError || v.kind == finding.InvalidValue {
+			text = quotation.ReplaceAllString(text, redact.Hidden)
+		}
+	}
+	if v.excuse != "" {
+		text += "\n\nThis is a note because " + v.excuse + "."
+	}
+	return c.secrets.Scrub(text)
+}
+
+// mayHoldSecret picks the faults whose words may quote something that is not one of our inputs.
+func (c *checker) mayHoldSecret(v verdict) bool {
+	return v.site != nil && (v.site.IsSecret() || c.space.ReadsFile(v.site))
+}
+
+var sensitiveCall = regexp.MustCompile(`\bsensitive\s*\(`)
+
+func (c *checker) sourceLine(v verdict) string {
+	file := c.tree.Files[v.at.Filename]
+	if file == nil || v.site != nil && v.site.IsSecret() || v.at.Start.Byte > len(file.Bytes) {
+		return ""
+	}
+	line, _, _ := bytes.Cut(file.Bytes[bytes.LastIndexByte(file.Bytes[:v.at.Start.Byte], '\n')+1:], []byte("\n"))
+	// A generated file can be one long line that holds everything.
+	const longest = 400
+	sharesLine := slices.ContainsFunc(slices.Collect(v.object.AllSites()), func(site *eval.Site) bool {
+		return site.IsSecret() && site.Range.Start.Line == v.at.Start.Line
+	})
+	if len(line) > longest || sharesLine || sensitiveCall.Match(line) || c.secrets.Holds(string(line)) {
+		return ""
+	}
+	return strings.TrimRight(string(line), "\r")
+}
+
+func blockHeader(object *eval.Object) string {
+	switch object.Kind {
+	case eval.Resource:
+		return fmt.Sprintf("%s %q %q", object.Resource.Mode, object.Resource.Type, object.Resource.Name)
+	case eval.Call:
+		return fmt.Sprintf("module %q", object.Name)
+	case eval.Output:
+		return fmt.Sprintf("output %q", object.Name)
+	case eval.Variable:
+		return fmt.Sprintf("variable %q", object.Name)
+	default:
+		return "locals"
+	}
+}

@@ -1,0 +1,265 @@
+package space
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Source says whose idea a value was, and so who is to blame if it fails.
+type Source int
+
+const (
+	// Stated is named by the module itself, or is true or false.
+	Stated Source = iota
+	// Given was written by the user, or in an example.
+	Given
+	// Invented is ours. It is to blame only if its content matters.
+	Invented
+	// Foreign is a null, a length or a shape that the module gives no sign of expecting.
+	Foreign
+)
+
+// Choice is one value for one input.
+type Choice struct {
+	Input  *Input
+	Value  cty.Value
+	Source Source
+
+	id uint64
+}
+
+// maxSpelledOut is the greatest length of a collection that is tried.
+const maxSpelledOut = 8
+
+// shape is the type to make values of. Where the declaration leaves it open, it goes by use.
+func (in *Input) shape() cty.Type {
+	loose := in.Type == cty.DynamicPseudoType
+	like := in.like
+	if loose && in.Default != cty.NilVal && !in.Default.IsNull() && in.Default.IsKnown() {
+		like = in.Default.Type()
+	}
+	switch {
+	case in.Type == cty.String && !in.declared && in.Name != anyElement && like.IsPrimitiveType():
+		return like
+	case !loose:
+		return in.Type
+	case len(in.children) > 0 && in.children[anyElement] == nil:
+		return cty.EmptyObject
+	case like.IsMapType() || like.IsObjectType():
+		return cty.Map(cty.DynamicPseudoType)
+	case len(in.children) > 0 || isSequence(like):
+		return cty.List(cty.DynamicPseudoType)
+	case like != cty.NilType:
+		return like
+	}
+	return cty.String
+}
+
+// plausible gives a value with all that is required and no more. variant tells elements apart.
+func (in *Input) plausible(variant int) cty.Value {
+	switch ty := in.shape(); {
+	case ty.IsPrimitiveType():
+		return in.primitive(variant)
+	case ty.IsTupleType():
+		elements := make([]cty.Value, ty.Length())
+		for i := range elements {
+			part := &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
+			part.declareParts()
+			elements[i] = part.plausible(variant)
+		}
+		return cty.TupleVal(elements)
+	case ty.IsObjectType():
+		return cty.ObjectVal(in.requiredParts(variant))
+	}
+	return in.collection(1, variant)
+}
+
+func (in *Input) requiredParts(variant int) map[string]cty.Value {
+	parts := map[string]cty.Value{}
+	for name, part := range in.children {
+		if name != anyElement && part.required() {
+			parts[name] = part.plausible(variant)
+		}
+	}
+	return parts
+}
+
+func (in *Input) collection(size, variant int) cty.Value {
+	element := in.children[anyElement]
+	if element == nil {
+		element = &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
+	}
+	elements := make([]cty.Value, size)
+	for i := range elements {
+		elements[i] = element.plausible(variant + i)
+	}
+	if isSequence(in.shape()) {
+		return cty.TupleVal(elements)
+	}
+	entries := in.requiredParts(variant)
+	if size == 0 || len(entries) > 0 && size == 1 {
+		return cty.ObjectVal(entries)
+	}
+	for i, element := range elements {
+		entries[string(rune('a'+i))] = element
+	}
+	return cty.ObjectVal(entries)
+}
+
+func (in *Input) primitive(variant int) cty.Value {
+	filler := in.filler
+	if filler == nil {
+		filler = in.scalars()[0]
+	}
+	switch value := filler.Value; {
+	case variant == 0:
+	case filler.Source == Stated && variant < len(in.stated):
+		return in.stated[variant]
+	case filler.Source == Stated:
+	case value.Type() == cty.Number:
+		return value.Add(cty.NumberIntVal(int64(variant)))
+	case variant == 1:
+		return cty.StringVal(twin(value.AsString()))
+	case value.AsString() == defaultText:
+		return cty.StringVal(defaultText + string(rune('a'+variant)))
+	}
+	return filler.Value
+}
+
+// scalars gives the values for a primitive input. The first is the likeliest to be accepted.
+func (in *Input) scalars() []*Choice {
+	ty := in.shape()
+	if ty == cty.Bool {
+		return []*Choice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
+	}
+	var choices []*Choice
+	add := func(source Source, values ...cty.Value) {
+		for _, value := range values {
+			value, err := convert.Convert(value, ty)
+			if err == nil && !slices.ContainsFunc(choices, func(c *Choice) bool { return c.Value.RawEquals(value) }) {
+				choices = append(choices, &Choice{Input: in, Value: value, Source: source})
+			}
+		}
+	}
+	if in.isEnumerated() {
+		add(Stated, slices.DeleteFunc(slices.Clone(in.stated), isBlank)...)
+	}
+	if guess := cty.StringVal(samples[in.likelyFormat()][0]); !slices.ContainsFunc(in.stated, guess.RawEquals) {
+		add(Invented, guess)
+	}
+	if len(choices) == 0 && !slices.ContainsFunc(in.stated, cty.NumberIntVal(plausibleNumber).RawEquals) {
+		add(Invented, cty.NumberIntVal(plausibleNumber))
+	}
+	add(Stated, in.stated...)
+	add(Invented, in.guessed...)
+	if ty == cty.String && in.emptyExpected {
+		add(Stated, cty.StringVal(""))
+	}
+	for _, length := range in.lengths {
+		for _, near := range []int{length, length - 1, length + 1} {
+			add(Invented, cty.StringVal(strings.Repeat("a", near)))
+		}
+	}
+	return choices
+}
+
+// plausibleNumber lies within most of the ranges that providers set.
+const plausibleNumber = 5
+
+// isEnumerated says whether the module names enough values that any other is likely to be wrong.
+func (in *Input) isEnumerated() bool {
+	return len(slices.DeleteFunc(slices.Clone(in.stated), isBlank)) > 1
+}
+
+// spareTexts are tried for a string when its likeliest value is refused.
+func (in *Input) spareTexts() []*Choice {
+	var spares []*Choice
+	for _, format := range slices.Sorted(maps.Keys(samples)) {
+		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.shape()); err == nil {
+			spares = append(spares, &Choice{Input: in, Value: value, Source: Invented})
+		}
+	}
+	return spares
+}
+
+// choices gives every value to try.
+func (in *Input) choices() []*Choice {
+	choices := in.presentChoices()
+	if in.Parent == nil && in.Variable.Variable.Nullable || in.declared && in.Parent != nil && in.nullExpected {
+		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: expected(in.nullExpected)})
+	}
+	for _, choice := range choices {
+		if in.insideAny() || in.Type == cty.DynamicPseudoType && !choice.Value.Type().IsPrimitiveType() && !isBlank(choice.Value) {
+			choice.Source = Foreign
+		}
+	}
+	return slices.DeleteFunc(choices, in.changesNothing)
+}
+
+func expected(tested bool) Source {
+	if tested {
+		return Stated
+	}
+	return Foreign
+}
+
+func (in *Input) presentChoices() []*Choice {
+	ty := in.shape()
+	if ty.IsPrimitiveType() {
+		choices := slices.DeleteFunc(in.scalars(), func(c *Choice) bool { return c.Value.RawEquals(in.filler.Value) })
+		// A made-up value in place of a real default could show only that we made it up.
+		untested := len(in.stated)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.OffByDefault()
+		if untested && ty != cty.Bool {
+			return choices
+		}
+		return append([]*Choice{new(*in.filler)}, choices...)
+	}
+	choices := []*Choice{{Input: in, Value: in.plausible(0), Source: Invented}}
+	if !ty.IsCollectionType() {
+		return choices
+	}
+	choices = append(choices, &Choice{Input: in, Value: in.collection(0, 0), Source: expected(in.emptyExpected)})
+	for size := 2; size <= maxSpelledOut; size++ {
+		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
+			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Invented})
+		} else if size == 2 {
+			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Foreign})
+		}
+	}
+	if element := in.children[anyElement]; element != nil && element.insideAny() && len(element.children) > 1 {
+		choices = append(choices, &Choice{Input: in, Value: in.unevenCollection(element), Source: Foreign})
+	}
+	return choices
+}
+
+// unevenCollection has an element with every attribute and one with few, which `any` allows.
+func (in *Input) unevenCollection(element *Input) cty.Value {
+	full := map[string]cty.Value{}
+	for name, part := range element.children {
+		if name != anyElement {
+			full[name] = part.plausible(0)
+		}
+	}
+	if isSequence(in.shape()) {
+		return cty.TupleVal([]cty.Value{cty.ObjectVal(full), element.plausible(1)})
+	}
+	return cty.ObjectVal(map[string]cty.Value{"a": cty.ObjectVal(full), "b": element.plausible(1)})
+}
+
+// changesNothing picks the choice that gives a variable the value that it has anyway.
+func (in *Input) changesNothing(choice *Choice) bool {
+	switch {
+	case in.Parent != nil:
+		return false
+	case in.required():
+		return choice.Value.RawEquals(in.plausible(0))
+	case choice.Value.IsNull():
+		return in.Default.IsNull()
+	}
+	converted, err := in.Variable.Variable.Convert(choice.Value)
+	return err == nil && converted.RawEquals(in.Default)
+}

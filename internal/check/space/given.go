@@ -1,0 +1,143 @@
+package space
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/eval/funcs"
+	"github.com/tfwitness/tfwitness/internal/redact"
+)
+
+// Base turns values that someone wrote into a set. What is secret or unknown is replaced by a
+// plausible stand-in, so that no secret is ever evaluated.
+func (s *Space) Base(module *eval.Module, values map[string]cty.Value, secrets *redact.Secrets) Set {
+	var set Set
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		root := s.roots[module.Objects["var."+name]]
+		if root == nil {
+			continue
+		}
+		patch := patcher{secrets: secrets}
+		choice := &Choice{Input: root, Value: patch.value(root, values[name], false), Source: Given}
+		if patch.changed {
+			choice.Source = Invented
+		}
+		if !root.changesNothing(choice) {
+			set = set.With(s.identify(choice))
+		}
+	}
+	return set
+}
+
+type patcher struct {
+	secrets *redact.Secrets
+	changed bool
+}
+
+func (p *patcher) value(in *Input, value cty.Value, hidden bool) cty.Value {
+	hidden = hidden || in.secret || value.Type() == cty.String && redact.LooksSecret(in.Name)
+	switch {
+	case funcs.HoldsNothing(value):
+		return value
+	case hidden || !value.IsKnown() || value.Type() == cty.String && p.secrets.Holds(value.AsString()):
+		p.changed = true
+		return in.plausible(0)
+	case !value.CanIterateElements():
+		return value
+	case isSequence(value.Type()):
+		elements := value.AsValueSlice()
+		for i, element := range elements {
+			elements[i] = p.value(in.describing(anyElement), element, hidden)
+		}
+		return cty.TupleVal(elements)
+	}
+	entries := value.AsValueMap()
+	for key, entry := range entries {
+		if entries[key] = p.value(in.describing(key), entry, hidden); p.secrets.Holds(key) {
+			delete(entries, key)
+			p.changed = true
+		}
+	}
+	return cty.ObjectVal(entries)
+}
+
+// describing gives the input for a part, or a blank one if the module never looks at that part.
+func (in *Input) describing(name string) *Input {
+	for _, key := range []string{name, anyElement} {
+		if part := in.children[key]; part != nil {
+			return part
+		}
+	}
+	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
+}
+
+// Borrowed gives a base's values as if we had invented them. Once they are taken apart and mixed
+// with others, their author no longer vouches for them.
+func (s *Space) Borrowed(base Set) Set {
+	borrowed := make(Set, len(base))
+	for i, choice := range base {
+		borrowed[i] = s.identify(&Choice{Input: choice.Input, Value: choice.Value, Source: Invented})
+		switch in := choice.Input; {
+		case choice.Value.IsNull() && !in.nullExpected, in.Type.HasDynamicTypes() && !choice.Value.Type().IsPrimitiveType():
+			borrowed[i].Source = Foreign
+		case choice.Value.Type() == cty.Bool:
+			borrowed[i].Source = Stated
+		}
+	}
+	return borrowed
+}
+
+// Trim drops the elements and attributes of a set's values that are not needed for holds to be true.
+func (s *Space) Trim(set Set, holds func(Set) bool) Set {
+	for _, choice := range set {
+		current := choice
+		trim(choice.Value, func(smaller cty.Value) bool {
+			candidate := s.identify(&Choice{Input: choice.Input, Value: smaller, Source: choice.Source})
+			changed := slices.Clone(set)
+			changed[slices.Index(set, current)] = candidate
+			if !holds(changed) {
+				return false
+			}
+			set, current = changed, candidate
+			return true
+		})
+	}
+	return set
+}
+
+// trim offers smaller values to accept, and returns the last one that it took.
+func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
+	if !value.IsKnown() || value.IsNull() || !value.CanIterateElements() {
+		return value
+	}
+	var keys, parts []cty.Value
+	for key, part := range value.Elements() {
+		keys, parts = append(keys, key), append(parts, part)
+	}
+	assemble := func() cty.Value {
+		if isSequence(value.Type()) {
+			return cty.TupleVal(slices.DeleteFunc(slices.Clone(parts), func(part cty.Value) bool { return part == cty.NilVal }))
+		}
+		entries := map[string]cty.Value{}
+		for i, part := range parts {
+			if part != cty.NilVal {
+				entries[keys[i].AsString()] = part
+			}
+		}
+		return cty.ObjectVal(entries)
+	}
+	for i := len(parts) - 1; i >= 0; i-- {
+		part := parts[i]
+		if parts[i] = cty.NilVal; accept(assemble()) {
+			continue
+		}
+		parts[i] = trim(part, func(smaller cty.Value) bool {
+			parts[i] = smaller
+			return accept(assemble())
+		})
+	}
+	return assemble()
+}
