@@ -1,0 +1,67 @@
+# Applies two root modules, then merges their findings into code scanning.
+# Add your own cloud credentials to the apply job.
+name: apply
+
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+env:
+  # Pin a release.
+  TFWITNESS_MODULE: github.com/tfwitness/tfwitness/cmd/tfwitness@latest
+
+jobs:
+  apply:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        root: [live/network, live/app]
+    env:
+      ROOT: ${{ matrix.root }}
+      TFWITNESS_REPORT: "{repo}/reports/{root}.json"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: opentofu/setup-opentofu@v1
+        with:
+          tofu_wrapper: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      - run: go install "$TFWITNESS_MODULE"
+      - run: tfwitness -chdir="$ROOT" init -input=false
+      # Findings show as annotations and in the job summary.
+      - run: tfwitness -chdir="$ROOT" apply -input=false -auto-approve
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: tfwitness-${{ strategy.job-index }}
+          path: reports/
+
+  report:
+    needs: apply
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      security-events: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      - run: go install "$TFWITNESS_MODULE"
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: tfwitness-*
+          path: reports
+      - run: tfwitness report reports --report tfwitness.sarif --fail-on warning --annotate=false
+      - if: ${{ !cancelled() && hashFiles('tfwitness.sarif') != '' }}
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: tfwitness.sarif

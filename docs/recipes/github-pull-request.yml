@@ -1,0 +1,31 @@
+# Checks a module and comments on the pull request. It needs no cloud credentials.
+name: check
+
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: opentofu/setup-opentofu@v1
+        with:
+          tofu_wrapper: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      # Pin a release.
+      - run: go install github.com/tfwitness/tfwitness/cmd/tfwitness@latest
+      - run: tfwitness init -input=false -backend=false
+      - run: tfwitness check --report comment.md
+      # The token of a pull request from a fork cannot comment. Annotations still show.
+      - if: ${{ !cancelled() && hashFiles('comment.md') != '' && !github.event.pull_request.head.repo.fork }}
+        run: gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
