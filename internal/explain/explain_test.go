@@ -67,6 +67,8 @@ func asPeopleHaveThem() map[string]func(string) string {
 		"no last newline":  func(log string) string { return strings.TrimRight(log, "\n") },
 		"byte order mark":  func(log string) string { return "\ufeff" + log },
 		"CRLF":             eachLine(func(_ int, line string) string { return line + "\r" }),
+		"CR":               func(log string) string { return strings.ReplaceAll(log, "\n", "\r") },
+		"trailing spaces":  eachLine(func(_ int, line string) string { return line + "  " }),
 		"colour":           eachLine(func(_ int, line string) string { return "\x1b[0m\x1b[1;33m" + line + "\x1b[0K" }),
 		"indentation lost": eachLine(func(_ int, line string) string { return strings.TrimSpace(line) }),
 		"quoted in a mail": eachLine(func(_ int, line string) string { return "> " + line }),

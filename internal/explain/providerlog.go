@@ -76,7 +76,7 @@ func (l *providerLog) read(entry *logfile.Entry, text, first []byte, isExchange 
 		}
 	default:
 		// Any further lines are the engine's own output, which a CI log has in between.
-		l.parser.Line(append(l.pending, first...), time.Time{})
+		l.parser.Line(bytes.TrimRight(append(l.pending, first...), " \t"), time.Time{})
 		l.pending = nil
 	}
 }

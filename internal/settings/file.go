@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -52,6 +53,8 @@ func (f *Flags) readFile(root string) (*file, error) {
 }
 
 func parseFile(path string, text []byte) *file {
+	// HCL knows neither a lone CR, which would end no comment, nor the spaces of a web page.
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)))
 	parsed := &file{path: path, text: text}
 	syntax, faults := config.ParseText(path, text)
 	content, unknown := syntax.Body.Content(fileSchema())

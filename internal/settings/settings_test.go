@@ -45,6 +45,8 @@ func TestAStoredFile(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":            stored(t),
 		"saved on Windows": "\ufeff" + strings.ReplaceAll(stored(t), "\n", "\r\n"),
+		"from a web page":  strings.ReplaceAll(stored(t), " ", "\u00a0"),
+		"CR":               "# A comment.\r" + strings.ReplaceAll(stored(t), "\n", "\r"),
 		"no last newline":  strings.TrimSpace(stored(t)),
 	} {
 		top, root := project(t, text)

@@ -20,8 +20,8 @@ func Fields(text string) url.Values {
 		switch {
 		case text[end] != '=':
 			text = rest
-		case strings.HasPrefix(rest, "\n"):
-			fields[key], text = barredLines(rest[1:])
+		case strings.HasPrefix(strings.TrimLeft(rest, " \t"), "\n"):
+			fields[key], text = barredLines(strings.TrimLeft(rest, " \t")[1:])
 		case strings.HasPrefix(rest, "["):
 			fields[key], text = list(rest[1:])
 		default:

@@ -9,9 +9,53 @@ const maxPrefix = 300
 
 const escape = 0x1b
 
-// clean takes away a line's ending, its colour codes and the spaces of a web page.
+// lineSplitter ends a line at LF, CRLF or CR, and gives only the start of one that is too long.
+type lineSplitter struct {
+	// skipping is set while the rest of such a line is passed over.
+	skipping bool
+	afterCR  bool
+}
+
+func (l *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	start := 0
+	for start < len(data) {
+		if l.afterCR && data[start] == '\n' {
+			start++
+		}
+		l.afterCR = false
+		rest := data[start:]
+		end := lineEnd(rest)
+		switch {
+		case end < 0 && l.skipping:
+			return len(data), nil, nil
+		case end < 0 && len(rest) > 0 && (atEOF || len(rest) == MaxEntry):
+			l.skipping = !atEOF
+			return len(data), rest, nil
+		case end < 0:
+			return start, nil, nil
+		}
+		l.afterCR, start = rest[end] == '\r', start+end+1
+		if !l.skipping {
+			return start, rest[:end], nil
+		}
+		l.skipping = false
+	}
+	return start, nil, nil
+}
+
+func lineEnd(text []byte) int {
+	end := bytes.IndexByte(text, '\n')
+	if end >= 0 {
+		text = text[:end]
+	}
+	if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
+		return cr
+	}
+	return end
+}
+
+// clean takes away a line's colour codes, and the spaces of a web page.
 func clean(line []byte) []byte {
-	line = bytes.TrimRight(line, "\r\n")
 	if bytes.IndexByte(line, escape) >= 0 {
 		line = withoutColor(line)
 	}

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"strings"
 
@@ -33,42 +32,17 @@ type Entry struct {
 
 // Read calls visit for each entry.
 func Read(r io.Reader, visit func(*Entry)) error {
-	lines := &lineReader{source: bufio.NewReaderSize(textfile.NewReader(r), 64<<10)}
+	var lines lineSplitter
+	scanner := bufio.NewScanner(textfile.NewReader(r))
+	scanner.Buffer(make([]byte, 64<<10), MaxEntry)
+	scanner.Split(lines.split)
 	s := &splitter{visit: visit}
-	for number := 1; ; number++ {
-		line, cut, err := lines.next()
-		if len(line) > 0 || err == nil {
-			s.add(number, clean(line))
-			s.entry.Cut = s.entry.Cut || cut
-		}
-		if err != nil {
-			s.flush()
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			return err
-		}
+	for number := 1; scanner.Scan(); number++ {
+		s.add(number, clean(scanner.Bytes()))
+		s.entry.Cut = s.entry.Cut || lines.skipping
 	}
-}
-
-type lineReader struct {
-	source *bufio.Reader
-	long   []byte
-}
-
-// next returns the first MaxEntry bytes of a line, and whether there were more.
-func (l *lineReader) next() (line []byte, cut bool, err error) {
-	line, err = l.source.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return line, false, err
-	}
-	l.long = append(l.long[:0], line...)
-	for errors.Is(err, bufio.ErrBufferFull) {
-		line, err = l.source.ReadSlice('\n')
-		room := MaxEntry - len(l.long)
-		l.long, cut = append(l.long, line[:min(room, len(line))]...), cut || len(line) > room
-	}
-	return l.long, cut, err
+	s.flush()
+	return scanner.Err()
 }
 
 type splitter struct {
