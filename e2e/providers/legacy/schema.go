@@ -70,6 +70,7 @@ func localFields() fields {
 	return fields{
 		"password_wo": {Type: schema.TypeString, Optional: true, WriteOnly: true},
 		"written_by":  {Type: schema.TypeString, Computed: true},
+		"written_to":  {Type: schema.TypeString, Computed: true},
 		// The provider's own faults: fields to leave out of requests, and fields to miss in answers.
 		"omit":     collection(schema.TypeSet, schema.TypeString),
 		"overlook": collection(schema.TypeSet, schema.TypeString),

@@ -54,7 +54,8 @@ func writeThing(ctx context.Context, d *schema.ResourceData, client any) diag.Di
 		return diag.FromErr(err)
 	}
 	d.SetId(name)
-	return append(diag.FromErr(errors.Join(d.Set("written_by", version), store(d, answer))), diagnostics(answer)...)
+	err := errors.Join(d.Set("written_by", version), d.Set("written_to", client.(*things.Client).Endpoint), store(d, answer))
+	return append(diag.FromErr(err), diagnostics(answer)...)
 }
 
 // diagnostics passes on an answer's "shown" as a warning and its "failure" as an error.

@@ -29,6 +29,7 @@ type Client struct {
 // Call sends request as JSON unless it is nil, and decodes the answer unless answer is nil.
 // Like many real calls it runs to its end after the engine has asked it to stop.
 func (c *Client) Call(ctx context.Context, method, name string, request, answer any) error {
+	record("calls %s", c.Endpoint)
 	defer context.AfterFunc(ctx, func() { record("asked to stop %s %s", method, name) })()
 	var body bytes.Buffer
 	if request != nil {
