@@ -1,33 +1,61 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
-	"os"
-	"os/exec"
+	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/profile"
+	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/watch"
 )
 
 // runEngine runs an engine command. args are all the engine's, its global options included.
-//
-// A command that is passed through needs only a.engineName(a.flags.LoadEngine(root)). A watched
-// one calls a.open(task{engine: true, ...}) before the engine starts, takes its options from the
-// run's settings, and returns run.conclude(result, status).
 func (a *app) runEngine(args []string) int {
-	root, err := os.Getwd()
+	invocation := engine.ParseArgs(args)
+	run := a.passThrough
+	if invocation.Watched() {
+		run = a.watch
+	}
+	status, err := run(invocation)
 	if err != nil {
 		return a.fail(err)
 	}
-	asked, err := a.flags.LoadEngine(root)
+	return status
+}
+
+// passThrough reads no setting but the engine's name, so that a fault in another cannot stop it.
+func (a *app) passThrough(invocation engine.Invocation) (int, error) {
+	asked, err := a.flags.LoadEngine(invocation.Root)
 	if err != nil {
-		return a.fail(err)
+		return exitFailure, err
 	}
-	if a.linkedAs != "" && asked == "" {
-		return a.fail(errors.New("set TFWITNESS_ENGINE to the engine's path"))
+	tool, err := engine.Find(a.engineName(asked), invocation)
+	if err != nil {
+		return exitFailure, err
 	}
-	command := exec.Command(cmp.Or(a.engineName(asked), "tofu"), args...)
-	command.Stdin, command.Stdout, command.Stderr = a.stdin, a.stdout, a.stderr
-	if err := command.Run(); command.ProcessState == nil {
-		return a.fail(err)
+	return tool.Exec(invocation.Args)
+}
+
+func (a *app) watch(invocation engine.Invocation) (int, error) {
+	r, err := a.open(task{
+		command: invocation.Command, root: invocation.Root, workspace: invocation.Workspace(),
+		engine: true, noColor: invocation.Has("no-color"),
+	})
+	if err != nil {
+		return exitFailure, err
 	}
-	return command.ProcessState.ExitCode()
+	profiles, faults := profile.Builtin().With(r.settings.Profiles)
+	if faults.HasErrors() {
+		return exitFailure, faults
+	}
+	tool, err := engine.Find(r.settings.Engine, invocation)
+	if err != nil {
+		return exitFailure, err
+	}
+	result, status, err := watch.Run(watch.Options{
+		Engine: tool, Invocation: invocation, Settings: r.settings, Profiles: profiles,
+		Project: r.root.Name, Stderr: a.stderr, Printable: report.Printable,
+	})
+	if err != nil {
+		return exitFailure, err
+	}
+	return r.conclude(result, status), nil
 }

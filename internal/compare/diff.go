@@ -35,6 +35,11 @@ type Difference struct {
 // Diff lists the innermost places where have is not want, in the order of their paths.
 func Diff(want, have cty.Value) []Difference { return diff(nil, want, have) }
 
+// Alike reports whether two values differ at most in null against empty, or in what is not known.
+func Alike(a, b cty.Value) bool {
+	return !slices.ContainsFunc(Diff(a, b), func(d Difference) bool { return d.Class < Cosmetic })
+}
+
 func diff(path cty.Path, want, have cty.Value) []Difference {
 	here := Difference{Path: path, Want: want, Have: have}
 	switch {
@@ -117,7 +122,7 @@ func diffSequences(here Difference) []Difference {
 
 func isPermutation(want, have []cty.Value, partners []int) bool {
 	for i, j := range partners {
-		if j < 0 || slices.ContainsFunc(diff(nil, want[i], have[j]), func(d Difference) bool { return d.Class < Cosmetic }) {
+		if j < 0 || !Alike(want[i], have[j]) {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ package compare
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -149,4 +150,23 @@ func rebuild(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Va
 	default:
 		return cty.TupleVal(parts)
 	}
+}
+
+// IsUnset reports whether all that a diagnostic's path may mean is null or unknown. Such a path
+// cannot say which element of a set it means, so a step into a set stands for every element.
+func IsUnset(value cty.Value, path cty.Path) bool {
+	switch {
+	case !Present(value):
+		return true
+	case len(path) == 0:
+		return false
+	case value.Type().IsSetType():
+		if _, isIndex := path[0].(cty.IndexStep); isIndex {
+			path = path[1:]
+		}
+		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !IsUnset(element, path) })
+	}
+	inner := child(value, path[0])
+	// A path that leads nowhere says nothing about the value.
+	return inner.Type() != cty.DynamicPseudoType && IsUnset(inner, path[1:]) || !inner.IsKnown()
 }

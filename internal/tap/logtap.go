@@ -98,3 +98,10 @@ func (t *LogTap) isOurs(line []byte, role Role) bool {
 
 // Print takes a line that the provider printed to its redirected standard streams.
 func (t *LogTap) Print(line []byte) { t.logger.Warn("unexpected data", "output", string(line)) }
+
+// Flush hands over the requests that got no response before the log ended.
+func (t *LogTap) Flush() {
+	if t.parser != nil {
+		t.parser.Flush()
+	}
+}

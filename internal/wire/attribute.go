@@ -205,3 +205,9 @@ func (m *marks) add(object cty.Value, configured bool) {
 }
 
 func (m *marks) put(mark string, configured bool) { m.all[mark] = m.all[mark] || configured }
+
+// IsValueOf reports whether a word is, whatever its case, one of the call's values.
+func (a *Attributor) IsValueOf(call *observe.Call, word string) bool {
+	_, found := a.marksOf(call).all[strings.ToLower(word)]
+	return found
+}

@@ -867,6 +867,7 @@ func (x *ValidateProviderRequest) GetConfig() *DynamicValue {
 
 type ConfigureRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	EngineVersion string                 `protobuf:"bytes,1,opt,name=engine_version,json=engineVersion,proto3" json:"engine_version,omitempty"`
 	Config        *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -900,6 +901,13 @@ func (x *ConfigureRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ConfigureRequest.ProtoReflect.Descriptor instead.
 func (*ConfigureRequest) Descriptor() ([]byte, []int) {
 	return file_provider_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ConfigureRequest) GetEngineVersion() string {
+	if x != nil {
+		return x.EngineVersion
+	}
+	return ""
 }
 
 func (x *ConfigureRequest) GetConfig() *DynamicValue {
@@ -1842,8 +1850,9 @@ const file_provider_proto_rawDesc = "" +
 	"\x05state\x18\x01 \x01(\v2\x17.tfwitness.DynamicValueR\x05state\x127\n" +
 	"\vdiagnostics\x18\x02 \x03(\v2\x15.tfwitness.DiagnosticR\vdiagnostics\"J\n" +
 	"\x17ValidateProviderRequest\x12/\n" +
-	"\x06config\x18\x01 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"C\n" +
-	"\x10ConfigureRequest\x12/\n" +
+	"\x06config\x18\x01 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"j\n" +
+	"\x10ConfigureRequest\x12%\n" +
+	"\x0eengine_version\x18\x01 \x01(\tR\rengineVersion\x12/\n" +
 	"\x06config\x18\x02 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"\xfd\x01\n" +
 	"\vReadRequest\x12\x1b\n" +
 	"\ttype_name\x18\x01 \x01(\tR\btypeName\x12-\n" +

@@ -1,0 +1,138 @@
+package watch
+
+import (
+	"context"
+	"net"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/install"
+	"github.com/tfwitness/tfwitness/internal/observe"
+	"github.com/tfwitness/tfwitness/internal/parallel"
+	"github.com/tfwitness/tfwitness/internal/profile"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider"
+	"github.com/tfwitness/tfwitness/internal/proxy"
+	"github.com/tfwitness/tfwitness/internal/tap"
+)
+
+// served is one provider package behind the proxy. It is a proxy.Provider.
+type served struct {
+	run      *run
+	observed *observe.Provider
+	profile  profile.Provider
+	launch   provider.Launch
+	// tapped is set when its log is read for exchanges.
+	tapped   bool
+	switches tap.Switches
+
+	version protocol.Version
+	address net.Addr
+	server  *proxy.Server
+	// forApply starts the process that the apply will need while the engine is still planning.
+	forApply sync.Once
+
+	mu       sync.Mutex
+	backends []*backend
+	// declined is why the relay stood aside, if it did.
+	declined error
+}
+
+func (r *run) newServed(installed install.Package) *served {
+	s := &served{
+		run: r, observed: &observe.Provider{Source: installed.Source, Version: installed.Version},
+		profile: r.Profiles.Provider(installed.Type()),
+	}
+	if s.tapped = r.wire != nil && s.profile.API; s.tapped {
+		s.switches = r.userLog.SwitchOn(s.profile, r.usesType(s.profile.TraceTypes))
+	}
+	s.launch = provider.Launch{Package: installed, Dir: r.Invocation.Root, Env: append(os.Environ(), s.switches.Env...)}
+	return s
+}
+
+// open starts serving. With the schemas in the cache, the engine need not wait for a process.
+func (s *served) open() error {
+	listener, err := s.run.gate.Listen()
+	if err != nil {
+		return err
+	}
+	s.address = listener.Addr()
+	cache := provider.NewSchemaCache(s.run.Settings.CacheDir)
+	if cached := cache.Load(s.launch); cached != nil {
+		s.version, s.observed.Schemas = cached.Version, func() (*protocol.Schemas, error) { return cached, nil }
+		s.server = proxy.Serve(listener, s, nil)
+		s.server.StartAhead()
+		return nil
+	}
+	first, err := s.startBackend()
+	if err != nil {
+		_ = listener.Close()
+		return err
+	}
+	s.version = first.Version
+	s.observed.Schemas = sync.OnceValues(func() (schemas *protocol.Schemas, err error) {
+		err = parallel.Guard(func() (err error) {
+			schemas, err = cache.Fetch(context.Background(), s.launch, first.Process)
+			return err
+		})
+		return schemas, err
+	})
+	go func() { _, _ = s.observed.Schemas() }()
+	s.server = proxy.Serve(listener, s, first)
+	return nil
+}
+
+func (s *served) Version() protocol.Version { return s.version }
+
+func (s *served) Schema() ([]byte, error) {
+	schemas, err := s.observed.Schemas()
+	if err != nil {
+		return nil, err
+	}
+	return schemas.Raw, nil
+}
+
+func (s *served) Start() (proxy.Backend, error) {
+	started, err := s.startBackend()
+	if err != nil {
+		return nil, err
+	}
+	// Older providers set themselves up in this call, which the engine now makes only to us.
+	if schemas, err := s.observed.Schemas(); err != nil || !schemas.CallOptional() {
+		if _, err := started.Process.Call(context.Background(), protocol.GetSchema, nil); err != nil {
+			started.Stop()
+			return nil, err
+		}
+	}
+	return started, nil
+}
+
+func (s *served) startBackend() (*backend, error) {
+	started, err := startBackend(s)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.backends = append(s.backends, started)
+	}
+	return started, err
+}
+
+func (s *served) close() {
+	if s.server != nil {
+		s.server.Close()
+	}
+}
+
+// crashes returns what its processes printed as they panicked, each text once.
+func (s *served) crashes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var texts []string
+	for _, b := range s.backends {
+		if text := b.Crash(); text != "" && b.broke.Load() && !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

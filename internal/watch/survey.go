@@ -1,0 +1,192 @@
+package watch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/config"
+	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/install"
+	"github.com/tfwitness/tfwitness/internal/parallel"
+	"github.com/tfwitness/tfwitness/internal/peer"
+)
+
+// oldestEngine is the first with a lock file, without which no package can be checked.
+const oldestEngine = "0.14.0"
+
+var errNothingToWatch = errors.New("this configuration uses no provider to watch")
+
+// unreadableConfig is a configuration that our loader cannot read whole.
+type unreadableConfig struct{ first *hcl.Diagnostic }
+
+func (e unreadableConfig) Error() string {
+	if at := e.first.Subject; at != nil {
+		return fmt.Sprintf("the configuration cannot be read (%s line %d: %s)", at.Filename, at.Start.Line, e.first.Summary)
+	}
+	return fmt.Sprintf("the configuration cannot be read (%s)", e.first.Summary)
+}
+
+// survey is what must be known before the engine starts. An error from making it is a reason why
+// the run cannot be watched safely.
+type survey struct {
+	tree     *config.Tree
+	packages []install.Package
+	// theirs holds the user's own reattach entries, and leftAlone every provider that we do not serve.
+	theirs    map[string]json.RawMessage
+	leftAlone []finding.Unverified
+}
+
+func takeSurvey(ctx context.Context, tool engine.Engine, invocation engine.Invocation) (*survey, error) {
+	if !peer.Supported {
+		return nil, fmt.Errorf("providers cannot be watched on %s; `tfwitness explain` can read the run's log", runtime.GOOS)
+	}
+	s := &survey{}
+	openTofu := tool.Name() == engine.Tofu
+	var locked []install.Locked
+	errs := parallel.Each(2, []func() error{
+		func() error { return s.loadConfig(invocation, openTofu) },
+		func() (err error) {
+			if locked, err = install.ReadLock(invocation.Root); err != nil {
+				return err
+			}
+			return s.verifyPackages(invocation.DataDir, locked, openTofu)
+		},
+	}, func(step func() error) error { return step() })
+
+	configErr, installErr := errs[0], errs[1]
+	switch {
+	case errors.Is(installErr, install.ErrNoLock) && (configErr != nil || s.needsProviders()):
+		if err := tooOld(ctx, tool); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%w; run `%s init`", installErr, tool.Name())
+	case errors.Is(installErr, install.ErrNotInstalled):
+		return nil, fmt.Errorf("%w; run `%s init`", installErr, tool.Name())
+	case errors.Is(installErr, install.ErrNoLock), installErr == nil && len(locked) == 0:
+		return nil, errNothingToWatch
+	case installErr != nil:
+		return nil, installErr
+	case configErr != nil:
+		return nil, configErr
+	}
+	return s, errors.Join(s.checkConstraints(), s.checkProvisioners(invocation))
+}
+
+func tooOld(ctx context.Context, tool engine.Engine) error {
+	if current, err := version.NewVersion(tool.Version(ctx)); err == nil && current.LessThan(version.Must(version.NewVersion(oldestEngine))) {
+		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)
+	}
+	return nil
+}
+
+// loadConfig reads the source now, before anyone can edit it during a long apply.
+func (s *survey) loadConfig(invocation engine.Invocation, openTofu bool) error {
+	dialect := config.Terraform
+	if openTofu {
+		dialect = config.OpenTofu
+	}
+	var diags hcl.Diagnostics
+	if plan := invocation.SavedPlan(); plan != "" {
+		s.tree, diags = config.LoadPlan(plan, dialect)
+	}
+	// An encrypted plan does not show its copy of the source.
+	if s.tree == nil {
+		s.tree, diags = config.LoadDir(invocation.Root, invocation.DataDir, dialect)
+	}
+	for _, diag := range diags {
+		if diag.Severity == hcl.DiagError {
+			return unreadableConfig{diag}
+		}
+	}
+	return nil
+}
+
+func (s *survey) verifyPackages(dataDir string, locked []install.Locked, openTofu bool) (err error) {
+	if entries := os.Getenv(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.theirs) != nil {
+		return fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
+	}
+	reattached, overridden := slices.Sorted(maps.Keys(s.theirs)), install.DevOverrides(openTofu)
+	for _, source := range reattached {
+		s.leftAlone = append(s.leftAlone, finding.Unverified{Address: source, Reason: "it is in your own " + engine.ReattachVariable})
+	}
+	for _, source := range overridden {
+		s.leftAlone = append(s.leftAlone, finding.Unverified{Address: source, Reason: "it is in dev_overrides"})
+	}
+	s.packages, err = install.VerifyAll(dataDir, slices.DeleteFunc(slices.Clone(locked), func(provider install.Locked) bool {
+		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.Matches)
+	}))
+	return err
+}
+
+func (s *survey) needsProviders() bool {
+	for module := range s.tree.Root.All() {
+		for _, requirement := range module.Requirements {
+			if requirement.Source != config.BuiltInProvider {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkConstraints does what the engine skips for a reattached provider.
+func (s *survey) checkConstraints() error {
+	for module := range s.tree.Root.All() {
+		for _, requirement := range module.Requirements {
+			for _, provider := range s.packages {
+				refuses := func(constraint string) bool { return !provider.Allows(constraint) }
+				if provider.Matches(requirement.Source) && slices.ContainsFunc(requirement.Constraints, refuses) {
+					return fmt.Errorf("the configuration does not allow the locked version %s of %s", provider.Version, provider.Source)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// localCommands returns the local-exec provisioners of the whole tree.
+func (s *survey) localCommands() []*config.Provisioner {
+	var found []*config.Provisioner
+	for module := range s.tree.Root.All() {
+		for _, address := range slices.Sorted(maps.Keys(module.Resources)) {
+			for _, provisioner := range module.Resources[address].Provisioners {
+				if provisioner.Type == "local-exec" {
+					found = append(found, provisioner)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// checkProvisioners looks for a nested engine that would get past the shims on PATH: one named by
+// a path or by a variable, or run under another PATH.
+func (s *survey) checkProvisioners(invocation engine.Invocation) error {
+	provisioners := s.localCommands()
+	if invocation.Command != "apply" || len(provisioners) == 0 {
+		return nil
+	}
+	bypass := regexp.MustCompile(`\bPATH"?\s*[=:]|/(terraform|tofu)[\w.-]*["'\\]*[ ,]+["']?(-chdir|[a-z]+\b)|` +
+		`(\}|\$\w+)["'\\]* +(-chdir|init\b|plan\b|destroy\b|validate\b|apply +-(auto|input|no-color|var))`)
+	for _, provisioner := range provisioners {
+		content, _, _ := provisioner.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "command"}, {Name: "interpreter"}, {Name: "environment"}}})
+		for _, attribute := range content.Attributes {
+			at := attribute.Expr.Range()
+			if bypass.Match(at.SliceBytes(s.tree.Files[at.Filename].Bytes)) {
+				return fmt.Errorf("the provisioner at %s line %d may run an engine that is not found through PATH", at.Filename, provisioner.DeclRange.Start.Line)
+			}
+		}
+	}
+	return nil
+}
