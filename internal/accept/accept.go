@@ -3,8 +3,6 @@
 package accept
 
 import (
-	"strings"
-
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfwitness/tfwitness/internal/config"
@@ -34,14 +32,13 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	return set, nil
 }
 
+// Loader reads the configuration of the root module. It is called only when needed.
+type Loader func() (*config.Tree, hcl.Diagnostics)
+
 // ApplyToRun moves the accepted findings of one run out of its findings, and lists the entries
 // that match nothing within scope.
-func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope) {
-	dialect := config.OpenTofu
-	if engine := r.Runs[0].Engine; engine != nil && strings.EqualFold(engine.Name, "terraform") {
-		dialect = config.Terraform
-	}
-	seen := newCoverage(s.root, scope, dialect)
+func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load Loader) {
+	seen := newCoverage(s.root, scope, load)
 	comments := readComments(s.root, r.Findings, seen)
 	used := s.apply(r, comments)
 

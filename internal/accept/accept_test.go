@@ -9,8 +9,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/pflag"
 
+	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/repo"
 	"github.com/tfwitness/tfwitness/internal/report"
@@ -51,7 +53,9 @@ func (given files) run(t *testing.T, scope finding.Scope, findings ...finding.Fi
 	set, err := given.load(t)
 	check(t, err)
 	r := report.New(finding.Software{}, report.Run{}, set.root, finding.Result{Findings: findings})
-	set.ApplyToRun(r, scope)
+	set.ApplyToRun(r, scope, func() (*config.Tree, hcl.Diagnostics) {
+		return config.LoadDir(set.root.Dir, ".terraform", config.OpenTofu)
+	})
 	return set, r
 }
 

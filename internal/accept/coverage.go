@@ -1,9 +1,7 @@
 package accept
 
 import (
-	"cmp"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +23,7 @@ type coverage struct {
 	tree func() *config.Tree
 }
 
-func newCoverage(root repo.Root, scope finding.Scope, dialect config.Dialect) *coverage {
+func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
 	return &coverage{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {
@@ -38,7 +36,7 @@ func newCoverage(root repo.Root, scope finding.Scope, dialect config.Dialect) *c
 			return addresses
 		}),
 		tree: sync.OnceValue(func() *config.Tree {
-			tree, faults := config.LoadDir(root.Dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), dialect)
+			tree, faults := load()
 			if faults.HasErrors() {
 				return nil
 			}
@@ -106,16 +104,13 @@ func (c *coverage) gone(address string) bool {
 	if address == "" || len(c.scope.Kinds) == 0 || c.tree() == nil {
 		return false
 	}
-	module, steps := c.tree().Root, strings.Split(finding.WithoutKeys(address), ".")
-	for len(steps) >= 2 && steps[0] == "module" {
-		call := module.Calls[steps[1]]
-		if call == nil || call.Child == nil {
-			return call == nil
-		}
-		module, steps = call.Child, steps[2:]
-	}
-	if len(steps) < 2 || slices.Contains([]string{"local", "output", "var", "provider"}, steps[0]) {
+	module, rest := c.tree().ModuleOf(address)
+	switch steps := strings.Split(rest, "."); {
+	case len(steps) < 2 || slices.Contains([]string{"local", "output", "var", "provider"}, steps[0]):
 		return false
+	case steps[0] == "module":
+		return module.Calls[steps[1]] == nil
+	default:
+		return module.Resources[rest] == nil
 	}
-	return module.Resources[strings.Join(steps, ".")] == nil
 }

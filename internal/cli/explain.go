@@ -41,6 +41,11 @@ func (a *app) explain(names []string) error {
 	}
 	result := explainer.Result()
 	result.Root = r.root.Dir
+	if len(result.Findings) > 0 {
+		// The working directory need not hold the configuration, nor all of it.
+		tree, _ := r.loader(result.Engine)()
+		explain.Locate(result.Findings, tree)
+	}
 	a.status = r.conclude(result, exitOK)
 	return nil
 }

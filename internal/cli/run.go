@@ -9,9 +9,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
 	"github.com/tfwitness/tfwitness/internal/accept"
+	"github.com/tfwitness/tfwitness/internal/config"
+	"github.com/tfwitness/tfwitness/internal/engine"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/repo"
 	"github.com/tfwitness/tfwitness/internal/report"
@@ -87,8 +90,23 @@ func (r *run) conclude(result finding.Result, status int) (final int) {
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
-	r.accepts.ApplyToRun(found, result.Scope)
+	// check examines the whole module, but for what it lists.
+	if r.task.command == checkCommand && result.Scope.Kinds == nil {
+		result.Scope = finding.Scope{Kinds: finding.CheckKinds(), Everything: len(result.Unverified) == 0}
+	}
+	r.accepts.ApplyToRun(found, result.Scope, r.loader(result.Engine))
 	return r.publish(found, status)
+}
+
+// loader reads the root module as the engine that ran would. That engine may be nil.
+func (r *run) loader(ran *finding.Software) accept.Loader {
+	return func() (*config.Tree, hcl.Diagnostics) {
+		dialect := config.OpenTofu
+		if ran != nil && strings.EqualFold(ran.Name, engine.Terraform) {
+			dialect = config.Terraform
+		}
+		return config.LoadDir(r.root.Dir, engine.ParseArgs([]string{"-chdir=" + r.root.Dir}).DataDir, dialect)
+	}
 }
 
 func (r *run) publish(found *report.Report, status int) int {

@@ -114,7 +114,7 @@ func (x *Explainer) readVersion(text []byte) {
 
 func (x *Explainer) add(f finding.Finding) {
 	// A graver finding at the same place is not a repetition.
-	key := f.Fingerprint + string(f.Severity)
+	key := f.Fingerprint + string(f.Severity) + f.Path
 	if f.Kind == finding.APIWarning {
 		key = finding.Fingerprint(f.Kind, f.Address, f.Detail, strconv.Itoa(len(f.Trail)))
 	}

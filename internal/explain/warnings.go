@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -122,7 +123,7 @@ func (x *Explainer) apiWarning(provider, text string, candidates []string) findi
 	} else {
 		f.Candidates = candidates
 	}
-	f.Fingerprint = finding.Fingerprint(f.Kind, f.Address, wire.Shape(f.Detail))
+	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, provider), wire.Shape(f.Detail))
 	return f
 }
 

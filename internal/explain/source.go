@@ -1,0 +1,73 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"github.com/tfwitness/tfwitness/internal/config"
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+// Locate gives a file and a line to each finding whose resource is in the tree. It quotes no
+// source, since without a schema nothing says which lines hold secrets.
+func Locate(findings []finding.Finding, tree *config.Tree) {
+	for i := range findings {
+		f := &findings[i]
+		module, rest := tree.ModuleOf(f.Address)
+		if module.Resources[rest] == nil {
+			continue
+		}
+		resource := module.Resources[rest]
+		at := resource.DeclRange
+		if header := syntaxAt(tree.Files[at.Filename], at); header != nil && len(config.Layers(resource.Body)) == 1 {
+			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)
+			at = follow(header, steps[min(1, len(steps)):])
+		}
+		f.File, f.Line = at.Filename, at.Start.Line
+		f.Snippet = &finding.Snippet{Context: fmt.Sprintf("%s %q %q", resource.Mode, resource.Type, resource.Name)}
+	}
+}
+
+// syntaxAt returns the top-level block at a place, or nil in a JSON file.
+func syntaxAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
+	if body, ok := file.Body.(*hclsyntax.Body); ok {
+		if i := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return b.Range().Overlaps(at) }); i >= 0 {
+			return body.Blocks[i]
+		}
+	}
+	return nil
+}
+
+// follow goes as far along a path as the source spells it out.
+func follow(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
+	if len(steps) == 0 {
+		return block.DefRange()
+	}
+	name, _ := steps[0].(hcl.TraverseAttr)
+	if attribute := block.Body.Attributes[name.Name]; attribute != nil {
+		return attribute.NameRange
+	}
+	index, steps := 0, steps[1:]
+	if len(steps) > 0 {
+		if step, ok := steps[0].(hcl.TraverseIndex); ok && gocty.FromCtyValue(step.Key, &index) == nil {
+			steps = steps[1:]
+		}
+	}
+	for _, nested := range block.Body.Blocks {
+		switch {
+		case nested.Type == "dynamic" && slices.Equal(nested.Labels, []string{name.Name}):
+			// How many blocks it made is not known, so no later one can be told from them.
+			return nested.DefRange()
+		case nested.Type == name.Name && index == 0:
+			return follow(nested, steps)
+		case nested.Type == name.Name:
+			index--
+		}
+	}
+	return block.DefRange()
+}
