@@ -83,6 +83,7 @@ func TestRules(t *testing.T) {
 		`address = "module.m[\"c\"]"`: false, `address = "a_b.first"`: false, `address = "module.m.a_b.fir"`: false,
 		`path = "rule.on"`: true, `path = "rule[*].on"`: true, `path = "rule"`: true, `path = "on"`: false,
 		`text = "two lines"`: true, `text = "three"`: false,
+		`kind = "not-applied"`: false, "kind = \"not-applied\"\npath = \"rule\"": true, "kind = \"dropped\"\npath = \"rule\"": false,
 		`root = "./app/"`: true, `root = "ap"`: false,
 		"kind = \"changed\"\npath = \"other\"": false,
 	} {

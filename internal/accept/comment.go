@@ -39,7 +39,7 @@ type comment struct {
 }
 
 func (c comment) matches(e report.Entry) bool {
-	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && hasKind(c.kinds, e.Kind)
+	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && hasKind(widen(c.kinds), e.Kind)
 }
 
 func (c comment) pointOut(r *report.Report, seen *coverage) {

@@ -84,7 +84,11 @@ func (r *rule) matches(e report.Entry) bool {
 	if len(addresses) == 0 || e.Address != "" {
 		addresses = []string{e.Address}
 	}
-	return hasKind(r.kinds, e.Kind) && r.path.matches(e.Path) && r.root.matches(e.Root) &&
+	kinds := r.kinds
+	if r.address != nil || r.path != nil {
+		kinds = widen(kinds)
+	}
+	return hasKind(kinds, e.Kind) && r.path.matches(e.Path) && r.root.matches(e.Root) &&
 		!slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) }) &&
 		(r.text == "" || strings.Contains(squeeze(e.Summary+" "+e.Detail), r.text))
 }

@@ -107,6 +107,10 @@ type Software struct {
 // Fingerprint identifies a finding across runs. The parts must hold no line number and nothing
 // of a value.
 func Fingerprint(kind Kind, parts ...string) string {
+	// A value that is lost when its resource is created is not applied by the next update.
+	if kind == Dropped || kind == NotApplied {
+		kind = Changed
+	}
 	sum := sha256.Sum256([]byte(string(kind) + "\x00" + strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:12])
 }
