@@ -1,4 +1,4 @@
-.PHONY: build demo test lint dist
+.PHONY: build demo test lint dist bench
 
 build:
 	go build -o tfwitness ./cmd/tfwitness
@@ -17,3 +17,7 @@ lint:
 # DIST (the folder), VERSION and PLATFORMS (such as "linux/amd64 darwin/arm64") override the defaults.
 dist:
 	go run ./scripts/dist -out="$(DIST)" -version="$(VERSION)" -platforms="$(PLATFORMS)"
+
+# ONLY picks groups of rows, and VPC names a checkout of the vpc module. See docs/performance.md.
+bench:
+	go run ./scripts/bench -only="$(ONLY)" -vpc="$(VPC)"

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const (
+	batchSize = 50
+
+	// batch judges input sets the way one would without tfwitness: as instances of the module in one plan.
+	batch = `module "vpc" {
+  source             = "../vpc"
+  count              = %d
+  name               = "vpc-${count.index}"
+  azs                = ["us-east-1a", "us-east-1b"]
+  public_subnets     = ["10.0.1.0/24", "10.0.2.0/24"]
+  private_subnets    = count.index %% 2 == 0 ? [] : ["10.0.3.0/24", "10.0.4.0/24"]
+  database_subnets   = count.index %% 3 == 0 ? [] : ["10.0.5.0/24", "10.0.6.0/24"]
+  enable_nat_gateway = count.index %% 5 == 0
+}
+`
+)
+
+func (b *bench) check() error {
+	if b.vpc == "" {
+		fmt.Println("| The rows of `check` were left out: they need VPC=DIR | | | | |")
+		return nil
+	}
+	if err := os.CopyFS(filepath.Join(b.dir, "vpc"), os.DirFS(b.vpc)); err != nil {
+		return err
+	}
+	module, moduleErr := b.newProject("vpc", aws, "")
+	batched, batchErr := b.newProject("batch", aws, fmt.Sprintf(awsProvider, "", "us-east-1")+fmt.Sprintf(batch, batchSize))
+	if err := errors.Join(moduleErr, batchErr); err != nil {
+		return err
+	}
+	const judged = "input sets judged"
+	checkRate := func() (float64, error) {
+		u, err := module.expect(judged, false, b.tfwitness, "check", "--fail-on=never")
+		count := regexp.MustCompile(`([\d,]+) ` + judged).FindStringSubmatch(u.output)
+		if count == nil {
+			return 0, err
+		}
+		sets, _ := strconv.ParseFloat(strings.ReplaceAll(count[1], ",", ""), 64)
+		return sets / u.seconds, err
+	}
+	planRate := func() (float64, error) {
+		seconds, err := batched.timed(nil, "to add", b.engine, "plan")()
+		return batchSize / seconds, err
+	}
+	if _, err := checkRate(); err != nil {
+		return err
+	}
+	return errors.Join(
+		row{
+			name: "`check` of the vpc module (bare: `validate`)", unit: "s", pairs: b.pairs,
+			watched: module.timed(nil, judged, b.tfwitness, "check", "--fail-on=never"), bare: module.timed(nil, "valid", b.engine, "validate"),
+		}.print(),
+		row{name: "Input sets judged a second (bare: one `plan` of 50)", unit: "/s", pairs: b.pairs, watched: checkRate, bare: planRate}.print(),
+	)
+}

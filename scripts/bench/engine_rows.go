@@ -1,0 +1,127 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	aws    = "aws@6.46.0"
+	random = "random@3.7.2"
+
+	planSeen = "no fault seen in the plan"
+
+	// The first `changed` strings are replaced when that variable goes from 0 to its value.
+	randomStrings = `variable "changed" { default = 0 }
+resource "random_string" "many" {
+  count   = %d
+  length  = count.index < var.changed ? 17 : 16
+  special = false
+}
+`
+)
+
+func (b *bench) plans() error {
+	p, err := b.newProject("plan", aws, fmt.Sprintf(awsProvider, "", "us-east-1")+`resource "aws_sqs_queue" "many" {
+  count = 20
+  name  = "queue-${count.index}"
+}
+`)
+	if err != nil {
+		return err
+	}
+	watched, bare := p.timed(nil, planSeen, b.tfwitness, "plan"), p.timed(nil, "20 to add", b.engine, "plan")
+	if _, err := watched(); err != nil {
+		return err
+	}
+	cold := p.timed(func() error { return os.RemoveAll(b.cache()) }, planSeen, b.tfwitness, "plan")
+	return errors.Join(
+		row{name: "Repeated `plan`, 20 resources, aws 6.46.0", unit: "s", pairs: b.pairs, watched: watched, bare: bare}.print(),
+		row{name: "The same with empty caches", unit: "s", pairs: b.pairs, watched: cold, bare: bare}.print(),
+	)
+}
+
+func (p project) setState(state []byte) func() error {
+	return func() error { return os.WriteFile(filepath.Join(p.root, "terraform.tfstate"), state, 0o644) }
+}
+
+func (b *bench) applies() error {
+	p, err := b.newProject("apply", random, fmt.Sprintf(randomStrings, 2000))
+	if err != nil {
+		return err
+	}
+	empty := p.setState(nil)
+	if err := (row{
+		name: "Create 2,000 resources, verified", unit: "s", pairs: b.pairs,
+		watched: p.timed(empty, "2000 changed resources read back as written", b.tfwitness, "apply", "-auto-approve"),
+		bare:    p.timed(empty, "2000 added", b.engine, "apply", "-auto-approve"),
+	}).print(); err != nil {
+		return err
+	}
+	state, err := os.ReadFile(filepath.Join(p.root, "terraform.tfstate"))
+	if err != nil {
+		return err
+	}
+	return row{
+		name: "Change 5 of 2,000 resources, verified (bare: `apply` and a second `plan`)", unit: "s", pairs: b.pairs,
+		watched: p.timed(p.setState(state), "5 changed resources read back as written", b.tfwitness, "apply", "-auto-approve", "-var=changed=5"),
+		bare: func() (float64, error) {
+			apply, applyErr := p.timed(p.setState(state), "5 added", b.engine, "apply", "-auto-approve", "-var=changed=5")()
+			plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=changed=5")()
+			return apply + plan, errors.Join(applyErr, planErr)
+		},
+	}.print()
+}
+
+func (b *bench) memory() error {
+	var source strings.Builder
+	for i, region := range strings.Fields("us-east-1 us-east-2 us-west-1 us-west-2 eu-west-1 eu-west-2 eu-west-3 eu-north-1 ap-south-1 ap-northeast-1 ca-central-1 sa-east-1") {
+		fmt.Fprintf(&source, awsProvider, fmt.Sprintf(`alias = "r%d"`, i), region)
+		fmt.Fprintf(&source, "resource \"aws_sqs_queue\" \"r%d\" {\n  provider = aws.r%[1]d\n  name = \"queue\"\n}\n", i)
+	}
+	p, err := b.newProject("memory", aws, source.String())
+	if err != nil {
+		return err
+	}
+	peak := func(want, program string) func() (float64, error) {
+		return func() (float64, error) {
+			u, err := p.expect(want, true, program, "plan")
+			return u.treeMB, err
+		}
+	}
+	return row{name: "Peak memory, `plan` with 12 aws aliases", unit: "MB", pairs: b.pairs, watched: peak(planSeen, b.tfwitness), bare: peak("12 to add", b.engine)}.print()
+}
+
+func (b *bench) passThrough() error {
+	p, err := b.newProject("pass", random, fmt.Sprintf(randomStrings, 1))
+	if err != nil {
+		return err
+	}
+	milliseconds := func(program string) func() (float64, error) {
+		return func() (float64, error) {
+			seconds, err := p.timed(nil, "default", program, "workspace", "show")()
+			return seconds * 1000, err
+		}
+	}
+	return row{name: "`workspace show`, passed through", unit: "ms", pairs: 40 * b.pairs, watched: milliseconds(b.tfwitness), bare: milliseconds(b.engine), difference: true}.print()
+}
+
+// scale measures tfwitness's own process, since the engine's time grows faster than the work.
+func (b *bench) scale() error {
+	fmt.Println("\n| Resources created and verified | Wall time | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|")
+	for _, count := range []int{2000, 20000} {
+		p, err := b.newProject(fmt.Sprint("scale", count), random, fmt.Sprintf(randomStrings, count))
+		if err != nil {
+			return err
+		}
+		u, err := p.expect(fmt.Sprintf("%d changed resources read back as written", count), true, b.tfwitness, "apply", "-auto-approve")
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %d | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, u.ownCPU, u.ownMB)
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+// Command bench measures tfwitness beside the bare engine, and prints Markdown tables.
+// It reads /proc, so it runs on Linux only.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+)
+
+type options struct {
+	pairs int
+	vpc   string
+	only  *regexp.Regexp
+}
+
+func main() {
+	var o options
+	flag.IntVar(&o.pairs, "pairs", 5, "paired runs for each row")
+	flag.StringVar(&o.vpc, "vpc", "", "a checkout of terraform-aws-modules/terraform-aws-vpc v6.6.0, for the rows of check")
+	only := flag.String("only", "", "run the groups that match: plan, apply, memory, pass, check, scale; scale runs only when named")
+	flag.Parse()
+	var err error
+	if *only == "" {
+		*only = "plan|apply|memory|pass|check"
+	}
+	if o.only, err = regexp.Compile(*only); err == nil {
+		err = run(o)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options) (err error) {
+	b, err := newBench(o)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	fmt.Println("| Work | tfwitness | Bare | Median of pairs | Range |\n|---|---|---|---|---|")
+	for _, group := range []struct {
+		name string
+		run  func() error
+	}{{"plan", b.plans}, {"apply", b.applies}, {"memory", b.memory}, {"pass", b.passThrough}, {"check", b.check}, {"scale", b.scale}} {
+		if o.only.MatchString(group.name) {
+			if err := group.run(); err != nil {
+				return fmt.Errorf("%s: %w", group.name, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	samplePeriod = 100 * time.Millisecond
+	// ticksPerSecond is the unit of the times in /proc, on every Linux that Go runs on.
+	ticksPerSecond = 100
+)
+
+// usage is what one command took. Sampling costs time, so memory is measured in runs of its own.
+type usage struct {
+	seconds float64
+	// treeMB is the peak of the summed PSS of the process tree.
+	treeMB float64
+	// ownMB and ownCPU are the peak resident size and the processor time of the first process alone.
+	ownMB, ownCPU float64
+	output        string
+}
+
+func measure(command *exec.Cmd, sample bool) (usage, error) {
+	var u usage
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = &output, &output
+	start := time.Now()
+	if err := command.Start(); err != nil {
+		return u, err
+	}
+	done := make(chan error)
+	go func() { done <- command.Wait() }()
+	var ticks <-chan time.Time
+	if sample {
+		ticks = time.Tick(samplePeriod)
+	}
+	for {
+		select {
+		case <-ticks:
+			u.sample(command.Process.Pid)
+		case err := <-done:
+			u.seconds, u.output = time.Since(start).Seconds(), output.String()
+			if err != nil {
+				err = fmt.Errorf("%s: %w\n%s", command, err, u.output[max(0, len(u.output)-2000):])
+			}
+			return u, err
+		}
+	}
+}
+
+func (u *usage) sample(pid int) {
+	tree := 0.0
+	for _, member := range descendants(pid) {
+		tree += megabytes(member, "smaps_rollup", "Pss:")
+	}
+	u.treeMB, u.ownMB = max(u.treeMB, tree), max(u.ownMB, megabytes(pid, "status", "VmHWM:"))
+	const userColumn, systemColumn = 11, 12
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if columns := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(columns) > systemColumn {
+		user, _ := strconv.ParseFloat(columns[userColumn], 64)
+		system, _ := strconv.ParseFloat(columns[systemColumn], 64)
+		u.ownCPU = max(u.ownCPU, (user+system)/ticksPerSecond)
+	}
+}
+
+func descendants(pid int) []int {
+	all := []int{pid}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for word := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(word)
+			all = append(all, descendants(child)...)
+		}
+	}
+	return all
+}
+
+func megabytes(pid int, file, label string) float64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	_, rest, _ := strings.Cut(string(text), "\n"+label)
+	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	kilobytes, _ := strconv.ParseFloat(number, 64)
+	return kilobytes * 1024 / 1e6
+}
+
+// row is one comparison. Each side returns its figure for one run.
+type row struct {
+	name, unit    string
+	pairs         int
+	watched, bare func() (float64, error)
+	// difference asks for watched minus bare, instead of their ratio.
+	difference bool
+}
+
+// print alternates which side goes first, so that a drift in the machine's speed favours neither.
+func (r row) print() error {
+	var figures [2][]float64
+	var results []float64
+	sides := [2]func() (float64, error){r.watched, r.bare}
+	for pair := range r.pairs {
+		for _, side := range []int{pair % 2, 1 - pair%2} {
+			figure, err := sides[side]()
+			if err != nil {
+				return err
+			}
+			figures[side] = append(figures[side], figure)
+		}
+		if results = append(results, figures[0][pair]/figures[1][pair]); r.difference {
+			results[pair] = figures[0][pair] - figures[1][pair]
+		}
+	}
+	format := "%.2f"
+	if r.difference {
+		format = "%+.1f " + r.unit
+	}
+	fmt.Printf("| %s | %.4g %s | %.4g %s | "+format+" | "+format+" to "+format+" |\n",
+		r.name, median(figures[0]), r.unit, median(figures[1]), r.unit, median(results), slices.Min(results), slices.Max(results))
+	return nil
+}
+
+func median(figures []float64) float64 {
+	sorted := slices.Sorted(slices.Values(figures))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+// awsProvider needs no account, and has nowhere to connect to but a closed port on loopback.
+const awsProvider = `provider "aws" {
+  %s
+  region                      = %q
+  access_key                  = "test"
+  secret_key                  = "test"
+  skip_credentials_validation = true
+  skip_metadata_api_check     = true
+  skip_requesting_account_id  = true
+  endpoints {
+    ec2 = "http://127.0.0.1:1"
+    iam = "http://127.0.0.1:1"
+    sqs = "http://127.0.0.1:1"
+    sts = "http://127.0.0.1:1"
+  }
+}
+`
+
+// bench holds the programs under test, and a folder for its projects.
+type bench struct {
+	options
+	dir               string
+	engine, tfwitness string
+	env               []string
+}
+
+func newBench(o options) (*bench, error) {
+	b := &bench{options: o}
+	var errs [4]error
+	b.engine, errs[0] = lab.Tofu.Path()
+	b.tfwitness, errs[1] = lab.Tfwitness()
+	b.env, errs[2] = lab.Env()
+	b.dir, errs[3] = os.MkdirTemp("", "tfwitness-bench-")
+	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cache())...)
+	return b, errors.Join(errs[:]...)
+}
+
+func (b *bench) cache() string { return filepath.Join(b.dir, "cache") }
+
+// project is an initialised root module.
+type project struct {
+	*bench
+	root string
+}
+
+// newProject takes a provider as TYPE@VERSION.
+func (b *bench) newProject(name, provider, source string) (project, error) {
+	p := project{b, filepath.Join(b.dir, name)}
+	kind, version, _ := strings.Cut(provider, "@")
+	if source != "" {
+		source += fmt.Sprintf("terraform {\n  required_providers {\n    %s = { version = %q }\n  }\n}\n", kind, version)
+	}
+	if _, err := lab.Provider(provider); err != nil {
+		return p, err
+	}
+	if err := errors.Join(os.MkdirAll(p.root, 0o755), os.WriteFile(filepath.Join(p.root, "bench.tf"), []byte(source), 0o644)); err != nil {
+		return p, err
+	}
+	_, err := measure(p.command(b.engine, "init"), false)
+	return p, err
+}
+
+func (p project) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Dir, command.Env = p.root, p.env
+	return command
+}
+
+// timed returns a side of a row. It runs prepare, if set, outside the time, and insists that the
+// output holds want, so that a run that did less than the row says cannot pass for a fast one.
+func (p project) timed(prepare func() error, want, program string, args ...string) func() (float64, error) {
+	return func() (float64, error) {
+		if prepare != nil {
+			if err := prepare(); err != nil {
+				return 0, err
+			}
+		}
+		u, err := p.expect(want, false, program, args...)
+		return u.seconds, err
+	}
+}
+
+func (p project) expect(want string, sample bool, program string, args ...string) (usage, error) {
+	u, err := measure(p.command(program, args...), sample)
+	if err == nil && !strings.Contains(u.output, want) {
+		err = fmt.Errorf("%v did not print %q:\n%s", args, want, u.output[max(0, len(u.output)-2000):])
+	}
+	return u, err
+}
