@@ -137,9 +137,15 @@ func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 			}
 		}
 	}
-	if items, diags := hcl.ExprList(expr); !diags.HasErrors() && key.Type() == cty.Number {
+	items, _ := hcl.ExprList(expr)
+	if key.Type() == cty.Number {
 		if i, _ := key.AsBigFloat().Int64(); i >= 0 && int(i) < len(items) {
 			return items[i], items[i].Range()
+		}
+	} else if !key.Type().IsPrimitiveType() {
+		// The key is an element of a set, which has no order.
+		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !expressionFits(item, key) }); len(items) == 1 {
+			return items[0], items[0].Range()
 		}
 	}
 	return nil, hcl.Range{}

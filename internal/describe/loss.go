@@ -62,7 +62,7 @@ func (d *Describer) Loss(loss observe.Loss, applied bool) (finding.Finding, erro
 	}
 	if v.site.block != nil {
 		at := v.site.Range
-		if loss.Missing != nil && v.site.IsBlock {
+		if loss.Missing != nil {
 			at = d.locate(from, values, compare.Extend(loss.Path, loss.Missing)).Range
 		}
 		d.place(&f, *v.site.block, at, !v.mayShareLineWithSecret())

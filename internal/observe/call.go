@@ -50,6 +50,8 @@ type Call struct {
 	Start, End time.Time
 
 	Config, Prior, Result *pb.DynamicValue
+	// Planned is what an apply was asked to make.
+	Planned *pb.DynamicValue
 	// Private and Identity go with the object as it exists after the call: Result after an
 	// apply, Prior after a plan.
 	Private, Identity, Meta []byte

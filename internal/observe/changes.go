@@ -3,6 +3,7 @@ package observe
 import (
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/compare"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
@@ -17,6 +18,9 @@ type Changes struct {
 	Planned []*Call
 }
 
+// maxPlansBetween bounds the search for the plan of an apply, which the engine makes just before it.
+const maxPlansBetween = 100
+
 type planKey struct {
 	typeName      string
 	prior, config *pb.DynamicValue
@@ -26,11 +30,14 @@ type planKey struct {
 func Sort(calls []*Call) Changes {
 	var changes Changes
 	seen := map[planKey]bool{}
-	for _, call := range calls {
+	for i, call := range calls {
 		switch key := (planKey{call.Type, call.Prior, call.Config}); {
 		case call.RPC == protocol.Apply && call.Destroys():
 			changes.Destroyed = append(changes.Destroyed, call)
 		case call.RPC == protocol.Apply:
+			if !seen[key] && !call.TooLarge {
+				call.adoptPlannedConfig(calls[:i])
+			}
 			changes.Applied = append(changes.Applied, call)
 		case call.RPC == protocol.Plan && !call.Destroys() && !call.Failed && !call.TooLarge && !seen[key]:
 			seen[key] = true
@@ -38,6 +45,32 @@ func Sort(calls []*Call) Changes {
 		}
 	}
 	return changes
+}
+
+// adoptPlannedConfig gives an apply the configuration that its plan was made from. The engine
+// evaluates the source once more for the apply, so uuid() there has a value that was never applied.
+func (c *Call) adoptPlannedConfig(earlier []*Call) {
+	schema, err := c.Schema()
+	if err != nil {
+		return
+	}
+	planned, err := schema.Decode(c.Planned)
+	if err != nil {
+		return
+	}
+	tried := 0
+	for _, plan := range slices.Backward(earlier) {
+		if plan.RPC != protocol.Plan || plan.Instance != c.Instance || plan.Type != c.Type || plan.Creates() != c.Creates() || plan.End.After(c.Start) {
+			continue
+		}
+		if result, err := schema.Decode(plan.Result); err == nil && compare.Alike(planned, result) {
+			c.Config = plan.Config
+			return
+		}
+		if tried++; tried == maxPlansBetween {
+			return
+		}
+	}
 }
 
 // Touched returns the applies of the run by the Key of the object that each started from.

@@ -55,9 +55,9 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 		}
 	}
 	if call.TooLarge = max(len(request), len(response)) > MaxMessage; call.TooLarge {
-		call.Config, call.Prior, call.Result, call.Private = nil, nil, nil, nil
+		call.Config, call.Prior, call.Planned, call.Result, call.Private = nil, nil, nil, nil, nil
 	}
-	call.Config, call.Prior, call.Result = l.share(call.Config), l.share(call.Prior), l.share(call.Result)
+	call.Config, call.Prior, call.Planned, call.Result = l.share(call.Config), l.share(call.Prior), l.share(call.Planned), l.share(call.Result)
 	l.calls = append(l.calls, call)
 	return call
 }
@@ -94,7 +94,7 @@ func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, k
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta = out.GetPrivate(), out.GetIdentity(), in.GetMeta()
 		if !isNull(in.GetPlanned()) {
-			c.Config = in.GetConfig()
+			c.Config, c.Planned = in.GetConfig(), in.GetPlanned()
 		}
 		return out.GetDiagnostics(), true
 	case protocol.ReadDataSource:

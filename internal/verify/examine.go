@@ -99,6 +99,7 @@ type nextPlan struct {
 	stored    cty.Value
 	refreshed *pb.ReadResponse
 
+	legacy      bool
 	differences []compare.Difference
 	// replacing holds the paths whose difference forces a replacement.
 	replacing []cty.Path
@@ -134,7 +135,7 @@ func (n *nextPlan) ask(ctx context.Context, ignored []cty.Path) error {
 	if err != nil || planned.IsNull() {
 		return errors.New("the provider's plan does not fit its schema")
 	}
-	if response.GetLegacyTypeSystem() {
+	if n.legacy = response.GetLegacyTypeSystem(); n.legacy {
 		// The older SDK may plan its own value where the configuration has the ignored one.
 		planned = compare.Ignore(compare.FillBlocks(schema, planned), n.stored, ignored)
 	}

@@ -29,7 +29,7 @@ func (n *nextPlan) weigh(d compare.Difference) weight {
 	switch {
 	case d.Class == compare.Unknown:
 		return weightUnknown
-	case d.Class == compare.Cosmetic:
+	case d.Class == compare.Cosmetic && n.legacy:
 		return weightCosmetic
 	case n.isDerived(d.Path):
 		return weightDerived
@@ -80,8 +80,7 @@ func (n *nextPlan) loss(d compare.Difference, reread *observe.Call) observe.Loss
 		loss.Cause = observe.Recomputed
 	case compare.Reordered:
 		loss.Cause = observe.Reordered
-	case compare.Cosmetic:
-	case compare.Substantial:
+	case compare.Cosmetic, compare.Substantial:
 		old := compare.Follow(n.values.Prior, d.Path)
 		loss.KeptOld = n.call.RPC == protocol.Apply && !isBlank(d.Have) && compare.Alike(old, d.Have)
 		loss.Kind = kindOf(loss)

@@ -2,11 +2,14 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwitness/tfwitness/internal/observe"
@@ -157,5 +160,9 @@ func (c ownCalls) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	for b.successor.Load() != nil {
 		b = b.successor.Load()
 	}
-	return b.call(ctx, rpc, request)
+	response, err := b.call(ctx, rpc, request)
+	if status.Code(err) == codes.Unavailable {
+		err = errors.New("its provider crashed or was killed")
+	}
+	return response, err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 
@@ -149,42 +148,6 @@ func (s *survey) checkConstraints() error {
 				if provider.Matches(requirement.Source) && slices.ContainsFunc(requirement.Constraints, refuses) {
 					return fmt.Errorf("the configuration does not allow the locked version %s of %s", provider.Version, provider.Source)
 				}
-			}
-		}
-	}
-	return nil
-}
-
-// localCommands returns the local-exec provisioners of the whole tree.
-func (s *survey) localCommands() []*config.Provisioner {
-	var found []*config.Provisioner
-	for module := range s.tree.Root.All() {
-		for _, address := range slices.Sorted(maps.Keys(module.Resources)) {
-			for _, provisioner := range module.Resources[address].Provisioners {
-				if provisioner.Type == "local-exec" {
-					found = append(found, provisioner)
-				}
-			}
-		}
-	}
-	return found
-}
-
-// checkProvisioners looks for a nested engine that would get past the shims on PATH: one named by
-// a path or by a variable, or run under another PATH.
-func (s *survey) checkProvisioners(invocation engine.Invocation) error {
-	provisioners := s.localCommands()
-	if invocation.Command != "apply" || len(provisioners) == 0 {
-		return nil
-	}
-	bypass := regexp.MustCompile(`\bPATH"?\s*[=:]|/(terraform|tofu)[\w.-]*["'\\]*[ ,]+["']?(-chdir|[a-z]+\b)|` +
-		`(\}|\$\w+)["'\\]* +(-chdir|init\b|plan\b|destroy\b|validate\b|apply +-(auto|input|no-color|var))`)
-	for _, provisioner := range provisioners {
-		content, _, _ := provisioner.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "command"}, {Name: "interpreter"}, {Name: "environment"}}})
-		for _, attribute := range content.Attributes {
-			at := attribute.Expr.Range()
-			if bypass.Match(at.SliceBytes(s.tree.Files[at.Filename].Bytes)) {
-				return fmt.Errorf("the provisioner at %s line %d may run an engine that is not found through PATH", at.Filename, provisioner.DeclRange.Start.Line)
 			}
 		}
 	}
