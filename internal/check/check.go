@@ -57,7 +57,7 @@ type checker struct {
 
 // Run checks a module. A fault in the source that stops it is a *SourceError.
 func Run(ctx context.Context, options Options) (finding.Result, error) {
-	c := &checker{ctx: ctx, budget: cmp.Or(options.Budget, DefaultBudget), secrets: &redact.Secrets{}}
+	c := newChecker(ctx, options)
 	given, err := c.load(options)
 	if err != nil {
 		return finding.Result{}, err
@@ -66,10 +66,17 @@ func Run(ctx context.Context, options Options) (finding.Result, error) {
 		return finding.Result{}, err
 	}
 	defer c.providers.stop()
+	return c.run(options, given)
+}
+
+func newChecker(ctx context.Context, options Options) *checker {
+	return &checker{ctx: ctx, budget: cmp.Or(options.Budget, DefaultBudget), secrets: &redact.Secrets{}}
+}
+
+func (c *checker) run(options Options, given []config.Assignment) (finding.Result, error) {
 	if err := c.compile(options.Root); err != nil {
 		return finding.Result{}, err
 	}
-
 	total := &tally{sets: map[eval.Hash]bool{}}
 	c.bases, total.unverified = c.readBases(options, given)
 	if c.findStart(total) {

@@ -29,34 +29,13 @@ func (c *checker) describe(v verdict) finding.Finding {
 	}
 	for name, value := range c.space.Written(v.cause) {
 		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
-		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: withPlainNulls(value)}.MarshalJSON()
+		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	}
 	if v.object.Resource != nil && v.summary == "" && v.kind != finding.AlwaysOnDynamic {
 		locked := c.providers.bySource[v.object.Resource.Provider].locked
 		described.Provider = &finding.Software{Name: locked.Source, Version: locked.Version}
 	}
 	return described
-}
-
-// withPlainNulls gives each null a type, or JSON would spell out that it has none.
-func withPlainNulls(value cty.Value) cty.Value {
-	switch {
-	case value.IsNull():
-		return cty.NullVal(cty.String)
-	case !value.CanIterateElements():
-		return value
-	case value.Type().IsMapType() || value.Type().IsObjectType():
-		entries := value.AsValueMap()
-		for key, entry := range entries {
-			entries[key] = withPlainNulls(entry)
-		}
-		return cty.ObjectVal(entries)
-	}
-	elements := value.AsValueSlice()
-	for i, element := range elements {
-		elements[i] = withPlainNulls(element)
-	}
-	return cty.TupleVal(elements)
 }
 
 // fingerprint tells apart two blocks of one type by their order, and two failures in one

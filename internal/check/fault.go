@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,7 +43,18 @@ type party struct {
 }
 
 // stops says whether the engine would go no further.
-func (f fault) stops() bool { return f.kind != finding.DeprecatedInUse }
+func (f fault) stops() bool { return !isDeprecation(f.kind) }
+
+func isDeprecation(kind finding.Kind) bool {
+	return kind == finding.DeprecatedInUse || kind == finding.DeprecatedReachable || kind == finding.DeprecatedDormant
+}
+
+// nullWords leaves out coalesce's "non-null", which it also says of empty strings and lists.
+var nullWords = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)
+
+func (f fault) isAboutNull() bool {
+	return f.kind == finding.EvalError && nullWords.MatchString(f.summary+" "+f.words[0])
+}
 
 func faultOfFailure(failure eval.Failure) fault {
 	site := failure.Site

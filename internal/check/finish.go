@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
@@ -10,13 +9,11 @@ import (
 )
 
 // finish makes a verdict's inputs as small as they can be, and such that the real engine gets as
-// far as the fault. A provider's failure is handed to the search that found it.
-func (s *search) finish(v verdict, finder *search) verdict {
-	defer func() { finder.err = cmp.Or(finder.err, s.err) }()
-	key := v.faultKey
-	if key.kind == finding.DeprecatedReachable || key.kind == finding.DeprecatedDormant {
-		key.kind = finding.DeprecatedInUse
-	}
+// far as the fault.
+func (s *search) finish(v verdict) verdict {
+	// Each gets an allowance of its own, however much the search has spent.
+	s.allowance = s.spent() + shrinkAllowance
+	key := v.leadKey()
 	reproduces := func(set space.Set) bool { return !s.stopped() && s.reproduce(v.fault, set).has(key) }
 	if v.cause.Has(space.Given) || v.cause.Has(space.Foreign) || slices.ContainsFunc(v.cause, isBulky) {
 		v.cause = s.space.Trim(v.cause, func(set space.Set) bool { return reproduces(set) && s.saysTheSame(v, key, set) })
@@ -25,6 +22,9 @@ func (s *search) finish(v verdict, finder *search) verdict {
 		return v
 	}
 	upstream := s.target.Upstream()
+	for _, blocker := range s.blockers(upstream, v.cause) {
+		v.behind = append(v.behind, blocker.faultKey)
+	}
 	v.cause = s.improve(v.cause, func(set space.Set) (int, []*space.Choice) {
 		if !reproduces(set) || !s.saysTheSame(v, key, set) {
 			return len(upstream) << 10, nil
@@ -54,7 +54,7 @@ func isBulky(choice *space.Choice) bool {
 // saysTheSame keeps a change of inputs from swapping the fault for a look-alike.
 func (s *search) saysTheSame(v verdict, key faultKey, set space.Set) bool {
 	again, _ := s.reproduce(v.fault, set).find(key)
-	return slices.Equal(again.words, v.words)
+	return !slices.ContainsFunc(again.words, func(words string) bool { return !slices.Contains(v.words, words) })
 }
 
 // blockers gives the faults that would stop the engine before it got to the target.

@@ -17,11 +17,17 @@ type verdict struct {
 	severity finding.Severity
 	// excuse says why it is only a note.
 	excuse string
+	// byDefault is set if no choice is needed to bring it about.
+	byDefault bool
+	// behind holds the faults upstream that the smallest cause brings about too.
+	behind []faultKey
 }
 
 // lead is a fault that has been seen. Other inputs may yet show it to be graver than it seemed.
 type lead struct {
-	best   verdict
+	best verdict
+	// rivals are as good as best so far, but may need fewer inputs for the engine to reach them.
+	rivals []verdict
 	causes []space.Set
 }
 
@@ -31,6 +37,10 @@ const maxCauses = 4
 func (s *search) follow(seen fault, set space.Set) {
 	known := s.leads[seen.faultKey]
 	if known != nil && !known.worthAnotherLook(set) {
+		return
+	}
+	// Where we filled a gap in someone's inputs, the rest of them is not what fails.
+	if set.Has(space.Given) && seen.stops() && s.needsInvention(seen, set) {
 		return
 	}
 	cause := s.shrink(set, func(smaller space.Set) bool { return s.reproduce(seen, smaller).has(seen.faultKey) })
@@ -44,7 +54,9 @@ func (s *search) follow(seen fault, set space.Set) {
 		known = &lead{best: found}
 		s.leads[seen.faultKey] = known
 	} else if found.outranks(known.best) {
-		known.best = found
+		known.best, known.rivals = found, nil
+	} else if found.severity != finding.Note && !known.best.outranks(found) {
+		known.rivals = append(known.rivals, found)
 	}
 	known.causes = append(known.causes, cause)
 }
@@ -58,13 +70,15 @@ func (s *search) reproduce(f fault, set space.Set) *trial {
 }
 
 func (l *lead) worthAnotherLook(set space.Set) bool {
-	if l.best.severity != finding.Note {
-		return len(set) < len(l.best.cause) || l.best.cause.Has(space.Given) && len(l.causes) < maxCauses && !set.Has(space.Given)
+	isNew := !slices.ContainsFunc(l.causes, func(cause space.Set) bool { return len(cause) > 0 && set.Includes(cause) })
+	if best := l.best.cause; l.best.severity != finding.Note {
+		mayRival := len(set) == len(best) || best.Has(space.Given) && !set.Has(space.Given)
+		return isNew && (len(set) < len(best) || mayRival && len(l.causes) < 2*maxCauses)
 	}
 	// A value that the module names may fail where our own did, and that would be no excuse.
 	onlyStated := !slices.ContainsFunc(set, func(choice *space.Choice) bool { return choice.Source >= space.Invented })
 	switch {
-	case slices.ContainsFunc(l.causes, func(cause space.Set) bool { return len(cause) > 0 && set.Includes(cause) }):
+	case !isNew:
 		return false
 	case onlyStated:
 		return len(l.causes) < 16*maxCauses
@@ -72,6 +86,14 @@ func (l *lead) worthAnotherLook(set space.Set) bool {
 		return len(l.causes) < 2*maxCauses
 	}
 	return len(l.causes) < maxCauses
+}
+
+// leadKey undoes the sorting of deprecations into kinds.
+func (v verdict) leadKey() faultKey {
+	if isDeprecation(v.kind) {
+		v.kind = finding.DeprecatedInUse
+	}
+	return v.faultKey
 }
 
 // outranks prefers the graver, then inputs that are not the user's own, then the fewer.
@@ -95,19 +117,14 @@ func (s *search) verdicts() []verdict {
 	all := slices.Clone(verdicts)
 	verdicts = slices.DeleteFunc(verdicts, func(v verdict) bool { return slices.ContainsFunc(all, v.restates) })
 	for i, v := range verdicts {
-		// Each gets an allowance of its own, however much the search has spent.
-		verdicts[i] = s.newSearch(s.target).finish(v, s)
+		verdicts[i] = s.finish(v)
+		for _, rival := range s.leads[v.leadKey()].rivals {
+			if rival = s.finish(rival); rival.outranks(verdicts[i]) {
+				verdicts[i] = rival
+			}
+		}
 	}
-	return append(verdicts, s.alwaysOnVerdicts()...)
-}
-
-// restates picks a conflict among three arguments when two of them are known to conflict.
-func (v verdict) restates(other verdict) bool {
-	if v.kind != finding.Conflict || other.kind != finding.Conflict || len(other.involved) < 2 ||
-		len(other.involved) >= len(v.involved) || other.severity.Rank() < v.severity.Rank() && len(other.cause) > len(v.cause) {
-		return false
-	}
-	return !slices.ContainsFunc(other.involved, func(one party) bool { return !slices.Contains(v.involved, one) })
+	return append(mergeRepeats(verdicts), s.alwaysOnVerdicts()...)
 }
 
 func compareVerdicts(a, b verdict) int {

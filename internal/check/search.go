@@ -21,10 +21,10 @@ const (
 	phases
 )
 
-// What the dearer steps count for against the budget, in input sets.
 const (
-	workPerSet  = 2000
-	setsPerBody = 1
+	// workPerSet makes a set that expands to a great deal count as several against the budget.
+	workPerSet      = 2000
+	shrinkAllowance = 2000
 )
 
 // search looks for the inputs that break one object.
@@ -48,6 +48,8 @@ type search struct {
 	alwaysOn  map[*eval.Site]space.Set
 
 	evaluations int
+	// allowance is past the budget, so that what is found at the last moment can still be shrunk.
+	allowance int
 	// exists and validated say whether any inputs gave an instance, and got one to the provider.
 	exists, validated bool
 	// cutShort is set if the budget ran out before every pair was covered.
@@ -64,21 +66,20 @@ type feature struct {
 
 func (c *checker) newSearch(target *eval.Object) *search {
 	return &search{
-		checker: c, target: target, evaluator: c.program.NewEvaluator(),
+		checker: c, target: target, allowance: c.budget + shrinkAllowance, evaluator: c.program.NewEvaluator(),
 		tried: map[eval.Hash]bool{}, bodies: map[bodyKey][]fault{}, witnesses: map[feature]space.Set{},
 		seeds: map[*eval.Site]space.Set{}, leads: map[faultKey]*lead{},
 	}
 }
 
 func (s *search) spent() int {
-	return max(s.evaluations, s.evaluator.Work/workPerSet) + setsPerBody*len(s.bodies)
+	return max(s.evaluations, s.evaluator.Work/workPerSet)
 }
 
 func (s *search) exhausted() bool { return s.spent() >= s.budget || s.stopped() }
 
-// stopped allows for shrinking what was found as the budget ran out.
 func (s *search) stopped() bool {
-	return s.spent() >= 2*s.budget+1000 || s.err != nil || s.ctx.Err() != nil
+	return s.spent() >= s.allowance || s.err != nil || s.ctx.Err() != nil
 }
 
 func (s *search) schedule(when phase, job func()) { s.jobs[when] = append(s.jobs[when], job) }

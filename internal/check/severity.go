@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -13,16 +12,18 @@ const (
 	excuseNull      = "the module never compares that input with null"
 	excuseShape     = "the length or shape of that input was made up"
 	excuseValue     = "the value was made up"
+	excuseLengths   = "one collection was given elements while another was left empty"
 	excuseBare      = "each of these arguments is handed straight to the caller"
 	excuseMissing   = "the argument is handed straight to the caller, who has not set it"
 	excuseUncertain = "it depends on a value that only a real run can know"
 	excuseHidden    = "the engine would stop at another fault first"
+	excuseFollowOn  = "the inputs that cause it also cause another finding, which the engine meets first"
 	excuseDormant   = "only a caller who sets that input sees the warning"
 )
 
 // weigh gives the severity of a fault whose inputs are as few as they can be.
 func (s *search) weigh(f fault, t *trial) verdict {
-	v := verdict{fault: f, object: s.target, cause: t.set, severity: finding.Note}
+	v := verdict{fault: f, object: s.target, cause: t.set, byDefault: len(t.set) == 0, severity: finding.Note}
 	if f.kind == finding.DeprecatedInUse {
 		v.kind = s.deprecationKind(f, t.set)
 	}
@@ -68,8 +69,10 @@ func (s *search) excuse(v verdict, t *trial) string {
 		return excuseBare
 	case v.kind == finding.MissingRequired && s.isLeftToCaller(v):
 		return excuseMissing
-	case (v.kind == finding.InvalidValue || v.kind == finding.EvalError) && s.needsInvention(v.fault, v.cause):
+	case s.needsInvention(v.fault, v.cause):
 		return excuseValue
+	case v.kind == finding.EvalError && !v.isAboutNull() && s.space.MismatchesLengths(v.site, v.at, v.cause):
+		return excuseLengths
 	}
 	return ""
 }
@@ -87,25 +90,29 @@ func (s *search) isLeftToCaller(v verdict) bool {
 		}
 		offered = offered || party.site != nil && !party.set
 	}
-	return offered && (len(v.cause) == 0 || len(v.involved) > 1)
+	return offered && (len(v.cause) == 0 || len(v.involved) > 1 || v.site.IsBlock())
 }
 
 // needsInvention says whether a fault goes away when what we made up is unknown instead.
 func (s *search) needsInvention(f fault, cause space.Set) bool {
 	// A null is never of our making unless it is a choice, and those are dealt with.
-	if f.kind == finding.EvalError && strings.Contains(strings.ToLower(f.summary+f.words[0]), "null") {
+	if f.isAboutNull() || f.kind != finding.InvalidValue && f.kind != finding.EvalError {
 		return false
 	}
 	if f.site == nil {
 		return cause.Has(space.Invented)
 	}
-	vaguer, invented := s.space.WithoutInventions(f.site, cause, f.summary != "")
+	vaguer, invented := s.space.WithoutInventions(f.site, f.at, cause)
 	return invented && !s.reproduce(f, vaguer).has(f.faultKey)
 }
 
 // failsByDefault says whether a fault needs no particular input, not even of a required variable.
 func (s *search) failsByDefault(f fault, cause space.Set) bool {
 	if len(cause) > 0 {
+		return false
+	}
+	// A module with required variables has no complete defaults: a null may be one more to fill in.
+	if f.isAboutNull() && s.space.HasRequired() && s.space.CouldBeSet(f.site) {
 		return false
 	}
 	for site := range s.target.AllSites() {

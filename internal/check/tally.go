@@ -58,6 +58,7 @@ func (s *search) shortfall() string {
 }
 
 func (c *checker) conclude(total *tally) finding.Result {
+	demoteFollowOns(total.verdicts)
 	slices.SortFunc(total.verdicts, compareVerdicts)
 	slices.SortStableFunc(total.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	result := finding.Result{Verified: total.validated, Unverified: total.unverified}

@@ -3,29 +3,39 @@ package space
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/eval"
 )
 
-// WithoutInventions makes unknown whatever we made up that flows into a site: values, and with
-// sizes also lengths and keys. A failure that survives this owes nothing to them.
-// It says whether there was any such thing.
-func (s *Space) WithoutInventions(site *eval.Site, set Set, sizes bool) (Set, bool) {
-	use := s.useOf(site)
+// WithoutInventions makes unknown the values, lengths and keys of our making that go into the piece
+// of a site at the given range. A fault that survives this owes nothing to them. It says whether
+// there was any such thing.
+func (s *Space) WithoutInventions(site *eval.Site, at hcl.Range, set Set) (Set, bool) {
+	source := s.useOf(site).origin
+	for _, part := range s.parts[site] {
+		if part.at.ContainsOffset(at.Start.Byte) {
+			source = either(source, part.origin)
+		}
+	}
 	var invented inputs
-	for _, in := range use.flows() {
+	for _, in := range union(source.is, source.from) {
 		for _, part := range in.family() {
 			if part.filler != nil && s.holdsInvention(part, set) {
 				invented = append(invented, part)
 			}
 		}
 	}
-	if sizes {
-		for _, in := range union(use.origin.sizes, use.origin.from) {
-			if s.holdsInvention(in, set) {
-				invented = append(invented, in)
-			}
+	// A list that is there to carry a value which the module names is not what is being tried.
+	carriesStated := func(in *Input) bool {
+		return slices.ContainsFunc(source.is, func(element *Input) bool {
+			return element.Parent == in && element.filler != nil && s.holdsStated(element, set)
+		}) && at == site.Range
+	}
+	for _, in := range union(source.sizes, source.from) {
+		if s.holdsInvention(in, set) && !slices.ContainsFunc(source.sizes, carriesStated) {
+			invented = append(invented, in)
 		}
 	}
 	for _, in := range invented {
@@ -39,6 +49,11 @@ func unknownOf(ty cty.Type) cty.Value {
 		return cty.DynamicVal
 	}
 	return cty.UnknownVal(ty.WithoutOptionalAttributesDeep()).RefineNotNull()
+}
+
+func (s *Space) holdsStated(in *Input, set Set) bool {
+	value := in.in(s.roots[in.Variable].written(set))
+	return value != cty.NilVal && slices.ContainsFunc(in.stated, value.RawEquals)
 }
 
 // holdsInvention says whether the input's value, or for a collection its size, is of our making.
@@ -73,4 +88,18 @@ func (s *Space) holdsInvention(in *Input, set Set) bool {
 func (c *Choice) Unheard() bool {
 	return c.Source == Invented && c.Input.isEnumerated() && c.Input.shape() == cty.String &&
 		!slices.ContainsFunc(c.Input.stated, c.Value.RawEquals)
+}
+
+// MismatchesLengths says whether the set fills a collection, while the piece of the site at the
+// given range depends on another that is left empty.
+func (s *Space) MismatchesLengths(site *eval.Site, at hcl.Range, set Set) bool {
+	fills := func(choice *Choice) bool {
+		return choice.Source == Invented && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
+	}
+	leftEmpty := func(in *Input) bool {
+		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0
+	}
+	// The pieces are in the order of evaluation, so the first is the innermost.
+	piece := slices.IndexFunc(s.parts[site], func(part part) bool { return part.at.ContainsOffset(at.Start.Byte) })
+	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.parts[site][piece].origin.reads(), leftEmpty)
 }

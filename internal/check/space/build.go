@@ -70,7 +70,7 @@ func (in *Input) keyIn(entries map[string]cty.Value) string {
 	case in.Name != anyElement:
 		return in.Name
 	case len(entries) == 0:
-		return "a"
+		return nthText(0)
 	}
 	return slices.Min(slices.Collect(maps.Keys(entries)))
 }
@@ -150,8 +150,44 @@ func (s *Space) Written(set Set) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
 		if value := root.written(set); value != cty.NilVal {
-			values[root.Name] = value
+			values[root.Name] = root.tidy(value)
 		}
 	}
 	return values
+}
+
+// tidy leaves out the optional attributes that are null, which a converted default is full of.
+// It gives each other null a type, or JSON would spell out that it has none.
+func (in *Input) tidy(value cty.Value) cty.Value {
+	if value.IsNull() {
+		return cty.NullVal(cty.String)
+	}
+	return in.mapParts(value, func(part *Input, _ string, value cty.Value) cty.Value {
+		if part.optional && value.IsNull() {
+			return cty.NilVal
+		}
+		return part.tidy(value)
+	})
+}
+
+// mapParts rebuilds a collection or an object as a caller would write it, without the parts for
+// which change gives cty.NilVal.
+func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
+	if !value.CanIterateElements() {
+		return value
+	}
+	if isSequence(value.Type()) {
+		elements := value.AsValueSlice()
+		for i, element := range elements {
+			elements[i] = change(in.describing(anyElement), "", element)
+		}
+		return cty.TupleVal(elements)
+	}
+	entries := value.AsValueMap()
+	for key, entry := range entries {
+		if entries[key] = change(in.describing(key), key, entry); entries[key] == cty.NilVal {
+			delete(entries, key)
+		}
+	}
+	return cty.ObjectVal(entries)
 }

@@ -105,7 +105,7 @@ func (in *Input) collection(size, variant int) cty.Value {
 		return cty.ObjectVal(entries)
 	}
 	for i, element := range elements {
-		entries[string(rune('a'+i))] = element
+		entries[nthText(i)] = element
 	}
 	return cty.ObjectVal(entries)
 }
@@ -125,7 +125,7 @@ func (in *Input) primitive(variant int) cty.Value {
 	case variant == 1:
 		return cty.StringVal(twin(value.AsString()))
 	case value.AsString() == defaultText:
-		return cty.StringVal(defaultText + string(rune('a'+variant)))
+		return cty.StringVal(nthText(variant))
 	}
 	return filler.Value
 }
@@ -193,11 +193,25 @@ func (in *Input) choices() []*Choice {
 		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: expected(in.nullExpected)})
 	}
 	for _, choice := range choices {
-		if in.insideAny() || in.Type == cty.DynamicPseudoType && !choice.Value.Type().IsPrimitiveType() && !isBlank(choice.Value) {
+		if in.insideAny() || in.guessesShape(choice.Value) {
 			choice.Source = Foreign
 		}
 	}
 	return slices.DeleteFunc(choices, in.changesNothing)
+}
+
+// guessesShape says whether a value has a structure that the input's type does not declare: one
+// under `any`, or a map in which the module looks for certain keys.
+func (in *Input) guessesShape(value cty.Value) bool {
+	if value.Type().IsPrimitiveType() || isBlank(value) {
+		return false
+	}
+	if element := in.children[anyElement]; element != nil && len(in.children) == 1 && in.Type != cty.DynamicPseudoType {
+		in = element
+	}
+	return !in.Type.IsObjectType() && (in.Type == cty.DynamicPseudoType && in.Parent == nil || slices.ContainsFunc(in.parts(), func(part *Input) bool {
+		return part.Name != anyElement || part.insideAny()
+	}))
 }
 
 func expected(tested bool) Source {
@@ -247,7 +261,7 @@ func (in *Input) unevenCollection(element *Input) cty.Value {
 	if isSequence(in.shape()) {
 		return cty.TupleVal([]cty.Value{cty.ObjectVal(full), element.plausible(1)})
 	}
-	return cty.ObjectVal(map[string]cty.Value{"a": cty.ObjectVal(full), "b": element.plausible(1)})
+	return cty.ObjectVal(map[string]cty.Value{nthText(0): cty.ObjectVal(full), nthText(1): element.plausible(1)})
 }
 
 // changesNothing picks the choice that gives a variable the value that it has anyway.

@@ -21,9 +21,9 @@ func (s *Space) Base(module *eval.Module, values map[string]cty.Value, secrets *
 			continue
 		}
 		patch := patcher{secrets: secrets}
-		choice := &Choice{Input: root, Value: patch.value(root, values[name], false), Source: Given}
+		choice := &Choice{Input: root, Value: patch.value(root, values[name]), Source: Given}
 		if patch.changed {
-			choice.Source = Invented
+			choice.Source = root.borrowedSource(choice.Value)
 		}
 		if !root.changesNothing(choice) {
 			set = set.With(s.identify(choice))
@@ -37,31 +37,21 @@ type patcher struct {
 	changed bool
 }
 
-func (p *patcher) value(in *Input, value cty.Value, hidden bool) cty.Value {
-	hidden = hidden || in.secret || value.Type() == cty.String && redact.LooksSecret(in.Name)
-	switch {
-	case funcs.HoldsNothing(value):
+func (p *patcher) value(in *Input, value cty.Value) cty.Value {
+	if funcs.HoldsNothing(value) {
 		return value
-	case hidden || !value.IsKnown() || value.Type() == cty.String && p.secrets.Holds(value.AsString()):
+	}
+	if in.secret || !value.IsKnown() || value.Type() == cty.String && (redact.LooksSecret(in.Name) || p.secrets.Holds(value.AsString())) {
 		p.changed = true
 		return in.plausible(0)
-	case !value.CanIterateElements():
-		return value
-	case isSequence(value.Type()):
-		elements := value.AsValueSlice()
-		for i, element := range elements {
-			elements[i] = p.value(in.describing(anyElement), element, hidden)
-		}
-		return cty.TupleVal(elements)
 	}
-	entries := value.AsValueMap()
-	for key, entry := range entries {
-		if entries[key] = p.value(in.describing(key), entry, hidden); p.secrets.Holds(key) {
-			delete(entries, key)
+	return in.mapParts(value, func(part *Input, key string, value cty.Value) cty.Value {
+		if p.secrets.Holds(key) {
 			p.changed = true
+			return cty.NilVal
 		}
-	}
-	return cty.ObjectVal(entries)
+		return p.value(part, value)
+	})
 }
 
 // describing gives the input for a part, or a blank one if the module never looks at that part.
@@ -79,15 +69,21 @@ func (in *Input) describing(name string) *Input {
 func (s *Space) Borrowed(base Set) Set {
 	borrowed := make(Set, len(base))
 	for i, choice := range base {
-		borrowed[i] = s.identify(&Choice{Input: choice.Input, Value: choice.Value, Source: Invented})
-		switch in := choice.Input; {
-		case choice.Value.IsNull() && !in.nullExpected, in.Type.HasDynamicTypes() && !choice.Value.Type().IsPrimitiveType():
-			borrowed[i].Source = Foreign
-		case choice.Value.Type() == cty.Bool:
-			borrowed[i].Source = Stated
-		}
+		borrowed[i] = s.identify(&Choice{Input: choice.Input, Value: choice.Value, Source: choice.Input.borrowedSource(choice.Value)})
 	}
 	return borrowed
+}
+
+func (in *Input) borrowedSource(value cty.Value) Source {
+	switch {
+	case value.IsNull():
+		return expected(in.nullExpected)
+	case value.Type() == cty.Bool:
+		return Stated
+	case in.guessesShape(value):
+		return Foreign
+	}
+	return Invented
 }
 
 // Trim drops the elements and attributes of a set's values that are not needed for holds to be true.

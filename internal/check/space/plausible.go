@@ -11,7 +11,7 @@ const defaultText = "example"
 
 // samples holds two distinct values for each format.
 var samples = map[string][2]string{
-	"text":      {defaultText, "another"},
+	"text":      {defaultText, "other"},
 	"cidr":      {"10.0.0.0/16", "10.1.0.0/16"},
 	"cidr6":     {"2001:db8::/56", "2001:db8:1::/56"},
 	"ip":        {"10.0.0.10", "10.0.0.11"},
@@ -111,4 +111,13 @@ func twin(text string) string {
 		}
 	}
 	return text
+}
+
+// nthText gives distinct texts in ascending order. They serve as keys too, so that an input which
+// names an entry of another finds it.
+func nthText(n int) string {
+	if n < 2 {
+		return samples["text"][n]
+	}
+	return samples["text"][1] + string(rune('a'+n-2))
 }

@@ -17,6 +17,7 @@ import (
 type Space struct {
 	roots   map[*eval.Object]*Input
 	origins map[*eval.Site]*origin
+	parts   map[*eval.Site][]part
 	uses    map[*eval.Site]*use
 	guards  map[*eval.Object][]*eval.Site
 	// floor holds each variable's value where no choice is made for it.
@@ -31,7 +32,8 @@ type Space struct {
 // before evaluating anything.
 func New(program *eval.Program) *Space {
 	s := &Space{
-		roots: map[*eval.Object]*Input{}, origins: map[*eval.Site]*origin{}, uses: map[*eval.Site]*use{},
+		roots: map[*eval.Object]*Input{}, parts: map[*eval.Site][]part{},
+		origins: map[*eval.Site]*origin{}, uses: map[*eval.Site]*use{},
 		guards: map[*eval.Object][]*eval.Site{}, floor: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
 	var roots []*Input

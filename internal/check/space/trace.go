@@ -36,7 +36,21 @@ func (s *Space) origin(site *eval.Site) *origin {
 	return s.origins[site]
 }
 
+// part is the origin of a piece of a site's expression.
+type part struct {
+	at     hcl.Range
+	origin *origin
+}
+
 func (t tracer) trace(expr hclsyntax.Expression) *origin {
+	traced := t.traceNode(expr)
+	if flat := traced.flat(); len(flat.is)+len(flat.from)+len(flat.sizes)+len(flat.tests) > 0 {
+		t.space.parts[t.site] = append(t.space.parts[t.site], part{expr.Range(), flat})
+	}
+	return traced
+}
+
+func (t tracer) traceNode(expr hclsyntax.Expression) *origin {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		return ofConstant(expr.Val)

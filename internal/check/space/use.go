@@ -2,6 +2,7 @@ package space
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -124,6 +125,16 @@ func (s *Space) RequiredBy(site *eval.Site) []*Choice {
 	return slices.DeleteFunc(slices.Clone(s.Choices(site)), func(choice *Choice) bool {
 		return !choice.Input.Variable.Variable.Required()
 	})
+}
+
+// HasRequired says whether any variable lacks a default.
+func (s *Space) HasRequired() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*Input).required)
+}
+
+// CouldBeSet says whether an input that is null or empty by default flows into a site.
+func (s *Space) CouldBeSet(site *eval.Site) bool {
+	return slices.ContainsFunc(s.useOf(site).flows(), (*Input).OffByDefault)
 }
 
 // FedByOptIn says whether a site has a value only because the set gives one to an input that is
