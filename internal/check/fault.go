@@ -56,6 +56,12 @@ func (f fault) isAboutNull() bool {
 	return f.kind == finding.EvalError && nullWords.MatchString(f.summary+" "+f.words[0])
 }
 
+// mayTurnOnLengths picks a failed index, and the empty string that a module pads a short list with.
+func (f fault) mayTurnOnLengths() bool {
+	return f.kind == finding.EvalError && !f.isAboutNull() ||
+		f.kind == finding.InvalidValue && f.value != cty.NilVal && f.value.RawEquals(cty.StringVal(""))
+}
+
 func faultOfFailure(failure eval.Failure) fault {
 	site := failure.Site
 	f := fault{
@@ -81,6 +87,9 @@ func faultsOfComplaints(object *eval.Object, body eval.Body, complaints []compla
 	for _, complaint := range complaints {
 		f := fault{faultKey: faultKey{complaint.kind, object.Range, complaint.path}, path: complaint.path, words: []string{complaint.text}}
 		visit := nearestVisit(body, complaint)
+		if inner, ok := quotedWithin(body, complaint, visit); ok {
+			visit, f.path, f.what = inner, inner.Site.Path, inner.Site.Path
+		}
 		if visit.Site != nil {
 			f.site, f.at = visit.Site, visit.Site.Range
 		}
@@ -147,7 +156,7 @@ func nearestVisit(body eval.Body, complaint complaint) eval.Visit {
 		if wantsAbsent := complaint.kind == finding.MissingRequired && path == complaint.path; (visit.State == eval.Absent) == wantsAbsent {
 			score += 4
 		}
-		if value := visit.Value; visit.State == eval.Present && value != nil && value.Type() == cty.String && isQuoted(complaint.text, value.AsString()) {
+		if isQuoted(complaint.text, visit) {
 			score += 2
 		}
 		if visit.Index == complaint.index {
@@ -160,8 +169,32 @@ func nearestVisit(body eval.Body, complaint complaint) eval.Visit {
 	return best
 }
 
-// isQuoted looks for a value where providers put the one that they refuse, not among those allowed.
-func isQuoted(text, value string) bool {
-	_, got, _ := strings.Cut(text, "got")
-	return value != "" && (strings.Contains(got, value) || got == "" && strings.Contains(text, value))
+// quotedWithin finds the argument of a refused value where the provider names only a set of blocks.
+func quotedWithin(body eval.Body, complaint complaint, block eval.Visit) (eval.Visit, bool) {
+	if complaint.kind == finding.InvalidValue && block.Site != nil && block.Site.IsBlock() {
+		for _, visit := range body.Visits {
+			if strings.HasPrefix(visit.Site.Path, complaint.path+".") && isQuoted(complaint.text, visit) {
+				return visit, true
+			}
+		}
+	}
+	return eval.Visit{}, false
+}
+
+// isQuoted looks for an argument's text where providers put what they refuse, which is not among
+// the values that they allow.
+func isQuoted(text string, visit eval.Visit) bool {
+	if visit.Site.Role != eval.Argument {
+		return false
+	}
+	_, got, found := strings.Cut(text, " got ")
+	for _, part := range cty.DeepValues(visit.Value.Value) {
+		if part.Type() != cty.String || !part.IsKnown() || part.IsNull() {
+			continue
+		}
+		if value := part.AsString(); found && strings.Trim(got, `"`) == value || !found && strings.Contains(text, `"`+value+`"`) {
+			return true
+		}
+	}
+	return false
 }

@@ -71,7 +71,7 @@ func (s *search) excuse(v verdict, t *trial) string {
 		return excuseMissing
 	case s.needsInvention(v.fault, v.cause):
 		return excuseValue
-	case v.kind == finding.EvalError && !v.isAboutNull() && s.space.MismatchesLengths(v.site, v.at, v.cause):
+	case v.mayTurnOnLengths() && s.space.MismatchesLengths(v.site, v.at, v.cause):
 		return excuseLengths
 	}
 	return ""

@@ -94,10 +94,13 @@ func (c *Choice) Unheard() bool {
 // given range depends on another that is left empty.
 func (s *Space) MismatchesLengths(site *eval.Site, at hcl.Range, set Set) bool {
 	fills := func(choice *Choice) bool {
-		return choice.Source == Invented && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
+		return choice.Source != Stated && !isBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
 	}
 	leftEmpty := func(in *Input) bool {
 		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0
+	}
+	if at == site.Range {
+		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.useOf(site).origin.sizes, leftEmpty)
 	}
 	// The pieces are in the order of evaluation, so the first is the innermost.
 	piece := slices.IndexFunc(s.parts[site], func(part part) bool { return part.at.ContainsOffset(at.Start.Byte) })
