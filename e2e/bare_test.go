@@ -25,7 +25,7 @@ type outcome struct {
 
 var (
 	lineage = regexp.MustCompile(`"(lineage|serial)": ?[^,]*`)
-	timing  = regexp.MustCompile(`(?m)after \w+s\b|^.*Still \w+ing\.\.\..*\n`)
+	chance  = regexp.MustCompile(`(?m)after \w+s\b|deposed object \w+|^.*Still \w+ing\.\.\..*\n`)
 )
 
 // cmdLikeBare runs an engine command twice from the same start, bare and then watched with a report
@@ -46,7 +46,7 @@ func cmdLikeBare(ts *testscript.TestScript, api *mock.API, neg bool, args []stri
 			Status: status,
 			State:  strings.Split(lineage.ReplaceAllString(readIfPresent(ts, stateFile), ""), "\n"),
 			// Resources finish in any order.
-			Stdout: slices.Sorted(strings.Lines(timing.ReplaceAllString(ts.ReadFile("stdout"), ""))),
+			Stdout: slices.Sorted(strings.Lines(chance.ReplaceAllString(ts.ReadFile("stdout"), ""))),
 			Writes: slices.Sorted(slices.Values(slices.DeleteFunc(api.Calls(), isRead))),
 		}
 	}
@@ -54,6 +54,8 @@ func cmdLikeBare(ts *testscript.TestScript, api *mock.API, neg bool, args []stri
 	if strconv.Itoa(bare.Status) != args[0] {
 		ts.Fatalf("the bare engine's exit status is %d, want %s", bare.Status, args[0])
 	}
+	// The bare engine leaves the socket of a provider that crashed, which must not count against us.
+	ts.Check(errors.Join(os.RemoveAll(ts.Getenv("TMPDIR")), os.Mkdir(ts.Getenv("TMPDIR"), 0o700)))
 	if diff := cmp.Diff(bare, run("tfwitness", "--report", "report.json")); diff != "" {
 		ts.Fatalf("the runs differ (-bare +watched):\n%.20000s", diff)
 	}
