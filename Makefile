@@ -16,7 +16,7 @@ lint:
 
 # DIST (the folder), VERSION and PLATFORMS (such as "linux/amd64 darwin/arm64") override the defaults.
 dist:
-	go run ./scripts/dist -out="$(DIST)" -version="$(VERSION)" -platforms="$(PLATFORMS)"
+	go run ./scripts/dist -out="$(DIST)" -version="$(VERSION)" -platforms="$(PLATFORMS)" $(DISTFLAGS)
 
 # ONLY picks groups of rows, and VPC names a checkout of the vpc module. See docs/performance.md.
 bench:

@@ -25,8 +25,10 @@ func main() {
 	out := flag.String("out", "", "the folder to write into (default dist)")
 	version := flag.String("version", "", "the version (default: what git describes)")
 	platforms := flag.String("platforms", "", "OS/ARCH pairs, separated by spaces (default "+allPlatforms+")")
+	trimpath := flag.Bool("trimpath", true, "leave this machine's paths out, which takes a rebuild of every package")
 	flag.Parse()
-	if err := release(cmp.Or(*out, "dist"), cmp.Or(*version, describe()), strings.Fields(cmp.Or(*platforms, allPlatforms))); err != nil {
+	r := release{version: cmp.Or(*version, describe()), trimpath: *trimpath}
+	if err := r.write(cmp.Or(*out, "dist"), strings.Fields(cmp.Or(*platforms, allPlatforms))); err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
@@ -37,7 +39,12 @@ func describe() string {
 	return cmp.Or(strings.TrimSpace(string(described)), "devel")
 }
 
-func release(out, version string, platforms []string) error {
+type release struct {
+	version  string
+	trimpath bool
+}
+
+func (r release) write(out string, platforms []string) error {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
@@ -49,10 +56,10 @@ func release(out, version string, platforms []string) error {
 			ending, pack = ".zip", packZip
 		}
 		var archive bytes.Buffer
-		if err := build(version, system, arch, func(files fs.FS) error { return pack(&archive, files) }); err != nil {
+		if err := r.build(system, arch, func(files fs.FS) error { return pack(&archive, files) }); err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
-		name := fmt.Sprintf("tfwitness_%s_%s_%s%s", strings.TrimPrefix(version, "v"), system, arch, ending)
+		name := fmt.Sprintf("tfwitness_%s_%s_%s%s", strings.TrimPrefix(r.version, "v"), system, arch, ending)
 		if err := os.WriteFile(filepath.Join(out, name), archive.Bytes(), 0o644); err != nil {
 			return err
 		}
@@ -63,15 +70,15 @@ func release(out, version string, platforms []string) error {
 }
 
 // build calls use with the files of one archive.
-func build(version, system, arch string, use func(fs.FS) error) error {
+func (r release) build(system, arch string, use func(fs.FS) error) error {
 	dir, err := os.MkdirTemp("", "dist")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 
-	compile := exec.Command("go", "build", "-trimpath", "-o", dir+string(filepath.Separator),
-		"-ldflags=-s -w -X github.com/tfwitness/tfwitness/internal/cli.version="+version, "./cmd/tfwitness")
+	compile := exec.Command("go", "build", fmt.Sprint("-trimpath=", r.trimpath), "-o", dir+string(filepath.Separator),
+		"-ldflags=-s -w -X github.com/tfwitness/tfwitness/internal/cli.version="+r.version, "./cmd/tfwitness")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
 	compile.Stderr = os.Stderr
 	if err := compile.Run(); err != nil {
