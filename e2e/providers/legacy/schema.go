@@ -47,6 +47,7 @@ func storedFields() fields {
 		}),
 
 		"account": sticky(optional(schema.TypeString)),
+		"members": sticky(collection(schema.TypeList, schema.TypeString)),
 		"limits":  sticky(blocks(schema.TypeList, fields{"cpu": optional(schema.TypeString)})),
 
 		// These four are harmless noise in the engine's log, unless document holds a large number.
