@@ -100,12 +100,14 @@ func (a *API) handle(c *call, link string) (status int, answer Thing, err error)
 		}
 		delete(a.previous, c.name)
 	}
-	if answer == nil {
-		return http.StatusNotFound, Thing{"error": "no such thing"}, nil
+	if answer != nil {
+		answer = maps.Clone(answer)
+		answer["link"] = link
+		answer, err = rule.Answer.apply(answer, c.token, nil)
 	}
-	answer = maps.Clone(answer)
-	answer["link"] = link
-	answer, err = rule.Answer.apply(answer, c.token, nil)
+	if answer == nil {
+		return http.StatusNotFound, Thing{"error": "no such thing"}, err
+	}
 	return http.StatusOK, answer, err
 }
 
