@@ -46,7 +46,8 @@ func (v lossView) detail() string {
 	case observe.Emptied:
 		return "The provider takes the empty value to mean no change, so the old value stays in force." + showsNever
 	case observe.Removed:
-		return "The previous apply set this. The provider takes its absence to mean no change, so the old value stays in force." + showsNever
+		return "The previous apply set this. The provider takes its absence to mean no change, so the old value stays in force." + showsNever +
+			" If that value is the API's default, or you only meant to stop managing it, nothing is wrong."
 	case observe.Rounded:
 		return "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string." + showsNever
 	case observe.Differs:

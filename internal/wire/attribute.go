@@ -156,7 +156,8 @@ func countNotIn(these, those map[string]bool) int {
 	return count
 }
 
-// contents returns a test of whether an exchange holds a string as a whole value or path segment.
+// contents returns a test of whether an exchange holds a string: as a whole value, as segments of
+// its path, or as the end of a link, which is how an operation names its target.
 func contents(e *observe.Exchange) func(mark string) bool {
 	path, query, _ := strings.Cut(e.Target, "?")
 	if plain, err := url.PathUnescape(path); err == nil {
@@ -164,8 +165,16 @@ func contents(e *observe.Exchange) func(mark string) bool {
 	}
 	path = strings.ToLower(path) + "/"
 	sets := []map[string]bool{parseBody([]byte(query)).texts(), parseBody(e.RequestBody).texts(), parseBody(e.Body).texts()}
+	var links []string
+	for text := range sets[len(sets)-1] {
+		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
+			links = append(links, text)
+		}
+	}
 	return func(mark string) bool {
-		return strings.Contains(path, "/"+strings.Trim(mark, "/")+"/") || slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[mark] })
+		segments := "/" + strings.Trim(mark, "/")
+		return strings.Contains(path, segments+"/") || slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[mark] }) ||
+			slices.ContainsFunc(links, func(link string) bool { return strings.HasSuffix(link, segments) })
 	}
 }
 

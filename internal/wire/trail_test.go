@@ -111,11 +111,12 @@ func TestOwners(t *testing.T) {
 	}
 	attributor := wire.NewAttributor(calls)
 	for text, want := range map[string][]int{
-		`POST /teams/shop {"name":"web-2"}`:                {1},
-		`POST /teams/shop {"name":"web"}`:                  {0},
-		`POST /teams/shop {"name":"proxy","to":"web"}`:     {2},
-		`POST /things {"name":"twin"}`:                     {3, 4},
-		`PUT /job/batch/plan {"Groups":[{"g":["t"]},"g"]}`: {5},
+		`POST /teams/shop {"name":"web-2"}`:                                                    {1},
+		`POST /teams/shop {"name":"web"}`:                                                      {0},
+		`POST /teams/shop {"name":"proxy","to":"web"}`:                                         {2},
+		`POST /things {"name":"twin"}`:                                                         {3, 4},
+		`PUT /job/batch/plan {"Groups":[{"g":["t"]},"g"]}`:                                     {5},
+		`GET /operations/7 -> {"team":"shop","targetLink":"https://example.com/things/web-2"}`: {1},
 		`GET /version`: {0, 1, 2, 3, 4, 5},
 	} {
 		var got []int
