@@ -39,7 +39,7 @@ func Sort(calls []*Call) Changes {
 				call.adoptPlannedConfig(calls[:i])
 			}
 			changes.Applied = append(changes.Applied, call)
-		case call.RPC == protocol.Plan && !call.Destroys() && !call.Failed && !call.TooLarge && !seen[key]:
+		case call.RPC == protocol.Plan && !call.Destroys() && !call.Failed && !seen[key]:
 			seen[key] = true
 			changes.Planned = append(changes.Planned, call)
 		}

@@ -36,6 +36,7 @@ func TestScrub(t *testing.T) {
 		"header-token for application/json":  m + " for application/json",
 		"from-the-environment /home/someone": m + " /home/someone",
 		"public-name secret-key-name":        "public-name " + m,
+		"overlapping: secret-bytesensitive":  "overlapping: " + m,
 		"map-value":                          m,
 	} {
 		if got := secrets.Scrub(text); got != want {

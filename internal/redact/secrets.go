@@ -2,10 +2,8 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -13,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
@@ -33,9 +30,6 @@ const (
 	minAnywhere = 8
 	// Of a longer secret, only the start and the parts are looked for.
 	maxSecret = 16 << 10
-
-	// placeholder keeps one secret from being found inside the mask of another.
-	placeholder = "\uFFFC"
 )
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
@@ -49,9 +43,8 @@ func LooksSecret(name string) bool { return secretName().MatchString(name) }
 type Secrets struct {
 	mu    sync.Mutex
 	known map[string]bool
-	// long and short are built from known on first use.
-	long  *strings.Replacer
-	short []string
+	// lengths holds, for the first minAnywhere bytes of the longer secrets, how long they are.
+	lengths map[string][]int
 }
 
 // Add makes a text secret, along with the forms in which an API is likely to echo it.
@@ -94,9 +87,12 @@ func (s *Secrets) insert(text string) (added bool) {
 		return false
 	}
 	if s.known == nil {
-		s.known = map[string]bool{}
+		s.known, s.lengths = map[string]bool{}, map[string][]int{}
 	}
-	s.known[text], s.long = true, nil
+	s.known[text] = true
+	if start := text[:min(len(text), minAnywhere)]; len(text) >= minAnywhere && !slices.Contains(s.lengths[start], len(text)) {
+		s.lengths[start] = append(s.lengths[start], len(text))
+	}
 	return true
 }
 
@@ -154,55 +150,4 @@ func (s *Secrets) AddEnviron(environ []string) {
 			s.Add(value)
 		}
 	}
-}
-
-// Scrub masks every known secret in a text. It cannot find one that was altered beyond the usual
-// encodings.
-func (s *Secrets) Scrub(text string) string {
-	long, short := s.matchers()
-	text = long.Replace(text)
-	for _, secret := range short {
-		text = replaceWord(text, secret, placeholder)
-	}
-	return strings.ReplaceAll(text, placeholder, Mask)
-}
-
-// Holds reports whether a text holds a known secret.
-func (s *Secrets) Holds(text string) bool { return s.Scrub(text) != text }
-
-func (s *Secrets) matchers() (*strings.Replacer, []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.long == nil {
-		var pairs []string
-		s.short = nil
-		longestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
-		for _, secret := range slices.SortedFunc(maps.Keys(s.known), longestFirst) {
-			if len(secret) >= minAnywhere {
-				pairs = append(pairs, secret, placeholder)
-			} else {
-				s.short = append(s.short, secret)
-			}
-		}
-		s.long = strings.NewReplacer(pairs...)
-	}
-	return s.long, s.short
-}
-
-func replaceWord(text, word, with string) string {
-	inWord := func(r rune, size int) bool { return size > 0 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	if !strings.Contains(text, word) {
-		return text
-	}
-	parts := strings.Split(text, word)
-	var out strings.Builder
-	for i, part := range parts[:len(parts)-1] {
-		out.WriteString(part)
-		if inWord(utf8.DecodeLastRuneInString(part)) || inWord(utf8.DecodeRuneInString(parts[i+1])) {
-			out.WriteString(word)
-		} else {
-			out.WriteString(with)
-		}
-	}
-	return out.String() + parts[len(parts)-1]
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/observe"
@@ -18,6 +19,7 @@ const (
 	warningBudget = 16 << 20
 	// exchangeOverhead is roughly what an exchange takes beyond its bodies.
 	exchangeOverhead = 512
+	maxHeadersLearnt = 1000
 )
 
 // Warning is one warning of an API. Its text may quote secrets.
@@ -30,6 +32,9 @@ type Warning struct {
 type Recorder struct {
 	profiles *profile.Set
 	secrets  *redact.Secrets
+	added    atomic.Int64
+	// full is set once there were more warnings than can be kept.
+	full atomic.Bool
 
 	mu            sync.Mutex
 	rules         map[*observe.Provider][]profile.Warning
@@ -73,7 +78,13 @@ func NewRecorder(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
 // Add takes an exchange whose Instance is set.
 func (r *Recorder) Add(e *observe.Exchange) {
 	warnings := Warnings(r.rulesFor(e.Instance.Provider), e)
-	r.secrets.AddHeader(e.RequestHeader)
+	if r.full.Load() {
+		warnings = nil
+	}
+	// Some providers sign each request anew, so the credentials cannot all be kept.
+	if r.added.Add(1) <= maxHeadersLearnt || len(warnings) > 0 {
+		r.secrets.AddHeader(e.RequestHeader)
+	}
 	if len(warnings) > 0 {
 		r.addNamedSecrets(e)
 	}
@@ -94,9 +105,11 @@ func (r *Recorder) Add(e *observe.Exchange) {
 			}
 			r.repeated[key] = true
 		}
-		if r.warningBytes += size(e) + len(text); r.warningBytes <= warningBudget {
-			r.warnings = append(r.warnings, Warning{text, e})
+		if r.warningBytes += size(e) + len(text); r.warningBytes > warningBudget {
+			r.full.Store(true)
+			return
 		}
+		r.warnings = append(r.warnings, Warning{text, e})
 	}
 }
 
@@ -141,5 +154,5 @@ func (r *Recorder) Swallowed(shown []string) (warnings []Warning, overflowed boo
 	said := flatten(strings.Join(shown, "\x00"))
 	return slices.DeleteFunc(slices.Clone(r.warnings), func(w Warning) bool {
 		return strings.Contains(said, flatten(w.Text))
-	}), r.warningBytes > warningBudget
+	}), r.full.Load()
 }
