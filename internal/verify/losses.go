@@ -82,7 +82,7 @@ func (n *nextPlan) loss(d compare.Difference, reread *observe.Call) observe.Loss
 		loss.Cause = observe.Reordered
 	case compare.Cosmetic, compare.Substantial:
 		old := compare.Follow(n.values.Prior, d.Path)
-		loss.KeptOld = n.call.RPC == protocol.Apply && !isBlank(d.Have) && compare.Alike(old, d.Have)
+		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !isBlank(d.Have) && compare.Alike(old, d.Have)
 		loss.Kind = kindOf(loss)
 	}
 	return loss

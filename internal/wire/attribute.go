@@ -91,8 +91,12 @@ func (a *Attributor) inFlight(e *observe.Exchange) []*observe.Call {
 func (a *Attributor) Owners(e *observe.Exchange) []*observe.Call {
 	owners, known := a.owners[e]
 	if !known {
-		if owners = a.inFlight(e); len(owners) > 1 {
-			owners = a.narrow(e, owners)
+		owners = a.inFlight(e)
+		// The request is the better witness: an answer is full of defaults that many resources share.
+		for _, answer := range [][]byte{nil, e.Body} {
+			if len(owners) > 1 {
+				owners = a.narrow(e, contents(e, answer), owners)
+			}
 		}
 		a.owners[e] = owners
 	}
@@ -108,8 +112,7 @@ type fit struct {
 	hasID        bool
 }
 
-func (a *Attributor) narrow(e *observe.Exchange, calls []*observe.Call) []*observe.Call {
-	holds := contents(e)
+func (a *Attributor) narrow(e *observe.Exchange, holds func(mark string) bool, calls []*observe.Call) []*observe.Call {
 	fits := make([]fit, len(calls))
 	for i, call := range calls {
 		m := a.marksOf(call)
@@ -141,15 +144,25 @@ func (f fit) beats(other fit, e *observe.Exchange) bool {
 		// A resource that merely refers to ours has its own name too, which the request lacks.
 		return e.Writes() && f.hits > 0 && f.misses == 0 && other.misses > 0 && !other.hasID
 	}
-	// A stray word in common is no sign of ownership.
-	convincing := f.hasID || f.hits > 0 && f.hits >= f.misses || len(f.matched) >= 3
-	return convincing && onlyOurs > 2*onlyTheirs
+	return f.convinces() && (onlyOurs > 2*onlyTheirs || onlyOurs >= onlyTheirs && !other.convinces())
 }
 
+// convinces is false for a stray word or two in common.
+func (f fit) convinces() bool {
+	return f.hasID || f.hits > 0 && f.hits >= f.misses || len(f.matched) >= 3
+}
+
+// countNotIn takes a path to account for its own segments: "pki/roles/web" for "pki".
 func countNotIn(these, those map[string]bool) int {
+	var paths []string
+	for mark := range those {
+		if strings.Contains(mark, "/") {
+			paths = append(paths, "/"+mark+"/")
+		}
+	}
 	count := 0
 	for mark := range these {
-		if !those[mark] {
+		if !those[mark] && !slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "/"+mark+"/") }) {
 			count++
 		}
 	}
@@ -158,13 +171,13 @@ func countNotIn(these, those map[string]bool) int {
 
 // contents returns a test of whether an exchange holds a string: as a whole value, as segments of
 // its path, or as the end of a link, which is how an operation names its target.
-func contents(e *observe.Exchange) func(mark string) bool {
+func contents(e *observe.Exchange, answer []byte) func(mark string) bool {
 	path, query, _ := strings.Cut(e.Target, "?")
 	if plain, err := url.PathUnescape(path); err == nil {
 		path = plain
 	}
 	path = strings.ToLower(path) + "/"
-	sets := []map[string]bool{parseBody([]byte(query)).texts(), parseBody(e.RequestBody).texts(), parseBody(e.Body).texts()}
+	sets := []map[string]bool{parseBody([]byte(query)).texts(), parseBody(e.RequestBody).texts(), parseBody(answer).texts()}
 	var links []string
 	for text := range sets[len(sets)-1] {
 		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {

@@ -105,6 +105,7 @@ func TestOwners(t *testing.T) {
 	for _, spec := range []string{
 		`{"name": "web", "team": "shop"}`, `{"name": "web-2", "team": "shop"}`, `{"name": "proxy", "team": "shop", "to": "web"}`,
 		`{"name": "twin"}`, `{"name": "twin"}`, `{"job": "job \"batch\" { group \"g\" { task \"t\" {} } }"}`,
+		`{"path": "pki"}`, `{"path": "pki/roles/ci"}`, `{"backend": "pki", "kind": "ec", "format": "pem", "ttl": "1h"}`,
 	} {
 		call, _ := applyOf(t, instance, spec)
 		calls = append(calls, call)
@@ -117,7 +118,8 @@ func TestOwners(t *testing.T) {
 		`POST /things {"name":"twin"}`:                                                         {3, 4},
 		`PUT /job/batch/plan {"Groups":[{"g":["t"]},"g"]}`:                                     {5},
 		`GET /operations/7 -> {"team":"shop","targetLink":"https://example.com/things/web-2"}`: {1},
-		`GET /version`: {0, 1, 2, 3, 4, 5},
+		`GET /version`: {0, 1, 2, 3, 4, 5, 6, 7, 8},
+		`PUT /v1/pki/roles/ci {"any":true} -> {"kind":"ec","format":"pem"}`: {7},
 	} {
 		var got []int
 		for _, owner := range attributor.Owners(exchange(instance, 50, text)) {
