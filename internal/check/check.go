@@ -21,7 +21,7 @@ import (
 )
 
 // DefaultBudget is the number of input sets that are tried for one resource, output or local value.
-const DefaultBudget = 3000
+const DefaultBudget = 5000
 
 // Options says what to check, and how.
 type Options struct {

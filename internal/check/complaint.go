@@ -33,6 +33,7 @@ var (
 	conflictWords = regexp.MustCompile(`(?i)conflicts with|conflicting configuration|only one of|cannot be (specified|configured|set) (when|together|with)` +
 		`|\d+ attributes specified when|invalid attribute combination|mutually exclusive`)
 	pathInText  = regexp.MustCompile(`[a-z][a-z0-9_]*(?:\.<|\.[a-z0-9_*]+|\[[^\[\]]*\])*`)
+	flatSubject = regexp.MustCompile(`(?:^|: |expected |length of |argument |value for )"?([a-z0-9_]+(?:\.\d+\.[a-z0-9_]+)+)`)
 	indexInPath = regexp.MustCompile(`\[[^\[\]]*\]|\.(\d+|\*)\b`)
 )
 
@@ -75,6 +76,10 @@ func (c *complaint) locate(schema *protocol.Block, path cty.Path) {
 		}
 	}
 	c.path = knownPrefix(schema, names)
+	// SDKv2 can send the path of a nested argument's neighbour, but its text has the right one.
+	if flat := flatSubject.FindStringSubmatch(c.text); flat != nil {
+		c.path = cmp.Or(knownPrefix(schema, strings.Split(indexInPath.ReplaceAllString(flat[1], ""), ".")), c.path)
+	}
 	mentioned := mentionedPaths(schema, c.text, c.path)
 	// A path cannot lead into a set, but the text often does.
 	for _, longer := range mentioned {

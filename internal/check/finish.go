@@ -30,7 +30,7 @@ func (s *search) finish(v verdict) verdict {
 			return len(upstream) << 10, nil
 		}
 		blockers := s.blockers(upstream, set)
-		return len(blockers), s.remedies(blockers)
+		return len(blockers), s.remedies(blockers, set)
 	})
 	if again, ok := s.reproduce(v.fault, v.cause).find(key); ok {
 		v.words, v.value = again.words, again.value
@@ -68,7 +68,7 @@ func (s *search) blockers(upstream []*eval.Object, set space.Set) []fault {
 	return slices.DeleteFunc(faults, func(f fault) bool { return !f.stops() || f.uncertain })
 }
 
-func (s *search) remedies(faults []fault) []*space.Choice {
+func (s *search) remedies(faults []fault, set space.Set) []*space.Choice {
 	var choices, spares []*space.Choice
 	for _, fault := range faults {
 		sites := []*eval.Site{fault.site}
@@ -79,5 +79,5 @@ func (s *search) remedies(faults []fault) []*space.Choice {
 			choices, spares = append(choices, s.space.Choices(site)...), append(spares, s.space.Spares(site)...)
 		}
 	}
-	return append(choices, spares...)
+	return append(choices, slices.DeleteFunc(spares, func(spare *space.Choice) bool { return !s.space.HoldsInvention(spare.Input, set) })...)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,11 +120,14 @@ func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.D
 	return []Assignment{{variable.Name, value, origin}}, nil
 }
 
-// withoutQuotations drops any detail that might repeat a part of a value, such as an unquoted password.
+var quotation = regexp.MustCompile(` ".*"`)
+
+// withoutQuotations drops any text that might repeat a part of a value, such as an unquoted password.
 func withoutQuotations(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, diag := range diags {
-		if diag.Subject != nil && strings.Contains(diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {
-			diag.Detail = "A variable's value must be a constant, with text in straight double quotes."
+		if diag.Subject != nil && strings.Contains(diag.Summary+diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {
+			diag.Summary = quotation.ReplaceAllString(diag.Summary, "")
+			diag.Detail = "Each line must be NAME = VALUE, where the value is a constant and text is in straight double quotes."
 		}
 	}
 	return diags

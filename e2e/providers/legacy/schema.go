@@ -31,7 +31,7 @@ func sticky(field *schema.Schema) *schema.Schema {
 func storedFields() fields {
 	return fields{
 		"name":     {Type: schema.TypeString, Required: true, ForceNew: true},
-		"zone":     {Type: schema.TypeString, Optional: true, ForceNew: true},
+		"zone":     {Type: schema.TypeString, Optional: true, ForceNew: true, ValidateFunc: crashWhenProvoked},
 		"size":     optional(schema.TypeInt),
 		"enabled":  optional(schema.TypeBool),
 		"note":     optional(schema.TypeString),

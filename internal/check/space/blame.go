@@ -22,7 +22,7 @@ func (s *Space) WithoutInventions(site *eval.Site, at hcl.Range, set Set) (Set, 
 	var invented inputs
 	for _, in := range union(source.is, source.from) {
 		for _, part := range in.family() {
-			if part.filler != nil && s.holdsInvention(part, set) {
+			if part.filler != nil && s.HoldsInvention(part, set) {
 				invented = append(invented, part)
 			}
 		}
@@ -34,7 +34,7 @@ func (s *Space) WithoutInventions(site *eval.Site, at hcl.Range, set Set) (Set, 
 		}) && at == site.Range
 	}
 	for _, in := range union(source.sizes, source.from) {
-		if s.holdsInvention(in, set) && !slices.ContainsFunc(source.sizes, carriesStated) {
+		if s.HoldsInvention(in, set) && !slices.ContainsFunc(source.sizes, carriesStated) {
 			invented = append(invented, in)
 		}
 	}
@@ -56,8 +56,8 @@ func (s *Space) holdsStated(in *Input, set Set) bool {
 	return value != cty.NilVal && slices.ContainsFunc(in.stated, value.RawEquals)
 }
 
-// holdsInvention says whether the input's value, or for a collection its size, is of our making.
-func (s *Space) holdsInvention(in *Input, set Set) bool {
+// HoldsInvention says whether the input's value, or for a collection its size, is of our making.
+func (s *Space) HoldsInvention(in *Input, set Set) bool {
 	root := s.roots[in.Variable]
 	written := root.written(set)
 	value := in.in(written)

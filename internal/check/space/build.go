@@ -102,7 +102,7 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	}
 	if written := root.written(choices); written == cty.NilVal {
 		value = eval.Defaults(root.Variable)
-	} else if converted, err := eval.Assign(root.Variable.Variable, written); err == nil {
+	} else if converted, err := root.assign(written); err == nil {
 		value = eval.NewValue(converted)
 	}
 	s.mutex.Lock()

@@ -20,7 +20,9 @@ var (
 		`(?:can|may|must)\s+be(?:\s+set\s+to)?|options(?:\s+are|\s*:)|values\s*:)\s*[:=]?\s*[\[(]?\s*(?:[-*]\s+)?`)
 	quotedList = regexp.MustCompile(`(?:` + quotedValue + `)` + aside + `(?:` + separator + `(?:` + quotedValue + `)` + aside + `)*`)
 	// A list of bare words must end its sentence, or it could be the start of any phrase.
-	bareList   = regexp.MustCompile(`^(` + bareValue + aside + `(?:` + separator + bareValue + aside + `)+)\s*(?:[.\])]\s|[.\])]?$|\n)`)
+	bareList = regexp.MustCompile(`^(` + bareValue + aside + `(?:` + separator + bareValue + aside + `)+)\s*(?:[.\])]\s|[.\])]?$|\n)`)
+	// setOffList is a list of bare words between brackets, or after a colon.
+	setOffList = regexp.MustCompile(`[(:]\s*(` + bareValue + `(?:` + separator + bareValue + `)+)\s*(?:\)|\.\s|\.?$)`)
 	asides     = regexp.MustCompile(`\([^()]*\)`)
 	quotedItem = regexp.MustCompile(quotedValue)
 	bareItem   = regexp.MustCompile(bareValue)
@@ -34,7 +36,7 @@ func describedValues(description, defaultValue string) []string {
 	var values []string
 	add := func(items []string) {
 		for _, item := range items {
-			if !placeholder.MatchString(item) && !slices.Contains(values, item) {
+			if item != "" && !placeholder.MatchString(item) && !slices.Contains(values, item) {
 				values = append(values, item)
 			}
 		}
@@ -54,6 +56,11 @@ func describedValues(description, defaultValue string) []string {
 	}
 	for _, list := range quotedList.FindAllString(description, -1) {
 		if items := quotedItems(list); len(items) > 1 && slices.Contains(items, defaultValue) {
+			add(items)
+		}
+	}
+	for _, list := range setOffList.FindAllStringSubmatch(description, -1) {
+		if items := bareItems(list[1]); slices.Contains(items, defaultValue) {
 			add(items)
 		}
 	}

@@ -32,7 +32,9 @@ type Input struct {
 	// declared is set for a variable and for an attribute of an object type.
 	declared bool
 	optional bool
-	secret   bool
+	// exact is Type without the marks on optional attributes. Only declared parts have it.
+	exact  cty.Type
+	secret bool
 	hints
 	// filler is what a primitive input holds where it must hold something.
 	filler *Choice
@@ -83,6 +85,7 @@ func (in *Input) parts() []*Input {
 
 // declareParts adds the children that the type declares, whether or not the module names them.
 func (in *Input) declareParts() {
+	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
 		in.child(anyElement)
 	} else if in.Type.IsObjectType() {
@@ -138,6 +141,15 @@ func (in *Input) OffByDefault() bool {
 		return in.Parent != nil && !in.required()
 	}
 	return isBlank(in.Default)
+}
+
+func (in *Input) hasContentByDefault() bool {
+	for ; in != nil; in = in.Parent {
+		if in.Default != cty.NilVal && !isBlank(in.Default) {
+			return true
+		}
+	}
+	return false
 }
 
 func isBlank(value cty.Value) bool {

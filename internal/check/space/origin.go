@@ -150,8 +150,8 @@ func derived(operands ...*origin) *origin {
 	return result
 }
 
-// testing is the origin of a choice that the conditions make.
-func testing(conditions ...*origin) *origin {
+// deciding is the origin of a choice that the conditions make.
+func deciding(conditions ...*origin) *origin {
 	result := &origin{}
 	for _, condition := range conditions {
 		result.tests = union(result.tests, condition.reads())

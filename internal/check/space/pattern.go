@@ -18,6 +18,7 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 		return nil, false
 	}
 	if texts = enumerate(parsed); texts != nil {
+		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
 		// Without anchors it matches more, so these are mere parts.
 		return texts, !slices.ContainsFunc(texts, func(text string) bool {
 			return compiled.MatchString(text+"\x00") || compiled.MatchString("\x00"+text)

@@ -78,7 +78,7 @@ func (t tracer) instances(object *eval.Object) *origin {
 	}
 	gate := t.space.origin(object.Gate)
 	if object.Gate.Role == eval.Enabled {
-		return either(instance, testing(gate))
+		return either(instance, deciding(gate))
 	}
 	number := gate.size()
 	return &origin{sizes: union(number.sizes, number.from), tests: number.tests, element: instance}

@@ -71,7 +71,8 @@ func (s *Space) noteDestination(site *eval.Site) {
 	}
 	switch {
 	case site.Receiver != nil:
-		site.Conceal = site.Conceal && !value.passesThrough()
+		// Only our stand-ins may enter a sensitive variable: no literal, and no default.
+		site.Conceal = site.Conceal && (!value.passesThrough() || slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault))
 		value.is.usedAs(site.Receiver.Type)
 		for _, text := range describedValues(site.Receiver.Description, "") {
 			value.is.guess(cty.StringVal(text))

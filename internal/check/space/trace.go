@@ -90,7 +90,7 @@ func (t tracer) traceNode(expr hclsyntax.Expression) *origin {
 		}
 		return t.trace(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		return either(testing(t.condition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
+		return either(deciding(t.condition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
 	case *hclsyntax.ForExpr:
 		return t.loop(expr)
 	case *hclsyntax.UnaryOpExpr:
@@ -177,7 +177,7 @@ func (t tracer) object(expr *hclsyntax.ObjectConsExpr) *origin {
 		if name, ok := key.onlyText(); ok {
 			named.fields[name] = value
 		} else {
-			computed = either(computed, &origin{sizes: key.reads(), element: value})
+			computed = either(computed, &origin{sizes: key.reads(), file: key.flat().file, element: value})
 		}
 	}
 	return either(named, computed)
@@ -195,6 +195,7 @@ func (t tracer) loop(expr *hclsyntax.ForExpr) *origin {
 	if expr.KeyExpr != nil {
 		keys := derived(t.trace(expr.KeyExpr))
 		result.sizes, result.tests = union(result.sizes, keys.sizes, keys.from), union(result.tests, keys.tests)
+		result.file = result.file || keys.file
 	}
 	if expr.CondExpr != nil {
 		result.tests = union(result.tests, t.condition(expr.CondExpr).reads())
@@ -232,7 +233,7 @@ func (o *origin) onlyNumber() (cty.Value, bool) {
 
 // decision is the origin of a bool that is computed from the operands.
 func decision(operands ...*origin) *origin {
-	result := testing(operands...)
+	result := deciding(operands...)
 	result.own = true
 	return result
 }

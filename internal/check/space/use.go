@@ -56,9 +56,9 @@ func (s *Space) isBareBlock(block *eval.Site) bool {
 		}
 	}
 	collect(block.Children)
-	deciding := s.origin(block).reads()
+	conditions := s.origin(block).reads()
 	isSwitch := func(in *Input) bool { return in.Type == cty.Bool }
-	return len(deciding) > 0 && allRelated(deciding, content) && !slices.ContainsFunc(deciding, isSwitch)
+	return len(conditions) > 0 && allRelated(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
 // Gates gives the sites that decide whether a site is evaluated at all.

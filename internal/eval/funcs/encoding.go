@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -17,11 +18,26 @@ import (
 )
 
 var encodings = map[string]function.Function{
+	"base64decode":     textFunc("str", decodeBase64),
+	"base64encode":     textFunc("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
+	"urlencode":        textFunc("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
 	"base64gunzip":     define(cty.String, textParams("str"), gunzip),
 	"base64gzip":       textFunc("str", gzipped),
 	"textdecodebase64": transcoder(decodeText),
 	"textencodebase64": transcoder(encodeText),
 	"urldecode":        textFunc("str", url.QueryUnescape),
+}
+
+// decodeBase64 is not go-cty-funcs', which logs the text that it refuses.
+func decodeBase64(source string) (string, error) {
+	text, err := base64.StdEncoding.DecodeString(source)
+	if err != nil {
+		return "", fmt.Errorf("failed to decode base64 data: %w", err)
+	}
+	if !utf8.Valid(text) {
+		return "", errors.New("the result of decoding the provided string is not valid UTF-8")
+	}
+	return string(text), nil
 }
 
 func gzipped(text string) (string, error) {

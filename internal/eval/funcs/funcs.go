@@ -14,8 +14,6 @@ import (
 	"hash"
 	"maps"
 
-	"github.com/hashicorp/go-cty-funcs/cidr"
-	"github.com/hashicorp/go-cty-funcs/encoding"
 	"github.com/hashicorp/go-cty-funcs/filesystem"
 	"github.com/hashicorp/go-cty-funcs/uuid"
 	yaml "github.com/zclconf/go-cty-yaml"
@@ -45,15 +43,10 @@ func Table(root string) map[string]function.Function {
 
 var fromLibraries = map[string]function.Function{
 	"abs":             stdlib.AbsoluteFunc,
-	"base64decode":    encoding.Base64DecodeFunc,
-	"base64encode":    encoding.Base64EncodeFunc,
 	"basename":        filesystem.BasenameFunc,
 	"ceil":            stdlib.CeilFunc,
 	"chomp":           stdlib.ChompFunc,
 	"chunklist":       stdlib.ChunklistFunc,
-	"cidrhost":        cidr.HostFunc,
-	"cidrsubnet":      cidr.SubnetFunc,
-	"cidrsubnets":     cidr.SubnetsFunc,
 	"coalescelist":    stdlib.CoalesceListFunc,
 	"compact":         stdlib.CompactFunc,
 	"concat":          stdlib.ConcatFunc,
@@ -106,7 +99,6 @@ var fromLibraries = map[string]function.Function{
 	"trimspace":       stdlib.TrimSpaceFunc,
 	"trimsuffix":      stdlib.TrimSuffixFunc,
 	"upper":           stdlib.UpperFunc,
-	"urlencode":       encoding.URLEncodeFunc,
 	"uuidv5":          uuid.V5Func,
 	"values":          stdlib.ValuesFunc,
 	"yamldecode":      yaml.YAMLDecodeFunc,

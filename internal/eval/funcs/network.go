@@ -3,22 +3,65 @@ package funcs
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"net"
 	"net/netip"
+	"regexp"
 
+	"github.com/apparentlymart/go-cidr/cidr"
+	ctycidr "github.com/hashicorp/go-cty-funcs/cidr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/gocty"
 )
 
 var networks = map[string]function.Function{
 	"cidrcontains": define(cty.Bool, textParams("containing_prefix", "contained_ip_or_prefix"), prefixContains),
-	"cidrnetmask":  textFunc("prefix", netmask),
+	"cidrhost":     lenient(ctycidr.HostFunc),
+	"cidrnetmask":  lenient(textFunc("prefix", netmask)),
+	"cidrsubnet":   lenient(define(cty.String, ctycidr.SubnetFunc.Params(), subnet)),
+	"cidrsubnets":  lenient(ctycidr.SubnetsFunc),
+}
+
+var leadingZeros = regexp.MustCompile(`(^|\.)0+(\d)`)
+
+// lenient lets the first argument's octets have leading zeros, as the engines do and Go does not.
+func lenient(strict function.Function) function.Function {
+	return function.New(&function.Spec{
+		Params: strict.Params(), VarParam: strict.VarParam(), Type: strict.ReturnTypeForValues,
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			prefix := cty.StringVal(leadingZeros.ReplaceAllString(args[0].AsString(), "$1$2"))
+			return strict.Call(append([]cty.Value{prefix}, args[1:]...))
+		},
+	})
+}
+
+func parseNetwork(prefix string) (*net.IPNet, error) {
+	_, network, err := net.ParseCIDR(prefix)
+	if err != nil {
+		return nil, fmt.Errorf("invalid CIDR expression: %w", err)
+	}
+	return network, nil
+}
+
+// subnet can extend an IPv6 prefix by more than 32 bits, which go-cty-funcs' cannot.
+func subnet(args []cty.Value) (cty.Value, error) {
+	var bits int
+	var number big.Int
+	if err := errors.Join(gocty.FromCtyValue(args[1], &bits), gocty.FromCtyValue(args[2], &number)); err != nil {
+		return cty.NilVal, err
+	}
+	network, err := parseNetwork(args[0].AsString())
+	if err == nil {
+		network, err = cidr.SubnetBig(network, bits, &number)
+	}
+	return cty.StringVal(network.String()), err
 }
 
 func netmask(prefix string) (string, error) {
-	_, network, err := net.ParseCIDR(prefix)
+	network, err := parseNetwork(prefix)
 	if err != nil {
-		return "", fmt.Errorf("invalid CIDR expression: %w", err)
+		return "", err
 	}
 	if network.IP.To4() == nil {
 		return "", fmt.Errorf("IPv6 addresses cannot have a netmask: %s", prefix)

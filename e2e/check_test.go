@@ -1,0 +1,33 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+func TestCheck(t *testing.T)       { runScripts(t, "check") }
+func TestCheckReplay(t *testing.T) { runScripts(t, "check-replay", lab.Tofu, lab.Terraform) }
+
+func init() { commands["replay"] = cmdReplay }
+
+// cmdReplay runs the one emitted test whose name starts with a prefix, and wants the engine to
+// print a text, however it wraps it.
+func cmdReplay(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 2, "replay FILE-PREFIX TEXT")
+	files, err := filepath.Glob(ts.MkAbs(args[0]) + "*.tftest.hcl")
+	if err != nil || len(files) != 1 {
+		entries, _ := os.ReadDir(ts.MkAbs(filepath.Dir(args[0])))
+		ts.Fatalf("%d files match among %v", len(files), entries)
+	}
+	// A test that reproduces a warning passes, so the text alone decides.
+	_ = ts.Exec(ts.Getenv("ENGINE"), "test", "-no-color", "-filter="+filepath.Join(filepath.Dir(args[0]), filepath.Base(files[0])))
+	if said := strings.Join(strings.Fields(ts.ReadFile("stdout")+ts.ReadFile("stderr")), " "); !strings.Contains(said, args[1]) {
+		ts.Fatalf("the engine did not say %q", args[1])
+	}
+}
