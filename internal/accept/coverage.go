@@ -37,7 +37,8 @@ func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
 		}),
 		tree: sync.OnceValue(func() *config.Tree {
 			tree, faults := load()
-			if faults.HasErrors() {
+			// A saved plan can be applied in a folder without its source.
+			if faults.HasErrors() || len(tree.Files) == 0 {
 				return nil
 			}
 			return tree
