@@ -106,7 +106,7 @@ func (s *Server) spawn(readyURLs []string, executable string, args ...string) er
 	defer log.Close()
 	cmd := exec.Command(executable, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
-	cmd.Env = []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true"}
+	cmd.Env = []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1"}
 	if err := cmd.Start(); err != nil {
 		return err
 	}

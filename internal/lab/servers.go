@@ -16,14 +16,6 @@ func StartVault(dir string) (*Server, error) {
 	})
 }
 
-// StartMoto starts moto, a mock of AWS, with its files in dir.
-func StartMoto(dir string) (*Server, error) {
-	return start(Moto, dir, func(s *Server, moto string, ports []string) error {
-		s.URL = "http://127.0.0.1:" + ports[0]
-		return s.spawn([]string{s.URL + "/moto-api/"}, moto, "--host=127.0.0.1", "--port="+ports[0])
-	})
-}
-
 // StartKubernetes starts a kube-apiserver and its etcd, with their files in dir.
 // The authority of the server's certificate is in dir/ca.pem.
 func StartKubernetes(dir string) (*Server, error) {
