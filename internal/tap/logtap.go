@@ -35,11 +35,16 @@ func (u *UserLog) SwitchOn(p profile.Provider, trace bool) Switches {
 			s.Env, s.addsBodies = append(s.Env, name+"="+value), true
 		}
 	}
-	if !u.enabled() {
-		// The SDK's own tracing is most of a log, and holds no exchange.
-		s.Env = append(s.Env, "TF_LOG_SDK=off")
-	}
 	return s
+}
+
+// Quiet returns the variables that spare a provider the SDK's own tracing when nobody will read it.
+// An engine has it all written and then throws it away, which is most of a small call's cost.
+func (u *UserLog) Quiet() []string {
+	if u.enabled() {
+		return nil
+	}
+	return []string{"TF_LOG_SDK=off"}
 }
 
 // LogTap reads one process's standard error. The exchanges go to emit, and the user's log gets

@@ -47,7 +47,7 @@ func (r *run) newServed(installed install.Package) *served {
 	if s.tapped = r.wire != nil && s.profile.API; s.tapped {
 		s.switches = r.userLog.SwitchOn(s.profile, r.usesType(s.profile.TraceTypes))
 	}
-	s.launch = provider.Launch{Package: installed, Dir: r.Invocation.Root, Env: append(os.Environ(), s.switches.Env...)}
+	s.launch = provider.Launch{Package: installed, Dir: r.Invocation.Root, Env: slices.Concat(os.Environ(), r.userLog.Quiet(), s.switches.Env)}
 	return s
 }
 
