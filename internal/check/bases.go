@@ -102,7 +102,7 @@ func (c *checker) callsInExample(onDisk, dir string, dialect config.Dialect) []m
 	}
 	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !c.isCallToRoot(call, dir) })
 	for _, call := range example.Calls {
-		call.Child, call.Repetition.Enabled = standIn, nil
+		call.Child, call.Enabled = standIn, nil
 	}
 	if len(example.Calls) == 0 {
 		return nil

@@ -70,14 +70,16 @@ func assertion(v verdict) string {
 	if v.kind != finding.AlwaysOnDynamic || v.object.Module.Call != nil {
 		return ""
 	}
-	blocks := "[" + v.object.Address + "]"
-	if gate := v.object.Gate; gate != nil && gate.Role != eval.Enabled {
-		blocks = "[for instance in " + v.object.Address + " : instance]"
+	// The engine prints what a failed condition refers to, and Terraform 1.15 crashes if any part of
+	// that is sensitive, so it refers to as little as it can.
+	instance := v.object.Address
+	if gate := v.object.Gate; gate != nil && gate.Role == eval.Count {
+		instance += "[0]"
+	} else if gate != nil && gate.Role == eval.ForEach {
+		instance = "values(" + instance + ")[0]"
 	}
-	for name := range strings.SplitSeq(v.path, ".") {
-		blocks = fmt.Sprintf("flatten([for outer in %s : outer.%s[*]])", blocks, name)
-	}
-	return fmt.Sprintf("\nassert {\ncondition = length(%s) == 0\nerror_message = %q\n}\n", blocks, v.headline()+".")
+	blocks := instance + "." + strings.ReplaceAll(v.path, ".", "[*].") + "[*]"
+	return fmt.Sprintf("\nassert {\ncondition = length(flatten(try(%s, []))) < 1\nerror_message = %q\n}\n", blocks, v.headline()+".")
 }
 
 // mockProviders mocks every provider configuration, so that a test needs no credentials.

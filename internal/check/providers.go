@@ -29,6 +29,8 @@ type providers struct {
 
 	mutex   sync.Mutex
 	answers map[question]func() ([]complaint, error)
+	// unanswered holds the addresses that are being asked about. A crash fails them all alike.
+	unanswered map[string]bool
 }
 
 type runningProvider struct {
@@ -52,7 +54,7 @@ func openProviders(ctx context.Context, options Options, root *config.Module) (*
 	if err != nil {
 		return nil, err
 	}
-	p := &providers{bySource: map[string]*runningProvider{}, answers: map[question]func() ([]complaint, error){}}
+	p := &providers{bySource: map[string]*runningProvider{}, answers: map[question]func() ([]complaint, error){}, unanswered: map[string]bool{}}
 	var group errgroup.Group
 	for source, entry := range locked {
 		running := &runningProvider{locked: entry}
@@ -160,7 +162,9 @@ func (p *providers) ask(ctx context.Context, object *eval.Object, body eval.Body
 	}
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
+	p.noteUnanswered(object.Address, true)
 	diagnostics, err := protocol.Validate(limited, p.bySource[resource.Provider].process, modes[resource.Mode], resource.Type, encoded)
+	p.noteUnanswered(object.Address, err != nil)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -172,12 +176,23 @@ func (p *providers) ask(ctx context.Context, object *eval.Object, body eval.Body
 	return readComplaints(object.Schema, diagnostics), nil
 }
 
-// explain adds what a provider printed as it crashed.
+func (p *providers) noteUnanswered(address string, unanswered bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if delete(p.unanswered, address); unanswered {
+		p.unanswered[address] = true
+	}
+}
+
+// explain replaces the error of a broken connection with the crash that lay behind it.
 func (p *providers) explain(err error, secrets *redact.Secrets) error {
 	p.stop()
 	for _, source := range slices.Sorted(maps.Keys(p.bySource)) {
 		if crash := p.bySource[source].process.Crash(); crash != "" {
-			return fmt.Errorf("%w\n\nProvider %s crashed:\n\n%s", err, source, secrets.Scrub(crash))
+			const shown = 25
+			lines := strings.Split(secrets.Scrub(crash), "\n")
+			return fmt.Errorf("provider %s crashed while validating %s:\n\n%s", source,
+				strings.Join(slices.Sorted(maps.Keys(p.unanswered)), " or "), strings.Join(lines[:min(len(lines), shown)], "\n"))
 		}
 	}
 	return err

@@ -79,7 +79,8 @@ func (s *Space) noteDestination(site *eval.Site) {
 		}
 	case site.Role == eval.Count:
 		value.is.usedAs(cty.Number)
-		value.is.comparedWith([]cty.Value{cty.Zero, cty.NumberIntVal(1)})
+		value.is.guess(cty.Zero)
+		value.is.guess(cty.NumberIntVal(1))
 	case site.Role == eval.ForEach:
 		value.is.usedAs(cty.Map(cty.DynamicPseudoType))
 	case site.Role == eval.Argument && site.Field != nil:
