@@ -106,7 +106,7 @@ func TestARuleHasToFitEveryCandidate(t *testing.T) {
 func TestFaultyEntries(t *testing.T) {
 	for want, given := range map[string]files{
 		`:1,17-26: Invalid value for kind; "chnaged" is not a kind of finding; did you mean "changed"?`: {".tfwitness.hcl": `accept { kind = "chnaged" }`},
-		`Did you mean "address"?`:      {".tfwitness.hcl": `accept { addres_ = "a" }`},
+		`Did you mean "address"?`:      {".tfwitness.hcl": `accept { addre = "a" }`},
 		"Rule would accept everything": {".tfwitness.hcl": `accept { reason = "a" }`},
 		"Empty text":                   {".tfwitness.hcl": `accept { text = " " }`},
 		"has no fingerprint":           {"baseline.json": `{"format_version": "1", "findings": [{}]}`},
