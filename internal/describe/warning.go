@@ -27,12 +27,12 @@ type tiedWarning struct {
 func (d *Describer) Warnings(warnings []wire.Warning) []finding.Finding {
 	tied := make([]tiedWarning, len(warnings))
 	for i, warning := range warnings {
-		tied[i].Warning = warning
+		tied[i].Warning, tied[i].fromApply = warning, warning.Exchange.Writes()
 		for _, call := range d.Attributor.Owners(warning.Exchange) {
 			if call.RPC != protocol.Configure {
 				d.Learn(call)
 				tied[i].from = origin.Merge(tied[i].from, d.Origins.Of(call))
-				tied[i].fromApply = tied[i].fromApply || call.RPC == protocol.Apply && warning.Exchange.Writes()
+				tied[i].fromApply = tied[i].fromApply && call.RPC == protocol.Apply
 			}
 		}
 	}

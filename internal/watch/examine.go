@@ -48,7 +48,7 @@ type evidence struct {
 func (r *run) examine(result *finding.Result, status int) {
 	e := &evidence{
 		calls: r.log.Calls(), engineDone: time.Now(), interrupted: r.signals.Interrupted.Err() != nil || r.log.Stopped(),
-		succeeded: status == 0 || status == planHasChanges && r.Invocation.Command == "plan",
+		succeeded: status == 0 || status == planHasChanges && r.Invocation.Has("detailed-exitcode"),
 	}
 	e.changes = observe.Sort(e.calls)
 	e.origins = origin.NewResolver(r.tree, e.calls, func() []byte {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 	"sort"
@@ -101,94 +100,6 @@ func (a *Attributor) Owners(e *observe.Exchange) []*observe.Call {
 		a.owners[e] = owners
 	}
 	return owners
-}
-
-// fit is how well one call's marks fit an exchange.
-type fit struct {
-	call    *observe.Call
-	matched map[string]bool
-	// hits and misses count the values of the configuration.
-	hits, misses int
-	hasID        bool
-}
-
-func (a *Attributor) narrow(e *observe.Exchange, holds func(mark string) bool, calls []*observe.Call) []*observe.Call {
-	fits := make([]fit, len(calls))
-	for i, call := range calls {
-		m := a.marksOf(call)
-		fits[i] = fit{call: call, matched: map[string]bool{}, hasID: m.id != "" && holds(m.id)}
-		for mark, configured := range m.all {
-			switch held := holds(mark); {
-			case held && configured:
-				fits[i].matched[mark], fits[i].hits = true, fits[i].hits+1
-			case held:
-				fits[i].matched[mark] = true
-			case configured:
-				fits[i].misses++
-			}
-		}
-	}
-	var owners []*observe.Call
-	for _, candidate := range fits {
-		if !slices.ContainsFunc(fits, func(rival fit) bool { return rival.beats(candidate, e) }) {
-			owners = append(owners, candidate.call)
-		}
-	}
-	return owners
-}
-
-// beats demands clear evidence, because a wrong resource is worse than none.
-func (f fit) beats(other fit, e *observe.Exchange) bool {
-	onlyOurs, onlyTheirs := countNotIn(f.matched, other.matched), countNotIn(other.matched, f.matched)
-	if onlyOurs+onlyTheirs == 0 {
-		// A resource that merely refers to ours has its own name too, which the request lacks.
-		return e.Writes() && f.hits > 0 && f.misses == 0 && other.misses > 0 && !other.hasID
-	}
-	return f.convinces() && (onlyOurs > 2*onlyTheirs || onlyOurs >= onlyTheirs && !other.convinces())
-}
-
-// convinces is false for a stray word or two in common.
-func (f fit) convinces() bool {
-	return f.hasID || f.hits > 0 && f.hits >= f.misses || len(f.matched) >= 3
-}
-
-// countNotIn takes a path to account for its own segments: "pki/roles/web" for "pki".
-func countNotIn(these, those map[string]bool) int {
-	var paths []string
-	for mark := range those {
-		if strings.Contains(mark, "/") {
-			paths = append(paths, "/"+mark+"/")
-		}
-	}
-	count := 0
-	for mark := range these {
-		if !those[mark] && !slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "/"+mark+"/") }) {
-			count++
-		}
-	}
-	return count
-}
-
-// contents returns a test of whether an exchange holds a string: as a whole value, as segments of
-// its path, or as the end of a link, which is how an operation names its target.
-func contents(e *observe.Exchange, answer []byte) func(mark string) bool {
-	path, query, _ := strings.Cut(e.Target, "?")
-	if plain, err := url.PathUnescape(path); err == nil {
-		path = plain
-	}
-	path = strings.ToLower(path) + "/"
-	sets := []map[string]bool{parseBody([]byte(query)).texts(), parseBody(e.RequestBody).texts(), parseBody(answer).texts()}
-	var links []string
-	for text := range sets[len(sets)-1] {
-		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
-			links = append(links, text)
-		}
-	}
-	return func(mark string) bool {
-		segments := "/" + strings.Trim(mark, "/")
-		return strings.Contains(path, segments+"/") || slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[mark] }) ||
-			slices.ContainsFunc(links, func(link string) bool { return strings.HasSuffix(link, segments) })
-	}
 }
 
 func (a *Attributor) marksOf(call *observe.Call) *marks {
