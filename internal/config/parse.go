@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/tfwitness/tfwitness/internal/textfile"
 )
 
 // Input beyond these limits is refused. HCL's parsers recurse, and a stack overflow cannot be caught.
@@ -25,11 +25,7 @@ func readText(open func() (io.ReadCloser, error)) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
-	if err == nil && len(text) > MaxFileSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxFileSize>>20)
-	}
-	return text, err
+	return textfile.ReadAll(file, "it", MaxFileSize>>20)
 }
 
 // parseFile always returns a file, with as much of a body as could be recovered.
