@@ -13,6 +13,7 @@ import (
 
 func init() {
 	commands["await"] = cmdAwait
+	commands["no-process-left"] = cmdNoProcessLeft
 	commands["nothing-left"] = cmdNothingLeft
 	commands["nowhere"] = cmdNowhere
 }
@@ -36,10 +37,9 @@ func cmdAwait(ts *testscript.TestScript, neg bool, args []string) {
 	eventually(ts, args[0]+" in "+args[1], func() bool { return pattern.MatchString(readIfPresent(ts, ts.MkAbs(args[1]))) })
 }
 
-// cmdNothingLeft waits until no process works in the script's folder, and then asserts that
-// $TMPDIR is empty. Processes are seen only where there is a /proc.
-func cmdNothingLeft(ts *testscript.TestScript, neg bool, args []string) {
-	usage(ts, !neg && len(args) == 0, "nothing-left")
+// cmdNoProcessLeft waits until no process works in the script's folder. It needs a /proc to see any.
+func cmdNoProcessLeft(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 0, "no-process-left")
 	work := ts.Getenv("WORK") + "/"
 	eventually(ts, "every process to end", func() bool {
 		links, _ := filepath.Glob("/proc/[0-9]*/cwd")
@@ -51,6 +51,12 @@ func cmdNothingLeft(ts *testscript.TestScript, neg bool, args []string) {
 		}
 		return true
 	})
+}
+
+// cmdNothingLeft also asserts that $TMPDIR, where sockets go, is empty.
+func cmdNothingLeft(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 0, "nothing-left")
+	cmdNoProcessLeft(ts, false, nil)
 	ts.Check(filepath.WalkDir(ts.Getenv("TMPDIR"), func(path string, _ fs.DirEntry, err error) error {
 		if path != ts.Getenv("TMPDIR") {
 			ts.Fatalf("%s was left behind", path)
