@@ -178,18 +178,24 @@ func (t Terminal) notes(r *Report, notes []Entry) string {
 		}
 		return string(e.Kind), r.inRoot(e.Root, name)
 	})
-	return t.list(Count(len(notes), "note")+" (--notes prints them in full):", groups)
+	return t.list(Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
 func (t Terminal) unverified(r *Report) string {
-	return t.list("Not verified:", r.unverifiedByReason())
+	return t.list("Not verified:", itemsFirst, r.unverifiedByReason())
 }
 
 func (t Terminal) stale(r *Report) string {
-	return t.list(staleHeading+":", r.staleByPlace())
+	return t.list(staleHeading+":", keyFirst, r.staleByPlace())
 }
 
-func (t Terminal) list(heading string, groups []group) string {
+// The forms of a list's lines.
+const (
+	keyFirst   = "%[1]s: %[2]s"
+	itemsFirst = "%[2]s: %[1]s"
+)
+
+func (t Terminal) list(heading, form string, groups []group) string {
 	if len(groups) == 0 {
 		return ""
 	}
@@ -204,7 +210,7 @@ func (t Terminal) list(heading string, groups []group) string {
 			fmt.Fprintf(&out, "  and %d more (--notes prints them all)\n", len(groups)-i)
 			break
 		}
-		out.WriteString("  " + oneLine(strings.TrimRight(g.key, ". \n")+": "+firstFew(g.items, limit)) + "\n")
+		out.WriteString("  " + oneLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))) + "\n")
 	}
 	return out.String()
 }

@@ -7,10 +7,12 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/describe"
+	"github.com/tfwitness/tfwitness/internal/engine"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/observe"
 	"github.com/tfwitness/tfwitness/internal/parallel"
 	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/settings"
 	"github.com/tfwitness/tfwitness/internal/verify"
 	"github.com/tfwitness/tfwitness/internal/wire"
 )
@@ -35,7 +37,7 @@ func (r *run) account(result *finding.Result, e *evidence) {
 	result.Verified = len(e.outcome.Verified)
 	result.Unverified = append(result.Unverified, unseen...)
 	result.Closing = r.closing(e, t, len(unseen) > 0)
-	result.Scope = r.scope(e)
+	result.Scope = r.scope(e, len(result.Unverified) == 0)
 }
 
 // swallowed leaves out the warnings that our own reads drew.
@@ -107,9 +109,14 @@ func (r *run) printCrashes() {
 }
 
 // scope says where the lack of a finding proves something: in the resources that were read back.
-func (r *run) scope(e *evidence) finding.Scope {
+func (r *run) scope(e *evidence, nothingUnverified bool) finding.Scope {
+	in := r.Invocation
+	partial := in.SavedPlan() != "" || slices.ContainsFunc(in.Flags, func(flag engine.Flag) bool {
+		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)
+	})
 	return finding.Scope{
-		Kinds: []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
+		Everything: in.Command == "apply" && r.Settings.Verify == settings.VerifyAll && e.succeeded && nothingUnverified && !partial,
+		Kinds:      []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
 		Examined: func() (addresses []string) {
 			r.guard(func() {
 				for _, call := range e.outcome.Verified {
