@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"sync/atomic"
@@ -101,14 +102,17 @@ func (c *Call) Values() (Values, error) {
 	if err != nil {
 		return Values{}, err
 	}
-	values := Values{Schema: schema}
-	for target, source := range map[*cty.Value]*pb.DynamicValue{&values.Config: c.Config, &values.Prior: c.Prior, &values.Result: c.Result} {
-		if *target, err = schema.Decode(source); err != nil {
-			// The decoder's own words could quote a value.
-			return Values{}, fmt.Errorf("a value of %s does not fit its schema", c.Type)
-		}
+	config, configErr := schema.Decode(c.Config)
+	prior, priorErr := schema.Decode(c.Prior)
+	result := prior
+	if c.Result != c.Prior {
+		result, err = schema.Decode(c.Result)
 	}
-	return values, nil
+	if errors.Join(configErr, priorErr, err) != nil {
+		// The decoder's own words could quote a value.
+		return Values{}, fmt.Errorf("a value of %s does not fit its schema", c.Type)
+	}
+	return Values{schema, config, prior, result}, nil
 }
 
 // Creates reports whether a plan or an apply starts from no object.

@@ -36,14 +36,15 @@ type SchemaCache struct {
 
 // NewSchemaCache takes the --cache-dir option: a folder, "" for the user's cache folder, or "off".
 func NewSchemaCache(option string) SchemaCache {
-	if option == "" {
+	switch option {
+	case "off":
+		return SchemaCache{}
+	case "":
 		base, err := os.UserCacheDir()
 		if err != nil {
 			return SchemaCache{}
 		}
 		option = filepath.Join(base, "tfwitness")
-	} else if option == "off" {
-		return SchemaCache{}
 	}
 	return SchemaCache{dir: filepath.Join(option, "schemas")}
 }

@@ -66,17 +66,31 @@ func (r *run) describe(result *finding.Result, e *evidence, losses []observe.Los
 	r.guard(func() { result.Findings = d.Warnings(warnings) })
 
 	t := tally{apiWarnings: len(result.Findings), faulty: map[*observe.Call]bool{}}
+	result.Findings = append(result.Findings, r.describeLosses(d, e, losses, &t)...)
+	for _, gap := range e.outcome.Gaps {
+		entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
+		r.guard(func() { entry = d.Unverified(gap.Call, gap.Reason) })
+		result.Unverified = append(result.Unverified, entry)
+	}
+	return t
+}
+
+// describeLosses turns a loss that cannot be described into a gap.
+func (r *run) describeLosses(d *describe.Describer, e *evidence, losses []observe.Loss, t *tally) []finding.Finding {
 	type place struct {
 		address, path string
 		call          *observe.Call
 	}
+	var findings []finding.Finding
 	told := map[place]bool{}
 	for _, loss := range losses {
 		var f finding.Finding
-		if err := parallel.Guard(func() (err error) {
-			f, err = d.Loss(loss, r.Invocation.Command == "apply" && e.succeeded || !loss.InPlan())
+		applied := !loss.InPlan() || r.Invocation.Command == "apply" && e.succeeded
+		err := parallel.Guard(func() (err error) {
+			f, err = d.Loss(loss, applied)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			e.outcome.Gaps = append(e.outcome.Gaps, verify.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs, but that cannot be described: %w", err)})
 			continue
 		}
@@ -86,16 +100,11 @@ func (r *run) describe(result *finding.Result, e *evidence, losses []observe.Los
 			at.call = loss.Call
 		}
 		if !told[at] {
-			told[at], result.Findings = true, append(result.Findings, f)
+			told[at], findings = true, append(findings, f)
 			t.add(loss)
 		}
 	}
-	for _, gap := range e.outcome.Gaps {
-		entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
-		r.guard(func() { entry = d.Unverified(gap.Call, gap.Reason) })
-		result.Unverified = append(result.Unverified, entry)
-	}
-	return t
+	return findings
 }
 
 // printCrashes does what the engine does for a provider that it started itself.

@@ -25,11 +25,13 @@ type deprecations struct {
 
 type argument struct{ typeName, path string }
 
+var validations = map[protocol.RPC]protocol.Mode{
+	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
+}
+
 // filter returns the response itself unless there is something to remove.
 func (d *deprecations) filter(s *served, rpc protocol.RPC, request, response []byte) []byte {
-	mode, isValidation := map[protocol.RPC]protocol.Mode{
-		protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
-	}[rpc]
+	mode, isValidation := validations[rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
 	}
@@ -66,7 +68,8 @@ func (d *deprecations) filter(s *served, rpc protocol.RPC, request, response []b
 func decodeValidation(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
 	asked, plain := &pb.ConfigRequest{}, &pb.DiagnosticsResponse{}
 	var answer proto.Message = plain
-	diagnostics, err := &plain.Diagnostics, error(nil)
+	diagnostics := &plain.Diagnostics
+	var err error
 	if mode == protocol.ProviderConfig {
 		var own pb.ValidateProviderRequest
 		err = proto.Unmarshal(request, &own)
