@@ -60,8 +60,8 @@ func scriptCommand(ts *testscript.TestScript, args []string) *exec.Cmd {
 	ts.Check(ts.Exec("sh", "-c", "env -0 >$WORK/.environment"))
 	environment := bytes.TrimSuffix([]byte(ts.ReadFile(ts.Getenv("WORK")+"/.environment")), []byte{0})
 	ts.Check(os.Remove(ts.Getenv("WORK") + "/.environment"))
-	// env looks the program up on the script's PATH, and becomes it.
-	cmd := exec.Command("env", args...)
+	// env finds the program on the script's PATH, and becomes it. The tests may run under nohup.
+	cmd := exec.Command("env", append([]string{"--default-signal"}, args...)...)
 	cmd.Dir = ts.MkAbs(".")
 	for assignment := range bytes.SplitSeq(environment, []byte{0}) {
 		cmd.Env = append(cmd.Env, string(assignment))
