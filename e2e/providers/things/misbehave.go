@@ -28,7 +28,7 @@ func misbehave(how string) {
 	case "deafness":
 		signal.Ignore(syscall.SIGTERM, syscall.SIGHUP)
 	case "garbage":
-		garbage := "\x00\xff\xfe\x1b[2J not a log line\n{\"@level\":7,\"tf_http_op_type\":[]}\n{\"@message\":\n[DEBUG] ---[ RESPONSE ]---\n"
+		garbage := "\x00\xff\xfe\x1b[2J not a log line\n{\"@level\":\"debug\",\"tf_http_op_type\":[]}\n{\"@message\":\n[DEBUG] ---[ RESPONSE ]---\n"
 		for _, stream := range []*os.File{processStdout, processStderr, os.Stdout, os.Stderr} {
 			fmt.Fprint(stream, garbage)
 		}
