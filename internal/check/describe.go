@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/redact"
@@ -31,7 +32,7 @@ func (c *checker) describe(v verdict) finding.Finding {
 		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
 		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	}
-	if v.object.Resource != nil && v.summary == "" && v.kind != finding.AlwaysOnDynamic {
+	if v.isProviders() {
 		locked := c.providers.bySource[v.object.Resource.Provider].locked
 		described.Provider = &finding.Software{Name: locked.Source, Version: locked.Version}
 	}
@@ -97,10 +98,22 @@ func (c *checker) detail(v verdict) string {
 			text = quotation.ReplaceAllString(text, redact.Hidden)
 		}
 	}
+	if v.waitsForApply() {
+		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
+	}
 	if v.excuse != "" {
 		text += "\n\nThis is a note because " + v.excuse + "."
 	}
 	return c.secrets.Scrub(text)
+}
+
+// waitsForApply picks a provider's complaint about a data source that depends on a managed resource.
+func (v verdict) waitsForApply() bool {
+	hasMode := func(object *eval.Object, mode config.Mode) bool {
+		return object.Resource != nil && object.Resource.Mode == mode
+	}
+	return v.isProviders() && hasMode(v.object, config.Data) &&
+		slices.ContainsFunc(v.object.Upstream(), func(object *eval.Object) bool { return hasMode(object, config.Managed) })
 }
 
 // mayHoldSecret picks the faults whose words may quote something that is not one of our inputs.

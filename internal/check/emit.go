@@ -36,7 +36,7 @@ func (c *checker) emitTests(dir string, verdicts []verdict) error {
 		name = name[:min(len(name), longest)] + "_" + v.fingerprint()[:8]
 		var text bytes.Buffer
 		fmt.Fprintf(&text, "# Written by tfwitness check.\n# %s:%d: %s\n\n%s", strings.ReplaceAll(v.at.Filename, "\n", " "), v.at.Start.Line, v.headline(), mocks)
-		fmt.Fprintf(&text, "run %q {\ncommand = plan\n%s%s}\n", name, c.variablesBlock(v), assertion(v))
+		fmt.Fprintf(&text, "run %q {\ncommand = %s\n%s%s}\n", name, c.command(v), c.variablesBlock(v), assertion(v))
 		path := filepath.Join(dir, name+".tftest.hcl")
 		if err := atomic.WriteFile(path, bytes.NewReader(hclwrite.Format(text.Bytes()))); err != nil {
 			return err
@@ -46,6 +46,33 @@ func (c *checker) emitTests(dir string, verdicts []verdict) error {
 		}
 	}
 	return nil
+}
+
+// command is apply only where a plan would not show the fault, and an apply can touch nothing real.
+func (c *checker) command(v verdict) string {
+	if v.waitsForApply() && c.isWhollyMocked() {
+		return "apply"
+	}
+	return "plan"
+}
+
+func (c *checker) isWhollyMocked() bool {
+	root := c.tree.Root
+	mocked := map[string]bool{config.BuiltInProvider: true}
+	for _, requirement := range root.Requirements {
+		mocked[requirement.Source] = true
+	}
+	for module := range root.All() {
+		for _, resource := range module.Resources {
+			if !mocked[resource.Provider] || len(resource.Provisioners) > 0 || resource.Mode == config.Ephemeral {
+				return false
+			}
+		}
+		if module != root && len(module.Providers) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *checker) variablesBlock(v verdict) string {

@@ -42,6 +42,9 @@ type party struct {
 	set  bool
 }
 
+// isProviders tells what a provider said from what the engine would say, and from our own rule.
+func (f fault) isProviders() bool { return f.summary == "" && f.kind != finding.AlwaysOnDynamic }
+
 // stops says whether the engine would go no further.
 func (f fault) stops() bool { return !isDeprecation(f.kind) }
 

@@ -63,7 +63,7 @@ func (s *search) follow(seen fault, set space.Set) {
 
 // reproduce asks the provider only about a fault that is the provider's.
 func (s *search) reproduce(f fault, set space.Set) *trial {
-	if f.summary != "" {
+	if !f.isProviders() {
 		return s.evaluate(s.target, set)
 	}
 	return s.judge(s.target, set)

@@ -17,6 +17,7 @@ const (
 	aroundBases
 	featurePairs
 	allPairs
+	foreignPairs
 	triples
 	phases
 )

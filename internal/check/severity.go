@@ -96,11 +96,12 @@ func (s *search) isLeftToCaller(v verdict) bool {
 // needsInvention says whether a fault goes away when what we made up is unknown instead.
 func (s *search) needsInvention(f fault, cause space.Set) bool {
 	// A null is never of our making unless it is a choice, and those are dealt with.
-	if f.isAboutNull() || f.kind != finding.InvalidValue && f.kind != finding.EvalError {
+	// A rule among several arguments is about their presence, and providers waive it for unknowns.
+	if f.isAboutNull() || !f.stops() || f.kind == finding.Conflict || len(f.involved) > 1 {
 		return false
 	}
 	if f.site == nil {
-		return cause.Has(space.Invented)
+		return f.kind == finding.InvalidValue && cause.Has(space.Invented)
 	}
 	vaguer, invented := s.space.WithoutInventions(f.site, f.at, cause)
 	return invented && !s.reproduce(f, vaguer).has(f.faultKey)

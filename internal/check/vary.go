@@ -43,12 +43,18 @@ func (s *search) varySite(site *eval.Site, witness space.Set) {
 			s.try(s.repair(s.target, set, site))
 		}
 	}
-	s.schedule(sitePairs, func() { s.combine(seed, combinable, 2) })
+	// Whatever needs a foreign choice is only a note, so it waits.
+	if !seed.Has(space.Foreign) {
+		s.schedule(sitePairs, func() { s.combine(seed, slices.DeleteFunc(slices.Clone(combinable), isForeign), 2) })
+	}
+	s.schedule(foreignPairs, func() { s.combine(seed, combinable, 2) })
 	s.schedule(opening, func() { s.open(site, seed, combinable) })
 	if n := len(combinable); n*(n-1)*(n-2)/6 <= maxTriples {
 		s.schedule(triples, func() { s.combine(seed, combinable, 3) })
 	}
 }
+
+func isForeign(choice *space.Choice) bool { return choice.Source == space.Foreign }
 
 // combine tries the seed with every size choices that can hold together.
 func (s *search) combine(seed space.Set, choices []*space.Choice, size int) {
@@ -123,15 +129,23 @@ func (s *search) varyBase(base space.Set) {
 // Most of a provider's rules are about just that. Features from index done on are new.
 func (s *search) pairFeatures(done int) {
 	features := s.features
-	for _, siblings := range []bool{true, false} {
+	pair := func(siblings, foreign bool) {
 		for i := done; i < len(features); i++ {
 			for _, other := range features[:i] {
-				if one := features[i]; (one.site.Parent == other.site.Parent) == siblings && s.isVariation(one) && s.isVariation(other) && !s.exhausted() {
+				one := features[i]
+				if (one.site.Parent == other.site.Parent) == siblings && s.isVariation(one) && s.isVariation(other) && !s.exhausted() &&
+					(s.witnesses[one].Has(space.Foreign) || s.witnesses[other].Has(space.Foreign)) == foreign {
 					s.tryTogether(one, other)
 				}
 			}
 		}
 	}
+	pair(true, false)
+	pair(false, false)
+	s.schedule(foreignPairs, func() {
+		pair(true, true)
+		pair(false, true)
+	})
 	if len(s.features) > len(features) {
 		s.schedule(featurePairs, func() { s.pairFeatures(len(features)) })
 	}
