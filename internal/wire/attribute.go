@@ -90,12 +90,15 @@ func (a *Attributor) inFlight(e *observe.Exchange) []*observe.Call {
 func (a *Attributor) Owners(e *observe.Exchange) []*observe.Call {
 	owners, known := a.owners[e]
 	if !known {
-		owners = a.inFlight(e)
-		// The request is the better witness: an answer is full of defaults that many resources share.
-		for _, answer := range [][]byte{nil, e.Body} {
-			if len(owners) > 1 {
-				owners = a.narrow(e, contents(e, answer), owners)
-			}
+		if owners = a.inFlight(e); len(owners) > 1 {
+			owners = a.narrow(e, contents(e, nil), owners)
+		}
+		// An answer tells which object it was, not who asked. So it helps only where the request
+		// names none, as when an operation is polled.
+		path, _, _ := strings.Cut(e.Target, "?")
+		named := func(call *observe.Call) bool { return a.IsValueOf(call, path[strings.LastIndexByte(path, '/')+1:]) }
+		if len(owners) > 1 && !e.Writes() && !slices.ContainsFunc(owners, named) {
+			owners = a.narrow(e, contents(e, e.Body), owners)
 		}
 		a.owners[e] = owners
 	}
