@@ -73,7 +73,13 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	if rpc == protocol.Configure {
 		r.guard(func() { sent = b.configure(request) })
 	}
-	response, err := b.call(ctx, rpc, sent)
+	var response []byte
+	var err error
+	if rpc == protocol.ValidateProvider {
+		response, err = b.served.validations.ask(request, func() ([]byte, error) { return b.call(ctx, rpc, sent) })
+	} else {
+		response, err = b.call(ctx, rpc, sent)
+	}
 	r.guard(func() {
 		if err == nil && response == nil {
 			response = []byte{}

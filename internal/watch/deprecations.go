@@ -25,13 +25,13 @@ type deprecations struct {
 
 type argument struct{ typeName, path string }
 
-var validations = map[protocol.RPC]protocol.Mode{
+var validationModes = map[protocol.RPC]protocol.Mode{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
 }
 
 // filter returns the response itself unless there is something to remove.
 func (d *deprecations) filter(s *served, rpc protocol.RPC, request, response []byte) []byte {
-	mode, isValidation := validations[rpc]
+	mode, isValidation := validationModes[rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
 	}

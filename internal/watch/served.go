@@ -31,7 +31,8 @@ type served struct {
 	address net.Addr
 	server  *proxy.Server
 	// forApply starts the process that the apply will need while the engine is still planning.
-	forApply sync.Once
+	forApply    sync.Once
+	validations validations
 
 	mu       sync.Mutex
 	backends []*backend
