@@ -99,3 +99,17 @@ func executableIn(dir, providerType string) (string, bool) {
 	}
 	return "", false
 }
+
+// Size is that of a provider's program, if it is installed.
+func Size(dataDir string, locked Locked) (size int64, installed bool) {
+	dir, err := packageDir(dataDir, locked)
+	if err != nil {
+		return 0, false
+	}
+	executable, _ := executableIn(dir, locked.Type())
+	info, err := os.Stat(executable)
+	if err != nil {
+		return 0, false
+	}
+	return info.Size(), true
+}

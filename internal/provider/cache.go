@@ -49,12 +49,12 @@ func NewSchemaCache(option string) SchemaCache {
 	return SchemaCache{dir: filepath.Join(option, "schemas")}
 }
 
-// Load returns the schemas that this package gave under this environment, or nil.
-func (c SchemaCache) Load(launch Launch) *protocol.Schemas {
+// Load returns the schemas that the package with this checksum gave under this environment, or nil.
+func (c SchemaCache) Load(hash string, env []string) *protocol.Schemas {
 	if c.dir == "" {
 		return nil
 	}
-	path := c.path(launch)
+	path := c.path(hash, env)
 	entry, err := os.ReadFile(path)
 	if err != nil || len(entry) < cacheHeader || binary.BigEndian.Uint32(entry) != crc32.ChecksumIEEE(entry[4:]) {
 		return nil
@@ -73,7 +73,7 @@ func (c SchemaCache) Fetch(ctx context.Context, launch Launch, process *Process)
 	if c.dir != "" && schemas.Err() == nil && os.MkdirAll(c.dir, 0o700) == nil {
 		version := []byte{byte(process.Version)}
 		header := binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(version), crc32.IEEETable, raw))
-		_ = atomic.WriteFile(c.path(launch), io.MultiReader(bytes.NewReader(append(header, version...)), bytes.NewReader(raw)))
+		_ = atomic.WriteFile(c.path(launch.Package.Hash(), launch.Env), io.MultiReader(bytes.NewReader(append(header, version...)), bytes.NewReader(raw)))
 		c.trim()
 	}
 	return schemas, nil
@@ -85,7 +85,7 @@ func (c SchemaCache) Open(ctx context.Context, launch Launch) (*Process, *protoc
 	if err != nil {
 		return nil, nil, err
 	}
-	schemas := c.Load(launch)
+	schemas := c.Load(launch.Package.Hash(), launch.Env)
 	if schemas == nil || !schemas.CallOptional() {
 		schemas, err = c.Fetch(ctx, launch, process)
 	}
@@ -101,10 +101,10 @@ func (c SchemaCache) Open(ctx context.Context, launch Launch) (*Process, *protoc
 
 // path covers the environment as well as the package, because a variable can turn a required
 // argument into an optional one.
-func (c SchemaCache) path(launch Launch) string {
-	env := slices.DeleteFunc(slices.Clone(launch.Env), cannotShapeSchema)
+func (c SchemaCache) path(hash string, env []string) string {
+	env = slices.DeleteFunc(slices.Clone(env), cannotShapeSchema)
 	slices.Sort(env)
-	sum := sha256.Sum256([]byte(launch.Package.Hash() + "\x00" + strings.Join(env, "\x00")))
+	sum := sha256.Sum256([]byte(hash + "\x00" + strings.Join(env, "\x00")))
 	return filepath.Join(c.dir, hex.EncodeToString(sum[:16])+cacheSuffix)
 }
 

@@ -25,6 +25,7 @@ import (
 type backend struct {
 	*provider.Process
 	served    *served
+	launch    provider.Launch
 	instance  *observe.Instance
 	relay     atomic.Pointer[tap.Relay]
 	successor atomic.Pointer[backend]
@@ -36,7 +37,11 @@ type backend struct {
 }
 
 func startBackend(s *served) (*backend, error) {
-	b := &backend{served: s}
+	launch, err := s.launch()
+	if err != nil {
+		return nil, err
+	}
+	b := &backend{served: s, launch: launch}
 	b.instance = &observe.Instance{Provider: s.observed, Caller: ownCalls{b}}
 	var emit func(*observe.Exchange)
 	if s.tapped {
@@ -47,11 +52,9 @@ func startBackend(s *served) (*backend, error) {
 			}
 		}
 	}
-	launch := s.launch
 	b.log = s.run.userLog.Tap(filepath.Base(launch.Package.Executable()), s.switches, emit)
 	launch.Prints = b.log.Print
 	launch.Log = func(line []byte) { b.withLog(func() { b.log.Line(line) }) }
-	var err error
 	b.Process, err = provider.Start(launch)
 	return b, err
 }
@@ -133,7 +136,7 @@ func (b *backend) reroute(request *pb.ConfigureRequest) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	relay, err := tap.StartRelay(tap.RelayOptions{Profile: b.served.profile.Relay, Config: values.Config, Dir: b.served.launch.Dir, PID: b.PID, Emit: b.emit})
+	relay, err := tap.StartRelay(tap.RelayOptions{Profile: b.served.profile.Relay, Config: values.Config, Dir: b.launch.Dir, PID: b.PID, Emit: b.emit})
 	if err != nil {
 		return nil, err
 	}

@@ -35,8 +35,13 @@ func (r *run) prepare() (err error) {
 	if r.Settings.Wire != settings.WireOff && r.Invocation.Command != "validate" {
 		r.wire = wire.NewRecorder(r.Profiles, &r.secrets)
 	}
-	for _, installed := range r.packages {
-		r.providers = append(r.providers, r.newServed(installed))
+	for i := range r.locked {
+		r.providers = append(r.providers, r.newServed(i))
+	}
+	if !r.mayOverlapChecksums() {
+		if _, err := r.checksums.wait(r.signals.Interrupted); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), r.providers, (*served).open)...); err != nil {
 		return errors.New(r.secrets.Scrub(err.Error()))

@@ -72,7 +72,7 @@ func (r *run) learnVariables() {
 func (r *run) schemaOf(resource *config.Resource) *protocol.Block {
 	mode := map[config.Mode]protocol.Mode{config.Managed: protocol.Managed, config.Data: protocol.Data, config.Ephemeral: protocol.Ephemeral}[resource.Mode]
 	for _, s := range r.providers {
-		if schemas, err := s.observed.Schemas(); err == nil && s.launch.Package.Matches(resource.Provider) {
+		if schemas, err := s.observed.Schemas(); err == nil && s.locked.Matches(resource.Provider) {
 			block, _ := schemas.Block(mode, resource.Type)
 			return block
 		}

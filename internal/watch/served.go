@@ -22,7 +22,13 @@ type served struct {
 	run      *run
 	observed *observe.Provider
 	profile  profile.Provider
-	launch   provider.Launch
+	// index is its place among the run's locked providers.
+	index  int
+	locked install.Locked
+	env    []string
+	cache  provider.SchemaCache
+	// cached are the schemas of the package that the lock file names, or nil.
+	cached *protocol.Schemas
 	// tapped is set when its log is read for exchanges.
 	tapped   bool
 	switches tap.Switches
@@ -40,16 +46,31 @@ type served struct {
 	declined error
 }
 
-func (r *run) newServed(installed install.Package) *served {
+func (r *run) newServed(index int) *served {
+	locked := r.locked[index]
 	s := &served{
-		run: r, observed: &observe.Provider{Source: installed.Source, Version: installed.Version},
-		profile: r.Profiles.Provider(installed.Type()),
+		run: r, index: index, locked: locked, observed: &observe.Provider{Source: locked.Source, Version: locked.Version},
+		profile: r.Profiles.Provider(locked.Type()), cache: provider.NewSchemaCache(r.Settings.CacheDir),
 	}
 	if s.tapped = r.wire != nil && s.profile.API; s.tapped {
 		s.switches = r.userLog.SwitchOn(s.profile, r.usesType(s.profile.TraceTypes))
 	}
-	s.launch = provider.Launch{Package: installed, Dir: r.Invocation.Root, Env: slices.Concat(os.Environ(), r.userLog.Quiet(), s.switches.Env)}
+	s.env = slices.Concat(os.Environ(), r.userLog.Quiet(), s.switches.Env)
+	for _, hash := range locked.Hashes {
+		if s.cached = s.cache.Load(hash, s.env); s.cached != nil {
+			break
+		}
+	}
 	return s
+}
+
+// launch waits until the packages are verified.
+func (s *served) launch() (provider.Launch, error) {
+	packages, err := s.run.checksums.wait(s.run.serving)
+	if err != nil {
+		return provider.Launch{}, err
+	}
+	return provider.Launch{Package: packages[s.index], Dir: s.run.Invocation.Root, Env: s.env}, nil
 }
 
 // open starts serving. With the schemas in the cache, the engine need not wait for a process.
@@ -59,9 +80,8 @@ func (s *served) open() error {
 		return err
 	}
 	s.address = listener.Addr()
-	cache := provider.NewSchemaCache(s.run.Settings.CacheDir)
-	if cached := cache.Load(s.launch); cached != nil {
-		s.version, s.observed.Schemas = cached.Version, func() (*protocol.Schemas, error) { return cached, nil }
+	if s.cached != nil {
+		s.version, s.observed.Schemas = s.cached.Version, func() (*protocol.Schemas, error) { return s.cached, nil }
 		s.server = proxy.Serve(listener, s, nil)
 		s.server.StartAhead()
 		return nil
@@ -74,7 +94,7 @@ func (s *served) open() error {
 	s.version = first.Version
 	s.observed.Schemas = sync.OnceValues(func() (schemas *protocol.Schemas, err error) {
 		err = parallel.Guard(func() (err error) {
-			schemas, err = cache.Fetch(context.Background(), s.launch, first.Process)
+			schemas, err = s.cache.Fetch(context.Background(), first.launch, first.Process)
 			return err
 		})
 		return schemas, err

@@ -17,7 +17,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/engine"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/install"
-	"github.com/tfwitness/tfwitness/internal/parallel"
 	"github.com/tfwitness/tfwitness/internal/peer"
 )
 
@@ -39,8 +38,10 @@ func (e unreadableConfig) Error() string {
 // survey is what must be known before the engine starts. An error from making it is a reason why
 // the run cannot be watched safely.
 type survey struct {
-	tree     *config.Tree
-	packages []install.Package
+	tree *config.Tree
+	// locked are the providers that we serve.
+	locked    []install.Locked
+	checksums *checksums
 	// theirs holds the user's own reattach entries, and leftAlone every provider that we do not serve.
 	theirs    map[string]json.RawMessage
 	leftAlone []finding.Unverified
@@ -52,30 +53,22 @@ func takeSurvey(ctx context.Context, tool engine.Engine, invocation engine.Invoc
 	}
 	s := &survey{}
 	openTofu := tool.Name() == engine.Tofu
-	var locked []install.Locked
-	errs := parallel.Each(2, []func() error{
-		func() error { return s.loadConfig(invocation, openTofu) },
-		func() (err error) {
-			if locked, err = install.ReadLock(invocation.Root); err != nil {
-				return err
-			}
-			return s.verifyPackages(invocation.DataDir, locked, openTofu)
-		},
-	}, func(step func() error) error { return step() })
-
-	configErr, installErr := errs[0], errs[1]
+	locked, lockErr := install.ReadLock(invocation.Root)
+	if lockErr == nil {
+		lockErr = s.chooseProviders(locked, openTofu)
+	}
+	s.checksums = startChecksums(invocation.DataDir, s.locked, tool.Name())
+	configErr := s.loadConfig(invocation, openTofu)
 	switch {
-	case errors.Is(installErr, install.ErrNoLock) && (configErr != nil || s.needsProviders()):
+	case errors.Is(lockErr, install.ErrNoLock) && (configErr != nil || s.needsProviders()):
 		if err := tooOld(ctx, tool); err != nil {
 			return nil, err
 		}
-		return nil, fmt.Errorf("%w; run `%s init`", installErr, tool.Name())
-	case errors.Is(installErr, install.ErrNotInstalled):
-		return nil, fmt.Errorf("%w; run `%s init`", installErr, tool.Name())
-	case errors.Is(installErr, install.ErrNoLock), installErr == nil && len(locked) == 0:
+		return nil, fmt.Errorf("%w; run `%s init`", lockErr, tool.Name())
+	case errors.Is(lockErr, install.ErrNoLock), lockErr == nil && len(locked) == 0:
 		return nil, errNothingToWatch
-	case installErr != nil:
-		return nil, installErr
+	case lockErr != nil:
+		return nil, lockErr
 	case configErr != nil:
 		return nil, configErr
 	}
@@ -111,7 +104,7 @@ func (s *survey) loadConfig(invocation engine.Invocation, openTofu bool) error {
 	return nil
 }
 
-func (s *survey) verifyPackages(dataDir string, locked []install.Locked, openTofu bool) (err error) {
+func (s *survey) chooseProviders(locked []install.Locked, openTofu bool) error {
 	if entries := os.Getenv(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.theirs) != nil {
 		return fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
 	}
@@ -122,10 +115,10 @@ func (s *survey) verifyPackages(dataDir string, locked []install.Locked, openTof
 	for _, source := range overridden {
 		s.leftAlone = append(s.leftAlone, finding.Unverified{Address: source, Reason: "it is in dev_overrides"})
 	}
-	s.packages, err = install.VerifyAll(dataDir, slices.DeleteFunc(slices.Clone(locked), func(provider install.Locked) bool {
+	s.locked = slices.DeleteFunc(slices.Clone(locked), func(provider install.Locked) bool {
 		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.Matches)
-	}))
-	return err
+	})
+	return nil
 }
 
 func (s *survey) needsProviders() bool {
@@ -143,7 +136,7 @@ func (s *survey) needsProviders() bool {
 func (s *survey) checkConstraints() error {
 	for module := range s.tree.Root.All() {
 		for _, requirement := range module.Requirements {
-			for _, provider := range s.packages {
+			for _, provider := range s.locked {
 				refuses := func(constraint string) bool { return !provider.Allows(constraint) }
 				if provider.Matches(requirement.Source) && slices.ContainsFunc(requirement.Constraints, refuses) {
 					return fmt.Errorf("the configuration does not allow the locked version %s of %s", provider.Version, provider.Source)

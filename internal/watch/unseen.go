@@ -14,6 +14,12 @@ import (
 
 // unseen lists what went unverified, beyond single resources.
 func (r *run) unseen(e *evidence, warningsOverflowed bool) []finding.Unverified {
+	// The engine may have started, and even finished, before the checksums were known.
+	if e.succeeded {
+		if _, err := r.checksums.wait(r.signals.Interrupted); err != nil {
+			return []finding.Unverified{{Address: wholeRun, Reason: err.Error()}}
+		}
+	}
 	if r.Invocation.Command == "validate" {
 		return nil
 	}

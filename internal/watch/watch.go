@@ -2,6 +2,7 @@
 package watch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -57,7 +58,9 @@ type run struct {
 
 	engineVersion atomic.Pointer[string]
 	// blind holds the first failure of ours that made us miss something.
-	blind         atomic.Pointer[error]
+	blind atomic.Pointer[error]
+	// serving ends when no more providers may start.
+	serving       context.Context
 	stopProviders func()
 }
 
@@ -65,7 +68,10 @@ type run struct {
 // only if the engine could not be started. Whatever else goes wrong, the run is only less watched.
 func Run(options Options) (finding.Result, int, error) {
 	r := &run{Options: options, signals: engine.CatchSignals(), gate: proxy.NewGate(), userLog: tap.OpenUserLog(options.Stderr)}
+	var stopServing context.CancelFunc
+	r.serving, stopServing = context.WithCancel(context.Background())
 	r.stopProviders = sync.OnceFunc(func() {
+		stopServing()
 		parallel.Each(len(r.providers), r.providers, func(s *served) error { s.close(); return nil })
 	})
 	defer r.signals.Release()
@@ -108,7 +114,7 @@ func (r *run) runBare(why error) (finding.Result, int, error) {
 	result := r.newResult()
 	// The engine will have its own word on a broken configuration, and a better one.
 	engineWillSay := errors.As(why, new(unreadableConfig))
-	if !engineWillSay && !errors.Is(why, errNothingToWatch) {
+	if !engineWillSay && !errors.Is(why, errNothingToWatch) && !errors.Is(why, errInterrupted) {
 		_, _ = fmt.Fprintf(r.Stderr, "tfwitness: running %s unwatched: %s.\n", result.Engine.Name, r.Printable(why.Error()))
 	}
 	status, err := r.Engine.Run(r.Invocation.Args, os.Environ(), r.signals, nil)

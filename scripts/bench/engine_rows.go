@@ -109,19 +109,3 @@ func (b *bench) passThrough() error {
 	return row{name: "`workspace show`, passed through", unit: "ms", pairs: 40 * b.pairs, watched: milliseconds(b.tfwitness), bare: milliseconds(b.engine), difference: true}.print()
 }
 
-// scale measures tfwitness's own process, since the engine's time grows faster than the work.
-func (b *bench) scale() error {
-	fmt.Println("\n| Resources created and verified | Wall time | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|")
-	for _, count := range []int{2000, 20000} {
-		p, err := b.newProject(fmt.Sprint("scale", count), random, fmt.Sprintf(randomStrings, count))
-		if err != nil {
-			return err
-		}
-		u, err := p.expect(fmt.Sprintf("%d changed resources read back as written", count), true, b.tfwitness, "apply", "-auto-approve")
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %d | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, u.ownCPU, u.ownMB)
-	}
-	return nil
-}
