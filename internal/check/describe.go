@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -121,29 +120,21 @@ func (c *checker) mayHoldSecret(v verdict) bool {
 	return v.site != nil && (v.site.IsSecret() || c.space.ReadsFile(v.site))
 }
 
-var sensitiveCall = regexp.MustCompile(`\bsensitive\s*\(`)
-
 func (c *checker) sourceLine(v verdict) string {
-	file := c.tree.Files[v.at.Filename]
-	if file == nil || v.site != nil && v.site.IsSecret() || v.at.Start.Byte > len(file.Bytes) {
-		return ""
-	}
-	line, _, _ := bytes.Cut(file.Bytes[bytes.LastIndexByte(file.Bytes[:v.at.Start.Byte], '\n')+1:], []byte("\n"))
-	// A generated file can be one long line that holds everything.
-	const longest = 400
+	line := c.tree.Line(v.at)
 	sharesLine := slices.ContainsFunc(slices.Collect(v.object.AllSites()), func(site *eval.Site) bool {
 		return site.IsSecret() && site.Range.Start.Line == v.at.Start.Line
 	})
-	if len(line) > longest || sharesLine || sensitiveCall.Match(line) || c.secrets.Holds(string(line)) {
+	if v.site != nil && v.site.IsSecret() || sharesLine || c.secrets.Holds(line) {
 		return ""
 	}
-	return strings.TrimRight(string(line), "\r")
+	return line
 }
 
 func blockHeader(object *eval.Object) string {
 	switch object.Kind {
 	case eval.Resource:
-		return fmt.Sprintf("%s %q %q", object.Resource.Mode, object.Resource.Type, object.Resource.Name)
+		return object.Resource.Header()
 	case eval.Call:
 		return fmt.Sprintf("module %q", object.Name)
 	case eval.Output:

@@ -45,10 +45,6 @@ type question struct {
 	body   eval.Hash
 }
 
-var modes = map[config.Mode]protocol.Mode{
-	config.Managed: protocol.Managed, config.Data: protocol.Data, config.Ephemeral: protocol.Ephemeral,
-}
-
 func openProviders(ctx context.Context, options Options, root *config.Module) (*providers, error) {
 	locked, err := lockedProviders(options.Root, root)
 	if err != nil {
@@ -134,7 +130,7 @@ func (p *providers) stop() {
 // schema gives nil for a type that the provider lacks, or that is built into the engine.
 func (p *providers) schema(resource *config.Resource) *protocol.Block {
 	if running := p.bySource[resource.Provider]; running != nil {
-		if block, err := running.schemas.Block(modes[resource.Mode], resource.Type); err == nil {
+		if block, err := running.schemas.Block(resource.Mode.InProtocol(), resource.Type); err == nil {
 			return block
 		}
 	}
@@ -163,7 +159,7 @@ func (p *providers) ask(ctx context.Context, object *eval.Object, body eval.Body
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	p.noteUnanswered(object.Address, true)
-	diagnostics, err := protocol.Validate(limited, p.bySource[resource.Provider].process, modes[resource.Mode], resource.Type, encoded)
+	diagnostics, err := protocol.Validate(limited, p.bySource[resource.Provider].process, resource.Mode.InProtocol(), resource.Type, encoded)
 	p.noteUnanswered(object.Address, err != nil)
 	switch {
 	case ctx.Err() != nil:

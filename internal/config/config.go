@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
 // Dialect is the engine whose rules apply.
@@ -136,6 +138,18 @@ const (
 	Data      Mode = "data"
 	Ephemeral Mode = "ephemeral"
 )
+
+// InProtocol is the mode as a provider knows it.
+func (m Mode) InProtocol() protocol.Mode {
+	switch m {
+	case Data:
+		return protocol.Data
+	case Ephemeral:
+		return protocol.Ephemeral
+	default:
+		return protocol.Managed
+	}
+}
 
 // Resource is a resource, data or ephemeral block.
 type Resource struct {

@@ -12,8 +12,8 @@ import (
 
 var sensitiveCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsensitive\s*\(`) })
 
-// CallsSensitive reports whether source text calls the function that marks a value.
-func CallsSensitive(source []byte) bool { return sensitiveCall().Match(source) }
+// callsSensitive reports whether source text calls the function that marks a value.
+func callsSensitive(source []byte) bool { return sensitiveCall().Match(source) }
 
 // Sensitivity tells from the source alone whether an expression draws on something secret. The
 // protocol carries no marks, and the state loses them with the value. It errs towards yes, and is
@@ -60,7 +60,7 @@ func (s *Sensitivity) Taints(module *Module, expr, forEach hcl.Expression) bool 
 	s.open[key] = true
 	defer delete(s.open, key)
 	file := s.tree.Files[key.at.Filename]
-	s.verdicts[key] = file != nil && CallsSensitive(key.at.SliceBytes(file.Bytes)) ||
+	s.verdicts[key] = file != nil && callsSensitive(key.at.SliceBytes(file.Bytes)) ||
 		slices.ContainsFunc(expr.Variables(), func(reference hcl.Traversal) bool { return s.refersToSecret(module, namesIn(reference), forEach) })
 	return s.verdicts[key]
 }

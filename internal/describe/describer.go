@@ -3,8 +3,6 @@
 package describe
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +20,6 @@ import (
 
 const (
 	maxCandidates = 20
-	maxCode       = 300
 	maxReason     = 300
 )
 
@@ -108,17 +105,9 @@ func begin(kind finding.Kind, from origin.Origin, provider *observe.Provider) fi
 // place sets a finding's file and line, and with showCode the line itself, unless that may hold a secret.
 func (d *Describer) place(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
-	f.Snippet = &finding.Snippet{Context: fmt.Sprintf("%s %q %q", block.Mode, block.Type, block.Name)}
-	file := d.Tree.Files[at.Filename]
-	if file == nil || !showCode || at.Start.Byte > len(file.Bytes) {
-		return
-	}
-	line := file.Bytes[bytes.LastIndexByte(file.Bytes[:at.Start.Byte], '\n')+1:]
-	line, _, _ = bytes.Cut(line, []byte("\n"))
-	// A line of JSON can hold anything, variables' defaults included.
-	sharesLine := strings.HasSuffix(at.Filename, ".json") && bytes.Count(line, []byte(`":`)) > 1
-	if len(line) <= maxCode && !sharesLine && !config.CallsSensitive(line) && !d.Policy.Secrets.Holds(string(line)) {
-		f.Snippet.Code = strings.TrimRight(string(line), "\r")
+	f.Snippet = &finding.Snippet{Context: block.Header()}
+	if line := d.Tree.Line(at); showCode && !d.Policy.Secrets.Holds(line) {
+		f.Snippet.Code = line
 	}
 }
 

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func Locate(findings []finding.Finding, tree *config.Tree) {
 			at = follow(header, steps[min(1, len(steps)):])
 		}
 		f.File, f.Line = at.Filename, at.Start.Line
-		f.Snippet = &finding.Snippet{Context: fmt.Sprintf("%s %q %q", resource.Mode, resource.Type, resource.Name)}
+		f.Snippet = &finding.Snippet{Context: resource.Header()}
 	}
 }
 

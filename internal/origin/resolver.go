@@ -50,7 +50,7 @@ func (o Origin) Address() string {
 }
 
 type typeKey struct {
-	mode config.Mode
+	mode protocol.Mode
 	name string
 }
 
@@ -77,7 +77,7 @@ func NewResolver(tree *config.Tree, calls []*observe.Call, pull func() []byte) *
 	}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
-			key := typeKey{resource.Mode, resource.Type}
+			key := typeKey{resource.Mode.InProtocol(), resource.Type}
 			r.blocks[key] = append(r.blocks[key], Block{module, resource})
 		}
 	}
@@ -127,8 +127,7 @@ func (r *Resolver) resolve(call *observe.Call) Origin {
 }
 
 func (r *Resolver) blocksOf(call *observe.Call) []Block {
-	modes := map[protocol.Mode]config.Mode{protocol.Managed: config.Managed, protocol.Data: config.Data, protocol.Ephemeral: config.Ephemeral}
-	return r.blocks[typeKey{modes[call.Mode()], call.Type}]
+	return r.blocks[typeKey{call.Mode(), call.Type}]
 }
 
 // makers returns the blocks whose source could have given the call's configuration.

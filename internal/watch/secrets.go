@@ -70,10 +70,9 @@ func (r *run) learnVariables() {
 
 // schemaOf returns nil for a resource of a provider that we do not serve.
 func (r *run) schemaOf(resource *config.Resource) *protocol.Block {
-	mode := map[config.Mode]protocol.Mode{config.Managed: protocol.Managed, config.Data: protocol.Data, config.Ephemeral: protocol.Ephemeral}[resource.Mode]
 	for _, s := range r.providers {
 		if schemas, err := s.observed.Schemas(); err == nil && s.locked.Matches(resource.Provider) {
-			block, _ := schemas.Block(mode, resource.Type)
+			block, _ := schemas.Block(resource.Mode.InProtocol(), resource.Type)
 			return block
 		}
 	}
