@@ -108,4 +108,3 @@ func (b *bench) passThrough() error {
 	}
 	return row{name: "`workspace show`, passed through", unit: "ms", pairs: 40 * b.pairs, watched: milliseconds(b.tfwitness), bare: milliseconds(b.engine), difference: true}.print()
 }
-
