@@ -22,7 +22,7 @@ const (
   public_subnets     = ["10.0.1.0/24", "10.0.2.0/24"]
   private_subnets    = count.index %% 2 == 0 ? [] : ["10.0.3.0/24", "10.0.4.0/24"]
   database_subnets   = count.index %% 3 == 0 ? [] : ["10.0.5.0/24", "10.0.6.0/24"]
-  enable_nat_gateway = count.index %% 5 == 0
+  enable_nat_gateway = count.index %% 4 == 1
 }
 `
 )

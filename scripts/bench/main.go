@@ -18,7 +18,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.IntVar(&o.pairs, "pairs", 5, "paired runs for each row")
+	flag.IntVar(&o.pairs, "pairs", 3, "paired runs for each row")
 	flag.StringVar(&o.vpc, "vpc", "", "a checkout of terraform-aws-modules/terraform-aws-vpc v6.6.0, for the rows of check")
 	only := flag.String("only", "", "run the groups that match: plan, apply, memory, pass, check, scale; scale runs only when named")
 	flag.Parse()
