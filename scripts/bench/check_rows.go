@@ -20,7 +20,7 @@ const (
   name               = "vpc-${count.index}"
   azs                = ["us-east-1a", "us-east-1b"]
   public_subnets     = ["10.0.1.0/24", "10.0.2.0/24"]
-  private_subnets    = count.index %% 2 == 0 ? [] : ["10.0.3.0/24", "10.0.4.0/24"]
+  private_subnets    = ["10.0.3.0/24", "10.0.4.0/24"]
   database_subnets   = count.index %% 3 == 0 ? [] : ["10.0.5.0/24", "10.0.6.0/24"]
   enable_nat_gateway = count.index %% 4 == 1
 }
