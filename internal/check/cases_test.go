@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/lab"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // TestCases checks each module in testdata/PROVIDER@VERSION against that real provider.

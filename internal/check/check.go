@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/provider"
-	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // DefaultBudget is the number of input sets that are tried for one resource, output or local value.
@@ -32,7 +32,7 @@ type Options struct {
 	Vars          []config.VarOption
 	// Budget is DefaultBudget if zero.
 	Budget int
-	Cache  provider.SchemaCache
+	Cache  process.SchemaCache
 	// EmitTests is the folder for a test file for each finding, or "".
 	EmitTests string
 	// Progress, if set, is called as each object is finished, never twice at once.

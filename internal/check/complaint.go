@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 )
 
 // complaint is a provider's diagnostic, read as far as its wording allows.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // coverPairs gets every pair of the resource's choices into a body that the provider sees. It packs

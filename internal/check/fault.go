@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // fault is one thing that is wrong under one set of inputs.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // finish makes a verdict's inputs as small as they can be, and such that the real engine gets as

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // verdict is a fault with the smallest inputs that cause it, and how much it matters.

@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/eval"
-	"github.com/tfwitness/tfwitness/internal/install"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider"
-	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // answerLimit is how long a provider may take over one validation.
@@ -35,7 +35,7 @@ type providers struct {
 
 type runningProvider struct {
 	locked  install.Locked
-	process *provider.Process
+	process *process.Process
 	schemas *protocol.Schemas
 }
 
@@ -60,7 +60,7 @@ func openProviders(ctx context.Context, options Options, root *config.Module) (*
 			if err != nil {
 				return fmt.Errorf("%w; run init first", err)
 			}
-			launch := provider.Launch{Package: installed, Dir: options.Root, Env: quietEnviron(options.Environ)}
+			launch := process.Launch{Package: installed, Dir: options.Root, Env: quietEnviron(options.Environ)}
 			running.process, running.schemas, err = options.Cache.Open(ctx, launch)
 			return err
 		})

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // phase orders the work, so that a budget that runs out cuts the least useful part.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // shrink removes choices for as long as holds stays true, until no single one can go.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/space"
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // findStart looks for inputs that the module's own guards accept, and says whether it found any.

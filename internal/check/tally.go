@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/eval"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // tally is what all the searches came to.

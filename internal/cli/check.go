@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/check"
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/engine"
-	"github.com/tfwitness/tfwitness/internal/provider"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
 const checkCommand = "check"
@@ -85,7 +85,7 @@ func (a *app) check(ctx context.Context, dir string, options check.Options) erro
 		return err
 	}
 	options.Root, options.DataDir, options.Environ = invocation.Root, invocation.DataDir, os.Environ()
-	options.Cache = provider.NewSchemaCache(r.settings.CacheDir)
+	options.Cache = process.NewSchemaCache(r.settings.CacheDir)
 	for i, option := range options.Vars {
 		options.Vars[i].Text = fromHere(option, invocation.Root)
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfwitness/tfwitness/internal/check"
-	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
 // printSourceError uses HCL's own printer, whose layout the engines share.

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/tfwitness/tfwitness/internal/report"
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
 // The exit statuses that are ours. Any other is the engine's.

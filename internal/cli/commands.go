@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
 // ownCommands lists the commands that tfwitness answers itself. Every other goes to the engine.

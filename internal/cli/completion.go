@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
 func addCompletion(root *cobra.Command) {

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"github.com/tfwitness/tfwitness/internal/engine"
-	"github.com/tfwitness/tfwitness/internal/profile"
-	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 	"github.com/tfwitness/tfwitness/internal/watch"
 )
 

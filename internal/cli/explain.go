@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/explain"
-	"github.com/tfwitness/tfwitness/internal/profile"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
 func (a *app) explainCommand() *cobra.Command {

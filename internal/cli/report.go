@@ -12,9 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
-	"github.com/tfwitness/tfwitness/internal/accept"
-	"github.com/tfwitness/tfwitness/internal/report"
-	"github.com/tfwitness/tfwitness/internal/textfile"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/finding/accept"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
 const (

@@ -12,13 +12,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
-	"github.com/tfwitness/tfwitness/internal/accept"
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/repo"
-	"github.com/tfwitness/tfwitness/internal/report"
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/finding/accept"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
 // task says which command is about to run.

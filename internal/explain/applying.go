@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
 )
 
 // maxApplying is the most resources that are worth naming as candidates.
@@ -39,9 +39,9 @@ func (a *applying) of(provider, resourceType string) []string {
 		return nil
 	}
 	var candidates []string
-	for _, address := range a.addresses {
-		if itsType := finding.ResourceType(address); itsType == resourceType || resourceType == "" && strings.HasPrefix(itsType, provider+"_") {
-			candidates = append(candidates, address)
+	for _, resource := range a.addresses {
+		if itsType := address.ResourceType(resource); itsType == resourceType || resourceType == "" && strings.HasPrefix(itsType, provider+"_") {
+			candidates = append(candidates, resource)
 		}
 	}
 	slices.Sort(candidates)

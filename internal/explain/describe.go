@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 )
 
 const (

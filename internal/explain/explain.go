@@ -11,9 +11,9 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/profile"
-	"github.com/tfwitness/tfwitness/internal/redact"
-	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
 // maxFindings bounds the findings of each severity, and so the memory that a log can take.

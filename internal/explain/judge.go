@@ -9,7 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/report"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
 )
 
 // verdict is what a problem means. The zero verdict is a harmless difference.
@@ -164,7 +165,7 @@ func doubtReordered(verdicts []verdict) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
 	for _, v := range verdicts {
-		if attribute := finding.WithoutKeys(v.path); v.hasValues() {
+		if attribute := address.WithoutKeys(v.path); v.hasValues() {
 			balance[place{attribute, spelling(v.was)}]++
 			balance[place{attribute, spelling(v.now)}]--
 		} else {
@@ -176,7 +177,7 @@ func doubtReordered(verdicts []verdict) {
 		uneven[at.attribute] = uneven[at.attribute] || count != 0
 	}
 	for i, v := range verdicts {
-		if v.doubt == "" && !uneven[finding.WithoutKeys(v.path)] {
+		if v.doubt == "" && !uneven[address.WithoutKeys(v.path)] {
 			verdicts[i].doubt = doubtElements
 		}
 	}

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/tap"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/traffic"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
 const (
@@ -86,8 +87,8 @@ func (x *Explainer) logOf(provider string) *providerLog {
 		if len(x.providers) == maxProviders {
 			clear(x.providers)
 		}
-		source := &observe.Instance{Provider: &observe.Provider{Source: provider}}
-		x.providers[provider] = &providerLog{parser: tap.NewParser(func(e *observe.Exchange) {
+		source := &record.Instance{Provider: &record.Provider{Source: provider}}
+		x.providers[provider] = &providerLog{parser: tap.NewParser(func(e *traffic.Exchange) {
 			e.Instance = source
 			x.readExchange(e)
 		})}

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty/gocty"
 
-	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // Locate gives a file and a line to each finding whose resource is in the tree. It quotes no

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tfwitness/tfwitness/internal/config"
 	"github.com/tfwitness/tfwitness/internal/explain"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 func TestLocate(t *testing.T) {

@@ -13,13 +13,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/tfwitness/tfwitness/internal/compare"
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/profile"
-	"github.com/tfwitness/tfwitness/internal/redact"
-	"github.com/tfwitness/tfwitness/internal/wire"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/traffic"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+	"github.com/tfwitness/tfwitness/internal/traffic/wire"
 )
 
 // These bound the memory that a log of endless warnings and credentials can take.
@@ -50,7 +50,7 @@ func squeeze(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func (x *Explainer) readExchange(e *observe.Exchange) {
+func (x *Explainer) readExchange(e *traffic.Exchange) {
 	provider := e.Instance.Provider.Source
 	if x.warnings.exchanges++; x.warnings.exchanges <= maxCredentials {
 		x.policy.Secrets.AddHeader(e.RequestHeader)
@@ -92,7 +92,7 @@ func (x *Explainer) readExchange(e *observe.Exchange) {
 }
 
 // secretsSent stands in for the schema, which says in a watched run what is sensitive.
-func secretsSent(e *observe.Exchange) *redact.Secrets {
+func secretsSent(e *traffic.Exchange) *redact.Secrets {
 	const minSecret = 8
 	secrets := &redact.Secrets{}
 	var body ctyjson.SimpleJSONValue

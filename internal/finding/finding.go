@@ -5,27 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
-)
-
-// Kind says what went wrong.
-type Kind string
-
-// The kinds of finding. Each has a page in docs/findings.
-const (
-	Changed             Kind = "changed"
-	Dropped             Kind = "dropped"
-	PerpetualDiff       Kind = "perpetual-diff"
-	NotApplied          Kind = "not-applied"
-	APIWarning          Kind = "api-warning"
-	Conflict            Kind = "conflict"
-	InvalidValue        Kind = "invalid-value"
-	MissingRequired     Kind = "missing-required"
-	EvalError           Kind = "eval-error"
-	AlwaysOnDynamic     Kind = "always-on-dynamic"
-	DeprecatedInUse     Kind = "deprecated-in-use"
-	DeprecatedReachable Kind = "deprecated-reachable"
-	DeprecatedDormant   Kind = "deprecated-dormant"
 )
 
 // Severity says how much a finding matters.
@@ -37,6 +18,11 @@ const (
 	Warning Severity = "warning"
 	Note    Severity = "note"
 )
+
+// Rank is higher for a graver severity, and 0 for one that is not known.
+func (s Severity) Rank() int {
+	return slices.Index([]Severity{Note, Warning, Error}, s) + 1
+}
 
 // Culprit names who lost a value. It is empty without evidence.
 type Culprit string

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/describe"
-	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/parallel"
-	"github.com/tfwitness/tfwitness/internal/redact"
-	"github.com/tfwitness/tfwitness/internal/settings"
-	"github.com/tfwitness/tfwitness/internal/verify"
-	"github.com/tfwitness/tfwitness/internal/wire"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/watch/describe"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
 // account turns the evidence into the result. The providers have stopped, so their logs are whole.
@@ -49,7 +50,7 @@ func (r *run) swallowed(e *evidence) ([]wire.Warning, bool) {
 	return slices.DeleteFunc(warnings, func(w wire.Warning) bool { return w.Exchange.Start.After(e.engineDone) }), overflowed
 }
 
-func (r *run) describe(result *finding.Result, e *evidence, losses []observe.Loss, warnings []wire.Warning) tally {
+func (r *run) describe(result *finding.Result, e *evidence, losses []fault.Loss, warnings []wire.Warning) tally {
 	d := &describe.Describer{
 		Tree: r.tree, Origins: e.origins, Sensitivity: config.NewSensitivity(r.tree, r.schemaOf),
 		Policy: redact.Policy{Secrets: &r.secrets, ShowValues: r.Settings.ShowValues},
@@ -65,7 +66,7 @@ func (r *run) describe(result *finding.Result, e *evidence, losses []observe.Los
 	}
 	r.guard(func() { result.Findings = d.Warnings(warnings) })
 
-	t := tally{apiWarnings: len(result.Findings), faulty: map[*observe.Call]bool{}}
+	t := tally{apiWarnings: len(result.Findings), faulty: map[*record.Call]bool{}}
 	result.Findings = append(result.Findings, r.describeLosses(d, e, losses, &t)...)
 	for _, gap := range e.outcome.Gaps {
 		entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
@@ -76,10 +77,10 @@ func (r *run) describe(result *finding.Result, e *evidence, losses []observe.Los
 }
 
 // describeLosses turns a loss that cannot be described into a gap.
-func (r *run) describeLosses(d *describe.Describer, e *evidence, losses []observe.Loss, t *tally) []finding.Finding {
+func (r *run) describeLosses(d *describe.Describer, e *evidence, losses []fault.Loss, t *tally) []finding.Finding {
 	type place struct {
 		address, path string
-		call          *observe.Call
+		call          *record.Call
 	}
 	var findings []finding.Finding
 	told := map[place]bool{}

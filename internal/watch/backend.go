@@ -12,21 +12,22 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/protocol/pb"
-	"github.com/tfwitness/tfwitness/internal/provider"
-	"github.com/tfwitness/tfwitness/internal/proxy"
-	"github.com/tfwitness/tfwitness/internal/settings"
-	"github.com/tfwitness/tfwitness/internal/tap"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/traffic"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+	"github.com/tfwitness/tfwitness/internal/watch/proxy"
 )
 
 // backend is one provider process with our taps on it. It is a proxy.Backend.
 type backend struct {
-	*provider.Process
+	*process.Process
 	served    *served
-	launch    provider.Launch
-	instance  *observe.Instance
+	launch    process.Launch
+	instance  *record.Instance
 	relay     atomic.Pointer[tap.Relay]
 	successor atomic.Pointer[backend]
 	// broke is set once a call got no answer.
@@ -42,10 +43,10 @@ func startBackend(s *served) (*backend, error) {
 		return nil, err
 	}
 	b := &backend{served: s, launch: launch}
-	b.instance = &observe.Instance{Provider: s.observed, Caller: ownCalls{b}}
-	var emit func(*observe.Exchange)
+	b.instance = &record.Instance{Provider: s.observed, Caller: ownCalls{b}}
+	var emit func(*traffic.Exchange)
 	if s.tapped {
-		emit = func(e *observe.Exchange) {
+		emit = func(e *traffic.Exchange) {
 			// The relay sees the same exchanges, and better.
 			if b.relay.Load() == nil {
 				b.emit(e)
@@ -55,7 +56,7 @@ func startBackend(s *served) (*backend, error) {
 	b.log = s.run.userLog.Tap(filepath.Base(launch.Package.Executable()), s.switches, emit)
 	launch.Prints = b.log.Print
 	launch.Log = func(line []byte) { b.withLog(func() { b.log.Line(line) }) }
-	b.Process, err = provider.Start(launch)
+	b.Process, err = process.Start(launch)
 	return b, err
 }
 
@@ -65,7 +66,7 @@ func (b *backend) withLog(work func()) {
 	b.served.run.guard(work)
 }
 
-func (b *backend) emit(e *observe.Exchange) {
+func (b *backend) emit(e *traffic.Exchange) {
 	e.Instance = b.instance
 	b.served.run.guard(func() { b.served.run.wire.Add(e) })
 }
@@ -132,11 +133,11 @@ func (b *backend) configure(encoded []byte) []byte {
 }
 
 func (b *backend) reroute(request *pb.ConfigureRequest) ([]byte, error) {
-	values, err := (&observe.Call{Instance: b.instance, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
+	values, err := (&record.Call{Instance: b.instance, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
 	if err != nil {
 		return nil, err
 	}
-	relay, err := tap.StartRelay(tap.RelayOptions{Profile: b.served.profile.Relay, Config: values.Config, Dir: b.launch.Dir, PID: b.PID, Emit: b.emit})
+	relay, err := tap.StartRelay(tap.RelayOptions{Profile: b.served.profile.Relay, Config: values.Config, Dir: b.launch.Dir, Env: b.launch.Env, PID: b.PID, Emit: b.emit})
 	if err != nil {
 		return nil, err
 	}

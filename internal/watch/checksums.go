@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tfwitness/tfwitness/internal/install"
-	"github.com/tfwitness/tfwitness/internal/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
 )
 
 // largeInstall is the size of packages from which hashing them takes long enough to be worth overlapping.

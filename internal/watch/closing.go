@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // tally counts the findings for the closing line.
 type tally struct {
 	// faulty holds the resources that did not read back as written.
-	faulty      map[*observe.Call]bool
+	faulty      map[*record.Call]bool
 	planLosses  int
 	apiWarnings int
 }
 
-func (t *tally) add(loss observe.Loss) {
+func (t *tally) add(loss fault.Loss) {
 	if loss.InPlan() {
 		t.planLosses++
 	} else {
@@ -55,7 +56,7 @@ func (r *run) closing(e *evidence, t tally, partial bool) []string {
 	return append(clauses, r.unwatched(e)...)
 }
 
-func readBack(verified []*observe.Call, faulty map[*observe.Call]bool) []string {
+func readBack(verified []*record.Call, faulty map[*record.Call]bool) []string {
 	var clauses []string
 	for _, group := range []struct {
 		rpc  protocol.RPC
@@ -83,7 +84,7 @@ func (r *run) unwatched(e *evidence) []string {
 	var names, clauses []string
 	hint := ""
 	for _, s := range r.providers {
-		worked := slices.ContainsFunc(e.calls, func(call *observe.Call) bool {
+		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
 			// A provider need not call its API to plan, unless it is known to be one that logs nothing.
 			return call.Instance.Provider == s.observed && call.RPC != protocol.Configure && (call.RPC != protocol.Plan || s.profile.Relay != nil)
 		})

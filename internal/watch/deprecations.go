@@ -9,9 +9,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tfwitness/tfwitness/internal/compare"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // deprecations removes the warnings that older SDKs give for a deprecated argument whose value is

@@ -12,12 +12,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/intent"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/origin"
-	"github.com/tfwitness/tfwitness/internal/settings"
-	"github.com/tfwitness/tfwitness/internal/verify"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+	"github.com/tfwitness/tfwitness/internal/watch/origin"
+	"github.com/tfwitness/tfwitness/internal/watch/planrule"
+	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
 const (
@@ -32,15 +33,15 @@ var errInterrupted = errors.New("the run was interrupted")
 
 // evidence is all that is known once the providers have had their say.
 type evidence struct {
-	calls   []*observe.Call
-	changes observe.Changes
+	calls   []*record.Call
+	changes record.Changes
 	origins *origin.Resolver
 	// engineDone is when the engine's calls ended and ours began.
 	engineDone  time.Time
 	succeeded   bool
 	interrupted bool
 	// planLosses come from the plans, and outcome from reading back.
-	planLosses []observe.Loss
+	planLosses []fault.Loss
 	outcome    verify.Outcome
 }
 
@@ -50,7 +51,7 @@ func (r *run) examine(result *finding.Result, status int) {
 		calls: r.log.Calls(), engineDone: time.Now(), interrupted: r.signals.Interrupted.Err() != nil || r.log.Stopped(),
 		succeeded: status == 0 || status == planHasChanges && r.Invocation.Has("detailed-exitcode"),
 	}
-	e.changes = observe.Sort(e.calls)
+	e.changes = record.Sort(e.calls)
 	e.origins = origin.NewResolver(r.tree, e.calls, func() []byte {
 		if e.interrupted {
 			return nil
@@ -77,7 +78,7 @@ func (r *run) askProviders(e *evidence) {
 	ctx, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("verification ran out of time after %s (see --verify-timeout)", limit))
 	defer stop()
 
-	review := intent.Run(ctx, e.changes, intent.Options{History: intent.OpenHistory(r.historyPath()), EverIgnored: e.origins.EverIgnored, Ignored: e.origins.Ignored})
+	review := planrule.Run(ctx, e.changes, planrule.Options{History: planrule.OpenHistory(r.historyPath()), EverIgnored: e.origins.EverIgnored, Ignored: e.origins.Ignored})
 	if !e.interrupted {
 		e.planLosses = review.Losses
 	}
@@ -101,7 +102,7 @@ func (r *run) askProviders(e *evidence) {
 	<-remembered
 }
 
-func (r *run) verify(ctx context.Context, e *evidence, untouched []*observe.Call) {
+func (r *run) verify(ctx context.Context, e *evidence, untouched []*record.Call) {
 	subjects := e.changes.Applied
 	switch {
 	case r.Settings.Verify == settings.VerifyOff:

@@ -9,11 +9,11 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/tfwitness/tfwitness/internal/engine"
-	"github.com/tfwitness/tfwitness/internal/parallel"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/settings"
-	"github.com/tfwitness/tfwitness/internal/wire"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/traffic/wire"
 )
 
 // reattachEntry is one provider in the engine's reattach variable.

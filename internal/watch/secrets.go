@@ -6,18 +6,18 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/parallel"
-	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // learnSecrets gathers every secret that the run has shown us. It decodes a lot, so it is done
 // only when there is something to print.
-func (r *run) learnSecrets(calls []*observe.Call) {
+func (r *run) learnSecrets(calls []*record.Call) {
 	r.secrets.AddEnviron(os.Environ())
 	r.learnVariables()
-	parallel.Each(runtime.GOMAXPROCS(0), calls, func(call *observe.Call) error {
+	parallel.Each(runtime.GOMAXPROCS(0), calls, func(call *record.Call) error {
 		schema, err := call.Schema()
 		mode := call.Mode()
 		if err != nil || mode != protocol.ProviderConfig && mode != protocol.Ephemeral && !schema.HoldsSecret() {
@@ -38,7 +38,7 @@ func (r *run) learnSecrets(calls []*observe.Call) {
 }
 
 // learnComputed takes all that an ephemeral resource produced for secret, marked or not.
-func (r *run) learnComputed(values observe.Values) {
+func (r *run) learnComputed(values record.Values) {
 	for _, field := range values.Schema.Fields {
 		if field.Computed && !values.Result.IsNull() {
 			r.secrets.AddValue(values.Result.GetAttr(field.Name))

@@ -7,26 +7,26 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tfwitness/tfwitness/internal/install"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/parallel"
-	"github.com/tfwitness/tfwitness/internal/profile"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider"
-	"github.com/tfwitness/tfwitness/internal/proxy"
-	"github.com/tfwitness/tfwitness/internal/tap"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+	"github.com/tfwitness/tfwitness/internal/watch/proxy"
 )
 
 // served is one provider package behind the proxy. It is a proxy.Provider.
 type served struct {
 	run      *run
-	observed *observe.Provider
+	observed *record.Provider
 	profile  profile.Provider
 	// index is its place among the run's locked providers.
 	index  int
 	locked install.Locked
 	env    []string
-	cache  provider.SchemaCache
+	cache  process.SchemaCache
 	// cached are the schemas of the package that the lock file names, or nil.
 	cached *protocol.Schemas
 	// tapped is set when its log is read for exchanges.
@@ -49,8 +49,8 @@ type served struct {
 func (r *run) newServed(index int) *served {
 	locked := r.locked[index]
 	s := &served{
-		run: r, index: index, locked: locked, observed: &observe.Provider{Source: locked.Source, Version: locked.Version},
-		profile: r.Profiles.Provider(locked.Type()), cache: provider.NewSchemaCache(r.Settings.CacheDir),
+		run: r, index: index, locked: locked, observed: &record.Provider{Source: locked.Source, Version: locked.Version},
+		profile: r.Profiles.Provider(locked.Type()), cache: process.NewSchemaCache(r.Settings.CacheDir),
 	}
 	if s.tapped = r.wire != nil && s.profile.API; s.tapped {
 		s.switches = r.userLog.SwitchOn(s.profile, r.usesType(s.profile.TraceTypes))
@@ -65,12 +65,12 @@ func (r *run) newServed(index int) *served {
 }
 
 // launch waits until the packages are verified.
-func (s *served) launch() (provider.Launch, error) {
+func (s *served) launch() (process.Launch, error) {
 	packages, err := s.run.checksums.wait(s.run.serving)
 	if err != nil {
-		return provider.Launch{}, err
+		return process.Launch{}, err
 	}
-	return provider.Launch{Package: packages[s.index], Dir: s.run.Invocation.Root, Env: s.env}, nil
+	return process.Launch{Package: packages[s.index], Dir: s.run.Invocation.Root, Env: s.env}, nil
 }
 
 // open starts serving. With the schemas in the cache, the engine need not wait for a process.

@@ -13,11 +13,11 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfwitness/tfwitness/internal/config"
-	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/base/peer"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/install"
-	"github.com/tfwitness/tfwitness/internal/peer"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
 // oldestEngine is the first with a lock file, without which no package can be checked.

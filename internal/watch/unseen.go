@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/protocol"
-	"github.com/tfwitness/tfwitness/internal/settings"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
 // unseen lists what went unverified, beyond single resources.
@@ -30,7 +30,7 @@ func (r *run) unseen(e *evidence, warningsOverflowed bool) []finding.Unverified 
 		}
 	}
 	connected, refused := r.gate.Outcome()
-	configured := slices.ContainsFunc(e.calls, func(call *observe.Call) bool { return call.RPC == protocol.Configure })
+	configured := slices.ContainsFunc(e.calls, func(call *record.Call) bool { return call.RPC == protocol.Configure })
 	switch {
 	case !configured && r.usesRemoteBackend():
 		add(true, wholeRun, "it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")

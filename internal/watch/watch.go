@@ -10,16 +10,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tfwitness/tfwitness/internal/engine"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/observe"
-	"github.com/tfwitness/tfwitness/internal/parallel"
-	"github.com/tfwitness/tfwitness/internal/profile"
-	"github.com/tfwitness/tfwitness/internal/proxy"
-	"github.com/tfwitness/tfwitness/internal/redact"
-	"github.com/tfwitness/tfwitness/internal/settings"
-	"github.com/tfwitness/tfwitness/internal/tap"
-	"github.com/tfwitness/tfwitness/internal/wire"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/watch/proxy"
 )
 
 // wholeRun is the address of what could not be verified when that is everything.
@@ -50,7 +50,7 @@ type run struct {
 	providers []*served
 	shims     *engine.Shims
 
-	log          observe.Log
+	log          record.Log
 	secrets      redact.Secrets
 	userLog      *tap.UserLog
 	wire         *wire.Recorder
@@ -67,7 +67,7 @@ type run struct {
 // Run runs the engine, and returns what was found and the engine's exit status. The error is set
 // only if the engine could not be started. Whatever else goes wrong, the run is only less watched.
 func Run(options Options) (finding.Result, int, error) {
-	r := &run{Options: options, signals: engine.CatchSignals(), gate: proxy.NewGate(), userLog: tap.OpenUserLog(options.Stderr)}
+	r := &run{Options: options, signals: engine.CatchSignals(), gate: proxy.NewGate(), userLog: tap.OpenUserLog(os.Environ(), options.Stderr)}
 	var stopServing context.CancelFunc
 	r.serving, stopServing = context.WithCancel(context.Background())
 	r.stopProviders = sync.OnceFunc(func() {

@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // WithoutInventions makes unknown the values, lengths and keys of our making that go into the piece

@@ -6,9 +6,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
-	"github.com/tfwitness/tfwitness/internal/eval/funcs"
-	"github.com/tfwitness/tfwitness/internal/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // Base turns values that someone wrote into a set. What is secret or unknown is replaced by a

@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // hints is what the module's source gives away about an input.

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // anyElement is the name of the input that stands for the elements of a collection.

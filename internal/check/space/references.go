@@ -3,7 +3,7 @@ package space
 import (
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfwitness/tfwitness/internal/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 func (t tracer) reference(traversal hcl.Traversal) *origin {

@@ -9,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tfwitness/tfwitness/internal/textfile"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
 // MaxEntry is the size in bytes at which an entry is cut.

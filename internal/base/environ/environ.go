@@ -1,0 +1,51 @@
+// Package environ reads and edits a process's environment as a value. The environment that counts
+// is often the engine's, which a wrapper may have changed, so os.Getenv would give a wrong answer.
+//
+// It imports no other package of this project.
+package environ
+
+import (
+	"slices"
+	"strings"
+)
+
+// Environ is a list of NAME=VALUE entries. Of two entries with one name, the later wins.
+type Environ []string
+
+// Lookup returns a variable's value, and whether it is set.
+func (e Environ) Lookup(name string) (value string, set bool) {
+	for _, entry := range slices.Backward(e) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Get returns a variable's value, or "" if it is not set.
+func (e Environ) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// Without returns a copy that lacks the named variables.
+func (e Environ) Without(names ...string) Environ {
+	return e.WithoutFunc(func(name string) bool { return slices.Contains(names, name) })
+}
+
+// WithoutFunc returns a copy that lacks the variables whose names drop accepts.
+func (e Environ) WithoutFunc(drop func(name string) bool) Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return drop(name)
+	})
+}
+
+// With returns a copy in which the given NAME=VALUE entries replace those of the same names.
+func (e Environ) With(entries ...string) Environ {
+	kept := e.WithoutFunc(func(name string) bool {
+		_, replaced := Environ(entries).Lookup(name)
+		return replaced
+	})
+	return append(kept, entries...)
+}

@@ -1,0 +1,163 @@
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+)
+
+// FileName is the name of the settings file.
+const FileName = ".tfwitness.hcl"
+
+const (
+	formatVersionKey = "format_version"
+	formatVersion    = "1"
+	acceptBlock      = "accept"
+	maxFileMiB       = 1
+)
+
+// file is a settings file. The zero value stands for none.
+type file struct {
+	path    string
+	text    []byte
+	content hcl.BodyContent
+	faults  hcl.Diagnostics
+}
+
+func (f *Flags) readFile(root string) (*file, error) {
+	named := &Settings{}
+	if err := f.resolve(configOption(), &file{}, named); err != nil {
+		return nil, err
+	}
+	if dir, ok := repo.FindUp(root, FileName); ok && named.File == "" {
+		named.File = filepath.Join(dir, FileName)
+	}
+	if named.File == "" || named.File == Off {
+		return &file{}, nil
+	}
+	text, err := textfile.Read(named.File, maxFileMiB)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the settings file: %w", err)
+	}
+	return parseFile(named.File, text), nil
+}
+
+func parseFile(path string, text []byte) *file {
+	// HCL knows neither a lone CR, which would end no comment, nor the spaces of a web page.
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)))
+	parsed := &file{path: path, text: text}
+	syntax, faults := config.ParseText(path, text)
+	content, unknown := syntax.Body.Content(fileSchema())
+	parsed.content, parsed.faults = *content, faults
+	if !faults.HasErrors() {
+		parsed.faults = append(parsed.checkVersion(), unknown...)
+	}
+	return parsed
+}
+
+func fileSchema() *hcl.BodySchema {
+	schema := &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: formatVersionKey}},
+		Blocks:     append([]hcl.BlockHeaderSchema{{Type: acceptBlock}}, profile.BlockSchemas...),
+	}
+	for _, o := range options() {
+		if o.name != configOption().name {
+			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.key()})
+		}
+	}
+	return schema
+}
+
+func (f *file) checkVersion() hcl.Diagnostics {
+	attribute := f.content.Attributes[formatVersionKey]
+	if attribute == nil {
+		return nil
+	}
+	values, faults := Strings(attribute, false)
+	if faults.HasErrors() || len(values) == 0 || values[0] == formatVersion {
+		return faults
+	}
+	return Fault("Unsupported format version",
+		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
+}
+
+func (f *file) check() error {
+	if f.faults.HasErrors() {
+		return f.faults
+	}
+	return nil
+}
+
+// mayHide reports whether the file seems to set a key that a syntax error kept from being read.
+func (f *file) mayHide(key string) bool {
+	return f.faults.HasErrors() && f.content.Attributes[key] == nil &&
+		regexp.MustCompile(`(?m)^\s*`+key+`\b`).Match(f.text)
+}
+
+func (f *file) apply(o option, into *Settings) error {
+	attribute := f.content.Attributes[o.key()]
+	if attribute == nil {
+		return nil
+	}
+	values, faults := Strings(attribute, o.repeatable)
+	if faults.HasErrors() {
+		return faults
+	}
+	for _, value := range values {
+		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
+			return Fault("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
+		}
+	}
+	return nil
+}
+
+func (f *file) copyBlocks(into *Settings) {
+	into.File = f.path
+	for _, block := range f.content.Blocks {
+		if block.Type == acceptBlock {
+			into.Accepts = append(into.Accepts, block)
+		} else {
+			into.Profiles = append(into.Profiles, block)
+		}
+	}
+}
+
+// Strings returns a constant attribute's value as text: nothing for null, one string for a
+// primitive, and several for a list where one is allowed.
+func Strings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
+	value, faults := attribute.Expr.Value(nil)
+	if faults.HasErrors() || value.IsNull() {
+		return nil, faults
+	}
+	elements, wanted := []cty.Value{value}, "a single value"
+	if allowList {
+		wanted = "a string or a list of strings"
+		if value.Type().IsTupleType() && value.IsKnown() {
+			elements = value.AsValueSlice()
+		}
+	}
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		text, err := convert.Convert(element, cty.String)
+		if err != nil || text.IsNull() || !text.IsKnown() {
+			return nil, Fault("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
+		}
+		texts[i] = text.AsString()
+	}
+	return texts, nil
+}
+
+// Fault is an error at a place in the settings file.
+func Fault(summary, detail string, at hcl.Range) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
+}

@@ -1,0 +1,117 @@
+package accept
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// coverage decides whether a run would have found what an entry accepts. Most applies touch few
+// resources, so an entry that matched nothing is seldom stale.
+type coverage struct {
+	root      repo.Root
+	scope     finding.Scope
+	addresses func() map[string]bool
+	shared    map[string]bool
+	// tree returns nil unless the whole configuration could be read.
+	tree func() *config.Tree
+}
+
+func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
+	return &coverage{
+		root: root, scope: scope, shared: map[string]bool{},
+		addresses: sync.OnceValue(func() map[string]bool {
+			addresses := map[string]bool{}
+			if scope.Examined != nil {
+				for _, address := range scope.Examined() {
+					addresses[address] = true
+				}
+			}
+			return addresses
+		}),
+		tree: sync.OnceValue(func() *config.Tree {
+			tree, faults := load()
+			// A saved plan can be applied in a folder without its source.
+			if faults.HasErrors() || len(tree.Files) == 0 {
+				return nil
+			}
+			return tree
+		}),
+	}
+}
+
+// rulesOut reports whether the run shows that there is no finding of kinds at address.
+func (c *coverage) rulesOut(kinds []finding.Kind, address string) bool {
+	return c.gone(address) || c.examined(kinds, address)
+}
+
+// isShared reports whether a file in dir may serve another root module too.
+func (c *coverage) isShared(dir string) bool {
+	if _, known := c.shared[dir]; !known {
+		c.shared[dir] = c.hasOtherModule(dir)
+	}
+	return c.shared[dir]
+}
+
+func (c *coverage) hasOtherModule(dir string) bool {
+	if _, within := repo.Below(dir, c.root.Home); !within || c.tree() == nil {
+		return dir != c.root.Home
+	}
+	own := map[string]bool{c.root.Home: true}
+	for name := range c.tree().Files {
+		own[filepath.Dir(filepath.Join(c.root.Top, c.root.File(name)))] = true
+	}
+	found := false
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == dir:
+			return nil
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !own[filepath.Dir(path)] && (isSource(strings.TrimSuffix(path, ".json")) || entry.Name() == "terragrunt.hcl"):
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+func isSource(name string) bool {
+	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
+}
+
+// examined reports whether the run looked for all of kinds at address. Nil stands for every kind,
+// and "" for every address.
+func (c *coverage) examined(kinds []finding.Kind, address string) bool {
+	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
+		return false
+	}
+	// An API warns when it is written to, which reading a resource back does not repeat.
+	if c.scope.Everything && !slices.Contains(kinds, finding.APIWarning) {
+		return true
+	}
+	return address != "" && c.addresses()[address]
+}
+
+// gone reports whether address names a resource or a module that the configuration lacks.
+func (c *coverage) gone(address string) bool {
+	if address == "" || len(c.scope.Kinds) == 0 || c.tree() == nil {
+		return false
+	}
+	module, rest := c.tree().ModuleOf(address)
+	switch steps := strings.Split(rest, "."); {
+	case len(steps) < 2 || slices.Contains([]string{"local", "output", "var", "provider"}, steps[0]):
+		return false
+	case steps[0] == "module":
+		return module.Calls[steps[1]] == nil
+	default:
+		return module.Resources[rest] == nil
+	}
+}

@@ -1,0 +1,106 @@
+package accept
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+)
+
+// rule is an accept block. A finding has to meet each condition that it sets.
+type rule struct {
+	kinds               []finding.Kind
+	address, path, root *pattern
+	text                string
+
+	acceptance report.Acceptance
+	conditions []string
+	// dir is the folder of the settings file.
+	dir string
+}
+
+func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
+	schema := &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
+		{Name: "kind"}, {Name: "address"}, {Name: "path"}, {Name: "text"}, {Name: "root"}, {Name: "reason"},
+	}}
+	content, faults := block.Body.Content(schema)
+	at := block.DefRange
+	r := &rule{
+		acceptance: report.Acceptance{Source: "rule", File: shown(root, at.Filename), Line: at.Start.Line},
+		dir:        filepath.Dir(at.Filename),
+	}
+	for _, key := range schema.Attributes {
+		if attribute := content.Attributes[key.Name]; attribute != nil {
+			faults = append(faults, r.set(attribute)...)
+		}
+	}
+	if len(r.conditions) == 0 && !faults.HasErrors() {
+		faults = settings.Fault("Rule would accept everything", "Give it a kind, an address, a path, a text or a root.", at)
+	}
+	return r, faults
+}
+
+func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
+	values, faults := settings.Strings(attribute, attribute.Name == "kind")
+	if faults.HasErrors() {
+		return faults
+	}
+	value := strings.TrimSpace(strings.Join(values, ","))
+	if attribute.Name == "reason" {
+		r.acceptance.Reason = value
+		return nil
+	}
+	if value == "" {
+		return settings.Fault("Empty "+attribute.Name, "Give it a value, or remove it.", attribute.Range)
+	}
+	r.conditions = append(r.conditions, attribute.Name+" "+value)
+	switch attribute.Name {
+	case "kind":
+		var err error
+		if r.kinds, err = parseKinds(values); err != nil {
+			return settings.Fault("Invalid value for kind", err.Error(), attribute.Expr.Range())
+		}
+	case "address":
+		r.address = newPattern(value, ".[")
+	case "path":
+		r.path = newPattern(value, ".[")
+	case "root":
+		r.root = newPattern(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/"), "/")
+	case "text":
+		r.text = squeeze(value)
+	}
+	return nil
+}
+
+func (r *rule) matches(e report.Entry) bool {
+	// A finding without an address is accepted only if it would be for each resource that it may be.
+	addresses := e.Candidates
+	if len(addresses) == 0 || e.Address != "" {
+		addresses = []string{e.Address}
+	}
+	kinds := r.kinds
+	if r.address != nil || r.path != nil {
+		kinds = widen(kinds)
+	}
+	return hasKind(kinds, e.Kind) && r.path.matches(e.Path) && r.root.matches(e.Root) &&
+		!slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) }) &&
+		(r.text == "" || strings.Contains(squeeze(e.Summary+" "+e.Detail), r.text))
+}
+
+// squeeze lets text that was copied from wrapped output match.
+func squeeze(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func (r *rule) pointOut(into *report.Report, seen *coverage) {
+	if !r.root.matches(seen.root.Name) || seen.rulesOut(r.kinds, r.address.literal()) {
+		shared := r.root.literal() != seen.root.Name && seen.isShared(r.dir)
+		into.AddStale(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
+	}
+}

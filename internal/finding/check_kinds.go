@@ -1,0 +1,27 @@
+package finding
+
+// The kinds that check reports.
+const (
+	Conflict            Kind = "conflict"
+	InvalidValue        Kind = "invalid-value"
+	MissingRequired     Kind = "missing-required"
+	EvalError           Kind = "eval-error"
+	AlwaysOnDynamic     Kind = "always-on-dynamic"
+	DeprecatedInUse     Kind = "deprecated-in-use"
+	DeprecatedReachable Kind = "deprecated-reachable"
+	DeprecatedDormant   Kind = "deprecated-dormant"
+)
+
+var checkKinds = []describedKind{
+	{Conflict, "Some inputs set arguments that the provider refuses together."},
+	{InvalidValue, "Some inputs give an argument a value that the provider refuses."},
+	{MissingRequired, "Some inputs leave out an argument that the provider requires."},
+	{EvalError, "An expression fails under some inputs."},
+	{AlwaysOnDynamic, "No input can switch off a conditional dynamic block."},
+	{DeprecatedInUse, "A deprecated argument is set under the default inputs."},
+	{DeprecatedReachable, "The module's own logic sets a deprecated argument under some inputs."},
+	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},
+}
+
+// CheckKinds lists the kinds that check reports.
+func CheckKinds() []Kind { return kindsOf(checkKinds) }

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+)
+
+// BugReport is a fault that a provider's authors can mend.
+type BugReport struct {
+	entry  Entry
+	engine *finding.Software
+	tool   *finding.Software
+}
+
+// BugReports returns one report for each distinct fault of a provider. A value that the API is
+// known to have lost is none.
+func (r *Report) BugReports() []BugReport {
+	var reports []BugReport
+	seen := map[string]bool{}
+	for _, e := range r.Findings {
+		bug := BugReport{entry: e, tool: r.Tool}
+		if e.Severity == finding.Note || e.LostBy == finding.ByAPI || slices.Contains(finding.CheckKinds(), e.Kind) ||
+			bug.resourceType() == "" || seen[bug.FileName()] {
+			continue
+		}
+		if at := slices.IndexFunc(r.Runs, func(run Run) bool { return run.Root == e.Root }); at >= 0 {
+			bug.engine = r.Runs[at].Engine
+		}
+		seen[bug.FileName()] = true
+		reports = append(reports, bug)
+	}
+	return reports
+}
+
+// FileName is the same for the same fault in any resource of the type.
+func (b BugReport) FileName() string {
+	parts := append([]string{b.resourceType()}, b.names()...)
+	parts = append(parts, string(b.entry.Kind))
+	if b.entry.Kind == finding.APIWarning {
+		parts = append(parts, finding.Fingerprint(b.entry.Kind, b.entry.Detail)[:8])
+	}
+	name := regexp.MustCompile(`[^\w-]+`).ReplaceAllString(strings.Join(parts, "-"), "_")
+	const maxName = 200
+	return name[:min(len(name), maxName)] + ".md"
+}
+
+// Write writes the report. It is meant for a public tracker, so it leaves out the names of the
+// user's files, modules and resources.
+func (b BugReport) Write(w io.Writer) error {
+	e := b.entry
+	versions := []string{"| Program | Version |", "|---|---|"}
+	for _, program := range []*finding.Software{e.Provider, b.engine, b.tool} {
+		if program != nil {
+			versions = append(versions, "| "+cell(program.Name)+" | "+cell(cmp.Or(program.Version, "unknown"))+" |")
+		}
+	}
+	expected := "The value is stored as written, or the apply says why it was not."
+	if e.Kind == finding.APIWarning {
+		expected = "The provider passes the API's warning on as a warning diagnostic."
+	}
+	if e.Replaces {
+		expected += " Instead, every apply destroys the resource and creates it again."
+	}
+	_, err := io.WriteString(w, joinParagraphs([]string{
+		"# " + code(b.resourceType()) + ": " + prose(e.Summary),
+		"## Versions", strings.Join(versions, "\n"),
+		"## Configuration", "Only the part at fault is shown.", codeBlock("hcl", b.excerpt()),
+		"## What happens", "The apply succeeds without a warning. " + prose(e.Kind.Meaning()),
+		markdownTrail(e.trail()), markdownDetail(e),
+		"## What should happen", expected,
+		"Found by [tfwitness](" + finding.Homepage + ").",
+	})+"\n")
+	return err
+}
+
+func (b BugReport) resourceType() string {
+	resource := b.entry.Address
+	if resource == "" && len(b.entry.Candidates) > 0 {
+		resource = b.entry.Candidates[0]
+	}
+	return address.ResourceType(resource)
+}
+
+func (b BugReport) names() []string {
+	return strings.FieldsFunc(address.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
+}
+
+// excerpt is built from the path rather than copied from the source, whose other lines may hold
+// secrets.
+func (b BugReport) excerpt() string {
+	names := b.names()
+	lines := []string{"# ..."}
+	if len(names) > 0 {
+		lines, names = b.faultyLines(names[len(names)-1]), names[:len(names)-1]
+	}
+	for _, header := range slices.Backward(append([]string{`resource "` + b.resourceType() + `" "example"`}, names...)) {
+		for i := range lines {
+			lines[i] = "  " + lines[i]
+		}
+		lines = slices.Concat([]string{header + " {"}, lines, []string{"}"})
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (b BugReport) faultyLines(name string) []string {
+	e := b.entry
+	source := ""
+	if e.Snippet != nil {
+		source = strings.TrimSpace(e.Snippet.Code)
+	}
+	switch {
+	case strings.HasSuffix(source, "{") && !strings.Contains(source, "=") && strings.Contains(source, name):
+		return []string{name + " {", "  # ...", "}"}
+	case e.Wrote != nil && !strings.HasSuffix(e.Path, "]"):
+		return []string{name + " = " + compact(e.Wrote)}
+	default:
+		return []string{"# " + e.Path + " is set here. Its value is left out."}
+	}
+}

@@ -1,0 +1,79 @@
+package install_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+)
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestReadLock(t *testing.T) {
+	const good = "provider \"example.com/acme/x\" {\n  version = \"1.2.3\"\n  hashes = [\"h1:a\"]\n}\n"
+	for name, test := range map[string]struct{ text, complaint string }{
+		"plain":             {text: good},
+		"saved on Windows":  {text: "\ufeff" + strings.ReplaceAll(good, "\n", "\r\n")},
+		"a merge conflict":  {"<<<<<<< HEAD\n" + good, ".terraform.lock.hcl:1"},
+		"a path as source":  {strings.Replace(good, "example.com/acme/x", "../../x", 1), "not a provider address"},
+		"a path as version": {strings.Replace(good, "1.2.3", "../1", 1), "not a version"},
+	} {
+		root := t.TempDir()
+		write(t, filepath.Join(root, install.LockFile), test.text)
+		locked, err := install.ReadLock(root)
+		if test.complaint != "" && (err == nil || !strings.Contains(err.Error(), test.complaint)) {
+			t.Errorf("%s: got %v", name, err)
+		} else if test.complaint == "" && (err != nil || len(locked) != 1 || !locked[0].Allows("~> 1.2") || locked[0].Allows(">= 2") || !locked[0].Matches("Acme/x")) {
+			t.Errorf("%s: got %v, %v", name, locked, err)
+		}
+	}
+}
+
+func TestVerify(t *testing.T) {
+	data, locked := t.TempDir(), install.Locked{Source: "example.com/acme/x", Version: "1.0.0"}
+	if _, err := install.Verify(data, locked); !errors.Is(err, install.ErrNotInstalled) {
+		t.Fatalf("before init: %v", err)
+	}
+	dir := filepath.Join(data, "providers", locked.Source, locked.Version, runtime.GOOS+"_"+runtime.GOARCH)
+	write(t, filepath.Join(dir, "terraform-provider-x-helper"), "another program")
+	write(t, filepath.Join(dir, "terraform-provider-x_v1.0.0"), "the program")
+	verified, err := install.Verify(data, locked)
+	if err != nil || filepath.Base(verified.Executable()) != "terraform-provider-x_v1.0.0" {
+		t.Fatalf("got %q, %v", verified.Executable(), err)
+	}
+	locked.Hashes = []string{"zh:00", verified.Hash()}
+	if _, err := install.Verify(data, locked); err != nil {
+		t.Fatal(err)
+	}
+	write(t, filepath.Join(dir, "extra"), "")
+	if _, err := install.Verify(data, locked); !errors.Is(err, install.ErrChanged) {
+		t.Errorf("with a file added: %v", err)
+	}
+}
+
+func TestDevOverrides(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("TF_CLI_CONFIG_FILE", "")
+	overriding := func(source string) string {
+		return "provider_installation {\n  dev_overrides {\n    \"" + source + "\" = \"/somewhere\"\n  }\n  direct {}\n}\n"
+	}
+	write(t, filepath.Join(home, ".tofurc"), overriding("acme/tofu"))
+	write(t, filepath.Join(home, ".terraformrc"), overriding("acme/terraform"))
+	write(t, filepath.Join(home, ".terraform.d", "more.tfrc.json"), `{"provider_installation": [{"dev_overrides": {"acme/json": "/somewhere"}}]}`)
+	for openTofu, want := range map[bool][]string{true: {"acme/tofu", "acme/json"}, false: {"acme/terraform", "acme/json"}} {
+		if got := install.DevOverrides(openTofu); !slices.Equal(got, want) {
+			t.Errorf("OpenTofu %v: got %v", openTofu, got)
+		}
+	}
+}

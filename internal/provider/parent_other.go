@@ -1,8 +1,0 @@
-//go:build !linux
-
-package provider
-
-import "os/exec"
-
-// Only Linux can tie a child's life to its parent's.
-func dieWithParent(*exec.Cmd) {}

@@ -1,0 +1,181 @@
+// Package process starts, calls and stops one provider process.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// stopLimit bounds Stop, which would otherwise wait for any child of the provider that holds its
+// standard error open.
+const stopLimit = 3 * time.Second
+
+var handshake = plugin.HandshakeConfig{
+	MagicCookieKey:   "TF_PLUGIN_MAGIC_COOKIE",
+	MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+}
+
+// Launch says how to start a provider.
+type Launch struct {
+	Package install.Package
+	// Dir is the working folder: the root module.
+	Dir string
+	Env []string
+	// Log, if set, gets each line of the provider's standard error. It must not keep the slice.
+	Log func(line []byte)
+	// Prints, if set, gets each line that the provider prints to its redirected os.Stdout and os.Stderr.
+	Prints func(line []byte)
+}
+
+// Process is a running provider. It is a protocol.Caller.
+type Process struct {
+	Version protocol.Version
+	PID     int
+
+	client *plugin.Client
+	conn   *grpc.ClientConn
+	crash  *crashRecorder
+	stop   sync.Once
+}
+
+// connection is the go-plugin client that just hands over its gRPC connection.
+type connection struct{ plugin.NetRPCUnsupportedPlugin }
+
+func (connection) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error { return errors.ErrUnsupported }
+
+func (connection) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return conn, nil
+}
+
+// Start launches a provider as an engine would, and connects to it.
+func Start(launch Launch) (*Process, error) {
+	command := exec.Command(launch.Package.Executable())
+	command.Dir = launch.Dir
+	command.Env = slices.DeleteFunc(slices.Clone(launch.Env), func(entry string) bool {
+		return strings.HasPrefix(entry, "TF_REATTACH_PROVIDERS=")
+	})
+	dieWithParent(command)
+
+	process := &Process{crash: &crashRecorder{}}
+	plugins := plugin.PluginSet{"provider": connection{}}
+	process.client = plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  handshake,
+		VersionedPlugins: map[int]plugin.PluginSet{int(protocol.V5): plugins, int(protocol.V6): plugins},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Cmd:              command,
+		SkipHostEnv:      true,
+		AutoMTLS:         !slices.ContainsFunc(launch.Env, disablesTLS),
+		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard}),
+		Stderr:           &lineWriter{emit: []func([]byte){process.crash.observe, launch.Log}},
+		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Prints}},
+		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Prints}},
+		GRPCDialOptions: []grpc.DialOption{
+			// The socket is gone once we are connected, so the connection must never be dropped.
+			grpc.WithIdleTimeout(0),
+			grpc.WithInitialWindowSize(protocol.Window), grpc.WithInitialConnWindowSize(protocol.Window),
+		},
+	})
+	if err := process.connect(); err != nil {
+		process.Stop()
+		return nil, process.explain(fmt.Errorf("provider %s did not start: %w", launch.Package.Source, err))
+	}
+	process.PID = command.Process.Pid
+	return process, nil
+}
+
+func disablesTLS(entry string) bool {
+	value, found := strings.CutPrefix(entry, "TF_DISABLE_PLUGIN_TLS=")
+	return found && value != ""
+}
+
+func (p *Process) connect() error {
+	address, err := p.client.Start()
+	if err != nil {
+		return err
+	}
+	if address.Network() == "unix" {
+		// With its name gone nothing else can connect, and nothing is left if we are killed.
+		defer func() { _ = os.Remove(address.String()) }()
+	}
+	client, err := p.client.Client()
+	if err != nil {
+		return err
+	}
+	dispensed, err := client.Dispense("provider")
+	if err != nil {
+		return err
+	}
+	p.conn, p.Version = dispensed.(*grpc.ClientConn), protocol.Version(p.client.NegotiatedVersion())
+	// Any answer, even "unimplemented", proves that the connection is up.
+	if err := client.Ping(); status.Code(err) == codes.Unavailable {
+		return err
+	}
+	return nil
+}
+
+var rawCall = []grpc.CallOption{
+	grpc.ForceCodecV2(protocol.RawCodec{}),
+	grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.MaxCallSendMsgSize(math.MaxInt32),
+}
+
+// Call makes one unary call. An error is gRPC's own status; see Crash for what lay behind it.
+func (p *Process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	var response []byte
+	err := p.conn.Invoke(ctx, p.Version.Method(rpc), &request, &response, rawCall...)
+	return response, err
+}
+
+// Stream opens a call of any shape, whose messages are *[]byte.
+func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream, error) {
+	return p.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method, rawCall...)
+}
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool { return p.client.Exited() }
+
+// Crash returns what the provider printed as it panicked, or "". It is complete after Stop.
+func (p *Process) Crash() string { return p.crash.text() }
+
+func (p *Process) explain(err error) error {
+	if crash := p.Crash(); crash != "" {
+		return fmt.Errorf("%w\n\n%s", err, crash)
+	}
+	return err
+}
+
+// Stop asks the provider to exit, and kills it if it does not.
+func (p *Process) Stop() {
+	p.stop.Do(func() {
+		stopped := make(chan struct{})
+		go func() {
+			defer close(stopped)
+			p.client.Kill()
+		}()
+		select {
+		case <-stopped:
+		case <-time.After(stopLimit):
+			// A frozen provider never answers the request to shut down.
+			if process, err := os.FindProcess(p.PID); err == nil && p.PID != 0 && !p.Exited() {
+				_ = process.Kill()
+			}
+		}
+	})
+}

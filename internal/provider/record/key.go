@@ -1,0 +1,31 @@
+package record
+
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// Key tells an object from most others of its type: by its id or, where it has none, by its
+// required arguments. Objects can share a key, so callers must allow for that.
+func Key(typeName string, schema *protocol.Block, object cty.Value) string {
+	if object.IsNull() || !object.IsKnown() {
+		return ""
+	}
+	if field := schema.Field("id"); field != nil && field.Type == cty.String && !field.Secret() {
+		if id := object.GetAttr("id"); id.IsKnown() && !id.IsNull() && id.AsString() != "" {
+			return typeName + "\x00" + id.AsString()
+		}
+	}
+	parts := []string{typeName}
+	for _, field := range schema.Fields {
+		if field.Required && !field.Secret() && !field.Nested.HoldsSecret() {
+			encoded, _ := ctyjson.SimpleJSONValue{Value: object.GetAttr(field.Name)}.MarshalJSON()
+			parts = append(parts, string(encoded))
+		}
+	}
+	return strings.Join(parts, "\x00")
+}

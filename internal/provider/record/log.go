@@ -1,0 +1,161 @@
+package record
+
+import (
+	"bytes"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+)
+
+const (
+	// MaxMessage is the size of the largest request or response whose values are kept.
+	MaxMessage = 32 << 20
+
+	maxShown   = 4096
+	msgpackNil = 0xc0
+)
+
+// Log collects the calls of a run. The zero value is ready, and safe for concurrent use.
+type Log struct {
+	mu    sync.Mutex
+	calls []*Call
+	// values lets calls share equal values: a resource's configuration crosses several times.
+	values  map[uint64]*pb.DynamicValue
+	shown   map[string]bool
+	stopped bool
+}
+
+var valueSeed = maphash.MakeSeed()
+
+// Record keeps what later steps need of one call, and returns it, or nil for a call that is not
+// kept. It decodes only the envelope. A nil response stands for a call that broke off.
+func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
+	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
+	diagnostics, kept := call.unpack(request, response)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopped = l.stopped || rpc == protocol.Stop
+	if !kept {
+		return nil
+	}
+	if l.values == nil {
+		l.values, l.shown = map[uint64]*pb.DynamicValue{}, map[string]bool{}
+	}
+	for _, diagnostic := range diagnostics {
+		call.Failed = call.Failed || protocol.IsError(diagnostic)
+		if len(l.shown) < maxShown {
+			l.shown[protocol.Text(diagnostic)] = true
+		}
+	}
+	if call.TooLarge = max(len(request), len(response)) > MaxMessage; call.TooLarge {
+		call.Config, call.Prior, call.Planned, call.Result, call.Private = nil, nil, nil, nil, nil
+	}
+	call.Config, call.Prior, call.Planned, call.Result = l.share(call.Config), l.share(call.Prior), l.share(call.Planned), l.share(call.Result)
+	l.calls = append(l.calls, call)
+	return call
+}
+
+func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, kept bool) {
+	decode := func(in, out proto.Message) {
+		lean := proto.UnmarshalOptions{DiscardUnknown: true}
+		if lean.Unmarshal(request, in) != nil || lean.Unmarshal(response, out) != nil {
+			c.Failed = true
+		}
+	}
+	switch c.RPC {
+	case protocol.Configure:
+		in, out := &pb.ConfigureRequest{}, &pb.DiagnosticsResponse{}
+		decode(in, out)
+		c.Config = in.GetConfig()
+		return out.GetDiagnostics(), true
+	case protocol.Read:
+		in, out := &pb.ReadRequest{}, &pb.ReadResponse{}
+		decode(in, out)
+		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetState(), out.GetState()
+		return out.GetDiagnostics(), true
+	case protocol.Plan:
+		in, out := &pb.PlanRequest{}, &pb.PlanResponse{}
+		decode(in, out)
+		c.Type, c.Config, c.Prior, c.Result = in.GetTypeName(), in.GetConfig(), in.GetPrior(), out.GetState()
+		c.Private, c.Identity, c.Meta, c.Replaces = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), len(out.GetRequiresReplace()) > 0
+		capabilities := in.GetCapabilities()
+		c.Instance.capabilities.Store(&capabilities)
+		return out.GetDiagnostics(), true
+	case protocol.Apply:
+		in, out := &pb.ApplyRequest{}, &pb.ApplyResponse{}
+		decode(in, out)
+		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetPrior(), out.GetState()
+		c.Private, c.Identity, c.Meta = out.GetPrivate(), out.GetIdentity(), in.GetMeta()
+		if !isNull(in.GetPlanned()) {
+			c.Config, c.Planned = in.GetConfig(), in.GetPlanned()
+		}
+		return out.GetDiagnostics(), true
+	case protocol.ReadDataSource:
+		in, out := &pb.ConfigRequest{}, &pb.StateResponse{}
+		decode(in, out)
+		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetState()
+		return out.GetDiagnostics(), true
+	case protocol.OpenEphemeral:
+		in, out := &pb.ConfigRequest{}, &pb.OpenEphemeralResponse{}
+		decode(in, out)
+		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetResult()
+		return out.GetDiagnostics(), true
+	default:
+		return nil, false
+	}
+}
+
+func isNull(value *pb.DynamicValue) bool {
+	if packed := value.GetMsgpack(); len(packed) > 0 {
+		return packed[0] == msgpackNil
+	}
+	return len(value.GetJson()) == 0 || string(value.GetJson()) == "null"
+}
+
+// share returns nil for null, and otherwise the one copy of the value.
+func (l *Log) share(value *pb.DynamicValue) *pb.DynamicValue {
+	if isNull(value) {
+		return nil
+	}
+	if len(value.GetMsgpack()) == 0 {
+		return value
+	}
+	sum := maphash.Bytes(valueSeed, value.GetMsgpack())
+	if known := l.values[sum]; bytes.Equal(known.GetMsgpack(), value.GetMsgpack()) {
+		return known
+	}
+	l.values[sum] = value
+	return value
+}
+
+// Calls returns the calls so far, in the order in which they ended.
+func (l *Log) Calls() []*Call {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.calls)
+}
+
+// Shown returns the text of the diagnostics that providers gave the engine.
+func (l *Log) Shown() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	texts := make([]string, 0, len(l.shown))
+	for text := range l.shown {
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// Stopped reports whether the engine told a provider to stop, as it does when interrupted.
+func (l *Log) Stopped() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stopped
+}

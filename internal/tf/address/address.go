@@ -1,0 +1,32 @@
+// Package address works on resource addresses and attribute paths as text.
+//
+// It imports no other package of this project.
+package address
+
+import "strings"
+
+// WithoutKeys drops every index and key from an address or a path: `a["x"].b[0]` gives `a.b`.
+func WithoutKeys(text string) string {
+	var out strings.Builder
+	inKey, inQuotes := false, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case inQuotes && c == '\\':
+			i++
+		case inKey && c == '"':
+			inQuotes = !inQuotes
+		case inQuotes:
+		case c == '[' || c == ']':
+			inKey = c == '['
+		case !inKey:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
+
+// ResourceType returns the type in a resource's address.
+func ResourceType(resource string) string {
+	steps := strings.Split(WithoutKeys(resource), ".")
+	return steps[max(0, len(steps)-2)]
+}

@@ -1,0 +1,111 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// Propose merges a configuration with the prior state as the engine does before it asks for a
+// plan: a computed attribute that is not configured keeps its prior value.
+func Propose(schema *protocol.Block, prior, config cty.Value) cty.Value {
+	return rebuild(config, func(name, configured cty.Value) cty.Value {
+		field := schema.Field(name.AsString())
+		before := cty.NullVal(configured.Type())
+		if Present(prior) {
+			before = prior.GetAttr(field.Name)
+		}
+		switch {
+		case field.WriteOnly:
+			return cty.NullVal(configured.Type())
+		case field.Computed && configured.IsNull():
+			// An optional nested attribute that held configured values was removed on purpose.
+			if field.Optional && field.Nested != nil && holdsConfigured(field.Nested, before) {
+				return configured
+			}
+			return before
+		case field.Nested != nil:
+			return proposeNested(field, before, configured)
+		default:
+			return configured
+		}
+	})
+}
+
+func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
+	switch field.Nesting {
+	case protocol.NestList, protocol.NestMap:
+		return rebuild(config, func(key, element cty.Value) cty.Value {
+			return Propose(field.Nested, Follow(prior, cty.Path{cty.IndexStep{Key: key}}), element)
+		})
+	case protocol.NestSet:
+		var unused []cty.Value
+		if Present(prior) {
+			unused = prior.AsValueSlice()
+		}
+		return rebuild(config, func(_, element cty.Value) cty.Value {
+			i := slices.IndexFunc(unused, func(before cty.Value) bool { return couldResultFrom(field.Nested, before, element) })
+			if i < 0 {
+				return Propose(field.Nested, Absent, element)
+			}
+			before := unused[i]
+			unused = slices.Delete(unused, i, i+1)
+			return Propose(field.Nested, before, element)
+		})
+	default:
+		return Propose(field.Nested, prior, config)
+	}
+}
+
+// couldResultFrom reports whether a prior set element differs from a configured one only in
+// computed attributes that are not configured.
+func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
+	if !Present(prior) || !Present(config) {
+		return Equal(prior, config)
+	}
+	for _, field := range schema.Fields {
+		before, configured := prior.GetAttr(field.Name), config.GetAttr(field.Name)
+		// The engine does not look for computed attributes in a set within a set.
+		if field.Nested != nil && field.Nesting != protocol.NestSet {
+			configured = proposeNested(field, before, configured)
+		}
+		if (!field.Computed || !configured.IsNull()) && !Equal(before, configured) {
+			return false
+		}
+	}
+	return true
+}
+
+func holdsConfigured(schema *protocol.Block, value cty.Value) bool {
+	for path, inner := range cty.DeepValues(value) {
+		if fields := schema.FieldsAlong(path); len(fields) > 0 && !inner.IsNull() && !fields[len(fields)-1].Computed {
+			return true
+		}
+	}
+	return false
+}
+
+// FillBlocks turns null collections of blocks into empty ones. The older SDK returns either, and
+// the engine evens them out before it compares.
+func FillBlocks(schema *protocol.Block, object cty.Value) cty.Value {
+	if !slices.ContainsFunc(schema.Fields, func(f *protocol.Field) bool { return f.IsBlock }) {
+		return object
+	}
+	return rebuild(object, func(name, value cty.Value) cty.Value {
+		field := schema.Field(name.AsString())
+		switch {
+		case !field.IsBlock:
+			return value
+		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
+			return FillBlocks(field.Nested, value)
+		case value.IsNull() && field.Type.IsListType():
+			return cty.ListValEmpty(field.Nested.Type)
+		case value.IsNull() && field.Type.IsSetType():
+			return cty.SetValEmpty(field.Nested.Type)
+		default:
+			return rebuild(value, func(_, element cty.Value) cty.Value { return FillBlocks(field.Nested, element) })
+		}
+	})
+}

@@ -1,0 +1,213 @@
+// Package config is the one HCL loader. It reads a module tree from a folder or from a saved plan,
+// and the values of the root module's variables.
+//
+// It is not a validator: blocks and arguments that it does not know are passed over, and whatever
+// could be read is returned beside the diagnostics. File names in ranges are relative to the root
+// module, with forward slashes.
+package config
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// Dialect is the engine whose rules apply.
+type Dialect int
+
+// OpenTofu also reads .tofu files, and has its own default registry.
+const (
+	Terraform Dialect = iota
+	OpenTofu
+)
+
+// Tree is a root module with all its descendants.
+type Tree struct {
+	Root *Module
+	// Files holds every file that was read, by the name that ranges use. A range's byte offsets
+	// refer to the file's Bytes.
+	Files map[string]*hcl.File
+}
+
+// Module is one module at one place in the tree, with its override files merged in.
+type Module struct {
+	// Key is the names of the calls that lead here, joined by dots. It is empty for the root.
+	Key string
+	// Dir is relative to the root module, with forward slashes.
+	Dir string
+
+	Variables map[string]*Variable
+	Locals    map[string]*hcl.Attribute
+	Outputs   map[string]*Output
+	Calls     map[string]*Call
+	// Resources is keyed by Resource.Address.
+	Resources map[string]*Resource
+	// Requirements is keyed by local name, and includes the providers that are only implied.
+	Requirements map[string]*Requirement
+	Providers    []*ProviderBlock
+	// RemovedProvisioners are the destroy-time provisioners of the module's removed blocks.
+	RemovedProvisioners []*Provisioner
+	// StateStore is set when the terraform block keeps the state through a provider.
+	StateStore bool
+}
+
+// All yields the module and its descendants, parents first and siblings by name.
+func (m *Module) All() iter.Seq[*Module] {
+	return func(yield func(*Module) bool) { m.walk(yield) }
+}
+
+func (m *Module) walk(yield func(*Module) bool) bool {
+	if !yield(m) {
+		return false
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
+		if child := m.Calls[name].Child; child != nil && !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Variable is a variable block.
+type Variable struct {
+	Name        string
+	Description string
+	// Type keeps its optional attributes, so it is a constraint to convert to.
+	Type         cty.Type
+	TypeDefaults *typeexpr.Defaults
+	// Default is already converted to Type. It is cty.NilVal for a required variable.
+	Default     cty.Value
+	Sensitive   bool
+	Ephemeral   bool
+	Nullable    bool
+	Validations []Condition
+	DeclRange   hcl.Range
+
+	// typed tells `type = any` from no type at all: -var parses only the former as an expression.
+	typed bool
+}
+
+// Condition is a validation, precondition or postcondition block.
+type Condition struct {
+	Condition hcl.Expression
+	// ErrorMessage may be nil.
+	ErrorMessage hcl.Expression
+}
+
+// Output is an output block.
+type Output struct {
+	Name string
+	// Value is nil if the block lacks one.
+	Value         hcl.Expression
+	Sensitive     bool
+	Ephemeral     bool
+	Preconditions []Condition
+	DeclRange     hcl.Range
+}
+
+// Repetition holds the meta-arguments that decide how many instances there are. Each may be nil.
+type Repetition struct {
+	Count   hcl.Expression
+	ForEach hcl.Expression
+	// Enabled is OpenTofu's lifecycle.enabled.
+	Enabled hcl.Expression
+}
+
+// Call is a module block.
+type Call struct {
+	Name string
+	// Source is empty when it is not a constant.
+	Source string
+	Repetition
+	Arguments hcl.Attributes
+	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
+	Providers map[string]string
+	// Child is nil when the module is not installed or could not be read.
+	Child     *Module
+	DeclRange hcl.Range
+}
+
+// Mode is the keyword that declares a resource.
+type Mode string
+
+// The three kinds of resource.
+const (
+	Managed   Mode = "resource"
+	Data      Mode = "data"
+	Ephemeral Mode = "ephemeral"
+)
+
+// InProtocol is the mode as a provider knows it.
+func (m Mode) InProtocol() protocol.Mode {
+	switch m {
+	case Data:
+		return protocol.Data
+	case Ephemeral:
+		return protocol.Ephemeral
+	default:
+		return protocol.Managed
+	}
+}
+
+// Resource is a resource, data or ephemeral block.
+type Resource struct {
+	Mode Mode
+	Type string
+	Name string
+	// Provider is the full source address, such as registry.opentofu.org/hashicorp/aws.
+	Provider string
+	// ProviderConfig is the local name of the configuration in use: "aws" or "aws.west".
+	ProviderConfig string
+	Repetition
+	// Body is what the provider's schema describes: the block without its meta-arguments.
+	// Its dynamic blocks are not expanded.
+	Body hcl.Body
+
+	// IgnoreChanges holds relative traversals: each starts with a TraverseAttr.
+	IgnoreChanges    []hcl.Traversal
+	IgnoreAllChanges bool
+	Preconditions    []Condition
+	Postconditions   []Condition
+	Provisioners     []*Provisioner
+	DeclRange        hcl.Range
+}
+
+// Address is the resource's address within its module, without an instance key.
+func (r *Resource) Address() string {
+	if r.Mode == Managed {
+		return r.Type + "." + r.Name
+	}
+	return string(r.Mode) + "." + r.Type + "." + r.Name
+}
+
+// Provisioner is a provisioner block.
+type Provisioner struct {
+	Type      string
+	Body      hcl.Body
+	DeclRange hcl.Range
+}
+
+// Requirement is a provider that a module needs.
+type Requirement struct {
+	// Source is the full source address.
+	Source string
+	// Constraints come from required_providers and from `version` in provider blocks.
+	Constraints []string
+}
+
+// ProviderBlock is a provider block.
+type ProviderBlock struct {
+	Name  string
+	Alias string
+	// ForEach is OpenTofu's for_each, or nil.
+	ForEach hcl.Expression
+	// Body is the block without its meta-arguments.
+	Body      hcl.Body
+	DeclRange hcl.Range
+}

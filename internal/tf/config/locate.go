@@ -1,0 +1,181 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Site is where in the source a part of a resource's configuration comes from.
+type Site struct {
+	// Range is the nearest thing that is written: at worst, the resource's header.
+	Range hcl.Range
+	// Steps counts the steps of the path that are spelled out in the source.
+	Steps int
+	// Literal is set when the value is certain to be a constant there.
+	Literal bool
+	// IsBlock is set when the path ends at nested blocks.
+	IsBlock bool
+	// Inputs are the expressions that may feed the value.
+	Inputs []hcl.Expression
+}
+
+// Locate follows a path through the resource's source. config is the instance's evaluated
+// configuration, which tells apart the blocks of a set and those that dynamic blocks made.
+func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Site {
+	return locateInBody(r.Body, schema, config, path, Site{Range: r.DeclRange})
+}
+
+func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, site Site) Site {
+	if site.Steps >= len(path) {
+		site.IsBlock = true
+		return site
+	}
+	name, isAttr := path[site.Steps].(cty.GetAttrStep)
+	field := schema.Field(name.Name)
+	if !isAttr || field == nil {
+		return site
+	}
+	source := readBody(body, schema)
+	if attribute := source.attributes[field.Name]; attribute != nil {
+		site.Range = attribute.NameRange
+		site.Steps++
+		return locateInExpression(attribute.Expr, path, site, !field.Secret())
+	}
+	blocks := source.blocks[field.Name]
+	if len(blocks) == 0 {
+		site.IsBlock = field.IsBlock && site.Steps+1 == len(path)
+		return site
+	}
+	site.Steps++
+	element, index := compare.Follow(object, cty.Path{name}), -1
+	if step, isIndex := stepAt(path, site.Steps).(cty.IndexStep); isIndex {
+		site.Steps++
+		element = compare.Follow(element, cty.Path{step})
+		if step.Key.Type() == cty.Number {
+			position, _ := step.Key.AsBigFloat().Int64()
+			index = int(position)
+		}
+	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
+		site.Range, site.IsBlock = blocks[0].header, true
+		return site
+	}
+	return locateInBlocks(makersOf(blocks, blockSchemaOf(field), element, index), blockSchemaOf(field), element, path, site)
+}
+
+func stepAt(path cty.Path, i int) cty.PathStep {
+	if i < len(path) {
+		return path[i]
+	}
+	return nil
+}
+
+// locateInBlocks takes the first block for the place, and all of them for what may feed the value.
+func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, site Site) Site {
+	var merged Site
+	for i, block := range blocks {
+		inner := site
+		inner.Range, inner.Inputs = block.header, slices.Clone(site.Inputs)
+		if block.forEach != nil {
+			inner.Inputs = append(inner.Inputs, block.forEach)
+		}
+		inner = locateInBody(block.body, schema, element, path, inner)
+		if i == 0 {
+			merged = inner
+		} else {
+			merged.Literal, merged.Inputs = merged.Literal && inner.Literal, append(merged.Inputs, inner.Inputs...)
+		}
+	}
+	return merged
+}
+
+// makersOf returns the blocks that may have made an element. index is -1 outside a list.
+func makersOf(blocks []nestedBlock, schema *protocol.Block, element cty.Value, index int) []nestedBlock {
+	firstDynamic := slices.IndexFunc(blocks, nestedBlock.isDynamic)
+	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
+		return blocks[index : index+1]
+	}
+	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block nestedBlock) bool { return !fits(block.body, schema, element, nil) })
+	if len(fitting) == 0 {
+		return blocks
+	}
+	// A block that spells the element out is a likelier maker than one that could make anything.
+	slices.SortStableFunc(fitting, func(a, b nestedBlock) int {
+		return readBody(b.body, schema).constants() - readBody(a.body, schema).constants()
+	})
+	return fitting
+}
+
+// locateInExpression goes on through object and tuple constructors. With enter unset, the keys
+// are part of a secret and the argument itself is the place.
+func locateInExpression(expr hcl.Expression, path cty.Path, site Site, enter bool) Site {
+	for enter && site.Steps < len(path) {
+		part, at := partOf(expr, compare.StepKey(path[site.Steps]))
+		if part == nil {
+			break
+		}
+		expr, site.Range = part, at
+		site.Steps++
+	}
+	_, site.Literal = constantValue(expr)
+	site.Inputs = append(site.Inputs, expr)
+	return site
+}
+
+func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
+	if !compare.Present(key) {
+		return nil, hcl.Range{}
+	}
+	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() && key.Type() == cty.String {
+		for _, pair := range slices.Backward(pairs) {
+			if name, ok := constantValue(pair.Key); ok && !name.IsNull() && name.Type().IsPrimitiveType() && compare.Text(name) == key.AsString() {
+				return pair.Value, pair.Key.Range()
+			}
+		}
+	}
+	items, _ := hcl.ExprList(expr)
+	if key.Type() == cty.Number {
+		if i, _ := key.AsBigFloat().Int64(); i >= 0 && int(i) < len(items) {
+			return items[i], items[i].Range()
+		}
+	} else if !key.Type().IsPrimitiveType() {
+		// The key is an element of a set, which has no order.
+		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !expressionFits(item, key) }); len(items) == 1 {
+			return items[0], items[0].Range()
+		}
+	}
+	return nil, hcl.Range{}
+}
+
+// constantValue evaluates an expression that needs no variable and no function. With a nil
+// context, the JSON syntax would take "${var.x}" for plain text.
+func constantValue(expr hcl.Expression) (cty.Value, bool) {
+	if len(expr.Variables()) > 0 {
+		return cty.NilVal, false
+	}
+	value, diags := expr.Value(&hcl.EvalContext{})
+	return value, !diags.HasErrors() && value.IsWhollyKnown()
+}
+
+// IgnoredPaths returns ignore_changes as paths. It is the one empty path for `all`.
+func (r *Resource) IgnoredPaths() []cty.Path {
+	if r.IgnoreAllChanges {
+		return []cty.Path{{}}
+	}
+	paths := make([]cty.Path, len(r.IgnoreChanges))
+	for i, traversal := range r.IgnoreChanges {
+		for _, step := range traversal {
+			switch step := step.(type) {
+			case hcl.TraverseAttr:
+				paths[i] = paths[i].GetAttr(step.Name)
+			case hcl.TraverseIndex:
+				paths[i] = paths[i].Index(step.Key)
+			}
+		}
+	}
+	return paths
+}

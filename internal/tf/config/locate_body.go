@@ -1,0 +1,159 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// bodySource is a body as it is written, sorted by the fields of a provider's schema.
+type bodySource struct {
+	attributes hcl.Attributes
+	blocks     map[string][]nestedBlock
+}
+
+// nestedBlock is a block, or the content of a dynamic block.
+type nestedBlock struct {
+	header  hcl.Range
+	body    hcl.Body
+	forEach hcl.Expression
+}
+
+func (b nestedBlock) isDynamic() bool { return b.forEach != nil }
+
+// blockSchemaOf returns what a field's blocks hold, or nil if it has none. The older SDK lets a
+// collection of objects be written as blocks although it calls it an attribute.
+func blockSchemaOf(field *protocol.Field) *protocol.Block {
+	if field.IsBlock {
+		return field.Nested
+	}
+	if field.Nested != nil || !field.Type.IsListType() && !field.Type.IsSetType() || !field.Type.ElementType().IsObjectType() {
+		return nil
+	}
+	var fields []*protocol.Field
+	for name, t := range field.Type.ElementType().AttributeTypes() {
+		fields = append(fields, &protocol.Field{Name: name, Type: t, Sensitive: field.Sensitive})
+	}
+	return protocol.NewBlock(fields...)
+}
+
+func readBody(body hcl.Body, schema *protocol.Block) bodySource {
+	// JSON cannot tell an attribute from a block, so there a name is only one of them.
+	native := !slices.ContainsFunc(Layers(body), func(layer hcl.Body) bool {
+		_, isNative := layer.(*hclsyntax.Body)
+		return !isNative
+	})
+	wanted := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"type"}}}}
+	for _, field := range schema.Fields {
+		if !field.IsBlock {
+			wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: field.Name})
+		}
+		if field.IsBlock && field.Nesting == protocol.NestMap {
+			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
+		} else if field.IsBlock || native && blockSchemaOf(field) != nil {
+			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: field.Name})
+		}
+	}
+	content, _, _ := body.PartialContent(wanted)
+	source := bodySource{attributes: content.Attributes, blocks: map[string][]nestedBlock{}}
+	for _, block := range content.Blocks {
+		nested := nestedBlock{header: block.DefRange, body: block.Body}
+		if block.Type == "dynamic" {
+			inner, _, _ := block.Body.PartialContent(schemaOf([]string{"for_each"}, "content"))
+			if nested.forEach = expression(inner.Attributes["for_each"]); nested.forEach == nil || len(inner.Blocks) == 0 {
+				continue
+			}
+			nested.body = inner.Blocks[0].Body
+		}
+		if field := schema.Field(generatedType(block)); field != nil && blockSchemaOf(field) != nil {
+			source.blocks[field.Name] = append(source.blocks[field.Name], nested)
+		}
+	}
+	return source
+}
+
+func (s bodySource) constants() int {
+	count := 0
+	for _, attribute := range s.attributes {
+		if _, isConstant := constantValue(attribute.Expr); isConstant {
+			count++
+		}
+	}
+	return count
+}
+
+// CouldMake reports whether nothing in the resource's source rules out that it gave this configuration.
+func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
+	// In a plan request, what is ignored comes from the state.
+	var ignored []string
+	for _, path := range r.IgnoredPaths() {
+		if len(path) == 0 {
+			return true
+		}
+		ignored = append(ignored, compare.Text(compare.StepKey(path[0])))
+	}
+	return fits(r.Body, schema, config, ignored)
+}
+
+func fits(body hcl.Body, schema *protocol.Block, object cty.Value, ignored []string) bool {
+	if !compare.Present(object) {
+		return true
+	}
+	source := readBody(body, schema)
+	for _, field := range schema.Fields {
+		value := compare.Follow(object, cty.GetAttrPath(field.Name))
+		attribute, blocks := source.attributes[field.Name], source.blocks[field.Name]
+		switch {
+		case !value.IsKnown() || slices.Contains(ignored, field.Name):
+		case attribute != nil:
+			if !expressionFits(attribute.Expr, value) {
+				return false
+			}
+		case len(blocks) > 0:
+			if !blocksFit(blocks, field, value) {
+				return false
+			}
+		case !compare.IsEmpty(value) && field.Nesting != protocol.NestGroup && (field.IsBlock || blockSchemaOf(field) == nil):
+			return false
+		}
+	}
+	return true
+}
+
+func expressionFits(expr hcl.Expression, value cty.Value) bool {
+	if written, isConstant := constantValue(expr); isConstant && written.Type().IsPrimitiveType() && value.Type().IsPrimitiveType() && value.IsKnown() {
+		converted, err := convert.Convert(written, value.Type())
+		return err != nil || converted.IsNull() || !value.IsNull() && compare.Text(converted) == compare.Text(value)
+	}
+	if !compare.Present(value) || !value.CanIterateElements() || value.Type().IsSetType() {
+		return true
+	}
+	for key, part := range value.Elements() {
+		if inner, _ := partOf(expr, key); inner != nil && !expressionFits(inner, part) {
+			return false
+		}
+	}
+	return true
+}
+
+func blocksFit(blocks []nestedBlock, field *protocol.Field, value cty.Value) bool {
+	elements := []cty.Value{value}
+	if value.IsNull() {
+		elements = nil
+	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
+		elements = value.AsValueSlice()
+	}
+	for _, block := range blocks {
+		made := func(element cty.Value) bool { return fits(block.body, blockSchemaOf(field), element, nil) }
+		if !block.isDynamic() && !slices.ContainsFunc(elements, made) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// BuiltInProvider is the source address of the provider inside the engine.
+const BuiltInProvider = "terraform.io/builtin/terraform"
+
+var (
+	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "required_providers"}, {Type: "state_store", LabelNames: []string{"type"}}}}
+	providerSchema = schemaOf([]string{"alias", "version", "for_each"}, "_")
+)
+
+func (d Dialect) registry() string {
+	if d == OpenTofu {
+		return "registry.opentofu.org"
+	}
+	return "registry.terraform.io"
+}
+
+func (d *decoder) settings(block *hcl.Block) {
+	content, _ := d.content(block.Body, settingsSchema)
+	d.module.StateStore = d.module.StateStore || len(content.Blocks.OfType("state_store")) > 0
+	for _, required := range content.Blocks.OfType("required_providers") {
+		attributes, diags := required.Body.JustAttributes()
+		d.diags = append(d.diags, diags...)
+		for name, attribute := range attributes {
+			// An override replaces the whole entry.
+			delete(d.module.Requirements, name)
+			d.requiredProvider(d.requirement(name), attribute.Expr)
+		}
+	}
+}
+
+func (d *decoder) requiredProvider(requirement *Requirement, expr hcl.Expression) {
+	if version, ok := constant(expr, cty.String); ok {
+		requirement.Constraints = append(requirement.Constraints, version.AsString())
+		return
+	}
+	pairs, diags := hcl.ExprMap(expr)
+	d.diags = append(d.diags, diags...)
+	for _, pair := range pairs {
+		key, isName := constant(pair.Key, cty.String)
+		value, isText := constant(pair.Value, cty.String)
+		switch {
+		case !isName || !isText:
+		case key.AsString() == "version":
+			requirement.Constraints = append(requirement.Constraints, value.AsString())
+		case key.AsString() == "source":
+			d.providerSource(requirement, value.AsString(), pair.Value.Range())
+		}
+	}
+}
+
+func (d *decoder) providerSource(requirement *Requirement, source string, at hcl.Range) {
+	switch strings.Count(source, "/") {
+	case 0:
+		source = d.dialect.registry() + "/hashicorp/" + source
+	case 1:
+		source = d.dialect.registry() + "/" + source
+	}
+	address, err := tfaddr.ParseProviderSource(source)
+	if err != nil {
+		d.diags = append(d.diags, failure(&at, "Invalid provider source", "%v", err)...)
+		return
+	}
+	requirement.Source = address.String()
+}
+
+// requirement gives the entry for a local name, implying one as the engine does.
+func (d *decoder) requirement(name string) *Requirement {
+	if d.module.Requirements[name] == nil {
+		source := d.dialect.registry() + "/hashicorp/" + strings.ToLower(name)
+		if name == "terraform" {
+			source = BuiltInProvider
+		}
+		d.module.Requirements[name] = &Requirement{Source: source}
+	}
+	return d.module.Requirements[name]
+}
+
+func (d *decoder) provider(blocks declaration) {
+	content, rest := d.content(blocks.body(), providerSchema)
+	name := blocks[0].Labels[0]
+	requirement := d.requirement(name)
+	if version := constantString(content.Attributes["version"]); version != "" {
+		requirement.Constraints = append(requirement.Constraints, version)
+	}
+	d.module.Providers = append(d.module.Providers, &ProviderBlock{
+		Name: name, Alias: constantString(content.Attributes["alias"]), ForEach: expression(content.Attributes["for_each"]),
+		Body: withEscaped(rest, content), DeclRange: blocks[0].DefRange,
+	})
+}
+
+// providerReference gives "aws" or "aws.west", leaving out OpenTofu's instance key.
+func providerReference(expr hcl.Expression) string {
+	expr = unquoted(expr)
+	if indexed, ok := expr.(*hclsyntax.IndexExpr); ok {
+		expr = indexed.Collection
+	}
+	traversal, _ := hcl.RelTraversalForExpr(expr)
+	var names []string
+	for _, step := range traversal {
+		if attribute, ok := step.(hcl.TraverseAttr); ok {
+			names = append(names, attribute.Name)
+		}
+	}
+	return strings.Join(names, ".")
+}

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+var (
+	dataSchema    = schemaOf([]string{"count", "for_each", "provider", "depends_on"}, "lifecycle", "_")
+	managedSchema = &hcl.BodySchema{
+		Attributes: dataSchema.Attributes,
+		Blocks: []hcl.BlockHeaderSchema{
+			{Type: "lifecycle"}, {Type: "_"}, {Type: "connection"}, {Type: "provisioner", LabelNames: []string{"type"}},
+		},
+	}
+	lifecycleSchema = schemaOf([]string{"ignore_changes", "enabled"}, "precondition", "postcondition")
+	callSchema      = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
+)
+
+func (d *decoder) resource(blocks declaration) {
+	resource := &Resource{Mode: Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
+	schema := dataSchema
+	if resource.Mode == Managed {
+		schema = managedSchema
+	}
+	content, rest := d.content(blocks.body(), schema)
+	resource.Body = withEscaped(rest, content)
+	resource.Count, resource.ForEach = expression(content.Attributes["count"]), expression(content.Attributes["for_each"])
+
+	resource.ProviderConfig, _, _ = strings.Cut(resource.Type, "_")
+	if attribute := content.Attributes["provider"]; attribute != nil {
+		resource.ProviderConfig = providerReference(attribute.Expr)
+	}
+	localName, _, _ := strings.Cut(resource.ProviderConfig, ".")
+	resource.Provider = d.requirement(localName).Source
+
+	resource.Provisioners = provisionersIn(content)
+	// Unlike other nested blocks, lifecycle is overridden argument by argument.
+	for _, layer := range blocks {
+		own, _, _ := layer.Body.PartialContent(schema)
+		for _, block := range own.Blocks.OfType("lifecycle") {
+			d.lifecycle(resource, block)
+		}
+	}
+	d.module.Resources[resource.Address()] = resource
+}
+
+func (d *decoder) removed(block *hcl.Block) {
+	content, _ := d.content(block.Body, managedSchema)
+	d.module.RemovedProvisioners = append(d.module.RemovedProvisioners, provisionersIn(content)...)
+}
+
+func provisionersIn(content *hcl.BodyContent) []*Provisioner {
+	var provisioners []*Provisioner
+	for _, block := range content.Blocks.OfType("provisioner") {
+		provisioners = append(provisioners, &Provisioner{block.Labels[0], block.Body, block.DefRange})
+	}
+	return provisioners
+}
+
+// withEscaped adds the arguments of a `_` block, where a name may be that of a meta-argument.
+func withEscaped(body hcl.Body, content *hcl.BodyContent) hcl.Body {
+	for _, block := range content.Blocks.OfType("_") {
+		body = overriddenBody{body, block.Body}
+	}
+	return body
+}
+
+func (d *decoder) lifecycle(resource *Resource, block *hcl.Block) {
+	content, _ := d.content(block.Body, lifecycleSchema)
+	resource.Preconditions = append(resource.Preconditions, d.conditions(content.Blocks.OfType("precondition"))...)
+	resource.Postconditions = append(resource.Postconditions, d.conditions(content.Blocks.OfType("postcondition"))...)
+	if attribute := content.Attributes["enabled"]; attribute != nil {
+		resource.Enabled = attribute.Expr
+	}
+	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
+		d.ignoreChanges(resource, attribute.Expr)
+	}
+}
+
+// ignoreChanges follows the engine in that an override can neither empty the list nor undo `all`.
+func (d *decoder) ignoreChanges(resource *Resource, expr hcl.Expression) {
+	if hcl.ExprAsKeyword(expr) == "all" {
+		resource.IgnoreAllChanges = true
+		return
+	}
+	items, diags := hcl.ExprList(expr)
+	d.diags = append(d.diags, diags...)
+	var ignored []hcl.Traversal
+	for _, item := range items {
+		if text, ok := constant(item, cty.String); ok && text.AsString() == "*" {
+			resource.IgnoreAllChanges = true
+			continue
+		}
+		traversal, diags := hcl.RelTraversalForExpr(unquoted(item))
+		d.diags = append(d.diags, diags...)
+		if !diags.HasErrors() {
+			ignored = append(ignored, traversal)
+		}
+	}
+	if len(ignored) > 0 {
+		resource.IgnoreChanges = ignored
+	}
+}
+
+// unquoted turns a reference in quotes, as Terraform 0.11 wanted it, into the reference itself.
+func unquoted(expr hcl.Expression) hcl.Expression {
+	if text, ok := constant(expr, cty.String); ok && checkNesting("", []byte(text.AsString())) == nil {
+		at := expr.Range()
+		if parsed, diags := hclsyntax.ParseExpression([]byte(text.AsString()), at.Filename, at.Start); !diags.HasErrors() {
+			return parsed
+		}
+	}
+	return expr
+}
+
+func (d *decoder) call(blocks declaration) {
+	content, rest := d.content(blocks.body(), callSchema)
+	call := &Call{
+		Name:       blocks[0].Labels[0],
+		Source:     constantString(content.Attributes["source"]),
+		Repetition: Repetition{Count: expression(content.Attributes["count"]), ForEach: expression(content.Attributes["for_each"])},
+		Providers:  map[string]string{},
+		DeclRange:  blocks[0].DefRange,
+	}
+	// The only complaint would be about nested blocks, which are passed over.
+	call.Arguments, _ = withEscaped(rest, content).JustAttributes()
+	for _, block := range content.Blocks.OfType("lifecycle") {
+		lifecycle, _ := d.content(block.Body, lifecycleSchema)
+		call.Enabled = expression(lifecycle.Attributes["enabled"])
+	}
+	if attribute := content.Attributes["providers"]; attribute != nil {
+		pairs, diags := hcl.ExprMap(attribute.Expr)
+		d.diags = append(d.diags, diags...)
+		for _, pair := range pairs {
+			call.Providers[providerReference(pair.Key)] = providerReference(pair.Value)
+		}
+	}
+	d.module.Calls[call.Name] = call
+}

@@ -1,0 +1,76 @@
+package eval_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if lab.Skippable(err) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeFiles(t testing.TB, dir string, files map[string]string) string {
+	t.Helper()
+	for name, text := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	return dir
+}
+
+func compile(t testing.TB, dir string, schema func(*config.Resource) *protocol.Block) *eval.Program {
+	t.Helper()
+	tree, diags := config.LoadDir(dir, ".terraform", config.OpenTofu)
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	program, diags := eval.Compile(tree.Root, dir, schema)
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	return program
+}
+
+// tofu runs the real engine. It returns the standard output even if the engine fails.
+func tofu(t testing.TB, dir, stdin string, args ...string) (string, error) {
+	t.Helper()
+	engine, err := lab.Tofu.Path()
+	must(t, err)
+	environ, err := lab.Env()
+	must(t, err)
+	command := exec.Command(engine, args...)
+	var stderr bytes.Buffer
+	command.Dir, command.Env, command.Stdin, command.Stderr = dir, append(environ, "HOME="+os.Getenv("HOME")), strings.NewReader(stdin), &stderr
+	output, err := command.Output()
+	if err != nil && stderr.Len() > 0 {
+		t.Logf("tofu %s: %.3000s", args[0], &stderr)
+	}
+	return string(output), err
+}
+
+// plain gives a value as encoding/json would read it.
+func plain(t testing.TB, value cty.Value) (decoded any) {
+	t.Helper()
+	text, err := ctyjson.SimpleJSONValue{Value: cty.UnknownAsNull(value)}.MarshalJSON()
+	must(t, err)
+	must(t, json.Unmarshal(text, &decoded))
+	return decoded
+}

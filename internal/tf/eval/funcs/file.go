@@ -1,0 +1,143 @@
+package funcs
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/go-cty-funcs/filesystem"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// maxFileSize is the size past which a file's content is unknown.
+const maxFileSize = 1 << 20
+
+// folder is the root module's. A file that is absent here may well be there when the module is
+// really used, so whatever depends on one is unknown and never an error.
+type folder string
+
+func (f folder) functions() map[string]function.Function {
+	return map[string]function.Function{
+		"abspath": textFunc("path", func(name string) (string, error) { return filepath.ToSlash(f.path(name)), nil }),
+		"file": f.reader(func(content []byte) (string, error) {
+			if !utf8.Valid(content) {
+				return "", errors.New("the contents are not valid UTF-8; use filebase64 instead")
+			}
+			return string(content), nil
+		}),
+		"filebase64": f.reader(func(content []byte) (string, error) { return base64.StdEncoding.EncodeToString(content), nil }),
+		"fileexists": define(cty.Bool, textParams("path"), func(args []cty.Value) (cty.Value, error) {
+			if _, ok := f.read(args[0].AsString()); ok {
+				return cty.True, nil
+			}
+			return cty.UnknownVal(cty.Bool), nil
+		}),
+		"fileset": define(cty.Set(cty.String), textParams("path", "pattern"), f.glob),
+	}
+}
+
+func (f folder) path(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(string(f), name)
+}
+
+// read gives only regular files of a module: a path from the home folder or from the top of the
+// file system is this machine's, and often a key.
+func (f folder) read(name string) ([]byte, bool) {
+	if filepath.IsAbs(name) && !strings.HasPrefix(f.path(name), string(f)+string(filepath.Separator)) {
+		return nil, false
+	}
+	if info, err := os.Stat(f.path(name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return nil, false
+	}
+	content, err := os.ReadFile(f.path(name))
+	return content, err == nil
+}
+
+func (f folder) reader(render func([]byte) (string, error)) function.Function {
+	return define(cty.String, textParams("path"), func(args []cty.Value) (cty.Value, error) {
+		content, ok := f.read(args[0].AsString())
+		if !ok {
+			return cty.UnknownVal(cty.String).RefineNotNull(), nil
+		}
+		text, err := render(content)
+		return cty.StringVal(text), err
+	})
+}
+
+func (f folder) glob(args []cty.Value) (cty.Value, error) {
+	if !filepath.IsAbs(args[0].AsString()) {
+		if names, err := filesystem.FileSet(string(f), args[0], args[1]); err == nil && names.LengthInt() > 0 {
+			return names, nil
+		}
+	}
+	return cty.UnknownVal(cty.Set(cty.String)), nil
+}
+
+func (f folder) templateFile(table map[string]function.Function) function.Function {
+	return define(cty.DynamicPseudoType, []function.Parameter{textParams("path")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
+		source, ok := f.read(args[0].AsString())
+		if !ok {
+			return cty.DynamicVal, nil
+		}
+		return render(source, args[0].AsString(), args[1], table)
+	})
+}
+
+func templateString(table map[string]function.Function) function.Function {
+	return define(cty.DynamicPseudoType, []function.Parameter{textParams("template")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
+		return render([]byte(args[0].AsString()), "template", args[1], table)
+	})
+}
+
+func render(source []byte, name string, vars cty.Value, table map[string]function.Function) (cty.Value, error) {
+	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
+		return cty.NilVal, function.NewArgErrorf(1, "invalid vars value: must be a map")
+	}
+	template, diags := config.ParseTemplate(source, name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: table}
+	for _, traversal := range template.Variables() {
+		if _, given := scope.Variables[traversal.RootName()]; !given {
+			return cty.NilVal, function.NewArgError(1, fmt.Errorf("vars map does not contain key %q, referenced at %s",
+				traversal.RootName(), traversal[0].SourceRange()))
+		}
+	}
+	scope = scope.NewChild()
+	scope.Functions = Missing(template, table)
+	value, diags := template.Value(scope)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	return value, nil
+}
+
+// Missing gives the functions that an expression calls and the table lacks.
+func Missing(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
+	missing := map[string]function.Function{}
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+			plain, found := table[strings.TrimPrefix(call.Name, "core::")]
+			if !found {
+				missing[call.Name] = Unknown
+			} else if strings.HasPrefix(call.Name, "core::") {
+				missing[call.Name] = plain
+			}
+		}
+		return nil
+	})
+	return missing
+}

@@ -1,0 +1,150 @@
+// Package eval expands a module for one set of inputs, without a configured provider.
+//
+// Whatever only a provider, an API or a newer engine could tell is unknown, and never an error.
+// Evaluation is on demand, so asking for one resource costs only its slice of the module, and each
+// expression's result is remembered by the values that it read.
+package eval
+
+import (
+	"iter"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// Program is a module tree with every reference resolved. Evaluators may share one.
+type Program struct {
+	Root *Module
+	// Objects holds those of every module, each after the objects that it depends on.
+	Objects []*Object
+
+	functions map[string]function.Function
+}
+
+// Module is a module at one place in the tree, whatever the number of its instances.
+type Module struct {
+	Config *config.Module
+	// Call is nil for the root.
+	Call *Object
+	// Objects is keyed by the address within the module, such as "var.name" or "aws_vpc.main".
+	Objects map[string]*Object
+	Outputs []*Object
+}
+
+// Kind is the sort of thing that an Object is.
+type Kind int
+
+// The kinds of object.
+const (
+	Variable Kind = iota
+	Local
+	Output
+	Resource
+	Call
+)
+
+// Object is anything in a module that has an address.
+type Object struct {
+	Kind Kind
+	Name string
+	// Address includes the module's, and has no instance keys.
+	Address string
+	Module  *Module
+	Range   hcl.Range
+
+	// Gate is the count, for_each or enabled argument, if there is one.
+	Gate *Site
+	// Sites holds a resource's arguments and blocks, a call's arguments, or the one expression of
+	// a local value or an output.
+	Sites []*Site
+	// Guards holds the conditions of validations and preconditions.
+	Guards []*Site
+
+	Variable *config.Variable
+	// Argument is what the caller gives for a child module's variable, or nil.
+	Argument *Site
+	Resource *config.Resource
+	// Schema is nil for a resource whose provider was not asked.
+	Schema *protocol.Block
+	Child  *Module
+
+	// Needs holds the objects that the engine must evaluate first.
+	Needs []*Object
+}
+
+// AllSites yields the gate, then every site at any depth in source order, but not the guards.
+func (o *Object) AllSites() iter.Seq[*Site] {
+	return func(yield func(*Site) bool) {
+		if o.Gate == nil || yield(o.Gate) {
+			walkSites(o.Sites, yield)
+		}
+	}
+}
+
+func walkSites(sites []*Site, yield func(*Site) bool) bool {
+	for _, site := range sites {
+		if !yield(site) || !walkSites(site.Children, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Role says what a site's value is for.
+type Role int
+
+// The roles. A StaticBlock has no expression.
+const (
+	Argument Role = iota
+	Count
+	ForEach
+	Enabled
+	Guard
+	StaticBlock
+	DynamicBlock
+)
+
+// Site is one expression, or one nested block, in the source.
+type Site struct {
+	Role  Role
+	Owner *Object
+	Name  string
+	// Path leads from the resource, without indexes: "health_check.port".
+	Path  string
+	Range hcl.Range
+	Expr  hclsyntax.Expression
+
+	// Parent is the enclosing nested block.
+	Parent   *Site
+	Children []*Site
+	// Iterator names a dynamic block's current element.
+	Iterator string
+	Field    *protocol.Field
+	// Receiver is the child's variable that a call's argument sets.
+	Receiver *config.Variable
+	// Conceal makes the value unknown, unless it can hold no secret.
+	Conceal bool
+
+	// schema describes the inside of a nested block.
+	schema *protocol.Block
+	id     Hash
+	refs   []*reference
+	reads  []read
+	// functions holds what the expression calls beyond the program's table.
+	functions map[string]function.Function
+}
+
+// IsBlock tells a nested block from an expression.
+func (s *Site) IsBlock() bool { return s.Role == StaticBlock || s.Role == DynamicBlock }
+
+// IsSecret says whether the engine or the provider would hide the site's value.
+func (s *Site) IsSecret() bool {
+	if s.Conceal || s.Receiver != nil && s.Receiver.Secret() {
+		return true
+	}
+	return s.Role == Argument && s.Field != nil && (s.Field.Secret() || s.Field.Nested != nil && s.Field.Nested.HoldsSecret())
+}

@@ -1,0 +1,229 @@
+package eval
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+)
+
+// reference is one thing that an expression names. With neither object nor constant it is bound
+// by the surroundings, as each, count and the iterator of a dynamic block are.
+type reference struct {
+	// names is how the expression spells it: var, name.
+	names    []string
+	object   *Object
+	constant *Value
+	// members holds the attributes of a resource, or the outputs of a module, that are named.
+	members []string
+	// whole is set when an instance is also used as a whole.
+	whole bool
+	id    Hash
+}
+
+// read is the part of a reference's value that an expression can see.
+type read struct {
+	ref        int
+	attributes []string
+}
+
+// Resolve gives the object that a traversal in the module starts at, and how many steps name it.
+func (m *Module) Resolve(traversal hcl.Traversal) (*Object, int) {
+	names := leadingNames(traversal)
+	first, length := 0, 2
+	switch names[0] {
+	case "resource":
+		first, length = 1, 3
+	case "data", "ephemeral":
+		length = 3
+	case "output":
+		return nil, 0
+	}
+	if len(names) < length {
+		return nil, 0
+	}
+	address := names[first]
+	for _, name := range names[first+1 : length] {
+		address += "." + name
+	}
+	return m.Objects[address], length
+}
+
+func leadingNames(traversal hcl.Traversal) []string {
+	var names []string
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			names = append(names, step.Name)
+		case hcl.TraverseAttr:
+			names = append(names, step.Name)
+		default:
+			return names
+		}
+	}
+	return names
+}
+
+// Binder gives the site that binds a name in this one: an enclosing dynamic block, or the gate.
+func (s *Site) Binder(name string) *Site {
+	for block := s.Parent; block != nil; block = block.Parent {
+		if block.Iterator == name {
+			return block
+		}
+	}
+	gate := s.Owner.Gate
+	if gate != nil && gate != s && (name == "each" && gate.Role == ForEach || name == "count" && gate.Role == Count) {
+		return gate
+	}
+	return nil
+}
+
+// link resolves the references of a site's expression.
+func (c *compiler) link(site *Site) {
+	if site.Expr == nil {
+		return
+	}
+	site.functions = funcs.Missing(site.Expr, c.program.functions)
+	meterNestedLoops(site.Expr)
+	selected := selectedMembers(site.Expr)
+	for _, traversal := range site.Expr.Variables() {
+		ref := c.reference(site, traversal)
+		index := slices.IndexFunc(site.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
+		if index < 0 {
+			index, ref.id = len(site.refs), mix(site.id, Hash(len(site.refs)))
+			site.refs = append(site.refs, ref)
+		}
+		ref = site.refs[index]
+		rest := traversal[len(ref.names):]
+		if ref.object != nil && (ref.object.Kind == Resource || ref.object.Kind == Call) {
+			ref.addMember(rest, selected[traversal.SourceRange()])
+			rest = nil
+		}
+		site.reads = append(site.reads, read{index, leadingNames(rest)})
+	}
+	noteNeeds(site)
+}
+
+func (c *compiler) reference(site *Site, traversal hcl.Traversal) *reference {
+	names, module := leadingNames(traversal), site.Owner.Module
+	if site.Binder(names[0]) != nil {
+		return &reference{names: names[:1]}
+	}
+	object, length := module.Resolve(traversal)
+	if object != nil {
+		return &reference{names: names[:length], object: object}
+	}
+	if names[0] == "path" {
+		return &reference{names: names[:1], constant: NewValue(cty.ObjectVal(map[string]cty.Value{
+			"module": cty.StringVal(path.Clean(module.Config.Dir)),
+			"root":   cty.StringVal("."),
+			"cwd":    cty.StringVal(filepath.ToSlash(c.dir)),
+		}))}
+	}
+	// This takes in terraform.workspace, and what a newer engine may define.
+	return &reference{names: names[:max(length, 1)], constant: unknown}
+}
+
+// addMember notes what is taken from an instance. selected is the attribute that follows a computed
+// index or a splat.
+func (r *reference) addMember(rest hcl.Traversal, selected string) {
+	member := ""
+	if gate := r.object.Gate; gate != nil && gate.Role != Enabled {
+		if len(rest) == 0 {
+			member = selected
+		} else {
+			rest = rest[1:]
+		}
+	}
+	if names := leadingNames(rest); len(names) > 0 {
+		member = names[0]
+	}
+	if member == "" {
+		r.whole = true
+	} else if !slices.Contains(r.members, member) {
+		r.members = append(r.members, member)
+	}
+}
+
+// selectedMembers finds the id in a.b[i].id and a.b[*].id, by the range of a.b.
+func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
+	selected := map[hcl.Range]string{}
+	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
+		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(leadingNames(after)) > 0 {
+			selected[scoped.Traversal.SourceRange()] = leadingNames(after)[0]
+		}
+	}
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch node := node.(type) {
+		case *hclsyntax.RelativeTraversalExpr:
+			if indexed, ok := node.Source.(*hclsyntax.IndexExpr); ok {
+				note(indexed.Collection, node.Traversal)
+			}
+		case *hclsyntax.SplatExpr:
+			if each, ok := node.Each.(*hclsyntax.RelativeTraversalExpr); ok && each.Source == hclsyntax.Expression(node.Item) {
+				note(node.Source, each.Traversal)
+			}
+		}
+		return nil
+	})
+	return selected
+}
+
+// noteNeeds follows the engine's graph, in which a call's argument belongs to the child's variable.
+func noteNeeds(site *Site) {
+	owner := site.Owner
+	switch {
+	case site.Role == Guard:
+		return
+	case site.Receiver != nil:
+		owner = owner.Child.Objects["var."+site.Name]
+	}
+	for _, ref := range site.refs {
+		if ref.object == nil {
+			continue
+		}
+		owner.Needs = append(owner.Needs, ref.object)
+		if ref.object.Child != nil {
+			owner.Needs = append(owner.Needs, ref.outputs()...)
+		}
+	}
+}
+
+func (r *reference) outputs() []*Object {
+	if r.whole {
+		return r.object.Child.Outputs
+	}
+	var outputs []*Object
+	for _, name := range r.members {
+		if output := r.object.Child.Objects["output."+name]; output != nil {
+			outputs = append(outputs, output)
+		}
+	}
+	return outputs
+}
+
+// Outputs gives the outputs of a call that the site reads.
+func (s *Site) Outputs(call *Object) []*Object {
+	for _, ref := range s.refs {
+		if ref.object == call {
+			return ref.outputs()
+		}
+	}
+	return nil
+}
+
+// Members yields each attribute of a resource that the site names.
+func (s *Site) Members(yield func(*Object, string) bool) {
+	for _, ref := range s.refs {
+		for _, member := range ref.members {
+			if ref.object.Kind == Resource && !yield(ref.object, member) {
+				return
+			}
+		}
+	}
+}

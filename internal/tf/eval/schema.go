@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+var dynamicSchema = &hcl.BodySchema{
+	Attributes: []hcl.AttributeSchema{{Name: "for_each"}, {Name: "iterator"}},
+	Blocks:     []hcl.BlockHeaderSchema{{Type: "content"}},
+}
+
+func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
+	result := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"type"}}}}
+	for _, field := range schema.Fields {
+		switch {
+		case field.IsBlock && field.Nesting == protocol.NestMap:
+			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
+		case field.IsBlock || mayBeBlocks(field) && hasBlock(body, field.Name):
+			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name})
+		default:
+			result.Attributes = append(result.Attributes, hcl.AttributeSchema{Name: field.Name})
+		}
+	}
+	return result
+}
+
+// mayBeBlocks says whether an attribute may also be written as blocks, as any list or set of
+// objects may in the native syntax.
+func mayBeBlocks(field *protocol.Field) bool {
+	return field.Nested == nil && (field.Type.IsListType() || field.Type.IsSetType()) && field.Type.ElementType().IsObjectType()
+}
+
+func hasBlock(body hcl.Body, name string) bool {
+	for _, layer := range config.Layers(body) {
+		if native, ok := layer.(*hclsyntax.Body); ok {
+			for _, block := range native.Blocks {
+				if block.Type == name {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// nestedBlock gives the schema of a field's blocks, or nil if it cannot be written as blocks.
+func nestedBlock(field *protocol.Field) *protocol.Block {
+	switch {
+	case field == nil:
+		return nil
+	case field.IsBlock:
+		return field.Nested
+	case !mayBeBlocks(field):
+		return nil
+	}
+	var fields []*protocol.Field
+	for name, ty := range field.Type.ElementType().AttributeTypes() {
+		fields = append(fields, &protocol.Field{Name: name, Type: ty, Optional: true})
+	}
+	return protocol.NewBlock(fields...)
+}
+
+// constraint is the type that an argument is converted to. In a nested attribute, what the
+// provider does not require may be left out.
+func constraint(field *protocol.Field) cty.Type {
+	if field.Nested == nil {
+		return field.Type
+	}
+	attributes := map[string]cty.Type{}
+	var optional []string
+	for _, inner := range field.Nested.Fields {
+		attributes[inner.Name] = constraint(inner)
+		if !inner.Required {
+			optional = append(optional, inner.Name)
+		}
+	}
+	object := cty.ObjectWithOptionalAttrs(attributes, optional)
+	switch field.Nesting {
+	case protocol.NestList:
+		return cty.List(object)
+	case protocol.NestSet:
+		return cty.Set(object)
+	case protocol.NestMap:
+		return cty.Map(object)
+	default:
+		return object
+	}
+}
+
+// absent is the value of a field that the body does not mention.
+func absent(field *protocol.Field) cty.Value {
+	if !field.IsBlock {
+		return cty.NullVal(field.Type)
+	}
+	return collect(field, nil)
+}
+
+// collect makes a field's value from those of its blocks.
+func collect(field *protocol.Field, blocks []cty.Value) cty.Value {
+	switch ty := field.Type; {
+	case field.Nesting == protocol.NestGroup && len(blocks) == 0:
+		attributes := map[string]cty.Value{}
+		for _, inner := range field.Nested.Fields {
+			attributes[inner.Name] = absent(inner)
+		}
+		return cty.ObjectVal(attributes)
+	case len(blocks) > 0 && (field.Nesting == protocol.NestMap || !cty.CanListVal(blocks)):
+		return cty.UnknownVal(ty)
+	case ty.IsMapType():
+		return cty.MapValEmpty(ty.ElementType())
+	case field.Nesting == protocol.NestMap:
+		return cty.EmptyObjectVal
+	case ty.IsListType() && len(blocks) == 0:
+		return cty.ListValEmpty(ty.ElementType())
+	case ty.IsListType():
+		return cty.ListVal(blocks)
+	case ty.IsSetType() && len(blocks) == 0:
+		return cty.SetValEmpty(ty.ElementType())
+	case ty.IsSetType():
+		return cty.SetVal(blocks)
+	case field.Nesting == protocol.NestList:
+		return cty.TupleVal(blocks)
+	case len(blocks) == 0:
+		return cty.NullVal(ty)
+	default:
+		return blocks[0]
+	}
+}

@@ -1,0 +1,239 @@
+// Package origin finds which resource a call was about. RPCs carry no address, so it goes by the
+// state and by the source, and never guesses.
+package origin
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// Block is a resource block at its place in the module tree.
+type Block struct {
+	Module *config.Module
+	*config.Resource
+}
+
+// FullAddress has no instance keys.
+func (b Block) FullAddress() string {
+	if b.Module.Key == "" {
+		return b.Address()
+	}
+	return "module." + strings.ReplaceAll(b.Module.Key, ".", ".module.") + "." + b.Address()
+}
+
+// Origin is what a call may have been about.
+type Origin struct {
+	// Addresses has one entry when the resource is known. An entry lacks instance keys where the
+	// state could not supply them.
+	Addresses []string
+	// Blocks are the blocks behind the addresses.
+	Blocks []Block
+	// Sensitive are the paths that the state marks.
+	Sensitive []cty.Path
+}
+
+// Address is the resource's address, or "" if that is not known.
+func (o Origin) Address() string {
+	if len(o.Addresses) == 1 {
+		return o.Addresses[0]
+	}
+	return ""
+}
+
+type typeKey struct {
+	mode protocol.Mode
+	name string
+}
+
+// Resolver finds origins. It is safe for concurrent use.
+type Resolver struct {
+	blocks map[typeKey][]Block
+	calls  []*record.Call
+	state  func() *state
+
+	mu      sync.Mutex
+	origins map[*record.Call]Origin
+	// creations holds the applies that created a resource, by type, and by configuration.
+	creations   map[string][]*record.Call
+	byConfig    map[*pb.DynamicValue][]*record.Call
+	appliedWith map[*record.Call]cty.Value
+}
+
+// NewResolver takes the run's calls, and a function that pulls the state. That is called at most
+// once, and only if need be; nil from it means that there is no state to be had.
+func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
+	r := &Resolver{
+		blocks: map[typeKey][]Block{}, calls: calls, origins: map[*record.Call]Origin{},
+		state: sync.OnceValue(func() *state { return parseState(pull()) }),
+	}
+	for module := range tree.Root.All() {
+		for _, resource := range module.Resources {
+			key := typeKey{resource.Mode.InProtocol(), resource.Type}
+			r.blocks[key] = append(r.blocks[key], Block{module, resource})
+		}
+	}
+	for _, blocks := range r.blocks {
+		slices.SortFunc(blocks, func(a, b Block) int { return strings.Compare(a.FullAddress(), b.FullAddress()) })
+	}
+	return r
+}
+
+// Of returns the origin of a call. It is empty for a call about no resource.
+func (r *Resolver) Of(call *record.Call) Origin {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.of(call)
+}
+
+func (r *Resolver) of(call *record.Call) Origin {
+	origin, known := r.origins[call]
+	if !known {
+		origin = r.resolve(call)
+		slices.Sort(origin.Addresses)
+		origin.Addresses = slices.Compact(origin.Addresses)
+		r.origins[call] = origin
+	}
+	return origin
+}
+
+func (r *Resolver) resolve(call *record.Call) Origin {
+	values, _ := call.Values()
+	if values.Schema != nil && call.Mode() == protocol.Managed {
+		if origin := r.fromState(call, values); len(origin.Addresses) > 0 {
+			return origin
+		}
+		if origin := r.fromCreation(call, values); len(origin.Addresses) > 0 {
+			return origin
+		}
+	}
+	var origin Origin
+	// What is being destroyed or only refreshed may no longer have a block at all.
+	if !call.Destroys() {
+		origin.Blocks = r.makers(call, values)
+	}
+	for _, block := range origin.Blocks {
+		origin.Addresses = append(origin.Addresses, block.FullAddress())
+	}
+	return origin
+}
+
+func (r *Resolver) blocksOf(call *record.Call) []Block {
+	return r.blocks[typeKey{call.Mode(), call.Type}]
+}
+
+// makers returns the blocks whose source could have given the call's configuration.
+func (r *Resolver) makers(call *record.Call, values record.Values) []Block {
+	blocks := r.blocksOf(call)
+	if values.Schema == nil || len(blocks) == 1 {
+		return blocks
+	}
+	return narrow(blocks, func(block Block) bool { return block.CouldMake(values.Schema, values.Config) })
+}
+
+// narrow keeps what passes the test, unless nothing does.
+func narrow[T any](all []T, passes func(T) bool) []T {
+	if kept := slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !passes(item) }); len(kept) > 0 {
+		return kept
+	}
+	return all
+}
+
+func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
+	object := values.Prior
+	if call.RPC == protocol.Apply && !values.Result.IsNull() {
+		object = values.Result
+	}
+	if object.IsNull() {
+		return Origin{}
+	}
+	blockOf := func(entry *stored) int {
+		return slices.IndexFunc(r.blocksOf(call), func(b Block) bool { return b.Module.Key == entry.module && b.Address() == entry.resource })
+	}
+	entries := r.state().withKey(call.Type, values.Schema, object)
+	if len(entries) > 1 {
+		entries = narrow(entries, func(entry *stored) bool { return compare.Equal(entry.decode(values.Schema), object) })
+	}
+	if len(entries) > 1 {
+		entries = narrow(entries, func(entry *stored) bool {
+			return blockOf(entry) >= 0 && r.blocksOf(call)[blockOf(entry)].CouldMake(values.Schema, values.Config)
+		})
+	}
+	var origin Origin
+	for _, entry := range entries {
+		i := blockOf(entry)
+		if i < 0 && !call.Destroys() {
+			// The resource is being moved, and the state still has its old address.
+			return Origin{}
+		}
+		origin.Addresses, origin.Sensitive = append(origin.Addresses, entry.address), append(origin.Sensitive, entry.sensitive...)
+		if i >= 0 && !slices.Contains(origin.Blocks, r.blocksOf(call)[i]) {
+			origin.Blocks = append(origin.Blocks, r.blocksOf(call)[i])
+		}
+	}
+	return origin
+}
+
+// fromCreation ties the plan of a new resource to the apply that went on to create it.
+func (r *Resolver) fromCreation(call *record.Call, values record.Values) Origin {
+	if call.RPC != protocol.Plan || !call.Creates() {
+		return Origin{}
+	}
+	r.indexCreations()
+	applies := r.byConfig[call.Config]
+	if len(applies) == 0 {
+		applies = slices.DeleteFunc(slices.Clone(r.creations[call.Type]), func(apply *record.Call) bool {
+			return !compare.Alike(values.Config, r.configOf(apply))
+		})
+	}
+	var merged Origin
+	for _, apply := range applies {
+		if apply.Type == call.Type {
+			merged = Merge(merged, r.of(apply))
+		}
+	}
+	return merged
+}
+
+func (r *Resolver) indexCreations() {
+	if r.creations != nil {
+		return
+	}
+	r.creations, r.byConfig, r.appliedWith = map[string][]*record.Call{}, map[*pb.DynamicValue][]*record.Call{}, map[*record.Call]cty.Value{}
+	for _, call := range r.calls {
+		if call.RPC == protocol.Apply && call.Creates() {
+			r.creations[call.Type], r.byConfig[call.Config] = append(r.creations[call.Type], call), append(r.byConfig[call.Config], call)
+		}
+	}
+}
+
+func (r *Resolver) configOf(apply *record.Call) cty.Value {
+	if _, known := r.appliedWith[apply]; !known {
+		r.appliedWith[apply] = compare.Absent
+		if values, err := apply.Values(); err == nil {
+			r.appliedWith[apply] = values.Config
+		}
+	}
+	return r.appliedWith[apply]
+}
+
+// Merge returns an origin that may be either of two.
+func Merge(a, b Origin) Origin {
+	merged := Origin{Addresses: slices.Concat(a.Addresses, b.Addresses), Blocks: slices.Clone(a.Blocks), Sensitive: slices.Concat(a.Sensitive, b.Sensitive)}
+	slices.Sort(merged.Addresses)
+	merged.Addresses = slices.Compact(merged.Addresses)
+	for _, block := range b.Blocks {
+		if !slices.Contains(merged.Blocks, block) {
+			merged.Blocks = append(merged.Blocks, block)
+		}
+	}
+	return merged
+}

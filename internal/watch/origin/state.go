@@ -1,0 +1,150 @@
+package origin
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+)
+
+// stored is one managed resource instance in the state.
+type stored struct {
+	address string
+	// module is a config.Module's key, and resource a config.Resource's address.
+	module, resource string
+	attributes       json.RawMessage
+	sensitive        []cty.Path
+	// value is decoded on first use.
+	value cty.Value
+}
+
+// state is a state file of format version 4, by resource type.
+type state struct {
+	byType map[string][]*stored
+	byKey  map[string]map[string][]*stored
+}
+
+type stateFile struct {
+	Resources []struct {
+		Module, Mode, Type, Name string
+		Instances                []struct {
+			IndexKey   json.RawMessage `json:"index_key"`
+			Deposed    string
+			Attributes json.RawMessage
+			Sensitive  [][]stateStep `json:"sensitive_attributes"`
+		}
+	}
+}
+
+type stateStep struct {
+	Type  string
+	Value json.RawMessage
+}
+
+// parseState returns an empty state for one that it cannot read.
+func parseState(text []byte) *state {
+	s := &state{byType: map[string][]*stored{}, byKey: map[string]map[string][]*stored{}}
+	var file stateFile
+	if json.Unmarshal(text, &file) != nil {
+		return s
+	}
+	for _, resource := range file.Resources {
+		if resource.Mode != "managed" {
+			continue
+		}
+		local, module := resource.Type+"."+resource.Name, moduleKey(resource.Module)
+		for _, instance := range resource.Instances {
+			entry := &stored{
+				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
+				module:  module, resource: local, attributes: instance.Attributes,
+			}
+			for _, steps := range instance.Sensitive {
+				entry.sensitive = append(entry.sensitive, statePath(steps))
+			}
+			s.byType[resource.Type] = append(s.byType[resource.Type], entry)
+		}
+	}
+	return s
+}
+
+func indexText(key json.RawMessage) string {
+	var name string
+	if len(key) == 0 || string(key) == "null" {
+		return ""
+	} else if json.Unmarshal(key, &name) == nil {
+		key = hclwrite.TokensForValue(cty.StringVal(name)).Bytes()
+	}
+	return "[" + string(key) + "]"
+}
+
+// moduleKey turns module.a["x"].module.b into a.b.
+func moduleKey(address string) string {
+	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
+	var names []string
+	isName := true
+	for _, step := range traversal {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			if isName {
+				names = append(names, attr.Name)
+			}
+			isName = !isName
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// statePath stops at a step that it cannot read, which only makes more of the value secret.
+func statePath(steps []stateStep) cty.Path {
+	var path cty.Path
+	for _, step := range steps {
+		var name string
+		if step.Type == "get_attr" && json.Unmarshal(step.Value, &name) == nil {
+			path = path.GetAttr(name)
+		} else if key, err := ctyjson.Unmarshal(step.Value, cty.DynamicPseudoType); err == nil && !key.IsNull() {
+			path = path.Index(key)
+		} else {
+			break
+		}
+	}
+	return path
+}
+
+// withKey returns the instances whose record.Key is that of the object.
+func (s *state) withKey(typeName string, schema *protocol.Block, object cty.Value) []*stored {
+	if s.byKey[typeName] == nil {
+		s.byKey[typeName] = map[string][]*stored{}
+		for _, entry := range s.byType[typeName] {
+			key := record.Key(typeName, schema, entry.decode(schema))
+			s.byKey[typeName][key] = append(s.byKey[typeName][key], entry)
+		}
+	}
+	if key := record.Key(typeName, schema, object); key != "" {
+		return s.byKey[typeName][key]
+	}
+	return nil
+}
+
+// decode goes field by field, so that a state from an older version of the provider still gives its id.
+func (e *stored) decode(schema *protocol.Block) cty.Value {
+	if e.value.Type() != cty.NilType {
+		return e.value
+	}
+	var raw map[string]json.RawMessage
+	_ = json.Unmarshal(e.attributes, &raw)
+	values := make(map[string]cty.Value, len(schema.Fields))
+	for _, field := range schema.Fields {
+		var err error
+		if values[field.Name], err = ctyjson.Unmarshal(raw[field.Name], field.Type); err != nil {
+			values[field.Name] = cty.NullVal(field.Type)
+		}
+	}
+	e.value = cty.ObjectVal(values)
+	return e.value
+}
