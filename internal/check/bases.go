@@ -42,10 +42,19 @@ func (c *checker) readBases(options Options, given []config.Assignment) ([]base,
 			own = append(own, append(slices.Clone(given), assignments...))
 		}
 	}
+	for _, assignments := range own {
+		for _, assignment := range assignments {
+			c.space.LearnSecrets(assignment.Name, assignment.Value, c.secrets)
+		}
+	}
 	var bases []base
 	add := func(values map[string]cty.Value, isUsers bool) {
-		if set := c.space.Base(c.program.Root, values, c.secrets); len(set) > 0 {
+		set := c.space.Base(values, c.secrets)
+		if len(set) > 0 {
 			bases = append(bases, base{set, c.space.Borrowed(set), isUsers})
+		}
+		if exact := c.space.WithSecrets(values, c.secrets); isUsers && exact.HoldsSecret() {
+			bases = append(bases, base{set: exact})
 		}
 	}
 	for _, assignments := range own {
@@ -107,7 +116,7 @@ func (c *checker) callsInExample(onDisk, dir string, dialect config.Dialect) []m
 	if len(example.Calls) == 0 {
 		return nil
 	}
-	program, diags := eval.Compile(example, onDisk, eval.NoSchema)
+	program, diags := eval.Compile(example, eval.Environment{Dir: onDisk})
 	if diags.HasErrors() {
 		return nil
 	}

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/check/space"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
@@ -28,6 +27,8 @@ type Options struct {
 	// Root and DataDir are absolute.
 	Root, DataDir string
 	Dialect       config.Dialect
+	// EngineVersion returns the version of the engine, or "". It may be nil.
+	EngineVersion func() string
 	Environ       []string
 	Vars          []config.VarOption
 	// Budget is DefaultBudget if zero.
@@ -66,7 +67,12 @@ func Run(ctx context.Context, options Options) (finding.Result, error) {
 		return finding.Result{}, err
 	}
 	defer c.providers.stop()
-	return c.run(options, given)
+	var result finding.Result
+	err = parallel.Guard(func() (err error) {
+		result, err = c.run(options, given)
+		return err
+	})
+	return result, err
 }
 
 func newChecker(ctx context.Context, options Options) *checker {
@@ -74,7 +80,7 @@ func newChecker(ctx context.Context, options Options) *checker {
 }
 
 func (c *checker) run(options Options, given []config.Assignment) (finding.Result, error) {
-	if err := c.compile(options.Root); err != nil {
+	if err := c.compile(options); err != nil {
 		return finding.Result{}, err
 	}
 	total := &tally{sets: map[eval.Hash]bool{}}
@@ -101,25 +107,31 @@ func (c *checker) searchAll(total *tally, progress func(done, total int)) error 
 	// The largest go first, so that none is left running alone at the end.
 	slices.SortStableFunc(targets, func(a, b *eval.Object) int { return cmp.Compare(len(b.Sites), len(a.Sites)) })
 
-	group, ctx := errgroup.WithContext(c.ctx)
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
 	c.ctx = ctx
-	// A search spends much of its time waiting for a provider.
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	var mutex sync.Mutex
 	done := 0
-	for _, target := range targets {
-		group.Go(func() error {
-			s := c.newSearch(target)
-			s.explore()
-			verdicts := s.verdicts()
-			mutex.Lock()
-			defer mutex.Unlock()
-			total.add(s, verdicts)
-			if done++; progress != nil {
-				progress(done, len(targets))
-			}
-			return cmp.Or(s.err, ctx.Err())
-		})
+	// A search spends much of its time waiting for a provider.
+	panics := parallel.Each(2*runtime.GOMAXPROCS(0), targets, func(target *eval.Object) error {
+		s := c.newSearch(target)
+		s.explore()
+		verdicts := s.verdicts()
+		if s.err != nil {
+			cancel(s.err)
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		total.add(s, verdicts)
+		if done++; progress != nil {
+			progress(done, len(targets))
+		}
+		return nil
+	})
+	for i, err := range panics {
+		if err != nil {
+			total.unverified = append(total.unverified, finding.Unverified{Address: targets[i].Address, Reason: err.Error()})
+		}
 	}
-	return group.Wait()
+	return context.Cause(ctx)
 }

@@ -24,10 +24,14 @@ func (c *checker) describe(v verdict) finding.Finding {
 		Address: v.object.Address, Path: v.path,
 		File: v.at.Filename, Line: v.at.Start.Line,
 		Snippet: &finding.Snippet{Context: blockHeader(v.object), Code: c.sourceLine(v)},
-		Summary: v.headline(), Detail: c.detail(v),
+		Summary: c.secrets.Scrub(v.headline()), Detail: c.detail(v),
 		Inputs: map[string]json.RawMessage{},
 	}
-	for name, value := range c.space.Written(v.cause) {
+	shown, hidden := c.space.Shown(v.cause, c.secrets)
+	for _, name := range hidden {
+		shown[name] = cty.StringVal(redact.Mask)
+	}
+	for name, value := range shown {
 		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
 		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	}
@@ -88,7 +92,9 @@ var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
 func (c *checker) detail(v verdict) string {
 	text := strings.Join(v.words, "\n")
-	if c.mayHoldSecret(v) {
+	if v.cause.HoldsSecret() {
+		text = "The message is not shown, because it may quote a sensitive value that you gave."
+	} else if c.mayHoldSecret(v) {
 		own := &redact.Secrets{}
 		if v.value != cty.NilVal {
 			own.AddValue(v.value)

@@ -76,11 +76,15 @@ func (c *checker) isWhollyMocked() bool {
 }
 
 func (c *checker) variablesBlock(v verdict) string {
-	values := c.space.Written(v.cause)
-	if len(values) == 0 {
-		return ""
+	shown, hidden := c.space.Shown(v.cause, c.secrets)
+	text := ""
+	for _, name := range hidden {
+		text += fmt.Sprintf("\n# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
 	}
-	return "\nvariables {\n" + assignments(values) + "}\n"
+	if len(shown) > 0 {
+		text += "\nvariables {\n" + assignments(shown) + "}\n"
+	}
+	return text
 }
 
 func assignments(values map[string]cty.Value) string {

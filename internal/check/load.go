@@ -12,6 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/space"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // SourceError is a fault in the source that leaves nothing to check, such as a syntax error.
@@ -98,11 +99,19 @@ func (c *checker) insideSensitiveVariable(at hcl.Range) bool {
 	return len(content.Attributes) > 0
 }
 
-func (c *checker) compile(root string) error {
-	program, diags := eval.Compile(c.tree.Root, root, c.providers.schema)
+func (c *checker) compile(options Options) error {
+	program, diags := eval.Compile(c.tree.Root, eval.Environment{
+		Dir: options.Root, Engine: funcs.Engine{Dialect: options.Dialect, Version: options.EngineVersion},
+		ResourceSchema: c.providers.schema, ProviderSchema: c.providers.configurationSchema,
+	})
 	if diags.HasErrors() {
 		return c.sourceError(diags)
 	}
 	c.program, c.space = program, space.New(program)
+	for name, variable := range c.tree.Root.Variables {
+		if !variable.Required() {
+			c.space.LearnSecrets(name, variable.Default, c.secrets)
+		}
+	}
 	return nil
 }

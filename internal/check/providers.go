@@ -193,3 +193,12 @@ func (p *providers) explain(err error, secrets *redact.Secrets) error {
 	}
 	return err
 }
+
+// configurationSchema gives nil for a provider that has no resources, and so was not started.
+func (p *providers) configurationSchema(source string) *protocol.Block {
+	if running := p.bySource[source]; running != nil {
+		block, _ := running.schemas.Block(protocol.ProviderConfig, "")
+		return block
+	}
+	return nil
+}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -84,6 +85,7 @@ func (a *app) check(ctx context.Context, dir string, options check.Options) erro
 	if options.Dialect, err = dialect(r.settings.Engine, invocation); err != nil {
 		return err
 	}
+	options.EngineVersion = sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) })
 	options.Root, options.DataDir, options.Environ = invocation.Root, invocation.DataDir, os.Environ()
 	options.Cache = process.NewSchemaCache(r.settings.CacheDir)
 	for i, option := range options.Vars {
@@ -123,7 +125,16 @@ func fromHere(option config.VarOption, root string) string {
 	return path
 }
 
-// dialect needs no engine to be installed, unless one is asked for: check never runs it.
+// engineVersion returns "" if no engine is installed: check does not need one.
+func engineVersion(ctx context.Context, name string, invocation engine.Invocation) string {
+	found, err := engine.Find(name, invocation)
+	if err != nil {
+		return ""
+	}
+	return found.Version(ctx)
+}
+
+// dialect needs no engine to be installed, unless one is asked for by its path.
 func dialect(name string, invocation engine.Invocation) (config.Dialect, error) {
 	if name != engine.Tofu && name != engine.Terraform {
 		found, err := engine.Find(name, invocation)

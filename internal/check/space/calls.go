@@ -5,8 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // formats says what the first argument of a function has to look like.
@@ -19,7 +17,11 @@ var formats = map[string]string{
 func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *origin {
 	name := strings.TrimPrefix(expr.Name, "core::")
 	t.probing = t.probing || name == "try" || name == "can"
-	args := t.traceAll(expr.Args)
+	operands := expr.Args
+	if name == "convert" && len(operands) == 2 {
+		operands = operands[:1] // The second is a type.
+	}
+	args := t.traceAll(operands)
 	if len(args) == 0 {
 		return derived()
 	}
@@ -50,7 +52,7 @@ func (t tracer) structural(name string, args []*origin) *origin {
 	case "try", "coalesce", "coalescelist", "merge", "concat", "setunion":
 		return either(args...)
 	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "sensitive", "nonsensitive",
-		"distinct", "compact", "sort", "reverse", eval.MeterFunction:
+		"distinct", "compact", "sort", "reverse", "convert", "assumenotnull":
 		return first
 	case "length":
 		result := first.size()
@@ -124,7 +126,7 @@ func (t tracer) hintFromCall(name string, args []*origin) {
 	case "try", "coalesce":
 		either(args[:len(args)-1]...).is.defaultingTo(args[len(args)-1:])
 	case "sensitive":
-		derived(first).from.keepSecret()
+		first.keepSecret()
 	case "keys", "values", "merge", "tomap":
 		either(args...).is.usedAs(cty.Map(cty.DynamicPseudoType))
 	case "concat", "element", "toset", "tolist", "compact", "distinct":

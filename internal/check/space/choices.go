@@ -28,6 +28,8 @@ type Choice struct {
 	Input  *Input
 	Value  cty.Value
 	Source Source
+	// Secret is set on a value of the user's that must not be shown, nor anything that may quote it.
+	Secret bool
 
 	id uint64
 }

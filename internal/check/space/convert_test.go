@@ -34,7 +34,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	module, _ := config.LoadAlone(dir, config.OpenTofu)
-	program, _ := eval.Compile(module, dir, eval.NoSchema)
+	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
 	root := New(program).roots[program.Root.Objects["var.it"]]
 	var choices []*Choice
 	for _, in := range root.family() {

@@ -1,28 +1,25 @@
 package space
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/tf/eval"
-	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // Base turns values that someone wrote into a set. What is secret or unknown is replaced by a
-// plausible stand-in, so that no secret is ever evaluated.
-func (s *Space) Base(module *eval.Module, values map[string]cty.Value, secrets *redact.Secrets) Set {
+// plausible placeholder, so the set can be shown.
+func (s *Space) Base(values map[string]cty.Value, secrets *redact.Secrets) Set {
 	var set Set
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		root := s.roots[module.Objects["var."+name]]
-		if root == nil {
-			continue
-		}
-		patch := patcher{secrets: secrets}
-		choice := &Choice{Input: root, Value: patch.value(root, values[name]), Source: Given}
-		if patch.changed {
+	for root, value := range s.rootsOf(values) {
+		replaced := false
+		choice := &Choice{Input: root, Source: Given}
+		choice.Value = replaceSecrets(inputs{root}, root.Name, value, secrets, func(in *Input, _ cty.Value) cty.Value {
+			replaced = true
+			return in.plausible(0)
+		})
+		if replaced {
 			choice.Source = root.borrowedSource(choice.Value)
 		}
 		if !root.changesNothing(choice) {
@@ -30,28 +27,6 @@ func (s *Space) Base(module *eval.Module, values map[string]cty.Value, secrets *
 		}
 	}
 	return set
-}
-
-type patcher struct {
-	secrets *redact.Secrets
-	changed bool
-}
-
-func (p *patcher) value(in *Input, value cty.Value) cty.Value {
-	if funcs.HoldsNothing(value) {
-		return value
-	}
-	if in.secret || !value.IsKnown() || value.Type() == cty.String && (redact.LooksSecret(in.Name) || p.secrets.Holds(value.AsString())) {
-		p.changed = true
-		return in.plausible(0)
-	}
-	return in.mapParts(value, func(part *Input, key string, value cty.Value) cty.Value {
-		if p.secrets.Holds(key) {
-			p.changed = true
-			return cty.NilVal
-		}
-		return p.value(part, value)
-	})
 }
 
 // describing gives the input for a part, or a blank one if the module never looks at that part.
@@ -91,7 +66,7 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 	for _, choice := range set {
 		current := choice
 		trim(choice.Value, func(smaller cty.Value) bool {
-			candidate := s.identify(&Choice{Input: choice.Input, Value: smaller, Source: choice.Source})
+			candidate := s.identify(&Choice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
 			if !holds(changed) {

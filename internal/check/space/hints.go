@@ -59,12 +59,6 @@ func (set inputs) guess(value cty.Value) {
 	}
 }
 
-func (set inputs) keepSecret() {
-	for _, in := range set {
-		in.secret = true
-	}
-}
-
 func (set inputs) comparedWith(literals []cty.Value) {
 	for _, in := range set {
 		for _, literal := range literals {

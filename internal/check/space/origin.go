@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // origin says where the value of an expression can come from, under any inputs. It is immutable.
@@ -21,6 +23,8 @@ type origin struct {
 	own bool
 	// file is set if it may hold the content of a file.
 	file bool
+	// holdsKeys is set if it may hold the keys, and not only the length, of the collections in sizes.
+	holdsKeys bool
 
 	// literals holds the constants that it may be.
 	literals []cty.Value
@@ -44,7 +48,7 @@ var nothing = &origin{}
 
 func ofConstant(value cty.Value) *origin {
 	switch {
-	case !value.IsKnown():
+	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
 		return &origin{own: true}
 	case value.IsNull():
 		return &origin{literals: []cty.Value{value}}
@@ -86,7 +90,7 @@ func merge(a, b *origin, depth int) *origin {
 	}
 	merged := &origin{
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
-		own: a.own || b.own, file: a.file || b.file,
+		own: a.own || b.own, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
 		element: merge(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
@@ -129,7 +133,7 @@ func (o *origin) parts() []*origin {
 
 // shell is what every part of a value inherits from the whole.
 func (o *origin) shell() *origin {
-	return &origin{from: o.from, sizes: o.sizes, tests: o.tests, own: o.own, file: o.file}
+	return &origin{from: o.from, sizes: o.sizes, tests: o.tests, own: o.own, file: o.file, holdsKeys: o.holdsKeys}
 }
 
 // reads gives every input that can change the value.
@@ -145,7 +149,7 @@ func derived(operands ...*origin) *origin {
 		flat := operand.flat()
 		result.from = union(result.from, flat.is, flat.from)
 		result.sizes, result.tests = union(result.sizes, flat.sizes), union(result.tests, flat.tests)
-		result.file = result.file || flat.file
+		result.file, result.holdsKeys = result.file || flat.file, result.holdsKeys || flat.holdsKeys
 	}
 	return result
 }
@@ -168,6 +172,7 @@ func (o *origin) size() *origin {
 
 func (o *origin) keys() *origin {
 	result := o.size()
+	result.holdsKeys = true
 	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
 		result.literals = append(result.literals, cty.StringVal(name))
 	}

@@ -10,11 +10,13 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // Space is the inputs of one module. It is safe for concurrent use.
 type Space struct {
+	module  *eval.Module
 	roots   map[*eval.Object]*Input
 	origins map[*eval.Site]*origin
 	parts   map[*eval.Site][]part
@@ -32,7 +34,8 @@ type Space struct {
 // before evaluating anything.
 func New(program *eval.Program) *Space {
 	s := &Space{
-		roots: map[*eval.Object]*Input{}, parts: map[*eval.Site][]part{},
+		module: program.Root,
+		roots:  map[*eval.Object]*Input{}, parts: map[*eval.Site][]part{},
 		origins: map[*eval.Site]*origin{}, uses: map[*eval.Site]*use{},
 		guards: map[*eval.Object][]*eval.Site{}, floor: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
@@ -52,6 +55,11 @@ func New(program *eval.Program) *Space {
 	for _, site := range sites {
 		s.noteDestination(site)
 	}
+	for _, site := range program.ProviderArguments {
+		if site.IsSecret() || redact.LooksSecret(site.Name) {
+			s.origin(site).keepSecret()
+		}
+	}
 	slices.SortFunc(roots, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
 	s.prepare(program, roots)
 	for _, site := range sites {
@@ -67,7 +75,7 @@ func New(program *eval.Program) *Space {
 func (s *Space) noteDestination(site *eval.Site) {
 	value := s.origin(site)
 	if site.IsSecret() {
-		derived(value).from.keepSecret()
+		value.keepSecret()
 	}
 	switch {
 	case site.Receiver != nil:

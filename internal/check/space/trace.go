@@ -154,7 +154,9 @@ func (t tracer) splat(expr *hclsyntax.SplatExpr) *origin {
 	result, item := source.shell(), source.shell()
 	for _, in := range source.is {
 		// A splat makes a list of anything that is not one: none for null, else one.
-		if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
+		if in.Type.IsTupleType() {
+			item.from = union(item.from, inputs{in})
+		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
 			item.is, result.sizes = append(item.is, in.child(anyElement)), union(result.sizes, inputs{in})
 		} else {
 			item.is, result.tests = append(item.is, in), union(result.tests, inputs{in})
@@ -177,7 +179,7 @@ func (t tracer) object(expr *hclsyntax.ObjectConsExpr) *origin {
 		if name, ok := key.onlyText(); ok {
 			named.fields[name] = value
 		} else {
-			computed = either(computed, &origin{sizes: key.reads(), file: key.flat().file, element: value})
+			computed = either(computed, &origin{sizes: key.reads(), file: key.flat().file, holdsKeys: true, element: value})
 		}
 	}
 	return either(named, computed)
@@ -195,7 +197,7 @@ func (t tracer) loop(expr *hclsyntax.ForExpr) *origin {
 	if expr.KeyExpr != nil {
 		keys := derived(t.trace(expr.KeyExpr))
 		result.sizes, result.tests = union(result.sizes, keys.sizes, keys.from), union(result.tests, keys.tests)
-		result.file = result.file || keys.file
+		result.file, result.holdsKeys = result.file || keys.file, true
 	}
 	if expr.CondExpr != nil {
 		result.tests = union(result.tests, t.condition(expr.CondExpr).reads())

@@ -104,7 +104,10 @@ type Condition struct {
 type Output struct {
 	Name string
 	// Value is nil if the block lacks one.
-	Value         hcl.Expression
+	Value hcl.Expression
+	// Type is the constraint that Terraform 1.15 converts the value to. It is dynamic if there is none.
+	Type          cty.Type
+	TypeDefaults  *typeexpr.Defaults
 	Sensitive     bool
 	Ephemeral     bool
 	Preconditions []Condition

@@ -124,7 +124,7 @@ func (d *decoder) locals(block *hcl.Block, overriding bool) {
 	maps.Copy(d.module.Locals, attributes)
 }
 
-var outputSchema = schemaOf([]string{"value", "sensitive", "ephemeral"}, "precondition")
+var outputSchema = schemaOf([]string{"value", "type", "sensitive", "ephemeral"}, "precondition")
 
 func (d *decoder) output(blocks declaration) {
 	content, _ := d.content(blocks.body(), outputSchema)
@@ -136,6 +136,7 @@ func (d *decoder) output(blocks declaration) {
 		Preconditions: d.conditions(content.Blocks.OfType("precondition")),
 		DeclRange:     blocks[0].DefRange,
 	}
+	output.Type, output.TypeDefaults = d.typeConstraint(expression(content.Attributes["type"]))
 	d.module.Outputs[output.Name] = output
 }
 

@@ -17,10 +17,19 @@ func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
 
 // Convert fills in the defaults of optional attributes, and converts a value to the variable's type.
 func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
-	if v.TypeDefaults != nil && !value.IsNull() {
-		value = v.TypeDefaults.Apply(value)
+	return convertWithDefaults(value, v.Type, v.TypeDefaults)
+}
+
+// Convert does the same for an output's type.
+func (o *Output) Convert(value cty.Value) (cty.Value, error) {
+	return convertWithDefaults(value, o.Type, o.TypeDefaults)
+}
+
+func convertWithDefaults(value cty.Value, constraint cty.Type, defaults *typeexpr.Defaults) (cty.Value, error) {
+	if defaults != nil && !value.IsNull() {
+		value = defaults.Apply(value)
 	}
-	return convert.Convert(value, v.Type)
+	return convert.Convert(value, constraint)
 }
 
 func (d *decoder) variable(blocks declaration) {
@@ -29,16 +38,14 @@ func (d *decoder) variable(blocks declaration) {
 	variable := &Variable{
 		Name:        blocks[0].Labels[0],
 		Description: constantString(content.Attributes["description"]),
-		Type:        cty.DynamicPseudoType,
+		typed:       content.Attributes["type"] != nil,
 		Sensitive:   secretFlag(content.Attributes["sensitive"]),
 		Ephemeral:   secretFlag(content.Attributes["ephemeral"]),
 		Nullable:    !stated || nullable.True(),
 		Validations: d.conditions(content.Blocks.OfType("validation")),
 		DeclRange:   blocks[0].DefRange,
 	}
-	if attribute := content.Attributes["type"]; attribute != nil {
-		d.variableType(variable, attribute.Expr)
-	}
+	variable.Type, variable.TypeDefaults = d.typeConstraint(expression(content.Attributes["type"]))
 	if attribute := content.Attributes["default"]; attribute != nil {
 		d.variableDefault(variable, attribute.Expr)
 	}
@@ -52,21 +59,23 @@ var shorthandTypes = map[string]cty.Type{
 	"map":    cty.Map(cty.DynamicPseudoType),
 }
 
-func (d *decoder) variableType(variable *Variable, expr hcl.Expression) {
-	variable.typed = true
+// typeConstraint reads a `type` argument. One that is nil or cannot be read allows any value.
+func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
+	if expr == nil {
+		return cty.DynamicPseudoType, nil
+	}
 	keyword := hcl.ExprAsKeyword(expr)
 	if quoted, ok := constant(expr, cty.String); ok {
 		keyword = quoted.AsString()
 	}
 	if shorthand, ok := shorthandTypes[keyword]; ok {
-		variable.Type = shorthand
-		return
+		return shorthand, nil
 	}
 	constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr)
-	d.diags = append(d.diags, diags...)
-	if !diags.HasErrors() {
-		variable.Type, variable.TypeDefaults = constraint, defaults
+	if d.diags = append(d.diags, diags...); diags.HasErrors() {
+		return cty.DynamicPseudoType, nil
 	}
+	return constraint, defaults
 }
 
 func (d *decoder) variableDefault(variable *Variable, expr hcl.Expression) {

@@ -12,10 +12,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Compile prepares the tree under root, whose folder is dir, an absolute path. schema may give nil.
-// With errors, such as a cycle, there is no program.
-func Compile(root *config.Module, dir string, schema func(*config.Resource) *protocol.Block) (*Program, hcl.Diagnostics) {
-	c := &compiler{dir: dir, schema: schema, program: &Program{functions: funcs.Table(dir)}}
+// Environment is what evaluation needs besides the source.
+type Environment struct {
+	// Dir is the absolute path of the root module.
+	Dir    string
+	Engine funcs.Engine
+	// ResourceSchema and ProviderSchema may be nil, or return nil. Every attribute of a resource
+	// without a schema is unknown.
+	ResourceSchema func(*config.Resource) *protocol.Block
+	ProviderSchema func(source string) *protocol.Block
+}
+
+// Compile resolves the references in the tree under root. With errors, such as a cycle, there is no program.
+func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
+	c := &compiler{Environment: environment, program: &Program{functions: funcs.Table(environment.Dir, environment.Engine)}}
 	c.program.Root = c.module(root, nil)
 	for _, site := range c.sites {
 		c.link(site)
@@ -31,13 +41,9 @@ func Compile(root *config.Module, dir string, schema func(*config.Resource) *pro
 	return c.program, nil
 }
 
-// NoSchema is for compiling without providers. Every attribute of every resource is then unknown.
-func NoSchema(*config.Resource) *protocol.Block { return nil }
-
 type compiler struct {
+	Environment
 	program *Program
-	dir     string
-	schema  func(*config.Resource) *protocol.Block
 	objects []*Object
 	sites   []*Site
 	diags   hcl.Diagnostics
@@ -57,11 +63,15 @@ func (c *compiler) module(source *config.Module, call *Object) *Module {
 	for _, resource := range byName(source.Resources) {
 		c.resource(module, resource)
 	}
+	for _, block := range source.Providers {
+		c.providerBlock(module, block)
+	}
 	for _, child := range byName(source.Calls) {
 		c.call(module, child)
 	}
 	for _, output := range byName(source.Outputs) {
 		object := c.object(module, Output, "output.", output.Name, output.DeclRange)
+		object.Output = output
 		if output.Value != nil {
 			object.Sites = []*Site{c.site(object, Argument, "", output.Value)}
 			object.Sites[0].Conceal = output.Sensitive || output.Ephemeral
@@ -121,7 +131,10 @@ func (c *compiler) gate(owner *Object, repetition config.Repetition) {
 
 func (c *compiler) resource(module *Module, source *config.Resource) {
 	object := c.object(module, Resource, "", source.Address(), source.DeclRange)
-	object.Resource, object.Schema = source, c.schema(source)
+	object.Resource = source
+	if c.ResourceSchema != nil {
+		object.Schema = c.ResourceSchema(source)
+	}
 	c.gate(object, source.Repetition)
 	c.guards(object, source.Preconditions)
 	if object.Schema != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 func must(t testing.TB, err error) {
@@ -42,7 +43,7 @@ func compile(t testing.TB, dir string, schema func(*config.Resource) *protocol.B
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	program, diags := eval.Compile(tree.Root, dir, schema)
+	program, diags := eval.Compile(tree.Root, eval.Environment{Dir: dir, ResourceSchema: schema, Engine: pinnedTofu})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -52,7 +53,15 @@ func compile(t testing.TB, dir string, schema func(*config.Resource) *protocol.B
 // tofu runs the real engine. It returns the standard output even if the engine fails.
 func tofu(t testing.TB, dir, stdin string, args ...string) (string, error) {
 	t.Helper()
-	engine, err := lab.Tofu.Path()
+	return runEngine(t, lab.Tofu, dir, stdin, args...)
+}
+
+func runEngine(t testing.TB, program lab.Program, dir, stdin string, args ...string) (string, error) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs an engine")
+	}
+	engine, err := program.Path()
 	must(t, err)
 	environ, err := lab.Env()
 	must(t, err)
@@ -73,4 +82,24 @@ func plain(t testing.TB, value cty.Value) (decoded any) {
 	must(t, err)
 	must(t, json.Unmarshal(text, &decoded))
 	return decoded
+}
+
+// pinnedTofu is the engine that the tests compare with.
+var pinnedTofu = funcs.Engine{Dialect: config.OpenTofu, Version: func() string { return "1.11.5" }}
+
+// evaluateLocal evaluates local.it under the defaults, and returns the limit that it met, if any.
+func evaluateLocal(t testing.TB, engine funcs.Engine, source string) (eval.Outcome, string) {
+	t.Helper()
+	dir := writeFiles(t, t.TempDir(), map[string]string{
+		"main.tf":       source,
+		"typed/main.tf": "variable \"v\" {}\noutput \"it\" {\ntype = set(object({ a = optional(string, \"x\") }))\nvalue = var.v\n}",
+	})
+	tree, diags := config.LoadDir(dir, ".terraform", engine.Dialect)
+	program, more := eval.Compile(tree.Root, eval.Environment{Dir: dir, Engine: engine})
+	if diags = append(diags, more...); diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	run := program.NewEvaluator().Run(eval.Defaults)
+	outcome := run.Evaluate(program.Root.Objects["local.it"])
+	return outcome, run.Limit
 }

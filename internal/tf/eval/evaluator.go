@@ -3,7 +3,8 @@ package eval
 import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // Evaluator remembers results from one set of inputs to the next. It is for one goroutine.
@@ -12,9 +13,11 @@ type Evaluator struct {
 	// remembered result.
 	Work int
 
-	program    *Program
-	context    *hcl.EvalContext
-	iterations int
+	program *Program
+	context *hcl.EvalContext
+	meter   meter.Meter
+	// remembered is the sum of the sizes of results and values.
+	remembered int
 	results    map[Hash]*result
 	values     map[Hash]*Value
 }
@@ -22,9 +25,17 @@ type Evaluator struct {
 // NewEvaluator starts with nothing remembered.
 func (p *Program) NewEvaluator() *Evaluator {
 	e := &Evaluator{program: p, results: map[Hash]*result{}, values: map[Hash]*Value{}}
-	e.context = (&hcl.EvalContext{Functions: p.functions}).NewChild()
-	e.context.Functions = map[string]function.Function{MeterFunction: meter(&e.iterations)}
+	e.context = e.meter.Context(&hcl.EvalContext{Functions: p.functions})
 	return e
+}
+
+// makeRoom forgets everything when one more result would pass the limit.
+func (e *Evaluator) makeRoom(size int) {
+	if e.remembered += size; e.remembered > maxRemembered {
+		clear(e.results)
+		clear(e.values)
+		e.remembered = size
+	}
 }
 
 // Inputs gives the value of a root variable, already converted to its type.
@@ -39,6 +50,7 @@ type Run struct {
 	inputs Inputs
 	root   *scope
 	steps  int
+	held   int
 }
 
 // Run evaluates nothing until it is asked.

@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // result is what a site's expression came to. The value of a failed one is unknown, so that the
@@ -34,18 +36,26 @@ func (r *Run) site(site *Site, at place) *result {
 	for _, ref := range site.refs {
 		values = append(values, r.resolve(site, ref, at))
 	}
+	if r.held > maxHeldPerRun {
+		r.Limit = tooMuchHeld
+		return givenUp(site, tooMuchHeld)
+	}
 	key := site.id
 	for _, read := range site.reads {
 		key = mix(key, values[read.ref].hashAt(read.attributes))
 	}
 	known, ok := r.results[key]
 	if !ok {
-		known = r.evaluate(site, r.contextFor(site, values))
+		known = r.evaluate(site, values)
+		r.makeRoom(known.value.size)
 		r.results[key] = known
-		r.Work += workPerEvaluation + known.value.size + r.iterations
+		r.Work += workPerEvaluation + known.value.size + r.meter.Work
 		for _, value := range values {
 			r.Work += value.size
 		}
+	}
+	if known.value.size >= largeValue {
+		r.held += known.value.size
 	}
 	if known.limit != "" {
 		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, site.Range.Filename, site.Range.Start.Line)
@@ -92,17 +102,20 @@ func (n *namespace) entries() map[string]cty.Value {
 	return entries
 }
 
-func (r *Run) evaluate(site *Site, context *hcl.EvalContext) (outcome *result) {
+func (r *Run) evaluate(site *Site, values []*Value) (outcome *result) {
 	defer func() {
 		// cty reports misuse by panicking. That is no evidence against the module.
 		if recover() != nil {
 			outcome = givenUp(site, "an expression could not be evaluated")
 		}
 	}()
-	r.iterations = 0
-	value, diags := site.Expr.Value(context)
-	if r.iterations > maxIterations {
-		return givenUp(site, tooManyIterations)
+	r.meter = meter.Meter{}
+	if slices.ContainsFunc(values, (*Value).isTooLarge) {
+		return givenUp(site, meter.ErrTooLarge.Error())
+	}
+	value, diags := site.metered.Value(r.contextFor(site, values))
+	if r.meter.Err != nil {
+		return givenUp(site, r.meter.Err.Error())
 	}
 	for _, diag := range diags {
 		if diag.Severity != hcl.DiagError {
@@ -116,8 +129,8 @@ func (r *Run) evaluate(site *Site, context *hcl.EvalContext) (outcome *result) {
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
-	if outcome = finish(site, value); outcome.value.size > maxValueSize {
-		return givenUp(site, tooLarge)
+	if outcome = finish(site, value); outcome.value.isTooLarge() {
+		return givenUp(site, meter.ErrTooLarge.Error())
 	}
 	return outcome
 }
@@ -155,6 +168,10 @@ func finish(site *Site, value cty.Value) *result {
 			return failed(site, "Required variable not set", "The given value is not suitable for var.%s: %v.", site.Name, err)
 		} else if err != nil {
 			return failed(site, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", site.Name, err)
+		}
+	case site.Owner.Output != nil:
+		if value, err = site.Owner.Output.Convert(value); err != nil {
+			return failed(site, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
 		}
 	case site.Field != nil:
 		if value, err = convert.Convert(value, constraint(site.Field)); err != nil {

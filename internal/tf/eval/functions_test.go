@@ -19,8 +19,10 @@ import (
 
 var filesToRead = map[string]string{"hello.txt": "héllo\n", "list.tftpl": "%{for x in xs}${upper(x)};%{endfor}"}
 
-// leftUnknown is in the table only to say so.
-const leftUnknown = "ephemeralasnull"
+// isNotComparable picks the functions that are always unknown, and those that the pinned OpenTofu lacks.
+func isNotComparable(name string) bool {
+	return slices.Contains([]string{"ephemeralasnull", "issensitive", "convert"}, name) || strings.HasPrefix(name, "assume")
+}
 
 func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 	t.Parallel()
@@ -28,8 +30,8 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 	must(t, err)
 	calls := strings.Split(strings.TrimSpace(string(text)), "\n")
 	succeeded := compareWithConsole(t, calls)
-	for name := range funcs.Table(".") {
-		if !slices.ContainsFunc(succeeded, func(call string) bool { return strings.HasPrefix(call, name+"(") }) && name != leftUnknown {
+	for name := range funcs.Table(".", funcs.Engine{}) {
+		if !slices.ContainsFunc(succeeded, func(call string) bool { return strings.HasPrefix(call, name+"(") }) && !isNotComparable(name) {
 			t.Errorf("no call of %s gave a value to compare", name)
 		}
 	}
@@ -39,16 +41,16 @@ func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 	t.Parallel()
 	// Left out: what reads this machine, what is hidden on purpose, what can be infinite, and
 	// signum, to which newer versions of go-cty allow a fraction.
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.Table("."))), func(name string) bool {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.Table(".", funcs.Engine{}))), func(name string) bool {
 		return strings.Contains(name, "file") || strings.Contains(name, "sensitive") ||
-			slices.Contains([]string{leftUnknown, "templatestring", "log", "pow", "signum"}, name)
+			isNotComparable(name) || slices.Contains([]string{"templatestring", "log", "pow", "signum"}, name)
 	})
 	operands := []string{
 		`null`, `true`, `false`, `0`, `1`, `2`, `-1`, `1.5`, `""`, `"a"`, `"a,b"`, `"7"`, `"10.0.0.0/16"`, `tostring(null)`,
 		`[]`, `["a"]`, `["b", "a", ""]`, `[1, 2]`, `[true, false]`, `["a", 1, null]`, `[["a"], []]`, `tolist(["a", "b"])`, `toset(["a"])`,
 		`{}`, `{a = 1}`, `{a = "x", b = null}`, `{a = ["x"], b = ["x", "y"]}`, `tomap({a = "b"})`,
 	}
-	random, table := rand.New(rand.NewPCG(1, 2)), funcs.Table(".")
+	random, table := rand.New(rand.NewPCG(1, 2)), funcs.Table(".", funcs.Engine{})
 	var call func(depth int) string
 	call = func(depth int) string {
 		name := names[random.IntN(len(names))]
@@ -81,7 +83,7 @@ func compareWithConsole(t *testing.T, exprs []string) (succeeded []string) {
 		fmt.Fprintf(&theirs, "try([jsonencode(%s)], []),\n", expr)
 	}
 	dir := writeFiles(t, t.TempDir(), filesToRead)
-	program := compile(t, writeFiles(t, dir, map[string]string{"main.tf": ours.String()}), eval.NoSchema)
+	program := compile(t, writeFiles(t, dir, map[string]string{"main.tf": ours.String()}), nil)
 	writeFiles(t, dir, map[string]string{"main.tf": "locals {\nall = [\n" + theirs.String() + "]\n}\n"})
 	output, err := tofu(t, dir, "nonsensitive(sensitive(base64encode(jsonencode(local.all))))", "console")
 	must(t, err)

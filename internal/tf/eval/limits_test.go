@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 func TestWhatIsTooBigIsUnknownAndSaysWhy(t *testing.T) {
@@ -21,7 +22,7 @@ func TestWhatIsTooBigIsUnknownAndSaysWhy(t *testing.T) {
 		},
 		"nested loops": {
 			"locals { r = range(1000) }\noutput \"it\" { value = [for a in local.r : [for b in local.r : [for c in local.r : 1]]] }",
-			"nested for expressions",
+			"builds more than the limit",
 		},
 		"doubling": {doubling + "\noutput \"it\" { value = local.s60 }", "a value is past the limit"},
 		"nested modules": {
@@ -34,11 +35,57 @@ func TestWhatIsTooBigIsUnknownAndSaysWhy(t *testing.T) {
 				"main.tf":     test.source,
 				"a/main.tf":   "module \"b\" {\nsource = \"./b\"\ncount = 1000\n}\noutput \"it\" { value = module.b[*].it }",
 				"a/b/main.tf": "resource \"a_b\" \"c\" { count = 1000 }\noutput \"it\" { value = length(a_b.c) }",
-			}), eval.NoSchema)
+			}), nil)
 			run := program.NewEvaluator().Run(eval.Defaults)
 			outcome := run.Evaluate(program.Root.Objects["output.it"])
 			if len(outcome.Failures) > 0 || outcome.Visits[0].Value.IsWhollyKnown() || !strings.Contains(run.Limit, test.want) {
 				t.Errorf("failures %v, limit %q; want an unknown value and %q", outcome.Failures, run.Limit, test.want)
+			}
+		})
+	}
+}
+
+func TestNoFunctionOrOperatorBuildsAValuePastTheLimit(t *testing.T) {
+	const prelude = `locals {
+	  r    = range(1000)
+	  text = format("%1000000s", "a")
+	  list = flatten([for i in range(9) : local.r])
+	}`
+	laughs, sharing := "a0: &a0 [x, x]\\n", "v60"
+	for i := range 60 {
+		laughs += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\\n", i+1, i+1, i, i)
+		sharing = fmt.Sprintf("[for v%d in [[v%d, v%d]] : %s]", 60-i, 59-i, 59-i, sharing)
+	}
+	for name, expr := range map[string]string{
+		"indent":                 `indent(9999999999, "x\ny")`,
+		"format's width":         `format("%9999999999s", "x")`,
+		"format's precision":     `format("%.9999999999f", 1)`,
+		"format's repeats":       `format(replace(format("%9000s", ""), " ", "%[1]s"), local.text)`,
+		"format of a number":     `format("%d", "1e99999999")`,
+		"formatlist":             `formatlist("%s%s", local.list, local.text)`,
+		"join":                   `join(local.text, local.list)`,
+		"replace":                `replace(local.text, " ", local.text)`,
+		"replace by pattern":     `replace(local.text, "/ /", local.text)`,
+		"split":                  `split("", local.text)`,
+		"regexall":               `regexall(".", local.text)`,
+		"setproduct":             `setproduct(local.r, local.r, local.r)`,
+		"distinct":               `distinct(local.list)`,
+		"yamldecode":             `yamldecode("` + laughs + `")`,
+		"nested encodings":       strings.Repeat("base64encode(", 90) + "local.text" + strings.Repeat(")", 90),
+		"a loop of large values": `jsonencode([for i in local.list : local.text])`,
+		"a template's loop":      `"%{for i in local.list}${local.text}%{endfor}"`,
+		"a rendered template":    `templatestring("%%{for i in l}$${t}%%{endfor}", { l = local.list, t = local.text })`,
+		"many mentions":          `"` + strings.Repeat("${local.text}", 5000) + `"`,
+		"shared structure":       "[for v0 in [1] : " + sharing + "]",
+		"a literal number":       `"a${1e99999999}"`,
+		"a number from text":     `"1e99999999" % 7`,
+		"a power":                `tostring(1e4000 * 1e4000)`,
+		"hidden by try":          `try(indent(9999999999, "x\ny"), "small")`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			outcome, limit := evaluateLocal(t, funcs.Engine{}, prelude+"\nlocals { it = "+expr+" }")
+			if len(outcome.Failures) > 0 || outcome.Visits[0].Value.IsKnown() || !strings.Contains(limit, "limit of") {
+				t.Errorf("failures %v, limit %q; want an unknown value and a limit", outcome.Failures, limit)
 			}
 		})
 	}
@@ -58,7 +105,7 @@ func TestCycles(t *testing.T) {
 			})
 			tree, _ := config.LoadDir(dir, ".terraform", config.OpenTofu)
 			got := ""
-			if _, diags := eval.Compile(tree.Root, dir, eval.NoSchema); diags != nil {
+			if _, diags := eval.Compile(tree.Root, eval.Environment{Dir: dir}); diags != nil {
 				got = diags[0].Summary
 			}
 			if got != test.want {

@@ -21,6 +21,9 @@ type Program struct {
 	Root *Module
 	// Objects holds those of every module, each after the objects that it depends on.
 	Objects []*Object
+	// ProviderArguments holds the arguments of provider blocks. They are never evaluated, but tell
+	// which inputs are credentials.
+	ProviderArguments []*Site
 
 	functions map[string]function.Function
 }
@@ -45,6 +48,7 @@ const (
 	Output
 	Resource
 	Call
+	Provider
 )
 
 // Object is anything in a module that has an address.
@@ -67,6 +71,7 @@ type Object struct {
 	Variable *config.Variable
 	// Argument is what the caller gives for a child module's variable, or nil.
 	Argument *Site
+	Output   *config.Output
 	Resource *config.Resource
 	// Schema is nil for a resource whose provider was not asked.
 	Schema *protocol.Block
@@ -131,9 +136,11 @@ type Site struct {
 
 	// schema describes the inside of a nested block.
 	schema *protocol.Block
-	id     Hash
-	refs   []*reference
-	reads  []read
+	// metered is the copy of Expr that is evaluated.
+	metered hclsyntax.Expression
+	id      Hash
+	refs    []*reference
+	reads   []read
 	// functions holds what the expression calls beyond the program's table.
 	functions map[string]function.Function
 }

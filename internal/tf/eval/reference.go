@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // reference is one thing that an expression names. With neither object nor constant it is bound
@@ -89,7 +90,7 @@ func (c *compiler) link(site *Site) {
 		return
 	}
 	site.functions = funcs.Missing(site.Expr, c.program.functions)
-	meterNestedLoops(site.Expr)
+	site.metered = meter.Instrument(site.Expr)
 	selected := selectedMembers(site.Expr)
 	for _, traversal := range site.Expr.Variables() {
 		ref := c.reference(site, traversal)
@@ -122,7 +123,7 @@ func (c *compiler) reference(site *Site, traversal hcl.Traversal) *reference {
 		return &reference{names: names[:1], constant: NewValue(cty.ObjectVal(map[string]cty.Value{
 			"module": cty.StringVal(path.Clean(module.Config.Dir)),
 			"root":   cty.StringVal("."),
-			"cwd":    cty.StringVal(filepath.ToSlash(c.dir)),
+			"cwd":    cty.StringVal(filepath.ToSlash(c.Dir)),
 		}))}
 	}
 	// This takes in terraform.workspace, and what a newer engine may define.

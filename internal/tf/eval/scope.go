@@ -125,6 +125,7 @@ func (r *Run) remember(key Hash, compute func() cty.Value) *Value {
 	value, ok := r.values[key]
 	if !ok {
 		value = NewValue(compute())
+		r.makeRoom(value.size)
 		r.values[key] = value
 		r.Work += value.size
 	}

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // Hash stands for a value within one process.
@@ -37,14 +39,14 @@ var unknown = NewValue(cty.DynamicVal)
 
 // NewValue hashes a value.
 func NewValue(value cty.Value) *Value {
-	result := &Value{Value: value, size: 1}
+	result := &Value{Value: value, size: meter.OwnSize(value)}
 	switch ty := value.Type(); {
 	case !value.IsKnown():
 		result.Hash = hashUnknown(value)
 	case value.IsNull():
 		result.Hash = mix(1, hashType(ty))
 	case ty == cty.String:
-		result.Hash, result.size = mix(2, hashText(value.AsString())), 1+len(value.AsString())/64
+		result.Hash = mix(2, hashText(value.AsString()))
 	case ty == cty.Bool && value.True():
 		result.Hash = mix(3, 1)
 	case ty == cty.Bool:
@@ -63,6 +65,8 @@ func NewValue(value cty.Value) *Value {
 	return result
 }
 
+func (v *Value) isTooLarge() bool { return v.size > meter.MaxSize }
+
 func (v *Value) adopt(attributes map[string]*Value) {
 	v.attributes, v.Hash = attributes, 5
 	for name, attribute := range attributes {
@@ -79,7 +83,7 @@ func (v *Value) hashElements() {
 	}
 	v.Hash = mix(7, collectionTag(ty))
 	for key, element := range v.Elements() {
-		if v.size > maxValueSize {
+		if v.isTooLarge() {
 			return
 		}
 		if ty.IsMapType() {

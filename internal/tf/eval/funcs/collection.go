@@ -11,21 +11,17 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// maxProduct is the size past which setproduct gives an unknown result.
-const maxProduct = 100_000
-
 var collections = map[string]function.Function{
-	"alltrue":    quantifier(false),
-	"anytrue":    quantifier(true),
-	"coalesce":   coalesce,
-	"index":      define(cty.Number, []function.Parameter{known("list"), known("value")}, index),
-	"length":     define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true}}, length),
-	"lookup":     lookup,
-	"matchkeys":  define(cty.DynamicPseudoType, []function.Parameter{list("values"), list("keys"), list("searchset")}, matchKeys),
-	"one":        define(cty.DynamicPseudoType, []function.Parameter{known("list")}, one),
-	"setproduct": setProduct,
-	"sum":        define(cty.Number, []function.Parameter{known("list")}, sum),
-	"transpose":  define(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
+	"alltrue":   quantifier(false),
+	"anytrue":   quantifier(true),
+	"coalesce":  coalesce,
+	"index":     define(cty.Number, []function.Parameter{known("list"), known("value")}, index),
+	"length":    define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true}}, length),
+	"lookup":    lookup,
+	"matchkeys": define(cty.DynamicPseudoType, []function.Parameter{list("values"), list("keys"), list("searchset")}, matchKeys),
+	"one":       define(cty.DynamicPseudoType, []function.Parameter{known("list")}, one),
+	"sum":       define(cty.Number, []function.Parameter{known("list")}, sum),
+	"transpose": define(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
 }
 
 func known(name string) function.Parameter {
@@ -183,23 +179,6 @@ func one(args []cty.Value) (cty.Value, error) {
 	}
 	return cty.NilVal, function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
 }
-
-var setProduct = function.New(&function.Spec{
-	VarParam: stdlib.SetProductFunc.VarParam(),
-	Type:     stdlib.SetProductFunc.ReturnTypeForValues,
-	Impl: func(args []cty.Value, result cty.Type) (cty.Value, error) {
-		size := 1
-		for _, arg := range args {
-			if arg.IsKnown() {
-				size = min(size*arg.LengthInt(), maxProduct)
-			}
-		}
-		if size == maxProduct {
-			return cty.UnknownVal(result), nil
-		}
-		return stdlib.SetProductFunc.Call(args)
-	},
-})
 
 func sum(args []cty.Value) (cty.Value, error) {
 	notNumbers := function.NewArgErrorf(0, "argument must be list, set, or tuple of number values")

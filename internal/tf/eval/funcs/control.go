@@ -16,6 +16,7 @@ var control = map[string]function.Function{
 	"try":             try,
 	"sensitive":       unary(Conceal),
 	"nonsensitive":    unary(func(value cty.Value) cty.Value { return value }),
+	"issensitive":     unary(func(cty.Value) cty.Value { return cty.UnknownVal(cty.Bool).RefineNotNull() }),
 	"ephemeralasnull": Unknown,
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 var encodings = map[string]function.Function{
@@ -54,9 +56,9 @@ func gunzip(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, fmt.Errorf("failed to gunzip: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(reader, maxFileSize))
-	if len(text) == maxFileSize {
-		return cty.UnknownVal(cty.String), nil
+	text, err := io.ReadAll(io.LimitReader(reader, meter.MaxText))
+	if len(text) == meter.MaxText {
+		return cty.NilVal, meter.ErrTooLarge
 	}
 	return cty.StringVal(string(text)), err
 }

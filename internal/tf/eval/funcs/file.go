@@ -16,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
 // maxFileSize is the size past which a file's content is unknown.
@@ -116,9 +117,13 @@ func render(source []byte, name string, vars cty.Value, table map[string]functio
 				traversal.RootName(), traversal[0].SourceRange()))
 		}
 	}
-	scope = scope.NewChild()
+	var used meter.Meter
+	scope = used.Context(scope)
 	scope.Functions = Missing(template, table)
-	value, diags := template.Value(scope)
+	value, diags := meter.Instrument(template).Value(scope)
+	if used.Err != nil {
+		return cty.NilVal, meter.ErrTooLarge
+	}
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

@@ -23,11 +23,15 @@ import (
 )
 
 // Table gives the functions by name. Those that read files take relative paths from root.
-func Table(root string) map[string]function.Function {
+func Table(root string, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
-	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control} {
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, typeFunctions()} {
 		maps.Copy(table, group)
 	}
+	for name, isTooLarge := range tooLarge {
+		table[name] = bounded(table[name], isTooLarge)
+	}
+	engine.restrict(table)
 	files := folder(root)
 	maps.Copy(table, files.functions())
 	for name, digest := range digests {
@@ -78,6 +82,7 @@ var fromLibraries = map[string]function.Function{
 	"regexall":        stdlib.RegexAllFunc,
 	"reverse":         stdlib.ReverseListFunc,
 	"setintersection": stdlib.SetIntersectionFunc,
+	"setproduct":      stdlib.SetProductFunc,
 	"setsubtract":     stdlib.SetSubtractFunc,
 	"setunion":        stdlib.SetUnionFunc,
 	"signum":          stdlib.SignumFunc,

@@ -26,10 +26,17 @@ func predicate(param string, test func(string, string) bool) function.Function {
 
 // replace takes a pattern between slashes for a regular expression.
 func replace(args []cty.Value) (cty.Value, error) {
-	if pattern := args[1].AsString(); len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
-		return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
+	if pattern, ok := betweenSlashes(args[1].AsString()); ok {
+		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
+}
+
+func betweenSlashes(text string) (string, bool) {
+	if len(text) > 1 && text[0] == '/' && text[len(text)-1] == '/' {
+		return text[1 : len(text)-1], true
+	}
+	return "", false
 }
 
 func compareTimes(args []cty.Value) (cty.Value, error) {

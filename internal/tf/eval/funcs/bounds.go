@@ -1,0 +1,195 @@
+package funcs
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
+)
+
+// tooLarge holds a test for each function that one call can make exhaust memory or time. The meter
+// sees a result only once it is built, so these go by the arguments, which are known and not null.
+var tooLarge = map[string]func(args []cty.Value) bool{
+	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
+	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
+	"format":     formatIsTooLarge,
+	"formatlist": formatIsTooLarge,
+	"indent":     indentIsTooLarge,
+	"join":       joinIsTooLarge,
+	"regexall":   func(args []cty.Value) bool { return matchesAreTooMany(args[0].AsString(), args[1].AsString()) },
+	"replace":    replacementIsTooLarge,
+	"setproduct": productIsTooLarge,
+	"split": func(args []cty.Value) bool {
+		return strings.Count(args[1].AsString(), args[0].AsString()) > meter.MaxLength
+	},
+	"sum":        func(args []cty.Value) bool { return holdsHugeNumber(args[0]) },
+	"ceil":       func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
+	"floor":      func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
+	"range":      func(args []cty.Value) bool { return slices.ContainsFunc(args, meter.IsHugeNumber) },
+	"parseint":   func(args []cty.Value) bool { return lengthOf(args[0]) > meter.MaxLength },
+	"yamldecode": func(args []cty.Value) bool { return aliasesAreTooMany(args[0].AsString()) },
+}
+
+// maxComparisons bounds the functions that compare each element with each other one.
+const maxComparisons = 1_000_000
+
+// checked returns a function that is like inner, but first asks refuse about its arguments.
+func checked(inner function.Function, refuse func(args []cty.Value) error) function.Function {
+	return function.New(&function.Spec{
+		Params: passingAll(inner.Params()...), VarParam: passingAllOf(inner.VarParam()),
+		Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			unmarked := make([]cty.Value, len(args))
+			for i, arg := range args {
+				unmarked[i], _ = arg.Unmark()
+			}
+			if err := refuse(unmarked); err != nil {
+				return cty.NilVal, err
+			}
+			return inner.Call(args)
+		},
+	})
+}
+
+// passingAll leaves null, unknown and marked arguments to the inner function.
+func passingAll(params ...function.Parameter) []function.Parameter {
+	for i, param := range params {
+		params[i] = anything(param.Name)
+		params[i].Type, params[i].AllowMarked = param.Type, true
+	}
+	return params
+}
+
+func passingAllOf(param *function.Parameter) *function.Parameter {
+	if param == nil {
+		return nil
+	}
+	return &passingAll(*param)[0]
+}
+
+func bounded(inner function.Function, isTooLarge func([]cty.Value) bool) function.Function {
+	required := len(inner.Params())
+	return checked(inner, func(args []cty.Value) error {
+		isMissing := func(arg cty.Value) bool { return !arg.IsKnown() || arg.IsNull() }
+		if !slices.ContainsFunc(args[:required], isMissing) && isTooLarge(args) {
+			return meter.ErrTooLarge
+		}
+		return nil
+	})
+}
+
+// lengthOf returns the bytes of a string or the elements of a collection, and 0 for anything else.
+func lengthOf(value cty.Value) float64 {
+	switch {
+	case !value.IsKnown() || value.IsNull():
+	case value.Type() == cty.String:
+		return float64(len(value.AsString()))
+	case value.CanIterateElements():
+		return float64(value.LengthInt())
+	}
+	return 0
+}
+
+func holdsHugeNumber(value cty.Value) bool {
+	value, _ = value.UnmarkDeep()
+	for _, part := range cty.DeepValues(value) {
+		if meter.IsHugeNumber(part) {
+			return true
+		}
+	}
+	return false
+}
+
+var formatVerb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[\d+\])?(.)`)
+
+// formatIsTooLarge assumes that each verb prints the largest argument, once for each element of the longest.
+func formatIsTooLarge(args []cty.Value) bool {
+	var largest, rows float64 = 0, 1
+	for _, arg := range args[1:] {
+		largest = max(largest, float64(meter.Size(arg)*meter.BytesPerElement))
+		if !arg.Type().IsPrimitiveType() {
+			rows = max(rows, lengthOf(arg))
+		}
+	}
+	template := args[0].AsString()
+	total := float64(len(template)) * rows
+	for _, verb := range formatVerb.FindAllStringSubmatch(template, -1) {
+		width, _ := strconv.ParseFloat(verb[1], 64)
+		precision, _ := strconv.ParseFloat(verb[2], 64)
+		total += (width+precision)*rows + largest
+		if strings.ContainsAny(verb[3], "bdoxXeEfgG") && slices.ContainsFunc(args[1:], holdsHugeNumber) {
+			return true
+		}
+	}
+	for _, arg := range args[1:] {
+		if arg.Type() == cty.String {
+			total += lengthOf(arg) * rows
+		}
+	}
+	return total > meter.MaxText
+}
+
+func indentIsTooLarge(args []cty.Value) bool {
+	spaces, _ := args[0].AsBigFloat().Float64()
+	return spaces*float64(1+strings.Count(args[1].AsString(), "\n")) > meter.MaxText
+}
+
+func joinIsTooLarge(args []cty.Value) bool {
+	elements := 0.0
+	for _, list := range args[1:] {
+		elements += lengthOf(list)
+	}
+	return elements*lengthOf(args[0]) > meter.MaxText
+}
+
+func matchesAreTooMany(pattern, text string) bool {
+	if len(text) <= meter.MaxLength {
+		return false
+	}
+	compiled, err := regexp.Compile(pattern)
+	return err == nil && len(compiled.FindAllStringIndex(text, meter.MaxLength+1)) > meter.MaxLength
+}
+
+func replacementIsTooLarge(args []cty.Value) bool {
+	text, search, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	pattern, isPattern := betweenSlashes(search)
+	if !isPattern {
+		return float64(strings.Count(text, search))*float64(len(replacement)) > meter.MaxText
+	}
+	// Each $1 may repeat all of the text.
+	repeated := float64(len(text)) * float64(strings.Count(replacement, "$"))
+	if float64(len(text)+1)*float64(len(replacement))+repeated <= meter.MaxText {
+		return false
+	}
+	return matchesAreTooMany(pattern, text) || meter.MaxLength*float64(len(replacement))+repeated > meter.MaxText
+}
+
+func productIsTooLarge(args []cty.Value) bool {
+	combinations := 1.0
+	for _, arg := range args {
+		combinations *= lengthOf(arg)
+	}
+	return combinations > meter.MaxLength
+}
+
+var (
+	yamlAnchor = regexp.MustCompile(`(?:^|[\s\[{,])&[^\s\[\]{},]+`)
+	yamlAlias  = regexp.MustCompile(`(?:^|[\s\[{,])\*[^\s\[\]{},]+`)
+)
+
+// aliasesAreTooMany estimates what a document's aliases expand to. At worst, each anchor holds the
+// aliases up to the next anchor, and each of those stands for the largest anchor so far.
+func aliasesAreTooMany(document string) bool {
+	largest := 1.0
+	for _, section := range yamlAnchor.Split(document, -1)[1:] {
+		aliases := float64(len(yamlAlias.FindAllStringIndex(section, -1)))
+		largest = math.Max(largest, 1+aliases*largest)
+	}
+	return largest > meter.MaxSize
+}

@@ -1,0 +1,92 @@
+package funcs
+
+import (
+	"errors"
+	"math"
+
+	"github.com/hashicorp/hcl/v2/ext/customdecode"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/gocty"
+)
+
+// typeFunctions returns convert, and OpenTofu's assume functions, which say more about an unknown value.
+func typeFunctions() map[string]function.Function {
+	table := map[string]function.Function{
+		"convert":     define(cty.DynamicPseudoType, []function.Parameter{anything("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertTo),
+		"assumeequal": define(cty.DynamicPseudoType, []function.Parameter{anything("actual_value"), anything("expected_value")}, assumeEqual),
+		"assumenotnull": assumption(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
+			return b.NotNull()
+		}),
+		"assumestringprefix": assumption(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+			return b.StringPrefix(args[0].AsString())
+		}),
+	}
+	for noun, collection := range map[string]func(cty.Type) cty.Type{"list": cty.List, "set": cty.Set, "map": cty.Map} {
+		ty := collection(cty.DynamicPseudoType)
+		table["assume"+noun+"length"] = lengthAssumption(ty, "min_length", "max_length")
+		table["assume"+noun+"lengthmin"] = lengthAssumption(ty, "min_length")
+		table["assume"+noun+"lengthmax"] = lengthAssumption(ty, "max_length")
+	}
+	return table
+}
+
+func convertTo(args []cty.Value) (cty.Value, error) {
+	constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(customdecode.ExpressionFromVal(args[1]))
+	if diags.HasErrors() {
+		return cty.NilVal, function.NewArgError(1, diags)
+	}
+	value := args[0]
+	if defaults != nil && !value.IsNull() {
+		value = defaults.Apply(value)
+	}
+	value, err := convert.Convert(value, constraint)
+	if err != nil {
+		return cty.NilVal, function.NewArgError(0, err)
+	}
+	return value, nil
+}
+
+var errAssumption = function.NewArgError(0, errors.New("assumption was not upheld"))
+
+func assumeEqual(args []cty.Value) (cty.Value, error) {
+	actual, err := convert.Convert(args[0], args[1].Type())
+	if err != nil || actual.Equals(args[1]).RawEquals(cty.False) {
+		return cty.NilVal, function.NewArgErrorf(0, "the actual value does not match the assumed value")
+	}
+	return args[1], nil
+}
+
+// assumption returns a function that refines its first argument, and fails if a known one contradicts the refinement.
+func assumption(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
+	subject := anything("value")
+	subject.Type = ty
+	return define(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
+		// cty reports a contradiction by panicking.
+		defer func() {
+			if recover() != nil {
+				refined, err = cty.NilVal, errAssumption
+			}
+		}()
+		return refine(args[0].Refine(), args[1:]).NewValue(), nil
+	})
+}
+
+func lengthAssumption(ty cty.Type, bounds ...string) function.Function {
+	params := make([]function.Parameter, len(bounds))
+	for i, name := range bounds {
+		params[i] = function.Parameter{Name: name, Type: cty.Number}
+	}
+	return assumption(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+		limits := map[string]int{"min_length": 0, "max_length": math.MaxInt}
+		for i, name := range bounds {
+			var limit int
+			if gocty.FromCtyValue(args[i], &limit) == nil {
+				limits[name] = limit
+			}
+		}
+		return b.CollectionLengthLowerBound(limits["min_length"]).CollectionLengthUpperBound(limits["max_length"])
+	})
+}

@@ -1,0 +1,195 @@
+package meter
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Instrument returns a copy of expr that counts, against the meter in its context, every value that
+// can be larger than what it was made from. The original is left as it is.
+func Instrument(expr hclsyntax.Expression) hclsyntax.Expression {
+	return (&copier{mentions: map[string]int{}}).copy(expr)
+}
+
+// freeMentions is how often an expression may name one value before each further mention is counted.
+// Counting them all would slow every ordinary expression.
+const freeMentions = 8
+
+// selectors are the functions whose result is a bool, a count, or a part of one argument.
+var selectors = []string{"try", "can", "lookup", "length", "coalesce", "coalescelist", "element", "contains", "one", "compact", "keys", "values"}
+
+type copier struct {
+	mentions map[string]int
+}
+
+func (c *copier) copy(expr hclsyntax.Expression) hclsyntax.Expression {
+	switch expr := expr.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		if expr.Val.Type() == cty.Number && IsHugeNumber(expr.Val) {
+			return count(expr, Size)
+		}
+	case *hclsyntax.ScopeTraversalExpr:
+		name := spelling(expr.Traversal)
+		c.mentions[name]++
+		if c.mentions[name] > freeMentions {
+			return count(expr, Size)
+		}
+	case *hclsyntax.FunctionCallExpr:
+		return c.call(*expr)
+	case *hclsyntax.ForExpr:
+		return c.loop(*expr)
+	case *hclsyntax.BinaryOpExpr:
+		return c.binary(*expr)
+	case *hclsyntax.SplatExpr:
+		copied := *expr
+		copied.Source, copied.Each = c.copy(expr.Source), c.copy(expr.Each)
+		return &copied
+	default:
+		return c.copyOperands(expr)
+	}
+	return expr
+}
+
+// copyOperands copies a node that needs no counting of its own.
+func (c *copier) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return &hclsyntax.ParenthesesExpr{Expression: c.copy(expr.Expression), SrcRange: expr.SrcRange}
+	case *hclsyntax.TemplateWrapExpr:
+		return &hclsyntax.TemplateWrapExpr{Wrapped: c.copy(expr.Wrapped), SrcRange: expr.SrcRange}
+	case *hclsyntax.TemplateJoinExpr:
+		return &hclsyntax.TemplateJoinExpr{Tuple: c.copy(expr.Tuple)}
+	case *hclsyntax.TemplateExpr:
+		return &hclsyntax.TemplateExpr{Parts: c.copyAll(expr.Parts), SrcRange: expr.SrcRange}
+	case *hclsyntax.TupleConsExpr:
+		return &hclsyntax.TupleConsExpr{Exprs: c.copyAll(expr.Exprs), SrcRange: expr.SrcRange, OpenRange: expr.OpenRange}
+	case *hclsyntax.RelativeTraversalExpr:
+		return &hclsyntax.RelativeTraversalExpr{Source: c.copy(expr.Source), Traversal: expr.Traversal, SrcRange: expr.SrcRange}
+	case *hclsyntax.IndexExpr:
+		copied := *expr
+		copied.Collection, copied.Key = c.copy(expr.Collection), c.copy(expr.Key)
+		return &copied
+	case *hclsyntax.UnaryOpExpr:
+		copied := *expr
+		if copied.Val = c.copy(expr.Val); expr.Op == hclsyntax.OpNegate {
+			return count(&copied, Size)
+		}
+		return &copied
+	case *hclsyntax.ConditionalExpr:
+		copied := *expr
+		copied.Condition, copied.TrueResult, copied.FalseResult = c.copy(expr.Condition), c.copy(expr.TrueResult), c.copy(expr.FalseResult)
+		return &copied
+	case *hclsyntax.ObjectConsExpr:
+		copied := *expr
+		copied.Items = make([]hclsyntax.ObjectConsItem, len(expr.Items))
+		for i, item := range expr.Items {
+			copied.Items[i] = hclsyntax.ObjectConsItem{KeyExpr: c.copy(item.KeyExpr), ValueExpr: c.copy(item.ValueExpr)}
+		}
+		return &copied
+	case *hclsyntax.ObjectConsKeyExpr:
+		// HCL looks at the syntax of a key to tell a name from a reference.
+		if _, isName := expr.Wrapped.(*hclsyntax.ScopeTraversalExpr); !isName {
+			return &hclsyntax.ObjectConsKeyExpr{Wrapped: c.copy(expr.Wrapped), ForceNonLiteral: expr.ForceNonLiteral}
+		}
+	}
+	return expr
+}
+
+func (c *copier) copyAll(exprs []hclsyntax.Expression) []hclsyntax.Expression {
+	copies := make([]hclsyntax.Expression, len(exprs))
+	for i, expr := range exprs {
+		copies[i] = c.copy(expr)
+	}
+	return copies
+}
+
+func (c *copier) call(call hclsyntax.FunctionCallExpr) hclsyntax.Expression {
+	name := strings.TrimPrefix(call.Name, "core::")
+	if name == "convert" && len(call.Args) == 2 {
+		// The second argument is a type, which is read as syntax.
+		call.Args = []hclsyntax.Expression{c.copy(call.Args[0]), call.Args[1]}
+	} else {
+		call.Args = c.copyAll(call.Args)
+	}
+	if slices.Contains(selectors, name) {
+		return &call
+	}
+	return count(&call, Size)
+}
+
+func (c *copier) loop(loop hclsyntax.ForExpr) hclsyntax.Expression {
+	loop.CollExpr, loop.ValExpr = count(c.copy(loop.CollExpr), iterations), count(c.copy(loop.ValExpr), Size)
+	if loop.KeyExpr != nil {
+		loop.KeyExpr = count(c.copy(loop.KeyExpr), Size)
+	}
+	if loop.CondExpr != nil {
+		loop.CondExpr = c.copy(loop.CondExpr)
+	}
+	return &loop
+}
+
+func (c *copier) binary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
+	operation.LHS, operation.RHS = c.copy(operation.LHS), c.copy(operation.RHS)
+	if operation.Op.Type != cty.Number {
+		return &operation
+	}
+	operation.LHS, operation.RHS = count(operation.LHS, digits), count(operation.RHS, digits)
+	return count(&operation, Size)
+}
+
+func iterations(collection cty.Value) int {
+	if collection, _ = collection.Unmark(); collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() {
+		return max(collection.LengthInt(), OwnSize(collection))
+	}
+	return 0
+}
+
+// digits is the size of an operand of arithmetic, which may be a string that is about to be converted.
+func digits(operand cty.Value) int {
+	if IsHugeNumber(operand) {
+		return MaxSize + 1
+	}
+	return 0
+}
+
+func spelling(traversal hcl.Traversal) string {
+	name := traversal.RootName()
+	for _, step := range traversal[1:] {
+		if attribute, ok := step.(hcl.TraverseAttr); ok {
+			name += "." + attribute.Name
+		}
+	}
+	return name
+}
+
+// counted is an expression whose value is counted. It embeds parentheses because only HCL's own
+// nodes have the unexported methods of hclsyntax.Expression.
+type counted struct {
+	*hclsyntax.ParenthesesExpr
+	measure func(cty.Value) int
+}
+
+func count(expr hclsyntax.Expression, measure func(cty.Value) int) hclsyntax.Expression {
+	return counted{&hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: expr.Range()}, measure}
+}
+
+func (c counted) Value(context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	m := meterIn(context)
+	if m.Err != nil {
+		return cty.DynamicVal, nil
+	}
+	value, diags := c.Expression.Value(context)
+	for _, diag := range diags {
+		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag); ok {
+			m.noteFunctionError(call.FunctionCallError())
+		}
+	}
+	if m.add(c.measure(value)); m.Err != nil {
+		return cty.DynamicVal, nil
+	}
+	return value, diags
+}

@@ -1,0 +1,139 @@
+// Package meter bounds the memory and the work that one HCL expression can take. HCL itself has no
+// way to stop an evaluation, so Instrument copies the syntax tree with counting nodes in it.
+//
+// It imports no other package of this project.
+package meter
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// The limits. A size is in elements, and BytesPerElement bytes of text count as one.
+const (
+	MaxSize         = 200_000
+	BytesPerElement = 64
+	MaxText         = MaxSize * BytesPerElement
+	// MaxLength bounds one collection, since cty takes quadratic time to convert a tuple.
+	MaxLength = 10_000
+	// maxExponent bounds a number in binary digits, since it may be written out in full.
+	maxExponent = 1 << 14
+	// maxWork bounds the sum of the sizes of all intermediate values.
+	maxWork = 5 * MaxSize
+)
+
+// ErrTooLarge is what a function returns instead of building a value past the limits.
+var ErrTooLarge = fmt.Errorf("a value is past the limit of %d elements, %d in one collection, or %d bytes", MaxSize, MaxLength, MaxText)
+
+var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d elements", maxWork)
+
+// Meter counts what one evaluation of an instrumented expression builds.
+type Meter struct {
+	// Work is the sum of the sizes so far.
+	Work int
+	// Err says which limit was passed. From then on every counted value is unknown.
+	Err error
+}
+
+// variableName cannot clash with a module's own names, since it is not an identifier.
+const variableName = "(meter)"
+
+var capsuleType = cty.Capsule("meter", reflect.TypeFor[Meter]())
+
+// Context returns a child of parent in which instrumented expressions count against m.
+func (m *Meter) Context(parent *hcl.EvalContext) *hcl.EvalContext {
+	child := parent.NewChild()
+	child.Variables = map[string]cty.Value{variableName: cty.CapsuleVal(capsuleType, m)}
+	return child
+}
+
+// meterIn returns the nearest meter, or a new one if the context has none.
+func meterIn(context *hcl.EvalContext) *Meter {
+	for ; context != nil; context = context.Parent() {
+		if capsule, ok := context.Variables[variableName]; ok {
+			return capsule.EncapsulatedValue().(*Meter)
+		}
+	}
+	return &Meter{}
+}
+
+func (m *Meter) add(size int) {
+	m.Work += size
+	switch {
+	case m.Err != nil:
+	case size > MaxSize:
+		m.Err = ErrTooLarge
+	case m.Work > maxWork:
+		m.Err = errTooMuchWork
+	}
+}
+
+func (m *Meter) noteFunctionError(err error) {
+	if m.Err == nil && errors.Is(err, ErrTooLarge) {
+		m.Err = ErrTooLarge
+	}
+}
+
+// Size returns the size of a value. It stops counting once it is past MaxSize.
+func Size(value cty.Value) int {
+	size := 0
+	addSize(value, &size)
+	return size
+}
+
+func addSize(value cty.Value, size *int) {
+	value, _ = value.Unmark()
+	*size += OwnSize(value)
+	switch ty := value.Type(); {
+	case *size > MaxSize || !value.IsKnown() || value.IsNull() || ty.IsPrimitiveType():
+	case ty.IsObjectType():
+		for name := range ty.AttributeTypes() {
+			if addSize(value.GetAttr(name), size); *size > MaxSize {
+				return
+			}
+		}
+	case value.CanIterateElements():
+		for _, element := range value.Elements() {
+			if addSize(element, size); *size > MaxSize {
+				return
+			}
+		}
+	}
+}
+
+// OwnSize returns the size of an unmarked value without its elements. It is past MaxSize for a
+// number or a collection that is past a limit of its own.
+func OwnSize(value cty.Value) int {
+	switch ty := value.Type(); {
+	case !value.IsKnown() || value.IsNull() || ty == cty.Bool:
+	case ty == cty.String:
+		return 1 + len(value.AsString())/BytesPerElement
+	case ty == cty.Number && IsHugeNumber(value), value.CanIterateElements() && value.LengthInt() > MaxLength:
+		return MaxSize + 1
+	}
+	return 1
+}
+
+// IsHugeNumber reports whether a value is a number, or the text of one, that has too many digits to write out.
+func IsHugeNumber(value cty.Value) bool {
+	value, _ = value.Unmark()
+	if !value.IsKnown() || value.IsNull() {
+		return false
+	}
+	if value.Type() == cty.String {
+		if text := value.AsString(); len(text) > maxExponent {
+			return text[0] >= '0' && text[0] <= '9'
+		} else if number, err := cty.ParseNumberVal(text); err == nil {
+			value = number
+		}
+	}
+	if value.Type() != cty.Number {
+		return false
+	}
+	exponent := value.AsBigFloat().MantExp(nil)
+	return exponent > maxExponent || exponent < -maxExponent
+}
