@@ -108,7 +108,15 @@ func (s *survey) chooseProviders(locked []install.Locked, openTofu bool) error {
 	if entries := os.Getenv(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.theirs) != nil {
 		return fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
 	}
-	reattached, overridden := slices.Sorted(maps.Keys(s.theirs)), install.DevOverrides(openTofu)
+	dialect := config.Terraform
+	if openTofu {
+		dialect = config.OpenTofu
+	}
+	overridden, err := install.DevOverrides(dialect, os.Environ(), ".")
+	if err != nil {
+		return err
+	}
+	reattached := slices.Sorted(maps.Keys(s.theirs))
 	for _, source := range reattached {
 		s.leftAlone = append(s.leftAlone, finding.Unverified{Address: source, Reason: "it is in your own " + engine.ReattachVariable})
 	}

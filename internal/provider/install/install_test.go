@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 func write(t *testing.T, path, content string) {
@@ -63,17 +64,47 @@ func TestVerify(t *testing.T) {
 
 func TestDevOverrides(t *testing.T) {
 	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("TF_CLI_CONFIG_FILE", "")
 	overriding := func(source string) string {
 		return "provider_installation {\n  dev_overrides {\n    \"" + source + "\" = \"/somewhere\"\n  }\n  direct {}\n}\n"
 	}
 	write(t, filepath.Join(home, ".tofurc"), overriding("acme/tofu"))
 	write(t, filepath.Join(home, ".terraformrc"), overriding("acme/terraform"))
 	write(t, filepath.Join(home, ".terraform.d", "more.tfrc.json"), `{"provider_installation": [{"dev_overrides": {"acme/json": "/somewhere"}}]}`)
-	for openTofu, want := range map[bool][]string{true: {"acme/tofu", "acme/json"}, false: {"acme/terraform", "acme/json"}} {
-		if got := install.DevOverrides(openTofu); !slices.Equal(got, want) {
-			t.Errorf("OpenTofu %v: got %v", openTofu, got)
+	write(t, filepath.Join(home, "named.tfrc"), overriding("acme/named"))
+	for name, test := range map[string]struct {
+		dialect  config.Dialect
+		variable string
+		want     []string
+	}{
+		"OpenTofu":                    {config.OpenTofu, "", []string{"acme/tofu", "acme/json"}},
+		"Terraform":                   {config.Terraform, "", []string{"acme/terraform", "acme/json"}},
+		"a file named from the start": {config.Terraform, "named.tfrc", []string{"acme/named"}},
+		"the null device":             {config.Terraform, os.DevNull, nil},
+	} {
+		got, err := install.DevOverrides(test.dialect, []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + test.variable}, home)
+		if err != nil || !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestAllows(t *testing.T) {
+	for name, test := range map[string]struct {
+		version     string
+		constraints []string
+		want        bool
+	}{
+		"no constraint":                         {"3.3.0", nil, true},
+		"a major version alone has a bound":     {"3.3.0", []string{"~> 2"}, false},
+		"within a major version":                {"2.9.0", []string{"~> 2"}, true},
+		"past a minor version":                  {"1.3.0", []string{"~> 1.2.0"}, false},
+		"one of two refuses":                    {"3.3.0", []string{">= 3", "!= 3.3.0"}, false},
+		"a prerelease that nothing names":       {"4.0.0-beta1", []string{">= 3.0"}, false},
+		"a pinned prerelease and a child's min": {"4.0.0-beta1", []string{"4.0.0-beta1", ">= 3.0"}, true},
+		"not a constraint":                      {"3.3.0", []string{"latest"}, false},
+	} {
+		if got := (install.Locked{Version: test.version}).Allows(test.constraints...); got != test.want {
+			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

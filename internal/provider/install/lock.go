@@ -1,20 +1,24 @@
 // Package install knows what `init` installed: the lock file, provider packages and their checksums.
+//
+// It may import base and tf/config.
 package install
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/hashicorp/go-version"
+	"github.com/apparentlymart/go-versions/versions"
+	"github.com/apparentlymart/go-versions/versions/constraints"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // LockFile is the lock file's name in a root module.
@@ -45,19 +49,25 @@ func (l Locked) Matches(source string) bool {
 	return l.Source == source || strings.HasSuffix(l.Source, "/"+source)
 }
 
-// Allows reports whether the locked version meets a configuration's version constraint.
-func (l Locked) Allows(constraint string) bool {
-	allowed, err := version.NewConstraint(constraint)
-	if err != nil {
-		return false
+// Allows reports whether the locked version meets version constraints. They must be all of the
+// configuration's constraints on this provider at once: a prerelease meets ">= 3.0" only if
+// another of them names it.
+func (l Locked) Allows(written ...string) bool {
+	var joined constraints.IntersectionSpec
+	for _, text := range written {
+		parsed, err := constraints.ParseRubyStyleMulti(text)
+		if err != nil {
+			return false
+		}
+		joined = append(joined, parsed...)
 	}
-	locked, err := version.NewVersion(l.Version)
-	return err == nil && allowed.Check(locked)
+	locked, err := versions.ParseVersion(l.Version)
+	return err == nil && versions.MeetingConstraints(joined).Has(locked)
 }
 
 // ReadLock returns the providers that the root module's lock file selects.
 func ReadLock(root string) ([]Locked, error) {
-	source, err := os.ReadFile(filepath.Join(root, LockFile))
+	source, err := textfile.ReadRegular(filepath.Join(root, LockFile), config.MaxFileSize>>20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoLock
 	} else if err != nil {
@@ -67,7 +77,7 @@ func ReadLock(root string) ([]Locked, error) {
 		Providers []Locked `hcl:"provider,block"`
 		Rest      hcl.Body `hcl:",remain"`
 	}
-	file, diags := hclsyntax.ParseConfig(source, LockFile, hcl.InitialPos)
+	file, diags := config.ParseText(LockFile, source)
 	if !diags.HasErrors() {
 		diags = gohcl.DecodeBody(file.Body, nil, &lock)
 	}
@@ -79,7 +89,7 @@ func ReadLock(root string) ([]Locked, error) {
 		if address, err := tfaddr.ParseProviderSource(locked.Source); err != nil || address.String() != locked.Source {
 			return nil, fmt.Errorf("cannot read the lock file: %q is not a provider address", locked.Source)
 		}
-		if _, err := version.NewSemver(locked.Version); err != nil {
+		if _, err := versions.ParseVersion(locked.Version); err != nil || strings.ContainsAny(locked.Version, `/\`) {
 			return nil, fmt.Errorf("cannot read the lock file: %q is not a version", locked.Version)
 		}
 	}

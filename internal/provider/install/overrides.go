@@ -2,21 +2,36 @@ package install
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 
 	// The CLI configuration is in version 1 of the language: version 2 refuses its quoted keys.
 	hcl1 "github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
+const maxCLIConfigMiB = 8
+
 // DevOverrides returns the providers that the user's CLI configuration replaces with local builds,
-// as their sources are written there. Reattaching one would win over its override.
-func DevOverrides(openTofu bool) []string {
+// as their sources are written there. Reattaching one would win over its override. env is the
+// engine's environment, and startDir the folder that it was started in, before -chdir.
+func DevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
 	var sources []string
-	for _, path := range cliConfigFiles(openTofu) {
-		text, err := os.ReadFile(path)
-		if err != nil {
+	for _, path := range cliConfigFiles(dialect, env) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(startDir, path)
+		}
+		text, err := textfile.ReadRegular(path, maxCLIConfigMiB)
+		if info, _ := os.Stat(path); errors.Is(err, textfile.ErrNotRegular) && info != nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			return nil, errors.New("the CLI configuration is a pipe, which only the engine can read")
+		} else if err != nil {
 			continue
 		}
 		file, err := hcl1.ParseBytes(text)
@@ -34,22 +49,30 @@ func DevOverrides(openTofu bool) []string {
 			return node, true
 		})
 	}
-	return sources
+	return sources, nil
 }
 
-func cliConfigFiles(openTofu bool) []string {
-	if named := cmp.Or(os.Getenv("TF_CLI_CONFIG_FILE"), os.Getenv("TERRAFORM_CONFIG")); named != "" {
+func cliConfigFiles(dialect config.Dialect, env environ.Environ) []string {
+	if named := cmp.Or(env.Get("TF_CLI_CONFIG_FILE"), env.Get("TERRAFORM_CONFIG")); named != "" {
 		return []string{named}
 	}
-	home, _ := os.UserHomeDir()
+	home := env.Get("HOME")
+	if home == "" {
+		if current, err := user.Current(); err == nil {
+			home = current.HomeDir
+		}
+	}
 	mains, dirs := []string{filepath.Join(home, ".terraformrc")}, []string{filepath.Join(home, ".terraform.d")}
-	if openTofu {
+	if dialect == config.OpenTofu {
 		mains = append([]string{filepath.Join(home, ".tofurc")}, mains...)
-		if xdg := os.Getenv("XDG_CONFIG_HOME"); xdg != "" {
+		if xdg := env.Get("XDG_CONFIG_HOME"); xdg != "" {
 			mains, dirs = append(mains, filepath.Join(xdg, "opentofu", "tofurc")), append(dirs, filepath.Join(xdg, "opentofu"))
 		}
 	}
-	files := []string{firstExisting(mains)}
+	var files []string
+	if main := firstExisting(mains); main != "" {
+		files = append(files, main)
+	}
 	if dir := firstExisting(dirs); dir != "" {
 		for _, pattern := range []string{"*.tfrc", "*.tfrc.json"} {
 			matches, _ := filepath.Glob(filepath.Join(dir, pattern))

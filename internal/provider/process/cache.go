@@ -94,7 +94,7 @@ func (c SchemaCache) Open(ctx context.Context, launch Launch) (*Process, *protoc
 	}
 	if err != nil {
 		process.Stop()
-		return nil, nil, process.explain(fmt.Errorf("provider %s gave no schema: %w", launch.Package.Source, err))
+		return nil, nil, process.WithCrash(fmt.Errorf("provider %s gave no schema: %w", launch.Package.Source, err))
 	}
 	return process, schemas, nil
 }

@@ -1,4 +1,6 @@
 // Package process starts, calls and stops one provider process.
+//
+// It may import base, install and protocol.
 package process
 
 import (
@@ -95,7 +97,7 @@ func Start(launch Launch) (*Process, error) {
 	})
 	if err := process.connect(); err != nil {
 		process.Stop()
-		return nil, process.explain(fmt.Errorf("provider %s did not start: %w", launch.Package.Source, err))
+		return nil, process.WithCrash(fmt.Errorf("provider %s did not start: %w", launch.Package.Source, err))
 	}
 	process.PID = command.Process.Pid
 	return process, nil
@@ -154,7 +156,8 @@ func (p *Process) Exited() bool { return p.client.Exited() }
 // Crash returns what the provider printed as it panicked, or "". It is complete after Stop.
 func (p *Process) Crash() string { return p.crash.text() }
 
-func (p *Process) explain(err error) error {
+// WithCrash adds to an error what the provider printed as it panicked, if it did.
+func (p *Process) WithCrash(err error) error {
 	if crash := p.Crash(); crash != "" {
 		return fmt.Errorf("%w\n\n%s", err, crash)
 	}

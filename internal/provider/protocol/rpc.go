@@ -1,4 +1,6 @@
 // Package protocol presents provider protocols 5 and 6 as one set of Go types.
+//
+// It imports no other package of this project, so that tf can use its schemas too.
 package protocol
 
 import (
@@ -38,6 +40,7 @@ const (
 	Apply
 	ReadDataSource
 	OpenEphemeral
+	CloseEphemeral
 	Stop
 )
 
@@ -56,6 +59,7 @@ var methodNames = [...]struct{ v5, v6 string }{
 	Apply:              {"ApplyResourceChange", "ApplyResourceChange"},
 	ReadDataSource:     {"ReadDataSource", "ReadDataSource"},
 	OpenEphemeral:      {"OpenEphemeralResource", "OpenEphemeralResource"},
+	CloseEphemeral:     {"CloseEphemeralResource", "CloseEphemeralResource"},
 	Stop:               {"Stop", "StopProvider"},
 }
 

@@ -51,6 +51,11 @@ func NewSchemas(version Version, raw []byte) *Schemas {
 	})}
 }
 
+// Predefine gives a type a schema that no provider sent, for a provider that lives in memory.
+func (s *Schemas) Predefine(mode Mode, name string, block *Block) {
+	s.decoded.Store(schemaKey{mode, name}, block)
+}
+
 // Err reports a response that cannot be decoded, or that holds an error.
 func (s *Schemas) Err() error {
 	_, err := s.index()

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // Ignore applies ignore_changes: at each path, the value takes what the prior state has.
@@ -18,15 +17,22 @@ func carryOver(value, prior cty.Value, path cty.Path) cty.Value {
 		return prior
 	}
 	key := StepKey(path[0])
-	if len(path) == 1 && value.IsKnown() && value.Type().IsMapType() {
+	_, isAttribute := path[0].(cty.GetAttrStep)
+	endsInKey := len(path) == 1 && !isAttribute && key.Type() == cty.String
+	switch {
+	case endsInKey && value.IsKnown() && value.Type().IsMapType():
 		return carryOverKey(value, prior, key)
-	}
-	if !Present(value) || !Present(prior) || !isKeyed(value.Type()) && !isOrdered(value.Type()) {
+	case endsInKey && !value.Type().IsMapType():
+		// The engines look for such a key only in a map. Anything else they ignore whole.
+		return prior
+	// To the engines only an index is a map's key: tags["Env"] is ignored, and tags.Env is not.
+	case isAttribute != value.Type().IsObjectType():
+		return value
+	case !Present(value) || !Present(prior) || !isKeyed(value.Type()) && !isOrdered(value.Type()):
 		return value
 	}
 	return rebuild(value, func(partKey, part cty.Value) cty.Value {
-		// An index may be written as a string, and a key as a number.
-		if wanted, err := convert.Convert(key, partKey.Type()); err != nil || !wanted.RawEquals(partKey) {
+		if !key.RawEquals(partKey) {
 			return part
 		}
 		before := child(prior, cty.IndexStep{Key: partKey})
@@ -39,9 +45,6 @@ func carryOver(value, prior cty.Value, path cty.Path) cty.Value {
 
 // carryOverKey adds, changes or removes one key, whichever makes it agree with the prior map.
 func carryOverKey(value, prior, key cty.Value) cty.Value {
-	if !key.Type().IsPrimitiveType() || !Present(key) {
-		return value
-	}
 	name, entries := Text(key), map[string]cty.Value{}
 	if !value.IsNull() && value.LengthInt() > 0 {
 		entries = value.AsValueMap()

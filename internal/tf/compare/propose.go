@@ -90,6 +90,31 @@ func holdsConfigured(schema *protocol.Block, value cty.Value) bool {
 // FillBlocks turns null collections of blocks into empty ones. The older SDK returns either, and
 // the engine evens them out before it compares.
 func FillBlocks(schema *protocol.Block, object cty.Value) cty.Value {
+	return transformBlocks(schema, object, func(field *protocol.Field, blocks cty.Value) cty.Value {
+		switch {
+		case blocks.IsNull() && field.Type.IsListType():
+			return cty.ListValEmpty(field.Nested.Type)
+		case blocks.IsNull() && field.Type.IsSetType():
+			return cty.SetValEmpty(field.Nested.Type)
+		default:
+			return blocks
+		}
+	})
+}
+
+// NullComputedBlocks turns a configuration's empty collections of computed blocks into null, which
+// tells the provider that it may fill them in. Engines that know such blocks do so before they plan.
+func NullComputedBlocks(schema *protocol.Block, config cty.Value) cty.Value {
+	return transformBlocks(schema, config, func(field *protocol.Field, blocks cty.Value) cty.Value {
+		if field.Computed && IsEmpty(blocks) {
+			return cty.NullVal(blocks.Type())
+		}
+		return blocks
+	})
+}
+
+// transformBlocks passes each collection of blocks, at any depth, through change.
+func transformBlocks(schema *protocol.Block, object cty.Value, change func(*protocol.Field, cty.Value) cty.Value) cty.Value {
 	if !slices.ContainsFunc(schema.Fields, func(f *protocol.Field) bool { return f.IsBlock }) {
 		return object
 	}
@@ -99,13 +124,9 @@ func FillBlocks(schema *protocol.Block, object cty.Value) cty.Value {
 		case !field.IsBlock:
 			return value
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
-			return FillBlocks(field.Nested, value)
-		case value.IsNull() && field.Type.IsListType():
-			return cty.ListValEmpty(field.Nested.Type)
-		case value.IsNull() && field.Type.IsSetType():
-			return cty.SetValEmpty(field.Nested.Type)
+			return transformBlocks(field.Nested, value, change)
 		default:
-			return rebuild(value, func(_, element cty.Value) cty.Value { return FillBlocks(field.Nested, element) })
+			return change(field, rebuild(value, func(_, element cty.Value) cty.Value { return transformBlocks(field.Nested, element, change) }))
 		}
 	})
 }

@@ -57,10 +57,11 @@ func TestIgnore(t *testing.T) {
 	}{
 		"an argument":           {x, str("new"), str("old"), str("old")},
 		"inside a block":        {x.IndexInt(0).GetAttr("port"), list(rule("new", "2")), list(rule("old", "1")), list(rule("new", "1"))},
-		"an index as a string":  {x.IndexString("0").GetAttr("port"), list(rule("new", "2")), list(rule("old", "1")), list(rule("new", "1"))},
+		"an index as a string":  {x.IndexString("0").GetAttr("port"), list(rule("new", "2")), list(rule("old", "1")), list(rule("new", "2"))},
+		"a key of an object":    {x.IndexString("port"), rule("new", "2"), rule("old", "1"), rule("old", "1")},
 		"a block that was lost": {x.IndexInt(1).GetAttr("port"), list(rule("a", "1"), rule("b", "2")), list(rule("a", "1")), list(rule("a", "1"), rule("b", "2"))},
 		"a changed key":         {x.IndexString("a"), tags("a", "new", "b", "new"), tags("a", "old", "b", "old"), tags("a", "old", "b", "new")},
-		"a key after a dot":     {x.GetAttr("a"), tags("a", "new"), tags("a", "old"), tags("a", "old")},
+		"a key after a dot":     {x.GetAttr("a"), tags("a", "new"), tags("a", "old"), tags("a", "new")},
 		"an added key":          {x.IndexString("a"), noTags, tags("a", "old"), tags("a", "old")},
 		"a lost key":            {x.IndexString("a"), tags("a", "new"), noTags, noTags},
 	} {

@@ -113,3 +113,15 @@ func providerReference(expr hcl.Expression) string {
 	}
 	return strings.Join(names, ".")
 }
+
+// Constraints returns all the version constraints in the tree, by the provider's source address.
+func (t *Tree) Constraints() map[string][]string {
+	constraints := map[string][]string{}
+	for module := range t.Root.All() {
+		for _, requirement := range module.Requirements {
+			constraints[requirement.Source] = append(constraints[requirement.Source], requirement.Constraints...)
+		}
+	}
+	delete(constraints, BuiltInProvider)
+	return constraints
+}

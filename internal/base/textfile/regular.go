@@ -1,0 +1,33 @@
+package textfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// ErrNotRegular says that a path names a pipe, a device or a folder.
+var ErrNotRegular = errors.New("not a regular file")
+
+// OpenRegular opens a file that the engine reads too. It refuses a pipe without opening it, since
+// that would take the engine's data or wait forever for a writer.
+func OpenRegular(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+	}
+	return os.Open(path)
+}
+
+// ReadRegular is Read for a file that the engine reads too. See OpenRegular.
+func ReadRegular(path string, limit int) ([]byte, error) {
+	file, err := OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadAll(file, path, limit)
+}

@@ -1,0 +1,160 @@
+// Package client is the one way from a lock file to a provider's answer. Install selects the
+// packages and verifies their checksums, Provider starts one, and Client makes typed calls to it.
+//
+// It may import base, tf and the other packages of provider, except record.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+var (
+	// ErrDeferred says that the provider put off a read or a plan.
+	ErrDeferred = errors.New("the provider deferred it")
+	// ErrMisfit says that a value does not fit its schema. The decoder's own words could quote the value.
+	ErrMisfit = errors.New("a value does not fit the provider's schema")
+)
+
+// Client makes typed calls to one provider: a process, or the double in package providertest.
+// An error may hold the provider's own words, and so a secret.
+type Client struct {
+	Caller  protocol.Caller
+	Schemas *protocol.Schemas
+	// Capabilities are the client capabilities to announce in reads and plans, still encoded.
+	Capabilities []byte
+}
+
+// Object is a managed resource's object, with what its provider keeps beside it.
+type Object struct {
+	Type string
+	// Value is null for an object that does not exist.
+	Value cty.Value
+	// Private, Identity and Meta are passed on as they came.
+	Private, Identity, Meta []byte
+}
+
+// Validate returns what a provider, which need not be configured, thinks of one resource body.
+func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
+	_, encoded, err := c.encode(mode, typeName, config)
+	if err != nil {
+		return nil, err
+	}
+	request, rpc := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, protocol.ValidateDataSource
+	switch mode {
+	case protocol.Managed:
+		// Without this capability the provider refuses every write-only argument.
+		rpc = protocol.ValidateResource
+		if request.Capabilities, err = proto.Marshal(&pb.ClientCapabilities{WriteOnlyAttributesAllowed: true}); err != nil {
+			return nil, err
+		}
+	case protocol.Ephemeral:
+		rpc = protocol.ValidateEphemeral
+	case protocol.Data, protocol.ProviderConfig:
+	}
+	var response pb.DiagnosticsResponse
+	err = protocol.Invoke(ctx, c.Caller, rpc, request, &response)
+	return response.GetDiagnostics(), err
+}
+
+// Read returns the object as the provider finds it now.
+func (c Client) Read(ctx context.Context, object Object) (Object, error) {
+	schema, encoded, err := c.encode(protocol.Managed, object.Type, object.Value)
+	if err != nil {
+		return Object{}, err
+	}
+	var response pb.ReadResponse
+	err = protocol.Invoke(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
+		TypeName: object.Type, State: encoded[0], Private: object.Private, Meta: object.Meta, Identity: object.Identity, Capabilities: c.Capabilities,
+	}, &response)
+	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
+		return Object{}, err
+	}
+	value, err := schema.Decode(response.GetState())
+	if err != nil {
+		return Object{}, ErrMisfit
+	}
+	return Object{Type: object.Type, Value: compare.FillBlocks(schema, value), Private: response.GetPrivate(), Identity: response.Identity, Meta: object.Meta}, nil
+}
+
+// Plan is what a provider would do with an object.
+type Plan struct {
+	Planned cty.Value
+	// Replace holds the paths that change and thereby force a replacement.
+	Replace []cty.Path
+	// Legacy is set by the older SDK, which swaps null and empty values freely.
+	Legacy bool
+}
+
+// Plan asks for the change from prior to config, as the engine would. prior.Value is null for a
+// new object. ignored holds the paths in the resource's ignore_changes.
+func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignored []cty.Path) (Plan, error) {
+	schema, err := c.Schemas.Block(protocol.Managed, prior.Type)
+	if err != nil {
+		return Plan{}, err
+	}
+	config = compare.NullComputedBlocks(schema, compare.Ignore(config, prior.Value, ignored))
+	_, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, compare.Propose(schema, prior.Value, config), config)
+	if err != nil {
+		return Plan{}, err
+	}
+	var response pb.PlanResponse
+	err = protocol.Invoke(ctx, c.Caller, protocol.Plan, &pb.PlanRequest{
+		TypeName: prior.Type, Prior: encoded[0], Proposed: encoded[1], Config: encoded[2],
+		Private: prior.Private, Meta: prior.Meta, Identity: prior.Identity, Capabilities: c.Capabilities,
+	}, &response)
+	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Legacy: response.GetLegacyTypeSystem()}
+	if plan.Planned, err = schema.Decode(response.GetState()); err != nil || plan.Planned.IsNull() {
+		return Plan{}, ErrMisfit
+	}
+	if plan.Legacy {
+		// The older SDK may plan its own value where the configuration has the ignored one.
+		plan.Planned = compare.Ignore(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
+	}
+	for _, named := range response.GetRequiresReplace() {
+		if path := protocol.Path(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
+			plan.Replace = append(plan.Replace, path)
+		}
+	}
+	return plan, nil
+}
+
+// encode returns a type's schema, and the values in the protocol's form.
+func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value) (*protocol.Block, []*pb.DynamicValue, error) {
+	schema, err := c.Schemas.Block(mode, typeName)
+	if err != nil {
+		return nil, nil, err
+	}
+	encoded := make([]*pb.DynamicValue, len(values))
+	for i, value := range values {
+		if value.IsNull() {
+			value = cty.NullVal(schema.Type)
+		}
+		if encoded[i], err = schema.Encode(value); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", typeName, ErrMisfit)
+		}
+	}
+	return schema, encoded, nil
+}
+
+// refusal returns the reason why a response holds no answer, or nil.
+func refusal(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
+	if callErr != nil {
+		return callErr
+	}
+	if err := protocol.FirstError(diagnostics); err != nil || deferred == nil {
+		return err
+	}
+	return ErrDeferred
+}

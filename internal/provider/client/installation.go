@@ -1,0 +1,71 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+)
+
+// ConstraintError says that the configuration does not allow a provider's locked version.
+type ConstraintError struct {
+	Locked      install.Locked
+	Constraints []string
+}
+
+func (e *ConstraintError) Error() string {
+	return fmt.Sprintf("provider %s is locked at %s, but the configuration needs %q", e.Locked.Source, e.Locked.Version, strings.Join(e.Constraints, ", "))
+}
+
+// CheckConstraint returns a *ConstraintError unless the locked version meets all the constraints.
+// The engine skips this test for a reattached provider.
+func CheckConstraint(locked install.Locked, constraints []string) error {
+	if !locked.Allows(constraints...) {
+		return &ConstraintError{locked, constraints}
+	}
+	return nil
+}
+
+// Installation is a root module's provider packages. None of them starts before every one has
+// passed its checksum, as under the engine.
+type Installation struct {
+	// Providers are in the order in which they were given to Install.
+	Providers []*Provider
+
+	verified chan struct{}
+	err      error
+}
+
+// Install finds entries of the lock file in the data folder, and starts to verify their
+// checksums in the background.
+func Install(dataDir string, locked []install.Locked, cache SchemaCache) *Installation {
+	in := &Installation{verified: make(chan struct{})}
+	for _, entry := range locked {
+		size, _ := install.Size(dataDir, entry)
+		in.Providers = append(in.Providers, &Provider{Locked: entry, installation: in, cache: cache, large: size >= LargePackage})
+	}
+	go func() {
+		defer close(in.verified)
+		in.err = parallel.Guard(func() error {
+			packages, err := install.VerifyAll(dataDir, locked)
+			for i, verified := range packages {
+				in.Providers[i].verified = verified
+			}
+			return err
+		})
+	}()
+	return in
+}
+
+// Wait returns once the checksums are known. The error wraps install.ErrNotInstalled or
+// install.ErrChanged, or is the cause with which ctx ended.
+func (in *Installation) Wait(ctx context.Context) error {
+	select {
+	case <-in.verified:
+		return in.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,200 @@
+// Package providertest is a provider that lives in memory, for fast tests of whatever talks to
+// one. It answers encoded requests, so the real client and the real record of calls run against it.
+//
+// It may import tf and the other packages of provider. Only tests import it.
+package providertest
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Resource is one type of the provider. With only a schema it behaves well; each function that is
+// set gives it a habit or a fault.
+type Resource struct {
+	Schema *protocol.Block
+	// Mode is protocol.Managed unless set.
+	Mode protocol.Mode
+	// Legacy makes it answer as the older SDK does.
+	Legacy bool
+	// ForceNew lists the arguments whose change replaces the object.
+	ForceNew []string
+
+	// Validate returns the diagnostics for a configuration.
+	Validate func(config cty.Value) []*pb.Diagnostic
+	// Plan changes the engine's proposal. prior is null for a new object.
+	Plan func(prior, proposed cty.Value) cty.Value
+	// Store changes what the API keeps of a write. old is null for a new object.
+	Store func(old, written cty.Value) cty.Value
+	// Read changes what is read back of the stored object, or fails the read.
+	Read func(stored cty.Value) (cty.Value, error)
+}
+
+// Provider is a protocol.Caller whose API is a map. It is safe for concurrent use.
+type Provider struct {
+	Schemas *protocol.Schemas
+
+	resources map[string]Resource
+
+	mu      sync.Mutex
+	objects map[string]cty.Value
+	calls   map[protocol.RPC]int
+}
+
+// New returns a provider with the given types, by name.
+func New(resources map[string]Resource) *Provider {
+	p := &Provider{Schemas: protocol.NewSchemas(protocol.V6, nil), resources: resources, objects: map[string]cty.Value{}, calls: map[protocol.RPC]int{}}
+	for name, resource := range resources {
+		p.Schemas.Predefine(resource.Mode, name, resource.Schema)
+	}
+	return p
+}
+
+// Client returns a client of the provider.
+func (p *Provider) Client() client.Client { return client.Client{Caller: p, Schemas: p.Schemas} }
+
+// Calls returns how many calls of a kind it has answered.
+func (p *Provider) Calls(rpc protocol.RPC) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.calls[rpc]
+}
+
+// Put changes an object behind the provider's back. A null object removes the one with that id.
+func (p *Provider) Put(typeName, id string, object cty.Value) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.objects[typeName+" "+id] = object
+}
+
+func (p *Provider) get(typeName, id string) cty.Value {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if object, found := p.objects[typeName+" "+id]; found {
+		return object
+	}
+	return compare.Absent
+}
+
+// Call answers one encoded request.
+func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	p.mu.Lock()
+	p.calls[rpc]++
+	p.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	switch rpc {
+	case protocol.Configure:
+		return nil, nil
+	case protocol.ValidateResource, protocol.ValidateDataSource, protocol.ValidateEphemeral:
+		return answer(request, &pb.ConfigRequest{}, p.validate)
+	case protocol.Read:
+		return answer(request, &pb.ReadRequest{}, p.read)
+	case protocol.Plan:
+		return answer(request, &pb.PlanRequest{}, p.plan)
+	case protocol.Apply:
+		return answer(request, &pb.ApplyRequest{}, p.apply)
+	default:
+		return nil, fmt.Errorf("the provider in memory does not answer %s", protocol.V6.Method(rpc))
+	}
+}
+
+func answer[Request proto.Message](encoded []byte, request Request, serve func(Request) proto.Message) ([]byte, error) {
+	if err := proto.Unmarshal(encoded, request); err != nil {
+		return nil, err
+	}
+	return proto.Marshal(serve(request))
+}
+
+func (p *Provider) validate(request *pb.ConfigRequest) proto.Message {
+	resource := p.resources[request.GetTypeName()]
+	if resource.Validate == nil {
+		return &pb.DiagnosticsResponse{}
+	}
+	return &pb.DiagnosticsResponse{Diagnostics: resource.Validate(resource.decode(request.GetConfig()))}
+}
+
+func (p *Provider) read(request *pb.ReadRequest) proto.Message {
+	resource := p.resources[request.GetTypeName()]
+	stored := p.get(request.GetTypeName(), idOf(resource.decode(request.GetState())))
+	if resource.Read != nil && !stored.IsNull() {
+		var err error
+		if stored, err = resource.Read(stored); err != nil {
+			return &pb.ReadResponse{Diagnostics: []*pb.Diagnostic{Error(nil, err.Error(), "")}}
+		}
+	}
+	return &pb.ReadResponse{State: resource.encode(stored)}
+}
+
+func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
+	resource := p.resources[request.GetTypeName()]
+	prior, planned := resource.decode(request.GetPrior()), resource.decode(request.GetProposed())
+	if prior.IsNull() && resource.Schema.Field("id") != nil {
+		planned = With(planned, "id", cty.UnknownVal(cty.String))
+	}
+	if resource.Plan != nil {
+		planned = resource.Plan(prior, planned)
+	}
+	response := &pb.PlanResponse{State: resource.encode(planned), LegacyTypeSystem: resource.Legacy}
+	for _, name := range resource.ForceNew {
+		if !prior.IsNull() && !compare.Equal(prior.GetAttr(name), planned.GetAttr(name)) {
+			response.RequiresReplace = append(response.RequiresReplace, protocol.EncodePath(cty.GetAttrPath(name)))
+		}
+	}
+	return response
+}
+
+// apply answers with what was planned, as a provider does that does not read after its write.
+func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
+	resource := p.resources[request.GetTypeName()]
+	prior, written := resource.decode(request.GetPrior()), resource.decode(request.GetPlanned())
+	if written.IsNull() {
+		p.Put(request.GetTypeName(), idOf(prior), compare.Absent)
+		return &pb.ApplyResponse{}
+	}
+	if resource.Schema.Field("id") != nil {
+		written = With(written, "id", cty.StringVal(idOf(written)))
+	}
+	written = cty.UnknownAsNull(written)
+	stored := written
+	if resource.Store != nil {
+		stored = resource.Store(p.get(request.GetTypeName(), idOf(written)), written)
+	}
+	p.Put(request.GetTypeName(), idOf(written), stored)
+	return &pb.ApplyResponse{State: resource.encode(written)}
+}
+
+// idOf is an object's name, which is how the API knows it.
+func idOf(object cty.Value) string {
+	if name := compare.Follow(object, cty.GetAttrPath("name")); compare.Present(name) {
+		return name.AsString()
+	}
+	return ""
+}
+
+func (r Resource) decode(value *pb.DynamicValue) cty.Value { return must(r.Schema.Decode(value)) }
+
+func (r Resource) encode(value cty.Value) *pb.DynamicValue {
+	if value.IsNull() {
+		value = cty.NullVal(r.Schema.Type)
+	}
+	return must(r.Schema.Encode(value))
+}
+
+// must panics on a mistake in the test itself.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

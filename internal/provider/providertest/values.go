@@ -1,0 +1,81 @@
+package providertest
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Thing is a schema with one argument of each common sort.
+func Thing() *protocol.Block {
+	optional := func(name string, t cty.Type) *protocol.Field {
+		return &protocol.Field{Name: name, Type: t, Optional: true}
+	}
+	return protocol.NewBlock(
+		&protocol.Field{Name: "id", Type: cty.String, Computed: true},
+		&protocol.Field{Name: "name", Type: cty.String, Required: true},
+		optional("zone", cty.String), optional("note", cty.String), optional("size", cty.Number), optional("enabled", cty.Bool),
+		optional("ports", cty.List(cty.Number)), optional("groups", cty.Set(cty.String)), optional("tags", cty.Map(cty.String)),
+		&protocol.Field{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
+		&protocol.Field{Name: "account", Type: cty.String, Optional: true, Computed: true},
+		&protocol.Field{Name: "link", Type: cty.String, Computed: true},
+		&protocol.Field{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlock(optional("port", cty.Number), optional("action", cty.String))},
+	)
+}
+
+// Value parses an expression that needs no variable but `unknown`.
+func Value(source string) cty.Value {
+	expr, diags := hclsyntax.ParseExpression([]byte(source), "value", hcl.InitialPos)
+	if diags.HasErrors() {
+		panic(diags)
+	}
+	value, diags := expr.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"unknown": cty.DynamicVal}})
+	if diags.HasErrors() {
+		panic(diags)
+	}
+	return value
+}
+
+// Object parses an object such as `{ name = "a", size = 3 }`. What it leaves out is null, or no blocks.
+func Object(schema *protocol.Block, source string) cty.Value {
+	return compare.FillBlocks(schema, must(convert.Convert(Value(source), withOptionalAttributes(schema.Type))))
+}
+
+func withOptionalAttributes(t cty.Type) cty.Type {
+	switch {
+	case t.IsListType():
+		return cty.List(withOptionalAttributes(t.ElementType()))
+	case t.IsSetType():
+		return cty.Set(withOptionalAttributes(t.ElementType()))
+	case !t.IsObjectType():
+		return t
+	}
+	var names []string
+	types := map[string]cty.Type{}
+	for name, attribute := range t.AttributeTypes() {
+		names, types[name] = append(names, name), withOptionalAttributes(attribute)
+	}
+	return cty.ObjectWithOptionalAttrs(types, names)
+}
+
+// With returns an object in which one attribute has another value, converted to its type.
+func With(object cty.Value, name string, value cty.Value) cty.Value {
+	attributes := object.AsValueMap()
+	attributes[name] = must(convert.Convert(value, withOptionalAttributes(object.Type().AttributeType(name))))
+	return cty.ObjectVal(attributes)
+}
+
+// Error returns an error diagnostic. path may be nil.
+func Error(path cty.Path, summary, detail string) *pb.Diagnostic {
+	return &pb.Diagnostic{Severity: 1, Summary: summary, Detail: detail, Path: protocol.EncodePath(path)}
+}
+
+// Warning returns a warning diagnostic. path may be nil.
+func Warning(path cty.Path, summary, detail string) *pb.Diagnostic {
+	return &pb.Diagnostic{Severity: 2, Summary: summary, Detail: detail, Path: protocol.EncodePath(path)}
+}
