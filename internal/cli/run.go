@@ -15,6 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/accept"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
@@ -47,6 +48,8 @@ type run struct {
 	root     repo.Root
 	reports  []reportFile
 	accepts  *accept.Set
+	// secrets is the one collector that the command feeds, and that its result is cleared with.
+	secrets *redact.Secrets
 }
 
 // open does everything that can fail before the command starts: it loads the settings and the
@@ -57,7 +60,8 @@ func (a *app) open(t task) (*run, error) {
 		return nil, err
 	}
 	loaded.Engine = a.engineName(loaded.Engine)
-	r := &run{app: a, task: t, settings: loaded, root: repo.Locate(t.root)}
+	r := &run{app: a, task: t, settings: loaded, root: repo.Locate(t.root), secrets: &redact.Secrets{}}
+	r.secrets.AddEnviron(os.Environ())
 	if err := r.preparePaths(); err != nil {
 		return nil, err
 	}
@@ -86,6 +90,7 @@ func (r *run) conclude(result finding.Result, status int) (final int) {
 			final = r.troubled(status, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
+	r.secrets.Clear(&result)
 	found := report.New(tool(), report.Run{
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),

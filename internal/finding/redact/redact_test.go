@@ -1,20 +1,29 @@
 package redact_test
 
 import (
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"math/rand/v2"
 	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 func TestScrub(t *testing.T) {
 	var secrets redact.Secrets
-	for _, secret := range []string{`pa ss/"word"`, "test", "true", "c2VjcmV0LWJ5dGVz", `{"allow_all": "inner-value"}`, "-----BEGIN KEY-----\nMIIEvQIBADAN\n", "sensitive"} {
+	for _, secret := range []string{`pa ss/"word"`, "test", "true", "c2VjcmV0LWJ5dGVz", `{"allow_all": "inner-value"}`, "-----BEGIN KEY-----\nMIIEvQIBADAN\n", "sensitive", "user:x7Kq"} {
 		secrets.Add(secret)
 	}
+	secrets.AddWhole("https://host.invalid/old")
 	secrets.AddHeader(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
 	secrets.AddEnviron([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
 	schema := protocol.NewBlock(&protocol.Field{Name: "data", Type: cty.Map(cty.String), Sensitive: true}, &protocol.Field{Name: "name", Type: cty.String})
@@ -24,20 +33,30 @@ func TestScrub(t *testing.T) {
 
 	const m = redact.Mask
 	for text, want := range map[string]string{
-		`as is: pa ss/"word".`:               "as is: " + m + ".",
-		`in JSON: pa ss/\"word\"`:            "in JSON: " + m,
-		`in a URL: pa+ss%2F%22word%22`:       "in a URL: " + m,
-		`in base64: cGEgc3MvIndvcmQi`:        "in base64: " + m,
-		"decoded: secret-bytes":              "decoded: " + m,
-		"test, but not latest":               m + ", but not latest",
-		"true is no secret":                  "true is no secret",
-		"ignored allow_all = inner-value":    "ignored allow_all = " + m,
-		"one line: MIIEvQIBADAN":             "one line: " + m,
-		"header-token for application/json":  m + " for application/json",
-		"from-the-environment /home/someone": m + " /home/someone",
-		"public-name secret-key-name":        "public-name " + m,
-		"overlapping: secret-bytesensitive":  "overlapping: " + m,
-		"map-value":                          m,
+		`as is: pa ss/"word".`:                                       "as is: " + m + ".",
+		`in JSON: pa ss/\"word\"`:                                    "in JSON: " + m,
+		`in a URL: pa+ss%2F%22word%22`:                               "in a URL: " + m,
+		`in base64: cGEgc3MvIndvcmQi`:                                "in base64: " + m,
+		"decoded: secret-bytes":                                      "decoded: " + m,
+		"test, but not latest":                                       m + ", but not latest",
+		"true is no secret":                                          "true is no secret",
+		"ignored allow_all = inner-value":                            "ignored allow_all = " + m,
+		"one line: MIIEvQIBADAN":                                     "one line: " + m,
+		"header-token for application/json":                          m + " for application/json",
+		"from-the-environment /home/someone":                         m + " /home/someone",
+		"public-name secret-key-name":                                "public-name " + m,
+		"overlapping: secret-bytesensitive":                          "overlapping: " + m,
+		"cut short: from-the-envi...":                                "cut short: " + m + "...",
+		"IN CAPITALS: HEADER-TOKEN":                                  "IN CAPITALS: " + m,
+		"twice in a URL: pa%2520ss%252F%2522word%2522":               "twice in a URL: " + m,
+		"in XML: pa ss/&quot;word&#34;":                              "in XML: " + m,
+		`as code points: map\u002dvalue`:                             "as code points: " + m,
+		"inside base64: dXNlcjpoZWFkZXItdG9rZW4=":                    "inside base64: " + m + "=",
+		"in hex: 6d61702d76616c7565":                                 "in hex: " + m,
+		"a short part: x7Kq, and a plain word: user":                 "a short part: " + m + ", and a plain word: user",
+		"whole: https://host.invalid/old, parts: https://host.invalid/new": "whole: " + m + ", parts: https://host.invalid/new",
+		"masked already: " + m:                                       "masked already: " + m,
+		"map-value":                                                  m,
 	} {
 		if got := secrets.Scrub(text); got != want {
 			t.Errorf("Scrub(%q) = %q, want %q", text, got, want)
@@ -69,6 +88,64 @@ func TestShow(t *testing.T) {
 		got := redact.Policy{Secrets: &secrets, ShowValues: test.showValues}.Show(test.value, test.exposure, "element")
 		if got.Text != test.text || string(got.JSON) != test.json {
 			t.Errorf("%s: got %s and %s", name, got.Text, got.JSON)
+		}
+	}
+}
+
+func TestScrubRequest(t *testing.T) {
+	var secrets redact.Secrets
+	secrets.Add("hook/T0123456789")
+	secrets.Add("p w")
+	for name, test := range map[string]struct{ request, want string }{
+		"no secret":            {"PUT /v1/jobs/web", "PUT /v1/jobs/web"},
+		"a part of a secret":   {"POST /T0123456789/things", "POST"},
+		"a very short secret":  {"GET /users/p%20w", "GET"},
+		"an operation by name": {"POST CreateQueue", "POST CreateQueue"},
+	} {
+		if got := secrets.ScrubRequest(test.request); got != test.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestClear(t *testing.T) {
+	var secrets redact.Secrets
+	secrets.Add("learnt-late")
+	secrets.Add("value")
+	result := finding.Result{
+		Findings: []finding.Finding{{
+			Detail: "This value is learnt-late.", Wrote: []byte(`"learnt-late"`), Got: []byte(`"other"`),
+			Trail:   []finding.Stage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
+			Snippet: &finding.Snippet{Code: `note = "learnt-late"`}, Inputs: map[string]json.RawMessage{"v": []byte(`["learnt-late"]`)},
+		}},
+		Unverified: []finding.Unverified{{Reason: "refused: learnt-late"}},
+	}
+	secrets.Clear(&result)
+	encoded, err := json.Marshal([]any{result.Findings, result.Unverified})
+	if f := result.Findings[0]; err != nil || strings.Contains(string(encoded), "learnt") || f.Detail != "This value is "+redact.Mask+"." || f.Got == nil {
+		t.Errorf("got %s, %v", encoded, err)
+	}
+}
+
+func TestNoStretchOfASecretSurvives(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	encodings := []func(string) string{
+		strings.ToUpper, url.QueryEscape, url.PathEscape, strconv.Quote, strconv.QuoteToASCII, html.EscapeString,
+		func(text string) string { return base64.URLEncoding.EncodeToString([]byte("x" + text)) },
+		func(text string) string { return url.QueryEscape(strconv.Quote(text)) },
+	}
+	const alphabet = `abcdefghijkLMNOPQRS0123456789/:&<>"@ `
+	for range 500 {
+		secret := make([]byte, 40)
+		for i := range secret {
+			secret[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		var secrets redact.Secrets
+		secrets.Add("a" + string(secret) + "z")
+		start := random.IntN(20)
+		echo := encodings[random.IntN(len(encodings))](string(secret[start : start+12+random.IntN(8)]))
+		if left := strings.ReplaceAll(secrets.Scrub("~ "+echo+" ~"), redact.Mask, ""); len(strings.Trim(left, `~ "=%2`)) > 0 {
+			t.Fatalf("of %q in %q, %q is left", echo, secret, left)
 		}
 	}
 }

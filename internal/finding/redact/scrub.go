@@ -1,52 +1,101 @@
 package redact
 
 import (
+	"cmp"
+	"net/url"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// Scrub masks every known secret in a text. It cannot find one that was altered beyond the usual
-// encodings.
-func (s *Secrets) Scrub(text string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// maxLayers is how often a text is decoded: a URL inside JSON inside JSON has three layers of escapes.
+const maxLayers = 3
+
+// Scrub returns a text from outside without any stretch that it shares with a secret, as it
+// stands or once decoded. It cannot find a secret that was hashed, or one of under four characters.
+func (s *Secrets) Scrub(text string) string { return mask(text, s.find(text, true)) }
+
+// Holds reports whether Scrub would change a text.
+func (s *Secrets) Holds(text string) bool { return len(s.find(text, true)) > 0 }
+
+// HoldsWhole reports whether a text holds a whole secret. It is for the user's own source, which
+// is rightly full of the public parts of values that are made from secrets.
+func (s *Secrets) HoldsWhole(text string) bool { return len(s.find(text, false)) > 0 }
+
+// ScrubRequest takes a request's name, such as "PUT /v1/jobs/web". It returns the method alone if
+// the path holds anything of a secret, however short: a path has no prose to mistake for one.
+func (s *Secrets) ScrubRequest(name string) string {
+	method, path, _ := strings.Cut(name, " ")
+	if s.Holds(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecret) {
+		return method
+	}
+	return name
+}
+
+func (s *Secrets) isSecret(segment string) bool {
+	segment, _ = url.PathUnescape(segment)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	_, known := s.index.wholes[fold(segment)]
+	return known
+}
+
+// find returns the spans of the text that give away a whole secret or, with parts, a part of one.
+func (s *Secrets) find(text string, parts bool) []span {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.index.wholes) == 0 {
+		return nil
+	}
+	var found []span
+	// A secret may share a stretch with the mask itself, and scrubbing twice must change nothing.
+	offset := 0
+	for piece := range strings.SplitSeq(text, Mask) {
+		for _, at := range s.findDecoding(piece, parts) {
+			found = append(found, span{offset + at.start, offset + at.end})
+		}
+		offset += len(piece) + len(Mask)
+	}
+	return found
+}
+
+func (s *Secrets) findDecoding(text string, parts bool) []span {
+	var found []span
+	layer := plain(text)
+	for range maxLayers + 1 {
+		for _, at := range s.index.find(layer.text, parts) {
+			found = append(found, layer.inOriginal(at))
+		}
+		for _, at := range encodedRun().FindAllStringIndex(layer.text, -1) {
+			if slices.ContainsFunc(readings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(s.index.find(reading, parts)) > 0 }) {
+				found = append(found, layer.inOriginal(span{at[0], at[1]}))
+			}
+		}
+		next := decodeEscapes(layer)
+		if next.text == layer.text {
+			break
+		}
+		layer = next
+	}
+	return found
+}
+
+// mask puts one Mask in the place of each run of spans. A span grows to whole words, so that no
+// end of a secret is left beside it.
+func mask(text string, spans []span) string {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
-	// Secrets can overlap, so every position is tried, and each run of them gets one mask.
-	maskedUntil := 0
-	for i := range len(text) {
-		end := s.secretEnd(text, i)
-		if i >= maskedUntil && end > i {
-			out.WriteString(Mask)
-		} else if i >= maskedUntil {
-			out.WriteByte(text[i])
+	copied := 0
+	for i, at := range spans {
+		for at.start > copied && inWord(text[at.start-1]) && inWord(text[at.start]) {
+			at.start--
 		}
-		maskedUntil = max(maskedUntil, end)
+		if i == 0 || at.start > copied {
+			out.WriteString(text[copied:at.start] + Mask)
+		}
+		copied = max(copied, at.end)
+		for copied < len(text) && inWord(text[copied]) && inWord(text[copied-1]) {
+			copied++
+		}
 	}
-	return out.String()
+	return out.String() + text[copied:]
 }
-
-// Holds reports whether a text holds a known secret.
-func (s *Secrets) Holds(text string) bool { return s.Scrub(text) != text }
-
-// secretEnd returns the end of the longest secret that starts at a position, or that position.
-func (s *Secrets) secretEnd(text string, start int) int {
-	rest, longest := text[start:], 0
-	if len(rest) >= minAnywhere {
-		for _, length := range s.lengths[rest[:minAnywhere]] {
-			if length > longest && length <= len(rest) && s.known[rest[:length]] {
-				longest = length
-			}
-		}
-	}
-	if longest == 0 && !inWord(utf8.DecodeLastRuneInString(text[:start])) {
-		for length := minSecret; length < minAnywhere && length <= len(rest); length++ {
-			if s.known[rest[:length]] && !inWord(utf8.DecodeRuneInString(rest[length:])) {
-				longest = length
-			}
-		}
-	}
-	return start + longest
-}
-
-func inWord(r rune, size int) bool { return size > 0 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

@@ -1,14 +1,14 @@
 // Package redact is the only way for a value, or for text that may quote one, to enter a finding.
+// Each command feeds one Secrets. Text from outside passes through its Scrub, values through a
+// Policy, and the whole result through Clear.
+//
+// It may import base, tf, provider/protocol and finding.
 package redact
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
-	"net/url"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -23,15 +23,6 @@ import (
 // Mask stands in for a secret.
 const Mask = "(sensitive value)"
 
-const (
-	// A shorter secret cannot be told from ordinary text.
-	minSecret = 4
-	// A shorter secret is masked only as a whole word, and its encodings and parts not at all.
-	minAnywhere = 8
-	// Of a longer secret, only the start and the parts are looked for.
-	maxSecret = 16 << 10
-)
-
 var secretName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|authorization|cookie|private|http_?auth|jwt|(^|[-_.]|api|access)key(_pem|_data)?$`)
 })
@@ -41,58 +32,49 @@ func LooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu    sync.Mutex
-	known map[string]bool
-	// lengths holds, for the first minAnywhere bytes of the longer secrets, how long they are.
-	lengths map[string][]int
+	mu    sync.RWMutex
+	index index
 }
 
-// Add makes a text secret, along with the forms in which an API is likely to echo it.
+// Add makes a text secret, and every stretch of it too.
 func (s *Secrets) Add(secret string) {
-	secret = strings.TrimSpace(secret)
-	if len(secret) < minSecret || secret == "true" || secret == "false" || !s.insert(secret[:min(len(secret), maxSecret)]) {
+	if secret = strings.TrimSpace(secret); !s.addWhole(secret) {
 		return
 	}
-	if len(secret) < minAnywhere {
-		return
-	}
-	forms := strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(secret) <= maxSecret {
-		inJSON, _ := json.Marshal(secret)
-		quoted := strconv.Quote(secret)
-		forms = append(forms, string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret),
-			base64.RawStdEncoding.EncodeToString([]byte(secret)), strings.ToLower(secret), strings.ToUpper(secret))
-		if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && utf8.Valid(decoded) {
-			forms = append(forms, string(decoded))
-		}
-	}
-	// The keys of a document are its API's vocabulary, and warnings name them; its values are the secret.
+	// The keys of a document are its API's vocabulary, and warnings name them. Its values are the secret.
 	var document ctyjson.SimpleJSONValue
 	if (secret[0] == '{' || secret[0] == '[') && document.UnmarshalJSON([]byte(secret)) == nil {
 		for _, leaf := range compare.Leaves(document.Value) {
 			s.Add(compare.Text(leaf))
 		}
+		return
 	}
-	for _, form := range forms {
-		if form = strings.TrimSpace(form); len(form) >= minAnywhere && len(form) <= maxSecret {
-			s.insert(form)
-		}
+	s.mu.Lock()
+	added := s.index.addParts(secret)
+	s.mu.Unlock()
+	if !added {
+		return
+	}
+	if decoded := decodeEscapes(plain(secret)); decoded.text != secret {
+		s.Add(decoded.text)
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(secret) >= minStretch && utf8.Valid(decoded) {
+		s.Add(string(decoded))
 	}
 }
 
-func (s *Secrets) insert(text string) (added bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.known[text] {
+// AddWhole makes a text secret only as a whole. It is for one whose parts are mostly public, or
+// that is only suspected: masking each stretch of it would leave little of any message.
+func (s *Secrets) AddWhole(secret string) { s.addWhole(strings.TrimSpace(secret)) }
+
+// addWhole returns false for a text that cannot be a secret.
+func (s *Secrets) addWhole(secret string) bool {
+	if secret == "" || secret == "true" || secret == "false" {
 		return false
 	}
-	if s.known == nil {
-		s.known, s.lengths = map[string]bool{}, map[string][]int{}
-	}
-	s.known[text] = true
-	if start := text[:min(len(text), minAnywhere)]; len(text) >= minAnywhere && !slices.Contains(s.lengths[start], len(text)) {
-		s.lengths[start] = append(s.lengths[start], len(text))
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.index.addWhole(secret)
 	return true
 }
 
@@ -101,8 +83,8 @@ func (s *Secrets) AddValue(value cty.Value) {
 	for path, leaf := range compare.Leaves(value) {
 		s.Add(compare.Text(leaf))
 		for _, step := range path {
-			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minAnywhere {
-				s.Add(index.Key.AsString())
+			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minStretch {
+				s.AddWhole(index.Key.AsString())
 			}
 		}
 	}
@@ -146,7 +128,14 @@ func (s *Secrets) AddHeader(header http.Header) {
 // AddEnviron adds the values of variables whose names suggest a credential.
 func (s *Secrets) AddEnviron(environ []string) {
 	for _, entry := range environ {
-		if name, value, _ := strings.Cut(entry, "="); LooksSecret(name) && len(value) >= minAnywhere {
+		name, value, _ := strings.Cut(entry, "=")
+		// Many such variables only say where a credential is kept.
+		isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
+		switch {
+		case !LooksSecret(name) || len(value) < minStretch:
+		case isPlace:
+			s.AddWhole(value)
+		default:
 			s.Add(value)
 		}
 	}

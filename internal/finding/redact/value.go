@@ -29,6 +29,8 @@ const (
 	Uncertain Exposure = iota
 	// Literal is written out in the source, where anyone who reads the report can read it too.
 	Literal
+	// FromLiteral is what a provider or an API made of a literal.
+	FromLiteral
 	// Sensitive is known to be secret.
 	Sensitive
 )
@@ -49,7 +51,7 @@ type Policy struct {
 
 // Allows reports whether strings, numbers and map keys of that exposure may be printed.
 func (p Policy) Allows(exposure Exposure) bool {
-	return exposure == Literal || exposure == Uncertain && p.ShowValues
+	return exposure == Literal || exposure == FromLiteral || exposure == Uncertain && p.ShowValues
 }
 
 // Show gives a value in the form that may be printed. noun names the parts of a collection.
@@ -63,7 +65,7 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 		return Shown{Text: Mask}
 	}
 	if p.Allows(exposure) || value.Type() == cty.Bool || value.Type() != cty.Number && compare.IsEmpty(value) {
-		if encoded := encode(value); len(encoded) <= maxJSON && !p.Secrets.Holds(string(encoded)) {
+		if encoded := encode(value); len(encoded) <= maxJSON && !p.holdsSecret(string(encoded), exposure) {
 			return Shown{Text: shorten(string(encoded)), JSON: encoded}
 		} else if value.Type().IsPrimitiveType() && len(encoded) <= maxJSON {
 			return Shown{Text: Mask}
@@ -73,6 +75,14 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 		return Shown{Text: Hidden}
 	}
 	return Count(value, noun)
+}
+
+// holdsSecret lets a literal share a stretch with a secret, as the source shows it anyway.
+func (p Policy) holdsSecret(text string, exposure Exposure) bool {
+	if exposure == Literal {
+		return p.Secrets.HoldsWhole(text)
+	}
+	return p.Secrets.Holds(text)
 }
 
 // Count shows no more of a collection than its size.
