@@ -1,12 +1,86 @@
 # The built-in profiles. docs/wire.md describes the keys; .tfwitness.hcl takes the same blocks.
 
+provider "aws" {
+  quiet_sdk = true
+
+  helper "a credential process" {
+    pattern       = "credential_process"
+    files         = ["shared_config_files", "shared_credentials_files", "shared_credentials_file", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"]
+    default_files = ["~/.aws/config", "~/.aws/credentials"]
+  }
+}
+
 provider "kubernetes" {
+  log_level   = "debug"
   trace_types = ["kubernetes_manifest", "kubernetes_resource", "kubernetes_resources"]
+  quiet_sdk   = true
+
+  helper "an exec plugin" {
+    when = ["exec"]
+  }
+
+  helper "the exec plugin of a kubeconfig" {
+    pattern = "\\b(exec|cmd-path)[\"']?\\s*:"
+    files   = ["config_path", "config_paths", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"]
+  }
 }
 
 provider "vault" {
-  log_env = { TERRAFORM_VAULT_LOG_BODY = "true" }
+  log_level = "debug"
+  log_env   = { TERRAFORM_VAULT_LOG_BODY = "true" }
+  quiet_sdk = true
+
+  helper "a token helper" {
+    unless        = ["token", "VAULT_TOKEN"]
+    pattern       = "token_helper"
+    files         = ["VAULT_CONFIG_PATH"]
+    default_files = ["~/.vault"]
+  }
+
+  helper "a browser" {
+    when = ["auth_login_oidc"]
+  }
+
+  helper "a credential process" {
+    when          = ["auth_login_aws", "auth_login"]
+    pattern       = "credential_process"
+    files         = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"]
+    default_files = ["~/.aws/config", "~/.aws/credentials"]
+  }
 }
+
+provider "google" {
+  log_level    = "debug"
+  quiet_sdk    = true
+  upload_types = ["google_storage_bucket_object", "google_storage_bucket_object_content"]
+
+  helper "a credential helper" {
+    when = ["GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES"]
+  }
+}
+
+provider "google-beta" {
+  log_level    = "debug"
+  quiet_sdk    = true
+  upload_types = ["google_storage_bucket_object", "google_storage_bucket_object_content"]
+
+  helper "a credential helper" {
+    when = ["GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES"]
+  }
+}
+
+provider "github" {
+  log_level = "debug"
+
+  helper "the gh command" {
+    unless = ["token", "app_auth", "GITHUB_TOKEN"]
+  }
+}
+
+provider "digitalocean" { log_level = "debug" }
+provider "elasticstack" { log_level = "debug" }
+provider "newrelic" { log_level = "debug" }
+provider "pagerduty" { log_level = "debug" }
 
 provider "nomad" {
   relay {
@@ -41,17 +115,46 @@ provider "rundeck" {
   }
 }
 
-# These call no API. Some run the user's own programs, which must not inherit a raised log level.
-provider "archive" { api = false }
-provider "cloudinit" { api = false }
+# These call no API, and can run the user's own programs.
 provider "external" { api = false }
 provider "local" { api = false }
-provider "null" { api = false }
-provider "random" { api = false }
 provider "shell" { api = false }
-provider "template" { api = false }
-provider "time" { api = false }
-provider "tls" { api = false }
+
+# These call no API, and start no program.
+provider "archive" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "cloudinit" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "null" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "random" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "template" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "time" {
+  api       = false
+  quiet_sdk = true
+}
+
+provider "tls" {
+  api       = false
+  quiet_sdk = true
+}
 
 warning "warning-header" {
   header  = "Warning"

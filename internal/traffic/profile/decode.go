@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -31,7 +32,25 @@ func (s *Set) With(blocks hcl.Blocks) (*Set, hcl.Diagnostics) {
 func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
 	provider := Provider{API: true}
 	diags := gohcl.DecodeBody(block.Body, nil, &provider)
-	if relay := provider.Relay; !diags.HasErrors() && relay != nil && (len(relay.Endpoint) == 0 || IsVariable(relay.Endpoint[0])) {
+	if diags.HasErrors() {
+		return provider, diags
+	}
+	// Variables and trace types come on top of TF_LOG=debug, unless the block says otherwise.
+	if provider.LogLevel == "" && len(provider.LogEnv)+len(provider.TraceTypes) > 0 {
+		provider.LogLevel = LogDebug
+	}
+	if !slices.Contains([]LogLevel{"", LogOff, LogDebug, LogTrace}, provider.LogLevel) {
+		diags = append(diags, invalid(block, `The value of log_level must be "off", "debug" or "trace".`))
+	}
+	for _, helper := range provider.Helpers {
+		if _, err := regexp.Compile(helper.Pattern); err != nil {
+			diags = append(diags, invalid(block, notAnExpression("pattern", err)))
+		}
+		if namesFiles := len(helper.Files)+len(helper.DefaultFiles) > 0; namesFiles != (helper.Pattern != "") {
+			diags = append(diags, invalid(block, "In a helper block, pattern goes together with files or default_files."))
+		}
+	}
+	if relay := provider.Relay; relay != nil && (len(relay.Endpoint) == 0 || IsVariable(relay.Endpoint[0])) {
 		diags = append(diags, invalid(block, "The first entry of endpoint must be the provider's argument for its address."))
 	}
 	return provider, diags
@@ -58,7 +77,7 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 		}
 		compiled, err := regexp.Compile(expression)
 		if err != nil {
-			diags = append(diags, invalid(block, fmt.Sprintf("The value of %s is not a regular expression: %s.", key, err)))
+			diags = append(diags, invalid(block, notAnExpression(key, err)))
 		}
 		return compiled
 	}
@@ -80,4 +99,8 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 
 func invalid(block *hcl.Block, detail string) *hcl.Diagnostic {
 	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Invalid " + block.Type + " block", Detail: detail, Subject: &block.DefRange}
+}
+
+func notAnExpression(key string, err error) string {
+	return fmt.Sprintf("The value of %s is not a regular expression: %s.", key, err)
 }

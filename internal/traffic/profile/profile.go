@@ -25,11 +25,43 @@ var BlockSchemas = []hcl.BlockHeaderSchema{
 type Provider struct {
 	// API is false for a provider that calls none.
 	API bool `hcl:"api,optional"`
-	// LogEnv holds variables beyond TF_LOG that the provider needs to log its exchanges.
+	// LogLevel is the value of TF_LOG that the provider needs to log its exchanges.
+	LogLevel LogLevel `hcl:"log_level,optional"`
+	// LogEnv holds the other variables that it needs for that.
 	LogEnv map[string]string `hcl:"log_env,optional"`
 	// TraceTypes are the resource types whose exchanges are logged only at the trace level.
 	TraceTypes []string `hcl:"trace_types,optional"`
-	Relay      *Relay   `hcl:"relay,block"`
+	// UploadTypes are the resource types that upload files, which logging would hold in memory.
+	UploadTypes []string `hcl:"upload_types,optional"`
+	// QuietSDK allows TF_LOG_SDK=off. It is for providers that start no program but their Helpers.
+	QuietSDK bool     `hcl:"quiet_sdk,optional"`
+	Helpers  []Helper `hcl:"helper,block"`
+	Relay    *Relay   `hcl:"relay,block"`
+}
+
+// LogLevel is a value of TF_LOG. The empty one means the same as LogOff.
+type LogLevel string
+
+// The levels that a profile can ask for.
+const (
+	LogOff   LogLevel = "off"
+	LogDebug LogLevel = "debug"
+	LogTrace LogLevel = "trace"
+)
+
+// Helper is a program that a provider starts under some configurations, such as a credential
+// helper. It would inherit every variable that the provider was given. The provider is taken to
+// start it when all the conditions that are stated hold.
+type Helper struct {
+	// Name completes the sentence "it may start ...".
+	Name string `hcl:"name,label"`
+	// When holds if one of these settings is set, and Unless if none is.
+	When   Sources `hcl:"when,optional"`
+	Unless Sources `hcl:"unless,optional"`
+	// Pattern holds if it matches a file that Files name, or one of DefaultFiles.
+	Pattern      string   `hcl:"pattern,optional"`
+	Files        Sources  `hcl:"files,optional"`
+	DefaultFiles []string `hcl:"default_files,optional"`
 }
 
 // Sources lists where a setting may come from, in order: an argument of the provider, or, if the
@@ -97,7 +129,8 @@ func Builtin() *Set {
 	return set
 }
 
-// Provider returns the profile for a provider's type name. Most providers need none of their own.
+// Provider returns the profile for a provider's type name. A provider that has none is tapped as
+// it is, with nothing added to its environment.
 func (s *Set) Provider(name string) Provider {
 	if profile, found := s.providers[name]; found {
 		return profile

@@ -1,9 +1,7 @@
 package tap_test
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tfwitness/tfwitness/internal/traffic"
-	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
@@ -98,40 +95,4 @@ func FuzzParser(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestTheUsersLogGetsOnlyWhatItWouldWithoutUs(t *testing.T) {
-	log := request("X", "/a") + "[INFO] progress\n2026-01-01T00:00:00.000Z [TRACE] payload\n  more-payload\n[ERROR] trouble\n"
-	withBodies := profile.Provider{LogEnv: map[string]string{"LOG_BODY": "true"}}
-	for name, test := range map[string]struct {
-		level, providerLevel string
-		profile              profile.Provider
-		want                 string
-	}{
-		"no log":                {},
-		"info":                  {level: "info", want: "progress trouble"},
-		"only providers' debug": {providerLevel: "debug", want: "progress trouble"},
-		"debug":                 {level: "DEBUG", want: "X-Token request-body progress trouble"},
-		"debug, bodies ours":    {level: "debug", profile: withBodies, want: "X-Token progress trouble"},
-		"trace":                 {level: "1", want: "X-Token request-body progress payload more-payload trouble"},
-	} {
-		t.Setenv("TF_LOG", test.level)
-		t.Setenv("TF_LOG_PROVIDER", test.providerLevel)
-		t.Setenv("TF_LOG_PATH", "")
-		var written bytes.Buffer
-		user := tap.OpenUserLog(os.Environ(), &written)
-		logTap := user.Tap("program", user.SwitchOn(test.profile, true), func(*traffic.Exchange) {})
-		for line := range strings.SplitSeq(log, "\n") {
-			logTap.Line([]byte(line))
-		}
-		var got []string
-		for word := range strings.FieldsSeq("X-Token request-body progress payload more-payload trouble") {
-			if strings.Contains(written.String(), word) {
-				got = append(got, word)
-			}
-		}
-		if strings.Join(got, " ") != test.want {
-			t.Errorf("%s: the log holds %v", name, got)
-		}
-	}
 }

@@ -1,53 +1,55 @@
 package tap
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// levelWindow is how far into a plain line its level may stand, after a timestamp.
-const levelWindow = 48
-
 // UserLog is the log that the user asked for with TF_LOG. A reattached engine never sees its
-// providers' output, so tfwitness writes their part in the engine's form.
+// providers' output, so tfwitness writes their part as the engine would have.
 type UserLog struct {
-	logger hclog.Logger
-	file   io.Closer
-	// env is the environment of the engine.
-	env environ.Environ
+	// core has the engine's own level, and provider the level of TF_LOG_PROVIDER.
+	core, provider hclog.Logger
+	file           io.Closer
+	// engineExit is nil while the engine runs.
+	engineExit atomic.Pointer[time.Time]
+	env        environ.Environ
 }
 
-// levelOf reads a level as the engines do: any word that they do not know means trace.
-func levelOf(setting string) hclog.Level {
-	if setting == "" {
-		return hclog.Off
-	}
-	return cmp.Or(hclog.LevelFromString(setting), hclog.Trace)
-}
-
-// OpenUserLog writes to TF_LOG_PATH, or else to stderr.
+// OpenUserLog returns the log that the engine's environment describes: TF_LOG_PATH, or else stderr.
+// A relative TF_LOG_PATH starts from the current directory, as it does for an engine under -chdir.
 func OpenUserLog(env environ.Environ, stderr io.Writer) *UserLog {
 	log := &UserLog{env: env}
-	level := levelOf(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
-	if path := env.Get("TF_LOG_PATH"); path != "" && level != hclog.Off {
-		if file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666); err == nil {
+	coreSetting := cmp.Or(env.Get("TF_LOG"), env.Get("TF_LOG_CORE"))
+	isOn := levelOf(coreSetting) != hclog.Off || providerLevel(env) != hclog.Off
+	if path := env.Get("TF_LOG_PATH"); path != "" && isOn {
+		// The engine reports a file that it cannot open, and logs to stderr too.
+		if file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err == nil {
 			stderr, log.file = file, file
 		}
 	}
-	log.logger = hclog.New(&hclog.LoggerOptions{
-		Name: "provider", Level: level, Output: stderr, JSONFormat: strings.EqualFold(env.Get("TF_LOG"), "json"),
+	log.core = hclog.New(&hclog.LoggerOptions{
+		Level: levelOf(coreSetting), Output: stderr, JSONFormat: strings.EqualFold(coreSetting, "json"), IndependentLevels: true,
 	})
+	log.provider = log.core.Named("provider")
+	log.provider.SetLevel(providerLevel(env))
 	return log
+}
+
+// EngineExited ends the log where the bare engine's would end. What providers log from now on is
+// about tfwitness's own calls, and is left out.
+func (u *UserLog) EngineExited() {
+	now := time.Now()
+	u.engineExit.CompareAndSwap(nil, &now)
 }
 
 // Close closes the log's file.
@@ -57,38 +59,19 @@ func (u *UserLog) Close() {
 	}
 }
 
-func (u *UserLog) enabled() bool { return u.logger.GetLevel() != hclog.Off }
-
-// forward writes one line of a provider's standard error at the level that the engine would give it.
-func forward(logger hclog.Logger, line []byte) {
-	var entry map[string]any
-	if !bytes.HasPrefix(line, []byte("{")) || json.Unmarshal(line, &entry) != nil || entry["@level"] == nil {
-		level := hclog.Debug
-		if bytes.HasPrefix(line, []byte("[")) {
-			level = cmp.Or(levelIn(line[:min(len(line), len("[TRACE]"))]), level)
-		} else if bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: ")) {
-			level = hclog.Error
-		}
-		logger.Log(level, string(line))
-		return
-	}
-	levelName, _ := entry["@level"].(string)
-	message, _ := entry["@message"].(string)
-	var pairs []any
-	for _, key := range slices.Sorted(maps.Keys(entry)) {
-		if key != "@level" && key != "@message" && key != "@timestamp" {
-			pairs = append(pairs, key, entry[key])
-		}
-	}
-	logger.Log(cmp.Or(hclog.LevelFromString(levelName), hclog.Debug), message, append(pairs, "timestamp", entry["@timestamp"])...)
+// providerLevel is the level from which the engine passes providers' entries on.
+func providerLevel(env environ.Environ) hclog.Level {
+	return levelOf(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
 }
 
-// levelIn finds a level in brackets near the start of a plain line.
-func levelIn(line []byte) hclog.Level {
-	_, rest, _ := bytes.Cut(line[:min(len(line), levelWindow)], []byte("["))
-	name, _, closed := bytes.Cut(rest, []byte("]"))
-	if level := hclog.LevelFromString(string(name)); closed && level != hclog.Off {
-		return level
+// levelOf reads a level as the engines do: any word that they do not know means trace.
+func levelOf(setting string) hclog.Level {
+	switch {
+	case setting == "":
+		return hclog.Off
+	case slices.Contains([]string{"debug", "info", "warn", "error", "off"}, strings.ToLower(setting)):
+		return hclog.LevelFromString(setting)
+	default:
+		return hclog.Trace
 	}
-	return hclog.NoLevel
 }
