@@ -33,7 +33,7 @@ func (a *app) explain(names []string) error {
 	if faults.HasErrors() {
 		return faults
 	}
-	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles})
+	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
 	for _, name := range names {
 		if err := a.explainOne(explainer, name); err != nil {
 			return err

@@ -21,11 +21,7 @@ const (
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
 func (x *Explainer) describe(address string, v verdict) finding.Finding {
-	path := v.path
-	if !x.policy.Allows(redact.Uncertain) {
-		// A map's key is as likely to be secret as its value.
-		path = mapKey().ReplaceAllString(path, "[...]")
-	}
+	path := x.withoutSecretKeys(v.path)
 	path = strings.ToValidUTF8(strings.Clone(path[:min(len(path), maxPath)]), "")
 	subject := cmp.Or(path, "The resource")
 
@@ -52,14 +48,13 @@ func (x *Explainer) describe(address string, v verdict) finding.Finding {
 	return f
 }
 
-// show takes names as the only hint at a secret: a log has no schema, and Terraform before 0.14
-// has no sensitive variables.
+// show returns a value as JSON, if all of it may be shown, and as text.
 func (x *Explainer) show(path string, value cty.Value) (json.RawMessage, string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden
 	}
 	exposure := redact.Uncertain
-	if !isZero(value) && value.Type() != cty.Bool && redact.LooksSecret(path+" "+value.GoString()) {
+	if !isBlank(value) && value.Type() != cty.Bool && (namesCredential(path) || holdsCredential(value)) {
 		exposure = redact.Sensitive
 	}
 	shown := x.policy.Show(value, exposure, "element")

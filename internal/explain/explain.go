@@ -3,10 +3,10 @@ package explain
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
@@ -28,6 +28,8 @@ type Options struct {
 	ShowValues bool
 	// Profiles say where APIs put their warnings. Nil stands for the built-in ones.
 	Profiles *profile.Set
+	// Secrets is the run's collector. The credentials that the logs show are added to it.
+	Secrets *redact.Secrets
 }
 
 // Explainer gathers the findings of one log or several.
@@ -41,6 +43,8 @@ type Explainer struct {
 	unverified []finding.Unverified
 
 	harmless int
+	// learnt is how many bytes of secrets the logs have given the collector.
+	learnt   int
 	warnings warnings
 
 	// log and line are the place that is being read. The rest belongs to the run that it is in.
@@ -53,13 +57,11 @@ type Explainer struct {
 
 // New returns an Explainer that has read nothing yet.
 func New(options Options) *Explainer {
-	x := &Explainer{
-		policy: redact.Policy{Secrets: &redact.Secrets{}, ShowValues: options.ShowValues},
+	return &Explainer{
+		policy: redact.Policy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
 		warnings: warnings{profiles: options.Profiles, rules: map[string][]profile.Warning{}},
 	}
-	x.policy.Secrets.AddEnviron(os.Environ())
-	return x
 }
 
 func (x *Explainer) startRun() {
@@ -154,7 +156,10 @@ func (x *Explainer) Result() finding.Result {
 	if x.harmless > 0 {
 		closing = append(closing, report.Count(x.harmless, "harmless difference")+" passed over")
 	}
-	return finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
+	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
+	// A log can show a secret for what it is only after a finding has quoted it.
+	x.policy.Secrets.Clear(&result)
+	return result
 }
 
 func count(n int, noun string) string {

@@ -5,12 +5,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // verdict is what a problem means. The zero verdict is a harmless difference.
@@ -30,12 +33,13 @@ func (v verdict) hasValues() bool {
 }
 
 const (
-	doubtSpelling  = "It may be another spelling of the same value, or a value that the API keeps for itself."
-	doubtZero      = "An empty value may only have asked for the default."
-	doubtHidden    = "The log hides sensitive values, and a null that became empty is logged in the same words."
-	doubtElements  = "The API may have merged, sorted, respelled or added elements."
-	doubtUnwritten = "The provider planned this value; it is not in the configuration."
-	doubtPlanned   = "The provider may count an empty block as none."
+	doubtSpelling    = "It may be another spelling of the same value, or a value that the API keeps for itself."
+	doubtZero        = "An empty value may only have asked for the default."
+	doubtSpelledZero = "The value spells zero or nothing, which may be why it reads back empty."
+	doubtHidden      = "The log hides sensitive values, and a null that became empty is logged in the same words."
+	doubtElements    = "The API may have merged, sorted, respelled or added elements."
+	doubtUnwritten   = "The provider planned this value; it is not in the configuration."
+	doubtPlanned     = "The provider may count an empty block as none."
 )
 
 // judgeApplied weighs a difference between the plan and what the apply returned. It reports false
@@ -87,15 +91,17 @@ func judgeApplied(p problem) (verdict, bool) {
 func judgeValues(path string, was, now cty.Value) verdict {
 	v := verdict{kind: finding.Changed, path: path, was: was, now: now}
 	switch {
-	case was.IsNull(), isZero(was) && isZero(now), sameJSON(was, now):
+	case was.IsNull(), isBlank(was) && isBlank(now), sameJSON(was, now):
 		return verdict{}
 	case was.Type() == cty.Bool && now.Type() == cty.Bool:
 		// A boolean has no second spelling.
 	case !was.IsKnown() || !now.IsKnown():
 		v.doubt = doubtSpelling
-	case isZero(now):
+	case isBlank(now) && spellsZero(was):
+		v.kind, v.doubt = finding.Dropped, doubtSpelledZero
+	case isBlank(now):
 		v.kind = finding.Dropped
-	case isZero(was):
+	case isBlank(was):
 		v.doubt = doubtZero
 	default:
 		v.doubt = doubtSpelling
@@ -125,23 +131,26 @@ func judgePlanned(p problem) verdict {
 	return verdict{}
 }
 
-// isZero reports whether a value is what the old SDK stores for "nothing", or spells that.
-func isZero(value cty.Value) bool {
-	switch {
-	case !value.IsKnown():
-		return false
-	case value.IsNull():
+// isBlank reports whether a value is empty, or holds only empty values, as a block does that the
+// old SDK filled in.
+func isBlank(value cty.Value) bool {
+	if compare.IsEmpty(value) {
 		return true
-	case value.Type() == cty.Bool:
-		return value.False()
-	case value.Type() == cty.Number:
-		return value.AsBigFloat().Sign() == 0
-	case value.Type() == cty.String:
-		text := strings.ToLower(strings.Join(strings.Fields(value.AsString()), ""))
-		return slices.Contains([]string{"", "0", "0s", "false", "null", "none", "default", "{}", "[]"}, text)
-	default:
-		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isZero(element) })
 	}
+	return value.IsKnown() && value.CanIterateElements() && !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isBlank(element) })
+}
+
+// spellsZero reports whether a string is a zero, false or an empty document written out. An API
+// that leaves out its zero values gives such a string back empty.
+func spellsZero(value cty.Value) bool {
+	if value.Type() != cty.String || value.IsNull() {
+		return false
+	}
+	if duration, err := time.ParseDuration(value.AsString()); err == nil {
+		return duration == 0
+	}
+	var document ctyjson.SimpleJSONValue
+	return document.UnmarshalJSON([]byte(value.AsString())) == nil && compare.IsEmpty(document.Value)
 }
 
 func sameJSON(was, now cty.Value) bool {
@@ -184,7 +193,7 @@ func doubtReordered(verdicts []verdict) {
 }
 
 func spelling(value cty.Value) string {
-	if isZero(value) {
+	if isBlank(value) {
 		return ""
 	}
 	return value.GoString()

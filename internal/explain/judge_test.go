@@ -34,6 +34,11 @@ func TestVerdicts(t *testing.T) {
 
 		{"respelled", applied(`.a: was cty.StringVal("1000m"), but now cty.StringVal("1")`), "note changed a"},
 		{"zero became a default", applied(`.a: was cty.NumberIntVal(0), but now cty.NumberIntVal(300)`), "note changed a"},
+		{"zero spelled out", applied(`.a: was cty.StringVal("0s"), but now cty.StringVal("")`), "note dropped a"},
+		{"became the word default", applied(`.a: was cty.StringVal("prod"), but now cty.StringVal("default")`), "note changed a"},
+		{"became the string 0", applied(`.a: was cty.StringVal("5"), but now cty.StringVal("0")`), "note changed a"},
+		{"one word for nothing became another", applied(`.a: was cty.StringVal("none"), but now cty.StringVal("default")`), "note changed a"},
+		{"the word none was lost", applied(`.a: was cty.StringVal("none"), but now cty.StringVal("")`), "warning dropped a"},
 		{"shorter list", applied(`.a: element 2 has vanished`), "note dropped a"},
 		{"longer list", applied(`.a: new element 2 has appeared`), "note changed a"},
 		{"sensitive", applied(`.a: inconsistent values for sensitive attribute`), "note changed a"},
@@ -62,7 +67,6 @@ func TestVerdicts(t *testing.T) {
 
 		{"null became a default", applied(`.a: was null, but now cty.StringVal("STANDARD")`), ""},
 		{"empty became null", applied(`.a: was cty.MapValEmpty(cty.String), but now null`), ""},
-		{"zero spelled out", applied(`.a: was cty.StringVal("0s"), but now cty.StringVal("")`), ""},
 		{"default block", applied(`.a: block count changed from 0 to 1`), ""},
 		{"added key", applied(`.tags: new element "x" has appeared`), ""},
 		{"same JSON", applied(`.a: was cty.StringVal("{\"a\": 1, \"b\": 2}"), but now cty.StringVal("{\"b\":2,\"a\":1}")`), ""},
@@ -105,6 +109,17 @@ func TestSecretsStayOut(t *testing.T) {
 		`.db_password: was cty.StringVal("marker"), but now null`,
 		`.a: was cty.StringVal("marker").Mark(marks.Sensitive), but now null`,
 		`.b: was cty.MapVal(map[string]cty.Value{"token":cty.StringVal("marker")}), but now null`,
+		`.api_key: was cty.StringVal("marker-one"), but now cty.StringVal("other-marker")`,
+		`.service[0].accessKey[1]: was cty.StringVal("marker"), but now null`,
+		`.ssh_keys[0]: was cty.StringVal("marker"), but now null`,
+		`.connection_string: was cty.StringVal("marker"), but now null`,
+		`.settings["API-KEY"]: was cty.NumberIntVal(424242), but now null`,
+		`.secrets["marker"]: was cty.StringVal("marker"), but now null`,
+		`.g: was cty.ObjectVal(map[string]cty.Value{"license_key":cty.StringVal("marker"), "z":cty.True}), but now null`,
+		`.h: was cty.ListVal([]cty.Value{cty.StringVal("DB_PWD=marker")}), but now null`,
+		`.url: was cty.StringVal("postgres://app:marker@db/x"), but now null`,
+		`.repeats: was cty.StringVal("x marker-learnt-later"), but now null`,
+		`.z_token: was cty.StringVal("marker-learnt-later"), but now null`,
 	}
 	uncertain := []string{
 		`.c: was cty.StringVal("marker"), but now cty.StringVal("marker2")`,

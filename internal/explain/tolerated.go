@@ -29,6 +29,7 @@ func (x *Explainer) readTolerated(entry *logfile.Entry) {
 
 	var verdicts []verdict
 	for _, p := range problems {
+		x.learn(p)
 		v, understood := judgePlanned(p), true
 		if applied {
 			v, understood = judgeApplied(p)

@@ -69,20 +69,26 @@ func (x *Explainer) readExchange(e *traffic.Exchange) {
 		return
 	}
 
+	own := &redact.Secrets{}
+	for _, secret := range secretsSent(e) {
+		own.Add(secret)
+		if x.hasRoomFor(len(secret)) {
+			x.policy.Secrets.Add(secret)
+		}
+	}
 	// A recorder learns the credentials in an exchange. This one is dropped, since it keeps the bodies.
-	secrets := secretsSent(e)
-	wire.NewRecorder(x.warnings.profiles, secrets).Add(e)
+	wire.NewRecorder(x.warnings.profiles, own).Add(e)
 	request := e.Method
 	// A path holds names, and a log does not say which came from a sensitive variable.
-	if path, _, _ := strings.Cut(e.Target, "?"); x.policy.Allows(redact.Uncertain) {
-		request += " " + secrets.Scrub(path[:min(len(path), maxPath)])
+	if name := e.Name(); x.policy.Allows(redact.Uncertain) && len(name) <= maxPath {
+		request = x.policy.Secrets.ScrubRequest(own.ScrubRequest(name))
 	}
 	var candidates []string
 	if e.Writes() {
 		candidates = x.applying.of(provider, e.ResourceType)
 	}
 	for _, text := range texts {
-		f := x.apiWarning(provider, secrets.Scrub(text), candidates)
+		f := x.apiWarning(provider, own.Scrub(text), candidates)
 		f.Trail = []finding.Stage{{
 			Name: "answered", Value: strconv.Itoa(e.Status),
 			Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, x.line, x.log)),
@@ -92,9 +98,8 @@ func (x *Explainer) readExchange(e *traffic.Exchange) {
 }
 
 // secretsSent stands in for the schema, which says in a watched run what is sensitive.
-func secretsSent(e *traffic.Exchange) *redact.Secrets {
+func secretsSent(e *traffic.Exchange) (secrets []string) {
 	const minSecret = 8
-	secrets := &redact.Secrets{}
 	var body ctyjson.SimpleJSONValue
 	if len(e.RequestBody) > maxSecretBody || body.UnmarshalJSON(e.RequestBody) != nil {
 		return secrets
@@ -103,16 +108,18 @@ func secretsSent(e *traffic.Exchange) *redact.Secrets {
 	for path, leaf := range compare.Leaves(body.Value) {
 		isSecret := slices.ContainsFunc(path, func(step cty.PathStep) bool {
 			name, named := step.(cty.GetAttrStep)
-			return named && (redact.LooksSecret(name.Name) || storesSecret && strings.HasSuffix(strings.ToLower(name.Name), "data") && name.Name != "metadata")
+			return named && (isCredentialName(name.Name) || storesSecret && strings.HasSuffix(strings.ToLower(name.Name), "data") && name.Name != "metadata")
 		})
 		if text := compare.Text(leaf); isSecret && len(text) >= minSecret {
-			secrets.Add(text)
+			secrets = append(secrets, text)
 		}
 	}
 	return secrets
 }
 
 func (x *Explainer) apiWarning(provider, text string, candidates []string) finding.Finding {
+	// Before the text is cut, which could leave too little of a secret to recognise.
+	text = x.policy.Secrets.Scrub(text)
 	f := finding.Finding{
 		Kind: finding.APIWarning, Severity: finding.Warning, Provider: &finding.Software{Name: provider},
 		Summary: "The API warned, and the " + provider + " provider kept quiet",
@@ -148,7 +155,7 @@ func (x *Explainer) readPrinted(entry *logfile.Entry) {
 }
 
 // swallowed drops the warnings that a provider did show, and those that are known better from
-// elsewhere in the log. It scrubs the rest with the credentials of the whole log.
+// elsewhere in the log.
 func (x *Explainer) swallowed() []finding.Finding {
 	var answered []string
 	placed := map[string]bool{}
@@ -166,13 +173,15 @@ func (x *Explainer) swallowed() []finding.Finding {
 		}
 		return placed[f.Detail] && f.Address == "" && f.Candidates == nil
 	}
+	shown := x.policy.Secrets.Scrub(x.warnings.shown.String())
 	var kept []finding.Finding
 	for _, f := range x.findings {
 		if f.Kind == finding.APIWarning {
-			if isRepeat(f) || strings.Contains(x.warnings.shown.String(), squeeze(f.Detail)) {
+			repeats := isRepeat(f)
+			f.Detail = x.policy.Secrets.Scrub(f.Detail)
+			if repeats || strings.Contains(shown, squeeze(f.Detail)) {
 				continue
 			}
-			f.Detail = x.policy.Secrets.Scrub(f.Detail)
 		}
 		kept = append(kept, f)
 	}

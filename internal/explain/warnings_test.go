@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/explain"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 )
 
 func apiWarnings(result finding.Result) []string {
@@ -102,11 +103,13 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestAWarningEchoesNoSecret(t *testing.T) {
-	t.Setenv("SERVICE_TOKEN", "variable-marker")
+	secrets := &redact.Secrets{}
+	secrets.Add("variable-marker")
 	log := exchange("a", "POST", `{"password": "named-marker", "data": {"any": "stored-marker"}}`,
-		`Warning="299 - \"got header-marker named-marker stored-marker variable-marker\""`)
-	result := explained(t, explain.Options{}, log)
-	if text, _ := json.Marshal(result.Findings); len(result.Findings) != 1 || strings.Contains(string(text), "marker") {
+		`Warning="299 - \"got header-marker named-marker stored-marker variable%2Dmarker later-marker\""`) +
+		applied(`.api_key: was cty.StringVal("later-marker"), but now null`)
+	result := explained(t, explain.Options{Secrets: secrets}, log)
+	if text, _ := json.Marshal(result.Findings); len(result.Findings) != 2 || strings.Contains(string(text), "marker") {
 		t.Errorf("%s", text)
 	}
 }

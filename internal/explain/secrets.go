@@ -1,0 +1,86 @@
+package explain
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// maxLearnt is how many bytes of a log's secrets go into the run's collector. A log can hold any
+// number of them. Past the limit, each still stays out of the finding that it came with.
+const maxLearnt = 256 << 10
+
+// A log has no schema and marks few values as sensitive, so names are the main hint at a credential.
+var (
+	// credentialName adds to redact.LooksSecret the names that only arguments have.
+	credentialName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[-_.])(pwd|pass|pin|psk|dsn|sas|auth|hmac|salt|seed|signature|kube_?config|connection_?strings?|webhook|user_?data)($|[-_.])|key(s|_?(material|value|base64|json|content))$`)
+	})
+	// credentialInText matches a password in a URL, and a key in PEM form.
+	credentialInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*:[^/\s]*@|PRIVATE KEY`) })
+	nameInText       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+`) })
+)
+
+func isCredentialName(name string) bool {
+	return redact.LooksSecret(name) || credentialName().MatchString(name)
+}
+
+// namesCredential reports whether any word of a path or a text is the name of a credential.
+func namesCredential(text string) bool {
+	return slices.ContainsFunc(nameInText().FindAllString(text, -1), isCredentialName)
+}
+
+// holdsCredential reports whether a value has a key that names a credential, or a string that does,
+// as "password=..." and the name of a name and value pair do.
+func holdsCredential(value cty.Value) bool {
+	for path, leaf := range compare.Leaves(value) {
+		isNamed := slices.ContainsFunc(path, func(step cty.PathStep) bool {
+			key := compare.StepKey(step)
+			return key.Type() == cty.String && namesCredential(key.AsString())
+		})
+		if text := compare.Text(leaf); isNamed || namesCredential(text) || credentialInText().MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// learn gives the run's collector the strings of an argument that is named like a credential, since
+// another argument or an API's warning may repeat them.
+func (x *Explainer) learn(p problem) {
+	was, now, hasValues := p.values()
+	if !hasValues || !namesCredential(p.path) {
+		return
+	}
+	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
+		// A shorter string, such as a token's type, would mask ordinary words.
+		const minCredential = 8
+		if text := compare.Text(leaf); len(text) >= minCredential && x.hasRoomFor(len(text)) {
+			x.policy.Secrets.Add(text)
+		}
+	}
+}
+
+// hasRoomFor counts bytes against maxLearnt.
+func (x *Explainer) hasRoomFor(size int) bool {
+	if x.learnt+size > maxLearnt {
+		return false
+	}
+	x.learnt += size
+	return true
+}
+
+// withoutSecretKeys hides a path's map keys, unless the user allows values and nothing suggests a secret.
+func (x *Explainer) withoutSecretKeys(path string) string {
+	attribute, _, _ := strings.Cut(path, `["`)
+	if x.policy.Allows(redact.Uncertain) && !namesCredential(attribute) && !x.policy.Secrets.Holds(path) {
+		return path
+	}
+	return mapKey().ReplaceAllString(path, "[...]")
+}
