@@ -9,6 +9,9 @@ import (
 
 // install returns the conda prefix of the given name, creating it on first use.
 func install(name string, specs ...string) (string, error) {
+	if isShort() {
+		return "", ErrShort
+	}
 	home, err := labHome()
 	if err != nil {
 		return "", err

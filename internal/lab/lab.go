@@ -7,6 +7,7 @@ package lab
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,9 +21,18 @@ import (
 // ErrNoInstaller means that a package is needed and nothing on this machine can install it.
 var ErrNoInstaller = errors.New("install micromamba, mamba or conda")
 
-// Skippable reports whether a test may skip on err. In CI nothing is skipped.
+// ErrShort means that the tests run under -short, where the lab installs, builds and starts nothing.
+var ErrShort = errors.New("the lab is closed under -short")
+
+// Skippable reports whether a test may skip on err. In CI nothing is skipped but by -short.
 func Skippable(err error) bool {
-	return errors.Is(err, ErrNoInstaller) && !inCI()
+	return errors.Is(err, ErrShort) || errors.Is(err, ErrNoInstaller) && !inCI()
+}
+
+// isShort reads the flag itself, because the demo and the benchmarks use the lab outside any test.
+var isShort = func() bool {
+	short := flag.Lookup("test.short")
+	return short != nil && short.Value.String() == "true"
 }
 
 func inCI() bool { return os.Getenv("CI") == "true" }
@@ -43,6 +53,9 @@ var Tfwitness = sync.OnceValues(func() (string, error) {
 
 // build compiles a package of this checkout to a path under the bin folder.
 func build(pkg, output string, flags ...string) (string, error) {
+	if isShort() {
+		return "", ErrShort
+	}
 	root, err := Root()
 	if err != nil {
 		return "", err

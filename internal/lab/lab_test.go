@@ -19,7 +19,24 @@ func emptyMachine(t *testing.T, ci string, scripts map[string]string) (bin strin
 	t.Setenv("PATH", bin)
 	t.Setenv("TFWITNESS_LAB", t.TempDir())
 	t.Setenv("CI", ci)
+	setShort(t, false)
 	return bin
+}
+
+func setShort(t *testing.T, short bool) {
+	before := isShort
+	isShort = func() bool { return short }
+	t.Cleanup(func() { isShort = before })
+}
+
+func TestShortSkipsWithoutInstalling(t *testing.T) {
+	bin := emptyMachine(t, "true", map[string]string{"tofu": "", "conda": `echo >"$0.calls"`})
+	setShort(t, true)
+	for name, find := range map[string]func() (string, error){"engine": DefaultEngine, "server": Vault.Path} {
+		if _, err := find(); !Skippable(err) || exists(filepath.Join(bin, "conda.calls")) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }
 
 func TestDefaultEngineIsTheOneOnPath(t *testing.T) {

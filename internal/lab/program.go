@@ -63,7 +63,7 @@ func (p Program) Path() (string, error) {
 // DefaultEngine returns the path of an engine for work that any engine can do: the one on PATH,
 // else pinned OpenTofu. CI always gets the pinned one.
 func DefaultEngine() (string, error) {
-	if path, found := firstOnPath("tofu", "terraform"); found && !inCI() {
+	if path, found := firstOnPath("tofu", "terraform"); found && !inCI() && !isShort() {
 		return path, nil
 	}
 	path, err := Tofu.Path()
