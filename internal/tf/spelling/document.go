@@ -1,0 +1,58 @@
+package spelling
+
+import (
+	"encoding/json"
+	"strings"
+
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+const (
+	maxDocument = 1 << 20
+	// maxNesting bounds the time that parsing takes, which grows with the square of the depth.
+	maxNesting = 100
+)
+
+// yamlAnchor matches the definition of an anchor. Aliases can make a small document vast.
+var yamlAnchor = lazily(`(^|[\s\[{,])&\w`)
+
+// parseDocument returns the object or the list that a JSON or YAML text holds, or else an unknown value.
+func parseDocument(text string) cty.Value {
+	if len(text) > maxDocument || nesting(text) > maxNesting {
+		return cty.DynamicVal
+	}
+	var document cty.Value
+	var err error
+	switch {
+	case json.Valid([]byte(text)):
+		var parsed ctyjson.SimpleJSONValue
+		err = parsed.UnmarshalJSON([]byte(text))
+		document = parsed.Value
+	// One line with a colon in it is more often prose than YAML.
+	case strings.Contains(text, "\n") && !yamlAnchor().MatchString(text):
+		document, err = yaml.Standard.Unmarshal([]byte(text), cty.DynamicPseudoType)
+	default:
+		return cty.DynamicVal
+	}
+	if err != nil || document.IsNull() || !document.CanIterateElements() {
+		return cty.DynamicVal
+	}
+	return document
+}
+
+// nesting returns the greatest depth of brackets, counting those in strings too.
+func nesting(text string) (deepest int) {
+	depth := 0
+	for _, c := range []byte(text) {
+		switch c {
+		case '[', '{':
+			depth++
+			deepest = max(deepest, depth)
+		case ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return deepest
+}

@@ -1,0 +1,149 @@
+// Package spelling tells whether two values are one value written in two ways. It knows general
+// kinds of spelling and nothing of any resource. When in doubt, it says that the values differ.
+//
+// It may import tf/compare.
+package spelling
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Kind is a way in which two spellings of one value differ. Its text completes "they differ only in".
+type Kind string
+
+// The kinds, each with an example.
+const (
+	Case       Kind = "case"        // "TCP" and "tcp"
+	Quantity   Kind = "unit"        // "1024Mi" and "1Gi", "500m" and 0.5
+	Duration   Kind = "time unit"   // "1h" and "60m", "PT1H" or 3600
+	Date       Kind = "date format" // "2030-01-01" and "2030-01-01T00:00:00Z"
+	Layout     Kind = "layout"      // one JSON or YAML document, indented or ordered in two ways
+	Order      Kind = "order"       // ["a", "b"] and ["b", "a"]
+	WhiteSpace Kind = "white space" // "a, b\n" and "a,b"
+	Base64     Kind = "encoding"    // "aGVsbG8=" and "hello"
+	Type       Kind = "type"        // "5" and 5, "true" and true
+)
+
+// maxUnpaired bounds the elements of two collections that are each tried against all the others.
+const maxUnpaired = 100
+
+// Compare returns the kind of spelling in which two values differ. It returns false if they are
+// equal, unknown or different values. Of several kinds within a collection, it returns the first.
+func Compare(a, b cty.Value) (kind Kind, respelled bool) {
+	kind, same := match(a, b)
+	if !same {
+		return "", false
+	}
+	return kind, kind != ""
+}
+
+// Same reports whether two values are equal, or differ only in spelling.
+func Same(a, b cty.Value) bool {
+	_, same := match(a, b)
+	return same
+}
+
+// match gives no kind for values that are equal.
+func match(a, b cty.Value) (kind Kind, same bool) {
+	a, _ = a.Unmark()
+	b, _ = b.Unmark()
+	switch {
+	case !a.IsKnown() || !b.IsKnown():
+		return "", false
+	case a.IsNull() || b.IsNull():
+		return "", a.IsNull() && b.IsNull()
+	case a.Type().IsPrimitiveType() && b.Type().IsPrimitiveType():
+		return matchPrimitives(a, b)
+	case !a.CanIterateElements() || !b.CanIterateElements() || isKeyed(a) != isKeyed(b) || a.LengthInt() != b.LengthInt():
+		return "", false
+	case isKeyed(a):
+		return matchByKey(a, b)
+	}
+	if kind, same := matchInOrder(a.AsValueSlice(), b.AsValueSlice()); same {
+		return kind, true
+	}
+	kind, same = matchInAnyOrder(a.AsValueSlice(), b.AsValueSlice())
+	if a.Type().IsSetType() || b.Type().IsSetType() {
+		return kind, same
+	}
+	return cmp.Or(kind, Order), same
+}
+
+func isKeyed(value cty.Value) bool { return value.Type().IsObjectType() || value.Type().IsMapType() }
+
+func matchByKey(a, b cty.Value) (first Kind, same bool) {
+	others := b.AsValueMap()
+	for key, ours := range a.Elements() {
+		theirs, found := others[key.AsString()]
+		if !found {
+			return "", false
+		}
+		kind, same := match(ours, theirs)
+		if !same {
+			return "", false
+		}
+		first = cmp.Or(first, kind)
+	}
+	return first, true
+}
+
+func matchInOrder(a, b []cty.Value) (first Kind, same bool) {
+	for i := range a {
+		kind, same := match(a[i], b[i])
+		if !same {
+			return "", false
+		}
+		first = cmp.Or(first, kind)
+	}
+	return first, true
+}
+
+func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
+	a, b = withoutCommonStrings(a, b)
+	if len(a) > maxUnpaired {
+		return "", false
+	}
+	for _, ours := range a {
+		partner := slices.IndexFunc(b, func(theirs cty.Value) bool { return Same(ours, theirs) })
+		if partner < 0 {
+			return "", false
+		}
+		kind, _ := match(ours, b[partner])
+		first, b = cmp.Or(first, kind), slices.Delete(b, partner, partner+1)
+	}
+	return first, true
+}
+
+// withoutCommonStrings takes away the strings that both lists have, in linear time.
+func withoutCommonStrings(a, b []cty.Value) (restOfA, restOfB []cty.Value) {
+	isString := func(value cty.Value) bool {
+		return !value.IsMarked() && compare.Present(value) && value.Type() == cty.String
+	}
+	unpaired := map[string]int{}
+	for _, value := range b {
+		if isString(value) {
+			unpaired[value.AsString()]++
+		} else {
+			restOfB = append(restOfB, value)
+		}
+	}
+	for _, value := range a {
+		if isString(value) && unpaired[value.AsString()] > 0 {
+			unpaired[value.AsString()]--
+		} else {
+			restOfA = append(restOfA, value)
+		}
+	}
+	for _, value := range b {
+		if isString(value) && unpaired[value.AsString()] > 0 {
+			unpaired[value.AsString()]--
+			restOfB = append(restOfB, value)
+		}
+	}
+	return restOfA, restOfB
+}

@@ -1,0 +1,109 @@
+package spelling
+
+import (
+	"encoding/base64"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// maxExponent keeps a number such as 1e999999999 from being written out.
+const maxExponent = 1024
+
+// zeroFraction matches the ".0" of "5.0". Other trailing zeros count: "1.10" may be a version.
+var zeroFraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-?\d+)\.0+$`) })
+
+func matchPrimitives(a, b cty.Value) (Kind, bool) {
+	switch {
+	case a.Type() == cty.Number && b.Type() == cty.Number:
+		// The engine's numbers have more precision than those that providers send back.
+		ours, printable := textOf(a)
+		theirs, _ := textOf(b)
+		return "", a.AsBigFloat().Cmp(b.AsBigFloat()) == 0 || printable && ours == theirs
+	case a.Type() != cty.String && b.Type() != cty.String:
+		return "", a.RawEquals(b)
+	case a.Type() != cty.String:
+		a, b = b, a
+	}
+	text := a.AsString()
+	other, printable := textOf(b)
+	switch {
+	case !printable:
+		return "", false
+	case b.Type() == cty.Bool:
+		return Type, strings.EqualFold(text, other)
+	case b.Type() == cty.Number && zeroFraction().ReplaceAllString(text, "$1") == other:
+		return Type, true
+	}
+	return matchTexts(text, other)
+}
+
+func textOf(value cty.Value) (text string, printable bool) {
+	switch value.Type() {
+	case cty.String:
+		return value.AsString(), true
+	case cty.Bool:
+		if value.True() {
+			return "true", true
+		}
+		return "false", true
+	}
+	number := value.AsBigFloat()
+	if exponent := number.MantExp(nil); exponent > maxExponent || exponent < -maxExponent {
+		return "", false
+	}
+	return number.Text('f', -1), true
+}
+
+func matchTexts(a, b string) (Kind, bool) {
+	switch {
+	case a == b:
+		return "", true
+	case strings.TrimSpace(a) == "" || strings.TrimSpace(b) == "":
+		return "", false
+	case sameQuantity(a, b):
+		return Quantity, true
+	case sameDuration(a, b):
+		return Duration, true
+	case sameDate(a, b):
+		return Date, true
+	case encodes(a, b) || encodes(b, a):
+		return Base64, true
+	}
+	if ours, theirs := parseDocument(a), parseDocument(b); ours.IsKnown() && theirs.IsKnown() {
+		kind, same := match(ours, theirs)
+		if kind == "" {
+			kind = Layout
+		}
+		return kind, same
+	}
+	switch {
+	case strings.EqualFold(a, b):
+		// The case of a unit matters: 5m is not 5M.
+		return Case, !hasUnit(a) || !hasUnit(b)
+	case tidy(a) == tidy(b):
+		return WhiteSpace, true
+	}
+	return "", false
+}
+
+func encodes(encoded, text string) bool {
+	// Many short words are valid base64 for some other short text.
+	const minText = 3
+	return len(text) >= minText && len(encoded) == base64.StdEncoding.EncodedLen(len(text)) && base64.StdEncoding.EncodeToString([]byte(text)) == encoded
+}
+
+// tidy drops the white space that seldom means anything: around the text, at the ends of lines and,
+// in a text of one line, beside commas and in runs. Indentation stays.
+func tidy(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) == 1 {
+		return strings.NewReplacer(" , ", ",", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(text), " "))
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\r")
+	}
+	return strings.Join(lines, "\n")
+}
