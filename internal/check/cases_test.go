@@ -1,8 +1,7 @@
-package check
+package check_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,8 +12,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/tfwitness/tfwitness/internal/check"
+	"github.com/tfwitness/tfwitness/internal/check/checktest"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/lab"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -30,70 +34,48 @@ func TestCases(t *testing.T) {
 	}
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			running := startProvider(t, filepath.Base(folder))
+			installed := installProvider(t, filepath.Base(folder))
 			archives, _ := filepath.Glob(filepath.Join(folder, "*.txtar"))
 			for _, file := range archives {
-				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) { checkCase(t, running, file) })
+				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) { checkCase(t, installed, file) })
 			}
 		})
 	}
 }
 
-func checkCase(t *testing.T, running *providers, file string) {
+func checkCase(t *testing.T, installed check.Options, file string) {
 	archive, err := txtar.ParseFile(file)
 	must(t, err)
 	dir := t.TempDir()
 	must(t, txtar.Write(archive, dir))
 	want := slices.DeleteFunc(strings.Split(string(archive.Comment), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
 
-	result := checkWith(t, running, dir)
-	compareFindings(t, want, result)
-	if diff := cmp.Diff(result, checkWith(t, running, dir)); diff != "" {
+	result := checkWith(t, installed, dir)
+	checktest.Case{Want: want}.Compare(t, result)
+	if diff := cmp.Diff(result, checkWith(t, installed, dir)); diff != "" {
 		t.Errorf("a second run differs:\n%s", diff)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "fixed")); err == nil {
-		compareFindings(t, nil, checkWith(t, running, filepath.Join(dir, "fixed")))
+		checktest.Case{}.Compare(t, checkWith(t, installed, filepath.Join(dir, "fixed")))
 	}
 }
 
-func compareFindings(t *testing.T, want []string, result finding.Result) {
+// checkWith checks the module in dir with the lock file and the providers of another.
+func checkWith(t testing.TB, installed check.Options, dir string) finding.Result {
 	t.Helper()
-	var got, details []string
-	fingerprints := map[string]bool{}
-	for _, found := range result.Findings {
-		line := strings.TrimSpace(fmt.Sprint(found.Severity, " ", found.Kind, " ", found.Address, " ", found.Path))
-		if len(found.Inputs) > 0 {
-			line += " with " + strings.Join(slices.Sorted(maps.Keys(found.Inputs)), ",")
-		}
-		if found.Severity != finding.Note || slices.Contains(want, line) {
-			got = append(got, line)
-		}
-		if fingerprints[found.Fingerprint] {
-			t.Errorf("%s shares its fingerprint with another finding", line)
-		}
-		fingerprints[found.Fingerprint] = true
-		details = append(details, fmt.Sprintf("%s: %s %q", line, found.Inputs, found.Detail))
-	}
-	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
-		t.Errorf("findings (-want +got):\n%s\n%s", diff, strings.Join(details, "\n"))
-	}
-}
-
-func checkWith(t testing.TB, running *providers, dir string) finding.Result {
-	t.Helper()
-	options := Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu}
-	c := newChecker(t.Context(), options)
-	c.providers = running
-	given, err := c.load(options)
+	lock, err := os.ReadFile(filepath.Join(installed.Root, install.LockFile))
 	must(t, err)
-	result, err := c.run(options, given)
-	must(t, err)
-	return result
+	must(t, os.WriteFile(filepath.Join(dir, install.LockFile), lock, 0o644))
+	installed.Root, installed.Secrets = dir, &redact.Secrets{}
+	return checktest.Check(t, installed)
 }
 
-// startProvider gives one process for many modules, since checking a package takes seconds.
-func startProvider(t testing.TB, name string) *providers {
+// installProvider runs init once for many modules, which then share one process of the provider.
+func installProvider(t testing.TB, name string) check.Options {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a real provider")
+	}
 	_, err := lab.Provider(name)
 	must(t, err)
 	engine, err := lab.Tofu.Path()
@@ -105,17 +87,14 @@ func startProvider(t testing.TB, name string) *providers {
 	kind, version, _ := strings.Cut(name, "@")
 	source := fmt.Sprintf("provider %q {\n  version = %q\n}\nresource \"%s_any\" \"one\" {}\n", kind, version, kind)
 	must(t, os.WriteFile(filepath.Join(dir, "main.tf"), []byte(source), 0o644))
-	install := exec.Command(engine, "-chdir="+dir, "init")
-	install.Env = append(environ, "HOME="+dir)
-	if output, err := install.CombinedOutput(); err != nil {
+	command := exec.Command(engine, "-chdir="+dir, "init")
+	command.Env = append(environ, "HOME="+dir)
+	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("init: %v\n%s", err, output)
 	}
-	options := Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Environ: install.Env}
-	tree, _ := config.LoadDir(dir, options.DataDir, config.OpenTofu)
-	running, err := openProviders(t.Context(), options, tree.Root)
-	must(t, err)
-	t.Cleanup(running.stop)
-	return running
+	pool := check.NewPool(client.SchemaCache{}, command.Env)
+	t.Cleanup(pool.Close)
+	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool}
 }
 
 func must(t testing.TB, err error) {

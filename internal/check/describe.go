@@ -1,153 +1,100 @@
 package check
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
-	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-func (c *checker) describe(v verdict) finding.Finding {
+// describer words issues as findings. It is the only way for text or a value to enter one.
+type describer struct {
+	tree    *config.Tree
+	space   *inputs.Space
+	secrets *redact.Secrets
+	// software returns the name and version of the provider with a source address.
+	software func(source string) *finding.Software
+}
+
+func (d describer) describe(found issue.Issue) finding.Finding {
 	described := finding.Finding{
-		Kind: v.kind, Severity: v.severity, Fingerprint: v.fingerprint(),
-		Address: v.object.Address, Path: v.path,
-		File: v.at.Filename, Line: v.at.Start.Line,
-		Snippet: &finding.Snippet{Context: blockHeader(v.object), Code: c.sourceLine(v)},
-		Summary: c.secrets.Scrub(v.headline()), Detail: c.detail(v),
-		Inputs: map[string]json.RawMessage{},
+		Kind: found.FindingKind(), Severity: found.Severity, Fingerprint: found.Fingerprint(),
+		Address: found.Object.Address, Path: found.Path,
+		File: found.Range.Filename, Line: found.Range.Start.Line,
+		Snippet: &finding.Snippet{Context: found.Object.Header(), Code: d.sourceLine(found)},
+		Summary: d.secrets.Scrub(found.Headline()), Detail: d.secrets.Scrub(d.detail(found)),
+		Inputs: d.inputs(found.Inputs),
 	}
-	shown, hidden := c.space.Shown(v.cause, c.secrets)
-	for _, name := range hidden {
-		shown[name] = cty.StringVal(redact.Mask)
-	}
-	for name, value := range shown {
-		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
-		described.Inputs[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
-	}
-	if v.isProviders() {
-		locked := c.providers.bySource[v.object.Resource.Provider].locked
-		described.Provider = &finding.Software{Name: locked.Source, Version: locked.Version}
+	if found.Reporter == issue.ByProvider {
+		described.Provider = d.software(found.Object.Resource.Provider)
 	}
 	return described
 }
 
-// fingerprint tells apart two blocks of one type by their order, and two failures in one
-// expression by their offset within it.
-func (v verdict) fingerprint() string {
-	order, offset := 0, 0
-	if v.site != nil {
-		for site := range v.object.AllSites() {
-			if site.Path == v.site.Path && site.Range.Start.Byte < v.site.Range.Start.Byte {
-				order++
-			}
-		}
-		offset = v.at.Start.Byte - v.site.Range.Start.Byte
+func (d describer) inputs(set inputs.Set) map[string]json.RawMessage {
+	shown, hidden := d.space.Shown(set, d.secrets)
+	for _, name := range hidden {
+		shown[name] = cty.StringVal(redact.Mask)
 	}
-	return finding.Fingerprint(v.kind, v.object.Address, v.path, v.what, strconv.Itoa(order), strconv.Itoa(offset))
+	encoded := map[string]json.RawMessage{}
+	for name, value := range shown {
+		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
+		encoded[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+	}
+	return encoded
 }
 
-func (v verdict) headline() string {
-	subject := cmp.Or(v.path, v.object.Address)
-	var paths []string
-	for _, party := range v.involved {
-		if party.path != v.path && (v.kind == finding.Conflict || !party.set) {
-			paths = append(paths, party.path)
-		}
+func (d describer) detail(found issue.Issue) string {
+	text := d.message(found)
+	if found.ShowsOnlyInApply() {
+		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
 	}
-	switch {
-	case v.summary != "":
-		return v.summary
-	case v.kind == finding.Conflict && len(paths) > 0:
-		return subject + " conflicts with " + strings.Join(paths, " and ")
-	case v.kind == finding.Conflict:
-		return subject + " conflicts with another argument"
-	case v.kind == finding.MissingRequired && len(v.involved) > 1:
-		return "A required argument is missing"
-	case v.kind == finding.MissingRequired:
-		return subject + " is required but not set"
-	case v.kind == finding.AlwaysOnDynamic:
-		return "No input can switch off the " + subject + " block"
-	case v.kind == finding.DeprecatedInUse:
-		return subject + " is deprecated, and in use by default"
-	case v.kind == finding.DeprecatedReachable:
-		return subject + " is deprecated, and some inputs put it to use"
-	case v.kind == finding.DeprecatedDormant:
-		return subject + " is deprecated, but not set by default"
+	if found.NoteReason != "" {
+		text += "\n\nThis is a note because " + string(found.NoteReason) + "."
 	}
-	return "The provider refuses the value of " + subject
+	return text
 }
 
 var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
-func (c *checker) detail(v verdict) string {
-	text := strings.Join(v.words, "\n")
-	if v.cause.HoldsSecret() {
-		text = "The message is not shown, because it may quote a sensitive value that you gave."
-	} else if c.mayHoldSecret(v) {
-		own := &redact.Secrets{}
-		if v.value != cty.NilVal {
-			own.AddValue(v.value)
+// message returns the engine's or the provider's text, without whatever may quote a secret.
+func (d describer) message(found issue.Issue) string {
+	if found.Inputs.HoldsSecret() {
+		return "The message is not shown, because it may quote a sensitive value that you gave."
+	}
+	text := strings.Join(found.Messages, "\n")
+	if node := found.Node; node == nil || !node.IsSecret() && !d.space.ReadsFile(node) {
+		return text
+	}
+	if found.Value != cty.NilVal {
+		// This value is secret only here: elsewhere the same text may be an ordinary word.
+		var value redact.Secrets
+		value.AddValue(found.Value)
+		text = value.Scrub(text)
+	}
+	if found.Kind == finding.EvalError || found.Kind == finding.InvalidValue {
+		text = quotation.ReplaceAllString(text, redact.Hidden)
+	}
+	return text
+}
+
+// sourceLine returns the line of an issue, or "" if it has a sensitive argument or a secret on it.
+func (d describer) sourceLine(found issue.Issue) string {
+	for node := range found.Object.AllNodes() {
+		if node.IsSecret() && (node == found.Node || node.Range.Start.Line == found.Range.Start.Line) {
+			return ""
 		}
-		if text = own.Scrub(text); v.kind == finding.EvalError || v.kind == finding.InvalidValue {
-			text = quotation.ReplaceAllString(text, redact.Hidden)
-		}
 	}
-	if v.waitsForApply() {
-		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
+	if line := d.tree.Line(found.Range); !d.secrets.HoldsWhole(line) {
+		return line
 	}
-	if v.excuse != "" {
-		text += "\n\nThis is a note because " + v.excuse + "."
-	}
-	return c.secrets.Scrub(text)
-}
-
-// waitsForApply picks a provider's complaint about a data source that depends on a managed resource.
-func (v verdict) waitsForApply() bool {
-	hasMode := func(object *eval.Object, mode config.Mode) bool {
-		return object.Resource != nil && object.Resource.Mode == mode
-	}
-	return v.isProviders() && hasMode(v.object, config.Data) &&
-		slices.ContainsFunc(v.object.Upstream(), func(object *eval.Object) bool { return hasMode(object, config.Managed) })
-}
-
-// mayHoldSecret picks the faults whose words may quote something that is not one of our inputs.
-func (c *checker) mayHoldSecret(v verdict) bool {
-	return v.site != nil && (v.site.IsSecret() || c.space.ReadsFile(v.site))
-}
-
-func (c *checker) sourceLine(v verdict) string {
-	line := c.tree.Line(v.at)
-	sharesLine := slices.ContainsFunc(slices.Collect(v.object.AllSites()), func(site *eval.Site) bool {
-		return site.IsSecret() && site.Range.Start.Line == v.at.Start.Line
-	})
-	if v.site != nil && v.site.IsSecret() || sharesLine || c.secrets.Holds(line) {
-		return ""
-	}
-	return line
-}
-
-func blockHeader(object *eval.Object) string {
-	switch object.Kind {
-	case eval.Resource:
-		return object.Resource.Header()
-	case eval.Call:
-		return fmt.Sprintf("module %q", object.Name)
-	case eval.Output:
-		return fmt.Sprintf("output %q", object.Name)
-	case eval.Variable:
-		return fmt.Sprintf("variable %q", object.Name)
-	default:
-		return "locals"
-	}
+	return ""
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfwitness/tfwitness/internal/check/space"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
@@ -24,41 +23,49 @@ type SourceError struct {
 
 func (e *SourceError) Error() string { return e.Diagnostics.Error() }
 
-// load reads the module, and returns the values that the engine would give its variables.
-func (c *checker) load(options Options) ([]config.Assignment, error) {
+// loadedModule is the source of the module to check, and the values that the engine would give its variables.
+type loadedModule struct {
+	options     Options
+	tree        *config.Tree
+	assignments []config.Assignment
+}
+
+func load(options Options) (*loadedModule, error) {
 	if info, err := os.Stat(options.Root); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", options.Root)
 	}
-	var diags hcl.Diagnostics
-	c.tree, diags = config.LoadDir(options.Root, options.DataDir, options.Dialect)
+	tree, diags := config.LoadDir(options.Root, options.DataDir, options.Dialect)
+	m := &loadedModule{options: options, tree: tree}
 	if diags.HasErrors() {
-		return nil, c.sourceError(diags)
+		return nil, m.sourceError(diags)
 	}
-	if len(c.tree.Files) == 0 {
+	if len(tree.Files) == 0 {
 		return nil, errors.New("there are no configuration files in " + options.Root)
 	}
-	given, diags := config.ReadValues(options.Root, c.tree.Root, options.Environ, options.Vars)
-	if diags = append(diags, c.admit(given)...); diags.HasErrors() {
+	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, options.Vars)
+	diags = append(diags, m.checkValues(m.assignments)...)
+	if diags.HasErrors() {
 		// A variable file is not quoted: any line of it may be a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	for module := range c.tree.Root.All() {
+	for module := range tree.Root.All() {
 		for _, variable := range module.Variables {
 			if variable.Secret() && !variable.Required() {
-				c.secrets.AddValue(variable.Default)
+				options.Secrets.AddValue(variable.Default)
 			}
 		}
 	}
-	return given, nil
+	return m, nil
 }
 
-// admit learns the secrets among some values, and refuses the values that do not fit their types.
-func (c *checker) admit(assignments []config.Assignment) hcl.Diagnostics {
+// checkValues returns an error for each value that does not fit its variable's type, and collects
+// the values of sensitive variables as secrets.
+func (m *loadedModule) checkValues(assignments []config.Assignment) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for i, assignment := range assignments {
-		variable := c.tree.Root.Variables[assignment.Name]
+		variable := m.tree.Root.Variables[assignment.Name]
 		if variable.Secret() {
-			c.secrets.AddValue(assignment.Value)
+			m.options.Secrets.AddValue(assignment.Value)
 		}
 		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.Assignment) bool { return later.Name == assignment.Name })
 		if _, err := eval.Assign(variable, assignment.Value); err != nil && !overridden {
@@ -76,18 +83,18 @@ func (c *checker) admit(assignments []config.Assignment) hcl.Diagnostics {
 }
 
 // sourceError does not quote a line that is part of a sensitive variable's declaration.
-func (c *checker) sourceError(diags hcl.Diagnostics) error {
-	files := maps.Clone(c.tree.Files)
+func (m *loadedModule) sourceError(diags hcl.Diagnostics) error {
+	files := maps.Clone(m.tree.Files)
 	for _, diag := range diags {
-		if diag.Subject != nil && c.insideSensitiveVariable(*diag.Subject) {
+		if diag.Subject != nil && m.insideSensitiveVariable(*diag.Subject) {
 			delete(files, diag.Subject.Filename)
 		}
 	}
 	return &SourceError{Diagnostics: diags, Files: files}
 }
 
-func (c *checker) insideSensitiveVariable(at hcl.Range) bool {
-	file := c.tree.Files[at.Filename]
+func (m *loadedModule) insideSensitiveVariable(at hcl.Range) bool {
+	file := m.tree.Files[at.Filename]
 	if file == nil {
 		return false
 	}
@@ -99,19 +106,13 @@ func (c *checker) insideSensitiveVariable(at hcl.Range) bool {
 	return len(content.Attributes) > 0
 }
 
-func (c *checker) compile(options Options) error {
-	program, diags := eval.Compile(c.tree.Root, eval.Environment{
-		Dir: options.Root, Engine: funcs.Engine{Dialect: options.Dialect, Version: options.EngineVersion},
-		ResourceSchema: c.providers.schema, ProviderSchema: c.providers.configurationSchema,
+func (m *loadedModule) compile(providers *moduleProviders) (*eval.Program, error) {
+	program, diags := eval.Compile(m.tree.Root, eval.Environment{
+		Dir: m.options.Root, Engine: funcs.Engine{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
+		ResourceSchema: providers.resourceSchema, ProviderSchema: providers.configurationSchema,
 	})
 	if diags.HasErrors() {
-		return c.sourceError(diags)
+		return nil, m.sourceError(diags)
 	}
-	c.program, c.space = program, space.New(program)
-	for name, variable := range c.tree.Root.Variables {
-		if !variable.Required() {
-			c.space.LearnSecrets(name, variable.Default, c.secrets)
-		}
-	}
-	return nil
+	return program, nil
 }

@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"fmt"
@@ -43,9 +43,9 @@ output "part_#" {
 }
 `
 
-// BenchmarkScale shows how the cost grows with the module. It leaves out starting the provider.
+// BenchmarkScale shows how the cost grows with the module. Only its first run starts the provider.
 func BenchmarkScale(b *testing.B) {
-	running := startProvider(b, "aws@4.31.0")
+	installed := installProvider(b, "aws@4.31.0")
 	for _, sections := range []int{40, 400} {
 		source := "variable \"create\" { default = true }\nvariable \"tags\" {\n  type = map(string)\n  default = {}\n}\n"
 		for i := range sections {
@@ -56,8 +56,7 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprint(2*sections, "-resources"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				clear(running.answers)
-				if result := checkWith(b, running, dir); result.Verified != 2*sections {
+				if result := checkWith(b, installed, dir); result.Verified != 2*sections {
 					b.Fatalf("validated %d resources", result.Verified)
 				}
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/check"
-	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
@@ -87,7 +87,9 @@ func (a *app) check(ctx context.Context, dir string, options check.Options) erro
 	}
 	options.EngineVersion = sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) })
 	options.Root, options.DataDir, options.Environ = invocation.Root, invocation.DataDir, os.Environ()
-	options.Cache = process.NewSchemaCache(r.settings.CacheDir)
+	pool := check.NewPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
+	defer pool.Close()
+	options.Providers, options.Secrets = pool, r.secrets
 	for i, option := range options.Vars {
 		options.Vars[i].Text = fromHere(option, invocation.Root)
 	}

@@ -11,7 +11,7 @@ import (
 
 var errNotNullable = errors.New("required variable may not be set to null")
 
-// Assign gives the value that a variable takes when it is set to the given one.
+// Assign returns the value that a variable takes when it is set to the given one.
 func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	switch {
 	case !given.IsNull() || variable.Nullable:

@@ -9,7 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
-// walker goes through the sites of an object's instances.
+// walker goes through the nodes of an object's instances.
 type walker struct {
 	Outcome
 	run *Run
@@ -17,22 +17,22 @@ type walker struct {
 	hash Hash
 	// index is the position of the current block among those of its type.
 	index int
-	// building asks for values as well, which cost far more than the hash.
+	// building is set when the body's value is wanted too, which costs far more than its hash.
 	building bool
 }
 
-func (w *walker) visit(site *Site, at place) *result {
-	outcome := w.run.site(site, at)
-	w.Visits = append(w.Visits, Visit{site, outcome.state, w.index, outcome.value})
+func (w *walker) visit(node *Node, at instance) *result {
+	outcome := w.run.node(node, at)
+	w.Visits = append(w.Visits, Visit{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
-		w.Failures = append(w.Failures, Failure{Site: site, Diagnostic: outcome.problem, Uncertain: at.uncertain})
+		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Uncertain: at.uncertain})
 	}
 	return outcome
 }
 
-// blocks is what the static and dynamic blocks of one type add up to.
+// blocks accumulates the static and dynamic blocks of one type.
 type blocks struct {
-	last    *Site
+	last    *Node
 	count   int
 	unknown bool
 	values  []cty.Value
@@ -40,26 +40,26 @@ type blocks struct {
 
 // body walks the object's own body, or that of the nested block. Absent arguments and blocks add
 // nothing to the hash, so that two resources which send the same body have the same one.
-func (w *walker) body(object *Object, block *Site, at place) cty.Value {
-	sites, schema := object.Sites, object.Schema
+func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
+	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
-		sites, schema = block.Children, block.schema
+		nodes, schema = block.Children, block.schema
 	}
 	var attributes map[string]cty.Value
 	if w.building {
 		attributes = make(map[string]cty.Value, len(schema.Fields))
 	}
 	var nested map[string]blocks
-	for _, site := range sites {
-		if site.IsBlock() {
+	for _, node := range nodes {
+		if node.IsBlock() {
 			if nested == nil {
 				nested = map[string]blocks{}
 			}
-			nested[site.Name] = w.block(site, at, nested[site.Name])
-		} else if argument := w.visit(site, at); argument.state != Absent {
-			w.hash = mix(mix(w.hash, hashText(site.Name)), argument.value.Hash)
+			nested[node.Name] = w.block(node, at, nested[node.Name])
+		} else if argument := w.visit(node, at); argument.state != Absent {
+			w.hash = mix(mix(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[site.Name] = argument.value.Value
+				attributes[node.Name] = argument.value.Value
 			}
 		}
 	}
@@ -77,40 +77,40 @@ func (w *walker) body(object *Object, block *Site, at place) cty.Value {
 	return complete(schema, attributes, nested)
 }
 
-func (w *walker) block(site *Site, at place, sum blocks) blocks {
-	places := []place{at}
-	if site.Role == DynamicBlock {
-		expansion := w.visit(site, at)
-		places = w.run.repeat(site, expansion, at)
+func (w *walker) block(node *Node, at instance, sum blocks) blocks {
+	places := []instance{at}
+	if node.Role == DynamicBlock {
+		expansion := w.visit(node, at)
+		places = w.run.repeat(node, expansion, at)
 		if expansion.state == Unknown || expansion.state == Failed {
 			sum.unknown, w.hash = true, mix(w.hash, unknown.Hash)
 		}
 	} else {
-		w.Visits = append(w.Visits, Visit{Site: site, State: Present, Index: w.index})
+		w.Visits = append(w.Visits, Visit{Node: node, State: Present, Index: w.index})
 	}
 	outer := w.index
 	for i, inner := range places {
-		w.hash, w.index = mix(w.hash, hashText(site.Name)), sum.count+i
-		if value := w.body(site.Owner, site, inner); w.building {
+		w.hash, w.index = mix(w.hash, hashText(node.Name)), sum.count+i
+		if value := w.body(node.Owner, node, inner); w.building {
 			sum.values = append(sum.values, value)
 		}
 		w.hash = mix(w.hash, 0)
 	}
 	w.index = outer
 	if len(places) > 0 || sum.last == nil {
-		sum.last = site
+		sum.last = node
 	}
 	sum.count += len(places)
 	return sum
 }
 
 // countBlocks applies the schema's bounds, which the engine does before it asks the provider.
-func (w *walker) countBlocks(object *Object, parent *Site, field *protocol.Field, sum blocks, at place) {
+func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field, sum blocks, at instance) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
 	}
-	problem := hcl.Diagnostic{Severity: hcl.DiagError}
+	problem, code := hcl.Diagnostic{Severity: hcl.DiagError}, TooFewBlocks
 	switch {
 	case sum.unknown:
 		return
@@ -118,25 +118,26 @@ func (w *walker) countBlocks(object *Object, parent *Site, field *protocol.Field
 		problem.Summary = fmt.Sprintf("Insufficient %s blocks", field.Name)
 		problem.Detail = fmt.Sprintf("At least %d %q blocks are required.", field.MinItems, field.Name)
 	case most > 0 && sum.count > most:
+		code = TooManyBlocks
 		problem.Summary = fmt.Sprintf("Too many %s blocks", field.Name)
 		problem.Detail = fmt.Sprintf("No more than %d %q blocks are allowed.", most, field.Name)
 	default:
 		return
 	}
-	site := sum.last
-	if site == nil {
-		site = object.missingBlock(parent, field)
+	node := sum.last
+	if node == nil {
+		node = object.missingBlock(parent, field)
 	}
-	w.Failures = append(w.Failures, Failure{Site: site, Diagnostic: new(problem), Uncertain: at.uncertain})
+	w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
-// missingBlock is a site for a required block that the source lacks.
-func (o *Object) missingBlock(parent *Site, field *protocol.Field) *Site {
-	site := &Site{Role: StaticBlock, Owner: o, Name: field.Name, Path: field.Name, Range: o.Range, Parent: parent, Field: field}
+// missingBlock is a node for a required block that the source lacks.
+func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
+	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: field.Name, Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {
-		site.Path, site.Range = parent.Path+"."+field.Name, parent.Range
+		node.Path, node.Range = parent.Path+"."+field.Name, parent.Range
 	}
-	return site
+	return node
 }
 
 func complete(schema *protocol.Block, attributes map[string]cty.Value, nested map[string]blocks) cty.Value {

@@ -27,8 +27,8 @@ type Environment struct {
 func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
 	c := &compiler{Environment: environment, program: &Program{functions: funcs.Table(environment.Dir, environment.Engine)}}
 	c.program.Root = c.module(root, nil)
-	for _, site := range c.sites {
-		c.link(site)
+	for _, node := range c.nodes {
+		c.link(node)
 	}
 	if c.diags.HasErrors() {
 		return nil, c.diags
@@ -45,7 +45,7 @@ type compiler struct {
 	Environment
 	program *Program
 	objects []*Object
-	sites   []*Site
+	nodes   []*Node
 	diags   hcl.Diagnostics
 }
 
@@ -54,11 +54,11 @@ func (c *compiler) module(source *config.Module, call *Object) *Module {
 	for _, variable := range byName(source.Variables) {
 		object := c.object(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable
-		c.guards(object, variable.Validations)
+		c.conditions(object, variable.Validations)
 	}
 	for _, local := range byName(source.Locals) {
 		object := c.object(module, Local, "local.", local.Name, local.NameRange)
-		object.Sites = []*Site{c.site(object, Argument, "", local.Expr)}
+		object.Nodes = []*Node{c.node(object, Argument, "", local.Expr)}
 	}
 	for _, resource := range byName(source.Resources) {
 		c.resource(module, resource)
@@ -73,10 +73,10 @@ func (c *compiler) module(source *config.Module, call *Object) *Module {
 		object := c.object(module, Output, "output.", output.Name, output.DeclRange)
 		object.Output = output
 		if output.Value != nil {
-			object.Sites = []*Site{c.site(object, Argument, "", output.Value)}
-			object.Sites[0].Conceal = output.Sensitive || output.Ephemeral
+			object.Nodes = []*Node{c.node(object, Argument, "", output.Value)}
+			object.Nodes[0].Conceal = output.Sensitive || output.Ephemeral
 		}
-		c.guards(object, output.Preconditions)
+		c.conditions(object, output.Preconditions)
 		module.Outputs = append(module.Outputs, object)
 	}
 	return module
@@ -101,31 +101,31 @@ func (c *compiler) object(module *Module, kind Kind, prefix, name string, at hcl
 	return object
 }
 
-func (c *compiler) site(owner *Object, role Role, name string, expr hcl.Expression) *Site {
-	site := &Site{Role: role, Owner: owner, Name: name, Path: name, id: mix(0, Hash(len(c.sites)+1))}
+func (c *compiler) node(owner *Object, role Role, name string, expr hcl.Expression) *Node {
+	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: mix(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
 		native, diags := config.Native(expr)
 		c.diags = append(c.diags, diags...)
-		site.Expr, site.Range = native, expr.Range()
+		node.Expr, node.Range = native, expr.Range()
 	}
-	c.sites = append(c.sites, site)
-	return site
+	c.nodes = append(c.nodes, node)
+	return node
 }
 
-func (c *compiler) guards(owner *Object, conditions []config.Condition) {
+func (c *compiler) conditions(owner *Object, conditions []config.Condition) {
 	for _, condition := range conditions {
-		owner.Guards = append(owner.Guards, c.site(owner, Guard, "", condition.Condition))
+		owner.Conditions = append(owner.Conditions, c.node(owner, Condition, "", condition.Condition))
 	}
 }
 
-func (c *compiler) gate(owner *Object, repetition config.Repetition) {
+func (c *compiler) repetition(owner *Object, repetition config.Repetition) {
 	switch {
 	case repetition.Count != nil:
-		owner.Gate = c.site(owner, Count, "count", repetition.Count)
+		owner.Repetition = c.node(owner, Count, "count", repetition.Count)
 	case repetition.ForEach != nil:
-		owner.Gate = c.site(owner, ForEach, "for_each", repetition.ForEach)
+		owner.Repetition = c.node(owner, ForEach, "for_each", repetition.ForEach)
 	case repetition.Enabled != nil:
-		owner.Gate = c.site(owner, Enabled, "enabled", repetition.Enabled)
+		owner.Repetition = c.node(owner, Enabled, "enabled", repetition.Enabled)
 	}
 }
 
@@ -135,56 +135,56 @@ func (c *compiler) resource(module *Module, source *config.Resource) {
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
 	}
-	c.gate(object, source.Repetition)
-	c.guards(object, source.Preconditions)
+	c.repetition(object, source.Repetition)
+	c.conditions(object, source.Preconditions)
 	if object.Schema != nil {
-		object.Sites = c.body(object, nil, source.Body, object.Schema)
+		object.Nodes = c.body(object, nil, source.Body, object.Schema)
 		return
 	}
 	// Without a schema there is no telling what the nested blocks mean.
 	attributes, _ := source.Body.JustAttributes()
 	for _, attribute := range byName(attributes) {
-		object.Sites = append(object.Sites, c.site(object, Argument, attribute.Name, attribute.Expr))
+		object.Nodes = append(object.Nodes, c.node(object, Argument, attribute.Name, attribute.Expr))
 	}
 }
 
 func (c *compiler) call(module *Module, source *config.Call) {
 	object := c.object(module, Call, "module.", source.Name, source.DeclRange)
-	c.gate(object, source.Repetition)
+	c.repetition(object, source.Repetition)
 	if source.Child == nil {
 		return
 	}
 	object.Child = c.module(source.Child, object)
 	for _, attribute := range byName(source.Arguments) {
 		if variable := object.Child.Objects["var."+attribute.Name]; variable != nil {
-			site := c.site(object, Argument, attribute.Name, attribute.Expr)
-			site.Receiver, site.Conceal = variable.Variable, variable.Variable.Secret()
-			variable.Argument = site
-			object.Sites = append(object.Sites, site)
+			node := c.node(object, Argument, attribute.Name, attribute.Expr)
+			node.Receiver, node.Conceal = variable.Variable, variable.Variable.Secret()
+			variable.Argument = node
+			object.Nodes = append(object.Nodes, node)
 		}
 	}
 }
 
 // body passes over what the schema does not know: it may be a meta-argument of a newer engine.
-func (c *compiler) body(owner *Object, parent *Site, body hcl.Body, schema *protocol.Block) []*Site {
+func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
 	content, _, _ := body.PartialContent(bodySchema(schema, body))
-	var sites []*Site
-	add := func(site *Site, at hcl.Range) *Site {
-		site.Parent, site.Field, site.Range = parent, schema.Field(site.Name), at
+	var nodes []*Node
+	add := func(node *Node, at hcl.Range) *Node {
+		node.Parent, node.Field, node.Range = parent, schema.Field(node.Name), at
 		if parent != nil {
-			site.Path = parent.Path + "." + site.Name
+			node.Path = parent.Path + "." + node.Name
 		}
-		sites = append(sites, site)
-		return site
+		nodes = append(nodes, node)
+		return node
 	}
 	for _, attribute := range byName(content.Attributes) {
-		add(c.site(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
+		add(c.node(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
 	}
 	for _, block := range content.Blocks {
 		if block.Type != "dynamic" {
-			site := add(c.site(owner, StaticBlock, block.Type, nil), block.DefRange)
-			site.schema = nestedBlock(site.Field)
-			site.Children = c.body(owner, site, block.Body, site.schema)
+			node := add(c.node(owner, StaticBlock, block.Type, nil), block.DefRange)
+			node.schema = nestedBlock(node.Field)
+			node.Children = c.body(owner, node, block.Body, node.schema)
 			continue
 		}
 		name := block.Labels[0]
@@ -193,14 +193,14 @@ func (c *compiler) body(owner *Object, parent *Site, body hcl.Body, schema *prot
 		if nestedBlock(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
 			continue
 		}
-		site := add(c.site(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
-		site.Iterator = name
+		node := add(c.node(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
+		node.Iterator = name
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
-			site.Iterator = hcl.ExprAsKeyword(iterator.Expr)
+			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)
 		}
-		site.schema = nestedBlock(site.Field)
-		site.Children = c.body(owner, site, parts.Blocks[0].Body, site.schema)
+		node.schema = nestedBlock(node.Field)
+		node.Children = c.body(owner, node, parts.Blocks[0].Body, node.schema)
 	}
-	slices.SortStableFunc(sites, func(a, b *Site) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })
-	return sites
+	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })
+	return nodes
 }

@@ -11,7 +11,7 @@ import (
 // providerBlock records the arguments of a provider block in Program.ProviderArguments.
 func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
-	c.gate(owner, config.Repetition{ForEach: block.ForEach})
+	c.repetition(owner, config.Repetition{ForEach: block.ForEach})
 	var schema *protocol.Block
 	if requirement := module.Config.Requirements[block.Name]; requirement != nil && c.ProviderSchema != nil {
 		schema = c.ProviderSchema(requirement.Source)
@@ -26,10 +26,10 @@ func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 func (c *compiler) providerArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
 	attributes, _ := body.JustAttributes()
 	for _, attribute := range byName(attributes) {
-		site := c.site(owner, Argument, attribute.Name, attribute.Expr)
-		site.Field = schema.Field(attribute.Name)
-		site.Conceal = site.Field == nil
-		c.program.ProviderArguments = append(c.program.ProviderArguments, site)
+		node := c.node(owner, Argument, attribute.Name, attribute.Expr)
+		node.Field = schema.Field(attribute.Name)
+		node.Conceal = node.Field == nil
+		c.program.ProviderArguments = append(c.program.ProviderArguments, node)
 	}
 	if native, ok := body.(*hclsyntax.Body); ok {
 		for _, block := range native.Blocks {

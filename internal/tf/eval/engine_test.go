@@ -75,7 +75,7 @@ func runEngine(t testing.TB, program lab.Program, dir, stdin string, args ...str
 	return string(output), err
 }
 
-// plain gives a value as encoding/json would read it.
+// plain returns a value as encoding/json would read it.
 func plain(t testing.TB, value cty.Value) (decoded any) {
 	t.Helper()
 	text, err := ctyjson.SimpleJSONValue{Value: cty.UnknownAsNull(value)}.MarshalJSON()

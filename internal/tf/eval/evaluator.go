@@ -38,7 +38,7 @@ func (e *Evaluator) makeRoom(size int) {
 	}
 }
 
-// Inputs gives the value of a root variable, already converted to its type.
+// Inputs returns the value of a root variable, already converted to its type.
 type Inputs func(variable *Object) *Value
 
 // Run is the module under one set of inputs.
@@ -53,15 +53,15 @@ type Run struct {
 	held   int
 }
 
-// Run evaluates nothing until it is asked.
+// Run starts a run. Expressions are evaluated only when Evaluate or EvaluateCondition needs them.
 func (e *Evaluator) Run(inputs Inputs) *Run {
 	return &Run{Evaluator: e, inputs: inputs, root: &scope{}}
 }
 
-// State is the gist of what a site came to.
+// State summarises the result of evaluating a node.
 type State uint8
 
-// For a gate or a block, Absent, Present and Several count instances.
+// For a repetition or a block, Absent, Present and Several count instances.
 const (
 	Absent State = iota
 	Present
@@ -70,9 +70,12 @@ const (
 	Failed
 )
 
-// Visit is one evaluation of a site.
+// IsSet reports whether an argument has a known value, or a repetition has instances.
+func (s State) IsSet() bool { return s == Present || s == Several }
+
+// Visit is one evaluation of a node.
 type Visit struct {
-	Site  *Site
+	Node  *Node
 	State State
 	// Index is the position of the enclosing block among those of its type.
 	Index int
@@ -80,15 +83,26 @@ type Visit struct {
 	Value *Value
 }
 
+// FailureCode is the sort of a Failure.
+type FailureCode int
+
+// The codes.
+const (
+	ExpressionFailed FailureCode = iota
+	TooFewBlocks
+	TooManyBlocks
+)
+
 // Failure is an error that the engine itself would report.
 type Failure struct {
-	Site *Site
+	Node *Node
 	*hcl.Diagnostic
+	Code FailureCode
 	// Uncertain is set when the instance may not exist, since a count or for_each is unknown.
 	Uncertain bool
 }
 
-// Outcome is what one object came to, over all its instances.
+// Outcome is the result of evaluating one object, over all its instances.
 type Outcome struct {
 	Visits   []Visit
 	Failures []Failure
@@ -104,32 +118,32 @@ type Body struct {
 	Visits    []Visit
 	Uncertain bool
 
-	run    *Run
-	object *Object
-	place  place
+	run      *Run
+	object   *Object
+	instance instance
 }
 
 // Value builds the body. Only the hash is needed to see that it is not new.
 func (b Body) Value() cty.Value {
 	builder := &walker{run: b.run, building: true}
-	return builder.body(b.object, nil, b.place)
+	return builder.body(b.object, nil, b.instance)
 }
 
 // Evaluate expands one object.
 func (r *Run) Evaluate(object *Object) Outcome {
 	w := &walker{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
-		if call.Gate != nil {
+		if call.Repetition != nil {
 			for _, scope := range r.scopes(call.Module) {
-				w.visit(call.Gate, place{scope: scope})
+				w.visit(call.Repetition, instance{scope: scope})
 			}
 		}
 	}
-	// The failures so far are the calls' own.
+	// The failures so far belong to the enclosing module calls, which report them.
 	w.Failures = nil
 	for _, scope := range r.scopes(object.Module) {
-		if object.Gate != nil {
-			w.visit(object.Gate, place{scope: scope, uncertain: scope.uncertain})
+		if object.Repetition != nil {
+			w.visit(object.Repetition, instance{scope: scope, uncertain: scope.uncertain})
 		}
 		for _, at := range r.instances(object, scope) {
 			firstVisit, failures := len(w.Visits), len(w.Failures)
@@ -144,29 +158,29 @@ func (r *Run) Evaluate(object *Object) Outcome {
 	return w.Outcome
 }
 
-// Verdict is what a validation or a precondition says of a set of inputs.
-type Verdict int
+// ConditionResult is what a validation or a precondition says of a set of inputs.
+type ConditionResult int
 
-// The verdicts, mildest first.
+// The results, mildest first.
 const (
-	Accepted Verdict = iota
+	Accepted ConditionResult = iota
 	Undecided
 	Refused
 )
 
-// Judge evaluates a guard in every instance. A condition that fails to evaluate refuses too, and
+// EvaluateCondition evaluates a condition in every instance. A condition that fails to evaluate refuses too, and
 // the diagnostic says how.
-func (r *Run) Judge(guard *Site) (Verdict, *hcl.Diagnostic) {
-	verdict := Accepted
-	for _, scope := range r.scopes(guard.Owner.Module) {
-		for _, at := range r.instances(guard.Owner, scope) {
-			switch condition := r.site(guard, at); {
+func (r *Run) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
+	answer := Accepted
+	for _, scope := range r.scopes(condition.Owner.Module) {
+		for _, at := range r.instances(condition.Owner, scope) {
+			switch condition := r.node(condition, at); {
 			case condition.problem == nil && !condition.value.IsKnown():
-				verdict = Undecided
+				answer = Undecided
 			case condition.problem != nil || condition.value.False():
 				return Refused, condition.problem
 			}
 		}
 	}
-	return verdict, nil
+	return answer, nil
 }

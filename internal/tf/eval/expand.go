@@ -14,27 +14,27 @@ func expanded(value cty.Value, elements []*Value) *result {
 	return &result{value: NewValue(value), elements: elements, state: State(min(len(elements), int(Several)))}
 }
 
-// unexpanded stands for any number of instances with one, of which nothing is known.
+// unexpanded is the result of an unknown count or for_each: one instance, whose key is unknown.
 func unexpanded(element *Value, limit string) *result {
 	return &result{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
 }
 
-func expandCount(site *Site, value cty.Value) *result {
+func expandCount(node *Node, value cty.Value) *result {
 	const summary = "Invalid count argument"
 	value, err := convert.Convert(value, cty.Number)
 	switch {
 	case err != nil:
-		return failed(site, "Incorrect value type", "Invalid expression value: %v.", err)
+		return failed(node, "Incorrect value type", "Invalid expression value: %v.", err)
 	case !value.IsKnown():
 		return unexpanded(unknownCount, "")
 	case value.IsNull():
-		return failed(site, summary, `The given "count" argument value is null. An integer is required.`)
+		return failed(node, summary, `The given "count" argument value is null. An integer is required.`)
 	case !value.AsBigFloat().IsInt():
-		return failed(site, summary, `The given "count" argument value is unsuitable: value must be a whole number.`)
+		return failed(node, summary, `The given "count" argument value is unsuitable: value must be a whole number.`)
 	}
 	count, _ := value.AsBigFloat().Int64()
 	if count < 0 {
-		return failed(site, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
+		return failed(node, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
 	}
 	if count > maxInstances {
 		return unexpanded(unknownCount, tooManyInstances)
@@ -46,11 +46,11 @@ func expandCount(site *Site, value cty.Value) *result {
 	return expanded(value, elements)
 }
 
-func expandEnabled(site *Site, value cty.Value) *result {
+func expandEnabled(node *Node, value cty.Value) *result {
 	value, err := convert.Convert(value, cty.Bool)
 	switch {
 	case err != nil || value.IsNull():
-		return failed(site, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
+		return failed(node, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
 	case !value.IsKnown():
 		return unexpanded(unknown, "")
 	case value.True():
@@ -59,34 +59,34 @@ func expandEnabled(site *Site, value cty.Value) *result {
 	return expanded(value, nil)
 }
 
-func expandForEach(site *Site, value cty.Value) *result {
+func expandForEach(node *Node, value cty.Value) *result {
 	const unsuitable = `The given "for_each" argument value is unsuitable: `
 	ty := value.Type()
 	switch {
 	case value.IsNull():
-		return failed(site, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
+		return failed(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
 	case !value.IsKnown() || ty.IsSetType() && !value.IsWhollyKnown():
 		return unexpanded(unknownIterator, "")
 	case !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
-		return failed(site, "Invalid for_each argument",
+		return failed(node, "Invalid for_each argument",
 			unsuitable+`the "for_each" argument must be a map, or set of strings, and you have provided a value of type %s.`, ty.FriendlyName())
 	case !ty.IsSetType() || value.LengthInt() == 0:
 	case ty.ElementType() != cty.String:
-		return failed(site, "Invalid for_each set argument",
+		return failed(node, "Invalid for_each set argument",
 			unsuitable+`"for_each" supports sets of strings, but you have provided a set containing type %s.`, ty.ElementType().FriendlyName())
 	case value.HasElement(cty.NullVal(cty.String)).True():
-		return failed(site, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
+		return failed(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
 	}
 	return iterate(value)
 }
 
-func expandDynamic(site *Site, value cty.Value) *result {
+func expandDynamic(node *Node, value cty.Value) *result {
 	const summary = "Invalid dynamic for_each value"
 	switch {
 	case !value.CanIterateElements() && value.Type() != cty.DynamicPseudoType:
-		return failed(site, summary, "Cannot use a %s value in for_each. An iterable collection is required.", value.Type().FriendlyName())
+		return failed(node, summary, "Cannot use a %s value in for_each. An iterable collection is required.", value.Type().FriendlyName())
 	case value.IsNull():
-		return failed(site, summary, "Cannot use a null value in for_each.")
+		return failed(node, summary, "Cannot use a null value in for_each.")
 	case !value.IsKnown() || !value.Length().IsKnown():
 		return unexpanded(unknownIterator, "")
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// result is what a site's expression came to. The value of a failed one is unknown, so that the
+// result is the result of evaluating a node. The value of a failed one is unknown, so that the
 // failure is reported in one place.
 type result struct {
 	value   *Value
@@ -28,25 +28,25 @@ type result struct {
 // workPerEvaluation is how much more a new result costs than a remembered one.
 const workPerEvaluation = 50
 
-func (r *Run) site(site *Site, at place) *result {
+func (r *Run) node(node *Node, at instance) *result {
 	r.Work++
 	r.steps++
 	var few [8]*Value
 	values := few[:0]
-	for _, ref := range site.refs {
-		values = append(values, r.resolve(site, ref, at))
+	for _, ref := range node.refs {
+		values = append(values, r.resolve(node, ref, at))
 	}
 	if r.held > maxHeldPerRun {
 		r.Limit = tooMuchHeld
-		return givenUp(site, tooMuchHeld)
+		return unknownBecause(node, tooMuchHeld)
 	}
-	key := site.id
-	for _, read := range site.reads {
+	key := node.id
+	for _, read := range node.reads {
 		key = mix(key, values[read.ref].hashAt(read.attributes))
 	}
 	known, ok := r.results[key]
 	if !ok {
-		known = r.evaluate(site, values)
+		known = r.evaluate(node, values)
 		r.makeRoom(known.value.size)
 		r.results[key] = known
 		r.Work += workPerEvaluation + known.value.size + r.meter.Work
@@ -58,18 +58,18 @@ func (r *Run) site(site *Site, at place) *result {
 		r.held += known.value.size
 	}
 	if known.limit != "" {
-		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, site.Range.Filename, site.Range.Start.Line)
+		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, node.Range.Filename, node.Range.Start.Line)
 	}
 	return known
 }
 
-func (r *Run) contextFor(site *Site, values []*Value) *hcl.EvalContext {
+func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 	root := &namespace{}
-	for i, ref := range site.refs {
+	for i, ref := range node.refs {
 		root.put(ref.names, values[i].Value)
 	}
 	context := r.context.NewChild()
-	context.Functions, context.Variables = site.functions, root.entries()
+	context.Functions, context.Variables = node.functions, root.entries()
 	return context
 }
 
@@ -102,83 +102,83 @@ func (n *namespace) entries() map[string]cty.Value {
 	return entries
 }
 
-func (r *Run) evaluate(site *Site, values []*Value) (outcome *result) {
+func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 	defer func() {
 		// cty reports misuse by panicking. That is no evidence against the module.
 		if recover() != nil {
-			outcome = givenUp(site, "an expression could not be evaluated")
+			outcome = unknownBecause(node, "an expression could not be evaluated")
 		}
 	}()
 	r.meter = meter.Meter{}
 	if slices.ContainsFunc(values, (*Value).isTooLarge) {
-		return givenUp(site, meter.ErrTooLarge.Error())
+		return unknownBecause(node, meter.ErrTooLarge.Error())
 	}
-	value, diags := site.metered.Value(r.contextFor(site, values))
+	value, diags := node.metered.Value(r.contextFor(node, values))
 	if r.meter.Err != nil {
-		return givenUp(site, r.meter.Err.Error())
+		return unknownBecause(node, r.meter.Err.Error())
 	}
 	for _, diag := range diags {
 		if diag.Severity != hcl.DiagError {
 			continue
 		}
 		if strings.Contains(diag.Detail, "panic in function implementation") {
-			return givenUp(site, "a function call could not be evaluated")
+			return unknownBecause(node, "a function call could not be evaluated")
 		}
 		// The context would keep every value alive.
 		return &result{value: unknown, state: Failed, problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
-	if outcome = finish(site, value); outcome.value.isTooLarge() {
-		return givenUp(site, meter.ErrTooLarge.Error())
+	if outcome = finish(node, value); outcome.value.isTooLarge() {
+		return unknownBecause(node, meter.ErrTooLarge.Error())
 	}
 	return outcome
 }
 
-func givenUp(site *Site, why string) *result {
-	outcome := finish(site, cty.DynamicVal)
+func unknownBecause(node *Node, why string) *result {
+	outcome := finish(node, cty.DynamicVal)
 	outcome.limit = why
 	return outcome
 }
 
-func failed(site *Site, summary, format string, args ...any) *result {
+func failed(node *Node, summary, format string, args ...any) *result {
 	return &result{value: unknown, state: Failed, problem: &hcl.Diagnostic{
-		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: site.Expr.Range().Ptr(),
+		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: node.Expr.Range().Ptr(),
 	}}
 }
 
-// finish does to a value what the engine does before using it in the site's role.
-func finish(site *Site, value cty.Value) *result {
+// finish does to a value what the engine does before using it in the node's role.
+func finish(node *Node, value cty.Value) *result {
 	var err error
 	switch {
-	case site.Role == Count:
-		return expandCount(site, value)
-	case site.Role == ForEach:
-		return expandForEach(site, value)
-	case site.Role == Enabled:
-		return expandEnabled(site, value)
-	case site.Role == DynamicBlock:
-		return expandDynamic(site, value)
-	case site.Role == Guard:
+	case node.Role == Count:
+		return expandCount(node, value)
+	case node.Role == ForEach:
+		return expandForEach(node, value)
+	case node.Role == Enabled:
+		return expandEnabled(node, value)
+	case node.Role == DynamicBlock:
+		return expandDynamic(node, value)
+	case node.Role == Condition:
 		if value, err = convert.Convert(value, cty.Bool); err != nil || value.IsNull() {
-			return failed(site, "Invalid condition result", "A condition must be either true or false.")
+			return failed(node, "Invalid condition result", "A condition must be either true or false.")
 		}
-	case site.Receiver != nil:
-		if value, err = Assign(site.Receiver, value); errors.Is(err, errNotNullable) {
-			return failed(site, "Required variable not set", "The given value is not suitable for var.%s: %v.", site.Name, err)
+	case node.Receiver != nil:
+		if value, err = Assign(node.Receiver, value); errors.Is(err, errNotNullable) {
+			return failed(node, "Required variable not set", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		} else if err != nil {
-			return failed(site, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", site.Name, err)
+			return failed(node, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		}
-	case site.Owner.Output != nil:
-		if value, err = site.Owner.Output.Convert(value); err != nil {
-			return failed(site, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
+	case node.Owner.Output != nil:
+		if value, err = node.Owner.Output.Convert(value); err != nil {
+			return failed(node, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
 		}
-	case site.Field != nil:
-		if value, err = convert.Convert(value, constraint(site.Field)); err != nil {
-			return failed(site, "Incorrect attribute value type", "Inappropriate value for attribute %q: %v.", site.Name, err)
+	case node.Field != nil:
+		if value, err = convert.Convert(value, constraint(node.Field)); err != nil {
+			return failed(node, "Incorrect attribute value type", "Inappropriate value for attribute %q: %v.", node.Name, err)
 		}
 	}
-	if site.Conceal {
+	if node.Conceal {
 		value = funcs.Conceal(value)
 	}
 	switch {

@@ -15,8 +15,8 @@ type member struct {
 func (r *Run) instancesValue(ref *reference, in *scope) *Value {
 	object, key := ref.object, ref.id
 	var expansion *result
-	if object.Gate != nil {
-		expansion = r.site(object.Gate, place{scope: in})
+	if object.Repetition != nil {
+		expansion = r.node(object.Repetition, instance{scope: in})
 		if expansion.state == Unknown || expansion.state == Failed {
 			return unknown
 		}
@@ -37,7 +37,7 @@ func (r *Run) instancesValue(ref *reference, in *scope) *Value {
 		for i := range instances {
 			instances[i] = instanceValue(ref, members[i])
 		}
-		return arrange(object.Gate, expansion, instances)
+		return arrange(object.Repetition, expansion, instances)
 	})
 }
 
@@ -58,8 +58,8 @@ func (r *Run) members(ref *reference, in *scope) [][]member {
 		var members []member
 		for _, name := range ref.members {
 			// An argument that is not set may get a default from the provider, so it stays unknown.
-			if site := ref.object.Echoed(name); site != nil {
-				if argument := r.site(site, at); argument.state == Present {
+			if node := ref.object.Echoed(name); node != nil {
+				if argument := r.node(node, at); argument.state == Present {
 					members = append(members, member{name, argument.value})
 				}
 			}
@@ -69,17 +69,17 @@ func (r *Run) members(ref *reference, in *scope) [][]member {
 	return all
 }
 
-// Echoed gives the argument of a resource whose value a reference to that attribute sees, or nil.
-func (o *Object) Echoed(name string) *Site {
-	for _, site := range o.Sites {
-		if site.Name == name && site.Role == Argument && site.Field != nil && !site.Field.Secret() && isFlat(site.Field.Type) {
-			return site
+// Echoed returns the argument of a resource whose value a reference to that attribute sees, or nil.
+func (o *Object) Echoed(name string) *Node {
+	for _, node := range o.Nodes {
+		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.Secret() && isFlat(node.Field.Type) {
+			return node
 		}
 	}
 	return nil
 }
 
-// isFlat rules out objects, in which the provider may fill in attributes.
+// isFlat reports whether a type holds no object, in which the provider might fill in attributes.
 func isFlat(ty cty.Type) bool {
 	return ty.IsPrimitiveType() || ty.IsCollectionType() && isFlat(ty.ElementType())
 }
@@ -107,11 +107,11 @@ func instanceValue(ref *reference, members []member) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-func arrange(gate *Site, expansion *result, instances []cty.Value) cty.Value {
+func arrange(repetition *Node, expansion *result, instances []cty.Value) cty.Value {
 	switch {
-	case gate != nil && gate.Role == Count:
+	case repetition != nil && repetition.Role == Count:
 		return cty.TupleVal(instances)
-	case gate != nil && gate.Role == ForEach:
+	case repetition != nil && repetition.Role == ForEach:
 		byKey := map[string]cty.Value{}
 		for i, each := range expansion.elements {
 			byKey[each.attributes["key"].AsString()] = instances[i]

@@ -14,8 +14,8 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/lab"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
-	"github.com/tfwitness/tfwitness/internal/provider/process"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
@@ -31,6 +31,9 @@ type plan struct {
 
 // One evaluator serves every set, so a result that is remembered under the wrong key shows too.
 func TestRandomInputsAgreeWithAPlan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs an engine")
+	}
 	t.Parallel()
 	dir := t.TempDir()
 	archive, err := txtar.ParseFile("testdata/module.txtar")
@@ -70,13 +73,11 @@ func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.Bloc
 	must(t, err)
 	locked, err := install.ReadLock(dir)
 	must(t, err)
-	installed, err := install.Verify(filepath.Join(dir, ".terraform"), locked[0])
+	running, err := client.Install(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].Run(t.Context(), dir, nil)
 	must(t, err)
-	process, schemas, err := process.SchemaCache{}.Open(t.Context(), process.Launch{Package: installed, Dir: dir})
-	must(t, err)
-	process.Stop()
+	running.Stop()
 	return func(resource *config.Resource) *protocol.Block {
-		block, err := schemas.Block(protocol.Managed, resource.Type)
+		block, err := running.Schemas.Block(protocol.Managed, resource.Type)
 		must(t, err)
 		return block
 	}
@@ -123,8 +124,8 @@ func ourPlan(t *testing.T, program *eval.Program, evaluator *eval.Evaluator, inp
 		return eval.NewValue(value)
 	})
 	for _, object := range program.Objects {
-		for _, guard := range object.Guards {
-			if verdict, _ := run.Judge(guard); verdict == eval.Refused {
+		for _, condition := range object.Conditions {
+			if answer, _ := run.EvaluateCondition(condition); answer == eval.Refused {
 				result.Errors = append(result.Errors, "Invalid value for variable")
 			}
 		}

@@ -49,7 +49,7 @@ func cycle(members []*Object) hcl.Diagnostics {
 	}}
 }
 
-// Upstream gives every object that the engine evaluates before this one. If one of them fails,
+// Upstream returns every object that the engine evaluates before this one. If one of them fails,
 // the engine never gets here.
 func (o *Object) Upstream() []*Object {
 	seen := map[*Object]bool{o: true}

@@ -1,11 +1,14 @@
 // Package eval expands a module for one set of inputs, without a configured provider.
 //
 // Whatever only a provider, an API or a newer engine could tell is unknown, and never an error.
-// Evaluation is on demand, so asking for one resource costs only its slice of the module, and each
-// expression's result is remembered by the values that it read.
+// Evaluation is on demand, so asking for one resource costs only what that resource depends on, and
+// each expression's result is remembered by the values that it read.
+//
+// It may import the other tf packages, and provider/protocol for schemas.
 package eval
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/hashicorp/hcl/v2"
@@ -23,7 +26,7 @@ type Program struct {
 	Objects []*Object
 	// ProviderArguments holds the arguments of provider blocks. They are never evaluated, but tell
 	// which inputs are credentials.
-	ProviderArguments []*Site
+	ProviderArguments []*Node
 
 	functions map[string]function.Function
 }
@@ -60,17 +63,17 @@ type Object struct {
 	Module  *Module
 	Range   hcl.Range
 
-	// Gate is the count, for_each or enabled argument, if there is one.
-	Gate *Site
-	// Sites holds a resource's arguments and blocks, a call's arguments, or the one expression of
+	// Repetition is the count, for_each or enabled argument, if there is one.
+	Repetition *Node
+	// Nodes holds a resource's arguments and blocks, a call's arguments, or the one expression of
 	// a local value or an output.
-	Sites []*Site
-	// Guards holds the conditions of validations and preconditions.
-	Guards []*Site
+	Nodes []*Node
+	// Conditions holds the conditions of validations and preconditions.
+	Conditions []*Node
 
 	Variable *config.Variable
 	// Argument is what the caller gives for a child module's variable, or nil.
-	Argument *Site
+	Argument *Node
 	Output   *config.Output
 	Resource *config.Resource
 	// Schema is nil for a resource whose provider was not asked.
@@ -81,25 +84,25 @@ type Object struct {
 	Needs []*Object
 }
 
-// AllSites yields the gate, then every site at any depth in source order, but not the guards.
-func (o *Object) AllSites() iter.Seq[*Site] {
-	return func(yield func(*Site) bool) {
-		if o.Gate == nil || yield(o.Gate) {
-			walkSites(o.Sites, yield)
+// AllNodes yields the repetition, then every node at any depth in source order, but not the conditions.
+func (o *Object) AllNodes() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if o.Repetition == nil || yield(o.Repetition) {
+			walkNodes(o.Nodes, yield)
 		}
 	}
 }
 
-func walkSites(sites []*Site, yield func(*Site) bool) bool {
-	for _, site := range sites {
-		if !yield(site) || !walkSites(site.Children, yield) {
+func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
+	for _, node := range nodes {
+		if !yield(node) || !walkNodes(node.Children, yield) {
 			return false
 		}
 	}
 	return true
 }
 
-// Role says what a site's value is for.
+// Role says what a node's value is for.
 type Role int
 
 // The roles. A StaticBlock has no expression.
@@ -108,13 +111,13 @@ const (
 	Count
 	ForEach
 	Enabled
-	Guard
+	Condition
 	StaticBlock
 	DynamicBlock
 )
 
-// Site is one expression, or one nested block, in the source.
-type Site struct {
+// Node is one expression, or one nested block, in the source.
+type Node struct {
 	Role  Role
 	Owner *Object
 	Name  string
@@ -124,14 +127,14 @@ type Site struct {
 	Expr  hclsyntax.Expression
 
 	// Parent is the enclosing nested block.
-	Parent   *Site
-	Children []*Site
+	Parent   *Node
+	Children []*Node
 	// Iterator names a dynamic block's current element.
 	Iterator string
 	Field    *protocol.Field
 	// Receiver is the child's variable that a call's argument sets.
 	Receiver *config.Variable
-	// Conceal makes the value unknown, unless it can hold no secret.
+	// Conceal makes the value unknown, unless it is null, empty or a bool and so holds no secret.
 	Conceal bool
 
 	// schema describes the inside of a nested block.
@@ -145,13 +148,31 @@ type Site struct {
 	functions map[string]function.Function
 }
 
-// IsBlock tells a nested block from an expression.
-func (s *Site) IsBlock() bool { return s.Role == StaticBlock || s.Role == DynamicBlock }
+// IsBlock reports whether the node is a nested block, static or dynamic.
+func (s *Node) IsBlock() bool { return s.Role == StaticBlock || s.Role == DynamicBlock }
 
-// IsSecret says whether the engine or the provider would hide the site's value.
-func (s *Site) IsSecret() bool {
+// IsSecret reports whether the engine or the provider would hide the node's value.
+func (s *Node) IsSecret() bool {
 	if s.Conceal || s.Receiver != nil && s.Receiver.Secret() {
 		return true
 	}
 	return s.Role == Argument && s.Field != nil && (s.Field.Secret() || s.Field.Nested != nil && s.Field.Nested.HoldsSecret())
+}
+
+// Header returns the first line of the object's block, such as `output "id"`.
+func (o *Object) Header() string {
+	switch o.Kind {
+	case Resource:
+		return o.Resource.Header()
+	case Call:
+		return fmt.Sprintf("module %q", o.Name)
+	case Output:
+		return fmt.Sprintf("output %q", o.Name)
+	case Variable:
+		return fmt.Sprintf("variable %q", o.Name)
+	case Provider:
+		return fmt.Sprintf("provider %q", o.Name)
+	default:
+		return "locals"
+	}
 }

@@ -33,7 +33,7 @@ type read struct {
 	attributes []string
 }
 
-// Resolve gives the object that a traversal in the module starts at, and how many steps name it.
+// Resolve returns the object that a traversal in the module starts at, and how many steps name it.
 func (m *Module) Resolve(traversal hcl.Traversal) (*Object, int) {
 	names := leadingNames(traversal)
 	first, length := 0, 2
@@ -70,49 +70,49 @@ func leadingNames(traversal hcl.Traversal) []string {
 	return names
 }
 
-// Binder gives the site that binds a name in this one: an enclosing dynamic block, or the gate.
-func (s *Site) Binder(name string) *Site {
+// Binder returns the node that binds a name in this one: an enclosing dynamic block, or the repetition.
+func (s *Node) Binder(name string) *Node {
 	for block := s.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
 			return block
 		}
 	}
-	gate := s.Owner.Gate
-	if gate != nil && gate != s && (name == "each" && gate.Role == ForEach || name == "count" && gate.Role == Count) {
-		return gate
+	repetition := s.Owner.Repetition
+	if repetition != nil && repetition != s && (name == "each" && repetition.Role == ForEach || name == "count" && repetition.Role == Count) {
+		return repetition
 	}
 	return nil
 }
 
-// link resolves the references of a site's expression.
-func (c *compiler) link(site *Site) {
-	if site.Expr == nil {
+// link resolves the references of a node's expression.
+func (c *compiler) link(node *Node) {
+	if node.Expr == nil {
 		return
 	}
-	site.functions = funcs.Missing(site.Expr, c.program.functions)
-	site.metered = meter.Instrument(site.Expr)
-	selected := selectedMembers(site.Expr)
-	for _, traversal := range site.Expr.Variables() {
-		ref := c.reference(site, traversal)
-		index := slices.IndexFunc(site.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
+	node.functions = funcs.Missing(node.Expr, c.program.functions)
+	node.metered = meter.Instrument(node.Expr)
+	selected := selectedMembers(node.Expr)
+	for _, traversal := range node.Expr.Variables() {
+		ref := c.reference(node, traversal)
+		index := slices.IndexFunc(node.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
 		if index < 0 {
-			index, ref.id = len(site.refs), mix(site.id, Hash(len(site.refs)))
-			site.refs = append(site.refs, ref)
+			index, ref.id = len(node.refs), mix(node.id, Hash(len(node.refs)))
+			node.refs = append(node.refs, ref)
 		}
-		ref = site.refs[index]
+		ref = node.refs[index]
 		rest := traversal[len(ref.names):]
 		if ref.object != nil && (ref.object.Kind == Resource || ref.object.Kind == Call) {
 			ref.addMember(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
-		site.reads = append(site.reads, read{index, leadingNames(rest)})
+		node.reads = append(node.reads, read{index, leadingNames(rest)})
 	}
-	noteNeeds(site)
+	noteNeeds(node)
 }
 
-func (c *compiler) reference(site *Site, traversal hcl.Traversal) *reference {
-	names, module := leadingNames(traversal), site.Owner.Module
-	if site.Binder(names[0]) != nil {
+func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
+	names, module := leadingNames(traversal), node.Owner.Module
+	if node.Binder(names[0]) != nil {
 		return &reference{names: names[:1]}
 	}
 	object, length := module.Resolve(traversal)
@@ -126,7 +126,7 @@ func (c *compiler) reference(site *Site, traversal hcl.Traversal) *reference {
 			"cwd":    cty.StringVal(filepath.ToSlash(c.Dir)),
 		}))}
 	}
-	// This takes in terraform.workspace, and what a newer engine may define.
+	// This covers terraform.workspace, and names that a newer engine may define.
 	return &reference{names: names[:max(length, 1)], constant: unknown}
 }
 
@@ -134,7 +134,7 @@ func (c *compiler) reference(site *Site, traversal hcl.Traversal) *reference {
 // index or a splat.
 func (r *reference) addMember(rest hcl.Traversal, selected string) {
 	member := ""
-	if gate := r.object.Gate; gate != nil && gate.Role != Enabled {
+	if repetition := r.object.Repetition; repetition != nil && repetition.Role != Enabled {
 		if len(rest) == 0 {
 			member = selected
 		} else {
@@ -176,15 +176,15 @@ func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
 }
 
 // noteNeeds follows the engine's graph, in which a call's argument belongs to the child's variable.
-func noteNeeds(site *Site) {
-	owner := site.Owner
+func noteNeeds(node *Node) {
+	owner := node.Owner
 	switch {
-	case site.Role == Guard:
+	case node.Role == Condition:
 		return
-	case site.Receiver != nil:
-		owner = owner.Child.Objects["var."+site.Name]
+	case node.Receiver != nil:
+		owner = owner.Child.Objects["var."+node.Name]
 	}
-	for _, ref := range site.refs {
+	for _, ref := range node.refs {
 		if ref.object == nil {
 			continue
 		}
@@ -208,8 +208,8 @@ func (r *reference) outputs() []*Object {
 	return outputs
 }
 
-// Outputs gives the outputs of a call that the site reads.
-func (s *Site) Outputs(call *Object) []*Object {
+// Outputs returns the outputs of a call that the node reads.
+func (s *Node) Outputs(call *Object) []*Object {
 	for _, ref := range s.refs {
 		if ref.object == call {
 			return ref.outputs()
@@ -218,8 +218,8 @@ func (s *Site) Outputs(call *Object) []*Object {
 	return nil
 }
 
-// Members yields each attribute of a resource that the site names.
-func (s *Site) Members(yield func(*Object, string) bool) {
+// Members yields each attribute of a resource that the node names.
+func (s *Node) Members(yield func(*Object, string) bool) {
 	for _, ref := range s.refs {
 		for _, member := range ref.members {
 			if ref.object.Kind == Resource && !yield(ref.object, member) {

@@ -29,7 +29,7 @@ func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
 	return result
 }
 
-// mayBeBlocks says whether an attribute may also be written as blocks, as any list or set of
+// mayBeBlocks reports whether an attribute may also be written as blocks, as any list or set of
 // objects may in the native syntax.
 func mayBeBlocks(field *protocol.Field) bool {
 	return field.Nested == nil && (field.Type.IsListType() || field.Type.IsSetType()) && field.Type.ElementType().IsObjectType()
@@ -48,7 +48,7 @@ func hasBlock(body hcl.Body, name string) bool {
 	return false
 }
 
-// nestedBlock gives the schema of a field's blocks, or nil if it cannot be written as blocks.
+// nestedBlock returns the schema of a field's blocks, or nil if it cannot be written as blocks.
 func nestedBlock(field *protocol.Field) *protocol.Block {
 	switch {
 	case field == nil:

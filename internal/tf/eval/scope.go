@@ -7,14 +7,14 @@ import (
 // scope is one instance of a module.
 type scope struct {
 	// caller is where the call's arguments are evaluated. Its scope is nil for the root.
-	caller    place
+	caller    instance
 	uncertain bool
 	values    map[*Object]*Value
 	children  map[*Object][]*scope
 }
 
-// place is where an expression is evaluated.
-type place struct {
+// instance is where an expression is evaluated: an instance of a module, a resource or a dynamic block.
+type instance struct {
 	scope     *scope
 	bindings  *binding
 	uncertain bool
@@ -22,7 +22,7 @@ type place struct {
 
 // binding is the value of each, count or an iterator.
 type binding struct {
-	binder *Site
+	binder *Node
 	value  *Value
 	outer  *binding
 }
@@ -52,35 +52,35 @@ func (r *Run) children(call *Object, parent *scope) []*scope {
 	return children
 }
 
-// instances gives one uncertain instance for an unknown gate, and none for a failed one.
-func (r *Run) instances(object *Object, in *scope) []place {
-	at := place{scope: in, uncertain: in.uncertain}
-	if object.Gate == nil {
-		return []place{at}
+// instances returns one uncertain instance for an unknown repetition, and none for a failed one.
+func (r *Run) instances(object *Object, in *scope) []instance {
+	at := instance{scope: in, uncertain: in.uncertain}
+	if object.Repetition == nil {
+		return []instance{at}
 	}
-	return r.repeat(object.Gate, r.site(object.Gate, at), at)
+	return r.repeat(object.Repetition, r.node(object.Repetition, at), at)
 }
 
-func (r *Run) repeat(binder *Site, expansion *result, at place) []place {
+func (r *Run) repeat(binder *Node, expansion *result, at instance) []instance {
 	if r.steps += len(expansion.elements); r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
 		return nil
 	}
-	places := make([]place, len(expansion.elements))
+	places := make([]instance, len(expansion.elements))
 	bindings := make([]binding, len(places))
 	for i, element := range expansion.elements {
 		bindings[i] = binding{binder, element, at.bindings}
-		places[i] = place{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
+		places[i] = instance{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
 	}
 	return places
 }
 
-func (r *Run) resolve(site *Site, ref *reference, at place) *Value {
+func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
 	switch {
 	case ref.constant != nil:
 		return ref.constant
 	case ref.object == nil:
-		binder, bound := site.Binder(ref.names[0]), at.bindings
+		binder, bound := node.Binder(ref.names[0]), at.bindings
 		for bound.binder != binder {
 			bound = bound.outer
 		}
@@ -91,7 +91,7 @@ func (r *Run) resolve(site *Site, ref *reference, at place) *Value {
 	return r.named(ref.object, at.scope)
 }
 
-// named gives the value of a variable, a local value or an output.
+// named returns the value of a variable, a local value or an output.
 func (r *Run) named(object *Object, in *scope) *Value {
 	if object.Kind == Variable && in == r.root {
 		return r.inputs(object)
@@ -102,11 +102,11 @@ func (r *Run) named(object *Object, in *scope) *Value {
 	}
 	switch {
 	case object.Argument != nil:
-		value = r.site(object.Argument, in.caller).value
+		value = r.node(object.Argument, in.caller).value
 	case object.Kind == Variable:
 		value = r.childDefault(object)
-	case len(object.Sites) == 1:
-		value = r.site(object.Sites[0], place{scope: in}).value
+	case len(object.Nodes) == 1:
+		value = r.node(object.Nodes[0], instance{scope: in}).value
 	default:
 		value = unknown
 	}

@@ -22,7 +22,7 @@ func mix(a, b Hash) Hash {
 	return Hash(high^low) + a
 }
 
-// With gives the hash of a sequence that ends in next.
+// With returns the hash of a sequence that ends in next.
 func (h Hash) With(next Hash) Hash { return mix(h, next) }
 
 // Value is a value with its hash. It is immutable.
@@ -104,7 +104,7 @@ func objectOf(attributes map[string]*Value) *Value {
 	return result
 }
 
-// hashAt gives the hash of as much of a path as exists.
+// hashAt returns the hash of as much of a path as exists.
 func (v *Value) hashAt(attributes []string) Hash {
 	for depth, name := range attributes {
 		inner := v.attributes[name]

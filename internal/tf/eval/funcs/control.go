@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 var control = map[string]function.Function{
@@ -36,10 +38,11 @@ func Conceal(value cty.Value) cty.Value {
 	return cty.UnknownVal(value.Type()).RefineNotNull()
 }
 
-// HoldsNothing says whether a value is null, empty or a bool.
+// HoldsNothing reports whether a value is null, empty or a bool.
 func HoldsNothing(value cty.Value) bool {
-	return value.IsKnown() && (value.IsNull() || value.Type() == cty.Bool || value.RawEquals(cty.StringVal("")) ||
-		value.CanIterateElements() && value.LengthInt() == 0)
+	isBool := value.IsKnown() && value.Type() == cty.Bool
+	isZero := value.RawEquals(cty.Zero)
+	return isBool || compare.IsEmpty(value) && !isZero
 }
 
 func unary(body func(cty.Value) cty.Value) function.Function {

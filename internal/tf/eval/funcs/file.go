@@ -53,7 +53,7 @@ func (f folder) path(name string) string {
 	return filepath.Join(string(f), name)
 }
 
-// read gives only regular files of a module: a path from the home folder or from the top of the
+// read returns only regular files of a module: a path from the home folder or from the top of the
 // file system is this machine's, and often a key.
 func (f folder) read(name string) ([]byte, bool) {
 	if filepath.IsAbs(name) && !strings.HasPrefix(f.path(name), string(f)+string(filepath.Separator)) {
@@ -130,7 +130,7 @@ func render(source []byte, name string, vars cty.Value, table map[string]functio
 	return value, nil
 }
 
-// Missing gives the functions that an expression calls and the table lacks.
+// Missing returns the functions that an expression calls and the table lacks.
 func Missing(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {

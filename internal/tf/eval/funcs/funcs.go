@@ -1,7 +1,9 @@
 // Package funcs holds the functions of the Terraform language.
 //
 // A function whose result cannot be told from the source, such as timestamp, is left out: the
-// evaluator gives Unknown for every name that is not here.
+// evaluator uses Unknown for every name that is not here.
+//
+// It may import tf/config, tf/compare and tf/eval/meter.
 package funcs
 
 import (
@@ -22,7 +24,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// Table gives the functions by name. Those that read files take relative paths from root.
+// Table returns the functions by name. Those that read files take relative paths from root.
 func Table(root string, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
 	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, typeFunctions()} {

@@ -1,0 +1,109 @@
+// Package checktest runs check on a module given as text, against a provider in memory.
+//
+// It may import check, provider and finding. Only tests import it.
+package checktest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/check"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// Case is a module and what check must find in it.
+type Case struct {
+	// Source is main.tf. Further files may follow in txtar form, each after a line "-- NAME --".
+	Source string
+	// Want holds every finding above a note, and any notes that matter, in the form that Line returns.
+	Want []string
+	// Says, if set, must be part of some finding's detail or of the reason why something is not verified.
+	Says string
+	// NoNotes makes a note that is not in Want a failure too.
+	NoNotes bool
+}
+
+// Run runs each case as a subtest.
+func Run(t *testing.T, cases map[string]Case) {
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test.Compare(t, Check(t, Options(t, test.Source)))
+		})
+	}
+}
+
+// Compare fails the test unless the result is what the case wants.
+func (c Case) Compare(t *testing.T, result finding.Result) {
+	t.Helper()
+	var got, details []string
+	fingerprints := map[string]bool{}
+	for _, found := range result.Findings {
+		line := Line(found)
+		if found.Severity != finding.Note || c.NoNotes || slices.Contains(c.Want, line) {
+			got = append(got, line)
+		}
+		if fingerprints[found.Fingerprint] {
+			t.Errorf("%s shares its fingerprint with another finding", line)
+		}
+		fingerprints[found.Fingerprint] = true
+		details = append(details, fmt.Sprintf("%s: %s %s", line, found.Inputs, found.Detail))
+	}
+	for _, unverified := range result.Unverified {
+		details = append(details, unverified.Address+": "+unverified.Reason)
+	}
+	all := strings.Join(details, "\n")
+	if diff := cmp.Diff(slices.Sorted(slices.Values(c.Want)), slices.Sorted(slices.Values(got))); diff != "" {
+		t.Errorf("findings (-want +got):\n%s\n%s", diff, all)
+	}
+	if !strings.Contains(all, c.Says) || strings.Contains(all, parallel.ErrPanic.Error()) {
+		t.Errorf("want %q and no internal error in:\n%s", c.Says, all)
+	}
+}
+
+// Line returns a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
+func Line(found finding.Finding) string {
+	line := strings.TrimSpace(fmt.Sprint(found.Severity, " ", found.Kind, " ", found.Address, " ", found.Path))
+	if len(found.Inputs) > 0 {
+		line += " with " + strings.Join(slices.Sorted(maps.Keys(found.Inputs)), ",")
+	}
+	return line
+}
+
+// Options writes a module into a new folder, and returns the options that check it against the provider in memory.
+func Options(t testing.TB, source string) check.Options {
+	t.Helper()
+	dir := t.TempDir()
+	if err := txtar.Write(txtar.Parse([]byte("-- main.tf --\n"+source)), dir); err != nil {
+		t.Fatal(err)
+	}
+	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: inMemory{}, Secrets: &redact.Secrets{}}
+}
+
+// Check runs check, and fails the test on an error.
+func Check(t testing.TB, options check.Options) finding.Result {
+	t.Helper()
+	result, err := check.Run(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+type inMemory struct{}
+
+func (inMemory) Open(context.Context, string, string, *config.Tree) (map[string]check.Provider, error) {
+	const source = "registry.opentofu.org/hashicorp/test"
+	return map[string]check.Provider{source: {Client: newProvider().Client(), Software: finding.Software{Name: source, Version: "1.0.0"}}}, nil
+}

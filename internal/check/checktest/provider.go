@@ -1,0 +1,95 @@
+package checktest
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/providertest"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// newProvider returns a provider that validates in the words of terraform-plugin-sdk. Its types are
+// test_server, test_queue (which needs a target block) and the data source test_image.
+func newProvider() *providertest.Provider {
+	optional := func(name string, ty cty.Type) *protocol.Field {
+		return &protocol.Field{Name: name, Type: ty, Optional: true}
+	}
+	computed := func(name string) *protocol.Field {
+		return &protocol.Field{Name: name, Type: cty.String, Computed: true}
+	}
+	block := func(name string, least, most int, fields ...*protocol.Field) *protocol.Field {
+		return &protocol.Field{Name: name, IsBlock: true, Nesting: protocol.NestList, MinItems: least, MaxItems: most, Nested: protocol.NewBlock(fields...)}
+	}
+	server := protocol.NewBlock(
+		computed("id"), computed("arn"), &protocol.Field{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
+		&protocol.Field{Name: "name", Type: cty.String, Required: true},
+		&protocol.Field{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
+		optional("tier", cty.String), optional("note", cty.String), optional("timeout", cty.String), optional("acl", cty.String),
+		optional("size", cty.Number), optional("public", cty.Bool), optional("subnet_id", cty.String),
+		optional("pool_id", cty.String), optional("pool_groups", cty.List(cty.String)), optional("tags", cty.Map(cty.String)),
+		block("rule", 0, 0, optional("port", cty.Number), optional("action", cty.String)),
+		block("backup", 0, 1, optional("days", cty.Number), optional("copies", cty.Number)),
+	)
+	return providertest.New(map[string]providertest.Resource{
+		"test_server": {Schema: server, Validate: validateServer},
+		"test_queue":  {Schema: protocol.NewBlock(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
+		"test_image": {
+			Mode: protocol.Data, Schema: protocol.NewBlock(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
+			Validate: func(config cty.Value) []*pb.Diagnostic {
+				return oneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
+			},
+		},
+	})
+}
+
+const maxNameLength = 16
+
+func validateServer(config cty.Value) []*pb.Diagnostic {
+	var diagnostics []*pb.Diagnostic
+	refuse := func(name, summary, format string, args ...any) {
+		diagnostics = append(diagnostics, providertest.Error(cty.GetAttrPath(name), summary, fmt.Sprintf(format, args...)))
+	}
+	isSet := func(name string) bool { return compare.Present(config.GetAttr(name)) }
+	text := func(name string) string { return config.GetAttr(name).AsString() }
+
+	if config.GetAttr("name").IsNull() {
+		refuse("name", "Missing required argument", `The argument "name" is required, but no definition was found.`)
+	} else if isSet("name") && (text("name") == "" || len(text("name")) > maxNameLength) {
+		refuse("name", "Invalid value", "expected length of name to be in the range (1 - %d), got %s", maxNameLength, text("name"))
+	}
+	if isSet("public") && isSet("subnet_id") {
+		refuse("public", "Conflicting configuration arguments", `"public": conflicts with subnet_id`)
+		refuse("subnet_id", "Conflicting configuration arguments", `"subnet_id": conflicts with public`)
+	}
+	if isSet("pool_groups") && config.GetAttr("pool_id").IsNull() {
+		refuse("pool_groups", "Missing required argument", "\"pool_groups\": all of `pool_groups,pool_id` must be specified")
+	}
+	if isSet("timeout") {
+		if _, err := time.ParseDuration(text("timeout")); err != nil {
+			refuse("timeout", "Invalid value", `"timeout" cannot be parsed as a duration: %v`, err)
+		}
+	}
+	if isSet("acl") {
+		diagnostics = append(diagnostics, providertest.Warning(cty.GetAttrPath("acl"), "Argument is deprecated", "Use a rule block instead."))
+	}
+	diagnostics = append(diagnostics, oneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")...)
+	if isSet("rule") {
+		for i, rule := range config.GetAttr("rule").AsValueSlice() {
+			path := cty.GetAttrPath("rule").IndexInt(i).GetAttr("action")
+			diagnostics = append(diagnostics, oneOf(path, fmt.Sprintf("rule.%d.action", i), rule.GetAttr("action"), "allow", "deny")...)
+		}
+	}
+	return diagnostics
+}
+
+func oneOf(path cty.Path, flatPath string, value cty.Value, allowed ...string) []*pb.Diagnostic {
+	if !compare.Present(value) || slices.Contains(allowed, value.AsString()) {
+		return nil
+	}
+	return []*pb.Diagnostic{providertest.Error(path, fmt.Sprintf("expected %s to be one of %v, got %s", flatPath, allowed, value.AsString()), "")}
+}

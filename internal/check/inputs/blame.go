@@ -1,0 +1,107 @@
+package inputs
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// WithGeneratedUnknown returns the set with each generated value, length and key that flows into the
+// subexpression at the given range made unknown, and reports whether there was any.
+func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Set, bool) {
+	source := s.useOf(node).dataflow
+	for _, part := range s.parts[node] {
+		if part.at.ContainsOffset(at.Start.Byte) {
+			source = either(source, part.dataflow)
+		}
+	}
+	var generated inputList
+	for _, in := range union(source.is, source.from) {
+		for _, part := range in.withDescendants() {
+			if part.placeholder != nil && s.IsGenerated(part, set) {
+				generated = append(generated, part)
+			}
+		}
+	}
+	// A list that only wraps a literal of the module does not count as generated.
+	carriesLiteral := func(in *Input) bool {
+		return slices.ContainsFunc(source.is, func(element *Input) bool {
+			return element.Parent == in && element.placeholder != nil && s.holdsLiteral(element, set)
+		}) && at == node.Range
+	}
+	for _, in := range union(source.sizes, source.from) {
+		if s.IsGenerated(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
+			generated = append(generated, in)
+		}
+	}
+	for _, in := range generated {
+		set = set.With(s.withID(&Choice{Input: in, Value: unknownOf(in.shape()), Source: FromModule}))
+	}
+	return set, len(generated) > 0
+}
+
+func unknownOf(ty cty.Type) cty.Value {
+	if ty.HasDynamicTypes() || ty.IsObjectType() {
+		return cty.DynamicVal
+	}
+	return cty.UnknownVal(ty.WithoutOptionalAttributesDeep()).RefineNotNull()
+}
+
+func (s *Space) holdsLiteral(in *Input, set Set) bool {
+	value := in.valueIn(s.roots[in.Variable].written(set))
+	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
+}
+
+// IsGenerated reports whether check generated the input's value, or for a collection its length.
+func (s *Space) IsGenerated(in *Input, set Set) bool {
+	root := s.roots[in.Variable]
+	written := root.written(set)
+	value := in.valueIn(written)
+	if value == cty.NilVal || !value.IsKnown() || value.IsNull() || in.shape() == cty.Bool {
+		return false
+	}
+	// The nearest choice at or above the input wrote it, if it has this very value there.
+	for _, choice := range slices.Backward(set.within(root)) {
+		if !in.Within(choice.Input) {
+			continue
+		}
+		if choice.Input == in {
+			return choice.Source.IsGenerated()
+		}
+		if choice.Source == Supplied && in.valueIn(root.written(Set{choice})) != cty.NilVal {
+			return false
+		}
+	}
+	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !isBlank(byDefault) {
+		if in.placeholder == nil && len(set.within(in)) > 0 || byDefault.RawEquals(value) {
+			return false
+		}
+	}
+	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
+}
+
+// IsOutsideEnum reports whether a choice is a generated string for an input whose values the module lists.
+func (c *Choice) IsOutsideEnum() bool {
+	return c.Source == Generated && c.Input.isEnumerated() && c.Input.shape() == cty.String &&
+		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
+}
+
+// MismatchesLengths reports whether the set fills a collection, while the piece of the node at the
+// given range depends on another that is left empty.
+func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
+	fills := func(choice *Choice) bool {
+		return choice.Source != FromModule && !isBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
+	}
+	leftEmpty := func(in *Input) bool {
+		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0
+	}
+	if at == node.Range {
+		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.useOf(node).dataflow.sizes, leftEmpty)
+	}
+	// The pieces are in the order of evaluation, so the first is the innermost.
+	piece := slices.IndexFunc(s.parts[node], func(part part) bool { return part.at.ContainsOffset(at.Start.Byte) })
+	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.parts[node][piece].dataflow.reads(), leftEmpty)
+}

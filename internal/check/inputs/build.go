@@ -1,0 +1,193 @@
+package inputs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// written returns a variable's value as a caller would write it, or cty.NilVal for its default.
+func (in *Input) written(set Set) cty.Value {
+	choices := set.within(in)
+	switch {
+	case in.required():
+		return in.build(in.plausible(0), choices)
+	case len(choices) == 0:
+		return cty.NilVal
+	case in.Variable.Variable.Secret():
+		return in.build(cty.NilVal, choices)
+	}
+	return in.build(in.Default, choices)
+}
+
+// build applies the choices for an input and its parts. Those for elements go to the first one.
+func (in *Input) build(value cty.Value, choices Set) cty.Value {
+	if len(choices) > 0 && choices[0].Input == in {
+		value, choices = choices[0].Value, choices[1:]
+	}
+	for len(choices) > 0 {
+		part := choices[0].Input
+		for part.Parent != in {
+			part = part.Parent
+		}
+		own := choices.within(part)
+		value, choices = in.withPart(value, part, own), choices[len(own):]
+	}
+	return value
+}
+
+func (in *Input) withPart(whole cty.Value, part *Input, choices Set) cty.Value {
+	if whole == cty.NilVal || !whole.IsKnown() || whole.IsNull() || !whole.CanIterateElements() {
+		whole = in.plausible(0)
+	}
+	switch {
+	case !whole.CanIterateElements():
+		return whole
+	case isSequence(whole.Type()):
+		elements := whole.AsValueSlice()
+		if part.Name != anyElement {
+			return whole
+		} else if len(elements) == 0 {
+			elements = []cty.Value{cty.NilVal}
+		}
+		elements[0] = part.build(elements[0], choices)
+		return cty.TupleVal(elements)
+	}
+	entries := whole.AsValueMap()
+	if len(entries) == 0 {
+		entries = in.requiredParts(0)
+	}
+	key := part.keyIn(entries)
+	entries[key] = part.build(entries[key], choices)
+	return cty.ObjectVal(entries)
+}
+
+func (in *Input) keyIn(entries map[string]cty.Value) string {
+	switch {
+	case in.Name != anyElement:
+		return in.Name
+	case len(entries) == 0:
+		return nthText(0)
+	}
+	return slices.Min(slices.Collect(maps.Keys(entries)))
+}
+
+// valueIn returns the part of a variable's value that the input stands for, or cty.NilVal.
+func (in *Input) valueIn(variable cty.Value) cty.Value {
+	if in.Parent == nil {
+		return variable
+	}
+	whole := in.Parent.valueIn(variable)
+	switch {
+	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || isBlank(whole):
+		return cty.NilVal
+	case isSequence(whole.Type()):
+		return whole.AsValueSlice()[0]
+	}
+	entries := whole.AsValueMap()
+	return entries[in.keyIn(entries)]
+}
+
+// assigned returns the value that a variable takes, or nil if its type refuses the choices.
+func (s *Space) assigned(root *Input, choices Set) *eval.Value {
+	key := choices.Hash().With(eval.Hash(root.id))
+	s.mutex.RLock()
+	value, ok := s.values[key]
+	s.mutex.RUnlock()
+	if ok {
+		return value
+	}
+	if written := root.written(choices); written == cty.NilVal {
+		value = eval.Defaults(root.Variable)
+	} else if converted, err := root.assign(written); err == nil {
+		value = eval.NewValue(converted)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.values) >= maxRemembered {
+		clear(s.values)
+	}
+	s.values[key] = value
+	return value
+}
+
+// maxRemembered bounds the memory that assigned values take.
+const maxRemembered = 2000
+
+var unknown = eval.NewValue(cty.DynamicVal)
+
+// Inputs turns a set into values. It fails if one does not fit its variable's type.
+func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
+	type assignment struct {
+		variable *eval.Object
+		value    *eval.Value
+	}
+	var changed []assignment
+	for rest := set; len(rest) > 0; {
+		root := s.roots[rest[0].Input.Variable]
+		choices := rest.within(root)
+		value := s.assigned(root, choices)
+		if value == nil {
+			return nil, false
+		}
+		changed, rest = append(changed, assignment{root.Variable, value}), rest[len(choices):]
+	}
+	return func(variable *eval.Object) *eval.Value {
+		for _, assignment := range changed {
+			if assignment.variable == variable {
+				return assignment.value
+			}
+		}
+		return s.baseline[variable]
+	}, true
+}
+
+// Written returns the variables that a set moves from their defaults, the required ones included.
+func (s *Space) Written(set Set) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for _, root := range s.roots {
+		if value := root.written(set); value != cty.NilVal {
+			values[root.Name] = root.withoutOptionalNulls(value)
+		}
+	}
+	return values
+}
+
+// withoutOptionalNulls drops the optional attributes that are null, which a converted default is full
+// of. Other nulls become null strings, since a null without a type has no plain JSON form.
+func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
+	if value.IsNull() {
+		return cty.NullVal(cty.String)
+	}
+	return in.mapParts(value, func(part *Input, _ string, value cty.Value) cty.Value {
+		if part.optional && value.IsNull() {
+			return cty.NilVal
+		}
+		return part.withoutOptionalNulls(value)
+	})
+}
+
+// mapParts rebuilds a collection or an object as a caller would write it, without the parts for
+// which change gives cty.NilVal.
+func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
+	if !value.CanIterateElements() {
+		return value
+	}
+	if isSequence(value.Type()) {
+		elements := value.AsValueSlice()
+		for i, element := range elements {
+			elements[i] = change(in.partOrBlank(anyElement), "", element)
+		}
+		return cty.TupleVal(elements)
+	}
+	entries := value.AsValueMap()
+	for key, entry := range entries {
+		if entries[key] = change(in.partOrBlank(key), key, entry); entries[key] == cty.NilVal {
+			delete(entries, key)
+		}
+	}
+	return cty.ObjectVal(entries)
+}

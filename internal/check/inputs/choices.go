@@ -1,0 +1,290 @@
+package inputs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Source is where a value came from, which decides who is to blame if it fails.
+type Source int
+
+const (
+	// FromModule is named by the module itself, or is true or false.
+	FromModule Source = iota
+	// Supplied was written by the user, or in an example.
+	Supplied
+	// Generated is a plausible value that check made up.
+	Generated
+	// Unexpected is a generated null, length or shape that the module gives no sign of expecting.
+	Unexpected
+)
+
+// IsGenerated reports whether check made the value up.
+func (s Source) IsGenerated() bool { return s == Generated || s == Unexpected }
+
+// IsUnexpected reports whether the choice's source is Unexpected.
+func (c *Choice) IsUnexpected() bool { return c.Source == Unexpected }
+
+// IsUnexpectedNull reports whether the choice is a null that the module never tests for.
+func (c *Choice) IsUnexpectedNull() bool { return c.IsUnexpected() && c.Value.IsNull() }
+
+// Choice is one value for one input.
+type Choice struct {
+	Input  *Input
+	Value  cty.Value
+	Source Source
+	// Secret is set on a value of the user's that must not be shown, nor anything that may quote it.
+	Secret bool
+
+	id uint64
+}
+
+// maxCollectionLength is the greatest length of a collection that is tried.
+const maxCollectionLength = 8
+
+// shape returns the type to generate values of. Under `any`, it is inferred from how the input is used.
+func (in *Input) shape() cty.Type {
+	loose := in.Type == cty.DynamicPseudoType
+	like := in.like
+	if loose && in.Default != cty.NilVal && !in.Default.IsNull() && in.Default.IsKnown() {
+		like = in.Default.Type()
+	}
+	switch {
+	case in.Type == cty.String && !in.declared && in.Name != anyElement && like.IsPrimitiveType():
+		return like
+	case !loose:
+		return in.Type
+	case len(in.children) > 0 && in.children[anyElement] == nil:
+		return cty.EmptyObject
+	case like.IsMapType() || like.IsObjectType():
+		return cty.Map(cty.DynamicPseudoType)
+	case len(in.children) > 0 || isSequence(like):
+		return cty.List(cty.DynamicPseudoType)
+	case like != cty.NilType:
+		return like
+	}
+	return cty.String
+}
+
+// plausible returns a value with all that is required and no more. variant tells elements apart.
+func (in *Input) plausible(variant int) cty.Value {
+	switch ty := in.shape(); {
+	case ty.IsPrimitiveType():
+		return in.primitive(variant)
+	case ty.IsTupleType():
+		elements := make([]cty.Value, ty.Length())
+		for i := range elements {
+			part := &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
+			part.declareParts()
+			elements[i] = part.plausible(variant)
+		}
+		return cty.TupleVal(elements)
+	case ty.IsObjectType():
+		return cty.ObjectVal(in.requiredParts(variant))
+	}
+	return in.collection(1, variant)
+}
+
+func (in *Input) requiredParts(variant int) map[string]cty.Value {
+	parts := map[string]cty.Value{}
+	for name, part := range in.children {
+		if name != anyElement && part.required() {
+			parts[name] = part.plausible(variant)
+		}
+	}
+	return parts
+}
+
+func (in *Input) collection(size, variant int) cty.Value {
+	element := in.children[anyElement]
+	if element == nil {
+		element = &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
+	}
+	elements := make([]cty.Value, size)
+	for i := range elements {
+		elements[i] = element.plausible(variant + i)
+	}
+	if isSequence(in.shape()) {
+		return cty.TupleVal(elements)
+	}
+	entries := in.requiredParts(variant)
+	if size == 0 || len(entries) > 0 && size == 1 {
+		return cty.ObjectVal(entries)
+	}
+	for i, element := range elements {
+		entries[nthText(i)] = element
+	}
+	return cty.ObjectVal(entries)
+}
+
+func (in *Input) primitive(variant int) cty.Value {
+	placeholder := in.placeholder
+	if placeholder == nil {
+		placeholder = in.scalars()[0]
+	}
+	switch value := placeholder.Value; {
+	case variant == 0:
+	case placeholder.Source == FromModule && variant < len(in.literals):
+		return in.literals[variant]
+	case placeholder.Source == FromModule:
+	case value.Type() == cty.Number:
+		return value.Add(cty.NumberIntVal(int64(variant)))
+	case variant == 1:
+		return cty.StringVal(secondSample(value.AsString()))
+	case value.AsString() == defaultText:
+		return cty.StringVal(nthText(variant))
+	}
+	return placeholder.Value
+}
+
+// scalars returns the values for a primitive input. The first is the likeliest to be accepted.
+func (in *Input) scalars() []*Choice {
+	ty := in.shape()
+	if ty == cty.Bool {
+		return []*Choice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
+	}
+	var choices []*Choice
+	add := func(source Source, values ...cty.Value) {
+		for _, value := range values {
+			value, err := convert.Convert(value, ty)
+			if err == nil && !slices.ContainsFunc(choices, func(c *Choice) bool { return c.Value.RawEquals(value) }) {
+				choices = append(choices, &Choice{Input: in, Value: value, Source: source})
+			}
+		}
+	}
+	if in.isEnumerated() {
+		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), isBlank)...)
+	}
+	if guess := cty.StringVal(samples[in.likelyFormat()][0]); !slices.ContainsFunc(in.literals, guess.RawEquals) {
+		add(Generated, guess)
+	}
+	if len(choices) == 0 && !slices.ContainsFunc(in.literals, cty.NumberIntVal(plausibleNumber).RawEquals) {
+		add(Generated, cty.NumberIntVal(plausibleNumber))
+	}
+	add(FromModule, in.literals...)
+	add(Generated, in.guessed...)
+	if ty == cty.String && in.emptyExpected {
+		add(FromModule, cty.StringVal(""))
+	}
+	for _, length := range in.lengths {
+		for _, near := range []int{length, length - 1, length + 1} {
+			add(Generated, cty.StringVal(strings.Repeat("a", near)))
+		}
+	}
+	return choices
+}
+
+// plausibleNumber lies within most of the ranges that providers set.
+const plausibleNumber = 5
+
+// isEnumerated reports whether the module names enough values that any other is likely to be wrong.
+func (in *Input) isEnumerated() bool {
+	return len(slices.DeleteFunc(slices.Clone(in.literals), isBlank)) > 1
+}
+
+// alternativeTexts are tried for a string when its likeliest value is refused.
+func (in *Input) alternativeTexts() []*Choice {
+	var alternatives []*Choice
+	for _, format := range slices.Sorted(maps.Keys(samples)) {
+		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.shape()); err == nil {
+			alternatives = append(alternatives, &Choice{Input: in, Value: value, Source: Generated})
+		}
+	}
+	return alternatives
+}
+
+// choices returns every value to try.
+func (in *Input) choices() []*Choice {
+	choices := in.presentChoices()
+	if in.Parent == nil && in.Variable.Variable.Nullable || in.declared && in.Parent != nil && in.nullExpected {
+		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: sourceIfTested(in.nullExpected)})
+	}
+	for _, choice := range choices {
+		if in.insideAny() || in.guessesShape(choice.Value) {
+			choice.Source = Unexpected
+		}
+	}
+	return slices.DeleteFunc(choices, in.changesNothing)
+}
+
+// guessesShape reports whether a value has a structure that the input's type does not declare: one
+// under `any`, or a map in which the module looks for certain keys.
+func (in *Input) guessesShape(value cty.Value) bool {
+	if value.Type().IsPrimitiveType() || isBlank(value) {
+		return false
+	}
+	if element := in.children[anyElement]; element != nil && len(in.children) == 1 && in.Type != cty.DynamicPseudoType {
+		in = element
+	}
+	return !in.Type.IsObjectType() && (in.Type == cty.DynamicPseudoType && in.Parent == nil || slices.ContainsFunc(in.parts(), func(part *Input) bool {
+		return part.Name != anyElement || part.insideAny()
+	}))
+}
+
+func sourceIfTested(tested bool) Source {
+	if tested {
+		return FromModule
+	}
+	return Unexpected
+}
+
+func (in *Input) presentChoices() []*Choice {
+	ty := in.shape()
+	if ty.IsPrimitiveType() {
+		choices := slices.DeleteFunc(in.scalars(), func(c *Choice) bool { return c.Value.RawEquals(in.placeholder.Value) })
+		// Replacing a real default with a generated value could only give a note, so it is not tried.
+		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.OffByDefault()
+		if untested && ty != cty.Bool {
+			return choices
+		}
+		return append([]*Choice{new(*in.placeholder)}, choices...)
+	}
+	choices := []*Choice{{Input: in, Value: in.plausible(0), Source: Generated}}
+	if !ty.IsCollectionType() {
+		return choices
+	}
+	choices = append(choices, &Choice{Input: in, Value: in.collection(0, 0), Source: sourceIfTested(in.emptyExpected)})
+	for size := 2; size <= maxCollectionLength; size++ {
+		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
+			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Generated})
+		} else if size == 2 {
+			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Unexpected})
+		}
+	}
+	if element := in.children[anyElement]; element != nil && element.insideAny() && len(element.children) > 1 {
+		choices = append(choices, &Choice{Input: in, Value: in.unevenCollection(element), Source: Unexpected})
+	}
+	return choices
+}
+
+// unevenCollection has an element with every attribute and one with few, which `any` allows.
+func (in *Input) unevenCollection(element *Input) cty.Value {
+	full := map[string]cty.Value{}
+	for name, part := range element.children {
+		if name != anyElement {
+			full[name] = part.plausible(0)
+		}
+	}
+	if isSequence(in.shape()) {
+		return cty.TupleVal([]cty.Value{cty.ObjectVal(full), element.plausible(1)})
+	}
+	return cty.ObjectVal(map[string]cty.Value{nthText(0): cty.ObjectVal(full), nthText(1): element.plausible(1)})
+}
+
+// changesNothing reports whether a choice gives a variable the value that it has anyway.
+func (in *Input) changesNothing(choice *Choice) bool {
+	switch {
+	case in.Parent != nil:
+		return false
+	case in.required():
+		return choice.Value.RawEquals(in.plausible(0))
+	case choice.Value.IsNull():
+		return in.Default.IsNull()
+	}
+	converted, err := in.Variable.Variable.Convert(choice.Value)
+	return err == nil && converted.RawEquals(in.Default)
+}

@@ -1,0 +1,87 @@
+package inputs
+
+import (
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// assign is eval.Assign for a root input. For a large object type the general conversion costs more
+// than evaluating the module, so the usual case takes a short cut.
+func (in *Input) assign(written cty.Value) (cty.Value, error) {
+	if !written.IsNull() && !in.Type.HasDynamicTypes() {
+		if value, ok := in.convert(written); ok {
+			return value, nil
+		}
+	}
+	return eval.Assign(in.Variable.Variable, written)
+}
+
+// convert converts the common shapes of value. It reports false for any other, and for an error.
+func (in *Input) convert(value cty.Value) (cty.Value, bool) {
+	switch ty := value.Type(); {
+	case value.IsNull():
+		return cty.NullVal(in.exact), true
+	case in.exact.IsPrimitiveType():
+		converted, err := convert.Convert(value, in.exact)
+		return converted, err == nil
+	case !value.IsKnown():
+	case in.exact.IsObjectType() && ty.IsObjectType():
+		return in.convertObject(value)
+	case in.exact.IsMapType() && (ty.IsObjectType() || ty.IsMapType()), in.exact.IsListType() && isSequence(ty) && !ty.IsSetType():
+		return in.convertElements(value)
+	}
+	return cty.NilVal, false
+}
+
+func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
+	attributes := make(map[string]cty.Value, len(in.children))
+	for name, part := range in.children {
+		value := cty.NullVal(part.exact)
+		if object.Type().HasAttribute(name) {
+			value = object.GetAttr(name)
+		} else if !part.optional {
+			return cty.NilVal, false
+		}
+		if value.IsNull() && part.Default != cty.NilVal {
+			value = part.Default
+		}
+		var ok bool
+		if attributes[name], ok = part.convert(value); !ok {
+			// The defaults inside it are filled in by the general route.
+			if part.defaults != nil {
+				return cty.NilVal, false
+			}
+			converted, err := convert.Convert(value, part.Type)
+			if attributes[name] = converted; err != nil {
+				return cty.NilVal, false
+			}
+		}
+	}
+	return cty.ObjectVal(attributes), true
+}
+
+func (in *Input) convertElements(collection cty.Value) (cty.Value, bool) {
+	element := in.children[anyElement]
+	var list []cty.Value
+	entries := map[string]cty.Value{}
+	for key, value := range collection.Elements() {
+		converted, ok := element.convert(value)
+		if !ok {
+			return cty.NilVal, false
+		}
+		if list = append(list, converted); in.exact.IsMapType() {
+			entries[key.AsString()] = converted
+		}
+	}
+	switch {
+	case in.exact.IsMapType() && len(list) == 0:
+		return cty.MapValEmpty(element.exact), true
+	case in.exact.IsMapType():
+		return cty.MapVal(entries), true
+	case len(list) == 0:
+		return cty.ListValEmpty(element.exact), true
+	}
+	return cty.ListVal(list), true
+}

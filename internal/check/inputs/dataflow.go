@@ -1,0 +1,221 @@
+package inputs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
+)
+
+// dataflow describes where the value of an expression can come from, under any inputs. It is immutable.
+type dataflow struct {
+	// is holds the inputs that may be the value itself, unchanged.
+	is inputList
+	// from holds the inputs that the value may be computed from.
+	from inputList
+	// sizes holds the collections whose length or keys the value depends on.
+	sizes inputList
+	// tests holds the inputs that only decide between alternatives, as in a condition.
+	tests inputList
+	// moduleMade is set if the value may be a constant or a computed value, and not just an input.
+	moduleMade bool
+	// file is set if it may hold the content of a file.
+	file bool
+	// holdsKeys is set if it may hold the keys, and not only the length, of the collections in sizes.
+	holdsKeys bool
+
+	// literals holds the constants that it may be.
+	literals []cty.Value
+	// lengthOf and caseOf are set on the result of length and of lower or upper.
+	lengthOf, caseOf inputList
+
+	// element and fields describe a collection or an object that the module builds.
+	element *dataflow
+	fields  map[string]*dataflow
+
+	flattened *dataflow
+}
+
+const (
+	maxLiterals = 100
+	// maxStructure is the depth past which merged dataflows lose their structure.
+	maxStructure = 6
+)
+
+var noDataflow = &dataflow{}
+
+func ofConstant(value cty.Value) *dataflow {
+	switch {
+	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
+		return &dataflow{moduleMade: true}
+	case value.IsNull():
+		return &dataflow{literals: []cty.Value{value}}
+	case value.Type().IsPrimitiveType():
+		return &dataflow{moduleMade: true, literals: []cty.Value{value}}
+	case value.LengthInt() == 0:
+		return &dataflow{literals: []cty.Value{value}}
+	case isSequence(value.Type()):
+		var elements []*dataflow
+		for _, element := range value.AsValueSlice() {
+			elements = append(elements, ofConstant(element))
+		}
+		return &dataflow{element: either(elements...)}
+	}
+	fields := map[string]*dataflow{}
+	for name, field := range value.AsValueMap() {
+		fields[name] = ofConstant(field)
+	}
+	return &dataflow{fields: fields}
+}
+
+// either is the dataflow of a value that may be any of several.
+func either(alternatives ...*dataflow) *dataflow {
+	merged := noDataflow
+	for _, alternative := range alternatives {
+		merged = merge(merged, alternative, 0)
+	}
+	return merged
+}
+
+func merge(a, b *dataflow, depth int) *dataflow {
+	switch {
+	case a == nil || a == noDataflow && b != nil:
+		return b
+	case b == nil || b == noDataflow || a == b:
+		return a
+	case depth > maxStructure:
+		a, b = a.flat(), b.flat()
+	}
+	merged := &dataflow{
+		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
+		moduleMade: a.moduleMade || b.moduleMade, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
+		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
+		element: merge(a.element, b.element, depth+1), fields: a.fields,
+		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
+	}
+	if len(b.fields) > 0 {
+		merged.fields = maps.Clone(b.fields)
+		for name, field := range a.fields {
+			merged.fields[name] = merge(field, b.fields[name], depth+1)
+		}
+	}
+	return merged
+}
+
+// flat folds the elements and fields into one dataflow.
+func (o *dataflow) flat() *dataflow {
+	if o.element == nil && o.fields == nil {
+		return o
+	}
+	if o.flattened == nil {
+		flat := o.inherited()
+		flat.is = o.is
+		for _, part := range o.parts() {
+			flat = merge(flat, part.flat(), 0)
+		}
+		o.flattened = flat
+	}
+	return o.flattened
+}
+
+func (o *dataflow) parts() []*dataflow {
+	var parts []*dataflow
+	if o.element != nil {
+		parts = append(parts, o.element)
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
+		parts = append(parts, o.fields[name])
+	}
+	return parts
+}
+
+// inherited returns the dependencies that every part of a value shares with the whole.
+func (o *dataflow) inherited() *dataflow {
+	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, file: o.file, holdsKeys: o.holdsKeys}
+}
+
+// reads returns every input that can change the value.
+func (o *dataflow) reads() inputList {
+	flat := o.flat()
+	return union(flat.is, flat.from, flat.sizes, flat.tests)
+}
+
+// derived is the dataflow of a value that is computed from the operands.
+func derived(operands ...*dataflow) *dataflow {
+	result := &dataflow{moduleMade: true}
+	for _, operand := range operands {
+		flat := operand.flat()
+		result.from = union(result.from, flat.is, flat.from)
+		result.sizes, result.tests = union(result.sizes, flat.sizes), union(result.tests, flat.tests)
+		result.file, result.holdsKeys = result.file || flat.file, result.holdsKeys || flat.holdsKeys
+	}
+	return result
+}
+
+// deciding is the dataflow of a value that the conditions select, but are no part of.
+func deciding(conditions ...*dataflow) *dataflow {
+	result := &dataflow{}
+	for _, condition := range conditions {
+		result.tests = union(result.tests, condition.reads())
+	}
+	return result
+}
+
+// size is the dataflow of a collection's length or keys, which its elements' content has no part in.
+func (o *dataflow) size() *dataflow {
+	result := o.inherited()
+	result.moduleMade, result.sizes = true, union(o.sizes, o.is)
+	return result
+}
+
+func (o *dataflow) keys() *dataflow {
+	result := o.size()
+	result.holdsKeys = true
+	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
+		result.literals = append(result.literals, cty.StringVal(name))
+	}
+	result.literals = result.literals[:min(len(result.literals), maxLiterals)]
+	return result
+}
+
+func (o *dataflow) elements() *dataflow {
+	result := o.inherited()
+	for _, in := range o.is {
+		if part := in.child(anyElement); part != nil {
+			result.is = append(result.is, part)
+		} else {
+			result.from = union(result.from, inputList{in})
+		}
+	}
+	return either(append(o.parts(), result)...)
+}
+
+// attribute follows a constant name. hasFallback is set where its absence is no error.
+func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
+	result := o.inherited()
+	for _, in := range o.is {
+		part := in.child(name)
+		if part == nil {
+			result.tests = union(result.tests, inputList{in})
+			continue
+		}
+		result.is = append(result.is, part)
+		part.readWithFallback, part.readUnguarded = part.readWithFallback || hasFallback, part.readUnguarded || !hasFallback
+		if !part.declared && !hasFallback {
+			result.sizes = union(result.sizes, inputList{in})
+		}
+	}
+	return either(result, o.fields[name], o.element)
+}
+
+// passesThrough reports whether the value is always an input or nothing, and only that input decides.
+func (o *dataflow) passesThrough() bool {
+	flat := o.flat()
+	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && allRelated(flat.tests, flat.is)
+}
+
+func allRelated(some, others inputList) bool {
+	return !slices.ContainsFunc(some, func(in *Input) bool { return !slices.ContainsFunc(others, in.relatedTo) })
+}

@@ -1,0 +1,86 @@
+package inputs
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	quotedValue = "`[^`\\s]+`|\"[^\"\\s]+\"|'[^'\\s]+'"
+	bareValue   = `[A-Za-z0-9](?:[\w./:-]*\w)?`
+	aside       = `(?:\s*\([^()]*\))?`
+	separator   = `(?:\s*[,;|/]\s*(?:(?:or|and)\s+)?|\s+(?:or|and)\s+|\s*\n\s*[-*]\s+)`
+)
+
+var (
+	// announcement is how a description introduces the values that it allows.
+	announcement = regexp.MustCompile(`(?i)\b(?:(?:valid|possible|allowed|accepted|acceptable|supported|available|permitted)\s+` +
+		`(?:values?|options?|choices?|settings?|types?|modes?)(?:\s+(?:are|is|includes?))?|one\s+of(?:\s+the\s+following(?:\s+values)?)?|either|` +
+		`(?:can|may|must)\s+be(?:\s+set\s+to)?|options(?:\s+are|\s*:)|values\s*:)\s*[:=]?\s*[\[(]?\s*(?:[-*]\s+)?`)
+	quotedList = regexp.MustCompile(`(?:` + quotedValue + `)` + aside + `(?:` + separator + `(?:` + quotedValue + `)` + aside + `)*`)
+	// A list of bare words must end its sentence, or it could be the start of any phrase.
+	bareList = regexp.MustCompile(`^(` + bareValue + aside + `(?:` + separator + bareValue + aside + `)+)\s*(?:[.\])]\s|[.\])]?$|\n)`)
+	// setOffList is a list of bare words between brackets, or after a colon.
+	setOffList = regexp.MustCompile(`[(:]\s*(` + bareValue + `(?:` + separator + bareValue + `)+)\s*(?:\)|\.\s|\.?$)`)
+	asides     = regexp.MustCompile(`\([^()]*\)`)
+	quotedItem = regexp.MustCompile(quotedValue)
+	bareItem   = regexp.MustCompile(bareValue)
+	// formatMarker marks a format, such as <name>, rather than a value.
+	formatMarker = regexp.MustCompile(`[<>{}$\[\]]|\.\.\.|^\d+-\d+$`)
+)
+
+// describedValues returns the values that a description lists as allowed. A list counts if words such
+// as "valid values" introduce it, or if it holds the default.
+func describedValues(description, defaultValue string) []string {
+	var values []string
+	add := func(items []string) {
+		for _, item := range items {
+			if item != "" && !formatMarker.MatchString(item) && !slices.Contains(values, item) {
+				values = append(values, item)
+			}
+		}
+	}
+	for _, at := range announcement.FindAllStringIndex(description, -1) {
+		rest := description[at[1]:]
+		if list := quotedList.FindStringIndex(rest); list != nil && list[0] == 0 {
+			add(quotedItems(rest[:list[1]]))
+		} else if list := bareList.FindStringSubmatch(rest); list != nil {
+			// "Can be empty or omitted" lists no values.
+			items := bareItems(list[1])
+			if lead := strings.ToLower(description[at[0]:at[1]]); strings.Contains(lead, "value") ||
+				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, isPlainWord) {
+				add(items)
+			}
+		}
+	}
+	for _, list := range quotedList.FindAllString(description, -1) {
+		if items := quotedItems(list); len(items) > 1 && slices.Contains(items, defaultValue) {
+			add(items)
+		}
+	}
+	for _, list := range setOffList.FindAllStringSubmatch(description, -1) {
+		if items := bareItems(list[1]); slices.Contains(items, defaultValue) {
+			add(items)
+		}
+	}
+	return values
+}
+
+func quotedItems(list string) []string {
+	items := quotedItem.FindAllString(asides.ReplaceAllString(list, ""), -1)
+	for i, item := range items {
+		items[i] = strings.Trim(item, "`\"'")
+	}
+	return items
+}
+
+func bareItems(list string) []string {
+	return slices.DeleteFunc(bareItem.FindAllString(asides.ReplaceAllString(list, ""), -1), func(word string) bool {
+		return word == "or" || word == "and" || word == "etc"
+	})
+}
+
+func isPlainWord(word string) bool {
+	return strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == ""
+}

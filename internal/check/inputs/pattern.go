@@ -1,0 +1,139 @@
+package inputs
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+)
+
+// maxEnumerated is the most texts that a pattern may match and still count as a list of values.
+const maxEnumerated = 32
+
+// matchingTexts returns texts that a regular expression matches, and whether they are all of them.
+func matchingTexts(pattern string) (texts []string, all bool) {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	compiled, compileErr := regexp.Compile(pattern)
+	if err != nil || compileErr != nil {
+		return nil, false
+	}
+	if texts = enumerate(parsed); texts != nil {
+		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
+		// Without anchors it matches more, so these are mere parts.
+		return texts, !slices.ContainsFunc(texts, func(text string) bool {
+			return compiled.MatchString(text+"\x00") || compiled.MatchString("\x00"+text)
+		})
+	}
+	for _, repeats := range []int{6, 0, maxGuessedLength} {
+		if text := sample(parsed, repeats); compiled.MatchString(text) && text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts, false
+}
+
+// enumerate returns nil unless the pattern matches only a few texts.
+func enumerate(node *syntax.Regexp) []string {
+	switch node.Op {
+	case syntax.OpLiteral:
+		return []string{string(node.Rune)}
+	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpEndText, syntax.OpBeginLine, syntax.OpEndLine:
+		return []string{""}
+	case syntax.OpCapture:
+		return enumerate(node.Sub[0])
+	case syntax.OpQuest:
+		return combine(syntax.OpAlternate, []*syntax.Regexp{{Op: syntax.OpEmptyMatch}, node.Sub[0]})
+	case syntax.OpAlternate, syntax.OpConcat:
+		return combine(node.Op, node.Sub)
+	case syntax.OpCharClass:
+		// The parser turns a|b into a class. A wide one is a format, not a list.
+		const few = 8
+		var texts []string
+		for i := 0; i < len(node.Rune); i += 2 {
+			for char := node.Rune[i]; char <= node.Rune[i+1]; char++ {
+				if texts = append(texts, string(char)); len(texts) > few {
+					return nil
+				}
+			}
+		}
+		return texts
+	default:
+		return nil
+	}
+}
+
+func combine(op syntax.Op, parts []*syntax.Regexp) []string {
+	texts := enumerate(parts[0])
+	for _, part := range parts[1:] {
+		more := enumerate(part)
+		if texts == nil || more == nil {
+			return nil
+		}
+		if op == syntax.OpAlternate {
+			texts = append(texts, more...)
+		} else {
+			var joined []string
+			for _, head := range texts {
+				for _, tail := range more {
+					joined = append(joined, head+tail)
+				}
+			}
+			texts = joined
+		}
+		if len(texts) > maxEnumerated {
+			return nil
+		}
+	}
+	return texts
+}
+
+// sample repeats each repetition as near to the given number of times as it allows.
+func sample(node *syntax.Regexp, repeats int) string {
+	const unbounded = 6
+	least, most := node.Min, node.Max
+	switch node.Op {
+	case syntax.OpLiteral:
+		return string(node.Rune)
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return "a"
+	case syntax.OpCharClass:
+		return string(plainestOf(node.Rune))
+	case syntax.OpCapture, syntax.OpAlternate:
+		return sample(node.Sub[0], repeats)
+	case syntax.OpConcat:
+		var text strings.Builder
+		for _, part := range node.Sub {
+			text.WriteString(sample(part, repeats))
+		}
+		return text.String()
+	case syntax.OpQuest:
+		least, most = 0, 1
+	case syntax.OpStar:
+		least, most = 0, -1
+	case syntax.OpPlus:
+		least, most = 1, -1
+	case syntax.OpRepeat:
+	default:
+		return ""
+	}
+	if most < 0 {
+		most = max(least, unbounded)
+	}
+	part := sample(node.Sub[0], repeats)
+	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
+}
+
+// plainestOf picks from a class, which is given as pairs of bounds.
+func plainestOf(ranges []rune) rune {
+	for _, char := range "aA10-" {
+		for i := 0; i < len(ranges); i += 2 {
+			if ranges[i] <= char && char <= ranges[i+1] {
+				return char
+			}
+		}
+	}
+	if len(ranges) == 0 {
+		return 'a'
+	}
+	return ranges[0]
+}

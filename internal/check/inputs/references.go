@@ -1,0 +1,85 @@
+package inputs
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+func (t tracer) reference(traversal hcl.Traversal) *dataflow {
+	for loop := t.loops; loop != nil; loop = loop.outer {
+		if loop.name == traversal.RootName() {
+			return t.follow(loop.dataflow, traversal[1:])
+		}
+	}
+	if binder := t.node.Binder(traversal.RootName()); binder != nil {
+		return t.follow(t.space.binding(binder), traversal[1:])
+	}
+	object, length := t.node.Owner.Module.Resolve(traversal)
+	switch {
+	case object == nil:
+		return derived()
+	case object.Kind == eval.Resource || object.Kind == eval.Call:
+		return t.follow(t.instances(object), traversal[length:])
+	}
+	return t.follow(t.space.named(object), traversal[length:])
+}
+
+// binding is the dataflow of each, count or an iterator.
+func (s *Space) binding(binder *eval.Node) *dataflow {
+	collection := s.dataflow(binder)
+	if binder.Role == eval.Count {
+		index := derived(collection)
+		index.tests = nil
+		return &dataflow{fields: map[string]*dataflow{"index": index}}
+	}
+	key, value := collection.iteration()
+	for _, in := range collection.is {
+		if in.Type.IsSetType() {
+			key = value
+		}
+	}
+	if binder.Role == eval.ForEach && collection.element != nil && len(value.literals) > 0 && len(value.fields) == 0 {
+		key = either(key, value)
+	}
+	return &dataflow{fields: map[string]*dataflow{"key": key, "value": value}}
+}
+
+// named is the dataflow of a variable, a local value or an output.
+func (s *Space) named(object *eval.Object) *dataflow {
+	switch {
+	case s.roots[object] != nil:
+		return &dataflow{is: inputList{s.roots[object]}}
+	case object.Argument != nil:
+		return s.dataflow(object.Argument)
+	case object.Kind == eval.Variable && !object.Variable.Required():
+		return ofConstant(object.Variable.Default)
+	case len(object.Nodes) == 1:
+		return s.dataflow(object.Nodes[0])
+	}
+	return derived()
+}
+
+// instances is the dataflow of a resource or a call, with the members that the evaluator gives it.
+func (t tracer) instances(object *eval.Object) *dataflow {
+	instance := &dataflow{moduleMade: object.Child == nil, fields: map[string]*dataflow{}}
+	if object.Child != nil {
+		for _, output := range t.node.Outputs(object) {
+			instance.fields[output.Name] = t.space.named(output)
+		}
+	}
+	for owner, name := range t.node.Members {
+		if node := owner.Echoed(name); owner == object && node != nil {
+			instance.fields[name] = t.space.dataflow(node)
+		}
+	}
+	if object.Repetition == nil {
+		return instance
+	}
+	repetition := t.space.dataflow(object.Repetition)
+	if object.Repetition.Role == eval.Enabled {
+		return either(instance, deciding(repetition))
+	}
+	number := repetition.size()
+	return &dataflow{sizes: union(number.sizes, number.from), tests: number.tests, element: instance}
+}

@@ -1,0 +1,123 @@
+package inputs
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const defaultText = "example"
+
+// samples holds two distinct values for each format.
+var samples = map[string][2]string{
+	"text":      {defaultText, "other"},
+	"cidr":      {"10.0.0.0/16", "10.1.0.0/16"},
+	"cidr6":     {"2001:db8::/56", "2001:db8:1::/56"},
+	"ip":        {"10.0.0.10", "10.0.0.11"},
+	"ip6":       {"2001:db8::10", "2001:db8::11"},
+	"arn":       {"arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/another"},
+	"kms":       {"arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000001", "arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000002"},
+	"account":   {"123456789012", "210987654321"},
+	"region":    {"us-east-1", "us-west-2"},
+	"zone":      {"us-east-1a", "us-east-1b"},
+	"json":      {`{"Version":"2012-10-17","Statement":[]}`, "{}"},
+	"base64":    {"ZXhhbXBsZQ==", "YW5vdGhlcg=="},
+	"digits":    {"1", "2"},
+	"port":      {"443", "8443"},
+	"timestamp": {"2030-01-01T00:00:00Z", "2030-01-02T00:00:00Z"},
+	"duration":  {"600s", "1200s"},
+	"email":     {"one@example.com", "two@example.com"},
+	"url":       {"https://example.com/one", "https://example.com/two"},
+	"domain":    {"example.com", "example.org"},
+	"path":      {"/example/", "/another/"},
+	"protocol":  {"tcp", "udp"},
+	"uuid":      {"00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"},
+	"version":   {"1.2.3", "1.2.4"},
+	"upper":     {"EXAMPLE", "ANOTHER"},
+}
+
+// formatsByName is tried in order against a name in snake case.
+var formatsByName = []struct {
+	name   *regexp.Regexp
+	format string
+}{
+	{words(`ipv6_prefix(es)?$`), "digits"},
+	{words(`(name|prefix|suffix|description|group)s?$`), "text"},
+	{words(`(ipv6|v6)_(\w+_)?cidrs?|cidr_ipv6`), "cidr6"},
+	{words(`cidrs?|(source|destination|ip)_ranges?|address_(space|prefixes)`), "cidr"},
+	{words(`kms_(\w+_)?(arn|id|key)s?$`), "kms"},
+	{words(`arns?$`), "arn"},
+	{words(`(account|owner)(_id)?s?$`), "account"},
+	{words(`ipv6_address(es)?$`), "ip6"},
+	{words(`(ips?|(ip|ipv4)_address(es)?|servers)$`), "ip"},
+	{words(`regions?$`), "region"},
+	{words(`(azs?|zones?)$`), "zone"},
+	{words(`(json|policy|policies|document)$`), "json"},
+	{words(`base64`), "base64"},
+	{words(`ports?$`), "port"},
+	{words(`(date|timestamp|(start|end)_time)$`), "timestamp"},
+	{words(`(duration|timeouts?|^create|^update|^delete)$`), "duration"},
+	{words(`emails?$`), "email"},
+	{words(`(url|uri|endpoint|issuer)s?$`), "url"},
+	{words(`(domain|host|hostname|fqdn)s?$`), "domain"},
+	{words(`path$`), "path"},
+	{words(`protocol$`), "protocol"},
+	{words(`(uuid|(tenant|subscription)_id)$`), "uuid"},
+	{words(`version$`), "version"},
+}
+
+func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`) }
+
+func formatOfName(name string) string {
+	name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))
+	for _, rule := range formatsByName {
+		if rule.name.MatchString(name) {
+			return rule.format
+		}
+	}
+	return ""
+}
+
+// PlausibleTexts returns two values for an attribute, and says whether its name suggests a format.
+func PlausibleTexts(name string) ([2]string, bool) {
+	format := cmp.Or(formatOfName(name), "text")
+	return samples[format], format != "text"
+}
+
+// likelyFormat goes by how the input is used, then by the argument that it feeds, then by its name.
+func (in *Input) likelyFormat() string {
+	named := in
+	for named.Name == anyElement {
+		named = named.Parent
+	}
+	byName := []string{formatOfName(in.argument), formatOfName(named.Name)}
+	if in.format == "cidr" && slices.Contains(byName, "cidr6") {
+		return "cidr6"
+	}
+	for _, format := range append([]string{in.format}, byName...) {
+		if format != "" {
+			return format
+		}
+	}
+	return "text"
+}
+
+// secondSample returns a plausible text that differs from the given one, for a collection's second element.
+func secondSample(text string) string {
+	for _, pair := range samples {
+		if pair[0] == text {
+			return pair[1]
+		}
+	}
+	return text
+}
+
+// nthText returns distinct texts in ascending order. They serve as keys too, so that an input which
+// names an entry of another finds it.
+func nthText(n int) string {
+	if n < 2 {
+		return samples["text"][n]
+	}
+	return samples["text"][1] + string(rune('a'+n-2))
+}

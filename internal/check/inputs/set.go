@@ -1,0 +1,102 @@
+package inputs
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Set is a set of inputs: the choices that are made on top of the defaults, and of a plausible value
+// for each required variable. It is sorted, a variable's parts after the variable, and immutable.
+type Set []*Choice
+
+// Excludes reports whether two choices cannot both hold.
+func (c *Choice) Excludes(other *Choice) bool {
+	switch {
+	case c.Input.Variable != other.Input.Variable:
+		return false
+	case c.Input == other.Input:
+		return true
+	case c.Input.Within(other.Input):
+		return other.holdsNoParts()
+	}
+	return other.Input.Within(c.Input) && c.holdsNoParts()
+}
+
+func (c *Choice) holdsNoParts() bool {
+	return !c.Value.IsKnown() || c.Value.IsNull() || c.Input.shape().IsCollectionType() && isBlank(c.Value)
+}
+
+// With adds choices, each in place of those that it excludes.
+func (s Set) With(choices ...*Choice) Set {
+	merged := append(make(Set, 0, len(s)+len(choices)), s...)
+	for _, choice := range choices {
+		merged = slices.DeleteFunc(merged, choice.Excludes)
+		at, _ := slices.BinarySearchFunc(merged, choice, func(a, b *Choice) int { return cmp.Compare(a.Input.id, b.Input.id) })
+		merged = slices.Insert(merged, at, choice)
+	}
+	return merged
+}
+
+// Admits reports whether a choice can be added without displacing another.
+func (s Set) Admits(choice *Choice) bool { return !slices.ContainsFunc(s, choice.Excludes) }
+
+// Includes reports whether the set has every choice of another.
+func (s Set) Includes(other Set) bool {
+	return !slices.ContainsFunc(other, func(choice *Choice) bool { return !slices.Contains(s, choice) })
+}
+
+// Has reports whether any choice is of the given source.
+func (s Set) Has(source Source) bool {
+	return slices.ContainsFunc(s, func(choice *Choice) bool { return choice.Source == source })
+}
+
+// Hash identifies the set.
+func (s Set) Hash() eval.Hash {
+	var hash eval.Hash
+	for _, choice := range s {
+		hash = hash.With(eval.Hash(choice.id))
+	}
+	return hash
+}
+
+// within returns the choices for an input and its parts.
+func (s Set) within(in *Input) Set {
+	start := slices.IndexFunc(s, func(choice *Choice) bool { return choice.Input.Within(in) })
+	if start < 0 {
+		return nil
+	}
+	end := start + 1
+	for end < len(s) && s[end].Input.Within(in) {
+		end++
+	}
+	return s[start:end]
+}
+
+// Without returns the set without the given choices.
+func (s Set) Without(choices ...*Choice) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(choice *Choice) bool { return slices.Contains(choices, choice) })
+}
+
+// Variations yields the set itself, then the set with each of the choices, then with each pair of them.
+func (s Set) Variations(choices []*Choice) iter.Seq[Set] {
+	return func(yield func(Set) bool) {
+		if !yield(s) {
+			return
+		}
+		for _, choice := range choices {
+			if !yield(s.With(choice)) {
+				return
+			}
+		}
+		for i, second := range choices {
+			for _, first := range choices[:i] {
+				if !first.Excludes(second) && !yield(s.With(first, second)) {
+					return
+				}
+			}
+		}
+	}
+}

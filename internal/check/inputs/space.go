@@ -1,0 +1,211 @@
+// Package inputs works out which values are worth trying for a module's variables, which expressions
+// each value can affect, and where each value came from. It reads the source and calls no provider.
+//
+// It may import the tf packages and finding/redact.
+package inputs
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Space holds the inputs of one module and the values to try for each. It is safe for concurrent use.
+type Space struct {
+	module     *eval.Module
+	roots      map[*eval.Object]*Input
+	dataflows  map[*eval.Node]*dataflow
+	parts      map[*eval.Node][]part
+	uses       map[*eval.Node]*use
+	conditions map[*eval.Object][]*eval.Node
+	// baseline holds each variable's value where no choice is made for it.
+	baseline map[*eval.Object]*eval.Value
+	lastID   atomic.Uint64
+
+	mutex  sync.RWMutex
+	values map[eval.Hash]*eval.Value
+}
+
+// New traces every expression of a program back to the inputs. It clears Node.Conceal where only
+// placeholders can reach a sensitive variable of a child module, so call it before evaluating anything.
+func New(program *eval.Program) *Space {
+	s := &Space{
+		module: program.Root,
+		roots:  map[*eval.Object]*Input{}, parts: map[*eval.Node][]part{},
+		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*use{},
+		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
+	}
+	var roots []*Input
+	for _, object := range program.Objects {
+		if variable := object.Variable; variable != nil && object.Module == program.Root {
+			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
+			root.secret = variable.Secret()
+			root.declareParts()
+			s.roots[object], roots = root, append(roots, root)
+		}
+	}
+	var nodes []*eval.Node
+	for _, object := range program.Objects {
+		nodes = append(slices.AppendSeq(nodes, object.AllNodes()), object.Conditions...)
+	}
+	for _, node := range nodes {
+		s.noteDestination(node)
+	}
+	for _, node := range program.ProviderArguments {
+		if node.IsSecret() || redact.LooksSecret(node.Name) {
+			s.dataflow(node).keepSecret()
+		}
+	}
+	slices.SortFunc(roots, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
+	s.prepare(program, roots)
+	for _, node := range nodes {
+		s.uses[node] = s.use(node)
+		if node.Role == eval.Condition {
+			s.noteCondition(node)
+		}
+	}
+	return s
+}
+
+// noteDestination traces a node, and records on each input that reaches it what the node expects.
+func (s *Space) noteDestination(node *eval.Node) {
+	value := s.dataflow(node)
+	if node.IsSecret() {
+		value.keepSecret()
+	}
+	switch {
+	case node.Receiver != nil:
+		// A sensitive variable may be evaluated only if no literal and no default can reach it.
+		node.Conceal = node.Conceal && (!value.passesThrough() || slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault))
+		value.is.usedAs(node.Receiver.Type)
+		for _, text := range describedValues(node.Receiver.Description, "") {
+			value.is.guess(cty.StringVal(text))
+		}
+	case node.Role == eval.Count:
+		value.is.usedAs(cty.Number)
+		value.is.guess(cty.Zero)
+		value.is.guess(cty.NumberIntVal(1))
+	case node.Role == eval.ForEach:
+		value.is.usedAs(cty.Map(cty.DynamicPseudoType))
+	case node.Role == eval.Argument && node.Field != nil:
+		value.is.usedAs(node.Field.Type)
+		receivers := value.is
+		if node.Field.Type.IsCollectionType() {
+			receivers = value.elements().is
+		}
+		for _, in := range receivers {
+			if formatOfName(in.argument) == "" {
+				in.argument = node.Name
+			}
+		}
+	}
+}
+
+// prepare numbers the inputs, then picks their placeholders, then lists their choices.
+func (s *Space) prepare(program *eval.Program, roots []*Input) {
+	var all []*Input
+	for _, root := range roots {
+		root.readDescription(program.Root)
+		all = append(all, root.withDescendants()...)
+	}
+	for i, in := range all {
+		in.id = i
+		if in.shape().IsPrimitiveType() {
+			in.placeholder = in.scalars()[0]
+		}
+	}
+	for _, root := range roots {
+		s.setBaseline(root)
+	}
+	evaluator := program.NewEvaluator()
+	for _, root := range roots {
+		s.satisfyValidations(evaluator, root)
+	}
+	for _, in := range all {
+		in.Choices = in.choices()
+		if in.placeholder != nil && in.placeholder.Source == Generated {
+			in.alternatives = in.alternativeTexts()
+		}
+		for _, choice := range slices.Concat(in.Choices, in.alternatives) {
+			s.withID(choice)
+		}
+	}
+}
+
+func (s *Space) withID(choice *Choice) *Choice {
+	choice.id = s.lastID.Add(1)
+	return choice
+}
+
+func (s *Space) setBaseline(root *Input) {
+	clear(s.values)
+	s.baseline[root.Variable] = cmp.Or(s.assigned(root, nil), unknown)
+}
+
+// readDescription takes the values that a description lists, unless they are the names of other
+// variables, as in "set either `name` or `name_prefix`".
+func (in *Input) readDescription(module *eval.Module) {
+	described, defaultText := in, ""
+	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
+		described = element
+	}
+	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
+		defaultText = value.AsString()
+	}
+	texts := describedValues(in.Variable.Variable.Description, defaultText)
+	if !slices.ContainsFunc(texts, func(text string) bool { return module.Objects["var."+text] == nil }) {
+		return
+	}
+	for _, text := range texts {
+		if text == "null" {
+			described.nullExpected = true
+		} else if described.shape().IsPrimitiveType() {
+			described.literals = addValue(described.literals, cty.StringVal(text))
+		}
+	}
+}
+
+// satisfyValidations changes the placeholders of a variable to those that fail the fewest validations.
+func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
+	if len(root.Variable.Conditions) == 0 {
+		return
+	}
+	refusals := func(choice *Choice) int {
+		values, ok := s.Inputs(Set{s.withID(new(*choice))})
+		if !ok {
+			return len(root.Variable.Conditions) + 1
+		}
+		run, count := evaluator.Run(values), 0
+		for _, condition := range root.Variable.Conditions {
+			if answer, _ := run.EvaluateCondition(condition); answer == eval.Refused {
+				count++
+			}
+		}
+		return count
+	}
+	// One refused placeholder can hide that another is now accepted, so there is a second round.
+	for range 2 {
+		for _, in := range root.withDescendants() {
+			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).reads(), in) }) {
+				continue
+			}
+			fewest := refusals(in.placeholder)
+			for _, candidate := range slices.Concat(in.scalars(), in.alternativeTexts()) {
+				if fewest == 0 {
+					break
+				}
+				// On a tie, prefer a literal of the module to a generated value.
+				if count := refusals(candidate); count < fewest || count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !isBlank(candidate.Value) {
+					in.placeholder, fewest = candidate, count
+				}
+			}
+		}
+	}
+	s.setBaseline(root)
+}

@@ -1,0 +1,260 @@
+package inputs
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// tracer follows one node's expression back to the inputs, and leaves hints on them as it goes.
+type tracer struct {
+	space *Space
+	node  *eval.Node
+	// loops holds the variables of the enclosing for expressions.
+	loops *loopVariable
+	// items holds the current element of each enclosing splat.
+	items map[*hclsyntax.AnonSymbolExpr]*dataflow
+	// hasFallback is set inside try and can.
+	hasFallback bool
+}
+
+type loopVariable struct {
+	name     string
+	dataflow *dataflow
+	outer    *loopVariable
+}
+
+func (s *Space) dataflow(node *eval.Node) *dataflow {
+	if node == nil || node.Expr == nil {
+		return noDataflow
+	}
+	if s.dataflows[node] == nil {
+		s.dataflows[node] = tracer{space: s, node: node, items: map[*hclsyntax.AnonSymbolExpr]*dataflow{}}.trace(node.Expr)
+	}
+	return s.dataflows[node]
+}
+
+// part is the dataflow of a subexpression.
+type part struct {
+	at       hcl.Range
+	dataflow *dataflow
+}
+
+func (t tracer) trace(expr hclsyntax.Expression) *dataflow {
+	traced := t.traceNode(expr)
+	if flat := traced.flat(); len(flat.is)+len(flat.from)+len(flat.sizes)+len(flat.tests) > 0 {
+		t.space.parts[t.node] = append(t.space.parts[t.node], part{expr.Range(), flat})
+	}
+	return traced
+}
+
+func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
+	switch expr := expr.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return ofConstant(expr.Val)
+	case *hclsyntax.ParenthesesExpr:
+		return t.trace(expr.Expression)
+	case *hclsyntax.TemplateWrapExpr:
+		return t.trace(expr.Wrapped)
+	case *hclsyntax.TemplateJoinExpr:
+		return derived(t.trace(expr.Tuple))
+	case *hclsyntax.TemplateExpr:
+		if expr.IsStringLiteral() {
+			return t.trace(expr.Parts[0])
+		} else if len(expr.Parts) == 0 {
+			return ofConstant(cty.StringVal(""))
+		}
+		return derived(t.traceAll(expr.Parts)...)
+	case *hclsyntax.ScopeTraversalExpr:
+		return t.reference(expr.Traversal)
+	case *hclsyntax.RelativeTraversalExpr:
+		return t.follow(t.trace(expr.Source), expr.Traversal)
+	case *hclsyntax.IndexExpr:
+		return t.index(t.trace(expr.Collection), t.trace(expr.Key), t.hasFallback)
+	case *hclsyntax.SplatExpr:
+		return t.splat(expr)
+	case *hclsyntax.AnonSymbolExpr:
+		return t.items[expr]
+	case *hclsyntax.TupleConsExpr:
+		if len(expr.Exprs) == 0 {
+			return ofConstant(cty.EmptyTupleVal)
+		}
+		return &dataflow{element: either(t.traceAll(expr.Exprs)...)}
+	case *hclsyntax.ObjectConsExpr:
+		return t.object(expr)
+	case *hclsyntax.ObjectConsKeyExpr:
+		if name := hcl.ExprAsKeyword(expr.Wrapped); name != "" && !expr.ForceNonLiteral {
+			return ofConstant(cty.StringVal(name))
+		}
+		return t.trace(expr.Wrapped)
+	case *hclsyntax.ConditionalExpr:
+		return either(deciding(t.condition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
+	case *hclsyntax.ForExpr:
+		return t.loop(expr)
+	case *hclsyntax.UnaryOpExpr:
+		return t.unary(expr)
+	case *hclsyntax.BinaryOpExpr:
+		return t.binary(expr)
+	case *hclsyntax.FunctionCallExpr:
+		return t.call(expr)
+	}
+	return derived()
+}
+
+func (t tracer) traceAll(exprs []hclsyntax.Expression) []*dataflow {
+	dataflows := make([]*dataflow, len(exprs))
+	for i, expr := range exprs {
+		dataflows[i] = t.trace(expr)
+	}
+	return dataflows
+}
+
+func (t tracer) condition(expr hclsyntax.Expression) *dataflow {
+	condition := t.trace(expr)
+	condition.is.usedAs(cty.Bool)
+	return condition
+}
+
+func (t tracer) follow(value *dataflow, steps hcl.Traversal) *dataflow {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			value = value.attribute(step.Name, t.hasFallback)
+		case hcl.TraverseIndex:
+			value = t.index(value, ofConstant(step.Key), t.hasFallback)
+		}
+	}
+	return value
+}
+
+func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
+	if name, ok := key.onlyText(); ok {
+		return collection.attribute(name, hasFallback)
+	}
+	key.is.comparedWith(collection.keys().literals)
+	picked := collection.size()
+	picked.moduleMade = false
+	choice := derived(key)
+	// The key is not part of the element, but a generated key may be why there is none.
+	picked.sizes, picked.tests = union(picked.sizes, choice.sizes, choice.from), union(picked.tests, choice.tests)
+	return either(collection.elements(), picked)
+}
+
+func (o *dataflow) onlyText() (string, bool) {
+	if len(o.literals) != 1 || len(o.reads()) > 0 || o.literals[0].Type() != cty.String || o.literals[0].IsNull() {
+		return "", false
+	}
+	return o.literals[0].AsString(), true
+}
+
+func (t tracer) splat(expr *hclsyntax.SplatExpr) *dataflow {
+	source := t.trace(expr.Source)
+	result, item := source.inherited(), source.inherited()
+	for _, in := range source.is {
+		// A splat makes a list of anything that is not one: none for null, else one.
+		if in.Type.IsTupleType() {
+			item.from = union(item.from, inputList{in})
+		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
+			item.is, result.sizes = append(item.is, in.child(anyElement)), union(result.sizes, inputList{in})
+		} else {
+			item.is, result.tests = append(item.is, in), union(result.tests, inputList{in})
+			in.nullExpected = true
+		}
+	}
+	item.fields = source.fields
+	t.items[expr.Item] = either(item, source.element)
+	result.element = t.trace(expr.Each)
+	return result
+}
+
+func (t tracer) object(expr *hclsyntax.ObjectConsExpr) *dataflow {
+	if len(expr.Items) == 0 {
+		return ofConstant(cty.EmptyObjectVal)
+	}
+	named, computed := &dataflow{fields: map[string]*dataflow{}}, noDataflow
+	for _, item := range expr.Items {
+		key, value := t.trace(item.KeyExpr), t.trace(item.ValueExpr)
+		if name, ok := key.onlyText(); ok {
+			named.fields[name] = value
+		} else {
+			computed = either(computed, &dataflow{sizes: key.reads(), file: key.flat().file, holdsKeys: true, element: value})
+		}
+	}
+	return either(named, computed)
+}
+
+func (t tracer) loop(expr *hclsyntax.ForExpr) *dataflow {
+	collection := t.trace(expr.CollExpr)
+	key, value := collection.iteration()
+	t.loops = &loopVariable{expr.ValVar, value, &loopVariable{expr.KeyVar, key, t.loops}}
+	result := collection.size()
+	result.moduleMade, result.element = false, t.trace(expr.ValExpr)
+	if expr.Group {
+		result.element = &dataflow{element: result.element}
+	}
+	if expr.KeyExpr != nil {
+		keys := derived(t.trace(expr.KeyExpr))
+		result.sizes, result.tests = union(result.sizes, keys.sizes, keys.from), union(result.tests, keys.tests)
+		result.file, result.holdsKeys = result.file || keys.file, true
+	}
+	if expr.CondExpr != nil {
+		result.tests = union(result.tests, t.condition(expr.CondExpr).reads())
+	}
+	return result
+}
+
+// iteration returns the key and the value of an element. What decides whether there is an element at
+// all is left out: that belongs to the loop.
+func (o *dataflow) iteration() (key, value *dataflow) {
+	content := *o
+	content.tests, content.sizes, content.flattened = nil, nil, nil
+	key = o.keys()
+	key.tests = nil
+	return key, content.elements()
+}
+
+func (t tracer) unary(expr *hclsyntax.UnaryOpExpr) *dataflow {
+	if expr.Op == hclsyntax.OpLogicalNot {
+		return decision(t.condition(expr.Val))
+	}
+	operand := t.trace(expr.Val)
+	if number, ok := operand.onlyNumber(); ok {
+		return ofConstant(number.Negate())
+	}
+	return derived(operand)
+}
+
+func (o *dataflow) onlyNumber() (cty.Value, bool) {
+	if len(o.literals) != 1 || len(o.reads()) > 0 || o.literals[0].Type() != cty.Number || o.literals[0].IsNull() {
+		return cty.NilVal, false
+	}
+	return o.literals[0], true
+}
+
+// decision is the dataflow of a bool that is computed from the operands.
+func decision(operands ...*dataflow) *dataflow {
+	result := deciding(operands...)
+	result.moduleMade = true
+	return result
+}
+
+func (t tracer) binary(expr *hclsyntax.BinaryOpExpr) *dataflow {
+	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
+		return decision(t.condition(expr.LHS), t.condition(expr.RHS))
+	}
+	left, right := t.trace(expr.LHS), t.trace(expr.RHS)
+	switch expr.Op {
+	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
+		t.equated(left, right.literals)
+		t.equated(right, left.literals)
+	case hclsyntax.OpLessThan, hclsyntax.OpGreaterThan, hclsyntax.OpLessThanOrEqual, hclsyntax.OpGreaterThanOrEqual:
+		t.bounded(left, right)
+		t.bounded(right, left)
+	default:
+		union(left.is, right.is).usedAs(cty.Number)
+		return derived(left, right)
+	}
+	return decision(left, right)
+}

@@ -1,0 +1,122 @@
+package issue
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Issue is a fault with the smallest inputs that cause it, and its severity.
+type Issue struct {
+	Fault
+	Object   *eval.Object
+	Inputs   inputs.Set
+	Severity finding.Severity
+	// NoteReason is set for a note.
+	NoteReason NoteReason
+	// Deprecation is the exact kind of a deprecation, and empty for any other fault.
+	Deprecation finding.Kind
+	// Blockers holds the faults upstream that the same inputs cause, and that the engine meets first.
+	Blockers []Key
+	// ByDefault is set if the fault needs no input.
+	ByDefault bool
+}
+
+// NoteReason completes the sentence "This is a note because".
+type NoteReason string
+
+// The reasons.
+const (
+	UnexpectedNull    NoteReason = "the module never compares that input with null"
+	GeneratedShape    NoteReason = "the length or shape of that input was made up"
+	GeneratedValue    NoteReason = "the value was made up"
+	MismatchedLengths NoteReason = "one collection was given elements while another was left empty"
+	CallersConflict   NoteReason = "each of these arguments is handed straight to the caller"
+	CallersOmission   NoteReason = "the argument is handed straight to the caller, who has not set it"
+	DependsOnUnknown  NoteReason = "it depends on a value that only a real run can know"
+	BlockedUpstream   NoteReason = "the engine would stop at another fault first"
+	FollowsAnother    NoteReason = "the inputs that cause it also cause another finding, which the engine meets first"
+	OptInDeprecation  NoteReason = "only a caller who sets that input sees the warning"
+)
+
+// Demote makes the issue a note.
+func (i *Issue) Demote(reason NoteReason) { i.Severity, i.NoteReason = finding.Note, reason }
+
+// FindingKind returns the kind that the issue is reported as.
+func (i Issue) FindingKind() finding.Kind { return cmp.Or(i.Deprecation, i.Kind) }
+
+// Compare orders issues by severity, gravest first, and then by position.
+func Compare(a, b Issue) int {
+	return cmp.Or(
+		b.Severity.Rank()-a.Severity.Rank(),
+		cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte),
+		cmp.Compare(a.Object.Address, b.Object.Address), cmp.Compare(a.FindingKind(), b.FindingKind()), cmp.Compare(a.Label, b.Label),
+		cmp.Compare(a.Range.End.Byte, b.Range.End.Byte),
+	)
+}
+
+// Fingerprint identifies the issue across runs. It tells apart two blocks of one type by their
+// order, and two failures in one expression by their offset within it.
+func (i Issue) Fingerprint() string {
+	order, offset := 0, 0
+	if i.Node != nil {
+		for node := range i.Object.AllNodes() {
+			if node.Path == i.Node.Path && node.Range.Start.Byte < i.Node.Range.Start.Byte {
+				order++
+			}
+		}
+		offset = i.Range.Start.Byte - i.Node.Range.Start.Byte
+	}
+	return finding.Fingerprint(i.FindingKind(), i.Object.Address, i.Path, i.Label, strconv.Itoa(order), strconv.Itoa(offset))
+}
+
+// Headline returns the summary of the issue's finding.
+func (i Issue) Headline() string {
+	if i.Reporter != ByProvider {
+		return i.Summary
+	}
+	subject := cmp.Or(i.Path, i.Object.Address)
+	switch i.FindingKind() {
+	case finding.Conflict:
+		return subject + " conflicts with " + cmp.Or(strings.Join(i.otherPaths(), " and "), "another argument")
+	case finding.MissingRequired:
+		if len(i.Involved) > 1 {
+			return "A required argument is missing"
+		}
+		return subject + " is required but not set"
+	case finding.DeprecatedInUse:
+		return subject + " is deprecated, and in use by default"
+	case finding.DeprecatedReachable:
+		return subject + " is deprecated, and some inputs put it to use"
+	case finding.DeprecatedDormant:
+		return subject + " is deprecated, but not set by default"
+	default:
+		return "The provider refuses the value of " + subject
+	}
+}
+
+func (i Issue) otherPaths() []string {
+	var paths []string
+	for _, argument := range i.Involved {
+		if argument.Path != i.Path {
+			paths = append(paths, argument.Path)
+		}
+	}
+	return paths
+}
+
+// ShowsOnlyInApply reports whether the issue is in a data source that depends on a managed
+// resource. The engine has such a data source validated only when it reads it.
+func (i Issue) ShowsOnlyInApply() bool {
+	hasMode := func(object *eval.Object, mode config.Mode) bool {
+		return object.Resource != nil && object.Resource.Mode == mode
+	}
+	return i.Reporter == ByProvider && hasMode(i.Object, config.Data) &&
+		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return hasMode(object, config.Managed) })
+}

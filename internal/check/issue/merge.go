@@ -1,0 +1,64 @@
+package issue
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+// WithoutWiderConflicts drops a conflict among three arguments when two of them are known to conflict.
+func WithoutWiderConflicts(issues []Issue) []Issue {
+	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.widens) })
+}
+
+func (i Issue) widens(other Issue) bool {
+	bothConflicts := i.Kind == finding.Conflict && other.Kind == finding.Conflict
+	otherIsSmaller := len(other.Involved) >= 2 && len(other.Involved) < len(i.Involved)
+	otherIsWeaker := other.Severity.Rank() < i.Severity.Rank() && len(other.Inputs) > len(i.Inputs)
+	if !bothConflicts || !otherIsSmaller || otherIsWeaker {
+		return false
+	}
+	return !slices.ContainsFunc(other.Involved, func(argument InvolvedArgument) bool { return !slices.Contains(i.Involved, argument) })
+}
+
+// MergeRepeats makes one issue of one mistake that shows in several arguments of an object.
+func MergeRepeats(issues []Issue) []Issue {
+	var merged []Issue
+	for _, next := range issues {
+		first := slices.IndexFunc(merged, next.repeats)
+		if first < 0 {
+			merged = append(merged, next)
+		} else if next.Kind == finding.MissingRequired {
+			merged[first].Messages = slices.Concat(merged[first].Messages, next.Messages)
+			merged[first].Involved = slices.Concat(merged[first].Involved, next.Involved)
+		}
+	}
+	return merged
+}
+
+func (i Issue) repeats(other Issue) bool {
+	alike := i.Kind == other.Kind && i.Severity == other.Severity && slices.Equal(i.Inputs, other.Inputs)
+	if !alike || i.Node == nil || other.Node == nil {
+		return false
+	}
+	if i.Kind == finding.MissingRequired {
+		return i.Node.Parent != nil && i.Node.Parent == other.Node.Parent && len(i.Inputs) > 0
+	}
+	return i.Kind == finding.EvalError && i.Summary == other.Summary && slices.Equal(i.Messages, other.Messages)
+}
+
+// DemoteFollowOns makes a note of each issue whose inputs also cause a warning upstream.
+func DemoteFollowOns(issues []Issue) {
+	reported := map[Key]bool{}
+	for _, i := range issues {
+		// A fault of the defaults blocks everything downstream, so it says nothing about these inputs.
+		if i.Severity == finding.Warning && i.StopsEngine() && !i.ByDefault {
+			reported[i.Key] = true
+		}
+	}
+	for at, i := range issues {
+		if slices.ContainsFunc(i.Blockers, func(key Key) bool { return reported[key] }) {
+			issues[at].Demote(FollowsAnother)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// Pool starts the providers that modules have installed, and keeps each running for the next module
+// whose lock file selects the same package. It serves one module at a time.
+type Pool struct {
+	cache   client.SchemaCache
+	environ environ.Environ
+
+	mutex   sync.Mutex
+	running []*pooledProvider
+}
+
+type pooledProvider struct {
+	*client.Running
+	verified install.Package
+}
+
+// NewPool returns an empty pool. Call Close to stop its providers.
+func NewPool(cache client.SchemaCache, env environ.Environ) *Pool {
+	// Logging would cost more than the validation itself, and a provider has no use for the variables.
+	quiet := env.WithoutFunc(func(name string) bool {
+		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_REATTACH_PROVIDERS"
+	})
+	return &Pool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
+}
+
+// Open implements Providers. It starts no provider before the checksums of all the new ones have passed.
+func (p *Pool) Open(ctx context.Context, root, dataDir string, tree *config.Tree) (map[string]Provider, error) {
+	locked, err := lockedProviders(root, tree)
+	if err != nil {
+		return nil, err
+	}
+	var missing []install.Locked
+	for _, source := range slices.Sorted(maps.Keys(locked)) {
+		if p.find(locked[source]) == nil {
+			missing = append(missing, locked[source])
+		}
+	}
+	if err := p.start(ctx, root, client.Install(dataDir, missing, p.cache)); err != nil {
+		return nil, err
+	}
+	providers := map[string]Provider{}
+	for source, entry := range locked {
+		running := p.find(entry)
+		providers[source] = Provider{
+			Client: running.Client, Software: finding.Software{Name: entry.Source, Version: entry.Version},
+			Crash: func() string { return p.remove(running) },
+		}
+	}
+	return providers, nil
+}
+
+// find returns a running provider whose package the lock file's entry allows, or nil.
+func (p *Pool) find(entry install.Locked) *pooledProvider {
+	for _, running := range p.running {
+		sameRelease := running.verified.Source == entry.Source && running.verified.Version == entry.Version
+		if sameRelease && (len(entry.Hashes) == 0 || slices.Contains(entry.Hashes, running.verified.Hash())) {
+			return running
+		}
+	}
+	return nil
+}
+
+func (p *Pool) start(ctx context.Context, dir string, installation *client.Installation) error {
+	if err := installation.Wait(ctx); err != nil {
+		return fmt.Errorf("%w; run init first", err)
+	}
+	return errors.Join(parallel.Each(len(installation.Providers), installation.Providers, func(provider *client.Provider) error {
+		verified, err := provider.Package(ctx)
+		if err != nil {
+			return err
+		}
+		running, err := provider.Run(ctx, dir, p.environ)
+		if err != nil {
+			return err
+		}
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.running = append(p.running, &pooledProvider{running, verified})
+		return nil
+	})...)
+}
+
+// remove stops a provider, and returns what it printed if it had crashed.
+func (p *Pool) remove(provider *pooledProvider) string {
+	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
+	provider.Stop()
+	return provider.Process.Crash()
+}
+
+// Close stops every provider.
+func (p *Pool) Close() {
+	parallel.Each(len(p.running), p.running, func(provider *pooledProvider) error {
+		provider.Stop()
+		return nil
+	})
+	p.running = nil
+}
+
+// lockedProviders returns the lock file's entry for each provider that has a resource.
+func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked, error) {
+	used := map[string]bool{}
+	for module := range tree.Root.All() {
+		for _, resource := range module.Resources {
+			used[resource.Provider] = true
+		}
+	}
+	delete(used, config.BuiltInProvider)
+	lock, err := install.ReadLock(root)
+	if err != nil && !errors.Is(err, install.ErrNoLock) {
+		return nil, err
+	}
+	locked, constraints := map[string]install.Locked{}, tree.Constraints()
+	for _, source := range slices.Sorted(maps.Keys(used)) {
+		at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
+		if at < 0 {
+			// The other engine may have run init, and so have chosen the other registry.
+			_, hostless, _ := strings.Cut(source, "/")
+			at = slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Matches(hostless) })
+		}
+		if at < 0 {
+			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
+		}
+		if err := client.CheckConstraint(lock[at], constraints[source]); err != nil {
+			return nil, fmt.Errorf("%w; run init -upgrade first", err)
+		}
+		locked[source] = lock[at]
+	}
+	return locked, nil
+}

@@ -1,0 +1,145 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// alwaysOnDynamic finds a dynamic block whose condition has no effect, as in `var.on ? [1] : [0]`.
+type alwaysOnDynamic struct{}
+
+func (alwaysOnDynamic) Check(target Target) []issue.Issue {
+	var issues []issue.Issue
+	for node := range target.Object.AllNodes() {
+		if node.Role != eval.DynamicBlock || usesElement(node, node.Children) || !isAlwaysOn(branchesOf(node.Expr, target.Object.Module)) {
+			continue
+		}
+		found := target.newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
+			"No input can switch off the "+node.Path+" block",
+			fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
+				"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
+		found.Severity = finding.Error
+		issues = append(issues, found)
+	}
+	return issues
+}
+
+// isAlwaysOn reports whether there is a choice of branches, and none of them is empty. Branches of
+// different lengths do decide something, unless one is the likes of [0].
+func isAlwaysOn(branches []branch) bool {
+	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
+		return false
+	}
+	lengthsDiffer := slices.ContainsFunc(branches, func(b branch) bool { return b.length != branches[0].length })
+	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantAsOff)
+}
+
+// inputsMeantAsOff returns inputs under which the block should be absent, or else any that reach it.
+func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
+	isOff := func(set inputs.Set) bool {
+		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.Visit) bool {
+			return visit.Node == block && looksOff(visit.Value.Value)
+		})
+	}
+	seed, _ := target.Coverage.Seed(block)
+	for set := range seed.Variations(target.Space.Choices(block)) {
+		if target.Prober.OutOfBudget() {
+			break
+		}
+		if isOff(set) {
+			return target.Prober.Shrink(set, isOff)
+		}
+	}
+	return seed
+}
+
+// usesElement reports whether any of the nodes, at any depth, refers to the block's iterator.
+func usesElement(block *eval.Node, nodes []*eval.Node) bool {
+	for _, node := range nodes {
+		if usesElement(block, node.Children) {
+			return true
+		}
+		if node.Expr == nil {
+			continue
+		}
+		for _, traversal := range node.Expr.Variables() {
+			if node.Binder(traversal.RootName()) == block {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// branch is one collection that an expression can come to. A length that the source does not show is 0.
+type branch struct {
+	length int
+	value  cty.Value
+}
+
+func isEmpty(b branch) bool      { return b.length == 0 }
+func isMeantAsOff(b branch) bool { return looksOff(b.value) }
+
+// maxBranches bounds the work on conditionals that are nested through local values.
+const maxBranches = 64
+
+func branchesOf(expr hclsyntax.Expression, module *eval.Module) []branch {
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return branchesOf(expr.Expression, module)
+	case *hclsyntax.TemplateWrapExpr:
+		return branchesOf(expr.Wrapped, module)
+	case *hclsyntax.ConditionalExpr:
+		if branches := branchesOf(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
+			return append(branches, branchesOf(expr.FalseResult, module)...)
+		}
+	case *hclsyntax.FunctionCallExpr:
+		if slices.Contains([]string{"toset", "tolist", "tomap"}, expr.Name) && len(expr.Args) == 1 {
+			return branchesOf(expr.Args[0], module)
+		}
+	case *hclsyntax.ScopeTraversalExpr:
+		if local, length := module.Resolve(expr.Traversal); local != nil && local.Kind == eval.Local && length == len(expr.Traversal) {
+			return branchesOf(local.Nodes[0].Expr, module)
+		}
+	case *hclsyntax.ObjectConsExpr:
+		return []branch{{length: len(expr.Items), value: cty.DynamicVal}}
+	case *hclsyntax.TupleConsExpr:
+		value, _ := expr.Value(nil)
+		if len(expr.Exprs) == 1 && isCondition(expr.Exprs[0], module) {
+			// [on ? 1 : 0] and [var.on] are the same mistake.
+			return []branch{{1, value}, {1, value}}
+		}
+		return []branch{{len(expr.Exprs), value}}
+	}
+	return []branch{{}}
+}
+
+func isCondition(expr hclsyntax.Expression, module *eval.Module) bool {
+	switch expr := expr.(type) {
+	case *hclsyntax.ConditionalExpr:
+		return true
+	case *hclsyntax.ScopeTraversalExpr:
+		object, _ := module.Resolve(expr.Traversal)
+		return object != nil && object.Kind == eval.Variable && object.Variable.Type == cty.Bool
+	}
+	return false
+}
+
+// looksOff reports whether a collection holds just one zero, false, null or empty string.
+func looksOff(collection cty.Value) bool {
+	if !collection.IsWhollyKnown() || collection.IsNull() || !collection.CanIterateElements() || collection.LengthInt() != 1 {
+		return false
+	}
+	element := collection.AsValueSlice()[0]
+	isZero := element.Type().IsPrimitiveType() && compare.IsEmpty(element)
+	return isZero || element.IsNull() || element.RawEquals(cty.StringVal("0"))
+}

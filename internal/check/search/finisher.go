@@ -1,0 +1,95 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// finisher makes an issue's inputs as small as they can be, and such that the real engine gets as far as the fault.
+type finisher struct {
+	prober *Prober
+	space  *inputs.Space
+	start  inputs.Set
+}
+
+func (f finisher) finish(found issue.Issue) issue.Issue {
+	f.prober.renewReserve()
+	if found.Inputs.Has(inputs.Supplied) || found.Inputs.Has(inputs.Unexpected) || slices.ContainsFunc(found.Inputs, hasSeveralElements) {
+		found.Inputs = f.space.Trim(found.Inputs, func(set inputs.Set) bool { return f.reproducesExactly(found.Fault, set) })
+	}
+	if found.Severity == finding.Note {
+		return found
+	}
+	return f.clearBlockers(found)
+}
+
+func hasSeveralElements(choice *inputs.Choice) bool {
+	value := choice.Value
+	return value.IsKnown() && !value.IsNull() && value.CanIterateElements() && value.LengthInt() > 1
+}
+
+// reproducesExactly reports whether a set causes the fault with no new message, so that it is not a look-alike.
+func (f finisher) reproducesExactly(fault issue.Fault, set inputs.Set) bool {
+	if f.prober.stopped() {
+		return false
+	}
+	again, found := f.prober.retry(fault, set).find(fault.Key)
+	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
+}
+
+// clearBlockers adds the inputs that the objects upstream need. If one of them still fails because
+// of the issue's inputs, the issue becomes a note.
+func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
+	upstream := found.Object.Upstream()
+	for _, blocker := range f.blockers(upstream, found.Inputs) {
+		found.Blockers = append(found.Blockers, blocker.Key)
+	}
+	found.Inputs = f.prober.lowerCost(found.Inputs, func(set inputs.Set) (int, []*inputs.Choice) {
+		if !f.reproducesExactly(found.Fault, set) {
+			return len(upstream) * costOfUnreached, nil
+		}
+		blockers := f.blockers(upstream, set)
+		return len(blockers), f.remedies(blockers, set)
+	})
+	if again, ok := f.prober.retry(found.Fault, found.Inputs).find(found.Key); ok {
+		found.Messages, found.Value = again.Messages, again.Value
+	}
+	byDefault := f.blockers(upstream, f.start)
+	for _, blocker := range f.blockers(upstream, found.Inputs) {
+		if !slices.ContainsFunc(byDefault, func(other issue.Fault) bool { return other.Key == blocker.Key }) {
+			found.Demote(issue.BlockedUpstream)
+		}
+	}
+	return found
+}
+
+// blockers returns the faults that would stop the engine before it got to the target.
+func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Fault {
+	var faults []issue.Fault
+	for _, object := range upstream {
+		if object.Kind != eval.Variable {
+			faults = append(faults, f.prober.Validate(object, set).Faults...)
+		}
+	}
+	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.StopsEngine() || fault.Uncertain })
+}
+
+// remedies returns the choices that may remove the faults, and then other strings for the generated values in them.
+func (f finisher) remedies(faults []issue.Fault, set inputs.Set) []*inputs.Choice {
+	var choices, alternatives []*inputs.Choice
+	for _, fault := range faults {
+		nodes := []*eval.Node{fault.Node}
+		for _, argument := range fault.Involved {
+			nodes = append(nodes, argument.Node)
+		}
+		for _, node := range nodes {
+			choices = append(choices, f.space.Choices(node)...)
+			alternatives = append(alternatives, f.space.Alternatives(node)...)
+		}
+	}
+	return append(choices, slices.DeleteFunc(alternatives, func(choice *inputs.Choice) bool { return !f.space.IsGenerated(choice.Input, set) })...)
+}

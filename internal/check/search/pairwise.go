@@ -1,0 +1,125 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// coverPairs gets every pair of the resource's choices into a body that the provider sees. It packs
+// many pairs into each set, greedily, so the sets grow in number far more slowly than the pairs.
+func (e *explorer) coverPairs() {
+	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.Node) bool { _, reached := e.coverage.seeds[node]; return reached })
+	if first < 0 {
+		return
+	}
+	node := e.prober.Target.Nodes[first]
+	seed := e.prober.Repair(e.coverage.seeds[node], node)
+	table := newPairTable(e.choicesThatSucceed(seed))
+	for i := range table.choices {
+		for j := range i {
+			if e.prober.OutOfBudget() {
+				return
+			}
+			if table.open[i][j] {
+				table.close([]int{i, j})
+				table.close(e.tryRow(seed, table.choices, table.row(i, j)))
+			}
+		}
+	}
+}
+
+// choicesThatSucceed returns the resource's choices, without those that alone remove it or fail an expression.
+func (e *explorer) choicesThatSucceed(seed inputs.Set) []*inputs.Choice {
+	var choices []*inputs.Choice
+	considered := map[*inputs.Choice]bool{}
+	for node := range e.prober.Target.AllNodes() {
+		for _, choice := range e.space.Choices(node) {
+			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(seed.With(choice)).Succeeded() {
+				choices = append(choices, choice)
+			}
+			considered[choice] = true
+		}
+	}
+	return choices
+}
+
+// tryRow tries as many choices of a row as still let the resource reach the provider, and returns those.
+func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) []int {
+	set := seed.With(choices[row[0]], choices[row[1]])
+	kept := slices.Clone(row[:2])
+	var add func(part []int)
+	add = func(part []int) {
+		larger := set
+		for _, i := range part {
+			larger = larger.With(choices[i])
+		}
+		switch result := e.prober.Evaluate(larger); {
+		case result.Succeeded():
+			set, kept = larger, append(kept, part...)
+		case len(part) > 1 && !e.prober.OutOfBudget():
+			add(part[:len(part)/2])
+			add(part[len(part)/2:])
+		default:
+			e.candidates.addAll(result)
+		}
+	}
+	if e.prober.Evaluate(set).Succeeded() {
+		add(row[2:])
+	}
+	e.try(set)
+	return kept
+}
+
+// pairTable records which pairs of choices are yet to be covered.
+type pairTable struct {
+	choices []*inputs.Choice
+	open    [][]bool
+}
+
+// maxPaired keeps the table small. A resource with more choices runs out of budget long before.
+const maxPaired = 2000
+
+func newPairTable(choices []*inputs.Choice) *pairTable {
+	table := &pairTable{choices: choices[:min(len(choices), maxPaired)]}
+	for _, choice := range table.choices {
+		row := make([]bool, len(table.choices))
+		for j, other := range table.choices {
+			row[j] = !choice.Excludes(other)
+		}
+		table.open = append(table.open, row)
+	}
+	return table
+}
+
+// row starts from one open pair, and keeps adding the choice that covers the most others.
+func (t *pairTable) row(first, second int) []int {
+	const excluded = -1
+	gains := make([]int, len(t.choices))
+	var row []int
+	add := func(i int) {
+		row = append(row, i)
+		for j, other := range t.choices {
+			if t.choices[i].Excludes(other) {
+				gains[j] = excluded
+			} else if gains[j] != excluded && t.open[i][j] {
+				gains[j]++
+			}
+		}
+	}
+	add(first)
+	add(second)
+	for best := slices.Max(gains); best > 0; best = slices.Max(gains) {
+		add(slices.Index(gains, best))
+	}
+	return row
+}
+
+func (t *pairTable) close(row []int) {
+	for _, i := range row {
+		for _, j := range row {
+			t.open[i][j] = false
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Start is where every search of a module begins.
+type Start struct {
+	// Inputs is the least that the module's validations and preconditions accept. It is empty if they accept the defaults.
+	Inputs inputs.Set
+	// RefusedBy holds the conditions that refuse every set that was tried. With any, nothing can be searched.
+	RefusedBy []*eval.Node
+	// Issues holds the conditions that fail to evaluate under the defaults.
+	Issues []issue.Issue
+
+	// strict holds the conditions that refuse the defaults.
+	strict []*eval.Node
+}
+
+// FindStart looks for inputs that the module's own conditions accept, and sets module.Start.
+func FindStart(ctx context.Context, module *Module) {
+	module.Start = evaluateDefaults(module)
+	prober := NewProber(ctx, module, nil)
+	set := acceptedInputs(prober, module)
+	if result := prober.Evaluate(set); result.Refused {
+		module.Start.RefusedBy = result.refusedBy
+		return
+	}
+	module.Start.Inputs = prober.Shrink(set, func(smaller inputs.Set) bool { return !prober.Evaluate(smaller).Refused })
+}
+
+func evaluateDefaults(module *Module) Start {
+	var start Start
+	defaults, _ := module.Space.Inputs(nil)
+	run := module.Program.NewEvaluator().Run(defaults)
+	for _, object := range module.Program.Objects {
+		for _, condition := range object.Conditions {
+			answer, failure := run.EvaluateCondition(condition)
+			if answer == eval.Refused {
+				start.strict = append(start.strict, condition)
+			}
+			// A condition may be false under the defaults, but it should not fail to evaluate.
+			if failure != nil && len(module.Space.RequiredBy(condition)) == 0 {
+				fault := issue.FromFailure(eval.Failure{Node: condition, Diagnostic: failure})
+				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
+			}
+		}
+	}
+	return start
+}
+
+// acceptedInputs tries single choices, then the supplied inputs, then pairs. If all are refused, it returns the nearest.
+func acceptedInputs(prober *Prober, module *Module) inputs.Set {
+	nearest := prober.Repair(nil, nil)
+	refusedBy := prober.Evaluate(nearest).refusedBy
+	if len(refusedBy) == 0 {
+		return nearest
+	}
+	var seeds []inputs.Set
+	for _, supplied := range module.Supplied {
+		seeds = append(seeds, supplied.AsGenerated)
+	}
+	for _, condition := range refusedBy {
+		for _, node := range append([]*eval.Node{condition}, inputs.Repetitions(condition)...) {
+			for _, choice := range slices.Concat(module.Space.Choices(node), module.Space.Alternatives(node)) {
+				seeds = append(seeds, nearest.With(choice))
+			}
+		}
+	}
+	for _, seed := range seeds {
+		if set := prober.Repair(seed, nil); !prober.Evaluate(set).Refused {
+			return set
+		}
+	}
+	return nearest
+}

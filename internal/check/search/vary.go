@@ -1,0 +1,170 @@
+package search
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+const (
+	// maxTriples is the most triples that one node gets. With more, it gets none.
+	maxTriples = 300
+	// randomAttempts is nearly always enough to meet six conditions at once.
+	randomAttempts = 150
+	// Most switches are off by default and wanted on, so a random set takes false less often.
+	oddsOfChoice, oddsOfFalse = 0.6, 0.25
+)
+
+// varyNode tries each choice that can affect a node, and schedules their combinations.
+func (e *explorer) varyNode(node *eval.Node, example inputs.Set) {
+	choices := e.space.Choices(node)
+	if len(choices) == 0 {
+		return
+	}
+	seed := e.prober.Shrink(example, func(smaller inputs.Set) bool { return e.prober.Evaluate(smaller).Reaches(node) })
+	if repaired := e.prober.Repair(seed, node); len(repaired) > len(seed) {
+		seed = repaired
+		e.try(seed)
+	}
+	for _, choice := range choices {
+		if e.prober.OutOfBudget() {
+			return
+		}
+		set := seed.With(choice)
+		if result := e.try(set); result != nil && !choice.IsUnexpected() && obstacleCost(result, node) > 0 {
+			e.try(e.prober.Repair(set, node))
+		}
+	}
+	e.scheduleCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.Choice).IsUnexpectedNull))
+}
+
+func (e *explorer) scheduleCombinations(node *eval.Node, seed inputs.Set, choices []*inputs.Choice) {
+	if !seed.Has(inputs.Unexpected) {
+		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.Choice).IsUnexpected)
+		e.schedule(pairsForOneNode, func() { e.combine(seed, expected, 2) })
+	}
+	e.schedule(unexpectedPairs, func() { e.combine(seed, choices, 2) })
+	e.schedule(manyAtOnce, func() { e.switchAtRandom(node, seed, choices) })
+	if n := len(choices); n*(n-1)*(n-2)/6 <= maxTriples {
+		e.schedule(triples, func() { e.combine(seed, choices, 3) })
+	}
+}
+
+// combine tries the seed with every combination of size choices that can hold together.
+func (e *explorer) combine(seed inputs.Set, choices []*inputs.Choice, size int) {
+	var extend func(picked inputs.Set, from int)
+	extend = func(picked inputs.Set, from int) {
+		if len(picked) == size {
+			e.try(seed.With(picked...))
+			return
+		}
+		for i := from; i < len(choices) && !e.prober.OutOfBudget(); i++ {
+			if picked.Admits(choices[i]) {
+				extend(picked.With(choices[i]), i+1)
+			}
+		}
+	}
+	extend(nil, 0)
+}
+
+// switchAtRandom looks for inputs that switch a node on, or off, where no pair did. It sets many
+// inputs at once, at random but the same in every run.
+func (e *explorer) switchAtRandom(node *eval.Node, seed inputs.Set, choices []*inputs.Choice) {
+	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.Choice) bool {
+		return choice.IsUnexpected() && choice.Input.Type != cty.DynamicPseudoType
+	})
+	if len(choices) <= 2 {
+		return
+	}
+	random := rand.New(rand.NewPCG(uint64(len(choices)), 0))
+	for attempt := 0; attempt < randomAttempts && !e.wasSwitched(node) && !e.prober.OutOfBudget(); attempt++ {
+		set := withRandomChoices(seed, choices, random)
+		for _, visit := range e.prober.Evaluate(set).Visits {
+			if visit.Node == node && !e.coverage.has(node, visit.State) {
+				e.recordVisit(visit, set)
+				example, _ := e.coverage.Example(node, visit.State)
+				e.try(example)
+			}
+		}
+	}
+}
+
+// wasSwitched reports whether an argument was seen set, or a repetition was seen both on and off.
+func (e *explorer) wasSwitched(node *eval.Node) bool {
+	seenOn := e.coverage.has(node, eval.Present) || e.coverage.has(node, eval.Several) || e.coverage.has(node, eval.Unknown)
+	return seenOn && (node.Role == eval.Argument || e.coverage.has(node, eval.Absent))
+}
+
+func withRandomChoices(set inputs.Set, choices []*inputs.Choice, random *rand.Rand) inputs.Set {
+	for _, i := range random.Perm(len(choices)) {
+		odds := oddsOfChoice
+		if choices[i].Value.RawEquals(cty.False) {
+			odds = oddsOfFalse
+		}
+		if random.Float64() < odds {
+			set = set.With(choices[i])
+		}
+	}
+	return set
+}
+
+// varySupplied changes one thing at a time about the user's own inputs.
+func (e *explorer) varySupplied(supplied inputs.Set) {
+	for node := range e.prober.Target.AllNodes() {
+		for _, choice := range e.space.Choices(node) {
+			if !choice.IsUnexpected() && !e.prober.OutOfBudget() {
+				e.try(supplied.With(choice))
+			}
+		}
+	}
+}
+
+// pairStates combines the inputs that set or unset one argument with those that do so for another,
+// which is what most of a provider's rules are about. The first done states are already paired.
+func (e *explorer) pairStates(done int) {
+	states := e.coverage.states
+	// Arguments of one block are the likeliest to interact, so they go first.
+	pairAll := func(unexpected bool) {
+		for _, siblings := range []bool{true, false} {
+			for i := done; i < len(states) && !e.prober.OutOfBudget(); i++ {
+				for _, other := range states[:i] {
+					if (states[i].node.Parent == other.node.Parent) == siblings {
+						e.tryTogether(states[i], other, unexpected)
+					}
+				}
+			}
+		}
+	}
+	pairAll(false)
+	e.schedule(unexpectedPairs, func() { pairAll(true) })
+	if len(e.coverage.states) > len(states) {
+		e.schedule(pairsOfStates, func() { e.pairStates(len(states)) })
+	}
+}
+
+// isVariation reports whether a state takes more inputs than merely reaching its node does.
+func (e *explorer) isVariation(state nodeState) bool {
+	example := e.coverage.examples[state]
+	return state.state != eval.Failed && !e.coverage.seeds[state.node].Includes(example) &&
+		!slices.ContainsFunc(example, (*inputs.Choice).IsUnexpectedNull)
+}
+
+// tryTogether joins the examples of two states, if whether they hold an unexpected choice is as asked.
+func (e *explorer) tryTogether(one, other nodeState, unexpected bool) {
+	a, b := e.coverage.examples[one], e.coverage.examples[other]
+	holdsUnexpected := a.Has(inputs.Unexpected) || b.Has(inputs.Unexpected)
+	if one.node == other.node || holdsUnexpected != unexpected || !e.isVariation(one) || !e.isVariation(other) || e.prober.OutOfBudget() {
+		return
+	}
+	set := a.With(b...)
+	if !set.Includes(a) {
+		return
+	}
+	if result := e.try(set); result != nil && !result.Succeeded() && !unexpected {
+		e.try(e.prober.Repair(set, one.node))
+	}
+}

@@ -1,0 +1,168 @@
+package check
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/search"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+const (
+	maxExamples     = 100
+	maxExampleDepth = 3
+	// With fewer arguments, such as just a name and tags, a call could be to any module.
+	minMatchingArguments = 4
+)
+
+// suppliedInputs returns the inputs that the engine would use, those with each further variable file
+// in the root, and those of the examples. It also returns the files that it could not use.
+func (m *loadedModule) suppliedInputs(space *inputs.Space) ([]search.Supplied, []finding.Unverified) {
+	secrets := m.options.Secrets
+	usersValues, unusable := m.usersValues()
+	for name, variable := range m.tree.Root.Variables {
+		if !variable.Required() {
+			space.LearnSecrets(name, variable.Default, secrets)
+		}
+	}
+	for _, assignment := range slices.Concat(usersValues...) {
+		space.LearnSecrets(assignment.Name, assignment.Value, secrets)
+	}
+	var supplied []search.Supplied
+	add := func(values map[string]cty.Value, byUser bool) {
+		if set := space.FromValues(values, secrets); len(set) > 0 {
+			supplied = append(supplied, search.Supplied{Inputs: set, AsGenerated: space.AsGenerated(set), ByUser: byUser})
+		}
+	}
+	for _, assignments := range usersValues {
+		values := m.finalValues(assignments)
+		add(values, true)
+		if exact := space.WithSecrets(values, secrets); exact.HoldsSecret() {
+			supplied = append(supplied, search.Supplied{Inputs: exact})
+		}
+	}
+	for _, values := range m.exampleInputs() {
+		add(values, false)
+	}
+	return supplied, unusable
+}
+
+// usersValues returns the assignments that the engine would use, and the same with each further variable file on top.
+func (m *loadedModule) usersValues() (all [][]config.Assignment, unusable []finding.Unverified) {
+	all = append(all, m.assignments)
+	for _, name := range otherVarFiles(m.options.Root) {
+		assignments, diags := config.ReadVarFile(m.options.Root, name, m.tree.Root)
+		diags = append(diags, m.checkValues(assignments)...)
+		if diags.HasErrors() {
+			unusable = append(unusable, finding.Unverified{Address: name, Reason: "not used as inputs: " + diags[0].Summary})
+		} else {
+			all = append(all, slices.Concat(m.assignments, assignments))
+		}
+	}
+	return all, unusable
+}
+
+// finalValues returns the last value assigned to each variable.
+func (m *loadedModule) finalValues(assignments []config.Assignment) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for _, assignment := range assignments {
+		values[assignment.Name] = assignment.Value
+		// -var gives text, whatever the type.
+		if variable := m.tree.Root.Variables[assignment.Name]; variable.Type.IsPrimitiveType() {
+			values[assignment.Name], _ = variable.Convert(assignment.Value)
+		}
+	}
+	return values
+}
+
+func otherVarFiles(root string) []string {
+	names, _ := fs.Glob(os.DirFS(root), "*.tfvars*")
+	automatic := config.AutomaticVarFiles(root)
+	return slices.DeleteFunc(names, func(name string) bool {
+		return path.Ext(strings.TrimSuffix(name, ".json")) != ".tfvars" || slices.Contains(automatic, name)
+	})
+}
+
+// exampleInputs returns the arguments of each call to this module under examples/. An example that
+// cannot be read is passed over: it is not what is being checked.
+func (m *loadedModule) exampleInputs() []map[string]cty.Value {
+	var all []map[string]cty.Value
+	_ = fs.WalkDir(os.DirFS(m.options.Root), "examples", func(dir string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir():
+			return nil
+		case strings.HasPrefix(entry.Name(), ".") || strings.Count(dir, "/") > maxExampleDepth || len(all) >= maxExamples:
+			return fs.SkipDir
+		}
+		all = append(all, m.callsInExample(filepath.Join(m.options.Root, dir), dir, m.options.Dialect)...)
+		return nil
+	})
+	return all
+}
+
+func (m *loadedModule) callsInExample(onDisk, dir string, dialect config.Dialect) []map[string]cty.Value {
+	example, diags := config.LoadAlone(onDisk, dialect)
+	if diags.HasErrors() {
+		return nil
+	}
+	// The calls go to a copy of the module without types, since converting would fill in every optional attribute.
+	untyped := &config.Module{Variables: map[string]*config.Variable{}}
+	for name := range m.tree.Root.Variables {
+		untyped.Variables[name] = &config.Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true}
+	}
+	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !m.isCallToRoot(call, dir) })
+	for _, call := range example.Calls {
+		call.Child, call.Enabled = untyped, nil
+	}
+	if len(example.Calls) == 0 {
+		return nil
+	}
+	program, diags := eval.Compile(example, eval.Environment{Dir: onDisk})
+	if diags.HasErrors() {
+		return nil
+	}
+	run := program.NewEvaluator().Run(eval.Defaults)
+	var all []map[string]cty.Value
+	for _, name := range slices.Sorted(maps.Keys(example.Calls)) {
+		values := map[string]cty.Value{}
+		for _, visit := range slices.Backward(run.Evaluate(program.Root.Objects["module."+name]).Visits) {
+			if visit.Node.Receiver != nil {
+				values[visit.Node.Name] = visit.Value.Value
+			}
+		}
+		all = append(all, values)
+	}
+	return all
+}
+
+// isCallToRoot reports whether a call in the example at dir is to this module. A call by the module's
+// published name is recognised by its arguments.
+func (m *loadedModule) isCallToRoot(call *config.Call, dir string) bool {
+	if strings.HasPrefix(call.Source, ".") {
+		return path.Join(dir, call.Source) == "."
+	}
+	if namesSubfolder := strings.Contains(strings.Replace(call.Source, "://", "", 1), "//"); namesSubfolder {
+		return false
+	}
+	for name := range call.Arguments {
+		if m.tree.Root.Variables[name] == nil {
+			return false
+		}
+	}
+	for name, variable := range m.tree.Root.Variables {
+		if variable.Required() && call.Arguments[name] == nil {
+			return false
+		}
+	}
+	return len(call.Arguments) >= min(minMatchingArguments, len(m.tree.Root.Variables))
+}

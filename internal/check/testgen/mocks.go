@@ -1,0 +1,92 @@
+package testgen
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// mockProviders mocks every provider configuration, so that a test needs no credentials.
+func (g Generator) mockProviders() string {
+	root := g.Program.Root.Config
+	sources := map[string]string{}
+	for module := range root.All() {
+		for _, name := range slices.Sorted(maps.Keys(module.Requirements)) {
+			if source := module.Requirements[name].Source; source != config.BuiltInProvider && sources[name] == "" &&
+				(module == root || !slices.Contains(slices.Collect(maps.Values(sources)), source)) {
+				sources[name] = source
+			}
+		}
+	}
+	configurations := slices.Collect(maps.Keys(sources))
+	for _, block := range root.Providers {
+		configurations = append(configurations, strings.TrimSuffix(block.Name+"."+block.Alias, "."))
+	}
+	for _, resource := range root.Resources {
+		configurations = append(configurations, resource.ProviderConfig)
+	}
+	for _, call := range root.Calls {
+		configurations = slices.AppendSeq(configurations, maps.Values(call.Providers))
+	}
+	slices.Sort(configurations)
+
+	var text strings.Builder
+	for _, configuration := range slices.Compact(configurations) {
+		name, alias, _ := strings.Cut(configuration, ".")
+		if sources[name] == "" {
+			continue
+		}
+		body := g.mockDefaults(sources[name])
+		if alias != "" {
+			body = fmt.Sprintf("alias = %q\n", alias) + body
+		}
+		if body != "" {
+			body = "\n" + body
+		}
+		fmt.Fprintf(&text, "mock_provider %q {%s}\n\n", name, body)
+	}
+	return text.String()
+}
+
+// mockDefaults returns plausible values to the computed attributes that the module uses. The engine's
+// own are random letters and empty lists, which would fail before the finding is reached.
+func (g Generator) mockDefaults(source string) string {
+	defaults := map[string]map[string]cty.Value{}
+	for _, object := range g.Program.Objects {
+		for node := range object.AllNodes() {
+			for owner, name := range node.Members {
+				header := map[config.Mode]string{config.Managed: "mock_resource", config.Data: "mock_data"}[owner.Resource.Mode]
+				if value, ok := mockValue(owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
+					header += fmt.Sprintf(" %q", owner.Resource.Type)
+					if defaults[header] == nil {
+						defaults[header] = map[string]cty.Value{}
+					}
+					defaults[header][name] = value
+				}
+			}
+		}
+	}
+	var text strings.Builder
+	for _, header := range slices.Sorted(maps.Keys(defaults)) {
+		fmt.Fprintf(&text, "%s {\ndefaults = {\n%s}\n}\n", header, assignments(defaults[header]))
+	}
+	return text.String()
+}
+
+func mockValue(field *protocol.Field) (cty.Value, bool) {
+	if field == nil || !field.Computed || field.Optional {
+		return cty.NilVal, false
+	}
+	texts, telling := inputs.PlausibleTexts(field.Name)
+	if field.Type.Equals(cty.List(cty.String)) || field.Type.Equals(cty.Set(cty.String)) {
+		return cty.TupleVal([]cty.Value{cty.StringVal(texts[0]), cty.StringVal(texts[1])}), true
+	}
+	return cty.StringVal(texts[0]), telling && field.Type == cty.String
+}

@@ -1,0 +1,140 @@
+package validate
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+)
+
+// providerDiagnostic is a validation diagnostic with the kind and path parsed from its text.
+type providerDiagnostic struct {
+	// kind is DeprecatedInUse for every deprecation: which sort it is depends on the inputs.
+	kind finding.Kind
+	text string
+	// path is that of the argument or block, without indexes. It is empty for the whole resource.
+	path string
+	// index is the position of the innermost block on the path.
+	index int
+	// involved holds the paths of all the arguments that conflict, or of which some are missing.
+	involved []string
+}
+
+// The protocol has no codes, so the kinds are told apart by the wording of the SDKs.
+var (
+	missingWords = regexp.MustCompile(`(?i)no attribute specified|missing (required|attribute|configuration|block)|required (field|attribute) is not set` +
+		`|" is required|must be specified|at least one (of|attribute)|must have a configuration value|must be configured together`)
+	conflictWords = regexp.MustCompile(`(?i)conflicts with|conflicting configuration|only one of|cannot be (specified|configured|set) (when|together|with)` +
+		`|\d+ attributes specified when|invalid attribute combination|mutually exclusive`)
+	pathInText  = regexp.MustCompile(`[a-z][a-z0-9_]*(?:\.<|\.[a-z0-9_*]+|\[[^\[\]]*\])*`)
+	flatSubject = regexp.MustCompile(`(?:^|: |expected |length of |argument |value for )"?([a-z0-9_]+(?:\.\d+\.[a-z0-9_]+)+)`)
+	flatIndex   = regexp.MustCompile(`\.(\d+|\*)\b`)
+)
+
+// parseDiagnostics returns the errors and deprecations, sorted, since the SDK's order is random.
+func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []providerDiagnostic {
+	var parsed []providerDiagnostic
+	for _, diagnostic := range diagnostics {
+		next := providerDiagnostic{kind: finding.InvalidValue, text: protocol.Text(diagnostic)}
+		switch {
+		case protocol.IsDeprecation(diagnostic):
+			next.kind = finding.DeprecatedInUse
+		case !protocol.IsError(diagnostic):
+			continue
+		case missingWords.MatchString(next.text):
+			next.kind = finding.MissingRequired
+		case conflictWords.MatchString(next.text):
+			next.kind = finding.Conflict
+		}
+		next.locate(schema, protocol.DiagnosticPath(diagnostic))
+		parsed = append(parsed, next)
+	}
+	slices.SortFunc(parsed, func(a, b providerDiagnostic) int {
+		return cmp.Or(cmp.Compare(a.text, b.text), cmp.Compare(a.path, b.path), cmp.Compare(a.index, b.index))
+	})
+	return parsed
+}
+
+func (d *providerDiagnostic) locate(schema *protocol.Block, path cty.Path) {
+	var names []string
+	index := 0
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			names, d.index = append(names, step.Name), index
+		case cty.IndexStep:
+			if step.Key.Type() == cty.Number {
+				position, _ := step.Key.AsBigFloat().Int64()
+				index = int(position)
+			}
+		}
+	}
+	d.path = knownPrefix(schema, names)
+	// SDKv2 can send the path of a nested argument's neighbour, but its text has the right one.
+	if flat := flatSubject.FindStringSubmatch(d.text); flat != nil {
+		d.path = cmp.Or(knownPrefix(schema, strings.Split(withoutIndexes(flat[1]), ".")), d.path)
+	}
+	mentioned := mentionedPaths(schema, d.text, d.path)
+	// A path cannot lead into a set, but the text often does.
+	for _, longer := range mentioned {
+		lacksPath := d.path == "" && d.kind != finding.DeprecatedInUse
+		if lacksPath || strings.HasPrefix(longer, d.path+".") {
+			d.path = longer
+			break
+		}
+	}
+	if d.kind == finding.Conflict || d.kind == finding.MissingRequired {
+		if d.path != "" && !slices.ContainsFunc(mentioned, func(other string) bool { return strings.HasPrefix(other, d.path+".") }) {
+			mentioned = append(mentioned, d.path)
+		}
+		d.involved = slices.Compact(slices.Sorted(slices.Values(mentioned)))
+	}
+}
+
+// knownPrefix returns the path of as many leading names as the schema has fields for.
+func knownPrefix(schema *protocol.Block, names []string) string {
+	for i, name := range names {
+		field := schema.Field(name)
+		if field == nil {
+			return strings.Join(names[:i], ".")
+		}
+		if schema = field.Nested; schema == nil && field.Type.IsCollectionType() && field.Type.ElementType().IsObjectType() {
+			if i+1 < len(names) && field.Type.ElementType().HasAttribute(names[i+1]) {
+				return strings.Join(names[:i+2], ".")
+			}
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// mentionedPaths returns the schema's paths in a text, whether absolute or relative to the subject's block.
+func mentionedPaths(schema *protocol.Block, text, subject string) []string {
+	beside := subject[:strings.LastIndex(subject, ".")+1]
+	var paths []string
+	for _, at := range pathInText.FindAllStringIndex(text, -1) {
+		word := withoutIndexes(text[at[0]:at[1]])
+		word = word[strings.LastIndex(word, "<")+1:]
+		// Between spaces, "name" or "value" is more likely to be English.
+		english := !strings.ContainsAny(word, "_.") && at[0] > 0 && text[at[0]-1] == ' ' &&
+			!strings.HasSuffix(text[:at[0]], "with ") && !strings.HasSuffix(text[:at[0]], "expected ")
+		for _, candidate := range []string{word, beside + word} {
+			if !english && word != "" && knownPrefix(schema, strings.Split(candidate, ".")) == candidate {
+				paths = append(paths, candidate)
+				break
+			}
+		}
+	}
+	return paths
+}
+
+// withoutIndexes drops the indexes from a path in either spelling: rule[0].name or rule.0.name.
+func withoutIndexes(path string) string {
+	return flatIndex.ReplaceAllString(address.WithoutKeys(path), "")
+}

@@ -1,0 +1,54 @@
+// Package validate has providers validate resource bodies, and ties their diagnostics to the source.
+//
+// It may import check/issue, the provider and tf packages, and finding.
+package validate
+
+import (
+	"context"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Ask sends one body of a resource to its provider, and returns the diagnostics.
+type Ask func(ctx context.Context, resource *eval.Object, body cty.Value) ([]*pb.Diagnostic, error)
+
+// Validator asks about each distinct body once, whichever resource it belongs to. It is safe for concurrent use.
+type Validator struct {
+	ask Ask
+
+	mutex   sync.Mutex
+	answers map[bodyKey]func() ([]providerDiagnostic, error)
+}
+
+type bodyKey struct {
+	schema *protocol.Block
+	hash   eval.Hash
+}
+
+// New returns a Validator that has asked nothing yet.
+func New(ask Ask) *Validator {
+	return &Validator{ask: ask, answers: map[bodyKey]func() ([]providerDiagnostic, error){}}
+}
+
+// Faults returns what the provider finds wrong with one instance of a resource.
+func (v *Validator) Faults(ctx context.Context, resource *eval.Object, body eval.Body) ([]issue.Fault, error) {
+	key := bodyKey{resource.Schema, body.Hash}
+	v.mutex.Lock()
+	answer := v.answers[key]
+	if answer == nil {
+		answer = sync.OnceValues(func() ([]providerDiagnostic, error) {
+			diagnostics, err := v.ask(ctx, resource, body.Value())
+			return parseDiagnostics(resource.Schema, diagnostics), err
+		})
+		v.answers[key] = answer
+	}
+	v.mutex.Unlock()
+	diagnostics, err := answer()
+	return locateFaults(resource, body, diagnostics), err
+}
