@@ -9,7 +9,7 @@ import (
 func TestDemo(t *testing.T)         { runScripts(t, "demo") }
 func TestUsage(t *testing.T)        { runScripts(t, "usage") }
 func TestVerify(t *testing.T)       { runScripts(t, "verify") }
-func TestIntent(t *testing.T)       { runScripts(t, "intent") }
+func TestPlanRules(t *testing.T)    { runScripts(t, "plan-rules") }
 func TestWire(t *testing.T)         { runScripts(t, "wire") }
 func TestMisbehaviour(t *testing.T) { runScripts(t, "misbehaviour") }
 func TestRealServers(t *testing.T)  { runScripts(t, "real") }

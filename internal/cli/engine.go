@@ -1,10 +1,16 @@
 package cli
 
 import (
+	"time"
+
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 	"github.com/tfwitness/tfwitness/internal/watch"
+	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
 // runEngine runs an engine command. args are all the engine's, its global options included.
@@ -23,7 +29,7 @@ func (a *app) runEngine(args []string) int {
 
 // passThrough reads no setting but the engine's name, so that a fault in another cannot stop it.
 func (a *app) passThrough(invocation engine.Invocation) (int, error) {
-	asked, err := a.flags.LoadEngine(invocation.Root)
+	asked, err := a.flags.LoadEngine(invocation.NamedRoot())
 	if err != nil {
 		return exitFailure, err
 	}
@@ -36,7 +42,7 @@ func (a *app) passThrough(invocation engine.Invocation) (int, error) {
 
 func (a *app) watch(invocation engine.Invocation) (int, error) {
 	r, err := a.open(task{
-		command: invocation.Command, root: invocation.Root, workspace: invocation.Workspace(),
+		command: invocation.Command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
 		engine: true, noColor: invocation.Has("no-color"),
 	})
 	if err != nil {
@@ -50,12 +56,32 @@ func (a *app) watch(invocation engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	result, status, err := watch.Run(watch.Options{
-		Engine: tool, Invocation: invocation, Settings: r.settings, Profiles: profiles,
-		Project: r.root.Name, Stderr: a.stderr, Printable: report.Printable,
-	})
+	outcome, err := watch.Run(r.watchOptions(tool, invocation, profiles))
 	if err != nil {
 		return exitFailure, err
 	}
-	return r.conclude(result, status), nil
+	// A wrapper may have sent the engine to another root module or workspace.
+	if outcome.Root != r.root.Dir {
+		r.root = repo.Locate(outcome.Root)
+		r.accepts.MoveTo(r.root)
+	}
+	r.task.workspace = outcome.Workspace
+	return r.conclude(outcome.Result, outcome.Status), nil
+}
+
+// rereadDelay is what an eventually consistent API is given to settle.
+const rereadDelay = 2 * time.Second
+
+func (r *run) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
+	s := r.settings
+	scopes := map[settings.Verify]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
+	return watch.Options{
+		Engine: tool, Invocation: invocation, Profiles: profiles, WatchTraffic: s.Wire != settings.WireOff,
+		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
+		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.Printable,
+		Examine: examine.Options{
+			Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay,
+			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,
+		},
+	}
 }

@@ -107,8 +107,8 @@ func (r *run) conclude(result finding.Result, status int) (final int) {
 func (r *run) loader(ran *finding.Software) accept.Loader {
 	return func() (*config.Tree, hcl.Diagnostics) {
 		dialect := config.OpenTofu
-		if ran != nil && strings.EqualFold(ran.Name, engine.Terraform) {
-			dialect = config.Terraform
+		if ran != nil {
+			dialect = engine.DialectOf(ran.Name)
 		}
 		return config.LoadDir(r.root.Dir, engine.ParseArgs([]string{"-chdir=" + r.root.Dir}).DataDir, dialect)
 	}

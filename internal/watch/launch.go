@@ -1,90 +1,88 @@
 package watch
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"runtime"
-	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
-	"github.com/tfwitness/tfwitness/internal/cli/settings"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/watch/history"
+	"github.com/tfwitness/tfwitness/internal/watch/host"
+	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 )
 
-// reattachEntry is one provider in the engine's reattach variable.
-type reattachEntry struct {
-	Protocol        string
-	ProtocolVersion protocol.Version
-	// Pid is polled by the engine, which gives up on the provider when it is gone.
-	Pid int
-	// Test keeps the engine from killing Pid when it is done with the provider.
-	Test bool
-	Addr struct{ Network, String string }
+// launch is all that is in place when a watched engine starts.
+type launch struct {
+	host     *host.Host
+	watching host.Watching
+	shims    *engine.Shims
+	// env is the environment to start the engine with.
+	env environ.Environ
+	// direct says that we start the engine itself, and not a wrapper.
+	direct bool
 }
 
 // prepare gets everything ready for the engine. After an error, the engine must run bare.
-func (r *run) prepare() (err error) {
-	if r.survey, err = takeSurvey(r.signals.Interrupted, r.Engine, r.Invocation); err != nil {
-		return err
+func prepare(ctx context.Context, options Options) (*launch, error) {
+	if !peer.Supported {
+		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
 	}
-	if r.Settings.Wire != settings.WireOff && r.Invocation.Command != "validate" {
-		r.wire = wire.NewRecorder(r.Profiles, &r.secrets)
-	}
-	for i := range r.locked {
-		r.providers = append(r.providers, r.newServed(i))
-	}
-	if !r.mayOverlapChecksums() {
-		if _, err := r.checksums.wait(r.signals.Interrupted); err != nil {
-			return err
+	l := &launch{direct: !options.Engine.IsWrapper()}
+	tool, in := options.Engine, options.Invocation
+	var err error
+	if !l.direct {
+		if tool, in, err = options.Engine.Inspect(ctx, options.Invocation); err != nil {
+			return nil, err
 		}
+		options.Secrets.AddEnviron(in.Env)
 	}
-	if err := errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), r.providers, (*served).open)...); err != nil {
-		return errors.New(r.secrets.Scrub(err.Error()))
-	}
-	reattach, err := r.reattachValue()
+	checker := &preflight.Checker{Cache: options.Cache}
+	forecast, err := checker.Check(ctx, tool, in)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.env = append(os.Environ(), engine.ReattachVariable+"="+reattach)
-	if r.Invocation.Command == "apply" && len(r.localCommands()) > 0 {
-		shims, err := r.Engine.WriteShims(r.Invocation.DataDir)
-		if err != nil {
-			return fmt.Errorf("provisioners cannot be shielded from our providers: %w", err)
-		}
-		r.shims, r.env = &shims, append(r.env, shims.Env())
+	if forecast.RunsLocalCommands() {
+		l.shims = shimsFor(ctx, options, forecast)
 	}
-	return nil
+	l.watching = host.Watching{
+		Calls: &record.Log{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
+	}
+	if options.WatchTraffic && in.Command != "validate" {
+		l.watching.Traffic = wire.NewRecorder(options.Profiles, options.Secrets)
+	}
+	if err = forecast.CheckProvisioners(l.shims != nil); err == nil {
+		l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching)
+	}
+	if err != nil {
+		l.shims.Remove()
+		return nil, err
+	}
+	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
+	return l, nil
 }
 
-func (r *run) reattachValue() (string, error) {
-	entries := map[string]json.RawMessage{}
-	maps.Copy(entries, r.theirs)
-	for _, s := range r.providers {
-		entry := reattachEntry{Protocol: "grpc", ProtocolVersion: s.version, Pid: os.Getpid(), Test: true}
-		entry.Addr.Network, entry.Addr.String = s.address.Network(), s.address.String()
-		encoded, err := json.Marshal(entry)
-		if err != nil {
-			return "", err
-		}
-		entries[s.observed.Source] = encoded
+// shimsFor returns shims that keep nested engines from our providers, or nil if none would work.
+func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *engine.Shims {
+	shims, err := options.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
+	if err != nil || !options.Engine.IsWrapper() {
+		return shims
 	}
-	encoded, err := json.Marshal(entries)
-	return string(encoded), err
+	// A wrapper may put a folder of its own before them, or find its engine through them.
+	shimmed := options.Invocation
+	shimmed.Env = shims.AddTo(shimmed.Env)
+	if _, seen, err := options.Engine.Inspect(ctx, shimmed); err != nil || !shims.Lead(seen.Env) {
+		shims.Remove()
+		return nil
+	}
+	return shims
 }
 
-// usesType reports whether the configuration has a resource or a data source of one of the types.
-func (s *survey) usesType(types []string) bool {
-	for module := range s.tree.Root.All() {
-		for _, resource := range module.Resources {
-			if slices.Contains(types, resource.Type) {
-				return true
-			}
-		}
-	}
-	return false
+func (l *launch) close() {
+	l.host.Close()
+	l.shims.Remove()
 }

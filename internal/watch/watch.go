@@ -1,137 +1,112 @@
-// Package watch is one watched run: launch, proxy, wait, verify, tear down.
+// Package watch is one watched run. Its steps are the packages below it:
+//
+//	preflight   decides whether the run can be watched, before the engine starts
+//	host, proxy serve real providers to the engine, and record their calls
+//	examine     asks the providers about what they did, and describes what went wrong
+//
+// It may import every group but check, explain and cli.
 package watch
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"sync"
-	"sync/atomic"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
-	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
-	"github.com/tfwitness/tfwitness/internal/traffic/tap"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
-	"github.com/tfwitness/tfwitness/internal/watch/proxy"
+	"github.com/tfwitness/tfwitness/internal/watch/examine"
+	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 )
-
-// wholeRun is the address of what could not be verified when that is everything.
-const wholeRun = "this run"
 
 // Options describe a run.
 type Options struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
-	Settings   *settings.Settings
-	Profiles   *profile.Set
-	// Project names the root module, so that several can share a history folder.
-	Project string
-	// Stderr takes notices, progress and, under TF_LOG, the providers' logs.
+	Examine    examine.Options
+	// WatchTraffic says whether the providers' exchanges with their APIs are watched.
+	WatchTraffic bool
+	Profiles     *profile.Set
+	Cache        client.SchemaCache
+	// HistoryDir is "" for the user's state folder. With NoHistory, none is read or kept.
+	HistoryDir string
+	NoHistory  bool
+	Secrets    *redact.Secrets
+	// Stderr takes notices and, under TF_LOG, the providers' logs.
 	Stderr io.Writer
 	// Printable makes a provider's text safe for a terminal.
 	Printable func(string) string
 }
 
-// run is the state of one watched run.
-type run struct {
-	Options
-	*survey
-	signals *engine.Signals
-	gate    *proxy.Gate
-	// env is the engine's environment.
-	env       []string
-	providers []*served
-	shims     *engine.Shims
-
-	log          record.Log
-	secrets      redact.Secrets
-	userLog      *tap.UserLog
-	wire         *wire.Recorder
-	deprecations deprecations
-
-	engineVersion atomic.Pointer[string]
-	// blind holds the first failure of ours that made us miss something.
-	blind atomic.Pointer[error]
-	// serving ends when no more providers may start.
-	serving       context.Context
-	stopProviders func()
+// Outcome is how a run ended.
+type Outcome struct {
+	finding.Result
+	// Status is the engine's exit status.
+	Status int
+	// Workspace is the one that the engine used, which a wrapper may have chosen.
+	Workspace string
 }
 
-// Run runs the engine, and returns what was found and the engine's exit status. The error is set
-// only if the engine could not be started. Whatever else goes wrong, the run is only less watched.
-func Run(options Options) (finding.Result, int, error) {
-	r := &run{Options: options, signals: engine.CatchSignals(), gate: proxy.NewGate(), userLog: tap.OpenUserLog(os.Environ(), options.Stderr)}
-	var stopServing context.CancelFunc
-	r.serving, stopServing = context.WithCancel(context.Background())
-	r.stopProviders = sync.OnceFunc(func() {
-		stopServing()
-		parallel.Each(len(r.providers), r.providers, func(s *served) error { s.close(); return nil })
+// Run runs the engine. The error is set only if the engine could not be started. Whatever else
+// goes wrong, the run is only less watched.
+func Run(options Options) (Outcome, error) {
+	signals := engine.CatchSignals()
+	defer signals.Release()
+
+	var ready *launch
+	err := parallel.Guard(func() (err error) {
+		ready, err = prepare(signals.Interrupted, options)
+		return err
 	})
-	defer r.signals.Release()
-	defer r.userLog.Close()
-	defer r.tearDown()
-
-	if err := parallel.Guard(r.prepare); err != nil {
-		r.tearDown()
-		return r.runBare(err)
-	}
-	status, err := r.Engine.Run(r.Invocation.Args, r.env, r.signals, r.gate.Open)
-	result := r.newResult()
 	if err != nil {
-		return result, status, err
+		return runBare(options, signals, err)
 	}
-	if err := parallel.Guard(func() error { r.examine(&result, status); return nil }); err != nil {
-		result.Unverified = append(result.Unverified, finding.Unverified{Address: wholeRun, Reason: err.Error()})
-		result.Closing = []string{"this run was not verified"}
+	defer ready.close()
+	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.Started(pid, ready.direct) })
+	if err != nil {
+		return Outcome{Status: status}, err
 	}
-	return result, status, nil
+	ready.host.Wait()
+
+	setup := ready.host.Watched().Setup
+	outcome := Outcome{Status: status, Workspace: setup.Invocation.Workspace()}
+	if err := parallel.Guard(func() error { outcome.Result = conclude(signals.Interrupted, options, ready, status); return nil }); err != nil {
+		outcome.Unverified, outcome.Closing = wholeRunUnverified(err.Error()), []string{"this run was not verified"}
+	}
+	outcome.Root = setup.Invocation.NamedRoot()
+	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.Watched().EngineVersion()}
+	return outcome, nil
 }
 
-func (r *run) tearDown() {
-	r.stopProviders()
-	if r.shims != nil {
-		r.shims.Remove()
-	}
-}
-
-func (r *run) newResult() finding.Result {
-	result := finding.Result{Root: r.Invocation.Root, Engine: &finding.Software{Name: r.Engine.Name()}}
-	if version := r.engineVersion.Load(); version != nil {
-		result.Engine.Version = *version
-	}
-	return result
+func wholeRunUnverified(reason string) []finding.Unverified {
+	return []finding.Unverified{{Address: examine.WholeRun, Reason: reason}}
 }
 
 // runBare runs the engine as if we were not there, and says why.
-func (r *run) runBare(why error) (finding.Result, int, error) {
-	result := r.newResult()
+func runBare(options Options, signals *engine.Signals, why error) (Outcome, error) {
+	in, name := options.Invocation, options.Engine.Name()
+	outcome := Outcome{Workspace: in.Workspace(), Result: finding.Result{Root: in.NamedRoot(), Engine: &finding.Software{Name: name}}}
+	// The reason may quote a provider that failed to start.
+	reason := options.Secrets.Scrub(why.Error())
 	// The engine will have its own word on a broken configuration, and a better one.
-	engineWillSay := errors.As(why, new(unreadableConfig))
-	if !engineWillSay && !errors.Is(why, errNothingToWatch) && !errors.Is(why, errInterrupted) {
-		_, _ = fmt.Fprintf(r.Stderr, "tfwitness: running %s unwatched: %s.\n", result.Engine.Name, r.Printable(why.Error()))
+	engineWillSay := errors.As(why, new(preflight.SourceError))
+	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
+	if signals.Interrupted.Err() != nil {
+		reason = examine.ErrInterrupted.Error()
+	} else if !engineWillSay && !nothingToWatch {
+		_, _ = fmt.Fprintf(options.Stderr, "tfwitness: running %s unwatched: %s.\n", name, options.Printable(reason))
 	}
-	status, err := r.Engine.Run(r.Invocation.Args, os.Environ(), r.signals, nil)
+	var err error
+	outcome.Status, err = options.Engine.Run(in.Args, in.Env, signals, nil)
 	switch {
-	case errors.Is(why, errNothingToWatch):
-		if r.Invocation.Command == "apply" && status == 0 {
-			result.Closing = []string{why.Error()}
-		}
-	case !engineWillSay || status != 1:
-		result.Unverified = []finding.Unverified{{Address: wholeRun, Reason: why.Error()}}
+	case nothingToWatch && in.Command == "apply" && outcome.Status == 0:
+		outcome.Closing = []string{reason}
+	case nothingToWatch, engineWillSay && outcome.Status == 1:
+	default:
+		outcome.Unverified = wholeRunUnverified(reason)
 	}
-	return result, status, err
-}
-
-// guard runs our own work beside a call of the engine. If that fails, the call goes on untouched.
-func (r *run) guard(work func()) {
-	if err := parallel.Guard(func() error { work(); return nil }); err != nil {
-		r.blind.CompareAndSwap(nil, &err)
-	}
+	return outcome, err
 }

@@ -47,7 +47,7 @@ func provider() *schema.Provider {
 				Token:    d.Get("token").(string),
 				Prefix:   d.Get("prefix").(string),
 				Quiet:    d.Get("quiet").(bool),
-			}, nil
+			}, diag.FromErr(things.HoldLock())
 		},
 	}
 }

@@ -19,6 +19,20 @@ func Start(name, version string) {
 	misbehave(os.Getenv("PROVOKE_AT_START"))
 }
 
+// HoldLock locks the file $PROVIDER_LOCK for the life of the process, as a provider does that
+// keeps a tunnel's port or a database file. It fails if another process has the lock.
+func HoldLock() error {
+	path := os.Getenv("PROVIDER_LOCK")
+	if path == "" {
+		return nil
+	}
+	descriptor, err := syscall.Open(path, syscall.O_CREAT|syscall.O_RDWR, 0o644)
+	if err != nil {
+		return err
+	}
+	return syscall.Flock(descriptor, syscall.LOCK_EX|syscall.LOCK_NB)
+}
+
 func misbehave(how string) {
 	switch how {
 	case "crash":

@@ -1,5 +1,7 @@
 // Package parallel runs work on several goroutines without letting a panic end the program, which
 // must outlive the engine whatever a provider sends it.
+//
+// It imports no other package of this project.
 package parallel
 
 import (
@@ -42,4 +44,23 @@ func Each[T any](limit int, items []T, work func(T) error) []error {
 	}
 	workers.Wait()
 	return errs
+}
+
+// Failures keeps the first panic of work that must not fail its caller. The zero value is ready,
+// and safe for concurrent use.
+type Failures struct{ first atomic.Pointer[error] }
+
+// Guard runs work, and goes on if it panics.
+func (f *Failures) Guard(work func()) {
+	if err := Guard(func() error { work(); return nil }); err != nil {
+		f.first.CompareAndSwap(nil, &err)
+	}
+}
+
+// Err returns the first panic, or nil.
+func (f *Failures) Err() error {
+	if err := f.first.Load(); err != nil {
+		return *err
+	}
+	return nil
 }

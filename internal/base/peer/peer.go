@@ -1,10 +1,23 @@
-// Package peer tells which local process is at the other end of a connection.
+// Package peer tells which local process is at the other end of a connection or a pipe, and how
+// that process runs.
+//
+// It imports no other package of this project.
 package peer
 
 import "net"
 
 // maxAncestors bounds a walk up the process tree, which can change under it.
 const maxAncestors = 64
+
+// Process is a running process, as the system describes it.
+type Process struct {
+	// Executable and Dir are absolute, and free of symbolic links.
+	Executable, Dir string
+	// Args leaves out the program's own name.
+	Args []string
+	// Env is the environment that it was started with.
+	Env []string
+}
 
 // DescendsFrom reports whether a process is the ancestor or one of its descendants.
 func DescendsFrom(pid, ancestor int) bool {
@@ -38,3 +51,6 @@ func (f filtered) Accept() (net.Conn, error) {
 		_ = conn.Close()
 	}
 }
+
+// IsRunning reports whether a process exists.
+func IsRunning(pid int) bool { return parentOf(pid) > 0 }

@@ -4,10 +4,9 @@ import (
 	"crypto/rand"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,6 +31,5 @@ func parentOf(pid int) int {
 
 // OwnsTCP reports whether a process holds the far end of a loopback connection.
 func OwnsTCP(pid int, conn net.Conn) bool {
-	names, _ := exec.Command("/usr/sbin/lsof", "-nP", "-a", "-p", strconv.Itoa(pid), "-iTCP", "-Fn").Output()
-	return strings.Contains(string(names), "\nn"+conn.RemoteAddr().String()+"->"+conn.LocalAddr().String()+"\n")
+	return slices.Contains(lsof("n", "-a", "-p", strconv.Itoa(pid), "-iTCP"), conn.RemoteAddr().String()+"->"+conn.LocalAddr().String())
 }

@@ -20,3 +20,12 @@ func UnixPID(*net.UnixConn) (int, error) { return 0, errors.ErrUnsupported }
 func OwnsTCP(int, net.Conn) bool { return false }
 
 func parentOf(int) int { return 0 }
+
+// Describe always fails here.
+func Describe(int) (Process, error) { return Process{}, errors.ErrUnsupported }
+
+// Confinement has nothing to compare here.
+func Confinement(int) string { return "in a way that cannot be seen" }
+
+// Holder finds no process here.
+func Holder(string) int { return 0 }

@@ -32,6 +32,9 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	return set, nil
 }
 
+// MoveTo makes the set judge the findings of another root module than the one it was loaded for.
+func (s *Set) MoveTo(root repo.Root) { s.root = root }
+
 // Loader reads the configuration of the root module. It is called only when needed.
 type Loader func() (*config.Tree, hcl.Diagnostics)
 

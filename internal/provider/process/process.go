@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
@@ -40,11 +40,11 @@ type Launch struct {
 	Package install.Package
 	// Dir is the working folder: the root module.
 	Dir string
-	Env []string
+	Env environ.Environ
 	// Log, if set, gets each line of the provider's standard error. It must not keep the slice.
 	Log func(line []byte)
-	// Prints, if set, gets each line that the provider prints to its redirected os.Stdout and os.Stderr.
-	Prints func(line []byte)
+	// Stdout and Stderr, if set, get each line that the provider prints to its redirected os.Stdout and os.Stderr.
+	Stdout, Stderr func(line []byte)
 }
 
 // Process is a running provider. It is a protocol.Caller.
@@ -71,9 +71,7 @@ func (connection) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc
 func Start(launch Launch) (*Process, error) {
 	command := exec.Command(launch.Package.Executable())
 	command.Dir = launch.Dir
-	command.Env = slices.DeleteFunc(slices.Clone(launch.Env), func(entry string) bool {
-		return strings.HasPrefix(entry, "TF_REATTACH_PROVIDERS=")
-	})
+	command.Env = slices.Clone(launch.Env)
 	dieWithParent(command)
 
 	process := &Process{crash: &crashRecorder{}}
@@ -84,11 +82,11 @@ func Start(launch Launch) (*Process, error) {
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		Cmd:              command,
 		SkipHostEnv:      true,
-		AutoMTLS:         !slices.ContainsFunc(launch.Env, disablesTLS),
+		AutoMTLS:         launch.Env.Get("TF_DISABLE_PLUGIN_TLS") == "",
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard}),
 		Stderr:           &lineWriter{emit: []func([]byte){process.crash.observe, launch.Log}},
-		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Prints}},
-		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Prints}},
+		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Stdout}},
+		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Stderr}},
 		GRPCDialOptions: []grpc.DialOption{
 			// The socket is gone once we are connected, so the connection must never be dropped.
 			grpc.WithIdleTimeout(0),
@@ -101,11 +99,6 @@ func Start(launch Launch) (*Process, error) {
 	}
 	process.PID = command.Process.Pid
 	return process, nil
-}
-
-func disablesTLS(entry string) bool {
-	value, found := strings.CutPrefix(entry, "TF_DISABLE_PLUGIN_TLS=")
-	return found && value != ""
 }
 
 func (p *Process) connect() error {

@@ -1,4 +1,6 @@
-// Package record holds plain records of what crossed the protocol and the wire during a run.
+// Package record keeps the calls that an engine made to its providers during a run.
+//
+// It may import tf, and client and protocol beside it.
 package record
 
 import (
@@ -10,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 )
@@ -35,12 +38,14 @@ type Instance struct {
 	capabilities atomic.Pointer[[]byte]
 }
 
-// Capabilities are those that the engine last announced in a plan request, still encoded.
-func (i *Instance) Capabilities() []byte {
+// Client makes calls of our own to the instance, with the capabilities that the engine last announced.
+func (i *Instance) Client() (client.Client, error) {
+	schemas, err := i.Provider.Schemas()
+	own := client.Client{Caller: i.Caller, Schemas: schemas}
 	if announced := i.capabilities.Load(); announced != nil {
-		return *announced
+		own.Capabilities = *announced
 	}
-	return nil
+	return own, err
 }
 
 // Call is what is kept of one RPC. Its values stay encoded until something needs them.

@@ -1,5 +1,7 @@
 // Package compare turns two values into a list of differences, and predicts what the engine would
-// propose for a resource. It does no I/O.
+// propose for a resource. It does no I/O, and is the one home of what counts as empty.
+//
+// It may import provider/protocol.
 package compare
 
 import (
@@ -28,6 +30,22 @@ func IsEmpty(value cty.Value) bool {
 	default:
 		return value.LengthInt() == 0
 	}
+}
+
+// IsBlank is like IsEmpty, but counts false and 0 as values.
+func IsBlank(value cty.Value) bool {
+	isValue := value.Type() == cty.Bool || value.Type() == cty.Number
+	return value.IsNull() || IsEmpty(value) && !isValue
+}
+
+// IsDeeplyEmpty reports whether a value holds nothing but empty values, at any depth.
+func IsDeeplyEmpty(value cty.Value) bool {
+	for _, leaf := range Leaves(value) {
+		if !IsEmpty(leaf) {
+			return false
+		}
+	}
+	return true
 }
 
 // Equal reports whether two values are known and the same.
@@ -122,6 +140,11 @@ func Overlaps(a, b cty.Path) bool {
 		}
 	}
 	return true
+}
+
+// OverlapsAny reports whether a path overlaps one of the others.
+func OverlapsAny(path cty.Path, others []cty.Path) bool {
+	return slices.ContainsFunc(others, func(other cty.Path) bool { return Overlaps(path, other) })
 }
 
 // rebuild returns a collection or an object like the model, with each part passed through change.

@@ -11,13 +11,15 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
 // LoadDir reads the module in root with its local children, and with the others that init has
 // installed in dataDir. A relative dataDir is taken from root. The tree is never nil.
 func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	folders := &folderStore{root: root}
-	diags := folders.readManifest(filepath.Join(folders.onDisk(dataDir), "modules", "modules.json"))
+	diags := folders.readManifest(folders.onDisk(filepath.Join(dataDir, "modules", "modules.json")))
 	tree, more := load(folders, dialect)
 	return tree, append(diags, more...)
 }
@@ -38,7 +40,7 @@ type folderStore struct {
 
 func (s *folderStore) readManifest(file string) hcl.Diagnostics {
 	var manifest struct{ Modules []manifestEntry }
-	text, err := readText(func() (io.ReadCloser, error) { return os.Open(file) })
+	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegular(file) })
 	if err == nil {
 		err = json.Unmarshal(text, &manifest)
 	}
@@ -62,19 +64,35 @@ func (s *folderStore) fromRoot(dir string) string {
 }
 
 func (s *folderStore) onDisk(name string) string {
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(name) || s.root == "" {
 		return name
 	}
-	return filepath.Join(s.root, filepath.FromSlash(name))
+	// Joining would take a leading ".." from the root's name, and not from the folder itself.
+	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
 func (s *folderStore) locate(key string, parent *Module, source string) (string, bool) {
 	source = strings.ReplaceAll(source, `\`, "/")
 	if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
-		return path.Join(parent.Dir, source), true
+		return s.withoutLinks(path.Join(parent.Dir, source)), true
 	}
 	dir, ok := s.installed[key]
 	return dir, ok
+}
+
+// withoutLinks follows symbolic links to a module's folder, as init does. A "../" in that module
+// then leads on from where the module really is.
+func (s *folderStore) withoutLinks(dir string) string {
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	root, rootErr := filepath.EvalSymlinks(s.root)
+	resolved, err := filepath.EvalSymlinks(filepath.Join(root, filepath.FromSlash(dir)))
+	relative, relErr := filepath.Rel(root, resolved)
+	if errors.Join(rootErr, err, relErr) != nil {
+		return dir
+	}
+	return filepath.ToSlash(relative)
 }
 
 func (s *folderStore) list(module *Module) ([]string, error) {
@@ -89,5 +107,5 @@ func (s *folderStore) list(module *Module) ([]string, error) {
 }
 
 func (s *folderStore) open(module *Module, name string) (io.ReadCloser, error) {
-	return os.Open(s.onDisk(path.Join(module.Dir, name)))
+	return textfile.OpenRegular(s.onDisk(path.Join(module.Dir, name)))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Site is where in the source a part of a resource's configuration comes from.
-type Site struct {
+// Location is where in the source a part of a resource's configuration comes from.
+type Location struct {
 	// Range is the nearest thing that is written: at worst, the resource's header.
 	Range hcl.Range
 	// Steps counts the steps of the path that are spelled out in the source.
@@ -26,45 +26,50 @@ type Site struct {
 
 // Locate follows a path through the resource's source. config is the instance's evaluated
 // configuration, which tells apart the blocks of a set and those that dynamic blocks made.
-func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Site {
-	return locateInBody(r.Body, schema, config, path, Site{Range: r.DeclRange})
+func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
+	return locateInBody(r.Body, schema, config, path, Location{Range: r.DeclRange})
 }
 
-func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, site Site) Site {
-	if site.Steps >= len(path) {
-		site.IsBlock = true
-		return site
+// Locate is like that of a resource.
+func (b *ProviderBlock) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
+	return locateInBody(b.Body, schema, config, path, Location{Range: b.DeclRange})
+}
+
+func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, location Location) Location {
+	if location.Steps >= len(path) {
+		location.IsBlock = true
+		return location
 	}
-	name, isAttr := path[site.Steps].(cty.GetAttrStep)
+	name, isAttr := path[location.Steps].(cty.GetAttrStep)
 	field := schema.Field(name.Name)
 	if !isAttr || field == nil {
-		return site
+		return location
 	}
 	source := readBody(body, schema)
 	if attribute := source.attributes[field.Name]; attribute != nil {
-		site.Range = attribute.NameRange
-		site.Steps++
-		return locateInExpression(attribute.Expr, path, site, !field.Secret())
+		location.Range = attribute.NameRange
+		location.Steps++
+		return locateInExpression(attribute.Expr, path, location, !field.Secret())
 	}
 	blocks := source.blocks[field.Name]
 	if len(blocks) == 0 {
-		site.IsBlock = field.IsBlock && site.Steps+1 == len(path)
-		return site
+		location.IsBlock = field.IsBlock && location.Steps+1 == len(path)
+		return location
 	}
-	site.Steps++
+	location.Steps++
 	element, index := compare.Follow(object, cty.Path{name}), -1
-	if step, isIndex := stepAt(path, site.Steps).(cty.IndexStep); isIndex {
-		site.Steps++
+	if step, isIndex := stepAt(path, location.Steps).(cty.IndexStep); isIndex {
+		location.Steps++
 		element = compare.Follow(element, cty.Path{step})
 		if step.Key.Type() == cty.Number {
 			position, _ := step.Key.AsBigFloat().Int64()
 			index = int(position)
 		}
 	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
-		site.Range, site.IsBlock = blocks[0].header, true
-		return site
+		location.Range, location.IsBlock = blocks[0].header, true
+		return location
 	}
-	return locateInBlocks(makersOf(blocks, blockSchemaOf(field), element, index), blockSchemaOf(field), element, path, site)
+	return locateInBlocks(possibleBlocks(blocks, blockSchemaOf(field), element, index), blockSchemaOf(field), element, path, location)
 }
 
 func stepAt(path cty.Path, i int) cty.PathStep {
@@ -75,11 +80,11 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 }
 
 // locateInBlocks takes the first block for the place, and all of them for what may feed the value.
-func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, site Site) Site {
-	var merged Site
+func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location Location) Location {
+	var merged Location
 	for i, block := range blocks {
-		inner := site
-		inner.Range, inner.Inputs = block.header, slices.Clone(site.Inputs)
+		inner := location
+		inner.Range, inner.Inputs = block.header, slices.Clone(location.Inputs)
 		if block.forEach != nil {
 			inner.Inputs = append(inner.Inputs, block.forEach)
 		}
@@ -93,8 +98,8 @@ func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Va
 	return merged
 }
 
-// makersOf returns the blocks that may have made an element. index is -1 outside a list.
-func makersOf(blocks []nestedBlock, schema *protocol.Block, element cty.Value, index int) []nestedBlock {
+// possibleBlocks returns the blocks that may have made an element. index is -1 outside a list.
+func possibleBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, index int) []nestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, nestedBlock.isDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
 		return blocks[index : index+1]
@@ -112,18 +117,18 @@ func makersOf(blocks []nestedBlock, schema *protocol.Block, element cty.Value, i
 
 // locateInExpression goes on through object and tuple constructors. With enter unset, the keys
 // are part of a secret and the argument itself is the place.
-func locateInExpression(expr hcl.Expression, path cty.Path, site Site, enter bool) Site {
-	for enter && site.Steps < len(path) {
-		part, at := partOf(expr, compare.StepKey(path[site.Steps]))
+func locateInExpression(expr hcl.Expression, path cty.Path, location Location, enter bool) Location {
+	for enter && location.Steps < len(path) {
+		part, at := partOf(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
 			break
 		}
-		expr, site.Range = part, at
-		site.Steps++
+		expr, location.Range = part, at
+		location.Steps++
 	}
-	_, site.Literal = constantValue(expr)
-	site.Inputs = append(site.Inputs, expr)
-	return site
+	_, location.Literal = constantValue(expr)
+	location.Inputs = append(location.Inputs, expr)
+	return location
 }
 
 func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {

@@ -101,6 +101,11 @@ func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
 	return fits(r.Body, schema, config, ignored)
 }
 
+// CouldMake is like that of a resource.
+func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
+	return fits(b.Body, schema, config, nil)
+}
+
 func fits(body hcl.Body, schema *protocol.Block, object cty.Value, ignored []string) bool {
 	if !compare.Present(object) {
 		return true

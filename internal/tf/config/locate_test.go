@@ -92,10 +92,10 @@ func TestLocateAndSensitivity(t *testing.T) {
 		"through a module":                 {portOf("last", 3), 20, false, false},
 		"in an attribute written as block": {cty.GetAttrPath("ingress").IndexInt(0).GetAttr("port"), 23, true, false},
 	} {
-		site := resource.Locate(schema, value, test.path)
-		tainted := slices.ContainsFunc(site.Inputs, func(input hcl.Expression) bool { return sensitivity.Taints(tree.Root, input, nil) })
-		if site.Range.Start.Line != test.line || site.Literal != test.literal || tainted != test.tainted {
-			t.Errorf("%s: line %d, literal %v, tainted %v", name, site.Range.Start.Line, site.Literal, tainted)
+		location := resource.Locate(schema, value, test.path)
+		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool { return sensitivity.Taints(tree.Root, input, nil) })
+		if location.Range.Start.Line != test.line || location.Literal != test.literal || tainted != test.tainted {
+			t.Errorf("%s: line %d, literal %v, tainted %v", name, location.Range.Start.Line, location.Literal, tainted)
 		}
 	}
 	if !resource.CouldMake(schema, value) || tree.Root.Resources["x_thing.b"].CouldMake(schema, value) {

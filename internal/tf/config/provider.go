@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -124,4 +125,42 @@ func (t *Tree) Constraints() map[string][]string {
 	}
 	delete(constraints, BuiltInProvider)
 	return constraints
+}
+
+// ProviderConfigurations returns how many configurations of a provider the tree has at most, or 0
+// if that depends on values.
+func (t *Tree) ProviderConfigurations(source string) int {
+	count, hasDefault, usesDefault := 0, false, false
+	for module := range t.Root.All() {
+		for _, block := range module.Providers {
+			if module.Requirements[block.Name] == nil || module.Requirements[block.Name].Source != source {
+				continue
+			}
+			if block.ForEach != nil {
+				return 0
+			}
+			count++
+			hasDefault = hasDefault || module == t.Root && block.Alias == ""
+		}
+		for _, resource := range module.Resources {
+			usesDefault = usesDefault || resource.Provider == source && !strings.Contains(resource.ProviderConfig, ".")
+		}
+	}
+	// The engine makes up an empty default configuration where one is needed.
+	if usesDefault && !hasDefault {
+		count++
+	}
+	return count
+}
+
+// UsesType reports whether the tree has a resource or a data source of one of the types.
+func (t *Tree) UsesType(types ...string) bool {
+	for module := range t.Root.All() {
+		for _, resource := range module.Resources {
+			if slices.Contains(types, resource.Type) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
@@ -22,9 +23,9 @@ type Sensitivity struct {
 	tree     *Tree
 	schemaOf func(*Resource) *protocol.Block
 	callers  map[*Module]caller
-	verdicts map[verdictKey]bool
+	tainted  map[expressionKey]bool
 	// open holds the expressions being judged, against cycles.
-	open map[verdictKey]bool
+	open map[expressionKey]bool
 }
 
 type caller struct {
@@ -32,20 +33,25 @@ type caller struct {
 	call   *Call
 }
 
-type verdictKey struct {
+type expressionKey struct {
 	module *Module
 	at     hcl.Range
 }
 
 // NewSensitivity takes a function that returns a resource's schema, or nil.
 func NewSensitivity(tree *Tree, schemaOf func(*Resource) *protocol.Block) *Sensitivity {
-	s := &Sensitivity{tree: tree, schemaOf: schemaOf, callers: map[*Module]caller{}, verdicts: map[verdictKey]bool{}, open: map[verdictKey]bool{}}
-	for module := range tree.Root.All() {
+	return &Sensitivity{tree: tree, schemaOf: schemaOf, callers: tree.callers(), tainted: map[expressionKey]bool{}, open: map[expressionKey]bool{}}
+}
+
+// callers returns the call that leads to each module but the root.
+func (t *Tree) callers() map[*Module]caller {
+	callers := map[*Module]caller{}
+	for module := range t.Root.All() {
 		for _, call := range module.Calls {
-			s.callers[call.Child] = caller{module, call}
+			callers[call.Child] = caller{module, call}
 		}
 	}
-	return s
+	return callers
 }
 
 // Taints judges an expression in a module. forEach is what `each` stands for there, or nil.
@@ -53,24 +59,28 @@ func (s *Sensitivity) Taints(module *Module, expr, forEach hcl.Expression) bool 
 	if expr == nil {
 		return false
 	}
-	key := verdictKey{module, expr.Range()}
-	if verdict, known := s.verdicts[key]; known || s.open[key] {
-		return verdict
+	key := expressionKey{module, expr.Range()}
+	if tainted, known := s.tainted[key]; known || s.open[key] {
+		return tainted
 	}
 	s.open[key] = true
 	defer delete(s.open, key)
 	file := s.tree.Files[key.at.Filename]
-	s.verdicts[key] = file != nil && callsSensitive(key.at.SliceBytes(file.Bytes)) ||
+	s.tainted[key] = file != nil && callsSensitive(key.at.SliceBytes(file.Bytes)) ||
 		slices.ContainsFunc(expr.Variables(), func(reference hcl.Traversal) bool { return s.refersToSecret(module, namesIn(reference), forEach) })
-	return s.verdicts[key]
+	return s.tainted[key]
 }
 
 // namesIn leaves out indexes, and pads the names so that each form of reference can be read.
 func namesIn(reference hcl.Traversal) []string {
 	names := []string{reference.RootName()}
 	for _, step := range reference[1:] {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
+		// var["name"] and local["name"] are other ways to write var.name and local.name.
+		index, isIndex := step.(hcl.TraverseIndex)
+		if attr, isAttr := step.(hcl.TraverseAttr); isAttr {
 			names = append(names, attr.Name)
+		} else if isIndex && len(names) == 1 && index.Key.Type() == cty.String {
+			names = append(names, index.Key.AsString())
 		}
 	}
 	return append(names, "", "", "")
@@ -90,6 +100,8 @@ func (s *Sensitivity) refersToSecret(module *Module, names []string, forEach hcl
 		return s.outputs(module.Calls[names[1]], names[2])
 	case "data":
 		return s.attribute(module, module.Resources["data."+names[1]+"."+names[2]], names[3])
+	case "resource":
+		return s.attribute(module, module.Resources[names[1]+"."+names[2]], names[3])
 	default:
 		return s.attribute(module, module.Resources[names[0]+"."+names[1]], names[2])
 	}
@@ -121,19 +133,22 @@ func (s *Sensitivity) attribute(module *Module, resource *Resource, name string)
 	if resource == nil {
 		return false
 	}
+	// Without a schema, nothing says that an attribute is not sensitive.
 	schema := s.schemaOf(resource)
-	return schema != nil && s.fields(module, resource, resource.Body, schema, name)
+	return schema == nil || s.TaintsField(module, resource.Body, resource.ForEach, schema, name)
 }
 
-func (s *Sensitivity) fields(module *Module, resource *Resource, body hcl.Body, schema *protocol.Block, name string) bool {
+// TaintsField reports whether anything in one field of a body is secret or draws on a secret. A
+// name that is not a field's stands for all of them.
+func (s *Sensitivity) TaintsField(module *Module, body hcl.Body, forEach hcl.Expression, schema *protocol.Block, name string) bool {
 	source := readBody(body, schema)
 	return slices.ContainsFunc(schema.Fields, func(field *protocol.Field) bool {
 		if schema.Field(name) != nil && field.Name != name {
 			return false
 		}
-		return field.Secret() || field.Nested.HoldsSecret() || s.Taints(module, expression(source.attributes[field.Name]), resource.ForEach) ||
+		return field.Secret() || field.Nested.HoldsSecret() || s.Taints(module, expression(source.attributes[field.Name]), forEach) ||
 			slices.ContainsFunc(source.blocks[field.Name], func(block nestedBlock) bool {
-				return s.Taints(module, block.forEach, resource.ForEach) || s.fields(module, resource, block.body, blockSchemaOf(field), "")
+				return s.Taints(module, block.forEach, forEach) || s.TaintsField(module, block.body, forEach, blockSchemaOf(field), "")
 			})
 	})
 }

@@ -8,16 +8,26 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
 // LoadPlan reads the copy of the configuration that a saved plan holds. The tree is nil if the
 // file is no plan, or an encrypted one.
 func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	archive, err := zip.OpenReader(file)
+	opened, err := textfile.OpenRegular(file)
 	if err != nil {
 		return nil, unreadablePlan(file, err)
 	}
-	defer func() { _ = archive.Close() }()
+	defer func() { _ = opened.Close() }()
+	info, err := opened.Stat()
+	if err != nil {
+		return nil, unreadablePlan(file, err)
+	}
+	archive, err := zip.NewReader(opened, info.Size())
+	if err != nil {
+		return nil, unreadablePlan(file, err)
+	}
 
 	var manifest []manifestEntry
 	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })

@@ -9,6 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // The engines' usual names.
@@ -79,7 +82,7 @@ func moduleOf(path string) string {
 
 // initialisedBy goes by the lock file, whose opening comment names the program that wrote it.
 func initialisedBy(invocation Invocation) string {
-	lock, _ := os.ReadFile(filepath.Join(invocation.Root, ".terraform.lock.hcl"))
+	lock, _ := textfile.ReadRegular(filepath.Join(invocation.Root, ".terraform.lock.hcl"), config.MaxFileSize>>20)
 	switch {
 	case bytes.Contains(lock, []byte(`"tofu init"`)), bytes.Contains(lock, []byte(`"registry.opentofu.org/`)):
 		return Tofu
@@ -97,4 +100,22 @@ func (e Engine) Name() string {
 		return Tofu
 	}
 	return Terraform
+}
+
+// Dialect is the engine's reading of the language.
+func (e Engine) Dialect() config.Dialect { return DialectOf(e.Name()) }
+
+// DialectOf takes an engine's name, in any case. Any name but Terraform's gives OpenTofu's dialect.
+func DialectOf(name string) config.Dialect {
+	if strings.EqualFold(name, Terraform) {
+		return config.Terraform
+	}
+	return config.OpenTofu
+}
+
+// IsWrapper reports whether the program is not an engine itself, but a script, a version manager
+// or anything else that starts one.
+func (e Engine) IsWrapper() bool {
+	module := moduleOf(e.Path)
+	return !strings.HasSuffix(module, "/opentofu") && !strings.HasSuffix(module, "/terraform")
 }

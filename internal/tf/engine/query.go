@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,23 +11,31 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 const (
-	queryLimit = time.Minute
+	queryLimit  = time.Minute
+	maxStateMiB = 1024
 	// queryGrace is how long a query's own children may keep its output open.
 	queryGrace = time.Second
 )
 
-// query runs a command that only reads, apart from the user's terminal, options and log.
-func (e Engine) query(ctx context.Context, env []string, args ...string) ([]byte, error) {
+// query runs a command that only reads, apart from the user's terminal, options and log. The
+// options go through the environment, as any user can read a command line.
+func (e Engine) query(ctx context.Context, in Invocation, options []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
 	command := exec.CommandContext(ctx, e.Path, args...)
-	command.WaitDelay = queryGrace
-	command.Env = append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		return strings.HasPrefix(entry, "TF_LOG") || strings.HasPrefix(entry, "TF_CLI_ARGS")
-	}), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
+	command.Dir, command.WaitDelay = in.StartDir, queryGrace
+	quoted := make([]string, len(options))
+	for i, option := range options {
+		quoted[i] = shellQuote(option)
+	}
+	command.Env = withoutLogsAndOptions(in.Env).With("TF_CLI_ARGS="+strings.Join(quoted, " "), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
 	stopWithParent(command)
 	output, err := command.Output()
 	if err != nil {
@@ -36,29 +45,46 @@ func (e Engine) query(ctx context.Context, env []string, args ...string) ([]byte
 	return output, nil
 }
 
+func withoutLogsAndOptions(env environ.Environ) environ.Environ {
+	return env.WithoutFunc(func(name string) bool {
+		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_CLI_ARGS")
+	})
+}
+
 // Version asks the engine for its version, such as "1.9.1". It is "" if the engine does not say.
 func (e Engine) Version(ctx context.Context) string {
-	output, _ := e.query(ctx, os.Environ(), "version")
+	output, _ := e.query(ctx, ParseArgs(nil), nil, "version")
 	if match := regexp.MustCompile(`(?m)^\w+ v(\d+\.\d+\.\S+)`).FindSubmatch(output); match != nil {
 		return string(match[1])
 	}
 	return ""
 }
 
-// PullState returns the state as the run left it. env is the run's own: with its providers
-// reattached, the engine does not hash them again.
-func (e Engine) PullState(ctx context.Context, invocation Invocation, env []string) ([]byte, error) {
-	if file := cmp.Or(invocation.Value("state-out"), invocation.Value("state")); file != "" {
-		return os.ReadFile(invocation.Resolve(file))
+// PullState returns the state as it is now. With the run's providers reattached in its
+// environment, the engine does not hash them again.
+func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
+	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
+		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
 	}
-	args := []string{"-chdir=" + invocation.Root, "state", "pull"}
+	var options []string
 	// OpenTofu lets variables configure the backend and the state's encryption.
 	if e.Name() == Tofu {
-		for _, flag := range invocation.Flags {
-			if flag.Name == "var" || flag.Name == "var-file" {
-				args = append(args, "-"+flag.Name+"="+flag.Value)
+		if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadAgain(name) }) {
+			return nil, errors.New("a variable file is a pipe, which the engine has emptied")
+		}
+		for _, flag := range in.Flags {
+			if flag.Name == "var" || flag.Name == "var-file" && in.canReadAgain(flag.Value) {
+				options = append(options, "-"+flag.Name+"="+flag.Value)
 			}
 		}
 	}
-	return e.query(ctx, env, args...)
+	return e.query(ctx, in, options, "-chdir="+in.Root, "state", "pull")
+}
+
+// canReadAgain reports whether a second engine would find in a file what the first did.
+func (i Invocation) canReadAgain(path string) bool {
+	info, err := os.Stat(i.Resolve(path))
+	// Such a name means another file in each process.
+	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
+	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }

@@ -1,11 +1,15 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
 // ReattachVariable points an engine at providers that are already running.
@@ -28,33 +32,53 @@ type Shims struct {
 	dir string
 }
 
-// WriteShims makes a new folder of shims in parent, where programs are known to be allowed to run.
-func (e Engine) WriteShims(parent string) (Shims, error) {
-	if strings.ContainsRune(parent, filepath.ListSeparator) {
-		return Shims{}, fmt.Errorf("%s cannot be put on PATH", parent)
+// WriteShims makes a new folder of shims, in the first of the parents where programs may run.
+// That is never below the root module, where fileset would see it.
+func (e Engine) WriteShims(in Invocation, parents ...string) (shims *Shims, err error) {
+	err = errors.New("there is no folder for them outside the root module")
+	for _, parent := range parents {
+		relative, relErr := filepath.Rel(in.Root, physical(parent))
+		if !filepath.IsAbs(parent) || relErr == nil && filepath.IsLocal(relative) || strings.ContainsRune(parent, filepath.ListSeparator) {
+			continue
+		}
+		if shims, err = e.writeShimsIn(parent, in.Env); err == nil {
+			break
+		}
+	}
+	return shims, err
+}
+
+func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
 	}
 	dir, err := os.MkdirTemp(parent, "tfwitness-shims-")
 	if err != nil {
-		return Shims{}, err
+		return nil, err
 	}
 	restore := "unset " + ReattachVariable
-	if users, set := os.LookupEnv(ReattachVariable); set {
+	if users, set := env.Lookup(ReattachVariable); set {
 		restore = ReattachVariable + "=" + shellQuote(users)
 	}
-	shims := Shims{dir}
-	for _, name := range e.namesOnPath() {
-		if err := os.WriteFile(filepath.Join(dir, name), fmt.Appendf(nil, shimScript, shellQuote(dir), restore), 0o700); err != nil {
+	shims := &Shims{dir}
+	for _, name := range e.namesOnPath(env) {
+		path := filepath.Join(dir, name)
+		if err = os.WriteFile(path, fmt.Appendf(nil, shimScript, shellQuote(dir), restore), 0o700); err == nil {
+			// This fails on a file system that is mounted with noexec.
+			_, err = exec.LookPath(path)
+		}
+		if err != nil {
 			shims.Remove()
-			return Shims{}, err
+			return nil, err
 		}
 	}
 	return shims, nil
 }
 
-func (e Engine) namesOnPath() []string {
+func (e Engine) namesOnPath(env environ.Environ) []string {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
 	var names []string
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if !entry.IsDir() && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry.Name(), prefix) }) {
@@ -67,10 +91,33 @@ func (e Engine) namesOnPath() []string {
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-// Env is the entry that puts the shims first on PATH.
-func (s Shims) Env() string {
-	return "PATH=" + s.dir + string(filepath.ListSeparator) + os.Getenv("PATH")
+func (s *Shims) prefix() string { return s.dir + string(filepath.ListSeparator) }
+
+// AddTo returns the environment with the shims first on PATH. Like the other methods, it takes
+// nil for no shims.
+func (s *Shims) AddTo(env environ.Environ) environ.Environ {
+	if s == nil {
+		return env
+	}
+	return env.With("PATH=" + s.prefix() + env.Get("PATH"))
+}
+
+// Lead reports whether the shims are first on the environment's PATH.
+func (s *Shims) Lead(env environ.Environ) bool {
+	return s != nil && strings.HasPrefix(env.Get("PATH"), s.prefix())
+}
+
+// TakeFrom returns the environment without the shims on PATH.
+func (s *Shims) TakeFrom(env environ.Environ) environ.Environ {
+	if s == nil || !strings.Contains(env.Get("PATH"), s.prefix()) {
+		return env
+	}
+	return env.With("PATH=" + strings.Replace(env.Get("PATH"), s.prefix(), "", 1))
 }
 
 // Remove deletes the shims.
-func (s Shims) Remove() { _ = os.RemoveAll(s.dir) }
+func (s *Shims) Remove() {
+	if s != nil {
+		_ = os.RemoveAll(s.dir)
+	}
+}

@@ -25,7 +25,7 @@ type lossView struct {
 	policy   redact.Policy
 	values   record.Values
 	fields   []*protocol.Field
-	site     site
+	location location
 	exposure redact.Exposure
 	trail    wire.Trail
 	// applied is false in a plan, where the loss is yet to happen.
@@ -40,13 +40,13 @@ func (d *Describer) Loss(loss fault.Loss, applied bool) (finding.Finding, error)
 	}
 	from := d.Origins.Of(loss.Call)
 	v := lossView{Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), applied: applied}
-	v.site = d.locate(from, values, loss.Path)
-	v.exposure = v.judge(from)
-	if d.Wire != nil && !loss.InPlan() {
-		v.trail = d.Wire.Follow(wire.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}, d.Attributor)
+	v.location = d.locate(from, values, loss.Path)
+	v.exposure = v.exposureOf(from)
+	if d.Traffic != nil && !loss.InPlan {
+		v.trail = d.Traffic.Follow(wire.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}, d.Attributor)
 	}
 
-	f := begin(loss.Kind, from, loss.Call.Instance.Provider)
+	f := newFinding(loss.Kind, from, loss.Call.Instance.Provider)
 	f.Path = v.pathText()
 	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), f.Path)
 	f.Summary, f.Detail = v.summary(f.Path), v.detail()
@@ -54,6 +54,7 @@ func (d *Describer) Loss(loss fault.Loss, applied bool) (finding.Finding, error)
 		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", loss.Call.Type)
 	}
 	f.LostBy, f.Replaces = v.trail.LostBy, loss.Replaces
+	f.Severity = cmp.Or(loss.Severity, f.Severity)
 	if loss.Replaces {
 		f.Severity = finding.Error
 	}
@@ -61,12 +62,12 @@ func (d *Describer) Loss(loss fault.Loss, applied bool) (finding.Finding, error)
 		written, stored := v.show(loss.Written), v.showStored(loss.Stored)
 		f.Wrote, f.Got, f.Trail = written.JSON, stored.JSON, v.stages(written, stored)
 	}
-	if v.site.block != nil {
-		at := v.site.Range
+	if v.location.block != nil {
+		at := v.location.Range
 		if loss.Missing != nil {
 			at = d.locate(from, values, compare.Extend(loss.Path, loss.Missing)).Range
 		}
-		d.place(&f, *v.site.block, at, !v.mayShareLineWithSecret())
+		d.place(&f, *v.location.block, at, !v.mayShareLineWithSecret())
 	}
 	return f, nil
 }
@@ -80,12 +81,13 @@ func (v lossView) mayShareLineWithSecret() bool {
 	return v.inSecretField() || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
 }
 
-func (v lossView) judge(from origin.Origin) redact.Exposure {
-	marked := slices.ContainsFunc(from.Sensitive, func(path cty.Path) bool { return compare.Overlaps(path, v.Path) })
+// exposureOf returns what is known of where the written value came from.
+func (v lossView) exposureOf(from origin.Origin) redact.Exposure {
+	marked := compare.OverlapsAny(v.Path, from.Sensitive)
 	switch {
-	case v.inSecretField() || v.site.tainted || marked:
+	case v.inSecretField() || v.location.tainted || marked:
 		return redact.Sensitive
-	case v.site.Literal:
+	case v.location.Literal:
 		return redact.Literal
 	default:
 		return redact.Uncertain
@@ -106,7 +108,7 @@ func (v lossView) pathText() string {
 			text.WriteString("." + key.AsString())
 			t = t.AttributeType(key.AsString())
 			continue
-		case v.inSecretField() || i >= v.site.Steps && !v.policy.Allows(v.exposure) || v.policy.Secrets.Holds(key.AsString()):
+		case v.inSecretField() || i >= v.location.Steps && !v.policy.Allows(v.exposure) || v.policy.Secrets.HoldsWhole(key.AsString()):
 			return strings.TrimPrefix(text.String(), ".")
 		case !t.IsMapType() && hclsyntax.ValidIdentifier(key.AsString()):
 			text.WriteString("." + key.AsString())
@@ -127,7 +129,7 @@ func (v lossView) show(value cty.Value) redact.Shown {
 		return v.policy.Show(value, v.exposure, "element")
 	}
 	switch last := v.fields[len(v.fields)-1]; {
-	case v.site.IsBlock || last.IsBlock:
+	case v.location.IsBlock || last.IsBlock:
 		return redact.Count(value, "block")
 	case last.Nested.HoldsSecret():
 		return redact.Count(value, "element")
@@ -136,51 +138,61 @@ func (v lossView) show(value cty.Value) redact.Shown {
 	}
 }
 
-// showStored does not print the old value, whose source is no longer there to vouch for it.
+// showStored shows what a provider or an API made of the written value. It never prints the value
+// from before the run, even under --show-values: that may have been a secret whose mark is gone now.
 func (v lossView) showStored(value cty.Value) redact.Shown {
-	if v.exposure == redact.Literal && v.KeptOld {
-		v.exposure = redact.Uncertain
+	isOld := !compare.IsEmpty(value) && value.Type() != cty.Bool && v.exposure != redact.Sensitive &&
+		(v.KeptOld && compare.Alike(value, v.Stored) || v.Call.RPC == protocol.Apply && v.sharesOldValue(value))
+	if isOld {
+		return redact.Shown{Text: oldValue}
 	}
-	shown := v.show(value)
-	if v.KeptOld && shown.JSON == nil && compare.Present(value) && compare.Alike(value, v.Stored) {
-		shown.Text = "the old value"
+	if v.exposure == redact.Literal {
+		v.exposure = redact.FromLiteral
 	}
-	return shown
+	return v.show(value)
+}
+
+const oldValue = "the old value"
+
+// sharesOldValue reports whether a value is the one from before the run, and is not what is written now.
+func (v lossView) sharesOldValue(value cty.Value) bool {
+	old := compare.Follow(v.values.Prior, v.Path)
+	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
 func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
-	if v.InPlan() && !v.applied {
+	if v.InPlan && !v.applied {
 		return []finding.Stage{{Name: "written", Value: written.Text}, {Name: "planned", Value: stored.Text}}
 	}
 	stages := []finding.Stage{{Name: "written", Value: written.Text}}
 	if v.trail.NoWrite {
 		stages = append(stages, finding.Stage{Name: "sent", Value: "(no request)"})
 	}
-	for i, sighting := range []wire.FieldMatch{v.trail.Sent, v.trail.Answered} {
-		if sighting.Presence == wire.Unclear {
+	for i, match := range []wire.FieldMatch{v.trail.Sent, v.trail.Answered} {
+		if match.Presence == wire.Unclear {
 			continue
 		}
-		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.sightingText(sighting, written)}
-		if i == 0 || sighting.Exchange != v.trail.Sent.Exchange {
-			stage.Via = v.policy.Secrets.Scrub(sighting.Exchange.Name())
+		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.matchText(match, written)}
+		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
+			stage.Via = v.policy.Secrets.ScrubRequest(match.Exchange.Name())
 		}
 		stages = append(stages, stage)
 	}
 	return append(stages, finding.Stage{Name: "stored", Value: stored.Text})
 }
 
-func (v lossView) sightingText(sighting wire.FieldMatch, written redact.Shown) string {
+func (v lossView) matchText(match wire.FieldMatch, written redact.Shown) string {
 	switch {
-	case sighting.Presence == wire.Absent:
+	case match.Presence == wire.Absent:
 		return "(absent)"
-	case sighting.Presence == wire.Same && written.JSON != nil:
+	case match.Presence == wire.Same && written.JSON != nil:
 		return written.Text
-	case sighting.Presence == wire.Same:
+	case match.Presence == wire.Same:
 		return "(as written)"
-	case sighting.Value.IsNull():
+	case match.Value.IsNull():
 		return "(another value)"
 	}
-	if shown := v.showStored(sighting.Value); shown.JSON != nil || v.KeptOld && compare.Equal(sighting.Value, v.Stored) {
+	if shown := v.showStored(match.Value); shown.JSON != nil || shown.Text == oldValue {
 		return shown.Text
 	}
 	return "(another value)"

@@ -30,7 +30,7 @@ func (d *Describer) Warnings(warnings []wire.Warning) []finding.Finding {
 		tied[i].Warning, tied[i].fromApply = warning, warning.Exchange.Writes()
 		for _, call := range d.Attributor.Owners(warning.Exchange) {
 			if call.RPC != protocol.Configure {
-				d.Learn(call)
+				d.Secrets.AddDescribed(call)
 				tied[i].from = origin.Merge(tied[i].from, d.Origins.Of(call))
 				tied[i].fromApply = tied[i].fromApply && call.RPC == protocol.Apply
 			}
@@ -85,7 +85,7 @@ func (w tiedWarning) isNews(told map[string]bool) bool {
 
 func (d *Describer) warning(w tiedWarning) finding.Finding {
 	provider := w.Exchange.Instance.Provider
-	f := begin(finding.APIWarning, w.from, provider)
+	f := newFinding(finding.APIWarning, w.from, provider)
 	f.Summary = "The API warned, and the " + provider.Type() + " provider kept quiet"
 	if f.Detail = d.Policy.Secrets.Scrub(w.Text); len(f.Detail) > maxWarning {
 		f.Detail = strings.ToValidUTF8(f.Detail[:maxWarning], "") + "…"

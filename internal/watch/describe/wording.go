@@ -1,58 +1,27 @@
 package describe
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/traffic/wire"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-)
-
-const (
-	showsAgain = " Every later plan will show this change again."
-	showsNever = " No plan will show this."
 )
 
 func (v lossView) summary(path string) string {
-	effect := " did not take effect"
+	effect := "did not take effect"
 	if !v.applied {
-		effect = " will not take effect"
+		effect = "will not take effect"
 	}
-	switch {
-	case v.Cause == fault.Vanished:
-		return "The resource is gone"
-	case path == "":
-		return "The resource never settles"
-	case v.Cause == fault.Removed:
-		return "Removing " + path + effect
-	case v.Cause == fault.Emptied:
-		return "Emptying " + path + effect
-	case v.Cause == fault.Rounded:
-		return "A number in " + path + " is altered"
-	case v.Kind == finding.PerpetualDiff:
-		return path + " never settles"
-	default:
-		return path + effect
-	}
+	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect).Replace(v.Summary)
 }
 
 func (v lossView) detail() string {
-	switch v.Cause {
-	case fault.Vanished:
-		return "When it is read back, the provider finds no such resource. The next plan will create it again."
-	case fault.Recomputed:
-		return "The provider plans a new computed value although nothing has changed." + showsAgain
-	case fault.Reordered:
-		return "The same elements are read back in another order." + showsAgain
-	case fault.Emptied:
-		return "The provider takes the empty value to mean no change, so the old value stays in force." + showsNever
-	case fault.Removed:
-		return "The previous apply set this. The provider takes its absence to mean no change, so the old value stays in force." + showsNever +
-			" If that value is the API's default, or you only meant to stop managing it, nothing is wrong."
-	case fault.Rounded:
-		return "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string." + showsNever
-	case fault.Differs:
+	if v.Detail != "" {
+		return v.Detail
 	}
-	return v.whoLostIt() + showsAgain
+	return v.whoLostIt() + " Every later plan will show this change again."
 }
 
 func (v lossView) whoLostIt() string {

@@ -1,3 +1,7 @@
+// Package fault holds what the judges of a run hand to package describe: values that did not take
+// effect, and resources that could not be verified. Nothing here is redacted yet.
+//
+// It may import provider/record and finding.
 package fault
 
 import (
@@ -7,37 +11,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Cause says how a loss came to light, which decides how it is explained.
-type Cause int
+// Cause is how a loss is put into words. Each is declared beside the code that finds it.
+type Cause struct {
+	// Summary may hold {path}, and {effect} for "did not take effect" or, in a plan, "will not".
+	Summary string
+	// Detail is empty where the exchanges with the API are to say who lost the value.
+	Detail string
+	// InPlan is set for a loss that shows in a plan, and not by reading the resource back.
+	InPlan bool
+	// Severity is a warning unless set.
+	Severity finding.Severity
+}
 
-// The causes. The last three are seen in a plan, the others after reading a resource back.
-const (
-	// Differs is a value that reads back as another.
-	Differs Cause = iota
-	// Reordered is a list that reads back in another order.
-	Reordered
-	// Recomputed is a value that the provider plans as unknown every time.
-	Recomputed
-	// Vanished is a whole resource that no longer exists.
-	Vanished
-	// Emptied is an argument written as empty whose old value the provider keeps.
-	Emptied
-	// Removed is an argument no longer written whose old value the provider keeps.
-	Removed
-	// Rounded is a number that the provider alters while planning.
-	Rounded
-)
-
-// Loss is a value that did not take effect. It holds raw values, so it must be redacted before
-// anyone sees it.
+// Loss is a value that did not take effect.
 type Loss struct {
 	// Call applied or planned the resource.
 	Call *record.Call
 	// Reread is the read that confirmed the loss, or nil.
 	Reread *record.Call
 
-	Kind  finding.Kind
-	Cause Cause
+	Kind finding.Kind
+	Cause
 	// Path leads to the value. A step into a set has the element as its key.
 	Path cty.Path
 	// Missing leads on from Path to the first element of a collection that was lost, or is nil.
@@ -50,5 +44,8 @@ type Loss struct {
 	Replaces bool
 }
 
-// InPlan reports whether the loss was seen in a plan rather than by reading back.
-func (l Loss) InPlan() bool { return l.Cause >= Emptied }
+// Gap is a resource that was not verified. Reason may quote a provider.
+type Gap struct {
+	Call   *record.Call
+	Reason error
+}

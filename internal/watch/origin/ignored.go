@@ -13,10 +13,10 @@ import (
 // of several blocks that is, and they differ, it returns the paths of them all, and is not certain.
 // It pulls the state only when the source alone cannot settle it.
 func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty.Path, certain bool) {
-	if paths, certain = ignoredBy(r.blocksOf(call)); certain {
+	if paths, certain = ignoredBy(r.BlocksOf(call)); certain {
 		return paths, true
 	}
-	if paths, certain = ignoredBy(r.makers(call, values)); certain {
+	if paths, certain = ignoredBy(r.possibleBlocks(call, values)); certain {
 		return paths, true
 	}
 	return ignoredBy(r.Of(call).Blocks)
@@ -24,7 +24,7 @@ func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty
 
 // EverIgnored returns the paths that any block of the call's type ignores.
 func (r *Resolver) EverIgnored(call *record.Call) []cty.Path {
-	paths, _ := ignoredBy(r.blocksOf(call))
+	paths, _ := ignoredBy(r.BlocksOf(call))
 	return paths
 }
 

@@ -1,5 +1,7 @@
 // Package origin finds which resource a call was about. RPCs carry no address, so it goes by the
 // state and by the source, and never guesses.
+//
+// It may import tf and provider.
 package origin
 
 import (
@@ -39,6 +41,8 @@ type Origin struct {
 	Blocks []Block
 	// Sensitive are the paths that the state marks.
 	Sensitive []cty.Path
+	// InState is set when the addresses come from the state, and Tainted when it marks one of them.
+	InState, Tainted bool
 }
 
 // Address is the resource's address, or "" if that is not known.
@@ -118,7 +122,7 @@ func (r *Resolver) resolve(call *record.Call) Origin {
 	var origin Origin
 	// What is being destroyed or only refreshed may no longer have a block at all.
 	if !call.Destroys() {
-		origin.Blocks = r.makers(call, values)
+		origin.Blocks = r.possibleBlocks(call, values)
 	}
 	for _, block := range origin.Blocks {
 		origin.Addresses = append(origin.Addresses, block.FullAddress())
@@ -126,13 +130,14 @@ func (r *Resolver) resolve(call *record.Call) Origin {
 	return origin
 }
 
-func (r *Resolver) blocksOf(call *record.Call) []Block {
+// BlocksOf returns every block of a call's type.
+func (r *Resolver) BlocksOf(call *record.Call) []Block {
 	return r.blocks[typeKey{call.Mode(), call.Type}]
 }
 
-// makers returns the blocks whose source could have given the call's configuration.
-func (r *Resolver) makers(call *record.Call, values record.Values) []Block {
-	blocks := r.blocksOf(call)
+// possibleBlocks returns the blocks whose source could have given the call's configuration.
+func (r *Resolver) possibleBlocks(call *record.Call, values record.Values) []Block {
+	blocks := r.BlocksOf(call)
 	if values.Schema == nil || len(blocks) == 1 {
 		return blocks
 	}
@@ -156,7 +161,7 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 		return Origin{}
 	}
 	blockOf := func(entry *stored) int {
-		return slices.IndexFunc(r.blocksOf(call), func(b Block) bool { return b.Module.Key == entry.module && b.Address() == entry.resource })
+		return slices.IndexFunc(r.BlocksOf(call), func(b Block) bool { return b.Module.Key == entry.module && b.Address() == entry.resource })
 	}
 	entries := r.state().withKey(call.Type, values.Schema, object)
 	if len(entries) > 1 {
@@ -164,7 +169,7 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	}
 	if len(entries) > 1 {
 		entries = narrow(entries, func(entry *stored) bool {
-			return blockOf(entry) >= 0 && r.blocksOf(call)[blockOf(entry)].CouldMake(values.Schema, values.Config)
+			return blockOf(entry) >= 0 && r.BlocksOf(call)[blockOf(entry)].CouldMake(values.Schema, values.Config)
 		})
 	}
 	var origin Origin
@@ -175,8 +180,9 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 			return Origin{}
 		}
 		origin.Addresses, origin.Sensitive = append(origin.Addresses, entry.address), append(origin.Sensitive, entry.sensitive...)
-		if i >= 0 && !slices.Contains(origin.Blocks, r.blocksOf(call)[i]) {
-			origin.Blocks = append(origin.Blocks, r.blocksOf(call)[i])
+		origin.InState, origin.Tainted = true, origin.Tainted || entry.tainted
+		if i >= 0 && !slices.Contains(origin.Blocks, r.BlocksOf(call)[i]) {
+			origin.Blocks = append(origin.Blocks, r.BlocksOf(call)[i])
 		}
 	}
 	return origin

@@ -21,6 +21,7 @@ type stored struct {
 	module, resource string
 	attributes       json.RawMessage
 	sensitive        []cty.Path
+	tainted          bool
 	// value is decoded on first use.
 	value cty.Value
 }
@@ -36,7 +37,7 @@ type stateFile struct {
 		Module, Mode, Type, Name string
 		Instances                []struct {
 			IndexKey   json.RawMessage `json:"index_key"`
-			Deposed    string
+			Status     string
 			Attributes json.RawMessage
 			Sensitive  [][]stateStep `json:"sensitive_attributes"`
 		}
@@ -63,7 +64,7 @@ func parseState(text []byte) *state {
 		for _, instance := range resource.Instances {
 			entry := &stored{
 				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
-				module:  module, resource: local, attributes: instance.Attributes,
+				module:  module, resource: local, attributes: instance.Attributes, tainted: instance.Status == "tainted",
 			}
 			for _, steps := range instance.Sensitive {
 				entry.sensitive = append(entry.sensitive, statePath(steps))

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -12,82 +11,89 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 )
 
-// instance is one provider instance of the engine.
+// instance is one provider instance of the engine, which opens a connection for each. It uses its
+// pool's shared process until it is configured, and then has one of its own.
 //
-// A reattached engine never says that it is done with an instance, so an apply would end with the
-// processes of its plan still running. Instead a process is retired when a later instance gets the
-// same configuration, which marks a new walk of the graph. If that guess is ever wrong, the
-// instance gets a new process, configured as before.
+// Its process is retired once the engine seems to be done with it (see Group). If it is used after
+// all, it gets a new process, configured as before.
 type instance struct {
-	pool   *pool
+	pool   *Pool
 	opened time.Time
 
 	mu sync.Mutex
 	// configure is the Configure request, or nil while the instance uses the shared process.
 	configure []byte
 	own       Backend
-	busy      int
-	lastUsed  time.Time
-	planned   bool
-	// pinned is set once the process holds something that a new one would lack.
-	pinned bool
+	// successor is the instance that took over this one's provider block in a later walk, if known.
+	successor *instance
+	callsOpen int
+	// ephemeralsOpen counts the ephemeral resources that only this process can renew and close.
+	ephemeralsOpen int
+	lastUsed       time.Time
+	// worked is set by the first call after Configure, and applied by the first apply.
+	worked, applied bool
 }
 
-func (p *pool) newInstance() *instance { return &instance{pool: p, opened: time.Now()} }
-
-// use runs one call against the instance's process.
+// use runs one call of the engine against the instance's process.
 func (i *instance) use(ctx context.Context, rpc protocol.RPC, request []byte, call func(Backend) error) error {
-	backend, err := i.acquire(ctx, rpc, request)
+	backend, restarted, err := i.acquire(ctx, rpc, request)
 	if err != nil || backend == nil {
 		return err
 	}
-	defer func() {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		i.busy--
-		i.lastUsed = time.Now()
-	}()
-	if rpc == protocol.Configure {
-		for _, earlier := range i.pool.enrol(i) {
-			if earlier != i && earlier.retireFor(request, i.opened, backend) {
-				break
-			}
-		}
+	defer i.release()
+	if restarted {
+		i.pool.group.enrol(i)
 	}
+	i.pool.group.beforeCall(i, rpc, request)
 	return call(backend)
 }
 
 // acquire returns nil for a request to stop when there is no process to stop.
-func (i *instance) acquire(ctx context.Context, rpc protocol.RPC, request []byte) (backend Backend, err error) {
+func (i *instance) acquire(ctx context.Context, rpc protocol.RPC, request []byte) (backend Backend, restarted bool, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	switch {
 	case i.own != nil:
 		backend = i.own
 	case rpc == protocol.Configure:
-		backend, err = i.pool.next(true).wait(ctx)
+		backend, err = i.pool.takeShared().wait(ctx)
 		i.own = backend
 	case i.configure == nil:
-		backend, err = i.pool.next(false).wait(ctx)
+		backend, err = i.pool.startShared().wait(ctx)
 	case rpc == protocol.Stop:
-		return nil, nil
+		return nil, false, nil
 	default:
-		backend, err = i.revive(ctx)
+		backend, err = i.restart(ctx)
+		restarted = true
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	if rpc == protocol.Configure {
+	i.callsOpen++
+	i.worked = i.configure != nil
+	switch rpc {
+	case protocol.Configure:
 		i.configure = request
+	case protocol.Apply:
+		i.applied = true
+	case protocol.OpenEphemeral:
+		i.ephemeralsOpen++
+	case protocol.CloseEphemeral:
+		i.ephemeralsOpen--
 	}
-	i.busy++
-	i.planned = i.planned || rpc == protocol.Plan
-	i.pinned = i.pinned || rpc == protocol.Apply || rpc == protocol.OpenEphemeral || rpc == protocol.Other && i.own != nil
-	return backend, nil
+	return backend, restarted, nil
 }
 
-func (i *instance) revive(ctx context.Context) (Backend, error) {
-	backend, err := i.pool.next(true).wait(ctx)
+func (i *instance) release() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.callsOpen--
+	i.lastUsed = time.Now()
+}
+
+// restart gives a retired instance a new process. The caller holds the lock.
+func (i *instance) restart(ctx context.Context) (Backend, error) {
+	backend, err := i.pool.takeShared().wait(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -100,22 +106,46 @@ func (i *instance) revive(ctx context.Context) (Backend, error) {
 		err = protocol.FirstError(response.GetDiagnostics())
 	}
 	if err != nil {
+		backend.Stop()
 		return nil, err
 	}
-	i.own, i.pinned = backend, true
+	i.own = backend
 	return backend, nil
 }
 
-func (i *instance) retireFor(configure []byte, successorOpened time.Time, successor Backend) bool {
-	// An instance that holds its lock is waiting for a process, and so is not done.
+// resume returns a process with the instance's configuration, for calls of our own after it was retired.
+func (i *instance) resume(ctx context.Context) (Backend, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	switch {
+	case i.own != nil:
+		return i.own, nil
+	case i.successor != nil:
+		return i.successor.resume(ctx)
+	default:
+		return i.restart(ctx)
+	}
+}
+
+// usage is what is known of an instance that the engine may be done with.
+type usage struct {
+	configure       []byte
+	lastUsed        time.Time
+	worked, applied bool
+}
+
+// retireIf ends the instance's process, and waits for that, if it is idle and isDone agrees.
+// successor may be nil. It returns whether it did so, and when the instance was last used.
+func (i *instance) retireIf(isDone func(usage) bool, successor *instance) (retired bool, lastUsed time.Time) {
+	// An instance that holds its lock is waiting for a process, and so is not idle.
 	if !i.mu.TryLock() {
-		return false
+		return false, time.Time{}
 	}
 	defer i.mu.Unlock()
-	if i.own == nil || i.pinned || !i.planned || i.busy > 0 || i.lastUsed.After(successorOpened) || !bytes.Equal(i.configure, configure) {
-		return false
+	if i.own == nil || i.callsOpen > 0 || i.ephemeralsOpen > 0 || !isDone(usage{i.configure, i.lastUsed, i.worked, i.applied}) {
+		return false, time.Time{}
 	}
-	go i.own.Retire(successor)
-	i.own = nil
-	return true
+	i.own.Retire(i.resume)
+	i.own, i.successor = nil, successor
+	return true, i.lastUsed
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
 )
 
 var errClosed = errors.New("the run is over")
@@ -34,20 +36,20 @@ func (p *process) dead() bool {
 	}
 }
 
-// pool holds a provider's processes. One is shared by all instances that are not configured yet,
-// and becomes the own process of the next that is.
-type pool struct {
+// Pool holds a provider's processes for one engine process. One is shared by all instances that
+// are not configured yet, and becomes the own process of the next that is.
+type Pool struct {
+	group    *Group
 	provider Provider
 
-	mu         sync.Mutex
-	shared     *process
-	all        []*process
-	configured []*instance
-	closed     bool
+	mu     sync.Mutex
+	shared *process
+	all    []*process
+	closed bool
 }
 
-func newPool(provider Provider, first Backend) *pool {
-	p := &pool{provider: provider}
+func newPool(group *Group, provider Provider, first Backend) *Pool {
+	p := &Pool{group: group, provider: provider}
 	if first != nil {
 		p.shared = &process{ready: make(chan struct{}), backend: first}
 		close(p.shared.ready)
@@ -56,39 +58,43 @@ func newPool(provider Provider, first Backend) *pool {
 	return p
 }
 
-func (p *pool) startAhead() { p.next(false) }
+// StartAhead starts a process for the next provider instance, unless one is waiting already.
+func (p *Pool) StartAhead() { p.startShared() }
 
-// next returns the shared process, which it starts if need be. With take, it is shared no longer.
-func (p *pool) next(take bool) *process {
+// startShared returns the shared process, which it starts if need be.
+func (p *Pool) startShared() *process {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.sharedLocked()
+}
+
+// takeShared returns the shared process, which is then shared no longer.
+func (p *Pool) takeShared() *process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	taken := p.sharedLocked()
+	p.shared = nil
+	return taken
+}
+
+func (p *Pool) sharedLocked() *process {
 	if p.shared == nil || p.shared.dead() {
 		started, closed := &process{ready: make(chan struct{}), err: errClosed}, p.closed
 		p.shared, p.all = started, append(p.all, started)
 		go func() {
 			defer close(started.ready)
 			if !closed {
-				started.backend, started.err = p.provider.Start()
+				started.err = parallel.Guard(func() (err error) {
+					started.backend, err = p.provider.Start()
+					return err
+				})
 			}
 		}()
 	}
-	shared := p.shared
-	if take {
-		p.shared = nil
-	}
-	return shared
+	return p.shared
 }
 
-// enrol notes a configured instance, and returns those before it.
-func (p *pool) enrol(newcomer *instance) []*instance {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	earlier := slices.Clone(p.configured)
-	p.configured = append(p.configured, newcomer)
-	return earlier
-}
-
-func (p *pool) stop() {
+func (p *Pool) stop() {
 	p.mu.Lock()
 	p.closed = true
 	all := slices.Clone(p.all)

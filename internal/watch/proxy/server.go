@@ -1,5 +1,7 @@
 // Package proxy serves one provider to the engine, and passes its calls to real provider processes
-// as raw frames.
+// as raw frames. It knows nothing of what the frames say.
+//
+// It may import base and provider/protocol.
 package proxy
 
 import (
@@ -13,86 +15,106 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
 
+	"github.com/tfwitness/tfwitness/internal/base/peer"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 // streamWorkers spares each call the growing of a fresh goroutine's stack. More calls than this
 // at once still get their own.
-const streamWorkers = 16
+const streamWorkers = 48
 
 // Backend is a running provider process.
 type Backend interface {
 	protocol.Caller
 	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
 	Exited() bool
-	// Retire stops the process. The successor was given the same configuration.
-	Retire(successor Backend)
+	// Retire stops the process. From then on, resume gives one with the same configuration.
+	Retire(resume func(context.Context) (Backend, error))
 	Stop()
 }
 
 // Provider is a provider package that can be started any number of times.
 type Provider interface {
-	Version() protocol.Version
 	// Schema is the answer to every GetSchema call.
 	Schema() ([]byte, error)
 	Start() (Backend, error)
+	// Blocks is the most instances that one walk of the graph can configure, or 0 if that is not known.
+	Blocks() int
+	// SameBlock reports whether two Configure requests may be those of one provider block, in the
+	// plan and in the apply.
+	SameBlock(earlier, later []byte) bool
 }
 
-// Server is the engine's view of one provider.
+// Router returns the pool that serves an engine process. Its error is shown by that engine.
+type Router func(pid int) (*Pool, error)
+
+// Server is the engines' view of one provider.
 type Server struct {
-	provider Provider
-	pool     *pool
-	grpc     *grpc.Server
+	// Address is a Unix socket's.
+	Address net.Addr
+
+	version     protocol.Version
+	connections *connections
+	grpc        *grpc.Server
 }
 
-// Serve answers on the listener until Close. first, if not nil, is a process that is already running.
-func Serve(listener net.Listener, provider Provider, first Backend) *Server {
-	s := &Server{provider: provider, pool: newPool(provider, first)}
+// Serve answers on a new socket until Close.
+func Serve(version protocol.Version, route Router) (*Server, error) {
+	listener, err := net.Listen("unix", peer.NewSocketName())
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Address: listener.Addr(), version: version, connections: newConnections(route)}
 	s.grpc = grpc.NewServer(
 		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handle),
-		grpc.StatsHandler(connections{s.pool}),
+		grpc.StatsHandler(s.connections),
 		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.MaxSendMsgSize(math.MaxInt32),
 		grpc.InitialWindowSize(protocol.Window), grpc.InitialConnWindowSize(protocol.Window),
 		grpc.NumStreamWorkers(streamWorkers),
 	)
-	go func() { _ = s.grpc.Serve(listener) }()
-	return s
+	go func() { _ = s.grpc.Serve(peerListener{listener}) }()
+	return s, nil
 }
 
-// StartAhead starts a process for the next provider instance, unless one is waiting already.
-func (s *Server) StartAhead() { s.pool.startAhead() }
+// Wait returns when no engine that was served is connected any more.
+func (s *Server) Wait() { s.connections.wait() }
 
-// Close stops serving and ends every process.
-func (s *Server) Close() {
-	s.grpc.Stop()
-	s.pool.stop()
-}
+// Close stops serving. The processes belong to their groups.
+func (s *Server) Close() { s.grpc.Stop() }
 
 func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	method, _ := grpc.MethodFromServerStream(stream)
-	if strings.HasPrefix(method, "/plugin.") {
-		// go-plugin's own services belong to whoever started the process.
+	ctx := stream.Context()
+	switch {
+	case method == "/plugin.GRPCBroker/StartStream":
+		// A real provider keeps this stream open. Without one, gRPC drops a connection after half
+		// an hour of quiet, and the engine would come back as an instance that was never configured.
+		<-ctx.Done()
+		return nil
+	case strings.HasPrefix(method, "/plugin."):
+		// go-plugin's other services belong to whoever started the process.
 		return status.Error(codes.Unimplemented, "unknown service")
 	}
-	ctx := stream.Context()
 	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
 		ctx = metadata.NewOutgoingContext(ctx, incoming)
 	}
-	instance := ctx.Value(instanceKey{}).(*instance)
-	rpc := s.provider.Version().Identify(method)
+	instance, err := instanceOf(ctx)
+	if err != nil {
+		return err
+	}
+	rpc := s.version.Identify(method)
 	if rpc == protocol.Other {
 		return instance.use(ctx, rpc, nil, func(backend Backend) error { return splice(ctx, stream, backend, method) })
 	}
 
 	var request, response []byte
-	err := stream.RecvMsg(&request)
+	err = stream.RecvMsg(&request)
 	switch {
 	case err != nil:
 	case rpc == protocol.GetSchema:
-		response, err = s.provider.Schema()
+		response, err = instance.pool.provider.Schema()
 	default:
 		err = instance.use(ctx, rpc, request, func(backend Backend) (err error) {
 			response, err = backend.Call(ctx, rpc, request)
@@ -139,15 +161,3 @@ func copyFrames(to, from frameStream) error {
 		}
 	}
 }
-
-type instanceKey struct{}
-
-// connections gives each connection an instance: the engine opens one for every provider instance.
-type connections struct{ pool *pool }
-
-func (c connections) TagConn(ctx context.Context, _ *stats.ConnTagInfo) context.Context {
-	return context.WithValue(ctx, instanceKey{}, c.pool.newInstance())
-}
-func (connections) HandleConn(context.Context, stats.ConnStats)                     {}
-func (connections) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context { return ctx }
-func (connections) HandleRPC(context.Context, stats.RPCStats)                       {}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -31,11 +32,11 @@ func TestMain(m *testing.M) {
 
 var bothWays = &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}
 
-func dial(t *testing.T, listener net.Listener) *grpc.ClientConn {
+func dial(t *testing.T, address net.Addr) *grpc.ClientConn {
 	t.Helper()
 	conn, err := grpc.NewClient("passthrough:local", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(protocol.RawCodec{})),
-		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return net.Dial("unix", listener.Addr().String()) }))
+		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return net.Dial("unix", address.String()) }))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +46,8 @@ func dial(t *testing.T, listener net.Listener) *grpc.ClientConn {
 
 // echoProvider's processes answer every frame with the same bytes, over real gRPC.
 type echoProvider struct {
-	conn *grpc.ClientConn
+	conn   *grpc.ClientConn
+	blocks int
 
 	mu      sync.Mutex
 	started []*echoProcess
@@ -58,10 +60,16 @@ type echoProcess struct {
 	// config is the last Configure request, and calls counts the others.
 	config atomic.Pointer[string]
 	calls  atomic.Int64
+	resume func(context.Context) (proxy.Backend, error)
 }
 
-func (*echoProvider) Version() protocol.Version { return protocol.V6 }
-func (*echoProvider) Schema() ([]byte, error)   { return []byte("schema"), nil }
+func (p *echoProvider) Blocks() int { return p.blocks }
+
+// SameBlock takes "?" for a configuration that was unknown in the plan.
+func (*echoProvider) SameBlock(earlier, later []byte) bool {
+	return string(earlier) == "?" || bytes.Equal(earlier, later)
+}
+func (*echoProvider) Schema() ([]byte, error) { return []byte("schema"), nil }
 
 func (p *echoProvider) Start() (proxy.Backend, error) {
 	p.mu.Lock()
@@ -89,8 +97,13 @@ func (p *echoProcess) Call(ctx context.Context, rpc protocol.RPC, request []byte
 func (p *echoProcess) Stream(ctx context.Context, method string) (grpc.ClientStream, error) {
 	return p.conn.NewStream(ctx, bothWays, method)
 }
-func (p *echoProcess) Retire(proxy.Backend) { p.Stop() }
-func (p *echoProcess) Stop()                { p.stop.Do(func() { close(p.stopped) }) }
+
+func (p *echoProcess) Retire(resume func(context.Context) (proxy.Backend, error)) {
+	p.resume = resume
+	p.Stop()
+}
+
+func (p *echoProcess) Stop() { p.stop.Do(func() { close(p.stopped) }) }
 
 func (p *echoProcess) Exited() bool {
 	select {
@@ -116,23 +129,24 @@ func echo(_ any, stream grpc.ServerStream) error {
 	}
 }
 
-// serve starts a proxy whose gate admits the process `child` and its descendants.
-func serve(t *testing.T, child int) (*echoProvider, *proxy.Server, net.Listener) {
+// serve starts a proxy for a provider with the given number of provider blocks.
+func serve(t *testing.T, group *proxy.Group, blocks int) (*echoProvider, net.Addr) {
 	t.Helper()
-	behind, behindErr := net.Listen("unix", peer.NewSocketName())
-	gate := proxy.NewGate()
-	gate.Open(child)
-	listener, err := gate.Listen()
-	if err := errors.Join(behindErr, err); err != nil {
+	behind, err := net.Listen("unix", peer.NewSocketName())
+	if err != nil {
 		t.Fatal(err)
 	}
 	echoes := grpc.NewServer(grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(echo))
 	go func() { _ = echoes.Serve(behind) }()
 	t.Cleanup(echoes.Stop)
-	provider := &echoProvider{conn: dial(t, behind)}
-	server := proxy.Serve(listener, provider, nil)
+	provider := &echoProvider{conn: dial(t, behind.Addr()), blocks: blocks}
+	pool := group.Add(provider, nil)
+	server, err := proxy.Serve(protocol.V6, func(int) (*proxy.Pool, error) { return pool, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(server.Close)
-	return provider, server, listener
+	return provider, server.Address
 }
 
 func call(t *testing.T, conn *grpc.ClientConn, rpc protocol.RPC, request string) {
@@ -144,8 +158,8 @@ func call(t *testing.T, conn *grpc.ClientConn, rpc protocol.RPC, request string)
 }
 
 func TestReturnsTheBytesItWasGiven(t *testing.T) {
-	_, _, listener := serve(t, os.Getpid())
-	conn := dial(t, listener)
+	_, address := serve(t, &proxy.Group{}, 1)
+	conn := dial(t, address)
 	frame := rapid.Custom(func(t *rapid.T) []byte {
 		return bytes.Repeat(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"), rapid.SampledFrom([]int{1, 1, 5000}).Draw(t, "times"))
 	})
@@ -172,10 +186,10 @@ func TestReturnsTheBytesItWasGiven(t *testing.T) {
 }
 
 func TestPassesOnTheProvidersStatus(t *testing.T) {
-	_, _, listener := serve(t, os.Getpid())
+	_, address := serve(t, &proxy.Group{}, 1)
 	for _, method := range []string{protocol.V6.Method(protocol.Plan), "/tfplugin6.Provider/NotInventedYet"} {
 		request := []byte("refuse")
-		got := status.Convert(dial(t, listener).Invoke(t.Context(), method, &request, new([]byte)))
+		got := status.Convert(dial(t, address).Invoke(t.Context(), method, &request, new([]byte)))
 		if got.Code() != codes.PermissionDenied || got.Message() != "the provider's own words" {
 			t.Errorf("%s: got %v", method, got)
 		}
@@ -183,8 +197,9 @@ func TestPassesOnTheProvidersStatus(t *testing.T) {
 }
 
 func TestSharesOneProcessUntilConfigured(t *testing.T) {
-	provider, server, listener := serve(t, os.Getpid())
-	east, west := dial(t, listener), dial(t, listener)
+	group := &proxy.Group{}
+	provider, address := serve(t, group, 2)
+	east, west := dial(t, address), dial(t, address)
 	call(t, east, protocol.ValidateResource, "")
 	call(t, west, protocol.ValidateResource, "")
 	if started := len(provider.processes()); started != 1 {
@@ -197,40 +212,40 @@ func TestSharesOneProcessUntilConfigured(t *testing.T) {
 	if len(processes) != 2 || *processes[0].config.Load() != "east" || *processes[1].config.Load() != "west" || processes[1].calls.Load() != 1 {
 		t.Fatalf("the aliases are not apart: %+v", processes)
 	}
-	server.Close()
+	group.Stop()
 	if !processes[0].Exited() || !processes[1].Exited() {
 		t.Error("a process outlived the server")
 	}
 }
 
-func TestRetiresThePlansProcessAndRevivesItIfNeedBe(t *testing.T) {
-	provider, _, listener := serve(t, os.Getpid())
-	planning := dial(t, listener)
-	call(t, planning, protocol.Configure, "same")
-	call(t, planning, protocol.Plan, "")
-	applying := dial(t, listener)
-	call(t, applying, protocol.Configure, "same")
-	<-provider.processes()[0].stopped
-
-	call(t, applying, protocol.Plan, "")
-	call(t, applying, protocol.Apply, "")
-	call(t, dial(t, listener), protocol.Configure, "same")
-	call(t, applying, protocol.Read, "")
-	if applied := provider.processes()[1]; applied.calls.Load() != 3 {
-		t.Error("a process that had applied was replaced")
+func TestRoutesByProcess(t *testing.T) {
+	server, err := proxy.Serve(protocol.V6, func(pid int) (*proxy.Pool, error) { return nil, fmt.Errorf("not process %d", pid) })
+	if err != nil {
+		t.Fatal(err)
 	}
-
-	call(t, planning, protocol.Plan, "")
-	if processes := provider.processes(); len(processes) != 4 || *processes[3].config.Load() != "same" || processes[3].calls.Load() != 1 {
-		t.Errorf("the retired instance got no configured process: %+v", processes)
+	defer server.Close()
+	err = dial(t, server.Address).Invoke(t.Context(), protocol.V6.Method(protocol.Plan), new([]byte), new([]byte))
+	if status.Convert(err).Message() != fmt.Sprintf("not process %d", os.Getpid()) {
+		t.Errorf("got %v", err)
 	}
+	// A refused process is not waited for.
+	server.Wait()
 }
 
-func TestServesNoOtherProcess(t *testing.T) {
-	const noSuchProcess = 1 << 30
-	provider, _, listener := serve(t, noSuchProcess)
-	err := dial(t, listener).Invoke(t.Context(), protocol.V6.Method(protocol.Plan), new([]byte), new([]byte))
-	if status.Code(err) != codes.Unavailable || len(provider.processes()) > 0 {
-		t.Errorf("got %v, with %d processes", err, len(provider.processes()))
+func TestKeepsTheBrokersStreamOpen(t *testing.T) {
+	_, address := serve(t, &proxy.Group{}, 1)
+	conn := dial(t, address)
+	ctx, cancel := context.WithCancel(t.Context())
+	stream, err := conn.NewStream(ctx, bothWays, "/plugin.GRPCBroker/StartStream")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// By the end of these calls, a refusal would have arrived.
+	for range 20 {
+		call(t, conn, protocol.ValidateResource, "")
+	}
+	cancel()
+	if err := stream.RecvMsg(new([]byte)); status.Code(err) != codes.Canceled {
+		t.Errorf("the stream ended with %v", err)
 	}
 }

@@ -6,11 +6,32 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
+
+const showsAgain = " Every later plan will show this change again."
+
+// The causes of a loss that shows when a resource is read back.
+var (
+	differs      = fault.Cause{Summary: "{path} {effect}"}
+	neverSettles = fault.Cause{Summary: "{path} never settles"}
+	reordered    = fault.Cause{Summary: neverSettles.Summary, Detail: "The same elements are read back in another order." + showsAgain}
+	recomputed   = fault.Cause{Summary: neverSettles.Summary, Detail: "The provider plans a new computed value although nothing has changed." + showsAgain}
+	vanished     = fault.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
+)
+
+// nextPlan is the provider's plan for a resource as it is now.
+type nextPlan struct {
+	client.Plan
+	call   *record.Call
+	values record.Values
+	// differences are those between the plan and the object as it was read back.
+	differences []compare.Difference
+}
 
 // weight orders differences by how likely each is the reason for a plan, rather than its side
 // effect. Only those of the greatest weight are reported.
@@ -30,7 +51,7 @@ func (n *nextPlan) weigh(d compare.Difference) weight {
 	switch {
 	case d.Class == compare.Unknown:
 		return weightUnknown
-	case d.Class == compare.Cosmetic && n.legacy:
+	case d.Class == compare.Cosmetic && n.Legacy:
 		return weightCosmetic
 	case n.isDerived(d.Path):
 		return weightDerived
@@ -64,7 +85,7 @@ func (n *nextPlan) losses(reread *record.Call) []fault.Loss {
 			losses[0].Path = nil
 		}
 	}
-	if len(n.replacing) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l fault.Loss) bool { return l.Replaces }) {
+	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l fault.Loss) bool { return l.Replaces }) {
 		losses[0].Replaces = true
 	}
 	return losses
@@ -74,24 +95,22 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) fault.Loss {
 	loss := fault.Loss{
 		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
 		Written: compare.Follow(n.values.Config, d.Path), Stored: d.Have,
-		Replaces: slices.ContainsFunc(n.replacing, func(path cty.Path) bool { return compare.Overlaps(path, d.Path) }),
+		Replaces: compare.OverlapsAny(d.Path, n.Replace),
 	}
 	switch d.Class {
 	case compare.Unknown:
-		loss.Cause = fault.Recomputed
+		loss.Cause = recomputed
 	case compare.Reordered:
-		loss.Cause = fault.Reordered
+		loss.Cause = reordered
 	case compare.Cosmetic, compare.Substantial:
 		old := compare.Follow(n.values.Prior, d.Path)
-		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !isBlank(d.Have) && compare.Alike(old, d.Have)
-		loss.Kind = kindOf(loss)
+		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsBlank(d.Have) && compare.Alike(old, d.Have)
+		loss.Kind, loss.Cause = kindOf(loss), differs
+		if loss.Kind == finding.PerpetualDiff {
+			loss.Cause = neverSettles
+		}
 	}
 	return loss
-}
-
-// isBlank is like compare.IsEmpty, but counts false and 0 as values.
-func isBlank(value cty.Value) bool {
-	return value.IsNull() || compare.IsEmpty(value) && value.Type() != cty.Bool && value.Type() != cty.Number
 }
 
 func kindOf(loss fault.Loss) finding.Kind {
@@ -101,7 +120,7 @@ func kindOf(loss fault.Loss) finding.Kind {
 		return finding.NotApplied
 	case written.IsNull():
 		return finding.PerpetualDiff
-	case isBlank(stored):
+	case compare.IsBlank(stored):
 		return finding.Dropped
 	case !written.CanIterateElements() || !stored.CanIterateElements() || written.LengthInt() == stored.LengthInt():
 		return finding.Changed

@@ -1,11 +1,12 @@
 // Package verify reads resources again after an apply, and asks their providers to plan them. The
 // provider itself thereby decides which differences are harmless.
+//
+// It may import base, tf, provider, finding, and fault beside it.
 package verify
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -26,42 +27,26 @@ type Options struct {
 	Delay time.Duration
 	// Ignored returns a resource's ignore_changes, and whether they are certain to be its own.
 	Ignored func(*record.Call, record.Values) ([]cty.Path, bool)
+	// Unfit returns why a resource whose call succeeded must not be vouched for, or nil.
+	Unfit func(*record.Call) error
 	// Progress is told of each resource that is finished.
 	Progress func()
 }
-
-// Gap is a resource that was not verified. Reason may quote a provider, and so hold secrets.
-type Gap struct {
-	Call   *record.Call
-	Reason error
-}
-
-// QuotesProvider reports whether the reason holds a provider's own words.
-func (g Gap) QuotesProvider() bool { return errors.As(g.Reason, new(providerError)) }
 
 // Outcome is the result of a verification.
 type Outcome struct {
 	// Verified are the resources that were read back, with losses or without.
 	Verified []*record.Call
 	Losses   []fault.Loss
-	Gaps     []Gap
+	Gaps     []fault.Gap
 	// Rereads are the second reads, for telling their exchanges apart.
 	Rereads []*record.Call
 }
 
 var (
-	errFailed    = errors.New("its apply failed")
-	errSkipped   = errors.New("its type is on the skip list")
-	errUncertain = errors.New("it differs where ignore_changes may apply, and its address is not known")
+	errFailed  = errors.New("its apply failed")
+	errSkipped = errors.New("its type is on the skip list")
 )
-
-// subject is a resource on its way through both reads.
-type subject struct {
-	call   *record.Call
-	read   *record.Call
-	losses []fault.Loss
-	err    error
-}
 
 // Run verifies the resources behind the calls: applies, or the plans of untouched resources. When
 // ctx ends, what is left becomes a gap with the context's cause.
@@ -69,7 +54,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 	subjects := make([]*subject, len(calls))
 	var readable []*subject
 	for i, call := range calls {
-		subjects[i] = &subject{call: call, err: refusal(call, options.Skip)}
+		subjects[i] = &subject{call: call, err: whyUnread(call, options)}
 		if subjects[i].err == nil {
 			readable = append(readable, subjects[i])
 		} else {
@@ -83,7 +68,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 	var outcome Outcome
 	for _, s := range subjects {
 		if s.err != nil {
-			outcome.Gaps = append(outcome.Gaps, Gap{s.call, s.err})
+			outcome.Gaps = append(outcome.Gaps, fault.Gap{Call: s.call, Reason: s.err})
 		} else {
 			outcome.Verified, outcome.Losses = append(outcome.Verified, s.call), append(outcome.Losses, s.losses...)
 		}
@@ -96,14 +81,15 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 	return outcome
 }
 
-func refusal(call *record.Call, skip []string) error {
+// whyUnread returns the reason for not reading a resource back, or nil.
+func whyUnread(call *record.Call, options Options) error {
 	switch {
 	case call.Failed:
 		return errFailed
-	case slices.ContainsFunc(skip, func(pattern string) bool { matched, _ := path.Match(pattern, call.Type); return matched }):
+	case slices.ContainsFunc(options.Skip, func(pattern string) bool { matched, _ := path.Match(pattern, call.Type); return matched }):
 		return errSkipped
 	default:
-		return nil
+		return options.Unfit(call)
 	}
 }
 
@@ -124,21 +110,16 @@ func examineAll(ctx context.Context, subjects []*subject, options Options, last 
 	})
 	var doubtful []*subject
 	for i, s := range subjects {
-		if s.err = errs[i]; s.inDoubt(s.err) {
+		s.err = errs[i]
+		if s.inDoubt(s.err) {
 			doubtful = append(doubtful, s)
 		}
 	}
 	return doubtful
 }
 
+// inDoubt reports whether a later read might give another answer.
 func (s *subject) inDoubt(err error) bool {
-	return err == nil && len(s.losses) > 0 || errors.As(err, new(providerError)) || errors.Is(err, errUncertain)
+	differs := err == nil && len(s.losses) > 0
+	return differs || errors.As(err, new(providerError)) || errors.Is(err, errUncertain)
 }
-
-// providerError is a call that the provider failed, and that may succeed later.
-type providerError struct {
-	doing string
-	err   error
-}
-
-func (e providerError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }

@@ -1,0 +1,65 @@
+package peer
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// lsof returns the values of one field, such as 'n' for a name, in the files that the arguments select.
+func lsof(field string, args ...string) []string {
+	output, _ := exec.Command("/usr/sbin/lsof", append([]string{"-nP", "-F" + field}, args...)...).Output()
+	var values []string
+	for line := range strings.Lines(string(output)) {
+		if value, found := strings.CutPrefix(line, field); found {
+			values = append(values, strings.TrimSuffix(value, "\n"))
+		}
+	}
+	return values
+}
+
+// Describe fails for another user's process.
+func Describe(pid int) (Process, error) {
+	// This holds the number of arguments, the executable's path with padding, the arguments and the environment.
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	dirs, programs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "cwd"), lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "txt")
+	const countSize = 4
+	if err != nil || len(raw) < countSize || len(dirs) == 0 || len(programs) == 0 {
+		return Process{}, errors.Join(errors.New("the process cannot be read"), err)
+	}
+	count := int(binary.NativeEndian.Uint32(raw))
+	_, rest, _ := strings.Cut(string(raw[countSize:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	if count < 1 || count > len(words) {
+		return Process{}, errors.New("the process's arguments cannot be read")
+	}
+	env := words[count:]
+	if end := slices.Index(env, ""); end >= 0 {
+		env = env[:end]
+	}
+	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
+}
+
+// Confinement returns how a process is set apart from this one, or "" if it is not.
+func Confinement(pid int) string {
+	if info, err := unix.SysctlKinfoProc("kern.proc.pid", pid); err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid() {
+		return "as another user"
+	}
+	return ""
+}
+
+// Holder returns a process other than this one that has a file open, or 0 if none can be seen.
+func Holder(path string) int {
+	for _, text := range lsof("p", "--", path) {
+		if pid, _ := strconv.Atoi(text); pid != os.Getpid() {
+			return pid
+		}
+	}
+	return 0
+}

@@ -1,0 +1,82 @@
+package peer
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
+
+// Describe fails for another user's process.
+func Describe(pid int) (Process, error) {
+	executable, executableErr := os.Readlink(procPath(pid, "exe"))
+	dir, dirErr := os.Readlink(procPath(pid, "cwd"))
+	args, argsErr := readStrings(procPath(pid, "cmdline"))
+	env, envErr := readStrings(procPath(pid, "environ"))
+	if err := errors.Join(executableErr, dirErr, argsErr, envErr); err != nil {
+		return Process{}, err
+	}
+	return Process{Executable: executable, Dir: dir, Args: args[min(1, len(args)):], Env: env}, nil
+}
+
+func readStrings(path string) ([]string, error) {
+	content, err := os.ReadFile(path)
+	if len(content) == 0 {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00"), err
+}
+
+// Confinement returns how a process is set apart from this one, such as "in another network
+// namespace", or "" if a child of ours would have the same view of the system and the same rights.
+func Confinement(pid int) string {
+	for _, link := range []struct{ name, difference string }{
+		{"ns/user", "in another user namespace"}, {"ns/net", "in another network namespace"}, {"ns/pid", "in another process namespace"},
+		{"ns/mnt", "in another mount namespace"}, {"ns/ipc", "in another IPC namespace"}, {"ns/uts", "under another host name"},
+		{"root", "under another root folder"},
+	} {
+		ours, _ := os.Readlink(procPath(os.Getpid(), link.name))
+		if theirs, _ := os.Readlink(procPath(pid, link.name)); theirs != ours {
+			return link.difference
+		}
+	}
+	ours, theirs := readStatus(os.Getpid()), readStatus(pid)
+	for _, field := range []struct{ name, difference string }{
+		{"Uid", "as another user"}, {"Gid", "in another group"}, {"Groups", "in other groups"}, {"Umask", "with another umask"},
+		{"CapEff", "with other capabilities"}, {"NoNewPrivs", "in a sandbox"}, {"Seccomp_filters", "in a sandbox"},
+	} {
+		if ours[field.name] != theirs[field.name] {
+			return field.difference
+		}
+	}
+	return ""
+}
+
+func readStatus(pid int) map[string]string {
+	status := map[string]string{}
+	content, _ := os.ReadFile(procPath(pid, "status"))
+	for line := range strings.Lines(string(content)) {
+		name, value, _ := strings.Cut(line, ":")
+		status[name] = value
+	}
+	return status
+}
+
+// Holder returns a process other than this one that has a file open, or 0 if none can be seen.
+// The path must be free of symbolic links.
+func Holder(path string) int {
+	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
+	for _, descriptor := range descriptors {
+		if target, _ := os.Readlink(descriptor); target != path {
+			continue
+		}
+		if pid, _ := strconv.Atoi(strings.Split(descriptor, "/")[2]); pid != os.Getpid() {
+			return pid
+		}
+	}
+	return 0
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+)
+
+// Backend is where the state is kept, as init recorded it in the data folder.
+type Backend struct {
+	// Type is empty when the configuration names no backend.
+	Type   string
+	Config map[string]json.RawMessage
+	// StateStore is set when a provider keeps the state.
+	StateStore bool
+}
+
+// Backend returns what init recorded. Without a record, the state is a local file.
+func (i Invocation) Backend() Backend {
+	var recorded struct {
+		Backend    Backend
+		StateStore *struct{} `json:"state_store"`
+	}
+	text, _ := textfile.ReadRegular(filepath.Join(i.DataDir, "terraform.tfstate"), maxStateMiB)
+	_ = json.Unmarshal(text, &recorded)
+	recorded.Backend.StateStore = recorded.StateStore != nil
+	return recorded.Backend
+}
+
+// IsLocal reports whether the state is a file on this machine.
+func (b Backend) IsLocal() bool { return !b.StateStore && (b.Type == "" || b.Type == "local") }
+
+// MayRunRemotely reports whether the backend can run a plan or an apply on its own machines.
+func (b Backend) MayRunRemotely() bool { return b.Type == "remote" || b.Type == "cloud" }
+
+func (b Backend) text(argument string) (value string) {
+	_ = json.Unmarshal(b.Config[argument], &value)
+	return value
+}
+
+// locatingVariables are those by which a backend, or its client library, can be told which state to use.
+var locatingVariables = map[string][]string{
+	"cloud":      {"TF_CLOUD_HOSTNAME", "TF_CLOUD_ORGANIZATION"},
+	"consul":     {"CONSUL_HTTP_ADDR"},
+	"http":       {"TF_HTTP_ADDRESS"},
+	"kubernetes": {"KUBE_CTX", "KUBE_CTX_CLUSTER", "KUBE_HOST", "KUBE_NAMESPACE"},
+	"pg":         {"PG_CONN_STR", "PG_SCHEMA_NAME", "PG_TABLE_NAME", "PGDATABASE", "PGHOST", "PGPORT"},
+	"s3":         {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT"},
+}
+
+// locatingArgument matches the backends' arguments that say where a state is, as opposed to how
+// to reach it. Credentials and roles change from job to job, and the state stays the same.
+const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
+	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
+
+// StateIdentity returns a text that is the same for every run on one state, and differs between
+// states. It may hold a part of a backend's settings, so it must be hashed before it is stored.
+// rootName names the root module, from which the path of a local state starts.
+func (i Invocation) StateIdentity(rootName string) string {
+	backend := i.Backend()
+	parts := []string{cmp.Or(backend.Type, "local"), i.Workspace()}
+	isLocating := regexp.MustCompile(locatingArgument).MatchString
+	for _, name := range slices.Sorted(maps.Keys(backend.Config)) {
+		var value any
+		if isLocating(name) && json.Unmarshal(backend.Config[name], &value) == nil && value != nil {
+			parts = append(parts, name+"="+withoutPassword(fmt.Sprint(value)))
+		}
+	}
+	for _, name := range locatingVariables[backend.Type] {
+		parts = append(parts, withoutPassword(i.Env.Get(name)))
+	}
+	if backend.IsLocal() {
+		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.Resolve(i.localState(backend))))
+	}
+	return strings.Join(parts, "\x00")
+}
+
+func withoutPassword(setting string) string {
+	if address, err := url.Parse(setting); err == nil && address.Host != "" {
+		address.User = nil
+		return address.String()
+	}
+	return setting
+}
+
+// localState is the file to which the local backend writes, relative to the root module.
+func (i Invocation) localState(backend Backend) string {
+	const name = "terraform.tfstate"
+	byWorkspace := cmp.Or(backend.text("path"), name)
+	if workspace := i.Workspace(); workspace != "default" {
+		byWorkspace = filepath.Join(cmp.Or(backend.text("workspace_dir"), name+".d"), workspace, name)
+	}
+	return cmp.Or(i.Value("state-out"), i.Value("state"), byWorkspace)
+}
+
+// lineageOf returns the id that a state gets when it is first written, or "". Even an encrypted
+// state has it in the clear, among its first keys.
+func lineageOf(stateFile string) string {
+	file, err := textfile.OpenRegular(stateFile)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	if match := regexp.MustCompile(`"lineage":\s*"([^"]*)"`).FindSubmatch(start); match != nil {
+		return string(match[1])
+	}
+	return ""
+}

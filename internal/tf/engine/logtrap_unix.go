@@ -1,0 +1,112 @@
+//go:build unix
+
+package engine
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tfwitness/tfwitness/internal/base/peer"
+)
+
+const (
+	trapTick = 2 * time.Millisecond
+	// holderTries allows for a system on which a pipe shows a writer a moment too early.
+	holderTries = 5
+	maxTrapLog  = 1 << 20
+)
+
+// logTrap is a named pipe that is full. An engine that is told to log there stops at its first
+// line, before it has done anything, and stays there while we look at its process.
+type logTrap struct {
+	path   string
+	reader int
+}
+
+func newLogTrap() (*logTrap, error) {
+	dir, err := os.MkdirTemp("", "tfwitness-")
+	if err != nil {
+		return nil, err
+	}
+	absolute, _ := filepath.Abs(dir)
+	t := &logTrap{path: filepath.Join(physical(absolute), "log"), reader: -1}
+	if err := t.fill(); err != nil {
+		t.remove()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *logTrap) fill() (err error) {
+	if err := unix.Mkfifo(t.path, 0o600); err != nil {
+		return err
+	}
+	if t.reader, err = unix.Open(t.path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
+		return err
+	}
+	writer, err := unix.Open(t.path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(writer) }()
+	for filler := make([]byte, 4096); len(filler) > 0; {
+		if _, err := unix.Write(writer, filler); errors.Is(err, unix.EAGAIN) {
+			filler = filler[:len(filler)/2]
+		} else if err != nil && !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+	return nil
+}
+
+// await returns the process that has opened the pipe, or 0 if none did or it cannot be seen.
+func (t *logTrap) await(exited <-chan struct{}) int {
+	for tries := 0; tries < holderTries; {
+		select {
+		case <-exited:
+			return 0
+		case <-time.After(trapTick):
+		}
+		// A pipe without a writer reads as hung up.
+		state := []unix.PollFd{{Fd: int32(t.reader), Events: unix.POLLIN}}
+		if _, err := unix.Poll(state, 0); err != nil || state[0].Revents&unix.POLLHUP != 0 {
+			continue
+		}
+		if pid := peer.Holder(t.path); pid != 0 {
+			return pid
+		}
+		tries++
+	}
+	return 0
+}
+
+// release lets every engine go on until the wrapper has exited, and returns the start of their log.
+func (t *logTrap) release(exited <-chan struct{}) []byte {
+	var log []byte
+	buffer := make([]byte, 64<<10)
+	for last := false; ; {
+		if size, _ := unix.Read(t.reader, buffer); size > 0 {
+			log = append(log, buffer[:min(size, maxTrapLog-len(log))]...)
+			continue
+		}
+		if last {
+			return log
+		}
+		select {
+		case <-exited:
+			last = true
+		case <-time.After(trapTick):
+		}
+	}
+}
+
+func (t *logTrap) remove() {
+	if t.reader >= 0 {
+		_ = unix.Close(t.reader)
+	}
+	_ = os.RemoveAll(filepath.Dir(t.path))
+}

@@ -1,0 +1,103 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/watch/examine"
+	"github.com/tfwitness/tfwitness/internal/watch/history"
+	"github.com/tfwitness/tfwitness/internal/watch/host"
+)
+
+// planHasChanges is the status of a plan that succeeded under -detailed-exitcode.
+const planHasChanges = 2
+
+// conclude examines a run whose engine has exited, and stops its providers on the way.
+func conclude(interrupted context.Context, options Options, l *launch, status int) finding.Result {
+	watched := l.host.Watched()
+	watched.EngineExited()
+	tool, in := watched.Setup.Engine, watched.Setup.Invocation
+	run := examine.Run{
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: status == 0 || status == planHasChanges && in.Has("detailed-exitcode"),
+		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures,
+		PullState: func(ctx context.Context) []byte {
+			reattached := in
+			reattached.Env = l.host.AddTo(in.Env)
+			state, _ := tool.PullState(ctx, reattached)
+			return state
+		},
+	}
+	for _, provider := range watched.Statuses() {
+		run.Providers = append(run.Providers, provider.Provider)
+	}
+	var place history.Place
+	if !options.NoHistory {
+		place = history.PlaceOf(in, repo.Locate(in.NamedRoot()).Name, options.HistoryDir)
+	}
+	run.History = history.Open(place)
+	evidence := examine.Gather(interrupted, run, options.Examine)
+
+	l.host.Close()
+	hosting := examine.Hosting{Unseen: unseen(interrupted, l.host, run), DeprecationsRemoved: watched.DeprecationsRemoved()}
+	statuses := watched.Statuses()
+	for _, provider := range statuses {
+		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
+		if provider.CallsAPI {
+			hosting.Taps = append(hosting.Taps, examine.Tap{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped})
+		}
+	}
+	result := evidence.Result(hosting)
+	printCrashes(options, statuses)
+	return result
+}
+
+// unseen lists the providers and engines that the host did not serve or watch.
+func unseen(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
+	setup, connections := h.Watched().Setup, h.Connections()
+	// The engine may have started, and even finished, before the checksums were known.
+	if run.Succeeded {
+		if err := setup.Wait(interrupted); err != nil {
+			return wholeRunUnverified(err.Error())
+		}
+	}
+	var entries []finding.Unverified
+	for _, refusal := range connections.Refusals {
+		entries = append(entries, finding.Unverified{
+			Address: "an engine", Reason: fmt.Sprintf("it inherited TF_REATTACH_PROVIDERS and was refused our providers, because %v; unset that variable for it", refusal),
+		})
+	}
+	if run.Invocation.Command == "validate" {
+		return entries
+	}
+	entries = append(entries, setup.LeftAlone...)
+	for _, source := range connections.NotServed {
+		entries = append(entries, finding.Unverified{Address: source, Reason: "the engine's wrapper brought it in, so the engine ran it itself"})
+	}
+	configured := slices.ContainsFunc(run.Calls.Calls(), func(call *record.Call) bool { return call.RPC == protocol.Configure })
+	switch {
+	case !configured && run.Invocation.Backend().MayRunRemotely():
+		entries = append(entries, wholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
+	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.NeedsProviders():
+		reason := "the engine did not use our providers; `tfwitness explain` can read its log"
+		if err := setup.TooOld(interrupted); err != nil {
+			reason = err.Error()
+		}
+		entries = append(entries, wholeRunUnverified(reason)...)
+	}
+	return entries
+}
+
+// printCrashes does what the engine does for a provider that it started itself.
+func printCrashes(options Options, providers []host.Status) {
+	for _, provider := range providers {
+		for _, crash := range provider.Crashes {
+			_, _ = fmt.Fprintf(options.Stderr, "\nStack trace from provider %s %s:\n\n%s\n\nThe provider crashed. Please report this to its maintainers.\n",
+				provider.Source, provider.Version, options.Printable(options.Secrets.Scrub(crash)))
+		}
+	}
+}

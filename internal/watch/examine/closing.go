@@ -1,0 +1,111 @@
+package examine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+)
+
+// Tap says how one provider's exchanges were to be seen.
+type Tap struct {
+	Provider *record.Provider
+	// CanRelay says that the provider has a relay profile.
+	CanRelay bool
+	// Untapped is why its exchanges could not be watched, where that is known beforehand.
+	Untapped string
+}
+
+// tally counts what the closing line speaks of.
+type tally struct {
+	// faulty holds the calls of the resources that did not end as written.
+	faulty      map[*record.Call]bool
+	planLosses  int
+	apiWarnings int
+	gaps        []fault.Gap
+	// partial says that some of the run was not seen.
+	partial bool
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// closing returns the clauses of the closing line. Each must be true of every run that gets it.
+func (e *Evidence) closing(t tally, hosting Hosting) []string {
+	clauses := readBackClauses(e.readBack.Verified, t.faulty)
+	add := func(wanted bool, clause string) {
+		if wanted {
+			clauses = append(clauses, clause)
+		}
+	}
+	add(t.planLosses > 0, count(t.planLosses, "fault")+" that no plan shows")
+	add(t.apiWarnings > 0, count(t.apiWarnings, "API warning"))
+	add(len(t.gaps) > 0, count(len(t.gaps), "resource")+" not verified")
+	command := e.run.Invocation.Command
+	// The engine serves terraform_data itself, so a change to one is never seen.
+	hasBuiltIn := command == "apply" && e.run.Tree.UsesType("terraform_data")
+	if len(clauses) == 0 && e.run.Succeeded {
+		add(t.partial && command != "validate", "nothing was verified")
+		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
+		add(!t.partial && hasBuiltIn, "nothing to read back")
+		add(!t.partial && command == "plan", "no fault seen in the plan")
+	}
+	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
+	add(hosting.DeprecationsRemoved > 0, count(hosting.DeprecationsRemoved, "deprecation warning")+" about null or unknown values removed")
+	return append(clauses, e.untappedClauses(hosting.Taps)...)
+}
+
+func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []string {
+	var clauses []string
+	for _, group := range []struct {
+		rpc  protocol.RPC
+		noun string
+	}{{protocol.Apply, "changed resource"}, {protocol.Plan, "untouched resource"}} {
+		all := slices.DeleteFunc(slices.Clone(verified), func(call *record.Call) bool { return call.RPC != group.rpc })
+		total := len(all)
+		bad := len(slices.DeleteFunc(all, func(call *record.Call) bool { return !faulty[call] }))
+		if bad > 0 {
+			clauses = append(clauses, fmt.Sprintf("%d of %d %ss did not end as written", bad, total, group.noun))
+		} else if total > 0 {
+			clauses = append(clauses, count(total, group.noun)+" read back as written")
+		}
+	}
+	return clauses
+}
+
+// untappedClauses names the providers that worked on resources while we saw none of their exchanges.
+func (e *Evidence) untappedClauses(taps []Tap) []string {
+	var names, clauses []string
+	hint := ""
+	for _, tap := range taps {
+		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
+			// A provider need not call its API to plan, unless it is known to be one that logs nothing.
+			mayCallAPI := call.RPC != protocol.Configure && (call.RPC != protocol.Plan || tap.CanRelay)
+			return call.Instance.Provider == tap.Provider && mayCallAPI
+		})
+		relayed := e.options.Relay && tap.CanRelay
+		switch {
+		case !worked:
+		case tap.Untapped != "":
+			clauses = append(clauses, fmt.Sprintf("API warnings not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
+		case e.run.Traffic == nil:
+			names = append(names, tap.Provider.Type())
+		case !e.run.Traffic.Saw(tap.Provider) && !relayed:
+			names = append(names, tap.Provider.Type())
+			if tap.CanRelay {
+				hint = " (try --wire=relay)"
+			}
+		}
+	}
+	if len(names) > 0 {
+		clauses = append(clauses, "API warnings not watched for "+strings.Join(names, ", ")+hint)
+	}
+	return clauses
+}

@@ -1,0 +1,69 @@
+package examine_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tfwitness/tfwitness/internal/provider/providertest"
+	"github.com/tfwitness/tfwitness/internal/watch/examine"
+	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
+)
+
+func TestClosingLineIsTrue(t *testing.T) {
+	thing := watchtest.Thing
+	const (
+		other       = "resource \"test_thing\" \"b\" { name = \"b\" }\n"
+		provisioned = "provisioner \"local-exec\" { command = \"false\" }"
+	)
+	// Both have the id a, so each write undoes the other.
+	twins := thing("size = 1") + "resource \"test_thing\" \"twin\" {\nname = \"a\"\nsize = 2\n}\n"
+	all := func(e *watchtest.Estate) { e.Options.Scope = examine.All }
+	for name, test := range map[string]struct {
+		before, command, source string
+		prepare                 func(*watchtest.Estate)
+		closing, brief          string
+	}{
+		"a clean apply":     {"", "apply", thing() + other, nil, "2 changed resources read back as written", ""},
+		"a clean plan":      {"", "plan", thing(), nil, "no fault seen in the plan", ""},
+		"validate":          {"", "validate", thing(), nil, "", ""},
+		"nothing to do":     {thing(), "apply", thing(), all, "no resource was created or updated", ""},
+		"only a removal":    {thing(), "apply", "", nil, "no resource was created or updated", ""},
+		"verification off":  {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Scope = examine.None }, "nothing was verified", "unverified 1 changed resource: --verify is off"},
+		"no time":           {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Timeout = 0 }, "1 resource not verified", "unverified a: verification ran out of time after 0s (see --verify-timeout)"},
+		"the untouched too": {thing(), "apply", thing() + other, all, "1 changed resource read back as written; 1 untouched resource read back as written", ""},
+		"a replacement on demand is not untouched": {thing(), "apply -replace=test_thing.a", thing(), all, "1 changed resource read back as written", ""},
+		"nor is one that ignores something": {
+			thing("size = 1"), "apply -replace=test_thing.a", thing("size = 2", "lifecycle { ignore_changes = [size] }"), all, "1 changed resource read back as written", "",
+		},
+		"an untouched twin is undone": {
+			twins, "apply", twins, all, "1 changed resource read back as written; 1 of 1 untouched resources did not end as written", "warning changed twin size",
+		},
+		"a saved plan hides the untouched": {
+			thing(), "apply saved", thing() + other, all, "1 changed resource read back as written",
+			"unverified untouched resources: the apply of a saved plan does not show them to their providers",
+		},
+		"a kept value is not as written": {
+			thing(`account = "x"`), "apply", thing("size = 1"), nil, "1 of 1 changed resources did not end as written; 1 fault that no plan shows", "warning not-applied a account",
+		},
+		"tainted by a provisioner": {
+			"", "apply", thing(provisioned) + other, func(e *watchtest.Estate) { e.FailsAfter = "test_thing.a" },
+			"1 changed resource read back as written; 1 resource not verified", "unverified a: it is tainted, so the next plan will replace it",
+		},
+		"perhaps tainted": {
+			"", "apply", thing(provisioned) + other, func(e *watchtest.Estate) { e.FailsAfter, e.NoState = "test_thing.a", true },
+			"1 changed resource read back as written; 1 resource not verified", "unverified a: it may be tainted: the apply failed, and the state could not be read",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			estate := watchtest.New(t, providertest.Resource{})
+			estate.Run("apply", test.before)
+			if test.prepare != nil {
+				test.prepare(estate)
+			}
+			result := estate.Run(test.command, test.source)
+			if closing, brief := strings.Join(result.Closing, "; "), watchtest.Brief(result); closing != test.closing || brief != test.brief {
+				t.Errorf("got %q and %q", closing, brief)
+			}
+		})
+	}
+}

@@ -1,0 +1,53 @@
+package examine
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	progressDelay = time.Second
+	progressTick  = 200 * time.Millisecond
+	clearLine     = "\r\x1b[K"
+)
+
+// progress shows a count on a terminal, once the work has taken long enough to be noticed.
+type progress struct {
+	done           atomic.Int64
+	quit, finished chan struct{}
+}
+
+func startProgress(output io.Writer, total int) *progress {
+	p := &progress{quit: make(chan struct{}), finished: make(chan struct{})}
+	if file, ok := output.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		close(p.finished)
+		return p
+	}
+	go func() {
+		defer close(p.finished)
+		for wait := progressDelay; ; wait = progressTick {
+			select {
+			case <-time.After(wait):
+				_, _ = fmt.Fprintf(output, "%stfwitness: reading back, %d of %d done", clearLine, p.done.Load(), total)
+			case <-p.quit:
+				if wait == progressTick {
+					_, _ = io.WriteString(output, clearLine)
+				}
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p *progress) advance() { p.done.Add(1) }
+
+func (p *progress) stop() {
+	close(p.quit)
+	<-p.finished
+}

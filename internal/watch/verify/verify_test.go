@@ -1,0 +1,102 @@
+package verify_test
+
+import (
+	"errors"
+	"sync/atomic"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/providertest"
+	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
+)
+
+type resource = providertest.Resource
+
+var (
+	thing  = watchtest.Thing
+	stores = providertest.Stores
+)
+
+func TestReadingBack(t *testing.T) {
+	alwaysUnknown := func(names ...string) func(prior, proposed cty.Value) cty.Value {
+		return func(_, proposed cty.Value) cty.Value {
+			for _, name := range names {
+				proposed = providertest.With(proposed, name, cty.DynamicVal)
+			}
+			return proposed
+		}
+	}
+	const ignoreSize = "lifecycle { ignore_changes = [size] }"
+	for name, test := range map[string]struct {
+		resource       resource
+		before, source string
+		want           string
+	}{
+		"a faithful API":       {resource{}, "", thing("size = 3", `tags = { a = "b" }`), ""},
+		"another value":        {resource{Store: stores("{ size = 8 }")}, "", thing("size = 3"), "warning changed a size"},
+		"false becomes true":   {resource{Store: stores("{ enabled = true }")}, "", thing("enabled = false"), "warning changed a enabled"},
+		"true becomes false":   {resource{Store: stores("{ enabled = false }")}, "", thing("enabled = true"), "warning changed a enabled"},
+		"a dropped value":      {resource{Store: stores(`{ note = "" }`)}, "", thing(`note = "x"`), "warning dropped a note"},
+		"a dropped key":        {resource{Store: stores(`{ tags = { a = "1" } }`)}, "", thing(`tags = { a = "1", b = "2" }`), `warning dropped a tags["b"]`},
+		"a dropped block":      {resource{Store: stores("{ rule = [] }")}, "", thing("rule { port = 1 }"), "warning dropped a rule"},
+		"inside a block":       {resource{Store: stores("{ rule = [{ port = 2 }] }")}, "", thing("rule { port = 1 }"), "warning changed a rule[0].port"},
+		"a dropped element":    {resource{Store: stores(`{ groups = ["a"] }`)}, "", thing(`groups = ["a", "b"]`), "warning dropped a groups"},
+		"an added element":     {resource{Store: stores(`{ groups = ["a", "b"] }`)}, "", thing(`groups = ["a"]`), "warning perpetual-diff a groups"},
+		"an unwritten value":   {resource{Store: stores("{ size = 8 }")}, "", thing(), "warning perpetual-diff a size"},
+		"another order":        {resource{Store: stores("{ ports = [2, 1] }")}, "", thing("ports = [1, 2]"), "warning perpetual-diff a ports"},
+		"two faults":           {resource{Store: stores(`{ size = 8, note = "y" }`)}, "", thing("size = 3", `note = "x"`), "warning changed a size; warning changed a note"},
+		"an ignored update":    {resource{Store: providertest.IgnoresUpdates}, thing("size = 3"), thing("size = 4"), "warning not-applied a size"},
+		"it would be replaced": {resource{Store: stores(`{ zone = "b" }`), ForceNew: []string{"zone"}}, "", thing(`zone = "a"`), "error changed a zone"},
+		"it is gone":           {resource{Store: func(_, written cty.Value) cty.Value { return cty.NullVal(written.Type()) }}, "", thing(), "warning dropped a"},
+
+		"a value that the API chose":       {resource{Store: stores(`{ account = "chosen", link = "x" }`)}, "", thing(), ""},
+		"always unknown":                   {resource{Plan: alwaysUnknown("link")}, "", thing(), "warning perpetual-diff a link"},
+		"several always unknown":           {resource{Plan: alwaysUnknown("link", "account")}, "", thing(), "warning perpetual-diff a"},
+		"unknown only as a side effect":    {resource{Plan: alwaysUnknown("link"), Store: stores("{ size = 8 }")}, "", thing("size = 3"), "warning changed a size"},
+		"empty for null, as a side effect": {resource{Legacy: true, Store: stores(`{ size = 8, note = "" }`)}, "", thing("size = 3"), "warning changed a size"},
+		"ignore_changes":                   {resource{Store: stores("{ size = 8 }")}, "", thing("size = 3", ignoreSize), ""},
+		"ignore_changes of another":        {resource{Store: stores(`{ size = 8, note = "y" }`)}, "", thing("size = 3", `note = "x"`, ignoreSize), "warning changed a note"},
+		"ignore_changes = all":             {resource{Store: stores("{ size = 8 }")}, "", thing("size = 3", "lifecycle { ignore_changes = all }"), ""},
+		"an ignored key":                   {resource{Store: stores(`{ tags = { a = "2" } }`)}, "", thing(`tags = { a = "1" }`, `lifecycle { ignore_changes = [tags["a"]] }`), ""},
+		"a key after a dot is not ignored": {resource{Store: stores(`{ tags = { a = "2" } }`)}, "", thing(`tags = { a = "1" }`, "lifecycle { ignore_changes = [tags.a] }"), `warning changed a tags["a"]`},
+		"a read that is refused":           {resource{Read: func(cty.Value) (cty.Value, error) { return cty.NilVal, errors.New("403") }}, "", thing(), "unverified a: reading it back failed: 403"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			estate := watchtest.New(t, test.resource)
+			estate.Run("apply", test.before)
+			if got := watchtest.Brief(estate.Run("apply", test.source)); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
+func TestOnlyASecondReadCounts(t *testing.T) {
+	for name, first := range map[string]func(cty.Value) (cty.Value, error){
+		"it lags":         func(stored cty.Value) (cty.Value, error) { return stores("{ size = 1 }")(stored, stored), nil },
+		"it is not there": func(stored cty.Value) (cty.Value, error) { return cty.NullVal(stored.Type()), nil },
+		"it fails once":   func(cty.Value) (cty.Value, error) { return cty.NilVal, errors.New("503") },
+	} {
+		var reads atomic.Int64
+		estate := watchtest.New(t, resource{Read: func(stored cty.Value) (cty.Value, error) {
+			if reads.Add(1) == 1 {
+				return first(stored)
+			}
+			return stored, nil
+		}})
+		if result := estate.Run("apply", thing("size = 3")); watchtest.Brief(result) != "" || result.Verified != 1 || reads.Load() != 2 {
+			t.Errorf("%s: got %q after %d reads", name, watchtest.Brief(result), reads.Load())
+		}
+	}
+}
+
+func TestSkippedTypesAreNotRead(t *testing.T) {
+	estate := watchtest.New(t, resource{Store: stores("{ size = 8 }")})
+	estate.Options.Skip = []string{"test_*"}
+	got := watchtest.Brief(estate.Run("apply", thing("size = 3")))
+	if got != "unverified a: its type is on the skip list" || estate.Provider.Calls(protocol.Read) != 0 {
+		t.Errorf("got %q after %d reads", got, estate.Provider.Calls(protocol.Read))
+	}
+}

@@ -1,0 +1,174 @@
+package watchtest
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+)
+
+var providerSchema = protocol.NewBlock(
+	&protocol.Field{Name: "endpoint", Type: cty.String, Optional: true},
+	&protocol.Field{Name: "token", Type: cty.String, Optional: true},
+)
+
+// object is one resource instance in the state.
+type object struct {
+	resourceInstance
+	value   cty.Value
+	tainted bool
+}
+
+// walker makes an engine's calls for one run.
+type walker struct {
+	*Estate
+	tree     *config.Tree
+	provider *record.Provider
+	log      *record.Log
+	// instance serves the current walk.
+	instance *record.Instance
+}
+
+// Call passes a call on to the provider, and records it.
+func (w *walker) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	start := time.Now()
+	response, err := w.Provider.Call(ctx, rpc, request)
+	w.log.Record(w.instance, rpc, start, request, append([]byte{}, response...))
+	return response, err
+}
+
+func (w *walker) startWalk() client.Client {
+	w.instance = &record.Instance{Provider: w.provider, Caller: w.Provider}
+	encoded, err := providerSchema.Encode(w.providerConfig())
+	w.must(err)
+	w.must(protocol.Invoke(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
+	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
+}
+
+// run returns whether the engine would have succeeded.
+func (w *walker) run(in engine.Invocation) (succeeded bool) {
+	state := maps.Clone(w.state)
+	// The apply of a saved plan does not plan again, so nobody sees this walk.
+	log := w.log
+	if in.SavedPlan() != "" {
+		w.log = &record.Log{}
+	}
+	provider, changes, seen := w.startWalk(), map[string]bool{}, map[string]bool{}
+	w.eachInstance(func(r resourceInstance) cty.Value {
+		seen[r.address()] = true
+		stored := state[r.address()]
+		if stored.resourceInstance = r; stored.value.IsNull() {
+			stored.value = compare.Absent
+		} else {
+			read, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: stored.value})
+			w.must(err)
+			stored.value = read.Value
+		}
+		state[r.address()] = stored
+		planned, replace := w.plan(provider, r, stored.value, in.Value("replace") == r.address())
+		changes[r.address()] = replace || !planned.RawEquals(stored.value)
+		return planned
+	})
+	if out := in.Value("out"); out != "" {
+		w.must(os.WriteFile(in.Resolve(out), []byte(time.Now().String()), 0o644))
+	}
+	if w.log = log; in.Command != "apply" {
+		return true
+	}
+
+	w.state, provider, succeeded = state, w.startWalk(), true
+	for _, address := range slices.Sorted(maps.Keys(state)) {
+		if !seen[address] {
+			w.apply(state[address].value, compare.Absent, compare.Absent)
+			delete(state, address)
+		}
+	}
+	w.eachInstance(func(r resourceInstance) cty.Value {
+		prior := state[r.address()].value
+		if !changes[r.address()] {
+			return prior
+		}
+		planned, replace := w.plan(provider, r, prior, in.Value("replace") == r.address())
+		if replace {
+			prior = w.apply(prior, compare.Absent, compare.Absent)
+		}
+		applied := object{resourceInstance: r, value: w.apply(prior, planned, r.config), tainted: r.address() == w.FailsAfter}
+		state[r.address()], succeeded = applied, succeeded && !applied.tainted
+		return applied.value
+	})
+	return succeeded
+}
+
+func (w *walker) plan(provider client.Client, r resourceInstance, prior cty.Value, forced bool) (planned cty.Value, replace bool) {
+	var ignored []cty.Path
+	if !prior.IsNull() {
+		ignored = r.resource.IgnoredPaths()
+	}
+	plan, err := provider.Plan(w.t.Context(), client.Object{Type: Type, Value: prior}, r.config, ignored)
+	w.must(err)
+	if replace = len(plan.Replace) > 0 || forced; replace {
+		plan, err = provider.Plan(w.t.Context(), client.Object{Type: Type, Value: compare.Absent}, r.config, nil)
+		w.must(err)
+	}
+	return plan.Planned, replace
+}
+
+func (w *walker) apply(prior, planned, configuration cty.Value) cty.Value {
+	encode := func(value cty.Value) *pb.DynamicValue {
+		if value.IsNull() {
+			return nil
+		}
+		encoded, err := w.schema.Encode(value)
+		w.must(err)
+		return encoded
+	}
+	var response pb.ApplyResponse
+	w.must(protocol.Invoke(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
+	applied, err := w.schema.Decode(response.GetState())
+	w.must(err)
+	return applied
+}
+
+// stateFile is the state in the engines' format. It marks nothing as sensitive.
+func (e *Estate) stateFile() []byte {
+	if e.NoState {
+		return nil
+	}
+	type instance struct {
+		IndexKey   json.RawMessage `json:"index_key,omitempty"`
+		Status     string          `json:"status,omitempty"`
+		Attributes json.RawMessage `json:"attributes"`
+	}
+	type resource struct {
+		Module, Mode, Type, Name string
+		Instances                []instance
+	}
+	var resources []resource
+	for _, address := range slices.Sorted(maps.Keys(e.state)) {
+		stored := e.state[address]
+		attributes, err := ctyjson.Marshal(stored.value, e.schema.Type)
+		e.must(err)
+		entry := instance{IndexKey: json.RawMessage(strings.Trim(stored.key, "[]")), Attributes: attributes}
+		if stored.tainted {
+			entry.Status = "tainted"
+		}
+		resources = append(resources, resource{strings.TrimSuffix(stored.module, "."), "managed", Type, stored.resource.Name, []instance{entry}})
+	}
+	encoded, err := json.Marshal(struct{ Resources []resource }{resources})
+	e.must(err)
+	return encoded
+}
