@@ -91,7 +91,7 @@ func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
 				i++
 				line.options = append(line.options, args[i])
 			}
-		case !isOwnCommand(root, arg):
+		case !isOwnCommand(root, arg), arg == why && !slices.ContainsFunc(args[i:], asksForHelp):
 			line.engine = append(line.engine, args[i:]...)
 			return line, nil
 		case line.engine != nil:

@@ -13,9 +13,9 @@ import (
 )
 
 // ownCommands lists the commands that tfwitness answers itself. Every other goes to the engine.
-// Each starts with a.open and ends with `a.status = run.conclude(result, exitOK)`.
+// Each but why, which is a watched plan, starts with a.open and ends with `a.status = run.conclude(result, exitOK)`.
 func (a *app) ownCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.reportCommand()}
+	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.reportCommand(), whyCommand()}
 }
 
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.
@@ -28,8 +28,8 @@ Each option is also a variable (--fail-on is TFWITNESS_FAIL_ON) and a key in
 .tfwitness.hcl (fail_on).
 
 Exit status: the engine's if it failed, else 3 if a finding reaches --fail-on,
-else the engine's. --fail-on is "never" for engine commands and "error" for
-the commands below, which exit 1 when they fail.`
+else the engine's. --fail-on is "never" for engine commands and why, and
+"error" for the other commands below, which exit 1 when they fail.`
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{

@@ -17,8 +17,11 @@ import (
 func (a *app) runEngine(args []string) int {
 	invocation := engine.ParseArgs(args)
 	run := a.passThrough
-	if invocation.Watched() {
-		run = a.watch
+	switch {
+	case invocation.Command == why:
+		run = a.why
+	case invocation.Watched():
+		run = func(invocation engine.Invocation) (int, error) { return a.watch(invocation.Command, invocation) }
 	}
 	status, err := run(invocation)
 	if err != nil {
@@ -40,10 +43,11 @@ func (a *app) passThrough(invocation engine.Invocation) (int, error) {
 	return tool.Exec(invocation.Args)
 }
 
-func (a *app) watch(invocation engine.Invocation) (int, error) {
+// watch takes the name of the command that the user gave.
+func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
 	r, err := a.open(task{
-		command: invocation.Command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
-		engine: true, noColor: invocation.Has("no-color"),
+		command: command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
+		engine: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
 	})
 	if err != nil {
 		return exitFailure, err

@@ -34,6 +34,8 @@ type task struct {
 	// engine is set for an engine command. Its findings go to standard error, fail nothing
 	// by default, and no failure of ours changes its status.
 	engine bool
+	// toStdout is set for an engine command whose findings are the answer that was asked for.
+	toStdout bool
 	// noColor is set when the engine was given -no-color.
 	noColor bool
 	// noBaseline is set when the baseline is about to be written, and so may not exist yet.
@@ -147,7 +149,7 @@ func (r *run) tellGitHub(found *report.Report) {
 // engineFailed tells a failure from the 2 that `plan -detailed-exitcode` gives for changes.
 func (r *run) engineFailed(status int) bool {
 	const exitChanges = 2
-	return status != exitOK && (status != exitChanges || r.task.command != "plan")
+	return status != exitOK && (status != exitChanges || r.task.command != "plan" && r.task.command != why)
 }
 
 func (r *run) verdict(found *report.Report, status int) int {
@@ -171,7 +173,7 @@ func (r *run) troubled(status int, err error) int {
 }
 
 func (r *run) output() io.Writer {
-	if r.task.engine {
+	if r.task.engine && !r.task.toStdout {
 		return r.app.stderr
 	}
 	return r.app.stdout

@@ -1,4 +1,6 @@
 // Package finding holds the one result type that every command produces and every report prints.
+//
+// It imports no other package of this project.
 package finding
 
 import (
@@ -50,6 +52,13 @@ type Finding struct {
 	Line    int      `json:"line,omitempty"`
 	Snippet *Snippet `json:"snippet,omitempty"`
 
+	// Input is where the user wrote the value, if that is not the finding's own line.
+	Input *Place `json:"input,omitempty"`
+	// ModuleCall is set when File was downloaded. It is the user's own call that brought it in.
+	ModuleCall *Place `json:"module_call,omitempty"`
+	// Related holds the addresses of the resources that undo this one, or whose change it follows.
+	Related []string `json:"related,omitempty"`
+
 	Summary string `json:"summary"`
 	Detail  string `json:"detail,omitempty"`
 
@@ -65,6 +74,16 @@ type Finding struct {
 
 	// Inputs holds the variables that differ from their defaults. It is nil outside check.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
+}
+
+// Place is a line of a source file or a variable file.
+type Place struct {
+	// File is relative to the root module, and RepoFile, which the report fills in, to the repository.
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	RepoFile string `json:"repo_file,omitempty"`
+	// Downloaded is set for a file that init brought in, which the user cannot edit.
+	Downloaded bool `json:"downloaded,omitempty"`
 }
 
 // Snippet is the source at a finding's line.

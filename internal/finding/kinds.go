@@ -5,13 +5,15 @@ import "slices"
 // Kind says what went wrong. Each has a page in docs/findings.
 type Kind string
 
-// The kinds that a watched run and explain report.
+// The kinds that a watched run, why and explain report.
 const (
 	Changed       Kind = "changed"
 	Dropped       Kind = "dropped"
 	PerpetualDiff Kind = "perpetual-diff"
 	NotApplied    Kind = "not-applied"
 	APIWarning    Kind = "api-warning"
+	Drift         Kind = "drift"
+	Pending       Kind = "pending"
 )
 
 // describedKind is a kind with the one sentence that says what a finding of it means.
@@ -23,9 +25,11 @@ type describedKind struct {
 var watchKinds = []describedKind{
 	{Changed, "Another value was stored than the one that was written."},
 	{Dropped, "A value that was written was not stored."},
-	{PerpetualDiff, "The resource is planned to change again right after its apply."},
+	{PerpetualDiff, "The resource is planned to change again after every apply."},
 	{NotApplied, "An update, emptying or removal left the old value in force."},
 	{APIWarning, "The API warned, and the provider kept quiet."},
+	{Drift, "The object has changed, or vanished, since the state was written."},
+	{Pending, "The configuration differs from what is stored, and applying it may well settle that."},
 }
 
 func kindsOf(described []describedKind) []Kind {
@@ -37,11 +41,15 @@ func kindsOf(described []describedKind) []Kind {
 }
 
 // Kinds lists every kind of finding.
-func Kinds() []Kind { return kindsOf(slices.Concat(watchKinds, checkKinds)) }
+func Kinds() []Kind { return kindsOf(slices.Concat(watchKinds, checkKinds, probeKinds)) }
+
+// ValueKinds lists the kinds that one lost value can have, by the run that meets it: dropped when
+// its resource is created, not-applied at the next update, perpetual-diff or drift in a plan.
+func ValueKinds() []Kind { return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift} }
 
 // Meaning says in one sentence what a finding of the kind tells. An unknown kind gives its name.
 func (k Kind) Meaning() string {
-	for _, d := range slices.Concat(watchKinds, checkKinds) {
+	for _, d := range slices.Concat(watchKinds, checkKinds, probeKinds) {
 		if d.kind == k {
 			return d.meaning
 		}

@@ -25,8 +25,8 @@ func (r *Report) BugReports() []BugReport {
 	seen := map[string]bool{}
 	for _, e := range r.Findings {
 		bug := BugReport{entry: e, tool: r.Tool}
-		if e.Severity == finding.Note || e.LostBy == finding.ByAPI || slices.Contains(finding.CheckKinds(), e.Kind) ||
-			bug.resourceType() == "" || seen[bug.FileName()] {
+		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.CheckKinds(), e.Kind)
+		if e.Severity == finding.Note || othersFault || bug.resourceType() == "" || seen[bug.FileName()] {
 			continue
 		}
 		if at := slices.IndexFunc(r.Runs, func(run Run) bool { return run.Root == e.Root }); at >= 0 {
