@@ -18,6 +18,7 @@ type applying struct {
 	overflowed bool
 }
 
+// read takes an entry of the engine's own, and notes an apply that it begins or ends.
 func (a *applying) read(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte("\n"))
 	if vertex, ok := bytes.CutPrefix(text, []byte("vertex ")); ok {
@@ -26,15 +27,16 @@ func (a *applying) read(text []byte) {
 			a.addresses = slices.DeleteFunc(a.addresses, func(address string) bool { return address == name })
 		}
 	} else if address, _, began := bytes.Cut(text, []byte(": applying the planned ")); began && !slices.Contains(a.addresses, string(address)) {
-		if a.overflowed = a.overflowed || len(a.addresses) == maxApplying || len(address) > maxPath; !a.overflowed {
+		a.overflowed = a.overflowed || len(a.addresses) == maxApplying || len(address) > maxPath
+		if !a.overflowed {
 			a.addresses = append(a.addresses, string(address))
 		}
 	}
 }
 
-// of returns the resources that a provider may be writing for, or nil if that is not known.
+// candidates returns the resources that a provider may be writing for, or nil if that is not known.
 // resourceType is the provider's own word, or "".
-func (a *applying) of(provider, resourceType string) []string {
+func (a *applying) candidates(provider, resourceType string) []string {
 	if a.overflowed {
 		return nil
 	}

@@ -20,30 +20,30 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *Explainer) describe(address string, v verdict) finding.Finding {
-	path := x.withoutSecretKeys(v.path)
+func (x *Explainer) describe(address string, c classification) finding.Finding {
+	path := x.withoutSecretKeys(c.path)
 	path = strings.ToValidUTF8(strings.Clone(path[:min(len(path), maxPath)]), "")
 	subject := cmp.Or(path, "The resource")
 
 	f := finding.Finding{
-		Kind: v.kind, Severity: finding.Warning, Address: address, Path: path,
-		Fingerprint: finding.Fingerprint(v.kind, address, mapKey().ReplaceAllString(v.path, "")),
+		Kind: c.kind, Severity: finding.Warning, Address: address, Path: path,
+		Fingerprint: finding.Fingerprint(c.kind, address, mapKey().ReplaceAllString(c.path, "")),
 		Summary:     subject + " did not take effect",
 		Detail:      "The provider returned another value than it had planned.",
 	}
-	if v.kind == finding.Dropped {
+	if c.kind == finding.Dropped {
 		f.Summary, f.Detail = subject+" was dropped", "The provider did not return what it had planned."
 	}
-	if v.doubt != "" {
+	if c.noteReason != "" {
 		f.Severity, f.Summary = finding.Note, subject+" may not have taken effect"
-		f.Detail += " " + v.doubt + ` A log cannot settle that, but "tfwitness apply" can.`
+		f.Detail += " " + c.noteReason + ` A log cannot settle that, but "tfwitness apply" can.`
 	}
-	if v.hasValues() {
-		f.Wrote, v.before = x.show(v.path, v.was)
-		f.Got, v.after = x.show(v.path, v.now)
+	if c.hasValues() {
+		f.Wrote, c.before = x.show(c.path, c.was)
+		f.Got, c.after = x.show(c.path, c.now)
 	}
-	if v.before != "" {
-		f.Trail = []finding.Stage{{Name: "planned", Value: v.before}, {Name: "stored", Value: v.after}}
+	if c.before != "" {
+		f.Trail = []finding.Stage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
 	}
 	return f
 }

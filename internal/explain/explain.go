@@ -1,4 +1,6 @@
 // Package explain finds lost values and swallowed API warnings in the logs of past runs.
+//
+// It may import base, tf, traffic and finding.
 package explain
 
 import (
@@ -42,14 +44,14 @@ type Explainer struct {
 	counts     map[finding.Severity]int
 	unverified []finding.Unverified
 
+	// harmless counts the differences that were passed over.
 	harmless int
 	// learnt is how many bytes of secrets the logs have given the collector.
 	learnt   int
-	warnings warnings
+	warnings apiWarnings
 
-	// log and line are the place that is being read. The rest belongs to the run that it is in.
+	// log names the file that is being read. The rest belongs to the run that the reading has reached.
 	log       string
-	line      int
 	defaults  defaults
 	applying  applying
 	providers map[string]*providerLog
@@ -57,21 +59,26 @@ type Explainer struct {
 
 // New returns an Explainer that has read nothing yet.
 func New(options Options) *Explainer {
+	if options.Profiles == nil {
+		options.Profiles = profile.Builtin()
+	}
 	return &Explainer{
 		policy: redact.Policy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
-		warnings: warnings{profiles: options.Profiles, rules: map[string][]profile.Warning{}},
+		warnings: apiWarnings{profiles: options.Profiles, rules: map[string][]profile.Warning{}},
 	}
 }
 
+// startRun forgets what belonged to the run before.
 func (x *Explainer) startRun() {
+	x.flushProviders()
 	x.defaults, x.applying, x.providers = defaults{}, applying{}, map[string]*providerLog{}
 }
 
 // Read takes in one log. name is what findings call it.
 func (x *Explainer) Read(name string, log io.Reader) error {
-	x.log = name
 	x.startRun()
+	x.log = name
 	entries := 0
 	err := logfile.Read(log, func(entry *logfile.Entry) {
 		if entry.Level != "" {
@@ -79,6 +86,7 @@ func (x *Explainer) Read(name string, log io.Reader) error {
 		}
 		x.visit(entry)
 	})
+	x.flushProviders()
 	if err == nil && entries == 0 {
 		return ErrNoLog
 	}
@@ -86,11 +94,10 @@ func (x *Explainer) Read(name string, log io.Reader) error {
 }
 
 func (x *Explainer) visit(entry *logfile.Entry) {
-	x.line = entry.Line
 	switch {
 	case entry.Level == "":
 		if len(problemsIn(string(entry.Text))) > 0 {
-			x.cannotVouch("some problems are listed without the line that names their resource")
+			x.addUnverified("some problems are listed without the line that names their resource")
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
 		x.readTolerated(entry)
@@ -114,6 +121,7 @@ func (x *Explainer) readVersion(text []byte) {
 	}
 }
 
+// add keeps a finding, unless it repeats one or there are too many.
 func (x *Explainer) add(f finding.Finding) {
 	// A graver finding at the same place is not a repetition.
 	key := f.Fingerprint + string(f.Severity) + f.Path
@@ -123,7 +131,7 @@ func (x *Explainer) add(f finding.Finding) {
 	switch {
 	case x.seen[key]:
 	case x.counts[f.Severity] == maxFindings:
-		x.cannotVouch(fmt.Sprintf("only the first %s are listed", report.Count(maxFindings, string(f.Severity))))
+		x.addUnverified(fmt.Sprintf("only the first %s are listed", report.Count(maxFindings, string(f.Severity))))
 	default:
 		x.seen[key] = true
 		x.counts[f.Severity]++
@@ -131,7 +139,8 @@ func (x *Explainer) add(f finding.Finding) {
 	}
 }
 
-func (x *Explainer) cannotVouch(reason string) {
+// addUnverified says once for each log that a part of it was not understood.
+func (x *Explainer) addUnverified(reason string) {
 	if key := x.log + "\x00" + reason; !x.seen[key] {
 		x.seen[key] = true
 		x.unverified = append(x.unverified, finding.Unverified{Address: x.log, Reason: reason})
@@ -140,7 +149,7 @@ func (x *Explainer) cannotVouch(reason string) {
 
 // Result returns what the logs so far have shown.
 func (x *Explainer) Result() finding.Result {
-	findings := x.swallowed()
+	findings := x.withoutRepeatedWarnings()
 	lost, warned := 0, 0
 	for _, f := range findings {
 		if f.Kind == finding.APIWarning {

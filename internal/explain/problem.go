@@ -67,7 +67,7 @@ func isCutShort(value string) bool {
 
 // counts reads a message with two numbers in it.
 func (p problem) counts(format string) (first, second int, ok bool) {
-	if lead, _, _ := strings.Cut(format, "%"); !strings.HasPrefix(p.message, lead) {
+	if start, _, _ := strings.Cut(format, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
 	_, err := fmt.Sscanf(p.message, format, &first, &second)

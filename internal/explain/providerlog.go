@@ -3,97 +3,143 @@ package explain
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"net/url"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
-	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
-	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+	"github.com/tfwitness/tfwitness/internal/traffic/logformat"
 )
 
 const (
 	// splitAt is the length at which the engine breaks a provider's line into several entries.
 	splitAt = 64 << 10
-	// maxProviders keeps a file with endless names in it from taking endless memory.
+	// maxProviders and maxName keep a file with endless names in it from taking endless memory.
 	maxProviders = 64
+	maxName      = 100
 )
 
-// providerLog gives the tap a provider's output as it was before the engine logged it.
+var engineTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?\d{4}-\d\d-\d\dT`) })
+
+// providerLog gives the parser of log formats a provider's output as it was before the engine logged it.
 type providerLog struct {
-	parser *tap.Parser
+	parser *logformat.Parser
 	// pending is the start of a line that the engine broke up.
 	pending []byte
 }
 
 // readProvider takes an entry if a provider wrote it, and reports whether one did.
 func (x *Explainer) readProvider(entry *logfile.Entry) bool {
-	logger, text := []byte(entry.Logger), entry.Text
-	if entry.JSON == nil {
-		end := bytes.IndexAny(text, ":\n")
-		if end < 0 {
-			end = len(text)
-		}
-		logger, text = text[:end], bytes.TrimPrefix(text[end:], []byte(":"))
-		text = bytes.TrimPrefix(text, []byte(" "))
-	}
-	_, program, named := bytes.Cut(logger[:min(len(logger), len("provider.")+maxName)], []byte(".terraform-provider-"))
-	named = named && (bytes.HasPrefix(logger, []byte("provider.")) || bytes.HasPrefix(logger, []byte("plugin.")))
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	isExchange := bytes.Contains(first[:min(len(first), len("Received HTTP Response"))], []byte("HTTP Re"))
-
+	logger, text := splitLogger(entry)
+	provider, isNamed := providerOfLogger(logger)
+	place := logformat.Place{Line: entry.Line}
 	switch {
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
 		x.warnings.noteShown(fieldsOf(entry, text))
-	case !named && (entry.JSON == nil || !isExchange):
-		return false
-	case !named:
+	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
 		// In a JSON log, a structured entry bears the provider's own name for its logger.
-		name, _, _ := strings.Cut(entry.Logger, ".")
-		x.logOf(name).parser.Line(entry.JSON, time.Time{})
+		if !logformat.MayHoldExchange(string(text)) {
+			return isNamed
+		}
+		if !isNamed {
+			provider = providerOfJSON(entry)
+		}
+		x.logOf(provider).parser.Line(entry.JSON, place)
+	case isNamed:
+		x.logOf(provider).read(text, place)
 	default:
-		name, _, _ := bytes.Cut(program, []byte("_"))
-		x.logOf(string(bytes.TrimSuffix(name, []byte(".exe")))).read(entry, text, first, isExchange)
+		return false
 	}
 	return true
 }
 
-const maxName = 100
+// splitLogger returns the name of an entry's logger, and the text after it.
+func splitLogger(entry *logfile.Entry) (logger, text []byte) {
+	if entry.JSON != nil {
+		return []byte(entry.Logger), entry.Text
+	}
+	end := bytes.IndexAny(entry.Text, ":\n")
+	if end < 0 {
+		end = len(entry.Text)
+	}
+	return entry.Text[:end], bytes.TrimPrefix(bytes.TrimPrefix(entry.Text[end:], []byte(":")), []byte(" "))
+}
 
-func (l *providerLog) read(entry *logfile.Entry, text, first []byte, isExchange bool) {
+// providerOfLogger returns "aws" for "provider.terraform-provider-aws_v6.0.0_x5". Until Terraform
+// 0.14 the name starts with "plugin.".
+func providerOfLogger(logger []byte) (provider string, isProviders bool) {
+	_, program, found := bytes.Cut(logger[:min(len(logger), maxName)], []byte(".terraform-provider-"))
+	if !found || !bytes.HasPrefix(logger, []byte("provider.")) && !bytes.HasPrefix(logger, []byte("plugin.")) {
+		return "", false
+	}
+	name, _, _ := bytes.Cut(program, []byte("_"))
+	return string(bytes.TrimSuffix(name, []byte(".exe"))), true
+}
+
+// providerOfJSON returns the provider's type: the start of the logger's name, unless the provider
+// was served without one.
+func providerOfJSON(entry *logfile.Entry) string {
+	name, _, _ := strings.Cut(entry.Logger, ".")
+	if name == "provider" {
+		fields := fieldsOf(entry, nil)
+		if resourceType := fields.Get("tf_resource_type"); resourceType != "" {
+			name, _, _ = strings.Cut(resourceType, "_")
+		} else if address := fields.Get("tf_provider_addr"); address != "" {
+			name = path.Base(address)
+		}
+	}
+	return name[:min(len(name), maxName)]
+}
+
+func (l *providerLog) read(text []byte, place logformat.Place) {
+	// Any further lines of an unstructured entry are the engine's own output, which a CI log has in between.
+	first, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
-	case isExchange && entry.JSON == nil:
-		message, pairs, _ := strings.Cut(string(text), ":")
-		l.parser.Entry(message, logfile.Fields(pairs), time.Time{})
-	case isExchange:
-		l.parser.Line(entry.JSON, time.Time{})
-	case bytes.Contains(text[len(first):], []byte("---[ RE")):
-		// The pairs of a structured entry follow the dump's last line.
-		l.parser.Entry(strings.Replace(string(text), "-----: ", "-----\n", 1), nil, time.Time{})
 	case len(first) == splitAt:
 		if len(l.pending) < logfile.MaxEntry {
 			l.pending = append(l.pending, first...)
 		}
-	default:
-		// Any further lines are the engine's own output, which a CI log has in between.
-		l.parser.Line(bytes.TrimRight(append(l.pending, first...), " \t"), time.Time{})
+	case l.pending != nil || !hasPairs(text):
+		l.parser.Line(bytes.TrimRight(append(l.pending, first...), " \t"), place)
 		l.pending = nil
+	case logformat.MayHoldExchange(string(text)):
+		message, fields := logfile.SplitMessage(string(text))
+		l.parser.Entry(logformat.Entry{Text: message, Fields: fields, Place: place})
+	default:
+		l.parser.EndEntry()
 	}
+}
+
+// hasPairs reports whether an entry of a text log was structured. The engine ends each of those with
+// a timestamp, but an excerpt may have only the SDK's keys left.
+func hasPairs(text []byte) bool {
+	const key = "timestamp="
+	at := bytes.LastIndex(text, []byte(key))
+	return at >= 0 && engineTimestamp().Match(text[at+len(key):]) || bytes.Contains(text, []byte(" tf_req_id=")) || bytes.Contains(text, []byte(" tf_http_op_type="))
 }
 
 func (x *Explainer) logOf(provider string) *providerLog {
 	if x.providers[provider] == nil {
 		if len(x.providers) == maxProviders {
-			clear(x.providers)
+			x.flushProviders()
 		}
-		source := &record.Instance{Provider: &record.Provider{Source: provider}}
-		x.providers[provider] = &providerLog{parser: tap.NewParser(func(e *traffic.Exchange) {
-			e.Instance = source
-			x.readExchange(e)
-		})}
+		emit := func(e *traffic.Exchange) { x.readExchange(provider, e) }
+		x.providers[provider] = &providerLog{parser: logformat.NewParser(emit, nil)}
 	}
 	return x.providers[provider]
+}
+
+// flushProviders ends the log of every provider.
+func (x *Explainer) flushProviders() {
+	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
+		x.providers[provider].parser.Flush()
+	}
+	clear(x.providers)
 }
 
 // fieldsOf returns the text values that come with an entry's message.

@@ -24,33 +24,33 @@ func (x *Explainer) readTolerated(entry *logfile.Entry) {
 	address = strings.Clone(address)
 	problems := problemsIn(text)
 	if entry.Cut || len(problems) == 0 {
-		x.cannotVouch("a list of problems is cut short")
+		x.addUnverified("a list of problems is cut short")
 	}
 
-	var verdicts []verdict
+	var classified []classification
 	for _, p := range problems {
 		x.learn(p)
-		v, understood := judgePlanned(p), true
+		c, understood := classifyPlanned(p), true
 		if applied {
-			v, understood = judgeApplied(p)
+			c, understood = classifyApplied(p)
 		} else if p.isDefault() {
 			x.defaults.add(address, p.path)
 		}
 		switch {
 		case !understood:
-			x.cannotVouch("a problem is cut short, or in words that this release does not know")
-		case v.kind == "":
+			x.addUnverified("a problem is cut short, or in words that this release does not know")
+		case c.kind == "":
 			x.harmless++
 		default:
-			verdicts = append(verdicts, v)
+			classified = append(classified, c)
 		}
 	}
-	doubtReordered(verdicts)
-	for _, v := range verdicts {
-		if v.doubt == "" && x.defaults.cover(address, v.path) {
-			v.doubt = doubtUnwritten
+	markReordered(classified)
+	for _, c := range classified {
+		if c.noteReason == "" && x.defaults.covers(address, c.path) {
+			c.noteReason = reasonUnwritten
 		}
-		f := x.describe(address, v)
+		f := x.describe(address, c)
 		f.Provider = &finding.Software{Name: providerName(strings.TrimPrefix(provider, "Provider "))}
 		f.Detail += fmt.Sprintf(" The engine logged this at line %d of %s.", entry.Line, x.log)
 		x.add(f)
@@ -77,8 +77,8 @@ func (d defaults) add(address, path string) {
 	d[placeHash(address, path)] = struct{}{}
 }
 
-// cover reports whether path is such a path, or lies within one.
-func (d defaults) cover(address, path string) bool {
+// covers reports whether path is such a path, or lies within one.
+func (d defaults) covers(address, path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
 		if _, ok := d[placeHash(address, path[:end])]; ok {
 			return true

@@ -7,10 +7,14 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfwitness/tfwitness/internal/explain"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
 func apiWarnings(result finding.Result) []string {
@@ -86,6 +90,10 @@ func TestWarnings(t *testing.T) {
 			[]string{": careful"},
 		},
 		{
+			"printed and logged",
+			logged("WARN", `unexpected data: example.com/a/a:stderr="W0301 10:00:00.0 7 warnings.go:70] careful"`) + begins("a_b.c") + write, []string{"a_b.c: careful"},
+		},
+		{
 			"printed by the client",
 			logged("WARN", `unexpected data: registry.opentofu.org/hashicorp/kubernetes:stderr="W0301 10:00:00.0 7 warnings.go:70] be \"careful\""`),
 			[]string{`: be "careful"`},
@@ -122,4 +130,86 @@ func TestEndlessFindingsAreCounted(t *testing.T) {
 	if result := explained(t, explain.Options{}, log.String()); len(result.Findings) != 5000 || len(result.Unverified) != 1 {
 		t.Errorf("%d findings, unverified %v", len(result.Findings), result.Unverified)
 	}
+}
+
+// engineLog returns a provider's entries as an engine logs them: with hclog, as go-plugin does.
+func engineLog(provider string, asJSON bool, entries []providerEntry) string {
+	var log strings.Builder
+	core := hclog.New(&hclog.LoggerOptions{Level: hclog.Trace, Output: &log, JSONFormat: asJSON})
+	core.Debug(provider + "_thing.a: applying the planned Create change")
+	logger := core.Named("provider.terraform-provider-" + provider + "_v1.0.0_x5")
+	for _, entry := range entries {
+		if entry.isStructured {
+			logger.Debug(entry.text, append(entry.pairs, "@module", provider, "tf_req_id", "1", "timestamp", "2026-03-01T10:00:00.000Z")...)
+			continue
+		}
+		for line := range strings.Lines(entry.text) {
+			logger.Debug(strings.TrimRight(line, "\r\n"))
+		}
+	}
+	return log.String()
+}
+
+type providerEntry struct {
+	text         string
+	isStructured bool
+	pairs        []any
+}
+
+func TestEveryFormatInAnEnginesLog(t *testing.T) {
+	const (
+		put   = "PUT /a HTTP/1.1\r\nCookie: a=b\r\n\r\n{}"
+		reply = "HTTP/2.0 200 OK\r\nStrict-Transport-Security: max-age=1\r\nWarning: 299 - \"careful\"\r\n\r\n{}"
+		rule  = "============================="
+	)
+	plain := func(text string) providerEntry { return providerEntry{text: text} }
+	structured := func(text string, pairs ...any) providerEntry { return providerEntry{text, true, pairs} }
+	profiles, diags := profile.Builtin().With(parseBlocks(t, "warning \"w\" {\n paths = [\"notes\"]\n}"))
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	for provider, entries := range map[string][]providerEntry{
+		"azurerm": {plain("[DEBUG] AzureRM Request: \n" + put), plain("[DEBUG] AzureRM Response for https://h/a: \n" + reply)},
+		"azuread": {
+			structured(rule + " Begin AzureAD Request ===\nRequest ID: 7\n\n" + put + "\n" + rule + " End AzureAD Request ==="),
+			structured(rule + " Begin AzureAD Response ===\nRequest ID: 7\n\n" + reply + "\n" + rule + " End AzureAD Response ==="),
+		},
+		"azapi": {plain(`[DEBUG] Live traffic: {"request":{"method":"PUT","url":"https://h/a"},"response":{"statusCode":200,"headers":{"Azure-Deprecating":"careful"}}}`)},
+		"cloudflare": {
+			structured("\nPUT /a HTTP/1.1\n> cookie: a=b\n>\n\n{}\n\n"),
+			structured("\n< HTTP/2.0 200 OK\n< set-cookie: a=b; Path=/\n<\n\n" + `{"success":true,"messages":[{"code":1,"message":"careful"}]}` + "\n\n"),
+		},
+		"google": {
+			plain("[DEBUG][DCL INFO] Google API Request: (id x)\n-----------[REQUEST]----------\n" + put + "\n-------[END REQUEST]--------"),
+			plain("[DEBUG][DCL INFO] Google API Response: (id x) \n-----------[RESPONSE]----------\n" + reply + "\n-------[END RESPONSE]--------"),
+		},
+		"datadog": {plain("2026/03/01 10:00:00 \n" + put), plain("2026/03/01 10:00:00 \n" + reply)},
+		"auth0":   {structured(put), structured(reply)},
+		"hcloud":  {plain("--- Request:\n" + put + "\n\n"), plain("--- Response:\n" + reply + "\n\n")},
+		"keycloak": {
+			structured("Sending request", "method", "PUT", "path", "/a"), structured("Received response", "status", "200 OK", "body", `{"notes":["careful"]}`),
+		},
+		"databricks": {structured("PUT /a\n> {}\n< HTTP/2.0 200 OK\n< {\n<   \"notes\": [\"careful\"]\n< }")},
+		"aws": {
+			structured("HTTP Request Sent", "rpc.method", "S/Put", "http.method", "POST", "http.request.body", "{}\n"),
+			structured("HTTP Response Received", "rpc.method", "S/Put", "http.status_code", 200, "http.response.body", "{\"notes\":[\"careful\"]}\n"),
+		},
+	} {
+		for _, asJSON := range []bool{false, true} {
+			result := explained(t, explain.Options{Profiles: profiles}, engineLog(provider, asJSON, entries))
+			if diff := cmp.Diff([]string{provider + "_thing.a: careful"}, apiWarnings(result)); diff != "" {
+				t.Errorf("%s, JSON %t (-want +got):\n%s", provider, asJSON, diff)
+			}
+		}
+	}
+}
+
+func parseBlocks(t *testing.T, source string) hcl.Blocks {
+	t.Helper()
+	file, _ := hclsyntax.ParseConfig([]byte(source), "", hcl.InitialPos)
+	content, diags := file.Body.Content(&hcl.BodySchema{Blocks: profile.BlockSchemas})
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	return content.Blocks
 }

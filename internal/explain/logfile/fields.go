@@ -2,22 +2,54 @@ package logfile
 
 import (
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// Fields reads the key=value pairs that follow a message in a text log. A value is bare, quoted,
-// a list in brackets, or on lines of its own that start with a bar. Whatever is no pair is passed over.
+// maxSplits bounds the places in one entry at which its pairs may be thought to start.
+const maxSplits = 100
+
+var firstPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\s+[@\w.-]+=`) })
+
+// SplitMessage divides a structured entry of a text log into its message and its key=value pairs.
+// A message can hold something like a pair, as a dump's headers do, so the pairs start at the first
+// colon that is followed by nothing else up to the engine's timestamp.
+func SplitMessage(text string) (message string, fields url.Values) {
+	colons := firstPair().FindAllStringIndex(text, maxSplits)
+	for _, colon := range colons {
+		if fields, onlyPairs := readPairs(text[colon[0]+1:], true); onlyPairs {
+			return text[:colon[0]], fields
+		}
+	}
+	// A value with a backslash before its last quote, or a clipboard, has left something that is no pair.
+	if len(colons) > 0 && !strings.Contains(text[:colons[0][0]], "\n") {
+		return text[:colons[0][0]], Fields(text[colons[0][0]+1:])
+	}
+	return text, url.Values{}
+}
+
+// Fields reads the key=value pairs in a text. A value is bare, quoted, a list in brackets, or on
+// lines of its own that start with a bar. Whatever is no pair is passed over.
 func Fields(text string) url.Values {
-	fields := url.Values{}
-	for text != "" {
+	fields, _ := readPairs(text, false)
+	return fields
+}
+
+// readPairs is Fields. If strict, it stops at the timestamp, and fails at anything that is no pair.
+func readPairs(text string, strict bool) (fields url.Values, ok bool) {
+	fields = url.Values{}
+	for text != "" && (!strict || !fields.Has("timestamp")) {
 		text = strings.TrimLeft(text, " \t\n")
 		end := strings.IndexAny(text, "= \t\n")
 		if end < 0 {
-			break
+			return fields, text == ""
 		}
 		key, rest := text[:end], text[end+1:]
 		switch {
+		case text[end] != '=' && strict:
+			return nil, false
 		case text[end] != '=':
 			text = rest
 		case strings.HasPrefix(strings.TrimLeft(rest, " \t"), "\n"):
@@ -30,7 +62,7 @@ func Fields(text string) url.Values {
 			fields[key] = []string{value}
 		}
 	}
-	return fields
+	return fields, true
 }
 
 // single reads one value. Within quotes the logger escapes a quote, but not a backslash.

@@ -11,9 +11,10 @@ provider "aws" {
 }
 
 provider "kubernetes" {
-  log_level   = "debug"
-  trace_types = ["kubernetes_manifest", "kubernetes_resource", "kubernetes_resources"]
-  quiet_sdk   = true
+  log_level       = "debug"
+  trace_types     = ["kubernetes_manifest", "kubernetes_resource", "kubernetes_resources"]
+  prints_warnings = true
+  quiet_sdk       = true
 
   helper "an exec plugin" {
     when = ["exec"]
@@ -77,10 +78,68 @@ provider "github" {
   }
 }
 
+provider "auth0" {
+  log_level = "off"
+  log_env   = { AUTH0_DEBUG = "true" }
+}
+
+provider "datadog" {
+  log_level = "debug"
+
+  helper "a credential process" {
+    when          = ["cloud_provider_type"]
+    pattern       = "credential_process"
+    files         = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"]
+    default_files = ["~/.aws/config", "~/.aws/credentials"]
+  }
+}
+
+# cloudflare needs the level only before version 5, and hcloud only for its older resources.
+provider "cloudflare" { log_level = "debug" }
+provider "hcloud" { log_level = "debug" }
 provider "digitalocean" { log_level = "debug" }
 provider "elasticstack" { log_level = "debug" }
 provider "newrelic" { log_level = "debug" }
 provider "pagerduty" { log_level = "debug" }
+
+provider "consul" {
+  relay {
+    endpoint    = ["address", "CONSUL_ADDRESS", "CONSUL_HTTP_ADDR"]
+    scheme      = ["scheme", "CONSUL_SCHEME", "CONSUL_HTTP_SCHEME"]
+    ca_file     = ["ca_file", "CONSUL_CA_FILE", "CONSUL_CACERT"]
+    ca_pem      = ["ca_pem"]
+    ca_dir      = ["ca_path", "CONSUL_CAPATH"]
+    cert_file   = ["cert_file", "CONSUL_CERT_FILE", "CONSUL_CLIENT_CERT"]
+    cert_pem    = ["cert_pem"]
+    key_file    = ["key_file", "CONSUL_KEY_FILE", "CONSUL_CLIENT_KEY"]
+    key_pem     = ["key_pem"]
+    insecure    = ["insecure_https"]
+    server_name = ["CONSUL_TLS_SERVER_NAME"]
+    harmless    = ["auth_jwt", "datacenter", "header", "http_auth", "namespace", "token"]
+    unsupported = ["CONSUL_HTTP_SSL", "CONSUL_HTTP_SSL_VERIFY"]
+    set         = { scheme = "http", insecure_https = false }
+  }
+}
+
+provider "helm" {
+  prints_warnings = true
+
+  relay {
+    endpoint    = ["kubernetes.host", "KUBE_HOST"]
+    ca_pem      = ["kubernetes.cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"]
+    cert_pem    = ["kubernetes.client_certificate", "KUBE_CLIENT_CERT_DATA"]
+    key_pem     = ["kubernetes.client_key", "KUBE_CLIENT_KEY_DATA"]
+    insecure    = ["kubernetes.insecure", "KUBE_INSECURE"]
+    server_name = ["kubernetes.tls_server_name", "KUBE_TLS_SERVER_NAME"]
+    harmless = [
+      "kubernetes.token", "kubernetes.username", "kubernetes.password", "burst_limit", "debug", "experiments", "helm_driver",
+      "plugins_path", "qps", "registries", "registry", "registry_config_path", "repository_cache", "repository_config_path",
+    ]
+    unsupported = ["KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBE_PROXY_URL"]
+    set         = { "kubernetes.insecure" = false, "kubernetes.tls_server_name" = "" }
+    serve_tls   = true
+  }
+}
 
 provider "nomad" {
   relay {
@@ -169,6 +228,23 @@ warning "deprecation-header" {
 warning "sunset-header" {
   header = "Sunset"
   prefix = "This endpoint will be withdrawn. Sunset: "
+}
+
+warning "azure-deprecating" {
+  header = "Azure-Deprecating"
+}
+
+warning "cloudflare" {
+  providers = ["cloudflare"]
+  response  = "\"success\"\\s*:\\s*true"
+  paths     = ["messages"]
+  fields    = ["message"]
+}
+
+warning "datadog-service-definition" {
+  providers = ["datadog"]
+  paths     = ["data.attributes.meta.warnings"]
+  fields    = ["instance-location", "message"]
 }
 
 warning "graphql" {

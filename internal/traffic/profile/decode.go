@@ -50,8 +50,14 @@ func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
 			diags = append(diags, invalid(block, "In a helper block, pattern goes together with files or default_files."))
 		}
 	}
-	if relay := provider.Relay; relay != nil && (len(relay.Endpoint) == 0 || IsVariable(relay.Endpoint[0])) {
-		diags = append(diags, invalid(block, "The first entry of endpoint must be the provider's argument for its address."))
+	if relay := provider.Relay; relay != nil {
+		startsWithArgument := func(sources Sources) bool { return len(sources) > 0 && !IsVariable(sources[0]) }
+		if !startsWithArgument(relay.Endpoint) {
+			diags = append(diags, invalid(block, "The first entry of endpoint must be the provider's argument for its address."))
+		}
+		if relay.ServeTLS && !startsWithArgument(relay.CAPEM) {
+			diags = append(diags, invalid(block, "With serve_tls, the first entry of ca_pem must be the provider's argument for its authority."))
+		}
 	}
 	return provider, diags
 }

@@ -1,4 +1,6 @@
 // Package profile holds, as data, how to tap each provider and where its API puts warnings.
+//
+// It imports no other package of this project.
 package profile
 
 import (
@@ -7,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -33,6 +36,8 @@ type Provider struct {
 	TraceTypes []string `hcl:"trace_types,optional"`
 	// UploadTypes are the resource types that upload files, which logging would hold in memory.
 	UploadTypes []string `hcl:"upload_types,optional"`
+	// PrintsWarnings is set for a provider whose client library prints its API's warnings.
+	PrintsWarnings bool `hcl:"prints_warnings,optional"`
 	// QuietSDK allows TF_LOG_SDK=off. It is for providers that start no program but their Helpers.
 	QuietSDK bool     `hcl:"quiet_sdk,optional"`
 	Helpers  []Helper `hcl:"helper,block"`
@@ -65,7 +70,7 @@ type Helper struct {
 }
 
 // Sources lists where a setting may come from, in order: an argument of the provider, or, if the
-// name is in capitals, an environment variable.
+// name is in capitals, an environment variable. A relay's may be nested, as "kubernetes.host" is.
 type Sources []string
 
 // IsVariable tells an environment variable from an argument.
@@ -73,7 +78,9 @@ func IsVariable(source string) bool { return source == strings.ToUpper(source) }
 
 // Relay says where a provider finds its endpoint and its TLS settings.
 type Relay struct {
-	Endpoint   Sources `hcl:"endpoint"`
+	Endpoint Sources `hcl:"endpoint"`
+	// Scheme is for a provider whose endpoint may lack one. With none of these set, it is http.
+	Scheme     Sources `hcl:"scheme,optional"`
 	CAFile     Sources `hcl:"ca_file,optional"`
 	CAPEM      Sources `hcl:"ca_pem,optional"`
 	CADir      Sources `hcl:"ca_dir,optional"`
@@ -85,14 +92,20 @@ type Relay struct {
 	ServerName Sources `hcl:"server_name,optional"`
 	// Harmless lists the other arguments that may be set: those with no bearing on the connection.
 	Harmless []string `hcl:"harmless,optional"`
+	// Unsupported lists the variables that change the connection in a way that the relay does not follow.
+	Unsupported []string `hcl:"unsupported,optional"`
+	// Set gives arguments the values that the provider needs to reach the relay.
+	Set map[string]string `hcl:"set,optional"`
+	// ServeTLS is for a provider that sends credentials only over TLS. It gets the relay's
+	// certificate in the first entry of CAPEM.
+	ServeTLS bool `hcl:"serve_tls,optional"`
 	// RewriteLinks is for APIs whose answers hold absolute links that the provider follows.
 	RewriteLinks bool `hcl:"rewrite_links,optional"`
 }
 
-// Knows reports whether the profile accounts for an argument of the provider.
-func (r *Relay) Knows(argument string) bool {
-	return slices.Contains(slices.Concat(r.Endpoint, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM,
-		r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless), argument)
+// Settings returns every argument and variable that the profile accounts for.
+func (r *Relay) Settings() []string {
+	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }
 
 // Warning says where in a successful response an API puts its warnings.
@@ -119,7 +132,9 @@ type Set struct {
 }
 
 // Builtin returns the profiles that ship with tfwitness.
-func Builtin() *Set {
+func Builtin() *Set { return builtin() }
+
+var builtin = sync.OnceValue(func() *Set {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
 	set, diags := (&Set{}).With(content.Blocks)
@@ -127,7 +142,7 @@ func Builtin() *Set {
 		panic(diags)
 	}
 	return set
-}
+})
 
 // Provider returns the profile for a provider's type name. A provider that has none is tapped as
 // it is, with nothing added to its environment.

@@ -22,13 +22,12 @@ type UserLog struct {
 	file           io.Closer
 	// engineExit is nil while the engine runs.
 	engineExit atomic.Pointer[time.Time]
-	env        environ.Environ
 }
 
 // OpenUserLog returns the log that the engine's environment describes: TF_LOG_PATH, or else stderr.
 // A relative TF_LOG_PATH starts from the current directory, as it does for an engine under -chdir.
 func OpenUserLog(env environ.Environ, stderr io.Writer) *UserLog {
-	log := &UserLog{env: env}
+	log := &UserLog{}
 	coreSetting := cmp.Or(env.Get("TF_LOG"), env.Get("TF_LOG_CORE"))
 	isOn := levelOf(coreSetting) != hclog.Off || providerLevel(env) != hclog.Off
 	if path := env.Get("TF_LOG_PATH"); path != "" && isOn {

@@ -1,0 +1,75 @@
+package logformat
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/traffic"
+)
+
+// aws is the format of aws-sdk-go-base, which the aws provider uses. Its entries are
+// structured, and name the operation.
+type aws struct{}
+
+const (
+	awsRequest  = "HTTP Request Sent"
+	awsResponse = "HTTP Response Received"
+)
+
+func (aws) Markers() []string { return []string{awsRequest, awsResponse} }
+
+func (aws) Read(entry Entry) (Record, bool) {
+	fields := entry.Fields
+	// From aws 6 on, the name is "Service/Operation".
+	name := cmp.Or(fields.Get("aws.operation"), fields.Get("rpc.method"))
+	record := Record{Key: name, Retry: fields.Has("http.resend_count")}
+	record.Operation = name[strings.LastIndexByte(name, '/')+1:]
+	switch entry.Text {
+	case awsRequest:
+		record.Method, record.Target = fields.Get("http.method"), targetOf(fields.Get("http.url"))
+		record.Request = awsMessage(fields, "http.request.")
+	case awsResponse:
+		record.Status, _ = strconv.Atoi(fields.Get("http.status_code"))
+		record.Response = awsMessage(fields, "http.response.")
+	default:
+		return Record{}, false
+	}
+	return record, true
+}
+
+func awsMessage(fields url.Values, prefix string) traffic.Message {
+	header := http.Header{}
+	for key, values := range fields {
+		if name, isHeader := strings.CutPrefix(key, prefix+"header."); isHeader {
+			header[http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-"))] = values
+		}
+	}
+	body, truncated := strings.CutSuffix(strings.TrimSpace(fields.Get(prefix+"body")), "[truncated...]")
+	if strings.HasPrefix(body, "[Redacted: ") {
+		return traffic.Message{Header: header, Partial: true}
+	}
+	message := traffic.NewMessage(header, strings.TrimSpace(body))
+	message.Partial = message.Partial || truncated && !isWhole(string(message.Body))
+	return message
+}
+
+// isWhole reports whether a body that is marked as truncated lost nothing. The logger stops after
+// the line that passes its limit, so the mark also follows every long body of one line.
+func isWhole(body string) bool {
+	switch {
+	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "["):
+		return json.Valid([]byte(body))
+	case strings.HasPrefix(body, "<"):
+		if _, afterDeclaration, declared := strings.Cut(body, "?>"); declared {
+			body = strings.TrimSpace(afterDeclaration)
+		}
+		root := strings.TrimPrefix(body[:max(0, strings.IndexAny(body, " >\n"))], "<")
+		return strings.HasSuffix(body, "</"+root+">")
+	default:
+		return strings.HasPrefix(body, "Action=") && !strings.Contains(body, "\n")
+	}
+}

@@ -1,0 +1,62 @@
+package logformat
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/traffic"
+)
+
+// databricks is the format of databricks-sdk-go: a whole exchange in one entry. Headers, which have
+// a star, are there only on request. Long strings and lists are cut.
+//
+//	POST /api/2.2/jobs/create
+//	> {
+//	>   "name": "a"
+//	> }
+//	< HTTP/2.0 200 OK
+//	< * Content-Type: application/json
+//	< {}
+type databricks struct{}
+
+var (
+	databricksRequest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Z]{3,7}) (/.*)\n`) })
+	databricksCut     = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\.\.\. \(\d+ (more bytes|additional elements)\)`)
+	})
+)
+
+func (databricks) Markers() []string { return []string{" HTTP/"} }
+
+func (databricks) Read(entry Entry) (Record, bool) {
+	request := databricksRequest().FindStringSubmatch(entry.Text)
+	sent, answered, found := strings.Cut(entry.Text, "\n< HTTP/")
+	if request == nil || !found {
+		return Record{}, false
+	}
+	statusLine, answered, _ := strings.Cut(answered, "\n")
+	status, err := strconv.Atoi(wordAfter(statusLine, " "))
+	return Record{Exchange: traffic.Exchange{
+		Method: strings.Clone(request[1]), Target: strings.Clone(strings.TrimSpace(request[2])), Request: databricksMessage(sent, "> "),
+		Status: status, Response: databricksMessage(answered, "< "),
+	}}, err == nil
+}
+
+func databricksMessage(text, arrow string) traffic.Message {
+	header := http.Header{}
+	var body strings.Builder
+	for line := range strings.Lines(text) {
+		if field, isHeader := strings.CutPrefix(line, arrow+"* "); isHeader {
+			name, value, _ := strings.Cut(field, ":")
+			header.Add(name, strings.TrimSpace(value))
+		} else if part, isBody := strings.CutPrefix(line, arrow); isBody {
+			body.WriteString(part)
+		}
+	}
+	message := traffic.NewMessage(header, strings.TrimSpace(body.String()))
+	message.Partial = message.Partial || databricksCut().Match(message.Body)
+	return message
+}

@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"time"
+
+	"github.com/tfwitness/tfwitness/internal/traffic"
+)
+
+// serve passes one request on to the API, and its response back.
+func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
+	// Close does not end an upgraded connection, so it must not wait for one.
+	if request.Header.Get("Upgrade") == "" {
+		r.serving.RLock()
+		defer r.serving.RUnlock()
+	}
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if bytes.Contains(body, []byte(r.host)) {
+		body = []byte(r.outward.Replace(string(body)))
+	}
+	exchange := &traffic.Exchange{Start: time.Now(), Method: request.Method, Target: request.URL.RequestURI(), Request: traffic.NewMessage(request.Header.Clone(), body)}
+	(&httputil.ReverseProxy{
+		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
+		Rewrite:        func(p *httputil.ProxyRequest) { r.readdress(p, body) },
+		ModifyResponse: func(response *http.Response) error { return r.observe(exchange, response) },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			// The API may have got it, so a trail must not say that it was never sent.
+			exchange.End = time.Now()
+			r.options.Emit(exchange)
+			http.Error(w, "the tfwitness relay could not reach the API: "+err.Error(), http.StatusBadGateway)
+		},
+	}).ServeHTTP(w, request)
+}
+
+func (r *Relay) readdress(p *httputil.ProxyRequest, body []byte) {
+	p.Out.URL.Scheme, p.Out.URL.Host, p.Out.Host = r.endpoint.Scheme, r.endpoint.Host, ""
+	p.Out.URL.RawQuery = p.In.URL.RawQuery
+	p.Out.ContentLength, p.Out.TransferEncoding, p.Out.Body = int64(len(body)), nil, nil
+	if len(body) > 0 {
+		p.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		p.Out.Body, _ = p.Out.GetBody()
+	}
+	// Left to itself, the transport asks for gzip and undoes it, so that we can read the answer.
+	p.Out.Header.Del("Accept-Encoding")
+}
+
+// observe has the exchange emitted when its response ends. The response flows on meanwhile, since it
+// may be a stream, unless its links must be rewritten.
+func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) error {
+	if response.StatusCode == http.StatusSwitchingProtocols {
+		return nil
+	}
+	// The provider has not had its answer yet, so this time falls within its call.
+	exchange.End = time.Now()
+	status, header := response.StatusCode, response.Header.Clone()
+	emit := func(body []byte, complete bool) {
+		exchange.Status, exchange.Response = status, traffic.NewMessage(header, body)
+		exchange.Response.Partial = exchange.Response.Partial || !complete
+		r.options.Emit(exchange)
+	}
+	for name, values := range response.Header {
+		for i := range values {
+			if r.options.Profile.RewriteLinks || name == "Location" {
+				values[i] = r.inward.Replace(values[i])
+			}
+		}
+	}
+	if !r.options.Profile.RewriteLinks {
+		response.Body = &copyingReader{ReadCloser: response.Body, done: emit}
+		return nil
+	}
+
+	body, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err != nil {
+		return err
+	}
+	emit(body, true)
+	if len(body) > 0 {
+		body = []byte(r.inward.Replace(string(body)))
+		response.Header.Set("Content-Length", strconv.Itoa(len(body)))
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return nil
+}
+
+// copyingReader keeps the start of what is read through it, and hands that over when it is closed.
+type copyingReader struct {
+	io.ReadCloser
+	done     func(body []byte, complete bool)
+	copied   []byte
+	complete bool
+}
+
+func (c *copyingReader) Read(buffer []byte) (int, error) {
+	n, err := c.ReadCloser.Read(buffer)
+	if len(c.copied) <= traffic.MaxBody {
+		c.copied = append(c.copied, buffer[:n]...)
+	}
+	c.complete = errors.Is(err, io.EOF)
+	return n, err
+}
+
+func (c *copyingReader) Close() error {
+	if done := c.done; done != nil {
+		c.done = nil
+		done(c.copied, c.complete)
+	}
+	return c.ReadCloser.Close()
+}

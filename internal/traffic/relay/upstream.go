@@ -1,0 +1,100 @@
+package relay
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-rootcerts"
+	"golang.org/x/net/http/httpproxy"
+)
+
+// endpoint returns the address of the real API.
+func (s settings) endpoint() (*url.URL, error) {
+	address, scheme := s.text(s.profile.Endpoint), s.text(s.profile.Scheme)
+	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
+		address = cmp.Or(scheme, "http") + "://" + address
+	}
+	endpoint, err := url.Parse(address)
+	switch {
+	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
+		return nil, errors.New("its endpoint is not an http or https address")
+	case scheme == "https" && endpoint.Scheme != scheme:
+		return nil, errors.New("its endpoint and its scheme disagree")
+	}
+	return endpoint, nil
+}
+
+// transport returns a client that reaches the API as the provider would.
+func (s settings) transport() (*http.Transport, error) {
+	secure, err := s.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	variable := func(name string) string { return cmp.Or(s.env.Get(name), s.env.Get(strings.ToLower(name))) }
+	proxyFor := (&httpproxy.Config{HTTPProxy: variable("HTTP_PROXY"), HTTPSProxy: variable("HTTPS_PROXY"), NoProxy: variable("NO_PROXY")}).ProxyFunc()
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig, transport.MaxIdleConnsPerHost = secure, transport.MaxIdleConns
+	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
+	return transport, nil
+}
+
+func (s settings) tlsConfig() (*tls.Config, error) {
+	if err := s.checkRegularFiles(); err != nil {
+		return nil, err
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.text(s.profile.ServerName)}
+	var err error
+	if insecure := s.text(s.profile.Insecure); insecure != "" {
+		if config.InsecureSkipVerify, err = strconv.ParseBool(insecure); err != nil {
+			return nil, errors.New("its setting for skipping verification is neither true nor false")
+		}
+	}
+	authorities := &rootcerts.Config{CAFile: s.path(s.profile.CAFile), CACertificate: []byte(s.text(s.profile.CAPEM)), CAPath: s.path(s.profile.CADir)}
+	if rootcerts.ConfigureTLS(config, authorities) != nil {
+		return nil, errors.New("its certificate authority cannot be read")
+	}
+	if config.RootCAs == nil {
+		config.RootCAs = s.systemAuthorities()
+	}
+	certificate, certificateErr := s.pem(s.profile.CertFile, s.profile.CertPEM)
+	key, keyErr := s.pem(s.profile.KeyFile, s.profile.KeyPEM)
+	if certificateErr == nil && keyErr == nil && len(certificate)+len(key) == 0 {
+		return config, nil
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return nil, errors.New("its client certificate cannot be read")
+	}
+	config.Certificates = []tls.Certificate{pair}
+	return config, nil
+}
+
+// systemAuthorities returns the system's authorities with those that the provider's own SSL_CERT_FILE
+// and SSL_CERT_DIR name. It returns nil, which means the system's, where Go reads neither variable.
+func (s settings) systemAuthorities() *x509.CertPool {
+	pool, err := x509.SystemCertPool()
+	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return nil
+	}
+	files := []string{s.path([]string{"SSL_CERT_FILE"})}
+	for _, dir := range filepath.SplitList(s.env.Get("SSL_CERT_DIR")) {
+		inDir, _ := filepath.Glob(filepath.Join(dir, "*"))
+		files = append(files, inDir...)
+	}
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			certificates, _ := os.ReadFile(file) // Go passes over a file that it cannot read, too.
+			pool.AppendCertsFromPEM(certificates)
+		}
+	}
+	return pool
+}

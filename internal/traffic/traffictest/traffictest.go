@@ -1,0 +1,81 @@
+// Package traffictest makes calls and exchanges from short texts, for the tests of the packages that
+// read them.
+//
+// It may import provider and traffic. Only tests import it.
+package traffictest
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/traffic"
+)
+
+// Instance returns a process of a provider with one type, "thing", whose one attribute, "spec", can hold anything.
+func Instance() *record.Instance {
+	attribute, _ := proto.Marshal(&pb.Attribute6{Name: "spec", Type: []byte(`"dynamic"`)})
+	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
+	raw, _ := proto.Marshal(&pb.SchemaResponse{Resources: map[string][]byte{"thing": schema}})
+	schemas := protocol.NewSchemas(protocol.V6, raw)
+	return &record.Instance{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.Schemas, error) { return schemas, nil }}}
+}
+
+// Second returns the nth second of a run.
+func Second(n int) time.Time { return time.Unix(int64(n), 0) }
+
+// Value parses JSON.
+func Value(t *testing.T, text string) cty.Value {
+	t.Helper()
+	var value ctyjson.SimpleJSONValue
+	if err := value.UnmarshalJSON([]byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	return value.Value
+}
+
+// Update returns an apply from second 0 to second 100 that stores a spec as it was written, and its configuration.
+func Update(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
+	t.Helper()
+	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: Second(0), End: Second(100)}
+	config := cty.ObjectVal(map[string]cty.Value{"spec": Value(t, spec)})
+	schema, err := call.Schema()
+	if err == nil {
+		call.Config, err = schema.Encode(config)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	call.Prior, call.Result = call.Config, call.Config
+	return call, config
+}
+
+// Exchange reads "METHOD TARGET REQUEST -> RESPONSE". The method may be followed by ":Operation", and
+// the response may start with a status. A body that ends in "…" was not seen whole. With nothing
+// before the arrow, it is a response alone.
+func Exchange(instance *record.Instance, second int, text string) *traffic.Exchange {
+	sent, answered, _ := strings.Cut(text, "-> ")
+	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
+	e := &traffic.Exchange{Instance: instance, Start: Second(second), End: Second(second), Target: words[1], Status: http.StatusOK}
+	e.Method, e.Operation, _ = strings.Cut(words[0], ":")
+	first, rest, _ := strings.Cut(answered, " ")
+	if status, err := strconv.Atoi(first); err == nil {
+		e.Status, answered = status, rest
+	}
+	e.Request, e.Response = message(words[2]), message(answered)
+	return e
+}
+
+func message(text string) traffic.Message {
+	text, partial := strings.CutSuffix(text, "…")
+	return traffic.Message{Header: http.Header{}, Body: []byte(text), Partial: partial}
+}

@@ -1,0 +1,91 @@
+package trail
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+)
+
+// maxFields is how many values of one resource are looked for in its answers.
+const maxFields = 500
+
+// Alteration is a written value that the API holds under the same name with another value.
+type Alteration struct {
+	Path    cty.Path
+	Written cty.Value
+	// Trail has the API's value in Answered.Value.
+	Trail Trail
+}
+
+// Altered returns the values of an apply call that the provider sent as written and stores as
+// written, although the API answers with another. No plan shows those. reread may be nil.
+func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
+	calls := t.trafficOf(call, reread)
+	if len(calls.applying.Own) == 0 {
+		return nil
+	}
+	values, err := call.Values()
+	if err != nil || !compare.Present(values.Config) {
+		return nil
+	}
+	census, fields := censusOf(values.Config), fieldAt(values.Config, nil, values.Config).parts(false)
+	var alterations []Alteration
+	for _, f := range fields[:min(len(fields), maxFields)] {
+		_, isDocument := documentIn(f.value)
+		if f.inList || isDocument || f.text() == "" || !compare.Equal(compare.Follow(values.Result, f.path), f.value) {
+			continue
+		}
+		s := census.searchFor(f)
+		sent, _, answered := t.gather(s, calls)
+		// Only a request with the same name and value shows that the API means the same by that name.
+		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
+			continue
+		}
+		trail := Trail{Sent: s.describe(sent), Answered: s.describe(answered)}
+		if isAlteration(f.value, sent.node.Text, answered.node.Text) {
+			trail.LostBy = trail.whoLostIt()
+			alterations = append(alterations, Alteration{f.path, f.value, trail})
+		}
+	}
+	return alterations
+}
+
+// isAlteration tells another value from what APIs do to a value that they have accepted.
+func isAlteration(written cty.Value, sent, answered string) bool {
+	sent, answered = strings.ToLower(sent), strings.ToLower(answered)
+	switch {
+	case written.Type() == cty.Bool:
+		return answered == "true" || answered == "false"
+	case answered == "", spelling.Same(cty.StringVal(sent), cty.StringVal(answered)):
+		// A secret is answered with nothing.
+		return false
+	case compare.IsEmpty(written):
+		// Zero often asks for the default.
+		return false
+	}
+	if number, err := strconv.ParseFloat(answered, 64); err == nil {
+		return !isCountingDown(written, number)
+	}
+	// A name comes back qualified, as a path or a URL, or a path as its last part.
+	return !strings.Contains(answered, sent) && !strings.Contains(sent, answered) && written.Type() == cty.String
+}
+
+// isCountingDown reports whether an answer is what is left of a written lifetime a little later.
+func isCountingDown(written cty.Value, left float64) bool {
+	const maxElapsed, minLeft = 600, 60
+	if left < minLeft || left > math.MaxInt32 {
+		return false
+	}
+	for elapsed := range int64(maxElapsed) {
+		if total := int64(left) + elapsed; elapsed*10 <= total && spelling.Same(written, cty.NumberIntVal(total)) {
+			return true
+		}
+	}
+	return false
+}
