@@ -25,6 +25,8 @@ const (
 	GolangciLint  Program = "golangci-lint"
 	Terragrunt    Program = "terragrunt"
 	KubeAPIServer Program = "kube-apiserver"
+	Consul        Program = "consul"
+	Moto          Program = "moto"
 	Nomad         Program = "nomad"
 	Vault         Program = "vault"
 )
@@ -43,6 +45,8 @@ var pins = map[Program]struct {
 	GolangciLint:  {"golangci-lint", []string{"--no-deps", "golangci-lint=2.12.2"}},
 	Terragrunt:    {"terragrunt", []string{"--no-deps", "terragrunt=1.0.6"}},
 	KubeAPIServer: {"kube-apiserver", []string{"kubernetes-server=1.34.3", "etcd=3.4.16"}},
+	Consul:        {"consul", []string{"consul=1.7.3"}},
+	Moto:          {"moto_server", []string{"moto=5.1.22", "flask", "flask-cors"}},
 	Nomad:         {"nomad", []string{"nomad=1.6.3"}},
 	Vault:         {"vault", []string{"vault=1.21.4"}},
 }

@@ -96,3 +96,39 @@ func startNomad(dir, scheme string) (*Server, error) {
 		return s.spawn([]string{s.URL + "/v1/jobs"}, nomad, "agent", "-config=nomad.hcl")
 	})
 }
+
+// StartMoto starts moto, which stands in for AWS, with its files in dir.
+func StartMoto(dir string) (*Server, error) {
+	return start(Moto, dir, func(s *Server, moto string, ports []string) error {
+		s.URL = "http://127.0.0.1:" + ports[0]
+		return s.spawn([]string{s.URL + "/moto-api/"}, moto, "-H", "127.0.0.1", "-p", ports[0])
+	})
+}
+
+// One server in memory that joins nothing, with its DNS, gRPC and WAN listeners off.
+const consulConfig = `
+bind_addr            = "127.0.0.1"
+client_addr          = "127.0.0.1"
+disable_update_check = true
+
+ports {
+  http     = %s
+  server   = %s
+  serf_lan = %s
+  serf_wan = -1
+  dns      = -1
+  grpc     = -1
+}
+`
+
+// StartConsul starts a Consul server without access control, with its files in dir.
+func StartConsul(dir string) (*Server, error) {
+	return start(Consul, dir, func(s *Server, consul string, ports []string) error {
+		s.URL = "http://127.0.0.1:" + ports[0]
+		if err := s.writeFile("consul.hcl", fmt.Sprintf(consulConfig, ports[0], ports[1], ports[2])); err != nil {
+			return err
+		}
+		// A consistent read needs a leader.
+		return s.spawn([]string{s.URL + "/v1/catalog/nodes?consistent"}, consul, "agent", "-dev", "-config-file=consul.hcl")
+	})
+}
