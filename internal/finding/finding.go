@@ -74,6 +74,8 @@ type Finding struct {
 
 	// Inputs holds the variables that differ from their defaults. It is nil outside check.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
+	// Probe says how probe brought the fault about. It is nil outside probe.
+	Probe *Probe `json:"probe,omitempty"`
 }
 
 // Place is a line of a source file or a variable file.

@@ -69,6 +69,10 @@ func options() []option {
 		toggle("no-color", "print tfwitness's own output without colour", func(s *Settings) *bool { return &s.NoColor }),
 		toggle("annotate", "write annotations and a job summary under GitHub Actions (default true)",
 			func(s *Settings) *bool { return &s.Annotate }),
+		{
+			name: "known-faults", argument: "FILE", repeatable: true, set: addKnownFaults,
+			usage: "a JSON report of probe, whose faults plan and why then warn of (repeatable)",
+		},
 		place("baseline", "FILE", "accept the findings listed in this baseline",
 			func(s *Settings) *string { return &s.Baseline }),
 		place("bug-reports", "DIR", "write a bug report here for each fault of a provider",
@@ -163,6 +167,14 @@ func addReport(into *Settings, value, base string) error {
 		return errors.New("expected a file name")
 	}
 	into.Reports = append(into.Reports, absolute(value, base))
+	return nil
+}
+
+func addKnownFaults(into *Settings, value, base string) error {
+	if value == "" {
+		return errors.New("expected a file name")
+	}
+	into.KnownFaults = append(into.KnownFaults, absolute(value, base))
 	return nil
 }
 

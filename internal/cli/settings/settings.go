@@ -63,6 +63,8 @@ type Settings struct {
 	CacheDir   string
 	Baseline   string
 	BugReports string
+	// KnownFaults holds the paths of reports of probe.
+	KnownFaults []string
 	// Annotate allows annotations and a job summary under GitHub Actions.
 	Annotate bool
 

@@ -92,6 +92,8 @@ type Plan struct {
 	Replace []cty.Path
 	// Legacy is set by the older SDK, which swaps null and empty values freely.
 	Legacy bool
+	// Private and Identity are passed on to the apply.
+	Private, Identity []byte
 }
 
 // Plan asks for the change from prior to config, as the engine would. prior.Value is null for a
@@ -114,7 +116,7 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Legacy: response.GetLegacyTypeSystem()}
+	plan := Plan{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
 	if plan.Planned, err = schema.Decode(response.GetState()); err != nil || plan.Planned.IsNull() {
 		return Plan{}, ErrMisfit
 	}
@@ -153,7 +155,7 @@ func refusal(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error
 	if callErr != nil {
 		return callErr
 	}
-	if err := protocol.FirstError(diagnostics); err != nil || deferred == nil {
+	if err := Refused(diagnostics); err != nil || deferred == nil {
 		return err
 	}
 	return ErrDeferred

@@ -28,6 +28,8 @@ const (
 // Field is an attribute, a nested attribute or a nested block.
 type Field struct {
 	Name string
+	// Description is the provider's own text on an attribute. It may be empty.
+	Description string
 	// Type is the type of the field's whole value. NewBlock works it out for nested fields.
 	Type cty.Type
 

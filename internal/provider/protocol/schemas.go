@@ -141,7 +141,8 @@ func (s *Schemas) attribute(raw []byte) (*Field, error) {
 		return nil, err
 	}
 	field := &Field{
-		Name: source.GetName(), Required: source.GetRequired(), Optional: source.GetOptional(), Computed: source.GetComputed(),
+		Name: source.GetName(), Description: string(source.GetDescription()),
+		Required: source.GetRequired(), Optional: source.GetOptional(), Computed: source.GetComputed(),
 		Sensitive: source.GetSensitive(), Deprecated: source.GetDeprecated(), WriteOnly: source.GetWriteOnly(),
 	}
 	if s.Version == V5 {
