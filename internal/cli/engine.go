@@ -6,6 +6,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/probe/known"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
@@ -60,7 +61,11 @@ func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	outcome, err := watch.Run(r.watchOptions(tool, invocation, profiles))
+	options := r.watchOptions(tool, invocation, profiles)
+	if options.Examine.KnownFaults, err = known.Read(r.settings.KnownFaults); err != nil {
+		return exitFailure, err
+	}
+	outcome, err := watch.Run(options)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -84,7 +89,7 @@ func (r *run) watchOptions(tool engine.Engine, invocation engine.Invocation, pro
 		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
 		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.Printable,
 		Examine: examine.Options{
-			Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay,
+			Why: r.task.command == why, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay,
 			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,
 		},
 	}

@@ -182,7 +182,7 @@ func (r *run) output() io.Writer {
 // terminal follows the engine after an engine command, which colours even a pipe.
 func (r *run) terminal() report.Terminal {
 	const engineWidth = 78
-	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, Color: r.task.engine}
+	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, Verdicts: r.task.command == why, Color: r.task.engine}
 	if file, ok := r.output().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true

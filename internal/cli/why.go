@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -49,6 +50,9 @@ func planFor(asked engine.Invocation) (engine.Invocation, error) {
 		if plan.Value(option) != "" {
 			return plan, fmt.Errorf("why writes nothing, so it does not take -%s, on the command line or in TF_CLI_ARGS_plan; use plan", option)
 		}
+	}
+	if plan.Has("destroy") || plan.Has("refresh-only") {
+		return plan, errors.New("why explains how the configuration differs from the objects, so it takes neither -destroy nor -refresh-only")
 	}
 	return plan, nil
 }

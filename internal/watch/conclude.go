@@ -21,16 +21,11 @@ const planHasChanges = 2
 func conclude(interrupted context.Context, options Options, l *launch, status int) finding.Result {
 	watched := l.host.Watched()
 	watched.EngineExited()
-	tool, in := watched.Setup.Engine, watched.Setup.Invocation
+	in := watched.Setup.Invocation
 	run := examine.Run{
 		Invocation: in, Tree: watched.Setup.Tree, Succeeded: status == 0 || status == planHasChanges && in.Has("detailed-exitcode"),
 		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures,
-		PullState: func(ctx context.Context) []byte {
-			reattached := in
-			reattached.Env = l.host.AddTo(in.Env)
-			state, _ := tool.PullState(ctx, reattached)
-			return state
-		},
+		PullState: l.pullState,
 	}
 	for _, provider := range watched.Statuses() {
 		run.Providers = append(run.Providers, provider.Provider)

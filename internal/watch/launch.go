@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/base/peer"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 	"github.com/tfwitness/tfwitness/internal/watch/history"
 	"github.com/tfwitness/tfwitness/internal/watch/host"
 	"github.com/tfwitness/tfwitness/internal/watch/preflight"
@@ -25,6 +26,8 @@ type launch struct {
 	env environ.Environ
 	// direct says that we start the engine itself, and not a wrapper.
 	direct bool
+	// pulledAhead is nil unless the state is being pulled while the engine runs.
+	pulledAhead func() []byte
 }
 
 // prepare gets everything ready for the engine. After an error, the engine must run bare.
@@ -53,7 +56,7 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 		Calls: &record.Log{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
 	}
 	if options.WatchTraffic && in.Command != "validate" {
-		l.watching.Traffic = wire.NewRecorder(options.Profiles, options.Secrets)
+		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
 	}
 	if err = forecast.CheckProvisioners(l.shims != nil); err == nil {
 		l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching)
@@ -63,7 +66,29 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 		return nil, err
 	}
 	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
+	if options.Examine.Why && l.direct {
+		// A plan leaves the state as it is, and every verdict needs its addresses.
+		l.pulledAhead = sync.OnceValue(func() []byte { return l.pull(ctx) })
+		go l.pulledAhead()
+	}
 	return l, nil
+}
+
+// pullState returns the state as the watched engine left it, or nil.
+func (l *launch) pullState(ctx context.Context) []byte {
+	if l.pulledAhead != nil {
+		return l.pulledAhead()
+	}
+	return l.pull(ctx)
+}
+
+// pull runs the real engine, not its wrapper. With our providers reattached, it does not hash them again.
+func (l *launch) pull(ctx context.Context) []byte {
+	setup := l.host.Watched().Setup
+	reattached := setup.Invocation
+	reattached.Env = l.host.AddTo(reattached.Env)
+	state, _ := setup.Engine.PullState(ctx, reattached)
+	return state
 }
 
 // shimsFor returns shims that keep nested engines from our providers, or nil if none would work.

@@ -23,6 +23,8 @@ type Baseline struct {
 	file    string
 	dir     string
 	entries map[string]baselineEntry
+	// lostValues holds the keys of the entries for lost values, by their address.
+	lostValues map[string][]string
 }
 
 // storedBaseline is a subset of the JSON report, so a report is a baseline too.
@@ -31,7 +33,8 @@ type storedBaseline struct {
 	Findings      []baselineEntry `json:"findings"`
 }
 
-// baselineEntry is matched by root and fingerprint. The rest is for those who review the file.
+// baselineEntry is matched by root and fingerprint. A lost value, which changes its kind from one
+// run to the next, is also matched by what the entry says of it.
 type baselineEntry struct {
 	// Root is empty for any root module.
 	Root        string       `json:"root,omitempty"`
@@ -39,6 +42,7 @@ type baselineEntry struct {
 	Path        string       `json:"path,omitempty"`
 	Kind        finding.Kind `json:"kind"`
 	Fingerprint string       `json:"fingerprint"`
+	Related     []string     `json:"related,omitempty"`
 	Reason      string       `json:"reason,omitempty"`
 }
 
@@ -48,7 +52,7 @@ func baselineKey(root, fingerprint string) string {
 
 // NewBaseline returns an empty baseline that is kept at path.
 func NewBaseline(root repo.Root, path string) *Baseline {
-	return &Baseline{file: shown(root, path), dir: filepath.Dir(path), entries: map[string]baselineEntry{}}
+	return &Baseline{file: shown(root, path), dir: filepath.Dir(path), entries: map[string]baselineEntry{}, lostValues: map[string][]string{}}
 }
 
 // ReadBaseline reads the baseline at path.
@@ -88,6 +92,9 @@ func (b *Baseline) add(entry baselineEntry) {
 	}
 	if key := baselineKey(entry.Root, entry.Fingerprint); b.entries[key].Fingerprint == "" {
 		b.entries[key] = entry
+		if isValueKind(entry.Kind) && entry.Address != "" {
+			b.lostValues[entry.Address] = append(b.lostValues[entry.Address], key)
+		}
 	}
 }
 
@@ -100,7 +107,7 @@ func (b *Baseline) Update(r *report.Report) {
 	})
 	for _, e := range slices.Concat(r.Findings, r.Accepted) {
 		if e.Fingerprint != "" && (e.AcceptedBy == nil || e.AcceptedBy.Key != "") {
-			b.add(baselineEntry{Root: e.Root, Address: e.Address, Path: e.Path, Kind: e.Kind, Fingerprint: e.Fingerprint})
+			b.add(baselineEntry{Root: e.Root, Address: e.Address, Path: e.Path, Kind: e.Kind, Fingerprint: e.Fingerprint, Related: e.Related})
 		}
 	}
 	(&Set{baseline: b}).ApplyToMerged(r)
@@ -136,7 +143,28 @@ func (b *Baseline) matching(e report.Entry) []report.Acceptance {
 			matches = append(matches, b.acceptance(entry))
 		}
 	}
+	if !isValueKind(e.Kind) {
+		return matches
+	}
+	for _, resource := range append([]string{e.Address}, e.Related...) {
+		for _, key := range b.lostValues[resource] {
+			if entry, kept := b.entries[key]; kept && (entry.Root == "" || entry.Root == e.Root) && entry.isSameFault(e) {
+				matches = append(matches, b.acceptance(entry))
+			}
+		}
+	}
 	return matches
+}
+
+// isSameFault reports whether a finding is the entry's lost value under another kind, or the other
+// side of two resources that undo each other in turn.
+func (entry baselineEntry) isSameFault(e report.Entry) bool {
+	if entry.Address == e.Address {
+		// The entry may stop short of a key that could not be shown then.
+		return entry.Path == e.Path || entry.Path != "" && strings.HasPrefix(e.Path, entry.Path+`["`)
+	}
+	// A baseline from before findings named related resources has only the kind to go by.
+	return slices.Contains(entry.Related, e.Address) || entry.Related == nil && entry.Kind == finding.PerpetualDiff
 }
 
 func (b *Baseline) pointOut(r *report.Report, used map[report.Acceptance]bool, seen *coverage) {

@@ -69,18 +69,20 @@ func unknownKind(name string) error {
 	return fmt.Errorf("%q is not a kind of finding (%s)", name, strings.Join(names, ", "))
 }
 
-// widen adds the kinds under which the same lost value shows in another apply: it is changed or
-// dropped when its resource is created, and not applied when an update tries again.
+// widen adds the other kinds that a lost value can have, as it comes back in later plans and applies.
 func widen(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
-	if slices.Contains(kinds, finding.Changed) || slices.Contains(kinds, finding.Dropped) {
-		wide = append(wide, finding.NotApplied)
+	if slices.ContainsFunc(kinds, isValueKind) {
+		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
+	// A value is changed or dropped only when it is first written, and never both.
 	if slices.Contains(kinds, finding.NotApplied) {
 		wide = append(wide, finding.Changed, finding.Dropped)
 	}
 	return wide
 }
+
+func isValueKind(kind finding.Kind) bool { return slices.Contains(finding.ValueKinds(), kind) }
 
 func hasKind(kinds []finding.Kind, kind finding.Kind) bool {
 	return kinds == nil || slices.Contains(kinds, kind)

@@ -80,6 +80,9 @@ func TestSARIF(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	r := withText(strings.Repeat("long `text` ", 1000))
 	r.Findings, r.Unverified = slices.Repeat(r.Findings, 100), slices.Repeat(r.Unverified, 100)
+	for i := range r.Findings {
+		r.Findings[i].Line = i + 1
+	}
 	if comment := render(report.Markdown, r); len(comment) > 65_536 || !regexp.MustCompile(`No room for \d+ more findings`).MatchString(comment) {
 		t.Errorf("the comment has %d bytes and ends in %s", len(comment), comment[len(comment)-300:])
 	}

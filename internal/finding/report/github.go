@@ -13,20 +13,25 @@ import (
 )
 
 const (
-	// maxAnnotations is what GitHub keeps of a whole job.
-	maxAnnotations = 50
+	// maxAnnotations is what GitHub shows of one step's errors, and again of its warnings.
+	maxAnnotations = 10
 	// maxSummarySize is the size above which GitHub drops a step's summary altogether.
 	maxSummarySize = 1 << 20
 )
 
-// Annotations writes a GitHub Actions workflow command for each warning and error.
+// Annotations writes a GitHub Actions workflow command for each fault that is a warning or an error,
+// as far as GitHub will show them.
 func Annotations(w io.Writer, r *Report) error {
 	message := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
-	for _, e := range r.Findings[:min(len(r.Findings), maxAnnotations)] {
-		if e.Severity == finding.Note {
-			break
+	grave, _ := bySeverity(r.Findings)
+	written := map[finding.Severity]int{}
+	for _, f := range faults(grave) {
+		e := f[0]
+		written[e.Severity]++
+		if written[e.Severity] > maxAnnotations {
+			continue
 		}
 		var properties []string
 		if file, line := e.repoPlace(); file != "" {
@@ -36,7 +41,7 @@ func Annotations(w io.Writer, r *Report) error {
 			}
 		}
 		properties = append(properties, "title="+property.Replace(oneLine("tfwitness "+string(e.Kind))))
-		text := clip(r.plainText(e), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
+		text := clip(joinParagraphs([]string{r.plainText(e), oneLine(f.others(shortList))}), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
 		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
 	}
 	if out.Len() == 0 {

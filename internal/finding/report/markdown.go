@@ -31,13 +31,9 @@ func Markdown(w io.Writer, r *Report) error {
 	}
 
 	var findings []string
-	var notes []Entry
-	for _, e := range r.Findings {
-		if e.Severity == finding.Note {
-			notes = append(notes, e)
-		} else {
-			findings = append(findings, markdownFinding(r, e))
-		}
+	grave, notes := bySeverity(r.Findings)
+	for _, f := range faults(grave) {
+		findings = append(findings, markdownFault(r, f))
 	}
 	sections = append(sections, fitting(findings, maxFindingsSize, "finding")...)
 	sections = append(sections,
@@ -54,7 +50,8 @@ func Markdown(w io.Writer, r *Report) error {
 	return err
 }
 
-func markdownFinding(r *Report, e Entry) string {
+func markdownFault(r *Report, f fault) string {
+	e := f[0]
 	var facts []string
 	if e.subject() != "" {
 		facts = append(facts, code(r.inRoot(e.Root, e.subject())))
@@ -62,10 +59,13 @@ func markdownFinding(r *Report, e Entry) string {
 	if e.File != "" {
 		facts = append(facts, code(place(e.sourceFile(), e.Line)))
 	}
+	if e.Input != nil {
+		facts = append(facts, "value from "+code(place(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line)))
+	}
 	page := finding.Kind(url.PathEscape(string(e.Kind))).Page()
 	facts = append(facts, "["+code(string(e.Kind))+"]("+page+")")
 
-	paragraphs := []string{"### " + title(e.Severity) + ": " + prose(clip(e.Summary, maxSpan)), strings.Join(facts, " · ")}
+	paragraphs := []string{"### " + title(e.Severity) + ": " + prose(clip(e.Summary, maxSpan)), strings.Join(facts, " · "), prose(clip(f.others(shortList), maxSpan))}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}

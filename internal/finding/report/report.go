@@ -1,4 +1,6 @@
 // Package report prints findings, with one file for each format.
+//
+// It may import tf/address, finding and finding/repo.
 package report
 
 import (
@@ -85,6 +87,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 		if f.File != "" {
 			entry.RepoFile = root.File(f.File)
 		}
+		entry.Input, entry.ModuleCall = inRepository(root, f.Input), inRepository(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)
 	}
 	for _, u := range result.Unverified {
@@ -92,6 +95,15 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	}
 	r.sort()
 	return r
+}
+
+func inRepository(root repo.Root, place *finding.Place) *finding.Place {
+	if place == nil {
+		return nil
+	}
+	placed := *place
+	placed.RepoFile = root.File(place.File)
+	return &placed
 }
 
 // AddStale records an acceptance that matches nothing in this run.

@@ -53,7 +53,10 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 	if !repo.IsPortable(root) && !r.spansRoots() {
 		root = ""
 	}
-	result.PartialFingerprints = map[string]string{"tfwitness/v1": finding.Fingerprint(e.Kind, root, e.Fingerprint)}
+	// GitHub goes by primaryLocationLineHash alone, and would make one from the line, which merges
+	// all the findings of a kind there.
+	fingerprint := finding.Fingerprint(e.Kind, root, e.Fingerprint)
+	result.PartialFingerprints = map[string]string{"tfwitness/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"}
 	result.Locations = []*sarif.Location{sarifLocation(e)}
 	return result
 }

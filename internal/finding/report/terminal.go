@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +20,8 @@ type Terminal struct {
 	Width int
 	// Full prints every note and every unverified resource, instead of a short list.
 	Full bool
+	// Verdicts prints the notes with their sentences, as they are the answer that was asked for.
+	Verdicts bool
 }
 
 const (
@@ -30,21 +33,25 @@ const (
 
 	// maxColumn keeps one long value from pushing the other rows' exchanges out of sight.
 	maxColumn = 40
+	// maxBoxes is the most faults that are printed whole. Each further one gets a line.
+	maxBoxes = 20
 )
 
 // Print writes the findings, what was not verified, and the closing line.
 func (t Terminal) Print(w io.Writer, r *Report) error {
-	var sections []string
-	var notes []Entry
-	for _, e := range r.Findings {
-		if e.Severity == finding.Note && !t.Full {
-			notes = append(notes, e)
-		} else {
-			body := append([]string{location(r, e)}, t.explanation(e)...)
-			sections = append(sections, t.box(e.Severity, oneLine(e.Summary), body))
-		}
+	grave, notes := bySeverity(r.Findings)
+	if t.Full {
+		grave, notes = r.Findings, nil
 	}
-	for _, list := range []string{t.notes(r, notes), t.unverified(r), t.stale(r)} {
+	var sections []string
+	all := faults(grave)
+	whole := all[:min(len(all), t.limit(maxBoxes))]
+	for _, f := range whole {
+		e := f[0]
+		body := slices.Insert(t.explanation(e), 0, location(r, e), t.wrap(oneLine(f.others(t.limit(shortList)))))
+		sections = append(sections, t.box(e.Severity, oneLine(e.Summary), body))
+	}
+	for _, list := range []string{t.further(r, all[len(whole):]), t.notes(r, notes), t.unverified(r), t.stale(r), t.summary(r)} {
 		if list != "" {
 			sections = append(sections, list)
 		}
@@ -57,6 +64,14 @@ func (t Terminal) Print(w io.Writer, r *Report) error {
 	}
 	_, err := io.WriteString(w, "\n"+strings.Join(sections, "\n"))
 	return err
+}
+
+// limit lifts a limit when everything is to be printed.
+func (t Terminal) limit(short int) int {
+	if t.Full {
+		return math.MaxInt
+	}
+	return short
 }
 
 func (t Terminal) paint(style, text string) string {
@@ -150,7 +165,11 @@ func location(r *Report, e Entry) string {
 	for i, line := range lines {
 		lines[i] = "  " + oneLine(line)
 	}
-	return strings.Join(lines, ",\n") + code
+	text := strings.Join(lines, ",\n") + code
+	if e.Input != nil {
+		text += "\n  " + oneLine(fmt.Sprintf("The value is from %s line %d.", e.Input.File, e.Input.Line))
+	}
+	return text
 }
 
 func trailTable(stages []finding.Stage) string {
@@ -165,52 +184,4 @@ func trailTable(stages []finding.Stage) string {
 		rows[i] = oneLine(strings.TrimRight(row, " "))
 	}
 	return strings.Join(rows, "\n")
-}
-
-func (t Terminal) notes(r *Report, notes []Entry) string {
-	groups := groupBy(notes, func(e Entry) (string, string) {
-		name := e.subject()
-		if name != "" && e.Path != "" {
-			name += " " + e.Path
-		}
-		if name == "" {
-			name = e.Summary
-		}
-		return string(e.Kind), r.inRoot(e.Root, name)
-	})
-	return t.list(Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
-}
-
-func (t Terminal) unverified(r *Report) string {
-	return t.list("Not verified:", itemsFirst, r.unverifiedByReason())
-}
-
-func (t Terminal) stale(r *Report) string {
-	return t.list(staleHeading+":", keyFirst, r.staleByPlace())
-}
-
-// The forms of a list's lines.
-const (
-	keyFirst   = "%[1]s: %[2]s"
-	itemsFirst = "%[2]s: %[1]s"
-)
-
-func (t Terminal) list(heading, form string, groups []group) string {
-	if len(groups) == 0 {
-		return ""
-	}
-	limit := shortList
-	if t.Full {
-		limit = math.MaxInt
-	}
-	var out strings.Builder
-	out.WriteString(t.paint(bold, heading) + "\n")
-	for i, g := range groups {
-		if i/2 >= limit {
-			fmt.Fprintf(&out, "  and %d more (--notes prints them all)\n", len(groups)-i)
-			break
-		}
-		out.WriteString("  " + oneLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))) + "\n")
-	}
-	return out.String()
 }

@@ -88,9 +88,17 @@ func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// repoPlace is the file and line that a tool can link to. A report that names no root module
-// stands for the top of the repository.
+// repoPlace is the file and line that a tool can link to. For a file that is not in the repository,
+// such as a downloaded one, that is where the user gave the value or called the module. A report
+// that names no root module stands for the top of the repository.
 func (e Entry) repoPlace() (string, int) {
+	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
+		for _, own := range []*finding.Place{e.Input, e.ModuleCall} {
+			if own != nil && !own.Downloaded && own.RepoFile != "" {
+				return own.RepoFile, own.Line
+			}
+		}
+	}
 	if e.RepoFile == "" && e.Root != "" {
 		return "", 0
 	}
@@ -108,7 +116,15 @@ func (r *Report) headline(e Entry) string {
 // plainText is a whole finding, for a format that gives its place apart. It is printable.
 func (r *Report) plainText(e Entry) string {
 	e.Help = ""
-	return joinParagraphs(append([]string{oneLine(r.headline(e))}, Terminal{}.explanation(e)...))
+	return joinParagraphs(append([]string{oneLine(r.headline(e)), e.inputSentence()}, Terminal{}.explanation(e)...))
+}
+
+// inputSentence says where the value is from, for a reader at the top of the repository. It may be empty.
+func (e Entry) inputSentence() string {
+	if e.Input == nil {
+		return ""
+	}
+	return oneLine("The value is from " + place(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line) + ".")
 }
 
 func joinParagraphs(paragraphs []string) string {

@@ -63,8 +63,10 @@ type Call struct {
 	Private, Identity, Meta []byte
 
 	Failed bool
-	// Replaces is set on a plan that names attributes which force a replacement.
-	Replaces bool
+	// Replace holds the attributes that a plan names as forcing a replacement.
+	Replace []cty.Path
+	// Legacy is set on a plan of the older SDK.
+	Legacy bool
 	// TooLarge is set when the values were not kept.
 	TooLarge bool
 }

@@ -84,7 +84,10 @@ func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, k
 		in, out := &pb.PlanRequest{}, &pb.PlanResponse{}
 		decode(in, out)
 		c.Type, c.Config, c.Prior, c.Result = in.GetTypeName(), in.GetConfig(), in.GetPrior(), out.GetState()
-		c.Private, c.Identity, c.Meta, c.Replaces = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), len(out.GetRequiresReplace()) > 0
+		c.Private, c.Identity, c.Meta, c.Legacy = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), out.GetLegacyTypeSystem()
+		for _, path := range out.GetRequiresReplace() {
+			c.Replace = append(c.Replace, protocol.Path(path))
+		}
 		capabilities := in.GetCapabilities()
 		c.Instance.capabilities.Store(&capabilities)
 		return out.GetDiagnostics(), true

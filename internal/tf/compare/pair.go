@@ -56,27 +56,36 @@ func Pair(want, have []cty.Value) []int {
 	return partners
 }
 
-// factsOfEach lists, sorted, the values that each element holds and where. Empty values are left
-// out, because providers swap them freely with null.
+// Facts returns a text that is the same for values which are alike.
+func Facts(value cty.Value) string { return strings.Join(factsOf(value), "\n") }
+
 func factsOfEach(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
-		for path, leaf := range Leaves(element) {
-			if IsEmpty(leaf) {
-				continue
-			}
-			var fact strings.Builder
-			for _, step := range path {
-				if key := StepKey(step); key.Type().IsPrimitiveType() && key.IsKnown() && !key.IsNull() {
-					fmt.Fprintf(&fact, "%q.", Text(key))
-				}
-			}
-			fmt.Fprintf(&fact, "%q", Text(leaf))
-			all[i] = append(all[i], fact.String())
-		}
-		slices.Sort(all[i])
+		all[i] = factsOf(element)
 	}
 	return all
+}
+
+// factsOf lists, sorted, the values that something holds and where. Empty values are left out,
+// because providers swap them freely with null.
+func factsOf(value cty.Value) []string {
+	var facts []string
+	for path, leaf := range Leaves(value) {
+		if IsEmpty(leaf) {
+			continue
+		}
+		var fact strings.Builder
+		for _, step := range path {
+			if key := StepKey(step); key.Type().IsPrimitiveType() && Present(key) {
+				fmt.Fprintf(&fact, "%q.", Text(key))
+			}
+		}
+		fmt.Fprintf(&fact, "%q", Text(leaf))
+		facts = append(facts, fact.String())
+	}
+	slices.Sort(facts)
+	return facts
 }
 
 func countShared(a, b []string) int {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -73,11 +74,33 @@ func (s *folderStore) onDisk(name string) string {
 
 func (s *folderStore) locate(key string, parent *Module, source string) (string, bool) {
 	source = strings.ReplaceAll(source, `\`, "/")
-	if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
+	if isLocal(source) {
 		return s.withoutLinks(path.Join(parent.Dir, source)), true
 	}
 	dir, ok := s.installed[key]
 	return dir, ok
+}
+
+func isLocal(source string) bool {
+	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
+}
+
+// Downloads returns, for the folder of each module that init downloaded, the user's own call that brought it in.
+func (t *Tree) Downloads() map[string]*Call {
+	downloads := map[string]*Call{}
+	for module := range t.Root.All() {
+		for _, call := range module.Calls {
+			if call.Child == nil {
+				continue
+			}
+			if outer := downloads[module.Dir]; outer != nil {
+				downloads[call.Child.Dir] = outer
+			} else if call.Source != "" && !isLocal(call.Source) {
+				downloads[call.Child.Dir] = call
+			}
+		}
+	}
+	return downloads
 }
 
 // withoutLinks follows symbolic links to a module's folder, as init does. A "../" in that module

@@ -22,12 +22,44 @@ type Location struct {
 	IsBlock bool
 	// Inputs are the expressions that may feed the value.
 	Inputs []hcl.Expression
+	// Expr is the likeliest of them to give the value itself. It is nil unless the path ends in an argument.
+	Expr hcl.Expression
+	// DynamicBlocks are those around the place, outermost first.
+	DynamicBlocks []DynamicBlock
+}
+
+// DynamicBlock is what a dynamic block iterates over, and the name that it gives each element.
+type DynamicBlock struct {
+	Iterator string
+	ForEach  hcl.Expression
 }
 
 // Locate follows a path through the resource's source. config is the instance's evaluated
 // configuration, which tells apart the blocks of a set and those that dynamic blocks made.
 func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
 	return locateInBody(r.Body, schema, config, path, Location{Range: r.DeclRange})
+}
+
+// InputsAt returns the expressions that may feed a part of the resource. For nested blocks those
+// are all the expressions in the blocks of that type.
+func (r *Resource) InputsAt(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
+	if at := r.Locate(schema, config, path); !at.IsBlock || len(path) == 0 {
+		return at.Inputs
+	}
+	field := schema.FieldsAlong(path)[0]
+	return expressionsIn(readBody(r.Body, schema).blocks[field.Name], blockSchemaOf(field))
+}
+
+func expressionsIn(blocks []nestedBlock, schema *protocol.Block) []hcl.Expression {
+	var found []hcl.Expression
+	for _, block := range blocks {
+		source := readBody(block.body, schema)
+		found = append(found, block.forEach)
+		for _, field := range schema.Fields {
+			found = append(append(found, expression(source.attributes[field.Name])), expressionsIn(source.blocks[field.Name], blockSchemaOf(field))...)
+		}
+	}
+	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
 }
 
 // Locate is like that of a resource.
@@ -67,6 +99,9 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 		}
 	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
 		location.Range, location.IsBlock = blocks[0].header, true
+		if blocks[0].isDynamic() {
+			location.DynamicBlocks = append(location.DynamicBlocks, DynamicBlock{blocks[0].iterator, blocks[0].forEach})
+		}
 		return location
 	}
 	return locateInBlocks(possibleBlocks(blocks, blockSchemaOf(field), element, index), blockSchemaOf(field), element, path, location)
@@ -87,6 +122,7 @@ func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Va
 		inner.Range, inner.Inputs = block.header, slices.Clone(location.Inputs)
 		if block.forEach != nil {
 			inner.Inputs = append(inner.Inputs, block.forEach)
+			inner.DynamicBlocks = append(slices.Clip(inner.DynamicBlocks), DynamicBlock{block.iterator, block.forEach})
 		}
 		inner = locateInBody(block.body, schema, element, path, inner)
 		if i == 0 {
@@ -127,7 +163,7 @@ func locateInExpression(expr hcl.Expression, path cty.Path, location Location, e
 		location.Steps++
 	}
 	_, location.Literal = constantValue(expr)
-	location.Inputs = append(location.Inputs, expr)
+	location.Inputs, location.Expr = append(location.Inputs, expr), expr
 	return location
 }
 

@@ -20,9 +20,11 @@ type bodySource struct {
 
 // nestedBlock is a block, or the content of a dynamic block.
 type nestedBlock struct {
-	header  hcl.Range
-	body    hcl.Body
-	forEach hcl.Expression
+	header hcl.Range
+	body   hcl.Body
+	// forEach and iterator are set for a dynamic block.
+	forEach  hcl.Expression
+	iterator string
 }
 
 func (b nestedBlock) isDynamic() bool { return b.forEach != nil }
@@ -65,11 +67,14 @@ func readBody(body hcl.Body, schema *protocol.Block) bodySource {
 	for _, block := range content.Blocks {
 		nested := nestedBlock{header: block.DefRange, body: block.Body}
 		if block.Type == "dynamic" {
-			inner, _, _ := block.Body.PartialContent(schemaOf([]string{"for_each"}, "content"))
+			inner, _, _ := block.Body.PartialContent(schemaOf([]string{"for_each", "iterator"}, "content"))
 			if nested.forEach = expression(inner.Attributes["for_each"]); nested.forEach == nil || len(inner.Blocks) == 0 {
 				continue
 			}
-			nested.body = inner.Blocks[0].Body
+			nested.body, nested.iterator = inner.Blocks[0].Body, block.Labels[0]
+			if named := inner.Attributes["iterator"]; named != nil {
+				nested.iterator = hcl.ExprAsKeyword(named.Expr)
+			}
 		}
 		if field := schema.Field(generatedType(block)); field != nil && blockSchemaOf(field) != nil {
 			source.blocks[field.Name] = append(source.blocks[field.Name], nested)

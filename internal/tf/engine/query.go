@@ -88,3 +88,14 @@ func (i Invocation) canReadAgain(path string) bool {
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
+
+// VariableFiles reads again those of the engine's variable files that are regular files.
+func (i Invocation) VariableFiles() *config.VariableFiles {
+	var options []config.VarOption
+	for _, flag := range i.Flags {
+		if flag.Name == "var" || flag.Name == "var-file" {
+			options = append(options, config.VarOption{IsFile: flag.Name == "var-file", Text: flag.Value})
+		}
+	}
+	return config.ReadVariableFiles(i.Root, i.Env, options, i.canReadAgain)
+}

@@ -28,6 +28,8 @@ type Set struct {
 	Applied []*record.Call
 	// Destroyed are the applies that removed one.
 	Destroyed []*record.Call
+	// Gone are the reads that found no object.
+	Gone []*record.Call
 }
 
 // Planned is one plan of a resource.
@@ -44,6 +46,8 @@ type Planned struct {
 	// Replaced is set when the engine went on to plan the resource as a new one. It also does so
 	// for -replace and replace_triggered_by, where the provider plans no change.
 	Replaced bool
+	// Replacement is set on that second plan.
+	Replacement bool
 	// Apply created or updated the resource as planned. It is nil if no call did.
 	Apply *record.Call
 }
@@ -69,6 +73,8 @@ func Sort(calls []*record.Call, ignored IgnoredPaths) Set {
 		switch {
 		case call.RPC == protocol.Configure:
 			providerConfigs[call.Instance] = call.Config
+		case call.RPC == protocol.Read && call.Result == nil && !call.Failed && !call.TooLarge:
+			set.Gone = append(set.Gone, call)
 		case call.RPC == protocol.Apply && call.Destroys():
 			set.Destroyed = append(set.Destroyed, call)
 		case call.RPC == protocol.Apply:
@@ -139,7 +145,7 @@ func (s Set) relate(ignored IgnoredPaths) {
 	byKey, creations := map[string][]*Planned{}, newCreations(ignored)
 	for _, p := range s.Planned {
 		if p.Call.Creates() {
-			creations.add(p.Call)
+			creations.add(p)
 		} else {
 			byKey[p.Key] = append(byKey[p.Key], p)
 		}
@@ -154,7 +160,10 @@ func (s Set) relate(ignored IgnoredPaths) {
 			}
 		}
 		for _, p := range twins {
-			p.SharesKey, p.Replaced = sharesKey, p.Err == nil && creations.replaces(p.Call)
+			p.SharesKey = sharesKey
+			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil {
+				p.Replaced, replacement.Replacement = true, true
+			}
 			if p.Apply == nil && !p.NoOp && len(applies) == 1 {
 				p.Apply = applies[0]
 			}

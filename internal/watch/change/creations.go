@@ -16,7 +16,7 @@ type creations struct {
 	ignored IgnoredPaths
 	seed    maphash.Seed
 	types   map[string]bool
-	plans   map[creation]bool
+	plans   map[creation]*Planned
 }
 
 type creation struct {
@@ -29,16 +29,19 @@ type creation struct {
 }
 
 func newCreations(ignored IgnoredPaths) *creations {
-	return &creations{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creation]bool{}}
+	return &creations{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creation]*Planned{}}
 }
 
-func (c *creations) add(plan *record.Call) {
-	c.types[plan.Type], c.plans[c.keyOf(plan)] = true, true
+func (c *creations) add(p *Planned) {
+	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
 }
 
-// replaces reports whether the resource of a plan was also planned as a new one.
-func (c *creations) replaces(plan *record.Call) bool {
-	return c.types[plan.Type] && c.plans[c.keyOf(plan)]
+// replacementOf returns the plan of a resource as a new one, given its plan from its old object, or nil.
+func (c *creations) replacementOf(plan *record.Call) *Planned {
+	if !c.types[plan.Type] {
+		return nil
+	}
+	return c.plans[c.keyOf(plan)]
 }
 
 func (c *creations) keyOf(plan *record.Call) creation {

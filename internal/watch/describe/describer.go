@@ -5,6 +5,7 @@
 package describe
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -15,7 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/traffic/match"
+	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
@@ -33,9 +35,15 @@ type Describer struct {
 	// Secrets must know the run's calls already.
 	Secrets *secrets.Collector
 	Policy  redact.Policy
-	// Traffic is nil when exchanges were not watched.
-	Traffic    *wire.Recorder
-	Attributor *wire.Attributor
+	// Matcher and Trails are nil when no exchange was seen.
+	Matcher *match.Matcher
+	Trails  *trail.Tracer
+	// Tracer finds where values were written.
+	Tracer *config.Tracer
+	// Applied is set after an apply that succeeded.
+	Applied bool
+
+	downloads map[string]*config.Call
 }
 
 // location is a place in the source, with what is known of the value there.
@@ -46,10 +54,10 @@ type location struct {
 	tainted bool
 }
 
-func (d *Describer) locate(from origin.Origin, values record.Values, path cty.Path) location {
+func (d *Describer) locate(from origin.Origin, values record.Values, within cty.Path) location {
 	var found location
 	for _, block := range from.Blocks {
-		at := block.Locate(values.Schema, values.Config, path)
+		at := block.Locate(values.Schema, values.Config, within)
 		found.tainted = found.tainted || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
 			return d.Secrets.Sensitivity.Taints(block.Module, input, block.ForEach)
 		})
@@ -76,9 +84,24 @@ func newFinding(kind finding.Kind, from origin.Origin, provider *record.Provider
 func (d *Describer) place(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.Header()}
+	if call := d.downloadedBy(at); call != nil {
+		f.ModuleCall = d.placeOf(call.DeclRange)
+	}
 	if line := d.Tree.Line(at); showCode && !d.Policy.Secrets.HoldsWhole(line) {
 		f.Snippet.Code = line
 	}
+}
+
+// downloadedBy returns the user's own call that brought in a file, or nil if the file is the user's.
+func (d *Describer) downloadedBy(at hcl.Range) *config.Call {
+	if d.downloads == nil {
+		d.downloads = d.Tree.Downloads()
+	}
+	return d.downloads[path.Dir(at.Filename)]
+}
+
+func (d *Describer) placeOf(at hcl.Range) *finding.Place {
+	return &finding.Place{File: at.Filename, Line: at.Start.Line, Downloaded: d.downloadedBy(at) != nil}
 }
 
 // Unverified names a resource that was not verified. The reason may quote a provider.

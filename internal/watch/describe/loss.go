@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
@@ -27,40 +28,56 @@ type lossView struct {
 	fields   []*protocol.Field
 	location location
 	exposure redact.Exposure
-	trail    wire.Trail
+	trail    trail.Trail
+	// rivals holds the addresses of those of Rivals that have one.
+	rivals []string
 	// applied is false in a plan, where the loss is yet to happen.
 	applied bool
+	// oldIsVouched is set when the state says which of the values from before the run are sensitive.
+	oldIsVouched bool
 }
 
-// Loss describes a value that did not take effect. applied says that the run was an apply.
-func (d *Describer) Loss(loss fault.Loss, applied bool) (finding.Finding, error) {
+// Loss describes a value that did not take effect, or a change in a plan.
+func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 	values, err := loss.Call.Values()
 	if err != nil {
 		return finding.Finding{}, err
 	}
 	from := d.Origins.Of(loss.Call)
-	v := lossView{Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), applied: applied}
-	v.location = d.locate(from, values, loss.Path)
-	v.exposure = v.exposureOf(from)
-	if d.Traffic != nil && !loss.InPlan {
-		v.trail = d.Traffic.Follow(wire.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}, d.Attributor)
+	v := lossView{
+		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locate(from, values, loss.Path),
+		applied: loss.Seen != fault.InPlan || d.Applied, oldIsVouched: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
 	}
-
+	v.exposure = v.exposureOf(from)
 	f := newFinding(loss.Kind, from, loss.Call.Instance.Provider)
-	f.Path = v.pathText()
-	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), f.Path)
+	// Tracing can make more of a path fit to show, and must not change what baselines hold.
+	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathText())
+	supply := d.trace(&v, f.Address)
+	if wasReadBack := loss.Seen == fault.InNextPlan || loss.Seen == fault.OnlyInState; loss.Trail != nil {
+		v.trail = *loss.Trail
+	} else if d.Trails != nil && wasReadBack {
+		v.trail = d.Trails.Follow(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
+	}
+	if len(loss.Rivals) == 0 {
+		f.LostBy = cmp.Or(v.trail.LostBy, loss.LostBy)
+	}
+	f.Path, f.Related, f.Replaces = v.pathText(), slices.Concat(v.rivals, loss.Related), loss.Replaces
+	if loss.Replaces {
+		f.Severity = finding.Error
+	}
+	f.Severity = cmp.Or(loss.Severity, f.Severity)
+	var stored redact.Shown
+	if len(loss.Path) > 0 {
+		written := v.show(loss.Written)
+		stored = v.showStored(loss.Stored)
+		f.Wrote, f.Got, f.Trail = written.JSON, stored.JSON, v.stages(written, stored)
+	}
 	f.Summary, f.Detail = v.summary(f.Path), v.detail()
 	if f.Address == "" {
 		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", loss.Call.Type)
 	}
-	f.LostBy, f.Replaces = v.trail.LostBy, loss.Replaces
-	f.Severity = cmp.Or(loss.Severity, f.Severity)
-	if loss.Replaces {
-		f.Severity = finding.Error
-	}
-	if len(loss.Path) > 0 {
-		written, stored := v.show(loss.Written), v.showStored(loss.Stored)
-		f.Wrote, f.Got, f.Trail = written.JSON, stored.JSON, v.stages(written, stored)
+	if advice := v.advice(stored); advice != "" {
+		f.Detail += "\n\n" + advice
 	}
 	if v.location.block != nil {
 		at := v.location.Range
@@ -68,8 +85,36 @@ func (d *Describer) Loss(loss fault.Loss, applied bool) (finding.Finding, error)
 			at = d.locate(from, values, compare.Extend(loss.Path, loss.Missing)).Range
 		}
 		d.place(&f, *v.location.block, at, !v.mayShareLineWithSecret())
+		if isOwnLine := supply.Filename == f.File && supply.Start.Line == f.Line; supply.Filename != "" && !isOwnLine {
+			f.Input = d.placeOf(supply)
+		}
 	}
 	return f, nil
+}
+
+// trace returns where the written value was supplied. If that is a literal, the view may show it.
+func (d *Describer) trace(v *lossView, address string) hcl.Range {
+	block, at := v.location.block, v.location.Location
+	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
+		return hcl.Range{}
+	}
+	supply, _ := d.Tracer.Trace(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
+	// A variable file often holds credentials that nobody has marked.
+	if supply.Literal && v.exposure == redact.Uncertain && !slices.ContainsFunc(supply.Variables, redact.LooksSecret) {
+		v.exposure = redact.Literal
+	}
+	return supply.At
+}
+
+// addressesOf returns the addresses of other resources than own. A destroyed one has none.
+func (d *Describer) addressesOf(calls []*record.Call, own origin.Origin) []string {
+	var addresses []string
+	for _, call := range calls {
+		if address := d.Origins.Of(call).Address(); address != "" && address != own.Address() && !call.Destroys() {
+			addresses = append(addresses, address)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(addresses)))
 }
 
 func (v lossView) inSecretField() bool {
@@ -138,14 +183,24 @@ func (v lossView) show(value cty.Value) redact.Shown {
 	}
 }
 
-// showStored shows what a provider or an API made of the written value. It never prints the value
-// from before the run, even under --show-values: that may have been a secret whose mark is gone now.
+// showStored shows what a provider or an API made of the written value. The value from before the
+// run is another matter: it may have been a secret whose mark has gone, so it is shown only under
+// --show-values, and only while the state still has its marks.
 func (v lossView) showStored(value cty.Value) redact.Shown {
-	isOld := !compare.IsEmpty(value) && value.Type() != cty.Bool && v.exposure != redact.Sensitive &&
-		(v.KeptOld && compare.Alike(value, v.Stored) || v.Call.RPC == protocol.Apply && v.sharesOldValue(value))
-	if isOld {
+	wasThere := v.KeptOld && compare.Alike(value, v.Stored) || v.Call.RPC == protocol.Apply && v.sharesOldValue(value) || v.Seen == fault.InChange && v.Kind != finding.Drift
+	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool && v.exposure != redact.Sensitive
+	if wasThere && mayHoldText && v.Spelling == "" {
+		v.exposure = redact.Uncertain
+		if shown := v.show(value); shown.JSON != nil && v.oldIsVouched {
+			return shown
+		}
 		return redact.Shown{Text: oldValue}
 	}
+	return v.showDerived(value)
+}
+
+// showDerived shows a value that was made from the written one, as far as that one may be shown.
+func (v lossView) showDerived(value cty.Value) redact.Shown {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.FromLiteral
 	}
@@ -161,15 +216,21 @@ func (v lossView) sharesOldValue(value cty.Value) bool {
 }
 
 func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
-	if v.InPlan && !v.applied {
-		return []finding.Stage{{Name: "written", Value: written.Text}, {Name: "planned", Value: stored.Text}}
-	}
 	stages := []finding.Stage{{Name: "written", Value: written.Text}}
+	if v.Seen == fault.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
+		stages[0] = finding.Stage{Name: "planned", Value: v.show(v.Planned).Text}
+	}
+	switch {
+	case v.Kind == finding.Drift:
+		return append(stages, finding.Stage{Name: "found", Value: stored.Text})
+	case !v.applied:
+		return append(stages, finding.Stage{Name: "planned", Value: stored.Text})
+	}
 	if v.trail.NoWrite {
 		stages = append(stages, finding.Stage{Name: "sent", Value: "(no request)"})
 	}
-	for i, match := range []wire.FieldMatch{v.trail.Sent, v.trail.Answered} {
-		if match.Presence == wire.Unclear {
+	for i, match := range []trail.FieldMatch{v.trail.Sent, v.trail.Answered} {
+		if match.Presence == trail.Unclear {
 			continue
 		}
 		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.matchText(match, written)}
@@ -181,13 +242,18 @@ func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
 	return append(stages, finding.Stage{Name: "stored", Value: stored.Text})
 }
 
-func (v lossView) matchText(match wire.FieldMatch, written redact.Shown) string {
+func (v lossView) matchText(match trail.FieldMatch, written redact.Shown) string {
 	switch {
-	case match.Presence == wire.Absent:
+	case match.Presence == trail.Absent:
 		return "(absent)"
-	case match.Presence == wire.Same && written.JSON != nil:
+	case match.Respelled:
+		if shown := v.showDerived(match.Value); shown.JSON != nil && !match.Value.IsNull() {
+			return shown.Text
+		}
+		return "(another spelling)"
+	case match.Presence == trail.Same && written.JSON != nil:
 		return written.Text
-	case match.Presence == wire.Same:
+	case match.Presence == trail.Same:
 		return "(as written)"
 	case match.Value.IsNull():
 		return "(another value)"

@@ -1,107 +1,56 @@
 package describe
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/traffic"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-const maxWarning = 16 << 10
-
-// tiedWarning is a warning with the resources that it may be about.
-type tiedWarning struct {
-	wire.Warning
-	from origin.Origin
-	// fromApply is set for the answer to a write during an apply. Each of those is news; any other
-	// warning may be the same one, seen earlier or read again.
-	fromApply bool
+// ownedWarning is a warning with the calls and the resources that it may be about.
+type ownedWarning struct {
+	warning.Warning
+	owners []*record.Call
+	from   origin.Origin
 }
 
 // Warnings describes API warnings, each once for each resource.
-func (d *Describer) Warnings(warnings []wire.Warning) []finding.Finding {
-	tied := make([]tiedWarning, len(warnings))
-	for i, warning := range warnings {
-		tied[i].Warning, tied[i].fromApply = warning, warning.Exchange.Writes()
-		for _, call := range d.Attributor.Owners(warning.Exchange) {
+func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
+	owned := make([]ownedWarning, len(warnings))
+	for i, w := range warnings {
+		owned[i].Warning = w
+		for _, call := range d.Matcher.Owners(w.Exchange) {
 			if call.RPC != protocol.Configure {
 				d.Secrets.AddDescribed(call)
-				tied[i].from = origin.Merge(tied[i].from, d.Origins.Of(call))
-				tied[i].fromApply = tied[i].fromApply && call.RPC == protocol.Apply
+				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.Merge(owned[i].from, d.Origins.Of(call))
 			}
 		}
 	}
-	// The best-known come first, so that vaguer sightings of the same warning can yield to them.
-	slices.SortStableFunc(tied, func(a, b tiedWarning) int { return cmp.Compare(a.vagueness(), b.vagueness()) })
-
 	var findings []finding.Finding
-	told := map[string]map[string]bool{}
-	for _, warning := range tied {
-		if told[warning.Text] == nil {
-			told[warning.Text] = map[string]bool{}
+	for _, w := range warning.Distinct(owned, ownedWarning.sighting) {
+		provider := w.Exchange.Instance.Provider
+		f := warning.Describe(newFinding(finding.APIWarning, w.from, provider), warning.Description{
+			Text: w.Text, ProviderType: provider.Type(),
+			IsValue: func(word string) bool {
+				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.IsValueOf(call, word) })
+			},
+		}, d.Policy.Secrets)
+		if len(w.from.Blocks) == 1 {
+			d.place(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
 		}
-		if about := told[warning.Text]; warning.isNews(about) {
-			about[""] = true
-			for _, address := range warning.from.Addresses {
-				about[address] = true
-			}
-			for _, block := range warning.from.Blocks {
-				about[block.FullAddress()] = true
-			}
-			findings = append(findings, d.warning(warning))
-		}
+		findings = append(findings, f)
 	}
 	return findings
 }
 
-func (w tiedWarning) vagueness() int {
-	switch {
-	case w.from.Address() != "" && w.fromApply:
-		return 0
-	case w.from.Address() != "":
-		return 1
-	case len(w.from.Addresses) > 0:
-		return 2
-	default:
-		return 3
+func (w ownedWarning) sighting() warning.Sighting {
+	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
+	s := warning.Sighting{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && (w.Exchange.Writes() || w.Exchange.Printed)}
+	for _, block := range w.from.Blocks {
+		s.Blocks = append(s.Blocks, block.FullAddress())
 	}
-}
-
-// isNews takes the addresses that the same text was already reported for; "" is there if any was.
-func (w tiedWarning) isNews(told map[string]bool) bool {
-	if len(w.from.Addresses) == 0 {
-		return !told[""]
-	}
-	if w.fromApply {
-		return slices.ContainsFunc(w.from.Addresses, func(address string) bool { return !told[address] })
-	}
-	return !slices.ContainsFunc(w.from.Addresses, func(address string) bool { return told[address] })
-}
-
-func (d *Describer) warning(w tiedWarning) finding.Finding {
-	provider := w.Exchange.Instance.Provider
-	f := newFinding(finding.APIWarning, w.from, provider)
-	f.Summary = "The API warned, and the " + provider.Type() + " provider kept quiet"
-	if f.Detail = d.Policy.Secrets.Scrub(w.Text); len(f.Detail) > maxWarning {
-		f.Detail = strings.ToValidUTF8(f.Detail[:maxWarning], "") + "…"
-	}
-	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, provider.Type()), wire.Shape(d.withoutValues(f.Detail, w.Exchange)))
-	if len(w.from.Blocks) == 1 {
-		d.place(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
-	}
-	return f
-}
-
-// withoutValues takes out of a warning the words that it repeats from the resource.
-func (d *Describer) withoutValues(text string, e *traffic.Exchange) string {
-	words := strings.Fields(text)
-	for _, call := range d.Attributor.Owners(e) {
-		words = slices.DeleteFunc(words, func(word string) bool { return d.Attributor.IsValueOf(call, strings.Trim(word, ".,:;'")) })
-	}
-	return strings.Join(words, " ")
+	return s
 }

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
 func (v lossView) summary(path string) string {
@@ -18,28 +20,54 @@ func (v lossView) summary(path string) string {
 }
 
 func (v lossView) detail() string {
-	if v.Detail != "" {
-		return v.Detail
+	detail := v.Detail
+	if detail == "" {
+		detail = v.whoLostIt() + " Every later plan will show this change again."
 	}
-	return v.whoLostIt() + " Every later plan will show this change again."
+	if v.Spelling != "" && v.Spelling != spelling.Order {
+		detail = "The written value and the stored one differ only in " + string(v.Spelling) + ". " + detail
+	}
+	return detail
+}
+
+// advice says what to do, where the evidence gives more than the kind's page does.
+func (v lossView) advice(stored redact.Shown) string {
+	switch {
+	case len(v.rivals) > 0:
+		return "It is undone by " + strings.Join(v.rivals, ", ") + ". Let only one of them manage it, or have the other ignore it with ignore_changes."
+	case len(v.Rivals) > 0:
+		return "It was undone by another resource in this run."
+	case v.Spelling == "":
+		return ""
+	case stored.JSON != nil && stored.Text == string(stored.JSON):
+		return "Write it as " + stored.Text + "."
+	case stored.JSON == nil && v.exposure == redact.Uncertain && !v.policy.ShowValues:
+		return "Write it as it is stored, which --show-values prints."
+	default:
+		return "Write it as it is stored."
+	}
 }
 
 func (v lossView) whoLostIt() string {
 	t := v.trail
 	switch {
+	case v.Call.RPC == protocol.Plan && len(v.Rivals) > 0:
+		return "This run planned no change to this resource, but it no longer reads back as written."
 	case v.Call.RPC == protocol.Plan:
 		return "This run planned no change to this resource, but it no longer reads back as written. Another resource may have changed it."
+	case len(v.Rivals) > 0:
+		return "The apply succeeded, but another resource manages this too."
 	case t.Overwritten:
 		return "The API held this value at first. Something changed it afterwards, perhaps another resource."
-	case t.LostBy == finding.ByAPI && t.Answered.Presence == wire.Absent:
+	case t.LostBy == finding.ByAPI && t.Answered.Presence == trail.Absent:
 		return "The provider sent this value, and the API did not keep it."
 	case t.LostBy == finding.ByAPI:
 		return "The provider sent this value, and the API answers with another."
-	case t.LostBy == finding.ByProvider && t.Answered.Presence == wire.Same:
+	case t.LostBy == finding.ByProvider && t.Answered.Presence == trail.Same:
 		return "The API holds this value, but the provider does not read it back as written."
 	case t.NoWrite:
 		return "The provider sent no change to the API."
-	case t.LostBy == finding.ByProvider && t.Sent.Presence == wire.Other:
+	case t.LostBy == finding.ByProvider && t.Sent.Presence == trail.Other:
 		return "The provider sent another value than the one written."
 	case t.LostBy == finding.ByProvider:
 		return "The provider left this value out of its request."

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
@@ -22,12 +23,26 @@ type Tap struct {
 // tally counts what the closing line speaks of.
 type tally struct {
 	// faulty holds the calls of the resources that did not end as written.
-	faulty      map[*record.Call]bool
-	planLosses  int
+	faulty map[*record.Call]bool
+	// planLosses are the faults that no plan shows, and fromPlan those that the saved plan found.
+	planLosses, fromPlan int
+	// verdicts counts the changes by kind.
+	verdicts map[finding.Kind]int
+	// planUnknown is set when a saved plan's findings are not in the history.
+	planUnknown bool
 	apiWarnings int
 	gaps        []fault.Gap
 	// partial says that some of the run was not seen.
 	partial bool
+}
+
+func (t *tally) add(loss fault.Loss, f finding.Finding) {
+	switch {
+	case loss.Seen == fault.InChange:
+		t.verdicts[f.Kind]++
+	case loss.Seen != fault.InNextPlan && f.Severity != finding.Note:
+		t.planLosses++
+	}
 }
 
 func count(n int, noun string) string {
@@ -45,17 +60,31 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 			clauses = append(clauses, clause)
 		}
 	}
+	repeats, drifts, pending := t.verdicts[finding.PerpetualDiff], t.verdicts[finding.Drift], t.verdicts[finding.Pending]
+	add(repeats > 0 && e.options.Why, count(repeats, "change")+" not expected to settle")
+	add(repeats > 0 && !e.options.Why, count(repeats, "change")+" that did not hold before")
+	add(t.verdicts[finding.KnownFault] > 0, count(t.verdicts[finding.KnownFault], "known fault"))
+	add(drifts > 0, count(drifts, "change")+" from drift")
+	add(pending > 0, count(pending, "change")+" pending")
+	add(t.fromPlan > 0, count(t.fromPlan, "fault")+" found by its plan")
 	add(t.planLosses > 0, count(t.planLosses, "fault")+" that no plan shows")
 	add(t.apiWarnings > 0, count(t.apiWarnings, "API warning"))
 	add(len(t.gaps) > 0, count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// The engine serves terraform_data itself, so a change to one is never seen.
-	hasBuiltIn := command == "apply" && e.run.Tree.UsesType("terraform_data")
+	hasBuiltIn := (command == "apply" || e.options.Why) && e.run.Tree.UsesType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
 		add(t.partial && command != "validate", "nothing was verified")
 		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
-		add(!t.partial && hasBuiltIn, "nothing to read back")
-		add(!t.partial && command == "plan", "no fault seen in the plan")
+		add(!t.partial && command == "apply" && hasBuiltIn, "nothing to read back")
+		add(!t.partial && e.options.Why, "the plan changes no resource of a watched provider")
+		add(!t.partial && command == "plan" && !e.options.Why && e.withoutHistory == 0, "no fault seen in the plan")
+	}
+	// A run that failed early says nothing, and leaves the word to the engine.
+	if e.run.Succeeded || len(clauses) > 0 {
+		add(e.withoutHistory > 0, "no history of "+count(e.withoutHistory, "resource")+", so a removal that has no effect, or a change that failed before, cannot be seen")
+		add(t.planUnknown, "no history of this saved plan, so what it found in untouched resources is not known")
+		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
 	add(hosting.DeprecationsRemoved > 0, count(hosting.DeprecationsRemoved, "deprecation warning")+" about null or unknown values removed")
@@ -94,7 +123,7 @@ func (e *Evidence) untappedClauses(taps []Tap) []string {
 		switch {
 		case !worked:
 		case tap.Untapped != "":
-			clauses = append(clauses, fmt.Sprintf("API warnings not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
+			clauses = append(clauses, fmt.Sprintf("exchanges not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
 		case e.run.Traffic == nil:
 			names = append(names, tap.Provider.Type())
 		case !e.run.Traffic.Saw(tap.Provider) && !relayed:

@@ -39,7 +39,8 @@ func TestClosingLineIsTrue(t *testing.T) {
 			twins, "apply", twins, all, "1 changed resource read back as written; 1 of 1 untouched resources did not end as written", "warning changed twin size",
 		},
 		"a saved plan hides the untouched": {
-			thing(), "apply saved", thing() + other, all, "1 changed resource read back as written",
+			thing(), "apply saved", thing() + other, all,
+			"1 changed resource read back as written; no history of this saved plan, so what it found in untouched resources is not known",
 			"unverified untouched resources: the apply of a saved plan does not show them to their providers",
 		},
 		"a kept value is not as written": {

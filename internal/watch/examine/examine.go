@@ -10,21 +10,23 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/known"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 	"github.com/tfwitness/tfwitness/internal/watch/change"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/history"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/planrule"
+	"github.com/tfwitness/tfwitness/internal/watch/relate"
+	"github.com/tfwitness/tfwitness/internal/watch/verdict"
 	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
@@ -51,7 +53,11 @@ const (
 
 // Options are the user's choices.
 type Options struct {
+	// Why asks for a verdict on each change in a plan.
+	Why   bool
 	Scope Scope
+	// KnownFaults may be nil.
+	KnownFaults *known.Faults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
 	// Timeout bounds all calls of our own, and RereadDelay is what an API is given to settle.
@@ -71,7 +77,7 @@ type Run struct {
 	Calls      *record.Log
 	Providers  []*record.Provider
 	// Traffic is nil if exchanges were not watched.
-	Traffic *wire.Recorder
+	Traffic *recorder.Recorder
 	History *history.History
 	// PullState returns nil if the state cannot be had. It is called at most once, and only if need be.
 	PullState func(context.Context) []byte
@@ -93,6 +99,10 @@ type Evidence struct {
 	planLosses []fault.Loss
 	planGaps   []fault.Gap
 	readBack   verify.Outcome
+	relations  *relate.Index
+	// neighboursLeft counts the untouched resources that a write may have undone, and that were not read.
+	neighboursLeft int
+	withoutHistory int
 }
 
 // Gather makes all of our own calls, so the providers must still be running. It makes none once
@@ -107,6 +117,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		return run.PullState(interrupted)
 	})
 	e.changes = change.Sort(e.calls, e.origins.EverIgnored)
+	e.relations = relate.New(e.changes)
 	if run.Invocation.Command == "validate" {
 		return e
 	}
@@ -121,71 +132,63 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	defer stop()
 
 	review := planrule.Run(ctx, e.changes, run.History, e.origins)
+	e.withoutHistory = review.WithoutHistory
+	if run.Invocation.Command == "apply" {
+		e.verify(ctx)
+		run.Failures.Guard(e.findRivals)
+	} else {
+		e.planGaps = review.Gaps
+	}
 	if !wasInterrupted {
 		e.planLosses = review.Losses
+		run.Failures.Guard(e.judgeChanges)
 	}
-	if run.Invocation.Command == "plan" {
-		e.planGaps = review.Gaps
-		if out := run.Invocation.Value("out"); out != "" && run.Succeeded {
-			review.RecordPlan(run.Invocation.Resolve(out))
-		}
-		return e
-	}
-	recorded := make(chan struct{})
-	go func() {
-		defer close(recorded)
-		run.Failures.Guard(func() { review.RecordApply(run.Succeeded, run.Invocation.SavedPlan()) })
-	}()
-	e.verify(ctx)
-	<-recorded
+	run.Failures.Guard(func() { e.remember(review) })
 	return e
 }
 
-func (e *Evidence) verify(ctx context.Context) {
-	if e.options.Scope == None {
-		return
+// judgeChanges adds the verdicts on the changes that were planned: all of them if asked, and else
+// those that are known to fail. What has been read back since needs none.
+func (e *Evidence) judgeChanges() {
+	plan := verdict.Plan{Tree: e.run.Tree, Calls: e.calls, Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
+	// Of two verdicts on one argument, the earlier is reported.
+	if len(e.changes.Applied) == 0 || e.options.Scope == None {
+		e.planLosses = slices.Concat(e.planLosses, plan.Repeats(), plan.KnownFaults(e.options.KnownFaults))
 	}
-	subjects := slices.Clone(e.changes.Applied)
-	// With nothing applied, the plan that the engine has just made says it all.
-	if e.options.Scope == All && len(e.changes.Applied)+len(e.changes.Destroyed) > 0 {
-		for _, planned := range e.changes.Planned {
-			// One that cannot be decoded becomes a gap there.
-			if planned.Untouched() || planned.Err != nil && planned.Apply == nil {
-				subjects = append(subjects, planned.Call)
+	if e.options.Why && e.run.Succeeded {
+		verdicts, gaps := plan.All()
+		e.planLosses = append(e.planLosses, verdicts...)
+		for _, gap := range gaps {
+			if !slices.ContainsFunc(e.planGaps, func(known fault.Gap) bool { return known.Call == gap.Call }) {
+				e.planGaps = append(e.planGaps, gap)
 			}
 		}
 	}
-	parallelism, err := strconv.Atoi(e.run.Invocation.Value("parallelism"))
-	if err != nil {
-		parallelism = defaultParallelism
-	}
-	meter := startProgress(e.options.Progress, len(subjects))
-	defer meter.stop()
-	e.readBack = verify.Run(ctx, subjects, verify.Options{
-		Skip: e.options.Skip, Parallelism: parallelism, Delay: e.options.RereadDelay, Ignored: e.origins.Ignored, Progress: meter.advance,
-		Unfit: func(call *record.Call) (unfit error) {
-			if ctx.Err() == nil {
-				e.run.Failures.Guard(func() { unfit = e.whyTainted(call) })
-			}
-			return unfit
-		},
-	})
 }
 
-// whyTainted returns an error for a new resource that the engine tainted after its provider had
-// succeeded, as it does when a provisioner fails or the result contradicts the plan.
-func (e *Evidence) whyTainted(call *record.Call) error {
-	if e.run.Succeeded || !call.Creates() {
-		return nil
+// remember keeps in the history what later runs need of this one. why keeps nothing.
+func (e *Evidence) remember(review *planrule.Review) {
+	in := e.run.Invocation
+	if out := in.Value("out"); in.Command == "plan" && out != "" && e.run.Succeeded {
+		review.RecordPlan(in.Resolve(out))
 	}
-	switch from := e.origins.Of(call); {
-	case from.Tainted:
-		return errTainted
-	case !from.InState && slices.ContainsFunc(from.Blocks, func(block origin.Block) bool { return len(block.Provisioners) > 0 }):
-		return errMaybeTainted
-	default:
-		return nil
+	if in.Command != "apply" {
+		return
 	}
+	failures := map[*record.Call][]history.Change{}
+	for _, loss := range e.readBack.Losses {
+		if loss.Seen == fault.InNextPlan {
+			failures[loss.Call] = append(failures[loss.Call], history.Change{
+				ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored,
+			})
+		}
+	}
+	readBack := map[string][]history.Change{}
+	for i, call := range e.readBack.Verified {
+		key := e.readBack.Objects[i].Key
+		readBack[key] = append(readBack[key], failures[call]...)
+	}
+	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
 }
 
 // scope says where the lack of a finding proves something: in the resources that were read back.

@@ -9,7 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/watch/describe"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
@@ -31,12 +32,14 @@ type Hosting struct {
 
 // Result describes the evidence. The providers must have stopped, so that their logs are whole.
 func (e *Evidence) Result(hosting Hosting) finding.Result {
-	warnings, overflowed := e.unreportedWarnings()
-	losses, gaps := slices.Concat(e.readBack.Losses, e.planLosses), slices.Concat(e.readBack.Gaps, e.planGaps)
+	exchanges := e.readTraffic()
+	warnings := exchanges.warnings
+	losses, gaps := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered), slices.Concat(e.readBack.Gaps, e.planGaps)
 	result := finding.Result{Verified: len(e.readBack.Verified)}
-	counts := tally{faulty: map[*record.Call]bool{}}
+	counts := tally{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
 	if len(losses)+len(warnings)+len(gaps)+len(hosting.Unseen) > 0 || hosting.Crashed {
 		d := e.newDescriber(losses, gaps)
+		d.Matcher, d.Trails = exchanges.matcher, exchanges.tracer
 		e.run.Failures.Guard(func() { result.Findings = d.Warnings(warnings) })
 		counts.apiWarnings = len(result.Findings)
 		described, undescribed := e.describeLosses(d, losses, &counts)
@@ -47,32 +50,61 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 			result.Unverified = append(result.Unverified, entry)
 		}
 	}
+	e.run.Failures.Guard(func() { e.addSavedFindings(&result, &counts) })
 	slices.SortStableFunc(result.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Detail, b.Detail))
 	})
 	slices.SortStableFunc(result.Unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 
-	unseen := e.unseen(hosting, overflowed)
+	unseen := e.unseen(hosting, exchanges.overflowed)
 	result.Unverified = append(result.Unverified, unseen...)
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
 	result.Closing = e.closing(counts, hosting)
 	result.Scope = e.scope(len(result.Unverified) == 0)
+	if in := e.run.Invocation; in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded {
+		e.run.Secrets.Clear(&result)
+		e.run.History.KeepFindings(in.Resolve(in.Value("out")), result.Findings)
+	}
 	return result
 }
 
-// unreportedWarnings returns the API warnings that no provider passed on as a diagnostic.
-// Warnings that our own reads drew are left out.
-func (e *Evidence) unreportedWarnings() (warnings []wire.Warning, overflowed bool) {
-	if e.run.Traffic == nil {
-		return nil, false
+// addSavedFindings adds what the plan found, when a saved plan is applied. This run does not see
+// the resources that it leaves alone. Of those that it has read back it knows better.
+func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
+	plan := e.run.Invocation.SavedPlan()
+	if plan == "" || !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0 {
+		return
 	}
-	warnings, overflowed = e.run.Traffic.Swallowed(e.run.Calls.Shown())
-	return slices.DeleteFunc(warnings, func(w wire.Warning) bool { return w.Exchange.Start.After(e.engineDone) }), overflowed
+	saved, known := e.run.History.FindingsOf(plan)
+	counts.planUnknown = !known
+	if len(saved) == 0 {
+		return
+	}
+	readBack, told := map[string]bool{}, map[string]bool{}
+	for _, instance := range e.scope(false).Examined() {
+		// The plan did not know the instance keys of a resource that was yet to be created.
+		readBack[instance], readBack[address.WithoutKeys(instance)] = true, true
+	}
+	for _, f := range result.Findings {
+		told[f.Fingerprint] = true
+		told[address.WithoutKeys(f.Address)+" "+f.Path+" "+f.Detail] = true
+	}
+	for _, f := range saved {
+		superseded := f.Kind != finding.APIWarning && readBack[f.Address]
+		if superseded || told[f.Fingerprint] || told[f.Address+" "+f.Path+" "+f.Detail] {
+			continue
+		}
+		result.Findings = append(result.Findings, f)
+		if f.Severity != finding.Note {
+			counts.fromPlan++
+		}
+	}
 }
 
 // newDescriber learns every secret of the run first, since any finding may quote any of them.
 func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe.Describer {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
+	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
 	collector.AddInvocation(e.run.Invocation)
 	collector.AddCalls(e.calls)
 	for _, loss := range losses {
@@ -83,8 +115,8 @@ func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe
 	}
 	return &describe.Describer{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
-		Policy:  redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
-		Traffic: e.run.Traffic, Attributor: wire.NewAttributor(slices.Concat(e.calls, e.readBack.Rereads)),
+		Tracer: config.NewTracer(e.run.Tree, e.run.Invocation.VariableFiles()), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
+		Policy: redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
 	}
 }
 
@@ -100,9 +132,8 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []fault.Loss, co
 	}
 	for _, loss := range losses {
 		var f finding.Finding
-		applied := !loss.InPlan || e.run.Invocation.Command == "apply" && e.run.Succeeded
 		err := parallel.Guard(func() (err error) {
-			f, err = d.Loss(loss, applied)
+			f, err = d.Loss(loss)
 			return err
 		})
 		if err != nil {
@@ -122,9 +153,7 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []fault.Loss, co
 			continue
 		}
 		told[at], findings = true, append(findings, f)
-		if loss.InPlan && f.Severity != finding.Note {
-			counts.planLosses++
-		}
+		counts.add(loss, f)
 	}
 	return findings, gaps
 }
@@ -144,6 +173,7 @@ func (e *Evidence) unseen(hosting Hosting, warningsOverflowed bool) []finding.Un
 	add(applied > 0 && e.options.Scope == None, count(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
 	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "the apply of a saved plan does not show them to their providers")
+	add(e.neighboursLeft > 0, count(e.neighboursLeft, "untouched resource"), "a write may have undone them, but they are too many for so small a change; --verify=all reads them")
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")
 	if err := e.run.Failures.Err(); err != nil {
 		add(true, "part of "+WholeRun, err.Error())

@@ -1,7 +1,7 @@
 // Package fault holds what the judges of a run hand to package describe: values that did not take
 // effect, and resources that could not be verified. Nothing here is redacted yet.
 //
-// It may import provider/record and finding.
+// It may import tf, provider/record, traffic/trail and finding.
 package fault
 
 import (
@@ -9,6 +9,22 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+	"github.com/tfwitness/tfwitness/internal/traffic/trail"
+)
+
+// Seen says where a loss shows.
+type Seen int
+
+const (
+	// InNextPlan is a loss that the provider would plan to mend, once the resource is read back.
+	InNextPlan Seen = iota
+	// OnlyInState shows in what is read back, although the provider plans nothing.
+	OnlyInState
+	// InPlan shows in what the provider plans to keep or to alter, although that is no change.
+	InPlan
+	// InChange is a change in the engine's own plan, with a verdict on it.
+	InChange
 )
 
 // Cause is how a loss is put into words. Each is declared beside the code that finds it.
@@ -17,9 +33,8 @@ type Cause struct {
 	Summary string
 	// Detail is empty where the exchanges with the API are to say who lost the value.
 	Detail string
-	// InPlan is set for a loss that shows in a plan, and not by reading the resource back.
-	InPlan bool
-	// Severity is a warning unless set.
+	Seen   Seen
+	// Severity, unless set, is that of a warning, or of an error if the resource would be replaced.
 	Severity finding.Severity
 }
 
@@ -38,6 +53,17 @@ type Loss struct {
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
+	// Planned is what the provider would put in the place of Stored. It is set where a plan shows the loss.
+	Planned cty.Value
+	// Spelling is set when Stored is Planned in another spelling.
+	Spelling spelling.Kind
+	// Rivals are the calls of the resources that undo this one, and Related the addresses of those whose change it follows.
+	Rivals  []*record.Call
+	Related []string
+	// Trail is set for a loss that was found in the exchanges.
+	Trail *trail.Trail
+	// LostBy is set where the calls alone show who lost the value.
+	LostBy finding.Culprit
 	// KeptOld is set when Stored is what the resource held before this run.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.

@@ -22,12 +22,13 @@ const (
 
 // file is the stored form. It lists each distinct Written once, and objects refer to it by index.
 type file struct {
-	Format      int            `json:"format"`
-	Salt        string         `json:"salt"`
-	Lists       []Written      `json:"shapes"`
-	Applied     map[string]int `json:"applied"`
-	Pending     map[string]int `json:"pending,omitempty"`
-	PendingPlan string         `json:"pending_plan,omitempty"`
+	Format      int                 `json:"format"`
+	Salt        string              `json:"salt"`
+	Lists       []Written           `json:"shapes"`
+	Applied     map[string]int      `json:"applied"`
+	Failed      map[string][]string `json:"failed,omitempty"`
+	Pending     map[string]int      `json:"pending,omitempty"`
+	PendingPlan string              `json:"pending_plan,omitempty"`
 }
 
 // load reports whether there is a history at path.
@@ -47,6 +48,7 @@ func (h *History) load(path string) bool {
 		return objects
 	}
 	h.salt, h.applied, h.pending, h.pendingPlan = stored.Salt, expand(stored.Applied), expand(stored.Pending), stored.PendingPlan
+	maps.Copy(h.failed, stored.Failed)
 	return true
 }
 
@@ -54,7 +56,7 @@ func (h *History) save() {
 	if h.path == "" {
 		return
 	}
-	stored := file{Format: format, Salt: h.salt, PendingPlan: h.pendingPlan}
+	stored := file{Format: format, Salt: h.salt, Failed: h.failed, PendingPlan: h.pendingPlan}
 	indexes := map[string]int{}
 	compact := func(objects map[string]Written) map[string]int {
 		compacted := make(map[string]int, len(objects))

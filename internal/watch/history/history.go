@@ -1,5 +1,5 @@
-// Package history remembers, between runs on one state, what its applies wrote. It holds no value,
-// and is only a cache: without it, the rules that need it have less to say.
+// Package history remembers, between runs on one state, what its applies wrote and which
+// changes did not hold. It holds no value, and is only a cache: without it, the rules that need it have less to say.
 //
 // It may import base, tf, provider, finding, and change beside it.
 package history
@@ -21,6 +21,8 @@ type History struct {
 	// salt keeps the hashes of ids from being looked up in a table.
 	salt    string
 	applied map[string]Written
+	// failed holds, by object, the marks of the changes that did not hold.
+	failed map[string][]string
 	// pending waits for the apply of the saved plan whose checksum is pendingPlan. That apply will
 	// not mention the resources that it leaves alone.
 	pending     map[string]Written
@@ -29,7 +31,7 @@ type History struct {
 
 // Open reads the history at a place. One that is missing or damaged is empty.
 func Open(place Place) *History {
-	h := &History{path: place.File, salt: rand.Text(), applied: map[string]Written{}}
+	h := &History{path: place.File, salt: rand.Text(), applied: map[string]Written{}, failed: map[string][]string{}}
 	if !h.load(place.File) {
 		h.load(place.Earlier)
 	}
@@ -63,6 +65,8 @@ type Apply struct {
 	// Ended holds the keys that objects had before they were updated or destroyed.
 	Ended              []string
 	Applied, Untouched *Objects
+	// ReadBack holds, by key, every object that was read back, with the changes that did not hold.
+	ReadBack map[string][]Change
 }
 
 // RecordApply stores what an apply wrote.
@@ -80,6 +84,7 @@ func (h *History) RecordApply(apply Apply) {
 	}
 	h.copyInto(written, apply.Applied)
 	maps.Copy(h.applied, written)
+	h.recordFailures(apply)
 	h.save()
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
+	"github.com/tfwitness/tfwitness/internal/traffic/relay"
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 	"github.com/tfwitness/tfwitness/internal/watch/proxy"
 )
@@ -27,7 +28,7 @@ type backend struct {
 	provider *proxiedProvider
 	shared   *shared
 	instance *record.Instance
-	relay    atomic.Pointer[tap.Relay]
+	relay    atomic.Pointer[relay.Relay]
 	// resume is set once the process is retired.
 	resume atomic.Pointer[func(context.Context) (proxy.Backend, error)]
 	// broke is set once a call got no answer.
@@ -106,7 +107,9 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 
 // send makes one call to the process, and takes the relay's address out of the answer.
 func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	callEnds := b.log.CallBegins()
 	response, err := b.Process.Call(ctx, rpc, request)
+	callEnds()
 	if err != nil {
 		b.broke.Store(true)
 		return nil, err
@@ -140,14 +143,14 @@ func (b *backend) reroute(request *pb.ConfigureRequest, encoded []byte) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	relay, err := tap.StartRelay(tap.RelayOptions{
+	started, err := relay.Start(relay.Options{
 		Profile: b.provider.profile.Relay, Config: values.Config, Dir: b.shared.dir, Env: b.shared.env, PID: b.PID, Emit: b.emit,
 	})
 	if err != nil {
 		return nil, err
 	}
-	b.relay.Store(relay)
-	if request.Config, err = values.Schema.Encode(relay.Config); err != nil {
+	b.relay.Store(started)
+	if request.Config, err = values.Schema.Encode(started.Config); err != nil {
 		return nil, err
 	}
 	return proto.Marshal(request)

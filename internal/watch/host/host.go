@@ -25,7 +25,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
-	"github.com/tfwitness/tfwitness/internal/traffic/wire"
+	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 	"github.com/tfwitness/tfwitness/internal/watch/proxy"
 )
@@ -34,7 +34,7 @@ import (
 type Watching struct {
 	Calls *record.Log
 	// Traffic is nil if exchanges are not watched. Relay says that they may be relayed.
-	Traffic  *wire.Recorder
+	Traffic  *recorder.Recorder
 	Relay    bool
 	Profiles *profile.Set
 	// Stderr takes the providers' logs, where the engine would have written them there.

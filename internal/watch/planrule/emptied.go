@@ -16,11 +16,11 @@ type emptied struct{}
 
 var (
 	emptiedCause = fault.Cause{
-		InPlan: true, Summary: "Emptying {path} {effect}",
+		Seen: fault.InPlan, Summary: "Emptying {path} {effect}",
 		Detail: "The provider takes the empty value to mean no change, so the old value stays in force. No plan will show this.",
 	}
 	emptyWithoutHistory = fault.Cause{
-		InPlan: true, Severity: finding.Note, Summary: "{path} is empty, yet the resource keeps a value",
+		Seen: fault.InPlan, Severity: finding.Note, Summary: "{path} is empty, yet the resource keeps a value",
 		Detail: "The provider takes the empty value to mean no change. If it has always been empty, the API chose the value, and nothing is wrong." +
 			" If you emptied it, the old value stays in force. There is no history of this resource to tell which.",
 	}

@@ -12,7 +12,7 @@ import (
 type removed struct{}
 
 var removedCause = fault.Cause{
-	InPlan: true, Summary: "Removing {path} {effect}",
+	Seen: fault.InPlan, Summary: "Removing {path} {effect}",
 	Detail: "The previous apply set this. The provider takes its absence to mean no change, so the old value stays in force. No plan will show this." +
 		" If that value is the API's default, or you only meant to stop managing it, nothing is wrong.",
 }

@@ -29,6 +29,8 @@ type Review struct {
 	Losses []fault.Loss
 	// Gaps are the plans that could not be judged.
 	Gaps []fault.Gap
+	// WithoutHistory counts the existing objects that history does not know.
+	WithoutHistory int
 
 	changes   change.Set
 	history   *history.History
@@ -54,6 +56,13 @@ func Run(ctx context.Context, changes change.Set, past *history.History, ignorin
 		}
 		r.Losses = append(r.Losses, plans[i].losses...)
 	}
+	unknown := map[string]bool{}
+	for _, planned := range changes.Planned {
+		if _, known := past.Of(planned.Key); planned.Key != "" && !known {
+			unknown[planned.Key] = true
+		}
+	}
+	r.WithoutHistory = len(unknown)
 	return r
 }
 
@@ -113,8 +122,9 @@ func firstLoss(ctx context.Context, plan *Plan, argument change.Argument) *fault
 func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r.untouched) }
 
 // RecordApply keeps in the history what an apply wrote. planFile is empty unless a saved plan was applied.
-func (r *Review) RecordApply(completed bool, planFile string) {
-	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched}
+// readBack may be nil.
+func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Change) {
+	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: readBack}
 	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
 		v, err := call.Values()
 		if err != nil || call.Failed {

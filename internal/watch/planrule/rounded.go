@@ -3,13 +3,12 @@ package planrule
 import (
 	"context"
 	"math"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/watch/change"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
@@ -27,7 +26,7 @@ const (
 type rounded struct{}
 
 var roundedCause = fault.Cause{
-	InPlan: true, Summary: "A number in {path} is altered",
+	Seen: fault.InPlan, Summary: "A number in {path} is altered",
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
@@ -85,20 +84,10 @@ func isRounded(written, planned cty.Value) bool {
 				return true
 			}
 		case cty.String:
-			if isRounded(document(leaf), document(other)) {
+			if isRounded(spelling.Document(leaf), spelling.Document(other)) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// document is the JSON object or array in a string, with its numbers exact, or else absent.
-func document(text cty.Value) cty.Value {
-	source := strings.TrimSpace(text.AsString())
-	var parsed ctyjson.SimpleJSONValue
-	if source == "" || source[0] != '{' && source[0] != '[' || parsed.UnmarshalJSON([]byte(source)) != nil {
-		return compare.Absent
-	}
-	return parsed.Value
 }

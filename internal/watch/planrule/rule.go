@@ -47,7 +47,7 @@ type Plan struct {
 // run. Otherwise it returns nil.
 func (p *Plan) KeptLoss(argument change.Argument, cause fault.Cause) *fault.Loss {
 	old := compare.Follow(p.Prior, argument.Path)
-	if p.Replaced || p.Call.Replaces || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
+	if p.Replaced || len(p.Call.Replace) > 0 || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
 		return nil
 	}
 	if p.Apply != nil && !p.Apply.Failed {

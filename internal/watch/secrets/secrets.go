@@ -20,6 +20,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
@@ -32,6 +33,8 @@ const minOldValue = 8
 type Collector struct {
 	// Sensitivity judges the run's source.
 	Sensitivity *config.Sensitivity
+	// StateIsUnchanged is set after a plan, when the state still marks the values from before the run.
+	StateIsUnchanged bool
 
 	into    *redact.Secrets
 	tree    *config.Tree
@@ -260,7 +263,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 			}
 		}
 	}
-	if call.RPC != protocol.Plan && call.RPC != protocol.Apply {
+	marksAreKnown := c.StateIsUnchanged && c.origins.Of(call).InState
+	if call.RPC != protocol.Plan && call.RPC != protocol.Apply || marksAreKnown {
 		return
 	}
 	written := map[string]bool{}
@@ -272,7 +276,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
 		// An unwritten value that the run leaves as it is, is the API's own.
 		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))
-		if settable && !leftAlone && !written[text] && len(text) >= minOldValue {
+		isWritten := written[text] || spelling.Same(compare.Follow(values.Config, path), leaf)
+		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {
 			c.into.AddWhole(text)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/change"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
@@ -22,6 +23,7 @@ var errUncertain = errors.New("it differs where ignore_changes may apply, and it
 // subject is a resource on its way through both reads.
 type subject struct {
 	call *record.Call
+	key  string
 	// read is the latest read, or nil.
 	read   *record.Call
 	losses []fault.Loss
@@ -47,33 +49,42 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 		return failure(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []fault.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Stored: refreshed.Value}}
+		s.losses = []fault.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value}}
 		return nil
 	}
 	next := nextPlan{call: s.call, values: values}
 	ask := func(ignored []cty.Path) (err error) {
 		if next.Plan, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
-			next.differences = compare.Diff(next.Planned, refreshed.Value)
+			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.Reasons()
 		}
 		return failure(ctx, "planning it again", err)
 	}
-	if err := ask(nil); err != nil || len(next.differences) == 0 {
+	hidden := hiddenLosses(s.call, values, refreshed.Value)
+	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
 		return err
 	}
+	differs := len(next.differences) > 0
 
 	// An apply request does not reveal ignore_changes, so look them up now that they matter.
 	ignored, certain := options.Ignored(s.call, values)
 	if ignoresAll := slices.ContainsFunc(ignored, func(path cty.Path) bool { return len(path) == 0 }); ignoresAll {
 		next.differences = nil
-	} else if len(ignored) > 0 {
+	} else if len(ignored) > 0 && differs {
 		if err := ask(ignored); err != nil {
 			return err
 		}
 	}
-	if len(next.differences) == 0 && !certain {
+	if differs && len(next.differences) == 0 && !certain {
 		return errUncertain
 	}
 	s.losses = next.losses(s.read)
+	for _, loss := range hidden {
+		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.Overlaps(d.Path, loss.Path) })
+		if !planShows && !compare.OverlapsAny(loss.Path, ignored) {
+			loss.Reread = s.read
+			s.losses = append(s.losses, loss)
+		}
+	}
 	return nil
 }
 
@@ -84,6 +95,7 @@ func (s *subject) refresh(ctx context.Context, provider client.Client, values re
 	if call.RPC == protocol.Plan {
 		object.Value, encoded = values.Prior, call.Prior
 	}
+	s.key = record.Key(call.Type, values.Schema, object.Value)
 	if object.Value.IsNull() {
 		return object, nil
 	}

@@ -1,7 +1,7 @@
 // Package verify reads resources again after an apply, and asks their providers to plan them. The
 // provider itself thereby decides which differences are harmless.
 //
-// It may import base, tf, provider, finding, and fault beside it.
+// It may import base, tf, provider, finding, and change and fault beside it.
 package verify
 
 import (
@@ -33,14 +33,22 @@ type Options struct {
 	Progress func()
 }
 
+// Object is a resource's object as it was read back.
+type Object struct {
+	// Key is its record.Key.
+	Key string
+	// Read is the last read, by which its exchanges can be told from others. It may be nil.
+	Read *record.Call
+}
+
 // Outcome is the result of a verification.
 type Outcome struct {
 	// Verified are the resources that were read back, with losses or without.
 	Verified []*record.Call
-	Losses   []fault.Loss
-	Gaps     []fault.Gap
-	// Rereads are the second reads, for telling their exchanges apart.
-	Rereads []*record.Call
+	// Objects holds what was read of each of those.
+	Objects []Object
+	Losses  []fault.Loss
+	Gaps    []fault.Gap
 }
 
 var (
@@ -71,14 +79,15 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 			outcome.Gaps = append(outcome.Gaps, fault.Gap{Call: s.call, Reason: s.err})
 		} else {
 			outcome.Verified, outcome.Losses = append(outcome.Verified, s.call), append(outcome.Losses, s.losses...)
-		}
-	}
-	for _, s := range doubtful {
-		if s.read != nil {
-			outcome.Rereads = append(outcome.Rereads, s.read)
+			outcome.Objects = append(outcome.Objects, Object{s.key, s.read})
 		}
 	}
 	return outcome
+}
+
+// Skips reports whether one of the patterns matches a resource type.
+func Skips(patterns []string, typeName string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, typeName); return matched })
 }
 
 // whyUnread returns the reason for not reading a resource back, or nil.
@@ -86,7 +95,7 @@ func whyUnread(call *record.Call, options Options) error {
 	switch {
 	case call.Failed:
 		return errFailed
-	case slices.ContainsFunc(options.Skip, func(pattern string) bool { matched, _ := path.Match(pattern, call.Type); return matched }):
+	case Skips(options.Skip, call.Type):
 		return errSkipped
 	default:
 		return options.Unfit(call)

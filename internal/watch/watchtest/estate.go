@@ -86,7 +86,8 @@ func (e *Estate) Run(command, source string) finding.Result {
 		e.must(os.MkdirAll(filepath.Dir(path), 0o755))
 		e.must(os.WriteFile(path, file.Data, 0o644))
 	}
-	in := engine.Parse(strings.Fields(command), nil, e.root)
+	e.Options.Why = strings.HasPrefix(command, "why")
+	in := engine.Parse(strings.Fields(strings.Replace(command, "why", "plan", 1)), nil, e.root)
 	tree, diags := config.LoadDir(in.Root, in.DataDir, config.OpenTofu)
 	if diags.HasErrors() {
 		e.t.Fatal(diags)

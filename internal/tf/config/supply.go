@@ -1,0 +1,286 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// maxTraceSteps bounds one trace, since local values can refer to each other many times over.
+const maxTraceSteps = 5000
+
+// Supply is where an argument's value was written.
+type Supply struct {
+	// At is empty if several places could have supplied the value.
+	At hcl.Range
+	// Literal is set when the source spells the value out, so that anyone who can read it knows the value.
+	Literal bool
+	// Variables names the input variables that the value came through.
+	Variables []string
+}
+
+// Tracer follows a value back through variables, local values, each and module calls.
+//
+// It does not evaluate the configuration. It gathers every literal that an expression could hand
+// on, and takes the one that equals the value which the provider was given. It is not safe for
+// concurrent use.
+type Tracer struct {
+	tree    *Tree
+	given   *VariableFiles
+	callers map[*Module]caller
+	steps   int
+}
+
+// NewTracer takes the values that the root module's variables were given.
+func NewTracer(tree *Tree, given *VariableFiles) *Tracer {
+	return &Tracer{tree: tree, given: given, callers: tree.callers()}
+}
+
+// candidate is a value that an expression may give.
+type candidate struct {
+	// value is unknown unless it is a constant.
+	value     cty.Value
+	at        hcl.Range
+	variables []string
+	// guessed is set if the way here took a key or a branch that is not known.
+	guessed bool
+}
+
+// traceScope is what the names in an expression stand for.
+type traceScope struct {
+	module *Module
+	// keys holds the instance key of each module call, where known.
+	keys map[*Call]cty.Value
+	// iterators holds each, count, and those of dynamic blocks. names holds the variables of for expressions.
+	iterators, names map[string]element
+}
+
+// element is one element of a collection. An unknown key stands for any.
+type element struct {
+	scope      *traceScope
+	collection hcl.Expression
+	key        cty.Value
+	// isKey is set for a name that stands for the element's key and not for its value.
+	isKey bool
+}
+
+// Trace finds the supply of a value that was written at a location in a resource. address is the
+// instance's, and may lack its keys. rest is the part of the path that the location does not spell out.
+func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Location, rest cty.Path, written cty.Value) (Supply, bool) {
+	t.steps = 0
+	scope := t.resourceScope(module, resource, address)
+	for _, block := range at.DynamicBlocks {
+		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
+	}
+	if at.Expr == nil {
+		return t.traceBlocks(scope, at)
+	}
+	path := make([]cty.Value, len(rest))
+	for i, step := range rest {
+		path[i] = compare.StepKey(step)
+	}
+	matches := slices.DeleteFunc(t.follow(scope, at.Expr, at.Range, path), func(c candidate) bool {
+		converted, err := convert.Convert(c.value, written.Type())
+		return err != nil || !compare.Equal(converted, written)
+	})
+	if len(matches) == 0 {
+		return Supply{}, false
+	}
+	supply := Supply{At: matches[0].at, Literal: true}
+	for _, match := range matches {
+		supply.Variables = append(supply.Variables, match.variables...)
+		if matches[0].guessed && match.at != matches[0].at {
+			supply.At = hcl.Range{}
+		}
+	}
+	return supply, true
+}
+
+// traceBlocks finds where the for_each of a dynamic block was written.
+func (t *Tracer) traceBlocks(scope *traceScope, at Location) (Supply, bool) {
+	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
+		return Supply{}, false
+	}
+	found := t.follow(scope, at.DynamicBlocks[len(at.DynamicBlocks)-1].ForEach, at.Range, nil)
+	if len(found) == 0 || found[0].guessed {
+		return Supply{}, false
+	}
+	return Supply{At: found[0].at}, true
+}
+
+func (t *Tracer) resourceScope(module *Module, resource *Resource, address string) *traceScope {
+	keys, own := map[*Call]cty.Value{}, cty.DynamicVal
+	steps, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
+	// The address is module.NAME[KEY] for each call, and then TYPE.NAME[KEY].
+	for within := t.tree.Root; len(steps) >= 2; {
+		name, _ := steps[1].(hcl.TraverseAttr)
+		key := cty.DynamicVal
+		steps = steps[2:]
+		if len(steps) > 0 {
+			if index, ok := steps[0].(hcl.TraverseIndex); ok {
+				key, steps = index.Key, steps[1:]
+			}
+		}
+		if call := within.Calls[name.Name]; len(steps) > 0 && call != nil && call.Child != nil {
+			keys[call], within = key, call.Child
+		} else {
+			own = key
+		}
+	}
+	return (&traceScope{module: module, keys: keys}).repeated(resource.Repetition, own)
+}
+
+// repeated returns the scope inside a block that has count or for_each.
+func (s *traceScope) repeated(repetition Repetition, key cty.Value) *traceScope {
+	if repetition.ForEach != nil {
+		return s.withIterator("each", element{scope: s, collection: repetition.ForEach, key: key})
+	}
+	return s.withIterator("count", element{key: key})
+}
+
+func (s *traceScope) withIterator(name string, e element) *traceScope {
+	inner := *s
+	inner.iterators = with(s.iterators, name, e)
+	return &inner
+}
+
+func (s *traceScope) withName(name string, e element) *traceScope {
+	inner := *s
+	inner.names = with(s.names, name, e)
+	return &inner
+}
+
+func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	grown := map[K]V{}
+	maps.Copy(grown, m)
+	grown[key] = value
+	return grown
+}
+
+// reference follows a name, such as var.size, and then the path.
+func (t *Tracer) reference(s *traceScope, root string, at hcl.Range, path []cty.Value) []candidate {
+	if e, bound := s.names[root]; bound {
+		return t.element(e, at, path)
+	}
+	if len(path) == 0 || path[0].Type() != cty.String || !compare.Present(path[0]) {
+		return nil
+	}
+	name, path := path[0].AsString(), path[1:]
+	top := &traceScope{module: s.module, keys: s.keys}
+	e, isIterator := s.iterators[root]
+	switch local, call := s.module.Locals[name], s.module.Calls[name]; {
+	case isIterator:
+		e.isKey = name != "value"
+		return t.element(e, at, path)
+	case root == "var" && s.module.Variables[name] != nil:
+		found := t.variable(top, s.module.Variables[name], path)
+		for i := range found {
+			found[i].variables = append(found[i].variables, name)
+		}
+		return found
+	case root == "local" && local != nil:
+		return t.follow(top, local.Expr, local.NameRange, path)
+	case root == "module" && call != nil && call.Child != nil:
+		return t.output(top, call, path)
+	default:
+		return nil
+	}
+}
+
+func (t *Tracer) element(e element, at hcl.Range, path []cty.Value) []candidate {
+	if e.collection == nil {
+		return []candidate{{value: e.key, at: at}}
+	}
+	found := t.follow(e.scope, e.collection, at, append([]cty.Value{e.key}, path...))
+	if !e.isKey {
+		return found
+	}
+	// The key of a set is its element, so the place is that of the element which equals it.
+	if own := slices.IndexFunc(found, func(c candidate) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
+		at = found[max(own, 0)].at
+	}
+	return []candidate{{value: e.key, at: at}}
+}
+
+func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) []candidate {
+	var found []candidate
+	if from, isChild := t.callers[s.module]; isChild {
+		if argument := from.call.Arguments[variable.Name]; argument != nil {
+			key, known := s.keys[from.call]
+			if !known {
+				key = cty.DynamicVal
+			}
+			caller := (&traceScope{module: from.module, keys: s.keys}).repeated(from.call.Repetition, key)
+			found = t.follow(caller, argument.Expr, argument.NameRange, path)
+			if variable.Nullable {
+				return append(found, t.optionalDefaults(s, variable, path)...)
+			}
+		}
+	} else if argument, given := t.given.lookUp(variable.Name); given && argument == nil {
+		return nil
+	} else if given {
+		return append(t.follow(s, argument.Expr, argument.NameRange, path), t.optionalDefaults(s, variable, path)...)
+	}
+	if fallback := t.attributeOf(variable, "default"); fallback != nil {
+		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
+	}
+	return append(found, t.optionalDefaults(s, variable, path)...)
+}
+
+// attributeOf returns an argument of a variable's own block, or nil.
+func (t *Tracer) attributeOf(variable *Variable, name string) *hcl.Attribute {
+	blocks := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}}
+	file, _, _ := t.tree.Files[variable.DeclRange.Filename].Body.PartialContent(blocks)
+	for _, block := range file.Blocks {
+		if block.Labels[0] == variable.Name {
+			content, _, _ := block.Body.PartialContent(schemaOf([]string{name}))
+			return content.Attributes[name]
+		}
+	}
+	return nil
+}
+
+// optionalDefaults follows the defaults, in a variable's type, of the attributes along the path.
+func (t *Tracer) optionalDefaults(s *traceScope, variable *Variable, path []cty.Value) (found []candidate) {
+	if variable.TypeDefaults == nil || len(path) == 0 {
+		return nil
+	}
+	constraint, isNative := expression(t.attributeOf(variable, "type")).(hclsyntax.Expression)
+	if !isNative {
+		return nil
+	}
+	_ = hclsyntax.VisitAll(constraint, func(node hclsyntax.Node) hcl.Diagnostics {
+		if object, ok := node.(*hclsyntax.ObjectConsExpr); ok {
+			for _, item := range object.Items {
+				optional, isCall := item.ValueExpr.(*hclsyntax.FunctionCallExpr)
+				step := slices.IndexFunc(path, cty.StringVal(hcl.ExprAsKeyword(item.KeyExpr)).RawEquals)
+				if isCall && optional.Name == "optional" && len(optional.Args) == 2 && step >= 0 {
+					found = append(found, t.follow(s, optional.Args[1], item.KeyExpr.Range(), path[step+1:])...)
+				}
+			}
+		}
+		return nil
+	})
+	return found
+}
+
+func (t *Tracer) output(s *traceScope, call *Call, path []cty.Value) []candidate {
+	child := &traceScope{module: call.Child, keys: s.keys}
+	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
+		child.keys, path = with(s.keys, call, path[0]), path[1:]
+	}
+	if len(path) == 0 || path[0].Type() != cty.String || !compare.Present(path[0]) {
+		return nil
+	}
+	output := call.Child.Outputs[path[0].AsString()]
+	if output == nil || output.Value == nil {
+		return nil
+	}
+	return t.follow(child, output.Value, output.Value.Range(), path[1:])
+}

@@ -1,0 +1,198 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// follow returns the candidates for the part of an expression that a path of keys leads to, the
+// likeliest first. at is the place to report if the expression itself is the supply.
+func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
+	t.steps++
+	if t.steps > maxTraceSteps {
+		return nil
+	}
+	native, _ := Native(expr)
+	switch e := native.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return t.follow(s, e.Expression, at, path)
+	case *hclsyntax.TemplateWrapExpr:
+		return t.follow(s, e.Wrapped, at, path)
+	case *hclsyntax.ScopeTraversalExpr:
+		return t.reference(s, e.Traversal.RootName(), at, append(keysOf(e.Traversal[1:]), path...))
+	case *hclsyntax.RelativeTraversalExpr:
+		return t.follow(s, e.Source, at, append(keysOf(e.Traversal), path...))
+	case *hclsyntax.IndexExpr:
+		return t.index(s, e.Collection, e.Key, at, path)
+	case *hclsyntax.ConditionalExpr:
+		return t.conditional(s, e, at, path)
+	case *hclsyntax.FunctionCallExpr:
+		if found := t.call(s, e, at, path); len(found) > 0 {
+			return found
+		}
+	}
+	if len(path) == 0 {
+		return []candidate{t.evaluate(s, native, at)}
+	}
+	return t.part(s, native, at, path)
+}
+
+func keysOf(traversal hcl.Traversal) []cty.Value {
+	keys := make([]cty.Value, len(traversal))
+	for i, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			keys[i] = cty.StringVal(step.Name)
+		case hcl.TraverseIndex:
+			keys[i] = step.Key
+		default:
+			keys[i] = cty.DynamicVal
+		}
+	}
+	return keys
+}
+
+func guessed(found []candidate) []candidate {
+	for i := range found {
+		found[i].guessed = true
+	}
+	return found
+}
+
+// constant returns an expression's value if the source settles it, and else an unknown one.
+func (t *Tracer) constant(s *traceScope, expr hcl.Expression) cty.Value {
+	return settled(t.follow(s, expr, expr.Range(), nil)).value
+}
+
+func settled(found []candidate) candidate {
+	if len(found) == 0 || found[0].guessed {
+		return candidate{value: cty.DynamicVal}
+	}
+	return found[0]
+}
+
+func (t *Tracer) index(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
+	return t.follow(s, collection, at, append([]cty.Value{t.constant(s, key)}, path...))
+}
+
+func (t *Tracer) conditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []candidate {
+	switch condition := t.constant(s, e.Condition); {
+	case condition.RawEquals(cty.True):
+		return t.follow(s, e.TrueResult, at, path)
+	case condition.RawEquals(cty.False):
+		return t.follow(s, e.FalseResult, at, path)
+	default:
+		return guessed(append(t.follow(s, e.TrueResult, at, path), t.follow(s, e.FalseResult, at, path)...))
+	}
+}
+
+// call follows the functions that hand on one of their arguments, or a part of one.
+func (t *Tracer) call(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []candidate) {
+	each := func(args []hclsyntax.Expression, path []cty.Value) {
+		for _, arg := range args {
+			found = append(found, t.follow(s, arg, at, path)...)
+		}
+	}
+	switch e.Name {
+	case "try", "coalesce", "coalescelist", "tostring", "tonumber", "tobool", "tolist", "tomap", "toset":
+		each(e.Args, path)
+	case "lookup", "element":
+		if len(e.Args) >= 2 {
+			found = t.index(s, e.Args[0], e.Args[1], at, path)
+			each(e.Args[2:], path)
+		}
+	case "merge":
+		if len(path) > 0 {
+			lastFirst := slices.Clone(e.Args)
+			slices.Reverse(lastFirst)
+			each(lastFirst, path)
+		}
+	case "concat", "compact", "distinct", "sort", "reverse", "values":
+		if len(path) > 0 {
+			each(e.Args, append([]cty.Value{cty.DynamicVal}, path[1:]...))
+		}
+	}
+	return found
+}
+
+// part follows the first key of a path into a constructor or a for expression.
+func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []candidate) {
+	key, rest := path[0], path[1:]
+	isName := compare.Present(key) && key.Type().IsPrimitiveType()
+	switch e := expr.(type) {
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range slices.Backward(e.Items) {
+			switch name := t.constant(s, item.KeyExpr); {
+			case !isName || !compare.Present(name) || !name.Type().IsPrimitiveType():
+				found = append(found, guessed(t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
+			case compare.Text(name) == compare.Text(key):
+				return t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest)
+			}
+		}
+	case *hclsyntax.TupleConsExpr:
+		for i, item := range e.Exprs {
+			// Any key but a number is an element of a set, which has no position.
+			if !isName || key.Type() != cty.Number {
+				found = append(found, guessed(t.follow(s, item, item.Range(), rest))...)
+			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
+				return t.follow(s, item, item.Range(), rest)
+			}
+		}
+	case *hclsyntax.ForExpr:
+		source := element{scope: s, collection: e.CollExpr, key: cty.DynamicVal}
+		if e.KeyExpr != nil && e.KeyVar != "" && hcl.ExprAsKeyword(e.KeyExpr) == e.KeyVar {
+			source.key = key
+		}
+		inner := s.withName(e.ValVar, source)
+		source.isKey = true
+		return t.follow(inner.withName(e.KeyVar, source), e.ValExpr, at, rest)
+	}
+	return found
+}
+
+// pureFunctions are those whose result gives away no more than their arguments do.
+var pureFunctions = map[string]function.Function{
+	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsonencode": stdlib.JSONEncodeFunc,
+	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
+}
+
+// evaluate works out an expression that is made of literals alone. If it draws on just one from
+// elsewhere, that one is its place.
+func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range) candidate {
+	result, places := candidate{value: cty.DynamicVal, at: at}, map[hcl.Range]bool{}
+	objects, scope := map[string]map[string]cty.Value{}, &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: pureFunctions}
+	for _, traversal := range expr.Variables() {
+		root, path := traversal.RootName(), keysOf(traversal[1:min(len(traversal), 2)])
+		if _, bound := s.names[root]; bound {
+			path = nil
+		}
+		used := settled(t.reference(s, root, at, path))
+		if !used.value.IsWhollyKnown() {
+			return result
+		}
+		places[used.at], result.variables = true, append(result.variables, used.variables...)
+		if len(path) == 0 {
+			scope.Variables[root] = used.value
+		} else {
+			objects[root] = with(objects[root], path[0].AsString(), used.value)
+			scope.Variables[root] = cty.ObjectVal(objects[root])
+		}
+	}
+	if value, diags := expr.Value(scope); !diags.HasErrors() {
+		result.value = value
+	}
+	delete(places, at)
+	for place := range places {
+		if len(places) == 1 {
+			result.at = place
+		}
+	}
+	return result
+}

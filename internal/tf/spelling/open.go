@@ -1,0 +1,17 @@
+package spelling
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Document returns the JSON or YAML object or list that a string holds, and else a null value.
+func Document(value cty.Value) cty.Value {
+	if compare.Present(value) && value.Type() == cty.String {
+		if document := parseDocument(value.AsString()); document.IsKnown() {
+			return document
+		}
+	}
+	return compare.Absent
+}

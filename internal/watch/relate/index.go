@@ -1,0 +1,146 @@
+// Package relate finds the resources of a run that have to do with each other: those that a write
+// may have undone, and the one that did undo a value. It goes by the values that they share, and
+// knows no resource type.
+//
+// It may import base, tf, provider, and change beside it.
+package relate
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/change"
+)
+
+// maxIdentifier is the length of the longest string that is taken to name something.
+const maxIdentifier = 512
+
+// identifying are the attributes by which other resources refer to one, at the top or under metadata.
+var identifying = []string{"id", "arn", "name", "url", "self_link"}
+
+// resource is one resource of a run, with the strings by which it relates to others.
+type resource struct {
+	call      *record.Call
+	untouched bool
+	// identifiers name the resource itself. mentions are all the strings that it writes, and
+	// required those among them that say which object it belongs to.
+	identifiers, mentions, required []string
+}
+
+// Index holds a run's resources. It decodes them all when first used, and is safe for concurrent use.
+type Index struct{ load func() *index }
+
+type index struct {
+	all                                 []*resource
+	byCall                              map[*record.Call]*resource
+	byIdentifier, byMention, byRequired map[string][]*resource
+}
+
+// New indexes the resources that a run applied, destroyed or planned, and any further untouched ones.
+func New(changes change.Set, untouched ...*record.Call) *Index {
+	return &Index{load: sync.OnceValue(func() *index {
+		x := &index{
+			byCall: map[*record.Call]*resource{}, byIdentifier: map[string][]*resource{}, byMention: map[string][]*resource{}, byRequired: map[string][]*resource{},
+		}
+		for _, call := range slices.Concat(changes.Applied, changes.Destroyed) {
+			x.all = append(x.all, &resource{call: call})
+		}
+		wrote := len(x.all) > 0
+		for _, p := range changes.Planned {
+			// In an apply, a resource that changed is there already.
+			if p.Untouched() || !wrote {
+				x.all = append(x.all, &resource{call: p.Call, untouched: p.Untouched()})
+			}
+		}
+		for _, call := range untouched {
+			x.all = append(x.all, &resource{call: call, untouched: true})
+		}
+		parallel.Each(runtime.GOMAXPROCS(0), x.all, (*resource).read)
+		for _, r := range x.all {
+			x.byCall[r.call] = r
+			file(x.byIdentifier, r.identifiers, r)
+			file(x.byMention, r.mentions, r)
+			file(x.byRequired, r.required, r)
+		}
+		return x
+	})}
+}
+
+func file(index map[string][]*resource, keys []string, r *resource) {
+	for _, key := range keys {
+		index[key] = append(index[key], r)
+	}
+}
+
+func (r *resource) read() error {
+	v, err := r.call.Values()
+	if err != nil {
+		return err
+	}
+	written := v.Config
+	if r.call.Destroys() {
+		written = v.Prior
+	}
+	for path, leaf := range compare.Leaves(written) {
+		if text, ok := identifier(leaf); ok {
+			r.mentions = append(r.mentions, text)
+			if len(path) == 1 && v.Schema.FieldsAlong(path)[0].Required {
+				r.required = append(r.required, text)
+			}
+		}
+	}
+	for _, object := range []cty.Value{v.Prior, v.Result} {
+		r.identifiers = append(r.identifiers, identifiersOf(v.Schema, object)...)
+	}
+	for _, list := range []*[]string{&r.identifiers, &r.mentions, &r.required} {
+		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+	}
+	return nil
+}
+
+func identifier(leaf cty.Value) (string, bool) {
+	if !compare.Present(leaf) || leaf.Type() != cty.String {
+		return "", false
+	}
+	return leaf.AsString(), leaf.AsString() != "" && len(leaf.AsString()) <= maxIdentifier
+}
+
+func identifiersOf(schema *protocol.Block, object cty.Value) []string {
+	var found []string
+	for _, name := range identifying {
+		paths := []cty.Path{cty.GetAttrPath(name)}
+		if schema.Field("metadata") != nil {
+			paths = append(paths, cty.GetAttrPath("metadata").IndexInt(0).GetAttr(name))
+		}
+		for _, path := range paths {
+			if text, ok := identifier(compare.Follow(object, path)); ok {
+				found = append(found, text)
+			}
+		}
+	}
+	return found
+}
+
+// linked returns the resources of r's provider that share an identifier with it, refer to it, or
+// are referred to by it. They come in groups, one for each string that links them.
+func (x *index) linked(r *resource) [][]*resource {
+	var groups [][]*resource
+	for _, own := range r.identifiers {
+		groups = append(groups, x.byIdentifier[own], x.byMention[own])
+	}
+	for _, mention := range r.mentions {
+		groups = append(groups, x.byIdentifier[mention])
+	}
+	return groups
+}
+
+func (r *resource) isPeerOf(other *resource) bool {
+	return r != other && r.call.Instance.Provider == other.call.Instance.Provider
+}
