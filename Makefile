@@ -1,4 +1,4 @@
-.PHONY: build demo test lint dist bench
+.PHONY: build demo test test-short differential lint dist bench
 
 build:
 	go build -o tfwitness ./cmd/tfwitness
@@ -8,7 +8,15 @@ demo: build
 
 # Go's test cache cannot see into the programs that the tests build, hence -count=1.
 test:
-	go test -count=1 -timeout=18m -parallel=4 ./...
+	go test -count=1 -timeout=22m -parallel=4 ./...
+
+# Only the tests that need no engine, provider or server. RACE=1 adds the race detector.
+test-short:
+	go test -short $(if $(RACE),-race) ./...
+
+# Runs SEEDS generated setups bare and watched, where `make test` runs a few.
+differential:
+	go test -count=1 -timeout=0 -parallel=3 ./e2e/differential -seeds=$(or $(SEEDS),300)
 
 lint:
 	go vet ./...

@@ -16,6 +16,7 @@ func TestRealServers(t *testing.T)  { runScripts(t, "real") }
 
 func TestApply(t *testing.T)    { runScripts(t, "apply", lab.Tofu, lab.Terraform) }
 func TestHazards(t *testing.T)  { runScripts(t, "hazards", lab.Tofu, lab.Terraform) }
+func TestWhy(t *testing.T)      { runScripts(t, "why", lab.Tofu, lab.Terraform) }
 func TestFeatures(t *testing.T) { runScripts(t, "features", lab.Tofu, lab.Terraform) }
 
 func TestEngines(t *testing.T) {

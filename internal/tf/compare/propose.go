@@ -130,3 +130,19 @@ func transformBlocks(schema *protocol.Block, object cty.Value, change func(*prot
 		}
 	})
 }
+
+// WithoutComputed returns an object in which every computed attribute, at any depth, is null.
+func WithoutComputed(schema *protocol.Block, object cty.Value) cty.Value {
+	return rebuild(object, func(name, value cty.Value) cty.Value {
+		switch field := schema.Field(name.AsString()); {
+		case field.Computed:
+			return cty.NullVal(value.Type())
+		case field.Nested == nil:
+			return value
+		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
+			return WithoutComputed(field.Nested, value)
+		default:
+			return rebuild(value, func(_, element cty.Value) cty.Value { return WithoutComputed(field.Nested, element) })
+		}
+	})
+}

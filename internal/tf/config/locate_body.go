@@ -106,6 +106,24 @@ func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
 	return fits(r.Body, schema, config, ignored)
 }
 
+// ConfigurationOf returns a configuration under which an object that is as the resource wants it
+// would have no change. Where a computed argument may be null in the source, it is null here, so
+// that a plan of it shows no more than the real one would.
+func (r *Resource) ConfigurationOf(schema *protocol.Block, object cty.Value) cty.Value {
+	source, arguments := readBody(r.Body, schema), compare.WithoutComputed(schema, object).AsValueMap()
+	for _, field := range schema.Fields {
+		attribute := source.attributes[field.Name]
+		if attribute == nil && len(source.blocks[field.Name]) == 0 {
+			arguments[field.Name] = cty.NullVal(field.Type)
+		} else if attribute != nil && field.Computed {
+			if literal, isLiteral := constantValue(attribute.Expr); isLiteral && !literal.IsNull() {
+				arguments[field.Name] = object.GetAttr(field.Name)
+			}
+		}
+	}
+	return compare.FillBlocks(schema, cty.ObjectVal(arguments))
+}
+
 // CouldMake is like that of a resource.
 func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
 	return fits(b.Body, schema, config, nil)

@@ -3,7 +3,9 @@ package config
 import (
 	"archive/zip"
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -15,19 +17,11 @@ import (
 // LoadPlan reads the copy of the configuration that a saved plan holds. The tree is nil if the
 // file is no plan, or an encrypted one.
 func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	opened, err := textfile.OpenRegular(file)
+	archive, opened, err := openPlan(file)
 	if err != nil {
 		return nil, unreadablePlan(file, err)
 	}
 	defer func() { _ = opened.Close() }()
-	info, err := opened.Stat()
-	if err != nil {
-		return nil, unreadablePlan(file, err)
-	}
-	archive, err := zip.NewReader(opened, info.Size())
-	if err != nil {
-		return nil, unreadablePlan(file, err)
-	}
 
 	var manifest []manifestEntry
 	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
@@ -49,6 +43,32 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 		}
 	}
 	return load(snapshot, dialect)
+}
+
+// PlanState returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
+func PlanState(file string) ([]byte, error) {
+	archive, opened, err := openPlan(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = opened.Close() }()
+	return fs.ReadFile(archive, "tfstate")
+}
+
+func openPlan(file string) (*zip.Reader, io.Closer, error) {
+	opened, err := textfile.OpenRegular(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	var archive *zip.Reader
+	info, err := opened.Stat()
+	if err == nil {
+		archive, err = zip.NewReader(opened, info.Size())
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, opened.Close())
+	}
+	return archive, opened, nil
 }
 
 func unreadablePlan(file string, err error) hcl.Diagnostics {

@@ -83,6 +83,7 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	// A run that failed early says nothing, and leaves the word to the engine.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(e.withoutHistory > 0, "no history of "+count(e.withoutHistory, "resource")+", so a removal that has no effect, or a change that failed before, cannot be seen")
+		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
 		add(t.planUnknown, "no history of this saved plan, so what it found in untouched resources is not known")
 		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}

@@ -23,14 +23,24 @@ func TestClosingLineIsTrue(t *testing.T) {
 		prepare                 func(*watchtest.Estate)
 		closing, brief          string
 	}{
-		"a clean apply":     {"", "apply", thing() + other, nil, "2 changed resources read back as written", ""},
-		"a clean plan":      {"", "plan", thing(), nil, "no fault seen in the plan", ""},
-		"validate":          {"", "validate", thing(), nil, "", ""},
-		"nothing to do":     {thing(), "apply", thing(), all, "no resource was created or updated", ""},
-		"only a removal":    {thing(), "apply", "", nil, "no resource was created or updated", ""},
-		"verification off":  {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Scope = examine.None }, "nothing was verified", "unverified 1 changed resource: --verify is off"},
-		"no time":           {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Timeout = 0 }, "1 resource not verified", "unverified a: verification ran out of time after 0s (see --verify-timeout)"},
-		"the untouched too": {thing(), "apply", thing() + other, all, "1 changed resource read back as written; 1 untouched resource read back as written", ""},
+		"a clean apply": {"", "apply", thing() + other, nil, "2 changed resources read back as written", ""},
+		"a plan without history": {
+			thing(), "plan", thing(), (*watchtest.Estate).ForgetHistory, "no history of 1 resource, so a removal that has no effect, or a change that failed before, cannot be seen", "",
+		},
+		"a saved plan that was not watched": {
+			"", "apply unwatched", thing(), nil, "1 changed resource read back as written; the saved plan cannot be read, so no untouched resource was read back; " +
+				"no history of this saved plan, so what it found in untouched resources is not known", "",
+		},
+		"why, with an edit":   {thing(), "why", thing("size = 1"), nil, "1 change pending", "note pending a size"},
+		"why, with no change": {thing(), "why", thing(), nil, "the plan changes no resource of a watched provider", ""},
+		"a clean plan":        {"", "plan", thing(), nil, "no fault seen in the plan", ""},
+		"validate":            {"", "validate", thing(), nil, "", ""},
+		"nothing to do":       {thing(), "apply", thing(), all, "no resource was created or updated", ""},
+		"a destroy":           {thing() + other, "apply -destroy", thing() + other, all, "no resource was created or updated", ""},
+		"only a removal":      {thing(), "apply", "", nil, "no resource was created or updated", ""},
+		"verification off":    {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Scope = examine.None }, "nothing was verified", "unverified 1 changed resource: --verify is off"},
+		"no time":             {"", "apply", thing(), func(e *watchtest.Estate) { e.Options.Timeout = 0 }, "1 resource not verified", "unverified a: verification ran out of time after 0s (see --verify-timeout)"},
+		"the untouched too":   {thing(), "apply", thing() + other, all, "1 changed resource read back as written; 1 untouched resource read back as written", ""},
 		"a replacement on demand is not untouched": {thing(), "apply -replace=test_thing.a", thing(), all, "1 changed resource read back as written", ""},
 		"nor is one that ignores something": {
 			thing("size = 1"), "apply -replace=test_thing.a", thing("size = 2", "lifecycle { ignore_changes = [size] }"), all, "1 changed resource read back as written", "",
@@ -40,7 +50,7 @@ func TestClosingLineIsTrue(t *testing.T) {
 		},
 		"a saved plan hides the untouched": {
 			thing(), "apply saved", thing() + other, all,
-			"1 changed resource read back as written; no history of this saved plan, so what it found in untouched resources is not known",
+			"1 changed resource read back as written",
 			"unverified untouched resources: the apply of a saved plan does not show them to their providers",
 		},
 		"a kept value is not as written": {
@@ -60,6 +70,9 @@ func TestClosingLineIsTrue(t *testing.T) {
 			estate.Run("apply", test.before)
 			if test.prepare != nil {
 				test.prepare(estate)
+			}
+			if test.command == "apply saved" {
+				estate.Run("plan -out=saved", test.source)
 			}
 			result := estate.Run(test.command, test.source)
 			if closing, brief := strings.Join(result.Closing, "; "), watchtest.Brief(result); closing != test.closing || brief != test.brief {

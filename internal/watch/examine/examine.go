@@ -100,9 +100,11 @@ type Evidence struct {
 	planGaps   []fault.Gap
 	readBack   verify.Outcome
 	relations  *relate.Index
-	// neighboursLeft counts the untouched resources that a write may have undone, and that were not read.
-	neighboursLeft int
-	withoutHistory int
+	// unread lists the untouched resources that a write may have undone, and that were not read.
+	unread []finding.Unverified
+	// savedStateHidden is set when a saved plan does not show what it leaves alone.
+	savedStateHidden bool
+	withoutHistory   int
 }
 
 // Gather makes all of our own calls, so the providers must still be running. It makes none once
@@ -117,6 +119,10 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		return run.PullState(interrupted)
 	})
 	e.changes = change.Sort(e.calls, e.origins.EverIgnored)
+	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
+		// The engine plans as usual to refresh the state, and then throws those plans away.
+		e.changes.Planned, e.changes.Gone = nil, nil
+	}
 	e.relations = relate.New(e.changes)
 	if run.Invocation.Command == "validate" {
 		return e

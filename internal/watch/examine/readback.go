@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/watch/change"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
@@ -39,10 +43,12 @@ func (e *Evidence) findRivals() {
 }
 
 // untouched returns the resources to read back although the run left them alone.
-func (e *Evidence) untouched() (subjects []*record.Call) {
+func (e *Evidence) untouched(ctx context.Context) (subjects []*record.Call) {
 	switch {
 	// With nothing applied, the plan that the engine has just made says it all.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
+	case e.run.Invocation.SavedPlan() != "":
+		subjects = e.neighboursInSavedPlan(ctx)
 	case e.options.Scope == All:
 		for _, planned := range e.changes.Planned {
 			// One that cannot be decoded becomes a gap there.
@@ -51,17 +57,60 @@ func (e *Evidence) untouched() (subjects []*record.Call) {
 			}
 		}
 	case slices.ContainsFunc(e.changes.Planned, (*change.Planned).Untouched):
-		e.run.Failures.Guard(func() { subjects, e.neighboursLeft = e.relations.Neighbours() })
-		subjects = slices.DeleteFunc(subjects, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
+		subjects = e.neighbours()
 	}
 	return subjects
+}
+
+// neighbours returns the untouched resources that a write may have undone.
+func (e *Evidence) neighbours() []*record.Call {
+	neighbours, left := e.relations.Neighbours()
+	if left > 0 {
+		e.unread = append(e.unread, finding.Unverified{
+			Address: count(left, "untouched resource"), Reason: "a write may have undone them, but they are too many for so small a change; --verify=all reads them",
+		})
+	}
+	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
+}
+
+// neighboursInSavedPlan takes the untouched resources from the plan file, and their configurations from their state.
+func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
+	state, err := config.PlanState(e.run.Invocation.SavedPlan())
+	if err != nil {
+		e.savedStateHidden = true
+		return nil
+	}
+	e.relations = relate.New(e.changes, e.origins.UntouchedIn(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
+	neighbours := e.neighbours()
+	found := len(neighbours)
+	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !isSettled(ctx, call) })
+	if found > len(neighbours) {
+		e.unread = append(e.unread, finding.Unverified{
+			Address: count(found-len(neighbours), "untouched resource"), Reason: "a write may have undone them, but a saved plan does not give enough to plan them",
+		})
+	}
+	e.calls = append(e.calls, neighbours...)
+	return neighbours
+}
+
+// isSettled reports whether the provider plans no change for a stand-in as it was before the run.
+// Only then does a change in it afterwards mean anything.
+func isSettled(ctx context.Context, standIn *record.Call) bool {
+	values, valuesErr := standIn.Values()
+	provider, err := standIn.Instance.Client()
+	if valuesErr != nil || err != nil || provider.Caller == nil {
+		return false
+	}
+	plan, err := provider.Plan(ctx, client.Object{Type: standIn.Type, Value: values.Prior, Private: standIn.Private}, values.Config, nil)
+	return err == nil && compare.Equal(plan.Planned, compare.FillBlocks(values.Schema, values.Prior))
 }
 
 func (e *Evidence) verify(ctx context.Context) {
 	if e.options.Scope == None {
 		return
 	}
-	subjects := slices.Concat(e.changes.Applied, e.untouched())
+	subjects := slices.Clone(e.changes.Applied)
+	e.run.Failures.Guard(func() { subjects = append(subjects, e.untouched(ctx)...) })
 	parallelism, err := strconv.Atoi(e.run.Invocation.Value("parallelism"))
 	if err != nil {
 		parallelism = defaultParallelism

@@ -173,7 +173,7 @@ func (e *Evidence) unseen(hosting Hosting, warningsOverflowed bool) []finding.Un
 	add(applied > 0 && e.options.Scope == None, count(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
 	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "the apply of a saved plan does not show them to their providers")
-	add(e.neighboursLeft > 0, count(e.neighboursLeft, "untouched resource"), "a write may have undone them, but they are too many for so small a change; --verify=all reads them")
+	entries = append(entries, e.unread...)
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")
 	if err := e.run.Failures.Err(); err != nil {
 		add(true, "part of "+WholeRun, err.Error())

@@ -60,6 +60,7 @@ type typeKey struct {
 
 // Resolver finds origins. It is safe for concurrent use.
 type Resolver struct {
+	tree   *config.Tree
 	blocks map[typeKey][]Block
 	calls  []*record.Call
 	state  func() *state
@@ -76,7 +77,7 @@ type Resolver struct {
 // once, and only if need be; nil from it means that there is no state to be had.
 func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
 	r := &Resolver{
-		blocks: map[typeKey][]Block{}, calls: calls, origins: map[*record.Call]Origin{},
+		tree: tree, blocks: map[typeKey][]Block{}, calls: calls, origins: map[*record.Call]Origin{},
 		state: sync.OnceValue(func() *state { return parseState(pull()) }),
 	}
 	for module := range tree.Root.All() {
@@ -161,16 +162,21 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 		return Origin{}
 	}
 	blockOf := func(entry *stored) int {
-		return slices.IndexFunc(r.BlocksOf(call), func(b Block) bool { return b.Module.Key == entry.module && b.Address() == entry.resource })
+		return slices.IndexFunc(r.BlocksOf(call), entry.isOf)
 	}
 	entries := r.state().withKey(call.Type, values.Schema, object)
-	if len(entries) > 1 {
-		entries = narrow(entries, func(entry *stored) bool { return compare.Equal(entry.decode(values.Schema), object) })
-	}
 	if len(entries) > 1 {
 		entries = narrow(entries, func(entry *stored) bool {
 			return blockOf(entry) >= 0 && r.BlocksOf(call)[blockOf(entry)].CouldMake(values.Schema, values.Config)
 		})
+	}
+	// A refresh gives each of two resources that manage one object the values of the other. What
+	// is planned for one is still its own.
+	if call.RPC == protocol.Plan {
+		object = values.Result
+	}
+	if len(entries) > 1 {
+		entries = narrow(entries, func(entry *stored) bool { return compare.Alike(object, entry.decode(values.Schema)) })
 	}
 	var origin Origin
 	for _, entry := range entries {

@@ -21,7 +21,10 @@ type stored struct {
 	module, resource string
 	attributes       json.RawMessage
 	sensitive        []cty.Path
-	tainted          bool
+	// provider is the address of its provider configuration.
+	provider         string
+	private          []byte
+	tainted, deposed bool
 	// value is decoded on first use.
 	value cty.Value
 }
@@ -34,12 +37,13 @@ type state struct {
 
 type stateFile struct {
 	Resources []struct {
-		Module, Mode, Type, Name string
-		Instances                []struct {
-			IndexKey   json.RawMessage `json:"index_key"`
-			Status     string
-			Attributes json.RawMessage
-			Sensitive  [][]stateStep `json:"sensitive_attributes"`
+		Module, Mode, Type, Name, Provider string
+		Instances                          []struct {
+			IndexKey        json.RawMessage `json:"index_key"`
+			Status, Deposed string
+			Private         []byte
+			Attributes      json.RawMessage
+			Sensitive       [][]stateStep `json:"sensitive_attributes"`
 		}
 	}
 }
@@ -64,7 +68,8 @@ func parseState(text []byte) *state {
 		for _, instance := range resource.Instances {
 			entry := &stored{
 				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
-				module:  module, resource: local, attributes: instance.Attributes, tainted: instance.Status == "tainted",
+				module:  module, resource: local, attributes: instance.Attributes,
+				provider: resource.Provider, private: instance.Private, tainted: instance.Status == "tainted", deposed: instance.Deposed != "",
 			}
 			for _, steps := range instance.Sensitive {
 				entry.sensitive = append(entry.sensitive, statePath(steps))
@@ -115,6 +120,10 @@ func statePath(steps []stateStep) cty.Path {
 		}
 	}
 	return path
+}
+
+func (e *stored) isOf(block Block) bool {
+	return block.Module.Key == e.module && block.Address() == e.resource
 }
 
 // withKey returns the instances whose record.Key is that of the object.

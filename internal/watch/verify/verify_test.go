@@ -28,6 +28,17 @@ func TestReadingBack(t *testing.T) {
 			return proposed
 		}
 	}
+	hidesDocuments := func(stored string) resource {
+		return resource{
+			Store: func(_, written cty.Value) cty.Value { return providertest.With(written, "note", cty.StringVal(stored)) },
+			Plan: func(prior, proposed cty.Value) cty.Value {
+				if prior.IsNull() {
+					return proposed
+				}
+				return prior
+			},
+		}
+	}
 	const ignoreSize = "lifecycle { ignore_changes = [size] }"
 	for name, test := range map[string]struct {
 		resource       resource
@@ -51,6 +62,17 @@ func TestReadingBack(t *testing.T) {
 		"it would be replaced": {resource{Store: stores(`{ zone = "b" }`), ForceNew: []string{"zone"}}, "", thing(`zone = "a"`), "error changed a zone"},
 		"it is gone":           {resource{Store: func(_, written cty.Value) cty.Value { return cty.NullVal(written.Type()) }}, "", thing(), "warning dropped a"},
 
+		"a member of a document": {hidesDocuments(`{"a": 1}`), "", thing(`note = jsonencode({ a = 1, retries = 5 })`), "warning dropped a note"},
+		"a member of YAML":       {hidesDocuments("a: 1\nb: 2\n"), "", thing(`note = "a: 1\nb: 2\nretries: 5\n"`), "warning dropped a note"},
+		"a removed value that is still computed": {
+			resource{Store: stores(`{ link = "{\"debug\": \"verbose\"}" }`)}, thing(`groups = ["verbose"]`), thing(), "warning not-applied a groups",
+		},
+
+		"a member under another name":      {hidesDocuments(`{"RetryCount": "5", "b": "kept"}`), "", thing(`note = jsonencode({ retry_count = 7, a = "kept" })`), ""},
+		"an empty member":                  {hidesDocuments(`{"a": 1}`), "", thing(`note = jsonencode({ a = 1, on = false, list = [] })`), ""},
+		"a member that is ignored":         {hidesDocuments(`{}`), "", thing(`note = jsonencode({ a = 1 })`, "lifecycle { ignore_changes = [note] }"), ""},
+		"an old name in a slug":            {resource{Store: stores(`{ link = "first" }`)}, thing(`note = "first"`), thing(`note = "second"`), ""},
+		"a value that only moved":          {resource{Store: stores(`{ link = "[\"verbose\"]" }`)}, thing(`note = "verbose"`), thing(`zone = "verbose"`), ""},
 		"a value that the API chose":       {resource{Store: stores(`{ account = "chosen", link = "x" }`)}, "", thing(), ""},
 		"always unknown":                   {resource{Plan: alwaysUnknown("link")}, "", thing(), "warning perpetual-diff a link"},
 		"several always unknown":           {resource{Plan: alwaysUnknown("link", "account")}, "", thing(), "warning perpetual-diff a"},

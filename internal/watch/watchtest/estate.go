@@ -102,7 +102,10 @@ func (e *Estate) Run(command, source string) finding.Result {
 		History: history.Open(e.history), Secrets: e.Secrets, Failures: &parallel.Failures{},
 		PullState: func(context.Context) []byte {
 			e.Pulls++
-			return e.stateFile()
+			if e.NoState {
+				return nil
+			}
+			return e.stateFile(e.state)
 		},
 	}, e.Options).Result(examine.Hosting{})
 	e.Secrets.Clear(&result)

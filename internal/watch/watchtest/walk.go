@@ -1,8 +1,12 @@
 package watchtest
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -83,8 +87,17 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 		changes[r.address()] = replace || !planned.RawEquals(stored.value)
 		return planned
 	})
+	for address, orphan := range state {
+		if !seen[address] {
+			_, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: orphan.value})
+			w.must(err)
+		}
+	}
+	if in.Has("destroy") {
+		clear(seen)
+	}
 	if out := in.Value("out"); out != "" {
-		w.must(os.WriteFile(in.Resolve(out), []byte(time.Now().String()), 0o644))
+		w.savePlan(in.Resolve(out), state)
 	}
 	if w.log = log; in.Command != "apply" {
 		return true
@@ -99,7 +112,7 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 	}
 	w.eachInstance(func(r resourceInstance) cty.Value {
 		prior := state[r.address()].value
-		if !changes[r.address()] {
+		if !changes[r.address()] || !seen[r.address()] {
 			return prior
 		}
 		planned, replace := w.plan(provider, r, prior, in.Value("replace") == r.address())
@@ -143,11 +156,19 @@ func (w *walker) apply(prior, planned, configuration cty.Value) cty.Value {
 	return applied
 }
 
-// stateFile is the state in the engines' format. It marks nothing as sensitive.
-func (e *Estate) stateFile() []byte {
-	if e.NoState {
-		return nil
-	}
+// savePlan writes of a plan file only the state, and something that no other plan has.
+func (e *Estate) savePlan(path string, state map[string]object) {
+	var saved bytes.Buffer
+	archive := zip.NewWriter(&saved)
+	member, err := archive.Create("tfstate")
+	e.must(err)
+	_, err = member.Write(e.stateFile(state))
+	e.must(errors.Join(err, archive.SetComment(rand.Text()), archive.Close()))
+	e.must(os.WriteFile(path, saved.Bytes(), 0o644))
+}
+
+// stateFile is a state in the engines' format. It marks nothing as sensitive.
+func (e *Estate) stateFile(state map[string]object) []byte {
 	type instance struct {
 		IndexKey   json.RawMessage `json:"index_key,omitempty"`
 		Status     string          `json:"status,omitempty"`
@@ -158,8 +179,11 @@ func (e *Estate) stateFile() []byte {
 		Instances                []instance
 	}
 	var resources []resource
-	for _, address := range slices.Sorted(maps.Keys(e.state)) {
-		stored := e.state[address]
+	for _, address := range slices.Sorted(maps.Keys(state)) {
+		if state[address].value.IsNull() {
+			continue
+		}
+		stored := state[address]
 		attributes, err := ctyjson.Marshal(stored.value, e.schema.Type)
 		e.must(err)
 		entry := instance{IndexKey: json.RawMessage(strings.Trim(stored.key, "[]")), Attributes: attributes}
