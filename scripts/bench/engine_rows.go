@@ -39,7 +39,7 @@ func (b *bench) plans() error {
 	}
 	cold := p.timed(func() error { return os.RemoveAll(b.cache()) }, planSeen, b.tfwitness, "plan")
 	return errors.Join(
-		row{name: "Repeated `plan`, 20 resources, aws 6.46.0", unit: "s", pairs: b.pairs, watched: watched, bare: bare}.print(),
+		row{name: "Repeated `plan`, 20 resources, aws 6.46.0, a new job id each time", unit: "s", pairs: b.pairs, watched: watched, bare: bare}.print(),
 		row{name: "The same with empty caches", unit: "s", pairs: b.pairs, watched: cold, bare: bare}.print(),
 	)
 }
@@ -61,13 +61,18 @@ func (b *bench) applies() error {
 	}).print(); err != nil {
 		return err
 	}
+	// This gives the state a history, whichever side ran last.
+	if _, err := p.timed(nil, "No changes", b.tfwitness, "apply", "-auto-approve")(); err != nil {
+		return err
+	}
 	state, err := os.ReadFile(filepath.Join(p.root, "terraform.tfstate"))
 	if err != nil {
 		return err
 	}
 	return row{
 		name: "Change 5 of 2,000 resources, verified (bare: `apply` and a second `plan`)", unit: "s", pairs: b.pairs,
-		watched: p.timed(p.setState(state), "5 changed resources read back as written", b.tfwitness, "apply", "-auto-approve", "-var=changed=5"),
+		// Untouched resources that were read back would be counted after a semicolon.
+		watched: p.timed(p.setState(state), "tfwitness: 5 changed resources read back as written.", b.tfwitness, "--no-color", "apply", "-auto-approve", "-var=changed=5"),
 		bare: func() (float64, error) {
 			apply, applyErr := p.timed(p.setState(state), "5 added", b.engine, "apply", "-auto-approve", "-var=changed=5")()
 			plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=changed=5")()

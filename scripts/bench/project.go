@@ -1,11 +1,13 @@
 package main
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/lab"
@@ -44,7 +46,7 @@ func newBench(o options) (*bench, error) {
 	b.tfwitness, errs[1] = lab.Tfwitness()
 	b.env, errs[2] = lab.Env()
 	b.dir, errs[3] = os.MkdirTemp("", "tfwitness-bench-")
-	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cache())...)
+	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cache(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
 	return b, errors.Join(errs[:]...)
 }
 
@@ -75,7 +77,8 @@ func (b *bench) newProject(name, provider, source string) (project, error) {
 
 func (p project) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
-	command.Dir, command.Env = p.root, p.env
+	// As in CI, one variable is new in every run.
+	command.Dir, command.Env = p.root, append(slices.Clip(p.env), "CI_JOB_ID="+rand.Text()[:8])
 	return command
 }
 

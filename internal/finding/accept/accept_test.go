@@ -245,3 +245,31 @@ func FuzzComments(f *testing.F) {
 		}
 	})
 }
+
+func TestBaselineAcceptsAFaultThatComesBack(t *testing.T) {
+	const baseline = `{"format_version": "1", "findings": [
+		{"address": "a_b.first", "path": "tags", "kind": "dropped", "fingerprint": "1"},
+		{"address": "a_b.group", "path": "members", "kind": "perpetual-diff", "fingerprint": "2", "related": ["a_b.member"]},
+		{"address": "a_b.warned", "kind": "api-warning", "fingerprint": "3"}]}`
+	for name, test := range map[string]struct {
+		kind          finding.Kind
+		address, path string
+		related       []string
+		accepted      bool
+	}{
+		"in the next plan":           {finding.PerpetualDiff, "a_b.first", "tags", nil, true},
+		"as drift":                   {finding.Drift, "a_b.first", "tags", nil, true},
+		"with its key shown":         {finding.NotApplied, "a_b.first", `tags["a"]`, nil, true},
+		"the other side of a fight":  {finding.Dropped, "a_b.member", "", []string{"a_b.group"}, true},
+		"another argument":           {finding.PerpetualDiff, "a_b.first", "tags_all", nil, false},
+		"another resource":           {finding.PerpetualDiff, "a_b.second", "tags", nil, false},
+		"a new party to the fight":   {finding.Dropped, "a_b.other", "", []string{"a_b.group"}, false},
+		"a value beside a warning":   {finding.Dropped, "a_b.warned", "", nil, false},
+		"a warning beside the value": {finding.APIWarning, "a_b.first", "tags", nil, false},
+	} {
+		f := finding.Finding{Kind: test.kind, Address: test.address, Path: test.path, Related: test.related, Fingerprint: "new"}
+		if _, r := (files{"baseline.json": baseline}).run(t, finding.Scope{}, f); len(r.Accepted) == 1 != test.accepted {
+			t.Errorf("%s: got %v", name, r.Accepted)
+		}
+	}
+}
