@@ -109,10 +109,19 @@ func (l *providerLog) read(text []byte, place logformat.Place) {
 		l.pending = nil
 	case logformat.MayHoldExchange(string(text)):
 		message, fields := logfile.SplitMessage(string(text))
-		l.parser.Entry(logformat.Entry{Text: message, Fields: fields, Place: place})
+		l.parser.Entry(logformat.Entry{Text: trimLines(message), Fields: fields, Place: place})
 	default:
 		l.parser.EndEntry()
 	}
+}
+
+// trimLines takes away the spaces that a CI system or a clipboard put around the lines of a message.
+func trimLines(message string) string {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // hasPairs reports whether an entry of a text log was structured. The engine ends each of those with

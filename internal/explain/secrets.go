@@ -65,11 +65,11 @@ func holdsCredential(value cty.Value) bool {
 // another argument or an API's warning may repeat them.
 func (x *Explainer) learn(p problem) {
 	was, now, hasValues := p.values()
-	if !hasValues || !namesCredential(p.path) {
+	if !hasValues {
 		return
 	}
 	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
-		if text := compare.Text(leaf); len(text) >= minCredential && x.hasRoomFor(len(text)) {
+		if text := compare.Text(leaf); len(text) >= minCredential && namesCredential(p.path) && x.hasRoomFor(len(text)) {
 			x.policy.Secrets.Add(text)
 		}
 	}

@@ -196,9 +196,11 @@ func TestEveryFormatInAnEnginesLog(t *testing.T) {
 		},
 	} {
 		for _, asJSON := range []bool{false, true} {
-			result := explained(t, explain.Options{Profiles: profiles}, engineLog(provider, asJSON, entries))
-			if diff := cmp.Diff([]string{provider + "_thing.a: careful"}, apiWarnings(result)); diff != "" {
-				t.Errorf("%s, JSON %t (-want +got):\n%s", provider, asJSON, diff)
+			for form, change := range asPeopleHaveThem() {
+				result := explained(t, explain.Options{Profiles: profiles}, change(engineLog(provider, asJSON, entries)))
+				if diff := cmp.Diff([]string{provider + "_thing.a: careful"}, apiWarnings(result)); diff != "" {
+					t.Errorf("%s, JSON %t, %s (-want +got):\n%s", provider, asJSON, form, diff)
+				}
 			}
 		}
 	}

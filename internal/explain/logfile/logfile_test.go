@@ -39,3 +39,33 @@ func FuzzEntriesDoNotDependOnHowTheLogArrives(f *testing.F) {
 		Fields(log)
 	})
 }
+
+func TestSplitMessage(t *testing.T) {
+	for name, test := range map[string]struct{ text, message, fields string }{
+		"bare and quoted values": {`Sent: a=1 b="x \"y\"" timestamp=t`, "Sent", `map[a:[1] b:[x "y"] timestamp:[t]]`},
+		"a list":                 {`Sent: a=["x y", z] timestamp=t`, "Sent", "map[a:[x y z] timestamp:[t]]"},
+		"barred lines":           {"Sent:\n  a=\n  | x\\r\n  | \\ty\n   timestamp=t", "Sent", "map[a:[x\ny\n] timestamp:[t]]"},
+		"a header like a pair":   {"GET /\nCookie: a=b\nHost: h\n: c=1 timestamp=t", "GET /\nCookie: a=b\nHost: h\n", "map[c:[1] timestamp:[t]]"},
+		"other output after it":  {"Sent: timestamp=t\na.b: Creating...", "Sent", "map[timestamp:[t]]"},
+		"a stray word":           {"Sent: a=1 stray b=2", "Sent", "map[a:[1] b:[2]]"},
+		"no pairs":               {"Sent: nothing", "Sent: nothing", "map[]"},
+	} {
+		if message, fields := SplitMessage(test.text); message != test.message || fmt.Sprint(fields) != test.fields {
+			t.Errorf("%s: got %q and %q", name, message, fields)
+		}
+	}
+}
+
+func TestEntriesAsPeopleHaveThem(t *testing.T) {
+	const want = `1 WARN "a\n  b" false`
+	for name, log := range map[string]string{
+		"colour":      "\x1b[33m2026-03-01T10:00:00.000Z [WARN] a\x1b[0m\n  b",
+		"a CI prefix": "10:00:01 job: 2026-03-01T10:00:00.000Z [WARN] a\n10:00:02 job:   b",
+		"a web page":  "[WARN] a\n\u00a0\u00a0b",
+		"JSON":        `{"@level":"warn","@message":"a\n  b"}`,
+	} {
+		if got := entries(t, strings.NewReader(log)); len(got) != 1 || got[0] != want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}

@@ -17,6 +17,9 @@ var startLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:([A-Z]{3,9}) (/\S*) HTTP/\d(?:\.\d)?\s*$|HTTP/\d(?:\.\d)? ([1-5]\d\d)\b)`)
 })
 
+// doubleSpaced matches an empty line, a header and another empty line.
+var doubleSpaced = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\n[A-Z][\w-]*: .*\n\n`) })
+
 func isStartLine(line []byte) bool {
 	return len(line) > 0 && 'A' <= line[0] && line[0] <= 'Z' && startLine().Match(line)
 }
@@ -34,8 +37,13 @@ func readDump(text string) (Record, bool) {
 	if start == nil {
 		return Record{}, false
 	}
+	// A dump's lines end in CRLF, which becomes two line ends if its log file is converted again.
+	if doubleSpaced().MatchString(text) {
+		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
+	}
 	var record Record
-	if record.Method, record.Target = strings.Clone(start[1]), strings.Clone(start[2]); record.Method != "" {
+	record.Method, record.Target = strings.Clone(start[1]), strings.Clone(start[2])
+	if record.Method != "" {
 		record.Request = readMessage(text, false)
 	} else {
 		record.Status, _ = strconv.Atoi(start[3])
