@@ -9,10 +9,21 @@ workflows:
     plan:
       steps:
         - init
-        - plan
+        # A pull request must not choose the engine, so it is named here. An engine that
+        # Atlantis downloaded has its version in its name; the one on PATH does not.
+        - env: &engine
+            name: TFWITNESS_ENGINE
+            command: >-
+              command -v "$ATLANTIS_TERRAFORM_DISTRIBUTION$ATLANTIS_TERRAFORM_VERSION" ||
+              command -v "$ATLANTIS_TERRAFORM_DISTRIBUTION"
+        # Put this on the volume that outlives the server.
+        - env: &history
+            name: TFWITNESS_HISTORY_DIR
+            value: /atlantis-data/tfwitness-history
+        - run: tfwitness plan -input=false -no-color -out "$PLANFILE"
     apply:
       steps:
-        # A pull request must not choose the engine, so it is named here.
-        - run: >-
-            tfwitness --engine "terraform${ATLANTIS_TERRAFORM_VERSION}"
-            apply -input=false -no-color "$PLANFILE"
+        - env: *engine
+        - env: *history
+        # Only the built-in apply step removes the plan, which would otherwise be applied again.
+        - run: tfwitness apply -input=false -no-color "$PLANFILE" && rm "$PLANFILE"

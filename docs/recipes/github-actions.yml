@@ -23,6 +23,7 @@ jobs:
     env:
       ROOT: ${{ matrix.root }}
       TFWITNESS_REPORT: "{repo}/reports/{root}.json"
+      TFWITNESS_HISTORY_DIR: "{repo}/.tfwitness-history"
     steps:
       - uses: actions/checkout@v4
       - uses: opentofu/setup-opentofu@v1
@@ -33,9 +34,23 @@ jobs:
           go-version: stable
           cache: false
       - run: go install "$TFWITNESS_MODULE"
+      # A cache entry cannot be replaced, so each run saves its own and restores the newest.
+      - uses: actions/cache/restore@v4
+        id: history
+        with:
+          path: .tfwitness-history
+          key: tfwitness-${{ matrix.root }}:${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: "tfwitness-${{ matrix.root }}:"
       - run: tfwitness -chdir="$ROOT" init -input=false
+      # Stops before a resource is replaced by a change that did not hold the last time.
+      - run: tfwitness --fail-on error -chdir="$ROOT" plan -input=false -out="$RUNNER_TEMP/tfplan"
       # Findings show as annotations and in the job summary.
-      - run: tfwitness -chdir="$ROOT" apply -input=false -auto-approve
+      - run: tfwitness -chdir="$ROOT" apply -input=false "$RUNNER_TEMP/tfplan"
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: .tfwitness-history
+          key: ${{ steps.history.outputs.cache-primary-key }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
@@ -47,6 +62,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
+      actions: read # Only a private repository needs this.
       contents: read
       security-events: write
     steps:
@@ -62,6 +78,6 @@ jobs:
           path: reports
       - run: tfwitness report reports --report tfwitness.sarif --fail-on warning --annotate=false
       - if: ${{ !cancelled() && hashFiles('tfwitness.sarif') != '' }}
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: tfwitness.sarif

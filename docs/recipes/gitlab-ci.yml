@@ -21,14 +21,16 @@ apply:
   variables:
     TFWITNESS_REPORT: tfwitness.xml
     TFWITNESS_FAIL_ON: warning
-    TFWITNESS_HISTORY_DIR: .tfwitness-history
+    TFWITNESS_HISTORY_DIR: "{repo}/.tfwitness-history"
   cache:
     key: tfwitness-history
     paths: [.tfwitness-history/]
     when: always
   script:
     - .tools/tfwitness init -input=false
-    - .tools/tfwitness apply -input=false -auto-approve
+    # Stops before a resource is replaced by a change that did not hold the last time.
+    - .tools/tfwitness --fail-on error plan -input=false -out=tfplan || exit 1
+    - .tools/tfwitness apply -input=false tfplan
   # Status 3 means that the apply succeeded and there are findings.
   allow_failure:
     exit_codes: [3]

@@ -3,6 +3,8 @@
 // Packages come from conda-forge, once, into $TFWITNESS_LAB (default ~/.cache/tfwitness-lab).
 // What depends on this checkout's source, the provider mirror included, goes into its bin folder.
 // Any number of goroutines and processes may use the lab at once.
+//
+// It imports nothing of the product, and the product does not import it.
 package lab
 
 import (

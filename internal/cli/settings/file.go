@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
@@ -83,11 +81,11 @@ func (f *file) checkVersion() hcl.Diagnostics {
 	if attribute == nil {
 		return nil
 	}
-	values, faults := Strings(attribute, false)
+	values, faults := config.ConstantStrings(attribute, false)
 	if faults.HasErrors() || len(values) == 0 || values[0] == formatVersion {
 		return faults
 	}
-	return Fault("Unsupported format version",
+	return config.ErrorAt("Unsupported format version",
 		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
 }
 
@@ -109,13 +107,13 @@ func (f *file) apply(o option, into *Settings) error {
 	if attribute == nil {
 		return nil
 	}
-	values, faults := Strings(attribute, o.repeatable)
+	values, faults := config.ConstantStrings(attribute, o.repeatable)
 	if faults.HasErrors() {
 		return faults
 	}
 	for _, value := range values {
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
-			return Fault("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
+			return config.ErrorAt("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
 		}
 	}
 	return nil
@@ -130,34 +128,4 @@ func (f *file) copyBlocks(into *Settings) {
 			into.Profiles = append(into.Profiles, block)
 		}
 	}
-}
-
-// Strings returns a constant attribute's value as text: nothing for null, one string for a
-// primitive, and several for a list where one is allowed.
-func Strings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
-	value, faults := attribute.Expr.Value(nil)
-	if faults.HasErrors() || value.IsNull() {
-		return nil, faults
-	}
-	elements, wanted := []cty.Value{value}, "a single value"
-	if allowList {
-		wanted = "a string or a list of strings"
-		if value.Type().IsTupleType() && value.IsKnown() {
-			elements = value.AsValueSlice()
-		}
-	}
-	texts := make([]string, len(elements))
-	for i, element := range elements {
-		text, err := convert.Convert(element, cty.String)
-		if err != nil || text.IsNull() || !text.IsKnown() {
-			return nil, Fault("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
-		}
-		texts[i] = text.AsString()
-	}
-	return texts, nil
-}
-
-// Fault is an error at a place in the settings file.
-func Fault(summary, detail string, at hcl.Range) hcl.Diagnostics {
-	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // rule is an accept block. A finding has to meet each condition that it sets.
@@ -41,13 +41,13 @@ func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 		}
 	}
 	if len(r.conditions) == 0 && !faults.HasErrors() {
-		faults = settings.Fault("Rule would accept everything", "Give it a kind, an address, a path, a text or a root.", at)
+		faults = config.ErrorAt("Rule would accept everything", "Give it a kind, an address, a path, a text or a root.", at)
 	}
 	return r, faults
 }
 
 func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
-	values, faults := settings.Strings(attribute, attribute.Name == "kind")
+	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind")
 	if faults.HasErrors() {
 		return faults
 	}
@@ -57,14 +57,14 @@ func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
 		return nil
 	}
 	if value == "" {
-		return settings.Fault("Empty "+attribute.Name, "Give it a value, or remove it.", attribute.Range)
+		return config.ErrorAt("Empty "+attribute.Name, "Give it a value, or remove it.", attribute.Range)
 	}
 	r.conditions = append(r.conditions, attribute.Name+" "+value)
 	switch attribute.Name {
 	case "kind":
 		var err error
 		if r.kinds, err = parseKinds(values); err != nil {
-			return settings.Fault("Invalid value for kind", err.Error(), attribute.Expr.Range())
+			return config.ErrorAt("Invalid value for kind", err.Error(), attribute.Expr.Range())
 		}
 	case "address":
 		r.address = newPattern(value, ".[")

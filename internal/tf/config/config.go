@@ -4,6 +4,8 @@
 // It is not a validator: blocks and arguments that it does not know are passed over, and whatever
 // could be read is returned beside the diagnostics. File names in ranges are relative to the root
 // module, with forward slashes.
+//
+// It may import base, provider/protocol, and address and compare beside it.
 package config
 
 import (

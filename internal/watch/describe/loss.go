@@ -59,7 +59,7 @@ func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 		v.trail = d.Trails.Follow(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
 	}
 	if len(loss.Rivals) == 0 {
-		f.LostBy = cmp.Or(v.trail.LostBy, loss.LostBy)
+		f.LostBy = v.trail.LostBy
 	}
 	f.Path, f.Related, f.Replaces = v.pathText(), slices.Concat(v.rivals, loss.Related), loss.Replaces
 	if loss.Replaces {

@@ -62,8 +62,6 @@ type Loss struct {
 	Related []string
 	// Trail is set for a loss that was found in the exchanges.
 	Trail *trail.Trail
-	// LostBy is set where the calls alone show who lost the value.
-	LostBy finding.Culprit
 	// KeptOld is set when Stored is what the resource held before this run.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.

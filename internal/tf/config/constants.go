@@ -1,0 +1,37 @@
+package config
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// ConstantStrings returns a constant attribute's value as text: nothing for null, one string for a
+// primitive, and several for a list where one is allowed.
+func ConstantStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
+	value, faults := attribute.Expr.Value(nil)
+	if faults.HasErrors() || value.IsNull() {
+		return nil, faults
+	}
+	elements, wanted := []cty.Value{value}, "a single value"
+	if allowList {
+		wanted = "a string or a list of strings"
+		if value.Type().IsTupleType() && value.IsKnown() {
+			elements = value.AsValueSlice()
+		}
+	}
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		text, err := convert.Convert(element, cty.String)
+		if err != nil || text.IsNull() || !text.IsKnown() {
+			return nil, ErrorAt("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
+		}
+		texts[i] = text.AsString()
+	}
+	return texts, nil
+}
+
+// ErrorAt is an error at a place in a file.
+func ErrorAt(summary, detail string, at hcl.Range) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
+}
