@@ -1,6 +1,6 @@
 - id: tfwitness-check
   name: tfwitness check
-  description: Find the inputs that break a module. Name the module's folder in args, and run init in it first.
+  description: Find the inputs that break a module. Name the modules' folders in args, and run init in them first. Add --since=HEAD to report only what the commit adds.
   entry: tfwitness check
   language: golang
   files: \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfwitness\.hcl$

@@ -1,4 +1,5 @@
-# Checks a module and comments on the pull request. It needs no cloud credentials.
+# Checks the modules in a repository, and comments on what the pull request adds. Old findings
+# fail nothing. It needs no cloud credentials.
 name: check
 
 on: pull_request
@@ -12,6 +13,9 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The checkout is a merge commit, whose first parent is the base branch.
+          fetch-depth: 2
       - uses: opentofu/setup-opentofu@v1
         with:
           tofu_wrapper: false
@@ -22,7 +26,7 @@ jobs:
       # Pin a release.
       - run: go install github.com/tfwitness/tfwitness/cmd/tfwitness@latest
       - run: tfwitness init -input=false -backend=false
-      - run: tfwitness check --report comment.md
+      - run: tfwitness check --recursive --since HEAD^ --fail-on warning --report comment.md
       # The token of a pull request from a fork cannot comment. Annotations still show.
       - if: ${{ !cancelled() && hashFiles('comment.md') != '' && !github.event.pull_request.head.repo.fork }}
         run: gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none

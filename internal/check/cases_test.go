@@ -18,7 +18,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/lab"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/install"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -60,12 +59,9 @@ func checkCase(t *testing.T, installed check.Options, file string) {
 	}
 }
 
-// checkWith checks the module in dir with the lock file and the providers of another.
+// checkWith checks the module in dir with the providers of another.
 func checkWith(t testing.TB, installed check.Options, dir string) finding.Result {
 	t.Helper()
-	lock, err := os.ReadFile(filepath.Join(installed.Root, install.LockFile))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, install.LockFile), lock, 0o644))
 	installed.Root, installed.Secrets = dir, &redact.Secrets{}
 	return checktest.Check(t, installed)
 }
@@ -94,7 +90,7 @@ func installProvider(t testing.TB, name string) check.Options {
 	}
 	pool := check.NewPool(client.SchemaCache{}, command.Env)
 	t.Cleanup(pool.Close)
-	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool}
+	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool.InstalledIn(dir, filepath.Join(dir, ".terraform"))}
 }
 
 func must(t testing.TB, err error) {

@@ -8,16 +8,12 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
-	"github.com/tfwitness/tfwitness/internal/check/rules"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/check/testgen"
 	"github.com/tfwitness/tfwitness/internal/check/validate"
@@ -28,7 +24,7 @@ import (
 )
 
 // DefaultBudget is the number of input sets that are tried for one resource, output or local value.
-const DefaultBudget = 5000
+const DefaultBudget = search.DefaultBudget
 
 // Options says what to check, and how.
 type Options struct {
@@ -39,7 +35,11 @@ type Options struct {
 	EngineVersion func() string
 	Environ       []string
 	Vars          []config.VarOption
-	Providers     Providers
+	// SkipUndeclaredVars passes over a -var that the module does not declare, as it may be meant for another.
+	SkipUndeclaredVars bool
+	// EarlierRoot, if set, is where an earlier revision has the module. What that had too is not reported.
+	EarlierRoot string
+	Providers   Providers
 	// Secrets receives the sensitive values that check meets, and clears the findings of them.
 	Secrets *redact.Secrets
 	// Budget is DefaultBudget if zero.
@@ -68,82 +68,47 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 	if err != nil {
 		return finding.Result{}, err
 	}
-	program, err := source.compile(providers)
+	checked, err := analyse(ctx, source, providers)
+	if err == nil && options.EarlierRoot != "" {
+		err = dropEarlier(ctx, source, providers, checked.summary)
+	}
 	if err != nil {
 		return finding.Result{}, err
 	}
-	module := &search.Module{
-		Program: program, Space: inputs.New(program), Validator: validate.New(providers.validate), Budget: cmp.Or(options.Budget, DefaultBudget),
-	}
-	total := &summary{budget: module.Budget, sets: map[eval.Hash]bool{}}
-	module.Supplied, total.unverified = source.suppliedInputs(module.Space)
-	if err := checkObjects(ctx, module, total, options.Progress); err != nil {
-		return finding.Result{}, providers.withCrash(err, options.Secrets)
-	}
 
-	issues := total.finalIssues()
+	issues := checked.summary.foldedIssues(checked.space, source.tree)
 	if options.EmitTests != "" {
-		generator := testgen.Generator{Program: program, Space: module.Space, Secrets: options.Secrets}
+		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Secrets: options.Secrets}
 		if err := generator.Write(options.EmitTests, issues); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
 	}
-	wording := describer{tree: source.tree, space: module.Space, secrets: options.Secrets, software: providers.software}
+	wording := describer{tree: source.tree, space: checked.space, secrets: options.Secrets, software: providers.software}
 	var findings []finding.Finding
 	for _, found := range issues {
 		findings = append(findings, wording.describe(found))
 	}
-	return total.result(options.Root, findings), nil
+	return checked.summary.result(options.Root, findings), nil
 }
 
-// checkObjects checks the objects in parallel, and adds their results to total. The searches share
-// only answers that do not depend on who asked first, so the result is the same in every run.
-func checkObjects(ctx context.Context, module *search.Module, total *summary, progress func(done, total int)) error {
-	search.FindStart(ctx, module)
-	total.addStart(module.Start)
-	if len(module.Start.RefusedBy) > 0 {
-		return ctx.Err()
-	}
-	objects := slices.DeleteFunc(slices.Clone(module.Program.Objects), func(object *eval.Object) bool { return object.Kind == eval.Variable })
-	// The largest go first, so that none is left running alone at the end.
-	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	var mutex sync.Mutex
-	done := 0
-	// A search spends much of its time waiting for a provider, so there are two for each processor.
-	panics := parallel.Each(2*runtime.GOMAXPROCS(0), objects, func(object *eval.Object) error {
-		result, err := checkObject(ctx, module, object)
-		if err != nil {
-			cancel(err)
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		total.addResult(object, result)
-		done++
-		if progress != nil {
-			progress(done, len(objects))
-		}
-		return nil
-	})
-	for i, err := range panics {
-		if err != nil {
-			total.addUnverified(objects[i].Address, err.Error())
-		}
-	}
-	return context.Cause(ctx)
+// analysis is one revision of a module, with all its issues.
+type analysis struct {
+	program *eval.Program
+	space   *inputs.Space
+	summary *summary
 }
 
-// checkObject searches one object, and then applies the rules to it.
-func checkObject(ctx context.Context, module *search.Module, object *eval.Object) (search.Result, error) {
-	result, err := search.Run(ctx, module, object)
+func analyse(ctx context.Context, source *loadedModule, providers *moduleProviders) (analysis, error) {
+	program, err := source.compile(providers)
 	if err != nil {
-		return result, err
+		return analysis{}, err
 	}
-	target := rules.Target{Object: object, Space: module.Space, Coverage: result.Coverage, Prober: search.NewProber(ctx, module, object)}
-	for _, rule := range rules.All {
-		result.Issues = append(result.Issues, rule.Check(target)...)
+	module := &search.Module{Program: program, Space: inputs.New(program), Validator: validate.New(providers.validate)}
+	total := &summary{sets: map[eval.Hash]bool{}}
+	module.Supplied, total.unverified = source.suppliedInputs(module.Space)
+	if err := findIssues(ctx, source.options, source.tree, module, total); err != nil {
+		return analysis{}, providers.withCrash(err, source.options.Secrets)
 	}
-	return result, target.Prober.Err()
+	issue.DemoteFollowOns(total.issues)
+	return analysis{program, module.Space, total}, nil
 }

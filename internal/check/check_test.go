@@ -40,7 +40,7 @@ func TestBadInput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			options := checktest.Options(t, test.source)
-			options.Providers = check.NewPool(client.SchemaCache{}, nil)
+			options.Providers = check.NewPool(client.SchemaCache{}, nil).InstalledIn(options.Root, options.DataDir)
 			if _, err := check.Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got %v, want %q", err, test.want)
 			}
@@ -139,4 +139,44 @@ func TestRandomModulesCauseNoInternalError(t *testing.T) {
 			t.Errorf("%v %v in:\n%s", err, result.Unverified, source)
 		}
 	}
+}
+
+func TestOnlyWhatIsNewSinceAnEarlierRevision(t *testing.T) {
+	server := func(label, tier string) string {
+		return fmt.Sprintf("resource \"test_server\" %q {\nname = \"a\"\ntier = %s\n}\n", label, tier)
+	}
+	const on, sometimes = "variable \"on\" { default = false }\n", `var.on ? "warm" : "hot"`
+	for name, test := range map[string]struct {
+		earlier string
+		today   checktest.Case
+	}{
+		"an old finding that has moved": {server("a", `"warm"`), checktest.Case{Source: "\n\n" + server("a", `"warm"`), NoNotes: true}},
+		"a new place with an old cause": {on + server("a", sometimes), checktest.Case{
+			Source: on + server("a", sometimes) + server("b", sometimes), Want: []string{"warning invalid-value test_server.b tier with on"},
+		}},
+		"a finding that is graver now": {on + server("a", sometimes), checktest.Case{Source: server("a", `"warm"`), Want: []string{"error invalid-value test_server.a tier"}}},
+		"a revision that is broken": {"locals {", checktest.Case{
+			Source: server("a", `"warm"`), Want: []string{"error invalid-value test_server.a tier"}, Says: "every finding counts as new",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			options := checktest.Options(t, test.today.Source)
+			options.EarlierRoot = checktest.Options(t, test.earlier).Root
+			test.today.Compare(t, checktest.Check(t, options))
+		})
+	}
+}
+
+// Each level calls the next twice, so the tree has 8,191 modules.
+func TestAHugeTreeEndsAndSaysWhatItLeft(t *testing.T) {
+	const levels = 12
+	source := ""
+	for level := range levels {
+		call := "module %q {\nsource = \"./m\"\non = local.on\n}\n"
+		source += "variable \"on\" { default = true }\nlocals { on = var.on == true }\n" + fmt.Sprintf(call, "a") + fmt.Sprintf(call, "b") +
+			"-- " + strings.Repeat("m/", level+1) + "main.tf --\n"
+	}
+	checktest.Run(t, map[string]checktest.Case{
+		"doubling": {Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}", Says: "deepest in the module tree were left out"},
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -25,7 +26,9 @@ func (e *SourceError) Error() string { return e.Diagnostics.Error() }
 
 // loadedModule is the source of the module to check, and the values that the engine would give its variables.
 type loadedModule struct {
-	options     Options
+	options Options
+	// dir is the folder of the source: options.Root, or a copy of an earlier revision.
+	dir         string
 	tree        *config.Tree
 	assignments []config.Assignment
 }
@@ -35,27 +38,38 @@ func load(options Options) (*loadedModule, error) {
 		return nil, fmt.Errorf("%s is not a folder", options.Root)
 	}
 	tree, diags := config.LoadDir(options.Root, options.DataDir, options.Dialect)
-	m := &loadedModule{options: options, tree: tree}
+	m := &loadedModule{options: options, dir: options.Root, tree: tree}
 	if diags.HasErrors() {
 		return nil, m.sourceError(diags)
 	}
 	if len(tree.Files) == 0 {
 		return nil, errors.New("there are no configuration files in " + options.Root)
 	}
-	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, options.Vars)
+	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, m.varOptions())
 	diags = append(diags, m.checkValues(m.assignments)...)
 	if diags.HasErrors() {
 		// A variable file is not quoted: any line of it may be a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	for module := range tree.Root.All() {
+	m.collectSecretDefaults()
+	return m, nil
+}
+
+func (m *loadedModule) varOptions() []config.VarOption {
+	return slices.DeleteFunc(slices.Clone(m.options.Vars), func(option config.VarOption) bool {
+		name, _, hasValue := strings.Cut(option.Text, "=")
+		return m.options.SkipUndeclaredVars && !option.IsFile && hasValue && m.tree.Root.Variables[name] == nil
+	})
+}
+
+func (m *loadedModule) collectSecretDefaults() {
+	for module := range m.tree.Root.All() {
 		for _, variable := range module.Variables {
 			if variable.Secret() && !variable.Required() {
-				options.Secrets.AddValue(variable.Default)
+				m.options.Secrets.AddValue(variable.Default)
 			}
 		}
 	}
-	return m, nil
 }
 
 // checkValues returns an error for each value that does not fit its variable's type, and collects
@@ -108,7 +122,7 @@ func (m *loadedModule) insideSensitiveVariable(at hcl.Range) bool {
 
 func (m *loadedModule) compile(providers *moduleProviders) (*eval.Program, error) {
 	program, diags := eval.Compile(m.tree.Root, eval.Environment{
-		Dir: m.options.Root, Engine: funcs.Engine{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
+		Dir: m.dir, Engine: funcs.Engine{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
 		ResourceSchema: providers.resourceSchema, ProviderSchema: providers.configurationSchema,
 	})
 	if diags.HasErrors() {

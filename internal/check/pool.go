@@ -41,8 +41,20 @@ func NewPool(cache client.SchemaCache, env environ.Environ) *Pool {
 	return &Pool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
 }
 
-// Open implements Providers. It starts no provider before the checksums of all the new ones have passed.
-func (p *Pool) Open(ctx context.Context, root, dataDir string, tree *config.Tree) (map[string]Provider, error) {
+// InstalledIn returns the providers that init installed for the root module in root.
+func (p *Pool) InstalledIn(root, dataDir string) Providers { return installation{p, root, dataDir} }
+
+type installation struct {
+	pool          *Pool
+	root, dataDir string
+}
+
+func (i installation) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
+	return i.pool.open(ctx, i.root, i.dataDir, tree)
+}
+
+// open starts no provider before the checksums of all the new ones have passed.
+func (p *Pool) open(ctx context.Context, root, dataDir string, tree *config.Tree) (map[string]Provider, error) {
 	locked, err := lockedProviders(root, tree)
 	if err != nil {
 		return nil, err
@@ -78,11 +90,11 @@ func (p *Pool) find(entry install.Locked) *pooledProvider {
 	return nil
 }
 
-func (p *Pool) start(ctx context.Context, dir string, installation *client.Installation) error {
-	if err := installation.Wait(ctx); err != nil {
+func (p *Pool) start(ctx context.Context, dir string, packages *client.Installation) error {
+	if err := packages.Wait(ctx); err != nil {
 		return fmt.Errorf("%w; run init first", err)
 	}
-	return errors.Join(parallel.Each(len(installation.Providers), installation.Providers, func(provider *client.Provider) error {
+	return errors.Join(parallel.Each(len(packages.Providers), packages.Providers, func(provider *client.Provider) error {
 		verified, err := provider.Package(ctx)
 		if err != nil {
 			return err

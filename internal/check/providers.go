@@ -20,10 +20,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Providers supplies the providers of a module: a Pool of processes, or doubles in tests.
+// Providers supplies the providers of a module: those of a Pool, or doubles in tests.
 type Providers interface {
 	// Open returns, by source address, each provider that has a resource in the tree.
-	Open(ctx context.Context, root, dataDir string, tree *config.Tree) (map[string]Provider, error)
+	Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error)
 }
 
 // Provider is an unconfigured provider that is ready to validate.
@@ -51,7 +51,7 @@ type moduleProviders struct {
 }
 
 func openProviders(ctx context.Context, options Options, tree *config.Tree) (*moduleProviders, error) {
-	bySource, err := options.Providers.Open(ctx, options.Root, options.DataDir, tree)
+	bySource, err := options.Providers.Open(ctx, tree)
 	return &moduleProviders{bySource: bySource, unanswered: map[string]bool{}}, err
 }
 

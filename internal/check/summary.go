@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -16,12 +17,13 @@ import (
 
 // summary adds up the results of a module's searches.
 type summary struct {
-	budget     int
 	issues     []issue.Issue
 	unverified []finding.Unverified
 	// sets holds each distinct set of inputs under which at least one object was evaluated.
 	sets                 map[eval.Hash]bool
 	resources, validated int
+	// onlyNew is set once the issues of an earlier revision have been dropped.
+	onlyNew bool
 }
 
 func (s *summary) addUnverified(address, reason string) {
@@ -37,7 +39,7 @@ func (s *summary) addStart(start search.Start) {
 	}
 }
 
-func (s *summary) addResult(object *eval.Object, result search.Result) {
+func (s *summary) addResult(object *eval.Object, budget int, result search.Result) {
 	s.issues = append(s.issues, result.Issues...)
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
@@ -48,7 +50,7 @@ func (s *summary) addResult(object *eval.Object, result search.Result) {
 	if result.Validated {
 		s.validated++
 	}
-	if reason := s.whyUnverified(object, result); reason != "" {
+	if reason := whyUnverified(object, budget, result); reason != "" {
 		s.addUnverified(object.Address, reason)
 	}
 }
@@ -58,35 +60,45 @@ func needsProvider(object *eval.Object) bool {
 }
 
 // whyUnverified returns what the search of an object left out, or "".
-func (s *summary) whyUnverified(object *eval.Object, result search.Result) string {
+func whyUnverified(object *eval.Object, budget int, result search.Result) string {
 	switch {
 	case result.Limit != "":
 		return "checked only in part: " + result.Limit
-	case object.Resource != nil && !result.HasInstance:
+	case object.Resource != nil && !result.HasInstance && !result.OutOfBudget:
 		return "no input that was tried gives it an instance"
 	case needsProvider(object) && object.Schema == nil:
 		return fmt.Sprintf("provider %s has no such type", object.Resource.Provider)
-	case object.Schema != nil && !result.Validated:
+	case object.Schema != nil && !result.Validated && !result.OutOfBudget:
 		return "never validated, since an expression in it fails under every input that was tried"
 	case result.OutOfBudget:
-		return fmt.Sprintf("the budget of %d input sets ran out before every pair was tried (raise it with --budget)", s.budget)
+		return fmt.Sprintf("the budget of %d input sets ran out before every pair was tried (raise it with --budget)", budget)
 	}
 	return ""
 }
 
-// finalIssues returns the issues to report, gravest first.
-func (s *summary) finalIssues() []issue.Issue {
-	issue.DemoteFollowOns(s.issues)
+// foldedIssues returns one issue for each cause, gravest first.
+func (s *summary) foldedIssues(space *inputs.Space, tree *config.Tree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.Compare)
-	return s.issues
+	for i, found := range s.issues {
+		if found.Cause == "" && found.Reporter != issue.ByRule {
+			s.issues[i].Cause = causeOf(found, space, tree)
+		}
+	}
+	return issue.Fold(s.issues)
 }
 
 func (s *summary) result(root string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
+	counts := countBySeverity(findings)
+	if s.onlyNew {
+		counts += " that the earlier revision did not have"
+	}
 	return finding.Result{
-		Root: root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
+		// With something left out, an accept entry that matches nothing may still be needed.
+		Scope: finding.Scope{Kinds: finding.CheckKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
+		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
-			countBySeverity(findings),
+			counts,
 			report.Count(len(s.sets), "input set") + " judged",
 			fmt.Sprintf("%d of %s validated", s.validated, report.Count(s.resources, "resource")),
 		},

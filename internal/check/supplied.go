@@ -97,14 +97,14 @@ func otherVarFiles(root string) []string {
 // cannot be read is passed over: it is not what is being checked.
 func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 	var all []map[string]cty.Value
-	_ = fs.WalkDir(os.DirFS(m.options.Root), "examples", func(dir string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(m.dir), "examples", func(dir string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.IsDir():
 			return nil
 		case strings.HasPrefix(entry.Name(), ".") || strings.Count(dir, "/") > maxExampleDepth || len(all) >= maxExamples:
 			return fs.SkipDir
 		}
-		all = append(all, m.callsInExample(filepath.Join(m.options.Root, dir), dir, m.options.Dialect)...)
+		all = append(all, m.callsInExample(filepath.Join(m.dir, dir), dir, m.options.Dialect)...)
 		return nil
 	})
 	return all

@@ -1,50 +1,61 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/check"
-	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
 const checkCommand = "check"
 
+// checkFlags are the options that only check has.
+type checkFlags struct {
+	vars             []config.VarOption
+	emitTests, since string
+	budget           int
+	recursive        bool
+}
+
 func (a *app) checkCommand() *cobra.Command {
-	var options check.Options
+	var options checkFlags
 	command := &cobra.Command{
-		Use:   checkCommand + " [DIR]",
-		Short: "Find the inputs that break a module",
-		Long: `Evaluate the module in DIR under many sets of inputs, and ask its providers to validate
+		Use:   checkCommand + " [DIR...]",
+		Short: "Find the inputs that break a module, and those that it ignores",
+		Long: `Evaluate the module in each DIR under many sets of inputs, and ask its providers to validate
 each resource. It needs no credentials and calls no API, but init must have been run.
 
 The search starts from the defaults, and from -var, -var-file, *.tfvars and examples/.`,
 		Example: `  tfwitness check
+  tfwitness check --recursive --since origin/main --fail-on warning
   tfwitness check modules/network -var-file=prod.tfvars --emit-tests modules/network/tests`,
-		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.check(command.Context(), cmp.Or(append(args, ".")...), options)
+		RunE: func(command *cobra.Command, dirs []string) (err error) {
+			if command.Flags().Changed("since") && options.since == "" {
+				return errors.New("--since needs a Git revision, such as origin/main")
+			}
+			a.status, err = a.check(command.Context(), dirs, options)
+			return err
 		},
 	}
 	flags := command.Flags()
-	flags.Var(varOptions{&options.Vars, false}, "var", "also search around `NAME=VALUE`; repeatable")
-	flags.Var(varOptions{&options.Vars, true}, "var-file", "also search around the values in `FILE`; repeatable")
-	flags.StringVar(&options.EmitTests, "emit-tests", "", "write a .tftest.hcl file for each finding into `DIR`")
-	flags.IntVar(&options.Budget, "budget", check.DefaultBudget, "try at most `N` input sets for each resource")
+	flags.Var(varOptions{&options.vars, false}, "var", "also search around `NAME=VALUE`; repeatable")
+	flags.Var(varOptions{&options.vars, true}, "var-file", "also search around the values in `FILE`; repeatable")
+	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in the folders below")
+	flags.StringVar(&options.since, "since", "", "report only the findings that the Git revision `REF` did not have")
+	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
+	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` input sets for each resource")
 	return command
 }
 
@@ -73,45 +84,29 @@ func withTwoDashes(args []string) []string {
 	return args
 }
 
-func (a *app) check(ctx context.Context, dir string, options check.Options) error {
-	if options.Budget < 1 {
-		return errors.New("--budget must be at least 1")
+// check returns the exit status.
+func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, error) {
+	several := len(dirs) > 1 || flags.recursive
+	switch {
+	case flags.budget < 1:
+		return exitFailure, errors.New("--budget must be at least 1")
+	case several && flags.emitTests != "" && !filepath.IsLocal(flags.emitTests):
+		return exitFailure, errors.New("with several modules, --emit-tests names a folder within each, such as tests")
+	case len(dirs) == 0:
+		dirs = []string{"."}
 	}
-	invocation := engine.ParseArgs([]string{"-chdir=" + dir, "validate"})
-	r, err := a.open(task{command: checkCommand, root: invocation.Root})
+	modules, err := findModules(dirs, flags.recursive)
 	if err != nil {
-		return err
+		return exitFailure, err
 	}
-	if options.Dialect, err = dialect(r.settings.Engine, invocation); err != nil {
-		return err
-	}
-	options.EngineVersion = sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) })
-	options.Root, options.DataDir, options.Environ = invocation.Root, invocation.DataDir, os.Environ()
-	pool := check.NewPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
-	defer pool.Close()
-	options.Providers, options.Secrets = pool, r.secrets
-	for i, option := range options.Vars {
-		options.Vars[i].Text = fromHere(option, invocation.Root)
-	}
-
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	progress := newProgress(a.stderr)
-	options.Progress = progress.show
-	result, err := check.Run(ctx, options)
-	progress.clear()
-	if source := (*check.SourceError)(nil); errors.As(err, &source) {
-		a.status = exitFailure
-		return printSourceError(a.stderr, source, r.terminal())
+	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}}
+	defer c.close()
+	if several {
+		return c.checkSeveral(ctx, modules)
 	}
-	if ctx.Err() != nil {
-		return fmt.Errorf("check was stopped: %w", context.Cause(ctx))
-	}
-	if err != nil {
-		return err
-	}
-	a.status = r.conclude(result, exitOK)
-	return nil
+	return c.checkOne(ctx, modules[0])
 }
 
 // fromHere takes a variable file from the working directory, as a shell completes it, and from the
@@ -146,8 +141,5 @@ func dialect(name string, invocation engine.Invocation) (config.Dialect, error) 
 			name = found.Name()
 		}
 	}
-	if name == engine.Terraform {
-		return config.Terraform, nil
-	}
-	return config.OpenTofu, nil
+	return engine.DialectOf(name), nil
 }

@@ -27,7 +27,9 @@ func printSourceError(w io.Writer, source *check.SourceError, style report.Termi
 
 // progress is one line on a terminal that is rewritten, or a line now and then in a log.
 type progress struct {
-	w          io.Writer
+	w io.Writer
+	// module opens the line when several are checked.
+	module     string
 	isTerminal bool
 	next       time.Time
 	shown      bool
@@ -51,7 +53,7 @@ func (p *progress) show(done, total int) {
 	if time.Now().Before(p.next) {
 		return
 	}
-	line := fmt.Sprintf("tfwitness: checked %d of %d resources, outputs and local values", done, total)
+	line := fmt.Sprintf("tfwitness: %schecked %d of %d resources, outputs and local values", p.module, done, total)
 	if p.isTerminal {
 		p.next, p.shown, line = time.Now().Add(terminalInterval), true, eraseLine+line
 	} else {

@@ -7,6 +7,7 @@ const (
 	MissingRequired     Kind = "missing-required"
 	EvalError           Kind = "eval-error"
 	AlwaysOnDynamic     Kind = "always-on-dynamic"
+	InputIgnored        Kind = "input-ignored"
 	DeprecatedInUse     Kind = "deprecated-in-use"
 	DeprecatedReachable Kind = "deprecated-reachable"
 	DeprecatedDormant   Kind = "deprecated-dormant"
@@ -18,6 +19,7 @@ var checkKinds = []describedKind{
 	{MissingRequired, "Some inputs leave out an argument that the provider requires."},
 	{EvalError, "An expression fails under some inputs."},
 	{AlwaysOnDynamic, "No input can switch off a conditional dynamic block."},
+	{InputIgnored, "Something that the caller can give never reaches where it is plainly meant to go."},
 	{DeprecatedInUse, "A deprecated argument is set under the default inputs."},
 	{DeprecatedReachable, "The module's own logic sets a deprecated argument under some inputs."},
 	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},

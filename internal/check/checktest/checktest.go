@@ -103,7 +103,7 @@ func Check(t testing.TB, options check.Options) finding.Result {
 
 type inMemory struct{}
 
-func (inMemory) Open(context.Context, string, string, *config.Tree) (map[string]check.Provider, error) {
+func (inMemory) Open(context.Context, *config.Tree) (map[string]check.Provider, error) {
 	const source = "registry.opentofu.org/hashicorp/test"
 	return map[string]check.Provider{source: {Client: newProvider().Client(), Software: finding.Software{Name: source, Version: "1.0.0"}}}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -20,7 +21,7 @@ func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Se
 	}
 	var generated inputList
 	for _, in := range union(source.is, source.from) {
-		for _, part := range in.withDescendants() {
+		for _, part := range in.WithDescendants() {
 			if part.placeholder != nil && s.IsGenerated(part, set) {
 				generated = append(generated, part)
 			}
@@ -75,7 +76,7 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 			return false
 		}
 	}
-	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !isBlank(byDefault) {
+	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
 		if in.placeholder == nil && len(set.within(in)) > 0 || byDefault.RawEquals(value) {
 			return false
 		}
@@ -93,7 +94,7 @@ func (c *Choice) IsOutsideEnum() bool {
 // given range depends on another that is left empty.
 func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 	fills := func(choice *Choice) bool {
-		return choice.Source != FromModule && !isBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
+		return choice.Source != FromModule && !compare.IsBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
 	}
 	leftEmpty := func(in *Input) bool {
 		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0
@@ -102,6 +103,8 @@ func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.useOf(node).dataflow.sizes, leftEmpty)
 	}
 	// The pieces are in the order of evaluation, so the first is the innermost.
-	piece := slices.IndexFunc(s.parts[node], func(part part) bool { return part.at.ContainsOffset(at.Start.Byte) })
+	piece := slices.IndexFunc(s.parts[node], func(part part) bool {
+		return part.at.ContainsOffset(at.Start.Byte) && len(part.dataflow.reads()) > 0
+	})
 	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.parts[node][piece].dataflow.reads(), leftEmpty)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -13,6 +14,8 @@ import (
 func (in *Input) written(set Set) cty.Value {
 	choices := set.within(in)
 	switch {
+	case in.requiredValue != cty.NilVal:
+		return in.build(in.requiredValue, choices)
 	case in.required():
 		return in.build(in.plausible(0), choices)
 	case len(choices) == 0:
@@ -82,7 +85,7 @@ func (in *Input) valueIn(variable cty.Value) cty.Value {
 	}
 	whole := in.Parent.valueIn(variable)
 	switch {
-	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || isBlank(whole):
+	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsBlank(whole):
 		return cty.NilVal
 	case isSequence(whole.Type()):
 		return whole.AsValueSlice()[0]
@@ -103,7 +106,7 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	if written := root.written(choices); written == cty.NilVal {
 		value = eval.Defaults(root.Variable)
 	} else if converted, err := root.assign(written); err == nil {
-		value = eval.NewValue(converted)
+		value = eval.NewValue(withRealForms(converted, choices))
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

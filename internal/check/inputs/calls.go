@@ -35,6 +35,7 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	result := derived(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
+		t.inspected(derived(args...).from)
 		return decision(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
@@ -52,8 +53,10 @@ func (t tracer) structural(name string, args []*dataflow) *dataflow {
 	case "try", "coalesce", "coalescelist", "merge", "concat", "setunion":
 		return either(args...)
 	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "sensitive", "nonsensitive",
-		"distinct", "compact", "sort", "reverse", "convert", "assumenotnull":
+		"distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
+	case "convert":
+		return first.asOpaque()
 	case "length":
 		result := first.size()
 		result.lengthOf = first.is

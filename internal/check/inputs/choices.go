@@ -7,6 +7,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // Source is where a value came from, which decides who is to blame if it fails.
@@ -39,6 +41,10 @@ type Choice struct {
 	Source Source
 	// Secret is set on a value of the user's that must not be shown, nor anything that may quote it.
 	Secret bool
+	// Uneven is set on a collection whose elements have different attributes, all of which the module reads.
+	Uneven bool
+	// Typed is set on a map or list that must not be written as a literal, which would be an object or a tuple.
+	Typed bool
 
 	id uint64
 }
@@ -157,7 +163,7 @@ func (in *Input) scalars() []*Choice {
 		}
 	}
 	if in.isEnumerated() {
-		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), isBlank)...)
+		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)...)
 	}
 	if guess := cty.StringVal(samples[in.likelyFormat()][0]); !slices.ContainsFunc(in.literals, guess.RawEquals) {
 		add(Generated, guess)
@@ -183,7 +189,7 @@ const plausibleNumber = 5
 
 // isEnumerated reports whether the module names enough values that any other is likely to be wrong.
 func (in *Input) isEnumerated() bool {
-	return len(slices.DeleteFunc(slices.Clone(in.literals), isBlank)) > 1
+	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)) > 1
 }
 
 // alternativeTexts are tried for a string when its likeliest value is refused.
@@ -214,7 +220,7 @@ func (in *Input) choices() []*Choice {
 // guessesShape reports whether a value has a structure that the input's type does not declare: one
 // under `any`, or a map in which the module looks for certain keys.
 func (in *Input) guessesShape(value cty.Value) bool {
-	if value.Type().IsPrimitiveType() || isBlank(value) {
+	if value.Type().IsPrimitiveType() || compare.IsBlank(value) {
 		return false
 	}
 	if element := in.children[anyElement]; element != nil && len(in.children) == 1 && in.Type != cty.DynamicPseudoType {
@@ -256,23 +262,18 @@ func (in *Input) presentChoices() []*Choice {
 		}
 	}
 	if element := in.children[anyElement]; element != nil && element.insideAny() && len(element.children) > 1 {
-		choices = append(choices, &Choice{Input: in, Value: in.unevenCollection(element), Source: Unexpected})
+		choices = append(choices, &Choice{Input: in, Value: in.unevenCollection(element), Source: Unexpected, Uneven: true})
 	}
 	return choices
 }
 
 // unevenCollection has an element with every attribute and one with few, which `any` allows.
 func (in *Input) unevenCollection(element *Input) cty.Value {
-	full := map[string]cty.Value{}
-	for name, part := range element.children {
-		if name != anyElement {
-			full[name] = part.plausible(0)
-		}
-	}
+	full := element.withEveryAttribute()
 	if isSequence(in.shape()) {
-		return cty.TupleVal([]cty.Value{cty.ObjectVal(full), element.plausible(1)})
+		return cty.TupleVal([]cty.Value{full, element.plausible(1)})
 	}
-	return cty.ObjectVal(map[string]cty.Value{nthText(0): cty.ObjectVal(full), nthText(1): element.plausible(1)})
+	return cty.ObjectVal(map[string]cty.Value{nthText(0): full, nthText(1): element.plausible(1)})
 }
 
 // changesNothing reports whether a choice gives a variable the value that it has anyway.

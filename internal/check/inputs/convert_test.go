@@ -37,7 +37,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
 	root := New(program).roots[program.Root.Objects["var.it"]]
 	var choices []*Choice
-	for _, in := range root.withDescendants() {
+	for _, in := range root.WithDescendants() {
 		choices = append(choices, in.Choices...)
 	}
 	random, short := rand.New(rand.NewPCG(1, 1)), 0

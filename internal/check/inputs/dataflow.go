@@ -21,6 +21,8 @@ type dataflow struct {
 	tests inputList
 	// moduleMade is set if the value may be a constant or a computed value, and not just an input.
 	moduleMade bool
+	// opaque is set if it may have keys and attributes that the dataflow does not show.
+	opaque bool
 	// file is set if it may hold the content of a file.
 	file bool
 	// holdsKeys is set if it may hold the keys, and not only the length, of the collections in sizes.
@@ -49,7 +51,7 @@ var noDataflow = &dataflow{}
 func ofConstant(value cty.Value) *dataflow {
 	switch {
 	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
-		return &dataflow{moduleMade: true}
+		return &dataflow{moduleMade: true, opaque: true}
 	case value.IsNull():
 		return &dataflow{literals: []cty.Value{value}}
 	case value.Type().IsPrimitiveType():
@@ -86,11 +88,11 @@ func merge(a, b *dataflow, depth int) *dataflow {
 	case b == nil || b == noDataflow || a == b:
 		return a
 	case depth > maxStructure:
-		a, b = a.flat(), b.flat()
+		return derived(a, b)
 	}
 	merged := &dataflow{
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
-		moduleMade: a.moduleMade || b.moduleMade, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
+		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
 		element: merge(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
@@ -133,7 +135,7 @@ func (o *dataflow) parts() []*dataflow {
 
 // inherited returns the dependencies that every part of a value shares with the whole.
 func (o *dataflow) inherited() *dataflow {
-	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, file: o.file, holdsKeys: o.holdsKeys}
+	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
 // reads returns every input that can change the value.
@@ -144,7 +146,7 @@ func (o *dataflow) reads() inputList {
 
 // derived is the dataflow of a value that is computed from the operands.
 func derived(operands ...*dataflow) *dataflow {
-	result := &dataflow{moduleMade: true}
+	result := &dataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
 		flat := operand.flat()
 		result.from = union(result.from, flat.is, flat.from)
@@ -209,6 +211,9 @@ func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 	}
 	return either(result, o.fields[name], o.element)
 }
+
+// asOpaque returns the dataflow of a value that is converted to a type, which may add attributes.
+func (o *dataflow) asOpaque() *dataflow { return either(o, &dataflow{opaque: true}) }
 
 // passesThrough reports whether the value is always an input or nothing, and only that input decides.
 func (o *dataflow) passesThrough() bool {

@@ -19,6 +19,8 @@ type hints struct {
 	lengths []int
 	// nullExpected and emptyExpected are set if the module tests for these.
 	nullExpected, emptyExpected bool
+	// inspected is set if a condition looks at the content in a way that the choices may not cover.
+	inspected bool
 	// like is the type that its use implies.
 	like cty.Type
 	// format is a key of samples.
@@ -75,7 +77,31 @@ func (set inputList) comparedWith(literals []cty.Value) {
 	}
 }
 
+// inspected records that a condition looks into inputs. A validation does not count: it only narrows them.
+func (t tracer) inspected(all inputList) {
+	for _, in := range all {
+		in.inspected = in.inspected || t.node.Role != eval.Condition
+	}
+}
+
+// compared records one side of a comparison. The choices cover a comparison with a literal, but not
+// one of a computed value, with another input, or with a great length.
+func (t tracer) compared(side, other *dataflow) {
+	t.inspected(side.flat().from)
+	bound, isNumber := other.onlyNumber()
+	if len(other.reads()) > 0 || other.opaque || isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True() {
+		t.inspected(side.reads())
+	}
+}
+
+// maxNullTested is the most inputs that one test for null can speak for. A test that any of many
+// inputs may reach, such as a filter on a merged map, says nothing about each of them.
+const maxNullTested = 3
+
 func (t tracer) equated(value *dataflow, literals []cty.Value) {
+	if len(value.is) > maxNullTested {
+		literals = slices.DeleteFunc(slices.Clone(literals), cty.Value.IsNull)
+	}
 	value.is.comparedWith(literals)
 	value.caseOf.comparedWith(literals)
 	for _, literal := range literals {

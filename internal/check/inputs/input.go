@@ -36,6 +36,8 @@ type Input struct {
 	// exact is Type with no attribute optional. Only declared parts have it.
 	exact  cty.Type
 	secret bool
+	// requiredValue is set for a variable that is required in practice.
+	requiredValue cty.Value
 	hints
 	// placeholder is what a primitive input holds where it must hold something.
 	placeholder *Choice
@@ -99,11 +101,11 @@ func (in *Input) declareParts() {
 	}
 }
 
-// withDescendants returns the input and all below it, parents first.
-func (in *Input) withDescendants() []*Input {
+// WithDescendants returns the input and all below it, parents first.
+func (in *Input) WithDescendants() []*Input {
 	all := []*Input{in}
 	for _, part := range in.parts() {
-		all = append(all, part.withDescendants()...)
+		all = append(all, part.WithDescendants()...)
 	}
 	return all
 }
@@ -124,7 +126,7 @@ func (in *Input) relatedTo(other *Input) bool { return in.Within(other) || other
 func (in *Input) required() bool {
 	switch {
 	case in.Parent == nil:
-		return in.Variable.Variable.Required()
+		return in.Variable.Variable.Required() || in.requiredValue != cty.NilVal
 	case in.declared:
 		return !in.optional
 	}
@@ -141,22 +143,16 @@ func (in *Input) OffByDefault() bool {
 	if in.Default == cty.NilVal {
 		return in.Parent != nil && !in.required()
 	}
-	return isBlank(in.Default)
+	return compare.IsBlank(in.Default) && in.requiredValue == cty.NilVal
 }
 
 func (in *Input) hasContentByDefault() bool {
 	for ; in != nil; in = in.Parent {
-		if in.Default != cty.NilVal && !isBlank(in.Default) {
+		if in.Default != cty.NilVal && !compare.IsBlank(in.Default) {
 			return true
 		}
 	}
 	return false
-}
-
-// isBlank reports whether a value is null, "" or an empty collection. False and 0 are real values.
-func isBlank(value cty.Value) bool {
-	isBoolOrNumber := value.Type() == cty.Bool || value.Type() == cty.Number
-	return compare.IsEmpty(value) && (value.IsNull() || !isBoolOrNumber)
 }
 
 func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }

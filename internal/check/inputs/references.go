@@ -20,6 +20,7 @@ func (t tracer) reference(traversal hcl.Traversal) *dataflow {
 	case object == nil:
 		return derived()
 	case object.Kind == eval.Resource || object.Kind == eval.Call:
+		t.checkMember(object, traversal[length:])
 		return t.follow(t.instances(object), traversal[length:])
 	}
 	return t.follow(t.space.named(object), traversal[length:])
@@ -51,9 +52,9 @@ func (s *Space) named(object *eval.Object) *dataflow {
 	case s.roots[object] != nil:
 		return &dataflow{is: inputList{s.roots[object]}}
 	case object.Argument != nil:
-		return s.dataflow(object.Argument)
+		return s.dataflow(object.Argument).asOpaque()
 	case object.Kind == eval.Variable && !object.Variable.Required():
-		return ofConstant(object.Variable.Default)
+		return ofConstant(object.Variable.Default).asOpaque()
 	case len(object.Nodes) == 1:
 		return s.dataflow(object.Nodes[0])
 	}
@@ -62,7 +63,7 @@ func (s *Space) named(object *eval.Object) *dataflow {
 
 // instances is the dataflow of a resource or a call, with the members that the evaluator gives it.
 func (t tracer) instances(object *eval.Object) *dataflow {
-	instance := &dataflow{moduleMade: object.Child == nil, fields: map[string]*dataflow{}}
+	instance := &dataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*dataflow{}}
 	if object.Child != nil {
 		for _, output := range t.node.Outputs(object) {
 			instance.fields[output.Name] = t.space.named(output)

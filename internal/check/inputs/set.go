@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -26,7 +27,7 @@ func (c *Choice) Excludes(other *Choice) bool {
 }
 
 func (c *Choice) holdsNoParts() bool {
-	return !c.Value.IsKnown() || c.Value.IsNull() || c.Input.shape().IsCollectionType() && isBlank(c.Value)
+	return !c.Value.IsKnown() || c.Value.IsNull() || c.Input.shape().IsCollectionType() && compare.IsBlank(c.Value)
 }
 
 // With adds choices, each in place of those that it excludes.

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -22,6 +23,7 @@ type Space struct {
 	roots      map[*eval.Object]*Input
 	dataflows  map[*eval.Node]*dataflow
 	parts      map[*eval.Node][]part
+	deadReads  map[*eval.Node][]DeadRead
 	uses       map[*eval.Node]*use
 	conditions map[*eval.Object][]*eval.Node
 	// baseline holds each variable's value where no choice is made for it.
@@ -36,8 +38,8 @@ type Space struct {
 // placeholders can reach a sensitive variable of a child module, so call it before evaluating anything.
 func New(program *eval.Program) *Space {
 	s := &Space{
-		module: program.Root,
-		roots:  map[*eval.Object]*Input{}, parts: map[*eval.Node][]part{},
+		module: program.Root, deadReads: map[*eval.Node][]DeadRead{},
+		roots: map[*eval.Object]*Input{}, parts: map[*eval.Node][]part{},
 		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*use{},
 		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
@@ -58,8 +60,8 @@ func New(program *eval.Program) *Space {
 		s.noteDestination(node)
 	}
 	for _, node := range program.ProviderArguments {
-		if node.IsSecret() || redact.LooksSecret(node.Name) {
-			s.dataflow(node).keepSecret()
+		if flow := s.dataflow(node); node.IsSecret() || redact.LooksSecret(node.Name) {
+			flow.keepSecret()
 		}
 	}
 	slices.SortFunc(roots, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
@@ -91,6 +93,11 @@ func (s *Space) noteDestination(node *eval.Node) {
 		value.is.usedAs(cty.Number)
 		value.is.guess(cty.Zero)
 		value.is.guess(cty.NumberIntVal(1))
+	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
+		// With for_each = [var.x] and no default, null is the only way for a caller to do without the block.
+		for _, in := range value.element.is {
+			in.nullExpected = in.nullExpected || in.Parent == nil && in.required() && len(value.sizes) == 0
+		}
 	case node.Role == eval.ForEach:
 		value.is.usedAs(cty.Map(cty.DynamicPseudoType))
 	case node.Role == eval.Argument && node.Field != nil:
@@ -112,7 +119,7 @@ func (s *Space) prepare(program *eval.Program, roots []*Input) {
 	var all []*Input
 	for _, root := range roots {
 		root.readDescription(program.Root)
-		all = append(all, root.withDescendants()...)
+		all = append(all, root.WithDescendants()...)
 	}
 	for i, in := range all {
 		in.id = i
@@ -191,7 +198,7 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 	}
 	// One refused placeholder can hide that another is now accepted, so there is a second round.
 	for range 2 {
-		for _, in := range root.withDescendants() {
+		for _, in := range root.WithDescendants() {
 			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).reads(), in) }) {
 				continue
 			}
@@ -201,7 +208,7 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 					break
 				}
 				// On a tie, prefer a literal of the module to a generated value.
-				if count := refusals(candidate); count < fewest || count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !isBlank(candidate.Value) {
+				if count := refusals(candidate); count < fewest || count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value) {
 					in.placeholder, fewest = candidate, count
 				}
 			}

@@ -12,6 +12,8 @@ import (
 type tracer struct {
 	space *Space
 	node  *eval.Node
+	// at is the range of the subexpression that is being traced.
+	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
 	loops *loopVariable
 	// items holds the current element of each enclosing splat.
@@ -43,10 +45,9 @@ type part struct {
 }
 
 func (t tracer) trace(expr hclsyntax.Expression) *dataflow {
+	t.at = expr.Range()
 	traced := t.traceNode(expr)
-	if flat := traced.flat(); len(flat.is)+len(flat.from)+len(flat.sizes)+len(flat.tests) > 0 {
-		t.space.parts[t.node] = append(t.space.parts[t.node], part{expr.Range(), flat})
-	}
+	t.space.parts[t.node] = append(t.space.parts[t.node], part{expr.Range(), traced.flat()})
 	return traced
 }
 
@@ -114,6 +115,7 @@ func (t tracer) traceAll(exprs []hclsyntax.Expression) []*dataflow {
 func (t tracer) condition(expr hclsyntax.Expression) *dataflow {
 	condition := t.trace(expr)
 	condition.is.usedAs(cty.Bool)
+	t.inspected(condition.from)
 	return condition
 }
 
@@ -121,7 +123,7 @@ func (t tracer) follow(value *dataflow, steps hcl.Traversal) *dataflow {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			value = value.attribute(step.Name, t.hasFallback)
+			value = t.readKey(value, step.Name, t.hasFallback)
 		case hcl.TraverseIndex:
 			value = t.index(value, ofConstant(step.Key), t.hasFallback)
 		}
@@ -131,12 +133,13 @@ func (t tracer) follow(value *dataflow, steps hcl.Traversal) *dataflow {
 
 func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
 	if name, ok := key.onlyText(); ok {
-		return collection.attribute(name, hasFallback)
+		return t.readKey(collection, name, hasFallback)
 	}
 	key.is.comparedWith(collection.keys().literals)
 	picked := collection.size()
 	picked.moduleMade = false
 	choice := derived(key)
+	t.inspected(choice.from)
 	// The key is not part of the element, but a generated key may be why there is none.
 	picked.sizes, picked.tests = union(picked.sizes, choice.sizes, choice.from), union(picked.tests, choice.tests)
 	return either(collection.elements(), picked)
@@ -245,6 +248,10 @@ func (t tracer) binary(expr *hclsyntax.BinaryOpExpr) *dataflow {
 		return decision(t.condition(expr.LHS), t.condition(expr.RHS))
 	}
 	left, right := t.trace(expr.LHS), t.trace(expr.RHS)
+	if expr.Op.Type == cty.Bool {
+		t.compared(left, right)
+		t.compared(right, left)
+	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
 		t.equated(left, right.literals)

@@ -31,7 +31,7 @@ func (s *Space) use(node *eval.Node) *use {
 	}
 	var relevant inputList
 	for _, in := range whole {
-		relevant = union(relevant, in.withDescendants())
+		relevant = union(relevant, in.WithDescendants())
 	}
 	for _, in := range result.reads {
 		for ; in != nil; in = in.Parent {
@@ -117,16 +117,13 @@ func (s *Space) Alternatives(node *eval.Node) []*Choice {
 
 func (u *use) flows() inputList { return union(u.dataflow.is, u.dataflow.from) }
 
-// IsPassThrough reports whether a node's value is always just what the caller gave.
-func (s *Space) IsPassThrough(node *eval.Node) bool { return s.useOf(node).passThrough }
-
 // ReadsFile reports whether a node's value may hold the content of a file.
 func (s *Space) ReadsFile(node *eval.Node) bool { return s.useOf(node).dataflow.file }
 
 // RequiredBy returns the choices for the required variables that a node depends on.
 func (s *Space) RequiredBy(node *eval.Node) []*Choice {
 	return slices.DeleteFunc(slices.Clone(s.Choices(node)), func(choice *Choice) bool {
-		return !choice.Input.Variable.Variable.Required()
+		return !s.rootOf(choice.Input).required()
 	})
 }
 

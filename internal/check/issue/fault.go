@@ -6,6 +6,7 @@ package issue
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -47,6 +48,10 @@ type Fault struct {
 	Involved []InvolvedArgument
 	// Value is the node's value, or cty.NilVal.
 	Value cty.Value
+	// Culprit is the subexpression whose operands made an expression fail. It is empty if that is the whole node.
+	Culprit hcl.Range
+	// OnlyAsRoot is set if the engine reports the fault only where the module is the root module.
+	OnlyAsRoot bool
 	// Uncertain is set when the instance may not exist, because a count or for_each is unknown.
 	Uncertain bool
 }
@@ -65,6 +70,7 @@ func FromFailure(failure eval.Failure) Fault {
 	fault := Fault{
 		Key:  Key{Kind: finding.EvalError, Range: node.Range, Label: failure.Summary},
 		Node: node, Path: node.Path, Summary: failure.Summary, Messages: []string{failure.Detail}, Uncertain: failure.Uncertain,
+		Culprit: failure.Culprit, OnlyAsRoot: failure.Code == eval.SensitiveOutput,
 	}
 	switch {
 	case failure.Code == eval.TooFewBlocks:
@@ -79,6 +85,20 @@ func FromFailure(failure eval.Failure) Fault {
 
 // StopsEngine reports whether the engine fails on the fault. It only warns of a deprecation.
 func (f Fault) StopsEngine() bool { return f.Kind != finding.DeprecatedInUse }
+
+// Nodes returns the fault's node and those of the involved arguments. Some may be nil.
+func (f Fault) Nodes() []*eval.Node {
+	nodes := []*eval.Node{f.Node}
+	for _, argument := range f.Involved {
+		nodes = append(nodes, argument.Node)
+	}
+	return nodes
+}
+
+// DemandsCompanion reports whether the fault is that one argument is set without another that goes with it.
+func (f Fault) DemandsCompanion() bool {
+	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument InvolvedArgument) bool { return argument.IsSet })
+}
 
 // nullWord does not match coalesce's "non-null", which it also says of empty strings and lists.
 var nullWord = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)

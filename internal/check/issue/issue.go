@@ -26,6 +26,10 @@ type Issue struct {
 	Blockers []Key
 	// ByDefault is set if the fault needs no input.
 	ByDefault bool
+	// Cause is the same for the issues that Fold makes one of. With none, an issue stands alone.
+	Cause string
+	// Also holds the places of the issues that were folded into this one.
+	Also []string
 }
 
 // NoteReason completes the sentence "This is a note because".
@@ -33,16 +37,19 @@ type NoteReason string
 
 // The reasons.
 const (
-	UnexpectedNull    NoteReason = "the module never compares that input with null"
-	GeneratedShape    NoteReason = "the length or shape of that input was made up"
-	GeneratedValue    NoteReason = "the value was made up"
-	MismatchedLengths NoteReason = "one collection was given elements while another was left empty"
-	CallersConflict   NoteReason = "each of these arguments is handed straight to the caller"
-	CallersOmission   NoteReason = "the argument is handed straight to the caller, who has not set it"
-	DependsOnUnknown  NoteReason = "it depends on a value that only a real run can know"
-	BlockedUpstream   NoteReason = "the engine would stop at another fault first"
-	FollowsAnother    NoteReason = "the inputs that cause it also cause another finding, which the engine meets first"
-	OptInDeprecation  NoteReason = "only a caller who sets that input sees the warning"
+	UnexpectedNull     NoteReason = "the module never compares that input with null"
+	GeneratedShape     NoteReason = "the length or shape of that input was made up"
+	GeneratedValue     NoteReason = "the value was made up"
+	MismatchedLengths  NoteReason = "one collection was given elements while another was left empty"
+	CallersConflict    NoteReason = "the caller gave a value for each of these arguments"
+	CallersOmission    NoteReason = "it takes another input, which the caller has not set"
+	DependsOnUnknown   NoteReason = "it depends on a value that only a real run can know"
+	BlockedUpstream    NoteReason = "the engine would stop at another fault first"
+	FollowsAnother     NoteReason = "the inputs that cause it also cause another finding, which the engine meets first"
+	RequiredAttribute  NoteReason = "the type may mirror a value that callers pass on whole"
+	NeedsEarlyValue    NoteReason = "the module needs that value to decide which instances there are"
+	MaybeNewerLanguage NoteReason = "a newer engine may know the name, and validate reports it if yours does not"
+	OptInDeprecation   NoteReason = "only a caller who sets that input sees the warning"
 )
 
 // Demote makes the issue a note.

@@ -44,7 +44,7 @@ func (i Issue) repeats(other Issue) bool {
 	if i.Kind == finding.MissingRequired {
 		return i.Node.Parent != nil && i.Node.Parent == other.Node.Parent && len(i.Inputs) > 0
 	}
-	return i.Kind == finding.EvalError && i.Summary == other.Summary && slices.Equal(i.Messages, other.Messages)
+	return i.Kind == finding.EvalError && i.Summary == other.Summary && (len(i.Inputs) > 0 || slices.Equal(i.Messages, other.Messages))
 }
 
 // DemoteFollowOns makes a note of each issue whose inputs also cause a warning upstream.

@@ -23,7 +23,7 @@ func (alwaysOnDynamic) Check(target Target) []issue.Issue {
 		if node.Role != eval.DynamicBlock || usesElement(node, node.Children) || !isAlwaysOn(branchesOf(node.Expr, target.Object.Module)) {
 			continue
 		}
-		found := target.newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
+		found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
 			"No input can switch off the "+node.Path+" block",
 			fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
 				"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))

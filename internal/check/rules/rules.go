@@ -5,10 +5,15 @@
 package rules
 
 import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -20,25 +25,67 @@ type Rule interface {
 // All lists the rules.
 var All = []Rule{
 	alwaysOnDynamic{},
+	deadRead{},
+	inputWithoutEffect{},
+	lateValue{},
+	neverOnDynamic{},
+	swappedKeys{},
+	typedCollection{},
+	undeclaredName{},
+	unforwardedKey{},
+	unusedInput{},
+	unwiredTwin{},
 }
 
-// Target is one object of the module, after its search.
+// Module is what the rules know of the whole module, once every object has been searched.
+type Module struct {
+	Tree  *config.Tree
+	Space *inputs.Space
+	Usage *inputs.Usage
+	// Coverage holds the inputs that reach each node.
+	Coverage search.Coverages
+}
+
+// NewModule works out where the inputs end up.
+func NewModule(tree *config.Tree, program *eval.Program, space *inputs.Space, coverage search.Coverages) *Module {
+	return &Module{Tree: tree, Space: space, Usage: space.Usage(program, untracedObjects(tree, program)), Coverage: coverage}
+}
+
+// Target is one object to check.
 type Target struct {
+	*Module
 	Object *eval.Object
-	Space  *inputs.Space
-	// Coverage holds the inputs that reach each node of the object.
-	Coverage *search.Coverage
-	// Prober evaluates the object under further inputs, within a budget that the rules share.
+	// Prober evaluates under further inputs, within a budget that the rules share.
 	Prober *search.Prober
 }
 
-// newIssue returns a warning at a node of the target.
-func (t Target) newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {
+// inRoot reports whether the object is the checked module's own. A child's variables are not inputs,
+// so the rules about inputs apply to a child only when it is checked itself.
+func (t Target) inRoot() bool { return t.Object.Module.Call == nil }
+
+// newIssue returns a warning at a node.
+func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {
+	found := newObjectIssue(kind, node.Owner, node.Path, node.Range, set, summary, detail)
+	found.Node = node
+	return found
+}
+
+// newObjectIssue returns a warning about something that an object lacks, or that is no node.
+func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.Range, set inputs.Set, summary, detail string) issue.Issue {
 	return issue.Issue{
-		Object: t.Object, Inputs: set, Severity: finding.Warning,
+		Object: object, Inputs: set, Severity: finding.Warning,
 		Fault: issue.Fault{
-			Key:      issue.Key{Kind: kind, Range: node.Range, Label: node.Path},
-			Reporter: issue.ByRule, Node: node, Path: node.Path, Summary: summary, Messages: []string{detail},
+			Key:      issue.Key{Kind: kind, Range: at, Label: path},
+			Reporter: issue.ByRule, Path: path, Summary: summary, Messages: []string{detail},
 		},
 	}
+}
+
+// mayLackCompanion reports whether a condition refused the inputs that were tried for a node, but
+// might accept them together with an input that the node does not read. Such a refusal proves nothing.
+func mayLackCompanion(target Target, node *eval.Node, result *search.Evaluation) bool {
+	own := target.Space.OfExpression(node).Reads()
+	return slices.ContainsFunc(target.Space.Of(result.RefusedBy...).Reads(), func(in *inputs.Input) bool {
+		return !slices.ContainsFunc(own, func(read *inputs.Input) bool { return read.Within(in) })
+	})
 }

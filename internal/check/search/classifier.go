@@ -8,9 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// classifier decides the severity of a fault.
+// classifier decides the severity of a fault. It is a warning or an error only if the module's
+// maintainer would change the module, and a note if the caller is to blame or the fault is in doubt.
 type classifier struct {
 	prober *Prober
 	space  *inputs.Space
@@ -24,7 +27,7 @@ func (c classifier) classify(fault issue.Fault, result *Evaluation) issue.Issue 
 	}
 	if reason := c.noteReason(found, result); reason != "" {
 		found.Demote(reason)
-	} else if fault.StopsEngine() && c.failsByDefault(found) {
+	} else if fault.StopsEngine() && !fault.OnlyAsRoot && c.failsByDefault(found) {
 		found.Severity = finding.Error
 	}
 	return found
@@ -42,29 +45,24 @@ func (c classifier) deprecationKind(found issue.Issue) finding.Kind {
 
 // noteReason returns why the caller is to blame or the fault is in doubt, or "" if neither holds.
 func (c classifier) noteReason(found issue.Issue, result *Evaluation) issue.NoteReason {
-	if found.Deprecation == finding.DeprecatedDormant {
-		return issue.OptInDeprecation
-	}
-	for _, choice := range found.Inputs {
-		switch {
-		case choice.IsUnexpectedNull():
-			return issue.UnexpectedNull
-		case choice.IsUnexpected():
-			return issue.GeneratedShape
-		case choice.IsOutsideEnum() && found.Kind != finding.Conflict && found.StopsEngine():
-			return issue.GeneratedValue
-		}
-	}
 	switch {
+	case found.Deprecation == finding.DeprecatedDormant:
+		return issue.OptInDeprecation
+	case slices.ContainsFunc(found.Inputs, (*inputs.Choice).IsUnexpectedNull):
+		return issue.UnexpectedNull
 	case found.Uncertain || result.Undecided:
 		return issue.DependsOnUnknown
+	case found.OnlyAsRoot:
+		return ""
 	case found.Kind == finding.Conflict && c.isCallersConflict(found):
 		return issue.CallersConflict
-	case found.Kind == finding.MissingRequired && c.isCallersOmission(found):
+	case found.Kind != finding.Conflict && found.StopsEngine() && c.isCallersOmission(found):
 		return issue.CallersOmission
-	case c.needsGeneratedValue(found.Fault, found.Inputs):
-		return issue.GeneratedValue
-	case mayDependOnLengths(found.Fault) && c.space.MismatchesLengths(found.Node, found.Range, found.Inputs):
+	}
+	if reason := c.generatedReason(found); reason != "" {
+		return reason
+	}
+	if mayDependOnLengths(found.Fault) && c.space.MismatchesLengths(found.Node, found.Range, found.Inputs) {
 		return issue.MismatchedLengths
 	}
 	return ""
@@ -73,41 +71,73 @@ func (c classifier) noteReason(found issue.Issue, result *Evaluation) issue.Note
 // mayDependOnLengths reports whether a fault may be a failed index, or the "" that a module pads a short list with.
 func mayDependOnLengths(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
-		return fault.Value != cty.NilVal && fault.Value.RawEquals(cty.StringVal(""))
+		return isBlankText(fault.Value)
 	}
 	return fault.Kind == finding.EvalError && !fault.IsAboutNull()
 }
 
-// isCallersConflict reports whether the caller set every argument of a conflict directly.
+// isCallersConflict reports whether each argument of a conflict holds a value that the caller gave.
+// A default that the provider counts as set, such as false or [], is the module's.
 func (c classifier) isCallersConflict(found issue.Issue) bool {
-	isComputed := func(argument issue.InvolvedArgument) bool { return !c.space.IsPassThrough(argument.Node) }
-	callerSetSomething := !found.ByDefault || len(c.space.RequiredBy(found.Node)) > 0
-	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, isComputed) && callerSetSomething
+	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
+		return !c.isCallers(argument.Node, found.Inputs)
+	})
 }
 
-// isCallersOmission reports whether the module offers a missing argument to a caller who has not set it.
+// isCallers reports whether an argument or block is there because the caller gave a value for it.
+func (c classifier) isCallers(node *eval.Node, set inputs.Set) bool {
+	return node != nil && node.Role != eval.StaticBlock && c.space.Of(node).HoldsCallersValue(set)
+}
+
+// isCallersOmission reports whether a fault comes from an input that the caller left unset, such as
+// the companion of a switch or one of a required choice.
 func (c classifier) isCallersOmission(found issue.Issue) bool {
-	offered := false
 	for _, argument := range found.Involved {
-		if argument.Node != nil && !c.space.IsPassThrough(argument.Node) {
+		// The module set this argument of its own accord, so it must supply what goes with it.
+		if argument.IsSet && !c.isCallers(argument.Node, found.Inputs) && found.ByDefault {
 			return false
 		}
-		offered = offered || argument.Node != nil && !argument.IsSet
+		// The caller did give a value for this one, and the module lost it.
+		if !argument.IsSet && len(found.Inputs) > 0 && c.isLost(argument.Node, found.Inputs) {
+			return false
+		}
 	}
-	return offered && (found.ByDefault || len(found.Involved) > 1 || found.Node.IsBlock())
+	if found.Kind == finding.MissingRequired && len(found.Involved) > 1 && c.offersCompanion(found) {
+		return true
+	}
+	return slices.ContainsFunc(c.space.Of(found.Nodes()...).Unset(found.Inputs), func(in *inputs.Input) bool {
+		// A provider may want a format that none of our values has.
+		isUnfinishedText := in.DefaultsToEmptyText() && found.Reporter == issue.ByProvider
+		return c.isCallersToSet(found, in) && (isUnfinishedText || findRemedy(c.prober, c.space, found, found.Inputs, in) != nil)
+	})
 }
 
-// needsGeneratedValue reports whether a fault goes away when the generated values are unknown instead.
-func (c classifier) needsGeneratedValue(fault issue.Fault, set inputs.Set) bool {
-	// These faults are about whether a value is there, and not about what it is.
-	if fault.IsAboutNull() || !fault.StopsEngine() || fault.Kind == finding.Conflict || len(fault.Involved) > 1 {
-		return false
+// isLost reports whether a set gives a value to a variable that the node should be.
+func (c classifier) isLost(node *eval.Node, set inputs.Set) bool {
+	return slices.ContainsFunc(set, func(choice *inputs.Choice) bool {
+		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.Of(node).Unchanged(), choice.Input)
+	})
+}
+
+// offersCompanion reports whether the caller can set one of the missing arguments directly.
+func (c classifier) offersCompanion(found issue.Issue) bool {
+	return slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
+		return !argument.IsSet && argument.Node != nil && len(c.space.Of(argument.Node).Content()) > 0
+	})
+}
+
+// isCallersToSet reports whether a caller who causes the fault would be expected to set the input too.
+func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
+	isKeyOfMap := in.Parent != nil && !in.IsOptionalAttribute()
+	switch {
+	case found.Kind == finding.EvalError:
+		// An expression should cope with a null default. With "" it does evaluate, once there is a name.
+		return in.DefaultsToEmptyText() && mayLackValue(found.Fault, in) && !found.ByDefault || isKeyOfMap && !found.IsAboutNull()
+	case in.IsOptionalAttribute():
+		// A caller can be asked for a name or a number, but a flag that is optional needs a default.
+		return in.Type != cty.Bool
 	}
-	if fault.Node == nil {
-		return fault.Kind == finding.InvalidValue && set.Has(inputs.Generated)
-	}
-	withUnknowns, anyGenerated := c.space.WithGeneratedUnknown(fault.Node, fault.Range, set)
-	return anyGenerated && !c.prober.reproduces(fault, withUnknowns)
+	return !found.ByDefault || found.Kind == finding.MissingRequired
 }
 
 // failsByDefault reports whether a fault needs no particular input, not even of a required variable.

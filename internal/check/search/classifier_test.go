@@ -68,3 +68,90 @@ func TestSeverity(t *testing.T) {
 		},
 	})
 }
+
+func TestBlame(t *testing.T) {
+	const emptyName = "variable \"name\" { default = \"\" }\nvariable \"on\" { default = false }\n"
+	named := func(label, arguments string) string {
+		return "resource \"test_server\" \"" + label + "\" {\nname = var.name\n" + arguments + "\n}\n"
+	}
+	rule := func(forEach, port string) string {
+		return server("dynamic \"rule\" {\nfor_each = " + forEach + "\ncontent { port = " + port + " }\n}")
+	}
+	checktest.Run(t, map[string]checktest.Case{
+		"an empty name is one note, and the search goes on with a name": {
+			Source: emptyName + named("a", "") + named("b", "count = var.on ? 1 : 0\ntier = \"warm\""), Says: "var.name is required in practice",
+			Want: []string{"note invalid-value test_server.a name with name", "warning invalid-value test_server.b tier with name,on"},
+		},
+		"an empty name that only a switch reaches": {
+			Source: emptyName + named("a", "count = var.on ? 1 : 0"), Want: []string{"note invalid-value test_server.a name with on"},
+		},
+		"an empty list that is indexed": {
+			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\n}" + server("subnet_id = var.subnets[0]"), Says: "var.subnets is required in practice",
+		},
+		"a null that is a real option": {
+			Source: optional("team", "string") + server("note = \"for ${var.team}\"\npublic = var.team == null"), Want: []string{"error eval-error test_server.a note"},
+		},
+		"a null flag": {Source: optional("on", "bool") + server("size = var.on ? 1 : 2"), Want: []string{"error eval-error test_server.a size"}},
+		"a default that needs a companion": {
+			Source: optional("pool", "string") + "variable \"groups\" { default = [] }" + server("pool_id = var.pool\npool_groups = var.groups"),
+			Want:   []string{"error missing-required test_server.a pool_id"},
+		},
+		"a false default that the provider counts as set": {
+			Source: "variable \"public\" { default = false }" + optional("subnet", "string") + server("public = var.public\nsubnet_id = var.subnet"),
+			Want:   []string{"warning conflict test_server.a public with subnet"},
+		},
+		"a switch without its companion": {
+			Source: optional("name", "string") + "variable \"on\" { default = false }\n" + named("a", "count = var.on ? 1 : 0"),
+			Want:   []string{"note missing-required test_server.a name with on"},
+		},
+		"the failing part reads no input": {
+			Source: optional("it", "any") + rule("try(var.it.rule, null) != null ? [true] : []", "rule.value.port"),
+			Want:   []string{"warning eval-error test_server.a rule.port with it"},
+		},
+		"another shape would get through": {Source: "variable \"it\" {\ntype = any\ndefault = []\n}" + rule("var.it", "sum(rule.value)")},
+		"no value of the type gets through": {
+			Source: "variable \"it\" {\ntype = map(string)\ndefault = {}\n}" + rule("var.it", `lookup(rule.value, "port", 1)`),
+			Want:   []string{"warning eval-error test_server.a rule.port with it"},
+		},
+		"another string gets through": {Source: "variable \"it\" {\ntype = map(string)\ndefault = {}\n}" + rule("var.it", "rule.value")},
+		"no number is a duration": {
+			Source: optional("timeout", "number") + server("timeout = var.timeout"), Want: []string{"warning invalid-value test_server.a timeout with timeout"},
+		},
+		"elements of different shapes meet a conditional": {
+			Source: "variable \"on\" { default = true }\nvariable \"all\" {\ntype = any\ndefault = {}\n}" +
+				server("for_each = var.on ? var.all : {}\nnote = try(each.value.note, null)\ntags = try(each.value.tags, {})"),
+			Want: []string{"warning eval-error test_server.a for_each with all"},
+		},
+		"one test for null does not speak for many inputs": {
+			Source: `variable "a" { default = "a" }
+				variable "b" { default = "b" }
+				variable "c" { default = "c" }
+				variable "d" { default = "d" }` + server("note = \"for ${var.a}\"\npool_id = \"p\"\npool_groups = [for v in [var.a, var.b, var.c, var.d] : v if v != null]"),
+		},
+	})
+}
+
+func TestFolding(t *testing.T) {
+	const second = "resource \"test_server\" \"b\" {\nname = \"b\"\ntier = local.tier\nnote = \"for ${var.team}\"\n}"
+	checktest.Run(t, map[string]checktest.Case{
+		"one warning and one note, each for two resources": {
+			Source: "variable \"on\" { default = false }\nvariable \"team\" { default = \"a\" }\nlocals { tier = var.on ? \"warm\" : \"hot\" }" +
+				server("tier = local.tier") + second,
+			Want: []string{"warning invalid-value test_server.a tier with on", "note eval-error local.tier with on"}, NoNotes: true,
+			Says: "The same cause shows at test_server.b tier.",
+		},
+	})
+}
+
+func TestSensitiveValues(t *testing.T) {
+	const secret = "variable \"users\" {\ntype = map(string)\nsensitive = true\n}"
+	output := func(value, more string) string { return "output \"it\" {\nvalue = " + value + "\n" + more + "\n}" }
+	checktest.Run(t, map[string]checktest.Case{
+		"an output of a sensitive attribute": {Source: server("") + output("[test_server.a.token]", ""), Want: []string{"warning eval-error output.it"}},
+		"an output that says so":             {Source: server("") + output("test_server.a.token", "sensitive = true")},
+		"an output of another attribute":     {Source: server("") + output(`lookup(test_server.a, "id")`, "")},
+		"an output of a length":              {Source: server("") + output("length([test_server.a.token])", "")},
+		"a sensitive for_each":               {Source: secret + server("for_each = var.users"), Want: []string{"error eval-error test_server.a for_each with users"}},
+		"a for_each of nonsensitive keys":    {Source: secret + server("for_each = toset(nonsensitive(keys(var.users)))")},
+	})
+}

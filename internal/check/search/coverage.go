@@ -22,20 +22,27 @@ func newCoverage() *Coverage {
 	return &Coverage{examples: map[nodeState]inputs.Set{}, seeds: map[*eval.Node]inputs.Set{}}
 }
 
-// Seed returns the inputs from which the search varied a node: the first that reached it.
-func (c *Coverage) Seed(node *eval.Node) (seed inputs.Set, reached bool) {
-	seed, reached = c.seeds[node]
+// Coverages holds the coverage of each object that was searched.
+type Coverages map[*eval.Object]*Coverage
+
+// Seed returns the inputs from which the search varied a node: the first that reached it. The node may be nil.
+func (c Coverages) Seed(node *eval.Node) (seed inputs.Set, reached bool) {
+	if node != nil && c[node.Owner] != nil {
+		seed, reached = c[node.Owner].seeds[node]
+	}
 	return seed, reached
 }
 
 // Example returns the smallest inputs that were seen to put a node in a state.
-func (c *Coverage) Example(node *eval.Node, state eval.State) (example inputs.Set, seen bool) {
-	example, seen = c.examples[nodeState{node, state}]
+func (c Coverages) Example(node *eval.Node, state eval.State) (example inputs.Set, seen bool) {
+	if coverage := c[node.Owner]; coverage != nil {
+		example, seen = coverage.examples[nodeState{node, state}]
+	}
 	return example, seen
 }
 
 func (c *Coverage) has(node *eval.Node, state eval.State) bool {
-	_, seen := c.Example(node, state)
+	_, seen := c.examples[nodeState{node, state}]
 	return seen
 }
 

@@ -18,8 +18,8 @@ type Evaluation struct {
 	eval.Outcome
 	Faults []issue.Fault
 
-	// refusedBy holds the conditions that failed. It is empty if a type refused the inputs.
-	refusedBy []*eval.Node
+	// RefusedBy holds the conditions that failed. It is empty if a type refused the inputs.
+	RefusedBy []*eval.Node
 }
 
 // find returns the fault with a key, preferably from an instance that is certain to exist.

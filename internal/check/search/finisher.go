@@ -20,11 +20,22 @@ func (f finisher) finish(found issue.Issue) issue.Issue {
 	f.prober.renewReserve()
 	if found.Inputs.Has(inputs.Supplied) || found.Inputs.Has(inputs.Unexpected) || slices.ContainsFunc(found.Inputs, hasSeveralElements) {
 		found.Inputs = f.space.Trim(found.Inputs, func(set inputs.Set) bool { return f.reproducesExactly(found.Fault, set) })
+		f.blameTrimmed(&found)
 	}
 	if found.Severity == finding.Note {
 		return found
 	}
 	return f.clearBlockers(found)
+}
+
+// blameTrimmed looks again for a generated value that is to blame. Choices reach only the first element
+// of a collection, so one in a later element of an example is seen only once the others are trimmed away.
+func (f finisher) blameTrimmed(found *issue.Issue) {
+	if found.Severity == finding.Warning && found.Reporter == issue.ByProvider && found.Inputs.Has(inputs.Generated) {
+		if reason := (classifier{prober: f.prober, space: f.space}).generatedReason(*found); reason != "" {
+			found.Demote(reason)
+		}
+	}
 }
 
 func hasSeveralElements(choice *inputs.Choice) bool {
@@ -71,7 +82,7 @@ func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
 func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range upstream {
-		if object.Kind != eval.Variable {
+		if object.Kind != eval.Variable && !f.prober.stopped() {
 			faults = append(faults, f.prober.Validate(object, set).Faults...)
 		}
 	}
@@ -82,11 +93,7 @@ func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Faul
 func (f finisher) remedies(faults []issue.Fault, set inputs.Set) []*inputs.Choice {
 	var choices, alternatives []*inputs.Choice
 	for _, fault := range faults {
-		nodes := []*eval.Node{fault.Node}
-		for _, argument := range fault.Involved {
-			nodes = append(nodes, argument.Node)
-		}
-		for _, node := range nodes {
+		for _, node := range fault.Nodes() {
 			choices = append(choices, f.space.Choices(node)...)
 			alternatives = append(alternatives, f.space.Alternatives(node)...)
 		}

@@ -14,8 +14,9 @@ import (
 const (
 	// workPerSet makes a set that expands to a great deal count as several against the budget.
 	workPerSet = 2000
-	// reserve is how many sets past the budget may go to shrinking what was found at the last moment.
-	reserve = 2000
+	// The reserve is how many sets past the budget may go to shrinking and classifying what was found.
+	// It is as large as the budget, within these bounds.
+	minReserve, maxReserve = 200, 2000
 )
 
 // Prober evaluates objects under sets of inputs, and counts that work against a budget. It is for one goroutine.
@@ -31,10 +32,10 @@ type Prober struct {
 	strict []*eval.Node
 	bodies map[bodyKey][]issue.Fault
 
-	evaluations       int
-	budget, hardLimit int
-	limit             string
-	err               error
+	evaluations                int
+	budget, reserve, hardLimit int
+	limit                      string
+	err                        error
 }
 
 type bodyKey struct {
@@ -42,11 +43,12 @@ type bodyKey struct {
 	hash   eval.Hash
 }
 
-// NewProber returns a Prober with the module's whole budget to spend.
-func NewProber(ctx context.Context, module *Module, target *eval.Object) *Prober {
+// NewProber returns a Prober that may evaluate budget sets.
+func NewProber(ctx context.Context, module *Module, target *eval.Object, budget int) *Prober {
+	reserve := min(max(budget, minReserve), maxReserve)
 	return &Prober{
 		Target: target, ctx: ctx, space: module.Space, validator: module.Validator, evaluator: module.Program.NewEvaluator(),
-		strict: module.Start.strict, bodies: map[bodyKey][]issue.Fault{}, budget: module.Budget, hardLimit: module.Budget + reserve,
+		strict: module.Start.strict, bodies: map[bodyKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
 	}
 }
 
@@ -62,7 +64,7 @@ func (p *Prober) OutOfBudget() bool { return p.spent() >= p.budget || p.stopped(
 func (p *Prober) stopped() bool { return p.spent() >= p.hardLimit || p.Err() != nil }
 
 // renewReserve allows another reserve of sets, however many were spent before.
-func (p *Prober) renewReserve() { p.hardLimit = p.spent() + reserve }
+func (p *Prober) renewReserve() { p.hardLimit = p.spent() + p.reserve }
 
 // Evaluate evaluates the target, without asking the provider.
 func (p *Prober) Evaluate(set inputs.Set) *Evaluation { return p.EvaluateObject(p.Target, set) }
@@ -79,8 +81,8 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 	run := p.evaluator.Run(values)
 	for _, condition := range append(p.space.Conditions(set), p.strict...) {
 		answer, _ := run.EvaluateCondition(condition)
-		if answer == eval.Refused && !slices.Contains(result.refusedBy, condition) {
-			result.Refused, result.refusedBy = true, append(result.refusedBy, condition)
+		if answer == eval.Refused && !slices.Contains(result.RefusedBy, condition) {
+			result.Refused, result.RefusedBy = true, append(result.RefusedBy, condition)
 		}
 		result.Undecided = result.Undecided || answer == eval.Undecided
 	}
@@ -117,10 +119,14 @@ func (p *Prober) Validate(object *eval.Object, set inputs.Set) *Evaluation {
 
 // retry evaluates the target under other inputs, and asks the provider only if the fault is one of the provider's.
 func (p *Prober) retry(fault issue.Fault, set inputs.Set) *Evaluation {
+	return p.retryObject(p.Target, fault, set)
+}
+
+func (p *Prober) retryObject(object *eval.Object, fault issue.Fault, set inputs.Set) *Evaluation {
 	if fault.Reporter == issue.ByProvider {
-		return p.Validate(p.Target, set)
+		return p.Validate(object, set)
 	}
-	return p.Evaluate(set)
+	return p.EvaluateObject(object, set)
 }
 
 // reproduces reports whether a set causes the fault.

@@ -16,13 +16,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
+// DefaultBudget is the most sets of inputs to try for one object, unless the user says otherwise.
+const DefaultBudget = 5000
+
 // Module is what all the searches of one module share. None of them changes it.
 type Module struct {
 	Program   *eval.Program
 	Space     *inputs.Space
 	Validator *validate.Validator
-	// Budget is the most sets of inputs to try for one object.
-	Budget   int
+	// Budgets holds the most sets of inputs to try for each object.
+	Budgets  map[*eval.Object]int
 	Supplied []Supplied
 	// Start is filled in by FindStart.
 	Start Start
@@ -53,7 +56,7 @@ type Result struct {
 
 // Run searches one object. The error is a provider's, or the context's.
 func Run(ctx context.Context, module *Module, target *eval.Object) (Result, error) {
-	prober := NewProber(ctx, module, target)
+	prober := NewProber(ctx, module, target, module.Budgets[target])
 	found := newCandidates(prober, module.Space)
 	result := newExplorer(prober, module.Space, found).explore(module.Start.Inputs, module.Supplied)
 	result.Issues = found.issues(finisher{prober: prober, space: module.Space, start: module.Start.Inputs})

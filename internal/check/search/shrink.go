@@ -37,7 +37,7 @@ const (
 func obstacleCost(result *Evaluation, node *eval.Node) int {
 	switch {
 	case result.Refused:
-		return costOfRefused + len(result.refusedBy)
+		return costOfRefused + len(result.RefusedBy)
 	case node != nil && !result.Reaches(node):
 		return costOfUnreached
 	}
@@ -49,7 +49,7 @@ func obstacleCost(result *Evaluation, node *eval.Node) int {
 func (p *Prober) Repair(set inputs.Set, node *eval.Node) inputs.Set {
 	return p.lowerCost(set, func(candidate inputs.Set) (int, []*inputs.Choice) {
 		result := p.Evaluate(candidate)
-		obstacles := result.refusedBy
+		obstacles := result.RefusedBy
 		if !result.Refused && node != nil && !result.Reaches(node) {
 			obstacles = inputs.Repetitions(node)
 		}

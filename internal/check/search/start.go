@@ -16,23 +16,27 @@ type Start struct {
 	Inputs inputs.Set
 	// RefusedBy holds the conditions that refuse every set that was tried. With any, nothing can be searched.
 	RefusedBy []*eval.Node
-	// Issues holds the conditions that fail to evaluate under the defaults.
+	// Issues holds the conditions that fail to evaluate under the defaults, and a note for each
+	// variable that is required in practice.
 	Issues []issue.Issue
 
 	// strict holds the conditions that refuse the defaults.
 	strict []*eval.Node
 }
 
-// FindStart looks for inputs that the module's own conditions accept, and sets module.Start.
-func FindStart(ctx context.Context, module *Module) {
+// FindStart looks for inputs that the module's own conditions accept and that do not break it, and
+// sets module.Start. It changes module.Space, so nothing else may run meanwhile.
+func FindStart(ctx context.Context, module *Module) error {
 	module.Start = evaluateDefaults(module)
-	prober := NewProber(ctx, module, nil)
+	prober := NewProber(ctx, module, nil, DefaultBudget)
 	set := acceptedInputs(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
-		module.Start.RefusedBy = result.refusedBy
-		return
+		module.Start.RefusedBy = result.RefusedBy
+		return prober.Err()
 	}
 	module.Start.Inputs = prober.Shrink(set, func(smaller inputs.Set) bool { return !prober.Evaluate(smaller).Refused })
+	module.Start.Issues = append(module.Start.Issues, requireInPractice(prober, module, module.Start.Inputs)...)
+	return prober.Err()
 }
 
 func evaluateDefaults(module *Module) Start {
@@ -58,7 +62,7 @@ func evaluateDefaults(module *Module) Start {
 // acceptedInputs tries single choices, then the supplied inputs, then pairs. If all are refused, it returns the nearest.
 func acceptedInputs(prober *Prober, module *Module) inputs.Set {
 	nearest := prober.Repair(nil, nil)
-	refusedBy := prober.Evaluate(nearest).refusedBy
+	refusedBy := prober.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {
 		return nearest
 	}

@@ -86,8 +86,7 @@ func (e *explorer) switchAtRandom(node *eval.Node, seed inputs.Set, choices []*i
 		for _, visit := range e.prober.Evaluate(set).Visits {
 			if visit.Node == node && !e.coverage.has(node, visit.State) {
 				e.recordVisit(visit, set)
-				example, _ := e.coverage.Example(node, visit.State)
-				e.try(example)
+				e.try(e.coverage.examples[nodeState{node, visit.State}])
 			}
 		}
 	}

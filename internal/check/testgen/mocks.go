@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// mockProviders mocks every provider configuration, so that a test needs no credentials.
-func (g Generator) mockProviders() string {
+// providerSources returns the source address of each provider in the tree, by its local name.
+func (g Generator) providerSources() map[string]string {
 	root := g.Program.Root.Config
 	sources := map[string]string{}
 	for module := range root.All() {
@@ -25,6 +25,12 @@ func (g Generator) mockProviders() string {
 			}
 		}
 	}
+	return sources
+}
+
+// mockProviders mocks every provider configuration, so that a test needs no credentials.
+func (g Generator) mockProviders() string {
+	root, sources := g.Program.Root.Config, g.providerSources()
 	configurations := slices.Collect(maps.Keys(sources))
 	for _, block := range root.Providers {
 		configurations = append(configurations, strings.TrimSuffix(block.Name+"."+block.Alias, "."))

@@ -27,32 +27,51 @@ import (
 
 // Generator writes the tests of one module.
 type Generator struct {
+	// Root is the absolute path of the module.
+	Root    string
 	Program *eval.Program
 	Space   *inputs.Space
 	Secrets *redact.Secrets
 }
 
-// Write writes a file for each issue, because the engine skips the rest of a file after one run has failed.
+// Write writes a file for each issue, because the engine skips the rest of a file after one run has
+// failed. An input that is ignored gets none, since the engine has nothing to say about it.
 func (g Generator) Write(dir string, issues []issue.Issue) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	mocks := g.mockProviders()
 	for _, found := range issues {
-		name := testName(found)
-		var text bytes.Buffer
-		title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Secrets.Scrub(found.Headline()))
-		fmt.Fprintf(&text, "# Written by tfwitness check.\n# %s\n\n%s", strings.ReplaceAll(title, "\n", " "), mocks)
-		fmt.Fprintf(&text, "run %q {\ncommand = %s\n%s%s}\n", name, g.command(found), g.variablesBlock(found), assertion(found))
-		path := filepath.Join(dir, name+".tftest.hcl")
-		if err := atomic.WriteFile(path, bytes.NewReader(hclwrite.Format(text.Bytes()))); err != nil {
-			return err
+		var err error
+		name, arguments := testName(found), g.arguments(found.Inputs)
+		switch {
+		case found.Kind == finding.InputIgnored:
+		case needsCaller(arguments):
+			err = g.writeCaller(filepath.Join(dir, name), found, arguments)
+		default:
+			if arguments != "" {
+				arguments = "\nvariables {\n" + arguments + "}\n"
+			}
+			err = writeFile(filepath.Join(dir, name+".tftest.hcl"),
+				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.heading(found), mocks, name, g.command(found), arguments, assertion(found)))
 		}
-		if err := os.Chmod(path, 0o644); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (g Generator) heading(found issue.Issue) string {
+	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Secrets.Scrub(found.Headline()))
+	return "# Written by tfwitness check.\n# " + strings.ReplaceAll(title, "\n", " ") + "\n"
+}
+
+func writeFile(path, source string) error {
+	if err := atomic.WriteFile(path, bytes.NewReader(hclwrite.Format([]byte(source)))); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
@@ -92,16 +111,21 @@ func (g Generator) isWhollyMocked() bool {
 	return true
 }
 
-func (g Generator) variablesBlock(found issue.Issue) string {
-	shown, hidden := g.Space.Shown(found.Inputs, g.Secrets)
-	text := ""
+// arguments returns a line of HCL for each variable that a set gives a value.
+func (g Generator) arguments(set inputs.Set) string {
+	shown, hidden := g.Space.Shown(set, g.Secrets)
+	var text strings.Builder
 	for _, name := range hidden {
-		text += fmt.Sprintf("\n# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
+		fmt.Fprintf(&text, "# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
 	}
-	if len(shown) > 0 {
-		text += "\nvariables {\n" + assignments(shown) + "}\n"
+	for _, choice := range set {
+		if name := choice.Input.Name; choice.Typed && shown[name] != cty.NilVal {
+			conversion := map[bool]string{true: "tomap", false: "tolist"}[choice.Value.Type().IsMapType()]
+			fmt.Fprintf(&text, "%s = %s(%s)\n", name, conversion, hclwrite.TokensForValue(shown[name]).Bytes())
+			delete(shown, name)
+		}
 	}
-	return text
+	return text.String() + assignments(shown)
 }
 
 func assignments(values map[string]cty.Value) string {

@@ -126,14 +126,18 @@ func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 
 // quotedWithin returns the argument that holds a refused value, where the provider names only a set of blocks.
 func quotedWithin(body eval.Body, diagnostic providerDiagnostic, block eval.Visit) (eval.Visit, bool) {
-	if diagnostic.kind == finding.InvalidValue && block.Node != nil && block.Node.IsBlock() {
-		for _, visit := range body.Visits {
-			if strings.HasPrefix(visit.Node.Path, diagnostic.path+".") && isQuoted(diagnostic.text, visit) {
-				return visit, true
-			}
-		}
+	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
+		return eval.Visit{}, false
 	}
-	return eval.Visit{}, false
+	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.Visit) bool {
+		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !isQuoted(diagnostic.text, visit)
+	})
+	if len(quoted) == 0 {
+		return eval.Visit{}, false
+	}
+	// Several arguments may hold the same text, so prefer one that the message names.
+	named := slices.IndexFunc(quoted, func(visit eval.Visit) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
+	return quoted[max(named, 0)], true
 }
 
 // isQuoted reports whether a message gives an argument's value as the refused one. After " got "

@@ -13,6 +13,7 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "terraform"},
 	{Type: "locals"},
 	{Type: "removed"},
+	{Type: "check", LabelNames: []string{"name"}},
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "variable", LabelNames: []string{"name"}},
 	{Type: "output", LabelNames: []string{"name"}},
@@ -58,7 +59,7 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 	for i, body := range append(primary, overrides...) {
 		overriding := i >= len(primary)
 		content, _ := d.content(body, fileSchema)
-		for _, block := range content.Blocks {
+		for _, block := range withScopedDataSources(content.Blocks) {
 			switch block.Type {
 			case "terraform":
 				d.settings(block)
@@ -82,6 +83,22 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 	for _, name := range order {
 		d.declaration(declared[name])
 	}
+}
+
+var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(Data), LabelNames: []string{"type", "name"}}}}
+
+// withScopedDataSources replaces each check block with the data source in it, which has an address like any other.
+func withScopedDataSources(blocks hcl.Blocks) hcl.Blocks {
+	var flat hcl.Blocks
+	for _, block := range blocks {
+		if block.Type != "check" {
+			flat = append(flat, block)
+			continue
+		}
+		content, _, _ := block.Body.PartialContent(checkSchema)
+		flat = append(flat, content.Blocks...)
+	}
+	return flat
 }
 
 func (d *decoder) declaredName(block *hcl.Block) string {

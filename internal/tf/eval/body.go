@@ -25,7 +25,7 @@ func (w *walker) visit(node *Node, at instance) *result {
 	outcome := w.run.node(node, at)
 	w.Visits = append(w.Visits, Visit{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
-		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Uncertain: at.uncertain})
+		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
 	}
 	return outcome
 }

@@ -165,8 +165,9 @@ func (c *compiler) call(module *Module, source *config.Call) {
 	}
 }
 
-// body passes over what the schema does not know: it may be a meta-argument of a newer engine.
+// body returns the nodes of the arguments and blocks that the schema describes.
 func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
+	c.unsupported(owner, parent, body, schema)
 	content, _, _ := body.PartialContent(bodySchema(schema, body))
 	var nodes []*Node
 	add := func(node *Node, at hcl.Range) *Node {
@@ -194,6 +195,7 @@ func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *prot
 			continue
 		}
 		node := add(c.node(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
+		c.unsupportedInDynamic(node, block.Body)
 		node.Iterator = name
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
 			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)

@@ -91,6 +91,8 @@ const (
 	ExpressionFailed FailureCode = iota
 	TooFewBlocks
 	TooManyBlocks
+	// SensitiveOutput is a failure only where the module is the root.
+	SensitiveOutput
 )
 
 // Failure is an error that the engine itself would report.
@@ -98,6 +100,8 @@ type Failure struct {
 	Node *Node
 	*hcl.Diagnostic
 	Code FailureCode
+	// Culprit is the subexpression whose operands made it fail. It is empty if that is the whole expression.
+	Culprit hcl.Range
 	// Uncertain is set when the instance may not exist, since a count or for_each is unknown.
 	Uncertain bool
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -20,7 +21,12 @@ type result struct {
 	value   *Value
 	state   State
 	problem *hcl.Diagnostic
+	code    FailureCode
+	// culprit is the subexpression whose operands made the expression fail.
+	culprit hcl.Range
 	limit   string
+	// work is what the meter counted.
+	work int
 	// elements holds the value of each, count or the iterator for every instance.
 	elements []*Value
 }
@@ -46,10 +52,14 @@ func (r *Run) node(node *Node, at instance) *result {
 	}
 	known, ok := r.results[key]
 	if !ok {
-		known = r.evaluate(node, values)
+		known = r.program.shared.get(key, func() *result {
+			computed := r.evaluate(node, values)
+			computed.work = r.meter.Work
+			return computed
+		})
 		r.makeRoom(known.value.size)
 		r.results[key] = known
-		r.Work += workPerEvaluation + known.value.size + r.meter.Work
+		r.Work += workPerEvaluation + known.value.size + known.work
 		for _, value := range values {
 			r.Work += value.size
 		}
@@ -66,7 +76,7 @@ func (r *Run) node(node *Node, at instance) *result {
 func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 	root := &namespace{}
 	for i, ref := range node.refs {
-		root.put(ref.names, values[i].Value)
+		root.put(ref.names, values[i].withMarks())
 	}
 	context := r.context.NewChild()
 	context.Functions, context.Variables = node.functions, root.entries()
@@ -125,7 +135,7 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 			return unknownBecause(node, "a function call could not be evaluated")
 		}
 		// The context would keep every value alive.
-		return &result{value: unknown, state: Failed, problem: &hcl.Diagnostic{
+		return &result{value: unknown, state: Failed, culprit: culpritOf(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
@@ -133,6 +143,24 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 		return unknownBecause(node, meter.ErrTooLarge.Error())
 	}
 	return outcome
+}
+
+// InconsistentConditional is HCL's summary for a conditional whose results have no common type.
+const InconsistentConditional = "Inconsistent conditional result types"
+
+// culpritOf returns the range of the operation that failed. For try, that is within its last argument.
+func culpritOf(diag *hcl.Diagnostic) hcl.Range {
+	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
+	var try *funcs.TryError
+	switch {
+	case isCall && errors.As(call.FunctionCallError(), &try):
+		return culpritOf(try.Last)
+	case (isCall || diag.Summary == InconsistentConditional) && diag.Context != nil:
+		return *diag.Context
+	case diag.Subject != nil:
+		return *diag.Subject
+	}
+	return hcl.Range{}
 }
 
 func unknownBecause(node *Node, why string) *result {
@@ -149,6 +177,12 @@ func failed(node *Node, summary, format string, args ...any) *result {
 
 // finish does to a value what the engine does before using it in the node's role.
 func finish(node *Node, value cty.Value) *result {
+	if node.Role != Argument {
+		if value.IsMarked() && node.Role == ForEach {
+			return failed(node, "Invalid for_each argument", "Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.")
+		}
+		value, _ = value.Unmark()
+	}
 	var err error
 	switch {
 	case node.Role == Count:
@@ -181,6 +215,16 @@ func finish(node *Node, value cty.Value) *result {
 	if node.Conceal {
 		value = funcs.Conceal(value)
 	}
+	if output := node.Owner.Output; output != nil && node.Role == Argument {
+		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {
+			refused := failed(node, "Output refers to sensitive values",
+				"An output of a root module that holds a sensitive value needs `sensitive = true`. This module fails wherever it is the root, as under Terragrunt or in a test.")
+			refused.code = SensitiveOutput
+			return refused
+		}
+		value = markedIf(output.Sensitive, value)
+	}
+	value = markedIf(node.Receiver != nil && node.Receiver.Sensitive, value)
 	switch {
 	case !value.IsKnown():
 		return &result{value: NewValue(value), state: Unknown}

@@ -2,6 +2,9 @@ package eval
 
 import (
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // member is an attribute of a resource instance, or an output of a module instance.
@@ -92,19 +95,30 @@ func instanceValue(ref *reference, members []member) cty.Value {
 	if schema := ref.object.Schema; schema != nil {
 		for _, name := range ref.members {
 			if field := schema.Field(name); field != nil {
-				attributes[name] = cty.UnknownVal(field.Type)
+				attributes[name] = unknownAttribute(field)
 			}
 		}
 		for _, field := range schema.Fields {
 			if ref.whole {
-				attributes[field.Name] = cty.UnknownVal(field.Type)
+				attributes[field.Name] = unknownAttribute(field)
 			}
 		}
 	}
 	for _, member := range members {
-		attributes[member.name] = member.value.Value
+		attributes[member.name] = member.value.withMarks()
 	}
 	return cty.ObjectVal(attributes)
+}
+
+func unknownAttribute(field *protocol.Field) cty.Value {
+	return markedIf(field.Sensitive, cty.UnknownVal(field.Type))
+}
+
+func markedIf(sensitive bool, value cty.Value) cty.Value {
+	if sensitive {
+		return value.Mark(funcs.Sensitive)
+	}
+	return value
 }
 
 func arrange(repetition *Node, expansion *result, instances []cty.Value) cty.Value {

@@ -29,6 +29,7 @@ type Program struct {
 	ProviderArguments []*Node
 
 	functions map[string]function.Function
+	shared    sharedResults
 }
 
 // Module is a module at one place in the tree, whatever the number of its instances.
@@ -79,6 +80,9 @@ type Object struct {
 	// Schema is nil for a resource whose provider was not asked.
 	Schema *protocol.Block
 	Child  *Module
+
+	// Unresolved holds the names in the object that nothing declares.
+	Unresolved []Unresolved
 
 	// Needs holds the objects that the engine must evaluate first.
 	Needs []*Object
@@ -149,14 +153,19 @@ type Node struct {
 }
 
 // IsBlock reports whether the node is a nested block, static or dynamic.
-func (s *Node) IsBlock() bool { return s.Role == StaticBlock || s.Role == DynamicBlock }
+func (n *Node) IsBlock() bool { return n.Role == StaticBlock || n.Role == DynamicBlock }
+
+// InDynamicBlock reports whether the node lies in the content of a dynamic block, at any depth.
+func (n *Node) InDynamicBlock() bool {
+	return n.Parent != nil && (n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock())
+}
 
 // IsSecret reports whether the engine or the provider would hide the node's value.
-func (s *Node) IsSecret() bool {
-	if s.Conceal || s.Receiver != nil && s.Receiver.Secret() {
+func (n *Node) IsSecret() bool {
+	if n.Conceal || n.Receiver != nil && n.Receiver.Secret() {
 		return true
 	}
-	return s.Role == Argument && s.Field != nil && (s.Field.Secret() || s.Field.Nested != nil && s.Field.Nested.HoldsSecret())
+	return n.Role == Argument && n.Field != nil && (n.Field.Secret() || n.Field.Nested != nil && n.Field.Nested.HoldsSecret())
 }
 
 // Header returns the first line of the object's block, such as `output "id"`.

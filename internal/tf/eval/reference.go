@@ -71,14 +71,14 @@ func leadingNames(traversal hcl.Traversal) []string {
 }
 
 // Binder returns the node that binds a name in this one: an enclosing dynamic block, or the repetition.
-func (s *Node) Binder(name string) *Node {
-	for block := s.Parent; block != nil; block = block.Parent {
+func (n *Node) Binder(name string) *Node {
+	for block := n.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
 			return block
 		}
 	}
-	repetition := s.Owner.Repetition
-	if repetition != nil && repetition != s && (name == "each" && repetition.Role == ForEach || name == "count" && repetition.Role == Count) {
+	repetition := n.Owner.Repetition
+	if repetition != nil && repetition != n && (name == "each" && repetition.Role == ForEach || name == "count" && repetition.Role == Count) {
 		return repetition
 	}
 	return nil
@@ -126,6 +126,7 @@ func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
 			"cwd":    cty.StringVal(filepath.ToSlash(c.Dir)),
 		}))}
 	}
+	c.undeclared(node, traversal, length)
 	// This covers terraform.workspace, and names that a newer engine may define.
 	return &reference{names: names[:max(length, 1)], constant: unknown}
 }
@@ -209,8 +210,8 @@ func (r *reference) outputs() []*Object {
 }
 
 // Outputs returns the outputs of a call that the node reads.
-func (s *Node) Outputs(call *Object) []*Object {
-	for _, ref := range s.refs {
+func (n *Node) Outputs(call *Object) []*Object {
+	for _, ref := range n.refs {
 		if ref.object == call {
 			return ref.outputs()
 		}
@@ -219,8 +220,8 @@ func (s *Node) Outputs(call *Object) []*Object {
 }
 
 // Members yields each attribute of a resource that the node names.
-func (s *Node) Members(yield func(*Object, string) bool) {
-	for _, ref := range s.refs {
+func (n *Node) Members(yield func(*Object, string) bool) {
+	for _, ref := range n.refs {
 		for _, member := range ref.members {
 			if ref.object.Kind == Resource && !yield(ref.object, member) {
 				return

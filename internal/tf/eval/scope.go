@@ -94,7 +94,7 @@ func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
 // named returns the value of a variable, a local value or an output.
 func (r *Run) named(object *Object, in *scope) *Value {
 	if object.Kind == Variable && in == r.root {
-		return r.inputs(object)
+		return r.rootVariable(object)
 	}
 	value, ok := in.values[object]
 	if ok {
@@ -117,8 +117,16 @@ func (r *Run) named(object *Object, in *scope) *Value {
 	return value
 }
 
+func (r *Run) rootVariable(object *Object) *Value {
+	value := r.inputs(object)
+	if !object.Variable.Sensitive {
+		return value
+	}
+	return r.remember(mix(9, value.Hash), func() cty.Value { return markedIf(true, value.withMarks()) })
+}
+
 func (r *Run) childDefault(object *Object) *Value {
-	return r.remember(hashText(object.Address), func() cty.Value { return defaultOf(object.Variable) })
+	return r.remember(hashText(object.Address), func() cty.Value { return markedIf(object.Variable.Sensitive, defaultOf(object.Variable)) })
 }
 
 func (r *Run) remember(key Hash, compute func() cty.Value) *Value {

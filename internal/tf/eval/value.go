@@ -33,12 +33,40 @@ type Value struct {
 	size int
 	// attributes lets an expression that reads a.b be remembered by b alone.
 	attributes map[string]*Value
+	// marked is the value with its sensitive marks, or cty.NilVal if it has none. Value never has any.
+	marked cty.Value
+}
+
+func (v *Value) hasMarks() bool { return v.marked != cty.NilVal }
+
+// withMarks returns the value as expressions see it.
+func (v *Value) withMarks() cty.Value {
+	if v.hasMarks() {
+		return v.marked
+	}
+	return v.Value
 }
 
 var unknown = NewValue(cty.DynamicVal)
 
-// NewValue hashes a value.
+// NewValue hashes a value, which may have marks.
 func NewValue(value cty.Value) *Value {
+	plain, marks := value.Unmark()
+	result := hashValue(plain)
+	if len(marks) > 0 {
+		result.Hash = mix(9, result.Hash)
+		// Each attribute is now marked too, so an expression that reads one depends on the whole.
+		result.attributes = nil
+	}
+	if len(marks) > 0 || result.hasMarks() {
+		result.marked = value
+		result.Value, _ = plain.UnmarkDeep()
+	}
+	return result
+}
+
+// hashValue hashes a value that has no marks of its own. It sets marked if an element has any.
+func hashValue(value cty.Value) *Value {
 	result := &Value{Value: value, size: meter.OwnSize(value)}
 	switch ty := value.Type(); {
 	case !value.IsKnown():
@@ -72,6 +100,9 @@ func (v *Value) adopt(attributes map[string]*Value) {
 	for name, attribute := range attributes {
 		v.Hash += mix(hashText(name), attribute.Hash)
 		v.size += attribute.size
+		if attribute.hasMarks() {
+			v.marked = v.Value
+		}
 	}
 }
 
@@ -91,16 +122,21 @@ func (v *Value) hashElements() {
 		}
 		hashed := NewValue(element)
 		v.Hash, v.size = mix(v.Hash, hashed.Hash), v.size+hashed.size
+		if hashed.hasMarks() {
+			v.marked = v.Value
+		}
 	}
 }
 
 func objectOf(attributes map[string]*Value) *Value {
 	plain := make(map[string]cty.Value, len(attributes))
 	for name, attribute := range attributes {
-		plain[name] = attribute.Value
+		plain[name] = attribute.withMarks()
 	}
 	result := &Value{Value: cty.ObjectVal(plain), size: 1}
-	result.adopt(attributes)
+	if result.adopt(attributes); result.hasMarks() {
+		result.Value, _ = result.marked.UnmarkDeep()
+	}
 	return result
 }
 

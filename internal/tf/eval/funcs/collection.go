@@ -16,7 +16,7 @@ var collections = map[string]function.Function{
 	"anytrue":   quantifier(true),
 	"coalesce":  coalesce,
 	"index":     define(cty.Number, []function.Parameter{known("list"), known("value")}, index),
-	"length":    define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true}}, length),
+	"length":    define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
 	"lookup":    lookup,
 	"matchkeys": define(cty.DynamicPseudoType, []function.Parameter{list("values"), list("keys"), list("searchset")}, matchKeys),
 	"one":       define(cty.DynamicPseudoType, []function.Parameter{known("list")}, one),
@@ -92,7 +92,15 @@ func index(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errors.New("item not found")
 }
 
+// length is sensitive only if its argument is as a whole.
 func length(args []cty.Value) (cty.Value, error) {
+	if value, marks := args[0].Unmark(); len(marks) > 0 {
+		result, err := length([]cty.Value{value})
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return result.WithMarks(marks), nil
+	}
 	switch ty := args[0].Type(); {
 	case ty == cty.DynamicPseudoType:
 		return cty.UnknownVal(cty.Number), nil
@@ -107,8 +115,8 @@ func length(args []cty.Value) (cty.Value, error) {
 }
 
 var lookup = function.New(&function.Spec{
-	Params:   []function.Parameter{known("inputMap"), {Name: "key", Type: cty.String}},
-	VarParam: new(anything("default")),
+	Params:   []function.Parameter{{Name: "inputMap", Type: cty.DynamicPseudoType, AllowMarked: true}, {Name: "key", Type: cty.String}},
+	VarParam: passingAllOf(new(anything("default"))),
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 		ty, key, fallback := args[0].Type(), args[1].AsString(), args[2:]
@@ -127,10 +135,10 @@ var lookup = function.New(&function.Spec{
 		switch {
 		case ty.IsObjectType() && ty.HasAttribute(key):
 			return args[0].GetAttr(key), nil
-		case ty.IsMapType() && args[0].HasIndex(args[1]).True():
+		case ty.IsMapType() && unmarked(args[0]).HasIndex(args[1]).True():
 			return args[0].Index(args[1]), nil
 		case len(fallback) == 1:
-			return fallback[0], nil
+			return fallback[0].WithSameMarks(args[0]), nil
 		case ty.IsObjectType():
 			return cty.NilVal, function.NewArgErrorf(0, "the given object has no attribute %q", key)
 		}

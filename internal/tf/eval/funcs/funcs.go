@@ -27,7 +27,7 @@ import (
 // Table returns the functions by name. Those that read files take relative paths from root.
 func Table(root string, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
-	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, typeFunctions()} {
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, typeFunctions()} {
 		maps.Copy(table, group)
 	}
 	for name, isTooLarge := range tooLarge {
@@ -96,8 +96,8 @@ var fromLibraries = map[string]function.Function{
 	"timeadd":         stdlib.TimeAddFunc,
 	"title":           stdlib.TitleFunc,
 	"tobool":          stdlib.MakeToFunc(cty.Bool),
-	"tolist":          stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
-	"tomap":           stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+	"tolist":          keepingMarks(stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType))),
+	"tomap":           keepingMarks(stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType))),
 	"tonumber":        stdlib.MakeToFunc(cty.Number),
 	"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 	"tostring":        stdlib.MakeToFunc(cty.String),

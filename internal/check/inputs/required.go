@@ -1,0 +1,70 @@
+package inputs
+
+import (
+	"regexp"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Require makes a variable required in practice: from now on every set gives it the choice's value,
+// unless the set has another. It must not be called while the space is in use.
+func (s *Space) Require(choice *Choice) {
+	choice.Input.requiredValue = choice.Value
+	s.setBaseline(choice.Input)
+}
+
+var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
+
+// MayBeRequired reports whether a variable that is null or empty by default may be so only to let a
+// caller who switches the module off leave it out. A null that the module tests for is a real option.
+func (in *Input) MayBeRequired() bool {
+	ty := in.shape()
+	switch {
+	case in.Parent != nil || !in.OffByDefault() || ty == cty.Bool || calledOptional.MatchString(in.Variable.Variable.Description):
+		return false
+	case in.Default.IsNull():
+		return !in.nullExpected
+	}
+	return true
+}
+
+// DefaultsToEmptyText reports whether the input is "" unless the caller sets it.
+func (in *Input) DefaultsToEmptyText() bool {
+	return in.Default != cty.NilVal && in.Default.RawEquals(cty.StringVal(""))
+}
+
+// IsOptionalAttribute reports whether an object type declares the input with optional().
+func (in *Input) IsOptionalAttribute() bool { return in.optional }
+
+// IsDeclared reports whether the variable's type names the input, as opposed to a key that the module reads from a map or from `any`.
+func (in *Input) IsDeclared() bool {
+	return in.Parent == nil || (in.declared || in.IsElement() && in.Parent.Type.IsCollectionType()) && in.Parent.IsDeclared()
+}
+
+// IsElement reports whether the input stands for the elements of a collection.
+func (in *Input) IsElement() bool { return in.Name == anyElement }
+
+// IsUntyped reports whether the input's type, or a part of it, is `any`.
+func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
+
+// IsText reports whether the values that are tried for the input are strings.
+func (in *Input) IsText() bool { return in.shape() == cty.String }
+
+// Part returns the attribute or key of that name if the type declares it or the module reads it, or else nil.
+func (in *Input) Part(name string) *Input { return in.children[name] }
+
+// Address returns the input as an expression, such as var.rules[*].port.
+func (in *Input) Address() string {
+	switch {
+	case in.Parent == nil:
+		return "var." + in.Name
+	case in.IsElement():
+		return in.Parent.Address() + "[*]"
+	}
+	return in.Parent.Address() + "." + in.Name
+}
+
+// Input returns the input for a variable of the root module, and nil for any other object.
+func (s *Space) Input(variable *eval.Object) *Input { return s.roots[variable] }

@@ -1,0 +1,114 @@
+package inputs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// Usage says where each input ends up: in a resource, a count or for_each, a condition, a provider
+// block or an output of the root module. Local values and module arguments only pass it on.
+type Usage struct {
+	// readers holds the nodes that depend on an input or on a part of it.
+	readers map[*Input][]*eval.Node
+	// whole holds the inputs of which every part may be used.
+	whole map[*Input]bool
+}
+
+// Usage works out the usage. untraced holds the objects that are used where check does not
+// evaluate, as in a provisioner. All that they hold counts as used.
+func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
+	u := &Usage{readers: map[*Input][]*eval.Node{}, whole: map[*Input]bool{}}
+	for _, object := range program.Objects {
+		for node := range object.AllNodes() {
+			isRootOutput := object.Kind == eval.Output && object.Module == program.Root
+			if object.Kind == eval.Resource || isRootOutput || node == object.Repetition {
+				u.add(node, s.dataflow(node).flat(), node.Role == eval.Argument)
+			}
+		}
+		for _, condition := range object.Conditions {
+			// A variable's own validation does nothing with it.
+			others := slices.DeleteFunc(slices.Clone(s.dataflow(condition).reads()), func(in *Input) bool { return in.Variable == object })
+			u.add(condition, &dataflow{from: others}, true)
+		}
+	}
+	for _, node := range program.ProviderArguments {
+		u.add(node, s.dataflow(node).flat(), true)
+	}
+	for _, object := range untraced {
+		flows := []*dataflow{s.named(object)}
+		for node := range object.AllNodes() {
+			flows = append(flows, s.dataflow(node))
+		}
+		for _, in := range derived(flows...).reads() {
+			u.whole[in] = true
+		}
+	}
+	return u
+}
+
+func (u *Usage) add(node *eval.Node, flow *dataflow, takesWhole bool) {
+	for _, in := range flow.reads() {
+		if in.inspected || slices.Contains(flow.from, in) || takesWhole && slices.Contains(flow.is, in) {
+			u.whole[in] = true
+		}
+		for ; in != nil; in = in.Parent {
+			if readers := u.readers[in]; len(readers) == 0 || readers[len(readers)-1] != node {
+				u.readers[in] = append(readers, node)
+			}
+		}
+	}
+}
+
+// Readers returns the nodes that depend on an input or on a part of it.
+func (u *Usage) Readers(in *Input) []*eval.Node { return u.readers[in] }
+
+// IsPartOfUsedWhole reports whether something that holds the input is used as a whole.
+func (u *Usage) IsPartOfUsedWhole(in *Input) bool {
+	return in.Parent != nil && (u.whole[in.Parent] || u.IsPartOfUsedWhole(in.Parent))
+}
+
+// IsUnused reports whether nothing can depend on an input.
+func (u *Usage) IsUnused(in *Input) bool {
+	usedWhole := slices.ContainsFunc(in.WithDescendants(), func(part *Input) bool { return u.whole[part] })
+	return len(u.readers[in]) == 0 && !usedWhole && !u.IsPartOfUsedWhole(in)
+}
+
+// maxCombinations bounds the sets that are tried to show that something holds under all inputs.
+const maxCombinations = 600
+
+// AllCombinations returns seed with every combination of values for the inputs that can change a
+// node, apart from the one that is excepted. It reports false if there are too many, or if the
+// choices may not stand for all values, as when a condition matches a string against a pattern.
+func (s *Space) AllCombinations(seed Set, node *eval.Node, except *Input) ([]Set, bool) {
+	var relevant inputList
+	for _, in := range s.useOf(node).reads {
+		if in.inspected && in.shape() != cty.Bool {
+			return nil, false
+		}
+		for ; in != nil; in = in.Parent {
+			relevant = union(relevant, inputList{in})
+		}
+	}
+	slices.SortFunc(relevant, func(a, b *Input) int { return cmp.Compare(a.id, b.id) })
+	sets := []Set{seed}
+	for _, in := range relevant {
+		if in == except {
+			continue
+		}
+		for _, set := range sets {
+			for _, choice := range in.Choices {
+				if !choice.IsUnexpectedNull() {
+					sets = append(sets, set.With(choice))
+				}
+			}
+			if len(sets) > maxCombinations {
+				return nil, false
+			}
+		}
+	}
+	return sets, true
+}

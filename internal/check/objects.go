@@ -1,0 +1,124 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/check/rules"
+	"github.com/tfwitness/tfwitness/internal/check/search"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// findIssues searches every object, then applies the rules to each, and adds the results to total.
+// The searches share only answers that do not depend on who asked first, so every run gives the same result.
+func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.Module, total *summary) error {
+	if err := search.FindStart(ctx, module); err != nil {
+		return err
+	}
+	total.addStart(module.Start)
+	if len(module.Start.RefusedBy) > 0 {
+		return nil
+	}
+	perObject := cmp.Or(options.Budget, DefaultBudget)
+	searched, variables := shareBudget(module, perObject, total)
+	work := &workers{total: total, progress: options.Progress, steps: len(searched)}
+
+	coverage := search.Coverages{}
+	err := work.each(ctx, searched, func(ctx context.Context, object *eval.Object) (func(), error) {
+		result, err := search.Run(ctx, module, object)
+		return func() {
+			coverage[object] = result.Coverage
+			total.addResult(object, module.Budgets[object], result)
+			work.step()
+		}, err
+	})
+	if err != nil {
+		return err
+	}
+
+	ruled := rules.NewModule(tree, module.Program, module.Space, coverage)
+	return work.each(ctx, slices.Concat(searched, variables), func(ctx context.Context, object *eval.Object) (func(), error) {
+		budget := module.Budgets[object]
+		if object.Module == module.Program.Root {
+			budget = max(budget, minRuleBudget)
+		}
+		target := rules.Target{Module: ruled, Object: object, Prober: search.NewProber(ctx, module, object, budget)}
+		var issues []issue.Issue
+		for _, rule := range rules.All {
+			issues = append(issues, rule.Check(target)...)
+		}
+		return func() { total.issues = append(total.issues, issues...) }, target.Prober.Err()
+	})
+}
+
+// minRuleBudget lets a rule try every combination of one expression's inputs, even for a simple object.
+// The rules that do so apply only to the root module.
+const minRuleBudget = 2500
+
+// shareBudget sets module.Budgets. It returns the objects to search, largest first so that none is
+// left running alone at the end, and the root module's variables, which only the rules look at.
+func shareBudget(module *search.Module, perObject int, total *summary) (searched, variables []*eval.Object) {
+	for _, object := range module.Program.Objects {
+		if object.Kind != eval.Variable {
+			searched = append(searched, object)
+		} else if object.Module == module.Program.Root {
+			variables = append(variables, object)
+		}
+	}
+	module.Budgets = search.ShareBudget(module.Space, searched, perObject)
+	if left := len(searched) - len(module.Budgets); left > 0 {
+		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were left out, as the budget cannot cover them all (raise it with --budget)",
+			report.Count(left, "object")))
+	}
+	searched = slices.DeleteFunc(searched, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
+	slices.SortStableFunc(searched, func(a, b *eval.Object) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
+	return searched, variables
+}
+
+// workers does work on objects in parallel.
+type workers struct {
+	total       *summary
+	progress    func(done, total int)
+	done, steps int
+}
+
+// each calls work for every object, and then the function that work returns, never two of those at
+// once. An error stops all. An object whose work panics is listed as not verified.
+func (w *workers) each(ctx context.Context, objects []*eval.Object, work func(context.Context, *eval.Object) (record func(), err error)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var mutex sync.Mutex
+	// A search spends much of its time waiting for a provider, so there are two for each processor.
+	panics := parallel.Each(2*runtime.GOMAXPROCS(0), objects, func(object *eval.Object) error {
+		record, err := work(ctx, object)
+		if err != nil {
+			cancel(err)
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		record()
+		return nil
+	})
+	for i, err := range panics {
+		if err != nil {
+			w.total.addUnverified(objects[i].Address, err.Error())
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (w *workers) step() {
+	w.done++
+	if w.progress != nil {
+		w.progress(w.done, w.steps)
+	}
+}

@@ -1,0 +1,82 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// deadRead finds a try, can or lookup that reads a key which its value can never have, so that the
+// fallback always wins. Most often the variable's type drops the key.
+type deadRead struct{}
+
+func (deadRead) Check(target Target) []issue.Issue {
+	if !target.inRoot() {
+		return nil
+	}
+	var issues []issue.Issue
+	for node := range target.Object.AllNodes() {
+		for _, read := range target.Space.DeadReads(node) {
+			set, _ := target.Coverage.Seed(node)
+			summary, detail, holder := describeDeadRead(read)
+			if read.Input != nil && read.Input.Type.IsObjectType() {
+				set = set.With(target.Space.WithKey(read.Input, read.Key, typeWanted(node)))
+			}
+			found := newIssue(finding.InputIgnored, node, set, summary, detail+suggestion(read))
+			found.Range, found.Label, found.Cause = read.Range, read.Key, "dead read of "+read.Key+" in "+cmp.Or(holder, node.Range.String())
+			issues = append(issues, found)
+		}
+	}
+	return issues
+}
+
+// describeDeadRead also returns the address of what the key is read from, or "" if it has none.
+func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
+	const outcome = " This read always fails, so its fallback always wins."
+	switch {
+	case read.Object != nil:
+		holder = read.Object.Address
+		return fmt.Sprintf("%s has no %s", holder, read.Key), fmt.Sprintf("%s has no attribute or output named %q.", holder, read.Key) + outcome, holder
+	case read.Input == nil:
+		return fmt.Sprintf("The key %s is never there", read.Key), fmt.Sprintf("The module builds this value itself, without the key %q.", read.Key) + outcome, ""
+	}
+	holder = read.Input.Address()
+	if ty := read.Input.Type; !ty.IsObjectType() {
+		return fmt.Sprintf("%s can never have the key %s", holder, read.Key),
+			fmt.Sprintf("The variable's type makes %s a %s, which has no attributes.", holder, ty.FriendlyName()) + outcome, holder
+	}
+	return fmt.Sprintf("The type of %s drops %s", holder, read.Key),
+		fmt.Sprintf("The object type does not declare %q, so the engine drops it from what a caller gives.", read.Key) + outcome, holder
+}
+
+// maxTypos is the greatest edit distance at which one key is suggested for another.
+const maxTypos = 2
+
+func suggestion(read inputs.DeadRead) string {
+	if read.Input == nil && slices.Equal(read.Keys, []string{"key", "value"}) {
+		return " An iterator has only key and value: did you mean to read from its value?"
+	}
+	for _, key := range read.Keys {
+		if levenshtein.Distance(key, read.Key, nil) <= maxTypos && !strings.EqualFold(key, "id") {
+			return fmt.Sprintf(" Did you mean %q?", key)
+		}
+	}
+	return ""
+}
+
+// typeWanted returns the type of an example value for the key.
+func typeWanted(node *eval.Node) cty.Type {
+	if node.Field != nil && node.Field.Type.IsPrimitiveType() {
+		return node.Field.Type
+	}
+	return cty.String
+}

@@ -1,0 +1,102 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// inputWithoutEffect finds an input that is written into arguments, but never arrives in any: a guard
+// is always true, or a try hides a failure. It changes the input under every combination of the other
+// inputs of those arguments, and reports it if nothing ever changes.
+type inputWithoutEffect struct{}
+
+func (inputWithoutEffect) Check(target Target) []issue.Issue {
+	variable := target.Space.Input(target.Object)
+	if variable == nil {
+		return nil
+	}
+	var issues []issue.Issue
+	for _, in := range variable.WithDescendants() {
+		values, nodes := target.Space.Distinct(in), destinations(target, in)
+		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.Node) bool { return mayHaveEffect(target, node, values) }) {
+			continue
+		}
+		seed, _ := target.Coverage.Seed(nodes[0])
+		found := newIssue(finding.InputIgnored, nodes[0], seed.With(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
+			fmt.Sprintf("The expression uses %s, but changing it changed nothing, under every combination of the expression's other inputs. "+
+				"A condition that always goes one way, or a try that hides an error, keeps it out.", in.Address()))
+		// A list and its elements are one cause.
+		found.Label, found.Cause = in.Address(), "no effect of "+address.WithoutKeys(in.Address())
+		issues = append(issues, found)
+	}
+	return issues
+}
+
+// destinations returns the nodes that an input may reach unchanged. It returns none if the input may
+// have an effect that comparing their values would not show.
+func destinations(target Target, in *inputs.Input) []*eval.Node {
+	if !in.IsDeclared() || target.Usage.IsPartOfUsedWhole(in) {
+		return nil
+	}
+	var nodes []*eval.Node
+	for _, node := range target.Usage.Readers(in) {
+		flow := target.Space.OfExpression(node)
+		isWithin := func(other *inputs.Input) bool { return other.Within(in) }
+		switch {
+		case node.Owner.Kind == eval.Output:
+			// An output that repeats an input, or a resource's argument, does not put it to use.
+		case slices.ContainsFunc(flow.Unchanged(), isWithin):
+			nodes = append(nodes, node)
+		case slices.ContainsFunc(flow.Content(), isWithin) || in.Type == cty.Bool:
+			return nil
+		}
+	}
+	return nodes
+}
+
+// mayHaveEffect reports false only if the two values were seen to give the node the same known
+// value under every combination of its other inputs.
+func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool {
+	seed, reached := target.Coverage.Seed(node)
+	if !reached {
+		return true
+	}
+	compared := false
+	differs := func(set inputs.Set) bool {
+		first, firstKnown := valuesAt(target, node, set.With(values[0]))
+		second, secondKnown := valuesAt(target, node, set.With(values[1]))
+		compared = compared || len(first) > 0
+		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.OutOfBudget()
+	}
+	if differs(seed) {
+		return true
+	}
+	sets, complete := target.Space.AllCombinations(seed, node, values[0].Input)
+	return !complete || slices.ContainsFunc(sets, differs) || !compared
+}
+
+// valuesAt returns the hash of a node's value in each instance, and whether all are known and none failed.
+func valuesAt(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Hash, known bool) {
+	result := target.Prober.EvaluateObject(node.Owner, set)
+	if mayLackCompanion(target, node, result) {
+		return nil, false
+	}
+	for _, visit := range result.Visits {
+		if visit.Node != node {
+			continue
+		}
+		if !visit.Value.IsWhollyKnown() {
+			return nil, false
+		}
+		hashes = append(hashes, visit.Value.Hash)
+	}
+	return hashes, true
+}

@@ -1,0 +1,61 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// neverOnDynamic finds a dynamic block that depends on inputs, but is empty under every combination of them.
+type neverOnDynamic struct{}
+
+func (neverOnDynamic) Check(target Target) []issue.Issue {
+	if !target.inRoot() {
+		return nil
+	}
+	var issues []issue.Issue
+	for node := range target.Object.AllNodes() {
+		seed, reached := target.Coverage.Seed(node)
+		// With a dead read in it, that is the cause, and is reported.
+		if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
+			continue
+		}
+		content := target.Space.Of(node.Children...).Content()
+		if len(content) == 0 {
+			continue
+		}
+		if choices := target.Space.Substitutes(content[0]); len(choices) > 0 {
+			seed = seed.With(choices[0])
+		}
+		found := newIssue(finding.InputIgnored, node, seed, "No input can switch on the "+node.Path+" block",
+			fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
+				"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
+		found.Cause = "no effect of " + address.WithoutKeys(content[0].Address())
+		issues = append(issues, found)
+	}
+	return issues
+}
+
+func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
+	wasOn := slices.ContainsFunc([]eval.State{eval.Present, eval.Several, eval.Unknown}, func(state eval.State) bool {
+		_, seen := target.Coverage.Example(block, state)
+		return seen
+	})
+	reads := target.Space.OfExpression(block).Reads()
+	// Under `any` the caller may give a shape that was not tried.
+	if wasOn || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
+		return false
+	}
+	sets, complete := target.Space.AllCombinations(seed, block, nil)
+	return complete && !slices.ContainsFunc(sets, func(set inputs.Set) bool {
+		result := target.Prober.Evaluate(set)
+		return target.Prober.OutOfBudget() || mayLackCompanion(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.Visit) bool {
+			return visit.Node == block && visit.State != eval.Absent
+		})
+	})
+}

@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// swappedKeys finds an argument that reads the input named after its neighbour: two that read each
+// other's, or a copied line whose key was not changed.
+type swappedKeys struct{}
+
+// minMirrored is how many arguments of a block must read the key of their own name before one that does not stands out.
+const minMirrored = 2
+
+func (swappedKeys) Check(target Target) []issue.Issue {
+	if !target.inRoot() {
+		return nil
+	}
+	issues := swappedAmong(target, target.Object.Nodes)
+	for block := range target.Object.AllNodes() {
+		issues = append(issues, swappedAmong(target, block.Children)...)
+	}
+	return issues
+}
+
+func swappedAmong(target Target, siblings []*eval.Node) []issue.Issue {
+	sources := map[*eval.Node]*inputs.Input{}
+	for _, node := range siblings {
+		if flow := target.Space.OfExpression(node); node.Role == eval.Argument && len(flow.Content()) == 1 && len(flow.Unchanged()) == 1 {
+			sources[node] = flow.Unchanged()[0]
+		}
+	}
+	var issues []issue.Issue
+	for i, node := range siblings {
+		for j, other := range siblings {
+			in, othersInput := sources[node], sources[other]
+			if in == nil || othersInput == nil || isNamedAfter(in, node) || !isNamedAfter(in, other) {
+				continue
+			}
+			isSwap := i < j && isNamedAfter(othersInput, node) && !isNamedAfter(othersInput, other) && !isReadStraight(target, in)
+			if isSwap {
+				issues = append(issues, swapIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
+					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
+			} else if in == othersInput && isCopiedLine(node, other, sources) {
+				issues = append(issues, swapIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
+					fmt.Sprintf("Both are set from %s, while their neighbours each read the key of their own name. A caller's %s is ignored.", in.Address(), node.Name)))
+			}
+		}
+	}
+	return issues
+}
+
+func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
+	return in.Name == argument.Name || strings.HasSuffix(in.Name, "_"+argument.Name)
+}
+
+// isReadStraight reports whether some argument of the input's own name reads it. A swap is then the
+// deliberate mirror image of that, such as the rule for traffic in the other direction.
+func isReadStraight(target Target, in *inputs.Input) bool {
+	return slices.ContainsFunc(target.Usage.Readers(in), func(node *eval.Node) bool {
+		return isNamedAfter(in, node) && slices.Contains(target.Space.OfExpression(node).Unchanged(), in)
+	})
+}
+
+// isCopiedLine reports whether node reads the same key as a neighbour with a like name, from a map
+// whose other keys all go to the arguments of their own names.
+func isCopiedLine(node, neighbour *eval.Node, sources map[*eval.Node]*inputs.Input) bool {
+	holder := sources[node].Parent
+	if holder == nil || holder.Type.IsObjectType() || holder.Part(node.Name) != nil || sources[node].Name != neighbour.Name {
+		return false
+	}
+	mirrored := 0
+	for other, in := range sources {
+		if other != neighbour && in.Parent == holder && in.Name == other.Name {
+			mirrored++
+		}
+	}
+	words := strings.Split(neighbour.Name, "_")
+	sharesWord := slices.ContainsFunc(strings.Split(node.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
+	return mirrored >= minMirrored && sharesWord && len(words) > 1
+}
+
+func swapIssue(target Target, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
+	set, _ := target.Coverage.Seed(node)
+	if values := target.Space.Distinct(in); values != nil {
+		set = set.With(values[0])
+	}
+	return newIssue(finding.InputIgnored, node, set, summary, detail)
+}

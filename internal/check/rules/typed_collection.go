@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// typedCollection finds an expression that works when an `any` variable is written in place, but fails
+// when the same value is a typed map or list, as in lookup(var.by_name, name, {}).
+type typedCollection struct{}
+
+func (typedCollection) Check(target Target) []issue.Issue {
+	var issues []issue.Issue
+	for node := range target.Object.AllNodes() {
+		seed, reached := target.Coverage.Seed(node)
+		if !reached || node.Expr == nil {
+			continue
+		}
+		var tried []*eval.Object
+		for _, in := range target.Space.OfExpression(node).Reads() {
+			if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
+				continue
+			}
+			tried = append(tried, in.Variable)
+			if found, fails := failsOnlyWhenTyped(target, node, seed, target.Space.Input(in.Variable)); fails {
+				issues = append(issues, found)
+				break
+			}
+		}
+	}
+	return issues
+}
+
+func failsOnlyWhenTyped(target Target, node *eval.Node, seed inputs.Set, variable *inputs.Input) (issue.Issue, bool) {
+	literal, typed := target.Space.LiteralAndTyped(variable)
+	if typed == nil {
+		return issue.Issue{}, false
+	}
+	// A choice for a part would turn the value back into a literal.
+	seed = slices.DeleteFunc(slices.Clone(seed), func(choice *inputs.Choice) bool { return choice.Input.Within(variable) })
+	asLiteral := target.Prober.Evaluate(seed.With(literal))
+	if !asLiteral.Reaches(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
+		return issue.Issue{}, false
+	}
+	for _, fault := range target.Prober.Evaluate(seed.With(typed)).Faults {
+		if fault.Node == node && !fault.Uncertain {
+			fault.Messages = append(fault.Messages, fmt.Sprintf(
+				"The same value works when it is written in place. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
+				typed.Value.Type().FriendlyName(), variable.Address()))
+			return issue.Issue{Fault: fault, Object: target.Object, Inputs: seed.With(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
+		}
+	}
+	return issue.Issue{}, false
+}

@@ -1,0 +1,48 @@
+package rules
+
+import (
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// undeclaredName finds a reference to something that the module does not declare, and an argument or
+// block that the provider's schema lacks. The engine finds one inside a dynamic block only when some
+// caller's inputs give that block an instance.
+type undeclaredName struct{}
+
+func (undeclaredName) Check(target Target) []issue.Issue {
+	var issues []issue.Issue
+	for _, unresolved := range target.Object.Unresolved {
+		node := unresolved.Node
+		found := newIssue(finding.EvalError, node, inputsReaching(target, node), unresolved.Summary, unresolved.Detail)
+		found.Range, found.Label = *unresolved.Subject, unresolved.Summary
+		found.Cause = target.Object.Address + unresolved.Detail
+		switch {
+		case node.InDynamicBlock() || node.Role == eval.DynamicBlock:
+		case unresolved.Certain:
+			found.Severity = finding.Error
+		default:
+			found.Demote(issue.MaybeNewerLanguage)
+		}
+		issues = append(issues, found)
+	}
+	return issues
+}
+
+// inputsReaching returns inputs under which the engine gets to a node, which may be one that is never evaluated.
+func inputsReaching(target Target, node *eval.Node) inputs.Set {
+	if seed, reached := target.Coverage.Seed(node); reached {
+		return seed
+	}
+	holder := node.Parent
+	if holder == nil {
+		holder = node.Owner.Repetition
+	}
+	if holder == nil {
+		return nil
+	}
+	example, _ := target.Coverage.Example(holder, eval.Present)
+	return example
+}

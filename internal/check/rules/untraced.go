@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// untracedObjects returns the objects whose values are used where check does not evaluate: in a
+// provisioner, a postcondition, an import or check block, a backend, or an argument that the schema lacks.
+func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
+	traced := map[hcl.Range]bool{}
+	note := func(node *eval.Node) {
+		if node.Expr != nil {
+			for _, traversal := range node.Expr.Variables() {
+				traced[traversal.SourceRange()] = true
+			}
+		}
+	}
+	modules := map[string][]*eval.Module{}
+	for _, object := range program.Objects {
+		for _, node := range slices.AppendSeq(slices.Clone(object.Conditions), object.AllNodes()) {
+			note(node)
+		}
+		if dir := object.Module.Config.Dir; object.Kind == eval.Variable && !slices.Contains(modules[dir], object.Module) {
+			modules[dir] = append(modules[dir], object.Module)
+		}
+	}
+	var untraced []*eval.Object
+	for _, name := range slices.Sorted(maps.Keys(tree.Files)) {
+		for _, module := range modules[path.Dir(name)] {
+			untraced = append(untraced, untracedInFile(tree.Files[name], module, traced)...)
+		}
+	}
+	return untraced
+}
+
+func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bool) []*eval.Object {
+	body, isNative := file.Body.(*hclsyntax.Body)
+	if !isNative {
+		// A JSON file has no syntax to look through, so it may use anything.
+		return slices.Collect(maps.Values(module.Objects))
+	}
+	var untraced []*eval.Object
+	for _, block := range body.Blocks {
+		owner := objectDeclaredBy(block, module)
+		for _, traversal := range referencesIn(block.Body) {
+			if traced[traversal.SourceRange()] {
+				continue
+			}
+			object, _ := module.Resolve(traversal)
+			switch {
+			case object == nil && owner != nil && len(traversal) > 1 && isIteratorStep(traversal[1]):
+				untraced = append(untraced, owner)
+			case object != nil && object != owner && (object.Kind == eval.Variable || object.Kind == eval.Local):
+				untraced = append(untraced, object)
+			case object != nil && object.Child != nil:
+				untraced = append(untraced, object.Child.Outputs...)
+			}
+		}
+	}
+	return untraced
+}
+
+// isIteratorStep reports whether a step is the second of each.value, or of the like for a dynamic block.
+func isIteratorStep(step hcl.Traverser) bool {
+	attribute, ok := step.(hcl.TraverseAttr)
+	return ok && (attribute.Name == "value" || attribute.Name == "key")
+}
+
+func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.Object {
+	prefix := map[string]string{"variable": "var.", "module": "module.", "data": "data.", "ephemeral": "ephemeral."}[block.Type]
+	return module.Objects[prefix+strings.Join(block.Labels, ".")]
+}
+
+func referencesIn(body *hclsyntax.Body) []hcl.Traversal {
+	var references []hcl.Traversal
+	for _, attribute := range body.Attributes {
+		references = append(references, attribute.Expr.Variables()...)
+	}
+	for _, block := range body.Blocks {
+		references = append(references, referencesIn(block.Body)...)
+	}
+	return references
+}

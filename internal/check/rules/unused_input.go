@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+)
+
+// unusedInput finds a variable, or an attribute that its type declares, on which nothing depends.
+type unusedInput struct{}
+
+// admitsNoEffect matches the description of a variable that is kept only for callers who still set it.
+var admitsNoEffect = regexp.MustCompile(`(?i)deprecated|obsolete|unused|not used|no longer|no effect|ignored|compatibility|depends?[_ ]on|dependenc`)
+
+func (unusedInput) Check(target Target) []issue.Issue {
+	variable := target.Space.Input(target.Object)
+	if variable == nil || admitsNoEffect.MatchString(target.Object.Variable.Description) {
+		return nil
+	}
+	var issues []issue.Issue
+	for _, in := range variable.WithDescendants() {
+		isDeclared := in.Parent == nil || in.Parent.Type.IsObjectType()
+		// Only the outermost of what is unused is reported.
+		if !isDeclared || !target.Usage.IsUnused(in) || in.Parent != nil && target.Usage.IsUnused(in.Parent) {
+			continue
+		}
+		var set inputs.Set
+		if choices := target.Space.Substitutes(in); len(choices) > 0 {
+			set = set.With(choices[0])
+		}
+		found := newObjectIssue(finding.InputIgnored, target.Object, pathWithin(in), target.Object.Range, set,
+			in.Address()+" reaches nothing",
+			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
+		// An object's type often mirrors another module's output, so that a caller can pass that on whole.
+		if in.Parent != nil && !in.IsOptionalAttribute() {
+			found.Demote(issue.RequiredAttribute)
+		}
+		issues = append(issues, found)
+	}
+	return issues
+}
+
+// pathWithin returns the attributes that lead from a variable to an input, such as "match.port".
+func pathWithin(in *inputs.Input) string {
+	_, path, _ := strings.Cut(strings.TrimPrefix(address.WithoutKeys(in.Address()), "var."), ".")
+	return path
+}

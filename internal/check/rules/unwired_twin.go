@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// unwiredTwin finds a resource or module call that stands in for a near copy of itself, but is not
+// given an input that the copy gets. Modules have such twins because lifecycle cannot be conditional.
+type unwiredTwin struct{}
+
+// Twins have at least minIdentical arguments written the same, and those are at least
+// two thirds of the arguments of the one that lacks something.
+const minIdentical = 2
+
+func (unwiredTwin) Check(target Target) []issue.Issue {
+	object := target.Object
+	if !target.inRoot() || object.Repetition == nil {
+		return nil
+	}
+	whenOn, exists := target.Coverage.Example(object.Repetition, eval.Present)
+	if !exists {
+		return nil
+	}
+	var issues []issue.Issue
+	for _, address := range slices.Sorted(maps.Keys(object.Module.Objects)) {
+		twin := object.Module.Objects[address]
+		if twin == object || !isSameSort(object, twin) || !isNearCopy(target, twin) || !standsIn(target, twin, whenOn) {
+			continue
+		}
+		for _, node := range lackedNodes(object, twin) {
+			set, lost := lostInput(target, node, whenOn)
+			if lost == nil || slices.ContainsFunc(issues, func(found issue.Issue) bool { return found.Path == node.Path }) {
+				continue
+			}
+			issues = append(issues, newObjectIssue(finding.InputIgnored, object, node.Path, object.Range, set,
+				fmt.Sprintf("%s is not given %s", object.Address, node.Path),
+				fmt.Sprintf("It stands in for %s, which sets %s from %s. With these inputs, that value reaches nothing.", twin.Address, node.Path, lost.Address())))
+		}
+	}
+	return issues
+}
+
+func isSameSort(a, b *eval.Object) bool {
+	if a.Child != nil && b.Child != nil {
+		return b.Repetition != nil && a.Module.Config.Calls[a.Name].Source == b.Module.Config.Calls[b.Name].Source
+	}
+	return b.Repetition != nil && a.Schema != nil && a.Schema == b.Schema
+}
+
+func nodesByPath(object *eval.Object) map[string]*eval.Node {
+	byPath := map[string]*eval.Node{}
+	for node := range object.AllNodes() {
+		if node != object.Repetition {
+			byPath[node.Path] = node
+		}
+	}
+	return byPath
+}
+
+// isNearCopy reports whether most of the target is written as in the twin. A target that takes an
+// input which the twin does not is a variant by design.
+func isNearCopy(target Target, twin *eval.Object) bool {
+	twins, identical, arguments := nodesByPath(twin), 0, 0
+	for path, node := range nodesByPath(target.Object) {
+		if twins[path] == nil && len(target.Space.Of(node).Content()) > 0 {
+			return false
+		}
+		if node.Role != eval.Argument {
+			continue
+		}
+		arguments++
+		if twins[path] != nil && target.Tree.Text(node.Range) == target.Tree.Text(twins[path].Range) {
+			identical++
+		}
+	}
+	return identical >= minIdentical && 3*identical >= 2*arguments
+}
+
+// standsIn reports whether the target and the twin were each seen without the other, and never together.
+func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
+	whenTwinOn, exists := target.Coverage.Example(twin.Repetition, eval.Present)
+	return exists && !slices.ContainsFunc([]inputs.Set{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.Set) bool {
+		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(twin, set).Instances > 0
+	})
+}
+
+// lackedNodes returns the twin's outermost arguments and blocks that the object does not have.
+func lackedNodes(object, twin *eval.Object) []*eval.Node {
+	own := nodesByPath(object)
+	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
+		return node == twin.Repetition || own[node.Path] != nil || node.Parent != nil && own[node.Parent.Path] == nil
+	})
+}
+
+// lostInput returns an input of the twin's node that a caller can set while the target exists, and
+// that then reaches no resource. It also returns those inputs.
+func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *inputs.Input) {
+	switches := target.Space.Of(target.Object.Repetition, node.Owner.Repetition).Reads()
+	for _, in := range target.Space.Of(node).Content() {
+		choices := target.Space.Substitutes(in)
+		if len(choices) == 0 || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other == in || other.Within(in) }) {
+			continue
+		}
+		set := whenOn.With(choices[0])
+		isLive := func(reader *eval.Node) bool {
+			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).Reaches(reader)
+		}
+		if target.Prober.Evaluate(set).Instances > 0 && !slices.ContainsFunc(target.Usage.Readers(in), isLive) {
+			return set, in
+		}
+	}
+	return nil, nil
+}

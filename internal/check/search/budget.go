@@ -1,0 +1,79 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+const (
+	// budgetsPerModule is how many times the budget of one object a whole module may spend.
+	budgetsPerModule = 24
+	// minShare is enough to try the defaults, the supplied inputs and a few values. An object that would get less is left out.
+	minShare = 20
+	// childWeight is how much less an object of a child module gets, if there is not enough for all.
+	childWeight = 4
+)
+
+// ShareBudget returns the budget of each object, such that the sum is bounded however many there
+// are. What a simple object does not need goes to the others. If there are too many for each to get
+// a useful share, those deepest in the module tree get none.
+func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map[*eval.Object]int {
+	remaining := max(perObject, minShare) * budgetsPerModule
+	objects = slices.Clone(objects)
+	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(depth(a), depth(b)) })
+	objects = objects[:min(len(objects), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
+
+	needs, weights := map[*eval.Object]int{}, 0
+	for _, object := range objects {
+		needs[object] = min(estimateNeed(space, object), perObject)
+		weights += weight(object)
+	}
+	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*weight(b), needs[b]*weight(a)) })
+	budgets := map[*eval.Object]int{}
+	for _, object := range objects {
+		budgets[object] = min(perObject, max(remaining*weight(object)/weights, minShare))
+		// The estimate is rough, so an object may spend twice what it is charged.
+		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
+		remaining -= min(budgets[object], needs[object])
+		weights -= weight(object)
+	}
+	return budgets
+}
+
+func depth(object *eval.Object) int {
+	if object.Module.Call == nil {
+		return 0
+	}
+	return 1 + depth(object.Module.Call)
+}
+
+func weight(object *eval.Object) int {
+	if object.Module.Call == nil {
+		return childWeight
+	}
+	return 1
+}
+
+// estimateNeed returns about how many sets a whole search of an object takes.
+func estimateNeed(space *inputs.Space, object *eval.Object) int {
+	const overhead = 20
+	nodes := slices.Collect(object.AllNodes())
+	for call := object.Module.Call; call != nil; call = call.Module.Call {
+		nodes = append(nodes, call.Repetition)
+	}
+	need, total := overhead, 0
+	for _, node := range nodes {
+		n := len(space.Choices(node))
+		need, total = need+4*n+n*n/2+min(n*n*n/6, maxTriples), total+n
+		if n > 2 {
+			need += randomAttempts
+		}
+	}
+	if object.Schema != nil {
+		need += total * total
+	}
+	return need
+}

@@ -1,0 +1,147 @@
+package search
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// maxRequired bounds the variables that are found to be required in practice. Each takes a pass over the module.
+const maxRequired = 16
+
+// requireInPractice finds the variables whose empty default breaks the module, such as a name that
+// is "" only so that `create = false` needs no inputs. It gives each a value for all later sets,
+// and returns one note for each that the user has not set.
+func requireInPractice(prober *Prober, module *Module, start inputs.Set) []issue.Issue {
+	var notes []issue.Issue
+	for range maxRequired {
+		prober.renewReserve()
+		variable, broken := mostNeededVariable(module.Space, faultsByDefault(prober, module.Program, start), start, prober)
+		if variable == nil {
+			break
+		}
+		note := broken.first
+		note.Inputs = start.With(module.Space.NewChoice(variable, variable.Default))
+		note.Demote(issue.NoteReason(fmt.Sprintf("%s is required in practice: its default is empty, and the rest was checked with a value for it", variable.Address())))
+		if !isSetByUser(module, variable) {
+			notes = append(notes, note)
+		}
+		module.Space.Require(broken.remedy)
+	}
+	return notes
+}
+
+func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []issue.Issue {
+	var found []issue.Issue
+	for _, object := range program.Objects {
+		if object.Kind == eval.Variable || prober.stopped() {
+			continue
+		}
+		for _, fault := range prober.Validate(object, start).Faults {
+			if fault.StopsEngine() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.DemandsCompanion() {
+				found = append(found, issue.Issue{Fault: fault, Object: object})
+			}
+		}
+	}
+	return found
+}
+
+// breakage is what one empty default breaks.
+type breakage struct {
+	first  issue.Issue
+	remedy *inputs.Choice
+	faults int
+}
+
+// mostNeededVariable returns the variable that removes the most faults when it is set, or nil.
+func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.Set, prober *Prober) (*inputs.Input, breakage) {
+	var best *inputs.Input
+	broken := map[*inputs.Input]breakage{}
+	for _, found := range faults {
+		for _, variable := range space.Of(found.Nodes()...).Unset(start) {
+			if !variable.MayBeRequired() || !mayLackValue(found.Fault, variable) {
+				continue
+			}
+			remedy := findRemedy(prober, space, found, start, variable)
+			if remedy == nil {
+				continue
+			}
+			sum, seen := broken[variable]
+			if !seen {
+				sum = breakage{first: found, remedy: remedy}
+			}
+			sum.faults++
+			broken[variable] = sum
+			if best == nil || sum.faults > broken[best].faults {
+				best = variable
+			}
+		}
+	}
+	return best, broken[best]
+}
+
+// mayLackValue reports whether a fault can be that of a missing input. An expression that takes a
+// null list or object apart, or a default that does not fit its argument's type, is a mistake in the module.
+func mayLackValue(fault issue.Fault, variable *inputs.Input) bool {
+	if fault.Summary == "Incorrect attribute value type" {
+		return false
+	}
+	return !fault.IsAboutNull() || variable.IsText()
+}
+
+// findRemedy returns a value for an input that removes a fault. Failing that, it returns one that
+// the provider refuses for another reason, since the caller will know a value that it accepts.
+func findRemedy(prober *Prober, space *inputs.Space, found issue.Issue, set inputs.Set, in *inputs.Input) *inputs.Choice {
+	var partial *inputs.Choice
+	for _, choice := range space.Substitutes(in, valuesInMessage(found.Fault)...) {
+		if prober.stopped() {
+			break
+		}
+		result := prober.retryObject(found.Object, found.Fault, set.With(choice))
+		again, remains := result.find(found.Key)
+		switch {
+		case result.Refused || result.Instances == 0 && !result.Reaches(found.Node):
+		case !remains && !slices.ContainsFunc(result.Faults, func(other issue.Fault) bool { return other.Node == found.Node && other.StopsEngine() }):
+			return choice
+		case partial == nil && (!remains || isBlankText(found.Value) && !isBlankText(again.Value)):
+			partial = choice
+		}
+	}
+	return partial
+}
+
+func isBlankText(value cty.Value) bool {
+	return value != cty.NilVal && value.RawEquals(cty.StringVal(""))
+}
+
+var (
+	allowedList   = regexp.MustCompile(`one of:? \["?([^\s"\]]+)`)
+	numberInText  = regexp.MustCompile(`\d+(\.\d+)?`)
+	commonNumbers = []string{"1", "100", "3600"}
+)
+
+// valuesInMessage returns values that a provider may accept: the first that its message lists, and the numbers in it.
+func valuesInMessage(fault issue.Fault) []string {
+	values := []string{"true"}
+	for _, message := range fault.Messages {
+		if listed := allowedList.FindStringSubmatch(message); listed != nil {
+			values = append(values, listed[1])
+		}
+		const enough = 8
+		values = append(values, slices.DeleteFunc(numberInText.FindAllString(message, enough), func(number string) bool { return number == "0" })...)
+	}
+	return append(values, commonNumbers...)
+}
+
+func isSetByUser(module *Module, variable *inputs.Input) bool {
+	return slices.ContainsFunc(module.Supplied, func(supplied Supplied) bool {
+		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.Choice) bool { return choice.Input == variable })
+	})
+}

@@ -1,0 +1,65 @@
+package testgen
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+)
+
+// lateExpressions holds an expression for each text that stands for a value which a test's variables cannot give.
+var lateExpressions = strings.NewReplacer(
+	`"`+inputs.UnknownText+`"`, "terraform_data.unknown.output",
+	`"`+inputs.SensitiveText+`"`, `sensitive("example")`,
+)
+
+func needsCaller(arguments string) bool { return lateExpressions.Replace(arguments) != arguments }
+
+// writeCaller writes a root module that calls the checked one with unknown or sensitive values, and a
+// test for it. It has a folder of its own, so that the other tests need no further init.
+func (g Generator) writeCaller(dir string, found issue.Issue, arguments string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	source, err := relativeSource(dir, g.Root)
+	if err != nil {
+		return err
+	}
+	var requirements strings.Builder
+	sources := g.providerSources()
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		fmt.Fprintf(&requirements, "%s = { source = %q }\n", name, withoutDefaultRegistry(sources[name]))
+	}
+	module := fmt.Sprintf("%s# Run init and test in this folder.\n\nterraform {\nrequired_providers {\n%s}\n}\n\n"+
+		"resource \"terraform_data\" \"unknown\" {\ninput = \"example\"\n}\n\nmodule \"checked\" {\nsource = %s\n\n%s}\n",
+		g.heading(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(arguments))
+	if err := writeFile(filepath.Join(dir, "main.tf"), module); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviders()+"run \"call\" {\ncommand = plan\n}\n")
+}
+
+func relativeSource(from, to string) (string, error) {
+	from, err := filepath.Abs(from)
+	if err == nil {
+		from, err = filepath.EvalSymlinks(from)
+	}
+	if err != nil {
+		return "", err
+	}
+	relative, err := filepath.Rel(from, to)
+	return filepath.ToSlash(relative) + "/", err
+}
+
+// withoutDefaultRegistry lets either engine run the test.
+func withoutDefaultRegistry(source string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(source, "registry.opentofu.org/"), "registry.terraform.io/")
+}

@@ -1,0 +1,36 @@
+package eval
+
+import (
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
+)
+
+// maxShared bounds the sum of the sizes of a program's shared results.
+const maxShared = 10 * meter.MaxSize
+
+// sharedResults lets the evaluators of one program reuse each other's results. An evaluator counts
+// a shared result as work of its own, so that its Work does not depend on what the others did.
+type sharedResults struct {
+	mutex   sync.RWMutex
+	results map[Hash]*result
+	size    int
+}
+
+func (s *sharedResults) get(key Hash, compute func() *result) *result {
+	s.mutex.RLock()
+	known := s.results[key]
+	s.mutex.RUnlock()
+	if known != nil {
+		return known
+	}
+	known = compute()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.size += known.value.size
+	if s.results == nil || s.size > maxShared {
+		s.results, s.size = map[Hash]*result{}, known.value.size
+	}
+	s.results[key] = known
+	return known
+}
