@@ -35,7 +35,7 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	result := derived(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
-		t.inspected(derived(args...).from)
+		t.inspectedIn(derived(args...))
 		return decision(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)

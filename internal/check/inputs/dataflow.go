@@ -36,6 +36,8 @@ type dataflow struct {
 	// element and fields describe a collection or an object that the module builds.
 	element *dataflow
 	fields  map[string]*dataflow
+	// isTuple is set if element comes only from tuples that are written out, which have no keys.
+	isTuple bool
 
 	flattened *dataflow
 }
@@ -94,6 +96,7 @@ func merge(a, b *dataflow, depth int) *dataflow {
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
+		isTuple: (a.element == nil || a.isTuple) && (b.element == nil || b.isTuple),
 		element: merge(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
 	}

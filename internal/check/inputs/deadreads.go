@@ -51,7 +51,9 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 // lacks reports whether none of the value's alternatives can have the key. A table of constants does
 // not count: a module may well look up a key that it has no entry for yet.
 func (o *dataflow) lacks(key string) bool {
-	if o.opaque || len(o.from) > 0 || o.element != nil || o.fields[key] != nil {
+	_, notIndex := strconv.Atoi(key)
+	mayBeElement := o.element != nil && (!o.isTuple || notIndex == nil)
+	if o.opaque || len(o.from) > 0 || mayBeElement || o.fields[key] != nil {
 		return false
 	}
 	isIterator := len(o.fields) == 2 && o.fields["key"] != nil && o.fields["value"] != nil
@@ -59,7 +61,6 @@ func (o *dataflow) lacks(key string) bool {
 	if len(o.flat().is) == 0 && !isIterator && !isPrimitive {
 		return false
 	}
-	_, notIndex := strconv.Atoi(key)
 	return !slices.ContainsFunc(o.is, func(in *Input) bool {
 		ty := in.Type
 		return ty == cty.DynamicPseudoType || ty.IsMapType() || ty.IsObjectType() && ty.HasAttribute(key) || isSequence(ty) && notIndex == nil

@@ -77,6 +77,14 @@ func (set inputList) comparedWith(literals []cty.Value) {
 	}
 }
 
+// inspectedIn records the inputs that a value is computed from, or whose keys it holds, as inspected.
+func (t tracer) inspectedIn(value *dataflow) {
+	t.inspected(value.from)
+	if value.holdsKeys {
+		t.inspected(value.sizes)
+	}
+}
+
 // inspected records that a condition looks into inputs. A validation does not count: it only narrows them.
 func (t tracer) inspected(all inputList) {
 	for _, in := range all {
@@ -87,7 +95,7 @@ func (t tracer) inspected(all inputList) {
 // compared records one side of a comparison. The choices cover a comparison with a literal, but not
 // one of a computed value, with another input, or with a great length.
 func (t tracer) compared(side, other *dataflow) {
-	t.inspected(side.flat().from)
+	t.inspectedIn(side.flat())
 	bound, isNumber := other.onlyNumber()
 	if len(other.reads()) > 0 || other.opaque || isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True() {
 		t.inspected(side.reads())

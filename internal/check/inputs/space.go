@@ -107,6 +107,9 @@ func (s *Space) noteDestination(node *eval.Node) {
 			receivers = value.elements().is
 		}
 		for _, in := range receivers {
+			if node.Field.Type == cty.Number {
+				in.format = "digits"
+			}
 			if formatOfName(in.argument) == "" {
 				in.argument = node.Name
 			}

@@ -74,6 +74,11 @@ func (d Dependencies) Generated(set Set) []*Input {
 	return generated
 }
 
+// GeneratedCollections returns the collections that may be the value itself, and whose length is generated in a set.
+func (d Dependencies) GeneratedCollections(set Set) []*Input {
+	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.shape().IsCollectionType() || !d.space.IsGenerated(in, set) })
+}
+
 // HoldsCallersValue reports whether a set gives an input that is part of the value something other than its default.
 func (d Dependencies) HoldsCallersValue(set Set) bool {
 	return slices.ContainsFunc(d.Content(), func(in *Input) bool {
@@ -122,6 +127,10 @@ func (s *Space) Distinct(in *Input) []*Choice {
 		ty = in.children[anyElement].shape()
 	}
 	first, second := in.plausible(0), in.plausible(1)
+	// A description's "0" and a default of 0 are one value.
+	if converted, err := convert.Convert(second, in.shape()); err == nil && in.shape().IsPrimitiveType() {
+		second = converted
+	}
 	if in.shape() == cty.Bool {
 		first, second = cty.True, cty.False
 	}

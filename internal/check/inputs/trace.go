@@ -82,7 +82,7 @@ func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
 		if len(expr.Exprs) == 0 {
 			return ofConstant(cty.EmptyTupleVal)
 		}
-		return &dataflow{element: either(t.traceAll(expr.Exprs)...)}
+		return &dataflow{element: either(t.traceAll(expr.Exprs)...), isTuple: true}
 	case *hclsyntax.ObjectConsExpr:
 		return t.object(expr)
 	case *hclsyntax.ObjectConsKeyExpr:
@@ -139,7 +139,7 @@ func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
 	picked := collection.size()
 	picked.moduleMade = false
 	choice := derived(key)
-	t.inspected(choice.from)
+	t.inspectedIn(choice)
 	// The key is not part of the element, but a generated key may be why there is none.
 	picked.sizes, picked.tests = union(picked.sizes, choice.sizes, choice.from), union(picked.tests, choice.tests)
 	return either(collection.elements(), picked)

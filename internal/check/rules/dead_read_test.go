@@ -26,6 +26,10 @@ func TestDeadRead(t *testing.T) {
 				server("a", "count = length(local.all)\nsize = local.all[count.index].size\nnote = try(local.all[count.index].note, null)"),
 			Want: []string{"warning input-ignored test_server.a note with all"},
 		},
+		"a list wrapped once too often": {
+			Source: variable("it", "any", "{}") + server("a", dynamic("backup", "[try([var.it.backup], [])]", "days = try(backup.value.days, null)")),
+			Want:   []string{"warning input-ignored test_server.a backup.days"},
+		},
 		"an attribute that the resource lacks": {
 			Source: server("a", "count = 1") + `output "link" { value = try(test_server.a[0].link, null) }`,
 			Want:   []string{"warning input-ignored output.link"},

@@ -24,6 +24,9 @@ func TestInputWithoutEffect(t *testing.T) {
 			Source: variable("a", "bool", "false") + variable("b", "bool", "false") + variable("c", "bool", "false") + variable("note", "string", "null") +
 				server("a", "note = var.a && var.b && var.c ? var.note : null"),
 		},
+		"a guard on a key": {
+			Source: variable("all", "map(string)", "{}") + server("a", dynamic("rule", "var.all", `action = rule.key == "action" ? rule.value : null`)),
+		},
 		"a guard that no value of ours passes": {
 			Source: variable("key", "string", `"a"`) + variable("note", "string", "null") + server("a", `note = md5(var.key) == "0" ? var.note : null`),
 		},

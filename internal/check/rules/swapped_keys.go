@@ -18,24 +18,45 @@ type swappedKeys struct{}
 // minMirrored is how many arguments of a block must read the key of their own name before one that does not stands out.
 const minMirrored = 2
 
-func (swappedKeys) Check(target Target) []issue.Issue {
+func (swappedKeys) Check(target Target) []issue.Issue { return checkEachBlock(target, swappedAmong) }
+
+// soleSources holds the input of each argument that is set from just one, unchanged.
+type soleSources map[*eval.Node]*inputs.Input
+
+// checkEachBlock calls check for the body of an object in the root module, and for each block in it.
+func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources) []issue.Issue) []issue.Issue {
 	if !target.inRoot() {
 		return nil
 	}
-	issues := swappedAmong(target, target.Object.Nodes)
+	bodies := [][]*eval.Node{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
-		issues = append(issues, swappedAmong(target, block.Children)...)
+		bodies = append(bodies, block.Children)
+	}
+	var issues []issue.Issue
+	for _, siblings := range bodies {
+		sources := soleSources{}
+		for _, node := range siblings {
+			if flow := target.Space.OfExpression(node); node.Role == eval.Argument && len(flow.Content()) == 1 && len(flow.Unchanged()) == 1 {
+				sources[node] = flow.Unchanged()[0]
+			}
+		}
+		issues = append(issues, check(target, siblings, sources)...)
 	}
 	return issues
 }
 
-func swappedAmong(target Target, siblings []*eval.Node) []issue.Issue {
-	sources := map[*eval.Node]*inputs.Input{}
-	for _, node := range siblings {
-		if flow := target.Space.OfExpression(node); node.Role == eval.Argument && len(flow.Content()) == 1 && len(flow.Unchanged()) == 1 {
-			sources[node] = flow.Unchanged()[0]
+// mirrored returns how many arguments read the key of their own name from an input.
+func (s soleSources) mirrored(holder *inputs.Input) int {
+	count := 0
+	for node, in := range s {
+		if in.Parent == holder && in.Name == node.Name {
+			count++
 		}
 	}
+	return count
+}
+
+func swappedAmong(target Target, siblings []*eval.Node, sources soleSources) []issue.Issue {
 	var issues []issue.Issue
 	for i, node := range siblings {
 		for j, other := range siblings {
@@ -45,10 +66,10 @@ func swappedAmong(target Target, siblings []*eval.Node) []issue.Issue {
 			}
 			isSwap := i < j && isNamedAfter(othersInput, node) && !isNamedAfter(othersInput, other) && !isReadStraight(target, in)
 			if isSwap {
-				issues = append(issues, swapIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
+				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
 			} else if in == othersInput && isCopiedLine(node, other, sources) {
-				issues = append(issues, swapIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
+				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
 					fmt.Sprintf("Both are set from %s, while their neighbours each read the key of their own name. A caller's %s is ignored.", in.Address(), node.Name)))
 			}
 		}
@@ -70,23 +91,18 @@ func isReadStraight(target Target, in *inputs.Input) bool {
 
 // isCopiedLine reports whether node reads the same key as a neighbour with a like name, from a map
 // whose other keys all go to the arguments of their own names.
-func isCopiedLine(node, neighbour *eval.Node, sources map[*eval.Node]*inputs.Input) bool {
+func isCopiedLine(node, neighbour *eval.Node, sources soleSources) bool {
 	holder := sources[node].Parent
 	if holder == nil || holder.Type.IsObjectType() || holder.Part(node.Name) != nil || sources[node].Name != neighbour.Name {
 		return false
 	}
-	mirrored := 0
-	for other, in := range sources {
-		if other != neighbour && in.Parent == holder && in.Name == other.Name {
-			mirrored++
-		}
-	}
 	words := strings.Split(neighbour.Name, "_")
 	sharesWord := slices.ContainsFunc(strings.Split(node.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
-	return mirrored >= minMirrored && sharesWord && len(words) > 1
+	// The neighbour is one of the mirrored arguments.
+	return sources.mirrored(holder) > minMirrored && sharesWord && len(words) > 1
 }
 
-func swapIssue(target Target, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
+func wrongKeyIssue(target Target, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
 	set, _ := target.Coverage.Seed(node)
 	if values := target.Space.Distinct(in); values != nil {
 		set = set.With(values[0])

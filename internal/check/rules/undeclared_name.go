@@ -20,6 +20,9 @@ func (undeclaredName) Check(target Target) []issue.Issue {
 		found.Range, found.Label = *unresolved.Subject, unresolved.Summary
 		found.Cause = target.Object.Address + unresolved.Detail
 		switch {
+		case unresolved.Misspelled:
+		case unresolved.Summary == eval.UnknownFunction:
+			found.Demote(issue.MaybeNewerLanguage)
 		case node.InDynamicBlock() || node.Role == eval.DynamicBlock:
 		case unresolved.Certain:
 			found.Severity = finding.Error

@@ -20,6 +20,10 @@ func TestUndeclaredName(t *testing.T) {
 			Source: server("a", "dynamic \"rule\" {\nfor_each = [1]\ncontent {}\n"+dynamic("backup", "[1]", "")+"\n}"),
 			Want:   []string{"warning eval-error test_server.a rule.backup"},
 		},
+		"a misspelled function in a branch": {
+			Source: variable("on", "bool", "true") + server("a", "tags = var.on ? {} : to_map({})"), Want: []string{"warning eval-error test_server.a tags"}, Says: `Did you mean "tomap"?`,
+		},
+		"a newer function":         {Source: withRule("port = futureport()"), Want: []string{"note eval-error test_server.a rule.port with ports"}},
 		"a variable":               {Source: server("a", "note = var.note"), Want: []string{"error eval-error test_server.a note"}},
 		"a newer meta-argument":    {Source: server("a", "retries = 1"), Want: []string{"note eval-error test_server.a retries"}},
 		"types and built-in names": {Source: server("a", `note = convert("${terraform.workspace}${path.module}", string)`), NoNotes: true},

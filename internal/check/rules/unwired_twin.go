@@ -19,6 +19,9 @@ type unwiredTwin struct{}
 // two thirds of the arguments of the one that lacks something.
 const minIdentical = 2
 
+// identicalPerExtra is how many identical arguments it takes for one input of its own not to make a resource a variant by design.
+const identicalPerExtra = 20
+
 func (unwiredTwin) Check(target Target) []issue.Issue {
 	object := target.Object
 	if !target.inRoot() || object.Repetition == nil {
@@ -64,13 +67,13 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 	return byPath
 }
 
-// isNearCopy reports whether most of the target is written as in the twin. A target that takes an
-// input which the twin does not is a variant by design.
+// isNearCopy reports whether most of the target is written as in the twin.
 func isNearCopy(target Target, twin *eval.Object) bool {
-	twins, identical, arguments := nodesByPath(twin), 0, 0
+	twins, identical, arguments, extras := nodesByPath(twin), 0, 0, 0
 	for path, node := range nodesByPath(target.Object) {
-		if twins[path] == nil && len(target.Space.Of(node).Content()) > 0 {
-			return false
+		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
+		if twins[path] == nil && isOutermost && len(target.Space.Of(node).Content()) > 0 {
+			extras++
 		}
 		if node.Role != eval.Argument {
 			continue
@@ -80,7 +83,7 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 			identical++
 		}
 	}
-	return identical >= minIdentical && 3*identical >= 2*arguments
+	return identical >= minIdentical && 3*identical >= 2*arguments && identical >= identicalPerExtra*extras
 }
 
 // standsIn reports whether the target and the twin were each seen without the other, and never together.

@@ -29,6 +29,8 @@ func (c classifier) generatedReason(found issue.Issue) issue.NoteReason {
 		return ""
 	case failing.ReadsUnexpected(found.Inputs):
 		reason = issue.GeneratedShape
+	case isAboutNumberOfBlocks(found) && len(c.space.OfExpression(found.Node).GeneratedCollections(found.Inputs)) > 0:
+		return issue.GeneratedShape
 	case found.Kind == finding.Conflict || !found.StopsEngine():
 		return ""
 	case slices.ContainsFunc(found.Inputs, (*inputs.Choice).IsOutsideEnum):
@@ -42,6 +44,10 @@ func (c classifier) generatedReason(found issue.Issue) issue.NoteReason {
 		return ""
 	}
 	return reason
+}
+
+func isAboutNumberOfBlocks(found issue.Issue) bool {
+	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
 // isOnlyUneven reports whether all that is unexpected about a set is a collection with elements of different shapes.

@@ -91,6 +91,11 @@ func TestBlame(t *testing.T) {
 		"a null that is a real option": {
 			Source: optional("team", "string") + server("note = \"for ${var.team}\"\npublic = var.team == null"), Want: []string{"error eval-error test_server.a note"},
 		},
+		"a null list for a block that the provider requires": {
+			Source: optional("arns", "list(string)") + "resource \"test_queue\" \"a\" {\ndynamic \"target\" {\nfor_each = var.arns\ncontent { arn = target.value }\n}\n}",
+			Says:   "var.arns is required in practice",
+		},
+		"a null list for a block that it does not": {Source: optional("ports", "list(number)") + rule("var.ports", "rule.value"), Want: []string{"error eval-error test_server.a rule"}},
 		"a null flag": {Source: optional("on", "bool") + server("size = var.on ? 1 : 2"), Want: []string{"error eval-error test_server.a size"}},
 		"a default that needs a companion": {
 			Source: optional("pool", "string") + "variable \"groups\" { default = [] }" + server("pool_id = var.pool\npool_groups = var.groups"),

@@ -31,7 +31,7 @@ func (f finisher) finish(found issue.Issue) issue.Issue {
 // blameTrimmed looks again for a generated value that is to blame. Choices reach only the first element
 // of a collection, so one in a later element of an example is seen only once the others are trimmed away.
 func (f finisher) blameTrimmed(found *issue.Issue) {
-	if found.Severity == finding.Warning && found.Reporter == issue.ByProvider && found.Inputs.Has(inputs.Generated) {
+	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.Has(inputs.Generated) {
 		if reason := (classifier{prober: f.prober, space: f.space}).generatedReason(*found); reason != "" {
 			found.Demote(reason)
 		}

@@ -87,13 +87,19 @@ func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.
 	return best, broken[best]
 }
 
-// mayLackValue reports whether a fault can be that of a missing input. An expression that takes a
-// null list or object apart, or a default that does not fit its argument's type, is a mistake in the module.
+// mayLackValue reports whether a fault can be that of a missing input. A default that does not fit its
+// argument's type is a mistake in the module. So is taking a null list or object apart for an argument
+// that the provider could do without.
 func mayLackValue(fault issue.Fault, variable *inputs.Input) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
 	}
-	return !fault.IsAboutNull() || variable.IsText()
+	return !fault.IsAboutNull() || variable.IsText() || isRequiredByProvider(fault.Node)
+}
+
+func isRequiredByProvider(node *eval.Node) bool {
+	isRequired := node.Field != nil && (node.Field.Required || node.Field.MinItems > 0)
+	return isRequired && (node.Parent == nil || isRequiredByProvider(node.Parent))
 }
 
 // findRemedy returns a value for an input that removes a fault. Failing that, it returns one that

@@ -90,6 +90,7 @@ func (c *compiler) link(node *Node) {
 		return
 	}
 	node.functions = funcs.Missing(node.Expr, c.program.functions)
+	c.unknownFunctions(node)
 	node.metered = meter.Instrument(node.Expr)
 	selected := selectedMembers(node.Expr)
 	for _, traversal := range node.Expr.Variables() {

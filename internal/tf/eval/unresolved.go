@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // Unresolved is a name that neither the module nor the provider's schema declares. The evaluator
@@ -21,6 +22,9 @@ type Unresolved struct {
 	Node *Node
 	// Certain is set if no newer engine could make it valid, as for an undeclared variable.
 	Certain bool
+	// Misspelled is set for a function whose name is nearly that of a real one. The engine reports it
+	// only when it takes that branch of a conditional, and never inside try.
+	Misspelled bool
 }
 
 // builtInNames can be referred to without being declared.
@@ -57,7 +61,30 @@ func (c *compiler) undeclared(node *Node, traversal hcl.Traversal, length int) {
 			problem.Detail = fmt.Sprintf("This module declares no %s.", strings.Join(names[:length], "."))
 		}
 	}
-	node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{problem, node, certain})
+	node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Certain: certain})
+}
+
+// UnknownFunction is HCL's summary for a call of a function that does not exist.
+const UnknownFunction = "Call to unknown function"
+
+// unknownFunctions records the calls of functions that no engine is known to have.
+func (c *compiler) unknownFunctions(node *Node) {
+	_ = hclsyntax.VisitAll(node.Expr, func(part hclsyntax.Node) hcl.Diagnostics {
+		call, ok := part.(*hclsyntax.FunctionCallExpr)
+		if !ok || node.functions[call.Name] != funcs.Unknown || funcs.IsLeftOut(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
+			return nil
+		}
+		problem := &hcl.Diagnostic{
+			Severity: hcl.DiagError, Summary: UnknownFunction, Subject: &call.NameRange,
+			Detail: fmt.Sprintf("There is no function named %q.", call.Name),
+		}
+		meant := funcs.Meant(call.Name, c.program.functions)
+		if meant != "" {
+			problem.Detail += fmt.Sprintf(" Did you mean %q?", meant)
+		}
+		node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Misspelled: meant != ""})
+		return nil
+	})
 }
 
 // isInTypeArgument reports whether a range lies in the second argument of convert, where `string` is a type.

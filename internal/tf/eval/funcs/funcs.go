@@ -15,7 +15,10 @@ import (
 	"encoding/hex"
 	"hash"
 	"maps"
+	"slices"
+	"strings"
 
+	"github.com/agext/levenshtein"
 	"github.com/hashicorp/go-cty-funcs/filesystem"
 	"github.com/hashicorp/go-cty-funcs/uuid"
 	yaml "github.com/zclconf/go-cty-yaml"
@@ -160,4 +163,22 @@ func textFunc(param string, body func(string) (string, error)) function.Function
 // anything is a parameter that takes null and unknown values too.
 func anything(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
+}
+
+// IsLeftOut reports whether a name is that of a real function which is not in the table.
+func IsLeftOut(name string) bool {
+	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
+}
+
+// Meant returns the function in a table that an unknown name is one letter away from or was replaced by, or "".
+func Meant(name string, table map[string]function.Function) string {
+	if name == "list" || name == "map" {
+		return "to" + name
+	}
+	for _, known := range slices.Sorted(maps.Keys(table)) {
+		if levenshtein.Distance(name, known, nil) == 1 {
+			return known
+		}
+	}
+	return ""
 }

@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// misspelledKey finds an argument that reads a key which is a slip away from its own name, from an
+// untyped input whose other keys go to the arguments of their own names.
+type misspelledKey struct{}
+
+// minKeyLength leaves out short names, such as id and ip, which are all close to each other.
+const minKeyLength = 6
+
+func (misspelledKey) Check(target Target) []issue.Issue {
+	return checkEachBlock(target, misspelledAmong)
+}
+
+func misspelledAmong(target Target, siblings []*eval.Node, sources soleSources) []issue.Issue {
+	var issues []issue.Issue
+	for _, node := range siblings {
+		in := sources[node]
+		if in == nil || in.IsDeclared() || in.Parent.Part(node.Name) != nil || sources.mirrored(in.Parent) < minMirrored || !isSlip(in.Name, node.Name) {
+			continue
+		}
+		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
+			fmt.Sprintf("Its neighbours each read the key of their own name from %s. A caller who writes %s gets no error, and no effect.", in.Parent.Address(), node.Name)))
+	}
+	return issues
+}
+
+// isSlip reports whether two names differ by a typing mistake. A plural, or a digit, may be meant.
+func isSlip(key, name string) bool {
+	withoutIntent := func(text string) string {
+		return strings.TrimSuffix(strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return -1
+			}
+			return r
+		}, text), "s")
+	}
+	key, name = withoutIntent(key), withoutIntent(name)
+	distance := levenshtein.Distance(key, name, nil)
+	// Two edits that keep the letters are a pair of letters the wrong way round.
+	isTransposed := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(key))), slices.Sorted(slices.Values([]rune(name))))
+	return len(name) >= minKeyLength && (distance == 1 || isTransposed)
+}

@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// omittedCommonInput finds the odd resource or module call that is not given a variable such as tags
+// or region, which nearly every other one that takes an argument of that name gets.
+type omittedCommonInput struct{}
+
+// givenPerOmission is how many objects must get the variable for each one that does not.
+const givenPerOmission = 4
+
+// ownArguments say what one object is, so they are rightly left out for another.
+var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
+
+func (omittedCommonInput) Check(target Target) []issue.Issue {
+	variable := target.Space.Input(target.Object)
+	if variable == nil || slices.Contains(ownArguments, variable.Name) {
+		return nil
+	}
+	var given, omitted []*eval.Object
+	others := 0
+	for _, address := range slices.Sorted(maps.Keys(target.Object.Module.Objects)) {
+		object := target.Object.Module.Objects[address]
+		at := slices.IndexFunc(object.Nodes, func(node *eval.Node) bool { return node.Name == variable.Name })
+		switch {
+		case !takesArgument(object, variable.Name):
+		case at < 0:
+			omitted = append(omitted, object)
+		case slices.ContainsFunc(target.Space.Of(object.Nodes[at]).Content(), func(in *inputs.Input) bool { return in.Within(variable) }):
+			given = append(given, object)
+		default:
+			others++
+		}
+	}
+	if len(given) < givenPerOmission*len(omitted) || others > len(given) {
+		return nil
+	}
+	var issues []issue.Issue
+	for _, object := range omitted {
+		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsThatMiss(target, object, variable),
+			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
+			fmt.Sprintf("It takes %s, and %d other resources or modules here set that from %s, such as %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
+	}
+	return issues
+}
+
+// takesArgument reports whether a managed resource or a child module has an argument of that name.
+// On a data source, the same name would be a filter.
+func takesArgument(object *eval.Object, name string) bool {
+	if object.Child != nil {
+		return object.Child.Objects["var."+name] != nil
+	}
+	field := object.Schema.Field(name)
+	return field != nil && object.Resource.Mode == config.Managed && !field.IsBlock && !field.Deprecated && (field.Optional || field.Required)
+}
+
+func inputsThatMiss(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {
+	var set inputs.Set
+	if object.Repetition != nil {
+		set, _ = target.Coverage.Example(object.Repetition, eval.Present)
+	}
+	if choices := target.Space.Substitutes(variable); len(choices) > 0 {
+		set = set.With(choices[0])
+	}
+	return set
+}

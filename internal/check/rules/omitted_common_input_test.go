@@ -1,0 +1,26 @@
+package rules_test
+
+import (
+	"testing"
+
+	"github.com/tfwitness/tfwitness/internal/check/checktest"
+)
+
+func TestOmittedCommonInput(t *testing.T) {
+	tagged := func(labels ...string) string {
+		source := variable("tags", "map(string)", "{}")
+		for _, label := range labels {
+			source += server(label, `tags = merge(var.tags, { Name = "a" })`)
+		}
+		return source
+	}
+	checktest.Run(t, map[string]checktest.Case{
+		"one resource of five": {Source: tagged("a", "b", "c", "d") + server("e", ""), Want: []string{"warning input-ignored test_server.e tags with tags"}},
+		"a child module": {
+			Source: tagged("a", "b", "c", "d") + "module \"m\" { source = \"./m\" }\n-- m/main.tf --" + variable("tags", "map(string)", "{}"),
+			Want:   []string{"warning input-ignored module.m tags with tags"},
+		},
+		"one of four":          {Source: tagged("a", "b", "c") + server("e", "")},
+		"it has its own value": {Source: tagged("a", "b", "c", "d") + server("e", "tags = {}")},
+	})
+}
