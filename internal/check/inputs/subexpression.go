@@ -79,11 +79,15 @@ func (d Dependencies) GeneratedCollections(set Set) []*Input {
 	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.shape().IsCollectionType() || !d.space.IsGenerated(in, set) })
 }
 
-// HoldsCallersValue reports whether a set gives an input that is part of the value something other than its default.
+// HoldsKeys reports whether the value may hold the keys of a collection, of which only a few are tried.
+func (d Dependencies) HoldsKeys() bool { return d.flow.holdsKeys }
+
+// HoldsCallersValue reports whether a set writes a value for an input that is part of the value.
+// The default of an optional attribute is the module's, even inside a value that the caller writes.
 func (d Dependencies) HoldsCallersValue(set Set) bool {
 	return slices.ContainsFunc(d.Content(), func(in *Input) bool {
-		value, byDefault := d.space.ValueOf(in, set), in.valueIn(d.space.rootOf(in).Default)
-		return value != cty.NilVal && !value.IsNull() && (byDefault == cty.NilVal || !value.RawEquals(byDefault))
+		value := d.space.ValueOf(in, set)
+		return value != cty.NilVal && !value.IsNull() && (in.Default == cty.NilVal || !value.RawEquals(in.Default))
 	})
 }
 

@@ -84,7 +84,9 @@ func (c classifier) needsGeneratedValue(fault issue.Fault, set inputs.Set) bool 
 // expression. A few samples can show that only for a fault that is about types, not about content.
 func (c classifier) failsForEveryValue(found issue.Issue, failing inputs.Dependencies) bool {
 	suspects := failing.Reads()
-	if !isAboutTypes(found, failing) || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
+	// The keys of a map are strings that no choice varies, and another might convert to a number.
+	mayBeAboutKey := failing.HoldsKeys() && found.Summary != "Unsupported attribute"
+	if !isAboutTypes(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
 		return false
 	}
 	for _, suspect := range slices.Concat(failing.Generated(found.Inputs), suspects) {

@@ -119,10 +119,15 @@ func (c classifier) isLost(node *eval.Node, set inputs.Set) bool {
 	})
 }
 
-// offersCompanion reports whether the caller can set one of the missing arguments directly.
+// offersCompanion reports whether the caller can set one of the missing arguments: directly, or by a
+// switch if it is the caller's own value that asks for it.
 func (c classifier) offersCompanion(found issue.Issue) bool {
+	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
+		return argument.IsSet && c.isCallers(argument.Node, found.Inputs)
+	})
 	return slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		return !argument.IsSet && argument.Node != nil && len(c.space.Of(argument.Node).Content()) > 0
+		missing := c.space.Of(argument.Node)
+		return !argument.IsSet && (len(missing.Content()) > 0 || callerAskedForIt && len(missing.Reads()) > 0)
 	})
 }
 
@@ -131,8 +136,11 @@ func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
 	isKeyOfMap := in.Parent != nil && !in.IsOptionalAttribute()
 	switch {
 	case found.Kind == finding.EvalError:
-		// An expression should cope with a null default. With "" it does evaluate, once there is a name.
-		return in.DefaultsToEmptyText() && mayLackValue(found.Fault, in) && !found.ByDefault || isKeyOfMap && !found.IsAboutNull()
+		// An expression should cope with a null default. It cannot make up a name, or an element of a list.
+		isIndexed := slices.ContainsFunc(c.space.OfRange(found.Node, found.Culprit).Unchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsElement() })
+		isCompanion := !found.ByDefault && (in.DefaultsToEmptyText() || isIndexed && !found.IsAboutNull()) && mayLackValue(found.Fault, in)
+		isMissingKey := isKeyOfMap && !found.IsAboutNull()
+		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute():
 		// A caller can be asked for a name or a number, but a flag that is optional needs a default.
 		return in.Type != cty.Bool

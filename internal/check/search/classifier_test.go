@@ -37,7 +37,7 @@ func TestSeverity(t *testing.T) {
 			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\nnullable = false\n}" + server("subnet_id = one(var.subnets)"),
 		},
 		"two lists that go together": {
-			Want: []string{"note eval-error test_server.a note with names"}, Says: string(issue.MismatchedLengths),
+			Want: []string{"note eval-error test_server.a note with names"}, Says: string(issue.CallersOmission),
 			Source: "variable \"names\" {\ntype = list(string)\ndefault = []\n}\nvariable \"notes\" {\ntype = list(string)\ndefault = []\n}" +
 				server("count = length(var.names) > 0 ? 1 : 0\nnote = var.notes[0]"),
 		},
@@ -105,6 +105,16 @@ func TestBlame(t *testing.T) {
 			Source: "variable \"public\" { default = false }" + optional("subnet", "string") + server("public = var.public\nsubnet_id = var.subnet"),
 			Want:   []string{"warning conflict test_server.a public with subnet"},
 		},
+		"a conflict inside an entry that the caller rewrites": {
+			Source: "variable \"all\" {\ntype = map(object({ public = optional(bool), subnet = optional(string) }))\ndefault = { a = { subnet = \"s\" } }\n}" +
+				server("for_each = var.all\npublic = each.value.public\nsubnet_id = each.value.subnet"),
+			Want: []string{"note conflict test_server.a public with all"},
+		},
+		"a value whose companion is a switch": {
+			Source: optional("groups", "list(string)") + "variable \"on\" { default = false }" + server("pool_id = var.on ? \"p\" : null\npool_groups = var.groups"),
+			Want:   []string{"note missing-required test_server.a pool_id with groups"},
+		},
+		"another key would get through": {Source: "variable \"it\" {\ntype = map(string)\ndefault = {}\n}" + rule("var.it", "rule.key")},
 		"a switch without its companion": {
 			Source: optional("name", "string") + "variable \"on\" { default = false }\n" + named("a", "count = var.on ? 1 : 0"),
 			Want:   []string{"note missing-required test_server.a name with on"},
