@@ -141,9 +141,11 @@ func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
 		isCompanion := !found.ByDefault && (in.DefaultsToEmptyText() || isIndexed && !found.IsAboutNull()) && mayLackValue(found.Fault, in)
 		isMissingKey := isKeyOfMap && !found.IsAboutNull()
 		return isCompanion || isMissingKey
-	case in.IsOptionalAttribute():
-		// A caller can be asked for a name or a number, but a flag that is optional needs a default.
-		return in.Type != cty.Bool
+	case in.IsOptionalAttribute() && found.Node != nil:
+		// A caller who asks for a block or a mode can be asked for its name or number. But a flag needs a
+		// default, and what every instance requires is not optional.
+		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required && !found.Inputs.Has(inputs.FromModule)
+		return in.Type != cty.Bool && !isAlwaysRequired
 	}
 	return !found.ByDefault || found.Kind == finding.MissingRequired
 }
