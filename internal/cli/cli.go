@@ -51,7 +51,7 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return a.fail(err)
 	}
 	if line.engine == nil {
-		root.SetArgs(withTwoDashes(args))
+		root.SetArgs(withProbeDashes(withTwoDashes(args)))
 		if err := root.Execute(); err != nil {
 			return a.fail(err)
 		}

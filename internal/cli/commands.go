@@ -15,7 +15,7 @@ import (
 // ownCommands lists the commands that tfwitness answers itself. Every other goes to the engine.
 // Each but why, which is a watched plan, starts with a.open and ends with `a.status = run.conclude(result, exitOK)`.
 func (a *app) ownCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.reportCommand(), whyCommand()}
+	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.probeCommand(), a.reportCommand(), whyCommand()}
 }
 
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.

@@ -20,11 +20,11 @@ func main() {
 	var o options
 	flag.IntVar(&o.pairs, "pairs", 3, "paired runs for each row")
 	flag.StringVar(&o.vpc, "vpc", "", "a checkout of terraform-aws-modules/terraform-aws-vpc v6.6.0, for the rows of check")
-	only := flag.String("only", "", "run the groups that match: plan, apply, why, memory, pass, check, scale, growth; the last two run only when named")
+	only := flag.String("only", "", "run the groups that match: plan, apply, why, memory, pass, check, probe, scale, growth; the last two run only when named")
 	flag.Parse()
 	var err error
 	if *only == "" {
-		*only = "plan|apply|why|memory|pass|check"
+		*only = "plan|apply|why|memory|pass|check|probe"
 	}
 	if o.only, err = regexp.Compile(*only); err == nil {
 		err = run(o)
@@ -45,7 +45,7 @@ func run(o options) (err error) {
 	for _, group := range []struct {
 		name string
 		run  func() error
-	}{{"plan", b.plans}, {"apply", b.applies}, {"why", b.why}, {"memory", b.memory}, {"pass", b.passThrough}, {"check", b.check}, {"scale", b.scale}, {"growth", b.whyGrowth}} {
+	}{{"plan", b.plans}, {"apply", b.applies}, {"why", b.why}, {"memory", b.memory}, {"pass", b.passThrough}, {"check", b.check}, {"probe", b.probe}, {"scale", b.scale}, {"growth", b.whyGrowth}} {
 		if o.only.MatchString(group.name) {
 			if err := group.run(); err != nil {
 				return fmt.Errorf("%s: %w", group.name, err)

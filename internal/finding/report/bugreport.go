@@ -70,13 +70,27 @@ func (b BugReport) Write(w io.Writer) error {
 	_, err := io.WriteString(w, joinParagraphs([]string{
 		"# " + code(b.resourceType()) + ": " + prose(e.Summary),
 		"## Versions", strings.Join(versions, "\n"),
-		"## Configuration", "Only the part at fault is shown.", codeBlock("hcl", b.excerpt()),
+		"## Configuration", b.configuration(),
 		"## What happens", "The apply succeeds without a warning. " + prose(e.Kind.Meaning()),
 		markdownTrail(e.trail()), markdownDetail(e),
 		"## What should happen", expected,
 		"Found by [tfwitness](" + finding.Homepage + ").",
 	})+"\n")
 	return err
+}
+
+// configuration is whole where probe made it, and otherwise an excerpt.
+func (b BugReport) configuration() string {
+	if b.entry.Probe == nil || len(b.entry.Probe.Configurations) == 0 {
+		return joinParagraphs([]string{"Only the part at fault is shown.", codeBlock("hcl", b.excerpt())})
+	}
+	var paragraphs []string
+	lead := "Apply this in an empty folder. Each variable stands for a value that is left out."
+	for _, source := range b.entry.Probe.Configurations {
+		paragraphs = append(paragraphs, lead, codeBlock("hcl", strings.TrimSpace(source)))
+		lead = "Then apply this in its place."
+	}
+	return joinParagraphs(append(paragraphs, "Then plan again, or look at the object."))
 }
 
 func (b BugReport) resourceType() string {

@@ -7,6 +7,8 @@ package providertest
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -37,6 +39,10 @@ type Resource struct {
 	Store func(old, written cty.Value) cty.Value
 	// Read changes what is read back of the stored object, or fails the read.
 	Read func(stored cty.Value) (cty.Value, error)
+	// Unread lists the arguments that a read leaves as the state has them.
+	Unread []string
+	// Refuse returns the API's errors for a write. written is null for a destroy, and old for a new object.
+	Refuse func(old, written cty.Value) []*pb.Diagnostic
 }
 
 // Provider is a protocol.Caller whose API is a map. It is safe for concurrent use.
@@ -76,6 +82,13 @@ func (p *Provider) Put(typeName, id string, object cty.Value) {
 	p.objects[typeName+" "+id] = object
 }
 
+// Stored names the objects that the API holds, as "TYPE ID", sorted.
+func (p *Provider) Stored() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.objects)), func(key string) bool { return p.objects[key].IsNull() })
+}
+
 func (p *Provider) get(typeName, id string) cty.Value {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -94,12 +107,14 @@ func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) (
 		return nil, err
 	}
 	switch rpc {
-	case protocol.Configure:
+	case protocol.Configure, protocol.ValidateProvider, protocol.Stop:
 		return nil, nil
 	case protocol.ValidateResource, protocol.ValidateDataSource, protocol.ValidateEphemeral:
 		return answer(request, &pb.ConfigRequest{}, p.validate)
 	case protocol.Read:
 		return answer(request, &pb.ReadRequest{}, p.read)
+	case protocol.ReadDataSource:
+		return answer(request, &pb.ConfigRequest{}, p.readData)
 	case protocol.Plan:
 		return answer(request, &pb.PlanRequest{}, p.plan)
 	case protocol.Apply:
@@ -133,7 +148,19 @@ func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 			return &pb.ReadResponse{Diagnostics: []*pb.Diagnostic{Error(nil, err.Error(), "")}}
 		}
 	}
+	for _, name := range resource.Unread {
+		if !stored.IsNull() {
+			stored = With(stored, name, resource.decode(request.GetState()).GetAttr(name))
+		}
+	}
 	return &pb.ReadResponse{State: resource.encode(stored)}
+}
+
+// readData answers with the configuration, and its name as the id.
+func (p *Provider) readData(request *pb.ConfigRequest) proto.Message {
+	resource := p.resources[request.GetTypeName()]
+	config := resource.decode(request.GetConfig())
+	return &pb.StateResponse{State: resource.encode(With(config, "id", cty.StringVal(idOf(config))))}
 }
 
 func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
@@ -158,6 +185,11 @@ func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
 	prior, written := resource.decode(request.GetPrior()), resource.decode(request.GetPlanned())
+	if resource.Refuse != nil {
+		if errs := resource.Refuse(prior, written); len(errs) > 0 {
+			return &pb.ApplyResponse{State: resource.encode(prior), Diagnostics: errs}
+		}
+	}
 	if written.IsNull() {
 		p.Put(request.GetTypeName(), idOf(prior), compare.Absent)
 		return &pb.ApplyResponse{}

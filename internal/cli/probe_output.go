@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/probe"
+)
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// canAsk reports whether a person can answer a question.
+func (a *app) canAsk() bool { return isTerminal(a.stdin) }
+
+// consent says what a probe will do and, unless that is approved already, waits for a yes.
+func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool) error {
+	var text strings.Builder
+	for _, intent := range intents {
+		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.Place, "configured by its environment"))
+		for _, list := range []struct {
+			action    string
+			addresses []string
+		}{{"destroy, as left by an earlier probe", intent.Left}, {"create for others, and destroy", intent.Needed}, {"create, change and destroy, many times", intent.Probed}} {
+			if len(list.addresses) > 0 {
+				fmt.Fprintf(&text, "  %s:\n    %s\n", list.action, strings.Join(list.addresses, "\n    "))
+			}
+		}
+	}
+	text.WriteString("\nThese are real writes. An object that has the name of a copy may be overwritten, and then destroyed.\n")
+	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
+	if approved {
+		return nil
+	}
+	_, _ = io.WriteString(a.stderr, "\nIs this a sandbox account? Only 'yes' will be accepted: ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case given := <-answer:
+		if given == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return errors.New("the probe was cancelled, and nothing was created")
+}
+
+// probeProgress is one line on a terminal that is rewritten, or a line now and then in a log.
+type probeProgress struct {
+	w          io.Writer
+	isTerminal bool
+	next       time.Time
+}
+
+const (
+	probeTerminalInterval = 100 * time.Millisecond
+	probeLogInterval      = 30 * time.Second
+	probeEraseLine        = "\r\x1b[K"
+)
+
+func newProbeProgress(w io.Writer) *probeProgress {
+	if isTerminal(w) {
+		return &probeProgress{w: w, isTerminal: true}
+	}
+	return &probeProgress{w: w, next: time.Now().Add(probeLogInterval)}
+}
+
+func (p *probeProgress) show(now probe.Progress) {
+	if time.Now().Before(p.next) {
+		return
+	}
+	line := fmt.Sprintf("tfwitness: reached %d of %d arguments in %s", now.Settled, now.Arguments, report.Count(now.Steps, "step"))
+	if p.isTerminal {
+		p.next, line = time.Now().Add(probeTerminalInterval), probeEraseLine+line
+	} else {
+		p.next, line = time.Now().Add(probeLogInterval), line+"\n"
+	}
+	_, _ = io.WriteString(p.w, line)
+}
+
+func (p *probeProgress) clear() {
+	if p.isTerminal {
+		_, _ = io.WriteString(p.w, probeEraseLine)
+	}
+}
+
+func printProbeTable(w io.Writer, rows []probe.Row) {
+	if len(rows) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\nType\tArguments\tTried\tFaulty\tNot tried")
+	for _, row := range rows {
+		var reasons []string
+		for _, reason := range slices.Sorted(maps.Keys(row.NotTried)) {
+			reasons = append(reasons, fmt.Sprintf("%s: %d", reason, row.NotTried[reason]))
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", report.Printable(row.Type), row.Arguments, row.Tried, row.Faulty, cmp.Or(strings.Join(reasons, ", "), "0"))
+	}
+	_ = table.Flush()
+}
+
+// printLeftovers lists every object, however many there are: someone has to remove them.
+func printLeftovers(w io.Writer, left []finding.Unverified) {
+	if len(left) > 0 {
+		_, _ = fmt.Fprintln(w, "\nNot removed:")
+	}
+	for _, entry := range left {
+		_, _ = fmt.Fprintln(w, report.Printable("  "+entry.Address+": "+entry.Reason))
+	}
+}

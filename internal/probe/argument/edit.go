@@ -1,0 +1,205 @@
+package argument
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Edits says how a configuration differs from the user's. An edit inside a block is made in the
+// first such block, which is added if there is none.
+type Edits map[*Argument]cty.Value
+
+var (
+	// Present is the edit that adds a block with no more than it requires.
+	Present = cty.True
+	// Absent is the edit that takes an attribute or a block out, whatever is edited inside it.
+	Absent = compare.Absent
+)
+
+// With returns a copy with further edits.
+func (e Edits) With(more Edits) Edits {
+	merged := make(Edits, len(e)+len(more))
+	maps.Copy(merged, e)
+	maps.Copy(merged, more)
+	return merged
+}
+
+// Without returns a copy that leaves some arguments as the user has them.
+func (e Edits) Without(arguments ...*Argument) Edits {
+	rest := e.With(nil)
+	for _, a := range arguments {
+		delete(rest, a)
+	}
+	return rest
+}
+
+// Only returns the edits of some arguments.
+func (e Edits) Only(arguments ...*Argument) Edits {
+	some := Edits{}
+	for _, a := range arguments {
+		if value, edited := e[a]; edited {
+			some[a] = value
+		}
+	}
+	return some
+}
+
+// Arguments returns the edited arguments, by name.
+func (e Edits) Arguments() []*Argument {
+	return slices.SortedFunc(maps.Keys(e), func(a, b *Argument) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Apply returns the edited configuration. fill gives a value to what an added block requires.
+func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Value) cty.Value {
+	e := editor{edits: edits, fill: fill, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
+	for a, value := range edits {
+		for around := a.Parent; around != nil; around = around.Parent {
+			e.entered[around], e.needed[around] = true, e.needed[around] || !value.IsNull()
+		}
+	}
+	return e.object(t.Top, config, false)
+}
+
+type editor struct {
+	edits Edits
+	fill  func(*Argument) cty.Value
+	// entered holds the blocks with an edit inside, and needed those with one that writes something.
+	entered, needed map[*Argument]bool
+}
+
+func (e editor) object(arguments []*Argument, object cty.Value, isNew bool) cty.Value {
+	attributes := object.AsValueMap()
+	for _, a := range arguments {
+		name := a.Field.Name
+		value, edited := e.edits[a]
+		required := isNew && !a.IsOptional()
+		switch {
+		case edited && value.IsNull():
+			attributes[name] = unwritten(a.Field)
+		case a.IsNested() && (edited || required || e.entered[a]):
+			attributes[name] = e.nested(a, attributes[name], edited || required || e.needed[a], isNew)
+		case edited:
+			attributes[name] = value
+		case required:
+			attributes[name] = e.fill(a)
+		}
+	}
+	return cty.ObjectVal(attributes)
+}
+
+func (e editor) nested(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
+	elements := Elements(a.Field, value)
+	switch {
+	case len(elements) > 0:
+		elements[0] = e.object(a.Children, elements[0], isNew)
+	case !needed:
+		return value
+	default:
+		for range max(1, a.Field.MinItems) {
+			elements = append(elements, e.object(a.Children, emptyObject(a.Field.Nested), true))
+		}
+	}
+	return collect(a.Field, value, elements)
+}
+
+// collect makes a nested field's value. The keys of a map are those of the old value.
+func collect(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Value {
+	isDynamic := field.Type == cty.DynamicPseudoType
+	switch field.Nesting {
+	case protocol.NestSet:
+		return cty.SetVal(elements)
+	case protocol.NestList:
+		if isDynamic || !cty.CanListVal(elements) {
+			return cty.TupleVal(elements)
+		}
+		return cty.ListVal(elements)
+	case protocol.NestMap:
+		keys, byKey := []string{Prefix}, map[string]cty.Value{}
+		if !compare.IsEmpty(old) {
+			keys = slices.Sorted(maps.Keys(old.AsValueMap()))
+		}
+		for i, key := range keys {
+			byKey[key] = elements[i]
+		}
+		if isDynamic || !cty.CanMapVal(byKey) {
+			return cty.ObjectVal(byKey)
+		}
+		return cty.MapVal(byKey)
+	default:
+		return elements[0]
+	}
+}
+
+func emptyObject(schema *protocol.Block) cty.Value {
+	attributes := map[string]cty.Value{}
+	for _, field := range schema.Fields {
+		attributes[field.Name] = unwritten(field)
+	}
+	return cty.ObjectVal(attributes)
+}
+
+// unwritten is what the engine sends for a field that the source does not mention.
+func unwritten(field *protocol.Field) cty.Value {
+	switch {
+	case !field.IsBlock || field.Nesting == protocol.NestSingle:
+		return cty.NullVal(field.Type)
+	case field.Nesting == protocol.NestGroup:
+		return emptyObject(field.Nested)
+	case field.Type != cty.DynamicPseudoType:
+		return Zero(field.Type)
+	case field.Nesting == protocol.NestMap:
+		return cty.EmptyObjectVal
+	default:
+		return cty.EmptyTupleVal
+	}
+}
+
+// Zero returns false, 0, "" or an empty collection. It is null for a type that has none.
+func Zero(t cty.Type) cty.Value {
+	switch {
+	case t == cty.Bool:
+		return cty.False
+	case t == cty.Number:
+		return cty.Zero
+	case t == cty.String:
+		return cty.StringVal("")
+	case t.IsListType():
+		return cty.ListValEmpty(t.ElementType())
+	case t.IsSetType():
+		return cty.SetValEmpty(t.ElementType())
+	case t.IsMapType():
+		return cty.MapValEmpty(t.ElementType())
+	default:
+		return cty.NullVal(t)
+	}
+}
+
+// Rewrite passes each attribute of an object, in every block at any depth, through change.
+func (t *Tree) Rewrite(object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
+	return rewrite(t.Top, object, change)
+}
+
+func rewrite(arguments []*Argument, object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
+	if !compare.Present(object) || len(arguments) == 0 {
+		return object
+	}
+	attributes := object.AsValueMap()
+	for _, a := range arguments {
+		value := attributes[a.Field.Name]
+		if !a.IsNested() {
+			attributes[a.Field.Name] = change(a, value)
+		} else if elements := Elements(a.Field, value); len(elements) > 0 {
+			for i, element := range elements {
+				elements[i] = rewrite(a.Children, element, change)
+			}
+			attributes[a.Field.Name] = collect(a.Field, value, elements)
+		}
+	}
+	return cty.ObjectVal(attributes)
+}

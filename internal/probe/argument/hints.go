@@ -1,0 +1,88 @@
+package argument
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxChoices bounds the words that are taken from one text.
+	maxChoices = 6
+	// maxBound is the largest number that is taken from a text.
+	maxBound = 100_000
+)
+
+var (
+	choiceCue = regexp.MustCompile(`(?i)\b(one of|any of|either|(valid|possible|supported|allowed|accepted|acceptable|available|permitted) ` +
+		`\w+(\s+(are|is|include)\b|\s*:)|options (are|include)|(can|may|must|should) (only )?be( set to)?|expected|defaults? (to|is)|e\.g\.|for example|such as)`)
+	// A word with a dot could be a host, so none is taken.
+	plainWord   = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
+	quotedWord  = regexp.MustCompile("[\"'`]([^\"'`\\s,]+)[\"'`]")
+	bracketed   = regexp.MustCompile(`^[^\[.]{0,30}\[([^\]]*)\]`)
+	listedWords = regexp.MustCompile(`^[\s:]*((?:[\w*+-]+(?:,\s*(?:or\s+|and\s+)?|\s+(?:or|and)\s+|\s*\|\s*))+[\w*+-]+)`)
+	sentenceEnd = regexp.MustCompile(`\.(\s|$)|, got\b`)
+	boundCue    = regexp.MustCompile(`(?i)\b(range|between|at least|at most|greater than|less than|larger than|minimum|maximum|one of|must be|must equal)\b`)
+	wholeNumber = regexp.MustCompile(`\b\d+\b`)
+	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
+)
+
+// choicesIn returns the words that a description or a refusal offers as values, in its order.
+func choicesIn(text string) []string {
+	var choices []string
+	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
+		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
+		var words []string
+		for _, match := range quotedWord.FindAllStringSubmatch(rest, -1) {
+			words = append(words, match[1])
+		}
+		if list := cmp.Or(group(bracketed, rest), group(listedWords, rest)); len(words) == 0 {
+			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
+		}
+		for _, word := range words {
+			if plainWord.MatchString(word) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
+				choices = append(choices, word)
+			}
+		}
+	}
+	return choices[:min(len(choices), maxChoices)]
+}
+
+// lastAlternatives matches the end of "The type of token, service or batch".
+var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
+
+// alternativesIn returns two words that a description sets side by side, without calling them values.
+func alternativesIn(description string) []string {
+	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
+		return match[1:3]
+	}
+	return nil
+}
+
+func group(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// boundsIn returns numbers at and beside the bounds that a refusal names, the first bound first.
+func boundsIn(text string) []string {
+	cue := boundCue.FindStringIndex(text)
+	if cue == nil {
+		return nil
+	}
+	var numbers []string
+	for _, digits := range wholeNumber.FindAllString(sentenceEnd.Split(text[cue[1]:], 2)[0], 2) {
+		if bound, err := strconv.Atoi(digits); err == nil && bound <= maxBound {
+			for _, n := range []int{bound, bound + 1, bound - 1} {
+				if n > 0 {
+					numbers = append(numbers, strconv.Itoa(n))
+				}
+			}
+		}
+	}
+	return numbers
+}

@@ -1,0 +1,168 @@
+package argument
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+)
+
+// Objection is one statement of a refusal, read as far as its wording allows. Providers and APIs
+// share no format for errors, so all of this is a guess, and a wrong one costs only another try.
+type Objection struct {
+	Text string
+	Sort Sort
+	// Named holds the arguments that it speaks of, the likeliest subject first.
+	Named []*Argument
+	// HasSubject is set where a path, and not a mere mention, says that it is about the first of those.
+	HasSubject bool
+	// Condition is the argument in "only when type is X", and Word the X.
+	Condition *Argument
+	Word      string
+}
+
+// Sort is what an objection finds wrong.
+type Sort int
+
+// The sorts.
+const (
+	Invalid Sort = iota
+	Missing
+	Conflict
+)
+
+var (
+	// An API may list several statements in one text, each after the path of its field.
+	statementStart = regexp.MustCompile(`(?:^|[\s\[])([a-zA-Z][\w-]*(?:\[[^\]\s]*\]|\.[\w-]+)+): [A-Z]`)
+	conflictCue    = regexp.MustCompile(`(?i)conflict|only one of|more than (1|one)|mutually exclusive|\bboth\b|together|at the same time|` +
+		`(cannot|can't|may not|must not) (be )?(used|set|specified|combined)|must be (empty|unset)`)
+	missingCue = regexp.MustCompile(`(?i)\brequire[sd]\b|\bmissing\b|must (also )?(be (specified|set|provided|defined)|specify|provide|set|have)|` +
+		`(cannot|may not|must not) be (empty|blank)|at least one|is not set|Invalid value: ""|Unsupported value: ""`)
+	conditionCue = regexp.MustCompile("(?i)\\b(?:only|unless|requires)\\b.*?([\\w.]+)[`'\"]? ?(?:is set to|is|==?|to be) ?[`'\"]?(\\w+)")
+	nameLike     = regexp.MustCompile(`[A-Za-z][\w-]*`)
+)
+
+// Objections reads the errors with which a configuration was refused.
+func (t *Tree) Objections(errs []*pb.Diagnostic, config cty.Value) []Objection {
+	reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !a.Parent.IsWrittenIn(config) })
+	var objections []Objection
+	for _, diagnostic := range errs {
+		for _, s := range statementsIn(protocol.Text(diagnostic)) {
+			o := Objection{Text: s.text, Named: t.named(s, reachable)}
+			o.HasSubject = len(o.Named) > 0 && (fold(o.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(o.Named[0])))
+			if at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic))); at != nil {
+				// A path cannot lead into a set, so an argument that the text names inside it is more exact.
+				inside := slices.IndexFunc(o.Named, func(a *Argument) bool { return a != at && at.Encloses(a) })
+				if inside >= 0 {
+					at = o.Named[inside]
+				}
+				o.HasSubject = !at.IsNested()
+				o.Named = slices.Insert(slices.DeleteFunc(o.Named, func(a *Argument) bool { return a == at }), 0, at)
+			}
+			o.classify()
+			objections = append(objections, o)
+		}
+	}
+	return objections
+}
+
+func (o *Objection) classify() {
+	if match := conditionCue.FindStringSubmatch(o.Text); match != nil {
+		parts := strings.Split(match[1], ".")
+		if i := slices.IndexFunc(o.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(parts[len(parts)-1]) }); i >= 0 && !slices.Contains(fillerWords, match[2]) {
+			o.Condition, o.Word = o.Named[i], match[2]
+		}
+	}
+	switch {
+	case conflictCue.MatchString(o.Text):
+		o.Sort = Conflict
+	case missingCue.MatchString(o.Text):
+		o.Sort = Missing
+	}
+}
+
+type statement struct {
+	// path is the API's own name for the field, or "".
+	path, text string
+}
+
+func (s statement) lastStep() string {
+	if steps := nameLike.FindAllString(s.path, -1); len(steps) > 0 {
+		return fold(steps[len(steps)-1])
+	}
+	return ""
+}
+
+func statementsIn(text string) []statement {
+	starts := statementStart.FindAllStringSubmatchIndex(text, -1)
+	if len(starts) == 0 {
+		return []statement{{text: text}}
+	}
+	statements := make([]statement, len(starts))
+	for i, at := range starts {
+		end := len(text)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		statements[i] = statement{path: text[at[2]:at[3]], text: text[at[2]:end]}
+	}
+	return statements
+}
+
+// fold makes one word of token_ttl, tokenTTL and token-ttls.
+func fold(name string) string {
+	return strings.TrimSuffix(singular(strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))), "e")
+}
+
+// The weights of the signs that a statement is about an argument. Each outweighs all of those below it.
+const (
+	weightQuoted   = 1000
+	weightLastStep = 100
+	weightMention  = 1
+)
+
+// named returns the arguments that a statement quotes the made-up name of, or mentions. Of those
+// that share a name, it takes the one with the most mentioned blocks around it.
+func (t *Tree) named(s statement, arguments []*Argument) []*Argument {
+	mentioned := map[string]bool{}
+	words := nameLike.FindAllString(s.text, -1)
+	for i := range words {
+		// Prose has "max TTL" for max_ttl.
+		for end := i + 1; end <= min(i+4, len(words)); end++ {
+			mentioned[fold(strings.Join(words[i:end], ""))] = true
+		}
+	}
+	lastStep := s.lastStep()
+	weights, best := map[*Argument]int{}, map[string]*Argument{}
+	for _, a := range arguments {
+		name := fold(a.Field.Name)
+		quoted := strings.Contains(s.text, t.token(a))
+		if !quoted && !mentioned[name] {
+			continue
+		}
+		for around := a; around != nil; around = around.Parent {
+			if mentioned[fold(around.Field.Name)] {
+				weights[a] += 2 * weightMention
+			} else {
+				weights[a] -= weightMention
+			}
+		}
+		if quoted {
+			weights[a] += weightQuoted
+		}
+		if name == lastStep {
+			weights[a] += weightLastStep
+		}
+		if rival := best[name]; rival == nil || weights[a] > weights[rival] {
+			best[name] = a
+		}
+	}
+	named := slices.DeleteFunc(slices.Clone(arguments), func(a *Argument) bool { return best[fold(a.Field.Name)] != a })
+	slices.SortStableFunc(named, func(a, b *Argument) int { return cmp.Compare(weights[b], weights[a]) })
+	return named
+}

@@ -1,0 +1,100 @@
+package argument
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Prefix starts every name that probe makes up, so that a person can tell what it left behind.
+const Prefix = "tfw"
+
+// shape is a form of text that an argument's name or description asks for. In its samples, %
+// stands for a name that is made up for the argument.
+//
+// A server may connect to an address that it is given, so each one here is on loopback or in the
+// reserved domain .invalid.
+type shape struct {
+	name, wording *regexp.Regexp
+	samples       []string
+	// isAddress rules out any sample but these.
+	isAddress bool
+}
+
+func newShape(name, wording string, isAddress bool, samples ...string) shape {
+	return shape{regexp.MustCompile(`(^|_)(` + name + `)(e?s)?$`), regexp.MustCompile(`(?i)` + wording), samples, isAddress}
+}
+
+var shapes = []shape{
+	newShape(`cidr|cidr_block|subnet|(ip|source)_range|except`, `\bCIDRs?\b`, true, "127.0.1.0/24", "127.0.2.0/24"),
+	newShape(`url|uri|endpoint|issuer|webhook|proxy`, `\bUR[LI]s?\b`, true, "https://%a.invalid/", "https://%b.invalid/", "%a.invalid:8081", "%b.invalid:8081"),
+	newShape(`e?mail|email_address|recipient|sender`, `\be-?mail address`, true, "a@%.invalid", "b@%.invalid"),
+	newShape(`ip|ip_address|address|addr|nameserver`, `\bIP(v4)? address`, true, "127.0.0.2", "127.0.0.3", "%a.invalid", "%b.invalid"),
+	newShape(`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`, `\b(host ?name|FQDN|DNS (name|subdomain))\b`, true, "%a.invalid", "%b.invalid"),
+	newShape(`json|document`, `\bJSON\b`, false, `{"%":"a"}`, `{"%":"b"}`),
+	newShape(`date|until|expiration(_time)?|expires(_at)?|expiry|timestamp|not_(after|before)`, `RFC ?3339|ISO ?8601|\btimestamp\b`, false,
+		"2040-01-02T03:04:05Z", "2041-01-02T03:04:05Z", "2040-01-02"),
+	newShape(`ttl|duration|timeout|period|interval|delay|after|lifetime`, `\bduration\b`, false, "45s", "50s", "45", "50", "2h0m0s", "3h0m0s"),
+	newShape(`port|seconds|count|replicas|percent|percentage`, `\b(int|integer|a number|numeric|quantit(y|ies))\b`, false, "2", "3"),
+	newShape(`mode`, `\boctal\b`, false, "0640", "0600"),
+	newShape(`base64|b64|binary_data`, `base-?64`, false, "dGZ3YQ==", "dGZ3Yg=="),
+	newShape(`schedule|cron`, `\bcron\b`, false, "5 4 * * *", "6 4 * * *"),
+	newShape(`time_?zone`, `\btime ?zone\b`, false, "Etc/UTC", "Europe/Paris"),
+	newShape(`uuid|guid`, `\b[UG]UID\b`, false, "7f3a0000-0000-4000-8000-00000000000a", "7f3a0000-0000-4000-8000-00000000000b"),
+	newShape(`plugin_version|semver`, `semantic version`, false, "1.2.3", "1.2.4"),
+	newShape(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
+}
+
+// plainSamples suit any text, and lastSamples are the forms that are worth a try when those fail.
+var (
+	plainSamples = []string{"%a", "%b"}
+	lastSamples  = []string{"2", "3", "/%a", "/%b"}
+)
+
+// isAddress reports whether the argument's name says that a server may connect to its value.
+func (a *Argument) isAddress() bool {
+	return slices.ContainsFunc(shapes, func(s shape) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
+}
+
+// samplesNamed returns the samples of the shapes that the argument's name asks for.
+func (a *Argument) samplesNamed() []string {
+	var samples []string
+	for _, s := range shapes {
+		if s.name.MatchString(a.Field.Name) {
+			samples = append(samples, s.samples...)
+		}
+	}
+	return samples
+}
+
+// samplesWorded returns the samples of the shapes that a description or a refusal speaks of.
+func samplesWorded(text string) []string {
+	var samples []string
+	for _, s := range shapes {
+		if s.wording.MatchString(text) {
+			samples = append(samples, s.samples...)
+		}
+	}
+	return samples
+}
+
+var (
+	timeName = regexp.MustCompile(`ttl|seconds|timeout|period|duration|interval|(^|_)age$`)
+	portName = regexp.MustCompile(`(^|_)ports?$`)
+)
+
+// numbers are small, since a number may be a size or a count that costs money.
+func (a *Argument) numbers() []string {
+	switch {
+	case portName.MatchString(a.Field.Name):
+		return []string{"8081", "8082", "2", "3"}
+	case timeName.MatchString(a.Field.Name):
+		return []string{"600", "900", "2", "3", "1"}
+	default:
+		return []string{"2", "3", "1", "100"}
+	}
+}
+
+var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}`)
+
+// IsMadeUp reports whether a text holds a name that probe made up.
+func IsMadeUp(text string) bool { return madeUp.MatchString(text) }

@@ -1,0 +1,192 @@
+// Package dryrun has the engine plan the root module once, behind the proxy. That plan writes
+// nothing, and tells probe what it must not work out for itself: the environment, the folder and
+// the configuration that the engine gives each provider, through whatever wrapper starts it.
+//
+// It may import base, tf, provider, traffic/profile, finding, and host and preflight of watch.
+package dryrun
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+	"github.com/tfwitness/tfwitness/internal/watch/host"
+	"github.com/tfwitness/tfwitness/internal/watch/preflight"
+)
+
+// stopGrace is how long an interrupted engine has before it is killed.
+const stopGrace = 10 * time.Second
+
+// planOptions come last, so that they outrank TF_CLI_ARGS. With them a plan takes no lock, reads
+// no object and writes no file.
+var planOptions = []string{"-input=false", "-lock=false", "-refresh=false", "-detailed-exitcode=false", "-out="}
+
+// Plan is what the engine's plan showed.
+type Plan struct {
+	// Invocation is that of the engine's own process.
+	Invocation engine.Invocation
+	Engine     finding.Software
+	Tree       *config.Tree
+	Calls      []*record.Call
+	// Providers holds those that can be started, by source address.
+	Providers map[string]Provider
+	// Unserved lists the others.
+	Unserved []finding.Unverified
+}
+
+// Provider is an installed provider.
+type Provider struct {
+	*record.Provider
+	// Start starts a process as the engine would. It is not configured yet.
+	Start func(context.Context) (calls client.Client, stop func(), err error)
+}
+
+// Args returns the command line of the plan. options are the user's, such as -var.
+func Args(dir string, options []string) []string {
+	args := slices.Concat([]string{"plan"}, options, planOptions)
+	if dir != "" {
+		return append([]string{"-chdir=" + dir}, args...)
+	}
+	return args
+}
+
+// Run runs the plan. The engine's errors go to stderr. An error may quote a provider.
+func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*Plan, error) {
+	checker := &preflight.Checker{Cache: cache}
+	forecast, err := check(ctx, checker, tool, in)
+	if err != nil {
+		return nil, err
+	}
+	calls := &record.Log{}
+	served, err := host.Open(ctx, forecast, checker, nil, host.Watching{Calls: calls, Profiles: profile.Builtin(), Stderr: stderr, Failures: &parallel.Failures{}})
+	if err != nil {
+		return nil, err
+	}
+	defer served.Close()
+
+	command := exec.CommandContext(ctx, tool.Path, in.Args...)
+	command.Env, command.Stderr, command.WaitDelay = served.AddTo(in.Env), stderr, stopGrace
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("cannot run the engine %s: %w", tool.Path, err)
+	}
+	served.Started(command.Process.Pid, !tool.IsWrapper())
+	planErr := command.Wait()
+	served.Wait()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+
+	setup := served.Watched().Setup
+	stateErr := checkState(ctx, setup, served)
+	switch {
+	case errors.Is(stateErr, errHasResources):
+		return nil, stateErr
+	case planErr != nil:
+		return nil, fmt.Errorf("it needs a configuration that works, and `%s plan` failed", setup.Engine.Name())
+	case stateErr != nil:
+		return nil, stateErr
+	case !served.Connections().Connected:
+		return nil, errors.New("the engine's plan used no provider that tfwitness serves")
+	}
+	if err := setup.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return newPlan(served, calls.Calls())
+}
+
+func check(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
+	if !peer.Supported {
+		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
+	}
+	if tool.IsWrapper() {
+		if tool, in, err = tool.Inspect(ctx, in); err != nil {
+			return nil, fmt.Errorf("tfwitness cannot see how the engine starts its providers: %w", err)
+		}
+	}
+	if in.Backend().MayRunRemotely() {
+		return nil, errors.New("its backend may plan on other machines; use a folder with a local state")
+	}
+	return checker.Check(ctx, tool, in)
+}
+
+var errHasResources = errors.New("the folder's state holds resources, which copies of the same name could overwrite; use a folder of its own, with a sandbox account")
+
+func checkState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
+	in := setup.Invocation
+	in.Env = served.AddTo(in.Env)
+	state, err := setup.Engine.PullState(ctx, in)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("it cannot tell whether the state is empty: %w", err)
+	}
+	return RefuseResources(state)
+}
+
+// RefuseResources returns an error unless a state is missing, or holds no managed resource.
+func RefuseResources(state []byte) error {
+	// A wrapper's greeting, or an engine's warning, may come first.
+	start := bytes.IndexByte(state, '{')
+	if start < 0 {
+		return nil
+	}
+	var parsed struct {
+		Resources []struct {
+			Mode      string
+			Instances []struct{}
+		}
+	}
+	if json.NewDecoder(bytes.NewReader(state[start:])).Decode(&parsed) != nil {
+		return errors.New("it cannot tell whether the state is empty: that is not JSON")
+	}
+	for _, resource := range parsed.Resources {
+		if resource.Mode == "managed" && len(resource.Instances) > 0 {
+			return errHasResources
+		}
+	}
+	return nil
+}
+
+func newPlan(served *host.Host, calls []*record.Call) (*Plan, error) {
+	for _, call := range calls {
+		if call.RPC == protocol.Plan && call.Prior != nil {
+			return nil, fmt.Errorf("the plan starts from a %s that exists already, as it does for an import block", call.Type)
+		}
+	}
+	watched := served.Watched()
+	setup, in := watched.Setup, watched.Setup.Invocation
+	plan := &Plan{
+		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
+		Tree: setup.Tree, Calls: calls, Providers: map[string]Provider{}, Unserved: setup.LeftAlone,
+	}
+	for i, status := range watched.Statuses() {
+		installed := setup.Installation.Providers[i]
+		// The schemas are fetched on demand, which must be while the providers still run.
+		if _, err := status.Schemas(); err != nil || slices.Contains(served.Connections().NotServed, status.Source) {
+			continue
+		}
+		plan.Providers[status.Source] = Provider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {
+			running, err := installed.Run(ctx, in.Root, in.Env)
+			if err != nil {
+				return client.Client{}, nil, err
+			}
+			return running.Client, running.Stop, nil
+		}}
+	}
+	return plan, nil
+}

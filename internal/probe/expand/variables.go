@@ -1,0 +1,88 @@
+package expand
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// readVariables gives the root module's variables the values that the engine's process was given.
+func (m *Module) readVariables() error {
+	in, root := m.options.Invocation, m.tree.Root
+	var options []config.VarOption
+	files := config.AutomaticVarFiles(in.Root)
+	for _, flag := range in.Flags {
+		if flag.Name == "var" || flag.Name == "var-file" {
+			options = append(options, config.VarOption{IsFile: flag.Name == "var-file", Text: flag.Value})
+		}
+		if flag.Name == "var-file" {
+			files = append(files, flag.Value)
+		}
+	}
+	m.Variables, m.marked = map[string]cty.Value{}, map[string]cty.Value{}
+	given := map[string]cty.Value{}
+	if slices.ContainsFunc(files, func(name string) bool { return !canReadAgain(in.Resolve(name)) }) {
+		// Any variable may have been in the pipe that the engine emptied. Its plan has the values.
+		for name := range root.Variables {
+			given[name] = cty.DynamicVal
+		}
+	} else {
+		assignments, diags := config.ReadValues(in.Root, root, in.Env, options)
+		if diags.HasErrors() {
+			return fmt.Errorf("cannot read the variables: %w", diags)
+		}
+		for _, assignment := range assignments {
+			given[assignment.Name] = assignment.Value.Mark(redact.Uncertain)
+		}
+	}
+	for name, variable := range root.Variables {
+		value, isGiven := given[name]
+		m.marked[name] = assign(variable, value, isGiven)
+		m.Variables[name], _ = m.marked[name].UnmarkDeep()
+	}
+	return nil
+}
+
+func canReadAgain(path string) bool {
+	info, err := os.Stat(path)
+	// Such a name means another file in each process.
+	isDescriptor := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
+	return err == nil && info.Mode().IsRegular() && !isDescriptor
+}
+
+// assign returns a variable's value, with its marks.
+func assign(variable *config.Variable, given cty.Value, isGiven bool) cty.Value {
+	value := cty.DynamicVal
+	if isGiven {
+		plain, marks := given.UnmarkDeepWithPaths()
+		if converted, err := eval.Assign(variable, plain); err == nil {
+			value = converted
+		}
+		// Converting can change the way to a part, so the marks of all parts go to the whole.
+		for _, marked := range marks {
+			value = value.WithMarks(marked.Marks)
+		}
+	} else if !variable.Required() {
+		value = variable.Default
+	}
+	if variable.Secret() {
+		return value.Mark(redact.Sensitive)
+	}
+	return value
+}
+
+// AddSecrets adds the values of the root module's sensitive variables.
+func (m *Module) AddSecrets(into *redact.Secrets) {
+	for name, variable := range m.tree.Root.Variables {
+		if variable.Secret() {
+			into.AddValue(m.Variables[name])
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// What the schema calls sensitive is stored as null. An id, though, can be made from a secret, and
+// the object cannot be found without it. So a text of the configuration that holds a secret is
+// stored as its salted hash, and the next run looks for that hash among its own texts.
+
+// hashMark stands on both sides of a hash. No id holds it.
+const hashMark = "\x00"
+
+var (
+	errOtherSchema = errors.New("its record does not fit this version of the provider")
+	errLostSecret  = errors.New("its record rests on a sensitive value that the configuration no longer has")
+)
+
+func secretOnes(secrets *redact.Secrets, texts []string) []string {
+	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.Holds(text) })
+	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return texts
+}
+
+func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessage, error) {
+	secrets := e.journal.secrets
+	concealed, _ := cty.Transform(cty.UnknownAsNull(object), func(path cty.Path, value cty.Value) (cty.Value, error) {
+		fields, null := schema.FieldsAlong(path), cty.NullVal(value.Type())
+		switch {
+		case value.IsNull() || len(fields) == 0:
+		case fields[len(fields)-1].Secret():
+			return null, nil
+		case value.Type() == cty.String:
+			if text, ok := e.withHashes(value.AsString(), e.journal.restorable); ok {
+				return cty.StringVal(text), nil
+			}
+			return null, nil
+		case value.Type() == cty.Number && secrets.HoldsWhole(compare.Text(value)):
+			return null, nil
+		case value.Type().IsMapType() || value.Type().IsObjectType() && fields[len(fields)-1].Nested == nil:
+			for key := range value.Elements() {
+				if secrets.HoldsWhole(key.AsString()) {
+					return null, nil
+				}
+			}
+		}
+		return value, nil
+	})
+	return ctyjson.Marshal(concealed, schema.Type)
+}
+
+// withHashes puts a hash in the place of each restorable text. It fails if a secret remains.
+func (e *Entry) withHashes(text string, restorable []string) (string, bool) {
+	i := slices.IndexFunc(restorable, func(secret string) bool { return strings.Contains(text, secret) })
+	if i < 0 {
+		return text, !e.journal.secrets.Holds(text) && !strings.Contains(text, hashMark)
+	}
+	parts := strings.Split(text, restorable[i])
+	for j, part := range parts {
+		var ok bool
+		if parts[j], ok = e.withHashes(part, restorable[i+1:]); !ok {
+			return "", false
+		}
+	}
+	return strings.Join(parts, hashMark+e.hash(restorable[i])+hashMark), true
+}
+
+func (e *Entry) unlessSecret(opaque []byte) []byte {
+	if e.journal.secrets.Holds(string(opaque)) {
+		return nil
+	}
+	return opaque
+}
+
+func (e *Entry) restore(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
+	object, err := ctyjson.Unmarshal(encoded, schema.Type)
+	if err != nil {
+		return cty.NilVal, errOtherSchema
+	}
+	return cty.Transform(object, func(_ cty.Path, value cty.Value) (cty.Value, error) {
+		if value.IsNull() || value.Type() != cty.String {
+			return value, nil
+		}
+		parts := strings.Split(value.AsString(), hashMark)
+		for i := 1; i < len(parts); i += 2 {
+			at := slices.IndexFunc(e.journal.restorable, func(text string) bool { return e.hash(text) == parts[i] })
+			if at < 0 {
+				return cty.NilVal, errLostSecret
+			}
+			parts[i] = e.journal.restorable[at]
+		}
+		return cty.StringVal(strings.Join(parts, "")), nil
+	})
+}

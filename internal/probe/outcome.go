@@ -1,0 +1,168 @@
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
+	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/probe/writeup"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+const maxReason = 300
+
+// Outcome is how a probe ended.
+type Outcome struct {
+	finding.Result
+	// Table has a row for each probed type, by name.
+	Table []Row
+	// Left lists the objects that may still exist. They are among Unverified too.
+	Left []finding.Unverified
+	// Blocked is set if there was something to probe, and no resource could be created.
+	Blocked bool
+}
+
+// Row counts the optional arguments of one type.
+type Row struct {
+	Type                     string
+	Arguments, Tried, Faulty int
+	// NotTried counts the others by the reason, such as "refused".
+	NotTried map[string]int
+}
+
+// reason makes one short line of an error that may quote a provider.
+func (p *Probe) reason(err error) string {
+	text := strings.Join(strings.Fields(p.options.Secrets.Scrub(err.Error())), " ")
+	if len(text) > maxReason {
+		return strings.ToValidUTF8(text[:maxReason], "") + "…"
+	}
+	return text
+}
+
+func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) Outcome {
+	o := Outcome{Left: left, Result: finding.Result{Root: p.plan.Invocation.NamedRoot(), Engine: &p.plan.Engine}}
+	for _, entry := range left {
+		o.Unverified = append(o.Unverified, finding.Unverified{Address: entry.Address, Reason: "not removed: " + entry.Reason})
+	}
+	o.Unverified = slices.Concat(o.Unverified, p.plan.Unserved, p.module.Unexpanded)
+	for _, r := range p.resources {
+		problem := r.problem
+		if !r.probed && r.isManaged() {
+			problem = cmp.Or(problem, errSkipped)
+		}
+		if problem != nil && r.Instance.Resource.Provider != config.BuiltInProvider {
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.reason(problem)})
+		}
+	}
+	var total Row
+	for _, ledger := range slices.SortedFunc(maps.Values(p.ledgers), func(a, b *trial.Ledger) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
+		row := Row{Type: ledger.Tree.Type, Arguments: len(ledger.Optional), NotTried: map[string]int{}}
+		if err := parallel.Guard(func() error { p.addFindings(&o, &row, ledger); return nil }); err != nil {
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.reason(err)})
+		}
+		p.addGaps(&o, &row, ledger)
+		o.Table, o.Verified = append(o.Table, row), o.Verified+ledger.Resources()
+		total.Arguments, total.Tried, total.Faulty = total.Arguments+row.Arguments, total.Tried+row.Tried, total.Faulty+row.Faulty
+	}
+	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
+	o.Closing = closing(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)
+	return o
+}
+
+func (p *Probe) addFindings(o *Outcome, row *Row, ledger *trial.Ledger) {
+	writer := writeup.Writer{
+		Policy: redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}, Variables: p.module.Variables, Configurations: p.options.BugReports,
+	}
+	at := func(address string) *writeup.Resource {
+		return &p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })].Resource
+	}
+	faulty := map[*argument.Argument]bool{}
+	for _, found := range ledger.Faults {
+		f := writer.Fault(at(found.Address), found)
+		o.Findings = append(o.Findings, f)
+		if a := cmp.Or(ledger.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
+			faulty[a] = true
+		}
+	}
+	row.Faulty = len(faulty)
+	for _, unread := range ledger.NeverRead {
+		if !faulty[unread.Argument] {
+			o.Findings = append(o.Findings, writeup.NeverRead(at(unread.Address), unread.Argument))
+		}
+	}
+}
+
+// addGaps counts the arguments, and lists what was not tried.
+func (p *Probe) addGaps(o *Outcome, row *Row, ledger *trial.Ledger) {
+	add := func(address, reason string) {
+		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
+	}
+	if ledger.Unfinished != nil {
+		add(row.Type, "not finished: "+p.reason(ledger.Unfinished))
+	}
+	for _, a := range ledger.Crashes {
+		add(row.Type+"."+a.Name, "trying it made the provider crash")
+	}
+	for _, a := range ledger.Optional {
+		switch status := ledger.Status(a); status.Outcome {
+		case trial.Tried:
+			row.Tried++
+		case trial.Refused:
+			row.NotTried["refused"]++
+			add(row.Type+"."+a.Name, "no value was accepted: "+p.reason(status.Reason))
+		case trial.Skipped:
+			row.NotTried["skipped"]++
+			add(row.Type+"."+a.Name, errSkipped.Error())
+		default:
+			row.NotTried[p.whyNotReached(ledger)]++
+		}
+	}
+}
+
+func (p *Probe) whyNotReached(ledger *trial.Ledger) string {
+	cause := ledger.Unfinished
+	for _, r := range p.resources {
+		if r.Schema == ledger.Tree.Schema {
+			cause = cmp.Or(cause, r.problem)
+		}
+	}
+	switch {
+	case errors.Is(cause, trial.ErrBudget):
+		return "over the budget"
+	case errors.Is(cause, ErrInterrupted):
+		return "interrupted"
+	case errors.Is(cause, sandbox.ErrStuck):
+		return "its copy could not be destroyed"
+	case ledger.Resources() == 0:
+		return "no copy could be created"
+	default:
+		return "not reached"
+	}
+}
+
+func closing(total Row, types, steps, removed, left int, stopped error) []string {
+	var clauses []string
+	if stopped != nil {
+		clauses = append(clauses, stopped.Error())
+	}
+	clauses = append(clauses,
+		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, report.Count(total.Arguments, "optional argument"), report.Count(types, "type"), report.Count(steps, "step")),
+		fmt.Sprintf("%d faulty", total.Faulty))
+	if removed > 0 {
+		clauses = append(clauses, "cleaned up "+report.Count(removed, "object")+" of an earlier probe")
+	}
+	if left > 0 {
+		return append(clauses, report.Count(left, "object")+" may be left")
+	}
+	return append(clauses, "every copy was destroyed")
+}

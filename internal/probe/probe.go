@@ -1,0 +1,258 @@
+// Package probe finds a provider's silent faults by trying every optional argument on throw-away
+// copies of a root module's resources. Its steps are the packages below it:
+//
+//	dryrun    has the engine plan once, to learn what each provider is given
+//	expand    evaluates the resources from the objects that they depend on
+//	trial     tries one resource's arguments, with values from package argument
+//	sandbox   writes, judges and destroys, and keeps the journal
+//	writeup   describes what was found, which package known reads again for a plan
+//
+// It may import base, tf, provider, finding, and the packages below it.
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/journal"
+	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
+	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+)
+
+// ErrInterrupted is the cause with which a signal ends the context of Run.
+var ErrInterrupted = errors.New("the probe was interrupted")
+
+// MaxInstances is the size above which a configuration is refused. One so large is no sandbox.
+const MaxInstances = 500
+
+// Options are the user's choices.
+type Options struct {
+	// Skip holds patterns of types, addresses and arguments, the last as in vault_mount.options.
+	Skip []string
+	// Steps bounds the steps for each type, and Time those of the run. Either may be zero.
+	Steps int
+	Time  time.Duration
+	// Parallelism is how many resources are probed at once.
+	Parallelism int
+	// Settle is what an eventually consistent API is given before a loss is confirmed.
+	Settle time.Duration
+	Limits sandbox.Limits
+
+	ShowValues, BugReports bool
+	Secrets                *redact.Secrets
+	// JournalDir holds the journals of all root modules.
+	JournalDir string
+	// Progress is called for one goroutine at a time.
+	Progress func(Progress)
+}
+
+// Progress is how far a probe has come.
+type Progress struct {
+	// Settled counts the arguments that were accepted, refused or skipped.
+	Settled, Arguments, Steps int
+}
+
+// Probe is one run. Nothing is written through a provider before Run.
+type Probe struct {
+	options Options
+	plan    *dryrun.Plan
+	module  *expand.Module
+	*matcher
+	journal *journal.Journal
+	// ledgers holds the probed types, by provider and name.
+	ledgers map[*protocol.Block]*trial.Ledger
+
+	mu       sync.Mutex
+	progress Progress
+}
+
+// Prepare works out what is to be created. Call Close when the probe is over.
+func Prepare(plan *dryrun.Plan, options Options) (*Probe, error) {
+	m, err := newMatcher(plan)
+	if err != nil {
+		return nil, err
+	}
+	if len(m.calls) > MaxInstances {
+		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
+	}
+	p := &Probe{options: options, plan: plan, matcher: m, ledgers: map[*protocol.Block]*trial.Ledger{}}
+	p.module, err = expand.Load(plan.Tree, expand.Options{
+		Invocation: plan.Invocation, Schema: m.schema, Planned: m.planned,
+		Engine: funcs.Engine{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.learnSecrets()
+	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.texts()); err != nil {
+		return nil, err
+	}
+	p.choose()
+	return p, nil
+}
+
+// Close stops the providers, and releases the journal.
+func (p *Probe) Close() {
+	for _, a := range p.accounts {
+		a.Close()
+	}
+	p.journal.Close()
+}
+
+func (p *Probe) learnSecrets() {
+	secrets := p.options.Secrets
+	secrets.AddEnviron(p.plan.Invocation.Env)
+	p.module.AddSecrets(secrets)
+	for _, a := range p.accounts {
+		// Many providers do not mark their own credentials, so these go by their names too.
+		secrets.AddFields(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
+	}
+	for _, r := range p.resources {
+		r.Planned.AddSecrets(secrets)
+		r.Instance.Provider.AddSecrets(secrets)
+		if r.read {
+			secrets.AddFields(r.Schema, r.Object, false)
+		}
+	}
+}
+
+// texts returns the strings that the configuration has before anything is created.
+func (p *Probe) texts() []string {
+	values := slices.Collect(maps.Values(p.module.Variables))
+	for _, r := range p.resources {
+		values = append(values, r.planned)
+	}
+	var texts []string
+	for _, value := range values {
+		for _, leaf := range compare.Leaves(value) {
+			if leaf.Type() == cty.String {
+				texts = append(texts, leaf.AsString())
+			}
+		}
+	}
+	return texts
+}
+
+func (p *Probe) skips(names ...string) bool {
+	return slices.ContainsFunc(p.options.Skip, func(pattern string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			matched, _ := path.Match(pattern, name)
+			return matched || pattern == name
+		})
+	})
+}
+
+var errSkipped = errors.New("it is on the skip list")
+
+// choose decides which resources are probed, and which are created for their sake.
+func (p *Probe) choose() {
+	wanted := map[*resource]bool{}
+	for _, r := range slices.Backward(p.resources) {
+		r.probed = r.isManaged() && r.problem == nil && !p.skips(r.typeName(), r.Address, address.WithoutKeys(r.Address))
+		for _, need := range r.needs {
+			wanted[need] = wanted[need] || r.probed || wanted[r]
+		}
+	}
+	trees := map[*protocol.Block]*argument.Tree{}
+	for _, r := range p.resources {
+		if !r.isManaged() || !r.probed && !wanted[r] {
+			continue
+		}
+		if trees[r.Schema] == nil {
+			trees[r.Schema] = argument.NewTree(r.typeName(), r.Schema)
+		}
+		r.copy = sandbox.NewCopy(r.Address, trees[r.Schema], r.account, p.journal, p.options.Limits)
+		r.copy.Learn = func(config, object cty.Value) { p.learn(r.Schema, config, object) }
+		if r.probed && p.ledgers[r.Schema] == nil {
+			ledger := trial.NewLedger(trees[r.Schema], func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
+			p.ledgers[r.Schema], p.progress.Arguments = ledger, p.progress.Arguments+len(ledger.Optional)
+		}
+	}
+}
+
+// learn adds the secrets that a provider made. What probe itself wrote is either known already, or made up.
+func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
+	if !schema.HoldsSecret() {
+		return
+	}
+	written := map[string]bool{}
+	for _, leaf := range compare.Leaves(config) {
+		written[compare.Text(leaf)] = true
+	}
+	for at, leaf := range compare.Leaves(object) {
+		text := compare.Text(leaf)
+		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.IsMadeUp(text) {
+			p.options.Secrets.Add(text)
+		}
+	}
+}
+
+// Intent is what a probe is about to do through one provider configuration.
+type Intent struct {
+	// Name is the configuration's address, and Place its file and line, or "" without a block.
+	Name, Place     string
+	Source, Version string
+	// Probed and Needed hold addresses, and Left those of the objects that an earlier run left.
+	Probed, Needed, Left []string
+}
+
+// Intents says what Run may create and destroy.
+func (p *Probe) Intents() []Intent {
+	var intents []Intent
+	for _, a := range p.accounts {
+		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		for _, r := range p.resources {
+			if r.account != a.Account {
+				continue
+			}
+			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
+				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
+			}
+			if r.probed {
+				intent.Probed = append(intent.Probed, r.Address)
+			} else if r.copy != nil {
+				intent.Needed = append(intent.Needed, r.Address)
+			}
+		}
+		for _, entry := range p.journal.Left {
+			if p.accountOfEntry(entry) == a {
+				intent.Left = append(intent.Left, entry.Address)
+			}
+		}
+		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
+			intents = append(intents, intent)
+		}
+	}
+	return intents
+}
+
+// Run finishes an earlier clean-up, probes, and destroys all that it made. When ctx ends it stops
+// trying arguments, and still cleans up.
+func (p *Probe) Run(ctx context.Context) Outcome {
+	left, removed := p.resume()
+	p.probeAll(ctx)
+	for _, r := range slices.Backward(p.resources) {
+		if r.copy != nil {
+			left = p.appendLeftover(left, r.copy)
+		}
+	}
+	return p.outcome(left, removed, context.Cause(ctx))
+}

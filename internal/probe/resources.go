@@ -1,0 +1,203 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
+	"github.com/tfwitness/tfwitness/internal/probe/writeup"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+var (
+	errNotPlanned     = errors.New("the engine's plan has no resource like it")
+	errWhichAccount   = errors.New("tfwitness cannot tell which configuration of its provider it uses")
+	errAccountUnknown = errors.New("the configuration of its provider is not known until something is created")
+	errPrecious       = errors.New("it has prevent_destroy")
+)
+
+// resource is one instance of a managed resource or a data source.
+type resource struct {
+	writeup.Resource
+	account *sandbox.Account
+	needs   []*resource
+	// planned is its configuration in the engine's plan, or null. read is set for a data source that the plan read.
+	planned cty.Value
+	read    bool
+	// problem is why it was not created, or cannot be.
+	problem error
+
+	// probed is set unless it is only created for others, and copy unless it is not created at all.
+	probed bool
+	copy   *sandbox.Copy
+	// provided guards creating it for others.
+	provided sync.Once
+}
+
+func (r *resource) isManaged() bool { return r.Resource.Resource.Mode == config.Managed }
+
+func (r *resource) typeName() string { return r.Resource.Resource.Type }
+
+// account is a provider configuration as the engine sent it.
+type account struct {
+	*sandbox.Account
+	config cty.Value
+}
+
+// matcher finds the engine's own call for each instance. Only what has one is ever created, and
+// only through the provider configuration that the engine gave that call.
+type matcher struct {
+	plan     *dryrun.Plan
+	accounts []*account
+	// calls holds the plans and the reads of data sources.
+	calls     []plannedCall
+	resources []*resource
+	of        map[*expand.Instance]*resource
+}
+
+type plannedCall struct {
+	*record.Call
+	values  record.Values
+	account *account
+}
+
+func newMatcher(plan *dryrun.Plan) (*matcher, error) {
+	m := &matcher{plan: plan, of: map[*expand.Instance]*resource{}}
+	configured := map[*record.Instance]*account{}
+	for _, call := range plan.Calls {
+		provider, served := plan.Providers[call.Instance.Provider.Source]
+		if call.Failed || !served {
+			continue
+		}
+		values, err := call.Values()
+		if err != nil {
+			return nil, err
+		}
+		if call.RPC == protocol.Configure {
+			configured[call.Instance] = m.accountOf(provider, values)
+		} else if configured[call.Instance] != nil && (call.RPC == protocol.Plan || call.RPC == protocol.ReadDataSource) {
+			m.calls = append(m.calls, plannedCall{call, values, configured[call.Instance]})
+		}
+	}
+	return m, nil
+}
+
+func (m *matcher) accountOf(provider dryrun.Provider, values record.Values) *account {
+	if i := slices.IndexFunc(m.accounts, func(a *account) bool { return a.Provider == provider.Provider && a.config.RawEquals(values.Config) }); i >= 0 {
+		return m.accounts[i]
+	}
+	a := &account{config: values.Config, Account: &sandbox.Account{
+		Provider: provider.Provider, Identity: identity(provider.Type(), values, m.plan.Invocation.Env),
+		Start: func(ctx context.Context) (client.Client, func(), error) {
+			calls, stop, err := provider.Start(ctx)
+			if err != nil {
+				return calls, nil, err
+			}
+			if err = calls.Configure(ctx, m.plan.Engine.Version, values.Config); err != nil {
+				stop()
+			}
+			return calls, stop, err
+		},
+	}}
+	m.accounts = append(m.accounts, a)
+	return a
+}
+
+func (m *matcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
+	provider, served := m.plan.Providers[source]
+	if !served {
+		return nil
+	}
+	schemas, err := provider.Schemas()
+	if err != nil {
+		return nil
+	}
+	block, _ := schemas.Block(mode, typeName)
+	return block
+}
+
+// planned returns the object that the engine planned or read for an instance.
+func (m *matcher) planned(instance *expand.Instance) cty.Value {
+	r := &resource{Resource: writeup.Resource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
+	m.resources, m.of[instance] = append(m.resources, r), r
+	result := cty.DynamicVal
+	if r.problem == nil {
+		result, r.problem = m.match(r)
+	}
+	if instance.PreventDestroy {
+		r.problem = errPrecious
+	}
+	for _, need := range instance.Needs {
+		m.need(r, m.of[need])
+	}
+	return result
+}
+
+func (m *matcher) need(r, need *resource) {
+	switch {
+	case need.Instance.Resource.Provider == config.BuiltInProvider:
+		// It has no object of its own, but passes its dependencies on.
+		for _, further := range need.needs {
+			m.need(r, further)
+		}
+	case need.problem != nil:
+		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", need.Address))
+	case !slices.Contains(r.needs, need):
+		r.needs, r.Needs = append(r.needs, need), append(r.Needs, &need.Resource)
+	}
+}
+
+func (m *matcher) match(r *resource) (cty.Value, error) {
+	block, own := r.Instance.Resource, r.Instance.Provider
+	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c plannedCall) bool {
+		return c.Type != block.Type || c.Mode() != block.Mode.InProtocol() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
+	})
+	// The engine puts off reading a data source that waits for a change.
+	if len(calls) == 0 && r.isManaged() {
+		return cty.DynamicVal, errNotPlanned
+	}
+	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *account) bool {
+		made := len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return c.account == a })
+		return !made || a.Provider.Source != block.Provider || !compare.Alike(own.Value, a.config)
+	})
+	if exact := slices.IndexFunc(accounts, func(a *account) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
+		accounts = accounts[exact : exact+1]
+	}
+	switch {
+	case len(accounts) != 1:
+		return cty.DynamicVal, errWhichAccount
+	case !accounts[0].config.IsWhollyKnown():
+		return cty.DynamicVal, errAccountUnknown
+	}
+	a := accounts[0]
+	a.Name = cmp.Or(a.Name, own.Name)
+	r.account, r.ProviderValue, r.Provider = a.Account, a.config, finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
+	r.Instance.Provider.Config = own.Fill(a.config)
+
+	calls = slices.DeleteFunc(calls, func(c plannedCall) bool { return c.account != a })
+	if exact := slices.IndexFunc(calls, func(c plannedCall) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
+		calls = calls[exact : exact+1]
+	}
+	// Of several that differ only where tfwitness cannot evaluate, none is known to be this one.
+	if len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
+		return cty.DynamicVal, nil
+	}
+	r.planned, r.Planned = calls[0].values.Config, r.Planned.Fill(calls[0].values.Config)
+	if r.read = !r.isManaged(); r.read {
+		r.Config, r.Object = r.Planned, calls[0].values.Result
+	}
+	return calls[0].values.Result, nil
+}

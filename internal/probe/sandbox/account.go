@@ -1,0 +1,182 @@
+// Package sandbox makes, changes and destroys the throw-away copies of resources. It is the only
+// code in tfwitness that writes through a provider. It records each object in the journal before
+// creating it, and has the rules of a watched apply judge each write.
+//
+// It may import base, tf, provider, finding, the judges of watch, and argument and journal beside it.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+)
+
+const (
+	// finishGrace lets a call end by itself after an interrupt, so that its outcome is known.
+	finishGrace = 2 * time.Second
+	// stopGrace is how long a provider has to answer once it is asked to stop.
+	stopGrace = 10 * time.Second
+	// maxProcessAge is below the life of the credentials that some providers fetch as they are configured.
+	maxProcessAge = 10 * time.Minute
+)
+
+var (
+	// ErrTooSlow says that a step was cut short.
+	ErrTooSlow = errors.New("the provider took too long")
+	// ErrCrashed says that the provider's process failed during a call.
+	ErrCrashed = errors.New("the provider crashed")
+)
+
+// Account is one configuration of a provider. Each call has a process to itself, so that a crash
+// or a stop spoils no other call. It is safe for concurrent use.
+type Account struct {
+	// Name is the provider configuration's address.
+	Name     string
+	Provider *record.Provider
+	// Identity is a text that differs where the provider would write to another place.
+	Identity string
+	// Start starts a process, and configures it.
+	Start func(context.Context) (calls client.Client, stop func(), err error)
+
+	mu   sync.Mutex
+	idle []*process
+	busy int
+	// released is closed, and made anew, whenever a process stops being busy.
+	released chan struct{}
+	// full is set once a further process failed to start, as for a provider that binds a port.
+	full bool
+}
+
+type process struct {
+	calls   client.Client
+	stop    func()
+	started time.Time
+	// failed is set once a call has broken off.
+	failed atomic.Bool
+}
+
+// Call passes a call on, and notes if it breaks off.
+func (p *process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	response, err := p.calls.Caller.Call(ctx, rpc, request)
+	if err != nil {
+		p.failed.Store(true)
+	}
+	return response, err
+}
+
+func (a *Account) acquire(ctx context.Context) (*process, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for {
+		if last := len(a.idle) - 1; last >= 0 {
+			p := a.idle[last]
+			a.idle, a.busy = a.idle[:last], a.busy+1
+			return p, nil
+		}
+		if !a.full || a.busy == 0 {
+			calls, stop, err := a.Start(ctx)
+			if err == nil {
+				a.busy++
+				return &process{calls: calls, stop: stop, started: time.Now()}, nil
+			}
+			if a.full = a.busy > 0; !a.full {
+				return nil, fmt.Errorf("provider %s cannot be configured: %v", a.Name, err) //nolint:errorlint // It must not pass for the refusal of a value.
+			}
+		}
+		if a.released == nil {
+			a.released = make(chan struct{})
+		}
+		released := a.released
+		a.mu.Unlock()
+		<-released
+		a.mu.Lock()
+	}
+}
+
+func (a *Account) release(p *process, reusable bool) {
+	if reusable = reusable && time.Since(p.started) < maxProcessAge; !reusable {
+		p.stop()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.busy--; reusable {
+		a.idle = append(a.idle, p)
+	}
+	if a.released != nil {
+		close(a.released)
+		a.released = nil
+	}
+}
+
+// Close stops the processes. No call may be under way.
+func (a *Account) Close() {
+	for _, p := range a.idle {
+		p.stop()
+	}
+	a.idle = nil
+}
+
+// use lends a process to some work. When ctx ends, or the limit if there is one, the provider is
+// asked to stop, as by an engine. Its call is not cancelled at once, since the answer may name an
+// object that has been created.
+func (a *Account) use(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p, err := a.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	calls, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		done <- parallel.Guard(func() error { return work(calls, client.Client{Caller: p, Schemas: p.calls.Schemas}) })
+	}()
+	var expired <-chan time.Time
+	if limit > 0 {
+		expired = time.After(limit)
+	}
+	var cutShort error
+	select {
+	case err = <-done:
+	case <-expired:
+		cutShort = ErrTooSlow
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(finishGrace):
+			cutShort = context.Cause(ctx)
+		}
+	}
+	switch {
+	case cutShort != nil:
+		defer time.AfterFunc(stopGrace, cancel).Stop()
+		_ = p.calls.Interrupt(calls) // One that cannot stop is cancelled.
+		<-done
+		err = cutShort
+	case p.failed.Load():
+		err = ErrCrashed
+	}
+	a.release(p, cutShort == nil && !p.failed.Load())
+	return err
+}
+
+// ReadData reads a data source.
+func (a *Account) ReadData(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
+	err = a.use(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
+		value, err = provider.ReadData(ctx, typeName, config)
+		return err
+	})
+	return value, err
+}

@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// destroyTries allows for an API that is busy with the object, or with one beside it.
+const destroyTries = 3
+
+var (
+	// ErrStuck says that a copy could not be destroyed. It takes no further step.
+	ErrStuck = errors.New("it could not be destroyed")
+
+	errMayRemain = errors.New("its creation broke off before the provider named the object, so one may exist")
+)
+
+// Destroy removes the object, if there is one. An interrupt does not stop it.
+func (c *Copy) Destroy() error {
+	if !c.Exists() || c.stuck != nil {
+		return c.stuck
+	}
+	err := c.remove(c.object)
+	// An argument under trial may protect the object on the server's side.
+	if errors.As(err, new(*client.Refusal)) && c.restore() {
+		err = c.remove(c.object)
+	}
+	if err != nil {
+		c.stuck = fmt.Errorf("%w: %w", ErrStuck, err)
+		return c.stuck
+	}
+	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
+	c.object = client.Object{Type: c.Tree.Type, Value: compare.Absent}
+	return c.entry.Forget()
+}
+
+// restore updates the object to its first configuration, and reports whether that was done.
+func (c *Copy) restore() bool {
+	w := &writing{Copy: c, config: c.original}
+	if c.original.IsNull() || c.Account.use(context.Background(), c.stepLimit(), w.plan) != nil || w.creates {
+		return false
+	}
+	return c.Account.use(context.Background(), c.stepLimit(), w.apply) == nil && w.applied
+}
+
+func (c *Copy) remove(object client.Object) (err error) {
+	object.Value = c.Tree.Disposable(object.Value, nil)
+	for try := range destroyTries {
+		time.Sleep(time.Duration(try) * c.limits.Retry)
+		err = c.Account.use(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.took), func(ctx context.Context, provider client.Client) error {
+			return provider.Destroy(ctx, object)
+		})
+		if err == nil || c.isGone(object) {
+			return nil
+		}
+		if errors.Is(err, ErrTooSlow) {
+			break
+		}
+	}
+	return err
+}
+
+func (c *Copy) isGone(object client.Object) bool {
+	read, err := c.read(context.Background(), object)
+	return err == nil && read.Value.IsNull()
+}
+
+// sweep destroys any object that exists under the id of one that was made from this resource.
+// Since that one was ours and is destroyed, so is this one ours.
+func (c *Copy) sweep(earlier []client.Object) (found bool, err error) {
+	for _, object := range slices.CompactFunc(slices.Clone(earlier), func(a, b client.Object) bool { return c.key(a) == c.key(b) }) {
+		if read, err := c.read(context.Background(), object); err == nil && !read.Value.IsNull() {
+			found, c.object = true, read
+			if err := errors.Join(c.entry.Record(c.Tree.Schema, compare.Absent, read), c.Destroy()); err != nil {
+				return true, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// getsKnownID reports whether an object that is made from a configuration would have the id of an
+// earlier one: that id is made of the earlier one's own arguments, and these are the same.
+func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
+	return slices.ContainsFunc(earlier, func(object client.Object) bool {
+		id := compare.Follow(object.Value, cty.GetAttrPath("id"))
+		if !compare.Present(id) || id.Type() != cty.String {
+			return false
+		}
+		named := false
+		for _, a := range c.Tree.All {
+			value := a.In(object.Value)
+			if value.Type() != cty.String || compare.IsEmpty(value) || !strings.Contains(id.AsString(), value.AsString()) {
+				continue
+			}
+			written := a.In(config)
+			if compare.Present(written) && !written.RawEquals(value) {
+				return false
+			}
+			named = named || compare.Present(written)
+		}
+		return named
+	})
+}
+
+// Leftover returns why an object may still exist at the end of a run, or nil. It looks once more
+// for one that was stuck: a slow destroy may have ended since.
+func (c *Copy) Leftover() error {
+	if c.stuck != nil && c.isGone(c.object) {
+		c.stuck, c.object.Value = nil, compare.Absent
+		return errors.Join(c.doubt, c.entry.Forget())
+	}
+	if c.stuck == nil && c.Exists() {
+		return ErrStuck
+	}
+	return errors.Join(c.stuck, c.doubt)
+}
+
+// Identifier returns the object's id, for a person to look for. It may be "".
+func (c *Copy) Identifier() string {
+	if id := compare.Follow(c.object.Value, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
+		return id.AsString()
+	}
+	return ""
+}
+
+// Record returns the path of the copy's file in the journal, which may not exist.
+func (c *Copy) Record() string { return c.entry.File() }

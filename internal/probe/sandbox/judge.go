@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/change"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+	"github.com/tfwitness/tfwitness/internal/watch/planrule"
+	"github.com/tfwitness/tfwitness/internal/watch/verify"
+)
+
+// Step is what the rules of a watched apply say of one write.
+type Step struct {
+	Losses []fault.Loss
+	// Lagged is set if a first read differed from what was written, and a later one did not.
+	Lagged bool
+}
+
+// unjudged is a write that an engine would have failed, or that could not be read back. Either way
+// it is no silent fault.
+type unjudged struct{ reason string }
+
+func (e unjudged) Error() string { return e.reason }
+
+var errInconsistent = unjudged{"the provider's result contradicts its plan, which the engine reports as an error"}
+
+// recording keeps a step's calls as the proxy keeps an engine's.
+type recording struct {
+	log      record.Log
+	instance record.Instance
+	provider protocol.Caller
+	// reads counts the judges' own reads, and lastRead is the answer to the latest.
+	reads    int
+	lastRead []byte
+}
+
+// callerFunc is a function as a protocol.Caller.
+type callerFunc func(context.Context, protocol.RPC, []byte) ([]byte, error)
+
+func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	return f(ctx, rpc, request)
+}
+
+// through returns a client whose calls are recorded. The judges' calls go to the same process.
+func (r *recording) through(of *record.Provider, provider client.Client) client.Client {
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.judgesCall)
+	provider.Caller = callerFunc(r.recordedCall)
+	return provider
+}
+
+func (r *recording) recordedCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	start := time.Now()
+	response, err := r.provider.Call(ctx, rpc, request)
+	if err == nil {
+		r.log.Record(&r.instance, rpc, start, request, append([]byte{}, response...))
+	}
+	return response, err
+}
+
+func (r *recording) judgesCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	response, err := r.provider.Call(ctx, rpc, request)
+	if rpc == protocol.Read {
+		r.reads, r.lastRead = r.reads+1, response
+	}
+	return response, err
+}
+
+// nothingIgnored is the lifecycle of a copy.
+type nothingIgnored struct{}
+
+func (nothingIgnored) EverIgnored(*record.Call) []cty.Path { return nil }
+
+func (nothingIgnored) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
+
+func (w *writing) judge(ctx context.Context) (Step, error) {
+	changes := change.Sort(w.calls.log.Calls(), nothingIgnored{}.EverIgnored)
+	review := planrule.Run(ctx, changes, w.history, nothingIgnored{})
+	review.RecordApply(true, "", nil)
+	outcome := verify.Run(ctx, changes.Applied, verify.Options{
+		Parallelism: 1, Delay: w.Settle, Ignored: nothingIgnored{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
+	})
+	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
+		if refusal := (*client.Refusal)(nil); errors.As(gaps[0].Reason, &refusal) {
+			return Step{}, refusal
+		}
+		return Step{}, unjudged{gaps[0].Reason.Error()}
+	}
+	step := Step{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
+	return step, w.takeLastRead()
+}
+
+// takeLastRead lets the judges' read stand for the refresh with which the next apply would start.
+// An object that was not found is kept: it may only be late, and must be destroyed all the same.
+func (w *writing) takeLastRead() error {
+	var response pb.ReadResponse
+	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {
+		return err
+	}
+	state, err := w.Tree.Schema.Decode(response.GetState())
+	if err == nil && !state.IsNull() {
+		w.Learn(w.config, state)
+		w.object.Value, w.object.Private, w.object.Identity = compare.FillBlocks(w.Tree.Schema, state), response.GetPrivate(), response.Identity
+	}
+	return err
+}

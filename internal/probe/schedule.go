@@ -1,0 +1,171 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
+
+// probeAll gives each resource its turn once all that depends on it is destroyed, so that nothing
+// stands on an object while it is changed. Resources of one type take turns, as they share a ledger.
+func (p *Probe) probeAll(ctx context.Context) {
+	options := trial.Options{
+		Steps: p.options.Steps, Settle: p.options.Settle, Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.advance,
+	}
+	if p.options.Time > 0 {
+		options.Deadline = time.Now().Add(p.options.Time)
+	}
+	waiting, running, done := slices.Clone(p.resources), []*resource{}, make(chan *resource)
+	isReady := func(r *resource) bool {
+		isNeeded := slices.ContainsFunc(slices.Concat(waiting, running), func(other *resource) bool { return slices.Contains(other.needs, r) })
+		return !isNeeded && !slices.ContainsFunc(running, func(other *resource) bool { return other.Schema == r.Schema })
+	}
+	for len(waiting)+len(running) > 0 {
+		if i := slices.IndexFunc(waiting, isReady); i >= 0 && len(running) < p.options.Parallelism {
+			r := waiting[i]
+			waiting, running = slices.Delete(waiting, i, i+1), append(running, r)
+			go func() {
+				p.takeTurn(ctx, r, options)
+				done <- r
+			}()
+			continue
+		}
+		finished := <-done
+		running = slices.DeleteFunc(running, func(r *resource) bool { return r == finished })
+	}
+}
+
+func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options) {
+	if r.copy == nil {
+		return
+	}
+	if ledger := p.ledgers[r.Schema]; r.probed && r.problem == nil && ledger.WantsAnother() {
+		r.problem = parallel.Guard(func() error {
+			if err := cmp.Or(context.Cause(ctx), ledger.Exhausted(options)); err != nil {
+				return err
+			}
+			if err := p.evaluate(ctx, r); err != nil {
+				return err
+			}
+			subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r)}
+			return trial.Run(ctx, subject, ledger, options)
+		})
+	}
+	_ = parallel.Guard(r.copy.Destroy) // Its leftover tells.
+}
+
+func (p *Probe) advance(settled int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.progress.Settled += settled
+	p.progress.Steps++
+	p.options.Progress(p.progress)
+}
+
+// evaluate creates what a resource needs, and then evaluates its configuration.
+func (p *Probe) evaluate(ctx context.Context, r *resource) error {
+	for _, need := range r.needs {
+		need.provided.Do(func() { need.problem = parallel.Guard(func() error { return p.provide(ctx, need) }) })
+		if need.problem != nil {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
+		}
+	}
+	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
+		if need := p.of[instance]; r.dependsOn(need) {
+			return need.Config.Of(need.Object)
+		}
+		return expand.Config{}
+	})
+	if err != nil {
+		return err
+	}
+	r.Config = config.Fill(r.planned)
+	if r.Config.AddSecrets(p.options.Secrets); !r.Config.Value.IsWhollyKnown() {
+		return errUnknown
+	}
+	return nil
+}
+
+func (r *resource) dependsOn(other *resource) bool {
+	return slices.Contains(r.needs, other)
+}
+
+// provide creates a resource, or reads a data source, for those that depend on it.
+func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
+	if r.read {
+		return nil
+	}
+	if err := p.evaluate(ctx, r); err != nil {
+		return err
+	}
+	if !r.isManaged() {
+		if r.Object, err = r.account.ReadData(ctx, r.typeName(), r.Config.Value); err == nil {
+			p.options.Secrets.AddFields(r.Schema, r.Object, false)
+		}
+		return err
+	}
+	err = r.copy.Provide(ctx, r.copy.Tree.Disposable(r.Config.Value, nil))
+	r.Object = r.copy.State()
+	return err
+}
+
+// surroundings collects the values that the configuration offers to a resource.
+func (p *Probe) surroundings(r *resource) argument.Surroundings {
+	s := argument.Surroundings{Written: map[string][]cty.Value{}}
+	isPublic := func(config expand.Config, name string, value cty.Value) bool {
+		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.Exposure(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
+	}
+	// The name of an object that the resource does not depend on may be gone at any moment.
+	var foreign []cty.Value
+	for _, other := range p.resources {
+		if other.copy == nil {
+			continue
+		}
+		for _, a := range other.copy.Tree.All {
+			value := a.In(other.Planned.Value)
+			if a.IsNested() || a.IsSecret() || !isPublic(other.Planned, a.Name, value) {
+				continue
+			}
+			s.Written[a.Field.Name] = append(s.Written[a.Field.Name], value)
+			if (a.Field.Name == "name" || a.Field.Name == "path") && !r.dependsOn(other) {
+				foreign = append(foreign, value)
+			}
+		}
+	}
+	for name, values := range s.Written {
+		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return holdsAny(value, foreign) })
+	}
+	for _, need := range r.needs {
+		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
+			field, value := need.Schema.Field(name), compare.Follow(need.Object, cty.GetAttrPath(name))
+			// An id is often made of the other arguments.
+			if need.isManaged() && field != nil && field.Type == cty.String && !field.Secret() && need.Config.IsLiteral() && isPublic(need.Config, name, value) {
+				s.References = append(s.References, argument.Reference{Type: need.typeName(), Attribute: name, Text: value.AsString()})
+			}
+		}
+	}
+	return s
+}
+
+func holdsAny(value cty.Value, leaves []cty.Value) bool {
+	for _, leaf := range compare.Leaves(value) {
+		if slices.ContainsFunc(leaves, leaf.RawEquals) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,186 @@
+package trial
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+)
+
+// maxRefusals is the number of resources on which an argument may be refused before it is given up.
+const maxRefusals = 3
+
+// Ledger is what became of the optional arguments of one type. Each is tried on one resource, and
+// on a further one only if that refused it. It is for one goroutine at a time.
+type Ledger struct {
+	Tree *argument.Tree
+	// Optional holds the arguments that count, parents first.
+	Optional []*argument.Argument
+	Faults   []*Fault
+	// NeverRead holds the arguments that are not read back, each with the resource that showed it.
+	NeverRead []Unread
+	// Crashes holds the arguments whose trial made the provider crash.
+	Crashes []*argument.Argument
+	Steps   int
+	// Unfinished is why not every accepted argument went through every step, or nil.
+	Unfinished error
+
+	entries   map[*argument.Argument]*entry
+	resources int
+	// settled counts the entries that are not open, and reported those that progress was told of.
+	settled, reported int
+	// replays counts the reproductions that were tried of each sort of loss.
+	replays map[lossKey]int
+	// outlasted counts the losses that were still there after the wait, and lags is set once one was not.
+	outlasted int
+	lags      bool
+}
+
+type entry struct {
+	Status
+	refusals int
+}
+
+// Status is what became of one argument.
+type Status struct {
+	Outcome Outcome
+	// Reason is why it was not tried. It may quote a provider.
+	Reason error
+}
+
+// Outcome says whether an argument was tried.
+type Outcome int
+
+// The outcomes.
+const (
+	// Open is not reached yet, or never was.
+	Open Outcome = iota
+	// Tried had a value that is not empty accepted, applied and read back.
+	Tried
+	Refused
+	Skipped
+)
+
+// Fault is a loss that a fresh object showed again.
+type Fault struct {
+	// Address is that of the resource on which it was found.
+	Address string
+	fault.Loss
+	// Name is that of the lost value, without indexes or keys. It is empty for the whole resource.
+	Name string
+	// Argument is the one whose trial brought it about. It is nil for the configuration as written.
+	Argument *argument.Argument
+	// Triggers are the ways to meet it. The first is the one that Loss and Configs describe.
+	Triggers []Trigger
+	// Configs shows it when the first is created, and updated to the second if there is one.
+	Configs []cty.Value
+	// APIChooses is set where a value stays because the API would have to choose another, as for a name.
+	APIChooses bool
+}
+
+// Trigger is a finding.Trigger whose value has not been through redaction.
+type Trigger struct {
+	Argument string
+	When     finding.When
+	Action   finding.Action
+	// Only is null unless no other value is known to meet the fault.
+	Only cty.Value
+}
+
+// Unread is an argument that its provider does not read back.
+type Unread struct {
+	Address  string
+	Argument *argument.Argument
+}
+
+// NewLedger opens an entry for each optional argument. skip names those to leave alone, with all inside them.
+func NewLedger(tree *argument.Tree, skip func(*argument.Argument) bool) *Ledger {
+	l := &Ledger{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
+	skipped := map[*argument.Argument]bool{}
+	for _, a := range tree.All {
+		skipped[a] = skipped[a.Parent] || skip(a)
+		if a.IsOptional() {
+			l.Optional, l.entries[a] = append(l.Optional, a), &entry{}
+			if skipped[a] {
+				l.set(a, Skipped, nil)
+			}
+		}
+	}
+	return l
+}
+
+// Status returns what became of an optional argument.
+func (l *Ledger) Status(a *argument.Argument) Status { return l.entries[a].Status }
+
+// WantsAnother reports whether a further resource of the type would have anything to try.
+func (l *Ledger) WantsAnother() bool {
+	return l.resources == 0 || !errors.Is(l.Unfinished, ErrBudget) && slices.ContainsFunc(l.Optional, l.isOpen)
+}
+
+// Resources counts those of the type that were created as written.
+func (l *Ledger) Resources() int { return l.resources }
+
+func (l *Ledger) isOpen(a *argument.Argument) bool {
+	e := l.entries[a]
+	return e != nil && (e.Outcome == Open || e.Outcome == Refused && e.refusals < maxRefusals)
+}
+
+func (l *Ledger) isSkipped(a *argument.Argument) bool {
+	return l.entries[a] != nil && l.entries[a].Outcome == Skipped
+}
+
+func (l *Ledger) set(a *argument.Argument, outcome Outcome, reason error) {
+	e := l.entries[a]
+	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
+		return
+	}
+	if e.Outcome == Open {
+		l.settled++
+	}
+	e.Status = Status{outcome, reason}
+}
+
+func (l *Ledger) noteCrash(arguments []*argument.Argument, err error) {
+	if len(arguments) == 1 && errors.Is(err, sandbox.ErrCrashed) && !slices.Contains(l.Crashes, arguments[0]) {
+		l.Crashes = append(l.Crashes, arguments[0])
+	}
+}
+
+func (l *Ledger) newlySettled() int {
+	count := l.settled - l.reported
+	l.reported = l.settled
+	return count
+}
+
+// Exhausted returns ErrBudget if the type may take no further step, and otherwise nil.
+func (l *Ledger) Exhausted(options Options) error {
+	outOfSteps := options.Steps > 0 && l.Steps >= options.Steps
+	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
+	if outOfSteps || outOfTime {
+		return ErrBudget
+	}
+	return nil
+}
+
+// close ends the work on one resource. unconfirmed counts the losses that were not reproduced.
+func (l *Ledger) close(stopped error, unconfirmed int) {
+	for _, e := range l.entries {
+		if e.Outcome == Refused {
+			e.refusals++
+		}
+	}
+	switch {
+	case stopped == nil:
+	case unconfirmed > 0:
+		l.Unfinished = fmt.Errorf("%w, with %d suspected losses not yet reproduced", stopped, unconfirmed)
+	default:
+		l.Unfinished = stopped
+	}
+}

@@ -1,0 +1,175 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// mending changes refused edits in the way that the refusal suggests.
+type mending struct {
+	*trial
+	// targets are the arguments that the edits are for. Any other edit only serves them.
+	targets []*argument.Argument
+	edits   argument.Edits
+	// dropped holds the targets that were given up, each with its last refusal.
+	dropped map[*argument.Argument]error
+	// objected holds the first refusal of a value of each argument. That value was the likeliest, so it says the most.
+	objected map[*argument.Argument]error
+
+	// written is the configuration that was refused, and changed holds what has been mended since.
+	written cty.Value
+	changed []*argument.Argument
+}
+
+func (t *trial) objections(err error, config cty.Value) []argument.Objection {
+	if refusal := (*client.Refusal)(nil); errors.As(err, &refusal) {
+		return t.tree.Objections(refusal.Errors, config)
+	}
+	return nil
+}
+
+// mend reports whether the edits are worth another try.
+func (m *mending) mend(refusal error) bool {
+	if isTooSlow(refusal) {
+		return false
+	}
+	m.written, m.changed = m.config(m.edits), nil
+	for _, o := range m.objections(refusal, m.written) {
+		_ = m.meetCondition(o) || o.Sort == argument.Conflict && m.takeOut(o) || o.Sort == argument.Missing && m.add(o) || m.revalue(o, refusal)
+	}
+	if len(m.changed) == 0 && len(m.targets) == 1 {
+		return m.next(m.targets[0], refusal.Error(), refusal)
+	}
+	return len(m.changed) > 0 && len(m.targets) > 0
+}
+
+func (m *mending) set(a *argument.Argument, value cty.Value) bool {
+	m.edits[a], m.changed = value, append(m.changed, a)
+	return true
+}
+
+func (m *mending) next(a *argument.Argument, objection string, refusal error) bool {
+	m.objected[a] = cmp.Or(m.objected[a], refusal)
+	return m.values.Refuse(a, objection) && m.set(a, m.values.Current(a))
+}
+
+// serves reports whether an argument may be edited for the targets' sake.
+func (m *mending) serves(a *argument.Argument) bool {
+	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.ledger.isSkipped(a) && m.dropped[a] == nil
+}
+
+// meetCondition answers "only when type is X".
+func (m *mending) meetCondition(o argument.Objection) bool {
+	if o.Condition == nil || m.ledger.isSkipped(o.Condition) || len(m.targets) == 1 && o.Condition == m.targets[0] {
+		return false
+	}
+	value := m.values.Word(o.Condition, o.Word)
+	return !value.IsNull() && !compare.Equal(value, o.Condition.In(m.written)) && m.set(o.Condition, value)
+}
+
+// takeOut removes the argument that a target conflicts with.
+func (m *mending) takeOut(o argument.Objection) bool {
+	// What only says when the subject is forbidden must get another value, as it may be needed.
+	if condition := forbiddenWhen(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
+		return m.next(condition, "", nil)
+	}
+	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool { return a.IsOptional() && a.IsWrittenIn(m.written) && m.serves(a) })
+	if i >= 0 {
+		return m.set(o.Named[i], argument.Absent)
+	}
+	// "More than one kind" names only the block, or the second kind. The first then stands beside the target's block.
+	for around := m.firstTarget(); around != nil; around = around.Parent {
+		isSubject := len(o.Named) > 0 && (o.Named[0] == around || o.Named[0] == around.Parent)
+		if !isSubject || !around.IsNested() || around.Parent == nil || around.IsWrittenIn(m.Config) {
+			continue
+		}
+		for _, rival := range around.Parent.Children {
+			if rival.IsNested() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.serves(rival) {
+				return m.set(rival, argument.Absent)
+			}
+		}
+	}
+	return false
+}
+
+// forbiddenWhen returns the sibling in "x may not be set when y is Z", or nil.
+func forbiddenWhen(o argument.Objection) *argument.Argument {
+	if !o.HasSubject || !strings.Contains(o.Text, " when ") {
+		return nil
+	}
+	if i := slices.IndexFunc(o.Named[1:], func(a *argument.Argument) bool { return a.Parent == o.Named[0].Parent && !a.IsNested() }); i >= 0 {
+		return o.Named[1+i]
+	}
+	return nil
+}
+
+func (m *mending) firstTarget() *argument.Argument {
+	if len(m.targets) == 0 {
+		return nil
+	}
+	return m.targets[0]
+}
+
+// add writes an argument that is asked for. If that is a block which is there already, it writes
+// something more into it.
+func (m *mending) add(o argument.Objection) bool {
+	canAdd := func(a *argument.Argument) bool {
+		_, edited := m.edits[a]
+		return !edited && m.serves(a) && (!a.IsWrittenIn(m.written) || !a.IsNested() && compare.IsEmpty(a.In(m.written)))
+	}
+	if len(o.Named) > 0 && slices.Contains(m.changed, o.Named[0]) {
+		return true
+	}
+	candidates := slices.Clone(o.Named)
+	if len(o.Named) > 0 && !o.Named[0].IsWrittenIn(m.Config) {
+		candidates = append(candidates, o.Named[0].Children...)
+	}
+	i := slices.IndexFunc(candidates, canAdd)
+	if i < 0 {
+		return false
+	}
+	wanted := candidates[i]
+	for a, value := range m.recipes[wanted] {
+		if wanted.Encloses(a) {
+			m.edits[a] = value
+		}
+	}
+	return m.set(wanted, m.values.Current(wanted))
+}
+
+// revalue gives the next value to the argument that is objected to, if probe chose its value.
+func (m *mending) revalue(o argument.Objection, refusal error) bool {
+	named := o.Named
+	if o.HasSubject && !named[0].IsNested() {
+		// An API that objects to an argument which is not written has got its zero value.
+		if named = named[:1]; !named[0].IsWrittenIn(m.written) {
+			return m.add(argument.Objection{Named: named})
+		}
+	}
+	for _, a := range named {
+		edit, edited := m.edits[a]
+		isFilled := !a.IsWrittenIn(m.Config) && a.IsWrittenIn(m.written)
+		switch {
+		case slices.Contains(m.changed, a):
+			return true
+		case a.IsNested() || !edited && !isFilled || edited && edit.IsNull():
+		case m.next(a, o.Text, refusal):
+			return true
+		case slices.Contains(m.targets, a):
+			m.dropped[a], m.targets, m.changed = refusal, without(m.targets, []*argument.Argument{a}), append(m.changed, a)
+			delete(m.edits, a)
+			return true
+		case a.IsOptional():
+			return m.set(a, argument.Absent)
+		}
+	}
+	return false
+}

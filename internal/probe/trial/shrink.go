@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// maxShrinks bounds the replays that are spent on making one reproduction small.
+const maxShrinks = 24
+
+// shrinker takes out of a scenario every optional argument that its loss does not need.
+type shrinker struct {
+	*trial
+	scenario
+	found   *Fault
+	replays int
+}
+
+func (t *trial) shrink(s *suspect, found *Fault) scenario {
+	k := &shrinker{trial: t, scenario: s.scenario, found: found}
+	k.takeOut(k.removable(t.tree.Top))
+	return k.scenario
+}
+
+// removable returns the outermost optional arguments that are written and are not the fault's own.
+func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
+	config := k.config(k.from.With(k.moves))
+	var found []*argument.Argument
+	for _, a := range arguments {
+		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.moves.Arguments(), a.Encloses)
+		switch {
+		case !a.IsWrittenIn(config) || a.DecidesRemoval():
+		case a.IsOptional() && !isOwn && !k.needed[a]:
+			found = append(found, a)
+		case a.Name != k.found.Name || k.found.Argument != a:
+			found = append(found, k.removable(a.Children)...)
+		}
+	}
+	return found
+}
+
+func (k *shrinker) takeOut(arguments []*argument.Argument) {
+	if k.replays++; len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
+		return
+	}
+	smaller := k.scenario
+	smaller.from = k.from.With(nil)
+	for _, a := range arguments {
+		smaller.from[a] = argument.Absent
+	}
+	loss, err := k.replay(smaller, k.found.Name)
+	switch half := len(arguments) / 2; {
+	// An empty block that vanishes is another fault than a full one that does.
+	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
+		k.scenario = smaller
+	case half > 0:
+		k.takeOut(arguments[:half])
+		k.takeOut(arguments[half:])
+	default:
+		k.needed[arguments[0]] = err != nil
+		k.takeOut(k.removable(arguments[0].Children))
+	}
+}

@@ -1,0 +1,56 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// notReadBack returns the attributes that a read leaves as the state has them, whatever that is.
+// The object must have been written with the edits. A read that fails, as it may without the
+// argument that says where the object is, proves nothing.
+func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
+	state := t.Copy.State()
+	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
+		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
+	})
+	attributes = t.echoed(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
+	// Some providers read an argument only if the state has a value for it.
+	return t.echoed(attributes, func(a *argument.Argument) cty.Value {
+		return append(t.values.Others(a, edits[a]), cty.NullVal(a.Field.Type))[0]
+	})
+}
+
+// echoed returns the attributes that a read leaves at a value which the object does not have.
+func (t *trial) echoed(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
+	if len(attributes) == 0 {
+		return nil
+	}
+	read, err := t.Copy.ReadFrom(t.ctx, t.tree.Rewrite(t.Copy.State(), func(a *argument.Argument, value cty.Value) cty.Value {
+		if slices.Contains(attributes, a) {
+			return wrong(a)
+		}
+		return value
+	}))
+	if err != nil || read.IsNull() {
+		if half := len(attributes) / 2; half > 0 {
+			return slices.Concat(t.echoed(attributes[:half], wrong), t.echoed(attributes[half:], wrong))
+		}
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
+		values := a.ValuesIn(read)
+		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.Alike(value, wrong(a)) })
+	})
+}
+
+// confirmUnread asks again, of a second object, about the attributes that the first did not have read back.
+func (w *walk) confirmUnread(attributes []*argument.Argument) {
+	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
+	for _, a := range w.notReadBack(suspected, w.accepted) {
+		w.ledger.NeverRead = append(w.ledger.NeverRead, Unread{w.Copy.Address, a})
+	}
+}

@@ -1,0 +1,222 @@
+package writeup
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// minReference is the length from which a text that a dependency's provider chose is taken to have come from there.
+const minReference = 6
+
+// source is a root module that is being written. It is meant for a public tracker, so it has none
+// of the user's names for modules and resources, and a variable for each value that may not be shown.
+type source struct {
+	Writer
+	requirements, providers, resources []string
+	// variables says of each whether it is sensitive, and values what it stands for.
+	variables map[string]bool
+	values    map[string]cty.Value
+	// addresses holds the resources that are written, and aliases the provider configurations, by name.
+	addresses map[*Resource]string
+	aliases   map[string]string
+	// references maps what providers chose for the dependencies to the expression for it.
+	references map[string]string
+}
+
+// configuration returns a root module with the resource, what it depends on, and their providers.
+func (w Writer) configuration(r *Resource, edited cty.Value) string {
+	s := &source{
+		Writer: w, variables: map[string]bool{}, values: map[string]cty.Value{},
+		addresses: map[*Resource]string{}, aliases: map[string]string{}, references: map[string]string{},
+	}
+	s.resource(r, edited, "example")
+	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
+	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
+		if s.variables[name] {
+			parts = append(parts, fmt.Sprintf("variable %q {\nsensitive = true\n}\n", name))
+		} else {
+			parts = append(parts, fmt.Sprintf("variable %q {}\n", name))
+		}
+	}
+	return string(hclwrite.Format([]byte(strings.Join(slices.Concat(parts, s.providers, s.resources), "\n"))))
+}
+
+func (s *source) resource(r *Resource, value cty.Value, name string) {
+	var needs []string
+	for _, need := range r.Needs {
+		if s.addresses[need] == "" {
+			s.resource(need, argument.NewTree(need.Resource.Type, need.Schema).Disposable(need.Config.Value, nil), "")
+		}
+		needs = append(needs, s.addresses[need])
+	}
+	name = cmp.Or(name, fmt.Sprintf("needed_%d", len(s.resources)+1))
+	address := r.Resource.Type + "." + name
+	if r.Resource.Mode == config.Data {
+		address = "data." + address
+	}
+	body := s.provider(r) + s.body(block{r.Resource.Type, r.Config, false}, r.Schema, value, "")
+	if len(needs) > 0 {
+		body += "\ndepends_on = [" + strings.Join(needs, ", ") + "]\n"
+	}
+	s.resources = append(s.resources, fmt.Sprintf("%s %q %q {\n%s}\n", r.Resource.Mode, r.Resource.Type, name, body))
+	s.addresses[r] = address
+	s.addReferences(r, address)
+}
+
+// addReferences notes the texts of an object that its configuration does not have, such as a random id.
+func (s *source) addReferences(r *Resource, address string) {
+	written := map[string]bool{}
+	for _, leaf := range compare.Leaves(r.Config.Value) {
+		written[compare.Text(leaf)] = true
+	}
+	for at, leaf := range compare.Leaves(r.Object) {
+		text, fields := compare.Text(leaf), r.Schema.FieldsAlong(at)
+		isChosen := !written[text] && leaf.Type() == cty.String && len(text) >= minReference && fields[len(fields)-1].Computed
+		isPlain := !slices.ContainsFunc(fields, func(f *protocol.Field) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
+		if isChosen && isPlain && fields[len(fields)-1].Type == cty.String && (s.references[text] == "" || fields[0].Name == "id") {
+			s.references[text] = address + "." + pathText(r.Schema, at)
+		}
+	}
+}
+
+// provider writes a resource's provider if it is new, and returns the argument that selects it, if it needs one.
+func (s *source) provider(r *Resource) string {
+	local := path.Base(r.Provider.Name)
+	selected, written := s.aliases[r.Instance.Provider.Name]
+	if !written {
+		// Without its host, the source works under either engine.
+		from := strings.TrimPrefix(strings.TrimPrefix(r.Provider.Name, "registry.terraform.io/"), "registry.opentofu.org/")
+		requirement, alias := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version), ""
+		if selected = local; slices.Contains(s.requirements, requirement) {
+			selected, alias = fmt.Sprintf("%s.other_%d", local, len(s.providers)), fmt.Sprintf("alias = \"other_%d\"\n", len(s.providers))
+		} else {
+			s.requirements = append(s.requirements, requirement)
+		}
+		own := r.Instance.Provider.Config
+		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.body(block{local, own, true}, own.Schema(), r.ProviderValue, "")))
+		s.aliases[r.Instance.Provider.Name] = selected
+	}
+	if implied, _, _ := strings.Cut(r.Resource.Type, "_"); selected != implied {
+		return "provider = " + selected + "\n"
+	}
+	return ""
+}
+
+// block is a top-level block, with the user's own configuration of it.
+type block struct {
+	name       string
+	own        expand.Config
+	isProvider bool
+}
+
+func (s *source) body(b block, schema *protocol.Block, object cty.Value, prefix string) string {
+	var attributes, blocks strings.Builder
+	for _, field := range schema.Fields {
+		value := object.GetAttr(field.Name)
+		switch {
+		case value.IsNull():
+		case !field.IsBlock:
+			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attribute(b, field, value, prefix+field.Name))
+		default:
+			for i, element := range argument.Elements(field, value) {
+				label := ""
+				if field.Nesting == protocol.NestMap {
+					label = fmt.Sprintf(" \"key_%d\"", i+1)
+				}
+				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.body(b, field.Nested, element, prefix+field.Name+"."))
+			}
+		}
+	}
+	return attributes.String() + blocks.String()
+}
+
+func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name string) string {
+	if compare.IsEmpty(value) || value.Type() == cty.Bool || value.Type() == cty.String && s.references[value.AsString()] != "" {
+		return s.expression(value)
+	}
+	exposure := b.own.Exposure(name)
+	if field.Secret() || field.Nested.HoldsSecret() || b.isProvider && redact.LooksSecret(field.Name) {
+		exposure = redact.Sensitive
+	}
+	literal := s.expression(value)
+	if s.Policy.Secrets.HoldsWhole(literal) {
+		exposure = redact.Sensitive
+	} else if s.Policy.Allows(exposure) || !b.isProvider && isMadeUp(value, b.own.Value) {
+		return literal
+	}
+	variable := b.name + "_" + strings.ReplaceAll(name, ".", "_")
+	for _, given := range slices.Sorted(maps.Keys(s.Variables)) {
+		if s.Variables[given].RawEquals(value) {
+			variable = given
+		}
+	}
+	for n := 2; !s.values[variable].IsNull() && !s.values[variable].RawEquals(value); n++ {
+		variable = fmt.Sprintf("%s_%s_%d", b.name, field.Name, n)
+	}
+	s.values[variable], s.variables[variable] = value, s.variables[variable] || exposure == redact.Sensitive
+	return "var." + variable
+}
+
+// isMadeUp reports whether a value has nothing of the user's configuration in it.
+func isMadeUp(value, own cty.Value) bool {
+	for _, leaf := range compare.Leaves(value) {
+		for _, written := range compare.Leaves(own) {
+			if leaf.RawEquals(written) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// expression writes a value, with a reference for each text that a dependency's provider chose.
+func (s *source) expression(value cty.Value) string {
+	t := value.Type()
+	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsEmpty(value) {
+		return string(hclwrite.TokensForValue(value).Bytes())
+	}
+	if t == cty.String {
+		return s.text(value.AsString())
+	}
+	var parts []string
+	keyed := t.IsMapType() || t.IsObjectType()
+	for key, element := range value.Elements() {
+		if !keyed {
+			parts = append(parts, s.expression(element))
+		} else {
+			parts = append(parts, quote(key.AsString())+" = "+s.expression(element))
+		}
+	}
+	if keyed {
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
+}
+
+func quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }
+
+func (s *source) text(text string) string {
+	if reference := s.references[text]; reference != "" {
+		return reference
+	}
+	for _, chosen := range slices.Sorted(maps.Keys(s.references)) {
+		if before, after, found := strings.Cut(text, chosen); found {
+			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.text(before), s.references[chosen], s.text(after))
+		}
+	}
+	return quote(text)
+}

@@ -1,0 +1,189 @@
+// Package writeup turns what a trial found into findings, and into the configurations of bug
+// reports. Every value passes through redaction here.
+//
+// It may import tf, provider, finding, watch/fault, and argument, expand and trial beside it.
+package writeup
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+)
+
+// Resource is a resource as it was created, or a data source as it was read.
+type Resource struct {
+	*expand.Instance
+	Provider finding.Software
+	// ProviderValue is the configuration that the engine gave its provider.
+	ProviderValue cty.Value
+	Config        expand.Config
+	Object        cty.Value
+	// Needs holds the resources that it depends on.
+	Needs []*Resource
+}
+
+// Writer writes up the faults of one run.
+type Writer struct {
+	Policy redact.Policy
+	// Variables holds the root module's. A bug report uses their names for the values that it leaves out.
+	Variables map[string]cty.Value
+	// Configurations asks for those of bug reports.
+	Configurations bool
+}
+
+func newFinding(kind finding.Kind, r *Resource, path cty.Path) finding.Finding {
+	at := r.Resource.Locate(r.Schema, r.Config.Value, path).Range
+	f := finding.Finding{
+		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
+		// The line is not quoted: it holds the user's value, and not the one that was tried.
+		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.Header()},
+	}
+	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
+	return f
+}
+
+// pathText ends at the argument, so it holds no key of a map. It leaves out the elements of sets.
+func pathText(schema *protocol.Block, path cty.Path) string {
+	var text, index strings.Builder
+	for _, step := range path {
+		key := compare.StepKey(step)
+		if attribute, ok := step.(cty.GetAttrStep); ok && schema.Field(attribute.Name) != nil {
+			text.WriteString(index.String() + "." + attribute.Name)
+			index.Reset()
+			schema = schema.Field(attribute.Name).Nested
+		} else if key.Type() == cty.Number {
+			fmt.Fprintf(&index, "[%s]", compare.Text(key))
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
+
+// NeverRead describes an argument that is not read back.
+func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
+	f := newFinding(finding.NeverRead, r, a.Path())
+	f.Severity, f.Summary = finding.Note, f.Path+" is never read back"
+	f.Detail = "A read leaves this argument as the state has it, whatever that is. So no plan shows whether it took effect, or whether it has drifted."
+	return f
+}
+
+// Fault describes a loss that was reproduced.
+func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
+	path := found.Path
+	if len(path) == 0 && found.Argument != nil {
+		path = found.Argument.Path()
+	}
+	f := newFinding(found.Kind, r, path)
+	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, found.Path), "The resource"), "{effect}", "does not take effect").Replace(found.Summary)
+	f.Severity, f.Replaces, f.Probe = cmp.Or(found.Severity, f.Severity), found.Replaces, &finding.Probe{Triggers: []finding.Trigger{}}
+	switch {
+	case found.APIChooses:
+		f.Severity = finding.Note
+	case found.Replaces:
+		f.Severity = finding.Error
+	}
+	f.Detail = detail(found)
+	if len(found.Path) > 0 {
+		written, stored := w.show(r, found, found.Written, redact.Literal), w.show(r, found, found.Stored, storedExposure(r, found))
+		f.Wrote, f.Got = written.JSON, stored.JSON
+		f.Trail = []finding.Stage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
+	}
+	for _, trigger := range found.Triggers {
+		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
+		if !trigger.Only.IsNull() {
+			// A trigger whose one value may not be shown is of no use.
+			if shown.Only = w.Policy.Show(trigger.Only, exposure(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
+				continue
+			}
+		}
+		f.Probe.Triggers = append(f.Probe.Triggers, shown)
+	}
+	if w.Configurations && f.Severity != finding.Note {
+		for _, config := range found.Configs {
+			f.Probe.Configurations = append(f.Probe.Configurations, w.configuration(r, config))
+		}
+	}
+	return f
+}
+
+// storedExposure is cautious about a value that the API has by itself, or may have made of another argument.
+func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
+	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
+	if fromWritten && (r.Config.IsLiteral() || found.Stored.Type() == cty.Number) {
+		return redact.FromLiteral
+	}
+	return redact.Uncertain
+}
+
+// exposure is that of any value of an argument, or public if nothing speaks against it.
+func exposure(r *Resource, name string, public redact.Exposure) redact.Exposure {
+	schema := r.Schema
+	for part := range strings.SplitSeq(name, ".") {
+		field := schema.Field(part)
+		if field == nil || field.Secret() {
+			return redact.Sensitive
+		}
+		schema = field.Nested
+	}
+	if marked := r.Config.Exposure(name); marked != redact.Literal {
+		return marked
+	}
+	return public
+}
+
+func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public redact.Exposure) redact.Shown {
+	fields := r.Schema.FieldsAlong(found.Path)
+	if last := fields[len(fields)-1]; last.Nested != nil {
+		return redact.Count(value, "block")
+	}
+	return w.Policy.Show(value, exposure(r, found.Name, public), "element")
+}
+
+func detail(found *trial.Fault) string {
+	var clauses []string
+	for _, t := range found.Triggers {
+		clause := finding.Trigger{When: t.When, Action: t.Action}.Clause()
+		clauses = append(clauses, "when "+t.Argument+" "+clause)
+	}
+	if len(clauses) == 0 {
+		clauses = []string{"when the resource is created as it is written"}
+	}
+	text := "This happens " + clauses[0] + ". " + outcome(found)
+	if len(found.Triggers) > 0 && !found.Triggers[0].Only.IsNull() {
+		text += " Other values may work."
+	}
+	if len(clauses) > 1 {
+		text += " It also goes wrong " + strings.Join(clauses[1:], ", and ") + "."
+	}
+	return text
+}
+
+func outcome(found *trial.Fault) string {
+	const showsAgain = " Every later plan shows this change again."
+	switch {
+	case found.APIChooses:
+		return "The old value stays in force. That may be meant: a new object gets a value of its own here, or is refused without one."
+	case found.Seen == fault.InPlan && found.KeptOld:
+		return "The provider plans no change, so the old value stays in force, though a new object with this configuration does not get it. No plan shows this."
+	case found.Detail != "":
+		return found.Detail
+	case found.Kind == finding.NotApplied:
+		return "The update succeeds, but the old value is still in force." + showsAgain
+	case found.Kind == finding.Dropped:
+		return "The apply succeeds, but this is missing when the resource is read back." + showsAgain
+	case found.Kind == finding.Changed:
+		return "The apply succeeds, but the resource reads back with another value." + showsAgain
+	default:
+		return "The resource reads back with something that the configuration does not have." + showsAgain
+	}
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/lab"
+)
+
+const probedRole = `variable "endpoint" {}
+variable "token" { sensitive = true }
+variable "period" { default = 600 }
+
+provider "vault" {
+  address          = var.endpoint
+  token            = var.token
+  skip_child_token = true
+}
+
+resource "vault_token_auth_backend_role" "probed" {
+  role_name    = "probed"
+  token_period = var.period
+}
+`
+
+// probe divides a whole run by its steps, so the engine's plan, the waits and the destroys are all in the figure.
+func (b *bench) probe() error {
+	server, err := lab.StartVault(b.dir)
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	p, err := b.newProject("probe", "vault@5.9.0", probedRole)
+	if err != nil {
+		return err
+	}
+	own := *b
+	own.env = append(slices.Concat(b.env, server.Env()), "XDG_STATE_HOME="+b.dir)
+	p.bench = &own
+	const finished = "every copy was destroyed"
+	step := func() (float64, error) {
+		u, err := p.expect(finished, false, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
+		count := regexp.MustCompile(`in ([\d,]+) steps;`).FindStringSubmatch(u.output)
+		if count == nil {
+			return 0, errors.Join(err, errors.New("probe did not count its steps"))
+		}
+		steps, _ := strconv.ParseFloat(strings.ReplaceAll(count[1], ",", ""), 64)
+		return 1000 * u.seconds / steps, err
+	}
+	bare := func() (float64, error) {
+		_, createErr := p.expect("1 added", false, b.engine, "apply", "-auto-approve")
+		apply, applyErr := p.timed(nil, "1 changed", b.engine, "apply", "-auto-approve", "-var=period=900")()
+		plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=period=900")()
+		_, destroyErr := p.expect("1 destroyed", false, b.engine, "destroy", "-auto-approve")
+		return 1000 * (apply + plan), errors.Join(createErr, applyErr, planErr, destroyErr)
+	}
+	return row{name: "A step of `probe`, vault 5.9.0 (bare: `apply` and `plan` of one change)", unit: "ms", pairs: b.pairs, watched: step, bare: bare}.print()
+}
