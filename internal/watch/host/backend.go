@@ -95,7 +95,7 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 			response = []byte{}
 		}
 		call := b.shared.Calls.Record(b.instance, rpc, start, request, response)
-		if rpc == protocol.Plan && call.Result != call.Prior && b.shared.plansAndApplies {
+		if rpc == protocol.Plan && call.Result != call.Prior && b.shared.appliesAtOnce {
 			b.provider.forApply.Do(b.provider.pool.StartAhead)
 		}
 	})

@@ -39,8 +39,9 @@ type shared struct {
 	dir     string
 	env     environ.Environ
 	userLog *tap.UserLog
-	// plansAndApplies is set when the engine will configure its providers for two walks.
-	plansAndApplies bool
+	// appliesAtOnce is set when the engine goes from its plan to its apply without a prompt. Ctrl-C
+	// at a prompt would kill a provider that is still starting, and leave its socket behind.
+	appliesAtOnce bool
 
 	deprecations  deprecations
 	engineVersion atomic.Pointer[string]
@@ -50,7 +51,7 @@ func newProviders(serving context.Context, setup *preflight.Setup, watching Watc
 	in := setup.Invocation
 	p := &Providers{Setup: setup, shared: &shared{
 		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenUserLog(withAbsoluteLogPath(in), watching.Stderr),
-		plansAndApplies: in.Command == "apply" && in.SavedPlan() == "",
+		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
 	}}
 	for _, installed := range setup.Installation.Providers {
 		p.all = append(p.all, newProxiedProvider(p.shared, installed, setup.Tree))
