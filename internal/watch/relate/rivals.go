@@ -86,7 +86,8 @@ func bestMatch(part words, own *resource, linked []*resource, evidence []words) 
 			// The names that link the two are in both, whoever wrote the value. A resource that was
 			// destroyed has nothing but such names to go by.
 			isLink := slices.Contains(own.identifiers, word) || slices.Contains(other.identifiers, word)
-			if isLink && !(other.call.Destroys() && other.call.Type == own.call.Type) {
+			destroyedTwin := other.call.Destroys() && other.call.Type == own.call.Type
+			if isLink && !destroyedTwin {
 				continue
 			}
 			all++
