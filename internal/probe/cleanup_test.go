@@ -142,3 +142,20 @@ func TestACrashCostsOneArgument(t *testing.T) {
 		t.Errorf("%s, %s", brief(outcome), gaps(outcome))
 	}
 }
+
+func TestAnObjectThatCrashesItsProviderIsDestroyedUnread(t *testing.T) {
+	poisoned := false
+	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+		poisoned = !compare.Follow(written, cty.GetAttrPath("size")).IsNull()
+		return nil
+	}})
+	w.around = func(rpc protocol.RPC, call func() ([]byte, error)) ([]byte, error) {
+		if response, err := call(); !poisoned || rpc != protocol.Apply && rpc != protocol.Read {
+			return response, err
+		}
+		return nil, errors.New("connection closed")
+	}
+	if got := gaps(w.probe(oneThing)); !strings.Contains(got, "size trying it made the provider crash") {
+		t.Error(got)
+	}
+}

@@ -91,6 +91,15 @@ func TestFaults(t *testing.T) {
 			}},
 			"warning changed size create:set2 update:set2",
 		},
+		"only the second value is lost": {
+			providertest.Resource{Schema: size, Store: func(old, written cty.Value) cty.Value {
+				if size := written.GetAttr("size"); !compare.IsEmpty(size) && !size.RawEquals(cty.NumberIntVal(2)) {
+					return drops("size")(old, written)
+				}
+				return written
+			}},
+			"warning dropped size update:change3",
+		},
 		"never read": {providertest.Resource{Schema: note, Unread: []string{"note"}}, "note never-read note"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -256,7 +265,7 @@ func TestDependenciesAndSecrets(t *testing.T) {
 		}
 	}
 	smallest := outcome.Findings[0].Probe.Configurations[0]
-	for _, want := range []string{"endpoint = var.endpoint", "token    = var.test_token", "name = var.test_other_name", "name = \"thing-0\"\n  size = 2\n\n  depends_on = [data.test_lookup.needed_2]"} {
+	for _, want := range []string{"variable \"endpoint\" {\n  type = string\n}", "endpoint = var.endpoint", "token    = var.test_token", "name = var.test_other_name", "name = \"thing-0\"\n  size = 2\n\n  depends_on = [data.test_lookup.needed_2]"} {
 		if !strings.Contains(smallest, want) {
 			t.Errorf("%q is not in\n%s", want, smallest)
 		}

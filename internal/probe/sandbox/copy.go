@@ -213,8 +213,8 @@ func (w *writing) recover(cause error) error {
 		return nil
 	}
 	// A provider may fail, or be stopped, between creating an object and naming it.
-	found, err := w.sweep(w.earlier)
-	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !found && !w.getsKnownID(w.planned.Planned, w.earlier) {
+	gone, err := w.sweep(w.planned.Planned, w.earlier)
+	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
 	if err != nil {

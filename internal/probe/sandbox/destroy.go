@@ -53,13 +53,9 @@ func (c *Copy) restore() bool {
 }
 
 func (c *Copy) remove(object client.Object) (err error) {
-	object.Value = c.Tree.Disposable(object.Value, nil)
 	for try := range destroyTries {
 		time.Sleep(time.Duration(try) * c.limits.Retry)
-		err = c.Account.use(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.took), func(ctx context.Context, provider client.Client) error {
-			return provider.Destroy(ctx, object)
-		})
-		if err == nil || c.isGone(object) {
+		if err = c.removeOnce(object); err == nil || c.isGone(object) {
 			return nil
 		}
 		if errors.Is(err, ErrTooSlow) {
@@ -69,23 +65,36 @@ func (c *Copy) remove(object client.Object) (err error) {
 	return err
 }
 
+func (c *Copy) removeOnce(object client.Object) error {
+	object.Value = c.Tree.Disposable(object.Value, nil)
+	return c.Account.use(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.took), func(ctx context.Context, provider client.Client) error {
+		return provider.Destroy(ctx, object)
+	})
+}
+
 func (c *Copy) isGone(object client.Object) bool {
 	read, err := c.read(context.Background(), object)
 	return err == nil && read.Value.IsNull()
 }
 
 // sweep destroys any object that exists under the id of one that was made from this resource.
-// Since that one was ours and is destroyed, so is this one ours.
-func (c *Copy) sweep(earlier []client.Object) (found bool, err error) {
+// Since that one was ours and is destroyed, so is this one ours. It reports whether an object that
+// was being created from a configuration is now known to be gone.
+func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err error) {
+	gone = c.getsKnownID(config, earlier)
 	for _, object := range slices.CompactFunc(slices.Clone(earlier), func(a, b client.Object) bool { return c.key(a) == c.key(b) }) {
-		if read, err := c.read(context.Background(), object); err == nil && !read.Value.IsNull() {
-			found, c.object = true, read
+		switch read, err := c.read(context.Background(), object); {
+		case err != nil:
+			// What made the provider fail after its write may make it fail at each read too.
+			gone = c.removeOnce(object) == nil && gone
+		case !read.Value.IsNull():
+			gone, c.object = true, read
 			if err := errors.Join(c.entry.Record(c.Tree.Schema, compare.Absent, read), c.Destroy()); err != nil {
-				return true, err
+				return false, err
 			}
 		}
 	}
-	return found, nil
+	return gone, nil
 }
 
 // getsKnownID reports whether an object that is made from a configuration would have the id of an

@@ -60,11 +60,11 @@ func withSecrets(tree *argument.Tree, object, planned cty.Value) cty.Value {
 // finishCreation deals with a creation whose outcome was never learnt. It returns an error if an
 // object may remain.
 func (c *Copy) finishCreation(config cty.Value, earlier []client.Object) error {
-	found, err := c.sweep(earlier)
+	gone, err := c.sweep(config, earlier)
 	if err != nil {
 		return nil // The copy is stuck, and says so itself.
 	}
-	if found || c.getsKnownID(config, earlier) {
+	if gone {
 		return c.entry.Forget()
 	}
 	// Where the name decides the id, creating it again reaches the same object. An object that

@@ -187,8 +187,9 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	case aroundCause && t.actionAt(s.scenario, lost) == finding.Zero:
 		return Trigger{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// Where a key that left a map stays, a change that keeps the keys may well work.
-	case lost == cause && found.Written.IsNull(), !t.losesOthers(s, found):
+	// The first value was kept, so the new one may be at fault. And where a key that left a map
+	// stays, a change that keeps the keys may well work.
+	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOthers(s, found):
 		trigger.Only = cause.In(t.config(s.from.With(s.moves)))
 	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
 		return Trigger{lost.Name, s.when, t.actionAt(s.scenario, lost), compare.Absent}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -46,11 +47,11 @@ func (w Writer) configuration(r *Resource, edited cty.Value) string {
 	s.resource(r, edited, "example")
 	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
 	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
+		declaration := fmt.Sprintf("variable %q {\ntype = %s\n", name, typeexpr.TypeString(s.values[name].Type()))
 		if s.variables[name] {
-			parts = append(parts, fmt.Sprintf("variable %q {\nsensitive = true\n}\n", name))
-		} else {
-			parts = append(parts, fmt.Sprintf("variable %q {}\n", name))
+			declaration += "sensitive = true\n"
 		}
+		parts = append(parts, declaration+"}\n")
 	}
 	return string(hclwrite.Format([]byte(strings.Join(slices.Concat(parts, s.providers, s.resources), "\n"))))
 }
@@ -152,11 +153,10 @@ func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name
 	if field.Secret() || field.Nested.HoldsSecret() || b.isProvider && redact.LooksSecret(field.Name) {
 		exposure = redact.Sensitive
 	}
-	literal := s.expression(value)
-	if s.Policy.Secrets.HoldsWhole(literal) {
+	if s.holdsSecret(value) {
 		exposure = redact.Sensitive
 	} else if s.Policy.Allows(exposure) || !b.isProvider && isMadeUp(value, b.own.Value) {
-		return literal
+		return s.expression(value)
 	}
 	variable := b.name + "_" + strings.ReplaceAll(name, ".", "_")
 	for _, given := range slices.Sorted(maps.Keys(s.Variables)) {
@@ -169,6 +169,24 @@ func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name
 	}
 	s.values[variable], s.variables[variable] = value, s.variables[variable] || exposure == redact.Sensitive
 	return "var." + variable
+}
+
+// holdsSecret looks at the leaves of a value, and at the keys of its maps.
+func (s *source) holdsSecret(value cty.Value) bool {
+	for at, inner := range cty.DeepValues(value) {
+		texts := []cty.Value{inner}
+		if len(at) > 0 {
+			if index, ok := at[len(at)-1].(cty.IndexStep); ok && index.Key.Type() == cty.String {
+				texts = append(texts, index.Key)
+			}
+		}
+		for _, text := range texts {
+			if compare.Present(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.HoldsWhole(compare.Text(text)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isMadeUp reports whether a value has nothing of the user's configuration in it.

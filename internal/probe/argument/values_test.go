@@ -1,0 +1,65 @@
+package argument_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+func valuesOf(field protocol.Field) (*argument.Values, *argument.Argument) {
+	field.Optional = true
+	tree := argument.NewTree("test_thing", protocol.NewBlock(&field))
+	surroundings := argument.Surroundings{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	return argument.NewValues(tree, surroundings, func(text string) bool { return text == "hunter2" }), tree.Top[0]
+}
+
+func firstLeaf(value cty.Value) string {
+	for _, leaf := range compare.Leaves(value) {
+		return compare.Text(leaf)
+	}
+	return ""
+}
+
+func TestTheLikeliestValue(t *testing.T) {
+	for _, test := range []struct {
+		name, description, refusal, want string
+		t                                cty.Type
+	}{
+		{name: "tier", description: "Valid values are `gold` and `silver`.", t: cty.String, want: "gold"},
+		{name: "tier", description: "The sort of token, service or batch", t: cty.String, want: "service"},
+		{name: "tier", refusal: `expected tier to be one of ["hunter2" "gold"], got x`, t: cty.String, want: "gold"},
+		{name: "tier", refusal: "tier must be one of low, mid or high", t: cty.Set(cty.String), want: "low"},
+		{name: "size", refusal: "expected size to be in the range (16 - 64), got 2", t: cty.Number, want: "16"},
+		{name: "max_ttl", t: cty.String, want: "45s"},
+		{name: "member_group_ids", t: cty.List(cty.String), want: "g-17"},
+		{name: "bound_cidrs", t: cty.List(cty.String), want: "127.0.1.0/24"},
+		{name: "tune", t: cty.List(cty.Object(map[string]cty.Type{"port": cty.Number})), want: "8081"},
+	} {
+		values, a := valuesOf(protocol.Field{Name: test.name, Type: test.t, Description: test.description})
+		if test.refusal != "" {
+			values.Refuse(a, test.refusal)
+		}
+		if got := firstLeaf(values.Current(a)); got != test.want {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}
+
+func TestNoValueLeadsToAnotherHost(t *testing.T) {
+	const offer = `Must be one of "https://api.example.com", "example.com", "192.0.2.1" or "intranet".`
+	for _, name := range []string{"webhook_url", "host", "server_address", "contact_email", "target"} {
+		values, a := valuesOf(protocol.Field{Name: name, Type: cty.String, Description: offer})
+		for more := true; more; more = values.Refuse(a, offer) {
+			text := values.Current(a).AsString()
+			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || name == "target" && !strings.Contains(text, ".")
+			if !isSafe {
+				t.Errorf("%s = %q", name, text)
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package expand_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+)
+
+func TestValuesAndWhereTheyCameFrom(t *testing.T) {
+	schema := protocol.NewBlock(
+		&protocol.Field{Name: "note", Type: cty.String, Optional: true},
+		&protocol.Field{Name: "tune", Type: cty.Set(cty.Object(map[string]cty.Type{"ttl": cty.String, "mode": cty.String})), Optional: true},
+	)
+	for _, test := range []struct {
+		body, argument, want string
+		exposure             redact.Exposure
+	}{
+		{`note = var.plain`, "note", "[default]", redact.Literal},
+		{`note = "${var.given}!"`, "note", "[given!]", redact.Uncertain},
+		{`note = upper(sensitive("a"))`, "note", "[A]", redact.Sensitive},
+		{`note = file("key.txt")`, "note", "[key]", redact.Uncertain},
+		{`note = provider::test::shout("a")`, "note", "[]", redact.Literal},
+		{`tune { ttl = var.plain }`, "tune", "[default]", redact.Literal},
+	} {
+		root := t.TempDir()
+		source := "variable \"plain\" { default = \"default\" }\nvariable \"given\" {}\nresource \"test_thing\" \"a\" {\n" + test.body + "\n}\n"
+		for name, text := range map[string]string{"main.tf": source, "key.txt": "key"} {
+			if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		in := engine.Parse([]string{"plan", "-var=given=given"}, nil, root)
+		tree, _ := config.LoadDir(in.Root, in.DataDir, config.OpenTofu)
+		module, err := expand.Load(tree, expand.Options{
+			Invocation: in, Schema: func(string, protocol.Mode, string) *protocol.Block { return schema },
+			Planned: func(*expand.Instance) cty.Value { return cty.DynamicVal },
+		})
+		if err != nil || module.Instances[0].Err != nil {
+			t.Fatal(test.body, err, module.Instances)
+		}
+		planned, leaves := module.Instances[0].Planned, []string{}
+		for _, leaf := range compare.Leaves(planned.Value) {
+			leaves = append(leaves, compare.Text(leaf))
+		}
+		if fmt.Sprint(leaves) != test.want || planned.Exposure(test.argument) != test.exposure {
+			t.Errorf("%s: %v with exposure %d", test.body, leaves, planned.Exposure(test.argument))
+		}
+	}
+}
