@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/traffic"
@@ -73,7 +74,7 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 			conclusive = false
 		case e.Method == "" && hasWrites:
 			// It may be the bare receipt of a write.
-		case fullest.exchange == nil || len(e.Response.Body) > len(fullest.exchange.Response.Body):
+		case fullest.exchange == nil || t.saysMore(s, e, fullest.exchange):
 			fullest = found
 		}
 	}
@@ -94,6 +95,13 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 	default:
 		return echo
 	}
+}
+
+// saysMore reports whether one read is the better witness that a field is absent. A provider also
+// reads other things, such as the server's settings, so the resource's own values count before size.
+func (t *Tracer) saysMore(s *search, read, other *traffic.Exchange) bool {
+	own := func(e *traffic.Exchange) int { return s.census.countIn(t.request(e).raw + t.response(e).raw) }
+	return cmp.Or(cmp.Compare(own(read), own(other)), cmp.Compare(len(read.Response.Body), len(other.Response.Body))) > 0
 }
 
 // wroteNothing reports whether a call is known to have read and not written.

@@ -129,9 +129,20 @@ func censusOf(config cty.Value) census {
 }
 
 // isDistinctive reports whether a field's value would be recognised under any name.
-func (c census) isDistinctive(f field) bool {
-	text := f.text()
-	return len(text) >= minDistinctive && c.texts[text] == 1 && text != "true" && text != "false"
+func (c census) isDistinctive(f field) bool { return isTelling(f.text()) && c.texts[f.text()] == 1 }
+
+func isTelling(text string) bool {
+	return len(text) >= minDistinctive && text != "true" && text != "false"
+}
+
+// countIn returns how many of the resource's values are in a lower-case text by more than chance.
+func (c census) countIn(raw string) (count int) {
+	for text := range c.texts {
+		if isTelling(text) && strings.Contains(raw, text) {
+			count++
+		}
+	}
+	return count
 }
 
 // siblingsOf returns the values beside a field that no other part of the resource has.

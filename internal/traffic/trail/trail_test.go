@@ -229,3 +229,13 @@ func TestAltered(t *testing.T) {
 		}
 	}
 }
+
+func TestAbsenceIsCitedFromTheResourcesOwnRead(t *testing.T) {
+	r := newRun(t, []string{
+		`PUT /things/mail {"max_size":45}`, `GET /things/mail -> {"a":1}`, `GET /agent -> {"version":"1.2.3","peers":["x","y"]}`,
+	})
+	loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: compare.Absent}
+	if got := r.tracer().Follow(loss).Answered; got.Presence != trail.Absent || got.Exchange.Target != "/things/mail" {
+		t.Errorf("answered %v by %+v, want absent by /things/mail", got.Presence, got.Exchange)
+	}
+}
