@@ -87,7 +87,7 @@ func (b BugReport) configuration() string {
 	var paragraphs []string
 	lead := "Apply this in an empty folder. Each variable stands for a value that is left out."
 	for _, source := range b.entry.Probe.Configurations {
-		paragraphs = append(paragraphs, lead, codeBlock("hcl", strings.TrimSpace(source)))
+		paragraphs = append(paragraphs, lead, wholeCodeBlock("hcl", strings.TrimSpace(source)))
 		lead = "Then apply this in its place."
 	}
 	return joinParagraphs(append(paragraphs, "Then plan again, or look at the object."))

@@ -102,6 +102,21 @@ func TestBugReportsAreForProvidersOnly(t *testing.T) {
 	}
 }
 
+func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
+	source := strings.Repeat("# a line of a long configuration\n", 500) + `resource "rancher2_notifier" "r" {}`
+	r := sample()
+	r.Findings[1].Probe = &finding.Probe{Configurations: []string{source}}
+	var written strings.Builder
+	for _, bug := range r.BugReports() {
+		if err := bug.Write(&written); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !strings.Contains(written.String(), source) {
+		t.Errorf("the configuration is cut short in:\n%s", written.String())
+	}
+}
+
 // withText is a report with the same text in every place that a user or an API can fill.
 func withText(s string) *report.Report {
 	f := finding.Finding{

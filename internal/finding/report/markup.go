@@ -58,8 +58,11 @@ func cell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(code(text))
 }
 
-func codeBlock(language, text string) string {
-	text = strings.TrimRight(Printable(clip(text, maxBlock)), "\n")
+func codeBlock(language, text string) string { return wholeCodeBlock(language, clip(text, maxBlock)) }
+
+// wholeCodeBlock is for text that is of no use once it is cut short.
+func wholeCodeBlock(language, text string) string {
+	text = strings.TrimRight(Printable(text), "\n")
 	if text == "" {
 		return ""
 	}
