@@ -30,7 +30,7 @@ const (
 var (
 	// credentialName adds to redact.LooksSecret the names that only arguments have.
 	credentialName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[-_.])(pwd|pass|pin|psk|dsn|sas|auth|hmac|salt|seed|signature|kube_?config|connection_?strings?|webhook|user_?data)($|[-_.])|key(s|_?(material|value|base64|json|content))$`)
+		return regexp.MustCompile(`(?i)(^|[-_.])(pwd|pass|pin|psk|dsn|sas|auth|hmac|salt|seed|signature|kube_?config|webhook|user_?data)($|[-_.])|key(s|_?(material|value|base64|json|content))$`)
 	})
 	// credentialInText matches a password in a URL, and a key in PEM form.
 	credentialInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*:[^/\s]*@|PRIVATE KEY`) })

@@ -149,3 +149,14 @@ func TestNoStretchOfASecretSurvives(t *testing.T) {
 		}
 	}
 }
+
+func TestLooksSecret(t *testing.T) {
+	for name, want := range map[string]bool{
+		"db_password": true, "db_pass": true, "MYSQL_PWD": true, "sentry_dsn": true, "ConnectionString": true, "tunnel_psk": true, "X-Api-Key": true,
+		"PWD": false, "OLDPWD": false, "bypass": false, "pass_through": false, "key_prefix": false,
+	} {
+		if got := redact.LooksSecret(name); got != want {
+			t.Errorf("LooksSecret(%q) = %v, want %v", name, got, want)
+		}
+	}
+}

@@ -24,7 +24,9 @@ import (
 const Mask = "(sensitive value)"
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|authorization|cookie|private|http_?auth|jwt|(^|[-_.]|api|access)key(_pem|_data)?$`)
+	// PWD by itself is the shell's working directory.
+	return regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|authorization|cookie|private|http_?auth|jwt|connection_?string|` +
+		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
 // LooksSecret reports whether a name, such as a header's or a variable's, suggests a credential.
