@@ -104,3 +104,23 @@ func TestTrafficOf(t *testing.T) {
 		}
 	}
 }
+
+func TestRivalOfAnotherKindOfCall(t *testing.T) {
+	for name, test := range map[string]struct {
+		rival    protocol.RPC
+		exchange string
+		own      int
+	}{
+		"a plan reads nothing":  {protocol.Plan, "GET /version", 1},
+		"a read may have asked": {protocol.ReadDataSource, "GET /version", 0},
+		"a read writes nothing": {protocol.ReadDataSource, "PUT /version", 1},
+	} {
+		instance := traffictest.Instance()
+		calls := updates(t, instance, `{}`, `{}`)
+		calls[1].RPC = test.rival
+		capture := traffic.Capture{Exchanges: []*traffic.Exchange{traffictest.Exchange(instance, 50, test.exchange)}}
+		if got := match.New(calls, capture).TrafficOf(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != 1-test.own {
+			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
@@ -117,8 +118,11 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		if e.Printed || !isDuring(e, call) {
 			continue
 		}
-		// The plan that comes just before an apply is no rival to it.
-		rivals := slices.DeleteFunc(slices.Clone(m.Owners(e)), func(owner *record.Call) bool { return owner.RPC != call.RPC })
+		// The plan that comes just before an apply is no rival to it, but a read may be.
+		rivals := slices.DeleteFunc(slices.Clone(m.Owners(e)), func(owner *record.Call) bool {
+			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.Writes()
+			return owner.RPC != call.RPC && !mayHaveRead
+		})
 		if len(rivals) == 1 && rivals[0] == call {
 			t.Own = append(t.Own, e)
 		} else if slices.Contains(rivals, call) {

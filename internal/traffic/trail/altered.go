@@ -2,14 +2,17 @@ package trail
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
 // maxFields is how many values of one resource are looked for in its answers.
@@ -48,12 +51,30 @@ func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 			continue
 		}
 		trail := Trail{Sent: s.describe(sent), Answered: s.describe(answered)}
-		if isAlteration(f.value, sent.node.Text, answered.node.Text) {
+		if isAlteration(f.value, sent.node.Text, answered.node.Text) && t.isOfSameObject(answered.exchange, sent.exchange, values.Result) {
 			trail.LostBy = trail.whoLostIt()
 			alterations = append(alterations, Alteration{f.path, f.value, trail})
 		}
 	}
 	return alterations
+}
+
+// isOfSameObject reports whether an answer is about the object that was written: it has the write's
+// path, or holds every part of the object's id. A provider also reads the objects around its own,
+// and no plan is there to back an alteration up.
+func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Value) bool {
+	if answer.Path() == write.Path() && answer.Path() != "/" {
+		return true
+	}
+	id := compare.Follow(object, cty.GetAttrPath("id"))
+	if !compare.Present(id) || id.Type() != cty.String {
+		return strings.HasPrefix(answer.Path(), write.Path())
+	}
+	wordsIn := func(text string) []string {
+		return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	words := wordsIn(t.request(answer).raw + " " + t.response(answer).raw)
+	return !slices.ContainsFunc(wordsIn(strings.ToLower(id.AsString())), func(part string) bool { return !slices.Contains(words, part) })
 }
 
 // isAlteration tells another value from what APIs do to a value that they have accepted.

@@ -239,3 +239,10 @@ func TestAbsenceIsCitedFromTheResourcesOwnRead(t *testing.T) {
 		t.Errorf("answered %v by %+v, want absent by /things/mail", got.Presence, got.Exchange)
 	}
 }
+
+func TestAnotherObjectsValueIsNoAlteration(t *testing.T) {
+	r := newRun(t, []string{`PUT /things/mail {"max_size":45}`, reread, `GET /groups/all -> {"max_size":10}`})
+	if got := r.tracer().Altered(r.call, r.reread); len(got) > 0 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -32,13 +32,7 @@ func (e *Evidence) readTraffic() (t traffic) {
 	if e.run.Traffic == nil || !slices.ContainsFunc(e.run.Providers, e.run.Traffic.Saw) && !e.hasWarnings() {
 		return t
 	}
-	calls := slices.Clone(e.calls)
-	for _, object := range e.readBack.Objects {
-		if object.Read != nil {
-			calls = append(calls, object.Read)
-		}
-	}
-	t.matcher = match.New(calls, e.run.Traffic.Capture())
+	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.Capture())
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
 	// A warning that our own reads drew was not swallowed in the user's run.

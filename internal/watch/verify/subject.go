@@ -24,8 +24,9 @@ var errUncertain = errors.New("it differs where ignore_changes may apply, and it
 type subject struct {
 	call *record.Call
 	key  string
-	// read is the latest read, or nil.
+	// read is the latest read, or nil, and reads holds them all.
 	read   *record.Call
+	reads  []*record.Call
 	losses []fault.Loss
 	err    error
 }
@@ -100,6 +101,7 @@ func (s *subject) refresh(ctx context.Context, provider client.Client, values re
 		return object, nil
 	}
 	s.read = &record.Call{Instance: call.Instance, RPC: protocol.Read, Type: call.Type, Start: time.Now(), Config: call.Config, Prior: encoded}
+	s.reads = append(s.reads, s.read)
 	defer func() { s.read.End = time.Now() }()
 	return provider.Read(ctx, object)
 }

@@ -49,6 +49,9 @@ type Outcome struct {
 	Objects []Object
 	Losses  []fault.Loss
 	Gaps    []fault.Gap
+	// Reads holds every read, also one that failed or was repeated. The exchanges of one that is
+	// left out would pass for those of another resource that was read at the same time.
+	Reads []*record.Call
 }
 
 var (
@@ -75,6 +78,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 
 	var outcome Outcome
 	for _, s := range subjects {
+		outcome.Reads = append(outcome.Reads, s.reads...)
 		if s.err != nil {
 			outcome.Gaps = append(outcome.Gaps, fault.Gap{Call: s.call, Reason: s.err})
 		} else {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/watch/verify"
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
@@ -120,5 +122,25 @@ func TestSkippedTypesAreNotRead(t *testing.T) {
 	got := watchtest.Brief(estate.Run("apply", thing("size = 3")))
 	if got != "unverified a: its type is on the skip list" || estate.Provider.Calls(protocol.Read) != 0 {
 		t.Errorf("got %q after %d reads", got, estate.Provider.Calls(protocol.Read))
+	}
+}
+
+func TestEveryReadIsListed(t *testing.T) {
+	provider := providertest.New(map[string]resource{"thing": {Schema: providertest.Thing()}})
+	instance := &record.Instance{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.Schemas, error) { return provider.Schemas, nil }}}
+	attributes := map[string]cty.Value{}
+	for _, field := range providertest.Thing().Fields {
+		attributes[field.Name] = cty.NullVal(field.Type)
+	}
+	object, err := providertest.Thing().Encode(cty.ObjectVal(attributes))
+	if err != nil {
+		t.Fatal(err)
+	}
+	applied := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Config: object, Result: object}
+	outcome := verify.Run(t.Context(), []*record.Call{applied}, verify.Options{
+		Parallelism: 1, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
+	})
+	if len(outcome.Losses) != 1 || len(outcome.Reads) != 2 {
+		t.Errorf("got %d reads and %d losses, want both reads of an object that is gone", len(outcome.Reads), len(outcome.Losses))
 	}
 }
