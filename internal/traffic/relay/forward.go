@@ -2,6 +2,7 @@ package relay
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -74,7 +75,7 @@ func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) err
 		}
 	}
 	if !r.options.Profile.RewriteLinks {
-		response.Body = &copyingReader{ReadCloser: response.Body, done: emit}
+		response.Body = &copyingReader{ReadCloser: response.Body, request: response.Request.Context(), done: emit}
 		return nil
 	}
 
@@ -94,6 +95,7 @@ func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) err
 // copyingReader keeps the start of what is read through it, and hands that over when it is closed.
 type copyingReader struct {
 	io.ReadCloser
+	request  context.Context
 	done     func(body []byte, complete bool)
 	copied   []byte
 	complete bool
@@ -104,7 +106,8 @@ func (c *copyingReader) Read(buffer []byte) (int, error) {
 	if len(c.copied) <= traffic.MaxBody {
 		c.copied = append(c.copied, buffer[:n]...)
 	}
-	c.complete = errors.Is(err, io.EOF)
+	// An API may end a stream in good order just because the request was given up.
+	c.complete = errors.Is(err, io.EOF) && c.request.Err() == nil
 	return n, err
 }
 
