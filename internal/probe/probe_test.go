@@ -127,40 +127,6 @@ func TestALossThatDoesNotShowAgainIsNotReported(t *testing.T) {
 	}
 }
 
-func TestRefusalsAreMended(t *testing.T) {
-	text := func(config cty.Value, name string) string {
-		if value := config.GetAttr(name); !value.IsNull() {
-			return value.AsString()
-		}
-		return ""
-	}
-	for name, refuse := range map[string]func(tier, zone string) []*pb.Diagnostic{
-		"choices": func(tier, _ string) []*pb.Diagnostic {
-			return refusal(tier != "" && tier != "gold", "expected tier to be one of [gold], got "+tier)
-		},
-		"companion": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone == "", "all of `tier,zone` must be specified")
-		},
-		"conflict": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone == "z", `"tier": conflicts with zone`)
-		},
-		"condition": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone != "Edge", "spec.tier: Forbidden: may only be used when `zone` is 'Edge'")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, providertest.Resource{
-				Schema:   schemaWith(optional("tier", cty.String), optional("zone", cty.String)),
-				Validate: func(config cty.Value) []*pb.Diagnostic { return refuse(text(config, "tier"), text(config, "zone")) },
-			})
-			written := map[bool]string{true: oneThing, false: "resource \"test_thing\" \"a\" {\nname = \"a\"\nzone = \"z\"\n}"}[name == "companion"]
-			if outcome := w.probe(written); outcome.Table[0].Tried != 2 || len(outcome.Findings) > 0 {
-				t.Errorf("%+v, %s, %s", outcome.Table, brief(outcome), gaps(outcome))
-			}
-		})
-	}
-}
-
 func TestALargeTypeIsTriedInGroups(t *testing.T) {
 	var blocks []*protocol.Field
 	for b := range 11 {

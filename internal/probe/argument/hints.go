@@ -17,8 +17,8 @@ const (
 
 var (
 	choiceCue = regexp.MustCompile(`(?i)\b(one of|any of|either|(valid|possible|supported|allowed|accepted|acceptable|available|permitted) ` +
-		`\w+(\s+(are|is|include)\b|\s*:)|options (are|include)|(can|may|must|should) (only )?be( set to)?|expected|defaults? (to|is)|e\.g\.|for example|such as)`)
-	// A word with a dot could be a host, so none is taken.
+		`(\w+(\s+(are|is|include)\b|\s*:)|\w+s\b)|options (are|include)|(can|may|must|should) (only )?be( set to)?|expected|defaults? (to|is)|e\.g\.|for example|such as)`)
+	// A word with a dot could be a host, so it is not plain.
 	plainWord   = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 	quotedWord  = regexp.MustCompile("[\"'`]([^\"'`\\s,]+)[\"'`]")
 	bracketed   = regexp.MustCompile(`^[^\[.]{0,30}\[([^\]]*)\]`)
@@ -30,7 +30,7 @@ var (
 )
 
 // choicesIn returns the words that a description or a refusal offers as values, in its order.
-func choicesIn(text string) []string {
+func (t *Tree) choicesIn(text string) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
 		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
@@ -42,12 +42,35 @@ func choicesIn(text string) []string {
 			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
 		}
 		for _, word := range words {
-			if plainWord.MatchString(word) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
+			if (plainWord.MatchString(word) || t.isFieldPath(word)) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
 				choices = append(choices, word)
 			}
 		}
 	}
 	return choices[:min(len(choices), maxChoices)]
+}
+
+var twoSteps = regexp.MustCompile(`^([a-z]+)\.[a-z-]+$`)
+
+// isFieldPath reports whether a word leads into a block or a map of the resource itself, as
+// "limits.cpu" does.
+func (t *Tree) isFieldPath(word string) bool {
+	first := group(twoSteps, word)
+	return slices.ContainsFunc(t.All, func(a *Argument) bool { return a.Field.Name == first && (a.IsNested() || a.Field.Type.IsMapType()) })
+}
+
+var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
+
+// fieldPathsFor returns the path of the resource's own name, if a text asks for the path of a field.
+func (t *Tree) fieldPathsFor(text string) []string {
+	if fieldCue.MatchString(text) {
+		for _, block := range t.Top {
+			if name := t.Named(block.Name + ".name"); name != nil && !block.IsOptional() {
+				return []string{name.Name}
+			}
+		}
+	}
+	return nil
 }
 
 // lastAlternatives matches the end of "The type of token, service or batch".

@@ -24,6 +24,8 @@ type Objection struct {
 	// Condition is the argument in "only when type is X", and Word the X.
 	Condition *Argument
 	Word      string
+	// Key is the key of a map at the end of the path, as in "resources[storage]", or "".
+	Key string
 }
 
 // Sort is what an objection finds wrong.
@@ -34,6 +36,8 @@ const (
 	Invalid Sort = iota
 	Missing
 	Conflict
+	// NotFound is a name that leads to nothing.
+	NotFound
 )
 
 var (
@@ -44,23 +48,25 @@ var (
 	missingCue = regexp.MustCompile(`(?i)\brequire[sd]\b|\bmissing\b|must (also )?(be (specified|set|provided|defined)|specify|provide|set|have)|` +
 		`(cannot|may not|must not) be (empty|blank)|at least one|is not set|Invalid value: ""|Unsupported value: ""`)
 	conditionCue = regexp.MustCompile("(?i)\\b(?:only|unless|requires)\\b.*?([\\w.]+)[`'\"]? ?(?:is set to|is|==?|to be) ?[`'\"]?(\\w+)")
-	nameLike     = regexp.MustCompile(`[A-Za-z][\w-]*`)
+	notFoundCue  = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
+	// heading is what an API puts between a path and its reason. Its "value" names no argument.
+	heading = regexp.MustCompile(`\b[A-Z][a-z]+ value\b`)
+	// flatPath is a path as the older SDK writes it in a text.
+	flatPath  = regexp.MustCompile(`\b[a-z]\w*(\.\d+\.[a-z]\w*)+`)
+	flatIndex = regexp.MustCompile(`\.\d+`)
+	lastKey   = regexp.MustCompile(`\[([a-zA-Z][^\]]*)\]$`)
+	nameLike  = regexp.MustCompile(`[A-Za-z][\w-]*`)
 )
 
 // Objections reads the errors with which a configuration was refused.
 func (t *Tree) Objections(errs []*pb.Diagnostic, config cty.Value) []Objection {
-	reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !a.Parent.IsWrittenIn(config) })
 	var objections []Objection
 	for _, diagnostic := range errs {
 		for _, s := range statementsIn(protocol.Text(diagnostic)) {
-			o := Objection{Text: s.text, Named: t.named(s, reachable)}
+			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !s.reaches(a.Parent, config) })
+			o := Objection{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
 			o.HasSubject = len(o.Named) > 0 && (fold(o.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(o.Named[0])))
-			if at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic))); at != nil {
-				// A path cannot lead into a set, so an argument that the text names inside it is more exact.
-				inside := slices.IndexFunc(o.Named, func(a *Argument) bool { return a != at && at.Encloses(a) })
-				if inside >= 0 {
-					at = o.Named[inside]
-				}
+			if at := t.pointedAt(diagnostic, o); at != nil {
 				o.HasSubject = !at.IsNested()
 				o.Named = slices.Insert(slices.DeleteFunc(o.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
@@ -69,6 +75,19 @@ func (t *Tree) Objections(errs []*pb.Diagnostic, config cty.Value) []Objection {
 		}
 	}
 	return objections
+}
+
+// pointedAt returns the argument that a diagnostic gives the schema's own path of, or nil.
+func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, o Objection) *Argument {
+	at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic)))
+	if inText := t.Named(flatIndex.ReplaceAllString(flatPath.FindString(o.Text), "")); inText != nil && at.Encloses(inText) {
+		return inText
+	}
+	// A path cannot lead into a set, so an argument that the text names inside it is more exact.
+	if inside := slices.IndexFunc(o.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
+		return o.Named[inside]
+	}
+	return at
 }
 
 func (o *Objection) classify() {
@@ -83,6 +102,8 @@ func (o *Objection) classify() {
 		o.Sort = Conflict
 	case missingCue.MatchString(o.Text):
 		o.Sort = Missing
+	case notFoundCue.MatchString(o.Text):
+		o.Sort = NotFound
 	}
 }
 
@@ -92,10 +113,19 @@ type statement struct {
 }
 
 func (s statement) lastStep() string {
-	if steps := nameLike.FindAllString(s.path, -1); len(steps) > 0 {
+	if steps := nameLike.FindAllString(lastKey.ReplaceAllString(s.path, ""), -1); len(steps) > 0 {
 		return fold(steps[len(steps)-1])
 	}
 	return ""
+}
+
+// reaches reports whether a statement may be about something inside a block: the block is written,
+// or the path leads through it.
+func (s statement) reaches(block *Argument, config cty.Value) bool {
+	if block.IsWrittenIn(config) {
+		return true
+	}
+	return strings.Contains(strings.ToLower(s.path), "."+separators.Replace(block.Field.Name)+".") && s.reaches(block.Parent, config)
 }
 
 func statementsIn(text string) []statement {
@@ -114,9 +144,31 @@ func statementsIn(text string) []statement {
 	return statements
 }
 
+var separators = strings.NewReplacer("_", "", "-", "")
+
 // fold makes one word of token_ttl, tokenTTL and token-ttls.
 func fold(name string) string {
-	return strings.TrimSuffix(singular(strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))), "e")
+	return strings.TrimSuffix(singular(strings.ToLower(separators.Replace(name))), "e")
+}
+
+// maxWords is the most words that prose is taken to spend on one name, as "max TTL" does on max_ttl.
+const maxWords = 4
+
+// mentions returns the folded names of the arguments that a text mentions. The longest name wins,
+// so that "init container" does not mention container too.
+func (t *Tree) mentions(text string) map[string]bool {
+	mentioned := map[string]bool{}
+	for words := nameLike.FindAllString(text, -1); len(words) > 0; {
+		n := min(maxWords, len(words))
+		for n > 1 && !t.folded[fold(strings.Join(words[:n], ""))] {
+			n--
+		}
+		if name := strings.Join(words[:n], ""); !slices.Contains(fillerWords, name) {
+			mentioned[fold(name)] = true
+		}
+		words = words[n:]
+	}
+	return mentioned
 }
 
 // The weights of the signs that a statement is about an argument. Each outweighs all of those below it.
@@ -129,15 +181,7 @@ const (
 // named returns the arguments that a statement quotes the made-up name of, or mentions. Of those
 // that share a name, it takes the one with the most mentioned blocks around it.
 func (t *Tree) named(s statement, arguments []*Argument) []*Argument {
-	mentioned := map[string]bool{}
-	words := nameLike.FindAllString(s.text, -1)
-	for i := range words {
-		// Prose has "max TTL" for max_ttl.
-		for end := i + 1; end <= min(i+4, len(words)); end++ {
-			mentioned[fold(strings.Join(words[i:end], ""))] = true
-		}
-	}
-	lastStep := s.lastStep()
+	mentioned, lastStep := t.mentions(heading.ReplaceAllString(s.text, "")), s.lastStep()
 	weights, best := map[*Argument]int{}, map[string]*Argument{}
 	for _, a := range arguments {
 		name := fold(a.Field.Name)

@@ -25,11 +25,14 @@ func newShape(name, wording string, isAddress bool, samples ...string) shape {
 }
 
 var shapes = []shape{
-	newShape(`cidr|cidr_block|subnet|(ip|source)_range|except`, `\bCIDRs?\b`, true, "127.0.1.0/24", "127.0.2.0/24"),
+	newShape(`cidr|cidr_block|subnet|(ip|source)_range`, `\bCIDRs?\b`, true, "127.0.1.0/24", "127.0.2.0/24"),
+	newShape(`except|excluded_cidr`, `\bsubset of\b`, true, "127.0.1.0/28", "127.0.1.16/28"),
 	newShape(`url|uri|endpoint|issuer|webhook|proxy`, `\bUR[LI]s?\b`, true, "https://%a.invalid/", "https://%b.invalid/", "%a.invalid:8081", "%b.invalid:8081"),
 	newShape(`e?mail|email_address|recipient|sender`, `\be-?mail address`, true, "a@%.invalid", "b@%.invalid"),
 	newShape(`ip|ip_address|address|addr|nameserver`, `\bIP(v4)? address`, true, "127.0.0.2", "127.0.0.3", "%a.invalid", "%b.invalid"),
-	newShape(`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`, `\b(host ?name|FQDN|DNS (name|subdomain))\b`, true, "%a.invalid", "%b.invalid"),
+	newShape(`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`, `\b(host ?name|FQDN|DNS (name|subdomain))\b`, true, "%a.invalid", "%b.invalid", "localhost"),
+	newShape(`host_and_port`, `\bhost:port\b`, true, "%a.invalid:8081", "%b.invalid:8081"),
+	newShape(`iqn`, `\biSCSI Qualified Name\b`, false, "iqn.2040-01.invalid.%:a", "iqn.2040-01.invalid.%:b"),
 	newShape(`json|document`, `\bJSON\b`, false, `{"%":"a"}`, `{"%":"b"}`),
 	newShape(`date|until|expiration(_time)?|expires(_at)?|expiry|timestamp|not_(after|before)`, `RFC ?3339|ISO ?8601|\btimestamp\b`, false,
 		"2040-01-02T03:04:05Z", "2041-01-02T03:04:05Z", "2040-01-02"),

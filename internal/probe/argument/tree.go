@@ -32,11 +32,13 @@ type Tree struct {
 	All []*Argument
 
 	byName map[string]*Argument
+	// folded holds the last part of each name, as fold writes it.
+	folded map[string]bool
 }
 
 // NewTree leaves out id and timeouts, which the SDKs add to a schema and no API sees.
 func NewTree(typeName string, schema *protocol.Block) *Tree {
-	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}}
+	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
 	t.Top = t.add(schema, nil)
 	return t
 }
@@ -53,6 +55,7 @@ func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
 			a.Name = parent.Name + "." + field.Name
 		}
 		added, t.All, t.byName[a.Name] = append(added, a), append(t.All, a), a
+		t.folded[fold(field.Name)] = true
 		if field.Nested != nil {
 			a.Children = t.add(field.Nested, a)
 		}

@@ -75,7 +75,7 @@ func (v *Values) Refuse(a *Argument, text string) bool {
 	q.next++
 	var suggested []cty.Value
 	if !a.isAddress() {
-		texts := slices.DeleteFunc(slices.Concat(choicesIn(text), samplesWorded(text), boundsIn(text)), v.isSecret)
+		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text), v.tree.fieldPathsFor(text), samplesWorded(text), boundsIn(text)), v.isSecret)
 		suggested = v.build(a, a.Field.Type, texts, nil)
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
@@ -131,6 +131,29 @@ func (v *Values) Word(a *Argument, text string) cty.Value {
 	return value
 }
 
+// WithKey returns a map that some resource writes for an argument of this name, and that has the
+// key. It is null if there is none.
+func (v *Values) WithKey(a *Argument, key string) cty.Value {
+	for _, value := range v.surroundings.Written[a.Field.Name] {
+		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
+			return value
+		}
+	}
+	return Absent
+}
+
+// Naming returns the value of an argument that is the name of another, or null if it has none.
+func (v *Values) Naming(a, other *Argument) cty.Value {
+	if a.Field.Type != cty.String {
+		return Absent
+	}
+	values := v.queue(a).values
+	if i := slices.IndexFunc(values, func(value cty.Value) bool { return fold(value.AsString()) == fold(other.Field.Name) }); i >= 0 {
+		return values[i]
+	}
+	return Absent
+}
+
 // token is the name that is made up for an argument. Each has its own, so that a refusal which
 // quotes it points at that argument, and so that a provider which mixes up two does not get away with it.
 func (t *Tree) token(a *Argument) string {
@@ -169,7 +192,7 @@ func (v *Values) candidates(a *Argument) []cty.Value {
 		related, unrelated = v.references(a)
 	}
 	return distinct(slices.Concat(
-		of(related), v.ofStrings(a, choicesIn(description), a.samplesNamed(), alternativesIn(description)), written[:min(len(written), 2)],
+		of(related), v.ofStrings(a, v.tree.choicesIn(description), v.tree.fieldPathsFor(a.Field.Name), a.samplesNamed(), alternativesIn(description)), written[:min(len(written), 2)],
 		v.build(a, t, slices.Concat(plainSamples, samplesWorded(description), unrelated, lastSamples), a.numbers()),
 	))
 }

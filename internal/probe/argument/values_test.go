@@ -13,9 +13,12 @@ import (
 
 func valuesOf(field protocol.Field) (*argument.Values, *argument.Argument) {
 	field.Optional = true
-	tree := argument.NewTree("test_thing", protocol.NewBlock(&field))
+	header := &protocol.Field{
+		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true}),
+	}
+	tree := argument.NewTree("test_thing", protocol.NewBlock(&field, header, &protocol.Field{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
 	surroundings := argument.Surroundings{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
-	return argument.NewValues(tree, surroundings, func(text string) bool { return text == "hunter2" }), tree.Top[0]
+	return argument.NewValues(tree, surroundings, func(text string) bool { return text == "hunter2" }), tree.Named(field.Name)
 }
 
 func firstLeaf(value cty.Value) string {
@@ -35,6 +38,10 @@ func TestTheLikeliestValue(t *testing.T) {
 		{name: "tier", refusal: `expected tier to be one of ["hunter2" "gold"], got x`, t: cty.String, want: "gold"},
 		{name: "tier", refusal: "tier must be one of low, mid or high", t: cty.Set(cty.String), want: "low"},
 		{name: "size", refusal: "expected size to be in the range (16 - 64), got 2", t: cty.Number, want: "16"},
+		{name: "tier", description: "Known tiers: see below. Valid tiers ard `gold` and `silver`.", t: cty.String, want: "gold"},
+		{name: "source", refusal: `supported values: "example.com", "quota.disk"`, t: cty.String, want: "quota.disk"},
+		{name: "field_path", t: cty.String, want: "header.name"},
+		{name: "except", t: cty.List(cty.String), want: "127.0.1.0/28"},
 		{name: "max_ttl", t: cty.String, want: "45s"},
 		{name: "member_group_ids", t: cty.List(cty.String), want: "g-17"},
 		{name: "bound_cidrs", t: cty.List(cty.String), want: "127.0.1.0/24"},
@@ -56,7 +63,7 @@ func TestNoValueLeadsToAnotherHost(t *testing.T) {
 		values, a := valuesOf(protocol.Field{Name: name, Type: cty.String, Description: offer})
 		for more := true; more; more = values.Refuse(a, offer) {
 			text := values.Current(a).AsString()
-			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || name == "target" && !strings.Contains(text, ".")
+			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" || name == "target" && !strings.Contains(text, ".")
 			if !isSafe {
 				t.Errorf("%s = %q", name, text)
 			}

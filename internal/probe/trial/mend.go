@@ -43,12 +43,90 @@ func (m *mending) mend(refusal error) bool {
 	}
 	m.written, m.changed = m.config(m.edits), nil
 	for _, o := range m.objections(refusal, m.written) {
-		_ = m.meetCondition(o) || o.Sort == argument.Conflict && m.takeOut(o) || o.Sort == argument.Missing && m.add(o) || m.revalue(o, refusal)
+		if !m.answer(o) && !m.revalue(o, refusal) && m.bars(o) {
+			m.barred[o.Named[0]] = refusal
+			return false
+		}
 	}
 	if len(m.changed) == 0 && len(m.targets) == 1 {
 		return m.next(m.targets[0], refusal.Error(), refusal)
 	}
 	return len(m.changed) > 0 && len(m.targets) > 0
+}
+
+// answer does what an objection's wording asks for, and reports whether it could.
+func (m *mending) answer(o argument.Objection) bool {
+	switch {
+	case m.meetCondition(o):
+		return true
+	case o.Sort == argument.Missing:
+		return m.addKey(o) || m.switchOn(o) || m.add(o)
+	case o.Sort == argument.NotFound:
+		return m.refer(o)
+	default:
+		return m.choose(o) || o.Sort == argument.Conflict && m.takeOut(o)
+	}
+}
+
+// isAboutAddedBlock reports whether an objection's subject is a block that was added for the targets.
+func (m *mending) isAboutAddedBlock(o argument.Objection) bool {
+	return o.HasSubject && o.Named[0].IsNested() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstTarget())
+}
+
+// bars reports whether an objection that could not be answered rules out a block, whatever is in it.
+func (m *mending) bars(o argument.Objection) bool {
+	return o.Sort == argument.Conflict && m.isAboutAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
+}
+
+// choose makes an attribute such as type name the added block, in place of the one beside it.
+func (m *mending) choose(o argument.Objection) bool {
+	if !m.isAboutAddedBlock(o) {
+		return false
+	}
+	choice, found := o.Named[0].ChoiceAgainst(m.children(o.Named[0].Parent), m.written)
+	return found && m.serves(choice.Attribute) && m.serves(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
+}
+
+// switchOn answers an API that misses an attribute which is written. The provider may send it only
+// if an attribute such as type names it.
+func (m *mending) switchOn(o argument.Objection) bool {
+	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
+		return false
+	}
+	for _, sibling := range m.children(o.Named[0].Parent) {
+		if value := m.values.Naming(sibling, o.Named[0]); !value.IsNull() && m.serves(sibling) && !compare.Equal(value, sibling.In(m.written)) {
+			return m.set(sibling, value)
+		}
+	}
+	return false
+}
+
+// refer gives the subject the name of the block that it must refer to, and adds that if there is none.
+func (m *mending) refer(o argument.Objection) bool {
+	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) {
+		return false
+	}
+	name := m.tree.Referent(o.Named[0])
+	if name == nil || name.IsSecret() || !m.serves(name) || m.ledger.isSkipped(name.Parent) {
+		return false
+	}
+	if !name.IsWrittenIn(m.written) {
+		return m.set(name, o.Named[0].In(m.written))
+	}
+	return !compare.Equal(name.In(m.written), o.Named[0].In(m.written)) && m.set(o.Named[0], name.In(m.written))
+}
+
+// addKey writes a map with the key that is asked for, at the subject or just inside it.
+func (m *mending) addKey(o argument.Objection) bool {
+	if o.Key == "" || !o.HasSubject {
+		return false
+	}
+	for _, a := range slices.Concat(o.Named[:1], o.Named[0].Children) {
+		if value := m.values.WithKey(a, o.Key); !value.IsNull() && !m.ledger.isSkipped(a) && !compare.Equal(value, a.In(m.written)) {
+			return m.set(a, value)
+		}
+	}
+	return false
 }
 
 func (m *mending) set(a *argument.Argument, value cty.Value) bool {

@@ -81,6 +81,7 @@ func (t *trial) accept(u *unit) {
 // beside it, which is known by the second time.
 func (t *trial) search() {
 	t.searchIn(nil, t.surroundingAttributes)
+	clear(t.barred)
 	t.searchIn(nil, func(a *argument.Argument) (argument.Edits, bool) {
 		whole := t.nearestRecipe(a)
 		return whole, len(whole) > t.refusedUnder[a]
@@ -126,7 +127,10 @@ func (t *trial) nearestRecipe(a *argument.Argument) argument.Edits {
 func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, bool) {
 	edits := t.nearestRecipe(a).With(nil)
 	if a.IsNested() || t.recipes[a.Parent] == nil {
-		maps.DeleteFunc(edits, func(other *argument.Argument, _ cty.Value) bool { return other.IsNested() || !other.Parent.Encloses(a) })
+		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
+			makesRoom := value.IsNull() && !other.Encloses(a)
+			return other.IsNested() && !makesRoom || !other.Parent.Encloses(a)
+		})
 	}
 	return edits, true
 }
@@ -146,8 +150,8 @@ func (t *trial) find(targets []*argument.Argument, from start) {
 	for _, a := range targets {
 		m.edits[a] = t.values.Current(a)
 	}
-	var err error
-	for range maxAttempts + len(targets) - 1 {
+	err := t.barOn(targets[0])
+	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.barOn(targets[0]) == nil; attempt++ {
 		var step sandbox.Step
 		if step, err = t.create(m.edits); err == nil {
 			t.found(m.targets, t.pin(m.edits), step)
@@ -173,6 +177,14 @@ func (t *trial) find(targets []*argument.Argument, from start) {
 		t.find(m.targets[:half], from)
 		t.find(m.targets[half:], from)
 	}
+}
+
+// barOn returns the refusal that rules out a block around the argument, or nil.
+func (t *trial) barOn(a *argument.Argument) error {
+	if a == nil {
+		return nil
+	}
+	return cmp.Or(t.barred[a], t.barOn(a.Parent))
 }
 
 // found takes edits that were accepted.

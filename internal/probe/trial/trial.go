@@ -66,6 +66,8 @@ type trial struct {
 	recipes map[*argument.Argument]argument.Edits
 	// refusedUnder counts the edits on top of which an argument was refused.
 	refusedUnder map[*argument.Argument]int
+	// barred holds the blocks that may not be added at all, each with the refusal that said so.
+	barred map[*argument.Argument]error
 	// standing holds the losses of Config itself, by name, and recent those of the latest step.
 	standing, recent map[string]bool
 	suspects         []*suspect
@@ -84,7 +86,7 @@ func Run(ctx context.Context, subject Subject, ledger *Ledger, options Options) 
 		Subject: subject, ctx: ctx, options: options, ledger: ledger, tree: ledger.Tree,
 		values: argument.NewValues(ledger.Tree, subject.Surroundings, options.IsSecret), recipes: map[*argument.Argument]argument.Edits{},
 		standing: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
-		refusedUnder: map[*argument.Argument]int{},
+		refusedUnder: map[*argument.Argument]int{}, barred: map[*argument.Argument]error{},
 	}
 	ledger.resources++
 	if err := t.createAsWritten(); err != nil {
