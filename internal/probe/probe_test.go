@@ -164,6 +164,16 @@ func TestALargeTypeIsTriedInGroups(t *testing.T) {
 	}
 }
 
+func TestABugReportKeepsWhatNamesTheObject(t *testing.T) {
+	schema := protocol.NewBlock(&protocol.Field{Name: "id", Type: cty.String, Computed: true}, optional("name", cty.String), optional("note", cty.String), optional("size", cty.Number))
+	w := newWorld(t, providertest.Resource{Schema: schema, Store: drops("size"), ForceNew: []string{"name"}})
+	w.options.BugReports = true
+	outcome := w.probe("resource \"test_thing\" \"a\" {\nname = \"first\"\nnote = \"spare\"\n}")
+	if smallest := outcome.Findings[0].Probe.Configurations[0]; !strings.Contains(smallest, `"first"`) || strings.Contains(smallest, "spare") {
+		t.Error(smallest)
+	}
+}
+
 const secret = "marker-0f9e8d7c"
 
 const estate = `

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -101,24 +102,38 @@ func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err 
 // earlier one: that id is made of the earlier one's own arguments, and these are the same.
 func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
 	return slices.ContainsFunc(earlier, func(object client.Object) bool {
-		id := compare.Follow(object.Value, cty.GetAttrPath("id"))
-		if !compare.Present(id) || id.Type() != cty.String {
-			return false
-		}
 		named := false
-		for _, a := range c.Tree.All {
-			value := a.In(object.Value)
-			if value.Type() != cty.String || compare.IsEmpty(value) || !strings.Contains(id.AsString(), value.AsString()) {
-				continue
-			}
+		for _, a := range c.partsOfID(object) {
 			written := a.In(config)
-			if compare.Present(written) && !written.RawEquals(value) {
+			if compare.Present(written) && !written.RawEquals(a.In(object.Value)) {
 				return false
 			}
 			named = named || compare.Present(written)
 		}
 		return named
 	})
+}
+
+// partsOfID returns the arguments whose values stand in an object's id.
+func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
+	id := idOf(object)
+	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
+		value := a.In(object.Value)
+		return value.Type() != cty.String || compare.IsEmpty(value) || !value.IsKnown() || !strings.Contains(id, value.AsString())
+	})
+}
+
+// Naming returns the arguments that the first object's id was made of. While those stay as they
+// are, an object can be found again even if its creation breaks off.
+func (c *Copy) Naming() []*argument.Argument {
+	return c.partsOfID(append(slices.Clone(c.earlier), c.object)[0])
+}
+
+func idOf(object client.Object) string {
+	if id := compare.Follow(object.Value, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
+		return id.AsString()
+	}
+	return ""
 }
 
 // Leftover returns why an object may still exist at the end of a run, or nil. It looks once more
@@ -135,12 +150,7 @@ func (c *Copy) Leftover() error {
 }
 
 // Identifier returns the object's id, for a person to look for. It may be "".
-func (c *Copy) Identifier() string {
-	if id := compare.Follow(c.object.Value, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
-		return id.AsString()
-	}
-	return ""
-}
+func (c *Copy) Identifier() string { return idOf(c.object) }
 
 // Record returns the path of the copy's file in the journal, which may not exist.
 func (c *Copy) Record() string { return c.entry.File() }

@@ -25,14 +25,15 @@ func (t *trial) shrink(s *suspect, found *Fault) scenario {
 }
 
 // removable returns the outermost optional arguments that are written and are not the fault's own.
+// Those that name the object stay, or it would be created in another place.
 func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
-	config := k.config(k.from.With(k.moves))
+	config, naming := k.config(k.from.With(k.moves)), k.Copy.Naming()
 	var found []*argument.Argument
 	for _, a := range arguments {
 		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.moves.Arguments(), a.Encloses)
 		switch {
 		case !a.IsWrittenIn(config) || a.DecidesRemoval():
-		case a.IsOptional() && !isOwn && !k.needed[a]:
+		case a.IsOptional() && !isOwn && !k.needed[a] && !slices.ContainsFunc(naming, a.Encloses):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
 			found = append(found, k.removable(a.Children)...)
