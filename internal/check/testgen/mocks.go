@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
@@ -69,7 +70,7 @@ func (g Generator) mockDefaults(source string) string {
 		for node := range object.AllNodes() {
 			for owner, name := range node.Members {
 				header := map[config.Mode]string{config.Managed: "mock_resource", config.Data: "mock_data"}[owner.Resource.Mode]
-				if value, ok := mockValue(owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
+				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
 					header += fmt.Sprintf(" %q", owner.Resource.Type)
 					if defaults[header] == nil {
 						defaults[header] = map[string]cty.Value{}
@@ -86,13 +87,39 @@ func (g Generator) mockDefaults(source string) string {
 	return text.String()
 }
 
-func mockValue(field *protocol.Field) (cty.Value, bool) {
-	if field == nil || !field.Computed || field.Optional {
+func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
+	if field == nil || !field.Computed || field.Optional && (resource.Mode != config.Data || g.isWritten(resource.Type, field.Name)) {
 		return cty.NilVal, false
 	}
-	texts, telling := inputs.PlausibleTexts(field.Name)
+	meaning := field.Name
+	// The name of a data source such as aws_region is what its type says.
+	if resource.Mode == config.Data && (meaning == "id" || meaning == "name") {
+		meaning = resource.Type
+	}
+	texts, telling := inputs.PlausibleTexts(meaning)
+	if strings.HasSuffix(meaning, "partition") {
+		texts[0], telling = arnPartition, true
+	}
 	if field.Type.Equals(cty.List(cty.String)) || field.Type.Equals(cty.Set(cty.String)) {
 		return cty.TupleVal([]cty.Value{cty.StringVal(texts[0]), cty.StringVal(texts[1])}), true
 	}
 	return cty.StringVal(texts[0]), telling && field.Type == cty.String
+}
+
+// arnPartition is the second part of an ARN. Modules build ARNs from it, which the provider validates.
+const arnPartition = "aws"
+
+// isWritten reports whether any block of a type writes an argument. An engine refuses a mock value for that.
+func (g Generator) isWritten(typeName, name string) bool {
+	for module := range g.Program.Root.Config.All() {
+		for _, resource := range module.Resources {
+			if resource.Type != typeName {
+				continue
+			}
+			if content, _, _ := resource.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}}); content.Attributes[name] != nil {
+				return true
+			}
+		}
+	}
+	return false
 }

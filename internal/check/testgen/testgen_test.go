@@ -26,6 +26,16 @@ func TestWrite(t *testing.T) {
 			file: "warning_eval_error_output_it_*",
 			want: []string{"command = plan", "on = false", `alias = "west"`, `mock_resource "test_server" { defaults = { arn = "arn:aws:`},
 		},
+		"the parts of an ARN": {
+			source: `data "test_region" "a" {}
+				output "it" { value = ["arn:${data.test_region.a.partition}:s:${data.test_region.a.name}", [][0]] }`,
+			file: "*_output_it_*", want: []string{`mock_data "test_region" { defaults = { name = "us-east-1" partition = "aws" }`},
+		},
+		"no mock value for what is written": {
+			source: `data "test_region" "a" { name = "eu-west-1" }
+				output "it" { value = ["arn:${data.test_region.a.partition}:s:${data.test_region.a.name}", [][0]] }`,
+			file: "*_output_it_*", want: []string{`mock_data "test_region" { defaults = { partition = "aws" }`},
+		},
 		"an apply for a data source that waits for a resource": {
 			source: server + "data \"test_image\" \"a\" {\nowner_id = test_server.a.id\ntier = \"warm\"\n}",
 			file:   "error_invalid_value_data_*", want: []string{"command = apply"},
