@@ -84,7 +84,7 @@ func (nothingIgnored) EverIgnored(*record.Call) []cty.Path { return nil }
 func (nothingIgnored) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
 
 func (w *writing) judge(ctx context.Context) (Step, error) {
-	changes := change.Sort(w.calls.log.Calls(), nothingIgnored{}.EverIgnored)
+	changes := change.Sort(w.calls.log.Calls(), nothingIgnored{}.EverIgnored, func(*record.Call) bool { return false })
 	review := planrule.Run(ctx, changes, w.history, nothingIgnored{})
 	review.RecordApply(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{

@@ -177,10 +177,12 @@ type Resource struct {
 	// IgnoreChanges holds relative traversals: each starts with a TraverseAttr.
 	IgnoreChanges    []hcl.Traversal
 	IgnoreAllChanges bool
-	Preconditions    []Condition
-	Postconditions   []Condition
-	Provisioners     []*Provisioner
-	DeclRange        hcl.Range
+	// HasReplaceTrigger is set by replace_triggered_by.
+	HasReplaceTrigger bool
+	Preconditions     []Condition
+	Postconditions    []Condition
+	Provisioners      []*Provisioner
+	DeclRange         hcl.Range
 }
 
 // Address is the resource's address within its module, without an instance key.

@@ -16,7 +16,7 @@ var (
 			{Type: "lifecycle"}, {Type: "_"}, {Type: "connection"}, {Type: "provisioner", LabelNames: []string{"type"}},
 		},
 	}
-	lifecycleSchema = schemaOf([]string{"ignore_changes", "enabled"}, "precondition", "postcondition")
+	lifecycleSchema = schemaOf([]string{"ignore_changes", "replace_triggered_by", "enabled"}, "precondition", "postcondition")
 	callSchema      = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
@@ -76,6 +76,7 @@ func (d *decoder) lifecycle(resource *Resource, block *hcl.Block) {
 	if attribute := content.Attributes["enabled"]; attribute != nil {
 		resource.Enabled = attribute.Expr
 	}
+	resource.HasReplaceTrigger = resource.HasReplaceTrigger || content.Attributes["replace_triggered_by"] != nil
 	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
 		d.ignoreChanges(resource, attribute.Expr)
 	}

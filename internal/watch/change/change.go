@@ -58,6 +58,9 @@ func (p *Planned) Untouched() bool { return p.NoOp && !p.Replaced }
 // IgnoredPaths returns the paths that any resource of a call's type has in ignore_changes.
 type IgnoredPaths func(*record.Call) []cty.Path
 
+// OnDemand reports whether the engine may replace a call's resource although its provider does not ask for that.
+type OnDemand func(*record.Call) bool
+
 // planKey tells plans apart. The record keeps one copy of equal values, so pointers will do.
 type planKey struct {
 	typeName                string
@@ -65,7 +68,7 @@ type planKey struct {
 }
 
 // Sort goes through a run's calls, in the order in which they ended.
-func Sort(calls []*record.Call, ignored IgnoredPaths) Set {
+func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
 	var set Set
 	providerConfigs, planned := map[*record.Instance]*pb.DynamicValue{}, map[planKey]*Planned{}
 	for i, call := range calls {
@@ -97,7 +100,7 @@ func Sort(calls []*record.Call, ignored IgnoredPaths) Set {
 	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).read) {
 		set.Planned[i].Err = err
 	}
-	set.relate(ignored)
+	set.relate(ignored, onDemand)
 	return set
 }
 
@@ -141,7 +144,7 @@ func (p *Planned) read() error {
 }
 
 // relate fills in what a plan learns from the other plans of the run.
-func (s Set) relate(ignored IgnoredPaths) {
+func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
 	byKey, creations := map[string][]*Planned{}, newCreations(ignored)
 	for _, p := range s.Planned {
 		if p.Call.Creates() {
@@ -161,7 +164,8 @@ func (s Set) relate(ignored IgnoredPaths) {
 		}
 		for _, p := range twins {
 			p.SharesKey = sharesKey
-			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil {
+			// A new resource may just be written like an old one, as when a count grows.
+			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil && (len(p.Call.Replace) > 0 || onDemand(p.Call)) {
 				p.Replaced, replacement.Replacement = true, true
 			}
 			if p.Apply == nil && !p.NoOp && len(applies) == 1 {

@@ -31,7 +31,10 @@ func TestClosingLineIsTrue(t *testing.T) {
 			"", "apply unwatched", thing(), nil, "1 changed resource read back as written; the saved plan cannot be read, so no untouched resource was read back; " +
 				"no history of this saved plan, so what it found in untouched resources is not known", "",
 		},
-		"why, with an edit":   {thing(), "why", thing("size = 1"), nil, "1 change pending", "note pending a size"},
+		"why, with an edit": {thing(), "why", thing("size = 1"), nil, "1 change pending", "note pending a size"},
+		"why, with a new resource that is written like an old one": {
+			thing(), "why", thing() + "resource \"test_thing\" \"alike\" { name = \"a\" }\n", nil, "1 change pending", "note pending",
+		},
 		"why, with no change": {thing(), "why", thing(), nil, "the plan changes no resource of a watched provider", ""},
 		"a clean plan":        {"", "plan", thing(), nil, "no fault seen in the plan", ""},
 		"validate":            {"", "validate", thing(), nil, "", ""},

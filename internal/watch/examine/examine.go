@@ -118,7 +118,9 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		}
 		return run.PullState(interrupted)
 	})
-	e.changes = change.Sort(e.calls, e.origins.EverIgnored)
+	e.changes = change.Sort(e.calls, e.origins.EverIgnored, func(call *record.Call) bool {
+		return run.Invocation.Value("replace") != "" || run.Invocation.SavedPlan() != "" || e.origins.MayBeTriggered(call)
+	})
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
 		// The engine plans as usual to refresh the state, and then throws those plans away.
 		e.changes.Planned, e.changes.Gone = nil, nil

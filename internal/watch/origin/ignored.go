@@ -28,6 +28,12 @@ func (r *Resolver) EverIgnored(call *record.Call) []cty.Path {
 	return paths
 }
 
+// MayBeTriggered reports whether any block of the call's type has replace_triggered_by, or none is known.
+func (r *Resolver) MayBeTriggered(call *record.Call) bool {
+	blocks := r.BlocksOf(call)
+	return len(blocks) == 0 || slices.ContainsFunc(blocks, func(block Block) bool { return block.HasReplaceTrigger })
+}
+
 func ignoredBy(blocks []Block) (paths []cty.Path, agreed bool) {
 	fewest := math.MaxInt
 	for _, block := range blocks {
