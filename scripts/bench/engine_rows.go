@@ -61,18 +61,19 @@ func (b *bench) applies() error {
 	}).print(); err != nil {
 		return err
 	}
-	// This gives the state a history, whichever side ran last.
-	if _, err := p.timed(nil, "No changes", b.tfwitness, "apply", "-auto-approve")(); err != nil {
-		return err
-	}
 	state, err := os.ReadFile(filepath.Join(p.root, "terraform.tfstate"))
 	if err != nil {
+		return err
+	}
+	// The state goes back to objects that the last run replaced, so it needs their history again.
+	withHistory := func() error {
+		_, err := p.timed(p.setState(state), "No changes", b.tfwitness, "apply", "-auto-approve")()
 		return err
 	}
 	return row{
 		name: "Change 5 of 2,000 resources, verified (bare: `apply` and a second `plan`)", unit: "s", pairs: b.pairs,
 		// Untouched resources that were read back would be counted after a semicolon.
-		watched: p.timed(p.setState(state), "tfwitness: 5 changed resources read back as written.", b.tfwitness, "--no-color", "apply", "-auto-approve", "-var=changed=5"),
+		watched: p.timed(withHistory, "tfwitness: 5 changed resources read back as written.", b.tfwitness, "--no-color", "apply", "-auto-approve", "-var=changed=5"),
 		bare: func() (float64, error) {
 			apply, applyErr := p.timed(p.setState(state), "5 added", b.engine, "apply", "-auto-approve", "-var=changed=5")()
 			plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=changed=5")()

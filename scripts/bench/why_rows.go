@@ -15,7 +15,8 @@ func (b *bench) changing(count int) (project, error) {
 	return p, p.setState(state)()
 }
 
-func pendingChanges(count int) string { return fmt.Sprintf("%d changes pending", count+1) }
+// pendingChanges leaves out the one new resource, which needs no verdict.
+func pendingChanges(count int) string { return fmt.Sprintf(" %d changes pending", count) }
 
 // why compares it with a watched plan, where every resource gets a verdict.
 func (b *bench) why() error {
