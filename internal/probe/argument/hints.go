@@ -29,8 +29,8 @@ var (
 	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
 )
 
-// choicesIn returns the words that a description or a refusal offers as values, in its order.
-func (t *Tree) choicesIn(text string) []string {
+// choicesIn returns the words that a description or a refusal offers as an argument's values, in its order.
+func (t *Tree) choicesIn(text string, a *Argument) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
 		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
@@ -42,7 +42,7 @@ func (t *Tree) choicesIn(text string) []string {
 			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
 		}
 		for _, word := range words {
-			if (plainWord.MatchString(word) || t.isFieldPath(word)) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
+			if (plainWord.MatchString(word) || a.selectsField() && t.isFieldPath(word)) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
 				choices = append(choices, word)
 			}
 		}
@@ -50,7 +50,16 @@ func (t *Tree) choicesIn(text string) []string {
 	return choices[:min(len(choices), maxChoices)]
 }
 
-var twoSteps = regexp.MustCompile(`^([a-z]+)\.[a-z-]+$`)
+var (
+	twoSteps  = regexp.MustCompile(`^([a-z]+)\.[a-z-]+$`)
+	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
+)
+
+// selectsField reports whether the name of an argument, or of its block, says that it points at a
+// field. Only such an argument gets a field's path, which any other could take for a host.
+func (a *Argument) selectsField() bool {
+	return fieldName.MatchString(a.Field.Name) || a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
+}
 
 // isFieldPath reports whether a word leads into a block or a map of the resource itself, as
 // "limits.cpu" does.
@@ -61,9 +70,9 @@ func (t *Tree) isFieldPath(word string) bool {
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
-// fieldPathsFor returns the path of the resource's own name, if a text asks for the path of a field.
-func (t *Tree) fieldPathsFor(text string) []string {
-	if fieldCue.MatchString(text) {
+// fieldPathsFor returns the path of the resource's own name, if a text asks an argument for the path of a field.
+func (t *Tree) fieldPathsFor(text string, a *Argument) []string {
+	if a.selectsField() && fieldCue.MatchString(text) {
 		for _, block := range t.Top {
 			if name := t.Named(block.Name + ".name"); name != nil && !block.IsOptional() {
 				return []string{name.Name}

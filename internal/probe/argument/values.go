@@ -75,7 +75,7 @@ func (v *Values) Refuse(a *Argument, text string) bool {
 	q.next++
 	var suggested []cty.Value
 	if !a.isAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text), v.tree.fieldPathsFor(text), samplesWorded(text), boundsIn(text)), v.isSecret)
+		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text, a), v.tree.fieldPathsFor(text, a), samplesWorded(text), boundsIn(text)), v.isSecret)
 		suggested = v.build(a, a.Field.Type, texts, nil)
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
@@ -192,7 +192,7 @@ func (v *Values) candidates(a *Argument) []cty.Value {
 		related, unrelated = v.references(a)
 	}
 	return distinct(slices.Concat(
-		of(related), v.ofStrings(a, v.tree.choicesIn(description), v.tree.fieldPathsFor(a.Field.Name), a.samplesNamed(), alternativesIn(description)), written[:min(len(written), 2)],
+		of(related), v.ofStrings(a, v.tree.choicesIn(description, a), v.tree.fieldPathsFor(a.Field.Name, a), a.samplesNamed(), alternativesIn(description)), written[:min(len(written), 2)],
 		v.build(a, t, slices.Concat(plainSamples, samplesWorded(description), unrelated, lastSamples), a.numbers()),
 	))
 }

@@ -39,7 +39,9 @@ func TestTheLikeliestValue(t *testing.T) {
 		{name: "tier", refusal: "tier must be one of low, mid or high", t: cty.Set(cty.String), want: "low"},
 		{name: "size", refusal: "expected size to be in the range (16 - 64), got 2", t: cty.Number, want: "16"},
 		{name: "tier", description: "Known tiers: see below. Valid tiers ard `gold` and `silver`.", t: cty.String, want: "gold"},
-		{name: "source", refusal: `supported values: "example.com", "quota.disk"`, t: cty.String, want: "quota.disk"},
+		{name: "source_field", refusal: `supported values: "example.com", "quota.disk"`, t: cty.String, want: "quota.disk"},
+		{name: "source_field", refusal: `supported values: "other.disk", "all"`, t: cty.String, want: "all"},
+		{name: "source", refusal: `supported values: "quota.disk", "all"`, t: cty.String, want: "all"},
 		{name: "field_path", t: cty.String, want: "header.name"},
 		{name: "except", t: cty.List(cty.String), want: "127.0.1.0/28"},
 		{name: "max_ttl", t: cty.String, want: "45s"},
@@ -58,7 +60,7 @@ func TestTheLikeliestValue(t *testing.T) {
 }
 
 func TestNoValueLeadsToAnotherHost(t *testing.T) {
-	const offer = `Must be one of "https://api.example.com", "example.com", "192.0.2.1" or "intranet".`
+	const offer = `Must be one of "https://api.example.com", "example.com", "quota.internal", "192.0.2.1" or "intranet". It is no field path.`
 	for _, name := range []string{"webhook_url", "host", "server_address", "contact_email", "target"} {
 		values, a := valuesOf(protocol.Field{Name: name, Type: cty.String, Description: offer})
 		for more := true; more; more = values.Refuse(a, offer) {
