@@ -116,24 +116,17 @@ func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
 
 // partsOfID returns the arguments whose values stand in an object's id.
 func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
-	id := idOf(object)
+	id := compare.ID(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
 		value := a.In(object.Value)
 		return value.Type() != cty.String || compare.IsEmpty(value) || !value.IsKnown() || !strings.Contains(id, value.AsString())
 	})
 }
 
-// Naming returns the arguments that the first object's id was made of. While those stay as they
+// Identifying returns the arguments that the first object's id was made of. While those stay as they
 // are, an object can be found again even if its creation breaks off.
-func (c *Copy) Naming() []*argument.Argument {
+func (c *Copy) Identifying() []*argument.Argument {
 	return c.partsOfID(append(slices.Clone(c.earlier), c.object)[0])
-}
-
-func idOf(object client.Object) string {
-	if id := compare.Follow(object.Value, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
-		return id.AsString()
-	}
-	return ""
 }
 
 // Leftover returns why an object may still exist at the end of a run, or nil. It looks once more
@@ -150,7 +143,7 @@ func (c *Copy) Leftover() error {
 }
 
 // Identifier returns the object's id, for a person to look for. It may be "".
-func (c *Copy) Identifier() string { return idOf(c.object) }
+func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
 
 // Record returns the path of the copy's file in the journal, which may not exist.
 func (c *Copy) Record() string { return c.entry.File() }

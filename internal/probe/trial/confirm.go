@@ -171,7 +171,7 @@ func (t *trial) compareWithNew(s *suspect, loss fault.Loss) (isDefault, apiChoos
 	case compare.IsDeeplyEmpty(first):
 		return false, false
 	}
-	if id := compare.Follow(t.Copy.State(), cty.GetAttrPath("id")); first.Type() == cty.String && compare.Present(id) && strings.Contains(compare.Text(id), first.AsString()) {
+	if first.Type() == cty.String && strings.Contains(t.Copy.Identifier(), first.AsString()) {
 		return false, true
 	}
 	second, _ := fresh()

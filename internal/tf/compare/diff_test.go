@@ -169,3 +169,20 @@ func TestIsUnset(t *testing.T) {
 		}
 	}
 }
+
+func TestID(t *testing.T) {
+	for name, test := range map[string]struct {
+		object cty.Value
+		want   string
+	}{
+		"a string":  {obj(attrs{"id": str("a")}), "a"},
+		"a number":  {obj(attrs{"id": cty.NumberIntVal(1)}), ""},
+		"unknown":   {obj(attrs{"id": cty.UnknownVal(cty.String)}), ""},
+		"no id":     {obj(attrs{"name": str("a")}), ""},
+		"no object": {compare.Absent, ""},
+	} {
+		if got := compare.ID(test.object); got != test.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}

@@ -59,6 +59,14 @@ func Equal(a, b cty.Value) bool {
 // Present reports whether a value is known and not null, so that it can be looked into.
 func Present(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
 
+// ID returns an object's id, or "" if it has none that is a known string.
+func ID(object cty.Value) string {
+	if id := Follow(object, cty.GetAttrPath("id")); Present(id) && id.Type() == cty.String {
+		return id.AsString()
+	}
+	return ""
+}
+
 func isKeyed(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
 
 func isOrdered(t cty.Type) bool { return t.IsListType() || t.IsTupleType() }

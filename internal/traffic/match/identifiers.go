@@ -39,8 +39,8 @@ func (m *Matcher) identifiersOf(call *record.Call) *identifiers {
 	}
 	for _, object := range []cty.Value{values.Prior, values.Result} {
 		ids.addStrings(object, false)
-		if id := compare.Follow(object, cty.GetAttrPath("id")); compare.Present(id) && id.Type() == cty.String {
-			ids.id = strings.ToLower(id.AsString())
+		if id := compare.ID(object); id != "" {
+			ids.id = strings.ToLower(id)
 		}
 	}
 	ids.addStrings(values.Config, true)

@@ -66,15 +66,15 @@ func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Valu
 	if answer.Path() == write.Path() && answer.Path() != "/" {
 		return true
 	}
-	id := compare.Follow(object, cty.GetAttrPath("id"))
-	if !compare.Present(id) || id.Type() != cty.String {
+	id := compare.ID(object)
+	if id == "" {
 		return strings.HasPrefix(answer.Path(), write.Path())
 	}
 	wordsIn := func(text string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	}
 	words := wordsIn(t.request(answer).raw + " " + t.response(answer).raw)
-	return !slices.ContainsFunc(wordsIn(strings.ToLower(id.AsString())), func(part string) bool { return !slices.Contains(words, part) })
+	return !slices.ContainsFunc(wordsIn(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
 // isAlteration tells another value from what APIs do to a value that they have accepted.
