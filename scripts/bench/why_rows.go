@@ -31,8 +31,9 @@ func (b *bench) why() error {
 	}.print()
 }
 
+// whyGrowth also times a bare plan, as most of the wall time is the engine's.
 func (b *bench) whyGrowth() error {
-	fmt.Println("\n| Changes that `why` judges | Wall time | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|")
+	fmt.Println("\n| Changes that `why` judges | Wall time | A bare `plan` | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|---|")
 	for _, count := range []int{2000, 20000} {
 		p, err := b.changing(count)
 		if err != nil {
@@ -42,7 +43,11 @@ func (b *bench) whyGrowth() error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, u.ownCPU, u.ownMB)
+		bare, err := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, bare, u.ownCPU, u.ownMB)
 	}
 	return nil
 }
