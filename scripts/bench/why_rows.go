@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -31,7 +32,8 @@ func (b *bench) why() error {
 	}.print()
 }
 
-// whyGrowth also times a bare plan, as most of the wall time is the engine's.
+// whyGrowth also times a bare plan, as most of the wall time is the engine's. The wall time comes
+// from a run of its own, because sampling the memory of a large process slows that process down.
 func (b *bench) whyGrowth() error {
 	fmt.Println("\n| Changes that `why` judges | Wall time | A bare `plan` | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|---|")
 	for _, count := range []int{2000, 20000} {
@@ -43,11 +45,12 @@ func (b *bench) whyGrowth() error {
 		if err != nil {
 			return err
 		}
-		bare, err := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
-		if err != nil {
+		wall, wallErr := p.timed(nil, pendingChanges(count), b.tfwitness, "why")()
+		bare, bareErr := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
+		if err := errors.Join(wallErr, bareErr); err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, bare, u.ownCPU, u.ownMB)
+		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, wall, bare, u.ownCPU, u.ownMB)
 	}
 	return nil
 }
