@@ -42,7 +42,7 @@ func (b *bench) check() error {
 	}
 	const judged = "input sets judged"
 	checkRate := func() (float64, error) {
-		u, err := module.expect(judged, false, b.tfwitness, "check", "--fail-on=never")
+		u, err := module.expect(judged, nil, b.tfwitness, "check", "--fail-on=never")
 		count := regexp.MustCompile(`([\d,]+) ` + judged).FindStringSubmatch(u.output)
 		if count == nil {
 			return 0, err

@@ -94,7 +94,7 @@ func (b *bench) memory() error {
 	}
 	peak := func(want, program string) func() (float64, error) {
 		return func() (float64, error) {
-			u, err := p.expect(want, true, program, "plan")
+			u, err := p.expect(want, sampleTree, program, "plan")
 			return u.treeMB, err
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	ticksPerSecond = 100
 )
 
-// usage is what one command took. Sampling costs time, so memory is measured in runs of its own.
+// usage is what one command took.
 type usage struct {
 	seconds float64
 	// treeMB is the peak of the summed PSS of the process tree.
@@ -28,7 +28,11 @@ type usage struct {
 	output        string
 }
 
-func measure(command *exec.Cmd, sample bool) (usage, error) {
+// sampler adds to a usage what it reads of a running process.
+type sampler func(u *usage, pid int)
+
+// measure takes only the time and the output if sample is nil.
+func measure(command *exec.Cmd, sample sampler) (usage, error) {
 	var u usage
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
@@ -39,13 +43,13 @@ func measure(command *exec.Cmd, sample bool) (usage, error) {
 	done := make(chan error)
 	go func() { done <- command.Wait() }()
 	var ticks <-chan time.Time
-	if sample {
+	if sample != nil {
 		ticks = time.Tick(samplePeriod)
 	}
 	for {
 		select {
 		case <-ticks:
-			u.sample(command.Process.Pid)
+			sample(&u, command.Process.Pid)
 		case err := <-done:
 			u.seconds, u.output = time.Since(start).Seconds(), output.String()
 			if err != nil {
@@ -56,12 +60,18 @@ func measure(command *exec.Cmd, sample bool) (usage, error) {
 	}
 }
 
-func (u *usage) sample(pid int) {
+// sampleTree walks every page of the process tree. That slows a large process down, so such a run's time says little.
+func sampleTree(u *usage, pid int) {
 	tree := 0.0
 	for _, member := range descendants(pid) {
 		tree += megabytes(member, "smaps_rollup", "Pss:")
 	}
-	u.treeMB, u.ownMB = max(u.treeMB, tree), max(u.ownMB, megabytes(pid, "status", "VmHWM:"))
+	u.treeMB = max(u.treeMB, tree)
+}
+
+// sampleOwn reads only counters that the kernel keeps anyway.
+func sampleOwn(u *usage, pid int) {
+	u.ownMB = max(u.ownMB, megabytes(pid, "status", "VmHWM:"))
 	const userColumn, systemColumn = 11, 12
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if columns := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(columns) > systemColumn {

@@ -42,7 +42,7 @@ func (b *bench) probe() error {
 	p.bench = &own
 	const finished = "every copy was destroyed"
 	step := func() (float64, error) {
-		u, err := p.expect(finished, false, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
+		u, err := p.expect(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
 		count := regexp.MustCompile(`in ([\d,]+) steps;`).FindStringSubmatch(u.output)
 		if count == nil {
 			return 0, errors.Join(err, errors.New("probe did not count its steps"))
@@ -51,10 +51,10 @@ func (b *bench) probe() error {
 		return 1000 * u.seconds / steps, err
 	}
 	bare := func() (float64, error) {
-		_, createErr := p.expect("1 added", false, b.engine, "apply", "-auto-approve")
+		_, createErr := p.expect("1 added", nil, b.engine, "apply", "-auto-approve")
 		apply, applyErr := p.timed(nil, "1 changed", b.engine, "apply", "-auto-approve", "-var=period=900")()
 		plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=period=900")()
-		_, destroyErr := p.expect("1 destroyed", false, b.engine, "destroy", "-auto-approve")
+		_, destroyErr := p.expect("1 destroyed", nil, b.engine, "destroy", "-auto-approve")
 		return 1000 * (apply + plan), errors.Join(createErr, applyErr, planErr, destroyErr)
 	}
 	return row{name: "A step of `probe`, vault 5.9.0 (bare: `apply` and `plan` of one change)", unit: "ms", pairs: b.pairs, watched: step, bare: bare}.print()

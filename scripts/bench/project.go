@@ -71,7 +71,7 @@ func (b *bench) newProject(name, provider, source string) (project, error) {
 	if err := errors.Join(os.MkdirAll(p.root, 0o755), os.WriteFile(filepath.Join(p.root, "bench.tf"), []byte(source), 0o644)); err != nil {
 		return p, err
 	}
-	_, err := measure(p.command(b.engine, "init"), false)
+	_, err := measure(p.command(b.engine, "init"), nil)
 	return p, err
 }
 
@@ -91,12 +91,12 @@ func (p project) timed(prepare func() error, want, program string, args ...strin
 				return 0, err
 			}
 		}
-		u, err := p.expect(want, false, program, args...)
+		u, err := p.expect(want, nil, program, args...)
 		return u.seconds, err
 	}
 }
 
-func (p project) expect(want string, sample bool, program string, args ...string) (usage, error) {
+func (p project) expect(want string, sample sampler, program string, args ...string) (usage, error) {
 	u, err := measure(p.command(program, args...), sample)
 	if err == nil && !strings.Contains(u.output, want) {
 		err = fmt.Errorf("%v did not print %q:\n%s", args, want, u.output[max(0, len(u.output)-2000):])

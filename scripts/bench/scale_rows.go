@@ -22,7 +22,7 @@ func (b *bench) scale() error {
 			return err
 		}
 		want := fmt.Sprintf("%d untouched resources read back as written", count)
-		u, err := p.expect(want, true, b.tfwitness, "--verify=all", "--verify-timeout=1h", "apply", "-auto-approve")
+		u, err := p.expect(want, sampleOwn, b.tfwitness, "--verify=all", "--verify-timeout=1h", "apply", "-auto-approve")
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -32,8 +31,7 @@ func (b *bench) why() error {
 	}.print()
 }
 
-// whyGrowth also times a bare plan, as most of the wall time is the engine's. The wall time comes
-// from a run of its own, because sampling the memory of a large process slows that process down.
+// whyGrowth also times a bare plan, as most of the wall time is the engine's.
 func (b *bench) whyGrowth() error {
 	fmt.Println("\n| Changes that `why` judges | Wall time | A bare `plan` | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|---|")
 	for _, count := range []int{2000, 20000} {
@@ -41,16 +39,15 @@ func (b *bench) whyGrowth() error {
 		if err != nil {
 			return err
 		}
-		u, err := p.expect(pendingChanges(count), true, b.tfwitness, "why")
+		u, err := p.expect(pendingChanges(count), sampleOwn, b.tfwitness, "why")
 		if err != nil {
 			return err
 		}
-		wall, wallErr := p.timed(nil, pendingChanges(count), b.tfwitness, "why")()
-		bare, bareErr := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
-		if err := errors.Join(wallErr, bareErr); err != nil {
+		bare, err := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
+		if err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, wall, bare, u.ownCPU, u.ownMB)
+		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, bare, u.ownCPU, u.ownMB)
 	}
 	return nil
 }
