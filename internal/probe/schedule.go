@@ -61,7 +61,9 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 			if err := p.evaluate(ctx, r); err != nil {
 				return err
 			}
-			subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r)}
+			subject := trial.Subject{
+				Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r), NamesOfNeeds: r.namesOfNeeds(),
+			}
 			return trial.Run(ctx, subject, ledger, options)
 		})
 	}
@@ -102,6 +104,16 @@ func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 
 func (r *resource) dependsOn(other *resource) bool {
 	return slices.Contains(r.needs, other)
+}
+
+func (r *resource) namesOfNeeds() []string {
+	var names []string
+	for _, need := range r.needs {
+		if need.copy != nil {
+			names = append(names, need.copy.Names()...)
+		}
+	}
+	return names
 }
 
 // provide creates a resource, or reads a data source, for those that depend on it.

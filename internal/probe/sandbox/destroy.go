@@ -145,5 +145,14 @@ func (c *Copy) Leftover() error {
 // Identifier returns the object's id, for a person to look for. It may be "".
 func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
 
+// Names returns the texts by which another object may refer to this one: its id, and the values in that.
+func (c *Copy) Names() []string {
+	names := []string{c.Identifier()}
+	for _, a := range c.partsOfID(c.object) {
+		names = append(names, a.In(c.object.Value).AsString())
+	}
+	return names
+}
+
 // Record returns the path of the copy's file in the journal, which may not exist.
 func (c *Copy) Record() string { return c.entry.File() }

@@ -141,12 +141,14 @@ func (m *mending) next(a *argument.Argument, objection string, refusal error) bo
 
 // serves reports whether an argument may be edited for the targets' sake.
 func (m *mending) serves(a *argument.Argument) bool {
-	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.ledger.isSkipped(a) && m.dropped[a] == nil
+	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isFixed(a) && m.dropped[a] == nil
 }
+
+func (m *mending) isFixed(a *argument.Argument) bool { return m.ledger.isSkipped(a) || m.isAnchored(a) }
 
 // meetCondition answers "only when type is X".
 func (m *mending) meetCondition(o argument.Objection) bool {
-	if o.Condition == nil || m.ledger.isSkipped(o.Condition) || len(m.targets) == 1 && o.Condition == m.targets[0] {
+	if o.Condition == nil || m.isFixed(o.Condition) || len(m.targets) == 1 && o.Condition == m.targets[0] {
 		return false
 	}
 	value := m.values.Word(o.Condition, o.Word)

@@ -146,7 +146,7 @@ func (w *walk) move(when finding.When, arguments []*argument.Argument, to func(*
 		from, write = w.now, w.update
 	}
 	moves := argument.Edits{}
-	for _, a := range without(arguments, w.slow) {
+	for _, a := range slices.DeleteFunc(without(arguments, w.slow), w.isAnchored) {
 		old, edited := from[a]
 		if !edited {
 			old = argument.Present // Only a block that is there has no edit.

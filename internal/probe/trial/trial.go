@@ -36,6 +36,8 @@ type Subject struct {
 	// Ignored holds the paths in its ignore_changes. A loss there is not held against Config.
 	Ignored      []cty.Path
 	Surroundings argument.Surroundings
+	// NamesOfNeeds holds the ids of the copies that it depends on, and the values that those are made of.
+	NamesOfNeeds []string
 }
 
 // Options are the same for every subject.
@@ -75,6 +77,8 @@ type trial struct {
 	unread map[*argument.Argument]bool
 	// needed holds the written arguments that the provider will not do without.
 	needed map[*argument.Argument]bool
+	// anchors holds the arguments that keep the object inside a copy that it depends on.
+	anchors []*argument.Argument
 	// stopped is why no further step is taken.
 	stopped error
 }
@@ -108,6 +112,7 @@ func (t *trial) createAsWritten() error {
 	if err != nil {
 		return err
 	}
+	t.anchors = t.findAnchors()
 	for _, a := range t.tree.All {
 		// What the provider or the API chooses is likely to be accepted when it is written.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {

@@ -31,6 +31,8 @@ type Resource struct {
 	// ForceNew lists the arguments whose change replaces the object.
 	ForceNew []string
 
+	// ID returns the id by which the API knows an object. Unless it is set, that is the object's name.
+	ID func(object cty.Value) string
 	// Validate returns the diagnostics for a configuration.
 	Validate func(config cty.Value) []*pb.Diagnostic
 	// Plan changes the engine's proposal. prior is null for a new object.
@@ -141,7 +143,7 @@ func (p *Provider) validate(request *pb.ConfigRequest) proto.Message {
 
 func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
-	stored := p.get(request.GetTypeName(), idOf(resource.decode(request.GetState())))
+	stored := p.get(request.GetTypeName(), resource.idOf(resource.decode(request.GetState())))
 	if resource.Read != nil && !stored.IsNull() {
 		var err error
 		if stored, err = resource.Read(stored); err != nil {
@@ -160,7 +162,7 @@ func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 func (p *Provider) readData(request *pb.ConfigRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
 	config := resource.decode(request.GetConfig())
-	return &pb.StateResponse{State: resource.encode(With(config, "id", cty.StringVal(idOf(config))))}
+	return &pb.StateResponse{State: resource.encode(With(config, "id", cty.StringVal(resource.idOf(config))))}
 }
 
 func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
@@ -191,23 +193,25 @@ func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 		}
 	}
 	if written.IsNull() {
-		p.Put(request.GetTypeName(), idOf(prior), compare.Absent)
+		p.Put(request.GetTypeName(), resource.idOf(prior), compare.Absent)
 		return &pb.ApplyResponse{}
 	}
 	if resource.Schema.Field("id") != nil {
-		written = With(written, "id", cty.StringVal(idOf(written)))
+		written = With(written, "id", cty.StringVal(resource.idOf(written)))
 	}
 	written = cty.UnknownAsNull(written)
 	stored := written
 	if resource.Store != nil {
-		stored = resource.Store(p.get(request.GetTypeName(), idOf(written)), written)
+		stored = resource.Store(p.get(request.GetTypeName(), resource.idOf(written)), written)
 	}
-	p.Put(request.GetTypeName(), idOf(written), stored)
+	p.Put(request.GetTypeName(), resource.idOf(written), stored)
 	return &pb.ApplyResponse{State: resource.encode(written)}
 }
 
-// idOf is an object's name, which is how the API knows it.
-func idOf(object cty.Value) string {
+func (r Resource) idOf(object cty.Value) string {
+	if r.ID != nil {
+		return r.ID(object)
+	}
 	if name := compare.Follow(object, cty.GetAttrPath("name")); compare.Present(name) {
 		return name.AsString()
 	}
