@@ -140,7 +140,7 @@ func possibleBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Va
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
 		return blocks[index : index+1]
 	}
-	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block nestedBlock) bool { return !fits(block.body, schema, element, nil) })
+	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block nestedBlock) bool { return !patternOf(block.body, schema).Fits(element) })
 	if len(fitting) == 0 {
 		return blocks
 	}
@@ -185,7 +185,7 @@ func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 		}
 	} else if !key.Type().IsPrimitiveType() {
 		// The key is an element of a set, which has no order.
-		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !expressionFits(item, key) }); len(items) == 1 {
+		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).fits(key) }); len(items) == 1 {
 			return items[0], items[0].Range()
 		}
 	}

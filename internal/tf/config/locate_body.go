@@ -6,7 +6,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
@@ -93,19 +92,6 @@ func (s bodySource) constants() int {
 	return count
 }
 
-// CouldMake reports whether nothing in the resource's source rules out that it gave this configuration.
-func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
-	// In a plan request, what is ignored comes from the state.
-	var ignored []string
-	for _, path := range r.IgnoredPaths() {
-		if len(path) == 0 {
-			return true
-		}
-		ignored = append(ignored, compare.Text(compare.StepKey(path[0])))
-	}
-	return fits(r.Body, schema, config, ignored)
-}
-
 // ConfigurationOf returns a configuration under which an object that is as the resource wants it
 // would have no change. Where a computed argument may be null in the source, it is null here, so
 // that a plan of it shows no more than the real one would.
@@ -122,66 +108,4 @@ func (r *Resource) ConfigurationOf(schema *protocol.Block, object cty.Value) cty
 		}
 	}
 	return compare.FillBlocks(schema, cty.ObjectVal(arguments))
-}
-
-// CouldMake is like that of a resource.
-func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
-	return fits(b.Body, schema, config, nil)
-}
-
-func fits(body hcl.Body, schema *protocol.Block, object cty.Value, ignored []string) bool {
-	if !compare.Present(object) {
-		return true
-	}
-	source := readBody(body, schema)
-	for _, field := range schema.Fields {
-		value := compare.Follow(object, cty.GetAttrPath(field.Name))
-		attribute, blocks := source.attributes[field.Name], source.blocks[field.Name]
-		switch {
-		case !value.IsKnown() || slices.Contains(ignored, field.Name):
-		case attribute != nil:
-			if !expressionFits(attribute.Expr, value) {
-				return false
-			}
-		case len(blocks) > 0:
-			if !blocksFit(blocks, field, value) {
-				return false
-			}
-		case !compare.IsEmpty(value) && field.Nesting != protocol.NestGroup && (field.IsBlock || blockSchemaOf(field) == nil):
-			return false
-		}
-	}
-	return true
-}
-
-func expressionFits(expr hcl.Expression, value cty.Value) bool {
-	if written, isConstant := constantValue(expr); isConstant && written.Type().IsPrimitiveType() && value.Type().IsPrimitiveType() && value.IsKnown() {
-		converted, err := convert.Convert(written, value.Type())
-		return err != nil || converted.IsNull() || !value.IsNull() && compare.Text(converted) == compare.Text(value)
-	}
-	if !compare.Present(value) || !value.CanIterateElements() || value.Type().IsSetType() {
-		return true
-	}
-	for key, part := range value.Elements() {
-		if inner, _ := partOf(expr, key); inner != nil && !expressionFits(inner, part) {
-			return false
-		}
-	}
-	return true
-}
-
-func blocksFit(blocks []nestedBlock, field *protocol.Field, value cty.Value) bool {
-	elements := []cty.Value{value}
-	if value.IsNull() {
-		elements = nil
-	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
-		elements = value.AsValueSlice()
-	}
-	for _, block := range blocks {
-		made := func(element cty.Value) bool { return fits(block.body, blockSchemaOf(field), element, nil) }
-		if !block.isDynamic() && !slices.ContainsFunc(elements, made) {
-			return false
-		}
-	}
-	return true
 }

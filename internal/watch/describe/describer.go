@@ -56,6 +56,9 @@ type location struct {
 
 func (d *Describer) locate(from origin.Origin, values record.Values, within cty.Path) location {
 	var found location
+	if len(within) == 0 && len(from.Blocks) > 1 {
+		return found // A whole resource has no inputs to look at.
+	}
 	for _, block := range from.Blocks {
 		at := block.Locate(values.Schema, values.Config, within)
 		found.tainted = found.tainted || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {

@@ -13,25 +13,24 @@ import (
 // of several blocks that is, and they differ, it returns the paths of them all, and is not certain.
 // It pulls the state only when the source alone cannot settle it.
 func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty.Path, certain bool) {
-	if paths, certain = ignoredBy(r.BlocksOf(call)); certain {
-		return paths, true
+	all := r.typeOf(call)
+	if all.agreed {
+		return all.ignored, true
 	}
-	if paths, certain = ignoredBy(r.possibleBlocks(call, values)); certain {
-		return paths, true
+	if makers := all.makersOf(values.Schema, values.Config); makers.agreed {
+		return makers.ignored, true
 	}
 	return ignoredBy(r.Of(call).Blocks)
 }
 
 // EverIgnored returns the paths that any block of the call's type ignores.
 func (r *Resolver) EverIgnored(call *record.Call) []cty.Path {
-	paths, _ := ignoredBy(r.BlocksOf(call))
-	return paths
+	return r.typeOf(call).ignored
 }
 
 // MayBeTriggered reports whether any block of the call's type has replace_triggered_by, or none is known.
 func (r *Resolver) MayBeTriggered(call *record.Call) bool {
-	blocks := r.BlocksOf(call)
-	return len(blocks) == 0 || slices.ContainsFunc(blocks, func(block Block) bool { return block.HasReplaceTrigger })
+	return r.typeOf(call).mayBeTriggered
 }
 
 func ignoredBy(blocks []Block) (paths []cty.Path, agreed bool) {
@@ -45,5 +44,5 @@ func ignoredBy(blocks []Block) (paths []cty.Path, agreed bool) {
 		}
 		fewest = min(fewest, len(own))
 	}
-	return paths, fewest >= len(paths)
+	return slices.Clip(paths), fewest >= len(paths)
 }

@@ -6,7 +6,6 @@ package origin
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -18,21 +17,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Block is a resource block at its place in the module tree.
-type Block struct {
-	Module *config.Module
-	*config.Resource
-}
-
-// FullAddress has no instance keys.
-func (b Block) FullAddress() string {
-	if b.Module.Key == "" {
-		return b.Address()
-	}
-	return "module." + strings.ReplaceAll(b.Module.Key, ".", ".module.") + "." + b.Address()
-}
-
-// Origin is what a call may have been about.
+// Origin is what a call may have been about. Its slices may be shared, and must not be changed.
 type Origin struct {
 	// Addresses has one entry when the resource is known. An entry lacks instance keys where the
 	// state could not supply them.
@@ -60,10 +45,10 @@ type typeKey struct {
 
 // Resolver finds origins. It is safe for concurrent use.
 type Resolver struct {
-	tree   *config.Tree
-	blocks map[typeKey][]Block
-	calls  []*record.Call
-	state  func() *state
+	tree  *config.Tree
+	types map[typeKey]*blocksOfType
+	calls []*record.Call
+	state func() *state
 
 	mu      sync.Mutex
 	origins map[*record.Call]Origin
@@ -77,17 +62,18 @@ type Resolver struct {
 // once, and only if need be; nil from it means that there is no state to be had.
 func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
 	r := &Resolver{
-		tree: tree, blocks: map[typeKey][]Block{}, calls: calls, origins: map[*record.Call]Origin{},
+		tree: tree, types: map[typeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]Origin{},
 		state: sync.OnceValue(func() *state { return parseState(pull()) }),
 	}
+	byType := map[typeKey][]Block{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
 			key := typeKey{resource.Mode.InProtocol(), resource.Type}
-			r.blocks[key] = append(r.blocks[key], Block{module, resource})
+			byType[key] = append(byType[key], Block{module, resource})
 		}
 	}
-	for _, blocks := range r.blocks {
-		slices.SortFunc(blocks, func(a, b Block) int { return strings.Compare(a.FullAddress(), b.FullAddress()) })
+	for key, blocks := range byType {
+		r.types[key] = newBlocksOfType(blocks)
 	}
 	return r
 }
@@ -103,8 +89,6 @@ func (r *Resolver) of(call *record.Call) Origin {
 	origin, known := r.origins[call]
 	if !known {
 		origin = r.resolve(call)
-		slices.Sort(origin.Addresses)
-		origin.Addresses = slices.Compact(origin.Addresses)
 		r.origins[call] = origin
 	}
 	return origin
@@ -120,29 +104,22 @@ func (r *Resolver) resolve(call *record.Call) Origin {
 			return origin
 		}
 	}
-	var origin Origin
 	// What is being destroyed or only refreshed may no longer have a block at all.
-	if !call.Destroys() {
-		origin.Blocks = r.possibleBlocks(call, values)
+	if call.Destroys() {
+		return Origin{}
 	}
-	for _, block := range origin.Blocks {
-		origin.Addresses = append(origin.Addresses, block.FullAddress())
-	}
-	return origin
+	makers := r.typeOf(call).makersOf(values.Schema, values.Config)
+	return Origin{Addresses: makers.addresses, Blocks: makers.blocks}
 }
 
 // BlocksOf returns every block of a call's type.
-func (r *Resolver) BlocksOf(call *record.Call) []Block {
-	return r.blocks[typeKey{call.Mode(), call.Type}]
-}
+func (r *Resolver) BlocksOf(call *record.Call) []Block { return r.typeOf(call).blocks }
 
-// possibleBlocks returns the blocks whose source could have given the call's configuration.
-func (r *Resolver) possibleBlocks(call *record.Call, values record.Values) []Block {
-	blocks := r.BlocksOf(call)
-	if values.Schema == nil || len(blocks) == 1 {
+func (r *Resolver) typeOf(call *record.Call) *blocksOfType {
+	if blocks := r.types[typeKey{call.Mode(), call.Type}]; blocks != nil {
 		return blocks
 	}
-	return narrow(blocks, func(block Block) bool { return block.CouldMake(values.Schema, values.Config) })
+	return newBlocksOfType(nil)
 }
 
 // narrow keeps what passes the test, unless nothing does.
@@ -161,13 +138,12 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	if object.IsNull() {
 		return Origin{}
 	}
-	blockOf := func(entry *stored) int {
-		return slices.IndexFunc(r.BlocksOf(call), entry.isOf)
-	}
+	blocks := r.typeOf(call).byPlace
 	entries := r.state().withKey(call.Type, values.Schema, object)
 	if len(entries) > 1 {
 		entries = narrow(entries, func(entry *stored) bool {
-			return blockOf(entry) >= 0 && r.BlocksOf(call)[blockOf(entry)].CouldMake(values.Schema, values.Config)
+			block, found := blocks[entry.place]
+			return found && block.CouldMake(values.Schema, values.Config)
 		})
 	}
 	// A refresh gives each of two resources that manage one object the values of the other. What
@@ -180,17 +156,19 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	}
 	var origin Origin
 	for _, entry := range entries {
-		i := blockOf(entry)
-		if i < 0 && !call.Destroys() {
+		block, found := blocks[entry.place]
+		if !found && !call.Destroys() {
 			// The resource is being moved, and the state still has its old address.
 			return Origin{}
 		}
 		origin.Addresses, origin.Sensitive = append(origin.Addresses, entry.address), append(origin.Sensitive, entry.sensitive...)
 		origin.InState, origin.Tainted = true, origin.Tainted || entry.tainted
-		if i >= 0 && !slices.Contains(origin.Blocks, r.BlocksOf(call)[i]) {
-			origin.Blocks = append(origin.Blocks, r.BlocksOf(call)[i])
+		if found && !slices.Contains(origin.Blocks, block) {
+			origin.Blocks = append(origin.Blocks, block)
 		}
 	}
+	slices.Sort(origin.Addresses)
+	origin.Addresses = slices.Compact(origin.Addresses)
 	return origin
 }
 

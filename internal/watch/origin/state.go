@@ -17,10 +17,9 @@ import (
 // stored is one managed resource instance in the state.
 type stored struct {
 	address string
-	// module is a config.Module's key, and resource a config.Resource's address.
-	module, resource string
-	attributes       json.RawMessage
-	sensitive        []cty.Path
+	place
+	attributes json.RawMessage
+	sensitive  []cty.Path
 	// provider is the address of its provider configuration.
 	provider         string
 	private          []byte
@@ -68,7 +67,7 @@ func parseState(text []byte) *state {
 		for _, instance := range resource.Instances {
 			entry := &stored{
 				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
-				module:  module, resource: local, attributes: instance.Attributes,
+				place:   place{module, local}, attributes: instance.Attributes,
 				provider: resource.Provider, private: instance.Private, tainted: instance.Status == "tainted", deposed: instance.Deposed != "",
 			}
 			for _, steps := range instance.Sensitive {
@@ -120,10 +119,6 @@ func statePath(steps []stateStep) cty.Path {
 		}
 	}
 	return path
-}
-
-func (e *stored) isOf(block Block) bool {
-	return block.Module.Key == e.module && block.Address() == e.resource
 }
 
 // withKey returns the instances whose record.Key is that of the object.

@@ -30,15 +30,16 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 		}
 	}
 	var calls []*record.Call
-	for key, blocks := range r.blocks {
+	for key, ofType := range r.types {
+		blocks := ofType.blocks
 		written := bySource[blocks[0].Provider]
 		if key.mode != protocol.Managed || written == nil {
 			continue
 		}
 		onlyOne, unreachable := r.tree.ProviderConfigurations(blocks[0].Provider) == 1, &record.Instance{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
-			at := slices.IndexFunc(blocks, entry.isOf)
-			if touched[entry] || entry.tainted || entry.deposed || at < 0 {
+			block, found := ofType.byPlace[entry.place]
+			if touched[entry] || entry.tainted || entry.deposed || !found {
 				continue
 			}
 			call := &record.Call{Instance: unreachable, RPC: protocol.Plan, Type: key.name, Private: entry.private}
@@ -47,7 +48,7 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 			} else if own := byConfiguration[entry.provider]; own != nil {
 				call.Instance = own
 			}
-			if entry.fill(call, blocks[at]) {
+			if entry.fill(call, block) {
 				calls = append(calls, call)
 			}
 		}

@@ -1,0 +1,173 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Pattern is what a body's source settles about every configuration that it can give: which fields
+// are left out, and which values are literals. It is read once, and then held against many.
+type Pattern []fieldPattern
+
+// fieldPattern has neither a value nor blocks if the source leaves the field out.
+type fieldPattern struct {
+	*protocol.Field
+	value *valuePattern
+	// blocks holds an empty pattern for a dynamic block, which may make anything or nothing.
+	blocks []Pattern
+}
+
+// valuePattern is a literal, or the parts of a map or a list. Empty, it fits any value.
+type valuePattern struct {
+	literal cty.Value
+	byKey   map[string]valuePattern
+	items   []valuePattern
+}
+
+// CouldMake reports whether nothing in the resource's source rules out that it gave this configuration.
+func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
+	return r.Pattern(schema).Fits(config)
+}
+
+// CouldMake is like that of a resource.
+func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
+	return patternOf(b.Body, schema).Fits(config)
+}
+
+// Pattern leaves out what is ignored, which in a plan request comes from the state.
+func (r *Resource) Pattern(schema *protocol.Block) Pattern {
+	ignored := r.IgnoredPaths()
+	return slices.DeleteFunc(patternOf(r.Body, schema), func(field fieldPattern) bool {
+		return slices.ContainsFunc(ignored, func(path cty.Path) bool {
+			return len(path) == 0 || compare.Text(compare.StepKey(path[0])) == field.Name
+		})
+	})
+}
+
+func patternOf(body hcl.Body, schema *protocol.Block) Pattern {
+	source, pattern := readBody(body, schema), make(Pattern, len(schema.Fields))
+	for i, field := range schema.Fields {
+		pattern[i].Field = field
+		if attribute := source.attributes[field.Name]; attribute != nil {
+			value := valuePatternOf(attribute.Expr)
+			pattern[i].value = &value
+			continue
+		}
+		for _, block := range source.blocks[field.Name] {
+			var inner Pattern
+			if !block.isDynamic() {
+				inner = patternOf(block.body, blockSchemaOf(field))
+			}
+			pattern[i].blocks = append(pattern[i].blocks, inner)
+		}
+	}
+	return pattern
+}
+
+func valuePatternOf(expr hcl.Expression) valuePattern {
+	if literal, isConstant := constantValue(expr); isConstant && literal.Type().IsPrimitiveType() {
+		return valuePattern{literal: literal}
+	}
+	pattern := valuePattern{byKey: map[string]valuePattern{}}
+	pairs, _ := hcl.ExprMap(expr)
+	for _, pair := range pairs {
+		if key, isConstant := constantValue(pair.Key); isConstant && !key.IsNull() && key.Type().IsPrimitiveType() {
+			pattern.byKey[compare.Text(key)] = valuePatternOf(pair.Value)
+		}
+	}
+	items, _ := hcl.ExprList(expr)
+	for _, item := range items {
+		pattern.items = append(pattern.items, valuePatternOf(item))
+	}
+	return pattern
+}
+
+// Fits reports whether the source could have given a configuration.
+func (p Pattern) Fits(config cty.Value) bool {
+	return !compare.Present(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.in(config)) })
+}
+
+func (f fieldPattern) in(object cty.Value) cty.Value {
+	return compare.Follow(object, cty.GetAttrPath(f.Name))
+}
+
+func (f fieldPattern) fits(value cty.Value) bool {
+	switch {
+	case !value.IsKnown():
+		return true
+	case f.value != nil:
+		return f.value.fits(value)
+	case len(f.blocks) > 0:
+		elements := f.elementsOf(value)
+		return !slices.ContainsFunc(f.blocks, func(block Pattern) bool { return block != nil && !slices.ContainsFunc(elements, block.Fits) })
+	default:
+		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || !f.IsBlock && blockSchemaOf(f.Field) != nil
+	}
+}
+
+func (f fieldPattern) elementsOf(value cty.Value) []cty.Value {
+	switch {
+	case !compare.Present(value):
+		return nil
+	case f.Nesting == protocol.NestSingle || f.Nesting == protocol.NestGroup:
+		return []cty.Value{value}
+	default:
+		return value.AsValueSlice()
+	}
+}
+
+func (p valuePattern) isLiteral() bool { return p.literal.Type() != cty.NilType }
+
+func (p valuePattern) fits(value cty.Value) bool {
+	if p.isLiteral() && value.Type().IsPrimitiveType() && value.IsKnown() {
+		converted, err := convert.Convert(p.literal, value.Type())
+		return err != nil || converted.IsNull() || !value.IsNull() && compare.Text(converted) == compare.Text(value)
+	}
+	if !compare.Present(value) || !value.CanIterateElements() || value.Type().IsSetType() {
+		return true
+	}
+	for key, part := range value.Elements() {
+		var inner valuePattern
+		if key.Type() == cty.String {
+			inner = p.byKey[key.AsString()]
+		} else if i, _ := key.AsBigFloat().Int64(); int(i) < len(p.items) {
+			inner = p.items[i]
+		}
+		if !inner.fits(part) {
+			return false
+		}
+	}
+	return true
+}
+
+// String is the same for two patterns of one schema only if they fit the same configurations.
+func (p Pattern) String() string {
+	var text strings.Builder
+	for _, field := range p {
+		fmt.Fprintf(&text, "%s=%v%v;", field.Name, field.value, field.blocks)
+	}
+	if p == nil {
+		return "dynamic"
+	}
+	return "{" + text.String() + "}"
+}
+
+func (p valuePattern) String() string {
+	if p.isLiteral() {
+		return p.literal.GoString()
+	}
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(p.byKey)) {
+		fmt.Fprintf(&text, "%q=%v,", key, p.byKey[key])
+	}
+	return fmt.Sprintf("{%s}%v", &text, p.items)
+}
