@@ -8,6 +8,7 @@ package secrets
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -39,10 +40,16 @@ type Collector struct {
 	into    *redact.Secrets
 	tree    *config.Tree
 	origins *origin.Resolver
-	// mayBeTainted remembers, for each schema, whether any block of its type draws on a secret.
-	mayBeTainted map[*protocol.Block]bool
+	// mayBeTainted remembers, for each field of a type, whether any of its blocks draws on a secret there.
+	mayBeTainted map[typeField]bool
 	taintedField map[fieldKey]bool
 	described    map[*record.Call]bool
+}
+
+// typeField stands for all the fields if it has no name.
+type typeField struct {
+	schema *protocol.Block
+	name   string
 }
 
 type fieldKey struct {
@@ -56,7 +63,7 @@ func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resol
 	return &Collector{
 		Sensitivity: config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) }),
 		into:        into, tree: tree, origins: origins,
-		mayBeTainted: map[*protocol.Block]bool{}, taintedField: map[fieldKey]bool{}, described: map[*record.Call]bool{},
+		mayBeTainted: map[typeField]bool{}, taintedField: map[fieldKey]bool{}, described: map[*record.Call]bool{},
 	}
 }
 
@@ -132,7 +139,7 @@ func (c *Collector) addCall(call *record.Call) error {
 	mode := call.Mode()
 	// Many providers do not mark their own credentials, so these go by their names too.
 	holdsCredentials := mode == protocol.ProviderConfig || mode == protocol.Ephemeral
-	if !holdsCredentials && !c.typeMayBeTainted(call, schema) {
+	if !holdsCredentials && !c.typeMayBeTainted(call, typeField{schema: schema}) {
 		return nil
 	}
 	values, err := call.Values()
@@ -151,19 +158,19 @@ func (c *Collector) addCall(call *record.Call) error {
 		}
 	}
 	if !values.Config.IsNull() {
-		c.addTainted(c.sourcesOf(call, values), values)
+		c.addTainted(call, values)
 	}
 	return nil
 }
 
-func (c *Collector) typeMayBeTainted(call *record.Call, schema *protocol.Block) bool {
-	if _, known := c.mayBeTainted[schema]; !known {
+func (c *Collector) typeMayBeTainted(call *record.Call, field typeField) bool {
+	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOf(call)
-		c.mayBeTainted[schema] = schema.HoldsSecret() || len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
-			return c.Sensitivity.TaintsField(block.Module, block.Body, block.ForEach, schema, "")
+		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
+			return c.Sensitivity.TaintsField(block.Module, block.Body, block.ForEach, field.schema, field.name)
 		})
 	}
-	return c.mayBeTainted[schema]
+	return c.mayBeTainted[field]
 }
 
 // source is a resource, data, ephemeral or provider block.
@@ -195,16 +202,21 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []source 
 	return sources
 }
 
-func (c *Collector) addTainted(sources []source, values record.Values) {
-	if len(sources) == 0 {
-		// With no source to vouch for it, any of it may be secret.
-		for _, leaf := range compare.Leaves(values.Config) {
+func (c *Collector) addTainted(call *record.Call, values record.Values) {
+	// A new resource may have thousands of sources, and most of its fields need none of them.
+	sources := sync.OnceValue(func() []source { return c.sourcesOf(call, values) })
+	hasNoSource := len(c.origins.Of(call).Blocks) == 0 && len(sources()) == 0
+	for path, leaf := range compare.Leaves(values.Config) {
+		name := compare.Text(compare.StepKey(path[0]))
+		if hasNoSource {
+			// With no source to vouch for it, any of it may be secret.
 			c.into.Add(compare.Text(leaf))
 		}
-	}
-	for _, from := range sources {
-		for path, leaf := range compare.Leaves(values.Config) {
-			if !c.fieldIsTainted(from, values.Schema, compare.Text(compare.StepKey(path[0]))) {
+		if !c.typeMayBeTainted(call, typeField{values.Schema, name}) {
+			continue
+		}
+		for _, from := range sources() {
+			if !c.fieldIsTainted(from, values.Schema, name) {
 				continue
 			}
 			at := from.locate(values.Schema, values.Config, path)
