@@ -85,3 +85,17 @@ func TestToolsLinkToTheUsersOwnLine(t *testing.T) {
 		}
 	}
 }
+
+func TestCandidatesBeyondTheFirstAreNotCounted(t *testing.T) {
+	for count, want := range map[int]string{2: "one of a_b.c0, a_b.c1", 20: "a_b.c7 and others"} {
+		r := reportOf(1, func(_ int, f *finding.Finding) {
+			f.Address = ""
+			for i := range count {
+				f.Candidates = append(f.Candidates, fmt.Sprint("a_b.c", i))
+			}
+		})
+		if got := strings.Join(strings.Fields(render(report.Terminal{}.Print, r)), " "); !strings.Contains(got, want) {
+			t.Errorf("%d candidates: %s", count, got)
+		}
+	}
+}

@@ -36,10 +36,16 @@ func title(severity finding.Severity) string {
 
 // subject names the resource, or what it may be.
 func (e Entry) subject() string {
-	if e.Address == "" && len(e.Candidates) > 0 {
-		return "one of " + firstFew(e.Candidates, 8)
+	const shown = 8
+	switch {
+	case e.Address != "" || len(e.Candidates) == 0:
+		return e.Address
+	case len(e.Candidates) > shown:
+		// A finding holds only its first candidates, so the others cannot be counted.
+		return "one of " + strings.Join(e.Candidates[:shown], ", ") + " and others"
+	default:
+		return "one of " + strings.Join(e.Candidates, ", ")
 	}
-	return e.Address
 }
 
 // trail returns the value's trail. A finding without one may still say what was written and stored.
