@@ -114,7 +114,6 @@ type row struct {
 // print alternates which side goes first, so that a drift in the machine's speed favours neither.
 func (r row) print() error {
 	var figures [2][]float64
-	var results []float64
 	sides := [2]func() (float64, error){r.watched, r.bare}
 	for pair := range r.pairs {
 		for _, side := range []int{pair % 2, 1 - pair%2} {
@@ -124,6 +123,15 @@ func (r row) print() error {
 			}
 			figures[side] = append(figures[side], figure)
 		}
+	}
+	r.printFigures(figures)
+	return nil
+}
+
+// printFigures takes those of the watched side and of the bare one, pair by pair.
+func (r row) printFigures(figures [2][]float64) {
+	var results []float64
+	for pair := range figures[0] {
 		if results = append(results, figures[0][pair]/figures[1][pair]); r.difference {
 			results[pair] = figures[0][pair] - figures[1][pair]
 		}
@@ -134,7 +142,6 @@ func (r row) print() error {
 	}
 	fmt.Printf("| %s | %.4g %s | %.4g %s | "+format+" | "+format+" to "+format+" |\n",
 		r.name, median(figures[0]), r.unit, median(figures[1]), r.unit, median(results), slices.Min(results), slices.Max(results))
-	return nil
 }
 
 func median(figures []float64) float64 {

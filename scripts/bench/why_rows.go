@@ -30,24 +30,3 @@ func (b *bench) why() error {
 		watched: p.timed(nil, pendingChanges(count), b.tfwitness, "why"), bare: p.timed(nil, "2000 to destroy", b.tfwitness, "plan"),
 	}.print()
 }
-
-// whyGrowth also times a bare plan, as most of the wall time is the engine's.
-func (b *bench) whyGrowth() error {
-	fmt.Println("\n| Changes that `why` judges | Wall time | A bare `plan` | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|---|")
-	for _, count := range []int{2000, 20000} {
-		p, err := b.changing(count)
-		if err != nil {
-			return err
-		}
-		u, err := p.expect(pendingChanges(count), sampleOwn, b.tfwitness, "why")
-		if err != nil {
-			return err
-		}
-		bare, err := p.timed(nil, fmt.Sprint(count, " to destroy"), b.engine, "plan")()
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %d | %.0f s | %.0f s | %.1f s | %.0f MB |\n", count, u.seconds, bare, u.ownCPU, u.ownMB)
-	}
-	return nil
-}

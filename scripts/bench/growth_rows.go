@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// whyGrowth compares 20,000 changes with 2,000, in each of the ways that a large estate is written.
+func (b *bench) whyGrowth() error {
+	fmt.Println("\n| Changes that `why` judges | 20,000 | 2,000 | Ratio | Range |\n|---|---|---|---|---|")
+	for _, shape := range []struct {
+		name    string
+		project func(count int) (project, error)
+	}{{"Replaced, in blocks of 100", b.changing}, {"New, in a block each", b.newInBlocks}, {"New passwords, in modules of 100", b.newInModules}} {
+		if err := b.growth(shape.name, shape.project); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// growth takes the mean of ten small runs for each large one. Both sides then last about as long,
+// and a slow minute of the machine weighs the same on either.
+func (b *bench) growth(name string, newProject func(count int) (project, error)) error {
+	const small, factor = 2000, 10
+	var sides [2]func() (float64, error)
+	var ownCPU, ownMB [2][]float64
+	for side, count := range []int{small * factor, small} {
+		p, err := newProject(count)
+		if err != nil {
+			return err
+		}
+		sides[side] = func() (float64, error) {
+			var seconds, cpu, mb float64
+			runs := small * factor / count
+			for range runs {
+				u, err := p.expect(pendingChanges(count), sampleOwn, b.tfwitness, "why")
+				if err != nil {
+					return 0, err
+				}
+				seconds, cpu, mb = seconds+u.seconds/float64(runs), cpu+u.ownCPU/float64(runs), max(mb, u.ownMB)
+			}
+			ownCPU[side], ownMB[side] = append(ownCPU[side], cpu), append(ownMB[side], mb)
+			return seconds, nil
+		}
+	}
+	if err := (row{name: name + ": wall time", unit: "s", pairs: b.pairs, watched: sides[0], bare: sides[1]}).print(); err != nil {
+		return err
+	}
+	row{name: "tfwitness's processor time", unit: "s"}.printFigures(ownCPU)
+	row{name: "tfwitness's peak memory", unit: "MB"}.printFigures(ownMB)
+	return nil
+}
+
+// newInBlocks returns a project with no state, where only the source tells which resource a call is about.
+func (b *bench) newInBlocks(count int) (project, error) {
+	var source strings.Builder
+	for i := range count {
+		fmt.Fprintf(&source, "resource \"random_string\" \"b%[1]d\" {\n  length = 16\n  keepers = { name = \"b%[1]d\" }\n}\n", i)
+	}
+	return b.newProject(fmt.Sprint("blocks", count), random, source.String())
+}
+
+// newInModules returns a project with no state, where nothing tells which resource a call is about.
+func (b *bench) newInModules(count int) (project, error) {
+	var module, calls strings.Builder
+	module.WriteString("variable \"name\" {}\n")
+	for i := range blockSize {
+		fmt.Fprintf(&module, "resource \"random_password\" \"b%[1]d\" {\n  length = 16\n  keepers = { name = \"${var.name}-%[1]d\" }\n}\n", i)
+	}
+	for i := range count / blockSize {
+		fmt.Fprintf(&calls, "module \"m%[1]d\" {\n  source = \"../passwords\"\n  name = \"m%[1]d\"\n}\n", i)
+	}
+	dir := filepath.Join(b.dir, "passwords")
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "main.tf"), []byte(module.String()), 0o644)); err != nil {
+		return project{}, err
+	}
+	return b.newProject(fmt.Sprint("modules", count), random, calls.String())
+}
