@@ -27,29 +27,31 @@ func (b *bench) whyGrowth() error {
 func (b *bench) growth(name string, newProject func(count int) (project, error)) error {
 	const small, factor = 2000, 10
 	var sides [2]func() (float64, error)
-	var ownCPU, ownMB [2][]float64
+	var engineCPU, ownCPU, ownMB [2][]float64
 	for side, count := range []int{small * factor, small} {
 		p, err := newProject(count)
 		if err != nil {
 			return err
 		}
 		sides[side] = func() (float64, error) {
-			var seconds, cpu, mb float64
+			var sum usage
 			runs := small * factor / count
 			for range runs {
 				u, err := p.expect(pendingChanges(count), sampleOwn, b.tfwitness, "why")
 				if err != nil {
 					return 0, err
 				}
-				seconds, cpu, mb = seconds+u.seconds/float64(runs), cpu+u.ownCPU/float64(runs), max(mb, u.ownMB)
+				sum = usage{seconds: sum.seconds + u.seconds, treeCPU: sum.treeCPU + u.treeCPU, ownCPU: sum.ownCPU + u.ownCPU, ownMB: max(sum.ownMB, u.ownMB)}
 			}
-			ownCPU[side], ownMB[side] = append(ownCPU[side], cpu), append(ownMB[side], mb)
-			return seconds, nil
+			engineCPU[side] = append(engineCPU[side], (sum.treeCPU-sum.ownCPU)/float64(runs))
+			ownCPU[side], ownMB[side] = append(ownCPU[side], sum.ownCPU/float64(runs)), append(ownMB[side], sum.ownMB)
+			return sum.seconds / float64(runs), nil
 		}
 	}
 	if err := (row{name: name + ": wall time", unit: "s", pairs: b.pairs, watched: sides[0], bare: sides[1]}).print(); err != nil {
 		return err
 	}
+	row{name: "Processor time of the engine and the provider", unit: "s"}.printFigures(engineCPU)
 	row{name: "tfwitness's processor time", unit: "s"}.printFigures(ownCPU)
 	row{name: "tfwitness's peak memory", unit: "MB"}.printFigures(ownMB)
 	return nil

@@ -21,6 +21,8 @@ const (
 // usage is what one command took.
 type usage struct {
 	seconds float64
+	// treeCPU is the processor time of the process, and of all that it started and waited for.
+	treeCPU float64
 	// treeMB is the peak of the summed PSS of the process tree.
 	treeMB float64
 	// ownMB and ownCPU are the peak resident size and the processor time of the first process alone.
@@ -52,6 +54,7 @@ func measure(command *exec.Cmd, sample sampler) (usage, error) {
 			sample(&u, command.Process.Pid)
 		case err := <-done:
 			u.seconds, u.output = time.Since(start).Seconds(), output.String()
+			u.treeCPU = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 			if err != nil {
 				err = fmt.Errorf("%s: %w\n%s", command, err, u.output[max(0, len(u.output)-2000):])
 			}
