@@ -11,6 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
@@ -30,6 +31,8 @@ type file struct {
 	text    []byte
 	content hcl.BodyContent
 	faults  hcl.Diagnostics
+	// wasFound is set for a file that nobody named. It may have come with a checkout.
+	wasFound bool
 }
 
 func (f *Flags) readFile(root string) (*file, error) {
@@ -37,7 +40,8 @@ func (f *Flags) readFile(root string) (*file, error) {
 	if err := f.resolve(configOption(), &file{}, named); err != nil {
 		return nil, err
 	}
-	if dir, ok := repo.FindUp(root, FileName); ok && named.File == "" {
+	wasFound := named.File == ""
+	if dir, ok := repo.FindUp(root, FileName); ok && wasFound {
 		named.File = filepath.Join(dir, FileName)
 	}
 	if named.File == "" || named.File == Off {
@@ -47,7 +51,9 @@ func (f *Flags) readFile(root string) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings file: %w", err)
 	}
-	return parseFile(named.File, text), nil
+	parsed := parseFile(named.File, text)
+	parsed.wasFound = wasFound
+	return parsed, nil
 }
 
 func parseFile(path string, text []byte) *file {
@@ -102,6 +108,11 @@ func (f *file) mayHide(key string) bool {
 		regexp.MustCompile(`(?m)^\s*`+key+`\b`).Match(f.text)
 }
 
+const foundFileNamesNoProgram = `A settings file that comes with a checkout may not choose a program to run, so here engine must be "tofu" or "terraform". ` +
+	"To use another program, give it to --engine or TFWITNESS_ENGINE, or name this file with --config or TFWITNESS_CONFIG."
+
+func isEngineName(name string) bool { return name == engine.Tofu || name == engine.Terraform }
+
 func (f *file) apply(o option, into *Settings) error {
 	attribute := f.content.Attributes[o.key()]
 	if attribute == nil {
@@ -112,6 +123,9 @@ func (f *file) apply(o option, into *Settings) error {
 		return faults
 	}
 	for _, value := range values {
+		if f.wasFound && o.name == engineOption().name && !isEngineName(value) {
+			return config.ErrorAt("Invalid value for engine", foundFileNamesNoProgram, attribute.Expr.Range())
+		}
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
 			return config.ErrorAt("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
 		}

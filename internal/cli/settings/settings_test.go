@@ -50,7 +50,7 @@ func TestAStoredFile(t *testing.T) {
 		"no last newline":  strings.TrimSpace(stored(t)),
 	} {
 		top, root := project(t, text)
-		got, err := parse(t).Load(root)
+		got, err := parse(t, "--config", filepath.Join(top, FileName)).Load(root)
 		if err != nil || len(got.Accepts) != 1 {
 			t.Fatalf("%s: %v, %+v", name, err, got)
 		}
@@ -84,6 +84,21 @@ func TestAFlagOutranksAVariableWhichOutranksAKey(t *testing.T) {
 	}
 	if got, err = parse(t, "--config=off").Load(root); err != nil || got.ShowValues {
 		t.Errorf("with --config=off: %v, %+v", err, got)
+	}
+}
+
+func TestOnlyANamedFileMayNameAProgram(t *testing.T) {
+	for value, isEngineName := range map[string]bool{"tofu": true, "terraform": true, "./tools/engine": false, "/bin/sh": false, "make": false} {
+		top, root := project(t, `engine = "`+value+`"`)
+		if _, err := parse(t).LoadEngine(root); (err == nil) != isEngineName {
+			t.Errorf("%s in a file that was found: %v", value, err)
+		}
+		if _, err := parse(t).Load(root); (err == nil) != isEngineName {
+			t.Errorf("%s among all the settings: %v", value, err)
+		}
+		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadEngine(root); err != nil {
+			t.Errorf("%s in a file that was named: %v", value, err)
+		}
 	}
 }
 
