@@ -49,8 +49,13 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if forecast.RunsLocalCommands() {
+	err = forecast.CheckProvisioners(sync.OnceValue(func() bool {
 		l.shims = shimsFor(ctx, options, forecast)
+		return l.shims != nil
+	}))
+	if err != nil {
+		l.shims.Remove()
+		return nil, err
 	}
 	l.watching = host.Watching{
 		Calls: &record.Log{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
@@ -58,10 +63,7 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	if options.WatchTraffic && in.Command != "validate" {
 		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
 	}
-	if err = forecast.CheckProvisioners(l.shims != nil); err == nil {
-		l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching)
-	}
-	if err != nil {
+	if l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching); err != nil {
 		l.shims.Remove()
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (l *launch) pull(ctx context.Context) []byte {
 
 // shimsFor returns shims that keep nested engines from our providers, or nil if none would work.
 func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *engine.Shims {
-	shims, err := options.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
+	shims, err := forecast.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
 	if err != nil || !options.Engine.IsWrapper() {
 		return shims
 	}

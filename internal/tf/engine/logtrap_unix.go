@@ -15,9 +15,10 @@ import (
 
 const (
 	trapTick = 2 * time.Millisecond
+	// searchTick is the pause between searches for the engine, on a system that does not tell when it has come.
+	searchTick = 50 * time.Millisecond
 	// holderTries allows for a system on which a pipe shows a writer a moment too early.
 	holderTries = 5
-	maxTrapLog  = 1 << 20
 )
 
 // logTrap is a named pipe that is full. An engine that is told to log there stops at its first
@@ -25,6 +26,8 @@ const (
 type logTrap struct {
 	path   string
 	reader int
+	// showsWriters is set if the system tells a pipe with a writer from one without. macOS does not.
+	showsWriters bool
 }
 
 func newLogTrap() (*logTrap, error) {
@@ -38,6 +41,7 @@ func newLogTrap() (*logTrap, error) {
 		t.remove()
 		return nil, err
 	}
+	t.showsWriters = t.isHungUp()
 	return t, nil
 }
 
@@ -63,42 +67,49 @@ func (t *logTrap) fill() (err error) {
 	return nil
 }
 
+// isHungUp reports whether the system says that the pipe has no writer.
+func (t *logTrap) isHungUp() bool {
+	state := []unix.PollFd{{Fd: int32(t.reader), Events: unix.POLLIN}}
+	_, err := unix.Poll(state, 0)
+	return err != nil || state[0].Revents&unix.POLLHUP != 0
+}
+
 // await returns the process that has opened the pipe, or 0 if none did or it cannot be seen.
 func (t *logTrap) await(exited <-chan struct{}) int {
+	pause := searchTick
+	if t.showsWriters {
+		pause = trapTick
+	}
 	for tries := 0; tries < holderTries; {
 		select {
 		case <-exited:
 			return 0
-		case <-time.After(trapTick):
+		case <-time.After(pause):
 		}
-		// A pipe without a writer reads as hung up.
-		state := []unix.PollFd{{Fd: int32(t.reader), Events: unix.POLLIN}}
-		if _, err := unix.Poll(state, 0); err != nil || state[0].Revents&unix.POLLHUP != 0 {
+		if t.showsWriters && t.isHungUp() {
 			continue
 		}
 		if pid := peer.Holder(t.path); pid != 0 {
 			return pid
 		}
-		tries++
+		// Only a writer that is known to be there can be one that is hidden from us.
+		if t.showsWriters {
+			tries++
+		}
 	}
 	return 0
 }
 
-// release lets every engine go on until the wrapper has exited, and returns the start of their log.
-func (t *logTrap) release(exited <-chan struct{}) []byte {
-	var log []byte
+// release empties the pipe, so that the engine can go on, until its version manager has exited.
+func (t *logTrap) release(exited <-chan struct{}) {
 	buffer := make([]byte, 64<<10)
-	for last := false; ; {
+	for {
 		if size, _ := unix.Read(t.reader, buffer); size > 0 {
-			log = append(log, buffer[:min(size, maxTrapLog-len(log))]...)
 			continue
-		}
-		if last {
-			return log
 		}
 		select {
 		case <-exited:
-			last = true
+			return
 		case <-time.After(trapTick):
 		}
 	}

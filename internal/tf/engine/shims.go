@@ -75,13 +75,18 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error)
 	return shims, nil
 }
 
-func (e Engine) namesOnPath(env environ.Environ) []string {
+// GetsShim reports whether a program of that name gets a shim, because it is an engine or starts one.
+func (e Engine) GetsShim(name string) bool {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func (e Engine) namesOnPath(env environ.Environ) []string {
 	var names []string
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if !entry.IsDir() && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry.Name(), prefix) }) {
+			if !entry.IsDir() && e.GetsShim(entry.Name()) {
 				names = append(names, entry.Name())
 			}
 		}

@@ -1,0 +1,98 @@
+// Package shell reads shell scripts without running them. Rehearse works out which programs a
+// wrapper script would start, and Survey lists every program that a command line might start.
+//
+// It may import the other packages of base.
+package shell
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+)
+
+const (
+	// maxScriptMiB is the size of the largest script that is read.
+	maxScriptMiB = 1
+	// maxDepth is how many scripts may start one another before we give up on following them.
+	maxDepth = 16
+	// headSize is how much of a file is read to tell a shell script from another program.
+	headSize = 256
+)
+
+// shells are the programs whose language the parser understands.
+var shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
+
+var errTooDeep = errors.New("starts too many scripts inside one another")
+
+func isShell(program string) bool { return slices.Contains(shells, filepath.Base(program)) }
+
+// isScript reports whether a shell would run the program at path.
+func isScript(path string) bool {
+	file, err := textfile.OpenRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headSize))
+	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
+	interpreter, hasShebang := bytes.CutPrefix(firstLine, []byte("#!"))
+	if !hasShebang {
+		// A shell runs a text file without a first line of that kind itself.
+		return !slices.Contains(head, 0)
+	}
+	return slices.ContainsFunc(strings.Fields(string(interpreter)), isShell)
+}
+
+// readScript parses the script at path. It does not open a pipe, which can be read only once.
+func readScript(path string) (*syntax.File, error) {
+	text, err := textfile.ReadRegular(path, maxScriptMiB)
+	if err != nil {
+		return nil, fmt.Errorf("runs %s, which tfwitness cannot read", filepath.Base(path))
+	}
+	return parse(string(text), path)
+}
+
+func parse(text, name string) (*syntax.File, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), name)
+	if err != nil {
+		return nil, errors.New("has shell syntax that tfwitness cannot read")
+	}
+	return file, nil
+}
+
+// shellCall is the command line of a shell, such as `bash -eu -c 'make' name`.
+type shellCall struct {
+	// operands start with the text to run if runsText is set, and otherwise with the script's path.
+	operands []string
+	runsText bool
+	// readsProfile is set for a login or an interactive shell, whose profile may change any variable.
+	readsProfile bool
+}
+
+// parseShellCall takes the arguments after the shell's own name.
+func parseShellCall(args []string) shellCall {
+	var call shellCall
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		option := args[0]
+		args = args[1:]
+		if strings.HasPrefix(option, "--") {
+			call.readsProfile = call.readsProfile || option == "--login"
+			continue
+		}
+		call.runsText = call.runsText || strings.Contains(option, "c")
+		call.readsProfile = call.readsProfile || strings.ContainsAny(option, "li")
+		if strings.HasSuffix(option, "o") && len(args) > 0 {
+			args = args[1:] // This is the name of an option, as in -o pipefail.
+		}
+	}
+	call.operands = args
+	return call
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/base/shell"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+)
+
+const (
+	// trialLimit leaves a version manager time to download an engine.
+	trialLimit = 2 * time.Minute
+	// maxShimMiB is the size of the largest shim that is searched. The setup actions bundle their libraries.
+	maxShimMiB = 16
+)
+
+// managerNames are the programs of the version managers. Their shims link to them or start them.
+var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkgx", "proto", "proto-shim", "rtx", "tenv", "tfenv", "tofuenv"}
+
+// managerModules are the Go modules of the version managers whose shims are programs of their own.
+var managerModules = []string{"github.com/tofuutils/tenv", "github.com/aquaproj/aqua"}
+
+// scriptedShims describes the shims that are scripts: a text in the shim, and a file beside it.
+var scriptedShims = []struct{ text, neighbour string }{
+	{"tfenv-exec", "tfenv"},
+	{"tofuenv-exec", "tofuenv"},
+	{"TERRAFORM_CLI_PATH", "terraform-bin"}, // The wrapper of the GitHub action setup-terraform.
+	{"TOFU_CLI_PATH", "tofu-bin"},           // The wrapper of the GitHub action setup-opentofu.
+}
+
+// isManager reports whether a program belongs to a version manager or a CI setup action. Such a
+// program only picks an engine and starts it, so running it once more does no harm.
+func isManager(path string) bool {
+	program := physical(path)
+	dir := filepath.Dir(program)
+	if slices.Contains(managerNames, filepath.Base(program)) || strings.HasSuffix(dir, filepath.Join(".proto", "shims")) {
+		return true
+	}
+	module := moduleOf(program)
+	if slices.ContainsFunc(managerModules, func(prefix string) bool { return strings.HasPrefix(module, prefix) }) {
+		return true
+	}
+	for _, shim := range scriptedShims {
+		if _, err := os.Stat(filepath.Join(dir, shim.neighbour)); err != nil || module != "" {
+			continue
+		}
+		if text, _ := textfile.ReadRegular(program, maxShimMiB); bytes.Contains(text, []byte(shim.text)) {
+			return true
+		}
+	}
+	return false
+}
+
+// engineArguments returns the arguments of a start that reach the engine. A version manager that is
+// called by its own name has some of its own first, as in `asdf exec terraform plan`. The second
+// result is false if the manager is told to run anything but an engine.
+func engineArguments(start shell.Start) (args []string, understood bool) {
+	name := filepath.Base(start.Path)
+	if !slices.Contains(managerNames, name) {
+		return start.Args, true
+	}
+	for i, arg := range start.Args {
+		switch {
+		case arg == Tofu, arg == Terraform:
+			return start.Args[i+1:], true
+		case arg == "exec" && strings.HasSuffix(name, "env"):
+			// tfenv and its kin manage one program only, so they are not told its name.
+			return start.Args[i+1:], true
+		case arg == "install", arg == "use":
+			return nil, true
+		case arg == "exec", arg == "x", arg == "run", arg == "--", strings.Contains(arg, "@"):
+		default:
+			return nil, false
+		}
+	}
+	return nil, false
+}
+
+// tryManager has a version manager run `version` in the place of the command, and looks at the
+// engine's process. It returns the start of the engine itself, as it will be for that command.
+func tryManager(ctx context.Context, manager shell.Start, command string) (shell.Start, error) {
+	trap, err := newLogTrap()
+	if err != nil {
+		return manager, fmt.Errorf("its version manager cannot be tried: %w", err)
+	}
+	defer trap.remove()
+
+	trialEnv := withoutLogsAndOptions(manager.Env).With(
+		"TF_TEMP_LOG_PATH="+trap.path,
+		"CHECKPOINT_DISABLE=1",
+		// Before 1.1 an engine would start a second process, with a log of its own.
+		"TF_FORK=0",
+		// The wrappers of the setup actions would publish the trial's result as the step's outputs.
+		"GITHUB_OUTPUT="+os.DevNull,
+	)
+	commandAt := slices.Index(manager.Args, command)
+	ctx, cancel := context.WithTimeout(ctx, trialLimit)
+	defer cancel()
+	trial := exec.CommandContext(ctx, manager.Path, append(slices.Clone(manager.Args[:commandAt]), "version")...)
+	trial.Dir = manager.Dir
+	trial.Env = trialEnv
+	trial.WaitDelay = queryGrace
+	stopWithParent(trial)
+	if err := trial.Start(); err != nil {
+		return manager, errUnseen
+	}
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = trial.Wait() // Only what the engine showed of itself counts.
+	}()
+	process, err := describeEngine(trap.await(exited))
+	trap.release(exited)
+	if err != nil {
+		return manager, err
+	}
+	globalOptions := process.Args[:Parse(process.Args, process.Env, process.Dir).globalOptions]
+	return shell.Start{
+		Path: process.Executable,
+		Args: slices.Concat(globalOptions, manager.Args[commandAt:]),
+		Env:  undoTrial(process.Env, trialEnv, manager.Env),
+		Dir:  process.Dir,
+	}, nil
+}
+
+func describeEngine(pid int) (peer.Process, error) {
+	if pid == 0 {
+		return peer.Process{}, errUnseen
+	}
+	if difference := peer.Confinement(pid); difference != "" {
+		return peer.Process{}, fmt.Errorf("its wrapper runs it %s, where tfwitness cannot start its providers", difference)
+	}
+	process, err := peer.Describe(pid)
+	if err != nil {
+		return peer.Process{}, errUnseen
+	}
+	return process, nil
+}
+
+// undoTrial returns the environment that the engine would have had if its version manager had been
+// given the user's own: each variable that the trial changed, and the manager did not, is put back.
+func undoTrial(seen, trial, users environ.Environ) environ.Environ {
+	for _, entry := range slices.Concat(trial, users) {
+		name, _, _ := strings.Cut(entry, "=")
+		if given := trial.Get(name); given == users.Get(name) || given != seen.Get(name) {
+			continue
+		}
+		seen = seen.Without(name)
+		if value, set := users.Lookup(name); set {
+			seen = append(seen, name+"="+value)
+		}
+	}
+	return seen
+}

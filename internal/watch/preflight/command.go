@@ -1,0 +1,172 @@
+package preflight
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/shell"
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+)
+
+const (
+	// maxExpressions bounds the reading of one command, since local values can refer to each other.
+	maxExpressions = 1000
+	// maxCommandFileMiB is the size of the largest file that is read as a part of a command.
+	maxCommandFileMiB = 1
+)
+
+// localCommand is what a local-exec provisioner runs, as far as its source says. Its texts have
+// shell.Unknown in the place of each value that is known only during the apply.
+type localCommand struct {
+	args []string
+	dir  string
+	// setsReattachVariable is set if its environment argument replaces the variable that we set.
+	setsReattachVariable bool
+	// maySetPath is set if its environment argument has PATH, or cannot be read.
+	maySetPath bool
+}
+
+// commandReader reads the expressions of one provisioner.
+type commandReader struct {
+	module      *config.Module
+	root        string
+	expressions int
+}
+
+func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in engine.Invocation) localCommand {
+	content, _, _ := provisioner.Body.PartialContent(&hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "command"}, {Name: "interpreter"}, {Name: "working_dir"}, {Name: "environment"}},
+	})
+	reader := &commandReader{module: module, root: in.Root}
+	command := localCommand{args: []string{"/bin/sh", "-c"}, dir: in.Root}
+	if interpreter := content.Attributes["interpreter"]; interpreter != nil {
+		command.args = reader.list(interpreter.Expr)
+	}
+	if text := content.Attributes["command"]; text != nil {
+		command.args = append(command.args, reader.text(text.Expr))
+	}
+	if dir := content.Attributes["working_dir"]; dir != nil {
+		command.dir = in.Resolve(reader.text(dir.Expr))
+	}
+	if environment := content.Attributes["environment"]; environment != nil {
+		names := reader.keys(environment.Expr)
+		command.setsReattachVariable = slices.Contains(names, engine.ReattachVariable)
+		command.maySetPath = slices.Contains(names, "PATH") || slices.Contains(names, shell.Unknown)
+	}
+	return command
+}
+
+// list returns the texts of a list's elements.
+func (r *commandReader) list(expr hcl.Expression) []string {
+	elements, diags := hcl.ExprList(expr)
+	if diags.HasErrors() {
+		return []string{shell.Unknown}
+	}
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		texts[i] = r.text(element)
+	}
+	return texts
+}
+
+// keys returns the keys of a map, also of one that is made with merge.
+func (r *commandReader) keys(expr hcl.Expression) (keys []string) {
+	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "merge" {
+		for _, arg := range call.Args {
+			keys = append(keys, r.keys(arg)...)
+		}
+		return keys
+	}
+	pairs, diags := hcl.ExprMap(expr)
+	if diags.HasErrors() {
+		return []string{shell.Unknown}
+	}
+	for _, pair := range pairs {
+		keys = append(keys, r.text(pair.Key))
+	}
+	return keys
+}
+
+// text returns a string as far as the source spells it out.
+func (r *commandReader) text(expr hcl.Expression) string {
+	r.expressions++
+	if r.expressions > maxExpressions {
+		return unreadable
+	}
+	native, _ := config.Native(expr)
+	switch e := native.(type) {
+	case *hclsyntax.TemplateWrapExpr:
+		return r.text(e.Wrapped)
+	case *hclsyntax.TemplateExpr:
+		var text strings.Builder
+		for _, part := range e.Parts {
+			text.WriteString(r.text(part))
+		}
+		return text.String()
+	case *hclsyntax.ScopeTraversalExpr:
+		return r.reference(e.Traversal)
+	case *hclsyntax.FunctionCallExpr:
+		if e.Name == "file" && len(e.Args) == 1 {
+			return r.file(r.text(e.Args[0]))
+		}
+	}
+	if value, diags := native.Value(nil); !diags.HasErrors() && compare.Present(value) && value.Type().IsPrimitiveType() {
+		return compare.Text(value)
+	}
+	if mayHoldCommands(native) {
+		return unreadable
+	}
+	return shell.Unknown
+}
+
+// unreadable stands for text that may hold further commands, and not only a word of one.
+const unreadable = "\n" + shell.Unknown + "\n"
+
+// mayHoldCommands reports whether an expression spells out text that would end a shell command, as
+// a template's directives and the arguments of join can.
+func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		if literal, isLiteral := node.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.String {
+			may = may || strings.ContainsAny(compare.Text(literal.Val), ";&|\n`(")
+		}
+		return nil
+	})
+	return may
+}
+
+// reference knows the folders in path, and local values.
+func (r *commandReader) reference(traversal hcl.Traversal) string {
+	name, isAttribute := traversal[len(traversal)-1].(hcl.TraverseAttr)
+	if len(traversal) != 2 || !isAttribute {
+		return shell.Unknown
+	}
+	switch traversal.RootName() + "." + name.Name {
+	case "path.root":
+		return "."
+	case "path.module":
+		return r.module.Dir
+	}
+	if local := r.module.Locals[name.Name]; local != nil && traversal.RootName() == "local" {
+		return r.text(local.Expr)
+	}
+	return shell.Unknown
+}
+
+func (r *commandReader) file(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.root, path)
+	}
+	text, err := textfile.ReadRegular(path, maxCommandFileMiB)
+	if err != nil {
+		return shell.Unknown
+	}
+	return string(text)
+}
