@@ -138,7 +138,7 @@ func (x *Explainer) logOf(provider string) *providerLog {
 			x.flushProviders()
 		}
 		emit := func(e *traffic.Exchange) { x.readExchange(provider, e) }
-		x.providers[provider] = &providerLog{parser: logformat.NewParser(emit, nil)}
+		x.providers[provider] = &providerLog{parser: logformat.NewParser(provider, emit, nil)}
 	}
 	return x.providers[provider]
 }

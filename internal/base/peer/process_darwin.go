@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,16 +12,7 @@ import (
 )
 
 // lsof returns the values of one field, such as 'n' for a name, in the files that the arguments select.
-func lsof(field string, args ...string) []string {
-	output, _ := exec.Command("/usr/sbin/lsof", append([]string{"-nP", "-F" + field}, args...)...).Output()
-	var values []string
-	for line := range strings.Lines(string(output)) {
-		if value, found := strings.CutPrefix(line, field); found {
-			values = append(values, strings.TrimSuffix(value, "\n"))
-		}
-	}
-	return values
-}
+func lsof(field string, args ...string) []string { return runLsof("/usr/sbin/lsof", field, args...) }
 
 // Describe fails for another user's process.
 func Describe(pid int) (Process, error) {
@@ -46,12 +36,18 @@ func Describe(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// Confinement returns how a process is set apart from this one, or "" if it is not.
+// Confinement returns how a process is set apart from this one, or "" if it is not. macOS does not
+// show another process's umask or sandbox. Those are found by reading the wrapper that would set them.
 func Confinement(pid int) string {
-	if info, err := unix.SysctlKinfoProc("kern.proc.pid", pid); err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid() {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	switch {
+	case err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid():
 		return "as another user"
+	case int(info.Eproc.Pcred.P_rgid) != os.Getgid():
+		return "in another group"
+	default:
+		return ""
 	}
-	return ""
 }
 
 // Holder returns a process other than this one that has a file open, or 0 if none can be seen.

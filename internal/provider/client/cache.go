@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -110,11 +111,13 @@ func (c SchemaCache) write(name string, content []byte) {
 }
 
 // trim removes the least recently used entries beyond the limit, those of older formats included.
+// The folder may be the user's own, so a file counts only if it is named as entryName names it.
 func (c SchemaCache) trim() {
+	isEntry := regexp.MustCompile(`^[0-9a-f]{32}\.schema(\d*|-names)$`).MatchString
 	entries, _ := os.ReadDir(c.dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.Contains(entry.Name(), ".schema") {
+		if info, err := entry.Info(); err == nil && isEntry(entry.Name()) {
 			files = append(files, info)
 		}
 	}

@@ -51,9 +51,10 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	request, rpc := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, protocol.ValidateDataSource
 	switch mode {
 	case protocol.Managed:
-		// Without this capability the provider refuses every write-only argument.
 		rpc = protocol.ValidateResource
-		if request.Capabilities, err = proto.Marshal(&pb.ClientCapabilities{WriteOnlyAttributesAllowed: true}); err != nil {
+		// Without these a provider refuses every write-only argument, and every type with a computed block.
+		capabilities := &pb.ClientCapabilities{WriteOnlyAttributesAllowed: true, ComputedBlocksAllowed: true}
+		if request.Capabilities, err = proto.Marshal(capabilities); err != nil {
 			return nil, err
 		}
 	case protocol.Ephemeral:

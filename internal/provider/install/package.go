@@ -80,12 +80,27 @@ func packageDir(dataDir string, locked Locked) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := filepath.EvalSymlinks(filepath.Join(versionDir, runtime.GOOS+"_"+runtime.GOARCH))
-	if err != nil && runtime.GOOS == "darwin" {
-		// An Intel engine under Rosetta installs Intel providers.
-		return filepath.EvalSymlinks(filepath.Join(versionDir, "darwin_amd64"))
+	var dir string
+	for _, platform := range platforms(runtime.GOOS, runtime.GOARCH) {
+		if dir, err = filepath.EvalSymlinks(filepath.Join(versionDir, platform)); err == nil {
+			break
+		}
 	}
 	return dir, err
+}
+
+// platforms returns the platforms that an engine on this machine may install providers for, our
+// own first. A Mac runs programs of both architectures, so the engine's may not be ours.
+func platforms(system, architecture string) []string {
+	own := system + "_" + architecture
+	switch own {
+	case "darwin_amd64":
+		return []string{own, "darwin_arm64"}
+	case "darwin_arm64":
+		return []string{own, "darwin_amd64"}
+	default:
+		return []string{own}
+	}
 }
 
 // executableIn picks the program by the engines' rule.

@@ -186,18 +186,25 @@ func rebuild(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Va
 // IsUnset reports whether all that a diagnostic's path may mean is null or unknown. Such a path
 // cannot say which element of a set it means, so a step into a set stands for every element.
 func IsUnset(value cty.Value, path cty.Path) bool {
-	switch {
-	case !Present(value):
-		return true
-	case len(path) == 0:
-		return false
-	case value.Type().IsSetType():
+	return allAt(value, path, func(found cty.Value) bool { return !Present(found) })
+}
+
+// IsNullAt is like IsUnset, but an unknown value does not count.
+func IsNullAt(value cty.Value, path cty.Path) bool { return allAt(value, path, cty.Value.IsNull) }
+
+// allAt tests each value that a diagnostic's path may mean, or the null or unknown value on the way to it.
+func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
+	if !Present(value) || len(path) == 0 {
+		return test(value)
+	}
+	if value.Type().IsSetType() {
 		if _, isIndex := path[0].(cty.IndexStep); isIndex {
 			path = path[1:]
 		}
-		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !IsUnset(element, path) })
+		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allAt(element, path, test) })
 	}
 	inner := child(value, path[0])
 	// A path that leads nowhere says nothing about the value.
-	return inner.Type() != cty.DynamicPseudoType && IsUnset(inner, path[1:]) || !inner.IsKnown()
+	leadsNowhere := inner.IsKnown() && inner.Type() == cty.DynamicPseudoType
+	return !leadsNowhere && allAt(inner, path[1:], test)
 }

@@ -2,12 +2,17 @@ package config
 
 import (
 	"archive/zip"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctymsgpack "github.com/zclconf/go-cty/cty/msgpack"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -53,6 +58,51 @@ func PlanState(file string) ([]byte, error) {
 	}
 	defer func() { _ = opened.Close() }()
 	return fs.ReadFile(archive, "tfstate")
+}
+
+// The numbers of the fields that lead to a variable's value, in the engines' planfile.proto.
+const (
+	planVariablesField protowire.Number = 2
+	mapKeyField        protowire.Number = 1
+	mapValueField      protowire.Number = 2
+	msgpackField       protowire.Number = 1
+)
+
+// PlanVariables returns the values that the root module's variables had when a saved plan was made.
+// It returns none for an encrypted plan.
+func PlanVariables(file string) map[string]cty.Value {
+	archive, opened, err := openPlan(file)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = opened.Close() }()
+	plan, _ := fs.ReadFile(archive, "tfplan")
+	values := map[string]cty.Value{}
+	for _, entry := range fieldsOf(plan, planVariablesField) {
+		name := bytes.Join(fieldsOf(entry, mapKeyField), nil)
+		wrapped := bytes.Join(fieldsOf(entry, mapValueField), nil)
+		encoded := bytes.Join(fieldsOf(wrapped, msgpackField), nil)
+		if value, err := ctymsgpack.Unmarshal(encoded, cty.DynamicPseudoType); err == nil {
+			values[string(name)] = value
+		}
+	}
+	return values
+}
+
+// fieldsOf returns the content of each field of a protobuf message that has the number.
+func fieldsOf(message []byte, wanted protowire.Number) (contents [][]byte) {
+	for len(message) > 0 {
+		number, wireType, size := protowire.ConsumeField(message)
+		if size < 0 {
+			break
+		}
+		if number == wanted && wireType == protowire.BytesType {
+			content, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
+			contents = append(contents, content)
+		}
+		message = message[size:]
+	}
+	return contents
 }
 
 func openPlan(file string) (*zip.Reader, io.Closer, error) {

@@ -35,6 +35,8 @@ type Tracer struct {
 	given   *VariableFiles
 	callers map[*Module]caller
 	steps   int
+	// leftSource is set once a trace has met a value that is not in the source, such as a resource's.
+	leftSource bool
 }
 
 // NewTracer takes the values that the root module's variables were given.
@@ -74,10 +76,7 @@ type element struct {
 // instance's, and may lack its keys. rest is the part of the path that the location does not spell out.
 func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Location, rest cty.Path, written cty.Value) (Supply, bool) {
 	t.steps = 0
-	scope := t.resourceScope(module, resource, address)
-	for _, block := range at.DynamicBlocks {
-		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
-	}
+	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
 		return t.traceBlocks(scope, at)
 	}
@@ -100,6 +99,30 @@ func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Lo
 		}
 	}
 	return supply, true
+}
+
+// IsNull reports whether the argument at a location is null in every instance of a resource, as
+// far as the source and the variable files show.
+func (t *Tracer) IsNull(module *Module, resource *Resource, at Location) bool {
+	if at.Expr == nil {
+		return false
+	}
+	t.steps = 0
+	t.leftSource = false
+	found := t.follow(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
+	if len(found) == 0 || t.leftSource {
+		return false
+	}
+	return !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
+}
+
+// scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
+func (t *Tracer) scopeAt(module *Module, resource *Resource, address string, at Location) *traceScope {
+	scope := t.resourceScope(module, resource, address)
+	for _, block := range at.DynamicBlocks {
+		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
+	}
+	return scope
 }
 
 // traceBlocks finds where the for_each of a dynamic block was written.
@@ -189,6 +212,7 @@ func (t *Tracer) reference(s *traceScope, root string, at hcl.Range, path []cty.
 	case root == "module" && call != nil && call.Child != nil:
 		return t.output(top, call, path)
 	default:
+		t.leftSource = true
 		return nil
 	}
 }
@@ -223,12 +247,15 @@ func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) [
 			}
 		}
 	} else if argument, given := t.given.lookUp(variable.Name); given && argument == nil {
+		t.leftSource = true
 		return nil
 	} else if given {
 		return append(t.follow(s, argument.Expr, argument.NameRange, path), t.optionalDefaults(s, variable, path)...)
 	}
 	if fallback := t.attributeOf(variable, "default"); fallback != nil {
 		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
+	} else if len(found) == 0 {
+		t.leftSource = true
 	}
 	return append(found, t.optionalDefaults(s, variable, path)...)
 }

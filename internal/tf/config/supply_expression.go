@@ -17,6 +17,7 @@ import (
 func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
 	t.steps++
 	if t.steps > maxTraceSteps {
+		t.leftSource = true
 		return nil
 	}
 	native, _ := Native(expr)
@@ -153,6 +154,9 @@ func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, pa
 		inner := s.withName(e.ValVar, source)
 		source.isKey = true
 		return t.follow(inner.withName(e.KeyVar, source), e.ValExpr, at, rest)
+	case *hclsyntax.LiteralValueExpr:
+	default:
+		t.leftSource = true
 	}
 	return found
 }

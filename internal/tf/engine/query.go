@@ -14,12 +14,16 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 const (
 	queryLimit  = time.Minute
 	maxStateMiB = 1024
+	// maxPlanVariable is the length of the longest value that is handed on from a saved plan. A source,
+	// a bucket or a passphrase is shorter, and the size of an environment is limited.
+	maxPlanVariable = 1024
 	// queryGrace is how long a query's own children may keep its output open.
 	queryGrace = time.Second
 )
@@ -66,19 +70,37 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
 		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
 	}
+	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadAgain(name) }) {
+		return nil, errors.New("a variable file is a pipe, which the engine has emptied")
+	}
+	// Variables can choose a module's source, and in OpenTofu the backend and the state's encryption.
+	options := in.variableOptions()
+	state, err := e.query(ctx, in, options, "-chdir="+in.Root, "state", "pull")
+	if err != nil && len(options) > 0 && ctx.Err() == nil {
+		// An engine from before such variables refuses the options, and does not need them.
+		return e.query(ctx, in, nil, "-chdir="+in.Root, "state", "pull")
+	}
+	return state, err
+}
+
+// variableOptions returns the options that give a second engine the variables of this one.
+func (i Invocation) variableOptions() []string {
 	var options []string
-	// OpenTofu lets variables configure the backend and the state's encryption.
-	if e.Name() == Tofu {
-		if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadAgain(name) }) {
-			return nil, errors.New("a variable file is a pipe, which the engine has emptied")
-		}
-		for _, flag := range in.Flags {
-			if flag.Name == "var" || flag.Name == "var-file" && in.canReadAgain(flag.Value) {
-				options = append(options, "-"+flag.Name+"="+flag.Value)
+	if plan := i.SavedPlan(); plan != "" {
+		// Only such plain values can be written without knowing the variable's type.
+		for name, value := range config.PlanVariables(plan) {
+			if compare.Present(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
+				options = append(options, "-var="+name+"="+compare.Text(value))
 			}
 		}
 	}
-	return e.query(ctx, in, options, "-chdir="+in.Root, "state", "pull")
+	for _, flag := range i.Flags {
+		isReadableFile := flag.Name == "var-file" && i.canReadAgain(flag.Value)
+		if flag.Name == "var" || isReadableFile {
+			options = append(options, "-"+flag.Name+"="+flag.Value)
+		}
+	}
+	return options
 }
 
 // canReadAgain reports whether a second engine would find in a file what the first did.

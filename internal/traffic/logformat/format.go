@@ -23,6 +23,12 @@ type Format interface {
 	Read(entry Entry) (Record, bool)
 }
 
+// ownedFormat is a format whose entries look like anybody's, so that it holds only for its own provider.
+type ownedFormat interface {
+	// Owner is that provider's type.
+	Owner() string
+}
+
 // formats are tried in order. The last takes any dump, so a new one goes before it.
 var formats = []Format{
 	sdkTransport{},
@@ -75,8 +81,11 @@ func hasMarker(format Format, text string) bool {
 }
 
 // read tries each format on an entry, and adds what the SDK puts into every structured entry.
-func read(entry Entry) (Record, bool) {
+func read(entry Entry, providerType string) (Record, bool) {
 	for _, format := range formats {
+		if owned, isOwned := format.(ownedFormat); isOwned && owned.Owner() != providerType {
+			continue
+		}
 		if !hasMarker(format, entry.Text) {
 			continue
 		}

@@ -15,6 +15,8 @@ const (
 	keycloakResponse = "Received response"
 )
 
+func (keycloak) Owner() string { return "keycloak" }
+
 func (keycloak) Markers() []string { return []string{keycloakRequest, keycloakResponse} }
 
 func (keycloak) Read(entry Entry) (Record, bool) {

@@ -21,7 +21,8 @@ var entryStart = sync.OnceValue(func() *regexp.Regexp {
 
 // Parser reads one provider process's log. It is not safe for concurrent use.
 type Parser struct {
-	pairs pairer
+	providerType string
+	pairs        pairer
 	// open is the unstructured entry that further lines may still belong to.
 	open openEntry
 }
@@ -33,9 +34,9 @@ type openEntry struct {
 	hasDump, isMultipart bool
 }
 
-// NewParser returns a parser that hands each exchange to emit. calls may be nil.
-func NewParser(emit func(*traffic.Exchange), calls Calls) *Parser {
-	return &Parser{pairs: pairer{emit: emit, calls: calls, waiting: map[string]*waiting{}}}
+// NewParser returns a parser for a provider such as "aws". It hands each exchange to emit. calls may be nil.
+func NewParser(providerType string, emit func(*traffic.Exchange), calls Calls) *Parser {
+	return &Parser{providerType: providerType, pairs: pairer{emit: emit, calls: calls, waiting: map[string]*waiting{}}}
 }
 
 // Line takes a line of the provider's standard error. An unstructured entry has no mark at its end,
@@ -66,7 +67,7 @@ func (p *Parser) Line(line []byte, place Place) {
 // Entry takes a whole entry.
 func (p *Parser) Entry(entry Entry) {
 	p.EndEntry()
-	if record, ok := read(entry); ok {
+	if record, ok := read(entry, p.providerType); ok {
 		p.pairs.add(record)
 	}
 }

@@ -33,9 +33,12 @@ func summary(e *traffic.Exchange) string {
 }
 
 // parse gives line n the time of second n.
-func parse(log string, calls logformat.Calls) []*traffic.Exchange {
+func parse(log string, calls logformat.Calls) []*traffic.Exchange { return parseAs("acme", log, calls) }
+
+// parseAs reads the log of a provider of that type.
+func parseAs(providerType, log string, calls logformat.Calls) []*traffic.Exchange {
 	var exchanges []*traffic.Exchange
-	parser := logformat.NewParser(func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
+	parser := logformat.NewParser(providerType, func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
 	for i, line := range strings.Split(log, "\n") {
 		parser.Line([]byte(strings.TrimSuffix(line, "\r")), logformat.Place{Time: time.Unix(int64(i), 0)})
 	}

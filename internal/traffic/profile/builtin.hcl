@@ -141,6 +141,10 @@ provider "helm" {
   }
 }
 
+provider "kubectl" {
+  prints_warnings = true
+}
+
 provider "nomad" {
   relay {
     endpoint    = ["address", "NOMAD_ADDR"]

@@ -37,8 +37,10 @@ type Recorder struct {
 	// overflowed is set once there were more warnings than can be kept.
 	overflowed atomic.Bool
 
-	mu            sync.Mutex
-	rules         map[*record.Provider][]profile.Warning
+	mu    sync.Mutex
+	rules map[*record.Provider][]profile.Warning
+	// answered holds the providers of which a response was seen. Only a response can hold a warning.
+	answered      map[*record.Provider]bool
 	writes, reads window
 	warnings      []warning.Warning
 	warningBytes  int
@@ -53,7 +55,13 @@ type warnedRead struct {
 
 // New returns a recorder that adds the credentials in exchanges to secrets.
 func New(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
-	return &Recorder{profiles: profiles, secrets: secrets, rules: map[*record.Provider][]profile.Warning{}, warnedReads: map[warnedRead]bool{}}
+	return &Recorder{
+		profiles:    profiles,
+		secrets:     secrets,
+		rules:       map[*record.Provider][]profile.Warning{},
+		answered:    map[*record.Provider]bool{},
+		warnedReads: map[warnedRead]bool{},
+	}
 }
 
 // Add takes over an exchange whose Instance is set.
@@ -62,7 +70,8 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	if r.overflowed.Load() {
 		texts = nil
 	}
-	if r.added.Add(1) <= maxHeadersLearnt {
+	defer r.added.Add(1)
+	if r.added.Load() < maxHeadersLearnt {
 		r.secrets.AddHeader(e.Request.Header)
 	}
 	if len(texts) > 0 {
@@ -72,6 +81,9 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if e.Status != 0 || e.Printed {
+		r.answered[e.Instance.Provider] = true
+	}
 	if e.Writes() {
 		r.writes.add(e, writeBudget)
 	} else {
@@ -118,13 +130,15 @@ func (r *Recorder) rulesFor(provider *record.Provider) []profile.Warning {
 	return r.rules[provider]
 }
 
-// Saw reports whether a provider's API warnings were watched: an exchange of it was seen, or its
+// Count returns how many exchanges have been added so far.
+func (r *Recorder) Count() int64 { return r.added.Load() }
+
+// Saw reports whether a provider's API warnings were watched: a response to it was seen, or its
 // profile says that it prints them.
 func (r *Recorder) Saw(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, seen := r.rules[provider]
-	return seen || r.profiles.Provider(provider.Type()).PrintsWarnings
+	return r.answered[provider] || r.profiles.Provider(provider.Type()).PrintsWarnings
 }
 
 // Warnings returns the API warnings so far, and whether there were more than could be kept.

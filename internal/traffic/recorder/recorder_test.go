@@ -71,3 +71,14 @@ func TestSaw(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestAloneShowsNoWarning(t *testing.T) {
+	instance := traffictest.Instance()
+	r := recorder.New(profile.Builtin(), &redact.Secrets{})
+	request := traffictest.Exchange(instance, 1, "PUT /a")
+	request.Status = 0
+	r.Add(request)
+	if r.Saw(instance.Provider) {
+		t.Error("its warnings count as watched")
+	}
+}

@@ -5,6 +5,7 @@
 package tap
 
 import (
+	"path"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/traffic"
@@ -32,7 +33,7 @@ type LogTap struct {
 func (u *UserLog) NewTap(source, program string, emit func(*traffic.Exchange)) *LogTap {
 	t := &LogTap{source: source, user: u, forwarder: forwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
 	if emit != nil {
-		t.parser = logformat.NewParser(emit, t.calls.runningAt)
+		t.parser = logformat.NewParser(path.Base(source), emit, t.calls.runningAt)
 	}
 	return t
 }

@@ -29,6 +29,9 @@ type Launch struct {
 type Switches struct {
 	// Env holds the additions, as NAME=VALUE.
 	Env []string
+	// RaisesLog is set if they switch on the provider's own log. The provider may then give another
+	// schema, as elasticstack does, which stops marking some arguments as sensitive.
+	RaisesLog bool
 	// Withheld is set when the provider needs a variable to log its exchanges and does not get it.
 	// It gives the reason, as a clause for the closing line.
 	Withheld string
@@ -59,6 +62,7 @@ func ChooseSwitches(launch Launch) Switches {
 		switches.Withheld = "logging would hold the files of " + uploader + " in memory"
 	} else {
 		switches.Env = logging
+		switches.RaisesLog = len(logging) > 0
 	}
 	// The SDK's own tracing is most of the cost of a small call, and nobody is going to read it.
 	if launch.Profile.QuietSDK && launch.Env.Get("TF_LOG_SDK") == "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
@@ -51,6 +52,9 @@ func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 			continue
 		}
 		trail := Trail{Sent: s.describe(sent), Answered: s.describe(answered)}
+		if isCountingDown(f.value, answered.node.Text, sent.exchange, answered.exchange) {
+			continue
+		}
 		if isAlteration(f.value, sent.node.Text, answered.node.Text) && t.isOfSameObject(answered.exchange, sent.exchange, values.Result) {
 			trail.LostBy = trail.whoLostIt()
 			alterations = append(alterations, Alteration{f.path, f.value, trail})
@@ -90,23 +94,40 @@ func isAlteration(written cty.Value, sent, answered string) bool {
 		// Zero often asks for the default.
 		return false
 	}
-	if number, err := strconv.ParseFloat(answered, 64); err == nil {
-		return !isCountingDown(written, number)
+	if _, err := strconv.ParseFloat(answered, 64); err == nil {
+		return true
 	}
 	// A name comes back qualified, as a path or a URL, or a path as its last part.
 	return !strings.Contains(answered, sent) && !strings.Contains(sent, answered) && written.Type() == cty.String
 }
 
-// isCountingDown reports whether an answer is what is left of a written lifetime a little later.
-func isCountingDown(written cty.Value, left float64) bool {
-	const maxElapsed, minLeft = 600, 60
-	if left < minLeft || left > math.MaxInt32 {
+const (
+	// clockSlack allows for an API that counts in whole seconds, and for log lines that are read late.
+	clockSlack = 2 * time.Second
+	// A lifetime may also have been started, or renewed, at a time that no exchange shows. An answer
+	// of at least minLifetime that lacks at most a tenth, and at most maxUnexplained, is taken for that.
+	minLifetime    = time.Minute
+	maxUnexplained = 10 * time.Minute
+)
+
+// isCountingDown reports whether an answer is what is left, in seconds, of a written lifetime.
+func isCountingDown(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
+	seconds, err := strconv.ParseFloat(answered, 64)
+	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
 		return false
 	}
-	for elapsed := range int64(maxElapsed) {
-		if total := int64(left) + elapsed; elapsed*10 <= total && spelling.Same(written, cty.NumberIntVal(total)) {
-			return true
+	left := time.Duration(seconds) * time.Second
+	isWrittenAfter := func(least, most time.Duration) bool {
+		for elapsed := max(least, 0).Truncate(time.Second); elapsed <= most; elapsed += time.Second {
+			if spelling.Same(written, cty.NumberIntVal(int64((left + elapsed).Seconds()))) {
+				return true
+			}
 		}
+		return false
 	}
-	return false
+	// With hardly any time between the two, a number that is one or two less has been capped.
+	if least := answer.Start.Sub(write.End); least > clockSlack && isWrittenAfter(least-clockSlack, answer.End.Sub(write.Start)+clockSlack) {
+		return true
+	}
+	return left >= minLifetime && isWrittenAfter(0, min(left/9, maxUnexplained))
 }

@@ -107,5 +107,15 @@ func (t *Tracer) saysMore(s *search, read, other *traffic.Exchange) bool {
 // wroteNothing reports whether a call is known to have read and not written.
 func wroteNothing(calls match.CallTraffic) bool {
 	hasRequest := slices.ContainsFunc(calls.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
-	return calls.AllWrites && hasRequest && !slices.ContainsFunc(slices.Concat(calls.Own, calls.Ambiguous), (*traffic.Exchange).Writes)
+	possible := slices.Concat(calls.Own, calls.Ambiguous)
+	// Some providers log no request that lacks a body, so that only its response shows. It may have been a write.
+	unseenRequests := 0
+	for _, e := range possible {
+		if e.Method == "" && !e.Printed {
+			unseenRequests++
+		} else if e.Method != "" && e.Status == 0 {
+			unseenRequests--
+		}
+	}
+	return calls.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).Writes)
 }

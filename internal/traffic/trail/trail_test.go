@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -226,6 +227,30 @@ func TestAltered(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestALifetimeCountsDownByTheTimeThatPassed(t *testing.T) {
+	for left, isAltered := range map[int]bool{105: false, 103: false, 107: false, 102: true, 60: true} {
+		r := newRun(t, []string{`PUT /t {"ttl":"1h"}`, reread, fmt.Sprintf(`GET /t -> {"ttl":%d}`, left)})
+		write, answer := r.capture.Exchanges[0], r.capture.Exchanges[1]
+		answer.Start = write.End.Add((3600 - 105) * time.Second)
+		answer.End = answer.Start
+		r.reread.End = answer.End
+		if got := r.tracer().Altered(r.call, r.reread); (len(got) > 0) != isAltered {
+			t.Errorf("with %d seconds left: got %+v", left, got)
+		}
+	}
+}
+
+func TestAResponseWithoutItsRequestMayBeAWrite(t *testing.T) {
+	const read = `GET /things/mail -> {"max_size":10}`
+	for wantNoWrite, exchanges := range map[bool][]string{true: {read}, false: {read, `-> {"acknowledged":true}`}} {
+		r := newRun(t, exchanges)
+		loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: cty.NumberIntVal(10)}
+		if got := r.tracer().Follow(loss).NoWrite; got != wantNoWrite {
+			t.Errorf("%q: got %v", exchanges, got)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/provider/process"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
@@ -33,12 +34,14 @@ type backend struct {
 	resume atomic.Pointer[func(context.Context) (proxy.Backend, error)]
 	// broke is set once a call got no answer.
 	broke atomic.Bool
+	// configured is set once the engine has configured the process, which its validation never does.
+	configured atomic.Bool
 
 	logMu sync.Mutex
 	log   *tap.LogTap
 }
 
-func startBackend(p *proxiedProvider) (*backend, error) {
+func startBackend(p *proxiedProvider, env environ.Environ) (*backend, error) {
 	verified, err := p.installed.Package(p.shared.serving)
 	if err != nil {
 		return nil, err
@@ -56,7 +59,7 @@ func startBackend(p *proxiedProvider) (*backend, error) {
 	}
 	b.log = p.shared.userLog.NewTap(p.recorded.Source, filepath.Base(verified.Executable()), emit)
 	b.Process, err = p.installed.Start(p.shared.serving, process.Launch{
-		Dir: p.shared.dir, Env: p.env,
+		Dir: p.shared.dir, Env: env,
 		Log:    func(line []byte) { b.withLog(func() { b.log.Line(line) }) },
 		Stdout: func(line []byte) { b.withLog(func() { b.log.Stdout(line) }) },
 		Stderr: func(line []byte) { b.withLog(func() { b.log.Stderr(line) }) },
@@ -82,6 +85,7 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 	}
 	guard, start, sent := b.shared.Failures.Guard, time.Now(), request
 	if rpc == protocol.Configure {
+		b.configured.Store(true)
 		guard(func() { sent = b.configure(request) })
 	}
 	if rpc == protocol.ValidateProvider {
@@ -100,7 +104,8 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 		}
 	})
 	if err == nil {
-		guard(func() { response = b.shared.deprecations.filter(b.provider.recorded, rpc, request, response) })
+		asked := validation{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
+		guard(func() { response = b.shared.deprecations.filter(asked, response) })
 	}
 	return response, err
 }

@@ -9,15 +9,22 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// deprecations removes the warnings that older SDKs give for a deprecated argument whose value is
-// null or not known yet. The engine validates again once it has the value, so a true one returns.
+// deprecations removes the warnings that older SDKs give for a deprecated argument that is not set.
+// They warn for a null, and for any variable, since variables are unknown while the engine validates.
 type deprecations struct {
+	// source is set for the validate command. It is nil for plan and apply, where the engine asks
+	// again once it has the variables, so that a true warning comes back.
+	source *unsetInSource
+
 	mu sync.Mutex
 	// removed holds, for each argument, the configurations that it was removed for.
 	removed map[argument]map[[sha256.Size]byte]bool
@@ -30,17 +37,26 @@ var validationModes = map[protocol.RPC]protocol.Mode{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
 }
 
+// validation is one call of the engine, which may be a request to validate a configuration.
+type validation struct {
+	provider *record.Provider
+	rpc      protocol.RPC
+	request  []byte
+	// knowsVariables is set once the engine is planning. A value that is unknown then comes from a resource.
+	knowsVariables bool
+}
+
 // filter returns the response itself unless there is something to remove.
-func (d *deprecations) filter(provider *record.Provider, rpc protocol.RPC, request, response []byte) []byte {
-	mode, isValidation := validationModes[rpc]
+func (d *deprecations) filter(call validation, response []byte) []byte {
+	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
 	}
-	schemas, err := provider.Schemas()
+	schemas, err := call.provider.Schemas()
 	if err != nil {
 		return response
 	}
-	asked, answer, diagnostics := decodeValidation(schemas.Version, mode, request, response)
+	asked, answer, diagnostics := decodeValidation(schemas.Version, mode, call.request, response)
 	if asked == nil {
 		return response
 	}
@@ -48,7 +64,7 @@ func (d *deprecations) filter(provider *record.Provider, rpc protocol.RPC, reque
 	if err != nil {
 		return response
 	}
-	config, err := schema.Decode(asked.GetConfig())
+	value, err := schema.Decode(asked.GetConfig())
 	if err != nil {
 		return response
 	}
@@ -58,7 +74,14 @@ func (d *deprecations) filter(provider *record.Provider, rpc protocol.RPC, reque
 		if !protocol.IsDeprecation(diagnostic) || len(schema.FieldsAlong(path)) == 0 {
 			return false
 		}
-		spurious := compare.IsUnset(config, path)
+		spurious := compare.IsUnset(value, path)
+		if spurious && !compare.IsNullAt(value, path) {
+			// The value is unknown, and may turn out to be set.
+			spurious = !call.knowsVariables
+			if d.source != nil {
+				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
+			}
+		}
 		d.note(argument{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
 		return spurious
 	})
@@ -66,6 +89,37 @@ func (d *deprecations) filter(provider *record.Provider, rpc protocol.RPC, reque
 		return filtered
 	}
 	return response
+}
+
+// unsetInSource tells whether an argument is null under the values that the variables have now.
+type unsetInSource struct {
+	tree      *config.Tree
+	variables func() *config.VariableFiles
+
+	mu     sync.Mutex
+	tracer *config.Tracer
+}
+
+// isUnset is true only if the argument is null in every block that could have this configuration.
+func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.tracer == nil {
+		u.tracer = config.NewTracer(u.tree, u.variables())
+	}
+	found := false
+	for module := range u.tree.Root.All() {
+		for _, resource := range module.Resources {
+			if resource.Type != typeName || resource.Mode.InProtocol() != mode || !resource.CouldMake(schema, value) {
+				continue
+			}
+			if !u.tracer.IsNull(module, resource, resource.Locate(schema, value, path)) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
 }
 
 // decodeValidation evens out the messages, which differ for a provider's own configuration.
@@ -91,7 +145,7 @@ func decodeValidation(version protocol.Version, mode protocol.Mode, request, res
 	return asked, answer, diagnostics
 }
 
-func (d *deprecations) note(about argument, config *pb.DynamicValue, removed bool) {
+func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.removed == nil {
@@ -104,7 +158,7 @@ func (d *deprecations) note(about argument, config *pb.DynamicValue, removed boo
 	if d.removed[about] == nil {
 		d.removed[about] = map[[sha256.Size]byte]bool{}
 	}
-	d.removed[about][sha256.Sum256(config.GetMsgpack())] = true
+	d.removed[about][sha256.Sum256(encoded.GetMsgpack())] = true
 }
 
 // count leaves out the arguments whose warning the user got after all.

@@ -31,6 +31,9 @@ type proxiedProvider struct {
 	// env is the engine's, with the switches that the provider needs.
 	env      environ.Environ
 	switches tap.Switches
+	// schemaEnv is the environment of the process that is asked for the schemas. It has no switch
+	// that could change them, since they decide what the engine's plan hides.
+	schemaEnv environ.Environ
 	// tapped is set when its log is read for exchanges.
 	tapped bool
 	// cached are the schemas of the package that the lock file names, or nil.
@@ -56,7 +59,11 @@ func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree
 	p.tapped = s.Traffic != nil && p.profile.API
 	p.switches = tap.ChooseSwitches(tap.Launch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
 	p.env = s.env.With(p.switches.Env...)
-	p.cached = installed.CachedSchemas(p.env)
+	p.schemaEnv = p.env
+	if p.switches.RaisesLog {
+		p.schemaEnv = s.env
+	}
+	p.cached = installed.CachedSchemas(p.schemaEnv)
 	return p
 }
 
@@ -68,7 +75,7 @@ func (p *proxiedProvider) open(group *proxy.Group) error {
 		p.pool.StartAhead()
 		return nil
 	}
-	first, err := p.startBackend()
+	first, err := p.startBackend(p.schemaEnv)
 	if err != nil {
 		return err
 	}
@@ -81,11 +88,21 @@ func (p *proxiedProvider) open(group *proxy.Group) error {
 		return schemas, err
 	})
 	p.remembering.Go(func() {
-		if schemas, err := p.recorded.Schemas(); err == nil {
-			p.shared.Failures.Guard(func() { p.installed.Remember(schemas, p.env) })
+		schemas, err := p.recorded.Schemas()
+		if p.switches.RaisesLog {
+			// This process was only for the schemas. Those that do the work have the switches.
+			first.Stop()
+		}
+		if err == nil {
+			p.shared.Failures.Guard(func() { p.installed.Remember(schemas, p.schemaEnv) })
 		}
 	})
-	p.pool = group.Add(p, first)
+	if p.switches.RaisesLog {
+		p.pool = group.Add(p, nil)
+		p.pool.StartAhead()
+	} else {
+		p.pool = group.Add(p, first)
+	}
 	return nil
 }
 
@@ -98,7 +115,7 @@ func (p *proxiedProvider) Schema() ([]byte, error) {
 }
 
 func (p *proxiedProvider) Start() (proxy.Backend, error) {
-	started, err := p.startBackend()
+	started, err := p.startBackend(p.env)
 	if err != nil {
 		return nil, err
 	}
@@ -115,8 +132,8 @@ func (p *proxiedProvider) Start() (proxy.Backend, error) {
 	return started, nil
 }
 
-func (p *proxiedProvider) startBackend() (*backend, error) {
-	started, err := startBackend(p)
+func (p *proxiedProvider) startBackend(env environ.Environ) (*backend, error) {
+	started, err := startBackend(p, env)
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()

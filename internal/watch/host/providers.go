@@ -53,6 +53,9 @@ func newProviders(serving context.Context, setup *preflight.Setup, watching Watc
 		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenUserLog(withAbsoluteLogPath(in), watching.Stderr),
 		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
 	}}
+	if in.Command == "validate" {
+		p.shared.deprecations.source = &unsetInSource{tree: setup.Tree, variables: in.VariableFiles}
+	}
 	for _, installed := range setup.Installation.Providers {
 		p.all = append(p.all, newProxiedProvider(p.shared, installed, setup.Tree))
 	}

@@ -1,0 +1,33 @@
+//go:build linux || darwin
+
+package peer
+
+import (
+	"os/exec"
+	"strconv"
+	"strings"
+)
+
+// runLsof returns the values of one field in the output of lsof, which is how macOS tells of other processes.
+func runLsof(program, field string, args ...string) []string {
+	command := exec.Command(program, append([]string{"-nP", "-F" + field}, args...)...)
+	// What lsof escapes depends on the locale. In this one it is every byte outside printable ASCII.
+	command.Env = []string{"LC_ALL=C"}
+	output, _ := command.Output()
+	var values []string
+	for line := range strings.Lines(string(output)) {
+		if value, found := strings.CutPrefix(line, field); found {
+			values = append(values, unescapeLsof(strings.TrimSuffix(value, "\n")))
+		}
+	}
+	return values
+}
+
+// unescapeLsof undoes escapes such as \xc3 and \t, which are those of Go's strings.
+func unescapeLsof(value string) string {
+	plain, err := strconv.Unquote(`"` + strings.ReplaceAll(value, `"`, `\"`) + `"`)
+	if err != nil {
+		return value
+	}
+	return plain
+}
