@@ -76,6 +76,8 @@ func setUp(env *testscript.Env, engine string) error {
 	setVariables(env, labEnv)
 	env.Setenv("ROOT", root)
 	env.Setenv("TMPDIR", tmp)
+	// Most scripts plant a fault, and would wait for it to go away.
+	env.Setenv("TFWITNESS_SETTLE_TIME", "0s")
 	env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 	env.Setenv("ENGINE", filepath.Base(engine))
 	prependToPath(env, engine)

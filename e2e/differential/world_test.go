@@ -70,6 +70,7 @@ func newWorld(t *testing.T, s setup) *world {
 		"PATH="+strings.Join([]string{filepath.Join(w.aside, "bin"), filepath.Dir(engine), os.Getenv("PATH")}, ":"),
 		"HOME="+filepath.Join(w.ours, "home"), "TMPDIR="+filepath.Join(w.ours, "tmp"), "LEGACY_TOKEN=production-account",
 		"TOP="+w.top, "REAL="+engine, "ENGINE="+filepath.Base(engine), "SECRET="+secret, "TF_CLI_ARGS=-no-color",
+		"TFWITNESS_SETTLE_TIME=0s",
 	)
 	return w
 }

@@ -78,7 +78,7 @@ func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
 	return r.conclude(outcome.Result, outcome.Status), nil
 }
 
-// rereadDelay is what an eventually consistent API is given to settle.
+// rereadDelay is the pause before a resource that differs is read again.
 const rereadDelay = 2 * time.Second
 
 func (r *run) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
@@ -89,7 +89,7 @@ func (r *run) watchOptions(tool engine.Engine, invocation engine.Invocation, pro
 		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
 		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.Printable,
 		Examine: examine.Options{
-			Why: r.task.command == why, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay,
+			Why: r.task.command == why, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay, SettleTime: s.SettleTime,
 			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,
 		},
 	}

@@ -27,7 +27,7 @@ type launch struct {
 	// direct says that we start the engine itself, and not a wrapper.
 	direct bool
 	// pulledAhead is nil unless the state is being pulled while the engine runs.
-	pulledAhead func() []byte
+	pulledAhead func() ([]byte, error)
 }
 
 // prepare gets everything ready for the engine. After an error, the engine must run bare.
@@ -70,14 +70,14 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
 	if options.Examine.Why && l.direct {
 		// A plan leaves the state as it is, and every verdict needs its addresses.
-		l.pulledAhead = sync.OnceValue(func() []byte { return l.pull(ctx) })
-		go l.pulledAhead()
+		l.pulledAhead = sync.OnceValues(func() ([]byte, error) { return l.pull(ctx) })
+		go func() { _, _ = l.pulledAhead() }() // pullState gets the result.
 	}
 	return l, nil
 }
 
-// pullState returns the state as the watched engine left it, or nil.
-func (l *launch) pullState(ctx context.Context) []byte {
+// pullState returns the state as the watched engine left it.
+func (l *launch) pullState(ctx context.Context) ([]byte, error) {
 	if l.pulledAhead != nil {
 		return l.pulledAhead()
 	}
@@ -85,12 +85,11 @@ func (l *launch) pullState(ctx context.Context) []byte {
 }
 
 // pull runs the real engine, not its wrapper. With our providers reattached, it does not hash them again.
-func (l *launch) pull(ctx context.Context) []byte {
+func (l *launch) pull(ctx context.Context) ([]byte, error) {
 	setup := l.host.Watched().Setup
 	reattached := setup.Invocation
 	reattached.Env = l.host.AddTo(reattached.Env)
-	state, _ := setup.Engine.PullState(ctx, reattached)
-	return state
+	return setup.Engine.PullState(ctx, reattached)
 }
 
 // shimsFor returns shims that keep nested engines from our providers, or nil if none would work.

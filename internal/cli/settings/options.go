@@ -60,6 +60,10 @@ func options() []option {
 			usage: "time limit for reading everything back (default 5m)",
 		},
 		{
+			name: "settle-time", argument: "DURATION", set: setSettleTime,
+			usage: "how long an API may take to show a write before the value counts as lost (default 20s)",
+		},
+		{
 			name: "skip", argument: "TYPE", repeatable: true, set: addSkip,
 			usage: "never read back resource types that match this pattern (repeatable)",
 		},
@@ -192,6 +196,15 @@ func setTimeout(into *Settings, value, _ string) error {
 		return fmt.Errorf("%q is not a duration such as 90s or 5m", value)
 	}
 	into.VerifyTimeout = timeout
+	return nil
+}
+
+func setSettleTime(into *Settings, value, _ string) error {
+	settleTime, err := time.ParseDuration(value)
+	if err != nil || settleTime < 0 {
+		return fmt.Errorf("%q is not a duration such as 0s, 45s or 2m", value)
+	}
+	into.SettleTime = settleTime
 	return nil
 }
 

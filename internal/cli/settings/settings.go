@@ -55,6 +55,8 @@ type Settings struct {
 	Wire          Wire
 	Verify        Verify
 	VerifyTimeout time.Duration
+	// SettleTime is how long after a write an API may take to show it.
+	SettleTime time.Duration
 	// Skip holds path.Match patterns of the resource types that are never read back.
 	Skip       []string
 	ShowValues bool
@@ -79,7 +81,7 @@ type Settings struct {
 }
 
 func defaults() *Settings {
-	return &Settings{Wire: WireLogs, Verify: VerifyChanged, VerifyTimeout: 5 * time.Minute, Annotate: true}
+	return &Settings{Wire: WireLogs, Verify: VerifyChanged, VerifyTimeout: 5 * time.Minute, SettleTime: 20 * time.Second, Annotate: true}
 }
 
 // Flags holds the options given on the command line.

@@ -57,7 +57,7 @@ func TestAStoredFile(t *testing.T) {
 		in := func(path string) string { return filepath.Join(top, path) }
 		want := &Settings{
 			Engine: in("bin/tofu"), Reports: []string{in("out/{root}.json"), "{repo}/all.sarif"}, FailOn: FailOnWarning,
-			Wire: WireRelay, Verify: VerifyAll, VerifyTimeout: 90 * time.Second, Skip: []string{"vault_token", "aws_*"},
+			Wire: WireRelay, Verify: VerifyAll, VerifyTimeout: 90 * time.Second, SettleTime: 20 * time.Second, Skip: []string{"vault_token", "aws_*"},
 			ShowValues: true, Notes: true, NoColor: true, Baseline: in("baseline.json"), BugReports: in("bugs"),
 			HistoryDir: in("history"), CacheDir: Off, File: in(FileName),
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 func (v lossView) summary(path string) string {
@@ -16,18 +17,38 @@ func (v lossView) summary(path string) string {
 	if !v.applied {
 		effect = "will not take effect"
 	}
-	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect).Replace(v.Summary)
+	outlook := "changes again in the next plan"
+	if v.Recurs {
+		outlook = "never settles"
+	}
+	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect, "{outlook}", outlook).Replace(v.Summary)
 }
 
 func (v lossView) detail() string {
 	detail := v.Detail
 	if detail == "" {
-		detail = v.whoLostIt() + " Every later plan will show this change again."
+		detail = v.whoLostIt()
+	}
+	// The cause of a resource that is gone says itself what comes next.
+	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == fault.InNextPlan && !isGone {
+		detail += " " + v.nextPlan()
 	}
 	if v.Spelling != "" && v.Spelling != spelling.Order {
 		detail = "The written value and the stored one differ only in " + string(v.Spelling) + ". " + detail
 	}
 	return detail
+}
+
+// nextPlan says what is known of the plans to come.
+func (v lossView) nextPlan() string {
+	switch {
+	case v.Recurs:
+		return "Every later plan will show this change again."
+	case v.Call.RPC == protocol.Apply && len(v.Rivals) == 0:
+		return "The next plan will show this as a change. No update has tried that change yet, so applying it may settle it."
+	default:
+		return "The next plan will show this as a change."
+	}
 }
 
 // advice says what to do, where the evidence gives more than the kind's page does.

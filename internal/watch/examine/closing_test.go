@@ -65,7 +65,8 @@ func TestClosingLineIsTrue(t *testing.T) {
 		},
 		"perhaps tainted": {
 			"", "apply", thing(provisioned) + other, func(e *watchtest.Estate) { e.FailsAfter, e.NoState = "test_thing.a", true },
-			"1 changed resource read back as written; 1 resource not verified", "unverified a: it may be tainted: the apply failed, and the state could not be read",
+			"1 changed resource read back as written; 1 resource not verified", "unverified a: it may be tainted: the apply failed, and the state could not be read" +
+				"; unverified the addresses of instances: `state pull` failed, so a finding may name only its resource block, and stand for several instances",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

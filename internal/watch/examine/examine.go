@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -60,9 +61,12 @@ type Options struct {
 	KnownFaults *known.Faults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
-	// Timeout bounds all calls of our own, and RereadDelay is what an API is given to settle.
-	Timeout, RereadDelay time.Duration
-	ShowValues           bool
+	// Timeout bounds all calls of our own.
+	Timeout time.Duration
+	// RereadDelay is the pause before a resource that differs is read again. SettleTime is how long
+	// after a write an API may take to show it.
+	RereadDelay, SettleTime time.Duration
+	ShowValues              bool
 	// Relay says that exchanges were relayed where a profile allows it.
 	Relay bool
 	// Progress is shown here if it is a terminal.
@@ -79,8 +83,8 @@ type Run struct {
 	// Traffic is nil if exchanges were not watched.
 	Traffic *recorder.Recorder
 	History *history.History
-	// PullState returns nil if the state cannot be had. It is called at most once, and only if need be.
-	PullState func(context.Context) []byte
+	// PullState is called at most once, and only if need be.
+	PullState func(context.Context) ([]byte, error)
 	Secrets   *redact.Secrets
 	// Failures guards each step, so that a panic costs one finding and not the result.
 	Failures *parallel.Failures
@@ -105,6 +109,10 @@ type Evidence struct {
 	// savedStateHidden is set when a saved plan does not show what it leaves alone.
 	savedStateHidden bool
 	withoutHistory   int
+	// stateIsUnreadable is set if the state was needed and could not be read.
+	stateIsUnreadable bool
+	// traffic is what the exchanges said when they were last read.
+	traffic traffic
 }
 
 // Gather makes all of our own calls, so the providers must still be running. It makes none once
@@ -116,11 +124,12 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		if wasInterrupted {
 			return nil
 		}
-		return run.PullState(interrupted)
+		state, err := run.PullState(interrupted)
+		// A run that has created nothing may leave no state file.
+		e.stateIsUnreadable = err != nil && !errors.Is(err, fs.ErrNotExist)
+		return state
 	})
-	e.changes = change.Sort(e.calls, e.origins.EverIgnored, func(call *record.Call) bool {
-		return run.Invocation.Value("replace") != "" || run.Invocation.SavedPlan() != "" || e.origins.MayBeTriggered(call)
-	})
+	e.changes = change.Sort(e.calls, e.origins.EverIgnored, e.mayBeReplacedOnDemand)
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
 		// The engine plans as usual to refresh the state, and then throws those plans away.
 		e.changes.Planned, e.changes.Gone = nil, nil
@@ -139,10 +148,12 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	ctx, stop := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("verification ran out of time after %s (see --verify-timeout)", options.Timeout))
 	defer stop()
 
+	run.Failures.Guard(e.forgetOutdatedHistory)
 	review := planrule.Run(ctx, e.changes, run.History, e.origins)
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
 		e.verify(ctx)
+		run.Failures.Guard(func() { e.awaitSlowAnswers(ctx) })
 		run.Failures.Guard(e.findRivals)
 	} else {
 		e.planGaps = review.Gaps
@@ -153,6 +164,26 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	}
 	run.Failures.Guard(func() { e.remember(review) })
 	return e
+}
+
+// mayBeReplacedOnDemand reports whether the engine may replace a resource although its provider does not ask for that.
+func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
+	in := e.run.Invocation
+	if in.SavedPlan() != "" {
+		return true
+	}
+	if in.Value("replace") == "" && !e.origins.MayBeTriggered(call) {
+		return false
+	}
+	from := e.origins.Of(call)
+	if !from.InState {
+		return true
+	}
+	isRequested := func(flag engine.Flag) bool {
+		return flag.Name == "replace" && slices.Contains(from.Addresses, flag.Value)
+	}
+	hasTrigger := func(block origin.Block) bool { return block.HasReplaceTrigger }
+	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, hasTrigger)
 }
 
 // judgeChanges adds the verdicts on the changes that were planned: all of them if asked, and else
@@ -172,31 +203,6 @@ func (e *Evidence) judgeChanges() {
 			}
 		}
 	}
-}
-
-// remember keeps in the history what later runs need of this one. why keeps nothing.
-func (e *Evidence) remember(review *planrule.Review) {
-	in := e.run.Invocation
-	if out := in.Value("out"); in.Command == "plan" && out != "" && e.run.Succeeded {
-		review.RecordPlan(in.Resolve(out))
-	}
-	if in.Command != "apply" {
-		return
-	}
-	failures := map[*record.Call][]history.Change{}
-	for _, loss := range e.readBack.Losses {
-		if loss.Seen == fault.InNextPlan {
-			failures[loss.Call] = append(failures[loss.Call], history.Change{
-				ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored,
-			})
-		}
-	}
-	readBack := map[string][]history.Change{}
-	for i, call := range e.readBack.Verified {
-		key := e.readBack.Objects[i].Key
-		readBack[key] = append(readBack[key], failures[call]...)
-	}
-	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
 }
 
 // scope says where the lack of a finding proves something: in the resources that were read back.

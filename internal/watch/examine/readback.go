@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
@@ -31,6 +32,10 @@ func (e *Evidence) findRivals() {
 			continue
 		}
 		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored})
+		// What was destroyed before a write cannot have undone it.
+		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
+			return rival.Destroys() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
+		})
 		isOldObject := func(rival *record.Call) bool {
 			return rival.Destroys() && rival.Type == loss.Call.Type && rival.End.After(loss.Call.End)
 		}
@@ -38,6 +43,8 @@ func (e *Evidence) findRivals() {
 			e.readBack.Losses[i].Cause = replacedAway
 		} else {
 			e.readBack.Losses[i].Rivals = rivals
+			// The next apply may put the value back, and then it is the other resource that differs.
+			e.readBack.Losses[i].Recurs = loss.Recurs && len(rivals) == 0
 		}
 	}
 }
@@ -111,21 +118,31 @@ func (e *Evidence) verify(ctx context.Context) {
 	}
 	subjects := slices.Clone(e.changes.Applied)
 	e.run.Failures.Guard(func() { subjects = append(subjects, e.untouched(ctx)...) })
+	meter := startProgress(e.options.Progress, len(subjects))
+	defer meter.stop()
+	e.readBack = verify.Run(ctx, subjects, e.verifyOptions(ctx, meter.advance))
+}
+
+func (e *Evidence) verifyOptions(ctx context.Context, progress func()) verify.Options {
 	parallelism, err := strconv.Atoi(e.run.Invocation.Value("parallelism"))
 	if err != nil {
 		parallelism = defaultParallelism
 	}
-	meter := startProgress(e.options.Progress, len(subjects))
-	defer meter.stop()
-	e.readBack = verify.Run(ctx, subjects, verify.Options{
-		Skip: e.options.Skip, Parallelism: parallelism, Delay: e.options.RereadDelay, Ignored: e.origins.Ignored, Progress: meter.advance,
+	return verify.Options{
+		Skip:         e.options.Skip,
+		Parallelism:  parallelism,
+		Delay:        e.options.RereadDelay,
+		SettleTime:   e.options.SettleTime,
+		FailedBefore: e.failedBefore,
+		Ignored:      e.origins.Ignored,
+		Progress:     progress,
 		Unfit: func(call *record.Call) (unfit error) {
 			if ctx.Err() == nil {
 				e.run.Failures.Guard(func() { unfit = e.whyTainted(call) })
 			}
 			return unfit
 		},
-	})
+	}
 }
 
 // whyTainted returns an error for a new resource that the engine tainted after its provider had

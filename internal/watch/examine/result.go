@@ -174,6 +174,7 @@ func (e *Evidence) unseen(hosting Hosting, warningsOverflowed bool) []finding.Un
 	wrote := applied+len(e.changes.Destroyed) > 0
 	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "the apply of a saved plan does not show them to their providers")
 	entries = append(entries, e.unread...)
+	add(e.stateIsUnreadable, "the addresses of instances", "`state pull` failed, so a finding may name only its resource block, and stand for several instances")
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")
 	if err := e.run.Failures.Err(); err != nil {
 		add(true, "part of "+WholeRun, err.Error())

@@ -1,12 +1,15 @@
 package examine
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
@@ -21,6 +24,8 @@ type traffic struct {
 	warnings   []warning.Warning
 	overflowed bool
 	altered    []fault.Loss
+	// exchanges counts those that had been recorded when they were read.
+	exchanges int64
 }
 
 var alteredByAPI = fault.Cause{
@@ -28,23 +33,50 @@ var alteredByAPI = fault.Cause{
 	Detail: "The provider sent this value, and the API answers with another. The provider stores what was written, so no plan will show this.",
 }
 
-func (e *Evidence) readTraffic() (t traffic) {
-	if e.run.Traffic == nil || !slices.ContainsFunc(e.run.Providers, e.run.Traffic.Saw) && !e.hasWarnings() {
-		return t
+// readTraffic returns what the exchanges so far say. It works that out anew only if there are new ones.
+func (e *Evidence) readTraffic() traffic {
+	if e.run.Traffic == nil || e.run.Traffic.Count() == e.traffic.exchanges {
+		return e.traffic
 	}
+	t := traffic{exchanges: e.run.Traffic.Count()}
 	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.Capture())
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
 	// A warning that our own reads drew was not swallowed in the user's run.
 	t.warnings = slices.DeleteFunc(warning.Unreported(t.warnings, e.run.Calls.Shown()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
 	e.run.Failures.Guard(func() { t.altered = e.alteredValues(t.tracer) })
+	e.traffic = t
 	return t
 }
 
-// hasWarnings covers a provider that shows no exchange, but prints its API's warnings.
-func (e *Evidence) hasWarnings() bool {
-	warnings, _ := e.run.Traffic.Warnings()
-	return len(warnings) > 0
+// awaitSlowAnswers reads again each updated resource for which the API still answers with an old
+// value, until the settle time is over. Its provider hides that, so package verify has not waited for it.
+func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
+	isRecentUpdate := func(call *record.Call) bool {
+		return call.RPC == protocol.Apply && !call.Creates() && time.Since(call.End) < e.options.SettleTime
+	}
+	for pause := e.options.RereadDelay; slices.ContainsFunc(e.readBack.Verified, isRecentUpdate); pause += pause / 2 {
+		var lagging []*record.Call
+		for _, loss := range e.readTraffic().altered {
+			if isRecentUpdate(loss.Call) && answersWithOldValue(loss) && !slices.Contains(lagging, loss.Call) {
+				lagging = append(lagging, loss.Call)
+			}
+		}
+		if len(lagging) == 0 {
+			return
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+		e.readBack.ReadAgain(ctx, lagging, e.verifyOptions(ctx, func() {}))
+	}
+}
+
+func answersWithOldValue(loss fault.Loss) bool {
+	values, err := loss.Call.Values()
+	return err == nil && spelling.Same(compare.Follow(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
 // alteredValues returns the values that the API holds otherwise than they were sent, in resources

@@ -29,7 +29,8 @@ const (
 
 // Cause is how a loss is put into words. Each is declared beside the code that finds it.
 type Cause struct {
-	// Summary may hold {path}, and {effect} for "did not take effect" or, in a plan, "will not".
+	// Summary may hold {path}. {effect} stands for "did not take effect" or, in a plan, "will not take
+	// effect". {outlook} stands for "never settles" where that is known, and else for "changes again".
 	Summary string
 	// Detail is empty where the exchanges with the API are to say who lost the value.
 	Detail string
@@ -66,6 +67,9 @@ type Loss struct {
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.
 	Replaces bool
+	// Recurs is set when the next apply would only do again what has just failed, so that every later
+	// plan will show the change. Otherwise that apply may well settle it.
+	Recurs bool
 }
 
 // Gap is a resource that was not verified. Reason may quote a provider.

@@ -1,17 +1,12 @@
 package history
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
-
-// valueDigits is how much of the hash of a change's values is kept. Sixteen bits tell the same
-// change from another on one argument of one object, and are too few to confirm a guess at a secret.
-const valueDigits = 4
 
 // Change is a change to one part of an object, which an apply may or may not bring about.
 type Change struct {
@@ -33,25 +28,55 @@ func (h *History) mark(c Change) string {
 	return h.hash(strings.Join(steps, "\x00")) + h.hash(compare.Facts(c.Written) + "\x00" + compare.Facts(c.Stored))[:valueDigits]
 }
 
-// HasFailures reports whether any change to the object with a record.Key is known to have failed.
-func (h *History) HasFailures(key string) bool { return len(h.failed[h.hash(key)]) > 0 }
+// Circumstances are what a change met when it was applied and did not hold. It can be expected to fail
+// again only while they last.
+type Circumstances struct {
+	// Untried is set if no update has tried the change yet, as when only the object's creation lost the value.
+	Untried bool `json:"untried,omitempty"`
+	// Own is the ConfigurationMark of the resource itself. It is empty in a history from a release that kept none.
+	Own string `json:"own,omitempty"`
+	// Others holds the ConfigurationMark of each other resource that may have undone the change.
+	Others []string `json:"others,omitempty"`
+}
 
-// Failed reports whether this very change was applied to the object before, and did not hold.
-func (h *History) Failed(key string, c Change) bool {
-	return slices.Contains(h.failed[h.hash(key)], h.mark(c))
+// Failure is a change that did not hold.
+type Failure struct {
+	Change
+	Circumstances
+}
+
+// storedFailure is a Failure without its values.
+type storedFailure struct {
+	Change string `json:"change"`
+	Circumstances
+}
+
+// HasFailures reports whether any change to the object with a record.Key is known to have failed.
+func (h *History) HasFailures(key string) bool { return len(h.failures[h.hash(key)]) > 0 }
+
+// Failed reports whether this very change was applied to the object before and did not hold, and what it met then.
+func (h *History) Failed(key string, c Change) (met Circumstances, failed bool) {
+	mark := h.mark(c)
+	for _, failure := range h.failures[h.hash(key)] {
+		if failure.Change == mark {
+			return failure.Circumstances, true
+		}
+	}
+	return Circumstances{}, false
 }
 
 // recordFailures replaces what is known of the objects that were read back, and forgets those that are no more.
 func (h *History) recordFailures(apply Apply) {
 	for _, key := range apply.Ended {
 		if _, lives := apply.Applied.byKey[key]; !lives {
-			delete(h.failed, h.hash(key))
+			delete(h.failures, h.hash(key))
 		}
 	}
-	for key, changes := range apply.ReadBack {
-		delete(h.failed, h.hash(key))
-		for _, c := range changes {
-			h.failed[h.hash(key)] = append(h.failed[h.hash(key)], h.mark(c))
+	for key, failures := range apply.ReadBack {
+		hashed := h.hash(key)
+		delete(h.failures, hashed)
+		for _, failure := range failures {
+			h.failures[hashed] = append(h.failures[hashed], storedFailure{h.mark(failure.Change), failure.Circumstances})
 		}
 	}
 }

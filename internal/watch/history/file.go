@@ -22,13 +22,18 @@ const (
 
 // file is the stored form. It lists each distinct Written once, and objects refer to it by index.
 type file struct {
-	Format      int                 `json:"format"`
-	Salt        string              `json:"salt"`
-	Lists       []Written           `json:"shapes"`
-	Applied     map[string]int      `json:"applied"`
-	Failed      map[string][]string `json:"failed,omitempty"`
-	Pending     map[string]int      `json:"pending,omitempty"`
-	PendingPlan string              `json:"pending_plan,omitempty"`
+	Format  int            `json:"format"`
+	Salt    string         `json:"salt"`
+	Lists   []Written      `json:"shapes"`
+	Applied map[string]int `json:"applied"`
+	// States holds the state marks of the objects in Applied, and PendingStates of those in Pending.
+	States        map[string][]string        `json:"states,omitempty"`
+	Failures      map[string][]storedFailure `json:"failures,omitempty"`
+	Pending       map[string]int             `json:"pending,omitempty"`
+	PendingStates map[string][]string        `json:"pending_states,omitempty"`
+	PendingPlan   string                     `json:"pending_plan,omitempty"`
+	// Failed is how an earlier release stored failures, without their circumstances. It is only read.
+	Failed map[string][]string `json:"failed,omitempty"`
 }
 
 // load reports whether there is a history at path.
@@ -38,38 +43,55 @@ func (h *History) load(path string) bool {
 	if err != nil || json.Unmarshal(text, &stored) != nil || stored.Format != format {
 		return false
 	}
-	expand := func(indexes map[string]int) map[string]Written {
-		objects := make(map[string]Written, len(indexes))
-		for key, i := range indexes {
-			if i >= 0 && i < len(stored.Lists) {
-				objects[key] = stored.Lists[i]
-			}
+	h.salt = stored.Salt
+	h.applied = stored.expand(stored.Applied, stored.States)
+	h.pending = stored.expand(stored.Pending, stored.PendingStates)
+	h.pendingPlan = stored.PendingPlan
+	maps.Copy(h.failures, stored.Failures)
+	for key, changes := range stored.Failed {
+		for _, change := range changes {
+			h.failures[key] = append(h.failures[key], storedFailure{Change: change})
 		}
-		return objects
 	}
-	h.salt, h.applied, h.pending, h.pendingPlan = stored.Salt, expand(stored.Applied), expand(stored.Pending), stored.PendingPlan
-	maps.Copy(h.failed, stored.Failed)
 	return true
+}
+
+// expand is the reverse of compact.
+func (f *file) expand(indexes map[string]int, states map[string][]string) map[string]object {
+	objects := make(map[string]object, len(indexes))
+	for key, i := range indexes {
+		if i >= 0 && i < len(f.Lists) {
+			objects[key] = object{f.Lists[i], states[key]}
+		}
+	}
+	return objects
+}
+
+// compact returns each object's index in Lists, and its state marks. listed holds the index of each list so far.
+func (f *file) compact(objects map[string]object, listed map[string]int) (indexes map[string]int, states map[string][]string) {
+	indexes = make(map[string]int, len(objects))
+	states = make(map[string][]string, len(objects))
+	for _, key := range slices.Sorted(maps.Keys(objects)) {
+		written := objects[key].written
+		text := written.text()
+		if _, known := listed[text]; !known {
+			listed[text] = len(f.Lists)
+			f.Lists = append(f.Lists, written)
+		}
+		indexes[key] = listed[text]
+		states[key] = objects[key].stateMarks
+	}
+	return indexes, states
 }
 
 func (h *History) save() {
 	if h.path == "" {
 		return
 	}
-	stored := file{Format: format, Salt: h.salt, Failed: h.failed, PendingPlan: h.pendingPlan}
-	indexes := map[string]int{}
-	compact := func(objects map[string]Written) map[string]int {
-		compacted := make(map[string]int, len(objects))
-		for _, key := range slices.Sorted(maps.Keys(objects)) {
-			text := objects[key].text()
-			if _, known := indexes[text]; !known {
-				indexes[text], stored.Lists = len(stored.Lists), append(stored.Lists, objects[key])
-			}
-			compacted[key] = indexes[text]
-		}
-		return compacted
-	}
-	stored.Applied, stored.Pending = compact(h.applied), compact(h.pending)
+	stored := file{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan}
+	listed := map[string]int{}
+	stored.Applied, stored.States = stored.compact(h.applied, listed)
+	stored.Pending, stored.PendingStates = stored.compact(h.pending, listed)
 	if encoded, err := json.Marshal(stored); err == nil && os.MkdirAll(filepath.Dir(h.path), 0o755) == nil {
 		_ = atomic.WriteFile(h.path, bytes.NewReader(encoded))
 	}

@@ -20,18 +20,18 @@ type History struct {
 	path string
 	// salt keeps the hashes of ids from being looked up in a table.
 	salt    string
-	applied map[string]Written
-	// failed holds, by object, the marks of the changes that did not hold.
-	failed map[string][]string
+	applied map[string]object
+	// failures holds, by object, the changes that did not hold.
+	failures map[string][]storedFailure
 	// pending waits for the apply of the saved plan whose checksum is pendingPlan. That apply will
 	// not mention the resources that it leaves alone.
-	pending     map[string]Written
+	pending     map[string]object
 	pendingPlan string
 }
 
 // Open reads the history at a place. One that is missing or damaged is empty.
 func Open(place Place) *History {
-	h := &History{path: place.File, salt: rand.Text(), applied: map[string]Written{}, failed: map[string][]string{}}
+	h := &History{path: place.File, salt: rand.Text(), applied: map[string]object{}, failures: map[string][]storedFailure{}}
 	if !h.load(place.File) {
 		h.load(place.Earlier)
 	}
@@ -45,15 +45,20 @@ func (h *History) hash(key string) string {
 
 // Of returns what the previous apply wrote of the object with a record.Key, if that is known.
 func (h *History) Of(key string) (written Written, known bool) {
-	written, known = h.applied[h.hash(key)]
-	return written, known
+	applied, known := h.applied[h.hash(key)]
+	return applied.written, known
 }
 
 // RecordPlan keeps the objects that a saved plan leaves alone, for the day that it is applied.
 func (h *History) RecordPlan(planFile string, untouched *Objects) {
-	h.pending, h.pendingPlan = map[string]Written{}, checksum(planFile)
+	h.pending, h.pendingPlan = map[string]object{}, checksum(planFile)
 	h.copyInto(h.pending, untouched)
 	h.save()
+}
+
+// Awaits reports whether a file is the saved plan that RecordPlan was last given.
+func (h *History) Awaits(planFile string) bool {
+	return h.pendingPlan != "" && h.pendingPlan == checksum(planFile)
 }
 
 // Apply is what an apply has to tell.
@@ -66,7 +71,7 @@ type Apply struct {
 	Ended              []string
 	Applied, Untouched *Objects
 	// ReadBack holds, by key, every object that was read back, with the changes that did not hold.
-	ReadBack map[string][]Change
+	ReadBack map[string][]Failure
 }
 
 // RecordApply stores what an apply wrote.
@@ -74,9 +79,9 @@ func (h *History) RecordApply(apply Apply) {
 	for _, key := range apply.Ended {
 		delete(h.applied, h.hash(key))
 	}
-	written := map[string]Written{}
+	written := map[string]object{}
 	if apply.Completed {
-		if h.pendingPlan != "" && h.pendingPlan == checksum(apply.PlanFile) {
+		if h.Awaits(apply.PlanFile) {
 			written = h.pending
 		}
 		h.pending, h.pendingPlan = nil, ""
@@ -88,12 +93,12 @@ func (h *History) RecordApply(apply Apply) {
 	h.save()
 }
 
-func (h *History) copyInto(hashed map[string]Written, objects *Objects) {
-	for key, written := range objects.byKey {
+func (h *History) copyInto(hashed map[string]object, objects *Objects) {
+	for key, added := range objects.byKey {
 		if other, shared := hashed[h.hash(key)]; shared {
-			written = common(other, written)
+			added = merge(other, added)
 		}
-		hashed[h.hash(key)] = written
+		hashed[h.hash(key)] = added
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/watch/history"
@@ -46,11 +47,43 @@ func TestReadsVersion1WhereItWasKept(t *testing.T) {
 func TestObjectsWithOneKeyKeepWhatIsTrueOfBoth(t *testing.T) {
 	place := history.Place{File: filepath.Join(t.TempDir(), "history.json")}
 	applied := &history.Objects{}
-	applied.Add("secret-id", history.Written{Set: []string{".a", ".b"}})
-	applied.Add("secret-id", history.Written{Set: []string{".b"}, Empty: []string{".c"}})
+	applied.Add("secret-id", history.Written{Set: []string{".a", ".b"}}, "1111")
+	applied.Add("secret-id", history.Written{Set: []string{".b"}, Empty: []string{".c"}}, "2222")
 	history.Open(place).RecordApply(history.Apply{Applied: applied})
 	written, _ := history.Open(place).Of("secret-id")
 	if stored, _ := os.ReadFile(place.File); written.Sets(".a") || !written.Sets(".b") || !written.Empties(".c") || strings.Contains(string(stored), "secret") {
 		t.Errorf("got %v from %s", written, stored)
+	}
+}
+
+func TestOnlyOurOwnOldPlansAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	const day = 24 * time.Hour
+	const ours = `{"format":1,"findings":null}`
+	files := []struct {
+		name, content string
+		age           time.Duration
+		stays         bool
+	}{
+		{strings.Repeat("a", 64) + ".json", ours, 31 * day, false},
+		{strings.Repeat("b", 64) + ".json", ours, 29 * day, true},
+		{strings.Repeat("c", 64) + ".json", `{"format_version":"1.2"}`, 31 * day, true},
+		{"release-12.json", ours, 31 * day, true},
+		{"README.md", "Our plans.", 31 * day, true},
+	}
+	plan := filepath.Join(dir, "saved")
+	err := errors.Join(os.Mkdir(filepath.Join(dir, "plans"), 0o755), os.WriteFile(plan, []byte("a plan"), 0o644))
+	for _, file := range files {
+		path := filepath.Join(dir, "plans", file.name)
+		err = errors.Join(err, os.WriteFile(path, []byte(file.content), 0o644), os.Chtimes(path, time.Time{}, time.Now().Add(-file.age)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	history.Open(history.Place{File: filepath.Join(dir, "history.json")}).KeepFindings(plan, nil)
+	for _, file := range files {
+		if _, err := os.Stat(filepath.Join(dir, "plans", file.name)); (err == nil) != file.stays {
+			t.Errorf("%s: %v", file.name, err)
+		}
 	}
 }

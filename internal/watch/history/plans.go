@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,18 +56,37 @@ func (h *History) KeepFindings(plan string, findings []finding.Finding) {
 	if encoded, err := json.Marshal(stored); err == nil {
 		_ = atomic.WriteFile(path, bytes.NewReader(encoded))
 	}
-	others, _ := os.ReadDir(filepath.Dir(path))
-	for _, entry := range others {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > planLifetime {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+	removeOldPlans(filepath.Dir(path))
+}
+
+// removeOldPlans removes the findings of the plans that were never applied. The folder may hold the
+// user's own files too, so a file is removed only if it has both our kind of name and our content.
+func removeOldPlans(dir string) {
+	isOurName := regexp.MustCompile(`^[0-9a-f]{64}\.json$`).MatchString
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !isOurName(entry.Name()) || time.Since(info.ModTime()) <= planLifetime {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		if _, isOurs := readPlanFile(path); isOurs {
+			_ = os.Remove(path)
 		}
 	}
 }
 
+// readPlanFile returns false for a file that KeepFindings did not write.
+func readPlanFile(path string) (findings []finding.Finding, ok bool) {
+	var stored planFile
+	text, err := textfile.ReadRegular(path, maxFileMiB)
+	if err != nil || json.Unmarshal(text, &stored) != nil {
+		return nil, false
+	}
+	return stored.Findings, stored.Format == format && bytes.Contains(text, []byte(`"findings":`))
+}
+
 // FindingsOf returns what the plan that was saved to a file found, if that is known.
 func (h *History) FindingsOf(plan string) (findings []finding.Finding, known bool) {
-	var stored planFile
-	text, err := textfile.ReadRegular(h.planPath(plan), maxFileMiB)
-	known = err == nil && json.Unmarshal(text, &stored) == nil && stored.Format == format
-	return stored.Findings, known
+	return readPlanFile(h.planPath(plan))
 }

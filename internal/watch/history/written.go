@@ -53,10 +53,19 @@ func (w Written) WithSet(names ...string) Written {
 	return Written{Set: slices.Concat(w.Set, names), Empty: empty}.sorted()
 }
 
-// common is what can be said of two objects that share a key.
-func common(a, b Written) Written {
-	set := slices.DeleteFunc(slices.Clone(a.Set), func(name string) bool { return !b.Sets(name) })
-	return Written{Set: set, Empty: slices.Concat(a.Empty, b.Empty)}.sorted()
+// object is what is known of the objects with one key. Nearly always there is just one.
+type object struct {
+	written    Written
+	stateMarks []string
+}
+
+// merge returns what can be said of two objects that share a key.
+func merge(a, b object) object {
+	set := slices.DeleteFunc(slices.Clone(a.written.Set), func(name string) bool { return !b.written.Sets(name) })
+	return object{
+		written:    Written{Set: set, Empty: slices.Concat(a.written.Empty, b.written.Empty)}.sorted(),
+		stateMarks: slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.stateMarks, b.stateMarks)))),
+	}
 }
 
 func (w Written) sorted() Written {
@@ -70,24 +79,27 @@ func (w Written) text() string { return strings.Join(w.Set, " ") + "|" + strings
 // for concurrent use.
 type Objects struct {
 	mu    sync.Mutex
-	byKey map[string]Written
+	byKey map[string]object
 	// distinct keeps one copy of each list, as most objects share theirs with others.
 	distinct map[string]Written
 }
 
-// Add notes an object. If another has its key, only what is true of both is kept.
-func (o *Objects) Add(key string, w Written) {
+// Add notes an object with its StateMark. If another has its key, only what is true of both is kept.
+func (o *Objects) Add(key string, written Written, stateMark string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byKey == nil {
-		o.byKey, o.distinct = map[string]Written{}, map[string]Written{}
+		o.byKey = map[string]object{}
+		o.distinct = map[string]Written{}
 	}
+	added := object{written, []string{stateMark}}
 	if other, shared := o.byKey[key]; shared {
-		w = common(other, w)
+		added = merge(other, added)
 	}
-	text := w.text()
+	text := added.written.text()
 	if _, known := o.distinct[text]; !known {
-		o.distinct[text] = w
+		o.distinct[text] = added.written
 	}
-	o.byKey[key] = o.distinct[text]
+	added.written = o.distinct[text]
+	o.byKey[key] = added
 }

@@ -67,7 +67,8 @@ func TestIgnoreChangesOfAnUnknownBlock(t *testing.T) {
 		want    string
 	}{
 		"the state tells": {false, ""},
-		"nothing tells":   {true, "unverified test_thing: it differs where ignore_changes may apply, and its address is not known"},
+		"nothing tells": {true, "unverified test_thing: it differs where ignore_changes may apply, and its address is not known" +
+			"; unverified the addresses of instances: `state pull` failed, so a finding may name only its resource block, and stand for several instances"},
 	} {
 		estate := watchtest.New(t, providertest.Resource{Store: losesSizeOfB})
 		estate.NoState = test.noState

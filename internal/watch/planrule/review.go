@@ -100,7 +100,7 @@ func (r *Review) judge(ctx context.Context, j *judged) (err error) {
 		}
 	})
 	if j.Untouched() {
-		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...))
+		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateMark(plan.Schema, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -123,7 +123,7 @@ func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r
 
 // RecordApply keeps in the history what an apply wrote. planFile is empty unless a saved plan was applied.
 // readBack may be nil.
-func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Change) {
+func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Failure) {
 	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: readBack}
 	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
 		v, err := call.Values()
@@ -132,7 +132,8 @@ func (r *Review) RecordApply(completed bool, planFile string, readBack map[strin
 		}
 		if !call.Destroys() {
 			key := record.Key(call.Type, v.Schema, v.Result)
-			apply.Applied.Add(key, history.WrittenIn(v.Schema, v.Config, r.ignoring.EverIgnored(call)).WithSet(r.stillSet[key]...))
+			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.EverIgnored(call)).WithSet(r.stillSet[key]...)
+			apply.Applied.Add(key, written, r.history.StateMark(v.Schema, v.Result))
 		}
 		before := record.Key(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()

@@ -30,19 +30,8 @@ type words map[string]bool
 // Rivals returns the linked resources that wrote what was found in the place of the wanted value,
 // or whose own write took the wanted value away.
 func (i *Index) Rivals(d Dispute) []*record.Call {
-	x := i.load()
-	own := x.byCall[d.Call]
-	if own == nil {
-		return nil
-	}
-	var linked []*resource
-	for _, group := range x.linked(own) {
-		for _, other := range group[:min(len(group), maxRivals)] {
-			if other.isPeerOf(own) && !slices.Contains(linked, other) && len(linked) < maxRivals {
-				linked = append(linked, other)
-			}
-		}
-	}
+	own := i.load().byCall[d.Call]
+	linked := i.peersOf(own)
 	if len(linked) == 0 {
 		return nil
 	}
@@ -61,6 +50,32 @@ func (i *Index) Rivals(d Dispute) []*record.Call {
 	blame(partsOnlyIn(d.Found, d.Wanted, d.Path), writes)
 	blame(partsOnlyIn(d.Wanted, d.Found, d.Path), removals)
 	return rivals
+}
+
+// LaterWrites returns the applies of linked resources that ended after a call. Any of them may have
+// undone what that call did.
+func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
+	for _, other := range i.peersOf(i.load().byCall[call]) {
+		if other.call.RPC == protocol.Apply && other.call.End.After(call.End) {
+			later = append(later, other.call)
+		}
+	}
+	return later
+}
+
+// peersOf returns up to maxRivals of the resources that are linked to one. That one may be nil.
+func (i *Index) peersOf(own *resource) (linked []*resource) {
+	if own == nil {
+		return nil
+	}
+	for _, group := range i.load().linked(own) {
+		for _, other := range group[:min(len(group), maxRivals)] {
+			if other.isPeerOf(own) && !slices.Contains(linked, other) && len(linked) < maxRivals {
+				linked = append(linked, other)
+			}
+		}
+	}
+	return linked
 }
 
 // writesAndRemovals returns what a resource's configuration holds, and what its write in this run took out of its object.

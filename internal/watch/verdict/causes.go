@@ -19,6 +19,10 @@ func verdict(severity finding.Severity, summary, detail string) fault.Cause {
 var (
 	failedBefore = verdict("", "{path} never settles",
 		"This very change was applied before, and did not hold. Applying it again will not settle it.")
+	notTriedByUpdate = verdict(finding.Note, "{path} did not hold in the last apply",
+		"No update has tried this change yet, so applying it may settle it."+applyWillTell)
+	failedAsOtherwiseWritten = verdict(finding.Note, "{path} did not hold in the last apply",
+		"Other arguments of this resource have been edited since, so this time it may hold."+applyWillTell)
 	otherSpelling = verdict(finding.Warning, "{path} is only spelled differently",
 		"If the API wrote it so, the value is in force, and every plan will show this change."+looksAlike)
 	managedTwice = verdict(finding.Warning, "{path} is managed twice",

@@ -7,6 +7,7 @@ package verdict
 import (
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -31,6 +32,9 @@ type Plan struct {
 	History   *history.History
 	Origins   *origin.Resolver
 	Relations *relate.Index
+
+	// configured returns the history.ConfigurationMark of every resource in the plan.
+	configured func() map[string]bool
 }
 
 // argument is one changed argument of one resource.
@@ -50,8 +54,18 @@ func (a argument) loss(kind finding.Kind, cause fault.Cause) fault.Loss {
 	}
 }
 
+// spelling says how the stored value differs from the written one, if it is the same value in another spelling.
+func (a argument) spelling() spelling.Kind {
+	if a.written.IsNull() {
+		return ""
+	}
+	kind, _ := spelling.Compare(a.Want, a.Have)
+	return kind
+}
+
 // Repeats returns the changes that were applied before and did not hold.
 func (p Plan) Repeats() []fault.Loss {
+	p.configured = sync.OnceValue(p.configurationMarks)
 	failedBefore := slices.DeleteFunc(slices.Clone(p.Changes.Planned), func(planned *change.Planned) bool { return !p.History.HasFailures(planned.Key) })
 	losses, _ := judgeEach(failedBefore, nil, func(a argument) (fault.Loss, bool) { return p.repeat(a) })
 	for _, read := range p.Changes.Gone {
@@ -64,6 +78,7 @@ func (p Plan) Repeats() []fault.Loss {
 
 // All returns a verdict on every change, and a gap for each plan that cannot be read.
 func (p Plan) All() ([]fault.Loss, []fault.Gap) {
+	p.configured = sync.OnceValue(p.configurationMarks)
 	refresh := p.Changes.SortRefresh(p.Calls)
 	losses, gaps := judgeEach(p.Changes.Planned, refresh.Reads, func(a argument) (fault.Loss, bool) { return p.judge(a), true })
 	losses = append(losses, p.wholeResources(refresh)...)
@@ -140,7 +155,7 @@ func (p Plan) judge(a argument) fault.Loss {
 	if a.Class == compare.Unknown {
 		return a.loss(finding.Pending, computedAnew)
 	}
-	if kind, respelled := spelling.Compare(a.Want, a.Have); respelled {
+	if kind := a.spelling(); kind != "" {
 		loss := a.loss(finding.PerpetualDiff, otherSpelling)
 		loss.Spelling = kind
 		return loss
@@ -163,24 +178,8 @@ func hasMoreElements(have, want cty.Value) bool {
 	return compare.Present(have) && compare.Present(want) && have.CanIterateElements() && want.CanIterateElements() && have.LengthInt() > want.LengthInt()
 }
 
-func (p Plan) repeat(a argument) (fault.Loss, bool) {
-	call := a.planned.Call
-	if !p.History.Failed(a.planned.Key, history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have}) {
-		return fault.Loss{}, false
-	}
-	loss := a.loss(finding.PerpetualDiff, failedBefore)
-	loss.Spelling, _ = spelling.Compare(a.Want, a.Have)
-	loss.Rivals = p.rivals(a, false)
-	return loss, true
-}
-
 // rivals with strict returns only those that are made for the very thing in dispute.
 func (p Plan) rivals(a argument, strict bool) []*record.Call {
 	dispute := relate.Dispute{Call: a.planned.Call, Path: a.Path, Wanted: a.Want, Found: a.Have}
 	return slices.DeleteFunc(p.Relations.Rivals(dispute), func(rival *record.Call) bool { return strict && !relate.ManagesSameThing(dispute, rival) })
-}
-
-func (p Plan) vanishedBefore(read *record.Call) bool {
-	v, err := read.Values()
-	return err == nil && p.History.Failed(record.Key(read.Type, v.Schema, v.Prior), history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent})
 }

@@ -95,6 +95,7 @@ func TestWhyWithoutHistory(t *testing.T) {
 func TestPlanRemembers(t *testing.T) {
 	replaces := resource{Store: stores(`{ zone = "other" }`), ForceNew: []string{"zone"}}
 	vanishes := resource{Store: func(_, written cty.Value) cty.Value { return cty.NullVal(written.Type()) }}
+	twins := thing(`groups = ["first"]`) + block("twin", `name = "a"`, `groups = ["second"]`)
 	losesOnce := func() resource {
 		lost := false
 		return resource{Store: func(old, written cty.Value) cty.Value {
@@ -112,16 +113,29 @@ func TestPlanRemembers(t *testing.T) {
 		command, source string
 		want            string
 	}{
-		"the same change":    {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3")}, "plan", thing("size = 3"), "warning perpetual-diff a: size never settles"},
-		"in why too":         {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3")}, "why", thing("size = 3"), "warning perpetual-diff a: size never settles"},
-		"one that replaces":  {replaces, []string{thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
-		"after a second try": {replaces, []string{thing(`zone = "a"`), thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
-		"one that vanishes":  {vanishes, []string{thing()}, "plan", thing(), "warning perpetual-diff a: The resource never settles"},
-		"inside a block":     {resource{Store: stores("{ rule = [{ port = 2 }] }")}, []string{thing("rule { port = 1 }")}, "plan", thing("rule { port = 1 }"), "warning perpetual-diff a: rule[0].port never settles"},
+		"the same change":          {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3"), thing("size = 3")}, "plan", thing("size = 3"), "warning perpetual-diff a: size never settles"},
+		"in why too":               {resource{Store: stores("{ size = 8 }")}, []string{thing(), thing("size = 3")}, "why", thing("size = 3"), "warning perpetual-diff a: size never settles"},
+		"one that replaces":        {replaces, []string{thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
+		"after a second try":       {replaces, []string{thing(`zone = "a"`), thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
+		"one that vanishes":        {vanishes, []string{thing()}, "plan", thing(), "warning perpetual-diff a: The resource never settles"},
+		"inside a block":           {resource{Store: stores("{ rule = [{ port = 2 }] }")}, []string{thing(), thing("rule { port = 1 }")}, "plan", thing("rule { port = 1 }"), "warning perpetual-diff a: rule[0].port never settles"},
+		"another spelling":         {resource{Store: stores(`{ note = "TCP" }`)}, []string{thing(`note = "tcp"`)}, "plan", thing(`note = "tcp"`, "size = 1"), "warning perpetual-diff a: note never settles"},
+		"two that undo each other": {resource{}, []string{twins}, "plan", twins, "warning perpetual-diff a: groups never settles [twin]"},
 
-		"another value is tried": {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3")}, "plan", thing("size = 4"), ""},
-		"it is given up":         {vanishes, []string{thing()}, "plan", "", ""},
-		"it has held since":      {losesOnce(), []string{thing("size = 3"), thing("size = 3"), thing("size = 8")}, "plan", thing("size = 3"), ""},
+		"only a create lost it": {losesOnce(), []string{thing("size = 3")}, "plan", thing("size = 3"), "note perpetual-diff a: size did not hold in the last apply"},
+		"another argument was edited": {
+			resource{Store: stores("{ size = 8 }")}, []string{thing(), thing("size = 3")}, "plan", thing("size = 3", `zone = "big"`),
+			"note perpetual-diff a: size did not hold in the last apply",
+		},
+
+		"the other resource was removed": {resource{}, []string{twins}, "plan", thing(`groups = ["first"]`), ""},
+		"the other resource ignores it now": {
+			resource{}, []string{twins}, "plan", thing(`groups = ["first"]`) + block("twin", `name = "a"`, `groups = ["second"]`, "lifecycle { ignore_changes = [groups] }"), "",
+		},
+		"one that vanishes was edited": {vanishes, []string{thing()}, "plan", thing("size = 1"), ""},
+		"another value is tried":       {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3")}, "plan", thing("size = 4"), ""},
+		"it is given up":               {vanishes, []string{thing()}, "plan", "", ""},
+		"it has held since":            {losesOnce(), []string{thing("size = 3"), thing("size = 3"), thing("size = 8")}, "plan", thing("size = 3"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			estate := watchtest.New(t, test.resource)
@@ -143,5 +157,37 @@ func TestASavedPlanKeepsItsFindings(t *testing.T) {
 	result := estate.Run("apply saved", thing()+other)
 	if got := watchtest.Brief(result); got != "warning not-applied a account" || !strings.Contains(strings.Join(result.Closing, ";"), "1 fault found by its plan") {
 		t.Errorf("got %q and %q", got, result.Closing)
+	}
+}
+
+func TestHistoryCountsOnlyWhileItDescribesTheState(t *testing.T) {
+	tests := map[string]struct {
+		// bare is what a colleague applies between our apply and our plan.
+		bare, want string
+	}{
+		"nothing changed":               {thing(`account = "ops"`), "warning not-applied a account"},
+		"the removal was tried in vain": {thing(), "warning not-applied a account"},
+		"the value was changed":         {thing(`account = "theirs"`), ""},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			estate := watchtest.New(t, resource{})
+			estate.Run("apply", thing(`account = "ops"`))
+			estate.RunBare("apply", test.bare)
+			result := estate.Run("plan", thing())
+			saysHistoryIsMissing := strings.Contains(strings.Join(result.Closing, ";"), "history")
+			if got := watchtest.Brief(result); got != test.want || saysHistoryIsMissing != (test.want == "") {
+				t.Errorf("got %q and %q", got, result.Closing)
+			}
+		})
+	}
+}
+
+func TestDriftDoesNotOutdateHistory(t *testing.T) {
+	estate := watchtest.New(t, resource{})
+	estate.Run("apply", thing(`account = "ops"`, "size = 1"))
+	estate.Provider.Put(watchtest.Type, "a", providertest.Object(providertest.Thing(), `{ id = "a", name = "a", account = "ops", size = 9 }`))
+	if got := watchtest.Brief(estate.Run("plan", thing("size = 1"))); got != "warning not-applied a account" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -12,15 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
-const showsAgain = " Every later plan will show this change again."
-
 // The causes of a loss that shows when a resource is read back.
 var (
 	differs      = fault.Cause{Summary: "{path} {effect}"}
-	neverSettles = fault.Cause{Summary: "{path} never settles"}
-	reordered    = fault.Cause{Summary: neverSettles.Summary, Detail: "The same elements are read back in another order." + showsAgain}
-	recomputed   = fault.Cause{Summary: neverSettles.Summary, Detail: "The provider plans a new computed value although nothing has changed." + showsAgain}
-	respelled    = fault.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider takes the two spellings for different." + showsAgain}
+	changesAgain = fault.Cause{Summary: "{path} {outlook}"}
+	reordered    = fault.Cause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
+	recomputed   = fault.Cause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
+	respelled    = fault.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider takes the two spellings for different."}
 	vanished     = fault.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
 )
 
@@ -60,13 +58,34 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) fault.Loss {
 		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsBlank(d.Have) && compare.Alike(old, d.Have)
 		loss.Kind, loss.Cause = kindOf(loss), differs
 		if loss.Kind == finding.PerpetualDiff {
-			loss.Cause = neverSettles
+			loss.Cause = changesAgain
 		}
 	}
-	if loss.Spelling, _ = spelling.Compare(d.Want, d.Have); loss.Spelling != "" && d.Class != compare.Reordered {
+	// What is not written has no spelling.
+	if !loss.Written.IsNull() {
+		loss.Spelling, _ = spelling.Compare(d.Want, d.Have)
+	}
+	if loss.Spelling != "" && d.Class != compare.Reordered {
 		loss.Cause = respelled
 	}
+	loss.Recurs = n.recurs(loss, d)
 	return loss
+}
+
+// recurs reports whether the next apply would only do again what has just failed. That is not so
+// where it would be the first update to try the value: many APIs keep on an update what they
+// ignore on a create, or lose when another argument is updated.
+func (n *nextPlan) recurs(loss fault.Loss, d compare.Difference) bool {
+	switch {
+	case n.call.RPC != protocol.Apply:
+		return false
+	case loss.Spelling != "":
+		return true
+	case n.call.Creates():
+		return len(n.Replace) > 0
+	default:
+		return !d.Want.IsWhollyKnown() || !compare.Alike(compare.Follow(n.values.Prior, d.Path), d.Want)
+	}
 }
 
 func kindOf(loss fault.Loss) finding.Kind {

@@ -20,7 +20,7 @@ import (
 
 var errUncertain = errors.New("it differs where ignore_changes may apply, and its address is not known")
 
-// subject is a resource on its way through both reads.
+// subject is a resource that is being read back.
 type subject struct {
 	call *record.Call
 	key  string
@@ -29,6 +29,8 @@ type subject struct {
 	reads  []*record.Call
 	losses []fault.Loss
 	err    error
+	// nextRead is the time before which it is not read again.
+	nextRead time.Time
 }
 
 // examine does what the next plan would do for this one resource.
@@ -50,7 +52,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 		return failure(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []fault.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value}}
+		s.losses = []fault.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.Creates()}}
 		return nil
 	}
 	next := nextPlan{call: s.call, values: values}

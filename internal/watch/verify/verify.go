@@ -13,7 +13,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
@@ -23,8 +22,13 @@ type Options struct {
 	// Skip holds patterns of the resource types that must not be read.
 	Skip        []string
 	Parallelism int
-	// Delay is the least time between the two reads of a resource that differs.
+	// Delay is the least time between two reads of a resource that differs.
 	Delay time.Duration
+	// SettleTime is how long after a write an API may take to show it.
+	SettleTime time.Duration
+	// FailedBefore reports whether an earlier apply met the same loss in the object with a record.Key.
+	// Nothing waits for such a loss to go away. It may be nil.
+	FailedBefore func(key string, loss fault.Loss) bool
 	// Ignored returns a resource's ignore_changes, and whether they are certain to be its own.
 	Ignored func(*record.Call, record.Values) ([]cty.Path, bool)
 	// Unfit returns why a resource whose call succeeded must not be vouched for, or nil.
@@ -72,9 +76,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 			options.Progress()
 		}
 	}
-	// Many APIs are only eventually consistent, so nothing counts until a second, later read agrees.
-	doubtful := examineAll(ctx, readable, options, false)
-	examineAll(ctx, doubtful, options, true)
+	examineUntilSettled(ctx, readable, options)
 
 	var outcome Outcome
 	for _, s := range subjects {
@@ -87,6 +89,15 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 		}
 	}
 	return outcome
+}
+
+// ReadAgain reads some of the verified resources once more, so that their latest exchanges are newer.
+func (o *Outcome) ReadAgain(ctx context.Context, calls []*record.Call, options Options) {
+	again := Run(ctx, calls, options)
+	o.Reads = append(o.Reads, again.Reads...)
+	for i, call := range again.Verified {
+		o.Objects[slices.Index(o.Verified, call)] = again.Objects[i]
+	}
 }
 
 // Skips reports whether one of the patterns matches a resource type.
@@ -104,35 +115,4 @@ func whyUnread(call *record.Call, options Options) error {
 	default:
 		return options.Unfit(call)
 	}
-}
-
-// examineAll returns the subjects that deserve another look.
-func examineAll(ctx context.Context, subjects []*subject, options Options, last bool) []*subject {
-	errs := parallel.Each(options.Parallelism, subjects, func(s *subject) error {
-		if last && s.read != nil {
-			select {
-			case <-time.After(time.Until(s.read.End.Add(options.Delay))):
-			case <-ctx.Done():
-			}
-		}
-		err := s.examine(ctx, options)
-		if last || !s.inDoubt(err) {
-			options.Progress()
-		}
-		return err
-	})
-	var doubtful []*subject
-	for i, s := range subjects {
-		s.err = errs[i]
-		if s.inDoubt(s.err) {
-			doubtful = append(doubtful, s)
-		}
-	}
-	return doubtful
-}
-
-// inDoubt reports whether a later read might give another answer.
-func (s *subject) inDoubt(err error) bool {
-	differs := err == nil && len(s.losses) > 0
-	return differs || errors.As(err, new(providerError)) || errors.Is(err, errUncertain)
 }

@@ -2,8 +2,13 @@ package verify_test
 
 import (
 	"errors"
+	"fmt"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -113,6 +118,108 @@ func TestOnlyASecondReadCounts(t *testing.T) {
 		if result := estate.Run("apply", thing("size = 3")); watchtest.Brief(result) != "" || result.Verified != 1 || reads.Load() != 2 {
 			t.Errorf("%s: got %q after %d reads", name, watchtest.Brief(result), reads.Load())
 		}
+	}
+}
+
+func TestASlowAPIGetsTime(t *testing.T) {
+	const settleTime = 20 * time.Second
+	tests := map[string]struct {
+		// lags holds how long the API takes to show the update of each resource.
+		lags []time.Duration
+		want string
+		// took is how long the verification takes.
+		took time.Duration
+	}{
+		"no lag":                            {[]time.Duration{0}, "", 0},
+		"a short lag":                       {[]time.Duration{time.Second}, "", 2 * time.Second},
+		"just within the settle time":       {[]time.Duration{settleTime}, "", settleTime},
+		"just beyond it":                    {[]time.Duration{settleTime + time.Second}, "warning not-applied a[0] size", settleTime},
+		"an API that has shown itself slow": {[]time.Duration{3 * time.Second, 3 * settleTime}, "", 3 * settleTime},
+		"beyond even that":                  {[]time.Duration{3 * time.Second, 3*settleTime + time.Second}, "warning not-applied a[1] size", 3 * settleTime},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			// In this bubble the clock is not the real one.
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				estate := watchtest.New(t, resource{Read: func(stored cty.Value) (cty.Value, error) {
+					index, err := strconv.Atoi(stored.GetAttr("name").AsString())
+					if err == nil && time.Since(start) < test.lags[index] {
+						stored = providertest.With(stored, "size", cty.NumberIntVal(1))
+					}
+					return stored, err
+				}})
+				estate.Options.RereadDelay = 2 * time.Second
+				estate.Options.SettleTime = settleTime
+				estate.Options.Timeout = time.Hour
+				const source = "resource \"test_thing\" \"a\" {\ncount = %d\nname = \"${count.index}\"\nsize = %d\n}"
+				estate.Run("apply", fmt.Sprintf(source, len(test.lags), 1))
+				got := watchtest.Brief(estate.Run("apply", fmt.Sprintf(source, len(test.lags), 2)))
+				if got != test.want || time.Since(start) != test.took {
+					t.Errorf("got %q after %s", got, time.Since(start))
+				}
+			})
+		})
+	}
+}
+
+func TestNothingWaitsForALossThatIsNoLag(t *testing.T) {
+	tests := map[string]struct {
+		resource       resource
+		before, source string
+	}{
+		"another spelling":    {resource{Store: stores(`{ note = "TCP" }`)}, "", thing(`note = "tcp"`)},
+		"an unwritten value":  {resource{Store: stores("{ size = 8 }")}, "", thing()},
+		"a loss known before": {resource{Store: stores("{ size = 8 }")}, thing("size = 3"), thing("size = 3")},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				estate := watchtest.New(t, test.resource)
+				estate.Run("apply", test.before)
+				estate.Options.RereadDelay = 2 * time.Second
+				estate.Options.SettleTime = 20 * time.Second
+				start := time.Now()
+				if result := estate.Run("apply", test.source); len(result.Findings) != 1 || time.Since(start) != 2*time.Second {
+					t.Errorf("got %q after %s", watchtest.Brief(result), time.Since(start))
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyWhatIsKnownIsSaidOfLaterPlans(t *testing.T) {
+	const always = "Every later plan"
+	losesSize := resource{Store: stores("{ size = 8 }")}
+	forgetsSizeOnUpdate := resource{Store: func(old, written cty.Value) cty.Value {
+		if old.IsNull() {
+			return written
+		}
+		return providertest.With(written, "size", cty.NumberIntVal(8))
+	}}
+	tests := map[string]struct {
+		resource       resource
+		before, source string
+		recurs         bool
+	}{
+		"a create lost it":                      {losesSize, "", thing("size = 3"), false},
+		"a create added it":                     {losesSize, "", thing(), false},
+		"an update of another argument lost it": {forgetsSizeOnUpdate, thing("size = 3"), thing("size = 3", `note = "x"`), false},
+		"an update tried it":                    {losesSize, thing("size = 3"), thing("size = 3"), true},
+		"an update tried to remove it":          {losesSize, thing(), thing(), true},
+		"only a create can try it":              {resource{Store: stores("{ size = 8 }"), ForceNew: []string{"size"}}, "", thing("size = 3"), true},
+		"it is another spelling":                {resource{Store: stores(`{ note = "TCP" }`)}, "", thing(`note = "tcp"`), true},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			estate := watchtest.New(t, test.resource)
+			estate.Run("apply", test.before)
+			found := estate.Run("apply", test.source).Findings[0]
+			saysNever := strings.Contains(found.Summary, "never")
+			if strings.Contains(found.Detail, always) != test.recurs || saysNever && !test.recurs {
+				t.Errorf("got %q: %q", found.Summary, found.Detail)
+			}
+		})
 	}
 }
 

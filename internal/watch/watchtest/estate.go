@@ -6,6 +6,7 @@ package watchtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -76,6 +77,15 @@ func Thing(arguments ...string) string {
 // ForgetHistory makes it as if every run so far had been bare.
 func (e *Estate) ForgetHistory() { e.must(os.RemoveAll(e.history.File)) }
 
+// RunBare runs a command as a colleague would, who leaves no history here.
+func (e *Estate) RunBare(command, source string) {
+	e.t.Helper()
+	own := e.history
+	e.history = history.Place{}
+	e.Run(command, source)
+	e.history = own
+}
+
 // Run runs a command such as "apply" or "plan -out=saved". source is main.tf, which further files
 // may follow in txtar form. A saved plan is applied as the source is then.
 func (e *Estate) Run(command, source string) finding.Result {
@@ -100,12 +110,12 @@ func (e *Estate) Run(command, source string) finding.Result {
 	result := examine.Gather(e.t.Context(), examine.Run{
 		Invocation: in, Tree: tree, Succeeded: succeeded, Calls: w.log, Providers: []*record.Provider{provider},
 		History: history.Open(e.history), Secrets: e.Secrets, Failures: &parallel.Failures{},
-		PullState: func(context.Context) []byte {
+		PullState: func(context.Context) ([]byte, error) {
 			e.Pulls++
 			if e.NoState {
-				return nil
+				return nil, errors.New("the backend refused")
 			}
-			return e.stateFile(e.state)
+			return e.stateFile(e.state), nil
 		},
 	}, e.Options).Result(examine.Hosting{})
 	e.Secrets.Clear(&result)

@@ -1,0 +1,110 @@
+package examine
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/change"
+	"github.com/tfwitness/tfwitness/internal/watch/fault"
+	"github.com/tfwitness/tfwitness/internal/watch/history"
+	"github.com/tfwitness/tfwitness/internal/watch/planrule"
+)
+
+// forgetOutdatedHistory drops what history knows of each object that the state no longer holds as our
+// last apply left it. Somebody has applied something since, and we did not see what.
+func (e *Evidence) forgetOutdatedHistory() {
+	past := e.run.History
+	if past.Awaits(e.run.Invocation.SavedPlan()) {
+		return // The plan has done this, and unlike its apply it saw the state before the refresh.
+	}
+	reads := sync.OnceValue(func() map[*change.Planned]*record.Call { return e.changes.SortRefresh(e.calls).Reads })
+	// startsFromOurs reports whether a plan or a read starts from an object that history describes.
+	startsFromOurs := func(key string, call *record.Call) bool {
+		values, err := call.Values()
+		return err == nil && past.Describes(key, past.StateMark(values.Schema, values.Prior))
+	}
+	errs := parallel.Each(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.Planned) error {
+		if _, known := past.Of(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
+			return nil
+		}
+		// The plan starts from the refreshed object, which may have drifted. The read starts from the state.
+		if read := reads()[planned]; read != nil && startsFromOurs(planned.Key, read) {
+			return nil
+		}
+		return errOutdated
+	})
+	for i, err := range errs {
+		if err != nil {
+			past.Forget(e.changes.Planned[i].Key)
+		}
+	}
+}
+
+var errOutdated = errors.New("history no longer describes the object")
+
+// remember keeps in the history what later runs need of this one. why keeps nothing.
+func (e *Evidence) remember(review *planrule.Review) {
+	in := e.run.Invocation
+	if out := in.Value("out"); in.Command == "plan" && out != "" && e.run.Succeeded {
+		review.RecordPlan(in.Resolve(out))
+	}
+	if in.Command != "apply" {
+		return
+	}
+	failures := map[*record.Call][]history.Failure{}
+	for _, loss := range e.readBack.Losses {
+		// No change was applied to an untouched resource, so none failed, unless another resource keeps undoing it.
+		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
+		if loss.Seen == fault.InNextPlan && wasTried {
+			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: changeOf(loss), Circumstances: e.circumstancesOf(loss)})
+		}
+	}
+	readBack := map[string][]history.Failure{}
+	for i, call := range e.readBack.Verified {
+		key := e.readBack.Objects[i].Key
+		readBack[key] = append(readBack[key], failures[call]...)
+	}
+	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
+}
+
+func changeOf(loss fault.Loss) history.Change {
+	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
+}
+
+// failedBefore reports whether an earlier apply met the same loss in the object with that key.
+func (e *Evidence) failedBefore(key string, loss fault.Loss) bool {
+	_, failed := e.run.History.Failed(key, changeOf(loss))
+	return failed
+}
+
+// circumstancesOf returns what has to stay as it is for a loss to be expected again.
+func (e *Evidence) circumstancesOf(loss fault.Loss) history.Circumstances {
+	met := history.Circumstances{
+		Untried: !loss.Recurs && len(loss.Rivals) == 0,
+		Own:     e.configurationMark(loss.Call),
+	}
+	others := loss.Rivals
+	if values, err := loss.Call.Values(); err == nil && len(others) == 0 && !compare.Alike(compare.Follow(values.Result, loss.Path), loss.Stored) {
+		// The loss came to light only after the resource's own apply, so a later one may have caused it.
+		others = e.relations.LaterWrites(loss.Call)
+	}
+	for _, other := range others {
+		met.Others = append(met.Others, e.configurationMark(other))
+	}
+	met.Others = slices.Compact(slices.Sorted(slices.Values(met.Others)))
+	return met
+}
+
+func (e *Evidence) configurationMark(call *record.Call) string {
+	values, err := call.Values()
+	if err != nil {
+		return ""
+	}
+	return e.run.History.ConfigurationMark(call.Type, values, e.origins.EverIgnored(call))
+}
