@@ -39,7 +39,7 @@ func TestWatchedRunEndsAsBare(t *testing.T) {
 			}
 			// Silence, or running bare, would pass all of the above.
 			report := watched.ours["apply.json"]
-			if s.wrapper.plain && (!strings.Contains(report, `"changed"`) || !strings.Contains(report, `"api-warning"`)) {
+			if s.wrapper.plain && s.provisioner.plain && (!strings.Contains(report, `"changed"`) || !strings.Contains(report, `"api-warning"`)) {
 				t.Errorf("the faults were not reported:\n%s", watched.stderr)
 			}
 		})

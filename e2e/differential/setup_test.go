@@ -10,16 +10,17 @@ import (
 // setup is one generated way of running an engine. In its texts, $TOP is the folder that holds
 // everything, with the root module in $TOP/stacks/app, and $REAL is the engine itself.
 type setup struct {
-	engine    lab.Program
-	wrapper   wrapper
-	place     place
-	variable  variable
-	route     route
-	echo      string
-	workspace string
-	log       string
-	savedPlan bool
-	options   string
+	engine      lab.Program
+	wrapper     wrapper
+	provisioner provisioner
+	place       place
+	variable    variable
+	route       route
+	echo        string
+	workspace   string
+	log         string
+	savedPlan   bool
+	options     string
 }
 
 // wrapper is a script that stands on PATH in the engine's place.
@@ -45,7 +46,34 @@ var wrappers = []wrapper{
 	{"runs init first", `$REAL -chdir=$TOP/stacks/app init >/dev/null </dev/null; exec $REAL "$@"`, false, true},
 	{"drops variables", `unset TF_REATTACH_PROVIDERS; exec $REAL "$@"`, false, true},
 	{"sets a umask", `umask 077; exec $REAL "$@"`, false, true},
+	{"keeps a log of its runs", `echo "$1" >>$TOP/wrapper.log; exec $REAL "$@"`, true, true},
+	{"reads its account from a file", `export $(cat $TOP/account.env | xargs); exec $REAL "$@"`, true, true},
+	{"a version manager's shim", `exec $TOP/manager/asdf exec $ENGINE "$@"`, true, true},
+	{"spends a code on each run", `mkdir $TOP/codes 2>/dev/null; n=$(ls $TOP/codes | wc -l); cp $TOP/account.env $TOP/codes/$n; exec $REAL "$@"`, false, true},
+	{"works only once for each step", `[ -z "$STEP" ] || ln -s used $TOP/code-$STEP || exit 9; exec $REAL "$@"`, false, true},
+	{"reads a code from its input", `read -r code; export LEGACY_TOKEN=code-$code-account; exec $REAL "$@"`, false, true},
+	{"runs init after a failure", `$REAL "$@" || { s=$?; [ $s = 2 ] || $REAL init; exit $s; }`, false, true},
 	{"hides its sandbox", `u=un; exec ${u}share -rpf --mount-proc $REAL "$@"`, false, false},
+}
+
+// provisioner is a local-exec provisioner of the thing. Most start a second engine in $TOP/nested/child,
+// which has to install its provider there.
+type provisioner struct {
+	name, arguments string
+	// plain provisioners must be watched.
+	plain bool
+}
+
+var provisioners = []provisioner{
+	{"none", "", true},
+	{"none", "", true},
+	{"none", "", true},
+	{"plain programs", `command = "ls $TOP/nested | tee $TOP/listing"`, true},
+	{"make, with the variable cleared", "command = \"make -s -C $TOP/nested\"\nenvironment = { TF_REATTACH_PROVIDERS = \"\" }", true},
+	{"make", `command = "make -s -C $TOP/nested"`, false},
+	{"a script that pins its engine", `command = "sh ../../nested/pinned.sh"`, false},
+	{"a command from a function", `command = join(" ", ["sh", "$TOP/nested/pinned.sh"])`, false},
+	{"another language", "command = \"BEGIN { exit system(ENVIRON[\\\"TOP\\\"] \\\"/nested/pinned.sh\\\") }\"\ninterpreter = [\"awk\"]", false},
 }
 
 // place is the folder that the command is typed in, and its -chdir.
@@ -101,17 +129,28 @@ func generate(seed uint64) setup {
 		engine: pick(random, []lab.Program{lab.Tofu, lab.Terraform}), wrapper: pick(random, wrappers), place: pick(random, places),
 		variable: pick(random, variables), route: pick(random, routes), echo: pick(random, echoNames()),
 		workspace: pick(random, workspaces), log: pick(random, logs), savedPlan: random.IntN(3) == 0, options: pick(random, ownOptions),
+		provisioner: pick(random, provisioners),
 	}
 }
 
 func (s setup) String() string {
-	return fmt.Sprintf("%s; wrapper %s; in %v; secret by %s, through %s, echoed %s; workspace %q; log %q; saved plan %t; options %q",
-		s.engine, s.wrapper.name, s.place, s.variable.name, s.route.name, s.echo, s.workspace, s.log, s.savedPlan, s.options)
+	return fmt.Sprintf("%s; wrapper %s; provisioner %s; in %v; secret by %s, through %s, echoed %s; workspace %q; log %q; saved plan %t; options %q",
+		s.engine, s.wrapper.name, s.provisioner.name, s.place, s.variable.name, s.route.name, s.echo, s.workspace, s.log, s.savedPlan, s.options)
 }
 
 // files returns the source, by path below $TOP.
 func (s setup) files(api string) map[string]string {
+	provisioned := ""
+	if s.provisioner.arguments != "" {
+		provisioned = "provisioner \"local-exec\" {\n" + s.provisioner.arguments + "\n}"
+	}
+	const required = "terraform {\n  required_providers {\n    legacy = { source = \"example.com/tfwitness/legacy\" }\n  }\n}\n"
 	return map[string]string{
+		"account.env":          "LEGACY_TOKEN=file-account\n",
+		"manager/asdf":         "#!/bin/sh\nshift 2\nexec $REAL \"$@\"\n",
+		"nested/Makefile":      "all:\n\t./pinned.sh\n",
+		"nested/pinned.sh":     "#!/bin/sh\ncd $TOP/nested/child\nunset TF_LOG_PATH\nexec >/dev/null 2>&1\n$REAL init && $REAL validate\n",
+		"nested/child/main.tf": required + `resource "legacy_thing" "a" { name = "child" }`,
 		"stacks/app/main.tf": fmt.Sprintf(`terraform {
   required_providers {
     legacy = { source = "example.com/tfwitness/legacy", version = "~> 1" }
@@ -125,9 +164,10 @@ resource "legacy_thing" "a" {
   name     = "${terraform.workspace}-${each.key}"
   size     = 3
   note     = each.value
+  %s
 }
 output "files" { value = fileset(path.module, "**/*.json") }
-`, api, s.route.path, s.route.source),
+`, api, s.route.path, s.route.source, provisioned),
 		"stacks/other/empty.txt":   "",
 		"modules/outer/main.tf":    "variable \"value\" {}\nmodule \"inner\" {\n  source = \"../inner\"\n  value = var.value\n}\noutput \"value\" { value = module.inner.value }\n",
 		"modules/inner/main.tf":    "variable \"value\" {}\noutput \"value\" { value = upper(var.value) }\n",

@@ -54,8 +54,8 @@ func (x *Explainer) show(path string, value cty.Value) (json.RawMessage, string)
 		return nil, redact.Hidden
 	}
 	exposure := redact.Uncertain
-	if !isBlank(value) && value.Type() != cty.Bool && (namesCredential(path) || holdsCredential(value)) {
-		exposure = redact.Sensitive
+	if namesCredential(path) {
+		exposure = redact.Credential
 	}
 	shown := x.policy.Show(value, exposure, "element")
 	return shown.JSON, shown.Text

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -26,39 +25,13 @@ const (
 	headerAllowance = 512
 )
 
-// A log has no schema and marks few values as sensitive, so names are the main hint at a credential.
-var (
-	// credentialName adds to redact.LooksSecret the names that only arguments have.
-	credentialName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[-_.])(pwd|pass|pin|psk|dsn|sas|auth|hmac|salt|seed|signature|kube_?config|webhook|user_?data)($|[-_.])|key(s|_?(material|value|base64|json|content))$`)
-	})
-	// credentialInText matches a password in a URL, and a key in PEM form.
-	credentialInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*:[^/\s]*@|PRIVATE KEY`) })
-	nameInText       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+`) })
-)
+// nameInText matches each name in a path or a text.
+var nameInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+`) })
 
-func isCredentialName(name string) bool {
-	return redact.LooksSecret(name) || credentialName().MatchString(name)
-}
-
-// namesCredential reports whether any word of a path or a text is the name of a credential.
-func namesCredential(text string) bool {
-	return slices.ContainsFunc(nameInText().FindAllString(text, -1), isCredentialName)
-}
-
-// holdsCredential reports whether a value has a key that names a credential, or a string that does,
-// as "password=..." and the name of a name and value pair do.
-func holdsCredential(value cty.Value) bool {
-	for path, leaf := range compare.Leaves(value) {
-		isNamed := slices.ContainsFunc(path, func(step cty.PathStep) bool {
-			key := compare.StepKey(step)
-			return key.Type() == cty.String && namesCredential(key.AsString())
-		})
-		if text := compare.Text(leaf); isNamed || namesCredential(text) || credentialInText().MatchString(text) {
-			return true
-		}
-	}
-	return false
+// namesCredential reports whether the names in a path make its value a credential. A log has no schema
+// and marks few values as sensitive, so names are the main hint.
+func namesCredential(path string) bool {
+	return redact.NamesCredential(nameInText().FindAllString(path, -1)...)
 }
 
 // learn gives the run's collector the strings of an argument that is named like a credential, since
@@ -119,7 +92,7 @@ func secretsSent(e *traffic.Exchange) (secrets []string) {
 	for _, leaf := range root.Leaves() {
 		for at := leaf; at != nil && len(leaf.Text) >= minCredential; at = at.Parent {
 			isData := strings.HasSuffix(strings.ToLower(at.Name), "data") && at.Name != "metadata"
-			if isCredentialName(at.Name) || storesSecret && isData {
+			if redact.LooksSecret(at.Name) || redact.NamesCredential(at.Name) || storesSecret && isData {
 				secrets = append(secrets, leaf.Text)
 				break
 			}

@@ -45,7 +45,9 @@ type Finding struct {
 	// Address is empty when the resource is not known; Candidates then lists what it may be.
 	Address    string   `json:"address,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
-	Path       string   `json:"path,omitempty"`
+	// MoreCandidates counts the candidates that were too many to list.
+	MoreCandidates int    `json:"more_candidates,omitempty"`
+	Path           string `json:"path,omitempty"`
 
 	// File is relative to the root module, with forward slashes.
 	File    string   `json:"file,omitempty"`
@@ -76,6 +78,10 @@ type Finding struct {
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
 	// Probe says how probe brought the fault about. It is nil outside probe.
 	Probe *Probe `json:"probe,omitempty"`
+
+	// OnTerminal is the finding with the further values that the terminal may show and a report may
+	// not. It is nil if there are none. Only its path, words, trail and inputs are used.
+	OnTerminal *Finding `json:"-"`
 }
 
 // Place is a line of a source file or a variable file.

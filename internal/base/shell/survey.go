@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
@@ -22,6 +24,9 @@ var errUnknownCommand = errors.New("runs a command that is known only during the
 
 // launchers are the commands that start the command which follows their own options.
 var launchers = []string{"builtin", "command", "env", "exec", "nice", "nohup", "stdbuf", "time", "timeout", "xargs"}
+
+// awkCommand matches the ways in which a program of awk starts a command, and the option that hides the program in a file.
+var awkCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsystem\s*\(|\|\s*(getline|")|^-f`) })
 
 // Survey lists the programs that a command line might start, on any of its branches and in any of
 // the shell scripts that it starts. It runs nothing.
@@ -82,6 +87,8 @@ func (s *surveyor) command(args []string, depth int) error {
 		return s.command(s.launched(args[1:]), depth+1)
 	case name == "find":
 		return s.find(args[1:], depth)
+	case strings.HasSuffix(name, "awk") && slices.ContainsFunc(args, awkCommand().MatchString):
+		return errors.New("has awk start a command")
 	case isShell(name):
 		return s.shell(args[1:], depth)
 	case interp.IsBuiltin(program):

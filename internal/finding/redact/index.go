@@ -102,6 +102,13 @@ func inWord(b byte) bool {
 // span is a range of bytes in a text.
 type span struct{ start, end int }
 
+// isWordOf reports whether the span neither starts nor ends in the middle of a word of the text.
+func (at span) isWordOf(text string) bool {
+	startsWord := at.start == 0 || !inWord(text[at.start-1])
+	endsWord := at.end == len(text) || !inWord(text[at.end])
+	return startsWord && endsWord
+}
+
 // find returns where a text holds a whole secret or, with parts, a part of one. Spans may overlap.
 func (x *index) find(text string, parts bool) []span {
 	var found []span

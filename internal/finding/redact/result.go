@@ -13,17 +13,9 @@ import (
 func (s *Secrets) Clear(result *finding.Result) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		f.Detail, f.Wrote, f.Got = s.clearText(f.Detail), s.clearValue(f.Wrote), s.clearValue(f.Got)
-		for j, stage := range f.Trail {
-			f.Trail[j].Value, f.Trail[j].Via = s.clearText(stage.Value), s.clearText(stage.Via)
-		}
-		if f.Snippet != nil && s.clearText(f.Snippet.Code) != f.Snippet.Code {
-			f.Snippet.Code = ""
-		}
-		for name, value := range f.Inputs {
-			if s.clearValue(value) == nil {
-				f.Inputs[name] = json.RawMessage(`"` + Mask + `"`)
-			}
+		s.clearFinding(f)
+		if f.OnTerminal != nil {
+			s.clearFinding(f.OnTerminal)
 		}
 	}
 	for i, entry := range result.Unverified {
@@ -31,11 +23,27 @@ func (s *Secrets) Clear(result *finding.Result) {
 	}
 }
 
+func (s *Secrets) clearFinding(f *finding.Finding) {
+	f.Detail = s.clearText(f.Detail)
+	f.Wrote = s.clearValue(f.Wrote)
+	f.Got = s.clearValue(f.Got)
+	for i, stage := range f.Trail {
+		f.Trail[i].Value = s.clearText(stage.Value)
+		f.Trail[i].Via = s.clearText(stage.Via)
+	}
+	if f.Snippet != nil && (s.clearText(f.Snippet.Code) != f.Snippet.Code || SourceHoldsCredential(f.Snippet.Code)) {
+		f.Snippet.Code = ""
+	}
+	for name, value := range f.Inputs {
+		if s.clearValue(value) == nil {
+			f.Inputs[name] = json.RawMessage(`"` + Mask + `"`)
+		}
+	}
+}
+
 func (s *Secrets) clearText(text string) string {
-	return mask(text, slices.DeleteFunc(s.find(text, false), func(at span) bool {
-		isWord := (at.start == 0 || !inWord(text[at.start-1])) && (at.end == len(text) || !inWord(text[at.end]))
-		return at.end-at.start < minStretch || !isWord
-	}))
+	found := slices.DeleteFunc(s.find(text, false), func(at span) bool { return at.end-at.start < minStretch || !at.isWordOf(text) })
+	return mask(text, found, Mask)
 }
 
 func (s *Secrets) clearValue(value json.RawMessage) json.RawMessage {

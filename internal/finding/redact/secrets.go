@@ -29,13 +29,16 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
-// LooksSecret reports whether a name, such as a header's or a variable's, suggests a credential.
+// LooksSecret reports whether the name of a header, an environment variable or a provider's argument
+// suggests a credential. No finding is about those, so it errs much further towards yes than NamesCredential.
 func LooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
 	mu    sync.RWMutex
 	index index
+	// outside holds the strings that are no secrets, but are not for reports either. See AddGiven.
+	outside index
 }
 
 // Add makes a text secret, and every stretch of it too.

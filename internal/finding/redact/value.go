@@ -20,38 +20,11 @@ const (
 	maxJSON = 4 << 10
 )
 
-// Exposure is what is known of where a value came from.
-type Exposure int
-
-// The exposures. The zero value is the cautious one.
-const (
-	// Uncertain may come from a sensitive variable: the protocol does not mark those.
-	Uncertain Exposure = iota
-	// Literal is written out in the source, where anyone who reads the report can read it too.
-	Literal
-	// FromLiteral is what a provider or an API made of a literal.
-	FromLiteral
-	// Sensitive is known to be secret.
-	Sensitive
-)
-
 // Shown is what may be said of a value.
 type Shown struct {
 	Text string
 	// JSON is nil unless the whole value may be shown.
 	JSON json.RawMessage
-}
-
-// Policy decides how much of a value is shown.
-type Policy struct {
-	Secrets *Secrets
-	// ShowValues treats uncertain values as literal ones.
-	ShowValues bool
-}
-
-// Allows reports whether strings, numbers and map keys of that exposure may be printed.
-func (p Policy) Allows(exposure Exposure) bool {
-	return exposure == Literal || exposure == FromLiteral || exposure == Uncertain && p.ShowValues
 }
 
 // Show gives a value in the form that may be printed. noun names the parts of a collection.
@@ -64,17 +37,24 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 	case exposure == Sensitive:
 		return Shown{Text: Mask}
 	}
-	if p.Allows(exposure) || value.Type() == cty.Bool || value.Type() != cty.Number && compare.IsEmpty(value) {
-		if encoded := encode(value); len(encoded) <= maxJSON && !p.holdsSecret(string(encoded), exposure) {
-			return Shown{Text: shorten(string(encoded)), JSON: encoded}
-		} else if value.Type().IsPrimitiveType() && len(encoded) <= maxJSON {
-			return Shown{Text: Mask}
+	saysNothing := value.Type() == cty.Bool || value.Type() != cty.Number && compare.IsEmpty(value)
+	isSecret := exposure == Credential && !saysNothing
+	if p.Allows(exposure) || saysNothing {
+		if encoded := encode(value); len(encoded) <= maxJSON {
+			isSecret = p.holdsSecret(string(encoded), exposure) || HoldsCredential(value)
+			if !isSecret {
+				return Shown{Text: shorten(string(encoded)), JSON: encoded}
+			}
 		}
 	}
-	if value.Type().IsPrimitiveType() {
+	switch {
+	case !value.Type().IsPrimitiveType():
+		return Count(value, noun)
+	case isSecret:
+		return Shown{Text: Mask}
+	default:
 		return Shown{Text: Hidden}
 	}
-	return Count(value, noun)
 }
 
 // holdsSecret lets a literal share a stretch with a secret, as the source shows it anyway.

@@ -39,9 +39,10 @@ const (
 
 // Print writes the findings, what was not verified, and the closing line.
 func (t Terminal) Print(w io.Writer, r *Report) error {
-	grave, notes := bySeverity(r.Findings)
+	findings := withTerminalValues(r.Findings)
+	grave, notes := bySeverity(findings)
 	if t.Full {
-		grave, notes = r.Findings, nil
+		grave, notes = findings, nil
 	}
 	var sections []string
 	all := faults(grave)
@@ -64,6 +65,21 @@ func (t Terminal) Print(w io.Writer, r *Report) error {
 	}
 	_, err := io.WriteString(w, "\n"+strings.Join(sections, "\n"))
 	return err
+}
+
+// withTerminalValues returns the findings with the values that only the terminal may show.
+func withTerminalValues(entries []Entry) []Entry {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if fuller := entry.OnTerminal; fuller != nil {
+			entries[i].Path = fuller.Path
+			entries[i].Summary = fuller.Summary
+			entries[i].Detail = fuller.Detail
+			entries[i].Trail = fuller.Trail
+			entries[i].Inputs = fuller.Inputs
+		}
+	}
+	return entries
 }
 
 // limit lifts a limit when everything is to be printed.

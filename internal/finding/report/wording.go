@@ -41,7 +41,7 @@ func (e Entry) subject() string {
 	case e.Address != "" || len(e.Candidates) == 0:
 		return e.Address
 	case len(e.Candidates) > shown:
-		// A finding holds only its first candidates, so the others cannot be counted.
+		// A report of an earlier release holds only the first candidates, so the others are not counted.
 		return "one of " + strings.Join(e.Candidates[:shown], ", ") + " and others"
 	default:
 		return "one of " + strings.Join(e.Candidates, ", ")

@@ -20,6 +20,10 @@ func callsSensitive(source []byte) bool { return sensitiveCall().Match(source) }
 // protocol carries no marks, and the state loses them with the value. It errs towards yes, and is
 // not safe for concurrent use.
 type Sensitivity struct {
+	// NamesSecret, if set, reports whether the names in a reference make its value a secret, although
+	// nothing marks it. It gets them from the outermost on, as "smtp" and "password" for var.smtp.password.
+	NamesSecret func(names ...string) bool
+
 	tree     *Tree
 	schemaOf func(*Resource) *protocol.Block
 	callers  map[*Module]caller
@@ -67,8 +71,33 @@ func (s *Sensitivity) Taints(module *Module, expr, forEach hcl.Expression) bool 
 	defer delete(s.open, key)
 	file := s.tree.Files[key.at.Filename]
 	s.tainted[key] = file != nil && callsSensitive(key.at.SliceBytes(file.Bytes)) ||
-		slices.ContainsFunc(expr.Variables(), func(reference hcl.Traversal) bool { return s.refersToSecret(module, namesIn(reference), forEach) })
+		slices.ContainsFunc(expr.Variables(), func(reference hcl.Traversal) bool {
+			return s.isNamedLikeSecret(module, reference) || s.refersToSecret(module, namesIn(reference), forEach)
+		})
 	return s.tainted[key]
+}
+
+// isNamedLikeSecret asks NamesSecret about the names that the user chose. A resource's type is not one.
+func (s *Sensitivity) isNamedLikeSecret(module *Module, reference hcl.Traversal) bool {
+	var names []string
+	for _, key := range keysOf(reference[1:]) {
+		if key.Type() == cty.String {
+			names = append(names, key.AsString())
+		}
+	}
+	if s.NamesSecret == nil || len(names) == 0 {
+		return false
+	}
+	switch reference.RootName() {
+	case "data", "resource":
+		names = names[1:]
+	case "var":
+		variable := module.Variables[names[0]]
+		if variable != nil && (variable.Type == cty.Bool || variable.Default.Type() == cty.Bool) {
+			return false
+		}
+	}
+	return s.NamesSecret(names...)
 }
 
 // namesIn leaves out indexes, and pads the names so that each form of reference can be read.

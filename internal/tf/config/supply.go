@@ -19,10 +19,9 @@ const maxTraceSteps = 5000
 type Supply struct {
 	// At is empty if several places could have supplied the value.
 	At hcl.Range
-	// Literal is set when the source spells the value out, so that anyone who can read it knows the value.
+	// Literal is set when the modules' source spells the value out, so that anyone who can read it
+	// knows the value. It is not set if a variable file has a part in the value.
 	Literal bool
-	// Variables names the input variables that the value came through.
-	Variables []string
 }
 
 // Tracer follows a value back through variables, local values, each and module calls.
@@ -47,9 +46,10 @@ func NewTracer(tree *Tree, given *VariableFiles) *Tracer {
 // candidate is a value that an expression may give.
 type candidate struct {
 	// value is unknown unless it is a constant.
-	value     cty.Value
-	at        hcl.Range
-	variables []string
+	value cty.Value
+	at    hcl.Range
+	// fromFile is set if a variable file has a part in the value.
+	fromFile bool
 	// guessed is set if the way here took a key or a branch that is not known.
 	guessed bool
 }
@@ -93,7 +93,7 @@ func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Lo
 	}
 	supply := Supply{At: matches[0].at, Literal: true}
 	for _, match := range matches {
-		supply.Variables = append(supply.Variables, match.variables...)
+		supply.Literal = supply.Literal && !match.fromFile
 		if matches[0].guessed && match.at != matches[0].at {
 			supply.At = hcl.Range{}
 		}
@@ -202,11 +202,7 @@ func (t *Tracer) reference(s *traceScope, root string, at hcl.Range, path []cty.
 		e.isKey = name != "value"
 		return t.element(e, at, path)
 	case root == "var" && s.module.Variables[name] != nil:
-		found := t.variable(top, s.module.Variables[name], path)
-		for i := range found {
-			found[i].variables = append(found[i].variables, name)
-		}
-		return found
+		return t.variable(top, s.module.Variables[name], path)
 	case root == "local" && local != nil:
 		return t.follow(top, local.Expr, local.NameRange, path)
 	case root == "module" && call != nil && call.Child != nil:
@@ -250,7 +246,11 @@ func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) [
 		t.leftSource = true
 		return nil
 	} else if given {
-		return append(t.follow(s, argument.Expr, argument.NameRange, path), t.optionalDefaults(s, variable, path)...)
+		found = t.follow(s, argument.Expr, argument.NameRange, path)
+		for i := range found {
+			found[i].fromFile = true
+		}
+		return append(found, t.optionalDefaults(s, variable, path)...)
 	}
 	if fallback := t.attributeOf(variable, "default"); fallback != nil {
 		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)

@@ -181,7 +181,8 @@ func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range
 		if !used.value.IsWhollyKnown() {
 			return result
 		}
-		places[used.at], result.variables = true, append(result.variables, used.variables...)
+		places[used.at] = true
+		result.fromFile = result.fromFile || used.fromFile
 		if len(path) == 0 {
 			scope.Variables[root] = used.value
 		} else {

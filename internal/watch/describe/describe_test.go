@@ -1,10 +1,13 @@
 package describe_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
@@ -48,6 +51,100 @@ func TestWhatIsShown(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestWhereAValueMayBeShown(t *testing.T) {
+	const (
+		marker = "Marker-3f9a-x7"
+		given  = `"` + marker + `"`
+		plain  = "variable \"v\" {}\n"
+		inFile = "-- terraform.tfvars --\nv = "
+	)
+	// The places are in order, and each includes those before it.
+	const (
+		nowhere = iota
+		withShowValues
+		onTerminal
+		inReports
+	)
+	losesNote := providertest.Resource{Store: providertest.Stores(`{ note = "other" }`)}
+	answers := func(note string) providertest.Resource {
+		return providertest.Resource{Store: providertest.Stores("{ note = " + note + " }")}
+	}
+	tests := map[string]struct {
+		resource providertest.Resource
+		// variable is the value of var.v.
+		source, variable string
+		shown            int
+	}{
+		"a literal":                 {losesNote, thing("note = " + given), "", inReports},
+		"a literal in a local":      {losesNote, "locals { a = " + given + " }\n" + thing("note = local.a"), "", inReports},
+		"a part of a literal":       {answers(given), thing(`note = "see ` + marker + `"`), "", inReports},
+		"from a variable file":      {losesNote, plain + thing("note = var.v") + inFile + given, given, onTerminal},
+		"made from a variable file": {losesNote, plain + thing(`note = "see ${var.v}"`) + inFile + given, given, onTerminal},
+		"a key from a file": {
+			providertest.Resource{Store: providertest.Stores(`{ tags = { a = "1" } }`)},
+			plain + thing("tags = var.v") + inFile + `{ a = "1", ` + given + ` = "2" }`, `{ a = "1", ` + given + ` = "2" }`, onTerminal,
+		},
+		"an answer of its own": {answers(given), thing(`note = "auto"`), "", onTerminal},
+		"from another state": {
+			losesNote, plain + "data \"terraform_remote_state\" \"net\" {}\n" + thing("note = true ? var.v : data.terraform_remote_state.net.outputs.a"), given, withShowValues,
+		},
+
+		"a sensitive variable":         {losesNote, "variable \"v\" { sensitive = true }\n" + thing("note = var.v"), given, nowhere},
+		"under a credential's key":     {providertest.Resource{Store: providertest.Stores(`{ tags = { api_key = "" } }`)}, thing("tags = { api_key = " + given + " }"), "", nowhere},
+		"in a credential's local":      {losesNote, "locals { db_password = " + given + " }\n" + thing("note = local.db_password"), "", nowhere},
+		"in a credential's attribute":  {losesNote, plain + thing("note = var.v.password"), "{ password = " + given + " }", nowhere},
+		"picked out of a given object": {losesNote, plain + thing("note = [for x in var.v : x][0]") + inFile + "{ token = " + given + " }", "{ token = " + given + " }", nowhere},
+		"a password in a URL":          {losesNote, thing(`note = "postgres://app:` + marker + `@db/app"`), "", nowhere},
+		"a password in a document":     {losesNote, thing("note = jsonencode({ login = { password = " + given + " } })"), "", nowhere},
+		"a password in an answer":      {answers(`"Server=db;Password=` + marker + `"`), thing(`note = "auto"`), "", nowhere},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			run := func(showValues bool) finding.Finding {
+				estate := watchtest.New(t, test.resource)
+				estate.Variables = map[string]string{"v": cmp.Or(test.variable, "null")}
+				estate.Options.ShowValues = showValues
+				return estate.Run("apply", test.source).Findings[0]
+			}
+			byDefault := run(false)
+			for place, f := range map[int]finding.Finding{inReports: byDefault, onTerminal: *byDefault.OnTerminal, withShowValues: run(true)} {
+				// The line itself is the source, which any reader of a report has.
+				if test.shown != nowhere {
+					f.Snippet = nil
+				}
+				text, err := json.Marshal(f)
+				if err != nil || strings.Contains(string(text), marker) != (place <= test.shown) {
+					t.Errorf("place %d: got %s, %v", place, text, err)
+				}
+			}
+		})
+	}
+}
+
+func TestWhatSomebodyElsePutThereStaysOutOfReports(t *testing.T) {
+	estate := watchtest.New(t, providertest.Resource{})
+	estate.Run("apply", thing(`note = "ours"`))
+	estate.Provider.Put(watchtest.Type, "a", providertest.Object(providertest.Thing(), `{ id = "a", name = "a", note = "theirs" }`))
+	drift := estate.Run("why", thing(`note = "ours"`)).Findings[0]
+	if drift.Got != nil || drift.Trail[1].Value != "(not shown)" || drift.OnTerminal.Trail[1].Value != `"theirs"` {
+		t.Errorf("a report has %v, and the terminal %v", drift.Trail, drift.OnTerminal.Trail)
+	}
+}
+
+func TestEveryCandidateIsListed(t *testing.T) {
+	const calls = 25
+	var source strings.Builder
+	for i := range calls {
+		fmt.Fprintf(&source, "module \"m%d\" {\nsource = \"./m\"\nname = \"%d\"\n}\n", i, i)
+	}
+	source.WriteString("-- m/main.tf --\nvariable \"name\" {}\nresource \"test_thing\" \"a\" {\nname = var.name\nsize = 3\n}\n")
+	estate := watchtest.New(t, providertest.Resource{Store: providertest.Stores("{ size = 8 }")})
+	estate.NoState = true
+	if f := estate.Run("apply", source.String()).Findings[0]; len(f.Candidates) != calls || f.MoreCandidates != 0 {
+		t.Errorf("got %d candidates and %d more", len(f.Candidates), f.MoreCandidates)
 	}
 }
 

@@ -24,8 +24,11 @@ import (
 )
 
 const (
-	maxCandidates = 20
-	maxReason     = 300
+	// candidateBudget is how many candidates the findings of one run list in all, since thousands of
+	// findings can each have thousands. Beyond it, each finding lists fewestCandidates and counts the rest.
+	candidateBudget  = 100_000
+	fewestCandidates = 20
+	maxReason        = 300
 )
 
 // Describer describes the faults of one run. It is not safe for concurrent use.
@@ -43,15 +46,17 @@ type Describer struct {
 	// Applied is set after an apply that succeeded.
 	Applied bool
 
-	downloads map[string]*config.Call
+	downloads        map[string]*config.Call
+	candidatesListed int
 }
 
 // location is a place in the source, with what is known of the value there.
 type location struct {
 	config.Location
 	// block is nil unless the resource's block is known.
-	block   *origin.Block
-	tainted bool
+	block *origin.Block
+	// tainted is set if the value draws on a secret, and doubtful if it may.
+	tainted, doubtful bool
 }
 
 func (d *Describer) locate(from origin.Origin, values record.Values, within cty.Path) location {
@@ -64,6 +69,9 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 		found.tainted = found.tainted || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
 			return d.Secrets.Sensitivity.Taints(block.Module, input, block.ForEach)
 		})
+		found.doubtful = found.doubtful || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
+			return d.Secrets.Doubt.Taints(block.Module, input, block.ForEach)
+		})
 		if len(from.Blocks) == 1 {
 			found.Location, found.block = at, &block
 		}
@@ -72,13 +80,19 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 }
 
 // newFinding fills in which resource a finding is about.
-func newFinding(kind finding.Kind, from origin.Origin, provider *record.Provider) finding.Finding {
+func (d *Describer) newFinding(kind finding.Kind, from origin.Origin, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: from.Address(),
 		Provider: &finding.Software{Name: provider.Source, Version: provider.Version},
 	}
 	if f.Address == "" {
-		f.Candidates = from.Addresses[:min(len(from.Addresses), maxCandidates)]
+		listed := len(from.Addresses)
+		if d.candidatesListed+listed > candidateBudget {
+			listed = min(listed, fewestCandidates)
+		}
+		d.candidatesListed += listed
+		f.Candidates = from.Addresses[:listed]
+		f.MoreCandidates = len(from.Addresses) - listed
 	}
 	return f
 }
@@ -90,7 +104,7 @@ func (d *Describer) place(f *finding.Finding, block origin.Block, at hcl.Range, 
 	if call := d.downloadedBy(at); call != nil {
 		f.ModuleCall = d.placeOf(call.DeclRange)
 	}
-	if line := d.Tree.Line(at); showCode && !d.Policy.Secrets.HoldsWhole(line) {
+	if line := d.Tree.Line(at); showCode && d.Policy.MayQuoteSource(line) {
 		f.Snippet.Code = line
 	}
 }
@@ -110,7 +124,7 @@ func (d *Describer) placeOf(at hcl.Range) *finding.Place {
 // Unverified names a resource that was not verified. The reason may quote a provider.
 func (d *Describer) Unverified(gap fault.Gap) finding.Unverified {
 	call := gap.Call
-	text := strings.Join(strings.Fields(d.Policy.Secrets.Scrub(gap.Reason.Error())), " ")
+	text := strings.Join(strings.Fields(d.Policy.Scrub(gap.Reason.Error())), " ")
 	if len(text) > maxReason {
 		text = strings.ToValidUTF8(text[:maxReason], "") + "…"
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
@@ -48,10 +49,9 @@ func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locate(from, values, loss.Path),
 		applied: loss.Seen != fault.InPlan || d.Applied, oldIsVouched: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
 	}
+	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
+	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathInFingerprint(from))
 	v.exposure = v.exposureOf(from)
-	f := newFinding(loss.Kind, from, loss.Call.Instance.Provider)
-	// Tracing can make more of a path fit to show, and must not change what baselines hold.
-	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathText())
 	supply := d.trace(&v, f.Address)
 	if wasReadBack := loss.Seen == fault.InNextPlan || loss.Seen == fault.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
@@ -61,24 +61,15 @@ func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
 	}
-	f.Path, f.Related, f.Replaces = v.pathText(), slices.Concat(v.rivals, loss.Related), loss.Replaces
+	f.Related = slices.Concat(v.rivals, loss.Related)
+	f.Replaces = loss.Replaces
 	if loss.Replaces {
 		f.Severity = finding.Error
 	}
 	f.Severity = cmp.Or(loss.Severity, f.Severity)
-	var stored redact.Shown
-	if len(loss.Path) > 0 {
-		written := v.show(loss.Written)
-		stored = v.showStored(loss.Stored)
-		f.Wrote, f.Got, f.Trail = written.JSON, stored.JSON, v.stages(written, stored)
-	}
-	f.Summary, f.Detail = v.summary(f.Path), v.detail()
-	if f.Address == "" {
-		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", loss.Call.Type)
-	}
-	if advice := v.advice(stored); advice != "" {
-		f.Detail += "\n\n" + advice
-	}
+	onTerminal := v.worded(f, d.Policy.OnTerminal())
+	f = v.worded(f, d.Policy)
+	f.OnTerminal = &onTerminal
 	if v.location.block != nil {
 		at := v.location.Range
 		if loss.Missing != nil {
@@ -92,6 +83,29 @@ func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 	return f, nil
 }
 
+// worded returns the finding with its path, its values and its sentences, as far as a policy allows them.
+func (v lossView) worded(f finding.Finding, policy redact.Policy) finding.Finding {
+	v.policy = policy
+	f.Path = v.pathText()
+	var stored redact.Shown
+	if len(v.Path) > 0 {
+		written := v.show(v.Written)
+		stored = v.showStored(v.Stored)
+		f.Wrote = written.JSON
+		f.Got = stored.JSON
+		f.Trail = v.stages(written, stored)
+	}
+	f.Summary = v.summary(f.Path)
+	f.Detail = v.detail()
+	if f.Address == "" {
+		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", v.Call.Type)
+	}
+	if advice := v.advice(stored); advice != "" {
+		f.Detail += "\n\n" + advice
+	}
+	return f
+}
+
 // trace returns where the written value was supplied. If that is a literal, the view may show it.
 func (d *Describer) trace(v *lossView, address string) hcl.Range {
 	block, at := v.location.block, v.location.Location
@@ -99,8 +113,7 @@ func (d *Describer) trace(v *lossView, address string) hcl.Range {
 		return hcl.Range{}
 	}
 	supply, _ := d.Tracer.Trace(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
-	// A variable file often holds credentials that nobody has marked.
-	if supply.Literal && v.exposure == redact.Uncertain && !slices.ContainsFunc(supply.Variables, redact.LooksSecret) {
+	if supply.Literal && (v.exposure == redact.Uncertain || v.exposure == redact.Outside) {
 		v.exposure = redact.Literal
 	}
 	return supply.At
@@ -123,20 +136,42 @@ func (v lossView) inSecretField() bool {
 
 // mayShareLineWithSecret is also true beside a secret in an object, which can be written on one line.
 func (v lossView) mayShareLineWithSecret() bool {
-	return v.inSecretField() || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
+	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
+	return v.inSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
 }
 
 // exposureOf returns what is known of where the written value came from.
 func (v lossView) exposureOf(from origin.Origin) redact.Exposure {
-	marked := compare.OverlapsAny(v.Path, from.Sensitive)
 	switch {
-	case v.inSecretField() || v.location.tainted || marked:
+	case v.isSensitive(from):
 		return redact.Sensitive
+	case redact.IsCredentialAt(v.values.Config, v.Path):
+		return redact.Credential
 	case v.location.Literal:
 		return redact.Literal
-	default:
+	case len(from.Blocks) == 0 || v.location.doubtful:
 		return redact.Uncertain
+	default:
+		return redact.Outside
 	}
+}
+
+func (v lossView) isSensitive(from origin.Origin) bool {
+	return v.inSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
+}
+
+// pathInFingerprint is the path with only the keys that the resource's own block spells out, or that
+// --show-values allows. Baselines hold it, so it must not change with what else is known of the value.
+func (v lossView) pathInFingerprint(from origin.Origin) string {
+	switch {
+	case v.isSensitive(from):
+		v.exposure = redact.Sensitive
+	case v.location.Literal:
+		v.exposure = redact.Literal
+	default:
+		v.exposure = redact.Uncertain
+	}
+	return v.pathText()
 }
 
 // pathText leaves out the elements of sets, and stops before a key that is not plain in the source.
@@ -153,7 +188,7 @@ func (v lossView) pathText() string {
 			text.WriteString("." + key.AsString())
 			t = t.AttributeType(key.AsString())
 			continue
-		case v.inSecretField() || i >= v.location.Steps && !v.policy.Allows(v.exposure) || v.policy.Secrets.HoldsWhole(key.AsString()):
+		case !v.mayShowKey(i, key.AsString()):
 			return strings.TrimPrefix(text.String(), ".")
 		case !t.IsMapType() && hclsyntax.ValidIdentifier(key.AsString()):
 			text.WriteString("." + key.AsString())
@@ -167,6 +202,16 @@ func (v lossView) pathText() string {
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
+}
+
+// mayShowKey judges the key of a map, which is the step with that index in the path.
+func (v lossView) mayShowKey(step int, key string) bool {
+	exposure := v.exposure
+	if exposure == redact.Credential {
+		exposure = redact.Outside // The key is the credential's name.
+	}
+	isInBlock := step < v.location.Steps || v.location.Literal && exposure != redact.Sensitive
+	return !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key) && (isInBlock || v.policy.Allows(exposure))
 }
 
 func (v lossView) show(value cty.Value) redact.Shown {
@@ -183,14 +228,18 @@ func (v lossView) show(value cty.Value) redact.Shown {
 	}
 }
 
-// showStored shows what a provider or an API made of the written value. The value from before the
-// run is another matter: it may have been a secret whose mark has gone, so it is shown only under
-// --show-values, and only while the state still has its marks.
+// showStored shows what a provider or an API has in the place of the written value. The value from
+// before the run may have been a secret whose mark has gone, so it is shown only while the state
+// still has its marks.
 func (v lossView) showStored(value cty.Value) redact.Shown {
-	wasThere := v.KeptOld && compare.Alike(value, v.Stored) || v.Call.RPC == protocol.Apply && v.sharesOldValue(value) || v.Seen == fault.InChange && v.Kind != finding.Drift
-	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool && v.exposure != redact.Sensitive
-	if wasThere && mayHoldText && v.Spelling == "" {
-		v.exposure = redact.Uncertain
+	isKept := v.KeptOld && compare.Alike(value, v.Stored)
+	isUnchanged := v.Call.RPC == protocol.Apply && v.sharesOldValue(value)
+	isToBeChanged := v.Seen == fault.InChange && v.Kind != finding.Drift
+	wasThere := isKept || isUnchanged || isToBeChanged
+	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool
+	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
+	if wasThere && mayHoldText && !isSecret && v.Spelling == "" {
+		v.exposure = redact.Outside
 		if shown := v.show(value); shown.JSON != nil && v.oldIsVouched {
 			return shown
 		}
@@ -199,10 +248,15 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 	return v.showDerived(value)
 }
 
-// showDerived shows a value that was made from the written one, as far as that one may be shown.
+// showDerived shows a value that stands where a written one should. Only the answer to our own write
+// is made from that one. Anything else may have been put there by somebody else.
 func (v lossView) showDerived(value cty.Value) redact.Shown {
 	if v.exposure == redact.Literal {
-		v.exposure = redact.FromLiteral
+		v.exposure = redact.Outside
+		isOwnAnswer := v.Seen == fault.InPlan || v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
+		if spelling.Same(value, v.Written) || isOwnAnswer && redact.IsPlainlyMadeFrom(value, v.Written) {
+			v.exposure = redact.FromLiteral
+		}
 	}
 	return v.show(value)
 }
@@ -235,7 +289,7 @@ func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
 		}
 		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.matchText(match, written)}
 		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
-			stage.Via = v.policy.Secrets.ScrubRequest(match.Exchange.Name())
+			stage.Via = v.policy.ScrubRequest(match.Exchange.Name())
 		}
 		stages = append(stages, stage)
 	}

@@ -32,7 +32,7 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 	var findings []finding.Finding
 	for _, w := range warning.Distinct(owned, ownedWarning.sighting) {
 		provider := w.Exchange.Instance.Provider
-		f := warning.Describe(newFinding(finding.APIWarning, w.from, provider), warning.Description{
+		f := warning.Describe(d.newFinding(finding.APIWarning, w.from, provider), warning.Description{
 			Text: w.Text, ProviderType: provider.Type(),
 			IsValue: func(word string) bool {
 				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.IsValueOf(call, word) })
@@ -41,6 +41,9 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 		if len(w.from.Blocks) == 1 {
 			d.place(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
 		}
+		onTerminal := f
+		f.OnTerminal = &onTerminal
+		f.Detail = d.Policy.Scrub(f.Detail)
 		findings = append(findings, f)
 	}
 	return findings

@@ -62,7 +62,7 @@ func (v lossView) advice(stored redact.Shown) string {
 		return ""
 	case stored.JSON != nil && stored.Text == string(stored.JSON):
 		return "Write it as " + stored.Text + "."
-	case stored.JSON == nil && v.exposure == redact.Uncertain && !v.policy.ShowValues:
+	case stored.Text == redact.Hidden && !v.policy.ShowValues:
 		return "Write it as it is stored, which --show-values prints."
 	default:
 		return "Write it as it is stored."

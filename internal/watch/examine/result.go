@@ -105,7 +105,8 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
 func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe.Describer {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
-	collector.AddInvocation(e.run.Invocation)
+	variableFiles := e.run.Invocation.VariableFiles()
+	collector.AddInvocation(e.run.Invocation, variableFiles)
 	collector.AddCalls(e.calls)
 	for _, loss := range losses {
 		e.run.Failures.Guard(func() { collector.AddDescribed(loss.Call) })
@@ -115,7 +116,7 @@ func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe
 	}
 	return &describe.Describer{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
-		Tracer: config.NewTracer(e.run.Tree, e.run.Invocation.VariableFiles()), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
+		Tracer: config.NewTracer(e.run.Tree, variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
 		Policy: redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
 	}
 }
@@ -145,7 +146,7 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []fault.Loss, co
 			counts.faulty[loss.Call], counts.faulty[applies[loss.Call]] = true, true
 		}
 		// Keys that may not be shown can leave two losses with one path, and a plan is made twice.
-		at := place{address: f.Address, path: f.Path}
+		at := place{address: f.Address, path: f.OnTerminal.Path}
 		if f.Address == "" {
 			at.call = loss.Call
 		}

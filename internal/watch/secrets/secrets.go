@@ -1,13 +1,12 @@
 // Package secrets learns a run's secrets from the protocol. The source says which arguments draw
 // on something sensitive, and the calls give those arguments' values, however the variables were
-// supplied. So no variable file is ever read.
+// supplied.
 //
 // It may import base, tf, provider, finding, and origin beside it.
 package secrets
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -20,7 +19,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
-	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
@@ -34,6 +32,8 @@ const minOldValue = 8
 type Collector struct {
 	// Sensitivity judges the run's source.
 	Sensitivity *config.Sensitivity
+	// Doubt also counts the outputs of other states, since nothing here says whether those are sensitive.
+	Doubt *config.Sensitivity
 	// StateIsUnchanged is set after a plan, when the state still marks the values from before the run.
 	StateIsUnchanged bool
 
@@ -60,9 +60,17 @@ type fieldKey struct {
 
 // NewCollector takes the providers that the run was served.
 func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
+	sensitivity := config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
+	sensitivity.NamesSecret = redact.NamesCredential
+	doubt := config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block {
+		if resource.Type == "terraform_remote_state" {
+			return nil
+		}
+		return schemaOf(resource, providers)
+	})
 	return &Collector{
-		Sensitivity: config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) }),
-		into:        into, tree: tree, origins: origins,
+		Sensitivity: sensitivity, Doubt: doubt,
+		into: into, tree: tree, origins: origins,
 		mayBeTainted: map[typeField]bool{}, taintedField: map[fieldKey]bool{}, described: map[*record.Call]bool{},
 	}
 }
@@ -84,37 +92,6 @@ func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol
 		return protocol.NewBlock(anyValue("defaults"))
 	default:
 		return nil
-	}
-}
-
-// AddInvocation adds what the engine was given for sensitive variables, where that is at hand, and
-// its variables that are named like credentials. Such a value may never cross the protocol, and
-// still reach an API through a provisioner.
-func (c *Collector) AddInvocation(in engine.Invocation) {
-	c.into.AddEnviron(in.Env)
-	var assignments []string
-	for _, entry := range in.Env {
-		if assignment, found := strings.CutPrefix(entry, "TF_VAR_"); found {
-			assignments = append(assignments, assignment)
-		}
-	}
-	for _, flag := range in.Flags {
-		if flag.Name == "var" {
-			assignments = append(assignments, flag.Value)
-		}
-	}
-	for _, assignment := range assignments {
-		name, text, _ := strings.Cut(assignment, "=")
-		if variable := c.tree.Root.Variables[name]; variable != nil && variable.Secret() {
-			c.into.Add(text)
-		}
-	}
-	for module := range c.tree.Root.All() {
-		for _, variable := range module.Variables {
-			if variable.Secret() && !variable.Required() {
-				c.into.AddValue(variable.Default)
-			}
-		}
 	}
 }
 
@@ -256,8 +233,8 @@ func (c *Collector) addKeys(path cty.Path) {
 	}
 }
 
-// AddDescribed adds what else may be secret about a resource that a finding will speak of: what
-// the state marks, and the values that this run changed. Those may have come from a secret whose
+// AddDescribed adds what else may be secret about a resource that a finding will speak of: what looks
+// like a credential, what the state marks, and the values that this run changed. Those may have come from a secret whose
 // mark has now gone from both the source and the state.
 func (c *Collector) AddDescribed(call *record.Call) {
 	values, err := call.Values()
@@ -265,6 +242,9 @@ func (c *Collector) AddDescribed(call *record.Call) {
 		return
 	}
 	c.described[call] = true
+	for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
+		c.into.AddCredentials(object)
+	}
 	for _, path := range c.origins.Of(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 			for _, leaf := range compare.Leaves(compare.Follow(object, path)) {
