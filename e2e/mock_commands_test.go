@@ -69,8 +69,8 @@ func cmdAPI(ts *testscript.TestScript, api *mock.API, neg bool, args []string) {
 	switch {
 	case is("stores", 2):
 		api.Add(mock.Rule{Calls: "PUT " + args[1], Store: mock.Filter(args[2])})
-	case is("lags", 1):
-		api.Add(mock.Rule{Calls: "GET " + args[1], Lag: true})
+	case is("lags", 2):
+		api.Add(mock.Rule{Calls: "GET " + args[1], Lag: number(args[2])})
 	case is("answers", 3):
 		api.Add(mock.Rule{Calls: args[1] + " " + args[2], Answer: mock.Filter(args[3])})
 	case is("adds-header", 4):

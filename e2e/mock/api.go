@@ -25,7 +25,8 @@ type API struct {
 
 	mu       sync.Mutex
 	things   Things
-	previous Things // what each thing was before a write that has not been read yet
+	previous Things         // what each thing was before its latest write
+	reads    map[string]int // how often each thing was read since
 	rules    []Rule
 	calls    []string
 	held     []string
@@ -34,7 +35,7 @@ type API struct {
 
 // New returns an empty API. It accepts the token, and "lease:NAME" while a thing of that name exists.
 func New(token string) *API {
-	return &API{token: token, things: Things{}, previous: Things{}, changed: make(chan struct{})}
+	return &API{token: token, things: Things{}, previous: Things{}, reads: map[string]int{}, changed: make(chan struct{})}
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -95,10 +96,10 @@ func (a *API) handle(c *call, link string) (status int, answer Thing, err error)
 		answer = Thing{}
 	default:
 		answer = a.things[c.name]
-		if before, unread := a.previous[c.name]; unread && rule.Lag {
+		a.reads[c.name]++
+		if before, written := a.previous[c.name]; written && a.reads[c.name] <= rule.Lag {
 			answer = before
 		}
-		delete(a.previous, c.name)
 	}
 	if answer != nil {
 		answer = maps.Clone(answer)
@@ -123,6 +124,7 @@ func (a *API) write(c *call, rule Rule) (Thing, error) {
 		return nil, err
 	}
 	a.previous[c.name], a.things[c.name] = old, thing
+	a.reads[c.name] = 0
 	return thing, nil
 }
 

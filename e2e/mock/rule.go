@@ -19,7 +19,7 @@ type Rule struct {
 	Answer Filter      // changes the answer alone
 	Header http.Header // is added to the answer
 	Status int         // refuses the request
-	Lag    bool        // makes the first read after a write see the world before it
+	Lag    int         // makes so many reads after a write see the world before it
 	Hold   bool        // keeps the request waiting until Release
 }
 
@@ -47,7 +47,7 @@ func (a *API) ruleFor(c *call) Rule {
 		merged.Store = cmp.Or(rule.Store, merged.Store)
 		merged.Answer = cmp.Or(rule.Answer, merged.Answer)
 		merged.Status = cmp.Or(rule.Status, merged.Status)
-		merged.Lag = merged.Lag || rule.Lag
+		merged.Lag = max(merged.Lag, rule.Lag)
 		merged.Hold = merged.Hold || rule.Hold
 		maps.Copy(merged.Header, rule.Header)
 	}

@@ -34,6 +34,10 @@ func conclude(interrupted context.Context, options Options, l *launch, status in
 	if !options.NoHistory {
 		place = history.PlaceOf(in, repo.Locate(in.NamedRoot()).Name, options.HistoryDir)
 	}
+	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetMatches(place.Files()...)
+	if historyWouldBeSeen {
+		place = history.Place{}
+	}
 	run.History = history.Open(place)
 	evidence := examine.Gather(interrupted, run, options.Examine)
 
@@ -47,6 +51,9 @@ func conclude(interrupted context.Context, options Options, l *launch, status in
 		}
 	}
 	result := evidence.Result(hosting)
+	if historyWouldBeSeen && len(result.Closing) > 0 {
+		result.Closing = append(result.Closing, "no history is kept, because a call of fileset would list its files (set --history-dir to a folder outside the root module)")
+	}
 	printCrashes(options, statuses)
 	return result
 }

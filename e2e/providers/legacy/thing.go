@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ func thingResource() *schema.Resource {
 		Importer:      &schema.ResourceImporter{StateContext: schema.ImportStatePassthroughContext},
 		Timeouts:      &schema.ResourceTimeout{Create: new(20 * time.Minute)},
 	}
+	// Some real providers show a sensitive argument in the clear while their debug log is on.
+	all["note"].Sensitive = os.Getenv("LEGACY_HIDES_NOTE") != "" && os.Getenv("TF_LOG") == ""
 	// Version 1 cannot read the state that version 2 writes.
 	if strings.HasPrefix(version, "2.") {
 		resource.SchemaVersion = 1
@@ -94,7 +97,10 @@ func store(d *schema.ResourceData, answer object) error {
 	var errs []error
 	for _, group := range []fields{storedFields(), answeredFields()} {
 		for name := range group {
-			errs = append(errs, d.Set(name, answer[name]))
+			// A script can make the provider keep an argument as it was written, whatever the API says.
+			if name != os.Getenv("LEGACY_NEVER_READS") {
+				errs = append(errs, d.Set(name, answer[name]))
+			}
 		}
 	}
 	return errors.Join(errs...)

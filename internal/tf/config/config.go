@@ -84,12 +84,10 @@ type Variable struct {
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
 	// Default is already converted to Type. It is cty.NilVal for a required variable.
-	Default   cty.Value
-	Sensitive bool
-	Ephemeral bool
-	Nullable  bool
-	// Const is set for a variable that Terraform needs even to load the configuration.
-	Const       bool
+	Default     cty.Value
+	Sensitive   bool
+	Ephemeral   bool
+	Nullable    bool
 	Validations []Condition
 	DeclRange   hcl.Range
 

@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable", "const"}, "validation")
+var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable"}, "validation")
 
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
@@ -41,7 +41,6 @@ func (d *decoder) variable(blocks declaration) {
 		typed:       content.Attributes["type"] != nil,
 		Sensitive:   secretFlag(content.Attributes["sensitive"]),
 		Ephemeral:   secretFlag(content.Attributes["ephemeral"]),
-		Const:       content.Attributes["const"] != nil,
 		Nullable:    !stated || nullable.True(),
 		Validations: d.conditions(content.Blocks.OfType("validation")),
 		DeclRange:   blocks[0].DefRange,

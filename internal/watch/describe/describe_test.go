@@ -64,7 +64,6 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 	// The places are in order, and each includes those before it.
 	const (
 		nowhere = iota
-		withShowValues
 		onTerminal
 		inReports
 	)
@@ -88,9 +87,6 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 			plain + thing("tags = var.v") + inFile + `{ a = "1", ` + given + ` = "2" }`, `{ a = "1", ` + given + ` = "2" }`, onTerminal,
 		},
 		"an answer of its own": {answers(given), thing(`note = "auto"`), "", onTerminal},
-		"from another state": {
-			losesNote, plain + "data \"terraform_remote_state\" \"net\" {}\n" + thing("note = true ? var.v : data.terraform_remote_state.net.outputs.a"), given, withShowValues,
-		},
 
 		"a sensitive variable":         {losesNote, "variable \"v\" { sensitive = true }\n" + thing("note = var.v"), given, nowhere},
 		"under a credential's key":     {providertest.Resource{Store: providertest.Stores(`{ tags = { api_key = "" } }`)}, thing("tags = { api_key = " + given + " }"), "", nowhere},
@@ -109,8 +105,11 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 				estate.Options.ShowValues = showValues
 				return estate.Run("apply", test.source).Findings[0]
 			}
+			if text, _ := json.Marshal(run(true)); strings.Contains(string(text), marker) != (test.shown != nowhere) {
+				t.Errorf("with --show-values: got %s", text)
+			}
 			byDefault := run(false)
-			for place, f := range map[int]finding.Finding{inReports: byDefault, onTerminal: *byDefault.OnTerminal, withShowValues: run(true)} {
+			for place, f := range map[int]finding.Finding{inReports: byDefault, onTerminal: *byDefault.OnTerminal} {
 				// The line itself is the source, which any reader of a report has.
 				if test.shown != nowhere {
 					f.Snippet = nil

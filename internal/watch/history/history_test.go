@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/watch/history"
 )
@@ -85,5 +87,21 @@ func TestOnlyOurOwnOldPlansAreRemoved(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(dir, "plans", file.name)); (err == nil) != file.stays {
 			t.Errorf("%s: %v", file.name, err)
 		}
+	}
+}
+
+// The file is what a release without state marks stored, after an apply that lost size = 3. Never edit it.
+func TestKeepsFailuresThatWereStoredWithoutCircumstances(t *testing.T) {
+	const key = "legacy_thing\x00a"
+	place := history.Place{File: filepath.Join(t.TempDir(), "history.json"), Earlier: "testdata/with-failures.json"}
+	history.Open(place).RecordApply(history.Apply{Applied: &history.Objects{}})
+
+	migrated := history.Open(history.Place{File: place.File})
+	lost := history.Change{ProviderVersion: "1.0.0", Path: cty.GetAttrPath("size"), Written: cty.NumberIntVal(3), Stored: cty.Zero}
+	if met, failed := migrated.Failed(key, lost); !failed || met.Untried || met.Own != "" {
+		t.Errorf("got %+v, %v", met, failed)
+	}
+	if written, _ := migrated.Of(key); !written.Sets(".account") || !migrated.Describes(key, "0000") {
+		t.Errorf("got %v", written)
 	}
 }

@@ -17,6 +17,11 @@ type Place struct {
 	Earlier string
 }
 
+// Files returns an example of each kind of file that is written at the place.
+func (p Place) Files() []string {
+	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
+}
+
 // StateDir is tfwitness's folder in the user's state folder, or "" if there is none.
 func StateDir() string {
 	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {

@@ -19,6 +19,9 @@ import (
 // planLifetime is how long the findings of a saved plan wait for its apply.
 const planLifetime = 30 * 24 * time.Hour
 
+// plansFolder is beside the history files.
+const plansFolder = "plans"
+
 // planFile is the stored form of a saved plan's findings.
 type planFile struct {
 	Format   int               `json:"format"`
@@ -29,7 +32,7 @@ type planFile struct {
 // empty if nothing can be kept.
 func (h *History) planPath(plan string) string {
 	if sum := checksum(plan); h.path != "" && sum != "" {
-		return filepath.Join(filepath.Dir(h.path), "plans", sum+".json")
+		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
 	}
 	return ""
 }

@@ -1,0 +1,66 @@
+package preflight
+
+import (
+	"bytes"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfwitness/tfwitness/internal/base/shell"
+)
+
+// FilesetMatches reports whether a call of fileset may list one of the files, so that writing it would
+// change the next plan. Only a file below the root module counts.
+func (s *Setup) FilesetMatches(files ...string) bool {
+	var names []string
+	for _, file := range files {
+		for _, root := range []string{s.Invocation.Root, s.Invocation.NamedRoot()} {
+			if name, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(name) {
+				names = append(names, filepath.ToSlash(name))
+			}
+		}
+	}
+	if len(names) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.filesetPatterns(), func(pattern string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	})
+}
+
+// filesetPatterns returns the pattern of each call of fileset, from the root module on. Whatever the
+// source does not spell out matches anything.
+func (s *Setup) filesetPatterns() (patterns []string) {
+	for module := range s.Tree.Root.All() {
+		for name, file := range s.Tree.Files {
+			body, isNative := file.Body.(*hclsyntax.Body)
+			if path.Dir(name) != module.Dir || !bytes.Contains(file.Bytes, []byte("fileset")) {
+				continue
+			}
+			if !isNative {
+				return []string{"**"}
+			}
+			_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+				if call, isCall := node.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "fileset" && len(call.Args) == 2 {
+					reader := &commandReader{module: module, root: s.Invocation.Root}
+					patterns = append(patterns, filesetPattern(reader.text(call.Args[0]), reader.text(call.Args[1])))
+				}
+				return nil
+			})
+		}
+	}
+	return patterns
+}
+
+func filesetPattern(dir, pattern string) string {
+	whole := path.Join(dir, pattern)
+	if known, _, isCut := strings.Cut(whole, shell.Unknown); isCut {
+		return path.Join(path.Dir(known), "**")
+	}
+	return whole
+}
