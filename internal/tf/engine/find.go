@@ -70,14 +70,9 @@ func lookUp(name string) (Engine, error) {
 }
 
 // isTfwitness catches a link to this program, and a copy of any version of it.
-func isTfwitness(path string) bool { return moduleOf(path) == ownModule }
-
-func moduleOf(path string) string {
+func isTfwitness(path string) bool {
 	info, err := buildinfo.ReadFile(path)
-	if err != nil {
-		return ""
-	}
-	return info.Main.Path
+	return err == nil && info.Main.Path == ownModule
 }
 
 // initialisedBy goes by the lock file, whose opening comment names the program that wrote it.
@@ -95,7 +90,7 @@ func initialisedBy(invocation Invocation) string {
 
 // Name is "tofu" or "terraform". A program that is a script or a version manager goes by its file name.
 func (e Engine) Name() string {
-	module := moduleOf(e.Path)
+	module := goModuleOfBinary(e.Path)
 	if strings.HasSuffix(module, "/opentofu") || !strings.HasSuffix(module, "/terraform") && strings.Contains(filepath.Base(e.Path), Tofu) {
 		return Tofu
 	}
@@ -116,6 +111,6 @@ func DialectOf(name string) config.Dialect {
 // IsWrapper reports whether the program is not an engine itself, but a script, a version manager
 // or anything else that starts one.
 func (e Engine) IsWrapper() bool {
-	module := moduleOf(e.Path)
+	module := goModuleOfBinary(e.Path)
 	return !strings.HasSuffix(module, "/opentofu") && !strings.HasSuffix(module, "/terraform")
 }

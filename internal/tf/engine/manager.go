@@ -30,12 +30,14 @@ var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkg
 // managerModules are the Go modules of the version managers whose shims are programs of their own.
 var managerModules = []string{"github.com/tofuutils/tenv", "github.com/aquaproj/aqua"}
 
-// scriptedShims describes the shims that are scripts: a text in the shim, and a file beside it.
-var scriptedShims = []struct{ text, neighbour string }{
+// markedShims describes the other shims by a text in the shim, and a file beside it.
+var markedShims = []struct{ text, neighbour string }{
 	{"tfenv-exec", "tfenv"},
 	{"tofuenv-exec", "tofuenv"},
 	{"TERRAFORM_CLI_PATH", "terraform-bin"}, // The wrapper of the GitHub action setup-terraform.
 	{"TOFU_CLI_PATH", "tofu-bin"},           // The wrapper of the GitHub action setup-opentofu.
+	{"makeCWrapper", ".terraform-wrapped"},  // Nix's compiled wrappers, which only set variables.
+	{"makeCWrapper", ".tofu-wrapped"},
 }
 
 // isManager reports whether a program belongs to a version manager or a CI setup action. Such a
@@ -46,11 +48,11 @@ func isManager(path string) bool {
 	if slices.Contains(managerNames, filepath.Base(program)) || strings.HasSuffix(dir, filepath.Join(".proto", "shims")) {
 		return true
 	}
-	module := moduleOf(program)
+	module := goModuleOfBinary(program)
 	if slices.ContainsFunc(managerModules, func(prefix string) bool { return strings.HasPrefix(module, prefix) }) {
 		return true
 	}
-	for _, shim := range scriptedShims {
+	for _, shim := range markedShims {
 		if _, err := os.Stat(filepath.Join(dir, shim.neighbour)); err != nil || module != "" {
 			continue
 		}

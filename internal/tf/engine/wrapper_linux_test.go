@@ -124,6 +124,18 @@ func TestInspectTriesOnlyKnownPrograms(t *testing.T) {
 	}
 }
 
+func TestAnEngineIsKnownByItsBuildInformation(t *testing.T) {
+	const info = "\xff Go buildinf:\x08\x02go1.25path\tgithub.com/opentofu/opentofu/cmd/tofu\nmod\tgithub.com/opentofu/opentofu\tv1.11.5\n"
+	padding := strings.Repeat("\x00", 1<<20-20)
+	top := tree(t, map[string]string{"patched": "\x7fELF" + info + padding, "other": "\x7fELF" + padding})
+	if patched := (engine.Engine{Path: filepath.Join(top, "patched")}); patched.IsWrapper() || patched.Name() != engine.Tofu {
+		t.Error("a patched engine is taken for a wrapper")
+	}
+	if !(engine.Engine{Path: filepath.Join(top, "other")}).IsWrapper() {
+		t.Error("another program is taken for an engine")
+	}
+}
+
 func TestShims(t *testing.T) {
 	top := tree(t, map[string]string{"bin/tofu": "#!/bin/sh\necho \"${TF_REATTACH_PROVIDERS-unset} $PATH\"\n", "root/main.tf": ""})
 	path := filepath.Join(top, "bin")
