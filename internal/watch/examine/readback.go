@@ -31,7 +31,7 @@ func (e *Evidence) findRivals() {
 		if loss.Seen != fault.InNextPlan || loss.Spelling != "" || len(loss.Path) == 0 && !isGone {
 			continue
 		}
-		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored})
+		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
 		// What was destroyed before a write cannot have undone it.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.Destroys() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)

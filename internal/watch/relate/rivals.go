@@ -22,6 +22,8 @@ type Dispute struct {
 	// Path is empty, and Found null, for a resource that is gone.
 	Path          cty.Path
 	Wanted, Found cty.Value
+	// Unwritten is set if the resource's configuration has nothing at the path.
+	Unwritten bool
 }
 
 // words are the values within something, as text.
@@ -34,6 +36,10 @@ func (i *Index) Rivals(d Dispute) []*record.Call {
 	linked := i.peersOf(own)
 	if len(linked) == 0 {
 		return nil
+	}
+	if d.Unwritten && spelling.Same(d.Wanted, d.Found) {
+		// The provider only plans to respell a value that this resource never wrote. All of it is another's.
+		d.Wanted = compare.Absent
 	}
 	writes, removals := make([]words, len(linked)), make([]words, len(linked))
 	for j, other := range linked {

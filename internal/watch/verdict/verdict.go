@@ -180,6 +180,6 @@ func hasMoreElements(have, want cty.Value) bool {
 
 // rivals with strict returns only those that are made for the very thing in dispute.
 func (p Plan) rivals(a argument, strict bool) []*record.Call {
-	dispute := relate.Dispute{Call: a.planned.Call, Path: a.Path, Wanted: a.Want, Found: a.Have}
+	dispute := relate.Dispute{Call: a.planned.Call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()}
 	return slices.DeleteFunc(p.Relations.Rivals(dispute), func(rival *record.Call) bool { return strict && !relate.ManagesSameThing(dispute, rival) })
 }

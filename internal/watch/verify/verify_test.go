@@ -3,6 +3,7 @@ package verify_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -220,6 +221,20 @@ func TestOnlyWhatIsKnownIsSaidOfLaterPlans(t *testing.T) {
 				t.Errorf("got %q: %q", found.Summary, found.Detail)
 			}
 		})
+	}
+}
+
+func TestAnUnwrittenValueHasNoSpelling(t *testing.T) {
+	respells := resource{Plan: func(prior, proposed cty.Value) cty.Value {
+		if prior.IsNull() || prior.GetAttr("account").IsNull() {
+			return proposed
+		}
+		return providertest.With(proposed, "account", cty.StringVal(strings.ToUpper(prior.GetAttr("account").AsString())))
+	}}
+	const owner = "resource \"test_thing\" \"owner\" {\nname = \"a\"\naccount = \"operations\"\n}\n"
+	found := watchtest.New(t, respells).Run("apply", thing()+owner).Findings[0]
+	if found.Address != "test_thing.a" || strings.Contains(found.Detail, "written value") || !slices.Equal(found.Related, []string{"test_thing.owner"}) {
+		t.Errorf("got %s, related to %v: %s", found.Address, found.Related, found.Detail)
 	}
 }
 
