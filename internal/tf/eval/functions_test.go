@@ -39,11 +39,10 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 
 func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 	t.Parallel()
-	// Left out: what reads this machine, what is hidden on purpose, what can be infinite, and
-	// signum, to which newer versions of go-cty allow a fraction.
+	// Left out: what reads this machine, what is hidden on purpose, and what can be infinite.
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.Table(".", funcs.Engine{}))), func(name string) bool {
 		return strings.Contains(name, "file") || strings.Contains(name, "sensitive") ||
-			isNotComparable(name) || slices.Contains([]string{"templatestring", "log", "pow", "signum"}, name)
+			isNotComparable(name) || slices.Contains([]string{"templatestring", "log", "pow"}, name)
 	})
 	operands := []string{
 		`null`, `true`, `false`, `0`, `1`, `2`, `-1`, `1.5`, `""`, `"a"`, `"a,b"`, `"7"`, `"10.0.0.0/16"`, `tostring(null)`,

@@ -91,7 +91,7 @@ func (c *compiler) link(node *Node) {
 	}
 	node.functions = funcs.Missing(node.Expr, c.program.functions)
 	c.unknownFunctions(node)
-	node.metered = meter.Instrument(node.Expr)
+	node.metered = meter.Instrument(node.Expr, c.Engine.EvaluatesBothOperands)
 	selected := selectedMembers(node.Expr)
 	for _, traversal := range node.Expr.Variables() {
 		ref := c.reference(node, traversal)

@@ -55,6 +55,62 @@ func TestNullArgumentsAgreeWithBothPinnedEngines(t *testing.T) {
 	}
 }
 
+const mergeOfList = `yamldecode("a: &a {x: 1}\nb:\n  <<: [*a]\n").b.x`
+
+func TestOtherDifferencesGoByTheEngine(t *testing.T) {
+	terraform := func(version string) funcs.Engine { return engineAt(config.Terraform, version) }
+	openTofu := func(version string) funcs.Engine { return engineAt(config.OpenTofu, version) }
+	for name, test := range map[string]struct {
+		engine funcs.Engine
+		expr   string
+		want   string
+	}{
+		"a fraction's sign in Terraform 1.16": {terraform("1.16.0"), "signum(1.5)", "fails"},
+		"a fraction's sign in Terraform 1.17": {terraform("1.17.0"), "signum(1.5)", "1"},
+		"a whole number's sign":               {terraform("1.16.0"), "signum(-3)", "-1"},
+		"a merged list in OpenTofu 1.11":      {openTofu("1.11.5"), mergeOfList, "fails"},
+		"a merged list in OpenTofu 1.12":      {openTofu("1.12.0"), mergeOfList, "1"},
+		"a negative subnet in OpenTofu 1.12":  {openTofu("1.12.6"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "unknown"},
+		"a negative subnet in OpenTofu 1.13":  {openTofu("1.13.0"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "fails"},
+		"a negative subnet in Terraform":      {terraform("1.17.0"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "unknown"},
+		"urldecode in OpenTofu":               {openTofu("1.11.5"), `urldecode("a")`, `"a"`},
+		"urldecode in Terraform":              {terraform("1.15.5"), `urldecode(timestamp())`, "fails"},
+		"urldecode in Terraform, within try":  {terraform("1.15.5"), `try(urldecode("a"), "b")`, `"b"`},
+		"a guard in Terraform 1.11":           {terraform("1.11.4"), "true || [][0]", "fails"},
+		"a guard in Terraform 1.12":           {terraform("1.12.0"), "true || [][0]", "true"},
+		"a guard in OpenTofu 1.9":             {openTofu("1.9.1"), "false && [][0]", "fails"},
+		"a guard in OpenTofu 1.10":            {openTofu("1.10.0"), "false && [][0]", "false"},
+		"a guard with no engine":              {openTofu(""), "false && [][0]", "false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			outcome, _ := evaluateLocal(t, test.engine, "locals { it = "+test.expr+" }")
+			if got := rendered(outcome); got != test.want {
+				t.Errorf("got %s, want %s", got, test.want)
+			}
+		})
+	}
+}
+
+func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
+	exprs := []string{
+		"signum(1.5)", mergeOfList, `cidrsubnet("10.0.0.0/16", 8, -1)`, `urldecode("a")`, `cidrcontains("10.0.0.0/8", "10.0.0.1")`,
+		`base64gunzip(base64gzip("a"))`, "true || [][0]", "[][0] && false", "false && null", "true && null",
+	}
+	for program, engine := range map[lab.Program]funcs.Engine{
+		lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1"), lab.Terraform: engineAt(config.Terraform, "1.15.5"),
+	} {
+		said, err := runEngine(t, program, t.TempDir(), `join(" ", [can(`+strings.Join(exprs, "), can(")+")])", "console")
+		must(t, err)
+		answers := strings.Fields(strings.Trim(said, "\"\n"))
+		for i, expr := range exprs {
+			outcome, _ := evaluateLocal(t, engine, "locals { it = "+expr+" }")
+			if works := answers[i] == "true"; works != (len(outcome.Failures) == 0) {
+				t.Errorf("%s: %s says can(...) is %s, and we fail with %v", expr, program, answers[i], outcome.Failures)
+			}
+		}
+	}
+}
+
 func TestTypesAndAssumptions(t *testing.T) {
 	for name, test := range map[string]struct{ expr, want string }{
 		"an output's type":            {`module.typed.it == toset([{ a = "x" }])`, "true"},

@@ -120,7 +120,7 @@ func render(source []byte, name string, vars cty.Value, table map[string]functio
 	var used meter.Meter
 	scope = used.Context(scope)
 	scope.Functions = Missing(template, table)
-	value, diags := meter.Instrument(template).Value(scope)
+	value, diags := meter.Instrument(template, nil).Value(scope)
 	if used.Err != nil {
 		return cty.NilVal, meter.ErrTooLarge
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/big"
 	"net"
-	"net/netip"
 	"regexp"
 
 	"github.com/apparentlymart/go-cidr/cidr"
@@ -25,12 +24,16 @@ var networks = map[string]function.Function{
 
 var leadingZeros = regexp.MustCompile(`(^|\.)0+(\d)`)
 
+func withoutLeadingZeros(address string) string {
+	return leadingZeros.ReplaceAllString(address, "$1$2")
+}
+
 // lenient lets the first argument's octets have leading zeros, as the engines do and Go does not.
 func lenient(strict function.Function) function.Function {
 	return function.New(&function.Spec{
 		Params: strict.Params(), VarParam: strict.VarParam(), Type: strict.ReturnTypeForValues,
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			prefix := cty.StringVal(leadingZeros.ReplaceAllString(args[0].AsString(), "$1$2"))
+			prefix := cty.StringVal(withoutLeadingZeros(args[0].AsString()))
 			return strict.Call(append([]cty.Value{prefix}, args[1:]...))
 		},
 	})
@@ -69,21 +72,24 @@ func netmask(prefix string) (string, error) {
 	return net.IP(network.Mask).String(), nil
 }
 
+// prefixContains reads addresses as package net does, to which ::ffff:10.0.0.1 is an IPv4 address.
 func prefixContains(args []cty.Value) (cty.Value, error) {
-	outer, err := netip.ParsePrefix(args[0].AsString())
+	outer, err := parseNetwork(withoutLeadingZeros(args[0].AsString()))
 	if err != nil {
 		return cty.NilVal, err
 	}
-	inner, err := netip.ParsePrefix(args[1].AsString())
-	if err != nil {
-		address, err := netip.ParseAddr(args[1].AsString())
+	contained := withoutLeadingZeros(args[1].AsString())
+	first := net.ParseIP(contained)
+	last := first
+	if first == nil {
+		inner, err := parseNetwork(contained)
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("invalid IP address or prefix: %s", args[1].AsString())
 		}
-		inner = netip.PrefixFrom(address, address.BitLen())
+		first, last = cidr.AddressRange(inner)
 	}
-	if outer.Addr().Is4() != inner.Addr().Is4() {
+	if (outer.IP.To4() == nil) != (first.To4() == nil) {
 		return cty.NilVal, errors.New("address family mismatch")
 	}
-	return cty.BoolVal(outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())), nil
+	return cty.BoolVal(outer.Contains(first) && outer.Contains(last)), nil
 }

@@ -2,11 +2,17 @@ package funcs
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2/ext/customdecode"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
@@ -19,35 +25,83 @@ type Engine struct {
 	Version func() string
 }
 
-// firstToAcceptNulls holds the first releases built with go-cty 1.18.1, in which contains takes a
-// null value and merge takes null objects.
-var firstToAcceptNulls = map[config.Dialect]*version.Version{
-	config.Terraform: version.Must(version.NewVersion("1.16.0")),
-	config.OpenTofu:  version.Must(version.NewVersion("1.13.0")),
+// change is a change in the language. It holds, for each engine, the first release that is not known
+// to behave in the old way. No release from there on gets a failure that only the old way has.
+type change map[config.Dialect]*version.Version
+
+func changedIn(terraform, openTofu string) change {
+	return change{
+		config.Terraform: version.Must(version.NewVersion(terraform)),
+		config.OpenTofu:  version.Must(version.NewVersion(openTofu)),
+	}
 }
 
-func (e Engine) refusesNulls() bool {
+var (
+	// With go-cty 1.18.1, contains takes a null value and merge takes null objects.
+	nullsAccepted = changedIn("1.16.0", "1.13.0")
+	// With go-cty 1.20.0, signum takes any number, and not only one that fits an int.
+	anySignumAccepted = changedIn("1.17.0", "1.13.0")
+	// With go-cty-yaml 1.2.0, the merge key takes a list of mappings.
+	mergeListsAccepted = changedIn("1.17.0", "1.12.0")
+	// From these releases, && and || ignore an error on the side that does not decide the result.
+	shortCircuitsAdded = changedIn("1.12.0", "1.10.0")
+	// With go-cidr 1.1.1, cidrsubnet refuses a negative subnet number.
+	negativeSubnetsRefused = changedIn("1.17.0", "1.13.0")
+)
+
+func (e Engine) predates(changed change) bool {
 	if e.Version == nil {
 		return false
 	}
 	installed, err := version.NewVersion(e.Version())
-	return err == nil && installed.Core().LessThan(firstToAcceptNulls[e.Dialect])
+	return err == nil && installed.Core().LessThan(changed[e.Dialect])
 }
+
+// EvaluatesBothOperands reports whether an error on either side of && or || fails the expression.
+func (e Engine) EvaluatesBothOperands() bool { return e.predates(shortCircuitsAdded) }
 
 // restrict makes the functions of a table fail where the engine's do.
 func (e Engine) restrict(table map[string]function.Function) {
 	table["contains"] = checked(table["contains"], func(args []cty.Value) error {
-		if !args[0].IsNull() && args[1].IsNull() && e.refusesNulls() {
+		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
 			return function.NewArgErrorf(1, "argument must not be null")
 		}
 		return nil
 	})
 	table["merge"] = checked(table["merge"], func(args []cty.Value) error {
-		if areNullObjectsOfOneType(args) && e.refusesNulls() {
+		if areNullObjectsOfOneType(args) && e.predates(nullsAccepted) {
 			return errors.New("every argument is a null object, which merge accepts only from Terraform 1.16 and OpenTofu 1.13")
 		}
 		return nil
 	})
+	table["signum"] = checked(table["signum"], func(args []cty.Value) error {
+		if isPresent(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
+			return function.NewArgErrorf(0, "value must be a whole number that fits in 64 bits")
+		}
+		return nil
+	})
+	table["yamldecode"] = checked(table["yamldecode"], func(args []cty.Value) error {
+		if isPresent(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
+			return errors.New("this version of the engine cannot merge a list of mappings with <<")
+		}
+		return nil
+	})
+	table["cidrsubnet"] = e.withNegativeSubnets(table["cidrsubnet"])
+	// The zero Engine stands for no engine in particular, so it keeps the functions of both.
+	if e.Dialect == config.Terraform && e.Version != nil {
+		for _, name := range slices.Collect(maps.Keys(table)) {
+			if isOnlyInOpenTofu(name) {
+				table[name] = absentFromTerraform(name)
+			}
+		}
+	}
+}
+
+func isPresent(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
+
+func fitsInt64(number cty.Value) bool {
+	_, accuracy := number.AsBigFloat().Int64()
+	return accuracy == big.Exact
 }
 
 func areNullObjectsOfOneType(args []cty.Value) bool {
@@ -55,4 +109,58 @@ func areNullObjectsOfOneType(args []cty.Value) bool {
 		return false
 	}
 	return !slices.ContainsFunc(args, func(arg cty.Value) bool { return !arg.IsNull() || !arg.Type().Equals(args[0].Type()) })
+}
+
+// mergesList reports whether a YAML document gives a list to the merge key, as in `<<: [*a, *b]`.
+func mergesList(document string) bool {
+	var root yaml.Node
+	if !strings.Contains(document, "<<") || yaml.Unmarshal([]byte(document), &root) != nil {
+		return false
+	}
+	return holdsMergeOfList(&root)
+}
+
+func holdsMergeOfList(node *yaml.Node) bool {
+	if node.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(node.Content, 2) {
+			value := pair[1]
+			if value.Kind == yaml.AliasNode {
+				value = value.Alias
+			}
+			if pair[0].ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(node.Content, holdsMergeOfList)
+}
+
+// withNegativeSubnets lets cidrsubnet take a negative number wherever the engine may. Such an engine
+// checks only the number's size, and returns an address outside the network, which is left unknown here.
+func (e Engine) withNegativeSubnets(strict function.Function) function.Function {
+	return define(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
+		if args[2].AsBigFloat().Sign() >= 0 {
+			return strict.Call(args)
+		}
+		// No release of Terraform is known to refuse one.
+		if e.Dialect == config.OpenTofu && !e.predates(negativeSubnetsRefused) {
+			return strict.Call(args)
+		}
+		_, err := strict.Call([]cty.Value{args[0], args[1], args[2].Absolute()})
+		return cty.UnknownVal(cty.String), err
+	})
+}
+
+func isOnlyInOpenTofu(name string) bool {
+	return strings.HasPrefix(name, "assume") || slices.Contains([]string{"base64gunzip", "cidrcontains", "urldecode"}, name)
+}
+
+// absentFromTerraform returns a function that fails whatever its arguments are, even unknown ones.
+func absentFromTerraform(name string) function.Function {
+	return function.New(&function.Spec{
+		VarParam: &function.Parameter{Name: "arguments", Type: customdecode.ExpressionClosureType},
+		Type: func([]cty.Value) (cty.Type, error) {
+			return cty.NilType, fmt.Errorf("there is no function named %q in Terraform; only OpenTofu has it", name)
+		},
+	})
 }

@@ -11,8 +11,11 @@ import (
 
 // Instrument returns a copy of expr that counts, against the meter in its context, every value that
 // can be larger than what it was made from. The original is left as it is.
-func Instrument(expr hclsyntax.Expression) hclsyntax.Expression {
-	return (&copier{mentions: map[string]int{}}).copy(expr)
+//
+// evaluatesBothOperands may be nil. If it returns true, && and || fail on an error in either operand,
+// as in older engines. It is called only when that decides the result.
+func Instrument(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
+	return (&copier{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).copy(expr)
 }
 
 // freeMentions is how often an expression may name one value before each further mention is counted.
@@ -23,7 +26,8 @@ const freeMentions = 8
 var selectors = []string{"try", "can", "lookup", "length", "coalesce", "coalescelist", "element", "contains", "one", "compact", "keys", "values"}
 
 type copier struct {
-	mentions map[string]int
+	mentions              map[string]int
+	evaluatesBothOperands func() bool
 }
 
 func (c *copier) copy(expr hclsyntax.Expression) hclsyntax.Expression {
@@ -134,11 +138,27 @@ func (c *copier) loop(loop hclsyntax.ForExpr) hclsyntax.Expression {
 
 func (c *copier) binary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
 	operation.LHS, operation.RHS = c.copy(operation.LHS), c.copy(operation.RHS)
+	if operation.Op.ShortCircuit != nil && c.evaluatesBothOperands != nil {
+		operation.Op = withOptionalShortCircuit(operation.Op, c.evaluatesBothOperands)
+	}
 	if operation.Op.Type != cty.Number {
 		return &operation
 	}
 	operation.LHS, operation.RHS = count(operation.LHS, digits), count(operation.RHS, digits)
 	return count(&operation, Size)
+}
+
+// withOptionalShortCircuit returns a copy of && or || that hides no error from an engine that evaluates both operands.
+func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperands func() bool) *hclsyntax.Operation {
+	copied := *operator
+	copied.ShortCircuit = func(left, right cty.Value, leftDiags, rightDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+		wouldFail := leftDiags.HasErrors() || rightDiags.HasErrors() || left.IsNull() || right.IsNull()
+		if wouldFail && evaluatesBothOperands() {
+			return cty.NilVal, nil
+		}
+		return operator.ShortCircuit(left, right, leftDiags, rightDiags)
+	}
+	return &copied
 }
 
 func iterations(collection cty.Value) int {
