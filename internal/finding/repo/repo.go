@@ -23,11 +23,18 @@ type Root struct {
 	// absolute path, so that two root modules never share a name.
 	Name string
 
-	copy *terragruntCopy
+	copy  *terragruntCopy
+	stack *stackUnit
 }
 
 // Locate finds the repository around the root module in dir, which is an absolute path.
 func Locate(dir string) Root {
+	root := locate(dir)
+	root.stack = findStackUnit(root.Home, root.Top)
+	return root
+}
+
+func locate(dir string) Root {
 	root := Root{Dir: dir, Home: dir, copy: findTerragruntCopy(dir)}
 	if root.copy != nil {
 		root.Home = root.copy.unit
@@ -55,6 +62,9 @@ func (r Root) File(file string) string {
 	}
 	if r.copy != nil {
 		path = r.copy.original(path, r)
+	}
+	if r.stack != nil {
+		path = r.stack.original(path)
 	}
 	relative, _ := Below(r.Top, path)
 	return relative

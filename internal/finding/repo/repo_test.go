@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
 
@@ -31,5 +33,33 @@ func TestOutsideARepositoryNamesStayApart(t *testing.T) {
 	root := repo.Locate(filepath.Join(dir, "app"))
 	if repo.IsPortable(root.Name) || root.File("main.tf") != "app/main.tf" {
 		t.Errorf("the name is %q and the file %q", root.Name, root.File("main.tf"))
+	}
+}
+
+func TestAStacksUnitLeadsBackToItsSource(t *testing.T) {
+	top := t.TempDir()
+	const files = `
+-- .git/HEAD --
+-- live/terragrunt.stack.hcl --
+unit "app" { source = "${get_repo_root()}/units/web" }
+-- live/.terragrunt-stack/app/.terragrunt-stack-manifest --
+-- live/.terragrunt-stack/app/terragrunt.hcl --
+-- live/.terragrunt-stack/app/main.tf --
+same
+-- live/.terragrunt-stack/app/generated.tf --
+-- old/web/terragrunt.hcl --
+-- old/web/main.tf --
+same
+-- units/web/terragrunt.hcl --
+-- units/web/main.tf --
+same
+`
+	if err := txtar.Write(txtar.Parse([]byte(files)), top); err != nil {
+		t.Fatal(err)
+	}
+	root := repo.Locate(filepath.Join(top, "live", ".terragrunt-stack", "app"))
+	got := [3]string{root.Name, root.File("main.tf"), root.File("generated.tf")}
+	if want := [3]string{"live/.terragrunt-stack/app", "units/web/main.tf", ""}; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/peer"
@@ -89,8 +90,7 @@ func findByHash(top, scheme, hash string) string {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
-		switch entry.Name() {
-		case ".git", ".terraform", terragruntCache, "node_modules":
+		if isToolFolder(entry.Name()) {
 			return fs.SkipDir
 		}
 		if hashOf(scheme+path) == hash {
@@ -100,4 +100,9 @@ func findByHash(top, scheme, hash string) string {
 		return nil
 	})
 	return source
+}
+
+// isToolFolder reports whether a folder of this name holds only what some tool has put there.
+func isToolFolder(name string) bool {
+	return slices.Contains([]string{".git", ".terraform", terragruntCache, "node_modules"}, name)
 }
