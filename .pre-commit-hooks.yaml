@@ -3,7 +3,7 @@
   description: Find the inputs that break a module. Name the modules' folders in args, and run init in them first. Add --since=HEAD to report only what the commit adds.
   entry: tfwitness check
   language: golang
-  files: \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfwitness\.hcl$
+  files: \.(tf|tofu|tfvars)(\.json)?$|\.tftpl$|(^|/)\.(tfwitness|terraform\.lock)\.hcl$
   pass_filenames: false
 
 - id: tfwitness-check-installed
@@ -11,5 +11,5 @@
   description: The same, with the tfwitness on PATH.
   entry: tfwitness check
   language: system
-  files: \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfwitness\.hcl$
+  files: \.(tf|tofu|tfvars)(\.json)?$|\.tftpl$|(^|/)\.(tfwitness|terraform\.lock)\.hcl$
   pass_filenames: false

@@ -26,7 +26,7 @@ jobs:
       TFWITNESS_HISTORY_DIR: "{repo}/.tfwitness-history"
     steps:
       - uses: actions/checkout@v4
-      - uses: opentofu/setup-opentofu@v1
+      - uses: opentofu/setup-opentofu@v2
         with:
           tofu_wrapper: false
       - uses: actions/setup-go@v5

@@ -16,7 +16,7 @@ jobs:
         with:
           # The checkout is a merge commit, whose first parent is the base branch.
           fetch-depth: 2
-      - uses: opentofu/setup-opentofu@v1
+      - uses: opentofu/setup-opentofu@v2
         with:
           tofu_wrapper: false
       - uses: actions/setup-go@v5
@@ -25,7 +25,12 @@ jobs:
           cache: false
       # Pin a release.
       - run: go install github.com/tfwitness/tfwitness/cmd/tfwitness@latest
-      - run: tfwitness init -input=false -backend=false
+      # A module that has no lock file of its own uses the providers of the nearest folder above that has one.
+      - run: |
+          tfwitness init -input=false -backend=false
+          git ls-files '*/.terraform.lock.hcl' | while IFS= read -r lock; do
+            tfwitness -chdir="$(dirname "$lock")" init -input=false -backend=false
+          done
       - run: tfwitness check --recursive --since HEAD^ --fail-on warning --report comment.md
       # The token of a pull request from a fork cannot comment. Annotations still show.
       - if: ${{ !cancelled() && hashFiles('comment.md') != '' && !github.event.pull_request.head.repo.fork }}
