@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
@@ -75,12 +74,8 @@ func (s *Sensitivity) Taints(module *Module, expr, forEach hcl.Expression) bool 
 func namesIn(reference hcl.Traversal) []string {
 	names := []string{reference.RootName()}
 	for _, step := range reference[1:] {
-		// var["name"] and local["name"] are other ways to write var.name and local.name.
-		index, isIndex := step.(hcl.TraverseIndex)
 		if attr, isAttr := step.(hcl.TraverseAttr); isAttr {
 			names = append(names, attr.Name)
-		} else if isIndex && len(names) == 1 && index.Key.Type() == cty.String {
-			names = append(names, index.Key.AsString())
 		}
 	}
 	return append(names, "", "", "")

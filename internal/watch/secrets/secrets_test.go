@@ -26,7 +26,6 @@ func TestLearnsSecretsFromTheProtocol(t *testing.T) {
 		"through each":              {"", secret + thing("for_each = { k = var.s }", "note = each.value"), "hunter-two", masked},
 		"through a dynamic block":   {"", secret + thing(`dynamic "rule" {`, "for_each = [var.s]", "content { action = rule.value }", "}"), "hunter-two", masked},
 		"through another resource":  {"", plain + thing("password = var.s") + "resource \"test_thing\" \"b\" {\nname = \"b\"\nnote = jsonencode([test_thing.a.password, \"beside-it\"])\n}\n", "beside-it", masked},
-		"by index":                  {"", secret + thing(`note = var["s"]`), "hunter-two", masked},
 		"a key of a map":            {"", secret + thing("tags = { (var.s) = 1 }"), "user:hunter-two", masked},
 		"marked by a function":      {"", plain + thing("note = sensitive(var.s)"), "hunter-two", masked},
 		"marked by the schema":      {"", plain + thing("password = var.s"), "hunter-two", masked},
