@@ -13,6 +13,7 @@ import (
 
 func TestCheck(t *testing.T)       { runScripts(t, "check") }
 func TestCheckReplay(t *testing.T) { runScripts(t, "check-replay", lab.Tofu, lab.Terraform) }
+func TestCheckSince(t *testing.T)  { runScripts(t, "check-since", lab.Tofu, lab.Terraform) }
 
 func init() { commands["replay"] = cmdReplay }
 

@@ -141,32 +141,6 @@ func TestRandomModulesCauseNoInternalError(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatIsNewSinceAnEarlierRevision(t *testing.T) {
-	server := func(label, tier string) string {
-		return fmt.Sprintf("resource \"test_server\" %q {\nname = \"a\"\ntier = %s\n}\n", label, tier)
-	}
-	const on, sometimes = "variable \"on\" { default = false }\n", `var.on ? "warm" : "hot"`
-	for name, test := range map[string]struct {
-		earlier string
-		today   checktest.Case
-	}{
-		"an old finding that has moved": {server("a", `"warm"`), checktest.Case{Source: "\n\n" + server("a", `"warm"`), NoNotes: true}},
-		"a new place with an old cause": {on + server("a", sometimes), checktest.Case{
-			Source: on + server("a", sometimes) + server("b", sometimes), Want: []string{"warning invalid-value test_server.b tier with on"},
-		}},
-		"a finding that is graver now": {on + server("a", sometimes), checktest.Case{Source: server("a", `"warm"`), Want: []string{"error invalid-value test_server.a tier"}}},
-		"a revision that is broken": {"locals {", checktest.Case{
-			Source: server("a", `"warm"`), Want: []string{"error invalid-value test_server.a tier"}, Says: "every finding counts as new",
-		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			options := checktest.Options(t, test.today.Source)
-			options.EarlierRoot = checktest.Options(t, test.earlier).Root
-			test.today.Compare(t, checktest.Check(t, options))
-		})
-	}
-}
-
 // Each level calls the next twice, so the tree has 8,191 modules.
 func TestAHugeTreeEndsAndSaysWhatItLeft(t *testing.T) {
 	const levels = 12

@@ -2,7 +2,6 @@ package check
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -58,23 +57,10 @@ func (d describer) detail(found issue.Issue) string {
 	if found.ShowsOnlyInApply() {
 		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
 	}
-	if len(found.Also) > 0 {
-		text += "\n\nThe same cause shows at " + listed(found.Also) + "."
-	}
 	if found.NoteReason != "" {
 		text += "\n\nThis is a note because " + string(found.NoteReason) + "."
 	}
 	return text
-}
-
-// maxListed is how many further places a finding names.
-const maxListed = 20
-
-func listed(places []string) string {
-	if len(places) <= maxListed {
-		return strings.Join(places, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(places[:maxListed], ", "), len(places)-maxListed)
 }
 
 var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)

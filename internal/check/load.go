@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
@@ -31,6 +32,10 @@ type loadedModule struct {
 	dir         string
 	tree        *config.Tree
 	assignments []config.Assignment
+	// furtherFiles holds the assignments of each variable file in the folder that the engine does not read unasked.
+	furtherFiles [][]config.Assignment
+	// unverified lists what could not be loaded as the configuration asks.
+	unverified []finding.Unverified
 }
 
 func load(options Options) (*loadedModule, error) {
@@ -51,8 +56,26 @@ func load(options Options) (*loadedModule, error) {
 		// A variable file is not quoted: any line of it may be a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
+	if diags, m.unverified = m.outdatedModules(); diags.HasErrors() {
+		// The call is not quoted: its source may hold a credential.
+		return nil, &SourceError{Diagnostics: diags}
+	}
+	m.readFurtherFiles()
 	m.collectSecretDefaults()
 	return m, nil
+}
+
+// readFurtherFiles lists a file that cannot be used as not verified, since the engine would not have read it.
+func (m *loadedModule) readFurtherFiles() {
+	for _, name := range otherVarFiles(m.dir) {
+		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
+		diags = append(diags, m.checkValues(assignments)...)
+		if diags.HasErrors() {
+			m.unverified = append(m.unverified, finding.Unverified{Address: name, Reason: "not used as inputs: " + diags[0].Summary})
+			continue
+		}
+		m.furtherFiles = append(m.furtherFiles, assignments)
+	}
 }
 
 func (m *loadedModule) varOptions() []config.VarOption {

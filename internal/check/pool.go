@@ -50,15 +50,15 @@ type installation struct {
 }
 
 func (i installation) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
-	return i.pool.open(ctx, i.root, i.dataDir, tree)
-}
-
-// open starts no provider before the checksums of all the new ones have passed.
-func (p *Pool) open(ctx context.Context, root, dataDir string, tree *config.Tree) (map[string]Provider, error) {
-	locked, err := lockedProviders(root, tree)
+	locked, err := lockedProviders(i.root, tree)
 	if err != nil {
 		return nil, err
 	}
+	return i.pool.open(ctx, i.root, i.dataDir, locked)
+}
+
+// open starts no provider before the checksums of all the new ones have passed.
+func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string]install.Locked) (map[string]Provider, error) {
 	var missing []install.Locked
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
 		if p.find(locked[source]) == nil {
@@ -128,6 +128,27 @@ func (p *Pool) Close() {
 
 // lockedProviders returns the lock file's entry for each provider that has a resource.
 func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked, error) {
+	lock, err := readLockIfAny(root)
+	if err != nil {
+		return nil, err
+	}
+	locked := map[string]install.Locked{}
+	constraints := tree.Constraints()
+	for _, source := range slices.Sorted(maps.Keys(usedProviders(tree))) {
+		entry, found := entryFor(lock, source)
+		if !found {
+			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
+		}
+		if err := client.CheckConstraint(entry, constraints[source]); err != nil {
+			return nil, fmt.Errorf("%w; run init -upgrade first", err)
+		}
+		locked[source] = entry
+	}
+	return locked, nil
+}
+
+// usedProviders returns the source address of each provider that has a resource, and is not built into the engine.
+func usedProviders(tree *config.Tree) map[string]bool {
 	used := map[string]bool{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
@@ -135,25 +156,26 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked,
 		}
 	}
 	delete(used, config.BuiltInProvider)
+	return used
+}
+
+func readLockIfAny(root string) ([]install.Locked, error) {
 	lock, err := install.ReadLock(root)
-	if err != nil && !errors.Is(err, install.ErrNoLock) {
-		return nil, err
+	if errors.Is(err, install.ErrNoLock) {
+		return nil, nil
 	}
-	locked, constraints := map[string]install.Locked{}, tree.Constraints()
-	for _, source := range slices.Sorted(maps.Keys(used)) {
-		at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
-		if at < 0 {
-			// The other engine may have run init, and so have chosen the other registry.
-			_, hostless, _ := strings.Cut(source, "/")
-			at = slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Matches(hostless) })
-		}
-		if at < 0 {
-			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
-		}
-		if err := client.CheckConstraint(lock[at], constraints[source]); err != nil {
-			return nil, fmt.Errorf("%w; run init -upgrade first", err)
-		}
-		locked[source] = lock[at]
+	return lock, err
+}
+
+func entryFor(lock []install.Locked, source string) (install.Locked, bool) {
+	at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
+	if at < 0 {
+		// The other engine may have run init, and so have chosen the other registry.
+		_, hostless, _ := strings.Cut(source, "/")
+		at = slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Matches(hostless) })
 	}
-	return locked, nil
+	if at < 0 {
+		return install.Locked{}, false
+	}
+	return lock[at], true
 }

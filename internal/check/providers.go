@@ -50,8 +50,8 @@ type moduleProviders struct {
 	unanswered map[string]bool
 }
 
-func openProviders(ctx context.Context, options Options, tree *config.Tree) (*moduleProviders, error) {
-	bySource, err := options.Providers.Open(ctx, tree)
+func openProviders(ctx context.Context, providers Providers, tree *config.Tree) (*moduleProviders, error) {
+	bySource, err := providers.Open(ctx, tree)
 	return &moduleProviders{bySource: bySource, unanswered: map[string]bool{}}, err
 }
 

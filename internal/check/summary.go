@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
@@ -22,6 +21,10 @@ type summary struct {
 	// sets holds each distinct set of inputs under which at least one object was evaluated.
 	sets                 map[eval.Hash]bool
 	resources, validated int
+	// isRefused is set when the module's conditions refuse every input, so that nothing was searched.
+	isRefused bool
+	// cutShort holds the addresses whose search met a limit or ran out of budget.
+	cutShort map[string]bool
 	// onlyNew is set once the issues of an earlier revision have been dropped.
 	onlyNew bool
 }
@@ -32,6 +35,7 @@ func (s *summary) addUnverified(address, reason string) {
 
 func (s *summary) addStart(start search.Start) {
 	s.issues = append(s.issues, start.Issues...)
+	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
 		s.addUnverified(condition.Owner.Address, fmt.Sprintf(
 			"nothing was checked, since the condition at %s:%d refuses every input that was tried; give some that it accepts with -var or -var-file",
@@ -49,6 +53,9 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 	}
 	if result.Validated {
 		s.validated++
+	}
+	if result.Limit != "" || result.OutOfBudget {
+		s.cutShort[object.Address] = true
 	}
 	if reason := whyUnverified(object, budget, result); reason != "" {
 		s.addUnverified(object.Address, reason)
@@ -76,46 +83,26 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 	return ""
 }
 
-// foldedIssues returns one issue for each cause, gravest first.
-func (s *summary) foldedIssues(space *inputs.Space, tree *config.Tree) []issue.Issue {
+// places returns an issue for each place that has a fault, gravest first, and gives each its cause.
+func (s *summary) places(space *inputs.Space, tree *config.Tree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.Compare)
 	for i, found := range s.issues {
 		if found.Cause == "" && found.Reporter != issue.ByRule {
 			s.issues[i].Cause = causeOf(found, space, tree)
 		}
 	}
-	return issue.Fold(s.issues)
+	return issue.Unmerge(s.issues)
 }
 
 func (s *summary) result(root string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
-	counts := countBySeverity(findings)
-	if s.onlyNew {
-		counts += " that the earlier revision did not have"
-	}
 	return finding.Result{
 		// With something left out, an accept entry that matches nothing may still be needed.
 		Scope: finding.Scope{Kinds: finding.CheckKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
-			counts,
 			report.Count(len(s.sets), "input set") + " judged",
 			fmt.Sprintf("%d of %s validated", s.validated, report.Count(s.resources, "resource")),
 		},
 	}
-}
-
-// countBySeverity returns a text such as "1 error, 2 notes".
-func countBySeverity(findings []finding.Finding) string {
-	counts := map[finding.Severity]int{}
-	for _, found := range findings {
-		counts[found.Severity]++
-	}
-	var parts []string
-	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
-		if counts[severity] > 0 {
-			parts = append(parts, report.Count(counts[severity], string(severity)))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }

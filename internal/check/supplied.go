@@ -13,7 +13,6 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/search"
-	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -26,10 +25,10 @@ const (
 )
 
 // suppliedInputs returns the inputs that the engine would use, those with each further variable file
-// in the root, and those of the examples. It also returns the files that it could not use.
-func (m *loadedModule) suppliedInputs(space *inputs.Space) ([]search.Supplied, []finding.Unverified) {
+// in the root, and those of the examples.
+func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	secrets := m.options.Secrets
-	usersValues, unusable := m.usersValues()
+	usersValues := m.usersValues()
 	for name, variable := range m.tree.Root.Variables {
 		if !variable.Required() {
 			space.LearnSecrets(name, variable.Default, secrets)
@@ -54,22 +53,16 @@ func (m *loadedModule) suppliedInputs(space *inputs.Space) ([]search.Supplied, [
 	for _, values := range m.exampleInputs() {
 		add(values, false)
 	}
-	return supplied, unusable
+	return supplied
 }
 
 // usersValues returns the assignments that the engine would use, and the same with each further variable file on top.
-func (m *loadedModule) usersValues() (all [][]config.Assignment, unusable []finding.Unverified) {
-	all = append(all, m.assignments)
-	for _, name := range otherVarFiles(m.options.Root) {
-		assignments, diags := config.ReadVarFile(m.options.Root, name, m.tree.Root)
-		diags = append(diags, m.checkValues(assignments)...)
-		if diags.HasErrors() {
-			unusable = append(unusable, finding.Unverified{Address: name, Reason: "not used as inputs: " + diags[0].Summary})
-		} else {
-			all = append(all, slices.Concat(m.assignments, assignments))
-		}
+func (m *loadedModule) usersValues() [][]config.Assignment {
+	all := [][]config.Assignment{m.assignments}
+	for _, assignments := range m.furtherFiles {
+		all = append(all, slices.Concat(m.assignments, assignments))
 	}
-	return all, unusable
+	return all
 }
 
 // finalValues returns the last value assigned to each variable.

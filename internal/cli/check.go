@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/check"
+	"github.com/tfwitness/tfwitness/internal/check/modsource"
 	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -95,16 +96,16 @@ func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, 
 	case len(dirs) == 0:
 		dirs = []string{"."}
 	}
-	modules, err := findModules(dirs, flags.recursive)
+	modules, passedOver, err := findModules(dirs, flags.recursive)
 	if err != nil {
 		return exitFailure, err
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}}
+	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}, downloads: modsource.NewDownloader(os.Environ())}
 	defer c.close()
 	if several {
-		return c.checkSeveral(ctx, modules)
+		return c.checkSeveral(ctx, modules, passedOver)
 	}
 	return c.checkOne(ctx, modules[0])
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/check"
+	"github.com/tfwitness/tfwitness/internal/check/modsource"
 	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -29,6 +30,8 @@ type checker struct {
 	pool *check.Pool
 	// revisions holds the copy of --since for each repository.
 	revisions map[string]*revision.Copy
+	// downloads holds the modules that only an earlier revision calls.
+	downloads *modsource.Downloader
 }
 
 func (c *checker) close() {
@@ -38,6 +41,7 @@ func (c *checker) close() {
 	for _, copied := range c.revisions {
 		copied.Remove()
 	}
+	c.downloads.Remove()
 }
 
 func inFolder(dir string) engine.Invocation {
@@ -52,12 +56,12 @@ func (c *checker) checkOne(ctx context.Context, module moduleDir) (int, error) {
 	} else if err != nil {
 		return exitFailure, err
 	}
-	return r.conclude(result, exitOK), nil
+	return r.publish(c.acceptedReport(r, result), exitOK), nil
 }
 
 // checkSeveral checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
-func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir) (int, error) {
+func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, passedOver []finding.Unverified) (int, error) {
 	whole, err := c.app.open(task{command: checkCommand, root: inFolder(".").NamedRoot()})
 	if err != nil {
 		return exitFailure, err
@@ -72,7 +76,7 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir) (int, e
 		if err != nil {
 			failed, result = true, c.reportFailure(r, module, err)
 		}
-		found := r.acceptedReport(result)
+		found := c.acceptedReport(r, result)
 		found.Runs[0].Failed = err != nil
 		r.keepReports(true)
 		if problems := r.writeReports(found); len(problems) > 0 {
@@ -86,7 +90,11 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir) (int, e
 	// Each module's own --fail-on has decided.
 	whole.settings.FailOn = settings.FailNever
 	whole.keepReports(false)
-	return whole.publish(report.Merge(tool(), reports), status), nil
+	merged := report.Merge(tool(), reports)
+	for _, folder := range passedOver {
+		merged.Unverified = append(merged.Unverified, report.Unverified{Unverified: folder})
+	}
+	return whole.publish(merged, status), nil
 }
 
 func (c *checker) reportFailure(r *run, module moduleDir, err error) finding.Result {
@@ -99,11 +107,20 @@ func (c *checker) reportFailure(r *run, module moduleDir, err error) finding.Res
 	return finding.Result{Unverified: []finding.Unverified{{Address: module.path, Reason: "the module could not be checked; standard error says why"}}}
 }
 
-// acceptedReport returns the report of one module of several, with its accept rules applied.
-func (r *run) acceptedReport(result finding.Result) *report.Report {
+// acceptedReport returns the report of one module, with its accept rules applied. The closing line
+// counts the findings that are left open, which is known only then.
+func (c *checker) acceptedReport(r *run, result finding.Result) *report.Report {
 	r.secrets.Clear(&result)
-	found := report.New(tool(), report.Run{Command: checkCommand, Summary: strings.Join(result.Closing, "; ")}, r.root, result)
+	found := report.New(tool(), report.Run{Command: checkCommand}, r.root, result)
 	r.accepts.ApplyToRun(found, result.Scope, r.loader(nil))
+	if len(result.Closing) == 0 {
+		return found
+	}
+	counts := found.Tally()
+	if c.flags.since != "" {
+		counts += " that the earlier revision did not have"
+	}
+	found.Runs[0].Summary = strings.Join(append([]string{counts}, result.Closing...), "; ")
 	return found
 }
 
@@ -152,6 +169,7 @@ func (c *checker) options(ctx context.Context, r *run, module moduleDir, invocat
 		Providers:     c.pool.InstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
+		Accepted: r.accepts.Accepted,
 	}
 	for i, option := range options.Vars {
 		options.Vars[i].Text = fromHere(option, invocation.Root)
@@ -162,24 +180,8 @@ func (c *checker) options(ctx context.Context, r *run, module moduleDir, invocat
 	if options.Dialect, err = dialect(r.settings.Engine, invocation); err != nil || c.flags.since == "" {
 		return options, err
 	}
-	if options.EarlierRoot, err = c.earlierRoot(ctx, invocation.Root); err != nil {
+	if options.Earlier, err = c.earlier(ctx, r, invocation, installation); err != nil {
 		return options, fmt.Errorf("--since: %w", err)
 	}
 	return options, nil
-}
-
-// earlierRoot returns where the copy of --since has the module in root.
-func (c *checker) earlierRoot(ctx context.Context, root string) (string, error) {
-	top, err := revision.Top(ctx, root)
-	if err != nil {
-		return "", err
-	}
-	if c.revisions[top] == nil {
-		copied, err := revision.Export(ctx, top, c.flags.since)
-		if err != nil {
-			return "", err
-		}
-		c.revisions[top] = copied
-	}
-	return c.revisions[top].Path(root)
 }

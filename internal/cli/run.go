@@ -97,10 +97,6 @@ func (r *run) conclude(result finding.Result, status int) (final int) {
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
-	// check examines the whole module, but for what it lists.
-	if r.task.command == checkCommand && result.Scope.Kinds == nil {
-		result.Scope = finding.Scope{Kinds: finding.CheckKinds(), Everything: len(result.Unverified) == 0}
-	}
 	r.accepts.ApplyToRun(found, result.Scope, r.loader(result.Engine))
 	return r.publish(found, status)
 }

@@ -41,6 +41,12 @@ type Finding struct {
 	Kind        Kind     `json:"kind"`
 	Severity    Severity `json:"severity"`
 	Fingerprint string   `json:"fingerprint"`
+	// FormerFingerprint is set where an earlier release gave the finding another fingerprint, which a baseline may hold.
+	FormerFingerprint string `json:"former_fingerprint,omitempty"`
+	// FormerLayouts is set by check, and is not stored.
+	FormerLayouts FormerLayouts `json:"-"`
+	// FoldKey is the same for the findings of check that have one cause. A report makes one entry of them.
+	FoldKey string `json:"-"`
 
 	// Address is empty when the resource is not known; Candidates then lists what it may be.
 	Address    string   `json:"address,omitempty"`
@@ -76,6 +82,13 @@ type Finding struct {
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
 	// Probe says how probe brought the fault about. It is nil outside probe.
 	Probe *Probe `json:"probe,omitempty"`
+}
+
+// FormerLayouts stands for the former fingerprints that a finding had under other layouts of its
+// source. Those fingerprints counted bytes, so formatting changed them.
+type FormerLayouts interface {
+	// Include reports whether a fingerprint is one of them. It computes thousands of hashes.
+	Include(fingerprint string) bool
 }
 
 // Place is a line of a source file or a variable file.

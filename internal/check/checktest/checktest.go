@@ -19,6 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -48,16 +50,11 @@ func Run(t *testing.T, cases map[string]Case) {
 func (c Case) Compare(t *testing.T, result finding.Result) {
 	t.Helper()
 	var got, details []string
-	fingerprints := map[string]bool{}
 	for _, found := range result.Findings {
 		line := Line(found)
 		if found.Severity != finding.Note || c.NoNotes || slices.Contains(c.Want, line) {
 			got = append(got, line)
 		}
-		if fingerprints[found.Fingerprint] {
-			t.Errorf("%s shares its fingerprint with another finding", line)
-		}
-		fingerprints[found.Fingerprint] = true
 		details = append(details, fmt.Sprintf("%s: %s %s", line, found.Inputs, found.Detail))
 	}
 	for _, unverified := range result.Unverified {
@@ -91,12 +88,33 @@ func Options(t testing.TB, source string) check.Options {
 	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: inMemory{}, Secrets: &redact.Secrets{}}
 }
 
-// Check runs check, and fails the test on an error.
+// Check runs check, and fails the test on an error. It folds the findings as a report does.
 func Check(t testing.TB, options check.Options) finding.Result {
+	t.Helper()
+	result := Places(t, options)
+	folded := report.New(finding.Software{}, report.Run{}, repo.Root{}, result)
+	result.Findings = nil
+	for _, entry := range folded.Findings {
+		entry.FormerLayouts = nil
+		result.Findings = append(result.Findings, entry.Finding)
+	}
+	return result
+}
+
+// Places runs check, and returns a finding for each place. It fails the test on an error, and if
+// two places have one fingerprint.
+func Places(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
+	}
+	fingerprints := map[string]bool{}
+	for _, found := range result.Findings {
+		if fingerprints[found.Fingerprint] {
+			t.Errorf("%s shares its fingerprint with another finding", Line(found))
+		}
+		fingerprints[found.Fingerprint] = true
 	}
 	return result
 }

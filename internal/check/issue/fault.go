@@ -46,6 +46,9 @@ type Fault struct {
 	Messages []string
 	// Involved holds the arguments that conflict, or of which some must be set.
 	Involved []InvolvedArgument
+	// Anchor is set for a fault among several arguments. It is the written one whose path sorts first,
+	// which stays the same when the arguments are put in another order.
+	Anchor *eval.Node
 	// Value is the node's value, or cty.NilVal.
 	Value cty.Value
 	// Culprit is the subexpression whose operands made an expression fail. It is empty if that is the whole node.

@@ -3,7 +3,6 @@ package issue
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
@@ -26,10 +25,10 @@ type Issue struct {
 	Blockers []Key
 	// ByDefault is set if the fault needs no input.
 	ByDefault bool
-	// Cause is the same for the issues that Fold makes one of. With none, an issue stands alone.
+	// Cause is the same for the issues that are reported as one finding. With none, an issue stands alone.
 	Cause string
-	// Also holds the places of the issues that were folded into this one.
-	Also []string
+	// Repeats holds the issues that MergeRepeats found to be the same mistake in other arguments.
+	Repeats []Issue
 }
 
 // NoteReason completes the sentence "This is a note because".
@@ -66,21 +65,6 @@ func Compare(a, b Issue) int {
 		cmp.Compare(a.Object.Address, b.Object.Address), cmp.Compare(a.FindingKind(), b.FindingKind()), cmp.Compare(a.Label, b.Label),
 		cmp.Compare(a.Range.End.Byte, b.Range.End.Byte),
 	)
-}
-
-// Fingerprint identifies the issue across runs. It tells apart two blocks of one type by their
-// order, and two failures in one expression by their offset within it.
-func (i Issue) Fingerprint() string {
-	order, offset := 0, 0
-	if i.Node != nil {
-		for node := range i.Object.AllNodes() {
-			if node.Path == i.Node.Path && node.Range.Start.Byte < i.Node.Range.Start.Byte {
-				order++
-			}
-		}
-		offset = i.Range.Start.Byte - i.Node.Range.Start.Byte
-	}
-	return finding.Fingerprint(i.FindingKind(), i.Object.Address, i.Path, i.Label, strconv.Itoa(order), strconv.Itoa(offset))
 }
 
 // Headline returns the summary of the issue's finding.

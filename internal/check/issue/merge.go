@@ -28,7 +28,10 @@ func MergeRepeats(issues []Issue) []Issue {
 		first := slices.IndexFunc(merged, next.repeats)
 		if first < 0 {
 			merged = append(merged, next)
-		} else if next.Kind == finding.MissingRequired {
+			continue
+		}
+		merged[first].Repeats = append(merged[first].Repeats, next)
+		if next.Kind == finding.MissingRequired {
 			merged[first].Messages = slices.Concat(merged[first].Messages, next.Messages)
 			merged[first].Involved = slices.Concat(merged[first].Involved, next.Involved)
 		}

@@ -1,7 +1,7 @@
 // Package revision copies the files of a Git revision into a temporary folder. It only reads the
 // repository, so the work tree and the index stay as they are, and no hook or filter runs.
 //
-// It imports no other package of this project.
+// It may import base.
 package revision
 
 import (
@@ -18,6 +18,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
 // Copy is a revision's files on disk.
@@ -38,19 +40,47 @@ func Export(ctx context.Context, dir, ref string) (*Copy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", top, ref)
 	}
-	listing, err := git(ctx, top, "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
-	if err != nil {
-		return nil, err
-	}
 	copied := &Copy{Top: top}
 	if copied.dir, err = os.MkdirTemp("", "tfwitness-since-"); err != nil {
 		return nil, err
 	}
-	if err := copied.write(ctx, wantedFiles(listing)); err != nil {
+	if err := copied.export(ctx, ".", commit); err != nil {
 		copied.Remove()
 		return nil, fmt.Errorf("cannot copy %s: %w", ref, err)
 	}
 	return copied, nil
+}
+
+// export copies a commit of the repository, or of the submodule at a path below the top.
+func (c *Copy) export(ctx context.Context, within, commit string) error {
+	listing, err := git(ctx, filepath.Join(c.Top, within), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
+	if err != nil {
+		return err
+	}
+	files, submodules := parseListing(listing)
+	if err := c.write(ctx, within, files); err != nil {
+		return err
+	}
+	for _, submodule := range submodules {
+		name := path.Join(within, submodule.name)
+		// A submodule that lacks its commit is left out, like any other folder that the revision does not hold.
+		if !c.hasCommit(ctx, name, submodule.object) {
+			continue
+		}
+		if err := c.export(ctx, name, submodule.object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Copy) hasCommit(ctx context.Context, submodule, commit string) bool {
+	dir := filepath.Join(c.Top, submodule)
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+		return false
+	}
+	_, err := git(ctx, dir, "cat-file", "-e", commit+"^{commit}")
+	return err == nil
 }
 
 // Top returns the top folder of the work tree that holds dir.
@@ -62,17 +92,39 @@ func Top(ctx context.Context, dir string) (string, error) {
 	return filepath.EvalSymlinks(top)
 }
 
-// Path returns where the copy has what the work tree has at a physical path.
-func (c *Copy) Path(inWorkTree string) (string, error) {
+// Path returns where the copy has, or would have, what the work tree has at a physical path. It
+// returns false for a path outside the work tree.
+func (c *Copy) Path(inWorkTree string) (string, bool) {
 	relative, err := filepath.Rel(c.Top, inWorkTree)
-	return filepath.Join(c.dir, relative), err
+	if err != nil || !filepath.IsLocal(relative) {
+		return "", false
+	}
+	return filepath.Join(c.dir, relative), true
+}
+
+// IsIgnored reports whether Git ignores a file of the work tree. A tracked file is never ignored.
+func (c *Copy) IsIgnored(ctx context.Context, inWorkTree string) bool {
+	_, err := git(ctx, filepath.Dir(inWorkTree), "check-ignore", "--quiet", "--", "./"+filepath.Base(inWorkTree))
+	return err == nil
 }
 
 // Remove deletes the copy.
 func (c *Copy) Remove() { _ = os.RemoveAll(c.dir) }
 
-func git(ctx context.Context, dir string, args ...string) (string, error) {
+// gitCommand returns a command that finds its repository from dir. A hook runs with GIT_DIR set, which
+// would make Git take any folder for the top of the work tree, unless GIT_WORK_TREE says otherwise.
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
+	env := environ.Environ(os.Environ()).With("GIT_OPTIONAL_LOCKS=0")
+	if !filepath.IsAbs(env.Get("GIT_WORK_TREE")) {
+		env = env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+	}
+	command.Env = env
+	return command
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	command := gitCommand(ctx, dir, args...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	output, err := command.Output()
@@ -93,13 +145,16 @@ const maxOtherFile = 1 << 20
 
 var configuration = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 
-// wantedFiles parses the output of ls-tree. It leaves out submodules, and large files that nothing will read.
-func wantedFiles(listing string) []file {
-	var files []file
+// parseListing parses the output of ls-tree. It leaves out large files that nothing will read.
+func parseListing(listing string) (files, submodules []file) {
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		description, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(description) // mode, type, object, size
-		if len(fields) != 4 || fields[1] != "blob" {
+		if len(fields) != 4 {
+			continue
+		}
+		if fields[1] == "commit" {
+			submodules = append(submodules, file{object: fields[2], name: name})
 			continue
 		}
 		size, err := strconv.ParseInt(fields[3], 10, 64)
@@ -107,10 +162,10 @@ func wantedFiles(listing string) []file {
 			files = append(files, file{object: fields[2], name: name, size: size, isLink: fields[0] == "120000"})
 		}
 	}
-	return files
+	return files, submodules
 }
 
-func (c *Copy) write(ctx context.Context, files []file) error {
+func (c *Copy) write(ctx context.Context, within string, files []file) error {
 	// Writing through a Root keeps every file inside the copy, whatever links the revision has.
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
@@ -123,7 +178,7 @@ func (c *Copy) write(ctx context.Context, files []file) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	command := exec.CommandContext(ctx, "git", "-C", c.Top, "cat-file", "--batch")
+	command := gitCommand(ctx, filepath.Join(c.Top, within), "cat-file", "--batch")
 	command.Stdin = strings.NewReader(objects.String())
 	output, err := command.StdoutPipe()
 	if err != nil {
@@ -134,7 +189,8 @@ func (c *Copy) write(ctx context.Context, files []file) error {
 	}
 	contents := bufio.NewReader(output)
 	for _, wanted := range files {
-		if err := writeFile(root, wanted, contents); err != nil {
+		wanted.name = path.Join(within, wanted.name)
+		if err := c.writeFile(root, wanted, contents); err != nil {
 			cancel()
 			_ = command.Wait()
 			return err
@@ -144,7 +200,7 @@ func (c *Copy) write(ctx context.Context, files []file) error {
 }
 
 // writeFile reads one answer of cat-file: a header line, the content, and a line break.
-func writeFile(root *os.Root, wanted file, contents *bufio.Reader) error {
+func (c *Copy) writeFile(root *os.Root, wanted file, contents *bufio.Reader) error {
 	if header, err := contents.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
 		return fmt.Errorf("the repository lacks the content of %s", wanted.name)
 	}
@@ -156,7 +212,12 @@ func writeFile(root *os.Root, wanted file, contents *bufio.Reader) error {
 		return err
 	}
 	if wanted.isLink {
-		return root.Symlink(string(content[:wanted.size]), wanted.name)
+		target := string(content[:wanted.size])
+		// An absolute link into the work tree would lead to today's file.
+		if inCopy, inWorkTree := c.Path(target); inWorkTree {
+			target = inCopy
+		}
+		return root.Symlink(target, wanted.name)
 	}
 	return root.WriteFile(wanted.name, content[:wanted.size], 0o600)
 }

@@ -32,23 +32,45 @@ func TestExport(t *testing.T) {
 	if err := os.Symlink("a b/main.tf", filepath.Join(dir, "link.tf")); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.Symlink(filepath.Join(dir, "a b", "main.tf"), filepath.Join(dir, "absolute.tf")); err != nil {
+		t.Fatal(err)
+	}
+	write("-- .gitignore --\n*.tfvars\n-- own.tfvars --\n-- sub/main.tf --\nold\n")
+	git("-C", "sub", "init")
+	git("-C", "sub", "add", ".")
+	git("-C", "sub", "commit", "-m", "old")
 	git("init")
 	git("add", ".")
 	git("commit", "-m", "old")
-	write("-- staged.tf --\nnew\n")
+	for _, name := range []string{"a b/main.tf", "sub/main.tf", "staged.tf"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("new\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	git("-C", "sub", "commit", "-a", "-m", "new")
 	git("add", ".")
 	before := git("status", "--porcelain")
 
+	// A hook runs with this set, and Git would then take "a b" for the top of the work tree.
+	t.Setenv("GIT_DIR", filepath.Join(dir, ".git"))
 	copied, err := revision.Export(t.Context(), filepath.Join(dir, "a b"), "HEAD")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer copied.Remove()
-	for name, want := range map[string]string{"a b/main.tf": "old\n", "link.tf": "old\n", "staged.tf": ""} {
+	for name, want := range map[string]string{"a b/main.tf": "old\n", "link.tf": "old\n", "absolute.tf": "old\n", "sub/main.tf": "old\n", "staged.tf": ""} {
 		path, _ := copied.Path(filepath.Join(dir, name))
 		if got, _ := os.ReadFile(path); string(got) != want {
 			t.Errorf("%s holds %q, want %q", name, got, want)
 		}
+	}
+	for name, want := range map[string]bool{"own.tfvars": true, "staged.tf": false} {
+		if got := copied.IsIgnored(t.Context(), filepath.Join(dir, name)); got != want {
+			t.Errorf("%s: ignored is %v", name, got)
+		}
+	}
+	if path, inRepository := copied.Path(filepath.Dir(dir)); inRepository {
+		t.Errorf("the folder above the repository is at %s in the copy", path)
 	}
 	if after := git("status", "--porcelain"); after != before {
 		t.Errorf("the status was %q, and is %q", before, after)

@@ -78,8 +78,14 @@ func moveToFirstArgument(fault *issue.Fault) {
 	var first *eval.Node
 	for _, argument := range fault.Involved {
 		paths = append(paths, argument.Path)
-		if argument.Node != nil && (first == nil || argument.Node.Range.Start.Byte < first.Range.Start.Byte) {
+		if argument.Node == nil {
+			continue
+		}
+		if first == nil || argument.Node.Range.Start.Byte < first.Range.Start.Byte {
 			first = argument.Node
+		}
+		if fault.Anchor == nil || argument.Node.Path < fault.Anchor.Path {
+			fault.Anchor = argument.Node
 		}
 	}
 	fault.Label, fault.Path = strings.Join(paths, ","), paths[0]

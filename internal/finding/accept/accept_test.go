@@ -94,6 +94,18 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAcceptingDriftAcceptsNoLostValue(t *testing.T) {
+	for _, test := range []struct {
+		named, found finding.Kind
+		accepted     int
+	}{{finding.Changed, finding.Drift, 1}, {finding.Drift, finding.Drift, 1}, {finding.Drift, finding.NotApplied, 0}, {finding.Drift, finding.PerpetualDiff, 0}} {
+		given := files{".tfwitness.hcl": fmt.Sprintf("accept {\nkind = %q\naddress = \"a_b.first\"\n}", test.named)}
+		if _, r := given.run(t, finding.Scope{}, finding.Finding{Kind: test.found, Address: "a_b.first"}); len(r.Accepted) != test.accepted {
+			t.Errorf("a rule for %s accepts %d of %s", test.named, len(r.Accepted), test.found)
+		}
+	}
+}
+
 func TestARuleHasToFitEveryCandidate(t *testing.T) {
 	tie := finding.Finding{Kind: finding.APIWarning, Candidates: []string{"a_b.first", "a_b.second"}}
 	for address, want := range map[string]int{"a_b.first": 0, "a_b.*": 1} {
@@ -106,11 +118,12 @@ func TestARuleHasToFitEveryCandidate(t *testing.T) {
 func TestFaultyEntries(t *testing.T) {
 	for want, given := range map[string]files{
 		`:1,17-26: Invalid value for kind; "chnaged" is not a kind of finding; did you mean "changed"?`: {".tfwitness.hcl": `accept { kind = "chnaged" }`},
-		`Did you mean "address"?`:      {".tfwitness.hcl": `accept { addre = "a" }`},
-		"Rule would accept everything": {".tfwitness.hcl": `accept { reason = "a" }`},
-		"Empty text":                   {".tfwitness.hcl": `accept { text = " " }`},
-		"has no fingerprint":           {"baseline.json": `{"format_version": "1", "findings": [{}]}`},
-		"lacks the list findings":      {"baseline.json": `{"format_version": "1"}`},
+		`Did you mean "address"?`:       {".tfwitness.hcl": `accept { addre = "a" }`},
+		"Rule would accept everything":  {".tfwitness.hcl": `accept { reason = "a" }`},
+		"Empty text":                    {".tfwitness.hcl": `accept { text = " " }`},
+		"has no fingerprint":            {"baseline.json": `{"format_version": "1", "findings": [{}]}`},
+		"is not error, warning or note": {"baseline.json": `{"format_version": "1", "findings": [{"fingerprint": "1", "severity": "warn"}]}`},
+		"lacks the list findings":       {"baseline.json": `{"format_version": "1"}`},
 	} {
 		if _, err := given.load(t); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error is %v, want %q", err, want)
@@ -244,32 +257,4 @@ func FuzzComments(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestBaselineAcceptsAFaultThatComesBack(t *testing.T) {
-	const baseline = `{"format_version": "1", "findings": [
-		{"address": "a_b.first", "path": "tags", "kind": "dropped", "fingerprint": "1"},
-		{"address": "a_b.group", "path": "members", "kind": "perpetual-diff", "fingerprint": "2", "related": ["a_b.member"]},
-		{"address": "a_b.warned", "kind": "api-warning", "fingerprint": "3"}]}`
-	for name, test := range map[string]struct {
-		kind          finding.Kind
-		address, path string
-		related       []string
-		accepted      bool
-	}{
-		"in the next plan":           {finding.PerpetualDiff, "a_b.first", "tags", nil, true},
-		"as drift":                   {finding.Drift, "a_b.first", "tags", nil, true},
-		"with its key shown":         {finding.NotApplied, "a_b.first", `tags["a"]`, nil, true},
-		"the other side of a fight":  {finding.Dropped, "a_b.member", "", []string{"a_b.group"}, true},
-		"another argument":           {finding.PerpetualDiff, "a_b.first", "tags_all", nil, false},
-		"another resource":           {finding.PerpetualDiff, "a_b.second", "tags", nil, false},
-		"a new party to the fight":   {finding.Dropped, "a_b.other", "", []string{"a_b.group"}, false},
-		"a value beside a warning":   {finding.Dropped, "a_b.warned", "", nil, false},
-		"a warning beside the value": {finding.APIWarning, "a_b.first", "tags", nil, false},
-	} {
-		f := finding.Finding{Kind: test.kind, Address: test.address, Path: test.path, Related: test.related, Fingerprint: "new"}
-		if _, r := (files{"baseline.json": baseline}).run(t, finding.Scope{}, f); len(r.Accepted) == 1 != test.accepted {
-			t.Errorf("%s: got %v", name, r.Accepted)
-		}
-	}
 }

@@ -3,8 +3,6 @@ package accept
 import (
 	"bytes"
 	"cmp"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -62,25 +60,10 @@ func (c comment) pointOut(r *report.Report, seen *coverage) {
 	}
 }
 
-// readComments reads the files that have findings, and those whose comments the run can judge.
-func readComments(root repo.Root, findings []report.Entry, seen *coverage) []comment {
-	files := map[string]bool{}
-	for _, e := range findings {
-		files[e.File] = true
-	}
-	if seen.scope.Everything && seen.tree() != nil {
-		for name := range seen.tree().Files {
-			files[name] = true
-		}
-	} else if len(seen.scope.Kinds) > 0 {
-		entries, _ := os.ReadDir(root.Dir)
-		for _, entry := range entries {
-			files[entry.Name()] = true
-		}
-	}
-
+// readComments reads the comments of some files, which are named relative to the root module.
+func readComments(root repo.Root, files []string) []comment {
 	var comments []comment
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		if !isSource(name) {
 			continue
 		}

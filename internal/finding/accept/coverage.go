@@ -2,6 +2,8 @@ package accept
 
 import (
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,6 +48,22 @@ func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
 	}
 }
 
+// judgedFiles returns the files in which the run can tell whether a comment is stale.
+func (c *coverage) judgedFiles() []string {
+	if c.scope.Everything && c.tree() != nil {
+		return slices.Collect(maps.Keys(c.tree().Files))
+	}
+	if len(c.scope.Kinds) == 0 {
+		return nil
+	}
+	var files []string
+	entries, _ := os.ReadDir(c.root.Dir)
+	for _, entry := range entries {
+		files = append(files, entry.Name())
+	}
+	return files
+}
+
 // rulesOut reports whether the run shows that there is no finding of kinds at address.
 func (c *coverage) rulesOut(kinds []finding.Kind, address string) bool {
 	return c.gone(address) || c.examined(kinds, address)
@@ -74,13 +92,18 @@ func (c *coverage) hasOtherModule(dir string) bool {
 			return nil
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !own[filepath.Dir(path)] && (isSource(strings.TrimSuffix(path, ".json")) || entry.Name() == "terragrunt.hcl"):
+		case !own[filepath.Dir(path)] && makesModule(entry.Name()):
 			found = true
 			return fs.SkipAll
 		}
 		return nil
 	})
 	return found
+}
+
+// makesModule reports whether a file of this name makes its folder a module, or a Terragrunt unit.
+func makesModule(name string) bool {
+	return isSource(strings.TrimSuffix(name, ".json")) || name == "terragrunt.hcl"
 }
 
 func isSource(name string) bool {

@@ -72,7 +72,9 @@ func unknownKind(name string) error {
 // widen adds the other kinds that a lost value can have, as it comes back in later plans and applies.
 func widen(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
-	if slices.ContainsFunc(kinds, isValueKind) {
+	// A plan can show a lost value as drift, but whoever accepts drift means what someone else has changed.
+	namesLostValue := func(kind finding.Kind) bool { return isValueKind(kind) && kind != finding.Drift }
+	if slices.ContainsFunc(kinds, namesLostValue) {
 		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
 	// A value is changed or dropped only when it is first written, and never both.
@@ -83,6 +85,8 @@ func widen(kinds []finding.Kind) []finding.Kind {
 }
 
 func isValueKind(kind finding.Kind) bool { return slices.Contains(finding.ValueKinds(), kind) }
+
+func isCheckKind(kind finding.Kind) bool { return slices.Contains(finding.CheckKinds(), kind) }
 
 func hasKind(kinds []finding.Kind, kind finding.Kind) bool {
 	return kinds == nil || slices.Contains(kinds, kind)

@@ -18,7 +18,7 @@ const (
 
 // Markdown writes a comment for a pull request, gravest findings first, for as long as they fit.
 func Markdown(w io.Writer, r *Report) error {
-	heading := "## tfwitness: " + r.tally()
+	heading := "## tfwitness: " + r.Tally()
 	if len(r.Runs) == 1 && r.Runs[0].Root != "." && r.Runs[0].Root != "" {
 		heading += " in " + code(r.Runs[0].Root)
 	}

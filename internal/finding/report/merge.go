@@ -48,7 +48,9 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 func (r *Report) dropUsedStale() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
-		used[*e.AcceptedBy] = true
+		for _, place := range e.Unfold() {
+			used[*place.AcceptedBy] = true
+		}
 	}
 	r.Stale = slices.DeleteFunc(r.Stale, func(s Stale) bool { return used[s.Acceptance] })
 }

@@ -21,13 +21,17 @@ func Parse(text []byte) (*Report, error) {
 		return nil, errors.New("it lacks the list findings or the list unverified")
 	}
 	for i, e := range r.Findings {
-		if e.Kind == "" || e.Severity.Rank() == 0 {
-			return nil, fmt.Errorf("finding %d needs a kind, and the severity error, warning or note", i+1)
+		for _, place := range e.Unfold() {
+			if place.Kind == "" || place.Severity.Rank() == 0 {
+				return nil, fmt.Errorf("finding %d needs a kind, and the severity error, warning or note", i+1)
+			}
 		}
 	}
 	for i, e := range r.Accepted {
-		if e.AcceptedBy == nil {
-			return nil, fmt.Errorf("accepted finding %d lacks accepted_by", i+1)
+		for _, place := range e.Unfold() {
+			if place.AcceptedBy == nil {
+				return nil, fmt.Errorf("accepted finding %d lacks accepted_by", i+1)
+			}
 		}
 	}
 	return r, nil

@@ -52,6 +52,9 @@ type Entry struct {
 	RepoFile   string      `json:"repo_file,omitempty"`
 	Help       string      `json:"help,omitempty"`
 	AcceptedBy *Acceptance `json:"accepted_by,omitempty"`
+	// Also holds a whole finding for each other place that the same cause reaches. It is nil outside
+	// check, and in a report of the first two releases.
+	Also []Entry `json:"also,omitzero"`
 }
 
 // Unverified is something that tfwitness cannot vouch for, with its root module.
@@ -84,12 +87,16 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	r := &Report{FormatVersion: FormatVersion, Tool: &tool, Runs: []Run{run}, Verified: result.Verified}
 	for _, f := range result.Findings {
 		entry := Entry{Finding: f, Root: root.Name, Help: f.Kind.Page()}
+		if f.FoldKey != "" {
+			entry.Also = []Entry{}
+		}
 		if f.File != "" {
 			entry.RepoFile = root.File(f.File)
 		}
 		entry.Input, entry.ModuleCall = inRepository(root, f.Input), inRepository(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)
 	}
+	r.Findings = foldByCause(r.Findings)
 	for _, u := range result.Unverified {
 		r.Unverified = append(r.Unverified, Unverified{u, root.Name})
 	}

@@ -11,7 +11,7 @@ func (t Terminal) summary(r *Report) string {
 	if len(grave) < 2 || r.merged || grave[0].Inputs != nil {
 		return ""
 	}
-	summary := "Found " + r.tally()
+	summary := "Found " + r.Tally()
 	if distinct := len(faults(grave)); distinct < len(grave) {
 		summary += "; the " + Count(len(grave), "finding") + " above a note come from " + Count(distinct, "fault")
 	}

@@ -175,8 +175,8 @@ func (r *Report) staleByPlace() []group {
 	return groupBy(entries, func(s Stale) (string, string) { return place(s.File, s.Line), s.Entry })
 }
 
-// tally counts the findings by severity, such as "1 error, 2 warnings".
-func (r *Report) tally() string {
+// Tally counts the findings by severity, such as "1 error, 2 warnings".
+func (r *Report) Tally() string {
 	counts := map[finding.Severity]int{}
 	for _, e := range r.Findings {
 		counts[e.Severity]++
@@ -195,7 +195,7 @@ func (r *Report) closing() string {
 	var clauses []string
 	switch {
 	case r.merged:
-		clauses = append(clauses, r.tally()+" in "+Count(len(r.Runs), "run"), Count(r.Verified, "resource")+" verified")
+		clauses = append(clauses, r.Tally()+" in "+Count(len(r.Runs), "run"), Count(r.Verified, "resource")+" verified")
 		if failed := r.failedRuns(); failed > 0 {
 			clauses = append(clauses, Count(failed, "run")+" failed")
 		}

@@ -129,6 +129,11 @@ type Call struct {
 	Name string
 	// Source is empty when it is not a constant.
 	Source string
+	// SourceExpr and VersionExpr are the arguments as written. Either may be nil.
+	SourceExpr  hcl.Expression
+	VersionExpr hcl.Expression
+	// Installed is what init recorded for the call. It is zero if there is no record.
+	Installed Installed
 	Repetition
 	Arguments hcl.Attributes
 	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
@@ -136,6 +141,14 @@ type Call struct {
 	// Child is nil when the module is not installed or could not be read.
 	Child     *Module
 	DeclRange hcl.Range
+}
+
+// Installed is init's record of the module that it installed for a call.
+type Installed struct {
+	// Source is the engine's own spelling of the source, with any variables filled in.
+	Source string
+	// Version is empty for a module that is not from a registry.
+	Version string
 }
 
 // Mode is the keyword that declares a resource.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -32,25 +33,33 @@ func LoadAlone(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
 }
 
 // manifestEntry is a record of modules.json.
-type manifestEntry struct{ Key, Dir string }
+type manifestEntry struct {
+	Key string
+	Dir string
+	Installed
+}
+
+// manifest holds the records of modules.json by their keys.
+type manifest map[string]manifestEntry
 
 type folderStore struct {
 	root      string
-	installed map[string]string
+	installed manifest
 }
 
 func (s *folderStore) readManifest(file string) hcl.Diagnostics {
-	var manifest struct{ Modules []manifestEntry }
+	var stored struct{ Modules []manifestEntry }
 	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegular(file) })
 	if err == nil {
-		err = json.Unmarshal(text, &manifest)
+		err = json.Unmarshal(text, &stored)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return failure(nil, "Cannot read the list of installed modules", "%s cannot be read: %v. Run init again.", file, err)
 	}
-	s.installed = map[string]string{}
-	for _, entry := range manifest.Modules {
-		s.installed[entry.Key] = s.fromRoot(entry.Dir)
+	s.installed = manifest{}
+	for _, entry := range stored.Modules {
+		entry.Dir = s.fromRoot(entry.Dir)
+		s.installed[entry.Key] = entry
 	}
 	return nil
 }
@@ -72,16 +81,19 @@ func (s *folderStore) onDisk(name string) string {
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
-func (s *folderStore) locate(key string, parent *Module, source string) (string, bool) {
-	source = strings.ReplaceAll(source, `\`, "/")
-	if isLocal(source) {
+func (s *folderStore) locate(key string, parent *Module, call *Call) (string, bool) {
+	source := strings.ReplaceAll(call.Source, `\`, "/")
+	if IsLocalSource(source) {
 		return s.withoutLinks(path.Join(parent.Dir, source)), true
 	}
-	dir, ok := s.installed[key]
-	return dir, ok
+	entry, ok := s.installed[key]
+	return entry.Dir, ok
 }
 
-func isLocal(source string) bool {
+func (s *folderStore) record(key string) Installed { return s.installed[key].Installed }
+
+// IsLocalSource reports whether a module's source is a relative path, which init does not download.
+func IsLocalSource(source string) bool {
 	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
 }
 
@@ -95,12 +107,18 @@ func (t *Tree) Downloads() map[string]*Call {
 			}
 			if outer := downloads[module.Dir]; outer != nil {
 				downloads[call.Child.Dir] = outer
-			} else if call.Source != "" && !isLocal(call.Source) {
+			} else if call.isDownloaded() {
 				downloads[call.Child.Dir] = call
 			}
 		}
 	}
 	return downloads
+}
+
+// isDownloaded goes by init's record where the source is not a constant.
+func (c *Call) isDownloaded() bool {
+	source := cmp.Or(c.Source, c.Installed.Source)
+	return source != "" && !IsLocalSource(source)
 }
 
 // withoutLinks follows symbolic links to a module's folder, as init does. A "../" in that module

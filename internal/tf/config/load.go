@@ -19,7 +19,9 @@ const SummaryNotInstalled = "Module not installed"
 // store is where a tree's files are kept.
 type store interface {
 	// locate gives the folder of the module with the given key.
-	locate(key string, parent *Module, source string) (dir string, ok bool)
+	locate(key string, parent *Module, call *Call) (dir string, ok bool)
+	// record gives what init recorded for the module with the given key.
+	record(key string) Installed
 	list(module *Module) ([]string, error)
 	open(module *Module, name string) (io.ReadCloser, error)
 }
@@ -67,7 +69,8 @@ func (l *loader) tree(key, dir string, ancestors []string) *Module {
 
 func (l *loader) child(parent *Module, call *Call, ancestors []string) {
 	key := strings.TrimPrefix(parent.Key+"."+call.Name, ".")
-	dir, ok := l.store.locate(key, parent, call.Source)
+	call.Installed = l.store.record(key)
+	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
 		// Already reported.

@@ -194,3 +194,31 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestADynamicSourceIsDownloadedIfInitSaysSo(t *testing.T) {
+	tree := loadCleanly(t, OpenTofu, map[string]string{
+		"main.tf": "variable \"ref\" {}\nmodule \"far\" { source = \"git::https://example.com/m?ref=${var.ref}\" }\nmodule \"near\" { source = \"./${var.ref}\" }",
+		".terraform/modules/modules.json": `{"Modules": [
+			{"Key": "far", "Source": "git::https://example.com/m?ref=v1", "Dir": ".terraform/modules/far"},
+			{"Key": "near", "Source": "./v1", "Dir": "v1"}]}`,
+		".terraform/modules/far/main.tf": "",
+		"v1/main.tf":                     "",
+	})
+	wantSame(t, []string{".terraform/modules/far"}, slices.Sorted(maps.Keys(tree.Downloads())))
+}
+
+func TestTextIsTheSameUnderAnyLayout(t *testing.T) {
+	tree := loadCleanly(t, OpenTofu, map[string]string{"main.tf": `locals {
+		a = ["#1", { x = 1, y = 2 }]
+		b = [ # first
+		  "#1", /* second */
+		  {
+		    x = 1
+		    y = 2
+		  },
+		]
+		c = ["#2", { x = 1, y = 2 }]
+	}`})
+	text := func(name string) string { return tree.Text(tree.Root.Locals[name].Expr.Range()) }
+	wantSame(t, []bool{true, false}, []bool{text("a") == text("b"), text("a") == text("c")})
+}

@@ -121,11 +121,13 @@ func unquoted(expr hcl.Expression) hcl.Expression {
 func (d *decoder) call(blocks declaration) {
 	content, rest := d.content(blocks.body(), callSchema)
 	call := &Call{
-		Name:       blocks[0].Labels[0],
-		Source:     constantString(content.Attributes["source"]),
-		Repetition: Repetition{Count: expression(content.Attributes["count"]), ForEach: expression(content.Attributes["for_each"])},
-		Providers:  map[string]string{},
-		DeclRange:  blocks[0].DefRange,
+		Name:        blocks[0].Labels[0],
+		Source:      constantString(content.Attributes["source"]),
+		SourceExpr:  expression(content.Attributes["source"]),
+		VersionExpr: expression(content.Attributes["version"]),
+		Repetition:  Repetition{Count: expression(content.Attributes["count"]), ForEach: expression(content.Attributes["for_each"])},
+		Providers:   map[string]string{},
+		DeclRange:   blocks[0].DefRange,
 	}
 	// The only complaint would be about nested blocks, which are passed over.
 	call.Arguments, _ = withEscaped(rest, content).JustAttributes()

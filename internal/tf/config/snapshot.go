@@ -23,17 +23,18 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	}
 	defer func() { _ = opened.Close() }()
 
-	var manifest []manifestEntry
+	var entries []manifestEntry
 	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
 	if err == nil {
-		err = json.Unmarshal(text, &manifest)
+		err = json.Unmarshal(text, &entries)
 	}
 	if err != nil {
 		return nil, unreadablePlan(file, err)
 	}
-	snapshot := &snapshotStore{dirs: map[string]string{}, files: map[string]map[string]*zip.File{}}
-	for _, entry := range manifest {
-		snapshot.dirs[entry.Key] = path.Clean(strings.ReplaceAll(entry.Dir, `\`, "/"))
+	snapshot := &snapshotStore{installed: manifest{}, files: map[string]map[string]*zip.File{}}
+	for _, entry := range entries {
+		entry.Dir = path.Clean(strings.ReplaceAll(entry.Dir, `\`, "/"))
+		snapshot.installed[entry.Key] = entry
 		snapshot.files[entry.Key] = map[string]*zip.File{}
 	}
 	for _, member := range archive.File {
@@ -77,14 +78,16 @@ func unreadablePlan(file string, err error) hcl.Diagnostics {
 
 // snapshotStore is keyed by module key.
 type snapshotStore struct {
-	dirs  map[string]string
-	files map[string]map[string]*zip.File
+	installed manifest
+	files     map[string]map[string]*zip.File
 }
 
-func (s *snapshotStore) locate(key string, _ *Module, _ string) (string, bool) {
-	dir, ok := s.dirs[key]
-	return dir, ok
+func (s *snapshotStore) locate(key string, _ *Module, _ *Call) (string, bool) {
+	entry, ok := s.installed[key]
+	return entry.Dir, ok
 }
+
+func (s *snapshotStore) record(key string) Installed { return s.installed[key].Installed }
 
 func (s *snapshotStore) list(module *Module) ([]string, error) {
 	var names []string

@@ -1,17 +1,34 @@
 package config
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Text returns the source at a range without its white space, to compare expressions by. It may
-// hold a secret, so it is not for showing.
+// Text returns the source at a range without its white space, commas and comments, to compare
+// expressions by. It may hold a secret, so it is not for showing.
 func (t *Tree) Text(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil {
 		return ""
 	}
-	return strings.Join(strings.Fields(string(at.SliceBytes(file.Bytes))), "")
+	text := withoutComments(at.SliceBytes(file.Bytes))
+	return strings.Join(strings.Fields(strings.ReplaceAll(text, ",", "")), "")
+}
+
+func withoutComments(source []byte) string {
+	if !bytes.ContainsAny(source, "#/") {
+		return string(source)
+	}
+	var text strings.Builder
+	tokens, _ := hclsyntax.LexExpression(source, "", hcl.InitialPos)
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment {
+			text.Write(token.Bytes)
+		}
+	}
+	return text.String()
 }

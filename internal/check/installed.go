@@ -1,0 +1,74 @@
+package check
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/check/modsource"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// installedModule is a module that init downloaded for one of today's calls.
+type installedModule struct {
+	key  string
+	call *config.Call
+	// source is what the call asks for, and dir is the absolute folder of what init installed.
+	source modsource.Source
+	dir    string
+}
+
+// installedModules returns the downloaded modules whose source can be known, parents first.
+func (m *loadedModule) installedModules() []installedModule {
+	var installed []installedModule
+	resolver := modsource.NewResolver(m.dir, m.assignments)
+	for parent := range m.tree.Root.All() {
+		for _, name := range slices.Sorted(maps.Keys(parent.Calls)) {
+			call := parent.Calls[name]
+			source, isKnown := resolver.Resolve(parent, call)
+			if !isKnown || call.Child == nil || config.IsLocalSource(source.Address) {
+				continue
+			}
+			dir := filepath.FromSlash(call.Child.Dir)
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(m.dir, dir)
+			}
+			installed = append(installed, installedModule{key: call.Child.Key, call: call, source: source, dir: dir})
+		}
+	}
+	return installed
+}
+
+// outdatedModules finds the calls that were edited after init. The engine refuses those, and checking
+// the old download would vouch for a module that the configuration no longer uses. A source that
+// comes from a variable is only listed, because init may have been given another value than check.
+func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified) {
+	var diags hcl.Diagnostics
+	var unverified []finding.Unverified
+	for _, module := range m.installedModules() {
+		if !module.source.DiffersFrom(module.call.Installed) {
+			continue
+		}
+		if isConstant(module.call.SourceExpr) && isConstant(module.call.VersionExpr) {
+			diags = append(diags, config.ErrorAt("Module has changed since init",
+				"The installed module is not the source or the version that this call asks for. Run init -upgrade first.", module.call.DeclRange)...)
+			continue
+		}
+		unverified = append(unverified, finding.Unverified{
+			Address: moduleAddress(module.key),
+			Reason:  "checked as init installed it, although these variable values ask for another source or version",
+		})
+	}
+	return diags, unverified
+}
+
+func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Variables()) == 0 }
+
+// moduleAddress turns a module's key, such as "a.b", into "module.a.module.b".
+func moduleAddress(key string) string {
+	return "module." + strings.ReplaceAll(key, ".", ".module.")
+}
