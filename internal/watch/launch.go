@@ -27,7 +27,7 @@ type launch struct {
 	// direct says that we start the engine itself, and not a wrapper.
 	direct bool
 	// pulledAhead is nil unless the state is being pulled while the engine runs.
-	pulledAhead func() []byte
+	pulledAhead func() ([]byte, error)
 }
 
 // prepare gets everything ready for the engine. After an error, the engine must run bare.
@@ -49,8 +49,13 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if forecast.RunsLocalCommands() {
+	err = forecast.CheckProvisioners(sync.OnceValue(func() bool {
 		l.shims = shimsFor(ctx, options, forecast)
+		return l.shims != nil
+	}))
+	if err != nil {
+		l.shims.Remove()
+		return nil, err
 	}
 	l.watching = host.Watching{
 		Calls: &record.Log{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
@@ -58,24 +63,21 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	if options.WatchTraffic && in.Command != "validate" {
 		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
 	}
-	if err = forecast.CheckProvisioners(l.shims != nil); err == nil {
-		l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching)
-	}
-	if err != nil {
+	if l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching); err != nil {
 		l.shims.Remove()
 		return nil, err
 	}
 	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
 	if options.Examine.Why && l.direct {
 		// A plan leaves the state as it is, and every verdict needs its addresses.
-		l.pulledAhead = sync.OnceValue(func() []byte { return l.pull(ctx) })
-		go l.pulledAhead()
+		l.pulledAhead = sync.OnceValues(func() ([]byte, error) { return l.pull(ctx) })
+		go func() { _, _ = l.pulledAhead() }() // pullState gets the result.
 	}
 	return l, nil
 }
 
-// pullState returns the state as the watched engine left it, or nil.
-func (l *launch) pullState(ctx context.Context) []byte {
+// pullState returns the state as the watched engine left it.
+func (l *launch) pullState(ctx context.Context) ([]byte, error) {
 	if l.pulledAhead != nil {
 		return l.pulledAhead()
 	}
@@ -83,17 +85,16 @@ func (l *launch) pullState(ctx context.Context) []byte {
 }
 
 // pull runs the real engine, not its wrapper. With our providers reattached, it does not hash them again.
-func (l *launch) pull(ctx context.Context) []byte {
+func (l *launch) pull(ctx context.Context) ([]byte, error) {
 	setup := l.host.Watched().Setup
 	reattached := setup.Invocation
 	reattached.Env = l.host.AddTo(reattached.Env)
-	state, _ := setup.Engine.PullState(ctx, reattached)
-	return state
+	return setup.Engine.PullState(ctx, reattached)
 }
 
 // shimsFor returns shims that keep nested engines from our providers, or nil if none would work.
 func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *engine.Shims {
-	shims, err := options.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
+	shims, err := forecast.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
 	if err != nil || !options.Engine.IsWrapper() {
 		return shims
 	}

@@ -19,10 +19,9 @@ const maxTraceSteps = 5000
 type Supply struct {
 	// At is empty if several places could have supplied the value.
 	At hcl.Range
-	// Literal is set when the source spells the value out, so that anyone who can read it knows the value.
+	// Literal is set when the modules' source spells the value out, so that anyone who can read it
+	// knows the value. It is not set if a variable file has a part in the value.
 	Literal bool
-	// Variables names the input variables that the value came through.
-	Variables []string
 }
 
 // Tracer follows a value back through variables, local values, each and module calls.
@@ -35,6 +34,8 @@ type Tracer struct {
 	given   *VariableFiles
 	callers map[*Module]caller
 	steps   int
+	// leftSource is set once a trace has met a value that is not in the source, such as a resource's.
+	leftSource bool
 }
 
 // NewTracer takes the values that the root module's variables were given.
@@ -45,9 +46,10 @@ func NewTracer(tree *Tree, given *VariableFiles) *Tracer {
 // candidate is a value that an expression may give.
 type candidate struct {
 	// value is unknown unless it is a constant.
-	value     cty.Value
-	at        hcl.Range
-	variables []string
+	value cty.Value
+	at    hcl.Range
+	// fromFile is set if a variable file has a part in the value.
+	fromFile bool
 	// guessed is set if the way here took a key or a branch that is not known.
 	guessed bool
 }
@@ -74,10 +76,7 @@ type element struct {
 // instance's, and may lack its keys. rest is the part of the path that the location does not spell out.
 func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Location, rest cty.Path, written cty.Value) (Supply, bool) {
 	t.steps = 0
-	scope := t.resourceScope(module, resource, address)
-	for _, block := range at.DynamicBlocks {
-		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
-	}
+	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
 		return t.traceBlocks(scope, at)
 	}
@@ -94,12 +93,36 @@ func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Lo
 	}
 	supply := Supply{At: matches[0].at, Literal: true}
 	for _, match := range matches {
-		supply.Variables = append(supply.Variables, match.variables...)
+		supply.Literal = supply.Literal && !match.fromFile
 		if matches[0].guessed && match.at != matches[0].at {
 			supply.At = hcl.Range{}
 		}
 	}
 	return supply, true
+}
+
+// IsNull reports whether the argument at a location is null in every instance of a resource, as
+// far as the source and the variable files show.
+func (t *Tracer) IsNull(module *Module, resource *Resource, at Location) bool {
+	if at.Expr == nil {
+		return false
+	}
+	t.steps = 0
+	t.leftSource = false
+	found := t.follow(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
+	if len(found) == 0 || t.leftSource {
+		return false
+	}
+	return !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
+}
+
+// scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
+func (t *Tracer) scopeAt(module *Module, resource *Resource, address string, at Location) *traceScope {
+	scope := t.resourceScope(module, resource, address)
+	for _, block := range at.DynamicBlocks {
+		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
+	}
+	return scope
 }
 
 // traceBlocks finds where the for_each of a dynamic block was written.
@@ -179,16 +202,13 @@ func (t *Tracer) reference(s *traceScope, root string, at hcl.Range, path []cty.
 		e.isKey = name != "value"
 		return t.element(e, at, path)
 	case root == "var" && s.module.Variables[name] != nil:
-		found := t.variable(top, s.module.Variables[name], path)
-		for i := range found {
-			found[i].variables = append(found[i].variables, name)
-		}
-		return found
+		return t.variable(top, s.module.Variables[name], path)
 	case root == "local" && local != nil:
 		return t.follow(top, local.Expr, local.NameRange, path)
 	case root == "module" && call != nil && call.Child != nil:
 		return t.output(top, call, path)
 	default:
+		t.leftSource = true
 		return nil
 	}
 }
@@ -223,12 +243,19 @@ func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) [
 			}
 		}
 	} else if argument, given := t.given.lookUp(variable.Name); given && argument == nil {
+		t.leftSource = true
 		return nil
 	} else if given {
-		return append(t.follow(s, argument.Expr, argument.NameRange, path), t.optionalDefaults(s, variable, path)...)
+		found = t.follow(s, argument.Expr, argument.NameRange, path)
+		for i := range found {
+			found[i].fromFile = true
+		}
+		return append(found, t.optionalDefaults(s, variable, path)...)
 	}
 	if fallback := t.attributeOf(variable, "default"); fallback != nil {
 		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
+	} else if len(found) == 0 {
+		t.leftSource = true
 	}
 	return append(found, t.optionalDefaults(s, variable, path)...)
 }
