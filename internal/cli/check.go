@@ -123,13 +123,30 @@ func fromHere(option config.VarOption, root string) string {
 	return path
 }
 
-// engineVersion returns "" if no engine is installed: check does not need one.
-func engineVersion(ctx context.Context, name string, invocation engine.Invocation) string {
-	found, err := engine.Find(name, invocation)
+// engineVersion returns "" if no engine can be asked: check does not need one.
+func engineVersion(ctx context.Context, name string, module engine.Invocation) string {
+	found, err := engineItself(ctx, name, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
+}
+
+// engineItself returns the engine for a module without any wrapper around it. A wrapper may ask for a
+// code or spend a token, and the user did not ask for it to run.
+func engineItself(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
+	found, err := engine.Find(name, module)
+	if err != nil {
+		return found, errors.New("no engine is installed")
+	}
+	if !found.IsWrapper() {
+		return found, nil
+	}
+	inner, _, err := found.Inspect(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
+	if err != nil {
+		return found, errors.New("the engine is behind a wrapper that tfwitness does not run unasked")
+	}
+	return inner, nil
 }
 
 // dialect needs no engine to be installed, unless one is asked for by its path.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/tfwitness/tfwitness/internal/check"
@@ -29,11 +28,11 @@ func (c *checker) earlier(ctx context.Context, r *run, module, installation engi
 		Revision:  copied,
 		Providers: c.pool.InstalledForEarlier(earlierInstallation, installation.Root, installation.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
-			found, err := engine.Find(r.settings.Engine, module)
+			found, err := engineItself(ctx, r.settings.Engine, module)
 			if err != nil {
-				return "", errors.New("no engine is installed to download it")
+				return "", fmt.Errorf("it has to be downloaded, and %w", err)
 			}
-			return c.downloads.Download(ctx, found.Path, module.Root, source)
+			return c.downloads.Download(ctx, found.Path, source)
 		},
 	}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,44 +64,25 @@ func forDownload(env environ.Environ) environ.Environ {
 	return kept.With("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
 }
 
-// Download returns the absolute folder of a module. engine is the path of the engine, which starts in
-// startDir so that a version manager picks the same version as for init. No error quotes the source.
-func (d *Downloader) Download(ctx context.Context, engine, startDir string, source Source) (string, error) {
+// Download returns the absolute folder of a module. engine is the path of the engine itself. No error quotes the source.
+func (d *Downloader) Download(ctx context.Context, engine string, source Source) (string, error) {
 	if known, ok := d.done[source]; ok {
 		return known.dir, known.err
 	}
-	if isScript(engine) {
-		return "", errors.New("the engine is a script, which tfwitness does not run unasked")
-	}
-	dir, err := d.get(ctx, engine, startDir, source)
+	dir, err := d.get(ctx, engine, source)
 	d.done[source] = download{dir, err}
 	return dir, err
 }
 
-// isScript reports whether a program may be a wrapper that asks for a code or spends a token.
-func isScript(program string) bool {
-	if extension := strings.ToLower(filepath.Ext(program)); extension == ".bat" || extension == ".cmd" {
-		return true
-	}
-	file, err := os.Open(program)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, 2)
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) == "#!"
-}
-
-func (d *Downloader) get(ctx context.Context, engine, startDir string, source Source) (string, error) {
+func (d *Downloader) get(ctx context.Context, engine string, source Source) (string, error) {
 	root, err := d.writeCaller(source)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, engine, "-chdir="+root, "get")
-	command.Dir = startDir
+	command := exec.CommandContext(ctx, engine, "get")
+	command.Dir = root
 	command.Env = d.environ
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = interruptGrace

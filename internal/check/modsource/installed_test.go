@@ -1,9 +1,6 @@
 package modsource_test
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
@@ -35,22 +32,5 @@ func TestDiffersFrom(t *testing.T) {
 				t.Errorf("got %v", got)
 			}
 		})
-	}
-}
-
-func TestAScriptIsNotRunForADownload(t *testing.T) {
-	dir := t.TempDir()
-	script := filepath.Join(dir, "tofu")
-	if err := os.WriteFile(script, []byte("#!/bin/sh\ntouch ran\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	downloader := modsource.NewDownloader(os.Environ())
-	defer downloader.Remove()
-	_, err := downloader.Download(t.Context(), script, dir, modsource.Source{Address: dir})
-	if err == nil || !strings.Contains(err.Error(), "is a script") {
-		t.Errorf("got %v", err)
-	}
-	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
-		t.Error("the script ran")
 	}
 }

@@ -162,10 +162,10 @@ func explainOutgrown(place report.Entry, own []*baselineEntry) report.Entry {
 		sentence = "The baseline has this finding as a " + string(own[0].Severity) + ", and it has become graver."
 	}
 	// A stored report may have been judged by the same baseline before.
-	if !strings.Contains(place.Detail, sentence) {
-		place.Detail = strings.TrimLeft(place.Detail+"\n\n"+sentence, "\n")
+	if strings.Contains(place.Detail, sentence) {
+		return place
 	}
-	return place
+	return place.WithDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
 }
 
 // noteUnboundedEntry says once that a warning or an error passed only by entries that set no bound.

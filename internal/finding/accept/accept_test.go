@@ -113,6 +113,12 @@ func TestARuleHasToFitEveryCandidate(t *testing.T) {
 			t.Errorf("%s accepts %d", address, len(r.Accepted))
 		}
 	}
+	tie.MoreCandidates = 1
+	for condition, want := range map[string]int{`address = "a_b.*"`: 0, `kind = "api-warning"`: 1} {
+		if _, r := (files{".tfwitness.hcl": "accept { " + condition + " }"}).run(t, finding.Scope{}, tie); len(r.Accepted) != want {
+			t.Errorf("with a candidate that is not listed, %s accepts %d", condition, len(r.Accepted))
+		}
+	}
 }
 
 func TestFaultyEntries(t *testing.T) {

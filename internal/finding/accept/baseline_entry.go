@@ -18,9 +18,11 @@ type baselineEntry struct {
 
 	Address string `json:"address,omitempty"`
 	// Candidates lists what the resource may be, for a finding that has no address.
-	Candidates []string     `json:"candidates,omitempty"`
-	Path       string       `json:"path,omitempty"`
-	Kind       finding.Kind `json:"kind"`
+	Candidates []string `json:"candidates,omitempty"`
+	// MoreCandidates counts the candidates that were too many to list.
+	MoreCandidates int          `json:"more_candidates,omitempty"`
+	Path           string       `json:"path,omitempty"`
+	Kind           finding.Kind `json:"kind"`
 	// Severity is the gravest that the entry accepts. The first two releases did not store it.
 	Severity    finding.Severity `json:"severity,omitempty"`
 	Fingerprint string           `json:"fingerprint"`
@@ -48,6 +50,7 @@ func entryFor(place report.Entry) baselineEntry {
 	}
 	if place.Address == "" {
 		entry.Candidates = place.Candidates
+		entry.MoreCandidates = place.MoreCandidates
 	}
 	if place.Also == nil {
 		entry.coverUnlistedPlaces(place.Detail)
@@ -96,6 +99,9 @@ func (e *baselineEntry) allowsCandidates(place report.Entry) bool {
 	if place.Address != "" || !e.hasSeverity() {
 		return true
 	}
+	if place.MoreCandidates > e.MoreCandidates {
+		return false
+	}
 	listed := map[string]bool{}
 	for _, address := range e.Candidates {
 		listed[address] = true
@@ -128,6 +134,7 @@ func (e *baselineEntry) widen(other baselineEntry) {
 		e.Severity = other.Severity
 	}
 	e.Candidates = union(e.Candidates, other.Candidates)
+	e.MoreCandidates = max(e.MoreCandidates, other.MoreCandidates)
 	e.Related = union(e.Related, other.Related)
 	e.SameCauseAt = union(e.SameCauseAt, other.SameCauseAt)
 	e.Reason = cmp.Or(e.Reason, other.Reason)

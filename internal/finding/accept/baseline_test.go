@@ -40,12 +40,12 @@ func TestAnEntryHoldsItsSeverity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := baselineOf(`{"address": "a_b.first", "kind": "conflict", "fingerprint": "1", "severity": ` + test.stored + `}`)
-			f := finding.Finding{Kind: finding.Conflict, Severity: test.found, Address: "a_b.first", Fingerprint: "1"}
+			f := finding.Finding{Kind: finding.Conflict, Severity: test.found, Address: "a_b.first", Fingerprint: "1", OnTerminal: &finding.Finding{}}
 			_, r := given.run(t, finding.Scope{Kinds: finding.Kinds(), Everything: true}, f)
 			if accepted := len(r.Accepted) == 1; accepted != test.accepted {
 				t.Fatalf("accepted is %v", accepted)
 			}
-			if !test.accepted && !strings.Contains(r.Findings[0].Detail, "it has become graver") {
+			if !test.accepted && strings.Count(r.Findings[0].Detail+r.Findings[0].OnTerminal.Detail, "it has become graver") != 2 {
 				t.Errorf("the detail is %q", r.Findings[0].Detail)
 			}
 			if len(r.Stale)+len(r.Unused) > 0 {
@@ -113,6 +113,10 @@ func TestAnEntryWithoutAnAddressHoldsItsCandidates(t *testing.T) {
 		if _, r := given.run(t, finding.Scope{}, f); len(r.Accepted) != want {
 			t.Errorf("%s: %d are accepted", candidates, len(r.Accepted))
 		}
+	}
+	unlisted := finding.Finding{Kind: finding.Changed, Severity: finding.Warning, Candidates: []string{"a_b.first"}, MoreCandidates: 1, Fingerprint: "1"}
+	if _, r := given.run(t, finding.Scope{}, unlisted); len(r.Accepted) > 0 {
+		t.Error("a finding with a candidate that is not listed is accepted")
 	}
 }
 

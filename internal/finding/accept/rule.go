@@ -84,6 +84,9 @@ func (r *rule) matches(e report.Entry) bool {
 	if len(addresses) == 0 || e.Address != "" {
 		addresses = []string{e.Address}
 	}
+	if hasUnlisted := e.MoreCandidates > 0; hasUnlisted && r.address != nil {
+		return false
+	}
 	kinds := r.kinds
 	if r.address != nil || r.path != nil {
 		kinds = widen(kinds)

@@ -34,7 +34,7 @@ func Fold(places []Entry) Entry {
 	first := places[0]
 	if len(places) > 1 {
 		first.Also = slices.Clone(places[1:])
-		first.Detail += first.sameCauseParagraph()
+		first = first.WithDetail(func(detail string) string { return detail + first.sameCauseParagraph() })
 	}
 	return first
 }
@@ -42,12 +42,23 @@ func Fold(places []Entry) Entry {
 // Unfold is the reverse of Fold: it returns one entry for each place. Whatever accepts findings
 // judges these, so that accepting one place does not hide another.
 func (e Entry) Unfold() []Entry {
-	first := e
-	first.Detail = strings.TrimSuffix(e.Detail, e.sameCauseParagraph())
+	paragraph := e.sameCauseParagraph()
+	first := e.WithDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
 	if len(e.Also) > 0 {
 		first.Also = []Entry{}
 	}
 	return append([]Entry{first}, e.Also...)
+}
+
+// WithDetail returns the entry with its detail edited, both for reports and for the terminal.
+func (e Entry) WithDetail(edit func(detail string) string) Entry {
+	e.Detail = edit(e.Detail)
+	if e.OnTerminal != nil {
+		onTerminal := *e.OnTerminal
+		onTerminal.Detail = edit(onTerminal.Detail)
+		e.OnTerminal = &onTerminal
+	}
+	return e
 }
 
 // placeName is the finding's address and path, such as "aws_vpc.main cidr_block".

@@ -73,6 +73,7 @@ func TestOtherDifferencesGoByTheEngine(t *testing.T) {
 		"a negative subnet in OpenTofu 1.12":  {openTofu("1.12.6"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "unknown"},
 		"a negative subnet in OpenTofu 1.13":  {openTofu("1.13.0"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "fails"},
 		"a negative subnet in Terraform":      {terraform("1.17.0"), `cidrsubnet("10.0.0.0/16", 8, -1)`, "unknown"},
+		"a negative subnet with no engine":    {openTofu(""), `cidrsubnet("10.0.0.0/16", 8, -1)`, "unknown"},
 		"urldecode in OpenTofu":               {openTofu("1.11.5"), `urldecode("a")`, `"a"`},
 		"urldecode in Terraform":              {terraform("1.15.5"), `urldecode(timestamp())`, "fails"},
 		"urldecode in Terraform, within try":  {terraform("1.15.5"), `try(urldecode("a"), "b")`, `"b"`},

@@ -45,16 +45,31 @@ var (
 	mergeListsAccepted = changedIn("1.17.0", "1.12.0")
 	// From these releases, && and || ignore an error on the side that does not decide the result.
 	shortCircuitsAdded = changedIn("1.12.0", "1.10.0")
-	// With go-cidr 1.1.1, cidrsubnet refuses a negative subnet number.
-	negativeSubnetsRefused = changedIn("1.17.0", "1.13.0")
 )
 
-func (e Engine) predates(changed change) bool {
+// firstToRefuseNegativeSubnets is the first OpenTofu with go-cidr 1.1.1. No Terraform is known to have that.
+var firstToRefuseNegativeSubnets = version.Must(version.NewVersion("1.13.0"))
+
+// release returns the engine's version without any prerelease, or nil if it is not known.
+func (e Engine) release() *version.Version {
 	if e.Version == nil {
-		return false
+		return nil
 	}
 	installed, err := version.NewVersion(e.Version())
-	return err == nil && installed.Core().LessThan(changed[e.Dialect])
+	if err != nil {
+		return nil
+	}
+	return installed.Core()
+}
+
+func (e Engine) predates(changed change) bool {
+	release := e.release()
+	return release != nil && release.LessThan(changed[e.Dialect])
+}
+
+func (e Engine) isKnownToBeAtLeast(first *version.Version) bool {
+	release := e.release()
+	return release != nil && release.GreaterThanOrEqual(first)
 }
 
 // EvaluatesBothOperands reports whether an error on either side of && or || fails the expression.
@@ -142,8 +157,7 @@ func (e Engine) withNegativeSubnets(strict function.Function) function.Function 
 		if args[2].AsBigFloat().Sign() >= 0 {
 			return strict.Call(args)
 		}
-		// No release of Terraform is known to refuse one.
-		if e.Dialect == config.OpenTofu && !e.predates(negativeSubnetsRefused) {
+		if e.Dialect == config.OpenTofu && e.isKnownToBeAtLeast(firstToRefuseNegativeSubnets) {
 			return strict.Call(args)
 		}
 		_, err := strict.Call([]cty.Value{args[0], args[1], args[2].Absolute()})
