@@ -16,6 +16,9 @@ func (m *baselineMatcher) entriesOfRivals(place report.Entry) []*baselineEntry {
 	if !isValueKind(place.Kind) || place.Address == "" {
 		return nil
 	}
+	if len(place.Related) == 0 {
+		return slices.DeleteFunc(slices.Clone(m.byRival[place.Address]), func(entry *baselineEntry) bool { return !m.isOtherSideInPlan(entry, place) })
+	}
 	var entries []*baselineEntry
 	for _, rival := range place.Related {
 		at := slices.IndexFunc(m.byAddress[rival], func(entry *baselineEntry) bool { return m.isOtherSide(entry, place) })
@@ -46,6 +49,16 @@ func (m *baselineMatcher) isOtherSide(entry *baselineEntry, place report.Entry) 
 	}
 	// Resources of two types can have two names for the thing that they fight over.
 	return hasMoved && resourceType(entry.Address) != resourceType(place.Address)
+}
+
+// isOtherSideInPlan is isOtherSide for a finding that names no rival. A plan knows from history that the
+// last apply undid a resource, but cannot see who did. With less evidence, the two paths have to agree.
+func (m *baselineMatcher) isOtherSideInPlan(entry *baselineEntry, place report.Entry) bool {
+	if place.Kind != finding.PerpetualDiff || m.seen[sighting{entry, place.Root}] {
+		return false
+	}
+	isSameThing := place.Path == "" || argumentOf(entry.Path) == argumentOf(place.Path)
+	return isSameThing && m.isOtherSide(entry, place)
 }
 
 // argumentOf returns the top-level argument or block that a path starts with.

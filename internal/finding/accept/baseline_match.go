@@ -26,6 +26,8 @@ type baselineMatcher struct {
 	roots         *rootMatcher
 	byFingerprint map[string][]*baselineEntry
 	byAddress     map[string][]*baselineEntry
+	// byRival holds the entries by each address that they name as related.
+	byRival map[string][]*baselineEntry
 	// seen holds the entries whose own finding the report has, with the root module that has it.
 	seen map[sighting]bool
 }
@@ -69,10 +71,14 @@ func newBaselineMatcher(b *Baseline) *baselineMatcher {
 		roots:         newRootMatcher(b),
 		byFingerprint: map[string][]*baselineEntry{},
 		byAddress:     map[string][]*baselineEntry{},
+		byRival:       map[string][]*baselineEntry{},
 		seen:          map[sighting]bool{},
 	}
 	for _, entry := range b.sorted() {
 		m.byFingerprint[entry.Fingerprint] = append(m.byFingerprint[entry.Fingerprint], entry)
+		for _, rival := range entry.Related {
+			m.byRival[rival] = append(m.byRival[rival], entry)
+		}
 		if entry.Address != "" {
 			m.byAddress[entry.Address] = append(m.byAddress[entry.Address], entry)
 		}

@@ -93,6 +93,10 @@ func TestWhichLostValuesAnEntryAccepts(t *testing.T) {
 		"the rival's own fault":           {loss(finding.Changed, "a_c.member", "groups"), nil, false},
 		"a fight where there was none":    {loss(finding.Changed, "a_b.second", "size", "a_b.alone"), nil, false},
 
+		"the other side, in a plan":          {loss(finding.PerpetualDiff, "a_c.member", ""), nil, true},
+		"the rival's own fault, in a plan":   {loss(finding.PerpetualDiff, "a_c.member", "note"), nil, false},
+		"the rival is gone, and has not won": {loss(finding.PerpetualDiff, "a_c.member", ""), []finding.Finding{group}, false},
+
 		"the other side of an old entry":      {loss(finding.Dropped, "a_c.member", "", "a_b.old"), nil, true},
 		"a fight beside an old entry's fault": {loss(finding.Dropped, "a_c.member", "", "a_b.old"), []finding.Finding{old}, false},
 		"another argument than an old entry":  {loss(finding.Changed, "a_b.second", "note", "a_b.old"), nil, false},
