@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/check"
+	"github.com/tfwitness/tfwitness/internal/check/modsource"
 	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -95,16 +96,16 @@ func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, 
 	case len(dirs) == 0:
 		dirs = []string{"."}
 	}
-	modules, err := findModules(dirs, flags.recursive)
+	modules, passedOver, err := findModules(dirs, flags.recursive)
 	if err != nil {
 		return exitFailure, err
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}}
+	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}, downloads: modsource.NewDownloader(os.Environ())}
 	defer c.close()
 	if several {
-		return c.checkSeveral(ctx, modules)
+		return c.checkSeveral(ctx, modules, passedOver)
 	}
 	return c.checkOne(ctx, modules[0])
 }
@@ -122,13 +123,30 @@ func fromHere(option config.VarOption, root string) string {
 	return path
 }
 
-// engineVersion returns "" if no engine is installed: check does not need one.
-func engineVersion(ctx context.Context, name string, invocation engine.Invocation) string {
-	found, err := engine.Find(name, invocation)
+// engineVersion returns "" if no engine can be asked: check does not need one.
+func engineVersion(ctx context.Context, name string, module engine.Invocation) string {
+	found, err := engineItself(ctx, name, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
+}
+
+// engineItself returns the engine for a module without any wrapper around it. A wrapper may ask for a
+// code or spend a token, and the user did not ask for it to run.
+func engineItself(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
+	found, err := engine.Find(name, module)
+	if err != nil {
+		return found, errors.New("no engine is installed")
+	}
+	if !found.IsWrapper() {
+		return found, nil
+	}
+	inner, _, err := found.Inspect(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
+	if err != nil {
+		return found, errors.New("the engine is behind a wrapper that tfwitness does not run unasked")
+	}
+	return inner, nil
 }
 
 // dialect needs no engine to be installed, unless one is asked for by its path.

@@ -104,12 +104,8 @@ func (s *Sensitivity) isNamedLikeSecret(module *Module, reference hcl.Traversal)
 func namesIn(reference hcl.Traversal) []string {
 	names := []string{reference.RootName()}
 	for _, step := range reference[1:] {
-		// var["name"] and local["name"] are other ways to write var.name and local.name.
-		index, isIndex := step.(hcl.TraverseIndex)
 		if attr, isAttr := step.(hcl.TraverseAttr); isAttr {
 			names = append(names, attr.Name)
-		} else if isIndex && len(names) == 1 && index.Key.Type() == cty.String {
-			names = append(names, index.Key.AsString())
 		}
 	}
 	return append(names, "", "", "")
