@@ -42,6 +42,8 @@ type Options struct {
 	Providers Providers
 	// Secrets receives the sensitive values that check meets, and clears the findings of them.
 	Secrets *redact.Secrets
+	// ShowValues lets reports and emitted tests hold the values that the user gave.
+	ShowValues bool
 	// Budget is DefaultBudget if zero.
 	Budget int
 	// EmitTests is the folder for a test file for each finding, or "".
@@ -83,13 +85,21 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 		}
 	}
 
-	wording := describer{tree: source.tree, space: checked.space, secrets: options.Secrets, software: providers.software}
+	isInSource := source.tree.SourceSearch()
+	wording := describer{
+		tree:       source.tree,
+		space:      checked.space,
+		policy:     redact.Policy{Secrets: options.Secrets, ShowValues: options.ShowValues},
+		given:      source.learnGivenValues(isInSource),
+		isInSource: isInSource,
+		software:   providers.software,
+	}
 	var findings []finding.Finding
 	for _, found := range issues {
 		findings = append(findings, withIdentity(wording.describe(found), found))
 	}
 	if options.EmitTests != "" {
-		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Secrets: options.Secrets}
+		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, Withholds: wording.withholds}
 		if err := generator.Write(options.EmitTests, firstPlaces(issues, options.accepted(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}

@@ -17,20 +17,35 @@ import (
 
 // describer words issues as findings. It is the only way for text or a value to enter one.
 type describer struct {
-	tree    *config.Tree
-	space   *inputs.Space
-	secrets *redact.Secrets
+	tree       *config.Tree
+	space      *inputs.Space
+	policy     redact.Policy
+	given      givenValues
+	isInSource func(text string) bool
 	// software returns the name and version of the provider with a source address.
 	software func(source string) *finding.Software
 }
 
 func (d describer) describe(found issue.Issue) finding.Finding {
+	described := d.worded(found)
+	d.policy = d.policy.OnTerminal()
+	described.OnTerminal = new(d.worded(found))
+	return described
+}
+
+// withholds reports whether the policy keeps a variable's value back because the user gave it.
+func (d describer) withholds(variable string, value cty.Value) bool {
+	return !d.policy.Allows(redact.Outside) && d.given.isIn(variable, value)
+}
+
+// worded returns the finding with as much as the policy allows.
+func (d describer) worded(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
 		Snippet: &finding.Snippet{Context: found.Object.Header(), Code: d.sourceLine(found)},
-		Summary: d.secrets.Scrub(found.Headline()), Detail: d.secrets.Scrub(d.detail(found)),
+		Summary: d.policy.Secrets.Scrub(found.Headline()), Detail: d.policy.Secrets.Scrub(d.detail(found)),
 		Inputs: d.inputs(found.Inputs),
 	}
 	if found.Reporter == issue.ByProvider {
@@ -40,7 +55,12 @@ func (d describer) describe(found issue.Issue) finding.Finding {
 }
 
 func (d describer) inputs(set inputs.Set) map[string]json.RawMessage {
-	shown, hidden := d.space.Shown(set, d.secrets)
+	shown, hidden := d.space.Shown(set, d.policy.Secrets)
+	for name, value := range shown {
+		if d.withholds(name, value) {
+			shown[name] = cty.StringVal(redact.Hidden)
+		}
+	}
 	for _, name := range hidden {
 		shown[name] = cty.StringVal(redact.Mask)
 	}
@@ -71,6 +91,10 @@ func (d describer) message(found issue.Issue) string {
 		return "The message is not shown, because it may quote a sensitive value that you gave."
 	}
 	text := strings.Join(found.Messages, "\n")
+	if d.withholdsAny(found.Inputs) {
+		// The message may quote the value, or anything that the module made of it.
+		text = d.policy.Scrub(d.withoutQuotationsFromOutside(text))
+	}
 	if node := found.Node; node == nil || !node.IsSecret() && !d.space.ReadsFile(node) {
 		return text
 	}
@@ -86,6 +110,25 @@ func (d describer) message(found issue.Issue) string {
 	return text
 }
 
+func (d describer) withholdsAny(set inputs.Set) bool {
+	for name, value := range d.space.Written(set) {
+		if d.withholds(name, value) {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutQuotationsFromOutside keeps the quotations that the source has too, such as an argument's name.
+func (d describer) withoutQuotationsFromOutside(text string) string {
+	return quotation.ReplaceAllStringFunc(text, func(quoted string) string {
+		if d.isInSource(quoted[1 : len(quoted)-1]) {
+			return quoted
+		}
+		return redact.Hidden
+	})
+}
+
 // sourceLine returns the line of an issue, or "" if it has a sensitive argument or a secret on it.
 func (d describer) sourceLine(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
@@ -93,7 +136,7 @@ func (d describer) sourceLine(found issue.Issue) string {
 			return ""
 		}
 	}
-	if line := d.tree.Line(found.Range); !d.secrets.HoldsWhole(line) {
+	if line := d.tree.Line(found.Range); d.policy.MayQuoteSource(line) {
 		return line
 	}
 	return ""

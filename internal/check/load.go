@@ -90,6 +90,8 @@ func (m *loadedModule) collectSecretDefaults() {
 		for _, variable := range module.Variables {
 			if variable.Secret() && !variable.Required() {
 				m.options.Secrets.AddValue(variable.Default)
+			} else if !variable.Required() {
+				m.options.Secrets.AddCredentials(variable.Default)
 			}
 		}
 	}

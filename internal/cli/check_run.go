@@ -169,7 +169,8 @@ func (c *checker) options(ctx context.Context, r *run, module moduleDir, invocat
 		Providers:     c.pool.InstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
-		Accepted: r.accepts.Accepted,
+		Accepted:   r.accepts.Accepted,
+		ShowValues: r.settings.ShowValues,
 	}
 	for i, option := range options.Vars {
 		options.Vars[i].Text = fromHere(option, invocation.Root)

@@ -85,7 +85,14 @@ func Options(t testing.TB, source string) check.Options {
 	if err := txtar.Write(txtar.Parse([]byte("-- main.tf --\n"+source)), dir); err != nil {
 		t.Fatal(err)
 	}
-	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: inMemory{}, Secrets: &redact.Secrets{}}
+	return check.Options{
+		Root:       dir,
+		DataDir:    filepath.Join(dir, ".terraform"),
+		Dialect:    config.OpenTofu,
+		Providers:  inMemory{},
+		Secrets:    &redact.Secrets{},
+		ShowValues: true,
+	}
 }
 
 // Check runs check, and fails the test on an error. It folds the findings as a report does.

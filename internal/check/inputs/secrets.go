@@ -52,7 +52,10 @@ func replaceSecrets(matching inputList, name string, value cty.Value, secrets *r
 }
 
 func looksSecret(name string, value cty.Value, secrets *redact.Secrets) bool {
-	return value.Type() == cty.String && (redact.LooksSecret(name) || secrets.Holds(value.AsString()))
+	if value.Type() != cty.String {
+		return false
+	}
+	return redact.LooksSecret(name) || redact.NamesCredential(name) || redact.HoldsCredential(value) || secrets.Holds(value.AsString())
 }
 
 func (in *Input) partsMatching(key string) inputList {

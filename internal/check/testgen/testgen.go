@@ -31,7 +31,9 @@ type Generator struct {
 	Root    string
 	Program *eval.Program
 	Space   *inputs.Space
-	Secrets *redact.Secrets
+	Policy  redact.Policy
+	// Withholds reports whether a value of a variable is the user's own, which a test may not hold.
+	Withholds func(variable string, value cty.Value) bool
 }
 
 // Write writes a file for each issue, because the engine skips the rest of a file after one run has
@@ -63,7 +65,7 @@ func (g Generator) Write(dir string, issues []issue.Issue) error {
 }
 
 func (g Generator) heading(found issue.Issue) string {
-	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Secrets.Scrub(found.Headline()))
+	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Policy.Secrets.Scrub(found.Headline()))
 	return "# Written by tfwitness check.\n# " + strings.ReplaceAll(title, "\n", " ") + "\n"
 }
 
@@ -113,10 +115,16 @@ func (g Generator) isWhollyMocked() bool {
 
 // arguments returns a line of HCL for each variable that a set gives a value.
 func (g Generator) arguments(set inputs.Set) string {
-	shown, hidden := g.Space.Shown(set, g.Secrets)
+	shown, hidden := g.Space.Shown(set, g.Policy.Secrets)
 	var text strings.Builder
 	for _, name := range hidden {
 		fmt.Fprintf(&text, "# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(shown)) {
+		if g.Withholds(name, shown[name]) {
+			fmt.Fprintf(&text, "# The value of %q is not from the source. Give it to the test as you gave it to check, or use --show-values.\n", name)
+			delete(shown, name)
+		}
 	}
 	for _, choice := range set {
 		if name := choice.Input.Name; choice.Typed && shown[name] != cty.NilVal {

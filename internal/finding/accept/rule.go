@@ -91,9 +91,16 @@ func (r *rule) matches(e report.Entry) bool {
 	if r.address != nil || r.path != nil {
 		kinds = widen(kinds)
 	}
-	return hasKind(kinds, e.Kind) && r.path.matches(e.Path) && r.root.matches(e.Root) &&
-		!slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) }) &&
-		(r.text == "" || strings.Contains(squeeze(e.Summary+" "+e.Detail), r.text))
+	// A rule is written from what the terminal shows, which may have a key or a word that a report lacks.
+	worded := []*finding.Finding{&e.Finding}
+	if e.OnTerminal != nil {
+		worded = append(worded, e.OnTerminal)
+	}
+	matchesWords := slices.ContainsFunc(worded, func(f *finding.Finding) bool {
+		return r.path.matches(f.Path) && strings.Contains(squeeze(f.Summary+" "+f.Detail), r.text)
+	})
+	matchesAddresses := !slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) })
+	return hasKind(kinds, e.Kind) && r.root.matches(e.Root) && matchesWords && matchesAddresses
 }
 
 // squeeze lets text that was copied from wrapped output match.

@@ -2,7 +2,9 @@ package config
 
 import (
 	"bytes"
+	"index/suffixarray"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -31,4 +33,17 @@ func withoutComments(source []byte) string {
 		}
 	}
 	return text.String()
+}
+
+// SourceSearch returns a function that reports whether any file of the tree holds a text. The first
+// call builds an index of the source.
+func (t *Tree) SourceSearch() func(text string) bool {
+	index := sync.OnceValue(func() *suffixarray.Index {
+		var all bytes.Buffer
+		for _, file := range t.Files {
+			all.Write(file.Bytes)
+		}
+		return suffixarray.New(all.Bytes())
+	})
+	return func(text string) bool { return len(index().Lookup([]byte(text), 1)) > 0 }
 }

@@ -1,11 +1,8 @@
 package secrets
 
 import (
-	"bytes"
-	"index/suffixarray"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -20,14 +17,7 @@ func (c *Collector) AddInvocation(in engine.Invocation, files *config.VariableFi
 	if plan := in.SavedPlan(); plan != "" {
 		given = config.PlanVariables(plan)
 	}
-	source := sync.OnceValue(func() *suffixarray.Index {
-		var all bytes.Buffer
-		for _, file := range c.tree.Files {
-			all.Write(file.Bytes)
-		}
-		return suffixarray.New(all.Bytes())
-	})
-	isInSource := func(text string) bool { return len(source().Lookup([]byte(text), 1)) > 0 }
+	isInSource := c.tree.SourceSearch()
 	for name, value := range given {
 		switch variable := c.tree.Root.Variables[name]; {
 		case variable == nil:
