@@ -1,0 +1,79 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// InconsistentInResult returns the paths at which the result of an apply departs from its plan in
+// a way that makes the engine stop with "Provider produced inconsistent result after apply".
+// Unlike Diff, it tells null from an empty value.
+//
+// The engine tolerates all of these from a provider that uses the legacy type system.
+func InconsistentInResult(schema *protocol.Block, planned, result cty.Value) []cty.Path {
+	return inconsistentInValue(nil, FillBlocks(schema, planned), FillBlocks(schema, result))
+}
+
+func inconsistentInValue(path cty.Path, planned, result cty.Value) []cty.Path {
+	var consistent bool
+	switch t := planned.Type(); {
+	case t == cty.DynamicPseudoType:
+		consistent = true
+	case len(result.Type().TestConformance(t)) > 0:
+		consistent = false
+	case !planned.IsKnown():
+		consistent = !isRuledOut(planned, result)
+	case planned.IsNull() || !Present(result):
+		consistent = planned.IsNull() && result.IsNull()
+	case t.IsPrimitiveType():
+		consistent = planned.Equals(result).True()
+	case t.IsSetType():
+		consistent = isConsistentSet(planned.AsValueSlice(), result.AsValueSlice())
+	default:
+		return inconsistentInParts(path, planned, result)
+	}
+	if consistent {
+		return nil
+	}
+	return []cty.Path{path}
+}
+
+// inconsistentInParts compares two lists, tuples, maps or objects part by part.
+func inconsistentInParts(path cty.Path, planned, result cty.Value) []cty.Path {
+	if planned.LengthInt() != result.LengthInt() {
+		return []cty.Path{path}
+	}
+	var inconsistent []cty.Path
+	for key, part := range planned.Elements() {
+		if planned.Type().IsMapType() && result.HasIndex(key).False() {
+			return []cty.Path{path}
+		}
+		step := StepInto(planned, key)
+		inconsistent = append(inconsistent, inconsistentInValue(Extend(path, step), part, child(result, step))...)
+	}
+	return inconsistent
+}
+
+// isConsistentSet allows a set to shrink, since planned elements with unknown parts may turn out equal.
+func isConsistentSet(planned, result []cty.Value) bool {
+	if len(result) > len(planned) {
+		return false
+	}
+	explained := make([]bool, len(result))
+	for _, element := range planned {
+		found := false
+		for i, outcome := range result {
+			if len(inconsistentInValue(nil, element, outcome)) == 0 {
+				found = true
+				explained[i] = true
+			}
+		}
+		if !found {
+			return false
+		}
+	}
+	return !slices.Contains(explained, false)
+}

@@ -1,0 +1,110 @@
+package compare
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+)
+
+// InvalidInPlan returns the paths at which a planned object departs from its configuration in a
+// way that makes the engine stop with "Provider produced invalid plan". prior is null for a new
+// object. The configuration must be wholly known.
+//
+// The engine tolerates all of these from a provider that uses the legacy type system.
+func InvalidInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
+	return invalidInObject(schema, nil, prior, config, planned)
+}
+
+func invalidInObject(schema *protocol.Block, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+	if !planned.IsKnown() || planned.IsNull() != config.IsNull() {
+		return []cty.Path{path}
+	}
+	if planned.IsNull() {
+		return nil
+	}
+	var invalid []cty.Path
+	for _, field := range schema.Fields {
+		step := cty.GetAttrStep{Name: field.Name}
+		before := Follow(prior, cty.Path{step})
+		invalid = append(invalid, invalidInField(field, Extend(path, step), before, config.GetAttr(field.Name), planned.GetAttr(field.Name))...)
+	}
+	return invalid
+}
+
+func invalidInField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+	switch {
+	case planned.RawEquals(config):
+		return nil
+	case field.IsBlock && field.Computed && IsEmpty(config):
+		return nil
+	case field.IsBlock:
+		return invalidInNested(field, path, prior, config, planned)
+	case mayDepartFromConfig(field, prior, config, planned):
+		return nil
+	case field.Nested != nil && !config.IsNull():
+		return invalidInNested(field, path, prior, config, planned)
+	default:
+		return []cty.Path{path}
+	}
+}
+
+// mayDepartFromConfig reports whether an attribute may be planned with another value than the configured one.
+func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value) bool {
+	if config.IsNull() {
+		return field.Computed || planned.IsNull()
+	}
+	if planned.IsNull() {
+		return field.WriteOnly
+	}
+	// This is how a provider says that the new value means the same as the old one.
+	return planned.RawEquals(prior)
+}
+
+func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
+		return invalidInObject(field.Nested, path, prior, config, planned)
+	}
+	here := []cty.Path{path}
+	if !Present(planned) {
+		return here
+	}
+	configured := 0
+	if !config.IsNull() {
+		configured = config.LengthInt()
+	}
+	if field.Nesting == protocol.NestSet {
+		if isValidSet(field, configured, planned) {
+			return nil
+		}
+		return here
+	}
+	if planned.LengthInt() != configured {
+		return here
+	}
+	var invalid []cty.Path
+	for key, element := range planned.Elements() {
+		step := StepInto(planned, key)
+		invalid = append(invalid, invalidInObject(field.Nested, Extend(path, step), child(prior, step), child(config, step), element)...)
+	}
+	return invalid
+}
+
+// isValidSet makes the few checks that are possible for a set, whose planned elements cannot be
+// paired with the configured ones.
+func isValidSet(field *protocol.Field, configured int, planned cty.Value) bool {
+	if !field.IsBlock {
+		return !isRuledOut(planned.Length(), cty.NumberIntVal(int64(configured)))
+	}
+	for _, element := range planned.Elements() {
+		if !element.IsKnown() {
+			return false
+		}
+	}
+	return true
+}
+
+// isRuledOut reports whether an expected value, which may be unknown, cannot turn out to be the actual one.
+func isRuledOut(expected, actual cty.Value) bool {
+	included := expected.Range().Includes(actual)
+	return included.IsKnown() && included.False()
+}
