@@ -53,13 +53,14 @@ var servers = map[string]func(dir string) (*lab.Server, error){
 	"kubernetes": lab.StartKubernetes,
 	"nomad":      lab.StartNomad,
 	"nomad-tls":  lab.StartNomadTLS,
+	"postgresql": lab.StartPostgreSQL,
 	"vault":      lab.StartVault,
 }
 
 // cmdServer starts an empty server for the rest of the script, and sets the input variables
 // endpoint and token. The server's files are in $SERVER_DIR.
 func cmdServer(ts *testscript.TestScript, neg bool, args []string) {
-	usage(ts, !neg && len(args) == 1 && servers[args[0]] != nil, "server azure|consul|demo|kubernetes|moto|nomad|nomad-tls|vault")
+	usage(ts, !neg && len(args) == 1 && servers[args[0]] != nil, "server azure|consul|demo|kubernetes|moto|nomad|nomad-tls|postgresql|vault")
 	dir := filepath.Join(ts.Getenv("WORK"), ".servers", args[0])
 	server, err := servers[args[0]](dir)
 	need(ts, err)

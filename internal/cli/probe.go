@@ -30,6 +30,9 @@ const (
 	// defaultProbeSteps is enough for a type of about a thousand arguments.
 	defaultProbeSteps       = 5000
 	defaultProbeParallelism = 4
+	// probeSettle is enough for most APIs that are slow to show a write, and probeLongSettle is for the others.
+	probeSettle     = 2 * time.Second
+	probeLongSettle = 15 * time.Second
 )
 
 var probeLimits = sandbox.Limits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
@@ -50,7 +53,7 @@ func (a *app) probeCommand() *cobra.Command {
 		Long: `Create copies of the resources in DIR, and set, change, zero and remove each optional argument
 that their types have. Report the values that did not take effect, and destroy the copies.
 
-This command WRITES through the providers, and a copy may overwrite an object of the same name.
+This command WRITES through the providers. Each copy gets a name of its own, with a random part.
 Use it with a sandbox account. DIR must be initialised, and its state must be empty.`,
 		Example: `  tfwitness probe
   tfwitness probe -auto-approve --report vault.json --bug-reports bugs --skip vault_mount.options`,
@@ -79,7 +82,7 @@ func withProbeDashes(args []string) []string {
 }
 
 func (f probeFlags) options() (probe.Options, error) {
-	options := probe.Options{Parallelism: f.parallelism, Settle: rereadDelay, Limits: probeLimits}
+	options := probe.Options{Parallelism: f.parallelism, Settle: probeSettle, LongSettle: probeLongSettle, Limits: probeLimits}
 	var err error
 	if options.Steps, err = strconv.Atoi(f.budget); err != nil {
 		options.Steps = 0

@@ -34,16 +34,11 @@ func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool
 	var text strings.Builder
 	for _, intent := range intents {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.Place, "configured by its environment"))
-		for _, list := range []struct {
-			action    string
-			addresses []string
-		}{{"destroy, as left by an earlier probe", intent.Left}, {"create for others, and destroy", intent.Needed}, {"create, change and destroy, many times", intent.Probed}} {
-			if len(list.addresses) > 0 {
-				fmt.Fprintf(&text, "  %s:\n    %s\n", list.action, strings.Join(list.addresses, "\n    "))
-			}
-		}
+		listObjects(&text, "destroy, as left by an earlier probe", intent.Left)
+		listObjects(&text, "create for others, and destroy", intent.Needed)
+		listObjects(&text, "create, change and destroy, many times", intent.Probed)
 	}
-	text.WriteString("\nThese are real writes. An object that has the name of a copy may be overwritten, and then destroyed.\n")
+	text.WriteString("\nThese are real writes. A copy inside another keeps its written name if the API refuses the one above.\n")
 	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
 	if approved {
 		return nil
@@ -62,6 +57,15 @@ func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool
 	case <-ctx.Done():
 	}
 	return errors.New("the probe was cancelled, and nothing was created")
+}
+
+func listObjects(text *strings.Builder, action string, objects []probe.Object) {
+	if len(objects) > 0 {
+		fmt.Fprintf(text, "  %s:\n", action)
+	}
+	for _, object := range objects {
+		fmt.Fprintf(text, "    %s (%s)\n", object.Address, object.Known)
+	}
 }
 
 // probeProgress is one line on a terminal that is rewritten, or a line now and then in a log.

@@ -28,6 +28,7 @@ const (
 	Consul        Program = "consul"
 	Moto          Program = "moto"
 	Nomad         Program = "nomad"
+	PostgreSQL    Program = "postgresql"
 	Vault         Program = "vault"
 )
 
@@ -48,6 +49,7 @@ var pins = map[Program]struct {
 	Consul:        {"consul", []string{"consul=1.7.3"}},
 	Moto:          {"moto_server", []string{"moto=5.1.22", "flask", "flask-cors"}},
 	Nomad:         {"nomad", []string{"nomad=1.6.3"}},
+	PostgreSQL:    {"postgres", []string{"postgresql=18.6"}},
 	Vault:         {"vault", []string{"vault=1.21.4"}},
 }
 

@@ -98,6 +98,14 @@ func freePorts(count int) ([]string, error) {
 
 // spawn starts a process and waits until each of readyURLs answers 200.
 func (s *Server) spawn(readyURLs []string, executable string, args ...string) error {
+	isReady := func() bool {
+		return !slices.ContainsFunc(readyURLs, func(url string) bool { return !s.answers(url) })
+	}
+	return s.spawnUntil(isReady, os.Kill, executable, args...)
+}
+
+// spawnUntil starts a process and waits until it is ready. Stop ends it with the signal.
+func (s *Server) spawnUntil(isReady func() bool, stop os.Signal, executable string, args ...string) error {
 	name := filepath.Base(executable)
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))
 	if err != nil {
@@ -116,22 +124,20 @@ func (s *Server) spawn(readyURLs []string, executable string, args ...string) er
 		close(exited)
 	}()
 	s.stops = append(s.stops, func() {
-		_ = cmd.Process.Kill()
+		_ = cmd.Process.Signal(stop)
 		<-exited
 	})
 
 	deadline := time.After(startLimit)
-	for _, url := range readyURLs {
-		for !s.answers(url) {
-			select {
-			case <-time.After(50 * time.Millisecond):
-				continue
-			case <-exited:
-			case <-deadline:
-			}
-			output, _ := os.ReadFile(log.Name())
-			return fmt.Errorf("%s did not become ready:\n%s", name, output[max(0, len(output)-4000):])
+	for !isReady() {
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-deadline:
 		}
+		output, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%s did not become ready:\n%s", name, output[max(0, len(output)-4000):])
 	}
 	return nil
 }

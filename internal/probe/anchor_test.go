@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,49 +14,60 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-func TestACopyStaysInsideTheCopyThatHoldsIt(t *testing.T) {
+func TestACopyStaysWhereItIsWritten(t *testing.T) {
 	text := func(object cty.Value, name string) string {
 		if value := at(object, name); compare.Present(value) {
 			return value.AsString()
 		}
 		return ""
 	}
-	const inBlock = "place {\nzone = test_other.base.name\n}"
 	for _, test := range []struct {
 		about, name, body, argument string
-		inID, stays                 bool
+		inID                        bool
+		// want is the only value that the argument may have, unless it moves.
+		want  string
+		moves bool
 	}{
-		{"an attribute", "a", "zone = test_other.base.id", "zone", true, true},
-		{"in a block", "a", inBlock, "place.zone", true, true},
-		{"named like its holder", "base", "zone = test_other.base.id", "zone", true, true},
-		{"a reference that is not in the id", "a", "zone = test_other.base.id", "zone", false, false},
-		{"in the id only through the name", "base-a", "zone = test_other.base.id", "zone", false, false},
-		{"a place that is no copy", "a", "zone = \"east\"\ndepends_on = [test_other.base]", "zone", true, false},
+		{about: "a place that is a copy", body: "zone = test_other.base.id", argument: "zone", want: "baseMARK"},
+		{about: "a place that is no copy", body: `zone = "east"`, argument: "zone", want: "east"},
+		{about: "a place that is not written", argument: "zone", want: ""},
+		{about: "a part of the id", body: `shelf = "top"`, argument: "shelf", inID: true, want: "top"},
+		{about: "a part of the id in a block", body: "place {\nshelf = test_other.base.name\n}", argument: "place.shelf", inID: true, want: "baseMARK"},
+		{about: "named like its holder", name: "base", body: "shelf = test_other.base.id", argument: "shelf", inID: true, want: "baseMARK"},
+		{about: "no part of the id", body: "shelf = test_other.base.id", argument: "shelf", moves: true},
+		{about: "in the id only through the name", name: "top-a", body: `shelf = "top"`, argument: "shelf", moves: true},
 	} {
 		t.Run(test.about, func(t *testing.T) {
 			var mu sync.Mutex
 			var places []string
 			thing := providertest.Resource{
-				Schema: schemaWith(optional("zone", cty.String), optional("tier", cty.String), block("place", optional("zone", cty.String))),
+				Schema: schemaWith(optional("zone", cty.String), optional("shelf", cty.String), optional("tier", cty.String), block("place", optional("shelf", cty.String))),
 				Validate: func(config cty.Value) []*pb.Diagnostic {
-					return refusal(text(config, "tier") != "" && text(config, "zone") != "", `"tier": conflicts with zone`)
+					return refusal(text(config, "tier") != "" && text(config, test.argument) != "", `"tier": conflicts with `+test.argument)
 				},
 				Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 					mu.Lock()
 					defer mu.Unlock()
-					if place := text(written, test.argument); !written.IsNull() && !slices.Contains(places, place) {
+					if place := withoutMarks(text(written, test.argument)); !written.IsNull() && !slices.Contains(places, place) {
 						places = append(places, place)
 					}
 					return nil
 				},
 			}
 			if test.inID {
-				thing.ForceNew = []string{"zone", "place"}
+				thing.ForceNew = []string{"shelf", "place"}
 				thing.ID = func(object cty.Value) string { return text(object, test.argument) + "/" + text(object, "name") }
 			}
-			outcome := newWorld(t, thing).probe(fmt.Sprintf("resource \"test_other\" \"base\" { name = \"base\" }\nresource \"test_thing\" \"a\" {\nname = %q\n%s\n}", test.name, test.body))
-			if test.stays && !slices.Equal(places, []string{"base"}) || !test.stays && !slices.Contains(places, "") || len(outcome.Findings) > 0 {
-				t.Errorf("written to %q; %s", places, brief(outcome))
+			source := fmt.Sprintf("resource \"test_other\" \"base\" { name = \"base\" }\nresource \"test_thing\" \"a\" {\nname = %q\n%s\n}", cmp.Or(test.name, "a"), test.body)
+			outcome := newWorld(t, thing).probe(source)
+			if len(outcome.Findings) > 0 {
+				t.Error(brief(outcome))
+			}
+			if test.moves && !slices.Contains(places, "") {
+				t.Errorf("never left out: %q", places)
+			}
+			if !test.moves && !slices.Equal(places, []string{test.want}) {
+				t.Errorf("written to %q", places)
 			}
 		})
 	}

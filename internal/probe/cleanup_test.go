@@ -19,20 +19,22 @@ import (
 
 const chain = `
 variable "secret" { sensitive = true }
-resource "test_other" "base" { name = "base-${var.secret}" }
+resource "test_other" "base" { name = "${var.secret}/base" }
 resource "test_thing" "a" {
   name = "a"
   zone = test_other.base.id
 }`
 
 func chainWorld(t *testing.T) *world {
-	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("zone", cty.String))})
+	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("zone", cty.String), optional("note", cty.String))})
 	w.env = []string{"TF_VAR_secret=" + secret, "TEST_ENDPOINT=one"}
 	return w
 }
 
 // killAt leaves the API and the journal as they are just after the nth apply has reached the API.
-func (w *world) killAt(n int) (reached bool) {
+func (w *world) killAt(n int) (reached bool) { return w.killAtIn(chain, n) }
+
+func (w *world) killAtIn(text string, n int) (reached bool) {
 	var records map[string]string
 	applies := 0
 	w.around = func(rpc protocol.RPC, call func() ([]byte, error)) ([]byte, error) {
@@ -47,7 +49,7 @@ func (w *world) killAt(n int) (reached bool) {
 		}
 		return response, err
 	}
-	w.run(w.t.Context(), chain)
+	w.run(w.t.Context(), text)
 	w.around = nil
 	for path := range w.records() {
 		w.must(os.Remove(path))
@@ -105,7 +107,7 @@ func TestWhatCannotBeDestroyedIsListedAndTriedAgain(t *testing.T) {
 	w := newWorld(t, providertest.Resource{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 		return refusal(locked && written.IsNull(), "it is locked")
 	}})
-	if left := fmt.Sprint(w.run(t.Context(), oneThing).Left); !strings.Contains(left, `test_thing.a it could not be destroyed: it is locked (id "a"); the next probe tries again`) {
+	if left := withoutMarks(fmt.Sprint(w.run(t.Context(), oneThing).Left)); !strings.Contains(left, `test_thing.a it could not be destroyed: it is locked (id "aMARK"); the next probe looks at it again`) {
 		t.Error(left)
 	}
 	locked, w.options.Skip = false, []string{"*"}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -15,7 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// accountOfEntry returns the provider configuration that writes where an object was made, or nil.
+var errNoAccount = errors.New("an earlier probe made it through a provider configuration that this run does not have")
+
+// accountOfEntry returns the provider configuration that points where an object was made, or nil.
 func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 	var found *account
 	for _, a := range p.accounts {
@@ -23,6 +26,9 @@ func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 			continue
 		}
 		// Two configurations may differ only in their credentials.
+		if entry.HasLogin(a.Identity) {
+			return a
+		}
 		if found == nil || slices.ContainsFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address && r.account == a.Account }) {
 			found = a
 		}
@@ -30,48 +36,101 @@ func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 	return found
 }
 
-// resume removes what earlier runs left. It returns what remains, and how many entries it settled.
-func (p *Probe) resume() (left []finding.Unverified, removed int) {
+// recall returns what an earlier run recorded, or nil if this run has no provider that points there.
+func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
+	a := p.accountOfEntry(entry)
+	if a == nil {
+		return nil
+	}
+	planned := compare.Absent
+	if i := slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address }); i >= 0 {
+		planned = p.resources[i].planned
+	}
+	tree := argument.NewTree(entry.Type, p.schema(entry.Provider, protocol.Managed, entry.Type))
+	return sandbox.Recall(entry, tree, a.Account, planned, p.options.Limits)
+}
+
+// entriesInThisAccount returns the entries of earlier runs that are known to have been made in the
+// account that this run has: with the same credentials, or beside an object that is found there.
+func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
+	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
-		before := len(left)
-		err := parallel.Guard(func() error {
-			a := p.accountOfEntry(entry)
-			if a == nil {
-				return errors.New("an earlier probe made it through a provider configuration that this run does not have")
+		_ = parallel.Guard(func() error { // After a failure the account is not known.
+			remnant := p.recall(entry)
+			if remnant == nil || known[entry] {
+				return nil
 			}
-			planned := compare.Absent
-			if i := slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address }); i >= 0 {
-				planned = p.resources[i].planned
+			if !entry.HasLogin(remnant.Account.Identity) && !remnant.IsFound() {
+				return nil
 			}
-			tree := argument.NewTree(entry.Type, p.schema(entry.Provider, protocol.Managed, entry.Type))
-			left = p.appendLeftover(left, sandbox.Resume(entry, tree, a.Account, planned, p.options.Limits))
+			for _, other := range p.journal.Left {
+				if other.SharesLoginWith(entry) && p.accountOfEntry(other) == p.accountOfEntry(entry) {
+					known[other] = true
+				}
+			}
 			return nil
 		})
-		if err != nil {
-			left = append(left, finding.Unverified{Address: entry.Address, Reason: p.reason(err) + keptIn(entry.File())})
-		}
-		if len(left) == before {
+	}
+	return known
+}
+
+// resume removes what earlier runs left. It returns what remains, and how many entries it settled.
+func (p *Probe) resume() (left []finding.Unverified, removed int) {
+	inThisAccount := p.entriesInThisAccount()
+	for _, entry := range p.journal.Left {
+		var id string
+		var scheduled []finding.Unverified
+		err := parallel.Guard(func() error {
+			remnant := p.recall(entry)
+			if remnant == nil {
+				return errNoAccount
+			}
+			id = remnant.Identifier()
+			remnant.Remove(inThisAccount[entry])
+			scheduled = p.scheduledOf(remnant.Copy)
+			return remnant.Leftover()
+		})
+		left = append(left, scheduled...)
+		switch {
+		case err != nil:
+			left = append(left, p.leftover(entry.Address, err, id, entry.Claim.Mark, entry.File()))
+		case len(scheduled) == 0:
 			removed++
 		}
 	}
 	return left, removed
 }
 
-func (p *Probe) appendLeftover(left []finding.Unverified, c *sandbox.Copy) []finding.Unverified {
-	err := parallel.Guard(c.Leftover)
-	if err == nil {
-		return left
+// leftoversOf lists what may remain of one of this run's copies.
+func (p *Probe) leftoversOf(c *sandbox.Copy) []finding.Unverified {
+	left := p.scheduledOf(c)
+	if err := parallel.Guard(c.Leftover); err != nil {
+		left = append(left, p.leftover(c.Address, err, c.Identifier(), c.Mark(), c.Record()))
 	}
-	reason := p.reason(err)
-	if id := c.Identifier(); id != "" && !p.options.Secrets.Holds(id) {
-		reason += fmt.Sprintf(" (id %q)", id)
-	}
-	return append(left, finding.Unverified{Address: c.Address, Reason: reason + keptIn(c.Record())})
+	return left
 }
 
-func keptIn(file string) string {
-	if _, err := os.Stat(file); err != nil {
-		return ""
+func (p *Probe) scheduledOf(c *sandbox.Copy) []finding.Unverified {
+	var left []finding.Unverified
+	for _, id := range c.Scheduled() {
+		err := fmt.Errorf("it is only scheduled for deletion, after the time that %s sets", c.Tree.WaitingPeriod().Name)
+		left = append(left, p.leftover(c.Address, err, id, c.Mark(), ""))
 	}
-	return "; the next probe tries again, unless you delete " + file
+	return left
+}
+
+// leftover describes an object so that a person can find it. It has the copy's real name, and not
+// the written one that findings have. id, mark and record may each be "".
+func (p *Probe) leftover(address string, err error, id, mark, record string) finding.Unverified {
+	reason := p.oneLine(err.Error())
+	if id != "" && !p.options.Secrets.Holds(id) {
+		reason += fmt.Sprintf(" (id %q)", id)
+	}
+	if mark != "" && !strings.Contains(reason, mark) {
+		reason += fmt.Sprintf(" (look for %q in its name)", mark)
+	}
+	if _, err := os.Stat(record); err == nil {
+		reason += "; the next probe looks at it again, unless you delete " + record
+	}
+	return finding.Unverified{Address: address, Reason: reason}
 }

@@ -20,26 +20,26 @@ func TestRefusalsAreMended(t *testing.T) {
 		}
 		return ""
 	}
-	for name, refuse := range map[string]func(tier, zone string) []*pb.Diagnostic{
+	for name, refuse := range map[string]func(tier, plan string) []*pb.Diagnostic{
 		"choices": func(tier, _ string) []*pb.Diagnostic {
 			return refusal(tier != "" && tier != "gold", "expected tier to be one of [gold], got "+tier)
 		},
-		"companion": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone == "", "all of `tier,zone` must be specified")
+		"companion": func(tier, plan string) []*pb.Diagnostic {
+			return refusal(tier != "" && plan == "", "all of `tier,plan` must be specified")
 		},
-		"conflict": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone == "z", `"tier": conflicts with zone`)
+		"conflict": func(tier, plan string) []*pb.Diagnostic {
+			return refusal(tier != "" && plan == "z", `"tier": conflicts with plan`)
 		},
-		"condition": func(tier, zone string) []*pb.Diagnostic {
-			return refusal(tier != "" && zone != "Edge", "spec.tier: Forbidden: may only be used when `zone` is 'Edge'")
+		"condition": func(tier, plan string) []*pb.Diagnostic {
+			return refusal(tier != "" && plan != "Edge", "spec.tier: Forbidden: may only be used when `plan` is 'Edge'")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, providertest.Resource{
-				Schema:   schemaWith(optional("tier", cty.String), optional("zone", cty.String)),
-				Validate: func(config cty.Value) []*pb.Diagnostic { return refuse(text(config, "tier"), text(config, "zone")) },
+				Schema:   schemaWith(optional("tier", cty.String), optional("plan", cty.String)),
+				Validate: func(config cty.Value) []*pb.Diagnostic { return refuse(text(config, "tier"), text(config, "plan")) },
 			})
-			written := map[bool]string{true: oneThing, false: "resource \"test_thing\" \"a\" {\nname = \"a\"\nzone = \"z\"\n}"}[name == "companion"]
+			written := map[bool]string{true: oneThing, false: "resource \"test_thing\" \"a\" {\nname = \"a\"\nplan = \"z\"\n}"}[name == "companion"]
 			if outcome := w.probe(written); outcome.Table[0].Tried != 2 || len(outcome.Findings) > 0 {
 				t.Errorf("%+v, %s, %s", outcome.Table, brief(outcome), gaps(outcome))
 			}

@@ -40,9 +40,12 @@ type Row struct {
 	NotTried map[string]int
 }
 
-// reason makes one short line of an error that may quote a provider.
-func (p *Probe) reason(err error) string {
-	text := strings.Join(strings.Fields(p.options.Secrets.Scrub(err.Error())), " ")
+// reason makes one short line of an error, which reads the same in every run.
+func (p *Probe) reason(err error) string { return p.oneLine(p.names.Restore(err.Error())) }
+
+// oneLine makes one short line of a text that may quote a provider.
+func (p *Probe) oneLine(text string) string {
+	text = strings.Join(strings.Fields(p.options.Secrets.Scrub(text)), " ")
 	if len(text) > maxReason {
 		return strings.ToValidUTF8(text[:maxReason], "") + "…"
 	}
@@ -83,12 +86,14 @@ func (p *Probe) addFindings(o *Outcome, row *Row, ledger *trial.Ledger) {
 	writer := writeup.Writer{
 		Policy: redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}, Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
+	restored := map[*writeup.Resource]*writeup.Resource{}
 	at := func(address string) *writeup.Resource {
-		return &p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })].Resource
+		r := p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })]
+		return p.restoredResource(&r.Resource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range ledger.Faults {
-		f := writer.Fault(at(found.Address), found)
+		f := writer.Fault(at(found.Address), p.restoredFault(found))
 		o.Findings = append(o.Findings, f)
 		if a := cmp.Or(ledger.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
@@ -110,8 +115,12 @@ func (p *Probe) addGaps(o *Outcome, row *Row, ledger *trial.Ledger) {
 	if ledger.Unfinished != nil {
 		add(row.Type, "not finished: "+p.reason(ledger.Unfinished))
 	}
-	for _, a := range ledger.Crashes {
-		add(row.Type+"."+a.Name, "trying it made the provider crash")
+	for _, loud := range ledger.LoudFaults {
+		reason := "trying it made the provider crash"
+		if !errors.Is(loud.Err, sandbox.ErrCrashed) {
+			reason = "trying it shows a fault that is not silent: " + loud.Err.Error()
+		}
+		add(row.Type+"."+loud.Argument.Name, reason)
 	}
 	for _, a := range ledger.Optional {
 		switch status := ledger.Status(a); status.Outcome {
@@ -120,6 +129,9 @@ func (p *Probe) addGaps(o *Outcome, row *Row, ledger *trial.Ledger) {
 		case trial.Refused:
 			row.NotTried["refused"]++
 			add(row.Type+"."+a.Name, "no value was accepted: "+p.reason(status.Reason))
+		case trial.Withheld:
+			row.NotTried["withheld"]++
+			add(row.Type+"."+a.Name, "not tried, because "+p.reason(status.Reason))
 		case trial.Skipped:
 			row.NotTried["skipped"]++
 			add(row.Type+"."+a.Name, errSkipped.Error())
@@ -141,7 +153,7 @@ func (p *Probe) whyNotReached(ledger *trial.Ledger) string {
 		return "over the budget"
 	case errors.Is(cause, ErrInterrupted):
 		return "interrupted"
-	case errors.Is(cause, sandbox.ErrStuck):
+	case errors.Is(cause, sandbox.ErrStuck), errors.Is(cause, sandbox.ErrNameHeld):
 		return "its copy could not be destroyed"
 	case ledger.Resources() == 0:
 		return "no copy could be created"

@@ -3,15 +3,15 @@
 //
 //	dryrun    has the engine plan once, to learn what each provider is given
 //	expand    evaluates the resources from the objects that they depend on
+//	ownership gives each copy a name of its own, and keeps the trials from any other object
 //	trial     tries one resource's arguments, with values from package argument
 //	sandbox   writes, judges and destroys, and keeps the journal
 //	writeup   describes what was found, which package known reads again for a plan
 //
-// It may import base, tf, provider, finding, and the packages below it.
+// It may import base, tf, provider, finding, traffic/profile, and the packages below it.
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +28,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
@@ -52,9 +53,10 @@ type Options struct {
 	Time  time.Duration
 	// Parallelism is how many resources are probed at once.
 	Parallelism int
-	// Settle is what an eventually consistent API is given before a loss is confirmed.
-	Settle time.Duration
-	Limits sandbox.Limits
+	// Settle is what an eventually consistent API is given before a loss is confirmed, and LongSettle
+	// what it is given where that is too little.
+	Settle, LongSettle time.Duration
+	Limits             sandbox.Limits
 
 	ShowValues, BugReports bool
 	Secrets                *redact.Secrets
@@ -76,6 +78,7 @@ type Probe struct {
 	plan    *dryrun.Plan
 	module  *expand.Module
 	*matcher
+	names   *ownership.Names
 	journal *journal.Journal
 	// ledgers holds the probed types, by provider and name.
 	ledgers map[*protocol.Block]*trial.Ledger
@@ -105,6 +108,8 @@ func Prepare(plan *dryrun.Plan, options Options) (*Probe, error) {
 	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.texts()); err != nil {
 		return nil, err
 	}
+	p.names = ownership.NewNames(options.Secrets.Holds)
+	p.draftAll()
 	p.choose()
 	return p, nil
 }
@@ -134,7 +139,8 @@ func (p *Probe) learnSecrets() {
 	}
 }
 
-// texts returns the strings that the configuration has before anything is created.
+// texts returns the strings that the configuration has before anything is created, and the parts
+// of each that the name of a copy would keep.
 func (p *Probe) texts() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
@@ -144,7 +150,8 @@ func (p *Probe) texts() []string {
 	for _, value := range values {
 		for _, leaf := range compare.Leaves(value) {
 			if leaf.Type() == cty.String {
-				texts = append(texts, leaf.AsString())
+				before, _, after := ownership.SplitName(leaf.AsString())
+				texts = append(texts, leaf.AsString(), before, after)
 			}
 		}
 	}
@@ -171,18 +178,14 @@ func (p *Probe) choose() {
 			wanted[need] = wanted[need] || r.probed || wanted[r]
 		}
 	}
-	trees := map[*protocol.Block]*argument.Tree{}
 	for _, r := range p.resources {
 		if !r.isManaged() || !r.probed && !wanted[r] {
 			continue
 		}
-		if trees[r.Schema] == nil {
-			trees[r.Schema] = argument.NewTree(r.typeName(), r.Schema)
-		}
-		r.copy = sandbox.NewCopy(r.Address, trees[r.Schema], r.account, p.journal, p.options.Limits)
+		r.copy = sandbox.NewCopy(r.Address, r.kind.Tree, r.account, p.journal, p.options.Limits)
 		r.copy.Learn = func(config, object cty.Value) { p.learn(r.Schema, config, object) }
 		if r.probed && p.ledgers[r.Schema] == nil {
-			ledger := trial.NewLedger(trees[r.Schema], func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
+			ledger := trial.NewLedger(r.kind.Tree, func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
 			p.ledgers[r.Schema], p.progress.Arguments = ledger, p.progress.Arguments+len(ledger.Optional)
 		}
 	}
@@ -200,48 +203,11 @@ func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 	for at, leaf := range compare.Leaves(object) {
 		text := compare.Text(leaf)
 		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.IsMadeUp(text) {
-			p.options.Secrets.Add(text)
+			// The random part of a name is no secret, and the journal needs it.
+			p.options.Secrets.Add(p.names.Restore(text))
+			p.options.Secrets.AddWhole(text)
 		}
 	}
-}
-
-// Intent is what a probe is about to do through one provider configuration.
-type Intent struct {
-	// Name is the configuration's address, and Place its file and line, or "" without a block.
-	Name, Place     string
-	Source, Version string
-	// Probed and Needed hold addresses, and Left those of the objects that an earlier run left.
-	Probed, Needed, Left []string
-}
-
-// Intents says what Run may create and destroy.
-func (p *Probe) Intents() []Intent {
-	var intents []Intent
-	for _, a := range p.accounts {
-		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
-		for _, r := range p.resources {
-			if r.account != a.Account {
-				continue
-			}
-			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
-				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
-			}
-			if r.probed {
-				intent.Probed = append(intent.Probed, r.Address)
-			} else if r.copy != nil {
-				intent.Needed = append(intent.Needed, r.Address)
-			}
-		}
-		for _, entry := range p.journal.Left {
-			if p.accountOfEntry(entry) == a {
-				intent.Left = append(intent.Left, entry.Address)
-			}
-		}
-		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
-			intents = append(intents, intent)
-		}
-	}
-	return intents
 }
 
 // Run finishes an earlier clean-up, probes, and destroys all that it made. When ctx ends it stops
@@ -251,7 +217,7 @@ func (p *Probe) Run(ctx context.Context) Outcome {
 	p.probeAll(ctx)
 	for _, r := range slices.Backward(p.resources) {
 		if r.copy != nil {
-			left = p.appendLeftover(left, r.copy)
+			left = append(left, p.leftoversOf(r.copy)...)
 		}
 	}
 	return p.outcome(left, removed, context.Cause(ctx))

@@ -218,7 +218,7 @@ output "id" { value = test_other.inner.id }
 func TestDependenciesAndSecrets(t *testing.T) {
 	var w *world
 	w = newWorld(t, providertest.Resource{Store: drops("size"), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
-		needed := "test_other other-x-" + secret
+		needed := "test_other tfw"
 		if records := fmt.Sprint(w.records()); !strings.Contains(records, "test_thing.a[0]") || strings.Contains(records, secret) || strings.Contains(records, "literal-password") {
 			t.Errorf("the journal holds %s", records)
 		}
@@ -241,7 +241,7 @@ func TestDependenciesAndSecrets(t *testing.T) {
 		}
 	}
 	smallest := outcome.Findings[0].Probe.Configurations[0]
-	for _, want := range []string{"variable \"endpoint\" {\n  type = string\n}", "endpoint = var.endpoint", "token    = var.test_token", "name = var.test_other_name", "name = \"thing-0\"\n  size = 2\n\n  depends_on = [data.test_lookup.needed_2]"} {
+	for _, want := range []string{"variable \"endpoint\" {\n  type = string\n}", "endpoint = var.endpoint", "token    = var.test_token", "name = var.test_other_name", "name = \"thing-0\"\n  size = 2\n  zone = var.test_thing_zone\n\n  depends_on = [data.test_lookup.needed_2]"} {
 		if !strings.Contains(smallest, want) {
 			t.Errorf("%q is not in\n%s", want, smallest)
 		}
@@ -253,8 +253,8 @@ func TestIntentsComeBeforeAnyWrite(t *testing.T) {
 	w.env, w.options.Skip = []string{"TF_VAR_secret=" + secret, "TF_VAR_endpoint=e"}, []string{"test_oth*"}
 	prepared := w.prepare(estate)
 	defer prepared.Close()
-	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [test_thing.a[0]] [module.base["x"].test_other.inner] []}]`
-	if got := fmt.Sprint(prepared.Intents()); got != want || w.provider.Calls(protocol.Apply) > 0 {
+	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [{test_thing.a[0] name = "thing-0-MARK"}] [{module.base["x"].test_other.inner with "MARK" in its name}] []}]`
+	if got := withoutMarks(fmt.Sprint(prepared.Intents())); got != want || w.provider.Calls(protocol.Apply) > 0 {
 		t.Errorf("got %s", got)
 	}
 }
@@ -278,7 +278,7 @@ func TestSkipAndBudget(t *testing.T) {
 	w := newWorld(t, providertest.Resource{Store: drops("account")})
 	w.options.Skip, w.options.Steps = []string{"test_thing.account", "test_thing.rule"}, 3
 	outcome := w.probe(oneThing)
-	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 12 2 0 map[over the budget:6 skipped:4]}]" || w.provider.Calls(protocol.Apply) != 6 {
+	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 12 2 0 map[over the budget:5 skipped:4 withheld:1]}]" || w.provider.Calls(protocol.Apply) != 6 {
 		t.Errorf("%s in %d applies", got, w.provider.Calls(protocol.Apply))
 	}
 }

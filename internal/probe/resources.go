@@ -13,6 +13,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/writeup"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
@@ -26,7 +27,6 @@ var (
 	errNotPlanned     = errors.New("the engine's plan has no resource like it")
 	errWhichAccount   = errors.New("tfwitness cannot tell which configuration of its provider it uses")
 	errAccountUnknown = errors.New("the configuration of its provider is not known until something is created")
-	errPrecious       = errors.New("it has prevent_destroy")
 )
 
 // resource is one instance of a managed resource or a data source.
@@ -37,14 +37,24 @@ type resource struct {
 	// planned is its configuration in the engine's plan, or null. read is set for a data source that the plan read.
 	planned cty.Value
 	read    bool
+	// plannedObject is what the engine planned or read for it. It may be unknown.
+	plannedObject cty.Value
 	// problem is why it was not created, or cannot be.
 	problem error
+
+	// kind and draft are nil for a data source, and for a resource that cannot be evaluated.
+	kind  *ownership.Type
+	draft *ownership.Draft
+	// writtenNames holds the names that the engine would have given its object.
+	writtenNames []cty.Value
 
 	// probed is set unless it is only created for others, and copy unless it is not created at all.
 	probed bool
 	copy   *sandbox.Copy
 	// provided guards creating it for others.
 	provided sync.Once
+	// isEvaluated is set once Config is final and, for a managed resource, its copy is admitted.
+	isEvaluated bool
 }
 
 func (r *resource) isManaged() bool { return r.Resource.Resource.Mode == config.Managed }
@@ -137,8 +147,9 @@ func (m *matcher) planned(instance *expand.Instance) cty.Value {
 	if r.problem == nil {
 		result, r.problem = m.match(r)
 	}
-	if instance.PreventDestroy {
-		r.problem = errPrecious
+	r.plannedObject = result
+	if instance.Protection != "" {
+		r.problem = fmt.Errorf("it has %s", instance.Protection)
 	}
 	for _, need := range instance.Needs {
 		m.need(r, m.of[need])

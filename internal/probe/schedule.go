@@ -14,7 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
@@ -24,7 +26,8 @@ var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 // stands on an object while it is changed. Resources of one type take turns, as they share a ledger.
 func (p *Probe) probeAll(ctx context.Context) {
 	options := trial.Options{
-		Steps: p.options.Steps, Settle: p.options.Settle, Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.advance,
+		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
+		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.advance,
 	}
 	if p.options.Time > 0 {
 		options.Deadline = time.Now().Add(p.options.Time)
@@ -61,10 +64,10 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 			if err := p.evaluate(ctx, r); err != nil {
 				return err
 			}
-			subject := trial.Subject{
-				Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r), NamesOfNeeds: r.namesOfNeeds(),
-			}
-			return trial.Run(ctx, subject, ledger, options)
+			return r.createNamed(ctx, func() error {
+				subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r)}
+				return trial.Run(ctx, subject, ledger, options)
+			})
 		})
 	}
 	_ = parallel.Guard(r.copy.Destroy) // Its leftover tells.
@@ -78,8 +81,11 @@ func (p *Probe) advance(settled int) {
 	p.options.Progress(p.progress)
 }
 
-// evaluate creates what a resource needs, and then evaluates its configuration.
+// evaluate creates what a resource needs, and then evaluates its configuration with the names of this run.
 func (p *Probe) evaluate(ctx context.Context, r *resource) error {
+	if r.isEvaluated {
+		return nil
+	}
 	for _, need := range r.needs {
 		need.provided.Do(func() { need.problem = parallel.Guard(func() error { return p.provide(ctx, need) }) })
 		if need.problem != nil {
@@ -96,24 +102,46 @@ func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 		return err
 	}
 	r.Config = config.Fill(r.planned)
-	if r.Config.AddSecrets(p.options.Secrets); !r.Config.Value.IsWhollyKnown() {
+	// The random part of a name is no secret, and the journal needs it.
+	r.Config.Of(p.names.RestoreValue(r.Config.Value)).AddSecrets(p.options.Secrets)
+	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
 	}
+	if !r.isManaged() {
+		r.Config.Value = ownership.FollowParents(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.parents())
+	} else if err := r.admit(ctx, ownership.NewDraft(r.written(r.Config.Value), r.parents(), p.names)); err != nil {
+		return err
+	}
+	r.isEvaluated = true
 	return nil
+}
+
+// admit makes a draft the configuration of the resource's copy, if its object would be the run's own.
+func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
+	if err := r.copy.Admit(ctx, draft); err != nil {
+		return err
+	}
+	r.draft = draft
+	r.Config.Value = draft.Config
+	return nil
+}
+
+// createNamed runs something that creates a resource's first object. If the API refuses the copy's
+// name, and the copy lives inside another, it runs again with the written name: no stranger's
+// object can be in there.
+func (r *resource) createNamed(ctx context.Context, create func() error) error {
+	err := create()
+	if !errors.As(err, new(*client.Refusal)) || !r.copy.IsInsideAnother() || !r.draft.IsNameAtFault(err.Error()) {
+		return err
+	}
+	if r.admit(ctx, r.draft.WithWrittenName()) != nil {
+		return err
+	}
+	return create()
 }
 
 func (r *resource) dependsOn(other *resource) bool {
 	return slices.Contains(r.needs, other)
-}
-
-func (r *resource) namesOfNeeds() []string {
-	var names []string
-	for _, need := range r.needs {
-		if need.copy != nil {
-			names = append(names, need.copy.Names()...)
-		}
-	}
-	return names
 }
 
 // provide creates a resource, or reads a data source, for those that depend on it.
@@ -130,7 +158,7 @@ func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
 		}
 		return err
 	}
-	err = r.copy.Provide(ctx, r.copy.Tree.Disposable(r.Config.Value, nil))
+	err = r.createNamed(ctx, func() error { return r.copy.Provide(ctx, r.copy.Tree.Disposable(r.Config.Value, nil)) })
 	r.Object = r.copy.State()
 	return err
 }
@@ -141,7 +169,7 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 	isPublic := func(config expand.Config, name string, value cty.Value) bool {
 		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.Exposure(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
 	}
-	// The name of an object that the resource does not depend on may be gone at any moment.
+	// No copy has the name that a resource is written with, so that can only lead to a stranger's object.
 	var foreign []cty.Value
 	for _, other := range p.resources {
 		if other.copy == nil {
@@ -153,10 +181,8 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 				continue
 			}
 			s.Written[a.Field.Name] = append(s.Written[a.Field.Name], value)
-			if (a.Field.Name == "name" || a.Field.Name == "path") && !r.dependsOn(other) {
-				foreign = append(foreign, value)
-			}
 		}
+		foreign = append(foreign, other.writtenNames...)
 	}
 	for name, values := range s.Written {
 		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return holdsAny(value, foreign) })
@@ -164,8 +190,12 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 	for _, need := range r.needs {
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
 			field, value := need.Schema.Field(name), compare.Follow(need.Object, cty.GetAttrPath(name))
-			// An id is often made of the other arguments.
-			if need.isManaged() && field != nil && field.Type == cty.String && !field.Secret() && need.Config.IsLiteral() && isPublic(need.Config, name, value) {
+			if !need.isManaged() || field == nil || field.Type != cty.String || field.Secret() {
+				continue
+			}
+			// What the provider computes is often made of the other arguments.
+			isOfLiterals := !field.Computed || need.Config.IsLiteral()
+			if isOfLiterals && isPublic(need.Config, name, value) {
 				s.References = append(s.References, argument.Reference{Type: need.typeName(), Attribute: name, Text: value.AsString()})
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,11 +59,16 @@ func schemaWith(fields ...*protocol.Field) *protocol.Block {
 
 // newWorld gives test_thing the habits. test_other and the data source test_lookup behave well.
 func newWorld(t *testing.T, thing providertest.Resource) *world {
+	return newWorldWith(t, "test_thing", thing)
+}
+
+// newWorldWith is newWorld with another name for the type that has the habits.
+func newWorldWith(t *testing.T, typeName string, thing providertest.Resource) *world {
 	if thing.Schema == nil {
 		thing.Schema = providertest.Thing()
 	}
 	provider := providertest.New(map[string]providertest.Resource{
-		"test_thing": thing, "test_other": {Schema: schemaWith(optional("link", cty.String))}, "test_lookup": {Mode: protocol.Data, Schema: schemaWith()},
+		typeName: thing, "test_other": {Schema: schemaWith(optional("link", cty.String))}, "test_lookup": {Mode: protocol.Data, Schema: schemaWith()},
 	})
 	provider.Schemas.Predefine(protocol.ProviderConfig, "", protocol.NewBlock(optional("endpoint", cty.String), optional("token", cty.String)))
 	return &world{t: t, provider: provider, root: t.TempDir(), options: probe.Options{
@@ -190,5 +196,10 @@ func brief(outcome probe.Outcome) string {
 	}
 	return strings.Join(slices.Sorted(slices.Values(lines)), "; ")
 }
+
+var mark = regexp.MustCompile(`(?i)tfw[g-z]{7}`)
+
+// withoutMarks puts MARK in the place of the random part of each name.
+func withoutMarks(text string) string { return mark.ReplaceAllString(text, "MARK") }
 
 func gaps(outcome probe.Outcome) string { return fmt.Sprint(outcome.Unverified) }

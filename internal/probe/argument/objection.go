@@ -148,7 +148,7 @@ var separators = strings.NewReplacer("_", "", "-", "")
 
 // fold makes one word of token_ttl, tokenTTL and token-ttls.
 func fold(name string) string {
-	return strings.TrimSuffix(singular(strings.ToLower(separators.Replace(name))), "e")
+	return strings.TrimSuffix(Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
 // maxWords is the most words that prose is taken to spend on one name, as "max TTL" does on max_ttl.

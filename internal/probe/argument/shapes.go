@@ -53,8 +53,8 @@ var (
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
 )
 
-// isAddress reports whether the argument's name says that a server may connect to its value.
-func (a *Argument) isAddress() bool {
+// IsAddress reports whether the argument's name says that a server may connect to its value.
+func (a *Argument) IsAddress() bool {
 	return slices.ContainsFunc(shapes, func(s shape) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }
 
@@ -97,7 +97,7 @@ func (a *Argument) numbers() []string {
 	}
 }
 
-var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}`)
+var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}|7f3a0000-0000-`)
 
-// IsMadeUp reports whether a text holds a name that probe made up.
+// IsMadeUp reports whether a text holds a name or a UUID that probe made up.
 func IsMadeUp(text string) bool { return madeUp.MatchString(text) }

@@ -21,6 +21,8 @@ type Surroundings struct {
 	Written map[string][]cty.Value
 	// References holds the ids and names of the objects that the resource depends on.
 	References []Reference
+	// Vet, if set, returns the value to try in the place of one that was chosen, and false if there is none.
+	Vet func(*Argument, cty.Value) (cty.Value, bool)
 }
 
 // Reference is the id or the name of an object.
@@ -74,9 +76,9 @@ func (v *Values) Refuse(a *Argument, text string) bool {
 	}
 	q.next++
 	var suggested []cty.Value
-	if !a.isAddress() {
+	if !a.IsAddress() {
 		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text, a), v.tree.fieldPathsFor(text, a), samplesWorded(text), boundsIn(text)), v.isSecret)
-		suggested = v.build(a, a.Field.Type, texts, nil)
+		suggested = v.vetted(a, v.build(a, a.Field.Type, texts, nil))
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
 	return q.next < len(q.values)
@@ -104,10 +106,10 @@ func (v *Values) Accept(edits Edits) {
 	}
 }
 
-// Offer adds a value that is known to suit, as the last resort. It takes only a number or a plain
-// word: anything longer may be made of a secret, or be an address.
+// Offer adds the value that an object has by default, as the last resort. It takes only a number or
+// a plain word: anything longer may be made of a secret, or be an address.
 func (v *Values) Offer(a *Argument, value cty.Value) {
-	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && !v.Word(a, compare.Text(value)).IsNull() {
+	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
 		q := v.queue(a)
 		q.values = distinct(append(q.values, value))
 	}
@@ -125,11 +127,32 @@ func (v *Values) Others(a *Argument, than cty.Value) []cty.Value {
 // Word returns a text as a value of the argument, or null if it cannot be one.
 func (v *Values) Word(a *Argument, text string) cty.Value {
 	value, err := convert.Convert(cty.StringVal(text), a.Field.Type)
-	if err != nil || a.isAddress() || !plainWord.MatchString(text) || v.isSecret(text) {
+	if err != nil || !v.isPlainWord(a, text) {
 		return Absent
 	}
-	return value
+	return append(v.vetted(a, []cty.Value{value}), Absent)[0]
 }
+
+func (v *Values) isPlainWord(a *Argument, text string) bool {
+	return !a.IsAddress() && plainWord.MatchString(text) && !v.isSecret(text)
+}
+
+// vetted returns what the surroundings allow of some values.
+func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
+	if v.surroundings.Vet == nil {
+		return values
+	}
+	var allowed []cty.Value
+	for _, value := range values {
+		if value, ok := v.surroundings.Vet(a, value); ok {
+			allowed = append(allowed, value)
+		}
+	}
+	return allowed
+}
+
+// HasAny reports whether there is a value to try for an argument.
+func (v *Values) HasAny(a *Argument) bool { return a.IsNested() || len(v.queue(a).values) > 0 }
 
 // WithKey returns a map that some resource writes for an argument of this name, and that has the
 // key. It is null if there is none.
@@ -174,7 +197,7 @@ func (v *Values) queue(a *Argument) *queue {
 				values = distinct(slices.Insert(values, 0, value))
 			}
 		}
-		v.queues[a] = &queue{values: values}
+		v.queues[a] = &queue{values: v.vetted(a, values)}
 	}
 	return v.queues[a]
 }
@@ -182,7 +205,7 @@ func (v *Values) queue(a *Argument) *queue {
 func (v *Values) candidates(a *Argument) []cty.Value {
 	t, description := a.Field.Type, a.Field.Description
 	of := func(texts ...[]string) []cty.Value { return v.build(a, t, slices.Concat(texts...), nil) }
-	if a.isAddress() {
+	if a.IsAddress() {
 		return distinct(v.build(a, t, a.samplesNamed(), a.numbers()))
 	}
 	var written []cty.Value
@@ -219,7 +242,7 @@ func (v *Values) references(a *Argument) (related, unrelated []string) {
 			continue
 		}
 		words := strings.Split(reference.Type, "_")
-		if slices.ContainsFunc(strings.Split(a.Field.Name, "_"), func(word string) bool { return singular(word) == words[len(words)-1] }) {
+		if slices.ContainsFunc(strings.Split(a.Field.Name, "_"), func(word string) bool { return Singular(word) == words[len(words)-1] }) {
 			related = append(related, reference.Text)
 		} else if len(unrelated) < 2 {
 			unrelated = append(unrelated, reference.Text)
@@ -228,7 +251,8 @@ func (v *Values) references(a *Argument) (related, unrelated []string) {
 	return related, unrelated
 }
 
-func singular(word string) string {
+// Singular returns a word without the ending of an English plural.
+func Singular(word string) string {
 	if stem, found := strings.CutSuffix(word, "ies"); found {
 		return stem + "y"
 	}

@@ -126,7 +126,7 @@ func check(ctx context.Context, checker *preflight.Checker, tool engine.Engine, 
 	return checker.Check(ctx, tool, in)
 }
 
-var errHasResources = errors.New("the folder's state holds resources, which copies of the same name could overwrite; use a folder of its own, with a sandbox account")
+var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
 func checkState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
 	in := setup.Invocation

@@ -60,8 +60,8 @@ type Instance struct {
 	Schema *protocol.Block
 	// Needs holds the instances that it refers to or depends on.
 	Needs []*Instance
-	// PreventDestroy is set unless lifecycle.prevent_destroy is absent or false.
-	PreventDestroy bool
+	// Protection is "" only if its lifecycle is known to allow a destroy.
+	Protection Protection
 	// Planned is its configuration at the time of the engine's plan, unless Err is set.
 	Planned Config
 	Err     error
@@ -111,7 +111,7 @@ func (e *evaluation) expandAll(s *scope) {
 func (e *evaluation) plan(instance *Instance) Config {
 	s, resource := instance.scope, instance.Resource
 	meta := readMeta(e.tree, resource.DeclRange)
-	instance.PreventDestroy = meta.preventsDestroy()
+	instance.Protection = meta.protection
 	needs := slices.Concat(e.dependsOn(s, meta.dependsOn), e.callNeeds(s))
 	if instance.Schema = e.options.Schema(resource.Provider, resource.Mode.InProtocol(), resource.Type); instance.Schema != nil {
 		var referred []*Instance

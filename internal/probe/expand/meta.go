@@ -12,10 +12,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
+// Protection is a lifecycle setting under which the engine never destroys an object.
+type Protection string
+
+// The protections, as they are written.
+const (
+	PreventDestroy Protection = "prevent_destroy"
+	NoDestroy      Protection = "destroy = false"
+)
+
 // meta holds the meta-arguments of a block that only matter to what creates and destroys.
 type meta struct {
-	dependsOn      []hcl.Traversal
-	preventDestroy hcl.Expression
+	dependsOn []hcl.Traversal
+	// protection is the lifecycle setting that forbids a destroy, or "".
+	protection Protection
 }
 
 var (
@@ -25,7 +35,7 @@ var (
 		{Type: "module", LabelNames: []string{"name"}},
 	}}
 	metaSchema      = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "depends_on"}}, Blocks: []hcl.BlockHeaderSchema{{Type: "lifecycle"}}}
-	lifecycleSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "prevent_destroy"}}}
+	lifecycleSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "prevent_destroy"}, {Name: "destroy"}}}
 )
 
 // readMeta reads the block that is declared at a range, and those that override it.
@@ -54,20 +64,24 @@ func readMeta(tree *config.Tree, declared hcl.Range) meta {
 		}
 		for _, lifecycle := range content.Blocks {
 			inner, _, _ := lifecycle.Body.PartialContent(lifecycleSchema)
-			if attribute := inner.Attributes["prevent_destroy"]; attribute != nil && !m.preventsDestroy() {
-				m.preventDestroy = attribute.Expr
+			if !isAbsentOr(inner.Attributes["prevent_destroy"], cty.False) {
+				m.protection = PreventDestroy
+			}
+			if !isAbsentOr(inner.Attributes["destroy"], cty.True) {
+				m.protection = NoDestroy
 			}
 		}
 	}
 	return m
 }
 
-func (m meta) preventsDestroy() bool {
-	if m.preventDestroy == nil {
-		return false
+// isAbsentOr reports whether a setting is left out, or is a constant with that value.
+func isAbsentOr(setting *hcl.Attribute, want cty.Value) bool {
+	if setting == nil {
+		return true
 	}
-	value, _ := m.preventDestroy.Value(nil)
-	return !value.RawEquals(cty.False)
+	value, _ := setting.Expr.Value(nil)
+	return value.RawEquals(want)
 }
 
 // dependsOn returns the instances that a depends_on names. A module call stands for all of its own.

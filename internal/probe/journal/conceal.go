@@ -34,6 +34,9 @@ func secretOnes(secrets *redact.Secrets, texts []string) []string {
 }
 
 func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessage, error) {
+	if object.IsNull() {
+		return nil, nil
+	}
 	secrets := e.journal.secrets
 	concealed, _ := cty.Transform(cty.UnknownAsNull(object), func(path cty.Path, value cty.Value) (cty.Value, error) {
 		fields, null := schema.FieldsAlong(path), cty.NullVal(value.Type())
@@ -84,11 +87,14 @@ func (e *Entry) unlessSecret(opaque []byte) []byte {
 }
 
 func (e *Entry) restore(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
+	if encoded == nil {
+		return compare.Absent, nil
+	}
 	object, err := ctyjson.Unmarshal(encoded, schema.Type)
 	if err != nil {
-		return cty.NilVal, errOtherSchema
+		return compare.Absent, errOtherSchema
 	}
-	return cty.Transform(object, func(_ cty.Path, value cty.Value) (cty.Value, error) {
+	restored, err := cty.Transform(object, func(_ cty.Path, value cty.Value) (cty.Value, error) {
 		if value.IsNull() || value.Type() != cty.String {
 			return value, nil
 		}
@@ -102,4 +108,8 @@ func (e *Entry) restore(schema *protocol.Block, encoded json.RawMessage) (cty.Va
 		}
 		return cty.StringVal(strings.Join(parts, "")), nil
 	})
+	if err != nil {
+		return compare.Absent, err
+	}
+	return restored, nil
 }

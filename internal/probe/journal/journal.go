@@ -1,7 +1,7 @@
 // Package journal keeps on disk which objects a probe has made, so that the next run can remove
 // them after a kill. It holds no secret: see conceal.go.
 //
-// It may import tf, provider and finding/redact.
+// It may import tf, provider, finding/redact, and ownership beside it.
 package journal
 
 import (
@@ -28,15 +28,18 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 const (
 	entrySuffix = ".json"
 	// lockWait lets the system release the lock of a probe that has just been killed.
 	lockWait = 2 * time.Second
+	// loginDigits is how much of the hash of the credentials is stored. It tells two logins apart, and
+	// is too little to confirm a guess at a password.
+	loginDigits = 5
 )
 
 var (
@@ -60,6 +63,16 @@ type Journal struct {
 	unlock     func()
 }
 
+// Identity tells one configuration of a provider from another. Only hashes of Place and Login are stored.
+type Identity struct {
+	// Place differs where the provider's settings point at another server, region or the like.
+	Place string
+	// Login differs where the provider may have other credentials, and so another account.
+	Login string
+	// Session is random, and is the same for all that one run creates through the configuration.
+	Session string
+}
+
 // Entry is one object that exists, or may.
 type Entry struct {
 	Address string `json:"address"`
@@ -68,6 +81,14 @@ type Entry struct {
 	Provider string `json:"provider"`
 	Account  string `json:"account"`
 	Salt     string `json:"salt"`
+	// Login is the start of a hash of the provider's credentials.
+	Login   string `json:"login,omitempty"`
+	Session string `json:"session,omitempty"`
+	// Claim says why the object is a probe's own. It is zero in the entry of a release that made
+	// its copies under their configured names.
+	Claim ownership.Claim `json:"claim,omitzero"`
+	// Original holds the first configuration of the resource, under which a destroy is known to be allowed.
+	Original json.RawMessage `json:"original,omitempty"`
 	// Creating holds the configuration while a creation is under way, whose outcome is not known.
 	Creating json.RawMessage `json:"creating,omitempty"`
 	// Objects holds the object. During a creation it holds those made before from this resource,
@@ -156,9 +177,11 @@ func (j *Journal) Close() { j.unlock() }
 
 // NewEntry returns an entry that is not stored yet. Entries must be made in the order of their
 // objects' dependencies, as the next run removes the latest first.
-func (j *Journal) NewEntry(address, typeName, provider, account string) *Entry {
-	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), journal: j}
-	e.Account, e.file = e.hash(account), filepath.Join(j.Dir, fmt.Sprintf("%09d%s", j.last.Add(1), entrySuffix))
+func (j *Journal) NewEntry(address, typeName, provider string, identity Identity) *Entry {
+	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
+	e.Account = e.hash(identity.Place)
+	e.Login = e.hash(identity.Login)[:loginDigits]
+	e.file = filepath.Join(j.Dir, fmt.Sprintf("%09d%s", j.last.Add(1), entrySuffix))
 	return e
 }
 
@@ -167,21 +190,38 @@ func (e *Entry) hash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// IsIn reports whether the object was made in an account.
-func (e *Entry) IsIn(provider, account string) bool {
-	return e.Provider == provider && e.Account == e.hash(account)
+// IsIn reports whether the object was made through a provider that pointed at the same place.
+func (e *Entry) IsIn(provider string, identity Identity) bool {
+	return e.Provider == provider && e.Account == e.hash(identity.Place)
+}
+
+// HasLogin reports whether the object was made with the same credentials.
+func (e *Entry) HasLogin(identity Identity) bool {
+	return e.Login == e.hash(identity.Login)[:loginDigits]
+}
+
+// SharesLoginWith reports whether two objects were made in one run, through one provider configuration.
+func (e *Entry) SharesLoginWith(other *Entry) bool {
+	return e.Session != "" && e.Session == other.Session
 }
 
 // File is where the entry is stored.
 func (e *Entry) File() string { return e.file }
 
-// Record stores the entry. creating is null unless a creation is about to start.
-func (e *Entry) Record(schema *protocol.Block, creating cty.Value, objects ...client.Object) error {
-	var err error
-	if e.Creating, e.Objects = nil, nil; !creating.IsNull() {
-		e.Creating, err = e.conceal(schema, creating)
-	}
-	for _, object := range objects {
+// Content is what an entry says of its object. The fields are those of Entry, and may be null.
+type Content struct {
+	Original, Creating cty.Value
+	Objects            []client.Object
+}
+
+// Record stores the entry.
+func (e *Entry) Record(schema *protocol.Block, content Content) error {
+	var originalErr, creatingErr error
+	e.Original, originalErr = e.conceal(schema, content.Original)
+	e.Creating, creatingErr = e.conceal(schema, content.Creating)
+	err := errors.Join(originalErr, creatingErr)
+	e.Objects = nil
+	for _, object := range content.Objects {
 		state, stateErr := e.conceal(schema, object.Value)
 		err = errors.Join(err, stateErr)
 		e.Objects = append(e.Objects, Object{state, e.unlessSecret(object.Private), e.unlessSecret(object.Identity)})
@@ -197,16 +237,18 @@ func (e *Entry) Record(schema *protocol.Block, creating cty.Value, objects ...cl
 }
 
 // Recall is the inverse of Record. What was secret is null, unless the configuration still has it.
-func (e *Entry) Recall(schema *protocol.Block) (creating cty.Value, objects []client.Object, err error) {
-	if creating = compare.Absent; e.Creating != nil {
-		creating, err = e.restore(schema, e.Creating)
-	}
+func (e *Entry) Recall(schema *protocol.Block) (Content, error) {
+	var content Content
+	var err error
+	// A destroy can do without the original.
+	content.Original, _ = e.restore(schema, e.Original)
+	content.Creating, err = e.restore(schema, e.Creating)
 	for _, object := range e.Objects {
 		state, stateErr := e.restore(schema, object.State)
 		err = cmp.Or(err, stateErr)
-		objects = append(objects, client.Object{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
+		content.Objects = append(content.Objects, client.Object{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
 	}
-	return creating, objects, err
+	return content, err
 }
 
 // Forget removes the entry from the disk.

@@ -2,7 +2,7 @@
 // code in tfwitness that writes through a provider. It records each object in the journal before
 // creating it, and has the rules of a watched apply judge each write.
 //
-// It may import base, tf, provider, finding, the judges of watch, and argument and journal beside it.
+// It may import base, tf, provider, finding, the judges of watch, and argument, journal and ownership beside it.
 package sandbox
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/probe/journal"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
@@ -43,8 +44,7 @@ type Account struct {
 	// Name is the provider configuration's address.
 	Name     string
 	Provider *record.Provider
-	// Identity is a text that differs where the provider would write to another place.
-	Identity string
+	Identity journal.Identity
 	// Start starts a process, and configures it.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 

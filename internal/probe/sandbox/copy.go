@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
@@ -40,7 +41,9 @@ type Copy struct {
 	// Learn is told of each object, before anything is stored or said of it.
 	Learn func(config, object cty.Value)
 
-	entry  *journal.Entry
+	entry *journal.Entry
+	// fence is nil until the copy is admitted.
+	fence  *ownership.Fence
 	limits Limits
 	// took is how long the first creation did.
 	took time.Duration
@@ -53,6 +56,8 @@ type Copy struct {
 	earlier []client.Object
 	// stuck is why the object could not be destroyed, and doubt why another may exist.
 	stuck, doubt error
+	// scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
+	scheduled []string
 }
 
 // NewCopy creates nothing yet. Call it in the order of the resources' dependencies.
@@ -62,6 +67,12 @@ func NewCopy(address string, tree *argument.Tree, account *Account, in *journal.
 		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), Learn: func(_, _ cty.Value) {},
 	}
 }
+
+// Fence returns what the trials on an admitted copy may not do.
+func (c *Copy) Fence() *ownership.Fence { return c.fence }
+
+// IsInsideAnother reports whether an admitted copy lives in an object that this run created.
+func (c *Copy) IsInsideAnother() bool { return c.entry.Claim.Inside }
 
 // State returns the object as it was last seen, or null.
 func (c *Copy) State() cty.Value { return c.object.Value }
@@ -73,7 +84,8 @@ func (c *Copy) Exists() bool { return !c.object.Value.IsNull() }
 // so that another is worth a try.
 func IsRefusal(err error) bool {
 	isAnswer := errors.As(err, new(*client.Refusal)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
-		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unjudged))
+		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unjudged)) ||
+		errors.As(err, new(*EngineError)) || errors.As(err, new(*ownership.Fixed))
 	return isAnswer && !errors.Is(err, ErrStuck)
 }
 
@@ -100,8 +112,21 @@ func (c *Copy) stepLimit() time.Duration {
 	return max(c.limits.Step, slowFactor*c.took) + c.Settle
 }
 
-// write allows for an API that holds a name for a moment after its object is destroyed.
+var errNotAdmitted = errors.New("nothing shows that its object would be this run's own")
+
+// write is the one way by which a configuration of this run reaches a provider.
 func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
+	if c.fence == nil {
+		return Step{}, errNotAdmitted
+	}
+	if err := c.fence.Check(config); err != nil {
+		return Step{}, err
+	}
+	return c.writeAdmitted(ctx, config, fresh, judged)
+}
+
+// writeAdmitted allows for an API that holds a name for a moment after its object is destroyed.
+func (c *Copy) writeAdmitted(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
 	step, err := c.writeOnce(ctx, config, fresh, judged)
 	if IsRefusal(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
@@ -123,6 +148,9 @@ func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bo
 	if w.creates {
 		if err := c.Destroy(); err != nil {
 			return Step{}, err
+		}
+		if len(c.scheduled) > 0 && c.entry.Claim.Basis == ownership.ByName {
+			return Step{}, ErrNameHeld
 		}
 	}
 	err = c.Account.use(ctx, c.stepLimit(), func(ctx context.Context, provider client.Client) (err error) {
@@ -155,12 +183,12 @@ func (w *writing) plan(ctx context.Context, provider client.Client) (err error) 
 	}
 	provider = w.calls.through(w.Account.Provider, provider)
 	if !w.creates {
-		if w.planned, err = provider.Plan(ctx, w.object, w.config, nil); err != nil || len(w.planned.Replace) == 0 {
+		if w.planned, err = w.checkedPlan(ctx, provider, w.object); err != nil || len(w.planned.Replace) == 0 {
 			return err
 		}
 		w.creates = true
 	}
-	w.planned, err = provider.Plan(ctx, client.Object{Type: w.Tree.Type, Value: compare.Absent}, w.config, nil)
+	w.planned, err = w.checkedPlan(ctx, provider, client.Object{Type: w.Tree.Type, Value: compare.Absent})
 	return err
 }
 
@@ -169,7 +197,7 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 	switch {
 	case w.creates:
 		w.history = history.Open(history.Place{})
-		if err := w.entry.Record(w.Tree.Schema, w.config, w.earlier...); err != nil {
+		if err := w.entry.Record(w.Tree.Schema, journal.Content{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}
 	case compare.Equal(w.planned.Planned, w.object.Value):
@@ -183,18 +211,25 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 		// After a failed update the older SDK answers with what it planned, as if that had been done.
 		if w.applied || w.creates || w.key(result) != w.key(w.object) {
 			w.object = result
-			err = errors.Join(err, w.entry.Record(w.Tree.Schema, compare.Absent, w.object))
+			err = errors.Join(err, w.recordObject())
 		}
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case result.Value.IsNull(), !w.planned.Legacy && !compare.Alike(w.planned.Planned, result.Value):
-		return errInconsistent
-	case w.took == 0:
-		w.took, w.original = max(time.Since(start), 1), w.config
+	}
+	if err := w.checkResult(); err != nil {
+		return err
+	}
+	if w.took == 0 {
+		w.took = max(time.Since(start), 1)
+		w.original = w.config
 	}
 	return nil
+}
+
+// recordObject writes into the journal that the object exists.
+func (c *Copy) recordObject() error {
+	return c.entry.Record(c.Tree.Schema, journal.Content{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
 }
 
 func (c *Copy) key(object client.Object) string {
@@ -213,6 +248,9 @@ func (w *writing) recover(cause error) error {
 		return nil
 	}
 	// A provider may fail, or be stopped, between creating an object and naming it.
+	if len(w.earlier) == 0 && w.findByName(w.planned.Planned) {
+		return errors.Join(w.recordObject(), w.Destroy())
+	}
 	gone, err := w.sweep(w.planned.Planned, w.earlier)
 	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !gone {
 		w.doubt = errMayRemain

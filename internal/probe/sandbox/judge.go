@@ -27,19 +27,19 @@ type Step struct {
 	Lagged bool
 }
 
-// unjudged is a write that an engine would have failed, or that could not be read back. Either way
-// it is no silent fault.
+// unjudged is a write that could not be read back, so that nothing is known of its losses.
 type unjudged struct{ reason string }
 
 func (e unjudged) Error() string { return e.reason }
-
-var errInconsistent = unjudged{"the provider's result contradicts its plan, which the engine reports as an error"}
 
 // recording keeps a step's calls as the proxy keeps an engine's.
 type recording struct {
 	log      record.Log
 	instance record.Instance
 	provider protocol.Caller
+	schemas  *protocol.Schemas
+	// lastApply is the answer to the latest apply.
+	lastApply []byte
 	// reads counts the judges' own reads, and lastRead is the answer to the latest.
 	reads    int
 	lastRead []byte
@@ -55,6 +55,7 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 // through returns a client whose calls are recorded. The judges' calls go to the same process.
 func (r *recording) through(of *record.Provider, provider client.Client) client.Client {
 	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.judgesCall)
+	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.recordedCall)
 	return provider
 }
@@ -64,6 +65,9 @@ func (r *recording) recordedCall(ctx context.Context, rpc protocol.RPC, request 
 	response, err := r.provider.Call(ctx, rpc, request)
 	if err == nil {
 		r.log.Record(&r.instance, rpc, start, request, append([]byte{}, response...))
+	}
+	if rpc == protocol.Apply {
+		r.lastApply = response
 	}
 	return response, err
 }
@@ -97,7 +101,15 @@ func (w *writing) judge(ctx context.Context) (Step, error) {
 		return Step{}, unjudged{gaps[0].Reason.Error()}
 	}
 	step := Step{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
-	return step, w.takeLastRead()
+	if err := w.takeLastRead(); err != nil {
+		return Step{}, err
+	}
+	if len(step.Losses) > 0 {
+		if err := w.checkNextPlan(ctx); err != nil {
+			return Step{}, err
+		}
+	}
+	return step, nil
 }
 
 // takeLastRead lets the judges' read stand for the refresh with which the next apply would start.

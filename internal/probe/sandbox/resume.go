@@ -9,42 +9,50 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
+// minUniqueID is the length from which an id that an API chose is taken to be random. A shorter one
+// may be a counter, which gives the same id to another object once the server is set up anew.
+const minUniqueID = 12
+
 var (
-	errSecretID = errors.New("its id is sensitive, so it was not recorded")
+	errSecretID     = errors.New("its id is sensitive, so it was not recorded")
+	errNoClaim      = errors.New("an older release recorded it under its configured name, so it may have existed before that probe; check it yourself")
+	errOtherAccount = errors.New("an earlier probe made it with other credentials, and nothing shows that these lead to the same account")
+	errNotProvable  = errors.New("nothing shows that the object which is there now is the one that an earlier probe made; check it yourself")
 
 	// saysTaken matches the refusal of a name that is in use.
 	saysTaken = regexp.MustCompile(`(?i)already|exists|in use|duplicate|conflict|\b409\b`)
 )
 
-// Resume removes what an entry of an earlier run records. planned is the resource's configuration
-// now, or null. The copy that it returns says what is left.
-func Resume(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *Copy {
-	c := &Copy{
+// Remnant is what an earlier run has recorded in the journal. That run may have had the
+// credentials of another account, so nothing is written until the object is shown to be its own.
+type Remnant struct {
+	*Copy
+	// creating is the configuration of a creation that was under way, or null.
+	creating cty.Value
+	// recorded holds the object or, during a creation, those that were made before it.
+	recorded []client.Object
+}
+
+// Recall reads an entry. planned is the resource's configuration now, or null.
+func Recall(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *Remnant {
+	r := &Remnant{Copy: &Copy{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
 		object: client.Object{Type: tree.Type, Value: compare.Absent}, Learn: func(_, _ cty.Value) {},
+	}}
+	content, err := entry.Recall(tree.Schema)
+	r.doubt = err
+	r.creating = withSecrets(tree, content.Creating, planned)
+	r.original = withSecrets(tree, content.Original, planned)
+	for _, object := range content.Objects {
+		object.Value = withSecrets(tree, object.Value, planned)
+		r.recorded = append(r.recorded, object)
 	}
-	creating, objects, err := entry.Recall(tree.Schema)
-	switch {
-	case err != nil:
-		c.doubt = err
-	case !creating.IsNull():
-		c.doubt = c.finishCreation(withSecrets(tree, creating, planned), objects)
-	case len(objects) == 0 || tree.Schema.Field("id") != nil && objects[0].Value.GetAttr("id").IsNull():
-		c.doubt = errors.Join(errSecretID, entry.Forget())
-	default:
-		c.object = objects[0]
-		c.object.Value = withSecrets(tree, c.object.Value, planned)
-		// A kill may have come between an update and its record.
-		if read, err := c.read(context.Background(), c.object); err == nil && !read.Value.IsNull() {
-			c.object = read
-		}
-		_ = c.Destroy() // Leftover tells.
-	}
-	return c
+	return r
 }
 
 // withSecrets puts back the sensitive arguments, which the journal lacks.
@@ -57,28 +65,127 @@ func withSecrets(tree *argument.Tree, object, planned cty.Value) cty.Value {
 	})
 }
 
+// Identifier returns the recorded object's id, for a person to look for. It may be "".
+func (r *Remnant) Identifier() string {
+	if len(r.recorded) == 0 {
+		return ""
+	}
+	return compare.ID(r.recorded[len(r.recorded)-1].Value)
+}
+
+// IsFound reports whether a read finds the object with the random part of its name. That shows
+// this account to be the one in which the earlier run worked.
+func (r *Remnant) IsFound() bool {
+	if r.doubt != nil || r.entry.Claim.Basis != ownership.ByName {
+		return false
+	}
+	for _, object := range r.recorded {
+		if !r.isShownToExist(object) {
+			continue
+		}
+		if r.isKnownByMark(object.Value) || r.readsMarkBack(object) {
+			return true
+		}
+	}
+	return false
+}
+
+// readsMarkBack reports whether the API itself has the mark for an object. A provider may only
+// repeat what the state has, so the mark is taken out of that first.
+func (r *Remnant) readsMarkBack(object client.Object) bool {
+	id := compare.ID(object.Value)
+	object.Value = withID(r.withOtherMark(object, ownership.NewMark()).Value, id)
+	read, err := r.read(context.Background(), object)
+	return err == nil && r.hasMark(read.Value)
+}
+
+// Remove destroys the object if it is the earlier run's own. sameAccount says whether that run is
+// known to have worked in this account. Leftover then tells what remains.
+func (r *Remnant) Remove(sameAccount bool) {
+	switch {
+	case r.entry.Claim.Basis == "":
+		r.doubt = errNoClaim
+	case r.entry.Claim.Basis == ownership.OnlyInState:
+		r.doubt = r.entry.Forget()
+	case r.doubt != nil:
+	case !sameAccount:
+		r.doubt = errOtherAccount
+	case !r.creating.IsNull():
+		r.doubt = r.finishCreation()
+	case len(r.recorded) == 0 || r.lacksID(r.recorded[0].Value):
+		r.doubt = errors.Join(errSecretID, r.entry.Forget())
+	default:
+		r.doubt = r.removeRecorded(r.recorded[0])
+	}
+}
+
+func (r *Remnant) lacksID(object cty.Value) bool {
+	return r.Tree.Schema.Field("id") != nil && object.GetAttr("id").IsNull()
+}
+
+func (r *Remnant) removeRecorded(object client.Object) error {
+	// A kill may have come between an update and its record.
+	read, err := r.read(context.Background(), object)
+	isFound := err == nil && !read.Value.IsNull()
+	if !r.isStillOurs(object) {
+		if err == nil && !isFound {
+			return r.entry.Forget()
+		}
+		return errNotProvable
+	}
+	r.object = object
+	if isFound {
+		r.object = read
+	}
+	_ = r.Destroy() // Leftover tells.
+	return nil
+}
+
+// isStillOurs reports whether a recorded id can lead to no other object than the one that was recorded.
+func (r *Remnant) isStillOurs(object client.Object) bool {
+	claim := r.entry.Claim
+	switch {
+	case r.isKnownByMark(object.Value):
+		return true
+	case claim.Basis == ownership.ByAbsence:
+		// Anybody may have created the real one since.
+		return false
+	case len(compare.ID(object.Value)) >= minUniqueID:
+		return true
+	default:
+		return claim.Mark != "" && r.readsMarkBack(object)
+	}
+}
+
 // finishCreation deals with a creation whose outcome was never learnt. It returns an error if an
 // object may remain.
-func (c *Copy) finishCreation(config cty.Value, earlier []client.Object) error {
-	gone, err := c.sweep(config, earlier)
+func (r *Remnant) finishCreation() error {
+	if r.entry.Claim.Basis == ownership.ByAbsence || !r.hasMark(r.creating) {
+		return errors.Join(errMayRemain, r.entry.Forget())
+	}
+	gone, err := r.sweep(r.creating, r.recorded)
 	if err != nil {
 		return nil // The copy is stuck, and says so itself.
 	}
 	if gone {
-		return c.entry.Forget()
+		return r.entry.Forget()
 	}
-	// Where the name decides the id, creating it again reaches the same object. An object that
-	// makes this fail is left alone, since it may have been there before the probe.
-	c.earlier = earlier
-	refusal := c.Provide(context.Background(), config)
-	made := c.object
-	if c.Destroy() != nil {
+	if r.findByName(r.creating) {
+		_ = r.Destroy() // Leftover tells.
 		return nil
 	}
-	sameObject := refusal == nil && c.getsKnownID(config, []client.Object{made})
-	neverMade := errors.As(refusal, new(*client.Refusal)) && len(earlier) > 0 && !saysTaken.MatchString(refusal.Error())
-	if sameObject || neverMade {
-		return c.entry.Forget()
+	// Where the name decides the id, creating it again reaches the same object.
+	r.earlier = r.recorded
+	_, refusal := r.writeAdmitted(context.Background(), r.creating, true, false)
+	isTaken := errors.As(refusal, new(*client.Refusal)) && saysTaken.MatchString(refusal.Error())
+	made := r.object
+	if r.Destroy() != nil {
+		return nil
 	}
-	return errors.Join(errMayRemain, c.entry.Forget())
+	sameObject := !made.Value.IsNull() && r.getsKnownID(r.creating, []client.Object{made})
+	neverMade := errors.As(refusal, new(*client.Refusal)) && len(r.recorded) > 0 && !isTaken
+	if sameObject || neverMade {
+		return r.entry.Forget()
+	}
+	return errors.Join(errMayRemain, r.entry.Forget())
 }

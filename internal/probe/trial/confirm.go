@@ -4,23 +4,20 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
-const (
-	// maxReplays is how often one sort of loss may fail to show again before it is let be.
-	maxReplays = 3
-	// enoughPatience is the number of a type's losses that must outlast the wait for its API to
-	// count as consistent. One that is not shows it at nearly every write.
-	enoughPatience = 3
-)
+// maxReplays is how often one sort of loss may fail to show again before it is let be.
+const maxReplays = 3
 
 // confirmAll reproduces the queued losses. Those that it has no step left for stay in the queue.
 func (t *trial) confirmAll() {
@@ -57,15 +54,41 @@ func (t *trial) replay(s scenario, name string) (*fault.Loss, error) {
 
 // reproduce is replay with time for the API to settle.
 func (t *trial) reproduce(s scenario, name string) *fault.Loss {
-	if t.ledger.lags || t.ledger.outlasted < enoughPatience {
-		t.Copy.Settle = t.options.Settle
-		defer func() { t.Copy.Settle = 0 }()
+	patience := &t.ledger.patience
+	loss, _ := t.replayWithin(patience.wait(s.when, t.options), s, name)
+	if loss == nil || loss.Seen == fault.InPlan {
+		return loss
 	}
-	loss, _ := t.replay(s, name)
-	if loss != nil && loss.Seen != fault.InPlan {
-		t.ledger.outlasted++
+	if t.options.LongSettle > 0 && patience.wantsLongWait(s.when) {
+		var err error
+		if loss, err = t.replayWithin(t.options.LongSettle, s, name); err != nil {
+			return nil
+		}
+		patience.noteLongWait(s.when, loss != nil)
+	}
+	if loss != nil {
+		patience.outlasted++
 	}
 	return loss
+}
+
+func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*fault.Loss, error) {
+	t.Copy.Settle = settle
+	defer func() { t.Copy.Settle = 0 }()
+	return t.replay(s, name)
+}
+
+// notePrompt takes a step that wrote edits, as evidence of how quickly the API shows a write.
+func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.Edits) {
+	if step.Lagged || len(step.Losses) > 0 {
+		return
+	}
+	for a, value := range edits {
+		isReadBack := !t.unread[a] && !a.IsSecret() && !a.IsNested()
+		if isReadBack && !compare.IsEmpty(value) {
+			t.ledger.patience.notePrompt(when, a)
+		}
+	}
 }
 
 // narrow reproduces a loss with as few of its moves as it can.

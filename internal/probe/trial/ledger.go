@@ -26,9 +26,9 @@ type Ledger struct {
 	Faults   []*Fault
 	// NeverRead holds the arguments that are not read back, each with the resource that showed it.
 	NeverRead []Unread
-	// Crashes holds the arguments whose trial made the provider crash.
-	Crashes []*argument.Argument
-	Steps   int
+	// LoudFaults holds the first trial of each argument that an engine would have failed.
+	LoudFaults []LoudFault
+	Steps      int
 	// Unfinished is why not every accepted argument went through every step, or nil.
 	Unfinished error
 
@@ -37,10 +37,8 @@ type Ledger struct {
 	// settled counts the entries that are not open, and reported those that progress was told of.
 	settled, reported int
 	// replays counts the reproductions that were tried of each sort of loss.
-	replays map[lossKey]int
-	// outlasted counts the losses that were still there after the wait, and lags is set once one was not.
-	outlasted int
-	lags      bool
+	replays  map[lossKey]int
+	patience patience
 }
 
 type entry struct {
@@ -66,7 +64,16 @@ const (
 	Tried
 	Refused
 	Skipped
+	// Withheld was given no value, because that could have reached an object which the run did not create.
+	Withheld
 )
+
+// LoudFault is a trial in which the provider crashed, or gave an answer that the engine refuses.
+type LoudFault struct {
+	Argument *argument.Argument
+	// Err is sandbox.ErrCrashed or a *sandbox.EngineError.
+	Err error
+}
 
 // Fault is a loss that a fresh object showed again.
 type Fault struct {
@@ -129,8 +136,17 @@ func (l *Ledger) Resources() int { return l.resources }
 
 func (l *Ledger) isOpen(a *argument.Argument) bool {
 	e := l.entries[a]
-	return e != nil && (e.Outcome == Open || e.Outcome == Refused && e.refusals < maxRefusals)
+	if e == nil {
+		return false
+	}
+	if e.isTurnedDown() {
+		return e.refusals < maxRefusals
+	}
+	return e.Outcome == Open
 }
+
+// isTurnedDown reports whether a resource has had no value for the argument. Another one may.
+func (e *entry) isTurnedDown() bool { return e.Outcome == Refused || e.Outcome == Withheld }
 
 func (l *Ledger) isSkipped(a *argument.Argument) bool {
 	return l.entries[a] != nil && l.entries[a].Outcome == Skipped
@@ -147,9 +163,17 @@ func (l *Ledger) set(a *argument.Argument, outcome Outcome, reason error) {
 	e.Status = Status{outcome, reason}
 }
 
-func (l *Ledger) noteCrash(arguments []*argument.Argument, err error) {
-	if len(arguments) == 1 && errors.Is(err, sandbox.ErrCrashed) && !slices.Contains(l.Crashes, arguments[0]) {
-		l.Crashes = append(l.Crashes, arguments[0])
+// noteLoudFault keeps the error of a step that moved one argument, if it is the provider's fault.
+func (l *Ledger) noteLoudFault(arguments []*argument.Argument, err error) {
+	if len(arguments) != 1 || slices.ContainsFunc(l.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
+		return
+	}
+	var engineErr *sandbox.EngineError
+	switch {
+	case errors.Is(err, sandbox.ErrCrashed):
+		l.LoudFaults = append(l.LoudFaults, LoudFault{Argument: arguments[0], Err: sandbox.ErrCrashed})
+	case errors.As(err, &engineErr):
+		l.LoudFaults = append(l.LoudFaults, LoudFault{Argument: arguments[0], Err: engineErr})
 	}
 }
 
@@ -172,7 +196,7 @@ func (l *Ledger) Exhausted(options Options) error {
 // close ends the work on one resource. unconfirmed counts the losses that were not reproduced.
 func (l *Ledger) close(stopped error, unconfirmed int) {
 	for _, e := range l.entries {
-		if e.Outcome == Refused {
+		if e.isTurnedDown() {
 			e.refusals++
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -38,7 +39,7 @@ func (t *trial) objections(err error, config cty.Value) []argument.Objection {
 
 // mend reports whether the edits are worth another try.
 func (m *mending) mend(refusal error) bool {
-	if isTooSlow(refusal) {
+	if isTooSlow(refusal) || errors.As(refusal, new(*ownership.Fixed)) {
 		return false
 	}
 	m.written, m.changed = m.config(m.edits), nil
@@ -103,7 +104,7 @@ func (m *mending) switchOn(o argument.Objection) bool {
 
 // refer gives the subject the name of the block that it must refer to, and adds that if there is none.
 func (m *mending) refer(o argument.Objection) bool {
-	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) {
+	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.isAnchored(o.Named[0]) {
 		return false
 	}
 	name := m.tree.Referent(o.Named[0])
@@ -122,7 +123,7 @@ func (m *mending) addKey(o argument.Objection) bool {
 		return false
 	}
 	for _, a := range slices.Concat(o.Named[:1], o.Named[0].Children) {
-		if value := m.values.WithKey(a, o.Key); !value.IsNull() && !m.ledger.isSkipped(a) && !compare.Equal(value, a.In(m.written)) {
+		if value := m.values.WithKey(a, o.Key); !value.IsNull() && !m.isFixed(a) && !compare.Equal(value, a.In(m.written)) {
 			return m.set(a, value)
 		}
 	}

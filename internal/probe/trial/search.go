@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -139,7 +140,7 @@ func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, boo
 func (t *trial) find(targets []*argument.Argument, from start) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)
-		return !worthIt || !t.ledger.isOpen(a)
+		return !worthIt || !t.ledger.isOpen(a) || t.withhold(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
@@ -164,12 +165,16 @@ func (t *trial) find(targets []*argument.Argument, from start) {
 	if t.stopped != nil {
 		return
 	}
-	t.ledger.noteCrash(m.targets, err)
+	t.ledger.noteLoudFault(m.targets, err)
 	if len(m.targets) == 1 {
 		m.dropped[m.targets[0]], m.targets = err, nil
 	}
 	for a, refusal := range m.dropped {
-		t.ledger.set(a, Refused, cmp.Or(m.objected[a], refusal))
+		outcome := Refused
+		if errors.As(refusal, new(*ownership.Fixed)) {
+			outcome = Withheld
+		}
+		t.ledger.set(a, outcome, cmp.Or(m.objected[a], refusal))
 		t.refusedUnder[a] = len(context)
 	}
 	t.confirmAll()
@@ -206,6 +211,7 @@ func (t *trial) found(targets []*argument.Argument, edits argument.Edits, step s
 	}
 	t.suspect(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
 	t.accept(u)
+	t.notePrompt(step, finding.OnCreate, edits.Only(targets...))
 }
 
 func isTooSlow(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

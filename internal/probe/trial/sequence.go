@@ -164,8 +164,10 @@ func (w *walk) move(when finding.When, arguments []*argument.Argument, to func(*
 	case err == nil:
 		w.now = from.With(moves)
 		w.suspect(step, when, from, moves)
+		w.notePrompt(step, when, moves)
 	case len(moved) == 1:
-		if w.ledger.noteCrash(moved, err); isTooSlow(err) {
+		w.ledger.noteLoudFault(moved, err)
+		if isTooSlow(err) {
 			w.slow = append(w.slow, moved[0])
 		}
 	case sandbox.IsRefusal(err):

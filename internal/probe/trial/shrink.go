@@ -27,13 +27,13 @@ func (t *trial) shrink(s *suspect, found *Fault) scenario {
 // removable returns the outermost optional arguments that are written and are not the fault's own.
 // Those that name the object stay, or it would be created in another place.
 func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
-	config, identifying := k.config(k.from.With(k.moves)), k.Copy.Identifying()
+	config := k.config(k.from.With(k.moves))
 	var found []*argument.Argument
 	for _, a := range arguments {
 		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.moves.Arguments(), a.Encloses)
 		switch {
-		case !a.IsWrittenIn(config) || a.DecidesRemoval():
-		case a.IsOptional() && !isOwn && !k.needed[a] && !slices.ContainsFunc(identifying, a.Encloses):
+		case !a.IsWrittenIn(config) || a.DecidesRemoval() || k.anchorAround(a) != nil:
+		case a.IsOptional() && !isOwn && !k.needed[a] && !k.isAnchored(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
 			found = append(found, k.removable(a.Children)...)

@@ -4,7 +4,7 @@
 //	sequence  then sets, changes, removes and zeroes it by update
 //	confirm   reproduces each loss from a fresh object, and shrink makes that reproduction small
 //
-// It may import base, tf, provider, finding, watch/fault, and argument, known and sandbox beside it.
+// It may import base, tf, provider, finding, watch/fault, and argument, known, ownership and sandbox beside it.
 package trial
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
@@ -31,13 +32,11 @@ var ErrBudget = errors.New("the budget was spent (see --budget)")
 // Subject is a resource to try arguments on.
 type Subject struct {
 	Copy *sandbox.Copy
-	// Config is the user's configuration of it.
+	// Config is the user's configuration of it, with the names of this run.
 	Config cty.Value
 	// Ignored holds the paths in its ignore_changes. A loss there is not held against Config.
 	Ignored      []cty.Path
 	Surroundings argument.Surroundings
-	// NamesOfNeeds holds the ids of the copies that it depends on, and the values that those are made of.
-	NamesOfNeeds []string
 }
 
 // Options are the same for every subject.
@@ -45,8 +44,9 @@ type Options struct {
 	// Steps bounds the steps on the resources of one type, and Deadline those of the run. Either may be zero.
 	Steps    int
 	Deadline time.Time
-	// Settle is what an eventually consistent API is given before a loss is confirmed.
-	Settle time.Duration
+	// Settle is what an eventually consistent API is given before a loss is confirmed. It is given
+	// LongSettle too, until it is known not to need that much.
+	Settle, LongSettle time.Duration
 	// Shrink asks for the smallest configurations, which costs further steps.
 	Shrink   bool
 	IsSecret func(text string) bool
@@ -77,8 +77,8 @@ type trial struct {
 	unread map[*argument.Argument]bool
 	// needed holds the written arguments that the provider will not do without.
 	needed map[*argument.Argument]bool
-	// anchors holds the arguments that keep the object inside a copy that it depends on.
-	anchors []*argument.Argument
+	// anchors holds the arguments that must stay as they are written.
+	anchors []*ownership.Fixed
 	// stopped is why no further step is taken.
 	stopped error
 }
@@ -86,6 +86,7 @@ type trial struct {
 // Run tries the arguments that the ledger still has open. It leaves the copy to be destroyed. The
 // error says why the resource could not be created as it is written.
 func Run(ctx context.Context, subject Subject, ledger *Ledger, options Options) error {
+	subject.Surroundings.Vet = subject.Copy.Fence().Vet
 	t := &trial{
 		Subject: subject, ctx: ctx, options: options, ledger: ledger, tree: ledger.Tree,
 		values: argument.NewValues(ledger.Tree, subject.Surroundings, options.IsSecret), recipes: map[*argument.Argument]argument.Edits{},
@@ -149,7 +150,9 @@ func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error
 	if err != nil && !sandbox.IsRefusal(err) {
 		t.stopped = err
 	}
-	t.ledger.lags = t.ledger.lags || step.Lagged
+	if step.Lagged {
+		t.ledger.patience.lags = true
+	}
 	t.options.Progress(t.ledger.newlySettled())
 	return step, err
 }

@@ -41,6 +41,10 @@ type Resource struct {
 	Store func(old, written cty.Value) cty.Value
 	// Read changes what is read back of the stored object, or fails the read.
 	Read func(stored cty.Value) (cty.Value, error)
+	// Answer changes what an apply answers, and not what the API keeps.
+	Answer func(written cty.Value) cty.Value
+	// Lingers says of an object whether its destroy succeeds without removing it.
+	Lingers func(old cty.Value) bool
 	// Unread lists the arguments that a read leaves as the state has them.
 	Unread []string
 	// Refuse returns the API's errors for a write. written is null for a destroy, and old for a new object.
@@ -91,7 +95,8 @@ func (p *Provider) Stored() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.objects)), func(key string) bool { return p.objects[key].IsNull() })
 }
 
-func (p *Provider) get(typeName, id string) cty.Value {
+// Get returns the object that the API holds under an id, or null.
+func (p *Provider) Get(typeName, id string) cty.Value {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if object, found := p.objects[typeName+" "+id]; found {
@@ -143,7 +148,7 @@ func (p *Provider) validate(request *pb.ConfigRequest) proto.Message {
 
 func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
-	stored := p.get(request.GetTypeName(), resource.idOf(resource.decode(request.GetState())))
+	stored := p.Get(request.GetTypeName(), resource.idOf(resource.decode(request.GetState())))
 	if resource.Read != nil && !stored.IsNull() {
 		var err error
 		if stored, err = resource.Read(stored); err != nil {
@@ -193,7 +198,9 @@ func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 		}
 	}
 	if written.IsNull() {
-		p.Put(request.GetTypeName(), resource.idOf(prior), compare.Absent)
+		if resource.Lingers == nil || !resource.Lingers(prior) {
+			p.Put(request.GetTypeName(), resource.idOf(prior), compare.Absent)
+		}
 		return &pb.ApplyResponse{}
 	}
 	if resource.Schema.Field("id") != nil {
@@ -202,9 +209,12 @@ func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 	written = cty.UnknownAsNull(written)
 	stored := written
 	if resource.Store != nil {
-		stored = resource.Store(p.get(request.GetTypeName(), resource.idOf(written)), written)
+		stored = resource.Store(p.Get(request.GetTypeName(), resource.idOf(written)), written)
 	}
 	p.Put(request.GetTypeName(), resource.idOf(written), stored)
+	if resource.Answer != nil {
+		written = resource.Answer(written)
+	}
 	return &pb.ApplyResponse{State: resource.encode(written)}
 }
 

@@ -1,0 +1,44 @@
+package lab
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// StartPostgreSQL starts a PostgreSQL server, with its files in dir. Its URL is a bare host and
+// port. The superuser is called "lab", and has Token as its password.
+func StartPostgreSQL(dir string) (*Server, error) {
+	return start(PostgreSQL, dir, func(s *Server, postgres string, ports []string) error {
+		s.URL = "127.0.0.1:" + ports[0]
+		if err := s.writeFile("password", Token); err != nil {
+			return err
+		}
+		bin := filepath.Dir(postgres)
+		initdb := asOrdinaryUser(filepath.Join(bin, "initdb"),
+			"--pgdata=data", "--username=lab", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync")
+		setUp := exec.Command(initdb[0], initdb[1:]...)
+		setUp.Dir = dir
+		if output, err := setUp.CombinedOutput(); err != nil {
+			return fmt.Errorf("initdb failed: %w\n%s", err, output)
+		}
+		isReady := func() bool {
+			return exec.Command(filepath.Join(bin, "pg_isready"), "--host=127.0.0.1", "--port="+ports[0], "--username=lab", "--dbname=postgres").Run() == nil
+		}
+		server := asOrdinaryUser(postgres, "-D", "data", "-h", "127.0.0.1", "-p", ports[0], "-k", "", "-c", "fsync=off")
+		// After SIGKILL its other processes, and its shared memory, would stay.
+		return s.spawnUntil(isReady, syscall.SIGQUIT, server[0], server[1:]...)
+	})
+}
+
+// asOrdinaryUser returns a command line for a program that will not run as root. Another id in a
+// user namespace satisfies it, and can still reach root's files.
+func asOrdinaryUser(command ...string) []string {
+	if os.Geteuid() != 0 {
+		return command
+	}
+	return slices.Concat([]string{"unshare", "--map-user=nobody"}, command)
+}

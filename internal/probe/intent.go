@@ -1,0 +1,92 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tfwitness/tfwitness/internal/probe/ownership"
+)
+
+// Intent is what a probe is about to do through one provider configuration.
+type Intent struct {
+	// Name is the configuration's address, and Place its file and line, or "" without a block.
+	Name, Place     string
+	Source, Version string
+	// Probed holds the objects that are tried, Needed those that are only created for their sake,
+	// and Left those that an earlier run left.
+	Probed, Needed, Left []Object
+}
+
+// Object is one that a probe may create or destroy.
+type Object struct {
+	Address string
+	// Known says by what a person would know it, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
+	Known string
+}
+
+// Intents says what Run may create and destroy.
+func (p *Probe) Intents() []Intent {
+	var intents []Intent
+	for _, a := range p.accounts {
+		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		for _, r := range p.resources {
+			if r.account != a.Account {
+				continue
+			}
+			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
+				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
+			}
+			if r.probed {
+				intent.Probed = append(intent.Probed, Object{Address: r.Address, Known: p.describeCopy(r)})
+			} else if r.copy != nil {
+				intent.Needed = append(intent.Needed, Object{Address: r.Address, Known: p.describeCopy(r)})
+			}
+		}
+		for _, entry := range p.journal.Left {
+			// An entry without a claim is only listed, and never destroyed.
+			if p.accountOfEntry(entry) == a && entry.Claim.Basis != "" {
+				intent.Left = append(intent.Left, Object{Address: entry.Address, Known: describeMark(entry.Claim.Mark)})
+			}
+		}
+		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
+			intents = append(intents, intent)
+		}
+	}
+	return intents
+}
+
+// describeCopy gives a copy's own names, or else says why it is the run's own without one.
+func (p *Probe) describeCopy(r *resource) string {
+	claim, _ := r.draft.Claim() // A resource without one has no copy.
+	names := ""
+	for _, rename := range r.draft.Renamed {
+		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {
+			return describeMark(claim.Mark)
+		}
+		if names != "" {
+			names += ", "
+		}
+		names += fmt.Sprintf("%s = %q", rename.Argument, rename.To)
+	}
+	switch {
+	case names != "":
+		return names
+	case claim.Basis == ownership.ByName:
+		return "with a new name that is not known yet"
+	case claim.Basis == ownership.ByParent:
+		return "in or on the copies that it depends on"
+	case claim.Basis == ownership.ByNewID:
+		return "with a new id that the API chooses"
+	case claim.Basis == ownership.ByAbsence:
+		return "only if a read shows that it does not exist"
+	default:
+		return "with no object outside of the provider"
+	}
+}
+
+func describeMark(mark string) string {
+	if mark == "" {
+		return "by its recorded id"
+	}
+	return fmt.Sprintf("with %q in its name", mark)
+}

@@ -1,0 +1,143 @@
+package ownership
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Some types take the whole object as one document, which then holds its name: a Kubernetes
+// manifest, a job's specification in HCL, or the body of a request to a REST API.
+
+// idAttribute is the setting, of a resource or of its provider, that says which member of a document is the id.
+const idAttribute = "id_attribute"
+
+// member is a string inside the document that an argument holds.
+type member struct {
+	argument *argument.Argument
+	path     cty.Path
+}
+
+func (t *Type) takesIDFromDocument() bool { return t.Tree.Named(idAttribute) != nil }
+
+// nameInDocument returns the member that names the object, if a required argument has one.
+func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
+	for _, a := range t.Tree.Top {
+		if a.IsOptional() || a.IsNested() {
+			continue
+		}
+		document := decodeDocument(a.In(config))
+		name := member{argument: a, path: cty.GetAttrPath(t.lastWord()).GetAttr(blockLabel)}
+		if t.takesIDFromDocument() {
+			name.path = idPath(config, providerConfig)
+		} else if textAt(document, cty.GetAttrPath("apiVersion")) != "" {
+			name.path = cty.GetAttrPath("metadata").GetAttr("name")
+		}
+		if textAt(document, name.path) != "" {
+			return name, true
+		}
+	}
+	return member{}, false
+}
+
+// idPath returns the path of a document's id, whose steps the setting divides by slashes.
+func idPath(configs ...cty.Value) cty.Path {
+	for _, config := range configs {
+		if setting := textAt(config, cty.GetAttrPath(idAttribute)); setting != "" {
+			var path cty.Path
+			for step := range strings.SplitSeq(setting, "/") {
+				path = path.GetAttr(step)
+			}
+			return path
+		}
+	}
+	return cty.GetAttrPath("id")
+}
+
+// namespace returns the member that says where a manifest's object lives.
+func (m member) namespace() member {
+	return member{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
+}
+
+// text returns what the member holds, or "".
+func (m member) text(config cty.Value) string {
+	return textAt(decodeDocument(m.argument.In(config)), m.path)
+}
+
+// with returns a configuration in which the member holds another text. The document's layout stays,
+// since a provider may treat that wrongly too. It returns the same configuration if it finds no way.
+func (m member) with(config cty.Value, text string) cty.Value {
+	old := m.text(config)
+	if old == "" {
+		return config
+	}
+	attributes := config.AsValueMap()
+	document := m.argument.In(config)
+	if document.Type() != cty.String {
+		attributes[m.argument.Name], _ = cty.Transform(document, func(path cty.Path, value cty.Value) (cty.Value, error) {
+			if len(path) == len(m.path) && compare.Overlaps(path, m.path) {
+				return cty.StringVal(text), nil
+			}
+			return value, nil
+		})
+		return cty.ObjectVal(attributes)
+	}
+	// The old text may stand in the document many times. Decoding tells which of them is the member.
+	parts := strings.Split(document.AsString(), old)
+	for i := 1; i < len(parts); i++ {
+		edited := cty.StringVal(strings.Join(parts[:i], old) + text + strings.Join(parts[i:], old))
+		if textAt(decodeDocument(edited), m.path) == text {
+			attributes[m.argument.Name] = edited
+			return cty.ObjectVal(attributes)
+		}
+	}
+	return config
+}
+
+// blockLabel is the member under which decodeDocument puts the label of an HCL block. No JSON document is likely to have it.
+const blockLabel = "(label)"
+
+// decodeDocument returns the object that a value is or spells out, or null. Of HCL it gives only
+// the label of the one block that has any.
+func decodeDocument(value cty.Value) cty.Value {
+	if !compare.Present(value) || value.Type() != cty.String {
+		return value
+	}
+	source := []byte(value.AsString())
+	if file, diags := hclsyntax.ParseConfig(source, "", hcl.InitialPos); !diags.HasErrors() {
+		blocks := slices.DeleteFunc(file.Body.(*hclsyntax.Body).Blocks, func(block *hclsyntax.Block) bool {
+			return len(block.Labels) != 1 || block.Type == "variable"
+		})
+		if len(blocks) != 1 {
+			return compare.Absent
+		}
+		labelled := cty.ObjectVal(map[string]cty.Value{blockLabel: cty.StringVal(blocks[0].Labels[0])})
+		return cty.ObjectVal(map[string]cty.Value{blocks[0].Type: labelled})
+	}
+	// A further YAML document would make a further object, under its written name.
+	if strings.Contains(strings.TrimSpace(value.AsString()), "\n---") {
+		return compare.Absent
+	}
+	// JSON is YAML too.
+	document, err := yaml.Standard.Unmarshal(source, cty.DynamicPseudoType)
+	if err != nil {
+		return compare.Absent
+	}
+	return document
+}
+
+// textAt returns the known string that a path leads to, or "".
+func textAt(value cty.Value, path cty.Path) string {
+	found := compare.Follow(value, path)
+	if !compare.Present(found) || found.Type() != cty.String {
+		return ""
+	}
+	return found.AsString()
+}

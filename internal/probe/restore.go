@@ -1,0 +1,53 @@
+package probe
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/probe/trial"
+	"github.com/tfwitness/tfwitness/internal/probe/writeup"
+)
+
+// Findings and bug reports have the names that the user wrote, and not those of one run's copies.
+// The names are put back before redaction, since a written name may be a secret.
+
+// restoredResource returns a resource and all that it needs with their written names. done holds
+// those that were restored before, so that each has one counterpart.
+func (p *Probe) restoredResource(r *writeup.Resource, done map[*writeup.Resource]*writeup.Resource) *writeup.Resource {
+	if done[r] != nil {
+		return done[r]
+	}
+	restored := *r
+	done[r] = &restored
+	restored.Config = r.Config.Of(p.names.RestoreValue(r.Config.Value))
+	restored.Object = p.names.RestoreValue(r.Object)
+	restored.Needs = nil
+	for _, need := range r.Needs {
+		restored.Needs = append(restored.Needs, p.restoredResource(need, done))
+	}
+	return &restored
+}
+
+// restoredFault returns a fault with the written names in all of its values.
+func (p *Probe) restoredFault(found *trial.Fault) *trial.Fault {
+	restored := *found
+	restored.Written = p.names.RestoreValue(found.Written)
+	restored.Stored = p.names.RestoreValue(found.Stored)
+	restored.Path = nil
+	for _, step := range found.Path {
+		if index, ok := step.(cty.IndexStep); ok {
+			step = cty.IndexStep{Key: p.names.RestoreValue(index.Key)}
+		}
+		restored.Path = append(restored.Path, step)
+	}
+	restored.Triggers = slices.Clone(found.Triggers)
+	for i, trigger := range found.Triggers {
+		restored.Triggers[i].Only = p.names.RestoreValue(trigger.Only)
+	}
+	restored.Configs = nil
+	for _, config := range found.Configs {
+		restored.Configs = append(restored.Configs, p.names.RestoreValue(config))
+	}
+	return &restored
+}
