@@ -84,7 +84,7 @@ func (p *Probe) addSpelledNeeds() {
 			if r == other || r.draft == nil || other.draft == nil || r.account != other.account {
 				continue
 			}
-			if !r.draft.Written.SpellsNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.ancestors(), r) {
+			if !r.draft.SpellsNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.ancestors(), r) {
 				continue
 			}
 			r.needs = append(r.needs, other)

@@ -51,7 +51,8 @@ func TestAnObjectOfTheWrittenNameIsLeftAlone(t *testing.T) {
 	if !w.provider.Get("test_thing", "a").RawEquals(existing) || len(w.provider.Stored()) != 1 {
 		t.Errorf("the API holds %v", w.provider.Stored())
 	}
-	reported, _ := json.Marshal(outcome)
+	reported, err := json.Marshal([]any{outcome.Findings, outcome.Unverified})
+	w.must(err)
 	if mark.Match(reported) || !strings.Contains(outcome.Findings[0].Probe.Configurations[0], `= "a"`) {
 		t.Errorf("the report does not have the written name: %s", reported)
 	}

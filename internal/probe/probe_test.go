@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -124,6 +125,27 @@ func TestALossThatDoesNotShowAgainIsNotReported(t *testing.T) {
 	}}).probe(oneThing)
 	if got := brief(outcome); got != "" || !once.Load() {
 		t.Errorf("got %q, and lost once: %t", got, once.Load())
+	}
+}
+
+func TestAValueThatShowsOnlyAfterTheLongWaitIsNotReported(t *testing.T) {
+	for longSettle, isReported := range map[time.Duration]bool{0: true, time.Nanosecond: false} {
+		// The API shows the size only to the third object that has one: the first is the search's,
+		// the second has had the short wait, and the third the long one. It then shows every value.
+		sized := 0
+		w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Store: func(old, written cty.Value) cty.Value {
+			if old.IsNull() && !compare.IsEmpty(written.GetAttr("size")) {
+				sized++
+			}
+			if sized < 3 {
+				return drops("size")(old, written)
+			}
+			return written
+		}})
+		w.options.LongSettle = longSettle
+		if got := brief(w.probe(oneThing)); (got != "") != isReported {
+			t.Errorf("with a long wait of %s: %q", longSettle, got)
+		}
 	}
 }
 

@@ -76,7 +76,7 @@ func (d *Draft) whyUnclaimed() error {
 func (d *Draft) checkReach(claim Claim) error {
 	for _, a := range d.Written.Type.Tree.All {
 		if makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside {
-			return fmt.Errorf("its %s makes further objects that a destroy leaves behind; create its namespace in the same folder", a.Name)
+			return fmt.Errorf("its %s makes further objects that a destroy leaves behind, unless it lives in a namespace or the like from the same folder", a.Name)
 		}
 		if steersRequests(a) && d.steersElsewhere(a) {
 			return fmt.Errorf("its %s may lead to an object that this run did not create", a.Name)

@@ -165,6 +165,23 @@ func TestAnUnwrittenPlaceFollowsTheParentThatItsDefaultNames(t *testing.T) {
 	}
 }
 
+func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
+	resource := written("subnet", "VPC_ID", `vpc_id = "vpc-1"`)
+	resource.Planned = resource.Config
+	if claim, err := draftAmongCopies(resource).Claim(); err == nil {
+		t.Errorf("claimed by %q", claim.Basis)
+	}
+}
+
+func TestADataSourceFollowsItsParents(t *testing.T) {
+	role := ownership.NewDraft(written("role", "NAME", `name = "app"`), nil, newNames())
+	lookup := written("role", "NAME note", `name = "app", note = "app"`)
+	followed := ownership.FollowParents(lookup.Type.Tree, lookup.Config, []ownership.Parent{{Draft: role, Object: cty.DynamicVal}})
+	if got := leaves(followed); got != "app# app" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFence(t *testing.T) {
 	const arguments = "name service_id region note owner if_not_exists? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))

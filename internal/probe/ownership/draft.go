@@ -34,6 +34,8 @@ type Draft struct {
 
 	names   *Names
 	parents []Parent
+	// writtenText joins all the strings that the resource is written or planned with.
+	writtenText string
 	// followed is Config before the copy's own names were changed.
 	followed cty.Value
 	// document is the member of a document that holds the name, or nil.
@@ -51,6 +53,7 @@ type Rename struct {
 // NewDraft gives a resource its own names. parents are the copies that it depends on.
 func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 	d := &Draft{Written: written, names: names, parents: parents}
+	d.writtenText = strings.Join(textsIn(written.Config, written.Planned), "\n")
 	t := written.Type
 	if name, found := t.nameInDocument(written.Config, written.ProviderConfig); found {
 		d.document = &name

@@ -37,7 +37,9 @@ func (d *Draft) isOurs(text string) bool {
 	if d.names.MarkIn(text) != "" {
 		return true
 	}
-	return slices.ContainsFunc(d.parents, func(parent Parent) bool { return slices.Contains(parent.ids(), text) })
+	isParentsID := slices.ContainsFunc(d.parents, func(parent Parent) bool { return slices.Contains(parent.ids(), text) })
+	// What the plan knew already is older than any copy. It may equal a short id by chance.
+	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), text)
 }
 
 // identifiersIn returns the names and ids that a value holds, as text.
@@ -99,8 +101,13 @@ func FollowParents(tree *argument.Tree, config cty.Value, parents []Parent) cty.
 
 // SpellsNameOf reports whether a resource writes the name of another as a literal, in an argument
 // that asks for such an object. It then depends on the other, even if the engine does not know.
-func (w Written) SpellsNameOf(other *Draft) bool {
+func (d *Draft) SpellsNameOf(other *Draft) bool {
+	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename Rename) bool {
+		// Each pair of resources is asked, so most must be ruled out cheaply.
+		if !strings.Contains(d.writtenText, strings.Trim(rename.From, "/")) {
+			return false
+		}
 		return !w.follow(w.Config, other.Written.Type, rename, false).RawEquals(w.Config)
 	})
 }

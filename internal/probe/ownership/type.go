@@ -287,7 +287,7 @@ var (
 	adoptionSwitch = regexp.MustCompile(`(^|_)(overwrite|adopt|ownership|if_not_exists|force_conflicts|reassociation|upgrade_install)(_|$)|` +
 		`^(import|replace|use|reuse|update|allow)_(existing|if_exists|on_create)`)
 	requestSetting = regexp.MustCompile(`^(create|read|update|destroy|delete)_(path|url|method|search|data)$|^(id_attribute|query_string)$`)
-	lastingObjects = regexp.MustCompile(`claim_templates?$|^create_namespace$`)
+	lastingObjects = regexp.MustCompile(`claim_templates?$|^create_namespace$|^wrapping_ttl$`)
 )
 
 // isAdoptionSwitch reports whether an argument lets a write take over or overwrite what exists.

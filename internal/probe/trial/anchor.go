@@ -30,7 +30,9 @@ func (t *trial) standsInIDByItself(a *argument.Argument, parts []*argument.Argum
 	inOthers := 0
 	for _, other := range parts {
 		otherText := compare.Text(other.In(t.Config))
-		if other != a && (otherText != text || !other.IsOptional()) {
+		// Of two optional arguments with the same value, either may be the one in the id.
+		isEqualRival := otherText == text && other.IsOptional()
+		if !isEqualRival {
 			inOthers += strings.Count(otherText, text)
 		}
 	}
