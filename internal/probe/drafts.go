@@ -88,6 +88,7 @@ func (p *Probe) addSpelledNeeds() {
 				continue
 			}
 			r.needs = append(r.needs, other)
+			r.spelledNeeds = append(r.spelledNeeds, other)
 			r.Needs = append(r.Needs, &other.Resource)
 		}
 	}

@@ -94,6 +94,20 @@ func TestALiteralFollowsItsParentsName(t *testing.T) {
 	}
 }
 
+func TestALiteralDoesNotMoveAFindingToAnotherResource(t *testing.T) {
+	w := newWorldWith(t, "test_link", providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Store: drops("size")})
+	outcome := w.probe(`
+resource "test_link" "first" { name = "first" }
+resource "test_link" "second" { name = "second" }
+resource "test_other" "user" {
+  name = "user"
+  link = "first"
+}`)
+	if len(outcome.Findings) != 1 || outcome.Findings[0].Address != "test_link.first" {
+		t.Errorf("%+v", outcome.Findings)
+	}
+}
+
 func TestATrialPointsAtNoStrangersObject(t *testing.T) {
 	var seen writes
 	members := &protocol.Field{Name: "members", Type: cty.List(cty.String), Optional: true, Description: "Can be `admin` or `nobody`."}

@@ -34,6 +34,10 @@ type resource struct {
 	writeup.Resource
 	account *sandbox.Account
 	needs   []*resource
+	// spelledNeeds holds those of its needs that it has only by writing their names as literals.
+	spelledNeeds []*resource
+	// position is its place in the order of the source, with each resource after those that it refers to.
+	position int
 	// planned is its configuration in the engine's plan, or null. read is set for a data source that the plan read.
 	planned cty.Value
 	read    bool
@@ -142,6 +146,7 @@ func (m *matcher) schema(source string, mode protocol.Mode, typeName string) *pr
 // planned returns the object that the engine planned or read for an instance.
 func (m *matcher) planned(instance *expand.Instance) cty.Value {
 	r := &resource{Resource: writeup.Resource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
+	r.position = len(m.resources)
 	m.resources, m.of[instance] = append(m.resources, r), r
 	result := cty.DynamicVal
 	if r.problem == nil {

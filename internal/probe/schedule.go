@@ -22,8 +22,7 @@ import (
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 
-// probeAll gives each resource its turn once all that depends on it is destroyed, so that nothing
-// stands on an object while it is changed. Resources of one type take turns, as they share a ledger.
+// probeAll gives each resource its turn.
 func (p *Probe) probeAll(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
@@ -32,23 +31,18 @@ func (p *Probe) probeAll(ctx context.Context) {
 	if p.options.Time > 0 {
 		options.Deadline = time.Now().Add(p.options.Time)
 	}
-	waiting, running, done := slices.Clone(p.resources), []*resource{}, make(chan *resource)
-	isReady := func(r *resource) bool {
-		isNeeded := slices.ContainsFunc(slices.Concat(waiting, running), func(other *resource) bool { return slices.Contains(other.needs, r) })
-		return !isNeeded && !slices.ContainsFunc(running, func(other *resource) bool { return other.Schema == r.Schema })
-	}
-	for len(waiting)+len(running) > 0 {
-		if i := slices.IndexFunc(waiting, isReady); i >= 0 && len(running) < p.options.Parallelism {
-			r := waiting[i]
-			waiting, running = slices.Delete(waiting, i, i+1), append(running, r)
+	queue := newTurns(p.resources)
+	done := make(chan *resource)
+	for !queue.isEmpty() {
+		if r := queue.next(); r != nil && len(queue.running) < p.options.Parallelism {
+			queue.start(r)
 			go func() {
 				p.takeTurn(ctx, r, options)
 				done <- r
 			}()
 			continue
 		}
-		finished := <-done
-		running = slices.DeleteFunc(running, func(r *resource) bool { return r == finished })
+		queue.finish(<-done)
 	}
 }
 

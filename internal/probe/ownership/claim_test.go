@@ -183,13 +183,13 @@ func TestADataSourceFollowsItsParents(t *testing.T) {
 }
 
 func TestFence(t *testing.T) {
-	const arguments = "name service_id region note owner if_not_exists? read_path replica.region peer.namespace"
+	const arguments = "name service_id region peer_region note owner if_not_exists? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))
 	claim, _ := draft.Claim()
 	fence := draft.Fence(claim)
 	tree := draft.Written.Type.Tree
 
-	fixed := []string{"name", "region", "if_not_exists", "read_path", "replica.region"}
+	fixed := []string{"name", "region", "peer_region", "if_not_exists", "read_path", "replica.region"}
 	for _, a := range tree.All {
 		if a.IsNested() {
 			continue

@@ -44,7 +44,7 @@ func (d *Draft) whyFixed(a *argument.Argument, claim Claim) string {
 	switch {
 	case t.isName(a) && isSet(a, d.Config), t.isName(a) && d.document != nil, a == d.namePrefix():
 		return "decides which object is written"
-	case t.isPlace(a):
+	case t.isPlace(a), t.isScopeOfAnEnd(a) && !t.isName(a):
 		return "says where the object lives"
 	case steersRequests(a):
 		return "says where the provider sends its requests"

@@ -235,6 +235,11 @@ func (t *Type) isScope(a *argument.Argument) bool {
 	return slices.Contains(scopeWords, noun(a)) || a.Field.Name == "account_id"
 }
 
+// isScopeOfAnEnd is true of such as `destination_namespace`, which says where one end of a connection lives.
+func (t *Type) isScopeOfAnEnd(a *argument.Argument) bool {
+	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(noun(a)))
+}
+
 func (t *Type) isContainer(a *argument.Argument) bool {
 	return slices.Contains(containerWords, noun(a)) || a.Field.Name == "path"
 }

@@ -1,0 +1,62 @@
+package probe
+
+import (
+	"cmp"
+	"slices"
+)
+
+// turns decides the order in which resources are probed. A resource has its turn once all that
+// depends on it is destroyed, so that nothing stands on an object while it is changed. Resources of
+// one type take turns, as they share a ledger.
+type turns struct {
+	waiting, running []*resource
+}
+
+func newTurns(resources []*resource) *turns {
+	inSource := func(a, b *resource) int { return cmp.Compare(a.position, b.position) }
+	return &turns{waiting: slices.SortedFunc(slices.Values(resources), inSource)}
+}
+
+func (t *turns) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
+
+func (t *turns) start(r *resource) {
+	t.waiting = slices.DeleteFunc(t.waiting, func(other *resource) bool { return other == r })
+	t.running = append(t.running, r)
+}
+
+func (t *turns) finish(r *resource) {
+	t.running = slices.DeleteFunc(t.running, func(other *resource) bool { return other == r })
+}
+
+// next returns a resource that may start now, or nil.
+func (t *turns) next() *resource {
+	ready := slices.DeleteFunc(slices.Clone(t.waiting), func(r *resource) bool { return !t.isReady(r) })
+	for _, r := range ready {
+		if !t.wouldOvertake(r) {
+			return r
+		}
+	}
+	if len(ready) > 0 && len(t.running) == 0 {
+		return ready[0]
+	}
+	return nil
+}
+
+func (t *turns) isReady(r *resource) bool {
+	isNeeded := slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool { return other.dependsOn(r) })
+	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
+}
+
+// wouldOvertake reports whether an earlier resource of the same type waits only for resources that
+// spell its name. It should go first all the same: a type's faults are reported on its first
+// resource, and their fingerprints must not change because a literal was written elsewhere.
+func (t *turns) wouldOvertake(r *resource) bool {
+	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
+		if earlier.position >= r.position || earlier.Schema != r.Schema {
+			return false
+		}
+		return !slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool {
+			return other.dependsOn(earlier) && !slices.Contains(other.spelledNeeds, earlier)
+		})
+	})
+}
