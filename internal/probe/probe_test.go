@@ -270,6 +270,29 @@ func TestDependenciesAndSecrets(t *testing.T) {
 	}
 }
 
+func TestCredentialsThatNothingMarks(t *testing.T) {
+	schema := schemaWith(optional("admin_password", cty.String), optional("backend", cty.String), optional("size", cty.Number))
+	w := newWorld(t, providertest.Resource{Schema: schema, Store: func(old, written cty.Value) cty.Value {
+		// The fault needs both credentials, so that the smallest configuration keeps them.
+		if written.GetAttr("admin_password").IsNull() || written.GetAttr("backend").IsNull() {
+			return written
+		}
+		return drops("size")(old, written)
+	}})
+	w.options.BugReports = true
+	outcome := w.run(t.Context(), `resource "test_thing" "a" {
+  name           = "a"
+  admin_password = "by-its-name"
+  backend        = "postgres://app:by-its-shape@db/app"
+  size           = 3
+}`)
+	reported, err := json.Marshal(outcome.Findings)
+	w.must(err)
+	if text := string(reported); strings.Contains(text, "by-its-") || !strings.Contains(text, "var.test_thing_admin_password") {
+		t.Errorf("got %s", reported)
+	}
+}
+
 func TestIntentsComeBeforeAnyWrite(t *testing.T) {
 	w := newWorld(t, providertest.Resource{})
 	w.env, w.options.Skip = []string{"TF_VAR_secret=" + secret, "TF_VAR_endpoint=e"}, []string{"test_oth*"}

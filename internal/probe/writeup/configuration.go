@@ -150,7 +150,8 @@ func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name
 		return s.expression(value)
 	}
 	exposure := b.own.Exposure(name)
-	if field.Secret() || field.Nested.HoldsSecret() || b.isProvider && redact.LooksSecret(field.Name) {
+	isCredential := redact.NamesCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
+	if field.Secret() || field.Nested.HoldsSecret() || isCredential || b.isProvider && redact.LooksSecret(field.Name) {
 		exposure = redact.Sensitive
 	}
 	if s.holdsSecret(value) {

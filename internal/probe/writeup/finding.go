@@ -135,10 +135,16 @@ func exposure(r *Resource, name string, public redact.Exposure) redact.Exposure 
 		}
 		schema = field.Nested
 	}
-	if marked := r.Config.Exposure(name); marked != redact.Literal {
+	switch marked := r.Config.Exposure(name); {
+	case marked == redact.Sensitive:
 		return marked
+	case redact.NamesCredential(strings.Split(name, ".")...):
+		return redact.Credential
+	case marked != redact.Literal:
+		return marked
+	default:
+		return public
 	}
-	return public
 }
 
 func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public redact.Exposure) redact.Shown {
