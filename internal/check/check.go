@@ -155,7 +155,7 @@ func analyse(ctx context.Context, source *loadedModule, providers *moduleProvide
 	if err != nil {
 		return analysis{}, err
 	}
-	module := &search.Module{Program: program, Space: inputs.New(program), Validator: validate.New(providers.validate)}
+	module := &search.Module{Program: program, Space: inputs.New(program, source.fixedVariables()), Validator: validate.New(providers.validate)}
 	module.Supplied = source.suppliedInputs(module.Space)
 	total := &summary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
 	if err := findIssues(ctx, source.options, source.tree, module, total); err != nil {

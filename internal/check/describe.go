@@ -41,7 +41,7 @@ func (d describer) withholds(variable string, value cty.Value) bool {
 // worded returns the finding with as much as the policy allows.
 func (d describer) worded(found issue.Issue) finding.Finding {
 	described := finding.Finding{
-		Kind: found.FindingKind(), Severity: found.Severity, Fingerprint: found.Fingerprint(),
+		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
 		Snippet: &finding.Snippet{Context: found.Object.Header(), Code: d.sourceLine(found)},

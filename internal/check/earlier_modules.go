@@ -13,13 +13,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
 // missingModule is a module that the earlier revision calls, and that cannot be had.
 type missingModule struct {
-	key string
-	why string
+	address addrs.ModuleInstance
+	why     string
 }
 
 // loadEarlier loads the module that the earlier revision has in dir. It also returns the children that it had to leave out.
@@ -37,7 +40,7 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 	}
 	earlier.furtherFiles = values.furtherFiles(ctx)
 
-	children := &earlierChildren{today: today, installed: today.installedModules(), sources: modsource.NewResolver(dir, earlier.assignments)}
+	children := &earlierChildren{today: today, installed: today.installedModules(), constants: eval.NewConstants(dir, earlier.assignments)}
 	earlier.tree, diags = config.LoadCopy(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
 		return children.locate(ctx, parent, call)
 	})
@@ -53,17 +56,17 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 type earlierChildren struct {
 	today     *loadedModule
 	installed []installedModule
-	sources   *modsource.Resolver
+	constants *eval.Constants
 	missing   []missingModule
 }
 
 func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
 	key := modsource.Key(parent, call)
 	giveUp := func(why string) (string, bool) {
-		c.missing = append(c.missing, missingModule{key, why})
+		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
 	}
-	source, isKnown := c.sources.Resolve(parent, call)
+	source, isKnown := modsource.Resolve(c.constants, parent, call)
 	if !isKnown {
 		return giveUp("its source depends on a value that is not known")
 	}
@@ -123,40 +126,17 @@ func (c *earlierChildren) installedFolder(key string, source modsource.Source) (
 // may have refused some of their values, so a fault under those proves nothing about the earlier revision.
 func variablesPassedTo(missing []missingModule, root *config.Module) map[string]bool {
 	variables := map[string]bool{}
-	seenLocals := map[string]bool{}
-	var follow func(hcl.Expression)
-	follow = func(expr hcl.Expression) {
-		if expr == nil {
-			return
-		}
-		for _, reference := range expr.Variables() {
-			name := secondName(reference)
-			switch {
-			case reference.RootName() == "var":
-				variables[name] = true
-			case reference.RootName() == "local" && root.Locals[name] != nil && !seenLocals[name]:
-				seenLocals[name] = true
-				follow(root.Locals[name].Expr)
-			}
-		}
-	}
 	for _, module := range missing {
-		outermost, _, _ := strings.Cut(module.key, ".")
-		call := root.Calls[outermost]
-		follow(call.ForEach)
+		call := root.Calls[module.address[0].Name]
+		passed := []hcl.Expression{call.ForEach}
 		for _, argument := range call.Arguments {
-			follow(argument.Expr)
+			passed = append(passed, argument.Expr)
+		}
+		for _, name := range (graph.Scope{Module: root}).Behind(passed...).RootVariables {
+			variables[name] = true
 		}
 	}
 	return variables
-}
-
-func secondName(reference hcl.Traversal) string {
-	if len(reference) < 2 {
-		return ""
-	}
-	attribute, _ := reference[1].(hcl.TraverseAttr)
-	return attribute.Name
 }
 
 // involvesVariable reports whether an issue needs a value for one of the variables. A fault of the defaults needs none.

@@ -4,13 +4,15 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
 // installedModule is a module that init downloaded for one of today's calls.
@@ -25,11 +27,11 @@ type installedModule struct {
 // installedModules returns the downloaded modules whose source can be known, parents first.
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
-	resolver := modsource.NewResolver(m.dir, m.assignments)
+	constants := eval.NewConstants(m.dir, m.assignments)
 	for parent := range m.tree.Root.All() {
 		for _, name := range slices.Sorted(maps.Keys(parent.Calls)) {
 			call := parent.Calls[name]
-			source, isKnown := resolver.Resolve(parent, call)
+			source, isKnown := modsource.Resolve(constants, parent, call)
 			if !isKnown || call.Child == nil || config.IsLocalSource(source.Address) {
 				continue
 			}
@@ -59,7 +61,7 @@ func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified)
 			continue
 		}
 		unverified = append(unverified, finding.Unverified{
-			Address: moduleAddress(module.key),
+			Address: module.call.Child.Address().String(),
 			Reason:  "checked as init installed it, although these variable values ask for another source or version",
 		})
 	}
@@ -68,7 +70,23 @@ func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified)
 
 func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Variables()) == 0 }
 
-// moduleAddress turns a module's key, such as "a.b", into "module.a.module.b".
-func moduleAddress(key string) string {
-	return "module." + strings.ReplaceAll(key, ".", ".module.")
+// fixedVariables returns the root module's variables that choose a module's source or version, each with
+// the value that it has to keep. That is unknown unless it asks for the very module that init installed.
+func (m *loadedModule) fixedVariables() map[string]cty.Value {
+	fixed := map[string]cty.Value{}
+	constants := eval.NewConstants(m.dir, m.assignments)
+	for parent := range m.tree.Root.All() {
+		for _, call := range parent.Calls {
+			source, isKnown := modsource.Resolve(constants, parent, call)
+			isInstalled := isKnown && !source.DiffersFrom(call.Installed)
+			for _, name := range (graph.Scope{Module: parent}).Behind(call.SourceExpr, call.VersionExpr).RootVariables {
+				if !isInstalled {
+					fixed[name] = cty.DynamicVal
+				} else if fixed[name] == cty.NilVal {
+					fixed[name] = constants.Variable(m.tree.Root, m.tree.Root.Variables[name])
+				}
+			}
+		}
+	}
+	return fixed
 }

@@ -57,7 +57,7 @@ func openProviders(ctx context.Context, providers Providers, tree *config.Tree) 
 
 // resourceSchema returns nil for a type that the provider lacks, or that is built into the engine.
 func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.Block {
-	return p.schema(resource.Provider, resource.Mode.InProtocol(), resource.Type)
+	return p.schema(resource.Provider, resource.SchemaMode(), resource.Type)
 }
 
 // configurationSchema returns nil for a provider that has no resources, and so was not started.
@@ -79,11 +79,15 @@ func (p *moduleProviders) software(source string) *finding.Software {
 }
 
 func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, body cty.Value) ([]*pb.Diagnostic, error) {
+	if isAction(object) {
+		// The engine evaluates every action, but its provider sees only those that a change triggers.
+		return nil, nil
+	}
 	resource := object.Resource
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	p.setUnanswered(object.Address, true)
-	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.Mode.InProtocol(), resource.Type, body)
+	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.SchemaMode(), resource.Type, body)
 	p.setUnanswered(object.Address, err != nil)
 	switch {
 	case ctx.Err() != nil:

@@ -116,7 +116,7 @@ func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, er
 	earlier := earlierFindings{severities: map[string]finding.Severity{}, cutShort: checked.summary.cutShort}
 	for _, module := range missing {
 		earlier.gaps = append(earlier.gaps, fmt.Sprintf(
-			"findings that involve %s count as new, because its earlier version cannot be checked: %s", moduleAddress(module.key), module.why))
+			"findings that involve %s count as new, because its earlier version cannot be checked: %s", module.address, module.why))
 	}
 	earlier.gaps = append(earlier.gaps, providerGaps(source.tree, today.tree, providers)...)
 	doubtful := variablesPassedTo(missing, source.tree.Root)

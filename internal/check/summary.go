@@ -10,6 +10,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -48,10 +49,10 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
-	if needsProvider(object) {
+	if needsProvider(object) && !isAction(object) {
 		s.resources++
 	}
-	if result.Validated {
+	if result.Validated && !isAction(object) {
 		s.validated++
 	}
 	if result.Limit != "" || result.OutOfBudget {
@@ -60,6 +61,10 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 	if reason := whyUnverified(object, budget, result); reason != "" {
 		s.addUnverified(object.Address, reason)
 	}
+}
+
+func isAction(object *eval.Object) bool {
+	return object.Resource != nil && object.Resource.Mode == addrs.Action
 }
 
 func needsProvider(object *eval.Object) bool {

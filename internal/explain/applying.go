@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // maxApplying is the most resources that are worth naming as candidates.
@@ -42,7 +42,7 @@ func (a *applying) candidates(provider, resourceType string) []string {
 	}
 	var candidates []string
 	for _, resource := range a.addresses {
-		if itsType := address.ResourceType(resource); itsType == resourceType || resourceType == "" && strings.HasPrefix(itsType, provider+"_") {
+		if itsType := addrs.ResourceType(resource); itsType == resourceType || resourceType == "" && strings.HasPrefix(itsType, provider+"_") {
 			candidates = append(candidates, resource)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
@@ -163,7 +163,7 @@ func markReordered(classified []classification) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
 	for _, c := range classified {
-		if attribute := address.WithoutKeys(c.path); c.hasValues() {
+		if attribute := addrs.WithoutKeys(c.path); c.hasValues() {
 			balance[place{attribute, balanceKey(c.was)}]++
 			balance[place{attribute, balanceKey(c.now)}]--
 		} else {
@@ -175,7 +175,7 @@ func markReordered(classified []classification) {
 		uneven[at.attribute] = uneven[at.attribute] || count != 0
 	}
 	for i, c := range classified {
-		if c.noteReason == "" && !uneven[address.WithoutKeys(c.path)] {
+		if c.noteReason == "" && !uneven[addrs.WithoutKeys(c.path)] {
 			classified[i].noteReason = reasonElements
 		}
 	}

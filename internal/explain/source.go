@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -17,11 +18,12 @@ import (
 func Locate(findings []finding.Finding, tree *config.Tree) {
 	for i := range findings {
 		f := &findings[i]
-		module, rest := tree.ModuleOf(f.Address)
-		if module.Resources[rest] == nil {
+		address := addrs.Parse(f.Address)
+		module, left := tree.Descend(address.Module)
+		resource := module.Resources[address.Ref.Subject()]
+		if resource == nil || len(left) > 0 {
 			continue
 		}
-		resource := module.Resources[rest]
 		at := resource.DeclRange
 		if header := syntaxAt(tree.Files[at.Filename], at); header != nil && len(config.Layers(resource.Body)) == 1 {
 			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)

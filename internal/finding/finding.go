@@ -38,7 +38,9 @@ const (
 // Finding is one fault. Every field is already free of secrets, but its text may come from a
 // user or an API, so each report format has to escape it.
 type Finding struct {
-	Kind        Kind     `json:"kind"`
+	Kind Kind `json:"kind"`
+	// Rule is set for a finding that one of check's rules made.
+	Rule        Rule     `json:"rule,omitempty"`
 	Severity    Severity `json:"severity"`
 	Fingerprint string   `json:"fingerprint"`
 	// FormerFingerprint is set where an earlier release gave the finding another fingerprint, which a baseline may hold.

@@ -32,7 +32,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
@@ -173,7 +173,7 @@ var errSkipped = errors.New("it is on the skip list")
 func (p *Probe) choose() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
-		r.probed = r.isManaged() && r.problem == nil && !p.skips(r.typeName(), r.Address, address.WithoutKeys(r.Address))
+		r.probed = r.isManaged() && r.problem == nil && !p.skips(r.typeName(), r.Address, addrs.WithoutKeys(r.Address))
 		for _, need := range r.needs {
 			wanted[need] = wanted[need] || r.probed || wanted[r]
 		}

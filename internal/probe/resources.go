@@ -19,6 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
@@ -61,7 +62,7 @@ type resource struct {
 	isEvaluated bool
 }
 
-func (r *resource) isManaged() bool { return r.Resource.Resource.Mode == config.Managed }
+func (r *resource) isManaged() bool { return r.Resource.Resource.Mode == addrs.Managed }
 
 func (r *resource) typeName() string { return r.Resource.Resource.Type }
 
@@ -179,7 +180,7 @@ func (m *matcher) need(r, need *resource) {
 func (m *matcher) match(r *resource) (cty.Value, error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c plannedCall) bool {
-		return c.Type != block.Type || c.Mode() != block.Mode.InProtocol() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
+		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
 	})
 	// The engine puts off reading a data source that waits for a change.
 	if len(calls) == 0 && r.isManaged() {

@@ -24,6 +24,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -130,7 +131,7 @@ func (w *world) plan(text string) *dryrun.Plan {
 				return response, err
 			})}
 			_ = calls.Configure(w.t.Context(), "1.11.0", r.Provider.Value)
-			if r.Resource.Mode == config.Managed {
+			if r.Resource.Mode == addrs.Managed {
 				plan, _ := calls.Plan(w.t.Context(), client.Object{Type: r.Resource.Type, Value: compare.Absent}, r.Planned.Value, nil)
 				return plan.Planned
 			}

@@ -14,7 +14,7 @@ import (
 )
 
 // newProvider returns a provider that validates in the words of terraform-plugin-sdk. Its types are
-// test_server, test_queue (which needs a target block) and the data sources test_image and test_region.
+// test_server, test_queue (which needs a target block), the data sources test_image and test_region, and the action test_call.
 func newProvider() *providertest.Provider {
 	optional := func(name string, ty cty.Type) *protocol.Field {
 		return &protocol.Field{Name: name, Type: ty, Optional: true}
@@ -38,6 +38,7 @@ func newProvider() *providertest.Provider {
 	return providertest.New(map[string]providertest.Resource{
 		"test_server": {Schema: server, Validate: validateServer},
 		"test_queue":  {Schema: protocol.NewBlock(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
+		"test_call":   {Mode: protocol.Action, Schema: protocol.NewBlock(optional("url", cty.String))},
 		"test_region": {Mode: protocol.Data, Schema: protocol.NewBlock(computed("partition"), &protocol.Field{Name: "name", Type: cty.String, Optional: true, Computed: true})},
 		"test_image": {
 			Mode: protocol.Data, Schema: protocol.NewBlock(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),

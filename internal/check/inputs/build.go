@@ -16,7 +16,7 @@ func (in *Input) written(set Set) cty.Value {
 	switch {
 	case in.requiredValue != cty.NilVal:
 		return in.build(in.requiredValue, choices)
-	case in.required():
+	case in.required() && in.fixed == nil:
 		return in.build(in.plausible(0), choices)
 	case len(choices) == 0:
 		return cty.NilVal
@@ -94,8 +94,11 @@ func (in *Input) valueIn(variable cty.Value) cty.Value {
 	return entries[in.keyIn(entries)]
 }
 
-// assigned returns the value that a variable takes, or nil if its type refuses the choices.
+// assigned returns the value that a variable takes, or nil if it cannot take the choices.
 func (s *Space) assigned(root *Input, choices Set) *eval.Value {
+	if root.fixed != nil {
+		return root.fixedUnder(choices)
+	}
 	key := choices.Hash().With(eval.Hash(root.id))
 	s.mutex.RLock()
 	value, ok := s.values[key]
@@ -115,6 +118,17 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	}
 	s.values[key] = value
 	return value
+}
+
+// fixedUnder returns the value of a fixed variable, or nil if the choices would give it another.
+func (in *Input) fixedUnder(choices Set) *eval.Value {
+	if len(choices) == 0 {
+		return in.fixed
+	}
+	if value, err := in.assign(in.written(choices)); err == nil && value.RawEquals(in.fixed.Value) {
+		return in.fixed
+	}
+	return nil
 }
 
 // maxRemembered bounds the memory that assigned values take.

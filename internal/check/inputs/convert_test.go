@@ -35,7 +35,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	}
 	module, _ := config.LoadAlone(dir, config.OpenTofu)
 	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
-	root := New(program).roots[program.Root.Objects["var.it"]]
+	root := New(program, nil).roots[program.Root.Objects["var.it"]]
 	var choices []*Choice
 	for _, in := range root.WithDescendants() {
 		choices = append(choices, in.Choices...)

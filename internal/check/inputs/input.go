@@ -38,6 +38,8 @@ type Input struct {
 	secret bool
 	// requiredValue is set for a variable that is required in practice.
 	requiredValue cty.Value
+	// fixed is the one value of a variable that chooses a module's source, and nil for any other input.
+	fixed *eval.Value
 	hints
 	// placeholder is what a primitive input holds where it must hold something.
 	placeholder *Choice
@@ -75,6 +77,19 @@ func (in *Input) child(name string) *Input {
 	}
 	in.children[name] = part
 	return part
+}
+
+// fix keeps a variable at one value. A module that init installed for that value would not fit any other.
+func (in *Input) fix(value cty.Value) {
+	in.fixed = eval.NewValue(value)
+	if value.IsWhollyKnown() && (in.Default == cty.NilVal || !value.RawEquals(in.Default)) {
+		in.requiredValue = value
+	}
+}
+
+// isFixed reports whether the input is a variable that keeps one value, or a part of one.
+func (in *Input) isFixed() bool {
+	return in.fixed != nil || in.Parent != nil && in.Parent.isFixed()
 }
 
 // parts returns the children by name.

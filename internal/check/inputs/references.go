@@ -15,15 +15,15 @@ func (t tracer) reference(traversal hcl.Traversal) *dataflow {
 	if binder := t.node.Binder(traversal.RootName()); binder != nil {
 		return t.follow(t.space.binding(binder), traversal[1:])
 	}
-	object, length := t.node.Owner.Module.Resolve(traversal)
+	object, ref := t.node.Owner.Module.Resolve(traversal)
 	switch {
 	case object == nil:
 		return derived()
 	case object.Kind == eval.Resource || object.Kind == eval.Call:
-		t.checkMember(object, traversal[length:])
-		return t.follow(t.instances(object), traversal[length:])
+		t.checkMember(object, ref.Rest)
+		return t.follow(t.instances(object), ref.Rest)
 	}
-	return t.follow(t.space.named(object), traversal[length:])
+	return t.follow(t.space.named(object), ref.Rest)
 }
 
 // binding is the dataflow of each, count or an iterator.

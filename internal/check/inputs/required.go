@@ -22,7 +22,7 @@ var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (
 func (in *Input) MayBeRequired() bool {
 	ty := in.shape()
 	switch {
-	case in.Parent != nil || !in.OffByDefault() || ty == cty.Bool || calledOptional.MatchString(in.Variable.Variable.Description):
+	case in.Parent != nil || in.isFixed() || !in.OffByDefault() || ty == cty.Bool || calledOptional.MatchString(in.Variable.Variable.Description):
 		return false
 	case in.Default.IsNull():
 		return !in.nullExpected
@@ -42,6 +42,9 @@ func (in *Input) IsOptionalAttribute() bool { return in.optional }
 func (in *Input) IsDeclared() bool {
 	return in.Parent == nil || (in.declared || in.IsElement() && in.Parent.Type.IsCollectionType()) && in.Parent.IsDeclared()
 }
+
+// IsDeprecated reports whether the input's variable is declared to be deprecated.
+func (in *Input) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
 
 // IsElement reports whether the input stands for the elements of a collection.
 func (in *Input) IsElement() bool { return in.Name == anyElement }

@@ -36,7 +36,8 @@ type Space struct {
 
 // New traces every expression of a program back to the inputs. It clears Node.Conceal where only
 // placeholders can reach a sensitive variable of a child module, so call it before evaluating anything.
-func New(program *eval.Program) *Space {
+// fixed holds the variables that must keep one value, by name.
+func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 	s := &Space{
 		module: program.Root, deadReads: map[*eval.Node][]DeadRead{},
 		roots: map[*eval.Object]*Input{}, parts: map[*eval.Node][]part{},
@@ -49,6 +50,9 @@ func New(program *eval.Program) *Space {
 			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
 			root.secret = variable.Secret()
 			root.declareParts()
+			if value, isFixed := fixed[object.Name]; isFixed {
+				root.fix(value)
+			}
 			s.roots[object], roots = root, append(roots, root)
 		}
 	}
@@ -138,6 +142,9 @@ func (s *Space) prepare(program *eval.Program, roots []*Input) {
 		s.satisfyValidations(evaluator, root)
 	}
 	for _, in := range all {
+		if in.isFixed() {
+			continue
+		}
 		in.Choices = in.choices()
 		if in.placeholder != nil && in.placeholder.Source == Generated {
 			in.alternatives = in.alternativeTexts()
@@ -183,7 +190,7 @@ func (in *Input) readDescription(module *eval.Module) {
 
 // satisfyValidations changes the placeholders of a variable to those that fail the fewest validations.
 func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
-	if len(root.Variable.Conditions) == 0 {
+	if len(root.Variable.Conditions) == 0 || root.isFixed() {
 		return
 	}
 	refusals := func(choice *Choice) int {

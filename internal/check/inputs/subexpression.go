@@ -126,6 +126,9 @@ func (s *Space) Substitutes(in *Input, texts ...string) []*Choice {
 
 // Distinct returns two different values for an input that is primitive or a collection of primitives, or else nil.
 func (s *Space) Distinct(in *Input) []*Choice {
+	if in.isFixed() {
+		return nil
+	}
 	ty := in.shape()
 	if ty.IsCollectionType() && len(in.children) == 1 && in.children[anyElement] != nil {
 		ty = in.children[anyElement].shape()

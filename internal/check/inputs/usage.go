@@ -86,7 +86,8 @@ const maxCombinations = 600
 func (s *Space) AllCombinations(seed Set, node *eval.Node, except *Input) ([]Set, bool) {
 	var relevant inputList
 	for _, in := range s.useOf(node).reads {
-		if in.inspected && in.shape() != cty.Bool {
+		isMatchedAsText := in.inspected && in.shape() != cty.Bool
+		if isMatchedAsText || in.isFixed() {
 			return nil, false
 		}
 		for ; in != nil; in = in.Parent {

@@ -7,13 +7,15 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // Issue is a fault with the smallest inputs that cause it, and its severity.
 type Issue struct {
 	Fault
+	// Rule is set for an issue that a rule found.
+	Rule     finding.Rule
 	Object   *eval.Object
 	Inputs   inputs.Set
 	Severity finding.Severity
@@ -105,9 +107,9 @@ func (i Issue) otherPaths() []string {
 // ShowsOnlyInApply reports whether the issue is in a data source that depends on a managed
 // resource. The engine has such a data source validated only when it reads it.
 func (i Issue) ShowsOnlyInApply() bool {
-	hasMode := func(object *eval.Object, mode config.Mode) bool {
+	hasMode := func(object *eval.Object, mode addrs.Mode) bool {
 		return object.Resource != nil && object.Resource.Mode == mode
 	}
-	return i.Reporter == ByProvider && hasMode(i.Object, config.Data) &&
-		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return hasMode(object, config.Managed) })
+	return i.Reporter == ByProvider && hasMode(i.Object, addrs.Data) &&
+		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return hasMode(object, addrs.Managed) })
 }

@@ -2,6 +2,7 @@ package modsource
 
 import (
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,6 +39,9 @@ func (s Source) allowsVersion(installed string) bool {
 func (s Source) mayBeRecordedAs(recorded string) bool {
 	if s.Address == recorded {
 		return true
+	}
+	if config.IsLocalSource(s.Address) {
+		return path.Clean(s.Address) == path.Clean(recorded)
 	}
 	wanted, wantedErr := tfaddr.ParseModuleSource(s.Address)
 	found, foundErr := tfaddr.ParseModuleSource(recorded)

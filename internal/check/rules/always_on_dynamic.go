@@ -14,10 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// alwaysOnDynamic finds a dynamic block whose condition has no effect, as in `var.on ? [1] : [0]`.
-type alwaysOnDynamic struct{}
+var alwaysOnDynamic = Rule{
+	Name:  finding.RuleAlwaysOnDynamic,
+	Doc:   "A dynamic block has a condition that cannot switch it off, as in `var.on ? [1] : [0]`.",
+	check: checkAlwaysOnDynamic,
+}
 
-func (alwaysOnDynamic) Check(target Target) []issue.Issue {
+func checkAlwaysOnDynamic(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
 		if node.Role != eval.DynamicBlock || usesElement(node, node.Children) || !isAlwaysOn(branchesOf(node.Expr, target.Object.Module)) {
@@ -107,7 +110,7 @@ func branchesOf(expr hclsyntax.Expression, module *eval.Module) []branch {
 			return branchesOf(expr.Args[0], module)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		if local, length := module.Resolve(expr.Traversal); local != nil && local.Kind == eval.Local && length == len(expr.Traversal) {
+		if local, ref := module.Resolve(expr.Traversal); local != nil && local.Kind == eval.Local && len(ref.Rest) == 0 {
 			return branchesOf(local.Nodes[0].Expr, module)
 		}
 	case *hclsyntax.ObjectConsExpr:

@@ -17,9 +17,13 @@ import (
 
 // deadRead finds a try, can or lookup that reads a key which its value can never have, so that the
 // fallback always wins. Most often the variable's type drops the key.
-type deadRead struct{}
+var deadRead = Rule{
+	Name:  finding.RuleDeadRead,
+	Doc:   "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
+	check: checkDeadRead,
+}
 
-func (deadRead) Check(target Target) []issue.Issue {
+func checkDeadRead(target Target) []issue.Issue {
 	if !target.inRoot() {
 		return nil
 	}

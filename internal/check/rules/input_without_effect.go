@@ -9,18 +9,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // inputWithoutEffect finds an input that is written into arguments, but never arrives in any: a guard
 // is always true, or a try hides a failure. It changes the input under every combination of the other
 // inputs of those arguments, and reports it if nothing ever changes.
-type inputWithoutEffect struct{}
+var inputWithoutEffect = Rule{
+	Name:  finding.RuleInputWithoutEffect,
+	Doc:   "An input is written into an argument, but a guard or a `try` keeps it from ever arriving there.",
+	check: checkInputWithoutEffect,
+}
 
-func (inputWithoutEffect) Check(target Target) []issue.Issue {
+func checkInputWithoutEffect(target Target) []issue.Issue {
 	variable := target.Space.Input(target.Object)
-	if variable == nil {
+	if variable == nil || variable.IsDeprecated() {
 		return nil
 	}
 	var issues []issue.Issue
@@ -34,7 +38,7 @@ func (inputWithoutEffect) Check(target Target) []issue.Issue {
 			fmt.Sprintf("The expression uses %s, but changing it changed nothing, under every combination of the expression's other inputs. "+
 				"A condition that always goes one way, or a try that hides an error, keeps it out.", in.Address()))
 		// A list and its elements are one cause.
-		found.Label, found.Cause = in.Address(), "no effect of "+address.WithoutKeys(in.Address())
+		found.Label, found.Cause = in.Address(), "no effect of "+addrs.WithoutKeys(in.Address())
 		issues = append(issues, found)
 	}
 	return issues

@@ -18,7 +18,11 @@ import (
 //
 // It is a warning if the string decides nothing, as a tag's value behind `if v != null` does not.
 // If the module needs the string to know its instances, it is a note.
-type lateValue struct{}
+var lateValue = Rule{
+	Name:  finding.RuleLateValue,
+	Doc:   "A `count` or `for_each` fails when a caller passes a string that is sensitive, or unknown until the apply.",
+	check: checkLateValue,
+}
 
 // lateForm is a form that a string can take in a real call.
 type lateForm struct {
@@ -40,8 +44,8 @@ var lateForms = []lateForm{
 
 var secretName = regexp.MustCompile(`(^|_)(passwords?|passphrase|secrets?|token|private_key|secret_key|api_key)$`)
 
-// Check returns at most one issue, the gravest, since one change to the expression mends all.
-func (lateValue) Check(target Target) []issue.Issue {
+// checkLateValue returns at most one issue, the gravest, since one change to the expression mends all.
+func checkLateValue(target Target) []issue.Issue {
 	repetition := target.Object.Repetition
 	seed, reached := target.Coverage.Seed(repetition)
 	if !reached {

@@ -9,17 +9,20 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// misspelledKey finds an argument that reads a key which is a slip away from its own name, from an
-// untyped input whose other keys go to the arguments of their own names.
-type misspelledKey struct{}
+var misspelledKey = Rule{
+	Name:  finding.RuleMisspelledKey,
+	Doc:   "An argument reads a key of an untyped input that is a typing mistake away from its own name.",
+	check: checkMisspelledKey,
+}
 
 // minKeyLength leaves out short names, such as id and ip, which are all close to each other.
 const minKeyLength = 6
 
-func (misspelledKey) Check(target Target) []issue.Issue {
+func checkMisspelledKey(target Target) []issue.Issue {
 	return checkEachBlock(target, misspelledAmong)
 }
 

@@ -7,14 +7,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// neverOnDynamic finds a dynamic block that depends on inputs, but is empty under every combination of them.
-type neverOnDynamic struct{}
+var neverOnDynamic = Rule{
+	Name:  finding.RuleNeverOnDynamic,
+	Doc:   "A dynamic block depends on inputs, but is empty under every combination of them.",
+	check: checkNeverOnDynamic,
+}
 
-func (neverOnDynamic) Check(target Target) []issue.Issue {
+func checkNeverOnDynamic(target Target) []issue.Issue {
 	if !target.inRoot() {
 		return nil
 	}
@@ -35,7 +38,7 @@ func (neverOnDynamic) Check(target Target) []issue.Issue {
 		found := newIssue(finding.InputIgnored, node, seed, "No input can switch on the "+node.Path+" block",
 			fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
 				"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
-		found.Cause = "no effect of " + address.WithoutKeys(content[0].Address())
+		found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
 		issues = append(issues, found)
 	}
 	return issues

@@ -8,13 +8,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// omittedCommonInput finds the odd resource or module call that is not given a variable such as tags
-// or region, which nearly every other one that takes an argument of that name gets.
-type omittedCommonInput struct{}
+var omittedCommonInput = Rule{
+	Name:  finding.RuleOmittedCommonInput,
+	Doc:   "A resource or module call is not given a variable, such as `tags`, that nearly all the others get.",
+	check: checkOmittedCommonInput,
+}
 
 // givenPerOmission is how many objects must get the variable for each one that does not.
 const givenPerOmission = 4
@@ -22,9 +24,9 @@ const givenPerOmission = 4
 // ownArguments say what one object is, so they are rightly left out for another.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
-func (omittedCommonInput) Check(target Target) []issue.Issue {
+func checkOmittedCommonInput(target Target) []issue.Issue {
 	variable := target.Space.Input(target.Object)
-	if variable == nil || slices.Contains(ownArguments, variable.Name) {
+	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
 	var given, omitted []*eval.Object
@@ -58,10 +60,11 @@ func (omittedCommonInput) Check(target Target) []issue.Issue {
 // On a data source, the same name would be a filter.
 func takesArgument(object *eval.Object, name string) bool {
 	if object.Child != nil {
-		return object.Child.Objects["var."+name] != nil
+		variable := object.Child.Config.Variables[name]
+		return variable != nil && !variable.Deprecated
 	}
 	field := object.Schema.Field(name)
-	return field != nil && object.Resource.Mode == config.Managed && !field.IsBlock && !field.Deprecated && (field.Optional || field.Required)
+	return field != nil && object.Resource.Mode == addrs.Managed && !field.IsBlock && !field.Deprecated && (field.Optional || field.Required)
 }
 
 func inputsThatMiss(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {

@@ -17,26 +17,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Rule finds one sort of fault. Check is called once for each object, for several objects at a time.
-type Rule interface {
-	Check(target Target) []issue.Issue
+// Rule finds one sort of fault.
+type Rule struct {
+	// Name is in the reports, and an accept rule can match it.
+	Name finding.Rule
+	// Doc says in one sentence what the rule finds. The manual has the same sentence.
+	Doc string
+
+	check func(Target) []issue.Issue
+}
+
+// Check applies the rule to one object. It is called for several objects at a time.
+func (r Rule) Check(target Target) []issue.Issue {
+	issues := r.check(target)
+	for i := range issues {
+		issues[i].Rule = r.Name
+	}
+	return issues
 }
 
 // All lists the rules.
 var All = []Rule{
-	alwaysOnDynamic{},
-	deadRead{},
-	inputWithoutEffect{},
-	lateValue{},
-	misspelledKey{},
-	neverOnDynamic{},
-	omittedCommonInput{},
-	swappedKeys{},
-	typedCollection{},
-	undeclaredName{},
-	unforwardedKey{},
-	unusedInput{},
-	unwiredTwin{},
+	alwaysOnDynamic,
+	deadRead,
+	inputWithoutEffect,
+	lateValue,
+	misspelledKey,
+	neverOnDynamic,
+	omittedCommonInput,
+	swappedKeys,
+	typedCollection,
+	undeclaredName,
+	unforwardedKey,
+	unusedInput,
+	unwiredTwin,
 }
 
 // Module is what the rules know of the whole module, once every object has been searched.

@@ -11,14 +11,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// swappedKeys finds an argument that reads the input named after its neighbour: two that read each
-// other's, or a copied line whose key was not changed.
-type swappedKeys struct{}
+var swappedKeys = Rule{
+	Name:  finding.RuleSwappedKeys,
+	Doc:   "An argument reads the input that is named after its neighbour.",
+	check: checkSwappedKeys,
+}
 
 // minMirrored is how many arguments of a block must read the key of their own name before one that does not stands out.
 const minMirrored = 2
 
-func (swappedKeys) Check(target Target) []issue.Issue { return checkEachBlock(target, swappedAmong) }
+func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(target, swappedAmong) }
 
 // soleSources holds the input of each argument that is set from just one, unchanged.
 type soleSources map[*eval.Node]*inputs.Input

@@ -10,11 +10,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// typedCollection finds an expression that works when an `any` variable is written in place, but fails
-// when the same value is a typed map or list, as in lookup(var.by_name, name, {}).
-type typedCollection struct{}
+var typedCollection = Rule{
+	Name:  finding.RuleTypedCollection,
+	Doc:   "An expression works when an `any` variable is written in place, but fails when it is a typed map or list.",
+	check: checkTypedCollection,
+}
 
-func (typedCollection) Check(target Target) []issue.Issue {
+func checkTypedCollection(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
 		seed, reached := target.Coverage.Seed(node)

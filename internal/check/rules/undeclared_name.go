@@ -10,9 +10,13 @@ import (
 // undeclaredName finds a reference to something that the module does not declare, and an argument or
 // block that the provider's schema lacks. The engine finds one inside a dynamic block only when some
 // caller's inputs give that block an instance.
-type undeclaredName struct{}
+var undeclaredName = Rule{
+	Name:  finding.RuleUndeclaredName,
+	Doc:   "A reference, function, argument or block is declared neither by the module nor by the provider.",
+	check: checkUndeclaredName,
+}
 
-func (undeclaredName) Check(target Target) []issue.Issue {
+func checkUndeclaredName(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for _, unresolved := range target.Object.Unresolved {
 		node := unresolved.Node

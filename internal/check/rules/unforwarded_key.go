@@ -15,7 +15,11 @@ import (
 
 // unforwardedKey finds a module call that hands nearly every key of an untyped input to the child's
 // variable of that name, but leaves one out. No type refuses that key, so a caller's value is lost.
-type unforwardedKey struct{}
+var unforwardedKey = Rule{
+	Name:  finding.RuleUnforwardedKey,
+	Doc:   "A module call hands on nearly every key of an untyped input, but leaves one out.",
+	check: checkUnforwardedKey,
+}
 
 const (
 	// With fewer forwarded keys than minForwarded, a call is a choice of options and no mirror of the child.
@@ -24,7 +28,7 @@ const (
 	forwardedPerOmission = 4
 )
 
-func (unforwardedKey) Check(target Target) []issue.Issue {
+func checkUnforwardedKey(target Target) []issue.Issue {
 	call := target.Object
 	if !target.inRoot() || call.Child == nil {
 		return nil
@@ -41,7 +45,7 @@ func (unforwardedKey) Check(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, variable := range omitted {
-		if holder.Part(variable.Name) != nil || admitsNoEffect.MatchString(variable.Variable.Description) {
+		if holder.Part(variable.Name) != nil || isKeptForOldCallers(variable.Variable) {
 			continue
 		}
 		ty := variable.Variable.Type

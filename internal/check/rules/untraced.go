@@ -76,17 +76,14 @@ func isIteratorStep(step hcl.Traverser) bool {
 }
 
 func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.Object {
-	prefix := map[string]string{"variable": "var.", "module": "module.", "data": "data.", "ephemeral": "ephemeral."}[block.Type]
+	prefix := map[string]string{"variable": "var.", "module": "module.", "data": "data.", "ephemeral": "ephemeral.", "action": "action."}[block.Type]
 	return module.Objects[prefix+strings.Join(block.Labels, ".")]
 }
 
 func referencesIn(body *hclsyntax.Body) []hcl.Traversal {
 	var references []hcl.Traversal
-	for _, attribute := range body.Attributes {
-		references = append(references, attribute.Expr.Variables()...)
-	}
-	for _, block := range body.Blocks {
-		references = append(references, referencesIn(block.Body)...)
+	for _, expr := range config.Expressions(body) {
+		references = append(references, expr.Variables()...)
 	}
 	return references
 }

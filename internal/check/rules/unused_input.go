@@ -7,18 +7,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// unusedInput finds a variable, or an attribute that its type declares, on which nothing depends.
-type unusedInput struct{}
+var unusedInput = Rule{
+	Name:  finding.RuleUnusedInput,
+	Doc:   "Nothing depends on a variable, or on an attribute that its type declares.",
+	check: checkUnusedInput,
+}
 
 // admitsNoEffect matches the description of a variable that is kept only for callers who still set it.
 var admitsNoEffect = regexp.MustCompile(`(?i)deprecated|obsolete|unused|not used|no longer|no effect|ignored|compatibility|depends?[_ ]on|dependenc`)
 
-func (unusedInput) Check(target Target) []issue.Issue {
+// isKeptForOldCallers reports whether a variable is declared or described as one that has no effect any more.
+func isKeptForOldCallers(variable *config.Variable) bool {
+	return variable.Deprecated || admitsNoEffect.MatchString(variable.Description)
+}
+
+func checkUnusedInput(target Target) []issue.Issue {
 	variable := target.Space.Input(target.Object)
-	if variable == nil || admitsNoEffect.MatchString(target.Object.Variable.Description) {
+	if variable == nil || isKeptForOldCallers(target.Object.Variable) {
 		return nil
 	}
 	var issues []issue.Issue
@@ -46,6 +55,6 @@ func (unusedInput) Check(target Target) []issue.Issue {
 
 // pathWithin returns the attributes that lead from a variable to an input, such as "match.port".
 func pathWithin(in *inputs.Input) string {
-	_, path, _ := strings.Cut(strings.TrimPrefix(address.WithoutKeys(in.Address()), "var."), ".")
+	_, path, _ := strings.Cut(strings.TrimPrefix(addrs.WithoutKeys(in.Address()), "var."), ".")
 	return path
 }

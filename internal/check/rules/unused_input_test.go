@@ -25,6 +25,7 @@ func TestUnusedInput(t *testing.T) {
 		},
 		"the object is used whole":    {Source: variable("it", both, "{}") + server("a", "note = jsonencode(var.it)")},
 		"it is said to be deprecated": {Source: "variable \"old\" {\ndescription = \"Deprecated.\"\ndefault = 1\n}"},
+		"it is declared deprecated":   {Source: variable("old", "number", "1\ndeprecated = \"Leave it out.\"")},
 		"a provider block uses it":    {Source: variable("it", "string", `"a"`) + `provider "test" { region = var.it }`},
 		"a check block uses it":       {Source: variable("it", "bool", "true") + "check \"a\" {\nassert {\ncondition = var.it\nerror_message = \"No.\"\n}\n}"},
 		"a provisioner uses it through each": {

@@ -13,16 +13,19 @@ import (
 
 // unwiredTwin finds a resource or module call that stands in for a near copy of itself, but is not
 // given an input that the copy gets. Modules have such twins because lifecycle cannot be conditional.
-type unwiredTwin struct{}
+var unwiredTwin = Rule{
+	Name:  finding.RuleUnwiredTwin,
+	Doc:   "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
+	check: checkUnwiredTwin,
+}
 
-// Twins have at least minIdentical arguments written the same, and those are at least
-// two thirds of the arguments of the one that lacks something.
+// minIdentical is how many arguments twins have that are written the same. One, such as a name, is often alike by chance.
 const minIdentical = 2
 
 // identicalPerExtra is how many identical arguments it takes for one input of its own not to make a resource a variant by design.
 const identicalPerExtra = 20
 
-func (unwiredTwin) Check(target Target) []issue.Issue {
+func checkUnwiredTwin(target Target) []issue.Issue {
 	object := target.Object
 	if !target.inRoot() || object.Repetition == nil {
 		return nil
@@ -69,7 +72,8 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 
 // isNearCopy reports whether most of the target is written as in the twin.
 func isNearCopy(target Target, twin *eval.Object) bool {
-	twins, identical, arguments, extras := nodesByPath(twin), 0, 0, 0
+	twins := nodesByPath(twin)
+	var identical, arguments, extras int
 	for path, node := range nodesByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
 		if twins[path] == nil && isOutermost && len(target.Space.Of(node).Content()) > 0 {
@@ -83,7 +87,9 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 			identical++
 		}
 	}
-	return identical >= minIdentical && 3*identical >= 2*arguments && identical >= identicalPerExtra*extras
+	// With less than two thirds the same, the two are variants by design and not copies.
+	isMostlyIdentical := 3*identical >= 2*arguments
+	return identical >= minIdentical && isMostlyIdentical && identical >= identicalPerExtra*extras
 }
 
 // standsIn reports whether the target and the twin were each seen without the other, and never together.
@@ -108,7 +114,7 @@ func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *
 	switches := target.Space.Of(target.Object.Repetition, node.Owner.Repetition).Reads()
 	for _, in := range target.Space.Of(node).Content() {
 		choices := target.Space.Substitutes(in)
-		if len(choices) == 0 || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other == in || other.Within(in) }) {
+		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other == in || other.Within(in) }) {
 			continue
 		}
 		set := whenOn.With(choices[0])

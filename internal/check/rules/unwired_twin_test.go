@@ -20,6 +20,20 @@ func TestUnwiredTwin(t *testing.T) {
 				"-- m/main.tf --\nvariable \"name\" {}\nvariable \"tier\" {}" + variable("size", "number", "null") + server("a", "size = var.size"),
 			Want: []string{"warning input-ignored module.loose size with loose,size"},
 		},
+		"two of three arguments are the same": {
+			Source: inputs + server("strict", "count = var.loose ? 0 : 1\ntier = \"hot\"\nnote = \"a\"\nsize = var.size") + server("loose", isLoose+`note = "b"`),
+			Want:   []string{"warning input-ignored test_server.loose size with loose,size"},
+		},
+		"two of four arguments are the same": {
+			Source: inputs + server("strict", "count = var.loose ? 0 : 1\ntier = \"hot\"\nnote = \"a\"\nsubnet_id = \"a\"\nsize = var.size") +
+				server("loose", isLoose+"note = \"b\"\nsubnet_id = \"b\""),
+		},
+		"only the name is the same": {
+			Source: inputs + server("strict", "count = var.loose ? 0 : 1\nsize = var.size") + server("loose", "count = var.loose ? 1 : 0"),
+		},
+		"the input is deprecated": {
+			Source: variable("loose", "bool", "false") + variable("size", "number", "null\ndeprecated = \"Leave it out.\"") + strict + server("loose", isLoose),
+		},
 		"both get it":                  {Source: inputs + strict + server("loose", isLoose+"size = var.size")},
 		"they exist together":          {Source: inputs + server("a", isLoose+"size = var.size") + server("b", isLoose)},
 		"another resource takes it":    {Source: inputs + strict + server("loose", isLoose) + server("extra", "count = var.loose ? 1 : 0\ntimeout = \"${coalesce(var.size, 1)}s\"")},

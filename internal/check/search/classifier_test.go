@@ -20,6 +20,18 @@ func optional(name, typeName string) string {
 func TestSeverity(t *testing.T) {
 	checktest.Run(t, map[string]checktest.Case{
 		"the defaults fail": {Want: []string{"error invalid-value test_server.a tier"}, Source: `variable "tier" { default = "warm" }` + server("tier = var.tier")},
+		"an instance that does exist": {
+			Want:   []string{"error invalid-value test_server.a tier"},
+			Source: server("count = path.root == \".\" ? 1 : 0\ntier = \"warm\""),
+		},
+		"a precondition that may refuse the inputs": {
+			Want: []string{"note invalid-value test_server.a tier"}, Says: string(issue.DependsOnUnknown),
+			Source: server("tier = \"warm\"\nlifecycle {\nprecondition { condition = terraform.workspace == \"prod\" }\n}"),
+		},
+		"a precondition that accepts the inputs": {
+			Want:   []string{"error invalid-value test_server.a tier"},
+			Source: server("tier = \"warm\"\nlifecycle {\nprecondition { condition = path.root == \".\" }\n}"),
+		},
 		"a generated value": {
 			Want: []string{"note invalid-value test_server.a tier with tier"}, Says: string(issue.GeneratedValue),
 			Source: optional("tier", "string") + server("tier = var.tier"),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -69,7 +70,7 @@ func (g Generator) mockDefaults(source string) string {
 	for _, object := range g.Program.Objects {
 		for node := range object.AllNodes() {
 			for owner, name := range node.Members {
-				header := map[config.Mode]string{config.Managed: "mock_resource", config.Data: "mock_data"}[owner.Resource.Mode]
+				header := map[addrs.Mode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
 				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
 					header += fmt.Sprintf(" %q", owner.Resource.Type)
 					if defaults[header] == nil {
@@ -88,12 +89,12 @@ func (g Generator) mockDefaults(source string) string {
 }
 
 func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
-	if field == nil || !field.Computed || field.Optional && (resource.Mode != config.Data || g.isWritten(resource.Type, field.Name)) {
+	if field == nil || !field.Computed || field.Optional && (resource.Mode != addrs.Data || g.isWritten(resource.Type, field.Name)) {
 		return cty.NilVal, false
 	}
 	meaning := field.Name
 	// The name of a data source such as aws_region is what its type says.
-	if resource.Mode == config.Data && (meaning == "id" || meaning == "name") {
+	if resource.Mode == addrs.Data && (meaning == "id" || meaning == "name") {
 		meaning = resource.Type
 	}
 	texts, telling := inputs.PlausibleTexts(meaning)

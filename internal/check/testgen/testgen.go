@@ -21,6 +21,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -102,7 +103,8 @@ func (g Generator) isWhollyMocked() bool {
 	}
 	for module := range root.All() {
 		for _, resource := range module.Resources {
-			if !mocked[resource.Provider] || len(resource.Provisioners) > 0 || resource.Mode == config.Ephemeral {
+			canBeMocked := resource.Mode == addrs.Managed || resource.Mode == addrs.Data
+			if !mocked[resource.Provider] || len(resource.Provisioners) > 0 || !canBeMocked {
 				return false
 			}
 		}

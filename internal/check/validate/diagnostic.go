@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // providerDiagnostic is a validation diagnostic with the kind and path parsed from its text.
@@ -136,5 +136,5 @@ func mentionedPaths(schema *protocol.Block, text, subject string) []string {
 
 // withoutIndexes drops the indexes from a path in either spelling: rule[0].name or rule.0.name.
 func withoutIndexes(path string) string {
-	return flatIndex.ReplaceAllString(address.WithoutKeys(path), "")
+	return flatIndex.ReplaceAllString(addrs.WithoutKeys(path), "")
 }

@@ -74,13 +74,14 @@ func storedBaseline1(t *testing.T) string {
 
 func TestRules(t *testing.T) {
 	f := finding.Finding{
-		Kind: finding.Changed, Address: `module.m["a.b"].a_b.first[0]`, Path: "rule[2].on", Summary: "Summary", Detail: "two\n  lines",
+		Kind: finding.Changed, Rule: finding.RuleDeadRead, Address: `module.m["a.b"].a_b.first[0]`, Path: "rule[2].on", Summary: "Summary", Detail: "two\n  lines",
 	}
 	for conditions, want := range map[string]bool{
 		`kind = "changed"`: true, `kind = ["dropped", "changed"]`: true, `kind = "dropped"`: false,
 		`address = "module.m[\"a.b\"].a_b.first[0]"`: true, `address = "module.m.a_b.first"`: true,
 		`address = "module.m"`: true, `address = "*.a_b.*"`: true, `address = "module.m[\"a.b\"]"`: true,
 		`address = "module.m[\"c\"]"`: false, `address = "a_b.first"`: false, `address = "module.m.a_b.fir"`: false,
+		`rule = "dead-read"`: true, `rule = ["unused-input", "dead-read"]`: true, `rule = "unused-input"`: false,
 		`path = "rule.on"`: true, `path = "rule[*].on"`: true, `path = "rule"`: true, `path = "on"`: false,
 		`text = "two lines"`: true, `text = "three"`: false,
 		`kind = "not-applied"`: false, "kind = \"not-applied\"\npath = \"rule\"": true, "kind = \"dropped\"\npath = \"rule\"": false,
@@ -125,6 +126,7 @@ func TestFaultyEntries(t *testing.T) {
 	for want, given := range map[string]files{
 		`:1,17-26: Invalid value for kind; "chnaged" is not a kind of finding; did you mean "changed"?`: {".tfwitness.hcl": `accept { kind = "chnaged" }`},
 		`Did you mean "address"?`:       {".tfwitness.hcl": `accept { addre = "a" }`},
+		"check has no rule":             {".tfwitness.hcl": `accept { rule = "unused" }`},
 		"Rule would accept everything":  {".tfwitness.hcl": `accept { reason = "a" }`},
 		"Empty text":                    {".tfwitness.hcl": `accept { text = " " }`},
 		"has no fingerprint":            {"baseline.json": `{"format_version": "1", "findings": [{}]}`},

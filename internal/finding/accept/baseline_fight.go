@@ -6,7 +6,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // entriesOfRivals returns the entries that accept a finding as the other side of a fight. Two resources
@@ -70,6 +70,6 @@ func argumentOf(path string) string {
 }
 
 func resourceType(resource string) string {
-	steps := strings.Split(address.WithoutKeys(resource), ".")
+	steps := strings.Split(addrs.WithoutKeys(resource), ".")
 	return steps[max(0, len(steps)-2)]
 }

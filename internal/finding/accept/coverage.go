@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -128,13 +129,10 @@ func (c *coverage) gone(address string) bool {
 	if address == "" || len(c.scope.Kinds) == 0 || c.tree() == nil {
 		return false
 	}
-	module, rest := c.tree().ModuleOf(address)
-	switch steps := strings.Split(rest, "."); {
-	case len(steps) < 2 || slices.Contains([]string{"local", "output", "var", "provider"}, steps[0]):
-		return false
-	case steps[0] == "module":
-		return module.Calls[steps[1]] == nil
-	default:
-		return module.Resources[rest] == nil
+	parsed := addrs.Parse(address)
+	module, left := c.tree().Descend(parsed.Module)
+	if len(left) > 0 {
+		return module.Calls[left[0].Name] == nil
 	}
+	return parsed.Ref.Kind == addrs.ResourceBlock && module.Resources[parsed.Ref.Subject()] == nil
 }

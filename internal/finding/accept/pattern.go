@@ -9,7 +9,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // pattern matches an address, a path or a root module, and whatever lies within it. Only * is
@@ -30,7 +30,7 @@ func newPattern(text, within string) *pattern {
 
 // matches lets a pattern without keys stand for every instance.
 func (p *pattern) matches(text string) bool {
-	return p == nil || (text != "" && (p.regexp.MatchString(text) || p.regexp.MatchString(address.WithoutKeys(text))))
+	return p == nil || (text != "" && (p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutKeys(text))))
 }
 
 // literal returns the pattern's text if it has no wildcard, and otherwise "".

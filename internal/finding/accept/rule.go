@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,9 @@ import (
 
 // rule is an accept block. A finding has to meet each condition that it sets.
 type rule struct {
-	kinds               []finding.Kind
+	kinds []finding.Kind
+	// checkRules holds the names of rules of check.
+	checkRules          []finding.Rule
 	address, path, root *pattern
 	text                string
 
@@ -27,7 +30,7 @@ type rule struct {
 
 func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 	schema := &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
-		{Name: "kind"}, {Name: "address"}, {Name: "path"}, {Name: "text"}, {Name: "root"}, {Name: "reason"},
+		{Name: "kind"}, {Name: "rule"}, {Name: "address"}, {Name: "path"}, {Name: "text"}, {Name: "root"}, {Name: "reason"},
 	}}
 	content, faults := block.Body.Content(schema)
 	at := block.DefRange
@@ -41,13 +44,13 @@ func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 		}
 	}
 	if len(r.conditions) == 0 && !faults.HasErrors() {
-		faults = config.ErrorAt("Rule would accept everything", "Give it a kind, an address, a path, a text or a root.", at)
+		faults = config.ErrorAt("Rule would accept everything", "Give it a kind, a rule, an address, a path, a text or a root.", at)
 	}
 	return r, faults
 }
 
 func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
-	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind")
+	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind" || attribute.Name == "rule")
 	if faults.HasErrors() {
 		return faults
 	}
@@ -65,6 +68,13 @@ func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
 		var err error
 		if r.kinds, err = parseKinds(values); err != nil {
 			return config.ErrorAt("Invalid value for kind", err.Error(), attribute.Expr.Range())
+		}
+	case "rule":
+		for _, name := range values {
+			if !slices.Contains(finding.Rules(), finding.Rule(name)) {
+				return config.ErrorAt("Invalid value for rule", fmt.Sprintf("check has no rule %q. It has these: %v.", name, finding.Rules()), attribute.Expr.Range())
+			}
+			r.checkRules = append(r.checkRules, finding.Rule(name))
 		}
 	case "address":
 		r.address = newPattern(value, ".[")
@@ -85,6 +95,9 @@ func (r *rule) matches(e report.Entry) bool {
 		addresses = []string{e.Address}
 	}
 	if hasUnlisted := e.MoreCandidates > 0; hasUnlisted && r.address != nil {
+		return false
+	}
+	if r.checkRules != nil && !slices.Contains(r.checkRules, e.Rule) {
 		return false
 	}
 	kinds := r.kinds

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // BugReport is a fault that a provider's authors can mend.
@@ -98,11 +98,11 @@ func (b BugReport) resourceType() string {
 	if resource == "" && len(b.entry.Candidates) > 0 {
 		resource = b.entry.Candidates[0]
 	}
-	return address.ResourceType(resource)
+	return addrs.ResourceType(resource)
 }
 
 func (b BugReport) names() []string {
-	return strings.FieldsFunc(address.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
+	return strings.FieldsFunc(addrs.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
 }
 
 // excerpt is built from the path rather than copied from the source, whose other lines may hold

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // fault is one thing to read: the findings that one line of source gives in several instances or
@@ -25,10 +25,10 @@ func (e Entry) faultKey() string {
 	if e.Inputs != nil || e.Address == "" {
 		return ""
 	}
-	steps := strings.Split(address.WithoutKeys(e.Address), ".")
+	steps := strings.Split(addrs.WithoutKeys(e.Address), ".")
 	parts := []string{
 		e.Root, string(e.Kind), string(e.Severity), strings.Join(steps[max(0, len(steps)-2):], "."),
-		address.WithoutKeys(e.Path), address.WithoutKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
+		addrs.WithoutKeys(e.Path), addrs.WithoutKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
 	}
 	if e.ModuleCall != nil {
 		// init downloads a module once for each call.

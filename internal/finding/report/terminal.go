@@ -131,6 +131,9 @@ func (t Terminal) explanation(e Entry) []string {
 	if e.Replaces {
 		paragraphs = append(paragraphs, t.paint(bold+";"+red, replacesWarning))
 	}
+	if e.Rule != "" {
+		paragraphs = append(paragraphs, t.paint(faint, "Found by the rule "+oneLine(string(e.Rule))+"."))
+	}
 	if e.Help != "" {
 		paragraphs = append(paragraphs, t.paint(faint, "See "+oneLine(e.Help)))
 	}

@@ -1,28 +1,23 @@
-// Package expand lists the resource instances of a root module, and evaluates their
-// configurations from the objects that they refer to. Unlike tf/eval it works with real values,
-// secrets included, and marks where those came from.
+// Package expand lists the resource instances of a root module with their configurations, as the
+// engine's own process has them. It keeps track of which values are secret, and which are not in the source.
 //
 // It is trusted only as far as the engine agrees: its caller matches each instance with a call of
 // the engine's own plan. Whatever it cannot evaluate is unknown.
-//
-// It may import base, tf, provider/protocol and finding/redact.
 package expand
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
@@ -39,8 +34,6 @@ type Options struct {
 
 // Module is a root module, expanded.
 type Module struct {
-	// Instances holds the managed resources and data sources, each after those that it needs.
-	Instances []*Instance
 	// Unexpanded lists the resources and module calls whose instances are not known.
 	Unexpanded []finding.Unverified
 	// Variables holds the root module's variables, unmarked.
@@ -48,8 +41,9 @@ type Module struct {
 
 	options   Options
 	tree      *config.Tree
-	functions map[string]function.Function
-	marked    map[string]cty.Value
+	inputs    map[string]*eval.Value
+	expansion *eval.Expansion
+	instances map[*eval.Instance]*Instance
 }
 
 // Instance is one instance of a managed resource or a data source.
@@ -68,79 +62,133 @@ type Instance struct {
 	// Provider is the provider configuration that it uses.
 	Provider ProviderConfig
 
-	scope *scope
-	key   cty.Value
+	evaluated *eval.Instance
+}
+
+// ProviderConfig is a provider block, or the lack of one.
+type ProviderConfig struct {
+	// Name is as in "aws", "aws.west" or "module.network.aws".
+	Name string
+	// Block is nil where the provider is configured by its environment alone.
+	Block *config.ProviderBlock
+	// Config has an unknown value if the block cannot be evaluated.
+	Config
 }
 
 // Load expands a module. The engine must have planned it without an error.
 func Load(tree *config.Tree, options Options) (*Module, error) {
-	m := &Module{options: options, tree: tree, functions: functions(options)}
+	m := &Module{options: options, tree: tree, instances: map[*eval.Instance]*Instance{}}
 	if err := m.readVariables(); err != nil {
 		return nil, err
 	}
-	err := parallel.Guard(func() error {
-		m.newEvaluation(nil).expandAll(&scope{module: tree.Root})
-		return nil
+	return m, parallel.Guard(m.expand)
+}
+
+func (m *Module) expand() error {
+	in := m.options.Invocation
+	program, diags := eval.Compile(m.tree.Root, eval.Environment{
+		Dir:            in.Root,
+		Engine:         m.options.Engine,
+		Actual:         &eval.Actual{Workspace: in.Workspace(), StartDir: in.StartDir},
+		ResourceSchema: func(r *config.Resource) *protocol.Block { return m.options.Schema(r.Provider, r.SchemaMode(), r.Type) },
+		ProviderSchema: m.providerSchema,
 	})
-	return m, err
+	if diags.HasErrors() {
+		return fmt.Errorf("tfwitness cannot evaluate the configuration: %s", diags[0].Summary)
+	}
+	m.expansion = program.Expand(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.plan)
+	for _, address := range m.expansion.Unexpanded {
+		m.Unexpanded = append(m.Unexpanded, finding.Unverified{Address: address, Reason: "tfwitness cannot evaluate its count or for_each"})
+	}
+	return nil
+}
+
+func (m *Module) providerSchema(source string) *protocol.Block {
+	return m.options.Schema(source, protocol.ProviderConfig, "")
+}
+
+// plan hands a newly evaluated instance to the caller, and returns its object as the engine planned it.
+func (m *Module) plan(evaluated *eval.Instance) cty.Value {
+	resource := evaluated.Object.Resource
+	instance := &Instance{
+		Address:    evaluated.Addr.String(),
+		Resource:   resource,
+		Schema:     evaluated.Object.Schema,
+		Protection: protectionOf(resource),
+		Err:        evaluated.Err,
+		Provider:   m.providerConfig(resource, evaluated.Provider),
+		evaluated:  evaluated,
+	}
+	m.instances[evaluated] = instance
+	for _, need := range evaluated.Needs {
+		instance.Needs = append(instance.Needs, m.instances[need])
+	}
+	if instance.Schema == nil {
+		instance.Err = fmt.Errorf("tfwitness does not run its provider, %s", resource.Provider)
+	}
+	if instance.Err == nil {
+		instance.Planned = newConfig(instance.Schema, evaluated.Config)
+	}
+	object := m.options.Planned(instance)
+	return instance.asReferred(instance.Planned.Of(object))
+}
+
+func (m *Module) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
+	schema := m.providerSchema(resource.Provider)
+	if evaluated.Block == nil && schema != nil {
+		evaluated.Config = eval.EmptyBody(schema)
+	}
+	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, Config: newConfig(schema, evaluated.Config)}
+}
+
+// asReferred returns an instance's object as an expression that refers to it must see it.
+func (i *Instance) asReferred(object Config) cty.Value {
+	if i.Resource.Mode == addrs.Data {
+		return object.marked().Mark(funcs.Outside)
+	}
+	return object.marked()
 }
 
 // Evaluate returns an instance's configuration, given the objects of the instances that it needs.
 // It is safe for concurrent use.
 func (m *Module) Evaluate(instance *Instance, objectOf func(*Instance) Config) (evaluated Config, err error) {
-	err = parallel.Guard(func() (err error) {
-		evaluated, _, err = m.newEvaluation(objectOf).configOf(instance)
+	err = parallel.Guard(func() error {
+		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.Instance) cty.Value {
+			return m.instances[need].asReferred(objectOf(m.instances[need]))
+		})
+		if err == nil {
+			evaluated = newConfig(instance.Schema, marked)
+		}
 		return err
 	})
 	return evaluated, err
 }
 
-func (e *evaluation) expandAll(s *scope) {
-	byLine := func(a, b *config.Resource) int { return compareRanges(a.DeclRange, b.DeclRange) }
-	for _, resource := range slices.SortedFunc(maps.Values(s.module.Resources), byLine) {
-		e.resource(s, resource)
+// Protection is a lifecycle setting under which the engine never destroys an object.
+type Protection string
+
+// The protections, as they are written.
+const (
+	PreventDestroy Protection = "prevent_destroy"
+	NoDestroy      Protection = "destroy = false"
+)
+
+func protectionOf(resource *config.Resource) Protection {
+	switch {
+	case !isAbsentOr(resource.Destroy, cty.True):
+		return NoDestroy
+	case !isAbsentOr(resource.PreventDestroy, cty.False):
+		return PreventDestroy
+	default:
+		return ""
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.module.Calls)) {
-		for _, child := range e.children(s, s.module.Calls[name]) {
-			e.expandAll(child)
-		}
+}
+
+// isAbsentOr reports whether a setting is left out, or is a constant with that value.
+func isAbsentOr(setting hcl.Expression, want cty.Value) bool {
+	if setting == nil {
+		return true
 	}
-}
-
-// plan evaluates an instance for the first time, and returns its object as the engine planned it.
-func (e *evaluation) plan(instance *Instance) Config {
-	s, resource := instance.scope, instance.Resource
-	meta := readMeta(e.tree, resource.DeclRange)
-	instance.Protection = meta.protection
-	needs := slices.Concat(e.dependsOn(s, meta.dependsOn), e.callNeeds(s))
-	if instance.Schema = e.options.Schema(resource.Provider, resource.Mode.InProtocol(), resource.Type); instance.Schema != nil {
-		var referred []*Instance
-		instance.Planned, referred, instance.Err = e.configOf(instance)
-		instance.Provider, needs = e.providerOf(s, resource), append(needs, referred...)
-	} else {
-		_, referred := e.context(s, referencesIn(resource.Body), nil)
-		instance.Err, needs = fmt.Errorf("tfwitness does not run its provider, %s", resource.Provider), append(needs, referred...)
-	}
-	instance.Needs = distinct(needs)
-	e.Instances = append(e.Instances, instance)
-	return instance.Planned.Of(e.options.Planned(instance))
-}
-
-func (e *evaluation) configOf(instance *Instance) (Config, []*Instance, error) {
-	bindings, needs := e.bindings(instance.scope, instance.Resource.Repetition, instance.key)
-	evaluated, referred, err := e.body(instance.scope, instance.Resource.Body, instance.Schema, bindings)
-	return evaluated, append(needs, referred...), err
-}
-
-func distinct(instances []*Instance) []*Instance {
-	seen := map[*Instance]bool{}
-	return slices.DeleteFunc(slices.Clone(instances), func(instance *Instance) bool {
-		repeated := seen[instance]
-		seen[instance] = true
-		return repeated
-	})
-}
-
-func compareRanges(a, b hcl.Range) int {
-	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Start.Byte, b.Start.Byte))
+	value, _ := setting.Value(nil)
+	return value.RawEquals(want)
 }

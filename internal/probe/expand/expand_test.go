@@ -28,6 +28,11 @@ func TestValuesAndWhereTheyCameFrom(t *testing.T) {
 		{`note = var.plain`, "note", "[default]", redact.Literal},
 		{`note = "${var.given}!"`, "note", "[given!]", redact.Uncertain},
 		{`note = upper(sensitive("a"))`, "note", "[A]", redact.Sensitive},
+		{`note = nonsensitive(sensitive("a"))`, "note", "[a]", redact.Sensitive},
+		{`note = terraform.workspace`, "note", "[default]", redact.Literal},
+		{"dynamic \"tune\" {\nfor_each = sensitive([\"a\"])\ncontent { ttl = tune.value }\n}", "tune", "[a]", redact.Sensitive},
+		{"for_each = { a = var.given }\nnote = each.value", "note", "[given]", redact.Uncertain},
+		{"for_each = toset([var.given])\nnote = each.key", "note", "[given]", redact.Uncertain},
 		{`note = file("key.txt")`, "note", "[key]", redact.Uncertain},
 		{`note = provider::test::shout("a")`, "note", "[]", redact.Literal},
 		{`tune { ttl = var.plain }`, "tune", "[default]", redact.Literal},
@@ -41,14 +46,18 @@ func TestValuesAndWhereTheyCameFrom(t *testing.T) {
 		}
 		in := engine.Parse([]string{"plan", "-var=given=given"}, nil, root)
 		tree, _ := config.LoadDir(in.Root, in.DataDir, config.OpenTofu)
-		module, err := expand.Load(tree, expand.Options{
+		var instance *expand.Instance
+		_, err := expand.Load(tree, expand.Options{
 			Invocation: in, Schema: func(string, protocol.Mode, string) *protocol.Block { return schema },
-			Planned: func(*expand.Instance) cty.Value { return cty.DynamicVal },
+			Planned: func(planned *expand.Instance) cty.Value {
+				instance = planned
+				return cty.DynamicVal
+			},
 		})
-		if err != nil || module.Instances[0].Err != nil {
-			t.Fatal(test.body, err, module.Instances)
+		if err != nil || instance.Err != nil {
+			t.Fatal(test.body, err, instance)
 		}
-		planned, leaves := module.Instances[0].Planned, []string{}
+		planned, leaves := instance.Planned, []string{}
 		for _, leaf := range compare.Leaves(planned.Value) {
 			leaves = append(leaves, compare.Text(leaf))
 		}

@@ -1,21 +1,16 @@
 package expand
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
-
-// The marks are exposures: redact.Sensitive for what the engine would hide, and redact.Uncertain
-// for what the source does not spell out, such as a variable that was given or a file's content.
 
 // Config is a configuration or an object, with what is known of where its parts came from.
 type Config struct {
@@ -49,7 +44,7 @@ func (c Config) Fill(other cty.Value) Config {
 			return value, nil
 		}
 		if known := compare.Follow(other, path); known.IsWhollyKnown() && known.Type().TestConformance(value.Type()) == nil {
-			c.marks = append(c.marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(redact.Sensitive)})
+			c.marks = append(c.marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(funcs.Secret)})
 			return known, nil
 		}
 		return value, nil
@@ -69,7 +64,7 @@ func (c Config) Exposure(argument string) redact.Exposure {
 		if !strings.HasPrefix(name, argument+".") && !strings.HasPrefix(argument+".", name) {
 			continue
 		}
-		if marked.Marks.Has(redact.Sensitive) {
+		if isSecret(marked) {
 			return redact.Sensitive
 		}
 		exposure = redact.Uncertain
@@ -84,7 +79,7 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 	}
 	into.AddFields(c.schema, c.Value, false)
 	for _, marked := range c.marks {
-		if marked.Marks.Has(redact.Sensitive) {
+		if isSecret(marked) {
 			into.AddValue(compare.Follow(c.Value, marked.Path))
 		}
 	}
@@ -98,7 +93,7 @@ func (c Config) marked() cty.Value {
 	marks := slices.Clone(c.marks)
 	for path := range cty.DeepValues(c.Value) {
 		if fields := c.schema.FieldsAlong(path); len(fields) > 0 && fields[len(fields)-1].Secret() {
-			marks = append(marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(redact.Sensitive)})
+			marks = append(marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(funcs.Secret)})
 		}
 	}
 	for i, marked := range marks {
@@ -111,35 +106,8 @@ func (c Config) marked() cty.Value {
 	return c.Value.MarkWithPaths(marks)
 }
 
-// functions is the language's table, with the functions that make or read marks put right.
-func functions(options Options) map[string]function.Function {
-	table := maps.Clone(funcs.Table(options.Invocation.Root, options.Engine))
-	onMarks := func(change func(cty.Value) cty.Value) function.Function {
-		return function.New(&function.Spec{
-			Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}},
-			Type:   function.StaticReturnType(cty.DynamicPseudoType),
-			Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return change(args[0]), nil },
-		})
-	}
-	table["sensitive"] = onMarks(func(value cty.Value) cty.Value { return value.Mark(redact.Sensitive) })
-	// It leaves the mark: the value may be printed by the engine, yet a bug report is public.
-	table["nonsensitive"] = onMarks(func(value cty.Value) cty.Value { return value })
-	table["issensitive"] = onMarks(func(value cty.Value) cty.Value { return cty.BoolVal(value.HasMark(redact.Sensitive)) })
-	for _, name := range []string{"file", "filebase64", "templatefile"} {
-		read := table[name]
-		table[name] = function.New(&function.Spec{
-			VarParam: &function.Parameter{Type: cty.DynamicPseudoType},
-			Type:     function.StaticReturnType(cty.DynamicPseudoType),
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				content, err := read.Call(args)
-				if err != nil {
-					return cty.NilVal, err
-				}
-				return content.Mark(redact.Uncertain), nil
-			},
-		})
-	}
-	return table
+func isSecret(marked cty.PathValueMarks) bool {
+	return marked.Marks.Has(funcs.Sensitive) || marked.Marks.Has(funcs.Secret)
 }
 
 // IsLiteral reports whether the source spells all of it out.

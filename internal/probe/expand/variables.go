@@ -11,6 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
 // readVariables gives the root module's variables the values that the engine's process was given.
@@ -26,7 +27,8 @@ func (m *Module) readVariables() error {
 			files = append(files, flag.Value)
 		}
 	}
-	m.Variables, m.marked = map[string]cty.Value{}, map[string]cty.Value{}
+	m.Variables = map[string]cty.Value{}
+	m.inputs = map[string]*eval.Value{}
 	given := map[string]cty.Value{}
 	if slices.ContainsFunc(files, func(name string) bool { return !canReadAgain(in.Resolve(name)) }) {
 		// Any variable may have been in the pipe that the engine emptied. Its plan has the values.
@@ -39,13 +41,12 @@ func (m *Module) readVariables() error {
 			return fmt.Errorf("cannot read the variables: %w", diags)
 		}
 		for _, assignment := range assignments {
-			given[assignment.Name] = assignment.Value.Mark(redact.Uncertain)
+			given[assignment.Name] = assignment.Value
 		}
 	}
 	for name, variable := range root.Variables {
-		value, isGiven := given[name]
-		m.marked[name] = assign(variable, value, isGiven)
-		m.Variables[name], _ = m.marked[name].UnmarkDeep()
+		m.inputs[name] = eval.NewValue(assign(variable, given[name]))
+		m.Variables[name] = m.inputs[name].Value
 	}
 	return nil
 }
@@ -57,23 +58,18 @@ func canReadAgain(path string) bool {
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// assign returns a variable's value, with its marks.
-func assign(variable *config.Variable, given cty.Value, isGiven bool) cty.Value {
+// assign returns a variable's value, with its marks. given is cty.NilVal if the variable was given none.
+func assign(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
-	if isGiven {
-		plain, marks := given.UnmarkDeepWithPaths()
-		if converted, err := eval.Assign(variable, plain); err == nil {
-			value = converted
-		}
-		// Converting can change the way to a part, so the marks of all parts go to the whole.
-		for _, marked := range marks {
-			value = value.WithMarks(marked.Marks)
-		}
-	} else if !variable.Required() {
+	if given == cty.NilVal && !variable.Required() {
 		value = variable.Default
+	} else if given != cty.NilVal {
+		if converted, err := eval.Assign(variable, given); err == nil {
+			value = converted.Mark(funcs.Outside)
+		}
 	}
 	if variable.Secret() {
-		return value.Mark(redact.Sensitive)
+		return value.Mark(funcs.Secret)
 	}
 	return value
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // Faults is what probes have found. A nil one holds nothing. It is safe for concurrent use.
@@ -61,7 +61,7 @@ func Of(findings []finding.Finding) *Faults {
 	faults := &Faults{byType: map[typeKey][]finding.Finding{}}
 	for _, f := range findings {
 		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
-			key := keyOf(f.Provider.Name, f.Provider.Version, address.ResourceType(f.Address))
+			key := keyOf(f.Provider.Name, f.Provider.Version, addrs.ResourceType(f.Address))
 			faults.byType[key] = append(faults.byType[key], f)
 		}
 	}
@@ -75,7 +75,7 @@ func (f *Faults) Concern(source, version, resourceType string) bool {
 
 func sentence(fault finding.Finding, trigger finding.Trigger) string {
 	subject := "it"
-	if lost := address.WithoutKeys(fault.Path); lost != trigger.Argument {
+	if lost := addrs.WithoutKeys(fault.Path); lost != trigger.Argument {
 		subject = cmp.Or(lost, "the resource")
 	}
 	outcome := map[finding.Kind]string{

@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // minReference is the length from which a text that a dependency's provider chose is taken to have come from there.
@@ -66,7 +66,7 @@ func (s *source) resource(r *Resource, value cty.Value, name string) {
 	}
 	name = cmp.Or(name, fmt.Sprintf("needed_%d", len(s.resources)+1))
 	address := r.Resource.Type + "." + name
-	if r.Resource.Mode == config.Data {
+	if r.Resource.Mode == addrs.Data {
 		address = "data." + address
 	}
 	body := s.provider(r) + s.body(block{r.Resource.Type, r.Config, false}, r.Schema, value, "")

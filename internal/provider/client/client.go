@@ -59,7 +59,7 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 		}
 	case protocol.Ephemeral:
 		rpc = protocol.ValidateEphemeral
-	case protocol.Data, protocol.ProviderConfig:
+	case protocol.Data, protocol.Action, protocol.ProviderConfig:
 	}
 	var response pb.DiagnosticsResponse
 	err = protocol.Invoke(ctx, c.Caller, rpc, request, &response)

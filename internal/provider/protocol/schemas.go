@@ -18,6 +18,7 @@ const (
 	Managed Mode = iota
 	Data
 	Ephemeral
+	Action
 	ProviderConfig
 )
 
@@ -86,6 +87,10 @@ func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
 		raw, found = index.GetDataSources()[name]
 	case Ephemeral:
 		raw, found = index.GetEphemeralResources()[name]
+	case Action:
+		var action *pb.ActionSchema
+		action, found = index.GetActions()[name]
+		raw = action.GetSchema()
 	case ProviderConfig:
 	}
 	if !found {

@@ -1,21 +1,17 @@
 package config
 
-import (
-	"strings"
+import "github.com/tfwitness/tfwitness/internal/tf/addrs"
 
-	"github.com/tfwitness/tfwitness/internal/tf/address"
-)
-
-// ModuleOf follows the module calls at the start of an address, as far as they exist and could be
-// read. It returns the module that it reached, and the rest of the address without instance keys.
-func (t *Tree) ModuleOf(resource string) (module *Module, rest string) {
-	module, steps := t.Root, strings.Split(address.WithoutKeys(resource), ".")
-	for len(steps) >= 2 && steps[0] == "module" {
-		call := module.Calls[steps[1]]
+// Descend follows the calls in a module's address, as far as they exist and could be read. It
+// returns the module that it reached, and the calls that are left.
+func (t *Tree) Descend(address addrs.ModuleInstance) (module *Module, left addrs.ModuleInstance) {
+	module = t.Root
+	for i, step := range address {
+		call := module.Calls[step.Name]
 		if call == nil || call.Child == nil {
-			break
+			return module, address[i:]
 		}
-		module, steps = call.Child, steps[2:]
+		module = call.Child
 	}
-	return module, strings.Join(steps, ".")
+	return module, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // Dialect is the engine whose rules apply.
@@ -43,12 +44,15 @@ type Module struct {
 	Key string
 	// Dir is relative to the root module, with forward slashes.
 	Dir string
+	// Parent is the module that calls this one, and Call is its module block. Both are nil for the root.
+	Parent *Module
+	Call   *Call
 
 	Variables map[string]*Variable
 	Locals    map[string]*hcl.Attribute
 	Outputs   map[string]*Output
 	Calls     map[string]*Call
-	// Resources is keyed by Resource.Address.
+	// Resources holds the actions too, and is keyed by Resource.Address.
 	Resources map[string]*Resource
 	// Requirements is keyed by local name, and includes the providers that are only implied.
 	Requirements map[string]*Requirement
@@ -57,6 +61,14 @@ type Module struct {
 	RemovedProvisioners []*Provisioner
 	// StateStore is set when the terraform block keeps the state through a provider.
 	StateStore bool
+}
+
+// Address returns the module's address without instance keys. It is empty for the root.
+func (m *Module) Address() addrs.ModuleInstance {
+	if m.Parent == nil {
+		return nil
+	}
+	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
 }
 
 // All yields the module and its descendants, parents first and siblings by name.
@@ -84,15 +96,18 @@ type Variable struct {
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
 	// Default is already converted to Type. It is cty.NilVal for a required variable.
-	Default     cty.Value
-	Sensitive   bool
-	Ephemeral   bool
-	Nullable    bool
+	Default   cty.Value
+	Sensitive bool
+	Ephemeral bool
+	Nullable  bool
+	// Deprecated is set if the block has a deprecation message for its callers.
+	Deprecated  bool
 	Validations []Condition
 	DeclRange   hcl.Range
 
-	// typed tells `type = any` from no type at all: -var parses only the former as an expression.
-	typed bool
+	// TypeExpr and DefaultAttr are the arguments as written. Either may be nil.
+	TypeExpr    hcl.Expression
+	DefaultAttr *hcl.Attribute
 }
 
 // Condition is a validation, precondition or postcondition block.
@@ -135,6 +150,7 @@ type Call struct {
 	// Installed is what init recorded for the call. It is zero if there is no record.
 	Installed Installed
 	Repetition
+	DependsOn []hcl.Expression
 	Arguments hcl.Attributes
 	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
 	Providers map[string]string
@@ -151,31 +167,9 @@ type Installed struct {
 	Version string
 }
 
-// Mode is the keyword that declares a resource.
-type Mode string
-
-// The three kinds of resource.
-const (
-	Managed   Mode = "resource"
-	Data      Mode = "data"
-	Ephemeral Mode = "ephemeral"
-)
-
-// InProtocol is the mode as a provider knows it.
-func (m Mode) InProtocol() protocol.Mode {
-	switch m {
-	case Data:
-		return protocol.Data
-	case Ephemeral:
-		return protocol.Ephemeral
-	default:
-		return protocol.Managed
-	}
-}
-
-// Resource is a resource, data or ephemeral block.
+// Resource is a resource, data, ephemeral or action block.
 type Resource struct {
-	Mode Mode
+	Mode addrs.Mode
 	Type string
 	Name string
 	// Provider is the full source address, such as registry.opentofu.org/hashicorp/aws.
@@ -184,26 +178,44 @@ type Resource struct {
 	ProviderConfig string
 	Repetition
 	// Body is what the provider's schema describes: the block without its meta-arguments.
-	// Its dynamic blocks are not expanded.
-	Body hcl.Body
+	// Its dynamic blocks are not expanded. For an action it is the config block.
+	Body      hcl.Body
+	DependsOn []hcl.Expression
 
 	// IgnoreChanges holds relative traversals: each starts with a TraverseAttr.
 	IgnoreChanges    []hcl.Traversal
 	IgnoreAllChanges bool
-	// HasReplaceTrigger is set by replace_triggered_by.
-	HasReplaceTrigger bool
-	Preconditions     []Condition
-	Postconditions    []Condition
-	Provisioners      []*Provisioner
-	DeclRange         hcl.Range
+	// ReplaceTriggeredBy holds the elements of that list.
+	ReplaceTriggeredBy []hcl.Expression
+	// PreventDestroy and Destroy are the lifecycle settings as written. Either may be nil.
+	PreventDestroy hcl.Expression
+	Destroy        hcl.Expression
+	Preconditions  []Condition
+	Postconditions []Condition
+	Provisioners   []*Provisioner
+	DeclRange      hcl.Range
 }
 
-// Address is the resource's address within its module, without an instance key.
-func (r *Resource) Address() string {
-	if r.Mode == Managed {
-		return r.Type + "." + r.Name
+// Addr returns the resource's address within its module.
+func (r *Resource) Addr() addrs.Resource {
+	return addrs.Resource{Mode: r.Mode, Type: r.Type, Name: r.Name}
+}
+
+// Address returns the same as text.
+func (r *Resource) Address() string { return r.Addr().String() }
+
+// SchemaMode says among which of its provider's schemas the resource's type is.
+func (r *Resource) SchemaMode() protocol.Mode {
+	switch r.Mode {
+	case addrs.Data:
+		return protocol.Data
+	case addrs.Ephemeral:
+		return protocol.Ephemeral
+	case addrs.Action:
+		return protocol.Action
+	default:
+		return protocol.Managed
 	}
-	return string(r.Mode) + "." + r.Type + "." + r.Name
 }
 
 // Provisioner is a provisioner block.

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
@@ -18,9 +20,10 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "variable", LabelNames: []string{"name"}},
 	{Type: "output", LabelNames: []string{"name"}},
 	{Type: "module", LabelNames: []string{"name"}},
-	{Type: string(Managed), LabelNames: []string{"type", "name"}},
-	{Type: string(Data), LabelNames: []string{"type", "name"}},
-	{Type: string(Ephemeral), LabelNames: []string{"type", "name"}},
+	{Type: string(addrs.Managed), LabelNames: []string{"type", "name"}},
+	{Type: string(addrs.Data), LabelNames: []string{"type", "name"}},
+	{Type: string(addrs.Ephemeral), LabelNames: []string{"type", "name"}},
+	{Type: string(addrs.Action), LabelNames: []string{"type", "name"}},
 }}
 
 func newModule(key, dir string) *Module {
@@ -85,7 +88,7 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 	}
 }
 
-var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(Data), LabelNames: []string{"type", "name"}}}}
+var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(addrs.Data), LabelNames: []string{"type", "name"}}}}
 
 // withScopedDataSources replaces each check block with the data source in it, which has an address like any other.
 func withScopedDataSources(blocks hcl.Blocks) hcl.Blocks {

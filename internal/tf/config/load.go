@@ -40,7 +40,8 @@ func newLoader(from store, dialect Dialect) *loader {
 
 func load(from store, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	l := newLoader(from, dialect)
-	root := l.tree("", ".", nil)
+	root := l.module("", ".")
+	l.children(root, nil)
 	return &Tree{Root: root, Files: l.files}, l.diags
 }
 
@@ -58,13 +59,12 @@ func (l *loader) module(key, dir string) *Module {
 	return module
 }
 
-func (l *loader) tree(key, dir string, ancestors []string) *Module {
-	module := l.module(key, dir)
-	ancestors = append(ancestors, dir)
+// children loads the descendants of a module. ancestors holds the folders of the modules above it.
+func (l *loader) children(module *Module, ancestors []string) {
+	ancestors = append(ancestors, module.Dir)
 	for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
 		l.child(module, module.Calls[name], ancestors)
 	}
-	return module
 }
 
 func (l *loader) child(parent *Module, call *Call, ancestors []string) {
@@ -85,7 +85,10 @@ func (l *loader) child(parent *Module, call *Call, ancestors []string) {
 		l.diags = append(l.diags, failure(&call.DeclRange, "Too many modules",
 			"The configuration is past the limit of %d modules, nested %d deep.", MaxModules, MaxNesting)...)
 	default:
-		call.Child = l.tree(key, dir, ancestors)
+		call.Child = l.module(key, dir)
+		call.Child.Parent = parent
+		call.Child.Call = call
+		l.children(call.Child, ancestors)
 	}
 }
 

@@ -47,16 +47,16 @@ func (r *Resource) InputsAt(schema *protocol.Block, config cty.Value, path cty.P
 		return at.Inputs
 	}
 	field := schema.FieldsAlong(path)[0]
-	return expressionsIn(readBody(r.Body, schema).blocks[field.Name], blockSchemaOf(field))
+	return expressionsIn(ReadBody(r.Body, schema).Blocks[field.Name], BlockSchemaOf(field))
 }
 
-func expressionsIn(blocks []nestedBlock, schema *protocol.Block) []hcl.Expression {
+func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expression {
 	var found []hcl.Expression
 	for _, block := range blocks {
-		source := readBody(block.body, schema)
-		found = append(found, block.forEach)
+		source := ReadBody(block.Body, schema)
+		found = append(found, block.ForEach)
 		for _, field := range schema.Fields {
-			found = append(append(found, expression(source.attributes[field.Name])), expressionsIn(source.blocks[field.Name], blockSchemaOf(field))...)
+			found = append(append(found, expression(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], BlockSchemaOf(field))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
@@ -77,13 +77,13 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 	if !isAttr || field == nil {
 		return location
 	}
-	source := readBody(body, schema)
-	if attribute := source.attributes[field.Name]; attribute != nil {
+	source := ReadBody(body, schema)
+	if attribute := source.Attributes[field.Name]; attribute != nil {
 		location.Range = attribute.NameRange
 		location.Steps++
 		return locateInExpression(attribute.Expr, path, location, !field.Secret())
 	}
-	blocks := source.blocks[field.Name]
+	blocks := source.Blocks[field.Name]
 	if len(blocks) == 0 {
 		location.IsBlock = field.IsBlock && location.Steps+1 == len(path)
 		return location
@@ -98,13 +98,13 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 			index = int(position)
 		}
 	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
-		location.Range, location.IsBlock = blocks[0].header, true
-		if blocks[0].isDynamic() {
-			location.DynamicBlocks = append(location.DynamicBlocks, DynamicBlock{blocks[0].iterator, blocks[0].forEach})
+		location.Range, location.IsBlock = blocks[0].Header, true
+		if blocks[0].IsDynamic() {
+			location.DynamicBlocks = append(location.DynamicBlocks, DynamicBlock{blocks[0].Iterator, blocks[0].ForEach})
 		}
 		return location
 	}
-	return locateInBlocks(possibleBlocks(blocks, blockSchemaOf(field), element, index), blockSchemaOf(field), element, path, location)
+	return locateInBlocks(possibleBlocks(blocks, BlockSchemaOf(field), element, index), BlockSchemaOf(field), element, path, location)
 }
 
 func stepAt(path cty.Path, i int) cty.PathStep {
@@ -115,16 +115,16 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 }
 
 // locateInBlocks takes the first block for the place, and all of them for what may feed the value.
-func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location Location) Location {
+func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location Location) Location {
 	var merged Location
 	for i, block := range blocks {
 		inner := location
-		inner.Range, inner.Inputs = block.header, slices.Clone(location.Inputs)
-		if block.forEach != nil {
-			inner.Inputs = append(inner.Inputs, block.forEach)
-			inner.DynamicBlocks = append(slices.Clip(inner.DynamicBlocks), DynamicBlock{block.iterator, block.forEach})
+		inner.Range, inner.Inputs = block.Header, slices.Clone(location.Inputs)
+		if block.ForEach != nil {
+			inner.Inputs = append(inner.Inputs, block.ForEach)
+			inner.DynamicBlocks = append(slices.Clip(inner.DynamicBlocks), DynamicBlock{block.Iterator, block.ForEach})
 		}
-		inner = locateInBody(block.body, schema, element, path, inner)
+		inner = locateInBody(block.Body, schema, element, path, inner)
 		if i == 0 {
 			merged = inner
 		} else {
@@ -135,18 +135,18 @@ func locateInBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Va
 }
 
 // possibleBlocks returns the blocks that may have made an element. index is -1 outside a list.
-func possibleBlocks(blocks []nestedBlock, schema *protocol.Block, element cty.Value, index int) []nestedBlock {
-	firstDynamic := slices.IndexFunc(blocks, nestedBlock.isDynamic)
+func possibleBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
+	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
 		return blocks[index : index+1]
 	}
-	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block nestedBlock) bool { return !patternOf(block.body, schema).Fits(element) })
+	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block NestedBlock) bool { return !patternOf(block.Body, schema).Fits(element) })
 	if len(fitting) == 0 {
 		return blocks
 	}
 	// A block that spells the element out is a likelier maker than one that could make anything.
-	slices.SortStableFunc(fitting, func(a, b nestedBlock) int {
-		return readBody(b.body, schema).constants() - readBody(a.body, schema).constants()
+	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
+		return ReadBody(b.Body, schema).constants() - ReadBody(a.Body, schema).constants()
 	})
 	return fitting
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
 const locatedSource = `resource "x_thing" "a" {
@@ -77,7 +78,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 		return cty.GetAttrPath("rule").Index(cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "port": cty.NumberIntVal(port)})).GetAttr("port")
 	}
 	resource := tree.Root.Resources["x_thing.a"]
-	sensitivity := config.NewSensitivity(tree, func(*config.Resource) *protocol.Block { return schema })
+	sensitivity := graph.NewSensitivity(tree, func(*config.Resource) *protocol.Block { return schema })
 	for name, test := range map[string]struct {
 		path             cty.Path
 		line             int
@@ -93,7 +94,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 		"in an attribute written as block": {cty.GetAttrPath("ingress").IndexInt(0).GetAttr("port"), 23, true, false},
 	} {
 		location := resource.Locate(schema, value, test.path)
-		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool { return sensitivity.Taints(tree.Root, input, nil) })
+		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool { return sensitivity.Taints(graph.Scope{Module: tree.Root}, input) })
 		if location.Range.Start.Line != test.line || location.Literal != test.literal || tainted != test.tainted {
 			t.Errorf("%s: line %d, literal %v, tainted %v", name, location.Range.Start.Line, location.Literal, tainted)
 		}

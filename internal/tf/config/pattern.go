@@ -54,18 +54,18 @@ func (r *Resource) Pattern(schema *protocol.Block) Pattern {
 }
 
 func patternOf(body hcl.Body, schema *protocol.Block) Pattern {
-	source, pattern := readBody(body, schema), make(Pattern, len(schema.Fields))
+	source, pattern := ReadBody(body, schema), make(Pattern, len(schema.Fields))
 	for i, field := range schema.Fields {
 		pattern[i].Field = field
-		if attribute := source.attributes[field.Name]; attribute != nil {
+		if attribute := source.Attributes[field.Name]; attribute != nil {
 			value := valuePatternOf(attribute.Expr)
 			pattern[i].value = &value
 			continue
 		}
-		for _, block := range source.blocks[field.Name] {
+		for _, block := range source.Blocks[field.Name] {
 			var inner Pattern
-			if !block.isDynamic() {
-				inner = patternOf(block.body, blockSchemaOf(field))
+			if !block.IsDynamic() {
+				inner = patternOf(block.Body, BlockSchemaOf(field))
 			}
 			pattern[i].blocks = append(pattern[i].blocks, inner)
 		}
@@ -110,7 +110,7 @@ func (f fieldPattern) fits(value cty.Value) bool {
 		elements := f.elementsOf(value)
 		return !slices.ContainsFunc(f.blocks, func(block Pattern) bool { return block != nil && !slices.ContainsFunc(elements, block.Fits) })
 	default:
-		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || !f.IsBlock && blockSchemaOf(f.Field) != nil
+		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || !f.IsBlock && BlockSchemaOf(f.Field) != nil
 	}
 }
 

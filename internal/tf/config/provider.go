@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -113,6 +114,37 @@ func providerReference(expr hcl.Expression) string {
 		}
 	}
 	return strings.Join(names, ".")
+}
+
+// ProviderFor follows a resource's provider up the module calls. It returns the provider block with the
+// module that holds it, and the configuration's name there. Without a block, that module is the root.
+func (m *Module) ProviderFor(resource *Resource) (holder *Module, name string, block *ProviderBlock) {
+	holder = m
+	name = resource.ProviderConfig
+	for {
+		block = holder.providerBlock(name, resource.Provider)
+		if block != nil || holder.Parent == nil {
+			return holder, name, block
+		}
+		name = cmp.Or(holder.Call.Providers[name], name)
+		holder = holder.Parent
+	}
+}
+
+// providerBlock goes by the source and the alias, since each module has its own local names.
+func (m *Module) providerBlock(name, source string) *ProviderBlock {
+	localName, alias, _ := strings.Cut(name, ".")
+	var found *ProviderBlock
+	for _, block := range m.Providers {
+		if block.Alias != alias || m.Requirements[block.Name].Source != source {
+			continue
+		}
+		if block.Name == localName {
+			return block
+		}
+		found = block
+	}
+	return found
 }
 
 // Constraints returns all the version constraints in the tree, by the provider's source address.

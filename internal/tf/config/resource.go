@@ -1,11 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 var (
@@ -16,19 +19,27 @@ var (
 			{Type: "lifecycle"}, {Type: "_"}, {Type: "connection"}, {Type: "provisioner", LabelNames: []string{"type"}},
 		},
 	}
-	lifecycleSchema = schemaOf([]string{"ignore_changes", "replace_triggered_by", "enabled"}, "precondition", "postcondition")
+	actionSchema    = schemaOf([]string{"count", "for_each", "provider"}, "config")
+	lifecycleSchema = schemaOf([]string{"ignore_changes", "replace_triggered_by", "enabled", "prevent_destroy", "destroy"}, "precondition", "postcondition")
 	callSchema      = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
+// metaSchemas holds the arguments and blocks that are the engine's and not the provider's, for each mode.
+var metaSchemas = map[addrs.Mode]*hcl.BodySchema{
+	addrs.Managed: managedSchema, addrs.Data: dataSchema, addrs.Ephemeral: dataSchema, addrs.Action: actionSchema,
+}
+
 func (d *decoder) resource(blocks declaration) {
-	resource := &Resource{Mode: Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
-	schema := dataSchema
-	if resource.Mode == Managed {
-		schema = managedSchema
-	}
+	resource := &Resource{Mode: addrs.Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
+	schema := metaSchemas[resource.Mode]
 	content, rest := d.content(blocks.body(), schema)
 	resource.Body = withEscaped(rest, content)
-	resource.Count, resource.ForEach = expression(content.Attributes["count"]), expression(content.Attributes["for_each"])
+	if resource.Mode == addrs.Action {
+		resource.Body = actionConfig(content)
+	}
+	resource.Count = expression(content.Attributes["count"])
+	resource.ForEach = expression(content.Attributes["for_each"])
+	resource.DependsOn = referenceList(content.Attributes["depends_on"])
 
 	resource.ProviderConfig, _, _ = strings.Cut(resource.Type, "_")
 	if attribute := content.Attributes["provider"]; attribute != nil {
@@ -46,6 +57,26 @@ func (d *decoder) resource(blocks declaration) {
 		}
 	}
 	d.module.Resources[resource.Address()] = resource
+}
+
+func actionConfig(content *hcl.BodyContent) hcl.Body {
+	if len(content.Blocks) == 0 {
+		return hcl.EmptyBody()
+	}
+	return content.Blocks[0].Body
+}
+
+// referenceList returns the elements of a list such as depends_on, each as a native expression.
+func referenceList(attribute *hcl.Attribute) []hcl.Expression {
+	if attribute == nil {
+		return nil
+	}
+	items, _ := hcl.ExprList(attribute.Expr)
+	references := make([]hcl.Expression, len(items))
+	for i, item := range items {
+		references[i] = unquoted(item)
+	}
+	return references
 }
 
 func (d *decoder) removed(block *hcl.Block) {
@@ -73,10 +104,10 @@ func (d *decoder) lifecycle(resource *Resource, block *hcl.Block) {
 	content, _ := d.content(block.Body, lifecycleSchema)
 	resource.Preconditions = append(resource.Preconditions, d.conditions(content.Blocks.OfType("precondition"))...)
 	resource.Postconditions = append(resource.Postconditions, d.conditions(content.Blocks.OfType("postcondition"))...)
-	if attribute := content.Attributes["enabled"]; attribute != nil {
-		resource.Enabled = attribute.Expr
-	}
-	resource.HasReplaceTrigger = resource.HasReplaceTrigger || content.Attributes["replace_triggered_by"] != nil
+	resource.Enabled = cmp.Or(expression(content.Attributes["enabled"]), resource.Enabled)
+	resource.PreventDestroy = cmp.Or(expression(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
+	resource.Destroy = cmp.Or(expression(content.Attributes["destroy"]), resource.Destroy)
+	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, referenceList(content.Attributes["replace_triggered_by"])...)
 	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
 		d.ignoreChanges(resource, attribute.Expr)
 	}
@@ -126,6 +157,7 @@ func (d *decoder) call(blocks declaration) {
 		SourceExpr:  expression(content.Attributes["source"]),
 		VersionExpr: expression(content.Attributes["version"]),
 		Repetition:  Repetition{Count: expression(content.Attributes["count"]), ForEach: expression(content.Attributes["for_each"])},
+		DependsOn:   referenceList(content.Attributes["depends_on"]),
 		Providers:   map[string]string{},
 		DeclRange:   blocks[0].DefRange,
 	}

@@ -103,7 +103,7 @@ func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnosti
 
 // parseRawValue takes text literally for a primitive or unstated type, and else as an expression.
 func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
-	if !variable.typed || variable.Type.IsPrimitiveType() {
+	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
 		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
 	}
 	if diags := checkNesting(origin, []byte(text)); diags != nil {

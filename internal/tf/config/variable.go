@@ -7,13 +7,16 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable"}, "validation")
+var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable", "deprecated"}, "validation")
 
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 
 // Secret says whether the engine hides the variable's value.
 func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
+
+// Secret says whether the engine hides the output's value.
+func (o *Output) Secret() bool { return o.Sensitive || o.Ephemeral }
 
 // Convert fills in the defaults of optional attributes, and converts a value to the variable's type.
 func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
@@ -38,16 +41,18 @@ func (d *decoder) variable(blocks declaration) {
 	variable := &Variable{
 		Name:        blocks[0].Labels[0],
 		Description: constantString(content.Attributes["description"]),
-		typed:       content.Attributes["type"] != nil,
+		TypeExpr:    expression(content.Attributes["type"]),
+		DefaultAttr: content.Attributes["default"],
+		Deprecated:  content.Attributes["deprecated"] != nil,
 		Sensitive:   secretFlag(content.Attributes["sensitive"]),
 		Ephemeral:   secretFlag(content.Attributes["ephemeral"]),
 		Nullable:    !stated || nullable.True(),
 		Validations: d.conditions(content.Blocks.OfType("validation")),
 		DeclRange:   blocks[0].DefRange,
 	}
-	variable.Type, variable.TypeDefaults = d.typeConstraint(expression(content.Attributes["type"]))
-	if attribute := content.Attributes["default"]; attribute != nil {
-		d.variableDefault(variable, attribute.Expr)
+	variable.Type, variable.TypeDefaults = d.typeConstraint(variable.TypeExpr)
+	if variable.DefaultAttr != nil {
+		d.variableDefault(variable, variable.DefaultAttr.Expr)
 	}
 	d.module.Variables[variable.Name] = variable
 }

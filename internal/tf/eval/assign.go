@@ -23,14 +23,23 @@ func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 }
 
 // Defaults is the inputs of a module that is given none. A required or a secret value is unknown.
-func Defaults(variable *Object) *Value { return NewValue(defaultOf(variable.Variable)) }
+func Defaults(variable *Object) *Value { return NewValue(defaultOf(variable)) }
 
-func defaultOf(variable *config.Variable) cty.Value {
-	switch {
+func defaultOf(object *Object) cty.Value {
+	switch variable := object.Variable; {
 	case variable.Required():
 		return cty.DynamicVal
 	case variable.Secret():
-		return funcs.Conceal(variable.Default)
+		return object.Module.program.hide(variable.Default)
+	default:
+		return variable.Default
 	}
-	return variable.Default
+}
+
+// hide keeps a secret from being shown. It marks an actual value, and makes any other unknown.
+func (p *Program) hide(secret cty.Value) cty.Value {
+	if p.isActual {
+		return secret.Mark(funcs.Secret)
+	}
+	return funcs.Conceal(secret)
 }

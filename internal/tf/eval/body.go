@@ -59,7 +59,7 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 		} else if argument := w.visit(node, at); argument.state != Absent {
 			w.hash = mix(mix(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[node.Name] = argument.value.Value
+				attributes[node.Name] = w.run.program.inBody(argument.value)
 			}
 		}
 	}
@@ -75,6 +75,14 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 		return cty.NilVal
 	}
 	return complete(schema, attributes, nested)
+}
+
+// inBody returns an argument's value as a body holds it. Only an actual value keeps its marks.
+func (p *Program) inBody(value *Value) cty.Value {
+	if p.isActual {
+		return value.withMarks()
+	}
+	return value.Value
 }
 
 func (w *walker) block(node *Node, at instance, sum blocks) blocks {

@@ -21,11 +21,25 @@ type Environment struct {
 	// without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.Block
 	ProviderSchema func(source string) *protocol.Block
+	// Actual is set for a program that is to be expanded with actual values.
+	Actual *Actual
+}
+
+// Actual holds what only a real run of the engine knows.
+type Actual struct {
+	Workspace string
+	// StartDir is the folder in which the engine was started.
+	StartDir string
 }
 
 // Compile resolves the references in the tree under root. With errors, such as a cycle, there is no program.
 func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
-	c := &compiler{Environment: environment, program: &Program{functions: funcs.Table(environment.Dir, environment.Engine)}}
+	table := funcs.Table
+	if environment.Actual != nil {
+		table = funcs.ActualTable
+	}
+	program := &Program{isActual: environment.Actual != nil, functions: table(environment.Dir, environment.Engine)}
+	c := &compiler{Environment: environment, program: program}
 	c.program.Root = c.module(root, nil)
 	for _, node := range c.nodes {
 		c.link(node)
@@ -50,7 +64,7 @@ type compiler struct {
 }
 
 func (c *compiler) module(source *config.Module, call *Object) *Module {
-	module := &Module{Config: source, Call: call, Objects: map[string]*Object{}}
+	module := &Module{Config: source, Call: call, Objects: map[string]*Object{}, program: c.program, providers: map[*config.ProviderBlock]*Object{}}
 	for _, variable := range byName(source.Variables) {
 		object := c.object(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable
@@ -74,7 +88,7 @@ func (c *compiler) module(source *config.Module, call *Object) *Module {
 		object.Output = output
 		if output.Value != nil {
 			object.Nodes = []*Node{c.node(object, Argument, "", output.Value)}
-			object.Nodes[0].Conceal = output.Sensitive || output.Ephemeral
+			object.Nodes[0].Conceal = output.Secret()
 		}
 		c.conditions(object, output.Preconditions)
 		module.Outputs = append(module.Outputs, object)
@@ -132,6 +146,7 @@ func (c *compiler) repetition(owner *Object, repetition config.Repetition) {
 func (c *compiler) resource(module *Module, source *config.Resource) {
 	object := c.object(module, Resource, "", source.Address(), source.DeclRange)
 	object.Resource = source
+	object.dependsOn = source.DependsOn
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
 	}
@@ -150,6 +165,7 @@ func (c *compiler) resource(module *Module, source *config.Resource) {
 
 func (c *compiler) call(module *Module, source *config.Call) {
 	object := c.object(module, Call, "module.", source.Name, source.DeclRange)
+	object.dependsOn = source.DependsOn
 	c.repetition(object, source.Repetition)
 	if source.Child == nil {
 		return
@@ -184,14 +200,14 @@ func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *prot
 	for _, block := range content.Blocks {
 		if block.Type != "dynamic" {
 			node := add(c.node(owner, StaticBlock, block.Type, nil), block.DefRange)
-			node.schema = nestedBlock(node.Field)
+			node.schema = config.BlockSchemaOf(node.Field)
 			node.Children = c.body(owner, node, block.Body, node.schema)
 			continue
 		}
 		name := block.Labels[0]
 		parts, _, _ := block.Body.PartialContent(dynamicSchema)
 		forEach := parts.Attributes["for_each"]
-		if nestedBlock(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
+		if config.BlockSchemaOf(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
 			continue
 		}
 		node := add(c.node(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
@@ -200,7 +216,7 @@ func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *prot
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
 			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)
 		}
-		node.schema = nestedBlock(node.Field)
+		node.schema = config.BlockSchemaOf(node.Field)
 		node.Children = c.body(owner, node, parts.Blocks[0].Body, node.schema)
 	}
 	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })

@@ -48,9 +48,13 @@ type Run struct {
 
 	*Evaluator
 	inputs Inputs
-	root   *scope
-	steps  int
-	held   int
+	// objectOf, if set, gives a reference to a resource the object that an instance really has.
+	objectOf func(*Object, instance) *Value
+	// keepKeys, if set, may replace the result of a count or for_each.
+	keepKeys func(address string, fresh *result) *result
+	root     *scope
+	steps    int
+	held     int
 }
 
 // Run starts a run. Expressions are evaluated only when Evaluate or EvaluateCondition needs them.

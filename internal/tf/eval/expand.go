@@ -59,7 +59,7 @@ func expandEnabled(node *Node, value cty.Value) *result {
 	return expanded(value, nil)
 }
 
-func expandForEach(node *Node, value cty.Value) *result {
+func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	const unsuitable = `The given "for_each" argument value is unsuitable: `
 	ty := value.Type()
 	switch {
@@ -77,10 +77,10 @@ func expandForEach(node *Node, value cty.Value) *result {
 	case value.HasElement(cty.NullVal(cty.String)).True():
 		return failed(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
 	}
-	return iterate(value)
+	return iterate(value, marks)
 }
 
-func expandDynamic(node *Node, value cty.Value) *result {
+func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	const summary = "Invalid dynamic for_each value"
 	switch {
 	case !value.CanIterateElements() && value.Type() != cty.DynamicPseudoType:
@@ -90,16 +90,17 @@ func expandDynamic(node *Node, value cty.Value) *result {
 	case !value.IsKnown() || !value.Length().IsKnown():
 		return unexpanded(unknownIterator, "")
 	}
-	return iterate(value)
+	return iterate(value, marks)
 }
 
-func iterate(collection cty.Value) *result {
+// iterate returns an instance for each element. The marks of the collection go to each key and value.
+func iterate(collection cty.Value, marks cty.ValueMarks) *result {
 	if collection.LengthInt() > maxInstances {
 		return unexpanded(unknownIterator, tooManyInstances)
 	}
 	var elements []*Value
 	for key, element := range collection.Elements() {
-		elements = append(elements, objectOf(map[string]*Value{"key": NewValue(key), "value": NewValue(element)}))
+		elements = append(elements, objectOf(map[string]*Value{"key": NewValue(key.WithMarks(marks)), "value": NewValue(element.WithMarks(marks))}))
 	}
 	return expanded(collection, elements)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
@@ -79,8 +80,23 @@ func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 		root.put(ref.names, values[i].withMarks())
 	}
 	context := r.context.NewChild()
-	context.Functions, context.Variables = node.functions, root.entries()
+	context.Functions = node.functions
+	context.Variables = root.entries()
 	return context
+}
+
+// Expression evaluates one expression outside of a program. For each reference, lookUp returns the
+// names that it starts with and the value that those stand for. An expression that fails is unknown.
+func Expression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
+	root := &namespace{}
+	for _, reference := range expr.Variables() {
+		root.put(lookUp(reference))
+	}
+	value, diags := expr.Value(&hcl.EvalContext{Variables: root.entries(), Functions: functions})
+	if diags.HasErrors() {
+		return cty.DynamicVal
+	}
+	return value
 }
 
 // namespace is a name such as var or data, under which references are found.
@@ -177,22 +193,23 @@ func failed(node *Node, summary, format string, args ...any) *result {
 
 // finish does to a value what the engine does before using it in the node's role.
 func finish(node *Node, value cty.Value) *result {
+	var marks cty.ValueMarks
 	if node.Role != Argument {
-		if value.IsMarked() && node.Role == ForEach {
+		if value.HasMark(funcs.Sensitive) && node.Role == ForEach {
 			return failed(node, "Invalid for_each argument", "Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.")
 		}
-		value, _ = value.Unmark()
+		value, marks = value.Unmark()
 	}
 	var err error
 	switch {
 	case node.Role == Count:
 		return expandCount(node, value)
 	case node.Role == ForEach:
-		return expandForEach(node, value)
+		return expandForEach(node, value, marks)
 	case node.Role == Enabled:
 		return expandEnabled(node, value)
 	case node.Role == DynamicBlock:
-		return expandDynamic(node, value)
+		return expandDynamic(node, value, marks)
 	case node.Role == Condition:
 		if value, err = convert.Convert(value, cty.Bool); err != nil || value.IsNull() {
 			return failed(node, "Invalid condition result", "A condition must be either true or false.")
@@ -213,7 +230,7 @@ func finish(node *Node, value cty.Value) *result {
 		}
 	}
 	if node.Conceal {
-		value = funcs.Conceal(value)
+		value = node.Owner.Module.program.hide(value)
 	}
 	if output := node.Owner.Output; output != nil && node.Role == Argument {
 		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {

@@ -19,11 +19,14 @@ func (r *Run) instancesValue(ref *reference, in *scope) *Value {
 	object, key := ref.object, ref.id
 	var expansion *result
 	if object.Repetition != nil {
-		expansion = r.node(object.Repetition, instance{scope: in})
+		expansion = r.repetition(object, in)
 		if expansion.state == Unknown || expansion.state == Failed {
 			return unknown
 		}
 		key = mix(key, expansion.value.Hash)
+	}
+	if r.objectOf != nil && object.Resource != nil {
+		return r.actualObjects(object, in, expansion)
 	}
 	members := r.members(ref, in)
 	if r.steps > maxStepsPerRun {

@@ -1,15 +1,17 @@
-// Package eval expands a module for one set of inputs, without a configured provider.
+// Package eval is the one evaluator of modules. It needs no configured provider.
 //
-// Whatever only a provider, an API or a newer engine could tell is unknown, and never an error.
+// It serves two purposes. A search tries a module under many sets of inputs with Run, and whatever
+// only a provider, an API or a newer engine could tell is then unknown, and never an error. Expand
+// works with actual values instead, and asks its caller for the object of each resource.
+//
 // Evaluation is on demand, so asking for one resource costs only what that resource depends on, and
 // each expression's result is remembered by the values that it read.
-//
-// It may import the other tf packages, and provider/protocol for schemas.
 package eval
 
 import (
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -28,6 +30,7 @@ type Program struct {
 	// which inputs are credentials.
 	ProviderArguments []*Node
 
+	isActual  bool
 	functions map[string]function.Function
 	shared    sharedResults
 }
@@ -40,6 +43,10 @@ type Module struct {
 	// Objects is keyed by the address within the module, such as "var.name" or "aws_vpc.main".
 	Objects map[string]*Object
 	Outputs []*Object
+
+	program *Program
+	// providers holds the provider blocks of a program that works with actual values.
+	providers map[*config.ProviderBlock]*Object
 }
 
 // Kind is the sort of thing that an Object is.
@@ -86,6 +93,17 @@ type Object struct {
 
 	// Needs holds the objects that the engine must evaluate first.
 	Needs []*Object
+
+	// dependsOn holds what the depends_on of a resource or a call names.
+	dependsOn []hcl.Expression
+}
+
+// AddressInModule returns the object's address without that of its module.
+func (o *Object) AddressInModule() string {
+	if o.Module.Call == nil {
+		return o.Address
+	}
+	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
 
 // AllNodes yields the repetition, then every node at any depth in source order, but not the conditions.

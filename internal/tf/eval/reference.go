@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
@@ -33,41 +34,13 @@ type read struct {
 	attributes []string
 }
 
-// Resolve returns the object that a traversal in the module starts at, and how many steps name it.
-func (m *Module) Resolve(traversal hcl.Traversal) (*Object, int) {
-	names := leadingNames(traversal)
-	first, length := 0, 2
-	switch names[0] {
-	case "resource":
-		first, length = 1, 3
-	case "data", "ephemeral":
-		length = 3
-	case "output":
-		return nil, 0
+// Resolve returns what a reference in the module names, and the object that the module declares for it, or nil.
+func (m *Module) Resolve(traversal hcl.Traversal) (*Object, addrs.Ref) {
+	ref := addrs.ParseRef(traversal)
+	if ref.Kind == addrs.Output {
+		return nil, ref
 	}
-	if len(names) < length {
-		return nil, 0
-	}
-	address := names[first]
-	for _, name := range names[first+1 : length] {
-		address += "." + name
-	}
-	return m.Objects[address], length
-}
-
-func leadingNames(traversal hcl.Traversal) []string {
-	var names []string
-	for _, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			names = append(names, step.Name)
-		case hcl.TraverseAttr:
-			names = append(names, step.Name)
-		default:
-			return names
-		}
-	}
-	return names
+	return m.Objects[ref.Subject()], ref
 }
 
 // Binder returns the node that binds a name in this one: an enclosing dynamic block, or the repetition.
@@ -106,30 +79,44 @@ func (c *compiler) link(node *Node) {
 			ref.addMember(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
-		node.reads = append(node.reads, read{index, leadingNames(rest)})
+		node.reads = append(node.reads, read{index, addrs.LeadingNames(rest)})
 	}
 	noteNeeds(node)
 }
 
 func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
-	names, module := leadingNames(traversal), node.Owner.Module
-	if node.Binder(names[0]) != nil {
-		return &reference{names: names[:1]}
+	if node.Binder(traversal.RootName()) != nil {
+		return &reference{names: []string{traversal.RootName()}}
 	}
-	object, length := module.Resolve(traversal)
-	if object != nil {
-		return &reference{names: names[:length], object: object}
-	}
-	if names[0] == "path" {
-		return &reference{names: names[:1], constant: NewValue(cty.ObjectVal(map[string]cty.Value{
-			"module": cty.StringVal(path.Clean(module.Config.Dir)),
-			"root":   cty.StringVal("."),
-			"cwd":    cty.StringVal(filepath.ToSlash(c.Dir)),
+	object, ref := node.Owner.Module.Resolve(traversal)
+	switch {
+	case object != nil:
+		return &reference{names: ref.Spelling, object: object}
+	case ref.Kind == addrs.Path:
+		return &reference{names: ref.Spelling, constant: c.paths(node.Owner.Module)}
+	case ref.Kind == addrs.Engine && c.Actual != nil:
+		return &reference{names: ref.Spelling, constant: NewValue(cty.ObjectVal(map[string]cty.Value{
+			"workspace": cty.StringVal(c.Actual.Workspace),
+			"applying":  cty.DynamicVal,
 		}))}
+	default:
+		c.undeclared(node, ref, traversal.SourceRange())
+		// This covers terraform.workspace in a search, and names that a newer engine may define.
+		return &reference{names: ref.Spelling, constant: unknown}
 	}
-	c.undeclared(node, traversal, length)
-	// This covers terraform.workspace, and names that a newer engine may define.
-	return &reference{names: names[:max(length, 1)], constant: unknown}
+}
+
+// paths returns the path object of a module.
+func (c *compiler) paths(module *Module) *Value {
+	cwd := cty.StringVal(filepath.ToSlash(c.Dir))
+	if c.Actual != nil {
+		cwd = cty.StringVal(filepath.ToSlash(c.Actual.StartDir)).Mark(funcs.Outside)
+	}
+	return NewValue(cty.ObjectVal(map[string]cty.Value{
+		"module": cty.StringVal(path.Clean(module.Config.Dir)),
+		"root":   cty.StringVal("."),
+		"cwd":    cwd,
+	}))
 }
 
 // addMember notes what is taken from an instance. selected is the attribute that follows a computed
@@ -143,7 +130,7 @@ func (r *reference) addMember(rest hcl.Traversal, selected string) {
 			rest = rest[1:]
 		}
 	}
-	if names := leadingNames(rest); len(names) > 0 {
+	if names := addrs.LeadingNames(rest); len(names) > 0 {
 		member = names[0]
 	}
 	if member == "" {
@@ -157,8 +144,8 @@ func (r *reference) addMember(rest hcl.Traversal, selected string) {
 func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
-		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(leadingNames(after)) > 0 {
-			selected[scoped.Traversal.SourceRange()] = leadingNames(after)[0]
+		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(addrs.LeadingNames(after)) > 0 {
+			selected[scoped.Traversal.SourceRange()] = addrs.LeadingNames(after)[0]
 		}
 	}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {

@@ -20,19 +20,13 @@ func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
 		switch {
 		case field.IsBlock && field.Nesting == protocol.NestMap:
 			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
-		case field.IsBlock || mayBeBlocks(field) && hasBlock(body, field.Name):
+		case field.IsBlock, config.BlockSchemaOf(field) != nil && hasBlock(body, field.Name):
 			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name})
 		default:
 			result.Attributes = append(result.Attributes, hcl.AttributeSchema{Name: field.Name})
 		}
 	}
 	return result
-}
-
-// mayBeBlocks reports whether an attribute may also be written as blocks, as any list or set of
-// objects may in the native syntax.
-func mayBeBlocks(field *protocol.Field) bool {
-	return field.Nested == nil && (field.Type.IsListType() || field.Type.IsSetType()) && field.Type.ElementType().IsObjectType()
 }
 
 func hasBlock(body hcl.Body, name string) bool {
@@ -46,23 +40,6 @@ func hasBlock(body hcl.Body, name string) bool {
 		}
 	}
 	return false
-}
-
-// nestedBlock returns the schema of a field's blocks, or nil if it cannot be written as blocks.
-func nestedBlock(field *protocol.Field) *protocol.Block {
-	switch {
-	case field == nil:
-		return nil
-	case field.IsBlock:
-		return field.Nested
-	case !mayBeBlocks(field):
-		return nil
-	}
-	var fields []*protocol.Field
-	for name, ty := range field.Type.ElementType().AttributeTypes() {
-		fields = append(fields, &protocol.Field{Name: name, Type: ty, Optional: true})
-	}
-	return protocol.NewBlock(fields...)
 }
 
 // constraint is the type that an argument is converted to. In a nested attribute, what the
@@ -92,6 +69,11 @@ func constraint(field *protocol.Field) cty.Type {
 	}
 }
 
+// EmptyBody returns the value of a block that has no argument and no nested block.
+func EmptyBody(schema *protocol.Block) cty.Value {
+	return complete(schema, map[string]cty.Value{}, nil)
+}
+
 // absent is the value of a field that the body does not mention.
 func absent(field *protocol.Field) cty.Value {
 	if !field.IsBlock {
@@ -104,11 +86,7 @@ func absent(field *protocol.Field) cty.Value {
 func collect(field *protocol.Field, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:
-		attributes := map[string]cty.Value{}
-		for _, inner := range field.Nested.Fields {
-			attributes[inner.Name] = absent(inner)
-		}
-		return cty.ObjectVal(attributes)
+		return EmptyBody(field.Nested)
 	case len(blocks) > 0 && (field.Nesting == protocol.NestMap || !cty.CanListVal(blocks)):
 		return cty.UnknownVal(ty)
 	case ty.IsMapType():

@@ -2,12 +2,16 @@ package eval
 
 import (
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // scope is one instance of a module.
 type scope struct {
 	// caller is where the call's arguments are evaluated. Its scope is nil for the root.
-	caller    instance
+	caller instance
+	// call is nil for the root.
+	call      *Object
 	uncertain bool
 	values    map[*Object]*Value
 	children  map[*Object][]*scope
@@ -27,6 +31,25 @@ type binding struct {
 	outer  *binding
 }
 
+// key returns the instance key, where the instance is one of the given object.
+func (at instance) key(of *Object) cty.Value {
+	switch {
+	case of.Repetition == nil || of.Repetition.Role == Enabled:
+		return addrs.NoKey
+	case of.Repetition.Role == Count:
+		return at.bindings.value.attributes["index"].Value
+	default:
+		return at.bindings.value.attributes["key"].Value
+	}
+}
+
+func (s *scope) address() addrs.ModuleInstance {
+	if s.call == nil {
+		return nil
+	}
+	return s.caller.scope.address().Child(s.call.Name, s.caller.key(s.call))
+}
+
 func (r *Run) scopes(module *Module) []*scope {
 	if module.Call == nil {
 		return []*scope{r.root}
@@ -42,7 +65,7 @@ func (r *Run) children(call *Object, parent *scope) []*scope {
 	children, ok := parent.children[call]
 	if !ok {
 		for _, at := range r.instances(call, parent) {
-			children = append(children, &scope{caller: at, uncertain: at.uncertain})
+			children = append(children, &scope{caller: at, call: call, uncertain: at.uncertain})
 		}
 		if parent.children == nil {
 			parent.children = map[*Object][]*scope{}
@@ -58,7 +81,16 @@ func (r *Run) instances(object *Object, in *scope) []instance {
 	if object.Repetition == nil {
 		return []instance{at}
 	}
-	return r.repeat(object.Repetition, r.node(object.Repetition, at), at)
+	return r.repeat(object.Repetition, r.repetition(object, in), at)
+}
+
+// repetition evaluates the count, for_each or enabled argument that an object has.
+func (r *Run) repetition(object *Object, in *scope) *result {
+	fresh := r.node(object.Repetition, instance{scope: in})
+	if r.keepKeys == nil {
+		return fresh
+	}
+	return r.keepKeys(in.address().Qualify(object.AddressInModule()), fresh)
 }
 
 func (r *Run) repeat(binder *Node, expansion *result, at instance) []instance {
@@ -126,7 +158,7 @@ func (r *Run) rootVariable(object *Object) *Value {
 }
 
 func (r *Run) childDefault(object *Object) *Value {
-	return r.remember(hashText(object.Address), func() cty.Value { return markedIf(object.Variable.Sensitive, defaultOf(object.Variable)) })
+	return r.remember(hashText(object.Address), func() cty.Value { return markedIf(object.Variable.Sensitive, defaultOf(object)) })
 }
 
 func (r *Run) remember(key Hash, compute func() cty.Value) *Value {

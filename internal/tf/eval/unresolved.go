@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
@@ -27,39 +28,38 @@ type Unresolved struct {
 	Misspelled bool
 }
 
-// builtInNames can be referred to without being declared.
-var builtInNames = []string{"path", "terraform", "tofu", "self"}
-
-// declaredKinds holds what each first name of a reference refers to. Any other is a resource type.
-var declaredKinds = map[string]string{
-	"var": "input variable", "local": "local value", "module": "module", "data": "resource", "ephemeral": "resource", "resource": "resource",
+// declarationNames holds what the engine calls each kind of declaration in its errors.
+var declarationNames = map[addrs.Kind]string{
+	addrs.Variable: "input variable", addrs.Local: "local value", addrs.ModuleCall: "module", addrs.ResourceBlock: "resource",
 }
 
 // undeclared records a reference that resolved to nothing.
-func (c *compiler) undeclared(node *Node, traversal hcl.Traversal, length int) {
-	names, at := leadingNames(traversal), traversal.SourceRange()
-	if slices.Contains(builtInNames, names[0]) || isInTypeArgument(node.Expr, at) {
+func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
+	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
 		return
 	}
 	problem := &hcl.Diagnostic{Severity: hcl.DiagError, Subject: &at}
-	kind, certain := declaredKinds[names[0]]
+	certain := true
+	spelled := strings.Join(ref.Spelling, ".")
 	switch {
-	case names[0] == "each" || names[0] == "count":
-		argument := map[string]string{"each": "for_each", "count": "count"}[names[0]]
-		problem.Summary = fmt.Sprintf("Reference to %q in %s", names[0], map[string]string{"each": "context without for_each", "count": "non-counted context"}[names[0]])
-		problem.Detail, certain = fmt.Sprintf("The %q object exists only in a block that has the %q argument.", names[0], argument), true
-	case length == 0:
-		problem.Summary, problem.Detail = "Invalid reference", fmt.Sprintf("%q alone refers to nothing. If it is meant as text, it needs quotes.", names[0])
+	case ref.Kind == addrs.Each:
+		problem.Summary = `Reference to "each" in context without for_each`
+		problem.Detail = `The "each" object exists only in a block that has the "for_each" argument.`
+	case ref.Kind == addrs.Count:
+		problem.Summary = `Reference to "count" in non-counted context`
+		problem.Detail = `The "count" object exists only in a block that has the "count" argument.`
+	case declarationNames[ref.Kind] == "":
 		certain = false
+		problem.Summary = "Invalid reference"
+		problem.Detail = fmt.Sprintf("%q alone refers to nothing. If it is meant as text, it needs quotes.", ref.Spelling[0])
+	case ref.Kind == addrs.ResourceBlock && ref.Spelling[0] == ref.Resource.Type:
+		// Without a prefix, the first name may be one that a newer engine defines.
+		certain = false
+		problem.Summary = "Reference to undeclared resource"
+		problem.Detail = fmt.Sprintf("This module declares no %s, and no enclosing block has an iterator of that name.", spelled)
 	default:
-		if !certain {
-			kind = "resource"
-		}
-		problem.Summary = "Reference to undeclared " + kind
-		problem.Detail = fmt.Sprintf("This module declares no %s, and no enclosing block has an iterator of that name.", strings.Join(names[:length], "."))
-		if certain {
-			problem.Detail = fmt.Sprintf("This module declares no %s.", strings.Join(names[:length], "."))
-		}
+		problem.Summary = "Reference to undeclared " + declarationNames[ref.Kind]
+		problem.Detail = fmt.Sprintf("This module declares no %s.", spelled)
 	}
 	node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Certain: certain})
 }
@@ -109,7 +109,7 @@ func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schem
 		func(name string) bool {
 			return isMeta(name) || schema.Field(name) != nil && !schema.Field(name).IsBlock
 		},
-		func(name string) bool { return isMeta(name) || nestedBlock(schema.Field(name)) != nil })
+		func(name string) bool { return isMeta(name) || config.BlockSchemaOf(schema.Field(name)) != nil })
 }
 
 // unsupportedInDynamic records what lies in a dynamic block but outside its content.

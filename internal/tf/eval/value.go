@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"hash/maphash"
 	"math/bits"
 
@@ -33,7 +34,7 @@ type Value struct {
 	size int
 	// attributes lets an expression that reads a.b be remembered by b alone.
 	attributes map[string]*Value
-	// marked is the value with its sensitive marks, or cty.NilVal if it has none. Value never has any.
+	// marked is the value with its marks, or cty.NilVal if it has none. Value never has any.
 	marked cty.Value
 }
 
@@ -54,7 +55,7 @@ func NewValue(value cty.Value) *Value {
 	plain, marks := value.Unmark()
 	result := hashValue(plain)
 	if len(marks) > 0 {
-		result.Hash = mix(9, result.Hash)
+		result.Hash = mix(hashMarks(marks), result.Hash)
 		// Each attribute is now marked too, so an expression that reads one depends on the whole.
 		result.attributes = nil
 	}
@@ -63,6 +64,14 @@ func NewValue(value cty.Value) *Value {
 		result.Value, _ = plain.UnmarkDeep()
 	}
 	return result
+}
+
+func hashMarks(marks cty.ValueMarks) Hash {
+	var hash Hash
+	for mark := range marks {
+		hash += hashText(fmt.Sprint(mark))
+	}
+	return hash
 }
 
 // hashValue hashes a value that has no marks of its own. It sets marked if an element has any.

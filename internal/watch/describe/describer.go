@@ -16,6 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
@@ -42,7 +43,7 @@ type Describer struct {
 	Matcher *match.Matcher
 	Trails  *trail.Tracer
 	// Tracer finds where values were written.
-	Tracer *config.Tracer
+	Tracer *graph.Tracer
 	// Applied is set after an apply that succeeded.
 	Applied bool
 
@@ -67,10 +68,10 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 	for _, block := range from.Blocks {
 		at := block.Locate(values.Schema, values.Config, within)
 		found.tainted = found.tainted || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
-			return d.Secrets.Sensitivity.Taints(block.Module, input, block.ForEach)
+			return d.Secrets.Sensitivity.Taints(block.Scope(), input)
 		})
 		found.doubtful = found.doubtful || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
-			return d.Secrets.Doubt.Taints(block.Module, input, block.ForEach)
+			return d.Secrets.Doubt.Taints(block.Scope(), input)
 		})
 		if len(from.Blocks) == 1 {
 			found.Location, found.block = at, &block

@@ -182,8 +182,7 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	isRequested := func(flag engine.Flag) bool {
 		return flag.Name == "replace" && slices.Contains(from.Addresses, flag.Value)
 	}
-	hasTrigger := func(block origin.Block) bool { return block.HasReplaceTrigger }
-	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, hasTrigger)
+	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.Block.HasReplaceTrigger)
 }
 
 // judgeChanges adds the verdicts on the changes that were planned: all of them if asked, and else

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
-	"github.com/tfwitness/tfwitness/internal/tf/address"
-	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/watch/describe"
 	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
@@ -83,11 +83,11 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
 	readBack, told := map[string]bool{}, map[string]bool{}
 	for _, instance := range e.scope(false).Examined() {
 		// The plan did not know the instance keys of a resource that was yet to be created.
-		readBack[instance], readBack[address.WithoutKeys(instance)] = true, true
+		readBack[instance], readBack[addrs.WithoutKeys(instance)] = true, true
 	}
 	for _, f := range result.Findings {
 		told[f.Fingerprint] = true
-		told[address.WithoutKeys(f.Address)+" "+f.Path+" "+f.Detail] = true
+		told[addrs.WithoutKeys(f.Address)+" "+f.Path+" "+f.Detail] = true
 	}
 	for _, f := range saved {
 		superseded := f.Kind != finding.APIWarning && readBack[f.Address]
@@ -116,7 +116,7 @@ func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe
 	}
 	return &describe.Describer{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
-		Tracer: config.NewTracer(e.run.Tree, variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
+		Tracer: graph.NewTracer(variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
 		Policy: redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
 // deprecations removes the warnings that older SDKs give for a deprecated argument that is not set.
@@ -97,7 +98,7 @@ type unsetInSource struct {
 	variables func() *config.VariableFiles
 
 	mu     sync.Mutex
-	tracer *config.Tracer
+	tracer *graph.Tracer
 }
 
 // isUnset is true only if the argument is null in every block that could have this configuration.
@@ -105,12 +106,12 @@ func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *pro
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.tracer == nil {
-		u.tracer = config.NewTracer(u.tree, u.variables())
+		u.tracer = graph.NewTracer(u.variables())
 	}
 	found := false
 	for module := range u.tree.Root.All() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName || resource.Mode.InProtocol() != mode || !resource.CouldMake(schema, value) {
+			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldMake(schema, value) {
 				continue
 			}
 			if !u.tracer.IsNull(module, resource, resource.Locate(schema, value, path)) {

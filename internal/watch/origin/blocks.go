@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
 // Block is a resource block at its place in the module tree.
@@ -19,13 +19,14 @@ type Block struct {
 	*config.Resource
 }
 
-// FullAddress has no instance keys.
-func (b Block) FullAddress() string {
-	if b.Module.Key == "" {
-		return b.Address()
-	}
-	return "module." + strings.ReplaceAll(b.Module.Key, ".", ".module.") + "." + b.Address()
-}
+// FullAddress returns the block's address with its module's, and without instance keys.
+func (b Block) FullAddress() string { return b.Module.Address().Qualify(b.Address()) }
+
+// HasReplaceTrigger reports whether the block has replace_triggered_by.
+func (b Block) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
+
+// Scope returns the place in which the names in the block's expressions are looked up.
+func (b Block) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
 
 // candidates are the blocks that a call may have come from. Thousands of calls may share them, so
 // what is asked of them all is worked out once, and no slice is ever changed.
@@ -77,7 +78,7 @@ func newBlocksOfType(blocks []Block) *blocksOfType {
 	t := &blocksOfType{candidates: newCandidates(blocks), byPlace: map[place]Block{}, mayBeTriggered: len(blocks) == 0, bySchema: map[*protocol.Block]*sources{}}
 	for _, block := range blocks {
 		t.byPlace[place{block.Module.Key, block.Address()}] = block
-		t.mayBeTriggered = t.mayBeTriggered || block.HasReplaceTrigger
+		t.mayBeTriggered = t.mayBeTriggered || block.HasReplaceTrigger()
 	}
 	return t
 }

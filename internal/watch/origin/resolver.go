@@ -68,7 +68,7 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *R
 	byType := map[typeKey][]Block{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
-			key := typeKey{resource.Mode.InProtocol(), resource.Type}
+			key := typeKey{resource.SchemaMode(), resource.Type}
 			byType[key] = append(byType[key], Block{module, resource})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/shell"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -144,20 +145,18 @@ func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
 
 // reference knows the folders in path, and local values.
 func (r *commandReader) reference(traversal hcl.Traversal) string {
-	name, isAttribute := traversal[len(traversal)-1].(hcl.TraverseAttr)
-	if len(traversal) != 2 || !isAttribute {
+	ref := addrs.ParseRef(traversal)
+	local := r.module.Locals[ref.Name]
+	switch {
+	case ref.Kind == addrs.Path && ref.Attribute() == "root":
+		return "."
+	case ref.Kind == addrs.Path && ref.Attribute() == "module":
+		return r.module.Dir
+	case ref.Kind == addrs.Local && local != nil && len(ref.Rest) == 0:
+		return r.text(local.Expr)
+	default:
 		return shell.Unknown
 	}
-	switch traversal.RootName() + "." + name.Name {
-	case "path.root":
-		return "."
-	case "path.module":
-		return r.module.Dir
-	}
-	if local := r.module.Locals[name.Name]; local != nil && traversal.RootName() == "local" {
-		return r.text(local.Expr)
-	}
-	return shell.Unknown
 }
 
 func (r *commandReader) file(path string) string {

@@ -116,12 +116,17 @@ func bestMatch(part words, own *resource, linked []*resource, evidence []words) 
 				shared++
 			}
 		}
-		if shared > most && 2*shared >= all {
-			best, most = other, shared
+		if shared > most && isEnoughToBlame(shared, all) {
+			best = other
+			most = shared
 		}
 	}
 	return best
 }
+
+// isEnoughToBlame reports whether a resource has at least half of the values in a part. With fewer,
+// it may only share a common one, such as a port or a protocol.
+func isEnoughToBlame(shared, all int) bool { return 2*shared >= all }
 
 // partsOnlyIn returns the elements of a collection that the other lacks, or else the whole value.
 func partsOnlyIn(value, other cty.Value, path cty.Path) []words {
@@ -173,11 +178,18 @@ func ManagesSameThing(d Dispute, rival *record.Call) bool {
 	if err != nil || len(d.Path) == 0 {
 		return false
 	}
-	ours, theirs := nounsIn(d.Call.Type)[1:], nounsIn(rival.Type)[1:]
-	if !slices.ContainsFunc(ours, func(noun string) bool { return slices.Contains(theirs, noun) }) {
+	return isResourceFor(d.Call.Type, compare.Text(compare.StepKey(d.Path[0])), rival.Type, v.Config)
+}
+
+// isResourceFor reports whether a rival's type shares a word with another type, and whether its type or
+// its configuration also has a word of that type's argument. The provider's name does not count.
+func isResourceFor(ownType, argument, rivalType string, rivalConfig cty.Value) bool {
+	theirs := nounsIn(rivalType)[1:]
+	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
+	if !slices.ContainsFunc(nounsIn(ownType)[1:], isTheirs) {
 		return false
 	}
-	for name, value := range v.Config.Elements() {
+	for name, value := range rivalConfig.Elements() {
 		if !compare.IsEmpty(value) {
 			theirs = append(theirs, nounsIn(name.AsString())...)
 		}
@@ -185,7 +197,7 @@ func ManagesSameThing(d Dispute, rival *record.Call) bool {
 			theirs = append(theirs, nounsIn(text)...)
 		}
 	}
-	return slices.ContainsFunc(nounsIn(compare.Text(compare.StepKey(d.Path[0]))), func(noun string) bool { return slices.Contains(theirs, noun) })
+	return slices.ContainsFunc(nounsIn(argument), isTheirs)
 }
 
 // nounsIn splits a name into words in the singular, without a version such as v1. There is at least one.

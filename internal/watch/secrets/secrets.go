@@ -19,6 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
@@ -31,9 +32,9 @@ const minOldValue = 8
 // something to print. It is not safe for concurrent use.
 type Collector struct {
 	// Sensitivity judges the run's source.
-	Sensitivity *config.Sensitivity
+	Sensitivity *graph.Sensitivity
 	// Doubt also counts the outputs of other states, since nothing here says whether those are sensitive.
-	Doubt *config.Sensitivity
+	Doubt *graph.Sensitivity
 	// StateIsUnchanged is set after a plan, when the state still marks the values from before the run.
 	StateIsUnchanged bool
 
@@ -60,9 +61,9 @@ type fieldKey struct {
 
 // NewCollector takes the providers that the run was served.
 func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
-	sensitivity := config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
+	sensitivity := graph.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesCredential
-	doubt := config.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block {
+	doubt := graph.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block {
 		if resource.Type == "terraform_remote_state" {
 			return nil
 		}
@@ -79,7 +80,7 @@ func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resol
 func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.Block {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
-			block, _ := schemas.Block(resource.Mode.InProtocol(), resource.Type)
+			block, _ := schemas.Block(resource.SchemaMode(), resource.Type)
 			return block
 		}
 	}
@@ -144,7 +145,7 @@ func (c *Collector) typeMayBeTainted(call *record.Call, field typeField) bool {
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOf(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
-			return c.Sensitivity.TaintsField(block.Module, block.Body, block.ForEach, field.schema, field.name)
+			return c.Sensitivity.TaintsField(block.Scope(), block.Body, field.schema, field.name)
 		})
 	}
 	return c.mayBeTainted[field]
@@ -152,11 +153,10 @@ func (c *Collector) typeMayBeTainted(call *record.Call, field typeField) bool {
 
 // source is a resource, data, ephemeral or provider block.
 type source struct {
-	module  *config.Module
-	header  hcl.Range
-	body    hcl.Body
-	forEach hcl.Expression
-	locate  func(*protocol.Block, cty.Value, cty.Path) config.Location
+	scope  graph.Scope
+	header hcl.Range
+	body   hcl.Body
+	locate func(*protocol.Block, cty.Value, cty.Path) config.Location
 }
 
 // sourcesOf returns the blocks that may have given a call its configuration.
@@ -164,7 +164,7 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []source 
 	var sources []source
 	if call.Mode() != protocol.ProviderConfig {
 		for _, block := range c.origins.Of(call).Blocks {
-			sources = append(sources, source{block.Module, block.DeclRange, block.Body, block.ForEach, block.Locate})
+			sources = append(sources, source{block.Scope(), block.DeclRange, block.Body, block.Locate})
 		}
 		return sources
 	}
@@ -172,7 +172,7 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []source 
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldMake(values.Schema, values.Config) {
-				sources = append(sources, source{module, block.DeclRange, block.Body, block.ForEach, block.Locate})
+				sources = append(sources, source{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
 			}
 		}
 	}
@@ -197,9 +197,9 @@ func (c *Collector) addTainted(call *record.Call, values record.Values) {
 				continue
 			}
 			at := from.locate(values.Schema, values.Config, path)
-			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.Taints(from.module, input, from.forEach) })
+			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.Taints(from.scope, input) })
 			if len(tainting) > 0 {
-				c.addLeaf(from.module, tainting, compare.Text(leaf))
+				c.addLeaf(from.scope, tainting, compare.Text(leaf))
 				c.addKeys(path[min(at.Steps, len(path)):])
 			}
 		}
@@ -207,18 +207,18 @@ func (c *Collector) addTainted(call *record.Call, values record.Values) {
 }
 
 func (c *Collector) fieldIsTainted(from source, schema *protocol.Block, name string) bool {
-	key := fieldKey{from.module, from.header, name}
+	key := fieldKey{from.scope.Module, from.header, name}
 	if _, known := c.taintedField[key]; !known {
-		c.taintedField[key] = c.Sensitivity.TaintsField(from.module, from.body, from.forEach, schema, name)
+		c.taintedField[key] = c.Sensitivity.TaintsField(from.scope, from.body, schema, name)
 	}
 	return c.taintedField[key]
 }
 
 // addLeaf leaves out the parts of a text that its template spells out, which anyone can read.
-func (c *Collector) addLeaf(module *config.Module, tainting []hcl.Expression, text string) {
+func (c *Collector) addLeaf(scope graph.Scope, tainting []hcl.Expression, text string) {
 	c.into.AddWhole(text)
 	for _, expr := range tainting {
-		for _, part := range c.Sensitivity.SecretParts(module, expr, text) {
+		for _, part := range scope.SecretParts(expr, text) {
 			c.into.Add(part)
 		}
 	}

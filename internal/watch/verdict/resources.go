@@ -110,9 +110,8 @@ func (p Plan) findCauses(losses []fault.Loss) {
 
 // behind finds the resources that an argument's expression draws on. Thousands of instances share one expression.
 type behind struct {
-	origins    *origin.Resolver
-	references *config.References
-	known      map[argumentKey][]*config.Resource
+	origins *origin.Resolver
+	known   map[argumentKey][]*config.Resource
 }
 
 type argumentKey struct {
@@ -121,7 +120,7 @@ type argumentKey struct {
 }
 
 func newBehind(p Plan) *behind {
-	return &behind{p.Origins, config.NewReferences(p.Tree), map[argumentKey][]*config.Resource{}}
+	return &behind{p.Origins, map[argumentKey][]*config.Resource{}}
 }
 
 func (b *behind) of(loss fault.Loss) []*config.Resource {
@@ -135,7 +134,7 @@ func (b *behind) of(loss fault.Loss) []*config.Resource {
 		if err != nil {
 			return nil
 		}
-		b.known[key] = b.references.ResourcesBehind(block.Module, block.ForEach, block.InputsAt(values.Schema, values.Config, loss.Path)...)
+		b.known[key] = block.Scope().Behind(block.InputsAt(values.Schema, values.Config, loss.Path)...).Resources
 	}
 	return b.known[key]
 }

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -20,6 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -111,8 +111,11 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 		}
 	}
 	w.eachInstance(func(r resourceInstance) cty.Value {
+		if !seen[r.address()] {
+			return compare.Absent
+		}
 		prior := state[r.address()].value
-		if !changes[r.address()] || !seen[r.address()] {
+		if !changes[r.address()] {
 			return prior
 		}
 		planned, replace := w.plan(provider, r, prior, in.Value("replace") == r.address())
@@ -186,11 +189,15 @@ func (e *Estate) stateFile(state map[string]object) []byte {
 		stored := state[address]
 		attributes, err := ctyjson.Marshal(stored.value, e.schema.Type)
 		e.must(err)
-		entry := instance{IndexKey: json.RawMessage(strings.Trim(stored.key, "[]")), Attributes: attributes}
+		entry := instance{Attributes: attributes}
+		if key := stored.addr.Key; key != addrs.NoKey {
+			entry.IndexKey, err = ctyjson.Marshal(key, key.Type())
+			e.must(err)
+		}
 		if stored.tainted {
 			entry.Status = "tainted"
 		}
-		resources = append(resources, resource{strings.TrimSuffix(stored.module, "."), "managed", Type, stored.resource.Name, []instance{entry}})
+		resources = append(resources, resource{stored.addr.Module.String(), "managed", Type, stored.resource.Name, []instance{entry}})
 	}
 	encoded, err := json.Marshal(struct{ Resources []resource }{resources})
 	e.must(err)

@@ -198,6 +198,7 @@ type SchemaResponse struct {
 	Diagnostics        []*Diagnostic                `protobuf:"bytes,4,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
 	Capabilities       *SchemaResponse_Capabilities `protobuf:"bytes,6,opt,name=capabilities,proto3" json:"capabilities,omitempty"`
 	EphemeralResources map[string][]byte            `protobuf:"bytes,8,rep,name=ephemeral_resources,json=ephemeralResources,proto3" json:"ephemeral_resources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Actions            map[string]*ActionSchema     `protobuf:"bytes,11,rep,name=actions,proto3" json:"actions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
@@ -274,6 +275,57 @@ func (x *SchemaResponse) GetEphemeralResources() map[string][]byte {
 	return nil
 }
 
+func (x *SchemaResponse) GetActions() map[string]*ActionSchema {
+	if x != nil {
+		return x.Actions
+	}
+	return nil
+}
+
+type ActionSchema struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schema        []byte                 `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActionSchema) Reset() {
+	*x = ActionSchema{}
+	mi := &file_provider_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActionSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActionSchema) ProtoMessage() {}
+
+func (x *ActionSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActionSchema.ProtoReflect.Descriptor instead.
+func (*ActionSchema) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ActionSchema) GetSchema() []byte {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
 type Schema struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Block         *Block                 `protobuf:"bytes,2,opt,name=block,proto3" json:"block,omitempty"`
@@ -283,7 +335,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_provider_proto_msgTypes[4]
+	mi := &file_provider_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +347,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[4]
+	mi := &file_provider_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +360,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{4}
+	return file_provider_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Schema) GetBlock() *Block {
@@ -331,7 +383,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_provider_proto_msgTypes[5]
+	mi := &file_provider_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -343,7 +395,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[5]
+	mi := &file_provider_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -356,7 +408,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{5}
+	return file_provider_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Block) GetAttributes() [][]byte {
@@ -400,7 +452,7 @@ type NestedBlock struct {
 
 func (x *NestedBlock) Reset() {
 	*x = NestedBlock{}
-	mi := &file_provider_proto_msgTypes[6]
+	mi := &file_provider_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +464,7 @@ func (x *NestedBlock) String() string {
 func (*NestedBlock) ProtoMessage() {}
 
 func (x *NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[6]
+	mi := &file_provider_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +477,7 @@ func (x *NestedBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedBlock.ProtoReflect.Descriptor instead.
 func (*NestedBlock) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{6}
+	return file_provider_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *NestedBlock) GetName() string {
@@ -482,7 +534,7 @@ type Attribute6 struct {
 
 func (x *Attribute6) Reset() {
 	*x = Attribute6{}
-	mi := &file_provider_proto_msgTypes[7]
+	mi := &file_provider_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +546,7 @@ func (x *Attribute6) String() string {
 func (*Attribute6) ProtoMessage() {}
 
 func (x *Attribute6) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[7]
+	mi := &file_provider_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +559,7 @@ func (x *Attribute6) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute6.ProtoReflect.Descriptor instead.
 func (*Attribute6) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{7}
+	return file_provider_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Attribute6) GetName() string {
@@ -590,7 +642,7 @@ type Attribute5 struct {
 
 func (x *Attribute5) Reset() {
 	*x = Attribute5{}
-	mi := &file_provider_proto_msgTypes[8]
+	mi := &file_provider_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -602,7 +654,7 @@ func (x *Attribute5) String() string {
 func (*Attribute5) ProtoMessage() {}
 
 func (x *Attribute5) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[8]
+	mi := &file_provider_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -615,7 +667,7 @@ func (x *Attribute5) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute5.ProtoReflect.Descriptor instead.
 func (*Attribute5) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{8}
+	return file_provider_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Attribute5) GetWriteOnly() bool {
@@ -635,7 +687,7 @@ type ClientCapabilities struct {
 
 func (x *ClientCapabilities) Reset() {
 	*x = ClientCapabilities{}
-	mi := &file_provider_proto_msgTypes[9]
+	mi := &file_provider_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -647,7 +699,7 @@ func (x *ClientCapabilities) String() string {
 func (*ClientCapabilities) ProtoMessage() {}
 
 func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[9]
+	mi := &file_provider_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -660,7 +712,7 @@ func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientCapabilities.ProtoReflect.Descriptor instead.
 func (*ClientCapabilities) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{9}
+	return file_provider_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ClientCapabilities) GetWriteOnlyAttributesAllowed() bool {
@@ -690,7 +742,7 @@ type ConfigRequest struct {
 
 func (x *ConfigRequest) Reset() {
 	*x = ConfigRequest{}
-	mi := &file_provider_proto_msgTypes[10]
+	mi := &file_provider_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -702,7 +754,7 @@ func (x *ConfigRequest) String() string {
 func (*ConfigRequest) ProtoMessage() {}
 
 func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[10]
+	mi := &file_provider_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -715,7 +767,7 @@ func (x *ConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigRequest.ProtoReflect.Descriptor instead.
 func (*ConfigRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{10}
+	return file_provider_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ConfigRequest) GetTypeName() string {
@@ -749,7 +801,7 @@ type DiagnosticsResponse struct {
 
 func (x *DiagnosticsResponse) Reset() {
 	*x = DiagnosticsResponse{}
-	mi := &file_provider_proto_msgTypes[11]
+	mi := &file_provider_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -761,7 +813,7 @@ func (x *DiagnosticsResponse) String() string {
 func (*DiagnosticsResponse) ProtoMessage() {}
 
 func (x *DiagnosticsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[11]
+	mi := &file_provider_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -774,7 +826,7 @@ func (x *DiagnosticsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiagnosticsResponse.ProtoReflect.Descriptor instead.
 func (*DiagnosticsResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{11}
+	return file_provider_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DiagnosticsResponse) GetDiagnostics() []*Diagnostic {
@@ -796,7 +848,7 @@ type StateResponse struct {
 
 func (x *StateResponse) Reset() {
 	*x = StateResponse{}
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +860,7 @@ func (x *StateResponse) String() string {
 func (*StateResponse) ProtoMessage() {}
 
 func (x *StateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[12]
+	mi := &file_provider_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +873,7 @@ func (x *StateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateResponse.ProtoReflect.Descriptor instead.
 func (*StateResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{12}
+	return file_provider_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StateResponse) GetState() *DynamicValue {
@@ -847,7 +899,7 @@ type ValidateProviderRequest struct {
 
 func (x *ValidateProviderRequest) Reset() {
 	*x = ValidateProviderRequest{}
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -859,7 +911,7 @@ func (x *ValidateProviderRequest) String() string {
 func (*ValidateProviderRequest) ProtoMessage() {}
 
 func (x *ValidateProviderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[13]
+	mi := &file_provider_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -872,7 +924,7 @@ func (x *ValidateProviderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateProviderRequest.ProtoReflect.Descriptor instead.
 func (*ValidateProviderRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{13}
+	return file_provider_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ValidateProviderRequest) GetConfig() *DynamicValue {
@@ -892,7 +944,7 @@ type ConfigureRequest struct {
 
 func (x *ConfigureRequest) Reset() {
 	*x = ConfigureRequest{}
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +956,7 @@ func (x *ConfigureRequest) String() string {
 func (*ConfigureRequest) ProtoMessage() {}
 
 func (x *ConfigureRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[14]
+	mi := &file_provider_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +969,7 @@ func (x *ConfigureRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigureRequest.ProtoReflect.Descriptor instead.
 func (*ConfigureRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{14}
+	return file_provider_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ConfigureRequest) GetEngineVersion() string {
@@ -948,7 +1000,7 @@ type ReadRequest struct {
 
 func (x *ReadRequest) Reset() {
 	*x = ReadRequest{}
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1012,7 @@ func (x *ReadRequest) String() string {
 func (*ReadRequest) ProtoMessage() {}
 
 func (x *ReadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[15]
+	mi := &file_provider_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1025,7 @@ func (x *ReadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadRequest.ProtoReflect.Descriptor instead.
 func (*ReadRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{15}
+	return file_provider_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReadRequest) GetTypeName() string {
@@ -1031,7 +1083,7 @@ type ReadResponse struct {
 
 func (x *ReadResponse) Reset() {
 	*x = ReadResponse{}
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1043,7 +1095,7 @@ func (x *ReadResponse) String() string {
 func (*ReadResponse) ProtoMessage() {}
 
 func (x *ReadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1056,7 +1108,7 @@ func (x *ReadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResponse.ProtoReflect.Descriptor instead.
 func (*ReadResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{16}
+	return file_provider_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReadResponse) GetState() *DynamicValue {
@@ -1110,7 +1162,7 @@ type PlanRequest struct {
 
 func (x *PlanRequest) Reset() {
 	*x = PlanRequest{}
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1174,7 @@ func (x *PlanRequest) String() string {
 func (*PlanRequest) ProtoMessage() {}
 
 func (x *PlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1187,7 @@ func (x *PlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRequest.ProtoReflect.Descriptor instead.
 func (*PlanRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{17}
+	return file_provider_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PlanRequest) GetTypeName() string {
@@ -1209,7 +1261,7 @@ type PlanResponse struct {
 
 func (x *PlanResponse) Reset() {
 	*x = PlanResponse{}
-	mi := &file_provider_proto_msgTypes[18]
+	mi := &file_provider_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1221,7 +1273,7 @@ func (x *PlanResponse) String() string {
 func (*PlanResponse) ProtoMessage() {}
 
 func (x *PlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[18]
+	mi := &file_provider_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1234,7 +1286,7 @@ func (x *PlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResponse.ProtoReflect.Descriptor instead.
 func (*PlanResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{18}
+	return file_provider_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PlanResponse) GetState() *DynamicValue {
@@ -1301,7 +1353,7 @@ type ApplyRequest struct {
 
 func (x *ApplyRequest) Reset() {
 	*x = ApplyRequest{}
-	mi := &file_provider_proto_msgTypes[19]
+	mi := &file_provider_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1365,7 @@ func (x *ApplyRequest) String() string {
 func (*ApplyRequest) ProtoMessage() {}
 
 func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[19]
+	mi := &file_provider_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1378,7 @@ func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRequest.ProtoReflect.Descriptor instead.
 func (*ApplyRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{19}
+	return file_provider_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ApplyRequest) GetTypeName() string {
@@ -1390,7 +1442,7 @@ type ApplyResponse struct {
 
 func (x *ApplyResponse) Reset() {
 	*x = ApplyResponse{}
-	mi := &file_provider_proto_msgTypes[20]
+	mi := &file_provider_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1402,7 +1454,7 @@ func (x *ApplyResponse) String() string {
 func (*ApplyResponse) ProtoMessage() {}
 
 func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[20]
+	mi := &file_provider_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1415,7 +1467,7 @@ func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResponse.ProtoReflect.Descriptor instead.
 func (*ApplyResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{20}
+	return file_provider_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ApplyResponse) GetState() *DynamicValue {
@@ -1456,7 +1508,7 @@ type ImportResponse struct {
 
 func (x *ImportResponse) Reset() {
 	*x = ImportResponse{}
-	mi := &file_provider_proto_msgTypes[21]
+	mi := &file_provider_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1520,7 @@ func (x *ImportResponse) String() string {
 func (*ImportResponse) ProtoMessage() {}
 
 func (x *ImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[21]
+	mi := &file_provider_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1533,7 @@ func (x *ImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse.ProtoReflect.Descriptor instead.
 func (*ImportResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{21}
+	return file_provider_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ImportResponse) GetResources() []*ImportResponse_Resource {
@@ -1508,7 +1560,7 @@ type OpenEphemeralResponse struct {
 
 func (x *OpenEphemeralResponse) Reset() {
 	*x = OpenEphemeralResponse{}
-	mi := &file_provider_proto_msgTypes[22]
+	mi := &file_provider_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1572,7 @@ func (x *OpenEphemeralResponse) String() string {
 func (*OpenEphemeralResponse) ProtoMessage() {}
 
 func (x *OpenEphemeralResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[22]
+	mi := &file_provider_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1585,7 @@ func (x *OpenEphemeralResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResponse.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{22}
+	return file_provider_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *OpenEphemeralResponse) GetDiagnostics() []*Diagnostic {
@@ -1564,7 +1616,7 @@ type Path_Step struct {
 
 func (x *Path_Step) Reset() {
 	*x = Path_Step{}
-	mi := &file_provider_proto_msgTypes[23]
+	mi := &file_provider_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1576,7 +1628,7 @@ func (x *Path_Step) String() string {
 func (*Path_Step) ProtoMessage() {}
 
 func (x *Path_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[23]
+	mi := &file_provider_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1657,7 +1709,7 @@ type SchemaResponse_Capabilities struct {
 
 func (x *SchemaResponse_Capabilities) Reset() {
 	*x = SchemaResponse_Capabilities{}
-	mi := &file_provider_proto_msgTypes[24]
+	mi := &file_provider_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1669,7 +1721,7 @@ func (x *SchemaResponse_Capabilities) String() string {
 func (*SchemaResponse_Capabilities) ProtoMessage() {}
 
 func (x *SchemaResponse_Capabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[24]
+	mi := &file_provider_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1702,7 +1754,7 @@ type Attribute6_Object struct {
 
 func (x *Attribute6_Object) Reset() {
 	*x = Attribute6_Object{}
-	mi := &file_provider_proto_msgTypes[28]
+	mi := &file_provider_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1714,7 +1766,7 @@ func (x *Attribute6_Object) String() string {
 func (*Attribute6_Object) ProtoMessage() {}
 
 func (x *Attribute6_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[28]
+	mi := &file_provider_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1727,7 +1779,7 @@ func (x *Attribute6_Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute6_Object.ProtoReflect.Descriptor instead.
 func (*Attribute6_Object) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{7, 0}
+	return file_provider_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *Attribute6_Object) GetAttributes() [][]byte {
@@ -1754,7 +1806,7 @@ type ImportResponse_Resource struct {
 
 func (x *ImportResponse_Resource) Reset() {
 	*x = ImportResponse_Resource{}
-	mi := &file_provider_proto_msgTypes[29]
+	mi := &file_provider_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1766,7 +1818,7 @@ func (x *ImportResponse_Resource) String() string {
 func (*ImportResponse_Resource) ProtoMessage() {}
 
 func (x *ImportResponse_Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[29]
+	mi := &file_provider_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1779,7 +1831,7 @@ func (x *ImportResponse_Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse_Resource.ProtoReflect.Descriptor instead.
 func (*ImportResponse_Resource) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{21, 0}
+	return file_provider_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *ImportResponse_Resource) GetState() *DynamicValue {
@@ -1817,14 +1869,15 @@ const file_provider_proto_rawDesc = "" +
 	"\bseverity\x18\x01 \x01(\x05R\bseverity\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12#\n" +
-	"\x04path\x18\x04 \x01(\v2\x0f.tfwitness.PathR\x04path\"\xb3\x05\n" +
+	"\x04path\x18\x04 \x01(\v2\x0f.tfwitness.PathR\x04path\"\xca\x06\n" +
 	"\x0eSchemaResponse\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\fR\bprovider\x12F\n" +
 	"\tresources\x18\x02 \x03(\v2(.tfwitness.SchemaResponse.ResourcesEntryR\tresources\x12M\n" +
 	"\fdata_sources\x18\x03 \x03(\v2*.tfwitness.SchemaResponse.DataSourcesEntryR\vdataSources\x127\n" +
 	"\vdiagnostics\x18\x04 \x03(\v2\x15.tfwitness.DiagnosticR\vdiagnostics\x12J\n" +
 	"\fcapabilities\x18\x06 \x01(\v2&.tfwitness.SchemaResponse.CapabilitiesR\fcapabilities\x12b\n" +
-	"\x13ephemeral_resources\x18\b \x03(\v21.tfwitness.SchemaResponse.EphemeralResourcesEntryR\x12ephemeralResources\x1a@\n" +
+	"\x13ephemeral_resources\x18\b \x03(\v21.tfwitness.SchemaResponse.EphemeralResourcesEntryR\x12ephemeralResources\x12@\n" +
+	"\aactions\x18\v \x03(\v2&.tfwitness.SchemaResponse.ActionsEntryR\aactions\x1a@\n" +
 	"\fCapabilities\x120\n" +
 	"\x14schema_call_optional\x18\x02 \x01(\bR\x12schemaCallOptional\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
@@ -1835,7 +1888,12 @@ const file_provider_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1aE\n" +
 	"\x17EphemeralResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"0\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1aS\n" +
+	"\fActionsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.tfwitness.ActionSchemaR\x05value:\x028\x01\"&\n" +
+	"\fActionSchema\x12\x16\n" +
+	"\x06schema\x18\x01 \x01(\fR\x06schema\"0\n" +
 	"\x06Schema\x12&\n" +
 	"\x05block\x18\x02 \x01(\v2\x10.tfwitness.BlockR\x05block\"\x93\x01\n" +
 	"\x05Block\x12\x1e\n" +
@@ -1975,81 +2033,85 @@ func file_provider_proto_rawDescGZIP() []byte {
 	return file_provider_proto_rawDescData
 }
 
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_provider_proto_goTypes = []any{
 	(*DynamicValue)(nil),                // 0: tfwitness.DynamicValue
 	(*Path)(nil),                        // 1: tfwitness.Path
 	(*Diagnostic)(nil),                  // 2: tfwitness.Diagnostic
 	(*SchemaResponse)(nil),              // 3: tfwitness.SchemaResponse
-	(*Schema)(nil),                      // 4: tfwitness.Schema
-	(*Block)(nil),                       // 5: tfwitness.Block
-	(*NestedBlock)(nil),                 // 6: tfwitness.NestedBlock
-	(*Attribute6)(nil),                  // 7: tfwitness.Attribute6
-	(*Attribute5)(nil),                  // 8: tfwitness.Attribute5
-	(*ClientCapabilities)(nil),          // 9: tfwitness.ClientCapabilities
-	(*ConfigRequest)(nil),               // 10: tfwitness.ConfigRequest
-	(*DiagnosticsResponse)(nil),         // 11: tfwitness.DiagnosticsResponse
-	(*StateResponse)(nil),               // 12: tfwitness.StateResponse
-	(*ValidateProviderRequest)(nil),     // 13: tfwitness.ValidateProviderRequest
-	(*ConfigureRequest)(nil),            // 14: tfwitness.ConfigureRequest
-	(*ReadRequest)(nil),                 // 15: tfwitness.ReadRequest
-	(*ReadResponse)(nil),                // 16: tfwitness.ReadResponse
-	(*PlanRequest)(nil),                 // 17: tfwitness.PlanRequest
-	(*PlanResponse)(nil),                // 18: tfwitness.PlanResponse
-	(*ApplyRequest)(nil),                // 19: tfwitness.ApplyRequest
-	(*ApplyResponse)(nil),               // 20: tfwitness.ApplyResponse
-	(*ImportResponse)(nil),              // 21: tfwitness.ImportResponse
-	(*OpenEphemeralResponse)(nil),       // 22: tfwitness.OpenEphemeralResponse
-	(*Path_Step)(nil),                   // 23: tfwitness.Path.Step
-	(*SchemaResponse_Capabilities)(nil), // 24: tfwitness.SchemaResponse.Capabilities
-	nil,                                 // 25: tfwitness.SchemaResponse.ResourcesEntry
-	nil,                                 // 26: tfwitness.SchemaResponse.DataSourcesEntry
-	nil,                                 // 27: tfwitness.SchemaResponse.EphemeralResourcesEntry
-	(*Attribute6_Object)(nil),           // 28: tfwitness.Attribute6.Object
-	(*ImportResponse_Resource)(nil),     // 29: tfwitness.ImportResponse.Resource
+	(*ActionSchema)(nil),                // 4: tfwitness.ActionSchema
+	(*Schema)(nil),                      // 5: tfwitness.Schema
+	(*Block)(nil),                       // 6: tfwitness.Block
+	(*NestedBlock)(nil),                 // 7: tfwitness.NestedBlock
+	(*Attribute6)(nil),                  // 8: tfwitness.Attribute6
+	(*Attribute5)(nil),                  // 9: tfwitness.Attribute5
+	(*ClientCapabilities)(nil),          // 10: tfwitness.ClientCapabilities
+	(*ConfigRequest)(nil),               // 11: tfwitness.ConfigRequest
+	(*DiagnosticsResponse)(nil),         // 12: tfwitness.DiagnosticsResponse
+	(*StateResponse)(nil),               // 13: tfwitness.StateResponse
+	(*ValidateProviderRequest)(nil),     // 14: tfwitness.ValidateProviderRequest
+	(*ConfigureRequest)(nil),            // 15: tfwitness.ConfigureRequest
+	(*ReadRequest)(nil),                 // 16: tfwitness.ReadRequest
+	(*ReadResponse)(nil),                // 17: tfwitness.ReadResponse
+	(*PlanRequest)(nil),                 // 18: tfwitness.PlanRequest
+	(*PlanResponse)(nil),                // 19: tfwitness.PlanResponse
+	(*ApplyRequest)(nil),                // 20: tfwitness.ApplyRequest
+	(*ApplyResponse)(nil),               // 21: tfwitness.ApplyResponse
+	(*ImportResponse)(nil),              // 22: tfwitness.ImportResponse
+	(*OpenEphemeralResponse)(nil),       // 23: tfwitness.OpenEphemeralResponse
+	(*Path_Step)(nil),                   // 24: tfwitness.Path.Step
+	(*SchemaResponse_Capabilities)(nil), // 25: tfwitness.SchemaResponse.Capabilities
+	nil,                                 // 26: tfwitness.SchemaResponse.ResourcesEntry
+	nil,                                 // 27: tfwitness.SchemaResponse.DataSourcesEntry
+	nil,                                 // 28: tfwitness.SchemaResponse.EphemeralResourcesEntry
+	nil,                                 // 29: tfwitness.SchemaResponse.ActionsEntry
+	(*Attribute6_Object)(nil),           // 30: tfwitness.Attribute6.Object
+	(*ImportResponse_Resource)(nil),     // 31: tfwitness.ImportResponse.Resource
 }
 var file_provider_proto_depIdxs = []int32{
-	23, // 0: tfwitness.Path.steps:type_name -> tfwitness.Path.Step
+	24, // 0: tfwitness.Path.steps:type_name -> tfwitness.Path.Step
 	1,  // 1: tfwitness.Diagnostic.path:type_name -> tfwitness.Path
-	25, // 2: tfwitness.SchemaResponse.resources:type_name -> tfwitness.SchemaResponse.ResourcesEntry
-	26, // 3: tfwitness.SchemaResponse.data_sources:type_name -> tfwitness.SchemaResponse.DataSourcesEntry
+	26, // 2: tfwitness.SchemaResponse.resources:type_name -> tfwitness.SchemaResponse.ResourcesEntry
+	27, // 3: tfwitness.SchemaResponse.data_sources:type_name -> tfwitness.SchemaResponse.DataSourcesEntry
 	2,  // 4: tfwitness.SchemaResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	24, // 5: tfwitness.SchemaResponse.capabilities:type_name -> tfwitness.SchemaResponse.Capabilities
-	27, // 6: tfwitness.SchemaResponse.ephemeral_resources:type_name -> tfwitness.SchemaResponse.EphemeralResourcesEntry
-	5,  // 7: tfwitness.Schema.block:type_name -> tfwitness.Block
-	6,  // 8: tfwitness.Block.blocks:type_name -> tfwitness.NestedBlock
-	5,  // 9: tfwitness.NestedBlock.block:type_name -> tfwitness.Block
-	28, // 10: tfwitness.Attribute6.nested:type_name -> tfwitness.Attribute6.Object
-	0,  // 11: tfwitness.ConfigRequest.config:type_name -> tfwitness.DynamicValue
-	2,  // 12: tfwitness.DiagnosticsResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 13: tfwitness.StateResponse.state:type_name -> tfwitness.DynamicValue
-	2,  // 14: tfwitness.StateResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 15: tfwitness.ValidateProviderRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 16: tfwitness.ConfigureRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 17: tfwitness.ReadRequest.state:type_name -> tfwitness.DynamicValue
-	0,  // 18: tfwitness.ReadResponse.state:type_name -> tfwitness.DynamicValue
-	2,  // 19: tfwitness.ReadResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 20: tfwitness.PlanRequest.prior:type_name -> tfwitness.DynamicValue
-	0,  // 21: tfwitness.PlanRequest.proposed:type_name -> tfwitness.DynamicValue
-	0,  // 22: tfwitness.PlanRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 23: tfwitness.PlanResponse.state:type_name -> tfwitness.DynamicValue
-	1,  // 24: tfwitness.PlanResponse.requires_replace:type_name -> tfwitness.Path
-	2,  // 25: tfwitness.PlanResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 26: tfwitness.ApplyRequest.prior:type_name -> tfwitness.DynamicValue
-	0,  // 27: tfwitness.ApplyRequest.planned:type_name -> tfwitness.DynamicValue
-	0,  // 28: tfwitness.ApplyRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 29: tfwitness.ApplyResponse.state:type_name -> tfwitness.DynamicValue
-	2,  // 30: tfwitness.ApplyResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	29, // 31: tfwitness.ImportResponse.resources:type_name -> tfwitness.ImportResponse.Resource
-	2,  // 32: tfwitness.ImportResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	2,  // 33: tfwitness.OpenEphemeralResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 34: tfwitness.OpenEphemeralResponse.result:type_name -> tfwitness.DynamicValue
-	0,  // 35: tfwitness.ImportResponse.Resource.state:type_name -> tfwitness.DynamicValue
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	25, // 5: tfwitness.SchemaResponse.capabilities:type_name -> tfwitness.SchemaResponse.Capabilities
+	28, // 6: tfwitness.SchemaResponse.ephemeral_resources:type_name -> tfwitness.SchemaResponse.EphemeralResourcesEntry
+	29, // 7: tfwitness.SchemaResponse.actions:type_name -> tfwitness.SchemaResponse.ActionsEntry
+	6,  // 8: tfwitness.Schema.block:type_name -> tfwitness.Block
+	7,  // 9: tfwitness.Block.blocks:type_name -> tfwitness.NestedBlock
+	6,  // 10: tfwitness.NestedBlock.block:type_name -> tfwitness.Block
+	30, // 11: tfwitness.Attribute6.nested:type_name -> tfwitness.Attribute6.Object
+	0,  // 12: tfwitness.ConfigRequest.config:type_name -> tfwitness.DynamicValue
+	2,  // 13: tfwitness.DiagnosticsResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 14: tfwitness.StateResponse.state:type_name -> tfwitness.DynamicValue
+	2,  // 15: tfwitness.StateResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 16: tfwitness.ValidateProviderRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 17: tfwitness.ConfigureRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 18: tfwitness.ReadRequest.state:type_name -> tfwitness.DynamicValue
+	0,  // 19: tfwitness.ReadResponse.state:type_name -> tfwitness.DynamicValue
+	2,  // 20: tfwitness.ReadResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 21: tfwitness.PlanRequest.prior:type_name -> tfwitness.DynamicValue
+	0,  // 22: tfwitness.PlanRequest.proposed:type_name -> tfwitness.DynamicValue
+	0,  // 23: tfwitness.PlanRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 24: tfwitness.PlanResponse.state:type_name -> tfwitness.DynamicValue
+	1,  // 25: tfwitness.PlanResponse.requires_replace:type_name -> tfwitness.Path
+	2,  // 26: tfwitness.PlanResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 27: tfwitness.ApplyRequest.prior:type_name -> tfwitness.DynamicValue
+	0,  // 28: tfwitness.ApplyRequest.planned:type_name -> tfwitness.DynamicValue
+	0,  // 29: tfwitness.ApplyRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 30: tfwitness.ApplyResponse.state:type_name -> tfwitness.DynamicValue
+	2,  // 31: tfwitness.ApplyResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	31, // 32: tfwitness.ImportResponse.resources:type_name -> tfwitness.ImportResponse.Resource
+	2,  // 33: tfwitness.ImportResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	2,  // 34: tfwitness.OpenEphemeralResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 35: tfwitness.OpenEphemeralResponse.result:type_name -> tfwitness.DynamicValue
+	4,  // 36: tfwitness.SchemaResponse.ActionsEntry.value:type_name -> tfwitness.ActionSchema
+	0,  // 37: tfwitness.ImportResponse.Resource.state:type_name -> tfwitness.DynamicValue
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -2057,14 +2119,14 @@ func file_provider_proto_init() {
 	if File_provider_proto != nil {
 		return
 	}
-	file_provider_proto_msgTypes[10].OneofWrappers = []any{}
-	file_provider_proto_msgTypes[15].OneofWrappers = []any{}
+	file_provider_proto_msgTypes[11].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[16].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[17].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[18].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[19].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[20].OneofWrappers = []any{}
-	file_provider_proto_msgTypes[23].OneofWrappers = []any{
+	file_provider_proto_msgTypes[21].OneofWrappers = []any{}
+	file_provider_proto_msgTypes[24].OneofWrappers = []any{
 		(*Path_Step_Attribute)(nil),
 		(*Path_Step_Key)(nil),
 		(*Path_Step_Index)(nil),
@@ -2075,7 +2137,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

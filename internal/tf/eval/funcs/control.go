@@ -50,10 +50,8 @@ var try = function.New(&function.Spec{
 				failure.reasons += "\n- " + diags[0].Summary + ": " + diags[0].Detail
 			case value.IsWhollyKnown():
 				return value, nil
-			case value.IsMarked():
-				return cty.DynamicVal.Mark(Sensitive), nil
 			default:
-				return cty.DynamicVal, nil
+				return cty.DynamicVal.WithSameMarks(value), nil
 			}
 		}
 		if len(args) == 0 {

@@ -10,23 +10,60 @@ import (
 
 type mark string
 
-// Sensitive marks a value as the engines do. It is the only mark that the evaluator uses.
-const Sensitive = mark("sensitive")
+// The marks. Only a program that works with actual values uses the last two.
+const (
+	// Sensitive marks a value as the engines do.
+	Sensitive = mark("sensitive")
+	// Secret marks a value that must not be shown although the engines do not call it sensitive,
+	// such as an ephemeral one.
+	Secret = mark("secret")
+	// Outside marks a value that the source does not spell out, such as a file's content.
+	Outside = mark("outside")
+)
 
 var sensitivity = map[string]function.Function{
 	"sensitive":    onMarked(func(value cty.Value) cty.Value { return Conceal(value).Mark(Sensitive) }),
-	"nonsensitive": onMarked(unmarked),
+	"nonsensitive": onMarked(withoutSensitive),
 	"issensitive": onMarked(func(value cty.Value) cty.Value {
-		if !value.IsKnown() && !value.IsMarked() {
+		if !value.IsKnown() && !value.HasMark(Sensitive) {
 			return cty.UnknownVal(cty.Bool).RefineNotNull()
 		}
-		return cty.BoolVal(value.IsMarked())
+		return cty.BoolVal(value.HasMark(Sensitive))
 	}),
 }
 
 func unmarked(value cty.Value) cty.Value {
 	value, _ = value.Unmark()
 	return value
+}
+
+func withoutSensitive(value cty.Value) cty.Value {
+	value, marks := value.Unmark()
+	delete(marks, Sensitive)
+	return value.WithMarks(marks)
+}
+
+// ActualTable is Table for a program that works with actual values. No function conceals a secret,
+// and the marks say where each value came from.
+func ActualTable(root string, engine Engine) map[string]function.Function {
+	table := Table(root, engine)
+	table["sensitive"] = onMarked(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
+	// The engine may then print the value, but it is still no value for a public bug report.
+	table["nonsensitive"] = onMarked(func(value cty.Value) cty.Value { return withoutSensitive(value).Mark(Secret) })
+	for _, name := range []string{"file", "filebase64", "templatefile"} {
+		table[name] = markingResult(table[name], Outside)
+	}
+	return table
+}
+
+func markingResult(plain function.Function, with mark) function.Function {
+	return define(cty.DynamicPseudoType, plain.Params(), func(args []cty.Value) (cty.Value, error) {
+		result, err := plain.Call(args)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return result.Mark(with), nil
+	})
 }
 
 // onMarked returns a function of one argument, which it receives with its marks.

@@ -8,14 +8,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerBlock records the arguments of a provider block in Program.ProviderArguments.
+// providerBlock compiles a provider block for actual values. For a search, which never evaluates
+// one, it records the arguments in Program.ProviderArguments.
 func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
-	c.repetition(owner, config.Repetition{ForEach: block.ForEach})
 	var schema *protocol.Block
 	if requirement := module.Config.Requirements[block.Name]; requirement != nil && c.ProviderSchema != nil {
 		schema = c.ProviderSchema(requirement.Source)
 	}
+	if c.program.isActual && schema != nil {
+		// Its for_each is left out, so `each` is unknown in it.
+		owner.Schema = schema
+		owner.Nodes = c.body(owner, nil, block.Body, schema)
+		module.providers[block] = owner
+		return
+	}
+	c.repetition(owner, config.Repetition{ForEach: block.ForEach})
 	for _, layer := range config.Layers(block.Body) {
 		c.providerArguments(owner, layer, schema)
 	}
@@ -33,7 +41,7 @@ func (c *compiler) providerArguments(owner *Object, body hcl.Body, schema *proto
 	}
 	if native, ok := body.(*hclsyntax.Body); ok {
 		for _, block := range native.Blocks {
-			c.providerArguments(owner, block.Body, nestedBlock(schema.Field(block.Type)))
+			c.providerArguments(owner, block.Body, config.BlockSchemaOf(schema.Field(block.Type)))
 		}
 	}
 }

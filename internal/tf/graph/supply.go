@@ -1,4 +1,4 @@
-package config
+package graph
 
 import (
 	"maps"
@@ -9,7 +9,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // maxTraceSteps bounds one trace, since local values can refer to each other many times over.
@@ -30,18 +32,14 @@ type Supply struct {
 // on, and takes the one that equals the value which the provider was given. It is not safe for
 // concurrent use.
 type Tracer struct {
-	tree    *Tree
-	given   *VariableFiles
-	callers map[*Module]caller
-	steps   int
+	given *config.VariableFiles
+	steps int
 	// leftSource is set once a trace has met a value that is not in the source, such as a resource's.
 	leftSource bool
 }
 
 // NewTracer takes the values that the root module's variables were given.
-func NewTracer(tree *Tree, given *VariableFiles) *Tracer {
-	return &Tracer{tree: tree, given: given, callers: tree.callers()}
-}
+func NewTracer(given *config.VariableFiles) *Tracer { return &Tracer{given: given} }
 
 // candidate is a value that an expression may give.
 type candidate struct {
@@ -56,9 +54,9 @@ type candidate struct {
 
 // traceScope is what the names in an expression stand for.
 type traceScope struct {
-	module *Module
+	module *config.Module
 	// keys holds the instance key of each module call, where known.
-	keys map[*Call]cty.Value
+	keys map[*config.Call]cty.Value
 	// iterators holds each, count, and those of dynamic blocks. names holds the variables of for expressions.
 	iterators, names map[string]element
 }
@@ -74,7 +72,7 @@ type element struct {
 
 // Trace finds the supply of a value that was written at a location in a resource. address is the
 // instance's, and may lack its keys. rest is the part of the path that the location does not spell out.
-func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Location, rest cty.Path, written cty.Value) (Supply, bool) {
+func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.Location, rest cty.Path, written cty.Value) (Supply, bool) {
 	t.steps = 0
 	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
@@ -103,7 +101,7 @@ func (t *Tracer) Trace(module *Module, resource *Resource, address string, at Lo
 
 // IsNull reports whether the argument at a location is null in every instance of a resource, as
 // far as the source and the variable files show.
-func (t *Tracer) IsNull(module *Module, resource *Resource, at Location) bool {
+func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at config.Location) bool {
 	if at.Expr == nil {
 		return false
 	}
@@ -117,8 +115,8 @@ func (t *Tracer) IsNull(module *Module, resource *Resource, at Location) bool {
 }
 
 // scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
-func (t *Tracer) scopeAt(module *Module, resource *Resource, address string, at Location) *traceScope {
-	scope := t.resourceScope(module, resource, address)
+func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.Location) *traceScope {
+	scope := resourceScope(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
 		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
 	}
@@ -126,7 +124,7 @@ func (t *Tracer) scopeAt(module *Module, resource *Resource, address string, at 
 }
 
 // traceBlocks finds where the for_each of a dynamic block was written.
-func (t *Tracer) traceBlocks(scope *traceScope, at Location) (Supply, bool) {
+func (t *Tracer) traceBlocks(scope *traceScope, at config.Location) (Supply, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
 		return Supply{}, false
 	}
@@ -137,30 +135,24 @@ func (t *Tracer) traceBlocks(scope *traceScope, at Location) (Supply, bool) {
 	return Supply{At: found[0].at}, true
 }
 
-func (t *Tracer) resourceScope(module *Module, resource *Resource, address string) *traceScope {
-	keys, own := map[*Call]cty.Value{}, cty.DynamicVal
-	steps, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
-	// The address is module.NAME[KEY] for each call, and then TYPE.NAME[KEY].
-	for within := t.tree.Root; len(steps) >= 2; {
-		name, _ := steps[1].(hcl.TraverseAttr)
-		key := cty.DynamicVal
-		steps = steps[2:]
-		if len(steps) > 0 {
-			if index, ok := steps[0].(hcl.TraverseIndex); ok {
-				key, steps = index.Key, steps[1:]
-			}
-		}
-		if call := within.Calls[name.Name]; len(steps) > 0 && call != nil && call.Child != nil {
-			keys[call], within = key, call.Child
-		} else {
-			own = key
+// resourceScope returns the scope in one instance of a resource. A key that the address lacks is unknown.
+func resourceScope(module *config.Module, resource *config.Resource, address addrs.Address) *traceScope {
+	keys := map[*config.Call]cty.Value{}
+	within := module
+	for _, step := range slices.Backward(address.Module) {
+		if within.Call != nil {
+			keys[within.Call] = step.Key
+			within = within.Parent
 		}
 	}
-	return (&traceScope{module: module, keys: keys}).repeated(resource.Repetition, own)
+	return (&traceScope{module: module, keys: keys}).repeated(resource.Repetition, address.Ref.Key())
 }
 
 // repeated returns the scope inside a block that has count or for_each.
-func (s *traceScope) repeated(repetition Repetition, key cty.Value) *traceScope {
+func (s *traceScope) repeated(repetition config.Repetition, key cty.Value) *traceScope {
+	if key == addrs.NoKey {
+		key = cty.DynamicVal
+	}
 	if repetition.ForEach != nil {
 		return s.withIterator("each", element{scope: s, collection: repetition.ForEach, key: key})
 	}
@@ -186,32 +178,39 @@ func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	return grown
 }
 
-// reference follows a name, such as var.size, and then the path.
-func (t *Tracer) reference(s *traceScope, root string, at hcl.Range, path []cty.Value) []candidate {
-	if e, bound := s.names[root]; bound {
-		return t.element(e, at, path)
+// reference follows a reference, such as var.size, and then the path.
+func (t *Tracer) reference(s *traceScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []candidate {
+	afterRoot := slices.Concat(addrs.Keys(reference[1:]), path)
+	if e, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
+		return t.element(e, at, afterRoot)
 	}
-	if len(path) == 0 || path[0].Type() != cty.String || !compare.Present(path[0]) {
-		return nil
+	if e, isIterator := s.iterators[reference.RootName()]; isIterator {
+		if len(afterRoot) == 0 || !isText(afterRoot[0]) {
+			return nil
+		}
+		e.isKey = afterRoot[0].AsString() != "value"
+		return t.element(e, at, afterRoot[1:])
 	}
-	name, path := path[0].AsString(), path[1:]
+	ref := addrs.ParseRef(reference)
+	path = slices.Concat(addrs.Keys(ref.Rest), path)
 	top := &traceScope{module: s.module, keys: s.keys}
-	e, isIterator := s.iterators[root]
-	switch local, call := s.module.Locals[name], s.module.Calls[name]; {
-	case isIterator:
-		e.isKey = name != "value"
-		return t.element(e, at, path)
-	case root == "var" && s.module.Variables[name] != nil:
-		return t.variable(top, s.module.Variables[name], path)
-	case root == "local" && local != nil:
+	variable := s.module.Variables[ref.Name]
+	local := s.module.Locals[ref.Name]
+	call := s.module.Calls[ref.Name]
+	switch {
+	case ref.Kind == addrs.Variable && variable != nil:
+		return t.variable(top, variable, path)
+	case ref.Kind == addrs.Local && local != nil:
 		return t.follow(top, local.Expr, local.NameRange, path)
-	case root == "module" && call != nil && call.Child != nil:
+	case ref.Kind == addrs.ModuleCall && call != nil && call.Child != nil:
 		return t.output(top, call, path)
 	default:
 		t.leftSource = true
 		return nil
 	}
 }
+
+func isText(key cty.Value) bool { return key.Type() == cty.String && compare.Present(key) }
 
 func (t *Tracer) element(e element, at hcl.Range, path []cty.Value) []candidate {
 	if e.collection == nil {
@@ -228,21 +227,17 @@ func (t *Tracer) element(e element, at hcl.Range, path []cty.Value) []candidate 
 	return []candidate{{value: e.key, at: at}}
 }
 
-func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) []candidate {
+func (t *Tracer) variable(s *traceScope, variable *config.Variable, path []cty.Value) []candidate {
 	var found []candidate
-	if from, isChild := t.callers[s.module]; isChild {
-		if argument := from.call.Arguments[variable.Name]; argument != nil {
-			key, known := s.keys[from.call]
-			if !known {
-				key = cty.DynamicVal
-			}
-			caller := (&traceScope{module: from.module, keys: s.keys}).repeated(from.call.Repetition, key)
+	if call := s.module.Call; call != nil {
+		if argument := call.Arguments[variable.Name]; argument != nil {
+			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).repeated(call.Repetition, s.keys[call])
 			found = t.follow(caller, argument.Expr, argument.NameRange, path)
 			if variable.Nullable {
 				return append(found, t.optionalDefaults(s, variable, path)...)
 			}
 		}
-	} else if argument, given := t.given.lookUp(variable.Name); given && argument == nil {
+	} else if argument, given := t.given.LookUp(variable.Name); given && argument == nil {
 		t.leftSource = true
 		return nil
 	} else if given {
@@ -252,7 +247,7 @@ func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) [
 		}
 		return append(found, t.optionalDefaults(s, variable, path)...)
 	}
-	if fallback := t.attributeOf(variable, "default"); fallback != nil {
+	if fallback := variable.DefaultAttr; fallback != nil {
 		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
 	} else if len(found) == 0 {
 		t.leftSource = true
@@ -260,25 +255,12 @@ func (t *Tracer) variable(s *traceScope, variable *Variable, path []cty.Value) [
 	return append(found, t.optionalDefaults(s, variable, path)...)
 }
 
-// attributeOf returns an argument of a variable's own block, or nil.
-func (t *Tracer) attributeOf(variable *Variable, name string) *hcl.Attribute {
-	blocks := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}}
-	file, _, _ := t.tree.Files[variable.DeclRange.Filename].Body.PartialContent(blocks)
-	for _, block := range file.Blocks {
-		if block.Labels[0] == variable.Name {
-			content, _, _ := block.Body.PartialContent(schemaOf([]string{name}))
-			return content.Attributes[name]
-		}
-	}
-	return nil
-}
-
 // optionalDefaults follows the defaults, in a variable's type, of the attributes along the path.
-func (t *Tracer) optionalDefaults(s *traceScope, variable *Variable, path []cty.Value) (found []candidate) {
+func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []candidate) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
 	}
-	constraint, isNative := expression(t.attributeOf(variable, "type")).(hclsyntax.Expression)
+	constraint, isNative := variable.TypeExpr.(hclsyntax.Expression)
 	if !isNative {
 		return nil
 	}
@@ -297,12 +279,12 @@ func (t *Tracer) optionalDefaults(s *traceScope, variable *Variable, path []cty.
 	return found
 }
 
-func (t *Tracer) output(s *traceScope, call *Call, path []cty.Value) []candidate {
+func (t *Tracer) output(s *traceScope, call *config.Call, path []cty.Value) []candidate {
 	child := &traceScope{module: call.Child, keys: s.keys}
 	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
 		child.keys, path = with(s.keys, call, path[0]), path[1:]
 	}
-	if len(path) == 0 || path[0].Type() != cty.String || !compare.Present(path[0]) {
+	if len(path) == 0 || !isText(path[0]) {
 		return nil
 	}
 	output := call.Child.Outputs[path[0].AsString()]

@@ -1,7 +1,4 @@
-// Package address works on resource addresses and attribute paths as text.
-//
-// It imports no other package of this project.
-package address
+package addrs
 
 import "strings"
 
@@ -26,7 +23,4 @@ func WithoutKeys(text string) string {
 }
 
 // ResourceType returns the type in a resource's address.
-func ResourceType(resource string) string {
-	steps := strings.Split(WithoutKeys(resource), ".")
-	return steps[max(0, len(steps)-2)]
-}
+func ResourceType(address string) string { return Parse(address).Ref.Resource.Type }

@@ -1,4 +1,4 @@
-package config
+package graph
 
 import (
 	"strings"
@@ -6,6 +6,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // minSeparator is the length of the shortest literal that is trusted to stand between two
@@ -15,35 +18,37 @@ const minSeparator = 4
 // SecretParts returns the parts of a tainted expression's value that the source does not spell
 // out: of "https://hooks.example/${var.token}", the token. It is the whole value unless the
 // expression is a template, or hands one on through local values and module calls.
-func (s *Sensitivity) SecretParts(module *Module, expr hcl.Expression, value string) []string {
-	for range MaxNesting {
-		native, _ := Native(expr)
-		if template, ok := native.(*hclsyntax.TemplateExpr); ok {
+func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
+	node := Node{s, expr}
+	for range config.MaxNesting {
+		native, _ := config.Native(node.Expr)
+		if template, isTemplate := native.(*hclsyntax.TemplateExpr); isTemplate {
 			return interpolatedParts(template, value)
 		}
-		if wrap, ok := native.(*hclsyntax.TemplateWrapExpr); ok {
+		if wrap, isWrap := native.(*hclsyntax.TemplateWrapExpr); isWrap {
 			native = wrap.Wrapped
 		}
-		reference, ok := native.(*hclsyntax.ScopeTraversalExpr)
-		if !ok || len(reference.Traversal) != 2 {
+		reference, isReference := native.(*hclsyntax.ScopeTraversalExpr)
+		if !isReference {
 			break
 		}
-		names := namesIn(reference.Traversal)
-		from, isChild := s.callers[module]
-		switch variable := module.Variables[names[1]]; {
-		case names[0] == "local":
-			expr = expression(module.Locals[names[1]])
-		// A sensitive variable is secret as a whole, whatever its caller makes it from.
-		case names[0] == "var" && isChild && variable != nil && !variable.Secret():
-			module, expr = from.module, expression(from.call.Arguments[names[1]])
-		default:
-			expr = nil
-		}
-		if expr == nil {
+		edge := node.Follow(reference.Traversal)
+		if !handsOnWhole(edge) {
 			break
 		}
+		node = edge.Sources[0]
 	}
 	return []string{value}
+}
+
+// handsOnWhole reports whether a reference gives the very value of one other expression. A sensitive
+// variable does not count, because it is secret as a whole, whatever its caller makes it from.
+func handsOnWhole(edge Edge) bool {
+	if len(edge.Rest) > 0 || len(edge.Sources) != 1 {
+		return false
+	}
+	isPlainVariable := edge.Variable != nil && !edge.Variable.Secret()
+	return edge.Kind == addrs.Local || isPlainVariable
 }
 
 func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string {

@@ -82,8 +82,9 @@ func (v *VariableFiles) Values() map[string]cty.Value {
 	return values
 }
 
-// lookUp returns a nil attribute for a variable that was, or may have been, given in another way.
-func (v *VariableFiles) lookUp(name string) (attribute *hcl.Attribute, given bool) {
+// LookUp returns the line of a variable file that gave a variable its value. The attribute is nil
+// for a variable that was, or may have been, given in another way.
+func (v *VariableFiles) LookUp(name string) (attribute *hcl.Attribute, given bool) {
 	if v == nil {
 		return nil, false
 	}

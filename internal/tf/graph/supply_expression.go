@@ -1,4 +1,4 @@
-package config
+package graph
 
 import (
 	"slices"
@@ -9,7 +9,10 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // follow returns the candidates for the part of an expression that a path of keys leads to, the
@@ -20,16 +23,16 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 		t.leftSource = true
 		return nil
 	}
-	native, _ := Native(expr)
+	native, _ := config.Native(expr)
 	switch e := native.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return t.follow(s, e.Expression, at, path)
 	case *hclsyntax.TemplateWrapExpr:
 		return t.follow(s, e.Wrapped, at, path)
 	case *hclsyntax.ScopeTraversalExpr:
-		return t.reference(s, e.Traversal.RootName(), at, append(keysOf(e.Traversal[1:]), path...))
+		return t.reference(s, e.Traversal, at, path)
 	case *hclsyntax.RelativeTraversalExpr:
-		return t.follow(s, e.Source, at, append(keysOf(e.Traversal), path...))
+		return t.follow(s, e.Source, at, append(addrs.Keys(e.Traversal), path...))
 	case *hclsyntax.IndexExpr:
 		return t.index(s, e.Collection, e.Key, at, path)
 	case *hclsyntax.ConditionalExpr:
@@ -43,21 +46,6 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 		return []candidate{t.evaluate(s, native, at)}
 	}
 	return t.part(s, native, at, path)
-}
-
-func keysOf(traversal hcl.Traversal) []cty.Value {
-	keys := make([]cty.Value, len(traversal))
-	for i, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			keys[i] = cty.StringVal(step.Name)
-		case hcl.TraverseIndex:
-			keys[i] = step.Key
-		default:
-			keys[i] = cty.DynamicVal
-		}
-	}
-	return keys
 }
 
 func guessed(found []candidate) []candidate {
@@ -170,28 +158,19 @@ var pureFunctions = map[string]function.Function{
 // evaluate works out an expression that is made of literals alone. If it draws on just one from
 // elsewhere, that one is its place.
 func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range) candidate {
-	result, places := candidate{value: cty.DynamicVal, at: at}, map[hcl.Range]bool{}
-	objects, scope := map[string]map[string]cty.Value{}, &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: pureFunctions}
-	for _, traversal := range expr.Variables() {
-		root, path := traversal.RootName(), keysOf(traversal[1:min(len(traversal), 2)])
-		if _, bound := s.names[root]; bound {
-			path = nil
-		}
-		used := settled(t.reference(s, root, at, path))
-		if !used.value.IsWhollyKnown() {
-			return result
-		}
+	result := candidate{at: at}
+	places := map[hcl.Range]bool{}
+	allKnown := true
+	result.value = eval.Expression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
+		subject := s.subjectOf(reference)
+		used := settled(t.reference(s, subject, at, nil))
+		allKnown = allKnown && used.value.IsWhollyKnown()
 		places[used.at] = true
 		result.fromFile = result.fromFile || used.fromFile
-		if len(path) == 0 {
-			scope.Variables[root] = used.value
-		} else {
-			objects[root] = with(objects[root], path[0].AsString(), used.value)
-			scope.Variables[root] = cty.ObjectVal(objects[root])
-		}
-	}
-	if value, diags := expr.Value(scope); !diags.HasErrors() {
-		result.value = value
+		return addrs.LeadingNames(subject), used.value
+	})
+	if !allKnown {
+		return candidate{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
 	}
 	delete(places, at)
 	for place := range places {
@@ -200,4 +179,12 @@ func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range
 		}
 	}
 	return result
+}
+
+// subjectOf returns the start of a reference that names one value, such as var.size or each.value.
+func (s *traceScope) subjectOf(reference hcl.Traversal) hcl.Traversal {
+	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
+		return reference[:1]
+	}
+	return reference[:min(len(addrs.LeadingNames(reference)), 2)]
 }

@@ -1,0 +1,118 @@
+// Package addrs holds the addresses of modules and resources, and decides what a reference names.
+package addrs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Mode is the keyword of the block that declares a resource.
+type Mode string
+
+// The modes. An action is no resource to the engine, but it is declared, repeated and validated like one.
+const (
+	Managed   Mode = "resource"
+	Data      Mode = "data"
+	Ephemeral Mode = "ephemeral"
+	Action    Mode = "action"
+)
+
+// Resource is the address of a resource block within its module.
+type Resource struct {
+	Mode Mode
+	Type string
+	Name string
+}
+
+func (r Resource) String() string {
+	if r.Mode == Managed {
+		return r.Type + "." + r.Name
+	}
+	return string(r.Mode) + "." + r.Type + "." + r.Name
+}
+
+// NoKey is the instance key of a block that has neither count nor for_each.
+var NoKey = cty.NilVal
+
+// ModuleStep is one module call on the way to a module instance.
+type ModuleStep struct {
+	Name string
+	Key  cty.Value
+}
+
+// ModuleInstance is the address of one instance of a module. It is empty for the root module.
+type ModuleInstance []ModuleStep
+
+// Child returns the address of an instance of a module that this one calls.
+func (m ModuleInstance) Child(name string, key cty.Value) ModuleInstance {
+	return append(slices.Clip(m), ModuleStep{Name: name, Key: key})
+}
+
+func (m ModuleInstance) String() string {
+	steps := make([]string, len(m))
+	for i, step := range m {
+		steps[i] = "module." + step.Name + keyText(step.Key)
+	}
+	return strings.Join(steps, ".")
+}
+
+// Qualify puts the module's address before the address of something within it.
+func (m ModuleInstance) Qualify(within string) string {
+	if len(m) == 0 {
+		return within
+	}
+	return m.String() + "." + within
+}
+
+// ResourceInstance is the full address of one instance of a resource.
+type ResourceInstance struct {
+	Module   ModuleInstance
+	Resource Resource
+	Key      cty.Value
+}
+
+func (r ResourceInstance) String() string {
+	return r.Module.Qualify(r.Resource.String() + keyText(r.Key))
+}
+
+func keyText(key cty.Value) string {
+	if key == NoKey {
+		return ""
+	}
+	return fmt.Sprintf("[%s]", hclwrite.TokensForValue(key).Bytes())
+}
+
+// Address is any address that a finding can have.
+type Address struct {
+	Module ModuleInstance
+	// Ref is what the address names within the module. Its kind is Invalid if that is the module itself.
+	Ref Ref
+}
+
+// Parse reads an address such as module.app["eu"].aws_instance.web[0]. If one of its keys is no
+// literal, as in [...] or [*], the result has no key at all.
+func Parse(text string) Address {
+	rest, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		rest, _ = hclsyntax.ParseTraversalAbs([]byte(WithoutKeys(text)), "", hcl.InitialPos)
+	}
+	var address Address
+	for {
+		ref := ParseRef(rest)
+		if ref.Kind != ModuleCall {
+			address.Ref = ref
+			return address
+		}
+		address.Module = address.Module.Child(ref.Name, ref.Key())
+		rest = ref.Rest
+		if ref.Key() != NoKey {
+			rest = rest[1:]
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+)
+
+// Constants evaluates what the engines need before they have loaded the whole tree: the source and
+// the version of a module call. Those may refer to variables and local values, and to nothing else.
+type Constants struct {
+	given     map[string]cty.Value
+	functions map[string]function.Function
+	// values holds each variable and local value that has been evaluated, or is being evaluated.
+	values map[constantKey]cty.Value
+}
+
+type constantKey struct {
+	module  *config.Module
+	subject string
+}
+
+// NewConstants takes the folder of the root module, and what was assigned to its variables.
+func NewConstants(root string, assignments []config.Assignment) *Constants {
+	c := &Constants{given: map[string]cty.Value{}, functions: funcs.Table(root, funcs.Engine{}), values: map[constantKey]cty.Value{}}
+	for _, assignment := range assignments {
+		c.given[assignment.Name] = assignment.Value
+	}
+	return c
+}
+
+// Value returns an unknown value for an expression that fails, or that is no constant.
+func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value {
+	return Expression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
+		ref := addrs.ParseRef(reference)
+		key := constantKey{module, ref.Subject()}
+		if _, known := c.values[key]; !known {
+			// A value that refers to itself finds this one, and so is unknown.
+			c.values[key] = cty.DynamicVal
+			c.values[key] = c.named(module, ref)
+		}
+		return ref.Spelling, c.values[key]
+	})
+}
+
+func (c *Constants) named(module *config.Module, ref addrs.Ref) cty.Value {
+	local := module.Locals[ref.Name]
+	variable := module.Variables[ref.Name]
+	switch {
+	case ref.Kind == addrs.Local && local != nil:
+		return c.Value(module, local.Expr)
+	case ref.Kind == addrs.Variable && variable != nil:
+		return c.Variable(module, variable)
+	default:
+		return cty.DynamicVal
+	}
+}
+
+// Variable returns the value of one of a module's variables, which may be unknown.
+func (c *Constants) Variable(module *config.Module, variable *config.Variable) cty.Value {
+	given := variable.Default
+	if assigned, isGiven := c.given[variable.Name]; isGiven && module.Call == nil {
+		given = assigned
+	}
+	if module.Call != nil && module.Call.Arguments[variable.Name] != nil {
+		given = c.Value(module.Parent, module.Call.Arguments[variable.Name].Expr)
+	}
+	if given == cty.NilVal {
+		return cty.DynamicVal
+	}
+	value, err := Assign(variable, given)
+	if err != nil {
+		return cty.DynamicVal
+	}
+	return value
+}

@@ -1,0 +1,58 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// Upstream is what some expressions draw on. Either list may hold an element twice.
+type Upstream struct {
+	// Resources holds the managed resources. What those draw on in turn is left out.
+	Resources []*config.Resource
+	// RootVariables holds the names of the root module's variables.
+	RootVariables []string
+
+	seen map[nodeKey]bool
+}
+
+// Behind follows expressions through local values, variables, module outputs and data sources. Any of them may be nil.
+func (s Scope) Behind(exprs ...hcl.Expression) Upstream {
+	found := Upstream{seen: map[nodeKey]bool{}}
+	for _, expr := range exprs {
+		found.walk(Node{s, expr})
+	}
+	return found
+}
+
+func (u *Upstream) walk(node Node) {
+	if node.Expr == nil || u.seen[node.key()] {
+		return
+	}
+	u.seen[node.key()] = true
+	for _, edge := range node.Edges() {
+		for _, source := range edge.Sources {
+			u.walk(source)
+		}
+		switch {
+		case edge.Variable != nil && node.Module.Parent == nil:
+			u.RootVariables = append(u.RootVariables, edge.Name)
+		case edge.Block == nil:
+		case edge.Block.Mode == addrs.Managed:
+			u.Resources = append(u.Resources, edge.Block)
+		case edge.Block.Mode == addrs.Data:
+			u.walkDataSource(node.Module, edge.Block)
+		}
+	}
+}
+
+// walkDataSource follows depends_on too, since the engine puts off the read while any of that is to change.
+func (u *Upstream) walkDataSource(module *config.Module, source *config.Resource) {
+	scope := Scope{Module: module, ForEach: source.ForEach}
+	for _, expr := range slices.Concat(config.Expressions(source.Body), source.DependsOn) {
+		u.walk(Node{scope, expr})
+	}
+}
