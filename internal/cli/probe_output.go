@@ -34,11 +34,14 @@ func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool
 	var text strings.Builder
 	for _, intent := range intents {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.Place, "configured by its environment"))
+		if len(intent.Settings) > 0 {
+			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
+		}
 		listObjects(&text, "destroy, as left by an earlier probe", intent.Left)
 		listObjects(&text, "create for others, and destroy", intent.Needed)
 		listObjects(&text, "create, change and destroy, many times", intent.Probed)
 	}
-	text.WriteString("\nThese are real writes. A copy inside another keeps its written name if the API refuses the one above.\n")
+	text.WriteString("\nThese are real writes. If the API refuses a random name, a copy that lives inside another copy gets its written name.\n")
 	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
 	if approved {
 		return nil

@@ -33,11 +33,18 @@ type setting struct {
 	isSecret    bool
 }
 
+func (s setting) saysWhere() bool { return saysWhere.MatchString(s.name) && !s.isSecret }
+
+// placeOf returns the settings that say where a provider writes, and that have a value.
+func placeOf(providerType string, configured record.Values, env environ.Environ) []setting {
+	return slices.DeleteFunc(settingsOf(providerType, configured, env), func(s setting) bool { return !s.saysWhere() || s.value == "" })
+}
+
 // identity returns what tells the next run whether it has the same account as this one.
 func identity(providerType string, configured record.Values, env environ.Environ) journal.Identity {
 	var place, login []string
 	for _, s := range settingsOf(providerType, configured, env) {
-		if saysWhere.MatchString(s.name) && !s.isSecret {
+		if s.saysWhere() {
 			place = append(place, s.name+"="+s.value)
 		}
 		login = append(login, s.name+"="+s.value, fileStamp(s.value, env))

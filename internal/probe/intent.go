@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
@@ -12,6 +15,8 @@ type Intent struct {
 	// Name is the configuration's address, and Place its file and line, or "" without a block.
 	Name, Place     string
 	Source, Version string
+	// Settings holds the arguments and variables that say where the provider writes, as in `host = "db"`.
+	Settings []string
 	// Probed holds the objects that are tried, Needed those that are only created for their sake,
 	// and Left those that an earlier run left.
 	Probed, Needed, Left []Object
@@ -29,6 +34,7 @@ func (p *Probe) Intents() []Intent {
 	var intents []Intent
 	for _, a := range p.accounts {
 		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		intent.Settings = p.describeSettings(a)
 		for _, r := range p.resources {
 			if r.account != a.Account {
 				continue
@@ -37,9 +43,9 @@ func (p *Probe) Intents() []Intent {
 				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
 			}
 			if r.probed {
-				intent.Probed = append(intent.Probed, Object{Address: r.Address, Known: p.describeCopy(r)})
+				intent.Probed = append(intent.Probed, Object{Address: r.Address, Known: p.describeCopy(r) + p.describePlaces(r)})
 			} else if r.copy != nil {
-				intent.Needed = append(intent.Needed, Object{Address: r.Address, Known: p.describeCopy(r)})
+				intent.Needed = append(intent.Needed, Object{Address: r.Address, Known: p.describeCopy(r) + p.describePlaces(r)})
 			}
 		}
 		for _, entry := range p.journal.Left {
@@ -55,13 +61,35 @@ func (p *Probe) Intents() []Intent {
 	return intents
 }
 
+// describeSettings lists what tells a person which server or account a provider writes to.
+func (p *Probe) describeSettings(a *account) []string {
+	var described []string
+	for _, s := range a.place {
+		described = append(described, fmt.Sprintf("%s = %s", s.name, p.showOnTerminal(cty.StringVal(s.value))))
+	}
+	return described
+}
+
+// describePlaces names the existing objects that a copy is created in, or returns "".
+func (p *Probe) describePlaces(r *resource) string {
+	described := ""
+	for _, place := range r.draft.ExistingPlaces() {
+		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.showOnTerminal(place.In(r.draft.Config)))
+	}
+	return described
+}
+
+func (p *Probe) showOnTerminal(value cty.Value) string {
+	return redact.Policy{Secrets: p.options.Secrets}.OnTerminal().Show(value, redact.Outside, "element").Text
+}
+
 // describeCopy gives a copy's own names, or else says why it is the run's own without one.
 func (p *Probe) describeCopy(r *resource) string {
 	claim, _ := r.draft.Claim() // A resource without one has no copy.
 	names := ""
 	for _, rename := range r.draft.Renamed {
 		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {
-			return describeMark(claim.Mark)
+			return describeMark(claim.Mark) + ", the rest of which may be secret"
 		}
 		if names != "" {
 			names += ", "

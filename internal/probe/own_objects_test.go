@@ -241,3 +241,12 @@ func TestACopyThatOutlivesItsDestroyIsListed(t *testing.T) {
 		}
 	}
 }
+
+func TestThePromptNamesAnExistingPlace(t *testing.T) {
+	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("database", cty.String))})
+	prepared := w.prepare("resource \"test_thing\" \"a\" {\nname = \"a\"\ndatabase = \"shared\"\n}")
+	defer prepared.Close()
+	if known := prepared.Intents()[0].Probed[0].Known; !strings.HasSuffix(known, `, in the existing database "shared"`) {
+		t.Errorf("got %s", known)
+	}
+}

@@ -298,7 +298,8 @@ func TestIntentsComeBeforeAnyWrite(t *testing.T) {
 	w.env, w.options.Skip = []string{"TF_VAR_secret=" + secret, "TF_VAR_endpoint=e"}, []string{"test_oth*"}
 	prepared := w.prepare(estate)
 	defer prepared.Close()
-	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [{test_thing.a[0] name = "thing-0-MARK"}] [{module.base["x"].test_other.inner with "MARK" in its name}] []}]`
+	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [endpoint = "e"] [{test_thing.a[0] name = "thing-0-MARK"}] ` +
+		`[{module.base["x"].test_other.inner with "MARK" in its name, the rest of which may be secret}] []}]`
 	if got := withoutMarks(fmt.Sprint(prepared.Intents())); got != want || w.provider.Calls(protocol.Apply) > 0 {
 		t.Errorf("got %s", got)
 	}

@@ -69,6 +69,8 @@ func (r *resource) typeName() string { return r.Resource.Resource.Type }
 type account struct {
 	*sandbox.Account
 	config cty.Value
+	// place holds the settings that say where it writes.
+	place []setting
 }
 
 // matcher finds the engine's own call for each instance. Only what has one is ever created, and
@@ -126,6 +128,7 @@ func (m *matcher) accountOf(provider dryrun.Provider, values record.Values) *acc
 			return calls, stop, err
 		},
 	}}
+	a.place = placeOf(provider.Type(), values, m.plan.Invocation.Env)
 	m.accounts = append(m.accounts, a)
 	return a
 }

@@ -125,11 +125,12 @@ func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
 // object can be in there.
 func (r *resource) createNamed(ctx context.Context, create func() error) error {
 	err := create()
-	if !errors.As(err, new(*client.Refusal)) || !r.copy.IsInsideAnother() || !r.draft.IsNameAtFault(err.Error()) {
+	if !errors.As(err, new(*client.Refusal)) || !r.draft.IsNameAtFault(err.Error()) {
 		return err
 	}
-	if r.admit(ctx, r.draft.WithWrittenName()) != nil {
-		return err
+	if !r.copy.IsInsideAnother() || r.admit(ctx, r.draft.WithWrittenName()) != nil {
+		// The refusal is shown with the written name put back, so it must not pass for one of that name.
+		return fmt.Errorf("a copy whose name had a random part was refused: %w", err)
 	}
 	return create()
 }

@@ -165,11 +165,28 @@ func (d *Draft) isInside() bool {
 	if d.document != nil {
 		return d.isOurs(d.document.namespace().text(d.Config))
 	}
-	return slices.ContainsFunc(t.outermost(), func(a *argument.Argument) bool {
+	places := slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
 		// Beside a mount, a path is a setting, which may mention a copy without being in it.
 		isSetting := a.Field.Name == "path" && !t.isAddressOfObject(a)
-		return t.isPlace(a) && !isSetting && d.holdsOurs(a)
+		return !t.isPlace(a) || isSetting
 	})
+	// An optional or an inner place may not count at all, as a schema does not for a grant on its database.
+	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
+		return t.isContainer(a) && !isInnerContainer(a) && !d.holdsOurs(a)
+	})
+	return slices.ContainsFunc(places, func(a *argument.Argument) bool {
+		isDecisive := !a.IsOptional() && !isInnerContainer(a)
+		return d.holdsOurs(a) && (isDecisive || !mayBeInStrangers)
+	})
+}
+
+// ExistingPlaces returns the written arguments that put the copy into an object which the run did not create.
+func (d *Draft) ExistingPlaces() []*argument.Argument {
+	if d.isInside() {
+		return nil
+	}
+	t := d.Written.Type
+	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool { return !t.isPlace(a) || !d.holdsForeign(a) })
 }
 
 // foreignContainers returns the places that put the object inside one which the run did not create.

@@ -54,13 +54,14 @@ func written(typeName, arguments, config string) ownership.Written {
 }
 
 // draftAmongCopies drafts a resource that depends on a mount "kv", a role "app", a policy "read",
-// a namespace "shop", and a network whose id is "vpc-1".
+// a namespace "shop", a database "books", a schema "sales", and a network whose id is "vpc-1".
 func draftAmongCopies(resource ownership.Written) *ownership.Draft {
 	names := newNames()
 	var parents []ownership.Parent
 	for _, parent := range []ownership.Written{
 		written("mount", "PATH", `path = "kv"`), written("role", "NAME", `name = "app"`),
 		written("policy", "NAME", `name = "read"`), written("namespace_v1", "METADATA.name", `metadata = [{ name = "shop" }]`),
+		written("database", "NAME", `name = "books"`), written("schema", "NAME", `name = "sales"`),
 	} {
 		parents = append(parents, ownership.Parent{Draft: ownership.NewDraft(parent, nil, names), Object: cty.DynamicVal})
 	}
@@ -115,6 +116,12 @@ func TestClaims(t *testing.T) {
 		{"a value that is called like the type", "security_label", "LABEL OBJECT_NAME", `label = "x", object_name = "users"`, refused, ""},
 		{"a grant to a copy on a stranger's object", "grant", "DATABASE ROLE", `database = "prod", role = "app"`, refused, ""},
 		{"a grant to a stranger on a copy", "grant", "NAMESPACE ROLE", `namespace = "shop", role = "public"`, ownership.ByParent, "shop# public"},
+		{"a copy's schema in a stranger's database", "grant", "DATABASE schema ROLE", `database = "prod", schema = "sales", role = "ann"`, refused, ""},
+		{"a copy's schema in the default database", "grant", "database SCHEMA ROLE", `schema = "sales", role = "ann"`, refused, ""},
+		{"an optional place beside a stranger's", "grant", "SERVER database ROLE", `server = "prod", database = "books", role = "ann"`, refused, ""},
+		{"a required place beside a stranger's", "grant", "SERVER DATABASE ROLE", `server = "prod", database = "books", role = "ann"`, ownership.ByParent, "books# ann prod"},
+		{"any schema of a copy", "grant", "database schema ROLE", `database = "books", schema = "public", role = "ann"`, ownership.ByParent, "books# ann public"},
+		{"a role that is named like a schema", "grant", "DATABASE ROLE", `database = "books", role = "sales"`, ownership.ByParent, "books# sales"},
 		{"a link between copies", "grant_role", "GRANT_ROLE ROLE", `grant_role = "app", role = "app"`, ownership.ByParent, "app# app#"},
 		{"a link to a stranger", "grant_role", "GRANT_ROLE ROLE", `grant_role = "app", role = "ann"`, refused, ""},
 		{"a stranger's policy on a copy", "role_policy_attachment", "ROLE POLICY_ARN", `role = "app", policy_arn = "admin"`, ownership.ByParent, "admin app#"},

@@ -121,7 +121,9 @@ func (w Written) follow(config cty.Value, parent *Type, rename Rename, isDepende
 		if !holdsIdentifiers(a) {
 			return value
 		}
-		mayBeMeant := isDependency && t.isReference(a) && !t.isPlace(a)
+		// A role that is named like a database is not that database.
+		asksForOtherSort := slices.Contains(principalWords, lastWordOf(noun(a))) && slices.Contains(containerWords, parent.lastWord())
+		mayBeMeant := isDependency && t.isReference(a) && !t.isPlace(a) && !asksForOtherSort
 		if !mayBeMeant && !canReferTo(a, parent) {
 			return value
 		}

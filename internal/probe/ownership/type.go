@@ -25,6 +25,8 @@ var (
 	objectWords = []string{
 		"account", "entity", "group", "instance", "member", "object", "owner", "principal", "role", "table", "target", "team", "user", "volume",
 	}
+	// principalWords name somebody who can be given rights.
+	principalWords = []string{"group", "owner", "role", "user"}
 	// ownNameWords are the arguments that hold an object's own name if its type ends in the same word.
 	ownNameWords = []string{"account", "backend", "bucket", "domain", "group", "queue", "role", "roleset", "scope", "team", "topic", "user"}
 
@@ -243,6 +245,9 @@ func (t *Type) isScopeOfAnEnd(a *argument.Argument) bool {
 func (t *Type) isContainer(a *argument.Argument) bool {
 	return slices.Contains(containerWords, noun(a)) || a.Field.Name == "path"
 }
+
+// isInnerContainer reports whether an argument names a container that always lies within another.
+func isInnerContainer(a *argument.Argument) bool { return noun(a) == "schema" }
 
 // isReference reports whether an argument holds the names or ids of other objects.
 func (t *Type) isReference(a *argument.Argument) bool {
