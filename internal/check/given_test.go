@@ -55,3 +55,22 @@ size = %q
 		})
 	}
 }
+
+func TestACredentialInTheSourceIsNotQuoted(t *testing.T) {
+	const child = "\n-- child/main.tf --\nvariable \"api_token\" {}\nlocals { fails = tonumber(var.api_token) }"
+	for name, source := range map[string]string{
+		"a default":         "variable \"db_password\" { default = \"marker-1\" }\nlocals { fails = tonumber(var.db_password) }",
+		"a local value":     "locals {\nsmtp = { password = \"marker-1\" }\nfails = tonumber(local.smtp.password)\n}",
+		"a call's argument": "module \"m\" {\nsource = \"./child\"\napi_token = \"marker-1\"\n}" + child,
+	} {
+		findings := checktest.Places(t, checktest.Options(t, source)).Findings
+		if len(findings) == 0 {
+			t.Errorf("%s: there is no finding", name)
+		}
+		for _, found := range findings {
+			if strings.Contains(found.Detail+found.OnTerminal.Detail, "marker") {
+				t.Errorf("%s: %s", name, found.OnTerminal.Detail)
+			}
+		}
+	}
+}

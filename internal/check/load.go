@@ -91,8 +91,21 @@ func (m *loadedModule) collectSecretDefaults() {
 			if variable.Secret() && !variable.Required() {
 				m.options.Secrets.AddValue(variable.Default)
 			} else if !variable.Required() {
-				m.options.Secrets.AddCredentials(variable.Default)
+				m.options.Secrets.AddCredentials(variable.Default, variable.Name)
 			}
+		}
+		m.collectCredentials(module.Locals)
+		for _, call := range module.Calls {
+			m.collectCredentials(call.Arguments)
+		}
+	}
+}
+
+// collectCredentials takes the constants among local values or a call's arguments, since an error may quote them.
+func (m *loadedModule) collectCredentials(attributes map[string]*hcl.Attribute) {
+	for name, attribute := range attributes {
+		if value, diags := attribute.Expr.Value(&hcl.EvalContext{}); !diags.HasErrors() {
+			m.options.Secrets.AddCredentials(value, name)
 		}
 	}
 }

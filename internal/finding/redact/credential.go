@@ -38,12 +38,12 @@ var switchVerbs = strings.Fields("allow automount create disable enable generate
 
 var (
 	nameWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`) })
-	// credentialShape matches a password in a URL, a private key, and the tokens whose issuers give
-	// them a prefix. Its one group is the secret part of a URL.
+	// credentialShape matches a password in a URL, a private key, the tokens whose issuers give them a
+	// prefix, the value of an Authorization header, and a command's option. Its one group is the secret part of a URL.
 	credentialShape = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$))|` +
 			`\b(?:gh[opsur]_|github_pat_|glpat-|xox[abprs]-|hv[sb]\.|[sr]k_live_)[\w.-]{16,}|\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|` +
-			`\bhooks\.slack\.com/services/[\w/]+`)
+			`\bhooks\.slack\.com/services/[\w/]+|\b(?:Bearer|Basic) +[\w.~+/-]{16,}=*|--(?:password|token|secret|api-key) +[^\s"$-][^\s"]*`)
 	})
 	// assignment matches a name with a value in a text, as in `Password=abc;` or `"token": "abc"`.
 	assignment = sync.OnceValue(func() *regexp.Regexp {
@@ -51,6 +51,9 @@ var (
 	})
 	// literalAssignment is like assignment for a line of source, where only a quoted string is a value.
 	literalAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)\\?"?[ \t]*[=:][ \t]*\\?"[^"$\\]`) })
+	// assignmentInText matches what a string or a heredoc on a line of source may hold: a name and a
+	// value without quotes. An argument of HCL is told from it by the space before its equals sign.
+	assignmentInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(?:=|:[ \t]*)'?[^\s"'\\,;{\[$]`) })
 )
 
 // wordsOf splits a name in snake, kebab or camel case into small words in the singular.
@@ -182,7 +185,8 @@ func HoldsCredential(value cty.Value) bool {
 // SourceHoldsCredential reports whether a line of source spells a credential out.
 func SourceHoldsCredential(line string) bool {
 	isLiteral := func(at span) bool { return !strings.HasPrefix(line[at.start:], "${") }
-	return slices.ContainsFunc(shapedCredentials(line), isLiteral) || assignsCredential(literalAssignment(), line)
+	isAssigned := assignsCredential(literalAssignment(), line) || assignsCredential(assignmentInText(), line)
+	return isAssigned || slices.ContainsFunc(shapedCredentials(line), isLiteral)
 }
 
 func assignsCredential(pattern *regexp.Regexp, text string) bool {
