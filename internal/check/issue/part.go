@@ -2,6 +2,7 @@ package issue
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -68,6 +69,8 @@ func holds(outer, inner hcl.Range) bool {
 func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 	var parts []hclsyntax.Node
 	quotedKeys := map[hcl.Range]bool{}
+	// joined holds the parts that count only as steps of a longer traversal.
+	joined := map[hclsyntax.Node]bool{}
 	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		switch part := part.(type) {
 		case *hclsyntax.ParenthesesExpr, *hclsyntax.TemplateWrapExpr, hclsyntax.ChildScope:
@@ -85,6 +88,13 @@ func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 				return nil
 			}
 		}
+		if joined[part] {
+			return nil
+		}
+		_, pieces := traversalOf(part)
+		for _, piece := range pieces {
+			joined[piece] = true
+		}
 		parts = append(parts, part)
 		return nil
 	})
@@ -98,7 +108,8 @@ func namesIn(expr hclsyntax.Node) string {
 		if call, ok := part.(*hclsyntax.FunctionCallExpr); ok {
 			names = append(names, call.Name+"()")
 		}
-		for _, step := range traversalOf(part) {
+		traversal, _ := traversalOf(part)
+		for _, step := range traversal {
 			switch step := step.(type) {
 			case hcl.TraverseRoot:
 				names = append(names, step.Name)
@@ -115,7 +126,8 @@ func namesIn(expr hclsyntax.Node) string {
 // stepsBefore tells apart the failures at .b and at .c in var.a.b.c.
 func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	steps := 0
-	for _, step := range traversalOf(part) {
+	traversal, _ := traversalOf(part)
+	for _, step := range traversal {
 		if step.SourceRange().End.Byte <= at.Start.Byte {
 			steps++
 		}
@@ -123,13 +135,46 @@ func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	return steps
 }
 
-func traversalOf(part hclsyntax.Node) hcl.Traversal {
+// traversalOf returns the attributes and literal indexes that a part ends in. Parentheses split such a
+// traversal into pieces, as in (var.a).b or var.a[(0)], so it joins those and returns them too.
+func traversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsyntax.Node) {
+	var source hclsyntax.Expression
 	switch part := part.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return part.Traversal
+		return part.Traversal, nil
 	case *hclsyntax.RelativeTraversalExpr:
-		return part.Traversal
+		source = part.Source
+		traversal = part.Traversal
+	case *hclsyntax.IndexExpr:
+		key := withoutParentheses(part.Key)
+		if !isLiteral(key) {
+			return nil, nil
+		}
+		source = part.Collection
+		traversal = hcl.Traversal{hcl.TraverseIndex{SrcRange: part.BracketRange}}
+		pieces = []hclsyntax.Node{key}
 	default:
-		return nil
+		return nil, nil
 	}
+	source = withoutParentheses(source)
+	start, piecesOfStart := traversalOf(source)
+	if len(start) > 0 {
+		pieces = append(pieces, source)
+	}
+	return slices.Concat(start, traversal), slices.Concat(pieces, piecesOfStart)
+}
+
+func withoutParentheses(expr hclsyntax.Expression) hclsyntax.Expression {
+	if parentheses, isWrapped := expr.(*hclsyntax.ParenthesesExpr); isWrapped {
+		return withoutParentheses(parentheses.Expression)
+	}
+	return expr
+}
+
+func isLiteral(expr hclsyntax.Expression) bool {
+	if template, isTemplate := expr.(*hclsyntax.TemplateExpr); isTemplate {
+		return template.IsStringLiteral()
+	}
+	_, isValue := expr.(*hclsyntax.LiteralValueExpr)
+	return isValue
 }
