@@ -85,6 +85,7 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 		if err := r.writeBaseline(baselinePath, merged); err != nil {
 			return err
 		}
+		_, _ = fmt.Fprintln(a.stderr, report.Printable("tfwitness: wrote the baseline "+baselinePath+"."))
 	}
 	a.status = r.publish(merged, exitOK)
 	return nil

@@ -20,7 +20,7 @@ import (
 // Unknown stands, in a command line, for text that is not known until the command runs.
 const Unknown = "\ue000"
 
-var errUnknownCommand = errors.New("runs a command that is known only during the apply")
+var errUnknownCommand = errors.New("takes a command from a variable, itself or in a script that it starts")
 
 // launchers are the commands that start the command which follows their own options.
 var launchers = []string{"builtin", "command", "env", "exec", "nice", "nohup", "stdbuf", "time", "timeout", "xargs"}

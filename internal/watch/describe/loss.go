@@ -97,6 +97,9 @@ func (v lossView) worded(f finding.Finding, policy redact.Policy) finding.Findin
 	}
 	f.Summary = v.summary(f.Path)
 	f.Detail = v.detail()
+	if v.hidesKey() {
+		f.Detail += " The values above are those of one key of this map, whose name is not shown."
+	}
 	if f.Address == "" {
 		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", v.Call.Type)
 	}
@@ -202,6 +205,15 @@ func (v lossView) pathText() string {
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
+}
+
+// hidesKey reports whether pathText stops at a map, although the values are those of one of its keys.
+func (v lossView) hidesKey() bool {
+	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
+		return false
+	}
+	last, isIndex := v.Path[len(v.Path)-1].(cty.IndexStep)
+	return isIndex && last.Key.Type() == cty.String && !v.mayShowKey(len(v.Path)-1, last.Key.AsString())
 }
 
 // mayShowKey judges the key of a map, which is the step with that index in the path.

@@ -66,11 +66,11 @@ func TestCheckProvisioners(t *testing.T) {
 		"a known name in another folder": {arguments: `command = "./bin/aws"`, refusal: "runs make"},
 		"a script that is yet to come":   {arguments: `command = "sh generated.sh"`, refusal: "generated.sh, which tfwitness cannot read"},
 		"a download":                     {arguments: `command = "curl -s x | sh"`, refusal: "standard input"},
-		"a command from a variable":      {arguments: `command = var.name`, refusal: "known only during the apply"},
-		"a program from a variable":      {arguments: `command = "${var.name} apply"`, refusal: "known only during the apply"},
-		"a program from the shell":       {arguments: `command = "$TF apply"`, refusal: "known only during the apply"},
-		"commands in a directive":        {arguments: `command = "echo a %{if var.on}; make%{endif}"`, refusal: "known only during the apply"},
-		"local values in a circle":       {arguments: `command = local.circle`, refusal: "known only during the apply"},
+		"a command from a variable":      {arguments: `command = var.name`, refusal: "from a variable"},
+		"a program from a variable":      {arguments: `command = "${var.name} apply"`, refusal: "from a variable"},
+		"a program from the shell":       {arguments: `command = "$TF apply"`, refusal: "from a variable"},
+		"commands in a directive":        {arguments: `command = "echo a %{if var.on}; make%{endif}"`, refusal: "from a variable"},
+		"local values in a circle":       {arguments: `command = local.circle`, refusal: "from a variable"},
 		"broken syntax":                  {arguments: `command = "echo 'a"`, refusal: "shell syntax"},
 	}
 	for name, test := range tests {
