@@ -3,8 +3,6 @@
 //
 // Run loads the module, has package inputs list the values to try, gives each object to packages
 // search and rules, and words the issues that they return as findings.
-//
-// It may import its own subpackages, base, tf, provider and finding.
 package check
 
 import (

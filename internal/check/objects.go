@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/rules"
 	"github.com/tfwitness/tfwitness/internal/check/search"
-	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -76,7 +76,7 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 	module.Budgets = search.ShareBudget(module.Space, searched, perObject)
 	if left := len(searched) - len(module.Budgets); left > 0 {
 		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were left out, as the budget cannot cover them all (raise it with --budget)",
-			report.Count(left, "object")))
+			phrase.Count(left, "object")))
 	}
 	searched = slices.DeleteFunc(searched, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
 	slices.SortStableFunc(searched, func(a, b *eval.Object) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })

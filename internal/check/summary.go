@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
@@ -106,8 +106,8 @@ func (s *summary) result(root string, findings []finding.Finding) finding.Result
 		Scope: finding.Scope{Kinds: finding.CheckKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
-			report.Count(len(s.sets), "input set") + " judged",
-			fmt.Sprintf("%d of %s validated", s.validated, report.Count(s.resources, "resource")),
+			phrase.Count(len(s.sets), "input set") + " judged",
+			fmt.Sprintf("%d of %s validated", s.validated, phrase.Count(s.resources, "resource")),
 		},
 	}
 }

@@ -1,6 +1,4 @@
 // Package cli reads the command line, runs the command and decides the exit status.
-//
-// It may import any package but lab, and none imports it.
 package cli
 
 import (

@@ -6,7 +6,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
-	"github.com/tfwitness/tfwitness/internal/probe/known"
+	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/probe"
@@ -95,7 +96,7 @@ func (p *probeProgress) show(now probe.Progress) {
 	if time.Now().Before(p.next) {
 		return
 	}
-	line := fmt.Sprintf("tfwitness: reached %d of %d arguments in %s", now.Settled, now.Arguments, report.Count(now.Steps, "step"))
+	line := fmt.Sprintf("tfwitness: reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
 	if p.isTerminal {
 		p.next, line = time.Now().Add(probeTerminalInterval), probeEraseLine+line
 	} else {

@@ -8,8 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
@@ -109,7 +109,7 @@ func classifyValues(path string, was, now cty.Value) classification {
 }
 
 func classifyCounts(path string, was, now int) classification {
-	c := classification{kind: finding.Dropped, path: path, before: report.Count(was, "block"), after: report.Count(now, "block")}
+	c := classification{kind: finding.Dropped, path: path, before: phrase.Count(was, "block"), after: phrase.Count(now, "block")}
 	switch {
 	case was == 0:
 		return classification{}

@@ -1,6 +1,4 @@
 // Package explain finds lost values and swallowed API warnings in the logs of past runs.
-//
-// It may import base, tf, traffic and finding.
 package explain
 
 import (
@@ -11,10 +9,10 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/explain/logfile"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
@@ -131,7 +129,7 @@ func (x *Explainer) add(f finding.Finding) {
 	switch {
 	case x.seen[key]:
 	case x.counts[f.Severity] == maxFindings:
-		x.addUnverified(fmt.Sprintf("only the first %s are listed", report.Count(maxFindings, string(f.Severity))))
+		x.addUnverified(fmt.Sprintf("only the first %s are listed", phrase.Count(maxFindings, string(f.Severity))))
 	default:
 		x.seen[key] = true
 		x.counts[f.Severity]++
@@ -163,7 +161,7 @@ func (x *Explainer) Result() finding.Result {
 		closing = []string{"the log shows " + count(lost, "lost value"), "it holds no HTTP exchange to find API warnings in"}
 	}
 	if x.harmless > 0 {
-		closing = append(closing, report.Count(x.harmless, "harmless difference")+" passed over")
+		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" passed over")
 	}
 	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
 	// A log can show a secret for what it is only after a finding has quoted it.
@@ -175,5 +173,5 @@ func count(n int, noun string) string {
 	if n == 0 {
 		return "no " + noun
 	}
-	return report.Count(n, noun)
+	return phrase.Count(n, noun)
 }

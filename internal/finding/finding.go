@@ -1,6 +1,4 @@
 // Package finding holds the one result type that every command produces and every report prints.
-//
-// It imports no other package of this project.
 package finding
 
 import (

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
@@ -45,11 +44,7 @@ func (p *Probe) reason(err error) string { return p.oneLine(p.names.Restore(err.
 
 // oneLine makes one short line of a text that may quote a provider.
 func (p *Probe) oneLine(text string) string {
-	text = strings.Join(strings.Fields(p.options.Secrets.Scrub(text)), " ")
-	if len(text) > maxReason {
-		return strings.ToValidUTF8(text[:maxReason], "") + "…"
-	}
-	return text
+	return phrase.ShortLine(p.options.Secrets.Scrub(text), maxReason)
 }
 
 func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) Outcome {
@@ -168,13 +163,13 @@ func closing(total Row, types, steps, removed, left int, stopped error) []string
 		clauses = append(clauses, stopped.Error())
 	}
 	clauses = append(clauses,
-		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, report.Count(total.Arguments, "optional argument"), report.Count(types, "type"), report.Count(steps, "step")),
+		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.Count(total.Arguments, "optional argument"), phrase.Count(types, "type"), phrase.Count(steps, "step")),
 		fmt.Sprintf("%d faulty", total.Faulty))
 	if removed > 0 {
-		clauses = append(clauses, "cleaned up "+report.Count(removed, "object")+" of an earlier probe")
+		clauses = append(clauses, "cleaned up "+phrase.Count(removed, "object")+" of an earlier probe")
 	}
 	if left > 0 {
-		return append(clauses, report.Count(left, "object")+" may be left")
+		return append(clauses, phrase.Count(left, "object")+" may be left")
 	}
 	return append(clauses, "every copy was destroyed")
 }

@@ -7,8 +7,6 @@
 //	trial     tries one resource's arguments, with values from package argument
 //	sandbox   writes, judges and destroys, and keeps the journal
 //	writeup   describes what was found, which package known reads again for a plan
-//
-// It may import base, tf, provider, finding, traffic/profile, and the packages below it.
 package probe
 
 import (
@@ -31,7 +29,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"

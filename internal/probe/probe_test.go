@@ -12,8 +12,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )

@@ -10,6 +10,4 @@
 //	match      tells which call an exchange was made for
 //	warning    finds the warnings of APIs, and words them
 //	trail      follows a written value to the API and back
-//
-// They may import base, tf, provider and finding, but not watch, explain or cli.
 package traffic

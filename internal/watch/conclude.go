@@ -7,11 +7,11 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/host"
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
-	"github.com/tfwitness/tfwitness/internal/watch/host"
 )
 
 // planHasChanges is the status of a plan that succeeded under -detailed-exitcode.

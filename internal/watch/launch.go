@@ -9,12 +9,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/host"
+	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
-	"github.com/tfwitness/tfwitness/internal/watch/host"
-	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 )
 
 // launch is all that is in place when a watched engine starts.

@@ -3,8 +3,6 @@
 //	preflight   decides whether the run can be watched, before the engine starts
 //	host, proxy serve real providers to the engine, and record their calls
 //	examine     asks the providers about what they did, and describes what went wrong
-//
-// It may import every group but check, explain and cli.
 package watch
 
 import (
@@ -16,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
-	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 )
 
 // Options describe a run.

@@ -1,7 +1,5 @@
 // Package environ reads and edits a process's environment as a value. The environment that counts
 // is often the engine's, which a wrapper may have changed, so os.Getenv would give a wrong answer.
-//
-// It imports no other package of this project.
 package environ
 
 import (

@@ -1,7 +1,5 @@
 // Package parallel runs work on several goroutines without letting a panic end the program, which
 // must outlive the engine whatever a provider sends it.
-//
-// It imports no other package of this project.
 package parallel
 
 import (

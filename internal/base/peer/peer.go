@@ -1,7 +1,5 @@
 // Package peer tells which local process is at the other end of a connection or a pipe, and how
 // that process runs.
-//
-// It imports no other package of this project.
 package peer
 
 import "net"

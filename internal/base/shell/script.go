@@ -1,7 +1,5 @@
 // Package shell reads shell scripts without running them. Rehearse works out which programs a
 // wrapper script would start, and Survey lists every program that a command line might start.
-//
-// It may import the other packages of base.
 package shell
 
 import (

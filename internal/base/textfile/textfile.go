@@ -1,6 +1,4 @@
 // Package textfile turns the bytes of a file that people save into UTF-8 text.
-//
-// It imports no other package of this project.
 package textfile
 
 import (

@@ -1,6 +1,6 @@
 // Package checktest runs check on a module given as text, against a provider in memory.
 //
-// It may import check, provider and finding. Only tests import it.
+// Only tests import it.
 package checktest
 
 import (

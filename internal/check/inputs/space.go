@@ -1,7 +1,5 @@
 // Package inputs works out which values are worth trying for a module's variables, which expressions
 // each value can affect, and where each value came from. It reads the source and calls no provider.
-//
-// It may import the tf packages and finding/redact.
 package inputs
 
 import (

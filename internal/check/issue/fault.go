@@ -1,7 +1,5 @@
 // Package issue holds what check finds, before it is worded as a finding: a Fault under one set of
 // inputs, and an Issue, which is a fault with its smallest inputs and its severity.
-//
-// It may import check/inputs, the tf packages and finding.
 package issue
 
 import (

@@ -1,7 +1,5 @@
 // Package modsource works out which module a call asks for, tells whether init installed that one,
 // and downloads one that is not installed.
-//
-// It may import base and the tf packages.
 package modsource
 
 import (

@@ -1,7 +1,5 @@
 // Package revision copies the files of a Git revision into a temporary folder. It only reads the
 // repository, so the work tree and the index stay as they are, and no hook or filter runs.
-//
-// It may import base.
 package revision
 
 import (

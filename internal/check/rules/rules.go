@@ -1,7 +1,5 @@
 // Package rules holds the checks for faults that neither the engine nor a provider reports under the
 // inputs that the search tries. A rule is one file, one test file and one line in All.
-//
-// It may import check/inputs, check/issue, check/search, the tf packages and finding.
 package rules
 
 import (

@@ -17,6 +17,11 @@ func optional(name, typeName string) string {
 	return "\nvariable \"" + name + "\" {\ntype = " + typeName + "\ndefault = null\n}\n"
 }
 
+// guarded returns a server that a switch breaks, behind a precondition.
+func guarded(condition string) string {
+	return `variable "on" { default = false }` + server("tier = var.on ? \"warm\" : \"hot\"\nlifecycle {\nprecondition { condition = "+condition+" }\n}")
+}
+
 func TestSeverity(t *testing.T) {
 	checktest.Run(t, map[string]checktest.Case{
 		"the defaults fail": {Want: []string{"error invalid-value test_server.a tier"}, Source: `variable "tier" { default = "warm" }` + server("tier = var.tier")},
@@ -25,12 +30,12 @@ func TestSeverity(t *testing.T) {
 			Source: server("count = path.root == \".\" ? 1 : 0\ntier = \"warm\""),
 		},
 		"a precondition that may refuse the inputs": {
-			Want: []string{"note invalid-value test_server.a tier"}, Says: string(issue.DependsOnUnknown),
-			Source: server("tier = \"warm\"\nlifecycle {\nprecondition { condition = terraform.workspace == \"prod\" }\n}"),
+			Want: []string{"note invalid-value test_server.a tier with on"}, Says: string(issue.DependsOnUnknown),
+			Source: guarded(`!var.on || terraform.workspace == "prod"`),
 		},
 		"a precondition that accepts the inputs": {
-			Want:   []string{"error invalid-value test_server.a tier"},
-			Source: server("tier = \"warm\"\nlifecycle {\nprecondition { condition = path.root == \".\" }\n}"),
+			Want:   []string{"warning invalid-value test_server.a tier with on"},
+			Source: guarded(`!var.on || path.root == "."`),
 		},
 		"a generated value": {
 			Want: []string{"note invalid-value test_server.a tier with tier"}, Says: string(issue.GeneratedValue),

@@ -3,8 +3,6 @@
 // An explorer generates sets of inputs, and a Prober evaluates each and has the provider validate
 // it. Every fault goes to the candidates, which shrink its inputs and have the classifier give it a
 // severity. At the end the finisher makes each issue's inputs ready for the real engine.
-//
-// It may import check/inputs, check/issue, check/validate, the tf packages and finding.
 package search
 
 import (

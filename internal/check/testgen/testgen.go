@@ -1,6 +1,4 @@
 // Package testgen writes a .tftest.hcl file for each issue, with which the real engine reproduces it.
-//
-// It may import check/inputs, check/issue, the tf packages, provider/protocol and finding.
 package testgen
 
 import (

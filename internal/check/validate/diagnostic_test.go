@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 )
 

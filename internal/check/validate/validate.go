@@ -1,6 +1,4 @@
 // Package validate has providers validate resource bodies, and ties their diagnostics to the source.
-//
-// It may import check/issue, the provider and tf packages, and finding.
 package validate
 
 import (
@@ -10,8 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 

@@ -1,6 +1,4 @@
 // Package settings merges options, TFWITNESS_* variables and .tfwitness.hcl, in that order of rank.
-//
-// It may import base, tf, finding and traffic/profile.
 package settings
 
 import (

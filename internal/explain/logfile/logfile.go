@@ -1,7 +1,5 @@
 // Package logfile splits a TF_LOG file into entries, as the engine wrote them, whatever a
 // terminal, a CI system or a clipboard did to it since. Its memory does not grow with the file.
-//
-// It may import base.
 package logfile
 
 import (

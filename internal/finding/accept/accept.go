@@ -1,7 +1,5 @@
 // Package accept sets aside the findings that a team has decided to live with: by a comment in the
 // source, a rule in the settings file, or a baseline.
-//
-// It may import base, tf and the other packages of finding.
 package accept
 
 import (

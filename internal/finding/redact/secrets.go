@@ -1,8 +1,6 @@
 // Package redact is the only way for a value, or for text that may quote one, to enter a finding.
 // Each command feeds one Secrets. Text from outside passes through its Scrub, values through a
 // Policy, and the whole result through Clear.
-//
-// It may import base, tf, provider/protocol and finding.
 package redact
 
 import (
@@ -16,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 

@@ -3,12 +3,11 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
@@ -43,7 +42,7 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 		if encoded := encode(value); len(encoded) <= maxJSON {
 			isSecret = p.holdsSecret(string(encoded), exposure) || HoldsCredential(value)
 			if !isSecret {
-				return Shown{Text: shorten(string(encoded)), JSON: encoded}
+				return Shown{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
 			}
 		}
 	}
@@ -72,10 +71,8 @@ func Count(collection cty.Value, noun string) Shown {
 		return Shown{Text: "(absent)"}
 	case collection.Type().IsObjectType():
 		return Shown{Text: "(present)"}
-	case collection.LengthInt() == 1:
-		return Shown{Text: "1 " + noun}
 	default:
-		return Shown{Text: fmt.Sprintf("%d %ss", collection.LengthInt(), noun)}
+		return Shown{Text: phrase.Count(collection.LengthInt(), noun)}
 	}
 }
 
@@ -88,11 +85,4 @@ func encode(value cty.Value) json.RawMessage {
 		}
 	}
 	return encoded
-}
-
-func shorten(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "…"
 }

@@ -1,6 +1,4 @@
 // Package repo places a root module and its files in the repository that holds them.
-//
-// It may import base.
 package repo
 
 import (

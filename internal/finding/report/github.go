@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
@@ -41,7 +42,7 @@ func Annotations(w io.Writer, r *Report) error {
 			}
 		}
 		properties = append(properties, "title="+property.Replace(oneLine("tfwitness "+string(e.Kind))))
-		text := clip(joinParagraphs([]string{r.plainText(e), oneLine(f.others(shortList))}), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
+		text := phrase.Shorten(joinParagraphs([]string{r.plainText(e), oneLine(f.others(shortList))}), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
 		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
 	}
 	if out.Len() == 0 {

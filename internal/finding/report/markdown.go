@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
@@ -24,7 +25,7 @@ func Markdown(w io.Writer, r *Report) error {
 	}
 	sections := []string{heading}
 	if closing := r.closing(); closing != "" {
-		sections = append(sections, prose(clip(closing, maxSpan)+"."))
+		sections = append(sections, prose(phrase.Shorten(closing, maxSpan)+"."))
 	}
 	if !r.merged && r.failedRuns() > 0 {
 		sections = append(sections, "**The engine failed.** Its own output says why.")
@@ -37,11 +38,11 @@ func Markdown(w io.Writer, r *Report) error {
 	}
 	sections = append(sections, fitting(findings, maxFindingsSize, "finding")...)
 	sections = append(sections,
-		folded(Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
+		folded(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
 			return e.Summary, r.inRoot(e.Root, cmp.Or(e.subject(), e.sourceFile()))
 		})),
 		folded("Not verified", r.unverifiedByReason()),
-		folded(Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
+		folded(phrase.Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
 			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.inRoot(e.Root, strings.TrimSpace(e.subject()+" "+e.Path))
 		})),
 		folded(staleHeading, r.staleByPlace()),
@@ -65,7 +66,7 @@ func markdownFault(r *Report, f fault) string {
 	page := finding.Kind(url.PathEscape(string(e.Kind))).Page()
 	facts = append(facts, "["+code(string(e.Kind))+"]("+page+")")
 
-	paragraphs := []string{"### " + title(e.Severity) + ": " + prose(clip(e.Summary, maxSpan)), strings.Join(facts, " · "), prose(clip(f.others(shortList), maxSpan))}
+	paragraphs := []string{"### " + title(e.Severity) + ": " + prose(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), prose(phrase.Shorten(f.others(shortList), maxSpan))}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
@@ -77,7 +78,7 @@ func markdownFault(r *Report, f fault) string {
 func fitting(items []string, size int, noun string) []string {
 	for i, item := range items {
 		if size -= len(item) + len("\n\n"); size < 0 {
-			return append(items[:i], "**No room for "+Count(len(items)-i, "more "+noun)+".** The JSON report has everything.")
+			return append(items[:i], "**No room for "+phrase.Count(len(items)-i, "more "+noun)+".** The JSON report has everything.")
 		}
 	}
 	return items
@@ -93,7 +94,7 @@ func folded(summary string, groups []group) string {
 		for j, item := range g.items {
 			names[j] = code(item)
 		}
-		lines[i] = "- " + prose(clip(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + firstFew(names, longList)
+		lines[i] = "- " + prose(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + firstFew(names, longList)
 	}
 	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(fitting(lines, maxListSize, "line"), "\n") + "\n\n</details>"
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
@@ -17,7 +18,7 @@ const (
 
 // prose sets a sentence, with every word that could be markup as code.
 func prose(text string) string {
-	words := strings.Fields(Printable(clip(text, maxBlock)))
+	words := strings.Fields(Printable(phrase.Shorten(text, maxBlock)))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;")
 		if i == 0 && isListNumber(word) {
@@ -41,7 +42,7 @@ func isPlainWord(word string) bool {
 }
 
 func code(text string) string {
-	text = oneLine(clip(text, maxSpan))
+	text = oneLine(phrase.Shorten(text, maxSpan))
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
@@ -58,7 +59,9 @@ func cell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(code(text))
 }
 
-func codeBlock(language, text string) string { return wholeCodeBlock(language, clip(text, maxBlock)) }
+func codeBlock(language, text string) string {
+	return wholeCodeBlock(language, phrase.Shorten(text, maxBlock))
+}
 
 // wholeCodeBlock is for text that is of no use once it is cut short.
 func wholeCodeBlock(language, text string) string {

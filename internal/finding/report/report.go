@@ -1,6 +1,4 @@
 // Package report prints findings, with one file for each format.
-//
-// It may import tf/address, finding and finding/repo.
 package report
 
 import (

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
 // summary counts the findings when there are several, unless the closing line does.
@@ -13,7 +15,7 @@ func (t Terminal) summary(r *Report) string {
 	}
 	summary := "Found " + r.Tally()
 	if distinct := len(faults(grave)); distinct < len(grave) {
-		summary += "; the " + Count(len(grave), "finding") + " above a note come from " + Count(distinct, "fault")
+		summary += "; the " + phrase.Count(len(grave), "finding") + " above a note come from " + phrase.Count(distinct, "fault")
 	}
 	return t.paint(bold, summary+".") + "\n"
 }
@@ -23,7 +25,7 @@ func (t Terminal) further(r *Report, rest []fault) string {
 	if len(rest) == 0 {
 		return ""
 	}
-	lines := []string{t.paint(bold, Count(len(rest), "more fault")+" (--notes prints them in full):")}
+	lines := []string{t.paint(bold, phrase.Count(len(rest), "more fault")+" (--notes prints them in full):")}
 	for _, f := range rest {
 		lines = append(lines, "  "+oneLine(title(f[0].Severity)+": "+f.line(r)))
 	}
@@ -76,7 +78,7 @@ func (t Terminal) notes(r *Report, notes []Entry) string {
 		}
 		return string(e.Kind), r.inRoot(e.Root, name)
 	})
-	return t.list(Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
+	return t.list(phrase.Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
 func (t Terminal) unverified(r *Report) string {

@@ -34,26 +34,6 @@ func oneLine(text string) string {
 	return Printable(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
 }
 
-// clip cuts text to about limit bytes, and says that it did.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + " [cut short]"
-}
-
-// Count gives a number with its noun, such as "1 note" or "2 notes".
-func Count(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "y"):
-		return fmt.Sprintf("%d %sies", n, strings.TrimSuffix(noun, "y"))
-	default:
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
-}
-
 // firstFew lists up to limit items, and counts the rest.
 func firstFew(items []string, limit int) string {
 	if len(items) <= limit {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
@@ -184,7 +185,7 @@ func (r *Report) Tally() string {
 	var parts []string
 	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
 		if counts[severity] > 0 {
-			parts = append(parts, Count(counts[severity], string(severity)))
+			parts = append(parts, phrase.Count(counts[severity], string(severity)))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
@@ -195,15 +196,15 @@ func (r *Report) closing() string {
 	var clauses []string
 	switch {
 	case r.merged:
-		clauses = append(clauses, r.Tally()+" in "+Count(len(r.Runs), "run"), Count(r.Verified, "resource")+" verified")
+		clauses = append(clauses, r.Tally()+" in "+phrase.Count(len(r.Runs), "run"), phrase.Count(r.Verified, "resource")+" verified")
 		if failed := r.failedRuns(); failed > 0 {
-			clauses = append(clauses, Count(failed, "run")+" failed")
+			clauses = append(clauses, phrase.Count(failed, "run")+" failed")
 		}
 	case len(r.Runs) == 1 && r.Runs[0].Summary != "":
 		clauses = append(clauses, r.Runs[0].Summary)
 	}
 	if len(r.Accepted) > 0 {
-		clauses = append(clauses, Count(len(r.Accepted), "finding")+" accepted")
+		clauses = append(clauses, phrase.Count(len(r.Accepted), "finding")+" accepted")
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -1,7 +1,5 @@
 // Package argument knows a resource type's arguments: which there are, what values they may take,
 // how to write them into a configuration, and which of them a refusal speaks of. It does no I/O.
-//
-// It may import tf and provider.
 package argument
 
 import (
@@ -9,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 

@@ -1,8 +1,6 @@
 // Package dryrun has the engine plan the root module once, behind the proxy. That plan writes
 // nothing, and tells probe what it must not work out for itself: the environment, the folder and
 // the configuration that the engine gives each provider, through whatever wrapper starts it.
-//
-// It may import base, tf, provider, traffic/profile, finding, and host and preflight of watch.
 package dryrun
 
 import (
@@ -20,14 +18,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/base/peer"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/host"
+	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
-	"github.com/tfwitness/tfwitness/internal/watch/host"
-	"github.com/tfwitness/tfwitness/internal/watch/preflight"
 )
 
 // stopGrace is how long an interrupted engine has before it is killed.

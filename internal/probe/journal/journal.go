@@ -1,7 +1,5 @@
 // Package journal keeps on disk which objects a probe has made, so that the next run can remove
 // them after a kill. It holds no secret: see conceal.go.
-//
-// It may import tf, provider, finding/redact, and ownership beside it.
 package journal
 
 import (
@@ -29,8 +27,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 const (

@@ -10,6 +10,4 @@
 //	Draft   is a resource's configuration with its own name and those of its parents
 //	Claim   says why an object that is made from a draft is the run's own
 //	Fence   keeps the trials on a copy from reaching any other object
-//
-// It may import tf, provider/protocol, and argument beside it.
 package ownership

@@ -1,8 +1,6 @@
 // Package sandbox makes, changes and destroys the throw-away copies of resources. It is the only
 // code in tfwitness that writes through a provider. It records each object in the journal before
 // creating it, and has the rules of a watched apply judge each write.
-//
-// It may import base, tf, provider, finding, the judges of watch, and argument, journal and ownership beside it.
 package sandbox
 
 import (
@@ -17,8 +15,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 

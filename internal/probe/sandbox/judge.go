@@ -9,20 +9,20 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/planrule"
+	"github.com/tfwitness/tfwitness/internal/judge/verify"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-	"github.com/tfwitness/tfwitness/internal/watch/planrule"
-	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
 // Step is what the rules of a watched apply say of one write.
 type Step struct {
-	Losses []fault.Loss
+	Losses []judge.Loss
 	// Lagged is set if a first read differed from what was written, and a later one did not.
 	Lagged bool
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // maxReplays is how often one sort of loss may fail to show again before it is let be.
@@ -36,8 +36,8 @@ func (t *trial) confirmAll() {
 }
 
 // replay runs a scenario on a fresh object. It returns the loss of that name, or nil.
-func (t *trial) replay(s scenario, name string) (*fault.Loss, error) {
-	at := func(loss fault.Loss) bool { return t.tree.NameAt(loss.Path) == name }
+func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
+	at := func(loss judge.Loss) bool { return t.tree.NameAt(loss.Path) == name }
 	write := t.create
 	if s.when == finding.OnUpdate {
 		if _, err := t.create(s.from); err != nil {
@@ -53,10 +53,10 @@ func (t *trial) replay(s scenario, name string) (*fault.Loss, error) {
 }
 
 // reproduce is replay with time for the API to settle.
-func (t *trial) reproduce(s scenario, name string) *fault.Loss {
+func (t *trial) reproduce(s scenario, name string) *judge.Loss {
 	patience := &t.ledger.patience
 	loss, _ := t.replayWithin(patience.wait(s.when, t.options), s, name)
-	if loss == nil || loss.Seen == fault.InPlan {
+	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
 	}
 	if t.options.LongSettle > 0 && patience.wantsLongWait(s.when) {
@@ -72,7 +72,7 @@ func (t *trial) reproduce(s scenario, name string) *fault.Loss {
 	return loss
 }
 
-func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*fault.Loss, error) {
+func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*judge.Loss, error) {
 	t.Copy.Settle = settle
 	defer func() { t.Copy.Settle = 0 }()
 	return t.replay(s, name)
@@ -92,7 +92,7 @@ func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.
 }
 
 // narrow reproduces a loss with as few of its moves as it can.
-func (t *trial) narrow(s *suspect) *fault.Loss {
+func (t *trial) narrow(s *suspect) *judge.Loss {
 	if len(s.moves) > 1 {
 		moved := s.moves.Arguments()
 		parts := [][]*argument.Argument{{s.cause}}
@@ -112,7 +112,7 @@ func (t *trial) narrow(s *suspect) *fault.Loss {
 }
 
 // narrowOnce goes on halving only the moves that show the loss.
-func (t *trial) narrowOnce(s *suspect) *fault.Loss {
+func (t *trial) narrowOnce(s *suspect) *judge.Loss {
 	loss := t.reproduce(s.scenario, s.name)
 	if loss != nil && len(s.moves) > 1 {
 		return cmp.Or(t.narrow(s), loss)
@@ -139,7 +139,7 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 	if s.cause == nil && len(s.moves) == 1 {
 		found.Argument = s.moves.Arguments()[0]
 	}
-	if loss.Seen == fault.InPlan && loss.KeptOld {
+	if loss.Seen == judge.InPlan && loss.KeptOld {
 		isDefault, apiChooses := t.compareWithNew(s, *loss)
 		if found.APIChooses = apiChooses; isDefault || t.stopped != nil {
 			// Another value than the default may yet stay.
@@ -179,7 +179,7 @@ func (t *trial) faultAt(name string) *Fault {
 // compareWithNew looks at what new objects get for an argument whose old value stayed when it was
 // removed or emptied. The same value is only the default. One that differs each time, or that
 // names the object, is the API's to choose, and nobody expects it to choose again.
-func (t *trial) compareWithNew(s *suspect, loss fault.Loss) (isDefault, apiChooses bool) {
+func (t *trial) compareWithNew(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
 	lost := t.tree.Named(s.name)
 	fresh := func() (cty.Value, bool) {
 		_, err := t.create(s.from.With(s.moves))

@@ -9,9 +9,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // maxRefusals is the number of resources on which an argument may be refused before it is given up.
@@ -79,7 +79,7 @@ type LoudFault struct {
 type Fault struct {
 	// Address is that of the resource on which it was found.
 	Address string
-	fault.Loss
+	judge.Loss
 	// Name is that of the lost value, without indexes or keys. It is empty for the whole resource.
 	Name string
 	// Argument is the one whose trial brought it about. It is nil for the configuration as written.

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
-	"github.com/tfwitness/tfwitness/internal/probe/known"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // scenario is a way to bring a loss about: an object is created with from and moves together, or
@@ -64,7 +64,7 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, moves argume
 		moved, serving := slices.DeleteFunc(moves.Arguments(), not(touches)), slices.DeleteFunc(from.Arguments(), not(touches))
 		switch {
 		// No API knows a member of a document that probe made up, so to drop it is no fault.
-		case loss.Seen == fault.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
+		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
 			continue
 		case seen[s.name] || t.standing[s.name] && (len(moved) == 0 || moved[0].Name != s.name):
 			continue

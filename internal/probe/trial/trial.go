@@ -3,8 +3,6 @@
 //	search    finds for each argument a value that is accepted, by creating an object with it
 //	sequence  then sets, changes, removes and zeroes it by update
 //	confirm   reproduces each loss from a fresh object, and shrink makes that reproduction small
-//
-// It may import base, tf, provider, finding, watch/fault, and argument, known, ownership and sandbox beside it.
 package trial
 
 import (

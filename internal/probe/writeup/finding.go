@@ -1,7 +1,5 @@
 // Package writeup turns what a trial found into findings, and into the configurations of bug
 // reports. Every value passes through redaction here.
-//
-// It may import tf, provider, finding, watch/fault, and argument, expand and trial beside it.
 package writeup
 
 import (
@@ -13,12 +11,12 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // Resource is a resource as it was created, or a data source as it was read.
@@ -179,7 +177,7 @@ func outcome(found *trial.Fault) string {
 	switch {
 	case found.APIChooses:
 		return "The old value stays in force. That may be meant: a new object gets a value of its own here, or is refused without one."
-	case found.Seen == fault.InPlan && found.KeptOld:
+	case found.Seen == judge.InPlan && found.KeptOld:
 		return "The provider plans no change, so the old value stays in force, though a new object with this configuration does not get it. No plan shows this."
 	case found.Detail != "":
 		return found.Detail

@@ -18,8 +18,8 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 const (

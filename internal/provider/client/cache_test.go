@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 	"github.com/tfwitness/tfwitness/internal/provider/process"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 // installProgram puts a provider with the given content into a data folder.

@@ -1,7 +1,5 @@
 // Package client is the one way from a lock file to a provider's answer. Install selects the
 // packages and verifies their checksums, Provider starts one, and Client makes typed calls to it.
-//
-// It may import base, tf and the other packages of provider, except record.
 package client
 
 import (
@@ -12,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 	"github.com/tfwitness/tfwitness/internal/provider/process"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 // LargePackage is the size of a provider's program from which its checksum and its schemas each

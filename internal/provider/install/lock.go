@@ -1,6 +1,4 @@
 // Package install knows what `init` installed: the lock file, provider packages and their checksums.
-//
-// It may import base and tf/config.
 package install
 
 import (

@@ -1,6 +1,4 @@
 // Package process starts, calls and stops one provider process.
-//
-// It may import base, install and protocol.
 package process
 
 import (
@@ -22,8 +20,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 )
 
 // stopLimit bounds Stop, which would otherwise wait for any child of the provider that holds its

@@ -1,7 +1,7 @@
 // Package providertest is a provider that lives in memory, for fast tests of whatever talks to
 // one. It answers encoded requests, so the real client and the real record of calls run against it.
 //
-// It may import tf and the other packages of provider. Only tests import it.
+// Only tests import it.
 package providertest
 
 import (
@@ -14,9 +14,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 

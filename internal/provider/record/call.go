@@ -1,6 +1,4 @@
 // Package record keeps the calls that an engine made to its providers during a run.
-//
-// It may import tf, and client and protocol beside it.
 package record
 
 import (
@@ -12,9 +10,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
 )
 
 // Provider is a provider package.

@@ -3,7 +3,7 @@ package compare
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
 // InvalidInPlan returns the paths at which a planned object departs from its configuration in a

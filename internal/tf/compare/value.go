@@ -1,7 +1,5 @@
 // Package compare turns two values into a list of differences, and predicts what the engine would
 // propose for a resource. It does no I/O, and is the one home of what counts as empty.
-//
-// It may import provider/protocol.
 package compare
 
 import (

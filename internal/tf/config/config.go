@@ -4,8 +4,6 @@
 // It is not a validator: blocks and arguments that it does not know are passed over, and whatever
 // could be read is returned beside the diagnostics. File names in ranges are relative to the root
 // module, with forward slashes.
-//
-// It may import base, provider/protocol, and address and compare beside it.
 package config
 
 import (
@@ -17,7 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 

@@ -1,7 +1,5 @@
 // Package engine finds and runs tofu or terraform, and knows how an engine reads its command line,
 // its environment and its data folder.
-//
-// It may import base and tf/config.
 package engine
 
 import (

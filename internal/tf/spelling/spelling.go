@@ -1,7 +1,5 @@
 // Package spelling tells whether two values are one value written in two ways. It knows general
 // kinds of spelling and nothing of any resource. When in doubt, it says that the values differ.
-//
-// It may import tf/compare.
 package spelling
 
 import (

@@ -1,7 +1,5 @@
 // Package body parses the JSON, XML and form bodies of exchanges into one kind of tree, so that a
 // field can be looked for without knowing the API.
-//
-// It imports no other package of this project.
 package body
 
 import (

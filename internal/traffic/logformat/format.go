@@ -1,8 +1,6 @@
 // Package logformat finds HTTP exchanges in what providers log. Each Format reads the entries of
 // one logging library, and the Parser splits a stream into entries and pairs requests with responses.
 // The tap and explain both use it.
-//
-// It may import traffic.
 package logformat
 
 import (

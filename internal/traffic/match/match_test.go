@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"

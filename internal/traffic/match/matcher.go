@@ -1,8 +1,6 @@
 // Package match tells which provider call an exchange was made for. Providers serve ten calls at
 // once and do not say which request is for which, so it goes by time, and then by the values that
 // the exchange holds.
-//
-// It may import tf, provider, traffic and traffic/body.
 package match
 
 import (
@@ -10,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )

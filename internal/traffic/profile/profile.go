@@ -1,6 +1,4 @@
 // Package profile holds, as data, how to tap each provider and where its API puts warnings.
-//
-// It imports no other package of this project.
 package profile
 
 import (

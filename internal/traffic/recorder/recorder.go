@@ -1,7 +1,5 @@
 // Package recorder keeps the exchanges of a run, and the API warnings in them. They hold secrets,
 // so they stay in memory, within a budget.
-//
-// It may import provider, finding/redact, traffic, traffic/profile and traffic/warning.
 package recorder
 
 import (

@@ -1,7 +1,5 @@
 // Package relay sees the exchanges of a provider that logs none. It stands on loopback in the place
 // of the provider's endpoint, and passes every request on.
-//
-// It may import base, tf, provider/protocol, traffic and traffic/profile.
 package relay
 
 import (

@@ -1,7 +1,5 @@
 // Package tap reads what a provider process writes. It chooses the variables that make the provider
 // log its exchanges, finds the exchanges in its output, and passes that output on to the user's log.
-//
-// It may import base, tf, traffic, traffic/logformat and traffic/profile.
 package tap
 
 import (

@@ -1,7 +1,7 @@
 // Package traffictest makes calls and exchanges from short texts, for the tests of the packages that
 // read them.
 //
-// It may import provider and traffic. Only tests import it.
+// Only tests import it.
 package traffictest
 
 import (
@@ -15,8 +15,8 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )

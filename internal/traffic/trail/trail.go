@@ -1,7 +1,5 @@
 // Package trail follows a written value through the requests of the call that applied it and the
 // answers that came back, and says who lost it. Without evidence it gives no verdict.
-//
-// It may import tf, provider, finding, traffic, traffic/body and traffic/match.
 package trail
 
 import (

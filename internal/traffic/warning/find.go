@@ -1,7 +1,5 @@
 // Package warning finds the warnings that APIs put into successful responses, tells which of them a
 // provider swallowed, and words the finding. Watched runs and explain both use it.
-//
-// It may import finding, traffic, traffic/body and traffic/profile.
 package warning
 
 import (

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 )
@@ -28,10 +29,7 @@ func Describe(f finding.Finding, d Description, secrets *redact.Secrets) finding
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
 	f.Summary = "The API warned, and the " + d.ProviderType + " provider kept quiet"
 	// Scrub first: cutting could leave too little of a secret to recognise.
-	f.Detail = secrets.Scrub(d.Text)
-	if len(f.Detail) > maxText {
-		f.Detail = strings.ToValidUTF8(f.Detail[:maxText], "") + "…"
-	}
+	f.Detail = phrase.Shorten(secrets.Scrub(d.Text), maxText)
 	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return d.IsValue != nil && d.IsValue(strings.Trim(word, ".,:;'")) })
 	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), Shape(strings.Join(words, " ")))
 	return f

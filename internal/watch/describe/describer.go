@@ -1,25 +1,23 @@
 // Package describe turns losses and API warnings into findings: it adds the address and the source
 // line, and sees that every value passes through redaction.
-//
-// It may import base, tf, provider, traffic, finding, and fault, origin and secrets beside it.
 package describe
 
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
@@ -123,12 +121,9 @@ func (d *Describer) placeOf(at hcl.Range) *finding.Place {
 }
 
 // Unverified names a resource that was not verified. The reason may quote a provider.
-func (d *Describer) Unverified(gap fault.Gap) finding.Unverified {
+func (d *Describer) Unverified(gap judge.Gap) finding.Unverified {
 	call := gap.Call
-	text := strings.Join(strings.Fields(d.Policy.Scrub(gap.Reason.Error())), " ")
-	if len(text) > maxReason {
-		text = strings.ToValidUTF8(text[:maxReason], "") + "…"
-	}
+	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)
 	from := d.Origins.Of(call)
 	if address := from.Address(); address != "" {
 		return finding.Unverified{Address: address, Reason: text}

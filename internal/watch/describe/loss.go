@@ -12,18 +12,18 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
 // lossView is a loss with all that is known about it.
 type lossView struct {
-	fault.Loss
+	judge.Loss
 	policy   redact.Policy
 	values   record.Values
 	fields   []*protocol.Field
@@ -39,7 +39,7 @@ type lossView struct {
 }
 
 // Loss describes a value that did not take effect, or a change in a plan.
-func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
+func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 	values, err := loss.Call.Values()
 	if err != nil {
 		return finding.Finding{}, err
@@ -47,13 +47,13 @@ func (d *Describer) Loss(loss fault.Loss) (finding.Finding, error) {
 	from := d.Origins.Of(loss.Call)
 	v := lossView{
 		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locate(from, values, loss.Path),
-		applied: loss.Seen != fault.InPlan || d.Applied, oldIsVouched: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
+		applied: loss.Seen != judge.InPlan || d.Applied, oldIsVouched: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
 	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathInFingerprint(from))
 	v.exposure = v.exposureOf(from)
 	supply := d.trace(&v, f.Address)
-	if wasReadBack := loss.Seen == fault.InNextPlan || loss.Seen == fault.OnlyInState; loss.Trail != nil {
+	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
 		v.trail = d.Trails.Follow(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
@@ -246,7 +246,7 @@ func (v lossView) show(value cty.Value) redact.Shown {
 func (v lossView) showStored(value cty.Value) redact.Shown {
 	isKept := v.KeptOld && compare.Alike(value, v.Stored)
 	isUnchanged := v.Call.RPC == protocol.Apply && v.sharesOldValue(value)
-	isToBeChanged := v.Seen == fault.InChange && v.Kind != finding.Drift
+	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
 	wasThere := isKept || isUnchanged || isToBeChanged
 	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool
 	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
@@ -265,7 +265,7 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 func (v lossView) showDerived(value cty.Value) redact.Shown {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
-		isOwnAnswer := v.Seen == fault.InPlan || v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
+		isOwnAnswer := v.Seen == judge.InPlan || v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
 		if spelling.Same(value, v.Written) || isOwnAnswer && redact.IsPlainlyMadeFrom(value, v.Written) {
 			v.exposure = redact.FromLiteral
 		}
@@ -283,7 +283,7 @@ func (v lossView) sharesOldValue(value cty.Value) bool {
 
 func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
 	stages := []finding.Stage{{Name: "written", Value: written.Text}}
-	if v.Seen == fault.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
+	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
 		stages[0] = finding.Stage{Name: "planned", Value: v.show(v.Planned).Text}
 	}
 	switch {

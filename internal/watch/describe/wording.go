@@ -6,10 +6,10 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 func (v lossView) summary(path string) string {
@@ -30,7 +30,7 @@ func (v lossView) detail() string {
 		detail = v.whoLostIt()
 	}
 	// The cause of a resource that is gone says itself what comes next.
-	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == fault.InNextPlan && !isGone {
+	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {
 		detail += " " + v.nextPlan()
 	}
 	if v.Spelling != "" && v.Spelling != spelling.Order {

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // Tap says how one provider's exchanges were to be seen.
@@ -31,25 +32,18 @@ type tally struct {
 	// planUnknown is set when a saved plan's findings are not in the history.
 	planUnknown bool
 	apiWarnings int
-	gaps        []fault.Gap
+	gaps        []judge.Gap
 	// partial says that some of the run was not seen.
 	partial bool
 }
 
-func (t *tally) add(loss fault.Loss, f finding.Finding) {
+func (t *tally) add(loss judge.Loss, f finding.Finding) {
 	switch {
-	case loss.Seen == fault.InChange:
+	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++
-	case loss.Seen != fault.InNextPlan && f.Severity != finding.Note:
+	case loss.Seen != judge.InNextPlan && f.Severity != finding.Note:
 		t.planLosses++
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // closing returns the clauses of the closing line. Each must be true of every run that gets it.
@@ -61,15 +55,15 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 		}
 	}
 	repeats, drifts, pending := t.verdicts[finding.PerpetualDiff], t.verdicts[finding.Drift], t.verdicts[finding.Pending]
-	add(repeats > 0 && e.options.Why, count(repeats, "change")+" not expected to settle")
-	add(repeats > 0 && !e.options.Why, count(repeats, "change")+" that did not hold before")
-	add(t.verdicts[finding.KnownFault] > 0, count(t.verdicts[finding.KnownFault], "known fault"))
-	add(drifts > 0, count(drifts, "change")+" from drift")
-	add(pending > 0, count(pending, "change")+" pending")
-	add(t.fromPlan > 0, count(t.fromPlan, "fault")+" found by its plan")
-	add(t.planLosses > 0, count(t.planLosses, "fault")+" that no plan shows")
-	add(t.apiWarnings > 0, count(t.apiWarnings, "API warning"))
-	add(len(t.gaps) > 0, count(len(t.gaps), "resource")+" not verified")
+	add(repeats > 0 && e.options.Why, phrase.Count(repeats, "change")+" not expected to settle")
+	add(repeats > 0 && !e.options.Why, phrase.Count(repeats, "change")+" that did not hold before")
+	add(t.verdicts[finding.KnownFault] > 0, phrase.Count(t.verdicts[finding.KnownFault], "known fault"))
+	add(drifts > 0, phrase.Count(drifts, "change")+" from drift")
+	add(pending > 0, phrase.Count(pending, "change")+" pending")
+	add(t.fromPlan > 0, phrase.Count(t.fromPlan, "fault")+" found by its plan")
+	add(t.planLosses > 0, phrase.Count(t.planLosses, "fault")+" that no plan shows")
+	add(t.apiWarnings > 0, phrase.Count(t.apiWarnings, "API warning"))
+	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// The engine serves terraform_data itself, so a change to one is never seen.
 	hasBuiltIn := (command == "apply" || e.options.Why) && e.run.Tree.UsesType("terraform_data")
@@ -82,13 +76,13 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	}
 	// A run that failed early says nothing, and leaves the word to the engine.
 	if e.run.Succeeded || len(clauses) > 0 {
-		add(e.withoutHistory > 0, "no history of "+count(e.withoutHistory, "resource")+", so a removal that has no effect, or a change that failed before, cannot be seen")
+		add(e.withoutHistory > 0, "no history of "+phrase.Count(e.withoutHistory, "resource")+", so a removal that has no effect, or a change that failed before, cannot be seen")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
 		add(t.planUnknown, "no history of this saved plan, so what it found in untouched resources is not known")
 		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
-	add(hosting.DeprecationsRemoved > 0, count(hosting.DeprecationsRemoved, "deprecation warning")+" about null or unknown values removed")
+	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" about null or unknown values removed")
 	return append(clauses, e.untappedClauses(hosting.Taps)...)
 }
 
@@ -104,7 +98,7 @@ func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []st
 		if bad > 0 {
 			clauses = append(clauses, fmt.Sprintf("%d of %d %ss did not end as written", bad, total, group.noun))
 		} else if total > 0 {
-			clauses = append(clauses, count(total, group.noun)+" read back as written")
+			clauses = append(clauses, phrase.Count(total, group.noun)+" read back as written")
 		}
 	}
 	return clauses

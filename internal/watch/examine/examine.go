@@ -1,7 +1,5 @@
 // Package examine turns what a run's providers did into its result, once the engine has exited. It
 // starts no process: all that it needs of the run is handed to it.
-//
-// It may import base, tf, provider, traffic, finding, and every package beside it but host and proxy.
 package examine
 
 import (
@@ -16,19 +14,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/probe/known"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/judge/known"
+	"github.com/tfwitness/tfwitness/internal/judge/planrule"
+	"github.com/tfwitness/tfwitness/internal/judge/verify"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
-	"github.com/tfwitness/tfwitness/internal/watch/planrule"
 	"github.com/tfwitness/tfwitness/internal/watch/relate"
 	"github.com/tfwitness/tfwitness/internal/watch/verdict"
-	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
 // defaultParallelism is the engines' own.
@@ -100,8 +98,8 @@ type Evidence struct {
 	// engineDone is when the engine's calls ended and ours began.
 	engineDone time.Time
 	// planLosses come from the plans, and readBack from reading resources again.
-	planLosses []fault.Loss
-	planGaps   []fault.Gap
+	planLosses []judge.Loss
+	planGaps   []judge.Gap
 	readBack   verify.Outcome
 	relations  *relate.Index
 	// unread lists the untouched resources that a write may have undone, and that were not read.
@@ -197,7 +195,7 @@ func (e *Evidence) judgeChanges() {
 		verdicts, gaps := plan.All()
 		e.planLosses = append(e.planLosses, verdicts...)
 		for _, gap := range gaps {
-			if !slices.ContainsFunc(e.planGaps, func(known fault.Gap) bool { return known.Call == gap.Call }) {
+			if !slices.ContainsFunc(e.planGaps, func(known judge.Gap) bool { return known.Call == gap.Call }) {
 				e.planGaps = append(e.planGaps, gap)
 			}
 		}

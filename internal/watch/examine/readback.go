@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/verify"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/relate"
-	"github.com/tfwitness/tfwitness/internal/watch/verify"
 )
 
-var replacedAway = fault.Cause{
+var replacedAway = judge.Cause{
 	Summary: "The resource is gone after its replacement",
 	Detail: "The old object was destroyed after the new one was created, as create_before_destroy has it, and the API takes the two for one." +
 		" So that removed the new one too, and the next plan will create it again.\n\nGive the new object another name, or do without create_before_destroy.",
@@ -28,7 +29,7 @@ var replacedAway = fault.Cause{
 func (e *Evidence) findRivals() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
-		if loss.Seen != fault.InNextPlan || loss.Spelling != "" || len(loss.Path) == 0 && !isGone {
+		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || len(loss.Path) == 0 && !isGone {
 			continue
 		}
 		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
@@ -74,7 +75,7 @@ func (e *Evidence) neighbours() []*record.Call {
 	neighbours, left := e.relations.Neighbours()
 	if left > 0 {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: count(left, "untouched resource"), Reason: "a write may have undone them, but they are too many for so small a change; --verify=all reads them",
+			Address: phrase.Count(left, "untouched resource"), Reason: "a write may have undone them, but they are too many for so small a change; --verify=all reads them",
 		})
 	}
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
@@ -93,7 +94,7 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !isSettled(ctx, call) })
 	if found > len(neighbours) {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: count(found-len(neighbours), "untouched resource"), Reason: "a write may have undone them, but a saved plan does not give enough to plan them",
+			Address: phrase.Count(found-len(neighbours), "untouched resource"), Reason: "a write may have undone them, but a saved plan does not give enough to plan them",
 		})
 	}
 	e.calls = append(e.calls, neighbours...)

@@ -7,13 +7,13 @@ import (
 	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/judge/planrule"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
-	"github.com/tfwitness/tfwitness/internal/watch/planrule"
 )
 
 // forgetOutdatedHistory drops what history knows of each object that the state no longer holds as our
@@ -61,7 +61,7 @@ func (e *Evidence) remember(review *planrule.Review) {
 	for _, loss := range e.readBack.Losses {
 		// No change was applied to an untouched resource, so none failed, unless another resource keeps undoing it.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
-		if loss.Seen == fault.InNextPlan && wasTried {
+		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: changeOf(loss), Circumstances: e.circumstancesOf(loss)})
 		}
 	}
@@ -73,18 +73,18 @@ func (e *Evidence) remember(review *planrule.Review) {
 	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
 }
 
-func changeOf(loss fault.Loss) history.Change {
+func changeOf(loss judge.Loss) history.Change {
 	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
 // failedBefore reports whether an earlier apply met the same loss in the object with that key.
-func (e *Evidence) failedBefore(key string, loss fault.Loss) bool {
+func (e *Evidence) failedBefore(key string, loss judge.Loss) bool {
 	_, failed := e.run.History.Failed(key, changeOf(loss))
 	return failed
 }
 
 // circumstancesOf returns what has to stay as it is for a loss to be expected again.
-func (e *Evidence) circumstancesOf(loss fault.Loss) history.Circumstances {
+func (e *Evidence) circumstancesOf(loss judge.Loss) history.Circumstances {
 	met := history.Circumstances{
 		Untried: !loss.Recurs && len(loss.Rivals) == 0,
 		Own:     e.configurationMark(loss.Call),

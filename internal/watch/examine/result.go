@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/watch/describe"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
@@ -102,7 +103,7 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
 }
 
 // newDescriber learns every secret of the run first, since any finding may quote any of them.
-func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe.Describer {
+func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.Describer {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
 	variableFiles := e.run.Invocation.VariableFiles()
@@ -122,7 +123,7 @@ func (e *Evidence) newDescriber(losses []fault.Loss, gaps []fault.Gap) *describe
 }
 
 // describeLosses returns a gap for each loss that cannot be described.
-func (e *Evidence) describeLosses(d *describe.Describer, losses []fault.Loss, counts *tally) (findings []finding.Finding, gaps []fault.Gap) {
+func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, counts *tally) (findings []finding.Finding, gaps []judge.Gap) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -139,7 +140,7 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []fault.Loss, co
 		})
 		if err != nil {
 			counts.faulty[loss.Call] = true
-			gaps = append(gaps, fault.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs, but that cannot be described: %w", err)})
+			gaps = append(gaps, judge.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs, but that cannot be described: %w", err)})
 			continue
 		}
 		if f.Severity != finding.Note {
@@ -171,7 +172,7 @@ func (e *Evidence) unseen(hosting Hosting, warningsOverflowed bool) []finding.Un
 		add(true, entry.Address, e.run.Secrets.Scrub(entry.Reason))
 	}
 	applied := len(e.changes.Applied)
-	add(applied > 0 && e.options.Scope == None, count(applied, "changed resource"), "--verify is off")
+	add(applied > 0 && e.options.Scope == None, phrase.Count(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
 	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "the apply of a saved plan does not show them to their providers")
 	entries = append(entries, e.unread...)

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // traffic is what a run's exchanges say. The zero value is for a run whose exchanges were not watched.
@@ -23,13 +23,13 @@ type traffic struct {
 	// warnings are those that no provider passed on. overflowed says that there were more than could be kept.
 	warnings   []warning.Warning
 	overflowed bool
-	altered    []fault.Loss
+	altered    []judge.Loss
 	// exchanges counts those that had been recorded when they were read.
 	exchanges int64
 }
 
-var alteredByAPI = fault.Cause{
-	Seen: fault.OnlyInState, Summary: "{path} {effect}",
+var alteredByAPI = judge.Cause{
+	Seen: judge.OnlyInState, Summary: "{path} {effect}",
 	Detail: "The provider sent this value, and the API answers with another. The provider stores what was written, so no plan will show this.",
 }
 
@@ -74,15 +74,15 @@ func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
 	}
 }
 
-func answersWithOldValue(loss fault.Loss) bool {
+func answersWithOldValue(loss judge.Loss) bool {
 	values, err := loss.Call.Values()
 	return err == nil && spelling.Same(compare.Follow(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
 // alteredValues returns the values that the API holds otherwise than they were sent, in resources
 // that read back as written.
-func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []fault.Loss) {
-	lost := map[*record.Call][]fault.Loss{}
+func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []judge.Loss) {
+	lost := map[*record.Call][]judge.Loss{}
 	for _, loss := range e.readBack.Losses {
 		lost[loss.Call] = append(lost[loss.Call], loss)
 	}
@@ -94,9 +94,9 @@ func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []fault.Loss) {
 		for _, altered := range tracer.Altered(call, read) {
 			values, _ := call.Values() // It was read back, so it can be decoded.
 			ignored, _ := e.origins.Ignored(call, values)
-			known := slices.ContainsFunc(lost[call], func(loss fault.Loss) bool { return compare.Overlaps(loss.Path, altered.Path) })
+			known := slices.ContainsFunc(lost[call], func(loss judge.Loss) bool { return compare.Overlaps(loss.Path, altered.Path) })
 			if !known && !compare.OverlapsAny(altered.Path, ignored) {
-				losses = append(losses, fault.Loss{
+				losses = append(losses, judge.Loss{
 					Call: call, Reread: read, Kind: finding.Changed, Cause: alteredByAPI,
 					Path: altered.Path, Written: altered.Written, Stored: altered.Written, Trail: &altered.Trail,
 				})

@@ -1,8 +1,6 @@
 // Package relate finds the resources of a run that have to do with each other: those that a write
 // may have undone, and the one that did undo a value. It goes by the values that they share, and
 // knows no resource type.
-//
-// It may import base, tf, provider, and change beside it.
 package relate
 
 import (
@@ -13,10 +11,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
 )
 
 // maxIdentifier is the length of the longest string that is taken to name something.

@@ -1,8 +1,6 @@
 // Package secrets learns a run's secrets from the protocol. The source says which arguments draw
 // on something sensitive, and the calls give those arguments' values, however the variables were
 // supplied.
-//
-// It may import base, tf, provider, finding, and origin beside it.
 package secrets
 
 import (
@@ -14,8 +12,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"

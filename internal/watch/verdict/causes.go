@@ -2,7 +2,7 @@ package verdict
 
 import (
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
+	"github.com/tfwitness/tfwitness/internal/judge"
 )
 
 const (
@@ -11,8 +11,8 @@ const (
 )
 
 // verdict is the cause of a change that a plan shows.
-func verdict(severity finding.Severity, summary, detail string) fault.Cause {
-	return fault.Cause{Seen: fault.InChange, Severity: severity, Summary: summary, Detail: detail}
+func verdict(severity finding.Severity, summary, detail string) judge.Cause {
+	return judge.Cause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
 }
 
 // The verdicts on one argument. One without a severity is an error if it replaces the resource.

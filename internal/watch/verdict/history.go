@@ -4,19 +4,19 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
 )
 
 // repeat returns a loss if history holds this very change as one that did not hold, and the resources
 // that may have undone it are still there.
-func (p Plan) repeat(a argument) (fault.Loss, bool) {
+func (p Plan) repeat(a argument) (judge.Loss, bool) {
 	call := a.planned.Call
 	met, failed := p.History.Failed(a.planned.Key, history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have})
 	if !failed || !p.areConfigured(met.Others...) {
-		return fault.Loss{}, false
+		return judge.Loss{}, false
 	}
 	loss := a.loss(finding.PerpetualDiff, failedBefore)
 	loss.Spelling = a.spelling()

@@ -2,13 +2,13 @@ package verdict
 
 import (
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/probe/known"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 )
 
 // KnownFaults returns the changes in which a provider meets a value that probe saw it lose.
-func (p Plan) KnownFaults(faults *known.Faults) (losses []fault.Loss) {
+func (p Plan) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
 	for _, planned := range p.Changes.Planned {
 		call, provider := planned.Call, planned.Call.Instance.Provider
 		// A resource that is replaced is judged by its plan as a new one.
@@ -23,7 +23,7 @@ func (p Plan) KnownFaults(faults *known.Faults) (losses []fault.Loss) {
 			Source: provider.Source, Version: provider.Version, Type: call.Type, Schema: v.Schema, Prior: v.Prior, Config: v.Config, Planned: v.Result,
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.OverlapsAny(met.Path, ignored) {
-				losses = append(losses, fault.Loss{
+				losses = append(losses, judge.Loss{
 					Call: call, Kind: finding.KnownFault, Cause: verdict("", "{path} meets a known fault", met.Sentence), Path: met.Path,
 					Written: compare.Follow(v.Config, met.Path), Planned: compare.Follow(v.Result, met.Path), Stored: compare.Follow(v.Prior, met.Path), Replaces: met.Replaces,
 				})

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
@@ -18,12 +18,12 @@ const maxRelated = 20
 
 // wholeResources gives the verdicts on the resources that are created, destroyed or replaced with
 // no argument to blame.
-func (p Plan) wholeResources(refresh change.Refresh) []fault.Loss {
-	var losses []fault.Loss
+func (p Plan) wholeResources(refresh change.Refresh) []judge.Loss {
+	var losses []judge.Loss
 	// recreated counts, for each type, the plans of new objects that another verdict accounts for.
 	recreated := map[*config.Resource]int{}
-	add := func(call *record.Call, kind finding.Kind, cause fault.Cause, replaces bool) {
-		losses = append(losses, fault.Loss{Call: call, Kind: kind, Cause: cause, Written: compare.Absent, Stored: compare.Absent, Replaces: replaces})
+	add := func(call *record.Call, kind finding.Kind, cause judge.Cause, replaces bool) {
+		losses = append(losses, judge.Loss{Call: call, Kind: kind, Cause: cause, Written: compare.Absent, Stored: compare.Absent, Replaces: replaces})
 	}
 	account := func(call *record.Call) {
 		for _, block := range p.Origins.Of(call).Blocks {
@@ -70,7 +70,7 @@ func (p Plan) wholeResources(refresh change.Refresh) []fault.Loss {
 
 // findCauses turns a pending change into one that follows another, where its expression draws on a
 // resource that changes, and its value is unknown or is what that resource changes to.
-func (p Plan) findCauses(losses []fault.Loss) {
+func (p Plan) findCauses(losses []judge.Loss) {
 	type changing struct {
 		addresses []string
 		// values holds the facts of each new value.
@@ -123,7 +123,7 @@ func newBehind(p Plan) *behind {
 	return &behind{p.Origins, map[argumentKey][]*config.Resource{}}
 }
 
-func (b *behind) of(loss fault.Loss) []*config.Resource {
+func (b *behind) of(loss judge.Loss) []*config.Resource {
 	blocks := b.origins.Of(loss.Call).Blocks
 	if len(blocks) != 1 {
 		return nil

@@ -1,7 +1,5 @@
 // Package verdict says why a change is in a plan. It sees the stored state, the refreshed state,
 // the configuration and the plan, and makes no call of its own.
-//
-// It may import base, tf, provider, finding, probe/known, and change, fault, history, origin and relate beside it.
 package verdict
 
 import (
@@ -13,13 +11,13 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
-	"github.com/tfwitness/tfwitness/internal/watch/change"
-	"github.com/tfwitness/tfwitness/internal/watch/fault"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/relate"
 )
@@ -47,8 +45,8 @@ type argument struct {
 	replaces bool
 }
 
-func (a argument) loss(kind finding.Kind, cause fault.Cause) fault.Loss {
-	return fault.Loss{
+func (a argument) loss(kind finding.Kind, cause judge.Cause) judge.Loss {
+	return judge.Loss{
 		Call: a.planned.Call, Kind: kind, Cause: cause, Path: a.Path, Missing: a.Missing,
 		Written: a.written, Planned: a.Want, Stored: a.Have, Replaces: a.replaces,
 	}
@@ -64,33 +62,33 @@ func (a argument) spelling() spelling.Kind {
 }
 
 // Repeats returns the changes that were applied before and did not hold.
-func (p Plan) Repeats() []fault.Loss {
+func (p Plan) Repeats() []judge.Loss {
 	p.configured = sync.OnceValue(p.configurationMarks)
 	failedBefore := slices.DeleteFunc(slices.Clone(p.Changes.Planned), func(planned *change.Planned) bool { return !p.History.HasFailures(planned.Key) })
-	losses, _ := judgeEach(failedBefore, nil, func(a argument) (fault.Loss, bool) { return p.repeat(a) })
+	losses, _ := judgeEach(failedBefore, nil, func(a argument) (judge.Loss, bool) { return p.repeat(a) })
 	for _, read := range p.Changes.Gone {
 		if p.vanishedBefore(read) && len(p.Origins.Of(read).Blocks) > 0 {
-			losses = append(losses, fault.Loss{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
+			losses = append(losses, judge.Loss{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
 		}
 	}
 	return losses
 }
 
 // All returns a verdict on every change, and a gap for each plan that cannot be read.
-func (p Plan) All() ([]fault.Loss, []fault.Gap) {
+func (p Plan) All() ([]judge.Loss, []judge.Gap) {
 	p.configured = sync.OnceValue(p.configurationMarks)
 	refresh := p.Changes.SortRefresh(p.Calls)
-	losses, gaps := judgeEach(p.Changes.Planned, refresh.Reads, func(a argument) (fault.Loss, bool) { return p.judge(a), true })
+	losses, gaps := judgeEach(p.Changes.Planned, refresh.Reads, func(a argument) (judge.Loss, bool) { return p.verdictOn(a), true })
 	losses = append(losses, p.wholeResources(refresh)...)
 	p.findCauses(losses)
 	return losses, gaps
 }
 
 // judgeEach passes every changed argument of the existing resources to judge. reads may be nil.
-func judgeEach(plans []*change.Planned, reads map[*change.Planned]*record.Call, judge func(argument) (fault.Loss, bool)) ([]fault.Loss, []fault.Gap) {
+func judgeEach(plans []*change.Planned, reads map[*change.Planned]*record.Call, decide func(argument) (judge.Loss, bool)) ([]judge.Loss, []judge.Gap) {
 	type judged struct {
 		*change.Planned
-		losses []fault.Loss
+		losses []judge.Loss
 	}
 	var changed []*judged
 	for _, planned := range plans {
@@ -101,18 +99,18 @@ func judgeEach(plans []*change.Planned, reads map[*change.Planned]*record.Call, 
 	errs := parallel.Each(runtime.GOMAXPROCS(0), changed, func(j *judged) error {
 		arguments, err := changedArguments(j.Planned, reads[j.Planned])
 		for _, a := range arguments {
-			if loss, found := judge(a); found {
+			if loss, found := decide(a); found {
 				j.losses = append(j.losses, loss)
 			}
 		}
 		return err
 	})
-	var losses []fault.Loss
-	var gaps []fault.Gap
+	var losses []judge.Loss
+	var gaps []judge.Gap
 	for i, j := range changed {
 		losses = append(losses, j.losses...)
 		if errs[i] != nil {
-			gaps = append(gaps, fault.Gap{Call: j.Call, Reason: errs[i]})
+			gaps = append(gaps, judge.Gap{Call: j.Call, Reason: errs[i]})
 		}
 	}
 	return losses, gaps
@@ -144,8 +142,8 @@ func changedArguments(planned *change.Planned, read *record.Call) ([]argument, e
 	return arguments, nil
 }
 
-// judge gives the first verdict that fits.
-func (p Plan) judge(a argument) fault.Loss {
+// verdictOn gives the first verdict that fits.
+func (p Plan) verdictOn(a argument) judge.Loss {
 	if loss, repeats := p.repeat(a); repeats {
 		return loss
 	}

@@ -1,7 +1,7 @@
 // Package watchtest runs plans and applies in memory, for table tests of all that judges a run.
 // It stands in for the engine, and package providertest for the provider. The rest is the real thing.
 //
-// It may import anything that examine may, and examine. Only tests import it.
+// Only tests import it.
 package watchtest
 
 import (
@@ -20,13 +20,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
-	"github.com/tfwitness/tfwitness/internal/provider/protocol"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
-	"github.com/tfwitness/tfwitness/internal/watch/history"
 )
 
 // Type is the one resource type, and Source its provider.

@@ -2,8 +2,6 @@
 //
 // A function whose result cannot be told from the source, such as timestamp, is left out: the
 // evaluator uses Unknown for every name that is not here.
-//
-// It may import tf/config, tf/compare and tf/eval/meter.
 package funcs
 
 import (

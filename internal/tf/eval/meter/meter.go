@@ -1,7 +1,5 @@
 // Package meter bounds the memory and the work that one HCL expression can take. HCL itself has no
 // way to stop an evaluation, so Instrument copies the syntax tree with counting nodes in it.
-//
-// It imports no other package of this project.
 package meter
 
 import (

@@ -1,0 +1,22 @@
+package phrase_test
+
+import (
+	"testing"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
+)
+
+func TestPhrases(t *testing.T) {
+	for want, got := range map[string]string{
+		"1 entry":   phrase.Count(1, "entry"),
+		"2 entries": phrase.Count(2, "entry"),
+		"0 notes":   phrase.Count(0, "note"),
+		"café":      phrase.Shorten("café", 5),
+		"caf…":      phrase.Shorten("café", 4),
+		"a b…":      phrase.ShortLine(" a\n  b c", 3),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

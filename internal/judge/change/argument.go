@@ -1,0 +1,59 @@
+package change
+
+import (
+	"strconv"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Argument is one argument or block type of a configuration, at any depth, written or not.
+type Argument struct {
+	Field *protocol.Field
+	Path  cty.Path
+	// Name is the path without any value in it: "*" stands for an element of a set or a key of a map.
+	Name    string
+	Written cty.Value
+}
+
+// IsUnwritten is true for an argument that is null, and for a block that is not there.
+func (a Argument) IsUnwritten() bool {
+	noBlocks := a.Field.IsBlock && compare.IsEmpty(a.Written) && !a.Written.Type().IsObjectType()
+	return a.Written.IsNull() || noBlocks
+}
+
+// EachArgument visits every argument of a configuration, and of the nested objects that it writes.
+// It leaves out the write-only ones, which no state holds.
+func EachArgument(schema *protocol.Block, config cty.Value, visit func(Argument)) {
+	walk(schema, config, Argument{}, visit)
+}
+
+func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(Argument)) {
+	if !compare.Present(object) {
+		return
+	}
+	for _, field := range schema.Fields {
+		if field.WriteOnly {
+			continue
+		}
+		here := Argument{field, compare.Extend(parent.Path, cty.GetAttrStep{Name: field.Name}), parent.Name + "." + field.Name, object.GetAttr(field.Name)}
+		visit(here)
+		switch {
+		case field.Nested == nil || !compare.Present(here.Written):
+		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
+			walk(field.Nested, here.Written, here, visit)
+		default:
+			i := 0
+			for key, element := range here.Written.Elements() {
+				inner := Argument{Path: compare.Extend(here.Path, cty.IndexStep{Key: key}), Name: here.Name + ".*"}
+				if field.Nesting == protocol.NestList {
+					inner.Name = here.Name + "." + strconv.Itoa(i)
+				}
+				walk(field.Nested, element, inner, visit)
+				i++
+			}
+		}
+	}
+}

@@ -1,0 +1,174 @@
+// Package change sorts a run's calls by what became of each resource. Calls carry no address, and
+// two resources can share an id, so it goes by their whole values.
+package change
+
+import (
+	"runtime"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// maxPlansBetween bounds the search for the plan of an apply, which the engine makes just before it.
+const maxPlansBetween = 100
+
+// Set is all that a run planned and applied.
+type Set struct {
+	// Planned holds each distinct plan of a resource that is to exist, once.
+	Planned []*Planned
+	// Applied are the applies that created or updated a resource, failed ones included.
+	Applied []*record.Call
+	// Destroyed are the applies that removed one.
+	Destroyed []*record.Call
+	// Gone are the reads that found no object.
+	Gone []*record.Call
+}
+
+// Planned is one plan of a resource.
+type Planned struct {
+	Call *record.Call
+	// Err is why the plan's values cannot be decoded. The fields below are then not set.
+	Err error
+	// Key is the record.Key of the object that the plan starts from. It is empty for a new one.
+	Key string
+	// SharesKey is set when another object of the run has the same key.
+	SharesKey bool
+	// NoOp is set when the provider plans no change.
+	NoOp bool
+	// Replaced is set when the engine went on to plan the resource as a new one. It also does so
+	// for -replace and replace_triggered_by, where the provider plans no change.
+	Replaced bool
+	// Replacement is set on that second plan.
+	Replacement bool
+	// Apply created or updated the resource as planned. It is nil if no call did.
+	Apply *record.Call
+}
+
+// Untouched reports whether the resource exists, and the run left it alone.
+func (p *Planned) Untouched() bool { return p.NoOp && !p.Replaced }
+
+// IgnoredPaths returns the paths that any resource of a call's type has in ignore_changes.
+type IgnoredPaths func(*record.Call) []cty.Path
+
+// OnDemand reports whether the engine may replace a call's resource although its provider does not ask for that.
+type OnDemand func(*record.Call) bool
+
+// planKey tells plans apart. The record keeps one copy of equal values, so pointers will do.
+type planKey struct {
+	typeName                string
+	provider, prior, config *pb.DynamicValue
+}
+
+// Sort goes through a run's calls, in the order in which they ended.
+func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
+	var set Set
+	providerConfigs, planned := map[*record.Instance]*pb.DynamicValue{}, map[planKey]*Planned{}
+	for i, call := range calls {
+		key := planKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
+		switch {
+		case call.RPC == protocol.Configure:
+			providerConfigs[call.Instance] = call.Config
+		case call.RPC == protocol.Read && call.Result == nil && !call.Failed && !call.TooLarge:
+			set.Gone = append(set.Gone, call)
+		case call.RPC == protocol.Apply && call.Destroys():
+			set.Destroyed = append(set.Destroyed, call)
+		case call.RPC == protocol.Apply:
+			set.Applied = append(set.Applied, call)
+			if planned[key] == nil && !call.TooLarge {
+				if plan := planOf(call, calls[:i]); plan != nil {
+					// The engine evaluates the source once more for the apply, where uuid() has a
+					// value that was never applied.
+					call.Config, key.prior, key.config = plan.Config, plan.Prior, plan.Config
+				}
+			}
+			if plan := planned[key]; plan != nil {
+				plan.Apply = call
+			}
+		case call.RPC == protocol.Plan && !call.Destroys() && !call.Failed && planned[key] == nil:
+			planned[key] = &Planned{Call: call}
+			set.Planned = append(set.Planned, planned[key])
+		}
+	}
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).read) {
+		set.Planned[i].Err = err
+	}
+	set.relate(ignored, onDemand)
+	return set
+}
+
+// planOf returns the plan that an apply carries out, or nil.
+func planOf(apply *record.Call, earlier []*record.Call) *record.Call {
+	schema, err := apply.Schema()
+	if err != nil {
+		return nil
+	}
+	planned, err := schema.Decode(apply.Planned)
+	if err != nil {
+		return nil
+	}
+	tried := 0
+	for _, plan := range slices.Backward(earlier) {
+		sameResource := plan.Instance == apply.Instance && plan.Type == apply.Type && plan.Creates() == apply.Creates()
+		if plan.RPC != protocol.Plan || !sameResource || plan.End.After(apply.Start) {
+			continue
+		}
+		if result, err := schema.Decode(plan.Result); err == nil && compare.Alike(planned, result) {
+			return plan
+		}
+		if tried++; tried == maxPlansBetween {
+			break
+		}
+	}
+	return nil
+}
+
+func (p *Planned) read() error {
+	if p.Call.Creates() {
+		return nil
+	}
+	v, err := p.Call.Values()
+	if err != nil {
+		return err
+	}
+	p.Key = record.Key(p.Call.Type, v.Schema, v.Prior)
+	p.NoOp = p.Call.Result == p.Call.Prior || compare.Equal(compare.FillBlocks(v.Schema, v.Result), compare.FillBlocks(v.Schema, v.Prior))
+	return nil
+}
+
+// relate fills in what a plan learns from the other plans of the run.
+func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
+	byKey, creations := map[string][]*Planned{}, newCreations(ignored)
+	for _, p := range s.Planned {
+		if p.Call.Creates() {
+			creations.add(p)
+		} else {
+			byKey[p.Key] = append(byKey[p.Key], p)
+		}
+	}
+	for _, twins := range byKey {
+		sharesKey := slices.ContainsFunc(twins, func(p *Planned) bool { return p.Call.Prior != twins[0].Call.Prior })
+		// The engine plans a change again before it applies it, with what was unknown filled in.
+		var applies []*record.Call
+		for _, p := range twins {
+			if p.Apply != nil {
+				applies = append(applies, p.Apply)
+			}
+		}
+		for _, p := range twins {
+			p.SharesKey = sharesKey
+			// A new resource may just be written like an old one, as when a count grows.
+			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil && (len(p.Call.Replace) > 0 || onDemand(p.Call)) {
+				p.Replaced, replacement.Replacement = true, true
+			}
+			if p.Apply == nil && !p.NoOp && len(applies) == 1 {
+				p.Apply = applies[0]
+			}
+		}
+	}
+}

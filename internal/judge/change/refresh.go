@@ -1,0 +1,61 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Refresh is what the engine found when it read its objects, before it planned.
+type Refresh struct {
+	// Reads holds the read that each plan starts from, if there was one.
+	Reads map[*Planned]*record.Call
+	// Unplanned are the reads of objects that no plan then started from: their resources have left
+	// the configuration, or are tainted.
+	Unplanned []*record.Call
+}
+
+// SortRefresh ties a run's reads to its plans.
+func (s Set) SortRefresh(calls []*record.Call) Refresh {
+	r := Refresh{Reads: map[*Planned]*record.Call{}}
+	byValue, byKey := map[*pb.DynamicValue][]*Planned{}, map[string][]*Planned{}
+	for _, p := range s.Planned {
+		if !p.Call.Creates() {
+			byValue[p.Call.Prior], byKey[p.Key] = append(byValue[p.Call.Prior], p), append(byKey[p.Key], p)
+		}
+	}
+	for _, read := range calls {
+		if read.RPC != protocol.Read || read.Failed || read.Result == nil {
+			continue
+		}
+		plans := byValue[read.Result]
+		if len(plans) == 0 {
+			// The engine tidies what the older SDK reads before it plans from it.
+			if v, err := read.Values(); err == nil {
+				plans = byKey[record.Key(read.Type, v.Schema, v.Result)]
+			}
+		}
+		plans = slices.DeleteFunc(slices.Clone(plans), func(p *Planned) bool { return p.Call.Instance != read.Instance || p.Call.Type != read.Type })
+		if len(plans) == 0 {
+			r.Unplanned = append(r.Unplanned, read)
+		}
+		for _, p := range plans {
+			if r.Reads[p] == nil || isLikelierRead(read, r.Reads[p], p) {
+				r.Reads[p] = read
+			}
+		}
+	}
+	return r
+}
+
+// isLikelierRead tells apart the reads of two resources that manage one object: each one's state
+// is nearer to its own configuration.
+func isLikelierRead(read, other *record.Call, p *Planned) bool {
+	plan, planErr := p.Call.Values()
+	ours, oursErr := read.Values()
+	theirs, theirsErr := other.Values()
+	return planErr == nil && oursErr == nil && theirsErr == nil && len(compare.Diff(plan.Result, ours.Prior)) < len(compare.Diff(plan.Result, theirs.Prior))
+}

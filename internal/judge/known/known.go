@@ -1,0 +1,88 @@
+// Package known reads the reports of probe, and tells where a plan meets a fault that they hold.
+package known
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+)
+
+// Faults is what probes have found. A nil one holds nothing. It is safe for concurrent use.
+type Faults struct {
+	byType map[typeKey][]finding.Finding
+}
+
+type typeKey struct{ provider, version, resourceType string }
+
+// keyOf counts the two public registries as one, since they serve the same releases.
+func keyOf(source, version, resourceType string) typeKey {
+	for _, registry := range []string{"registry.terraform.io/", "registry.opentofu.org/"} {
+		source = strings.TrimPrefix(source, registry)
+	}
+	return typeKey{source, version, resourceType}
+}
+
+// Read reads JSON reports of probe, merged ones included. Without a path it returns nil.
+func Read(paths []string) (*Faults, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	var findings []finding.Finding
+	for _, path := range paths {
+		text, err := textfile.Read(path, report.MaxFileMiB)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the known faults: %w", err)
+		}
+		parsed, err := report.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("the known faults %s are not a JSON report: %w", path, err)
+		}
+		if !slices.ContainsFunc(parsed.Runs, func(run report.Run) bool { return run.Command == "probe" }) {
+			return nil, fmt.Errorf("the known faults %s are not a report of probe", path)
+		}
+		// A fault that was accepted in the probed folder is a fault of the provider all the same.
+		for _, entry := range slices.Concat(parsed.Findings, parsed.Accepted) {
+			findings = append(findings, entry.Finding)
+		}
+	}
+	return Of(findings), nil
+}
+
+// Of keeps the findings of a probe that are above a note.
+func Of(findings []finding.Finding) *Faults {
+	faults := &Faults{byType: map[typeKey][]finding.Finding{}}
+	for _, f := range findings {
+		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
+			key := keyOf(f.Provider.Name, f.Provider.Version, addrs.ResourceType(f.Address))
+			faults.byType[key] = append(faults.byType[key], f)
+		}
+	}
+	return faults
+}
+
+// Concern reports whether any fault is known of a type, which saves decoding its plans.
+func (f *Faults) Concern(source, version, resourceType string) bool {
+	return f != nil && len(f.byType[keyOf(source, version, resourceType)]) > 0
+}
+
+func sentence(fault finding.Finding, trigger finding.Trigger) string {
+	subject := "it"
+	if lost := addrs.WithoutKeys(fault.Path); lost != trigger.Argument {
+		subject = cmp.Or(lost, "the resource")
+	}
+	outcome := map[finding.Kind]string{
+		finding.Dropped: "was not stored", finding.Changed: "was stored with another value", finding.NotApplied: "kept its old value",
+	}[fault.Kind]
+	// The kind is that of the first trigger. Of the others, only the loss itself is known.
+	if first := fault.Probe.Triggers[0]; first.When != trigger.When || first.Action != trigger.Action {
+		outcome = "did not end up as written"
+	}
+	return fmt.Sprintf("A probe of %s %s found that when %s %s, %s %s.",
+		fault.Provider.Name, fault.Provider.Version, trigger.Argument, trigger.Clause(), subject, cmp.Or(outcome, "never settled"))
+}

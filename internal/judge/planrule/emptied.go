@@ -1,0 +1,41 @@
+package planrule
+
+import (
+	"context"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// emptied finds an argument that is written as empty, and whose old value the provider keeps.
+type emptied struct{}
+
+var (
+	emptiedCause = judge.Cause{
+		Seen: judge.InPlan, Summary: "Emptying {path} {effect}",
+		Detail: "The provider takes the empty value to mean no change, so the old value stays in force. No plan will show this.",
+	}
+	emptyWithoutHistory = judge.Cause{
+		Seen: judge.InPlan, Severity: finding.Note, Summary: "{path} is empty, yet the resource keeps a value",
+		Detail: "The provider takes the empty value to mean no change. If it has always been empty, the API chose the value, and nothing is wrong." +
+			" If you emptied it, the old value stays in force. There is no history of this resource to tell which.",
+	}
+)
+
+func (emptied) Check(_ context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+	switch {
+	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
+		return nil
+	// Written empty from the start, it is the idiom for "let the API choose". False never means that.
+	case plan.Before.Empties(argument.Name):
+		return nil
+	case !plan.InHistory && argument.Written.Type() != cty.Bool:
+		return plan.KeptLoss(argument, emptyWithoutHistory)
+	default:
+		return plan.KeptLoss(argument, emptiedCause)
+	}
+}

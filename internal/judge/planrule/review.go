@@ -1,0 +1,145 @@
+package planrule
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+// Ignoring tells what resources have in ignore_changes.
+type Ignoring interface {
+	// EverIgnored returns the paths that any resource of the call's type ignores.
+	EverIgnored(*record.Call) []cty.Path
+	// Ignored returns the paths that the call's own resource may ignore. It can be slow.
+	Ignored(*record.Call, record.Values) (paths []cty.Path, certain bool)
+}
+
+// Review is what the rules found in a run's plans.
+type Review struct {
+	Losses []judge.Loss
+	// Gaps are the plans that could not be judged.
+	Gaps []judge.Gap
+	// WithoutHistory counts the existing objects that history does not know.
+	WithoutHistory int
+
+	changes   change.Set
+	history   *history.History
+	ignoring  Ignoring
+	untouched history.Objects
+
+	mu sync.Mutex
+	// stillSet holds, by key, the emptied arguments whose old value stays in force. History counts
+	// them as set, so that they are reported until they are mended.
+	stillSet map[string][]string
+}
+
+// Run applies every rule to a run's plans. The providers must still be running.
+func Run(ctx context.Context, changes change.Set, past *history.History, ignoring Ignoring) *Review {
+	r := &Review{changes: changes, history: past, ignoring: ignoring, stillSet: map[string][]string{}}
+	plans := make([]*judged, len(changes.Planned))
+	for i, planned := range changes.Planned {
+		plans[i] = &judged{Planned: planned}
+	}
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *judged) error { return r.judge(ctx, j) }) {
+		if err != nil {
+			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
+		}
+		r.Losses = append(r.Losses, plans[i].losses...)
+	}
+	unknown := map[string]bool{}
+	for _, planned := range changes.Planned {
+		if _, known := past.Of(planned.Key); planned.Key != "" && !known {
+			unknown[planned.Key] = true
+		}
+	}
+	r.WithoutHistory = len(unknown)
+	return r
+}
+
+// judged is a plan with its losses. Its decoded values are not kept: a run can have tens of thousands.
+type judged struct {
+	*change.Planned
+	losses []judge.Loss
+}
+
+func (r *Review) judge(ctx context.Context, j *judged) (err error) {
+	if j.Err != nil {
+		return j.Err
+	}
+	plan := &Plan{Planned: j.Planned}
+	if plan.Values, err = j.Call.Values(); err != nil {
+		return err
+	}
+	if !j.Call.Creates() {
+		plan.Before, plan.InHistory = r.history.Of(j.Key)
+		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.EverIgnored(j.Call))
+	}
+	ignored := sync.OnceValue(func() []cty.Path {
+		paths, _ := r.ignoring.Ignored(j.Call, plan.Values)
+		return paths
+	})
+	var stillSet []string
+	change.EachArgument(plan.Schema, plan.Config, func(argument change.Argument) {
+		loss := firstLoss(ctx, plan, argument)
+		if loss == nil || compare.OverlapsAny(loss.Path, ignored()) {
+			return
+		}
+		j.losses = append(j.losses, *loss)
+		if loss.KeptOld && !argument.IsUnwritten() && plan.Before.Sets(argument.Name) {
+			stillSet = append(stillSet, argument.Name)
+		}
+	})
+	if j.Untouched() {
+		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateMark(plan.Schema, plan.Prior))
+	} else if len(stillSet) > 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.stillSet[j.Key] = append(r.stillSet[j.Key], stillSet...)
+	}
+	return nil
+}
+
+func firstLoss(ctx context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+	for _, rule := range rules {
+		if loss := rule.Check(ctx, plan, argument); loss != nil {
+			return loss
+		}
+	}
+	return nil
+}
+
+// RecordPlan keeps in the history what the apply of a saved plan will not see.
+func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r.untouched) }
+
+// RecordApply keeps in the history what an apply wrote. planFile is empty unless a saved plan was applied.
+// readBack may be nil.
+func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Failure) {
+	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: readBack}
+	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
+		v, err := call.Values()
+		if err != nil || call.Failed {
+			return err
+		}
+		if !call.Destroys() {
+			key := record.Key(call.Type, v.Schema, v.Result)
+			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.EverIgnored(call)).WithSet(r.stillSet[key]...)
+			apply.Applied.Add(key, written, r.history.StateMark(v.Schema, v.Result))
+		}
+		before := record.Key(call.Type, v.Schema, v.Prior)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		apply.Ended = append(apply.Ended, before)
+		return nil
+	})
+	r.history.RecordApply(apply)
+}

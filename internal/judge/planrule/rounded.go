@@ -1,0 +1,93 @@
+package planrule
+
+import (
+	"context"
+	"math"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+)
+
+const (
+	// exactLimit is the size up to which a float64 holds every whole number.
+	exactLimit = 1 << 53
+	// inexactDigits is the fewest digits that a larger number has.
+	inexactDigits = 16
+	// roundingError is how far apart, as a share, two numbers may be for one to be the other rounded.
+	roundingError = 1e-15
+)
+
+// rounded finds a whole number that the provider rounds while it plans.
+type rounded struct{}
+
+var roundedCause = judge.Cause{
+	Seen: judge.InPlan, Summary: "A number in {path} is altered",
+	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
+}
+
+func (rounded) Check(_ context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+	if argument.Field.Nested != nil || !mayRound(argument.Written) {
+		return nil
+	}
+	planned := compare.Follow(plan.Result, argument.Path)
+	if !isRounded(argument.Written, planned) {
+		return nil
+	}
+	return &judge.Loss{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
+}
+
+// mayRound reports whether a value holds a whole number that a float64 cannot, bare or inside JSON.
+func mayRound(value cty.Value) bool {
+	for _, leaf := range compare.Leaves(value) {
+		bare, inText := leaf.Type() == cty.Number && isLarge(leaf), leaf.Type() == cty.String && hasLongNumber(leaf.AsString())
+		if bare || inText {
+			return true
+		}
+	}
+	return false
+}
+
+func isLarge(number cty.Value) bool {
+	approximately, _ := number.AsBigFloat().Float64()
+	return math.Abs(approximately) >= exactLimit && number.AsBigFloat().IsInt()
+}
+
+func hasLongNumber(text string) bool {
+	run := 0
+	for i := 0; i < len(text) && run < inexactDigits; i++ {
+		run++
+		if text[i] < '0' || text[i] > '9' {
+			run = 0
+		}
+	}
+	return run >= inexactDigits
+}
+
+// isRounded reports whether the planned value has a large whole number of the written one, rounded.
+// Any other change to a document may be the provider's own tidying, and is let be.
+func isRounded(written, planned cty.Value) bool {
+	for path, leaf := range compare.Leaves(written) {
+		other := compare.Follow(planned, path)
+		if !compare.Present(other) || other.Type() != leaf.Type() || compare.Equal(leaf, other) {
+			continue
+		}
+		switch leaf.Type() {
+		case cty.Number:
+			a, _ := leaf.AsBigFloat().Float64()
+			b, _ := other.AsBigFloat().Float64()
+			if isLarge(leaf) && math.Abs(a-b) <= math.Abs(a)*roundingError && leaf.AsBigFloat().Cmp(other.AsBigFloat()) != 0 {
+				return true
+			}
+		case cty.String:
+			if isRounded(spelling.Document(leaf), spelling.Document(other)) {
+				return true
+			}
+		}
+	}
+	return false
+}

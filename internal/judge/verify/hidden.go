@@ -1,0 +1,140 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+)
+
+// minDistinctive is the length from which a string is taken to be in two places by more than chance.
+const minDistinctive = 4
+
+var (
+	memberDropped = judge.Cause{
+		Seen: judge.OnlyInState, Summary: "A part of {path} {effect}",
+		Detail: "A member of this document is missing from the one that is stored, and the provider takes the two for equal. Its name may be misspelt." +
+			" No plan will show this.",
+	}
+	stillComputed = judge.Cause{
+		Seen: judge.OnlyInState, Summary: "Taking a value out of {path} {effect}",
+		Detail: "This run took a value out of the configuration, and the resource still reports it among its computed attributes. No plan will show this.",
+	}
+)
+
+// hiddenLosses returns the losses that show in an applied resource as it is read back, although
+// its provider plans no change.
+func hiddenLosses(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
+	if call.RPC != protocol.Apply {
+		return nil
+	}
+	return append(droppedMembers(call, values, stored), valuesStillComputed(call, values, stored)...)
+}
+
+// droppedMembers finds a written JSON or YAML document whose stored form lacks a member.
+func droppedMembers(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
+	for path, leaf := range compare.Leaves(values.Config) {
+		kept := compare.Follow(stored, path)
+		if leaf.Type() != cty.String || !compare.Present(kept) || compare.Equal(leaf, kept) {
+			continue
+		}
+		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksMember(document, written) {
+			losses = append(losses, judge.Loss{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
+		}
+	}
+	return losses
+}
+
+// lacksMember allows for an API that renames, moves or respells a member, or leaves out an empty
+// one: a member is missing only if neither its name nor its value is anywhere in the stored document.
+func lacksMember(stored, written cty.Value) bool {
+	plain := strings.NewReplacer("_", "", "-", "")
+	nameOf := func(path cty.Path) string {
+		for _, step := range slices.Backward(path) {
+			if name, ok := step.(cty.GetAttrStep); ok {
+				return plain.Replace(strings.ToLower(name.Name))
+			}
+		}
+		return ""
+	}
+	known := map[string]bool{}
+	for path, value := range cty.DeepValues(stored) {
+		known[nameOf(path)] = true
+		if compare.Present(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
+			known[strings.ToLower(compare.Text(value))] = true
+		}
+	}
+	for path, leaf := range compare.Leaves(written) {
+		if !compare.IsEmpty(leaf) && !known[nameOf(path)] && !known[strings.ToLower(compare.Text(leaf))] {
+			return true
+		}
+	}
+	return false
+}
+
+// valuesStillComputed finds a string that an update took out of every argument, and that a computed
+// collection or document holds as before. A plain computed string does not count: an id or a slug
+// rightly keeps the name that it was made from.
+func valuesStillComputed(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
+	if call.Creates() {
+		return nil
+	}
+	before, after := computedStrings(values.Schema, values.Prior), computedStrings(values.Schema, stored)
+	if len(after) == 0 {
+		return nil
+	}
+	remaining := map[string]bool{}
+	for _, field := range values.Schema.Fields {
+		if !isComputedOnly(field) || field.Type.IsPrimitiveType() && spelling.Document(stored.GetAttr(field.Name)).IsNull() {
+			eachString(stored.GetAttr(field.Name), func(text string) { remaining[text] = true })
+		}
+	}
+	change.EachArgument(values.Schema, values.Config, func(a change.Argument) {
+		// An argument with nested objects is judged whole only when it writes none of them.
+		isVisitedInside := a.Field.Nested != nil && !compare.IsEmpty(a.Written)
+		if isComputedOnly(a.Field) || isVisitedInside {
+			return
+		}
+		old, kept := compare.Follow(values.Prior, a.Path), false
+		eachString(old, func(text string) {
+			kept = kept || len(text) >= minDistinctive && !remaining[text] && before[text] > 0 && after[text] >= before[text]
+		})
+		if kept {
+			losses = append(losses, judge.Loss{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true})
+		}
+	})
+	return losses
+}
+
+func isComputedOnly(field *protocol.Field) bool { return field.Computed && !field.Optional }
+
+// computedStrings counts the strings within an object's computed collections and documents.
+func computedStrings(schema *protocol.Block, object cty.Value) map[string]int {
+	counts := map[string]int{}
+	for _, field := range schema.Fields {
+		value := object.GetAttr(field.Name)
+		if isComputedOnly(field) && (!field.Type.IsPrimitiveType() || !spelling.Document(value).IsNull()) {
+			eachString(value, func(text string) { counts[text]++ })
+		}
+	}
+	return counts
+}
+
+// eachString visits every string in a value, and in the documents that it holds.
+func eachString(value cty.Value, visit func(string)) {
+	for _, leaf := range compare.Leaves(value) {
+		if document := spelling.Document(leaf); !document.IsNull() {
+			eachString(document, visit)
+		} else if leaf.Type() == cty.String {
+			visit(leaf.AsString())
+		}
+	}
+}

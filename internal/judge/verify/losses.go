@@ -1,0 +1,107 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+)
+
+// The causes of a loss that shows when a resource is read back.
+var (
+	differs      = judge.Cause{Summary: "{path} {effect}"}
+	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
+	reordered    = judge.Cause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
+	recomputed   = judge.Cause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
+	respelled    = judge.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider takes the two spellings for different."}
+	vanished     = judge.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
+)
+
+// nextPlan is the provider's plan for a resource as it is now.
+type nextPlan struct {
+	client.Plan
+	call   *record.Call
+	values record.Values
+	// differences are the reasons for the plan.
+	differences []compare.Difference
+}
+
+func (n *nextPlan) losses(reread *record.Call) []judge.Loss {
+	var losses []judge.Loss
+	for _, d := range n.differences {
+		losses = append(losses, n.loss(d, reread))
+	}
+	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.Loss) bool { return l.Replaces }) {
+		losses[0].Replaces = true
+	}
+	return losses
+}
+
+func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
+	loss := judge.Loss{
+		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
+		Written: compare.Follow(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,
+		Replaces: compare.OverlapsAny(d.Path, n.Replace),
+	}
+	switch d.Class {
+	case compare.Unknown:
+		loss.Cause = recomputed
+	case compare.Reordered:
+		loss.Cause = reordered
+	case compare.Cosmetic, compare.Substantial:
+		old := compare.Follow(n.values.Prior, d.Path)
+		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsBlank(d.Have) && compare.Alike(old, d.Have)
+		loss.Kind, loss.Cause = kindOf(loss), differs
+		if loss.Kind == finding.PerpetualDiff {
+			loss.Cause = changesAgain
+		}
+	}
+	// What is not written has no spelling.
+	if !loss.Written.IsNull() {
+		loss.Spelling, _ = spelling.Compare(d.Want, d.Have)
+	}
+	if loss.Spelling != "" && d.Class != compare.Reordered {
+		loss.Cause = respelled
+	}
+	loss.Recurs = n.recurs(loss, d)
+	return loss
+}
+
+// recurs reports whether the next apply would only do again what has just failed. That is not so
+// where it would be the first update to try the value: many APIs keep on an update what they
+// ignore on a create, or lose when another argument is updated.
+func (n *nextPlan) recurs(loss judge.Loss, d compare.Difference) bool {
+	switch {
+	case n.call.RPC != protocol.Apply:
+		return false
+	case loss.Spelling != "":
+		return true
+	case n.call.Creates():
+		return len(n.Replace) > 0
+	default:
+		return !d.Want.IsWhollyKnown() || !compare.Alike(compare.Follow(n.values.Prior, d.Path), d.Want)
+	}
+}
+
+func kindOf(loss judge.Loss) finding.Kind {
+	written, stored := loss.Written, loss.Stored
+	switch {
+	case loss.KeptOld:
+		return finding.NotApplied
+	case written.IsNull():
+		return finding.PerpetualDiff
+	case compare.IsBlank(stored):
+		return finding.Dropped
+	case !written.CanIterateElements() || !stored.CanIterateElements() || written.LengthInt() == stored.LengthInt():
+		return finding.Changed
+	case written.LengthInt() > stored.LengthInt():
+		return finding.Dropped
+	default:
+		return finding.PerpetualDiff
+	}
+}

@@ -1,0 +1,95 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+)
+
+// slowAPIFactor stretches the settle time once a resource has needed more than two reads. The API
+// has then shown that it is slow, and the other resources may need longer still.
+const slowAPIFactor = 3
+
+// examineUntilSettled examines each subject, and again while a later read might give another answer.
+// Many APIs are only eventually consistent. A resource that reads back as written costs no wait.
+func examineUntilSettled(ctx context.Context, subjects []*subject, options Options) {
+	settleTime := options.SettleTime
+	for round := 1; len(subjects) > 0; round++ {
+		errs := parallel.Each(options.Parallelism, subjects, func(s *subject) error {
+			select {
+			case <-time.After(time.Until(s.nextRead)):
+			case <-ctx.Done():
+			}
+			err := s.examine(ctx, options)
+			if err == nil && len(s.losses) == 0 {
+				options.Progress()
+			}
+			return err
+		})
+		for i, s := range subjects {
+			s.err = errs[i]
+			if round > 2 && s.isSettled() {
+				settleTime = slowAPIFactor * options.SettleTime
+			}
+		}
+		var doubtful []*subject
+		for _, s := range slices.DeleteFunc(subjects, (*subject).isSettled) {
+			if s.scheduleRead(ctx, round, settleTime, options) {
+				doubtful = append(doubtful, s)
+			} else {
+				options.Progress()
+			}
+		}
+		subjects = doubtful
+	}
+}
+
+func (s *subject) isSettled() bool { return s.err == nil && len(s.losses) == 0 }
+
+// scheduleRead sets the time of the next read of a subject that has had so many reads. It returns
+// false if there is to be none.
+func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.Duration, options Options) bool {
+	lastRead := time.Now()
+	if s.read != nil {
+		lastRead = s.read.End
+	}
+	if reads == 1 {
+		// Nothing counts until a second read agrees, however long ago the write was.
+		s.nextRead = lastRead.Add(options.Delay)
+		return s.err == nil || errors.As(s.err, new(providerError)) || errors.Is(s.err, errUncertain)
+	}
+	giveUpAt := s.call.End.Add(settleTime)
+	if limit, isLimited := ctx.Deadline(); isLimited {
+		// Running out of time would turn a finding into a resource that was not verified.
+		giveUpAt = earlier(giveUpAt, limit.Add(-options.Delay))
+	}
+	// The pauses grow, so that a real fault costs only a few more reads.
+	s.nextRead = earlier(lastRead.Add(time.Duration(reads-1)*options.Delay), giveUpAt)
+	mayGoAway := func(loss judge.Loss) bool {
+		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
+		return mayBeLag(loss) && !isKnown
+	}
+	return s.err == nil && lastRead.Before(giveUpAt) && slices.ContainsFunc(s.losses, mayGoAway)
+}
+
+// mayBeLag reports whether a loss looks as it would if the API did not show the write yet: the object
+// is missing, has its old value, or lacks the written one. Another spelling or an added value does not.
+func mayBeLag(loss judge.Loss) bool {
+	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
+		return false
+	}
+	return loss.KeptOld || loss.Kind != finding.PerpetualDiff
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,129 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+)
+
+var errUncertain = errors.New("it differs where ignore_changes may apply, and its address is not known")
+
+// subject is a resource that is being read back.
+type subject struct {
+	call *record.Call
+	key  string
+	// read is the latest read, or nil, and reads holds them all.
+	read   *record.Call
+	reads  []*record.Call
+	losses []judge.Loss
+	err    error
+	// nextRead is the time before which it is not read again.
+	nextRead time.Time
+}
+
+// examine does what the next plan would do for this one resource.
+func (s *subject) examine(ctx context.Context, options Options) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	values, err := s.call.Values()
+	if err != nil {
+		return err
+	}
+	provider, err := s.call.Instance.Client()
+	if err != nil {
+		return err
+	}
+	s.losses = nil
+	refreshed, err := s.refresh(ctx, provider, values)
+	if err != nil {
+		return failure(ctx, "reading it back", err)
+	}
+	if refreshed.Value.IsNull() {
+		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.Creates()}}
+		return nil
+	}
+	next := nextPlan{call: s.call, values: values}
+	ask := func(ignored []cty.Path) (err error) {
+		if next.Plan, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
+			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.Reasons()
+		}
+		return failure(ctx, "planning it again", err)
+	}
+	hidden := hiddenLosses(s.call, values, refreshed.Value)
+	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
+		return err
+	}
+	differs := len(next.differences) > 0
+
+	// An apply request does not reveal ignore_changes, so look them up now that they matter.
+	ignored, certain := options.Ignored(s.call, values)
+	if ignoresAll := slices.ContainsFunc(ignored, func(path cty.Path) bool { return len(path) == 0 }); ignoresAll {
+		next.differences = nil
+	} else if len(ignored) > 0 && differs {
+		if err := ask(ignored); err != nil {
+			return err
+		}
+	}
+	if differs && len(next.differences) == 0 && !certain {
+		return errUncertain
+	}
+	s.losses = next.losses(s.read)
+	for _, loss := range hidden {
+		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.Overlaps(d.Path, loss.Path) })
+		if !planShows && !compare.OverlapsAny(loss.Path, ignored) {
+			loss.Reread = s.read
+			s.losses = append(s.losses, loss)
+		}
+	}
+	return nil
+}
+
+// refresh reads the object that the run ended with.
+func (s *subject) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
+	call := s.call
+	object, encoded := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}, call.Result
+	if call.RPC == protocol.Plan {
+		object.Value, encoded = values.Prior, call.Prior
+	}
+	s.key = record.Key(call.Type, values.Schema, object.Value)
+	if object.Value.IsNull() {
+		return object, nil
+	}
+	s.read = &record.Call{Instance: call.Instance, RPC: protocol.Read, Type: call.Type, Start: time.Now(), Config: call.Config, Prior: encoded}
+	s.reads = append(s.reads, s.read)
+	defer func() { s.read.End = time.Now() }()
+	return provider.Read(ctx, object)
+}
+
+// providerError is a call that the provider failed, and that may succeed later.
+type providerError struct {
+	doing string
+	err   error
+}
+
+func (e providerError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }
+
+// failure puts the error of a call into words. It returns nil for nil.
+func failure(ctx context.Context, doing string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	default:
+		return providerError{doing, err}
+	}
+}

@@ -1,0 +1,140 @@
+package protocol
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"github.com/zclconf/go-cty/cty/msgpack"
+
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+)
+
+// Nesting says how a field holds its nested objects. The numbers are the protocol's.
+type Nesting int
+
+// The nesting modes. A plain attribute is NotNested.
+const (
+	NotNested Nesting = iota
+	NestSingle
+	NestList
+	NestSet
+	NestMap
+	NestGroup
+)
+
+// Field is an attribute, a nested attribute or a nested block.
+type Field struct {
+	Name string
+	// Description is the provider's own text on an attribute. It may be empty.
+	Description string
+	// Type is the type of the field's whole value. NewBlock works it out for nested fields.
+	Type cty.Type
+
+	Required, Optional, Computed     bool
+	Sensitive, WriteOnly, Deprecated bool
+
+	// Nested describes the objects inside. It is nil for a plain attribute.
+	Nested  *Block
+	Nesting Nesting
+	// IsBlock tells `name { }` from `name = { }`.
+	IsBlock            bool
+	MinItems, MaxItems int
+}
+
+// Secret reports whether the provider asks that the field's value be hidden.
+func (f *Field) Secret() bool { return f.Sensitive || f.WriteOnly }
+
+// Block is the schema of an object: a resource, a provider's configuration, or a part of one.
+type Block struct {
+	// Fields is sorted by name.
+	Fields     []*Field
+	Deprecated bool
+	// Type is the object type of the block's values.
+	Type cty.Type
+}
+
+// NewBlock builds a block from its fields.
+func NewBlock(fields ...*Field) *Block {
+	slices.SortFunc(fields, func(a, b *Field) int { return strings.Compare(a.Name, b.Name) })
+	types := make(map[string]cty.Type, len(fields))
+	for _, field := range fields {
+		if field.Nested != nil {
+			field.Type = nestedType(field)
+		}
+		types[field.Name] = field.Type
+	}
+	return &Block{Fields: fields, Type: cty.Object(types)}
+}
+
+func nestedType(field *Field) cty.Type {
+	object := field.Nested.Type
+	switch {
+	case field.Nesting == NestSet:
+		return cty.Set(object)
+	case field.Nesting != NestList && field.Nesting != NestMap:
+		return object
+	case field.IsBlock && object.HasDynamicTypes():
+		// The elements may differ in type, so they travel as a tuple or an object.
+		return cty.DynamicPseudoType
+	case field.Nesting == NestList:
+		return cty.List(object)
+	default:
+		return cty.Map(object)
+	}
+}
+
+// Field returns the field of that name, or nil. A nil block has no fields.
+func (b *Block) Field(name string) *Field {
+	if b == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(b.Fields, name, func(f *Field, name string) int { return strings.Compare(f.Name, name) })
+	if !found {
+		return nil
+	}
+	return b.Fields[i]
+}
+
+// FieldsAlong returns the fields that a path passes through, outermost first.
+func (b *Block) FieldsAlong(path cty.Path) []*Field {
+	var fields []*Field
+	for _, step := range path {
+		if attr, ok := step.(cty.GetAttrStep); ok {
+			field := b.Field(attr.Name)
+			if field == nil {
+				break
+			}
+			fields, b = append(fields, field), field.Nested
+		}
+	}
+	return fields
+}
+
+// HoldsSecret reports whether any field, at any depth, is secret.
+func (b *Block) HoldsSecret() bool {
+	return b != nil && slices.ContainsFunc(b.Fields, func(f *Field) bool { return f.Secret() || f.Nested.HoldsSecret() })
+}
+
+// Decode reads a value of the block's type. An absent value is null.
+func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
+	switch {
+	case len(value.GetMsgpack()) > 0:
+		return msgpack.Unmarshal(value.GetMsgpack(), b.Type)
+	case len(value.GetJson()) > 0:
+		return ctyjson.Unmarshal(value.GetJson(), b.Type)
+	default:
+		return cty.NullVal(b.Type), nil
+	}
+}
+
+// Encode writes a value of the block's type.
+func (b *Block) Encode(value cty.Value) (*pb.DynamicValue, error) {
+	if value.ContainsMarked() {
+		return nil, errors.New("a marked value cannot be sent to a provider")
+	}
+	packed, err := msgpack.Marshal(value, b.Type)
+	return &pb.DynamicValue{Msgpack: packed}, err
+}

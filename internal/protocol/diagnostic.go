@@ -1,0 +1,98 @@
+package protocol
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+)
+
+const severityError = 1
+
+// IsError tells an error from a warning.
+func IsError(diagnostic *pb.Diagnostic) bool { return diagnostic.GetSeverity() == severityError }
+
+// Text is a diagnostic's summary and detail as one string. It may quote secrets.
+func Text(diagnostic *pb.Diagnostic) string {
+	if diagnostic.GetDetail() == "" {
+		return diagnostic.GetSummary()
+	}
+	return diagnostic.GetSummary() + ": " + diagnostic.GetDetail()
+}
+
+// IsDeprecation reports whether a diagnostic is a warning that something is deprecated. The
+// protocol has no flag for it, but every SDK says so in the summary.
+func IsDeprecation(diagnostic *pb.Diagnostic) bool {
+	return !IsError(diagnostic) && strings.Contains(strings.ToLower(diagnostic.GetSummary()), "deprecated")
+}
+
+// FirstError returns the first error among diagnostics, or nil.
+func FirstError(diagnostics []*pb.Diagnostic) error {
+	for _, diagnostic := range diagnostics {
+		if IsError(diagnostic) {
+			return errors.New(Text(diagnostic))
+		}
+	}
+	return nil
+}
+
+// Path converts a path of the protocol. Such a path cannot lead into a set.
+func Path(path *pb.Path) cty.Path {
+	var converted cty.Path
+	for _, step := range path.GetSteps() {
+		switch selector := step.GetSelector().(type) {
+		case *pb.Path_Step_Attribute:
+			converted = converted.GetAttr(selector.Attribute)
+		case *pb.Path_Step_Key:
+			converted = converted.IndexString(selector.Key)
+		case *pb.Path_Step_Index:
+			converted = converted.Index(cty.NumberIntVal(selector.Index))
+		}
+	}
+	return converted
+}
+
+// DiagnosticPath is the argument that a diagnostic is about, or nil. SDK version 1 sends no path,
+// and instead opens the summary with a quoted one such as "rule.0.name".
+func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
+	if path := Path(diagnostic.GetPath()); len(path) > 0 {
+		return path
+	}
+	rest, quoted := strings.CutPrefix(diagnostic.GetSummary(), `"`)
+	flat, _, closed := strings.Cut(rest, `":`)
+	if !quoted || !closed {
+		return nil
+	}
+	var path cty.Path
+	for step := range strings.SplitSeq(flat, ".") {
+		if index, err := cty.ParseNumberVal(step); err == nil && strings.Trim(step, "0123456789") == "" {
+			path = path.Index(index)
+		} else {
+			path = path.GetAttr(step)
+		}
+	}
+	return path
+}
+
+// EncodePath is the inverse of Path. It stops before a step into a set.
+func EncodePath(path cty.Path) *pb.Path {
+	encoded := &pb.Path{}
+	for _, step := range path {
+		next := &pb.Path_Step{}
+		switch index, isIndex := step.(cty.IndexStep); {
+		case !isIndex:
+			next.Selector = &pb.Path_Step_Attribute{Attribute: step.(cty.GetAttrStep).Name}
+		case index.Key.Type() == cty.String:
+			next.Selector = &pb.Path_Step_Key{Key: index.Key.AsString()}
+		case index.Key.Type() == cty.Number:
+			position, _ := index.Key.AsBigFloat().Int64()
+			next.Selector = &pb.Path_Step_Index{Index: position}
+		default:
+			return encoded
+		}
+		encoded.Steps = append(encoded.Steps, next)
+	}
+	return encoded
+}

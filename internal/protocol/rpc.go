@@ -1,0 +1,113 @@
+// Package protocol presents provider protocols 5 and 6 as one set of Go types.
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+)
+
+// Version is a major version of the protocol.
+type Version int
+
+// The versions that tfwitness speaks.
+const (
+	V5 Version = 5
+	V6 Version = 6
+)
+
+// RPC is a call whose meaning tfwitness knows, whatever its name in either version.
+type RPC int
+
+// The known calls. Every other one is Other.
+const (
+	Other RPC = iota
+	GetSchema
+	ValidateProvider
+	ValidateResource
+	ValidateDataSource
+	ValidateEphemeral
+	Configure
+	UpgradeState
+	MoveState
+	Import
+	Read
+	Plan
+	Apply
+	ReadDataSource
+	OpenEphemeral
+	CloseEphemeral
+	Stop
+)
+
+var methodNames = [...]struct{ v5, v6 string }{
+	GetSchema:          {"GetSchema", "GetProviderSchema"},
+	ValidateProvider:   {"PrepareProviderConfig", "ValidateProviderConfig"},
+	ValidateResource:   {"ValidateResourceTypeConfig", "ValidateResourceConfig"},
+	ValidateDataSource: {"ValidateDataSourceConfig", "ValidateDataResourceConfig"},
+	ValidateEphemeral:  {"ValidateEphemeralResourceConfig", "ValidateEphemeralResourceConfig"},
+	Configure:          {"Configure", "ConfigureProvider"},
+	UpgradeState:       {"UpgradeResourceState", "UpgradeResourceState"},
+	MoveState:          {"MoveResourceState", "MoveResourceState"},
+	Import:             {"ImportResourceState", "ImportResourceState"},
+	Read:               {"ReadResource", "ReadResource"},
+	Plan:               {"PlanResourceChange", "PlanResourceChange"},
+	Apply:              {"ApplyResourceChange", "ApplyResourceChange"},
+	ReadDataSource:     {"ReadDataSource", "ReadDataSource"},
+	OpenEphemeral:      {"OpenEphemeralResource", "OpenEphemeralResource"},
+	CloseEphemeral:     {"CloseEphemeralResource", "CloseEphemeralResource"},
+	Stop:               {"Stop", "StopProvider"},
+}
+
+// Service is the prefix of the version's gRPC method names.
+func (v Version) Service() string {
+	if v == V6 {
+		return "/tfplugin6.Provider/"
+	}
+	return "/tfplugin5.Provider/"
+}
+
+func (v Version) name(rpc RPC) string {
+	if v == V6 {
+		return methodNames[rpc].v6
+	}
+	return methodNames[rpc].v5
+}
+
+// Method is the full gRPC method name of a known call.
+func (v Version) Method(rpc RPC) string { return v.Service() + v.name(rpc) }
+
+// Identify is the inverse of Method.
+func (v Version) Identify(method string) RPC {
+	if name, ok := strings.CutPrefix(method, v.Service()); ok {
+		for rpc := Other + 1; int(rpc) < len(methodNames); rpc++ {
+			if v.name(rpc) == name {
+				return rpc
+			}
+		}
+	}
+	return Other
+}
+
+// Caller sends an encoded request to a provider and returns the encoded response.
+type Caller interface {
+	Call(ctx context.Context, rpc RPC, request []byte) ([]byte, error)
+}
+
+// Invoke makes one call with messages from package pb.
+func Invoke(ctx context.Context, provider Caller, rpc RPC, request, response proto.Message) error {
+	encoded, err := proto.Marshal(request)
+	if err != nil {
+		return fmt.Errorf("encoding a request: %w", err)
+	}
+	answer, err := provider.Call(ctx, rpc, encoded)
+	if err != nil {
+		return err
+	}
+	if err := proto.Unmarshal(answer, response); err != nil {
+		return fmt.Errorf("decoding the provider's response: %w", err)
+	}
+	return nil
+}

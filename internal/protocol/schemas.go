@@ -1,0 +1,169 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+)
+
+// Mode is the sort of thing that a schema describes.
+type Mode int
+
+// The modes.
+const (
+	Managed Mode = iota
+	Data
+	Ephemeral
+	Action
+	ProviderConfig
+)
+
+// ErrNoSchema says that the provider has no such type.
+var ErrNoSchema = errors.New("the provider has no such type")
+
+// Schemas is a provider's answer to GetSchema. Large providers have thousands of types, so each
+// is decoded only on first use. It is safe for concurrent use.
+type Schemas struct {
+	Version Version
+	// Raw is the response as the provider sent it.
+	Raw []byte
+
+	index   func() (*pb.SchemaResponse, error)
+	decoded sync.Map
+}
+
+type schemaKey struct {
+	mode Mode
+	name string
+}
+
+// NewSchemas wraps an encoded response.
+func NewSchemas(version Version, raw []byte) *Schemas {
+	return &Schemas{Version: version, Raw: raw, index: sync.OnceValues(func() (*pb.SchemaResponse, error) {
+		response := &pb.SchemaResponse{}
+		if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(raw, response); err != nil {
+			return nil, fmt.Errorf("decoding the provider's schemas: %w", err)
+		}
+		return response, FirstError(response.GetDiagnostics())
+	})}
+}
+
+// Predefine gives a type a schema that no provider sent, for a provider that lives in memory.
+func (s *Schemas) Predefine(mode Mode, name string, block *Block) {
+	s.decoded.Store(schemaKey{mode, name}, block)
+}
+
+// Err reports a response that cannot be decoded, or that holds an error.
+func (s *Schemas) Err() error {
+	_, err := s.index()
+	return err
+}
+
+// CallOptional reports whether a process of this provider works without a GetSchema call first.
+func (s *Schemas) CallOptional() bool {
+	index, _ := s.index()
+	return index.GetCapabilities().GetSchemaCallOptional()
+}
+
+// Block returns the schema of one type. The name is ignored for ProviderConfig.
+func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
+	key := schemaKey{mode, name}
+	if block, ok := s.decoded.Load(key); ok {
+		return block.(*Block), nil
+	}
+	index, err := s.index()
+	if err != nil {
+		return nil, err
+	}
+	raw, found := index.GetProvider(), true
+	switch mode {
+	case Managed:
+		raw, found = index.GetResources()[name]
+	case Data:
+		raw, found = index.GetDataSources()[name]
+	case Ephemeral:
+		raw, found = index.GetEphemeralResources()[name]
+	case Action:
+		var action *pb.ActionSchema
+		action, found = index.GetActions()[name]
+		raw = action.GetSchema()
+	case ProviderConfig:
+	}
+	if !found {
+		return nil, fmt.Errorf("%s: %w", name, ErrNoSchema)
+	}
+	var schema pb.Schema
+	if err := proto.Unmarshal(raw, &schema); err != nil {
+		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
+	}
+	block, err := s.block(schema.GetBlock())
+	if err != nil {
+		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
+	}
+	s.decoded.Store(key, block)
+	return block, nil
+}
+
+func (s *Schemas) block(source *pb.Block) (*Block, error) {
+	fields, err := s.attributes(source.GetAttributes())
+	if err != nil {
+		return nil, err
+	}
+	for _, child := range source.GetBlocks() {
+		nested, err := s.block(child.GetBlock())
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, &Field{
+			Name: child.GetName(), Nested: nested, Nesting: Nesting(child.GetNesting()), IsBlock: true,
+			MinItems: int(child.GetMinItems()), MaxItems: int(child.GetMaxItems()),
+			Deprecated: nested.Deprecated, Computed: s.Version == V6 && child.GetBlock().GetComputed(),
+		})
+	}
+	block := NewBlock(fields...)
+	block.Deprecated = source.GetDeprecated()
+	return block, nil
+}
+
+func (s *Schemas) attributes(encoded [][]byte) ([]*Field, error) {
+	fields := make([]*Field, len(encoded))
+	for i, raw := range encoded {
+		var err error
+		if fields[i], err = s.attribute(raw); err != nil {
+			return nil, err
+		}
+	}
+	return fields, nil
+}
+
+func (s *Schemas) attribute(raw []byte) (*Field, error) {
+	var source pb.Attribute6
+	if err := proto.Unmarshal(raw, &source); err != nil {
+		return nil, err
+	}
+	field := &Field{
+		Name: source.GetName(), Description: string(source.GetDescription()),
+		Required: source.GetRequired(), Optional: source.GetOptional(), Computed: source.GetComputed(),
+		Sensitive: source.GetSensitive(), Deprecated: source.GetDeprecated(), WriteOnly: source.GetWriteOnly(),
+	}
+	if s.Version == V5 {
+		var old pb.Attribute5
+		if err := proto.Unmarshal(raw, &old); err != nil {
+			return nil, err
+		}
+		field.WriteOnly = old.GetWriteOnly()
+	}
+	if source.GetNested() == nil {
+		return field, field.Type.UnmarshalJSON(source.GetType())
+	}
+	children, err := s.attributes(source.GetNested().GetAttributes())
+	if err != nil {
+		return nil, err
+	}
+	field.Nested, field.Nesting = NewBlock(children...), Nesting(source.GetNested().GetNesting())
+	return field, nil
+}

@@ -1,5 +1,0 @@
-// Package pb holds the protocol's messages, generated from provider.proto. It imports no
-// other package of this project.
-package pb
-
-//go:generate protoc --go_out=. --go_opt=paths=source_relative provider.proto

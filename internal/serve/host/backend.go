@@ -1,0 +1,195 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/process"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/proxy"
+	"github.com/tfwitness/tfwitness/internal/traffic"
+	"github.com/tfwitness/tfwitness/internal/traffic/relay"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+)
+
+// backend is one provider process with our taps on it. It is a proxy.Backend.
+type backend struct {
+	*process.Process
+	provider *proxiedProvider
+	shared   *shared
+	instance *record.Instance
+	relay    atomic.Pointer[relay.Relay]
+	// resume is set once the process is retired.
+	resume atomic.Pointer[func(context.Context) (proxy.Backend, error)]
+	// broke is set once a call got no answer.
+	broke atomic.Bool
+	// configured is set once the engine has configured the process, which its validation never does.
+	configured atomic.Bool
+
+	logMu sync.Mutex
+	log   *tap.LogTap
+}
+
+func startBackend(p *proxiedProvider, env environ.Environ) (*backend, error) {
+	verified, err := p.installed.Package(p.shared.serving)
+	if err != nil {
+		return nil, err
+	}
+	b := &backend{provider: p, shared: p.shared}
+	b.instance = &record.Instance{Provider: p.recorded, Caller: ownCalls{b}}
+	var emit func(*traffic.Exchange)
+	if p.tapped {
+		emit = func(e *traffic.Exchange) {
+			// The relay sees the same exchanges, and better.
+			if b.relay.Load() == nil {
+				b.emit(e)
+			}
+		}
+	}
+	b.log = p.shared.userLog.NewTap(p.recorded.Source, filepath.Base(verified.Executable()), emit)
+	b.Process, err = p.installed.Start(p.shared.serving, process.Launch{
+		Dir: p.shared.dir, Env: env,
+		Log:    func(line []byte) { b.withLog(func() { b.log.Line(line) }) },
+		Stdout: func(line []byte) { b.withLog(func() { b.log.Stdout(line) }) },
+		Stderr: func(line []byte) { b.withLog(func() { b.log.Stderr(line) }) },
+	})
+	return b, err
+}
+
+func (b *backend) withLog(work func()) {
+	b.logMu.Lock()
+	defer b.logMu.Unlock()
+	b.shared.Failures.Guard(work)
+}
+
+func (b *backend) emit(e *traffic.Exchange) {
+	e.Instance = b.instance
+	b.shared.Failures.Guard(func() { b.shared.Traffic.Add(e) })
+}
+
+// Call serves a call of the engine. All that we do beside it is guarded, so that it cannot fail the call.
+func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (response []byte, err error) {
+	if b.shared.Calls == nil {
+		return b.send(ctx, rpc, request)
+	}
+	guard, start, sent := b.shared.Failures.Guard, time.Now(), request
+	if rpc == protocol.Configure {
+		b.configured.Store(true)
+		guard(func() { sent = b.configure(request) })
+	}
+	if rpc == protocol.ValidateProvider {
+		response, err = b.provider.validations.ask(request, func() ([]byte, error) { return b.send(ctx, rpc, sent) })
+	} else {
+		response, err = b.send(ctx, rpc, sent)
+	}
+	guard(func() {
+		// To the record, nil is a call that broke off.
+		if err == nil && response == nil {
+			response = []byte{}
+		}
+		call := b.shared.Calls.Record(b.instance, rpc, start, request, response)
+		if rpc == protocol.Plan && call.Result != call.Prior && b.shared.appliesAtOnce {
+			b.provider.forApply.Do(b.provider.pool.StartAhead)
+		}
+	})
+	if err == nil {
+		asked := validation{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
+		guard(func() { response = b.shared.deprecations.filter(asked, response) })
+	}
+	return response, err
+}
+
+// send makes one call to the process, and takes the relay's address out of the answer.
+func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	callEnds := b.log.CallBegins()
+	response, err := b.Process.Call(ctx, rpc, request)
+	callEnds()
+	if err != nil {
+		b.broke.Store(true)
+		return nil, err
+	}
+	if relay := b.relay.Load(); relay != nil {
+		b.shared.Failures.Guard(func() { response = relay.Restore(rpc, response) })
+	}
+	return response, nil
+}
+
+// configure returns the request to send: the engine's own, unless a relay takes the endpoint's place.
+func (b *backend) configure(encoded []byte) []byte {
+	var request pb.ConfigureRequest
+	if proto.Unmarshal(encoded, &request) != nil {
+		return encoded
+	}
+	b.shared.engineVersion.Store(&request.EngineVersion)
+	if !b.provider.tapped || !b.shared.Relay || b.provider.profile.Relay == nil {
+		return encoded
+	}
+	rerouted, err := b.reroute(&request, encoded)
+	if err != nil {
+		b.provider.declineRelay(err)
+		return encoded
+	}
+	return rerouted
+}
+
+func (b *backend) reroute(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
+	values, err := b.provider.decodeConfigure(encoded)
+	if err != nil {
+		return nil, err
+	}
+	started, err := relay.Start(relay.Options{
+		Profile: b.provider.profile.Relay, Config: values.Config, Dir: b.shared.dir, Env: b.shared.env, PID: b.PID, Emit: b.emit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.relay.Store(started)
+	if request.Config, err = values.Schema.Encode(started.Config); err != nil {
+		return nil, err
+	}
+	return proto.Marshal(request)
+}
+
+func (b *backend) Retire(resume func(context.Context) (proxy.Backend, error)) {
+	b.resume.Store(&resume)
+	b.Stop()
+}
+
+// Stop also waits for the end of the log, so that no exchange is missed.
+func (b *backend) Stop() {
+	b.Process.Stop()
+	b.withLog(b.log.Flush)
+	if relay := b.relay.Load(); relay != nil {
+		relay.Close()
+	}
+}
+
+// ownCalls carries tfwitness's own reads and plans, which are not recorded.
+type ownCalls struct{ backend *backend }
+
+func (c ownCalls) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	b := c.backend
+	if resume := b.resume.Load(); resume != nil {
+		resumed, err := (*resume)(ctx)
+		if err != nil {
+			return nil, err
+		}
+		b = resumed.(*backend)
+	}
+	response, err := b.send(ctx, rpc, request)
+	if status.Code(err) == codes.Unavailable {
+		err = errors.New("its provider crashed or was killed")
+	}
+	return response, err
+}

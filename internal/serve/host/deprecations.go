@@ -1,0 +1,176 @@
+package host
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
+)
+
+// deprecations removes the warnings that older SDKs give for a deprecated argument that is not set.
+// They warn for a null, and for any variable, since variables are unknown while the engine validates.
+type deprecations struct {
+	// source is set for the validate command. It is nil for plan and apply, where the engine asks
+	// again once it has the variables, so that a true warning comes back.
+	source *unsetInSource
+
+	mu sync.Mutex
+	// removed holds, for each argument, the configurations that it was removed for.
+	removed map[argument]map[[sha256.Size]byte]bool
+	kept    map[argument]bool
+}
+
+type argument struct{ typeName, path string }
+
+var validationModes = map[protocol.RPC]protocol.Mode{
+	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
+}
+
+// validation is one call of the engine, which may be a request to validate a configuration.
+type validation struct {
+	provider *record.Provider
+	rpc      protocol.RPC
+	request  []byte
+	// knowsVariables is set once the engine is planning. A value that is unknown then comes from a resource.
+	knowsVariables bool
+}
+
+// filter returns the response itself unless there is something to remove.
+func (d *deprecations) filter(call validation, response []byte) []byte {
+	mode, isValidation := validationModes[call.rpc]
+	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
+		return response
+	}
+	schemas, err := call.provider.Schemas()
+	if err != nil {
+		return response
+	}
+	asked, answer, diagnostics := decodeValidation(schemas.Version, mode, call.request, response)
+	if asked == nil {
+		return response
+	}
+	schema, err := schemas.Block(mode, asked.GetTypeName())
+	if err != nil {
+		return response
+	}
+	value, err := schema.Decode(asked.GetConfig())
+	if err != nil {
+		return response
+	}
+	before := len(*diagnostics)
+	*diagnostics = slices.DeleteFunc(*diagnostics, func(diagnostic *pb.Diagnostic) bool {
+		path := protocol.DiagnosticPath(diagnostic)
+		if !protocol.IsDeprecation(diagnostic) || len(schema.FieldsAlong(path)) == 0 {
+			return false
+		}
+		spurious := compare.IsUnset(value, path)
+		if spurious && !compare.IsNullAt(value, path) {
+			// The value is unknown, and may turn out to be set.
+			spurious = !call.knowsVariables
+			if d.source != nil {
+				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
+			}
+		}
+		d.note(argument{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
+		return spurious
+	})
+	if filtered, err := proto.Marshal(answer); err == nil && len(*diagnostics) < before {
+		return filtered
+	}
+	return response
+}
+
+// unsetInSource tells whether an argument is null under the values that the variables have now.
+type unsetInSource struct {
+	tree      *config.Tree
+	variables func() *config.VariableFiles
+
+	mu     sync.Mutex
+	tracer *graph.Tracer
+}
+
+// isUnset is true only if the argument is null in every block that could have this configuration.
+func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.tracer == nil {
+		u.tracer = graph.NewTracer(u.variables())
+	}
+	found := false
+	for module := range u.tree.Root.All() {
+		for _, resource := range module.Resources {
+			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldMake(schema, value) {
+				continue
+			}
+			if !u.tracer.IsNull(module, resource, resource.Locate(schema, value, path)) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
+
+// decodeValidation evens out the messages, which differ for a provider's own configuration.
+func decodeValidation(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
+	asked, plain := &pb.ConfigRequest{}, &pb.DiagnosticsResponse{}
+	var answer proto.Message = plain
+	diagnostics := &plain.Diagnostics
+	var err error
+	if mode == protocol.ProviderConfig {
+		var own pb.ValidateProviderRequest
+		err = proto.Unmarshal(request, &own)
+		asked.Config = own.GetConfig()
+		if version == protocol.V5 {
+			prepared := &pb.StateResponse{}
+			answer, diagnostics = prepared, &prepared.Diagnostics
+		}
+	} else {
+		err = proto.Unmarshal(request, asked)
+	}
+	if err != nil || proto.Unmarshal(response, answer) != nil {
+		return nil, nil, nil
+	}
+	return asked, answer, diagnostics
+}
+
+func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.removed == nil {
+		d.removed, d.kept = map[argument]map[[sha256.Size]byte]bool{}, map[argument]bool{}
+	}
+	if !removed {
+		d.kept[about] = true
+		return
+	}
+	if d.removed[about] == nil {
+		d.removed[about] = map[[sha256.Size]byte]bool{}
+	}
+	d.removed[about][sha256.Sum256(encoded.GetMsgpack())] = true
+}
+
+// count leaves out the arguments whose warning the user got after all.
+func (d *deprecations) count() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	count := 0
+	for about, configs := range d.removed {
+		if !d.kept[about] {
+			count += len(configs)
+		}
+	}
+	return count
+}

@@ -1,0 +1,184 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/proxy"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/traffic/profile"
+	"github.com/tfwitness/tfwitness/internal/traffic/tap"
+)
+
+// proxiedProvider is one provider package behind the proxy. It is a proxy.Provider.
+type proxiedProvider struct {
+	shared    *shared
+	installed *client.Provider
+	recorded  *record.Provider
+	profile   profile.Provider
+	blocks    int
+	// env is the engine's, with the switches that the provider needs.
+	env      environ.Environ
+	switches tap.Switches
+	// schemaEnv is the environment of the process that is asked for the schemas. It has no switch
+	// that could change them, since they decide what the engine's plan hides.
+	schemaEnv environ.Environ
+	// tapped is set when its log is read for exchanges.
+	tapped bool
+	// cached are the schemas of the package that the lock file names, or nil.
+	cached *protocol.Schemas
+
+	version protocol.Version
+	pool    *proxy.Pool
+	// forApply starts the process that the apply will need while the engine is still planning.
+	forApply    sync.Once
+	validations validations
+	remembering sync.WaitGroup
+
+	mu            sync.Mutex
+	backends      []*backend
+	relayDeclined error
+}
+
+func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree) *proxiedProvider {
+	p := &proxiedProvider{
+		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
+		profile: s.Profiles.Provider(installed.Type()), blocks: tree.ProviderConfigurations(installed.Source),
+	}
+	p.tapped = s.Traffic != nil && p.profile.API
+	p.switches = tap.ChooseSwitches(tap.Launch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
+	p.env = s.env.With(p.switches.Env...)
+	p.schemaEnv = p.env
+	if p.switches.RaisesLog {
+		p.schemaEnv = s.env
+	}
+	p.cached = installed.CachedSchemas(p.schemaEnv)
+	return p
+}
+
+// open makes the provider's pool. With the schemas in the cache, the engine need not wait for a process.
+func (p *proxiedProvider) open(group *proxy.Group) error {
+	if p.cached != nil {
+		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
+		p.pool = group.Add(p, nil)
+		p.pool.StartAhead()
+		return nil
+	}
+	first, err := p.startBackend(p.schemaEnv)
+	if err != nil {
+		return err
+	}
+	p.version = first.Version
+	p.recorded.Schemas = sync.OnceValues(func() (schemas *protocol.Schemas, err error) {
+		err = parallel.Guard(func() (err error) {
+			schemas, err = p.installed.FetchSchemas(context.Background(), first.Process)
+			return err
+		})
+		return schemas, err
+	})
+	p.remembering.Go(func() {
+		schemas, err := p.recorded.Schemas()
+		if p.switches.RaisesLog {
+			// This process was only for the schemas. Those that do the work have the switches.
+			first.Stop()
+		}
+		if err == nil {
+			p.shared.Failures.Guard(func() { p.installed.Remember(schemas, p.schemaEnv) })
+		}
+	})
+	if p.switches.RaisesLog {
+		p.pool = group.Add(p, nil)
+		p.pool.StartAhead()
+	} else {
+		p.pool = group.Add(p, first)
+	}
+	return nil
+}
+
+func (p *proxiedProvider) Schema() ([]byte, error) {
+	schemas, err := p.recorded.Schemas()
+	if err != nil {
+		return nil, err
+	}
+	return schemas.Raw, nil
+}
+
+func (p *proxiedProvider) Start() (proxy.Backend, error) {
+	started, err := p.startBackend(p.env)
+	if err != nil {
+		return nil, err
+	}
+	if started.Version != p.version {
+		err = fmt.Errorf("provider %s now speaks protocol %d; run with --cache-dir=off", p.recorded.Source, started.Version)
+	} else if schemas, schemasErr := p.recorded.Schemas(); schemasErr != nil || !schemas.CallOptional() {
+		// Older providers set themselves up in this call, which the engine now makes only to us.
+		_, err = started.Process.Call(context.Background(), protocol.GetSchema, nil)
+	}
+	if err != nil {
+		started.Stop()
+		return nil, err
+	}
+	return started, nil
+}
+
+func (p *proxiedProvider) startBackend(env environ.Environ) (*backend, error) {
+	started, err := startBackend(p, env)
+	if err == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.backends = append(p.backends, started)
+	}
+	return started, err
+}
+
+func (p *proxiedProvider) Blocks() int { return p.blocks }
+
+// SameBlock allows for arguments that were unknown in the plan.
+func (p *proxiedProvider) SameBlock(earlier, later []byte) (same bool) {
+	p.shared.Failures.Guard(func() {
+		before, beforeErr := p.decodeConfigure(earlier)
+		after, afterErr := p.decodeConfigure(later)
+		same = beforeErr == nil && afterErr == nil && compare.Alike(before.Config, after.Config)
+	})
+	return same
+}
+
+func (p *proxiedProvider) decodeConfigure(encoded []byte) (record.Values, error) {
+	var request pb.ConfigureRequest
+	if err := proto.Unmarshal(encoded, &request); err != nil {
+		return record.Values{}, err
+	}
+	return (&record.Call{Instance: &record.Instance{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
+}
+
+func (p *proxiedProvider) declineRelay(why error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.relayDeclined = why
+}
+
+func (p *proxiedProvider) status() Status {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status := Status{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: p.switches.Withheld}
+	if p.relayDeclined != nil {
+		status.Untapped = p.relayDeclined.Error()
+	}
+	for _, b := range p.backends {
+		if text := b.Crash(); text != "" && b.broke.Load() && !slices.Contains(status.Crashes, text) {
+			status.Crashes = append(status.Crashes, text)
+		}
+	}
+	return status
+}

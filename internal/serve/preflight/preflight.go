@@ -1,0 +1,173 @@
+// Package preflight decides whether an engine can be given our providers without any change to
+// how its run ends. It makes the checks that an engine skips for a reattached provider.
+package preflight
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apparentlymart/go-versions/versions"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/install"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
+)
+
+// oldestEngine is the first with a lock file, without which no package can be checked.
+const oldestEngine = "0.14.0"
+
+// ErrNoProviders says that there is nothing to watch.
+var ErrNoProviders = errors.New("this configuration uses no provider to watch")
+
+// SourceError says that the configuration cannot be read whole. If the engine cannot read it
+// either, it says so better.
+type SourceError struct{ first *hcl.Diagnostic }
+
+func (e SourceError) Error() string {
+	if at := e.first.Subject; at != nil {
+		return fmt.Sprintf("the configuration cannot be read (%s line %d: %s)", at.Filename, at.Start.Line, e.first.Summary)
+	}
+	return fmt.Sprintf("the configuration cannot be read (%s)", e.first.Summary)
+}
+
+// Setup is one run of an engine, with its configuration and the providers that we can serve to it.
+type Setup struct {
+	Engine     engine.Engine
+	Invocation engine.Invocation
+	// Tree is read before the run, since anyone can edit the source during a long apply.
+	Tree         *config.Tree
+	Installation *client.Installation
+	// OwnReattach holds the entries of the user's own reattach variable.
+	OwnReattach map[string]json.RawMessage
+	// LeftAlone lists the providers that the user has replaced, and that we therefore do not serve.
+	LeftAlone []finding.Unverified
+}
+
+// Checker checks runs. It remembers the packages that it has hashed for the latest one, since a
+// run behind a wrapper is checked twice: as forecast, and as it turned out. It is not safe for
+// concurrent use.
+type Checker struct {
+	Cache client.SchemaCache
+
+	dataDir      string
+	locked       []install.Locked
+	installation *client.Installation
+}
+
+// Check returns the setup of a run, or the reason why it cannot be watched safely. The checksums
+// may still be under way: see Setup.Wait.
+func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*Setup, error) {
+	s := &Setup{Engine: tool, Invocation: in}
+	locked, lockErr := install.ReadLock(in.Root)
+	if lockErr == nil {
+		var served []install.Locked
+		served, lockErr = s.withoutReplaced(locked)
+		// Hashing takes longest, so it starts first.
+		s.Installation = c.install(in.DataDir, served)
+	}
+	sourceErr := s.loadSource()
+	noLock := errors.Is(lockErr, install.ErrNoLock)
+	switch {
+	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
+		return nil, SourceError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
+	case noLock && (sourceErr != nil || s.NeedsProviders()):
+		if err := s.TooOld(ctx); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%w; run `%s init`", lockErr, tool.Name())
+	case noLock, lockErr == nil && len(locked) == 0:
+		return nil, ErrNoProviders
+	case lockErr != nil:
+		return nil, lockErr
+	case sourceErr != nil:
+		return nil, sourceErr
+	case s.Tree.Root.StateStore || in.Backend().StateStore:
+		// The engine would take a reattached provider for another state store, and ask for init.
+		return nil, errors.New("a provider keeps its state")
+	}
+	constraints := s.Tree.Constraints()
+	for _, provider := range s.Installation.Providers {
+		if err := client.CheckConstraint(provider.Locked, constraints[provider.Source]); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (c *Checker) install(dataDir string, locked []install.Locked) *client.Installation {
+	sameEntry := func(a, b install.Locked) bool {
+		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
+	}
+	if c.installation == nil || c.dataDir != dataDir || !slices.EqualFunc(c.locked, locked, sameEntry) {
+		c.dataDir, c.locked, c.installation = dataDir, locked, client.Install(dataDir, locked, c.Cache)
+	}
+	return c.installation
+}
+
+// Wait returns once every package has passed its checksum, or one has not.
+func (s *Setup) Wait(ctx context.Context) error {
+	err := s.Installation.Wait(ctx)
+	if errors.Is(err, install.ErrNotInstalled) {
+		return fmt.Errorf("%w; run `%s init`", err, s.Engine.Name())
+	}
+	return err
+}
+
+// TooOld returns an error if the engine is from before providers could be watched. It runs the engine.
+func (s *Setup) TooOld(ctx context.Context) error {
+	current, err := versions.ParseVersion(s.Engine.Version(ctx))
+	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
+		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)
+	}
+	return nil
+}
+
+// NeedsProviders reports whether the configuration uses any provider but the engine's own.
+func (s *Setup) NeedsProviders() bool { return len(s.Tree.Constraints()) > 0 }
+
+func (s *Setup) loadSource() error {
+	in := s.Invocation
+	var diags hcl.Diagnostics
+	if plan := in.SavedPlan(); plan != "" {
+		s.Tree, diags = config.LoadPlan(plan, s.Engine.Dialect())
+	}
+	// An encrypted plan does not show its copy of the source.
+	if s.Tree == nil {
+		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
+	}
+	for _, diag := range diags {
+		if diag.Severity == hcl.DiagError {
+			return SourceError{diag}
+		}
+	}
+	return nil
+}
+
+// withoutReplaced returns the locked providers that the user has not replaced with another build.
+func (s *Setup) withoutReplaced(locked []install.Locked) ([]install.Locked, error) {
+	in := s.Invocation
+	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {
+		return nil, fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
+	}
+	overridden, err := install.DevOverrides(s.Engine.Dialect(), in.Env, in.StartDir)
+	if err != nil {
+		return nil, err
+	}
+	reattached := slices.Sorted(maps.Keys(s.OwnReattach))
+	for _, source := range reattached {
+		s.LeftAlone = append(s.LeftAlone, finding.Unverified{Address: source, Reason: "it is in your own " + engine.ReattachVariable})
+	}
+	for _, source := range overridden {
+		s.LeftAlone = append(s.LeftAlone, finding.Unverified{Address: source, Reason: "it is in dev_overrides"})
+	}
+	return slices.DeleteFunc(slices.Clone(locked), func(provider install.Locked) bool {
+		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.Matches)
+	}), nil
+}

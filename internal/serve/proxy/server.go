@@ -1,0 +1,161 @@
+// Package proxy serves one provider to the engine, and passes its calls to real provider processes
+// as raw frames. It knows nothing of what the frames say.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+)
+
+// streamWorkers spares each call the growing of a fresh goroutine's stack. More calls than this
+// at once still get their own.
+const streamWorkers = 48
+
+// Backend is a running provider process.
+type Backend interface {
+	protocol.Caller
+	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
+	Exited() bool
+	// Retire stops the process. From then on, resume gives one with the same configuration.
+	Retire(resume func(context.Context) (Backend, error))
+	Stop()
+}
+
+// Provider is a provider package that can be started any number of times.
+type Provider interface {
+	// Schema is the answer to every GetSchema call.
+	Schema() ([]byte, error)
+	Start() (Backend, error)
+	// Blocks is the most instances that one walk of the graph can configure, or 0 if that is not known.
+	Blocks() int
+	// SameBlock reports whether two Configure requests may be those of one provider block, in the
+	// plan and in the apply.
+	SameBlock(earlier, later []byte) bool
+}
+
+// Router returns the pool that serves an engine process. Its error is shown by that engine.
+type Router func(pid int) (*Pool, error)
+
+// Server is the engines' view of one provider.
+type Server struct {
+	// Address is a Unix socket's.
+	Address net.Addr
+
+	version     protocol.Version
+	connections *connections
+	grpc        *grpc.Server
+}
+
+// Serve answers on a new socket until Close.
+func Serve(version protocol.Version, route Router) (*Server, error) {
+	listener, err := net.Listen("unix", peer.NewSocketName())
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Address: listener.Addr(), version: version, connections: newConnections(route)}
+	s.grpc = grpc.NewServer(
+		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handle),
+		grpc.StatsHandler(s.connections),
+		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.MaxSendMsgSize(math.MaxInt32),
+		grpc.InitialWindowSize(protocol.Window), grpc.InitialConnWindowSize(protocol.Window),
+		grpc.NumStreamWorkers(streamWorkers),
+	)
+	go func() { _ = s.grpc.Serve(peerListener{listener}) }()
+	return s, nil
+}
+
+// Wait returns when no engine that was served is connected any more.
+func (s *Server) Wait() { s.connections.wait() }
+
+// Close stops serving. The processes belong to their groups.
+func (s *Server) Close() { s.grpc.Stop() }
+
+func (s *Server) handle(_ any, stream grpc.ServerStream) error {
+	method, _ := grpc.MethodFromServerStream(stream)
+	ctx := stream.Context()
+	switch {
+	case method == "/plugin.GRPCBroker/StartStream":
+		// A real provider keeps this stream open. Without one, gRPC drops a connection after half
+		// an hour of quiet, and the engine would come back as an instance that was never configured.
+		<-ctx.Done()
+		return nil
+	case strings.HasPrefix(method, "/plugin."):
+		// go-plugin's other services belong to whoever started the process.
+		return status.Error(codes.Unimplemented, "unknown service")
+	}
+	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
+		ctx = metadata.NewOutgoingContext(ctx, incoming)
+	}
+	instance, err := instanceOf(ctx)
+	if err != nil {
+		return err
+	}
+	rpc := s.version.Identify(method)
+	if rpc == protocol.Other {
+		return instance.use(ctx, rpc, nil, func(backend Backend) error { return splice(ctx, stream, backend, method) })
+	}
+
+	var request, response []byte
+	err = stream.RecvMsg(&request)
+	switch {
+	case err != nil:
+	case rpc == protocol.GetSchema:
+		response, err = instance.pool.provider.Schema()
+	default:
+		err = instance.use(ctx, rpc, request, func(backend Backend) (err error) {
+			response, err = backend.Call(ctx, rpc, request)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return stream.SendMsg(&response)
+}
+
+// splice carries a call that we know nothing of, streaming or not.
+func splice(ctx context.Context, engine grpc.ServerStream, backend Backend, method string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	provider, err := backend.Stream(ctx, method)
+	if err != nil {
+		return err
+	}
+	go func() {
+		if err := copyFrames(provider, engine); err == nil {
+			_ = provider.CloseSend()
+		}
+	}()
+	return copyFrames(engine, provider)
+}
+
+type frameStream interface {
+	SendMsg(any) error
+	RecvMsg(any) error
+}
+
+func copyFrames(to, from frameStream) error {
+	for {
+		var frame []byte
+		if err := from.RecvMsg(&frame); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := to.SendMsg(&frame); err != nil {
+			return err
+		}
+	}
+}
