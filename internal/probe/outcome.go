@@ -63,13 +63,13 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) O
 		}
 	}
 	var total Row
-	for _, ledger := range slices.SortedFunc(maps.Values(p.ledgers), func(a, b *trial.Ledger) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
-		row := Row{Type: ledger.Tree.Type, Arguments: len(ledger.Optional), NotTried: map[string]int{}}
-		if err := parallel.Guard(func() error { p.addFindings(&o, &row, ledger); return nil }); err != nil {
+	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.Coverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
+		row := Row{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
+		if err := parallel.Guard(func() error { p.addFindings(&o, &row, coverage); return nil }); err != nil {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.reason(err)})
 		}
-		p.addGaps(&o, &row, ledger)
-		o.Table, o.Verified = append(o.Table, row), o.Verified+ledger.Resources()
+		p.addGaps(&o, &row, coverage)
+		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources()
 		total.Arguments, total.Tried, total.Faulty = total.Arguments+row.Arguments, total.Tried+row.Tried, total.Faulty+row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
@@ -77,7 +77,7 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) O
 	return o
 }
 
-func (p *Probe) addFindings(o *Outcome, row *Row, ledger *trial.Ledger) {
+func (p *Probe) addFindings(o *Outcome, row *Row, coverage *trial.Coverage) {
 	writer := writeup.Writer{
 		Policy: redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}, Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
@@ -87,15 +87,15 @@ func (p *Probe) addFindings(o *Outcome, row *Row, ledger *trial.Ledger) {
 		return p.restoredResource(&r.Resource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
-	for _, found := range ledger.Faults {
+	for _, found := range coverage.Faults {
 		f := writer.Fault(at(found.Address), p.restoredFault(found))
 		o.Findings = append(o.Findings, f)
-		if a := cmp.Or(ledger.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
+		if a := cmp.Or(coverage.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
 		}
 	}
 	row.Faulty = len(faulty)
-	for _, unread := range ledger.NeverRead {
+	for _, unread := range coverage.NeverRead {
 		if !faulty[unread.Argument] {
 			o.Findings = append(o.Findings, writeup.NeverRead(at(unread.Address), unread.Argument))
 		}
@@ -103,22 +103,22 @@ func (p *Probe) addFindings(o *Outcome, row *Row, ledger *trial.Ledger) {
 }
 
 // addGaps counts the arguments, and lists what was not tried.
-func (p *Probe) addGaps(o *Outcome, row *Row, ledger *trial.Ledger) {
+func (p *Probe) addGaps(o *Outcome, row *Row, coverage *trial.Coverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
-	if ledger.Unfinished != nil {
-		add(row.Type, "not finished: "+p.reason(ledger.Unfinished))
+	if coverage.Unfinished != nil {
+		add(row.Type, "not finished: "+p.reason(coverage.Unfinished))
 	}
-	for _, loud := range ledger.LoudFaults {
+	for _, loud := range coverage.LoudFaults {
 		reason := "trying it made the provider crash"
 		if !errors.Is(loud.Err, sandbox.ErrCrashed) {
 			reason = "trying it shows a fault that is not silent: " + loud.Err.Error()
 		}
 		add(row.Type+"."+loud.Argument.Name, reason)
 	}
-	for _, a := range ledger.Optional {
-		switch status := ledger.Status(a); status.Outcome {
+	for _, a := range coverage.Optional {
+		switch status := coverage.Status(a); status.Outcome {
 		case trial.Tried:
 			row.Tried++
 		case trial.Refused:
@@ -131,15 +131,15 @@ func (p *Probe) addGaps(o *Outcome, row *Row, ledger *trial.Ledger) {
 			row.NotTried["skipped"]++
 			add(row.Type+"."+a.Name, errSkipped.Error())
 		default:
-			row.NotTried[p.whyNotReached(ledger)]++
+			row.NotTried[p.whyNotReached(coverage)]++
 		}
 	}
 }
 
-func (p *Probe) whyNotReached(ledger *trial.Ledger) string {
-	cause := ledger.Unfinished
+func (p *Probe) whyNotReached(coverage *trial.Coverage) string {
+	cause := coverage.Unfinished
 	for _, r := range p.resources {
-		if r.Schema == ledger.Tree.Schema {
+		if r.Schema == coverage.Tree.Schema {
 			cause = cmp.Or(cause, r.problem)
 		}
 	}
@@ -150,7 +150,7 @@ func (p *Probe) whyNotReached(ledger *trial.Ledger) string {
 		return "interrupted"
 	case errors.Is(cause, sandbox.ErrStuck), errors.Is(cause, sandbox.ErrNameHeld):
 		return "its copy could not be destroyed"
-	case ledger.Resources() == 0:
+	case coverage.Resources() == 0:
 		return "no copy could be created"
 	default:
 		return "not reached"

@@ -78,8 +78,8 @@ type Probe struct {
 	*matcher
 	names   *ownership.Names
 	journal *journal.Journal
-	// ledgers holds the probed types, by provider and name.
-	ledgers map[*protocol.Block]*trial.Ledger
+	// coverages holds the probed types, by provider and name.
+	coverages map[*protocol.Block]*trial.Coverage
 
 	mu       sync.Mutex
 	progress Progress
@@ -94,7 +94,7 @@ func Prepare(plan *dryrun.Plan, options Options) (*Probe, error) {
 	if len(m.calls) > MaxInstances {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
-	p := &Probe{options: options, plan: plan, matcher: m, ledgers: map[*protocol.Block]*trial.Ledger{}}
+	p := &Probe{options: options, plan: plan, matcher: m, coverages: map[*protocol.Block]*trial.Coverage{}}
 	p.module, err = expand.Load(plan.Tree, expand.Options{
 		Invocation: plan.Invocation, Schema: m.schema, Planned: m.planned,
 		Engine: funcs.Engine{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
@@ -182,9 +182,9 @@ func (p *Probe) choose() {
 		}
 		r.copy = sandbox.NewCopy(r.Address, r.kind.Tree, r.account, p.journal, p.options.Limits)
 		r.copy.Learn = func(config, object cty.Value) { p.learn(r.Schema, config, object) }
-		if r.probed && p.ledgers[r.Schema] == nil {
-			ledger := trial.NewLedger(r.kind.Tree, func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
-			p.ledgers[r.Schema], p.progress.Arguments = ledger, p.progress.Arguments+len(ledger.Optional)
+		if r.probed && p.coverages[r.Schema] == nil {
+			coverage := trial.NewCoverage(r.kind.Tree, func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
+			p.coverages[r.Schema], p.progress.Arguments = coverage, p.progress.Arguments+len(coverage.Optional)
 		}
 	}
 }

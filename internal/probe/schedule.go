@@ -50,9 +50,9 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 	if r.copy == nil {
 		return
 	}
-	if ledger := p.ledgers[r.Schema]; r.probed && r.problem == nil && ledger.WantsAnother() {
+	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.WantsAnother() {
 		r.problem = parallel.Guard(func() error {
-			if err := cmp.Or(context.Cause(ctx), ledger.Exhausted(options)); err != nil {
+			if err := cmp.Or(context.Cause(ctx), coverage.Exhausted(options)); err != nil {
 				return err
 			}
 			if err := p.evaluate(ctx, r); err != nil {
@@ -60,7 +60,7 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 			}
 			return r.createNamed(ctx, func() error {
 				subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r)}
-				return trial.Run(ctx, subject, ledger, options)
+				return trial.Run(ctx, subject, coverage, options)
 			})
 		})
 	}

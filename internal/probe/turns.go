@@ -7,7 +7,7 @@ import (
 
 // turns decides the order in which resources are probed. A resource has its turn once all that
 // depends on it is destroyed, so that nothing stands on an object while it is changed. Resources of
-// one type take turns, as they share a ledger.
+// one type take turns, as they share one record of coverage.
 type turns struct {
 	waiting, running []*resource
 }

@@ -15,7 +15,7 @@ func (t Terminal) summary(r *Report) string {
 	}
 	summary := "Found " + r.Tally()
 	if distinct := len(faults(grave)); distinct < len(grave) {
-		summary += "; the " + phrase.Count(len(grave), "finding") + " above a note come from " + phrase.Count(distinct, "fault")
+		summary += ". The errors and warnings come from " + phrase.Count(distinct, "separate fault")
 	}
 	return t.paint(bold, summary+".") + "\n"
 }

@@ -16,17 +16,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxReplays is how often one sort of loss may fail to show again before it is let be.
+// maxReplays is how often probe tries to reproduce one sort of loss before it gives that loss up.
 const maxReplays = 3
 
 // confirmAll reproduces the queued losses. Those that it has no step left for stay in the queue.
 func (t *trial) confirmAll() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
-		if key := t.keyOf(s); t.ledger.replays[key] < maxReplays {
+		if key := t.keyOf(s); t.coverage.replays[key] < maxReplays {
 			confirmed := t.confirm(s, key)
-			if t.ledger.replays[key]++; confirmed {
-				t.ledger.replays[key] = maxReplays
+			t.coverage.replays[key]++
+			if confirmed {
+				t.coverage.replays[key] = maxReplays
 			} else if t.stopped != nil {
 				return
 			}
@@ -35,7 +36,7 @@ func (t *trial) confirmAll() {
 	}
 }
 
-// replay runs a scenario on a fresh object. It returns the loss of that name, or nil.
+// replay runs a scenario on a fresh object. It returns the loss of the named argument, or nil.
 func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 	at := func(loss judge.Loss) bool { return t.tree.NameAt(loss.Path) == name }
 	write := t.create
@@ -45,16 +46,16 @@ func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 		}
 		write = t.update
 	}
-	step, err := write(s.from.With(s.moves))
+	step, err := write(s.from.With(s.changes))
 	if i := slices.IndexFunc(step.Losses, at); i >= 0 {
 		return &step.Losses[i], nil
 	}
 	return nil, err
 }
 
-// reproduce is replay with time for the API to settle.
+// reproduce replays a scenario, and gives a slow API time to show the value before it counts as lost.
 func (t *trial) reproduce(s scenario, name string) *judge.Loss {
-	patience := &t.ledger.patience
+	patience := &t.coverage.patience
 	loss, _ := t.replayWithin(patience.wait(s.when, t.options), s, name)
 	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
@@ -78,7 +79,7 @@ func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*ju
 	return t.replay(s, name)
 }
 
-// notePrompt takes a step that wrote edits, as evidence of how quickly the API shows a write.
+// notePrompt records the edited arguments that the first read showed. They are evidence that the API is quick.
 func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
@@ -86,22 +87,22 @@ func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.
 	for a, value := range edits {
 		isReadBack := !t.unread[a] && !a.IsSecret() && !a.IsNested()
 		if isReadBack && !compare.IsEmpty(value) {
-			t.ledger.patience.notePrompt(when, a)
+			t.coverage.patience.notePrompt(when, a)
 		}
 	}
 }
 
-// narrow reproduces a loss with as few of its moves as it can.
+// narrow reproduces a loss with as few of its changes as it can, and leaves only those in the suspect.
 func (t *trial) narrow(s *suspect) *judge.Loss {
-	if len(s.moves) > 1 {
-		moved := s.moves.Arguments()
+	if len(s.changes) > 1 {
+		changed := s.changes.Arguments()
 		parts := [][]*argument.Argument{{s.cause}}
 		if s.cause == nil {
-			parts = [][]*argument.Argument{moved[:len(moved)/2], moved[len(moved)/2:]}
+			parts = [][]*argument.Argument{changed[:len(changed)/2], changed[len(changed)/2:]}
 		}
 		for _, part := range parts {
 			fewer := *s
-			fewer.moves = s.moves.Only(part...)
+			fewer.changes = s.changes.Only(part...)
 			if loss := t.narrowOnce(&fewer); loss != nil {
 				*s = fewer
 				return loss
@@ -111,16 +112,17 @@ func (t *trial) narrow(s *suspect) *judge.Loss {
 	return t.reproduce(s.scenario, s.name)
 }
 
-// narrowOnce goes on halving only the moves that show the loss.
+// narrowOnce reproduces a loss with some of the changes. If that works, it narrows those further.
 func (t *trial) narrowOnce(s *suspect) *judge.Loss {
 	loss := t.reproduce(s.scenario, s.name)
-	if loss != nil && len(s.moves) > 1 {
+	if loss != nil && len(s.changes) > 1 {
 		return cmp.Or(t.narrow(s), loss)
 	}
 	return loss
 }
 
-// confirm reports whether the loss has been dealt with: it is a fault, or is shown to be none.
+// confirm reproduces a suspected loss and records it as a fault. It returns false if the loss did not
+// show again, or proved to be only a default, so that another value is still worth trying.
 func (t *trial) confirm(s *suspect, key lossKey) bool {
 	earlier := t.faultAt(s.name)
 	// A value that no new object keeps has been reproduced already, and now an update has lost it too.
@@ -136,13 +138,14 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 		return false
 	}
 	found := &Fault{Address: t.Copy.Address, Loss: *loss, Name: s.name, Argument: s.cause}
-	if s.cause == nil && len(s.moves) == 1 {
-		found.Argument = s.moves.Arguments()[0]
+	if s.cause == nil && len(s.changes) == 1 {
+		found.Argument = s.changes.Arguments()[0]
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
 		isDefault, apiChooses := t.compareWithNew(s, *loss)
-		if found.APIChooses = apiChooses; isDefault || t.stopped != nil {
-			// Another value than the default may yet stay.
+		found.APIChooses = apiChooses
+		if isDefault || t.stopped != nil {
+			// This value was only the default. Another one may still stay when it is removed.
 			return false
 		}
 	}
@@ -151,7 +154,7 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 	}
 	switch {
 	case earlier == nil || s.name == "":
-		t.ledger.Faults = append(t.ledger.Faults, found)
+		t.coverage.Faults = append(t.coverage.Faults, found)
 	case earlier.APIChooses && !found.APIChooses:
 		*earlier, found = *found, earlier
 	default:
@@ -163,26 +166,27 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 	if t.options.Shrink && !found.APIChooses {
 		s.scenario = t.shrink(s, found)
 	}
-	if found.Configs = []cty.Value{t.config(s.from.With(s.moves))}; s.when == finding.OnUpdate {
+	found.Configs = []cty.Value{t.config(s.from.With(s.changes))}
+	if s.when == finding.OnUpdate {
 		found.Configs = slices.Insert(found.Configs, 0, t.config(s.from))
 	}
 	return true
 }
 
 func (t *trial) faultAt(name string) *Fault {
-	if i := slices.IndexFunc(t.ledger.Faults, func(f *Fault) bool { return f.Name == name }); i >= 0 {
-		return t.ledger.Faults[i]
+	if i := slices.IndexFunc(t.coverage.Faults, func(f *Fault) bool { return f.Name == name }); i >= 0 {
+		return t.coverage.Faults[i]
 	}
 	return nil
 }
 
-// compareWithNew looks at what new objects get for an argument whose old value stayed when it was
-// removed or emptied. The same value is only the default. One that differs each time, or that
-// names the object, is the API's to choose, and nobody expects it to choose again.
+// compareWithNew judges an argument whose old value stayed when it was removed or emptied. It creates
+// new objects without that argument. If they get the same value, that is only the default. If each gets
+// another, or one that names the object, the API chooses it, and nobody expects an update to choose again.
 func (t *trial) compareWithNew(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
 	lost := t.tree.Named(s.name)
 	fresh := func() (cty.Value, bool) {
-		_, err := t.create(s.from.With(s.moves))
+		_, err := t.create(s.from.With(s.changes))
 		return lost.In(t.Copy.State()), err == nil
 	}
 	first, created := fresh()
@@ -210,10 +214,10 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	case aroundCause && t.actionAt(s.scenario, lost) == finding.Zero:
 		return Trigger{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// The first value was kept, so the new one may be at fault. And where a key that left a map
-	// stays, a change that keeps the keys may well work.
+	// In these cases the fault may need this very value: the API kept an earlier value of the argument,
+	// or only a removed key of a map stayed, or other values were seen to work.
 	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOthers(s, found):
-		trigger.Only = cause.In(t.config(s.from.With(s.moves)))
+		trigger.Only = cause.In(t.config(s.from.With(s.changes)))
 	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
 		return Trigger{lost.Name, s.when, t.actionAt(s.scenario, lost), compare.Absent}
 	}
@@ -226,14 +230,15 @@ func (t *trial) losesOthers(s *suspect, found *Fault) bool {
 	if cause.IsNested() || cause.Field.Type == cty.Bool {
 		return true
 	}
-	others := t.values.Others(cause, cause.In(t.config(s.from.With(s.moves))))
+	others := t.values.Others(cause, cause.In(t.config(s.from.With(s.changes))))
 	for _, other := range others[:min(len(others), maxOthers)] {
 		varied := s.scenario
-		if varied.moves = s.moves.With(argument.Edits{cause: other}); compare.Equal(other, cause.In(t.config(s.from))) {
+		varied.changes = s.changes.With(argument.Edits{cause: other})
+		if compare.Equal(other, cause.In(t.config(s.from))) {
 			continue
 		}
 		if loss, err := t.replay(varied, s.name); err == nil {
-			// Two values that were only respelled say nothing of one that is written in the API's own way.
+			// If the API only respelled this value too, one that is written in the API's own way may still work.
 			return loss != nil && !spelling.Same(loss.Written, loss.Stored)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// enoughEvidence is how many losses must outlast a wait, or how many arguments must show at once,
-// for an API to count as one that does not need the wait. One that does shows it at nearly every write.
+// enoughEvidence is how many observations show that an API needs no wait: losses that are still there after
+// the wait, or values that the first read shows. Three are enough, since a slow API is slow at nearly every write.
 const enoughEvidence = 3
 
 // patience learns how long the API of one type takes to show a write. Without it, a slow API would
@@ -22,7 +22,7 @@ type patience struct {
 	creations, updates pace
 }
 
-// pace is what is known of the writes of one sort.
+// pace is what is known of how quickly the API shows either creations or updates.
 type pace struct {
 	// isSlow is set once a value has shown only after the long wait.
 	isSlow bool
@@ -39,7 +39,7 @@ func (p *patience) paceOf(when finding.When) *pace {
 	return &p.updates
 }
 
-// notePrompt takes an argument whose new value the first read has shown.
+// notePrompt records an argument whose new value the first read has shown.
 func (p *patience) notePrompt(when finding.When, a *argument.Argument) {
 	known := p.paceOf(when)
 	if known.prompt == nil {
@@ -69,7 +69,7 @@ func (p *patience) wantsLongWait(when finding.When) bool {
 	return p.lags || len(known.prompt) < enoughEvidence
 }
 
-// noteLongWait takes the outcome of a long wait.
+// noteLongWait records whether a value was still missing after the long wait.
 func (p *patience) noteLongWait(when finding.When, isStillLost bool) {
 	if isStillLost {
 		p.paceOf(when).outlasted++

@@ -18,18 +18,18 @@ import (
 // maxAttempts bounds the creations that are tried for one argument, or for several together.
 const maxAttempts = 10
 
-// unit is some attributes of one block, with edits under which they were accepted.
-type unit struct {
+// acceptedBatch is some attributes of one block, with the edits under which the provider accepted them.
+type acceptedBatch struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
-	// blocks are those that these edits were the first to have, the innermost first.
+	// blocks holds the blocks that these edits add, and that no earlier batch did. The innermost comes first.
 	blocks []*argument.Argument
 }
 
-func (t *trial) isLarge() bool { return len(t.ledger.Optional) > maxAlone }
+func (t *trial) isLarge() bool { return len(t.coverage.Optional) > maxAlone }
 
-// batches divides the attributes of one block into those that are tried together. At the top stand
-// the switches that steer the provider itself, so each of those goes alone.
+// batches divides the attributes of one block into those that are tried together. Each top-level
+// attribute is tried alone, because those include the switches that change how the provider treats the others.
 func (t *trial) batches(attributes []*argument.Argument) [][]*argument.Argument {
 	if t.isLarge() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
@@ -44,79 +44,80 @@ func (t *trial) children(block *argument.Argument) []*argument.Argument {
 	return block.Children
 }
 
-// takeWritten makes units of what the user wrote. The copy must be as written.
+// takeWritten records the arguments that the user wrote as accepted. Call it while the copy has the user's own configuration.
 func (t *trial) takeWritten() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		if block != nil && (!block.IsNested() || !block.IsWrittenIn(t.Config)) {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(t.children(block)), func(a *argument.Argument) bool {
-			return a.IsNested() || !t.ledger.isOpen(a) || compare.IsEmpty(a.In(t.Config))
+			return a.IsNested() || !t.coverage.isOpen(a) || compare.IsEmpty(a.In(t.Config))
 		})
 		for _, batch := range t.batches(written) {
 			edits := argument.Edits{}
 			for _, a := range batch {
 				edits[a] = a.In(t.Config)
 			}
-			t.accept(&unit{edits: edits, attributes: batch})
+			t.accept(&acceptedBatch{edits: edits, attributes: batch})
 		}
-		if t.ledger.isOpen(block) {
-			t.ledger.set(block, Tried, nil)
-			t.units = append(t.units, &unit{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
+		if t.coverage.isOpen(block) {
+			t.coverage.set(block, Tried, nil)
+			t.acceptedBatches = append(t.acceptedBatches, &acceptedBatch{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
 		}
 	}
 }
 
-// accept takes a unit whose object exists.
-func (t *trial) accept(u *unit) {
+// accept records a batch as tried. The copy must exist, and have the batch's edits.
+func (t *trial) accept(u *acceptedBatch) {
 	for _, a := range u.attributes {
-		t.ledger.set(a, Tried, nil)
+		t.coverage.set(a, Tried, nil)
 	}
-	t.units = append(t.units, u)
+	t.acceptedBatches = append(t.acceptedBatches, u)
 	for _, a := range t.notReadBack(u.attributes, u.edits) {
 		t.unread[a] = true
 	}
 }
 
-// search goes through the arguments twice. A block may have been refused only for lack of another
-// beside it, which is known by the second time.
+// search looks for an accepted value for each argument. It makes a second pass, because a block may be
+// refused only for lack of another beside it, and the first pass finds out how to write that one.
 func (t *trial) search() {
 	t.searchIn(nil, t.surroundingAttributes)
-	clear(t.barred)
+	clear(t.forbidden)
 	t.searchIn(nil, func(a *argument.Argument) (argument.Edits, bool) {
-		whole := t.nearestRecipe(a)
+		whole := t.editsThatAddNearestBlock(a)
 		return whole, len(whole) > t.refusedUnder[a]
 	})
 	t.values.Restart()
 }
 
-// start returns the edits on top of which an argument is searched, and whether it is worth it.
-type start func(*argument.Argument) (argument.Edits, bool)
+// startingEdits returns the edits to which an argument is added, and whether adding it to them is worth a try.
+type startingEdits func(*argument.Argument) (argument.Edits, bool)
 
-// searchIn takes the blocks inside a block first. Its attributes often only count beside one of those.
-func (t *trial) searchIn(block *argument.Argument, from start) {
+// searchIn searches the arguments in a block, which is nil for the top level. Nested blocks come first,
+// since an attribute is often accepted only beside one of them.
+func (t *trial) searchIn(block *argument.Argument, from startingEdits) {
 	var attributes []*argument.Argument
 	for _, a := range t.children(block) {
 		switch {
-		case t.ledger.isSkipped(a):
+		case t.coverage.isSkipped(a):
 		case a.IsNested():
 			t.searchIn(a, from)
-		case t.ledger.isOpen(a):
+		case t.coverage.isOpen(a):
 			attributes = append(attributes, a)
 		}
 	}
 	for _, batch := range t.batches(attributes) {
 		t.find(batch, from)
 	}
-	if t.ledger.isOpen(block) {
+	if t.coverage.isOpen(block) {
 		t.find([]*argument.Argument{block}, from)
 	}
 }
 
-func (t *trial) nearestRecipe(a *argument.Argument) argument.Edits {
+func (t *trial) editsThatAddNearestBlock(a *argument.Argument) argument.Edits {
 	for around := a.Parent; around != nil; around = around.Parent {
-		if recipe := t.recipes[around]; recipe != nil {
-			return recipe
+		if edits := t.editsThatAdd[around]; edits != nil {
+			return edits
 		}
 	}
 	return argument.Edits{}
@@ -126,8 +127,8 @@ func (t *trial) nearestRecipe(a *argument.Argument) argument.Edits {
 // none yet, it takes those of a block further out, without the other blocks in there: blocks that
 // stand side by side are often alternatives.
 func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, bool) {
-	edits := t.nearestRecipe(a).With(nil)
-	if a.IsNested() || t.recipes[a.Parent] == nil {
+	edits := t.editsThatAddNearestBlock(a).With(nil)
+	if a.IsNested() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
 			makesRoom := value.IsNull() && !other.Encloses(a)
 			return other.IsNested() && !makesRoom || !other.Parent.Encloses(a)
@@ -136,36 +137,36 @@ func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, boo
 	return edits, true
 }
 
-// find creates objects until the arguments are accepted, mending the edits by each refusal.
-func (t *trial) find(targets []*argument.Argument, from start) {
+// find creates objects until the arguments are accepted, and adjusts the edits after each refusal.
+func (t *trial) find(targets []*argument.Argument, from startingEdits) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)
-		return !worthIt || !t.ledger.isOpen(a) || t.withhold(a)
+		return !worthIt || !t.coverage.isOpen(a) || t.withhold(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
 	}
 	context, _ := from(targets[0])
-	m := &mending{trial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, objected: map[*argument.Argument]error{}}
+	m := &adjuster{trial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
 	t.values.Restart()
 	for _, a := range targets {
 		m.edits[a] = t.values.Current(a)
 	}
-	err := t.barOn(targets[0])
-	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.barOn(targets[0]) == nil; attempt++ {
+	err := t.forbiddenAround(targets[0])
+	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.forbiddenAround(targets[0]) == nil; attempt++ {
 		var step sandbox.Step
 		if step, err = t.create(m.edits); err == nil {
 			t.found(m.targets, t.pin(m.edits), step)
 			m.targets = nil
 		}
-		if err == nil || t.stopped != nil || !m.mend(err) {
+		if err == nil || t.stopped != nil || !m.adjust(err) {
 			break
 		}
 	}
 	if t.stopped != nil {
 		return
 	}
-	t.ledger.noteLoudFault(m.targets, err)
+	t.coverage.noteLoudFault(m.targets, err)
 	if len(m.targets) == 1 {
 		m.dropped[m.targets[0]], m.targets = err, nil
 	}
@@ -174,7 +175,7 @@ func (t *trial) find(targets []*argument.Argument, from start) {
 		if errors.As(refusal, new(*ownership.Fixed)) {
 			outcome = Withheld
 		}
-		t.ledger.set(a, outcome, cmp.Or(m.objected[a], refusal))
+		t.coverage.set(a, outcome, cmp.Or(m.firstRefusals[a], refusal))
 		t.refusedUnder[a] = len(context)
 	}
 	t.confirmAll()
@@ -184,28 +185,28 @@ func (t *trial) find(targets []*argument.Argument, from start) {
 	}
 }
 
-// barOn returns the refusal that rules out a block around the argument, or nil.
-func (t *trial) barOn(a *argument.Argument) error {
+// forbiddenAround returns the refusal that rules out a block around the argument, or nil.
+func (t *trial) forbiddenAround(a *argument.Argument) error {
 	if a == nil {
 		return nil
 	}
-	return cmp.Or(t.barred[a], t.barOn(a.Parent))
+	return cmp.Or(t.forbidden[a], t.forbiddenAround(a.Parent))
 }
 
-// found takes edits that were accepted.
+// found records edits that the provider has accepted, and queues any loss that their step showed.
 func (t *trial) found(targets []*argument.Argument, edits argument.Edits, step sandbox.Step) {
-	u := &unit{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).IsNested)}
+	u := &acceptedBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).IsNested)}
 	t.values.Accept(edits)
 	innermost := targets[0]
 	if !innermost.IsNested() {
 		innermost = innermost.Parent
 	}
 	for block := innermost; block != nil && !block.IsWrittenIn(t.Config); block = block.Parent {
-		if t.recipes[block] == nil {
-			t.recipes[block] = edits
+		if t.editsThatAdd[block] == nil {
+			t.editsThatAdd[block] = edits
 		}
-		if t.ledger.isOpen(block) {
-			t.ledger.set(block, Tried, nil)
+		if t.coverage.isOpen(block) {
+			t.coverage.set(block, Tried, nil)
 			u.blocks = append(u.blocks, block)
 		}
 	}

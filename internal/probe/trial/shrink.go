@@ -27,13 +27,13 @@ func (t *trial) shrink(s *suspect, found *Fault) scenario {
 // removable returns the outermost optional arguments that are written and are not the fault's own.
 // Those that name the object stay, or it would be created in another place.
 func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
-	config := k.config(k.from.With(k.moves))
+	config := k.config(k.from.With(k.changes))
 	var found []*argument.Argument
 	for _, a := range arguments {
-		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.moves.Arguments(), a.Encloses)
+		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.Arguments(), a.Encloses)
 		switch {
-		case !a.IsWrittenIn(config) || a.DecidesRemoval() || k.anchorAround(a) != nil:
-		case a.IsOptional() && !isOwn && !k.needed[a] && !k.isAnchored(a):
+		case !a.IsWrittenIn(config) || a.DecidesRemoval() || k.fixedAround(a) != nil:
+		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustStayAsWritten(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
 			found = append(found, k.removable(a.Children)...)
@@ -43,7 +43,8 @@ func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argumen
 }
 
 func (k *shrinker) takeOut(arguments []*argument.Argument) {
-	if k.replays++; len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
+	k.replays++
+	if len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
 		return
 	}
 	smaller := k.scenario

@@ -11,11 +11,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// scenario is a way to bring a loss about: an object is created with from and moves together, or
-// is created with from and then updated with moves.
+// scenario is a way to bring a loss about: an object is created with `from` and `changes` together,
+// or it is created with `from` and then updated with `changes`.
 type scenario struct {
-	when        finding.When
-	from, moves argument.Edits
+	when          finding.When
+	from, changes argument.Edits
 }
 
 // suspect is a loss that was seen once.
@@ -23,8 +23,8 @@ type suspect struct {
 	scenario
 	// name is that of the lost value, and is empty for the whole resource.
 	name string
-	// cause is the argument at or inside that value which was moved. It is nil if there is none,
-	// and the loss is then a side effect of some move.
+	// cause is the argument at or inside that value which was changed. It is nil if there is none,
+	// and the loss is then a side effect of another change.
 	cause *argument.Argument
 }
 
@@ -37,43 +37,43 @@ type lossKey struct {
 
 func overlap(a, b string) bool { return argument.Encloses(a, b) || argument.Encloses(b, a) }
 
-// remember keeps the losses of a step, so that they are not held against the next.
+// remember keeps the losses of a step, so that the next step is not blamed for them.
 func (t *trial) remember(step sandbox.Step) {
-	t.recent = map[string]bool{}
+	t.lostInLastStep = map[string]bool{}
 	for _, loss := range step.Losses {
-		t.recent[t.tree.NameAt(loss.Path)] = true
+		t.lostInLastStep[t.tree.NameAt(loss.Path)] = true
 	}
 }
 
 func (t *trial) suspectAsWritten(step sandbox.Step) {
 	for _, loss := range step.Losses {
 		name := t.tree.NameAt(loss.Path)
-		if !t.standing[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
+		if !t.lostAsWritten[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
 			t.suspects = append(t.suspects, &suspect{scenario: scenario{when: finding.OnCreate}, name: name, cause: t.tree.Named(name)})
 		}
-		t.standing[name] = true
+		t.lostAsWritten[name] = true
 	}
 }
 
-// suspect queues the losses of a step that are new. Reproducing one takes the copy, so it must wait.
-func (t *trial) suspect(step sandbox.Step, when finding.When, from, moves argument.Edits) {
+// suspect queues the new losses of a step. They are reproduced later, because that replaces the object under trial.
+func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
-		s := &suspect{scenario: scenario{when, from, moves}, name: t.tree.NameAt(loss.Path)}
+		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}
 		touches := func(a *argument.Argument) bool { return overlap(a.Name, s.name) }
-		moved, serving := slices.DeleteFunc(moves.Arguments(), not(touches)), slices.DeleteFunc(from.Arguments(), not(touches))
+		changed, serving := slices.DeleteFunc(changes.Arguments(), not(touches)), slices.DeleteFunc(from.Arguments(), not(touches))
 		switch {
 		// No API knows a member of a document that probe made up, so to drop it is no fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
 			continue
-		case seen[s.name] || t.standing[s.name] && (len(moved) == 0 || moved[0].Name != s.name):
+		case seen[s.name] || t.lostAsWritten[s.name] && (len(changed) == 0 || changed[0].Name != s.name):
 			continue
-		case len(moved) > 0:
-			s.cause = moved[0]
-		case when == finding.OnUpdate && t.recent[s.name]:
+		case len(changed) > 0:
+			s.cause = changed[0]
+		case when == finding.OnUpdate && t.lostInLastStep[s.name]:
 			continue
 		case when == finding.OnCreate && len(serving) > 0:
-			s.cause, s.from, s.moves = serving[0], from.With(moves).Without(serving[0]), from.Only(serving[0])
+			s.cause, s.from, s.changes = serving[0], from.With(changes).Without(serving[0]), from.Only(serving[0])
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
@@ -88,7 +88,7 @@ func (t *trial) actionAt(s scenario, a *argument.Argument) finding.Action {
 	if s.when == finding.OnUpdate {
 		old = a.In(t.config(s.from))
 	}
-	return known.ActionOf(a.Field, old, a.In(t.config(s.from.With(s.moves))))
+	return known.ActionOf(a.Field, old, a.In(t.config(s.from.With(s.changes))))
 }
 
 func (t *trial) keyOf(s *suspect) lossKey {

@@ -32,7 +32,7 @@ type Subject struct {
 	Copy *sandbox.Copy
 	// Config is the user's configuration of it, with the names of this run.
 	Config cty.Value
-	// Ignored holds the paths in its ignore_changes. A loss there is not held against Config.
+	// Ignored holds the paths in its ignore_changes. Losses under them are not reported for the user's own configuration.
 	Ignored      []cty.Path
 	Surroundings argument.Surroundings
 }
@@ -55,45 +55,45 @@ type Options struct {
 // trial is the work on one subject.
 type trial struct {
 	Subject
-	ctx     context.Context
-	options Options
-	ledger  *Ledger
-	tree    *argument.Tree
-	values  *argument.Values
+	ctx      context.Context
+	options  Options
+	coverage *Coverage
+	tree     *argument.Tree
+	values   *argument.Values
 
-	// units holds what the search has found, and recipes the first accepted edits that add each block.
-	units   []*unit
-	recipes map[*argument.Argument]argument.Edits
-	// refusedUnder counts the edits on top of which an argument was refused.
+	// acceptedBatches holds what the search has found. editsThatAdd holds, for each block, the first accepted edits that add it.
+	acceptedBatches []*acceptedBatch
+	editsThatAdd    map[*argument.Argument]argument.Edits
+	// refusedUnder holds, for a refused argument, how many other edits it was tried with. A second try needs more.
 	refusedUnder map[*argument.Argument]int
-	// barred holds the blocks that may not be added at all, each with the refusal that said so.
-	barred map[*argument.Argument]error
-	// standing holds the losses of Config itself, by name, and recent those of the latest step.
-	standing, recent map[string]bool
-	suspects         []*suspect
-	// unread holds the arguments that a first object did not have read back.
+	// forbidden holds the blocks that may not be added at all, each with the refusal that said so.
+	forbidden map[*argument.Argument]error
+	// lostAsWritten holds the arguments that the user's own configuration loses, and lostInLastStep those that the latest step lost.
+	lostAsWritten, lostInLastStep map[string]bool
+	suspects                      []*suspect
+	// unread holds the arguments that were not read back on their first object. A second object has to confirm that.
 	unread map[*argument.Argument]bool
-	// needed holds the written arguments that the provider will not do without.
+	// needed holds the written optional arguments without which the provider refuses the resource.
 	needed map[*argument.Argument]bool
-	// anchors holds the arguments that must stay as they are written.
-	anchors []*ownership.Fixed
+	// fixedArguments holds the arguments that must stay as they are written.
+	fixedArguments []*ownership.Fixed
 	// stopped is why no further step is taken.
 	stopped error
 }
 
-// Run tries the arguments that the ledger still has open. It leaves the copy to be destroyed. The
+// Run tries the arguments that have no result in the coverage yet. The caller has to destroy the copy. The
 // error says why the resource could not be created as it is written.
-func Run(ctx context.Context, subject Subject, ledger *Ledger, options Options) error {
+func Run(ctx context.Context, subject Subject, coverage *Coverage, options Options) error {
 	subject.Surroundings.Vet = subject.Copy.Fence().Vet
 	t := &trial{
-		Subject: subject, ctx: ctx, options: options, ledger: ledger, tree: ledger.Tree,
-		values: argument.NewValues(ledger.Tree, subject.Surroundings, options.IsSecret), recipes: map[*argument.Argument]argument.Edits{},
-		standing: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
-		refusedUnder: map[*argument.Argument]int{}, barred: map[*argument.Argument]error{},
+		Subject: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
+		values: argument.NewValues(coverage.Tree, subject.Surroundings, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
+		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
+		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
 	}
-	ledger.resources++
+	coverage.resources++
 	if err := t.createAsWritten(); err != nil {
-		ledger.resources--
+		coverage.resources--
 		return err
 	}
 	t.search()
@@ -101,7 +101,7 @@ func Run(ctx context.Context, subject Subject, ledger *Ledger, options Options) 
 		t.sequence(group)
 		t.confirmAll()
 	}
-	ledger.close(t.stopped, len(t.suspects))
+	coverage.close(t.stopped, len(t.suspects))
 	return nil
 }
 
@@ -111,7 +111,7 @@ func (t *trial) createAsWritten() error {
 	if err != nil {
 		return err
 	}
-	t.anchors = t.findAnchors()
+	t.fixedArguments = t.findFixedArguments()
 	for _, a := range t.tree.All {
 		// What the provider or the API chooses is likely to be accepted when it is written.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
@@ -124,8 +124,8 @@ func (t *trial) createAsWritten() error {
 	return nil
 }
 
-// config returns the configuration with the edits. Its switches let a destroy remove the object,
-// unless they are under trial.
+// config returns the user's configuration with the edits. It turns off protections such as
+// deletion_protection, so that a destroy works, unless an edit is trying that very argument.
 func (t *trial) config(edits argument.Edits) cty.Value {
 	return t.tree.Disposable(t.tree.Apply(t.Config, edits, t.values.Current), edits)
 }
@@ -138,25 +138,26 @@ func (t *trial) update(edits argument.Edits) (sandbox.Step, error) {
 	return t.step(t.Copy.Update, edits)
 }
 
-// step is the one place where the budget is spent. After an error that is no refusal, it takes no more.
+// step makes one write, and counts it against the budget. After an error that is no refusal, it makes no further write.
 func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error), edits argument.Edits) (sandbox.Step, error) {
-	if t.stopped = cmp.Or(t.stopped, t.ledger.Exhausted(t.options)); t.stopped != nil {
+	t.stopped = cmp.Or(t.stopped, t.coverage.Exhausted(t.options))
+	if t.stopped != nil {
 		return sandbox.Step{}, t.stopped
 	}
-	t.ledger.Steps++
+	t.coverage.Steps++
 	step, err := write(t.ctx, t.config(edits))
 	if err != nil && !sandbox.IsRefusal(err) {
 		t.stopped = err
 	}
 	if step.Lagged {
-		t.ledger.patience.lags = true
+		t.coverage.patience.lags = true
 	}
-	t.options.Progress(t.ledger.newlySettled())
+	t.options.Progress(t.coverage.newlySettled())
 	return step, err
 }
 
-// pin writes into the edits the values that added blocks get for what they require, so that the
-// edits give the same configuration whatever is refused later.
+// pin adds to the edits the values that were filled in for the required arguments of added blocks. The
+// edits then give the same configuration again, even after those arguments have moved on to other values.
 func (t *trial) pin(edits argument.Edits) argument.Edits {
 	config, pinned := t.config(edits), edits.With(nil)
 	for _, a := range t.tree.All {

@@ -9,7 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// notReadBack returns the attributes that a read leaves as the state has them, whatever that is.
+// notReadBack returns the attributes that a read never refreshes from the API.
 // The object must have been written with the edits. A read that fails, as it may without the
 // argument that says where the object is, proves nothing.
 func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
@@ -17,15 +17,15 @@ func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edit
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
-	attributes = t.echoed(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
+	attributes = t.notRefreshed(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
 	// Some providers read an argument only if the state has a value for it.
-	return t.echoed(attributes, func(a *argument.Argument) cty.Value {
+	return t.notRefreshed(attributes, func(a *argument.Argument) cty.Value {
 		return append(t.values.Others(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 
-// echoed returns the attributes that a read leaves at a value which the object does not have.
-func (t *trial) echoed(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
+// notRefreshed puts a wrong value for each attribute into the state, reads the object, and returns those that are still wrong.
+func (t *trial) notRefreshed(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
 	if len(attributes) == 0 {
 		return nil
 	}
@@ -37,7 +37,7 @@ func (t *trial) echoed(attributes []*argument.Argument, wrong func(*argument.Arg
 	}))
 	if err != nil || read.IsNull() {
 		if half := len(attributes) / 2; half > 0 {
-			return slices.Concat(t.echoed(attributes[:half], wrong), t.echoed(attributes[half:], wrong))
+			return slices.Concat(t.notRefreshed(attributes[:half], wrong), t.notRefreshed(attributes[half:], wrong))
 		}
 		return nil
 	}
@@ -47,10 +47,10 @@ func (t *trial) echoed(attributes []*argument.Argument, wrong func(*argument.Arg
 	})
 }
 
-// confirmUnread asks again, of a second object, about the attributes that the first did not have read back.
-func (w *walk) confirmUnread(attributes []*argument.Argument) {
+// confirmUnread tests on a second object the attributes that were not read back on the first, and records those that still are not.
+func (w *updateSequence) confirmUnread(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
 	for _, a := range w.notReadBack(suspected, w.accepted) {
-		w.ledger.NeverRead = append(w.ledger.NeverRead, Unread{w.Copy.Address, a})
+		w.coverage.NeverRead = append(w.coverage.NeverRead, Unread{w.Copy.Address, a})
 	}
 }

@@ -56,7 +56,7 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	}
 	repeats, drifts, pending := t.verdicts[finding.PerpetualDiff], t.verdicts[finding.Drift], t.verdicts[finding.Pending]
 	add(repeats > 0 && e.options.Why, phrase.Count(repeats, "change")+" not expected to settle")
-	add(repeats > 0 && !e.options.Why, phrase.Count(repeats, "change")+" that did not hold before")
+	add(repeats > 0 && !e.options.Why, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
 	add(t.verdicts[finding.KnownFault] > 0, phrase.Count(t.verdicts[finding.KnownFault], "known fault"))
 	add(drifts > 0, phrase.Count(drifts, "change")+" from drift")
 	add(pending > 0, phrase.Count(pending, "change")+" pending")
@@ -76,13 +76,13 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	}
 	// A run that failed early says nothing, and leaves the word to the engine.
 	if e.run.Succeeded || len(clauses) > 0 {
-		add(e.withoutHistory > 0, "no history of "+phrase.Count(e.withoutHistory, "resource")+", so a removal that has no effect, or a change that failed before, cannot be seen")
+		add(e.withoutHistory > 0, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
-		add(t.planUnknown, "no history of this saved plan, so what it found in untouched resources is not known")
+		add(t.planUnknown, "this saved plan is not in the history, so the faults that were found when it was made are not repeated here")
 		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
-	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" about null or unknown values removed")
+	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
 	return append(clauses, e.untappedClauses(hosting.Taps)...)
 }
 

@@ -25,11 +25,11 @@ func TestClosingLineIsTrue(t *testing.T) {
 	}{
 		"a clean apply": {"", "apply", thing() + other, nil, "2 changed resources read back as written", ""},
 		"a plan without history": {
-			thing(), "plan", thing(), (*watchtest.Estate).ForgetHistory, "no history of 1 resource, so a removal that has no effect, or a change that failed before, cannot be seen", "",
+			thing(), "plan", thing(), (*watchtest.Estate).ForgetHistory, "there is no history of 1 resource, so it is not known which changes were tried before (in CI, keep the history folder between jobs)", "",
 		},
 		"a saved plan that was not watched": {
 			"", "apply unwatched", thing(), nil, "1 changed resource read back as written; the saved plan cannot be read, so no untouched resource was read back; " +
-				"no history of this saved plan, so what it found in untouched resources is not known", "",
+				"this saved plan is not in the history, so the faults that were found when it was made are not repeated here", "",
 		},
 		"why, with an edit": {thing(), "why", thing("size = 1"), nil, "1 change pending", "note pending a size"},
 		"why, with a new resource that is written like an old one": {

@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Objection is one statement of a refusal, read as far as its wording allows. Providers and APIs
+// Refusal is one statement in the errors of a provider, read as far as its wording allows. Providers and APIs
 // share no format for errors, so all of this is a guess, and a wrong one costs only another try.
-type Objection struct {
+type Refusal struct {
 	Text string
 	Sort Sort
 	// Named holds the arguments that it speaks of, the likeliest subject first.
@@ -28,7 +28,7 @@ type Objection struct {
 	Key string
 }
 
-// Sort is what an objection finds wrong.
+// Sort is what a refusal finds wrong.
 type Sort int
 
 // The sorts.
@@ -58,27 +58,27 @@ var (
 	nameLike  = regexp.MustCompile(`[A-Za-z][\w-]*`)
 )
 
-// Objections reads the errors with which a configuration was refused.
-func (t *Tree) Objections(errs []*pb.Diagnostic, config cty.Value) []Objection {
-	var objections []Objection
+// ParseRefusal reads the errors with which a configuration was refused.
+func (t *Tree) ParseRefusal(errs []*pb.Diagnostic, config cty.Value) []Refusal {
+	var refusals []Refusal
 	for _, diagnostic := range errs {
 		for _, s := range statementsIn(protocol.Text(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !s.reaches(a.Parent, config) })
-			o := Objection{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
+			o := Refusal{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
 			o.HasSubject = len(o.Named) > 0 && (fold(o.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(o.Named[0])))
 			if at := t.pointedAt(diagnostic, o); at != nil {
 				o.HasSubject = !at.IsNested()
 				o.Named = slices.Insert(slices.DeleteFunc(o.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
 			o.classify()
-			objections = append(objections, o)
+			refusals = append(refusals, o)
 		}
 	}
-	return objections
+	return refusals
 }
 
 // pointedAt returns the argument that a diagnostic gives the schema's own path of, or nil.
-func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, o Objection) *Argument {
+func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, o Refusal) *Argument {
 	at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic)))
 	if inText := t.Named(flatIndex.ReplaceAllString(flatPath.FindString(o.Text), "")); inText != nil && at.Encloses(inText) {
 		return inText
@@ -90,7 +90,7 @@ func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, o Objection) *Argument {
 	return at
 }
 
-func (o *Objection) classify() {
+func (o *Refusal) classify() {
 	if match := conditionCue.FindStringSubmatch(o.Text); match != nil {
 		parts := strings.Split(match[1], ".")
 		if i := slices.IndexFunc(o.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(parts[len(parts)-1]) }); i >= 0 && !slices.Contains(fillerWords, match[2]) {

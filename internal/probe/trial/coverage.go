@@ -17,24 +17,24 @@ import (
 // maxRefusals is the number of resources on which an argument may be refused before it is given up.
 const maxRefusals = 3
 
-// Ledger is what became of the optional arguments of one type. Each is tried on one resource, and
-// on a further one only if that refused it. It is for one goroutine at a time.
-type Ledger struct {
+// Coverage records what became of each optional argument of one resource type. An argument is tried on
+// one resource, and on a further one only if the first refused it. It is for one goroutine at a time.
+type Coverage struct {
 	Tree *argument.Tree
-	// Optional holds the arguments that count, parents first.
+	// Optional holds the optional arguments and blocks, each block before what is inside it.
 	Optional []*argument.Argument
 	Faults   []*Fault
 	// NeverRead holds the arguments that are not read back, each with the resource that showed it.
 	NeverRead []Unread
-	// LoudFaults holds the first trial of each argument that an engine would have failed.
+	// LoudFaults holds, for each argument, the first step at which the engine would have stopped with an error.
 	LoudFaults []LoudFault
 	Steps      int
-	// Unfinished is why not every accepted argument went through every step, or nil.
+	// Unfinished says why the trials ended early, as when the budget was spent. It is nil if they did not.
 	Unfinished error
 
 	entries   map[*argument.Argument]*entry
 	resources int
-	// settled counts the entries that are not open, and reported those that progress was told of.
+	// settled counts the arguments that have a result, and reported those that the progress line has counted.
 	settled, reported int
 	// replays counts the reproductions that were tried of each sort of loss.
 	replays  map[lossKey]int
@@ -58,13 +58,13 @@ type Outcome int
 
 // The outcomes.
 const (
-	// Open is not reached yet, or never was.
+	// Open is an argument that no trial has reached.
 	Open Outcome = iota
-	// Tried had a value that is not empty accepted, applied and read back.
+	// Tried is an argument for which a value that is not empty was accepted, applied and read back.
 	Tried
 	Refused
 	Skipped
-	// Withheld was given no value, because that could have reached an object which the run did not create.
+	// Withheld is an argument that was given no value, because that could have reached an object which the run did not create.
 	Withheld
 )
 
@@ -86,7 +86,7 @@ type Fault struct {
 	Argument *argument.Argument
 	// Triggers are the ways to meet it. The first is the one that Loss and Configs describe.
 	Triggers []Trigger
-	// Configs shows it when the first is created, and updated to the second if there is one.
+	// Configs reproduces it: create an object with the first, and update that to the second if there is one.
 	Configs []cty.Value
 	// APIChooses is set where a value stays because the API would have to choose another, as for a name.
 	APIChooses bool
@@ -97,7 +97,7 @@ type Trigger struct {
 	Argument string
 	When     finding.When
 	Action   finding.Action
-	// Only is null unless no other value is known to meet the fault.
+	// Only is set if the fault is known only for this one value. Otherwise it is null.
 	Only cty.Value
 }
 
@@ -107,9 +107,9 @@ type Unread struct {
 	Argument *argument.Argument
 }
 
-// NewLedger opens an entry for each optional argument. skip names those to leave alone, with all inside them.
-func NewLedger(tree *argument.Tree, skip func(*argument.Argument) bool) *Ledger {
-	l := &Ledger{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
+// NewCoverage opens an entry for each optional argument. skip names those to leave alone, with all inside them.
+func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Coverage {
+	l := &Coverage{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
 	skipped := map[*argument.Argument]bool{}
 	for _, a := range tree.All {
 		skipped[a] = skipped[a.Parent] || skip(a)
@@ -124,17 +124,17 @@ func NewLedger(tree *argument.Tree, skip func(*argument.Argument) bool) *Ledger 
 }
 
 // Status returns what became of an optional argument.
-func (l *Ledger) Status(a *argument.Argument) Status { return l.entries[a].Status }
+func (l *Coverage) Status(a *argument.Argument) Status { return l.entries[a].Status }
 
 // WantsAnother reports whether a further resource of the type would have anything to try.
-func (l *Ledger) WantsAnother() bool {
+func (l *Coverage) WantsAnother() bool {
 	return l.resources == 0 || !errors.Is(l.Unfinished, ErrBudget) && slices.ContainsFunc(l.Optional, l.isOpen)
 }
 
-// Resources counts those of the type that were created as written.
-func (l *Ledger) Resources() int { return l.resources }
+// Resources returns how many resources of the type were created with the user's own configuration.
+func (l *Coverage) Resources() int { return l.resources }
 
-func (l *Ledger) isOpen(a *argument.Argument) bool {
+func (l *Coverage) isOpen(a *argument.Argument) bool {
 	e := l.entries[a]
 	if e == nil {
 		return false
@@ -145,14 +145,14 @@ func (l *Ledger) isOpen(a *argument.Argument) bool {
 	return e.Outcome == Open
 }
 
-// isTurnedDown reports whether a resource has had no value for the argument. Another one may.
+// isTurnedDown reports whether the argument was refused or withheld. Another resource of the type may still take it.
 func (e *entry) isTurnedDown() bool { return e.Outcome == Refused || e.Outcome == Withheld }
 
-func (l *Ledger) isSkipped(a *argument.Argument) bool {
+func (l *Coverage) isSkipped(a *argument.Argument) bool {
 	return l.entries[a] != nil && l.entries[a].Outcome == Skipped
 }
 
-func (l *Ledger) set(a *argument.Argument, outcome Outcome, reason error) {
+func (l *Coverage) set(a *argument.Argument, outcome Outcome, reason error) {
 	e := l.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return
@@ -163,8 +163,8 @@ func (l *Ledger) set(a *argument.Argument, outcome Outcome, reason error) {
 	e.Status = Status{outcome, reason}
 }
 
-// noteLoudFault keeps the error of a step that moved one argument, if it is the provider's fault.
-func (l *Ledger) noteLoudFault(arguments []*argument.Argument, err error) {
+// noteLoudFault keeps the error of a step that changed one argument, if it is the provider's fault.
+func (l *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
 	if len(arguments) != 1 || slices.ContainsFunc(l.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
 		return
 	}
@@ -177,14 +177,14 @@ func (l *Ledger) noteLoudFault(arguments []*argument.Argument, err error) {
 	}
 }
 
-func (l *Ledger) newlySettled() int {
+func (l *Coverage) newlySettled() int {
 	count := l.settled - l.reported
 	l.reported = l.settled
 	return count
 }
 
 // Exhausted returns ErrBudget if the type may take no further step, and otherwise nil.
-func (l *Ledger) Exhausted(options Options) error {
+func (l *Coverage) Exhausted(options Options) error {
 	outOfSteps := options.Steps > 0 && l.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
@@ -194,7 +194,7 @@ func (l *Ledger) Exhausted(options Options) error {
 }
 
 // close ends the work on one resource. unconfirmed counts the losses that were not reproduced.
-func (l *Ledger) close(stopped error, unconfirmed int) {
+func (l *Coverage) close(stopped error, unconfirmed int) {
 	for _, e := range l.entries {
 		if e.isTurnedDown() {
 			e.refusals++

@@ -14,38 +14,38 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// mending changes refused edits in the way that the refusal suggests.
-type mending struct {
+// adjuster changes edits that the provider has refused, in the way that its error suggests.
+type adjuster struct {
 	*trial
-	// targets are the arguments that the edits are for. Any other edit only serves them.
+	// targets are the arguments that the edits are for. Any other edit is there only to get those accepted.
 	targets []*argument.Argument
 	edits   argument.Edits
 	// dropped holds the targets that were given up, each with its last refusal.
 	dropped map[*argument.Argument]error
-	// objected holds the first refusal of a value of each argument. That value was the likeliest, so it says the most.
-	objected map[*argument.Argument]error
+	// firstRefusals holds the first error for each argument. It is the one to report, since the first value was the likeliest.
+	firstRefusals map[*argument.Argument]error
 
-	// written is the configuration that was refused, and changed holds what has been mended since.
+	// written is the configuration that was refused, and changed holds the arguments that have been adjusted since.
 	written cty.Value
 	changed []*argument.Argument
 }
 
-func (t *trial) objections(err error, config cty.Value) []argument.Objection {
+func (t *trial) parseRefusal(err error, config cty.Value) []argument.Refusal {
 	if refusal := (*client.Refusal)(nil); errors.As(err, &refusal) {
-		return t.tree.Objections(refusal.Errors, config)
+		return t.tree.ParseRefusal(refusal.Errors, config)
 	}
 	return nil
 }
 
-// mend reports whether the edits are worth another try.
-func (m *mending) mend(refusal error) bool {
+// adjust changes the edits after a refusal, and reports whether they are worth another try.
+func (m *adjuster) adjust(refusal error) bool {
 	if isTooSlow(refusal) || errors.As(refusal, new(*ownership.Fixed)) {
 		return false
 	}
 	m.written, m.changed = m.config(m.edits), nil
-	for _, o := range m.objections(refusal, m.written) {
-		if !m.answer(o) && !m.revalue(o, refusal) && m.bars(o) {
-			m.barred[o.Named[0]] = refusal
+	for _, o := range m.parseRefusal(refusal, m.written) {
+		if !m.answer(o) && !m.tryNextValue(o, refusal) && m.forbidsBlock(o) {
+			m.forbidden[o.Named[0]] = refusal
 			return false
 		}
 	}
@@ -55,8 +55,8 @@ func (m *mending) mend(refusal error) bool {
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
-// answer does what an objection's wording asks for, and reports whether it could.
-func (m *mending) answer(o argument.Objection) bool {
+// answer does what a refusal's wording asks for, and reports whether it could.
+func (m *adjuster) answer(o argument.Refusal) bool {
 	switch {
 	case m.meetCondition(o):
 		return true
@@ -69,46 +69,48 @@ func (m *mending) answer(o argument.Objection) bool {
 	}
 }
 
-// isAboutAddedBlock reports whether an objection's subject is a block that was added for the targets.
-func (m *mending) isAboutAddedBlock(o argument.Objection) bool {
+// isAboutAddedBlock reports whether a refusal is about a block that was added for the targets.
+func (m *adjuster) isAboutAddedBlock(o argument.Refusal) bool {
 	return o.HasSubject && o.Named[0].IsNested() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstTarget())
 }
 
-// bars reports whether an objection that could not be answered rules out a block, whatever is in it.
-func (m *mending) bars(o argument.Objection) bool {
+// forbidsBlock reports whether a refusal that could not be answered forbids a whole block, whatever is in it.
+func (m *adjuster) forbidsBlock(o argument.Refusal) bool {
 	return o.Sort == argument.Conflict && m.isAboutAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
 }
 
-// choose makes an attribute such as type name the added block, in place of the one beside it.
-func (m *mending) choose(o argument.Objection) bool {
+// choose handles blocks that are alternatives, of which an attribute such as `type` selects one. It sets
+// that attribute to select the added block, and removes the block that it selected before.
+func (m *adjuster) choose(o argument.Refusal) bool {
 	if !m.isAboutAddedBlock(o) {
 		return false
 	}
 	choice, found := o.Named[0].ChoiceAgainst(m.children(o.Named[0].Parent), m.written)
-	return found && m.serves(choice.Attribute) && m.serves(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
+	return found && m.mayEdit(choice.Attribute) && m.mayEdit(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
 }
 
-// switchOn answers an API that misses an attribute which is written. The provider may send it only
-// if an attribute such as type names it.
-func (m *mending) switchOn(o argument.Objection) bool {
+// switchOn handles an API that says a written attribute is missing. The provider may send that attribute
+// only if a neighbour such as `type` selects it, so this sets the neighbour.
+func (m *adjuster) switchOn(o argument.Refusal) bool {
 	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
 		return false
 	}
 	for _, sibling := range m.children(o.Named[0].Parent) {
-		if value := m.values.Naming(sibling, o.Named[0]); !value.IsNull() && m.serves(sibling) && !compare.Equal(value, sibling.In(m.written)) {
+		if value := m.values.Naming(sibling, o.Named[0]); !value.IsNull() && m.mayEdit(sibling) && !compare.Equal(value, sibling.In(m.written)) {
 			return m.set(sibling, value)
 		}
 	}
 	return false
 }
 
-// refer gives the subject the name of the block that it must refer to, and adds that if there is none.
-func (m *mending) refer(o argument.Objection) bool {
-	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.isAnchored(o.Named[0]) {
+// refer handles an argument that must name another block, as a volume mount names a volume. It makes
+// the two names agree, and adds the other block if it is missing.
+func (m *adjuster) refer(o argument.Refusal) bool {
+	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustStayAsWritten(o.Named[0]) {
 		return false
 	}
 	name := m.tree.Referent(o.Named[0])
-	if name == nil || name.IsSecret() || !m.serves(name) || m.ledger.isSkipped(name.Parent) {
+	if name == nil || name.IsSecret() || !m.mayEdit(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
 	if !name.IsWrittenIn(m.written) {
@@ -117,8 +119,8 @@ func (m *mending) refer(o argument.Objection) bool {
 	return !compare.Equal(name.In(m.written), o.Named[0].In(m.written)) && m.set(o.Named[0], name.In(m.written))
 }
 
-// addKey writes a map with the key that is asked for, at the subject or just inside it.
-func (m *mending) addKey(o argument.Objection) bool {
+// addKey handles a refusal that asks for a key of a map. The map is the refused argument, or lies just inside it.
+func (m *adjuster) addKey(o argument.Refusal) bool {
 	if o.Key == "" || !o.HasSubject {
 		return false
 	}
@@ -130,25 +132,27 @@ func (m *mending) addKey(o argument.Objection) bool {
 	return false
 }
 
-func (m *mending) set(a *argument.Argument, value cty.Value) bool {
+func (m *adjuster) set(a *argument.Argument, value cty.Value) bool {
 	m.edits[a], m.changed = value, append(m.changed, a)
 	return true
 }
 
-func (m *mending) next(a *argument.Argument, objection string, refusal error) bool {
-	m.objected[a] = cmp.Or(m.objected[a], refusal)
-	return m.values.Refuse(a, objection) && m.set(a, m.values.Current(a))
+func (m *adjuster) next(a *argument.Argument, reason string, refusal error) bool {
+	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], refusal)
+	return m.values.Refuse(a, reason) && m.set(a, m.values.Current(a))
 }
 
-// serves reports whether an argument may be edited for the targets' sake.
-func (m *mending) serves(a *argument.Argument) bool {
+// mayEdit reports whether an argument may be edited in order to get the targets accepted.
+func (m *adjuster) mayEdit(a *argument.Argument) bool {
 	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isFixed(a) && m.dropped[a] == nil
 }
 
-func (m *mending) isFixed(a *argument.Argument) bool { return m.ledger.isSkipped(a) || m.isAnchored(a) }
+func (m *adjuster) isFixed(a *argument.Argument) bool {
+	return m.coverage.isSkipped(a) || m.mustStayAsWritten(a)
+}
 
-// meetCondition answers "only when type is X".
-func (m *mending) meetCondition(o argument.Objection) bool {
+// meetCondition handles a refusal such as "only allowed when type is X", by setting type to X.
+func (m *adjuster) meetCondition(o argument.Refusal) bool {
 	if o.Condition == nil || m.isFixed(o.Condition) || len(m.targets) == 1 && o.Condition == m.targets[0] {
 		return false
 	}
@@ -157,23 +161,24 @@ func (m *mending) meetCondition(o argument.Objection) bool {
 }
 
 // takeOut removes the argument that a target conflicts with.
-func (m *mending) takeOut(o argument.Objection) bool {
-	// What only says when the subject is forbidden must get another value, as it may be needed.
+func (m *adjuster) takeOut(o argument.Refusal) bool {
+	// In "x may not be set when y is Z", y gets another value. It is not removed, since it may be required.
 	if condition := forbiddenWhen(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
 		return m.next(condition, "", nil)
 	}
-	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool { return a.IsOptional() && a.IsWrittenIn(m.written) && m.serves(a) })
+	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool { return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEdit(a) })
 	if i >= 0 {
 		return m.set(o.Named[i], argument.Absent)
 	}
-	// "More than one kind" names only the block, or the second kind. The first then stands beside the target's block.
+	// An error such as "may not specify more than 1 volume type" does not name the other block. That is
+	// one of the blocks beside the target's own.
 	for around := m.firstTarget(); around != nil; around = around.Parent {
 		isSubject := len(o.Named) > 0 && (o.Named[0] == around || o.Named[0] == around.Parent)
 		if !isSubject || !around.IsNested() || around.Parent == nil || around.IsWrittenIn(m.Config) {
 			continue
 		}
 		for _, rival := range around.Parent.Children {
-			if rival.IsNested() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.serves(rival) {
+			if rival.IsNested() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.mayEdit(rival) {
 				return m.set(rival, argument.Absent)
 			}
 		}
@@ -182,7 +187,7 @@ func (m *mending) takeOut(o argument.Objection) bool {
 }
 
 // forbiddenWhen returns the sibling in "x may not be set when y is Z", or nil.
-func forbiddenWhen(o argument.Objection) *argument.Argument {
+func forbiddenWhen(o argument.Refusal) *argument.Argument {
 	if !o.HasSubject || !strings.Contains(o.Text, " when ") {
 		return nil
 	}
@@ -192,7 +197,7 @@ func forbiddenWhen(o argument.Objection) *argument.Argument {
 	return nil
 }
 
-func (m *mending) firstTarget() *argument.Argument {
+func (m *adjuster) firstTarget() *argument.Argument {
 	if len(m.targets) == 0 {
 		return nil
 	}
@@ -201,10 +206,10 @@ func (m *mending) firstTarget() *argument.Argument {
 
 // add writes an argument that is asked for. If that is a block which is there already, it writes
 // something more into it.
-func (m *mending) add(o argument.Objection) bool {
+func (m *adjuster) add(o argument.Refusal) bool {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
-		return !edited && m.serves(a) && (!a.IsWrittenIn(m.written) || !a.IsNested() && compare.IsEmpty(a.In(m.written)))
+		return !edited && m.mayEdit(a) && (!a.IsWrittenIn(m.written) || !a.IsNested() && compare.IsEmpty(a.In(m.written)))
 	}
 	if len(o.Named) > 0 && slices.Contains(m.changed, o.Named[0]) {
 		return true
@@ -218,7 +223,7 @@ func (m *mending) add(o argument.Objection) bool {
 		return false
 	}
 	wanted := candidates[i]
-	for a, value := range m.recipes[wanted] {
+	for a, value := range m.editsThatAdd[wanted] {
 		if wanted.Encloses(a) {
 			m.edits[a] = value
 		}
@@ -226,13 +231,14 @@ func (m *mending) add(o argument.Objection) bool {
 	return m.set(wanted, m.values.Current(wanted))
 }
 
-// revalue gives the next value to the argument that is objected to, if probe chose its value.
-func (m *mending) revalue(o argument.Objection, refusal error) bool {
+// tryNextValue gives the next candidate value to the argument that was refused, if probe chose its value.
+func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
 	named := o.Named
 	if o.HasSubject && !named[0].IsNested() {
-		// An API that objects to an argument which is not written has got its zero value.
-		if named = named[:1]; !named[0].IsWrittenIn(m.written) {
-			return m.add(argument.Objection{Named: named})
+		// If an API refuses an argument that is not written, the provider has sent its zero value.
+		named = named[:1]
+		if !named[0].IsWrittenIn(m.written) {
+			return m.add(argument.Refusal{Named: named})
 		}
 	}
 	for _, a := range named {
