@@ -55,7 +55,9 @@ func (p *progress) show(done, total int) {
 	}
 	line := fmt.Sprintf("tfwitness: %schecked %d of %d resources, outputs and local values", p.module, done, total)
 	if p.isTerminal {
-		p.next, p.shown, line = time.Now().Add(terminalInterval), true, eraseLine+line
+		p.next = time.Now().Add(terminalInterval)
+		p.shown = true
+		line = eraseLine + line
 	} else {
 		p.next, line = time.Now().Add(logInterval), line+"\n"
 	}

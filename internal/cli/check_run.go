@@ -82,7 +82,8 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, passedO
 		if problems := r.writeReports(found); len(problems) > 0 {
 			return exitFailure, errors.Join(problems...)
 		}
-		status, reports = max(status, r.verdict(found, exitOK)), append(reports, found)
+		status = max(status, r.verdict(found, exitOK))
+		reports = append(reports, found)
 	}
 	if failed {
 		status = exitFailure

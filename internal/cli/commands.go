@@ -73,7 +73,8 @@ func explainFlagError(command *cobra.Command, err error) error {
 }
 
 func unknownOption(flags *pflag.FlagSet, given string) error {
-	advice, closest := `see "tfwitness --help"; the engine's options go after its command`, 3
+	advice := `see "tfwitness --help"; the engine's options go after its command`
+	closest := 3
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if distance := levenshtein.Distance(strings.TrimLeft(given, "-"), flag.Name, nil); distance < closest {
 			advice, closest = "did you mean --"+flag.Name+"?", distance

@@ -127,7 +127,9 @@ func (a *app) probe(dir string, given probeFlags) error {
 		return err
 	}
 	meter := newProbeProgress(a.stderr)
-	options.Skip, options.ShowValues, options.BugReports = r.settings.Skip, r.settings.ShowValues, isOn(r.settings.BugReports)
+	options.Skip = r.settings.Skip
+	options.ShowValues = r.settings.ShowValues
+	options.BugReports = isOn(r.settings.BugReports)
 	options.Secrets, options.Progress = r.secrets, meter.show
 
 	ctx, release := a.untilInterrupted()

@@ -98,7 +98,8 @@ func (p *probeProgress) show(now probe.Progress) {
 	}
 	line := fmt.Sprintf("tfwitness: reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
 	if p.isTerminal {
-		p.next, line = time.Now().Add(probeTerminalInterval), probeEraseLine+line
+		p.next = time.Now().Add(probeTerminalInterval)
+		line = probeEraseLine + line
 	} else {
 		p.next, line = time.Now().Add(probeLogInterval), line+"\n"
 	}

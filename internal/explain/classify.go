@@ -59,7 +59,10 @@ func classifyApplied(p problem) (classification, bool) {
 			c = classification{kind: finding.Dropped, path: p.path + step, before: "(present)", after: absent}
 			// The engine names the tail of a shorter list, whichever elements went.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
-				c.path, c.noteReason, c.before, c.after = p.path, reasonElements, "", ""
+				c.path = p.path
+				c.noteReason = reasonElements
+				c.before = ""
+				c.after = ""
 			}
 			return c, true
 		}

@@ -32,10 +32,12 @@ func (x *Explainer) describe(address string, c classification) finding.Finding {
 		Detail:      "The provider returned another value than it had planned.",
 	}
 	if c.kind == finding.Dropped {
-		f.Summary, f.Detail = subject+" was dropped", "The provider did not return what it had planned."
+		f.Summary = subject + " was dropped"
+		f.Detail = "The provider did not return what it had planned."
 	}
 	if c.noteReason != "" {
-		f.Severity, f.Summary = finding.Note, subject+" may not have taken effect"
+		f.Severity = finding.Note
+		f.Summary = subject + " may not have taken effect"
 		f.Detail += " " + c.noteReason + ` A log cannot settle that, but "tfwitness apply" can.`
 	}
 	if c.hasValues() {

@@ -70,7 +70,9 @@ func New(options Options) *Explainer {
 // startRun forgets what belonged to the run before.
 func (x *Explainer) startRun() {
 	x.flushProviders()
-	x.defaults, x.applying, x.providers = defaults{}, applying{}, map[string]*providerLog{}
+	x.defaults = defaults{}
+	x.applying = applying{}
+	x.providers = map[string]*providerLog{}
 }
 
 // Read takes in one log. name is what findings call it.

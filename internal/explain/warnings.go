@@ -38,7 +38,8 @@ type apiWarnings struct {
 func (w *apiWarnings) noteShown(fields url.Values) {
 	if w.shownBytes < maxShownText {
 		text := fields.Get("diagnostic_summary") + " " + fields.Get("diagnostic_detail")
-		w.shown, w.shownBytes = append(w.shown, text), w.shownBytes+len(text)
+		w.shown = append(w.shown, text)
+		w.shownBytes = w.shownBytes + len(text)
 	}
 }
 

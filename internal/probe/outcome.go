@@ -70,7 +70,9 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) O
 		}
 		p.addGaps(&o, &row, coverage)
 		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources()
-		total.Arguments, total.Tried, total.Faulty = total.Arguments+row.Arguments, total.Tried+row.Tried, total.Faulty+row.Faulty
+		total.Arguments = total.Arguments + row.Arguments
+		total.Tried = total.Tried + row.Tried
+		total.Faulty = total.Faulty + row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
 	o.Closing = closing(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)

@@ -176,7 +176,8 @@ func (m *matcher) need(r, need *resource) {
 	case need.problem != nil:
 		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", need.Address))
 	case !slices.Contains(r.needs, need):
-		r.needs, r.Needs = append(r.needs, need), append(r.Needs, &need.Resource)
+		r.needs = append(r.needs, need)
+		r.Needs = append(r.Needs, &need.Resource)
 	}
 }
 
@@ -204,7 +205,9 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 	}
 	a := accounts[0]
 	a.Name = cmp.Or(a.Name, own.Name)
-	r.account, r.ProviderValue, r.Provider = a.Account, a.config, finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
+	r.account = a.Account
+	r.ProviderValue = a.config
+	r.Provider = finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
 	r.Instance.Provider.Config = own.Fill(a.config)
 
 	calls = slices.DeleteFunc(calls, func(c plannedCall) bool { return c.account != a })

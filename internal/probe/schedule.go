@@ -184,7 +184,8 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 	}
 	for _, need := range r.needs {
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
-			field, value := need.Schema.Field(name), compare.Follow(need.Object, cty.GetAttrPath(name))
+			field := need.Schema.Field(name)
+			value := compare.Follow(need.Object, cty.GetAttrPath(name))
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.Secret() {
 				continue
 			}

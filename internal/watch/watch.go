@@ -72,7 +72,8 @@ func Run(options Options) (Outcome, error) {
 	setup := ready.host.Watched().Setup
 	outcome := Outcome{Status: status, Workspace: setup.Invocation.Workspace()}
 	if err := parallel.Guard(func() error { outcome.Result = conclude(signals.Interrupted, options, ready, status); return nil }); err != nil {
-		outcome.Unverified, outcome.Closing = wholeRunUnverified(err.Error()), []string{"this run was not verified"}
+		outcome.Unverified = wholeRunUnverified(err.Error())
+		outcome.Closing = []string{"this run was not verified"}
 	}
 	outcome.Root = setup.Invocation.NamedRoot()
 	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.Watched().EngineVersion()}

@@ -38,9 +38,11 @@ func parentOf(pid int) int {
 
 // OwnsTCP reports whether a process holds the far end of a loopback connection.
 func OwnsTCP(pid int, conn net.Conn) bool {
-	near, far := conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)
+	near := conn.LocalAddr().(*net.TCPAddr)
+	far := conn.RemoteAddr().(*net.TCPAddr)
 	const localColumn, remoteColumn, inodeColumn = 1, 2, 9
-	nearPort, farPort := fmt.Sprintf(":%04X", near.Port), fmt.Sprintf(":%04X", far.Port)
+	nearPort := fmt.Sprintf(":%04X", near.Port)
+	farPort := fmt.Sprintf(":%04X", far.Port)
 	// The kernel lists the table piecemeal, and can skip a row while others come and go.
 	for range 3 {
 		sockets := map[string]bool{}

@@ -18,7 +18,8 @@ func lsof(field string, args ...string) []string { return runLsof("/usr/sbin/lso
 func Describe(pid int) (Process, error) {
 	// This holds the number of arguments, the executable's path with padding, the arguments and the environment.
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
-	dirs, programs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "cwd"), lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "txt")
+	dirs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "cwd")
+	programs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "txt")
 	const countSize = 4
 	if err != nil || len(raw) < countSize || len(dirs) == 0 || len(programs) == 0 {
 		return Process{}, errors.Join(errors.New("the process cannot be read"), err)

@@ -37,7 +37,8 @@ func (in *Input) build(value cty.Value, choices Set) cty.Value {
 			part = part.Parent
 		}
 		own := choices.within(part)
-		value, choices = in.withPart(value, part, own), choices[len(own):]
+		value = in.withPart(value, part, own)
+		choices = choices[len(own):]
 	}
 	return value
 }
@@ -150,7 +151,8 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 		if value == nil {
 			return nil, false
 		}
-		changed, rest = append(changed, assignment{root.Variable, value}), rest[len(choices):]
+		changed = append(changed, assignment{root.Variable, value})
+		rest = rest[len(choices):]
 	}
 	return func(variable *eval.Object) *eval.Value {
 		for _, assignment := range changed {

@@ -97,7 +97,8 @@ func flattened(list *dataflow, depth int) *dataflow {
 			leaves.is = append(leaves.is, in)
 		}
 	}
-	result.sizes, result.tests = union(result.sizes, leaves.sizes), union(result.tests, leaves.tests)
+	result.sizes = union(result.sizes, leaves.sizes)
+	result.tests = union(result.tests, leaves.tests)
 	leaves.sizes, leaves.tests = nil, nil
 	result.element = &leaves
 	if depth > 0 && (nested.element != nil || len(nested.is) > 0) {

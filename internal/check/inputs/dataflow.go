@@ -153,8 +153,10 @@ func derived(operands ...*dataflow) *dataflow {
 	for _, operand := range operands {
 		flat := operand.flat()
 		result.from = union(result.from, flat.is, flat.from)
-		result.sizes, result.tests = union(result.sizes, flat.sizes), union(result.tests, flat.tests)
-		result.file, result.holdsKeys = result.file || flat.file, result.holdsKeys || flat.holdsKeys
+		result.sizes = union(result.sizes, flat.sizes)
+		result.tests = union(result.tests, flat.tests)
+		result.file = result.file || flat.file
+		result.holdsKeys = result.holdsKeys || flat.holdsKeys
 	}
 	return result
 }
@@ -171,7 +173,8 @@ func deciding(conditions ...*dataflow) *dataflow {
 // size is the dataflow of a collection's length or keys, which its elements' content has no part in.
 func (o *dataflow) size() *dataflow {
 	result := o.inherited()
-	result.moduleMade, result.sizes = true, union(o.sizes, o.is)
+	result.moduleMade = true
+	result.sizes = union(o.sizes, o.is)
 	return result
 }
 
@@ -207,7 +210,8 @@ func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 			continue
 		}
 		result.is = append(result.is, part)
-		part.readWithFallback, part.readUnguarded = part.readWithFallback || hasFallback, part.readUnguarded || !hasFallback
+		part.readWithFallback = part.readWithFallback || hasFallback
+		part.readUnguarded = part.readUnguarded || !hasFallback
 		if !part.declared && !hasFallback {
 			result.sizes = union(result.sizes, inputList{in})
 		}

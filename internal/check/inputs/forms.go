@@ -48,9 +48,11 @@ func (s *Space) LiteralAndTyped(root *Input) (literal, typed *Choice) {
 	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.shape().IsObjectType() {
 		return nil, nil
 	}
-	value, ty := cty.ObjectVal(map[string]cty.Value{nthText(0): element.withEveryAttribute()}), cty.Map(cty.DynamicPseudoType)
+	value := cty.ObjectVal(map[string]cty.Value{nthText(0): element.withEveryAttribute()})
+	ty := cty.Map(cty.DynamicPseudoType)
 	if isSequence(root.shape()) {
-		value, ty = cty.TupleVal([]cty.Value{element.withEveryAttribute()}), cty.List(cty.DynamicPseudoType)
+		value = cty.TupleVal([]cty.Value{element.withEveryAttribute()})
+		ty = cty.List(cty.DynamicPseudoType)
 	}
 	converted, err := convert.Convert(value, ty)
 	if err != nil {

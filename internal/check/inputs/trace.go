@@ -141,7 +141,8 @@ func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
 	choice := derived(key)
 	t.inspectedIn(choice)
 	// The key is not part of the element, but a generated key may be why there is none.
-	picked.sizes, picked.tests = union(picked.sizes, choice.sizes, choice.from), union(picked.tests, choice.tests)
+	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
+	picked.tests = union(picked.tests, choice.tests)
 	return either(collection.elements(), picked)
 }
 
@@ -160,9 +161,11 @@ func (t tracer) splat(expr *hclsyntax.SplatExpr) *dataflow {
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
 		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
-			item.is, result.sizes = append(item.is, in.child(anyElement)), union(result.sizes, inputList{in})
+			item.is = append(item.is, in.child(anyElement))
+			result.sizes = union(result.sizes, inputList{in})
 		} else {
-			item.is, result.tests = append(item.is, in), union(result.tests, inputList{in})
+			item.is = append(item.is, in)
+			result.tests = union(result.tests, inputList{in})
 			in.nullExpected = true
 		}
 	}
@@ -176,9 +179,11 @@ func (t tracer) object(expr *hclsyntax.ObjectConsExpr) *dataflow {
 	if len(expr.Items) == 0 {
 		return ofConstant(cty.EmptyObjectVal)
 	}
-	named, computed := &dataflow{fields: map[string]*dataflow{}}, noDataflow
+	named := &dataflow{fields: map[string]*dataflow{}}
+	computed := noDataflow
 	for _, item := range expr.Items {
-		key, value := t.trace(item.KeyExpr), t.trace(item.ValueExpr)
+		key := t.trace(item.KeyExpr)
+		value := t.trace(item.ValueExpr)
 		if name, ok := key.onlyText(); ok {
 			named.fields[name] = value
 		} else {
@@ -199,8 +204,10 @@ func (t tracer) loop(expr *hclsyntax.ForExpr) *dataflow {
 	}
 	if expr.KeyExpr != nil {
 		keys := derived(t.trace(expr.KeyExpr))
-		result.sizes, result.tests = union(result.sizes, keys.sizes, keys.from), union(result.tests, keys.tests)
-		result.file, result.holdsKeys = result.file || keys.file, true
+		result.sizes = union(result.sizes, keys.sizes, keys.from)
+		result.tests = union(result.tests, keys.tests)
+		result.file = result.file || keys.file
+		result.holdsKeys = true
 	}
 	if expr.CondExpr != nil {
 		result.tests = union(result.tests, t.condition(expr.CondExpr).reads())
@@ -212,7 +219,9 @@ func (t tracer) loop(expr *hclsyntax.ForExpr) *dataflow {
 // all is left out: that belongs to the loop.
 func (o *dataflow) iteration() (key, value *dataflow) {
 	content := *o
-	content.tests, content.sizes, content.flattened = nil, nil, nil
+	content.tests = nil
+	content.sizes = nil
+	content.flattened = nil
 	key = o.keys()
 	key.tests = nil
 	return key, content.elements()

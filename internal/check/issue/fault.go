@@ -75,7 +75,8 @@ func FromFailure(failure eval.Failure) Fault {
 	}
 	switch {
 	case failure.Code == eval.TooFewBlocks:
-		fault.Kind, fault.Involved = finding.MissingRequired, []InvolvedArgument{{Path: node.Path, Node: node}}
+		fault.Kind = finding.MissingRequired
+		fault.Involved = []InvolvedArgument{{Path: node.Path, Node: node}}
 	case failure.Code == eval.TooManyBlocks:
 		fault.Kind = finding.InvalidValue
 	case failure.Subject != nil && failure.Subject.Filename == node.Range.Filename:

@@ -29,7 +29,8 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, in := range variable.WithDescendants() {
-		values, nodes := target.Space.Distinct(in), destinations(target, in)
+		values := target.Space.Distinct(in)
+		nodes := destinations(target, in)
 		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.Node) bool { return mayHaveEffect(target, node, values) }) {
 			continue
 		}

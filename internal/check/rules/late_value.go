@@ -78,7 +78,8 @@ func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.I
 	if !isMapValue && !f.isUsual(named.Name) || values == nil || target.Prober.OutOfBudget() {
 		return issue.Issue{}, false
 	}
-	repetition, set := target.Object.Repetition, seed.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
+	repetition := target.Object.Repetition
+	set := seed.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
 	keys, known := instanceKeys(target, seed.With(values[0]))
 	if !known || !target.Prober.Evaluate(set).Shows(repetition, f.state) {
 		return issue.Issue{}, false

@@ -21,7 +21,8 @@ func checkUndeclaredName(target Target) []issue.Issue {
 	for _, unresolved := range target.Object.Unresolved {
 		node := unresolved.Node
 		found := newIssue(finding.EvalError, node, inputsReaching(target, node), unresolved.Summary, unresolved.Detail)
-		found.Range, found.Label = *unresolved.Subject, unresolved.Summary
+		found.Range = *unresolved.Subject
+		found.Label = unresolved.Summary
 		found.Cause = target.Object.Address + unresolved.Detail
 		switch {
 		case unresolved.Misspelled:

@@ -82,7 +82,8 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 	for _, condition := range append(p.space.Conditions(set), p.strict...) {
 		answer, _ := run.EvaluateCondition(condition)
 		if answer == eval.Refused && !slices.Contains(result.RefusedBy, condition) {
-			result.Refused, result.RefusedBy = true, append(result.RefusedBy, condition)
+			result.Refused = true
+			result.RefusedBy = append(result.RefusedBy, condition)
 		}
 		result.Undecided = result.Undecided || answer == eval.Undecided
 	}

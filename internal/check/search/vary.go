@@ -154,7 +154,8 @@ func (e *explorer) isVariation(state nodeState) bool {
 
 // tryTogether joins the examples of two states, if whether they hold an unexpected choice is as asked.
 func (e *explorer) tryTogether(one, other nodeState, unexpected bool) {
-	a, b := e.coverage.examples[one], e.coverage.examples[other]
+	a := e.coverage.examples[one]
+	b := e.coverage.examples[other]
 	holdsUnexpected := a.Has(inputs.Unexpected) || b.Has(inputs.Unexpected)
 	if one.node == other.node || holdsUnexpected != unexpected || !e.isVariation(one) || !e.isVariation(other) || e.prober.OutOfBudget() {
 		return

@@ -44,7 +44,8 @@ func (g Generator) Write(dir string, issues []issue.Issue) error {
 	mocks := g.mockProviders()
 	for _, found := range issues {
 		var err error
-		name, arguments := testName(found), g.arguments(found.Inputs)
+		name := testName(found)
+		arguments := g.arguments(found.Inputs)
 		switch {
 		case found.Kind == finding.InputIgnored:
 		case needsCaller(arguments):

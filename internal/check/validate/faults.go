@@ -88,9 +88,12 @@ func moveToFirstArgument(fault *issue.Fault) {
 			fault.Anchor = argument.Node
 		}
 	}
-	fault.Label, fault.Path = strings.Join(paths, ","), paths[0]
+	fault.Label = strings.Join(paths, ",")
+	fault.Path = paths[0]
 	if first != nil {
-		fault.Node, fault.Range, fault.Path = first, first.Range, first.Path
+		fault.Node = first
+		fault.Range = first.Range
+		fault.Path = first.Path
 	}
 }
 

@@ -92,7 +92,8 @@ func list(text string) (values []string, rest string) {
 		} else {
 			value, text = single(text, ", ]\n")
 		}
-		values, text = append(values, value), strings.TrimLeft(text, ", ")
+		values = append(values, value)
+		text = strings.TrimLeft(text, ", ")
 	}
 	return values, strings.TrimPrefix(text, "]")
 }

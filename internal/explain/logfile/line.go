@@ -154,9 +154,11 @@ func withoutPrefix(line, prefix []byte) []byte {
 		case len(rest) == 0:
 			return line
 		case isDigit(prefix[0]) && isDigit(rest[0]):
-			prefix, rest = bytes.TrimLeft(prefix, "0123456789"), bytes.TrimLeft(rest, "0123456789")
+			prefix = bytes.TrimLeft(prefix, "0123456789")
+			rest = bytes.TrimLeft(rest, "0123456789")
 		case prefix[0] == ' ' && rest[0] == ' ':
-			prefix, rest = bytes.TrimLeft(prefix, " "), bytes.TrimLeft(rest, " ")
+			prefix = bytes.TrimLeft(prefix, " ")
+			rest = bytes.TrimLeft(rest, " ")
 		case prefix[0] == rest[0]:
 			prefix, rest = prefix[1:], rest[1:]
 		default:

@@ -27,7 +27,8 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	var faults hcl.Diagnostics
 	for _, block := range blocks {
 		parsed, more := parseRule(block, root)
-		set.rules, faults = append(set.rules, parsed), append(faults, more...)
+		set.rules = append(set.rules, parsed)
+		faults = append(faults, more...)
 	}
 	if faults.HasErrors() {
 		return nil, faults

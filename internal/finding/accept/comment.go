@@ -104,7 +104,8 @@ func parseComments(name string, text []byte) []comment {
 		if next := slices.IndexFunc(tokens[i:], isCode); lastCode != c.first && next >= 0 {
 			c.first = tokens[i+next].Range.Start.Line
 		}
-		c.last, c.resource = lastLine(body, c.first), resourceAt(body, c.first)
+		c.last = lastLine(body, c.first)
+		c.resource = resourceAt(body, c.first)
 		comments = append(comments, c)
 	}
 	return comments

@@ -57,7 +57,10 @@ func (x *index) addWhole(secret string) {
 		return
 	}
 	if x.wholes == nil {
-		x.wholes, x.lengths, x.stretches, x.words = map[string]bool{}, map[stretch][]int{}, map[stretch]struct{}{}, map[string]struct{}{}
+		x.wholes = map[string]bool{}
+		x.lengths = map[stretch][]int{}
+		x.stretches = map[stretch]struct{}{}
+		x.words = map[string]struct{}{}
 	}
 	x.wholes[key] = false
 	if start := stretchAt(key, 0); len(key) >= minStretch && !slices.Contains(x.lengths[start], len(key)) {

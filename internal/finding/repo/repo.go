@@ -42,7 +42,8 @@ func locate(dir string) Root {
 		root.Name, _ = Below(top, root.Home)
 		return root
 	}
-	root.Top, root.Name = root.Home, filepath.ToSlash(root.Home)
+	root.Top = root.Home
+	root.Name = filepath.ToSlash(root.Home)
 	if working, err := os.Getwd(); err == nil {
 		if _, ok := Below(working, root.Home); ok {
 			root.Top = working

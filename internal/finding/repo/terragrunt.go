@@ -73,7 +73,8 @@ func (c *terragruntCopy) original(path string, root Root) string {
 		return filepath.Join(c.unit, inRoot)
 	}
 	if !c.searched {
-		c.source, c.searched = findByHash(root.Top, "file://", filepath.Base(c.dir)), true
+		c.source = findByHash(root.Top, "file://", filepath.Base(c.dir))
+		c.searched = true
 	}
 	if c.source != "" && exists(filepath.Join(c.source, inCopy)) {
 		return filepath.Join(c.source, inCopy)

@@ -111,7 +111,8 @@ func (b BugReport) excerpt() string {
 	names := b.names()
 	lines := []string{"# ..."}
 	if len(names) > 0 {
-		lines, names = b.faultyLines(names[len(names)-1]), names[:len(names)-1]
+		lines = b.faultyLines(names[len(names)-1])
+		names = names[:len(names)-1]
 	}
 	for _, header := range slices.Backward(append([]string{`resource "` + b.resourceType() + `" "example"`}, names...)) {
 		for i := range lines {

@@ -95,7 +95,8 @@ func (s *junitSuites) add(root string, test junitCase) {
 	name := oneLine(cmp.Or(root, "."))
 	at := slices.IndexFunc(s.Suites, func(suite *junitSuite) bool { return suite.Name == name })
 	if at < 0 {
-		at, s.Suites = len(s.Suites), append(s.Suites, &junitSuite{Name: name})
+		at = len(s.Suites)
+		s.Suites = append(s.Suites, &junitSuite{Name: name})
 	}
 	test.Name, test.Classname = oneLine(test.Name), name
 	s.Suites[at].Cases = append(s.Suites[at].Cases, test)

@@ -31,7 +31,8 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 		run.Engine = nil
 		return run, run.Root != ""
 	})
-	all.Findings, all.Accepted = distinct(all.Findings, Entry.identity), distinct(all.Accepted, Entry.identity)
+	all.Findings = distinct(all.Findings, Entry.identity)
+	all.Accepted = distinct(all.Accepted, Entry.identity)
 	all.Unverified = distinct(all.Unverified, func(u Unverified) (Unverified, bool) { return u, u.Root != "" })
 	all.Stale = distinct(all.Stale, func(s Stale) (Stale, bool) { return s, true })
 	all.dropUsedStale()

@@ -81,7 +81,9 @@ type Stale struct {
 
 // New builds the report of one run. It fills in what the run's result and root say.
 func New(tool finding.Software, run Run, root repo.Root, result finding.Result) *Report {
-	run.Root, run.Engine, run.Verified = root.Name, result.Engine, result.Verified
+	run.Root = root.Name
+	run.Engine = result.Engine
+	run.Verified = result.Verified
 	r := &Report{FormatVersion: FormatVersion, Tool: &tool, Runs: []Run{run}, Verified: result.Verified}
 	for _, f := range result.Findings {
 		entry := Entry{Finding: f, Root: root.Name, Help: f.Kind.Page()}
@@ -91,7 +93,8 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 		if f.File != "" {
 			entry.RepoFile = root.File(f.File)
 		}
-		entry.Input, entry.ModuleCall = inRepository(root, f.Input), inRepository(root, f.ModuleCall)
+		entry.Input = inRepository(root, f.Input)
+		entry.ModuleCall = inRepository(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)
 	}
 	r.Findings = foldByCause(r.Findings)

@@ -46,7 +46,8 @@ func sarifRule(kind finding.Kind) *sarif.ReportingDescriptor {
 
 func sarifResult(r *Report, e Entry) *sarif.Result {
 	result := sarif.NewResult()
-	result.RuleID, result.Level = new(string(e.Kind)), string(e.Severity)
+	result.RuleID = new(string(e.Kind))
+	result.Level = string(e.Severity)
 	result.Message = sarifMessage(r.plainText(e))
 	// The same module in two root modules is two results at one line.
 	root := e.Root

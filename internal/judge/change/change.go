@@ -68,7 +68,8 @@ type planKey struct {
 // Sort goes through a run's calls, in the order in which they ended.
 func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
 	var set Set
-	providerConfigs, planned := map[*record.Instance]*pb.DynamicValue{}, map[planKey]*Planned{}
+	providerConfigs := map[*record.Instance]*pb.DynamicValue{}
+	planned := map[planKey]*Planned{}
 	for i, call := range calls {
 		key := planKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
 		switch {
@@ -143,7 +144,8 @@ func (p *Planned) read() error {
 
 // relate fills in what a plan learns from the other plans of the run.
 func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
-	byKey, creations := map[string][]*Planned{}, newCreations(ignored)
+	byKey := map[string][]*Planned{}
+	creations := newCreations(ignored)
 	for _, p := range s.Planned {
 		if p.Call.Creates() {
 			creations.add(p)

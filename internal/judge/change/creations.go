@@ -45,7 +45,8 @@ func (c *creations) replacementOf(plan *record.Call) *Planned {
 }
 
 func (c *creations) keyOf(plan *record.Call) creation {
-	key, paths := creation{instance: plan.Instance, typeName: plan.Type, config: plan.Config}, c.ignored(plan)
+	key := creation{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
+	paths := c.ignored(plan)
 	if len(paths) == 0 {
 		return key
 	}

@@ -21,10 +21,12 @@ type Refresh struct {
 // SortRefresh ties a run's reads to its plans.
 func (s Set) SortRefresh(calls []*record.Call) Refresh {
 	r := Refresh{Reads: map[*Planned]*record.Call{}}
-	byValue, byKey := map[*pb.DynamicValue][]*Planned{}, map[string][]*Planned{}
+	byValue := map[*pb.DynamicValue][]*Planned{}
+	byKey := map[string][]*Planned{}
 	for _, p := range s.Planned {
 		if !p.Call.Creates() {
-			byValue[p.Call.Prior], byKey[p.Key] = append(byValue[p.Call.Prior], p), append(byKey[p.Key], p)
+			byValue[p.Call.Prior] = append(byValue[p.Call.Prior], p)
+			byKey[p.Key] = append(byKey[p.Key], p)
 		}
 	}
 	for _, read := range calls {

@@ -49,7 +49,8 @@ func (h *History) Of(key string) (written Written, known bool) {
 
 // RecordPlan keeps the objects that a saved plan leaves alone, for the day that it is applied.
 func (h *History) RecordPlan(planFile string, untouched *Objects) {
-	h.pending, h.pendingPlan = map[string]object{}, checksum(planFile)
+	h.pending = map[string]object{}
+	h.pendingPlan = checksum(planFile)
 	h.copyInto(h.pending, untouched)
 	h.save()
 }

@@ -72,7 +72,8 @@ func eachPlace(schema *protocol.Block, object cty.Value, path cty.Path, names []
 }
 
 func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
-	written, old := compare.Follow(c.Config, path), compare.Follow(c.Prior, path)
+	written := compare.Follow(c.Config, path)
+	old := compare.Follow(c.Prior, path)
 	creates := c.Prior.IsNull()
 	if !written.IsKnown() || creates != (trigger.When == finding.OnCreate) || ActionOf(field, old, written) != trigger.Action {
 		return false

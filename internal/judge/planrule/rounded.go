@@ -44,7 +44,8 @@ func (rounded) Check(_ context.Context, plan *Plan, argument change.Argument) *j
 // mayRound reports whether a value holds a whole number that a float64 cannot, bare or inside JSON.
 func mayRound(value cty.Value) bool {
 	for _, leaf := range compare.Leaves(value) {
-		bare, inText := leaf.Type() == cty.Number && isLarge(leaf), leaf.Type() == cty.String && hasLongNumber(leaf.AsString())
+		bare := leaf.Type() == cty.Number && isLarge(leaf)
+		inText := leaf.Type() == cty.String && hasLongNumber(leaf.AsString())
 		if bare || inText {
 			return true
 		}

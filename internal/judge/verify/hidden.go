@@ -87,7 +87,8 @@ func valuesStillComputed(call *record.Call, values record.Values, stored cty.Val
 	if call.Creates() {
 		return nil
 	}
-	before, after := computedStrings(values.Schema, values.Prior), computedStrings(values.Schema, stored)
+	before := computedStrings(values.Schema, values.Prior)
+	after := computedStrings(values.Schema, stored)
 	if len(after) == 0 {
 		return nil
 	}

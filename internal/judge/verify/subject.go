@@ -94,7 +94,8 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 // refresh reads the object that the run ended with.
 func (s *subject) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
 	call := s.call
-	object, encoded := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}, call.Result
+	object := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}
+	encoded := call.Result
 	if call.RPC == protocol.Plan {
 		object.Value, encoded = values.Prior, call.Prior
 	}

@@ -82,7 +82,8 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 		if s.err != nil {
 			outcome.Gaps = append(outcome.Gaps, judge.Gap{Call: s.call, Reason: s.err})
 		} else {
-			outcome.Verified, outcome.Losses = append(outcome.Verified, s.call), append(outcome.Losses, s.losses...)
+			outcome.Verified = append(outcome.Verified, s.call)
+			outcome.Losses = append(outcome.Losses, s.losses...)
 			outcome.Objects = append(outcome.Objects, Object{s.key, s.read})
 		}
 	}

@@ -181,8 +181,10 @@ const (
 // named returns the arguments that a statement quotes the made-up name of, or mentions. Of those
 // that share a name, it takes the one with the most mentioned blocks around it.
 func (t *Tree) named(s statement, arguments []*Argument) []*Argument {
-	mentioned, lastStep := t.mentions(heading.ReplaceAllString(s.text, "")), s.lastStep()
-	weights, best := map[*Argument]int{}, map[string]*Argument{}
+	mentioned := t.mentions(heading.ReplaceAllString(s.text, ""))
+	lastStep := s.lastStep()
+	weights := map[*Argument]int{}
+	best := map[string]*Argument{}
 	for _, a := range arguments {
 		name := fold(a.Field.Name)
 		quoted := strings.Contains(s.text, t.token(a))

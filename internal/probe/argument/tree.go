@@ -52,7 +52,9 @@ func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
 		if parent != nil {
 			a.Name = parent.Name + "." + field.Name
 		}
-		added, t.All, t.byName[a.Name] = append(added, a), append(t.All, a), a
+		added = append(added, a)
+		t.All = append(t.All, a)
+		t.byName[a.Name] = a
 		t.folded[fold(field.Name)] = true
 		if field.Nested != nil {
 			a.Children = t.add(field.Nested, a)

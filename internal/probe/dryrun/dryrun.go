@@ -79,7 +79,9 @@ func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache cl
 	defer served.Close()
 
 	command := exec.CommandContext(ctx, tool.Path, in.Args...)
-	command.Env, command.Stderr, command.WaitDelay = served.AddTo(in.Env), stderr, stopGrace
+	command.Env = served.AddTo(in.Env)
+	command.Stderr = stderr
+	command.WaitDelay = stopGrace
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run the engine %s: %w", tool.Path, err)

@@ -39,7 +39,8 @@ func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessa
 	}
 	secrets := e.journal.secrets
 	concealed, _ := cty.Transform(cty.UnknownAsNull(object), func(path cty.Path, value cty.Value) (cty.Value, error) {
-		fields, null := schema.FieldsAlong(path), cty.NullVal(value.Type())
+		fields := schema.FieldsAlong(path)
+		null := cty.NullVal(value.Type())
 		switch {
 		case value.IsNull() || len(fields) == 0:
 		case fields[len(fields)-1].Secret():

@@ -127,7 +127,8 @@ func (j *Journal) lock() error {
 		unlock func()
 		err    error
 	}
-	locked, abandoned := make(chan outcome), make(chan struct{})
+	locked := make(chan outcome)
+	abandoned := make(chan struct{})
 	go func() {
 		unlock, err := lockedfile.MutexAt(filepath.Join(j.Dir, "lock")).Lock()
 		select {

@@ -73,7 +73,8 @@ func (t *trial) sequence(group []*acceptedBatch) {
 	w := &updateSequence{trial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
 	for _, u := range group {
-		w.accepted, attributes = w.accepted.With(u.edits), append(attributes, u.attributes...)
+		w.accepted = w.accepted.With(u.edits)
+		attributes = append(attributes, u.attributes...)
 	}
 	if len(group) > 1 && !w.restart() {
 		for half := range slices.Chunk(group, (len(group)+1)/2) {

@@ -61,7 +61,8 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 	for _, loss := range step.Losses {
 		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}
 		touches := func(a *argument.Argument) bool { return overlap(a.Name, s.name) }
-		changed, serving := slices.DeleteFunc(changes.Arguments(), not(touches)), slices.DeleteFunc(from.Arguments(), not(touches))
+		changed := slices.DeleteFunc(changes.Arguments(), not(touches))
+		serving := slices.DeleteFunc(from.Arguments(), not(touches))
 		switch {
 		// No API knows a member of a document that probe made up, so to drop it is no fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):

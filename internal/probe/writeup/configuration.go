@@ -85,7 +85,8 @@ func (s *source) addReferences(r *Resource, address string) {
 		written[compare.Text(leaf)] = true
 	}
 	for at, leaf := range compare.Leaves(r.Object) {
-		text, fields := compare.Text(leaf), r.Schema.FieldsAlong(at)
+		text := compare.Text(leaf)
+		fields := r.Schema.FieldsAlong(at)
 		isChosen := !written[text] && leaf.Type() == cty.String && len(text) >= minReference && fields[len(fields)-1].Computed
 		isPlain := !slices.ContainsFunc(fields, func(f *protocol.Field) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
 		if isChosen && isPlain && fields[len(fields)-1].Type == cty.String && (s.references[text] == "" || fields[0].Name == "id") {
@@ -101,9 +102,11 @@ func (s *source) provider(r *Resource) string {
 	if !written {
 		// Without its host, the source works under either engine.
 		from := strings.TrimPrefix(strings.TrimPrefix(r.Provider.Name, "registry.terraform.io/"), "registry.opentofu.org/")
-		requirement, alias := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version), ""
+		requirement := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version)
+		alias := ""
 		if selected = local; slices.Contains(s.requirements, requirement) {
-			selected, alias = fmt.Sprintf("%s.other_%d", local, len(s.providers)), fmt.Sprintf("alias = \"other_%d\"\n", len(s.providers))
+			selected = fmt.Sprintf("%s.other_%d", local, len(s.providers))
+			alias = fmt.Sprintf("alias = \"other_%d\"\n", len(s.providers))
 		} else {
 			s.requirements = append(s.requirements, requirement)
 		}

@@ -70,7 +70,8 @@ func pathText(schema *protocol.Block, path cty.Path) string {
 // NeverRead describes an argument that is not read back.
 func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
-	f.Severity, f.Summary = finding.Note, f.Path+" is never read back"
+	f.Severity = finding.Note
+	f.Summary = f.Path + " is never read back"
 	f.Detail = "A read leaves this argument as the state has it, whatever that is. So no plan shows whether it took effect, or whether it has drifted."
 	return f
 }
@@ -83,7 +84,9 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	}
 	f := newFinding(found.Kind, r, path)
 	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, found.Path), "The resource"), "{effect}", "does not take effect").Replace(found.Summary)
-	f.Severity, f.Replaces, f.Probe = cmp.Or(found.Severity, f.Severity), found.Replaces, &finding.Probe{Triggers: []finding.Trigger{}}
+	f.Severity = cmp.Or(found.Severity, f.Severity)
+	f.Replaces = found.Replaces
+	f.Probe = &finding.Probe{Triggers: []finding.Trigger{}}
 	switch {
 	case found.APIChooses:
 		f.Severity = finding.Note
@@ -92,7 +95,8 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	}
 	f.Detail = detail(found)
 	if len(found.Path) > 0 {
-		written, stored := w.show(r, found, found.Written, redact.Literal), w.show(r, found, found.Stored, storedExposure(r, found))
+		written := w.show(r, found, found.Written, redact.Literal)
+		stored := w.show(r, found, found.Stored, storedExposure(r, found))
 		f.Wrote, f.Got = written.JSON, stored.JSON
 		f.Trail = []finding.Stage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}

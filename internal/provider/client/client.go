@@ -46,7 +46,8 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	if err != nil {
 		return nil, err
 	}
-	request, rpc := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, protocol.ValidateDataSource
+	request := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}
+	rpc := protocol.ValidateDataSource
 	switch mode {
 	case protocol.Managed:
 		rpc = protocol.ValidateResource

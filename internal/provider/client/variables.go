@@ -72,7 +72,8 @@ func namesInProgram(path string) (mentionedNames, error) {
 		return nil, err
 	}
 	defer program.Close()
-	found, block := map[string]bool{}, make([]byte, scanBlock+scanOverlap)
+	found := map[string]bool{}
+	block := make([]byte, scanBlock+scanOverlap)
 	for offset := int64(0); ; offset += scanBlock {
 		size, err := program.ReadAt(block, offset)
 		collectNames(block[:size], found)

@@ -62,11 +62,13 @@ func cliConfigFiles(dialect config.Dialect, env environ.Environ) []string {
 			home = current.HomeDir
 		}
 	}
-	mains, dirs := []string{filepath.Join(home, ".terraformrc")}, []string{filepath.Join(home, ".terraform.d")}
+	mains := []string{filepath.Join(home, ".terraformrc")}
+	dirs := []string{filepath.Join(home, ".terraform.d")}
 	if dialect == config.OpenTofu {
 		mains = append([]string{filepath.Join(home, ".tofurc")}, mains...)
 		if xdg := env.Get("XDG_CONFIG_HOME"); xdg != "" {
-			mains, dirs = append(mains, filepath.Join(xdg, "opentofu", "tofurc")), append(dirs, filepath.Join(xdg, "opentofu"))
+			mains = append(mains, filepath.Join(xdg, "opentofu", "tofurc"))
+			dirs = append(dirs, filepath.Join(xdg, "opentofu"))
 		}
 	}
 	var files []string

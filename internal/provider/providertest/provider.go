@@ -172,7 +172,8 @@ func (p *Provider) readData(request *pb.ConfigRequest) proto.Message {
 
 func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
-	prior, planned := resource.decode(request.GetPrior()), resource.decode(request.GetProposed())
+	prior := resource.decode(request.GetPrior())
+	planned := resource.decode(request.GetProposed())
 	if prior.IsNull() && resource.Schema.Field("id") != nil {
 		planned = With(planned, "id", cty.UnknownVal(cty.String))
 	}
@@ -191,7 +192,8 @@ func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 // apply answers with what was planned, as a provider does that does not read after its write.
 func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
-	prior, written := resource.decode(request.GetPrior()), resource.decode(request.GetPlanned())
+	prior := resource.decode(request.GetPrior())
+	written := resource.decode(request.GetPlanned())
 	if resource.Refuse != nil {
 		if errs := resource.Refuse(prior, written); len(errs) > 0 {
 			return &pb.ApplyResponse{State: resource.encode(prior), Diagnostics: errs}

@@ -58,7 +58,8 @@ func withOptionalAttributes(t cty.Type) cty.Type {
 	var names []string
 	types := map[string]cty.Type{}
 	for name, attribute := range t.AttributeTypes() {
-		names, types[name] = append(names, name), withOptionalAttributes(attribute)
+		names = append(names, name)
+		types[name] = withOptionalAttributes(attribute)
 	}
 	return cty.ObjectWithOptionalAttrs(types, names)
 }

@@ -46,7 +46,8 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 		return nil
 	}
 	if l.values == nil {
-		l.values, l.shown = map[uint64]*pb.DynamicValue{}, map[string]bool{}
+		l.values = map[uint64]*pb.DynamicValue{}
+		l.shown = map[string]bool{}
 	}
 	for _, diagnostic := range diagnostics {
 		call.Failed = call.Failed || protocol.IsError(diagnostic)
@@ -55,7 +56,11 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 		}
 	}
 	if call.TooLarge = max(len(request), len(response)) > MaxMessage; call.TooLarge {
-		call.Config, call.Prior, call.Planned, call.Result, call.Private = nil, nil, nil, nil, nil
+		call.Config = nil
+		call.Prior = nil
+		call.Planned = nil
+		call.Result = nil
+		call.Private = nil
 	}
 	call.Config, call.Prior, call.Planned, call.Result = l.share(call.Config), l.share(call.Prior), l.share(call.Planned), l.share(call.Result)
 	l.calls = append(l.calls, call)
@@ -71,7 +76,8 @@ func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, k
 	}
 	switch c.RPC {
 	case protocol.Configure:
-		in, out := &pb.ConfigureRequest{}, &pb.DiagnosticsResponse{}
+		in := &pb.ConfigureRequest{}
+		out := &pb.DiagnosticsResponse{}
 		decode(in, out)
 		c.Config = in.GetConfig()
 		return out.GetDiagnostics(), true

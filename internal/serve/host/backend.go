@@ -83,7 +83,9 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 	if b.shared.Calls == nil {
 		return b.send(ctx, rpc, request)
 	}
-	guard, start, sent := b.shared.Failures.Guard, time.Now(), request
+	guard := b.shared.Failures.Guard
+	start := time.Now()
+	sent := request
 	if rpc == protocol.Configure {
 		b.configured.Store(true)
 		guard(func() { sent = b.configure(request) })

@@ -125,7 +125,8 @@ func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *pro
 
 // decodeValidation evens out the messages, which differ for a provider's own configuration.
 func decodeValidation(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
-	asked, plain := &pb.ConfigRequest{}, &pb.DiagnosticsResponse{}
+	asked := &pb.ConfigRequest{}
+	plain := &pb.DiagnosticsResponse{}
 	var answer proto.Message = plain
 	diagnostics := &plain.Diagnostics
 	var err error
@@ -150,7 +151,8 @@ func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bo
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.removed == nil {
-		d.removed, d.kept = map[argument]map[[sha256.Size]byte]bool{}, map[argument]bool{}
+		d.removed = map[argument]map[[sha256.Size]byte]bool{}
+		d.kept = map[argument]bool{}
 	}
 	if !removed {
 		d.kept[about] = true

@@ -106,7 +106,9 @@ func (c *Checker) install(dataDir string, locked []install.Locked) *client.Insta
 		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
 	}
 	if c.installation == nil || c.dataDir != dataDir || !slices.EqualFunc(c.locked, locked, sameEntry) {
-		c.dataDir, c.locked, c.installation = dataDir, locked, client.Install(dataDir, locked, c.Cache)
+		c.dataDir = dataDir
+		c.locked = locked
+		c.installation = client.Install(dataDir, locked, c.Cache)
 	}
 	return c.installation
 }

@@ -79,7 +79,8 @@ func (p *Pool) takeShared() *process {
 
 func (p *Pool) sharedLocked() *process {
 	if p.shared == nil || p.shared.dead() {
-		started, closed := &process{ready: make(chan struct{}), err: errClosed}, p.closed
+		started := &process{ready: make(chan struct{}), err: errClosed}
+		closed := p.closed
 		p.shared, p.all = started, append(p.all, started)
 		go func() {
 			defer close(started.ready)

@@ -86,7 +86,8 @@ func diffKeyed(path cty.Path, want, have cty.Value) []Difference {
 }
 
 func diffSequences(here Difference) []Difference {
-	want, have := here.Want.AsValueSlice(), here.Have.AsValueSlice()
+	want := here.Want.AsValueSlice()
+	have := here.Have.AsValueSlice()
 	partners := Pair(want, have)
 	if isOrdered(here.Want.Type()) && len(want) == len(have) {
 		if isPermutation(want, have, partners) {

@@ -15,18 +15,22 @@ const maxNearPairs = 250_000
 // Pair finds for each wanted element its counterpart among those had, or -1. Elements that hold
 // the same values pair first. Of the rest, objects pair when at least half their values agree.
 func Pair(want, have []cty.Value) []int {
-	wantFacts, haveFacts := factsOfEach(want), factsOfEach(have)
+	wantFacts := factsOfEach(want)
+	haveFacts := factsOfEach(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
 		byFacts[key] = append(byFacts[key], j)
 	}
-	partners, taken := make([]int, len(want)), make([]bool, len(have))
+	partners := make([]int, len(want))
+	taken := make([]bool, len(have))
 	var single []int
 	for i, facts := range wantFacts {
 		key := strings.Join(facts, "\n")
 		if same := byFacts[key]; len(same) > 0 {
-			partners[i], taken[same[0]], byFacts[key] = same[0], true, same[1:]
+			partners[i] = same[0]
+			taken[same[0]] = true
+			byFacts[key] = same[1:]
 		} else {
 			partners[i], single = -1, append(single, i)
 		}

@@ -66,7 +66,8 @@ func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
 		return Equal(prior, config)
 	}
 	for _, field := range schema.Fields {
-		before, configured := prior.GetAttr(field.Name), config.GetAttr(field.Name)
+		before := prior.GetAttr(field.Name)
+		configured := config.GetAttr(field.Name)
 		// The engine does not look for computed attributes in a set within a set.
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
 			configured = proposeNested(field, before, configured)

@@ -75,7 +75,8 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 			if nested.ForEach = expression(inner.Attributes["for_each"]); nested.ForEach == nil || len(inner.Blocks) == 0 {
 				continue
 			}
-			nested.Body, nested.Iterator = inner.Blocks[0].Body, block.Labels[0]
+			nested.Body = inner.Blocks[0].Body
+			nested.Iterator = block.Labels[0]
 			if named := inner.Attributes["iterator"]; named != nil {
 				nested.Iterator = hcl.ExprAsKeyword(named.Expr)
 			}
@@ -124,7 +125,8 @@ func (s Body) constants() int {
 // would have no change. Where a computed argument may be null in the source, it is null here, so
 // that a plan of it shows no more than the real one would.
 func (r *Resource) ConfigurationOf(schema *protocol.Block, object cty.Value) cty.Value {
-	source, arguments := ReadBody(r.Body, schema), compare.WithoutComputed(schema, object).AsValueMap()
+	source := ReadBody(r.Body, schema)
+	arguments := compare.WithoutComputed(schema, object).AsValueMap()
 	for _, field := range schema.Fields {
 		attribute := source.Attributes[field.Name]
 		if attribute == nil && len(source.Blocks[field.Name]) == 0 {

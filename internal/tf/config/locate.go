@@ -89,7 +89,8 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 		return location
 	}
 	location.Steps++
-	element, index := compare.Follow(object, cty.Path{name}), -1
+	element := compare.Follow(object, cty.Path{name})
+	index := -1
 	if step, isIndex := stepAt(path, location.Steps).(cty.IndexStep); isIndex {
 		location.Steps++
 		element = compare.Follow(element, cty.Path{step})
@@ -119,7 +120,8 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 	var merged Location
 	for i, block := range blocks {
 		inner := location
-		inner.Range, inner.Inputs = block.Header, slices.Clone(location.Inputs)
+		inner.Range = block.Header
+		inner.Inputs = slices.Clone(location.Inputs)
 		if block.ForEach != nil {
 			inner.Inputs = append(inner.Inputs, block.ForEach)
 			inner.DynamicBlocks = append(slices.Clip(inner.DynamicBlocks), DynamicBlock{block.Iterator, block.ForEach})
@@ -128,7 +130,8 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 		if i == 0 {
 			merged = inner
 		} else {
-			merged.Literal, merged.Inputs = merged.Literal && inner.Literal, append(merged.Inputs, inner.Inputs...)
+			merged.Literal = merged.Literal && inner.Literal
+			merged.Inputs = append(merged.Inputs, inner.Inputs...)
 		}
 	}
 	return merged
@@ -163,7 +166,8 @@ func locateInExpression(expr hcl.Expression, path cty.Path, location Location, e
 		location.Steps++
 	}
 	_, location.Literal = constantValue(expr)
-	location.Inputs, location.Expr = append(location.Inputs, expr), expr
+	location.Inputs = append(location.Inputs, expr)
+	location.Expr = expr
 	return location
 }
 

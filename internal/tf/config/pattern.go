@@ -54,7 +54,8 @@ func (r *Resource) Pattern(schema *protocol.Block) Pattern {
 }
 
 func patternOf(body hcl.Body, schema *protocol.Block) Pattern {
-	source, pattern := ReadBody(body, schema), make(Pattern, len(schema.Fields))
+	source := ReadBody(body, schema)
+	pattern := make(Pattern, len(schema.Fields))
 	for i, field := range schema.Fields {
 		pattern[i].Field = field
 		if attribute := source.Attributes[field.Name]; attribute != nil {

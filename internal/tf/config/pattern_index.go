@@ -43,7 +43,9 @@ func (l literal) key() string { return l.shelfName() + " " + compare.Text(l.valu
 // NewPatternIndex takes patterns of one schema.
 func NewPatternIndex(patterns []Pattern) *PatternIndex {
 	x := &PatternIndex{patterns: patterns, shelves: map[string]*shelf{}}
-	literals, uses, sharing := make([][]literal, len(patterns)), map[string]int{}, map[string]int{}
+	literals := make([][]literal, len(patterns))
+	uses := map[string]int{}
+	sharing := map[string]int{}
 	for i, pattern := range patterns {
 		literals[i] = pattern.literals(literal{in: func(config cty.Value) cty.Value { return config }})
 		for _, l := range literals[i] {
@@ -63,8 +65,10 @@ func NewPatternIndex(patterns []Pattern) *PatternIndex {
 		if x.shelves[rarest.shelfName()] == nil {
 			x.shelves[rarest.shelfName()] = &shelf{sample: rarest, byText: map[string][]int{}}
 		}
-		s, text := x.shelves[rarest.shelfName()], compare.Text(rarest.value)
-		s.all, s.byText[text] = append(s.all, i), append(s.byText[text], i)
+		s := x.shelves[rarest.shelfName()]
+		text := compare.Text(rarest.value)
+		s.all = append(s.all, i)
+		s.byText[text] = append(s.byText[text], i)
 	}
 	return x
 }

@@ -36,7 +36,8 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 	var assignments []Assignment
 	var diags hcl.Diagnostics
 	collect := func(more []Assignment, moreDiags hcl.Diagnostics) {
-		assignments, diags = append(assignments, more...), append(diags, moreDiags...)
+		assignments = append(assignments, more...)
+		diags = append(diags, moreDiags...)
 	}
 	for _, entry := range environ {
 		key, text, _ := strings.Cut(entry, "=")

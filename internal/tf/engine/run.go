@@ -16,7 +16,9 @@ const signalStatus = 128
 func (e Engine) Run(args, env []string, signals *Signals, started func(pid int)) (int, error) {
 	command := exec.Command(e.Path, args...)
 	command.Env = env
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	stopWithParent(command)
 	if early := signals.start(command); early != nil {
 		var interrupted interruptedError

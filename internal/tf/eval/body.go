@@ -98,7 +98,8 @@ func (w *walker) block(node *Node, at instance, sum blocks) blocks {
 	}
 	outer := w.index
 	for i, inner := range places {
-		w.hash, w.index = mix(w.hash, hashText(node.Name)), sum.count+i
+		w.hash = mix(w.hash, hashText(node.Name))
+		w.index = sum.count + i
 		if value := w.body(node.Owner, node, inner); w.building {
 			sum.values = append(sum.values, value)
 		}
@@ -118,7 +119,8 @@ func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
 	}
-	problem, code := hcl.Diagnostic{Severity: hcl.DiagError}, TooFewBlocks
+	problem := hcl.Diagnostic{Severity: hcl.DiagError}
+	code := TooFewBlocks
 	switch {
 	case sum.unknown:
 		return
@@ -143,7 +145,8 @@ func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field
 func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
 	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: field.Name, Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {
-		node.Path, node.Range = parent.Path+"."+field.Name, parent.Range
+		node.Path = parent.Path + "." + field.Name
+		node.Range = parent.Range
 	}
 	return node
 }

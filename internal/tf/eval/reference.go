@@ -70,7 +70,8 @@ func (c *compiler) link(node *Node) {
 		ref := c.reference(node, traversal)
 		index := slices.IndexFunc(node.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
 		if index < 0 {
-			index, ref.id = len(node.refs), mix(node.id, Hash(len(node.refs)))
+			index = len(node.refs)
+			ref.id = mix(node.id, Hash(len(node.refs)))
 			node.refs = append(node.refs, ref)
 		}
 		ref = node.refs[index]

@@ -130,7 +130,8 @@ func (v *Value) hashElements() {
 			v.Hash = mix(v.Hash, hashText(key.AsString()))
 		}
 		hashed := NewValue(element)
-		v.Hash, v.size = mix(v.Hash, hashed.Hash), v.size+hashed.size
+		v.Hash = mix(v.Hash, hashed.Hash)
+		v.size = v.size + hashed.size
 		if hashed.hasMarks() {
 			v.marked = v.Value
 		}

@@ -47,7 +47,10 @@ func parseQuantity(text string) *big.Rat {
 	if parts == nil {
 		return nil
 	}
-	number, fraction, multiple, step := decimal(parts[1]), parts[2], strings.ToUpper(parts[3]), big.NewRat(1000, 1)
+	number := decimal(parts[1])
+	fraction := parts[2]
+	multiple := strings.ToUpper(parts[3])
+	step := big.NewRat(1000, 1)
 	if parts[4] == "i" {
 		step = big.NewRat(1024, 1)
 	}

@@ -112,7 +112,8 @@ func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
 			return "", false
 		}
 		kind, _ := match(ours, b[partner])
-		first, b = cmp.Or(first, kind), slices.Delete(b, partner, partner+1)
+		first = cmp.Or(first, kind)
+		b = slices.Delete(b, partner, partner+1)
 	}
 	return first, true
 }

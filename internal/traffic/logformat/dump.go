@@ -42,7 +42,8 @@ func readDump(text string) (Record, bool) {
 		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
 	}
 	var record Record
-	record.Method, record.Target = strings.Clone(start[1]), strings.Clone(start[2])
+	record.Method = strings.Clone(start[1])
+	record.Target = strings.Clone(start[2])
 	if record.Method != "" {
 		record.Request = readMessage(text, false)
 	} else {

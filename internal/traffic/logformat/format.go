@@ -88,7 +88,10 @@ func read(entry Entry, providerType string) (Record, bool) {
 			continue
 		}
 		if record, ok := format.Read(entry); ok {
-			record.Start, record.End, record.Lag, record.Line = entry.Time, entry.Time, entry.Lag, entry.Line
+			record.Start = entry.Time
+			record.End = entry.Time
+			record.Lag = entry.Lag
+			record.Line = entry.Line
 			record.ResourceType, record.RPC, record.CallID = entry.Fields.Get("tf_resource_type"), entry.Fields.Get("tf_rpc"), entry.Fields.Get("tf_req_id")
 			record.Key = record.CallID + " " + record.Key
 			return record, true

@@ -64,7 +64,8 @@ func (p *pairer) addRequest(record Record) {
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
 		return isFull || isRetried || earlier.Start.Before(firstBegan)
 	})
-	w.requests, w.unanswered = append(w.requests, &request{Exchange: &record.Exchange}), w.unanswered+1
+	w.requests = append(w.requests, &request{Exchange: &record.Exchange})
+	w.unanswered = w.unanswered + 1
 }
 
 func (p *pairer) addResponse(record Record) {
@@ -85,7 +86,10 @@ func (p *pairer) addResponse(record Record) {
 		return
 	}
 	w.requests = w.requests[1:]
-	first.End, first.Line, first.Status, first.Response = response.End, response.Line, response.Status, response.Response
+	first.End = response.End
+	first.Line = response.Line
+	first.Status = response.Status
+	first.Response = response.Response
 	p.emit(first.Exchange)
 }
 

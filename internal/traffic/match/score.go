@@ -57,7 +57,8 @@ func scoreOf(call *record.Call, ids *identifiers, c *contents) matchScore {
 
 // beats reports whether the evidence clearly favours this call, since a wrong resource is worse than none.
 func (s matchScore) beats(other matchScore, isWrite bool) bool {
-	onlyOurs, onlyTheirs := weightNotIn(s.matched, other.matched), weightNotIn(other.matched, s.matched)
+	onlyOurs := weightNotIn(s.matched, other.matched)
+	onlyTheirs := weightNotIn(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
 		// A resource that merely refers to ours has its own name too, which the request lacks.
 		allOursSent := s.hits > 0 && s.misses == 0

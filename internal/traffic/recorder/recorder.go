@@ -162,11 +162,13 @@ type window struct {
 }
 
 func (w *window) add(e *traffic.Exchange, budget int) {
-	w.exchanges, w.bytes = append(w.exchanges, e), w.bytes+size(e)
+	w.exchanges = append(w.exchanges, e)
+	w.bytes = w.bytes + size(e)
 	for w.bytes > budget {
 		oldest := w.exchanges[0]
 		w.exchanges[0] = nil
-		w.exchanges, w.bytes = w.exchanges[1:], w.bytes-size(oldest)
+		w.exchanges = w.exchanges[1:]
+		w.bytes = w.bytes - size(oldest)
 		if oldest.End.After(w.droppedUntil) {
 			w.droppedUntil = oldest.End
 		}

@@ -44,7 +44,9 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 func (r *Relay) readdress(p *httputil.ProxyRequest, body []byte) {
 	p.Out.URL.Scheme, p.Out.URL.Host, p.Out.Host = r.endpoint.Scheme, r.endpoint.Host, ""
 	p.Out.URL.RawQuery = p.In.URL.RawQuery
-	p.Out.ContentLength, p.Out.TransferEncoding, p.Out.Body = int64(len(body)), nil, nil
+	p.Out.ContentLength = int64(len(body))
+	p.Out.TransferEncoding = nil
+	p.Out.Body = nil
 	if len(body) > 0 {
 		p.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		p.Out.Body, _ = p.Out.GetBody()
@@ -61,9 +63,11 @@ func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) err
 	}
 	// The provider has not had its answer yet, so this time falls within its call.
 	exchange.End = time.Now()
-	status, header := response.StatusCode, response.Header.Clone()
+	status := response.StatusCode
+	header := response.Header.Clone()
 	emit := func(body []byte, complete bool) {
-		exchange.Status, exchange.Response = status, traffic.NewMessage(header, body)
+		exchange.Status = status
+		exchange.Response = traffic.NewMessage(header, body)
 		exchange.Response.Partial = exchange.Response.Partial || !complete
 		r.options.Emit(exchange)
 	}

@@ -91,19 +91,23 @@ func Start(options Options) (*Relay, error) {
 func (r *Relay) takeEndpoint(s settings) (secure *tls.Config, err error) {
 	own := *r.endpoint
 	own.Scheme, own.Host = "http", r.host
-	arguments, required := map[string]string{}, []string{s.profile.Endpoint[0]}
+	arguments := map[string]string{}
+	required := []string{s.profile.Endpoint[0]}
 	maps.Copy(arguments, s.profile.Set)
 	if s.profile.ServeTLS && r.endpoint.Scheme == "https" {
 		certificate, authority, err := newCertificate()
 		if err != nil {
 			return nil, errors.New("the relay cannot make a certificate")
 		}
-		own.Scheme, secure = "https", &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
-		arguments[s.profile.CAPEM[0]], required = authority, append(required, s.profile.CAPEM[0])
+		own.Scheme = "https"
+		secure = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
+		arguments[s.profile.CAPEM[0]] = authority
+		required = append(required, s.profile.CAPEM[0])
 	}
 	arguments[s.profile.Endpoint[0]] = own.String()
 
-	ownOrigin, origin := own.Scheme+"://"+r.host, r.endpoint.Scheme+"://"+r.endpoint.Host
+	ownOrigin := own.Scheme + "://" + r.host
+	origin := r.endpoint.Scheme + "://" + r.endpoint.Host
 	r.outward = strings.NewReplacer(ownOrigin, origin, r.host, r.endpoint.Host)
 	r.inward = strings.NewReplacer(origin+"/", ownOrigin+"/")
 	r.Config, err = s.withArguments(arguments, required...)

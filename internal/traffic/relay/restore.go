@@ -81,7 +81,8 @@ func (r *Relay) restoreIn(message protoreflect.Message) {
 // restoreMsgpack copies a value token by token, which needs no schema.
 func (r *Relay) restoreMsgpack(packed []byte) []byte {
 	var out bytes.Buffer
-	decoder, encoder := msgpack.NewDecoder(bytes.NewReader(packed)), msgpack.NewEncoder(&out)
+	decoder := msgpack.NewDecoder(bytes.NewReader(packed))
+	encoder := msgpack.NewEncoder(&out)
 	for {
 		code, err := decoder.PeekCode()
 		if errors.Is(err, io.EOF) {

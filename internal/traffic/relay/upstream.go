@@ -19,7 +19,8 @@ import (
 
 // endpoint returns the address of the real API.
 func (s settings) endpoint() (*url.URL, error) {
-	address, scheme := s.text(s.profile.Endpoint), s.text(s.profile.Scheme)
+	address := s.text(s.profile.Endpoint)
+	scheme := s.text(s.profile.Scheme)
 	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
 		address = cmp.Or(scheme, "http") + "://" + address
 	}
@@ -42,7 +43,8 @@ func (s settings) transport() (*http.Transport, error) {
 	variable := func(name string) string { return cmp.Or(s.env.Get(name), s.env.Get(strings.ToLower(name))) }
 	proxyFor := (&httpproxy.Config{HTTPProxy: variable("HTTP_PROXY"), HTTPSProxy: variable("HTTPS_PROXY"), NoProxy: variable("NO_PROXY")}).ProxyFunc()
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig, transport.MaxIdleConnsPerHost = secure, transport.MaxIdleConns
+	transport.TLSClientConfig = secure
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
 	return transport, nil
 }

@@ -71,7 +71,8 @@ func Exchange(instance *record.Instance, second int, text string) *traffic.Excha
 	if status, err := strconv.Atoi(first); err == nil {
 		e.Status, answered = status, rest
 	}
-	e.Request, e.Response = message(words[2]), message(answered)
+	e.Request = message(words[2])
+	e.Response = message(answered)
 	return e
 }
 

@@ -38,7 +38,8 @@ func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 	if err != nil || !compare.Present(values.Config) {
 		return nil
 	}
-	census, fields := censusOf(values.Config), fieldAt(values.Config, nil, values.Config).parts(false)
+	census := censusOf(values.Config)
+	fields := fieldAt(values.Config, nil, values.Config).parts(false)
 	var alterations []Alteration
 	for _, f := range fields[:min(len(fields), maxFields)] {
 		_, isDocument := documentIn(f.value)
@@ -83,7 +84,8 @@ func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Valu
 
 // isAlteration tells another value from what APIs do to a value that they have accepted.
 func isAlteration(written cty.Value, sent, answered string) bool {
-	sent, answered = strings.ToLower(sent), strings.ToLower(answered)
+	sent = strings.ToLower(sent)
+	answered = strings.ToLower(answered)
 	switch {
 	case written.Type() == cty.Bool:
 		return answered == "true" || answered == "false"

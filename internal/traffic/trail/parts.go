@@ -66,7 +66,8 @@ func missingParts(written field, stored cty.Value, c census) []missingPart {
 func combine(trails []Trail, allLost bool) Trail {
 	var chosen Trail
 	for _, trail := range trails {
-		hasVerdict, hadVerdict := trail.LostBy != "" || trail.Overwritten, chosen.LostBy != "" || chosen.Overwritten
+		hasVerdict := trail.LostBy != "" || trail.Overwritten
+		hadVerdict := chosen.LostBy != "" || chosen.Overwritten
 		switch {
 		case hasVerdict && hadVerdict && (trail.LostBy != chosen.LostBy || trail.Overwritten != chosen.Overwritten):
 			return Trail{}

@@ -112,7 +112,8 @@ func (s *search) namedIn(scope *body.Node) []*body.Node {
 	if scope == nil {
 		return nil
 	}
-	ancestors, own := s.lineage[:len(s.lineage)-1], s.lineage[len(s.lineage)-1]
+	ancestors := s.lineage[:len(s.lineage)-1]
+	own := s.lineage[len(s.lineage)-1]
 	var best []*body.Node
 	bestScore := 0
 	for node := range scope.All() {

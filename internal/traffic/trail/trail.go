@@ -77,7 +77,8 @@ type resourceTraffic struct {
 
 func (t *Tracer) trafficOf(call, reread *record.Call) resourceTraffic {
 	if t.call != call {
-		t.call, t.documents = call, map[*traffic.Message]*document{}
+		t.call = call
+		t.documents = map[*traffic.Message]*document{}
 	}
 	calls := resourceTraffic{applying: t.matcher.TrafficOf(call), creates: call.Creates()}
 	if reread != nil {
@@ -102,7 +103,8 @@ func (t *Tracer) Follow(loss LostValue) Trail {
 	if len(loss.Path) == 0 || !compare.Present(loss.Written) {
 		return Trail{}
 	}
-	calls, census := t.trafficOf(loss.Call, loss.Reread), censusOf(loss.Config)
+	calls := t.trafficOf(loss.Call, loss.Reread)
+	census := censusOf(loss.Config)
 	written := fieldAt(loss.Config, loss.Path, loss.Written)
 	if written.isIndivisible(loss.Stored) {
 		return t.follow(census.searchFor(written), loss.Stored, calls)

@@ -54,7 +54,9 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 			clauses = append(clauses, clause)
 		}
 	}
-	repeats, drifts, pending := t.verdicts[finding.PerpetualDiff], t.verdicts[finding.Drift], t.verdicts[finding.Pending]
+	repeats := t.verdicts[finding.PerpetualDiff]
+	drifts := t.verdicts[finding.Drift]
+	pending := t.verdicts[finding.Pending]
 	add(repeats > 0 && e.options.Why, phrase.Count(repeats, "change")+" not expected to settle")
 	add(repeats > 0 && !e.options.Why, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
 	add(t.verdicts[finding.KnownFault] > 0, phrase.Count(t.verdicts[finding.KnownFault], "known fault"))

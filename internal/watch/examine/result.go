@@ -35,7 +35,8 @@ type Hosting struct {
 func (e *Evidence) Result(hosting Hosting) finding.Result {
 	exchanges := e.readTraffic()
 	warnings := exchanges.warnings
-	losses, gaps := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered), slices.Concat(e.readBack.Gaps, e.planGaps)
+	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
+	gaps := slices.Concat(e.readBack.Gaps, e.planGaps)
 	result := finding.Result{Verified: len(e.readBack.Verified)}
 	counts := tally{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
 	if len(losses)+len(warnings)+len(gaps)+len(hosting.Unseen) > 0 || hosting.Crashed {
@@ -44,7 +45,8 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 		e.run.Failures.Guard(func() { result.Findings = d.Warnings(warnings) })
 		counts.apiWarnings = len(result.Findings)
 		described, undescribed := e.describeLosses(d, losses, &counts)
-		result.Findings, gaps = append(result.Findings, described...), append(gaps, undescribed...)
+		result.Findings = append(result.Findings, described...)
+		gaps = append(gaps, undescribed...)
 		for _, gap := range gaps {
 			entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
 			e.run.Failures.Guard(func() { entry = d.Unverified(gap) })
@@ -128,7 +130,8 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, co
 		address, path string
 		call          *record.Call
 	}
-	told, applies := map[place]bool{}, map[*record.Call]*record.Call{}
+	told := map[place]bool{}
+	applies := map[*record.Call]*record.Call{}
 	for _, planned := range e.changes.Planned {
 		applies[planned.Call] = planned.Apply
 	}

@@ -117,7 +117,9 @@ func newSources(blocks []Block, schema *protocol.Block) *sources {
 		pattern := block.Pattern(schema)
 		text := pattern.String()
 		if _, seen := positions[text]; !seen {
-			positions[text], patterns, s.blocks = len(patterns), append(patterns, pattern), append(s.blocks, nil)
+			positions[text] = len(patterns)
+			patterns = append(patterns, pattern)
+			s.blocks = append(s.blocks, nil)
 		}
 		s.blocks[positions[text]] = append(s.blocks[positions[text]], block)
 	}

@@ -159,8 +159,10 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 			// The resource is being moved, and the state still has its old address.
 			return Origin{}
 		}
-		origin.Addresses, origin.Sensitive = append(origin.Addresses, entry.address), append(origin.Sensitive, entry.sensitive...)
-		origin.InState, origin.Tainted = true, origin.Tainted || entry.tainted
+		origin.Addresses = append(origin.Addresses, entry.address)
+		origin.Sensitive = append(origin.Sensitive, entry.sensitive...)
+		origin.InState = true
+		origin.Tainted = origin.Tainted || entry.tainted
 		if found && !slices.Contains(origin.Blocks, block) {
 			origin.Blocks = append(origin.Blocks, block)
 		}
@@ -195,7 +197,9 @@ func (r *Resolver) indexCreations() {
 	if r.creations != nil {
 		return
 	}
-	r.creations, r.byConfig, r.appliedWith = map[string][]*record.Call{}, map[*pb.DynamicValue][]*record.Call{}, map[*record.Call]cty.Value{}
+	r.creations = map[string][]*record.Call{}
+	r.byConfig = map[*pb.DynamicValue][]*record.Call{}
+	r.appliedWith = map[*record.Call]cty.Value{}
 	for _, call := range r.calls {
 		if call.RPC == protocol.Apply && call.Creates() {
 			r.creations[call.Type], r.byConfig[call.Config] = append(r.creations[call.Type], call), append(r.byConfig[call.Config], call)

@@ -63,7 +63,8 @@ func parseState(text []byte) *state {
 		if resource.Mode != "managed" {
 			continue
 		}
-		local, module := resource.Type+"."+resource.Name, moduleKey(resource.Module)
+		local := resource.Type + "." + resource.Name
+		module := moduleKey(resource.Module)
 		for _, instance := range resource.Instances {
 			entry := &stored{
 				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),

@@ -16,7 +16,9 @@ import (
 // if no write went through the object's own provider configuration.
 func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
-	touched, byConfiguration, bySource := map[*stored]bool{}, map[string]*record.Instance{}, map[string]*record.Instance{}
+	touched := map[*stored]bool{}
+	byConfiguration := map[string]*record.Instance{}
+	bySource := map[string]*record.Instance{}
 	for _, call := range writes {
 		bySource[call.Instance.Provider.Source] = call.Instance
 		if values, err := call.Values(); err == nil {
@@ -36,7 +38,8 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 		if key.mode != protocol.Managed || written == nil {
 			continue
 		}
-		onlyOne, unreachable := r.tree.ProviderConfigurations(blocks[0].Provider) == 1, &record.Instance{Provider: written.Provider}
+		onlyOne := r.tree.ProviderConfigurations(blocks[0].Provider) == 1
+		unreachable := &record.Instance{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
 			block, found := ofType.byPlace[entry.place]
 			if touched[entry] || entry.tainted || entry.deposed || !found {

@@ -29,7 +29,8 @@ func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 	add := func(groups *[]group, written *resource, members []*resource) {
 		// Thousands of writes can lead to one large group.
 		if len(members) > 0 && !taken[&members[0]] {
-			taken[&members[0]], *groups = true, append(*groups, group{written, members})
+			taken[&members[0]] = true
+			*groups = append(*groups, group{written, members})
 		}
 	}
 	for _, r := range x.all {
@@ -59,7 +60,8 @@ func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 	for _, g := range append(near, siblings...) {
 		for _, member := range g.members {
 			if member.untouched && member.isPeerOf(g.written) && !seen[member] {
-				seen[member], neighbours = true, append(neighbours, member.call)
+				seen[member] = true
+				neighbours = append(neighbours, member.call)
 			}
 		}
 	}

@@ -41,7 +41,8 @@ func (i *Index) Rivals(d Dispute) []*record.Call {
 		// The provider only plans to respell a value that this resource never wrote. All of it is another's.
 		d.Wanted = compare.Absent
 	}
-	writes, removals := make([]words, len(linked)), make([]words, len(linked))
+	writes := make([]words, len(linked))
+	removals := make([]words, len(linked))
 	for j, other := range linked {
 		writes[j], removals[j] = other.writesAndRemovals()
 	}

@@ -262,7 +262,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 		written[compare.Text(leaf)] = true
 	}
 	for path, leaf := range compare.Leaves(values.Prior) {
-		fields, text := values.Schema.FieldsAlong(path), compare.Text(leaf)
+		fields := values.Schema.FieldsAlong(path)
+		text := compare.Text(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
 		// An unwritten value that the run leaves as it is, is the API's own.
 		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))

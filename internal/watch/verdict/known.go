@@ -10,7 +10,8 @@ import (
 // KnownFaults returns the changes in which a provider meets a value that probe saw it lose.
 func (p Plan) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
 	for _, planned := range p.Changes.Planned {
-		call, provider := planned.Call, planned.Call.Instance.Provider
+		call := planned.Call
+		provider := planned.Call.Instance.Provider
 		// A resource that is replaced is judged by its plan as a new one.
 		if planned.Replaced || !faults.Concern(provider.Source, provider.Version, call.Type) {
 			continue

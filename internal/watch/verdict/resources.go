@@ -102,7 +102,8 @@ func (p Plan) findCauses(losses []judge.Loss) {
 		for _, resource := range behind.of(loss) {
 			c := byBlock[resource]
 			if c != nil && (isUnknown || c.values[compare.Facts(loss.Stored)+"\x00"+compare.Facts(loss.Planned)]) {
-				losses[i].Cause, losses[i].Related = follows, append(losses[i].Related, c.addresses...)
+				losses[i].Cause = follows
+				losses[i].Related = append(losses[i].Related, c.addresses...)
 			}
 		}
 	}
@@ -128,7 +129,8 @@ func (b *behind) of(loss judge.Loss) []*config.Resource {
 	if len(blocks) != 1 {
 		return nil
 	}
-	block, key := blocks[0], argumentKey{blocks[0].Resource, fmt.Sprintf("%#v", loss.Path)}
+	block := blocks[0]
+	key := argumentKey{blocks[0].Resource, fmt.Sprintf("%#v", loss.Path)}
 	if _, known := b.known[key]; !known {
 		values, err := loss.Call.Values()
 		if err != nil {

@@ -133,7 +133,8 @@ func changedArguments(planned *change.Planned, read *record.Call) ([]argument, e
 	for _, d := range (change.Proposal{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}).Reasons() {
 		a := argument{Difference: d, planned: planned, written: compare.Follow(v.Config, d.Path), stored: compare.Follow(stored, d.Path)}
 		a.replaces = planned.Replaced && compare.OverlapsAny(d.Path, call.Replace)
-		arguments, replaces = append(arguments, a), replaces || a.replaces
+		arguments = append(arguments, a)
+		replaces = replaces || a.replaces
 	}
 	// The provider may name a computed attribute as what forces the replacement.
 	if len(arguments) > 0 && planned.Replaced && len(call.Replace) > 0 && !replaces {

@@ -71,7 +71,9 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 	if in.SavedPlan() != "" {
 		w.log = &record.Log{}
 	}
-	provider, changes, seen := w.startWalk(), map[string]bool{}, map[string]bool{}
+	provider := w.startWalk()
+	changes := map[string]bool{}
+	seen := map[string]bool{}
 	w.eachInstance(func(r resourceInstance) cty.Value {
 		seen[r.address()] = true
 		stored := state[r.address()]
@@ -123,7 +125,8 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 			prior = w.apply(prior, compare.Absent, compare.Absent)
 		}
 		applied := object{resourceInstance: r, value: w.apply(prior, planned, r.config), tainted: r.address() == w.FailsAfter}
-		state[r.address()], succeeded = applied, succeeded && !applied.tainted
+		state[r.address()] = applied
+		succeeded = succeeded && !applied.tainted
 		return applied.value
 	})
 	return succeeded

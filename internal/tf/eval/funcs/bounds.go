@@ -157,7 +157,9 @@ func matchesAreTooMany(pattern, text string) bool {
 }
 
 func replacementIsTooLarge(args []cty.Value) bool {
-	text, search, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	text := args[0].AsString()
+	search := args[1].AsString()
+	replacement := args[2].AsString()
 	pattern, isPattern := betweenSlashes(search)
 	if !isPattern {
 		return float64(strings.Count(text, search))*float64(len(replacement)) > meter.MaxText

@@ -119,7 +119,9 @@ var lookup = function.New(&function.Spec{
 	VarParam: passingAllOf(new(anything("default"))),
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-		ty, key, fallback := args[0].Type(), args[1].AsString(), args[2:]
+		ty := args[0].Type()
+		key := args[1].AsString()
+		fallback := args[2:]
 		switch {
 		case len(fallback) > 1:
 			return cty.NilVal, fmt.Errorf("lookup() takes two or three arguments, got %d", len(args))

@@ -144,7 +144,8 @@ func (c *copier) binary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
 	if operation.Op.Type != cty.Number {
 		return &operation
 	}
-	operation.LHS, operation.RHS = count(operation.LHS, digits), count(operation.RHS, digits)
+	operation.LHS = count(operation.LHS, digits)
+	operation.RHS = count(operation.RHS, digits)
 	return count(&operation, Size)
 }
 
