@@ -1,5 +1,5 @@
 // Package e2e runs the built product against real engines, providers and servers.
-// docs/development.md lists the commands that its scripts can use.
+// CONTRIBUTING.md lists the commands that its scripts can use.
 package e2e
 
 import (
