@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// installedModule is a module that init downloaded for one of today's calls.
+// installedModule is a module that init installed for one of today's calls.
 type installedModule struct {
 	key  string
 	call *config.Call
@@ -24,7 +24,8 @@ type installedModule struct {
 	dir    string
 }
 
-// installedModules returns the downloaded modules whose source can be known, parents first.
+// installedModules returns the modules whose source can be known, parents first. It leaves out a
+// constant local path, which is read where it is.
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
 	constants := eval.NewConstants(m.dir, m.assignments)
@@ -32,7 +33,7 @@ func (m *loadedModule) installedModules() []installedModule {
 		for _, name := range slices.Sorted(maps.Keys(parent.Calls)) {
 			call := parent.Calls[name]
 			source, isKnown := modsource.Resolve(constants, parent, call)
-			if !isKnown || call.Child == nil || config.IsLocalSource(source.Address) {
+			if !isKnown || call.Child == nil || config.IsLocalSource(call.Source) {
 				continue
 			}
 			dir := filepath.FromSlash(call.Child.Dir)

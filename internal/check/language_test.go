@@ -44,7 +44,7 @@ output "sizes" { value = [8] }
 	const either = `size = var.flavour == "small" ? module.m.size : module.m.sizes[0]`
 	checktest.Run(t, map[string]checktest.Case{
 		"each value fits its own module": {Source: module("large", either), NoNotes: true},
-		"init was given another value":   {Source: module("small", either), NoNotes: true},
+		"init was given another value":   {Source: module("small", either), NoNotes: true, Says: "module.m: checked as init installed it"},
 		"the installed module's value fails": {
 			Source: module("large", `size = var.flavour == "large" ? module.m.sizes[1] : 1`),
 			Want:   []string{"error eval-error test_server.a size"},
