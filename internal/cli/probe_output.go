@@ -42,7 +42,10 @@ func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool
 		listObjects(&text, "create for others, and destroy", intent.Needed)
 		listObjects(&text, "create, change and destroy, many times", intent.Probed)
 	}
-	text.WriteString("\nThese are real writes. If the API refuses a random name, a copy that lives inside another copy gets its written name.\n")
+	text.WriteString("\nThese are real writes.\n")
+	if slices.ContainsFunc(intents, func(intent probe.Intent) bool { return intent.HasCopyInCopy }) {
+		text.WriteString("If the API refuses the random name of a copy that lives inside another copy, that one gets its written name.\n")
+	}
 	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
 	if approved {
 		return nil

@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -20,6 +21,8 @@ type Intent struct {
 	// Probed holds the objects that are tried, Needed those that are only created for their sake,
 	// and Left those that an earlier run left.
 	Probed, Needed, Left []Object
+	// HasCopyInCopy is set if one of the copies lives inside another, where it may get its written name.
+	HasCopyInCopy bool
 }
 
 // Object is one that a probe may create or destroy.
@@ -41,6 +44,10 @@ func (p *Probe) Intents() []Intent {
 			}
 			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
 				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
+			}
+			if r.copy != nil {
+				claim, _ := r.draft.Claim()
+				intent.HasCopyInCopy = intent.HasCopyInCopy || claim.Inside
 			}
 			if r.probed {
 				intent.Probed = append(intent.Probed, Object{Address: r.Address, Known: p.describeCopy(r) + p.describePlaces(r)})
@@ -102,7 +109,11 @@ func (p *Probe) describeCopy(r *resource) string {
 	case claim.Basis == ownership.ByName:
 		return "with a new name that is not known yet"
 	case claim.Basis == ownership.ByParent:
-		return "in or on the copies that it depends on"
+		var parents []string
+		for _, need := range r.needs {
+			parents = append(parents, need.Address)
+		}
+		return "in or on what is created for " + strings.Join(parents, ", ")
 	case claim.Basis == ownership.ByNewID:
 		return "with a new id that the API chooses"
 	case claim.Basis == ownership.ByAbsence:

@@ -40,7 +40,7 @@ type Row struct {
 }
 
 // reason makes one short line of an error, which reads the same in every run.
-func (p *Probe) reason(err error) string { return p.oneLine(p.names.Restore(err.Error())) }
+func (p *Probe) reason(err error) string { return p.oneLine(p.names.WithoutRandomParts(err.Error())) }
 
 // oneLine makes one short line of a text that may quote a provider.
 func (p *Probe) oneLine(text string) string {

@@ -129,8 +129,7 @@ func (r *resource) createNamed(ctx context.Context, create func() error) error {
 		return err
 	}
 	if !r.copy.IsInsideAnother() || r.admit(ctx, r.draft.WithWrittenName()) != nil {
-		// The refusal is shown with the written name put back, so it must not pass for one of that name.
-		return fmt.Errorf("a copy whose name had a random part was refused: %w", err)
+		return fmt.Errorf("the API refused the name that its copy was given: %w", err)
 	}
 	return create()
 }

@@ -78,6 +78,12 @@ func (d *Draft) checkReach(claim Claim) error {
 		if makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside {
 			return fmt.Errorf("its %s makes further objects that a destroy leaves behind, unless it lives in a namespace or the like from the same folder", a.Name)
 		}
+		if widensReach(a) && isSet(a, d.Config) && !claim.Inside {
+			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
+		}
+		if listsMembers(a) && d.holdsForeign(a) {
+			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
+		}
 		if steersRequests(a) && d.steersElsewhere(a) {
 			return fmt.Errorf("its %s may lead to an object that this run did not create", a.Name)
 		}

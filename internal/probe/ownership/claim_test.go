@@ -147,6 +147,11 @@ func TestClaims(t *testing.T) {
 		{"two manifests", "manifest", "BODY", `body = "apiVersion: v1\nmetadata:\n  name: a\n---\nmetadata:\n  name: b\n"`, refused, ""},
 		{"a job's specification", "job", "JOBSPEC", `jobspec = "job \"o\" {\n group \"o\" {}\n}"`, ownership.ByName, "job \"o#\" {\n group \"o\" {}\n}"},
 
+		{"a stranger as a member", "group", "NAME member_ids[]", `name = "g", member_ids = ["admins"]`, ownership.ByName, "g#"},
+		{"a copy as a member", "group", "NAME roles[]", `name = "g", roles = ["app"]`, ownership.ByName, "g# app#"},
+		{"a stranger as a required member", "team", "NAME MEMBERS[]", `name = "g", members = ["ann"]`, refused, ""},
+		{"all that a stranger holds", "publication", "NAME database all_tables?", `name = "p", database = "prod", all_tables = true`, refused, ""},
+		{"all that a copy holds", "publication", "NAME database all_tables?", `name = "p", database = "books", all_tables = true`, ownership.ByName, "true books# p#"},
 		{"claims that would outlive it", "set", "NAME namespace claim_template.size", `name = "a", claim_template = [{ size = "1" }]`, refused, ""},
 		{"claims that go with its namespace", "set", "NAME namespace claim_template.size", `name = "a", namespace = "shop", claim_template = [{ size = "1" }]`, ownership.ByName, "1 a# shop#"},
 	} {
@@ -190,13 +195,13 @@ func TestADataSourceFollowsItsParents(t *testing.T) {
 }
 
 func TestFence(t *testing.T) {
-	const arguments = "name service_id region peer_region note owner if_not_exists? read_path replica.region peer.namespace"
+	const arguments = "name service_id region peer_region note owner if_not_exists? all_tables? is_default? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))
 	claim, _ := draft.Claim()
 	fence := draft.Fence(claim)
 	tree := draft.Written.Type.Tree
 
-	fixed := []string{"name", "region", "peer_region", "if_not_exists", "read_path", "replica.region"}
+	fixed := []string{"name", "region", "peer_region", "if_not_exists", "all_tables", "is_default", "read_path", "replica.region"}
 	for _, a := range tree.All {
 		if a.IsNested() {
 			continue

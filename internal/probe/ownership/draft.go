@@ -62,6 +62,9 @@ func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 		if isAdoptionSwitch(a) && !compare.IsEmpty(value) {
 			return cty.NullVal(cty.Bool)
 		}
+		if listsMembers(a) && a.IsOptional() && d.namesStranger(value) {
+			return cty.NullVal(a.Field.Type)
+		}
 		return value
 	})
 	d.Config = d.followed

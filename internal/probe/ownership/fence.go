@@ -52,6 +52,8 @@ func (d *Draft) whyFixed(a *argument.Argument, claim Claim) string {
 		return "could make the provider take over an object that exists"
 	case makesLastingObjects(a) && !claim.Inside:
 		return "makes further objects that a destroy leaves behind"
+	case widensReach(a) && !claim.Inside:
+		return "could make it apply to objects that this run did not create"
 	case claim.Basis == ByName || claim.Inside || a.Parent != nil || !holdsOneIdentifier(a):
 		return ""
 	case claim.Basis == ByAbsence:
@@ -89,7 +91,7 @@ func (f *Fence) Vet(a *argument.Argument, value cty.Value) (cty.Value, bool) {
 	if t.isName(a) || d.namesPartInForeignPlace(a) {
 		return RewriteTexts(value, d.names.Of), true
 	}
-	if d.Written.HasNoAPI || !t.isReference(a) {
+	if d.Written.HasNoAPI || !t.isReference(a) && !listsMembers(a) {
 		return value, true
 	}
 	written := identifiersIn(a.ValuesIn(d.Config)...)

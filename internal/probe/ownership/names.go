@@ -150,6 +150,18 @@ func (n *Names) Restore(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
+// WithoutRandomParts replaces the random letters in a text by dots, so that it reads the same in
+// every run and still shows that it speaks of a copy.
+func (n *Names) WithoutRandomParts(text string) string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var pairs []string
+	for _, known := range n.marked {
+		pairs = append(pairs, known.mark, argument.Prefix+"...", strings.ToUpper(known.mark), strings.ToUpper(argument.Prefix)+"...")
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
 // RestoreValue is Restore for every string in a value, and for the keys of its maps.
 func (n *Names) RestoreValue(value cty.Value) cty.Value { return RewriteTexts(value, n.Restore) }
 

@@ -57,7 +57,12 @@ func identifiersIn(values ...cty.Value) []string {
 
 // holdsForeign reports whether an argument names an object that this run did not create.
 func (d *Draft) holdsForeign(a *argument.Argument) bool {
-	return slices.ContainsFunc(identifiersIn(a.ValuesIn(d.Config)...), func(text string) bool { return !d.isOurs(text) })
+	return d.namesStranger(a.ValuesIn(d.Config)...)
+}
+
+// namesStranger reports whether any of the values names an object that this run did not create.
+func (d *Draft) namesStranger(values ...cty.Value) bool {
+	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.isOurs(text) })
 }
 
 // holdsOurs reports whether an argument is set, and names only objects that this run created. A

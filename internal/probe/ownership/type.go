@@ -297,12 +297,24 @@ var (
 	adoptionSwitch = regexp.MustCompile(`(^|_)(overwrite|adopt|ownership|if_not_exists|force_conflicts|reassociation|upgrade_install)(_|$)|` +
 		`^(import|replace|use|reuse|update|allow)_(existing|if_exists|on_create)`)
 	requestSetting = regexp.MustCompile(`^(create|read|update|destroy|delete)_(path|url|method|search|data)$|^(id_attribute|query_string)$`)
+	widerReach     = regexp.MustCompile(`^(for_|apply_to_)?all_|^(is_|set_|set_as_|make_)?(default|global)$`)
+	membership     = regexp.MustCompile(`(^|_)members?(_|$)|^(users|groups|roles)$`)
 	lastingObjects = regexp.MustCompile(`claim_templates?$|^create_namespace$|^wrapping_ttl$`)
 )
 
 // isAdoptionSwitch reports whether an argument lets a write take over or overwrite what exists.
 func isAdoptionSwitch(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
+}
+
+// widensReach reports whether a switch makes an object apply to all those around it, as all_tables and is_default do.
+func widensReach(a *argument.Argument) bool {
+	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
+}
+
+// listsMembers reports whether an argument joins other objects to this one, which changes those too.
+func listsMembers(a *argument.Argument) bool {
+	return a.Parent == nil && holdsIdentifiers(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
 }
 
 // steersRequests reports whether an argument tells a generic provider where to send its requests.

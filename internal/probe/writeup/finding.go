@@ -121,7 +121,8 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 // storedExposure is cautious about a value that the API has by itself, or may have made of another argument.
 func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
 	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
-	if fromWritten && (r.Config.IsLiteral() || found.Stored.Type() == cty.Number) {
+	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.IsPlainlyMadeFrom(found.Stored, found.Written)
+	if fromWritten && isPlain {
 		return redact.FromLiteral
 	}
 	return redact.Uncertain
