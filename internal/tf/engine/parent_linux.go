@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// stopWithParent has the engine save its state and release its lock if tfwitness is killed.
+// stopWithParent ends a command that only reads, such as `state pull`, if tfwitness is killed.
 func stopWithParent(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 }

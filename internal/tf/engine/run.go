@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 )
 
@@ -19,7 +21,6 @@ func (e Engine) Run(args, env []string, signals *Signals, started func(pid int))
 	command.Stdin = os.Stdin
 	command.Stdout = os.Stdout
 	command.Stderr = os.Stderr
-	stopWithParent(command)
 	if early := signals.start(command); early != nil {
 		var interrupted interruptedError
 		if errors.As(early, &interrupted) {
@@ -27,6 +28,10 @@ func (e Engine) Run(args, env []string, signals *Signals, started func(pid int))
 		}
 		return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, early)
 	}
+	release := sync.OnceFunc(guardEngine(command.Process.Pid))
+	defer release()
+	// After an interrupt the engine is stopping already, and the guard's signal would be its second.
+	defer context.AfterFunc(signals.Interrupted, release)()
 	if started != nil {
 		started(command.Process.Pid)
 	}
