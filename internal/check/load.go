@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ type loadedModule struct {
 }
 
 func load(options Options) (*loadedModule, error) {
-	if info, err := os.Stat(options.Root); err != nil || !info.IsDir() {
+	if !isFolder(options.Root) {
 		return nil, fmt.Errorf("%s is not a folder", options.Root)
 	}
 	tree, diags := config.LoadDir(options.Root, options.DataDir, options.Dialect)

@@ -48,7 +48,7 @@ func (m *baselineMatcher) isOtherSide(entry *baselineEntry, place report.Entry) 
 		return true
 	}
 	// Resources of two types can have two names for the thing that they fight over.
-	return hasMoved && resourceType(entry.Address) != resourceType(place.Address)
+	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(place.Address)
 }
 
 // isOtherSideInPlan is isOtherSide for a finding that names no rival. A plan knows from history that the
@@ -67,9 +67,4 @@ func argumentOf(path string) string {
 		return path[:end]
 	}
 	return path
-}
-
-func resourceType(resource string) string {
-	steps := strings.Split(addrs.WithoutKeys(resource), ".")
-	return steps[max(0, len(steps)-2)]
 }

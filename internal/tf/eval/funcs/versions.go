@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -90,13 +91,13 @@ func (e Engine) restrict(table map[string]function.Function) {
 		return nil
 	})
 	table["signum"] = checked(table["signum"], func(args []cty.Value) error {
-		if isPresent(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
+		if compare.Present(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
 			return function.NewArgErrorf(0, "value must be a whole number that fits in 64 bits")
 		}
 		return nil
 	})
 	table["yamldecode"] = checked(table["yamldecode"], func(args []cty.Value) error {
-		if isPresent(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
+		if compare.Present(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
 			return errors.New("this version of the engine cannot merge a list of mappings with <<")
 		}
 		return nil
@@ -111,8 +112,6 @@ func (e Engine) restrict(table map[string]function.Function) {
 		}
 	}
 }
-
-func isPresent(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
 
 func fitsInt64(number cty.Value) bool {
 	_, accuracy := number.AsBigFloat().Int64()
