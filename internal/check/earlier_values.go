@@ -25,7 +25,7 @@ type earlierValues struct {
 func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
 	assignments := v.asToday(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
-	for _, name := range automaticInOrder(config.AutomaticVarFiles(v.earlier.dir), config.AutomaticVarFiles(v.today.dir)) {
+	for _, name := range config.AutomaticVarFiles(v.earlier.dir, v.today.dir) {
 		sources = append(sources, config.VarOption{IsFile: true, Text: name})
 	}
 	var diags hcl.Diagnostics
@@ -55,19 +55,6 @@ func (v earlierValues) furtherFiles(ctx context.Context) [][]config.Assignment {
 		}
 	}
 	return files
-}
-
-// automaticInOrder merges two lists of automatic variable files. The engine reads terraform.tfvars first.
-func automaticInOrder(a, b []string) []string {
-	var standard, automatic []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) {
-		if strings.TrimSuffix(name, ".json") == "terraform.tfvars" {
-			standard = append(standard, name)
-		} else {
-			automatic = append(automatic, name)
-		}
-	}
-	return append(standard, automatic...)
 }
 
 // fromFile returns what a variable file gave the earlier revision. It never opens today's file again,

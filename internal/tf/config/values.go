@@ -65,17 +65,25 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 	return assignments, diags
 }
 
-// AutomaticVarFiles names the files in root that the engine reads unasked, in its order.
-func AutomaticVarFiles(root string) []string {
-	// An unreadable folder is reported when the module is loaded.
-	entries, _ := os.ReadDir(root)
+// AutomaticVarFiles names the files that the engine reads unasked, in its order. Given several versions
+// of a root module's folder, it names each file that any of them has.
+func AutomaticVarFiles(roots ...string) []string {
+	var names []string
+	for _, root := range roots {
+		// An unreadable folder is reported when the module is loaded.
+		entries, _ := os.ReadDir(root)
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+	}
+	slices.Sort(names)
 	var standard, automatic []string
-	for _, entry := range entries {
-		switch native := strings.TrimSuffix(entry.Name(), ".json"); {
+	for _, name := range slices.Compact(names) {
+		switch native := strings.TrimSuffix(name, ".json"); {
 		case native == "terraform.tfvars":
-			standard = append(standard, entry.Name())
+			standard = append(standard, name)
 		case strings.HasSuffix(native, ".auto.tfvars"):
-			automatic = append(automatic, entry.Name())
+			automatic = append(automatic, name)
 		}
 	}
 	return append(standard, automatic...)
