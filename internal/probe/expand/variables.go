@@ -17,14 +17,11 @@ import (
 // readVariables gives the root module's variables the values that the engine's process was given.
 func (m *Module) readVariables() error {
 	in, root := m.options.Invocation, m.tree.Root
-	var options []config.VarOption
+	options := in.VarOptions()
 	files := config.AutomaticVarFiles(in.Root)
-	for _, flag := range in.Flags {
-		if flag.Name == "var" || flag.Name == "var-file" {
-			options = append(options, config.VarOption{IsFile: flag.Name == "var-file", Text: flag.Value})
-		}
-		if flag.Name == "var-file" {
-			files = append(files, flag.Value)
+	for _, option := range options {
+		if option.IsFile {
+			files = append(files, option.Text)
 		}
 	}
 	m.Variables = map[string]cty.Value{}

@@ -111,13 +111,18 @@ func (i Invocation) canReadAgain(path string) bool {
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// VariableFiles reads again those of the engine's variable files that are regular files.
-func (i Invocation) VariableFiles() *config.VariableFiles {
+// VarOptions returns the -var and -var-file options, in their order.
+func (i Invocation) VarOptions() []config.VarOption {
 	var options []config.VarOption
 	for _, flag := range i.Flags {
 		if flag.Name == "var" || flag.Name == "var-file" {
 			options = append(options, config.VarOption{IsFile: flag.Name == "var-file", Text: flag.Value})
 		}
 	}
-	return config.ReadVariableFiles(i.Root, i.Env, options, i.canReadAgain)
+	return options
+}
+
+// VariableFiles reads again those of the engine's variable files that are regular files.
+func (i Invocation) VariableFiles() *config.VariableFiles {
+	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.canReadAgain)
 }
