@@ -61,7 +61,6 @@ type earlierChildren struct {
 }
 
 func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
-	key := modsource.Key(parent, call)
 	giveUp := func(why string) (string, bool) {
 		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
@@ -76,7 +75,7 @@ func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, cal
 		}
 		return giveUp("the revision does not hold its folder")
 	}
-	if dir, ok := c.installedFolder(key, source); ok {
+	if dir, ok := c.installedFolder(parent.ChildKey(call), source); ok {
 		return filepath.ToSlash(dir), true
 	}
 	dir, err := c.today.options.Earlier.Download(ctx, source)
@@ -114,7 +113,7 @@ func (c *earlierChildren) installedFolder(key string, source modsource.Source) (
 		if module.source != source {
 			continue
 		}
-		if !found || module.key == key {
+		if !found || module.call.Child.Key == key {
 			dir = module.dir
 			found = true
 		}

@@ -17,7 +17,6 @@ import (
 
 // installedModule is a module that init installed for one of today's calls.
 type installedModule struct {
-	key  string
 	call *config.Call
 	// source is what the call asks for, and dir is the absolute folder of what init installed.
 	source modsource.Source
@@ -40,7 +39,7 @@ func (m *loadedModule) installedModules() []installedModule {
 			if !filepath.IsAbs(dir) {
 				dir = filepath.Join(m.dir, dir)
 			}
-			installed = append(installed, installedModule{key: call.Child.Key, call: call, source: source, dir: dir})
+			installed = append(installed, installedModule{call: call, source: source, dir: dir})
 		}
 	}
 	return installed

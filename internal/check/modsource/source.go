@@ -3,8 +3,6 @@
 package modsource
 
 import (
-	"strings"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -18,11 +16,6 @@ type Source struct {
 	Address string
 	// Version is a constraint, or "".
 	Version string
-}
-
-// Key returns the key of the module that a call leads to.
-func Key(parent *config.Module, call *config.Call) string {
-	return strings.TrimPrefix(parent.Key+"."+call.Name, ".")
 }
 
 // Resolve returns what a call asks for, if that can be known.

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -67,6 +68,11 @@ func (m *Module) Address() addrs.ModuleInstance {
 		return nil
 	}
 	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
+}
+
+// ChildKey returns the key of the module that one of this module's calls leads to, loaded or not.
+func (m *Module) ChildKey(call *Call) string {
+	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
 
 // All yields the module and its descendants, parents first and siblings by name.

@@ -68,7 +68,7 @@ func (l *loader) children(module *Module, ancestors []string) {
 }
 
 func (l *loader) child(parent *Module, call *Call, ancestors []string) {
-	key := strings.TrimPrefix(parent.Key+"."+call.Name, ".")
+	key := parent.ChildKey(call)
 	call.Installed = l.store.record(key)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
