@@ -45,14 +45,16 @@ func (p *Probe) Intents() []Intent {
 			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
 				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
 			}
-			if r.copy != nil {
-				claim, _ := r.draft.Claim()
-				intent.HasCopyInCopy = intent.HasCopyInCopy || claim.Inside
+			if r.copy == nil {
+				continue
 			}
+			claim, _ := r.draft.Claim() // A resource without one has no copy.
+			intent.HasCopyInCopy = intent.HasCopyInCopy || claim.Inside
+			object := Object{Address: r.Address, Known: p.describeCopy(r, claim) + p.describePlaces(r)}
 			if r.probed {
-				intent.Probed = append(intent.Probed, Object{Address: r.Address, Known: p.describeCopy(r) + p.describePlaces(r)})
-			} else if r.copy != nil {
-				intent.Needed = append(intent.Needed, Object{Address: r.Address, Known: p.describeCopy(r) + p.describePlaces(r)})
+				intent.Probed = append(intent.Probed, object)
+			} else {
+				intent.Needed = append(intent.Needed, object)
 			}
 		}
 		for _, entry := range p.journal.Left {
@@ -91,21 +93,17 @@ func (p *Probe) showOnTerminal(value cty.Value) string {
 }
 
 // describeCopy gives a copy's own names, or else says why it is the run's own without one.
-func (p *Probe) describeCopy(r *resource) string {
-	claim, _ := r.draft.Claim() // A resource without one has no copy.
-	names := ""
+func (p *Probe) describeCopy(r *resource, claim ownership.Claim) string {
+	var names []string
 	for _, rename := range r.draft.Renamed {
 		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {
 			return describeMark(claim.Mark) + ", the rest of which may be secret"
 		}
-		if names != "" {
-			names += ", "
-		}
-		names += fmt.Sprintf("%s = %q", rename.Argument, rename.To)
+		names = append(names, fmt.Sprintf("%s = %q", rename.Argument, rename.To))
 	}
 	switch {
-	case names != "":
-		return names
+	case len(names) > 0:
+		return strings.Join(names, ", ")
 	case claim.Basis == ownership.ByName:
 		return "with a new name that is not known yet"
 	case claim.Basis == ownership.ByParent:
