@@ -18,6 +18,14 @@ func Count(n int, noun string) string {
 	}
 }
 
+// Singular returns a word without the ending of an English plural.
+func Singular(word string) string {
+	if stem, found := strings.CutSuffix(word, "ies"); found {
+		return stem + "y"
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
 // Shorten cuts a text after limit bytes, at the end of a character, and marks the cut.
 func Shorten(text string, limit int) string {
 	if len(text) <= limit {

@@ -11,6 +11,8 @@ func TestPhrases(t *testing.T) {
 		"1 entry":   phrase.Count(1, "entry"),
 		"2 entries": phrase.Count(2, "entry"),
 		"0 notes":   phrase.Count(0, "note"),
+		"policy":    phrase.Singular("policies"),
+		"rule":      phrase.Singular("rules"),
 		"café":      phrase.Shorten("café", 5),
 		"caf…":      phrase.Shorten("café", 4),
 		"a b…":      phrase.ShortLine(" a\n  b c", 3),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
@@ -148,7 +149,7 @@ var separators = strings.NewReplacer("_", "", "-", "")
 
 // fold makes one word of token_ttl, tokenTTL and token-ttls.
 func fold(name string) string {
-	return strings.TrimSuffix(Singular(strings.ToLower(separators.Replace(name))), "e")
+	return strings.TrimSuffix(phrase.Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
 // maxWords is the most words that prose is taken to spend on one name, as "max TTL" does on max_ttl.

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -242,21 +243,13 @@ func (v *Values) references(a *Argument) (related, unrelated []string) {
 			continue
 		}
 		words := strings.Split(reference.Type, "_")
-		if slices.ContainsFunc(strings.Split(a.Field.Name, "_"), func(word string) bool { return Singular(word) == words[len(words)-1] }) {
+		if slices.ContainsFunc(strings.Split(a.Field.Name, "_"), func(word string) bool { return phrase.Singular(word) == words[len(words)-1] }) {
 			related = append(related, reference.Text)
 		} else if len(unrelated) < 2 {
 			unrelated = append(unrelated, reference.Text)
 		}
 	}
 	return related, unrelated
-}
-
-// Singular returns a word without the ending of an English plural.
-func Singular(word string) string {
-	if stem, found := strings.CutSuffix(word, "ies"); found {
-		return stem + "y"
-	}
-	return strings.TrimSuffix(word, "s")
 }
 
 // build makes values of a type, one from each text that fits. A number is taken from numbers, if given.

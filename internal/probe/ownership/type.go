@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
@@ -76,7 +77,7 @@ func singular(word string) string {
 	if word == "alias" {
 		return word
 	}
-	return argument.Singular(word)
+	return phrase.Singular(word)
 }
 
 func (t *Type) lastWord() string { return t.words[len(t.words)-1] }

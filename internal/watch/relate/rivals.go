@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
@@ -205,11 +206,8 @@ func isResourceFor(ownType, argument, rivalType string, rivalConfig cty.Value) b
 func nounsIn(name string) []string {
 	var nouns []string
 	for i, word := range strings.Split(name, "_") {
-		if stem, plural := strings.CutSuffix(word, "ies"); plural {
-			word = stem + "y"
-		}
 		if isVersion := strings.Trim(word, "v0123456789") == ""; i == 0 || !isVersion {
-			nouns = append(nouns, strings.TrimSuffix(word, "s"))
+			nouns = append(nouns, phrase.Singular(word))
 		}
 	}
 	return nouns
