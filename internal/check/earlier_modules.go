@@ -48,7 +48,7 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	earlier.collectSecretDefaults()
+	today.options.Secrets.AddSource(earlier.tree.Root)
 	return earlier, children.missing, nil
 }
 

@@ -59,9 +59,11 @@ size = %q
 func TestACredentialInTheSourceIsNotQuoted(t *testing.T) {
 	const child = "\n-- child/main.tf --\nvariable \"api_token\" {}\nlocals { fails = tonumber(var.api_token) }"
 	for name, source := range map[string]string{
-		"a default":         "variable \"db_password\" { default = \"marker-1\" }\nlocals { fails = tonumber(var.db_password) }",
-		"a local value":     "locals {\nsmtp = { password = \"marker-1\" }\nfails = tonumber(local.smtp.password)\n}",
-		"a call's argument": "module \"m\" {\nsource = \"./child\"\napi_token = \"marker-1\"\n}" + child,
+		"a default":          "variable \"db_password\" { default = \"marker-1\" }\nlocals { fails = tonumber(var.db_password) }",
+		"a local value":      "locals {\nsmtp = { password = \"marker-1\" }\nfails = tonumber(local.smtp.password)\n}",
+		"beside a reference": "variable \"host\" { default = \"a\" }\nlocals {\nsmtp = { password = \"marker-1\", host = var.host }\nfails = tonumber(local.smtp.password)\n}",
+		"an escape in JSON":  "locals { fails = tonumber(local.password) }\n-- more.tf.json --\n{\"locals\": {\"password\": \"marker-$${1}\"}}",
+		"a call's argument":  "module \"m\" {\nsource = \"./child\"\napi_token = \"marker-1\"\n}" + child,
 	} {
 		findings := checktest.Places(t, checktest.Options(t, source)).Findings
 		if len(findings) == 0 {

@@ -60,7 +60,7 @@ func load(options Options) (*loadedModule, error) {
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	m.readFurtherFiles()
-	m.collectSecretDefaults()
+	options.Secrets.AddSource(tree.Root)
 	return m, nil
 }
 
@@ -82,31 +82,6 @@ func (m *loadedModule) varOptions() []config.VarOption {
 		name, _, hasValue := strings.Cut(option.Text, "=")
 		return m.options.SkipUndeclaredVars && !option.IsFile && hasValue && m.tree.Root.Variables[name] == nil
 	})
-}
-
-func (m *loadedModule) collectSecretDefaults() {
-	for module := range m.tree.Root.All() {
-		for _, variable := range module.Variables {
-			if variable.Secret() && !variable.Required() {
-				m.options.Secrets.AddValue(variable.Default)
-			} else if !variable.Required() {
-				m.options.Secrets.AddCredentials(variable.Default, variable.Name)
-			}
-		}
-		m.collectCredentials(module.Locals)
-		for _, call := range module.Calls {
-			m.collectCredentials(call.Arguments)
-		}
-	}
-}
-
-// collectCredentials takes the constants among local values or a call's arguments, since an error may quote them.
-func (m *loadedModule) collectCredentials(attributes map[string]*hcl.Attribute) {
-	for name, attribute := range attributes {
-		if value, diags := attribute.Expr.Value(&hcl.EvalContext{}); !diags.HasErrors() {
-			m.options.Secrets.AddCredentials(value, name)
-		}
-	}
 }
 
 // checkValues returns an error for each value that does not fit its variable's type, and collects

@@ -1,9 +1,6 @@
 package secrets
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
@@ -27,29 +24,5 @@ func (c *Collector) AddInvocation(in engine.Invocation, files *config.VariableFi
 			c.into.AddGiven(name, value, isInSource)
 		}
 	}
-	for module := range c.tree.Root.All() {
-		c.addLiterals(module)
-	}
-}
-
-// addLiterals adds the secrets that a module's source spells out, away from any resource.
-func (c *Collector) addLiterals(module *config.Module) {
-	for name, variable := range module.Variables {
-		switch {
-		case variable.Required():
-		case variable.Secret():
-			c.into.AddValue(variable.Default)
-		default:
-			c.into.AddCredentials(variable.Default, name)
-		}
-	}
-	attributes := slices.Collect(maps.Values(module.Locals))
-	for _, call := range module.Calls {
-		attributes = slices.AppendSeq(attributes, maps.Values(call.Arguments))
-	}
-	for _, attribute := range attributes {
-		// Whatever is not a constant comes out unknown.
-		value, _ := attribute.Expr.Value(nil)
-		c.into.AddCredentials(value, attribute.Name)
-	}
+	c.into.AddSource(c.tree.Root)
 }
