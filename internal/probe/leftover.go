@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
@@ -122,7 +123,7 @@ func (p *Probe) scheduledOf(c *sandbox.Copy) []finding.Unverified {
 // leftover describes an object so that a person can find it. It has the copy's real name, and not
 // the written one that findings have. id, mark and record may each be "".
 func (p *Probe) leftover(address string, err error, id, mark, record string) finding.Unverified {
-	reason := p.oneLine(err.Error())
+	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
 	if id != "" && !p.options.Secrets.Holds(id) {
 		reason += fmt.Sprintf(" (id %q)", id)
 	}

@@ -40,11 +40,13 @@ type Row struct {
 }
 
 // reason makes one short line of an error, which reads the same in every run.
-func (p *Probe) reason(err error) string { return p.oneLine(p.names.WithoutRandomParts(err.Error())) }
+func (p *Probe) reason(err error) string {
+	return phrase.ShortLine(p.policy().Scrub(p.names.WithoutRandomParts(err.Error())), maxReason)
+}
 
-// oneLine makes one short line of a text that may quote a provider.
-func (p *Probe) oneLine(text string) string {
-	return phrase.ShortLine(p.options.Secrets.Scrub(text), maxReason)
+// policy says which values a report may hold.
+func (p *Probe) policy() redact.Policy {
+	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
 
 func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) Outcome {
@@ -81,7 +83,7 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) O
 
 func (p *Probe) addFindings(o *Outcome, row *Row, coverage *trial.Coverage) {
 	writer := writeup.Writer{
-		Policy: redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}, Variables: p.module.Variables, Configurations: p.options.BugReports,
+		Policy: p.policy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
 	restored := map[*writeup.Resource]*writeup.Resource{}
 	at := func(address string) *writeup.Resource {

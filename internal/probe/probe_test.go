@@ -270,6 +270,26 @@ func TestDependenciesAndSecrets(t *testing.T) {
 	}
 }
 
+func TestARefusalQuotesNoCredentialOrGivenValue(t *testing.T) {
+	for name, test := range map[string]struct{ declaration, reference string }{
+		"a local value":                       {`locals { db_password = "marker-1" }`, "local.db_password"},
+		"a default":                           {`variable "db_password" { default = "marker-1" }`, "var.db_password"},
+		"a given credential":                  {`variable "api_token" {}`, "var.api_token"},
+		"a given value that is no credential": {`variable "customer" {}`, "var.customer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, providertest.Resource{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+				return refusal(true, "the API does not take "+compare.Text(written.GetAttr("note")))
+			}})
+			w.env = []string{"TF_VAR_api_token=marker-2", "TF_VAR_customer=marker-3"}
+			outcome := w.probe(test.declaration + "\nresource \"test_thing\" \"a\" {\nname = \"a\"\nnote = " + test.reference + "\n}")
+			if said := gaps(outcome); !strings.Contains(said, "the API does not take") || strings.Contains(said, "marker") {
+				t.Errorf("got %s", said)
+			}
+		})
+	}
+}
+
 func TestCredentialsThatNothingMarks(t *testing.T) {
 	schema := schemaWith(optional("admin_password", cty.String), optional("backend", cty.String), optional("size", cty.Number))
 	w := newWorld(t, providertest.Resource{Schema: schema, Store: func(old, written cty.Value) cty.Value {

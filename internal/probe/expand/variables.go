@@ -71,11 +71,15 @@ func assign(variable *config.Variable, given cty.Value) cty.Value {
 	return value
 }
 
-// AddSecrets adds the values of the root module's sensitive variables.
+// AddSecrets adds the secrets that the source spells out, and the values of the root module's variables.
 func (m *Module) AddSecrets(into *redact.Secrets) {
+	into.AddSource(m.tree.Root)
+	isInSource := m.tree.SourceSearch()
 	for name, variable := range m.tree.Root.Variables {
 		if variable.Secret() {
 			into.AddValue(m.Variables[name])
+		} else {
+			into.AddGiven(name, m.Variables[name], isInSource)
 		}
 	}
 }
