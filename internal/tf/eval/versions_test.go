@@ -57,6 +57,8 @@ func TestNullArgumentsAgreeWithBothPinnedEngines(t *testing.T) {
 
 const mergeOfList = `yamldecode("a: &a {x: 1}\nb:\n  <<: [*a]\n").b.x`
 
+const guardInTemplate = `templatestring("is $${true || [][0]}", {})`
+
 func TestOtherDifferencesGoByTheEngine(t *testing.T) {
 	terraform := func(version string) funcs.Engine { return engineAt(config.Terraform, version) }
 	openTofu := func(version string) funcs.Engine { return engineAt(config.OpenTofu, version) }
@@ -81,6 +83,8 @@ func TestOtherDifferencesGoByTheEngine(t *testing.T) {
 		"a guard in Terraform 1.12":           {terraform("1.12.0"), "true || [][0]", "true"},
 		"a guard in OpenTofu 1.9":             {openTofu("1.9.1"), "false && [][0]", "fails"},
 		"a guard in OpenTofu 1.10":            {openTofu("1.10.0"), "false && [][0]", "false"},
+		"a template's guard in OpenTofu 1.9":  {openTofu("1.9.1"), guardInTemplate, "fails"},
+		"a template's guard in OpenTofu 1.10": {openTofu("1.10.0"), guardInTemplate, `"is true"`},
 		"a guard with no engine":              {openTofu(""), "false && [][0]", "false"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -108,6 +112,17 @@ func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
 			if works := answers[i] == "true"; works != (len(outcome.Failures) == 0) {
 				t.Errorf("%s: %s says can(...) is %s, and we fail with %v", expr, program, answers[i], outcome.Failures)
 			}
+		}
+	}
+}
+
+func TestAGuardInATemplateAgreesWithThePinnedEngines(t *testing.T) {
+	for program, engine := range map[lab.Program]funcs.Engine{lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1")} {
+		said, err := runEngine(t, program, t.TempDir(), "can("+guardInTemplate+")", "console")
+		must(t, err)
+		outcome, _ := evaluateLocal(t, engine, "locals { it = "+guardInTemplate+" }")
+		if works := strings.TrimSpace(said) == "true"; works != (len(outcome.Failures) == 0) {
+			t.Errorf("%s says can(...) is %s, and we fail with %v", program, said, outcome.Failures)
 		}
 	}
 }

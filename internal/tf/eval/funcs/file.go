@@ -86,23 +86,29 @@ func (f folder) glob(args []cty.Value) (cty.Value, error) {
 	return cty.UnknownVal(cty.Set(cty.String)), nil
 }
 
-func (f folder) templateFile(table map[string]function.Function) function.Function {
+func (f folder) templateFile(templates renderer) function.Function {
 	return define(cty.DynamicPseudoType, []function.Parameter{textParams("path")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
 		source, ok := f.read(args[0].AsString())
 		if !ok {
 			return cty.DynamicVal, nil
 		}
-		return render(source, args[0].AsString(), args[1], table)
+		return templates.render(source, args[0].AsString(), args[1])
 	})
 }
 
-func templateString(table map[string]function.Function) function.Function {
+func templateString(templates renderer) function.Function {
 	return define(cty.DynamicPseudoType, []function.Parameter{textParams("template")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
-		return render([]byte(args[0].AsString()), "template", args[1], table)
+		return templates.render([]byte(args[0].AsString()), "template", args[1])
 	})
 }
 
-func render(source []byte, name string, vars cty.Value, table map[string]function.Function) (cty.Value, error) {
+// renderer evaluates templates as an engine does.
+type renderer struct {
+	functions map[string]function.Function
+	engine    Engine
+}
+
+func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value, error) {
 	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
 		return cty.NilVal, function.NewArgErrorf(1, "invalid vars value: must be a map")
 	}
@@ -110,7 +116,7 @@ func render(source []byte, name string, vars cty.Value, table map[string]functio
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}
-	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: table}
+	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: r.functions}
 	for _, traversal := range template.Variables() {
 		if _, given := scope.Variables[traversal.RootName()]; !given {
 			return cty.NilVal, function.NewArgError(1, fmt.Errorf("vars map does not contain key %q, referenced at %s",
@@ -119,8 +125,8 @@ func render(source []byte, name string, vars cty.Value, table map[string]functio
 	}
 	var used meter.Meter
 	scope = used.Context(scope)
-	scope.Functions = Missing(template, table)
-	value, diags := meter.Instrument(template, nil).Value(scope)
+	scope.Functions = Missing(template, r.functions)
+	value, diags := meter.Instrument(template, r.engine.EvaluatesBothOperands).Value(scope)
 	if used.Err != nil {
 		return cty.NilVal, meter.ErrTooLarge
 	}

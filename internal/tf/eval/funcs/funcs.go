@@ -42,9 +42,9 @@ func Table(root string, engine Engine) map[string]function.Function {
 		table["file"+name] = files.reader(func(content []byte) (string, error) { return digest.of(content), nil })
 	}
 	// A template can call everything but the two functions below, so it cannot recurse.
-	inTemplates := maps.Clone(table)
-	table["templatefile"] = files.templateFile(inTemplates)
-	table["templatestring"] = templateString(inTemplates)
+	templates := renderer{functions: maps.Clone(table), engine: engine}
+	table["templatefile"] = files.templateFile(templates)
+	table["templatestring"] = templateString(templates)
 	return table
 }
 

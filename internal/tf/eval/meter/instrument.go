@@ -12,8 +12,8 @@ import (
 // Instrument returns a copy of expr that counts, against the meter in its context, every value that
 // can be larger than what it was made from. The original is left as it is.
 //
-// evaluatesBothOperands may be nil. If it returns true, && and || fail on an error in either operand,
-// as in older engines. It is called only when that decides the result.
+// If evaluatesBothOperands returns true, && and || fail on an error in either operand, as in older
+// engines. It is called only when that decides the result.
 func Instrument(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
 	return (&copier{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).copy(expr)
 }
@@ -138,7 +138,7 @@ func (c *copier) loop(loop hclsyntax.ForExpr) hclsyntax.Expression {
 
 func (c *copier) binary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
 	operation.LHS, operation.RHS = c.copy(operation.LHS), c.copy(operation.RHS)
-	if operation.Op.ShortCircuit != nil && c.evaluatesBothOperands != nil {
+	if operation.Op.ShortCircuit != nil {
 		operation.Op = withOptionalShortCircuit(operation.Op, c.evaluatesBothOperands)
 	}
 	if operation.Op.Type != cty.Number {
