@@ -13,10 +13,8 @@ import (
 // without a line. Linux's own signal on a parent's death will not do, because it can arrive once for
 // each of our threads, and at a second signal the engine exits without saving its state.
 func guardEngine(pid int) (release func()) {
-	guard := exec.Command("/bin/sh", "-c", `read line || kill -TERM "$0"`, strconv.Itoa(pid))
-	guard.Env = []string{}
-	orders, err := guard.StdinPipe()
-	if err != nil || guard.Start() != nil {
+	guard, orders, err := startWaitingShell(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
+	if err != nil {
 		// Without a shell, the engine still stops once it finds that its providers are gone.
 		return func() {}
 	}
@@ -24,4 +22,15 @@ func guardEngine(pid int) (release func()) {
 		_, _ = io.WriteString(orders, "\n") // A signal to the whole group may have ended the guard already.
 		_ = guard.Wait()
 	}
+}
+
+// startWaitingShell starts a shell without an environment. Its standard input is a pipe that only we
+// hold, so a read ends when we do, however that happens.
+func startWaitingShell(script string, args ...string) (shell *exec.Cmd, input io.WriteCloser, err error) {
+	shell = exec.Command("/bin/sh", append([]string{"-c", script}, args...)...)
+	shell.Env = []string{}
+	if input, err = shell.StdinPipe(); err != nil {
+		return nil, nil, err
+	}
+	return shell, input, shell.Start()
 }

@@ -107,11 +107,8 @@ type bystander struct {
 }
 
 func startBystander() *bystander {
-	// It reads a pipe that only we hold, so it ends when we do, however that happens.
-	command := exec.Command("/bin/sh", "-c", "read line")
-	command.Env = []string{}
-	orders, err := command.StdinPipe()
-	if err != nil || command.Start() != nil {
+	command, orders, err := startWaitingShell("read line")
+	if err != nil {
 		return nil
 	}
 	return &bystander{command: command, orders: orders}
