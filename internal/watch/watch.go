@@ -1,8 +1,8 @@
-// Package watch is one watched run. Its steps are the packages below it:
+// Package watch is one watched run. It takes these steps:
 //
-//	preflight   decides whether the run can be watched, before the engine starts
-//	host, proxy serve real providers to the engine, and record their calls
-//	examine     asks the providers about what they did, and describes what went wrong
+//	serve/preflight           decides whether the run can be watched, before the engine starts
+//	serve/host, serve/proxy   serve real providers to the engine, and record their calls
+//	watch/examine             asks the providers about what they did, and describes what went wrong
 package watch
 
 import (

@@ -65,46 +65,46 @@ func (t *Tree) ParseRefusal(errs []*pb.Diagnostic, config cty.Value) []Refusal {
 	for _, diagnostic := range errs {
 		for _, s := range statementsIn(protocol.Text(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !s.reaches(a.Parent, config) })
-			o := Refusal{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
-			o.HasSubject = len(o.Named) > 0 && (fold(o.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(o.Named[0])))
-			if at := t.pointedAt(diagnostic, o); at != nil {
-				o.HasSubject = !at.IsNested()
-				o.Named = slices.Insert(slices.DeleteFunc(o.Named, func(a *Argument) bool { return a == at }), 0, at)
+			r := Refusal{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
+			r.HasSubject = len(r.Named) > 0 && (fold(r.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(r.Named[0])))
+			if at := t.pointedAt(diagnostic, r); at != nil {
+				r.HasSubject = !at.IsNested()
+				r.Named = slices.Insert(slices.DeleteFunc(r.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
-			o.classify()
-			refusals = append(refusals, o)
+			r.classify()
+			refusals = append(refusals, r)
 		}
 	}
 	return refusals
 }
 
 // pointedAt returns the argument that a diagnostic gives the schema's own path of, or nil.
-func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, o Refusal) *Argument {
+func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, r Refusal) *Argument {
 	at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic)))
-	if inText := t.Named(flatIndex.ReplaceAllString(flatPath.FindString(o.Text), "")); inText != nil && at.Encloses(inText) {
+	if inText := t.Named(flatIndex.ReplaceAllString(flatPath.FindString(r.Text), "")); inText != nil && at.Encloses(inText) {
 		return inText
 	}
 	// A path cannot lead into a set, so an argument that the text names inside it is more exact.
-	if inside := slices.IndexFunc(o.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
-		return o.Named[inside]
+	if inside := slices.IndexFunc(r.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
+		return r.Named[inside]
 	}
 	return at
 }
 
-func (o *Refusal) classify() {
-	if match := conditionCue.FindStringSubmatch(o.Text); match != nil {
+func (r *Refusal) classify() {
+	if match := conditionCue.FindStringSubmatch(r.Text); match != nil {
 		parts := strings.Split(match[1], ".")
-		if i := slices.IndexFunc(o.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(parts[len(parts)-1]) }); i >= 0 && !slices.Contains(fillerWords, match[2]) {
-			o.Condition, o.Word = o.Named[i], match[2]
+		if i := slices.IndexFunc(r.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(parts[len(parts)-1]) }); i >= 0 && !slices.Contains(fillerWords, match[2]) {
+			r.Condition, r.Word = r.Named[i], match[2]
 		}
 	}
 	switch {
-	case conflictCue.MatchString(o.Text):
-		o.Sort = Conflict
-	case missingCue.MatchString(o.Text):
-		o.Sort = Missing
-	case notFoundCue.MatchString(o.Text):
-		o.Sort = NotFound
+	case conflictCue.MatchString(r.Text):
+		r.Sort = Conflict
+	case missingCue.MatchString(r.Text):
+		r.Sort = Missing
+	case notFoundCue.MatchString(r.Text):
+		r.Sort = NotFound
 	}
 }
 

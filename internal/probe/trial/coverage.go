@@ -109,33 +109,33 @@ type Unread struct {
 
 // NewCoverage opens an entry for each optional argument. skip names those to leave alone, with all inside them.
 func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Coverage {
-	l := &Coverage{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
+	c := &Coverage{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
 	skipped := map[*argument.Argument]bool{}
 	for _, a := range tree.All {
 		skipped[a] = skipped[a.Parent] || skip(a)
 		if a.IsOptional() {
-			l.Optional, l.entries[a] = append(l.Optional, a), &entry{}
+			c.Optional, c.entries[a] = append(c.Optional, a), &entry{}
 			if skipped[a] {
-				l.set(a, Skipped, nil)
+				c.set(a, Skipped, nil)
 			}
 		}
 	}
-	return l
+	return c
 }
 
 // Status returns what became of an optional argument.
-func (l *Coverage) Status(a *argument.Argument) Status { return l.entries[a].Status }
+func (c *Coverage) Status(a *argument.Argument) Status { return c.entries[a].Status }
 
 // WantsAnother reports whether a further resource of the type would have anything to try.
-func (l *Coverage) WantsAnother() bool {
-	return l.resources == 0 || !errors.Is(l.Unfinished, ErrBudget) && slices.ContainsFunc(l.Optional, l.isOpen)
+func (c *Coverage) WantsAnother() bool {
+	return c.resources == 0 || !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.isOpen)
 }
 
 // Resources returns how many resources of the type were created with the user's own configuration.
-func (l *Coverage) Resources() int { return l.resources }
+func (c *Coverage) Resources() int { return c.resources }
 
-func (l *Coverage) isOpen(a *argument.Argument) bool {
-	e := l.entries[a]
+func (c *Coverage) isOpen(a *argument.Argument) bool {
+	e := c.entries[a]
 	if e == nil {
 		return false
 	}
@@ -148,44 +148,44 @@ func (l *Coverage) isOpen(a *argument.Argument) bool {
 // isTurnedDown reports whether the argument was refused or withheld. Another resource of the type may still take it.
 func (e *entry) isTurnedDown() bool { return e.Outcome == Refused || e.Outcome == Withheld }
 
-func (l *Coverage) isSkipped(a *argument.Argument) bool {
-	return l.entries[a] != nil && l.entries[a].Outcome == Skipped
+func (c *Coverage) isSkipped(a *argument.Argument) bool {
+	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
 }
 
-func (l *Coverage) set(a *argument.Argument, outcome Outcome, reason error) {
-	e := l.entries[a]
+func (c *Coverage) set(a *argument.Argument, outcome Outcome, reason error) {
+	e := c.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return
 	}
 	if e.Outcome == Open {
-		l.settled++
+		c.settled++
 	}
 	e.Status = Status{outcome, reason}
 }
 
 // noteLoudFault keeps the error of a step that changed one argument, if it is the provider's fault.
-func (l *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
-	if len(arguments) != 1 || slices.ContainsFunc(l.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
+func (c *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
+	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
 		return
 	}
 	var engineErr *sandbox.EngineError
 	switch {
 	case errors.Is(err, sandbox.ErrCrashed):
-		l.LoudFaults = append(l.LoudFaults, LoudFault{Argument: arguments[0], Err: sandbox.ErrCrashed})
+		c.LoudFaults = append(c.LoudFaults, LoudFault{Argument: arguments[0], Err: sandbox.ErrCrashed})
 	case errors.As(err, &engineErr):
-		l.LoudFaults = append(l.LoudFaults, LoudFault{Argument: arguments[0], Err: engineErr})
+		c.LoudFaults = append(c.LoudFaults, LoudFault{Argument: arguments[0], Err: engineErr})
 	}
 }
 
-func (l *Coverage) newlySettled() int {
-	count := l.settled - l.reported
-	l.reported = l.settled
+func (c *Coverage) newlySettled() int {
+	count := c.settled - c.reported
+	c.reported = c.settled
 	return count
 }
 
 // Exhausted returns ErrBudget if the type may take no further step, and otherwise nil.
-func (l *Coverage) Exhausted(options Options) error {
-	outOfSteps := options.Steps > 0 && l.Steps >= options.Steps
+func (c *Coverage) Exhausted(options Options) error {
+	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
 		return ErrBudget
@@ -194,8 +194,8 @@ func (l *Coverage) Exhausted(options Options) error {
 }
 
 // close ends the work on one resource. unconfirmed counts the losses that were not reproduced.
-func (l *Coverage) close(stopped error, unconfirmed int) {
-	for _, e := range l.entries {
+func (c *Coverage) close(stopped error, unconfirmed int) {
+	for _, e := range c.entries {
 		if e.isTurnedDown() {
 			e.refusals++
 		}
@@ -203,8 +203,8 @@ func (l *Coverage) close(stopped error, unconfirmed int) {
 	switch {
 	case stopped == nil:
 	case unconfirmed > 0:
-		l.Unfinished = fmt.Errorf("%w, with %d suspected losses not yet reproduced", stopped, unconfirmed)
+		c.Unfinished = fmt.Errorf("%w, with %d suspected losses not yet reproduced", stopped, unconfirmed)
 	default:
-		l.Unfinished = stopped
+		c.Unfinished = stopped
 	}
 }
