@@ -14,9 +14,9 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
-	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
 const checkCommand = "check"

@@ -12,12 +12,12 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
-	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
 // checker checks the modules of one command line, which share their providers and the copy of an earlier revision.

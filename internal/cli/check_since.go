@@ -6,8 +6,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
-	"github.com/tfwitness/tfwitness/internal/check/revision"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
 // earlier returns the revision of --since for a module. installation is the folder in which init was run for it.

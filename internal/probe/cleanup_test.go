@@ -126,7 +126,7 @@ func TestSwitchesThatKeepAnObjectAreUndone(t *testing.T) {
 }
 
 func TestACrashCostsOneArgument(t *testing.T) {
-	outcome := func() probe.Outcome {
+	outcome := func() probe.RunResult {
 		crashes := false
 		w := newWorld(t, providertest.Resource{Store: drops("size"), Validate: func(config cty.Value) []*pb.Diagnostic {
 			crashes = !config.GetAttr("enabled").IsNull()

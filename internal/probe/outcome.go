@@ -20,8 +20,8 @@ import (
 
 const maxReason = 300
 
-// Outcome is how a probe ended.
-type Outcome struct {
+// RunResult is how a probe ended.
+type RunResult struct {
 	finding.Result
 	// Table has a row for each probed type, by name.
 	Table []Row
@@ -49,8 +49,8 @@ func (p *Probe) policy() redact.Policy {
 	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
 
-func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) Outcome {
-	o := Outcome{Left: left, Result: finding.Result{Root: p.plan.Invocation.NamedRoot(), Engine: &p.plan.Engine}}
+func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) RunResult {
+	o := RunResult{Left: left, Result: finding.Result{Root: p.plan.Invocation.NamedRoot(), Engine: &p.plan.Engine}}
 	for _, entry := range left {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: entry.Address, Reason: "not removed: " + entry.Reason})
 	}
@@ -81,7 +81,7 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) O
 	return o
 }
 
-func (p *Probe) addFindings(o *Outcome, row *Row, coverage *trial.Coverage) {
+func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.Coverage) {
 	writer := writeup.Writer{
 		Policy: p.policy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
@@ -107,7 +107,7 @@ func (p *Probe) addFindings(o *Outcome, row *Row, coverage *trial.Coverage) {
 }
 
 // addGaps counts the arguments, and lists what was not tried.
-func (p *Probe) addGaps(o *Outcome, row *Row, coverage *trial.Coverage) {
+func (p *Probe) addGaps(o *RunResult, row *Row, coverage *trial.Coverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}

@@ -73,7 +73,7 @@ type Progress struct {
 // Probe is one run. Nothing is written through a provider before Run.
 type Probe struct {
 	options Options
-	plan    *dryrun.Plan
+	plan    *dryrun.EnginePlan
 	module  *expand.Module
 	*matcher
 	names   *ownership.Names
@@ -86,7 +86,7 @@ type Probe struct {
 }
 
 // Prepare works out what is to be created. Call Close when the probe is over.
-func Prepare(plan *dryrun.Plan, options Options) (*Probe, error) {
+func Prepare(plan *dryrun.EnginePlan, options Options) (*Probe, error) {
 	m, err := newMatcher(plan)
 	if err != nil {
 		return nil, err
@@ -210,7 +210,7 @@ func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 
 // Run finishes an earlier clean-up, probes, and destroys all that it made. When ctx ends it stops
 // trying arguments, and still cleans up.
-func (p *Probe) Run(ctx context.Context) Outcome {
+func (p *Probe) Run(ctx context.Context) RunResult {
 	left, removed := p.resume()
 	p.probeAll(ctx)
 	for _, r := range slices.Backward(p.resources) {

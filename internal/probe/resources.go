@@ -77,7 +77,7 @@ type account struct {
 // matcher finds the engine's own call for each instance. Only what has one is ever created, and
 // only through the provider configuration that the engine gave that call.
 type matcher struct {
-	plan     *dryrun.Plan
+	plan     *dryrun.EnginePlan
 	accounts []*account
 	// calls holds the plans and the reads of data sources.
 	calls     []plannedCall
@@ -91,7 +91,7 @@ type plannedCall struct {
 	account *account
 }
 
-func newMatcher(plan *dryrun.Plan) (*matcher, error) {
+func newMatcher(plan *dryrun.EnginePlan) (*matcher, error) {
 	m := &matcher{plan: plan, of: map[*expand.Instance]*resource{}}
 	configured := map[*record.Instance]*account{}
 	for _, call := range plan.Calls {

@@ -101,7 +101,7 @@ func (w *world) start(context.Context) (client.Client, func(), error) {
 }
 
 // plan writes main.tf, which further files may follow in txtar form, and makes an engine's calls for it.
-func (w *world) plan(text string) *dryrun.Plan {
+func (w *world) plan(text string) *dryrun.EnginePlan {
 	archive := txtar.Parse([]byte(text))
 	for _, file := range append(archive.Files, txtar.File{Name: "main.tf", Data: archive.Comment}) {
 		w.must(os.MkdirAll(filepath.Dir(filepath.Join(w.root, file.Name)), 0o755))
@@ -143,7 +143,7 @@ func (w *world) plan(text string) *dryrun.Plan {
 		},
 	})
 	w.must(err)
-	return &dryrun.Plan{
+	return &dryrun.EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: "tofu"}, Tree: tree, Calls: log.Calls(),
 		Providers: map[string]dryrun.Provider{source: {Provider: provider, Start: w.start}},
 	}
@@ -156,14 +156,14 @@ func (w *world) prepare(text string) *probe.Probe {
 	return prepared
 }
 
-func (w *world) run(ctx context.Context, text string) probe.Outcome {
+func (w *world) run(ctx context.Context, text string) probe.RunResult {
 	prepared := w.prepare(text)
 	defer prepared.Close()
 	return prepared.Run(ctx)
 }
 
 // probe runs a probe that must leave nothing, on the API or in the journal.
-func (w *world) probe(text string) probe.Outcome {
+func (w *world) probe(text string) probe.RunResult {
 	w.t.Helper()
 	outcome := w.run(w.t.Context(), text)
 	if stored, records := w.provider.Stored(), w.records(); len(stored)+len(records)+len(outcome.Left) > 0 {
@@ -184,7 +184,7 @@ func (w *world) records() map[string]string {
 }
 
 // brief gives each finding as "SEVERITY KIND PATH WHEN:ACTION...", sorted and joined by semicolons.
-func brief(outcome probe.Outcome) string {
+func brief(outcome probe.RunResult) string {
 	var lines []string
 	for _, f := range outcome.Findings {
 		line := fmt.Sprint(f.Severity, " ", f.Kind, " ", f.Path)
@@ -203,4 +203,4 @@ var mark = regexp.MustCompile(`(?i)tfw[g-z]{7}`)
 // withoutMarks puts MARK in the place of the random part of each name.
 func withoutMarks(text string) string { return mark.ReplaceAllString(text, "MARK") }
 
-func gaps(outcome probe.Outcome) string { return fmt.Sprint(outcome.Unverified) }
+func gaps(outcome probe.RunResult) string { return fmt.Sprint(outcome.Unverified) }

@@ -39,8 +39,8 @@ type Options struct {
 	Printable func(string) string
 }
 
-// Outcome is how a run ended.
-type Outcome struct {
+// RunResult is how a run ended.
+type RunResult struct {
 	finding.Result
 	// Status is the engine's exit status.
 	Status int
@@ -50,7 +50,7 @@ type Outcome struct {
 
 // Run runs the engine. The error is set only if the engine could not be started. Whatever else
 // goes wrong, the run is only less watched.
-func Run(options Options) (Outcome, error) {
+func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
 	defer signals.Release()
 
@@ -65,12 +65,12 @@ func Run(options Options) (Outcome, error) {
 	defer ready.close()
 	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.Started(pid, ready.direct) })
 	if err != nil {
-		return Outcome{Status: status}, err
+		return RunResult{Status: status}, err
 	}
 	ready.host.Wait()
 
 	setup := ready.host.Watched().Setup
-	outcome := Outcome{Status: status, Workspace: setup.Invocation.Workspace()}
+	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
 	if err := parallel.Guard(func() error { outcome.Result = conclude(signals.Interrupted, options, ready, status); return nil }); err != nil {
 		outcome.Unverified = wholeRunUnverified(err.Error())
 		outcome.Closing = []string{"this run was not verified"}
@@ -85,9 +85,9 @@ func wholeRunUnverified(reason string) []finding.Unverified {
 }
 
 // runBare runs the engine as if we were not there, and says why.
-func runBare(options Options, signals *engine.Signals, why error) (Outcome, error) {
+func runBare(options Options, signals *engine.Signals, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
-	outcome := Outcome{Workspace: in.Workspace(), Result: finding.Result{Root: in.NamedRoot(), Engine: &finding.Software{Name: name}}}
+	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.NamedRoot(), Engine: &finding.Software{Name: name}}}
 	// The reason may quote a provider that failed to start.
 	reason := options.Secrets.Scrub(why.Error())
 	// The engine will have its own word on a broken configuration, and a better one.

@@ -15,7 +15,7 @@ type Evaluation struct {
 	Refused bool
 	// Undecided is set if a validation or a precondition is unknown.
 	Undecided bool
-	eval.Outcome
+	eval.ObjectResult
 	Faults []issue.Fault
 
 	// RefusedBy holds the conditions that failed. It is empty if a type refused the inputs.

@@ -90,7 +90,7 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 	if result.Refused || object == nil {
 		return result
 	}
-	result.Outcome = run.Evaluate(object)
+	result.ObjectResult = run.Evaluate(object)
 	for _, failure := range result.Failures {
 		result.Faults = append(result.Faults, issue.FromFailure(failure))
 	}

@@ -26,7 +26,7 @@ var (
 	}
 )
 
-func (emptied) Check(_ context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+func (emptied) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	switch {
 	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
 		return nil

@@ -17,7 +17,7 @@ var removedCause = judge.Cause{
 		" If that value is the API's default, or you only meant to stop managing it, nothing is wrong.",
 }
 
-func (removed) Check(ctx context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+func (removed) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	// History cannot tell apart two objects with one key.
 	if !argument.IsUnwritten() || !plan.Before.Sets(argument.Name) || plan.Now.Sets(argument.Name) || plan.SharesKey {
 		return nil

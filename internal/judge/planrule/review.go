@@ -76,7 +76,7 @@ func (r *Review) judge(ctx context.Context, j *judged) (err error) {
 	if j.Err != nil {
 		return j.Err
 	}
-	plan := &Plan{Planned: j.Planned}
+	plan := &ResourcePlan{Planned: j.Planned}
 	if plan.Values, err = j.Call.Values(); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (r *Review) judge(ctx context.Context, j *judged) (err error) {
 	return nil
 }
 
-func firstLoss(ctx context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	for _, rule := range rules {
 		if loss := rule.Check(ctx, plan, argument); loss != nil {
 			return loss

@@ -30,7 +30,7 @@ var roundedCause = judge.Cause{
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
-func (rounded) Check(_ context.Context, plan *Plan, argument change.Argument) *judge.Loss {
+func (rounded) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	if argument.Field.Nested != nil || !mayRound(argument.Written) {
 		return nil
 	}

@@ -20,7 +20,7 @@ import (
 type Rule interface {
 	// Check is called for every argument of every plan, written or not, so it must be quick to
 	// return nil. A loss at an argument in ignore_changes is dropped afterwards.
-	Check(ctx context.Context, plan *Plan, argument change.Argument) *judge.Loss
+	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss
 }
 
 // rules are tried in order, and the first loss at an argument is the one that is reported.
@@ -30,8 +30,8 @@ var rules = []Rule{
 	rounded{},
 }
 
-// Plan is one resource's plan, as a rule sees it.
-type Plan struct {
+// ResourcePlan is one resource's plan, as a rule sees it.
+type ResourcePlan struct {
 	*change.Planned
 	record.Values
 	// Now is what this run writes, and Before what the previous apply wrote, if InHistory.
@@ -43,7 +43,7 @@ type Plan struct {
 
 // KeptLoss returns a loss if the resource has a value at an argument, and still has it after this
 // run. Otherwise it returns nil.
-func (p *Plan) KeptLoss(argument change.Argument, cause judge.Cause) *judge.Loss {
+func (p *ResourcePlan) KeptLoss(argument change.Argument, cause judge.Cause) *judge.Loss {
 	old := compare.Follow(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
 		return nil
@@ -65,7 +65,7 @@ func keeps(object cty.Value, path cty.Path, old cty.Value) bool {
 
 // AsNew returns what the provider would plan for a new object with this configuration, or null if
 // it does not say. Schemas do not reveal defaults, but that plan does.
-func (p *Plan) AsNew(ctx context.Context) cty.Value {
+func (p *ResourcePlan) AsNew(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent
 		if provider, err := p.Call.Instance.Client(); err == nil {

@@ -24,7 +24,7 @@ var (
 
 // nextPlan is the provider's plan for a resource as it is now.
 type nextPlan struct {
-	client.Plan
+	client.PlannedChange
 	call   *record.Call
 	values record.Values
 	// differences are the reasons for the plan.

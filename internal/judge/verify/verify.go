@@ -43,8 +43,8 @@ type Object struct {
 	Read *record.Call
 }
 
-// Outcome is the result of a verification.
-type Outcome struct {
+// Verification is the result of a verification.
+type Verification struct {
 	// Verified are the resources that were read back, with losses or without.
 	Verified []*record.Call
 	// Objects holds what was read of each of those.
@@ -63,7 +63,7 @@ var (
 
 // Run verifies the resources behind the calls: applies, or the plans of untouched resources. When
 // ctx ends, what is left becomes a gap with the context's cause.
-func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
+func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
 	subjects := make([]*subject, len(calls))
 	var readable []*subject
 	for i, call := range calls {
@@ -76,7 +76,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 	}
 	examineUntilSettled(ctx, readable, options)
 
-	var outcome Outcome
+	var outcome Verification
 	for _, s := range subjects {
 		outcome.Reads = append(outcome.Reads, s.reads...)
 		if s.err != nil {
@@ -91,7 +91,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Outcome {
 }
 
 // ReadAgain reads some of the verified resources once more, so that their latest exchanges are newer.
-func (o *Outcome) ReadAgain(ctx context.Context, calls []*record.Call, options Options) {
+func (o *Verification) ReadAgain(ctx context.Context, calls []*record.Call, options Options) {
 	again := Run(ctx, calls, options)
 	o.Reads = append(o.Reads, again.Reads...)
 	for i, call := range again.Verified {

@@ -35,8 +35,8 @@ const stopGrace = 10 * time.Second
 // no object and writes no file.
 var planOptions = []string{"-input=false", "-lock=false", "-refresh=false", "-detailed-exitcode=false", "-out="}
 
-// Plan is what the engine's plan showed.
-type Plan struct {
+// EnginePlan is what the engine's plan showed.
+type EnginePlan struct {
 	// Invocation is that of the engine's own process.
 	Invocation engine.Invocation
 	Engine     finding.Software
@@ -65,7 +65,7 @@ func Args(dir string, options []string) []string {
 }
 
 // Run runs the plan. The engine's errors go to stderr. An error may quote a provider.
-func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*Plan, error) {
+func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
 	checker := &preflight.Checker{Cache: cache}
 	forecast, err := check(ctx, checker, tool, in)
 	if err != nil {
@@ -162,7 +162,7 @@ func RefuseResources(state []byte) error {
 	return nil
 }
 
-func newPlan(served *host.Host, calls []*record.Call) (*Plan, error) {
+func newPlan(served *host.Host, calls []*record.Call) (*EnginePlan, error) {
 	for _, call := range calls {
 		if call.RPC == protocol.Plan && call.Prior != nil {
 			return nil, fmt.Errorf("the plan starts from a %s that exists already, as it does for an import block", call.Type)
@@ -170,7 +170,7 @@ func newPlan(served *host.Host, calls []*record.Call) (*Plan, error) {
 	}
 	watched := served.Watched()
 	setup, in := watched.Setup, watched.Setup.Invocation
-	plan := &Plan{
+	plan := &EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
 		Tree: setup.Tree, Calls: calls, Providers: map[string]Provider{}, Unserved: setup.LeftAlone,
 	}

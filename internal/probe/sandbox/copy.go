@@ -170,7 +170,7 @@ type writing struct {
 	*Copy
 	config  cty.Value
 	creates bool
-	planned client.Plan
+	planned client.PlannedChange
 	// sent is set once the apply has been asked for, and applied once it has succeeded.
 	sent, applied bool
 	calls         recording

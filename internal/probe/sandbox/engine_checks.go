@@ -35,7 +35,7 @@ func (e *EngineError) Error() string {
 }
 
 // checkedPlan asks for a plan, and refuses it where the engine would.
-func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.Plan, error) {
+func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
 		return plan, err

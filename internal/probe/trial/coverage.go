@@ -48,18 +48,18 @@ type entry struct {
 
 // Status is what became of one argument.
 type Status struct {
-	Outcome Outcome
+	Outcome ArgumentStatus
 	// Reason is why it was not tried. It may quote a provider.
 	Reason error
 }
 
-// Outcome says whether an argument was tried.
-type Outcome int
+// ArgumentStatus says whether an argument was tried.
+type ArgumentStatus int
 
 // The outcomes.
 const (
 	// Open is an argument that no trial has reached.
-	Open Outcome = iota
+	Open ArgumentStatus = iota
 	// Tried is an argument for which a value that is not empty was accepted, applied and read back.
 	Tried
 	Refused
@@ -152,7 +152,7 @@ func (c *Coverage) isSkipped(a *argument.Argument) bool {
 	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
 }
 
-func (c *Coverage) set(a *argument.Argument, outcome Outcome, reason error) {
+func (c *Coverage) set(a *argument.Argument, outcome ArgumentStatus, reason error) {
 	e := c.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return

@@ -85,8 +85,8 @@ func (c Client) Read(ctx context.Context, object Object) (Object, error) {
 	return Object{Type: object.Type, Value: compare.FillBlocks(schema, value), Private: response.GetPrivate(), Identity: response.Identity, Meta: object.Meta}, nil
 }
 
-// Plan is what a provider would do with an object.
-type Plan struct {
+// PlannedChange is what a provider would do with an object.
+type PlannedChange struct {
 	Planned cty.Value
 	// Replace holds the paths that change and thereby force a replacement.
 	Replace []cty.Path
@@ -98,15 +98,15 @@ type Plan struct {
 
 // Plan asks for the change from prior to config, as the engine would. prior.Value is null for a
 // new object. ignored holds the paths in the resource's ignore_changes.
-func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignored []cty.Path) (Plan, error) {
+func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignored []cty.Path) (PlannedChange, error) {
 	schema, err := c.Schemas.Block(protocol.Managed, prior.Type)
 	if err != nil {
-		return Plan{}, err
+		return PlannedChange{}, err
 	}
 	config = compare.NullComputedBlocks(schema, compare.Ignore(config, prior.Value, ignored))
 	_, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, compare.Propose(schema, prior.Value, config), config)
 	if err != nil {
-		return Plan{}, err
+		return PlannedChange{}, err
 	}
 	var response pb.PlanResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.Plan, &pb.PlanRequest{
@@ -114,11 +114,11 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 		Private: prior.Private, Meta: prior.Meta, Identity: prior.Identity, Capabilities: c.Capabilities,
 	}, &response)
 	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
-		return Plan{}, err
+		return PlannedChange{}, err
 	}
-	plan := Plan{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
+	plan := PlannedChange{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
 	if plan.Planned, err = schema.Decode(response.GetState()); err != nil || plan.Planned.IsNull() {
-		return Plan{}, ErrMisfit
+		return PlannedChange{}, ErrMisfit
 	}
 	if plan.Legacy {
 		// The older SDK may plan its own value where the configuration has the ignored one.

@@ -68,7 +68,7 @@ func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value)
 
 // Apply carries out a plan. A provider that fails half-way says what exists, so the object
 // counts even beside an error. Its Value is null if the provider named none.
-func (c Client) Apply(ctx context.Context, prior Object, plan Plan, config cty.Value) (Object, error) {
+func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, config cty.Value) (Object, error) {
 	result := Object{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
 	schema, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
 	if err != nil {
@@ -91,7 +91,7 @@ func (c Client) Apply(ctx context.Context, prior Object, plan Plan, config cty.V
 
 // Destroy removes an object.
 func (c Client) Destroy(ctx context.Context, object Object) error {
-	_, err := c.Apply(ctx, object, Plan{Planned: compare.Absent, Private: object.Private, Identity: object.Identity}, compare.Absent)
+	_, err := c.Apply(ctx, object, PlannedChange{Planned: compare.Absent, Private: object.Private, Identity: object.Identity}, compare.Absent)
 	return err
 }
 

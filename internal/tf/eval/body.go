@@ -11,7 +11,7 @@ import (
 
 // walker goes through the nodes of an object's instances.
 type walker struct {
-	Outcome
+	ObjectResult
 	run *Run
 	// hash is that of the current instance's body so far.
 	hash Hash

@@ -110,8 +110,8 @@ type Failure struct {
 	Uncertain bool
 }
 
-// Outcome is the result of evaluating one object, over all its instances.
-type Outcome struct {
+// ObjectResult is the result of evaluating one object, over all its instances.
+type ObjectResult struct {
 	Visits   []Visit
 	Failures []Failure
 	// Bodies holds the resource instances that the engine would send to the provider.
@@ -138,7 +138,7 @@ func (b Body) Value() cty.Value {
 }
 
 // Evaluate expands one object.
-func (r *Run) Evaluate(object *Object) Outcome {
+func (r *Run) Evaluate(object *Object) ObjectResult {
 	w := &walker{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
@@ -163,7 +163,7 @@ func (r *Run) Evaluate(object *Object) Outcome {
 			}
 		}
 	}
-	return w.Outcome
+	return w.ObjectResult
 }
 
 // ConditionResult is what a validation or a precondition says of a set of inputs.

@@ -100,7 +100,7 @@ type Evidence struct {
 	// planLosses come from the plans, and readBack from reading resources again.
 	planLosses []judge.Loss
 	planGaps   []judge.Gap
-	readBack   verify.Outcome
+	readBack   verify.Verification
 	relations  *relate.Index
 	// unread lists the untouched resources that a write may have undone, and that were not read.
 	unread []finding.Unverified

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/tfwitness/tfwitness/internal/check/revision"
+	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
 func TestExport(t *testing.T) {
