@@ -37,7 +37,10 @@ func (s *Setup) CheckProvisioners(makeShims func() bool) error {
 }
 
 func localProvisioners(module *config.Module) []*config.Provisioner {
-	provisioners := slices.Clone(module.RemovedProvisioners)
+	var provisioners []*config.Provisioner
+	for _, removed := range module.Removed {
+		provisioners = append(provisioners, removed.Provisioners...)
+	}
 	for _, address := range slices.Sorted(maps.Keys(module.Resources)) {
 		provisioners = append(provisioners, module.Resources[address].Provisioners...)
 	}

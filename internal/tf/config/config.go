@@ -56,8 +56,10 @@ type Module struct {
 	// Requirements is keyed by local name, and includes the providers that are only implied.
 	Requirements map[string]*Requirement
 	Providers    []*ProviderBlock
-	// RemovedProvisioners are the destroy-time provisioners of the module's removed blocks.
-	RemovedProvisioners []*Provisioner
+	// Moved, Imports and Removed hold the module's moved, import and removed blocks, in the order of the source.
+	Moved   []*Moved
+	Imports []*Import
+	Removed []*Removed
 	// StateStore is set when the terraform block keeps the state through a provider.
 	StateStore bool
 }
@@ -191,13 +193,14 @@ type Resource struct {
 	IgnoreAllChanges bool
 	// ReplaceTriggeredBy holds the elements of that list.
 	ReplaceTriggeredBy []hcl.Expression
-	// PreventDestroy and Destroy are the lifecycle settings as written. Either may be nil.
-	PreventDestroy hcl.Expression
-	Destroy        hcl.Expression
-	Preconditions  []Condition
-	Postconditions []Condition
-	Provisioners   []*Provisioner
-	DeclRange      hcl.Range
+	// CreateBeforeDestroy, PreventDestroy and Destroy are the lifecycle settings as written. Each is nil if it is not set.
+	CreateBeforeDestroy hcl.Expression
+	PreventDestroy      hcl.Expression
+	Destroy             hcl.Expression
+	Preconditions       []Condition
+	Postconditions      []Condition
+	Provisioners        []*Provisioner
+	DeclRange           hcl.Range
 }
 
 // Addr returns the resource's address within its module.

@@ -14,6 +14,8 @@ import (
 var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "terraform"},
 	{Type: "locals"},
+	{Type: "moved"},
+	{Type: "import"},
 	{Type: "removed"},
 	{Type: "check", LabelNames: []string{"name"}},
 	{Type: "provider", LabelNames: []string{"name"}},
@@ -66,8 +68,12 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 			switch block.Type {
 			case "terraform":
 				d.settings(block)
+			case "moved":
+				d.decodeMoved(block)
+			case "import":
+				d.decodeImport(block)
 			case "removed":
-				d.removed(block)
+				d.decodeRemoved(block)
 			case "locals":
 				d.locals(block, overriding)
 			default:

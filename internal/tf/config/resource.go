@@ -20,8 +20,10 @@ var (
 		},
 	}
 	actionSchema    = schemaOf([]string{"count", "for_each", "provider"}, "config")
-	lifecycleSchema = schemaOf([]string{"ignore_changes", "replace_triggered_by", "enabled", "prevent_destroy", "destroy"}, "precondition", "postcondition")
-	callSchema      = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
+	lifecycleSchema = schemaOf(
+		[]string{"ignore_changes", "replace_triggered_by", "enabled", "create_before_destroy", "prevent_destroy", "destroy"},
+		"precondition", "postcondition")
+	callSchema = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
 // metaSchemas holds the arguments and blocks that are the engine's and not the provider's, for each mode.
@@ -79,11 +81,6 @@ func referenceList(attribute *hcl.Attribute) []hcl.Expression {
 	return references
 }
 
-func (d *decoder) removed(block *hcl.Block) {
-	content, _ := d.content(block.Body, managedSchema)
-	d.module.RemovedProvisioners = append(d.module.RemovedProvisioners, provisionersIn(content)...)
-}
-
 func provisionersIn(content *hcl.BodyContent) []*Provisioner {
 	var provisioners []*Provisioner
 	for _, block := range content.Blocks.OfType("provisioner") {
@@ -105,6 +102,7 @@ func (d *decoder) lifecycle(resource *Resource, block *hcl.Block) {
 	resource.Preconditions = append(resource.Preconditions, d.conditions(content.Blocks.OfType("precondition"))...)
 	resource.Postconditions = append(resource.Postconditions, d.conditions(content.Blocks.OfType("postcondition"))...)
 	resource.Enabled = cmp.Or(expression(content.Attributes["enabled"]), resource.Enabled)
+	resource.CreateBeforeDestroy = cmp.Or(expression(content.Attributes["create_before_destroy"]), resource.CreateBeforeDestroy)
 	resource.PreventDestroy = cmp.Or(expression(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
 	resource.Destroy = cmp.Or(expression(content.Attributes["destroy"]), resource.Destroy)
 	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, referenceList(content.Attributes["replace_triggered_by"])...)

@@ -1,0 +1,84 @@
+package config
+
+import "github.com/hashicorp/hcl/v2"
+
+// Moved is a moved block, which gives a resource or a module a new address in the state.
+type Moved struct {
+	// From and To are the old and the new address, relative to the module. Each is nil if the block lacks it.
+	From, To  hcl.Expression
+	DeclRange hcl.Range
+}
+
+// Import is an import block, which brings an existing object into the state. An expression is nil
+// if the block lacks that argument.
+type Import struct {
+	// To is the address of the resource instance that receives the object. Its keys may be expressions, such as each.key.
+	To hcl.Expression
+	// ID and Identity are the two ways to say which object to import.
+	ID, Identity hcl.Expression
+	ForEach      hcl.Expression
+	// ProviderConfig is the provider argument, such as "aws.west". It is empty if the block has none.
+	ProviderConfig string
+	DeclRange      hcl.Range
+}
+
+// Removed is a removed block, which takes a resource or a module out of the state.
+type Removed struct {
+	// From is the address of the resource or module to remove. It is nil if the block lacks it.
+	From hcl.Expression
+	// Destroy is lifecycle.destroy as written: whether the real object is destroyed too. It is nil if it is not set.
+	Destroy hcl.Expression
+	// Provisioners are the block's destroy-time provisioners.
+	Provisioners []*Provisioner
+	DeclRange    hcl.Range
+}
+
+var (
+	movedSchema   = schemaOf([]string{"from", "to"})
+	importSchema  = schemaOf([]string{"to", "id", "identity", "for_each", "provider"})
+	removedSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "from"}}, Blocks: managedSchema.Blocks}
+)
+
+func (d *decoder) decodeMoved(block *hcl.Block) {
+	content, _ := d.content(block.Body, movedSchema)
+	d.module.Moved = append(d.module.Moved, &Moved{
+		From:      addressExpression(content.Attributes["from"]),
+		To:        addressExpression(content.Attributes["to"]),
+		DeclRange: block.DefRange,
+	})
+}
+
+func (d *decoder) decodeImport(block *hcl.Block) {
+	content, _ := d.content(block.Body, importSchema)
+	imported := &Import{
+		To:        addressExpression(content.Attributes["to"]),
+		ID:        expression(content.Attributes["id"]),
+		Identity:  expression(content.Attributes["identity"]),
+		ForEach:   expression(content.Attributes["for_each"]),
+		DeclRange: block.DefRange,
+	}
+	if attribute := content.Attributes["provider"]; attribute != nil {
+		imported.ProviderConfig = providerReference(attribute.Expr)
+	}
+	d.module.Imports = append(d.module.Imports, imported)
+}
+
+func (d *decoder) decodeRemoved(block *hcl.Block) {
+	content, _ := d.content(block.Body, removedSchema)
+	removed := &Removed{
+		From:         addressExpression(content.Attributes["from"]),
+		Provisioners: provisionersIn(content),
+		DeclRange:    block.DefRange,
+	}
+	for _, nested := range content.Blocks.OfType("lifecycle") {
+		lifecycle, _ := d.content(nested.Body, lifecycleSchema)
+		removed.Destroy = expression(lifecycle.Attributes["destroy"])
+	}
+	d.module.Removed = append(d.module.Removed, removed)
+}
+
+// addressExpression returns an argument that holds an address, or nil if the argument is missing.
+// A JSON file writes the address as a string, which is parsed here so that both syntaxes give the same expression.
+func addressExpression(attribute *hcl.Attribute) hcl.Expression {
+	return unquoted(expression(attribute))
+}
