@@ -13,15 +13,14 @@ import (
 	"sync"
 )
 
-// azure stands in for Azure Resource Manager, Microsoft Graph and their login service. It stores what
-// is written, but forgets the fields managedBy and description, and says of each write that its API
-// version is retiring.
+// azure is a fake of Azure Resource Manager, Microsoft Graph and their login service. It stores what is written,
+// but drops the fields managedBy and description, and answers each write with a deprecation header.
 type azure struct {
 	mu      sync.Mutex
 	objects map[string]map[string]any
 }
 
-// StartAzure starts a stand-in for Azure. The authority of its certificate is in dir/ca.pem.
+// StartAzure starts a fake Azure on loopback. It writes the CA certificate that clients must trust to dir/ca.pem.
 func StartAzure(dir string) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
@@ -71,7 +70,7 @@ func (m *azure) store(w http.ResponseWriter, key string, object map[string]any) 
 	w.Header().Set("Azure-Deprecating", "This API version will retire on 2030-01-01")
 }
 
-// cloudMetadata describes a cloud whose every service is at one address.
+// cloudMetadata returns the answer of Azure's metadata endpoint, with every service pointed at one address.
 func cloudMetadata(address string) map[string]any {
 	return map[string]any{
 		"name": "lab", "resourceManager": address + "/", "microsoftGraphResourceId": address + "/",

@@ -15,14 +15,14 @@ import (
 
 // issueCertificates makes a private authority, and from it a server's and a client's certificate.
 func (s *Server) issueCertificates() error {
-	authority, err := s.issue("ca", nil)
+	authority, err := s.issueCertificate("ca", nil)
 	if err != nil {
 		return err
 	}
-	if _, err := s.issue("server", authority); err != nil {
+	if _, err := s.issueCertificate("server", authority); err != nil {
 		return err
 	}
-	client, err := s.issue("client", authority)
+	client, err := s.issueCertificate("client", authority)
 	if err != nil {
 		return err
 	}
@@ -31,8 +31,9 @@ func (s *Server) issueCertificates() error {
 	return nil
 }
 
-// issue writes NAME.pem and NAME-key.pem. With no authority, it makes one.
-func (s *Server) issue(name string, authority *tls.Certificate) (*tls.Certificate, error) {
+// issueCertificate writes a certificate signed by authority to NAME.pem, and its key to NAME-key.pem. If authority
+// is nil, it makes a self-signed CA certificate.
+func (s *Server) issueCertificate(name string, authority *tls.Certificate) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 )
 
-// install returns the conda prefix of the given name, creating it on first use.
+// install returns the folder of the conda environment with the given name. On first use it installs specs there
+// from conda-forge.
 func install(name string, specs ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort
@@ -25,8 +26,8 @@ func install(name string, specs ...string) (string, error) {
 	if !found {
 		return "", fmt.Errorf("to get %s from conda-forge, %w", name, ErrNoInstaller)
 	}
-	// One lock for all names, because installers share a package cache.
-	return prefix, locked(filepath.Join(home, "install.lock"), func() error {
+	// All environments share one lock, because the installers share a package cache.
+	return prefix, withFileLock(filepath.Join(home, "install.lock"), func() error {
 		if exists(marker) {
 			return nil
 		}

@@ -26,12 +26,14 @@ var ErrNoInstaller = errors.New("install micromamba, mamba or conda")
 // ErrShort means that the tests run under -short, where the lab installs, builds and starts nothing.
 var ErrShort = errors.New("the lab is closed under -short")
 
-// Skippable reports whether a test may skip on err. In CI nothing is skipped but by -short.
+// Skippable reports whether a test may be skipped because of err: under -short, or when no conda installer is
+// present. In CI a missing installer fails the test.
 func Skippable(err error) bool {
 	return errors.Is(err, ErrShort) || errors.Is(err, ErrNoInstaller) && !inCI()
 }
 
-// isShort reads the flag itself, because the demo and the benchmarks use the lab outside any test.
+// isShort reports whether `go test -short` is running. It does not use testing.Short, which panics in the demo and
+// the benchmarks because they are not tests.
 var isShort = func() bool {
 	short := flag.Lookup("test.short")
 	return short != nil && short.Value.String() == "true"
@@ -48,7 +50,8 @@ var Root = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(goMod))), nil
 })
 
-// Tfwitness builds the product and returns its path. Its folder holds no other program.
+// Tfwitness builds the tfwitness binary and returns its path. Its folder holds no other program, so it can be put
+// on PATH.
 var Tfwitness = sync.OnceValues(func() (string, error) {
 	return build("./cmd/tfwitness", filepath.Join("product", "tfwitness"))
 })
@@ -65,12 +68,12 @@ func build(pkg, output string, flags ...string) (string, error) {
 	output = filepath.Join(root, "bin", output)
 	// Without a VCS stamp, a commit does not change a provider's checksum under a running test.
 	args := append([]string{"build", "-C", root, "-buildvcs=false", "-o", output}, flags...)
-	return output, locked(filepath.Dir(output)+".lock", func() error {
+	return output, withFileLock(filepath.Dir(output)+".lock", func() error {
 		return run(exec.Command("go", append(args, pkg)...))
 	})
 }
 
-func locked(lockFile string, work func() error) error {
+func withFileLock(lockFile string, work func() error) error {
 	if err := os.MkdirAll(filepath.Dir(lockFile), 0o755); err != nil {
 		return err
 	}

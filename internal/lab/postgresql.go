@@ -12,7 +12,7 @@ import (
 // StartPostgreSQL starts a PostgreSQL server, with its files in dir. Its URL is a bare host and
 // port. The superuser is called "lab", and has Token as its password.
 func StartPostgreSQL(dir string) (*Server, error) {
-	return start(PostgreSQL, dir, func(s *Server, postgres string, ports []string) error {
+	return startServer(PostgreSQL, dir, func(s *Server, postgres string, ports []string) error {
 		s.URL = "127.0.0.1:" + ports[0]
 		if err := s.writeFile("password", Token); err != nil {
 			return err
@@ -29,13 +29,13 @@ func StartPostgreSQL(dir string) (*Server, error) {
 			return exec.Command(filepath.Join(bin, "pg_isready"), "--host=127.0.0.1", "--port="+ports[0], "--username=lab", "--dbname=postgres").Run() == nil
 		}
 		server := asOrdinaryUser(postgres, "-D", "data", "-h", "127.0.0.1", "-p", ports[0], "-k", "", "-c", "fsync=off")
-		// After SIGKILL its other processes, and its shared memory, would stay.
+		// Stop it with SIGQUIT, because SIGKILL would leave its child processes and shared memory behind.
 		return s.spawnUntil(isReady, syscall.SIGQUIT, server[0], server[1:]...)
 	})
 }
 
-// asOrdinaryUser returns a command line for a program that will not run as root. Another id in a
-// user namespace satisfies it, and can still reach root's files.
+// asOrdinaryUser adapts the command line of a program that refuses to run as root, such as PostgreSQL. If we are
+// root, the program runs as nobody in a user namespace, where it can still reach root's files.
 func asOrdinaryUser(command ...string) []string {
 	if os.Geteuid() != 0 {
 		return command

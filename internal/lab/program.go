@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// Program names a pinned program.
+// Program names an external program, such as an engine or a server, that tests install at a pinned version.
 type Program string
 
 // The engines.
@@ -19,7 +19,7 @@ const (
 	Terraform012 Program = "terraform-0.12"
 )
 
-// The other programs.
+// The tools and servers that tests can install, apart from the engines.
 const (
 	Actionlint    Program = "actionlint"
 	GolangciLint  Program = "golangci-lint"
@@ -74,7 +74,8 @@ func DefaultEngine() (string, error) {
 	}
 	path, err := Tofu.Path()
 	if errors.Is(err, ErrNoInstaller) {
-		// Not ErrNoInstaller: with no engine at all, skipping would pass a run that tested nothing.
+		// Do not return ErrNoInstaller, which lets tests skip. With no engine at all, a test run would pass having
+		// tested nothing.
 		return "", errors.New("install OpenTofu or Terraform, or else micromamba, mamba or conda to have OpenTofu fetched for you")
 	}
 	return path, err

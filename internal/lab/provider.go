@@ -24,9 +24,9 @@ var ownProviders = map[string]string{
 
 var providerPaths sync.Map // of a name to its func() (string, error)
 
-// Provider puts a provider into the mirror that Env names, and returns the path of its executable.
-// A packaged provider is named with its version, as in "aws@4.23.0". One of our own, such as
-// "demo", is built as version 1.0.0 unless another is named.
+// Provider adds a provider to the tests' filesystem mirror, and returns the path of its executable. A provider
+// from conda-forge is named with its version, as in "aws@4.23.0". One of our own, such as "demo", is built as
+// version 1.0.0 unless another is named.
 func Provider(name string) (string, error) {
 	once, _ := providerPaths.LoadOrStore(name, sync.OnceValues(func() (string, error) {
 		kind, version, versioned := strings.Cut(name, "@")
@@ -59,7 +59,7 @@ func installProvider(kind, version string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Newer packages are laid out as a mirror; older ones use bin.
+	// Newer conda packages keep the executable in a plugins/ tree, and older ones in bin/.
 	inMirror, _ := filepath.Glob(filepath.Join(prefix, "plugins/*/*/*/*/*", executable+"*"))
 	inBin, _ := filepath.Glob(filepath.Join(prefix, "bin", executable+"*"))
 	paths := append(inMirror, inBin...)
@@ -78,7 +78,7 @@ func addToMirror(executable, source, version string) error {
 		return err
 	}
 	link := filepath.Join(mirror, source, version, runtime.GOOS+"_"+runtime.GOARCH)
-	return locked(mirror+".lock", func() error {
+	return withFileLock(mirror+".lock", func() error {
 		if target, _ := os.Readlink(link); target == filepath.Dir(executable) {
 			return nil
 		}

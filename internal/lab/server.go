@@ -17,7 +17,7 @@ import (
 	"github.com/tfwitness/tfwitness/examples/demo/api"
 )
 
-// Token opens every server of the lab that asks for one.
+// Token is the password or access token of every test server that needs one.
 const Token = "lab-test-token"
 
 const startLimit = 3 * time.Minute
@@ -32,7 +32,7 @@ type Server struct {
 	stops []func()
 }
 
-// Env returns the input variables endpoint and token, as KEY=VALUE.
+// Env returns the TF_VAR_endpoint and TF_VAR_token entries that point a test configuration at this server.
 func (s *Server) Env() []string {
 	return []string{"TF_VAR_endpoint=" + s.URL, "TF_VAR_token=" + Token}
 }
@@ -51,8 +51,9 @@ func StartDemo() *Server {
 	return &Server{URL: server.URL, stops: []func(){server.Close}}
 }
 
-// start runs launch with three free ports, and leaves nothing running if it fails.
-func start(program Program, dir string, launch func(s *Server, executable string, ports []string) error) (*Server, error) {
+// startServer installs a server program and calls launch with its executable and three free ports. It leaves
+// nothing running if launch fails.
+func startServer(program Program, dir string, launch func(s *Server, executable string, ports []string) error) (*Server, error) {
 	executable, err := program.Path()
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func start(program Program, dir string, launch func(s *Server, executable string
 	}
 	server := &Server{dir: dir}
 	// The lock keeps a port that was found free from going to another server of the lab.
-	err = locked(filepath.Join(home, "ports.lock"), func() error {
+	err = withFileLock(filepath.Join(home, "ports.lock"), func() error {
 		ports, err := freePorts(3)
 		if err != nil {
 			return err
@@ -80,8 +81,8 @@ func start(program Program, dir string, launch func(s *Server, executable string
 	return server, nil
 }
 
-// freePorts looks below the range that kernels hand to outgoing connections, any of which could
-// take a port before the server binds it.
+// freePorts returns unused loopback ports. It looks below the kernel's ephemeral range, where an outgoing
+// connection could take a port before the server binds it.
 func freePorts(count int) ([]string, error) {
 	var ports []string
 	for port := 24000; port < 30000 && len(ports) < count; port++ {
@@ -99,7 +100,7 @@ func freePorts(count int) ([]string, error) {
 // spawn starts a process and waits until each of readyURLs answers 200.
 func (s *Server) spawn(readyURLs []string, executable string, args ...string) error {
 	isReady := func() bool {
-		return !slices.ContainsFunc(readyURLs, func(url string) bool { return !s.answers(url) })
+		return !slices.ContainsFunc(readyURLs, func(url string) bool { return !s.respondsOK(url) })
 	}
 	return s.spawnUntil(isReady, os.Kill, executable, args...)
 }
@@ -142,7 +143,7 @@ func (s *Server) spawnUntil(isReady func() bool, stop os.Signal, executable stri
 	return nil
 }
 
-func (s *Server) answers(url string) bool {
+func (s *Server) respondsOK(url string) bool {
 	request, err := http.NewRequest(http.MethodGet, url, nil)
 	if err != nil {
 		return false

@@ -8,9 +8,9 @@ import (
 
 // StartVault starts a Vault in development mode, with its files in dir.
 func StartVault(dir string) (*Server, error) {
-	return start(Vault, dir, func(s *Server, vault string, ports []string) error {
+	return startServer(Vault, dir, func(s *Server, vault string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
-		// The development server mounts secret/ last.
+		// Wait for secret/, because Vault's development server mounts it last.
 		return s.spawn([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
 			"-dev-root-token-id="+Token, "-dev-listen-address=127.0.0.1:"+ports[0])
 	})
@@ -19,7 +19,7 @@ func StartVault(dir string) (*Server, error) {
 // StartKubernetes starts a kube-apiserver and its etcd, with their files in dir.
 // The authority of the server's certificate is in dir/ca.pem.
 func StartKubernetes(dir string) (*Server, error) {
-	return start(KubeAPIServer, dir, func(s *Server, apiserver string, ports []string) error {
+	return startServer(KubeAPIServer, dir, func(s *Server, apiserver string, ports []string) error {
 		s.URL = "https://127.0.0.1:" + ports[0]
 		store, peer := "http://127.0.0.1:"+ports[1], "http://127.0.0.1:"+ports[2]
 		if err := errors.Join(s.issueCertificates(), s.writeFile("tokens.csv", Token+",lab,lab,system:masters\n")); err != nil {
@@ -39,12 +39,13 @@ func StartKubernetes(dir string) (*Server, error) {
 			"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 			"--service-account-key-file=server.pem", "--service-account-signing-key-file=server-key.pem",
 			"--service-account-issuer="+s.URL, "--service-cluster-ip-range=10.96.0.0/16",
-			// These two wait for controllers, and none runs.
+			// These two admission plugins wait for controllers, and this cluster runs none.
 			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
 	})
 }
 
-// A server with no client fingerprints nothing. Consul's address is a closed port.
+// nomadConfig configures a Nomad server that contacts nothing else. It has no client, so it probes no cloud
+// metadata, and its Consul address is a closed port.
 const nomadConfig = `
 data_dir             = %q
 bind_addr            = "127.0.0.1"
@@ -87,7 +88,7 @@ func StartNomad(dir string) (*Server, error) { return startNomad(dir, "http") }
 func StartNomadTLS(dir string) (*Server, error) { return startNomad(dir, "https") }
 
 func startNomad(dir, scheme string) (*Server, error) {
-	return start(Nomad, dir, func(s *Server, nomad string, ports []string) error {
+	return startServer(Nomad, dir, func(s *Server, nomad string, ports []string) error {
 		s.URL = scheme + "://127.0.0.1:" + ports[0]
 		config := fmt.Sprintf(nomadConfig, filepath.Join(dir, "data"), ports[0], ports[1], ports[2], scheme == "https")
 		if err := errors.Join(s.issueCertificates(), s.writeFile("nomad.hcl", config)); err != nil {
@@ -99,13 +100,14 @@ func startNomad(dir, scheme string) (*Server, error) {
 
 // StartMoto starts moto, which stands in for AWS, with its files in dir.
 func StartMoto(dir string) (*Server, error) {
-	return start(Moto, dir, func(s *Server, moto string, ports []string) error {
+	return startServer(Moto, dir, func(s *Server, moto string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		return s.spawn([]string{s.URL + "/moto-api/"}, moto, "-H", "127.0.0.1", "-p", ports[0])
 	})
 }
 
-// One server in memory that joins nothing, with its DNS, gRPC and WAN listeners off.
+// consulConfig configures a single in-memory Consul server that joins no cluster, with its DNS, gRPC and WAN
+// listeners off.
 const consulConfig = `
 bind_addr            = "127.0.0.1"
 client_addr          = "127.0.0.1"
@@ -123,12 +125,12 @@ ports {
 
 // StartConsul starts a Consul server without access control, with its files in dir.
 func StartConsul(dir string) (*Server, error) {
-	return start(Consul, dir, func(s *Server, consul string, ports []string) error {
+	return startServer(Consul, dir, func(s *Server, consul string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		if err := s.writeFile("consul.hcl", fmt.Sprintf(consulConfig, ports[0], ports[1], ports[2])); err != nil {
 			return err
 		}
-		// A consistent read needs a leader.
+		// Wait for a consistent read, which succeeds only once Consul has elected a leader.
 		return s.spawn([]string{s.URL + "/v1/catalog/nodes?consistent"}, consul, "agent", "-dev", "-config-file=consul.hcl")
 	})
 }

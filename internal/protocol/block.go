@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Nesting says how a field holds its nested objects. The numbers are the protocol's.
+// Nesting says whether a nested block or attribute is a single object, or a list, set or map of them. The numbers
+// are those of the provider protocol.
 type Nesting int
 
 // The nesting modes. A plain attribute is NotNested.
@@ -36,10 +37,11 @@ type Field struct {
 	Required, Optional, Computed     bool
 	Sensitive, WriteOnly, Deprecated bool
 
-	// Nested describes the objects inside. It is nil for a plain attribute.
+	// Nested is the schema of the objects inside a nested block or nested attribute. It is nil for a plain
+	// attribute.
 	Nested  *Block
 	Nesting Nesting
-	// IsBlock tells `name { }` from `name = { }`.
+	// IsBlock is true for a nested block, written `name { }`, and false for an attribute, written `name = { }`.
 	IsBlock            bool
 	MinItems, MaxItems int
 }
@@ -49,7 +51,7 @@ func (f *Field) Secret() bool { return f.Sensitive || f.WriteOnly }
 
 // Block is the schema of an object: a resource, a provider's configuration, or a part of one.
 type Block struct {
-	// Fields is sorted by name.
+	// Fields holds the block's attributes and nested blocks, sorted by name.
 	Fields     []*Field
 	Deprecated bool
 	// Type is the object type of the block's values.
@@ -77,7 +79,8 @@ func nestedType(field *Field) cty.Type {
 	case field.Nesting != NestList && field.Nesting != NestMap:
 		return object
 	case field.IsBlock && object.HasDynamicTypes():
-		// The elements may differ in type, so they travel as a tuple or an object.
+		// Blocks with dynamically typed attributes may each have a different type, so the protocol sends them as a
+		// tuple or an object.
 		return cty.DynamicPseudoType
 	case field.Nesting == NestList:
 		return cty.List(object)

@@ -10,10 +10,11 @@ import (
 // pings to measure a link that is only a local socket.
 const Window = 4 << 20
 
-// RawCodec lets gRPC carry messages without decoding them. It takes a *[]byte either way.
+// RawCodec is a gRPC codec that passes messages on without decoding them. Both sending and receiving use a
+// *[]byte.
 type RawCodec struct{}
 
-// Name is the content subtype that the peer expects.
+// Name returns "proto", the gRPC content subtype that engines and providers expect.
 func (RawCodec) Name() string { return "proto" }
 
 // Marshal hands the bytes to gRPC without a copy.

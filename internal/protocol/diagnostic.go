@@ -11,7 +11,7 @@ import (
 
 const severityError = 1
 
-// IsError tells an error from a warning.
+// IsError reports whether a provider's diagnostic is an error, and not a warning.
 func IsError(diagnostic *pb.Diagnostic) bool { return diagnostic.GetSeverity() == severityError }
 
 // Text is a diagnostic's summary and detail as one string. It may quote secrets.
@@ -38,7 +38,8 @@ func FirstError(diagnostics []*pb.Diagnostic) error {
 	return nil
 }
 
-// Path converts a path of the protocol. Such a path cannot lead into a set.
+// Path converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
+// an element of a set.
 func Path(path *pb.Path) cty.Path {
 	var converted cty.Path
 	for _, step := range path.GetSteps() {
@@ -76,7 +77,8 @@ func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
 	return path
 }
 
-// EncodePath is the inverse of Path. It stops before a step into a set.
+// EncodePath converts a cty.Path to an attribute path of the provider protocol. It stops before a step into a set,
+// which the protocol cannot express.
 func EncodePath(path cty.Path) *pb.Path {
 	encoded := &pb.Path{}
 	for _, step := range path {

@@ -18,10 +18,10 @@ const (
 	V6 Version = 6
 )
 
-// RPC is a call whose meaning tfwitness knows, whatever its name in either version.
+// RPC identifies a method of the provider protocol, independently of its name in version 5 or 6.
 type RPC int
 
-// The known calls. Every other one is Other.
+// The provider methods that tfwitness understands. Other stands for all the rest.
 const (
 	Other RPC = iota
 	GetSchema
@@ -79,7 +79,7 @@ func (v Version) name(rpc RPC) string {
 // Method is the full gRPC method name of a known call.
 func (v Version) Method(rpc RPC) string { return v.Service() + v.name(rpc) }
 
-// Identify is the inverse of Method.
+// Identify returns the RPC that a full gRPC method name stands for in this protocol version, or Other.
 func (v Version) Identify(method string) RPC {
 	if name, ok := strings.CutPrefix(method, v.Service()); ok {
 		for rpc := Other + 1; int(rpc) < len(methodNames); rpc++ {
@@ -96,7 +96,7 @@ type Caller interface {
 	Call(ctx context.Context, rpc RPC, request []byte) ([]byte, error)
 }
 
-// Invoke makes one call with messages from package pb.
+// Invoke encodes a protobuf request, sends it to a provider, and decodes the answer into response.
 func Invoke(ctx context.Context, provider Caller, rpc RPC, request, response proto.Message) error {
 	encoded, err := proto.Marshal(request)
 	if err != nil {

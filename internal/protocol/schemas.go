@@ -10,10 +10,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Mode is the sort of thing that a schema describes.
+// Mode says what a schema describes: a managed resource, a data source, an ephemeral resource, an action or the
+// provider's configuration.
 type Mode int
 
-// The modes.
+// The kinds of block that a provider has schemas for.
 const (
 	Managed Mode = iota
 	Data
@@ -41,7 +42,8 @@ type schemaKey struct {
 	name string
 }
 
-// NewSchemas wraps an encoded response.
+// NewSchemas returns the Schemas for a provider's encoded GetSchema response. Nothing is decoded until it is
+// needed.
 func NewSchemas(version Version, raw []byte) *Schemas {
 	return &Schemas{Version: version, Raw: raw, index: sync.OnceValues(func() (*pb.SchemaResponse, error) {
 		response := &pb.SchemaResponse{}
@@ -52,7 +54,8 @@ func NewSchemas(version Version, raw []byte) *Schemas {
 	})}
 }
 
-// Predefine gives a type a schema that no provider sent, for a provider that lives in memory.
+// Predefine registers a type's schema directly, without a GetSchema response. It is for the fake providers of
+// tests.
 func (s *Schemas) Predefine(mode Mode, name string, block *Block) {
 	s.decoded.Store(schemaKey{mode, name}, block)
 }
@@ -100,7 +103,7 @@ func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
 	if err := proto.Unmarshal(raw, &schema); err != nil {
 		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
 	}
-	block, err := s.block(schema.GetBlock())
+	block, err := s.decodeBlock(schema.GetBlock())
 	if err != nil {
 		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
 	}
@@ -108,13 +111,13 @@ func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
 	return block, nil
 }
 
-func (s *Schemas) block(source *pb.Block) (*Block, error) {
-	fields, err := s.attributes(source.GetAttributes())
+func (s *Schemas) decodeBlock(source *pb.Block) (*Block, error) {
+	fields, err := s.decodeAttributes(source.GetAttributes())
 	if err != nil {
 		return nil, err
 	}
 	for _, child := range source.GetBlocks() {
-		nested, err := s.block(child.GetBlock())
+		nested, err := s.decodeBlock(child.GetBlock())
 		if err != nil {
 			return nil, err
 		}
@@ -129,18 +132,18 @@ func (s *Schemas) block(source *pb.Block) (*Block, error) {
 	return block, nil
 }
 
-func (s *Schemas) attributes(encoded [][]byte) ([]*Field, error) {
+func (s *Schemas) decodeAttributes(encoded [][]byte) ([]*Field, error) {
 	fields := make([]*Field, len(encoded))
 	for i, raw := range encoded {
 		var err error
-		if fields[i], err = s.attribute(raw); err != nil {
+		if fields[i], err = s.decodeAttribute(raw); err != nil {
 			return nil, err
 		}
 	}
 	return fields, nil
 }
 
-func (s *Schemas) attribute(raw []byte) (*Field, error) {
+func (s *Schemas) decodeAttribute(raw []byte) (*Field, error) {
 	var source pb.Attribute6
 	if err := proto.Unmarshal(raw, &source); err != nil {
 		return nil, err
@@ -160,7 +163,7 @@ func (s *Schemas) attribute(raw []byte) (*Field, error) {
 	if source.GetNested() == nil {
 		return field, field.Type.UnmarshalJSON(source.GetType())
 	}
-	children, err := s.attributes(source.GetNested().GetAttributes())
+	children, err := s.decodeAttributes(source.GetNested().GetAttributes())
 	if err != nil {
 		return nil, err
 	}

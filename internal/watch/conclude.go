@@ -14,11 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// planHasChanges is the status of a plan that succeeded under -detailed-exitcode.
+// planHasChanges is the exit status of a plan that succeeded and has changes, under -detailed-exitcode.
 const planHasChanges = 2
 
-// conclude examines a run whose engine has exited, and stops its providers on the way.
-func conclude(interrupted context.Context, options Options, l *launch, status int) finding.Result {
+// examineFinishedRun returns the findings of a run whose engine has exited. It stops the providers once it has
+// finished asking them.
+func examineFinishedRun(interrupted context.Context, options Options, l *preparedRun, status int) finding.Result {
 	watched := l.host.Watched()
 	watched.EngineExited()
 	in := watched.Setup.Invocation
@@ -42,7 +43,7 @@ func conclude(interrupted context.Context, options Options, l *launch, status in
 	evidence := examine.Gather(interrupted, run, options.Examine)
 
 	l.host.Close()
-	hosting := examine.Hosting{Unseen: unseen(interrupted, l.host, run), DeprecationsRemoved: watched.DeprecationsRemoved()}
+	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, l.host, run), DeprecationsRemoved: watched.DeprecationsRemoved()}
 	statuses := watched.Statuses()
 	for _, provider := range statuses {
 		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
@@ -58,10 +59,12 @@ func conclude(interrupted context.Context, options Options, l *launch, status in
 	return result
 }
 
-// unseen lists the providers and engines that the host did not serve or watch.
-func unseen(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
+// unwatchedParts lists, each with its reason, the parts of the run that tfwitness could not watch: providers that
+// the engine ran itself, nested engines, or the whole run.
+func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
 	setup, connections := h.Watched().Setup, h.Connections()
-	// The engine may have started, and even finished, before the checksums were known.
+	// Provider packages are hashed in the background, so the engine may have finished before a wrong checksum was
+	// found.
 	if run.Succeeded {
 		if err := setup.Wait(interrupted); err != nil {
 			return wholeRunUnverified(err.Error())
@@ -94,7 +97,8 @@ func unseen(interrupted context.Context, h *host.Host, run examine.Run) []findin
 	return entries
 }
 
-// printCrashes does what the engine does for a provider that it started itself.
+// printCrashes prints the stack trace of each provider that crashed. The engine would normally do that, but it
+// cannot for providers that tfwitness started.
 func printCrashes(options Options, providers []host.Status) {
 	for _, provider := range providers {
 		for _, crash := range provider.Crashes {

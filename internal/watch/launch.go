@@ -17,25 +17,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// launch is all that is in place when a watched engine starts.
-type launch struct {
+// preparedRun holds what tfwitness has set up in order to watch an engine: the host that serves its providers, the
+// recorders, and its environment.
+type preparedRun struct {
 	host     *host.Host
 	watching host.Watching
 	shims    *engine.Shims
 	// env is the environment to start the engine with.
 	env environ.Environ
-	// direct says that we start the engine itself, and not a wrapper.
+	// direct is true if tfwitness starts the engine itself, and false if it starts a wrapper such as a script or a
+	// version manager.
 	direct bool
-	// pulledAhead is nil unless the state is being pulled while the engine runs.
+	// pulledAhead waits for and returns the state that is being pulled in the background while the engine runs. It
+	// is nil if no such pull was started.
 	pulledAhead func() ([]byte, error)
 }
 
-// prepare gets everything ready for the engine. After an error, the engine must run bare.
-func prepare(ctx context.Context, options Options) (*launch, error) {
+// prepare checks that the run can be watched, and starts serving its providers. After an error, the engine must be
+// run without tfwitness between it and its providers.
+func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 	if !peer.Supported {
 		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
 	}
-	l := &launch{direct: !options.Engine.IsWrapper()}
+	l := &preparedRun{direct: !options.Engine.IsWrapper()}
 	tool, in := options.Engine, options.Invocation
 	var err error
 	if !l.direct {
@@ -69,36 +73,40 @@ func prepare(ctx context.Context, options Options) (*launch, error) {
 	}
 	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
 	if options.Examine.Why && l.direct {
-		// A plan leaves the state as it is, and every verdict needs its addresses.
-		l.pulledAhead = sync.OnceValues(func() ([]byte, error) { return l.pull(ctx) })
+		// `why` always needs the state for resource addresses, and a plan does not change the state. So pull it
+		// while the plan runs.
+		l.pulledAhead = sync.OnceValues(func() ([]byte, error) { return l.runStatePull(ctx) })
 		go func() { _, _ = l.pulledAhead() }() // pullState gets the result.
 	}
 	return l, nil
 }
 
 // pullState returns the state as the watched engine left it.
-func (l *launch) pullState(ctx context.Context) ([]byte, error) {
+func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
 	if l.pulledAhead != nil {
 		return l.pulledAhead()
 	}
-	return l.pull(ctx)
+	return l.runStatePull(ctx)
 }
 
-// pull runs the real engine, not its wrapper. With our providers reattached, it does not hash them again.
-func (l *launch) pull(ctx context.Context) ([]byte, error) {
+// runStatePull runs `state pull` with the real engine, and not with its wrapper. It reattaches our running
+// providers, so that the engine does not hash their packages again.
+func (l *preparedRun) runStatePull(ctx context.Context) ([]byte, error) {
 	setup := l.host.Watched().Setup
 	reattached := setup.Invocation
 	reattached.Env = l.host.AddTo(reattached.Env)
 	return setup.Engine.PullState(ctx, reattached)
 }
 
-// shimsFor returns shims that keep nested engines from our providers, or nil if none would work.
+// shimsFor writes stand-in scripts for PATH that stop an engine started by a provisioner from connecting to our
+// providers. It returns nil if they cannot be made to work.
 func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *engine.Shims {
 	shims, err := forecast.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
 	if err != nil || !options.Engine.IsWrapper() {
 		return shims
 	}
-	// A wrapper may put a folder of its own before them, or find its engine through them.
+	// Check that the stand-in scripts are still first on PATH after the wrapper has run. It may prepend a folder
+	// of its own, or find its own engine through them.
 	shimmed := options.Invocation
 	shimmed.Env = shims.AddTo(shimmed.Env)
 	if _, seen, err := options.Engine.Inspect(ctx, shimmed); err != nil || !shims.Lead(seen.Env) {
@@ -108,7 +116,7 @@ func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *
 	return shims
 }
 
-func (l *launch) close() {
+func (l *preparedRun) close() {
 	l.host.Close()
 	l.shims.Remove()
 }

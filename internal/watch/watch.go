@@ -1,4 +1,5 @@
-// Package watch is one watched run. It takes these steps:
+// Package watch runs apply, plan or validate with tfwitness between the engine and its providers, and reports what
+// did not take effect. It takes these steps:
 //
 //	serve/preflight           decides whether the run can be watched, before the engine starts
 //	serve/host, serve/proxy   serve real providers to the engine, and record their calls
@@ -25,15 +26,16 @@ type Options struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
 	Examine    examine.Options
-	// WatchTraffic says whether the providers' exchanges with their APIs are watched.
+	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
 	Profiles     *profile.Set
 	Cache        client.SchemaCache
-	// HistoryDir is "" for the user's state folder. With NoHistory, none is read or kept.
+	// HistoryDir is the folder that keeps the record of earlier applies, or "" for the default under the user's
+	// state folder. With NoHistory, that record is neither read nor written.
 	HistoryDir string
 	NoHistory  bool
 	Secrets    *redact.Secrets
-	// Stderr takes notices and, under TF_LOG, the providers' logs.
+	// Stderr receives tfwitness's own notices and, if TF_LOG is set, the providers' logs.
 	Stderr io.Writer
 	// Printable makes a provider's text safe for a terminal.
 	Printable func(string) string
@@ -44,23 +46,23 @@ type RunResult struct {
 	finding.Result
 	// Status is the engine's exit status.
 	Status int
-	// Workspace is the one that the engine used, which a wrapper may have chosen.
+	// Workspace is the name of the workspace that the engine used, which a wrapper script may have selected.
 	Workspace string
 }
 
-// Run runs the engine. The error is set only if the engine could not be started. Whatever else
-// goes wrong, the run is only less watched.
+// Run runs the engine, watches its providers, and returns the findings. It returns an error only if the engine
+// could not be started. Any other problem only means that less of the run is verified.
 func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
 	defer signals.Release()
 
-	var ready *launch
+	var ready *preparedRun
 	err := parallel.Guard(func() (err error) {
 		ready, err = prepare(signals.Interrupted, options)
 		return err
 	})
 	if err != nil {
-		return runBare(options, signals, err)
+		return runUnwatched(options, signals, err)
 	}
 	defer ready.close()
 	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.Started(pid, ready.direct) })
@@ -71,7 +73,10 @@ func Run(options Options) (RunResult, error) {
 
 	setup := ready.host.Watched().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
-	if err := parallel.Guard(func() error { outcome.Result = conclude(signals.Interrupted, options, ready, status); return nil }); err != nil {
+	if err := parallel.Guard(func() error {
+		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, status)
+		return nil
+	}); err != nil {
 		outcome.Unverified = wholeRunUnverified(err.Error())
 		outcome.Closing = []string{"this run was not verified"}
 	}
@@ -84,13 +89,14 @@ func wholeRunUnverified(reason string) []finding.Unverified {
 	return []finding.Unverified{{Address: examine.WholeRun, Reason: reason}}
 }
 
-// runBare runs the engine as if we were not there, and says why.
-func runBare(options Options, signals *engine.Signals, why error) (RunResult, error) {
+// runUnwatched runs the engine directly, without intercepting its providers, and tells the user why the run is not
+// watched.
+func runUnwatched(options Options, signals *engine.Signals, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
 	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.NamedRoot(), Engine: &finding.Software{Name: name}}}
-	// The reason may quote a provider that failed to start.
+	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
 	reason := options.Secrets.Scrub(why.Error())
-	// The engine will have its own word on a broken configuration, and a better one.
+	// Say nothing about an invalid configuration, because the engine will print a better error for it.
 	engineWillSay := errors.As(why, new(preflight.SourceError))
 	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
 	if signals.Interrupted.Err() != nil {

@@ -13,7 +13,8 @@ import (
 const (
 	batchSize = 50
 
-	// batch judges input sets the way one would without tfwitness: as instances of the module in one plan.
+	// batch is the baseline for `check`: it tries many sets of inputs without tfwitness, as instances of the
+	// module in one plan.
 	batch = `module "vpc" {
   source             = "../vpc"
   count              = %d
@@ -27,7 +28,7 @@ const (
 `
 )
 
-func (b *bench) check() error {
+func (b *bench) benchCheck() error {
 	if b.vpc == "" {
 		fmt.Println("| The rows of `check` were left out: they need VPC=DIR | | | | |")
 		return nil
@@ -42,7 +43,7 @@ func (b *bench) check() error {
 	}
 	const judged = "input sets judged"
 	checkRate := func() (float64, error) {
-		u, err := module.expect(judged, nil, b.tfwitness, "check", "--fail-on=never")
+		u, err := module.runExpecting(judged, nil, b.tfwitness, "check", "--fail-on=never")
 		count := regexp.MustCompile(`([\d,]+) ` + judged).FindStringSubmatch(u.output)
 		if count == nil {
 			return 0, err
@@ -61,7 +62,7 @@ func (b *bench) check() error {
 		row{
 			name: "`check` of the vpc module (bare: `validate`)", unit: "s", pairs: b.pairs,
 			watched: module.timed(nil, judged, b.tfwitness, "check", "--fail-on=never"), bare: module.timed(nil, "valid", b.engine, "validate"),
-		}.print(),
-		row{name: "Input sets judged a second (bare: one `plan` of 50)", unit: "/s", pairs: b.pairs, watched: checkRate, bare: planRate}.print(),
+		}.measureAndPrint(),
+		row{name: "Input sets judged a second (bare: one `plan` of 50)", unit: "/s", pairs: b.pairs, watched: checkRate, bare: planRate}.measureAndPrint(),
 	)
 }

@@ -8,23 +8,24 @@ import (
 	"strings"
 )
 
-// whyGrowth compares 20,000 changes with 2,000, in each of the ways that a large estate is written.
+// whyGrowth measures how the cost of `why` grows from 2,000 to 20,000 changes, for three ways of writing a large
+// configuration.
 func (b *bench) whyGrowth() error {
 	fmt.Println("\n| Changes that `why` judges | 20,000 | 2,000 | Ratio | Range |\n|---|---|---|---|---|")
 	for _, shape := range []struct {
 		name    string
 		project func(count int) (project, error)
-	}{{"Replaced, in blocks of 100", b.changing}, {"New, in a block each", b.newInBlocks}, {"New passwords, in modules of 100", b.newInModules}} {
-		if err := b.growth(shape.name, shape.project); err != nil {
+	}{{"Replaced, in blocks of 100", b.newWithReplacements}, {"New, in a block each", b.newInBlocks}, {"New passwords, in modules of 100", b.newInModules}} {
+		if err := b.measureGrowth(shape.name, shape.project); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// growth takes the mean of ten small runs for each large one. Both sides then last about as long,
-// and a slow minute of the machine weighs the same on either.
-func (b *bench) growth(name string, newProject func(count int) (project, error)) error {
+// measureGrowth prints the rows that compare `why` on 20,000 and on 2,000 changes. It averages ten small runs for
+// each large one, so that both last about as long and a slow minute of the machine affects them equally.
+func (b *bench) measureGrowth(name string, newProject func(count int) (project, error)) error {
 	const small, factor = 2000, 10
 	var sides [2]func() (float64, error)
 	var engineCPU, ownCPU, ownMB [2][]float64
@@ -37,7 +38,7 @@ func (b *bench) growth(name string, newProject func(count int) (project, error))
 			var sum usage
 			runs := small * factor / count
 			for range runs {
-				u, err := p.expect(pendingChanges(count), sampleOwn, b.tfwitness, "why")
+				u, err := p.runExpecting(pendingChanges(count), sampleOwn, b.tfwitness, "why")
 				if err != nil {
 					return 0, err
 				}
@@ -48,7 +49,7 @@ func (b *bench) growth(name string, newProject func(count int) (project, error))
 			return sum.seconds / float64(runs), nil
 		}
 	}
-	if err := (row{name: name + ": wall time", unit: "s", pairs: b.pairs, watched: sides[0], bare: sides[1]}).print(); err != nil {
+	if err := (row{name: name + ": wall time", unit: "s", pairs: b.pairs, watched: sides[0], bare: sides[1]}).measureAndPrint(); err != nil {
 		return err
 	}
 	row{name: "Processor time of the engine and the provider", unit: "s"}.printFigures(engineCPU)
@@ -57,7 +58,8 @@ func (b *bench) growth(name string, newProject func(count int) (project, error))
 	return nil
 }
 
-// newInBlocks returns a project with no state, where only the source tells which resource a call is about.
+// newInBlocks returns a project with count new resources, each in its own block. It has no state, so tfwitness
+// must match provider calls to blocks by their literals.
 func (b *bench) newInBlocks(count int) (project, error) {
 	var source strings.Builder
 	for i := range count {
@@ -66,7 +68,8 @@ func (b *bench) newInBlocks(count int) (project, error) {
 	return b.newProject(fmt.Sprint("blocks", count), random, source.String())
 }
 
-// newInModules returns a project with no state, where nothing tells which resource a call is about.
+// newInModules returns a project with count new resources in repeated calls of one module. It has no state and no
+// telling literals, so tfwitness cannot match provider calls to blocks.
 func (b *bench) newInModules(count int) (project, error) {
 	var module, calls strings.Builder
 	module.WriteString("variable \"name\" {}\n")

@@ -45,7 +45,7 @@ func run(o options) (err error) {
 	for _, group := range []struct {
 		name string
 		run  func() error
-	}{{"plan", b.plans}, {"apply", b.applies}, {"why", b.why}, {"memory", b.memory}, {"pass", b.passThrough}, {"check", b.check}, {"probe", b.probe}, {"scale", b.scale}, {"growth", b.whyGrowth}} {
+	}{{"plan", b.benchPlan}, {"apply", b.benchApply}, {"why", b.benchWhy}, {"memory", b.benchMemory}, {"pass", b.benchPassThrough}, {"check", b.benchCheck}, {"probe", b.benchProbe}, {"scale", b.benchScale}, {"growth", b.whyGrowth}} {
 		if o.only.MatchString(group.name) {
 			if err := group.run(); err != nil {
 				return fmt.Errorf("%s: %w", group.name, err)

@@ -18,22 +18,23 @@ const (
 	ticksPerSecond = 100
 )
 
-// usage is what one command took.
+// usage is the time and memory that one command used, with its output.
 type usage struct {
 	seconds float64
 	// treeCPU is the processor time of the process, and of all that it started and waited for.
 	treeCPU float64
-	// treeMB is the peak of the summed PSS of the process tree.
+	// treeMB is the peak memory of the process and its descendants together, as proportional set size (PSS).
 	treeMB float64
 	// ownMB and ownCPU are the peak resident size and the processor time of the first process alone.
 	ownMB, ownCPU float64
 	output        string
 }
 
-// sampler adds to a usage what it reads of a running process.
+// sampler reads a running process's memory or processor time from /proc, and updates u.
 type sampler func(u *usage, pid int)
 
-// measure takes only the time and the output if sample is nil.
+// measure runs a command and returns its time and output. If sample is not nil, it is called regularly while the
+// command runs.
 func measure(command *exec.Cmd, sample sampler) (usage, error) {
 	var u usage
 	var output bytes.Buffer
@@ -63,7 +64,8 @@ func measure(command *exec.Cmd, sample sampler) (usage, error) {
 	}
 }
 
-// sampleTree walks every page of the process tree. That slows a large process down, so such a run's time says little.
+// sampleTree records the memory of a process and all its descendants. Reading that slows a large process down, so
+// the run's time is not meaningful.
 func sampleTree(u *usage, pid int) {
 	tree := 0.0
 	for _, member := range descendants(pid) {
@@ -72,7 +74,8 @@ func sampleTree(u *usage, pid int) {
 	u.treeMB = max(u.treeMB, tree)
 }
 
-// sampleOwn reads only counters that the kernel keeps anyway.
+// sampleOwn records the peak memory and processor time of one process, without its children. It is cheap enough
+// not to affect the run's time.
 func sampleOwn(u *usage, pid int) {
 	u.ownMB = max(u.ownMB, megabytes(pid, "status", "VmHWM:"))
 	const userColumn, systemColumn = 11, 12
@@ -105,7 +108,8 @@ func megabytes(pid int, file, label string) float64 {
 	return kilobytes * 1024 / 1e6
 }
 
-// row is one comparison. Each side returns its figure for one run.
+// row is one line of the benchmark table. watched runs the work with tfwitness and bare without it, and each
+// returns one measurement.
 type row struct {
 	name, unit    string
 	pairs         int
@@ -114,8 +118,9 @@ type row struct {
 	difference bool
 }
 
-// print alternates which side goes first, so that a drift in the machine's speed favours neither.
-func (r row) print() error {
+// measureAndPrint measures both variants several times and prints the table row. It alternates which goes first,
+// so that a drift in the machine's speed favours neither.
+func (r row) measureAndPrint() error {
 	var figures [2][]float64
 	sides := [2]func() (float64, error){r.watched, r.bare}
 	for pair := range r.pairs {
@@ -131,7 +136,7 @@ func (r row) print() error {
 	return nil
 }
 
-// printFigures takes those of the watched side and of the bare one, pair by pair.
+// printFigures prints the table row for paired measurements: figures[0] with tfwitness, and figures[1] without.
 func (r row) printFigures(figures [2][]float64) {
 	var results []float64
 	for pair := range figures[0] {

@@ -26,8 +26,9 @@ resource "vault_token_auth_backend_role" "probed" {
 }
 `
 
-// probe divides a whole run by its steps, so the engine's plan, the waits and the destroys are all in the figure.
-func (b *bench) probe() error {
+// benchProbe measures the average time of one step of `probe`. It divides a whole run by its steps, so the
+// engine's plan, the waits and the destroys are included.
+func (b *bench) benchProbe() error {
 	server, err := lab.StartVault(b.dir)
 	if err != nil {
 		return err
@@ -42,7 +43,7 @@ func (b *bench) probe() error {
 	p.bench = &own
 	const finished = "every copy was destroyed"
 	step := func() (float64, error) {
-		u, err := p.expect(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
+		u, err := p.runExpecting(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
 		count := regexp.MustCompile(`in ([\d,]+) steps;`).FindStringSubmatch(u.output)
 		if count == nil {
 			return 0, errors.Join(err, errors.New("probe did not count its steps"))
@@ -51,11 +52,11 @@ func (b *bench) probe() error {
 		return 1000 * u.seconds / steps, err
 	}
 	bare := func() (float64, error) {
-		_, createErr := p.expect("1 added", nil, b.engine, "apply", "-auto-approve")
+		_, createErr := p.runExpecting("1 added", nil, b.engine, "apply", "-auto-approve")
 		apply, applyErr := p.timed(nil, "1 changed", b.engine, "apply", "-auto-approve", "-var=period=900")()
 		plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=period=900")()
-		_, destroyErr := p.expect("1 destroyed", nil, b.engine, "destroy", "-auto-approve")
+		_, destroyErr := p.runExpecting("1 destroyed", nil, b.engine, "destroy", "-auto-approve")
 		return 1000 * (apply + plan), errors.Join(createErr, applyErr, planErr, destroyErr)
 	}
-	return row{name: "A step of `probe`, vault 5.9.0 (bare: `apply` and `plan` of one change)", unit: "ms", pairs: b.pairs, watched: step, bare: bare}.print()
+	return row{name: "A step of `probe`, vault 5.9.0 (bare: `apply` and `plan` of one change)", unit: "ms", pairs: b.pairs, watched: step, bare: bare}.measureAndPrint()
 }

@@ -46,11 +46,11 @@ func newBench(o options) (*bench, error) {
 	b.tfwitness, errs[1] = lab.Tfwitness()
 	b.env, errs[2] = lab.Env()
 	b.dir, errs[3] = os.MkdirTemp("", "tfwitness-bench-")
-	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cache(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
+	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cacheDir(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
 	return b, errors.Join(errs[:]...)
 }
 
-func (b *bench) cache() string { return filepath.Join(b.dir, "cache") }
+func (b *bench) cacheDir() string { return filepath.Join(b.dir, "cache") }
 
 // project is an initialised root module.
 type project struct {
@@ -58,7 +58,7 @@ type project struct {
 	root string
 }
 
-// newProject takes a provider as TYPE@VERSION.
+// newProject writes a root module with the given source and runs `init` in it. provider has the form TYPE@VERSION.
 func (b *bench) newProject(name, provider, source string) (project, error) {
 	p := project{b, filepath.Join(b.dir, name)}
 	kind, version, _ := strings.Cut(provider, "@")
@@ -77,13 +77,13 @@ func (b *bench) newProject(name, provider, source string) (project, error) {
 
 func (p project) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
-	// As in CI, one variable is new in every run.
+	// Give every run a new CI_JOB_ID, as CI does, to check that this does not defeat the schema cache.
 	command.Dir, command.Env = p.root, append(slices.Clip(p.env), "CI_JOB_ID="+rand.Text()[:8])
 	return command
 }
 
-// timed returns a side of a row. It runs prepare, if set, outside the time, and insists that the
-// output holds want, so that a run that did less than the row says cannot pass for a fast one.
+// timed returns a function that runs a command and returns its duration in seconds. prepare, if set, runs first
+// and is not timed. The output must contain want, so that a run which skipped the work cannot pass for a fast one.
 func (p project) timed(prepare func() error, want, program string, args ...string) func() (float64, error) {
 	return func() (float64, error) {
 		if prepare != nil {
@@ -91,12 +91,12 @@ func (p project) timed(prepare func() error, want, program string, args ...strin
 				return 0, err
 			}
 		}
-		u, err := p.expect(want, nil, program, args...)
+		u, err := p.runExpecting(want, nil, program, args...)
 		return u.seconds, err
 	}
 }
 
-func (p project) expect(want string, sample sampler, program string, args ...string) (usage, error) {
+func (p project) runExpecting(want string, sample sampler, program string, args ...string) (usage, error) {
 	u, err := measure(p.command(program, args...), sample)
 	if err == nil && !strings.Contains(u.output, want) {
 		err = fmt.Errorf("%v did not print %q:\n%s", args, want, u.output[max(0, len(u.output)-2000):])

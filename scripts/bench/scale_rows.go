@@ -5,15 +5,16 @@ import (
 	"strings"
 )
 
-// blockSize keeps each count small, as the engine's time grows with the square of one.
+// blockSize is the count of each generated resource block. It is small because the engine's time grows with the
+// square of a block's count.
 const blockSize = 100
 
-// scale measures tfwitness's own process while every resource is planned and read back. The state
-// is written here, because an engine saves the whole of it after each creation.
-func (b *bench) scale() error {
+// benchScale measures tfwitness's own time and memory while thousands of resources are planned and read back. It
+// generates the state, because creating that many resources with an engine would be too slow.
+func (b *bench) benchScale() error {
 	fmt.Println("\n| Resources planned and read back | Wall time | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|")
 	for _, count := range []int{2000, 20000} {
-		source, state := estate(count / blockSize)
+		source, state := largeConfigAndState(count / blockSize)
 		p, err := b.newProject(fmt.Sprint("scale", count), random, source)
 		if err != nil {
 			return err
@@ -22,7 +23,7 @@ func (b *bench) scale() error {
 			return err
 		}
 		want := fmt.Sprintf("%d untouched resources read back as written", count)
-		u, err := p.expect(want, sampleOwn, b.tfwitness, "--verify=all", "--verify-timeout=1h", "apply", "-auto-approve")
+		u, err := p.runExpecting(want, sampleOwn, b.tfwitness, "--verify=all", "--verify-timeout=1h", "apply", "-auto-approve")
 		if err != nil {
 			return err
 		}
@@ -31,8 +32,9 @@ func (b *bench) scale() error {
 	return nil
 }
 
-// estate returns a configuration and a state that lacks only one of its resources.
-func estate(blocks int) (source string, state []byte) {
+// largeConfigAndState returns a configuration with that many blocks of blockSize resources, plus one new resource,
+// and a state that has all but the new one.
+func largeConfigAndState(blocks int) (source string, state []byte) {
 	var text strings.Builder
 	text.WriteString("resource \"random_string\" \"new\" { length = 16 }\n")
 	resources := make([]string, blocks)

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// changing returns a project in which each of count resources is to be replaced.
-func (b *bench) changing(count int) (project, error) {
-	source, state := estate(count / blockSize)
+// newWithReplacements returns a project whose plan replaces count resources.
+func (b *bench) newWithReplacements(count int) (project, error) {
+	source, state := largeConfigAndState(count / blockSize)
 	p, err := b.newProject(fmt.Sprint("why", count), random, strings.ReplaceAll(source, "length = 16", "length = 17"))
 	if err != nil {
 		return p, err
@@ -15,18 +15,19 @@ func (b *bench) changing(count int) (project, error) {
 	return p, p.setState(state)()
 }
 
-// pendingChanges leaves out the one new resource, which needs no verdict.
+// pendingChanges returns the text that `why` prints for count pending changes. The project's one new resource is
+// not counted.
 func pendingChanges(count int) string { return fmt.Sprintf(" %d changes pending", count) }
 
-// why compares it with a watched plan, where every resource gets a verdict.
-func (b *bench) why() error {
+// benchWhy compares the time of `tfwitness why`, which explains every change, with that of `tfwitness plan`.
+func (b *bench) benchWhy() error {
 	const count = 2000
-	p, err := b.changing(count)
+	p, err := b.newWithReplacements(count)
 	if err != nil {
 		return err
 	}
 	return row{
 		name: "`why` with 2,000 changes (bare: a watched `plan`)", unit: "s", pairs: b.pairs,
 		watched: p.timed(nil, pendingChanges(count), b.tfwitness, "why"), bare: p.timed(nil, "2000 to destroy", b.tfwitness, "plan"),
-	}.print()
+	}.measureAndPrint()
 }

@@ -27,14 +27,14 @@ func main() {
 	platforms := flag.String("platforms", "", "OS/ARCH pairs, separated by spaces (default "+allPlatforms+")")
 	trimpath := flag.Bool("trimpath", true, "leave this machine's paths out, which takes a rebuild of every package")
 	flag.Parse()
-	r := release{version: cmp.Or(*version, describe()), trimpath: *trimpath}
+	r := release{version: cmp.Or(*version, gitVersion()), trimpath: *trimpath}
 	if err := r.write(cmp.Or(*out, "dist"), strings.Fields(cmp.Or(*platforms, allPlatforms))); err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
 }
 
-func describe() string {
+func gitVersion() string {
 	described, _ := exec.Command("git", "describe", "--tags", "--always", "--dirty").Output()
 	return cmp.Or(strings.TrimSpace(string(described)), "devel")
 }
@@ -69,7 +69,8 @@ func (r release) write(out string, platforms []string) error {
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums.Bytes(), 0o644)
 }
 
-// build calls use with the files of one archive.
+// build compiles tfwitness for one platform in a temporary folder, adds the licence, and calls use with those
+// files.
 func (r release) build(system, arch string, use func(fs.FS) error) error {
 	dir, err := os.MkdirTemp("", "dist")
 	if err != nil {

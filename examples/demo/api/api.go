@@ -59,7 +59,8 @@ func New() http.Handler {
 	return mux
 }
 
-// serve adds a collection. admit adjusts an object before it is stored, and returns its name.
+// serve adds POST, GET and DELETE handlers for one kind of object under path. admit adjusts an object before it is
+// stored, and returns its name.
 func serve[T any](mux *http.ServeMux, path string, admit func(*T) string) {
 	var objects sync.Map
 	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {

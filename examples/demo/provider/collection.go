@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 )
 
-// collection is a resource type whose objects the API keeps by name under one path.
+// collection implements create, read, update and delete for a resource type whose objects the API stores by name
+// under one URL path.
 type collection[T any] struct {
 	path    string
 	schema  map[string]*schema.Schema

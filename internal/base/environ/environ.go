@@ -31,7 +31,7 @@ func (e Environ) Without(names ...string) Environ {
 	return e.WithoutFunc(func(name string) bool { return slices.Contains(names, name) })
 }
 
-// WithoutFunc returns a copy that lacks the variables whose names drop accepts.
+// WithoutFunc returns a copy without the variables for whose names drop returns true.
 func (e Environ) WithoutFunc(drop func(name string) bool) Environ {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

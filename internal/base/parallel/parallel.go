@@ -1,5 +1,5 @@
-// Package parallel runs work on several goroutines without letting a panic end the program, which
-// must outlive the engine whatever a provider sends it.
+// Package parallel runs work on several goroutines, and turns panics into errors. tfwitness must not crash while
+// the engine is running, whatever a provider sends it.
 package parallel
 
 import (
@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 )
 
-// ErrPanic marks an error that was a panic.
+// ErrPanic is wrapped by every error that Guard makes from a recovered panic.
 var ErrPanic = errors.New("internal error in tfwitness")
 
 // Guard runs work, and turns a panic into an error.
 func Guard(work func() error) (err error) {
 	defer func() {
-		// Only the runtime's own messages are sure to quote no value.
+		// Include the panic's message only for a runtime error. Any other message might contain a secret value.
 		switch cause := recover().(type) {
 		case nil:
 		case runtime.Error:
@@ -28,7 +28,8 @@ func Guard(work func() error) (err error) {
 	return work()
 }
 
-// Each does guarded work for every item, on up to limit goroutines, and returns each item's error.
+// Each calls work for every item, on up to limit goroutines, and returns each item's error. A panic becomes that
+// item's error.
 func Each[T any](limit int, items []T, work func(T) error) []error {
 	errs := make([]error, len(items))
 	var next atomic.Int64
@@ -44,11 +45,11 @@ func Each[T any](limit int, items []T, work func(T) error) []error {
 	return errs
 }
 
-// Failures keeps the first panic of work that must not fail its caller. The zero value is ready,
-// and safe for concurrent use.
+// Failures runs optional work whose panics must not reach the caller, and remembers the first panic. The zero
+// value is ready, and safe for concurrent use.
 type Failures struct{ first atomic.Pointer[error] }
 
-// Guard runs work, and goes on if it panics.
+// Guard runs work. If work panics, Guard records the panic and returns normally.
 func (f *Failures) Guard(work func()) {
 	if err := Guard(func() error { work(); return nil }); err != nil {
 		f.first.CompareAndSwap(nil, &err)

@@ -8,10 +8,12 @@ import (
 	"strings"
 )
 
-// runLsof returns the values of one field in the output of lsof, which is how macOS tells of other processes.
+// runLsof runs lsof and returns the values of one field of its output. On macOS, lsof is the way to see the open
+// files of other processes.
 func runLsof(program, field string, args ...string) []string {
 	command := exec.Command(program, append([]string{"-nP", "-F" + field}, args...)...)
-	// What lsof escapes depends on the locale. In this one it is every byte outside printable ASCII.
+	// Which characters lsof escapes depends on the locale. In the C locale it escapes every byte outside printable
+	// ASCII.
 	command.Env = []string{"LC_ALL=C"}
 	output, _ := command.Output()
 	var values []string

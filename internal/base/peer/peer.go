@@ -4,16 +4,17 @@ package peer
 
 import "net"
 
-// maxAncestors bounds a walk up the process tree, which can change under it.
+// maxAncestors limits how many parents are followed up the process tree. The tree can change during the walk,
+// which might otherwise never end.
 const maxAncestors = 64
 
 // Process is a running process, as the system describes it.
 type Process struct {
 	// Executable and Dir are absolute, and free of symbolic links.
 	Executable, Dir string
-	// Args leaves out the program's own name.
+	// Args holds the process's arguments, without the program's own name.
 	Args []string
-	// Env is the environment that it was started with.
+	// Env is the environment that the process was started with.
 	Env []string
 }
 
@@ -30,7 +31,8 @@ func DescendsFrom(pid, ancestor int) bool {
 	return false
 }
 
-// Filter returns a listener that closes every connection which admits refuses.
+// Filter returns a listener that accepts only the connections for which admits returns true, and closes the
+// others.
 func Filter(listener net.Listener, admits func(net.Conn) bool) net.Listener {
 	return filtered{listener, admits}
 }

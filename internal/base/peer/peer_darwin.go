@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Supported reports whether this system can name a peer.
+// Supported reports whether this operating system can tell which process is at the other end of a socket.
 const Supported = true
 
-// NewSocketName returns a path in the user's own temporary folder.
+// NewSocketName returns a random path for a Unix socket, in the user's temporary folder.
 func NewSocketName() string { return filepath.Join(os.TempDir(), "tfwitness-"+rand.Text()) }
 
 func socketPID(fd int) (int, error) {

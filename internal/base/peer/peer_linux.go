@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Supported reports whether this system can name a peer.
+// Supported reports whether this operating system can tell which process is at the other end of a socket.
 const Supported = true
 
-// NewSocketName returns an abstract address, which has no file to leave behind.
+// NewSocketName returns a random abstract address for a Unix socket. An abstract socket leaves no file behind.
 func NewSocketName() string { return "@tfwitness-" + rand.Text() }
 
 func socketPID(fd int) (int, error) {
@@ -27,7 +27,7 @@ func socketPID(fd int) (int, error) {
 
 func parentOf(pid int) int {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	// The command's name, in parentheses, may itself hold anything.
+	// Read the fields after the last ")", because the command's name before it may contain spaces and parentheses.
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) < 2 {
 		return 0
@@ -43,7 +43,7 @@ func OwnsTCP(pid int, conn net.Conn) bool {
 	const localColumn, remoteColumn, inodeColumn = 1, 2, 9
 	nearPort := fmt.Sprintf(":%04X", near.Port)
 	farPort := fmt.Sprintf(":%04X", far.Port)
-	// The kernel lists the table piecemeal, and can skip a row while others come and go.
+	// Try three times, because a read of /proc/net/tcp can miss a row while other sockets open and close.
 	for range 3 {
 		sockets := map[string]bool{}
 		table, _ := os.ReadFile("/proc/net/tcp")

@@ -14,9 +14,11 @@ import (
 // lsof returns the values of one field, such as 'n' for a name, in the files that the arguments select.
 func lsof(field string, args ...string) []string { return runLsof("/usr/sbin/lsof", field, args...) }
 
-// Describe fails for another user's process.
+// Describe returns a running process's executable, working folder, arguments and environment. It fails for another
+// user's process.
 func Describe(pid int) (Process, error) {
-	// This holds the number of arguments, the executable's path with padding, the arguments and the environment.
+	// kern.procargs2 holds the number of arguments, the executable's path with padding, the arguments and the
+	// environment.
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	dirs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "cwd")
 	programs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "txt")
@@ -37,8 +39,9 @@ func Describe(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// Confinement returns how a process is set apart from this one, or "" if it is not. macOS does not
-// show another process's umask or sandbox. Those are found by reading the wrapper that would set them.
+// Confinement returns how a process's rights differ from ours, such as "as another user", or "" if they do not.
+// macOS does not show another process's umask or sandbox. Those are detected by reading the wrapper script that
+// would set them.
 func Confinement(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {

@@ -11,7 +11,8 @@ import (
 
 func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
 
-// Describe fails for another user's process.
+// Describe returns a running process's executable, working folder, arguments and environment. It fails for another
+// user's process.
 func Describe(pid int) (Process, error) {
 	executable, executableErr := os.Readlink(procPath(pid, "exe"))
 	dir, dirErr := os.Readlink(procPath(pid, "cwd"))
@@ -31,8 +32,8 @@ func readStrings(path string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00"), err
 }
 
-// Confinement returns how a process is set apart from this one, such as "in another network
-// namespace", or "" if a child of ours would have the same view of the system and the same rights.
+// Confinement returns how a process's rights or namespaces differ from ours, such as "in another network
+// namespace". It returns "" if a child of ours would have the same rights and the same view of the system.
 func Confinement(pid int) string {
 	for _, link := range []struct{ name, difference string }{
 		{"ns/user", "in another user namespace"}, {"ns/net", "in another network namespace"}, {"ns/pid", "in another process namespace"},

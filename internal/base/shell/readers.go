@@ -12,32 +12,33 @@ import (
 	"mvdan.cc/sh/v3/interp"
 )
 
-// readers are the programs that a rehearsal really runs. Scripts use them to work out a path or a
-// variable, and they change nothing.
-var readers = []string{
+// readOnlyPrograms are the programs that are really run while a script is being simulated. Scripts use them to
+// work out a path or a variable, and they change nothing.
+var readOnlyPrograms = []string{
 	"basename", "cat", "cut", "dirname", "grep", "head", "id", "jq", "ls",
 	"readlink", "realpath", "tail", "tr", "uname", "wc", "which", "whoami",
 }
 
-// skippedPrograms are passed over in a rehearsal. Wrappers use them for a log or a cache folder, and
-// they have no say in how the engine is started.
+// skippedPrograms are treated as succeeding, without being run, while a script is being simulated. Wrappers use
+// them for a log or a cache folder, and they do not affect how the engine is started.
 var skippedPrograms = []string{"date", "logger", "mkdir", "sleep", "tee", "touch"}
 
-// fileChangers are passed over too, but only at the end of a script, since they could change what
-// the engine finds.
+// fileChangers are the programs that modify files. The simulation of a script skips them, but gives up if the
+// engine is started after one, since it could have changed the files that the engine reads.
 var fileChangers = []string{"chmod", "cp", "ln", "mv", "rm"}
 
-// onlyReads reports whether running a program one more time would go unnoticed.
+// onlyReads reports whether a command has no side effects, so that it is safe to really run it while simulating a
+// script.
 func onlyReads(program Start) bool {
 	switch name := filepath.Base(program.Path); name {
 	case "git":
 		return len(program.Args) > 0 && program.Args[0] == "rev-parse"
 	case "xargs":
-		// Without a command it only joins its input's lines, as in `export $(xargs <.env)`.
+		// Without a command, xargs only joins its input's lines, as in `export $(xargs <.env)`.
 		return len(program.Args) == 0
 	default:
-		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return canBeReadOnlyOnce(inFolder(program.Dir, arg)) })
-		return slices.Contains(readers, name) && !namesPipe
+		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return canBeReadOnlyOnce(absolutePath(program.Dir, arg)) })
+		return slices.Contains(readOnlyPrograms, name) && !namesPipe
 	}
 }
 
@@ -53,10 +54,10 @@ func canBeReadOnlyOnce(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-func runReader(ctx context.Context, program Start, stdio streams) error {
+func runReadOnlyProgram(ctx context.Context, program Start, stdio streams) error {
 	command := exec.CommandContext(ctx, program.Path, program.Args...)
 	command.Dir = program.Dir
-	// An empty list, unlike nil, does not stand for our own environment.
+	// Env must not be nil, or exec would give the program our own environment.
 	command.Env = append([]string{}, program.Env...)
 	command.Stdin = stdio.in
 	command.Stdout = stdio.out

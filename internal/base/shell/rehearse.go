@@ -20,13 +20,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// rehearsalLimit ends the rehearsal of a script that waits in a loop.
+// rehearsalLimit is the time limit for simulating a script, which might wait in an endless loop.
 const rehearsalLimit = 5 * time.Second
 
-// Start is one start of a program.
+// Start describes one launch of a program: its path, arguments, environment and working folder.
 type Start struct {
 	Path string
-	// Args leaves out the program's own name.
+	// Args holds the arguments, without the program's own name.
 	Args []string
 	Env  environ.Environ
 	Dir  string
@@ -34,24 +34,27 @@ type Start struct {
 	OutputIsRead bool
 }
 
-// Rehearsal says which programs the rehearsal of a script looks for.
+// Rehearsal configures the simulation of a wrapper script: which programs to look for (the targets), and what exit
+// status they seem to have.
 type Rehearsal struct {
-	// IsTarget reports whether the program at a path is one whose starts are to be recorded.
+	// IsTarget reports whether a program, such as the engine, is one whose launches the simulation should record.
 	IsTarget func(path string) bool
-	// TargetStatus is the exit status that the script sees for each of them.
+	// TargetStatus is the exit status that the script sees whenever it launches a recorded program, which is not
+	// really run.
 	TargetStatus uint8
 }
 
-// Rehearse works out how a program would start the targets, in order. If it is a shell script, it
-// is interpreted here. No target is run and no file is written, so nothing is spent or asked twice.
+// Rehearse simulates running a program, and returns in order the launches of the programs that IsTarget selects. A
+// shell script is interpreted in memory. No target is run and no file is written, so no one-time code is spent and
+// the user is asked nothing.
 //
-// The error says what the script does that cannot be rehearsed, as a clause such as "runs vault".
+// The error says what the script does that cannot be simulated, as a clause such as "runs vault".
 func (r Rehearsal) Rehearse(ctx context.Context, program Start) ([]Start, error) {
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
-	stage := &stage{Rehearsal: r, stop: cancel}
-	// The script's own exit status says nothing that the list of starts does not.
-	_ = stage.start(ctx, program, streams{out: discard{}}, 0)
+	stage := &simulation{Rehearsal: r, stop: cancel}
+	// The script's own exit status does not matter, only the programs that it launched.
+	_ = stage.simulateProgram(ctx, program, streams{out: discard{}}, 0)
 
 	stage.mu.Lock()
 	defer stage.mu.Unlock()
@@ -61,16 +64,16 @@ func (r Rehearsal) Rehearse(ctx context.Context, program Start) ([]Start, error)
 	return slices.Clone(stage.starts), stage.obstacle
 }
 
-// stage is one rehearsal under way. The commands of a pipeline use it concurrently.
-type stage struct {
+// simulation is the state of one call of Rehearse. The commands of a pipeline use it concurrently.
+type simulation struct {
 	Rehearsal
 	stop context.CancelFunc
 
 	mu     sync.Mutex
 	starts []Start
-	// fileChanger is the latest program of fileChangers that was passed over, or "".
+	// fileChanger is the name of the last file-modifying program, such as rm, that the simulation skipped, or "".
 	fileChanger string
-	// obstacle is the first thing that could not be rehearsed.
+	// obstacle is the error for the first thing in the script that could not be simulated.
 	obstacle error
 }
 
@@ -80,15 +83,17 @@ type streams struct {
 	out io.Writer
 }
 
-// discard takes the place of the user's terminal, and of every file that a script writes.
+// discard is an empty stream that drops all writes. In a simulated script it replaces the user's terminal and
+// every file that is written.
 type discard struct{}
 
 func (discard) Read([]byte) (int, error)    { return 0, io.EOF }
 func (discard) Write(p []byte) (int, error) { return len(p), nil }
 func (discard) Close() error                { return nil }
 
-// giveUp ends the whole rehearsal, since a script may ignore the failure of one command.
-func (s *stage) giveUp(obstacle error) error {
+// giveUp records why the script cannot be simulated, and cancels the whole simulation. Failing only the current
+// command is not enough, since the script may ignore that.
+func (s *simulation) giveUp(obstacle error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.obstacle == nil {
@@ -98,20 +103,21 @@ func (s *stage) giveUp(obstacle error) error {
 	return obstacle
 }
 
-// start does what starting one program would do, as far as the rest of the script can tell.
-func (s *stage) start(ctx context.Context, program Start, stdio streams, depth int) error {
+// simulateProgram handles one program that the script launches. Depending on the program, it records the launch,
+// interprets it, really runs it, skips it or gives up.
+func (s *simulation) simulateProgram(ctx context.Context, program Start, stdio streams, depth int) error {
 	name := filepath.Base(program.Path)
 	switch {
 	case depth > maxDepth:
 		return s.giveUp(errTooDeep)
 	case s.IsTarget(program.Path):
-		return s.record(program, stdio)
+		return s.recordTarget(program, stdio)
 	case name == "env":
-		return s.env(ctx, program, stdio, depth)
+		return s.simulateEnv(ctx, program, stdio, depth)
 	case isShell(name):
-		return s.shell(ctx, program, stdio, depth)
+		return s.simulateShell(ctx, program, stdio, depth)
 	case onlyReads(program):
-		return runReader(ctx, program, stdio)
+		return runReadOnlyProgram(ctx, program, stdio)
 	case slices.Contains(skippedPrograms, name):
 		return nil
 	case slices.Contains(fileChangers, name):
@@ -120,7 +126,7 @@ func (s *stage) start(ctx context.Context, program Start, stdio streams, depth i
 		s.fileChanger = name
 		return nil
 	case isScript(program.Path):
-		return s.script(ctx, program, stdio, depth)
+		return s.simulateScriptFile(ctx, program, stdio, depth)
 	case depth == 0:
 		return s.giveUp(errors.New("is neither a shell script nor a version manager that tfwitness knows"))
 	default:
@@ -128,7 +134,7 @@ func (s *stage) start(ctx context.Context, program Start, stdio streams, depth i
 	}
 }
 
-func (s *stage) record(target Start, stdio streams) error {
+func (s *simulation) recordTarget(target Start, stdio streams) error {
 	_, isDiscarded := stdio.out.(discard)
 	target.OutputIsRead = !isDiscarded
 	s.mu.Lock()
@@ -145,17 +151,17 @@ func (s *stage) record(target Start, stdio streams) error {
 }
 
 // startByName looks a command up on the script's PATH, and starts it.
-func (s *stage) startByName(ctx context.Context, args []string, env environ.Environ, dir string, stdio streams, depth int) error {
+func (s *simulation) startByName(ctx context.Context, args []string, env environ.Environ, dir string, stdio streams, depth int) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
 		// An earlier command that was skipped may have been the one to install it.
 		return s.giveUp(fmt.Errorf("runs %s, which cannot be found", filepath.Base(args[0])))
 	}
-	return s.start(ctx, Start{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
+	return s.simulateProgram(ctx, Start{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
 }
 
-// env stands in for the program env, which changes the environment and starts another program.
-func (s *stage) env(ctx context.Context, program Start, stdio streams, depth int) error {
+// simulateEnv imitates the env program, which changes the environment and starts another program.
+func (s *simulation) simulateEnv(ctx context.Context, program Start, stdio streams, depth int) error {
 	env := program.Env
 	for args := program.Args; len(args) > 0; args = args[1:] {
 		switch arg := args[0]; {
@@ -177,19 +183,19 @@ func (s *stage) env(ctx context.Context, program Start, stdio streams, depth int
 	return err
 }
 
-// shell stands in for a shell that is given a script, or text with -c.
-func (s *stage) shell(ctx context.Context, program Start, stdio streams, depth int) error {
+// simulateShell imitates a shell that is given a script's path, or commands with -c.
+func (s *simulation) simulateShell(ctx context.Context, program Start, stdio streams, depth int) error {
 	call := parseShellCall(program.Args)
 	if call.readsProfile || len(call.operands) == 0 {
 		return s.giveUp(errors.New("starts a login shell or an interactive one"))
 	}
 	program.Args = call.operands[1:]
 	if !call.runsText {
-		program.Path = inFolder(program.Dir, call.operands[0])
-		return s.script(ctx, program, stdio, depth)
+		program.Path = absolutePath(program.Dir, call.operands[0])
+		return s.simulateScriptFile(ctx, program, stdio, depth)
 	}
 	if len(program.Args) > 0 {
-		// The first argument after the text is its $0.
+		// In `sh -c TEXT NAME ARGS...`, NAME becomes $0.
 		program.Path = program.Args[0]
 		program.Args = program.Args[1:]
 	}
@@ -200,7 +206,7 @@ func (s *stage) shell(ctx context.Context, program Start, stdio streams, depth i
 	return s.interpret(ctx, file, program, stdio, depth)
 }
 
-func (s *stage) script(ctx context.Context, program Start, stdio streams, depth int) error {
+func (s *simulation) simulateScriptFile(ctx context.Context, program Start, stdio streams, depth int) error {
 	file, err := readScript(program.Path)
 	if err != nil {
 		return s.giveUp(err)
@@ -208,10 +214,10 @@ func (s *stage) script(ctx context.Context, program Start, stdio streams, depth 
 	return s.interpret(ctx, file, program, stdio, depth)
 }
 
-func (s *stage) interpret(ctx context.Context, file *syntax.File, program Start, stdio streams, depth int) error {
+func (s *simulation) interpret(ctx context.Context, file *syntax.File, program Start, stdio streams, depth int) error {
 	startProgram := func(ctx context.Context, args []string) error {
 		caller := interp.HandlerCtx(ctx)
-		return s.startByName(ctx, args, exported(caller.Env), caller.Dir, streams{caller.Stdin, caller.Stdout}, depth)
+		return s.startByName(ctx, args, exportedVariables(caller.Env), caller.Dir, streams{caller.Stdin, caller.Stdout}, depth)
 	}
 	runner, err := interp.New(
 		interp.Env(expand.ListEnviron(program.Env...)),
@@ -219,7 +225,7 @@ func (s *stage) interpret(ctx context.Context, file *syntax.File, program Start,
 		interp.Params(append([]string{"--"}, program.Args...)...),
 		interp.StdIO(stdio.in, stdio.out, discard{}),
 		interp.CallHandler(s.beforeCommand),
-		interp.OpenHandler(s.open),
+		interp.OpenHandler(s.openFile),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return startProgram }),
 	)
 	if err != nil {
@@ -230,7 +236,8 @@ func (s *stage) interpret(ctx context.Context, file *syntax.File, program Start,
 	if err == nil {
 		return nil
 	}
-	// The caller of a script sees only its status, and goes on after its exit.
+	// Reduce the error to a plain exit status, so that `exit` in this script does not also end the script that
+	// called it.
 	status := interp.ExitStatus(1)
 	errors.As(err, &status)
 	if status == 0 {
@@ -239,8 +246,9 @@ func (s *stage) interpret(ctx context.Context, file *syntax.File, program Start,
 	return status
 }
 
-// beforeCommand sees every command, and stops at the shell's own commands that cannot be rehearsed.
-func (s *stage) beforeCommand(ctx context.Context, args []string) ([]string, error) {
+// beforeCommand is called before each command of the script. It gives up at shell built-ins that cannot be
+// simulated, such as ulimit, or read from the terminal.
+func (s *simulation) beforeCommand(ctx context.Context, args []string) ([]string, error) {
 	switch name := args[0]; {
 	case name == "umask" && len(args) > 1:
 		return nil, s.giveUp(errors.New("sets a umask"))
@@ -249,19 +257,20 @@ func (s *stage) beforeCommand(ctx context.Context, args []string) ([]string, err
 	case name == "read" && interp.HandlerCtx(ctx).Stdin == nil:
 		return nil, s.giveUp(errors.New("asks for input"))
 	case name == "exec" && len(args) > 3 && args[1] == "-a":
-		// This only renames the process, as Nix's wrappers do.
+		// Drop `-a NAME` from exec. It only renames the process, as Nix's wrappers do.
 		return append([]string{name}, args[3:]...), nil
 	default:
 		return args, nil
 	}
 }
 
-// open serves a script's redirections, and the files that it sources.
-func (s *stage) open(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
+// openFile opens a file for a simulated script's redirection or `source`. Regular files are really read, and all
+// writes are discarded.
+func (s *simulation) openFile(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
 	if flag != os.O_RDONLY || path == os.DevNull {
 		return discard{}, nil
 	}
-	file, err := textfile.OpenRegular(inFolder(interp.HandlerCtx(ctx).Dir, path))
+	file, err := textfile.OpenRegular(absolutePath(interp.HandlerCtx(ctx).Dir, path))
 	if errors.Is(err, textfile.ErrNotRegular) {
 		return nil, s.giveUp(fmt.Errorf("reads from %s", path))
 	}
@@ -271,8 +280,8 @@ func (s *stage) open(ctx context.Context, path string, flag int, _ os.FileMode) 
 	return file, nil
 }
 
-// exported returns the variables that a program gets from the shell.
-func exported(variables expand.Environ) environ.Environ {
+// exportedVariables returns the variables that a program gets from the shell.
+func exportedVariables(variables expand.Environ) environ.Environ {
 	var env environ.Environ
 	// A name can come more than once, and the last one is in force.
 	for name, variable := range variables.Each {
@@ -284,8 +293,9 @@ func exported(variables expand.Environ) environ.Environ {
 	return env
 }
 
-// inFolder makes a path absolute. It leaves ".." for the system to resolve, past symbolic links.
-func inFolder(dir, path string) string {
+// absolutePath makes a path absolute without cleaning it, so that the system resolves ".." after any symbolic
+// link.
+func absolutePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

@@ -43,7 +43,7 @@ func isScript(path string) bool {
 	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
 	interpreter, hasShebang := bytes.CutPrefix(firstLine, []byte("#!"))
 	if !hasShebang {
-		// A shell runs a text file without a first line of that kind itself.
+		// A text file without a #! line is run as a shell script.
 		return !slices.Contains(head, 0)
 	}
 	return slices.ContainsFunc(strings.Fields(string(interpreter)), isShell)
@@ -68,14 +68,15 @@ func parse(text, name string) (*syntax.File, error) {
 
 // shellCall is the command line of a shell, such as `bash -eu -c 'make' name`.
 type shellCall struct {
-	// operands start with the text to run if runsText is set, and otherwise with the script's path.
+	// operands are the arguments after the shell's options. The first is the commands to run if runsText is set
+	// (-c), and otherwise the script's path.
 	operands []string
 	runsText bool
 	// readsProfile is set for a login or an interactive shell, whose profile may change any variable.
 	readsProfile bool
 }
 
-// parseShellCall takes the arguments after the shell's own name.
+// parseShellCall parses a shell's arguments, which must not include the shell's own name.
 func parseShellCall(args []string) shellCall {
 	var call shellCall
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {

@@ -17,7 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// Unknown stands, in a command line, for text that is not known until the command runs.
+// Unknown is the placeholder in a command line for text that is not known until the command runs, such as a
+// variable's value.
 const Unknown = "\ue000"
 
 var errUnknownCommand = errors.New("takes a command from a variable, itself or in a script that it starts")
@@ -25,7 +26,8 @@ var errUnknownCommand = errors.New("takes a command from a variable, itself or i
 // launchers are the commands that start the command which follows their own options.
 var launchers = []string{"builtin", "command", "env", "exec", "nice", "nohup", "stdbuf", "time", "timeout", "xargs"}
 
-// awkCommand matches the ways in which a program of awk starts a command, and the option that hides the program in a file.
+// awkCommand matches an awk argument that may start another command: system(), a pipe, or -f, whose program file
+// we do not read.
 var awkCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsystem\s*\(|\|\s*(getline|")|^-f`) })
 
 // Survey lists the programs that a command line might start, on any of its branches and in any of
@@ -34,13 +36,15 @@ type Survey struct {
 	// Env is the command's environment, and Dir its working directory.
 	Env environ.Environ
 	Dir string
-	// IsKnown reports whether a program, as the command names it, needs no further look.
+	// IsKnown reports whether the caller already knows a program. Such a program is listed by name, and is not
+	// read even if it is a script.
 	IsKnown func(program string) bool
-	// Variable is the variable of interest. Nothing after a script's `unset` of it is surveyed.
+	// Variable is the environment variable whose inheritance the caller cares about. Once a script unsets it, the
+	// rest of that script is skipped.
 	Variable string
 }
 
-// Programs is the result of a survey.
+// Programs lists the programs that a command line might start.
 type Programs struct {
 	// Names holds each program that is not a shell or a shell script, as the command names it.
 	Names []string
@@ -48,27 +52,28 @@ type Programs struct {
 	ChangesPath bool
 }
 
-// Of surveys a command line. The error says what could not be read, as a clause such as
-// "runs deploy.sh, which tfwitness cannot read".
+// Of returns the programs that a command line might start. The error says what could not be read, as a clause such
+// as "runs deploy.sh, which tfwitness cannot read".
 func (s Survey) Of(args []string) (Programs, error) {
 	walk := &surveyor{Survey: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
-	err := walk.command(args, 0)
+	err := walk.visitCommand(args, 0)
 	return walk.found, err
 }
 
-// surveyor is one survey under way.
+// surveyor holds the state of one call of Survey.Of while it walks through the commands and scripts.
 type surveyor struct {
 	Survey
 	found Programs
 	// dirs holds each folder that the command may be in, since any cd may or may not have happened.
 	dirs      []string
 	functions map[string]bool
-	// scripts holds the paths of the scripts that were surveyed already.
+	// scripts holds the real paths of the scripts that were already read, so that each is read only once.
 	scripts map[string]bool
 }
 
-// command surveys one simple command, whose words are expanded as far as they are known.
-func (s *surveyor) command(args []string, depth int) error {
+// visitCommand collects the programs that one simple command might start. In args, text that is not known yet is
+// the Unknown placeholder.
+func (s *surveyor) visitCommand(args []string, depth int) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -84,27 +89,28 @@ func (s *surveyor) command(args []string, depth int) error {
 	case program == "command" && len(args) > 1 && strings.EqualFold(args[1], "-v"):
 		return nil
 	case slices.Contains(launchers, name):
-		return s.command(s.launched(args[1:]), depth+1)
+		return s.visitCommand(s.launchedCommand(args[1:]), depth+1)
 	case name == "find":
-		return s.find(args[1:], depth)
+		return s.visitFindActions(args[1:], depth)
 	case strings.HasSuffix(name, "awk") && slices.ContainsFunc(args, awkCommand().MatchString):
 		return errors.New("has awk start a command")
 	case isShell(name):
-		return s.shell(args[1:], depth)
+		return s.visitShellCall(args[1:], depth)
 	case interp.IsBuiltin(program):
-		return s.builtin(args, depth)
+		return s.visitBuiltin(args, depth)
 	}
 	if !s.IsKnown(program) {
 		if scripts := slices.DeleteFunc(s.locate(program), func(path string) bool { return !isScript(path) }); len(scripts) > 0 {
-			return s.scriptsAt(scripts, depth)
+			return s.visitScriptFiles(scripts, depth)
 		}
 	}
 	s.found.Names = append(s.found.Names, program)
 	return nil
 }
 
-// launched returns the command that follows a launcher's options, numbers and assignments.
-func (s *surveyor) launched(args []string) []string {
+// launchedCommand returns the command that a program such as env, nice or timeout will run, by skipping that
+// program's options, numbers and assignments.
+func (s *surveyor) launchedCommand(args []string) []string {
 	for i, arg := range args {
 		s.found.ChangesPath = s.found.ChangesPath || strings.HasPrefix(arg, "PATH=")
 		isOwnArgument := arg == "" || strings.ContainsAny(arg[:1], "-{0123456789") || strings.Contains(arg, "=")
@@ -115,62 +121,64 @@ func (s *surveyor) launched(args []string) []string {
 	return nil
 }
 
-// find surveys the commands that find runs for each file.
-func (s *surveyor) find(args []string, depth int) error {
+// visitFindActions collects the programs that a find command runs with -exec or -ok.
+func (s *surveyor) visitFindActions(args []string, depth int) error {
 	for i, arg := range args {
 		if !strings.HasPrefix(arg, "-exec") && !strings.HasPrefix(arg, "-ok") {
 			continue
 		}
-		if err := s.command(args[i+1:], depth+1); err != nil {
+		if err := s.visitCommand(args[i+1:], depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) shell(args []string, depth int) error {
+func (s *surveyor) visitShellCall(args []string, depth int) error {
 	call := parseShellCall(args)
 	s.found.ChangesPath = s.found.ChangesPath || call.readsProfile
 	switch {
 	case len(call.operands) == 0:
 		return errors.New("gives commands to a shell on its standard input")
 	case call.runsText:
-		return s.text(call.operands[0], depth)
+		return s.visitScriptText(call.operands[0], depth)
 	default:
-		return s.file(call.operands[0], depth)
+		return s.visitScriptNamed(call.operands[0], depth)
 	}
 }
 
-func (s *surveyor) builtin(args []string, depth int) error {
+func (s *surveyor) visitBuiltin(args []string, depth int) error {
 	if len(args) < 2 {
 		return nil
 	}
 	switch args[0] {
 	case "eval":
-		return s.text(strings.Join(args[1:], " "), depth)
+		return s.visitScriptText(strings.Join(args[1:], " "), depth)
 	case "trap":
-		return s.text(args[1], depth)
+		return s.visitScriptText(args[1], depth)
 	case "source", ".":
-		return s.file(args[1], depth)
+		return s.visitScriptNamed(args[1], depth)
 	case "alias":
 		return errors.New("defines an alias")
 	case "cd", "pushd":
 		latest := s.dirs[len(s.dirs)-1]
-		s.dirs = append(s.dirs, inFolder(s.Dir, args[len(args)-1]), inFolder(latest, args[len(args)-1]))
+		s.dirs = append(s.dirs, absolutePath(s.Dir, args[len(args)-1]), absolutePath(latest, args[len(args)-1]))
 	}
 	return nil
 }
 
-// file surveys a script that is given to a shell by its path.
-func (s *surveyor) file(name string, depth int) error {
-	paths := s.locate(inFolder(".", name))
+// visitScriptNamed collects the programs that a script might start, given the path by which it is passed to a
+// shell or to `source`.
+func (s *surveyor) visitScriptNamed(name string, depth int) error {
+	paths := s.locate(absolutePath(".", name))
 	if len(paths) == 0 {
 		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(name), Unknown, "..."))
 	}
-	return s.scriptsAt(paths, depth)
+	return s.visitScriptFiles(paths, depth)
 }
 
-// locate returns the files that a program's name may stand for.
+// locate returns the files that a command name may refer to. There can be several, because the script may have
+// changed folder.
 func (s *surveyor) locate(program string) []string {
 	if !strings.Contains(program, "/") {
 		path, err := interp.LookPathDir(s.Dir, expand.ListEnviron(s.Env...), program)
@@ -181,7 +189,7 @@ func (s *surveyor) locate(program string) []string {
 	}
 	var paths []string
 	for _, dir := range s.dirs {
-		path := inFolder(dir, program)
+		path := absolutePath(dir, program)
 		if strings.Contains(path, Unknown) {
 			return nil
 		}
@@ -192,7 +200,7 @@ func (s *surveyor) locate(program string) []string {
 	return paths
 }
 
-func (s *surveyor) scriptsAt(paths []string, depth int) error {
+func (s *surveyor) visitScriptFiles(paths []string, depth int) error {
 	for _, path := range paths {
 		physical, _ := filepath.EvalSymlinks(path)
 		if s.scripts[physical] {
@@ -203,23 +211,24 @@ func (s *surveyor) scriptsAt(paths []string, depth int) error {
 		if err != nil {
 			return err
 		}
-		if err := s.statements(file, depth); err != nil {
+		if err := s.visitStatements(file, depth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) text(text string, depth int) error {
-	file, err := parse(text, "")
+func (s *surveyor) visitScriptText(visitScriptText string, depth int) error {
+	file, err := parse(visitScriptText, "")
 	if err != nil {
 		return err
 	}
-	return s.statements(file, depth)
+	return s.visitStatements(file, depth)
 }
 
-// statements surveys every command of a script, also those in functions and in substitutions.
-func (s *surveyor) statements(file *syntax.File, depth int) (err error) {
+// visitStatements collects the programs that a parsed script might start, including those in functions and command
+// substitutions.
+func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
 	for _, statement := range file.Stmts {
 		if s.unsetsVariable(statement) {
 			return nil
@@ -237,7 +246,7 @@ func (s *surveyor) statements(file *syntax.File, depth int) (err error) {
 				}
 			case *syntax.CallExpr:
 				s.found.ChangesPath = s.found.ChangesPath || assignsPath(node)
-				err = s.command(words(node.Args, file.Name), depth+1)
+				err = s.visitCommand(wordTexts(node.Args, file.Name), depth+1)
 			}
 			return true
 		})
@@ -261,6 +270,6 @@ func (s *surveyor) unsetsVariable(statement *syntax.Stmt) bool {
 	if !isCall || statement.Background {
 		return false
 	}
-	args := words(call.Args, "")
+	args := wordTexts(call.Args, "")
 	return len(args) > 0 && args[0] == "unset" && slices.Contains(args, s.Variable)
 }

@@ -7,9 +7,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// words returns the text of each word, with Unknown in the place of whatever depends on the run.
-// script is the path of the script that holds them, or "" for text that was given with -c.
-func words(parsed []*syntax.Word, script string) []string {
+// wordTexts returns the text of each shell word, with the Unknown placeholder for parts that are known only at run
+// time. script is the path of the script that holds the words, or "" for text that was given with -c.
+func wordTexts(parsed []*syntax.Word, script string) []string {
 	texts := make([]string, len(parsed))
 	for i, word := range parsed {
 		texts[i] = partsText(word.Parts, script)
@@ -36,7 +36,8 @@ func partsText(parts []syntax.WordPart, script string) string {
 	return text.String()
 }
 
-// substitutionText knows one substitution, by which scripts find their neighbours: $(dirname "$0").
+// substitutionText returns the result of a command substitution. It knows only $(dirname "$0") and its variants,
+// by which a script finds its own folder. Any other gives the Unknown placeholder.
 func substitutionText(substitution *syntax.CmdSubst, script string) string {
 	var source strings.Builder
 	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || script == "" {

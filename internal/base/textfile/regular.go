@@ -22,7 +22,8 @@ func OpenRegular(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// ReadRegular is Read for a file that the engine reads too. See OpenRegular.
+// ReadRegular returns a file's text, up to limit mebibytes. It refuses a pipe or a device, whose data the engine
+// may need. See OpenRegular.
 func ReadRegular(path string, limit int) ([]byte, error) {
 	file, err := OpenRegular(path)
 	if err != nil {

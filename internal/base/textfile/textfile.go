@@ -1,4 +1,5 @@
-// Package textfile turns the bytes of a file that people save into UTF-8 text.
+// Package textfile reads text files as UTF-8, whatever byte order mark or UTF-16 encoding an editor saved them
+// with.
 package textfile
 
 import (
@@ -10,7 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewReader drops a byte order mark, and converts the UTF-16 that one announces.
+// NewReader returns a reader that drops a byte order mark, and converts the text to UTF-8 if the mark says that it
+// is UTF-16.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
@@ -25,7 +27,7 @@ func Read(path string, limit int) ([]byte, error) {
 	return ReadAll(file, path, limit)
 }
 
-// ReadAll is Read for a stream.
+// ReadAll returns a stream's text as UTF-8, and refuses more than limit mebibytes. name is used in that error.
 func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(NewReader(r), int64(limit)<<20+1))
 	if err != nil {

@@ -24,21 +24,23 @@ import (
 
 const (
 	cacheLimit = 256 << 20
-	// A schema entry holds the protocol version in one byte, and then the GetSchema response.
+	// schemaSuffix ends the name of a cache file that holds a provider's schemas: one byte for the protocol
+	// version, and then the GetSchema response.
 	schemaSuffix = ".schema2"
-	// A names entry holds the variable names that a package's program mentions.
+	// namesSuffix ends the name of a cache file that lists the possible environment variable names found in a
+	// provider's executable.
 	namesSuffix = ".schema-names"
-	// Every entry starts with a CRC-32 of the rest.
+	// crcSize is the length of the CRC-32 checksum with which every cache file starts.
 	crcSize = 4
 )
 
-// SchemaCache keeps providers' schemas between runs. The zero value keeps nothing. Every failure
-// is only a miss.
+// SchemaCache keeps providers' schemas on disk between runs. The zero value caches nothing. Any error in reading
+// or writing is treated as a cache miss.
 type SchemaCache struct {
 	dir string
 }
 
-// NewSchemaCache takes the --cache-dir option: a folder, "" for the user's cache folder, or "off".
+// NewSchemaCache returns the cache for a value of --cache-dir: a folder, "" for the user's cache folder, or "off".
 func NewSchemaCache(option string) SchemaCache {
 	switch option {
 	case "off":
@@ -58,7 +60,7 @@ func (c SchemaCache) load(packageHash, providerType string, env environ.Environ)
 	if names == nil {
 		return nil
 	}
-	entry := c.read(schemaEntry(packageHash, providerType, names, env))
+	entry := c.read(schemaFileName(packageHash, providerType, names, env))
 	if len(entry) == 0 {
 		return nil
 	}
@@ -78,12 +80,12 @@ func (c SchemaCache) store(verified install.Package, env environ.Environ, schema
 		}
 		c.write(namesEntry, names)
 	}
-	c.write(schemaEntry(verified.Hash(), verified.Type(), names, env), slices.Concat([]byte{byte(schemas.Version)}, schemas.Raw))
-	c.trim()
+	c.write(schemaFileName(verified.Hash(), verified.Type(), names, env), slices.Concat([]byte{byte(schemas.Version)}, schemas.Raw))
+	c.evictOldest()
 }
 
-func schemaEntry(packageHash, providerType string, names mentionedNames, env environ.Environ) string {
-	return entryName(schemaSuffix, append(shapingVariables(env, providerType, names), packageHash)...)
+func schemaFileName(packageHash, providerType string, names mentionedNames, env environ.Environ) string {
+	return entryName(schemaSuffix, append(variablesAffectingSchemas(env, providerType, names), packageHash)...)
 }
 
 func entryName(suffix string, key ...string) string {
@@ -91,7 +93,7 @@ func entryName(suffix string, key ...string) string {
 	return hex.EncodeToString(sum[:16]) + suffix
 }
 
-// read returns nil for an entry that is missing or damaged.
+// read returns the content of a cache file, or nil if it is missing or fails its checksum.
 func (c SchemaCache) read(name string) []byte {
 	if c.dir == "" {
 		return nil
@@ -110,9 +112,10 @@ func (c SchemaCache) write(name string, content []byte) {
 	_ = atomic.WriteFile(filepath.Join(c.dir, name), io.MultiReader(bytes.NewReader(crc), bytes.NewReader(content)))
 }
 
-// trim removes the least recently used entries beyond the limit, those of older formats included.
-// The folder may be the user's own, so a file counts only if it is named as entryName names it.
-func (c SchemaCache) trim() {
+// evictOldest removes the least recently used cache files until their total size is within cacheLimit. The folder
+// may hold the user's own files too, so only files named like cache entries, of any format version, are
+// considered.
+func (c SchemaCache) evictOldest() {
 	isEntry := regexp.MustCompile(`^[0-9a-f]{32}\.schema(\d*|-names)$`).MatchString
 	entries, _ := os.ReadDir(c.dir)
 	var files []fs.FileInfo

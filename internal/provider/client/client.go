@@ -1,5 +1,5 @@
-// Package client is the one way from a lock file to a provider's answer. Install selects the
-// packages and verifies their checksums, Provider starts one, and Client makes typed calls to it.
+// Package client starts the providers in a lock file and calls them, for every command. Install finds the packages
+// and verifies their checksums, Provider starts one, and Client makes typed calls to it.
 package client
 
 import (
@@ -18,12 +18,13 @@ import (
 var (
 	// ErrDeferred says that the provider put off a read or a plan.
 	ErrDeferred = errors.New("the provider deferred it")
-	// ErrMisfit says that a value does not fit its schema. The decoder's own words could quote the value.
+	// ErrMisfit says that a value does not fit the provider's schema. It replaces the decoder's own error, which
+	// could quote a secret value.
 	ErrMisfit = errors.New("a value does not fit the provider's schema")
 )
 
-// Client makes typed calls to one provider: a process, or the double in package providertest.
-// An error may hold the provider's own words, and so a secret.
+// Client makes typed calls to one provider, either a real process or the fake in package providertest. Its errors
+// may quote the provider, and so may contain secrets.
 type Client struct {
 	Caller  protocol.Caller
 	Schemas *protocol.Schemas
@@ -31,16 +32,18 @@ type Client struct {
 	Capabilities []byte
 }
 
-// Object is a managed resource's object, with what its provider keeps beside it.
+// Object is the state of one managed resource instance, with the opaque data that its provider keeps for it.
 type Object struct {
 	Type string
-	// Value is null for an object that does not exist.
+	// Value holds the object's attributes. It is null if the object does not exist.
 	Value cty.Value
-	// Private, Identity and Meta are passed on as they came.
+	// Private, Identity and Meta are the protocol's private data, resource identity and provider_meta. They are
+	// passed back to the provider without being decoded.
 	Private, Identity, Meta []byte
 }
 
-// Validate returns what a provider, which need not be configured, thinks of one resource body.
+// Validate asks the provider to validate the configuration of one resource, and returns its diagnostics. The
+// provider need not be configured.
 func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
 	_, encoded, err := c.encode(mode, typeName, config)
 	if err != nil {
@@ -51,7 +54,8 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	switch mode {
 	case protocol.Managed:
 		rpc = protocol.ValidateResource
-		// Without these a provider refuses every write-only argument, and every type with a computed block.
+		// Without these capabilities, a provider rejects every write-only argument and every type with a computed
+		// block.
 		capabilities := &pb.ClientCapabilities{WriteOnlyAttributesAllowed: true, ComputedBlocksAllowed: true}
 		if request.Capabilities, err = proto.Marshal(capabilities); err != nil {
 			return nil, err
@@ -75,7 +79,7 @@ func (c Client) Read(ctx context.Context, object Object) (Object, error) {
 	err = protocol.Invoke(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
 		TypeName: object.Type, State: encoded[0], Private: object.Private, Meta: object.Meta, Identity: object.Identity, Capabilities: c.Capabilities,
 	}, &response)
-	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
+	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return Object{}, err
 	}
 	value, err := schema.Decode(response.GetState())
@@ -90,9 +94,9 @@ type PlannedChange struct {
 	Planned cty.Value
 	// Replace holds the paths that change and thereby force a replacement.
 	Replace []cty.Path
-	// Legacy is set by the older SDK, which swaps null and empty values freely.
+	// Legacy is set if the provider uses the legacy SDK's type system, which swaps null and empty values freely.
 	Legacy bool
-	// Private and Identity are passed on to the apply.
+	// Private and Identity are the provider's opaque data from the plan, which must be passed to the apply call.
 	Private, Identity []byte
 }
 
@@ -113,7 +117,7 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 		TypeName: prior.Type, Prior: encoded[0], Proposed: encoded[1], Config: encoded[2],
 		Private: prior.Private, Meta: prior.Meta, Identity: prior.Identity, Capabilities: c.Capabilities,
 	}, &response)
-	if err := refusal(err, response.GetDiagnostics(), response.Deferred); err != nil {
+	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return PlannedChange{}, err
 	}
 	plan := PlannedChange{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
@@ -121,7 +125,8 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 		return PlannedChange{}, ErrMisfit
 	}
 	if plan.Legacy {
-		// The older SDK may plan its own value where the configuration has the ignored one.
+		// The legacy SDK may plan a change to an argument that is in ignore_changes, so apply ignore_changes again
+		// to its plan.
 		plan.Planned = compare.Ignore(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
 	}
 	for _, named := range response.GetRequiresReplace() {
@@ -150,8 +155,9 @@ func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value)
 	return schema, encoded, nil
 }
 
-// refusal returns the reason why a response holds no answer, or nil.
-func refusal(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
+// responseError returns the error for a provider call that broke off, returned error diagnostics or was deferred.
+// Otherwise it returns nil.
+func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
 	if callErr != nil {
 		return callErr
 	}

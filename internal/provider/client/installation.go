@@ -28,8 +28,8 @@ func CheckConstraint(locked install.Locked, constraints []string) error {
 	return nil
 }
 
-// Installation is a root module's provider packages. None of them starts before every one has
-// passed its checksum, as under the engine.
+// Installation is the set of provider packages that a root module has installed. As in the engine, no provider may
+// start until every package has passed its checksum.
 type Installation struct {
 	// Providers are in the order in which they were given to Install.
 	Providers []*Provider

@@ -10,23 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/process"
 )
 
-// LargePackage is the size of a provider's program from which its checksum and its schemas each
-// take seconds. Only such a provider's schemas are cached. A smaller one is simply asked, which
-// is right whatever its schemas depend on.
+// LargePackage is the size of a provider executable from which its schemas are cached, because fetching them takes
+// seconds. A smaller provider is asked on every run, which cannot give a stale answer.
 const LargePackage = 128 << 20
 
-// Provider is one locked provider of an installation.
+// Provider is one provider from the lock file, which can be started once its package has been verified.
 type Provider struct {
 	install.Locked
 
 	installation *Installation
 	cache        SchemaCache
 	large        bool
-	// verified is set once the installation's checksums are known.
+	// verified is the provider's checked package. It is set only after all the checksums have been verified.
 	verified install.Package
 }
 
-// Package waits until every package of the installation has passed, and returns this one.
+// Package waits until the checksums of all the root module's providers have been verified, and returns this
+// provider's package.
 func (p *Provider) Package(ctx context.Context) (install.Package, error) {
 	if err := p.installation.Wait(ctx); err != nil {
 		return install.Package{}, err
@@ -42,8 +42,9 @@ func (p *Provider) Start(ctx context.Context, launch process.Launch) (started *p
 	return process.Start(launch)
 }
 
-// CachedSchemas returns the schemas that the package in the lock file gave under an environment
-// like this one, or nil. It does not wait for the checksums.
+// CachedSchemas returns the provider's schemas from the cache, or nil. The entry must match a checksum in the lock
+// file, and the environment variables that could affect the schemas. It does not wait for the package to be
+// verified.
 func (p *Provider) CachedSchemas(env environ.Environ) *protocol.Schemas {
 	if !p.large {
 		return nil
@@ -65,8 +66,8 @@ func (p *Provider) FetchSchemas(ctx context.Context, from *process.Process) (*pr
 	return protocol.NewSchemas(from.Version, raw), nil
 }
 
-// Remember caches the schemas that a process gave under env. The first time it reads the whole
-// program, so callers run it beside their own work.
+// Remember caches the schemas that the provider returned under env, if the provider is large. The first call scans
+// the whole executable, so callers should run it in the background.
 func (p *Provider) Remember(schemas *protocol.Schemas, env environ.Environ) {
 	if p.large && schemas.Err() == nil {
 		p.cache.store(p.verified, env, schemas)
@@ -81,7 +82,8 @@ type Running struct {
 	remembered chan struct{}
 }
 
-// Run starts a process in dir for a command that runs no engine.
+// Run starts the provider in dir and gets its schemas. It is for commands that call a provider directly, without
+// an engine.
 func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*Running, error) {
 	started, err := p.Start(ctx, process.Launch{Dir: dir, Env: env})
 	if err != nil {
@@ -89,7 +91,8 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 	}
 	running := &Running{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started, remembered: make(chan struct{})}
 	cached := running.Schemas != nil
-	// Older providers set themselves up in the call for their schemas.
+	// Older providers initialise themselves during GetSchema, so they need that call even if the schemas are
+	// cached.
 	if !cached || !running.Schemas.CallOptional() {
 		running.Schemas, err = p.FetchSchemas(ctx, started)
 	}

@@ -14,27 +14,31 @@ import (
 )
 
 const (
-	// minName is the length of the shortest name that is looked for. Machine code is full of shorter ones.
+	// minName is the length of the shortest environment variable name that is looked for in a provider's
+	// executable. Shorter runs of capitals occur by chance in machine code.
 	minName = 5
-	// maxSwitch is the length of the longest value that is taken for a switch, such as "true" or
-	// "beta". A longer one is a credential, a path or an address, and is often new in each CI job.
+	// maxSwitch is the length limit for an environment variable's value to be a part of the schema cache's key, as
+	// "true" or "beta" is. A longer value is a credential, a path or an address, and often differs in each CI job.
 	maxSwitch = 16
-	// knownName is a variable that every provider reads. A program that lacks it is compressed or a script.
+	// knownName is an environment variable that every provider reads. If its name is not in an executable, that is
+	// compressed or a script, and cannot be searched for names.
 	knownName = "TF_PLUGIN_MAGIC_COOKIE"
 
 	scanBlock = 4 << 20
-	// scanOverlap keeps a name whole that lies across two blocks.
+	// scanOverlap is how many bytes consecutive reads of an executable overlap, so that a name on the boundary is
+	// found whole.
 	scanOverlap = 256
 )
 
 // shellVariables change from one shell or container to the next, and no schema depends on them.
 var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM"}
 
-// mentionedNames holds the runs of capitals, digits and underscores in a program, one on each line.
-// A provider can read a variable only by its name, so one that is not in here cannot shape its schemas.
+// mentionedNames lists everything in a provider's executable that looks like an environment variable's name, one
+// on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
 type mentionedNames []byte
 
-// mayInclude goes by the longest part of a name that has no small letter, such as TF_VAR_ in TF_VAR_region.
+// mayInclude reports whether the provider's executable may mention an environment variable. It searches for the
+// name's longest part without lower-case letters, such as TF_VAR_ in TF_VAR_region.
 func (m mentionedNames) mayInclude(name string) bool {
 	longest := ""
 	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] }) {
@@ -45,10 +49,12 @@ func (m mentionedNames) mayInclude(name string) bool {
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
 }
 
-// shapingVariables returns, sorted, what of an environment may shape a provider's schemas: a
-// variable that supplies an argument makes it optional, and a switch can turn on other schemas.
-func shapingVariables(env environ.Environ, providerType string, names mentionedNames) []string {
-	// A provider may build the names of its own variables from a prefix.
+// variablesAffectingSchemas returns the sorted environment variables that may change a provider's schemas, for the
+// cache key. A variable can make a required argument optional, or turn on other resource types. Long values are
+// left out, and only the name counts.
+func variablesAffectingSchemas(env environ.Environ, providerType string, names mentionedNames) []string {
+	// Always count variables that start with the provider's name, such as AWS_, since it may build those names at
+	// run time.
 	ownPrefix := strings.ToUpper(strings.ReplaceAll(providerType, "-", "_")) + "_"
 	readable := bytes.Contains(names, []byte(knownName))
 	shaping := map[string]string{}
@@ -92,7 +98,8 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectNames looks at every minName-th byte, which cannot miss a run of that length.
+// collectNames adds to found each run of at least minName capitals, digits and underscores in block. For speed it
+// tests only every minName-th byte, which cannot miss such a run.
 func collectNames(block []byte, found map[string]bool) {
 	for at := minName - 1; at < len(block); at += minName {
 		if !isNameByte[block[at]] {

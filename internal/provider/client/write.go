@@ -11,12 +11,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// This file holds the calls that only a command without an engine makes. Elsewhere the engine
-// configures providers and writes through them.
+// This file holds the provider calls that configure a provider or change objects. Only `probe` makes them itself;
+// in a watched run the engine does.
 
-// Refusal is a provider's answer that holds errors, as opposed to a call that broke off.
+// Refusal is the error for a provider call that returned error diagnostics, as opposed to one that broke off.
 type Refusal struct {
-	// Errors is never empty. Its texts may quote secrets.
+	// Errors holds the provider's error diagnostics, and is never empty. Their texts may contain secrets.
 	Errors []*pb.Diagnostic
 }
 
@@ -37,15 +37,15 @@ func (c Client) Configure(ctx context.Context, engineVersion string, config cty.
 	if err != nil {
 		return err
 	}
-	// Both versions of the protocol have this answer's diagnostics in field 2.
+	// StateResponse can decode this call's answer, because both have their diagnostics in protobuf field 2.
 	var validated pb.StateResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.ValidateProvider, &pb.ValidateProviderRequest{Config: encoded[0]}, &validated)
-	if err := refusal(err, validated.GetDiagnostics(), nil); err != nil {
+	if err := responseError(err, validated.GetDiagnostics(), nil); err != nil {
 		return err
 	}
 	var response pb.DiagnosticsResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.Configure, &pb.ConfigureRequest{EngineVersion: engineVersion, Config: encoded[0]}, &response)
-	return refusal(err, response.GetDiagnostics(), nil)
+	return responseError(err, response.GetDiagnostics(), nil)
 }
 
 // ReadData reads a data source.
@@ -56,7 +56,7 @@ func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value)
 	}
 	var response pb.StateResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.ReadDataSource, &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, &response)
-	if err := refusal(err, response.GetDiagnostics(), nil); err != nil {
+	if err := responseError(err, response.GetDiagnostics(), nil); err != nil {
 		return cty.NilVal, err
 	}
 	value, err := schema.Decode(response.GetState())
@@ -66,8 +66,8 @@ func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value)
 	return value, nil
 }
 
-// Apply carries out a plan. A provider that fails half-way says what exists, so the object
-// counts even beside an error. Its Value is null if the provider named none.
+// Apply carries out a planned change and returns the new object. A provider that fails half-way reports what it
+// has created, so the object is meaningful even with an error. Its Value is null if the provider returned none.
 func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, config cty.Value) (Object, error) {
 	result := Object{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
 	schema, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
@@ -95,7 +95,7 @@ func (c Client) Destroy(ctx context.Context, object Object) error {
 	return err
 }
 
-// Interrupt asks the provider to cut short the calls that it is serving. It is of no use afterwards.
+// Interrupt asks the provider to cancel the calls in progress. The provider cannot be used afterwards.
 func (c Client) Interrupt(ctx context.Context) error {
 	_, err := c.Caller.Call(ctx, protocol.Stop, nil)
 	return err

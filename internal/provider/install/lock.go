@@ -27,7 +27,7 @@ var ErrNoLock = errors.New("there is no " + LockFile)
 
 // Locked is one provider in the lock file.
 type Locked struct {
-	// Source is host/namespace/type.
+	// Source is the provider's full address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string   `hcl:"source,label"`
 	Version string   `hcl:"version"`
 	Hashes  []string `hcl:"hashes,optional"`
@@ -47,9 +47,8 @@ func (l Locked) Matches(source string) bool {
 	return l.Source == source || strings.HasSuffix(l.Source, "/"+source)
 }
 
-// Allows reports whether the locked version meets version constraints. They must be all of the
-// configuration's constraints on this provider at once: a prerelease meets ">= 3.0" only if
-// another of them names it.
+// Allows reports whether the locked version meets version constraints. Pass all of the configuration's constraints
+// for this provider at once, because a prerelease meets ">= 3.0" only if another constraint names it exactly.
 func (l Locked) Allows(written ...string) bool {
 	var joined constraints.IntersectionSpec
 	for _, text := range written {

@@ -19,8 +19,8 @@ import (
 
 const maxCLIConfigMiB = 8
 
-// DevOverrides returns the providers that the user's CLI configuration replaces with local builds,
-// as their sources are written there. Reattaching one would win over its override. env is the
+// DevOverrides returns the source addresses in the dev_overrides of the user's CLI configuration. tfwitness must
+// not serve those providers, or the engine would use the installed package and not the local build. env is the
 // engine's environment, and startDir the folder that it was started in, before -chdir.
 func DevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
 	var sources []string

@@ -69,7 +69,7 @@ func VerifyAll(dataDir string, providers []Locked) ([]Package, error) {
 		})
 	}
 	if group.Wait() != nil {
-		// The first in the lock file's order, so that the message does not depend on timing.
+		// Return the first error in the lock file's order, so that the message does not depend on timing.
 		return nil, errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
 	}
 	return packages, nil
@@ -103,7 +103,8 @@ func platforms(system, architecture string) []string {
 	}
 }
 
-// executableIn picks the program by the engines' rule.
+// executableIn finds the provider's executable in a package folder as the engines do: the first file named
+// terraform-provider-TYPE, optionally followed by _ or a dot and more.
 func executableIn(dir, providerType string) (string, bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -115,7 +116,7 @@ func executableIn(dir, providerType string) (string, bool) {
 	return "", false
 }
 
-// Size is that of a provider's program, if it is installed.
+// Size returns the size in bytes of a provider's executable, and whether it is installed.
 func Size(dataDir string, locked Locked) (size int64, installed bool) {
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {

@@ -7,14 +7,15 @@ import (
 )
 
 const (
-	// maxLine bounds memory under a flood. A longer line is cut; providers do log lines of 3 MB.
+	// maxLine is the length at which a line of a provider's output is cut, to bound memory. It is large because
+	// providers do log lines of 3 MB.
 	maxLine = 8 << 20
-	// maxCrashLines is as much of a stack trace as the engines keep.
+	// maxCrashLines is how many lines of a provider's stack trace are kept, the same number as in Terraform.
 	maxCrashLines = 100
 	maxCrashLine  = 4 << 10
 )
 
-// lineWriter cuts one stream into lines for its non-nil listeners.
+// lineWriter splits what is written to it into lines, and passes each line to every non-nil function in emit.
 type lineWriter struct {
 	emit    []func(line []byte)
 	pending []byte
@@ -37,7 +38,8 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// crashRecorder keeps a provider's standard error from the latest line that opens a Go crash.
+// crashRecorder captures a provider's stack trace: its standard error from the last line that starts with "panic:"
+// or "fatal error:".
 type crashRecorder struct {
 	mu    sync.Mutex
 	lines []string
@@ -53,7 +55,8 @@ func (r *crashRecorder) observe(line []byte) {
 	case len(r.lines) == 0 || len(r.lines) >= maxCrashLines:
 		return
 	case bytes.HasPrefix(line, []byte(`{"@`)) || bytes.HasPrefix(line, []byte("[")) && !bytes.HasPrefix(line, []byte("[signal ")):
-		// Other goroutines log on for a moment, and their entries can hold secrets.
+		// Skip log lines. Other goroutines keep logging for a moment after a panic, and their entries can hold
+		// secrets.
 		return
 	}
 	r.lines = append(r.lines, string(line[:min(len(line), maxCrashLine)]))

@@ -56,7 +56,7 @@ type Process struct {
 	stop   sync.Once
 }
 
-// connection is the go-plugin client that just hands over its gRPC connection.
+// connection is a minimal go-plugin Plugin, whose client is just the raw gRPC connection to the provider.
 type connection struct{ plugin.NetRPCUnsupportedPlugin }
 
 func (connection) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error { return errors.ErrUnsupported }
@@ -86,7 +86,8 @@ func Start(launch Launch) (*Process, error) {
 		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Stdout}},
 		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Stderr}},
 		GRPCDialOptions: []grpc.DialOption{
-			// The socket is gone once we are connected, so the connection must never be dropped.
+			// Never close an idle connection. The socket file is deleted once we are connected, so gRPC could not
+			// reconnect.
 			grpc.WithIdleTimeout(0),
 			grpc.WithInitialWindowSize(protocol.Window), grpc.WithInitialConnWindowSize(protocol.Window),
 		},
@@ -105,7 +106,8 @@ func (p *Process) connect() error {
 		return err
 	}
 	if address.Network() == "unix" {
-		// With its name gone nothing else can connect, and nothing is left if we are killed.
+		// Delete the socket file once connected, so that no other process can connect and no file is left if
+		// tfwitness is killed.
 		defer func() { _ = os.Remove(address.String()) }()
 	}
 	client, err := p.client.Client()
@@ -129,14 +131,16 @@ var rawCall = []grpc.CallOption{
 	grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.MaxCallSendMsgSize(math.MaxInt32),
 }
 
-// Call makes one unary call. An error is gRPC's own status; see Crash for what lay behind it.
+// Call sends one encoded request to the provider and returns its encoded response. An error is a gRPC status; if
+// the provider panicked, Crash has the stack trace.
 func (p *Process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	var response []byte
 	err := p.conn.Invoke(ctx, p.Version.Method(rpc), &request, &response, rawCall...)
 	return response, err
 }
 
-// Stream opens a call of any shape, whose messages are *[]byte.
+// Stream opens a gRPC stream to any method of the provider, unary or streaming. Its messages are undecoded
+// *[]byte.
 func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream, error) {
 	return p.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method, rawCall...)
 }
@@ -166,7 +170,7 @@ func (p *Process) Stop() {
 		select {
 		case <-stopped:
 		case <-time.After(stopLimit):
-			// A frozen provider never answers the request to shut down.
+			// Kill the process, since a frozen provider never answers the request to shut down.
 			if process, err := os.FindProcess(p.PID); err == nil && p.PID != 0 && !p.Exited() {
 				_ = process.Kill()
 			}

@@ -20,13 +20,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Resource is one type of the provider. With only a schema it behaves well; each function that is
-// set gives it a habit or a fault.
+// Resource defines one resource type of the fake provider. With only a Schema it behaves correctly. Each function
+// that is set adds a quirk or a fault.
 type Resource struct {
 	Schema *protocol.Block
-	// Mode is protocol.Managed unless set.
+	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral
+	// resource.
 	Mode protocol.Mode
-	// Legacy makes it answer as the older SDK does.
+	// Legacy makes the provider's plans declare the legacy SDK's type system.
 	Legacy bool
 	// ForceNew lists the arguments whose change replaces the object.
 	ForceNew []string
@@ -35,23 +36,24 @@ type Resource struct {
 	ID func(object cty.Value) string
 	// Validate returns the diagnostics for a configuration.
 	Validate func(config cty.Value) []*pb.Diagnostic
-	// Plan changes the engine's proposal. prior is null for a new object.
+	// Plan turns the engine's proposed new state into the planned state. prior is null for a new object.
 	Plan func(prior, proposed cty.Value) cty.Value
-	// Store changes what the API keeps of a write. old is null for a new object.
+	// Store returns what the fake API keeps when an object is written. old is null for a new object.
 	Store func(old, written cty.Value) cty.Value
-	// Read changes what is read back of the stored object, or fails the read.
+	// Read returns what a refresh reports for the stored object, or an error to fail the refresh.
 	Read func(stored cty.Value) (cty.Value, error)
-	// Answer changes what an apply answers, and not what the API keeps.
+	// Answer returns the new state that an apply call reports. It does not affect what the fake API stores.
 	Answer func(written cty.Value) cty.Value
-	// Lingers says of an object whether its destroy succeeds without removing it.
+	// Lingers reports whether destroying an object should report success but leave the object in place.
 	Lingers func(old cty.Value) bool
-	// Unread lists the arguments that a read leaves as the state has them.
+	// Unread lists the arguments that a refresh copies from the prior state, and does not read from the fake API.
 	Unread []string
 	// Refuse returns the API's errors for a write. written is null for a destroy, and old for a new object.
 	Refuse func(old, written cty.Value) []*pb.Diagnostic
 }
 
-// Provider is a protocol.Caller whose API is a map. It is safe for concurrent use.
+// Provider is a fake provider that keeps its remote objects in a map. It is a protocol.Caller, and is safe for
+// concurrent use.
 type Provider struct {
 	Schemas *protocol.Schemas
 
@@ -74,14 +76,14 @@ func New(resources map[string]Resource) *Provider {
 // Client returns a client of the provider.
 func (p *Provider) Client() client.Client { return client.Client{Caller: p, Schemas: p.Schemas} }
 
-// Calls returns how many calls of a kind it has answered.
+// Calls returns how many calls of one method the provider has received.
 func (p *Provider) Calls(rpc protocol.RPC) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.calls[rpc]
 }
 
-// Put changes an object behind the provider's back. A null object removes the one with that id.
+// Put sets an object in the fake API directly, to simulate drift. A null object deletes the one with that id.
 func (p *Provider) Put(typeName, id string, object cty.Value) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -163,7 +165,7 @@ func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 	return &pb.ReadResponse{State: resource.encode(stored)}
 }
 
-// readData answers with the configuration, and its name as the id.
+// readData reads a fake data source. The result is its configuration, with id set as for a resource.
 func (p *Provider) readData(request *pb.ConfigRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
 	config := resource.decode(request.GetConfig())
@@ -189,7 +191,8 @@ func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 	return response
 }
 
-// apply answers with what was planned, as a provider does that does not read after its write.
+// apply stores the object in the fake API and returns the planned state, like a provider that does not read back
+// after writing.
 func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
 	prior := resource.decode(request.GetPrior())
@@ -239,7 +242,7 @@ func (r Resource) encode(value cty.Value) *pb.DynamicValue {
 	return must(r.Schema.Encode(value))
 }
 
-// must panics on a mistake in the test itself.
+// must returns the value, or panics on an error, which here means that the test itself is wrong.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Thing is a schema with one argument of each common sort.
+// Thing returns a resource schema for tests, with an argument of each common type and one nested block.
 func Thing() *protocol.Block {
 	optional := func(name string, t cty.Type) *protocol.Field {
 		return &protocol.Field{Name: name, Type: t, Optional: true}
@@ -28,7 +28,8 @@ func Thing() *protocol.Block {
 	)
 }
 
-// Value parses an expression that needs no variable but `unknown`.
+// Value evaluates an HCL expression for a test. The name `unknown` gives an unknown value, and no other variable
+// is defined.
 func Value(source string) cty.Value {
 	expr, diags := hclsyntax.ParseExpression([]byte(source), "value", hcl.InitialPos)
 	if diags.HasErrors() {
@@ -41,7 +42,8 @@ func Value(source string) cty.Value {
 	return value
 }
 
-// Object parses an object such as `{ name = "a", size = 3 }`. What it leaves out is null, or no blocks.
+// Object evaluates HCL such as `{ name = "a", size = 3 }` to an object of the schema's type. Omitted attributes
+// are null, and omitted blocks are empty.
 func Object(schema *protocol.Block, source string) cty.Value {
 	return compare.FillBlocks(schema, must(convert.Convert(Value(source), withOptionalAttributes(schema.Type))))
 }

@@ -15,12 +15,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 )
 
-// Provider is a provider package.
+// Provider identifies a provider that was used in a run, and gives access to its schemas.
 type Provider struct {
-	// Source is host/namespace/type.
+	// Source is the provider's full address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
 	Version string
-	// Schemas waits for the provider's schemas.
+	// Schemas returns the provider's schemas, and blocks until they have been loaded.
 	Schemas func() (*protocol.Schemas, error)
 }
 
@@ -30,13 +30,15 @@ func (p *Provider) Type() string { return path.Base(p.Source) }
 // Instance is one process of a provider.
 type Instance struct {
 	Provider *Provider
-	// Caller reaches the process, or a twin with the same configuration, unrecorded.
+	// Caller sends calls to this provider process, or to another with the same configuration. Those calls are not
+	// recorded.
 	Caller protocol.Caller
 
 	capabilities atomic.Pointer[[]byte]
 }
 
-// Client makes calls of our own to the instance, with the capabilities that the engine last announced.
+// Client returns a client for tfwitness's own calls to this provider process. It announces the same capabilities
+// as the engine last did.
 func (i *Instance) Client() (client.Client, error) {
 	schemas, err := i.Provider.Schemas()
 	own := client.Client{Caller: i.Caller, Schemas: schemas}
@@ -46,7 +48,8 @@ func (i *Instance) Client() (client.Client, error) {
 	return own, err
 }
 
-// Call is what is kept of one RPC. Its values stay encoded until something needs them.
+// Call is the record of one call from the engine to a provider. Its values stay encoded until something needs
+// them.
 type Call struct {
 	Instance   *Instance
 	RPC        protocol.RPC
@@ -54,18 +57,18 @@ type Call struct {
 	Start, End time.Time
 
 	Config, Prior, Result *pb.DynamicValue
-	// Planned is what an apply was asked to make.
+	// Planned is the planned state that the engine passed to an apply call.
 	Planned *pb.DynamicValue
-	// Private and Identity go with the object as it exists after the call: Result after an
-	// apply, Prior after a plan.
+	// Private, Identity and Meta are the provider's opaque data for the object as it exists after the call. That
+	// object is Result after an apply, and Prior after a plan.
 	Private, Identity, Meta []byte
 
 	Failed bool
 	// Replace holds the attributes that a plan names as forcing a replacement.
 	Replace []cty.Path
-	// Legacy is set on a plan of the older SDK.
+	// Legacy is set on a plan call whose provider uses the legacy SDK's type system.
 	Legacy bool
-	// TooLarge is set when the values were not kept.
+	// TooLarge is set if the request or response exceeded MaxMessage, so that its values were not kept.
 	TooLarge bool
 }
 
@@ -75,7 +78,8 @@ type Values struct {
 	Config, Prior, Result cty.Value
 }
 
-// Mode is the sort of thing that the call is about.
+// Mode returns whether the call is about a managed resource, a data source, an ephemeral resource or the
+// provider's configuration.
 func (c *Call) Mode() protocol.Mode {
 	switch c.RPC {
 	case protocol.Configure:
@@ -114,14 +118,14 @@ func (c *Call) Values() (Values, error) {
 		result, err = schema.Decode(c.Result)
 	}
 	if errors.Join(configErr, priorErr, err) != nil {
-		// The decoder's own words could quote a value.
+		// Do not pass on the decoder's error, which could quote a secret value.
 		return Values{}, fmt.Errorf("a value of %s does not fit its schema", c.Type)
 	}
 	return Values{schema, config, prior, result}, nil
 }
 
-// Creates reports whether a plan or an apply starts from no object.
+// Creates reports whether a plan or apply call creates a new object, which means that it has no prior state.
 func (c *Call) Creates() bool { return !c.TooLarge && c.Prior == nil }
 
-// Destroys reports whether a plan or an apply is that of an object's removal.
+// Destroys reports whether a plan or apply call destroys an object, which means that it has no configuration.
 func (c *Call) Destroys() bool { return !c.TooLarge && c.Config == nil }

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// Key tells an object from most others of its type: by its id or, where it has none, by its
-// required arguments. Objects can share a key, so callers must allow for that.
+// Key returns a text that identifies a remote object: its type and id or, if it has no id, its required arguments.
+// Two objects can have the same key, so callers must allow for that.
 func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 	if object.IsNull() || !object.IsKnown() {
 		return ""

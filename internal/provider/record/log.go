@@ -25,7 +25,8 @@ const (
 type Log struct {
 	mu    sync.Mutex
 	calls []*Call
-	// values lets calls share equal values: a resource's configuration crosses several times.
+	// values holds one copy of each encoded value, by hash. This saves memory, because the same configuration is
+	// sent in several calls.
 	values  map[uint64]*pb.DynamicValue
 	shown   map[string]bool
 	stopped bool
@@ -33,8 +34,8 @@ type Log struct {
 
 var valueSeed = maphash.MakeSeed()
 
-// Record keeps what later steps need of one call, and returns it, or nil for a call that is not
-// kept. It decodes only the envelope. A nil response stands for a call that broke off.
+// Record adds one provider call to the log and returns it. It returns nil for methods that are not kept, such as
+// validation. Resource values are not decoded. A nil response means that the call broke off.
 func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
 	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
 	diagnostics, kept := call.unpack(request, response)
@@ -62,7 +63,7 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 		call.Result = nil
 		call.Private = nil
 	}
-	call.Config, call.Prior, call.Planned, call.Result = l.share(call.Config), l.share(call.Prior), l.share(call.Planned), l.share(call.Result)
+	call.Config, call.Prior, call.Planned, call.Result = l.intern(call.Config), l.intern(call.Prior), l.intern(call.Planned), l.intern(call.Result)
 	l.calls = append(l.calls, call)
 	return call
 }
@@ -128,8 +129,8 @@ func isNull(value *pb.DynamicValue) bool {
 	return len(value.GetJson()) == 0 || string(value.GetJson()) == "null"
 }
 
-// share returns nil for null, and otherwise the one copy of the value.
-func (l *Log) share(value *pb.DynamicValue) *pb.DynamicValue {
+// intern returns the log's single shared copy of an encoded value, or nil if the value is null.
+func (l *Log) intern(value *pb.DynamicValue) *pb.DynamicValue {
 	if isNull(value) {
 		return nil
 	}

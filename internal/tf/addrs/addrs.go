@@ -15,7 +15,8 @@ import (
 // Mode is the keyword of the block that declares a resource.
 type Mode string
 
-// The modes. An action is no resource to the engine, but it is declared, repeated and validated like one.
+// The kinds of block that are addressed as resources. The engine does not count an action as a resource, but an
+// action is declared, repeated and validated like one.
 const (
 	Managed   Mode = "resource"
 	Data      Mode = "data"
@@ -62,7 +63,7 @@ func (m ModuleInstance) String() string {
 	return strings.Join(steps, ".")
 }
 
-// Qualify puts the module's address before the address of something within it.
+// Qualify prefixes an address with this module's address: "aws_vpc.main" becomes "module.net.aws_vpc.main".
 func (m ModuleInstance) Qualify(within string) string {
 	if len(m) == 0 {
 		return within
@@ -88,10 +89,10 @@ func keyText(key cty.Value) string {
 	return fmt.Sprintf("[%s]", hclwrite.TokensForValue(key).Bytes())
 }
 
-// Address is any address that a finding can have.
+// Address is a parsed full address of a module or of something in it, such as a resource, variable or output.
 type Address struct {
 	Module ModuleInstance
-	// Ref is what the address names within the module. Its kind is Invalid if that is the module itself.
+	// Ref is what the address names within the module. Its Kind is Invalid if the address names the module itself.
 	Ref Ref
 }
 

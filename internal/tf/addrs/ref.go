@@ -19,42 +19,47 @@ const (
 	ModuleCall
 	// ResourceBlock is a managed resource, a data source, an ephemeral resource or an action.
 	ResourceBlock
-	// Output and Provider occur in the addresses of findings. No expression of a module may refer to them.
+	// Output and Provider appear only in the addresses that tfwitness reports, such as output.url. A Terraform
+	// expression cannot refer to them.
 	Output
 	Provider
 
 	Each
 	Count
 	Path
-	// Engine is the terraform object, which OpenTofu also calls tofu.
+	// Engine is a reference to the built-in terraform object, as in terraform.workspace. OpenTofu also calls it
+	// tofu.
 	Engine
-	// Self is the resource around a provisioner or a postcondition, or the caller of an action.
+	// Self is `self` in a provisioner or postcondition, or `caller` in an action.
 	Self
 )
 
-// declaredKinds holds the prefixes that are followed by the name of a declaration.
+// declaredKinds maps each prefix that is followed by a declared name, such as "var" in var.region, to its kind of
+// reference.
 var declaredKinds = map[string]Kind{"var": Variable, "local": Local, "module": ModuleCall, "output": Output, "provider": Provider}
 
-// builtInKinds holds the objects that no block declares.
+// builtInKinds maps the names of Terraform's built-in objects, such as each and path, to their kind of reference.
 var builtInKinds = map[string]Kind{
 	"each": Each, "count": Count, "path": Path, "terraform": Engine, "tofu": Engine, "self": Self, "caller": Self,
 }
 
-// Ref is what a reference names.
+// Ref is a parsed reference, such as var.region or aws_subnet.a[0].id. Its subject is the variable, resource or
+// other thing that it starts with.
 type Ref struct {
 	Kind Kind
 	// Name is that of the variable, local value, module call, output or provider.
 	Name string
-	// Resource is set if the kind is ResourceBlock.
+	// Resource is the address of the resource that is referred to. It is set only if Kind is ResourceBlock.
 	Resource Resource
-	// Spelling holds the names by which the reference spells its subject, such as "var" and "region".
+	// Spelling holds the leading names that identify what is referred to, as written: "var" and "region" for
+	// var.region.name.
 	Spelling []string
-	// Rest holds the attributes and indexes that follow the subject.
+	// Rest holds the attributes and indexes after the thing referred to: [0].id in aws_subnet.a[0].id.
 	Rest hcl.Traversal
 }
 
-// ParseRef decides what a reference names, by its spelling alone. The iterator of a dynamic block
-// looks like a resource type, so a caller that knows of iterators has to look for those first.
+// ParseRef parses a reference without looking at any declaration. The iterator of a dynamic block, as in
+// rule.value, looks like a resource, so callers must check for iterators first.
 func ParseRef(traversal hcl.Traversal) Ref {
 	names := LeadingNames(traversal)
 	if len(names) == 0 {
@@ -66,7 +71,8 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	return ref
 }
 
-// subjectOf returns what the names start with, and how many of them spell it.
+// subjectOf returns the variable, resource or other thing that a reference's leading names identify, and how many
+// of the names that takes.
 func subjectOf(names []string) (Ref, int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
@@ -87,7 +93,8 @@ func subjectOf(names []string) (Ref, int) {
 	return Ref{Kind: ResourceBlock, Resource: Resource{Mode: Managed, Type: names[0], Name: names[1]}}, 2
 }
 
-// Subject returns the address of what the reference names, within its module and without a key.
+// Subject returns the address of the thing referred to, without key or attributes: "aws_subnet.a" for
+// aws_subnet.a[0].id.
 func (r Ref) Subject() string {
 	if r.Kind == ResourceBlock {
 		return r.Resource.String()
@@ -95,7 +102,7 @@ func (r Ref) Subject() string {
 	return strings.Join(r.Spelling, ".")
 }
 
-// Key returns the literal index that follows the subject, or NoKey.
+// Key returns the reference's literal instance key, such as 0 in aws_subnet.a[0].id, or NoKey.
 func (r Ref) Key() cty.Value {
 	if len(r.Rest) > 0 {
 		if index, isIndex := r.Rest[0].(hcl.TraverseIndex); isIndex {
@@ -105,8 +112,8 @@ func (r Ref) Key() cty.Value {
 	return NoKey
 }
 
-// Attribute returns the first attribute that is taken from the subject, such as "id" for
-// aws_subnet.a[0].id. It is "" if the subject is used as a whole.
+// Attribute returns the first attribute that the reference reads, such as "id" for aws_subnet.a[0].id. It is "" if
+// the reference is to a whole object.
 func (r Ref) Attribute() string {
 	for _, step := range r.Rest {
 		if attribute, isAttribute := step.(hcl.TraverseAttr); isAttribute {
@@ -132,7 +139,8 @@ func LeadingNames(traversal hcl.Traversal) []string {
 	return names
 }
 
-// Keys returns each step of a relative traversal as a key, an attribute as its name. A splat is unknown.
+// Keys converts each step of a relative traversal to a value: an attribute to its name, an index to its key, and a
+// splat to an unknown value.
 func Keys(traversal hcl.Traversal) []cty.Value {
 	keys := make([]cty.Value, len(traversal))
 	for i, step := range traversal {

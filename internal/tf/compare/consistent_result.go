@@ -57,7 +57,8 @@ func inconsistentInParts(path cty.Path, planned, result cty.Value) []cty.Path {
 	return inconsistent
 }
 
-// isConsistentSet allows a set to shrink, since planned elements with unknown parts may turn out equal.
+// isConsistentSet reports whether each planned element of a set matches an element of the apply's result, and the
+// reverse. The set may shrink, since planned elements with unknown parts may turn out equal.
 func isConsistentSet(planned, result []cty.Value) bool {
 	if len(result) > len(planned) {
 		return false

@@ -10,7 +10,7 @@ import (
 // Class says what sort of difference two values have.
 type Class int
 
-// The classes.
+// The kinds of difference between a wanted value and an actual one.
 const (
 	// Substantial is a different value, or a different set of elements.
 	Substantial Class = iota
@@ -18,24 +18,27 @@ const (
 	Reordered
 	// Cosmetic is null on one side, and an empty value on the other.
 	Cosmetic
-	// Unknown is a wanted value that is not known yet.
+	// Unknown means that the values cannot be compared, because one of them is not known yet.
 	Unknown
 )
 
 // Difference is one place where two values differ.
 type Difference struct {
-	// Path leads through the wanted value. A step into a set has the element as its key.
+	// Path is the attribute path of the difference within the wanted value. A step into a set has the element as
+	// its key.
 	Path       cty.Path
 	Want, Have cty.Value
 	Class      Class
-	// Missing leads from a collection to the first wanted element that it lacks, or is nil.
+	// Missing is set if the difference is a list or set that lacks a wanted object. It is the path step to the
+	// first such object.
 	Missing cty.PathStep
 }
 
-// Diff lists the innermost places where have is not want, in the order of their paths.
+// Diff compares a wanted value with an actual one, and returns the differences at the deepest possible attribute
+// paths, in path order.
 func Diff(want, have cty.Value) []Difference { return diff(nil, want, have) }
 
-// Alike reports whether two values differ at most in null against empty, or in what is not known.
+// Alike reports whether two values are the same, ignoring unknown parts and the difference between null and empty.
 func Alike(a, b cty.Value) bool {
 	return !slices.ContainsFunc(Diff(a, b), func(d Difference) bool { return d.Class < Cosmetic })
 }
@@ -53,7 +56,7 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 		if !IsEmpty(want) && holdsObjects(want) {
 			here.Missing = elementStep(want, 0, want.AsValueSlice())
 		}
-	case isKeyed(want.Type()) && isKeyed(have.Type()):
+	case isMapOrObject(want.Type()) && isMapOrObject(have.Type()):
 		return diffKeyed(path, want, have)
 	case isSequence(want.Type()) && isSequence(have.Type()):
 		return diffSequences(here)
@@ -61,10 +64,10 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 	return []Difference{here}
 }
 
-func isSequence(t cty.Type) bool { return isOrdered(t) || t.IsSetType() }
+func isSequence(t cty.Type) bool { return isListOrTuple(t) || t.IsSetType() }
 
 func holdsObjects(value cty.Value) bool {
-	return isSequence(value.Type()) && slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return isKeyed(element.Type()) })
+	return isSequence(value.Type()) && slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return isMapOrObject(element.Type()) })
 }
 
 func elementStep(collection cty.Value, i int, elements []cty.Value) cty.PathStep {
@@ -89,7 +92,7 @@ func diffSequences(here Difference) []Difference {
 	want := here.Want.AsValueSlice()
 	have := here.Have.AsValueSlice()
 	partners := Pair(want, have)
-	if isOrdered(here.Want.Type()) && len(want) == len(have) {
+	if isListOrTuple(here.Want.Type()) && len(want) == len(have) {
 		if isPermutation(want, have, partners) {
 			here.Class = Reordered
 			return []Difference{here}
@@ -99,7 +102,7 @@ func diffSequences(here Difference) []Difference {
 		}
 	}
 	if !holdsObjects(here.Want) {
-		// A list of plain values is one argument, and gets one difference.
+		// A list of primitives is reported as one difference, and not element by element.
 		if !here.Want.IsWhollyKnown() {
 			here.Class = Unknown
 		}

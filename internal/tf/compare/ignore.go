@@ -4,15 +4,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Ignore applies ignore_changes: at each path, the value takes what the prior state has.
+// Ignore applies ignore_changes to a configuration: at each ignored path, the result has the prior state's value.
 func Ignore(value, prior cty.Value, paths []cty.Path) cty.Value {
 	for _, path := range paths {
-		value = carryOver(value, prior, path)
+		value = restorePriorAt(value, prior, path)
 	}
 	return value
 }
 
-func carryOver(value, prior cty.Value, path cty.Path) cty.Value {
+func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 	if len(path) == 0 {
 		return prior
 	}
@@ -21,17 +21,19 @@ func carryOver(value, prior cty.Value, path cty.Path) cty.Value {
 	endsInKey := len(path) == 1 && !isAttribute && key.Type() == cty.String
 	switch {
 	case endsInKey && value.IsKnown() && value.Type().IsMapType():
-		return carryOverKey(value, prior, key)
+		return restorePriorKey(value, prior, key)
 	case endsInKey && !value.Type().IsMapType():
-		// The engines look for such a key only in a map. Anything else they ignore whole.
+		// Terraform and OpenTofu ignore a single ["key"] only in a map. In any other value they ignore all
+		// changes.
 		return prior
-	// To the engines only an index is a map's key: tags["Env"] is ignored, and tags.Env is not.
+	// Terraform and OpenTofu need index syntax for a map's key: ignore_changes = [tags["Env"]] works, and
+	// [tags.Env] does nothing.
 	case isAttribute != value.Type().IsObjectType():
 		return value
-	case !Present(value) || !Present(prior) || !isKeyed(value.Type()) && !isOrdered(value.Type()):
+	case !Present(value) || !Present(prior) || !isMapOrObject(value.Type()) && !isListOrTuple(value.Type()):
 		return value
 	}
-	return rebuild(value, func(partKey, part cty.Value) cty.Value {
+	return mapElements(value, func(partKey, part cty.Value) cty.Value {
 		if !key.RawEquals(partKey) {
 			return part
 		}
@@ -39,12 +41,13 @@ func carryOver(value, prior cty.Value, path cty.Path) cty.Value {
 		if before.Type() == cty.DynamicPseudoType && before.IsNull() {
 			return part
 		}
-		return carryOver(part, before, path[1:])
+		return restorePriorAt(part, before, path[1:])
 	})
 }
 
-// carryOverKey adds, changes or removes one key, whichever makes it agree with the prior map.
-func carryOverKey(value, prior, key cty.Value) cty.Value {
+// restorePriorKey returns the map with one key set to what the prior map has for it, or removed if the prior map
+// lacks it.
+func restorePriorKey(value, prior, key cty.Value) cty.Value {
 	name, entries := Text(key), map[string]cty.Value{}
 	if !value.IsNull() && value.LengthInt() > 0 {
 		entries = value.AsValueMap()

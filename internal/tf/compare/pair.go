@@ -9,14 +9,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxNearPairs bounds the search for near matches, which is quadratic.
+// maxNearPairs limits how many pairs of elements Pair compares in search of partial matches, since that search is
+// quadratic.
 const maxNearPairs = 250_000
 
-// Pair finds for each wanted element its counterpart among those had, or -1. Elements that hold
-// the same values pair first. Of the rest, objects pair when at least half their values agree.
+// Pair matches up the elements of two collections. For each element of want, it returns the index of its
+// counterpart in have, or -1. Elements with the same content are matched first. Of the rest, two objects match if
+// at least half of the wanted values agree.
 func Pair(want, have []cty.Value) []int {
-	wantFacts := factsOfEach(want)
-	haveFacts := factsOfEach(have)
+	wantFacts := leafTextsOfEach(want)
+	haveFacts := leafTextsOfEach(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
@@ -60,20 +62,21 @@ func Pair(want, have []cty.Value) []int {
 	return partners
 }
 
-// Facts returns a text that is the same for values which are alike.
-func Facts(value cty.Value) string { return strings.Join(factsOf(value), "\n") }
+// Facts returns a text that identifies a value's content, for use as a map key. Values that differ only in null
+// against empty get the same text.
+func Facts(value cty.Value) string { return strings.Join(leafTexts(value), "\n") }
 
-func factsOfEach(elements []cty.Value) [][]string {
+func leafTextsOfEach(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
-		all[i] = factsOf(element)
+		all[i] = leafTexts(element)
 	}
 	return all
 }
 
-// factsOf lists, sorted, the values that something holds and where. Empty values are left out,
-// because providers swap them freely with null.
-func factsOf(value cty.Value) []string {
+// leafTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty values
+// are left out, because providers swap them freely with null.
+func leafTexts(value cty.Value) []string {
 	var facts []string
 	for path, leaf := range Leaves(value) {
 		if IsEmpty(leaf) {
@@ -102,7 +105,7 @@ func countShared(a, b []string) int {
 	return shared
 }
 
-// Text is a known primitive as the language would turn it into a string.
+// Text returns a known string, number or bool as a string, as Terraform's tostring() would.
 func Text(leaf cty.Value) string {
 	switch leaf.Type() {
 	case cty.String:

@@ -11,7 +11,7 @@ import (
 // Propose merges a configuration with the prior state as the engine does before it asks for a
 // plan: a computed attribute that is not configured keeps its prior value.
 func Propose(schema *protocol.Block, prior, config cty.Value) cty.Value {
-	return rebuild(config, func(name, configured cty.Value) cty.Value {
+	return mapElements(config, func(name, configured cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
 		before := cty.NullVal(configured.Type())
 		if Present(prior) {
@@ -21,8 +21,9 @@ func Propose(schema *protocol.Block, prior, config cty.Value) cty.Value {
 		case field.WriteOnly:
 			return cty.NullVal(configured.Type())
 		case field.Computed && configured.IsNull():
-			// An optional nested attribute that held configured values was removed on purpose.
-			if field.Optional && field.Nested != nil && holdsConfigured(field.Nested, before) {
+			// If the prior value has a non-computed part, the user must have set this nested attribute before and
+			// has now removed it. So it stays null.
+			if field.Optional && field.Nested != nil && hasNonComputedValue(field.Nested, before) {
 				return configured
 			}
 			return before
@@ -37,7 +38,7 @@ func Propose(schema *protocol.Block, prior, config cty.Value) cty.Value {
 func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 	switch field.Nesting {
 	case protocol.NestList, protocol.NestMap:
-		return rebuild(config, func(key, element cty.Value) cty.Value {
+		return mapElements(config, func(key, element cty.Value) cty.Value {
 			return Propose(field.Nested, Follow(prior, cty.Path{cty.IndexStep{Key: key}}), element)
 		})
 	case protocol.NestSet:
@@ -45,7 +46,7 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 		if Present(prior) {
 			unused = prior.AsValueSlice()
 		}
-		return rebuild(config, func(_, element cty.Value) cty.Value {
+		return mapElements(config, func(_, element cty.Value) cty.Value {
 			i := slices.IndexFunc(unused, func(before cty.Value) bool { return couldResultFrom(field.Nested, before, element) })
 			if i < 0 {
 				return Propose(field.Nested, Absent, element)
@@ -79,7 +80,7 @@ func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
 	return true
 }
 
-func holdsConfigured(schema *protocol.Block, value cty.Value) bool {
+func hasNonComputedValue(schema *protocol.Block, value cty.Value) bool {
 	for path, inner := range cty.DeepValues(value) {
 		if fields := schema.FieldsAlong(path); len(fields) > 0 && !inner.IsNull() && !fields[len(fields)-1].Computed {
 			return true
@@ -114,12 +115,13 @@ func NullComputedBlocks(schema *protocol.Block, config cty.Value) cty.Value {
 	})
 }
 
-// transformBlocks passes each collection of blocks, at any depth, through change.
+// transformBlocks returns the object with each list, set or map of nested blocks, at any depth, replaced by what
+// change returns for it.
 func transformBlocks(schema *protocol.Block, object cty.Value, change func(*protocol.Field, cty.Value) cty.Value) cty.Value {
 	if !slices.ContainsFunc(schema.Fields, func(f *protocol.Field) bool { return f.IsBlock }) {
 		return object
 	}
-	return rebuild(object, func(name, value cty.Value) cty.Value {
+	return mapElements(object, func(name, value cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
 		switch {
 		case !field.IsBlock:
@@ -127,14 +129,14 @@ func transformBlocks(schema *protocol.Block, object cty.Value, change func(*prot
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 			return transformBlocks(field.Nested, value, change)
 		default:
-			return change(field, rebuild(value, func(_, element cty.Value) cty.Value { return transformBlocks(field.Nested, element, change) }))
+			return change(field, mapElements(value, func(_, element cty.Value) cty.Value { return transformBlocks(field.Nested, element, change) }))
 		}
 	})
 }
 
 // WithoutComputed returns an object in which every computed attribute, at any depth, is null.
 func WithoutComputed(schema *protocol.Block, object cty.Value) cty.Value {
-	return rebuild(object, func(name, value cty.Value) cty.Value {
+	return mapElements(object, func(name, value cty.Value) cty.Value {
 		switch field := schema.Field(name.AsString()); {
 		case field.Computed:
 			return cty.NullVal(value.Type())
@@ -143,7 +145,7 @@ func WithoutComputed(schema *protocol.Block, object cty.Value) cty.Value {
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 			return WithoutComputed(field.Nested, value)
 		default:
-			return rebuild(value, func(_, element cty.Value) cty.Value { return WithoutComputed(field.Nested, element) })
+			return mapElements(value, func(_, element cty.Value) cty.Value { return WithoutComputed(field.Nested, element) })
 		}
 	})
 }

@@ -56,7 +56,7 @@ func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value
 	if planned.IsNull() {
 		return field.WriteOnly
 	}
-	// This is how a provider says that the new value means the same as the old one.
+	// A provider may plan the prior value, to say that the configured value means the same.
 	return planned.RawEquals(prior)
 }
 

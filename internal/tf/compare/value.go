@@ -1,5 +1,5 @@
-// Package compare turns two values into a list of differences, and predicts what the engine would
-// propose for a resource. It does no I/O, and is the one home of what counts as empty.
+// Package compare turns two values into a list of differences, and predicts what the engine would propose for a
+// resource. It also defines which values count as empty. It does no I/O.
 package compare
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Absent stands for a value that is not there at all.
+// Absent is the untyped null that is returned for an attribute, key or element that does not exist.
 var Absent = cty.NullVal(cty.DynamicPseudoType)
 
 // IsEmpty reports whether a value is null, or the zero value of its type.
@@ -30,7 +30,8 @@ func IsEmpty(value cty.Value) bool {
 	}
 }
 
-// IsBlank is like IsEmpty, but counts false and 0 as values.
+// IsBlank reports whether a value is null, an empty string or an empty collection. Unlike IsEmpty, it is false for
+// false and 0.
 func IsBlank(value cty.Value) bool {
 	isValue := value.Type() == cty.Bool || value.Type() == cty.Number
 	return value.IsNull() || IsEmpty(value) && !isValue
@@ -65,11 +66,12 @@ func ID(object cty.Value) string {
 	return ""
 }
 
-func isKeyed(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
+func isMapOrObject(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
 
-func isOrdered(t cty.Type) bool { return t.IsListType() || t.IsTupleType() }
+func isListOrTuple(t cty.Type) bool { return t.IsListType() || t.IsTupleType() }
 
-// Leaves yields every known primitive inside a value. The path is valid only during the step.
+// Leaves yields every known, non-null primitive inside a value, with its path. The path's memory is reused, so
+// copy it to keep it.
 func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 	return func(yield func(cty.Path, cty.Value) bool) {
 		for path, inner := range cty.DeepValues(value) {
@@ -80,8 +82,8 @@ func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 	}
 }
 
-// Follow returns what a path leads to, or Absent. A step into a set takes the element that is most
-// like its key, so that a path found in one value can be followed in a related one.
+// Follow returns the part of a value at an attribute path, or Absent if there is none. A step into a set picks the
+// element most similar to the step's key, so that a path found in the plan can be followed in the state.
 func Follow(value cty.Value, path cty.Path) cty.Value {
 	for _, step := range path {
 		if !value.IsKnown() {
@@ -107,7 +109,7 @@ func child(value cty.Value, step cty.PathStep) cty.Value {
 		if t.HasAttribute(key.AsString()) {
 			return value.GetAttr(key.AsString())
 		}
-	case t.IsMapType() && key.Type() == cty.String, isOrdered(t) && key.Type() == cty.Number:
+	case t.IsMapType() && key.Type() == cty.String, isListOrTuple(t) && key.Type() == cty.Number:
 		if value.HasIndex(key).True() {
 			return value.Index(key)
 		}
@@ -115,7 +117,7 @@ func child(value cty.Value, step cty.PathStep) cty.Value {
 	return Absent
 }
 
-// StepKey is an attribute's name, a map's key, a list's index or a set's element.
+// StepKey returns the key of a path step: an attribute's name, a map's key, a list's index or a set's element.
 func StepKey(step cty.PathStep) cty.Value {
 	if attr, ok := step.(cty.GetAttrStep); ok {
 		return cty.StringVal(attr.Name)
@@ -123,7 +125,8 @@ func StepKey(step cty.PathStep) cty.Value {
 	return step.(cty.IndexStep).Key
 }
 
-// StepInto is the step from a collection or an object to its part with that key.
+// StepInto returns the path step that selects a key in parent: an attribute step for an object, and an index step
+// otherwise.
 func StepInto(parent cty.Value, key cty.Value) cty.PathStep {
 	if parent.Type().IsObjectType() {
 		return cty.GetAttrStep{Name: key.AsString()}
@@ -131,12 +134,12 @@ func StepInto(parent cty.Value, key cty.Value) cty.PathStep {
 	return cty.IndexStep{Key: key}
 }
 
-// Extend returns a longer path that shares no memory with the one given.
+// Extend returns the path with one more step, without modifying the given path's backing array.
 func Extend(path cty.Path, step cty.PathStep) cty.Path {
 	return append(path[:len(path):len(path)], step)
 }
 
-// Overlaps reports whether one path leads into the other.
+// Overlaps reports whether two attribute paths are equal, or one is a prefix of the other.
 func Overlaps(a, b cty.Path) bool {
 	for i := range min(len(a), len(b)) {
 		// The protocol's paths cannot name an element of a set, so any element matches.
@@ -153,15 +156,16 @@ func OverlapsAny(path cty.Path, others []cty.Path) bool {
 	return slices.ContainsFunc(others, func(other cty.Path) bool { return Overlaps(path, other) })
 }
 
-// rebuild returns a collection or an object like the model, with each part passed through change.
-func rebuild(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
+// mapElements returns a collection or object of the same kind as model, with each element replaced by what change
+// returns for it.
+func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
 	if !Present(model) || model.LengthInt() == 0 {
 		return model
 	}
 	var parts []cty.Value
 	keyed := map[string]cty.Value{}
 	for key, part := range model.Elements() {
-		if part = change(key, part); isKeyed(model.Type()) {
+		if part = change(key, part); isMapOrObject(model.Type()) {
 			keyed[key.AsString()] = part
 		} else {
 			parts = append(parts, part)
@@ -170,7 +174,7 @@ func rebuild(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Va
 	switch t := model.Type(); {
 	case t.IsMapType() && cty.CanMapVal(keyed):
 		return cty.MapVal(keyed)
-	case isKeyed(t):
+	case isMapOrObject(t):
 		return cty.ObjectVal(keyed)
 	case t.IsSetType() && cty.CanSetVal(parts):
 		return cty.SetVal(parts)
@@ -181,16 +185,18 @@ func rebuild(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Va
 	}
 }
 
-// IsUnset reports whether all that a diagnostic's path may mean is null or unknown. Such a path
-// cannot say which element of a set it means, so a step into a set stands for every element.
+// IsUnset reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
+// path cannot identify an element of a set, so inside a set this must hold for every element.
 func IsUnset(value cty.Value, path cty.Path) bool {
 	return allAt(value, path, func(found cty.Value) bool { return !Present(found) })
 }
 
-// IsNullAt is like IsUnset, but an unknown value does not count.
+// IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsUnset, it
+// is false for an unknown value.
 func IsNullAt(value cty.Value, path cty.Path) bool { return allAt(value, path, cty.Value.IsNull) }
 
-// allAt tests each value that a diagnostic's path may mean, or the null or unknown value on the way to it.
+// allAt reports whether test holds for the value at a path, and inside a set for that of every element. If a null
+// or unknown value is met on the way, that value is tested.
 func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 	if !Present(value) || len(path) == 0 {
 		return test(value)
@@ -202,7 +208,7 @@ func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allAt(element, path, test) })
 	}
 	inner := child(value, path[0])
-	// A path that leads nowhere says nothing about the value.
+	// If the path does not exist in the value, we cannot tell, and the answer is false.
 	leadsNowhere := inner.IsKnown() && inner.Type() == cty.DynamicPseudoType
 	return !leadsNowhere && allAt(inner, path[1:], test)
 }

@@ -2,8 +2,8 @@ package config
 
 import "github.com/tfwitness/tfwitness/internal/tf/addrs"
 
-// Descend follows the calls in a module's address, as far as they exist and could be read. It
-// returns the module that it reached, and the calls that are left.
+// Descend walks from the root down the module calls in an address. It returns the deepest module that was loaded,
+// and the steps of the address that it could not follow, which are nil if it reached the end.
 func (t *Tree) Descend(address addrs.ModuleInstance) (module *Module, left addrs.ModuleInstance) {
 	module = t.Root
 	for i, step := range address {

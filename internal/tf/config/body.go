@@ -11,7 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Body is the source of a block, sorted by the fields of a provider's schema.
+// Body is the source of a block, split into the arguments and the nested blocks that a provider's schema declares.
+// Both maps are keyed by field name.
 type Body struct {
 	Attributes hcl.Attributes
 	Blocks     map[string][]NestedBlock
@@ -21,7 +22,8 @@ type Body struct {
 type NestedBlock struct {
 	Header hcl.Range
 	Body   hcl.Body
-	// ForEach and Iterator are set for a dynamic block.
+	// ForEach and Iterator are a dynamic block's for_each expression and iterator name. They are empty for an
+	// ordinary block.
 	ForEach  hcl.Expression
 	Iterator string
 }
@@ -29,8 +31,8 @@ type NestedBlock struct {
 // IsDynamic reports whether the block is the content of a dynamic block.
 func (b NestedBlock) IsDynamic() bool { return b.ForEach != nil }
 
-// BlockSchemaOf returns what a field's blocks hold, or nil if it has none. The older SDK lets a
-// collection of objects be written as blocks although it calls it an attribute.
+// BlockSchemaOf returns the schema of a field's nested blocks, or nil if the field cannot be written as blocks.
+// The legacy provider SDK also accepts block syntax for an attribute that is a list or set of objects.
 func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 	if field == nil {
 		return nil
@@ -48,9 +50,11 @@ func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 	return protocol.NewBlock(fields...)
 }
 
-// ReadBody sorts a body by a schema, and passes over whatever the schema lacks.
+// ReadBody splits an HCL body into the arguments and nested blocks that a provider's schema declares. It ignores
+// anything that the schema does not declare.
 func ReadBody(body hcl.Body, schema *protocol.Block) Body {
-	// JSON cannot tell an attribute from a block, so there a name is only one of them.
+	// In native syntax, a list of objects may be written as an attribute or as blocks. JSON writes both in the
+	// same way, so there we must ask for each name in only one form.
 	native := !slices.ContainsFunc(Layers(body), func(layer hcl.Body) bool {
 		_, isNative := layer.(*hclsyntax.Body)
 		return !isNative
@@ -81,7 +85,7 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 				nested.Iterator = hcl.ExprAsKeyword(named.Expr)
 			}
 		}
-		if field := schema.Field(generatedType(block)); BlockSchemaOf(field) != nil {
+		if field := schema.Field(effectiveBlockType(block)); BlockSchemaOf(field) != nil {
 			source.Blocks[field.Name] = append(source.Blocks[field.Name], nested)
 		}
 	}
@@ -111,7 +115,7 @@ func Expressions(body hcl.Body) []hcl.Expression {
 	return found
 }
 
-func (s Body) constants() int {
+func (s Body) countConstants() int {
 	count := 0
 	for _, attribute := range s.Attributes {
 		if _, isConstant := constantValue(attribute.Expr); isConstant {
@@ -121,9 +125,10 @@ func (s Body) constants() int {
 	return count
 }
 
-// ConfigurationOf returns a configuration under which an object that is as the resource wants it
-// would have no change. Where a computed argument may be null in the source, it is null here, so
-// that a plan of it shows no more than the real one would.
+// ConfigurationOf builds a configuration for this resource from an existing object, without evaluating the source.
+// Arguments that the source sets take the object's values, and the others are null. A computed argument is also
+// null unless the source gives it a literal, so that planning this configuration shows no change that the real
+// plan would not show.
 func (r *Resource) ConfigurationOf(schema *protocol.Block, object cty.Value) cty.Value {
 	source := ReadBody(r.Body, schema)
 	arguments := compare.WithoutComputed(schema, object).AsValueMap()

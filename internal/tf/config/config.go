@@ -32,16 +32,18 @@ const (
 // Tree is a root module with all its descendants.
 type Tree struct {
 	Root *Module
-	// Files holds every file that was read, by the name that ranges use. A range's byte offsets
-	// refer to the file's Bytes.
+	// Files holds every file that was read, keyed by the Filename that appears in an hcl.Range. The byte offsets
+	// of a range refer to that file's Bytes.
 	Files map[string]*hcl.File
 }
 
-// Module is one module at one place in the tree, with its override files merged in.
+// Module is a module as loaded for one module call, with its override files merged in. A folder that is called
+// twice gives two Modules.
 type Module struct {
-	// Key is the names of the calls that lead here, joined by dots. It is empty for the root.
+	// Key is the names of the module calls from the root to this module, joined by dots, such as "app.db". It is
+	// empty for the root.
 	Key string
-	// Dir is relative to the root module, with forward slashes.
+	// Dir is the module's folder, relative to the root module and with forward slashes.
 	Dir string
 	// Parent is the module that calls this one, and Call is its module block. Both are nil for the root.
 	Parent *Module
@@ -51,16 +53,18 @@ type Module struct {
 	Locals    map[string]*hcl.Attribute
 	Outputs   map[string]*Output
 	Calls     map[string]*Call
-	// Resources holds the actions too, and is keyed by Resource.Address.
+	// Resources holds the resource, data, ephemeral and action blocks, keyed by Resource.Address.
 	Resources map[string]*Resource
-	// Requirements is keyed by local name, and includes the providers that are only implied.
+	// Requirements holds the providers that the module needs, keyed by local name. It includes those that
+	// required_providers omits and that a resource type or a provider block implies.
 	Requirements map[string]*Requirement
 	Providers    []*ProviderBlock
 	// Moved, Imports and Removed hold the module's moved, import and removed blocks, in the order of the source.
 	Moved   []*Moved
 	Imports []*Import
 	Removed []*Removed
-	// StateStore is set when the terraform block keeps the state through a provider.
+	// StateStore reports whether the terraform block has a state_store block, with which a provider stores the
+	// state.
 	StateStore bool
 }
 
@@ -72,7 +76,8 @@ func (m *Module) Address() addrs.ModuleInstance {
 	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
 }
 
-// ChildKey returns the key of the module that one of this module's calls leads to, loaded or not.
+// ChildKey returns the Key of the child module that a module block calls, such as "app.db". The child need not
+// have been loaded.
 func (m *Module) ChildKey(call *Call) string {
 	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
@@ -98,7 +103,8 @@ func (m *Module) walk(yield func(*Module) bool) bool {
 type Variable struct {
 	Name        string
 	Description string
-	// Type keeps its optional attributes, so it is a constraint to convert to.
+	// Type is the variable's type constraint. It still has its optional() attributes, so it is meant for
+	// converting values and may differ from the type of the result.
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
 	// Default is already converted to Type. It is cty.NilVal for a required variable.
@@ -119,16 +125,17 @@ type Variable struct {
 // Condition is a validation, precondition or postcondition block.
 type Condition struct {
 	Condition hcl.Expression
-	// ErrorMessage may be nil.
+	// ErrorMessage is the error_message expression, or nil if the block has none.
 	ErrorMessage hcl.Expression
 }
 
 // Output is an output block.
 type Output struct {
 	Name string
-	// Value is nil if the block lacks one.
+	// Value is the output's value expression, or nil if the block has none.
 	Value hcl.Expression
-	// Type is the constraint that Terraform 1.15 converts the value to. It is dynamic if there is none.
+	// Type is the output's type constraint, which Terraform supports since 1.15. It is cty.DynamicPseudoType if
+	// the block has none.
 	Type          cty.Type
 	TypeDefaults  *typeexpr.Defaults
 	Sensitive     bool
@@ -148,28 +155,29 @@ type Repetition struct {
 // Call is a module block.
 type Call struct {
 	Name string
-	// Source is empty when it is not a constant.
+	// Source is the module block's source argument. It is empty if that argument is not a constant string.
 	Source string
 	// SourceExpr and VersionExpr are the arguments as written. Either may be nil.
 	SourceExpr  hcl.Expression
 	VersionExpr hcl.Expression
-	// Installed is what init recorded for the call. It is zero if there is no record.
+	// Installed is the source and version that `init` recorded for this call in modules.json. It is zero if there
+	// is no record.
 	Installed Installed
 	Repetition
 	DependsOn []hcl.Expression
 	Arguments hcl.Attributes
 	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
 	Providers map[string]string
-	// Child is nil when the module is not installed or could not be read.
+	// Child is the module that this block calls. It is nil if that module is not installed or could not be read.
 	Child     *Module
 	DeclRange hcl.Range
 }
 
 // Installed is init's record of the module that it installed for a call.
 type Installed struct {
-	// Source is the engine's own spelling of the source, with any variables filled in.
+	// Source is the module's source address as `init` normalised it, with any variables filled in.
 	Source string
-	// Version is empty for a module that is not from a registry.
+	// Version is the installed version. It is empty for a module that is not from a registry.
 	Version string
 }
 
@@ -188,10 +196,11 @@ type Resource struct {
 	Body      hcl.Body
 	DependsOn []hcl.Expression
 
-	// IgnoreChanges holds relative traversals: each starts with a TraverseAttr.
+	// IgnoreChanges holds the elements of lifecycle.ignore_changes as relative traversals, which each start with a
+	// TraverseAttr.
 	IgnoreChanges    []hcl.Traversal
 	IgnoreAllChanges bool
-	// ReplaceTriggeredBy holds the elements of that list.
+	// ReplaceTriggeredBy holds the references in lifecycle.replace_triggered_by.
 	ReplaceTriggeredBy []hcl.Expression
 	// CreateBeforeDestroy, PreventDestroy and Destroy are the lifecycle settings as written. Each is nil if it is not set.
 	CreateBeforeDestroy hcl.Expression
@@ -208,10 +217,11 @@ func (r *Resource) Addr() addrs.Resource {
 	return addrs.Resource{Mode: r.Mode, Type: r.Type, Name: r.Name}
 }
 
-// Address returns the same as text.
+// Address returns the resource's address within its module as text, such as "data.aws_ami.base".
 func (r *Resource) Address() string { return r.Addr().String() }
 
-// SchemaMode says among which of its provider's schemas the resource's type is.
+// SchemaMode returns the block's mode as a protocol.Mode, which is needed to look up its type in the provider's
+// schemas.
 func (r *Resource) SchemaMode() protocol.Mode {
 	switch r.Mode {
 	case addrs.Data:
@@ -234,9 +244,9 @@ type Provisioner struct {
 
 // Requirement is a provider that a module needs.
 type Requirement struct {
-	// Source is the full source address.
+	// Source is the provider's full source address, such as registry.opentofu.org/hashicorp/aws.
 	Source string
-	// Constraints come from required_providers and from `version` in provider blocks.
+	// Constraints are the version constraints, from required_providers and from `version` in provider blocks.
 	Constraints []string
 }
 

@@ -31,7 +31,7 @@ func ConstantStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Di
 	return texts, nil
 }
 
-// ErrorAt is an error at a place in a file.
+// ErrorAt returns a single error diagnostic that points at a source range.
 func ErrorAt(summary, detail string, at hcl.Range) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
 }

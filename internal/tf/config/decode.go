@@ -40,17 +40,17 @@ func newModule(key, dir string) *Module {
 	}
 }
 
-// decoder fills one module from its files.
+// decoder turns the parsed files of one module into a Module, and collects the diagnostics.
 type decoder struct {
 	module  *Module
 	dialect Dialect
 	diags   hcl.Diagnostics
 }
 
-// declaration is a top-level block, followed by the blocks that override it.
+// declaration is a top-level block, followed by the blocks in override files that modify it.
 type declaration []*hcl.Block
 
-func (d declaration) body() hcl.Body {
+func (d declaration) mergedBody() hcl.Body {
 	body := d[0].Body
 	for _, override := range d[1:] {
 		body = overriddenBody{body, override.Body}
@@ -58,16 +58,16 @@ func (d declaration) body() hcl.Body {
 	return body
 }
 
-func (d *decoder) files(primary, overrides []hcl.Body) {
+func (d *decoder) decodeFiles(primary, overrides []hcl.Body) {
 	var order []string
 	declared := map[string]declaration{}
 	for i, body := range append(primary, overrides...) {
 		overriding := i >= len(primary)
-		content, _ := d.content(body, fileSchema)
+		content, _ := d.partialContent(body, fileSchema)
 		for _, block := range withScopedDataSources(content.Blocks) {
 			switch block.Type {
 			case "terraform":
-				d.settings(block)
+				d.decodeTerraformBlock(block)
 			case "moved":
 				d.decodeMoved(block)
 			case "import":
@@ -75,14 +75,14 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 			case "removed":
 				d.decodeRemoved(block)
 			case "locals":
-				d.locals(block, overriding)
+				d.decodeLocals(block, overriding)
 			default:
 				name := d.declaredName(block)
 				switch earlier := declared[name]; {
 				case earlier == nil:
 					order = append(order, name)
 				case !overriding:
-					d.duplicate(name, earlier[0].DefRange, block.DefRange)
+					d.reportDuplicate(name, earlier[0].DefRange, block.DefRange)
 					continue
 				}
 				declared[name] = append(declared[name], block)
@@ -90,13 +90,14 @@ func (d *decoder) files(primary, overrides []hcl.Body) {
 		}
 	}
 	for _, name := range order {
-		d.declaration(declared[name])
+		d.decodeDeclaration(declared[name])
 	}
 }
 
 var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(addrs.Data), LabelNames: []string{"type", "name"}}}}
 
-// withScopedDataSources replaces each check block with the data source in it, which has an address like any other.
+// withScopedDataSources replaces each check block with the data blocks nested in it, so that those are decoded
+// like top-level data sources.
 func withScopedDataSources(blocks hcl.Blocks) hcl.Blocks {
 	var flat hcl.Blocks
 	for _, block := range blocks {
@@ -119,32 +120,32 @@ func (d *decoder) declaredName(block *hcl.Block) string {
 	return name
 }
 
-func (d *decoder) declaration(blocks declaration) {
+func (d *decoder) decodeDeclaration(blocks declaration) {
 	switch blocks[0].Type {
 	case "provider":
-		d.provider(blocks)
+		d.decodeProvider(blocks)
 	case "variable":
-		d.variable(blocks)
+		d.decodeVariable(blocks)
 	case "output":
-		d.output(blocks)
+		d.decodeOutput(blocks)
 	case "module":
-		d.call(blocks)
+		d.decodeModuleCall(blocks)
 	default:
-		d.resource(blocks)
+		d.decodeResource(blocks)
 	}
 }
 
-func (d *decoder) duplicate(name string, first, second hcl.Range) {
-	d.diags = append(d.diags, failure(&second, "Duplicate declaration",
+func (d *decoder) reportDuplicate(name string, first, second hcl.Range) {
+	d.diags = append(d.diags, errorDiagnostics(&second, "Duplicate declaration",
 		"The %s was already declared at %s. Names must be unique within a module.", name, first)...)
 }
 
-func (d *decoder) locals(block *hcl.Block, overriding bool) {
+func (d *decoder) decodeLocals(block *hcl.Block, overriding bool) {
 	attributes, diags := block.Body.JustAttributes()
 	d.diags = append(d.diags, diags...)
 	for name, attribute := range attributes {
 		if earlier := d.module.Locals[name]; earlier != nil && !overriding {
-			d.duplicate("local value "+name, earlier.NameRange, attribute.NameRange)
+			d.reportDuplicate("local value "+name, earlier.NameRange, attribute.NameRange)
 		}
 	}
 	maps.Copy(d.module.Locals, attributes)
@@ -152,14 +153,14 @@ func (d *decoder) locals(block *hcl.Block, overriding bool) {
 
 var outputSchema = schemaOf([]string{"value", "type", "sensitive", "ephemeral"}, "precondition")
 
-func (d *decoder) output(blocks declaration) {
-	content, _ := d.content(blocks.body(), outputSchema)
+func (d *decoder) decodeOutput(blocks declaration) {
+	content, _ := d.partialContent(blocks.mergedBody(), outputSchema)
 	output := &Output{
 		Name:          blocks[0].Labels[0],
 		Value:         expression(content.Attributes["value"]),
-		Sensitive:     secretFlag(content.Attributes["sensitive"]),
-		Ephemeral:     secretFlag(content.Attributes["ephemeral"]),
-		Preconditions: d.conditions(content.Blocks.OfType("precondition")),
+		Sensitive:     isTrueOrUnreadable(content.Attributes["sensitive"]),
+		Ephemeral:     isTrueOrUnreadable(content.Attributes["ephemeral"]),
+		Preconditions: d.decodeConditions(content.Blocks.OfType("precondition")),
 		DeclRange:     blocks[0].DefRange,
 	}
 	output.Type, output.TypeDefaults = d.typeConstraint(expression(content.Attributes["type"]))
@@ -168,10 +169,10 @@ func (d *decoder) output(blocks declaration) {
 
 var conditionSchema = schemaOf([]string{"condition", "error_message"})
 
-func (d *decoder) conditions(blocks hcl.Blocks) []Condition {
+func (d *decoder) decodeConditions(blocks hcl.Blocks) []Condition {
 	var conditions []Condition
 	for _, block := range blocks {
-		content, _ := d.content(block.Body, conditionSchema)
+		content, _ := d.partialContent(block.Body, conditionSchema)
 		if condition := content.Attributes["condition"]; condition != nil {
 			conditions = append(conditions, Condition{condition.Expr, expression(content.Attributes["error_message"])})
 		}
@@ -179,7 +180,7 @@ func (d *decoder) conditions(blocks hcl.Blocks) []Condition {
 	return conditions
 }
 
-func (d *decoder) content(body hcl.Body, schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Body) {
+func (d *decoder) partialContent(body hcl.Body, schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Body) {
 	content, rest, diags := body.PartialContent(schema)
 	d.diags = append(d.diags, diags...)
 	return content, rest
@@ -203,7 +204,8 @@ func expression(attribute *hcl.Attribute) hcl.Expression {
 	return attribute.Expr
 }
 
-// constant gives an expression's value if it needs no context, has the type and is not null.
+// constant evaluates an expression without variables or functions, and converts it to the wanted type. It returns
+// false if the expression is nil, if either step fails, or if the value is null or unknown.
 func constant(expr hcl.Expression, want cty.Type) (cty.Value, bool) {
 	if expr == nil {
 		return cty.NilVal, false
@@ -223,8 +225,9 @@ func constantString(attribute *hcl.Attribute) string {
 	return ""
 }
 
-// secretFlag reads `sensitive` or `ephemeral`. One that cannot be read counts as set.
-func secretFlag(attribute *hcl.Attribute) bool {
+// isTrueOrUnreadable returns the value of a `sensitive` or `ephemeral` argument, or false if it is absent. An argument
+// that is not a constant counts as true, to be safe.
+func isTrueOrUnreadable(attribute *hcl.Attribute) bool {
 	value, ok := constant(expression(attribute), cty.Bool)
 	return attribute != nil && (!ok || value.True())
 }

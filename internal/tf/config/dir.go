@@ -17,11 +17,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// LoadDir reads the module in root with its local children, and with the others that init has
-// installed in dataDir. A relative dataDir is taken from root. The tree is never nil.
+// LoadDir reads the root module in the folder root and all its descendants. Modules with a remote source are read
+// from where `init` installed them in dataDir, which may be relative to root. The tree is never nil.
 func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	folders := &folderStore{root: root}
-	diags := folders.readManifest(folders.onDisk(filepath.Join(dataDir, "modules", "modules.json")))
+	diags := folders.readManifest(folders.diskPath(filepath.Join(dataDir, "modules", "modules.json")))
 	tree, more := load(folders, dialect)
 	return tree, append(diags, more...)
 }
@@ -29,17 +29,17 @@ func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 // LoadAlone reads the module in dir without its children.
 func LoadAlone(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
 	l := newLoader(&folderStore{root: dir}, dialect)
-	return l.module("", "."), l.diags
+	return l.loadModule("", "."), l.diags
 }
 
-// manifestEntry is a record of modules.json.
+// manifestEntry is one entry of modules.json, the file in which `init` lists the installed modules.
 type manifestEntry struct {
 	Key string
 	Dir string
 	Installed
 }
 
-// manifest holds the records of modules.json by their keys.
+// manifest holds the entries of modules.json by module key, such as "app.db".
 type manifest map[string]manifestEntry
 
 type folderStore struct {
@@ -54,17 +54,17 @@ func (s *folderStore) readManifest(file string) hcl.Diagnostics {
 		err = json.Unmarshal(text, &stored)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failure(nil, "Cannot read the list of installed modules", "%s cannot be read: %v. Run init again.", file, err)
+		return errorDiagnostics(nil, "Cannot read the list of installed modules", "%s cannot be read: %v. Run init again.", file, err)
 	}
 	s.installed = manifest{}
 	for _, entry := range stored.Modules {
-		entry.Dir = s.fromRoot(entry.Dir)
+		entry.Dir = s.relativeToRoot(entry.Dir)
 		s.installed[entry.Key] = entry
 	}
 	return nil
 }
 
-func (s *folderStore) fromRoot(dir string) string {
+func (s *folderStore) relativeToRoot(dir string) string {
 	if root, err := filepath.Abs(s.root); err == nil && filepath.IsAbs(dir) {
 		if relative, err := filepath.Rel(root, dir); err == nil {
 			dir = relative
@@ -73,31 +73,33 @@ func (s *folderStore) fromRoot(dir string) string {
 	return path.Clean(filepath.ToSlash(dir))
 }
 
-func (s *folderStore) onDisk(name string) string {
+func (s *folderStore) diskPath(name string) string {
 	if filepath.IsAbs(name) || s.root == "" {
 		return name
 	}
-	// Joining would take a leading ".." from the root's name, and not from the folder itself.
+	// filepath.Join would cancel a leading ".." against the root's last name, which is wrong if the root is a
+	// symbolic link.
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
 func (s *folderStore) locate(key string, parent *Module, call *Call) (string, bool) {
 	source := strings.ReplaceAll(call.Source, `\`, "/")
 	if IsLocalSource(source) {
-		return s.withoutLinks(path.Join(parent.Dir, source)), true
+		return s.resolveSymlinks(path.Join(parent.Dir, source)), true
 	}
 	entry, ok := s.installed[key]
 	return entry.Dir, ok
 }
 
-func (s *folderStore) record(key string) Installed { return s.installed[key].Installed }
+func (s *folderStore) installedAs(key string) Installed { return s.installed[key].Installed }
 
 // IsLocalSource reports whether a module's source is a relative path, which init does not download.
 func IsLocalSource(source string) bool {
 	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
 }
 
-// Downloads returns, for the folder of each module that init downloaded, the user's own call that brought it in.
+// Downloads maps the folder of each downloaded module, and of each of its descendants, to the module block in the
+// user's own code that caused the download.
 func (t *Tree) Downloads() map[string]*Call {
 	downloads := map[string]*Call{}
 	for module := range t.Root.All() {
@@ -115,15 +117,16 @@ func (t *Tree) Downloads() map[string]*Call {
 	return downloads
 }
 
-// isDownloaded goes by init's record where the source is not a constant.
+// isDownloaded reports whether the called module has a remote source. If the source argument is not a constant, it
+// uses the source that `init` recorded.
 func (c *Call) isDownloaded() bool {
 	source := cmp.Or(c.Source, c.Installed.Source)
 	return source != "" && !IsLocalSource(source)
 }
 
-// withoutLinks follows symbolic links to a module's folder, as init does. A "../" in that module
-// then leads on from where the module really is.
-func (s *folderStore) withoutLinks(dir string) string {
+// resolveSymlinks resolves the symbolic links in a module's relative folder, as `init` does. A source of "../" inside
+// that module is then relative to its real folder.
+func (s *folderStore) resolveSymlinks(dir string) string {
 	if filepath.IsAbs(dir) {
 		return dir
 	}
@@ -136,8 +139,8 @@ func (s *folderStore) withoutLinks(dir string) string {
 	return filepath.ToSlash(relative)
 }
 
-func (s *folderStore) list(module *Module) ([]string, error) {
-	entries, err := os.ReadDir(s.onDisk(module.Dir))
+func (s *folderStore) listFiles(module *Module) ([]string, error) {
+	entries, err := os.ReadDir(s.diskPath(module.Dir))
 	var names []string
 	for _, entry := range entries {
 		if !entry.IsDir() {
@@ -148,5 +151,5 @@ func (s *folderStore) list(module *Module) ([]string, error) {
 }
 
 func (s *folderStore) open(module *Module, name string) (io.ReadCloser, error) {
-	return textfile.OpenRegular(s.onDisk(path.Join(module.Dir, name)))
+	return textfile.OpenRegular(s.diskPath(path.Join(module.Dir, name)))
 }

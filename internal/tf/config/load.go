@@ -10,89 +10,90 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// MaxModules bounds a tree, which can grow exponentially when modules call each other twice over.
+// MaxModules is the most modules that are loaded for one configuration. The number can grow exponentially if each
+// module calls the next one twice.
 const MaxModules = 20_000
 
 // SummaryNotInstalled is the summary of the diagnostic for a module that init has yet to install.
 const SummaryNotInstalled = "Module not installed"
 
-// store is where a tree's files are kept.
-type store interface {
+// moduleStore is where the loader reads module files from: folders on disk, or the archive of a saved plan.
+type moduleStore interface {
 	// locate gives the folder of the module with the given key.
 	locate(key string, parent *Module, call *Call) (dir string, ok bool)
-	// record gives what init recorded for the module with the given key.
-	record(key string) Installed
-	list(module *Module) ([]string, error)
+	// installedAs returns the source and version that `init` recorded for the module with the given key.
+	installedAs(key string) Installed
+	listFiles(module *Module) ([]string, error)
 	open(module *Module, name string) (io.ReadCloser, error)
 }
 
 type loader struct {
-	store   store
+	store   moduleStore
 	dialect Dialect
 	files   map[string]*hcl.File
 	modules int
 	diags   hcl.Diagnostics
 }
 
-func newLoader(from store, dialect Dialect) *loader {
+func newLoader(from moduleStore, dialect Dialect) *loader {
 	return &loader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
 }
 
-func load(from store, dialect Dialect) (*Tree, hcl.Diagnostics) {
+func load(from moduleStore, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	l := newLoader(from, dialect)
-	root := l.module("", ".")
-	l.children(root, nil)
+	root := l.loadModule("", ".")
+	l.loadChildren(root, nil)
 	return &Tree{Root: root, Files: l.files}, l.diags
 }
 
-func (l *loader) module(key, dir string) *Module {
+func (l *loader) loadModule(key, dir string) *Module {
 	l.modules++
 	module := newModule(key, dir)
-	names, err := l.store.list(module)
+	names, err := l.store.listFiles(module)
 	if err != nil {
-		l.diags = append(l.diags, failure(nil, "Cannot read module", "The folder %s cannot be read: %v.", dir, err)...)
+		l.diags = append(l.diags, errorDiagnostics(nil, "Cannot read module", "The folder %s cannot be read: %v.", dir, err)...)
 	}
 	primary, overrides := configFiles(names, l.dialect)
 	decode := &decoder{module: module, dialect: l.dialect}
-	decode.files(l.bodies(module, primary), l.bodies(module, overrides))
+	decode.decodeFiles(l.parseFiles(module, primary), l.parseFiles(module, overrides))
 	l.diags = append(l.diags, decode.diags...)
 	return module
 }
 
-// children loads the descendants of a module. ancestors holds the folders of the modules above it.
-func (l *loader) children(module *Module, ancestors []string) {
+// loadChildren loads the descendants of a module. ancestors holds the folders of the modules above it.
+func (l *loader) loadChildren(module *Module, ancestors []string) {
 	ancestors = append(ancestors, module.Dir)
 	for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
-		l.child(module, module.Calls[name], ancestors)
+		l.loadChild(module, module.Calls[name], ancestors)
 	}
 }
 
-func (l *loader) child(parent *Module, call *Call, ancestors []string) {
+func (l *loader) loadChild(parent *Module, call *Call, ancestors []string) {
 	key := parent.ChildKey(call)
-	call.Installed = l.store.record(key)
+	call.Installed = l.store.installedAs(key)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
-		// Already reported.
+		// The "Too many modules" error below was already reported for an earlier call.
 	case !ok:
-		l.diags = append(l.diags, failure(&call.DeclRange, SummaryNotInstalled,
+		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, SummaryNotInstalled,
 			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)
 	case slices.Contains(ancestors, dir):
-		l.diags = append(l.diags, failure(&call.DeclRange, "Module calls itself",
+		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, "Module calls itself",
 			"The module in %s calls itself, so the configuration has no end.", dir)...)
 	case l.modules == MaxModules || len(ancestors) > MaxNesting:
 		l.modules = MaxModules + 1
-		l.diags = append(l.diags, failure(&call.DeclRange, "Too many modules",
+		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, "Too many modules",
 			"The configuration is past the limit of %d modules, nested %d deep.", MaxModules, MaxNesting)...)
 	default:
-		call.Child = l.module(key, dir)
+		call.Child = l.loadModule(key, dir)
 		call.Child.Parent = parent
 		call.Child.Call = call
-		l.children(call.Child, ancestors)
+		l.loadChildren(call.Child, ancestors)
 	}
 }
 
-func (l *loader) bodies(module *Module, names []string) []hcl.Body {
+func (l *loader) parseFiles(module *Module, names []string) []hcl.Body {
 	bodies := make([]hcl.Body, len(names))
 	for i, name := range names {
 		full := path.Join(module.Dir, name)

@@ -186,7 +186,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string, isJSON bool) {
 		file, _ := ParseText(map[bool]string{false: "a.tf", true: "a.tf.json"}[isJSON], []byte(source))
 		decode := &decoder{module: newModule("", ".")}
-		decode.files([]hcl.Body{file.Body}, []hcl.Body{file.Body})
+		decode.decodeFiles([]hcl.Body{file.Body}, []hcl.Body{file.Body})
 		for address, resource := range decode.module.Resources {
 			if resource.Body == nil || resource.Address() != address {
 				t.Errorf("%s is incomplete", address)

@@ -10,21 +10,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Location is where in the source a part of a resource's configuration comes from.
+// Location says where in the source the value at an attribute path of a resource is written.
 type Location struct {
-	// Range is the nearest thing that is written: at worst, the resource's header.
+	// Range is the innermost piece of source that lies on the path. If the source has none of the path, it is the
+	// resource's header.
 	Range hcl.Range
-	// Steps counts the steps of the path that are spelled out in the source.
+	// Steps is how many leading steps of the attribute path were found in the source.
 	Steps int
-	// Literal is set when the value is certain to be a constant there.
+	// Literal reports whether the value is certainly written as a constant, with no reference or function call.
 	Literal bool
-	// IsBlock is set when the path ends at nested blocks.
+	// IsBlock reports whether the attribute path ends at a nested block, and not in an argument.
 	IsBlock bool
-	// Inputs are the expressions that may feed the value.
+	// Inputs are the expressions that may contribute to the value, including the for_each of enclosing dynamic
+	// blocks.
 	Inputs []hcl.Expression
-	// Expr is the likeliest of them to give the value itself. It is nil unless the path ends in an argument.
+	// Expr is the expression in Inputs that most likely gives the value itself. It is nil unless the path ends in
+	// an argument.
 	Expr hcl.Expression
-	// DynamicBlocks are those around the place, outermost first.
+	// DynamicBlocks are the dynamic blocks that enclose this location, outermost first.
 	DynamicBlocks []DynamicBlock
 }
 
@@ -34,14 +37,15 @@ type DynamicBlock struct {
 	ForEach  hcl.Expression
 }
 
-// Locate follows a path through the resource's source. config is the instance's evaluated
-// configuration, which tells apart the blocks of a set and those that dynamic blocks made.
+// Locate finds where the value at an attribute path is written in the resource's source. config is the instance's
+// evaluated configuration. It is needed to tell which nested block produced an element of a set, or an element
+// that a dynamic block may have generated.
 func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
 	return locateInBody(r.Body, schema, config, path, Location{Range: r.DeclRange})
 }
 
-// InputsAt returns the expressions that may feed a part of the resource. For nested blocks those
-// are all the expressions in the blocks of that type.
+// InputsAt returns the expressions that may contribute to the value at an attribute path. If the path ends at a
+// nested block, it returns every expression in the top-level blocks of the type that the path starts with.
 func (r *Resource) InputsAt(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
 	if at := r.Locate(schema, config, path); !at.IsBlock || len(path) == 0 {
 		return at.Inputs
@@ -62,7 +66,7 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expressio
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
 }
 
-// Locate is like that of a resource.
+// Locate finds where the value at an attribute path is written in the provider block. See Resource.Locate.
 func (b *ProviderBlock) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
 	return locateInBody(b.Body, schema, config, path, Location{Range: b.DeclRange})
 }
@@ -115,7 +119,8 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 	return nil
 }
 
-// locateInBlocks takes the first block for the place, and all of them for what may feed the value.
+// locateInBlocks continues the search in several nested blocks, any of which may have produced the element. The
+// result points into the first block, and its Inputs come from all of them.
 func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location Location) Location {
 	var merged Location
 	for i, block := range blocks {
@@ -137,7 +142,8 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 	return merged
 }
 
-// possibleBlocks returns the blocks that may have made an element. index is -1 outside a list.
+// possibleBlocks returns the nested blocks that may have produced one element of a list or set of blocks, the
+// likeliest first. index is the element's position in a list, or -1.
 func possibleBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
@@ -147,18 +153,20 @@ func possibleBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 	if len(fitting) == 0 {
 		return blocks
 	}
-	// A block that spells the element out is a likelier maker than one that could make anything.
+	// Prefer blocks with more constant arguments: a block whose literals match the element is better evidence than
+	// one whose expressions could give anything.
 	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
-		return ReadBody(b.Body, schema).constants() - ReadBody(a.Body, schema).constants()
+		return ReadBody(b.Body, schema).countConstants() - ReadBody(a.Body, schema).countConstants()
 	})
 	return fitting
 }
 
-// locateInExpression goes on through object and tuple constructors. With enter unset, the keys
-// are part of a secret and the argument itself is the place.
+// locateInExpression follows the rest of an attribute path into the {...} and [...] literals of an argument's
+// expression. enter is false for a sensitive argument, whose keys are secret too, and the location then stays at
+// the argument.
 func locateInExpression(expr hcl.Expression, path cty.Path, location Location, enter bool) Location {
 	for enter && location.Steps < len(path) {
-		part, at := partOf(expr, compare.StepKey(path[location.Steps]))
+		part, at := elementExpression(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
 			break
 		}
@@ -171,7 +179,7 @@ func locateInExpression(expr hcl.Expression, path cty.Path, location Location, e
 	return location
 }
 
-func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
+func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 	if !compare.Present(key) {
 		return nil, hcl.Range{}
 	}
@@ -188,7 +196,8 @@ func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 			return items[i], items[i].Range()
 		}
 	} else if !key.Type().IsPrimitiveType() {
-		// The key is an element of a set, which has no order.
+		// The path step is an element of a set, which has no index. Accept an item only if it is the only one that
+		// could give that element.
 		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).fits(key) }); len(items) == 1 {
 			return items[0], items[0].Range()
 		}
@@ -196,8 +205,8 @@ func partOf(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 	return nil, hcl.Range{}
 }
 
-// constantValue evaluates an expression that needs no variable and no function. With a nil
-// context, the JSON syntax would take "${var.x}" for plain text.
+// constantValue evaluates an expression that needs no variable and no function. It passes an empty context,
+// because with a nil one the JSON syntax would treat "${var.x}" as plain text.
 func constantValue(expr hcl.Expression) (cty.Value, bool) {
 	if len(expr.Variables()) > 0 {
 		return cty.NilVal, false
@@ -206,7 +215,8 @@ func constantValue(expr hcl.Expression) (cty.Value, bool) {
 	return value, !diags.HasErrors() && value.IsWhollyKnown()
 }
 
-// IgnoredPaths returns ignore_changes as paths. It is the one empty path for `all`.
+// IgnoredPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty path,
+// which covers the whole object.
 func (r *Resource) IgnoredPaths() []cty.Path {
 	if r.IgnoreAllChanges {
 		return []cty.Path{{}}

@@ -6,7 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// ParseTemplate parses a string template within the limit of nesting.
+// ParseTemplate parses a string template, and refuses one that is nested deeper than MaxNesting.
 func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
 	if diags := checkNesting(name, text); diags != nil {
 		return nil, diags
@@ -14,8 +14,8 @@ func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expressio
 	return hclsyntax.ParseTemplate(text, name, start)
 }
 
-// Native gives an expression of a JSON file as the syntax tree of the native expression that means
-// the same, so that one analysis serves both. A native expression is returned as it is.
+// Native converts an expression from a .tf.json file into the equivalent native HCL syntax tree, so that callers
+// need to analyse only one syntax. A native expression is returned as it is.
 func Native(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
 	if native, ok := expr.(hclsyntax.Expression); ok {
 		return native, nil
@@ -41,7 +41,7 @@ func Native(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
 		}
 		return object, diags
 	}
-	// With no context, a JSON string gives its raw text.
+	// Evaluated with a nil context, a JSON string gives its raw text, with any ${...} left in place.
 	value, diags := expr.Value(nil)
 	if value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
 		afterQuote := hcl.Pos{Line: at.Start.Line, Column: at.Start.Column + 1, Byte: at.Start.Byte + 1}

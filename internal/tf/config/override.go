@@ -7,11 +7,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// overriddenBody is a block's body under an override file's: arguments replace those of the same
-// name, and nested blocks replace all those of the same type, dynamic ones included.
+// overriddenBody merges a block's body with the body of the same block in an override file. An overriding argument
+// replaces the one of the same name. Overriding nested blocks replace all those of the same type, dynamic ones
+// included.
 type overriddenBody struct{ base, override hcl.Body }
 
-// Layers returns the bodies that make up a body, those of override files last.
+// Layers splits a body that was merged with override files into the original bodies, the overrides last. For any
+// other body it returns just that body.
 func Layers(body hcl.Body) []hcl.Body {
 	if merged, ok := body.(overriddenBody); ok {
 		return append(Layers(merged.base), Layers(merged.override)...)
@@ -39,7 +41,8 @@ func (b overriddenBody) JustAttributes() (hcl.Attributes, hcl.Diagnostics) {
 
 func (b overriddenBody) MissingItemRange() hcl.Range { return b.base.MissingItemRange() }
 
-// withoutRequired relaxes a schema, since either layer may be the one that sets an argument.
+// withoutRequired returns a copy of a schema in which no argument is required, since an argument may be set in
+// either the base block or its override.
 func withoutRequired(schema *hcl.BodySchema) *hcl.BodySchema {
 	relaxed := &hcl.BodySchema{Attributes: slices.Clone(schema.Attributes), Blocks: schema.Blocks}
 	for i := range relaxed.Attributes {
@@ -58,7 +61,7 @@ func mergeAttributes(base, override hcl.Attributes) hcl.Attributes {
 func mergeContent(base, override *hcl.BodyContent) *hcl.BodyContent {
 	kept := slices.DeleteFunc(slices.Clone(base.Blocks), func(block *hcl.Block) bool {
 		return slices.ContainsFunc(override.Blocks, func(other *hcl.Block) bool {
-			return generatedType(other) == generatedType(block)
+			return effectiveBlockType(other) == effectiveBlockType(block)
 		})
 	})
 	return &hcl.BodyContent{
@@ -68,7 +71,7 @@ func mergeContent(base, override *hcl.BodyContent) *hcl.BodyContent {
 	}
 }
 
-func generatedType(block *hcl.Block) string {
+func effectiveBlockType(block *hcl.Block) string {
 	if block.Type == "dynamic" && len(block.Labels) > 0 {
 		return block.Labels[0]
 	}

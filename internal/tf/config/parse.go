@@ -28,11 +28,12 @@ func readText(open func() (io.ReadCloser, error)) ([]byte, error) {
 	return textfile.ReadAll(file, "it", MaxFileSize>>20)
 }
 
-// parseFile always returns a file, with as much of a body as could be recovered.
+// parseFile reads and parses a native or JSON file, chosen by its name. Even after an error it returns a file,
+// with as much of the body as could be recovered.
 func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.Diagnostics) {
 	text, err := readText(open)
 	if err != nil {
-		return &hcl.File{Body: hcl.EmptyBody()}, failure(nil, "Cannot read file", "%s cannot be read: %v.", name, err)
+		return &hcl.File{Body: hcl.EmptyBody()}, errorDiagnostics(nil, "Cannot read file", "%s cannot be read: %v.", name, err)
 	}
 	if diags := checkNesting(name, text); diags != nil {
 		return &hcl.File{Body: hcl.EmptyBody(), Bytes: text}, diags
@@ -44,8 +45,9 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 }
 
 func checkNesting(name string, text []byte) hcl.Diagnostics {
-	// Counting bytes is far cheaper than lexing, but also counts those in strings and comments.
-	var rough nesting
+	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
+	// strings and comments, so a file that looks too deep is lexed below.
+	var rough nestingCounter
 	suspect := false
 	for i := 0; i < len(text) && !suspect; i++ {
 		suspect = rough.tooDeepAfter(text[i])
@@ -53,7 +55,7 @@ func checkNesting(name string, text []byte) hcl.Diagnostics {
 	if !suspect {
 		return nil
 	}
-	var exact nesting
+	var exact nestingCounter
 	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
 	for _, token := range tokens {
 		switch token.Type {
@@ -65,16 +67,17 @@ func checkNesting(name string, text []byte) hcl.Diagnostics {
 			last = '{'
 		}
 		if exact.tooDeepAfter(last) {
-			return failure(nil, "Nesting is too deep", "Line %d of %s is nested deeper than the limit of %d levels.",
+			return errorDiagnostics(nil, "Nesting is too deep", "Line %d of %s is nested deeper than the limit of %d levels.",
 				token.Range.Start.Line, name, MaxNesting)
 		}
 	}
 	return nil
 }
 
-type nesting struct{ brackets, unaryOperators int }
+// nestingCounter tracks how deeply the parser would have recursed at a point in the source.
+type nestingCounter struct{ brackets, unaryOperators int }
 
-func (n *nesting) tooDeepAfter(char byte) bool {
+func (n *nestingCounter) tooDeepAfter(char byte) bool {
 	switch char {
 	case '(', '[', '{':
 		n.brackets++
@@ -89,6 +92,6 @@ func (n *nesting) tooDeepAfter(char byte) bool {
 	return n.brackets+n.unaryOperators > MaxNesting
 }
 
-func failure(at *hcl.Range, summary, format string, args ...any) hcl.Diagnostics {
+func errorDiagnostics(at *hcl.Range, summary, format string, args ...any) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: at}}
 }

@@ -14,36 +14,43 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Pattern is what a body's source settles about every configuration that it can give: which fields
-// are left out, and which values are literals. It is read once, and then held against many.
+// Pattern describes what can be known about a block's evaluated configuration from its source alone: which
+// arguments are omitted, and which are literals. Provider calls carry no address, so patterns are used to tell
+// which block a configuration may have come from.
 type Pattern []fieldPattern
 
-// fieldPattern has neither a value nor blocks if the source leaves the field out.
+// fieldPattern is what the source says about one argument or one type of nested block. Both value and blocks are
+// empty if the source omits the field.
 type fieldPattern struct {
 	*protocol.Field
 	value *valuePattern
-	// blocks holds an empty pattern for a dynamic block, which may make anything or nothing.
+	// blocks holds a pattern for each nested block. It is nil for a dynamic block, which may generate any blocks
+	// or none.
 	blocks []Pattern
 }
 
-// valuePattern is a literal, or the parts of a map or a list. Empty, it fits any value.
+// valuePattern is what the source says about one value: either a literal, or patterns for the elements of a map or
+// list. An empty valuePattern matches any value.
 type valuePattern struct {
 	literal cty.Value
 	byKey   map[string]valuePattern
 	items   []valuePattern
 }
 
-// CouldMake reports whether nothing in the resource's source rules out that it gave this configuration.
+// CouldMake reports whether evaluating this resource block could give the configuration, judging by the block's
+// literals and omitted arguments.
 func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
 	return r.Pattern(schema).Fits(config)
 }
 
-// CouldMake is like that of a resource.
+// CouldMake reports whether evaluating this provider block could give the configuration, judging by the block's
+// literals and omitted arguments.
 func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
 	return patternOf(b.Body, schema).Fits(config)
 }
 
-// Pattern leaves out what is ignored, which in a plan request comes from the state.
+// Pattern returns what the resource's source says about its evaluated configuration. It leaves out the arguments
+// in ignore_changes, because the engine replaces those with values from the state before it plans.
 func (r *Resource) Pattern(schema *protocol.Block) Pattern {
 	ignored := r.IgnoredPaths()
 	return slices.DeleteFunc(patternOf(r.Body, schema), func(field fieldPattern) bool {
@@ -92,12 +99,13 @@ func valuePatternOf(expr hcl.Expression) valuePattern {
 	return pattern
 }
 
-// Fits reports whether the source could have given a configuration.
+// Fits reports whether an evaluated configuration agrees with the pattern, so that it could have come from the
+// pattern's block.
 func (p Pattern) Fits(config cty.Value) bool {
-	return !compare.Present(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.in(config)) })
+	return !compare.Present(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.valueIn(config)) })
 }
 
-func (f fieldPattern) in(object cty.Value) cty.Value {
+func (f fieldPattern) valueIn(object cty.Value) cty.Value {
 	return compare.Follow(object, cty.GetAttrPath(f.Name))
 }
 
@@ -150,7 +158,8 @@ func (p valuePattern) fits(value cty.Value) bool {
 	return true
 }
 
-// String is the same for two patterns of one schema only if they fit the same configurations.
+// String returns a text for comparing patterns. Two patterns of one schema that have the same text match the same
+// configurations.
 func (p Pattern) String() string {
 	var text strings.Builder
 	for _, field := range p {

@@ -11,61 +11,66 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PatternIndex finds the patterns that fit a configuration without trying them all. It files each
-// under its rarest literal, such as its name, so thousands of blocks cost no more each than a few.
+// PatternIndex finds the blocks whose Pattern matches a configuration, without trying every pattern. It indexes
+// each pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast with
+// thousands of blocks.
 type PatternIndex struct {
 	patterns []Pattern
-	// shelves holds those that have a literal, by its place and type, and unfiled the others.
-	shelves map[string]*shelf
-	unfiled []int
+	// buckets holds the patterns that have a literal, grouped by that literal's attribute path and type.
+	// withoutLiteral holds the positions of the other patterns, which must always be tried.
+	buckets        map[string]*bucket
+	withoutLiteral []int
 }
 
-// shelf holds the positions of the patterns that are filed under a literal at one place.
-type shelf struct {
-	// sample is any of those literals.
+// bucket holds the positions of the patterns that are indexed by a literal at the same attribute path.
+type bucket struct {
+	// sample is the literal of any one pattern in the bucket. It supplies the attribute path and the type that
+	// they all share.
 	sample literal
 	all    []int
 	byText map[string][]int
 }
 
-// literal is a value that a pattern demands.
+// literal is a constant that a block's source has at one attribute path.
 type literal struct {
 	value cty.Value
-	// place names where, and in returns what a configuration has there, or null if that is not one value.
-	place string
-	in    func(config cty.Value) cty.Value
+	// path is the attribute path as text. valueIn returns what a configuration has at that path, or null if that
+	// is not a single value.
+	path    string
+	valueIn func(config cty.Value) cty.Value
 }
 
-func (l literal) shelfName() string { return l.place + " " + l.value.Type().FriendlyName() }
+func (l literal) bucketName() string { return l.path + " " + l.value.Type().FriendlyName() }
 
-func (l literal) key() string { return l.shelfName() + " " + compare.Text(l.value) }
+func (l literal) key() string { return l.bucketName() + " " + compare.Text(l.value) }
 
-// NewPatternIndex takes patterns of one schema.
+// NewPatternIndex builds an index of patterns, which must all be for the same schema.
 func NewPatternIndex(patterns []Pattern) *PatternIndex {
-	x := &PatternIndex{patterns: patterns, shelves: map[string]*shelf{}}
+	x := &PatternIndex{patterns: patterns, buckets: map[string]*bucket{}}
 	literals := make([][]literal, len(patterns))
 	uses := map[string]int{}
 	sharing := map[string]int{}
 	for i, pattern := range patterns {
-		literals[i] = pattern.literals(literal{in: func(config cty.Value) cty.Value { return config }})
+		literals[i] = pattern.literals(literal{valueIn: func(config cty.Value) cty.Value { return config }})
 		for _, l := range literals[i] {
 			uses[l.key()]++
-			sharing[l.shelfName()]++
+			sharing[l.bucketName()]++
 		}
 	}
 	for i, own := range literals {
 		if len(own) == 0 {
-			x.unfiled = append(x.unfiled, i)
+			x.withoutLiteral = append(x.withoutLiteral, i)
 			continue
 		}
-		// Every shelf is looked at for each configuration, so the fewer the better.
+		// Index the pattern by its rarest literal. On a tie, prefer the attribute path that most patterns share,
+		// since every look-up visits every bucket.
 		rarest := slices.MinFunc(own, func(a, b literal) int {
-			return cmp.Or(uses[a.key()]-uses[b.key()], sharing[b.shelfName()]-sharing[a.shelfName()])
+			return cmp.Or(uses[a.key()]-uses[b.key()], sharing[b.bucketName()]-sharing[a.bucketName()])
 		})
-		if x.shelves[rarest.shelfName()] == nil {
-			x.shelves[rarest.shelfName()] = &shelf{sample: rarest, byText: map[string][]int{}}
+		if x.buckets[rarest.bucketName()] == nil {
+			x.buckets[rarest.bucketName()] = &bucket{sample: rarest, byText: map[string][]int{}}
 		}
-		s := x.shelves[rarest.shelfName()]
+		s := x.buckets[rarest.bucketName()]
 		text := compare.Text(rarest.value)
 		s.all = append(s.all, i)
 		s.byText[text] = append(s.byText[text], i)
@@ -73,11 +78,12 @@ func NewPatternIndex(patterns []Pattern) *PatternIndex {
 	return x
 }
 
-// Fitting returns the positions of the patterns that fit a configuration, in order.
+// Fitting returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that match a
+// configuration.
 func (x *PatternIndex) Fitting(config cty.Value) []int {
-	found := slices.Clone(x.unfiled)
-	for _, s := range x.shelves {
-		if value := s.sample.in(config); compare.Present(value) && value.Type() == s.sample.value.Type() {
+	found := slices.Clone(x.withoutLiteral)
+	for _, s := range x.buckets {
+		if value := s.sample.valueIn(config); compare.Present(value) && value.Type() == s.sample.value.Type() {
 			found = append(found, s.byText[compare.Text(value)]...)
 		} else {
 			found = append(found, s.all...)
@@ -87,20 +93,21 @@ func (x *PatternIndex) Fitting(config cty.Value) []int {
 	return slices.DeleteFunc(found, func(i int) bool { return !x.patterns[i].Fits(config) })
 }
 
-// inside returns the place that one more step leads to.
-func (l literal) inside(name string, step func(cty.Value) cty.Value) literal {
-	return literal{place: l.place + name, in: func(config cty.Value) cty.Value { return step(l.in(config)) }}
+// extendPath returns a literal, still without a value, whose attribute path is one step longer than this one's. step
+// reads that part from a value.
+func (l literal) extendPath(name string, step func(cty.Value) cty.Value) literal {
+	return literal{path: l.path + name, valueIn: func(config cty.Value) cty.Value { return step(l.valueIn(config)) }}
 }
 
 func (p Pattern) literals(at literal) []literal {
 	var found []literal
 	for _, field := range p {
-		own := at.inside("."+field.Name, field.in)
+		own := at.extendPath("."+field.Name, field.valueIn)
 		if field.value != nil {
 			found = append(found, field.value.literals(own)...)
 		}
 		for _, block := range field.blocks {
-			found = append(found, block.literals(own.inside("[only]", func(value cty.Value) cty.Value {
+			found = append(found, block.literals(own.extendPath("[only]", func(value cty.Value) cty.Value {
 				if elements := field.elementsOf(value); len(elements) == 1 {
 					return elements[0]
 				}
@@ -116,7 +123,7 @@ func (p valuePattern) literals(at literal) []literal {
 		return []literal{at}
 	}
 	partAt := func(key cty.Value) literal {
-		return at.inside(fmt.Sprintf("[%#v]", key), func(value cty.Value) cty.Value {
+		return at.extendPath(fmt.Sprintf("[%#v]", key), func(value cty.Value) cty.Value {
 			if value.Type().IsSetType() {
 				return compare.Absent
 			}

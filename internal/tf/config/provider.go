@@ -26,21 +26,21 @@ func (d Dialect) registry() string {
 	return "registry.terraform.io"
 }
 
-func (d *decoder) settings(block *hcl.Block) {
-	content, _ := d.content(block.Body, settingsSchema)
+func (d *decoder) decodeTerraformBlock(block *hcl.Block) {
+	content, _ := d.partialContent(block.Body, settingsSchema)
 	d.module.StateStore = d.module.StateStore || len(content.Blocks.OfType("state_store")) > 0
 	for _, required := range content.Blocks.OfType("required_providers") {
 		attributes, diags := required.Body.JustAttributes()
 		d.diags = append(d.diags, diags...)
 		for name, attribute := range attributes {
-			// An override replaces the whole entry.
+			// A later required_providers entry, as in an override file, replaces the earlier one completely.
 			delete(d.module.Requirements, name)
-			d.requiredProvider(d.requirement(name), attribute.Expr)
+			d.decodeRequiredProvider(d.requirement(name), attribute.Expr)
 		}
 	}
 }
 
-func (d *decoder) requiredProvider(requirement *Requirement, expr hcl.Expression) {
+func (d *decoder) decodeRequiredProvider(requirement *Requirement, expr hcl.Expression) {
 	if version, ok := constant(expr, cty.String); ok {
 		requirement.Constraints = append(requirement.Constraints, version.AsString())
 		return
@@ -55,12 +55,12 @@ func (d *decoder) requiredProvider(requirement *Requirement, expr hcl.Expression
 		case key.AsString() == "version":
 			requirement.Constraints = append(requirement.Constraints, value.AsString())
 		case key.AsString() == "source":
-			d.providerSource(requirement, value.AsString(), pair.Value.Range())
+			d.setProviderSource(requirement, value.AsString(), pair.Value.Range())
 		}
 	}
 }
 
-func (d *decoder) providerSource(requirement *Requirement, source string, at hcl.Range) {
+func (d *decoder) setProviderSource(requirement *Requirement, source string, at hcl.Range) {
 	switch strings.Count(source, "/") {
 	case 0:
 		source = d.dialect.registry() + "/hashicorp/" + source
@@ -69,13 +69,14 @@ func (d *decoder) providerSource(requirement *Requirement, source string, at hcl
 	}
 	address, err := tfaddr.ParseProviderSource(source)
 	if err != nil {
-		d.diags = append(d.diags, failure(&at, "Invalid provider source", "%v", err)...)
+		d.diags = append(d.diags, errorDiagnostics(&at, "Invalid provider source", "%v", err)...)
 		return
 	}
 	requirement.Source = address.String()
 }
 
-// requirement gives the entry for a local name, implying one as the engine does.
+// requirement returns the module's requirement for a provider's local name. If there is none, it adds the one that
+// the engine would assume, such as hashicorp/aws for "aws".
 func (d *decoder) requirement(name string) *Requirement {
 	if d.module.Requirements[name] == nil {
 		source := d.dialect.registry() + "/hashicorp/" + strings.ToLower(name)
@@ -87,8 +88,8 @@ func (d *decoder) requirement(name string) *Requirement {
 	return d.module.Requirements[name]
 }
 
-func (d *decoder) provider(blocks declaration) {
-	content, rest := d.content(blocks.body(), providerSchema)
+func (d *decoder) decodeProvider(blocks declaration) {
+	content, rest := d.partialContent(blocks.mergedBody(), providerSchema)
 	name := blocks[0].Labels[0]
 	requirement := d.requirement(name)
 	if version := constantString(content.Attributes["version"]); version != "" {
@@ -96,11 +97,12 @@ func (d *decoder) provider(blocks declaration) {
 	}
 	d.module.Providers = append(d.module.Providers, &ProviderBlock{
 		Name: name, Alias: constantString(content.Attributes["alias"]), ForEach: expression(content.Attributes["for_each"]),
-		Body: withEscaped(rest, content), DeclRange: blocks[0].DefRange,
+		Body: withEscapingBlock(rest, content), DeclRange: blocks[0].DefRange,
 	})
 }
 
-// providerReference gives "aws" or "aws.west", leaving out OpenTofu's instance key.
+// providerReference returns the provider configuration that an expression names, such as "aws" or "aws.west". It
+// leaves out an OpenTofu instance key, as in aws.west[each.key].
 func providerReference(expr hcl.Expression) string {
 	expr = unquoted(expr)
 	if indexed, ok := expr.(*hclsyntax.IndexExpr); ok {
@@ -116,8 +118,9 @@ func providerReference(expr hcl.Expression) string {
 	return strings.Join(names, ".")
 }
 
-// ProviderFor follows a resource's provider up the module calls. It returns the provider block with the
-// module that holds it, and the configuration's name there. Without a block, that module is the root.
+// ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments
+// up the module calls. It also returns the module that holds the block, and the configuration's name in that
+// module. If there is no block, the module is the root.
 func (m *Module) ProviderFor(resource *Resource) (holder *Module, name string, block *ProviderBlock) {
 	holder = m
 	name = resource.ProviderConfig
@@ -131,7 +134,8 @@ func (m *Module) ProviderFor(resource *Resource) (holder *Module, name string, b
 	}
 }
 
-// providerBlock goes by the source and the alias, since each module has its own local names.
+// providerBlock returns the module's provider block for a name such as "aws.west", or nil. It matches by source
+// address and alias, since modules may have different local names for one provider.
 func (m *Module) providerBlock(name, source string) *ProviderBlock {
 	localName, alias, _ := strings.Cut(name, ".")
 	var found *ProviderBlock
@@ -159,8 +163,8 @@ func (t *Tree) Constraints() map[string][]string {
 	return constraints
 }
 
-// ProviderConfigurations returns how many configurations of a provider the tree has at most, or 0
-// if that depends on values.
+// ProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
+// It returns 0 if a provider block has for_each, since the number is then unknown.
 func (t *Tree) ProviderConfigurations(source string) int {
 	count, hasDefault, usesDefault := 0, false, false
 	for module := range t.Root.All() {

@@ -40,7 +40,7 @@ var (
 )
 
 func (d *decoder) decodeMoved(block *hcl.Block) {
-	content, _ := d.content(block.Body, movedSchema)
+	content, _ := d.partialContent(block.Body, movedSchema)
 	d.module.Moved = append(d.module.Moved, &Moved{
 		From:      addressExpression(content.Attributes["from"]),
 		To:        addressExpression(content.Attributes["to"]),
@@ -49,7 +49,7 @@ func (d *decoder) decodeMoved(block *hcl.Block) {
 }
 
 func (d *decoder) decodeImport(block *hcl.Block) {
-	content, _ := d.content(block.Body, importSchema)
+	content, _ := d.partialContent(block.Body, importSchema)
 	imported := &Import{
 		To:        addressExpression(content.Attributes["to"]),
 		ID:        expression(content.Attributes["id"]),
@@ -64,14 +64,14 @@ func (d *decoder) decodeImport(block *hcl.Block) {
 }
 
 func (d *decoder) decodeRemoved(block *hcl.Block) {
-	content, _ := d.content(block.Body, removedSchema)
+	content, _ := d.partialContent(block.Body, removedSchema)
 	removed := &Removed{
 		From:         addressExpression(content.Attributes["from"]),
 		Provisioners: provisionersIn(content),
 		DeclRange:    block.DefRange,
 	}
 	for _, nested := range content.Blocks.OfType("lifecycle") {
-		lifecycle, _ := d.content(nested.Body, lifecycleSchema)
+		lifecycle, _ := d.partialContent(nested.Body, lifecycleSchema)
 		removed.Destroy = expression(lifecycle.Attributes["destroy"])
 	}
 	d.module.Removed = append(d.module.Removed, removed)

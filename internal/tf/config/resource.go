@@ -26,16 +26,17 @@ var (
 	callSchema = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
-// metaSchemas holds the arguments and blocks that are the engine's and not the provider's, for each mode.
+// metaSchemas lists the meta-arguments and meta-blocks, such as count and lifecycle, for each kind of resource
+// block.
 var metaSchemas = map[addrs.Mode]*hcl.BodySchema{
 	addrs.Managed: managedSchema, addrs.Data: dataSchema, addrs.Ephemeral: dataSchema, addrs.Action: actionSchema,
 }
 
-func (d *decoder) resource(blocks declaration) {
+func (d *decoder) decodeResource(blocks declaration) {
 	resource := &Resource{Mode: addrs.Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
 	schema := metaSchemas[resource.Mode]
-	content, rest := d.content(blocks.body(), schema)
-	resource.Body = withEscaped(rest, content)
+	content, rest := d.partialContent(blocks.mergedBody(), schema)
+	resource.Body = withEscapingBlock(rest, content)
 	if resource.Mode == addrs.Action {
 		resource.Body = actionConfig(content)
 	}
@@ -55,7 +56,7 @@ func (d *decoder) resource(blocks declaration) {
 	for _, layer := range blocks {
 		own, _, _ := layer.Body.PartialContent(schema)
 		for _, block := range own.Blocks.OfType("lifecycle") {
-			d.lifecycle(resource, block)
+			d.decodeLifecycle(resource, block)
 		}
 	}
 	d.module.Resources[resource.Address()] = resource
@@ -89,30 +90,32 @@ func provisionersIn(content *hcl.BodyContent) []*Provisioner {
 	return provisioners
 }
 
-// withEscaped adds the arguments of a `_` block, where a name may be that of a meta-argument.
-func withEscaped(body hcl.Body, content *hcl.BodyContent) hcl.Body {
+// withEscapingBlock merges the arguments of a `_` block into a body. That block is Terraform's way to set a provider's
+// argument whose name clashes with a meta-argument.
+func withEscapingBlock(body hcl.Body, content *hcl.BodyContent) hcl.Body {
 	for _, block := range content.Blocks.OfType("_") {
 		body = overriddenBody{body, block.Body}
 	}
 	return body
 }
 
-func (d *decoder) lifecycle(resource *Resource, block *hcl.Block) {
-	content, _ := d.content(block.Body, lifecycleSchema)
-	resource.Preconditions = append(resource.Preconditions, d.conditions(content.Blocks.OfType("precondition"))...)
-	resource.Postconditions = append(resource.Postconditions, d.conditions(content.Blocks.OfType("postcondition"))...)
+func (d *decoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
+	content, _ := d.partialContent(block.Body, lifecycleSchema)
+	resource.Preconditions = append(resource.Preconditions, d.decodeConditions(content.Blocks.OfType("precondition"))...)
+	resource.Postconditions = append(resource.Postconditions, d.decodeConditions(content.Blocks.OfType("postcondition"))...)
 	resource.Enabled = cmp.Or(expression(content.Attributes["enabled"]), resource.Enabled)
 	resource.CreateBeforeDestroy = cmp.Or(expression(content.Attributes["create_before_destroy"]), resource.CreateBeforeDestroy)
 	resource.PreventDestroy = cmp.Or(expression(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
 	resource.Destroy = cmp.Or(expression(content.Attributes["destroy"]), resource.Destroy)
 	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, referenceList(content.Attributes["replace_triggered_by"])...)
 	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
-		d.ignoreChanges(resource, attribute.Expr)
+		d.decodeIgnoreChanges(resource, attribute.Expr)
 	}
 }
 
-// ignoreChanges follows the engine in that an override can neither empty the list nor undo `all`.
-func (d *decoder) ignoreChanges(resource *Resource, expr hcl.Expression) {
+// decodeIgnoreChanges records an ignore_changes argument on the resource. As in the engine, an override file can
+// neither empty the list nor undo `all`.
+func (d *decoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	if hcl.ExprAsKeyword(expr) == "all" {
 		resource.IgnoreAllChanges = true
 		return
@@ -136,7 +139,8 @@ func (d *decoder) ignoreChanges(resource *Resource, expr hcl.Expression) {
 	}
 }
 
-// unquoted turns a reference in quotes, as Terraform 0.11 wanted it, into the reference itself.
+// unquoted parses a quoted reference, such as "aws_vpc.main" in a JSON file or in Terraform 0.11 style, into a
+// native expression. Any other expression is returned unchanged.
 func unquoted(expr hcl.Expression) hcl.Expression {
 	if text, ok := constant(expr, cty.String); ok && checkNesting("", []byte(text.AsString())) == nil {
 		at := expr.Range()
@@ -147,8 +151,8 @@ func unquoted(expr hcl.Expression) hcl.Expression {
 	return expr
 }
 
-func (d *decoder) call(blocks declaration) {
-	content, rest := d.content(blocks.body(), callSchema)
+func (d *decoder) decodeModuleCall(blocks declaration) {
+	content, rest := d.partialContent(blocks.mergedBody(), callSchema)
 	call := &Call{
 		Name:        blocks[0].Labels[0],
 		Source:      constantString(content.Attributes["source"]),
@@ -159,10 +163,10 @@ func (d *decoder) call(blocks declaration) {
 		Providers:   map[string]string{},
 		DeclRange:   blocks[0].DefRange,
 	}
-	// The only complaint would be about nested blocks, which are passed over.
-	call.Arguments, _ = withEscaped(rest, content).JustAttributes()
+	// JustAttributes complains only about nested blocks, which can be ignored here.
+	call.Arguments, _ = withEscapingBlock(rest, content).JustAttributes()
 	for _, block := range content.Blocks.OfType("lifecycle") {
-		lifecycle, _ := d.content(block.Body, lifecycleSchema)
+		lifecycle, _ := d.partialContent(block.Body, lifecycleSchema)
 		call.Enabled = expression(lifecycle.Attributes["enabled"])
 	}
 	if attribute := content.Attributes["providers"]; attribute != nil {

@@ -19,8 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// LoadPlan reads the copy of the configuration that a saved plan holds. The tree is nil if the
-// file is no plan, or an encrypted one.
+// LoadPlan reads the configuration that is embedded in a saved plan file. The tree is nil if the file is not a
+// plan or is encrypted.
 func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
@@ -79,10 +79,10 @@ func PlanVariables(file string) map[string]cty.Value {
 	defer func() { _ = opened.Close() }()
 	plan, _ := fs.ReadFile(archive, "tfplan")
 	values := map[string]cty.Value{}
-	for _, entry := range fieldsOf(plan, planVariablesField) {
-		name := bytes.Join(fieldsOf(entry, mapKeyField), nil)
-		wrapped := bytes.Join(fieldsOf(entry, mapValueField), nil)
-		encoded := bytes.Join(fieldsOf(wrapped, msgpackField), nil)
+	for _, entry := range protobufFields(plan, planVariablesField) {
+		name := bytes.Join(protobufFields(entry, mapKeyField), nil)
+		wrapped := bytes.Join(protobufFields(entry, mapValueField), nil)
+		encoded := bytes.Join(protobufFields(wrapped, msgpackField), nil)
 		if value, err := ctymsgpack.Unmarshal(encoded, cty.DynamicPseudoType); err == nil {
 			values[string(name)] = value
 		}
@@ -90,8 +90,9 @@ func PlanVariables(file string) map[string]cty.Value {
 	return values
 }
 
-// fieldsOf returns the content of each field of a protobuf message that has the number.
-func fieldsOf(message []byte, wanted protowire.Number) (contents [][]byte) {
+// protobufFields returns the bytes of every length-delimited field with the wanted number in an encoded protobuf
+// message.
+func protobufFields(message []byte, wanted protowire.Number) (contents [][]byte) {
 	for len(message) > 0 {
 		number, wireType, size := protowire.ConsumeField(message)
 		if size < 0 {
@@ -123,10 +124,11 @@ func openPlan(file string) (*zip.Reader, io.Closer, error) {
 }
 
 func unreadablePlan(file string, err error) hcl.Diagnostics {
-	return failure(nil, "Cannot read saved plan", "The configuration in %s cannot be read: %v.", file, err)
+	return errorDiagnostics(nil, "Cannot read saved plan", "The configuration in %s cannot be read: %v.", file, err)
 }
 
-// snapshotStore is keyed by module key.
+// snapshotStore reads module files from the zip archive of a saved plan. Both maps are keyed by module key, such
+// as "app.db".
 type snapshotStore struct {
 	installed manifest
 	files     map[string]map[string]*zip.File
@@ -137,9 +139,9 @@ func (s *snapshotStore) locate(key string, _ *Module, _ *Call) (string, bool) {
 	return entry.Dir, ok
 }
 
-func (s *snapshotStore) record(key string) Installed { return s.installed[key].Installed }
+func (s *snapshotStore) installedAs(key string) Installed { return s.installed[key].Installed }
 
-func (s *snapshotStore) list(module *Module) ([]string, error) {
+func (s *snapshotStore) listFiles(module *Module) ([]string, error) {
 	var names []string
 	for name := range s.files[module.Key] {
 		names = append(names, name)

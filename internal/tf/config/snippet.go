@@ -14,14 +14,14 @@ const maxShownLine = 400
 
 var sensitiveCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsensitive\s*\(`) })
 
-// CallsSensitive reports whether source text calls the function that marks a value.
+// CallsSensitive reports whether source text contains a call of Terraform's sensitive() function.
 func CallsSensitive(source []byte) bool { return sensitiveCall().Match(source) }
 
 // Header is the resource's first line, such as `resource "vault_policy" "app"`.
 func (r *Resource) Header() string { return fmt.Sprintf("%s %q %q", r.Mode, r.Type, r.Name) }
 
-// Line returns the line on which a range starts, or "" if the source alone shows that it may hold
-// a secret: it marks one, or is part of a generated file that has many things on one line.
+// Line returns the source line on which a range starts, for quoting in a report. It returns "" if the line might
+// reveal a secret: if it calls sensitive(), is very long, or is a JSON line with several keys.
 func (t *Tree) Line(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil || at.Start.Byte > len(file.Bytes) {

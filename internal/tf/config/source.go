@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Text returns the source at a range without its white space, commas and comments, to compare
-// expressions by. It may hold a secret, so it is not for showing.
+// Text returns the source at a range without white space, commas and comments, so that two expressions can be
+// compared whatever their formatting. It may contain a secret, so it must not be shown.
 func (t *Tree) Text(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil {

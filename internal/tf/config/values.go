@@ -54,9 +54,9 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 		case option.IsFile:
 			collect(ReadVarFile(root, option.Text, module))
 		case !hasValue:
-			collect(nil, failure(nil, "Invalid -var option", "A -var option must have the form NAME=VALUE."))
+			collect(nil, errorDiagnostics(nil, "Invalid -var option", "A -var option must have the form NAME=VALUE."))
 		case module.Variables[name] == nil:
-			collect(nil, failure(nil, "Value for undeclared variable",
+			collect(nil, errorDiagnostics(nil, "Value for undeclared variable",
 				"A -var option sets %q, but the root module declares no variable of that name.", name))
 		default:
 			collect(parseRawValue(module.Variables[name], text, "-var "+name))
@@ -65,8 +65,8 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 	return assignments, diags
 }
 
-// AutomaticVarFiles names the files that the engine reads unasked, in its order. Given several versions
-// of a root module's folder, it names each file that any of them has.
+// AutomaticVarFiles returns the names of the variable files that the engine loads automatically (terraform.tfvars
+// and *.auto.tfvars), in the engine's order. With several folders, it returns the names found in any of them.
 func AutomaticVarFiles(roots ...string) []string {
 	var names []string
 	for _, root := range roots {
@@ -92,7 +92,7 @@ func AutomaticVarFiles(roots ...string) []string {
 // ReadVarFile gives a variable file's assignments by name, without those that the module does not
 // declare. A relative name is taken from root.
 func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnostics) {
-	onDisk := (&folderStore{root: root}).onDisk(name)
+	onDisk := (&folderStore{root: root}).diskPath(name)
 	file, diags := parseFile(filepath.ToSlash(name), func() (io.ReadCloser, error) { return os.Open(onDisk) })
 	attributes, more := file.Body.JustAttributes()
 	diags = append(diags, more...)
@@ -110,7 +110,8 @@ func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnosti
 	return assignments, withoutQuotations(diags)
 }
 
-// parseRawValue takes text literally for a primitive or unstated type, and else as an expression.
+// parseRawValue parses the text of a -var option or TF_VAR_ variable as the engine does. The text is a plain
+// string if the variable's type is primitive or not declared, and an HCL expression otherwise.
 func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
 		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
@@ -131,7 +132,8 @@ func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.D
 
 var quotation = regexp.MustCompile(` ".*"`)
 
-// withoutQuotations drops any text that might repeat a part of a value, such as an unquoted password.
+// withoutQuotations removes quoted source text from the diagnostics of a variable file or value. The parser may
+// quote a part of a secret, such as a password written without quotes.
 func withoutQuotations(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, diag := range diags {
 		if diag.Subject != nil && strings.Contains(diag.Summary+diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {

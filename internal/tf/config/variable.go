@@ -23,7 +23,7 @@ func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
 	return convertWithDefaults(value, v.Type, v.TypeDefaults)
 }
 
-// Convert does the same for an output's type.
+// Convert fills in the defaults of optional attributes, and converts a value to the output's type.
 func (o *Output) Convert(value cty.Value) (cty.Value, error) {
 	return convertWithDefaults(value, o.Type, o.TypeDefaults)
 }
@@ -35,8 +35,8 @@ func convertWithDefaults(value cty.Value, constraint cty.Type, defaults *typeexp
 	return convert.Convert(value, constraint)
 }
 
-func (d *decoder) variable(blocks declaration) {
-	content, _ := d.content(blocks.body(), variableSchema)
+func (d *decoder) decodeVariable(blocks declaration) {
+	content, _ := d.partialContent(blocks.mergedBody(), variableSchema)
 	nullable, stated := constant(expression(content.Attributes["nullable"]), cty.Bool)
 	variable := &Variable{
 		Name:        blocks[0].Labels[0],
@@ -44,27 +44,29 @@ func (d *decoder) variable(blocks declaration) {
 		TypeExpr:    expression(content.Attributes["type"]),
 		DefaultAttr: content.Attributes["default"],
 		Deprecated:  content.Attributes["deprecated"] != nil,
-		Sensitive:   secretFlag(content.Attributes["sensitive"]),
-		Ephemeral:   secretFlag(content.Attributes["ephemeral"]),
+		Sensitive:   isTrueOrUnreadable(content.Attributes["sensitive"]),
+		Ephemeral:   isTrueOrUnreadable(content.Attributes["ephemeral"]),
 		Nullable:    !stated || nullable.True(),
-		Validations: d.conditions(content.Blocks.OfType("validation")),
+		Validations: d.decodeConditions(content.Blocks.OfType("validation")),
 		DeclRange:   blocks[0].DefRange,
 	}
 	variable.Type, variable.TypeDefaults = d.typeConstraint(variable.TypeExpr)
 	if variable.DefaultAttr != nil {
-		d.variableDefault(variable, variable.DefaultAttr.Expr)
+		d.decodeVariableDefault(variable, variable.DefaultAttr.Expr)
 	}
 	d.module.Variables[variable.Name] = variable
 }
 
-// shorthandTypes are from before collections had element types. They may also be quoted.
+// shorthandTypes are the legacy type keywords of Terraform 0.11, where list and map had no element type. They may
+// be written with or without quotes.
 var shorthandTypes = map[string]cty.Type{
 	"string": cty.String,
 	"list":   cty.List(cty.DynamicPseudoType),
 	"map":    cty.Map(cty.DynamicPseudoType),
 }
 
-// typeConstraint reads a `type` argument. One that is nil or cannot be read allows any value.
+// typeConstraint parses a `type` argument. If the argument is missing or invalid, it returns the type that allows
+// any value.
 func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
 	if expr == nil {
 		return cty.DynamicPseudoType, nil
@@ -83,7 +85,7 @@ func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defau
 	return constraint, defaults
 }
 
-func (d *decoder) variableDefault(variable *Variable, expr hcl.Expression) {
+func (d *decoder) decodeVariableDefault(variable *Variable, expr hcl.Expression) {
 	variable.Default = cty.DynamicVal
 	value, diags := expr.Value(nil)
 	d.diags = append(d.diags, diags...)
@@ -92,7 +94,7 @@ func (d *decoder) variableDefault(variable *Variable, expr hcl.Expression) {
 	}
 	converted, err := variable.Convert(value)
 	if err != nil {
-		d.diags = append(d.diags, failure(expr.Range().Ptr(), "Invalid default value for variable",
+		d.diags = append(d.diags, errorDiagnostics(expr.Range().Ptr(), "Invalid default value for variable",
 			"This default value is not compatible with the variable's type constraint: %v.", err)...)
 		return
 	}

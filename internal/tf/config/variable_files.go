@@ -13,19 +13,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// VariableFiles says which line of which variable file gave each root variable its value, after
-// an engine has read them. A nil one knows of no value at all.
+// VariableFiles records where each root module variable got its value in a run of the engine: from which line of a
+// .tfvars file, or from an option or the environment. A nil VariableFiles can be asked with LookUp, and knows no
+// values.
 type VariableFiles struct {
-	// given is nil for a variable that was last set by an option or by the environment.
+	// given maps each variable that was set to its assignment in a variable file. The entry is nil if an option or
+	// the environment set the variable last.
 	given map[string]*hcl.Attribute
-	// texts holds what an option or the environment gave a variable, until a file gives it another value.
+	// texts holds the raw text of each variable that was last set by a -var option or by the environment.
 	texts map[string]string
-	// lost is set if some file could not be read again. It may have set any variable that is not in given.
-	lost bool
+	// missedFile is set if a variable file, such as a pipe, could not be read a second time. That file may have
+	// set any variable that is not in given.
+	missedFile bool
 }
 
-// ReadVariableFiles follows the engine's order, in which the last value wins. canReadAgain tells a
-// regular file from a pipe. A relative name is taken from root.
+// ReadVariableFiles reads the variable files, options and environment of a run in the engine's order, in which the
+// last value wins. It skips files for which canReadAgain is false, such as pipes. A relative file name is taken
+// from root.
 func ReadVariableFiles(root string, environ []string, options []VarOption, canReadAgain func(name string) bool) *VariableFiles {
 	v := &VariableFiles{given: map[string]*hcl.Attribute{}, texts: map[string]string{}}
 	var sources []VarOption
@@ -46,14 +50,14 @@ func ReadVariableFiles(root string, environ []string, options []VarOption, canRe
 			v.read(&folderStore{root: root}, source.Text)
 		default:
 			clear(v.given)
-			v.lost = true
+			v.missedFile = true
 		}
 	}
 	return v
 }
 
 func (v *VariableFiles) read(folder *folderStore, name string) {
-	file, _ := parseFile(folder.fromRoot(filepath.Clean(name)), func() (io.ReadCloser, error) { return textfile.OpenRegular(folder.onDisk(name)) })
+	file, _ := parseFile(folder.relativeToRoot(filepath.Clean(name)), func() (io.ReadCloser, error) { return textfile.OpenRegular(folder.diskPath(name)) })
 	attributes, _ := file.Body.JustAttributes()
 	for variable, attribute := range attributes {
 		v.given[variable] = attribute
@@ -82,12 +86,13 @@ func (v *VariableFiles) Values() map[string]cty.Value {
 	return values
 }
 
-// LookUp returns the line of a variable file that gave a variable its value. The attribute is nil
-// for a variable that was, or may have been, given in another way.
+// LookUp returns the assignment in a variable file that gave a variable its value. If given is true and the
+// attribute is nil, the variable was set, or may have been set, by an option, the environment or an unreadable
+// file.
 func (v *VariableFiles) LookUp(name string) (attribute *hcl.Attribute, given bool) {
 	if v == nil {
 		return nil, false
 	}
 	attribute, given = v.given[name]
-	return attribute, given || v.lost
+	return attribute, given || v.missedFile
 }

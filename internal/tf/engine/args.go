@@ -35,30 +35,30 @@ type Invocation struct {
 	Args    []string
 	Command string
 	Env     environ.Environ
-	// StartDir is where the engine is started, and Root where it works after -chdir. Like DataDir
-	// they are absolute and free of symbolic links, since the system resolves ".." from there.
+	// StartDir is the folder in which the engine is started, Root is its working folder after -chdir, and DataDir
+	// is its .terraform folder. All are absolute, with symbolic links resolved.
 	StartDir, Root, DataDir string
 	// Flags holds the command's options in order, those from TF_CLI_ARGS first.
 	Flags []Flag
 	// Operand is the first argument after the options: for apply, a saved plan.
 	Operand string
 
-	// globalOptions counts the arguments before the command.
+	// globalOptions is the number of arguments, such as -chdir, that come before the subcommand.
 	globalOptions int
 	chdir         string
 	asksForHelp   bool
 }
 
-// ParseArgs is Parse for an engine that this process starts.
+// ParseArgs parses an engine's command line, using this process's environment and working folder.
 func ParseArgs(args []string) Invocation {
 	working, _ := os.Getwd()
 	return Parse(args, os.Environ(), working)
 }
 
-// Parse reads an engine's command line and the variables that add to it. It never fails: the
-// engine is the one to refuse a bad line.
+// Parse reads an engine's command line, together with TF_CLI_ARGS and TF_CLI_ARGS_<command>. It never fails:
+// rejecting a bad command line is left to the engine.
 func Parse(args []string, env environ.Environ, startDir string) Invocation {
-	invocation := Invocation{Args: args, Env: env, StartDir: physical(startDir)}
+	invocation := Invocation{Args: args, Env: env, StartDir: realPath(startDir)}
 	rest := args
 	for len(rest) > 0 && invocation.Command == "" {
 		if !strings.HasPrefix(rest[0], "-") {
@@ -71,7 +71,7 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 		}
 		rest = rest[1:]
 	}
-	invocation.setRoot(physical(resolve(invocation.StartDir, invocation.chdir)))
+	invocation.setRoot(realPath(absolutePath(invocation.StartDir, invocation.chdir)))
 
 	forAll, _ := shellwords.Parse(env.Get("TF_CLI_ARGS"))
 	forCommand, _ := shellwords.Parse(env.Get("TF_CLI_ARGS_" + invocation.Command))
@@ -82,10 +82,11 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	return invocation
 }
 
-// Running describes an engine that has already acted on -chdir, as one has that calls a provider.
+// Running returns the engine and the invocation of an engine process that is already running. The process must
+// have applied -chdir, which is certain once it calls a provider.
 func Running(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
-	// An engine leaves PWD as its shell set it.
+	// The engine does not update PWD for -chdir, so PWD still names the folder in which it was started.
 	invocation := Parse(process.Args, env, env.Get("PWD"))
 	if invocation.Root != process.Dir {
 		invocation.StartDir = process.Dir
@@ -96,36 +97,39 @@ func Running(process peer.Process) (Engine, Invocation) {
 
 func (i *Invocation) setRoot(root string) {
 	i.Root, i.DataDir = root, cmp.Or(i.Env.Get("TF_DATA_DIR"), ".terraform")
-	// Unlike other paths, the engine tidies this one before the system sees it.
-	i.DataDir = physical(resolve(root, filepath.Clean(i.DataDir)))
+	// The engine applies filepath.Clean to the data folder's path, unlike other paths, so do the same before
+	// resolving links.
+	i.DataDir = realPath(absolutePath(root, filepath.Clean(i.DataDir)))
 }
 
-// resolve leaves "link/.." in a path for the system, which goes to the parent of the link's target.
-func resolve(dir, path string) string {
+// absolutePath makes a path absolute without cleaning it. Cleaning would break "link/..", which the system
+// resolves to the parent of the link's target.
+func absolutePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return dir + string(filepath.Separator) + path
 }
 
-// physical follows the symbolic links in a path. One that does not exist is only tidied.
-func physical(path string) string {
+// realPath resolves the symbolic links in a path. If the path does not exist, it is only cleaned.
+func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	return filepath.Clean(path)
 }
 
-// NamedRoot is Root as the user's shell names it, through any symbolic link. Reports and
-// baselines go by that name.
+// NamedRoot returns the root module's folder as the user's shell shows it, without resolving symbolic links.
+// Reports and baselines use this form of the path.
 func (i Invocation) NamedRoot() string {
-	if named := filepath.Clean(resolve(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && physical(named) == i.Root {
+	if named := filepath.Clean(absolutePath(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && realPath(named) == i.Root {
 		return named
 	}
 	return i.Root
 }
 
-// readFlags follows package flag, which the engines use: the options end at "--" or an operand.
+// readFlags parses the subcommand's options into Flags and Operand. Like Go's flag package, which the engines use,
+// it stops at "--" or at the first operand.
 func (i *Invocation) readFlags(args []string) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-" {
 		arg := args[0]
@@ -145,13 +149,14 @@ func (i *Invocation) readFlags(args []string) {
 	if len(args) > 0 {
 		i.Operand = args[0]
 	}
-	// The engines take this one out of the line before they parse it, wherever it stands.
+	// The engines accept -no-color anywhere on the command line, even after an operand.
 	if slices.Contains(args, "-no-color") {
 		i.Flags = append(i.Flags, Flag{"no-color", "true"})
 	}
 }
 
-// Watched reports whether the command runs through the proxy.
+// Watched reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or validate,
+// without a request for help or the version.
 func (i Invocation) Watched() bool {
 	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
 }
@@ -173,7 +178,7 @@ func (i Invocation) Has(name string) bool {
 }
 
 // Resolve makes a path absolute the way the engine does, after -chdir.
-func (i Invocation) Resolve(path string) string { return resolve(i.Root, path) }
+func (i Invocation) Resolve(path string) string { return absolutePath(i.Root, path) }
 
 // SavedPlan is the absolute path of the plan file being applied, or "".
 func (i Invocation) SavedPlan() string {

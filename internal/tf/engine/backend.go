@@ -17,14 +17,15 @@ import (
 
 // Backend is where the state is kept, as init recorded it in the data folder.
 type Backend struct {
-	// Type is empty when the configuration names no backend.
+	// Type is the backend's type, such as "s3". It is empty if the configuration names no backend.
 	Type   string
 	Config map[string]json.RawMessage
-	// StateStore is set when a provider keeps the state.
+	// StateStore reports whether a provider stores the state, through a state_store block.
 	StateStore bool
 }
 
-// Backend returns what init recorded. Without a record, the state is a local file.
+// Backend returns the backend that `init` recorded in the data folder. If there is no record, it returns the zero
+// value, which means a local state file.
 func (i Invocation) Backend() Backend {
 	var recorded struct {
 		Backend    Backend
@@ -42,12 +43,12 @@ func (b Backend) IsLocal() bool { return !b.StateStore && (b.Type == "" || b.Typ
 // MayRunRemotely reports whether the backend can run a plan or an apply on its own machines.
 func (b Backend) MayRunRemotely() bool { return b.Type == "remote" || b.Type == "cloud" }
 
-func (b Backend) text(argument string) (value string) {
+func (b Backend) stringArgument(argument string) (value string) {
 	_ = json.Unmarshal(b.Config[argument], &value)
 	return value
 }
 
-// locatingVariables are those by which a backend, or its client library, can be told which state to use.
+// locatingVariables lists, for each backend type, the environment variables that can change which state it uses.
 var locatingVariables = map[string][]string{
 	"cloud":      {"TF_CLOUD_HOSTNAME", "TF_CLOUD_ORGANIZATION"},
 	"consul":     {"CONSUL_HTTP_ADDR"},
@@ -57,8 +58,8 @@ var locatingVariables = map[string][]string{
 	"s3":         {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT"},
 }
 
-// locatingArgument matches the backends' arguments that say where a state is, as opposed to how
-// to reach it. Credentials and roles change from job to job, and the state stays the same.
+// locatingArgument matches the names of backend arguments that say where the state is stored, such as bucket and
+// key. Credentials and roles are left out, because they can change between CI jobs that use the same state.
 const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
 	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
 
@@ -79,7 +80,7 @@ func (i Invocation) StateIdentity(rootName string) string {
 		parts = append(parts, withoutPassword(i.Env.Get(name)))
 	}
 	if backend.IsLocal() {
-		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.Resolve(i.localState(backend))))
+		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.Resolve(i.localStatePath(backend))))
 	}
 	return strings.Join(parts, "\x00")
 }
@@ -92,18 +93,19 @@ func withoutPassword(setting string) string {
 	return setting
 }
 
-// localState is the file to which the local backend writes, relative to the root module.
-func (i Invocation) localState(backend Backend) string {
+// localStatePath returns the path of the state file that the local backend writes. A relative path starts from the
+// root module.
+func (i Invocation) localStatePath(backend Backend) string {
 	const name = "terraform.tfstate"
-	byWorkspace := cmp.Or(backend.text("path"), name)
+	byWorkspace := cmp.Or(backend.stringArgument("path"), name)
 	if workspace := i.Workspace(); workspace != "default" {
-		byWorkspace = filepath.Join(cmp.Or(backend.text("workspace_dir"), name+".d"), workspace, name)
+		byWorkspace = filepath.Join(cmp.Or(backend.stringArgument("workspace_dir"), name+".d"), workspace, name)
 	}
 	return cmp.Or(i.Value("state-out"), i.Value("state"), byWorkspace)
 }
 
-// lineageOf returns the id that a state gets when it is first written, or "". Even an encrypted
-// state has it in the clear, among its first keys.
+// lineageOf returns a state file's lineage, the id that a state gets when it is first written, or "". Even an
+// encrypted state has it in plain text near the start.
 func lineageOf(stateFile string) string {
 	file, err := textfile.OpenRegular(stateFile)
 	if err != nil {

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// buildInfoReach is how far before the end of a program its build information is looked for.
+	// buildInfoReach is how many bytes at the end of an executable are searched for its Go build information.
 	buildInfoReach = 32 << 20
 	scanBlock      = 1 << 20
-	// maxBuildInfoHead is enough of the build information to hold the line with the main module.
+	// maxBuildInfoHead is how many bytes of the Go build information are read, which is enough to include the main
+	// module's line.
 	maxBuildInfoHead = 512
 )
 
@@ -27,8 +28,8 @@ func goModuleOfBinary(path string) string {
 	return goModuleOfPatchedBinary(path)
 }
 
-// goModuleOfPatchedBinary searches a program for its build information. Packagers such as conda-forge
-// rewrite a program's headers, after which package buildinfo cannot read it.
+// goModuleOfPatchedBinary returns the main module of a Go program by scanning its bytes, or "". Packagers such as
+// conda-forge rewrite an executable's headers, after which debug/buildinfo cannot read it.
 func goModuleOfPatchedBinary(path string) string {
 	file, err := textfile.OpenRegular(path)
 	if err != nil {

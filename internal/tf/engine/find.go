@@ -24,7 +24,7 @@ const ownModule = "github.com/tfwitness/tfwitness"
 
 // Engine is a tofu or terraform program.
 type Engine struct {
-	// Path is absolute.
+	// Path is the absolute path of the executable.
 	Path string
 }
 
@@ -69,13 +69,15 @@ func lookUp(name string) (Engine, error) {
 	return Engine{}, fmt.Errorf("the engine %s is not on PATH; install it, or name another with --engine", name)
 }
 
-// isTfwitness catches a link to this program, and a copy of any version of it.
+// isTfwitness reports whether the executable at path is tfwitness, of any version. Users may install it under the
+// name terraform or tofu.
 func isTfwitness(path string) bool {
 	info, err := buildinfo.ReadFile(path)
 	return err == nil && info.Main.Path == ownModule
 }
 
-// initialisedBy goes by the lock file, whose opening comment names the program that wrote it.
+// initialisedBy returns Tofu or Terraform, whichever ran `init` in the root module, or "" if that is not known. It
+// goes by the lock file's opening comment and registry names.
 func initialisedBy(invocation Invocation) string {
 	lock, _ := textfile.ReadRegular(filepath.Join(invocation.Root, ".terraform.lock.hcl"), config.MaxFileSize>>20)
 	switch {
@@ -88,7 +90,8 @@ func initialisedBy(invocation Invocation) string {
 	}
 }
 
-// Name is "tofu" or "terraform". A program that is a script or a version manager goes by its file name.
+// Name returns "tofu" or "terraform". It goes by the executable's Go module, or by the file name if the program is
+// a script or a version manager.
 func (e Engine) Name() string {
 	module := goModuleOfBinary(e.Path)
 	if strings.HasSuffix(module, "/opentofu") || !strings.HasSuffix(module, "/terraform") && strings.Contains(filepath.Base(e.Path), Tofu) {
@@ -97,10 +100,11 @@ func (e Engine) Name() string {
 	return Terraform
 }
 
-// Dialect is the engine's reading of the language.
+// Dialect returns the variant of the configuration language that this engine reads: Terraform's or OpenTofu's.
 func (e Engine) Dialect() config.Dialect { return DialectOf(e.Name()) }
 
-// DialectOf takes an engine's name, in any case. Any name but Terraform's gives OpenTofu's dialect.
+// DialectOf returns the language dialect for an engine's name. "terraform", in upper or lower case, gives
+// Terraform's, and any other name gives OpenTofu's.
 func DialectOf(name string) config.Dialect {
 	if strings.EqualFold(name, Terraform) {
 		return config.Terraform

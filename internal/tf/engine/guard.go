@@ -6,13 +6,13 @@ import (
 	"strconv"
 )
 
-// guardEngine has the engine stop, save its state and release its lock if tfwitness is killed. The
-// function that it returns ends the guard.
+// stopEngineIfKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is killed. The
+// returned function cancels that.
 //
-// The guard is a shell that reads a pipe which only we hold, and sends one SIGTERM if that pipe ends
-// without a line. Linux's own signal on a parent's death will not do, because it can arrive once for
-// each of our threads, and at a second signal the engine exits without saving its state.
-func guardEngine(pid int) (release func()) {
+// It starts a shell that reads a pipe which only tfwitness holds open, and sends the engine one SIGTERM if the
+// pipe closes without a line. Linux's parent-death signal is not usable, because it can arrive once for each of
+// our threads, and at a second signal the engine exits without saving its state.
+func stopEngineIfKilled(pid int) (release func()) {
 	guard, orders, err := startWaitingShell(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
 	if err != nil {
 		// Without a shell, the engine still stops once it finds that its providers are gone.
@@ -24,8 +24,8 @@ func guardEngine(pid int) (release func()) {
 	}
 }
 
-// startWaitingShell starts a shell without an environment. Its standard input is a pipe that only we
-// hold, so a read ends when we do, however that happens.
+// startWaitingShell runs a script in /bin/sh with an empty environment. The shell's standard input is a pipe that
+// only tfwitness holds open, so its `read` returns when tfwitness exits, even by SIGKILL.
 func startWaitingShell(script string, args ...string) (shell *exec.Cmd, input io.WriteCloser, err error) {
 	shell = exec.Command("/bin/sh", append([]string{"-c", script}, args...)...)
 	shell.Env = []string{}

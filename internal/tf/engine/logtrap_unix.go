@@ -15,18 +15,20 @@ import (
 
 const (
 	trapTick = 2 * time.Millisecond
-	// searchTick is the pause between searches for the engine, on a system that does not tell when it has come.
+	// searchTick is the pause between searches for the engine's process, on systems that cannot report that the
+	// pipe has been opened for writing.
 	searchTick = 50 * time.Millisecond
-	// holderTries allows for a system on which a pipe shows a writer a moment too early.
+	// holderTries is how often to look for the process that opened the pipe before giving up. Some systems report
+	// a writer a moment before its process shows the open file.
 	holderTries = 5
 )
 
-// logTrap is a named pipe that is full. An engine that is told to log there stops at its first
-// line, before it has done anything, and stays there while we look at its process.
+// logTrap pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose buffer is
+// full: an engine that is told to log there blocks on its first line, before it has done anything.
 type logTrap struct {
 	path   string
 	reader int
-	// showsWriters is set if the system tells a pipe with a writer from one without. macOS does not.
+	// showsWriters reports whether poll() can tell that the pipe has no writer. On macOS it cannot.
 	showsWriters bool
 }
 
@@ -36,8 +38,8 @@ func newLogTrap() (*logTrap, error) {
 		return nil, err
 	}
 	absolute, _ := filepath.Abs(dir)
-	t := &logTrap{path: filepath.Join(physical(absolute), "log"), reader: -1}
-	if err := t.fill(); err != nil {
+	t := &logTrap{path: filepath.Join(realPath(absolute), "log"), reader: -1}
+	if err := t.createFullPipe(); err != nil {
 		t.remove()
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func newLogTrap() (*logTrap, error) {
 	return t, nil
 }
 
-func (t *logTrap) fill() (err error) {
+func (t *logTrap) createFullPipe() (err error) {
 	if err := unix.Mkfifo(t.path, 0o600); err != nil {
 		return err
 	}
@@ -74,8 +76,9 @@ func (t *logTrap) isHungUp() bool {
 	return err != nil || state[0].Revents&unix.POLLHUP != 0
 }
 
-// await returns the process that has opened the pipe, or 0 if none did or it cannot be seen.
-func (t *logTrap) await(exited <-chan struct{}) int {
+// awaitWriter waits until a process opens the pipe, and returns its id. It returns 0 if exited is closed first, or
+// if the process cannot be found.
+func (t *logTrap) awaitWriter(exited <-chan struct{}) int {
 	pause := searchTick
 	if t.showsWriters {
 		pause = trapTick
@@ -92,7 +95,8 @@ func (t *logTrap) await(exited <-chan struct{}) int {
 		if pid := peer.Holder(t.path); pid != 0 {
 			return pid
 		}
-		// Only a writer that is known to be there can be one that is hidden from us.
+		// Count a failed search only if the pipe is known to have a writer. Otherwise the engine may just not have
+		// started yet.
 		if t.showsWriters {
 			tries++
 		}
@@ -100,8 +104,8 @@ func (t *logTrap) await(exited <-chan struct{}) int {
 	return 0
 }
 
-// release empties the pipe, so that the engine can go on, until its version manager has exited.
-func (t *logTrap) release(exited <-chan struct{}) {
+// drainUntil keeps emptying the pipe, so that the blocked engine can continue, until exited is closed.
+func (t *logTrap) drainUntil(exited <-chan struct{}) {
 	buffer := make([]byte, 64<<10)
 	for {
 		if size, _ := unix.Read(t.reader, buffer); size > 0 {

@@ -18,19 +18,23 @@ import (
 )
 
 const (
-	// trialLimit leaves a version manager time to download an engine.
+	// trialLimit is the time limit for running `version` through a version manager, which may first have to
+	// download the engine.
 	trialLimit = 2 * time.Minute
-	// maxShimMiB is the size of the largest shim that is searched. The setup actions bundle their libraries.
+	// maxShimMiB is the size limit for a shim that is searched for a marker text. It is large because the wrappers
+	// of the GitHub setup actions bundle their libraries.
 	maxShimMiB = 16
 )
 
-// managerNames are the programs of the version managers. Their shims link to them or start them.
+// managerNames are the executable names of known version managers. Their terraform and tofu shims are links to
+// them, or scripts that start them.
 var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkgx", "proto", "proto-shim", "rtx", "tenv", "tfenv", "tofuenv"}
 
-// managerModules are the Go modules of the version managers whose shims are programs of their own.
+// managerModules are the Go modules of the version managers whose terraform and tofu shims are compiled programs.
 var managerModules = []string{"github.com/tofuutils/tenv", "github.com/aquaproj/aqua"}
 
-// markedShims describes the other shims by a text in the shim, and a file beside it.
+// markedShims identifies the version managers' shims that cannot be recognised by name or Go module. Each is known
+// by a text that it contains and by a file in the same folder.
 var markedShims = []struct{ text, neighbour string }{
 	{"tfenv-exec", "tfenv"},
 	{"tofuenv-exec", "tofuenv"},
@@ -40,10 +44,10 @@ var markedShims = []struct{ text, neighbour string }{
 	{"makeCWrapper", ".tofu-wrapped"},
 }
 
-// isManager reports whether a program belongs to a version manager or a CI setup action. Such a
+// isVersionManager reports whether a program belongs to a version manager or a CI setup action. Such a
 // program only picks an engine and starts it, so running it once more does no harm.
-func isManager(path string) bool {
-	program := physical(path)
+func isVersionManager(path string) bool {
+	program := realPath(path)
 	dir := filepath.Dir(program)
 	if slices.Contains(managerNames, filepath.Base(program)) || strings.HasSuffix(dir, filepath.Join(".proto", "shims")) {
 		return true
@@ -63,9 +67,9 @@ func isManager(path string) bool {
 	return false
 }
 
-// engineArguments returns the arguments of a start that reach the engine. A version manager that is
-// called by its own name has some of its own first, as in `asdf exec terraform plan`. The second
-// result is false if the manager is told to run anything but an engine.
+// engineArguments returns the arguments that the engine itself will receive when a wrapper starts a program. It
+// drops a version manager's own arguments, such as the first two in `asdf exec terraform plan`. understood is
+// false if the manager is told to run anything but an engine.
 func engineArguments(start shell.Start) (args []string, understood bool) {
 	name := filepath.Base(start.Path)
 	if !slices.Contains(managerNames, name) {
@@ -88,9 +92,10 @@ func engineArguments(start shell.Start) (args []string, understood bool) {
 	return nil, false
 }
 
-// tryManager has a version manager run `version` in the place of the command, and looks at the
-// engine's process. It returns the start of the engine itself, as it will be for that command.
-func tryManager(ctx context.Context, manager shell.Start, command string) (shell.Start, error) {
+// resolveThroughManager finds out which executable, environment and folder a version manager will give the engine
+// for the user's command. To do so it runs the manager with `version` in place of that command, and inspects the
+// engine's process.
+func resolveThroughManager(ctx context.Context, manager shell.Start, command string) (shell.Start, error) {
 	trap, err := newLogTrap()
 	if err != nil {
 		return manager, fmt.Errorf("its version manager cannot be tried: %w", err)
@@ -100,9 +105,10 @@ func tryManager(ctx context.Context, manager shell.Start, command string) (shell
 	trialEnv := withoutLogsAndOptions(manager.Env).With(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
-		// Before 1.1 an engine would start a second process, with a log of its own.
+		// Without this, Terraform before 1.1 would start a second process with a log of its own.
 		"TF_FORK=0",
-		// The wrappers of the setup actions would publish the trial's result as the step's outputs.
+		// The wrappers of the GitHub setup actions would publish the result of this `version` run as the step's
+		// outputs.
 		"GITHUB_OUTPUT="+os.DevNull,
 	)
 	commandAt := slices.Index(manager.Args, command)
@@ -121,8 +127,8 @@ func tryManager(ctx context.Context, manager shell.Start, command string) (shell
 		defer close(exited)
 		_ = trial.Wait() // Only what the engine showed of itself counts.
 	}()
-	process, err := describeEngine(trap.await(exited))
-	trap.release(exited)
+	process, err := describeEngine(trap.awaitWriter(exited))
+	trap.drainUntil(exited)
 	if err != nil {
 		return manager, err
 	}
@@ -130,7 +136,7 @@ func tryManager(ctx context.Context, manager shell.Start, command string) (shell
 	return shell.Start{
 		Path: process.Executable,
 		Args: slices.Concat(globalOptions, manager.Args[commandAt:]),
-		Env:  undoTrial(process.Env, trialEnv, manager.Env),
+		Env:  restoreUserEnvironment(process.Env, trialEnv, manager.Env),
 		Dir:  process.Dir,
 	}, nil
 }
@@ -149,9 +155,10 @@ func describeEngine(pid int) (peer.Process, error) {
 	return process, nil
 }
 
-// undoTrial returns the environment that the engine would have had if its version manager had been
-// given the user's own: each variable that the trial changed, and the manager did not, is put back.
-func undoTrial(seen, trial, users environ.Environ) environ.Environ {
+// restoreUserEnvironment undoes the changes that tfwitness made to the environment for its `version` run. seen is
+// what the engine had in that run, trial is what the version manager was given, and users is the user's own. A
+// variable that the manager itself changed is left alone.
+func restoreUserEnvironment(seen, trial, users environ.Environ) environ.Environ {
 	for _, entry := range slices.Concat(trial, users) {
 		name, _, _ := strings.Cut(entry, "=")
 		if given := trial.Get(name); given == users.Get(name) || given != seen.Get(name) {

@@ -4,5 +4,5 @@ package engine
 
 import "os/exec"
 
-// Only Linux can tie a child's life to its parent's.
+// stopWithParent does nothing here, because only Linux can end a child process when its parent dies.
 func stopWithParent(*exec.Cmd) {}

@@ -21,15 +21,18 @@ import (
 const (
 	queryLimit  = time.Minute
 	maxStateMiB = 1024
-	// maxPlanVariable is the length of the longest value that is handed on from a saved plan. A source,
-	// a bucket or a passphrase is shorter, and the size of an environment is limited.
+	// maxPlanVariable is the length limit for a saved plan's variable that is passed on to `state pull`. The
+	// values that matter there, such as a bucket name or a passphrase, are shorter, and the size of the
+	// environment is limited.
 	maxPlanVariable = 1024
-	// queryGrace is how long a query's own children may keep its output open.
+	// queryGrace is how long to wait, after an engine command has exited, for its child processes to close its
+	// output.
 	queryGrace = time.Second
 )
 
-// query runs a command that only reads, apart from the user's terminal, options and log. The
-// options go through the environment, as any user can read a command line.
+// query runs a read-only engine command, such as `state pull`, and returns its output. The command does not get
+// the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users can
+// read a command line.
 func (e Engine) query(ctx context.Context, in Invocation, options []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
@@ -43,7 +46,7 @@ func (e Engine) query(ctx context.Context, in Invocation, options []string, args
 	stopWithParent(command)
 	output, err := command.Output()
 	if err != nil {
-		// Its standard error may quote anything, so it is not passed on.
+		// The engine's standard error is left out of the message, because it may contain secrets.
 		return nil, fmt.Errorf("asking %s: %w", e.Name(), err)
 	}
 	return output, nil
@@ -64,8 +67,8 @@ func (e Engine) Version(ctx context.Context) string {
 	return ""
 }
 
-// PullState returns the state as it is now. With the run's providers reattached in its
-// environment, the engine does not hash them again.
+// PullState returns the current state, as `state pull` prints it. If in.Env has this run's TF_REATTACH_PROVIDERS,
+// the engine saves the time of hashing the provider packages again.
 func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
 		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
@@ -77,17 +80,18 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	options := in.variableOptions()
 	state, err := e.query(ctx, in, options, "-chdir="+in.Root, "state", "pull")
 	if err != nil && len(options) > 0 && ctx.Err() == nil {
-		// An engine from before such variables refuses the options, and does not need them.
+		// Older engines reject -var and -var-file for `state pull`, and do not need them, so try again without.
 		return e.query(ctx, in, nil, "-chdir="+in.Root, "state", "pull")
 	}
 	return state, err
 }
 
-// variableOptions returns the options that give a second engine the variables of this one.
+// variableOptions returns the -var and -var-file options that give another engine command the same variable values
+// as this run.
 func (i Invocation) variableOptions() []string {
 	var options []string
 	if plan := i.SavedPlan(); plan != "" {
-		// Only such plain values can be written without knowing the variable's type.
+		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
 		for name, value := range config.PlanVariables(plan) {
 			if compare.Present(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
 				options = append(options, "-var="+name+"="+compare.Text(value))
@@ -103,10 +107,11 @@ func (i Invocation) variableOptions() []string {
 	return options
 }
 
-// canReadAgain reports whether a second engine would find in a file what the first did.
+// canReadAgain reports whether a file that the engine has read can be read a second time by another process. That
+// is false for a pipe or a path such as /dev/stdin.
 func (i Invocation) canReadAgain(path string) bool {
 	info, err := os.Stat(i.Resolve(path))
-	// Such a name means another file in each process.
+	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
@@ -122,7 +127,8 @@ func (i Invocation) VarOptions() []config.VarOption {
 	return options
 }
 
-// VariableFiles reads again those of the engine's variable files that are regular files.
+// VariableFiles returns where each root variable of this run got its value. It reads the run's variable files
+// again, except for pipes.
 func (i Invocation) VariableFiles() *config.VariableFiles {
 	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.canReadAgain)
 }

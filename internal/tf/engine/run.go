@@ -28,9 +28,10 @@ func (e Engine) Run(args, env []string, signals *Signals, started func(pid int))
 		}
 		return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, early)
 	}
-	release := sync.OnceFunc(guardEngine(command.Process.Pid))
+	release := sync.OnceFunc(stopEngineIfKilled(command.Process.Pid))
 	defer release()
-	// After an interrupt the engine is stopping already, and the guard's signal would be its second.
+	// Cancel the guard once an interrupt arrives. The engine is then stopping already, and a second signal from
+	// the guard would make it exit without saving its state.
 	defer context.AfterFunc(signals.Interrupted, release)()
 	if started != nil {
 		started(command.Process.Pid)

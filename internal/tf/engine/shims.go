@@ -12,10 +12,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// ReattachVariable points an engine at providers that are already running.
+// ReattachVariable is the environment variable that makes an engine connect to providers that are already running.
 const ReattachVariable = "TF_REATTACH_PROVIDERS"
 
-// shimScript takes its folder off PATH, restores the variable, and runs the real program.
+// shimScript is the template of the script that stands in for terraform, tofu and similar programs. It removes its
+// own folder from PATH, restores the user's TF_REATTACH_PROVIDERS, and runs the real program.
 const shimScript = `#!/bin/sh
 dir=%s
 path=:$PATH:
@@ -26,18 +27,19 @@ PATH=${path%%:}
 exec "${0##*/}" "$@"
 `
 
-// Shims are stand-ins on PATH for the programs that would act on our reattach variable. A
-// provisioner inherits it, and a nested engine must run with its own providers.
+// Shims is a folder of small scripts, put first on PATH, that stand in for terraform, tofu and similar programs. A
+// provisioner inherits the TF_REATTACH_PROVIDERS that tfwitness set. The scripts undo that, so that an engine
+// which the provisioner starts uses its own providers.
 type Shims struct {
 	dir string
 }
 
-// WriteShims makes a new folder of shims, in the first of the parents where programs may run.
-// That is never below the root module, where fileset would see it.
+// WriteShims creates the stand-in scripts (see Shims) in a new folder, under the first of parents where programs
+// may be executed. It skips parents inside the root module, where fileset() would see the scripts.
 func (e Engine) WriteShims(in Invocation, parents ...string) (shims *Shims, err error) {
 	err = errors.New("there is no folder for them outside the root module")
 	for _, parent := range parents {
-		relative, relErr := filepath.Rel(in.Root, physical(parent))
+		relative, relErr := filepath.Rel(in.Root, realPath(parent))
 		if !filepath.IsAbs(parent) || relErr == nil && filepath.IsLocal(relative) || strings.ContainsRune(parent, filepath.ListSeparator) {
 			continue
 		}
@@ -75,7 +77,8 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error)
 	return shims, nil
 }
 
-// GetsShim reports whether a program of that name gets a shim, because it is an engine or starts one.
+// GetsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for engines,
+// and for tools such as terragrunt that start one.
 func (e Engine) GetsShim(name string) bool {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -98,8 +101,8 @@ func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'",
 
 func (s *Shims) prefix() string { return s.dir + string(filepath.ListSeparator) }
 
-// AddTo returns the environment with the shims first on PATH. Like the other methods, it takes
-// nil for no shims.
+// AddTo returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
+// be called on a nil *Shims, and then changes nothing.
 func (s *Shims) AddTo(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
@@ -107,12 +110,12 @@ func (s *Shims) AddTo(env environ.Environ) environ.Environ {
 	return env.With("PATH=" + s.prefix() + env.Get("PATH"))
 }
 
-// Lead reports whether the shims are first on the environment's PATH.
+// Lead reports whether the folder of stand-in scripts is first on the environment's PATH.
 func (s *Shims) Lead(env environ.Environ) bool {
 	return s != nil && strings.HasPrefix(env.Get("PATH"), s.prefix())
 }
 
-// TakeFrom returns the environment without the shims on PATH.
+// TakeFrom returns the environment with the folder of stand-in scripts removed from PATH.
 func (s *Shims) TakeFrom(env environ.Environ) environ.Environ {
 	if s == nil || !strings.Contains(env.Get("PATH"), s.prefix()) {
 		return env
@@ -120,7 +123,7 @@ func (s *Shims) TakeFrom(env environ.Environ) environ.Environ {
 	return env.With("PATH=" + strings.Replace(env.Get("PATH"), s.prefix(), "", 1))
 }
 
-// Remove deletes the shims.
+// Remove deletes the folder of stand-in scripts.
 func (s *Shims) Remove() {
 	if s != nil {
 		_ = os.RemoveAll(s.dir)

@@ -11,18 +11,19 @@ import (
 	"time"
 )
 
-// groupWait allows for senders that signal the members of a process tree one by one.
+// groupWait is how long to wait after a signal before checking whether the rest of the process group got it too.
+// Some senders signal the processes one by one.
 const groupWait = 100 * time.Millisecond
 
-// Signals keeps tfwitness alive under signals, and sees that the engine gets each exactly once: a
-// second interrupt would abort it and lose state.
+// Signals catches the signals that would end tfwitness, and makes sure that the engine gets each one exactly once.
+// A second interrupt would abort the engine and lose state.
 //
-// The engine stays in our process group, so that job control and pipelines work as without us. A
-// terminal, and some CI runners, signal that whole group; others signal only tfwitness. A process
-// cannot tell which from the signal, so an idle bystander waits in the group. If the bystander was
-// hit, so was the engine. If not, the signal is passed on.
+// The engine stays in our process group, so that job control and pipelines work as usual. A terminal, and some CI
+// runners, signal the whole group, while others signal only tfwitness. The signal does not say which happened, so
+// an idle shell, the bystander, waits in the group. If the signal killed the bystander, the engine got it too. If
+// not, tfwitness forwards it.
 type Signals struct {
-	// Interrupted ends at the first signal.
+	// Interrupted is cancelled when the first signal arrives.
 	Interrupted context.Context
 
 	received chan os.Signal
@@ -37,22 +38,25 @@ type interruptedError struct{ signal syscall.Signal }
 
 func (e interruptedError) Error() string { return e.signal.String() }
 
-// CatchSignals starts catching. Call Release when the run is over.
+// CatchSignals starts catching SIGINT, SIGTERM, SIGQUIT and SIGHUP, so that they stop the engine and not
+// tfwitness. Call Release when the run is over.
 func CatchSignals() *Signals {
 	interrupted, interrupt := context.WithCancel(context.Background())
 	s := &Signals{Interrupted: interrupted, received: make(chan os.Signal, 8), done: make(chan struct{})}
 	signal.Notify(s.received, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	// Under nohup the engine must inherit the ignored signal, which catching it would undo.
+	// Under nohup, SIGHUP is ignored and the engine must inherit that. Catching the signal here would restore its
+	// default in the engine.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(s.received, syscall.SIGHUP)
 	}
-	// Catching this one turns a write to a closed pipe into an error.
+	// With SIGPIPE caught, a write to a closed pipe returns an error and does not kill tfwitness.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go s.relay(interrupt, startBystander())
+	go s.forwardToEngine(interrupt, startBystander())
 	return s
 }
 
-// Release ends the bystander. Signals stay caught, so that the engine's status is still reported.
+// Release stops forwarding signals to the engine, and ends the helper shell. Signals are still caught afterwards,
+// so that tfwitness survives to report the engine's exit status.
 func (s *Signals) Release() {
 	s.done <- struct{}{}
 	<-s.done
@@ -70,12 +74,12 @@ func (s *Signals) start(command *exec.Cmd) error {
 	return err
 }
 
-func (s *Signals) relay(interrupt context.CancelFunc, watcher *bystander) {
+func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *bystander) {
 	defer close(s.done)
 	for {
 		select {
 		case <-s.done:
-			watcher.dismiss()
+			watcher.stop()
 			return
 		case received := <-s.received:
 			s.mu.Lock()
@@ -86,10 +90,11 @@ func (s *Signals) relay(interrupt context.CancelFunc, watcher *bystander) {
 			s.mu.Unlock()
 			interrupt()
 
-			hitGroup := watcher.wasHit()
+			hitGroup := watcher.wasSignalled()
 			watcher = startBystander()
 			if hitGroup {
-				// timeout(1) signals its child and then the group; the engine has had that one.
+				// Discard queued duplicates. timeout(1) signals tfwitness and then the whole group, and the engine
+				// has already received the group's signal.
 				for len(s.received) > 0 {
 					<-s.received
 				}
@@ -100,10 +105,11 @@ func (s *Signals) relay(interrupt context.CancelFunc, watcher *bystander) {
 	}
 }
 
-// bystander is an idle shell in our process group. A nil one is never hit.
+// bystander is an idle shell in our process group. If a signal kills it, that signal went to the whole group, and
+// so to the engine too. It is nil if no shell could be started.
 type bystander struct {
 	command *exec.Cmd
-	orders  io.Closer
+	stdin   io.Closer
 }
 
 func startBystander() *bystander {
@@ -111,23 +117,25 @@ func startBystander() *bystander {
 	if err != nil {
 		return nil
 	}
-	return &bystander{command: command, orders: orders}
+	return &bystander{command: command, stdin: orders}
 }
 
-// wasHit ends the bystander, and reports whether a signal got to it first.
-func (b *bystander) wasHit() bool {
+// wasSignalled ends the idle shell, and reports whether a signal had already killed it, which means that the whole
+// process group got the signal.
+func (b *bystander) wasSignalled() bool {
 	if b == nil {
-		// With no shell to ask, a terminal in the foreground is the likely sender.
+		// Without the idle shell we must guess. If we are in a terminal's foreground, the terminal probably
+		// signalled the whole group.
 		return inForeground()
 	}
 	time.Sleep(groupWait)
-	b.dismiss()
+	b.stop()
 	return !b.command.ProcessState.Exited()
 }
 
-func (b *bystander) dismiss() {
+func (b *bystander) stop() {
 	if b != nil {
-		_ = b.orders.Close()
+		_ = b.stdin.Close()
 		_ = b.command.Wait()
 	}
 }

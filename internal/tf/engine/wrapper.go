@@ -14,8 +14,9 @@ var (
 	errRunsInit = errors.New("its wrapper runs init, which would not install a provider that tfwitness serves")
 )
 
-// WrapperError says why the engine cannot be watched from outside its wrapper. It can be watched
-// from inside, where tfwitness gets the environment and the rights that the engine gets.
+// WrapperError says why tfwitness cannot watch an engine that is started by a wrapper, such as a shell script. Its
+// message advises calling tfwitness from inside the wrapper, where it gets the same environment and rights as the
+// engine.
 type WrapperError struct{ reason error }
 
 func (e WrapperError) Error() string {
@@ -23,22 +24,23 @@ func (e WrapperError) Error() string {
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
 
-// Inspect finds out how a wrapper will run the engine. It returns the real engine and what its
-// invocation will be. The error is a WrapperError.
+// Inspect predicts how a wrapper, such as a shell script or a version manager's shim, will run the engine. It
+// returns the real engine and its invocation, or a WrapperError.
 //
-// A wrapper may ask for a code or spend a token, so it is not run for this. A shell script is
-// rehearsed in memory. Only a known version manager is really run, with `version`. Either way the
-// result is a forecast, and the process that connects has the last word.
+// A wrapper may ask for a one-time code or spend a token, so it is not run for this. A shell script is interpreted
+// in memory. Only a known version manager is really run, with `version`. The result is only a prediction: what
+// counts in the end is the engine process that connects to the providers.
 func (e Engine) Inspect(ctx context.Context, in Invocation) (Engine, Invocation, error) {
-	// The space leaves the variable's meaning alone, and shows whether a value of ours gets through.
+	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
+	// space does not change the meaning of its JSON.
 	marker := " " + in.Env.Get(ReattachVariable)
 	if marker == " " {
 		marker = " {}"
 	}
 	marked := in.Env.With(ReattachVariable + "=" + marker)
-	start, err := rehearse(ctx, shell.Start{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)
-	if err == nil && isManager(start.Path) {
-		start, err = tryManager(ctx, start, in.Command)
+	start, err := simulateWrapper(ctx, shell.Start{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)
+	if err == nil && isVersionManager(start.Path) {
+		start, err = resolveThroughManager(ctx, start, in.Command)
 	}
 	if err == nil && start.Env.Get(ReattachVariable) != marker {
 		err = fmt.Errorf("its wrapper does not pass %s on", ReattachVariable)
@@ -53,14 +55,16 @@ func (e Engine) Inspect(ctx context.Context, in Invocation) (Engine, Invocation,
 	return Engine{Path: start.Path}, Parse(start.Args, env, start.Dir), nil
 }
 
-// rehearse returns how a wrapper starts the engine, or a version manager, for the user's command.
-func rehearse(ctx context.Context, wrapper shell.Start, command string) (shell.Start, error) {
-	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapper() || isManager(path) }
+// simulateWrapper interprets a wrapper script in memory, and returns how it would start the engine, or a version
+// manager, for the user's command.
+func simulateWrapper(ctx context.Context, wrapper shell.Start, command string) (shell.Start, error) {
+	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapper() || isVersionManager(path) }
 	starts, err := shell.Rehearsal{IsTarget: isTarget}.Rehearse(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
-	// A wrapper may run init, or anything else, only after the engine has failed.
+	// Simulate again with an engine that fails, because a wrapper may run init or other commands only after a
+	// failure.
 	startsAfterFailure, err := shell.Rehearsal{IsTarget: isTarget, TargetStatus: 1}.Rehearse(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
@@ -74,16 +78,16 @@ func rehearse(ctx context.Context, wrapper shell.Start, command string) (shell.S
 		return wrapper, errors.New("its wrapper decides what to do by the output of another command of the engine")
 	}
 	for _, start := range slices.Concat(starts, startsAfterFailure) {
-		if err := checkStart(start, invocationOf(starts[asked]).Root); err != nil {
+		if err := checkSafeWithReattach(start, invocationOf(starts[asked]).Root); err != nil {
 			return wrapper, err
 		}
 	}
 	return starts[asked], nil
 }
 
-// checkStart returns an error for a start that would end otherwise because it inherits our providers.
-// root is the root module of the run that the user asked for.
-func checkStart(start shell.Start, root string) error {
+// checkSafeWithReattach returns an error if an engine command that a wrapper runs would behave differently because it
+// inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
+func checkSafeWithReattach(start shell.Start, root string) error {
 	if _, understood := engineArguments(start); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")
 	}

@@ -9,9 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Upstream is what some expressions draw on. Either list may hold an element twice.
+// Upstream lists the resources and root variables that some expressions depend on. Either list may hold an element
+// twice.
 type Upstream struct {
-	// Resources holds the managed resources. What those draw on in turn is left out.
+	// Resources holds the managed resources that are referred to. Their own dependencies are not followed.
 	Resources []*config.Resource
 	// RootVariables holds the names of the root module's variables.
 	RootVariables []string
@@ -19,7 +20,8 @@ type Upstream struct {
 	seen map[nodeKey]bool
 }
 
-// Behind follows expressions through local values, variables, module outputs and data sources. Any of them may be nil.
+// Behind returns the managed resources and root variables that the expressions depend on. It follows references
+// through local values, variables, module outputs and data sources. Nil expressions are skipped.
 func (s Scope) Behind(exprs ...hcl.Expression) Upstream {
 	found := Upstream{seen: map[nodeKey]bool{}}
 	for _, expr := range exprs {
@@ -49,7 +51,8 @@ func (u *Upstream) walk(node Node) {
 	}
 }
 
-// walkDataSource follows depends_on too, since the engine puts off the read while any of that is to change.
+// walkDataSource adds the dependencies of a data source. They include its depends_on, because the engine defers
+// the read while anything listed there has a pending change.
 func (u *Upstream) walkDataSource(module *config.Module, source *config.Resource) {
 	scope := Scope{Module: module, ForEach: source.ForEach}
 	for _, expr := range slices.Concat(config.Expressions(source.Body), source.DependsOn) {

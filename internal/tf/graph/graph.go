@@ -1,5 +1,5 @@
-// Package graph follows the references between the expressions of a module tree. It answers three
-// questions from the source alone: what lies behind a value, whether it is secret, and where it was written.
+// Package graph follows the references between the expressions of a module tree. It answers three questions from
+// the source alone: what a value depends on, whether it is secret, and where it was written.
 //
 // Nothing is built in advance. Each question follows only the references that it needs.
 package graph
@@ -14,20 +14,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Scope is the place in which the names in an expression are looked up.
+// Scope is the context in which an expression's references are resolved: its module, and the for_each of its
+// block.
 type Scope struct {
 	Module *config.Module
-	// ForEach is what `each` stands for there, or nil.
+	// ForEach is the for_each expression of the enclosing block, to which each.key and each.value refer. It is nil
+	// if there is none.
 	ForEach hcl.Expression
 }
 
-// Node is an expression at its place in the module tree.
+// Node is an expression together with the scope in which its references are resolved.
 type Node struct {
 	Scope
 	Expr hcl.Expression
 }
 
-// nodeKey identifies a node. Two calls of one module share their source, so the range is not enough.
+// nodeKey identifies an expression in the module tree. The source range alone is not enough, because a module that
+// is called twice has the same ranges both times.
 type nodeKey struct {
 	module *config.Module
 	at     hcl.Range
@@ -35,17 +38,17 @@ type nodeKey struct {
 
 func (n Node) key() nodeKey { return nodeKey{n.Module, n.Expr.Range()} }
 
-// Edge is one reference in an expression, with what it leads to. A field is empty where it does not
-// apply, and where the module does not declare what the reference names.
+// Edge is one reference in an expression, with the declaration that it refers to. Only the fields for that kind of
+// reference are set, and none is set if the module has no such declaration.
 type Edge struct {
 	addrs.Ref
 	Variable *config.Variable
-	// Block is the resource or the data source. Ref.Attribute says which part of it is read.
+	// Block is the resource or data source that is referred to. Ref.Attribute says which attribute is read.
 	Block *config.Resource
 	// Outputs holds the output that the reference names, or all of the module's if it names none.
 	Outputs []*config.Output
-	// Sources holds the expressions that give the value: a local value's, the caller's argument for
-	// a variable, those of the outputs, or the for_each behind `each`.
+	// Sources holds the expressions that give the reference its value: the definition of a local value, the
+	// calling module's argument for a variable, the values of module outputs, or the for_each for `each`.
 	Sources []Node
 }
 
@@ -58,7 +61,7 @@ func (n Node) Edges() []Edge {
 	return edges
 }
 
-// Follow returns what one reference leads to.
+// Follow resolves one reference to the declaration and the expressions that give it its value.
 func (s Scope) Follow(reference hcl.Traversal) Edge {
 	edge := Edge{Ref: addrs.ParseRef(reference)}
 	module := s.Module

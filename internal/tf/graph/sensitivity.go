@@ -11,26 +11,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Sensitivity tells from the source alone whether an expression draws on something secret. The
-// protocol carries no marks, and the state loses them with the value. It errs towards yes, and is
-// not safe for concurrent use.
+// Sensitivity decides from the source alone whether an expression depends on a secret. This is needed because the
+// provider protocol does not carry Terraform's sensitive marks, and the state has no mark for a value that it did
+// not store. When in doubt it says yes. It is not safe for concurrent use.
 type Sensitivity struct {
-	// NamesSecret, if set, reports whether the names in a reference make its value a secret, although
-	// nothing marks it. It gets them from the outermost on, as "smtp" and "password" for var.smtp.password.
+	// NamesSecret is an optional test for references that look like secrets although nothing marks them sensitive.
+	// It gets the names in the reference, such as "smtp" and "password" for var.smtp.password.
 	NamesSecret func(names ...string) bool
 
 	tree     *config.Tree
 	schemaOf func(*config.Resource) *protocol.Block
-	// tainted holds the answer for each expression. It is false while one is being judged, which ends a cycle.
+	// tainted caches, for each expression, whether it depends on a secret. The entry is false while the expression
+	// is being checked, so that a reference cycle ends.
 	tainted map[nodeKey]bool
 }
 
-// NewSensitivity takes a function that returns a resource's schema, or nil.
+// NewSensitivity returns a Sensitivity for a module tree. schemaOf returns a resource's schema, or nil if it is
+// not known.
 func NewSensitivity(tree *config.Tree, schemaOf func(*config.Resource) *protocol.Block) *Sensitivity {
 	return &Sensitivity{tree: tree, schemaOf: schemaOf, tainted: map[nodeKey]bool{}}
 }
 
-// Taints reports whether an expression draws on a secret. The expression may be nil.
+// Taints reports whether an expression depends on a secret, directly or through other values. The expression may
+// be nil.
 func (s *Sensitivity) Taints(scope Scope, expr hcl.Expression) bool {
 	if expr == nil {
 		return false
@@ -52,9 +55,10 @@ func (s *Sensitivity) callsSensitive(expr hcl.Expression) bool {
 	return file != nil && config.CallsSensitive(expr.Range().SliceBytes(file.Bytes))
 }
 
-// isNamedLikeSecret asks NamesSecret about the names that the user chose. A resource's type is not one.
+// isNamedLikeSecret reports whether the names in a reference suggest a secret, as in var.db_password. Resource
+// types are not considered, and a bool variable is never a secret.
 func (s *Sensitivity) isNamedLikeSecret(edge Edge) bool {
-	if s.NamesSecret == nil || isSwitch(edge.Variable) {
+	if s.NamesSecret == nil || isBoolVariable(edge.Variable) {
 		return false
 	}
 	var names []string
@@ -69,7 +73,7 @@ func (s *Sensitivity) isNamedLikeSecret(edge Edge) bool {
 	return s.NamesSecret(names...)
 }
 
-func isSwitch(variable *config.Variable) bool {
+func isBoolVariable(variable *config.Variable) bool {
 	return variable != nil && (variable.Type == cty.Bool || variable.Default.Type() == cty.Bool)
 }
 
@@ -85,7 +89,7 @@ func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
 	case slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
 		return true
 	case edge.Block != nil:
-		// Without a schema, nothing says that an attribute is not sensitive.
+		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(edge.Block)
 		return schema == nil || s.TaintsField(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.Attribute())
 	default:
@@ -93,8 +97,8 @@ func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
 	}
 }
 
-// TaintsField reports whether anything in one field of a body is secret or draws on a secret. A
-// name that is not a field's stands for all of them.
+// TaintsField reports whether the named argument or nested block of a body is sensitive, or depends on a secret.
+// If the schema has no field of that name, such as "", every field is checked.
 func (s *Sensitivity) TaintsField(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {

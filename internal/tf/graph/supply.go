@@ -14,54 +14,61 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// maxTraceSteps bounds one trace, since local values can refer to each other many times over.
+// maxTraceSteps limits how many expressions are visited to trace one value. Local values that refer to each other
+// repeatedly could otherwise take exponential time.
 const maxTraceSteps = 5000
 
-// Supply is where an argument's value was written.
-type Supply struct {
-	// At is empty if several places could have supplied the value.
+// ValueSource says where an argument's value was originally written, such as in a variable's default or a .tfvars file.
+type ValueSource struct {
+	// At is the source range where the value was written. It is empty if several places could have supplied the
+	// value.
 	At hcl.Range
 	// Literal is set when the modules' source spells the value out, so that anyone who can read it
 	// knows the value. It is not set if a variable file has a part in the value.
 	Literal bool
 }
 
-// Tracer follows a value back through variables, local values, each and module calls.
+// Tracer finds where an argument's value was originally written, by following it back through variables, local
+// values, `each` and module calls.
 //
-// It does not evaluate the configuration. It gathers every literal that an expression could hand
-// on, and takes the one that equals the value which the provider was given. It is not safe for
-// concurrent use.
+// It does not evaluate the configuration. It collects every literal that the expression could yield, and picks the
+// one that equals the value which the provider received. It is not safe for concurrent use.
 type Tracer struct {
 	given *config.VariableFiles
 	steps int
-	// leftSource is set once a trace has met a value that is not in the source, such as a resource's.
-	leftSource bool
+	// incomplete is set once the current trace has reached a value that the source does not show, such as a
+	// resource's attribute.
+	incomplete bool
 }
 
-// NewTracer takes the values that the root module's variables were given.
+// NewTracer returns a Tracer that uses given to find where the root module's variables got their values.
 func NewTracer(given *config.VariableFiles) *Tracer { return &Tracer{given: given} }
 
-// candidate is a value that an expression may give.
+// candidate is one value that an expression may evaluate to, with the source range where that value is written.
 type candidate struct {
-	// value is unknown unless it is a constant.
+	// value is the candidate's value. It is unknown unless it can be worked out from literals.
 	value cty.Value
 	at    hcl.Range
-	// fromFile is set if a variable file has a part in the value.
+	// fromFile is set if any part of the value comes from a .tfvars file.
 	fromFile bool
-	// guessed is set if the way here took a key or a branch that is not known.
+	// guessed is set if this value is only one of several possibilities, because an index or a condition on the
+	// way to it is unknown.
 	guessed bool
 }
 
-// traceScope is what the names in an expression stand for.
+// traceScope is the context in which Tracer resolves an expression's references: the module, the instance keys and
+// the loop variables.
 type traceScope struct {
 	module *config.Module
 	// keys holds the instance key of each module call, where known.
 	keys map[*config.Call]cty.Value
-	// iterators holds each, count, and those of dynamic blocks. names holds the variables of for expressions.
+	// iterators holds what `each`, `count` and the iterators of dynamic blocks stand for. names does the same for
+	// the variables of for expressions.
 	iterators, names map[string]element
 }
 
-// element is one element of a collection. An unknown key stands for any.
+// element is what a loop variable or iterator stands for: the element of a collection with a certain key. An
+// unknown key means any element.
 type element struct {
 	scope      *traceScope
 	collection hcl.Expression
@@ -70,9 +77,10 @@ type element struct {
 	isKey bool
 }
 
-// Trace finds the supply of a value that was written at a location in a resource. address is the
-// instance's, and may lack its keys. rest is the part of the path that the location does not spell out.
-func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.Location, rest cty.Path, written cty.Value) (Supply, bool) {
+// Trace finds where the value of a resource's argument was originally written, such as in a variable's default. at
+// is the argument's location in the resource, and rest is the part of the attribute path below that location.
+// address is the instance's address, which may lack its keys. written is the value that the provider received.
+func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.Location, rest cty.Path, written cty.Value) (ValueSource, bool) {
 	t.steps = 0
 	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
@@ -87,9 +95,9 @@ func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address
 		return err != nil || !compare.Equal(converted, written)
 	})
 	if len(matches) == 0 {
-		return Supply{}, false
+		return ValueSource{}, false
 	}
-	supply := Supply{At: matches[0].at, Literal: true}
+	supply := ValueSource{At: matches[0].at, Literal: true}
 	for _, match := range matches {
 		supply.Literal = supply.Literal && !match.fromFile
 		if matches[0].guessed && match.at != matches[0].at {
@@ -106,9 +114,9 @@ func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at con
 		return false
 	}
 	t.steps = 0
-	t.leftSource = false
+	t.incomplete = false
 	found := t.follow(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
-	if len(found) == 0 || t.leftSource {
+	if len(found) == 0 || t.incomplete {
 		return false
 	}
 	return !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
@@ -123,16 +131,16 @@ func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, addre
 	return scope
 }
 
-// traceBlocks finds where the for_each of a dynamic block was written.
-func (t *Tracer) traceBlocks(scope *traceScope, at config.Location) (Supply, bool) {
+// traceBlocks finds where the collection that the innermost enclosing dynamic block iterates over was written.
+func (t *Tracer) traceBlocks(scope *traceScope, at config.Location) (ValueSource, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
-		return Supply{}, false
+		return ValueSource{}, false
 	}
 	found := t.follow(scope, at.DynamicBlocks[len(at.DynamicBlocks)-1].ForEach, at.Range, nil)
 	if len(found) == 0 || found[0].guessed {
-		return Supply{}, false
+		return ValueSource{}, false
 	}
-	return Supply{At: found[0].at}, true
+	return ValueSource{At: found[0].at}, true
 }
 
 // resourceScope returns the scope in one instance of a resource. A key that the address lacks is unknown.
@@ -145,11 +153,12 @@ func resourceScope(module *config.Module, resource *config.Resource, address add
 			within = within.Parent
 		}
 	}
-	return (&traceScope{module: module, keys: keys}).repeated(resource.Repetition, address.Ref.Key())
+	return (&traceScope{module: module, keys: keys}).insideInstance(resource.Repetition, address.Ref.Key())
 }
 
-// repeated returns the scope inside a block that has count or for_each.
-func (s *traceScope) repeated(repetition config.Repetition, key cty.Value) *traceScope {
+// insideInstance returns the scope inside one instance of a block, in which `each` or `count` stands for the given
+// instance key.
+func (s *traceScope) insideInstance(repetition config.Repetition, key cty.Value) *traceScope {
 	if key == addrs.NoKey {
 		key = cty.DynamicVal
 	}
@@ -161,37 +170,37 @@ func (s *traceScope) repeated(repetition config.Repetition, key cty.Value) *trac
 
 func (s *traceScope) withIterator(name string, e element) *traceScope {
 	inner := *s
-	inner.iterators = with(s.iterators, name, e)
+	inner.iterators = copyWithEntry(s.iterators, name, e)
 	return &inner
 }
 
-func (s *traceScope) withName(name string, e element) *traceScope {
+func (s *traceScope) withLoopVariable(name string, e element) *traceScope {
 	inner := *s
-	inner.names = with(s.names, name, e)
+	inner.names = copyWithEntry(s.names, name, e)
 	return &inner
 }
 
-func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	grown := map[K]V{}
 	maps.Copy(grown, m)
 	grown[key] = value
 	return grown
 }
 
-// reference follows a reference, such as var.size, and then the path.
-func (t *Tracer) reference(s *traceScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []candidate {
-	afterRoot := slices.Concat(addrs.Keys(reference[1:]), path)
-	if e, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
-		return t.element(e, at, afterRoot)
+// followReference returns the values that a reference, such as var.size, may have at an attribute path below it.
+func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []candidate {
+	afterRoot := slices.Concat(addrs.Keys(followReference[1:]), path)
+	if e, isLoopVariable := s.names[followReference.RootName()]; isLoopVariable {
+		return t.followElement(e, at, afterRoot)
 	}
-	if e, isIterator := s.iterators[reference.RootName()]; isIterator {
+	if e, isIterator := s.iterators[followReference.RootName()]; isIterator {
 		if len(afterRoot) == 0 || !isText(afterRoot[0]) {
 			return nil
 		}
 		e.isKey = afterRoot[0].AsString() != "value"
-		return t.element(e, at, afterRoot[1:])
+		return t.followElement(e, at, afterRoot[1:])
 	}
-	ref := addrs.ParseRef(reference)
+	ref := addrs.ParseRef(followReference)
 	path = slices.Concat(addrs.Keys(ref.Rest), path)
 	top := &traceScope{module: s.module, keys: s.keys}
 	variable := s.module.Variables[ref.Name]
@@ -199,20 +208,20 @@ func (t *Tracer) reference(s *traceScope, reference hcl.Traversal, at hcl.Range,
 	call := s.module.Calls[ref.Name]
 	switch {
 	case ref.Kind == addrs.Variable && variable != nil:
-		return t.variable(top, variable, path)
+		return t.followVariable(top, variable, path)
 	case ref.Kind == addrs.Local && local != nil:
 		return t.follow(top, local.Expr, local.NameRange, path)
 	case ref.Kind == addrs.ModuleCall && call != nil && call.Child != nil:
-		return t.output(top, call, path)
+		return t.followModuleOutput(top, call, path)
 	default:
-		t.leftSource = true
+		t.incomplete = true
 		return nil
 	}
 }
 
 func isText(key cty.Value) bool { return key.Type() == cty.String && compare.Present(key) }
 
-func (t *Tracer) element(e element, at hcl.Range, path []cty.Value) []candidate {
+func (t *Tracer) followElement(e element, at hcl.Range, path []cty.Value) []candidate {
 	if e.collection == nil {
 		return []candidate{{value: e.key, at: at}}
 	}
@@ -220,42 +229,44 @@ func (t *Tracer) element(e element, at hcl.Range, path []cty.Value) []candidate 
 	if !e.isKey {
 		return found
 	}
-	// The key of a set is its element, so the place is that of the element which equals it.
+	// For a set, each.key equals the element itself. So point at the element that equals the key, or at the only
+	// candidate.
 	if own := slices.IndexFunc(found, func(c candidate) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}
 	return []candidate{{value: e.key, at: at}}
 }
 
-func (t *Tracer) variable(s *traceScope, variable *config.Variable, path []cty.Value) []candidate {
+func (t *Tracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []candidate {
 	var found []candidate
 	if call := s.module.Call; call != nil {
-		if argument := call.Arguments[variable.Name]; argument != nil {
-			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).repeated(call.Repetition, s.keys[call])
+		if argument := call.Arguments[followVariable.Name]; argument != nil {
+			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).insideInstance(call.Repetition, s.keys[call])
 			found = t.follow(caller, argument.Expr, argument.NameRange, path)
-			if variable.Nullable {
-				return append(found, t.optionalDefaults(s, variable, path)...)
+			if followVariable.Nullable {
+				return append(found, t.optionalDefaults(s, followVariable, path)...)
 			}
 		}
-	} else if argument, given := t.given.LookUp(variable.Name); given && argument == nil {
-		t.leftSource = true
+	} else if argument, given := t.given.LookUp(followVariable.Name); given && argument == nil {
+		t.incomplete = true
 		return nil
 	} else if given {
 		found = t.follow(s, argument.Expr, argument.NameRange, path)
 		for i := range found {
 			found[i].fromFile = true
 		}
-		return append(found, t.optionalDefaults(s, variable, path)...)
+		return append(found, t.optionalDefaults(s, followVariable, path)...)
 	}
-	if fallback := variable.DefaultAttr; fallback != nil {
+	if fallback := followVariable.DefaultAttr; fallback != nil {
 		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
 	} else if len(found) == 0 {
-		t.leftSource = true
+		t.incomplete = true
 	}
-	return append(found, t.optionalDefaults(s, variable, path)...)
+	return append(found, t.optionalDefaults(s, followVariable, path)...)
 }
 
-// optionalDefaults follows the defaults, in a variable's type, of the attributes along the path.
+// optionalDefaults returns the defaults that optional(type, default) in a variable's type gives to the attributes
+// along the path.
 func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []candidate) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
@@ -279,10 +290,10 @@ func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path
 	return found
 }
 
-func (t *Tracer) output(s *traceScope, call *config.Call, path []cty.Value) []candidate {
+func (t *Tracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []candidate {
 	child := &traceScope{module: call.Child, keys: s.keys}
 	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
-		child.keys, path = with(s.keys, call, path[0]), path[1:]
+		child.keys, path = copyWithEntry(s.keys, call, path[0]), path[1:]
 	}
 	if len(path) == 0 || !isText(path[0]) {
 		return nil

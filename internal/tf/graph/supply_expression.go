@@ -15,12 +15,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// follow returns the candidates for the part of an expression that a path of keys leads to, the
-// likeliest first. at is the place to report if the expression itself is the supply.
+// follow returns the values that an expression may have at an attribute path, the likeliest first. at is the
+// source range to report if the value is written in this expression itself.
 func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
 	t.steps++
 	if t.steps > maxTraceSteps {
-		t.leftSource = true
+		t.incomplete = true
 		return nil
 	}
 	native, _ := config.Native(expr)
@@ -30,60 +30,62 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 	case *hclsyntax.TemplateWrapExpr:
 		return t.follow(s, e.Wrapped, at, path)
 	case *hclsyntax.ScopeTraversalExpr:
-		return t.reference(s, e.Traversal, at, path)
+		return t.followReference(s, e.Traversal, at, path)
 	case *hclsyntax.RelativeTraversalExpr:
 		return t.follow(s, e.Source, at, append(addrs.Keys(e.Traversal), path...))
 	case *hclsyntax.IndexExpr:
-		return t.index(s, e.Collection, e.Key, at, path)
+		return t.followIndex(s, e.Collection, e.Key, at, path)
 	case *hclsyntax.ConditionalExpr:
-		return t.conditional(s, e, at, path)
+		return t.followConditional(s, e, at, path)
 	case *hclsyntax.FunctionCallExpr:
-		if found := t.call(s, e, at, path); len(found) > 0 {
+		if found := t.followFunctionCall(s, e, at, path); len(found) > 0 {
 			return found
 		}
 	}
 	if len(path) == 0 {
 		return []candidate{t.evaluate(s, native, at)}
 	}
-	return t.part(s, native, at, path)
+	return t.followIntoCollection(s, native, at, path)
 }
 
-func guessed(found []candidate) []candidate {
+func markGuessed(found []candidate) []candidate {
 	for i := range found {
 		found[i].guessed = true
 	}
 	return found
 }
 
-// constant returns an expression's value if the source settles it, and else an unknown one.
+// constant returns an expression's value if it can be worked out from the source for certain. Otherwise it returns
+// an unknown value.
 func (t *Tracer) constant(s *traceScope, expr hcl.Expression) cty.Value {
-	return settled(t.follow(s, expr, expr.Range(), nil)).value
+	return certainCandidate(t.follow(s, expr, expr.Range(), nil)).value
 }
 
-func settled(found []candidate) candidate {
+func certainCandidate(found []candidate) candidate {
 	if len(found) == 0 || found[0].guessed {
 		return candidate{value: cty.DynamicVal}
 	}
 	return found[0]
 }
 
-func (t *Tracer) index(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
+func (t *Tracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
 	return t.follow(s, collection, at, append([]cty.Value{t.constant(s, key)}, path...))
 }
 
-func (t *Tracer) conditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []candidate {
+func (t *Tracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []candidate {
 	switch condition := t.constant(s, e.Condition); {
 	case condition.RawEquals(cty.True):
 		return t.follow(s, e.TrueResult, at, path)
 	case condition.RawEquals(cty.False):
 		return t.follow(s, e.FalseResult, at, path)
 	default:
-		return guessed(append(t.follow(s, e.TrueResult, at, path), t.follow(s, e.FalseResult, at, path)...))
+		return markGuessed(append(t.follow(s, e.TrueResult, at, path), t.follow(s, e.FalseResult, at, path)...))
 	}
 }
 
-// call follows the functions that hand on one of their arguments, or a part of one.
-func (t *Tracer) call(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []candidate) {
+// followFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
+// arguments or a part of one. It returns nothing for other functions.
+func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []candidate) {
 	each := func(args []hclsyntax.Expression, path []cty.Value) {
 		for _, arg := range args {
 			found = append(found, t.follow(s, arg, at, path)...)
@@ -94,7 +96,7 @@ func (t *Tracer) call(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range
 		each(e.Args, path)
 	case "lookup", "element":
 		if len(e.Args) >= 2 {
-			found = t.index(s, e.Args[0], e.Args[1], at, path)
+			found = t.followIndex(s, e.Args[0], e.Args[1], at, path)
 			each(e.Args[2:], path)
 		}
 	case "merge":
@@ -111,8 +113,9 @@ func (t *Tracer) call(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range
 	return found
 }
 
-// part follows the first key of a path into a constructor or a for expression.
-func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []candidate) {
+// followIntoCollection returns the values that a {...} or [...] literal, or a for expression, may have at a
+// non-empty attribute path.
+func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []candidate) {
 	key, rest := path[0], path[1:]
 	isName := compare.Present(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {
@@ -120,7 +123,7 @@ func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, pa
 		for _, item := range slices.Backward(e.Items) {
 			switch name := t.constant(s, item.KeyExpr); {
 			case !isName || !compare.Present(name) || !name.Type().IsPrimitiveType():
-				found = append(found, guessed(t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
+				found = append(found, markGuessed(t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
 			case compare.Text(name) == compare.Text(key):
 				return t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest)
 			}
@@ -129,7 +132,7 @@ func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, pa
 		for i, item := range e.Exprs {
 			// Any key but a number is an element of a set, which has no position.
 			if !isName || key.Type() != cty.Number {
-				found = append(found, guessed(t.follow(s, item, item.Range(), rest))...)
+				found = append(found, markGuessed(t.follow(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
 				return t.follow(s, item, item.Range(), rest)
 			}
@@ -139,31 +142,31 @@ func (t *Tracer) part(s *traceScope, expr hclsyntax.Expression, at hcl.Range, pa
 		if e.KeyExpr != nil && e.KeyVar != "" && hcl.ExprAsKeyword(e.KeyExpr) == e.KeyVar {
 			source.key = key
 		}
-		inner := s.withName(e.ValVar, source)
+		inner := s.withLoopVariable(e.ValVar, source)
 		source.isKey = true
-		return t.follow(inner.withName(e.KeyVar, source), e.ValExpr, at, rest)
+		return t.follow(inner.withLoopVariable(e.KeyVar, source), e.ValExpr, at, rest)
 	case *hclsyntax.LiteralValueExpr:
 	default:
-		t.leftSource = true
+		t.incomplete = true
 	}
 	return found
 }
 
-// pureFunctions are those whose result gives away no more than their arguments do.
+// pureFunctions are the functions that Tracer evaluates. Their results reveal nothing that their arguments do not.
 var pureFunctions = map[string]function.Function{
 	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsonencode": stdlib.JSONEncodeFunc,
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluate works out an expression that is made of literals alone. If it draws on just one from
-// elsewhere, that one is its place.
+// evaluate computes an expression whose references all lead to literals, such as "${var.env}-app". If exactly one
+// of those literals is written elsewhere, the result points there and not at the expression.
 func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range) candidate {
 	result := candidate{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true
 	result.value = eval.Expression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		subject := s.subjectOf(reference)
-		used := settled(t.reference(s, subject, at, nil))
+		used := certainCandidate(t.followReference(s, subject, at, nil))
 		allKnown = allKnown && used.value.IsWhollyKnown()
 		places[used.at] = true
 		result.fromFile = result.fromFile || used.fromFile

@@ -11,13 +11,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// minSeparator is the length of the shortest literal that is trusted to stand between two
-// interpolations. A shorter one, such as "-", is as likely to be found inside a secret.
+// minSeparator is the shortest literal text between two interpolations at which a string is trusted to split
+// correctly. A shorter one, such as "-", could as well occur inside a secret.
 const minSeparator = 4
 
-// SecretParts returns the parts of a tainted expression's value that the source does not spell
-// out: of "https://hooks.example/${var.token}", the token. It is the whole value unless the
-// expression is a template, or hands one on through local values and module calls.
+// SecretParts returns the parts of a sensitive string that came from interpolations: for
+// "https://hooks.example/${var.token}", the token. It returns the whole value unless the expression is a template,
+// or refers to one through local values and module arguments.
 func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 	node := Node{s, expr}
 	for range config.MaxNesting {
@@ -33,7 +33,7 @@ func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 			break
 		}
 		edge := node.Follow(reference.Traversal)
-		if !handsOnWhole(edge) {
+		if !isPlainAlias(edge) {
 			break
 		}
 		node = edge.Sources[0]
@@ -41,9 +41,10 @@ func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 	return []string{value}
 }
 
-// handsOnWhole reports whether a reference gives the very value of one other expression. A sensitive
-// variable does not count, because it is secret as a whole, whatever its caller makes it from.
-func handsOnWhole(edge Edge) bool {
+// isPlainAlias reports whether a reference has exactly the value of one other expression, as a local value or a
+// module's variable has. A sensitive variable does not count, because all of it is secret, however the caller
+// builds it.
+func isPlainAlias(edge Edge) bool {
 	if len(edge.Rest) > 0 || len(edge.Sources) != 1 {
 		return false
 	}
@@ -52,7 +53,8 @@ func handsOnWhole(edge Edge) bool {
 }
 
 func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string {
-	// literals[i] stands before the i-th interpolation, and the last one after them all.
+	// Collect the template's literal text: literals[i] precedes the i-th interpolation, and the last entry follows
+	// the last interpolation.
 	literals := []string{""}
 	for _, part := range template.Parts {
 		if literal, ok := part.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
@@ -71,7 +73,8 @@ func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string 
 		if before, after, found := strings.Cut(rest, separator); found && len(separator) >= minSeparator {
 			parts, rest = append(parts, before), after
 		} else if found && separator != "" {
-			// The stretch across a short separator stays secret, and so does each side alone.
+			// A short separator may be a part of the secret. Treat each piece as secret, and keep the unsplit text
+			// too.
 			parts = append(parts, strings.Split(rest, separator)...)
 		}
 	}

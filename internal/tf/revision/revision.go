@@ -20,7 +20,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// Copy is a revision's files on disk.
+// Copy is a temporary folder that holds the files of one Git revision.
 type Copy struct {
 	// Top is the top folder of the repository's work tree.
 	Top string
@@ -42,30 +42,31 @@ func Export(ctx context.Context, dir, ref string) (*Copy, error) {
 	if copied.dir, err = os.MkdirTemp("", "tfwitness-since-"); err != nil {
 		return nil, err
 	}
-	if err := copied.export(ctx, ".", commit); err != nil {
+	if err := copied.exportCommit(ctx, ".", commit); err != nil {
 		copied.Remove()
 		return nil, fmt.Errorf("cannot copy %s: %w", ref, err)
 	}
 	return copied, nil
 }
 
-// export copies a commit of the repository, or of the submodule at a path below the top.
-func (c *Copy) export(ctx context.Context, within, commit string) error {
+// exportCommit writes the files of a commit, and of its submodules, into the temporary folder. within is "." for
+// the repository itself, or else the path of the submodule that the commit belongs to.
+func (c *Copy) exportCommit(ctx context.Context, within, commit string) error {
 	listing, err := git(ctx, filepath.Join(c.Top, within), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return err
 	}
 	files, submodules := parseListing(listing)
-	if err := c.write(ctx, within, files); err != nil {
+	if err := c.writeFiles(ctx, within, files); err != nil {
 		return err
 	}
 	for _, submodule := range submodules {
 		name := path.Join(within, submodule.name)
-		// A submodule that lacks its commit is left out, like any other folder that the revision does not hold.
+		// Skip a submodule that is not checked out, or whose commit has not been fetched.
 		if !c.hasCommit(ctx, name, submodule.object) {
 			continue
 		}
-		if err := c.export(ctx, name, submodule.object); err != nil {
+		if err := c.exportCommit(ctx, name, submodule.object); err != nil {
 			return err
 		}
 	}
@@ -90,8 +91,8 @@ func Top(ctx context.Context, dir string) (string, error) {
 	return filepath.EvalSymlinks(top)
 }
 
-// Path returns where the copy has, or would have, what the work tree has at a physical path. It
-// returns false for a path outside the work tree.
+// Path translates a path in the work tree, which must be free of symbolic links, to the same path in the temporary
+// folder. The file need not exist. It returns false for a path outside the work tree.
 func (c *Copy) Path(inWorkTree string) (string, bool) {
 	relative, err := filepath.Rel(c.Top, inWorkTree)
 	if err != nil || !filepath.IsLocal(relative) {
@@ -106,11 +107,12 @@ func (c *Copy) IsIgnored(ctx context.Context, inWorkTree string) bool {
 	return err == nil
 }
 
-// Remove deletes the copy.
+// Remove deletes the temporary folder.
 func (c *Copy) Remove() { _ = os.RemoveAll(c.dir) }
 
-// gitCommand returns a command that finds its repository from dir. A hook runs with GIT_DIR set, which
-// would make Git take any folder for the top of the work tree, unless GIT_WORK_TREE says otherwise.
+// gitCommand returns a git command that finds its repository from dir. Inside a Git hook GIT_DIR is set, which
+// would make Git treat dir as the top of the work tree. So such variables are removed, unless GIT_WORK_TREE is an
+// absolute path.
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 	env := environ.Environ(os.Environ()).With("GIT_OPTIONAL_LOCKS=0")
@@ -138,7 +140,8 @@ type file struct {
 	isLink       bool
 }
 
-// maxOtherFile is the size past which the evaluator does not read a file, unless it is configuration.
+// maxOtherFile is the size limit for copying files other than .tf, .tofu and .tfvars. The evaluator would not read
+// a larger one anyway.
 const maxOtherFile = 1 << 20
 
 var configuration = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
@@ -163,8 +166,8 @@ func parseListing(listing string) (files, submodules []file) {
 	return files, submodules
 }
 
-func (c *Copy) write(ctx context.Context, within string, files []file) error {
-	// Writing through a Root keeps every file inside the copy, whatever links the revision has.
+func (c *Copy) writeFiles(ctx context.Context, within string, files []file) error {
+	// os.Root keeps every write inside the temporary folder, whatever symbolic links the revision has.
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
 		return err
@@ -197,7 +200,8 @@ func (c *Copy) write(ctx context.Context, within string, files []file) error {
 	return command.Wait()
 }
 
-// writeFile reads one answer of cat-file: a header line, the content, and a line break.
+// writeFile reads the next file from the output of `git cat-file --batch`, and writes it under root. That output
+// is a header line, the content, and a line break.
 func (c *Copy) writeFile(root *os.Root, wanted file, contents *bufio.Reader) error {
 	if header, err := contents.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
 		return fmt.Errorf("the repository lacks the content of %s", wanted.name)
@@ -211,7 +215,8 @@ func (c *Copy) writeFile(root *os.Root, wanted file, contents *bufio.Reader) err
 	}
 	if wanted.isLink {
 		target := string(content[:wanted.size])
-		// An absolute link into the work tree would lead to today's file.
+		// Redirect an absolute link that points into the work tree, so that it leads to the revision's file and
+		// not the current one.
 		if inCopy, inWorkTree := c.Path(target); inWorkTree {
 			target = inCopy
 		}

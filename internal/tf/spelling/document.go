@@ -15,12 +15,13 @@ const (
 	maxNesting = 100
 )
 
-// yamlAnchor matches the definition of an anchor. Aliases can make a small document vast.
-var yamlAnchor = lazily(`(^|[\s\[{,])&\w`)
+// yamlAnchor matches the definition of a YAML anchor, such as &base. Texts that have one are not parsed, because
+// aliases can expand a small document enormously.
+var yamlAnchor = lazyRegexp(`(^|[\s\[{,])&\w`)
 
 // parseDocument returns the object or the list that a JSON or YAML text holds, or else an unknown value.
 func parseDocument(text string) cty.Value {
-	if len(text) > maxDocument || nesting(text) > maxNesting {
+	if len(text) > maxDocument || maxBracketDepth(text) > maxNesting {
 		return cty.DynamicVal
 	}
 	var document cty.Value
@@ -30,7 +31,7 @@ func parseDocument(text string) cty.Value {
 		var parsed ctyjson.SimpleJSONValue
 		err = parsed.UnmarshalJSON([]byte(text))
 		document = parsed.Value
-	// One line with a colon in it is more often prose than YAML.
+	// Only a text of several lines is tried as YAML. A single line with a colon is more often prose.
 	case strings.Contains(text, "\n") && !yamlAnchor().MatchString(text):
 		document, err = yaml.Standard.Unmarshal([]byte(text), cty.DynamicPseudoType)
 	default:
@@ -42,8 +43,8 @@ func parseDocument(text string) cty.Value {
 	return document
 }
 
-// nesting returns the greatest depth of brackets, counting those in strings too.
-func nesting(text string) (deepest int) {
+// maxBracketDepth returns the greatest depth of brackets, counting those in strings too.
+func maxBracketDepth(text string) (deepest int) {
 	depth := 0
 	for _, c := range []byte(text) {
 		switch c {

@@ -12,18 +12,18 @@ import (
 // maxMeasure is the length of the longest text that is taken for a quantity, a duration or a date.
 const maxMeasure = 64
 
-func lazily(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 var (
-	plainNumber  = lazily(`^-?\d+(\.\d+)?$`)
-	quantityText = lazily(`^(-?\d+(?:\.\d+)?) ?(?:([num])|([kKMGTPE])(i?)B?|B)?$`)
-	durationPart = lazily(`^(\d+(?:\.\d+)?) ?([a-zµ]+) ?`)
-	isoDuration  = lazily(`^P(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$`)
+	plainNumber  = lazyRegexp(`^-?\d+(\.\d+)?$`)
+	quantityText = lazyRegexp(`^(-?\d+(?:\.\d+)?) ?(?:([num])|([kKMGTPE])(i?)B?|B)?$`)
+	durationPart = lazyRegexp(`^(\d+(?:\.\d+)?) ?([a-zµ]+) ?`)
+	isoDuration  = lazyRegexp(`^P(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$`)
 )
 
-func decimal(text string) *big.Rat {
+func parseDecimal(text string) *big.Rat {
 	number, _ := new(big.Rat).SetString(text)
 	return number
 }
@@ -32,8 +32,9 @@ func hasUnit(text string) bool {
 	return quantityText().MatchString(text) && !plainNumber().MatchString(text)
 }
 
-// sameQuantity knows the SI and binary prefixes. Two plain numbers are never two spellings, since
-// "1.10" and "007" may be names.
+// sameQuantity reports whether two texts are the same amount with different SI or binary prefixes, such as
+// "1024Mi" and "1Gi". At least one must have a unit, since plain numbers such as "1.10" and "007" may be versions
+// or names.
 func sameQuantity(a, b string) bool {
 	if max(len(a), len(b)) > maxMeasure || !hasUnit(a) && !hasUnit(b) {
 		return false
@@ -47,7 +48,7 @@ func parseQuantity(text string) *big.Rat {
 	if parts == nil {
 		return nil
 	}
-	number := decimal(parts[1])
+	number := parseDecimal(parts[1])
 	fraction := parts[2]
 	multiple := strings.ToUpper(parts[3])
 	step := big.NewRat(1000, 1)
@@ -69,7 +70,8 @@ func parseQuantity(text string) *big.Rat {
 
 const day = 24 * time.Hour
 
-// timeUnits lacks months and years, which have no one length.
+// timeUnits maps the names of time units to their length. Months and years are left out, because their length
+// varies.
 var timeUnits = map[string]time.Duration{
 	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
 	"s": time.Second, "sec": time.Second, "second": time.Second, "seconds": time.Second,
@@ -78,7 +80,8 @@ var timeUnits = map[string]time.Duration{
 	"d": day, "day": day, "days": day, "w": 7 * day, "week": 7 * day, "weeks": 7 * day,
 }
 
-// sameDuration takes a plain number for seconds, or for the nanoseconds in which Go encodes a duration.
+// sameDuration reports whether two texts are the same length of time, such as "1h" and "60m". If one is a plain
+// number, it may be in seconds or in nanoseconds, as Go encodes a duration.
 func sameDuration(a, b string) bool {
 	if max(len(a), len(b)) > maxMeasure {
 		return false
@@ -91,23 +94,24 @@ func sameDuration(a, b string) bool {
 		return false
 	}
 	if plainNumber().MatchString(b) {
-		return nanoseconds.Cmp(decimal(b)) == 0 || nanoseconds.Cmp(times(b, time.Second)) == 0
+		return nanoseconds.Cmp(parseDecimal(b)) == 0 || nanoseconds.Cmp(toNanoseconds(b, time.Second)) == 0
 	}
 	other := parseDuration(b)
 	return other != nil && nanoseconds.Cmp(other) == 0
 }
 
-func times(number string, unit time.Duration) *big.Rat {
-	return new(big.Rat).Mul(decimal(number), big.NewRat(int64(unit), 1))
+func toNanoseconds(number string, unit time.Duration) *big.Rat {
+	return new(big.Rat).Mul(parseDecimal(number), big.NewRat(int64(unit), 1))
 }
 
-// parseDuration returns nanoseconds, or nil. It reads "1h30m", "90 minutes" and "PT1H30M".
+// parseDuration parses texts such as "1h30m", "90 minutes" and "PT1H30M" into nanoseconds. It returns nil for any
+// other text.
 func parseDuration(text string) *big.Rat {
 	sum := new(big.Rat)
 	if parts := isoDuration().FindStringSubmatch(text); parts != nil && strings.ContainsAny(text, "0123456789") {
 		for i, unit := range []time.Duration{7 * day, day, time.Hour, time.Minute, time.Second} {
 			if parts[i+1] != "" {
-				sum.Add(sum, times(parts[i+1], unit))
+				sum.Add(sum, toNanoseconds(parts[i+1], unit))
 			}
 		}
 		return sum
@@ -117,20 +121,22 @@ func parseDuration(text string) *big.Rat {
 		if parts == nil || timeUnits[parts[2]] == 0 {
 			return nil
 		}
-		sum.Add(sum, times(parts[1], timeUnits[parts[2]]))
+		sum.Add(sum, toNanoseconds(parts[1], timeUnits[parts[2]]))
 		rest = rest[len(parts[0]):]
 	}
 	return sum
 }
 
-// dateLayouts holds no layout in which day and month can be confused. A time without a zone is UTC.
+// dateLayouts are the date formats that are recognised. Formats in which day and month can be confused are left
+// out. A time without a zone is UTC.
 var dateLayouts = []string{
 	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00",
 	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 UTC",
 	time.DateTime, "2006-01-02 15:04", time.DateOnly, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
 }
 
-// sameDate takes a plain number beside a date for seconds since 1970.
+// sameDate reports whether two texts are the same moment in time. If one is a plain number, it is read as seconds
+// since 1970.
 func sameDate(a, b string) bool {
 	if plainNumber().MatchString(a) {
 		a, b = b, a

@@ -27,11 +27,13 @@ const (
 	Type       Kind = "type"        // "5" and 5, "true" and true
 )
 
-// maxUnpaired bounds the elements of two collections that are each tried against all the others.
+// maxUnpaired limits how many elements are left to match when two collections are compared in any order, since
+// each is tried against all the others.
 const maxUnpaired = 100
 
-// Compare returns the kind of spelling in which two values differ. It returns false if they are
-// equal, unknown or different values. Of several kinds within a collection, it returns the first.
+// Compare reports whether two values are the same value written in two ways, such as "1h" and "60m", and in which
+// way they differ. It returns false if they are equal, unknown or really different. For a collection it returns
+// the first kind that it finds.
 func Compare(a, b cty.Value) (kind Kind, respelled bool) {
 	kind, same := match(a, b)
 	if !same {
@@ -46,7 +48,8 @@ func Same(a, b cty.Value) bool {
 	return same
 }
 
-// match gives no kind for values that are equal.
+// match reports whether two values are equal or differ only in spelling, and returns the kind of spelling. The
+// kind is empty for equal values.
 func match(a, b cty.Value) (kind Kind, same bool) {
 	a, _ = a.Unmark()
 	b, _ = b.Unmark()

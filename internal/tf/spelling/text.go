@@ -9,7 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxExponent keeps a number such as 1e999999999 from being written out.
+// maxExponent is the largest binary exponent of a number that is converted to text. Printing 1e999999999 in full
+// would exhaust memory.
 const maxExponent = 1024
 
 // zeroFraction matches the ".0" of "5.0". Other trailing zeros count: "1.10" may be a version.
@@ -69,7 +70,7 @@ func matchTexts(a, b string) (Kind, bool) {
 		return Duration, true
 	case sameDate(a, b):
 		return Date, true
-	case encodes(a, b) || encodes(b, a):
+	case isBase64Of(a, b) || isBase64Of(b, a):
 		return Base64, true
 	}
 	if ours, theirs := parseDocument(a), parseDocument(b); ours.IsKnown() && theirs.IsKnown() {
@@ -83,21 +84,21 @@ func matchTexts(a, b string) (Kind, bool) {
 	case strings.EqualFold(a, b):
 		// The case of a unit matters: 5m is not 5M.
 		return Case, !hasUnit(a) || !hasUnit(b)
-	case tidy(a) == tidy(b):
+	case normalizeWhiteSpace(a) == normalizeWhiteSpace(b):
 		return WhiteSpace, true
 	}
 	return "", false
 }
 
-func encodes(encoded, text string) bool {
+func isBase64Of(encoded, text string) bool {
 	// Many short words are valid base64 for some other short text.
 	const minText = 3
 	return len(text) >= minText && len(encoded) == base64.StdEncoding.EncodedLen(len(text)) && base64.StdEncoding.EncodeToString([]byte(text)) == encoded
 }
 
-// tidy drops the white space that seldom means anything: around the text, at the ends of lines and,
-// in a text of one line, beside commas and in runs. Indentation stays.
-func tidy(text string) string {
+// normalizeWhiteSpace removes white space that seldom has a meaning: around the text and at the ends of lines. In
+// a text of one line it also collapses repeated spaces and removes those beside commas. Indentation stays.
+func normalizeWhiteSpace(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	if len(lines) == 1 {
 		return strings.NewReplacer(" , ", ",", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(text), " "))

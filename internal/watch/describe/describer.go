@@ -1,5 +1,5 @@
-// Package describe turns losses and API warnings into findings: it adds the address and the source
-// line, and sees that every value passes through redaction.
+// Package describe turns values that did not take effect (losses) and API warnings into findings. It adds the
+// resource's address and source line, and makes sure that every value is redacted as needed.
 package describe
 
 import (
@@ -23,38 +23,43 @@ import (
 )
 
 const (
-	// candidateBudget is how many candidates the findings of one run list in all, since thousands of
-	// findings can each have thousands. Beyond it, each finding lists fewestCandidates and counts the rest.
+	// candidateBudget limits how many possible addresses all the findings of a run list together. A finding lists
+	// them when its resource cannot be identified, and there can be thousands for each. Past the limit, a finding
+	// lists only fewestCandidates and counts the rest.
 	candidateBudget  = 100_000
 	fewestCandidates = 20
 	maxReason        = 300
 )
 
-// Describer describes the faults of one run. It is not safe for concurrent use.
+// Describer builds the findings of one run. It is not safe for concurrent use.
 type Describer struct {
 	Tree    *config.Tree
 	Origins *origin.Resolver
-	// Secrets must know the run's calls already.
+	// Secrets collects the run's secret values. Its AddCalls must have been called before any finding is
+	// described.
 	Secrets *secrets.Collector
 	Policy  redact.Policy
-	// Matcher and Trails are nil when no exchange was seen.
+	// Matcher ties HTTP requests to provider calls, and Trails follows a value through those requests. Both are
+	// nil if no HTTP traffic was recorded.
 	Matcher *match.Matcher
 	Trails  *trail.Tracer
-	// Tracer finds where values were written.
+	// Tracer finds the variable, default or .tfvars line in which a value was originally written.
 	Tracer *graph.Tracer
-	// Applied is set after an apply that succeeded.
+	// Applied is true if the run was an apply and it succeeded.
 	Applied bool
 
 	downloads        map[string]*config.Call
 	candidatesListed int
 }
 
-// location is a place in the source, with what is known of the value there.
+// location is where an argument is written in the source, and whether its expression depends on a secret.
 type location struct {
 	config.Location
-	// block is nil unless the resource's block is known.
+	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one
+	// block.
 	block *origin.Block
-	// tainted is set if the value draws on a secret, and doubtful if it may.
+	// tainted is set if the value depends on a secret. doubtful is set if it may, for example because it comes
+	// from terraform_remote_state.
 	tainted, doubtful bool
 }
 
@@ -78,7 +83,8 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 	return found
 }
 
-// newFinding fills in which resource a finding is about.
+// newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
+// be identified, it lists the possible addresses instead.
 func (d *Describer) newFinding(kind finding.Kind, from origin.Origin, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: from.Address(),
@@ -96,8 +102,9 @@ func (d *Describer) newFinding(kind finding.Kind, from origin.Origin, provider *
 	return f
 }
 
-// place sets a finding's file and line, and with showCode the line itself, unless that may hold a secret.
-func (d *Describer) place(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
+// setSourceLocation sets a finding's file and line. With showCode it also quotes that line, unless the line may
+// hold a secret.
+func (d *Describer) setSourceLocation(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.Header()}
 	if call := d.downloadedBy(at); call != nil {
@@ -108,7 +115,8 @@ func (d *Describer) place(f *finding.Finding, block origin.Block, at hcl.Range, 
 	}
 }
 
-// downloadedBy returns the user's own call that brought in a file, or nil if the file is the user's.
+// downloadedBy returns the module block in the user's own code that caused the file of a range to be downloaded,
+// or nil if the file is the user's own.
 func (d *Describer) downloadedBy(at hcl.Range) *config.Call {
 	if d.downloads == nil {
 		d.downloads = d.Tree.Downloads()
@@ -120,7 +128,8 @@ func (d *Describer) placeOf(at hcl.Range) *finding.Place {
 	return &finding.Place{File: at.Filename, Line: at.Start.Line, Downloaded: d.downloadedBy(at) != nil}
 }
 
-// Unverified names a resource that was not verified. The reason may quote a provider.
+// Unverified returns the report entry for a resource that could not be verified: its address as far as known, and
+// the reason without secrets.
 func (d *Describer) Unverified(gap judge.Gap) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)

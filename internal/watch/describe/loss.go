@@ -21,7 +21,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// lossView is a loss with all that is known about it.
+// lossView is a value that did not take effect, together with what is needed to word its finding: the schema, the
+// source location and how secret it is.
 type lossView struct {
 	judge.Loss
 	policy   redact.Policy
@@ -30,15 +31,18 @@ type lossView struct {
 	location location
 	exposure redact.Exposure
 	trail    trail.Trail
-	// rivals holds the addresses of those of Rivals that have one.
+	// rivals holds the addresses of the other resources that undid the value. Those whose address is not known are
+	// left out.
 	rivals []string
-	// applied is false in a plan, where the loss is yet to happen.
+	// applied is true if the change has been applied. It is false in a plan, where the value is only predicted not
+	// to take effect.
 	applied bool
-	// oldIsVouched is set when the state says which of the values from before the run are sensitive.
-	oldIsVouched bool
+	// oldMarksAreKnown is set if the state still says which of the resource's values from before the run are
+	// sensitive. That is so after a plan, but not after an apply.
+	oldMarksAreKnown bool
 }
 
-// Loss describes a value that did not take effect, or a change in a plan.
+// Loss builds the finding for a value that did not take effect, or for a planned change that needs explaining.
 func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 	values, err := loss.Call.Values()
 	if err != nil {
@@ -47,12 +51,12 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 	from := d.Origins.Of(loss.Call)
 	v := lossView{
 		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locate(from, values, loss.Path),
-		applied: loss.Seen != judge.InPlan || d.Applied, oldIsVouched: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
+		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
 	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathInFingerprint(from))
 	v.exposure = v.exposureOf(from)
-	supply := d.trace(&v, f.Address)
+	supply := d.traceWrittenValue(&v, f.Address)
 	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
@@ -67,15 +71,15 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 		f.Severity = finding.Error
 	}
 	f.Severity = cmp.Or(loss.Severity, f.Severity)
-	onTerminal := v.worded(f, d.Policy.OnTerminal())
-	f = v.worded(f, d.Policy)
+	onTerminal := v.withText(f, d.Policy.OnTerminal())
+	f = v.withText(f, d.Policy)
 	f.OnTerminal = &onTerminal
 	if v.location.block != nil {
 		at := v.location.Range
 		if loss.Missing != nil {
 			at = d.locate(from, values, compare.Extend(loss.Path, loss.Missing)).Range
 		}
-		d.place(&f, *v.location.block, at, !v.mayShareLineWithSecret())
+		d.setSourceLocation(&f, *v.location.block, at, !v.mayShareLineWithSecret())
 		if isOwnLine := supply.Filename == f.File && supply.Start.Line == f.Line; supply.Filename != "" && !isOwnLine {
 			f.Input = d.placeOf(supply)
 		}
@@ -83,17 +87,18 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 	return f, nil
 }
 
-// worded returns the finding with its path, its values and its sentences, as far as a policy allows them.
-func (v lossView) worded(f finding.Finding, policy redact.Policy) finding.Finding {
+// withText returns the finding with its attribute path, values, summary and detail filled in, showing only what
+// the redaction policy allows.
+func (v lossView) withText(f finding.Finding, policy redact.Policy) finding.Finding {
 	v.policy = policy
 	f.Path = v.pathText()
 	var stored redact.Shown
 	if len(v.Path) > 0 {
-		written := v.show(v.Written)
+		written := v.formatRedacted(v.Written)
 		stored = v.showStored(v.Stored)
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
-		f.Trail = v.stages(written, stored)
+		f.Trail = v.trailStages(written, stored)
 	}
 	f.Summary = v.summary(f.Path)
 	f.Detail = v.detail()
@@ -109,8 +114,9 @@ func (v lossView) worded(f finding.Finding, policy redact.Policy) finding.Findin
 	return f
 }
 
-// trace returns where the written value was supplied. If that is a literal, the view may show it.
-func (d *Describer) trace(v *lossView, address string) hcl.Range {
+// traceWrittenValue returns the range where the configured value was originally written, such as a variable's
+// default. If it is a literal in the source, and not otherwise secret, it also marks it in v as safe to show.
+func (d *Describer) traceWrittenValue(v *lossView, address string) hcl.Range {
 	block, at := v.location.block, v.location.Location
 	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
 		return hcl.Range{}
@@ -122,7 +128,8 @@ func (d *Describer) trace(v *lossView, address string) hcl.Range {
 	return supply.At
 }
 
-// addressesOf returns the addresses of other resources than own. A destroyed one has none.
+// addressesOf returns the sorted addresses of the resources that the calls were about. It leaves out the resource
+// own, destroyed resources, and any whose address is not known.
 func (d *Describer) addressesOf(calls []*record.Call, own origin.Origin) []string {
 	var addresses []string
 	for _, call := range calls {
@@ -137,13 +144,15 @@ func (v lossView) inSecretField() bool {
 	return slices.ContainsFunc(v.fields, (*protocol.Field).Secret)
 }
 
-// mayShareLineWithSecret is also true beside a secret in an object, which can be written on one line.
+// mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret: the argument's
+// own value, or a sensitive attribute of the same object, which may be written on one line.
 func (v lossView) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
 	return v.inSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
 }
 
-// exposureOf returns what is known of where the written value came from.
+// exposureOf classifies how safe the configured value is to show: sensitive, like a credential, a literal in the
+// source, or supplied from outside.
 func (v lossView) exposureOf(from origin.Origin) redact.Exposure {
 	switch {
 	case v.isSensitive(from):
@@ -163,8 +172,9 @@ func (v lossView) isSensitive(from origin.Origin) bool {
 	return v.inSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
 }
 
-// pathInFingerprint is the path with only the keys that the resource's own block spells out, or that
-// --show-values allows. Baselines hold it, so it must not change with what else is known of the value.
+// pathInFingerprint returns the attribute path as it goes into the finding's fingerprint. It includes only the map
+// keys that are written in the resource's own block, or that --show-values allows. Baselines store fingerprints,
+// so it must not depend on anything else that is known about the value.
 func (v lossView) pathInFingerprint(from origin.Origin) string {
 	switch {
 	case v.isSensitive(from):
@@ -177,7 +187,8 @@ func (v lossView) pathInFingerprint(from origin.Origin) string {
 	return v.pathText()
 }
 
-// pathText leaves out the elements of sets, and stops before a key that is not plain in the source.
+// pathText formats the attribute path for a report, such as rule[0].port. It omits steps into sets, and ends
+// before a map key that may not be shown.
 func (v lossView) pathText() string {
 	var text strings.Builder
 	t := v.values.Schema.Type
@@ -207,7 +218,8 @@ func (v lossView) pathText() string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// hidesKey reports whether pathText stops at a map, although the values are those of one of its keys.
+// hidesKey reports whether the attribute path ends in a map key that may not be shown. The finding then names the
+// whole map, although its values are those of that one key.
 func (v lossView) hidesKey() bool {
 	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
 		return false
@@ -216,7 +228,7 @@ func (v lossView) hidesKey() bool {
 	return isIndex && last.Key.Type() == cty.String && !v.mayShowKey(len(v.Path)-1, last.Key.AsString())
 }
 
-// mayShowKey judges the key of a map, which is the step with that index in the path.
+// mayShowKey reports whether a map key may appear in the report. step is the key's position in the attribute path.
 func (v lossView) mayShowKey(step int, key string) bool {
 	exposure := v.exposure
 	if exposure == redact.Credential {
@@ -226,7 +238,7 @@ func (v lossView) mayShowKey(step int, key string) bool {
 	return !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key) && (isInBlock || v.policy.Allows(exposure))
 }
 
-func (v lossView) show(value cty.Value) redact.Shown {
+func (v lossView) formatRedacted(value cty.Value) redact.Shown {
 	if len(v.fields) == 0 || value.Type().IsPrimitiveType() || value.IsNull() {
 		return v.policy.Show(value, v.exposure, "element")
 	}
@@ -240,19 +252,19 @@ func (v lossView) show(value cty.Value) redact.Shown {
 	}
 }
 
-// showStored shows what a provider or an API has in the place of the written value. The value from
-// before the run may have been a secret whose mark has gone, so it is shown only while the state
-// still has its marks.
+// showStored formats the value that the provider or the API has instead of the configured one. If it is the value
+// from before the run, it may be a secret that is no longer marked sensitive. It is then shown only if the state
+// still has its old marks, and otherwise called "the old value".
 func (v lossView) showStored(value cty.Value) redact.Shown {
 	isKept := v.KeptOld && compare.Alike(value, v.Stored)
-	isUnchanged := v.Call.RPC == protocol.Apply && v.sharesOldValue(value)
+	isUnchanged := v.Call.RPC == protocol.Apply && v.isOldValue(value)
 	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
 	wasThere := isKept || isUnchanged || isToBeChanged
 	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool
 	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
 	if wasThere && mayHoldText && !isSecret && v.Spelling == "" {
 		v.exposure = redact.Outside
-		if shown := v.show(value); shown.JSON != nil && v.oldIsVouched {
+		if shown := v.formatRedacted(value); shown.JSON != nil && v.oldMarksAreKnown {
 			return shown
 		}
 		return redact.Shown{Text: oldValue}
@@ -260,8 +272,9 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 	return v.showDerived(value)
 }
 
-// showDerived shows a value that stands where a written one should. Only the answer to our own write
-// is made from that one. Anything else may have been put there by somebody else.
+// showDerived formats a value that came back in place of the configured one. A literal in the source is safe to
+// show, and so is a respelling of it or a direct answer that is plainly made from it. Any other value may be
+// somebody else's secret, and is treated as coming from outside.
 func (v lossView) showDerived(value cty.Value) redact.Shown {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
@@ -270,21 +283,22 @@ func (v lossView) showDerived(value cty.Value) redact.Shown {
 			v.exposure = redact.FromLiteral
 		}
 	}
-	return v.show(value)
+	return v.formatRedacted(value)
 }
 
 const oldValue = "the old value"
 
-// sharesOldValue reports whether a value is the one from before the run, and is not what is written now.
-func (v lossView) sharesOldValue(value cty.Value) bool {
+// isOldValue reports whether a value equals the argument's value from before the run, and differs from what is
+// configured now.
+func (v lossView) isOldValue(value cty.Value) bool {
 	old := compare.Follow(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
+func (v lossView) trailStages(written, stored redact.Shown) []finding.Stage {
 	stages := []finding.Stage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
-		stages[0] = finding.Stage{Name: "planned", Value: v.show(v.Planned).Text}
+		stages[0] = finding.Stage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
 	}
 	switch {
 	case v.Kind == finding.Drift:
@@ -299,7 +313,7 @@ func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
 		if match.Presence == trail.Unclear {
 			continue
 		}
-		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.matchText(match, written)}
+		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
 		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
 			stage.Via = v.policy.ScrubRequest(match.Exchange.Name())
 		}
@@ -308,7 +322,7 @@ func (v lossView) stages(written, stored redact.Shown) []finding.Stage {
 	return append(stages, finding.Stage{Name: "stored", Value: stored.Text})
 }
 
-func (v lossView) matchText(match trail.FieldMatch, written redact.Shown) string {
+func (v lossView) httpValueText(match trail.FieldMatch, written redact.Shown) string {
 	switch {
 	case match.Presence == trail.Absent:
 		return "(absent)"

@@ -10,14 +10,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// ownedWarning is a warning with the calls and the resources that it may be about.
+// ownedWarning is a warning from an API, with the provider calls and the resources that it may be about.
 type ownedWarning struct {
 	warning.Warning
 	owners []*record.Call
 	from   origin.Origin
 }
 
-// Warnings describes API warnings, each once for each resource.
+// Warnings builds the findings for API warnings that no provider showed. A warning that repeats for one resource
+// is reported once.
 func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 	owned := make([]ownedWarning, len(warnings))
 	for i, w := range warnings {
@@ -39,7 +40,7 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 			},
 		}, d.Policy.Secrets)
 		if len(w.from.Blocks) == 1 {
-			d.place(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
+			d.setSourceLocation(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
 		}
 		onTerminal := f
 		f.OnTerminal = &onTerminal

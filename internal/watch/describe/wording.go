@@ -27,11 +27,11 @@ func (v lossView) summary(path string) string {
 func (v lossView) detail() string {
 	detail := v.Detail
 	if detail == "" {
-		detail = v.whoLostIt()
+		detail = v.causeSentence()
 	}
-	// The cause of a resource that is gone says itself what comes next.
+	// For a resource that is gone, the detail already says what the next plan will do.
 	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {
-		detail += " " + v.nextPlan()
+		detail += " " + v.nextPlanSentence()
 	}
 	if v.Spelling != "" && v.Spelling != spelling.Order {
 		detail = "The written value and the stored one differ only in " + string(v.Spelling) + ". " + detail
@@ -39,8 +39,9 @@ func (v lossView) detail() string {
 	return detail
 }
 
-// nextPlan says what is known of the plans to come.
-func (v lossView) nextPlan() string {
+// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the next plan only, or
+// in every plan.
+func (v lossView) nextPlanSentence() string {
 	switch {
 	case v.Recurs:
 		return "Every later plan will show this change again."
@@ -51,7 +52,8 @@ func (v lossView) nextPlan() string {
 	}
 }
 
-// advice says what to do, where the evidence gives more than the kind's page does.
+// advice returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the general
+// help for its kind.
 func (v lossView) advice(stored redact.Shown) string {
 	switch {
 	case len(v.rivals) > 0:
@@ -69,7 +71,7 @@ func (v lossView) advice(stored redact.Shown) string {
 	}
 }
 
-func (v lossView) whoLostIt() string {
+func (v lossView) causeSentence() string {
 	t := v.trail
 	switch {
 	case v.Call.RPC == protocol.Plan && len(v.Rivals) > 0:

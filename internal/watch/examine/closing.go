@@ -12,32 +12,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Tap says how one provider's exchanges were to be seen.
+// Tap says whether and how tfwitness could observe one provider's HTTP requests to its API.
 type Tap struct {
 	Provider *record.Provider
-	// CanRelay says that the provider has a relay profile.
+	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its local relay
+	// (--wire=relay).
 	CanRelay bool
-	// Untapped is why its exchanges could not be watched, where that is known beforehand.
+	// Untapped is the reason why the provider's HTTP requests could not be watched, if that was known in advance.
+	// Otherwise it is empty.
 	Untapped string
 }
 
-// tally counts what the closing line speaks of.
-type tally struct {
-	// faulty holds the calls of the resources that did not end as written.
+// summaryCounts holds the counts for the summary line that is printed at the end of a run.
+type summaryCounts struct {
+	// faulty holds the provider calls of the resources that did not end up as configured.
 	faulty map[*record.Call]bool
-	// planLosses are the faults that no plan shows, and fromPlan those that the saved plan found.
+	// planLosses counts this run's faults that a later plan would not reveal. fromPlan counts the findings carried
+	// over from when the saved plan was made.
 	planLosses, fromPlan int
-	// verdicts counts the changes by kind.
+	// verdicts counts the planned changes by their explanation, such as drift or perpetual diff.
 	verdicts map[finding.Kind]int
-	// planUnknown is set when a saved plan's findings are not in the history.
+	// planUnknown is set if a saved plan is being applied, and tfwitness has no record of what it found when that
+	// plan was made.
 	planUnknown bool
 	apiWarnings int
 	gaps        []judge.Gap
-	// partial says that some of the run was not seen.
+	// partial is set if some part of the run, beyond single resources, could not be watched or verified.
 	partial bool
 }
 
-func (t *tally) add(loss judge.Loss, f finding.Finding) {
+func (t *summaryCounts) add(loss judge.Loss, f finding.Finding) {
 	switch {
 	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++
@@ -46,8 +50,9 @@ func (t *tally) add(loss judge.Loss, f finding.Finding) {
 	}
 }
 
-// closing returns the clauses of the closing line. Each must be true of every run that gets it.
-func (e *Evidence) closing(t tally, hosting Hosting) []string {
+// closingClauses returns the parts of the summary line that is printed at the end of a run, such as "3 changed
+// resources read back as written". Each must be true of every run that prints it.
+func (e *Evidence) closingClauses(t summaryCounts, hosting Hosting) []string {
 	clauses := readBackClauses(e.readBack.Verified, t.faulty)
 	add := func(wanted bool, clause string) {
 		if wanted {
@@ -67,7 +72,7 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	add(t.apiWarnings > 0, phrase.Count(t.apiWarnings, "API warning"))
 	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
-	// The engine serves terraform_data itself, so a change to one is never seen.
+	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
 	hasBuiltIn := (command == "apply" || e.options.Why) && e.run.Tree.UsesType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
 		add(t.partial && command != "validate", "nothing was verified")
@@ -76,7 +81,7 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 		add(!t.partial && e.options.Why, "the plan changes no resource of a watched provider")
 		add(!t.partial && command == "plan" && !e.options.Why && e.withoutHistory == 0, "no fault seen in the plan")
 	}
-	// A run that failed early says nothing, and leaves the word to the engine.
+	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(e.withoutHistory > 0, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
@@ -85,7 +90,7 @@ func (e *Evidence) closing(t tally, hosting Hosting) []string {
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
 	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
-	return append(clauses, e.untappedClauses(hosting.Taps)...)
+	return append(clauses, e.unwatchedTrafficClauses(hosting.Taps)...)
 }
 
 func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []string {
@@ -106,13 +111,15 @@ func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []st
 	return clauses
 }
 
-// untappedClauses names the providers that worked on resources while we saw none of their exchanges.
-func (e *Evidence) untappedClauses(taps []Tap) []string {
+// unwatchedTrafficClauses returns the parts of the summary line that name the providers which worked on resources,
+// but whose HTTP requests tfwitness did not see.
+func (e *Evidence) unwatchedTrafficClauses(taps []Tap) []string {
 	var names, clauses []string
 	hint := ""
 	for _, tap := range taps {
 		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
-			// A provider need not call its API to plan, unless it is known to be one that logs nothing.
+			// Planning often needs no API request, so seeing none then means nothing. The exception is a provider
+			// that needs the relay, which is known to log no requests.
 			mayCallAPI := call.RPC != protocol.Configure && (call.RPC != protocol.Plan || tap.CanRelay)
 			return call.Instance.Provider == tap.Provider && mayCallAPI
 		})

@@ -1,5 +1,5 @@
-// Package examine turns what a run's providers did into its result, once the engine has exited. It
-// starts no process: all that it needs of the run is handed to it.
+// Package examine works out a run's findings once the engine has exited, from the recorded provider calls and by
+// reading resources back. It starts no process: the caller supplies everything that it needs.
 package examine
 
 import (
@@ -29,11 +29,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/verdict"
 )
 
-// defaultParallelism is the engines' own.
+// defaultParallelism is the default of -parallelism in Terraform and OpenTofu.
 const defaultParallelism = 10
 
 var (
-	// ErrInterrupted is the reason for whatever a signal kept from being done.
+	// ErrInterrupted is the reason that is reported for any verification that was skipped because of a signal such
+	// as Ctrl-C.
 	ErrInterrupted = errors.New("the run was interrupted")
 
 	errTainted      = errors.New("it is tainted, so the next plan will replace it")
@@ -43,7 +44,8 @@ var (
 // Scope says which resources are read back.
 type Scope int
 
-// The scopes.
+// The values of --verify. Changed reads back the changed resources and those that they may have affected, All
+// reads back every resource, and None reads nothing.
 const (
 	Changed Scope = iota
 	All
@@ -52,69 +54,76 @@ const (
 
 // Options are the user's choices.
 type Options struct {
-	// Why asks for a verdict on each change in a plan.
+	// Why asks for an explanation of each change in the plan, as the `why` command gives.
 	Why   bool
 	Scope Scope
-	// KnownFaults may be nil.
+	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be
+	// nil.
 	KnownFaults *known.Faults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
-	// Timeout bounds all calls of our own.
+	// Timeout limits the total time of the provider calls that tfwitness makes after the engine has exited.
 	Timeout time.Duration
 	// RereadDelay is the pause before a resource that differs is read again. SettleTime is how long
 	// after a write an API may take to show it.
 	RereadDelay, SettleTime time.Duration
 	ShowValues              bool
-	// Relay says that exchanges were relayed where a profile allows it.
+	// Relay reports whether --wire=relay was on, which routes the API requests of supported providers through
+	// tfwitness.
 	Relay bool
-	// Progress is shown here if it is a terminal.
+	// Progress receives a progress counter while resources are read back, if it is a terminal.
 	Progress io.Writer
 }
 
-// Run is a run whose engine has exited.
+// Run holds everything that was recorded about one run of the engine, which has exited.
 type Run struct {
 	Invocation engine.Invocation
 	Tree       *config.Tree
 	Succeeded  bool
 	Calls      *record.Log
 	Providers  []*record.Provider
-	// Traffic is nil if exchanges were not watched.
+	// Traffic holds the providers' HTTP requests and responses. It is nil if they were not recorded.
 	Traffic *recorder.Recorder
 	History *history.History
-	// PullState is called at most once, and only if need be.
+	// PullState returns the current state. It is slow, so it is called at most once, and only when resource
+	// addresses are needed.
 	PullState func(context.Context) ([]byte, error)
 	Secrets   *redact.Secrets
-	// Failures guards each step, so that a panic costs one finding and not the result.
+	// Failures catches a panic in any step of the examination, so that only that step's findings are lost.
 	Failures *parallel.Failures
 }
 
-// Evidence is what the providers have said of a run.
+// Evidence holds what the provider calls and the read-back showed about a run. Gather collects it, and Result
+// turns it into findings.
 type Evidence struct {
 	run     Run
 	options Options
 	calls   []*record.Call
 	changes change.Set
 	origins *origin.Resolver
-	// engineDone is when the engine's calls ended and ours began.
+	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and
+	// not by the engine.
 	engineDone time.Time
-	// planLosses come from the plans, and readBack from reading resources again.
+	// planLosses are the faults found in the providers' plans, and planGaps the resources whose plan could not be
+	// checked. readBack is the result of reading resources again after the apply.
 	planLosses []judge.Loss
 	planGaps   []judge.Gap
 	readBack   verify.Verification
 	relations  *relate.Index
-	// unread lists the untouched resources that a write may have undone, and that were not read.
+	// unread lists the unchanged resources that the apply may have affected, but that could not be read back.
 	unread []finding.Unverified
-	// savedStateHidden is set when a saved plan does not show what it leaves alone.
+	// savedStateHidden is set if the state inside a saved plan could not be read, as when it is encrypted. The
+	// unchanged resources are then unknown.
 	savedStateHidden bool
 	withoutHistory   int
 	// stateIsUnreadable is set if the state was needed and could not be read.
 	stateIsUnreadable bool
-	// traffic is what the exchanges said when they were last read.
+	// traffic caches the analysis of the recorded HTTP requests. See readTraffic.
 	traffic traffic
 }
 
-// Gather makes all of our own calls, so the providers must still be running. It makes none once
-// interrupted has ended, or if the engine was told to stop.
+// Gather checks the run's plans and reads its resources back, so the providers must still be running. It calls no
+// provider once interrupted is cancelled, or if the engine itself was interrupted.
 func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	e := &Evidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
 	wasInterrupted := interrupted.Err() != nil || run.Calls.Stopped()
@@ -129,7 +138,8 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	})
 	e.changes = change.Sort(e.calls, e.origins.EverIgnored, e.mayBeReplacedOnDemand)
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
-		// The engine plans as usual to refresh the state, and then throws those plans away.
+		// With -destroy or -refresh-only, the engine makes ordinary plan calls while it refreshes and then
+		// discards them. So ignore them too.
 		e.changes.Planned, e.changes.Gone = nil, nil
 	}
 	e.relations = relate.New(e.changes)
@@ -152,7 +162,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	if run.Invocation.Command == "apply" {
 		e.verify(ctx)
 		run.Failures.Guard(func() { e.awaitSlowAnswers(ctx) })
-		run.Failures.Guard(e.findRivals)
+		run.Failures.Guard(e.findOverwritingResources)
 	} else {
 		e.planGaps = review.Gaps
 	}
@@ -160,11 +170,12 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		e.planLosses = review.Losses
 		run.Failures.Guard(e.judgeChanges)
 	}
-	run.Failures.Guard(func() { e.remember(review) })
+	run.Failures.Guard(func() { e.recordHistory(review) })
 	return e
 }
 
-// mayBeReplacedOnDemand reports whether the engine may replace a resource although its provider does not ask for that.
+// mayBeReplacedOnDemand reports whether the engine may replace a resource although its provider does not ask for
+// that, as with -replace or replace_triggered_by.
 func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	in := e.run.Invocation
 	if in.SavedPlan() != "" {
@@ -183,11 +194,11 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.Block.HasReplaceTrigger)
 }
 
-// judgeChanges adds the verdicts on the changes that were planned: all of them if asked, and else
-// those that are known to fail. What has been read back since needs none.
+// judgeChanges adds explanations of the planned changes. For `why` it explains every change. Otherwise it reports
+// only those that are known to fail, and only if they were not applied and read back.
 func (e *Evidence) judgeChanges() {
 	plan := verdict.Plan{Tree: e.run.Tree, Calls: e.calls, Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
-	// Of two verdicts on one argument, the earlier is reported.
+	// The order matters: if one argument gets two explanations, only the first is reported.
 	if len(e.changes.Applied) == 0 || e.options.Scope == None {
 		e.planLosses = slices.Concat(e.planLosses, plan.Repeats(), plan.KnownFaults(e.options.KnownFaults))
 	}
@@ -202,8 +213,9 @@ func (e *Evidence) judgeChanges() {
 	}
 }
 
-// scope says where the lack of a finding proves something: in the resources that were read back.
-func (e *Evidence) scope(nothingUnverified bool) finding.Scope {
+// examinedScope returns which resources this run read back. Only for those does the absence of a finding prove
+// that an earlier fault is fixed.
+func (e *Evidence) examinedScope(nothingUnverified bool) finding.Scope {
 	in := e.run.Invocation
 	partial := in.SavedPlan() != "" || slices.ContainsFunc(in.Flags, func(flag engine.Flag) bool {
 		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)

@@ -25,15 +25,16 @@ var replacedAway = judge.Cause{
 		" So that removed the new one too, and the next plan will create it again.\n\nGive the new object another name, or do without create_before_destroy.",
 }
 
-// findRivals names, for each value that did not hold, the resources that undid it.
-func (e *Evidence) findRivals() {
+// findOverwritingResources looks, for each value that did not take effect, for other resources in the run that overwrote or
+// removed it.
+func (e *Evidence) findOverwritingResources() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
 		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || len(loss.Path) == 0 && !isGone {
 			continue
 		}
 		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
-		// What was destroyed before a write cannot have undone it.
+		// A resource that was destroyed before this one was applied cannot have undone the apply.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.Destroys() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
 		})
@@ -44,22 +45,24 @@ func (e *Evidence) findRivals() {
 			e.readBack.Losses[i].Cause = replacedAway
 		} else {
 			e.readBack.Losses[i].Rivals = rivals
-			// The next apply may put the value back, and then it is the other resource that differs.
+			// When two resources overwrite each other, the next apply may restore this value and break the other
+			// one. So do not claim that this diff recurs.
 			e.readBack.Losses[i].Recurs = loss.Recurs && len(rivals) == 0
 		}
 	}
 }
 
-// untouched returns the resources to read back although the run left them alone.
-func (e *Evidence) untouched(ctx context.Context) (subjects []*record.Call) {
+// untouchedToReadBack returns the plan calls of the resources that should be read back although the apply did not
+// change them.
+func (e *Evidence) untouchedToReadBack(ctx context.Context) (subjects []*record.Call) {
 	switch {
-	// With nothing applied, the plan that the engine has just made says it all.
+	// If nothing was applied, the engine's own plan is still current and there is nothing to read back.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
 	case e.run.Invocation.SavedPlan() != "":
 		subjects = e.neighboursInSavedPlan(ctx)
 	case e.options.Scope == All:
 		for _, planned := range e.changes.Planned {
-			// One that cannot be decoded becomes a gap there.
+			// Include resources whose plan could not be decoded, so that they are reported as not verified.
 			if planned.Untouched() || planned.Err != nil && planned.Apply == nil {
 				subjects = append(subjects, planned.Call)
 			}
@@ -70,7 +73,8 @@ func (e *Evidence) untouched(ctx context.Context) (subjects []*record.Call) {
 	return subjects
 }
 
-// neighbours returns the untouched resources that a write may have undone.
+// neighbours returns the unchanged resources that are related to a changed one, and that the apply may therefore
+// have affected.
 func (e *Evidence) neighbours() []*record.Call {
 	neighbours, left := e.relations.Neighbours()
 	if left > 0 {
@@ -81,7 +85,9 @@ func (e *Evidence) neighbours() []*record.Call {
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
 }
 
-// neighboursInSavedPlan takes the untouched resources from the plan file, and their configurations from their state.
+// neighboursInSavedPlan returns the unchanged resources that applying a saved plan may have affected. Such an
+// apply makes no calls for them, so they are taken from the state in the plan file, and their configurations are
+// rebuilt from that state.
 func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	state, err := config.PlanState(e.run.Invocation.SavedPlan())
 	if err != nil {
@@ -91,7 +97,7 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	e.relations = relate.New(e.changes, e.origins.UntouchedIn(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
 	neighbours := e.neighbours()
 	found := len(neighbours)
-	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !isSettled(ctx, call) })
+	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !plansNoChange(ctx, call) })
 	if found > len(neighbours) {
 		e.unread = append(e.unread, finding.Unverified{
 			Address: phrase.Count(found-len(neighbours), "untouched resource"), Reason: "a write may have undone them, but a saved plan does not give enough to plan them",
@@ -101,9 +107,10 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	return neighbours
 }
 
-// isSettled reports whether the provider plans no change for a stand-in as it was before the run.
-// Only then does a change in it afterwards mean anything.
-func isSettled(ctx context.Context, standIn *record.Call) bool {
+// plansNoChange reports whether the provider plans no change for a resource whose configuration was rebuilt from a
+// saved plan's state. If it plans one even against that old state, a difference after the apply would prove
+// nothing.
+func plansNoChange(ctx context.Context, standIn *record.Call) bool {
 	values, valuesErr := standIn.Values()
 	provider, err := standIn.Instance.Client()
 	if valuesErr != nil || err != nil || provider.Caller == nil {
@@ -118,7 +125,7 @@ func (e *Evidence) verify(ctx context.Context) {
 		return
 	}
 	subjects := slices.Clone(e.changes.Applied)
-	e.run.Failures.Guard(func() { subjects = append(subjects, e.untouched(ctx)...) })
+	e.run.Failures.Guard(func() { subjects = append(subjects, e.untouchedToReadBack(ctx)...) })
 	meter := startProgress(e.options.Progress, len(subjects))
 	defer meter.stop()
 	e.readBack = verify.Run(ctx, subjects, e.verifyOptions(ctx, meter.advance))
@@ -139,16 +146,16 @@ func (e *Evidence) verifyOptions(ctx context.Context, progress func()) verify.Op
 		Progress:     progress,
 		Unfit: func(call *record.Call) (unfit error) {
 			if ctx.Err() == nil {
-				e.run.Failures.Guard(func() { unfit = e.whyTainted(call) })
+				e.run.Failures.Guard(func() { unfit = e.taintedError(call) })
 			}
 			return unfit
 		},
 	}
 }
 
-// whyTainted returns an error for a new resource that the engine tainted after its provider had
-// succeeded, as it does when a provisioner fails or the result contradicts the plan.
-func (e *Evidence) whyTainted(call *record.Call) error {
+// taintedError returns an error for a new resource that the engine tainted although its provider succeeded, as
+// when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
+func (e *Evidence) taintedError(call *record.Call) error {
 	if e.run.Succeeded || !call.Creates() {
 		return nil
 	}

@@ -16,15 +16,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// forgetOutdatedHistory drops what history knows of each object that the state no longer holds as our
-// last apply left it. Somebody has applied something since, and we did not see what.
+// forgetOutdatedHistory drops the record of earlier applies for each object whose state differs from what the last
+// watched apply left. Somebody has since applied a change without tfwitness, so that record no longer holds.
 func (e *Evidence) forgetOutdatedHistory() {
 	past := e.run.History
 	if past.Awaits(e.run.Invocation.SavedPlan()) {
 		return // The plan has done this, and unlike its apply it saw the state before the refresh.
 	}
 	reads := sync.OnceValue(func() map[*change.Planned]*record.Call { return e.changes.SortRefresh(e.calls).Reads })
-	// startsFromOurs reports whether a plan or a read starts from an object that history describes.
+	// startsFromOurs reports whether a call's prior state is exactly what the last watched apply left for that
+	// object.
 	startsFromOurs := func(key string, call *record.Call) bool {
 		values, err := call.Values()
 		return err == nil && past.Describes(key, past.StateMark(values.Schema, values.Prior))
@@ -33,7 +34,8 @@ func (e *Evidence) forgetOutdatedHistory() {
 		if _, known := past.Of(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
-		// The plan starts from the refreshed object, which may have drifted. The read starts from the state.
+		// The plan call's prior state is already refreshed, so drift alone could explain the difference. The
+		// refresh call shows what the state file had.
 		if read := reads()[planned]; read != nil && startsFromOurs(planned.Key, read) {
 			return nil
 		}
@@ -48,8 +50,9 @@ func (e *Evidence) forgetOutdatedHistory() {
 
 var errOutdated = errors.New("history no longer describes the object")
 
-// remember keeps in the history what later runs need of this one. why keeps nothing.
-func (e *Evidence) remember(review *planrule.Review) {
+// recordHistory saves what later runs need to know about this one: what an apply wrote and what failed, or what a
+// saved plan contains.
+func (e *Evidence) recordHistory(review *planrule.Review) {
 	in := e.run.Invocation
 	if out := in.Value("out"); in.Command == "plan" && out != "" && e.run.Succeeded {
 		review.RecordPlan(in.Resolve(out))
@@ -59,7 +62,8 @@ func (e *Evidence) remember(review *planrule.Review) {
 	}
 	failures := map[*record.Call][]history.Failure{}
 	for _, loss := range e.readBack.Losses {
-		// No change was applied to an untouched resource, so none failed, unless another resource keeps undoing it.
+		// A difference in a resource that was not applied is not a failed change, unless another resource keeps
+		// overwriting it.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
 		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: changeOf(loss), Circumstances: e.circumstancesOf(loss)})
@@ -77,31 +81,33 @@ func changeOf(loss judge.Loss) history.Change {
 	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
-// failedBefore reports whether an earlier apply met the same loss in the object with that key.
+// failedBefore reports whether an earlier apply already failed to set the same value in the object with that key.
 func (e *Evidence) failedBefore(key string, loss judge.Loss) bool {
 	_, failed := e.run.History.Failed(key, changeOf(loss))
 	return failed
 }
 
-// circumstancesOf returns what has to stay as it is for a loss to be expected again.
+// circumstancesOf records the configurations under which a value failed to take effect: the resource's own, and
+// those of resources that may have overwritten it. The failure is expected again only while these stay the same.
 func (e *Evidence) circumstancesOf(loss judge.Loss) history.Circumstances {
 	met := history.Circumstances{
 		Untried: !loss.Recurs && len(loss.Rivals) == 0,
-		Own:     e.configurationMark(loss.Call),
+		Own:     e.configurationHash(loss.Call),
 	}
 	others := loss.Rivals
 	if values, err := loss.Call.Values(); err == nil && len(others) == 0 && !compare.Alike(compare.Follow(values.Result, loss.Path), loss.Stored) {
-		// The loss came to light only after the resource's own apply, so a later one may have caused it.
+		// The apply's own answer differed from what was read back later, so a related resource that was applied
+		// afterwards may be the cause.
 		others = e.relations.LaterWrites(loss.Call)
 	}
 	for _, other := range others {
-		met.Others = append(met.Others, e.configurationMark(other))
+		met.Others = append(met.Others, e.configurationHash(other))
 	}
 	met.Others = slices.Compact(slices.Sorted(slices.Values(met.Others)))
 	return met
 }
 
-func (e *Evidence) configurationMark(call *record.Call) string {
+func (e *Evidence) configurationHash(call *record.Call) string {
 	values, err := call.Values()
 	if err != nil {
 		return ""

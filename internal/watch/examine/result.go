@@ -17,28 +17,32 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
-// WholeRun is the address of what could not be verified when that is everything.
+// WholeRun is used in place of a resource address when the entire run could not be verified.
 const WholeRun = "this run"
 
-// Hosting is what the providers' host knows once they have stopped.
+// Hosting is what is known about the provider processes once they have stopped: what was not watched, and whether
+// one crashed.
 type Hosting struct {
-	// Unseen lists what was not served or not watched. Its reasons may quote a provider.
+	// Unseen lists the providers and engines that tfwitness could not watch. The reasons may quote a provider, and
+	// are not yet redacted.
 	Unseen []finding.Unverified
-	// Taps says how the exchanges of each provider that calls an API were to be seen.
+	// Taps says, for each provider that calls an API, whether its HTTP requests could be watched.
 	Taps                []Tap
 	DeprecationsRemoved int
-	// Crashed says that a provider's stack trace will be printed, which needs the run's secrets.
+	// Crashed reports whether a provider crashed. The run's secrets must then be collected, so that they can be
+	// removed from its stack trace.
 	Crashed bool
 }
 
-// Result describes the evidence. The providers must have stopped, so that their logs are whole.
+// Result turns the evidence into findings and a summary. The providers must have stopped, so that their logs are
+// complete.
 func (e *Evidence) Result(hosting Hosting) finding.Result {
 	exchanges := e.readTraffic()
 	warnings := exchanges.warnings
 	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
 	gaps := slices.Concat(e.readBack.Gaps, e.planGaps)
 	result := finding.Result{Verified: len(e.readBack.Verified)}
-	counts := tally{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
+	counts := summaryCounts{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
 	if len(losses)+len(warnings)+len(gaps)+len(hosting.Unseen) > 0 || hosting.Crashed {
 		d := e.newDescriber(losses, gaps)
 		d.Matcher, d.Trails = exchanges.matcher, exchanges.tracer
@@ -59,11 +63,11 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	})
 	slices.SortStableFunc(result.Unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 
-	unseen := e.unseen(hosting, exchanges.overflowed)
+	unseen := e.unverifiedParts(hosting, exchanges.overflowed)
 	result.Unverified = append(result.Unverified, unseen...)
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
-	result.Closing = e.closing(counts, hosting)
-	result.Scope = e.scope(len(result.Unverified) == 0)
+	result.Closing = e.closingClauses(counts, hosting)
+	result.Scope = e.examinedScope(len(result.Unverified) == 0)
 	if in := e.run.Invocation; in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded {
 		e.run.Secrets.Clear(&result)
 		e.run.History.KeepFindings(in.Resolve(in.Value("out")), result.Findings)
@@ -71,9 +75,10 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	return result
 }
 
-// addSavedFindings adds what the plan found, when a saved plan is applied. This run does not see
-// the resources that it leaves alone. Of those that it has read back it knows better.
-func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
+// addSavedFindings repeats, when a saved plan is applied, the findings from when that plan was made. The apply
+// cannot find them itself, because it makes no calls for unchanged resources. Findings about resources that have
+// now been read back are dropped as out of date.
+func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCounts) {
 	plan := e.run.Invocation.SavedPlan()
 	if plan == "" || !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0 {
 		return
@@ -84,7 +89,7 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
 		return
 	}
 	readBack, told := map[string]bool{}, map[string]bool{}
-	for _, instance := range e.scope(false).Examined() {
+	for _, instance := range e.examinedScope(false).Examined() {
 		// The plan did not know the instance keys of a resource that was yet to be created.
 		readBack[instance], readBack[addrs.WithoutKeys(instance)] = true, true
 	}
@@ -104,7 +109,8 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *tally) {
 	}
 }
 
-// newDescriber learns every secret of the run first, since any finding may quote any of them.
+// newDescriber returns the Describer that builds the run's findings. It first collects every secret of the run,
+// since any finding might otherwise quote one.
 func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.Describer {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
@@ -124,8 +130,9 @@ func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe
 	}
 }
 
-// describeLosses returns a gap for each loss that cannot be described.
-func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, counts *tally) (findings []finding.Finding, gaps []judge.Gap) {
+// describeLosses builds a finding for each value that did not take effect, without duplicates. If that fails, it
+// returns the resource in gaps, to be reported as not verified.
+func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -149,7 +156,8 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, co
 		if f.Severity != finding.Note {
 			counts.faulty[loss.Call], counts.faulty[applies[loss.Call]] = true, true
 		}
-		// Keys that may not be shown can leave two losses with one path, and a plan is made twice.
+		// Report each argument once. Duplicates arise because an apply plans each resource twice, and because
+		// hiding a map key can give two values the same path.
 		at := place{address: f.Address, path: f.OnTerminal.Path}
 		if f.Address == "" {
 			at.call = loss.Call
@@ -163,8 +171,9 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, co
 	return findings, gaps
 }
 
-// unseen lists what went unverified, beyond single resources.
-func (e *Evidence) unseen(hosting Hosting, warningsOverflowed bool) []finding.Unverified {
+// unverifiedParts lists what went unverified other than single resources, such as a provider that was not watched
+// or a state that could not be read.
+func (e *Evidence) unverifiedParts(hosting Hosting, warningsOverflowed bool) []finding.Unverified {
 	var entries []finding.Unverified
 	add := func(wanted bool, address, reason string) {
 		if wanted {

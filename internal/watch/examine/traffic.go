@@ -16,15 +16,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// traffic is what a run's exchanges say. The zero value is for a run whose exchanges were not watched.
+// traffic is the analysis of the HTTP requests that the providers made. It is the zero value if none were
+// recorded.
 type traffic struct {
 	matcher *match.Matcher
 	tracer  *trail.Tracer
-	// warnings are those that no provider passed on. overflowed says that there were more than could be kept.
+	// warnings are the API warnings that no provider passed on to the engine. overflowed reports that there were
+	// too many to keep them all.
 	warnings   []warning.Warning
 	overflowed bool
 	altered    []judge.Loss
-	// exchanges counts those that had been recorded when they were read.
+	// exchanges is the number of HTTP requests that had been recorded when this analysis was made.
 	exchanges int64
 }
 
@@ -33,7 +35,8 @@ var alteredByAPI = judge.Cause{
 	Detail: "The provider sent this value, and the API answers with another. The provider stores what was written, so no plan will show this.",
 }
 
-// readTraffic returns what the exchanges so far say. It works that out anew only if there are new ones.
+// readTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there are new
+// requests.
 func (e *Evidence) readTraffic() traffic {
 	if e.run.Traffic == nil || e.run.Traffic.Count() == e.traffic.exchanges {
 		return e.traffic
@@ -42,15 +45,16 @@ func (e *Evidence) readTraffic() traffic {
 	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.Capture())
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
-	// A warning that our own reads drew was not swallowed in the user's run.
+	// Drop the warnings that tfwitness's own read-back caused, since they were not a part of the user's run.
 	t.warnings = slices.DeleteFunc(warning.Unreported(t.warnings, e.run.Calls.Shown()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
 	e.run.Failures.Guard(func() { t.altered = e.alteredValues(t.tracer) })
 	e.traffic = t
 	return t
 }
 
-// awaitSlowAnswers reads again each updated resource for which the API still answers with an old
-// value, until the settle time is over. Its provider hides that, so package verify has not waited for it.
+// awaitSlowAnswers gives an eventually consistent API time to show an update. Until SettleTime is over, it
+// re-reads each resource whose HTTP responses still have the old value. Package verify does not wait for these,
+// because their provider reports the new value regardless.
 func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
 		return call.RPC == protocol.Apply && !call.Creates() && time.Since(call.End) < e.options.SettleTime
@@ -79,8 +83,8 @@ func answersWithOldValue(loss judge.Loss) bool {
 	return err == nil && spelling.Same(compare.Follow(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
-// alteredValues returns the values that the API holds otherwise than they were sent, in resources
-// that read back as written.
+// alteredValues finds the values that the API's HTTP responses show differently from how they were sent, although
+// the provider reports them as configured. No plan would reveal these.
 func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []judge.Loss) {
 	lost := map[*record.Call][]judge.Loss{}
 	for _, loss := range e.readBack.Losses {

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// Block is a resource block at its place in the module tree.
+// Block is a resource block, together with the module that contains it.
 type Block struct {
 	Module *config.Module
 	*config.Resource
@@ -25,15 +25,16 @@ func (b Block) FullAddress() string { return b.Module.Address().Qualify(b.Addres
 // HasReplaceTrigger reports whether the block has replace_triggered_by.
 func (b Block) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
 
-// Scope returns the place in which the names in the block's expressions are looked up.
+// Scope returns the context in which the references in the block's expressions are resolved.
 func (b Block) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
 
-// candidates are the blocks that a call may have come from. Thousands of calls may share them, so
-// what is asked of them all is worked out once, and no slice is ever changed.
+// candidates are the resource blocks that a provider call may have come from. Thousands of calls may share one
+// value, so its fields are computed once and must not be modified.
 type candidates struct {
 	blocks    []Block
 	addresses []string
-	// ignored holds the paths that any of them ignores, and agreed is set if all ignore the same.
+	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same
+	// paths.
 	ignored []cty.Path
 	agreed  bool
 }
@@ -54,44 +55,47 @@ func newCandidates(blocks []Block) *candidates {
 // blocksOfType holds every block of one resource type. It is safe for concurrent use.
 type blocksOfType struct {
 	*candidates
-	byPlace map[place]Block
-	// mayBeTriggered is set if any has replace_triggered_by, or if there is none.
+	byBlockKey map[blockKey]Block
+	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
 	mayBeTriggered bool
 
 	mu sync.Mutex
-	// bySchema has two entries where two providers have a type of this name.
-	bySchema map[*protocol.Block]*sources
+	// bySchema holds an index of the blocks for each schema of this type. There are several only if different
+	// providers have a type of the same name.
+	bySchema map[*protocol.Block]*blockIndex
 }
 
-// place is a config.Module's key, and a config.Resource's address.
-type place struct{ module, resource string }
+// blockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
+type blockKey struct{ module, resource string }
 
-// sources holds blocks by their pattern, which the calls of one module share.
-type sources struct {
+// blockIndex finds the resource blocks whose source could give a configuration. blocks[i] holds all the blocks
+// that have the index's i-th pattern, such as the same block in several calls of a module.
+type blockIndex struct {
 	index  *config.PatternIndex
 	blocks [][]Block
-	// known holds the candidates for each set of fitting patterns that has come up.
+	// known caches the resulting candidates for each list of matching patterns.
 	known map[string]*candidates
 }
 
 func newBlocksOfType(blocks []Block) *blocksOfType {
-	t := &blocksOfType{candidates: newCandidates(blocks), byPlace: map[place]Block{}, mayBeTriggered: len(blocks) == 0, bySchema: map[*protocol.Block]*sources{}}
+	t := &blocksOfType{candidates: newCandidates(blocks), byBlockKey: map[blockKey]Block{}, mayBeTriggered: len(blocks) == 0, bySchema: map[*protocol.Block]*blockIndex{}}
 	for _, block := range blocks {
-		t.byPlace[place{block.Module.Key, block.Address()}] = block
+		t.byBlockKey[blockKey{block.Module.Key, block.Address()}] = block
 		t.mayBeTriggered = t.mayBeTriggered || block.HasReplaceTrigger()
 	}
 	return t
 }
 
-// makersOf returns the blocks whose source could have given a configuration, or all if none could.
-func (t *blocksOfType) makersOf(schema *protocol.Block, configuration cty.Value) *candidates {
+// matchingBlocks returns the resource blocks whose source could have given a configuration. If none could, it
+// returns them all.
+func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.Value) *candidates {
 	if schema == nil || len(t.blocks) <= 1 {
 		return t.candidates
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bySchema[schema] == nil {
-		t.bySchema[schema] = newSources(t.blocks, schema)
+		t.bySchema[schema] = newBlockIndex(t.blocks, schema)
 	}
 	s := t.bySchema[schema]
 	fitting := s.index.Fitting(configuration)
@@ -109,8 +113,8 @@ func (t *blocksOfType) makersOf(schema *protocol.Block, configuration cty.Value)
 	return s.known[key]
 }
 
-func newSources(blocks []Block, schema *protocol.Block) *sources {
-	s := &sources{known: map[string]*candidates{}}
+func newBlockIndex(blocks []Block, schema *protocol.Block) *blockIndex {
+	s := &blockIndex{known: map[string]*candidates{}}
 	var patterns []config.Pattern
 	positions := map[string]int{}
 	for _, block := range blocks {

@@ -9,28 +9,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Ignored returns the paths in the ignore_changes of a call's resource. If it cannot tell which
-// of several blocks that is, and they differ, it returns the paths of them all, and is not certain.
-// It pulls the state only when the source alone cannot settle it.
+// Ignored returns the ignore_changes paths of the resource that a provider call was about. If the call could be
+// from several blocks that ignore different paths, it returns all their paths and certain is false. It pulls the
+// state only if the source alone cannot decide.
 func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty.Path, certain bool) {
-	all := r.typeOf(call)
+	all := r.blocksWithTypeOf(call)
 	if all.agreed {
 		return all.ignored, true
 	}
-	if makers := all.makersOf(values.Schema, values.Config); makers.agreed {
+	if makers := all.matchingBlocks(values.Schema, values.Config); makers.agreed {
 		return makers.ignored, true
 	}
 	return ignoredBy(r.Of(call).Blocks)
 }
 
-// EverIgnored returns the paths that any block of the call's type ignores.
+// EverIgnored returns the ignore_changes paths of all the resource blocks that have the call's resource type.
 func (r *Resolver) EverIgnored(call *record.Call) []cty.Path {
-	return r.typeOf(call).ignored
+	return r.blocksWithTypeOf(call).ignored
 }
 
-// MayBeTriggered reports whether any block of the call's type has replace_triggered_by, or none is known.
+// MayBeTriggered reports whether any resource block of the call's type has replace_triggered_by. It is also true
+// if no such block is known.
 func (r *Resolver) MayBeTriggered(call *record.Call) bool {
-	return r.typeOf(call).mayBeTriggered
+	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 
 func ignoredBy(blocks []Block) (paths []cty.Path, agreed bool) {

@@ -1,5 +1,5 @@
-// Package origin finds which resource a call was about. RPCs carry no address, so it goes by the
-// state and by the source, and never guesses.
+// Package origin finds which resource a provider call was about. The protocol carries no addresses, so it matches
+// the call against the state and the source. When several resources match, it returns them all and does not guess.
 package origin
 
 import (
@@ -15,16 +15,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Origin is what a call may have been about. Its slices may be shared, and must not be changed.
+// Origin lists the resource instances that a provider call may have been about. Its slices may be shared, and must
+// not be changed.
 type Origin struct {
-	// Addresses has one entry when the resource is known. An entry lacks instance keys where the
-	// state could not supply them.
+	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
+	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
-	// Blocks are the blocks behind the addresses.
+	// Blocks are the resource blocks that declare those addresses.
 	Blocks []Block
-	// Sensitive are the paths that the state marks.
+	// Sensitive holds the attribute paths that the state marks as sensitive.
 	Sensitive []cty.Path
-	// InState is set when the addresses come from the state, and Tainted when it marks one of them.
+	// InState is set if the addresses come from the state. Tainted is set if the state marks one of those
+	// instances as tainted.
 	InState, Tainted bool
 }
 
@@ -41,7 +43,7 @@ type typeKey struct {
 	name string
 }
 
-// Resolver finds origins. It is safe for concurrent use.
+// Resolver finds which resource each provider call was about. It is safe for concurrent use.
 type Resolver struct {
 	tree  *config.Tree
 	types map[typeKey]*blocksOfType
@@ -50,14 +52,15 @@ type Resolver struct {
 
 	mu      sync.Mutex
 	origins map[*record.Call]Origin
-	// creations holds the applies that created a resource, by type, and by configuration.
+	// creations holds the apply calls that created a resource, by resource type, and byConfig the same calls by
+	// encoded configuration. appliedWith caches their decoded configurations.
 	creations   map[string][]*record.Call
 	byConfig    map[*pb.DynamicValue][]*record.Call
 	appliedWith map[*record.Call]cty.Value
 }
 
-// NewResolver takes the run's calls, and a function that pulls the state. That is called at most
-// once, and only if need be; nil from it means that there is no state to be had.
+// NewResolver returns a Resolver for a run's provider calls. pull returns the state, or nil if it is not
+// available. It is called at most once, when the state is first needed.
 func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
 	r := &Resolver{
 		tree: tree, types: map[typeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]Origin{},
@@ -76,14 +79,15 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *R
 	return r
 }
 
-// Of returns the origin of a call. It is empty for a call about no resource.
+// Of returns the resources that a provider call may have been about. The result is empty for a call that concerns
+// no resource.
 func (r *Resolver) Of(call *record.Call) Origin {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.of(call)
+	return r.cachedOrigin(call)
 }
 
-func (r *Resolver) of(call *record.Call) Origin {
+func (r *Resolver) cachedOrigin(call *record.Call) Origin {
 	origin, known := r.origins[call]
 	if !known {
 		origin = r.resolve(call)
@@ -102,26 +106,26 @@ func (r *Resolver) resolve(call *record.Call) Origin {
 			return origin
 		}
 	}
-	// What is being destroyed or only refreshed may no longer have a block at all.
+	// Do not match a destroy or a refresh against the source, because the resource's block may have been removed.
 	if call.Destroys() {
 		return Origin{}
 	}
-	makers := r.typeOf(call).makersOf(values.Schema, values.Config)
+	makers := r.blocksWithTypeOf(call).matchingBlocks(values.Schema, values.Config)
 	return Origin{Addresses: makers.addresses, Blocks: makers.blocks}
 }
 
-// BlocksOf returns every block of a call's type.
-func (r *Resolver) BlocksOf(call *record.Call) []Block { return r.typeOf(call).blocks }
+// BlocksOf returns every block in the configuration that has the call's resource type.
+func (r *Resolver) BlocksOf(call *record.Call) []Block { return r.blocksWithTypeOf(call).blocks }
 
-func (r *Resolver) typeOf(call *record.Call) *blocksOfType {
+func (r *Resolver) blocksWithTypeOf(call *record.Call) *blocksOfType {
 	if blocks := r.types[typeKey{call.Mode(), call.Type}]; blocks != nil {
 		return blocks
 	}
 	return newBlocksOfType(nil)
 }
 
-// narrow keeps what passes the test, unless nothing does.
-func narrow[T any](all []T, passes func(T) bool) []T {
+// filterUnlessEmpty returns the items that pass the test, or all the items if none does.
+func filterUnlessEmpty[T any](all []T, passes func(T) bool) []T {
 	if kept := slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !passes(item) }); len(kept) > 0 {
 		return kept
 	}
@@ -136,25 +140,25 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	if object.IsNull() {
 		return Origin{}
 	}
-	blocks := r.typeOf(call).byPlace
-	entries := r.state().withKey(call.Type, values.Schema, object)
+	blocks := r.blocksWithTypeOf(call).byBlockKey
+	entries := r.state().instancesMatching(call.Type, values.Schema, object)
 	if len(entries) > 1 {
-		entries = narrow(entries, func(entry *stored) bool {
-			block, found := blocks[entry.place]
+		entries = filterUnlessEmpty(entries, func(entry *stateEntry) bool {
+			block, found := blocks[entry.blockKey]
 			return found && block.CouldMake(values.Schema, values.Config)
 		})
 	}
-	// A refresh gives each of two resources that manage one object the values of the other. What
-	// is planned for one is still its own.
+	// When two resources manage the same remote object, a refresh gives both the same prior state. Their planned
+	// values still differ, so compare those.
 	if call.RPC == protocol.Plan {
 		object = values.Result
 	}
 	if len(entries) > 1 {
-		entries = narrow(entries, func(entry *stored) bool { return compare.Alike(object, entry.decode(values.Schema)) })
+		entries = filterUnlessEmpty(entries, func(entry *stateEntry) bool { return compare.Alike(object, entry.decode(values.Schema)) })
 	}
 	var origin Origin
 	for _, entry := range entries {
-		block, found := blocks[entry.place]
+		block, found := blocks[entry.blockKey]
 		if !found && !call.Destroys() {
 			// The resource is being moved, and the state still has its old address.
 			return Origin{}
@@ -172,7 +176,8 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	return origin
 }
 
-// fromCreation ties the plan of a new resource to the apply that went on to create it.
+// fromCreation identifies the resource of a plan call for a new object, which has no id yet. It looks for the
+// apply call that created an object with the same configuration.
 func (r *Resolver) fromCreation(call *record.Call, values record.Values) Origin {
 	if call.RPC != protocol.Plan || !call.Creates() {
 		return Origin{}
@@ -187,7 +192,7 @@ func (r *Resolver) fromCreation(call *record.Call, values record.Values) Origin 
 	var merged Origin
 	for _, apply := range applies {
 		if apply.Type == call.Type {
-			merged = Merge(merged, r.of(apply))
+			merged = Merge(merged, r.cachedOrigin(apply))
 		}
 	}
 	return merged
@@ -217,7 +222,7 @@ func (r *Resolver) configOf(apply *record.Call) cty.Value {
 	return r.appliedWith[apply]
 }
 
-// Merge returns an origin that may be either of two.
+// Merge returns the union of two lists of possible resources, for something that may be about either.
 func Merge(a, b Origin) Origin {
 	merged := Origin{Addresses: slices.Concat(a.Addresses, b.Addresses), Blocks: slices.Clone(a.Blocks), Sensitive: slices.Concat(a.Sensitive, b.Sensitive)}
 	slices.Sort(merged.Addresses)

@@ -14,24 +14,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// stored is one managed resource instance in the state.
-type stored struct {
+// stateEntry is one managed resource instance in the state.
+type stateEntry struct {
 	address string
-	place
+	blockKey
 	attributes json.RawMessage
 	sensitive  []cty.Path
-	// provider is the address of its provider configuration.
+	// provider is the address of the instance's provider configuration, as the state records it.
 	provider         string
 	private          []byte
 	tainted, deposed bool
-	// value is decoded on first use.
+	// value caches the decoded attributes. It is cty.NilVal until decode is first called.
 	value cty.Value
 }
 
-// state is a state file of format version 4, by resource type.
+// state is a parsed state file (format version 4), with its resource instances indexed by type.
 type state struct {
-	byType map[string][]*stored
-	byKey  map[string]map[string][]*stored
+	byType map[string][]*stateEntry
+	byKey  map[string]map[string][]*stateEntry
 }
 
 type stateFile struct {
@@ -52,9 +52,9 @@ type stateStep struct {
 	Value json.RawMessage
 }
 
-// parseState returns an empty state for one that it cannot read.
+// parseState parses the JSON of a state file. If that fails, it returns an empty state.
 func parseState(text []byte) *state {
-	s := &state{byType: map[string][]*stored{}, byKey: map[string]map[string][]*stored{}}
+	s := &state{byType: map[string][]*stateEntry{}, byKey: map[string]map[string][]*stateEntry{}}
 	var file stateFile
 	if json.Unmarshal(text, &file) != nil {
 		return s
@@ -66,13 +66,13 @@ func parseState(text []byte) *state {
 		local := resource.Type + "." + resource.Name
 		module := moduleKey(resource.Module)
 		for _, instance := range resource.Instances {
-			entry := &stored{
-				address: strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
-				place:   place{module, local}, attributes: instance.Attributes,
+			entry := &stateEntry{
+				address:  strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
+				blockKey: blockKey{module, local}, attributes: instance.Attributes,
 				provider: resource.Provider, private: instance.Private, tainted: instance.Status == "tainted", deposed: instance.Deposed != "",
 			}
 			for _, steps := range instance.Sensitive {
-				entry.sensitive = append(entry.sensitive, statePath(steps))
+				entry.sensitive = append(entry.sensitive, parseSensitivePath(steps))
 			}
 			s.byType[resource.Type] = append(s.byType[resource.Type], entry)
 		}
@@ -106,8 +106,9 @@ func moduleKey(address string) string {
 	return strings.Join(names, ".")
 }
 
-// statePath stops at a step that it cannot read, which only makes more of the value secret.
-func statePath(steps []stateStep) cty.Path {
+// parseSensitivePath converts one entry of a state's sensitive_attributes to an attribute path. It stops at a step
+// that it cannot read, which is safe because a shorter path hides more.
+func parseSensitivePath(steps []stateStep) cty.Path {
 	var path cty.Path
 	for _, step := range steps {
 		var name string
@@ -122,10 +123,11 @@ func statePath(steps []stateStep) cty.Path {
 	return path
 }
 
-// withKey returns the instances whose record.Key is that of the object.
-func (s *state) withKey(typeName string, schema *protocol.Block, object cty.Value) []*stored {
+// instancesMatching returns the state's instances of a type that have the same id as the object or, without an id,
+// the same required arguments. See record.Key.
+func (s *state) instancesMatching(typeName string, schema *protocol.Block, object cty.Value) []*stateEntry {
 	if s.byKey[typeName] == nil {
-		s.byKey[typeName] = map[string][]*stored{}
+		s.byKey[typeName] = map[string][]*stateEntry{}
 		for _, entry := range s.byType[typeName] {
 			key := record.Key(typeName, schema, entry.decode(schema))
 			s.byKey[typeName][key] = append(s.byKey[typeName][key], entry)
@@ -137,8 +139,9 @@ func (s *state) withKey(typeName string, schema *protocol.Block, object cty.Valu
 	return nil
 }
 
-// decode goes field by field, so that a state from an older version of the provider still gives its id.
-func (e *stored) decode(schema *protocol.Block) cty.Value {
+// decode returns the instance's attributes as an object. An attribute that does not fit the schema becomes null,
+// so that a state from an older provider version still gives its id.
+func (e *stateEntry) decode(schema *protocol.Block) cty.Value {
 	if e.value.Type() != cty.NilType {
 		return e.value
 	}

@@ -8,21 +8,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// UntouchedIn returns a stand-in for the plan of each object in a saved plan's state that the
-// writes left alone, as the apply of a saved plan does not show those to their providers. Its
-// configuration is made from the state, which the plan found to be as written.
+// UntouchedIn makes up a plan call for each resource in a saved plan's state that the apply did not change.
+// Applying a saved plan makes no real calls for those, and one is needed to read a resource back. The call's
+// configuration is rebuilt from the state.
 //
-// Only the providers that were written to are covered. A stand-in has an instance without a Caller
-// if no write went through the object's own provider configuration.
+// Only providers that the apply wrote through are covered. A call's Instance has no Caller if no write used the
+// resource's own provider configuration.
 func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
-	touched := map[*stored]bool{}
+	touched := map[*stateEntry]bool{}
 	byConfiguration := map[string]*record.Instance{}
 	bySource := map[string]*record.Instance{}
 	for _, call := range writes {
 		bySource[call.Instance.Provider.Source] = call.Instance
 		if values, err := call.Values(); err == nil {
-			entries := saved.withKey(call.Type, values.Schema, values.Prior)
+			entries := saved.instancesMatching(call.Type, values.Schema, values.Prior)
 			for _, entry := range entries {
 				touched[entry] = true
 			}
@@ -41,7 +41,7 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 		onlyOne := r.tree.ProviderConfigurations(blocks[0].Provider) == 1
 		unreachable := &record.Instance{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
-			block, found := ofType.byPlace[entry.place]
+			block, found := ofType.byBlockKey[entry.blockKey]
 			if touched[entry] || entry.tainted || entry.deposed || !found {
 				continue
 			}
@@ -51,7 +51,7 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 			} else if own := byConfiguration[entry.provider]; own != nil {
 				call.Instance = own
 			}
-			if entry.fill(call, block) {
+			if entry.populateCall(call, block) {
 				calls = append(calls, call)
 			}
 		}
@@ -60,9 +60,9 @@ func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*recor
 	return calls
 }
 
-// fill gives a call the entry's values. It returns false if the source contradicts them, as it
-// does for a resource with a change that the plan was told to leave out.
-func (e *stored) fill(call *record.Call, block Block) bool {
+// populateCall sets a made-up plan call's prior state, configuration and result from this state entry. It returns
+// false if the resource's block contradicts them, as when -target left a pending change out of the plan.
+func (e *stateEntry) populateCall(call *record.Call, block Block) bool {
 	schema, err := call.Schema()
 	if err != nil {
 		return false

@@ -1,6 +1,6 @@
-// Package relate finds the resources of a run that have to do with each other: those that a write
-// may have undone, and the one that did undo a value. It goes by the values that they share, and
-// knows no resource type.
+// Package relate finds the resources of a run that may affect each other: the unchanged ones that an apply may
+// have altered, and the one that overwrote another's value. It goes by the ids and names that they share, and has
+// no knowledge of any resource type.
 package relate
 
 import (
@@ -17,22 +17,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxIdentifier is the length of the longest string that is taken to name something.
+// maxIdentifier is the length limit for a string to be treated as a possible id or name.
 const maxIdentifier = 512
 
-// identifying are the attributes by which other resources refer to one, at the top or under metadata.
+// identifying lists the attributes by which other resources usually refer to a resource. They are looked for at
+// the top level and in a metadata block.
 var identifying = []string{"id", "arn", "name", "url", "self_link"}
 
 // resource is one resource of a run, with the strings by which it relates to others.
 type resource struct {
 	call      *record.Call
 	untouched bool
-	// identifiers name the resource itself. mentions are all the strings that it writes, and
-	// required those among them that say which object it belongs to.
+	// identifiers are the resource's own id, name and the like. mentions are all the strings in its configuration.
+	// required are the values of its required top-level arguments, which usually name its parent object.
 	identifiers, mentions, required []string
 }
 
-// Index holds a run's resources. It decodes them all when first used, and is safe for concurrent use.
+// Index finds which of a run's resources are related through shared ids and names. It decodes them all on first
+// use, and is safe for concurrent use.
 type Index struct{ load func() *index }
 
 type index struct {
@@ -52,7 +54,7 @@ func New(changes change.Set, untouched ...*record.Call) *Index {
 		}
 		wrote := len(x.all) > 0
 		for _, p := range changes.Planned {
-			// In an apply, a resource that changed is there already.
+			// After an apply, the changed resources were added above, so add only the unchanged ones here.
 			if p.Untouched() || !wrote {
 				x.all = append(x.all, &resource{call: p.Call, untouched: p.Untouched()})
 			}
@@ -60,24 +62,24 @@ func New(changes change.Set, untouched ...*record.Call) *Index {
 		for _, call := range untouched {
 			x.all = append(x.all, &resource{call: call, untouched: true})
 		}
-		parallel.Each(runtime.GOMAXPROCS(0), x.all, (*resource).read)
+		parallel.Each(runtime.GOMAXPROCS(0), x.all, (*resource).collectStrings)
 		for _, r := range x.all {
 			x.byCall[r.call] = r
-			file(x.byIdentifier, r.identifiers, r)
-			file(x.byMention, r.mentions, r)
-			file(x.byRequired, r.required, r)
+			addUnderKeys(x.byIdentifier, r.identifiers, r)
+			addUnderKeys(x.byMention, r.mentions, r)
+			addUnderKeys(x.byRequired, r.required, r)
 		}
 		return x
 	})}
 }
 
-func file(index map[string][]*resource, keys []string, r *resource) {
+func addUnderKeys(index map[string][]*resource, keys []string, r *resource) {
 	for _, key := range keys {
 		index[key] = append(index[key], r)
 	}
 }
 
-func (r *resource) read() error {
+func (r *resource) collectStrings() error {
 	v, err := r.call.Values()
 	if err != nil {
 		return err
@@ -87,7 +89,7 @@ func (r *resource) read() error {
 		written = v.Prior
 	}
 	for path, leaf := range compare.Leaves(written) {
-		if text, ok := identifier(leaf); ok {
+		if text, ok := asIdentifier(leaf); ok {
 			r.mentions = append(r.mentions, text)
 			if len(path) == 1 && v.Schema.FieldsAlong(path)[0].Required {
 				r.required = append(r.required, text)
@@ -103,7 +105,7 @@ func (r *resource) read() error {
 	return nil
 }
 
-func identifier(leaf cty.Value) (string, bool) {
+func asIdentifier(leaf cty.Value) (string, bool) {
 	if !compare.Present(leaf) || leaf.Type() != cty.String {
 		return "", false
 	}
@@ -118,7 +120,7 @@ func identifiersOf(schema *protocol.Block, object cty.Value) []string {
 			paths = append(paths, cty.GetAttrPath("metadata").IndexInt(0).GetAttr(name))
 		}
 		for _, path := range paths {
-			if text, ok := identifier(compare.Follow(object, path)); ok {
+			if text, ok := asIdentifier(compare.Follow(object, path)); ok {
 				found = append(found, text)
 			}
 		}
@@ -126,8 +128,8 @@ func identifiersOf(schema *protocol.Block, object cty.Value) []string {
 	return found
 }
 
-// linked returns the resources of r's provider that share an identifier with it, refer to it, or
-// are referred to by it. They come in groups, one for each string that links them.
+// linked returns the resources that share an id or name with r, refer to r, or are referred to by r. There is one
+// group for each linking string, and a group may include r itself.
 func (x *index) linked(r *resource) [][]*resource {
 	var groups [][]*resource
 	for _, own := range r.identifiers {
@@ -139,6 +141,6 @@ func (x *index) linked(r *resource) [][]*resource {
 	return groups
 }
 
-func (r *resource) isPeerOf(other *resource) bool {
+func (r *resource) isOtherOfSameProvider(other *resource) bool {
 	return r != other && r.call.Instance.Provider == other.call.Instance.Provider
 }

@@ -7,17 +7,18 @@ import (
 )
 
 const (
-	// readsPerWrite keeps the reads in proportion to the change, and minReads gives a small change room.
+	// readsPerWrite is how many unchanged resources may be read back for each changed one. minReads is how many
+	// may be read in all, however small the change.
 	readsPerWrite = 8
 	minReads      = 20
-	// maxSiblings is the most resources that are taken to be about one object because they name the
-	// same thing. More than that share a region, a network or a namespace, and not an object.
+	// maxSiblings is the most resources that can mention one name and still be assumed to manage the same object.
+	// If more do, the name is probably a region, a network or a namespace.
 	maxSiblings = 20
 )
 
-// Neighbours returns the untouched resources that the run's writes may have undone: those that
-// share an identifier with a written one, refer to it or are referred to by it, and those that
-// refer to the same object. left counts the ones beyond the budget, which are the loosest.
+// Neighbours returns the unchanged resources that the run's changes may have affected. They share an id with a
+// changed resource, refer to it, are referred to by it, or refer to the same object. Their number is limited, and
+// left counts the most loosely related ones that were cut.
 func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 	x := i.load()
 	type group struct {
@@ -27,7 +28,7 @@ func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 	var near, siblings []group
 	writes, taken := 0, map[**resource]bool{}
 	add := func(groups *[]group, written *resource, members []*resource) {
-		// Thousands of writes can lead to one large group.
+		// Add each group only once, since thousands of changed resources can be linked to the same large group.
 		if len(members) > 0 && !taken[&members[0]] {
 			taken[&members[0]] = true
 			*groups = append(*groups, group{written, members})
@@ -59,7 +60,7 @@ func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 	seen := map[*resource]bool{}
 	for _, g := range append(near, siblings...) {
 		for _, member := range g.members {
-			if member.untouched && member.isPeerOf(g.written) && !seen[member] {
+			if member.untouched && member.isOtherOfSameProvider(g.written) && !seen[member] {
 				seen[member] = true
 				neighbours = append(neighbours, member.call)
 			}

@@ -14,43 +14,45 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxRivals bounds the linked resources that are compared with one value.
+// maxRivals limits how many related resources are checked for having overwritten one value.
 const maxRivals = 200
 
-// Dispute is a part of a resource that is not as its configuration wants it.
+// Dispute is an argument whose real value differs from the resource's configuration, and which another resource
+// may have overwritten.
 type Dispute struct {
 	Call *record.Call
-	// Path is empty, and Found null, for a resource that is gone.
+	// Path is the argument's attribute path. If the whole resource is gone, Path is empty and Found is null.
 	Path          cty.Path
 	Wanted, Found cty.Value
 	// Unwritten is set if the resource's configuration has nothing at the path.
 	Unwritten bool
 }
 
-// words are the values within something, as text.
-type words map[string]bool
+// valueSet is the set of primitive values inside a larger value, each as text.
+type valueSet map[string]bool
 
-// Rivals returns the linked resources that wrote what was found in the place of the wanted value,
-// or whose own write took the wanted value away.
+// Rivals returns the related resources that overwrote an argument. Such a resource either has the unwanted value
+// in its own configuration, or removed the wanted value when it was applied.
 func (i *Index) Rivals(d Dispute) []*record.Call {
 	own := i.load().byCall[d.Call]
-	linked := i.peersOf(own)
+	linked := i.relatedTo(own)
 	if len(linked) == 0 {
 		return nil
 	}
 	if d.Unwritten && spelling.Same(d.Wanted, d.Found) {
-		// The provider only plans to respell a value that this resource never wrote. All of it is another's.
+		// This resource does not set the argument, and its plan only spells the found value differently. So the
+		// whole value came from another resource.
 		d.Wanted = compare.Absent
 	}
-	writes := make([]words, len(linked))
-	removals := make([]words, len(linked))
+	writes := make([]valueSet, len(linked))
+	removals := make([]valueSet, len(linked))
 	for j, other := range linked {
 		writes[j], removals[j] = other.writesAndRemovals()
 	}
 	var rivals []*record.Call
-	blame := func(parts []words, evidence []words) {
+	blame := func(parts []valueSet, evidence []valueSet) {
 		for _, part := range parts {
-			if best := bestMatch(part, own, linked, evidence); best != nil && !slices.Contains(rivals, best.call) {
+			if best := likeliestRival(part, own, linked, evidence); best != nil && !slices.Contains(rivals, best.call) {
 				rivals = append(rivals, best.call)
 			}
 		}
@@ -60,10 +62,10 @@ func (i *Index) Rivals(d Dispute) []*record.Call {
 	return rivals
 }
 
-// LaterWrites returns the applies of linked resources that ended after a call. Any of them may have
+// LaterWrites returns the apply calls of related resources that ended after the given call. Any of them may have
 // undone what that call did.
 func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
-	for _, other := range i.peersOf(i.load().byCall[call]) {
+	for _, other := range i.relatedTo(i.load().byCall[call]) {
 		if other.call.RPC == protocol.Apply && other.call.End.After(call.End) {
 			later = append(later, other.call)
 		}
@@ -71,14 +73,15 @@ func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
 	return later
 }
 
-// peersOf returns up to maxRivals of the resources that are linked to one. That one may be nil.
-func (i *Index) peersOf(own *resource) (linked []*resource) {
+// relatedTo returns up to maxRivals resources of the same provider that are linked to own by an id or name. own
+// may be nil.
+func (i *Index) relatedTo(own *resource) (linked []*resource) {
 	if own == nil {
 		return nil
 	}
 	for _, group := range i.load().linked(own) {
 		for _, other := range group[:min(len(group), maxRivals)] {
-			if other.isPeerOf(own) && !slices.Contains(linked, other) && len(linked) < maxRivals {
+			if other.isOtherOfSameProvider(own) && !slices.Contains(linked, other) && len(linked) < maxRivals {
 				linked = append(linked, other)
 			}
 		}
@@ -86,28 +89,30 @@ func (i *Index) peersOf(own *resource) (linked []*resource) {
 	return linked
 }
 
-// writesAndRemovals returns what a resource's configuration holds, and what its write in this run took out of its object.
-func (r *resource) writesAndRemovals() (writes, removals words) {
+// writesAndRemovals returns the values in a resource's configuration, and the values that its apply in this run
+// removed from its object.
+func (r *resource) writesAndRemovals() (writes, removals valueSet) {
 	v, err := r.call.Values()
 	if err != nil {
 		return nil, nil
 	}
 	if r.call.RPC == protocol.Apply {
-		removals = wordsIn(v.Prior, nil)
-		kept := wordsIn(v.Result, nil)
+		removals = valuesIn(v.Prior, nil)
+		kept := valuesIn(v.Result, nil)
 		maps.DeleteFunc(removals, func(word string, _ bool) bool { return kept[word] })
 	}
-	return wordsIn(v.Config, nil), removals
+	return valuesIn(v.Config, nil), removals
 }
 
-// bestMatch returns the resource whose evidence has the most of a part, if that is at least half.
-func bestMatch(part words, own *resource, linked []*resource, evidence []words) (best *resource) {
+// likeliestRival returns the linked resource that wrote or removed the most of the values in part, or nil if none
+// has at least half. evidence[j] holds the values that linked[j] wrote or removed.
+func likeliestRival(part valueSet, own *resource, linked []*resource, evidence []valueSet) (best *resource) {
 	most := 0
 	for j, other := range linked {
 		shared, all := 0, 0
 		for word := range part {
-			// The names that link the two are in both, whoever wrote the value. A resource that was
-			// destroyed has nothing but such names to go by.
+			// Ignore the ids and names that link the two resources, since both have those whoever wrote the value.
+			// The exception is a destroyed resource of the same type, for which they are the only evidence.
 			isLink := slices.Contains(own.identifiers, word) || slices.Contains(other.identifiers, word)
 			destroyedTwin := other.call.Destroys() && other.call.Type == own.call.Type
 			if isLink && !destroyedTwin {
@@ -126,55 +131,57 @@ func bestMatch(part words, own *resource, linked []*resource, evidence []words) 
 	return best
 }
 
-// isEnoughToBlame reports whether a resource has at least half of the values in a part. With fewer,
-// it may only share a common one, such as a port or a protocol.
+// isEnoughToBlame reports whether another resource has at least half of the disputed values, and so can be blamed
+// for them. With fewer, it may only share a common value such as a port or a protocol.
 func isEnoughToBlame(shared, all int) bool { return 2*shared >= all }
 
-// partsOnlyIn returns the elements of a collection that the other lacks, or else the whole value.
-func partsOnlyIn(value, other cty.Value, path cty.Path) []words {
+// partsOnlyIn returns what value has and other lacks. For a list or set there is an entry for each such element,
+// and otherwise a single entry.
+func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
 	isSequence := func(v cty.Value) bool {
 		return compare.Present(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
 	}
 	if !isSequence(value) {
-		part, common := wordsIn(value, path), wordsIn(other, path)
+		part, common := valuesIn(value, path), valuesIn(other, path)
 		maps.DeleteFunc(part, func(word string, _ bool) bool { return common[word] })
-		return []words{part}
+		return []valueSet{part}
 	}
 	var others []cty.Value
 	if isSequence(other) {
 		others = other.AsValueSlice()
 	}
-	var parts []words
+	var parts []valueSet
 	for _, element := range value.AsValueSlice() {
 		if !slices.ContainsFunc(others, func(o cty.Value) bool { return compare.Alike(element, o) }) {
-			parts = append(parts, wordsIn(element, path))
+			parts = append(parts, valuesIn(element, path))
 		}
 	}
 	return parts
 }
 
-// wordsIn opens documents, as two resources seldom lay one out alike. within is where the value stands.
-func wordsIn(value cty.Value, within cty.Path) words {
-	found := words{}
+// valuesIn returns the non-empty primitives inside a value. It also looks inside JSON and YAML strings, which two
+// resources seldom format alike. within is the value's own attribute path.
+func valuesIn(value cty.Value, within cty.Path) valueSet {
+	found := valueSet{}
 	for path, leaf := range compare.Leaves(value) {
 		document := spelling.Document(leaf)
 		switch path := append(slices.Clone(within), path...); {
 		case compare.IsEmpty(leaf):
 		case !document.IsNull():
-			maps.Copy(found, wordsIn(document, nil))
+			maps.Copy(found, valuesIn(document, nil))
 		case leaf.Type() != cty.Bool:
 			found[compare.Text(leaf)] = true
 		case len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String:
-			// A true says nothing without its name.
+			// A bare "true" would match anything, so record it with its attribute's name.
 			found[compare.StepKey(path[len(path)-1]).AsString()+"=true"] = true
 		}
 	}
 	return found
 }
 
-// ManagesSameThing reports whether a rival is, by its type and its arguments, a resource for the
-// disputed part of the other: as aws_security_group_rule is for a security group's ingress. In a
-// plan that is the evidence that an old value is not just one that the two happen to share.
+// ManagesSameThing reports whether the rival resource, judging by its type and arguments, manages the same setting
+// as the disputed argument, as aws_security_group_rule does for a security group's ingress. In a plan, this is the
+// evidence that the two do not merely happen to share a value.
 func ManagesSameThing(d Dispute, rival *record.Call) bool {
 	v, err := rival.Values()
 	if err != nil || len(d.Path) == 0 {
@@ -183,8 +190,9 @@ func ManagesSameThing(d Dispute, rival *record.Call) bool {
 	return isResourceFor(d.Call.Type, compare.Text(compare.StepKey(d.Path[0])), rival.Type, v.Config)
 }
 
-// isResourceFor reports whether a rival's type shares a word with another type, and whether its type or
-// its configuration also has a word of that type's argument. The provider's name does not count.
+// isResourceFor reports whether rivalType looks like a separate resource for one argument of ownType. The two type
+// names must share a word other than the provider's name, and a word of the argument's name must appear in the
+// rival's type or configuration.
 func isResourceFor(ownType, argument, rivalType string, rivalConfig cty.Value) bool {
 	theirs := nounsIn(rivalType)[1:]
 	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
@@ -195,14 +203,15 @@ func isResourceFor(ownType, argument, rivalType string, rivalConfig cty.Value) b
 		if !compare.IsEmpty(value) {
 			theirs = append(theirs, nounsIn(name.AsString())...)
 		}
-		if text, ok := identifier(value); ok {
+		if text, ok := asIdentifier(value); ok {
 			theirs = append(theirs, nounsIn(text)...)
 		}
 	}
 	return slices.ContainsFunc(nounsIn(argument), isTheirs)
 }
 
-// nounsIn splits a name into words in the singular, without a version such as v1. There is at least one.
+// nounsIn splits a snake_case name into words in the singular, and drops versions such as v1. The result has at
+// least one word.
 func nounsIn(name string) []string {
 	var nouns []string
 	for i, word := range strings.Split(name, "_") {

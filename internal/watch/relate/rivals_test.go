@@ -8,14 +8,14 @@ import (
 )
 
 func TestARivalHasAtLeastHalfOfThePart(t *testing.T) {
-	part := words{"443": true, "tcp": true, "10.0.0.0/8": true, "web": true}
+	part := valueSet{"443": true, "tcp": true, "10.0.0.0/8": true, "web": true}
 	own := &resource{call: &record.Call{}}
 	linked := []*resource{{call: &record.Call{}}}
-	if bestMatch(part, own, linked, []words{{"443": true, "tcp": true}}) == nil {
+	if likeliestRival(part, own, linked, []valueSet{{"443": true, "tcp": true}}) == nil {
 		t.Error("a resource that wrote two of four values is not blamed")
 	}
 	part["admin"] = true
-	if bestMatch(part, own, linked, []words{{"443": true, "tcp": true}}) != nil {
+	if likeliestRival(part, own, linked, []valueSet{{"443": true, "tcp": true}}) != nil {
 		t.Error("a resource that wrote two of five values is blamed")
 	}
 }

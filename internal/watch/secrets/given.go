@@ -5,9 +5,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// AddInvocation adds what the engine was given from outside the source: its variables that are named
-// like credentials, and the values of the root module's variables. A sensitive one may never cross
-// the protocol, and still reach an API through a provisioner.
+// AddInvocation collects the secrets among the engine's inputs: environment variables that are named like
+// credentials, and the values of root module variables. A sensitive variable may never be sent to a provider, and
+// still reach an API through a provisioner.
 func (c *Collector) AddInvocation(in engine.Invocation, files *config.VariableFiles) {
 	c.into.AddEnviron(in.Env)
 	given := files.Values()

@@ -1,6 +1,6 @@
-// Package secrets learns a run's secrets from the protocol. The source says which arguments draw
-// on something sensitive, and the calls give those arguments' values, however the variables were
-// supplied.
+// Package secrets collects a run's secret values, so that they can be kept out of reports. The source says which
+// arguments depend on something sensitive, and the recorded provider calls give those arguments' values, however
+// the variables were supplied.
 package secrets
 
 import (
@@ -22,30 +22,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// minOldValue is the length from which a value from before the run is kept out of a message. A
-// shorter one is too likely to be an ordinary word.
+// minOldValue is the minimum length at which an argument's previous value is treated as a possible secret, and
+// removed from messages. A shorter one is too likely to be an ordinary word.
 const minOldValue = 8
 
-// Collector feeds the secrets of one run. It decodes a lot, so it is used only when there is
-// something to print. It is not safe for concurrent use.
+// Collector finds the secret values of one run and adds them to a redact.Secrets. That takes a lot of decoding, so
+// it is used only when there is something to print. It is not safe for concurrent use.
 type Collector struct {
-	// Sensitivity judges the run's source.
+	// Sensitivity tells which expressions in the configuration depend on a secret.
 	Sensitivity *graph.Sensitivity
-	// Doubt also counts the outputs of other states, since nothing here says whether those are sensitive.
+	// Doubt is like Sensitivity, but also treats every output of terraform_remote_state as secret, since we cannot
+	// see whether those are sensitive.
 	Doubt *graph.Sensitivity
-	// StateIsUnchanged is set after a plan, when the state still marks the values from before the run.
+	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the run are
+	// sensitive.
 	StateIsUnchanged bool
 
 	into    *redact.Secrets
 	tree    *config.Tree
 	origins *origin.Resolver
-	// mayBeTainted remembers, for each field of a type, whether any of its blocks draws on a secret there.
+	// mayBeTainted caches, for each argument of a resource type, whether it depends on a secret in any block of
+	// that type.
 	mayBeTainted map[typeField]bool
 	taintedField map[fieldKey]bool
 	described    map[*record.Call]bool
 }
 
-// typeField stands for all the fields if it has no name.
+// typeField identifies one top-level field of a resource type's schema. An empty name means all its fields.
 type typeField struct {
 	schema *protocol.Block
 	name   string
@@ -57,7 +60,8 @@ type fieldKey struct {
 	name   string
 }
 
-// NewCollector takes the providers that the run was served.
+// NewCollector returns a Collector that adds secrets to into. providers are those that tfwitness ran for the
+// engine, and supply the schemas.
 func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
 	sensitivity := graph.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesCredential
@@ -74,7 +78,8 @@ func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resol
 	}
 }
 
-// schemaOf returns nil for a resource of a provider that we do not serve.
+// schemaOf returns a resource's schema. It returns nil if tfwitness did not run the resource's provider, except
+// for the engine's two built-in types.
 func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.Block {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
@@ -85,7 +90,7 @@ func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol
 	anyValue := func(name string) *protocol.Field { return &protocol.Field{Name: name, Type: cty.DynamicPseudoType} }
 	switch resource.Type {
 	case "terraform_data":
-		// It passes its input on, marks and all.
+		// terraform_data's output is its input, so it is sensitive whenever the input is.
 		return protocol.NewBlock(anyValue("input"), anyValue("triggers_replace"))
 	case "terraform_remote_state":
 		return protocol.NewBlock(anyValue("defaults"))
@@ -94,14 +99,16 @@ func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol
 	}
 }
 
-// AddCalls adds every value that a schema calls sensitive, or that the source makes from a secret.
+// AddCalls collects the values in the provider calls that the schema marks sensitive, or whose expressions depend
+// on a secret.
 func (c *Collector) AddCalls(calls []*record.Call) {
 	type values struct{ config, prior, result *pb.DynamicValue }
 	seen := map[values]bool{}
 	for _, call := range calls {
 		if key := (values{call.Config, call.Prior, call.Result}); !seen[key] {
 			seen[key] = true
-			// A value that cannot be decoded is shown nowhere, and the others must still be learnt.
+			// Ignore a call that cannot be decoded. Its values are never shown, and the other calls' secrets must
+			// still be collected.
 			_ = parallel.Guard(func() error { return c.addCall(call) })
 		}
 	}
@@ -113,9 +120,10 @@ func (c *Collector) addCall(call *record.Call) error {
 		return err
 	}
 	mode := call.Mode()
-	// Many providers do not mark their own credentials, so these go by their names too.
+	// Many providers do not mark their own credentials as sensitive. So in provider and ephemeral blocks, also
+	// treat arguments named like credentials as secret.
 	holdsCredentials := mode == protocol.ProviderConfig || mode == protocol.Ephemeral
-	if !holdsCredentials && !c.typeMayBeTainted(call, typeField{schema: schema}) {
+	if !holdsCredentials && !c.anyBlockDependsOnSecret(call, typeField{schema: schema}) {
 		return nil
 	}
 	values, err := call.Values()
@@ -126,7 +134,7 @@ func (c *Collector) addCall(call *record.Call) error {
 		c.into.AddFields(schema, object, holdsCredentials)
 	}
 	if mode == protocol.Ephemeral && !values.Result.IsNull() {
-		// All that an ephemeral resource produces is kept out of state, marked or not.
+		// Everything that an ephemeral resource computes is secret, whether or not it is marked sensitive.
 		for _, field := range schema.Fields {
 			if field.Computed {
 				c.into.AddValue(values.Result.GetAttr(field.Name))
@@ -134,12 +142,12 @@ func (c *Collector) addCall(call *record.Call) error {
 		}
 	}
 	if !values.Config.IsNull() {
-		c.addTainted(call, values)
+		c.addValuesMadeFromSecrets(call, values)
 	}
 	return nil
 }
 
-func (c *Collector) typeMayBeTainted(call *record.Call, field typeField) bool {
+func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field typeField) bool {
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOf(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
@@ -149,20 +157,20 @@ func (c *Collector) typeMayBeTainted(call *record.Call, field typeField) bool {
 	return c.mayBeTainted[field]
 }
 
-// source is a resource, data, ephemeral or provider block.
-type source struct {
+// sourceBlock is a resource, data, ephemeral or provider block.
+type sourceBlock struct {
 	scope  graph.Scope
 	header hcl.Range
 	body   hcl.Body
 	locate func(*protocol.Block, cty.Value, cty.Path) config.Location
 }
 
-// sourcesOf returns the blocks that may have given a call its configuration.
-func (c *Collector) sourcesOf(call *record.Call, values record.Values) []source {
-	var sources []source
+// sourcesOf returns the resource or provider blocks that a call's configuration may have come from.
+func (c *Collector) sourcesOf(call *record.Call, values record.Values) []sourceBlock {
+	var sources []sourceBlock
 	if call.Mode() != protocol.ProviderConfig {
 		for _, block := range c.origins.Of(call).Blocks {
-			sources = append(sources, source{block.Scope(), block.DeclRange, block.Body, block.Locate})
+			sources = append(sources, sourceBlock{block.Scope(), block.DeclRange, block.Body, block.Locate})
 		}
 		return sources
 	}
@@ -170,41 +178,43 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []source 
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldMake(values.Schema, values.Config) {
-				sources = append(sources, source{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
+				sources = append(sources, sourceBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
 			}
 		}
 	}
 	return sources
 }
 
-func (c *Collector) addTainted(call *record.Call, values record.Values) {
-	// A new resource may have thousands of sources, and most of its fields need none of them.
-	sources := sync.OnceValue(func() []source { return c.sourcesOf(call, values) })
+func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Values) {
+	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
+	// arguments depend on no secret.
+	sources := sync.OnceValue(func() []sourceBlock { return c.sourcesOf(call, values) })
 	hasNoSource := len(c.origins.Of(call).Blocks) == 0 && len(sources()) == 0
 	for path, leaf := range compare.Leaves(values.Config) {
 		name := compare.Text(compare.StepKey(path[0]))
 		if hasNoSource {
-			// With no source to vouch for it, any of it may be secret.
+			// No block in the source matches this call, so we cannot tell which values are secret. Treat them all
+			// as secret.
 			c.into.Add(compare.Text(leaf))
 		}
-		if !c.typeMayBeTainted(call, typeField{values.Schema, name}) {
+		if !c.anyBlockDependsOnSecret(call, typeField{values.Schema, name}) {
 			continue
 		}
 		for _, from := range sources() {
-			if !c.fieldIsTainted(from, values.Schema, name) {
+			if !c.fieldDependsOnSecret(from, values.Schema, name) {
 				continue
 			}
 			at := from.locate(values.Schema, values.Config, path)
 			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.Taints(from.scope, input) })
 			if len(tainting) > 0 {
-				c.addLeaf(from.scope, tainting, compare.Text(leaf))
-				c.addKeys(path[min(at.Steps, len(path)):])
+				c.addSecretText(from.scope, tainting, compare.Text(leaf))
+				c.addMapKeys(path[min(at.Steps, len(path)):])
 			}
 		}
 	}
 }
 
-func (c *Collector) fieldIsTainted(from source, schema *protocol.Block, name string) bool {
+func (c *Collector) fieldDependsOnSecret(from sourceBlock, schema *protocol.Block, name string) bool {
 	key := fieldKey{from.scope.Module, from.header, name}
 	if _, known := c.taintedField[key]; !known {
 		c.taintedField[key] = c.Sensitivity.TaintsField(from.scope, from.body, schema, name)
@@ -212,8 +222,9 @@ func (c *Collector) fieldIsTainted(from source, schema *protocol.Block, name str
 	return c.taintedField[key]
 }
 
-// addLeaf leaves out the parts of a text that its template spells out, which anyone can read.
-func (c *Collector) addLeaf(scope graph.Scope, tainting []hcl.Expression, text string) {
+// addSecretText records a string that was built from a secret. It records the whole string, and also its
+// interpolated parts, but not the literal text of the template, which anyone can read in the source.
+func (c *Collector) addSecretText(scope graph.Scope, tainting []hcl.Expression, text string) {
 	c.into.AddWhole(text)
 	for _, expr := range tainting {
 		for _, part := range scope.SecretParts(expr, text) {
@@ -222,8 +233,9 @@ func (c *Collector) addLeaf(scope graph.Scope, tainting []hcl.Expression, text s
 	}
 }
 
-// addKeys adds the keys of maps along a path that the source does not spell out.
-func (c *Collector) addKeys(path cty.Path) {
+// addMapKeys records the map keys along an attribute path as secrets. It is for keys that come from a sensitive
+// value and are not written in the source.
+func (c *Collector) addMapKeys(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
 			c.into.AddWhole(index.Key.AsString())
@@ -231,9 +243,9 @@ func (c *Collector) addKeys(path cty.Path) {
 	}
 }
 
-// AddDescribed adds what else may be secret about a resource that a finding will speak of: what looks
-// like a credential, what the state marks, and the values that this run changed. Those may have come from a secret whose
-// mark has now gone from both the source and the state.
+// AddDescribed collects further possible secrets of a resource that a finding will mention: values that look like
+// credentials, values that the state marks sensitive, and old values that this run replaced. An old value may have
+// come from a secret that neither the source nor the state marks any longer.
 func (c *Collector) AddDescribed(call *record.Call) {
 	values, err := call.Values()
 	if err != nil || c.described[call] {
@@ -246,7 +258,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 	for _, path := range c.origins.Of(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 			for _, leaf := range compare.Leaves(compare.Follow(object, path)) {
-				// A value that the source accounts for has been added already, without its public parts.
+				// Skip a value that AddCalls has recorded already. Adding it here would also hide the parts of it
+				// that are plain in the source.
 				if text := compare.Text(leaf); !c.into.HoldsWhole(text) {
 					c.into.Add(text)
 				}
@@ -265,7 +278,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 		fields := values.Schema.FieldsAlong(path)
 		text := compare.Text(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
-		// An unwritten value that the run leaves as it is, is the API's own.
+		// A value that is not configured and that the run does not change is the API's own default, and not an old
+		// secret.
 		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))
 		isWritten := written[text] || spelling.Same(compare.Follow(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {

@@ -1,5 +1,5 @@
-// Package watchtest runs plans and applies in memory, for table tests of all that judges a run.
-// It stands in for the engine, and package providertest for the provider. The rest is the real thing.
+// Package watchtest runs plans and applies in memory, for table tests of the code that produces findings. It
+// imitates the engine, and package providertest imitates the provider. Everything else is the real code.
 //
 // Only tests import it.
 package watchtest
@@ -29,23 +29,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// Type is the one resource type, and Source its provider.
+// Type is the only resource type of the fake provider, and Source is that provider's address.
 const (
 	Type   = "test_thing"
 	Source = "registry.opentofu.org/hashicorp/test"
 )
 
-// Estate is a root module with its state, its history and its provider's API.
+// Estate is a simulated Terraform project for a test: a root module, its state, tfwitness's history of it, and a
+// fake provider.
 type Estate struct {
 	Provider *providertest.Provider
 	Options  examine.Options
-	// Variables holds the root module's variables, as expressions.
+	// Variables holds the values of the root module's variables, each as HCL source.
 	Variables map[string]string
 	// FailsAfter names a resource whose provisioner fails, which taints it.
 	FailsAfter string
-	// NoState makes the state impossible to pull.
+	// NoState makes `state pull` fail.
 	NoState bool
-	// Secrets is the latest run's collector, and Pulls counts its pulls of the state.
+	// Secrets holds the secrets that the latest run collected. Pulls counts how often that run pulled the state.
 	Secrets *redact.Secrets
 	Pulls   int
 
@@ -56,7 +57,8 @@ type Estate struct {
 	state   map[string]object
 }
 
-// New returns an empty estate whose resources behave as given. Without a schema they get providertest.Thing.
+// New returns a simulated project with an empty state, whose one resource type behaves as given. Its schema
+// defaults to providertest.Thing.
 func New(t *testing.T, resource providertest.Resource) *Estate {
 	if resource.Schema == nil {
 		resource.Schema = providertest.Thing()
@@ -69,15 +71,15 @@ func New(t *testing.T, resource providertest.Resource) *Estate {
 	}
 }
 
-// Thing is the source of one resource, named a, with the given arguments.
+// Thing returns the HCL of a resource test_thing.a with the given arguments.
 func Thing(arguments ...string) string {
 	return "resource \"test_thing\" \"a\" {\n  name = \"a\"\n  " + strings.Join(arguments, "\n  ") + "\n}\n"
 }
 
-// ForgetHistory makes it as if every run so far had been bare.
+// ForgetHistory deletes tfwitness's record of earlier applies, as if they had been run without tfwitness.
 func (e *Estate) ForgetHistory() { e.must(os.RemoveAll(e.history.File)) }
 
-// RunBare runs a command as a colleague would, who leaves no history here.
+// RunBare runs a command without reading or writing history, as if a colleague had run it on another machine.
 func (e *Estate) RunBare(command, source string) {
 	e.t.Helper()
 	own := e.history
@@ -86,8 +88,9 @@ func (e *Estate) RunBare(command, source string) {
 	e.history = own
 }
 
-// Run runs a command such as "apply" or "plan -out=saved". source is main.tf, which further files
-// may follow in txtar form. A saved plan is applied as the source is then.
+// Run simulates a command such as "apply" or "plan -out=saved", and returns its findings. source is the text of
+// main.tf, which further files may follow in txtar form. Applying a saved plan uses the source given here, and not
+// the one that was planned.
 func (e *Estate) Run(command, source string) finding.Result {
 	e.t.Helper()
 	archive := txtar.Parse([]byte(source))
@@ -103,7 +106,7 @@ func (e *Estate) Run(command, source string) finding.Result {
 		e.t.Fatal(diags)
 	}
 	provider := &record.Provider{Source: Source, Version: "1.0.0", Schemas: func() (*protocol.Schemas, error) { return e.Provider.Schemas, nil }}
-	w := &walker{Estate: e, tree: tree, provider: provider, log: &record.Log{}}
+	w := &fakeEngine{Estate: e, tree: tree, provider: provider, log: &record.Log{}}
 	succeeded := w.run(in)
 
 	e.Secrets, e.Pulls = &redact.Secrets{}, 0

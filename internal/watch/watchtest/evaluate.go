@@ -19,8 +19,9 @@ type resourceInstance struct {
 
 func (r resourceInstance) address() string { return r.addr.String() }
 
-// eachInstance visits every resource instance, and takes what the visit returns for its value.
-func (w *walker) eachInstance(visit func(resourceInstance) cty.Value) {
+// eachInstance evaluates the configuration and calls visit for every resource instance. What visit returns becomes
+// the instance's value in references to it.
+func (w *fakeEngine) eachInstance(visit func(resourceInstance) cty.Value) {
 	w.expand(func(instance *eval.Instance) cty.Value {
 		w.must(instance.Err)
 		value, _ := instance.Config.UnmarkDeep()
@@ -29,7 +30,7 @@ func (w *walker) eachInstance(visit func(resourceInstance) cty.Value) {
 }
 
 // providerConfig returns the configuration of the provider that the resources use.
-func (w *walker) providerConfig() cty.Value {
+func (w *fakeEngine) providerConfig() cty.Value {
 	value := eval.EmptyBody(providerSchema)
 	w.expand(func(instance *eval.Instance) cty.Value {
 		if instance.Provider.Block != nil {
@@ -40,7 +41,7 @@ func (w *walker) providerConfig() cty.Value {
 	return value
 }
 
-func (w *walker) expand(visit func(*eval.Instance) cty.Value) {
+func (w *fakeEngine) expand(visit func(*eval.Instance) cty.Value) {
 	program, diags := eval.Compile(w.tree.Root, eval.Environment{
 		Dir:            w.root,
 		Actual:         &eval.Actual{},
@@ -53,7 +54,7 @@ func (w *walker) expand(visit func(*eval.Instance) cty.Value) {
 	program.Expand(w.input, visit)
 }
 
-func (w *walker) input(variable *eval.Object) *eval.Value {
+func (w *fakeEngine) input(variable *eval.Object) *eval.Value {
 	source, isGiven := w.Variables[variable.Name]
 	if !isGiven {
 		return eval.Defaults(variable)

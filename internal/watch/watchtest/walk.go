@@ -37,25 +37,25 @@ type object struct {
 	tainted bool
 }
 
-// walker makes an engine's calls for one run.
-type walker struct {
+// fakeEngine makes the provider calls that a real engine would make in one run.
+type fakeEngine struct {
 	*Estate
 	tree     *config.Tree
 	provider *record.Provider
 	log      *record.Log
-	// instance serves the current walk.
+	// instance is the simulated provider process of the current phase. The plan and the apply each get a new one.
 	instance *record.Instance
 }
 
 // Call passes a call on to the provider, and records it.
-func (w *walker) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (w *fakeEngine) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := w.Provider.Call(ctx, rpc, request)
 	w.log.Record(w.instance, rpc, start, request, append([]byte{}, response...))
 	return response, err
 }
 
-func (w *walker) startWalk() client.Client {
+func (w *fakeEngine) configureProvider() client.Client {
 	w.instance = &record.Instance{Provider: w.provider, Caller: w.Provider}
 	encoded, err := providerSchema.Encode(w.providerConfig())
 	w.must(err)
@@ -63,15 +63,16 @@ func (w *walker) startWalk() client.Client {
 	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
 }
 
-// run returns whether the engine would have succeeded.
-func (w *walker) run(in engine.Invocation) (succeeded bool) {
+// run simulates a plan, followed by an apply if that is the command. It returns whether a real engine would have
+// succeeded.
+func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	state := maps.Clone(w.state)
-	// The apply of a saved plan does not plan again, so nobody sees this walk.
+	// Applying a saved plan does not repeat the plan phase, so record its calls in a log that is thrown away.
 	log := w.log
 	if in.SavedPlan() != "" {
 		w.log = &record.Log{}
 	}
-	provider := w.startWalk()
+	provider := w.configureProvider()
 	changes := map[string]bool{}
 	seen := map[string]bool{}
 	w.eachInstance(func(r resourceInstance) cty.Value {
@@ -105,7 +106,7 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 		return true
 	}
 
-	w.state, provider, succeeded = state, w.startWalk(), true
+	w.state, provider, succeeded = state, w.configureProvider(), true
 	for _, address := range slices.Sorted(maps.Keys(state)) {
 		if !seen[address] {
 			w.apply(state[address].value, compare.Absent, compare.Absent)
@@ -132,7 +133,7 @@ func (w *walker) run(in engine.Invocation) (succeeded bool) {
 	return succeeded
 }
 
-func (w *walker) plan(provider client.Client, r resourceInstance, prior cty.Value, forced bool) (planned cty.Value, replace bool) {
+func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.Value, forced bool) (planned cty.Value, replace bool) {
 	var ignored []cty.Path
 	if !prior.IsNull() {
 		ignored = r.resource.IgnoredPaths()
@@ -146,7 +147,7 @@ func (w *walker) plan(provider client.Client, r resourceInstance, prior cty.Valu
 	return plan.Planned, replace
 }
 
-func (w *walker) apply(prior, planned, configuration cty.Value) cty.Value {
+func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 	encode := func(value cty.Value) *pb.DynamicValue {
 		if value.IsNull() {
 			return nil
@@ -162,7 +163,8 @@ func (w *walker) apply(prior, planned, configuration cty.Value) cty.Value {
 	return applied
 }
 
-// savePlan writes of a plan file only the state, and something that no other plan has.
+// savePlan writes a minimal plan file. It holds only the state, and a random comment that makes each plan file
+// unique.
 func (e *Estate) savePlan(path string, state map[string]object) {
 	var saved bytes.Buffer
 	archive := zip.NewWriter(&saved)
@@ -173,7 +175,7 @@ func (e *Estate) savePlan(path string, state map[string]object) {
 	e.must(os.WriteFile(path, saved.Bytes(), 0o644))
 }
 
-// stateFile is a state in the engines' format. It marks nothing as sensitive.
+// stateFile encodes the state as the JSON of a state file. It marks nothing as sensitive.
 func (e *Estate) stateFile(state map[string]object) []byte {
 	type instance struct {
 		IndexKey   json.RawMessage `json:"index_key,omitempty"`
