@@ -29,7 +29,8 @@ var ErrShort = errors.New("the lab is closed under -short")
 // Skippable reports whether a test may be skipped because of err: under -short, or when no conda installer is
 // present. In CI a missing installer fails the test.
 func Skippable(err error) bool {
-	return errors.Is(err, ErrShort) || errors.Is(err, ErrNoInstaller) && !inCI()
+	lacksInstallerLocally := errors.Is(err, ErrNoInstaller) && !inCI()
+	return errors.Is(err, ErrShort) || lacksInstallerLocally
 }
 
 // isShort reports whether `go test -short` is running. It does not use testing.Short, which panics in the demo and

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,10 +33,8 @@ func Provider(name string) (string, error) {
 		kind, version, versioned := strings.Cut(name, "@")
 		pkg, own := ownProviders[kind]
 		switch {
-		case own && versioned:
-			return buildProvider(pkg, kind, version)
 		case own:
-			return buildProvider(pkg, kind, "1.0.0")
+			return buildProvider(pkg, kind, cmp.Or(version, "1.0.0"))
 		case versioned:
 			return installProvider(kind, version)
 		}

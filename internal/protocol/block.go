@@ -49,6 +49,9 @@ type Field struct {
 // Secret reports whether the provider asks that the field's value be hidden.
 func (f *Field) Secret() bool { return f.Sensitive || f.WriteOnly }
 
+// HoldsOneObject reports whether the field is a single nested object, and not a list, set or map of them.
+func (f *Field) HoldsOneObject() bool { return f.Nesting == NestSingle || f.Nesting == NestGroup }
+
 // Block is the schema of an object: a resource, a provider's configuration, or a part of one.
 type Block struct {
 	// Fields holds the block's attributes and nested blocks, sorted by name.
@@ -133,8 +136,11 @@ func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
 	}
 }
 
-// Encode writes a value of the block's type.
+// Encode serialises a value of the block's type for the provider protocol. A null value may have any type.
 func (b *Block) Encode(value cty.Value) (*pb.DynamicValue, error) {
+	if value.IsNull() && !value.IsMarked() {
+		value = cty.NullVal(b.Type)
+	}
 	if value.ContainsMarked() {
 		return nil, errors.New("a marked value cannot be sent to a provider")
 	}

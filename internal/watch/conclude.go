@@ -23,8 +23,9 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 	watched := l.host.Watched()
 	watched.EngineExited()
 	in := watched.Setup.Invocation
+	succeededWithChanges := status == planHasChanges && in.Has("detailed-exitcode")
 	run := examine.Run{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: status == 0 || status == planHasChanges && in.Has("detailed-exitcode"),
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: status == 0 || succeededWithChanges,
 		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures,
 		PullState: l.pullState,
 	}
@@ -73,7 +74,7 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 	var entries []finding.Unverified
 	for _, refusal := range connections.Refusals {
 		entries = append(entries, finding.Unverified{
-			Address: "an engine", Reason: fmt.Sprintf("it inherited TF_REATTACH_PROVIDERS and was refused our providers, because %v; unset that variable for it", refusal),
+			Address: "an engine", Reason: fmt.Sprintf("it inherited TF_REATTACH_PROVIDERS, but tfwitness did not let it use this run's providers, because %v; unset that variable for it", refusal),
 		})
 	}
 	if run.Invocation.Command == "validate" {
@@ -81,14 +82,14 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 	}
 	entries = append(entries, setup.LeftAlone...)
 	for _, source := range connections.NotServed {
-		entries = append(entries, finding.Unverified{Address: source, Reason: "the engine's wrapper brought it in, so the engine ran it itself"})
+		entries = append(entries, finding.Unverified{Address: source, Reason: "tfwitness did not know that the engine's wrapper would use this provider, so the engine ran it unwatched"})
 	}
 	configured := slices.ContainsFunc(run.Calls.Calls(), func(call *record.Call) bool { return call.RPC == protocol.Configure })
 	switch {
 	case !configured && run.Invocation.Backend().MayRunRemotely():
 		entries = append(entries, wholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
 	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.NeedsProviders():
-		reason := "the engine did not use our providers; `tfwitness explain` can read its log"
+		reason := "the engine did not connect to the providers that tfwitness started; `tfwitness explain` can read its log"
 		if err := setup.TooOld(interrupted); err != nil {
 			reason = err.Error()
 		}

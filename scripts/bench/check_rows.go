@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
-	"strings"
 )
 
 const (
@@ -44,12 +41,7 @@ func (b *bench) benchCheck() error {
 	const judged = "input sets judged"
 	checkRate := func() (float64, error) {
 		u, err := module.runExpecting(judged, nil, b.tfwitness, "check", "--fail-on=never")
-		count := regexp.MustCompile(`([\d,]+) ` + judged).FindStringSubmatch(u.output)
-		if count == nil {
-			return 0, err
-		}
-		sets, _ := strconv.ParseFloat(strings.ReplaceAll(count[1], ",", ""), 64)
-		return sets / u.seconds, err
+		return u.numberBefore(judged) / u.seconds, err
 	}
 	planRate := func() (float64, error) {
 		seconds, err := batched.timed(nil, "to add", b.engine, "plan")()

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,10 +24,7 @@ func main() {
 	only := flag.String("only", "", "run the groups that match: plan, apply, why, memory, pass, check, probe, scale, growth; the last two run only when named")
 	flag.Parse()
 	var err error
-	if *only == "" {
-		*only = "plan|apply|why|memory|pass|check|probe"
-	}
-	if o.only, err = regexp.Compile(*only); err == nil {
+	if o.only, err = regexp.Compile(cmp.Or(*only, "plan|apply|why|memory|pass|check|probe")); err == nil {
 		err = run(o)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,16 @@ type usage struct {
 	// ownMB and ownCPU are the peak resident size and the processor time of the first process alone.
 	ownMB, ownCPU float64
 	output        string
+}
+
+// numberBefore returns the number, such as 1,200, that the output has before a text, or 0 if it has none.
+func (u usage) numberBefore(text string) float64 {
+	match := regexp.MustCompile(`([\d,]+) ` + regexp.QuoteMeta(text)).FindStringSubmatch(u.output)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.ParseFloat(strings.ReplaceAll(match[1], ",", ""), 64)
+	return number
 }
 
 // sampler reads a running process's memory or processor time from /proc, and updates u.
@@ -140,8 +151,10 @@ func (r row) measureAndPrint() error {
 func (r row) printFigures(figures [2][]float64) {
 	var results []float64
 	for pair := range figures[0] {
-		if results = append(results, figures[0][pair]/figures[1][pair]); r.difference {
-			results[pair] = figures[0][pair] - figures[1][pair]
+		if r.difference {
+			results = append(results, figures[0][pair]-figures[1][pair])
+		} else {
+			results = append(results, figures[0][pair]/figures[1][pair])
 		}
 	}
 	format := "%.2f"

@@ -2,10 +2,7 @@ package main
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/lab"
 )
@@ -44,11 +41,10 @@ func (b *bench) benchProbe() error {
 	const finished = "every copy was destroyed"
 	step := func() (float64, error) {
 		u, err := p.runExpecting(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
-		count := regexp.MustCompile(`in ([\d,]+) steps;`).FindStringSubmatch(u.output)
-		if count == nil {
+		steps := u.numberBefore("steps;")
+		if steps == 0 {
 			return 0, errors.Join(err, errors.New("probe did not count its steps"))
 		}
-		steps, _ := strconv.ParseFloat(strings.ReplaceAll(count[1], ",", ""), 64)
 		return 1000 * u.seconds / steps, err
 	}
 	bare := func() (float64, error) {

@@ -14,12 +14,8 @@ const blockSize = 100
 func (b *bench) benchScale() error {
 	fmt.Println("\n| Resources planned and read back | Wall time | tfwitness's processor time | tfwitness's peak memory |\n|---|---|---|---|")
 	for _, count := range []int{2000, 20000} {
-		source, state := largeConfigAndState(count / blockSize)
-		p, err := b.newProject(fmt.Sprint("scale", count), random, source)
+		p, err := b.newWithState("scale", count, 16)
 		if err != nil {
-			return err
-		}
-		if err := p.setState(state)(); err != nil {
 			return err
 		}
 		want := fmt.Sprintf("%d untouched resources read back as written", count)

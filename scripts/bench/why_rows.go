@@ -7,8 +7,13 @@ import (
 
 // newWithReplacements returns a project whose plan replaces count resources.
 func (b *bench) newWithReplacements(count int) (project, error) {
+	return b.newWithState("why", count, 17)
+}
+
+// newWithState returns a project whose state has count random strings of length 16, and whose configuration asks for the given length.
+func (b *bench) newWithState(name string, count, length int) (project, error) {
 	source, state := largeConfigAndState(count / blockSize)
-	p, err := b.newProject(fmt.Sprint("why", count), random, strings.ReplaceAll(source, "length = 16", "length = 17"))
+	p, err := b.newProject(fmt.Sprint(name, count), random, strings.ReplaceAll(source, "length = 16", fmt.Sprint("length = ", length)))
 	if err != nil {
 		return p, err
 	}

@@ -24,7 +24,8 @@ func DescendsFrom(pid, ancestor int) bool {
 		if pid == ancestor {
 			return true
 		}
-		if pid = parentOf(pid); pid <= 0 {
+		pid = parentOf(pid)
+		if pid <= 0 {
 			break
 		}
 	}

@@ -26,13 +26,7 @@ func socketPID(fd int) (int, error) {
 }
 
 func parentOf(pid int) int {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	// Read the fields after the last ")", because the command's name before it may contain spaces and parentheses.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) < 2 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(fields[1])
+	parent, _ := strconv.Atoi(strings.TrimSpace(readStatus(pid)["PPid"]))
 	return parent
 }
 

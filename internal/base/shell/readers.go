@@ -37,7 +37,7 @@ func onlyReads(program Start) bool {
 		// Without a command, xargs only joins its input's lines, as in `export $(xargs <.env)`.
 		return len(program.Args) == 0
 	default:
-		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return canBeReadOnlyOnce(absolutePath(program.Dir, arg)) })
+		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return canBeReadOnlyOnce(AbsolutePath(program.Dir, arg)) })
 		return slices.Contains(readOnlyPrograms, name) && !namesPipe
 	}
 }

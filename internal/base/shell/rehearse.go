@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,16 +53,16 @@ type Rehearsal struct {
 func (r Rehearsal) Rehearse(ctx context.Context, program Start) ([]Start, error) {
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
-	stage := &simulation{Rehearsal: r, stop: cancel}
+	running := &simulation{Rehearsal: r, stop: cancel}
 	// The script's own exit status does not matter, only the programs that it launched.
-	_ = stage.simulateProgram(ctx, program, streams{out: discard{}}, 0)
+	_ = running.simulateProgram(ctx, program, streams{out: discard{}}, 0)
 
-	stage.mu.Lock()
-	defer stage.mu.Unlock()
-	if stage.obstacle == nil && ctx.Err() != nil {
+	running.mu.Lock()
+	defer running.mu.Unlock()
+	if running.obstacle == nil && ctx.Err() != nil {
 		return nil, errors.New("does not finish")
 	}
-	return slices.Clone(stage.starts), stage.obstacle
+	return slices.Clone(running.starts), running.obstacle
 }
 
 // simulation is the state of one call of Rehearse. The commands of a pipeline use it concurrently.
@@ -96,9 +97,7 @@ func (discard) Close() error                { return nil }
 func (s *simulation) giveUp(obstacle error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.obstacle == nil {
-		s.obstacle = obstacle
-	}
+	s.obstacle = cmp.Or(s.obstacle, obstacle)
 	s.stop()
 	return obstacle
 }
@@ -191,7 +190,7 @@ func (s *simulation) simulateShell(ctx context.Context, program Start, stdio str
 	}
 	program.Args = call.operands[1:]
 	if !call.runsText {
-		program.Path = absolutePath(program.Dir, call.operands[0])
+		program.Path = AbsolutePath(program.Dir, call.operands[0])
 		return s.simulateScriptFile(ctx, program, stdio, depth)
 	}
 	if len(program.Args) > 0 {
@@ -233,14 +232,11 @@ func (s *simulation) interpret(ctx context.Context, file *syntax.File, program S
 	}
 	err = runner.Run(ctx, file)
 	runner.WaitBackground()
-	if err == nil {
-		return nil
-	}
 	// Reduce the error to a plain exit status, so that `exit` in this script does not also end the script that
 	// called it.
 	status := interp.ExitStatus(1)
 	errors.As(err, &status)
-	if status == 0 {
+	if err == nil || status == 0 {
 		return nil
 	}
 	return status
@@ -270,7 +266,7 @@ func (s *simulation) openFile(ctx context.Context, path string, flag int, _ os.F
 	if flag != os.O_RDONLY || path == os.DevNull {
 		return discard{}, nil
 	}
-	file, err := textfile.OpenRegular(absolutePath(interp.HandlerCtx(ctx).Dir, path))
+	file, err := textfile.OpenRegular(AbsolutePath(interp.HandlerCtx(ctx).Dir, path))
 	if errors.Is(err, textfile.ErrNotRegular) {
 		return nil, s.giveUp(fmt.Errorf("reads from %s", path))
 	}
@@ -293,9 +289,9 @@ func exportedVariables(variables expand.Environ) environ.Environ {
 	return env
 }
 
-// absolutePath makes a path absolute without cleaning it, so that the system resolves ".." after any symbolic
+// AbsolutePath makes a path absolute without cleaning it, so that the system resolves ".." after any symbolic
 // link.
-func absolutePath(dir, path string) string {
+func AbsolutePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

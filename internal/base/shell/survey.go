@@ -79,15 +79,14 @@ func (s *surveyor) visitCommand(args []string, depth int) error {
 	}
 	program := args[0]
 	name := filepath.Base(program)
+	onlyLooksUp := program == "command" && len(args) > 1 && strings.EqualFold(args[1], "-v")
 	switch {
 	case depth > maxDepth:
 		return errTooDeep
 	case strings.Contains(program, Unknown):
 		return errUnknownCommand
-	case s.functions[program]:
-		return nil // Its body was surveyed where it is declared.
-	case program == "command" && len(args) > 1 && strings.EqualFold(args[1], "-v"):
-		return nil
+	case onlyLooksUp, s.functions[program]:
+		return nil // A function's body was visited where it is declared.
 	case slices.Contains(launchers, name):
 		return s.visitCommand(s.launchedCommand(args[1:]), depth+1)
 	case name == "find":
@@ -162,7 +161,7 @@ func (s *surveyor) visitBuiltin(args []string, depth int) error {
 		return errors.New("defines an alias")
 	case "cd", "pushd":
 		latest := s.dirs[len(s.dirs)-1]
-		s.dirs = append(s.dirs, absolutePath(s.Dir, args[len(args)-1]), absolutePath(latest, args[len(args)-1]))
+		s.dirs = append(s.dirs, AbsolutePath(s.Dir, args[len(args)-1]), AbsolutePath(latest, args[len(args)-1]))
 	}
 	return nil
 }
@@ -170,7 +169,7 @@ func (s *surveyor) visitBuiltin(args []string, depth int) error {
 // visitScriptNamed collects the programs that a script might start, given the path by which it is passed to a
 // shell or to `source`.
 func (s *surveyor) visitScriptNamed(name string, depth int) error {
-	paths := s.locate(absolutePath(".", name))
+	paths := s.locate(AbsolutePath(".", name))
 	if len(paths) == 0 {
 		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(name), Unknown, "..."))
 	}
@@ -189,7 +188,7 @@ func (s *surveyor) locate(program string) []string {
 	}
 	var paths []string
 	for _, dir := range s.dirs {
-		path := absolutePath(dir, program)
+		path := AbsolutePath(dir, program)
 		if strings.Contains(path, Unknown) {
 			return nil
 		}
@@ -241,11 +240,9 @@ func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
 			case *syntax.FuncDecl:
 				s.functions[node.Name.Value] = true
 			case *syntax.Assign:
-				if node.Name != nil && node.Name.Value == "PATH" {
-					s.found.ChangesPath = true
-				}
-			case *syntax.CallExpr:
 				s.found.ChangesPath = s.found.ChangesPath || assignsPath(node)
+			case *syntax.CallExpr:
+				s.found.ChangesPath = s.found.ChangesPath || slices.ContainsFunc(node.Assigns, assignsPath)
 				err = s.visitCommand(wordTexts(node.Args, file.Name), depth+1)
 			}
 			return true
@@ -257,8 +254,8 @@ func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
 	return nil
 }
 
-func assignsPath(call *syntax.CallExpr) bool {
-	return slices.ContainsFunc(call.Assigns, func(assign *syntax.Assign) bool { return assign.Name.Value == "PATH" })
+func assignsPath(assign *syntax.Assign) bool {
+	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
 // unsetsVariable reports whether a statement is `unset VARIABLE`, alone or before &&.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -43,10 +44,11 @@ func substitutionText(substitution *syntax.CmdSubst, script string) string {
 	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || script == "" {
 		return Unknown
 	}
-	switch strings.ReplaceAll(source.String(), `"`, "") {
-	case "$(dirname $0)", "$(dirname ${0})", "$(dirname ${BASH_SOURCE[0]})":
+	if slices.Contains(ownFolderSubstitutions, strings.ReplaceAll(source.String(), `"`, "")) {
 		return filepath.Dir(script)
-	default:
-		return Unknown
 	}
+	return Unknown
 }
+
+// ownFolderSubstitutions are the usual ways for a script to name its own folder, with the quotes removed.
+var ownFolderSubstitutions = []string{"$(dirname $0)", "$(dirname ${0})", "$(dirname ${BASH_SOURCE[0]})"}

@@ -25,10 +25,5 @@ func OpenRegular(path string) (*os.File, error) {
 // ReadRegular returns a file's text, up to limit mebibytes. It refuses a pipe or a device, whose data the engine
 // may need. See OpenRegular.
 func ReadRegular(path string, limit int) ([]byte, error) {
-	file, err := OpenRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return ReadAll(file, path, limit)
+	return openAndRead(OpenRegular, path, limit)
 }

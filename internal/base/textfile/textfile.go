@@ -19,7 +19,11 @@ func NewReader(r io.Reader) io.Reader {
 
 // Read returns a file's text, and refuses a file of more than limit mebibytes.
 func Read(path string, limit int) ([]byte, error) {
-	file, err := os.Open(path)
+	return openAndRead(os.Open, path, limit)
+}
+
+func openAndRead(open func(string) (*os.File, error), path string, limit int) ([]byte, error) {
+	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}

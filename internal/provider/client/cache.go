@@ -127,7 +127,8 @@ func (c SchemaCache) evictOldest() {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, file := range files {
-		if total += file.Size(); total > cacheLimit {
+		total += file.Size()
+		if total > cacheLimit {
 			_ = os.Remove(filepath.Join(c.dir, file.Name()))
 		}
 	}

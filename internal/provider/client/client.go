@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,11 @@ type Object struct {
 	Private, Identity, Meta []byte
 }
 
+// validateRPCs maps a kind of block to the provider method that validates it.
+var validateRPCs = map[protocol.Mode]protocol.RPC{
+	protocol.Managed: protocol.ValidateResource, protocol.Data: protocol.ValidateDataSource, protocol.Ephemeral: protocol.ValidateEphemeral,
+}
+
 // Validate asks the provider to validate the configuration of one resource, and returns its diagnostics. The
 // provider need not be configured.
 func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
@@ -50,20 +56,15 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 		return nil, err
 	}
 	request := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}
-	rpc := protocol.ValidateDataSource
-	switch mode {
-	case protocol.Managed:
-		rpc = protocol.ValidateResource
+	if mode == protocol.Managed {
 		// Without these capabilities, a provider rejects every write-only argument and every type with a computed
 		// block.
 		capabilities := &pb.ClientCapabilities{WriteOnlyAttributesAllowed: true, ComputedBlocksAllowed: true}
 		if request.Capabilities, err = proto.Marshal(capabilities); err != nil {
 			return nil, err
 		}
-	case protocol.Ephemeral:
-		rpc = protocol.ValidateEphemeral
-	case protocol.Data, protocol.Action, protocol.ProviderConfig:
 	}
+	rpc := cmp.Or(validateRPCs[mode], protocol.ValidateDataSource)
 	var response pb.DiagnosticsResponse
 	err = protocol.Invoke(ctx, c.Caller, rpc, request, &response)
 	return response.GetDiagnostics(), err
@@ -145,9 +146,6 @@ func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value)
 	}
 	encoded := make([]*pb.DynamicValue, len(values))
 	for i, value := range values {
-		if value.IsNull() {
-			value = cty.NullVal(schema.Type)
-		}
 		if encoded[i], err = schema.Encode(value); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", typeName, ErrMisfit)
 		}
@@ -158,10 +156,7 @@ func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value)
 // responseError returns the error for a provider call that broke off, returned error diagnostics or was deferred.
 // Otherwise it returns nil.
 func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
-	if callErr != nil {
-		return callErr
-	}
-	if err := Refused(diagnostics); err != nil || deferred == nil {
+	if err := cmp.Or(callErr, Refused(diagnostics)); err != nil || deferred == nil {
 		return err
 	}
 	return ErrDeferred

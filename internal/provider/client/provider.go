@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/protocol"
@@ -79,7 +80,7 @@ type Running struct {
 	Client
 	Process *process.Process
 
-	remembered chan struct{}
+	caching sync.WaitGroup
 }
 
 // Run starts the provider in dir and gets its schemas. It is for commands that call a provider directly, without
@@ -89,7 +90,7 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 	if err != nil {
 		return nil, err
 	}
-	running := &Running{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started, remembered: make(chan struct{})}
+	running := &Running{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started}
 	cached := running.Schemas != nil
 	// Older providers initialise themselves during GetSchema, so they need that call even if the schemas are
 	// cached.
@@ -101,19 +102,16 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 	}
 	if err != nil {
 		started.Stop()
-		return nil, started.WithCrash(fmt.Errorf("provider %s gave no schema: %w", p.Source, err))
+		return nil, started.WithCrash(fmt.Errorf("provider %s did not return its schemas: %w", p.Source, err))
 	}
-	go func() {
-		defer close(running.remembered)
-		if !cached {
-			p.Remember(running.Schemas, env)
-		}
-	}()
+	if !cached {
+		running.caching.Go(func() { p.Remember(running.Schemas, env) })
+	}
 	return running, nil
 }
 
 // Stop ends the process.
 func (r *Running) Stop() {
 	r.Process.Stop()
-	<-r.remembered
+	r.caching.Wait()
 }

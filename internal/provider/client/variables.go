@@ -40,12 +40,8 @@ type mentionedNames []byte
 // mayInclude reports whether the provider's executable may mention an environment variable. It searches for the
 // name's longest part without lower-case letters, such as TF_VAR_ in TF_VAR_region.
 func (m mentionedNames) mayInclude(name string) bool {
-	longest := ""
-	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] }) {
-		if len(part) > len(longest) {
-			longest = part
-		}
-	}
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
+	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
 }
 

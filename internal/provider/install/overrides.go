@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 
 	// The CLI configuration is in version 1 of the language: version 2 refuses its quoted keys.
 	hcl1 "github.com/hashicorp/hcl"
@@ -42,9 +44,7 @@ func DevOverrides(dialect config.Dialect, env environ.Environ, startDir string) 
 			if item, ok := node.(*ast.ObjectItem); ok && len(item.Keys) > 0 && item.Keys[len(item.Keys)-1].Token.Value() == "dev_overrides" {
 				var overrides map[string]string
 				_ = hcl1.DecodeObject(&overrides, item.Val)
-				for source := range overrides {
-					sources = append(sources, source)
-				}
+				sources = slices.AppendSeq(sources, maps.Keys(overrides))
 			}
 			return node, true
 		})

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -70,7 +71,7 @@ func VerifyAll(dataDir string, providers []Locked) ([]Package, error) {
 	}
 	if group.Wait() != nil {
 		// Return the first error in the lock file's order, so that the message does not depend on timing.
-		return nil, errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+		return nil, cmp.Or(errs...)
 	}
 	return packages, nil
 }
@@ -93,15 +94,11 @@ func packageDir(dataDir string, locked Locked) (string, error) {
 // own first. A Mac runs programs of both architectures, so the engine's may not be ours.
 func platforms(system, architecture string) []string {
 	own := system + "_" + architecture
-	switch own {
-	case "darwin_amd64":
-		return []string{own, "darwin_arm64"}
-	case "darwin_arm64":
-		return []string{own, "darwin_amd64"}
-	default:
-		return []string{own}
-	}
+	return append([]string{own}, alsoRuns[own]...)
 }
+
+// alsoRuns maps a platform to the other platforms whose programs it may be able to run.
+var alsoRuns = map[string][]string{"darwin_amd64": {"darwin_arm64"}, "darwin_arm64": {"darwin_amd64"}}
 
 // executableIn finds the provider's executable in a package folder as the engines do: the first file named
 // terraform-provider-TYPE, optionally followed by _ or a dot and more.
@@ -109,7 +106,8 @@ func executableIn(dir, providerType string) (string, bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		rest, named := strings.CutPrefix(entry.Name(), "terraform-provider-"+providerType)
-		if named && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
+		typeEndsThere := rest == "" || rest[0] == '_' || rest[0] == '.'
+		if named && typeEndsThere && !entry.IsDir() {
 			return filepath.Join(dir, entry.Name()), true
 		}
 	}

@@ -47,6 +47,8 @@ type crashRecorder struct {
 
 func (r *crashRecorder) observe(line []byte) {
 	opens := bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))
+	isJSONLog := bytes.HasPrefix(line, []byte(`{"@`))
+	isTextLog := bytes.HasPrefix(line, []byte("[")) && !bytes.HasPrefix(line, []byte("[signal "))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
@@ -54,7 +56,7 @@ func (r *crashRecorder) observe(line []byte) {
 		r.lines = r.lines[:0]
 	case len(r.lines) == 0 || len(r.lines) >= maxCrashLines:
 		return
-	case bytes.HasPrefix(line, []byte(`{"@`)) || bytes.HasPrefix(line, []byte("[")) && !bytes.HasPrefix(line, []byte("[signal ")):
+	case isJSONLog || isTextLog:
 		// Skip log lines. Other goroutines keep logging for a moment after a panic, and their entries can hold
 		// secrets.
 		return

@@ -236,9 +236,6 @@ func (r Resource) idOf(object cty.Value) string {
 func (r Resource) decode(value *pb.DynamicValue) cty.Value { return must(r.Schema.Decode(value)) }
 
 func (r Resource) encode(value cty.Value) *pb.DynamicValue {
-	if value.IsNull() {
-		value = cty.NullVal(r.Schema.Type)
-	}
 	return must(r.Schema.Encode(value))
 }
 

@@ -1,6 +1,9 @@
 package providertest
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -57,13 +60,11 @@ func withOptionalAttributes(t cty.Type) cty.Type {
 	case !t.IsObjectType():
 		return t
 	}
-	var names []string
 	types := map[string]cty.Type{}
 	for name, attribute := range t.AttributeTypes() {
-		names = append(names, name)
 		types[name] = withOptionalAttributes(attribute)
 	}
-	return cty.ObjectWithOptionalAttrs(types, names)
+	return cty.ObjectWithOptionalAttrs(types, slices.Collect(maps.Keys(types)))
 }
 
 // With returns an object in which one attribute has another value, converted to its type.

@@ -2,6 +2,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -81,16 +82,12 @@ type Values struct {
 // Mode returns whether the call is about a managed resource, a data source, an ephemeral resource or the
 // provider's configuration.
 func (c *Call) Mode() protocol.Mode {
-	switch c.RPC {
-	case protocol.Configure:
-		return protocol.ProviderConfig
-	case protocol.ReadDataSource:
-		return protocol.Data
-	case protocol.OpenEphemeral:
-		return protocol.Ephemeral
-	default:
-		return protocol.Managed
-	}
+	return cmp.Or(modeOfRPC[c.RPC], protocol.Managed)
+}
+
+// modeOfRPC lists the recorded provider methods that are not about a managed resource.
+var modeOfRPC = map[protocol.RPC]protocol.Mode{
+	protocol.Configure: protocol.ProviderConfig, protocol.ReadDataSource: protocol.Data, protocol.OpenEphemeral: protocol.Ephemeral,
 }
 
 // Schema is the schema of the call's values.

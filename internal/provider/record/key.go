@@ -7,18 +7,17 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // Key returns a text that identifies a remote object: its type and id or, if it has no id, its required arguments.
 // Two objects can have the same key, so callers must allow for that.
 func Key(typeName string, schema *protocol.Block, object cty.Value) string {
-	if object.IsNull() || !object.IsKnown() {
+	if !compare.Present(object) {
 		return ""
 	}
-	if field := schema.Field("id"); field != nil && field.Type == cty.String && !field.Secret() {
-		if id := object.GetAttr("id"); id.IsKnown() && !id.IsNull() && id.AsString() != "" {
-			return typeName + "\x00" + id.AsString()
-		}
+	if id := compare.ID(object); id != "" && hasPlainID(schema) {
+		return typeName + "\x00" + id
 	}
 	parts := []string{typeName}
 	for _, field := range schema.Fields {
@@ -28,4 +27,10 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 		}
 	}
 	return strings.Join(parts, "\x00")
+}
+
+// hasPlainID reports whether a schema has an id attribute that is a string and is not sensitive.
+func hasPlainID(schema *protocol.Block) bool {
+	field := schema.Field("id")
+	return field != nil && field.Type == cty.String && !field.Secret()
 }

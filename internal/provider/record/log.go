@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +39,7 @@ var valueSeed = maphash.MakeSeed()
 // validation. Resource values are not decoded. A nil response means that the call broke off.
 func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
 	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
-	diagnostics, kept := call.unpack(request, response)
+	diagnostics, kept := call.fillFromMessages(request, response)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -56,7 +57,8 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 			l.shown[protocol.Text(diagnostic)] = true
 		}
 	}
-	if call.TooLarge = max(len(request), len(response)) > MaxMessage; call.TooLarge {
+	call.TooLarge = max(len(request), len(response)) > MaxMessage
+	if call.TooLarge {
 		call.Config = nil
 		call.Prior = nil
 		call.Planned = nil
@@ -68,28 +70,28 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 	return call
 }
 
-func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, kept bool) {
-	decode := func(in, out proto.Message) {
-		lean := proto.UnmarshalOptions{DiscardUnknown: true}
-		if lean.Unmarshal(request, in) != nil || lean.Unmarshal(response, out) != nil {
-			c.Failed = true
-		}
+// decodeMessages decodes a call's request and response, and marks the call as failed if either is malformed.
+func decodeMessages[In, Out proto.Message](c *Call, request []byte, in In, response []byte, out Out) (In, Out) {
+	lean := proto.UnmarshalOptions{DiscardUnknown: true}
+	if lean.Unmarshal(request, in) != nil || lean.Unmarshal(response, out) != nil {
+		c.Failed = true
 	}
+	return in, out
+}
+
+// fillFromMessages sets the call's fields from its encoded request and response. kept is false for a method that is not recorded.
+func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Diagnostic, kept bool) {
 	switch c.RPC {
 	case protocol.Configure:
-		in := &pb.ConfigureRequest{}
-		out := &pb.DiagnosticsResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.ConfigureRequest{}, response, &pb.DiagnosticsResponse{})
 		c.Config = in.GetConfig()
 		return out.GetDiagnostics(), true
 	case protocol.Read:
-		in, out := &pb.ReadRequest{}, &pb.ReadResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.ReadRequest{}, response, &pb.ReadResponse{})
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetState(), out.GetState()
 		return out.GetDiagnostics(), true
 	case protocol.Plan:
-		in, out := &pb.PlanRequest{}, &pb.PlanResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.PlanRequest{}, response, &pb.PlanResponse{})
 		c.Type, c.Config, c.Prior, c.Result = in.GetTypeName(), in.GetConfig(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta, c.Legacy = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), out.GetLegacyTypeSystem()
 		for _, path := range out.GetRequiresReplace() {
@@ -99,8 +101,7 @@ func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, k
 		c.Instance.capabilities.Store(&capabilities)
 		return out.GetDiagnostics(), true
 	case protocol.Apply:
-		in, out := &pb.ApplyRequest{}, &pb.ApplyResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.ApplyRequest{}, response, &pb.ApplyResponse{})
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta = out.GetPrivate(), out.GetIdentity(), in.GetMeta()
 		if !isNull(in.GetPlanned()) {
@@ -108,13 +109,11 @@ func (c *Call) unpack(request, response []byte) (diagnostics []*pb.Diagnostic, k
 		}
 		return out.GetDiagnostics(), true
 	case protocol.ReadDataSource:
-		in, out := &pb.ConfigRequest{}, &pb.StateResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.ConfigRequest{}, response, &pb.StateResponse{})
 		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetState()
 		return out.GetDiagnostics(), true
 	case protocol.OpenEphemeral:
-		in, out := &pb.ConfigRequest{}, &pb.OpenEphemeralResponse{}
-		decode(in, out)
+		in, out := decodeMessages(c, request, &pb.ConfigRequest{}, response, &pb.OpenEphemeralResponse{})
 		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetResult()
 		return out.GetDiagnostics(), true
 	default:
@@ -156,11 +155,7 @@ func (l *Log) Calls() []*Call {
 func (l *Log) Shown() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	texts := make([]string, 0, len(l.shown))
-	for text := range l.shown {
-		texts = append(texts, text)
-	}
-	return texts
+	return slices.Collect(maps.Keys(l.shown))
 }
 
 // Stopped reports whether the engine told a provider to stop, as it does when interrupted.

@@ -19,6 +19,7 @@ func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 	key := StepKey(path[0])
 	_, isAttribute := path[0].(cty.GetAttrStep)
 	endsInKey := len(path) == 1 && !isAttribute && key.Type() == cty.String
+	hasKeys := isMapOrObject(value.Type()) || isListOrTuple(value.Type())
 	switch {
 	case endsInKey && value.IsKnown() && value.Type().IsMapType():
 		return restorePriorKey(value, prior, key)
@@ -28,9 +29,7 @@ func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 		return prior
 	// Terraform and OpenTofu need index syntax for a map's key: ignore_changes = [tags["Env"]] works, and
 	// [tags.Env] does nothing.
-	case isAttribute != value.Type().IsObjectType():
-		return value
-	case !Present(value) || !Present(prior) || !isMapOrObject(value.Type()) && !isListOrTuple(value.Type()):
+	case isAttribute != value.Type().IsObjectType(), !Present(value), !Present(prior), !hasKeys:
 		return value
 	}
 	return mapElements(value, func(partKey, part cty.Value) cty.Value {

@@ -47,12 +47,11 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 			unused = prior.AsValueSlice()
 		}
 		return mapElements(config, func(_, element cty.Value) cty.Value {
-			i := slices.IndexFunc(unused, func(before cty.Value) bool { return couldResultFrom(field.Nested, before, element) })
-			if i < 0 {
-				return Propose(field.Nested, Absent, element)
+			before := Absent
+			if i := slices.IndexFunc(unused, func(old cty.Value) bool { return couldResultFrom(field.Nested, old, element) }); i >= 0 {
+				before = unused[i]
+				unused = slices.Delete(unused, i, i+1)
 			}
-			before := unused[i]
-			unused = slices.Delete(unused, i, i+1)
 			return Propose(field.Nested, before, element)
 		})
 	default:
@@ -73,7 +72,8 @@ func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
 			configured = proposeNested(field, before, configured)
 		}
-		if (!field.Computed || !configured.IsNull()) && !Equal(before, configured) {
+		isLeftToProvider := field.Computed && configured.IsNull()
+		if !isLeftToProvider && !Equal(before, configured) {
 			return false
 		}
 	}
@@ -126,7 +126,7 @@ func transformBlocks(schema *protocol.Block, object cty.Value, change func(*prot
 		switch {
 		case !field.IsBlock:
 			return value
-		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
+		case field.HoldsOneObject():
 			return transformBlocks(field.Nested, value, change)
 		default:
 			return change(field, mapElements(value, func(_, element cty.Value) cty.Value { return transformBlocks(field.Nested, element, change) }))
@@ -142,7 +142,7 @@ func WithoutComputed(schema *protocol.Block, object cty.Value) cty.Value {
 			return cty.NullVal(value.Type())
 		case field.Nested == nil:
 			return value
-		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
+		case field.HoldsOneObject():
 			return WithoutComputed(field.Nested, value)
 		default:
 			return mapElements(value, func(_, element cty.Value) cty.Value { return WithoutComputed(field.Nested, element) })

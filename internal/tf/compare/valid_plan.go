@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
@@ -33,9 +35,7 @@ func invalidInObject(schema *protocol.Block, path cty.Path, prior, config, plann
 
 func invalidInField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	switch {
-	case planned.RawEquals(config):
-		return nil
-	case field.IsBlock && field.Computed && IsEmpty(config):
+	case planned.RawEquals(config), field.IsBlock && field.Computed && IsEmpty(config):
 		return nil
 	case field.IsBlock:
 		return invalidInNested(field, path, prior, config, planned)
@@ -61,7 +61,7 @@ func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value
 }
 
 func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
-	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
+	if field.HoldsOneObject() {
 		return invalidInObject(field.Nested, path, prior, config, planned)
 	}
 	here := []cty.Path{path}
@@ -95,12 +95,7 @@ func isValidSet(field *protocol.Field, configured int, planned cty.Value) bool {
 	if !field.IsBlock {
 		return !isRuledOut(planned.Length(), cty.NumberIntVal(int64(configured)))
 	}
-	for _, element := range planned.Elements() {
-		if !element.IsKnown() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool { return !element.IsKnown() })
 }
 
 // isRuledOut reports whether an expected value, which may be unknown, cannot turn out to be the actual one.

@@ -33,8 +33,10 @@ func IsEmpty(value cty.Value) bool {
 // IsBlank reports whether a value is null, an empty string or an empty collection. Unlike IsEmpty, it is false for
 // false and 0.
 func IsBlank(value cty.Value) bool {
-	isValue := value.Type() == cty.Bool || value.Type() == cty.Number
-	return value.IsNull() || IsEmpty(value) && !isValue
+	if value.Type() == cty.Bool || value.Type() == cty.Number {
+		return value.IsNull()
+	}
+	return IsEmpty(value)
 }
 
 // IsDeeplyEmpty reports whether a value holds nothing but empty values, at any depth.
@@ -136,7 +138,7 @@ func StepInto(parent cty.Value, key cty.Value) cty.PathStep {
 
 // Extend returns the path with one more step, without modifying the given path's backing array.
 func Extend(path cty.Path, step cty.PathStep) cty.Path {
-	return append(path[:len(path):len(path)], step)
+	return append(slices.Clip(path), step)
 }
 
 // Overlaps reports whether two attribute paths are equal, or one is a prefix of the other.
@@ -165,10 +167,10 @@ func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) ct
 	var parts []cty.Value
 	keyed := map[string]cty.Value{}
 	for key, part := range model.Elements() {
-		if part = change(key, part); isMapOrObject(model.Type()) {
-			keyed[key.AsString()] = part
+		if isMapOrObject(model.Type()) {
+			keyed[key.AsString()] = change(key, part)
 		} else {
-			parts = append(parts, part)
+			parts = append(parts, change(key, part))
 		}
 	}
 	switch t := model.Type(); {

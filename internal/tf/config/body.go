@@ -40,7 +40,8 @@ func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 	if field.IsBlock {
 		return field.Nested
 	}
-	if field.Nested != nil || !field.Type.IsListType() && !field.Type.IsSetType() || !field.Type.ElementType().IsObjectType() {
+	isListOrSet := field.Type.IsListType() || field.Type.IsSetType()
+	if field.Nested != nil || !isListOrSet || !field.Type.ElementType().IsObjectType() {
 		return nil
 	}
 	var fields []*protocol.Field
@@ -64,9 +65,10 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 		if !field.IsBlock {
 			wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: field.Name})
 		}
+		mayUseBlockSyntax := native && BlockSchemaOf(field) != nil
 		if field.IsBlock && field.Nesting == protocol.NestMap {
 			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
-		} else if field.IsBlock || native && BlockSchemaOf(field) != nil {
+		} else if field.IsBlock || mayUseBlockSyntax {
 			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: field.Name})
 		}
 	}
@@ -76,7 +78,8 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 		nested := NestedBlock{Header: block.DefRange, Body: block.Body}
 		if block.Type == "dynamic" {
 			inner, _, _ := block.Body.PartialContent(schemaOf([]string{"for_each", "iterator"}, "content"))
-			if nested.ForEach = expression(inner.Attributes["for_each"]); nested.ForEach == nil || len(inner.Blocks) == 0 {
+			nested.ForEach = expression(inner.Attributes["for_each"])
+			if nested.ForEach == nil || len(inner.Blocks) == 0 {
 				continue
 			}
 			nested.Body = inner.Blocks[0].Body

@@ -223,16 +223,11 @@ func (r *Resource) Address() string { return r.Addr().String() }
 // SchemaMode returns the block's mode as a protocol.Mode, which is needed to look up its type in the provider's
 // schemas.
 func (r *Resource) SchemaMode() protocol.Mode {
-	switch r.Mode {
-	case addrs.Data:
-		return protocol.Data
-	case addrs.Ephemeral:
-		return protocol.Ephemeral
-	case addrs.Action:
-		return protocol.Action
-	default:
-		return protocol.Managed
-	}
+	return schemaModes[r.Mode]
+}
+
+var schemaModes = map[addrs.Mode]protocol.Mode{
+	addrs.Managed: protocol.Managed, addrs.Data: protocol.Data, addrs.Ephemeral: protocol.Ephemeral, addrs.Action: protocol.Action,
 }
 
 // Provisioner is a provisioner block.

@@ -42,9 +42,18 @@ type manifestEntry struct {
 // manifest holds the entries of modules.json by module key, such as "app.db".
 type manifest map[string]manifestEntry
 
+// locate returns the folder in which `init` installed the module with the given key.
+func (m manifest) locate(key string, _ *Module, _ *Call) (string, bool) {
+	entry, ok := m[key]
+	return entry.Dir, ok
+}
+
+func (m manifest) installedAs(key string) Installed { return m[key].Installed }
+
+// folderStore reads module files from folders on disk.
 type folderStore struct {
-	root      string
-	installed manifest
+	root string
+	manifest
 }
 
 func (s *folderStore) readManifest(file string) hcl.Diagnostics {
@@ -56,10 +65,10 @@ func (s *folderStore) readManifest(file string) hcl.Diagnostics {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return errorDiagnostics(nil, "Cannot read the list of installed modules", "%s cannot be read: %v. Run init again.", file, err)
 	}
-	s.installed = manifest{}
+	s.manifest = manifest{}
 	for _, entry := range stored.Modules {
 		entry.Dir = s.relativeToRoot(entry.Dir)
-		s.installed[entry.Key] = entry
+		s.manifest[entry.Key] = entry
 	}
 	return nil
 }
@@ -87,11 +96,8 @@ func (s *folderStore) locate(key string, parent *Module, call *Call) (string, bo
 	if IsLocalSource(source) {
 		return s.resolveSymlinks(path.Join(parent.Dir, source)), true
 	}
-	entry, ok := s.installed[key]
-	return entry.Dir, ok
+	return s.manifest.locate(key, parent, call)
 }
-
-func (s *folderStore) installedAs(key string) Installed { return s.installed[key].Installed }
 
 // IsLocalSource reports whether a module's source is a relative path, which init does not download.
 func IsLocalSource(source string) bool {

@@ -80,11 +80,11 @@ func (l *loader) loadChild(parent *Module, call *Call, ancestors []string) {
 			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)
 	case slices.Contains(ancestors, dir):
 		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, "Module calls itself",
-			"The module in %s calls itself, so the configuration has no end.", dir)...)
+			"The module in %s calls itself, directly or through other modules. Remove one of those calls.", dir)...)
 	case l.modules == MaxModules || len(ancestors) > MaxNesting:
 		l.modules = MaxModules + 1
 		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, "Too many modules",
-			"The configuration is past the limit of %d modules, nested %d deep.", MaxModules, MaxNesting)...)
+			"The configuration has more than %d modules, or modules nested more than %d deep, which is more than tfwitness can load.", MaxModules, MaxNesting)...)
 	default:
 		call.Child = l.loadModule(key, dir)
 		call.Child.Parent = parent
@@ -114,9 +114,10 @@ func configFiles(names []string, dialect Dialect) (primary, overrides []string) 
 		extension := path.Ext(native)
 		stem := strings.TrimSuffix(native, extension)
 		shadowed := dialect == OpenTofu && slices.Contains(names, stem+".tofu"+name[len(native):])
-		wanted := extension == ".tf" && !shadowed || extension == ".tofu" && dialect == OpenTofu
+		isTerraformFile := extension == ".tf" && !shadowed
+		isTofuFile := extension == ".tofu" && dialect == OpenTofu
 		switch {
-		case !wanted || strings.HasPrefix(name, "."):
+		case !isTerraformFile && !isTofuFile, strings.HasPrefix(name, "."):
 		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			overrides = append(overrides, name)
 		default:

@@ -102,7 +102,7 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 			position, _ := step.Key.AsBigFloat().Int64()
 			index = int(position)
 		}
-	} else if field.Nesting != protocol.NestSingle && field.Nesting != protocol.NestGroup {
+	} else if !field.HoldsOneObject() {
 		location.Range, location.IsBlock = blocks[0].Header, true
 		if blocks[0].IsDynamic() {
 			location.DynamicBlocks = append(location.DynamicBlocks, DynamicBlock{blocks[0].Iterator, blocks[0].ForEach})
@@ -198,7 +198,8 @@ func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.
 	} else if !key.Type().IsPrimitiveType() {
 		// The path step is an element of a set, which has no index. Accept an item only if it is the only one that
 		// could give that element.
-		if items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).fits(key) }); len(items) == 1 {
+		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).fits(key) })
+		if len(items) == 1 {
 			return items[0], items[0].Range()
 		}
 	}

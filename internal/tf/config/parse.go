@@ -3,11 +3,13 @@ package config
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
@@ -44,15 +46,24 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 	return hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 }
 
+// parseConstant evaluates a text, such as the value of a -var option, as an expression without variables or functions.
+func parseConstant(name, text string) (cty.Value, hcl.Diagnostics) {
+	if diags := checkNesting(name, []byte(text)); diags != nil {
+		return cty.DynamicVal, diags
+	}
+	expr, diags := hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	return expr.Value(nil)
+}
+
+// checkNesting returns an error if source text is nested deeper than MaxNesting.
 func checkNesting(name string, text []byte) hcl.Diagnostics {
 	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
 	// strings and comments, so a file that looks too deep is lexed below.
 	var rough nestingCounter
-	suspect := false
-	for i := 0; i < len(text) && !suspect; i++ {
-		suspect = rough.tooDeepAfter(text[i])
-	}
-	if !suspect {
+	if !slices.ContainsFunc(text, rough.tooDeepAfter) {
 		return nil
 	}
 	var exact nestingCounter

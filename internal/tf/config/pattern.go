@@ -119,7 +119,8 @@ func (f fieldPattern) fits(value cty.Value) bool {
 		elements := f.elementsOf(value)
 		return !slices.ContainsFunc(f.blocks, func(block Pattern) bool { return block != nil && !slices.ContainsFunc(elements, block.Fits) })
 	default:
-		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || !f.IsBlock && BlockSchemaOf(f.Field) != nil
+		isAttributeAsBlocks := !f.IsBlock && BlockSchemaOf(f.Field) != nil
+		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || isAttributeAsBlocks
 	}
 }
 
@@ -127,7 +128,7 @@ func (f fieldPattern) elementsOf(value cty.Value) []cty.Value {
 	switch {
 	case !compare.Present(value):
 		return nil
-	case f.Nesting == protocol.NestSingle || f.Nesting == protocol.NestGroup:
+	case f.HoldsOneObject():
 		return []cty.Value{value}
 	default:
 		return value.AsValueSlice()
@@ -139,7 +140,10 @@ func (p valuePattern) isLiteral() bool { return p.literal.Type() != cty.NilType 
 func (p valuePattern) fits(value cty.Value) bool {
 	if p.isLiteral() && value.Type().IsPrimitiveType() && value.IsKnown() {
 		converted, err := convert.Convert(p.literal, value.Type())
-		return err != nil || converted.IsNull() || !value.IsNull() && compare.Text(converted) == compare.Text(value)
+		if err != nil || converted.IsNull() {
+			return true
+		}
+		return !value.IsNull() && compare.Text(converted) == compare.Text(value)
 	}
 	if !compare.Present(value) || !value.CanIterateElements() || value.Type().IsSetType() {
 		return true

@@ -119,7 +119,8 @@ func (p Pattern) literals(at literal) []literal {
 }
 
 func (p valuePattern) literals(at literal) []literal {
-	if at.value = p.literal; p.isLiteral() && !p.literal.IsNull() {
+	at.value = p.literal
+	if p.isLiteral() && !p.literal.IsNull() {
 		return []literal{at}
 	}
 	partAt := func(key cty.Value) literal {

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // BuiltInProvider is the source address of the provider inside the engine.
@@ -19,12 +21,8 @@ var (
 	providerSchema = schemaOf([]string{"alias", "version", "for_each"}, "_")
 )
 
-func (d Dialect) registry() string {
-	if d == OpenTofu {
-		return "registry.opentofu.org"
-	}
-	return "registry.terraform.io"
-}
+// defaultRegistry is the host that each engine assumes for a provider source without one.
+var defaultRegistry = map[Dialect]string{Terraform: "registry.terraform.io", OpenTofu: "registry.opentofu.org"}
 
 func (d *decoder) decodeTerraformBlock(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, settingsSchema)
@@ -63,9 +61,9 @@ func (d *decoder) decodeRequiredProvider(requirement *Requirement, expr hcl.Expr
 func (d *decoder) setProviderSource(requirement *Requirement, source string, at hcl.Range) {
 	switch strings.Count(source, "/") {
 	case 0:
-		source = d.dialect.registry() + "/hashicorp/" + source
+		source = defaultRegistry[d.dialect] + "/hashicorp/" + source
 	case 1:
-		source = d.dialect.registry() + "/" + source
+		source = defaultRegistry[d.dialect] + "/" + source
 	}
 	address, err := tfaddr.ParseProviderSource(source)
 	if err != nil {
@@ -79,7 +77,7 @@ func (d *decoder) setProviderSource(requirement *Requirement, source string, at 
 // the engine would assume, such as hashicorp/aws for "aws".
 func (d *decoder) requirement(name string) *Requirement {
 	if d.module.Requirements[name] == nil {
-		source := d.dialect.registry() + "/hashicorp/" + strings.ToLower(name)
+		source := defaultRegistry[d.dialect] + "/hashicorp/" + strings.ToLower(name)
 		if name == "terraform" {
 			source = BuiltInProvider
 		}
@@ -109,13 +107,7 @@ func providerReference(expr hcl.Expression) string {
 		expr = indexed.Collection
 	}
 	traversal, _ := hcl.RelTraversalForExpr(expr)
-	var names []string
-	for _, step := range traversal {
-		if attribute, ok := step.(hcl.TraverseAttr); ok {
-			names = append(names, attribute.Name)
-		}
-	}
-	return strings.Join(names, ".")
+	return strings.Join(addrs.LeadingNames(traversal), ".")
 }
 
 // ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments
@@ -176,10 +168,12 @@ func (t *Tree) ProviderConfigurations(source string) int {
 				return 0
 			}
 			count++
-			hasDefault = hasDefault || module == t.Root && block.Alias == ""
+			isRootDefault := module == t.Root && block.Alias == ""
+			hasDefault = hasDefault || isRootDefault
 		}
 		for _, resource := range module.Resources {
-			usesDefault = usesDefault || resource.Provider == source && !strings.Contains(resource.ProviderConfig, ".")
+			needsDefault := resource.Provider == source && !strings.Contains(resource.ProviderConfig, ".")
+			usesDefault = usesDefault || needsDefault
 		}
 	}
 	// The engine makes up an empty default configuration where one is needed.

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -36,10 +38,10 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	if err != nil {
 		return nil, unreadablePlan(file, err)
 	}
-	snapshot := &snapshotStore{installed: manifest{}, files: map[string]map[string]*zip.File{}}
+	snapshot := &snapshotStore{manifest: manifest{}, files: map[string]map[string]*zip.File{}}
 	for _, entry := range entries {
 		entry.Dir = path.Clean(strings.ReplaceAll(entry.Dir, `\`, "/"))
-		snapshot.installed[entry.Key] = entry
+		snapshot.manifest[entry.Key] = entry
 		snapshot.files[entry.Key] = map[string]*zip.File{}
 	}
 	for _, member := range archive.File {
@@ -52,13 +54,16 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 }
 
 // PlanState returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
-func PlanState(file string) ([]byte, error) {
+func PlanState(file string) ([]byte, error) { return readFromPlan(file, "tfstate") }
+
+// readFromPlan returns one member of the zip archive that a saved plan is.
+func readFromPlan(file, member string) ([]byte, error) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = opened.Close() }()
-	return fs.ReadFile(archive, "tfstate")
+	return fs.ReadFile(archive, member)
 }
 
 // The numbers of the fields that lead to a variable's value, in the engines' planfile.proto.
@@ -72,12 +77,7 @@ const (
 // PlanVariables returns the values that the root module's variables had when a saved plan was made.
 // It returns none for an encrypted plan.
 func PlanVariables(file string) map[string]cty.Value {
-	archive, opened, err := openPlan(file)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = opened.Close() }()
-	plan, _ := fs.ReadFile(archive, "tfplan")
+	plan, _ := readFromPlan(file, "tfplan")
 	values := map[string]cty.Value{}
 	for _, entry := range protobufFields(plan, planVariablesField) {
 		name := bytes.Join(protobufFields(entry, mapKeyField), nil)
@@ -112,11 +112,8 @@ func openPlan(file string) (*zip.Reader, io.Closer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var archive *zip.Reader
-	info, err := opened.Stat()
-	if err == nil {
-		archive, err = zip.NewReader(opened, info.Size())
-	}
+	size, _ := opened.Seek(0, io.SeekEnd) // If this fails, so does reading the archive.
+	archive, err := zip.NewReader(opened, size)
 	if err != nil {
 		return nil, nil, errors.Join(err, opened.Close())
 	}
@@ -130,23 +127,12 @@ func unreadablePlan(file string, err error) hcl.Diagnostics {
 // snapshotStore reads module files from the zip archive of a saved plan. Both maps are keyed by module key, such
 // as "app.db".
 type snapshotStore struct {
-	installed manifest
-	files     map[string]map[string]*zip.File
+	manifest
+	files map[string]map[string]*zip.File
 }
-
-func (s *snapshotStore) locate(key string, _ *Module, _ *Call) (string, bool) {
-	entry, ok := s.installed[key]
-	return entry.Dir, ok
-}
-
-func (s *snapshotStore) installedAs(key string) Installed { return s.installed[key].Installed }
 
 func (s *snapshotStore) listFiles(module *Module) ([]string, error) {
-	var names []string
-	for name := range s.files[module.Key] {
-		names = append(names, name)
-	}
-	return names, nil
+	return slices.Collect(maps.Keys(s.files[module.Key])), nil
 }
 
 func (s *snapshotStore) open(module *Module, name string) (io.ReadCloser, error) {

@@ -28,7 +28,8 @@ func (t *Tree) Line(at hcl.Range) string {
 		return ""
 	}
 	line, _, _ := bytes.Cut(file.Bytes[bytes.LastIndexByte(file.Bytes[:at.Start.Byte], '\n')+1:], []byte("\n"))
-	if len(line) > maxShownLine || CallsSensitive(line) || strings.HasSuffix(at.Filename, ".json") && bytes.Count(line, []byte(`":`)) > 1 {
+	hasSeveralJSONKeys := strings.HasSuffix(at.Filename, ".json") && bytes.Count(line, []byte(`":`)) > 1
+	if len(line) > maxShownLine || CallsSensitive(line) || hasSeveralJSONKeys {
 		return ""
 	}
 	return strings.TrimRight(string(line), "\r")

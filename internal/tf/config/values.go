@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -68,17 +67,16 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 // AutomaticVarFiles returns the names of the variable files that the engine loads automatically (terraform.tfvars
 // and *.auto.tfvars), in the engine's order. With several folders, it returns the names found in any of them.
 func AutomaticVarFiles(roots ...string) []string {
-	var names []string
+	names := map[string]bool{}
 	for _, root := range roots {
 		// An unreadable folder is reported when the module is loaded.
 		entries, _ := os.ReadDir(root)
 		for _, entry := range entries {
-			names = append(names, entry.Name())
+			names[entry.Name()] = true
 		}
 	}
-	slices.Sort(names)
 	var standard, automatic []string
-	for _, name := range slices.Compact(names) {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
 		switch native := strings.TrimSuffix(name, ".json"); {
 		case native == "terraform.tfvars":
 			standard = append(standard, name)
@@ -116,14 +114,7 @@ func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.D
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
 		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
 	}
-	if diags := checkNesting(origin, []byte(text)); diags != nil {
-		return nil, diags
-	}
-	value := cty.DynamicVal
-	expr, diags := hclsyntax.ParseExpression([]byte(text), origin, hcl.InitialPos)
-	if !diags.HasErrors() {
-		value, diags = expr.Value(nil)
-	}
+	value, diags := parseConstant(origin, text)
 	if diags.HasErrors() {
 		return nil, withoutQuotations(diags)
 	}

@@ -79,7 +79,8 @@ func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defau
 		return shorthand, nil
 	}
 	constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr)
-	if d.diags = append(d.diags, diags...); diags.HasErrors() {
+	d.diags = append(d.diags, diags...)
+	if diags.HasErrors() {
 		return cty.DynamicPseudoType, nil
 	}
 	return constraint, defaults

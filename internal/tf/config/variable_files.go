@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/hcl/v2"
@@ -71,11 +70,11 @@ func (v *VariableFiles) Values() map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for name, text := range v.texts {
 		values[name] = cty.StringVal(text)
-		if isCollection := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["); isCollection && checkNesting(name, []byte(text)) == nil {
-			expr, diags := hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)
-			if value, valueDiags := expr.Value(nil); !diags.HasErrors() && !valueDiags.HasErrors() {
-				values[name] = value
-			}
+		if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+			continue
+		}
+		if collection, diags := parseConstant(name, text); !diags.HasErrors() {
+			values[name] = collection
 		}
 	}
 	for name, attribute := range v.given {

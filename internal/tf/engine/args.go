@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/peer"
+	"github.com/tfwitness/tfwitness/internal/base/shell"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
@@ -71,7 +72,7 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 		}
 		rest = rest[1:]
 	}
-	invocation.setRoot(realPath(absolutePath(invocation.StartDir, invocation.chdir)))
+	invocation.setRoot(realPath(shell.AbsolutePath(invocation.StartDir, invocation.chdir)))
 
 	forAll, _ := shellwords.Parse(env.Get("TF_CLI_ARGS"))
 	forCommand, _ := shellwords.Parse(env.Get("TF_CLI_ARGS_" + invocation.Command))
@@ -99,16 +100,7 @@ func (i *Invocation) setRoot(root string) {
 	i.Root, i.DataDir = root, cmp.Or(i.Env.Get("TF_DATA_DIR"), ".terraform")
 	// The engine applies filepath.Clean to the data folder's path, unlike other paths, so do the same before
 	// resolving links.
-	i.DataDir = realPath(absolutePath(root, filepath.Clean(i.DataDir)))
-}
-
-// absolutePath makes a path absolute without cleaning it. Cleaning would break "link/..", which the system
-// resolves to the parent of the link's target.
-func absolutePath(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + string(filepath.Separator) + path
+	i.DataDir = realPath(shell.AbsolutePath(root, filepath.Clean(i.DataDir)))
 }
 
 // realPath resolves the symbolic links in a path. If the path does not exist, it is only cleaned.
@@ -122,7 +114,7 @@ func realPath(path string) string {
 // NamedRoot returns the root module's folder as the user's shell shows it, without resolving symbolic links.
 // Reports and baselines use this form of the path.
 func (i Invocation) NamedRoot() string {
-	if named := filepath.Clean(absolutePath(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && realPath(named) == i.Root {
+	if named := filepath.Clean(shell.AbsolutePath(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && realPath(named) == i.Root {
 		return named
 	}
 	return i.Root
@@ -178,7 +170,7 @@ func (i Invocation) Has(name string) bool {
 }
 
 // Resolve makes a path absolute the way the engine does, after -chdir.
-func (i Invocation) Resolve(path string) string { return absolutePath(i.Root, path) }
+func (i Invocation) Resolve(path string) string { return shell.AbsolutePath(i.Root, path) }
 
 // SavedPlan is the absolute path of the plan file being applied, or "".
 func (i Invocation) SavedPlan() string {

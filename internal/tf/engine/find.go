@@ -35,7 +35,7 @@ func Find(name string, invocation Invocation) (Engine, error) {
 		return lookUp(name)
 	}
 	names := []string{Tofu, Terraform}
-	if initialisedBy(invocation) == Terraform {
+	if wasInitialisedByTerraform(invocation) {
 		names = []string{Terraform, Tofu}
 	}
 	for _, name := range names {
@@ -76,25 +76,21 @@ func isTfwitness(path string) bool {
 	return err == nil && info.Main.Path == ownModule
 }
 
-// initialisedBy returns Tofu or Terraform, whichever ran `init` in the root module, or "" if that is not known. It
-// goes by the lock file's opening comment and registry names.
-func initialisedBy(invocation Invocation) string {
+// wasInitialisedByTerraform reports whether Terraform, and not OpenTofu, ran `init` in the root module.
+// It goes by the lock file's opening comment and registry names.
+func wasInitialisedByTerraform(invocation Invocation) bool {
 	lock, _ := textfile.ReadRegular(filepath.Join(invocation.Root, ".terraform.lock.hcl"), config.MaxFileSize>>20)
-	switch {
-	case bytes.Contains(lock, []byte(`"tofu init"`)), bytes.Contains(lock, []byte(`"registry.opentofu.org/`)):
-		return Tofu
-	case bytes.Contains(lock, []byte(`"terraform init"`)), bytes.Contains(lock, []byte(`"registry.terraform.io/`)):
-		return Terraform
-	default:
-		return ""
-	}
+	namesTofu := bytes.Contains(lock, []byte(`"tofu init"`)) || bytes.Contains(lock, []byte(`"registry.opentofu.org/`))
+	namesTerraform := bytes.Contains(lock, []byte(`"terraform init"`)) || bytes.Contains(lock, []byte(`"registry.terraform.io/`))
+	return namesTerraform && !namesTofu
 }
 
 // Name returns "tofu" or "terraform". It goes by the executable's Go module, or by the file name if the program is
 // a script or a version manager.
 func (e Engine) Name() string {
 	module := goModuleOfBinary(e.Path)
-	if strings.HasSuffix(module, "/opentofu") || !strings.HasSuffix(module, "/terraform") && strings.Contains(filepath.Base(e.Path), Tofu) {
+	isOnlyNamedTofu := !strings.HasSuffix(module, "/terraform") && strings.Contains(filepath.Base(e.Path), Tofu)
+	if strings.HasSuffix(module, "/opentofu") || isOnlyNamedTofu {
 		return Tofu
 	}
 	return Terraform

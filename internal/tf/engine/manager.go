@@ -75,12 +75,11 @@ func engineArguments(start shell.Start) (args []string, understood bool) {
 	if !slices.Contains(managerNames, name) {
 		return start.Args, true
 	}
+	// tfenv and its kin manage only one program, so their exec is not followed by its name.
+	managesOneProgram := strings.HasSuffix(name, "env")
 	for i, arg := range start.Args {
 		switch {
-		case arg == Tofu, arg == Terraform:
-			return start.Args[i+1:], true
-		case arg == "exec" && strings.HasSuffix(name, "env"):
-			// tfenv and its kin manage one program only, so they are not told its name.
+		case arg == Tofu, arg == Terraform, arg == "exec" && managesOneProgram:
 			return start.Args[i+1:], true
 		case arg == "install", arg == "use":
 			return nil, true

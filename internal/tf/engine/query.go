@@ -74,7 +74,7 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
 	}
 	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadAgain(name) }) {
-		return nil, errors.New("a variable file is a pipe, which the engine has emptied")
+		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")
 	}
 	// Variables can choose a module's source, and in OpenTofu the backend and the state's encryption.
 	options := in.variableOptions()

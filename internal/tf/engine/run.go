@@ -22,8 +22,7 @@ func (e Engine) Run(args, env []string, signals *Signals, started func(pid int))
 	command.Stdout = os.Stdout
 	command.Stderr = os.Stderr
 	if early := signals.start(command); early != nil {
-		var interrupted interruptedError
-		if errors.As(early, &interrupted) {
+		if interrupted, ok := errors.AsType[interruptedError](early); ok {
 			return signalStatus + int(interrupted.signal), nil
 		}
 		return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, early)

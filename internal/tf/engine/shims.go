@@ -37,10 +37,11 @@ type Shims struct {
 // WriteShims creates the stand-in scripts (see Shims) in a new folder, under the first of parents where programs
 // may be executed. It skips parents inside the root module, where fileset() would see the scripts.
 func (e Engine) WriteShims(in Invocation, parents ...string) (shims *Shims, err error) {
-	err = errors.New("there is no folder for them outside the root module")
+	err = errors.New("there is no folder outside the root module in which to write the stand-in scripts")
 	for _, parent := range parents {
 		relative, relErr := filepath.Rel(in.Root, realPath(parent))
-		if !filepath.IsAbs(parent) || relErr == nil && filepath.IsLocal(relative) || strings.ContainsRune(parent, filepath.ListSeparator) {
+		isInRootModule := relErr == nil && filepath.IsLocal(relative)
+		if !filepath.IsAbs(parent) || isInRootModule || strings.ContainsRune(parent, filepath.ListSeparator) {
 			continue
 		}
 		if shims, err = e.writeShimsIn(parent, in.Env); err == nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -83,9 +84,7 @@ func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *bystand
 			return
 		case received := <-s.received:
 			s.mu.Lock()
-			if s.first == 0 {
-				s.first = received.(syscall.Signal)
-			}
+			s.first = cmp.Or(s.first, received.(syscall.Signal))
 			engine := s.engine
 			s.mu.Unlock()
 			interrupt()

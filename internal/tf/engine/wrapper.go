@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,7 @@ func (e WrapperError) Error() string {
 func (e Engine) Inspect(ctx context.Context, in Invocation) (Engine, Invocation, error) {
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
-	marker := " " + in.Env.Get(ReattachVariable)
-	if marker == " " {
-		marker = " {}"
-	}
+	marker := " " + cmp.Or(in.Env.Get(ReattachVariable), "{}")
 	marked := in.Env.With(ReattachVariable + "=" + marker)
 	start, err := simulateWrapper(ctx, shell.Start{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)
 	if err == nil && isVersionManager(start.Path) {

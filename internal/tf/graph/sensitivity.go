@@ -78,16 +78,13 @@ func isBoolVariable(variable *config.Variable) bool {
 }
 
 func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
+	isSecretVariable := edge.Variable != nil && edge.Variable.Secret()
 	switch {
-	case edge.Resource.Mode == addrs.Ephemeral:
+	case edge.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
 		return true
 	case edge.Kind == addrs.Each && edge.Attribute() == "key":
 		// The engine refuses a for_each whose keys are sensitive.
 		return false
-	case edge.Variable != nil && edge.Variable.Secret():
-		return true
-	case slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
-		return true
 	case edge.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(edge.Block)

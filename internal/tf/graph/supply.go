@@ -116,10 +116,7 @@ func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at con
 	t.steps = 0
 	t.incomplete = false
 	found := t.follow(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
-	if len(found) == 0 || t.incomplete {
-		return false
-	}
-	return !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
+	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
 }
 
 // scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.

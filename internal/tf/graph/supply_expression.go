@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -176,10 +177,8 @@ func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range
 		return candidate{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
 	}
 	delete(places, at)
-	for place := range places {
-		if len(places) == 1 {
-			result.at = place
-		}
+	if len(places) == 1 {
+		result.at = slices.Collect(maps.Keys(places))[0]
 	}
 	return result
 }

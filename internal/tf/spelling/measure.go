@@ -36,11 +36,12 @@ func hasUnit(text string) bool {
 // "1024Mi" and "1Gi". At least one must have a unit, since plain numbers such as "1.10" and "007" may be versions
 // or names.
 func sameQuantity(a, b string) bool {
-	if max(len(a), len(b)) > maxMeasure || !hasUnit(a) && !hasUnit(b) {
+	if max(len(a), len(b)) > maxMeasure {
 		return false
 	}
 	ours, theirs := parseQuantity(a), parseQuantity(b)
-	return ours != nil && theirs != nil && ours.Cmp(theirs) == 0
+	eitherHasUnit := hasUnit(a) || hasUnit(b)
+	return eitherHasUnit && ours != nil && theirs != nil && ours.Cmp(theirs) == 0
 }
 
 func parseQuantity(text string) *big.Rat {
@@ -55,15 +56,12 @@ func parseQuantity(text string) *big.Rat {
 	if parts[4] == "i" {
 		step = big.NewRat(1024, 1)
 	}
-	if fraction != "" {
-		for range strings.Index("mun", fraction) + 1 {
-			number.Quo(number, step)
-		}
+	// A prefix's position in each string is its power of step. An empty prefix is found at 0.
+	for range strings.Index(" mun", fraction) {
+		number.Quo(number, step)
 	}
-	if multiple != "" {
-		for range strings.Index("KMGTPE", multiple) + 1 {
-			number.Mul(number, step)
-		}
+	for range strings.Index(" KMGTPE", multiple) {
+		number.Mul(number, step)
 	}
 	return number
 }

@@ -4,6 +4,7 @@ package spelling
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -78,19 +79,15 @@ func match(a, b cty.Value) (kind Kind, same bool) {
 func isKeyed(value cty.Value) bool { return value.Type().IsObjectType() || value.Type().IsMapType() }
 
 func matchByKey(a, b cty.Value) (first Kind, same bool) {
-	others := b.AsValueMap()
-	for key, ours := range a.Elements() {
-		theirs, found := others[key.AsString()]
-		if !found {
-			return "", false
-		}
-		kind, same := match(ours, theirs)
-		if !same {
-			return "", false
-		}
-		first = cmp.Or(first, kind)
+	if !slices.Equal(sortedKeys(a), sortedKeys(b)) {
+		return "", false
 	}
-	return first, true
+	// AsValueSlice lists the elements of a map or an object in the order of their keys.
+	return matchInOrder(a.AsValueSlice(), b.AsValueSlice())
+}
+
+func sortedKeys(value cty.Value) []string {
+	return slices.Sorted(maps.Keys(value.AsValueMap()))
 }
 
 func matchInOrder(a, b []cty.Value) (first Kind, same bool) {

@@ -1,12 +1,13 @@
 package spelling
 
 import (
+	"cmp"
 	"encoding/base64"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // maxExponent is the largest binary exponent of a number that is converted to text. Printing 1e999999999 in full
@@ -14,7 +15,7 @@ import (
 const maxExponent = 1024
 
 // zeroFraction matches the ".0" of "5.0". Other trailing zeros count: "1.10" may be a version.
-var zeroFraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-?\d+)\.0+$`) })
+var zeroFraction = lazyRegexp(`^(-?\d+)\.0+$`)
 
 func matchPrimitives(a, b cty.Value) (Kind, bool) {
 	switch {
@@ -22,7 +23,8 @@ func matchPrimitives(a, b cty.Value) (Kind, bool) {
 		// The engine's numbers have more precision than those that providers send back.
 		ours, printable := textOf(a)
 		theirs, _ := textOf(b)
-		return "", a.AsBigFloat().Cmp(b.AsBigFloat()) == 0 || printable && ours == theirs
+		printAlike := printable && ours == theirs
+		return "", printAlike || a.AsBigFloat().Cmp(b.AsBigFloat()) == 0
 	case a.Type() != cty.String && b.Type() != cty.String:
 		return "", a.RawEquals(b)
 	case a.Type() != cty.String:
@@ -42,20 +44,12 @@ func matchPrimitives(a, b cty.Value) (Kind, bool) {
 }
 
 func textOf(value cty.Value) (text string, printable bool) {
-	switch value.Type() {
-	case cty.String:
-		return value.AsString(), true
-	case cty.Bool:
-		if value.True() {
-			return "true", true
+	if value.Type() == cty.Number {
+		if exponent := value.AsBigFloat().MantExp(nil); exponent > maxExponent || exponent < -maxExponent {
+			return "", false
 		}
-		return "false", true
 	}
-	number := value.AsBigFloat()
-	if exponent := number.MantExp(nil); exponent > maxExponent || exponent < -maxExponent {
-		return "", false
-	}
-	return number.Text('f', -1), true
+	return compare.Text(value), true
 }
 
 func matchTexts(a, b string) (Kind, bool) {
@@ -75,10 +69,7 @@ func matchTexts(a, b string) (Kind, bool) {
 	}
 	if ours, theirs := parseDocument(a), parseDocument(b); ours.IsKnown() && theirs.IsKnown() {
 		kind, same := match(ours, theirs)
-		if kind == "" {
-			kind = Layout
-		}
-		return kind, same
+		return cmp.Or(kind, Layout), same
 	}
 	switch {
 	case strings.EqualFold(a, b):

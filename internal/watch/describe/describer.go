@@ -3,8 +3,8 @@
 package describe
 
 import (
+	"cmp"
 	"path"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -70,12 +70,10 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 	}
 	for _, block := range from.Blocks {
 		at := block.Locate(values.Schema, values.Config, within)
-		found.tainted = found.tainted || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
-			return d.Secrets.Sensitivity.Taints(block.Scope(), input)
-		})
-		found.doubtful = found.doubtful || slices.ContainsFunc(at.Inputs, func(input hcl.Expression) bool {
-			return d.Secrets.Doubt.Taints(block.Scope(), input)
-		})
+		for _, input := range at.Inputs {
+			found.tainted = found.tainted || d.Secrets.Sensitivity.Taints(block.Scope(), input)
+			found.doubtful = found.doubtful || d.Secrets.Doubt.Taints(block.Scope(), input)
+		}
 		if len(from.Blocks) == 1 {
 			found.Location, found.block = at, &block
 		}
@@ -134,11 +132,9 @@ func (d *Describer) Unverified(gap judge.Gap) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)
 	from := d.Origins.Of(call)
-	if address := from.Address(); address != "" {
-		return finding.Unverified{Address: address, Reason: text}
-	}
+	fallback := call.Type
 	if len(from.Blocks) == 1 {
-		return finding.Unverified{Address: from.Blocks[0].FullAddress(), Reason: text}
+		fallback = from.Blocks[0].FullAddress()
 	}
-	return finding.Unverified{Address: call.Type, Reason: text}
+	return finding.Unverified{Address: cmp.Or(from.Address(), fallback), Reason: text}
 }

@@ -122,7 +122,8 @@ func (d *Describer) traceWrittenValue(v *lossView, address string) hcl.Range {
 		return hcl.Range{}
 	}
 	supply, _ := d.Tracer.Trace(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
-	if supply.Literal && (v.exposure == redact.Uncertain || v.exposure == redact.Outside) {
+	isNotSecret := v.exposure == redact.Uncertain || v.exposure == redact.Outside
+	if supply.Literal && isNotSecret {
 		v.exposure = redact.Literal
 	}
 	return supply.At
@@ -234,22 +235,21 @@ func (v lossView) mayShowKey(step int, key string) bool {
 	if exposure == redact.Credential {
 		exposure = redact.Outside // The key is the credential's name.
 	}
-	isInBlock := step < v.location.Steps || v.location.Literal && exposure != redact.Sensitive
-	return !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key) && (isInBlock || v.policy.Allows(exposure))
+	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
+	isAllowed := step < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
+	return isAllowed && !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key)
 }
 
 func (v lossView) formatRedacted(value cty.Value) redact.Shown {
-	if len(v.fields) == 0 || value.Type().IsPrimitiveType() || value.IsNull() {
-		return v.policy.Show(value, v.exposure, "element")
+	if len(v.fields) > 0 && !value.Type().IsPrimitiveType() && !value.IsNull() {
+		switch last := v.fields[len(v.fields)-1]; {
+		case v.location.IsBlock || last.IsBlock:
+			return redact.Count(value, "block")
+		case last.Nested.HoldsSecret():
+			return redact.Count(value, "element")
+		}
 	}
-	switch last := v.fields[len(v.fields)-1]; {
-	case v.location.IsBlock || last.IsBlock:
-		return redact.Count(value, "block")
-	case last.Nested.HoldsSecret():
-		return redact.Count(value, "element")
-	default:
-		return v.policy.Show(value, v.exposure, "element")
-	}
+	return v.policy.Show(value, v.exposure, "element")
 }
 
 // showStored formats the value that the provider or the API has instead of the configured one. If it is the value
@@ -278,8 +278,10 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 func (v lossView) showDerived(value cty.Value) redact.Shown {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
-		isOwnAnswer := v.Seen == judge.InPlan || v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
-		if spelling.Same(value, v.Written) || isOwnAnswer && redact.IsPlainlyMadeFrom(value, v.Written) {
+		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
+		isOwnAnswer := v.Seen == judge.InPlan || isUndisturbedApply
+		isMadeFromWritten := isOwnAnswer && redact.IsPlainlyMadeFrom(value, v.Written)
+		if isMadeFromWritten || spelling.Same(value, v.Written) {
 			v.exposure = redact.FromLiteral
 		}
 	}
@@ -335,11 +337,10 @@ func (v lossView) httpValueText(match trail.FieldMatch, written redact.Shown) st
 		return written.Text
 	case match.Presence == trail.Same:
 		return "(as written)"
-	case match.Value.IsNull():
-		return "(another value)"
-	}
-	if shown := v.showStored(match.Value); shown.JSON != nil || shown.Text == oldValue {
-		return shown.Text
+	case !match.Value.IsNull():
+		if shown := v.showStored(match.Value); shown.JSON != nil || shown.Text == oldValue {
+			return shown.Text
+		}
 	}
 	return "(another value)"
 }

@@ -52,7 +52,8 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 
 func (w ownedWarning) sighting() warning.Sighting {
 	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
-	s := warning.Sighting{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && (w.Exchange.Writes() || w.Exchange.Printed)}
+	isWriteOrPrinted := w.Exchange.Writes() || w.Exchange.Printed
+	s := warning.Sighting{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}
 	for _, block := range w.from.Blocks {
 		s.Blocks = append(s.Blocks, block.FullAddress())
 	}

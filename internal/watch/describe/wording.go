@@ -85,13 +85,13 @@ func (v lossView) causeSentence() string {
 	case t.LostBy == finding.ByAPI && t.Answered.Presence == trail.Absent:
 		return "The provider sent this value, and the API did not keep it."
 	case t.LostBy == finding.ByAPI:
-		return "The provider sent this value, and the API answers with another."
+		return "The provider sent this value, but the API returns a different one."
 	case t.LostBy == finding.ByProvider && t.Answered.Presence == trail.Same:
 		return "The API holds this value, but the provider does not read it back as written."
 	case t.NoWrite:
 		return "The provider sent no change to the API."
 	case t.LostBy == finding.ByProvider && t.Sent.Presence == trail.Other:
-		return "The provider sent another value than the one written."
+		return "The provider sent a different value from the one in the configuration."
 	case t.LostBy == finding.ByProvider:
 		return "The provider left this value out of its request."
 	case v.Kind == finding.NotApplied:

@@ -73,19 +73,20 @@ func (e *Evidence) closingClauses(t summaryCounts, hosting Hosting) []string {
 	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
-	hasBuiltIn := (command == "apply" || e.options.Why) && e.run.Tree.UsesType("terraform_data")
+	reportsOnChanges := command == "apply" || e.options.Why
+	hasBuiltIn := reportsOnChanges && e.run.Tree.UsesType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
 		add(t.partial && command != "validate", "nothing was verified")
 		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
 		add(!t.partial && command == "apply" && hasBuiltIn, "nothing to read back")
-		add(!t.partial && e.options.Why, "the plan changes no resource of a watched provider")
+		add(!t.partial && e.options.Why, "the plan changes no resource that tfwitness can watch")
 		add(!t.partial && command == "plan" && !e.options.Why && e.withoutHistory == 0, "no fault seen in the plan")
 	}
 	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(e.withoutHistory > 0, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
-		add(t.planUnknown, "this saved plan is not in the history, so the faults that were found when it was made are not repeated here")
+		add(t.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
 		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
@@ -120,8 +121,8 @@ func (e *Evidence) unwatchedTrafficClauses(taps []Tap) []string {
 		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
 			// Planning often needs no API request, so seeing none then means nothing. The exception is a provider
 			// that needs the relay, which is known to log no requests.
-			mayCallAPI := call.RPC != protocol.Configure && (call.RPC != protocol.Plan || tap.CanRelay)
-			return call.Instance.Provider == tap.Provider && mayCallAPI
+			mayCallAPI := call.RPC != protocol.Plan || tap.CanRelay
+			return call.Instance.Provider == tap.Provider && call.RPC != protocol.Configure && mayCallAPI
 		})
 		relayed := e.options.Relay && tap.CanRelay
 		switch {

@@ -29,13 +29,13 @@ func TestClosingLineIsTrue(t *testing.T) {
 		},
 		"a saved plan that was not watched": {
 			"", "apply unwatched", thing(), nil, "1 changed resource read back as written; the saved plan cannot be read, so no untouched resource was read back; " +
-				"this saved plan is not in the history, so the faults that were found when it was made are not repeated here", "",
+				"tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here", "",
 		},
 		"why, with an edit": {thing(), "why", thing("size = 1"), nil, "1 change pending", "note pending a size"},
 		"why, with a new resource that is written like an old one": {
 			thing(), "why", thing() + "resource \"test_thing\" \"alike\" { name = \"a\" }\n", nil, "1 change pending", "note pending",
 		},
-		"why, with no change": {thing(), "why", thing(), nil, "the plan changes no resource of a watched provider", ""},
+		"why, with no change": {thing(), "why", thing(), nil, "the plan changes no resource that tfwitness can watch", ""},
 		"a clean plan":        {"", "plan", thing(), nil, "no fault seen in the plan", ""},
 		"validate":            {"", "validate", thing(), nil, "", ""},
 		"nothing to do":       {thing(), "apply", thing(), all, "no resource was created or updated", ""},
@@ -54,7 +54,7 @@ func TestClosingLineIsTrue(t *testing.T) {
 		"a saved plan hides the untouched": {
 			thing(), "apply saved", thing() + other, all,
 			"1 changed resource read back as written",
-			"unverified untouched resources: the apply of a saved plan does not show them to their providers",
+			"unverified untouched resources: applying a saved plan does not send them to their providers, so --verify=all cannot read them all back",
 		},
 		"a kept value is not as written": {
 			thing(`account = "x"`), "apply", thing("size = 1"), nil, "1 of 1 changed resources did not end as written; 1 fault that no plan shows", "warning not-applied a account",

@@ -21,8 +21,8 @@ import (
 
 var replacedAway = judge.Cause{
 	Summary: "The resource is gone after its replacement",
-	Detail: "The old object was destroyed after the new one was created, as create_before_destroy has it, and the API takes the two for one." +
-		" So that removed the new one too, and the next plan will create it again.\n\nGive the new object another name, or do without create_before_destroy.",
+	Detail: "Because of create_before_destroy, the old object was destroyed after the new one was created. The API treats the two as the same object," +
+		" so that removed the new one too, and the next plan will create it again.\n\nGive the new object a different name, or remove create_before_destroy.",
 }
 
 // findOverwritingResources looks, for each value that did not take effect, for other resources in the run that overwrote or
@@ -30,7 +30,8 @@ var replacedAway = judge.Cause{
 func (e *Evidence) findOverwritingResources() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
-		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || len(loss.Path) == 0 && !isGone {
+		mayHaveRival := len(loss.Path) > 0 || isGone
+		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || !mayHaveRival {
 			continue
 		}
 		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
@@ -63,7 +64,8 @@ func (e *Evidence) untouchedToReadBack(ctx context.Context) (subjects []*record.
 	case e.options.Scope == All:
 		for _, planned := range e.changes.Planned {
 			// Include resources whose plan could not be decoded, so that they are reported as not verified.
-			if planned.Untouched() || planned.Err != nil && planned.Apply == nil {
+			isUndecodable := planned.Err != nil && planned.Apply == nil
+			if planned.Untouched() || isUndecodable {
 				subjects = append(subjects, planned.Call)
 			}
 		}
@@ -79,7 +81,7 @@ func (e *Evidence) neighbours() []*record.Call {
 	neighbours, left := e.relations.Neighbours()
 	if left > 0 {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.Count(left, "untouched resource"), Reason: "a write may have undone them, but they are too many for so small a change; --verify=all reads them",
+			Address: phrase.Count(left, "untouched resource"), Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
 		})
 	}
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
@@ -100,7 +102,7 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !plansNoChange(ctx, call) })
 	if found > len(neighbours) {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.Count(found-len(neighbours), "untouched resource"), Reason: "a write may have undone them, but a saved plan does not give enough to plan them",
+			Address: phrase.Count(found-len(neighbours), "untouched resource"), Reason: "the apply may have affected them, but a saved plan does not hold enough of their configuration to check them",
 		})
 	}
 	e.calls = append(e.calls, neighbours...)

@@ -80,7 +80,8 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 // now been read back are dropped as out of date.
 func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCounts) {
 	plan := e.run.Invocation.SavedPlan()
-	if plan == "" || !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0 {
+	failedBeforeAnyChange := !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0
+	if plan == "" || failedBeforeAnyChange {
 		return
 	}
 	saved, known := e.run.History.FindingsOf(plan)
@@ -150,7 +151,7 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, co
 		})
 		if err != nil {
 			counts.faulty[loss.Call] = true
-			gaps = append(gaps, judge.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs, but that cannot be described: %w", err)})
+			gaps = append(gaps, judge.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs from its configuration, but tfwitness failed to describe how: %w", err)})
 			continue
 		}
 		if f.Severity != finding.Note {
@@ -186,7 +187,7 @@ func (e *Evidence) unverifiedParts(hosting Hosting, warningsOverflowed bool) []f
 	applied := len(e.changes.Applied)
 	add(applied > 0 && e.options.Scope == None, phrase.Count(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
-	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "the apply of a saved plan does not show them to their providers")
+	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "applying a saved plan does not send them to their providers, so --verify=all cannot read them all back")
 	entries = append(entries, e.unread...)
 	add(e.stateIsUnreadable, "the addresses of instances", "`state pull` failed, so a finding may name only its resource block, and stand for several instances")
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")

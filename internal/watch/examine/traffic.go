@@ -32,7 +32,7 @@ type traffic struct {
 
 var alteredByAPI = judge.Cause{
 	Seen: judge.OnlyInState, Summary: "{path} {effect}",
-	Detail: "The provider sent this value, and the API answers with another. The provider stores what was written, so no plan will show this.",
+	Detail: "The provider sent this value, but the API returns a different one. The provider stores what was written, so no plan will show this.",
 }
 
 // readTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there are new

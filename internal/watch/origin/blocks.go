@@ -78,10 +78,14 @@ type blockIndex struct {
 }
 
 func newBlocksOfType(blocks []Block) *blocksOfType {
-	t := &blocksOfType{candidates: newCandidates(blocks), byBlockKey: map[blockKey]Block{}, mayBeTriggered: len(blocks) == 0, bySchema: map[*protocol.Block]*blockIndex{}}
+	t := &blocksOfType{
+		mayBeTriggered: len(blocks) == 0 || slices.ContainsFunc(blocks, Block.HasReplaceTrigger),
+		candidates:     newCandidates(blocks),
+		byBlockKey:     map[blockKey]Block{},
+		bySchema:       map[*protocol.Block]*blockIndex{},
+	}
 	for _, block := range blocks {
 		t.byBlockKey[blockKey{block.Module.Key, block.Address()}] = block
-		t.mayBeTriggered = t.mayBeTriggered || block.HasReplaceTrigger()
 	}
 	return t
 }

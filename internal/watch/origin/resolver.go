@@ -171,8 +171,7 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 			origin.Blocks = append(origin.Blocks, block)
 		}
 	}
-	slices.Sort(origin.Addresses)
-	origin.Addresses = slices.Compact(origin.Addresses)
+	origin.Addresses = sortedUnique(origin.Addresses)
 	return origin
 }
 
@@ -222,11 +221,17 @@ func (r *Resolver) configOf(apply *record.Call) cty.Value {
 	return r.appliedWith[apply]
 }
 
+func sortedUnique(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
+}
+
 // Merge returns the union of two lists of possible resources, for something that may be about either.
 func Merge(a, b Origin) Origin {
-	merged := Origin{Addresses: slices.Concat(a.Addresses, b.Addresses), Blocks: slices.Clone(a.Blocks), Sensitive: slices.Concat(a.Sensitive, b.Sensitive)}
-	slices.Sort(merged.Addresses)
-	merged.Addresses = slices.Compact(merged.Addresses)
+	merged := Origin{
+		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),
+		Blocks:    slices.Clone(a.Blocks),
+		Sensitive: slices.Concat(a.Sensitive, b.Sensitive),
+	}
 	for _, block := range b.Blocks {
 		if !slices.Contains(merged.Blocks, block) {
 			merged.Blocks = append(merged.Blocks, block)

@@ -4,14 +4,13 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
 // stateEntry is one managed resource instance in the state.
@@ -92,16 +91,9 @@ func indexText(key json.RawMessage) string {
 
 // moduleKey turns module.a["x"].module.b into a.b.
 func moduleKey(address string) string {
-	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
 	var names []string
-	isName := true
-	for _, step := range traversal {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			if isName {
-				names = append(names, attr.Name)
-			}
-			isName = !isName
-		}
+	for _, step := range addrs.Parse(address).Module {
+		names = append(names, step.Name)
 	}
 	return strings.Join(names, ".")
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/judge/change"
-	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -97,7 +96,7 @@ func (r *resource) collectStrings() error {
 		}
 	}
 	for _, object := range []cty.Value{v.Prior, v.Result} {
-		r.identifiers = append(r.identifiers, identifiersOf(v.Schema, object)...)
+		r.identifiers = append(r.identifiers, identifiersOf(object)...)
 	}
 	for _, list := range []*[]string{&r.identifiers, &r.mentions, &r.required} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
@@ -112,14 +111,10 @@ func asIdentifier(leaf cty.Value) (string, bool) {
 	return leaf.AsString(), leaf.AsString() != "" && len(leaf.AsString()) <= maxIdentifier
 }
 
-func identifiersOf(schema *protocol.Block, object cty.Value) []string {
+func identifiersOf(object cty.Value) []string {
 	var found []string
 	for _, name := range identifying {
-		paths := []cty.Path{cty.GetAttrPath(name)}
-		if schema.Field("metadata") != nil {
-			paths = append(paths, cty.GetAttrPath("metadata").IndexInt(0).GetAttr(name))
-		}
-		for _, path := range paths {
+		for _, path := range []cty.Path{cty.GetAttrPath(name), cty.GetAttrPath("metadata").IndexInt(0).GetAttr(name)} {
 			if text, ok := asIdentifier(compare.Follow(object, path)); ok {
 				found = append(found, text)
 			}

@@ -31,6 +31,12 @@ type Dispute struct {
 // valueSet is the set of primitive values inside a larger value, each as text.
 type valueSet map[string]bool
 
+// subtract removes the values that other has, and returns the set.
+func (s valueSet) subtract(other valueSet) valueSet {
+	maps.DeleteFunc(s, func(value string, _ bool) bool { return other[value] })
+	return s
+}
+
 // Rivals returns the related resources that overwrote an argument. Such a resource either has the unwanted value
 // in its own configuration, or removed the wanted value when it was applied.
 func (i *Index) Rivals(d Dispute) []*record.Call {
@@ -97,9 +103,7 @@ func (r *resource) writesAndRemovals() (writes, removals valueSet) {
 		return nil, nil
 	}
 	if r.call.RPC == protocol.Apply {
-		removals = valuesIn(v.Prior, nil)
-		kept := valuesIn(v.Result, nil)
-		maps.DeleteFunc(removals, func(word string, _ bool) bool { return kept[word] })
+		removals = valuesIn(v.Prior, nil).subtract(valuesIn(v.Result, nil))
 	}
 	return valuesIn(v.Config, nil), removals
 }
@@ -142,9 +146,7 @@ func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
 		return compare.Present(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
 	}
 	if !isSequence(value) {
-		part, common := valuesIn(value, path), valuesIn(other, path)
-		maps.DeleteFunc(part, func(word string, _ bool) bool { return common[word] })
-		return []valueSet{part}
+		return []valueSet{valuesIn(value, path).subtract(valuesIn(other, path))}
 	}
 	var others []cty.Value
 	if isSequence(other) {

@@ -267,7 +267,8 @@ func (c *Collector) AddDescribed(call *record.Call) {
 		}
 	}
 	marksAreKnown := c.StateIsUnchanged && c.origins.Of(call).InState
-	if call.RPC != protocol.Plan && call.RPC != protocol.Apply || marksAreKnown {
+	isPlanOrApply := call.RPC == protocol.Plan || call.RPC == protocol.Apply
+	if !isPlanOrApply || marksAreKnown {
 		return
 	}
 	written := map[string]bool{}

@@ -78,7 +78,8 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	w.eachInstance(func(r resourceInstance) cty.Value {
 		seen[r.address()] = true
 		stored := state[r.address()]
-		if stored.resourceInstance = r; stored.value.IsNull() {
+		stored.resourceInstance = r
+		if stored.value.IsNull() {
 			stored.value = compare.Absent
 		} else {
 			read, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: stored.value})
@@ -102,7 +103,8 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	if out := in.Value("out"); out != "" {
 		w.savePlan(in.Resolve(out), state)
 	}
-	if w.log = log; in.Command != "apply" {
+	w.log = log
+	if in.Command != "apply" {
 		return true
 	}
 
@@ -140,7 +142,8 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 	}
 	plan, err := provider.Plan(w.t.Context(), client.Object{Type: Type, Value: prior}, r.config, ignored)
 	w.must(err)
-	if replace = len(plan.Replace) > 0 || forced; replace {
+	replace = len(plan.Replace) > 0 || forced
+	if replace {
 		plan, err = provider.Plan(w.t.Context(), client.Object{Type: Type, Value: compare.Absent}, r.config, nil)
 		w.must(err)
 	}
@@ -149,9 +152,6 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 
 func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 	encode := func(value cty.Value) *pb.DynamicValue {
-		if value.IsNull() {
-			return nil
-		}
 		encoded, err := w.schema.Encode(value)
 		w.must(err)
 		return encoded
