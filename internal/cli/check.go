@@ -21,7 +21,7 @@ import (
 
 const checkCommand = "check"
 
-// checkFlags are the options that only check has.
+// checkFlags holds the options that only the check command has.
 type checkFlags struct {
 	vars             []config.VarOption
 	emitTests, since string
@@ -34,10 +34,12 @@ func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   checkCommand + " [DIR...]",
 		Short: "Find the inputs that break a module, and those that it ignores",
-		Long: `Evaluate the module in each DIR under many sets of inputs, and ask its providers to validate
-each resource. It needs no credentials and calls no API, but init must have been run.
+		Long: `Evaluate the module in each DIR with many combinations of variable values, and ask its
+providers to validate each resource. Report the values that cause an error, and the
+variables that have no effect.
 
-The search starts from the defaults, and from -var, -var-file, *.tfvars and examples/.`,
+The values to try start from the defaults, -var, -var-file, *.tfvars and examples/.
+Run init first. check needs no credentials and calls no API.`,
 		Example: `  tfwitness check
   tfwitness check --recursive --since origin/main --fail-on warning
   tfwitness check modules/network -var-file=prod.tfvars --emit-tests modules/network/tests`,
@@ -51,16 +53,17 @@ The search starts from the defaults, and from -var, -var-file, *.tfvars and exam
 		},
 	}
 	flags := command.Flags()
-	flags.Var(varOptions{&options.vars, false}, "var", "also search around `NAME=VALUE`; repeatable")
-	flags.Var(varOptions{&options.vars, true}, "var-file", "also search around the values in `FILE`; repeatable")
-	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in the folders below")
-	flags.StringVar(&options.since, "since", "", "report only the findings that the Git revision `REF` did not have")
+	flags.Var(varOptions{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
+	flags.Var(varOptions{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
+	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in all subfolders")
+	flags.StringVar(&options.since, "since", "", "report only the findings that are new since the Git revision `REF`")
 	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
-	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` input sets for each resource")
+	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` combinations of variable values for each resource")
 	return command
 }
 
-// varOptions keeps -var and -var-file in one list, since their order decides which wins.
+// varOptions is the flag value of -var and of -var-file. Both append to one list, because their order decides
+// which value wins.
 type varOptions struct {
 	list   *[]config.VarOption
 	isFile bool
@@ -74,29 +77,30 @@ func (v varOptions) Set(text string) error {
 	return nil
 }
 
-// withTwoDashes lets check take -var, -var-file and -no-color as the engine spells them.
-func withTwoDashes(args []string) []string {
+// withDoubleDashes rewrites options such as -var to --var, where they follow the given command. Users can then
+// spell them as Terraform does, although our flag parser needs two dashes.
+func withDoubleDashes(args []string, command string, options ...string) []string {
 	args = slices.Clone(args)
-	for i := slices.Index(args, checkCommand); i >= 0 && i < len(args); i++ {
-		if name, _, _ := strings.Cut(args[i], "="); slices.Contains([]string{"-var", "-var-file", "-no-color"}, name) {
+	for i := slices.Index(args, command); i >= 0 && i < len(args); i++ {
+		if name, _, _ := strings.Cut(args[i], "="); slices.Contains(options, name) {
 			args[i] = "-" + args[i]
 		}
 	}
 	return args
 }
 
-// check returns the exit status.
+// check runs the check command on the folders, and returns the exit status.
 func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, error) {
 	several := len(dirs) > 1 || flags.recursive
 	switch {
 	case flags.budget < 1:
 		return exitFailure, errors.New("--budget must be at least 1")
 	case several && flags.emitTests != "" && !filepath.IsLocal(flags.emitTests):
-		return exitFailure, errors.New("with several modules, --emit-tests names a folder within each, such as tests")
+		return exitFailure, errors.New("when several modules are checked, --emit-tests must be a relative path within each module, such as tests")
 	case len(dirs) == 0:
 		dirs = []string{"."}
 	}
-	modules, passedOver, err := findModules(dirs, flags.recursive)
+	modules, skipped, err := findModules(dirs, flags.recursive)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -105,14 +109,15 @@ func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, 
 	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}, downloads: modsource.NewDownloader(os.Environ())}
 	defer c.close()
 	if several {
-		return c.checkSeveral(ctx, modules, passedOver)
+		return c.checkSeveral(ctx, modules, skipped)
 	}
 	return c.checkOne(ctx, modules[0])
 }
 
-// fromHere takes a variable file from the working directory, as a shell completes it, and from the
-// module only if it is not there.
-func fromHere(option config.VarOption, root string) string {
+// resolveVarOption returns the value of a -var or -var-file option for the module in root. A file's path is taken
+// relative to the working directory if the file exists there, as a shell completes it. Otherwise the path stays as
+// it is, and so is relative to the module.
+func resolveVarOption(option config.VarOption, root string) string {
 	path, err := filepath.Abs(option.Text)
 	if _, missing := os.Stat(path); !option.IsFile || err != nil || missing != nil {
 		return option.Text
@@ -123,18 +128,19 @@ func fromHere(option config.VarOption, root string) string {
 	return path
 }
 
-// engineVersion returns "" if no engine can be asked: check does not need one.
+// engineVersion returns the version of Terraform or OpenTofu, or "" if neither can be asked. That is no error,
+// because the check command works without an engine.
 func engineVersion(ctx context.Context, name string, module engine.Invocation) string {
-	found, err := engineItself(ctx, name, module)
+	found, err := findUnwrappedEngine(ctx, name, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
 }
 
-// engineItself returns the engine for a module without any wrapper around it. A wrapper may ask for a
-// code or spend a token, and the user did not ask for it to run.
-func engineItself(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
+// findUnwrappedEngine returns the Terraform or OpenTofu program for a module, bypassing any wrapper script. A
+// wrapper may prompt for a code or spend a token, and the user did not ask for it to run.
+func findUnwrappedEngine(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
 	found, err := engine.Find(name, module)
 	if err != nil {
 		return found, errors.New("no engine is installed")
@@ -149,8 +155,9 @@ func engineItself(ctx context.Context, name string, module engine.Invocation) (e
 	return inner, nil
 }
 
-// dialect needs no engine to be installed, unless one is asked for by its path.
-func dialect(name string, invocation engine.Invocation) (config.Dialect, error) {
+// detectDialect says whether to read a module as Terraform or as OpenTofu does. Neither has to be installed,
+// unless the user named a particular program.
+func detectDialect(name string, invocation engine.Invocation) (config.Dialect, error) {
 	if name != engine.Tofu && name != engine.Terraform {
 		found, err := engine.Find(name, invocation)
 		if err != nil && name != "" {

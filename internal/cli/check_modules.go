@@ -18,7 +18,8 @@ import (
 // moduleDir is a folder to check.
 type moduleDir struct {
 	path string
-	// installedIn is the folder in which init was run for it: itself, or under --recursive perhaps one above.
+	// installedIn is the folder in which init was run for this module. That is the module's own folder or, under
+	// --recursive, perhaps one above it.
 	installedIn string
 }
 
@@ -39,24 +40,26 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 			return nil, nil, err
 		}
 		if search.found == found {
-			return nil, nil, search.nothingIn(dir)
+			return nil, nil, search.noModulesError(dir)
 		}
 	}
-	// A folder that one search passed over may have been named itself, or reached in another way.
-	passedOver := slices.DeleteFunc(search.passedOver, func(folder finding.Unverified) bool {
+	// A folder that was skipped below one DIR may have been named as another DIR, or reached by another path. Do
+	// not list it as skipped then, and never list it twice.
+	skipped := slices.DeleteFunc(search.skipped, func(folder finding.Unverified) bool {
 		physical := physicalPath(folder.Address)
 		isListed := search.listed[physical]
 		search.listed[physical] = true
 		return isListed
 	})
-	return search.modules, passedOver, nil
+	return search.modules, skipped, nil
 }
 
 // moduleSearch collects the modules in and below some folders.
 type moduleSearch struct {
-	modules    []moduleDir
-	passedOver []finding.Unverified
-	// listed holds the physical path of each folder in modules.
+	modules []moduleDir
+	skipped []finding.Unverified
+	// listed holds the path of each folder in modules, with symbolic links resolved, so that no folder is checked
+	// twice.
 	listed map[string]bool
 	// found counts the modules to check, including those that were found twice.
 	found int
@@ -70,15 +73,15 @@ func (s *moduleSearch) addModule(module moduleDir) {
 	}
 }
 
-func (s *moduleSearch) passOver(dir, reason string) {
-	s.passedOver = append(s.passedOver, finding.Unverified{Address: filepath.ToSlash(dir), Reason: reason})
+func (s *moduleSearch) recordSkipped(dir, reason string) {
+	s.skipped = append(s.skipped, finding.Unverified{Address: filepath.ToSlash(dir), Reason: reason})
 }
 
-func (s *moduleSearch) nothingIn(dir string) error {
-	if len(s.passedOver) == 0 {
+func (s *moduleSearch) noModulesError(dir string) error {
+	if len(s.skipped) == 0 {
 		return fmt.Errorf("there are no configuration files in or below %s", dir)
 	}
-	last := s.passedOver[len(s.passedOver)-1]
+	last := s.skipped[len(s.skipped)-1]
 	return fmt.Errorf("there is no module to check in or below %s: %s is %s", dir, last.Address, last.Reason)
 }
 
@@ -93,44 +96,44 @@ func physicalPath(dir string) string {
 	return absolute
 }
 
-// Why a folder is passed over. Each completes a sentence such as "examples/basic is".
+// The reasons why --recursive skips a folder. Each completes a sentence that starts like "examples/basic is".
 const (
-	inExamples = "passed over as an example; run init there, or name the folder, to check it"
-	inTests    = "passed over as a fixture of a module's tests; run init there, or name the folder, to check it"
-	inHidden   = "passed over as a hidden folder; run init there, or name the folder, to check it"
-	inCopies   = "passed over, as it holds modules that another tool has copied or downloaded"
-	behindLink = "passed over as a link to a folder elsewhere; name it to check it"
+	inExamples = "skipped because it is an example; to check it, run init there or name the folder"
+	inTests    = "skipped because it is a test fixture; to check it, run init there or name the folder"
+	inHidden   = "skipped because it is hidden; to check it, run init there or name the folder"
+	inCopies   = "skipped because another tool copied or downloaded its modules"
+	behindLink = "skipped because it is a link to a folder elsewhere; to check it, name the folder"
 )
 
-// copyFolders hold only what some tool has put there.
-var copyFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
+// toolFolders are the folders into which other tools copy or download modules. They are never checked.
+var toolFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
 
-// walk visits dir and the folders below it. whyPassedOver is set within a folder whose modules are
-// checked only if the user has run init in them.
-func (s *moduleSearch) walk(top, dir, whyPassedOver string) error {
+// walk collects the modules in and below dir. skipReason is set inside a folder such as examples, where a module
+// is checked only if the user has run init in it.
+func (s *moduleSearch) walk(top, dir, skipReason string) error {
 	entries, err := os.ReadDir(dir)
-	if err != nil && whyPassedOver == "" {
+	if err != nil && skipReason == "" {
 		return fmt.Errorf("cannot list %s: %w", dir, err)
 	}
 	if isModule(entries) {
-		if whyPassedOver == "" || isInitialised(dir) {
+		if skipReason == "" || isInitialised(dir) {
 			s.addModule(moduleDir{dir, nearestLockFile(dir, top)})
 		} else {
-			s.passOver(dir, whyPassedOver)
+			s.recordSkipped(dir, skipReason)
 		}
 	}
 	for _, entry := range entries {
 		below := filepath.Join(dir, entry.Name())
 		switch {
 		case entry.Type() == fs.ModeSymlink:
-			s.noteLink(top, below)
+			s.recordSkippedLink(top, below)
 		case !entry.IsDir() || entry.Name() == ".git" || isDataDir(below):
-		case slices.Contains(copyFolders, entry.Name()):
+		case slices.Contains(toolFolders, entry.Name()):
 			if holdsModule(below) {
-				s.passOver(below, inCopies)
+				s.recordSkipped(below, inCopies)
 			}
 		default:
-			if err := s.walk(top, below, cmp.Or(whyPassedOver, whyAuxiliary(entry.Name(), entries))); err != nil {
+			if err := s.walk(top, below, cmp.Or(skipReason, reasonToSkip(entry.Name(), entries))); err != nil {
 				return err
 			}
 		}
@@ -138,19 +141,20 @@ func (s *moduleSearch) walk(top, dir, whyPassedOver string) error {
 	return nil
 }
 
-// noteLink lists a link to modules outside the search. The walk reaches any other by its real path.
-func (s *moduleSearch) noteLink(top, link string) {
+// recordSkippedLink lists a symbolic link as skipped if it leads to modules outside top. Modules inside top are
+// reached by their real path anyway.
+func (s *moduleSearch) recordSkippedLink(top, link string) {
 	if _, isWithin := repo.Below(physicalPath(top), physicalPath(link)); !isWithin && holdsModule(link) {
-		s.passOver(link, behindLink)
+		s.recordSkipped(link, behindLink)
 	}
 }
 
 // environmentNames are the usual names of an environment's folder. A folder called test beside one of them is an environment too.
 var environmentNames = []string{"dev", "development", "stage", "staging", "qa", "uat", "prod", "production"}
 
-// whyAuxiliary returns why a folder's modules are not the repository's own work, or "". beside holds
-// the entries of the folder above.
-func whyAuxiliary(name string, beside []fs.DirEntry) string {
+// reasonToSkip returns why --recursive skips a folder of this name, such as examples or a module's test fixtures,
+// or "" if it does not. beside holds the entries of the parent folder.
+func reasonToSkip(name string, beside []fs.DirEntry) string {
 	hasFolder := func(names ...string) bool {
 		return slices.ContainsFunc(beside, func(entry fs.DirEntry) bool { return entry.IsDir() && slices.Contains(names, entry.Name()) })
 	}
@@ -159,9 +163,7 @@ func whyAuxiliary(name string, beside []fs.DirEntry) string {
 		return inHidden
 	case name == "examples":
 		return inExamples
-	case name != "test" && name != "tests":
-		return ""
-	case hasFolder(environmentNames...):
+	case name != "test" && name != "tests", hasFolder(environmentNames...):
 		return ""
 	case isModule(beside) || hasFolder("modules"):
 		return inTests
@@ -193,7 +195,8 @@ func holdsModule(dir string) bool {
 
 const defaultDataDir = ".terraform"
 
-// isDataDir reports whether init keeps its downloads in a folder. Those are checked through their callers.
+// isDataDir reports whether a folder is where init keeps its downloads, usually .terraform. The modules in it are
+// checked through the modules that call them.
 func isDataDir(dir string) bool {
 	if filepath.Base(dir) == defaultDataDir {
 		return true
@@ -202,13 +205,14 @@ func isDataDir(dir string) bool {
 	return hasNameOfDataDir && exists(filepath.Join(dir, "modules", "modules.json"))
 }
 
-// isInitialised reports whether init was run in a folder. A lock file alone may have come from Git,
-// and a data folder that TF_DATA_DIR names may be another module's.
+// isInitialised reports whether init was run in a folder. Without a .terraform folder, it needs both a lock file
+// and a data folder: the lock file alone may have come from Git, and the folder in TF_DATA_DIR may be another
+// module's.
 func isInitialised(dir string) bool {
 	if exists(filepath.Join(dir, defaultDataDir)) {
 		return true
 	}
-	return exists(filepath.Join(dir, install.LockFile)) && exists(inFolder(dir).DataDir)
+	return exists(filepath.Join(dir, install.LockFile)) && exists(invocationInFolder(dir).DataDir)
 }
 
 func exists(path string) bool {

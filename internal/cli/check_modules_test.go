@@ -12,10 +12,10 @@ import (
 func TestRecursiveChecksOrListsEveryModule(t *testing.T) {
 	for name, test := range map[string]struct {
 		// files lists the repository's files. NAME=TARGET is a link.
-		files      string
-		dirs       string
-		checked    string
-		passedOver string
+		files   string
+		dirs    string
+		checked string
+		skipped string
 	}{
 		"an environment called test": {"envs/prod/a.tf envs/test/a.tf", ".", "envs/prod envs/test", ""},
 		"one with folders below":     {"live/test/network/a.tf", ".", "live/test/network", ""},
@@ -35,7 +35,7 @@ func TestRecursiveChecksOrListsEveryModule(t *testing.T) {
 			for _, file := range strings.Fields(test.files) {
 				createFile(t, file)
 			}
-			modules, passedOver, err := findModules(strings.Fields(test.dirs), true)
+			modules, skipped, err := findModules(strings.Fields(test.dirs), true)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -43,10 +43,10 @@ func TestRecursiveChecksOrListsEveryModule(t *testing.T) {
 			for _, module := range modules {
 				checked = append(checked, filepath.ToSlash(module.path))
 			}
-			for _, folder := range passedOver {
+			for _, folder := range skipped {
 				listed = append(listed, folder.Address)
 			}
-			if diff := cmp.Diff([]string{test.checked, test.passedOver}, []string{strings.Join(checked, " "), strings.Join(listed, " ")}); diff != "" {
+			if diff := cmp.Diff([]string{test.checked, test.skipped}, []string{strings.Join(checked, " "), strings.Join(listed, " ")}); diff != "" {
 				t.Errorf("checked and passed over (-want +got):\n%s", diff)
 			}
 		})
@@ -56,7 +56,7 @@ func TestRecursiveChecksOrListsEveryModule(t *testing.T) {
 func TestRecursiveFailsIfEveryModuleIsPassedOver(t *testing.T) {
 	t.Chdir(t.TempDir())
 	createFile(t, "examples/a/a.tf")
-	if _, _, err := findModules([]string{"."}, true); err == nil || !strings.Contains(err.Error(), "examples/a is passed over") {
+	if _, _, err := findModules([]string{"."}, true); err == nil || !strings.Contains(err.Error(), "examples/a is skipped") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -20,17 +20,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// checker checks the modules of one command line, which share their providers and the copy of an earlier revision.
+// checker checks the modules of one command line. They share provider processes and, for --since, the exported Git
+// revision.
 type checker struct {
 	app   *app
 	flags checkFlags
-	// several is set when more than one module may be checked, so that options apply to each in turn.
+	// several is set when more than one module may be checked: with several folders, or with --recursive. Options
+	// such as --emit-tests then apply within each module.
 	several bool
 
 	pool *check.Pool
-	// revisions holds the copy of --since for each repository.
+	// revisions holds, for each repository, a temporary copy of its files at the revision that --since names.
 	revisions map[string]*revision.Copy
-	// downloads holds the modules that only an earlier revision calls.
+	// downloads fetches the modules that the --since revision calls but init has not installed.
 	downloads *modsource.Downloader
 }
 
@@ -44,7 +46,7 @@ func (c *checker) close() {
 	c.downloads.Remove()
 }
 
-func inFolder(dir string) engine.Invocation {
+func invocationInFolder(dir string) engine.Invocation {
 	return engine.ParseArgs([]string{"-chdir=" + dir, "validate"})
 }
 
@@ -52,17 +54,17 @@ func inFolder(dir string) engine.Invocation {
 func (c *checker) checkOne(ctx context.Context, module moduleDir) (int, error) {
 	r, result, err := c.checkModule(ctx, module)
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
-		return exitFailure, printSourceError(c.app.stderr, source, r.terminal())
+		return exitFailure, printSourceError(c.app.stderr, source, r.terminalStyle())
 	} else if err != nil {
 		return exitFailure, err
 	}
-	return r.publish(c.acceptedReport(r, result), exitOK), nil
+	return r.publish(c.buildReport(r, result), exitOK), nil
 }
 
 // checkSeveral checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
-func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, passedOver []finding.Unverified) (int, error) {
-	whole, err := c.app.open(task{command: checkCommand, root: inFolder(".").NamedRoot()})
+func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, skipped []finding.Unverified) (int, error) {
+	whole, err := c.app.newRun(commandInfo{command: checkCommand, root: invocationInFolder(".").NamedRoot()})
 	if err != nil {
 		return exitFailure, err
 	}
@@ -76,96 +78,94 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, passedO
 		if err != nil {
 			failed, result = true, c.reportFailure(r, module, err)
 		}
-		found := c.acceptedReport(r, result)
+		found := c.buildReport(r, result)
 		found.Runs[0].Failed = err != nil
-		r.keepReports(true)
+		r.selectReportFiles(true)
 		if problems := r.writeReports(found); len(problems) > 0 {
 			return exitFailure, errors.Join(problems...)
 		}
-		status = max(status, r.verdict(found, exitOK))
+		status = max(status, r.applyFailOn(found, exitOK))
 		reports = append(reports, found)
 	}
 	if failed {
 		status = exitFailure
 	}
-	// Each module's own --fail-on has decided.
+	// Each module's own --fail-on setting has already decided the status, so the merged report must not raise it.
 	whole.settings.FailOn = settings.FailNever
-	whole.keepReports(false)
-	merged := report.Merge(tool(), reports)
-	for _, folder := range passedOver {
+	whole.selectReportFiles(false)
+	merged := report.Merge(ownVersion(), reports)
+	for _, folder := range skipped {
 		merged.Unverified = append(merged.Unverified, report.Unverified{Unverified: folder})
 	}
 	return whole.publish(merged, status), nil
 }
 
-func (c *checker) reportFailure(r *run, module moduleDir, err error) finding.Result {
+func (c *checker) reportFailure(r *commandRun, module moduleDir, err error) finding.Result {
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
-		c.app.fail(fmt.Errorf("%s cannot be checked", module.path))
-		_ = printSourceError(c.app.stderr, source, r.terminal())
+		c.app.printError(fmt.Errorf("%s cannot be checked", module.path))
+		_ = printSourceError(c.app.stderr, source, r.terminalStyle())
 	} else {
-		c.app.fail(fmt.Errorf("%s: %w", module.path, err))
+		c.app.printError(fmt.Errorf("%s: %w", module.path, err))
 	}
 	return finding.Result{Unverified: []finding.Unverified{{Address: module.path, Reason: "the module could not be checked; standard error says why"}}}
 }
 
-// acceptedReport returns the report of one module, with its accept rules applied. The closing line
-// counts the findings that are left open, which is known only then.
-func (c *checker) acceptedReport(r *run, result finding.Result) *report.Report {
+// buildReport returns the report of one module, with its accept rules applied. It adds the count of findings to
+// the closing line only then, so that accepted findings are not counted.
+func (c *checker) buildReport(r *commandRun, result finding.Result) *report.Report {
 	r.secrets.Clear(&result)
-	found := report.New(tool(), report.Run{Command: checkCommand}, r.root, result)
-	r.accepts.ApplyToRun(found, result.Scope, r.loader(nil))
+	found := report.New(ownVersion(), report.Run{Command: checkCommand}, r.root, result)
+	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(nil))
 	if len(result.Closing) == 0 {
 		return found
 	}
-	counts := found.Tally()
+	counts := found.CountBySeverity()
 	if c.flags.since != "" {
-		counts += " that the earlier revision did not have"
+		counts += " introduced since " + c.flags.since
 	}
 	found.Runs[0].Summary = strings.Join(append([]string{counts}, result.Closing...), "; ")
 	return found
 }
 
-// keepReports keeps either the reports whose path has {root}, which each module writes, or the others.
-func (r *run) keepReports(perModule bool) {
-	var kept []reportFile
-	for i, file := range r.reports {
-		if strings.Contains(r.settings.Reports[i], "{root}") == perModule {
-			kept = append(kept, file)
-		}
-	}
-	r.reports = kept
+// selectReportFiles narrows down the report files that this run writes. With perModule it keeps those whose path
+// contains {root}, which each module writes for itself. Otherwise it keeps the rest, which get the merged report.
+func (r *commandRun) selectReportFiles(perModule bool) {
+	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != perModule })
 }
 
-// checkModule returns a nil run if the module's settings cannot be read.
-func (c *checker) checkModule(ctx context.Context, module moduleDir) (*run, finding.Result, error) {
-	invocation := inFolder(module.path)
-	r, err := c.app.open(task{command: checkCommand, root: invocation.NamedRoot()})
+// checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
+func (c *checker) checkModule(ctx context.Context, module moduleDir) (*commandRun, finding.Result, error) {
+	invocation := invocationInFolder(module.path)
+	r, err := c.app.newRun(commandInfo{command: checkCommand, root: invocation.NamedRoot()})
 	if err != nil {
 		return nil, finding.Result{}, err
 	}
-	options, err := c.options(ctx, r, module, invocation)
+	options, err := c.checkOptions(ctx, r, module, invocation)
 	if err != nil {
 		return r, finding.Result{}, err
 	}
-	progress := newProgress(c.app.stderr)
+	progress := newCheckProgress(c.app.stderr)
+	prefix := ""
 	if c.several {
-		progress.module = report.Printable(module.path) + ": "
+		prefix = report.Printable(module.path) + ": "
 	}
-	options.Progress = progress.show
+	options.Progress = func(done, total int) {
+		progress.show(fmt.Sprintf("%schecked %d of %d resources, outputs and local values", prefix, done, total))
+	}
 	result, err := check.Run(ctx, options)
-	progress.clear()
+	progress.erase()
 	if ctx.Err() != nil {
 		err = fmt.Errorf("check was stopped: %w", context.Cause(ctx))
 	}
 	return r, result, err
 }
 
-func (c *checker) options(ctx context.Context, r *run, module moduleDir, invocation engine.Invocation) (options check.Options, err error) {
+func (c *checker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (checkOptions check.Options, err error) {
 	if c.pool == nil {
 		c.pool = check.NewPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}
-	installation := inFolder(module.installedIn)
-	options = check.Options{
+	installation := invocationInFolder(module.installedIn)
+	checkOptions = check.Options{
 		Root: invocation.Root, DataDir: invocation.DataDir, Environ: os.Environ(), Secrets: r.secrets,
 		Providers:     c.pool.InstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
@@ -173,17 +173,18 @@ func (c *checker) options(ctx context.Context, r *run, module moduleDir, invocat
 		Accepted:   r.accepts.Accepted,
 		ShowValues: r.settings.ShowValues,
 	}
-	for i, option := range options.Vars {
-		options.Vars[i].Text = fromHere(option, invocation.Root)
+	for i, option := range checkOptions.Vars {
+		checkOptions.Vars[i].Text = resolveVarOption(option, invocation.Root)
 	}
-	if c.several && options.EmitTests != "" {
-		options.EmitTests = filepath.Join(invocation.Root, options.EmitTests)
+	if c.several && checkOptions.EmitTests != "" {
+		checkOptions.EmitTests = filepath.Join(invocation.Root, checkOptions.EmitTests)
 	}
-	if options.Dialect, err = dialect(r.settings.Engine, invocation); err != nil || c.flags.since == "" {
-		return options, err
+	checkOptions.Dialect, err = detectDialect(r.settings.Engine, invocation)
+	if err != nil || c.flags.since == "" {
+		return checkOptions, err
 	}
-	if options.Earlier, err = c.earlier(ctx, r, invocation, installation); err != nil {
-		return options, fmt.Errorf("--since: %w", err)
+	if checkOptions.Earlier, err = c.earlierRevision(ctx, r, invocation, installation); err != nil {
+		return checkOptions, fmt.Errorf("--since: %w", err)
 	}
-	return options, nil
+	return checkOptions, nil
 }

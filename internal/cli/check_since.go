@@ -10,9 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// earlier returns the revision of --since for a module. installation is the folder in which init was run for it.
-func (c *checker) earlier(ctx context.Context, r *run, module, installation engine.Invocation) (*check.Earlier, error) {
-	copied, err := c.revisionAround(ctx, module.Root)
+// earlierRevision prepares what is needed to check a module as it was at the --since revision. installation is the
+// folder in which init was run for the module.
+func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.Earlier, error) {
+	copied, err := c.exportRevision(ctx, module.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func (c *checker) earlier(ctx context.Context, r *run, module, installation engi
 		Revision:  copied,
 		Providers: c.pool.InstalledForEarlier(earlierInstallation, installation.Root, installation.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
-			found, err := engineItself(ctx, r.settings.Engine, module)
+			found, err := findUnwrappedEngine(ctx, r.settings.Engine, module)
 			if err != nil {
 				return "", fmt.Errorf("it has to be downloaded, and %w", err)
 			}
@@ -37,8 +38,9 @@ func (c *checker) earlier(ctx context.Context, r *run, module, installation engi
 	}, nil
 }
 
-// revisionAround returns the copy of --since for the repository that holds a folder.
-func (c *checker) revisionAround(ctx context.Context, dir string) (*revision.Copy, error) {
+// exportRevision returns a temporary copy of the --since revision of the repository that holds dir. It exports
+// each repository only once.
+func (c *checker) exportRevision(ctx context.Context, dir string) (*revision.Copy, error) {
 	top, err := revision.Top(ctx, dir)
 	if err != nil {
 		return nil, err

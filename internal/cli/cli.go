@@ -14,9 +14,10 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// The exit statuses that are ours. Any other is the engine's.
+// The exit statuses of tfwitness itself. Any other status is passed on from Terraform or OpenTofu.
 const (
 	exitOK       = 0
 	exitFailure  = 1
@@ -28,9 +29,10 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	flags          *settings.Flags
-	// linkedAs is "terraform" or "tofu" when the program was started under that name.
+	// linkedAs is "terraform" or "tofu" when tfwitness was started under that name, as through a symbolic link.
+	// That engine is then run, unless the settings name another.
 	linkedAs string
-	// status is the exit status of one of our own commands that returns no error.
+	// status is the exit status that one of our own commands, such as check, leaves here when it returns no error.
 	status int
 }
 
@@ -39,29 +41,32 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	args := argv[1:]
-	if name := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"); name == "terraform" || name == "tofu" {
+	if name := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"); name == engine.Terraform || name == engine.Tofu {
 		a.linkedAs = name
 		return a.runEngine(args)
 	}
 
 	line, err := splitCommandLine(root, args)
 	if err != nil {
-		return a.fail(err)
+		return a.printError(err)
 	}
 	if line.engine == nil {
-		root.SetArgs(withProbeDashes(withTwoDashes(args)))
+		args = withDoubleDashes(args, checkCommand, "-var", "-var-file", "-no-color")
+		args = withDoubleDashes(args, probeCommand, "-var", "-var-file", "-no-color", "-auto-approve", "-parallelism")
+		root.SetArgs(args)
 		if err := root.Execute(); err != nil {
-			return a.fail(err)
+			return a.printError(err)
 		}
 		return a.status
 	}
 	if err := root.PersistentFlags().Parse(line.options); err != nil {
-		return a.fail(explainFlagError(root, err))
+		return a.printError(explainFlagError(root, err))
 	}
 	return a.runEngine(line.engine)
 }
 
-// commandLine is a command line that was split at an engine command.
+// commandLine is a command line split in two: the options of tfwitness, and the arguments for Terraform or
+// OpenTofu.
 type commandLine struct {
 	options []string
 	// engine holds the engine's arguments. It is nil when the command is one of ours.
@@ -116,17 +121,8 @@ func isOwnCommand(root *cobra.Command, name string) bool {
 		slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })
 }
 
-// engineName returns the engine that the settings ask for, or else the name that the program
-// was started under. It is "" when the engine has to be guessed.
-func (a *app) engineName(asked string) string {
-	if asked == "" {
-		return a.linkedAs
-	}
-	return asked
-}
-
-// fail prints an error of ours, and returns the status for it.
-func (a *app) fail(err error) int {
+// printError prints an error of tfwitness itself on standard error, and returns the exit status for a failure.
+func (a *app) printError(err error) int {
 	problems := []error{err}
 	if faults := hcl.Diagnostics(nil); errors.As(err, &faults) && faults.HasErrors() && err.Error() == faults.Error() {
 		problems = faults.Errs()

@@ -12,30 +12,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
-// ownCommands lists the commands that tfwitness answers itself. Every other goes to the engine.
-// Each but why, which is a watched plan, starts with a.open and ends with `a.status = run.conclude(result, exitOK)`.
+// ownCommands lists the commands that tfwitness runs itself. Any other command is passed to Terraform or OpenTofu.
+// Each of these but why starts with newRun, and stores its exit status in a.status.
 func (a *app) ownCommands() []*cobra.Command {
 	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.probeCommand(), a.reportCommand(), whyCommand()}
 }
 
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.
 
-Use it in place of the engine: "tfwitness apply". Any engine command works;
-apply, plan and validate are watched. Options of tfwitness go before the
-command, and everything after an engine command belongs to the engine.
+Type it in place of terraform or tofu (the "engine"), as in "tfwitness apply".
+It looks for faults during apply, plan and validate, and passes other engine
+commands through. Put the options of tfwitness before an engine command;
+everything after that command goes to the engine.
 
-Each option is also a variable (--fail-on is TFWITNESS_FAIL_ON) and a key in
-.tfwitness.hcl (fail_on).
+Each option can also be set in the environment (--fail-on is TFWITNESS_FAIL_ON)
+or in .tfwitness.hcl (fail_on).
 
-Exit status: the engine's if it failed, else 3 if a finding reaches --fail-on,
-else the engine's. --fail-on is "never" for engine commands and why, and
-"error" for the other commands below, which exit 1 when they fail.`
+Exit status:
+  Engine commands and why exit with the engine's status. If the engine succeeds
+  and a finding is at least as severe as --fail-on (default: never), they exit 3.
+  check, explain, probe and report exit 1 if they fail, and 3 if a finding is at
+  least as severe as --fail-on (default: error).`
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:                   "tfwitness [options] ENGINE-COMMAND [ARGS...]",
 		Long:                  about,
-		Version:               tool().Version,
+		Version:               ownVersion().Version,
 		SilenceErrors:         true,
 		SilenceUsage:          true,
 		DisableFlagsInUseLine: true,
@@ -47,7 +50,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("tfwitness {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	// Declared here so that cobra does not take -v, which is the engine's.
+	// Declare --version here, so that cobra does not add its own with the shorthand -v, which belongs to the
+	// engine.
 	root.Flags().Bool("version", false, "print the version of tfwitness")
 	root.PersistentFlags().SortFlags = false
 	root.Flags().SortFlags = false

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,17 +19,13 @@ func addCompletion(root *cobra.Command) {
 	}
 }
 
-// completeEngineCommand offers the commands that both engines have, and files after one of them.
+// completeEngineCommand gives shell completions: the commands that Terraform and OpenTofu share or, after such a
+// command, file names.
 func completeEngineCommand(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	var matches []cobra.Completion
-	for name := range strings.FieldsSeq(`apply console destroy fmt force-unlock get graph import init login
-		logout output plan providers refresh show state taint test untaint validate version workspace`) {
-		if strings.HasPrefix(name, typed) {
-			matches = append(matches, name)
-		}
-	}
-	return matches, cobra.ShellCompDirectiveNoFileComp
+	commands := strings.Fields(`apply console destroy fmt force-unlock get graph import init login
+		logout output plan providers refresh show state taint test untaint validate version workspace`)
+	return slices.DeleteFunc(commands, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 }

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
-	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// runEngine runs an engine command. args are all the engine's, its global options included.
+// runEngine runs a command of Terraform or OpenTofu, and returns the exit status. args holds all of the engine's
+// arguments, including global options such as -chdir.
 func (a *app) runEngine(args []string) int {
 	invocation := engine.ParseArgs(args)
 	run := a.passThrough
@@ -26,29 +27,31 @@ func (a *app) runEngine(args []string) int {
 	}
 	status, err := run(invocation)
 	if err != nil {
-		return a.fail(err)
+		return a.printError(err)
 	}
 	return status
 }
 
-// passThrough reads no setting but the engine's name, so that a fault in another cannot stop it.
+// passThrough runs an engine command that tfwitness does not watch, such as init. It reads no setting but the
+// engine's name, so that a mistake in another setting cannot stop the command.
 func (a *app) passThrough(invocation engine.Invocation) (int, error) {
 	asked, err := a.flags.LoadEngine(invocation.NamedRoot())
 	if err != nil {
 		return exitFailure, err
 	}
-	tool, err := engine.Find(a.engineName(asked), invocation)
+	tool, err := engine.Find(cmp.Or(asked, a.linkedAs), invocation)
 	if err != nil {
 		return exitFailure, err
 	}
 	return tool.Exec(invocation.Args)
 }
 
-// watch takes the name of the command that the user gave.
+// watch runs the engine with tfwitness between it and its providers, and reports the findings. command is what the
+// user typed, which for "why" differs from the plan that runs.
 func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
-	r, err := a.open(task{
+	r, err := a.newRun(commandInfo{
 		command: command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
-		engine: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
+		isEngineCommand: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
 	})
 	if err != nil {
 		return exitFailure, err
@@ -69,19 +72,16 @@ func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	// A wrapper may have sent the engine to another root module or workspace.
-	if outcome.Root != r.root.Dir {
-		r.root = repo.Locate(outcome.Root)
-		r.accepts.MoveTo(r.root)
-	}
+	r.switchRoot(outcome.Root)
 	r.task.workspace = outcome.Workspace
-	return r.conclude(outcome.Result, outcome.Status), nil
+	return r.finish(outcome.Result, outcome.Status), nil
 }
 
-// rereadDelay is the pause before a resource that differs is read again.
+// rereadDelay is how long to wait before reading a resource again when it differs from its configuration. The API
+// may be eventually consistent.
 const rereadDelay = 2 * time.Second
 
-func (r *run) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
+func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
 	s := r.settings
 	scopes := map[settings.Verify]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
 	return watch.Options{

@@ -13,19 +13,20 @@ func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain LOG...",
 		Short: "Find lost values and API warnings in a TF_LOG file",
-		Long: `Find lost values and API warnings in the log of a run that tfwitness did not watch.
+		Long: `Read the log of a run that was made without tfwitness. Report the values that did not take
+effect, and the API warnings that a provider did not pass on.
 
-LOG is a text or JSON log of Terraform 0.12 or later or of OpenTofu, or - for standard input.
-TF_LOG=warn shows lost values. TF_LOG=debug shows API warnings too.`,
+LOG is a text or JSON log of OpenTofu, or of Terraform 0.12 or later. Use - for standard input.
+A log written with TF_LOG=warn shows lost values. One with TF_LOG=debug shows API warnings too.`,
 		Example: `  TF_LOG=debug TF_LOG_PATH=apply.log terraform apply
   tfwitness explain apply.log`,
-		Args: needsFiles("log"),
+		Args: requireFileArguments("log"),
 		RunE: func(_ *cobra.Command, names []string) error { return a.explain(names) },
 	}
 }
 
 func (a *app) explain(names []string) error {
-	r, err := a.openHere(task{command: "explain"})
+	r, err := a.newRunInWorkingDir(commandInfo{command: "explain"})
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (a *app) explain(names []string) error {
 	}
 	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
 	for _, name := range names {
-		if err := a.explainOne(explainer, name); err != nil {
+		if err := a.readLog(explainer, name); err != nil {
 			return err
 		}
 	}
@@ -43,14 +44,14 @@ func (a *app) explain(names []string) error {
 	result.Root = r.root.Dir
 	if len(result.Findings) > 0 {
 		// The working directory need not hold the configuration, nor all of it.
-		tree, _ := r.loader(result.Engine)()
+		tree, _ := r.configLoader(result.Engine)()
 		explain.Locate(result.Findings, tree)
 	}
-	a.status = r.conclude(result, exitOK)
+	a.status = r.finish(result, exitOK)
 	return nil
 }
 
-func (a *app) explainOne(explainer *explain.Explainer, name string) error {
+func (a *app) readLog(explainer *explain.Explainer, name string) error {
 	log, err := a.openInput(name)
 	if err != nil {
 		return err

@@ -13,31 +13,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// reportFile is a report that was asked for.
+// reportFile is a file that the user asked for with --report, and its format.
 type reportFile struct {
 	path   string
 	format report.Format
+	// isPerModule is set if the path had {root} in it, so that each root module writes a file of its own.
+	isPerModule bool
 }
 
-// preparePaths fills the placeholders in every path option, and tests the report paths.
-func (r *run) preparePaths() error {
+// preparePaths fills in placeholders such as {root} in every path option, and checks that the reports can be
+// written.
+func (r *commandRun) preparePaths() error {
 	s := r.settings
 	for _, path := range []*string{&s.HistoryDir, &s.CacheDir, &s.Baseline, &s.BugReports} {
-		*path = r.expand(*path)
+		*path = r.expandPlaceholders(*path)
 	}
 	for _, pattern := range s.Reports {
-		// Such a path is meant for the runs whose reports are being merged.
-		if r.task.command == reportCommand && strings.Contains(pattern, "{root}") {
+		isPerModule := strings.Contains(pattern, "{root}")
+		// The report command skips a path with {root} in it. Such a path is meant for the single runs whose
+		// reports it merges.
+		if r.task.command == reportCommand && isPerModule {
 			continue
 		}
-		path := r.expand(pattern)
-		format, err := prepareReport(path, path != pattern)
+		path := r.expandPlaceholders(pattern)
+		format, err := prepareReportFile(path, path != pattern)
 		if err != nil {
 			return fmt.Errorf("cannot write the report %s: %w", path, err)
 		}
-		r.reports = append(r.reports, reportFile{path, format})
+		r.reports = append(r.reports, reportFile{path, format, isPerModule})
 	}
-	if isOn(s.BugReports) {
+	if isPathEnabled(s.BugReports) {
 		if err := prepareFolder(s.BugReports); err != nil {
 			return fmt.Errorf("cannot write bug reports into %s: %w", s.BugReports, err)
 		}
@@ -45,7 +50,7 @@ func (r *run) preparePaths() error {
 	return nil
 }
 
-func isOn(path string) bool {
+func isPathEnabled(path string) bool {
 	return path != "" && path != settings.Off
 }
 
@@ -56,9 +61,9 @@ func prepareFolder(dir string) error {
 	return report.CheckWritable(filepath.Join(dir, "report"))
 }
 
-// prepareReport creates folders only for a path that varies. In a fixed path, a missing folder
-// is more likely a slip.
-func prepareReport(path string, varies bool) (report.Format, error) {
+// prepareReportFile returns a report's format, and checks that its file can be written. It creates missing folders
+// only if the path had placeholders. In a fixed path, a missing folder is more likely a typing mistake.
+func prepareReportFile(path string, varies bool) (report.Format, error) {
 	format, err := report.FormatOf(path)
 	if err != nil {
 		return nil, err
@@ -74,7 +79,7 @@ func prepareReport(path string, varies bool) (report.Format, error) {
 	return format, report.CheckWritable(path)
 }
 
-func (r *run) expand(path string) string {
+func (r *commandRun) expandPlaceholders(path string) string {
 	name := r.root.Name
 	if name == "." {
 		name = "_"
@@ -88,14 +93,14 @@ func (r *run) expand(path string) string {
 	).Replace(path)
 }
 
-func (r *run) writeReports(found *report.Report) []error {
+func (r *commandRun) writeReports(found *report.Report) []error {
 	var problems []error
 	for _, file := range r.reports {
 		if err := report.WriteFile(file.path, func(w io.Writer) error { return file.format(w, found) }); err != nil {
 			problems = append(problems, fmt.Errorf("cannot write the report %s: %w", file.path, err))
 		}
 	}
-	if isOn(r.settings.BugReports) {
+	if isPathEnabled(r.settings.BugReports) {
 		for _, bug := range found.BugReports() {
 			path := filepath.Join(r.settings.BugReports, bug.FileName())
 			if err := report.WriteFile(path, bug.Write); err != nil {

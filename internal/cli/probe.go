@@ -7,15 +7,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfwitness/tfwitness/internal/finding/repo"
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/probe"
 	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
@@ -27,17 +25,19 @@ import (
 
 const (
 	probeCommand = "probe"
-	// defaultProbeSteps is enough for a type of about a thousand arguments.
+	// defaultProbeSteps is the default --budget. It is enough for a resource type with about a thousand arguments.
 	defaultProbeSteps       = 5000
 	defaultProbeParallelism = 4
-	// probeSettle is enough for most APIs that are slow to show a write, and probeLongSettle is for the others.
+	// probeSettle is how long probe waits for an API to show a write before it calls a value lost. probeLongSettle
+	// is the longer wait for slow APIs, unless --settle-time gives another.
 	probeSettle     = 2 * time.Second
 	probeLongSettle = 15 * time.Second
 )
 
 var probeLimits = sandbox.Limits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
 
-// probeFlags are the options of probe alone. None has a variable or a key, so that no file can consent for the user.
+// probeFlags holds the options that only the probe command has. None can be set by an environment variable or the
+// settings file, so that no file can approve real writes for the user.
 type probeFlags struct {
 	autoApprove bool
 	budget      string
@@ -50,11 +50,12 @@ func (a *app) probeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   probeCommand + " [DIR]",
 		Short: "Try a provider's arguments on throw-away copies of these resources",
-		Long: `Create copies of the resources in DIR, and set, change, zero and remove each optional argument
-that their types have. Report the values that did not take effect, and destroy the copies.
+		Long: `Find the arguments that a provider silently loses. probe creates a throw-away copy of each
+resource in DIR. On that copy it sets, changes, empties and removes every optional argument,
+and reports the values that did not take effect. Then it destroys the copies.
 
-This command WRITES through the providers. Each copy gets a name of its own, with a random part.
-Use it with a sandbox account. DIR must be initialised, and its state must be empty.`,
+This command WRITES to real APIs, so use a sandbox account. Each copy gets a name of its own,
+with a random part. Run init in DIR first. Its state must be empty.`,
 		Example: `  tfwitness probe
   tfwitness probe -auto-approve --report vault.json --bug-reports bugs --skip vault_mount.options`,
 		Args:              cobra.MaximumNArgs(1),
@@ -63,26 +64,24 @@ Use it with a sandbox account. DIR must be initialised, and its state must be em
 	}
 	flags := command.Flags()
 	flags.BoolVar(&given.autoApprove, "auto-approve", false, "do not ask before creating anything")
-	flags.StringVar(&given.budget, "budget", strconv.Itoa(defaultProbeSteps), "stop at `LIMIT`: a number of steps for each resource type, or a duration for the run")
+	flags.StringVar(&given.budget, "budget", strconv.Itoa(defaultProbeSteps), "stop at `LIMIT`: a number of steps for each resource type, or a duration such as 10m for the whole run")
 	flags.IntVar(&given.parallelism, "parallelism", defaultProbeParallelism, "probe `N` resources at once")
-	flags.Var(varOptions{&given.vars, false}, "var", "set a variable to `NAME=VALUE`; repeatable")
-	flags.Var(varOptions{&given.vars, true}, "var-file", "read variables from `FILE`; repeatable")
+	flags.Var(varOptions{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
+	flags.Var(varOptions{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
 	return command
 }
 
-// withProbeDashes lets probe take the engine's options as the engine spells them.
-func withProbeDashes(args []string) []string {
-	args = slices.Clone(args)
-	for i := slices.Index(args, probeCommand); i >= 0 && i < len(args); i++ {
-		if name, _, _ := strings.Cut(args[i], "="); slices.Contains([]string{"-auto-approve", "-parallelism", "-var", "-var-file", "-no-color"}, name) {
-			args[i] = "-" + args[i]
-		}
+// probeWaits returns how long probe waits for an API to show a write: at first, and if the API may be slow.
+// If the user set --settle-time, that is the long wait, and the short wait does not exceed it.
+func probeWaits(s *settings.Settings) (short, long time.Duration) {
+	if !s.HasSettleTime {
+		return probeSettle, probeLongSettle
 	}
-	return args
+	return min(s.SettleTime, probeSettle), s.SettleTime
 }
 
 func (f probeFlags) options() (probe.Options, error) {
-	options := probe.Options{Parallelism: f.parallelism, Settle: probeSettle, LongSettle: probeLongSettle, Limits: probeLimits}
+	options := probe.Options{Parallelism: f.parallelism, Limits: probeLimits}
 	var err error
 	if options.Steps, err = strconv.Atoi(f.budget); err != nil {
 		options.Steps = 0
@@ -105,7 +104,7 @@ func (f probeFlags) invocation(dir string) engine.Invocation {
 	var options []string
 	for _, option := range f.vars {
 		if option.IsFile {
-			options = append(options, "-var-file="+fromHere(option, root))
+			options = append(options, "-var-file="+resolveVarOption(option, root))
 		} else {
 			options = append(options, "-var="+option.Text)
 		}
@@ -118,21 +117,23 @@ func (a *app) probe(dir string, given probeFlags) error {
 	if err != nil {
 		return err
 	}
-	if !given.autoApprove && !a.canAsk() {
-		return errors.New("probe creates and destroys real objects, and has no terminal to ask on; give it -auto-approve if this is a sandbox account")
+	if !given.autoApprove && !isTerminal(a.stdin) {
+		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
 	}
 	invocation := given.invocation(dir)
-	r, err := a.open(task{command: probeCommand, root: invocation.NamedRoot(), workspace: invocation.Workspace()})
+	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.NamedRoot(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
 	}
-	meter := newProbeProgress(a.stderr)
+	progress := newProgressLine(a.stderr, 0, probeLogInterval)
+	options.Progress = func(now probe.Progress) { progress.show(describeProbeProgress(now)) }
+	options.Settle, options.LongSettle = probeWaits(r.settings)
 	options.Skip = r.settings.Skip
 	options.ShowValues = r.settings.ShowValues
-	options.BugReports = isOn(r.settings.BugReports)
-	options.Secrets, options.Progress = r.secrets, meter.show
+	options.BugReports = isPathEnabled(r.settings.BugReports)
+	options.Secrets = r.secrets
 
-	ctx, release := a.untilInterrupted()
+	ctx, release := a.interruptibleContext()
 	defer release()
 	prepared, err := r.prepareProbe(ctx, invocation, options)
 	if err != nil {
@@ -140,26 +141,23 @@ func (a *app) probe(dir string, given probeFlags) error {
 	}
 	defer prepared.Close()
 	if intents := prepared.Intents(); len(intents) > 0 {
-		if err := a.consent(ctx, intents, given.autoApprove); err != nil {
+		if err := a.confirmProbe(ctx, intents, given.autoApprove); err != nil {
 			return err
 		}
 	}
 	outcome := prepared.Run(ctx)
-	meter.clear()
-	// A wrapper may have sent the engine to another root module.
-	if outcome.Root != r.root.Dir {
-		r.root = repo.Locate(outcome.Root)
-		r.accepts.MoveTo(r.root)
-	}
-	a.status = r.conclude(outcome.Result, exitOK)
+	progress.erase()
+	r.switchRoot(outcome.Root)
+	a.status = r.finish(outcome.Result, exitOK)
 	printProbeTable(a.stdout, outcome.Table)
-	if printLeftovers(a.stderr, outcome.Left); len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
+	printLeftovers(a.stderr, outcome.Left)
+	if len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
 		a.status = exitFailure
 	}
 	return nil
 }
 
-func (r *run) prepareProbe(ctx context.Context, invocation engine.Invocation, options probe.Options) (*probe.Probe, error) {
+func (r *commandRun) prepareProbe(ctx context.Context, invocation engine.Invocation, options probe.Options) (*probe.Probe, error) {
 	tool, err := engine.Find(r.settings.Engine, invocation)
 	if err != nil {
 		return nil, err
@@ -172,26 +170,27 @@ func (r *run) prepareProbe(ctx context.Context, invocation engine.Invocation, op
 	return probe.Prepare(plan, options)
 }
 
-// echoWindow is the time within which a second signal is taken for the first one again, as
-// timeout(1) and some CI runners signal both a process and its group.
-const echoWindow = time.Second
+// duplicateSignalWindow is how long after a signal a second one is ignored as a duplicate. timeout(1) and some CI
+// runners signal both a process and its group.
+const duplicateSignalWindow = time.Second
 
-// untilInterrupted returns a context that ends at the first signal. The next one ends the program.
-func (a *app) untilInterrupted() (ctx context.Context, release func()) {
+// interruptibleContext returns a context that is cancelled at the first interrupt, so that probe can destroy what
+// it created. A second interrupt ends the program at once.
+func (a *app) interruptibleContext() (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	received := make(chan os.Signal, 1)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(received, syscall.SIGHUP)
 	}
-	// A closed pipe must not end the program before its clean-up.
+	// Catch SIGPIPE, so that a closed output pipe cannot end the program before it has destroyed what it created.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		select {
 		case <-received:
 			cancel(probe.ErrInterrupted)
-			_, _ = fmt.Fprintln(a.stderr, "\ntfwitness: interrupted; removing what was created. Interrupt again to leave that to the next probe.")
-			time.Sleep(echoWindow)
+			_, _ = fmt.Fprintln(a.stderr, "\ntfwitness: interrupted; removing what was created. Interrupt again to stop now; the next probe then removes it.")
+			time.Sleep(duplicateSignalWindow)
 			signal.Stop(received)
 		case <-ctx.Done():
 			signal.Stop(received)

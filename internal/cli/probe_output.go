@@ -27,24 +27,23 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// canAsk reports whether a person can answer a question.
-func (a *app) canAsk() bool { return isTerminal(a.stdin) }
-
-// consent says what a probe will do and, unless that is approved already, waits for a yes.
-func (a *app) consent(ctx context.Context, intents []probe.Intent, approved bool) error {
+// confirmProbe prints what the probe will create and destroy. Unless -auto-approve was given, it then waits for
+// the user to type yes.
+func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved bool) error {
 	var text strings.Builder
 	for _, intent := range intents {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.Place, "configured by its environment"))
 		if len(intent.Settings) > 0 {
 			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
 		}
-		listObjects(&text, "destroy, as left by an earlier probe", intent.Left)
-		listObjects(&text, "create for others, and destroy", intent.Needed)
-		listObjects(&text, "create, change and destroy, many times", intent.Probed)
+		listObjects(&text, "destroy these objects, left by an earlier probe", intent.Left)
+		listObjects(&text, "create these objects because the probed ones need them, and then destroy them", intent.Needed)
+		listObjects(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
 	}
 	text.WriteString("\nThese are real writes.\n")
 	if slices.ContainsFunc(intents, func(intent probe.Intent) bool { return intent.HasCopyInCopy }) {
-		text.WriteString("If the API refuses the random name of a copy that lives inside another copy, that one gets its written name.\n")
+		text.WriteString("Some of these objects are created inside another one of them. If the API refuses the random name of such an object,\n" +
+			"it gets the name from your configuration instead.\n")
 	}
 	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
 	if approved {
@@ -75,44 +74,11 @@ func listObjects(text *strings.Builder, action string, objects []probe.Object) {
 	}
 }
 
-// probeProgress is one line on a terminal that is rewritten, or a line now and then in a log.
-type probeProgress struct {
-	w          io.Writer
-	isTerminal bool
-	next       time.Time
-}
+// probeLogInterval is how often probe prints its progress when standard error is not a terminal.
+const probeLogInterval = 30 * time.Second
 
-const (
-	probeTerminalInterval = 100 * time.Millisecond
-	probeLogInterval      = 30 * time.Second
-	probeEraseLine        = "\r\x1b[K"
-)
-
-func newProbeProgress(w io.Writer) *probeProgress {
-	if isTerminal(w) {
-		return &probeProgress{w: w, isTerminal: true}
-	}
-	return &probeProgress{w: w, next: time.Now().Add(probeLogInterval)}
-}
-
-func (p *probeProgress) show(now probe.Progress) {
-	if time.Now().Before(p.next) {
-		return
-	}
-	line := fmt.Sprintf("tfwitness: reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
-	if p.isTerminal {
-		p.next = time.Now().Add(probeTerminalInterval)
-		line = probeEraseLine + line
-	} else {
-		p.next, line = time.Now().Add(probeLogInterval), line+"\n"
-	}
-	_, _ = io.WriteString(p.w, line)
-}
-
-func (p *probeProgress) clear() {
-	if p.isTerminal {
-		_, _ = io.WriteString(p.w, probeEraseLine)
-	}
+func describeProbeProgress(now probe.Progress) string {
+	return fmt.Sprintf("reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
 }
 
 func printProbeTable(w io.Writer, rows []probe.Row) {
@@ -131,7 +97,8 @@ func printProbeTable(w io.Writer, rows []probe.Row) {
 	_ = table.Flush()
 }
 
-// printLeftovers lists every object, however many there are: someone has to remove them.
+// printLeftovers lists the objects that the probe could not destroy. It never shortens the list, because somebody
+// has to remove each by hand.
 func printLeftovers(w io.Writer, left []finding.Unverified) {
 	if len(left) > 0 {
 		_, _ = fmt.Fprintln(w, "\nNot removed:")

@@ -19,7 +19,7 @@ import (
 
 const (
 	reportCommand = "report"
-	// standardInput stands in the place of a file's name.
+	// standardInput is the file name that means "read standard input".
 	standardInput = "-"
 )
 
@@ -30,17 +30,17 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Merge and convert JSON reports",
 		Long: `Merge JSON reports, print their findings, and apply the accept rules and --fail-on.
 
-FILE may be a folder, which stands for every .json file below it, or - for standard input.`,
+If FILE is a folder, every .json file below it is read. Use - for standard input.`,
 		Example: `  tfwitness report reports/ --report all.sarif --report comment.md
   tfwitness report reports/ --write-baseline baseline.json`,
-		Args: needsFiles("JSON report"),
+		Args: requireFileArguments("JSON report"),
 		RunE: func(_ *cobra.Command, names []string) error { return a.mergeReports(names, baseline) },
 	}
-	command.Flags().StringVar(&baseline, "write-baseline", "", "add the findings to the baseline in `FILE`, and drop its stale entries")
+	command.Flags().StringVar(&baseline, "write-baseline", "", "accept the findings by adding them to the baseline in `FILE`, and remove its entries for faults that are gone")
 	return command
 }
 
-func needsFiles(what string) cobra.PositionalArgs {
+func requireFileArguments(what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, names []string) error {
 		if len(names) == 0 {
 			return fmt.Errorf("%s needs at least one %s, or - for standard input", command.Name(), what)
@@ -49,13 +49,14 @@ func needsFiles(what string) cobra.PositionalArgs {
 	}
 }
 
-// openHere is open for a command that has no root module but the working directory.
-func (a *app) openHere(t task) (*run, error) {
+// newRunInWorkingDir is like newRun for a command, such as report, that treats the working directory as its root
+// module.
+func (a *app) newRunInWorkingDir(t commandInfo) (*commandRun, error) {
 	var err error
 	if t.root, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	return a.open(t)
+	return a.newRun(t)
 }
 
 func (a *app) openInput(name string) (io.ReadCloser, error) {
@@ -66,7 +67,7 @@ func (a *app) openInput(name string) (io.ReadCloser, error) {
 }
 
 func (a *app) mergeReports(names []string, baselinePath string) error {
-	r, err := a.openHere(task{command: reportCommand, noBaseline: baselinePath != ""})
+	r, err := a.newRunInWorkingDir(commandInfo{command: reportCommand, noBaseline: baselinePath != ""})
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 			return err
 		}
 	}
-	merged := report.Merge(tool(), reports)
+	merged := report.Merge(ownVersion(), reports)
 	r.accepts.ApplyToMerged(merged)
 	if baselinePath != "" {
 		if err := r.writeBaseline(baselinePath, merged); err != nil {
@@ -91,7 +92,8 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 	return nil
 }
 
-// listReports puts a folder's reports in its place. A file that is named twice is read once.
+// listReports returns the report files to read, with each folder replaced by the .json files below it. A file that
+// is named twice is listed once.
 func listReports(names []string) ([]string, error) {
 	var files []string
 	for _, name := range names {
@@ -131,7 +133,7 @@ func (a *app) readReport(name string) (*report.Report, error) {
 	return parsed, nil
 }
 
-func (r *run) writeBaseline(path string, merged *report.Report) error {
+func (r *commandRun) writeBaseline(path string, merged *report.Report) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,19 +23,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// task says which command is about to run.
-type task struct {
+// commandInfo describes the command that is about to run.
+type commandInfo struct {
 	// command is the command's name, such as "apply" or "check".
 	command string
 	// root is the absolute path of the root module.
 	root string
-	// workspace is the engine's workspace, where that is known.
+	// workspace is the Terraform workspace, or "" if that is not known.
 	workspace string
 
-	// engine is set for an engine command. Its findings go to standard error, fail nothing
-	// by default, and no failure of ours changes its status.
-	engine bool
-	// toStdout is set for an engine command whose findings are the answer that was asked for.
+	// isEngineCommand is set for a command that runs through the engine, such as apply. Its findings go to
+	// standard error and by default do not change the exit status. Nor does a failure to write them.
+	isEngineCommand bool
+	// toStdout sends an engine command's findings to standard output. It is set for why, whose findings are the
+	// answer that the user asked for.
 	toStdout bool
 	// noColor is set when the engine was given -no-color.
 	noColor bool
@@ -42,27 +44,28 @@ type task struct {
 	noBaseline bool
 }
 
-// run is a command that produces findings.
-type run struct {
+// commandRun is one execution of a command that produces findings, with its settings, accept rules and report
+// files.
+type commandRun struct {
 	app      *app
-	task     task
+	task     commandInfo
 	settings *settings.Settings
 	root     repo.Root
 	reports  []reportFile
 	accepts  *accept.Set
-	// secrets is the one collector that the command feeds, and that its result is cleared with.
+	// secrets collects the secrets that the command sees, so that they can be removed from its result.
 	secrets *redact.Secrets
 }
 
-// open does everything that can fail before the command starts: it loads the settings and the
-// accept rules, and tests the report paths.
-func (a *app) open(t task) (*run, error) {
+// newRun loads a command's settings and accept rules, and checks that its reports can be written. Doing this first
+// makes a mistake in any of them fail before the command has done anything.
+func (a *app) newRun(t commandInfo) (*commandRun, error) {
 	loaded, err := a.flags.Load(t.root)
 	if err != nil {
 		return nil, err
 	}
-	loaded.Engine = a.engineName(loaded.Engine)
-	r := &run{app: a, task: t, settings: loaded, root: repo.Locate(t.root), secrets: &redact.Secrets{}}
+	loaded.Engine = cmp.Or(loaded.Engine, a.linkedAs)
+	r := &commandRun{app: a, task: t, settings: loaded, root: repo.Locate(t.root), secrets: &redact.Secrets{}}
 	r.secrets.AddEnviron(os.Environ())
 	if err := r.preparePaths(); err != nil {
 		return nil, err
@@ -73,9 +76,9 @@ func (a *app) open(t task) (*run, error) {
 	return r, nil
 }
 
-func (r *run) loadAccepts() (err error) {
+func (r *commandRun) loadAccepts() (err error) {
 	var baseline *accept.Baseline
-	if path := r.settings.Baseline; isOn(path) && !r.task.noBaseline {
+	if path := r.settings.Baseline; isPathEnabled(path) && !r.task.noBaseline {
 		if baseline, err = accept.ReadBaseline(r.root, path); err != nil {
 			return err
 		}
@@ -84,25 +87,35 @@ func (r *run) loadAccepts() (err error) {
 	return err
 }
 
-// conclude applies the accept rules, writes the reports, prints, and returns the exit status.
-// status is the engine's, or exitOK for a command of ours.
-func (r *run) conclude(result finding.Result, status int) (final int) {
+// switchRoot makes dir the run's root module. A wrapper script may have run the engine in another folder than
+// the one that the command line named.
+func (r *commandRun) switchRoot(dir string) {
+	if dir != r.root.Dir {
+		r.root = repo.Locate(dir)
+		r.accepts.SetRoot(r.root)
+	}
+}
+
+// finish applies the accept rules to a result, writes the reports, prints the findings and returns the exit
+// status. status is the engine's exit status, or exitOK for one of our own commands.
+func (r *commandRun) finish(result finding.Result, status int) (final int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			final = r.troubled(status, fmt.Errorf("internal error while reporting: %v", cause))
+			final = r.reportOwnFailure(status, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
 	r.secrets.Clear(&result)
-	found := report.New(tool(), report.Run{
+	found := report.New(ownVersion(), report.Run{
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
-	r.accepts.ApplyToRun(found, result.Scope, r.loader(result.Engine))
+	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(result.Engine))
 	return r.publish(found, status)
 }
 
-// loader reads the root module as the engine that ran would. That engine may be nil.
-func (r *run) loader(ran *finding.Software) accept.Loader {
+// configLoader returns a function that reads the root module in the dialect of the engine that ran. If ran is nil,
+// it reads it as OpenTofu does.
+func (r *commandRun) configLoader(ran *finding.Software) accept.Loader {
 	return func() (*config.Tree, hcl.Diagnostics) {
 		dialect := config.OpenTofu
 		if ran != nil {
@@ -112,74 +125,80 @@ func (r *run) loader(ran *finding.Software) accept.Loader {
 	}
 }
 
-func (r *run) publish(found *report.Report, status int) int {
+// publish writes the report files, prints the findings and returns the exit status.
+func (r *commandRun) publish(found *report.Report, status int) int {
 	// Without a handler, a write to a closed standard error would end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	status = r.verdict(found, status)
+	status = r.applyFailOn(found, status)
 	problems := r.writeReports(found)
-	if err := r.terminal().Print(r.output(), found); err != nil {
+	if err := r.terminalStyle().Print(r.findingsWriter(), found); err != nil {
 		problems = append(problems, err)
 	}
 	for _, problem := range problems {
-		status = r.troubled(status, problem)
+		status = r.reportOwnFailure(status, problem)
 	}
-	r.tellGitHub(found)
+	r.annotateGitHubJob(found)
 	return status
 }
 
-// tellGitHub writes to standard error, which the runner reads too, so that standard output stays
-// the engine's. Nobody asked for this output, so its failure changes no status.
-func (r *run) tellGitHub(found *report.Report) {
+// annotateGitHubJob writes annotations and a job summary when running under GitHub Actions. The annotations go to
+// standard error, which the runner reads too, so that standard output stays the engine's. The user did not ask for
+// this output, so a failure here does not change the exit status.
+func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	if !r.settings.Annotate || os.Getenv("GITHUB_ACTIONS") != "true" {
 		return
 	}
 	_ = report.Annotations(r.app.stderr, found)
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && !found.IsSilent() {
 		if err := report.AppendSummary(path, found); err != nil {
-			r.app.fail(fmt.Errorf("cannot add to the job summary: %w", err))
+			r.app.printError(fmt.Errorf("cannot add to the job summary: %w", err))
 		}
 	}
 }
 
-// engineFailed tells a failure from the 2 that `plan -detailed-exitcode` gives for changes.
-func (r *run) engineFailed(status int) bool {
+// engineFailed reports whether an exit status means that the engine failed. The 2 that `plan -detailed-exitcode`
+// returns for changes does not.
+func (r *commandRun) engineFailed(status int) bool {
 	const exitChanges = 2
-	return status != exitOK && (status != exitChanges || r.task.command != "plan" && r.task.command != why)
+	isPlanWithChanges := status == exitChanges && slices.Contains([]string{"plan", why}, r.task.command)
+	return status != exitOK && !isPlanWithChanges
 }
 
-func (r *run) verdict(found *report.Report, status int) int {
+func (r *commandRun) applyFailOn(found *report.Report, status int) int {
 	level := cmp.Or(r.settings.FailOn, settings.FailOnError)
-	if r.task.engine {
+	if r.task.isEngineCommand {
 		level = cmp.Or(r.settings.FailOn, settings.FailNever)
 	}
-	if !r.engineFailed(status) && level != settings.FailNever && found.Reaches(finding.Severity(level)) {
+	if !r.engineFailed(status) && level != settings.FailNever && found.HasFindingAtLeast(finding.Severity(level)) {
 		return exitFindings
 	}
 	return status
 }
 
-// troubled prints a failure of ours, and returns the status that follows from it.
-func (r *run) troubled(status int, err error) int {
-	failure := r.app.fail(err)
-	if r.task.engine {
+// reportOwnFailure prints a failure of tfwitness itself, and returns the exit status to use. After an engine
+// command, the status stays as it was.
+func (r *commandRun) reportOwnFailure(status int, err error) int {
+	failure := r.app.printError(err)
+	if r.task.isEngineCommand {
 		return status
 	}
 	return failure
 }
 
-func (r *run) output() io.Writer {
-	if r.task.engine && !r.task.toStdout {
+func (r *commandRun) findingsWriter() io.Writer {
+	if r.task.isEngineCommand && !r.task.toStdout {
 		return r.app.stderr
 	}
 	return r.app.stdout
 }
 
-// terminal follows the engine after an engine command, which colours even a pipe.
-func (r *run) terminal() report.Terminal {
+// terminalStyle returns the width and colours for printing findings. After an engine command it uses colour even
+// on a pipe, as Terraform does.
+func (r *commandRun) terminalStyle() report.Terminal {
 	const engineWidth = 78
-	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, Verdicts: r.task.command == why, Color: r.task.engine}
-	if file, ok := r.output().(*os.File); ok {
+	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, Verdicts: r.task.command == why, Color: r.task.isEngineCommand}
+	if file, ok := r.findingsWriter().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true
 		}

@@ -9,12 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
 // opened prepares a run in an empty folder, as the dispatcher would.
-func opened(t *testing.T, output io.Writer, what task, options ...string) *run {
+func opened(t *testing.T, output io.Writer, what commandInfo, options ...string) *commandRun {
 	t.Helper()
 	t.Setenv("GITHUB_ACTIONS", "")
 	t.Chdir(t.TempDir())
@@ -22,7 +23,7 @@ func opened(t *testing.T, output io.Writer, what task, options ...string) *run {
 	if err := a.rootCommand().PersistentFlags().Parse(options); err != nil {
 		t.Fatal(err)
 	}
-	r, err := a.openHere(what)
+	r, err := a.newRunInWorkingDir(what)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,9 +35,9 @@ func resultWith(severity finding.Severity) finding.Result {
 }
 
 func TestExitStatus(t *testing.T) {
-	apply, plan, check := task{command: "apply", engine: true}, task{command: "plan", engine: true}, task{command: "check"}
+	apply, plan, check := commandInfo{command: "apply", isEngineCommand: true}, commandInfo{command: "plan", isEngineCommand: true}, commandInfo{command: "check"}
 	tests := []struct {
-		task         task
+		task         commandInfo
 		failOn       string
 		severity     finding.Severity
 		status, want int
@@ -57,7 +58,7 @@ func TestExitStatus(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Setenv("TFWITNESS_FAIL_ON", test.failOn)
-		if got := opened(t, io.Discard, test.task).conclude(resultWith(test.severity), test.status); got != test.want {
+		if got := opened(t, io.Discard, test.task).finish(resultWith(test.severity), test.status); got != test.want {
 			t.Errorf("%+v: the status is %d", test, got)
 		}
 	}
@@ -68,9 +69,9 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left on device") }
 
 func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
-	for what, want := range map[task]int{{command: "apply", engine: true}: 0, {command: "check"}: 1} {
+	for what, want := range map[commandInfo]int{{command: "apply", isEngineCommand: true}: 0, {command: "check"}: 1} {
 		result := resultWith(finding.Warning)
-		if got := opened(t, fullDisk{}, what, "--report=r.json").conclude(result, 0); got != want {
+		if got := opened(t, fullDisk{}, what, "--report=r.json").finish(result, 0); got != want {
 			t.Errorf("%s with no room for output: the status is %d", what.command, got)
 		}
 		if _, err := os.Stat("r.json"); err != nil {
@@ -82,7 +83,7 @@ func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 		if err := os.Mkdir("r.json", 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if got := r.conclude(result, 0); got != want || !strings.Contains(output.String(), "cannot write the report") {
+		if got := r.finish(result, 0); got != want || !strings.Contains(output.String(), "cannot write the report") {
 			t.Errorf("%s with a report that cannot be written: the status is %d after %s", what.command, got, &output)
 		}
 
@@ -91,7 +92,7 @@ func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 		if err := os.WriteFile("main.tf", []byte("# tfwitness:ignore dropped\nresource \"a\" \"b\" {}\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if got := r.conclude(result, 0); got != want || !strings.Contains(output.String(), "internal error while reporting: broken") {
+		if got := r.finish(result, 0); got != want || !strings.Contains(output.String(), "internal error while reporting: broken") {
 			t.Errorf("%s with a panic: the status is %d after %s", what.command, got, &output)
 		}
 	}
@@ -99,19 +100,19 @@ func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 
 func TestColourFollowsTheEngine(t *testing.T) {
 	tests := []struct {
-		task    task
+		task    commandInfo
 		noColor string
 		want    bool
 	}{
-		{task{engine: true}, "", true},
-		{task{engine: true, noColor: true}, "", false},
-		{task{engine: true}, "1", false},
-		{task{}, "", false},
+		{commandInfo{isEngineCommand: true}, "", true},
+		{commandInfo{isEngineCommand: true, noColor: true}, "", false},
+		{commandInfo{isEngineCommand: true}, "1", false},
+		{commandInfo{}, "", false},
 	}
 	for _, test := range tests {
 		t.Setenv("NO_COLOR", test.noColor)
 		var output bytes.Buffer
-		opened(t, &output, test.task).conclude(resultWith(finding.Warning), 0)
+		opened(t, &output, test.task).finish(resultWith(finding.Warning), 0)
 		if got := strings.Contains(output.String(), "\x1b["); got != test.want {
 			t.Errorf("%+v: %q", test, &output)
 		}
@@ -158,7 +159,7 @@ func TestReportCommand(t *testing.T) {
 
 func TestEachKindHasItsPage(t *testing.T) {
 	for _, kind := range finding.Kinds() {
-		_, page, _ := strings.Cut(kind.Page(), "/main/")
+		_, page, _ := strings.Cut(kind.ManualURL(), "/main/")
 		if _, err := os.Stat(filepath.Join("..", "..", page)); err != nil {
 			t.Error(err)
 		}
@@ -170,5 +171,35 @@ func TestRunewidthIsNotLinked(t *testing.T) {
 	packages, err := exec.Command("go", "list", "-deps", ".").Output()
 	if err != nil || !bytes.Contains(packages, []byte("spf13/cobra")) || bytes.Contains(packages, []byte("go-runewidth")) {
 		t.Errorf("%v:\n%s", err, packages)
+	}
+}
+
+func TestProbeWaitsFollowTheSettleTime(t *testing.T) {
+	tests := map[string]struct {
+		flag, variable, file string
+		short, long          time.Duration
+	}{
+		"unset":                {short: 2 * time.Second, long: 15 * time.Second},
+		"a long flag":          {flag: "1m", short: 2 * time.Second, long: time.Minute},
+		"the default of apply": {flag: "20s", short: 2 * time.Second, long: 20 * time.Second},
+		"a short variable":     {variable: "500ms", short: 500 * time.Millisecond, long: 500 * time.Millisecond},
+		"a key of zero":        {file: `settle_time = "0s"`},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("TFWITNESS_SETTLE_TIME", test.variable)
+			file := filepath.Join(t.TempDir(), "settings.hcl")
+			if err := os.WriteFile(file, []byte(test.file), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			options := []string{"--config", file}
+			if test.flag != "" {
+				options = append(options, "--settle-time", test.flag)
+			}
+			short, long := probeWaits(opened(t, io.Discard, commandInfo{command: probeCommand}, options...).settings)
+			if short != test.short || long != test.long {
+				t.Errorf("the waits are %v and %v, want %v and %v", short, long, test.short, test.long)
+			}
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"runtime/debug"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -9,14 +10,12 @@ import (
 // version is set by the linker in a release build.
 var version string
 
-// tool names this program. Outside a release, the Go toolchain records the version.
-func tool() finding.Software {
-	self := finding.Software{Name: "tfwitness", Version: version}
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		self.Version = info.Main.Version
+// ownVersion returns the name and version of tfwitness. Outside a release build, the version is the one that the
+// Go toolchain recorded.
+func ownVersion() finding.Software {
+	name := version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = cmp.Or(version, info.Main.Version)
 	}
-	if self.Version == "" {
-		self.Version = "(devel)"
-	}
-	return self
+	return finding.Software{Name: "tfwitness", Version: cmp.Or(name, "(devel)")}
 }

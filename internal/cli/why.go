@@ -12,16 +12,18 @@ import (
 
 const why = "why"
 
-// whyCommand only gives help. The arguments of why are the engine's, so runEngine runs it.
+// whyCommand declares the why command for the help text only. Its arguments are those of plan, so runEngine is
+// what runs it.
 func whyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   why + " [PLAN ARGS...]",
 		Short: "Say why each change is in the plan",
-		Long: `Run plan, and give a verdict on each changed argument: an edit that is yet to be applied, drift,
-another spelling, two resources that undo each other, or a change that follows from another.
+		Long: `Run plan, and say why each argument would change. The cause may be an edit that has not been
+applied yet, drift, another spelling of the same value, two resources that overwrite each
+other, or a change in another resource.
 
-It needs no history, takes no lock and writes nothing. Options of tfwitness go before "why", and
-everything after it goes to plan.`,
+why works without any earlier run of tfwitness. It does not lock the state, and writes nothing.
+Put the options of tfwitness before "why"; everything after it goes to plan.`,
 		Example: `  tfwitness why
   tfwitness --show-values -chdir=live/app why -var-file=prod.tfvars`,
 		DisableFlagParsing: true,
@@ -32,7 +34,7 @@ everything after it goes to plan.`,
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
 func (a *app) why(asked engine.Invocation) (int, error) {
-	plan, err := planFor(asked)
+	plan, err := planForWhy(asked)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -42,8 +44,9 @@ func (a *app) why(asked engine.Invocation) (int, error) {
 	return a.watch(why, plan)
 }
 
-// planFor turns a command line with why in it into that of a plan which writes nothing.
-func planFor(asked engine.Invocation) (engine.Invocation, error) {
+// planForWhy turns a why command line into that of a plan which takes no lock. It refuses the options with which
+// plan would write a file, or would not compare the configuration with the objects.
+func planForWhy(asked engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(asked.Args, why)
 	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
 	for _, option := range []string{"out", "generate-config-out"} {

@@ -1,6 +1,6 @@
 package finding
 
-// The kinds that check reports.
+// The kinds of finding that the check command reports.
 const (
 	Conflict            Kind = "conflict"
 	InvalidValue        Kind = "invalid-value"
@@ -25,5 +25,5 @@ var checkKinds = []describedKind{
 	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},
 }
 
-// CheckKinds lists the kinds that check reports.
+// CheckKinds lists the kinds of finding that the check command reports.
 func CheckKinds() []Kind { return kindsOf(checkKinds) }

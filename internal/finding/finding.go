@@ -24,7 +24,8 @@ func (s Severity) Rank() int {
 	return slices.Index([]Severity{Note, Warning, Error}, s) + 1
 }
 
-// Culprit names who lost a value. It is empty without evidence.
+// Culprit says who lost a written value: the provider or the API. It is empty when the HTTP exchanges do not show
+// which.
 type Culprit string
 
 // The two parties that can lose a value.
@@ -33,25 +34,29 @@ const (
 	ByAPI      Culprit = "api"
 )
 
-// Finding is one fault. Every field is already free of secrets, but its text may come from a
-// user or an API, so each report format has to escape it.
+// Finding is one fault that a command reports. Every field is already free of secrets, but its text may come from
+// a user or an API, so each report format has to escape it.
 type Finding struct {
 	Kind Kind `json:"kind"`
-	// Rule is set for a finding that one of check's rules made.
+	// Rule names the rule of the check command that made this finding. It is empty for any other finding.
 	Rule        Rule     `json:"rule,omitempty"`
 	Severity    Severity `json:"severity"`
 	Fingerprint string   `json:"fingerprint"`
-	// FormerFingerprint is set where an earlier release gave the finding another fingerprint, which a baseline may hold.
+	// FormerFingerprint is the fingerprint that an earlier release gave this finding, if that was a different one.
+	// It lets old baselines go on accepting the finding.
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
-	// FormerLayouts is set by check, and is not stored.
+	// FormerLayouts recognises the fingerprints that an earlier release gave this finding before its source was
+	// reformatted. Only the check command sets it, and reports do not store it.
 	FormerLayouts FormerLayouts `json:"-"`
-	// FoldKey is the same for the findings of check that have one cause. A report makes one entry of them.
+	// FoldKey is the same for all findings of the check command that have one cause. A report shows findings with
+	// the same key as a single entry.
 	FoldKey string `json:"-"`
 
-	// Address is empty when the resource is not known; Candidates then lists what it may be.
+	// Address is the resource's address. It is empty when the resource is not known, and Candidates then lists the
+	// addresses that it may have.
 	Address    string   `json:"address,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
-	// MoreCandidates counts the candidates that were too many to list.
+	// MoreCandidates counts the further addresses that were left out of Candidates because there were too many.
 	MoreCandidates int    `json:"more_candidates,omitempty"`
 	Path           string `json:"path,omitempty"`
 
@@ -60,17 +65,21 @@ type Finding struct {
 	Line    int      `json:"line,omitempty"`
 	Snippet *Snippet `json:"snippet,omitempty"`
 
-	// Input is where the user wrote the value, if that is not the finding's own line.
+	// Input is the line where the user wrote the value, such as in a variable file, if that is not the finding's
+	// own line.
 	Input *Place `json:"input,omitempty"`
-	// ModuleCall is set when File was downloaded. It is the user's own call that brought it in.
+	// ModuleCall is set when File belongs to a downloaded module. It is the user's own module block that called
+	// for that module.
 	ModuleCall *Place `json:"module_call,omitempty"`
-	// Related holds the addresses of the resources that undo this one, or whose change it follows.
+	// Related holds the addresses of other resources involved: those that overwrite this resource's value, or
+	// whose change causes its change.
 	Related []string `json:"related,omitempty"`
 
 	Summary string `json:"summary"`
 	Detail  string `json:"detail,omitempty"`
 
-	// Wrote and Got are absent when the value may not be shown.
+	// Wrote is the value in the configuration, and Got is the value that was stored. Each is left out if it may
+	// hold a secret.
 	Wrote  json.RawMessage `json:"wrote,omitempty"`
 	Got    json.RawMessage `json:"got,omitempty"`
 	Trail  []Stage         `json:"trail,omitempty"`
@@ -80,26 +89,30 @@ type Finding struct {
 	Replaces bool      `json:"replaces,omitempty"`
 	Provider *Software `json:"provider,omitempty"`
 
-	// Inputs holds the variables that differ from their defaults. It is nil outside check.
+	// Inputs holds the variable values that bring the fault about, leaving out those that equal their defaults. It
+	// is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
-	// Probe says how probe brought the fault about. It is nil outside probe.
+	// Probe says how the probe command brought the fault about. It is nil for the findings of other commands.
 	Probe *Probe `json:"probe,omitempty"`
 
-	// OnTerminal is the finding with the further values that the terminal may show and a report may
-	// not. It is nil if there are none. Only its path, words, trail and inputs are used.
+	// OnTerminal is a fuller version of this finding, with values that may be shown on the user's terminal but not
+	// in a report file. It is nil if there are no such values. Only its Path, Summary, Detail, Trail and Inputs
+	// are used.
 	OnTerminal *Finding `json:"-"`
 }
 
-// FormerLayouts stands for the former fingerprints that a finding had under other layouts of its
-// source. Those fingerprints counted bytes, so formatting changed them.
+// FormerLayouts recognises the fingerprints that an earlier release would have given a finding if its source had
+// been formatted differently. Those fingerprints included byte offsets, so reformatting a file changed them.
 type FormerLayouts interface {
-	// Include reports whether a fingerprint is one of them. It computes thousands of hashes.
+	// Include reports whether the finding had this fingerprint under some other formatting. It is slow, because it
+	// computes thousands of hashes.
 	Include(fingerprint string) bool
 }
 
 // Place is a line of a source file or a variable file.
 type Place struct {
-	// File is relative to the root module, and RepoFile, which the report fills in, to the repository.
+	// File is the path relative to the root module. RepoFile is the same file relative to the repository; the
+	// report package fills it in.
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	RepoFile string `json:"repo_file,omitempty"`
@@ -107,7 +120,7 @@ type Place struct {
 	Downloaded bool `json:"downloaded,omitempty"`
 }
 
-// Snippet is the source at a finding's line.
+// Snippet is the source code that a finding quotes.
 type Snippet struct {
 	// Context is the enclosing top-level block, such as `resource "vault_policy" "app"`.
 	Context string `json:"context,omitempty"`
@@ -115,25 +128,27 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// Stage is one row of a value's trail: written, planned, sent, answered or stored.
+// Stage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
+// planned, sent, answered or stored.
 type Stage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
 	Value string `json:"value"`
-	// Via names the exchange, such as `POST /v3/notifiers`.
+	// Via names the HTTP request in which the value was seen, such as `POST /v3/notifiers`.
 	Via string `json:"via,omitempty"`
 }
 
-// Software is an engine or a provider.
+// Software is the name and version of a program: Terraform, OpenTofu, a provider or tfwitness itself.
 type Software struct {
 	Name    string `json:"name"`
 	Version string `json:"version,omitempty"`
 }
 
-// Fingerprint identifies a finding across runs. The parts must hold no line number and nothing
-// of a value.
+// Fingerprint returns a hash that identifies a finding across runs, so that a baseline can accept it. The parts
+// must contain no line number, which edits would change, and no value, which may be secret.
 func Fingerprint(kind Kind, parts ...string) string {
-	// A value that is lost when its resource is created is not applied by the next update.
+	// The same lost value is reported as changed or dropped when its resource is created, and as not-applied at
+	// the next update. All three share one fingerprint.
 	if kind == Dropped || kind == NotApplied {
 		kind = Changed
 	}

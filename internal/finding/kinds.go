@@ -5,7 +5,7 @@ import "slices"
 // Kind says what went wrong. Each has a page in docs/findings.
 type Kind string
 
-// The kinds that a watched run, why and explain report.
+// The kinds of finding that apply, plan, validate, why and explain report.
 const (
 	Changed       Kind = "changed"
 	Dropped       Kind = "dropped"
@@ -43,11 +43,12 @@ func kindsOf(described []describedKind) []Kind {
 // Kinds lists every kind of finding.
 func Kinds() []Kind { return kindsOf(slices.Concat(watchKinds, checkKinds, probeKinds)) }
 
-// ValueKinds lists the kinds that one lost value can have, by the run that meets it: dropped when
-// its resource is created, not-applied at the next update, perpetual-diff or drift in a plan.
-func ValueKinds() []Kind { return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift} }
+// LostValueKinds lists the kinds of finding that mean that a written value did not take effect. The same value can be
+// reported under several of them: as dropped when its resource is created, as not-applied at the next update, and
+// as perpetual-diff or drift in a plan.
+func LostValueKinds() []Kind { return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift} }
 
-// Meaning says in one sentence what a finding of the kind tells. An unknown kind gives its name.
+// Meaning returns one sentence that explains this kind of finding. For an unknown kind it returns the kind's name.
 func (k Kind) Meaning() string {
 	for _, d := range slices.Concat(watchKinds, checkKinds, probeKinds) {
 		if d.kind == k {
@@ -60,7 +61,7 @@ func (k Kind) Meaning() string {
 // Homepage is the project's address.
 const Homepage = "https://github.com/tfwitness/tfwitness"
 
-// Page is the address of the kind's page in the manual.
-func (k Kind) Page() string {
+// ManualURL returns the URL of the manual's page about this kind of finding.
+func (k Kind) ManualURL() string {
 	return Homepage + "/blob/main/docs/findings/" + string(k) + ".md"
 }

@@ -2,7 +2,8 @@ package finding
 
 import "encoding/json"
 
-// The kinds that come from probing a provider. The faults that probe finds have the value kinds.
+// The kinds of finding that exist only because of the probe command. A value that probe sees being lost is
+// reported under the ordinary kinds, such as Dropped.
 const (
 	KnownFault Kind = "known-fault"
 	NeverRead  Kind = "never-read"
@@ -13,7 +14,7 @@ var probeKinds = []describedKind{
 	{NeverRead, "The provider never reads this argument back, so nothing can confirm it."},
 }
 
-// Probe says how probe brought a fault about.
+// Probe says how the probe command brought a fault about, so that somebody else can reproduce it.
 type Probe struct {
 	Triggers []Trigger `json:"triggers"`
 	// Configurations are whole root modules that show the fault when they are applied in order.
@@ -21,20 +22,20 @@ type Probe struct {
 	Configurations []string `json:"configurations,omitempty"`
 }
 
-// Trigger is one way to meet a fault.
+// Trigger is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
 type Trigger struct {
-	// Argument has no index or key, as in "rule.port".
+	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
 	Argument string `json:"argument"`
 	When     When   `json:"when"`
 	Action   Action `json:"action"`
-	// Only is set where no other value than this one is known to meet the fault.
+	// Only holds the value that triggers the fault, if that is the only value known to do so. Otherwise it is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
 
-// When tells a new object from one that exists.
+// When says whether a fault occurs while an object is created or while it is updated.
 type When string
 
-// The two occasions for a write.
+// The two moments at which a provider writes an argument.
 const (
 	OnCreate When = "create"
 	OnUpdate When = "update"
@@ -43,19 +44,20 @@ const (
 // Action is what a configuration does to an argument.
 type Action string
 
-// The actions.
+// The edits that can trigger a fault.
 const (
-	// Set gives it a value where it had none, or an empty one.
+	// Set gives a value to an argument that was unset or empty.
 	Set Action = "set"
-	// Change gives it another value than it had.
+	// Change gives an argument a different value than it had.
 	Change Action = "change"
-	// Zero gives it false, 0, "", an empty collection or an empty block.
+	// Zero gives an argument false, 0, "", an empty collection or an empty block.
 	Zero Action = "zero"
-	// Remove leaves it out.
+	// Remove leaves an argument out of the configuration.
 	Remove Action = "remove"
 )
 
-// Clause completes "when ARGUMENT", as in "is removed by an update".
+// Clause returns the words that follow an argument's name in a sentence about the trigger, such as "is removed by
+// an update".
 func (t Trigger) Clause() string {
 	action := map[Action]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
 	switch {

@@ -6,33 +6,35 @@ type Result struct {
 	Root   string
 	Engine *Software
 
-	// Verified counts the resources that were read back, or in check, validated.
+	// Verified counts the resources that were read back from their API. For the check command, it counts those
+	// that were validated.
 	Verified   int
 	Findings   []Finding
 	Unverified []Unverified
 
-	// Closing holds the clauses of the closing line, without the final full stop.
-	// With none, no line is printed.
+	// Closing holds the clauses of the summary line that ends the output, such as "3 resources verified". They are
+	// joined with semicolons. If there are none, no such line is printed.
 	Closing []string
 
 	Scope Scope
 }
 
-// Scope says where the lack of a finding means that there is no fault. An accept entry is called
-// stale only within it, so the zero value is always safe.
+// Scope says what a command looked for, and in which resources. An ignore comment, accept rule or baseline entry
+// that matched no finding is reported as stale only within this scope, so the zero value never calls one stale.
 type Scope struct {
 	// Kinds lists the kinds that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.
 	Everything bool
-	// Examined returns the addresses of the instances that were examined. It may be nil. It is
-	// called at most once, and only when an accept entry matched nothing, so it may be slow.
+	// Examined returns the addresses of the resource instances that were examined. It may be nil. It is allowed to
+	// be slow, because it is called at most once, and only to decide whether an unused accept entry is stale.
 	Examined func() []string
 }
 
-// Unverified is something that tfwitness cannot vouch for.
+// Unverified is something that tfwitness could not examine, with the reason.
 type Unverified struct {
-	// Address is a resource's, or else names a resource type, a provider or the whole run.
+	// Address says what was not examined. It is usually a resource's address, but may name a resource type, a
+	// provider, a file or the whole run.
 	Address string `json:"address"`
 	Reason  string `json:"reason"`
 }

@@ -1,10 +1,10 @@
 package finding
 
-// Rule is the name of the rule of check that made a finding. Several rules share one kind, so an
-// accept rule needs this to tell them apart.
+// Rule names the rule of the check command that made a finding. Several rules report the same kind of finding, so
+// users need this name to accept the findings of just one rule.
 type Rule string
 
-// The rules. Package check/rules documents each.
+// The rules of the check command. Package check/rules documents each.
 const (
 	RuleAlwaysOnDynamic    Rule = "always-on-dynamic"
 	RuleDeadRead           Rule = "dead-read"
@@ -21,7 +21,7 @@ const (
 	RuleUnwiredTwin        Rule = "unwired-twin"
 )
 
-// Rules returns every rule, by name.
+// Rules returns the names of all rules of the check command, in alphabetical order.
 func Rules() []Rule {
 	return []Rule{
 		RuleAlwaysOnDynamic,

@@ -25,19 +25,20 @@ const (
 	maxFileMiB       = 1
 )
 
-// file is a settings file. The zero value stands for none.
-type file struct {
+// settingsFile is a parsed .tfwitness.hcl. The zero value means that there is no such file.
+type settingsFile struct {
 	path    string
 	text    []byte
 	content hcl.BodyContent
 	faults  hcl.Diagnostics
-	// wasFound is set for a file that nobody named. It may have come with a checkout.
+	// wasFound is set if the file was found by searching upward, and not named with --config. Such a file may have
+	// come with a checkout, so it is trusted less.
 	wasFound bool
 }
 
-func (f *Flags) readFile(root string) (*file, error) {
+func (f *Flags) readFile(root string) (*settingsFile, error) {
 	named := &Settings{}
-	if err := f.resolve(configOption(), &file{}, named); err != nil {
+	if err := f.resolveOption(configOption(), &settingsFile{}, named); err != nil {
 		return nil, err
 	}
 	wasFound := named.File == ""
@@ -45,7 +46,7 @@ func (f *Flags) readFile(root string) (*file, error) {
 		named.File = filepath.Join(dir, FileName)
 	}
 	if named.File == "" || named.File == Off {
-		return &file{}, nil
+		return &settingsFile{}, nil
 	}
 	text, err := textfile.Read(named.File, maxFileMiB)
 	if err != nil {
@@ -56,10 +57,11 @@ func (f *Flags) readFile(root string) (*file, error) {
 	return parsed, nil
 }
 
-func parseFile(path string, text []byte) *file {
-	// HCL knows neither a lone CR, which would end no comment, nor the spaces of a web page.
+func parseFile(path string, text []byte) *settingsFile {
+	// Normalise line ends and non-breaking spaces. HCL does not end a comment at a lone CR, and rejects the
+	// non-breaking spaces in text copied from a web page.
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)))
-	parsed := &file{path: path, text: text}
+	parsed := &settingsFile{path: path, text: text}
 	syntax, faults := config.ParseText(path, text)
 	content, unknown := syntax.Body.Content(fileSchema())
 	parsed.content, parsed.faults = *content, faults
@@ -76,13 +78,13 @@ func fileSchema() *hcl.BodySchema {
 	}
 	for _, o := range options() {
 		if o.name != configOption().name {
-			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.key()})
+			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.fileKey()})
 		}
 	}
 	return schema
 }
 
-func (f *file) checkVersion() hcl.Diagnostics {
+func (f *settingsFile) checkVersion() hcl.Diagnostics {
 	attribute := f.content.Attributes[formatVersionKey]
 	if attribute == nil {
 		return nil
@@ -95,15 +97,8 @@ func (f *file) checkVersion() hcl.Diagnostics {
 		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
 }
 
-func (f *file) check() error {
-	if f.faults.HasErrors() {
-		return f.faults
-	}
-	return nil
-}
-
-// mayHide reports whether the file seems to set a key that a syntax error kept from being read.
-func (f *file) mayHide(key string) bool {
+// hasUnreadableKey reports whether the file seems to set a key that could not be read because of a syntax error.
+func (f *settingsFile) hasUnreadableKey(key string) bool {
 	return f.faults.HasErrors() && f.content.Attributes[key] == nil &&
 		regexp.MustCompile(`(?m)^\s*`+key+`\b`).Match(f.text)
 }
@@ -113,8 +108,8 @@ const foundFileNamesNoProgram = `A settings file that comes with a checkout may 
 
 func isEngineName(name string) bool { return name == engine.Tofu || name == engine.Terraform }
 
-func (f *file) apply(o option, into *Settings) error {
-	attribute := f.content.Attributes[o.key()]
+func (f *settingsFile) applyOption(o option, into *Settings) error {
+	attribute := f.content.Attributes[o.fileKey()]
 	if attribute == nil {
 		return nil
 	}
@@ -127,13 +122,13 @@ func (f *file) apply(o option, into *Settings) error {
 			return config.ErrorAt("Invalid value for engine", foundFileNamesNoProgram, attribute.Expr.Range())
 		}
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
-			return config.ErrorAt("Invalid value for "+o.key(), err.Error()+".", attribute.Expr.Range())
+			return config.ErrorAt("Invalid value for "+o.fileKey(), err.Error()+".", attribute.Expr.Range())
 		}
 	}
 	return nil
 }
 
-func (f *file) copyBlocks(into *Settings) {
+func (f *settingsFile) copyBlocks(into *Settings) {
 	into.File = f.path
 	for _, block := range f.content.Blocks {
 		if block.Type == acceptBlock {

@@ -10,26 +10,29 @@ import (
 	"time"
 )
 
-// option is one setting under its three names: flag, variable and key.
+// option describes one setting. It can be given as a flag (--fail-on), an environment variable (TFWITNESS_FAIL_ON)
+// or a key in the settings file (fail_on).
 type option struct {
 	name string
-	// argument names the value in the help text. A switch has none.
+	// argument is the placeholder for the value in the help text, such as FILE. It is empty for an option that is
+	// only on or off.
 	argument   string
 	usage      string
 	repeatable bool
 	choices    []string
-	// set stores one value. A relative path in it is relative to base.
+	// set checks one value of the option and stores it in the settings. A relative path is resolved against base.
 	set setter
 }
 
 type setter func(into *Settings, value, base string) error
 
-func (o option) key() string      { return strings.ReplaceAll(o.name, "-", "_") }
-func (o option) variable() string { return "TFWITNESS_" + strings.ToUpper(o.key()) }
-func (o option) isSwitch() bool   { return o.argument == "" }
+func (o option) fileKey() string      { return strings.ReplaceAll(o.name, "-", "_") }
+func (o option) variableName() string { return "TFWITNESS_" + strings.ToUpper(o.fileKey()) }
+func (o option) isSwitch() bool       { return o.argument == "" }
 
-// split reads a variable, which lists the values of a repeatable option with commas.
-func (o option) split(text string) []string {
+// splitVariable returns the values in an option's environment variable. For a repeatable option, commas separate
+// them.
+func (o option) splitVariable(text string) []string {
 	if !o.repeatable {
 		return []string{strings.TrimSpace(text)}
 	}
@@ -46,50 +49,50 @@ func options() []option {
 	return []option{
 		engineOption(),
 		{
-			name: "report", argument: "FILE", repeatable: true, set: addReport,
-			usage: "write a report; the ending picks the format: .json, .sarif, .xml, .md (repeatable)",
+			name: "report", argument: "FILE", repeatable: true, set: appendFile(func(s *Settings) *[]string { return &s.Reports }),
+			usage: "write a report in the format of the file's extension: .json, .sarif, .xml (JUnit) or .md (repeatable)",
 		},
-		choice("fail-on", "LEVEL", "exit 3 on a finding of this level: error, warning or never",
+		choiceOption("fail-on", "LEVEL", "exit with status 3 if a finding is at least this severe: error, warning or never",
 			func(s *Settings) *FailOn { return &s.FailOn }, FailOnError, FailOnWarning, FailNever),
-		choice("wire", "MODE", "how to see HTTP exchanges: logs (default), relay or off",
+		choiceOption("wire", "MODE", "how to see the providers' HTTP requests: logs (default), relay or off",
 			func(s *Settings) *Wire { return &s.Wire }, WireLogs, WireRelay, WireOff),
-		choice("verify", "SCOPE", "which resources to read back: changed (default), all or off",
+		choiceOption("verify", "SCOPE", "which resources to read back from their API: changed (default), all or off",
 			func(s *Settings) *Verify { return &s.Verify }, VerifyChanged, VerifyAll, VerifyOff),
 		{
 			name: "verify-timeout", argument: "DURATION", set: setTimeout,
-			usage: "time limit for reading everything back (default 5m)",
+			usage: "time limit for reading all resources back (default 5m)",
 		},
 		{
 			name: "settle-time", argument: "DURATION", set: setSettleTime,
-			usage: "how long an API may take to show a write before the value counts as lost (default 20s)",
+			usage: "how long to wait for an API to show a written value before it counts as lost (default 20s; 15s for probe)",
 		},
 		{
-			name: "skip", argument: "TYPE", repeatable: true, set: addSkip,
+			name: "skip", argument: "TYPE", repeatable: true, set: addSkipPattern,
 			usage: "never read back resource types that match this pattern (repeatable)",
 		},
-		toggle("show-values", "print values that may hold a secret, but never sensitive ones",
+		booleanOption("show-values", "also print values that are hidden in case they hold a secret; sensitive values stay hidden",
 			func(s *Settings) *bool { return &s.ShowValues }),
-		toggle("notes", "print notes and unverified resources in full", func(s *Settings) *bool { return &s.Notes }),
-		toggle("no-color", "print tfwitness's own output without colour", func(s *Settings) *bool { return &s.NoColor }),
-		toggle("annotate", "write annotations and a job summary under GitHub Actions (default true)",
+		booleanOption("notes", "print notes and unverified resources in full", func(s *Settings) *bool { return &s.Notes }),
+		booleanOption("no-color", "print tfwitness's own output without colour", func(s *Settings) *bool { return &s.NoColor }),
+		booleanOption("annotate", "write annotations and a job summary under GitHub Actions (default true)",
 			func(s *Settings) *bool { return &s.Annotate }),
 		{
-			name: "known-faults", argument: "FILE", repeatable: true, set: addKnownFaults,
-			usage: "a JSON report of probe, whose faults plan and why then warn of (repeatable)",
+			name: "known-faults", argument: "FILE", repeatable: true, set: appendFile(func(s *Settings) *[]string { return &s.KnownFaults }),
+			usage: "make plan and why warn of the provider faults in this JSON report from probe (repeatable)",
 		},
-		place("baseline", "FILE", "accept the findings listed in this baseline",
+		pathOption("baseline", "FILE", "accept the findings in this baseline, so that only new ones are reported",
 			func(s *Settings) *string { return &s.Baseline }),
-		place("bug-reports", "DIR", "write a bug report here for each fault of a provider",
+		pathOption("bug-reports", "DIR", "write a Markdown bug report into this folder for each fault of a provider",
 			func(s *Settings) *string { return &s.BugReports }),
-		place("history-dir", "DIR", "where configured paths are remembered between applies, or off",
+		pathOption("history-dir", "DIR", "the folder that records which arguments earlier applies set, or off",
 			func(s *Settings) *string { return &s.HistoryDir }),
-		place("cache-dir", "DIR", "where provider schemas are cached, or off",
+		pathOption("cache-dir", "DIR", "the folder in which provider schemas are cached, or off",
 			func(s *Settings) *string { return &s.CacheDir }),
 		configOption(),
 	}
 }
 
-// Choices returns the values of each option that takes one of a fixed few.
+// Choices returns the allowed values of each option that has a fixed set of them, for shell completion.
 func Choices() map[string][]string {
 	choices := map[string][]string{}
 	for _, o := range options() {
@@ -103,13 +106,13 @@ func Choices() map[string][]string {
 func engineOption() option {
 	return option{
 		name: "engine", argument: "NAME",
-		usage: "tofu, terraform or a path (default: the one that initialised the folder)",
+		usage: "the program to run: tofu, terraform or a path (default: the one that ran init)",
 		set: func(into *Settings, value, base string) error {
 			if value == "" {
 				return errors.New("expected tofu, terraform or a path")
 			}
 			if filepath.Base(value) != value {
-				value = absolute(value, base)
+				value = absolutePath(value, base)
 			}
 			into.Engine = value
 			return nil
@@ -118,11 +121,11 @@ func engineOption() option {
 }
 
 func configOption() option {
-	return place("config", "FILE", "the settings file, or off (default: the nearest "+FileName+")",
+	return pathOption("config", "FILE", "the settings file, or off (default: the nearest "+FileName+")",
 		func(s *Settings) *string { return &s.File })
 }
 
-func choice[T ~string](name, argument, usage string, field func(*Settings) *T, values ...T) option {
+func choiceOption[T ~string](name, argument, usage string, field func(*Settings) *T, values ...T) option {
 	o := option{name: name, argument: argument, usage: usage}
 	for _, value := range values {
 		o.choices = append(o.choices, string(value))
@@ -138,7 +141,7 @@ func choice[T ~string](name, argument, usage string, field func(*Settings) *T, v
 	return o
 }
 
-func toggle(name, usage string, field func(*Settings) *bool) option {
+func booleanOption(name, usage string, field func(*Settings) *bool) option {
 	return option{name: name, usage: usage, set: func(into *Settings, value, _ string) error {
 		switch strings.ToLower(value) {
 		case "true", "1", "yes", "on":
@@ -152,7 +155,7 @@ func toggle(name, usage string, field func(*Settings) *bool) option {
 	}}
 }
 
-func place(name, argument, usage string, field func(*Settings) *string) option {
+func pathOption(name, argument, usage string, field func(*Settings) *string) option {
 	return option{name: name, argument: argument, usage: usage, set: func(into *Settings, value, base string) error {
 		switch value {
 		case "":
@@ -160,29 +163,24 @@ func place(name, argument, usage string, field func(*Settings) *string) option {
 		case Off:
 			*field(into) = Off
 		default:
-			*field(into) = absolute(value, base)
+			*field(into) = absolutePath(value, base)
 		}
 		return nil
 	}}
 }
 
-func addReport(into *Settings, value, base string) error {
-	if value == "" {
-		return errors.New("expected a file name")
+// appendFile returns the setter of a repeatable option whose values are file names.
+func appendFile(field func(*Settings) *[]string) setter {
+	return func(into *Settings, value, base string) error {
+		if value == "" {
+			return errors.New("expected a file name")
+		}
+		*field(into) = append(*field(into), absolutePath(value, base))
+		return nil
 	}
-	into.Reports = append(into.Reports, absolute(value, base))
-	return nil
 }
 
-func addKnownFaults(into *Settings, value, base string) error {
-	if value == "" {
-		return errors.New("expected a file name")
-	}
-	into.KnownFaults = append(into.KnownFaults, absolute(value, base))
-	return nil
-}
-
-func addSkip(into *Settings, value, _ string) error {
+func addSkipPattern(into *Settings, value, _ string) error {
 	if _, err := path.Match(value, ""); err != nil || value == "" {
 		return fmt.Errorf("%q is not a resource type or a pattern such as vault_*", value)
 	}
@@ -205,10 +203,11 @@ func setSettleTime(into *Settings, value, _ string) error {
 		return fmt.Errorf("%q is not a duration such as 0s, 45s or 2m", value)
 	}
 	into.SettleTime = settleTime
+	into.HasSettleTime = true
 	return nil
 }
 
-func absolute(value, base string) string {
+func absolutePath(value, base string) string {
 	if filepath.IsAbs(value) || strings.HasPrefix(value, "{repo}") {
 		return value
 	}

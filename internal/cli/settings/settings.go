@@ -1,4 +1,5 @@
-// Package settings merges options, TFWITNESS_* variables and .tfwitness.hcl, in that order of rank.
+// Package settings merges command-line options, TFWITNESS_* variables and .tfwitness.hcl. An option overrides a
+// variable, and a variable overrides the file.
 package settings
 
 import (
@@ -10,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// FailOn is the least severity that turns a run's exit status into 3.
+// FailOn is the lowest severity of finding that makes a run exit with status 3.
 type FailOn string
 
 // The values of --fail-on.
@@ -20,7 +21,8 @@ const (
 	FailNever     FailOn = "never"
 )
 
-// Wire says how HTTP exchanges are seen.
+// Wire says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or not at
+// all.
 type Wire string
 
 // The values of --wire.
@@ -30,7 +32,7 @@ const (
 	WireOff   Wire = "off"
 )
 
-// Verify says which resources are read back.
+// Verify says which resources are read back from their API after an apply.
 type Verify string
 
 // The values of --verify.
@@ -48,33 +50,39 @@ const Off = "off"
 type Settings struct {
 	Engine  string
 	Reports []string
-	// FailOn is empty when nothing sets it, since the default depends on the command.
+	// FailOn is the value of --fail-on. It is empty if the user did not set it, because the default depends on the
+	// command.
 	FailOn        FailOn
 	Wire          Wire
 	Verify        Verify
 	VerifyTimeout time.Duration
 	// SettleTime is how long after a write an API may take to show it.
 	SettleTime time.Duration
+	// HasSettleTime is set if the user gave SettleTime. Otherwise the probe command uses its own default.
+	HasSettleTime bool
 	// Skip holds path.Match patterns of the resource types that are never read back.
 	Skip       []string
 	ShowValues bool
 	Notes      bool
 	NoColor    bool
-	// HistoryDir and CacheDir are empty for their default place, and Off for none.
+	// HistoryDir and CacheDir are the folders for the history of applies and for cached provider schemas. Empty
+	// means the default folder, and Off means none.
 	HistoryDir string
 	CacheDir   string
 	Baseline   string
 	BugReports string
-	// KnownFaults holds the paths of reports of probe.
+	// KnownFaults holds the paths of JSON reports that the probe command wrote. plan and why warn of the faults in
+	// them.
 	KnownFaults []string
 	// Annotate allows annotations and a job summary under GitHub Actions.
 	Annotate bool
 
 	// File is the path of the settings file, or "" without one.
 	File string
-	// Profiles holds the file's provider and warning blocks.
+	// Profiles holds the settings file's provider and warning blocks, which say how to see a provider's HTTP
+	// requests and where its API puts warnings.
 	Profiles hcl.Blocks
-	// Accepts holds the file's accept blocks.
+	// Accepts holds the settings file's accept blocks, which name the findings that the user accepts.
 	Accepts hcl.Blocks
 }
 
@@ -87,7 +95,8 @@ type Flags struct {
 	given map[string][]string
 }
 
-// AddFlags declares every option in set, and returns where their values arrive.
+// AddFlags declares every option in the flag set. The returned Flags holds their values once the command line has
+// been parsed.
 func AddFlags(set *pflag.FlagSet) *Flags {
 	flags := &Flags{given: map[string][]string{}}
 	for _, o := range options() {
@@ -106,11 +115,11 @@ func (f *Flags) Load(root string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := file.check(); err != nil {
-		return nil, err
+	if file.faults.HasErrors() {
+		return nil, file.faults
 	}
 	for _, o := range options() {
-		if err := f.resolve(o, file, settings); err != nil {
+		if err := f.resolveOption(o, file, settings); err != nil {
 			return nil, err
 		}
 	}
@@ -118,45 +127,45 @@ func (f *Flags) Load(root string) (*Settings, error) {
 	return settings, nil
 }
 
-// LoadEngine returns the engine option alone, so that a command which needs no other setting is
-// not stopped by a fault in one.
+// LoadEngine returns only the engine setting, so that a mistake in another setting cannot stop a command that does
+// not need it.
 func (f *Flags) LoadEngine(root string) (string, error) {
 	settings, o := defaults(), engineOption()
-	file := &file{}
-	if f.outsideFile(o) == nil {
+	file := &settingsFile{}
+	if f.fromFlagOrVariable(o) == nil {
 		found, err := f.readFile(root)
 		if err != nil {
 			return "", nil // A file that cannot be read names no engine
 		}
-		if found.mayHide(o.key()) {
-			return "", found.check()
+		if found.hasUnreadableKey(o.fileKey()) {
+			return "", found.faults
 		}
 		file = found
 	}
-	err := f.resolve(o, file, settings)
+	err := f.resolveOption(o, file, settings)
 	return settings.Engine, err
 }
 
-// source is where an option's values came from.
-type source struct {
+// givenValues holds an option's values, with the name of the flag or environment variable that gave them.
+type givenValues struct {
 	name   string
 	values []string
 }
 
-func (f *Flags) outsideFile(o option) *source {
+func (f *Flags) fromFlagOrVariable(o option) *givenValues {
 	if values, ok := f.given[o.name]; ok {
-		return &source{"--" + o.name, values}
+		return &givenValues{"--" + o.name, values}
 	}
-	if text := os.Getenv(o.variable()); text != "" {
-		return &source{o.variable(), o.split(text)}
+	if text := os.Getenv(o.variableName()); text != "" {
+		return &givenValues{o.variableName(), o.splitVariable(text)}
 	}
 	return nil
 }
 
-func (f *Flags) resolve(o option, file *file, into *Settings) error {
-	from := f.outsideFile(o)
+func (f *Flags) resolveOption(o option, file *settingsFile, into *Settings) error {
+	from := f.fromFlagOrVariable(o)
 	if from == nil {
-		return file.apply(o, into)
+		return file.applyOption(o, into)
 	}
 	working, err := os.Getwd()
 	if err != nil {
@@ -170,7 +179,7 @@ func (f *Flags) resolve(o option, file *file, into *Settings) error {
 	return nil
 }
 
-// flagValue checks a value at once, and keeps it for Load.
+// flagValue is the pflag.Value of an option. It checks each value as it is parsed, and keeps it for Load.
 type flagValue struct {
 	option option
 	flags  *Flags

@@ -154,7 +154,7 @@ func TestTheManualHasEveryOption(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, o := range options() {
-		if row := "| `" + strings.TrimSpace("--"+o.name+" "+o.argument) + "` | `" + o.variable() + "` |"; !strings.Contains(string(manual), row) {
+		if row := "| `" + strings.TrimSpace("--"+o.name+" "+o.argument) + "` | `" + o.variableName() + "` |"; !strings.Contains(string(manual), row) {
 			t.Errorf("docs/options.md lacks %s", row)
 		}
 	}
@@ -165,7 +165,7 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		parsed := parseFile(FileName, []byte(text))
 		for _, o := range options() {
-			if err := parsed.apply(o, defaults()); err != nil && !strings.Contains(err.Error(), FileName) {
+			if err := parsed.applyOption(o, defaults()); err != nil && !strings.Contains(err.Error(), FileName) {
 				t.Errorf("an error without a place: %v", err)
 			}
 		}

@@ -14,14 +14,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Set holds the rules and the baseline.
+// Set holds a run's accept rules and its baseline, and applies them to reports.
 type Set struct {
 	root     repo.Root
 	rules    []*rule
 	baseline *Baseline
 }
 
-// Load reads the settings file's accept blocks. The baseline may be nil.
+// Load returns a Set with the accept blocks of the settings file and a baseline, which may be nil.
 func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	set := &Set{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
@@ -36,74 +36,79 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	return set, nil
 }
 
-// MoveTo makes the set judge the findings of another root module than the one it was loaded for.
-func (s *Set) MoveTo(root repo.Root) { s.root = root }
+// SetRoot changes the root module whose findings are judged. A wrapper script may have run the engine in another
+// folder than the one that the rules were loaded for.
+func (s *Set) SetRoot(root repo.Root) { s.root = root }
 
-// Loader reads the configuration of the root module. It is called only when needed.
+// Loader reads the root module's configuration. It is called only when that is needed to tell whether an accept
+// entry is stale.
 type Loader func() (*config.Tree, hcl.Diagnostics)
 
-// ApplyToRun moves the accepted findings of one run out of its findings, and lists the entries
-// that match nothing within scope.
+// ApplyToRun moves a run's accepted findings from r.Findings to r.Accepted. It also lists as stale each ignore
+// comment, accept rule and baseline entry that matched nothing, although scope says that the run looked for it.
 func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load Loader) {
 	seen := newCoverage(s.root, scope, load)
-	comments := readComments(s.root, slices.Concat(filesOf(r.Findings), seen.judgedFiles()))
-	used := s.apply(r, comments)
+	comments := readIgnoreComments(s.root, slices.Concat(filesOf(r.Findings), seen.examinedFiles()))
+	used := s.moveAccepted(r, comments)
 
 	for _, c := range comments {
 		if !used[c.acceptance] {
-			c.pointOut(r, seen)
+			c.reportIfStale(r, seen)
 		}
 	}
 	for _, rule := range s.rules {
 		if !used[rule.acceptance] {
-			rule.pointOut(r, seen)
+			rule.reportIfStale(r, seen)
 		}
 	}
-	s.baseline.pointOut(r, used, seen)
+	s.baseline.reportStaleEntries(r, used, seen)
 }
 
-// ApplyToMerged is ApplyToRun for stored reports, whose source files may have changed since.
+// ApplyToMerged is like ApplyToRun for reports that were read from files. It reads no ignore comments and calls
+// nothing stale, because the source files may have changed since.
 func (s *Set) ApplyToMerged(r *report.Report) {
-	s.apply(r, nil)
+	s.moveAccepted(r, nil)
 }
 
-// Accepted returns the fingerprints of those of a run's findings that ApplyToRun will accept.
+// Accepted returns the fingerprints of the findings that ApplyToRun would accept.
 func (s *Set) Accepted(findings []finding.Finding) map[string]bool {
 	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
-	s.apply(r, readComments(s.root, filesOf(r.Findings)))
+	s.moveAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
 	accepted := map[string]bool{}
-	for _, place := range slices.Concat(unfoldAll(r.Accepted)...) {
+	for _, place := range slices.Concat(splitMergedFindings(r.Accepted)...) {
 		accepted[place.Fingerprint] = true
 	}
 	return accepted
 }
 
-// apply judges each place of each finding on its own, and folds those that are left open again. It
-// returns every entry that matches a finding, even where another one came first.
-func (s *Set) apply(r *report.Report, comments []comment) map[report.Acceptance]bool {
+// moveAccepted moves the accepted findings from r.Findings to r.Accepted. Findings that were merged because they
+// have one cause are judged one by one, and then merged again. It returns every comment, rule and baseline entry
+// that matches a finding, even if another matched first.
+func (s *Set) moveAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
-	findings := unfoldAll(r.Findings)
+	findings := splitMergedFindings(r.Findings)
 	inBaseline := s.baseline.match(findings)
 	r.Findings = nil
 	for i, places := range findings {
 		var open, accepted []report.Entry
 		for j, place := range places {
-			match := inBaseline[placeIndex{i, j}]
+			match := inBaseline[findingIndex{i, j}]
 			acceptances := s.acceptancesOf(place, comments, match.accepting)
 			for _, acceptance := range acceptances {
 				used[acceptance] = true
 			}
-			// An entry whose finding has outgrown it accepts nothing, but is not stale either.
+			// A baseline entry no longer accepts a finding that has become more severe or has spread. The entry
+			// still counts as used, so that it is not called stale.
 			for _, entry := range match.own {
 				used[s.baseline.acceptance(entry)] = true
 			}
 			if len(acceptances) == 0 {
-				open = append(open, explainOutgrown(place, match.own))
+				open = append(open, explainWhyNotAccepted(place, match.own))
 				continue
 			}
 			place.AcceptedBy = &acceptances[0]
 			accepted = append(accepted, place)
-			s.noteUnboundedEntry(r, place, match.accepting)
+			s.warnOfEntriesWithoutSeverity(r, place, match.accepting)
 		}
 		if len(open) > 0 {
 			r.Findings = append(r.Findings, report.Fold(open))
@@ -115,16 +120,16 @@ func (s *Set) apply(r *report.Report, comments []comment) map[report.Acceptance]
 	return used
 }
 
-// filesOf returns the file of every place of the findings.
+// filesOf returns the source file of each finding, including the findings that were merged into another.
 func filesOf(findings []report.Entry) []string {
 	var files []string
-	for _, place := range slices.Concat(unfoldAll(findings)...) {
+	for _, place := range slices.Concat(splitMergedFindings(findings)...) {
 		files = append(files, place.File)
 	}
 	return files
 }
 
-func unfoldAll(findings []report.Entry) [][]report.Entry {
+func splitMergedFindings(findings []report.Entry) [][]report.Entry {
 	var unfolded [][]report.Entry
 	for _, e := range findings {
 		unfolded = append(unfolded, e.Unfold())
@@ -132,8 +137,9 @@ func unfoldAll(findings []report.Entry) [][]report.Entry {
 	return unfolded
 }
 
-// acceptancesOf returns the comments, the rules and the baseline's entries that accept one place, in that order.
-func (s *Set) acceptancesOf(place report.Entry, comments []comment, entries []*baselineEntry) []report.Acceptance {
+// acceptancesOf returns the ignore comments, accept rules and baseline entries that accept a finding, in that
+// order.
+func (s *Set) acceptancesOf(place report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
 		if c.matches(place) {
@@ -151,31 +157,34 @@ func (s *Set) acceptancesOf(place report.Entry, comments []comment, entries []*b
 	return acceptances
 }
 
-// explainOutgrown says in a finding's detail why the baseline's entry for it does not accept it.
-func explainOutgrown(place report.Entry, own []*baselineEntry) report.Entry {
+// explainWhyNotAccepted adds a sentence to a finding that is in the baseline but is not accepted, because it has
+// become more severe or has spread. own holds the baseline's entries for that finding.
+func explainWhyNotAccepted(place report.Entry, own []*baselineEntry) report.Entry {
 	if len(own) == 0 {
 		return place
 	}
-	sentence := "The baseline has this finding, but not for every resource that it may now be about."
+	sentence := "This finding is in the baseline, but is no longer accepted: it may now be about resources that the baseline does not list."
 	if !own[0].allowsSeverity(place.Severity) {
-		sentence = "The baseline has this finding as a " + string(own[0].Severity) + ", and it has become graver."
+		sentence = "This finding is in the baseline as a " + string(own[0].Severity) + ", but is no longer accepted: it has become more severe."
 	}
-	// A stored report may have been judged by the same baseline before.
+	// A stored report already has the sentence if this baseline was applied to it before.
 	if strings.Contains(place.Detail, sentence) {
 		return place
 	}
 	return place.WithDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
 }
 
-// noteUnboundedEntry says once that a warning or an error passed only by entries that set no bound.
-func (s *Set) noteUnboundedEntry(r *report.Report, place report.Entry, entries []*baselineEntry) {
+// warnOfEntriesWithoutSeverity tells the user, once for each report, to write the baseline again. It does so when
+// a warning or an error was accepted only by old entries without a severity, which would also accept a worse
+// finding.
+func (s *Set) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry, entries []*baselineEntry) {
 	isByBaseline := place.AcceptedBy.Key != ""
 	if !isByBaseline || place.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
 		return
 	}
 	unverified := report.Unverified{Root: place.Root, Unverified: finding.Unverified{
 		Address: s.baseline.file,
-		Reason: "some entries have no severity, so tfwitness cannot tell whether their findings have become graver or have spread; " +
+		Reason: "some entries have no severity, so tfwitness cannot tell whether their findings have become more severe or have spread; " +
 			"write the baseline again with report --write-baseline",
 	}}
 	if !slices.Contains(r.Unverified, unverified) {
@@ -183,8 +192,9 @@ func (s *Set) noteUnboundedEntry(r *report.Report, place report.Entry, entries [
 	}
 }
 
-// shown is the name of one of our own files in a report.
-func shown(root repo.Root, path string) string {
+// displayPath returns the path of the settings file or the baseline as reports show it: relative to the
+// repository, if the file is inside it.
+func displayPath(root repo.Root, path string) string {
 	if relative, ok := repo.Below(root.Top, path); ok {
 		return relative
 	}

@@ -131,7 +131,7 @@ func TestFaultyEntries(t *testing.T) {
 		"Empty text":                    {".tfwitness.hcl": `accept { text = " " }`},
 		"has no fingerprint":            {"baseline.json": `{"format_version": "1", "findings": [{}]}`},
 		"is not error, warning or note": {"baseline.json": `{"format_version": "1", "findings": [{"fingerprint": "1", "severity": "warn"}]}`},
-		"lacks the list findings":       {"baseline.json": `{"format_version": "1"}`},
+		`lacks the list "findings"`:     {"baseline.json": `{"format_version": "1"}`},
 	} {
 		if _, err := given.load(t); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error is %v, want %q", err, want)

@@ -11,28 +11,32 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// Baseline lists the findings that an estate already has. A nil Baseline accepts nothing.
+// Baseline lists the existing findings that a team accepts, so that only new ones fail a run. A nil Baseline
+// accepts nothing.
 type Baseline struct {
-	// file is the baseline's name in reports.
+	// file is the baseline's path as reports show it.
 	file string
-	// dir is the absolute path of the folder that holds the baseline, and top that of the repository.
+	// dir is the absolute path of the folder that holds the baseline. top is the absolute path of the repository.
 	dir string
 	top string
 	// entries holds each entry by its key.
 	entries map[string]*baselineEntry
 }
 
-// storedBaseline is a subset of the JSON report, so a report is a baseline too.
+// storedBaseline is the JSON form of a baseline. It is a subset of the JSON report, so a report can be used as a
+// baseline too.
 type storedBaseline struct {
 	FormatVersion string        `json:"format_version"`
 	Findings      []storedEntry `json:"findings"`
 }
 
-// storedEntry is an entry of a baseline, or a finding of a report. Only a finding has the further fields.
+// storedEntry is one item of the findings list in a baseline file. Summary, Detail and Also are present only when
+// the file is a JSON report that is used as a baseline.
 type storedEntry struct {
 	baselineEntry
 	Summary string        `json:"summary,omitempty"`
@@ -46,7 +50,7 @@ func NewBaseline(root repo.Root, path string) *Baseline {
 	if err != nil {
 		dir = filepath.Dir(path)
 	}
-	return &Baseline{file: shown(root, path), dir: dir, top: root.Top, entries: map[string]*baselineEntry{}}
+	return &Baseline{file: displayPath(root, path), dir: dir, top: root.Top, entries: map[string]*baselineEntry{}}
 }
 
 // ReadBaseline reads the baseline at path.
@@ -68,11 +72,11 @@ func (b *Baseline) parse(text []byte) error {
 		return err
 	}
 	if stored.Findings == nil {
-		return errors.New("it lacks the list findings")
+		return errors.New(`it lacks the list "findings"`)
 	}
 	for i, first := range stored.Findings {
 		if isFinding := first.Summary != ""; isFinding && first.Also == nil {
-			first.coverUnlistedPlaces(first.Detail)
+			first.setSameCauseAt(first.Detail)
 		}
 		for _, place := range append([]storedEntry{first}, first.Also...) {
 			if place.Fingerprint == "" {
@@ -81,16 +85,17 @@ func (b *Baseline) parse(text []byte) error {
 			if place.hasSeverity() && place.Severity.Rank() == 0 {
 				return fmt.Errorf("the severity of finding %d is not error, warning or note", i+1)
 			}
-			b.add(b.placed(place.baselineEntry))
+			b.add(b.withPortableRoot(place.baselineEntry))
 		}
 	}
 	return nil
 }
 
-// add puts an entry into the baseline. If its key is taken, the entry that is there grows to accept both.
+// add puts an entry into the baseline. If there is already an entry with the same key, that entry is extended to
+// accept both findings.
 func (b *Baseline) add(entry baselineEntry) {
 	if known := b.entries[entry.key()]; known != nil {
-		known.widen(entry)
+		known.merge(entry)
 		return
 	}
 	b.entries[entry.key()] = &entry
@@ -123,18 +128,19 @@ func (b *Baseline) acceptance(entry *baselineEntry) report.Acceptance {
 	return report.Acceptance{Source: "baseline", File: b.file, Reason: entry.Reason, Key: entry.key()}
 }
 
-// pointOut lists the entries that the run shows to be stale.
-func (b *Baseline) pointOut(r *report.Report, used map[report.Acceptance]bool, seen *coverage) {
+// reportStaleEntries adds to the report each entry that accepted nothing, although the run would have seen the
+// entry's finding.
+func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptance]bool, seen *runCoverage) {
 	if b == nil {
 		return
 	}
 	roots := newRootMatcher(b)
 	for _, entry := range b.sorted() {
-		if used[b.acceptance(entry)] || !roots.covers(entry, seen.root.Name) {
+		if used[b.acceptance(entry)] || !roots.appliesTo(entry, seen.root.Name) {
 			continue
 		}
-		if seen.rulesOut(entry.kinds(), entry.Address) {
-			isShared := roots.coversAny(entry) && seen.isShared(b.dir)
+		if seen.provesNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
+			isShared := roots.appliesToAll(entry) && seen.isShared(b.dir)
 			r.AddStale(b.acceptance(entry), entry.description(), isShared)
 		}
 	}

@@ -9,35 +9,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// baselineEntry stands for one finding at one place.
+// baselineEntry is the baseline's record of one accepted finding.
 type baselineEntry struct {
-	// Root is the root module's path in the repository. Outside a repository, Folder leads from the
-	// baseline to the root module instead. An entry with neither is for any root module.
+	// Root is the root module's path in the repository. Outside a repository, Folder is set instead, to the path
+	// from the baseline's folder to the root module. An entry with neither applies to any root module.
 	Root   string `json:"root,omitempty"`
 	Folder string `json:"folder,omitempty"`
 
 	Address string `json:"address,omitempty"`
-	// Candidates lists what the resource may be, for a finding that has no address.
+	// Candidates lists the addresses that the resource may have, for a finding whose resource is not known.
 	Candidates []string `json:"candidates,omitempty"`
-	// MoreCandidates counts the candidates that were too many to list.
+	// MoreCandidates counts the further addresses that were left out of Candidates because there were too many.
 	MoreCandidates int          `json:"more_candidates,omitempty"`
 	Path           string       `json:"path,omitempty"`
 	Kind           finding.Kind `json:"kind"`
-	// Severity is the gravest that the entry accepts. The first two releases did not store it.
+	// Severity is the highest severity that the entry accepts. It is empty in baselines of the first two releases.
 	Severity    finding.Severity `json:"severity,omitempty"`
 	Fingerprint string           `json:"fingerprint"`
-	// Related holds the addresses of the resources that undo this one.
+	// Related holds the addresses of the resources that overwrite this resource's value.
 	Related []string `json:"related,omitempty"`
-	// SameCauseAt holds the addresses at which the entry accepts further places of its cause. It comes
-	// from a report of the first two releases, which gave those places no fingerprints.
+	// SameCauseAt holds the addresses at which the entry also accepts findings with the same cause. It is set only
+	// for an entry made from a report of the first two releases, which gave such findings no fingerprints of their
+	// own.
 	SameCauseAt []string `json:"same_cause_at,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
 }
 
-// anyPlace is in SameCauseAt where the report did not name every place.
-const anyPlace = "*"
+// anyAddress in SameCauseAt matches every address. It is used when an old report cut its list of addresses short.
+const anyAddress = "*"
 
-// entryFor returns the entry that accepts one place of a finding.
+// entryFor returns a baseline entry that accepts the finding.
 func entryFor(place report.Entry) baselineEntry {
 	entry := baselineEntry{
 		Root:        place.Root,
@@ -53,21 +54,21 @@ func entryFor(place report.Entry) baselineEntry {
 		entry.MoreCandidates = place.MoreCandidates
 	}
 	if place.Also == nil {
-		entry.coverUnlistedPlaces(place.Detail)
+		entry.setSameCauseAt(place.Detail)
 	}
 	return entry
 }
 
-// coverUnlistedPlaces makes the entry accept the places that were folded into its finding, in a report
-// that does not list them. Those lie in its own object, and in the ones that the detail names.
-func (e *baselineEntry) coverUnlistedPlaces(detail string) {
+// setSameCauseAt makes the entry also accept the findings that an old report merged into this one without listing
+// them. Those are in the entry's own resource, and in the resources that the finding's detail names.
+func (e *baselineEntry) setSameCauseAt(detail string) {
 	if !isCheckKind(e.Kind) {
 		return
 	}
 	addresses, isCut := report.AddressesInDetail(detail)
 	e.SameCauseAt = union([]string{e.Address}, addresses)
 	if isCut {
-		e.SameCauseAt = append(e.SameCauseAt, anyPlace)
+		e.SameCauseAt = append(e.SameCauseAt, anyAddress)
 	}
 }
 
@@ -79,22 +80,21 @@ func (e *baselineEntry) key() string {
 	return e.Root + "#" + e.Fingerprint
 }
 
-func (e *baselineEntry) kinds() []finding.Kind { return []finding.Kind{e.Kind} }
-
 func (e *baselineEntry) description() string {
-	return squeeze(string(e.Kind) + " " + e.Address + " " + e.Path)
+	return collapseSpace(string(e.Kind) + " " + e.Address + " " + e.Path)
 }
 
-// hasSeverity is false for an entry that one of the first two releases wrote. Such an entry does not
-// say how grave its finding was, which resources it may have been, or which places were folded into
-// it. It has to go on accepting that finding, so it sets no bound on any of these.
+// hasSeverity reports whether the entry records a severity. Entries of the first two releases do not, and they do
+// not record candidates or merged findings either. Such an entry has to go on accepting its finding, so it sets no
+// limit on any of the three.
 func (e *baselineEntry) hasSeverity() bool { return e.Severity != "" }
 
 func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// allowsCandidates reports whether the entry lists every resource that a finding without an address may be.
+// allowsCandidates reports whether the entry lists every address that a finding's unknown resource may have. It is
+// true for a finding with a known address.
 func (e *baselineEntry) allowsCandidates(place report.Entry) bool {
 	if place.Address != "" || !e.hasSeverity() {
 		return true
@@ -109,27 +109,29 @@ func (e *baselineEntry) allowsCandidates(place report.Entry) bool {
 	return !slices.ContainsFunc(place.Candidates, func(address string) bool { return !listed[address] })
 }
 
-// allowsFolded reports whether the entry also accepts a place that is folded into its finding.
-func (e *baselineEntry) allowsFolded(place report.Entry) bool {
+// allowsSameCause reports whether the entry also accepts a finding that was merged into its own because both have
+// one cause.
+func (e *baselineEntry) allowsSameCause(place report.Entry) bool {
 	if !e.hasSeverity() {
 		return true
 	}
-	isNamed := slices.Contains(e.SameCauseAt, place.Address) || slices.Contains(e.SameCauseAt, anyPlace)
+	isNamed := slices.Contains(e.SameCauseAt, place.Address) || slices.Contains(e.SameCauseAt, anyAddress)
 	return isNamed && e.allowsSeverity(place.Severity)
 }
 
-// isSameLostValue reports whether a finding is the entry's lost value, whose kind changes from one run to the next.
+// isSameLostValue reports whether the entry and the finding are about the same argument not taking effect. Their
+// kinds may differ: a value that is dropped in one run is a perpetual-diff in the next.
 func (e *baselineEntry) isSameLostValue(place report.Entry) bool {
-	if !isValueKind(e.Kind) || !isValueKind(place.Kind) || e.Address != place.Address {
+	if !isLostValueKind(e.Kind) || !isLostValueKind(place.Kind) || e.Address != place.Address {
 		return false
 	}
-	// The entry may stop short of a key that could not be shown then.
+	// The entry's path may lack a final map key, which could not be shown when the entry was written.
 	isKeyWithin := e.Path != "" && strings.HasPrefix(place.Path, e.Path+`["`)
 	return e.Path == place.Path || isKeyWithin
 }
 
-// widen makes the entry accept whatever another one with the same key does.
-func (e *baselineEntry) widen(other baselineEntry) {
+// merge extends the entry so that it also accepts whatever other accepts. Both have the same key.
+func (e *baselineEntry) merge(other baselineEntry) {
 	if !e.allowsSeverity(other.Severity) {
 		e.Severity = other.Severity
 	}

@@ -9,19 +9,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// entriesOfRivals returns the entries that accept a finding as the other side of a fight. Two resources
-// can overwrite each other, so that the finding moves from one to the other on each apply. Every
-// resource that undoes this one needs such an entry, or else there is a new party to the fight.
-func (m *baselineMatcher) entriesOfRivals(place report.Entry) []*baselineEntry {
-	if !isValueKind(place.Kind) || place.Address == "" {
+// entriesOfOverwriters returns the baseline entries of the resources that overwrite a finding's resource. When two
+// resources overwrite each other, the finding moves from one to the other on each apply, and one entry accepts
+// both. It returns nil if any overwriting resource has no entry, because that conflict is new.
+func (m *baselineMatcher) entriesOfOverwriters(place report.Entry) []*baselineEntry {
+	if !isLostValueKind(place.Kind) || place.Address == "" {
 		return nil
 	}
 	if len(place.Related) == 0 {
-		return slices.DeleteFunc(slices.Clone(m.byRival[place.Address]), func(entry *baselineEntry) bool { return !m.isOtherSideInPlan(entry, place) })
+		return slices.DeleteFunc(slices.Clone(m.byRival[place.Address]), func(entry *baselineEntry) bool { return !m.isSameConflictInPlan(entry, place) })
 	}
 	var entries []*baselineEntry
 	for _, rival := range place.Related {
-		at := slices.IndexFunc(m.byAddress[rival], func(entry *baselineEntry) bool { return m.isOtherSide(entry, place) })
+		at := slices.IndexFunc(m.byAddress[rival], func(entry *baselineEntry) bool { return m.isSameConflict(entry, place) })
 		if at < 0 {
 			return nil
 		}
@@ -30,39 +30,43 @@ func (m *baselineMatcher) entriesOfRivals(place report.Entry) []*baselineEntry {
 	return entries
 }
 
-// isOtherSide reports whether a finding is the turn that follows the entry's finding in one fight.
-func (m *baselineMatcher) isOtherSide(entry *baselineEntry, place report.Entry) bool {
-	if !isValueKind(entry.Kind) || !entry.allowsSeverity(place.Severity) || !m.roots.covers(entry, place.Root) {
+// isSameConflict reports whether an entry and a finding are about two resources that overwrite each other: the
+// entry about the one, and the finding about the other.
+func (m *baselineMatcher) isSameConflict(entry *baselineEntry, place report.Entry) bool {
+	if !isLostValueKind(entry.Kind) || !entry.allowsSeverity(place.Severity) || !m.roots.appliesTo(entry, place.Root) {
 		return false
 	}
-	// Only one side loses at a time, so an entry whose own finding is still there has not moved.
-	hasMoved := !m.seen[sighting{entry, place.Root}]
-	// The first release did not name rivals, and found each fight as a perpetual-diff.
+	// Only one of the two resources loses its value at a time. If the report still has the entry's own finding,
+	// then that finding has not moved to the other resource.
+	hasMoved := !m.seen[entryInRoot{entry, place.Root}]
+	// The first release did not record which resource overwrote a value, and reported every such conflict as a
+	// perpetual-diff.
 	mayLackRivals := !entry.hasSeverity() && entry.Related == nil && entry.Kind == finding.PerpetualDiff
 	mayBeUnnamedRival := mayLackRivals && hasMoved
 	if !slices.Contains(entry.Related, place.Address) && !mayBeUnnamedRival {
 		return false
 	}
 	// A finding without a path is about a whole object that the other resource removes.
-	if entry.Path == "" || place.Path == "" || argumentOf(entry.Path) == argumentOf(place.Path) {
+	if entry.Path == "" || place.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(place.Path) {
 		return true
 	}
-	// Resources of two types can have two names for the thing that they fight over.
+	// Resources of different types can have different argument names for the setting that both write.
 	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(place.Address)
 }
 
-// isOtherSideInPlan is isOtherSide for a finding that names no rival. A plan knows from history that the
-// last apply undid a resource, but cannot see who did. With less evidence, the two paths have to agree.
-func (m *baselineMatcher) isOtherSideInPlan(entry *baselineEntry, place report.Entry) bool {
-	if place.Kind != finding.PerpetualDiff || m.seen[sighting{entry, place.Root}] {
+// isSameConflictInPlan is like isSameConflict, for a finding that does not say which resource overwrote it. A plan
+// knows from the history that the last apply undid a value, but not which resource did. With less evidence, both
+// must also be about the same argument.
+func (m *baselineMatcher) isSameConflictInPlan(entry *baselineEntry, place report.Entry) bool {
+	if place.Kind != finding.PerpetualDiff || m.seen[entryInRoot{entry, place.Root}] {
 		return false
 	}
-	isSameThing := place.Path == "" || argumentOf(entry.Path) == argumentOf(place.Path)
-	return isSameThing && m.isOtherSide(entry, place)
+	isSameThing := place.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(place.Path)
+	return isSameThing && m.isSameConflict(entry, place)
 }
 
-// argumentOf returns the top-level argument or block that a path starts with.
-func argumentOf(path string) string {
+// topLevelArgument returns the top-level argument or block that a path starts with.
+func topLevelArgument(path string) string {
 	if end := strings.IndexAny(path, ".["); end >= 0 {
 		return path[:end]
 	}

@@ -6,17 +6,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// placeIndex identifies one place of one finding in a report.
-type placeIndex struct {
-	finding int
-	place   int
+// findingIndex identifies one finding in a report. group is the index of the report's entry, and member is the
+// index among the findings that were merged into that entry.
+type findingIndex struct {
+	group  int
+	member int
 }
 
-// baselineMatch says what a baseline has to do with one place of a finding.
+// baselineMatch holds the baseline entries that concern one finding.
 type baselineMatch struct {
-	// own holds the entries that were written for this very fault, whether or not they still accept it.
+	// own holds the entries that were written for this finding. They may no longer accept it, if it has become
+	// more severe or has spread.
 	own []*baselineEntry
-	// accepting holds the entries that accept it.
+	// accepting holds the entries that accept the finding.
 	accepting []*baselineEntry
 }
 
@@ -26,41 +28,42 @@ type baselineMatcher struct {
 	roots         *rootMatcher
 	byFingerprint map[string][]*baselineEntry
 	byAddress     map[string][]*baselineEntry
-	// byRival holds the entries by each address that they name as related.
+	// byRival finds the entries whose resource is overwritten by the resource with a given address.
 	byRival map[string][]*baselineEntry
-	// seen holds the entries whose own finding the report has, with the root module that has it.
-	seen map[sighting]bool
+	// seen records which entries have their own finding in the report, and in which root module.
+	seen map[entryInRoot]bool
 }
 
-type sighting struct {
+type entryInRoot struct {
 	entry *baselineEntry
 	root  string
 }
 
-// match compares the baseline with findings, each given as the list of its places.
-func (b *Baseline) match(findings [][]report.Entry) map[placeIndex]baselineMatch {
+// match returns the baseline entries that concern each finding. Each inner slice holds findings that have one
+// cause.
+func (b *Baseline) match(findings [][]report.Entry) map[findingIndex]baselineMatch {
 	if b == nil {
 		return nil
 	}
 	m := newBaselineMatcher(b)
 	own := m.ownEntries(findings)
-	matches := map[placeIndex]baselineMatch{}
+	matches := map[findingIndex]baselineMatch{}
 	for i, places := range findings {
-		// An entry of an earlier release was written for the first place of its finding, and stood for the later ones.
+		// An earlier release wrote one entry for the first of the findings with one cause, and that entry accepts
+		// the later ones too.
 		var earlierInFold []*baselineEntry
 		for j, place := range places {
-			match := baselineMatch{own: own[placeIndex{i, j}]}
+			match := baselineMatch{own: own[findingIndex{i, j}]}
 			for _, entry := range match.own {
 				if entry.allowsSeverity(place.Severity) && entry.allowsCandidates(place) {
 					match.accepting = append(match.accepting, entry)
 				}
 			}
 			if len(match.own) == 0 {
-				match.accepting = m.entriesOfRivals(place)
-				match.accepting = append(match.accepting, allowingFolded(earlierInFold, place)...)
+				match.accepting = slices.Concat(m.entriesOfOverwriters(place), entriesAllowingSameCause(earlierInFold, place))
 			}
 			earlierInFold = append(earlierInFold, match.own...)
-			matches[placeIndex{i, j}] = match
+			matches[findingIndex{i, j}] = match
 		}
 	}
 	return matches
@@ -72,7 +75,7 @@ func newBaselineMatcher(b *Baseline) *baselineMatcher {
 		byFingerprint: map[string][]*baselineEntry{},
 		byAddress:     map[string][]*baselineEntry{},
 		byRival:       map[string][]*baselineEntry{},
-		seen:          map[sighting]bool{},
+		seen:          map[entryInRoot]bool{},
 	}
 	for _, entry := range b.sorted() {
 		m.byFingerprint[entry.Fingerprint] = append(m.byFingerprint[entry.Fingerprint], entry)
@@ -86,23 +89,25 @@ func newBaselineMatcher(b *Baseline) *baselineMatcher {
 	return m
 }
 
-func allowingFolded(entries []*baselineEntry, place report.Entry) []*baselineEntry {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry *baselineEntry) bool { return !entry.allowsFolded(place) })
+func entriesAllowingSameCause(entries []*baselineEntry, place report.Entry) []*baselineEntry {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry *baselineEntry) bool { return !entry.allowsSameCause(place) })
 }
 
-// ownEntries returns the entries that were written for each place, and notes them as seen.
-func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[placeIndex][]*baselineEntry {
-	own := map[placeIndex][]*baselineEntry{}
-	// The second way guesses, so it gets only the places and the entries that the first has left over.
+// ownEntries returns, for each finding, the baseline entries that were written for it. It records those entries in
+// m.seen.
+func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[findingIndex][]*baselineEntry {
+	own := map[findingIndex][]*baselineEntry{}
+	// Matching by a former source layout is a guess. So it runs second, and only on the findings and entries that
+	// are still unmatched.
 	for _, find := range []func(report.Entry) []*baselineEntry{m.entriesByIdentity, m.entryByFormerLayout} {
 		for i, places := range findings {
 			for j, place := range places {
-				if len(own[placeIndex{i, j}]) > 0 {
+				if len(own[findingIndex{i, j}]) > 0 {
 					continue
 				}
 				for _, entry := range find(place) {
-					own[placeIndex{i, j}] = append(own[placeIndex{i, j}], entry)
-					m.seen[sighting{entry, place.Root}] = true
+					own[findingIndex{i, j}] = append(own[findingIndex{i, j}], entry)
+					m.seen[entryInRoot{entry, place.Root}] = true
 				}
 			}
 		}
@@ -110,7 +115,8 @@ func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[placeIndex][
 	return own
 }
 
-// entriesByIdentity returns the entries with one of a finding's fingerprints, and those for its lost value.
+// entriesByIdentity returns the baseline entries that have a finding's current or former fingerprint, and those
+// about the same lost value under another kind.
 func (m *baselineMatcher) entriesByIdentity(place report.Entry) []*baselineEntry {
 	entries := slices.Concat(m.byFingerprint[place.Fingerprint], m.byFingerprint[place.FormerFingerprint])
 	for _, entry := range m.byAddress[place.Address] {
@@ -118,19 +124,20 @@ func (m *baselineMatcher) entriesByIdentity(place report.Entry) []*baselineEntry
 			entries = append(entries, entry)
 		}
 	}
-	return slices.DeleteFunc(entries, func(entry *baselineEntry) bool { return !m.roots.covers(entry, place.Root) })
+	return slices.DeleteFunc(entries, func(entry *baselineEntry) bool { return !m.roots.appliesTo(entry, place.Root) })
 }
 
-// entryByFormerLayout returns an entry that an earlier release wrote for a finding, before its source was formatted.
+// entryByFormerLayout returns the entry that an earlier release wrote for a finding before its source was
+// reformatted, or nil. That release's fingerprints depended on the formatting.
 func (m *baselineMatcher) entryByFormerLayout(place report.Entry) []*baselineEntry {
 	if place.FormerLayouts == nil {
 		return nil
 	}
 	for _, entry := range m.byAddress[place.Address] {
-		if entry.Kind != place.Kind || entry.Path != place.Path || m.seen[sighting{entry, place.Root}] {
+		if entry.Kind != place.Kind || entry.Path != place.Path || m.seen[entryInRoot{entry, place.Root}] {
 			continue
 		}
-		if m.roots.covers(entry, place.Root) && place.FormerLayouts.Include(entry.Fingerprint) {
+		if m.roots.appliesTo(entry, place.Root) && place.FormerLayouts.Include(entry.Fingerprint) {
 			return []*baselineEntry{entry}
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
 
-// placed returns an entry whose root module has a name that is the same in every checkout. Outside a
-// repository a report names it by its absolute path, which becomes the way there from the baseline.
-func (b *Baseline) placed(entry baselineEntry) baselineEntry {
+// withPortableRoot returns the entry with its root module named in a way that holds in every checkout. Outside a
+// repository, reports name a root module by its absolute path. That becomes a path relative to the baseline's
+// folder.
+func (b *Baseline) withPortableRoot(entry baselineEntry) baselineEntry {
 	if repo.IsPortable(entry.Root) {
 		return entry
 	}
@@ -24,7 +25,8 @@ func (b *Baseline) placed(entry baselineEntry) baselineEntry {
 // rootMatcher decides which root modules a baseline's entries are for.
 type rootMatcher struct {
 	baseline *Baseline
-	// modules holds, by an entry's Folder, the module that is there. It is nil where there is none.
+	// modules caches the result of statModuleFolder for each entry's Folder. The value is nil for a folder without
+	// a module.
 	modules map[string]os.FileInfo
 }
 
@@ -32,12 +34,13 @@ func newRootMatcher(b *Baseline) *rootMatcher {
 	return &rootMatcher{baseline: b, modules: map[string]os.FileInfo{}}
 }
 
-// covers reports whether an entry is for the root module that has a name in a report.
-func (m *rootMatcher) covers(entry *baselineEntry, root string) bool {
+// appliesTo reports whether a baseline entry applies to a root module. root is the module's name as a report gives
+// it.
+func (m *rootMatcher) appliesTo(entry *baselineEntry, root string) bool {
 	if entry.Root != "" {
 		return entry.Root == root
 	}
-	if m.coversAny(entry) {
+	if m.appliesToAll(entry) {
 		return true
 	}
 	dir := filepath.FromSlash(root)
@@ -45,26 +48,27 @@ func (m *rootMatcher) covers(entry *baselineEntry, root string) bool {
 		dir = filepath.Join(m.baseline.top, dir)
 	}
 	info, err := os.Stat(dir)
-	return err == nil && os.SameFile(info, m.moduleIn(entry.Folder))
+	return err == nil && os.SameFile(info, m.statModuleFolder(entry.Folder))
 }
 
-// coversAny reports whether an entry is for every root module. That is also so once its folder holds
-// no module, because the baseline or the module has moved, and nothing says where it is now.
-func (m *rootMatcher) coversAny(entry *baselineEntry) bool {
+// appliesToAll reports whether a baseline entry applies to every root module. That is so if it names none. It is
+// also so if the folder that it names no longer holds a module: the baseline or the module has moved, and nothing
+// says where to.
+func (m *rootMatcher) appliesToAll(entry *baselineEntry) bool {
 	if entry.Root != "" {
 		return false
 	}
-	return entry.Folder == "" || m.moduleIn(entry.Folder) == nil
+	return entry.Folder == "" || m.statModuleFolder(entry.Folder) == nil
 }
 
-func (m *rootMatcher) moduleIn(folder string) os.FileInfo {
+func (m *rootMatcher) statModuleFolder(folder string) os.FileInfo {
 	if info, known := m.modules[folder]; known {
 		return info
 	}
 	m.modules[folder] = nil
 	dir := filepath.Join(m.baseline.dir, filepath.FromSlash(folder))
 	files, _ := os.ReadDir(dir)
-	if slices.ContainsFunc(files, func(file os.DirEntry) bool { return makesModule(file.Name()) }) {
+	if slices.ContainsFunc(files, func(file os.DirEntry) bool { return isModuleFile(file.Name()) }) {
 		m.modules[folder], _ = os.Stat(dir)
 	}
 	return m.modules[folder]

@@ -45,7 +45,7 @@ func TestAnEntryHoldsItsSeverity(t *testing.T) {
 			if accepted := len(r.Accepted) == 1; accepted != test.accepted {
 				t.Fatalf("accepted is %v", accepted)
 			}
-			if !test.accepted && strings.Count(r.Findings[0].Detail+r.Findings[0].OnTerminal.Detail, "it has become graver") != 2 {
+			if !test.accepted && strings.Count(r.Findings[0].Detail+r.Findings[0].OnTerminal.Detail, "it has become more severe") != 2 {
 				t.Errorf("the detail is %q", r.Findings[0].Detail)
 			}
 			if len(r.Stale)+len(r.Unused) > 0 {

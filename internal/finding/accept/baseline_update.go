@@ -7,15 +7,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// Update adds a report's findings, which thereby become accepted, and removes the entries that it
-// calls stale. Every other entry stays, because a run seldom examines every resource.
+// Update adds a report's findings to the baseline, which accepts them, and removes the entries that the report
+// lists as stale. Every other entry stays, because a run seldom examines every resource.
 func (b *Baseline) Update(r *report.Report) {
 	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.Stale) bool {
 		delete(b.entries, stale.Key)
 		return stale.Key != ""
 	})
 
-	findings := unfoldAll(slices.Concat(r.Findings, r.Accepted))
+	findings := splitMergedFindings(slices.Concat(r.Findings, r.Accepted))
 	matches := b.match(findings)
 	var added []baselineEntry
 	var replaced []*baselineEntry
@@ -24,12 +24,12 @@ func (b *Baseline) Update(r *report.Report) {
 			if !belongsInBaseline(place) {
 				continue
 			}
-			entry := b.placed(entryFor(place))
-			for _, old := range b.predecessors(place, matches[placeIndex{i, j}].own) {
+			entry := b.withPortableRoot(entryFor(place))
+			for _, old := range b.existingEntries(place, matches[findingIndex{i, j}].own) {
 				entry.Reason = cmp.Or(entry.Reason, old.Reason)
-				if isReplaced(old) {
+				if shouldBeReplaced(old) {
 					replaced = append(replaced, old)
-					added = append(added, successor(old, entry))
+					added = append(added, replacementFor(old, entry))
 				}
 			}
 			added = append(added, entry)
@@ -44,7 +44,8 @@ func (b *Baseline) Update(r *report.Report) {
 	(&Set{baseline: b}).ApplyToMerged(r)
 }
 
-// belongsInBaseline is false for a finding that a comment or a rule accepts.
+// belongsInBaseline reports whether a finding should get a baseline entry. It should not if it has no fingerprint,
+// or if an ignore comment or an accept rule already accepts it.
 func belongsInBaseline(place report.Entry) bool {
 	if place.Fingerprint == "" {
 		return false
@@ -52,9 +53,10 @@ func belongsInBaseline(place report.Entry) bool {
 	return place.AcceptedBy == nil || place.AcceptedBy.Key != ""
 }
 
-// predecessors returns the entries that were written for a place. The run that found it may have
-// recognised one that its stored report no longer can, since only a run has the source.
-func (b *Baseline) predecessors(place report.Entry, own []*baselineEntry) []*baselineEntry {
+// existingEntries returns the baseline's entries for a finding: those in own, and the entry that accepted it
+// during its run. The run had the source code, so it may have recognised an entry that cannot be matched from the
+// stored report.
+func (b *Baseline) existingEntries(place report.Entry, own []*baselineEntry) []*baselineEntry {
 	if place.AcceptedBy == nil {
 		return own
 	}
@@ -65,15 +67,15 @@ func (b *Baseline) predecessors(place report.Entry, own []*baselineEntry) []*bas
 	return append(slices.Clone(own), accepting)
 }
 
-// isReplaced reports whether an old entry gives way to the new one for its finding. An entry without
-// a severity does, as it accepts too much. So does any entry of check, which sees the whole fault in
-// every run: if the fault has become milder, the entry follows it. A lost value can be graver in one
-// run than in the next, so its entry only grows.
-func isReplaced(old *baselineEntry) bool { return !old.hasSeverity() || isCheckKind(old.Kind) }
+// shouldBeReplaced reports whether an update replaces an old entry, and does not merely extend it. An entry
+// without a severity is replaced because it accepts too much. An entry for the check command is replaced because
+// check sees the whole fault in every run, so the entry can follow a fault that has become milder. An entry for a
+// lost value is only extended, because its severity varies between runs.
+func shouldBeReplaced(old *baselineEntry) bool { return !old.hasSeverity() || isCheckKind(old.Kind) }
 
-// successor returns the entry that takes an old one's place. It keeps the rivals that the old one
-// named. An entry for any root module stays one, since it may serve others than the one reported.
-func successor(old *baselineEntry, entry baselineEntry) baselineEntry {
+// replacementFor returns the new entry with what it inherits from the old one: the related resources, and the lack
+// of a root module. An entry without a root module may serve other root modules than the one in the report.
+func replacementFor(old *baselineEntry, entry baselineEntry) baselineEntry {
 	entry.Related = union(old.Related, entry.Related)
 	if old.Root == "" && old.Folder == "" {
 		entry.Root = ""

@@ -20,12 +20,12 @@ import (
 
 const marker = "tfwitness:ignore"
 
-// comment is a `# tfwitness:ignore KIND reason`. It covers the argument or block that starts on
-// its line, or else on the next line of code.
-type comment struct {
-	kinds []finding.Kind
-	words string
-	// mistake says why the comment accepts nothing.
+// ignoreComment is a `# tfwitness:ignore KIND reason` comment in the source. It covers the argument or block that
+// starts on its line, or else on the next line of code.
+type ignoreComment struct {
+	kinds     []finding.Kind
+	kindsText string
+	// mistake is set if the comment names an unknown kind of finding. The comment then accepts nothing.
 	mistake error
 
 	// file is relative to the root module.
@@ -36,12 +36,12 @@ type comment struct {
 	acceptance report.Acceptance
 }
 
-func (c comment) matches(e report.Entry) bool {
-	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && hasKind(widen(c.kinds), e.Kind)
+func (c ignoreComment) matches(e report.Entry) bool {
+	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && hasKind(withEquivalentKinds(c.kinds), e.Kind)
 }
 
-func (c comment) pointOut(r *report.Report, seen *coverage) {
-	// A downloaded module is not the user's to edit.
+func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
+	// A comment in a downloaded module is never reported, because the user cannot edit it.
 	inRepo := seen.root.File(c.file)
 	if inRepo == "" || strings.HasPrefix(c.file, ".terraform/") {
 		return
@@ -54,20 +54,21 @@ func (c comment) pointOut(r *report.Report, seen *coverage) {
 	if path.Dir(c.file) == "." {
 		address = c.resource
 	}
-	if seen.examined(c.kinds, address) {
+	if seen.lookedFor(c.kinds, address) {
 		_, own := repo.Below(seen.root.Home, filepath.Join(seen.root.Top, inRepo))
-		r.AddStale(c.acceptance, "comment for "+c.words, !own && seen.isShared(seen.root.Top))
+		r.AddStale(c.acceptance, "comment for "+c.kindsText, !own && seen.isShared(seen.root.Top))
 	}
 }
 
-// readComments reads the comments of some files, which are named relative to the root module.
-func readComments(root repo.Root, files []string) []comment {
-	var comments []comment
+// readIgnoreComments returns the tfwitness:ignore comments in the files, whose paths are relative to the root
+// module.
+func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
+	var comments []ignoreComment
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		if !isSource(name) {
+		if !isSourceFile(name) {
 			continue
 		}
-		// A saved plan may be applied where its source files are absent.
+		// A missing file is no error, because a saved plan may be applied without its source files.
 		text, err := textfile.Read(filepath.Join(root.Dir, name), config.MaxFileSize>>20)
 		if err != nil || !bytes.Contains(text, []byte(marker)) {
 			continue
@@ -80,7 +81,7 @@ func readComments(root repo.Root, files []string) []comment {
 	return comments
 }
 
-func parseComments(name string, text []byte) []comment {
+func parseComments(name string, text []byte) []ignoreComment {
 	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
 	file, _ := config.ParseText(name, text)
 	body, ok := file.Body.(*hclsyntax.Body)
@@ -88,7 +89,7 @@ func parseComments(name string, text []byte) []comment {
 		return nil
 	}
 
-	var comments []comment
+	var comments []ignoreComment
 	lastCode := 0
 	for i, token := range tokens {
 		if isCode(token) {
@@ -104,7 +105,7 @@ func parseComments(name string, text []byte) []comment {
 		if next := slices.IndexFunc(tokens[i:], isCode); lastCode != c.first && next >= 0 {
 			c.first = tokens[i+next].Range.Start.Line
 		}
-		c.last = lastLine(body, c.first)
+		c.last = lastLineOfItemAt(body, c.first)
 		c.resource = resourceAt(body, c.first)
 		comments = append(comments, c)
 	}
@@ -115,24 +116,25 @@ func isCode(token hclsyntax.Token) bool {
 	return token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline
 }
 
-func parseComment(text string) (comment, bool) {
+func parseComment(text string) (ignoreComment, bool) {
 	words := strings.Fields(strings.TrimSuffix(strings.TrimLeft(text, "#/*"), "*/"))
 	if len(words) == 0 || words[0] != marker {
-		return comment{}, false
+		return ignoreComment{}, false
 	}
 	words = words[1:]
 	var kinds string
 	for len(words) > 0 && (kinds == "" || strings.HasSuffix(kinds, ",")) {
 		kinds, words = kinds+words[0], words[1:]
 	}
-	c := comment{words: strings.TrimRight(kinds, ":,")}
-	c.kinds, c.mistake = parseKinds(strings.Split(c.words, ","))
+	c := ignoreComment{kindsText: strings.TrimRight(kinds, ":,")}
+	c.kinds, c.mistake = parseKinds(strings.Split(c.kindsText, ","))
 	c.acceptance = report.Acceptance{Source: "comment", Reason: strings.Join(words, " ")}
 	return c, true
 }
 
-// lastLine returns the end of the argument or block that starts on line, or else line.
-func lastLine(body *hclsyntax.Body, line int) int {
+// lastLineOfItemAt returns the last line of the argument or block that starts on the given line. If none starts
+// there, it returns that line.
+func lastLineOfItemAt(body *hclsyntax.Body, line int) int {
 	for _, attribute := range body.Attributes {
 		if attribute.SrcRange.Start.Line == line {
 			return attribute.SrcRange.End.Line
@@ -144,7 +146,7 @@ func lastLine(body *hclsyntax.Body, line int) int {
 	case block.Range().Start.Line == line:
 		return block.Range().End.Line
 	default:
-		return lastLine(block.Body, line)
+		return lastLineOfItemAt(block.Body, line)
 	}
 }
 

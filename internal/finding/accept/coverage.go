@@ -15,19 +15,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// coverage decides whether a run would have found what an entry accepts. Most applies touch few
-// resources, so an entry that matched nothing is seldom stale.
-type coverage struct {
+// runCoverage knows what a run examined, and so whether it would have seen the finding that an accept entry is
+// for. Only then is an unused entry stale. That is seldom so, because most applies touch few resources.
+type runCoverage struct {
 	root      repo.Root
 	scope     finding.Scope
 	addresses func() map[string]bool
 	shared    map[string]bool
-	// tree returns nil unless the whole configuration could be read.
+	// tree returns the root module's configuration, or nil if not all of it could be read.
 	tree func() *config.Tree
 }
 
-func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
-	return &coverage{
+func newCoverage(root repo.Root, scope finding.Scope, load Loader) *runCoverage {
+	return &runCoverage{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {
 			addresses := map[string]bool{}
@@ -49,8 +49,8 @@ func newCoverage(root repo.Root, scope finding.Scope, load Loader) *coverage {
 	}
 }
 
-// judgedFiles returns the files in which the run can tell whether a comment is stale.
-func (c *coverage) judgedFiles() []string {
+// examinedFiles returns the source files in which the run can tell whether an ignore comment is stale.
+func (c *runCoverage) examinedFiles() []string {
 	if c.scope.Everything && c.tree() != nil {
 		return slices.Collect(maps.Keys(c.tree().Files))
 	}
@@ -65,20 +65,21 @@ func (c *coverage) judgedFiles() []string {
 	return files
 }
 
-// rulesOut reports whether the run shows that there is no finding of kinds at address.
-func (c *coverage) rulesOut(kinds []finding.Kind, address string) bool {
-	return c.gone(address) || c.examined(kinds, address)
+// provesNoFinding reports whether the run shows that an address has no finding of these kinds: it looked for them
+// there, or the resource has been removed from the configuration.
+func (c *runCoverage) provesNoFinding(kinds []finding.Kind, address string) bool {
+	return c.isRemovedFromConfig(address) || c.lookedFor(kinds, address)
 }
 
-// isShared reports whether a file in dir may serve another root module too.
-func (c *coverage) isShared(dir string) bool {
+// isShared reports whether another root module may also use a settings file, baseline or source file in dir.
+func (c *runCoverage) isShared(dir string) bool {
 	if _, known := c.shared[dir]; !known {
 		c.shared[dir] = c.hasOtherModule(dir)
 	}
 	return c.shared[dir]
 }
 
-func (c *coverage) hasOtherModule(dir string) bool {
+func (c *runCoverage) hasOtherModule(dir string) bool {
 	if _, within := repo.Below(dir, c.root.Home); !within || c.tree() == nil {
 		return dir != c.root.Home
 	}
@@ -93,7 +94,7 @@ func (c *coverage) hasOtherModule(dir string) bool {
 			return nil
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !own[filepath.Dir(path)] && makesModule(entry.Name()):
+		case !own[filepath.Dir(path)] && isModuleFile(entry.Name()):
 			found = true
 			return fs.SkipAll
 		}
@@ -102,30 +103,31 @@ func (c *coverage) hasOtherModule(dir string) bool {
 	return found
 }
 
-// makesModule reports whether a file of this name makes its folder a module, or a Terragrunt unit.
-func makesModule(name string) bool {
-	return isSource(strings.TrimSuffix(name, ".json")) || name == "terragrunt.hcl"
+// isModuleFile reports whether a file of this name makes its folder a module or a Terragrunt unit.
+func isModuleFile(name string) bool {
+	return isSourceFile(strings.TrimSuffix(name, ".json")) || name == "terragrunt.hcl"
 }
 
-func isSource(name string) bool {
+func isSourceFile(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// examined reports whether the run looked for all of kinds at address. Nil stands for every kind,
-// and "" for every address.
-func (c *coverage) examined(kinds []finding.Kind, address string) bool {
+// lookedFor reports whether the run looked for all of the kinds of finding at an address. Nil kinds mean every
+// kind, and an empty address means every address.
+func (c *runCoverage) lookedFor(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}
-	// An API warns when it is written to, which reading a resource back does not repeat.
+	// An API warns only when it is written to, so reading every resource back does not look for API warnings.
 	if c.scope.Everything && !slices.Contains(kinds, finding.APIWarning) {
 		return true
 	}
 	return address != "" && c.addresses()[address]
 }
 
-// gone reports whether address names a resource or a module that the configuration lacks.
-func (c *coverage) gone(address string) bool {
+// isRemovedFromConfig reports whether the configuration no longer has the resource, or the module call, that an
+// address names.
+func (c *runCoverage) isRemovedFromConfig(address string) bool {
 	if address == "" || len(c.scope.Kinds) == 0 || c.tree() == nil {
 		return false
 	}

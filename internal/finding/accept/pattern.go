@@ -19,18 +19,23 @@ type pattern struct {
 	regexp *regexp.Regexp
 }
 
-// newPattern takes the characters that may start something within a match.
-func newPattern(text, within string) *pattern {
+// newPattern compiles a pattern. separators holds the characters that may follow a match: with ".[", the pattern
+// "module.a" also matches "module.a.b" and "module.a[0]".
+func newPattern(text, separators string) *pattern {
 	parts := strings.Split(text, "*")
 	for i, part := range parts {
 		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(part, ""))
 	}
-	return &pattern{text, regexp.MustCompile(`(?s)^` + strings.Join(parts, ".*") + `($|[` + regexp.QuoteMeta(within) + `])`)}
+	return &pattern{text, regexp.MustCompile(`(?s)^` + strings.Join(parts, ".*") + `($|[` + regexp.QuoteMeta(separators) + `])`)}
 }
 
-// matches lets a pattern without keys stand for every instance.
+// matches reports whether text matches the pattern, as it is or without its instance keys. So "module.a.b" also
+// matches "module.a[0].b".
 func (p *pattern) matches(text string) bool {
-	return p == nil || (text != "" && (p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutKeys(text))))
+	if p == nil || text == "" {
+		return p == nil
+	}
+	return p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutKeys(text))
 }
 
 // literal returns the pattern's text if it has no wildcard, and otherwise "".
@@ -43,7 +48,7 @@ func (p *pattern) literal() string {
 
 const anyKind = "all"
 
-// parseKinds returns nil for every kind.
+// parseKinds turns names into kinds of finding. If one name is "all", it returns nil, which means every kind.
 func parseKinds(names []string) ([]finding.Kind, error) {
 	var kinds []finding.Kind
 	for _, name := range names {
@@ -51,14 +56,14 @@ func parseKinds(names []string) ([]finding.Kind, error) {
 			return nil, nil
 		}
 		if !slices.Contains(finding.Kinds(), finding.Kind(name)) {
-			return nil, unknownKind(name)
+			return nil, unknownKindError(name)
 		}
 		kinds = append(kinds, finding.Kind(name))
 	}
 	return kinds, nil
 }
 
-func unknownKind(name string) error {
+func unknownKindError(name string) error {
 	var names []string
 	for _, kind := range finding.Kinds() {
 		if levenshtein.Distance(strings.ToLower(name), string(kind), nil) < 3 {
@@ -69,22 +74,25 @@ func unknownKind(name string) error {
 	return fmt.Errorf("%q is not a kind of finding (%s)", name, strings.Join(names, ", "))
 }
 
-// widen adds the other kinds that a lost value can have, as it comes back in later plans and applies.
-func widen(kinds []finding.Kind) []finding.Kind {
+// withEquivalentKinds adds the other kinds under which the same lost value is reported in later plans and applies.
+// Accepting it as dropped then also accepts it as a perpetual-diff.
+func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
-	// A plan can show a lost value as drift, but whoever accepts drift means what someone else has changed.
-	namesLostValue := func(kind finding.Kind) bool { return isValueKind(kind) && kind != finding.Drift }
+	// Accepting drift accepts nothing else. A plan can show a lost value as drift, but a user who accepts drift
+	// means changes that somebody else made.
+	namesLostValue := func(kind finding.Kind) bool { return isLostValueKind(kind) && kind != finding.Drift }
 	if slices.ContainsFunc(kinds, namesLostValue) {
 		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
-	// A value is changed or dropped only when it is first written, and never both.
+	// Only not-applied also accepts changed and dropped. Those two occur only when a value is first written, and
+	// never both for one value.
 	if slices.Contains(kinds, finding.NotApplied) {
 		wide = append(wide, finding.Changed, finding.Dropped)
 	}
 	return wide
 }
 
-func isValueKind(kind finding.Kind) bool { return slices.Contains(finding.ValueKinds(), kind) }
+func isLostValueKind(kind finding.Kind) bool { return slices.Contains(finding.LostValueKinds(), kind) }
 
 func isCheckKind(kind finding.Kind) bool { return slices.Contains(finding.CheckKinds(), kind) }
 

@@ -14,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// rule is an accept block. A finding has to meet each condition that it sets.
+// rule is an accept block of the settings file. It accepts the findings that meet every condition that it sets.
 type rule struct {
 	kinds []finding.Kind
-	// checkRules holds the names of rules of check.
+	// checkRules is the block's rule argument: the names of the check command's rules whose findings it accepts.
 	checkRules          []finding.Rule
 	address, path, root *pattern
 	text                string
@@ -35,12 +35,12 @@ func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 	content, faults := block.Body.Content(schema)
 	at := block.DefRange
 	r := &rule{
-		acceptance: report.Acceptance{Source: "rule", File: shown(root, at.Filename), Line: at.Start.Line},
+		acceptance: report.Acceptance{Source: "rule", File: displayPath(root, at.Filename), Line: at.Start.Line},
 		dir:        filepath.Dir(at.Filename),
 	}
 	for _, key := range schema.Attributes {
 		if attribute := content.Attributes[key.Name]; attribute != nil {
-			faults = append(faults, r.set(attribute)...)
+			faults = append(faults, r.setArgument(attribute)...)
 		}
 	}
 	if len(r.conditions) == 0 && !faults.HasErrors() {
@@ -49,7 +49,7 @@ func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 	return r, faults
 }
 
-func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
+func (r *rule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind" || attribute.Name == "rule")
 	if faults.HasErrors() {
 		return faults
@@ -83,13 +83,13 @@ func (r *rule) set(attribute *hcl.Attribute) hcl.Diagnostics {
 	case "root":
 		r.root = newPattern(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/"), "/")
 	case "text":
-		r.text = squeeze(value)
+		r.text = collapseSpace(value)
 	}
 	return nil
 }
 
 func (r *rule) matches(e report.Entry) bool {
-	// A finding without an address is accepted only if it would be for each resource that it may be.
+	// If a finding's resource is not known, the rule must match every address that it may have.
 	addresses := e.Candidates
 	if len(addresses) == 0 || e.Address != "" {
 		addresses = []string{e.Address}
@@ -102,27 +102,29 @@ func (r *rule) matches(e report.Entry) bool {
 	}
 	kinds := r.kinds
 	if r.address != nil || r.path != nil {
-		kinds = widen(kinds)
+		kinds = withEquivalentKinds(kinds)
 	}
-	// A rule is written from what the terminal shows, which may have a key or a word that a report lacks.
+	// Users copy a rule's path or text from the terminal, which may show a map key or a word that reports hide. So
+	// both versions of the finding are tried.
 	worded := []*finding.Finding{&e.Finding}
 	if e.OnTerminal != nil {
 		worded = append(worded, e.OnTerminal)
 	}
 	matchesWords := slices.ContainsFunc(worded, func(f *finding.Finding) bool {
-		return r.path.matches(f.Path) && strings.Contains(squeeze(f.Summary+" "+f.Detail), r.text)
+		return r.path.matches(f.Path) && strings.Contains(collapseSpace(f.Summary+" "+f.Detail), r.text)
 	})
 	matchesAddresses := !slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) })
 	return hasKind(kinds, e.Kind) && r.root.matches(e.Root) && matchesWords && matchesAddresses
 }
 
-// squeeze lets text that was copied from wrapped output match.
-func squeeze(text string) string {
+// collapseSpace replaces each run of white space with one space, so that text copied from wrapped output still
+// matches.
+func collapseSpace(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func (r *rule) pointOut(into *report.Report, seen *coverage) {
-	if !r.root.matches(seen.root.Name) || seen.rulesOut(r.kinds, r.address.literal()) {
+func (r *rule) reportIfStale(into *report.Report, seen *runCoverage) {
+	if !r.root.matches(seen.root.Name) || seen.provesNoFinding(r.kinds, r.address.literal()) {
 		shared := r.root.literal() != seen.root.Name && seen.isShared(r.dir)
 		into.AddStale(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
 	}

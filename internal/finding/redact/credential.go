@@ -14,32 +14,34 @@ import (
 
 // Many credentials are never marked as sensitive. This file recognises them by name and by shape.
 
-// credentialWords make a name that of a credential.
+// credentialWords are the words that mark a name, such as db_password, as the name of a credential.
 var credentialWords = strings.Fields(`
 	apikey authorization cookie credential creds dsn hmac jwt kubeconfig pass passcode passphrase passwd password
 	pin psk pwd sas secret signature token webhook`)
 
-// credentialPhrases are the same for two words in a row.
+// credentialPhrases are the pairs of words that mark a name, such as connection_string, as the name of a
+// credential.
 var credentialPhrases = []string{"connection string", "conn str", "http auth", "basic auth", "user data"}
 
-// publicKeyKinds are the words before "key" that make it something other than a credential.
+// publicKeyKinds are the words that make a following "key" harmless, as in partition_key.
 var publicKeyKinds = strings.Fields(`
 	cache foreign hash host kms label lookup object partition project public range row s3 sort state tag topology`)
 
-// descriptions say something about a credential, or where it is kept. A name in which one follows the
-// credential's word, such as token_ttl or secret_name, does not hold the credential itself.
+// descriptions are the words that describe a credential, or say where it is kept. A name such as token_ttl or
+// secret_name does not hold the credential itself.
 var descriptions = strings.Fields(`
 	accessor algorithm alias arn bits cidr count day description dir duration enabled endpoint expiration expiry file
 	format id identifier interval length lifetime limit max method min mode name namespace num path per period policy
 	prefix ref required role rotation scope second selector size source spec suffix timeout ttl type usage use validity version`)
 
-// switchVerbs start the name of a switch, such as use_token.
+// switchVerbs are the first words of names such as use_token, which hold a boolean and no credential.
 var switchVerbs = strings.Fields("allow automount create disable enable generate has is manage require rotate skip use")
 
 var (
 	nameWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`) })
-	// credentialShape matches a password in a URL, a private key, the tokens whose issuers give them a
-	// prefix, the value of an Authorization header, and a command's option. Its one group is the secret part of a URL.
+	// credentialShape matches text that looks like a credential: a password in a URL, a private key, a token with
+	// a well-known prefix, the value of an Authorization header, or an option such as --password. Its only group
+	// captures the password in a URL.
 	credentialShape = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$))|` +
 			`\b(?:gh[opsur]_|github_pat_|glpat-|xox[abprs]-|hv[sb]\.|[sr]k_live_)[\w.-]{16,}|\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|` +
@@ -49,14 +51,15 @@ var (
 	assignment = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`([\w.-]+)\\?["']?[ \t]*[=:][ \t]*\\?["']?[^\s"'\\,;{\[]`)
 	})
-	// literalAssignment is like assignment for a line of source, where only a quoted string is a value.
+	// literalAssignment matches a name with a quoted value in a line of source, as in `password = "abc"`.
 	literalAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)\\?"?[ \t]*[=:][ \t]*\\?"[^"$\\]`) })
-	// assignmentInText matches what a string or a heredoc on a line of source may hold: a name and a
-	// value without quotes. An argument of HCL is told from it by the space before its equals sign.
+	// assignmentInText matches a name with an unquoted value, as in `PASSWORD=abc`, inside a string or a heredoc.
+	// It does not match an argument of HCL, which has a space before its equals sign.
 	assignmentInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(?:=|:[ \t]*)'?[^\s"'\\,;{\[$]`) })
 )
 
-// wordsOf splits a name in snake, kebab or camel case into small words in the singular.
+// wordsOf splits a name in snake, kebab or camel case into lower-case words. It turns the plurals of the words
+// that this file knows into singulars.
 func wordsOf(name string) []string {
 	words := nameWord().FindAllString(name, -1)
 	for i, word := range words {
@@ -64,7 +67,7 @@ func wordsOf(name string) []string {
 		if stem, isPlural := strings.CutSuffix(word, "ies"); isPlural {
 			word = stem + "y"
 		}
-		if singular := strings.TrimSuffix(word, "s"); isKnownWord(singular) {
+		if singular := strings.TrimSuffix(word, "s"); isCredentialVocabulary(singular) {
 			word = singular
 		}
 		words[i] = word
@@ -72,13 +75,13 @@ func wordsOf(name string) []string {
 	return words
 }
 
-func isKnownWord(word string) bool {
+func isCredentialVocabulary(word string) bool {
 	return word == "key" || slices.Contains(credentialWords, word) || slices.Contains(descriptions, word)
 }
 
-func isDescription(word string) bool { return slices.Contains(descriptions, word) }
+func describesCredential(word string) bool { return slices.Contains(descriptions, word) }
 
-// isCredentialName judges one name.
+// isCredentialName reports whether a name, such as api_key or PGPASSWORD, suggests that its value is a credential.
 func isCredentialName(name string) bool {
 	words := wordsOf(name)
 	if len(words) == 0 || slices.Contains(switchVerbs, words[0]) {
@@ -92,10 +95,10 @@ func isCredentialName(name string) bool {
 		switch {
 		case word == "id" && previous == "secret":
 			return true // Vault and Nomad call a credential so.
-		case isDescription(word):
+		case describesCredential(word):
 			return false
 		case word == "key":
-			// A key by itself is that of a tag, a map or an object in a store.
+			// "key" alone is no credential: it is the key of a tag, of a map or of an object in a bucket.
 			return previous != "" && !slices.Contains(publicKeyKinds, previous) && previous != "s"
 		case slices.Contains(credentialWords, word), slices.Contains(credentialPhrases, previous+" "+word):
 			return true
@@ -106,8 +109,8 @@ func isCredentialName(name string) bool {
 	return false
 }
 
-// NamesCredential reports whether a value is a credential by its own name, or by the name of anything
-// that holds it. It takes the names from the outermost to the value's own.
+// NamesCredential reports whether a value is a credential, going by its own name and the names of the blocks and
+// maps around it. The names run from the outermost to the value's own.
 func NamesCredential(names ...string) bool {
 	if len(names) == 0 {
 		return false
@@ -116,14 +119,14 @@ func NamesCredential(names ...string) bool {
 	if isCredentialName(own) {
 		return true
 	}
-	// The name of a secret is no secret.
+	// A value that only describes the credential around it, such as secret.name, is not itself a credential.
 	words := wordsOf(own)
-	describesHolder := len(words) > 0 && isDescription(words[len(words)-1])
+	describesHolder := len(words) > 0 && describesCredential(words[len(words)-1])
 	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
 }
 
-// namesAlong returns the names that lead to a part of a value. In a pair such as
-// { name = "DB_PASSWORD", value = "..." }, the name counts as that of the value.
+// namesAlong returns the attribute names and map keys on a path into a value. In a pair such as { name =
+// "DB_PASSWORD", value = "..." }, DB_PASSWORD counts as a name of the value too.
 func namesAlong(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
@@ -145,13 +148,14 @@ func namesAlong(whole cty.Value, path cty.Path) []string {
 	return names
 }
 
-// IsCredentialAt reports whether the names on a path into an object make the value there a credential.
+// IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that
+// path.
 func IsCredentialAt(object cty.Value, path cty.Path) bool {
 	return NamesCredential(namesAlong(object, path)...)
 }
 
-// credentialsIn returns the strings in a value that are credentials by name or by shape, also those
-// inside a JSON or YAML document. holders are the names of what holds the value.
+// credentialsIn returns the strings in a value that are named or shaped like credentials. It also looks inside
+// JSON and YAML strings. holders are the names around the value, such as its variable's.
 func credentialsIn(value cty.Value, holders []string) (found []string) {
 	for path, leaf := range compare.Leaves(value) {
 		if leaf.Type() != cty.String || leaf.AsString() == "" {
@@ -182,7 +186,7 @@ func HoldsCredential(value cty.Value) bool {
 	return len(credentialsIn(value, nil)) > 0
 }
 
-// SourceHoldsCredential reports whether a line of source spells a credential out.
+// SourceHoldsCredential reports whether a line of source has a credential written in it as a literal.
 func SourceHoldsCredential(line string) bool {
 	isLiteral := func(at span) bool { return !strings.HasPrefix(line[at.start:], "${") }
 	isAssigned := assignsCredential(literalAssignment(), line) || assignsCredential(assignmentInText(), line)
@@ -197,7 +201,7 @@ func assignsCredential(pattern *regexp.Regexp, text string) bool {
 	})
 }
 
-// shapedCredentials returns where a text holds something with the shape of a credential.
+// shapedCredentials returns the byte ranges of a text that look like credentials, such as tokens and private keys.
 func shapedCredentials(text string) []span {
 	var found []span
 	for _, match := range credentialShape().FindAllStringSubmatchIndex(text, -1) {
@@ -209,11 +213,12 @@ func shapedCredentials(text string) []span {
 	return found
 }
 
-// AddCredentials adds the strings in a value that are credentials by name or by shape. holders are the
-// names of what holds the value, such as its variable.
+// AddCredentials marks as secret the strings in a value that are named or shaped like credentials. holders are the
+// names around the value, such as its variable's.
 func (s *Secrets) AddCredentials(value cty.Value, holders ...string) {
 	for _, credential := range credentialsIn(value, holders) {
-		// It is only suspected, and its parts may be ordinary words.
+		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be
+		// ordinary words.
 		s.AddWhole(credential)
 	}
 }

@@ -12,17 +12,17 @@ import (
 	"sync"
 )
 
-// decoded is a text with some escapes undone, which still knows where each byte came from.
-type decoded struct {
+// decodedText is a text in which escapes such as %20 have been decoded. It remembers where each byte was in the
+// original, so that a secret found here can be masked there.
+type decodedText struct {
 	text string
-	// origins holds the span of the original behind each byte. It is nil for the original itself.
+	// origins holds, for each byte of text, the range of the original that it came from. It is nil if nothing has
+	// been decoded.
 	origins []span
 }
 
-func plain(text string) decoded { return decoded{text: text} }
-
-// inOriginal translates a span of the decoded text.
-func (d decoded) inOriginal(s span) span {
+// inOriginal converts a byte range of the decoded text into the matching range of the original text.
+func (d decodedText) inOriginal(s span) span {
 	if d.origins == nil {
 		return s
 	}
@@ -35,7 +35,7 @@ var escape = sync.OnceValue(func() *regexp.Regexp {
 
 // decodeEscapes undoes one layer of the escapes of URLs, JSON, Go and XML. No decoder for one of
 // those forms will do: a message mixes them, and the original must be masked in the right place.
-func decodeEscapes(from decoded) decoded {
+func decodeEscapes(from decodedText) decodedText {
 	if !strings.ContainsAny(from.text, `%\&`) {
 		return from
 	}
@@ -58,7 +58,7 @@ func decodeEscapes(from decoded) decoded {
 		copied = at[1]
 	}
 	copyUntil(len(from.text))
-	return decoded{text.String(), origins}
+	return decodedText{text.String(), origins}
 }
 
 func unescape(escaped string) (meant string) {
@@ -79,13 +79,13 @@ func unescape(escaped string) (meant string) {
 
 var encodedRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/_-]{6,}`) })
 
-// readings returns what a run of characters says if it is base64 or hexadecimal. The encoded part
-// may start anywhere in the run, so each alignment is tried.
-func readings(run string) []string {
+// base64AndHexDecodings returns the texts that a run of characters would decode to as base64 or as hexadecimal.
+// The encoded part may start anywhere in the run, so each alignment is tried.
+func base64AndHexDecodings(run string) []string {
 	var texts []string
 	standard := strings.NewReplacer("-", "+", "_", "/").Replace(run)
 	for skip := range 4 {
-		// On an error the bytes before it are still returned.
+		// The error is ignored, because the bytes decoded before it are still returned.
 		bytes, _ := base64.RawStdEncoding.DecodeString(standard[skip:])
 		texts = append(texts, string(bytes))
 	}

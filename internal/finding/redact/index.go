@@ -7,31 +7,35 @@ import (
 )
 
 const (
-	// minWord is the length of the shortest secret that can be told from ordinary text. One that
-	// is shorter than minStretch is masked only as a whole word.
+	// minWord is the length of the shortest secret that can be told from ordinary text. A secret that is shorter
+	// than minFragment is masked only where it is a whole word.
 	minWord = 4
-	// minStretch is how many bytes in a row a text must share with a secret to be masked.
-	minStretch = 8
-	// densePrefix is as much of a secret as is indexed at every byte. The rest is indexed at every
-	// minStretch-th, which still finds any shared stretch of twice that length.
+	// minFragment is how many bytes in a row a text must share with a secret for those bytes to be masked.
+	minFragment = 8
+	// densePrefix is how many bytes at the start of a secret are indexed at every offset. The rest is indexed only
+	// at every minFragment-th offset, which saves memory and still finds any shared run of twice that length.
 	densePrefix = 16 << 10
 )
 
-type stretch [minStretch]byte
+type fragment [minFragment]byte
 
-// index finds secrets and their stretches in a text. All its keys are folded.
-type index struct {
-	// wholes holds each secret, cut to densePrefix. The value says whether its parts were added too.
+// secretIndex finds known secrets, and fragments of them, in a text. All its keys have been through normalise.
+type secretIndex struct {
+	// wholes holds each secret, cut to densePrefix bytes. The value says whether the secret's fragments were
+	// indexed too.
 	wholes map[string]bool
-	// lengths holds the lengths of the longer secrets, by their first stretch.
-	lengths   map[stretch][]int
-	stretches map[stretch]struct{}
-	// words holds the short parts of secrets that do not look like words of a language.
+	// lengths holds the lengths of the secrets that start with a given fragment. It covers secrets of at least
+	// minFragment bytes.
+	lengths   map[fragment][]int
+	fragments map[fragment]struct{}
+	// words holds the short words inside secrets that look random, such as "x7Kq2". They are masked on their own
+	// too.
 	words map[string]struct{}
 }
 
-// fold evens out what an echo changes most often: case, and a space in a form. It keeps offsets.
-func fold(text string) string {
+// normalise lowers ASCII letters and turns "+" into a space, because an API that repeats a secret often changes
+// those. Every byte keeps its offset.
+func normalise(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
 		switch {
@@ -44,99 +48,107 @@ func fold(text string) string {
 	return string(folded)
 }
 
-func stretchAt(text string, start int) (s stretch) {
+func fragmentAt(text string, start int) (s fragment) {
 	copy(s[:], text[start:])
 	return s
 }
 
-func wholeKey(secret string) string { return fold(secret[:min(len(secret), densePrefix)]) }
+func wholeKey(secret string) string { return normalise(secret[:min(len(secret), densePrefix)]) }
 
-func (x *index) addWhole(secret string) {
+func (x *secretIndex) addWhole(secret string) {
 	key := wholeKey(secret)
 	if _, known := x.wholes[key]; known {
 		return
 	}
 	if x.wholes == nil {
-		x.wholes = map[string]bool{}
-		x.lengths = map[stretch][]int{}
-		x.stretches = map[stretch]struct{}{}
-		x.words = map[string]struct{}{}
+		*x = secretIndex{
+			wholes:    map[string]bool{},
+			lengths:   map[fragment][]int{},
+			fragments: map[fragment]struct{}{},
+			words:     map[string]struct{}{},
+		}
 	}
 	x.wholes[key] = false
-	if start := stretchAt(key, 0); len(key) >= minStretch && !slices.Contains(x.lengths[start], len(key)) {
+	if start := fragmentAt(key, 0); len(key) >= minFragment && !slices.Contains(x.lengths[start], len(key)) {
 		x.lengths[start] = append(x.lengths[start], len(key))
 	}
 }
 
-// addParts follows addWhole. It returns false if the parts were there already.
-func (x *index) addParts(secret string) bool {
+// addFragments indexes the fragments of a secret that addWhole has already added. It returns false if they were
+// indexed before.
+func (x *secretIndex) addFragments(secret string) bool {
 	key := wholeKey(secret)
-	// Two long secrets can share a key, so those are added each time.
+	// Two very long secrets can have the same key, so their fragments are indexed every time.
 	if x.wholes[key] && len(secret) <= densePrefix {
 		return false
 	}
 	x.wholes[key] = true
-	folded := fold(secret)
-	for start := 0; start+minStretch <= len(folded); start++ {
-		// The indentation and the rules in a document are no secret, and are found in any other.
-		if part := stretchAt(folded, start); (start < densePrefix || start%minStretch == 0) && slices.ContainsFunc(part[:], inWord) {
-			x.stretches[part] = struct{}{}
+	folded := normalise(secret)
+	for start := 0; start+minFragment <= len(folded); start++ {
+		// Skip fragments without a letter or a digit. Indentation and rows of dashes are no secret, and occur in
+		// many other texts.
+		isIndexed := start < densePrefix || start%minFragment == 0
+		if part := fragmentAt(folded, start); isIndexed && slices.ContainsFunc(part[:], isWordByte) {
+			x.fragments[part] = struct{}{}
 		}
 	}
 	for word := range strings.FieldsFuncSeq(secret[:min(len(secret), densePrefix)], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(word) >= minWord && len(word) < minStretch && looksRandom(word) {
-			x.words[fold(word)] = struct{}{}
+		if len(word) >= minWord && len(word) < minFragment && looksRandom(word) {
+			x.words[normalise(word)] = struct{}{}
 		}
 	}
 	return true
 }
 
-// looksRandom reports whether a word has a digit, or mixes its case as no sentence does.
+// looksRandom reports whether a word has a digit, or mixes upper and lower case in a way that ordinary words do
+// not.
 func looksRandom(word string) bool {
-	rest := word[1:]
-	return strings.ContainsFunc(word, unicode.IsDigit) || strings.ContainsFunc(rest, unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsLower)
+	mixesCase := strings.ContainsFunc(word[1:], unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsLower)
+	return mixesCase || strings.ContainsFunc(word, unicode.IsDigit)
 }
 
-// inWord counts every byte of a character beyond ASCII, so that none is ever cut in two.
-func inWord(b byte) bool {
+// isWordByte reports whether a byte is a letter or a digit. Every byte of a non-ASCII character counts too, so
+// that masking never cuts such a character in two.
+func isWordByte(b byte) bool {
 	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b >= 0x80
 }
 
 // span is a range of bytes in a text.
 type span struct{ start, end int }
 
-// isWordOf reports whether the span neither starts nor ends in the middle of a word of the text.
-func (at span) isWordOf(text string) bool {
-	startsWord := at.start == 0 || !inWord(text[at.start-1])
-	endsWord := at.end == len(text) || !inWord(text[at.end])
+// isWholeWordIn reports whether the span neither starts nor ends in the middle of a word of the text.
+func (at span) isWholeWordIn(text string) bool {
+	startsWord := at.start == 0 || !isWordByte(text[at.start-1])
+	endsWord := at.end == len(text) || !isWordByte(text[at.end])
 	return startsWord && endsWord
 }
 
-// find returns where a text holds a whole secret or, with parts, a part of one. Spans may overlap.
-func (x *index) find(text string, parts bool) []span {
+// find returns the byte ranges of a text that hold a whole secret. If parts is set, it also returns those that
+// hold a fragment of one. The ranges may overlap.
+func (x *secretIndex) find(text string, parts bool) []span {
 	var found []span
-	text = fold(text)
+	text = normalise(text)
 	for start := range len(text) {
-		if start+minStretch <= len(text) {
-			head := stretchAt(text, start)
+		if start+minFragment <= len(text) {
+			head := fragmentAt(text, start)
 			for _, length := range x.lengths[head] {
 				if _, isSecret := x.wholes[text[start:min(start+length, len(text))]]; isSecret {
 					found = append(found, span{start, min(start+length, len(text))})
 				}
 			}
-			if _, shared := x.stretches[head]; shared && parts {
-				found = append(found, span{start, start + minStretch})
+			if _, shared := x.fragments[head]; shared && parts {
+				found = append(found, span{start, start + minFragment})
 			}
 		}
-		if start > 0 && inWord(text[start-1]) {
+		if start > 0 && isWordByte(text[start-1]) {
 			continue
 		}
-		for end := start + minWord; end < start+minStretch && end <= len(text); end++ {
+		for end := start + minWord; end < start+minFragment && end <= len(text); end++ {
 			_, isSecret := x.wholes[text[start:end]]
 			_, isPart := x.words[text[start:end]]
-			endsWord := end == len(text) || !inWord(text[end])
-			if endsWord && (isSecret || isPart && parts) {
-				found = append(found, span{start, end})
+			isWanted := isSecret || (isPart && parts)
+			if at := (span{start, end}); isWanted && at.isWholeWordIn(text) {
+				found = append(found, at)
 			}
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// AddGiven adds a value that a variable was given from outside the source, as by a variable file. The
-// credentials in it become secrets. Its other strings are kept out of reports, unless isInSource says
-// that the source has the same text.
+// AddGiven records the value that a variable got from outside the source code, such as from a .tfvars file.
+// Credentials in it become secrets. Its other strings may be shown on the terminal, but are kept out of report
+// files unless isInSource finds the same text in the source.
 func (s *Secrets) AddGiven(variable string, value cty.Value, isInSource func(text string) bool) {
 	s.AddCredentials(value, variable)
-	for _, leaf := range openedLeaves(value) {
+	for _, leaf := range leavesWithDocuments(value) {
 		text := strings.TrimSpace(compare.Text(leaf))
 		if leaf.Type() != cty.String || len(text) < minWord || isInSource(text) {
 			continue
@@ -25,10 +25,11 @@ func (s *Secrets) AddGiven(variable string, value cty.Value, isInSource func(tex
 	}
 }
 
-// withoutOutsideValues puts Hidden in the place of each string that AddGiven keeps out of reports.
+// withoutOutsideValues replaces each string that came from outside the source code, as recorded by AddGiven, with
+// "(not shown)".
 func (s *Secrets) withoutOutsideValues(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	found := slices.DeleteFunc(s.outside.findIn(text, false), func(at span) bool { return !at.isWordOf(text) })
+	found := slices.DeleteFunc(s.outside.findInAnyEncoding(text, false), func(at span) bool { return !at.isWholeWordIn(text) })
 	return mask(text, found, Hidden)
 }

@@ -12,33 +12,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// Exposure is what is known of where a value came from.
+// Exposure says where a value came from, and whether it is sensitive. That decides where the value may be shown.
 type Exposure int
 
-// The exposures. The zero value is the cautious one.
+// The exposures. The zero value, Uncertain, hides a value by default.
 const (
-	// Uncertain may be sensitive, since neither the protocol nor a log marks such values.
+	// Uncertain is a value that may be sensitive. Neither the provider protocol nor a log marks the values that
+	// the configuration made sensitive.
 	Uncertain Exposure = iota
-	// Outside is known not to be sensitive, so the engine's plan prints it. But it is not in the source:
-	// it comes from a variable file, a data source or somebody's change by hand.
+	// Outside is a value that is not sensitive, so Terraform's plan prints it, but that is not in the source code.
+	// It comes from a variable file, a data source or a manual change.
 	Outside
-	// Literal is written out in the source, where anyone who reads the report can read it too.
+	// Literal is a value that is written out in the source code, where any reader of the report can see it anyway.
 	Literal
-	// FromLiteral is what a provider or an API plainly made of a literal.
+	// FromLiteral is a value that a provider or an API clearly derived from a literal in the source, such as "60s"
+	// from "1m".
 	FromLiteral
-	// Credential is not marked as sensitive, but is named like a credential.
+	// Credential is a value that is not marked as sensitive, but is named like a credential.
 	Credential
-	// Sensitive is known to be secret.
+	// Sensitive is a value that is known to be secret.
 	Sensitive
 )
 
-// Policy is the one decision on what may be shown where:
+// Policy decides which values may be shown, and where. A value that is sensitive, or that looks like a credential,
+// is shown nowhere. The terminal may show any other value that Terraform's own plan prints. A report file is
+// shared more widely, so it may show only the literals of the source code and what an API clearly derived from
+// them.
 //
-//   - Nowhere: a value that is sensitive, or that looks like a credential.
-//   - On the terminal: any other value that the engine's own plan prints.
-//   - In a report, which travels further: literals of the source, and what an API plainly made of them.
-//
-// A Policy is for reports. OnTerminal gives the one for the terminal.
+// A new Policy is for report files. OnTerminal returns the one for the terminal.
 type Policy struct {
 	Secrets *Secrets
 	// ShowValues allows everywhere the values that are uncertain or from outside the source.
@@ -53,7 +54,7 @@ func (p Policy) OnTerminal() Policy {
 	return p
 }
 
-// Allows reports whether strings, numbers and map keys of that exposure may be printed.
+// Allows reports whether strings, numbers and map keys with the given exposure may be printed.
 func (p Policy) Allows(exposure Exposure) bool {
 	switch exposure {
 	case Literal, FromLiteral:
@@ -67,7 +68,7 @@ func (p Policy) Allows(exposure Exposure) bool {
 	}
 }
 
-// Scrub returns the words of an API or a provider without the values that may not be shown.
+// Scrub returns a message of an API or a provider with the values masked that may not be shown.
 func (p Policy) Scrub(text string) string {
 	text = p.Secrets.Scrub(text)
 	if p.Allows(Outside) {
@@ -76,7 +77,7 @@ func (p Policy) Scrub(text string) string {
 	return p.Secrets.withoutOutsideValues(text)
 }
 
-// ScrubRequest is Scrub for the name of a request, such as "PUT /v1/jobs/web".
+// ScrubRequest is like Scrub for an HTTP request's method and path, such as "PUT /v1/jobs/web".
 func (p Policy) ScrubRequest(name string) string { return p.Scrub(p.Secrets.ScrubRequest(name)) }
 
 // MayQuoteSource reports whether a line of source may be shown.
@@ -90,11 +91,11 @@ var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]?[A-Z][a-z]{1,15}|[-_ ][a-z]{1,15}|[-_]?[A-Z]{2,15}){0,2}$|^([0-9.]{1,12}[A-Za-z]{0,3}){1,3}$`)
 })
 
-// IsPlainlyMadeFrom reports whether an API's answer to a written value tells a reader nothing private:
-// each string in it is a part of what was written, another spelling of that, a keyword or a quantity.
+// IsPlainlyMadeFrom reports whether an API's answer reveals nothing beyond the value that was written. That is so
+// if each string in the answer is a part of the written value, another spelling of it, a keyword or a quantity.
 func IsPlainlyMadeFrom(answer, written cty.Value) bool {
-	writtenLeaves := openedLeaves(written)
-	return !slices.ContainsFunc(openedLeaves(answer), func(leaf cty.Value) bool {
+	writtenLeaves := leavesWithDocuments(written)
+	return !slices.ContainsFunc(leavesWithDocuments(answer), func(leaf cty.Value) bool {
 		if leaf.Type() != cty.String || leaf.AsString() == "" || plainAnswer().MatchString(leaf.AsString()) {
 			return false
 		}
@@ -104,11 +105,12 @@ func IsPlainlyMadeFrom(answer, written cty.Value) bool {
 	})
 }
 
-// openedLeaves returns the primitives in a value, and in the documents that it holds.
-func openedLeaves(value cty.Value) (leaves []cty.Value) {
+// leavesWithDocuments returns the primitive values inside a value. A string that holds a JSON or YAML document is
+// replaced by the primitives in that document.
+func leavesWithDocuments(value cty.Value) (leaves []cty.Value) {
 	for _, leaf := range compare.Leaves(value) {
 		if document := spelling.Document(leaf); !document.IsNull() {
-			leaves = append(leaves, openedLeaves(document)...)
+			leaves = append(leaves, leavesWithDocuments(document)...)
 		} else {
 			leaves = append(leaves, leaf)
 		}

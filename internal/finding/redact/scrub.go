@@ -12,17 +12,18 @@ import (
 // maxLayers is how often a text is decoded: a URL inside JSON inside JSON has three layers of escapes.
 const maxLayers = 3
 
-// Scrub returns a text from outside without any stretch that it shares with a secret, as it
-// stands or once decoded, and without anything that has the shape of a credential.
+// Scrub masks the secrets in a text that came from an API or a provider. It masks whole secrets, fragments of them
+// and their encoded forms, and anything that is shaped like a credential.
 func (s *Secrets) Scrub(text string) string {
 	return mask(text, slices.Concat(s.find(text, true), s.findShort(text), shapedCredentials(text)), Mask)
 }
 
-// shortValue matches a word of under minWord characters that a text sets off as a value: in quotes,
-// or after a colon or an equals sign. Elsewhere so short a secret cannot be told from an ordinary word.
+// shortValue matches a word of up to three characters that is presented as a value: in quotes, or after a colon or
+// an equals sign. Anywhere else, such a short secret cannot be told from an ordinary word.
 var shortValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:[\"'`=]|: ?)(\\w{1,3})\\b") })
 
-// findShort returns the spans of the secrets that are too short for find.
+// findShort returns the byte ranges of the secrets of up to three characters in a text, which find does not look
+// for.
 func (s *Secrets) findShort(text string) (found []span) {
 	for _, match := range shortValue().FindAllStringSubmatchIndex(text, -1) {
 		if at := (span{match[2], match[3]}); s.isSecret(text[at.start:at.end]) {
@@ -32,15 +33,15 @@ func (s *Secrets) findShort(text string) (found []span) {
 	return found
 }
 
-// Holds reports whether Scrub would change a text.
+// Holds reports whether a text contains a known secret, or a fragment of one.
 func (s *Secrets) Holds(text string) bool { return len(s.find(text, true)) > 0 }
 
-// HoldsWhole reports whether a text holds a whole secret. It is for the user's own source, which
-// is rightly full of the public parts of values that are made from secrets.
+// HoldsWhole reports whether a text contains a whole secret, and ignores fragments. It is meant for the user's
+// source code, which rightly contains the public parts of values that are built from secrets.
 func (s *Secrets) HoldsWhole(text string) bool { return len(s.find(text, false)) > 0 }
 
-// ScrubRequest takes a request's name, such as "PUT /v1/jobs/web". It returns the method alone if
-// the path holds anything of a secret, however short: a path has no prose to mistake for one.
+// ScrubRequest makes an HTTP request's name, such as "PUT /v1/jobs/web", safe to print. If the path contains a
+// secret, however short, or a fragment of one, it returns only the method.
 func (s *Secrets) ScrubRequest(name string) string {
 	method, path, _ := strings.Cut(name, " ")
 	if s.Holds(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecret) {
@@ -53,27 +54,29 @@ func (s *Secrets) isSecret(segment string) bool {
 	segment, _ = url.PathUnescape(segment)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	_, known := s.index.wholes[fold(segment)]
+	_, known := s.index.wholes[normalise(segment)]
 	return known
 }
 
-// find returns the spans of the text that give away a whole secret or, with parts, a part of one.
+// find returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those that
+// reveal a fragment of one.
 func (s *Secrets) find(text string, parts bool) []span {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.findIn(text, parts)
+	return s.index.findInAnyEncoding(text, parts)
 }
 
-// findIn is like find, and also looks at the text as it is once decoded.
-func (x *index) findIn(text string, parts bool) []span {
+// findInAnyEncoding is like find, but also finds secrets that are escaped, or encoded in base64 or hexadecimal.
+func (x *secretIndex) findInAnyEncoding(text string, parts bool) []span {
 	if len(x.wholes) == 0 {
 		return nil
 	}
 	var found []span
-	// A secret may share a stretch with the mask itself, and scrubbing twice must change nothing.
+	// Skip each "(sensitive value)" that is already there. A secret may share a fragment with those words, and
+	// scrubbing a text twice must change nothing.
 	offset := 0
 	for piece := range strings.SplitSeq(text, Mask) {
-		for _, at := range x.findDecoding(piece, parts) {
+		for _, at := range x.findInEachDecoding(piece, parts) {
 			found = append(found, span{offset + at.start, offset + at.end})
 		}
 		offset += len(piece) + len(Mask)
@@ -81,15 +84,15 @@ func (x *index) findIn(text string, parts bool) []span {
 	return found
 }
 
-func (x *index) findDecoding(text string, parts bool) []span {
+func (x *secretIndex) findInEachDecoding(text string, parts bool) []span {
 	var found []span
-	layer := plain(text)
+	layer := decodedText{text: text}
 	for range maxLayers + 1 {
 		for _, at := range x.find(layer.text, parts) {
 			found = append(found, layer.inOriginal(at))
 		}
 		for _, at := range encodedRun().FindAllStringIndex(layer.text, -1) {
-			if slices.ContainsFunc(readings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.find(reading, parts)) > 0 }) {
+			if slices.ContainsFunc(base64AndHexDecodings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.find(reading, parts)) > 0 }) {
 				found = append(found, layer.inOriginal(span{at[0], at[1]}))
 			}
 		}
@@ -102,21 +105,21 @@ func (x *index) findDecoding(text string, parts bool) []span {
 	return found
 }
 
-// mask puts the replacement once in the place of each run of spans. A span grows to whole words, so that no
-// end of a secret is left beside it.
+// mask replaces the given byte ranges of a text, with one replacement for ranges that touch or overlap. Each range
+// is first extended to whole words, so that no end of a secret is left beside the replacement.
 func mask(text string, spans []span, replacement string) string {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	copied := 0
 	for i, at := range spans {
-		for at.start > copied && inWord(text[at.start-1]) && inWord(text[at.start]) {
+		for at.start > copied && isWordByte(text[at.start-1]) && isWordByte(text[at.start]) {
 			at.start--
 		}
 		if i == 0 || at.start > copied {
 			out.WriteString(text[copied:at.start] + replacement)
 		}
 		copied = max(copied, at.end)
-		for copied < len(text) && inWord(text[copied]) && inWord(text[copied-1]) {
+		for copied < len(text) && isWordByte(text[copied]) && isWordByte(text[copied-1]) {
 			copied++
 		}
 	}

@@ -1,6 +1,6 @@
-// Package redact is the only way for a value, or for text that may quote one, to enter a finding.
-// Each command feeds one Secrets. Text from outside passes through its Scrub, values through a
-// Policy, and the whole result through Clear.
+// Package redact keeps secrets out of findings. Every value, and every text that may quote one, must pass through
+// it. Each command collects the secrets that it sees in one Secrets. That masks them in messages of APIs and
+// providers, and once more in the whole result. A Policy decides which values may be shown.
 package redact
 
 import (
@@ -18,59 +18,63 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Mask stands in for a secret.
+// Mask is the text that is printed in place of a secret.
 const Mask = "(sensitive value)"
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	// PWD by itself is the shell's working directory.
+	// "pwd" counts only as a suffix, because PWD by itself is the shell's working directory.
 	return regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|authorization|cookie|private|http_?auth|jwt|connection_?string|` +
 		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
-// LooksSecret reports whether the name of a header, an environment variable or a provider's argument
-// suggests a credential. No finding is about those, so it errs much further towards yes than NamesCredential.
+// LooksSecret reports whether the name of a header, an environment variable or a provider's argument suggests a
+// credential. It says yes much more readily than NamesCredential, because no finding needs to show such values.
 func LooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
 	mu    sync.RWMutex
-	index index
-	// outside holds the strings that are no secrets, but are not for reports either. See AddGiven.
-	outside index
+	index secretIndex
+	// outside holds the strings from variable files and the like. They are not secret, but are kept out of report
+	// files. See AddGiven.
+	outside secretIndex
 }
 
-// Add makes a text secret, and every stretch of it too.
+// Add marks a text as secret. From then on it is masked, and so is any fragment of it that is at least minFragment
+// bytes long.
 func (s *Secrets) Add(secret string) {
-	if secret = strings.TrimSpace(secret); !s.addWhole(secret) {
+	secret = strings.TrimSpace(secret)
+	if !s.addWhole(secret) {
 		return
 	}
-	// The keys of a document are its API's vocabulary, and warnings name them. Its values are the secret.
+	// In a JSON document, only the values are masked on their own. Its keys are the API's field names, which
+	// warnings need to mention.
 	var document ctyjson.SimpleJSONValue
-	if (secret[0] == '{' || secret[0] == '[') && document.UnmarshalJSON([]byte(secret)) == nil {
+	if strings.ContainsAny(secret[:1], "{[") && document.UnmarshalJSON([]byte(secret)) == nil {
 		for _, leaf := range compare.Leaves(document.Value) {
 			s.Add(compare.Text(leaf))
 		}
 		return
 	}
 	s.mu.Lock()
-	added := s.index.addParts(secret)
+	added := s.index.addFragments(secret)
 	s.mu.Unlock()
 	if !added {
 		return
 	}
-	if decoded := decodeEscapes(plain(secret)); decoded.text != secret {
-		s.Add(decoded.text)
+	if unescaped := decodeEscapes(decodedText{text: secret}).text; unescaped != secret {
+		s.Add(unescaped)
 	}
-	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(secret) >= minStretch && utf8.Valid(decoded) {
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(secret) >= minFragment && utf8.Valid(decoded) {
 		s.Add(string(decoded))
 	}
 }
 
-// AddWhole makes a text secret only as a whole. It is for one whose parts are mostly public, or
-// that is only suspected: masking each stretch of it would leave little of any message.
+// AddWhole marks a text as secret, but not its fragments. Use it for a text whose parts are mostly public, or that
+// is only suspected: masking every fragment would leave little of any message.
 func (s *Secrets) AddWhole(secret string) { s.addWhole(strings.TrimSpace(secret)) }
 
-// addWhole returns false for a text that cannot be a secret.
+// addWhole adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
 func (s *Secrets) addWhole(secret string) bool {
 	if secret == "" || secret == "true" || secret == "false" {
 		return false
@@ -86,15 +90,15 @@ func (s *Secrets) AddValue(value cty.Value) {
 	for path, leaf := range compare.Leaves(value) {
 		s.Add(compare.Text(leaf))
 		for _, step := range path {
-			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minStretch {
+			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minFragment {
 				s.AddWhole(index.Key.AsString())
 			}
 		}
 	}
 }
 
-// AddFields adds the parts of an object that its schema calls secret. With byName, it also adds
-// those whose names suggest a credential: many providers do not mark their own.
+// AddFields marks as secret the attributes of an object that its schema calls secret. With byName, it also marks
+// those whose names suggest a credential, because many providers do not flag their own credentials.
 func (s *Secrets) AddFields(schema *protocol.Block, object cty.Value, byName bool) {
 	_ = cty.Walk(object, func(path cty.Path, value cty.Value) (bool, error) {
 		fields := schema.FieldsAlong(path)
@@ -102,7 +106,8 @@ func (s *Secrets) AddFields(schema *protocol.Block, object cty.Value, byName boo
 			return true, nil
 		}
 		last := compare.StepKey(path[len(path)-1])
-		if fields[len(fields)-1].Secret() || byName && last.Type() == cty.String && compare.Present(last) && LooksSecret(last.AsString()) {
+		hasSecretName := byName && last.Type() == cty.String && compare.Present(last) && LooksSecret(last.AsString())
+		if fields[len(fields)-1].Secret() || hasSecretName {
 			s.AddValue(value)
 			return false, nil
 		}
@@ -110,7 +115,7 @@ func (s *Secrets) AddFields(schema *protocol.Block, object cty.Value, byName boo
 	})
 }
 
-// AddHeader adds the credentials among HTTP headers.
+// AddHeader marks as secret the values of the HTTP headers whose names suggest a credential.
 func (s *Secrets) AddHeader(header http.Header) {
 	for name, values := range header {
 		if !LooksSecret(name) {
@@ -120,7 +125,7 @@ func (s *Secrets) AddHeader(header http.Header) {
 			if scheme, credential, found := strings.Cut(value, " "); found && !strings.ContainsAny(scheme, "=;") {
 				value = credential
 			}
-			// A signature is new for each request, and is of no use to a reader.
+			// Skip request signatures, such as AWS's. Each request has a new one, and it gives a reader no access.
 			if !strings.Contains(value, "Signature=") {
 				s.Add(value)
 			}
@@ -128,15 +133,15 @@ func (s *Secrets) AddHeader(header http.Header) {
 	}
 }
 
-// AddEnviron adds the values of variables whose names suggest a credential.
+// AddEnviron marks as secret the values of the environment variables whose names suggest a credential.
 func (s *Secrets) AddEnviron(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		// Many such variables only say where a credential is kept.
-		isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
+		// Many such variables hold only the path or URL of a credential. Those are masked only as a whole.
+		isPlainURL := strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
 		switch {
-		case !LooksSecret(name) || len(value) < minStretch:
-		case isPlace:
+		case !LooksSecret(name) || len(value) < minFragment:
+		case strings.HasPrefix(value, "/"), isPlainURL:
 			s.AddWhole(value)
 		default:
 			s.Add(value)

@@ -6,7 +6,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// AddSource adds the secrets that the source of a module and its descendants spells out, away from any
+// AddSource marks the secrets that are written in the source of a module and its child modules, outside any
 // resource: in a variable's default, a local value or an argument of a module call.
 func (s *Secrets) AddSource(root *config.Module) {
 	for module := range root.All() {
@@ -28,7 +28,8 @@ func (s *Secrets) AddSource(root *config.Module) {
 
 func (s *Secrets) addConstants(attributes hcl.Attributes) {
 	for name, attribute := range attributes {
-		// A string in a JSON file gives its raw text without a context, and its value as a template with one.
+		// Evaluate twice, for strings in .tf.json files. With a nil context such a string gives its raw text, and
+		// with an empty one it is evaluated as a template.
 		for _, context := range []*hcl.EvalContext{nil, {}} {
 			// Errors are ignored. A part that is no constant comes out unknown, and the constants beside it remain.
 			value, _ := attribute.Expr.Value(context)

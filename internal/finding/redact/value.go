@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Hidden stands in for a value that may or may not be secret.
+// Hidden is the text that is printed in place of a value that may or may not be secret.
 const Hidden = "(not shown)"
 
 const (
@@ -19,14 +19,15 @@ const (
 	maxJSON = 4 << 10
 )
 
-// Shown is what may be said of a value.
+// Shown is the form in which a value may be printed: the value itself, its size, or a placeholder.
 type Shown struct {
 	Text string
-	// JSON is nil unless the whole value may be shown.
+	// JSON is the value itself. It is nil unless the whole value may be shown.
 	JSON json.RawMessage
 }
 
-// Show gives a value in the form that may be printed. noun names the parts of a collection.
+// Show returns a value in the form that may be printed. A collection that may not be shown is only counted, and
+// noun says what to call its elements, as in "3 blocks".
 func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 	switch {
 	case !value.IsWhollyKnown():
@@ -36,10 +37,11 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 	case exposure == Sensitive:
 		return Shown{Text: Mask}
 	}
-	saysNothing := value.Type() == cty.Bool || value.Type() != cty.Number && compare.IsEmpty(value)
+	isEmpty := value.Type() != cty.Number && compare.IsEmpty(value)
+	saysNothing := isEmpty || value.Type() == cty.Bool
 	isSecret := exposure == Credential && !saysNothing
 	if p.Allows(exposure) || saysNothing {
-		if encoded := encode(value); len(encoded) <= maxJSON {
+		if encoded := encodeJSON(value); len(encoded) <= maxJSON {
 			isSecret = p.holdsSecret(string(encoded), exposure) || HoldsCredential(value)
 			if !isSecret {
 				return Shown{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
@@ -56,7 +58,8 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 	}
 }
 
-// holdsSecret lets a literal share a stretch with a secret, as the source shows it anyway.
+// holdsSecret reports whether a value's text reveals a secret. For a literal only a whole secret counts, because
+// the source code shows the literal anyway.
 func (p Policy) holdsSecret(text string, exposure Exposure) bool {
 	if exposure == Literal {
 		return p.Secrets.HoldsWhole(text)
@@ -64,7 +67,7 @@ func (p Policy) holdsSecret(text string, exposure Exposure) bool {
 	return p.Secrets.Holds(text)
 }
 
-// Count shows no more of a collection than its size.
+// Count describes a collection by its size alone, as in "3 blocks".
 func Count(collection cty.Value, noun string) Shown {
 	switch {
 	case !compare.Present(collection):
@@ -76,7 +79,7 @@ func Count(collection cty.Value, noun string) Shown {
 	}
 }
 
-func encode(value cty.Value) json.RawMessage {
+func encodeJSON(value cty.Value) json.RawMessage {
 	encoded, _ := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	// cty escapes for HTML, which would make a URL or a condition hard to read.
 	for escaped, plain := range map[string]string{`\u003c`: "<", `\u003e`: ">", `\u0026`: "&"} {

@@ -1,4 +1,5 @@
-// Package repo places a root module and its files in the repository that holds them.
+// Package repo finds the repository around a root module, and gives the module and its files paths relative to
+// that repository.
 package repo
 
 import (
@@ -7,49 +8,49 @@ import (
 	"strings"
 )
 
-// Root is a root module's place in its repository.
+// Root says where a root module lies in its repository.
 type Root struct {
-	// Dir is the absolute path in which the engine runs.
+	// Dir is the absolute path of the folder in which Terraform or OpenTofu runs.
 	Dir string
-	// Home is the folder that the user knows as the root module. It differs from Dir under
-	// Terragrunt, which runs the engine in a copy.
+	// Home is the folder that the user knows as the root module. It differs from Dir under Terragrunt, which
+	// copies the module into a cache folder and runs the engine there.
 	Home string
-	// Top is the absolute path of the repository. Outside one it is the working directory, or
-	// Home when that lies elsewhere.
+	// Top is the absolute path of the repository's top folder. Outside a repository it is the working directory,
+	// or Home if Home is not below the working directory.
 	Top string
 	// Name is Home's path below Top, with forward slashes. Outside a repository it is Home's
 	// absolute path, so that two root modules never share a name.
 	Name string
 
-	copy  *terragruntCopy
+	copy  *terragruntCacheCopy
 	stack *stackUnit
 }
 
 // Locate finds the repository around the root module in dir, which is an absolute path.
 func Locate(dir string) Root {
-	root := locate(dir)
-	root.stack = findStackUnit(root.Home, root.Top)
-	return root
-}
 
-func locate(dir string) Root {
 	root := Root{Dir: dir, Home: dir, copy: findTerragruntCopy(dir)}
 	if root.copy != nil {
 		root.Home = root.copy.unit
 	}
-	if top, ok := findTop(root.Home); ok {
+	if top, ok := findRepositoryTop(root.Home); ok {
 		root.Top = top
 		root.Name, _ = Below(top, root.Home)
-		return root
+	} else {
+		root.Top = workingDirIfAbove(root.Home)
+		root.Name = filepath.ToSlash(root.Home)
 	}
-	root.Top = root.Home
-	root.Name = filepath.ToSlash(root.Home)
-	if working, err := os.Getwd(); err == nil {
-		if _, ok := Below(working, root.Home); ok {
-			root.Top = working
-		}
-	}
+	root.stack = findStackUnit(root.Home, root.Top)
 	return root
+}
+
+// workingDirIfAbove returns the working directory if dir lies within it, and otherwise dir.
+func workingDirIfAbove(dir string) string {
+	working, err := os.Getwd()
+	if _, isWithin := Below(working, dir); err == nil && isWithin {
+		return working
+	}
+	return dir
 }
 
 // File turns a path relative to the root module into one relative to the repository. It returns
@@ -60,16 +61,17 @@ func (r Root) File(file string) string {
 		path = filepath.Join(r.Dir, path)
 	}
 	if r.copy != nil {
-		path = r.copy.original(path, r)
+		path = r.copy.originalFile(path, r)
 	}
 	if r.stack != nil {
-		path = r.stack.original(path)
+		path = r.stack.originalFile(path)
 	}
 	relative, _ := Below(r.Top, path)
 	return relative
 }
 
-// IsPortable reports whether a root module's name is the same in every checkout.
+// IsPortable reports whether a root module's name is a relative path, and so is the same in every checkout.
+// Outside a repository, the name is an absolute path.
 func IsPortable(name string) bool {
 	return !strings.HasPrefix(name, "/") && !filepath.IsAbs(name)
 }
@@ -95,11 +97,11 @@ func FindUp(dir, name string) (string, bool) {
 	return dir, true
 }
 
-func findTop(dir string) (string, bool) {
+func findRepositoryTop(dir string) (string, bool) {
 	if top, ok := FindUp(dir, ".git"); ok {
 		return top, true
 	}
-	// A CI job may have the files without their history.
+	// A CI job may have the repository's files without a .git folder.
 	for _, variable := range []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR"} {
 		if _, ok := Below(os.Getenv(variable), dir); ok {
 			return os.Getenv(variable), true

@@ -15,14 +15,14 @@ import (
 const (
 	terragruntCache = ".terragrunt-cache"
 	terragruntRoot  = "root.hcl"
-	// terragruntMark is a file at the top of every copy.
+	// terragruntMark is a file that Terragrunt puts at the top of each folder into which it copies a module.
 	terragruntMark = ".terragrunt-source-version"
 )
 
-// terragruntCopy is the folder UNIT/.terragrunt-cache/HASH/HASH, or HASH/HASH in another
-// download folder. Terragrunt copies a unit's source
-// into it, and then the unit's own files over the root module.
-type terragruntCopy struct {
+// terragruntCacheCopy is the folder into which Terragrunt copied a module in order to run it. That is
+// UNIT/.terragrunt-cache/HASH/HASH, or HASH/HASH in another download folder. Terragrunt first copies the unit's
+// source there, and then the unit's own files over the root module.
+type terragruntCacheCopy struct {
 	unit string
 	dir  string
 
@@ -31,40 +31,42 @@ type terragruntCopy struct {
 	source string
 }
 
-func findTerragruntCopy(dir string) *terragruntCopy {
+func findTerragruntCopy(dir string) *terragruntCacheCopy {
 	const separator = string(filepath.Separator)
 	unit, inside, _ := strings.Cut(dir, separator+terragruntCache+separator)
-	var inCache *terragruntCopy
+	var inCache *terragruntCacheCopy
 	if hashes := strings.Split(inside, separator); len(hashes) >= 2 {
-		inCache = &terragruntCopy{unit: unit, dir: filepath.Join(unit, terragruntCache, hashes[0], hashes[1])}
-		if hashOf(unit) == hashes[0] {
+		inCache = &terragruntCacheCopy{unit: unit, dir: filepath.Join(unit, terragruntCache, hashes[0], hashes[1])}
+		if terragruntHash(unit) == hashes[0] {
 			return inCache
 		}
 	}
-	// The download folder was moved, by TG_DOWNLOAD_DIR or the like. The first hash is still that
-	// of the unit's path, which lies in the repository where Terragrunt was started.
+	// Terragrunt's download folder was moved, by TG_DOWNLOAD_DIR or the like, so the path does not show the unit.
+	// The first HASH in the path is still the hash of the unit's path. Look for that unit in the repository where
+	// Terragrunt was started.
 	copied, isCopy := FindUp(dir, terragruntMark)
 	if !isCopy {
 		return inCache
 	}
 	parent, _ := peer.Describe(os.Getppid())
 	for _, start := range []string{os.Getenv("TG_WORKING_DIR"), parent.Dir, os.Getenv("PWD"), os.Getenv("GITHUB_WORKSPACE"), os.Getenv("CI_PROJECT_DIR"), copied} {
-		if top, found := findTop(start); filepath.IsAbs(start) && found {
-			if unit := findByHash(top, "", filepath.Base(filepath.Dir(copied))); unit != "" {
-				return &terragruntCopy{unit: unit, dir: copied}
+		if top, found := findRepositoryTop(start); filepath.IsAbs(start) && found {
+			if unit := findFolderByHash(top, "", filepath.Base(filepath.Dir(copied))); unit != "" {
+				return &terragruntCacheCopy{unit: unit, dir: copied}
 			}
 		}
 	}
 	return inCache
 }
 
-func hashOf(text string) string {
+func terragruntHash(text string) string {
 	sum := sha1.Sum([]byte(filepath.ToSlash(text)))
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// original returns the file that path is a copy of, or "" if the repository has none.
-func (c *terragruntCopy) original(path string, root Root) string {
+// originalFile returns the file in the repository that Terragrunt copied to path, or "" if the repository has
+// none. A path outside Terragrunt's folder is returned as it is.
+func (c *terragruntCacheCopy) originalFile(path string, root Root) string {
 	inCopy, ok := Below(c.dir, path)
 	if !ok {
 		return path
@@ -73,7 +75,7 @@ func (c *terragruntCopy) original(path string, root Root) string {
 		return filepath.Join(c.unit, inRoot)
 	}
 	if !c.searched {
-		c.source = findByHash(root.Top, "file://", filepath.Base(c.dir))
+		c.source = findFolderByHash(root.Top, "file://", filepath.Base(c.dir))
 		c.searched = true
 	}
 	if c.source != "" && exists(filepath.Join(c.source, inCopy)) {
@@ -82,10 +84,10 @@ func (c *terragruntCopy) original(path string, root Root) string {
 	return ""
 }
 
-// findByHash returns the folder below top whose path, after the scheme, has the hash. Terragrunt
-// names a copy so after its unit and its source. That is exact, and needs no evaluation of
-// terragrunt.hcl with its includes and functions.
-func findByHash(top, scheme, hash string) string {
+// findFolderByHash returns the folder below top for which scheme + path has the given hash, or "". Terragrunt
+// names its cache folders by such hashes of the unit and the source. Searching for them is exact, and saves
+// evaluating terragrunt.hcl with its includes and functions.
+func findFolderByHash(top, scheme, hash string) string {
 	var source string
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -94,7 +96,7 @@ func findByHash(top, scheme, hash string) string {
 		if isToolFolder(entry.Name()) {
 			return fs.SkipDir
 		}
-		if hashOf(scheme+path) == hash {
+		if terragruntHash(scheme+path) == hash {
 			source = path
 			return fs.SkipAll
 		}

@@ -21,11 +21,11 @@ const (
 // files are copies of a folder that the stack names as the unit's source.
 type stackUnit struct {
 	dir string
-	// sources returns the folders of the repository that may be that source, the likeliest first.
+	// sources returns the folders of the repository from which the unit may have been copied, the likeliest first.
 	sources func() []string
 }
 
-// findStackUnit returns nil unless a stack generated the unit in dir.
+// findStackUnit describes the unit in dir if a Terragrunt stack generated it, and otherwise returns nil.
 func findStackUnit(dir, top string) *stackUnit {
 	if !exists(filepath.Join(dir, terragruntStackMark)) {
 		return nil
@@ -33,8 +33,9 @@ func findStackUnit(dir, top string) *stackUnit {
 	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleSources(dir, top) })}
 }
 
-// original returns the file that path is a copy of, or "" if the repository has none. A path outside the unit stays as it is.
-func (u *stackUnit) original(path string) string {
+// originalFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
+// A path outside the unit is returned as it is.
+func (u *stackUnit) originalFile(path string) string {
 	inUnit, ok := Below(u.dir, path)
 	if !ok {
 		return path
@@ -47,9 +48,9 @@ func (u *stackUnit) original(path string) string {
 	return ""
 }
 
-// possibleSources returns the folders below top whose terragrunt.hcl is the same as the unit's. Going by
-// content needs no evaluation of the stack's file, whose sources are usually built with functions.
-// Among such folders, those whose path the stack's file spells out furthest come first.
+// possibleSources returns the folders below top from which a stack may have copied a unit: those with an identical
+// terragrunt.hcl. Comparing content saves evaluating terragrunt.stack.hcl, whose sources are usually built with
+// functions. The more of a folder's path that file spells out, the earlier the folder comes.
 func possibleSources(unit, top string) []string {
 	var sources []string
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
@@ -66,12 +67,15 @@ func possibleSources(unit, top string) []string {
 	})
 	stackDir, _ := FindUp(unit, terragruntStackFile)
 	stack, _ := os.ReadFile(filepath.Join(stackDir, terragruntStackFile))
-	slices.SortStableFunc(sources, func(a, b string) int { return stepsNamedIn(string(stack), b) - stepsNamedIn(string(stack), a) })
+	slices.SortStableFunc(sources, func(a, b string) int {
+		return trailingSegmentsIn(string(stack), b) - trailingSegmentsIn(string(stack), a)
+	})
 	return sources
 }
 
-// stepsNamedIn returns how many of the last steps of a folder's path end some string in a text.
-func stepsNamedIn(text, dir string) int {
+// trailingSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted string.
+// For the folder /repo/units/app and the text `"../units/app"`, that is 2.
+func trailingSegmentsIn(text, dir string) int {
 	steps := strings.Split(filepath.ToSlash(dir), "/")
 	named := 0
 	for named < len(steps) && strings.Contains(text, strings.Join(steps[len(steps)-named-1:], "/")+`"`) {

@@ -11,15 +11,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// BugReport is a fault that a provider's authors can mend.
+// BugReport is a Markdown report of one fault in a provider, ready to be filed with the provider's authors.
 type BugReport struct {
 	entry  Entry
 	engine *finding.Software
 	tool   *finding.Software
 }
 
-// BugReports returns one report for each distinct fault of a provider. A value that the API is
-// known to have lost is none.
+// BugReports returns one bug report for each distinct fault of a provider. It leaves out notes, and findings that
+// are not the provider's fault, such as drift or a value that the API lost.
 func (r *Report) BugReports() []BugReport {
 	var reports []BugReport
 	seen := map[string]bool{}
@@ -38,9 +38,10 @@ func (r *Report) BugReports() []BugReport {
 	return reports
 }
 
-// FileName is the same for the same fault in any resource of the type.
+// FileName returns the name of the bug report's file. The same fault in two resources of one type gets the same
+// name, so it is reported once.
 func (b BugReport) FileName() string {
-	parts := append([]string{b.resourceType()}, b.names()...)
+	parts := append([]string{b.resourceType()}, b.pathNames()...)
 	parts = append(parts, string(b.entry.Kind))
 	if b.entry.Kind == finding.APIWarning {
 		parts = append(parts, finding.Fingerprint(b.entry.Kind, b.entry.Detail)[:8])
@@ -50,14 +51,14 @@ func (b BugReport) FileName() string {
 	return name[:min(len(name), maxName)] + ".md"
 }
 
-// Write writes the report. It is meant for a public tracker, so it leaves out the names of the
+// Write writes the bug report as Markdown. It is meant for a public tracker, so it leaves out the names of the
 // user's files, modules and resources.
 func (b BugReport) Write(w io.Writer) error {
 	e := b.entry
 	versions := []string{"| Program | Version |", "|---|---|"}
 	for _, program := range []*finding.Software{e.Provider, b.engine, b.tool} {
 		if program != nil {
-			versions = append(versions, "| "+cell(program.Name)+" | "+cell(cmp.Or(program.Version, "unknown"))+" |")
+			versions = append(versions, "| "+tableCell(program.Name)+" | "+tableCell(cmp.Or(program.Version, "unknown"))+" |")
 		}
 	}
 	expected := "The value is stored as written, or the apply says why it was not."
@@ -68,21 +69,22 @@ func (b BugReport) Write(w io.Writer) error {
 		expected += " Instead, every apply destroys the resource and creates it again."
 	}
 	_, err := io.WriteString(w, joinParagraphs([]string{
-		"# " + code(b.resourceType()) + ": " + prose(e.Summary),
+		"# " + codeSpan(b.resourceType()) + ": " + markdownProse(e.Summary),
 		"## Versions", strings.Join(versions, "\n"),
-		"## Configuration", b.configuration(),
-		"## What happens", "The apply succeeds without a warning. " + prose(e.Kind.Meaning()),
-		markdownTrail(e.trail()), markdownDetail(e),
+		"## Configuration", b.configurationSection(),
+		"## What happens", "The apply succeeds without a warning. " + markdownProse(e.Kind.Meaning()),
+		markdownTrail(e.trailRows()), markdownDetail(e),
 		"## What should happen", expected,
 		"Found by [tfwitness](" + finding.Homepage + ").",
 	})+"\n")
 	return err
 }
 
-// configuration is whole where probe made it, and otherwise an excerpt.
-func (b BugReport) configuration() string {
+// configurationSection returns the bug report's section on how to reproduce the fault. It holds complete
+// configurations if the probe command made some, and otherwise an excerpt.
+func (b BugReport) configurationSection() string {
 	if b.entry.Probe == nil || len(b.entry.Probe.Configurations) == 0 {
-		return joinParagraphs([]string{"Only the part at fault is shown.", codeBlock("hcl", b.excerpt())})
+		return joinParagraphs([]string{"Only the part at fault is shown.", codeBlock("hcl", b.configurationExcerpt())})
 	}
 	var paragraphs []string
 	lead := "Apply this in an empty folder. Each variable stands for a value that is left out."
@@ -101,14 +103,14 @@ func (b BugReport) resourceType() string {
 	return addrs.ResourceType(resource)
 }
 
-func (b BugReport) names() []string {
+func (b BugReport) pathNames() []string {
 	return strings.FieldsFunc(addrs.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
 }
 
-// excerpt is built from the path rather than copied from the source, whose other lines may hold
-// secrets.
-func (b BugReport) excerpt() string {
-	names := b.names()
+// configurationExcerpt returns a resource block with only the faulty argument in it. It is built from the
+// finding's path, and not copied from the source, whose other lines may hold secrets.
+func (b BugReport) configurationExcerpt() string {
+	names := b.pathNames()
 	lines := []string{"# ..."}
 	if len(names) > 0 {
 		lines = b.faultyLines(names[len(names)-1])
@@ -133,7 +135,7 @@ func (b BugReport) faultyLines(name string) []string {
 	case strings.HasSuffix(source, "{") && !strings.Contains(source, "=") && strings.Contains(source, name):
 		return []string{name + " {", "  # ...", "}"}
 	case e.Wrote != nil && !strings.HasSuffix(e.Path, "]"):
-		return []string{name + " = " + compact(e.Wrote)}
+		return []string{name + " = " + compactJSON(e.Wrote)}
 	default:
 		return []string{"# " + e.Path + " is set here. Its value is left out."}
 	}

@@ -8,20 +8,24 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// fault is one thing to read: the findings that one line of source gives in several instances or
-// module calls. The first stands for them all.
-type fault []Entry
+// faultGroup holds the findings that one line of source causes in several resource instances or module calls.
+// Reports print the first in full, and only name the others.
+type faultGroup []Entry
 
-// particulars are the names and numbers by which an API's warnings about two objects differ.
-var particulars = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\d+") })
+// namesAndNumbers matches quoted names and numbers. Two API warnings that differ only in these are the same
+// warning about different objects.
+var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\d+") })
 
-// faultKey is the same for the findings of one fault. It is empty for a finding that stands alone.
+// faultKey returns a key that is equal for findings which belong in one faultGroup. It is empty for a finding that
+// is never grouped.
 func (e Entry) faultKey() string {
-	// Each finding of check has inputs of its own, and is about a block rather than an instance.
+	// Findings of the check command are never grouped. Each has its own inputs, and is already about a whole
+	// block.
 	if e.Inputs != nil || e.Address == "" {
 		return ""
 	}
@@ -31,38 +35,33 @@ func (e Entry) faultKey() string {
 		addrs.WithoutKeys(e.Path), addrs.WithoutKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
 	}
 	if e.ModuleCall != nil {
-		// init downloads a module once for each call.
+		// init downloads a module into a separate folder for each call, so only the file's base name is the same.
 		parts[len(parts)-1] = path.Base(e.File)
 	}
 	if e.Kind == finding.APIWarning {
-		parts = append(parts, particulars().ReplaceAllString(e.Detail, ""))
+		parts = append(parts, namesAndNumbers().ReplaceAllString(e.Detail, ""))
 	}
 	return strings.Join(parts, "\x00")
 }
 
-// faults folds the findings, and keeps their order.
-func faults(entries []Entry) []fault {
-	var all []fault
-	index := map[string]int{}
-	for _, e := range entries {
-		key := e.faultKey()
-		at, known := index[key]
-		if !known || key == "" {
-			index[key], all = len(all), append(all, fault{e})
-			continue
+// groupByFault groups the findings that one line of source causes, and keeps their order.
+func groupByFault(entries []Entry) []faultGroup {
+	var all []faultGroup
+	for _, f := range groupEntries(entries, Entry.faultKey) {
+		// The finding with the longest trail says most, so it moves to the front and is the one printed in full.
+		for i := range f {
+			if len(f[i].Trail) > len(f[0].Trail) {
+				f[0], f[i] = f[i], f[0]
+			}
 		}
-		all[at] = append(all[at], e)
-		// The one whose trail says most speaks for the others.
-		if f := all[at]; len(e.Trail) > len(f[0].Trail) {
-			f[0], f[len(f)-1] = e, f[0]
-		}
+		all = append(all, f)
 	}
 	return all
 }
 
-// others names the findings beyond the first, up to a limit, with their inputs where those differ.
-// It is empty for a fault that has only one.
-func (f fault) others(limit int) string {
+// othersSentence returns a sentence that names up to limit of the group's findings after the first. It adds the
+// line that a value came from, where that differs. It is empty for a group of one.
+func (f faultGroup) othersSentence(limit int) string {
 	var names []string
 	for _, e := range f[1:] {
 		name := e.Address
@@ -70,18 +69,18 @@ func (f fault) others(limit int) string {
 			name += " " + e.Path
 		}
 		if e.Input != nil && (f[0].Input == nil || *e.Input != *f[0].Input) {
-			name += " (" + place(e.Input.File, e.Input.Line) + ")"
+			name += " (" + fileAndLine(e.Input.File, e.Input.Line) + ")"
 		}
 		names = append(names, name)
 	}
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The same in %d more: %s.", len(names), firstFew(names, limit))
+	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), firstFew(names, limit))
 }
 
-// bySeverity splits findings into those that are notes and those that are graver.
-func bySeverity(entries []Entry) (grave, notes []Entry) {
+// splitOffNotes returns the errors and warnings in one list, and the notes in another.
+func splitOffNotes(entries []Entry) (grave, notes []Entry) {
 	isNote := func(e Entry) bool { return e.Severity == finding.Note }
 	return slices.DeleteFunc(slices.Clone(entries), isNote), slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !isNote(e) })
 }

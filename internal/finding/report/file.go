@@ -32,7 +32,8 @@ func FormatOf(path string) (Format, error) {
 	}
 }
 
-// CheckWritable fails where WriteFile would. It leaves nothing behind and keeps an existing file.
+// CheckWritable returns an error if WriteFile could not write to path. It leaves no file behind, and does not
+// change an existing one.
 func CheckWritable(path string) error {
 	path = followLink(path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -58,11 +59,13 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err := atomic.WriteFile(path, &content); err != nil || missing == nil {
 		return err
 	}
-	// The temporary file was private, and a CI job's later steps may run as another user.
+	// A new file inherits the temporary file's private mode. Make it readable, because a CI job's later steps may
+	// run as another user.
 	return os.Chmod(path, 0o644)
 }
 
-// followLink keeps a symbolic link from being replaced by a file.
+// followLink returns the target if path is a symbolic link, and otherwise path. Writing to the target keeps the
+// link from being replaced by a file.
 func followLink(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target

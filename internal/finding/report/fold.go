@@ -1,35 +1,41 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// sameCauseOpening starts the paragraph of a finding's detail that names its other places.
+// sameCauseOpening starts the paragraph, at the end of a finding's detail, that lists the other resources and
+// arguments with the same cause.
 const sameCauseOpening = "\n\nThe same cause shows at "
 
-// foldByCause makes one entry of all those that have the same FoldKey. The first stands for the others.
+// foldByCause merges the findings that have the same FoldKey into one entry each.
 func foldByCause(entries []Entry) []Entry {
-	var groups [][]Entry
-	groupOf := map[string]int{}
-	for _, e := range entries {
-		at, known := groupOf[e.FoldKey]
-		if !known || e.FoldKey == "" {
-			at = len(groups)
-			groupOf[e.FoldKey] = at
-			groups = append(groups, nil)
-		}
-		groups[at] = append(groups[at], e)
-	}
 	var folded []Entry
-	for _, places := range groups {
+	for _, places := range groupEntries(entries, func(e Entry) string { return e.FoldKey }) {
 		folded = append(folded, Fold(places))
 	}
 	return folded
 }
 
-// Fold makes one entry of the places that one cause reaches. There must be at least one place.
+// groupEntries puts the entries with the same key together, and keeps their order. An entry whose key is
+// empty gets a group of its own.
+func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) {
+	index := map[string]int{}
+	for _, e := range entries {
+		key := keyOf(e)
+		if at, known := index[key]; known && key != "" {
+			groups[at] = append(groups[at], e)
+		} else {
+			index[key] = len(groups)
+			groups = append(groups, []Entry{e})
+		}
+	}
+	return groups
+}
+
+// Fold merges findings that have one cause into a single entry: the first finding, with the others in its Also
+// field and named in its detail. There must be at least one finding.
 func Fold(places []Entry) Entry {
 	first := places[0]
 	if len(places) > 1 {
@@ -39,8 +45,8 @@ func Fold(places []Entry) Entry {
 	return first
 }
 
-// Unfold is the reverse of Fold: it returns one entry for each place. Whatever accepts findings
-// judges these, so that accepting one place does not hide another.
+// Unfold is the reverse of Fold: it returns each merged finding as an entry of its own. Accept rules are applied
+// to these, so that accepting one finding does not hide the others.
 func (e Entry) Unfold() []Entry {
 	paragraph := e.sameCauseParagraph()
 	first := e.WithDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
@@ -61,29 +67,26 @@ func (e Entry) WithDetail(edit func(detail string) string) Entry {
 	return e
 }
 
-// placeName is the finding's address and path, such as "aws_vpc.main cidr_block".
-func (e Entry) placeName() string { return strings.TrimSpace(e.Address + " " + e.Path) }
+// addressAndPath returns the finding's address and path, such as "aws_vpc.main cidr_block".
+func (e Entry) addressAndPath() string { return strings.TrimSpace(e.Address + " " + e.Path) }
 
 func (e Entry) sameCauseParagraph() string {
 	var names []string
 	for _, other := range e.Also {
-		name := other.placeName()
-		if name != e.placeName() && !slices.Contains(names, name) {
+		name := other.addressAndPath()
+		if name != e.addressAndPath() && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	if len(names) == 0 {
 		return ""
 	}
-	listed := strings.Join(names[:min(len(names), longList)], ", ")
-	if len(names) > longList {
-		listed += fmt.Sprintf(" and %d more", len(names)-longList)
-	}
-	return sameCauseOpening + listed + "."
+	return sameCauseOpening + firstFew(names, longList) + "."
 }
 
-// AddressesInDetail returns the addresses of the other places that a finding's detail names. A report
-// of the first two releases has no other record of them. isCut is set if the detail leaves some out.
+// AddressesInDetail returns the addresses that a finding's detail lists after "The same cause shows at". Reports
+// of the first two releases record the merged findings nowhere else. isCut is set if the list ends in "and N
+// more".
 func AddressesInDetail(detail string) (addresses []string, isCut bool) {
 	_, rest, found := strings.Cut(detail, sameCauseOpening)
 	if !found {

@@ -14,40 +14,38 @@ import (
 )
 
 const (
-	// maxAnnotations is what GitHub shows of one step's errors, and again of its warnings.
+	// maxAnnotations is how many error annotations GitHub shows for one step. It shows as many warnings.
 	maxAnnotations = 10
 	// maxSummarySize is the size above which GitHub drops a step's summary altogether.
 	maxSummarySize = 1 << 20
 )
 
-// Annotations writes a GitHub Actions workflow command for each fault that is a warning or an error,
-// as far as GitHub will show them.
+// Annotations writes a GitHub Actions annotation for each error and warning, up to the number that GitHub shows.
+// Findings from one line of source share an annotation.
 func Annotations(w io.Writer, r *Report) error {
 	message := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
-	grave, _ := bySeverity(r.Findings)
+	grave, _ := splitOffNotes(r.Findings)
 	written := map[finding.Severity]int{}
-	for _, f := range faults(grave) {
+	for _, f := range groupByFault(grave) {
 		e := f[0]
 		written[e.Severity]++
 		if written[e.Severity] > maxAnnotations {
 			continue
 		}
 		var properties []string
-		if file, line := e.repoPlace(); file != "" {
-			properties = append(properties, "file="+property.Replace(oneLine(file)))
+		if file, line := e.linkableLine(); file != "" {
+			properties = append(properties, "file="+property.Replace(printableLine(file)))
 			if line > 0 {
 				properties = append(properties, "line="+strconv.Itoa(line))
 			}
 		}
-		properties = append(properties, "title="+property.Replace(oneLine("tfwitness "+string(e.Kind))))
-		text := phrase.Shorten(joinParagraphs([]string{r.plainText(e), oneLine(f.others(shortList))}), maxBlock) + "\n\nSee " + oneLine(e.Kind.Page())
+		properties = append(properties, "title="+property.Replace(printableLine("tfwitness "+string(e.Kind))))
+		text := phrase.Shorten(joinParagraphs([]string{r.plainText(e), printableLine(f.othersSentence(shortList))}), maxBlock) + "\n\nSee " + printableLine(e.Kind.ManualURL())
 		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
 	}
-	if out.Len() == 0 {
-		return nil
-	}
+
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -47,23 +47,23 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit writes a suite for each root module. A warning or an error is a failed test, a note a
-// passed one, and what was accepted or not verified a skipped one.
+// JUnit writes the report as JUnit XML, with a test suite for each root module. A warning or an error is a failed
+// test, and a note is a passed test. An accepted finding or an unverified resource is a skipped test.
 func JUnit(w io.Writer, r *Report) error {
 	all := &junitSuites{Name: "tfwitness"}
 	for _, run := range r.Runs {
-		// Some CI systems refuse a file without a test, so each run is one.
-		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: oneLine(run.Summary)}
+		// Some CI systems refuse a file without any test, so each run counts as a test too.
+		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: printableLine(run.Summary)}
 		if run.Failed {
 			test.Error = &junitMessage{Message: "The engine failed."}
 		}
-		all.add(run.Root, test)
+		all.addTest(run.Root, test)
 	}
 	for _, e := range slices.Concat(r.Findings, r.Accepted) {
-		all.add(e.Root, junitFinding(r, e))
+		all.addTest(e.Root, junitFinding(r, e))
 	}
 	for _, u := range r.Unverified {
-		all.add(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: oneLine("Not verified: " + u.Reason)}})
+		all.addTest(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: printableLine("Not verified: " + u.Reason)}})
 	}
 
 	text, err := xml.MarshalIndent(all, "", "  ")
@@ -75,36 +75,36 @@ func JUnit(w io.Writer, r *Report) error {
 
 func junitFinding(r *Report, e Entry) junitCase {
 	test := junitCase{
-		// CI systems show only one of two tests with the same name.
-		Name: strings.Join(strings.Fields(e.subject()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
-		File: oneLine(e.sourceFile()), Line: e.Line,
+		// The fingerprint makes the name unique. CI systems show only one of two tests with the same name.
+		Name: strings.Join(strings.Fields(e.resourceLabel()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
+		File: printableLine(e.sourceFile()), Line: e.Line,
 	}
-	text := joinParagraphs([]string{r.plainText(e), oneLine(place(e.sourceFile(), e.Line)), "See " + oneLine(e.Kind.Page())})
+	text := joinParagraphs([]string{r.plainText(e), printableLine(fileAndLine(e.sourceFile(), e.Line)), "See " + printableLine(e.Kind.ManualURL())})
 	switch {
 	case e.AcceptedBy != nil:
-		test.Skipped = &junitMessage{Message: oneLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}
+		test.Skipped = &junitMessage{Message: printableLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}
 	case e.Severity == finding.Note:
 		test.Output = text
 	default:
-		test.Failure = &junitMessage{Message: oneLine(e.Summary), Type: string(e.Severity), Text: text}
+		test.Failure = &junitMessage{Message: printableLine(e.Summary), Type: string(e.Severity), Text: text}
 	}
 	return test
 }
 
-func (s *junitSuites) add(root string, test junitCase) {
-	name := oneLine(cmp.Or(root, "."))
+func (s *junitSuites) addTest(root string, test junitCase) {
+	name := printableLine(cmp.Or(root, "."))
 	at := slices.IndexFunc(s.Suites, func(suite *junitSuite) bool { return suite.Name == name })
 	if at < 0 {
 		at = len(s.Suites)
 		s.Suites = append(s.Suites, &junitSuite{Name: name})
 	}
-	test.Name, test.Classname = oneLine(test.Name), name
+	test.Name, test.Classname = printableLine(test.Name), name
 	s.Suites[at].Cases = append(s.Suites[at].Cases, test)
-	s.Suites[at].count(test)
-	s.count(test)
+	s.Suites[at].countTest(test)
+	s.countTest(test)
 }
 
-func (c *junitCounts) count(test junitCase) {
+func (c *junitCounts) countTest(test junitCase) {
 	c.Tests++
 	switch {
 	case test.Failure != nil:

@@ -17,65 +17,67 @@ const (
 	maxListSize     = 3_000
 )
 
-// Markdown writes a comment for a pull request, gravest findings first, for as long as they fit.
+// Markdown writes the report as a comment for a pull request. The most severe findings come first, and those that
+// exceed the size limit are only counted.
 func Markdown(w io.Writer, r *Report) error {
-	heading := "## tfwitness: " + r.Tally()
+	heading := "## tfwitness: " + r.CountBySeverity()
 	if len(r.Runs) == 1 && r.Runs[0].Root != "." && r.Runs[0].Root != "" {
-		heading += " in " + code(r.Runs[0].Root)
+		heading += " in " + codeSpan(r.Runs[0].Root)
 	}
 	sections := []string{heading}
-	if closing := r.closing(); closing != "" {
-		sections = append(sections, prose(phrase.Shorten(closing, maxSpan)+"."))
+	if closing := r.closingLine(); closing != "" {
+		sections = append(sections, markdownProse(phrase.Shorten(closing, maxSpan)+"."))
 	}
-	if !r.merged && r.failedRuns() > 0 {
+	if !r.merged && r.countFailedRuns() > 0 {
 		sections = append(sections, "**The engine failed.** Its own output says why.")
 	}
 
 	var findings []string
-	grave, notes := bySeverity(r.Findings)
-	for _, f := range faults(grave) {
+	grave, notes := splitOffNotes(r.Findings)
+	for _, f := range groupByFault(grave) {
 		findings = append(findings, markdownFault(r, f))
 	}
-	sections = append(sections, fitting(findings, maxFindingsSize, "finding")...)
+	sections = append(sections, truncateToSize(findings, maxFindingsSize, "finding")...)
 	sections = append(sections,
-		folded(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
-			return e.Summary, r.inRoot(e.Root, cmp.Or(e.subject(), e.sourceFile()))
+		collapsedSection(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
+			return e.Summary, r.withRootPrefix(e.Root, cmp.Or(e.resourceLabel(), e.sourceFile()))
 		})),
-		folded("Not verified", r.unverifiedByReason()),
-		folded(phrase.Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
-			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.inRoot(e.Root, strings.TrimSpace(e.subject()+" "+e.Path))
+		collapsedSection("Not verified", r.unverifiedByReason()),
+		collapsedSection(phrase.Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
+			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.withRootPrefix(e.Root, strings.TrimSpace(e.resourceLabel()+" "+e.Path))
 		})),
-		folded(staleHeading, r.staleByPlace()),
+		collapsedSection(staleHeading, r.staleByLine()),
 	)
 	_, err := io.WriteString(w, joinParagraphs(sections)+"\n")
 	return err
 }
 
-func markdownFault(r *Report, f fault) string {
+func markdownFault(r *Report, f faultGroup) string {
 	e := f[0]
 	var facts []string
-	if e.subject() != "" {
-		facts = append(facts, code(r.inRoot(e.Root, e.subject())))
+	if e.resourceLabel() != "" {
+		facts = append(facts, codeSpan(r.withRootPrefix(e.Root, e.resourceLabel())))
 	}
 	if e.File != "" {
-		facts = append(facts, code(place(e.sourceFile(), e.Line)))
+		facts = append(facts, codeSpan(fileAndLine(e.sourceFile(), e.Line)))
 	}
 	if e.Input != nil {
-		facts = append(facts, "value from "+code(place(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line)))
+		facts = append(facts, "value from "+codeSpan(fileAndLine(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line)))
 	}
-	page := finding.Kind(url.PathEscape(string(e.Kind))).Page()
-	facts = append(facts, "["+code(string(e.Kind))+"]("+page+")")
+	page := finding.Kind(url.PathEscape(string(e.Kind))).ManualURL()
+	facts = append(facts, "["+codeSpan(string(e.Kind))+"]("+page+")")
 
-	paragraphs := []string{"### " + title(e.Severity) + ": " + prose(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), prose(phrase.Shorten(f.others(shortList), maxSpan))}
+	paragraphs := []string{"### " + severityHeading(e.Severity) + ": " + markdownProse(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), markdownProse(phrase.Shorten(f.othersSentence(shortList), maxSpan))}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
 	return joinParagraphs(append(paragraphs,
-		markdownTrail(e.trail()), e.inputsHeading(), codeBlock("hcl", strings.Join(e.inputs(), "\n")), markdownDetail(e)))
+		markdownTrail(e.trailRows()), e.inputsHeading(), codeBlock("hcl", strings.Join(e.inputLines(), "\n")), markdownDetail(e)))
 }
 
-// fitting keeps the first items up to a total size, and counts the rest in one more.
-func fitting(items []string, size int, noun string) []string {
+// truncateToSize returns as many of the first items as fit into size bytes. If some do not fit, it adds a line
+// that counts them.
+func truncateToSize(items []string, size int, noun string) []string {
 	for i, item := range items {
 		if size -= len(item) + len("\n\n"); size < 0 {
 			return append(items[:i], "**No room for "+phrase.Count(len(items)-i, "more "+noun)+".** The JSON report has everything.")
@@ -84,7 +86,7 @@ func fitting(items []string, size int, noun string) []string {
 	return items
 }
 
-func folded(summary string, groups []group) string {
+func collapsedSection(summary string, groups []keyedItems) string {
 	if len(groups) == 0 {
 		return ""
 	}
@@ -92,9 +94,9 @@ func folded(summary string, groups []group) string {
 	for i, g := range groups {
 		names := make([]string, len(g.items))
 		for j, item := range g.items {
-			names[j] = code(item)
+			names[j] = codeSpan(item)
 		}
-		lines[i] = "- " + prose(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + firstFew(names, longList)
+		lines[i] = "- " + markdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + firstFew(names, longList)
 	}
-	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(fitting(lines, maxListSize, "line"), "\n") + "\n\n</details>"
+	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(truncateToSize(lines, maxListSize, "line"), "\n") + "\n\n</details>"
 }

@@ -8,23 +8,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// This file turns text into Markdown that shows it and does nothing else. Code spans do the work:
-// GitHub links mentions, issue numbers and addresses even after a backslash, but never in code.
+// This file escapes untrusted text for Markdown, so that it is displayed but has no other effect. It puts such
+// text in code spans: GitHub links mentions, issue numbers and URLs even after a backslash, but never in code.
 
 const (
 	maxSpan  = 500
 	maxBlock = 4000
 )
 
-// prose sets a sentence, with every word that could be markup as code.
-func prose(text string) string {
+// markdownProse escapes a sentence for Markdown. Each word that could be read as markup goes into a code span.
+func markdownProse(text string) string {
 	words := strings.Fields(Printable(phrase.Shorten(text, maxBlock)))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;")
 		if i == 0 && isListNumber(word) {
-			words[i] = code(word)
+			words[i] = codeSpan(word)
 		} else if !isPlainWord(core) {
-			words[i] = code(core) + word[len(core):]
+			words[i] = codeSpan(core) + word[len(core):]
 		}
 	}
 	return strings.Join(words, " ")
@@ -41,39 +41,41 @@ func isPlainWord(word string) bool {
 	})
 }
 
-func code(text string) string {
-	text = oneLine(phrase.Shorten(text, maxSpan))
+func codeSpan(text string) string {
+	text = printableLine(phrase.Shorten(text, maxSpan))
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
-	if ticks := longestTicks(text); ticks > 0 {
+	if ticks := longestBacktickRun(text); ticks > 0 {
 		fence := strings.Repeat("`", ticks+1)
 		return fence + " " + text + " " + fence
 	}
 	return "`" + text + "`"
 }
 
-// cell is code in a table, where a bar ends the cell even inside a span. Renderers disagree about
-// a backslash before an escaped bar, so the two are kept apart.
-func cell(text string) string {
-	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(code(text))
+// tableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even
+// inside a span. Renderers disagree about a backslash directly before an escaped "|", so it puts a space between
+// them.
+func tableCell(text string) string {
+	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }
 
 func codeBlock(language, text string) string {
 	return wholeCodeBlock(language, phrase.Shorten(text, maxBlock))
 }
 
-// wholeCodeBlock is for text that is of no use once it is cut short.
+// wholeCodeBlock returns text as a fenced code block. Unlike codeBlock it never shortens the text, so it suits a
+// configuration that the reader has to apply.
 func wholeCodeBlock(language, text string) string {
 	text = strings.TrimRight(Printable(text), "\n")
 	if text == "" {
 		return ""
 	}
-	fence := strings.Repeat("`", max(3, longestTicks(text)+1))
+	fence := strings.Repeat("`", max(3, longestBacktickRun(text)+1))
 	return fence + language + "\n" + text + "\n" + fence
 }
 
-func longestTicks(text string) int {
+func longestBacktickRun(text string) int {
 	longest := 0
 	for ticks := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
 		longest = max(longest, len(ticks))
@@ -89,17 +91,18 @@ func markdownTrail(stages []finding.Stage) string {
 	for _, stage := range stages {
 		name := stage.Name
 		if !isPlainWord(name) {
-			name = cell(name)
+			name = tableCell(name)
 		}
-		rows = append(rows, "| "+name+" | "+cell(stage.Value)+" | "+cell(stage.Via)+" |")
+		rows = append(rows, "| "+name+" | "+tableCell(stage.Value)+" | "+tableCell(stage.Via)+" |")
 	}
 	return strings.Join(rows, "\n")
 }
 
-// markdownDetail keeps the lines of an API's or a provider's own words.
+// markdownDetail returns a finding's detail as Markdown. An API's warning, and any text of several lines, goes
+// into a code block to keep its line breaks.
 func markdownDetail(e Entry) string {
 	if e.Kind == finding.APIWarning || strings.Contains(strings.TrimSpace(e.Detail), "\n") {
 		return codeBlock("text", e.Detail)
 	}
-	return prose(e.Detail)
+	return markdownProse(e.Detail)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// Merge puts reports together. What one root module reported twice, say in plan and in apply,
-// is kept once.
+// Merge combines several reports into one. A finding that one root module reported twice, say in plan and in
+// apply, is kept once.
 func Merge(tool finding.Software, reports []*Report) *Report {
 	all := &Report{FormatVersion: FormatVersion, Tool: &tool, merged: true}
 	for i, r := range reports {
@@ -27,25 +27,26 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 	}
 	all.sort()
 
-	all.Runs = distinct(all.Runs, func(run Run) (Run, bool) {
+	all.Runs = withoutDuplicates(all.Runs, func(run Run) (Run, bool) {
 		run.Engine = nil
 		return run, run.Root != ""
 	})
-	all.Findings = distinct(all.Findings, Entry.identity)
-	all.Accepted = distinct(all.Accepted, Entry.identity)
-	all.Unverified = distinct(all.Unverified, func(u Unverified) (Unverified, bool) { return u, u.Root != "" })
-	all.Stale = distinct(all.Stale, func(s Stale) (Stale, bool) { return s, true })
+	all.Findings = withoutDuplicates(all.Findings, Entry.duplicateKey)
+	all.Accepted = withoutDuplicates(all.Accepted, Entry.duplicateKey)
+	all.Unverified = withoutDuplicates(all.Unverified, func(u Unverified) (Unverified, bool) { return u, u.Root != "" })
+	all.Stale = withoutDuplicates(all.Stale, func(s Stale) (Stale, bool) { return s, true })
 	all.dropUsedStale()
 	for _, run := range all.Runs {
 		all.Verified += run.Verified
 	}
 	for i, e := range all.Findings {
-		all.Findings[i].Help = cmp.Or(e.Help, e.Kind.Page())
+		all.Findings[i].Help = cmp.Or(e.Help, e.Kind.ManualURL())
 	}
 	return all
 }
 
-// dropUsedStale withdraws the stale entries that accept a finding in another run, such as another workspace.
+// dropUsedStale takes an accept entry off the stale list if it accepted a finding in any of the merged runs, such
+// as in another workspace.
 func (r *Report) dropUsedStale() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
@@ -56,12 +57,12 @@ func (r *Report) dropUsedStale() {
 	r.Stale = slices.DeleteFunc(r.Stale, func(s Stale) bool { return used[s.Acceptance] })
 }
 
-func (e Entry) identity() ([5]string, bool) {
+func (e Entry) duplicateKey() ([5]string, bool) {
 	return [5]string{e.Root, e.Fingerprint, e.Address, e.Summary, e.Detail}, e.Root != ""
 }
 
-// distinct keeps the first item with each key, and every item whose key is not known.
-func distinct[T any, K comparable](items []T, key func(T) (K, bool)) []T {
+// withoutDuplicates keeps only the first item with each key. An item for which key returns false is always kept.
+func withoutDuplicates[T any, K comparable](items []T, key func(T) (K, bool)) []T {
 	seen := map[K]bool{}
 	return slices.DeleteFunc(items, func(item T) bool {
 		k, known := key(item)

@@ -18,7 +18,7 @@ func Parse(text []byte) (*Report, error) {
 		return nil, err
 	}
 	if r.Findings == nil || r.Unverified == nil {
-		return nil, errors.New("it lacks the list findings or the list unverified")
+		return nil, errors.New(`it lacks the list "findings" or the list "unverified"`)
 	}
 	for i, e := range r.Findings {
 		for _, place := range e.Unfold() {
@@ -37,7 +37,8 @@ func Parse(text []byte) (*Report, error) {
 	return r, nil
 }
 
-// DecodeVersioned decodes a stored JSON file whose format_version this release can read.
+// DecodeVersioned decodes a JSON report or baseline. It returns an error if this release cannot read the file's
+// format_version.
 func DecodeVersioned(text []byte, into any) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return errors.New("it is empty")
@@ -47,7 +48,7 @@ func DecodeVersioned(text []byte, into any) error {
 	}
 	err := json.Unmarshal(text, &header)
 	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
-		return fmt.Errorf("it is not JSON: line %d: %w", lineAt(text, syntax.Offset), err)
+		return fmt.Errorf("it is not JSON: line %d: %w", lineOfOffset(text, syntax.Offset), err)
 	}
 	if err != nil || header.FormatVersion == "" {
 		return errors.New("it has no format_version, so tfwitness did not write it as JSON")
@@ -57,11 +58,11 @@ func DecodeVersioned(text []byte, into any) error {
 	}
 	err = json.Unmarshal(text, into)
 	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
-		return fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(text, mismatch.Offset), mismatch.Field, mismatch.Value)
+		return fmt.Errorf("line %d: %s cannot be a JSON %s", lineOfOffset(text, mismatch.Offset), mismatch.Field, mismatch.Value)
 	}
 	return err
 }
 
-func lineAt(text []byte, offset int64) int {
+func lineOfOffset(text []byte, offset int64) int {
 	return bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) + 1
 }

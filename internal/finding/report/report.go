@@ -12,7 +12,8 @@ import (
 // FormatVersion changes only when a stored report could no longer be read as before.
 const FormatVersion = "1"
 
-// Report is what every format prints. Its JSON form is the JSON report.
+// Report holds the results of one or more runs, ready to be written in any format. Marshalled as it is, it is the
+// JSON report.
 type Report struct {
 	FormatVersion string            `json:"format_version"`
 	Tool          *finding.Software `json:"tool,omitempty"`
@@ -22,10 +23,11 @@ type Report struct {
 	Unverified    []Unverified      `json:"unverified"`
 	Accepted      []Entry           `json:"accepted,omitempty"`
 	Stale         []Stale           `json:"stale,omitempty"`
-	// Unused holds the entries that are stale here, but that another root module may still need.
+	// Unused holds the ignore comments, accept rules and baseline entries that matched nothing in this root
+	// module, but are in files that other root modules may share. Unlike those in Stale, they may still be needed.
 	Unused []Stale `json:"unused,omitempty"`
 
-	// merged is set for a report that was put together from files.
+	// merged is set for a report that Merge made from other reports.
 	merged bool
 }
 
@@ -37,12 +39,13 @@ type Run struct {
 	Command   string            `json:"command"`
 	Engine    *finding.Software `json:"engine,omitempty"`
 	Verified  int               `json:"verified"`
-	// Failed is set when the engine itself failed.
+	// Failed is set when Terraform or OpenTofu itself failed, or when a module could not be checked.
 	Failed  bool   `json:"failed,omitempty"`
 	Summary string `json:"summary,omitempty"`
 }
 
-// Entry is a finding with its place in the repository.
+// Entry is a finding as a report holds it: with its root module, its path in the repository and whatever accepted
+// it.
 type Entry struct {
 	finding.Finding
 	Root string `json:"root,omitempty"`
@@ -50,18 +53,18 @@ type Entry struct {
 	RepoFile   string      `json:"repo_file,omitempty"`
 	Help       string      `json:"help,omitempty"`
 	AcceptedBy *Acceptance `json:"accepted_by,omitempty"`
-	// Also holds a whole finding for each other place that the same cause reaches. It is nil outside
-	// check, and in a report of the first two releases.
+	// Also holds the other findings with the same cause, which were merged into this entry. It is nil unless the
+	// check command made the finding, and in reports of the first two releases.
 	Also []Entry `json:"also,omitzero"`
 }
 
-// Unverified is something that tfwitness cannot vouch for, with its root module.
+// Unverified is something that tfwitness could not examine, with the reason and its root module.
 type Unverified struct {
 	finding.Unverified
 	Root string `json:"root,omitempty"`
 }
 
-// Acceptance is a comment, a rule or a baseline entry that accepts findings.
+// Acceptance identifies what accepts a finding: a tfwitness:ignore comment, an accept rule or a baseline entry.
 type Acceptance struct {
 	// Source is "comment", "rule" or "baseline".
 	Source string `json:"source"`
@@ -72,29 +75,30 @@ type Acceptance struct {
 	Key string `json:"key,omitempty"`
 }
 
-// Stale is an acceptance that matches nothing where it was looked for.
+// Stale is an ignore comment, accept rule or baseline entry that matched no finding, although the run would have
+// seen such a finding.
 type Stale struct {
 	Acceptance
-	// Entry says what the acceptance would match.
+	// Entry describes the findings that it would accept, such as "rule for kind drift".
 	Entry string `json:"entry"`
 }
 
-// New builds the report of one run. It fills in what the run's result and root say.
+// New builds the report of one run. It takes the run's Root from root, and its Engine and Verified from result.
 func New(tool finding.Software, run Run, root repo.Root, result finding.Result) *Report {
 	run.Root = root.Name
 	run.Engine = result.Engine
 	run.Verified = result.Verified
 	r := &Report{FormatVersion: FormatVersion, Tool: &tool, Runs: []Run{run}, Verified: result.Verified}
 	for _, f := range result.Findings {
-		entry := Entry{Finding: f, Root: root.Name, Help: f.Kind.Page()}
+		entry := Entry{Finding: f, Root: root.Name, Help: f.Kind.ManualURL()}
 		if f.FoldKey != "" {
 			entry.Also = []Entry{}
 		}
 		if f.File != "" {
 			entry.RepoFile = root.File(f.File)
 		}
-		entry.Input = inRepository(root, f.Input)
-		entry.ModuleCall = inRepository(root, f.ModuleCall)
+		entry.Input = withRepoFile(root, f.Input)
+		entry.ModuleCall = withRepoFile(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)
 	}
 	r.Findings = foldByCause(r.Findings)
@@ -105,7 +109,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	return r
 }
 
-func inRepository(root repo.Root, place *finding.Place) *finding.Place {
+func withRepoFile(root repo.Root, place *finding.Place) *finding.Place {
 	if place == nil {
 		return nil
 	}
@@ -114,7 +118,8 @@ func inRepository(root repo.Root, place *finding.Place) *finding.Place {
 	return &placed
 }
 
-// AddStale records an acceptance that matches nothing in this run.
+// AddStale records an ignore comment, accept rule or baseline entry that matched no finding in this run. If shared
+// is set, another root module may still need it, so it is listed under Unused and not under Stale.
 func (r *Report) AddStale(acceptance Acceptance, entry string, shared bool) {
 	if shared {
 		r.Unused = append(r.Unused, Stale{acceptance, entry})
@@ -123,17 +128,17 @@ func (r *Report) AddStale(acceptance Acceptance, entry string, shared bool) {
 	}
 }
 
-// IsSilent reports whether there is nothing to tell, as after a plan without findings.
+// IsSilent reports whether the report has nothing to print, as after a plan without findings.
 func (r *Report) IsSilent() bool {
-	return len(r.Findings)+len(r.Unverified)+len(r.Stale) == 0 && r.closing() == ""
+	return len(r.Findings)+len(r.Unverified)+len(r.Stale) == 0 && r.closingLine() == ""
 }
 
-// Reaches reports whether a finding is at least as grave as severity.
-func (r *Report) Reaches(severity finding.Severity) bool {
+// HasFindingAtLeast reports whether any finding has the given severity or a higher one.
+func (r *Report) HasFindingAtLeast(severity finding.Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(e Entry) bool { return e.Severity.Rank() >= severity.Rank() })
 }
 
-// sort puts the gravest findings first, so that a format which is cut short keeps them.
+// sort puts the most severe findings first, so that a format with a size limit keeps them.
 func (r *Report) sort() {
 	slices.SortStableFunc(r.Findings, func(a, b Entry) int {
 		return cmp.Or(
@@ -143,11 +148,12 @@ func (r *Report) sort() {
 	})
 }
 
-func (r *Report) failedRuns() int {
+func (r *Report) countFailedRuns() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return !run.Failed }))
 }
 
-// spansRoots reports whether findings have to name their root module.
-func (r *Report) spansRoots() bool {
+// hasSeveralRoots reports whether the report covers more than one root module. Each finding then has to name its
+// own.
+func (r *Report) hasSeveralRoots() bool {
 	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Root != r.Runs[0].Root })
 }

@@ -102,7 +102,7 @@ func TestMerge(t *testing.T) {
 	printed := render(report.Terminal{}.Print, merged)
 	for _, want := range []string{
 		"tfwitness: 2 errors, 2 warnings, 2 notes in 2 runs; 6 resources verified; 2 findings accepted.",
-		"  in b,\n  with module", "on b/my team/main.tf line 23", "rule for address a_b.c (in these root modules)",
+		"  in b,\n  with module", "on b/my team/main.tf line 23", "rule for address a_b.c (unused in these root modules, though another may need it)",
 	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("%q is not in:\n%s", want, printed)

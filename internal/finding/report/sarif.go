@@ -38,9 +38,9 @@ func SARIF(w io.Writer, r *Report) error {
 
 func sarifRule(kind finding.Kind) *sarif.ReportingDescriptor {
 	rule := sarif.NewReportingDescriptor()
-	rule.ID, rule.HelpURI = new(string(kind)), new(kind.Page())
+	rule.ID, rule.HelpURI = new(string(kind)), new(kind.ManualURL())
 	rule.ShortDescription = &sarif.MultiformatMessageString{Text: new(kind.Meaning())}
-	rule.Help = &sarif.MultiformatMessageString{Text: new(kind.Meaning() + " See " + kind.Page())}
+	rule.Help = &sarif.MultiformatMessageString{Text: new(kind.Meaning() + " See " + kind.ManualURL())}
 	return rule
 }
 
@@ -49,22 +49,24 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 	result.RuleID = new(string(e.Kind))
 	result.Level = string(e.Severity)
 	result.Message = sarifMessage(r.plainText(e))
-	// The same module in two root modules is two results at one line.
+	// The root module goes into the fingerprint, so that a module which two root modules call gives two results at
+	// the same line.
 	root := e.Root
-	if !repo.IsPortable(root) && !r.spansRoots() {
+	if !repo.IsPortable(root) && !r.hasSeveralRoots() {
 		root = ""
 	}
-	// GitHub goes by primaryLocationLineHash alone, and would make one from the line, which merges
-	// all the findings of a kind there.
+	// GitHub tells results apart by primaryLocationLineHash alone. If we left it out, GitHub would hash the source
+	// line, and so merge all findings of one kind on that line.
 	fingerprint := finding.Fingerprint(e.Kind, root, e.Fingerprint)
 	result.PartialFingerprints = map[string]string{"tfwitness/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"}
 	result.Locations = []*sarif.Location{sarifLocation(e)}
 	return result
 }
 
-// sarifLocation always names a path, because GitHub refuses a result without one.
+// sarifLocation returns a finding's file and line. Without a file it names the root module's folder, because
+// GitHub refuses a result that has no path.
 func sarifLocation(e Entry) *sarif.Location {
-	path, line := e.repoPlace()
+	path, line := e.linkableLine()
 	if path == "" && repo.IsPortable(e.Root) {
 		path = e.Root
 	}
@@ -78,7 +80,7 @@ func sarifLocation(e Entry) *sarif.Location {
 		location.PhysicalLocation.Region = sarif.NewRegion().WithStartLine(line)
 	}
 	if e.Address != "" {
-		logical := sarif.NewLogicalLocation().WithFullyQualifiedName(oneLine(e.Address)).WithKind("resource")
+		logical := sarif.NewLogicalLocation().WithFullyQualifiedName(printableLine(e.Address)).WithKind("resource")
 		location.LogicalLocations = []*sarif.LogicalLocation{logical}
 	}
 	return location
@@ -86,17 +88,17 @@ func sarifLocation(e Entry) *sarif.Location {
 
 func sarifInvocation(r *Report) *sarif.Invocation {
 	invocation := sarif.NewInvocation()
-	invocation.ExecutionSuccessful = new(r.failedRuns() == 0)
+	invocation.ExecutionSuccessful = new(r.countFailedRuns() == 0)
 	for _, g := range r.unverifiedByReason() {
 		notification := sarif.NewNotification()
 		notification.Level = string(finding.Note)
-		notification.Message = sarifMessage(oneLine("Not verified: " + firstFew(g.items, longList) + ": " + g.key))
+		notification.Message = sarifMessage(printableLine("Not verified: " + firstFew(g.items, longList) + ": " + g.key))
 		invocation.ToolExecutionNotifications = append(invocation.ToolExecutionNotifications, notification)
 	}
 	return invocation
 }
 
-// sarifMessage keeps viewers from reading [text](target) as a link.
+// sarifMessage returns text as a SARIF message. It breaks up "[text](target)", which viewers would show as a link.
 func sarifMessage(text string) *sarif.Message {
 	return sarif.NewMessage().WithText(strings.ReplaceAll(text, "](", "] ("))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -13,14 +14,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// Terminal prints in the style of the engine's own diagnostics.
+// Terminal prints a report on a terminal, in the style of Terraform's own diagnostics.
 type Terminal struct {
 	Color bool
-	// Width is where sentences are wrapped. With 0 they are not.
+	// Width is the column at which sentences are wrapped. With 0 they are not wrapped.
 	Width int
 	// Full prints every note and every unverified resource, instead of a short list.
 	Full bool
-	// Verdicts prints the notes with their sentences, as they are the answer that was asked for.
+	// Verdicts prints each note with its explanation, and not just in a short list. The why command sets it,
+	// because its notes are the answer that the user asked for.
 	Verdicts bool
 }
 
@@ -31,34 +33,41 @@ const (
 	yellow = "33"
 	cyan   = "36"
 
-	// maxColumn keeps one long value from pushing the other rows' exchanges out of sight.
+	// maxColumn is the widest that the value column of a trail table is padded. Without it, one long value would
+	// push the other rows' requests off the screen.
 	maxColumn = 40
-	// maxBoxes is the most faults that are printed whole. Each further one gets a line.
+	// maxBoxes is how many faults are printed in full. Each further fault gets one line.
 	maxBoxes = 20
 )
+
+// severityColors holds the colours that Terraform gives errors and warnings. A note is cyan.
+var severityColors = map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}
 
 // Print writes the findings, what was not verified, and the closing line.
 func (t Terminal) Print(w io.Writer, r *Report) error {
 	findings := withTerminalValues(r.Findings)
-	grave, notes := bySeverity(findings)
+	grave, notes := splitOffNotes(findings)
 	if t.Full {
 		grave, notes = findings, nil
 	}
 	var sections []string
-	all := faults(grave)
-	whole := all[:min(len(all), t.limit(maxBoxes))]
+	all := groupByFault(grave)
+	whole := all[:min(len(all), t.listLimit(maxBoxes))]
 	for _, f := range whole {
 		e := f[0]
-		body := slices.Insert(t.explanation(e), 0, location(r, e), t.wrap(oneLine(f.others(t.limit(shortList)))))
-		sections = append(sections, t.box(e.Severity, oneLine(e.Summary), body))
+		body := slices.Insert(t.explanationParagraphs(e), 0, locationLines(r, e), t.wrap(printableLine(f.othersSentence(t.listLimit(shortList)))))
+		sections = append(sections, t.diagnosticBox(e.Severity, printableLine(e.Summary), body))
 	}
-	for _, list := range []string{t.further(r, all[len(whole):]), t.notes(r, notes), t.unverified(r), t.stale(r), t.summary(r)} {
-		if list != "" {
-			sections = append(sections, list)
-		}
-	}
-	if closing := r.closing(); closing != "" {
-		sections = append(sections, t.paint(bold, "tfwitness:")+" "+oneLine(closing)+".\n")
+	sections = append(sections,
+		t.remainingFaults(r, all[len(whole):]),
+		t.notesSection(r, notes),
+		t.listSection("Not verified:", itemsFirst, r.unverifiedByReason()),
+		t.listSection(staleHeading+":", keyFirst, r.staleByLine()),
+		t.countLine(r),
+	)
+	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	if closing := r.closingLine(); closing != "" {
+		sections = append(sections, t.colorize(bold, "tfwitness:")+" "+printableLine(closing)+".\n")
 	}
 	if len(sections) == 0 {
 		return nil
@@ -82,65 +91,60 @@ func withTerminalValues(entries []Entry) []Entry {
 	return entries
 }
 
-// limit lifts a limit when everything is to be printed.
-func (t Terminal) limit(short int) int {
+// listLimit returns how many items of a list to print: short, or no limit if Full is set.
+func (t Terminal) listLimit(short int) int {
 	if t.Full {
 		return math.MaxInt
 	}
 	return short
 }
 
-func (t Terminal) paint(style, text string) string {
+func (t Terminal) colorize(style, text string) string {
 	if !t.Color {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
-// box sets paragraphs under a heading, behind the left rule that the engine draws in colour.
-func (t Terminal) box(severity finding.Severity, summary string, paragraphs []string) string {
-	color := cyan
-	switch severity {
-	case finding.Error:
-		color = red
-	case finding.Warning:
-		color = yellow
-	case finding.Note:
-	}
-	heading := t.paint(bold+";"+color, title(severity)+": ") + t.paint(bold, summary)
+// diagnosticBox formats a heading and paragraphs as Terraform formats a diagnostic. In colour, that includes a
+// vertical line down the left side.
+func (t Terminal) diagnosticBox(severity finding.Severity, summary string, paragraphs []string) string {
+	color := cmp.Or(severityColors[severity], cyan)
+	heading := t.colorize(bold+";"+color, severityHeading(severity)+": ") + t.colorize(bold, summary)
 	text := joinParagraphs(append([]string{heading}, paragraphs...))
 	if !t.Color {
 		return text + "\n"
 	}
-	rule := t.paint(color, "│") + " "
-	return t.paint(color, "╷") + "\n" + rule + strings.ReplaceAll(text, "\n", "\n"+rule) + "\n" + t.paint(color, "╵") + "\n"
+	rule := t.colorize(color, "│") + " "
+	return t.colorize(color, "╷") + "\n" + rule + strings.ReplaceAll(text, "\n", "\n"+rule) + "\n" + t.colorize(color, "╵") + "\n"
 }
 
-// explanation returns the paragraphs that follow a finding's place, some of them empty.
-func (t Terminal) explanation(e Entry) []string {
+// explanationParagraphs returns what is printed below a finding's source location: its trail, inputs, detail and
+// link. Some of the paragraphs may be empty.
+func (t Terminal) explanationParagraphs(e Entry) []string {
 	detail := strings.TrimRight(e.Detail, "\r\n")
-	// An API's own words keep their lines.
+	// An API's warning is not wrapped, so that it keeps its own line breaks.
 	if e.Kind != finding.APIWarning {
 		detail = t.wrap(detail)
 	}
 	paragraphs := []string{
-		trailTable(e.trail()),
-		strings.Join(append([]string{e.inputsHeading()}, e.inputs()...), "\n  "),
+		trailTable(e.trailRows()),
+		strings.Join(append([]string{e.inputsHeading()}, e.inputLines()...), "\n  "),
 		Printable(detail),
 	}
 	if e.Replaces {
-		paragraphs = append(paragraphs, t.paint(bold+";"+red, replacesWarning))
+		paragraphs = append(paragraphs, t.colorize(bold+";"+red, replacesWarning))
 	}
 	if e.Rule != "" {
-		paragraphs = append(paragraphs, t.paint(faint, "Found by the rule "+oneLine(string(e.Rule))+"."))
+		paragraphs = append(paragraphs, t.colorize(faint, "Found by the rule "+printableLine(string(e.Rule))+"."))
 	}
 	if e.Help != "" {
-		paragraphs = append(paragraphs, t.paint(faint, "See "+oneLine(e.Help)))
+		paragraphs = append(paragraphs, t.colorize(faint, "See "+printableLine(e.Help)))
 	}
 	return paragraphs
 }
 
-// wrap leaves indented lines alone, as the engine does.
+// wrap breaks long lines at the terminal's width. Like Terraform, it leaves indented lines alone.
 func (t Terminal) wrap(text string) string {
 	const ruleWidth = 2
 	if t.Width <= ruleWidth {
@@ -155,16 +159,16 @@ func (t Terminal) wrap(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func location(r *Report, e Entry) string {
+func locationLines(r *Report, e Entry) string {
 	var lines []string
 	file := e.File
-	if r.spansRoots() {
+	if r.hasSeveralRoots() {
 		file = e.sourceFile()
 		if e.Root != "" {
 			lines = append(lines, "in "+e.Root)
 		}
 	}
-	if subject := e.subject(); subject != "" {
+	if subject := e.resourceLabel(); subject != "" {
 		lines = append(lines, "with "+subject)
 	}
 	code := ""
@@ -177,16 +181,16 @@ func location(r *Report, e Entry) string {
 			on += ", in " + e.Snippet.Context
 		}
 		if e.Snippet != nil && e.Snippet.Code != "" {
-			code = fmt.Sprintf(":\n%4d: %s", e.Line, oneLine(strings.TrimRight(e.Snippet.Code, "\r\n")))
+			code = fmt.Sprintf(":\n%4d: %s", e.Line, printableLine(strings.TrimRight(e.Snippet.Code, "\r\n")))
 		}
 		lines = append(lines, on)
 	}
 	for i, line := range lines {
-		lines[i] = "  " + oneLine(line)
+		lines[i] = "  " + printableLine(line)
 	}
 	text := strings.Join(lines, ",\n") + code
 	if e.Input != nil {
-		text += "\n  " + oneLine(fmt.Sprintf("The value is from %s line %d.", e.Input.File, e.Input.Line))
+		text += "\n  " + printableLine(fmt.Sprintf("The value is from %s line %d.", e.Input.File, e.Input.Line))
 	}
 	return text
 }
@@ -200,7 +204,7 @@ func trailTable(stages []finding.Stage) string {
 	rows := make([]string, len(stages))
 	for i, stage := range stages {
 		row := fmt.Sprintf("  %-*s  %-*s    %s", nameWidth, stage.Name, valueWidth, stage.Value, stage.Via)
-		rows[i] = oneLine(strings.TrimRight(row, " "))
+		rows[i] = printableLine(strings.TrimRight(row, " "))
 	}
 	return strings.Join(rows, "\n")
 }

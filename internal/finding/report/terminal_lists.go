@@ -7,107 +7,97 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
-// summary counts the findings when there are several, unless the closing line does.
-func (t Terminal) summary(r *Report) string {
-	grave, _ := bySeverity(r.Findings)
+// countLine returns a line such as "Found 2 errors, 1 warning." It is empty for fewer than two errors and
+// warnings. It is also empty for a merged report and for the check command, whose closing line has the count.
+func (t Terminal) countLine(r *Report) string {
+	grave, _ := splitOffNotes(r.Findings)
 	if len(grave) < 2 || r.merged || grave[0].Inputs != nil {
 		return ""
 	}
-	summary := "Found " + r.Tally()
-	if distinct := len(faults(grave)); distinct < len(grave) {
+	summary := "Found " + r.CountBySeverity()
+	if distinct := len(groupByFault(grave)); distinct < len(grave) {
 		summary += ". The errors and warnings come from " + phrase.Count(distinct, "separate fault")
 	}
-	return t.paint(bold, summary+".") + "\n"
+	return t.colorize(bold, summary+".") + "\n"
 }
 
-// further gives one line to each fault that was not printed whole.
-func (t Terminal) further(r *Report, rest []fault) string {
+// remainingFaults lists the faults that were too many to print in full, one on each line.
+func (t Terminal) remainingFaults(r *Report, rest []faultGroup) string {
 	if len(rest) == 0 {
 		return ""
 	}
-	lines := []string{t.paint(bold, phrase.Count(len(rest), "more fault")+" (--notes prints them in full):")}
+	lines := []string{t.colorize(bold, phrase.Count(len(rest), "more fault")+" (--notes prints them in full):")}
 	for _, f := range rest {
-		lines = append(lines, "  "+oneLine(title(f[0].Severity)+": "+f.line(r)))
+		lines = append(lines, "  "+printableLine(severityHeading(f[0].Severity)+": "+f.summaryLine(r)))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// line gives a fault in short, with the place that the user can edit.
-func (f fault) line(r *Report) string {
+// summaryLine describes a fault in one line, which ends with the file and line that the user can edit.
+func (f faultGroup) summaryLine(r *Report) string {
 	e := f[0]
 	text := r.headline(e)
 	if len(f) > 1 {
-		text += fmt.Sprintf(", and in %d more", len(f)-1)
+		text += fmt.Sprintf(", and the same in %s", phrase.Count(len(f)-1, "more place"))
 	}
 	if len(e.Related) > 0 {
 		text += " (see " + firstFew(e.Related, 2) + ")"
 	}
 	if e.Replaces {
-		text += "; REPLACES it"
+		text += "; REPLACES the resource"
 	}
 	switch {
 	case e.Input != nil:
-		return text + "  " + place(e.Input.File, e.Input.Line)
+		return text + "  " + fileAndLine(e.Input.File, e.Input.Line)
 	case e.File != "":
-		return text + "  " + place(e.File, e.Line)
+		return text + "  " + fileAndLine(e.File, e.Line)
 	default:
 		return text
 	}
 }
 
-// verdicts gives each fault a line, under the sentence that they share.
-func (t Terminal) verdicts(r *Report, notes []Entry) string {
+// explainedNotes prints each distinct explanation once, and below it one line for each note that has that
+// explanation.
+func (t Terminal) explainedNotes(r *Report, notes []Entry) string {
 	var paragraphs []string
-	for _, g := range groupBy(faults(notes), func(f fault) (string, string) { return f[0].Detail, oneLine(f.line(r)) }) {
-		paragraphs = append(paragraphs, t.paint(bold+";"+cyan, "Note: ")+Printable(strings.TrimPrefix(t.wrap("Note: "+g.key), "Note: "))+"\n\n  "+strings.Join(g.items, "\n  ")+"\n")
+	for _, g := range groupBy(groupByFault(notes), func(f faultGroup) (string, string) { return f[0].Detail, printableLine(f.summaryLine(r)) }) {
+		paragraphs = append(paragraphs, t.colorize(bold+";"+cyan, "Note: ")+Printable(strings.TrimPrefix(t.wrap("Note: "+g.key), "Note: "))+"\n\n  "+strings.Join(g.items, "\n  ")+"\n")
 	}
 	return strings.Join(paragraphs, "\n")
 }
 
-func (t Terminal) notes(r *Report, notes []Entry) string {
+func (t Terminal) notesSection(r *Report, notesSection []Entry) string {
 	if t.Verdicts {
-		return t.verdicts(r, notes)
+		return t.explainedNotes(r, notesSection)
 	}
-	groups := groupBy(notes, func(e Entry) (string, string) {
-		name := e.subject()
-		if name != "" && e.Path != "" {
-			name += " " + e.Path
+	groups := groupBy(notesSection, func(e Entry) (string, string) {
+		if e.resourceLabel() == "" {
+			return string(e.Kind), r.withRootPrefix(e.Root, e.Summary)
 		}
-		if name == "" {
-			name = e.Summary
-		}
-		return string(e.Kind), r.inRoot(e.Root, name)
+		return string(e.Kind), r.withRootPrefix(e.Root, strings.TrimSuffix(e.resourceLabel()+" "+e.Path, " "))
 	})
-	return t.list(phrase.Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
+	return t.listSection(phrase.Count(len(notesSection), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
-func (t Terminal) unverified(r *Report) string {
-	return t.list("Not verified:", itemsFirst, r.unverifiedByReason())
-}
-
-func (t Terminal) stale(r *Report) string {
-	return t.list(staleHeading+":", keyFirst, r.staleByPlace())
-}
-
-// The forms of a list's lines.
+// The formats of a list's lines: a group's key before its items, or after them.
 const (
 	keyFirst   = "%[1]s: %[2]s"
 	itemsFirst = "%[2]s: %[1]s"
 )
 
-func (t Terminal) list(heading, form string, groups []group) string {
+func (t Terminal) listSection(heading, form string, groups []keyedItems) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	limit := t.limit(shortList)
+	limit := t.listLimit(shortList)
 	var out strings.Builder
-	out.WriteString(t.paint(bold, heading) + "\n")
+	out.WriteString(t.colorize(bold, heading) + "\n")
 	for i, g := range groups {
 		if i/2 >= limit {
 			fmt.Fprintf(&out, "  and %d more (--notes prints them all)\n", len(groups)-i)
 			break
 		}
-		out.WriteString("  " + oneLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))) + "\n")
+		out.WriteString("  " + printableLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))) + "\n")
 	}
 	return out.String()
 }

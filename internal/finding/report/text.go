@@ -13,7 +13,8 @@ import (
 func Printable(text string) string {
 	var clean strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == 0xFFFE || r == 0xFFFF) {
+		isControl := unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == 0xFFFE || r == 0xFFFF
+		if isControl && r != '\n' && r != '\t' {
 			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			clean.WriteRune(r)
@@ -29,12 +30,13 @@ func Printable(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// oneLine is Printable for a name or a value that must not start a line of its own.
-func oneLine(text string) string {
+// printableLine is like Printable, but also spells out line breaks as \n. It is
+// meant for a name or a value that must not start a line of its own.
+func printableLine(text string) string {
 	return Printable(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
 }
 
-// firstFew lists up to limit items, and counts the rest.
+// firstFew joins up to limit items with commas and counts the rest, as in "a, b and 3 more".
 func firstFew(items []string, limit int) string {
 	if len(items) <= limit {
 		return strings.Join(items, ", ")
@@ -42,21 +44,22 @@ func firstFew(items []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
 
-// group is the items that share a key.
-type group struct {
+// keyedItems is one line of a list in a report: a key, such as a reason, with the items that share it.
+type keyedItems struct {
 	key   string
 	items []string
 }
 
-// groupBy keeps groups and their items in the order of first appearance.
-func groupBy[T any](all []T, split func(T) (key, item string)) []group {
-	var groups []group
+// groupBy sorts items into groups by key, and drops repeated items. Groups and items stay in the order of their
+// first appearance.
+func groupBy[T any](all []T, split func(T) (key, item string)) []keyedItems {
+	var groups []keyedItems
 	index, seen := map[string]int{}, map[[2]string]bool{}
 	for _, one := range all {
 		key, item := split(one)
 		if _, ok := index[key]; !ok {
 			index[key] = len(groups)
-			groups = append(groups, group{key: key})
+			groups = append(groups, keyedItems{key: key})
 		}
 		if !seen[[2]string{key, item}] {
 			seen[[2]string{key, item}] = true

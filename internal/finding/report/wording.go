@@ -13,18 +13,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// This file holds the sentences that several formats share. Unless it says so, none is escaped.
+// This file holds the sentences that several report formats share. They are not escaped, unless a function's
+// comment says so.
 
 const (
 	replacesWarning = "The next apply would DESTROY this resource and create it again."
-	staleHeading    = "Accept entries that match nothing"
+	staleHeading    = "Ignore comments, accept rules or baseline entries that match no finding"
 
-	// shortList and longList bound the names in a line of a terminal and of a file.
+	// shortList is how many names a line lists before "and N more" on a terminal. longList is the same for a
+	// report file.
 	shortList = 5
 	longList  = 20
 )
 
-func title(severity finding.Severity) string {
+func severityHeading(severity finding.Severity) string {
 	switch severity {
 	case finding.Error:
 		return "Error"
@@ -35,37 +37,40 @@ func title(severity finding.Severity) string {
 	}
 }
 
-// subject names the resource, or what it may be.
-func (e Entry) subject() string {
+// resourceLabel returns the finding's address. If the resource is not known, it returns the candidates, as in "one
+// of a.x, a.y".
+func (e Entry) resourceLabel() string {
 	const shown = 8
 	switch {
 	case e.Address != "" || len(e.Candidates) == 0:
 		return e.Address
 	case len(e.Candidates) > shown:
-		// A report of an earlier release holds only the first candidates, so the others are not counted.
+		// The rest are not counted, because a report of an earlier release holds only the first few candidates.
 		return "one of " + strings.Join(e.Candidates[:shown], ", ") + " and others"
 	default:
 		return "one of " + strings.Join(e.Candidates, ", ")
 	}
 }
 
-// trail returns the value's trail. A finding without one may still say what was written and stored.
-func (e Entry) trail() []finding.Stage {
+// trailRows returns the rows of the table that follows a value to the API and back. For a finding without such a
+// trail, it returns just the written and the stored value, where those are known.
+func (e Entry) trailRows() []finding.Stage {
 	if len(e.Trail) > 0 {
 		return e.Trail
 	}
 	var stages []finding.Stage
 	if e.Wrote != nil {
-		stages = append(stages, finding.Stage{Name: "written", Value: compact(e.Wrote)})
+		stages = append(stages, finding.Stage{Name: "written", Value: compactJSON(e.Wrote)})
 	}
 	if e.Got != nil {
-		stages = append(stages, finding.Stage{Name: "stored", Value: compact(e.Got)})
+		stages = append(stages, finding.Stage{Name: "stored", Value: compactJSON(e.Got)})
 	}
 	return stages
 }
 
-// inputs returns check's inputs as lines of a variable file.
-func (e Entry) inputs() []string {
+// inputLines returns the variable values that bring a finding of the check command about, as the lines of a
+// .tfvars file.
+func (e Entry) inputLines() []string {
 	names := slices.Sorted(maps.Keys(e.Inputs))
 	width := 0
 	for _, name := range names {
@@ -73,12 +78,13 @@ func (e Entry) inputs() []string {
 	}
 	lines := make([]string, len(names))
 	for i, name := range names {
-		lines[i] = oneLine(fmt.Sprintf("%-*s = %s", width, name, compact(e.Inputs[name])))
+		lines[i] = printableLine(fmt.Sprintf("%-*s = %s", width, name, compactJSON(e.Inputs[name])))
 	}
 	return lines
 }
 
-// inputsHeading introduces inputs. It is empty outside check.
+// inputsHeading returns the line that introduces a finding's variable values. It is empty unless the check command
+// made the finding.
 func (e Entry) inputsHeading() string {
 	switch {
 	case e.Inputs == nil:
@@ -90,15 +96,16 @@ func (e Entry) inputsHeading() string {
 	}
 }
 
-// sourceFile is the best path for a reader who stands at the top of the repository.
+// sourceFile returns the finding's file relative to the repository or, if that is not known, relative to the root
+// module.
 func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// repoPlace is the file and line that a tool can link to. For a file that is not in the repository,
-// such as a downloaded one, that is where the user gave the value or called the module. A report
-// that names no root module stands for the top of the repository.
-func (e Entry) repoPlace() (string, int) {
+// linkableLine returns a file and line in the repository that an annotation can link to. If the finding's own file
+// is not in the repository, as in a downloaded module, it returns the line where the user gave the value or called
+// the module. In a report that names no root module, paths are taken to be relative to the repository.
+func (e Entry) linkableLine() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.Place{e.Input, e.ModuleCall} {
 			if own != nil && !own.Downloaded && own.RepoFile != "" {
@@ -112,33 +119,35 @@ func (e Entry) repoPlace() (string, int) {
 	return e.sourceFile(), e.Line
 }
 
-// headline names the fault and its resource.
+// headline returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was dropped".
 func (r *Report) headline(e Entry) string {
-	if e.subject() == "" {
-		return r.inRoot(e.Root, e.Summary)
+	if e.resourceLabel() == "" {
+		return r.withRootPrefix(e.Root, e.Summary)
 	}
-	return r.inRoot(e.Root, e.subject()+": "+e.Summary)
+	return r.withRootPrefix(e.Root, e.resourceLabel()+": "+e.Summary)
 }
 
-// plainText is a whole finding, for a format that gives its place apart. It is printable.
+// plainText returns a whole finding as text without colour or control characters. It leaves out the file and line,
+// for formats that have separate fields for those.
 func (r *Report) plainText(e Entry) string {
 	e.Help = ""
-	return joinParagraphs(append([]string{oneLine(r.headline(e)), e.inputSentence()}, Terminal{}.explanation(e)...))
+	return joinParagraphs(append([]string{printableLine(r.headline(e)), e.inputSentence()}, Terminal{}.explanationParagraphs(e)...))
 }
 
-// inputSentence says where the value is from, for a reader at the top of the repository. It may be empty.
+// inputSentence returns a sentence such as "The value is from live/prod.tfvars:3.", or "" if the value is on the
+// finding's own line.
 func (e Entry) inputSentence() string {
 	if e.Input == nil {
 		return ""
 	}
-	return oneLine("The value is from " + place(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line) + ".")
+	return printableLine("The value is from " + fileAndLine(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line) + ".")
 }
 
 func joinParagraphs(paragraphs []string) string {
 	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 }
 
-func compact(value json.RawMessage) string {
+func compactJSON(value json.RawMessage) string {
 	var out bytes.Buffer
 	if json.Compact(&out, value) != nil {
 		return string(value)
@@ -146,38 +155,39 @@ func compact(value json.RawMessage) string {
 	return out.String()
 }
 
-func place(file string, line int) string {
+func fileAndLine(file string, line int) string {
 	if line == 0 {
 		return file
 	}
 	return fmt.Sprintf("%s:%d", file, line)
 }
 
-// inRoot puts the root module before a name when the report has several.
-func (r *Report) inRoot(root, name string) string {
-	if root == "" || !r.spansRoots() {
+// withRootPrefix puts the root module's path before a name, if the report covers several root modules.
+func (r *Report) withRootPrefix(root, name string) string {
+	if root == "" || !r.hasSeveralRoots() {
 		return name
 	}
 	return root + ": " + name
 }
 
-func (r *Report) unverifiedByReason() []group {
-	return groupBy(r.Unverified, func(u Unverified) (string, string) { return u.Reason, r.inRoot(u.Root, u.Address) })
+func (r *Report) unverifiedByReason() []keyedItems {
+	return groupBy(r.Unverified, func(u Unverified) (string, string) { return u.Reason, r.withRootPrefix(u.Root, u.Address) })
 }
 
-// staleByPlace includes the shared entries once several root modules agree on them.
-func (r *Report) staleByPlace() []group {
+// staleByLine returns the accept entries that matched nothing, grouped by file and line. In a report of several
+// root modules, that includes the shared entries which none of them used.
+func (r *Report) staleByLine() []keyedItems {
 	entries := slices.Clone(r.Stale)
-	if r.spansRoots() {
+	if r.hasSeveralRoots() {
 		for _, unused := range r.Unused {
-			entries = append(entries, Stale{unused.Acceptance, unused.Entry + " (in these root modules)"})
+			entries = append(entries, Stale{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
 		}
 	}
-	return groupBy(entries, func(s Stale) (string, string) { return place(s.File, s.Line), s.Entry })
+	return groupBy(entries, func(s Stale) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
 }
 
-// Tally counts the findings by severity, such as "1 error, 2 warnings".
-func (r *Report) Tally() string {
+// CountBySeverity counts the findings by severity, such as "1 error, 2 warnings".
+func (r *Report) CountBySeverity() string {
 	counts := map[finding.Severity]int{}
 	for _, e := range r.Findings {
 		counts[e.Severity]++
@@ -191,13 +201,14 @@ func (r *Report) Tally() string {
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
 
-// closing is the closing line without its prefix and full stop. It may be empty.
-func (r *Report) closing() string {
+// closingLine returns the line that ends the output, without the "tfwitness:" prefix and the full stop. It may be
+// empty.
+func (r *Report) closingLine() string {
 	var clauses []string
 	switch {
 	case r.merged:
-		clauses = append(clauses, r.Tally()+" in "+phrase.Count(len(r.Runs), "run"), phrase.Count(r.Verified, "resource")+" verified")
-		if failed := r.failedRuns(); failed > 0 {
+		clauses = append(clauses, r.CountBySeverity()+" in "+phrase.Count(len(r.Runs), "run"), phrase.Count(r.Verified, "resource")+" verified")
+		if failed := r.countFailedRuns(); failed > 0 {
 			clauses = append(clauses, phrase.Count(failed, "run")+" failed")
 		}
 	case len(r.Runs) == 1 && r.Runs[0].Summary != "":

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"io"
+	"time"
+)
+
+const (
+	terminalInterval = 100 * time.Millisecond
+	eraseLine        = "\r\x1b[K"
+)
+
+// progressLine shows how far a long command has come. On a terminal it keeps rewriting one line. In a log it
+// prints a new line now and then.
+type progressLine struct {
+	w          io.Writer
+	isTerminal bool
+	// interval is the least time between two updates, and next is the earliest time for the next one.
+	interval time.Duration
+	next     time.Time
+	// needsErasing is set once the line has been drawn on a terminal.
+	needsErasing bool
+}
+
+// newProgressLine returns a line that first appears after terminalDelay on a terminal. In a log it is printed
+// once in each logInterval.
+func newProgressLine(w io.Writer, terminalDelay, logInterval time.Duration) *progressLine {
+	if isTerminal(w) {
+		return &progressLine{w: w, isTerminal: true, interval: terminalInterval, next: time.Now().Add(terminalDelay)}
+	}
+	return &progressLine{w: w, interval: logInterval, next: time.Now().Add(logInterval)}
+}
+
+// show prints text, unless the last update was too recent.
+func (p *progressLine) show(text string) {
+	if time.Now().Before(p.next) {
+		return
+	}
+	p.next = time.Now().Add(p.interval)
+	if p.isTerminal {
+		p.needsErasing = true
+		_, _ = io.WriteString(p.w, eraseLine+"tfwitness: "+text)
+	} else {
+		_, _ = io.WriteString(p.w, "tfwitness: "+text+"\n")
+	}
+}
+
+func (p *progressLine) erase() {
+	if p.needsErasing {
+		_, _ = io.WriteString(p.w, eraseLine)
+	}
+}
