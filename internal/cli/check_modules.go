@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -182,15 +183,14 @@ func isConfigurationFile(entry fs.DirEntry) bool {
 
 // holdsModule reports whether there is a module in or below a folder.
 func holdsModule(dir string) bool {
-	found := false
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." || !isConfigurationFile(entry) {
-			return nil
+	errFound := errors.New("found a module")
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && name != "." && isConfigurationFile(entry) {
+			return errFound
 		}
-		found = true
-		return fs.SkipAll
+		return nil
 	})
-	return found
+	return errors.Is(err, errFound)
 }
 
 const defaultDataDir = ".terraform"

@@ -23,7 +23,9 @@ func printSourceError(w io.Writer, source *check.SourceError, style report.Termi
 	return err
 }
 
-// newCheckProgress returns the progress line of the check command. A check that ends within a second shows none.
-func newCheckProgress(w io.Writer) *progressLine {
-	return newProgressLine(w, time.Second, 15*time.Second)
-}
+// The check command shows its progress on a terminal after checkProgressDelay, and in a log once in each
+// checkLogInterval.
+const (
+	checkProgressDelay = time.Second
+	checkLogInterval   = 15 * time.Second
+)

@@ -144,7 +144,7 @@ func (c *checker) checkModule(ctx context.Context, module moduleDir) (*commandRu
 	if err != nil {
 		return r, finding.Result{}, err
 	}
-	progress := newCheckProgress(c.app.stderr)
+	progress := newProgressLine(c.app.stderr, checkProgressDelay, checkLogInterval)
 	prefix := ""
 	if c.several {
 		prefix = report.Printable(module.path) + ": "

@@ -43,7 +43,7 @@ func (r *commandRun) preparePaths() error {
 		r.reports = append(r.reports, reportFile{path, format, isPerModule})
 	}
 	if isPathEnabled(s.BugReports) {
-		if err := prepareFolder(s.BugReports); err != nil {
+		if err := createFolderAndCheck(filepath.Join(s.BugReports, "report")); err != nil {
 			return fmt.Errorf("cannot write bug reports into %s: %w", s.BugReports, err)
 		}
 	}
@@ -54,11 +54,12 @@ func isPathEnabled(path string) bool {
 	return path != "" && path != settings.Off
 }
 
-func prepareFolder(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+// createFolderAndCheck creates the folder for a file, and checks that the file could be written there.
+func createFolderAndCheck(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return report.CheckWritable(filepath.Join(dir, "report"))
+	return report.CheckWritable(path)
 }
 
 // prepareReportFile returns a report's format, and checks that its file can be written. It creates missing folders
@@ -72,9 +73,7 @@ func prepareReportFile(path string, varies bool) (report.Format, error) {
 		return nil, fmt.Errorf("%s is not one of {repo}, {root}, {workspace} and {command}", unknown)
 	}
 	if varies {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return nil, err
-		}
+		return format, createFolderAndCheck(path)
 	}
 	return format, report.CheckWritable(path)
 }

@@ -8,18 +8,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// maxApplying is the most resources that are worth naming as candidates.
+// maxApplying is how many resources are tracked as being applied at once. A longer list of candidates for an API
+// warning would not help the reader.
 const maxApplying = 20
 
-// applying holds the resources whose apply has begun and is not known to have ended. Only a trace
-// log says when one ends.
-type applying struct {
+// applyingResources holds the resources whose apply has begun in the log and is not known to have ended. An API
+// warning is probably about one of them. Only a trace log says when an apply ends.
+type applyingResources struct {
 	addresses  []string
 	overflowed bool
 }
 
-// read takes an entry of the engine's own, and notes an apply that it begins or ends.
-func (a *applying) read(text []byte) {
+// readEntry takes a log entry of the engine itself, and records the resource whose apply it begins or ends.
+func (a *applyingResources) readEntry(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte("\n"))
 	if vertex, ok := bytes.CutPrefix(text, []byte("vertex ")); ok {
 		if quoted, ended := bytes.CutSuffix(vertex, []byte(": visit complete")); ended {
@@ -34,15 +35,17 @@ func (a *applying) read(text []byte) {
 	}
 }
 
-// candidates returns the resources that a provider may be writing for, or nil if that is not known.
-// resourceType is the provider's own word, or "".
-func (a *applying) candidates(provider, resourceType string) []string {
+// candidates returns the addresses of the resources that a provider's HTTP request may be for, or nil if that is
+// not known. resourceType is the type that the provider logged with the request, or "".
+func (a *applyingResources) candidates(provider, resourceType string) []string {
 	if a.overflowed {
 		return nil
 	}
 	var candidates []string
 	for _, resource := range a.addresses {
-		if itsType := addrs.ResourceType(resource); itsType == resourceType || resourceType == "" && strings.HasPrefix(itsType, provider+"_") {
+		itsType := addrs.ResourceType(resource)
+		mayBeOfProvider := resourceType == "" && strings.HasPrefix(itsType, provider+"_")
+		if itsType == resourceType || mayBeOfProvider {
 			candidates = append(candidates, resource)
 		}
 	}

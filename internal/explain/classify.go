@@ -15,14 +15,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// classification is what a problem means. The zero classification is a harmless difference.
+// classification says which kind of finding a logged difference is, and how certain that is. The zero value means
+// that the difference is harmless.
 type classification struct {
 	kind finding.Kind
 	path string
-	// noteReason says why the difference may be harmless after all, which makes it a note.
+	// noteReason says why the difference may be harmless after all. If it is set, the finding is only a note.
 	noteReason string
 
-	// was and now are the values, where the log has them. Otherwise before and after describe them.
+	// was is the planned value and now the returned one, if the log shows them. Otherwise before and after
+	// describe them in words, such as "2 blocks".
 	was, now      cty.Value
 	before, after string
 }
@@ -33,73 +35,76 @@ func (c classification) hasValues() bool {
 
 const (
 	reasonSpelling    = "It may be another spelling of the same value, or a value that the API keeps for itself."
-	reasonZero        = "An empty value may only have asked for the default."
-	reasonSpelledZero = "The value spells zero or nothing, which may be why it reads back empty."
-	reasonHidden      = "The log hides sensitive values, and a null that became empty is logged in the same words."
+	reasonZero        = "The planned value was empty, which may just mean that the API uses its default."
+	reasonSpelledZero = `The value means zero or nothing, like "0s" or "{}", which may be why it came back empty.`
+	reasonHidden      = "The log hides this sensitive value, so the change may be as harmless as a null that became empty."
 	reasonElements    = "The API may have merged, sorted, respelled or added elements."
 	reasonUnwritten   = "The provider planned this value; it is not in the configuration."
-	reasonPlanned     = "The provider may count an empty block as none."
+	reasonPlanned     = "The provider may treat an empty block as if it were not there."
 )
 
-// classifyApplied classifies a difference between the plan and what the apply returned. It reports false
-// for a message that it cannot read.
-func classifyApplied(p problem) (classification, bool) {
-	c := classification{kind: finding.Changed, path: p.path}
+// classifyApplied classifies a difference between the planned value and the one that the apply returned. It
+// returns false if it does not understand the engine's message.
+func classifyApplied(p loggedProblem) (classification, bool) {
 	if strings.HasSuffix(p.message, "was present, but now absent") {
-		return classification{kind: finding.Dropped, path: p.path, before: "(present)", after: absent}, true
+		return vanished(p.path), true
 	}
-	if was, now, ok := p.values(); ok {
+	if was, now, ok := p.parseValues(); ok {
 		return classifyValues(p.path, was, now), true
 	}
-	if was, now, ok := p.counts("block count changed from %d to %d"); ok {
+	if was, now, ok := p.parseCounts("block count changed from %d to %d"); ok {
 		return classifyCounts(p.path, was, now), true
 	}
 	for _, noun := range []string{"element ", "block key "} {
-		if step, ok := p.element(noun, " has vanished"); ok {
-			c = classification{kind: finding.Dropped, path: p.path + step, before: "(present)", after: absent}
-			// The engine names the tail of a shorter list, whichever elements went.
+		if step, ok := p.parseElement(noun, " has vanished"); ok {
+
+			// When a list gets shorter, the engine names its last indexes, whichever elements were removed. So
+			// report the list as a whole.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
-				c.path = p.path
-				c.noteReason = reasonElements
-				c.before = ""
-				c.after = ""
+				return classification{kind: finding.Dropped, path: p.path, noteReason: reasonElements}, true
 			}
-			return c, true
+			return vanished(p.path + step), true
 		}
-		if step, ok := p.element("new "+noun, " has appeared"); ok {
+		if step, ok := p.parseElement("new "+noun, " has appeared"); ok {
 			if strings.HasPrefix(step, `["`) {
 				return classification{}, true
 			}
-			c.noteReason = reasonElements
-			return c, true
+			return mayHaveChanged(p.path, reasonElements), true
 		}
 	}
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(p.message, prefix) }
 	switch {
 	case p.message == "inconsistent values for sensitive attribute":
-		c.noteReason = reasonHidden
+		return mayHaveChanged(p.path, reasonHidden), true
 	case slices.ContainsFunc([]string{"planned set element ", "actual set element ", "length changed ", "block set length "}, hasPrefix):
-		c.noteReason = reasonElements
+		return mayHaveChanged(p.path, reasonElements), true
 	case slices.ContainsFunc([]string{"wrong final value type", "final value "}, hasPrefix):
-		c.noteReason = reasonSpelling
-	case strings.HasSuffix(p.message, "was absent, but now present"):
-		return classification{}, true
+		return mayHaveChanged(p.path, reasonSpelling), true
 	default:
-		return classification{}, false
+		return classification{}, strings.HasSuffix(p.message, "was absent, but now present")
 	}
-	return c, true
+}
+
+// vanished classifies a planned value that the apply did not return at all.
+func vanished(path string) classification {
+	return classification{kind: finding.Dropped, path: path, before: "(present)", after: absent}
+}
+
+// mayHaveChanged classifies a difference that is only a note, because it may be harmless for the given reason.
+func mayHaveChanged(path, reason string) classification {
+	return classification{kind: finding.Changed, path: path, noteReason: reason}
 }
 
 func classifyValues(path string, was, now cty.Value) classification {
 	c := classification{kind: finding.Changed, path: path, was: was, now: now}
 	switch {
-	case was.IsNull(), isBlank(was) && isBlank(now), differInLayout(was, now):
+	case was.IsNull(), isBlank(was) && isBlank(now), differOnlyInLayout(was, now):
 		return classification{}
 	case was.Type() == cty.Bool && now.Type() == cty.Bool:
-		// A boolean has no second spelling.
+		// This stays a warning: a boolean that changed cannot be just another spelling.
 	case !was.IsKnown() || !now.IsKnown():
 		c.noteReason = reasonSpelling
-	case isBlank(now) && spellsZero(was):
+	case isBlank(now) && isZeroAsString(was):
 		c.kind, c.noteReason = finding.Dropped, reasonSpelledZero
 	case isBlank(now):
 		c.kind = finding.Dropped
@@ -122,10 +127,10 @@ func classifyCounts(path string, was, now int) classification {
 	return c
 }
 
-// classifyPlanned classifies a difference between the configuration and the plan. Providers fill in
-// defaults and respell values there as a matter of course.
-func classifyPlanned(p problem) classification {
-	if planned, configured, ok := p.counts(planCount); ok && planned < configured {
+// classifyPlanned classifies a difference between the configuration and the plan. Nearly all are harmless, because
+// providers routinely fill in defaults and normalise values. Only a missing block becomes a note.
+func classifyPlanned(p loggedProblem) classification {
+	if planned, configured, ok := p.parseCounts(planCount); ok && planned < configured {
 		c := classifyCounts(p.path, configured, planned)
 		c.noteReason = reasonPlanned
 		return c
@@ -133,8 +138,8 @@ func classifyPlanned(p problem) classification {
 	return classification{}
 }
 
-// isBlank reports whether a value is empty, or holds only empty values, as a block does that the
-// old SDK filled in.
+// isBlank reports whether a value is empty, or holds only empty values. The legacy SDK returns such blocks,
+// because it fills in unset arguments with zero values.
 func isBlank(value cty.Value) bool {
 	if compare.IsEmpty(value) {
 		return true
@@ -142,9 +147,9 @@ func isBlank(value cty.Value) bool {
 	return value.IsKnown() && value.CanIterateElements() && !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isBlank(element) })
 }
 
-// spellsZero reports whether a string is a zero, false or an empty document written out. An API
-// that leaves out its zero values gives such a string back empty.
-func spellsZero(value cty.Value) bool {
+// isZeroAsString reports whether a value is a string such as "0s", "false" or "{}". An API that leaves out zero values
+// returns such a string as empty.
+func isZeroAsString(value cty.Value) bool {
 	if value.Type() != cty.String || value.IsNull() {
 		return false
 	}
@@ -155,20 +160,20 @@ func spellsZero(value cty.Value) bool {
 	return document.UnmarshalJSON([]byte(value.AsString())) == nil && compare.IsEmpty(document.Value)
 }
 
-func differInLayout(was, now cty.Value) bool {
+func differOnlyInLayout(was, now cty.Value) bool {
 	kind, _ := spelling.Compare(was, now)
 	return kind == spelling.Layout
 }
 
-// markReordered turns into notes the differences that a list in another order would explain: at one
-// attribute of its elements, the same values went as came.
+// markReordered turns differences into notes if a reordered list would explain them. That is so when, across a
+// list's elements, an attribute lost exactly the values that it gained.
 func markReordered(classified []classification) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
 	for _, c := range classified {
 		if attribute := addrs.WithoutKeys(c.path); c.hasValues() {
-			balance[place{attribute, balanceKey(c.was)}]++
-			balance[place{attribute, balanceKey(c.now)}]--
+			balance[place{attribute, comparisonKey(c.was)}]++
+			balance[place{attribute, comparisonKey(c.now)}]--
 		} else {
 			balance[place{attribute, c.before}]++
 			balance[place{attribute, c.after}]--
@@ -184,8 +189,8 @@ func markReordered(classified []classification) {
 	}
 }
 
-// balanceKey is the same for values that count as equal in a list.
-func balanceKey(value cty.Value) string {
+// comparisonKey returns a text by which markReordered compares values. All empty values get the same text.
+func comparisonKey(value cty.Value) string {
 	if isBlank(value) {
 		return ""
 	}

@@ -20,9 +20,8 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *Explainer) describe(address string, c classification) finding.Finding {
-	path := x.withoutSecretKeys(c.path)
-	path = strings.ToValidUTF8(strings.Clone(path[:min(len(path), maxPath)]), "")
+func (x *Explainer) findingFor(address string, c classification) finding.Finding {
+	path := clonePrefix(x.withoutSecretKeys(c.path), maxPath)
 	subject := cmp.Or(path, "The resource")
 
 	f := finding.Finding{
@@ -38,11 +37,11 @@ func (x *Explainer) describe(address string, c classification) finding.Finding {
 	if c.noteReason != "" {
 		f.Severity = finding.Note
 		f.Summary = subject + " may not have taken effect"
-		f.Detail += " " + c.noteReason + ` A log cannot settle that, but "tfwitness apply" can.`
+		f.Detail += " " + c.noteReason + ` The log does not show whether that is so. To find out, run "tfwitness apply".`
 	}
 	if c.hasValues() {
-		f.Wrote, c.before = x.show(c.path, c.was)
-		f.Got, c.after = x.show(c.path, c.now)
+		f.Wrote, c.before = x.printableValue(c.path, c.was)
+		f.Got, c.after = x.printableValue(c.path, c.now)
 	}
 	if c.before != "" {
 		f.Trail = []finding.Stage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
@@ -50,8 +49,15 @@ func (x *Explainer) describe(address string, c classification) finding.Finding {
 	return f
 }
 
-// show returns a value as JSON, if all of it may be shown, and as text.
-func (x *Explainer) show(path string, value cty.Value) (json.RawMessage, string) {
+// clonePrefix returns at most limit bytes of a text, as valid UTF-8. It copies them, so that a finding does not
+// keep a whole log entry in memory.
+func clonePrefix(text string, limit int) string {
+	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), limit)]), "")
+}
+
+// printableValue returns a value as JSON and as text, without anything that may be secret. The JSON is nil unless
+// the whole value may be shown.
+func (x *Explainer) printableValue(path string, value cty.Value) (json.RawMessage, string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden
 	}

@@ -1,4 +1,5 @@
-// Package explain finds lost values and swallowed API warnings in the logs of past runs.
+// Package explain reads the TF_LOG files of past runs. It finds the values that did not take effect, and the API
+// warnings that providers did not pass on.
 package explain
 
 import (
@@ -16,19 +17,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// maxFindings bounds the findings of each severity, and so the memory that a log can take.
+// maxFindings is the most findings of each severity that are kept. It limits the memory that a huge log can take.
 const maxFindings = 5000
 
-// ErrNoLog means that a file holds nothing that an engine logged.
+// ErrNoLog means that a file holds no log lines of Terraform or OpenTofu.
 var ErrNoLog = errors.New("it holds no log lines of Terraform or OpenTofu; run the engine with TF_LOG=debug and TF_LOG_PATH=FILE")
 
-// Options are the settings that matter to an explanation.
+// Options are the settings of the explain command.
 type Options struct {
-	// ShowValues allows strings, numbers and map keys, which a log does not mark as secret or not.
+	// ShowValues allows findings to show strings, numbers and map keys. They are hidden by default, because a log
+	// does not say which are secret.
 	ShowValues bool
-	// Profiles say where APIs put their warnings. Nil stands for the built-in ones.
+	// Profiles say where each API puts warnings in its responses. Nil means the built-in profiles.
 	Profiles *profile.Set
-	// Secrets is the run's collector. The credentials that the logs show are added to it.
+	// Secrets collects the secrets to mask in the findings. The credentials that appear in the logs are added to
+	// it.
 	Secrets *redact.Secrets
 }
 
@@ -42,76 +45,74 @@ type Explainer struct {
 	counts     map[finding.Severity]int
 	unverified []finding.Unverified
 
-	// harmless counts the differences that were passed over.
+	// harmless counts the logged differences that were judged harmless, and so are not reported.
 	harmless int
-	// learnt is how many bytes of secrets the logs have given the collector.
-	learnt   int
-	warnings apiWarnings
+	// secretBytes is how many bytes of secrets from the logs have been remembered so far.
+	secretBytes int
+	warnings    apiWarnings
 
-	// log names the file that is being read. The rest belongs to the run that the reading has reached.
+	// log is the name of the file that is being read. A file can hold several runs of the engine, and the fields
+	// after log describe only the current run.
 	log       string
-	defaults  defaults
-	applying  applying
+	defaults  providerDefaults
+	applying  applyingResources
 	providers map[string]*providerLog
 }
 
 // New returns an Explainer that has read nothing yet.
 func New(options Options) *Explainer {
-	if options.Profiles == nil {
-		options.Profiles = profile.Builtin()
-	}
+
 	return &Explainer{
 		policy: redact.Policy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
-		warnings: apiWarnings{profiles: options.Profiles, rules: map[string][]profile.Warning{}},
+		warnings: apiWarnings{profiles: cmp.Or(options.Profiles, profile.Builtin())},
 	}
 }
 
-// startRun forgets what belonged to the run before.
+// startRun resets what is known of the current run of the engine, because the log has reached a new one.
 func (x *Explainer) startRun() {
 	x.flushProviders()
-	x.defaults = defaults{}
-	x.applying = applying{}
+	x.defaults = providerDefaults{}
+	x.applying = applyingResources{}
 	x.providers = map[string]*providerLog{}
 }
 
-// Read takes in one log. name is what findings call it.
+// Read reads one log, and collects its findings. name is how the findings refer to the log.
 func (x *Explainer) Read(name string, log io.Reader) error {
 	x.startRun()
 	x.log = name
-	entries := 0
+	hasEntries := false
 	err := logfile.Read(log, func(entry *logfile.Entry) {
-		if entry.Level != "" {
-			entries++
-		}
-		x.visit(entry)
+		hasEntries = hasEntries || entry.Level != ""
+		x.readEntry(entry)
 	})
 	x.flushProviders()
-	if err == nil && entries == 0 {
+	if err == nil && !hasEntries {
 		return ErrNoLog
 	}
 	return err
 }
 
-func (x *Explainer) visit(entry *logfile.Entry) {
+func (x *Explainer) readEntry(entry *logfile.Entry) {
 	switch {
 	case entry.Level == "":
 		if len(problemsIn(string(entry.Text))) > 0 {
-			x.addUnverified("some problems are listed without the line that names their resource")
+			x.addUnverified("the log lists some differences, but the line that names their resource is missing")
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
-		x.readTolerated(entry)
-	case x.readProvider(entry):
+		x.readToleratedProblems(entry)
+	case x.readProviderEntry(entry):
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("unexpected data")):
-		x.readPrinted(entry)
+		x.readPrintedWarnings(entry)
 	case entry.Level == "INFO":
 		x.readVersion(entry.Text)
 	default:
-		x.applying.read(entry.Text)
+		x.applying.readEntry(entry.Text)
 	}
 }
 
-// readVersion notices the start of a run. TF_LOG_PATH appends, so one file may hold several.
+// readVersion looks for the "Terraform version:" line that starts a run. One file may hold several runs, because
+// TF_LOG_PATH appends.
 func (x *Explainer) readVersion(text []byte) {
 	for _, name := range []string{"Terraform", "OpenTofu"} {
 		if rest, ok := bytes.CutPrefix(text, []byte(name+" version: ")); ok && len(bytes.Fields(rest)) > 0 {
@@ -121,9 +122,9 @@ func (x *Explainer) readVersion(text []byte) {
 	}
 }
 
-// add keeps a finding, unless it repeats one or there are too many.
-func (x *Explainer) add(f finding.Finding) {
-	// A graver finding at the same place is not a repetition.
+// addFinding keeps a finding, unless it is a duplicate or maxFindings has been reached.
+func (x *Explainer) addFinding(f finding.Finding) {
+	// The severity is part of the key, so that a note does not hide a warning about the same argument.
 	key := f.Fingerprint + string(f.Severity) + f.Path
 	if f.Kind == finding.APIWarning {
 		key = finding.Fingerprint(f.Kind, f.Address, f.Detail, strconv.Itoa(len(f.Trail)))
@@ -139,7 +140,8 @@ func (x *Explainer) add(f finding.Finding) {
 	}
 }
 
-// addUnverified says once for each log that a part of it was not understood.
+// addUnverified records why a part of the current log could not be examined. Each reason is listed once for each
+// log.
 func (x *Explainer) addUnverified(reason string) {
 	if key := x.log + "\x00" + reason; !x.seen[key] {
 		x.seen[key] = true
@@ -147,7 +149,7 @@ func (x *Explainer) addUnverified(reason string) {
 	}
 }
 
-// Result returns what the logs so far have shown.
+// Result returns the findings of all the logs that have been read.
 func (x *Explainer) Result() finding.Result {
 	findings := x.withoutRepeatedWarnings()
 	lost, warned := 0, 0
@@ -158,20 +160,21 @@ func (x *Explainer) Result() finding.Result {
 			lost++
 		}
 	}
-	closing := []string{"the log shows " + count(lost, "lost value") + " and " + count(warned, "API warning")}
+	closing := []string{"the log shows " + countOrNo(lost, "lost value") + " and " + countOrNo(warned, "API warning")}
 	if warned+x.warnings.exchanges == 0 {
-		closing = []string{"the log shows " + count(lost, "lost value"), "it holds no HTTP exchange to find API warnings in"}
+		closing = []string{"the log shows " + countOrNo(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
 	}
 	if x.harmless > 0 {
-		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" passed over")
+		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" ignored")
 	}
 	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
-	// A log can show a secret for what it is only after a finding has quoted it.
+	// Mask secrets once more. A later line of the log may have revealed that a value which a finding quotes is
+	// secret.
 	x.policy.Secrets.Clear(&result)
 	return result
 }
 
-func count(n int, noun string) string {
+func countOrNo(n int, noun string) string {
 	if n == 0 {
 		return "no " + noun
 	}

@@ -10,14 +10,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxValue bounds the text of a value that is worth parsing. A longer one is too long to print.
+// maxValue is the length of the longest logged value that is parsed. A longer one would be too long to print
+// anyway.
 const maxValue = 64 << 10
 
-// parseValue reads a value that the engine printed in Go syntax, such as cty.StringVal("a").
-// Whatever cannot be read, or bears a mark such as sensitive, is unknown.
+// parseValue parses a value that the engine logged in Go syntax, such as cty.StringVal("a"). Any part that cannot
+// be parsed, or that is marked as sensitive, becomes unknown.
 func parseValue(text string) cty.Value {
 	if text == "null" {
-		return null()
+		return null
 	}
 	if len(text) > maxValue {
 		return cty.DynamicVal
@@ -26,15 +27,13 @@ func parseValue(text string) cty.Value {
 	if err != nil {
 		return cty.DynamicVal
 	}
-	return valueOf(expr)
+	return valueOfGoExpr(expr)
 }
 
-// null has a type, without which it would not encode as plain JSON. Which one does not matter.
-func null() cty.Value {
-	return cty.NullVal(cty.EmptyObject)
-}
+// null is the value of a logged null. It needs some type to encode as plain JSON, and which type does not matter.
+var null = cty.NullVal(cty.EmptyObject)
 
-func valueOf(expr ast.Expr) cty.Value {
+func valueOfGoExpr(expr ast.Expr) cty.Value {
 	var argument ast.Expr
 	if call, ok := expr.(*ast.CallExpr); ok && len(call.Args) == 1 {
 		expr, argument = call.Fun, call.Args[0]
@@ -47,14 +46,15 @@ func valueOf(expr ast.Expr) cty.Value {
 	case "True", "False":
 		return cty.BoolVal(name == "True")
 	case "NullVal":
-		return null()
+		return null
 	case "StringVal":
-		if text, ok := literal(argument); ok {
+		if text, ok := literalText(argument); ok {
 			return cty.StringVal(text)
 		}
 	case "NumberIntVal", "NumberFloatVal", "MustParseNumberVal":
-		text, _ := literal(argument)
-		// A huge exponent would take long to print, and no engine writes one.
+		text, _ := literalText(argument)
+		// Accept only finite numbers in the range of a float64. A huge exponent would take long to print, and no
+		// engine logs one.
 		if _, err := strconv.ParseFloat(text, 64); err == nil && !strings.ContainsAny(text, "iInN") {
 			if number, err := cty.ParseNumberVal(text); err == nil {
 				return number
@@ -66,21 +66,21 @@ func valueOf(expr ast.Expr) cty.Value {
 		return cty.EmptyObjectVal
 	case "ListVal", "SetVal", "TupleVal", "MapVal", "ObjectVal":
 		if elements, ok := argument.(*ast.CompositeLit); ok {
-			return collectionOf(elements.Elts)
+			return collectionOfGoElements(elements.Elts)
 		}
 	}
 	return cty.DynamicVal
 }
 
-func collectionOf(elements []ast.Expr) cty.Value {
+func collectionOfGoElements(elements []ast.Expr) cty.Value {
 	var list []cty.Value
 	object := map[string]cty.Value{}
 	for _, element := range elements {
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			key, _ := literal(pair.Key)
-			object[key] = valueOf(pair.Value)
+			key, _ := literalText(pair.Key)
+			object[key] = valueOfGoExpr(pair.Value)
 		} else {
-			list = append(list, valueOf(element))
+			list = append(list, valueOfGoExpr(element))
 		}
 	}
 	if len(object) > 0 {
@@ -89,11 +89,11 @@ func collectionOf(elements []ast.Expr) cty.Value {
 	return cty.TupleVal(list)
 }
 
-// literal returns the text of a string or a number.
-func literal(expr ast.Expr) (string, bool) {
+// literalText returns the value of a Go string or number literal, as text.
+func literalText(expr ast.Expr) (string, bool) {
 	switch expr := expr.(type) {
 	case *ast.UnaryExpr:
-		text, ok := literal(expr.X)
+		text, ok := literalText(expr.X)
 		return expr.Op.String() + text, ok
 	case *ast.BasicLit:
 		if expr.Kind != token.STRING {
@@ -106,7 +106,7 @@ func literal(expr ast.Expr) (string, bool) {
 	}
 }
 
-// cutOutsideQuotes is strings.Cut for a separator that a quoted string may contain too.
+// cutOutsideQuotes is like strings.Cut, but ignores the separator inside double quotes.
 func cutOutsideQuotes(text, separator string) (before, after string, found bool) {
 	quoted := false
 	for i := 0; i < len(text); i++ {

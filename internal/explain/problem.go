@@ -2,36 +2,39 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 )
 
-// problem is one item of the list under a "produced an unexpected new value" or "produced an
-// invalid plan" entry.
-type problem struct {
-	// path has no leading dot. It is empty for the resource as a whole.
+// loggedProblem is one item of the list that the engine logs after "Provider produced an unexpected new value" or
+// "produced an invalid plan", such as ".size: was X, but now Y".
+type loggedProblem struct {
+	// path is the attribute that the problem is about, without the leading dot. It is empty for the resource as a
+	// whole.
 	path    string
 	message string
 }
 
-func problemsIn(text string) []problem {
-	var problems []problem
+func problemsIn(text string) []loggedProblem {
+	var problems []loggedProblem
 	for line := range strings.Lines(text) {
 		item := afterBullet(line)
 		if rest, ok := strings.CutPrefix(item, "."); ok {
 			path, message, _ := cutOutsideQuotes(rest, ": ")
-			problems = append(problems, problem{path: path, message: message})
+			problems = append(problems, loggedProblem{path: path, message: message})
 		} else if strings.HasPrefix(strings.ToLower(item[:min(len(item), len("root "))]), "root ") {
-			problems = append(problems, problem{message: item})
+			problems = append(problems, loggedProblem{message: item})
 		}
 	}
 	return problems
 }
 
-// afterBullet returns the text of a list item, or "". A clipboard may have changed the bullet, and
-// the prefix of a CI system may have a dash of its own, so a path after a dash counts anywhere.
+// afterBullet returns the text of a list item without its bullet, or "" if the line is no list item. It accepts
+// several bullets, because pasting may change them. It also accepts " - ." anywhere in the line, because a CI
+// system may have added a prefix.
 func afterBullet(line string) string {
 	line = strings.TrimSpace(line)
 	for _, bullet := range []string{"-", "*", "•", "–"} {
@@ -45,8 +48,8 @@ func afterBullet(line string) string {
 	return ""
 }
 
-// values reads "was X, but now Y".
-func (p problem) values() (was, now cty.Value, ok bool) {
+// parseValues returns the two values of a message of the form "was X, but now Y".
+func (p loggedProblem) parseValues() (was, now cty.Value, ok bool) {
 	rest, ok := strings.CutPrefix(p.message, "was ")
 	if !ok {
 		return was, now, false
@@ -57,16 +60,11 @@ func (p problem) values() (was, now cty.Value, ok bool) {
 
 func isCutShort(value string) bool {
 	whole := []string{"null", "unknown", "absent", "present", ")", "cty.True", "cty.False", "ObjectVal", "TupleVal", "DynamicVal"}
-	for _, ending := range whole {
-		if strings.HasSuffix(value, ending) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(whole, func(ending string) bool { return strings.HasSuffix(value, ending) })
 }
 
-// counts reads a message with two numbers in it.
-func (p problem) counts(format string) (first, second int, ok bool) {
+// parseCounts returns the two numbers in the message, if it matches a format with two %d in it.
+func (p loggedProblem) parseCounts(format string) (first, second int, ok bool) {
 	if start, _, _ := strings.Cut(format, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
@@ -74,9 +72,9 @@ func (p problem) counts(format string) (first, second int, ok bool) {
 	return first, second, err == nil
 }
 
-// element reads a message that names a map's key or a list's index between two phrases, and
-// returns the element's step, such as ["a"] or [0].
-func (p problem) element(before, after string) (string, bool) {
+// parseElement reads a message such as `element "a" has vanished`, with a map key or a list index between two
+// phrases. It returns that key as a path step, such as ["a"] or [0].
+func (p loggedProblem) parseElement(before, after string) (string, bool) {
 	rest, starts := strings.CutPrefix(p.message, before)
 	key, ends := strings.CutSuffix(rest, after)
 	if _, err := strconv.Atoi(key); err != nil && !strings.HasPrefix(key, `"`) {
@@ -85,12 +83,13 @@ func (p problem) element(before, after string) (string, bool) {
 	return "[" + key + "]", starts && ends
 }
 
-// isDefault reports whether a problem of a plan says that the provider, and not the user, set
-// the value.
-func (p problem) isDefault() bool {
-	_, configured, counted := p.counts(planCount)
+// isProviderDefault reports whether a problem with a plan says that the provider planned a value which the
+// configuration does not set.
+func (p loggedProblem) isProviderDefault() bool {
+	_, configured, counted := p.parseCounts(planCount)
 	_, config, _ := cutOutsideQuotes(p.message, " does not match config value ")
-	return (counted && configured == 0) || strings.HasPrefix(config, "cty.NullVal(") ||
+	hasNoConfiguredBlocks := counted && configured == 0
+	return hasNoConfiguredBlocks || strings.HasPrefix(config, "cty.NullVal(") ||
 		strings.HasSuffix(p.message, "for a non-computed attribute")
 }
 

@@ -17,72 +17,76 @@ import (
 )
 
 const (
-	// splitAt is the length at which the engine breaks a provider's line into several entries.
+	// splitAt is the length at which the engine breaks a provider's log line into several entries.
 	splitAt = 64 << 10
-	// maxProviders and maxName keep a file with endless names in it from taking endless memory.
+	// maxProviders and maxName limit how many provider names are tracked, and how long each is, so that a strange
+	// file cannot use up memory.
 	maxProviders = 64
 	maxName      = 100
 )
 
 var engineTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?\d{4}-\d\d-\d\dT`) })
 
-// providerLog gives the parser of log formats a provider's output as it was before the engine logged it.
+// providerLog rebuilds one provider's original output from the engine's log entries, and feeds it to the parser
+// that finds HTTP exchanges.
 type providerLog struct {
 	parser *logformat.Parser
-	// pending is the start of a line that the engine broke up.
+	// pending holds the first pieces of a long line that the engine broke into several entries.
 	pending []byte
 }
 
-// readProvider takes an entry if a provider wrote it, and reports whether one did.
-func (x *Explainer) readProvider(entry *logfile.Entry) bool {
+// readProviderEntry handles a log entry if a provider wrote it, and reports whether one did.
+func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
 	logger, text := splitLogger(entry)
 	provider, isNamed := providerOfLogger(logger)
-	place := logformat.Place{Line: entry.Line}
+	place := logformat.EntryPosition{Line: entry.Line}
 	switch {
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
-		x.warnings.noteShown(fieldsOf(entry, text))
+		x.warnings.recordShownDiagnostic(fieldsOf(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
-		// In a JSON log, a structured entry bears the provider's own name for its logger.
+		// In a JSON log, a provider's structured entry has the logger name that the provider chose, and not
+		// "provider.terraform-provider-NAME".
 		if !logformat.MayHoldExchange(string(text)) {
 			return isNamed
 		}
 		if !isNamed {
 			provider = providerOfJSON(entry)
 		}
-		x.logOf(provider).parser.Line(entry.JSON, place)
+		x.providerLogFor(provider).parser.AddLine(entry.JSON, place)
 	case isNamed:
-		x.logOf(provider).read(text, place)
+		x.providerLogFor(provider).addEntry(text, place)
 	default:
 		return false
 	}
 	return true
 }
 
-// splitLogger returns the name of an entry's logger, and the text after it.
+// splitLogger returns the name of the logger that wrote an entry, and the entry's text after that name.
 func splitLogger(entry *logfile.Entry) (logger, text []byte) {
 	if entry.JSON != nil {
 		return []byte(entry.Logger), entry.Text
 	}
 	end := bytes.IndexAny(entry.Text, ":\n")
 	if end < 0 {
-		end = len(entry.Text)
+		return entry.Text, nil
 	}
 	return entry.Text[:end], bytes.TrimPrefix(bytes.TrimPrefix(entry.Text[end:], []byte(":")), []byte(" "))
 }
 
-// providerOfLogger returns "aws" for "provider.terraform-provider-aws_v6.0.0_x5". Until Terraform
-// 0.14 the name starts with "plugin.".
+// providerOfLogger returns the provider in a logger's name: "aws" for "provider.terraform-provider-aws_v6.0.0_x5".
+// Up to Terraform 0.14, the name starts with "plugin." instead.
 func providerOfLogger(logger []byte) (provider string, isProviders bool) {
 	_, program, found := bytes.Cut(logger[:min(len(logger), maxName)], []byte(".terraform-provider-"))
-	if !found || !bytes.HasPrefix(logger, []byte("provider.")) && !bytes.HasPrefix(logger, []byte("plugin.")) {
+	isPlugin := bytes.HasPrefix(logger, []byte("provider.")) || bytes.HasPrefix(logger, []byte("plugin."))
+	if !found || !isPlugin {
 		return "", false
 	}
 	name, _, _ := bytes.Cut(program, []byte("_"))
 	return string(bytes.TrimSuffix(name, []byte(".exe"))), true
 }
 
-// providerOfJSON returns the provider's type: the start of the logger's name, unless the provider
-// was served without one.
+// providerOfJSON returns the type of the provider that wrote an entry of a JSON log, such as "aws". That is the
+// start of the logger's name. If the logger is just called "provider", it comes from the entry's fields.
 func providerOfJSON(entry *logfile.Entry) string {
 	name, _, _ := strings.Cut(entry.Logger, ".")
 	if name == "provider" {
@@ -96,26 +100,27 @@ func providerOfJSON(entry *logfile.Entry) string {
 	return name[:min(len(name), maxName)]
 }
 
-func (l *providerLog) read(text []byte, place logformat.Place) {
-	// Any further lines of an unstructured entry are the engine's own output, which a CI log has in between.
+func (l *providerLog) addEntry(text []byte, place logformat.EntryPosition) {
+	// Only the first line of an unstructured entry is the provider's. Further lines are the engine's normal
+	// output, which a CI log mixes in.
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case len(first) == splitAt:
 		if len(l.pending) < logfile.MaxEntry {
 			l.pending = append(l.pending, first...)
 		}
-	case l.pending != nil || !hasPairs(text):
-		l.parser.Line(bytes.TrimRight(append(l.pending, first...), " \t"), place)
+	case l.pending != nil || !hasKeyValuePairs(text):
+		l.parser.AddLine(bytes.TrimRight(append(l.pending, first...), " \t"), place)
 		l.pending = nil
 	case logformat.MayHoldExchange(string(text)):
 		message, fields := logfile.SplitMessage(string(text))
-		l.parser.Entry(logformat.Entry{Text: trimLines(message), Fields: fields, Place: place})
+		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: place})
 	default:
 		l.parser.EndEntry()
 	}
 }
 
-// trimLines takes away the spaces that a CI system or a clipboard put around the lines of a message.
+// trimLines trims each line of a message, because a CI system or pasting may have added spaces.
 func trimLines(message string) string {
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
@@ -124,15 +129,16 @@ func trimLines(message string) string {
 	return strings.Join(lines, "\n")
 }
 
-// hasPairs reports whether an entry of a text log was structured. The engine ends each of those with
-// a timestamp, but an excerpt may have only the SDK's keys left.
-func hasPairs(text []byte) bool {
+// hasKeyValuePairs reports whether an entry of a text log was structured, and so ends in key=value pairs. The
+// engine ends each such entry with a timestamp, but a pasted excerpt may have only the SDK's keys left.
+func hasKeyValuePairs(text []byte) bool {
 	const key = "timestamp="
 	at := bytes.LastIndex(text, []byte(key))
-	return at >= 0 && engineTimestamp().Match(text[at+len(key):]) || bytes.Contains(text, []byte(" tf_req_id=")) || bytes.Contains(text, []byte(" tf_http_op_type="))
+	hasTimestamp := at >= 0 && engineTimestamp().Match(text[at+len(key):])
+	return hasTimestamp || bytes.Contains(text, []byte(" tf_req_id=")) || bytes.Contains(text, []byte(" tf_http_op_type="))
 }
 
-func (x *Explainer) logOf(provider string) *providerLog {
+func (x *Explainer) providerLogFor(provider string) *providerLog {
 	if x.providers[provider] == nil {
 		if len(x.providers) == maxProviders {
 			x.flushProviders()
@@ -143,7 +149,8 @@ func (x *Explainer) logOf(provider string) *providerLog {
 	return x.providers[provider]
 }
 
-// flushProviders ends the log of every provider.
+// flushProviders makes each provider's parser hand over the exchanges that it still holds, and then discards the
+// parsers.
 func (x *Explainer) flushProviders() {
 	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
 		x.providers[provider].parser.Flush()
@@ -151,7 +158,8 @@ func (x *Explainer) flushProviders() {
 	clear(x.providers)
 }
 
-// fieldsOf returns the text values that come with an entry's message.
+// fieldsOf returns the key=value pairs of a structured log entry. From a JSON log it returns only the string
+// values.
 func fieldsOf(entry *logfile.Entry, text []byte) url.Values {
 	if entry.JSON == nil {
 		return logfile.Fields(string(text))

@@ -14,50 +14,53 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// maxLearnt is how many bytes of a log's secrets go into the run's collector. A log can hold any
-// number of them. Past the limit, each still stays out of the finding that it came with.
-const maxLearnt = 256 << 10
+// maxSecretBytes is how many bytes of secrets are remembered from the logs, which can hold any number. Past this
+// limit, a secret is still masked in the finding that it came with, but not in others.
+const maxSecretBytes = 256 << 10
 
 const (
-	// minCredential keeps a short string, such as a token's type, from masking ordinary words.
+	// minCredential is the length of the shortest string that is treated as a credential. A shorter one, such as a
+	// token's type, would mask ordinary words.
 	minCredential = 8
 	// headerAllowance is roughly how many bytes of credentials an exchange's headers hold.
 	headerAllowance = 512
 )
 
-// nameInText matches each name in a path or a text.
+// nameInText matches each attribute name or map key in a path.
 var nameInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+`) })
 
-// namesCredential reports whether the names in a path make its value a credential. A log has no schema
-// and marks few values as sensitive, so names are the main hint.
+// namesCredential reports whether the names in an attribute path suggest that its value is a credential. Names are
+// the main hint, because a log has no schema and marks few values as sensitive.
 func namesCredential(path string) bool {
 	return redact.NamesCredential(nameInText().FindAllString(path, -1)...)
 }
 
-// learn gives the run's collector the strings of an argument that is named like a credential, since
-// another argument or an API's warning may repeat them.
-func (x *Explainer) learn(p problem) {
-	was, now, hasValues := p.values()
+// rememberCredentials marks a problem's values as secret if its argument is named like a credential. Another
+// argument or an API's warning may repeat them.
+func (x *Explainer) rememberCredentials(p loggedProblem) {
+	was, now, hasValues := p.parseValues()
 	if !hasValues {
 		return
 	}
 	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
-		if text := compare.Text(leaf); len(text) >= minCredential && namesCredential(p.path) && x.hasRoomFor(len(text)) {
+		if text := compare.Text(leaf); len(text) >= minCredential && namesCredential(p.path) && x.reserveSecretBytes(len(text)) {
 			x.policy.Secrets.Add(text)
 		}
 	}
 }
 
-// hasRoomFor counts bytes against maxLearnt.
-func (x *Explainer) hasRoomFor(size int) bool {
-	if x.learnt+size > maxLearnt {
+// reserveSecretBytes reports whether size more bytes of secrets fit under maxSecretBytes, and counts them if they
+// do.
+func (x *Explainer) reserveSecretBytes(size int) bool {
+	if x.secretBytes+size > maxSecretBytes {
 		return false
 	}
-	x.learnt += size
+	x.secretBytes += size
 	return true
 }
 
-// withoutSecretKeys hides a path's map keys, unless the user allows values and nothing suggests a secret.
+// withoutSecretKeys replaces the map keys in a path with [...]. It keeps them only under --show-values, and only
+// if nothing suggests that they are secret.
 func (x *Explainer) withoutSecretKeys(path string) string {
 	attribute, _, _ := strings.Cut(path, `["`)
 	if x.policy.Allows(redact.Uncertain) && !namesCredential(attribute) && !x.policy.Secrets.Holds(path) {
@@ -66,33 +69,33 @@ func (x *Explainer) withoutSecretKeys(path string) string {
 	return mapKey().ReplaceAllString(path, "[...]")
 }
 
-// learnFromExchange returns a collector with the secrets of one exchange, which the run's own gets
-// too while there is room.
-func (x *Explainer) learnFromExchange(e *traffic.Exchange) *redact.Secrets {
+// secretsOfExchange returns the secrets in one HTTP exchange. It also adds them to the secrets of the whole run,
+// as long as maxSecretBytes allows.
+func (x *Explainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	own := &redact.Secrets{}
 	warning.LearnSecrets(e, own)
-	if x.hasRoomFor(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
+	if x.reserveSecretBytes(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
 		warning.LearnSecrets(e, x.policy.Secrets)
 	}
 	for _, secret := range secretsSent(e) {
 		own.Add(secret)
-		if x.hasRoomFor(len(secret)) {
+		if x.reserveSecretBytes(len(secret)) {
 			x.policy.Secrets.Add(secret)
 		}
 	}
 	return own
 }
 
-// secretsSent returns the values in a request that a watched run would know from the schema to be
-// sensitive: those named like a credential, and the data of what the path calls a secret.
+// secretsSent guesses which values in an HTTP request are sensitive, since a log has no schema to say so. It
+// returns those named like a credential and, if the URL contains "secret", those in a data field.
 func secretsSent(e *traffic.Exchange) (secrets []string) {
-	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxLearnt)])
-	root.Unpack()
+	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxSecretBytes)])
+	root.UnpackEmbeddedFields()
 	storesSecret := strings.Contains(e.Target, "secret")
 	for _, leaf := range root.Leaves() {
 		for at := leaf; at != nil && len(leaf.Text) >= minCredential; at = at.Parent {
-			isData := strings.HasSuffix(strings.ToLower(at.Name), "data") && at.Name != "metadata"
-			if redact.LooksSecret(at.Name) || redact.NamesCredential(at.Name) || storesSecret && isData {
+			isSecretData := storesSecret && strings.HasSuffix(strings.ToLower(at.Name), "data") && at.Name != "metadata"
+			if redact.LooksSecret(at.Name) || redact.NamesCredential(at.Name) || isSecretData {
 				secrets = append(secrets, leaf.Text)
 				break
 			}

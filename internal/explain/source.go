@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Locate gives a file and a line to each finding whose resource is in the tree. It quotes no
-// source, since without a schema nothing says which lines hold secrets.
+// Locate sets the file and line of each finding whose resource is in the configuration. It does not quote the
+// line, because without a schema nothing says which lines hold secrets.
 func Locate(findings []finding.Finding, tree *config.Tree) {
 	for i := range findings {
 		f := &findings[i]
@@ -25,17 +25,17 @@ func Locate(findings []finding.Finding, tree *config.Tree) {
 			continue
 		}
 		at := resource.DeclRange
-		if header := syntaxAt(tree.Files[at.Filename], at); header != nil && len(config.Layers(resource.Body)) == 1 {
+		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.Layers(resource.Body)) == 1 {
 			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)
-			at = follow(header, steps[min(1, len(steps)):])
+			at = rangeOfPath(header, steps[min(1, len(steps)):])
 		}
 		f.File, f.Line = at.Filename, at.Start.Line
 		f.Snippet = &finding.Snippet{Context: resource.Header()}
 	}
 }
 
-// syntaxAt returns the top-level block at a place, or nil in a JSON file.
-func syntaxAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
+// blockAt returns the top-level block that overlaps a range of a file. It returns nil for a .tf.json file.
+func blockAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	if body, ok := file.Body.(*hclsyntax.Body); ok {
 		if i := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return b.Range().Overlaps(at) }); i >= 0 {
 			return body.Blocks[i]
@@ -44,8 +44,9 @@ func syntaxAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	return nil
 }
 
-// follow goes as far along a path as the source spells it out.
-func follow(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
+// rangeOfPath returns where an attribute path is written in a block. If the source has only the start of the path,
+// it returns the innermost block that it reached.
+func rangeOfPath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	if len(steps) == 0 {
 		return block.DefRange()
 	}
@@ -62,10 +63,11 @@ func follow(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	for _, nested := range block.Body.Blocks {
 		switch {
 		case nested.Type == "dynamic" && slices.Equal(nested.Labels, []string{name.Name}):
-			// How many blocks it made is not known, so no later one can be told from them.
+			// Stop at a dynamic block. It is not known how many blocks it made, so an index cannot be matched to a
+			// later block.
 			return nested.DefRange()
 		case nested.Type == name.Name && index == 0:
-			return follow(nested, steps)
+			return rangeOfPath(nested, steps)
 		case nested.Type == name.Name:
 			index--
 		}

@@ -9,9 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// readTolerated reads what the engine would call an error, were the provider not built on the old
-// SDK. Drift is logged in nearly the same words, but nothing is said to be tolerated.
-func (x *Explainer) readTolerated(entry *logfile.Entry) {
+// readToleratedProblems turns a "Provider produced an unexpected new value ... but we are tolerating it" entry
+// into findings. The engine would call this an error if the provider did not use the legacy SDK. An entry about
+// drift has nearly the same words but no "tolerating", and is ignored.
+func (x *Explainer) readToleratedProblems(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
 	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")
@@ -24,21 +25,21 @@ func (x *Explainer) readTolerated(entry *logfile.Entry) {
 	address = strings.Clone(address)
 	problems := problemsIn(text)
 	if entry.Cut || len(problems) == 0 {
-		x.addUnverified("a list of problems is cut short")
+		x.addUnverified("a list of differences in the log is cut short")
 	}
 
 	var classified []classification
 	for _, p := range problems {
-		x.learn(p)
+		x.rememberCredentials(p)
 		c, understood := classifyPlanned(p), true
 		if applied {
 			c, understood = classifyApplied(p)
-		} else if p.isDefault() {
+		} else if p.isProviderDefault() {
 			x.defaults.add(address, p.path)
 		}
 		switch {
 		case !understood:
-			x.addUnverified("a problem is cut short, or in words that this release does not know")
+			x.addUnverified("a difference in the log is cut short, or is worded in a way that this release of tfwitness does not know")
 		case c.kind == "":
 			x.harmless++
 		default:
@@ -50,44 +51,47 @@ func (x *Explainer) readTolerated(entry *logfile.Entry) {
 		if c.noteReason == "" && x.defaults.covers(address, c.path) {
 			c.noteReason = reasonUnwritten
 		}
-		f := x.describe(address, c)
+		f := x.findingFor(address, c)
 		f.Provider = &finding.Software{Name: providerName(strings.TrimPrefix(provider, "Provider "))}
 		f.Detail += fmt.Sprintf(" The engine logged this at line %d of %s.", entry.Line, x.log)
-		x.add(f)
+		x.addFinding(f)
 	}
 }
 
-// providerName reads "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
+// providerName returns the provider's name or source from the forms in which engines log it: "name", "host/-/name"
+// or "provider[\"host/namespace/name\"].alias".
 func providerName(quoted string) string {
 	name, _, _ := strings.Cut(quoted[strings.LastIndex(quoted, "[")+1:], "]")
 	return strings.Clone(strings.Trim(name, `"\“”`))
 }
 
-// defaults remembers the paths at which providers planned a value that nobody wrote.
-type defaults map[uint64]struct{}
+// providerDefaults remembers the arguments for which a provider planned a value that the configuration does not
+// set. Each key is a hash of an address and a path.
+type providerDefaults map[uint64]struct{}
 
-// maxDefaults bounds the memory. Forgetting costs little, because the engine plans each resource
-// again just before it applies it.
+// maxDefaults is the size at which providerDefaults is emptied, to limit memory. Little is lost, because the
+// engine plans each resource again just before it applies it.
 const maxDefaults = 200_000
 
-func (d defaults) add(address, path string) {
+func (d providerDefaults) add(address, path string) {
 	if len(d) == maxDefaults {
 		clear(d)
 	}
-	d[placeHash(address, path)] = struct{}{}
+	d[hashAddressAndPath(address, path)] = struct{}{}
 }
 
-// covers reports whether path is such a path, or lies within one.
-func (d defaults) covers(address, path string) bool {
+// covers reports whether the provider planned a default at this path of the resource, or at a path that contains
+// it.
+func (d providerDefaults) covers(address, path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
-		if _, ok := d[placeHash(address, path[:end])]; ok {
+		if _, ok := d[hashAddressAndPath(address, path[:end])]; ok {
 			return true
 		}
 	}
 	return false
 }
 
-func placeHash(address, path string) uint64 {
+func hashAddressAndPath(address, path string) uint64 {
 	hash := fnv.New64a()
 	hash.Write([]byte(address + "\x00" + path))
 	return hash.Sum64()

@@ -17,69 +17,60 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// These bound the memory that a log of endless warnings and credentials can take.
+// These limits keep a log with very many warnings and credentials from using up memory.
 const (
 	maxWarningText   = 4 << 10
 	maxShownText     = 1 << 20
 	maxHeadersLearnt = 500
 )
 
-// apiWarnings is what is needed to find API warnings, and to tell which were swallowed.
+// apiWarnings holds what is needed to find API warnings in a log, and to tell which of them the provider did not
+// pass on.
 type apiWarnings struct {
 	profiles *profile.Set
-	rules    map[string][]profile.Warning
 
 	exchanges int
-	// shown holds the diagnostics that providers gave the engine, and shownBytes their length.
+	// shown holds the warning diagnostics that providers did give the engine. shownBytes is their total length.
 	shown      []string
 	shownBytes int
 }
 
-func (w *apiWarnings) noteShown(fields url.Values) {
+func (w *apiWarnings) recordShownDiagnostic(fields url.Values) {
 	if w.shownBytes < maxShownText {
 		text := fields.Get("diagnostic_summary") + " " + fields.Get("diagnostic_detail")
 		w.shown = append(w.shown, text)
-		w.shownBytes = w.shownBytes + len(text)
+		w.shownBytes += len(text)
 	}
 }
 
-func (w *apiWarnings) rulesFor(provider string) []profile.Warning {
-	if _, known := w.rules[provider]; !known {
-		if len(w.rules) == maxProviders {
-			clear(w.rules)
-		}
-		w.rules[provider] = w.profiles.Warnings(provider)
-	}
-	return w.rules[provider]
-}
-
-// readPrinted takes what the engine logs as unexpected data: a provider's redirected output. It is
-// there even without a debug log, and holds the warnings that Kubernetes' client library prints.
-func (x *Explainer) readPrinted(entry *logfile.Entry) {
+// readPrintedWarnings finds API warnings in an "unexpected data" entry, in which the engine logs what a provider
+// printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist even
+// without a debug log.
+func (x *Explainer) readPrintedWarnings(entry *logfile.Entry) {
 	for key, values := range fieldsOf(entry, entry.Text) {
 		source, isStream := strings.CutSuffix(key, ":stderr")
 		if !isStream {
 			continue
 		}
 		for line := range strings.Lines(strings.Join(values, "\n")) {
-			if e, isWarning := logformat.ReadPrinted(line, logformat.Place{Line: entry.Line}); isWarning {
+			if e, isWarning := logformat.ParseClientGoWarning(line, logformat.EntryPosition{Line: entry.Line}); isWarning {
 				x.readExchange(strings.Clone(path.Base(source)), e)
 			}
 		}
 	}
 }
 
-// readExchange adds a finding for each warning in an exchange of the provider with that type name.
+// readExchange adds a finding for each API warning in an HTTP exchange. provider is a type name such as "aws".
 func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
 	x.warnings.exchanges++
 	if x.warnings.exchanges <= maxHeadersLearnt {
 		x.policy.Secrets.AddHeader(e.Request.Header)
 	}
-	texts := warning.Find(x.warnings.rulesFor(provider), e)
+	texts := warning.Find(x.warnings.profiles.Warnings(provider), e)
 	if len(texts) == 0 {
 		return
 	}
-	own := x.learnFromExchange(e)
+	own := x.secretsOfExchange(e)
 	f := finding.Finding{Provider: &finding.Software{Name: provider}}
 	if e.Writes() {
 		f.Candidates = x.applying.candidates(provider, e.ResourceType)
@@ -91,29 +82,30 @@ func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
 		if !e.Printed {
 			f.Trail = []finding.Stage{x.answeredStage(e, own)}
 		}
-		// Scrub first: cutting could leave too little of a secret to recognise.
-		text = x.policy.Secrets.Scrub(own.Scrub(text))
-		text = strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxWarningText)]), "")
-		x.add(warning.Describe(f, warning.Description{Text: text, ProviderType: provider}, x.policy.Secrets))
+		// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
+		text = clonePrefix(x.policy.Secrets.Scrub(own.Scrub(text)), maxWarningText)
+		x.addFinding(warning.Describe(f, warning.Description{Text: text, ProviderType: provider}, x.policy.Secrets))
 	}
 }
 
-// answeredStage says where in the log a warning is. own holds the exchange's secrets.
+// answeredStage returns the row of a finding that names the HTTP request which got the warning, and its line in
+// the log. own holds the secrets of that exchange.
 func (x *Explainer) answeredStage(e *traffic.Exchange, own *redact.Secrets) finding.Stage {
 	request := e.Method
-	// A path holds names, and a log does not say which came from a sensitive variable.
+	// The URL's path is shown only under --show-values. It holds names, and a log does not say which came from a
+	// sensitive variable.
 	if name := e.Name(); x.policy.Allows(redact.Uncertain) && len(name) <= maxPath {
 		request = x.policy.Secrets.ScrubRequest(own.ScrubRequest(name))
 	}
 	return finding.Stage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
 }
 
-// withoutRepeatedWarnings returns the findings but for the warnings that a provider did show, and
-// those that are known better from elsewhere in the log.
+// withoutRepeatedWarnings returns the findings without two sorts of API warning: those that the provider did pass
+// on to the user, and those that another finding reports with a more exact resource.
 func (x *Explainer) withoutRepeatedWarnings() []finding.Finding {
-	// A warning is scrubbed again, with the credentials that the log showed after it.
+	// Each warning is masked again below, because the log may have revealed more credentials after it.
 	findings := slices.Clone(x.findings)
-	shown := warning.Shown(x.policy.Secrets.Scrub(string(warning.ShownIn(x.warnings.shown))))
+	shown := warning.ShownDiagnostics(x.policy.Secrets.Scrub(string(warning.JoinDiagnostics(x.warnings.shown))))
 	var unreported []int
 	for i, f := range findings {
 		if f.Kind == finding.APIWarning {
@@ -123,20 +115,18 @@ func (x *Explainer) withoutRepeatedWarnings() []finding.Finding {
 			}
 		}
 	}
-	isDistinct := map[int]bool{}
-	for _, i := range warning.Distinct(unreported, func(i int) warning.Sighting { return sightingOf(findings[i]) }) {
-		isDistinct[i] = true
-	}
+	distinct := warning.Distinct(unreported, func(i int) warning.Sighting { return sightingOf(findings[i]) })
 	var kept []finding.Finding
 	for i, f := range findings {
-		if f.Kind != finding.APIWarning || isDistinct[i] {
+		if f.Kind != finding.APIWarning || slices.Contains(distinct, i) {
 			kept = append(kept, f)
 		}
 	}
 	return kept
 }
 
-// sightingOf reads back what readExchange knew: only a write gets an address, and only an exchange a trail.
+// sightingOf converts an API warning's finding into the form in which duplicates are compared. It relies on
+// readExchange: only a write gets an address, and only a logged exchange gets a trail.
 func sightingOf(f finding.Finding) warning.Sighting {
 	s := warning.Sighting{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {

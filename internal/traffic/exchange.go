@@ -12,35 +12,38 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// MaxBody is as much of a body as is kept.
+// MaxBody is the most bytes of an HTTP body that are kept.
 const MaxBody = 4 << 20
 
-// Exchange is one HTTP request of a provider with its response. It holds secrets.
+// Exchange is one HTTP request that a provider made, with its response. It may hold secrets.
 type Exchange struct {
-	// Instance is nil for an exchange read from a log file.
+	// Instance is the provider instance that made the request. It is nil for an exchange that was read from a log
+	// file.
 	Instance *record.Instance
 	// Start and End are when the request and the response were seen.
 	Start, End time.Time
-	// Lag is how much earlier they may really have happened.
+	// Lag is how much earlier than Start and End the request and the response may really have happened, since a
+	// log line can wait in a pipe.
 	Lag time.Duration
-	// Line is where a log file has the response.
+	// Line is the line of the log file that holds the response, if the exchange was read from a file.
 	Line int
 
-	// A request and a response that could not be paired arrive as two exchanges: one without a
-	// Status, and one without a Method.
+	// Method is the request's HTTP method. A request and a response that could not be paired become two exchanges:
+	// one without a Status, and one without a Method.
 	Method string
-	// Target is the path and query.
+	// Target is the path and query of the request's URL.
 	Target   string
 	Request  Message
 	Status   int
 	Response Message
 
-	// ResourceType, RPC and CallID are the provider's own word on the call that it was serving, if it
-	// gave one. The provider invents the id, so it only tells which exchanges belong together.
+	// ResourceType, RPC and CallID are what the provider logged about the engine's call that it was serving, if
+	// anything. The provider makes up CallID, so it only shows which exchanges belong to the same call.
 	ResourceType, RPC, CallID string
-	// Operation names the request where the method and the target do not, as with AWS.
+	// Operation is the API's name for the request, such as AWS's CreateBucket. It is set where the method and the
+	// URL do not say what the request does.
 	Operation string
-	// Printed is set when all that was seen is a warning that the provider's client library printed.
+	// Printed is set if no real exchange was seen, but only a warning that the provider's client library printed.
 	Printed bool
 }
 
@@ -52,21 +55,23 @@ type Message struct {
 	Partial bool
 }
 
-// NewMessage keeps up to MaxBody bytes of a body, in a copy.
+// NewMessage returns a message with a copy of the body, cut to MaxBody bytes.
 func NewMessage[Text string | []byte](header http.Header, body Text) Message {
 	return Message{Header: header, Body: append([]byte(nil), body[:min(len(body), MaxBody)]...), Partial: len(body) > MaxBody}
 }
 
-// Capture is what was kept of a run's exchanges.
+// Capture holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory runs short.
 type Capture struct {
 	Exchanges []*Exchange
-	// WritesSince and ReadsSince are the times from which no write, and no read, was dropped for want of memory.
+	// WritesSince is the time after which no write request was dropped to save memory. ReadsSince is the same for
+	// reads.
 	WritesSince, ReadsSince time.Time
 }
 
 var (
 	readMethods = []string{"", http.MethodGet, http.MethodHead, http.MethodOptions}
-	// readVerbs start the names of the operations that change nothing, although they are sent with POST.
+	// readVerbs are the first words of API operations that change nothing although they use POST, such as
+	// DescribeVpcs.
 	readVerbs    = []string{"BatchGet", "Describe", "Get", "List", "Lookup", "Query", "Scan", "Search"}
 	graphQLQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\s*"query"\s*:\s*"(\s|\\[nt])*(query\b|\{)`) })
 )
@@ -77,24 +82,25 @@ func (e *Exchange) Writes() bool {
 	return !slices.Contains(readMethods, e.Method) && !slices.ContainsFunc(readVerbs, startsOperation) && !graphQLQuery().Match(e.Request.Body)
 }
 
-// Succeeded reports whether the status is in the 200s.
+// Succeeded reports whether the response has a 2xx status.
 func (e *Exchange) Succeeded() bool {
 	return e.Status >= http.StatusOK && e.Status < http.StatusMultipleChoices
 }
 
-// Path is the target without its query.
+// Path returns the path of the request's URL, without the query.
 func (e *Exchange) Path() string {
 	path, _, _ := strings.Cut(e.Target, "?")
 	return path
 }
 
-// Query is the target's query, still encoded.
+// Query returns the query of the request's URL, still encoded.
 func (e *Exchange) Query() string {
 	_, query, _ := strings.Cut(e.Target, "?")
 	return query
 }
 
-// Name is the method with the operation or the path. A response alone has at most an operation.
+// Name returns a label for the request, such as "PUT /v1/jobs" or "POST CreateBucket". For a response without its
+// request, it returns only the operation, which may be empty.
 func (e *Exchange) Name() string {
 	if e.Method == "" {
 		return e.Operation

@@ -141,16 +141,19 @@ func choiceOption[T ~string](name, argument, usage string, field func(*Settings)
 	return o
 }
 
+// booleanWords holds the accepted spellings of an option that is on or off.
+var booleanWords = map[string]bool{
+	"true": true, "1": true, "yes": true, "on": true,
+	"false": false, "0": false, "no": false, "off": false,
+}
+
 func booleanOption(name, usage string, field func(*Settings) *bool) option {
 	return option{name: name, usage: usage, set: func(into *Settings, value, _ string) error {
-		switch strings.ToLower(value) {
-		case "true", "1", "yes", "on":
-			*field(into) = true
-		case "false", "0", "no", "off":
-			*field(into) = false
-		default:
+		isOn, known := booleanWords[strings.ToLower(value)]
+		if !known {
 			return fmt.Errorf("%q is neither true nor false", value)
 		}
+		*field(into) = isOn
 		return nil
 	}}
 }

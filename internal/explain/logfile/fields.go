@@ -8,14 +8,14 @@ import (
 	"sync"
 )
 
-// maxSplits bounds the places in one entry at which its pairs may be thought to start.
+// maxSplits is how many colons in one entry are tried as the start of its key=value pairs.
 const maxSplits = 100
 
 var firstPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\s+[@\w.-]+=`) })
 
-// SplitMessage divides a structured entry of a text log into its message and its key=value pairs.
-// A message can hold something like a pair, as a dump's headers do, so the pairs start at the first
-// colon that is followed by nothing else up to the engine's timestamp.
+// SplitMessage divides a structured entry of a text log into its message and its key=value pairs. The message may
+// itself contain something like a pair, as HTTP headers do. So the pairs start at the first colon after which
+// there are only pairs, up to the engine's timestamp.
 func SplitMessage(text string) (message string, fields url.Values) {
 	colons := firstPair().FindAllStringIndex(text, maxSplits)
 	for _, colon := range colons {
@@ -23,24 +23,29 @@ func SplitMessage(text string) (message string, fields url.Values) {
 			return text[:colon[0]], fields
 		}
 	}
-	// A value with a backslash before its last quote, or a clipboard, has left something that is no pair.
+	// No colon is followed only by pairs. That happens after pasting, or when a quoted value ends in a backslash.
+	// Use the first colon, if it is on the first line.
 	if len(colons) > 0 && !strings.Contains(text[:colons[0][0]], "\n") {
 		return text[:colons[0][0]], Fields(text[colons[0][0]+1:])
 	}
 	return text, url.Values{}
 }
 
-// Fields reads the key=value pairs in a text. A value is bare, quoted, a list in brackets, or on
-// lines of its own that start with a bar. Whatever is no pair is passed over.
+// Fields returns the key=value pairs in a text, and skips anything else. A value may be bare, quoted, a list in
+// brackets, or on lines of its own that start with "|".
 func Fields(text string) url.Values {
 	fields, _ := readPairs(text, false)
 	return fields
 }
 
-// readPairs is Fields. If strict, it stops at the timestamp, and fails at anything that is no pair.
+// readPairs returns the key=value pairs in a text. If strict is set, it stops after the timestamp pair, and fails
+// at anything that is not a pair.
 func readPairs(text string, strict bool) (fields url.Values, ok bool) {
 	fields = url.Values{}
-	for text != "" && (!strict || !fields.Has("timestamp")) {
+	for text != "" {
+		if strict && fields.Has("timestamp") {
+			break
+		}
 		text = strings.TrimLeft(text, " \t\n")
 		end := strings.IndexAny(text, "= \t\n")
 		if end < 0 {
@@ -53,24 +58,25 @@ func readPairs(text string, strict bool) (fields url.Values, ok bool) {
 		case text[end] != '=':
 			text = rest
 		case strings.HasPrefix(strings.TrimLeft(rest, " \t"), "\n"):
-			fields[key], text = barredLines(strings.TrimLeft(rest, " \t")[1:])
+			fields[key], text = cutMultilineValue(strings.TrimLeft(rest, " \t")[1:])
 		case strings.HasPrefix(rest, "["):
-			fields[key], text = list(rest[1:])
+			fields[key], text = cutList(rest[1:])
 		default:
 			var value string
-			value, text = single(rest, " \t\n")
+			value, text = cutValue(rest, " \t\n")
 			fields[key] = []string{value}
 		}
 	}
 	return fields, true
 }
 
-// single reads one value. Within quotes the logger escapes a quote, but not a backslash.
-func single(text, separators string) (value, rest string) {
+// cutValue reads one bare or quoted value from the start of text, and returns the rest too. Inside quotes, the
+// logger escapes a quote but not a backslash.
+func cutValue(text, separators string) (value, rest string) {
 	if !strings.HasPrefix(text, `"`) {
 		end := strings.IndexAny(text, separators)
 		if end < 0 {
-			end = len(text)
+			return text, ""
 		}
 		return text[:end], text[end:]
 	}
@@ -82,15 +88,16 @@ func single(text, separators string) (value, rest string) {
 	return strings.ReplaceAll(text[1:], `\"`, `"`), ""
 }
 
-// list reads the elements after an opening bracket. Unlike a single value, they are quoted as in Go.
-func list(text string) (values []string, rest string) {
+// cutList reads the elements of a list from text, which starts after the opening bracket. Unlike a single value,
+// the elements are quoted as in Go.
+func cutList(text string) (values []string, rest string) {
 	for text != "" && text[0] != ']' && text[0] != '\n' {
 		var value string
 		if quoted, err := strconv.QuotedPrefix(text); err == nil {
 			value, _ = strconv.Unquote(quoted)
 			text = text[len(quoted):]
 		} else {
-			value, text = single(text, ", ]\n")
+			value, text = cutValue(text, ", ]\n")
 		}
 		values = append(values, value)
 		text = strings.TrimLeft(text, ", ")
@@ -98,7 +105,7 @@ func list(text string) (values []string, rest string) {
 	return values, strings.TrimPrefix(text, "]")
 }
 
-func barredLines(text string) (values []string, rest string) {
+func cutMultilineValue(text string) (values []string, rest string) {
 	var value strings.Builder
 	for text != "" {
 		line, after, _ := strings.Cut(text, "\n")
@@ -106,7 +113,7 @@ func barredLines(text string) (values []string, rest string) {
 		if !barred {
 			break
 		}
-		// The logger spells out a carriage return and the tabs of indentation.
+		// The logger writes a carriage return and indenting tabs as backslash escapes. Remove those.
 		line = strings.TrimSuffix(strings.TrimPrefix(line, " "), `\r`)
 		for strings.HasPrefix(line, `\t`) {
 			line = line[len(`\t`):]

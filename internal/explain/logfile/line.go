@@ -2,16 +2,19 @@ package logfile
 
 import (
 	"bytes"
+	"regexp"
+	"sync"
 )
 
-// maxPrefix bounds what a CI system or Terragrunt may have put before the engine's own text.
+// maxPrefix is how far into a line the engine's own text may start. A CI system or Terragrunt may have put a
+// prefix before it.
 const maxPrefix = 300
 
 const escape = 0x1b
 
-// lineSplitter ends a line at LF, CRLF or CR, and gives only the start of one that is too long.
+// lineSplitter splits a log into lines at LF, CRLF or CR. Of a line longer than MaxEntry, it gives only the start.
 type lineSplitter struct {
-	// skipping is set while the rest of such a line is passed over.
+	// skipping is set while the rest of a line that is too long is being discarded.
 	skipping bool
 	afterCR  bool
 }
@@ -34,7 +37,8 @@ func (l *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte,
 		case end < 0:
 			return start, nil, nil
 		}
-		l.afterCR, start = rest[end] == '\r', start+end+1
+		l.afterCR = rest[end] == '\r'
+		start += end + 1
 		if !l.skipping {
 			return start, rest[:end], nil
 		}
@@ -54,10 +58,11 @@ func lineEnd(text []byte) int {
 	return end
 }
 
-// clean takes away a line's colour codes, and the spaces of a web page.
-func clean(line []byte) []byte {
+// cleanLine removes a line's colour codes, and replaces the non-breaking spaces that copying from a web page
+// leaves.
+func cleanLine(line []byte) []byte {
 	if bytes.IndexByte(line, escape) >= 0 {
-		line = withoutColor(line)
+		line = ansiSequence().ReplaceAll(line, nil)
 	}
 	if noBreak := []byte("\u00a0"); bytes.Contains(line, noBreak) {
 		line = bytes.ReplaceAll(line, noBreak, []byte(" "))
@@ -65,55 +70,43 @@ func clean(line []byte) []byte {
 	return line
 }
 
-// withoutColor drops control sequences, in place. Each ends with a byte from @ to ~.
-func withoutColor(line []byte) []byte {
-	kept := line[:0]
-	for i := 0; i < len(line); i++ {
-		if line[i] != escape || i+1 == len(line) || line[i+1] != '[' {
-			kept = append(kept, line[i])
-			continue
-		}
-		for i += 2; i < len(line) && (line[i] < '@' || line[i] > '~'); {
-			i++
-		}
-	}
-	return kept
-}
+// ansiSequence matches an ANSI escape sequence, such as a colour code. Each ends with a byte from @ to ~.
+var ansiSequence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[^@-~]*[@-~]?`) })
 
-// header is the start of an entry: the engine's time, then a level in brackets.
-type header struct {
+// entryHeader describes the start of a log entry: a timestamp, and then a level such as [WARN].
+type entryHeader struct {
 	level string
-	// start and message are the offsets of the time and of the text after the level.
+	// start is the offset of the timestamp in the line. message is the offset of the text after the level.
 	start, message int
 }
 
-func hasHeader(line []byte) bool {
-	_, ok := findHeader(line)
+func hasEntryHeader(line []byte) bool {
+	_, ok := findEntryHeader(line)
 	return ok
 }
 
-func findHeader(line []byte) (header, bool) {
+func findEntryHeader(line []byte) (entryHeader, bool) {
 	head := line[:min(len(line), maxPrefix)]
 	for at := 0; ; at++ {
 		next := bytes.IndexByte(head[at:], '[')
 		if next < 0 {
-			return header{}, false
+			return entryHeader{}, false
 		}
 		at += next
-		level := levelAt(line[at+1:])
+		level := leadingLogLevel(line[at+1:])
 		if level == "" {
 			continue
 		}
 		message := bytes.TrimLeft(line[at+len(level)+len("[]"):], " \t")
-		start, timed := timeBefore(line[:at])
-		// People who paste an excerpt often leave out the time.
+		start, timed := findTrailingTime(line[:at])
+		// Also accept a level without a timestamp, because people who paste an excerpt often leave that out.
 		if timed || len(bytes.TrimSpace(line[:at])) == 0 || bytes.HasPrefix(message, []byte("Provider ")) {
-			return header{level: level, start: start, message: len(line) - len(message)}, true
+			return entryHeader{level: level, start: start, message: len(line) - len(message)}, true
 		}
 	}
 }
 
-func levelAt(text []byte) string {
+func leadingLogLevel(text []byte) string {
 	for _, level := range [...]string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR"} {
 		if len(text) > len(level) && text[len(level)] == ']' && string(text[:len(level)]) == level {
 			return level
@@ -122,31 +115,33 @@ func levelAt(text []byte) string {
 	return ""
 }
 
-// timeBefore finds the time at the end of text: 2020/02/21 17:02:17 until Terraform 0.14, and
-// 2026-01-02T15:04:05.000Z or with an offset since. Without one it returns the end of text.
-func timeBefore(text []byte) (start int, ok bool) {
+// findTrailingTime returns where the timestamp at the end of text starts, or len(text) if there is none. Up to
+// Terraform 0.14 it looks like 2020/02/21 17:02:17, and since then like 2026-01-02T15:04:05.000Z, perhaps with an
+// offset.
+func findTrailingTime(text []byte) (start int, ok bool) {
 	const old, iso, longest = "0000/00/00 00:00:00", "0000-00-00T00:00:00", len("0000-00-00T00:00:00.000000000+00:00")
 	trimmed := bytes.TrimRight(text, " \t")
 	for start = len(trimmed) - len(old); start >= max(0, len(trimmed)-longest); start-- {
-		if hasShape(trimmed[start:], old) || hasShape(trimmed[start:], iso) {
+		if startsWithDigitPattern(trimmed[start:], old) || startsWithDigitPattern(trimmed[start:], iso) {
 			return start, true
 		}
 	}
 	return len(text), false
 }
 
-// hasShape reports whether text starts like shape, in which 0 stands for any digit.
-func hasShape(text []byte, shape string) bool {
+// startsWithDigitPattern reports whether text starts with a pattern such as "0000-00-00", in which 0 stands for any digit.
+func startsWithDigitPattern(text []byte, shape string) bool {
 	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '0' || !isDigit(text[i])) {
+		isWantedDigit := shape[i] == '0' && isDigit(text[i])
+		if text[i] != shape[i] && !isWantedDigit {
 			return false
 		}
 	}
 	return true
 }
 
-// withoutPrefix drops the start of line if it is prefix again, but for its numbers and the width
-// of its spaces.
+// withoutPrefix removes a prefix, such as a CI system's timestamp, from the start of a line. The line's version of
+// the prefix may have other numbers, and other amounts of space.
 func withoutPrefix(line, prefix []byte) []byte {
 	rest := line
 	for prefix = bytes.TrimRight(prefix, " \t"); len(prefix) > 0; {

@@ -1,5 +1,5 @@
-// Package logfile splits a TF_LOG file into entries, as the engine wrote them, whatever a
-// terminal, a CI system or a clipboard did to it since. Its memory does not grow with the file.
+// Package logfile splits a TF_LOG file into the entries that the engine wrote. It undoes what a terminal, a CI
+// system or pasting may have done to the file. Its memory use does not grow with the file's size.
 package logfile
 
 import (
@@ -12,51 +12,52 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// MaxEntry is the size in bytes at which an entry is cut.
+// MaxEntry is the most bytes of one log entry that are kept.
 const MaxEntry = 4 << 20
 
 // Entry is one message of the log. Its slices are valid only until the next entry.
 type Entry struct {
 	// Line is where the entry starts in the file.
 	Line int
-	// Level is in upper case, such as WARN. It is empty for the text before the first entry.
+	// Level is the entry's log level in upper case, such as WARN. It is empty for any text before the first entry.
 	Level string
-	// Text is the message with its further lines. In a text log it starts with the logger's name.
+	// Text is the message, which may have several lines. In a text log it starts with the logger's name.
 	Text []byte
-	// Logger and JSON are set for an entry of a JSON log. JSON is its whole object.
+	// Logger is the logger's name, and JSON the entry's whole object. Both are set only in a JSON log.
 	Logger string
 	JSON   []byte
 	// Cut is set when the entry was longer than MaxEntry.
 	Cut bool
 }
 
-// Read calls visit for each entry.
+// Read splits a log into entries, and calls visit for each.
 func Read(r io.Reader, visit func(*Entry)) error {
 	var lines lineSplitter
 	scanner := bufio.NewScanner(textfile.NewReader(r))
 	scanner.Buffer(make([]byte, 64<<10), MaxEntry)
 	scanner.Split(lines.split)
-	s := &splitter{visit: visit}
+	s := &entrySplitter{visit: visit}
 	for number := 1; scanner.Scan(); number++ {
-		s.add(number, clean(scanner.Bytes()))
+		s.addLine(number, cleanLine(scanner.Bytes()))
 		s.entry.Cut = s.entry.Cut || lines.skipping
 	}
 	s.flush()
 	return scanner.Err()
 }
 
-type splitter struct {
+type entrySplitter struct {
 	visit func(*Entry)
 	entry Entry
-	// prefix is what stood before the engine's own text on the entry's first line.
+	// prefix is what a CI system put before the engine's text on the entry's first line. It is removed from the
+	// entry's further lines too.
 	prefix []byte
 }
 
-func (s *splitter) add(number int, line []byte) {
-	if at := bytes.Index(line[:min(len(line), maxPrefix)], []byte(`{"@`)); at >= 0 && !hasHeader(line[:at]) && s.addJSON(number, line[at:]) {
+func (s *entrySplitter) addLine(number int, line []byte) {
+	if at := bytes.Index(line[:min(len(line), maxPrefix)], []byte(`{"@`)); at >= 0 && !hasEntryHeader(line[:at]) && s.addJSONEntry(number, line[at:]) {
 		return
 	}
-	if h, ok := findHeader(line); ok {
+	if h, ok := findEntryHeader(line); ok {
 		s.flush()
 		s.entry.Line, s.entry.Level = number, h.level
 		s.entry.Text = append(s.entry.Text, line[h.message:]...)
@@ -76,13 +77,13 @@ func (s *splitter) add(number int, line []byte) {
 	s.entry.Text = append(s.entry.Text, line...)
 }
 
-func (s *splitter) addJSON(number int, object []byte) bool {
+func (s *entrySplitter) addJSONEntry(number int, object []byte) bool {
 	var fields struct {
 		Level   string `json:"@level"`
 		Message string `json:"@message"`
 		Module  string `json:"@module"`
 	}
-	// The output of `apply -json` has the same keys, but it is no log.
+	// The output of `apply -json` has the same keys as a JSON log. Its module ends in ".ui".
 	if json.Unmarshal(object, &fields) != nil || fields.Level == "" || strings.HasSuffix(fields.Module, ".ui") {
 		return false
 	}
@@ -95,7 +96,7 @@ func (s *splitter) addJSON(number int, object []byte) bool {
 	return true
 }
 
-func (s *splitter) flush() {
+func (s *entrySplitter) flush() {
 	if s.entry.Line > 0 {
 		s.visit(&s.entry)
 	}

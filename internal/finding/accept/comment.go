@@ -158,10 +158,11 @@ func resourceAt(body *hclsyntax.Body, line int) string {
 }
 
 func blockAt(body *hclsyntax.Body, line int) *hclsyntax.Block {
-	for _, block := range body.Blocks {
-		if block.Range().Start.Line <= line && line <= block.Range().End.Line {
-			return block
-		}
+	spansLine := func(block *hclsyntax.Block) bool {
+		return block.Range().Start.Line <= line && line <= block.Range().End.Line
+	}
+	if at := slices.IndexFunc(body.Blocks, spansLine); at >= 0 {
+		return body.Blocks[at]
 	}
 	return nil
 }

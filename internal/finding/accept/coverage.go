@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -87,20 +88,19 @@ func (c *runCoverage) hasOtherModule(dir string) bool {
 	for name := range c.tree().Files {
 		own[filepath.Dir(filepath.Join(c.root.Top, c.root.File(name)))] = true
 	}
-	found := false
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	errFound := errors.New("found another module")
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || path == dir:
 			return nil
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case !own[filepath.Dir(path)] && isModuleFile(entry.Name()):
-			found = true
-			return fs.SkipAll
+			return errFound
 		}
 		return nil
 	})
-	return found
+	return errors.Is(err, errFound)
 }
 
 // isModuleFile reports whether a file of this name makes its folder a module or a Terragrunt unit.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
@@ -64,11 +65,10 @@ func wordsOf(name string) []string {
 	words := nameWord().FindAllString(name, -1)
 	for i, word := range words {
 		word = strings.TrimRight(strings.ToLower(word), "0123456789")
-		if stem, isPlural := strings.CutSuffix(word, "ies"); isPlural {
-			word = stem + "y"
-		}
 		if singular := strings.TrimSuffix(word, "s"); isCredentialVocabulary(singular) {
 			word = singular
+		} else if strings.HasSuffix(word, "ies") {
+			word = phrase.Singular(word)
 		}
 		words[i] = word
 	}

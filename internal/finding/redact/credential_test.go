@@ -119,3 +119,11 @@ func TestAnAPIsWordsFollowThePolicy(t *testing.T) {
 		t.Errorf("with --show-values: %s", got)
 	}
 }
+
+func TestPluralsInNames(t *testing.T) {
+	for name, want := range map[string]bool{"cookies": true, "session_cookies": true, "tokens": true, "token_policies": false} {
+		if got := redact.NamesCredential(name); got != want {
+			t.Errorf("NamesCredential(%q) = %t", name, got)
+		}
+	}
+}

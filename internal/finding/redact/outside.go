@@ -25,7 +25,7 @@ func (s *Secrets) AddGiven(variable string, value cty.Value, isInSource func(tex
 	}
 }
 
-// withoutOutsideValues replaces each string that came from outside the source code, as recorded by AddGiven, with
+// withoutOutsideValues replaces each string that came from outside the source code with
 // "(not shown)".
 func (s *Secrets) withoutOutsideValues(text string) string {
 	s.mu.RLock()

@@ -36,7 +36,7 @@ type Secrets struct {
 	mu    sync.RWMutex
 	index secretIndex
 	// outside holds the strings from variable files and the like. They are not secret, but are kept out of report
-	// files. See AddGiven.
+	// files.
 	outside secretIndex
 }
 

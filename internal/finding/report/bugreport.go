@@ -96,11 +96,10 @@ func (b BugReport) configurationSection() string {
 }
 
 func (b BugReport) resourceType() string {
-	resource := b.entry.Address
-	if resource == "" && len(b.entry.Candidates) > 0 {
-		resource = b.entry.Candidates[0]
+	if b.entry.Address == "" && len(b.entry.Candidates) > 0 {
+		return addrs.ResourceType(b.entry.Candidates[0])
 	}
-	return addrs.ResourceType(resource)
+	return addrs.ResourceType(b.entry.Address)
 }
 
 func (b BugReport) pathNames() []string {

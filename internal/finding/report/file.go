@@ -16,20 +16,18 @@ import (
 // Format writes a report in one format.
 type Format func(io.Writer, *Report) error
 
-// FormatOf picks the format by a file name's ending.
+var formatsByExtension = map[string]Format{".json": JSON, ".sarif": SARIF, ".xml": JUnit, ".md": Markdown}
+
+// FormatOf returns the report format that a file name's extension asks for.
 func FormatOf(path string) (Format, error) {
-	switch name := strings.ToLower(path); {
-	case strings.HasSuffix(name, ".sarif"), strings.HasSuffix(name, ".sarif.json"):
+	name := strings.ToLower(path)
+	if strings.HasSuffix(name, ".sarif.json") {
 		return SARIF, nil
-	case strings.HasSuffix(name, ".json"):
-		return JSON, nil
-	case strings.HasSuffix(name, ".xml"):
-		return JUnit, nil
-	case strings.HasSuffix(name, ".md"):
-		return Markdown, nil
-	default:
-		return nil, errors.New("the name must end in .json, .sarif, .xml or .md")
 	}
+	if format, known := formatsByExtension[filepath.Ext(name)]; known {
+		return format, nil
+	}
+	return nil, errors.New("the name must end in .json, .sarif, .xml or .md")
 }
 
 // CheckWritable returns an error if WriteFile could not write to path. It leaves no file behind, and does not

@@ -46,14 +46,12 @@ func (f faultGroup) summaryLine(r *Report) string {
 	if e.Replaces {
 		text += "; REPLACES the resource"
 	}
-	switch {
-	case e.Input != nil:
-		return text + "  " + fileAndLine(e.Input.File, e.Input.Line)
-	case e.File != "":
-		return text + "  " + fileAndLine(e.File, e.Line)
-	default:
-		return text
+	if e.Input != nil {
+		text += "  " + fileAndLine(e.Input.File, e.Input.Line)
+	} else if e.File != "" {
+		text += "  " + fileAndLine(e.File, e.Line)
 	}
+	return text
 }
 
 // explainedNotes prints each distinct explanation once, and below it one line for each note that has that
@@ -90,14 +88,13 @@ func (t Terminal) listSection(heading, form string, groups []keyedItems) string 
 		return ""
 	}
 	limit := t.listLimit(shortList)
-	var out strings.Builder
-	out.WriteString(t.colorize(bold, heading) + "\n")
+	lines := []string{t.colorize(bold, heading)}
 	for i, g := range groups {
 		if i/2 >= limit {
-			fmt.Fprintf(&out, "  and %d more (--notes prints them all)\n", len(groups)-i)
+			lines = append(lines, fmt.Sprintf("  and %d more (--notes prints them all)", len(groups)-i))
 			break
 		}
-		out.WriteString("  " + printableLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))) + "\n")
+		lines = append(lines, "  "+printableLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))))
 	}
-	return out.String()
+	return strings.Join(lines, "\n") + "\n"
 }

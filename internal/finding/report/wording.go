@@ -26,15 +26,10 @@ const (
 	longList  = 20
 )
 
+var severityHeadings = map[finding.Severity]string{finding.Error: "Error", finding.Warning: "Warning"}
+
 func severityHeading(severity finding.Severity) string {
-	switch severity {
-	case finding.Error:
-		return "Error"
-	case finding.Warning:
-		return "Warning"
-	default:
-		return "Note"
-	}
+	return cmp.Or(severityHeadings[severity], "Note")
 }
 
 // resourceLabel returns the finding's address. If the resource is not known, it returns the candidates, as in "one

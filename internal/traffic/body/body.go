@@ -21,15 +21,16 @@ const maxDepth = 200
 
 var errTooDeep = errors.New("nested too deeply")
 
-// Parse returns the tree of a body, and whether all of the body is in it. Of a body that is cut
-// short, the tree has the values that are complete. An empty body is whole, and has no children.
+// Parse parses a JSON, XML or form body into a tree, and reports whether all of it could be read. If the body is
+// cut short, the tree holds the values that are complete. An empty body counts as whole, and has no children.
 func Parse(text []byte) (root *Node, whole bool) {
 	root = &Node{}
 	var err error
 	switch text = bytes.TrimSpace(text); {
 	case len(text) == 0:
 	case text[0] == '{' || text[0] == '[':
-		// A whole document ends in a bracket, so digits at the end are of a number that was cut.
+		// A complete document ends in a bracket. Digits at the end belong to a number that was cut short, so drop
+		// them.
 		decoder := json.NewDecoder(bytes.NewReader(bytes.TrimRight(text, "0123456789")))
 		decoder.UseNumber()
 		_, err = root.fillFromJSON(decoder, 0)
@@ -65,7 +66,7 @@ func (n *Node) fillFromJSON(decoder *json.Decoder, depth int) (isNull bool, err 
 			}
 			child.Name, _ = key.(string)
 		}
-		// To an API, null and absent are the same.
+		// A member that is null is left out, because APIs treat null and absent alike.
 		childIsNull, err := child.fillFromJSON(decoder, depth+1)
 		if !childIsNull {
 			n.Children = append(n.Children, child)
@@ -94,7 +95,7 @@ func (n *Node) fillFromXML(document []byte) error {
 			if depth > maxDepth {
 				return errTooDeep
 			}
-			at, text = at.add(token.Name.Local), text[:0]
+			at, text = at.addChild(token.Name.Local), text[:0]
 			for _, attribute := range token.Attr {
 				at.AddLeaf(attribute.Name.Local, attribute.Value)
 			}
@@ -108,7 +109,8 @@ func (n *Node) fillFromXML(document []byte) error {
 	}
 }
 
-// fillFromForm nests keys such as Rule.1.Name and rule[0][name].
+// fillFromForm adds the fields of a URL-encoded form to the node. Keys such as Rule.1.Name and rule[0][name]
+// become nested nodes.
 func (n *Node) fillFromForm(text string) error {
 	form, err := url.ParseQuery(text)
 	if err != nil || !strings.Contains(text, "=") || strings.ContainsAny(text, "\x00\n") || !utf8.ValidString(text) {
@@ -131,30 +133,29 @@ func (n *Node) fillFromForm(text string) error {
 				if _, err := strconv.Atoi(step); err == nil {
 					name = ""
 				}
-				made[place{at, step}] = at.add(name)
+				made[place{at, step}] = at.addChild(name)
 			}
 			at = made[place{at, step}]
 		}
 		for _, value := range form[key] {
 			leaf := at
 			if len(form[key]) > 1 || at == n {
-				leaf = at.add("")
+				leaf = at.addChild("")
 			}
 			leaf.Text, leaf.IsLeaf = value, true
-			leaf.openDocument(value)
+			leaf.addEmbeddedDocument(value)
 		}
 	}
 	return nil
 }
 
-// openDocument gives a leaf the children of the JSON or XML document that it holds, if it holds one.
-func (n *Node) openDocument(text string) {
+// addEmbeddedDocument parses text if it is a JSON or XML document, and adds the document's fields as children of
+// the node.
+func (n *Node) addEmbeddedDocument(text string) {
 	if !strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "{") {
 		return
 	}
 	if inner, whole := Parse([]byte(text)); whole {
-		for _, child := range inner.Children {
-			child.Parent, n.Children = n, append(n.Children, child)
-		}
+		n.Adopt(inner.Children)
 	}
 }

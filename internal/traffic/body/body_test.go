@@ -64,9 +64,9 @@ func TestUnpack(t *testing.T) {
 		"not a pair":          {`{"name": "k", "DefaultValue": "v"}`, "k", ""},
 	} {
 		root, _ := body.Parse([]byte(test.text))
-		root.Unpack()
+		root.UnpackEmbeddedFields()
 		got := ""
-		for _, node := range root.At(strings.Split(test.path, ".")) {
+		for _, node := range root.FindByPath(strings.Split(test.path, ".")) {
 			got += node.Text
 		}
 		if got != test.want {
@@ -81,7 +81,7 @@ func FuzzEveryNodeIsItsParentsChild(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		root, _ := body.Parse([]byte(text))
-		root.Unpack()
+		root.UnpackEmbeddedFields()
 		for node := range root.All() {
 			for _, child := range node.Children {
 				if child.Parent != node {

@@ -3,11 +3,10 @@ package body
 import (
 	"iter"
 	"slices"
-	"strings"
 )
 
-// Node is a part of a body. The elements of a list have no name. A leaf that holds a document can
-// have children too.
+// Node is a value, an object or a list in a parsed HTTP body. The elements of a list have no Name. A leaf whose
+// text is a JSON or XML document can have children too.
 type Node struct {
 	Name     string
 	Text     string
@@ -16,15 +15,23 @@ type Node struct {
 	Children []*Node
 }
 
-func (n *Node) add(name string) *Node {
+func (n *Node) addChild(name string) *Node {
 	child := &Node{Name: name, Parent: n}
 	n.Children = append(n.Children, child)
 	return child
 }
 
+// Adopt makes nodes from another tree, or from elsewhere in this one, the last children of this node.
+func (n *Node) Adopt(children []*Node) {
+	for _, child := range children {
+		child.Parent = n
+	}
+	n.Children = append(n.Children, children...)
+}
+
 // AddLeaf adds a child with a value.
 func (n *Node) AddLeaf(name, text string) {
-	leaf := n.add(name)
+	leaf := n.addChild(name)
 	leaf.Text, leaf.IsLeaf = text, true
 }
 
@@ -48,8 +55,9 @@ func (n *Node) Leaves() []*Node {
 	return leaves
 }
 
-// At returns what a path of names leads to. Lists on the way, and at the end, are opened.
-func (n *Node) At(path []string) []*Node {
+// FindByPath returns the nodes at a path of field names. Where it meets a list, on the way or at the end, it continues
+// with every element.
+func (n *Node) FindByPath(path []string) []*Node {
 	isList := len(n.Children) > 0 && n.Children[0].Name == ""
 	if len(path) == 0 && !isList {
 		return []*Node{n}
@@ -57,19 +65,10 @@ func (n *Node) At(path []string) []*Node {
 	var found []*Node
 	for _, child := range n.Children {
 		if child.Name == "" {
-			found = append(found, child.At(path)...)
+			found = append(found, child.FindByPath(path)...)
 		} else if len(path) > 0 && child.Name == path[0] {
-			found = append(found, child.At(path[1:])...)
+			found = append(found, child.FindByPath(path[1:])...)
 		}
 	}
 	return found
-}
-
-// Texts returns the set of values at and below the node, in lower case.
-func (n *Node) Texts() map[string]bool {
-	set := map[string]bool{}
-	for _, leaf := range n.Leaves() {
-		set[strings.ToLower(leaf.Text)] = true
-	}
-	return set
 }

@@ -6,27 +6,27 @@ import (
 	"strings"
 )
 
-// Unpack adds, as fields of their own, the fields that an API carries inside others:
+// UnpackEmbeddedFields adds, as fields of their own, the fields that an API carries inside others:
 //
 //	AttributeName=Delay&AttributeValue=5           Delay: 5
 //	<entry><key>a</key><value>b</value></entry>    a: b
 //	{"op": "add", "path": "/spec/a", "value": 1}   spec: {a: 1}
 //	{"Policy": "%7B%22a%22%3A1%7D"}                Policy: {a: 1}
-func (n *Node) Unpack() {
+func (n *Node) UnpackEmbeddedFields() {
 	for _, node := range slices.Collect(n.All()) {
 		if node.IsLeaf && len(node.Children) == 0 {
-			node.openDocument(Decoded(node.Text))
+			node.addEmbeddedDocument(UnescapeJSONDocument(node.Text))
 		}
 	}
-	// Children come first, so that a value moves with what was unpacked inside it.
+	// Visit children before their parents, so that a value is fully unpacked before it is moved.
 	for _, node := range slices.Backward(slices.Collect(n.All())) {
-		node.addPair()
+		node.unpackNameValuePair()
 	}
 }
 
-// Decoded returns a JSON document without the percent encoding that some APIs answer with, and any
-// other text as it is.
-func Decoded(text string) string {
+// UnescapeJSONDocument undoes the percent encoding in which some APIs return a JSON document. It returns any other text
+// unchanged.
+func UnescapeJSONDocument(text string) string {
 	if strings.HasPrefix(text, "%7B") {
 		if decoded, err := url.QueryUnescape(text); err == nil {
 			return decoded
@@ -35,7 +35,7 @@ func Decoded(text string) string {
 	return text
 }
 
-func (n *Node) addPair() {
+func (n *Node) unpackNameValuePair() {
 	for _, value := range n.Children {
 		prefix, isValue := strings.CutSuffix(strings.ToLower(value.Name), "value")
 		if !isValue {
@@ -52,19 +52,18 @@ func (n *Node) addPair() {
 		}
 		at := n
 		for _, step := range steps {
-			at = at.add(step)
+			at = at.addChild(step)
 		}
 		at.Text, at.IsLeaf = value.Text, value.IsLeaf
-		// The children move, since a node has one parent.
-		at.Children, value.Children = value.Children, nil
-		for _, child := range at.Children {
-			child.Parent = at
-		}
+		// Move the children and do not share them, because a node has only one parent.
+		at.Adopt(value.Children)
+		value.Children = nil
 		return
 	}
 }
 
-// leafText returns the value of the child with one of the names, which are in lower case.
+// leafText returns the text of the first leaf child that has one of the names, or "". The names must be in lower
+// case.
 func (n *Node) leafText(names ...string) string {
 	for _, child := range n.Children {
 		if child.IsLeaf && slices.Contains(names, strings.ToLower(child.Name)) {
@@ -74,7 +73,7 @@ func (n *Node) leafText(names ...string) string {
 	return ""
 }
 
-// pointerSteps splits a JSON pointer. An index gives a step without a name.
+// pointerSteps splits a JSON pointer such as /spec/0/a into field names. A list index becomes an empty name.
 func pointerSteps(pointer string) []string {
 	steps := strings.FieldsFunc(pointer, func(r rune) bool { return r == '/' })
 	for i, step := range steps {

@@ -11,32 +11,32 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// aws is the format of aws-sdk-go-base, which the aws provider uses. Its entries are
-// structured, and name the operation.
-type aws struct{}
+// awsFormat reads the HTTP logs of aws-sdk-go-base, which the aws provider uses. Its entries are structured, and
+// name the API operation.
+type awsFormat struct{}
 
 const (
 	awsRequest  = "HTTP Request Sent"
 	awsResponse = "HTTP Response Received"
 )
 
-func (aws) Markers() []string { return []string{awsRequest, awsResponse} }
+func (awsFormat) Markers() []string { return []string{awsRequest, awsResponse} }
 
-func (aws) Read(entry Entry) (Record, bool) {
+func (awsFormat) Read(entry Entry) (ExchangePart, bool) {
 	fields := entry.Fields
-	// From aws 6 on, the name is "Service/Operation".
+	// From version 6 of the aws provider, the operation is logged as "Service/Operation".
 	name := cmp.Or(fields.Get("aws.operation"), fields.Get("rpc.method"))
-	record := Record{Key: name, Retry: fields.Has("http.resend_count")}
+	record := ExchangePart{Key: name, Retry: fields.Has("http.resend_count")}
 	record.Operation = name[strings.LastIndexByte(name, '/')+1:]
 	switch entry.Text {
 	case awsRequest:
-		record.Method, record.Target = fields.Get("http.method"), targetOf(fields.Get("http.url"))
+		record.Method, record.Target = fields.Get("http.method"), pathAndQuery(fields.Get("http.url"))
 		record.Request = awsMessage(fields, "http.request.")
 	case awsResponse:
 		record.Status, _ = strconv.Atoi(fields.Get("http.status_code"))
 		record.Response = awsMessage(fields, "http.response.")
 	default:
-		return Record{}, false
+		return ExchangePart{}, false
 	}
 	return record, true
 }
@@ -53,13 +53,14 @@ func awsMessage(fields url.Values, prefix string) traffic.Message {
 		return traffic.Message{Header: header, Partial: true}
 	}
 	message := traffic.NewMessage(header, strings.TrimSpace(body))
-	message.Partial = message.Partial || truncated && !isWhole(string(message.Body))
+	isCut := truncated && !isCompleteBody(string(message.Body))
+	message.Partial = message.Partial || isCut
 	return message
 }
 
-// isWhole reports whether a body that is marked as truncated lost nothing. The logger stops after
-// the line that passes its limit, so the mark also follows every long body of one line.
-func isWhole(body string) bool {
+// isCompleteBody reports whether a body that the log marks as truncated is in fact complete. The logger stops only
+// after the line that passes its limit, so it marks every long one-line body without cutting it.
+func isCompleteBody(body string) bool {
 	switch {
 	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "["):
 		return json.Valid([]byte(body))

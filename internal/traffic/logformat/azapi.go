@@ -8,9 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// azAPI is the format of the azapi provider: a whole exchange as JSON, after "Live traffic: ".
-// Current releases put the word REDACTED in the place of every body.
-type azAPI struct{}
+// azAPIFormat reads the HTTP logs of the azapi provider: a request and its response as JSON, after "Live traffic:
+// ". Current releases replace every body with the word REDACTED.
+type azAPIFormat struct{}
 
 const azAPITitle = "Live traffic: "
 
@@ -20,16 +20,16 @@ type azAPIMessage struct {
 	Headers           map[string]string
 }
 
-func (azAPI) Markers() []string { return []string{azAPITitle} }
+func (azAPIFormat) Markers() []string { return []string{azAPITitle} }
 
-func (azAPI) Read(entry Entry) (Record, bool) {
+func (azAPIFormat) Read(entry Entry) (ExchangePart, bool) {
 	_, text, _ := strings.Cut(entry.Text, azAPITitle)
 	var logged struct{ Request, Response azAPIMessage }
 	if json.NewDecoder(strings.NewReader(text)).Decode(&logged) != nil || logged.Request.Method == "" {
-		return Record{}, false
+		return ExchangePart{}, false
 	}
-	return Record{Exchange: traffic.Exchange{
-		Method: logged.Request.Method, Target: targetOf(logged.Request.URL), Request: logged.Request.message(),
+	return ExchangePart{Exchange: traffic.Exchange{
+		Method: logged.Request.Method, Target: pathAndQuery(logged.Request.URL), Request: logged.Request.message(),
 		Status: logged.Response.StatusCode, Response: logged.Response.message(),
 	}}, true
 }

@@ -1,6 +1,6 @@
 package logformat
 
-// azureAD is the format of the azuread provider:
+// azureADFormat is the format of the azuread provider:
 //
 //	============================ Begin AzureAD Request ============================
 //	Request ID: 11111111-2222-3333-4444-555555555555
@@ -8,12 +8,12 @@ package logformat
 //	POST /v1.0/groups HTTP/1.1
 //	...
 //	============================= End AzureAD Request =============================
-type azureAD struct{}
+type azureADFormat struct{}
 
-func (azureAD) Markers() []string { return []string{"= Begin AzureAD Re"} }
+func (azureADFormat) Markers() []string { return []string{"= Begin AzureAD Re"} }
 
-func (azureAD) Read(entry Entry) (Record, bool) {
-	record, ok := readDumpUntil(entry.Text, "============================= End AzureAD Re")
-	record.Key = wordAfter(beforeDump(entry.Text), "Request ID:")
+func (azureADFormat) Read(entry Entry) (ExchangePart, bool) {
+	record, ok := parseHTTPDumpUntil(entry.Text, "============================= End AzureAD Re")
+	record.Key = wordAfter(textBeforeHTTPDump(entry.Text), "Request ID:")
 	return record, ok
 }

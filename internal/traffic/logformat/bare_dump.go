@@ -2,14 +2,15 @@ package logformat
 
 import "strings"
 
-// bareDump is a dump with no id and no closing line, as the clients of datadog and auth0 print it.
-// That of hcloud has the title "--- Request:" or "--- Response:".
-type bareDump struct{}
+// bareDumpFormat reads requests and responses that are logged as plain HTTP text, with no id and no closing line.
+// The datadog and auth0 providers log so. hcloud does too, under the title "--- Request:" or "--- Response:".
+type bareDumpFormat struct{}
 
-func (bareDump) Markers() []string { return []string{"HTTP/"} }
+func (bareDumpFormat) Markers() []string { return []string{"HTTP/"} }
 
-func (bareDump) Read(entry Entry) (Record, bool) {
-	// Nothing marks a title as the start of an entry, so it can end up after the dump before it.
+func (bareDumpFormat) Read(entry Entry) (ExchangePart, bool) {
+	// Nothing marks hcloud's title as the start of a new entry, so it can end up at the end of the previous one.
+	// Remove it.
 	text := strings.TrimSpace(entry.Text)
-	return readDump(strings.TrimSuffix(strings.TrimSuffix(text, "--- Request:"), "--- Response:"))
+	return parseHTTPDump(strings.TrimSuffix(strings.TrimSuffix(text, "--- Request:"), "--- Response:"))
 }

@@ -2,7 +2,7 @@ package logformat
 
 import "strings"
 
-// cloudflare is the format of the cloudflare provider from version 5. Headers have an arrow before
+// cloudflareFormat is the format of the cloudflare provider from version 5. Headers have an arrow before
 // them, and a line with the arrow alone ends them. The query is left out.
 //
 //	POST /client/v4/zones HTTP/1.1        < HTTP/2.0 200 OK
@@ -10,20 +10,19 @@ import "strings"
 //	>                                     <
 //
 //	{"name":"a"}                          {"success":true}
-type cloudflare struct{}
+type cloudflareFormat struct{}
 
-func (cloudflare) Markers() []string { return []string{" HTTP/"} }
+func (cloudflareFormat) Markers() []string { return []string{" HTTP/"} }
 
-func (cloudflare) Read(entry Entry) (Record, bool) {
-	text := strings.TrimSpace(entry.Text)
-	first, rest, _ := strings.Cut(text, "\n")
+func (cloudflareFormat) Read(entry Entry) (ExchangePart, bool) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(entry.Text), "\n")
 	first, isResponse := strings.CutPrefix(first, "< ")
 	arrow := ">"
 	if isResponse {
 		arrow = "<"
 	}
 	if !strings.HasPrefix(rest, arrow) || !startLine().MatchString(first) {
-		return Record{}, false
+		return ExchangePart{}, false
 	}
 	head := []string{first}
 	for strings.HasPrefix(rest, arrow) {
@@ -34,5 +33,5 @@ func (cloudflare) Read(entry Entry) (Record, bool) {
 		}
 		head = append(head, line)
 	}
-	return readDump(strings.Join(head, "\n") + "\n\n" + rest)
+	return parseHTTPDump(strings.Join(head, "\n") + "\n\n" + rest)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// databricks is the format of databricks-sdk-go: a whole exchange in one entry. Headers, which have
+// databricksFormat is the format of databricks-sdk-go: a whole exchange in one entry. Headers, which have
 // a star, are there only on request. Long strings and lists are cut.
 //
 //	POST /api/2.2/jobs/create
@@ -20,7 +20,7 @@ import (
 //	< HTTP/2.0 200 OK
 //	< * Content-Type: application/json
 //	< {}
-type databricks struct{}
+type databricksFormat struct{}
 
 var (
 	databricksRequest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Z]{3,7}) (/.*)\n`) })
@@ -29,17 +29,17 @@ var (
 	})
 )
 
-func (databricks) Markers() []string { return []string{" HTTP/"} }
+func (databricksFormat) Markers() []string { return []string{" HTTP/"} }
 
-func (databricks) Read(entry Entry) (Record, bool) {
+func (databricksFormat) Read(entry Entry) (ExchangePart, bool) {
 	request := databricksRequest().FindStringSubmatch(entry.Text)
 	sent, answered, found := strings.Cut(entry.Text, "\n< HTTP/")
 	if request == nil || !found {
-		return Record{}, false
+		return ExchangePart{}, false
 	}
 	statusLine, answered, _ := strings.Cut(answered, "\n")
 	status, err := strconv.Atoi(wordAfter(statusLine, " "))
-	return Record{Exchange: traffic.Exchange{
+	return ExchangePart{Exchange: traffic.Exchange{
 		Method: strings.Clone(request[1]), Target: strings.Clone(strings.TrimSpace(request[2])), Request: databricksMessage(sent, "> "),
 		Status: status, Response: databricksMessage(answered, "< "),
 	}}, err == nil

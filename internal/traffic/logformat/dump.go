@@ -17,17 +17,18 @@ var startLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:([A-Z]{3,9}) (/\S*) HTTP/\d(?:\.\d)?\s*$|HTTP/\d(?:\.\d)? ([1-5]\d\d)\b)`)
 })
 
-// doubleSpaced matches an empty line, a header and another empty line.
+// doubleSpaced matches an empty line, an HTTP header and another empty line, which shows that every line break has
+// been doubled.
 var doubleSpaced = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\n[A-Z][\w-]*: .*\n\n`) })
 
-func isStartLine(line []byte) bool {
+func isHTTPStartLine(line []byte) bool {
 	return len(line) > 0 && 'A' <= line[0] && line[0] <= 'Z' && startLine().Match(line)
 }
 
-// readDump reads a request or a response as net/http/httputil prints it, from the first start line
-// in a text. net/http cannot read it back: logs indent bodies and lose carriage returns, which makes
-// the stated lengths wrong.
-func readDump(text string) (Record, bool) {
+// parseHTTPDump parses an HTTP request or response as net/http/httputil prints it, from the first request line or
+// status line in a text. net/http cannot parse it: logs indent bodies and lose carriage returns, which makes
+// Content-Length wrong.
+func parseHTTPDump(text string) (ExchangePart, bool) {
 	var start []string
 	for start == nil && text != "" {
 		var line string
@@ -35,15 +36,14 @@ func readDump(text string) (Record, bool) {
 		start = startLine().FindStringSubmatch(line)
 	}
 	if start == nil {
-		return Record{}, false
+		return ExchangePart{}, false
 	}
-	// A dump's lines end in CRLF, which becomes two line ends if its log file is converted again.
+	// HTTP lines end in CRLF, which becomes two line breaks if the log file's line endings are converted again.
+	// Undo that.
 	if doubleSpaced().MatchString(text) {
 		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
 	}
-	var record Record
-	record.Method = strings.Clone(start[1])
-	record.Target = strings.Clone(start[2])
+	record := ExchangePart{Exchange: traffic.Exchange{Method: strings.Clone(start[1]), Target: strings.Clone(start[2])}}
 	if record.Method != "" {
 		record.Request = readMessage(text, false)
 	} else {
@@ -53,18 +53,21 @@ func readDump(text string) (Record, bool) {
 	return record, true
 }
 
-// readDumpUntil is readDump for a format with a closing line. Without that line, the entry was cut short.
-func readDumpUntil(text, closing string) (Record, bool) {
+// parseHTTPDumpUntil is like parseHTTPDump for a log format that ends each request or response with a closing line. If that
+// line is missing, the body is marked as partial.
+func parseHTTPDumpUntil(text, closing string) (ExchangePart, bool) {
 	end := strings.LastIndex(text, "\n"+closing)
 	if end >= 0 {
-		return readDump(text[:end])
+		return parseHTTPDump(text[:end])
 	}
-	record, ok := readDump(text)
+	record, ok := parseHTTPDump(text)
 	record.Request.Partial, record.Response.Partial = record.Method != "", record.Method == ""
 	return record, ok
 }
 
-// readMessage reads headers and a body. typeMeansBody is for responses, which need not state a length.
+// readMessage parses HTTP headers and the body after them. It marks the message as partial if the headers promise
+// a body that the log left out. With typeMeansBody, a Content-Type is promise enough, since a response need not
+// state a length.
 func readMessage(text string, typeMeansBody bool) traffic.Message {
 	header := http.Header{}
 	for text != "" {
@@ -85,12 +88,16 @@ func readMessage(text string, typeMeansBody bool) traffic.Message {
 	}
 	message := traffic.NewMessage(header, strings.TrimSpace(text))
 	length := header.Get("Content-Length")
-	hasBody := length != "0" && (length != "" || isChunked || typeMeansBody && header.Get("Content-Type") != "")
-	message.Partial = message.Partial || hasBody && isLeftOut
+	hasBodyByType := typeMeansBody && header.Get("Content-Type") != ""
+	announcesBody := length != "" || isChunked || hasBodyByType
+	if announcesBody && length != "0" && isLeftOut {
+		message.Partial = true
+	}
 	return message
 }
 
-// joinChunks drops the lines that give a chunk's size. A chunk can end anywhere in a line of the body.
+// joinChunks decodes a body in chunked transfer encoding, by dropping the lines that give each chunk's size. A
+// chunk can end in the middle of a line of the body.
 func joinChunks(text string) string {
 	var body strings.Builder
 	afterSize := false
@@ -109,8 +116,9 @@ func joinChunks(text string) string {
 	return body.String()
 }
 
-// beforeDump returns the text before the start line: the title, where formats put their ids.
-func beforeDump(text string) string {
+// textBeforeHTTPDump returns the text of a log entry before its HTTP request line or status line. Some formats put a
+// request id there.
+func textBeforeHTTPDump(text string) string {
 	end := 0
 	for line := range strings.Lines(text) {
 		if startLine().MatchString(line) {

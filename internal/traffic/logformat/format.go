@@ -1,6 +1,6 @@
-// Package logformat finds HTTP exchanges in what providers log. Each Format reads the entries of
-// one logging library, and the Parser splits a stream into entries and pairs requests with responses.
-// The tap and explain both use it.
+// Package logformat finds HTTP exchanges in providers' logs. Each Format reads the entries of one logging library.
+// The Parser splits a log into entries, and pairs requests with responses. It serves both live runs and the
+// explain command.
 package logformat
 
 import (
@@ -12,64 +12,69 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// Format reads the log entries of one provider or library.
+// Format recognises HTTP requests and responses in the log entries of one provider or logging library.
 type Format interface {
-	// Markers returns strings of which every entry in the format has at least one. They spare
-	// parsing the rest of the log, and must hold no character that JSON escapes.
+	// Markers returns strings of which every entry in this format contains at least one, so that other entries
+	// need not be parsed. They must not contain any character that JSON escapes.
 	Markers() []string
-	// Read returns what an entry shows of an exchange, or false if the entry is not in the format.
-	Read(entry Entry) (Record, bool)
+	// Read returns the request, the response or both that a log entry shows. It returns false if the entry is not
+	// in this format.
+	Read(entry Entry) (ExchangePart, bool)
 }
 
-// ownedFormat is a format whose entries look like anybody's, so that it holds only for its own provider.
-type ownedFormat interface {
-	// Owner is that provider's type.
+// singleProviderFormat is a format that is tried only for one provider, because other providers log similar
+// entries that mean something else.
+type singleProviderFormat interface {
+	// Owner returns the type name of the one provider that uses the format, such as "keycloak".
 	Owner() string
 }
 
-// formats are tried in order. The last takes any dump, so a new one goes before it.
+// formats lists the log formats in the order in which they are tried. The last accepts any HTTP text, so a new
+// format must go before it.
 var formats = []Format{
-	sdkTransport{},
-	aws{},
-	sdkDump{},
-	azureRM{},
-	azureAD{},
-	azAPI{},
-	cloudflare{},
-	googleDCL{},
-	keycloak{},
-	databricks{},
-	bareDump{},
+	sdkTransportFormat{},
+	awsFormat{},
+	sdkDumpFormat{},
+	azureRMFormat{},
+	azureADFormat{},
+	azAPIFormat{},
+	cloudflareFormat{},
+	googleDCLFormat{},
+	keycloakFormat{},
+	databricksFormat{},
+	bareDumpFormat{},
 }
 
 // Entry is one message of a provider's log.
 type Entry struct {
-	// Text may have several lines. That of an unstructured entry includes the logger's prefix.
+	// Text is the message, which may have several lines. In an unstructured entry it includes the logger's prefix.
 	Text string
-	// Fields is nil for an unstructured entry.
+	// Fields holds the key=value pairs of a structured entry. It is nil for an unstructured one.
 	Fields url.Values
-	Place
+	EntryPosition
 }
 
-// Place says when an entry was written, or where it is in a log file.
-type Place struct {
+// EntryPosition says when a log entry was written or, in a log file, on which line it is.
+type EntryPosition struct {
 	Time time.Time
-	// Lag is how much earlier than Time it may really have been written.
+	// Lag is how much earlier than Time the entry may really have been written, since a line can wait in a pipe.
 	Lag  time.Duration
 	Line int
 }
 
-// Record is what one entry shows: a request, which has no Status, a response, which has no Method, or both.
-type Record struct {
+// ExchangePart is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a response,
+// which has no Method, or both.
+type ExchangePart struct {
 	traffic.Exchange
-	// Key is the same for a request and its response. The more it tells them from others, the more
-	// of those that overlap can be paired.
+	// Key pairs a request with its response: both have the same one. The more specific it is, the more concurrent
+	// requests can be paired.
 	Key string
 	// Retry is set on a request that repeats an earlier one with the same Key.
 	Retry bool
 }
 
-// MayHoldExchange is a quick test that is false for nearly all text that no format reads.
+// MayHoldExchange reports whether a log text may contain an HTTP request or response. It is a quick test that
+// rules out nearly all other text.
 func MayHoldExchange(text string) bool {
 	return slices.ContainsFunc(formats, func(format Format) bool { return hasMarker(format, text) })
 }
@@ -78,10 +83,11 @@ func hasMarker(format Format, text string) bool {
 	return slices.ContainsFunc(format.Markers(), func(marker string) bool { return strings.Contains(text, marker) })
 }
 
-// read tries each format on an entry, and adds what the SDK puts into every structured entry.
-func read(entry Entry, providerType string) (Record, bool) {
+// parseEntry returns the request or response in a log entry, from the first format that recognises it. It adds the
+// entry's time, and the resource type and call that the SDK logs with every structured entry.
+func parseEntry(entry Entry, providerType string) (ExchangePart, bool) {
 	for _, format := range formats {
-		if owned, isOwned := format.(ownedFormat); isOwned && owned.Owner() != providerType {
+		if owned, isOwned := format.(singleProviderFormat); isOwned && owned.Owner() != providerType {
 			continue
 		}
 		if !hasMarker(format, entry.Text) {
@@ -97,11 +103,11 @@ func read(entry Entry, providerType string) (Record, bool) {
 			return record, true
 		}
 	}
-	return Record{}, false
+	return ExchangePart{}, false
 }
 
-// targetOf returns the path and query of a URL.
-func targetOf(address string) string {
+// pathAndQuery returns the path and query of a URL.
+func pathAndQuery(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return ""

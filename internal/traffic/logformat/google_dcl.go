@@ -2,7 +2,7 @@ package logformat
 
 import "strings"
 
-// googleDCL is the format of the google provider's resources that are built on the declarative
+// googleDCLFormat is the format of the google provider's resources that are built on the declarative
 // client library:
 //
 //	[DEBUG][DCL INFO] [RequestID:aB3] Google API Request: (id xYz12)
@@ -10,12 +10,12 @@ import "strings"
 //	POST /v1/projects/p/locations/l/triggers HTTP/1.1
 //	...
 //	-------[END REQUEST]--------
-type googleDCL struct{}
+type googleDCLFormat struct{}
 
-func (googleDCL) Markers() []string { return []string{"-[REQUEST]-", "-[RESPONSE]-"} }
+func (googleDCLFormat) Markers() []string { return []string{"-[REQUEST]-", "-[RESPONSE]-"} }
 
-func (googleDCL) Read(entry Entry) (Record, bool) {
-	record, ok := readDumpUntil(entry.Text, "-------[END RE")
-	record.Key = strings.TrimSuffix(wordAfter(beforeDump(entry.Text), "(id "), ")")
+func (googleDCLFormat) Read(entry Entry) (ExchangePart, bool) {
+	record, ok := parseHTTPDumpUntil(entry.Text, "-------[END RE")
+	record.Key = strings.TrimSuffix(wordAfter(textBeforeHTTPDump(entry.Text), "(id "), ")")
 	return record, ok
 }

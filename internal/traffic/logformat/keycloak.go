@@ -7,20 +7,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// keycloak is the format of the keycloak provider. Its entries are structured, and have no headers.
-type keycloak struct{}
+// keycloakFormat reads the HTTP logs of the keycloak provider. Its entries are structured, and show no HTTP
+// headers.
+type keycloakFormat struct{}
 
 const (
 	keycloakRequest  = "Sending request"
 	keycloakResponse = "Received response"
 )
 
-func (keycloak) Owner() string { return "keycloak" }
+func (keycloakFormat) Owner() string { return "keycloak" }
 
-func (keycloak) Markers() []string { return []string{keycloakRequest, keycloakResponse} }
+func (keycloakFormat) Markers() []string { return []string{keycloakRequest, keycloakResponse} }
 
-func (keycloak) Read(entry Entry) (Record, bool) {
-	var record Record
+func (keycloakFormat) Read(entry Entry) (ExchangePart, bool) {
+	var record ExchangePart
 	switch fields := entry.Fields; entry.Text {
 	case keycloakRequest:
 		record.Method, record.Target = fields.Get("method"), fields.Get("path")

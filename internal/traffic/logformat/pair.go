@@ -9,33 +9,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// maxWaiting bounds the keys, and the requests of one key, that wait for a response.
+// maxWaiting limits the logged requests that wait for their response: both the number of keys, and the requests
+// under one key.
 const maxWaiting = 256
 
-// Calls tells of the calls that the provider may have been serving at a time: how many, and when
-// the first of them began. A request from before that will get no response any more.
-type Calls func(at time.Time) (running int, firstBegan time.Time)
+// RunningCalls returns how many calls from the engine the provider was serving at a time, and when the earliest of
+// them began. An HTTP request from before then will never get a response.
+type RunningCalls func(at time.Time) (running int, firstBegan time.Time)
 
-// pairer joins each response to its request. Where that would be a guess, it hands them over apart.
-type pairer struct {
+// responsePairer joins each logged HTTP response to its request. If it would have to guess, it emits the two as
+// separate exchanges.
+type responsePairer struct {
 	emit    func(*traffic.Exchange)
-	calls   Calls
-	waiting map[string]*waiting
+	calls   RunningCalls
+	waiting map[string]*waitingRequests
 }
 
-// waiting holds the requests of one key that a response may still be for.
-type waiting struct {
-	requests []*request
-	// unanswered is how many of them have had no response. After an overlap, it is not known which.
+// waitingRequests holds the logged requests with one key that a later response may belong to.
+type waitingRequests struct {
+	requests []*pendingRequest
+	// unanswered is how many of the requests have had no response yet. Once requests have overlapped, it is not
+	// known which ones those are.
 	unanswered int
 }
 
-type request struct {
+type pendingRequest struct {
 	*traffic.Exchange
 	emitted bool
 }
 
-func (p *pairer) add(record Record) {
+func (p *responsePairer) add(record ExchangePart) {
 	switch {
 	case record.Method != "" && record.Status != 0:
 		p.emit(&record.Exchange)
@@ -46,12 +49,12 @@ func (p *pairer) add(record Record) {
 	}
 }
 
-func (p *pairer) addRequest(record Record) {
+func (p *responsePairer) addRequest(record ExchangePart) {
 	if len(p.waiting) >= maxWaiting {
 		p.flush()
 	}
 	if p.waiting[record.Key] == nil {
-		p.waiting[record.Key] = &waiting{}
+		p.waiting[record.Key] = &waitingRequests{}
 	}
 	running, firstBegan := 0, time.Time{}
 	if p.calls != nil {
@@ -59,27 +62,31 @@ func (p *pairer) addRequest(record Record) {
 	}
 	w := p.waiting[record.Key]
 	isFull := len(w.requests) >= maxWaiting
-	p.giveUp(w, func(earlier *request) bool {
-		// With several calls running, an equal request may be another call's and no retry.
+	p.stopWaitingFor(w, func(earlier *pendingRequest) bool {
+		// An identical request is a retry of the earlier one, unless several calls are running: then it may come
+		// from another call.
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
 		return isFull || isRetried || earlier.Start.Before(firstBegan)
 	})
-	w.requests = append(w.requests, &request{Exchange: &record.Exchange})
-	w.unanswered = w.unanswered + 1
+	w.requests = append(w.requests, &pendingRequest{Exchange: &record.Exchange})
+	w.unanswered++
 }
 
-func (p *pairer) addResponse(record Record) {
+func (p *responsePairer) addResponse(record ExchangePart) {
 	response, w := &record.Exchange, p.waiting[record.Key]
 	if w == nil {
 		p.emit(response)
 		return
 	}
-	if w.unanswered--; w.unanswered == 0 {
+	w.unanswered--
+	if w.unanswered == 0 {
 		delete(p.waiting, record.Key)
 	}
-	// Among equal requests it does not matter which one is taken.
+	// If all waiting requests are identical, it does not matter which one gets the response.
 	first := w.requests[0]
-	isGuess := slices.ContainsFunc(w.requests, func(other *request) bool { return other.emitted || !isSameRequest(first.Exchange, other.Exchange) })
+	isGuess := slices.ContainsFunc(w.requests, func(other *pendingRequest) bool {
+		return other.emitted || !isSameRequest(first.Exchange, other.Exchange)
+	})
 	if isGuess {
 		p.emitAlone(w.requests...)
 		p.emit(response)
@@ -97,20 +104,20 @@ func isSameRequest(a, b *traffic.Exchange) bool {
 	return a.Method == b.Method && a.Target == b.Target && bytes.Equal(a.Request.Body, b.Request.Body)
 }
 
-// giveUp stops waiting for a response to some of the requests.
-func (p *pairer) giveUp(w *waiting, on func(*request) bool) {
-	w.requests = slices.DeleteFunc(w.requests, func(r *request) bool {
-		if !on(r) {
-			return false
+// stopWaitingFor emits the requests that match, without a response, and removes them from w.
+func (p *responsePairer) stopWaitingFor(w *waitingRequests, on func(*pendingRequest) bool) {
+	for _, r := range w.requests {
+		if on(r) {
+			p.emitAlone(r)
 		}
-		p.emitAlone(r)
-		return true
-	})
+	}
+	w.requests = slices.DeleteFunc(w.requests, on)
 	w.unanswered = min(w.unanswered, len(w.requests))
 }
 
-// emitAlone hands over a copy of each request, once, since the receiver may change what it gets.
-func (p *pairer) emitAlone(requests ...*request) {
+// emitAlone emits each request without a response, unless it has been emitted before. It emits a copy, because the
+// receiver may change the exchange.
+func (p *responsePairer) emitAlone(requests ...*pendingRequest) {
 	for _, r := range requests {
 		if !r.emitted {
 			r.emitted = true
@@ -120,7 +127,7 @@ func (p *pairer) emitAlone(requests ...*request) {
 	}
 }
 
-func (p *pairer) flush() {
+func (p *responsePairer) flush() {
 	for _, key := range slices.Sorted(maps.Keys(p.waiting)) {
 		p.emitAlone(p.waiting[key].requests...)
 	}

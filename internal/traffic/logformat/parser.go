@@ -11,50 +11,55 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// maxEntry leaves room for a start line and headers before the largest body that is kept.
+// maxEntry is the most bytes of one log entry that are kept: the largest body, plus room for the HTTP headers.
 const maxEntry = traffic.MaxBody + 64<<10
 
-// entryStart matches what Go's log package, hclog and providers themselves put before a message.
+// entryStart matches the timestamp or the level, such as [DEBUG], with which a new log entry begins.
 var entryStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d{4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d|\[(TRACE|DEBUG|INFO|WARN|ERROR)\])`)
 })
 
-// Parser reads one provider process's log. It is not safe for concurrent use.
+// Parser finds the HTTP exchanges in one provider process's log. It is not safe for concurrent use.
 type Parser struct {
 	providerType string
-	pairs        pairer
-	// open is the unstructured entry that further lines may still belong to.
-	open openEntry
+	pairs        responsePairer
+	// open is the unstructured entry that is being read. Further lines may still belong to it.
+	open unfinishedEntry
 }
 
-type openEntry struct {
+type unfinishedEntry struct {
 	text  []byte
-	place Place
-	// hasDump is set once it has an HTTP start line. isMultipart is set if its body can hold more of them.
+	place EntryPosition
+	// hasDump is set once the entry has an HTTP request line or status line. isMultipart is set if the body is
+	// multipart, and so may contain more such lines.
 	hasDump, isMultipart bool
 }
 
-// NewParser returns a parser for a provider such as "aws". It hands each exchange to emit. calls may be nil.
-func NewParser(providerType string, emit func(*traffic.Exchange), calls Calls) *Parser {
-	return &Parser{providerType: providerType, pairs: pairer{emit: emit, calls: calls, waiting: map[string]*waiting{}}}
+// NewParser returns a parser for the log of a provider such as "aws". It calls emit with each HTTP exchange that
+// it finds. calls may be nil.
+func NewParser(providerType string, emit func(*traffic.Exchange), calls RunningCalls) *Parser {
+	return &Parser{providerType: providerType, pairs: responsePairer{emit: emit, calls: calls, waiting: map[string]*waitingRequests{}}}
 }
 
-// Line takes a line of the provider's standard error. An unstructured entry has no mark at its end,
-// so it is read only when the next begins.
-func (p *Parser) Line(line []byte, place Place) {
+// AddLine takes one line of the provider's standard error. Nothing marks the end of an unstructured entry, so it
+// is parsed only when the next entry begins.
+func (p *Parser) AddLine(line []byte, place EntryPosition) {
 	if isStructured(line) {
 		p.EndEntry()
 		if entry, ok := decodeStructured(line, place); ok {
-			p.Entry(entry)
+			p.AddEntry(entry)
 		}
 		return
 	}
-	// Some libraries print a dump with nothing before it.
-	isStart := isStartLine(line)
-	if entryStart().Match(line) || isStart && !p.open.isMultipart && p.open.hasDump {
+	// A second HTTP request line or status line also begins a new entry, because some libraries log those without
+	// any prefix.
+	isStart := isHTTPStartLine(line)
+	startsSecondDump := isStart && p.open.hasDump && !p.open.isMultipart
+	if entryStart().Match(line) || startsSecondDump {
 		p.EndEntry()
 	}
-	if len(p.open.text) == 0 || isStart && !p.open.hasDump {
+	startsFirstDump := isStart && !p.open.hasDump
+	if len(p.open.text) == 0 || startsFirstDump {
 		p.open.place = place
 	}
 	p.open.hasDump = p.open.hasDump || isStart
@@ -64,50 +69,53 @@ func (p *Parser) Line(line []byte, place Place) {
 	}
 }
 
-// Entry takes a whole entry.
-func (p *Parser) Entry(entry Entry) {
+// AddEntry takes a complete log entry, and emits the HTTP exchange that it completes, if any.
+func (p *Parser) AddEntry(entry Entry) {
 	p.EndEntry()
-	if record, ok := read(entry, p.providerType); ok {
+	if record, ok := parseEntry(entry, p.providerType); ok {
 		p.pairs.add(record)
 	}
 }
 
-// EndEntry says that no more lines of the latest entry will come.
+// EndEntry parses the unstructured entry that is being read. Call it when no more of that entry's lines will come.
 func (p *Parser) EndEntry() {
 	if open := p.open; len(open.text) > 0 {
-		p.open = openEntry{text: open.text[:0]}
-		p.Entry(Entry{Text: string(open.text), Place: open.place})
+		p.open = unfinishedEntry{text: open.text[:0]}
+		p.AddEntry(Entry{Text: string(open.text), EntryPosition: open.place})
 	}
 }
 
-// Flush ends the log, and hands over the requests that got no response.
+// Flush is called at the end of the log. It parses the last entry, and emits the requests that never got a
+// response.
 func (p *Parser) Flush() {
 	p.EndEntry()
 	p.pairs.flush()
 }
 
-// isStructured tells hclog's JSON from a body that starts alike, as those of Microsoft Graph do.
+// isStructured reports whether a line is a JSON log entry of hclog. An HTTP body can start the same way, as those
+// of Microsoft Graph do.
 func isStructured(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"@`)) && bytes.Contains(line, []byte(`"@message":`))
 }
 
-func decodeStructured(line []byte, place Place) (Entry, bool) {
+func decodeStructured(line []byte, place EntryPosition) (Entry, bool) {
 	var members map[string]json.RawMessage
 	if !MayHoldExchange(string(line)) || json.Unmarshal(line, &members) != nil {
 		return Entry{}, false
 	}
 	fields := make(url.Values, len(members))
 	for key, value := range members {
-		fields[key] = texts(value)
+		fields[key] = jsonToStrings(value)
 	}
 	if written, err := time.Parse(time.RFC3339Nano, fields.Get("@timestamp")); err == nil {
 		place.Time, place.Lag = written, 0
 	}
-	return Entry{Text: fields.Get("@message"), Fields: fields, Place: place}, true
+	return Entry{Text: fields.Get("@message"), Fields: fields, EntryPosition: place}, true
 }
 
-// texts returns a JSON string, the strings of a list, or else the JSON itself.
-func texts(value json.RawMessage) []string {
+// jsonToStrings returns the string in a JSON value, or the strings in a JSON list. For any other value it returns
+// the JSON text itself.
+func jsonToStrings(value json.RawMessage) []string {
 	var one string
 	if json.Unmarshal(value, &one) == nil {
 		return []string{one}

@@ -33,20 +33,22 @@ func summary(e *traffic.Exchange) string {
 }
 
 // parse gives line n the time of second n.
-func parse(log string, calls logformat.Calls) []*traffic.Exchange { return parseAs("acme", log, calls) }
+func parse(log string, calls logformat.RunningCalls) []*traffic.Exchange {
+	return parseAs("acme", log, calls)
+}
 
 // parseAs reads the log of a provider of that type.
-func parseAs(providerType, log string, calls logformat.Calls) []*traffic.Exchange {
+func parseAs(providerType, log string, calls logformat.RunningCalls) []*traffic.Exchange {
 	var exchanges []*traffic.Exchange
 	parser := logformat.NewParser(providerType, func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
 	for i, line := range strings.Split(log, "\n") {
-		parser.Line([]byte(strings.TrimSuffix(line, "\r")), logformat.Place{Time: time.Unix(int64(i), 0)})
+		parser.AddLine([]byte(strings.TrimSuffix(line, "\r")), logformat.EntryPosition{Time: time.Unix(int64(i), 0)})
 	}
 	parser.Flush()
 	return exchanges
 }
 
-func checkSamples(t *testing.T, calls logformat.Calls, samples map[string]sample) {
+func checkSamples(t *testing.T, calls logformat.RunningCalls, samples map[string]sample) {
 	t.Helper()
 	for name, test := range samples {
 		t.Run(name, func(t *testing.T) {

@@ -15,15 +15,15 @@ var clientGoWarning = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b[IW]\d{4} [\d:.]+ +\d+ warnings\.go:\d+\] (.+)`)
 })
 
-// ReadPrinted returns the response that a line of a provider's redirected output stands for, if the
-// line is a warning that client-go printed. For helm, these are all that shows of its exchanges.
-func ReadPrinted(line string, place Place) (*traffic.Exchange, bool) {
+// ParseClientGoWarning turns a warning that Kubernetes' client-go printed into an HTTP response with a Warning header. It
+// returns false for any other line. The helm provider shows nothing else of its exchanges.
+func ParseClientGoWarning(line string, place EntryPosition) (*traffic.Exchange, bool) {
 	match := clientGoWarning().FindStringSubmatch(line)
 	if match == nil {
 		return nil, false
 	}
 	text := strings.TrimSpace(match[1])
-	// Newer releases quote the text, and give it a prefix.
+	// Newer releases of client-go put the text in quotes, with "Warning: " before it.
 	if quoted, err := strconv.QuotedPrefix(text); err == nil && strings.HasPrefix(text, `"Warning: `) {
 		unquoted, _ := strconv.Unquote(quoted)
 		text = strings.TrimPrefix(unquoted, "Warning: ")

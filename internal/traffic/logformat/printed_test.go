@@ -14,7 +14,7 @@ func TestReadPrinted(t *testing.T) {
 		"only the words":   {`see warnings.go:70] for more`, ""},
 	} {
 		got := ""
-		if e, ok := logformat.ReadPrinted(test.line, logformat.Place{}); ok {
+		if e, ok := logformat.ParseClientGoWarning(test.line, logformat.EntryPosition{}); ok {
 			got = e.Response.Header.Get("Warning")
 		}
 		if got != test.want {

@@ -8,32 +8,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// sdkTransport is the format of the SDK's logging.NewLoggingHTTPTransport, which kubernetes, gitlab
+// sdkTransportFormat is the format of the SDK's logging.NewLoggingHTTPTransport, which kubernetes, gitlab
 // and okta use. Its entries are structured, with a field for each header.
-type sdkTransport struct{}
+type sdkTransportFormat struct{}
 
-func (sdkTransport) Markers() []string {
+func (sdkTransportFormat) Markers() []string {
 	return []string{"Sending HTTP Request", "Received HTTP Response"}
 }
 
-func (sdkTransport) Read(entry Entry) (Record, bool) {
+func (sdkTransportFormat) Read(entry Entry) (ExchangePart, bool) {
 	fields := entry.Fields
-	record := Record{Key: fields.Get("tf_http_trans_id")}
+	record := ExchangePart{Key: fields.Get("tf_http_trans_id")}
 	switch fields.Get("tf_http_op_type") {
 	case "request":
 		record.Method, record.Target = fields.Get("tf_http_req_method"), fields.Get("tf_http_req_uri")
-		record.Request = traffic.NewMessage(capitalisedFields(fields), fields.Get("tf_http_req_body"))
+		record.Request = traffic.NewMessage(headersInFields(fields), fields.Get("tf_http_req_body"))
 	case "response":
 		record.Status, _ = strconv.Atoi(fields.Get("tf_http_res_status_code"))
-		record.Response = traffic.NewMessage(capitalisedFields(fields), fields.Get("tf_http_res_body"))
+		record.Response = traffic.NewMessage(headersInFields(fields), fields.Get("tf_http_res_body"))
 	default:
-		return Record{}, false
+		return ExchangePart{}, false
 	}
 	return record, true
 }
 
-// capitalisedFields returns the headers: no other field starts with a capital.
-func capitalisedFields(fields url.Values) http.Header {
+// headersInFields returns the HTTP headers among a log entry's fields. They are the only fields whose names start
+// with a capital.
+func headersInFields(fields url.Values) http.Header {
 	header := http.Header{}
 	for name, values := range fields {
 		if name != "" && 'A' <= name[0] && name[0] <= 'Z' {

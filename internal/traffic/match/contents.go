@@ -1,7 +1,6 @@
 package match
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,53 +9,61 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// A path names the resource, whereas a body also holds defaults and references to others.
+// A resource's name counts for more in a request's URL path than in its body. The path names the resource itself,
+// whereas a body also holds defaults and references to other resources.
 const (
 	weightInPath = 3
 	weightInBody = 1
 )
 
-// contents is the strings, in lower case, that one exchange or several hold.
-type contents struct {
-	// paths each end in a slash.
+// exchangeStrings holds the strings in one or more HTTP exchanges, in lower case, to be compared with a resource's
+// values.
+type exchangeStrings struct {
+	// paths holds the URL path of each request, with a slash added at the end.
 	paths  map[string]bool
 	values map[string]bool
-	// links are the URLs in an answer, by which an operation names its target.
+	// links holds the URLs in a response. An API's long-running operation names its target object by such a URL.
 	links  []string
 	writes bool
 }
 
-func requestContents(exchanges ...*traffic.Exchange) *contents {
-	c := &contents{paths: map[string]bool{}, values: map[string]bool{}}
+func stringsInRequests(exchanges ...*traffic.Exchange) *exchangeStrings {
+	c := &exchangeStrings{paths: map[string]bool{}, values: map[string]bool{}}
 	for _, e := range exchanges {
 		path := e.Path()
 		if plain, err := url.PathUnescape(path); err == nil {
 			path = plain
 		}
 		c.paths[strings.ToLower(path)+"/"] = true
-		maps.Copy(c.values, textsIn([]byte(e.Query())))
-		maps.Copy(c.values, textsIn(e.Request.Body))
+		c.addValuesIn([]byte(e.Query()))
+		c.addValuesIn(e.Request.Body)
 		c.writes = c.writes || e.Writes()
 	}
 	return c
 }
 
-func (c *contents) addAnswer(e *traffic.Exchange) {
-	for text := range textsIn(e.Response.Body) {
-		c.values[text] = true
+func (c *exchangeStrings) addResponse(e *traffic.Exchange) {
+	for _, text := range c.addValuesIn(e.Response.Body) {
 		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
 			c.links = append(c.links, text)
 		}
 	}
 }
 
-func textsIn(text []byte) map[string]bool {
+// addValuesIn adds the values in an HTTP body or query, in lower case, and returns them.
+func (c *exchangeStrings) addValuesIn(text []byte) (values []string) {
 	root, _ := body.Parse(text)
-	return root.Texts()
+	for _, leaf := range root.Leaves() {
+		value := strings.ToLower(leaf.Text)
+		c.values[value] = true
+		values = append(values, value)
+	}
+	return values
 }
 
-// weightOf returns how much it means that the contents hold an identifier, or 0 if they do not.
-func (c *contents) weightOf(identifier string) int {
+// weightOf returns how strongly the exchanges point to a resource that has this identifier: more if it is in a URL
+// path than in a body, and 0 if it is in neither.
+func (c *exchangeStrings) weightOf(identifier string) int {
 	segments := "/" + strings.Trim(identifier, "/")
 	for path := range c.paths {
 		if strings.Contains(path, segments+"/") {

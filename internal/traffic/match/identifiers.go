@@ -14,24 +14,26 @@ import (
 
 var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\n]{1,200})"`) })
 
-// identifiers are the strings, in lower case, by which a call's resource can be recognised.
-type identifiers struct {
-	// all maps each string to whether it is a whole value of the configuration.
+// resourceIdentifiers holds the strings, in lower case, by which a resource can be recognised in an HTTP request:
+// its id and its other string values.
+type resourceIdentifiers struct {
+	// all holds every such string. The value is true if the string is a whole value in the resource's
+	// configuration.
 	all map[string]bool
 	id  string
 }
 
-// IsValueOf reports whether a word is, whatever its case, one of the call's values.
+// IsValueOf reports whether a word is one of the string values of the call's resource, ignoring case.
 func (m *Matcher) IsValueOf(call *record.Call, word string) bool {
 	_, found := m.identifiersOf(call).all[strings.ToLower(word)]
 	return found
 }
 
-func (m *Matcher) identifiersOf(call *record.Call) *identifiers {
+func (m *Matcher) identifiersOf(call *record.Call) *resourceIdentifiers {
 	if known := m.identifiers[call]; known != nil {
 		return known
 	}
-	ids := &identifiers{all: map[string]bool{}}
+	ids := &resourceIdentifiers{all: map[string]bool{}}
 	m.identifiers[call] = ids
 	values, err := call.Values()
 	if err != nil || call.RPC == protocol.Configure {
@@ -47,13 +49,14 @@ func (m *Matcher) identifiersOf(call *record.Call) *identifiers {
 	return ids
 }
 
-func (ids *identifiers) addStrings(object cty.Value, configured bool) {
+func (ids *resourceIdentifiers) addStrings(object cty.Value, configured bool) {
 	for _, leaf := range compare.Leaves(object) {
 		if leaf.Type() != cty.String || strings.Trim(leaf.AsString(), "/") == "" {
 			continue
 		}
 		text := strings.ToLower(leaf.AsString())
-		// A document, such as a job or a policy, is often taken apart before it is sent.
+		// Also add the quoted words inside a document, such as a job or a policy, because providers often parse it
+		// before they send it.
 		words := quotedWord().FindAllStringSubmatch(text, -1)
 		for _, word := range words {
 			ids.add(word[1], false)
@@ -62,6 +65,7 @@ func (ids *identifiers) addStrings(object cty.Value, configured bool) {
 	}
 }
 
-func (ids *identifiers) add(text string, configured bool) {
+// add records a string of the resource. It stays marked as configured once it has been.
+func (ids *resourceIdentifiers) add(text string, configured bool) {
 	ids.all[text] = ids.all[text] || configured
 }

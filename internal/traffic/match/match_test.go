@@ -14,7 +14,7 @@ import (
 
 func updates(t *testing.T, instance *record.Instance, specs ...string) (calls []*record.Call) {
 	for _, spec := range specs {
-		call, _ := traffictest.Update(t, instance, spec)
+		call, _ := traffictest.UpdateCall(t, instance, spec)
 		calls = append(calls, call)
 	}
 	return calls
@@ -60,7 +60,7 @@ func TestOwnersByValues(t *testing.T) {
 func TestOwnersByTimeAndLabels(t *testing.T) {
 	instance := traffictest.Instance()
 	calls := updates(t, instance, `{}`, `{}`)
-	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.Second(90), traffictest.Second(200), protocol.Plan
+	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.TimeAtSecond(90), traffictest.TimeAtSecond(200), protocol.Plan
 	for name, test := range map[string]struct {
 		second int
 		change func(*traffic.Exchange)

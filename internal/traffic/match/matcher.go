@@ -1,6 +1,6 @@
-// Package match tells which provider call an exchange was made for. Providers serve ten calls at
-// once and do not say which request is for which, so it goes by time, and then by the values that
-// the exchange holds.
+// Package match works out which call from the engine, and so which resource, a provider's HTTP request was made
+// for. A provider serves ten calls at once, and does not say which request is for which. So the package goes by
+// time first, and then by the values in the request.
 package match
 
 import (
@@ -13,99 +13,107 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// Matcher matches the exchanges of one run to its calls. It is not safe for concurrent use.
+// Matcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe for
+// concurrent use.
 type Matcher struct {
 	capture   traffic.Capture
-	timelines map[*record.Instance]*timeline
-	// groups holds the exchanges that a provider logged under one id of a call.
-	groups map[groupKey][]*traffic.Exchange
+	timelines map[*record.Instance]*callTimeline
+	// groups holds the exchanges that a provider logged with the same call id, and that therefore belong to one
+	// call.
+	groups map[loggedCallID][]*traffic.Exchange
 	// maxLag is the greatest Lag of any exchange.
 	maxLag time.Duration
 
-	identifiers map[*record.Call]*identifiers
+	identifiers map[*record.Call]*resourceIdentifiers
 	owners      map[*traffic.Exchange][]*record.Call
-	groupOwners map[groupKey][]*record.Call
+	groupOwners map[loggedCallID][]*record.Call
 }
 
-type groupKey struct {
+type loggedCallID struct {
 	instance *record.Instance
 	callID   string
 }
 
-// New takes every call that providers served, tfwitness's own included, and the exchanges that were kept.
+// New returns a Matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
+// including those that tfwitness made itself.
 func New(calls []*record.Call, capture traffic.Capture) *Matcher {
 	m := &Matcher{
-		capture: capture, timelines: timelinesOf(calls), groups: map[groupKey][]*traffic.Exchange{},
-		identifiers: map[*record.Call]*identifiers{}, owners: map[*traffic.Exchange][]*record.Call{}, groupOwners: map[groupKey][]*record.Call{},
+		capture: capture, timelines: timelinesOf(calls), groups: map[loggedCallID][]*traffic.Exchange{},
+		identifiers: map[*record.Call]*resourceIdentifiers{}, owners: map[*traffic.Exchange][]*record.Call{}, groupOwners: map[loggedCallID][]*record.Call{},
 	}
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
 	for _, e := range m.capture.Exchanges {
 		m.maxLag = max(m.maxLag, e.Lag)
-		// A provider that kept the context of Configure logs that call's id, and no type.
-		if key := (groupKey{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
+		// Group only exchanges that were logged with a resource type. A provider that reuses the context of its
+		// Configure call logs that call's id for everything, and no type.
+		if key := (loggedCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
 			m.groups[key] = append(m.groups[key], e)
 		}
 	}
 	return m
 }
 
-// Owners returns the calls that the exchange may have been made for. More than one means that it is
-// ambiguous, or that several calls were about one resource.
+// Owners returns the provider calls that an HTTP exchange may have been made for. There are several if the match
+// is ambiguous, or if several calls were about the same resource.
 func (m *Matcher) Owners(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
-		owners = m.ownersOfGroup(groupKey{e.Instance, e.CallID})
+		owners = m.ownersOfGroup(loggedCallID{e.Instance, e.CallID})
 		if len(owners) == 0 {
-			owners = m.ownersOfOne(e)
+			owners = m.ownersOfExchange(e)
 		}
 		m.owners[e] = owners
 	}
 	return owners
 }
 
-// ownersOfGroup weighs a call's exchanges together: one that names the resource speaks for all.
-func (m *Matcher) ownersOfGroup(key groupKey) []*record.Call {
+// ownersOfGroup returns the calls that a group of exchanges with one call id may belong to. The exchanges are
+// compared together, so one that names the resource decides for all.
+func (m *Matcher) ownersOfGroup(key loggedCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
 	if known || len(group) < 2 {
 		return owners
 	}
-	owners = slices.DeleteFunc(m.timelines[key.instance].inFlight(group[0]), func(call *record.Call) bool {
+	owners = slices.DeleteFunc(m.timelines[key.instance].callsDuring(group[0]), func(call *record.Call) bool {
 		return slices.ContainsFunc(group, func(e *traffic.Exchange) bool { return !isDuring(e, call) })
 	})
 	if len(owners) > 1 {
-		owners = m.bestMatches(owners, requestContents(group...))
+		owners = m.bestMatches(owners, stringsInRequests(group...))
 	}
 	m.groupOwners[key] = owners
 	return owners
 }
 
-func (m *Matcher) ownersOfOne(e *traffic.Exchange) []*record.Call {
-	owners := m.timelines[e.Instance].inFlight(e)
+func (m *Matcher) ownersOfExchange(e *traffic.Exchange) []*record.Call {
+	owners := m.timelines[e.Instance].callsDuring(e)
 	if len(owners) < 2 {
 		return owners
 	}
-	contents := requestContents(e)
+	contents := stringsInRequests(e)
 	owners = m.bestMatches(owners, contents)
-	// An answer tells which object it was, not who asked. So it helps only where the request
-	// names none, as when an operation is polled.
+	// Also compare the response, but only if the request names no resource, as when an operation is polled. A
+	// response shows which object was read, and not which call asked for it.
 	isNamed := func(call *record.Call) bool { return m.IsValueOf(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.Writes() && !slices.ContainsFunc(owners, isNamed) {
-		contents.addAnswer(e)
+		contents.addResponse(e)
 		owners = m.bestMatches(owners, contents)
 	}
 	return owners
 }
 
-// CallTraffic is the exchanges during one call, in the order of their ends.
+// CallTraffic holds the HTTP exchanges that happened during one provider call, in the order in which they ended.
 type CallTraffic struct {
-	// Own were made for the call. Ambiguous may have been.
+	// Own holds the exchanges that were made for this call. Ambiguous holds those that may have been made for this
+	// call or for another.
 	Own, Ambiguous []*traffic.Exchange
-	// AllWrites and AllReads are set if none of the call's was dropped for want of memory.
+	// AllWrites is set if none of the call's write requests was dropped to save memory. AllReads is the same for
+	// reads.
 	AllWrites, AllReads bool
 }
 
-// TrafficOf returns the exchanges of a call. It leaves out the warnings that were only printed.
+// TrafficOf returns the HTTP exchanges of a provider call. It leaves out warnings that were only printed, and not
+// seen in a response.
 func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 	t := CallTraffic{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
 	first, _ := slices.BinarySearchFunc(m.capture.Exchanges, call.Start.Add(-clockGrain), func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) })
@@ -116,7 +124,8 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		if e.Printed || !isDuring(e, call) {
 			continue
 		}
-		// The plan that comes just before an apply is no rival to it, but a read may be.
+		// Count only the calls that could really have made this request: those of the same RPC and, for a read
+		// request, calls that read. The plan just before an apply does not count.
 		rivals := slices.DeleteFunc(slices.Clone(m.Owners(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.Writes()
 			return owner.RPC != call.RPC && !mayHaveRead

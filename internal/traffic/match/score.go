@@ -8,24 +8,27 @@ import (
 )
 
 const (
-	// One or two shared strings, such as a region or a tag, are common between unrelated resources.
+	// minSharedStrings is how many strings a resource must share with a request to be a convincing match. One or
+	// two, such as a region or a tag, are often shared by chance.
 	minSharedStrings = 3
-	// clearLead is how many times a rival's evidence a call must exceed, if the rival is convincing too.
+	// clearLead is the factor by which one call's evidence must exceed another's, when both match a request
+	// convincingly.
 	clearLead = 2
 )
 
-// matchScore is how well one call's identifiers fit what an exchange holds.
+// matchScore says how well the values of one call's resource match the strings in an HTTP exchange.
 type matchScore struct {
 	call *record.Call
-	// matched holds the weight of each identifier that the exchange has.
+	// matched holds the resource's strings that were found in the exchange, each with its weight.
 	matched map[string]int
-	// hits and misses count the values of the configuration.
+	// hits counts the configured values that were found in the exchange, and misses those that were not.
 	hits, misses int
 	hasID        bool
 }
 
-// bestMatches returns the calls that no other call beats.
-func (m *Matcher) bestMatches(calls []*record.Call, c *contents) []*record.Call {
+// bestMatches returns the calls whose resources best match the strings of an exchange. It drops a call only if
+// another is clearly better.
+func (m *Matcher) bestMatches(calls []*record.Call, c *exchangeStrings) []*record.Call {
 	scores := make([]matchScore, len(calls))
 	for i, call := range calls {
 		scores[i] = scoreOf(call, m.identifiersOf(call), c)
@@ -39,7 +42,7 @@ func (m *Matcher) bestMatches(calls []*record.Call, c *contents) []*record.Call 
 	return best
 }
 
-func scoreOf(call *record.Call, ids *identifiers, c *contents) matchScore {
+func scoreOf(call *record.Call, ids *resourceIdentifiers, c *exchangeStrings) matchScore {
 	score := matchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && c.weightOf(ids.id) > 0}
 	for identifier, configured := range ids.all {
 		weight := c.weightOf(identifier)
@@ -55,12 +58,14 @@ func scoreOf(call *record.Call, ids *identifiers, c *contents) matchScore {
 	return score
 }
 
-// beats reports whether the evidence clearly favours this call, since a wrong resource is worse than none.
+// beats reports whether this call matches the exchange clearly better than the other. The lead must be clear,
+// because naming the wrong resource is worse than naming none.
 func (s matchScore) beats(other matchScore, isWrite bool) bool {
 	onlyOurs := weightNotIn(s.matched, other.matched)
 	onlyTheirs := weightNotIn(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
-		// A resource that merely refers to ours has its own name too, which the request lacks.
+		// Both match the same strings. This call still wins a write that holds all of its configured values, if
+		// the other has some that are missing: that resource probably only refers to this one.
 		allOursSent := s.hits > 0 && s.misses == 0
 		return isWrite && allOursSent && other.misses > 0 && !other.hasID
 	}
@@ -75,8 +80,8 @@ func (s matchScore) isConvincing() bool {
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// weightNotIn sums the weights of the identifiers that only the first set has. A path in the second
-// set stands for its own segments too: "pki/roles/web" for "pki".
+// weightNotIn sums the weights of the identifiers that are in these but not in those. An identifier also counts as
+// being in those if it is a segment of a path there, as "pki" is of "pki/roles/web".
 func weightNotIn(these, those map[string]int) int {
 	var paths []string
 	for identifier := range those {

@@ -10,21 +10,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// clockGrain allows for log timestamps that are cut to the millisecond.
+// clockGrain is the tolerance when a logged time is compared with a call's start, because log timestamps are cut
+// to the millisecond.
 const clockGrain = time.Millisecond
 
-// timeline holds one process's calls in the order of their ends.
-type timeline struct {
+// callTimeline holds the calls that one provider instance served, sorted by when they ended.
+type callTimeline struct {
 	calls []*record.Call
 	// earliest[i] is the earliest start among calls[i:].
 	earliest []time.Time
 }
 
-func timelinesOf(calls []*record.Call) map[*record.Instance]*timeline {
-	timelines := map[*record.Instance]*timeline{}
+func timelinesOf(calls []*record.Call) map[*record.Instance]*callTimeline {
+	timelines := map[*record.Instance]*callTimeline{}
 	for _, call := range calls {
 		if timelines[call.Instance] == nil {
-			timelines[call.Instance] = &timeline{}
+			timelines[call.Instance] = &callTimeline{}
 		}
 		timelines[call.Instance].calls = append(timelines[call.Instance].calls, call)
 	}
@@ -41,15 +42,16 @@ func timelinesOf(calls []*record.Call) map[*record.Instance]*timeline {
 	return timelines
 }
 
-// inFlight returns the calls that were running throughout an exchange, and that its log entry does not rule out.
-func (t *timeline) inFlight(e *traffic.Exchange) []*record.Call {
+// callsDuring returns the provider calls that were running throughout an HTTP exchange. If the provider logged a
+// resource type with the exchange, it returns only calls that fit.
+func (t *callTimeline) callsDuring(e *traffic.Exchange) []*record.Call {
 	if t == nil {
 		return nil
 	}
 	var calls []*record.Call
 	first := sort.Search(len(t.calls), func(i int) bool { return !t.calls[i].End.Before(e.End.Add(-e.Lag)) })
 	for i := first; i < len(t.calls) && !t.earliest[i].After(e.Start.Add(clockGrain)); i++ {
-		if call := t.calls[i]; isDuring(e, call) && fitsLabels(e, call) {
+		if call := t.calls[i]; isDuring(e, call) && matchesLoggedType(e, call) {
 			calls = append(calls, call)
 		}
 	}
@@ -60,8 +62,10 @@ func isDuring(e *traffic.Exchange, call *record.Call) bool {
 	return e.Instance == call.Instance && !call.Start.After(e.Start.Add(clockGrain)) && !call.End.Before(e.End.Add(-e.Lag))
 }
 
-// fitsLabels reports whether a call is of the type and RPC that the provider logged, if it logged a type.
-func fitsLabels(e *traffic.Exchange, call *record.Call) bool {
+// matchesLoggedType reports whether a call has the resource type and RPC that the provider logged with an
+// exchange. It is true if the provider logged no type.
+func matchesLoggedType(e *traffic.Exchange, call *record.Call) bool {
 	sameRPC := e.RPC == "" || protocol.V6.Method(call.RPC) == protocol.V6.Service()+e.RPC
-	return e.ResourceType == "" || e.ResourceType == call.Type && sameRPC
+	isSameCall := e.ResourceType == call.Type && sameRPC
+	return e.ResourceType == "" || isSameCall
 }

@@ -11,11 +11,10 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 )
 
-// With returns the set with more blocks in it. A block replaces one of the same type and name.
+// With returns a copy of the set with the profiles from more provider and warning blocks. A block replaces an
+// existing profile of the same type and name.
 func (s *Set) With(blocks hcl.Blocks) (*Set, hcl.Diagnostics) {
-	next := &Set{providers: map[string]Provider{}, warnings: map[string]Warning{}}
-	maps.Copy(next.providers, s.providers)
-	maps.Copy(next.warnings, s.warnings)
+	next := &Set{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
 	var diags hcl.Diagnostics
 	for _, block := range blocks {
 		var more hcl.Diagnostics
@@ -35,28 +34,28 @@ func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return provider, diags
 	}
-	// Variables and trace types come on top of TF_LOG=debug, unless the block says otherwise.
+	// log_env and trace_types work only together with TF_LOG, so they make log_level default to debug.
 	if provider.LogLevel == "" && len(provider.LogEnv)+len(provider.TraceTypes) > 0 {
 		provider.LogLevel = LogDebug
 	}
 	if !slices.Contains([]LogLevel{"", LogOff, LogDebug, LogTrace}, provider.LogLevel) {
-		diags = append(diags, invalid(block, `The value of log_level must be "off", "debug" or "trace".`))
+		diags = append(diags, invalidBlockError(block, `The value of log_level must be "off", "debug" or "trace".`))
 	}
 	for _, helper := range provider.Helpers {
 		if _, err := regexp.Compile(helper.Pattern); err != nil {
-			diags = append(diags, invalid(block, notAnExpression("pattern", err)))
+			diags = append(diags, invalidBlockError(block, invalidRegexpMessage("pattern", err)))
 		}
 		if namesFiles := len(helper.Files)+len(helper.DefaultFiles) > 0; namesFiles != (helper.Pattern != "") {
-			diags = append(diags, invalid(block, "In a helper block, pattern goes together with files or default_files."))
+			diags = append(diags, invalidBlockError(block, "In a helper block, pattern goes together with files or default_files."))
 		}
 	}
 	if relay := provider.Relay; relay != nil {
-		startsWithArgument := func(sources Sources) bool { return len(sources) > 0 && !IsVariable(sources[0]) }
+		startsWithArgument := func(sources Sources) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
 		if !startsWithArgument(relay.Endpoint) {
-			diags = append(diags, invalid(block, "The first entry of endpoint must be the provider's argument for its address."))
+			diags = append(diags, invalidBlockError(block, "The first entry of endpoint must be the provider's argument for its address."))
 		}
 		if relay.ServeTLS && !startsWithArgument(relay.CAPEM) {
-			diags = append(diags, invalid(block, "With serve_tls, the first entry of ca_pem must be the provider's argument for its authority."))
+			diags = append(diags, invalidBlockError(block, "With serve_tls, the first entry of ca_pem must be the provider's argument for its authority."))
 		}
 	}
 	return provider, diags
@@ -83,7 +82,7 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 		}
 		compiled, err := regexp.Compile(expression)
 		if err != nil {
-			diags = append(diags, invalid(block, notAnExpression(key, err)))
+			diags = append(diags, invalidBlockError(block, invalidRegexpMessage(key, err)))
 		}
 		return compiled
 	}
@@ -95,18 +94,18 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 		rule.Paths = append(rule.Paths, strings.Split(path, "."))
 	}
 	if rule.Header == "" && len(rule.Paths) == 0 {
-		diags = append(diags, invalid(block, "Say where the warnings are, with header or paths."))
+		diags = append(diags, invalidBlockError(block, "Say where the warnings are, with header or paths."))
 	}
 	if rule.Pattern != nil && rule.Pattern.NumSubexp() == 0 {
-		diags = append(diags, invalid(block, "The pattern needs a group in parentheses, around the warning's text."))
+		diags = append(diags, invalidBlockError(block, "The pattern needs a group in parentheses, around the warning's text."))
 	}
 	return rule, diags
 }
 
-func invalid(block *hcl.Block, detail string) *hcl.Diagnostic {
+func invalidBlockError(block *hcl.Block, detail string) *hcl.Diagnostic {
 	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Invalid " + block.Type + " block", Detail: detail, Subject: &block.DefRange}
 }
 
-func notAnExpression(key string, err error) string {
+func invalidRegexpMessage(key string, err error) string {
 	return fmt.Sprintf("The value of %s is not a regular expression: %s.", key, err)
 }

@@ -1,4 +1,5 @@
-// Package profile holds, as data, how to tap each provider and where its API puts warnings.
+// Package profile holds data about particular providers: how to make each log its HTTP exchanges, and where its
+// API puts warnings. Users can add to it in the settings file.
 package profile
 
 import (
@@ -16,33 +17,36 @@ import (
 //go:embed builtin.hcl
 var builtinSource []byte
 
-// BlockSchemas are the blocks that declare profiles.
+// BlockSchemas describes the provider and warning blocks, in which the settings file declares profiles.
 var BlockSchemas = []hcl.BlockHeaderSchema{
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "warning", LabelNames: []string{"name"}},
 }
 
-// Provider says how to see the exchanges of the providers of one type name.
+// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's HTTP
+// exchanges.
 type Provider struct {
-	// API is false for a provider that calls none.
+	// API says whether the provider calls an API at all. It is false for a provider such as random.
 	API bool `hcl:"api,optional"`
 	// LogLevel is the value of TF_LOG that the provider needs to log its exchanges.
 	LogLevel LogLevel `hcl:"log_level,optional"`
-	// LogEnv holds the other variables that it needs for that.
+	// LogEnv holds any other environment variables that the provider needs in order to log its HTTP exchanges.
 	LogEnv map[string]string `hcl:"log_env,optional"`
 	// TraceTypes are the resource types whose exchanges are logged only at the trace level.
 	TraceTypes []string `hcl:"trace_types,optional"`
-	// UploadTypes are the resource types that upload files, which logging would hold in memory.
+	// UploadTypes lists the resource types that upload files. If a configuration uses one, logging stays off,
+	// because it would hold the files in memory.
 	UploadTypes []string `hcl:"upload_types,optional"`
 	// PrintsWarnings is set for a provider whose client library prints its API's warnings.
 	PrintsWarnings bool `hcl:"prints_warnings,optional"`
-	// QuietSDK allows TF_LOG_SDK=off. It is for providers that start no program but their Helpers.
+	// QuietSDK allows tfwitness to set TF_LOG_SDK=off, which makes calls faster. It is only for providers that
+	// start no other program than their Helpers, because a child process would inherit the variable.
 	QuietSDK bool     `hcl:"quiet_sdk,optional"`
 	Helpers  []Helper `hcl:"helper,block"`
 	Relay    *Relay   `hcl:"relay,block"`
 }
 
-// LogLevel is a value of TF_LOG. The empty one means the same as LogOff.
+// LogLevel is a value of TF_LOG. The empty string means the same as LogOff.
 type LogLevel string
 
 // The levels that a profile can ask for.
@@ -52,32 +56,37 @@ const (
 	LogTrace LogLevel = "trace"
 )
 
-// Helper is a program that a provider starts under some configurations, such as a credential
-// helper. It would inherit every variable that the provider was given. The provider is taken to
-// start it when all the conditions that are stated hold.
+// Helper is a program that a provider starts in some configurations, such as a credential helper. It would inherit
+// any log variables that tfwitness gave the provider. The provider is assumed to start it if all the conditions
+// below that are set hold.
 type Helper struct {
-	// Name completes the sentence "it may start ...".
+	// Name describes the program in messages. It completes the sentence "it may start ...".
 	Name string `hcl:"name,label"`
-	// When holds if one of these settings is set, and Unless if none is.
+	// When and Unless are conditions for starting the program: one of the provider's settings in When must be set,
+	// and none of those in Unless.
 	When   Sources `hcl:"when,optional"`
 	Unless Sources `hcl:"unless,optional"`
-	// Pattern holds if it matches a file that Files name, or one of DefaultFiles.
+	// Pattern is a condition for starting the program. This regular expression must match the content of a file
+	// that the settings in Files name, or of one of DefaultFiles.
 	Pattern      string   `hcl:"pattern,optional"`
 	Files        Sources  `hcl:"files,optional"`
 	DefaultFiles []string `hcl:"default_files,optional"`
 }
 
-// Sources lists where a setting may come from, in order: an argument of the provider, or, if the
-// name is in capitals, an environment variable. A relay's may be nested, as "kubernetes.host" is.
+// Sources lists where a provider's setting may come from, in order of precedence. A name in capitals is an
+// environment variable, and any other is an argument of the provider block. In a Relay, an argument may be nested,
+// as in "kubernetes.host".
 type Sources []string
 
-// IsVariable tells an environment variable from an argument.
-func IsVariable(source string) bool { return source == strings.ToUpper(source) }
+// IsEnvVariable reports whether an entry of Sources names an environment variable, and not a provider argument.
+func IsEnvVariable(source string) bool { return source == strings.ToUpper(source) }
 
-// Relay says where a provider finds its endpoint and its TLS settings.
+// Relay says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local proxy,
+// the relay, between the provider and its API.
 type Relay struct {
 	Endpoint Sources `hcl:"endpoint"`
-	// Scheme is for a provider whose endpoint may lack one. With none of these set, it is http.
+	// Scheme says where the provider gets the URL scheme, if its endpoint may lack one. If none of these sources
+	// is set, the scheme is http.
 	Scheme     Sources `hcl:"scheme,optional"`
 	CAFile     Sources `hcl:"ca_file,optional"`
 	CAPEM      Sources `hcl:"ca_pem,optional"`
@@ -88,42 +97,50 @@ type Relay struct {
 	KeyPEM     Sources `hcl:"key_pem,optional"`
 	Insecure   Sources `hcl:"insecure,optional"`
 	ServerName Sources `hcl:"server_name,optional"`
-	// Harmless lists the other arguments that may be set: those with no bearing on the connection.
+	// Harmless lists the provider's other arguments that do not affect the connection. If any unlisted argument is
+	// set, the relay is not used.
 	Harmless []string `hcl:"harmless,optional"`
-	// Unsupported lists the variables that change the connection in a way that the relay does not follow.
+	// Unsupported lists the environment variables that change the connection in a way that the relay cannot
+	// imitate. If one is set, the relay is not used.
 	Unsupported []string `hcl:"unsupported,optional"`
-	// Set gives arguments the values that the provider needs to reach the relay.
+	// Set holds further provider arguments, with the values that they must have for the provider to reach the
+	// relay.
 	Set map[string]string `hcl:"set,optional"`
-	// ServeTLS is for a provider that sends credentials only over TLS. It gets the relay's
-	// certificate in the first entry of CAPEM.
+	// ServeTLS makes the relay serve HTTPS, for a provider that sends credentials only over TLS. The provider is
+	// given the relay's certificate in the first argument of CAPEM.
 	ServeTLS bool `hcl:"serve_tls,optional"`
-	// RewriteLinks is for APIs whose answers hold absolute links that the provider follows.
+	// RewriteLinks makes the relay replace the API's address with its own in responses. It is for APIs that return
+	// absolute links which the provider then follows.
 	RewriteLinks bool `hcl:"rewrite_links,optional"`
 }
 
-// Settings returns every argument and variable that the profile accounts for.
-func (r *Relay) Settings() []string {
+// KnownSettings returns the names of the provider's arguments and environment variables that the relay knows how to
+// handle.
+func (r *Relay) KnownSettings() []string {
 	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }
 
-// Warning says where in a successful response an API puts its warnings.
+// Warning is a rule that says where an API puts warnings in a successful response.
 type Warning struct {
-	// Providers holds the type names that the rule is for. Empty means all.
+	// Providers lists the providers that the rule applies to, such as "vault". If it is empty, the rule applies to
+	// all.
 	Providers []string
-	// Request and Response, if set, must match the request's and the response's body.
+	// Request and Response limit the rule to exchanges whose request body or response body matches. Either may be
+	// nil.
 	Request, Response *regexp.Regexp
 
 	Header string
-	// Paths lead into a JSON or XML body. Lists along the way are entered without a step.
+	// Paths say where the warnings are in a JSON or XML body, each as a list of field names. List indexes are left
+	// out.
 	Paths [][]string
-	// Fields are the members that hold the text, where a warning is an object.
+	// Fields names the members that hold a warning's text, if the API gives each warning as an object.
 	Fields []string
-	// Pattern, if set, picks warnings out of the text: each match's first group.
+	// Pattern, if set, extracts the warnings from a longer text. The first group of each match is one warning.
 	Pattern *regexp.Regexp
 	Prefix  string
 }
 
-// Set is a collection of profiles. It does not change once made.
+// Set holds provider profiles and warning rules by name. It is not changed once it has been made.
 type Set struct {
 	providers map[string]Provider
 	warnings  map[string]Warning
@@ -135,15 +152,15 @@ func Builtin() *Set { return builtin() }
 var builtin = sync.OnceValue(func() *Set {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
-	set, diags := (&Set{}).With(content.Blocks)
+	set, diags := (&Set{providers: map[string]Provider{}, warnings: map[string]Warning{}}).With(content.Blocks)
 	if diags.HasErrors() {
 		panic(diags)
 	}
 	return set
 })
 
-// Provider returns the profile for a provider's type name. A provider that has none is tapped as
-// it is, with nothing added to its environment.
+// Provider returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log is
+// read, but nothing is added to its environment.
 func (s *Set) Provider(name string) Provider {
 	if profile, found := s.providers[name]; found {
 		return profile
@@ -151,7 +168,7 @@ func (s *Set) Provider(name string) Provider {
 	return Provider{API: true}
 }
 
-// Warnings returns the rules for a provider's type name.
+// Warnings returns the rules for finding API warnings that apply to a provider such as "aws".
 func (s *Set) Warnings(provider string) []Warning {
 	var rules []Warning
 	for _, name := range slices.Sorted(maps.Keys(s.warnings)) {

@@ -1,5 +1,5 @@
-// Package recorder keeps the exchanges of a run, and the API warnings in them. They hold secrets,
-// so they stay in memory, within a budget.
+// Package recorder keeps the HTTP exchanges of a run, and the API warnings in them. They may hold secrets, so they
+// are never written to disk. When a memory limit is reached, the oldest are dropped.
 package recorder
 
 import (
@@ -21,9 +21,10 @@ const (
 	writeBudget   = 32 << 20
 	readBudget    = 16 << 20
 	warningBudget = 16 << 20
-	// exchangeOverhead is roughly what an exchange takes beyond its bodies.
+	// exchangeOverhead is roughly how many bytes of memory an exchange takes beyond its URL and bodies.
 	exchangeOverhead = 1024
-	// maxHeadersLearnt is how many requests' credentials are kept. Some providers sign each request anew.
+	// maxHeadersLearnt is how many requests have the credentials in their headers marked as secret. There must be
+	// a limit, because some providers sign each request anew.
 	maxHeadersLearnt = 1000
 )
 
@@ -32,39 +33,41 @@ type Recorder struct {
 	profiles *profile.Set
 	secrets  *redact.Secrets
 	added    atomic.Int64
-	// overflowed is set once there were more warnings than can be kept.
+	// overflowed is set once the API warnings have exceeded their memory limit. Later ones are dropped.
 	overflowed atomic.Bool
 
-	mu    sync.Mutex
-	rules map[*record.Provider][]profile.Warning
-	// answered holds the providers of which a response was seen. Only a response can hold a warning.
+	mu sync.Mutex
+	// answered holds the providers for which an HTTP response was seen. For any other, API warnings may have been
+	// missed.
 	answered      map[*record.Provider]bool
-	writes, reads window
+	writes, reads recentExchanges
 	warnings      []warning.Warning
 	warningBytes  int
 	warnedReads   map[warnedRead]bool
 }
 
-// warnedRead is a read that drew a warning. A provider that waits for something repeats it many times.
+// warnedRead identifies a read request that got an API warning. It is used to keep the warning only once, since a
+// provider that polls repeats the request many times.
 type warnedRead struct {
 	instance     *record.Instance
 	target, text string
 }
 
-// New returns a recorder that adds the credentials in exchanges to secrets.
+// New returns an empty Recorder. It adds the credentials that it sees in exchanges to secrets.
 func New(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
 	return &Recorder{
-		profiles:    profiles,
-		secrets:     secrets,
-		rules:       map[*record.Provider][]profile.Warning{},
+		profiles: profiles,
+		secrets:  secrets,
+
 		answered:    map[*record.Provider]bool{},
 		warnedReads: map[warnedRead]bool{},
 	}
 }
 
-// Add takes over an exchange whose Instance is set.
+// Add records an exchange and any API warnings in it. The exchange's Instance must be set. Add removes most of its
+// headers, and keeps the pointer.
 func (r *Recorder) Add(e *traffic.Exchange) {
-	texts := warning.Find(r.rulesFor(e.Instance.Provider), e)
+	texts := warning.Find(r.profiles.Warnings(e.Instance.Provider.Type()), e)
 	if r.overflowed.Load() {
 		texts = nil
 	}
@@ -75,7 +78,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	if len(texts) > 0 {
 		warning.LearnSecrets(e, r.secrets)
 	}
-	e.Request.Header, e.Response.Header = valueHeaders(e.Request.Header), valueHeaders(e.Response.Header)
+	e.Request.Header, e.Response.Header = headersWithArguments(e.Request.Header), headersWithArguments(e.Response.Header)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -99,7 +102,7 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 		}
 		r.warnedReads[key] = true
 	}
-	r.warningBytes += size(e) + len(text)
+	r.warningBytes += memorySize(e) + len(text)
 	if r.warningBytes > warningBudget {
 		r.overflowed.Store(true)
 		return
@@ -107,8 +110,9 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 	r.warnings = append(r.warnings, warning.Warning{Text: text, Exchange: e})
 }
 
-// valueHeaders returns the headers in which an API can carry an argument, as object stores do.
-func valueHeaders(header http.Header) http.Header {
+// headersWithArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does. Headers with
+// credentials are dropped.
+func headersWithArguments(header http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range header {
 		carriesValue := strings.HasPrefix(name, "X-") || strings.HasPrefix(name, "Content-") || name == "Cache-Control"
@@ -119,20 +123,11 @@ func valueHeaders(header http.Header) http.Header {
 	return kept
 }
 
-func (r *Recorder) rulesFor(provider *record.Provider) []profile.Warning {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if _, known := r.rules[provider]; !known {
-		r.rules[provider] = r.profiles.Warnings(provider.Type())
-	}
-	return r.rules[provider]
-}
-
 // Count returns how many exchanges have been added so far.
 func (r *Recorder) Count() int64 { return r.added.Load() }
 
-// Saw reports whether a provider's API warnings were watched: a response to it was seen, or its
-// profile says that it prints them.
+// Saw reports whether a provider's API warnings would have been noticed. That is so if one of its HTTP responses
+// was seen, or if its profile says that it prints its warnings.
 func (r *Recorder) Saw(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -146,35 +141,35 @@ func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 	return slices.Clone(r.warnings), r.overflowed.Load()
 }
 
-// Capture returns the exchanges that are still kept.
+// Capture returns the exchanges that have not been dropped to save memory.
 func (r *Recorder) Capture() traffic.Capture {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return traffic.Capture{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}
 }
 
-// window holds the latest exchanges that fit a budget.
-type window struct {
+// recentExchanges holds the most recent exchanges that fit into a memory limit.
+type recentExchanges struct {
 	exchanges []*traffic.Exchange
 	bytes     int
-	// droppedUntil is the latest end of an exchange that was dropped.
+	// droppedUntil is when the last of the dropped exchanges ended. All that ended later are still here.
 	droppedUntil time.Time
 }
 
-func (w *window) add(e *traffic.Exchange, budget int) {
+func (w *recentExchanges) add(e *traffic.Exchange, budget int) {
 	w.exchanges = append(w.exchanges, e)
-	w.bytes = w.bytes + size(e)
+	w.bytes += memorySize(e)
 	for w.bytes > budget {
 		oldest := w.exchanges[0]
 		w.exchanges[0] = nil
 		w.exchanges = w.exchanges[1:]
-		w.bytes = w.bytes - size(oldest)
+		w.bytes -= memorySize(oldest)
 		if oldest.End.After(w.droppedUntil) {
 			w.droppedUntil = oldest.End
 		}
 	}
 }
 
-func size(e *traffic.Exchange) int {
+func memorySize(e *traffic.Exchange) int {
 	return len(e.Target) + len(e.Request.Body) + len(e.Response.Body) + exchangeOverhead
 }

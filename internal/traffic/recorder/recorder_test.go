@@ -54,7 +54,7 @@ func TestBudgets(t *testing.T) {
 		r.Add(e)
 	}
 	capture := r.Capture()
-	if len(capture.Exchanges) != 6 || !capture.WritesSince.IsZero() || !capture.ReadsSince.Equal(traffictest.Second(3)) {
+	if len(capture.Exchanges) != 6 || !capture.WritesSince.IsZero() || !capture.ReadsSince.Equal(traffictest.TimeAtSecond(3)) {
 		t.Errorf("%d exchanges, writes since %v, reads since %v", len(capture.Exchanges), capture.WritesSince, capture.ReadsSince)
 	}
 	if warnings, overflowed := r.Warnings(); len(warnings) != 5 || !overflowed {

@@ -12,10 +12,10 @@ import (
 	"time"
 )
 
-// certificateLife outlasts any run.
+// certificateLife is how long the relay's certificate is valid. It is longer than any run.
 const certificateLife = 30 * 24 * time.Hour
 
-// newCertificate returns a self-signed certificate for loopback, and its PEM form. Only the one
+// newCertificate returns a self-signed certificate for 127.0.0.1, and the same certificate as PEM. Only one
 // provider process is told to trust it, and its key never leaves memory.
 func newCertificate() (tls.Certificate, string, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

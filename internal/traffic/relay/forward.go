@@ -15,7 +15,8 @@ import (
 
 // serve passes one request on to the API, and its response back.
 func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
-	// Close does not end an upgraded connection, so it must not wait for one.
+	// Hold the lock that makes Close wait for this request, unless it upgrades the connection, as to a WebSocket.
+	// Close cannot end such a connection, and would wait for ever.
 	if request.Header.Get("Upgrade") == "" {
 		r.serving.RLock()
 		defer r.serving.RUnlock()
@@ -30,10 +31,11 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 	exchange := &traffic.Exchange{Start: time.Now(), Method: request.Method, Target: request.URL.RequestURI(), Request: traffic.NewMessage(request.Header.Clone(), body)}
 	(&httputil.ReverseProxy{
 		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
-		Rewrite:        func(p *httputil.ProxyRequest) { r.readdress(p, body) },
-		ModifyResponse: func(response *http.Response) error { return r.observe(exchange, response) },
+		Rewrite:        func(p *httputil.ProxyRequest) { r.redirectToAPI(p, body) },
+		ModifyResponse: func(response *http.Response) error { return r.recordResponse(exchange, response) },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			// The API may have got it, so a trail must not say that it was never sent.
+			// Record the request although it failed. The API may have received it, so no finding may claim that
+			// the value was never sent.
 			exchange.End = time.Now()
 			r.options.Emit(exchange)
 			http.Error(w, "the tfwitness relay could not reach the API: "+err.Error(), http.StatusBadGateway)
@@ -41,7 +43,7 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 	}).ServeHTTP(w, request)
 }
 
-func (r *Relay) readdress(p *httputil.ProxyRequest, body []byte) {
+func (r *Relay) redirectToAPI(p *httputil.ProxyRequest, body []byte) {
 	p.Out.URL.Scheme, p.Out.URL.Host, p.Out.Host = r.endpoint.Scheme, r.endpoint.Host, ""
 	p.Out.URL.RawQuery = p.In.URL.RawQuery
 	p.Out.ContentLength = int64(len(body))
@@ -51,22 +53,23 @@ func (r *Relay) readdress(p *httputil.ProxyRequest, body []byte) {
 		p.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		p.Out.Body, _ = p.Out.GetBody()
 	}
-	// Left to itself, the transport asks for gzip and undoes it, so that we can read the answer.
+	// Without this header, Go's transport asks for gzip and decompresses the response itself, so that we can read
+	// it.
 	p.Out.Header.Del("Accept-Encoding")
 }
 
-// observe has the exchange emitted when its response ends. The response flows on meanwhile, since it
-// may be a stream, unless its links must be rewritten.
-func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) error {
+// recordResponse arranges for the exchange to be emitted once its response has ended. The response may be a
+// stream, so it flows on to the provider meanwhile. Only if its links must be rewritten is it read whole first.
+func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Response) error {
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return nil
 	}
-	// The provider has not had its answer yet, so this time falls within its call.
+	// Take the end time now. The provider has not had the response yet, so the time is certain to fall within the
+	// engine's call.
 	exchange.End = time.Now()
-	status := response.StatusCode
 	header := response.Header.Clone()
 	emit := func(body []byte, complete bool) {
-		exchange.Status = status
+		exchange.Status = response.StatusCode
 		exchange.Response = traffic.NewMessage(header, body)
 		exchange.Response.Partial = exchange.Response.Partial || !complete
 		r.options.Emit(exchange)
@@ -96,7 +99,8 @@ func (r *Relay) observe(exchange *traffic.Exchange, response *http.Response) err
 	return nil
 }
 
-// copyingReader keeps the start of what is read through it, and hands that over when it is closed.
+// copyingReader keeps a copy of the start of a response body as it is read. When it is closed, it passes the copy
+// to done.
 type copyingReader struct {
 	io.ReadCloser
 	request  context.Context
@@ -110,7 +114,8 @@ func (c *copyingReader) Read(buffer []byte) (int, error) {
 	if len(c.copied) <= traffic.MaxBody {
 		c.copied = append(c.copied, buffer[:n]...)
 	}
-	// An API may end a stream in good order just because the request was given up.
+	// EOF does not prove that the body is complete if the request was cancelled, because the API may then end its
+	// stream cleanly.
 	c.complete = errors.Is(err, io.EOF) && c.request.Err() == nil
 	return n, err
 }

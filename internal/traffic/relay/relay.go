@@ -1,5 +1,5 @@
-// Package relay sees the exchanges of a provider that logs none. It stands on loopback in the place
-// of the provider's endpoint, and passes every request on.
+// Package relay shows the HTTP exchanges of a provider that does not log them. The relay is a local proxy on
+// 127.0.0.1 that the provider is given as its endpoint. It passes every request on to the real API.
 package relay
 
 import (
@@ -27,36 +27,38 @@ type Options struct {
 	Profile *profile.Relay
 	// Config is the provider's configuration.
 	Config cty.Value
-	// Dir and Env are the process's own.
+	// Dir, Env and PID are the working directory, the environment and the id of the provider's process.
 	Dir string
 	Env environ.Environ
 	PID int
-	// Emit gets each exchange. It must be safe for concurrent use.
+	// Emit is called with each HTTP exchange. It must be safe for concurrent use.
 	Emit func(*traffic.Exchange)
 }
 
-// Relay is a running relay.
+// Relay is a running local proxy between one provider process and its API.
 type Relay struct {
 	// Config is the provider's configuration with the relay as its endpoint.
 	Config cty.Value
 
 	options Options
-	// endpoint is the API's address, and host the relay's.
+	// endpoint is the URL of the real API. host is the host and port on which the relay listens.
 	endpoint  *url.URL
 	host      string
 	server    *http.Server
 	transport *http.Transport
-	// outward turns the relay's address into the API's, and inward does the reverse in links.
+	// outward replaces the relay's address in a text with the API's. inward replaces the API's address in links
+	// with the relay's.
 	outward, inward *strings.Replacer
-	// serving is held for reading by each request, so that Close can wait for them.
+	// serving is read-locked by each request in progress, so that Close can wait for them all.
 	serving sync.RWMutex
 }
 
-// Start starts a relay. It returns the reason instead whenever it could not connect as the provider would.
+// Start starts a relay for one provider process. It returns an error if it cannot connect to the API exactly as
+// the provider would.
 func Start(options Options) (*Relay, error) {
-	s := settings{options.Profile, options.Config, options.Dir, options.Env}
+	s := providerSettings{options.Profile, options.Config, options.Dir, options.Env}
 	r := &Relay{options: options}
-	err := s.checkKnown()
+	err := s.checkSupported()
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +73,10 @@ func Start(options Options) (*Relay, error) {
 		return nil, errors.New("the relay cannot listen on loopback")
 	}
 	r.host = listener.Addr().String()
-	// The relay may hold a client certificate, so it must serve nobody else.
+	// Accept connections only from the provider's process. The relay may hold a client certificate, which nobody
+	// else must be able to use.
 	guarded := peer.Filter(listener, func(conn net.Conn) bool { return peer.OwnsTCP(options.PID, conn) })
-	secure, err := r.takeEndpoint(s)
+	secure, err := r.pointProviderAtRelay(s)
 	if err != nil {
 		_ = listener.Close()
 		return nil, err
@@ -86,9 +89,9 @@ func Start(options Options) (*Relay, error) {
 	return r, nil
 }
 
-// takeEndpoint puts the relay's address into Config. It returns the TLS settings to serve with, or
-// nil for plain HTTP.
-func (r *Relay) takeEndpoint(s settings) (secure *tls.Config, err error) {
+// pointProviderAtRelay sets r.Config to the provider's configuration with the relay as its endpoint. It returns
+// the TLS settings that the relay must serve with, or nil for plain HTTP.
+func (r *Relay) pointProviderAtRelay(s providerSettings) (secure *tls.Config, err error) {
 	own := *r.endpoint
 	own.Scheme, own.Host = "http", r.host
 	arguments := map[string]string{}

@@ -14,72 +14,70 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Restore puts the API's address back wherever a response to the engine holds the relay's, so
-// that it never reaches a state, a plan or a message.
+// responseTypes holds an empty response of each provider call whose response may contain the relay's address.
+var responseTypes = map[protocol.RPC]proto.Message{
+	protocol.Read:           &pb.ReadResponse{},
+	protocol.Plan:           &pb.PlanResponse{},
+	protocol.Apply:          &pb.ApplyResponse{},
+	protocol.Import:         &pb.ImportResponse{},
+	protocol.OpenEphemeral:  &pb.OpenEphemeralResponse{},
+	protocol.ReadDataSource: &pb.StateResponse{},
+	protocol.UpgradeState:   &pb.StateResponse{},
+	protocol.MoveState:      &pb.StateResponse{},
+	protocol.Configure:      &pb.DiagnosticsResponse{},
+}
+
+// Restore replaces the relay's address with the API's in a provider's gRPC response to the engine. The relay's
+// address must never reach a state, a plan or a message.
 func (r *Relay) Restore(rpc protocol.RPC, response []byte) []byte {
-	if !bytes.Contains(response, []byte(r.host)) {
+	empty, known := responseTypes[rpc]
+	if !known || !bytes.Contains(response, []byte(r.host)) {
 		return response
 	}
-	var message proto.Message
-	switch rpc {
-	case protocol.Read:
-		message = &pb.ReadResponse{}
-	case protocol.Plan:
-		message = &pb.PlanResponse{}
-	case protocol.Apply:
-		message = &pb.ApplyResponse{}
-	case protocol.Import:
-		message = &pb.ImportResponse{}
-	case protocol.OpenEphemeral:
-		message = &pb.OpenEphemeralResponse{}
-	case protocol.ReadDataSource, protocol.UpgradeState, protocol.MoveState:
-		message = &pb.StateResponse{}
-	case protocol.Configure:
-		message = &pb.DiagnosticsResponse{}
-	default:
-		return response
-	}
+	message := proto.Clone(empty)
 	if proto.Unmarshal(response, message) != nil {
 		return response
 	}
-	r.restoreIn(message.ProtoReflect())
+	r.restoreAddressInMessage(message.ProtoReflect())
 	if restored, err := proto.Marshal(message); err == nil {
 		return restored
 	}
 	return response
 }
 
-func (r *Relay) restoreIn(message protoreflect.Message) {
+func (r *Relay) restoreAddressInMessage(message protoreflect.Message) {
 	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
 		case field.IsList():
 			for i := range value.List().Len() {
-				r.restoreIn(value.List().Get(i).Message())
+				r.restoreAddressInMessage(value.List().Get(i).Message())
 			}
 		case field.Message() != nil:
-			r.restoreIn(value.Message())
+			r.restoreAddressInMessage(value.Message())
 		case field.Kind() == protoreflect.StringKind:
 			message.Set(field, protoreflect.ValueOfString(r.outward.Replace(value.String())))
 		case field.Name() == "msgpack":
-			message.Set(field, protoreflect.ValueOfBytes(r.restoreMsgpack(value.Bytes())))
+			message.Set(field, protoreflect.ValueOfBytes(r.restoreAddressInMsgpack(value.Bytes())))
 		case field.Name() == "identity":
-			// An identity is a message whose only field is a value, as in a StateResponse.
+			// A resource identity has the same wire format as a StateResponse: a message whose only field is a
+			// value.
 			var identity pb.StateResponse
 			if proto.Unmarshal(value.Bytes(), &identity) == nil {
-				r.restoreIn(identity.ProtoReflect())
+				r.restoreAddressInMessage(identity.ProtoReflect())
 				restored, _ := proto.Marshal(&identity)
 				message.Set(field, protoreflect.ValueOfBytes(restored))
 			}
 		case field.Name() == "json" || field.Name() == "private":
-			// Both SDKs keep private data as JSON.
+			// Both provider SDKs store private data as JSON, so a plain text replacement is safe.
 			message.Set(field, protoreflect.ValueOfBytes([]byte(r.outward.Replace(string(value.Bytes())))))
 		}
 		return true
 	})
 }
 
-// restoreMsgpack copies a value token by token, which needs no schema.
-func (r *Relay) restoreMsgpack(packed []byte) []byte {
+// restoreAddressInMsgpack replaces the relay's address with the API's in every string of a msgpack value. It copies the
+// value token by token, so it needs no schema.
+func (r *Relay) restoreAddressInMsgpack(packed []byte) []byte {
 	var out bytes.Buffer
 	decoder := msgpack.NewDecoder(bytes.NewReader(packed))
 	encoder := msgpack.NewEncoder(&out)

@@ -16,8 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// settings reads a provider's settings as the provider does. Its errors quote no value.
-type settings struct {
+// providerSettings reads a provider's connection settings from its configuration and environment, as the provider
+// itself would. Its errors never quote a value, which may be secret.
+type providerSettings struct {
 	profile *profile.Relay
 	config  cty.Value
 	// dir is the provider's working directory.
@@ -25,8 +26,9 @@ type settings struct {
 	env environ.Environ
 }
 
-// dotted names an argument as profiles do: "kubernetes.host", whether kubernetes is an object or a block.
-func dotted(path cty.Path) string {
+// dottedName returns an argument's name as profiles write it, such as "kubernetes.host". It leaves out indexes, so
+// the name is the same whether kubernetes is an object or a block.
+func dottedName(path cty.Path) string {
 	var names []string
 	for _, step := range path {
 		if attribute, isAttribute := step.(cty.GetAttrStep); isAttribute {
@@ -36,19 +38,20 @@ func dotted(path cty.Path) string {
 	return strings.Join(names, ".")
 }
 
-// checkKnown returns an error if anything is set that could change how the provider connects.
-func (s settings) checkKnown() error {
+// checkSupported returns an error if the provider has any setting that the relay does not know or support. Such a
+// setting could change how the provider connects.
+func (s providerSettings) checkSupported() error {
 	if !compare.Present(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
 	}
 	for _, variable := range s.profile.Unsupported {
-		if s.text(profile.Sources{variable}) != "" {
+		if s.value(profile.Sources{variable}) != "" {
 			return fmt.Errorf("the relay does not support %s", variable)
 		}
 	}
-	known := s.profile.Settings()
+	known := s.profile.KnownSettings()
 	return cty.Walk(s.config, func(path cty.Path, value cty.Value) (descend bool, err error) {
-		name := dotted(path)
+		name := dottedName(path)
 		holdsKnown := name == "" || slices.ContainsFunc(known, func(setting string) bool { return strings.HasPrefix(setting, name+".") })
 		if !holdsKnown && !slices.Contains(known, name) && !compare.IsEmpty(value) {
 			return false, fmt.Errorf("the relay does not know its argument %s", name)
@@ -57,17 +60,17 @@ func (s settings) checkKnown() error {
 	})
 }
 
-// text returns a setting from the first source that has it.
-func (s settings) text(sources profile.Sources) string {
+// value returns a setting's value from the first of its arguments and environment variables that is set, or "".
+func (s providerSettings) value(sources profile.Sources) string {
 	for _, source := range sources {
-		if profile.IsVariable(source) {
+		if profile.IsEnvVariable(source) {
 			if value := s.env.Get(source); value != "" {
 				return value
 			}
 			continue
 		}
 		for path, leaf := range compare.Leaves(s.config) {
-			if dotted(path) == source {
+			if dottedName(path) == source {
 				return compare.Text(leaf)
 			}
 		}
@@ -75,37 +78,39 @@ func (s settings) text(sources profile.Sources) string {
 	return ""
 }
 
-func (s settings) path(sources profile.Sources) string {
-	path := s.text(sources)
+func (s providerSettings) filePath(sources profile.Sources) string {
+	path := s.value(sources)
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	// Not Join: it would resolve ".." by the text, and not through a symbolic link.
+	// filepath.Join would be wrong here: it removes ".." from the text, although the folder before it may be a
+	// symbolic link.
 	return s.dir + string(filepath.Separator) + path
 }
 
-func (s settings) pem(file, inline profile.Sources) ([]byte, error) {
-	if path := s.path(file); path != "" {
+func (s providerSettings) readPEM(file, inline profile.Sources) ([]byte, error) {
+	if path := s.filePath(file); path != "" {
 		return os.ReadFile(path)
 	}
-	return []byte(s.text(inline)), nil
+	return []byte(s.value(inline)), nil
 }
 
-// checkRegularFiles returns an error if a certificate is in a pipe, which only one of us could read.
-func (s settings) checkRegularFiles() error {
+// checkRegularFiles returns an error if a certificate or key is not in a regular file. A pipe can be read only
+// once, so the relay would take it away from the provider.
+func (s providerSettings) checkRegularFiles() error {
 	for _, sources := range []profile.Sources{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
-		if info, err := os.Stat(s.path(sources)); err == nil && !info.Mode().IsRegular() {
-			return errors.New("a certificate or key of it is not in a regular file")
+		if info, err := os.Stat(s.filePath(sources)); err == nil && !info.Mode().IsRegular() {
+			return errors.New("one of its certificates or keys is not in a regular file")
 		}
 	}
 	return nil
 }
 
-// withArguments returns the configuration with other values for some arguments. Those of required
-// must be in its schema. The others may be missing from an older release.
-func (s settings) withArguments(values map[string]string, required ...string) (cty.Value, error) {
+// withArguments returns the provider's configuration with new values for some arguments. It fails if the schema
+// lacks an argument that required names. The others may be missing, as in an older provider release.
+func (s providerSettings) withArguments(values map[string]string, required ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
-		name := dotted(path)
+		name := dottedName(path)
 		text, isReplaced := values[name]
 		if !isReplaced {
 			return old, nil

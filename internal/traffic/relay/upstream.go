@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,15 +19,15 @@ import (
 )
 
 // endpoint returns the address of the real API.
-func (s settings) endpoint() (*url.URL, error) {
-	address := s.text(s.profile.Endpoint)
-	scheme := s.text(s.profile.Scheme)
+func (s providerSettings) endpoint() (*url.URL, error) {
+	address := s.value(s.profile.Endpoint)
+	scheme := s.value(s.profile.Scheme)
 	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
 		address = cmp.Or(scheme, "http") + "://" + address
 	}
 	endpoint, err := url.Parse(address)
 	switch {
-	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
+	case err != nil || endpoint.Host == "" || !slices.Contains([]string{"http", "https"}, endpoint.Scheme):
 		return nil, errors.New("its endpoint is not an http or https address")
 	case scheme == "https" && endpoint.Scheme != scheme:
 		return nil, errors.New("its endpoint and its scheme disagree")
@@ -34,8 +35,8 @@ func (s settings) endpoint() (*url.URL, error) {
 	return endpoint, nil
 }
 
-// transport returns a client that reaches the API as the provider would.
-func (s settings) transport() (*http.Transport, error) {
+// transport returns an HTTP transport with the TLS and proxy settings that the provider itself would use.
+func (s providerSettings) transport() (*http.Transport, error) {
 	secure, err := s.tlsConfig()
 	if err != nil {
 		return nil, err
@@ -49,26 +50,26 @@ func (s settings) transport() (*http.Transport, error) {
 	return transport, nil
 }
 
-func (s settings) tlsConfig() (*tls.Config, error) {
+func (s providerSettings) tlsConfig() (*tls.Config, error) {
 	if err := s.checkRegularFiles(); err != nil {
 		return nil, err
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.text(s.profile.ServerName)}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.value(s.profile.ServerName)}
 	var err error
-	if insecure := s.text(s.profile.Insecure); insecure != "" {
+	if insecure := s.value(s.profile.Insecure); insecure != "" {
 		if config.InsecureSkipVerify, err = strconv.ParseBool(insecure); err != nil {
 			return nil, errors.New("its setting for skipping verification is neither true nor false")
 		}
 	}
-	authorities := &rootcerts.Config{CAFile: s.path(s.profile.CAFile), CACertificate: []byte(s.text(s.profile.CAPEM)), CAPath: s.path(s.profile.CADir)}
+	authorities := &rootcerts.Config{CAFile: s.filePath(s.profile.CAFile), CACertificate: []byte(s.value(s.profile.CAPEM)), CAPath: s.filePath(s.profile.CADir)}
 	if rootcerts.ConfigureTLS(config, authorities) != nil {
 		return nil, errors.New("its certificate authority cannot be read")
 	}
 	if config.RootCAs == nil {
 		config.RootCAs = s.systemAuthorities()
 	}
-	certificate, certificateErr := s.pem(s.profile.CertFile, s.profile.CertPEM)
-	key, keyErr := s.pem(s.profile.KeyFile, s.profile.KeyPEM)
+	certificate, certificateErr := s.readPEM(s.profile.CertFile, s.profile.CertPEM)
+	key, keyErr := s.readPEM(s.profile.KeyFile, s.profile.KeyPEM)
 	if certificateErr == nil && keyErr == nil && len(certificate)+len(key) == 0 {
 		return config, nil
 	}
@@ -80,14 +81,15 @@ func (s settings) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// systemAuthorities returns the system's authorities with those that the provider's own SSL_CERT_FILE
-// and SSL_CERT_DIR name. It returns nil, which means the system's, where Go reads neither variable.
-func (s settings) systemAuthorities() *x509.CertPool {
+// systemAuthorities returns the system's CA certificates, plus those that SSL_CERT_FILE and SSL_CERT_DIR name in
+// the provider's environment. On macOS and Windows Go ignores both variables, so it returns nil, which means the
+// system's.
+func (s providerSettings) systemAuthorities() *x509.CertPool {
 	pool, err := x509.SystemCertPool()
 	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return nil
 	}
-	files := []string{s.path([]string{"SSL_CERT_FILE"})}
+	files := []string{s.filePath([]string{"SSL_CERT_FILE"})}
 	for _, dir := range filepath.SplitList(s.env.Get("SSL_CERT_DIR")) {
 		inDir, _ := filepath.Glob(filepath.Join(dir, "*"))
 		files = append(files, inDir...)

@@ -6,17 +6,18 @@ import (
 	"time"
 )
 
-// callSpans holds the calls of one process that a line of its log may still be from.
+// callSpans records when the engine's calls to one provider process began and ended. It keeps only the calls that
+// an unread log line may still belong to.
 type callSpans struct {
 	mu    sync.Mutex
-	spans []*span
+	spans []*callSpan
 }
 
-// span has a zero end while its call is running.
-type span struct{ begin, end time.Time }
+// callSpan is the time during which a provider served one call. end is zero while the call is running.
+type callSpan struct{ begin, end time.Time }
 
 func (c *callSpans) begin() (end func()) {
-	s := &span{begin: time.Now()}
+	s := &callSpan{begin: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.spans = append(c.spans, s)
@@ -27,19 +28,17 @@ func (c *callSpans) begin() (end func()) {
 	}
 }
 
-// runningAt is a logformat.Calls. The log is read in order, so it forgets the calls that had ended.
+// runningAt returns how many calls were running at a time, and when the earliest of them began. It forgets the
+// calls that had ended by then, because the log is read in order.
 func (c *callSpans) runningAt(at time.Time) (running int, firstBegan time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.spans = slices.DeleteFunc(c.spans, func(s *span) bool { return !s.end.IsZero() && s.end.Before(at.Add(-pipeLag)) })
-	for _, s := range c.spans {
-		if s.begin.After(at) {
-			break
-		}
+	c.spans = slices.DeleteFunc(c.spans, func(s *callSpan) bool { return !s.end.IsZero() && s.end.Before(at.Add(-pipeLag)) })
+	for running < len(c.spans) && !c.spans[running].begin.After(at) {
 		running++
-		if running == 1 {
-			firstBegan = s.begin
-		}
 	}
-	return running, firstBegan
+	if running == 0 {
+		return 0, time.Time{}
+	}
+	return running, c.spans[0].begin
 }

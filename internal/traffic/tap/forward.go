@@ -12,26 +12,30 @@ import (
 )
 
 const (
-	// maxEntry is the length from which the engine logs a line in pieces, unparsed, at the debug level.
+	// maxEntry is the line length from which the engine stops parsing a provider's line, and logs it in pieces at
+	// the debug level.
 	maxEntry = 64 << 10
-	// maxPrinted is the length of the pieces in which a provider's printed output reaches the engine.
+	// maxPrinted is the size of the pieces in which the engine receives what a provider prints to stdout or
+	// stderr.
 	maxPrinted = 1 << 10
-	// timestampLayout is that of the SDKs' JSON entries.
+	// timestampLayout is the format of @timestamp in the JSON log entries of the provider SDKs.
 	timestampLayout = "2006-01-02T15:04:05.000000Z07:00"
 )
 
-// forwarder copies one provider process's standard error to the user's log, by the rules of
-// go-plugin's client.
-type forwarder struct {
+// logForwarder copies one provider process's standard error to the user's TF_LOG output. It gives each line the
+// level and form that go-plugin would give it in the engine.
+type logForwarder struct {
 	user   *UserLog
 	logger hclog.Logger
-	// inPanic is set from the first line of a stack trace on.
+	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged as
+	// errors.
 	inPanic bool
-	// lastEntry is the time of the latest structured line. It stays zero unless the SDK traces each call.
+	// lastEntry is the time of the provider's latest JSON log line, which is used to date the plain lines after
+	// it. It stays zero unless the SDK logs each call at the trace level.
 	lastEntry time.Time
 }
 
-// structuredLine is a line that a provider wrote as JSON.
+// structuredLine is a log line that a provider wrote as JSON.
 type structuredLine struct {
 	level   hclog.Level
 	message string
@@ -39,7 +43,7 @@ type structuredLine struct {
 	pairs   []any
 }
 
-func (f *forwarder) forward(line []byte) {
+func (f *logForwarder) forward(line []byte) {
 	if f.logger.GetLevel() == hclog.Off {
 		return
 	}
@@ -48,13 +52,13 @@ func (f *forwarder) forward(line []byte) {
 		f.lastEntry = entry.time
 	}
 	switch {
-	case f.isAfterEngine(entry.time):
+	case f.isAfterEngineExit(entry.time):
 	case len(line) >= maxEntry:
 		for piece := range slices.Chunk(line, maxEntry) {
 			f.logger.Debug(string(piece))
 		}
 	case !isStructured:
-		f.logger.Log(f.plainLevel(string(line)), string(line))
+		f.logger.Log(f.levelOfPlainLine(string(line)), string(line))
 	case entry.level == hclog.NoLevel || entry.level == hclog.Off:
 		f.logger.Debug(string(line))
 	default:
@@ -62,10 +66,10 @@ func (f *forwarder) forward(line []byte) {
 	}
 }
 
-// isAfterEngine reports whether a line was written after the engine exited. A line can wait in the
-// pipe, so its own time counts if it has one. If not, the SDK's trace entry that opens each call
-// tells, and only without those does the time of reading.
-func (f *forwarder) isAfterEngine(written time.Time) bool {
+// isAfterEngineExit reports whether a provider wrote a log line after the engine exited. A line can wait in the
+// pipe, so its own timestamp decides if it has one. Otherwise the latest JSON line's timestamp decides. Without
+// either, the line counts as written now.
+func (f *logForwarder) isAfterEngineExit(written time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {
 	case exit == nil:
@@ -77,7 +81,7 @@ func (f *forwarder) isAfterEngine(written time.Time) bool {
 	}
 }
 
-func (f *forwarder) plainLevel(line string) hclog.Level {
+func (f *logForwarder) levelOfPlainLine(line string) hclog.Level {
 	for _, name := range []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR"} {
 		if strings.HasPrefix(line, "["+name+"]") {
 			return hclog.LevelFromString(name)
@@ -112,8 +116,9 @@ func parseStructured(line []byte) (structuredLine, bool) {
 	return entry, true
 }
 
-// forwardPrinted logs a line of a provider's redirected output as the engine does: in its own log,
-// not the provider's. stream is the provider's address with ":stdout" or ":stderr".
+// forwardPrinted logs a line that a provider printed to stdout or stderr. Like the engine, it writes an
+// "unexpected data" warning to the core log. stream is the provider's address with ":stdout" or ":stderr" after
+// it.
 func (u *UserLog) forwardPrinted(stream string, line []byte) {
 	if u.engineExit.Load() != nil {
 		return

@@ -18,20 +18,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// maxSettingsFile is the size in mebibytes of the largest file that is searched for a helper.
+// maxSettingsFile is the size in MiB of the largest file, such as a kubeconfig, that is searched for signs of a
+// credential helper.
 const maxSettingsFile = 16
 
-// providerConfig is everything from which one configuration of a provider takes its settings.
+// providerConfig holds everything from which a provider gets its settings: its provider block, its environment and
+// its working directory.
 type providerConfig struct {
 	block providerBlock
 	env   environ.Environ
 	dir   string
 }
 
-// mayStart reports whether the provider may start the helper. What cannot be known counts as yes.
+// mayStart reports whether the provider, as configured, may start a helper program such as a credential helper. If
+// that cannot be known, it says yes.
 func (c providerConfig) mayStart(helper profile.Helper) bool {
 	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
-	if ruledOut || len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet) {
+	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)
+	if ruledOut || lacksSetting {
 		return false
 	}
 	if helper.Pattern == "" {
@@ -39,10 +43,10 @@ func (c providerConfig) mayStart(helper profile.Helper) bool {
 	}
 	pattern := regexp.MustCompile(helper.Pattern) // It compiled when the profile was read.
 	for _, source := range helper.Files {
-		paths, known := c.paths(source)
-		// A file that is named and missing may be written in this very run.
+		paths, known := c.pathsIn(source)
+		// A file that is named but cannot be read counts as a match, because this very run may create it.
 		mayMatch := func(path string) bool {
-			matches, err := c.search(path, pattern)
+			matches, err := c.fileMatches(path, pattern)
 			return matches || err != nil
 		}
 		if !known || slices.ContainsFunc(paths, mayMatch) {
@@ -50,34 +54,37 @@ func (c providerConfig) mayStart(helper profile.Helper) bool {
 		}
 	}
 	return slices.ContainsFunc(helper.DefaultFiles, func(path string) bool {
-		matches, err := c.search(path, pattern)
-		return matches || err != nil && !errors.Is(err, fs.ErrNotExist)
+		matches, err := c.fileMatches(path, pattern)
+		isUnreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+		return matches || isUnreadable
 	})
 }
 
 func (c providerConfig) isSet(source string) bool {
-	if profile.IsVariable(source) {
+	if profile.IsEnvVariable(source) {
 		return c.env.Get(source) != ""
 	}
 	return !compare.IsEmpty(c.block.argument(source))
 }
 
-// paths returns the files that a setting names.
-func (c providerConfig) paths(source string) (paths []string, known bool) {
-	if profile.IsVariable(source) {
+// pathsIn returns the file paths in a provider's argument or environment variable. known is false if the
+// argument's value is not known yet.
+func (c providerConfig) pathsIn(source string) (pathsIn []string, known bool) {
+	if profile.IsEnvVariable(source) {
 		return filepath.SplitList(c.env.Get(source)), true
 	}
 	value := c.block.argument(source)
 	for _, leaf := range compare.Leaves(value) {
 		if leaf.Type() == cty.String && leaf.AsString() != "" {
-			paths = append(paths, leaf.AsString())
+			pathsIn = append(pathsIn, leaf.AsString())
 		}
 	}
-	return paths, value.IsWhollyKnown()
+	return pathsIn, value.IsWhollyKnown()
 }
 
-// search reports whether a file matches. It does not open a pipe, which can be read only once.
-func (c providerConfig) search(path string, pattern *regexp.Regexp) (bool, error) {
+// fileMatches reports whether a file's content matches a pattern. It does not open a pipe, which can be read only
+// once.
+func (c providerConfig) fileMatches(path string, pattern *regexp.Regexp) (bool, error) {
 	if path == os.DevNull {
 		return false, nil
 	}
@@ -89,7 +96,8 @@ func (c providerConfig) search(path string, pattern *regexp.Regexp) (bool, error
 		path = home + rest
 	}
 	if !filepath.IsAbs(path) {
-		// Not Join: it would resolve ".." by the text, and not through a symbolic link.
+		// filepath.Join would be wrong here: it removes ".." from the text, although the folder before it may be a
+		// symbolic link.
 		path = c.dir + string(filepath.Separator) + path
 	}
 	info, err := os.Stat(path)

@@ -1,5 +1,5 @@
-// Package tap reads what a provider process writes. It chooses the variables that make the provider
-// log its exchanges, finds the exchanges in its output, and passes that output on to the user's log.
+// Package tap reads a provider process's log. It chooses the environment variables that make the provider log its
+// HTTP exchanges, and finds those exchanges in the log. It also passes the log on to the user's TF_LOG output.
 package tap
 
 import (
@@ -10,34 +10,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/logformat"
 )
 
-// pipeLag allows for a line that waited in the pipe before we read it.
+// pipeLag is how long a provider's log line is assumed to wait in the pipe, at most, before we read it.
 const pipeLag = 250 * time.Millisecond
 
-// LogTap reads the output of one provider process. Line and Flush are not safe for concurrent use;
-// the other methods are.
+// LogTap reads the output of one provider process, finds the HTTP exchanges in it, and forwards it to the user's
+// log. Line and Flush are not safe for concurrent use; the other methods are.
 type LogTap struct {
 	source    string
 	user      *UserLog
-	forwarder forwarder
+	forwarder logForwarder
 	calls     callSpans
-	// emit and parser are nil when the exchanges are not wanted.
+	// parser finds HTTP exchanges in the log, and emit receives them. Both are nil if the log is only forwarded.
 	emit   func(*traffic.Exchange)
 	parser *logformat.Parser
 }
 
-// NewTap returns the tap for one process. source is the provider's address, and program the name of
-// its executable. Each exchange goes to emit, which must be safe for concurrent use. With a nil
-// emit the tap only forwards.
+// NewTap returns a LogTap for one provider process. source is the provider's address, and program is the name of
+// its executable. Each HTTP exchange goes to emit, which must be safe for concurrent use. If emit is nil, the log
+// is only forwarded.
 func (u *UserLog) NewTap(source, program string, emit func(*traffic.Exchange)) *LogTap {
-	t := &LogTap{source: source, user: u, forwarder: forwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
+	t := &LogTap{source: source, user: u, forwarder: logForwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
 	if emit != nil {
 		t.parser = logformat.NewParser(path.Base(source), emit, t.calls.runningAt)
 	}
 	return t
 }
 
-// CallBegins notes that the provider has been given a call, and returns the function that notes its
-// end. This tells which requests can no longer get a response.
+// CallBegins records that the provider has begun to serve a call, and returns a function to call when it ends. The
+// log parser uses this to tell which HTTP requests can no longer get a response.
 func (t *LogTap) CallBegins() (ends func()) {
 	if t.parser == nil {
 		return func() {}
@@ -45,32 +45,36 @@ func (t *LogTap) CallBegins() (ends func()) {
 	return t.calls.begin()
 }
 
-// Line takes a line of the process's standard error.
+// Line handles one line of the provider process's standard error, which is where it writes its log.
 func (t *LogTap) Line(line []byte) {
 	if t.parser != nil {
-		t.parser.Line(line, justRead())
+		t.parser.AddLine(line, positionOfLineJustRead())
 	}
 	t.forwarder.forward(line)
 }
 
-// Stdout takes a line that the provider printed to os.Stdout, which go-plugin redirects.
+// Stdout handles a line that the provider printed to os.Stdout, which go-plugin sends to the engine over gRPC.
 func (t *LogTap) Stdout(line []byte) { t.user.forwardPrinted(t.source+":stdout", line) }
 
-// Stderr is like Stdout, for os.Stderr. Kubernetes' client library prints its API's warnings there.
+// Stderr handles a line that the provider printed to os.Stderr, which go-plugin sends to the engine over gRPC.
+// Kubernetes' client library prints its API's warnings there.
 func (t *LogTap) Stderr(line []byte) {
 	if t.emit != nil {
-		if e, isWarning := logformat.ReadPrinted(string(line), justRead()); isWarning {
+		if e, isWarning := logformat.ParseClientGoWarning(string(line), positionOfLineJustRead()); isWarning {
 			t.emit(e)
 		}
 	}
 	t.user.forwardPrinted(t.source+":stderr", line)
 }
 
-// Flush hands over the last exchange, and the requests that got no response, once the log has ended.
+// Flush is called when the provider's log has ended. It emits the last exchange, and the requests that never got a
+// response.
 func (t *LogTap) Flush() {
 	if t.parser != nil {
 		t.parser.Flush()
 	}
 }
 
-func justRead() logformat.Place { return logformat.Place{Time: time.Now(), Lag: pipeLag} }
+func positionOfLineJustRead() logformat.EntryPosition {
+	return logformat.EntryPosition{Time: time.Now(), Lag: pipeLag}
+}

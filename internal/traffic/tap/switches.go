@@ -19,66 +19,69 @@ type Launch struct {
 	// Env and Dir are the environment and the working directory that the engine would give it.
 	Env environ.Environ
 	Dir string
-	// Tree is the configuration. With a nil one, nothing is assumed about how the provider is used.
+	// Tree is the Terraform configuration. If it is nil, nothing is assumed about how the provider is used.
 	Tree *config.Tree
-	// Watch is set when the provider's exchanges are wanted.
+	// Watch is set if the provider should be made to log its HTTP exchanges.
 	Watch bool
 }
 
-// Switches are all that tfwitness adds to one provider's environment.
+// Switches holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
+// exchanges.
 type Switches struct {
-	// Env holds the additions, as NAME=VALUE.
+	// Env holds the variables to add, each as NAME=VALUE.
 	Env []string
-	// RaisesLog is set if they switch on the provider's own log. The provider may then give another
-	// schema, as elasticstack does, which stops marking some arguments as sensitive.
+	// RaisesLog is set if Env switches on the provider's own logging. That can change the provider's schema:
+	// elasticstack then stops marking some arguments as sensitive.
 	RaisesLog bool
-	// Withheld is set when the provider needs a variable to log its exchanges and does not get it.
-	// It gives the reason, as a clause for the closing line.
+	// Withheld says why the provider does not get the variables that it needs to log its HTTP exchanges. It is a
+	// clause for the run's closing line, and is empty if nothing was held back.
 	Withheld string
 }
 
-// ChooseSwitches returns the variables that the provider's profile asks for, if they can do no harm.
+// ChooseSwitches returns the environment variables that make a provider log its HTTP exchanges, unless they could
+// do harm.
 //
-// A provider whose log the user reads gets none: a variable can add entries at any level, and they
-// cannot be told from the others. Nor does a provider that may start a program, which would inherit them.
+// It adds none if the user has switched on provider logs, because they would add entries to the user's log. It
+// also adds none if the provider may start another program, which would inherit them.
 func ChooseSwitches(launch Launch) Switches {
 	usage := usageOf(launch.Tree, launch.Source)
 	var logging []string
 	if launch.Watch && launch.Profile.API {
-		logging = missingForLogging(launch, usage)
+		logging = missingLogVariables(launch, usage)
 	}
 	if len(logging) == 0 && !launch.Profile.QuietSDK {
 		return Switches{}
 	}
 
-	if reason := harmOfAnyVariable(launch, usage); reason != "" {
+	if reason := reasonToAddNoVariables(launch, usage); reason != "" {
 		if len(logging) == 0 {
 			return Switches{}
 		}
 		return Switches{Withheld: reason}
 	}
 	var switches Switches
-	if uploader, uploads := usage.firstOf(launch.Profile.UploadTypes); uploads && len(logging) > 0 {
+	if uploader := usage.firstUsed(launch.Profile.UploadTypes); uploader != "" && len(logging) > 0 {
 		switches.Withheld = "logging would hold the files of " + uploader + " in memory"
 	} else {
 		switches.Env = logging
 		switches.RaisesLog = len(logging) > 0
 	}
-	// The SDK's own tracing is most of the cost of a small call, and nobody is going to read it.
+	// Switch off the SDK's own trace log. It is most of the cost of a small call, and nobody is going to read it.
 	if launch.Profile.QuietSDK && launch.Env.Get("TF_LOG_SDK") == "" {
 		switches.Env = append(switches.Env, "TF_LOG_SDK=off")
 	}
 	return switches
 }
 
-// missingForLogging returns the variables that the provider needs to log its exchanges, and lacks.
-func missingForLogging(launch Launch, usage usage) []string {
+// missingLogVariables returns the environment variables that the provider needs in order to log its HTTP exchanges,
+// and does not have yet.
+func missingLogVariables(launch Launch, usage providerUsage) []string {
 	level := launch.Profile.LogLevel
-	if _, needsTrace := usage.firstOf(launch.Profile.TraceTypes); needsTrace {
+	if usage.firstUsed(launch.Profile.TraceTypes) != "" {
 		level = profile.LogTrace
 	}
 	var missing []string
-	if level != "" && levelOf(launch.Env.Get("TF_LOG")) > hclog.LevelFromString(string(level)) {
+	if level != "" && parseLogLevel(launch.Env.Get("TF_LOG")) > hclog.LevelFromString(string(level)) {
 		missing = append(missing, "TF_LOG="+string(level))
 	}
 	for _, name := range slices.Sorted(maps.Keys(launch.Profile.LogEnv)) {
@@ -89,8 +92,9 @@ func missingForLogging(launch Launch, usage usage) []string {
 	return missing
 }
 
-// harmOfAnyVariable returns why the provider's environment must stay as it is, or "".
-func harmOfAnyVariable(launch Launch, usage usage) string {
+// reasonToAddNoVariables returns why no variable may be added to the provider's environment, or "" if that is
+// safe.
+func reasonToAddNoVariables(launch Launch, usage providerUsage) string {
 	if providerLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"
 	}

@@ -10,28 +10,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// usage is how a configuration uses one provider, as far as its source says before the engine has
-// evaluated anything.
-type usage struct {
-	// types holds the types of its resources and data sources.
+// providerUsage says how a configuration uses one provider, as far as the source shows before anything is
+// evaluated.
+type providerUsage struct {
+	// types holds the type of every resource and data source in the configuration.
 	types map[string]bool
-	// blocks holds one entry for each of its configurations.
+	// blocks holds the provider's provider blocks, including the implied empty one if there is no default block.
 	blocks []providerBlock
 }
 
-// providerBlock is a provider block, or the empty one that the engine implies.
+// providerBlock is a provider block of the configuration, or the empty default block that Terraform implies.
 type providerBlock struct {
-	// body is nil when the configuration could not be read, so that every argument is unknown.
+	// body is the block's content. It is nil if the configuration could not be read, and then every argument is
+	// unknown.
 	body hcl.Body
 	// moduleDir is the value of path.module.
 	moduleDir string
 }
 
-func usageOf(tree *config.Tree, source string) usage {
+func usageOf(tree *config.Tree, source string) providerUsage {
 	if tree == nil {
-		return usage{blocks: []providerBlock{{}}}
+		return providerUsage{blocks: []providerBlock{{}}}
 	}
-	u := usage{types: map[string]bool{}}
+	u := providerUsage{types: map[string]bool{}}
 	hasDefault := false
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
@@ -50,16 +51,16 @@ func usageOf(tree *config.Tree, source string) usage {
 	return u
 }
 
-// firstOf returns the first of the types that the configuration uses.
-func (u usage) firstOf(types []string) (name string, found bool) {
+// firstUsed returns the first of the resource types that the configuration uses, or "" if it uses none.
+func (u providerUsage) firstUsed(types []string) string {
 	if i := slices.IndexFunc(types, func(name string) bool { return u.types[name] }); i >= 0 {
-		return types[i], true
+		return types[i]
 	}
-	return "", false
+	return ""
 }
 
-// argument returns the value of an argument: null if it is not written, and unknown if it is a
-// nested block or depends on more than the module's place.
+// argument returns the value of an argument of the provider block. It is null if the argument is not set. It is
+// unknown for a nested block, and for an expression that refers to anything but path.module and path.root.
 func (b providerBlock) argument(name string) cty.Value {
 	if b.body == nil {
 		return cty.DynamicVal
@@ -73,7 +74,7 @@ func (b providerBlock) argument(name string) cty.Value {
 		arguments, _, _ := layer.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
 		if argument := arguments.Attributes[name]; argument != nil {
 			var diags hcl.Diagnostics
-			if value, diags = argument.Expr.Value(b.scope()); diags.HasErrors() {
+			if value, diags = argument.Expr.Value(b.evalContext()); diags.HasErrors() {
 				value = cty.DynamicVal
 			}
 		}
@@ -81,15 +82,16 @@ func (b providerBlock) argument(name string) cty.Value {
 	return value
 }
 
-// keepPath stands in for pathexpand and abspath. The path is resolved when the file is opened.
+// keepPath replaces the functions pathexpand and abspath, and returns its argument unchanged. The path is resolved
+// later, when the file is opened.
 var keepPath = function.New(&function.Spec{
 	Params: []function.Parameter{{Type: cty.String}},
 	Type:   function.StaticReturnType(cty.String),
 	Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return args[0], nil },
 })
 
-// scope holds what the path of a file is usually made of.
-func (b providerBlock) scope() *hcl.EvalContext {
+// evalContext returns the few variables and functions that file paths in a provider block usually need.
+func (b providerBlock) evalContext() *hcl.EvalContext {
 	return &hcl.EvalContext{
 		Variables: map[string]cty.Value{"path": cty.ObjectVal(map[string]cty.Value{"root": cty.StringVal("."), "module": cty.StringVal("./" + b.moduleDir)})},
 		Functions: map[string]function.Function{"pathexpand": keepPath, "abspath": keepPath},

@@ -14,13 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// UserLog is the log that the user asked for with TF_LOG. A reattached engine never sees its
-// providers' output, so tfwitness writes their part as the engine would have.
+// UserLog is the log that the user asked for with TF_LOG. tfwitness starts the providers itself, so the engine
+// never sees their output. UserLog writes that output to the log as the engine would have.
 type UserLog struct {
-	// core has the engine's own level, and provider the level of TF_LOG_PROVIDER.
+	// core logs at the engine's own level. provider logs at the level of TF_LOG_PROVIDER.
 	core, provider hclog.Logger
 	file           io.Closer
-	// engineExit is nil while the engine runs.
+	// engineExit is the time at which the engine exited. It is nil while the engine runs.
 	engineExit atomic.Pointer[time.Time]
 }
 
@@ -29,23 +29,24 @@ type UserLog struct {
 func OpenUserLog(env environ.Environ, stderr io.Writer) *UserLog {
 	log := &UserLog{}
 	coreSetting := cmp.Or(env.Get("TF_LOG"), env.Get("TF_LOG_CORE"))
-	isOn := levelOf(coreSetting) != hclog.Off || providerLevel(env) != hclog.Off
+	isOn := parseLogLevel(coreSetting) != hclog.Off || providerLevel(env) != hclog.Off
 	if path := env.Get("TF_LOG_PATH"); path != "" && isOn {
-		// The engine reports a file that it cannot open, and logs to stderr too.
+		// If the file cannot be opened, log to stderr as the engine does. The engine has already reported the
+		// error.
 		if file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err == nil {
 			stderr, log.file = file, file
 		}
 	}
 	log.core = hclog.New(&hclog.LoggerOptions{
-		Level: levelOf(coreSetting), Output: stderr, JSONFormat: strings.EqualFold(coreSetting, "json"), IndependentLevels: true,
+		Level: parseLogLevel(coreSetting), Output: stderr, JSONFormat: strings.EqualFold(coreSetting, "json"), IndependentLevels: true,
 	})
 	log.provider = log.core.Named("provider")
 	log.provider.SetLevel(providerLevel(env))
 	return log
 }
 
-// EngineExited ends the log where the bare engine's would end. What providers log from now on is
-// about tfwitness's own calls, and is left out.
+// EngineExited stops forwarding providers' output, so that the log ends where it would without tfwitness. Whatever
+// providers log after this is about tfwitness's own calls.
 func (u *UserLog) EngineExited() {
 	now := time.Now()
 	u.engineExit.CompareAndSwap(nil, &now)
@@ -58,13 +59,13 @@ func (u *UserLog) Close() {
 	}
 }
 
-// providerLevel is the level from which the engine passes providers' entries on.
+// providerLevel returns the lowest level of provider log entries that the engine would write to the user's log.
 func providerLevel(env environ.Environ) hclog.Level {
-	return levelOf(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
+	return parseLogLevel(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
 }
 
-// levelOf reads a level as the engines do: any word that they do not know means trace.
-func levelOf(setting string) hclog.Level {
+// parseLogLevel parses a value of TF_LOG as Terraform does: any word that it does not know means trace.
+func parseLogLevel(setting string) hclog.Level {
 	switch {
 	case setting == "":
 		return hclog.Off

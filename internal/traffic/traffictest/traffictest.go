@@ -21,7 +21,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// Instance returns a process of a provider with one type, "thing", whose one attribute, "spec", can hold anything.
+// Instance returns a fake provider instance with one resource type, "thing". Its only attribute, "spec", can hold
+// any value.
 func Instance() *record.Instance {
 	attribute, _ := proto.Marshal(&pb.Attribute6{Name: "spec", Type: []byte(`"dynamic"`)})
 	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
@@ -30,10 +31,10 @@ func Instance() *record.Instance {
 	return &record.Instance{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.Schemas, error) { return schemas, nil }}}
 }
 
-// Second returns the nth second of a run.
-func Second(n int) time.Time { return time.Unix(int64(n), 0) }
+// TimeAtSecond returns the time n seconds after the start of a fake run.
+func TimeAtSecond(n int) time.Time { return time.Unix(int64(n), 0) }
 
-// Value parses JSON.
+// Value parses JSON into a cty value, and fails the test if it cannot.
 func Value(t *testing.T, text string) cty.Value {
 	t.Helper()
 	var value ctyjson.SimpleJSONValue
@@ -43,10 +44,11 @@ func Value(t *testing.T, text string) cty.Value {
 	return value.Value
 }
 
-// Update returns an apply from second 0 to second 100 that stores a spec as it was written, and its configuration.
-func Update(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
+// UpdateCall returns a fake apply call for a "thing" with the given spec, and that resource's configuration. The call
+// runs from second 0 to second 100, and stores the spec as written.
+func UpdateCall(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
 	t.Helper()
-	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: Second(0), End: Second(100)}
+	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: TimeAtSecond(0), End: TimeAtSecond(100)}
 	config := cty.ObjectVal(map[string]cty.Value{"spec": Value(t, spec)})
 	schema, err := call.Schema()
 	if err == nil {
@@ -59,13 +61,13 @@ func Update(t *testing.T, instance *record.Instance, spec string) (*record.Call,
 	return call, config
 }
 
-// Exchange reads "METHOD TARGET REQUEST -> RESPONSE". The method may be followed by ":Operation", and
-// the response may start with a status. A body that ends in "…" was not seen whole. With nothing
-// before the arrow, it is a response alone.
+// Exchange builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may be
+// followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
+// nothing before the arrow, the exchange is a response without its request.
 func Exchange(instance *record.Instance, second int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
-	e := &traffic.Exchange{Instance: instance, Start: Second(second), End: Second(second), Target: words[1], Status: http.StatusOK}
+	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(second), End: TimeAtSecond(second), Target: words[1], Status: http.StatusOK}
 	e.Method, e.Operation, _ = strings.Cut(words[0], ":")
 	first, rest, _ := strings.Cut(answered, " ")
 	if status, err := strconv.Atoi(first); err == nil {

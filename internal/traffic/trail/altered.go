@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -16,19 +15,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// maxFields is how many values of one resource are looked for in its answers.
+// maxFields is the most values of one resource that are looked for in the API's responses.
 const maxFields = 500
 
-// Alteration is a written value that the API holds under the same name with another value.
+// Alteration is a configured value that the API silently changed: it returns the same field with another value.
 type Alteration struct {
 	Path    cty.Path
 	Written cty.Value
-	// Trail has the API's value in Answered.Value.
+	// Trail holds the request and the response that show the change. The API's value is in Trail.Answered.Value.
 	Trail Trail
 }
 
-// Altered returns the values of an apply call that the provider sent as written and stores as
-// written, although the API answers with another. No plan shows those. reread may be nil.
+// Altered finds the values of an apply that the API changed without the provider noticing. The provider sent each
+// as written and stores it as written, so no plan shows the change. reread is the call that read the resource
+// back, and may be nil.
 func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 	calls := t.trafficOf(call, reread)
 	if len(calls.applying.Own) == 0 {
@@ -38,21 +38,22 @@ func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 	if err != nil || !compare.Present(values.Config) {
 		return nil
 	}
-	census := censusOf(values.Config)
-	fields := fieldAt(values.Config, nil, values.Config).parts(false)
+	census := countConfig(values.Config)
+	fields := fieldAt(values.Config, nil, values.Config).leafFields(false)
 	var alterations []Alteration
 	for _, f := range fields[:min(len(fields), maxFields)] {
-		_, isDocument := documentIn(f.value)
+		_, isDocument := parseJSONString(f.value)
 		if f.inList || isDocument || f.text() == "" || !compare.Equal(compare.Follow(values.Result, f.path), f.value) {
 			continue
 		}
-		s := census.searchFor(f)
-		sent, _, answered := t.gather(s, calls)
-		// Only a request with the same name and value shows that the API means the same by that name.
+		s := census.newSearch(f)
+		sent, _, answered := t.gatherEvidence(s, calls)
+		// Require that the request had the same field name and the written value. Only that shows that the API's
+		// field means the same as the argument.
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
-		trail := Trail{Sent: s.describe(sent), Answered: s.describe(answered)}
+		trail := Trail{Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered)}
 		if isCountingDown(f.value, answered.node.Text, sent.exchange, answered.exchange) {
 			continue
 		}
@@ -64,9 +65,9 @@ func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
 	return alterations
 }
 
-// isOfSameObject reports whether an answer is about the object that was written: it has the write's
-// path, or holds every part of the object's id. A provider also reads the objects around its own,
-// and no plan is there to back an alteration up.
+// isOfSameObject reports whether a response is about the object that a request wrote: it has the same URL path, or
+// contains every part of the object's id. This must be certain, because a provider also reads related objects, and
+// no plan confirms such a finding.
 func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Value) bool {
 	if answer.Path() == write.Path() && answer.Path() != "/" {
 		return true
@@ -75,14 +76,13 @@ func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Valu
 	if id == "" {
 		return strings.HasPrefix(answer.Path(), write.Path())
 	}
-	wordsIn := func(text string) []string {
-		return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	words := wordsIn(t.request(answer).raw + " " + t.response(answer).raw)
-	return !slices.ContainsFunc(wordsIn(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
+
+	words := splitAtPunctuation(t.parsedRequest(answer).raw + " " + t.parsedResponse(answer).raw)
+	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
-// isAlteration tells another value from what APIs do to a value that they have accepted.
+// isAlteration reports whether the API's answer is really a different value than the one that was sent. It is
+// false for what APIs normally do to a value that they accept, such as spelling it differently.
 func isAlteration(written cty.Value, sent, answered string) bool {
 	sent = strings.ToLower(sent)
 	answered = strings.ToLower(answered)
@@ -90,29 +90,33 @@ func isAlteration(written cty.Value, sent, answered string) bool {
 	case written.Type() == cty.Bool:
 		return answered == "true" || answered == "false"
 	case answered == "", spelling.Same(cty.StringVal(sent), cty.StringVal(answered)):
-		// A secret is answered with nothing.
+		// APIs return an empty string for a secret.
 		return false
 	case compare.IsEmpty(written):
-		// Zero often asks for the default.
+		// A zero value often asks the API for its default.
 		return false
 	}
 	if _, err := strconv.ParseFloat(answered, 64); err == nil {
 		return true
 	}
-	// A name comes back qualified, as a path or a URL, or a path as its last part.
+	// If one contains the other, it is the same value: APIs return a name as a full path or URL, or a path as its
+	// last part.
 	return !strings.Contains(answered, sent) && !strings.Contains(sent, answered) && written.Type() == cty.String
 }
 
 const (
-	// clockSlack allows for an API that counts in whole seconds, and for log lines that are read late.
+	// clockSlack is the tolerance when a remaining lifetime is compared with the time that has passed. APIs count
+	// in whole seconds, and log lines may be read late.
 	clockSlack = 2 * time.Second
-	// A lifetime may also have been started, or renewed, at a time that no exchange shows. An answer
-	// of at least minLifetime that lacks at most a tenth, and at most maxUnexplained, is taken for that.
+	// minLifetime and maxUnexplained allow for a lifetime that began at a time which no exchange shows. An answer
+	// counts as the remaining lifetime if it is at least minLifetime, and is short of the written value by at most
+	// a tenth and at most maxUnexplained.
 	minLifetime    = time.Minute
 	maxUnexplained = 10 * time.Minute
 )
 
-// isCountingDown reports whether an answer is what is left, in seconds, of a written lifetime.
+// isCountingDown reports whether the API's answer is the seconds that remain of a written lifetime, such as 3590
+// for a TTL of 1h. That is no lost value.
 func isCountingDown(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
 	seconds, err := strconv.ParseFloat(answered, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
@@ -127,7 +131,8 @@ func isCountingDown(written cty.Value, answered string, write, answer *traffic.E
 		}
 		return false
 	}
-	// With hardly any time between the two, a number that is one or two less has been capped.
+	// This needs some time between the write and the answer. Without it, a number that is one or two less was
+	// capped by the API.
 	if least := answer.Start.Sub(write.End); least > clockSlack && isWrittenAfter(least-clockSlack, answer.End.Sub(write.Start)+clockSlack) {
 		return true
 	}

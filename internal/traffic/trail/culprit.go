@@ -13,24 +13,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// follow returns the trail of one field.
-func (t *Tracer) follow(s *search, stored cty.Value, calls resourceTraffic) Trail {
-	sent, atFirst, answered := t.gather(s, calls)
-	// A value that the provider did not store is probably another field's of the same name.
+// traceField finds one written value in the HTTP requests and responses, and decides whether the provider or the
+// API lost it.
+func (t *Tracer) traceField(s *fieldSearch, stored cty.Value, calls resourceTraffic) Trail {
+	sent, atFirst, answered := t.gatherEvidence(s, calls)
+	// If the response has a value that is neither the written nor the stored one, it probably belongs to another
+	// field of the same name. Ignore it.
 	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(stored) && !s.withValue(stored).isHeldBy(answered.node) {
 		answered = evidence{}
 	}
-	// An API may leave a zero value out of its answers, and still hold it.
+	// A zero value that is missing from a response proves nothing. An API may leave it out, and still hold it.
 	if answered.presence == Absent && compare.IsEmpty(s.value) && !compare.IsEmpty(stored) {
 		answered = evidence{}
 	}
-	// Absence counts only if the API's name for the field is known, or its value would be recognised under any.
+	// A field counts as missing only if we would have recognised it: the API's name for it is known, or its value
+	// is unusual enough to find under any name.
 	if isRecognisable := s.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
-		sent, answered = unlessAbsent(sent), unlessAbsent(answered)
+		sent, answered = discardIfAbsent(sent), discardIfAbsent(answered)
 	}
 	trail := Trail{
-		Sent: s.describe(sent), Answered: s.describe(answered),
-		// No object comes into being without a write, so then the provider has a client that logs nothing.
+		Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered),
+		// A create always writes. If no write was seen then, the provider must have a client that does not log.
 		NoWrite:     !calls.creates && wroteNothing(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
@@ -42,32 +45,35 @@ func (t *Tracer) follow(s *search, stored cty.Value, calls resourceTraffic) Trai
 	return trail
 }
 
-// gather returns what was sent, what the API answered during the apply, and what it answered last.
-func (t *Tracer) gather(s *search, calls resourceTraffic) (sent, atFirst, atLast evidence) {
-	sent = t.sent(s, calls.applying)
+// gatherEvidence looks for a field in three places: the requests of the apply, the responses during the apply, and
+// the responses when the resource was read back.
+func (t *Tracer) gatherEvidence(s *fieldSearch, calls resourceTraffic) (sent, atFirst, atLast evidence) {
+	sent = t.findInRequests(s, calls.applying)
 	var write *traffic.Exchange
 	if sent.presence == Same {
 		write = sent.exchange
 		if !sent.byName && !s.inList {
-			s.alias = aliasOf(sent.node)
+			s.alias = apiFieldName(sent.node)
 		}
 	}
-	atFirst = t.answered(s, calls.applying, write)
+	atFirst = t.findInResponses(s, calls.applying, write)
 	if len(calls.rereading.Own) == 0 {
 		return sent, atFirst, atFirst
 	}
-	atLast = t.answered(s, calls.rereading, nil)
-	// An unclear read leaves open whether the value is still there, but not that it never was.
+	atLast = t.findInResponses(s, calls.rereading, nil)
+	// If reading back shows nothing clear, use the apply's response, unless that had the written value. Such a
+	// value may have been overwritten since.
 	if atLast.presence == Unclear && atFirst.presence != Same {
 		atLast = atFirst
 	}
 	return sent, atFirst, atLast
 }
 
-// aliasOf returns the name under which a request has a value, unless that name says nothing.
-func aliasOf(n *body.Node) string {
+// apiFieldName returns the API's name for the field in which a request sent a value. It returns "" for a generic name
+// such as "Value", unless a neighbouring field gives the real name.
+func apiFieldName(n *body.Node) string {
 	if strings.HasSuffix(strings.ToLower(n.Name), "value") {
-		// Unpack puts the field that a pair stands for after the pair.
+		// For a pair such as Name=Delay&Value=5, body.UnpackEmbeddedFields has added a field Delay as the last sibling.
 		if last := n.Parent.Children[len(n.Parent.Children)-1]; last != n && last.Text == n.Text {
 			return normalise(last.Name)
 		}
@@ -76,27 +82,27 @@ func aliasOf(n *body.Node) string {
 	return normalise(n.Name)
 }
 
-func unlessAbsent(found evidence) evidence {
+func discardIfAbsent(found evidence) evidence {
 	if found.presence == Absent {
 		return evidence{}
 	}
 	return found
 }
 
-func (s *search) withValue(value cty.Value) *search {
+func (s *fieldSearch) withValue(value cty.Value) *fieldSearch {
 	other := *s
 	other.value = value
 	return &other
 }
 
-func (s *search) describe(found evidence) FieldMatch {
+func (s *fieldSearch) toFieldMatch(found evidence) FieldMatch {
 	described := FieldMatch{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
 	if found.node == nil || !found.node.IsLeaf || !s.value.Type().IsPrimitiveType() {
 		return described
 	}
 	described.Respelled = found.presence == Same && !isSameText(s.value, found.node.Text)
 	if found.presence == Other || described.Respelled {
-		described.Value = cty.StringVal(body.Decoded(found.node.Text))
+		described.Value = cty.StringVal(body.UnescapeJSONDocument(found.node.Text))
 		if typed, err := convert.Convert(described.Value, s.value.Type()); err == nil {
 			described.Value = typed
 		}
@@ -116,7 +122,8 @@ func (t Trail) whoLostIt() finding.Culprit {
 	case sent == Absent:
 		return finding.ByProvider
 	case sent == Other && answered == Other && spelling.Same(t.Sent.Value, t.Answered.Value):
-		// Had the API answered with a third value, the one that was sent might be a right translation.
+		// The provider sent another value, and the API returned that one. If the API had returned a third value,
+		// the provider's might have been a correct translation.
 		return finding.ByProvider
 	default:
 		return ""

@@ -9,30 +9,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// stars is how the aws provider's log masks whatever looks like a key, even across a field's name.
+// stars is what the aws provider's log puts in place of anything that looks like a key. It may even cover a
+// field's name.
 const stars = "********"
 
-// document is a request or a response, parsed.
-type document struct {
-	// root holds the body's fields and the query's.
+// parsedMessage is an HTTP request or response, parsed so that fields can be looked up in it.
+type parsedMessage struct {
+	// root holds the fields of the body and of the URL's query.
 	root   *body.Node
 	header *body.Node
-	// whole is set when every field that was sent is in root.
+	// whole is set if root holds every field of the message. It is not if the body was cut short, or a name in it
+	// was masked.
 	whole bool
-	// raw is the text of all of it, in lower case, for values that travel inside a longer string.
+	// raw is the URL and the body as one lower-case text. It is used to find a value that is part of a longer
+	// string.
 	raw string
 }
 
-func parseMessage(message traffic.Message, target string) *document {
+func parseMessage(message traffic.Message, target string) *parsedMessage {
 	root, whole := body.Parse(message.Body)
 	if _, query, found := strings.Cut(target, "?"); found {
 		fields, _ := body.Parse([]byte(query))
-		for _, child := range fields.Children {
-			child.Parent, root.Children = root, append(root.Children, child)
-		}
+		root.Adopt(fields.Children)
 	}
-	root.Unpack()
-	d := &document{root: root, header: &body.Node{}, whole: whole && !message.Partial}
+	root.UnpackEmbeddedFields()
+	d := &parsedMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))
 	}
@@ -48,14 +49,14 @@ func parseMessage(message traffic.Message, target string) *document {
 	return d
 }
 
-// isMasked reports whether a log hid all or part of a value.
+// isMasked reports whether the provider's log hid all or part of a field's value.
 func isMasked(n *body.Node) bool {
 	return strings.Contains(n.Text, stars[:5]) || strings.Contains(n.Text, "REDACTED") || strings.HasSuffix(n.Text, " more bytes)")
 }
 
-// mayHide reports whether a value that is in no field could still be there: inside a longer string,
-// or behind a mask that leaves its start.
-func (d *document) mayHide(text string) bool {
+// mayContain reports whether the message could contain a value although no field equals it. The value may be inside a
+// longer string, or partly masked by the log.
+func (d *parsedMessage) mayContain(text string) bool {
 	return strings.Contains(d.raw, text) || slices.ContainsFunc(d.root.Leaves(), func(leaf *body.Node) bool {
 		start, _, isStarred := strings.Cut(strings.ToLower(leaf.Text), stars)
 		return isStarred && strings.HasPrefix(text, start)

@@ -8,25 +8,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// evidence is what one exchange says of a field.
+// evidence is the result of looking for a written value in an HTTP exchange, together with that exchange.
 type evidence struct {
-	result
+	searchResult
 	exchange *traffic.Exchange
 }
 
-// sent returns what a call's writes say of a field. One create is often many requests, so the field
-// is absent only if all of them were seen whole and none has it.
-func (t *Tracer) sent(s *search, calls match.CallTraffic) evidence {
+// findInRequests looks for a written value in the write requests of a provider call. One create is often many
+// requests, so the value counts as not sent only if all of them were seen whole and none has it.
+func (t *Tracer) findInRequests(s *fieldSearch, calls match.CallTraffic) evidence {
 	var best evidence
 	conclusive := calls.AllWrites
 	for _, e := range calls.Own {
 		if !e.Writes() {
 			continue
 		}
-		found := evidence{s.in(t.request(e), true), e}
+		found := evidence{s.findIn(t.parsedRequest(e), true), e}
 		switch {
 		case e.Status != 0 && !e.Succeeded():
-			// The provider did send what the API refused, and may have carried on without it.
+			// The API refused this request. If it held the value, the provider did try to send it, and may have
+			// carried on without it.
 			conclusive = conclusive && found.presence == Absent
 		case found.presence == Unclear:
 			conclusive = false
@@ -36,16 +37,18 @@ func (t *Tracer) sent(s *search, calls match.CallTraffic) evidence {
 			best = found
 		}
 	}
-	mayHoldIt := func(e *traffic.Exchange) bool { return e.Writes() && s.in(t.request(e), true).presence != Absent }
+	mayHoldIt := func(e *traffic.Exchange) bool {
+		return e.Writes() && s.findIn(t.parsedRequest(e), true).presence != Absent
+	}
 	if best.presence != Same && (!conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt)) {
 		return evidence{}
 	}
 	return best
 }
 
-// answered returns what the API's answers say of a field, from a write on. With a nil write, it
-// starts from the call's last. What is read back counts for more than what a write echoes.
-func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exchange) evidence {
+// findInResponses looks for a written value in the API's responses, starting at the given write. If write is nil,
+// it starts at the call's last write. A response to a read counts for more than a write's own response.
+func (t *Tracer) findInResponses(s *fieldSearch, calls match.CallTraffic, write *traffic.Exchange) evidence {
 	from := slices.Index(calls.Own, write)
 	for i, e := range calls.Own {
 		if write == nil && e.Writes() {
@@ -55,14 +58,15 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 	hasWrites := from >= 0 || slices.ContainsFunc(calls.Ambiguous, (*traffic.Exchange).Writes)
 
 	var echo, fullest evidence
-	// latest holds the last word of each kind of read, since a provider polls until a value is there.
+	// latest holds the last result from each distinct read request. Earlier ones do not count, because a provider
+	// may poll until a value appears.
 	var latest []evidence
 	conclusive := calls.AllReads
 	for _, e := range calls.Own[max(0, from):] {
 		if !e.Succeeded() {
 			continue
 		}
-		found := evidence{s.in(t.response(e), false), e}
+		found := evidence{s.findIn(t.parsedResponse(e), false), e}
 		switch {
 		case e.Writes():
 			if found.presence == Same || found.presence == Other {
@@ -73,8 +77,8 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
-			// It may be the bare receipt of a write.
-		case fullest.exchange == nil || t.saysMore(s, e, fullest.exchange):
+			// This response has no known request. It may just acknowledge a write, so it proves nothing.
+		case fullest.exchange == nil || t.isBetterProofOfAbsence(s, e, fullest.exchange):
 			fullest = found
 		}
 	}
@@ -85,7 +89,7 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 		return latest[len(latest)-1]
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.Succeeded() && !e.Writes() && s.in(t.response(e), false).presence != Absent
+		return e.Succeeded() && !e.Writes() && s.findIn(t.parsedResponse(e), false).presence != Absent
 	}
 	switch {
 	case !conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt):
@@ -97,18 +101,22 @@ func (t *Tracer) answered(s *search, calls match.CallTraffic, write *traffic.Exc
 	}
 }
 
-// saysMore reports whether one read is the better witness that a field is absent. A provider also
-// reads other things, such as the server's settings, so the resource's own values count before size.
-func (t *Tracer) saysMore(s *search, read, other *traffic.Exchange) bool {
-	own := func(e *traffic.Exchange) int { return s.census.countIn(t.request(e).raw + t.response(e).raw) }
+// isBetterProofOfAbsence reports whether one read response shows better than another that a field is missing. A
+// provider also reads other things, such as server settings. So the response with more of the resource's own
+// values wins, and then the larger one.
+func (t *Tracer) isBetterProofOfAbsence(s *fieldSearch, read, other *traffic.Exchange) bool {
+	own := func(e *traffic.Exchange) int {
+		return s.census.countValuesIn(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
+	}
 	return cmp.Or(cmp.Compare(own(read), own(other)), cmp.Compare(len(read.Response.Body), len(other.Response.Body))) > 0
 }
 
-// wroteNothing reports whether a call is known to have read and not written.
+// wroteNothing reports whether a provider call is known to have made read requests only.
 func wroteNothing(calls match.CallTraffic) bool {
 	hasRequest := slices.ContainsFunc(calls.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
 	possible := slices.Concat(calls.Own, calls.Ambiguous)
-	// Some providers log no request that lacks a body, so that only its response shows. It may have been a write.
+	// Count the responses whose request was not logged, because any of them may have been a write. Some providers
+	// do not log a request without a body.
 	unseenRequests := 0
 	for _, e := range possible {
 		if e.Method == "" && !e.Printed {

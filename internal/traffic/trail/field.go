@@ -11,21 +11,24 @@ import (
 )
 
 const (
-	// minDistinctive is the length from which a value is taken to be in a body by more than chance.
+	// minDistinctive is the length from which finding a value in an HTTP body is unlikely to be a coincidence.
 	minDistinctive = 4
-	// maxDocument is the length of the longest string that is opened as a JSON document.
+	// maxDocument is the length of the longest string that is parsed as a JSON document.
 	maxDocument = 256 << 10
 )
 
-// field is one written primitive or empty value, with what is needed to find it in a body.
-type field struct {
-	// path leads to it, or to the document that it is in.
+// writtenField is a value from a resource's configuration, with the names and surroundings that help to find it in
+// an HTTP body.
+type writtenField struct {
+	// path is where the value is in the configuration. For a member of a JSON string, it is the path of that
+	// string.
 	path cty.Path
-	// name is that of its argument or map key, and lineage has the names down to that one, normalised.
+	// name is the value's argument name or map key. lineage holds all the names from the top of the resource down
+	// to that one, normalised.
 	name    string
 	lineage []string
 	value   cty.Value
-	// object is the innermost object or map that holds it.
+	// object is the innermost block, object or map that contains the value.
 	object cty.Value
 	// inList is set for an element of a list or a set, which has no name of its own.
 	inList bool
@@ -33,19 +36,20 @@ type field struct {
 	inDocument bool
 }
 
-// text is the value in lower case, or "" for an empty collection.
-func (f field) text() string {
+// text returns the value as lower-case text, or "" if it is not a primitive.
+func (f writtenField) text() string {
 	if !f.value.Type().IsPrimitiveType() {
 		return ""
 	}
 	return strings.ToLower(compare.Text(f.value))
 }
 
-func (f field) place() string { return strings.Join(f.lineage, "\x00") }
+func (f writtenField) namePath() string { return strings.Join(f.lineage, "\x00") }
 
-// fieldAt returns the value at a path through a configuration, as yet undivided.
-func fieldAt(config cty.Value, path cty.Path, value cty.Value) field {
-	f := field{value: config, object: cty.EmptyObjectVal}
+// fieldAt returns the writtenField for the value at a path in a resource's configuration. The value may still be a
+// collection.
+func fieldAt(config cty.Value, path cty.Path, value cty.Value) writtenField {
+	f := writtenField{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
 		f = f.child(compare.StepKey(step), compare.Follow(f.value, cty.Path{step}))
 	}
@@ -53,8 +57,8 @@ func fieldAt(config cty.Value, path cty.Path, value cty.Value) field {
 	return f
 }
 
-// child returns the part of a collection or an object with the given key.
-func (f field) child(key, value cty.Value) field {
+// child returns the field for one element or attribute of this field's value.
+func (f writtenField) child(key, value cty.Value) writtenField {
 	child := f
 	child.value = value
 	if !f.inDocument {
@@ -68,25 +72,26 @@ func (f field) child(key, value cty.Value) field {
 	return child
 }
 
-// parts returns the fields that a value consists of. With openDocuments, those of a JSON string are its members.
-func (f field) parts(openDocuments bool) []field {
+// leafFields splits a value into its primitives and empty collections. With openDocuments, a JSON string is split
+// into its members too.
+func (f writtenField) leafFields(openDocuments bool) []writtenField {
 	if !compare.Present(f.value) {
 		return nil
 	}
-	if document, isDocument := documentIn(f.value); isDocument && openDocuments {
+	if document, isDocument := parseJSONString(f.value); isDocument && openDocuments {
 		f.value, f.inDocument = document, true
 	}
 	if f.value.Type().IsPrimitiveType() || compare.IsEmpty(f.value) {
-		return []field{f}
+		return []writtenField{f}
 	}
-	var parts []field
+	var parts []writtenField
 	for key, value := range f.value.Elements() {
-		parts = append(parts, f.child(key, value).parts(openDocuments)...)
+		parts = append(parts, f.child(key, value).leafFields(openDocuments)...)
 	}
 	return parts
 }
 
-func documentIn(value cty.Value) (cty.Value, bool) {
+func parseJSONString(value cty.Value) (cty.Value, bool) {
 	if !compare.Present(value) || value.Type() != cty.String {
 		return value, false
 	}
@@ -98,23 +103,24 @@ func documentIn(value cty.Value) (cty.Value, bool) {
 	return document.Value, true
 }
 
-// census counts what a resource's configuration holds, to tell how far one of its fields can be
-// mistaken for another.
-type census struct {
-	// texts counts the fields with each value, and places those with each lineage.
+// configCounts counts the values and names in a resource's configuration. It tells whether a value that is found
+// in an HTTP body could belong to another argument.
+type configCounts struct {
+	// texts counts the fields that have each value. places counts the fields that have each path of names, which
+	// repeats in repeated blocks.
 	texts, places map[string]int
-	// names holds every argument's normalised name, whether it is written or not.
+	// names holds the normalised name of every argument of the resource, whether or not it is set.
 	names map[string]bool
 }
 
-func censusOf(config cty.Value) census {
-	c := census{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
-	var previous field
-	for _, f := range fieldAt(config, nil, config).parts(true) {
+func countConfig(config cty.Value) configCounts {
+	c := configCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
+	var previous writtenField
+	for _, f := range fieldAt(config, nil, config).leafFields(true) {
 		c.texts[f.text()]++
-		// The elements of one list count once.
-		if !f.inList || f.place() != previous.place() || !f.object.RawEquals(previous.object) {
-			c.places[f.place()]++
+		// The elements of one list share a path of names, but count only once.
+		if !f.inList || f.namePath() != previous.namePath() || !f.object.RawEquals(previous.object) {
+			c.places[f.namePath()]++
 		}
 		previous = f
 	}
@@ -128,31 +134,36 @@ func censusOf(config cty.Value) census {
 	return c
 }
 
-// isDistinctive reports whether a field's value would be recognised under any name.
-func (c census) isDistinctive(f field) bool { return isTelling(f.text()) && c.texts[f.text()] == 1 }
+// isDistinctive reports whether a field's value is long enough, and unique in its resource, to be recognised in a
+// body under any field name.
+func (c configCounts) isDistinctive(f writtenField) bool {
+	return isUnlikelyByChance(f.text()) && c.texts[f.text()] == 1
+}
 
-func isTelling(text string) bool {
+func isUnlikelyByChance(text string) bool {
 	return len(text) >= minDistinctive && text != "true" && text != "false"
 }
 
-// countIn returns how many of the resource's values are in a lower-case text by more than chance.
-func (c census) countIn(raw string) (count int) {
+// countValuesIn returns how many of the resource's values occur in a lower-case text. It ignores booleans and
+// short values, which occur by chance.
+func (c configCounts) countValuesIn(raw string) (count int) {
 	for text := range c.texts {
-		if isTelling(text) && strings.Contains(raw, text) {
+		if isUnlikelyByChance(text) && strings.Contains(raw, text) {
 			count++
 		}
 	}
 	return count
 }
 
-// siblingsOf returns the values beside a field that no other part of the resource has.
-func (c census) siblingsOf(f field) []string {
+// siblingsOf returns the other values in a field's block or map that occur nowhere else in the resource. They
+// identify that block in an HTTP body.
+func (c configCounts) siblingsOf(f writtenField) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {
 		if !compare.Present(value) {
 			continue
 		}
-		if text := (field{value: value}).text(); text != "" && text != f.text() && c.texts[text] == 1 {
+		if text := (writtenField{value: value}).text(); text != "" && text != f.text() && c.texts[text] == 1 {
 			siblings = append(siblings, text)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
 // maxExtraWords is how many words a name may have beyond another that means the same, as in
@@ -12,16 +14,14 @@ const maxExtraWords = 2
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// normalise makes snake_case, camelCase and kebab-case the same, and singular the same as plural.
+// normalise returns a field name in a form that is the same for snake_case, camelCase and kebab-case, and for
+// singular and plural.
 func normalise(name string) string {
-	name = separators.Replace(strings.ToLower(name))
-	if stem, found := strings.CutSuffix(name, "ies"); found {
-		return stem + "y"
-	}
-	return strings.TrimSuffix(name, "s")
+	return phrase.Singular(separators.Replace(strings.ToLower(name)))
 }
 
-// wordsOf splits a name in any of those cases: "SQSSuccessRate" gives sqs, success and rate.
+// wordsOf splits a name in snake, camel or kebab case into lower-case words: "SQSSuccessRate" gives sqs, success
+// and rate.
 func wordsOf(name string) []string {
 	var spaced strings.Builder
 	letters := []rune(name)
@@ -33,12 +33,17 @@ func wordsOf(name string) []string {
 		}
 		spaced.WriteRune(unicode.ToLower(r))
 	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return splitAtPunctuation(spaced.String())
 }
 
-// areRelated reports whether two names may be of one field: all the words of one are in the other,
-// perhaps abbreviated or inflected, and few are left over.
-func areRelated(a, b []string) bool {
+// splitAtPunctuation returns the runs of letters and digits in a text.
+func splitAtPunctuation(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// areRelatedNames reports whether two names, given as words, may name the same field. Every word of the shorter
+// must be in the longer, perhaps abbreviated or inflected, and few may be left over.
+func areRelatedNames(a, b []string) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}
@@ -48,8 +53,11 @@ func areRelated(a, b []string) bool {
 	return len(a) > 0 && len(b)-len(a) <= maxExtraWords && !slices.ContainsFunc(a, func(word string) bool { return !isInLonger(word) })
 }
 
-// isSameWord takes "max" for "maximum" and "enable" for "enabled".
+// isSameWord reports whether two words are equal, or one is the start of the other, as with "max" and "maximum".
 func isSameWord(a, b string) bool {
 	const minStem = 3
-	return a == b || min(len(a), len(b)) >= minStem && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
+	if min(len(a), len(b)) < minStem {
+		return a == b
+	}
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }

@@ -9,38 +9,43 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxParts is how many of the missing parts of a collection or a document are followed.
+// maxParts is the most missing elements of a collection or a JSON document that are looked for in the HTTP
+// exchanges.
 const maxParts = 20
 
-// isIndivisible reports whether a loss is of the value as a whole, and not of parts of it.
-func (f field) isIndivisible(stored cty.Value) bool {
+// isIndivisible reports whether a lost value is traced as a whole. Otherwise it is a collection or a JSON
+// document, and its missing elements are traced one by one.
+func (f writtenField) isIndivisible(stored cty.Value) bool {
 	if compare.IsEmpty(f.value) {
 		return true
 	}
-	_, isDocument := documentIn(f.value)
+	_, isDocument := parseJSONString(f.value)
 	kind, _ := spelling.Compare(f.value, stored)
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }
 
-// missingPart is a field that the stored value lacks. stored is its other spelling, if that is there.
+// missingPart is an element of a written value that the stored value lacks. If the stored value has it in another
+// spelling, stored holds that spelling.
 type missingPart struct {
-	field
+	writtenField
 	stored cty.Value
 }
 
-// missingParts prefers distinctive values: one of those proves more than any number of flags.
-func missingParts(written field, stored cty.Value, c census) []missingPart {
+// missingParts returns the written leaves that the stored value lacks. It prefers unusual values, which are easier
+// than booleans to find in a request.
+func missingParts(written writtenField, stored cty.Value, c configCounts) []missingPart {
 	kept := map[string][]cty.Value{}
 	storedField := written
 	storedField.value = stored
-	for _, part := range storedField.parts(true) {
-		kept[part.place()] = append(kept[part.place()], part.value)
+	for _, part := range storedField.leafFields(true) {
+		kept[part.namePath()] = append(kept[part.namePath()], part.value)
 	}
 	var distinctive, plain []missingPart
-	for _, part := range written.parts(true) {
-		candidates := kept[part.place()]
+	for _, part := range written.leafFields(true) {
+		candidates := kept[part.namePath()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
-		if isKept || compare.IsEmpty(part.value) && len(candidates) == 0 {
+		isEmptyAndLeftOut := compare.IsEmpty(part.value) && len(candidates) == 0
+		if isKept || isEmptyAndLeftOut {
 			continue
 		}
 		missing := missingPart{part, compare.Absent}
@@ -62,8 +67,9 @@ func missingParts(written field, stored cty.Value, c census) []missingPart {
 	return plain
 }
 
-// combine returns the trail of a whole value from those of its missing parts.
-func combine(trails []Trail, allLost bool) Trail {
+// combineTrails returns the trail of a collection or a document, given the trails of its missing elements. It
+// returns an empty trail if they disagree about who lost the value.
+func combineTrails(trails []Trail, allLost bool) Trail {
 	var chosen Trail
 	for _, trail := range trails {
 		hasVerdict := trail.LostBy != "" || trail.Overwritten
@@ -76,7 +82,8 @@ func combine(trails []Trail, allLost bool) Trail {
 		}
 	}
 	for _, found := range []*FieldMatch{&chosen.Sent, &chosen.Answered} {
-		// What stands in the place of a part is not the whole, and the lack of a part is not the lack of all.
+		// The trail was about one element. So drop its value, and say "absent" of the whole only if every element
+		// was lost.
 		found.Value = compare.Absent
 		if found.Presence == Absent && !allLost {
 			found.Presence = Other

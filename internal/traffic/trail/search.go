@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 	"strings"
@@ -12,89 +13,97 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// search looks for one field in documents.
-type search struct {
-	field
-	census      census
+// fieldSearch looks for one written value in HTTP requests and responses.
+type fieldSearch struct {
+	writtenField
+	census      configCounts
 	distinctive bool
-	// alias is the API's own name for the field, normalised, once a request has shown it.
+	// alias is the API's own name for the field, normalised. It is empty until a request has shown the value under
+	// that name.
 	alias string
 }
 
-// result is what one document says of a field.
-type result struct {
+// searchResult says whether one HTTP request or response has a written value, and where.
+type searchResult struct {
 	presence Presence
-	// node is the leaf that holds the value, for Same and Other, where there is exactly one.
+	// node is the field of the body that holds the value, if presence is Same or Other. It is nil if no single
+	// field does.
 	node *body.Node
-	// byName is set when the field was found under its own name.
+	// byName is set if the field was found by its name, and not just by its value.
 	byName bool
 }
 
-func (c census) searchFor(f field) *search {
-	return &search{field: f, census: c, distinctive: c.isDistinctive(f)}
+func (c configCounts) newSearch(f writtenField) *fieldSearch {
+	return &fieldSearch{writtenField: f, census: c, distinctive: c.isDistinctive(f)}
 }
 
-func (s *search) in(d *document, isRequest bool) result {
+func (s *fieldSearch) findIn(d *parsedMessage, isRequest bool) searchResult {
 	if len(s.lineage) == 0 {
-		return result{}
+		return searchResult{}
 	}
 	scope := d.root
-	if s.census.places[s.place()] > 1 {
-		scope = s.ownObject(d.root)
+	if s.census.places[s.namePath()] > 1 {
+		scope = s.findOwnBlock(d.root)
 	}
-	named := s.namedIn(scope)
+	// If the field's own block was not found, no name in the body counts as a match.
+	searched := cmp.Or(scope, &body.Node{})
+	named := s.nodesWithName(searched)
 	values := s.valuesOf(named)
 	holder := slices.IndexFunc(values, s.isHeldBy)
 	switch {
 	case slices.ContainsFunc(values, isMasked):
-		return result{}
+		return searchResult{}
 	case holder >= 0:
-		// An answer can hold a list of other objects too, or both the old value and a pending one.
+		// The same name may also appear with another value, which makes the match unsure. A response can list
+		// other objects too, or hold both an old value and a pending one.
 		disputed := !s.inList && slices.ContainsFunc(values, func(n *body.Node) bool { return !s.isHeldBy(n) })
 		if disputed && (!isRequest || !s.distinctive) {
-			return result{}
+			return searchResult{}
 		}
-		return result{Same, values[holder], true}
+		return searchResult{Same, values[holder], true}
 	}
 
-	related, vaguelyRelated := s.relatedIn(scope)
-	elsewhere := s.underAnotherName(d, related)
+	related, vaguelyRelated := s.valuesUnderSimilarNames(searched)
+	elsewhere := s.findUnderAnotherName(d, related)
+	isUnmistakable := isRequest && s.distinctive
 	switch {
-	case elsewhere != nil && (len(named) == 0 || isRequest && s.distinctive):
-		return result{presence: Same, node: elsewhere}
+	case elsewhere != nil && len(named) == 0, elsewhere != nil && isUnmistakable:
+		return searchResult{presence: Same, node: elsewhere}
 	case elsewhere != nil && s.distinctive:
-		return result{}
+		return searchResult{}
 	case len(named) > 0:
 		return s.otherValue(values, d)
 	}
 	hasNoScope := scope == nil && !s.distinctive
-	mayBeHidden := s.distinctive && d.mayHide(s.text())
-	mayBeRenamed := len(related) > 0 && !s.distinctive || slices.ContainsFunc(vaguelyRelated, s.isHeldBy)
-	if !d.whole || hasNoScope || mayBeHidden || mayBeRenamed {
-		return result{}
+	mayBeHidden := s.distinctive && d.mayContain(s.text())
+	mayBeRenamed := len(related) > 0 && !s.distinctive
+	if !d.whole || hasNoScope || mayBeHidden || mayBeRenamed || slices.ContainsFunc(vaguelyRelated, s.isHeldBy) {
+		return searchResult{}
 	}
-	return result{presence: Absent}
+	return searchResult{presence: Absent}
 }
 
-// otherValue judges the values that stand under the field's name, none of which is the written one.
-func (s *search) otherValue(values []*body.Node, d *document) result {
+// otherValue returns the result for a body that has the field's name, but not the written value. That is Other if
+// the body clearly holds something else, and otherwise Unclear.
+func (s *fieldSearch) otherValue(values []*body.Node, d *parsedMessage) searchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
-	case s.distinctive && d.mayHide(s.text()):
-		return result{}
+	case s.distinctive && d.mayContain(s.text()):
+		return searchResult{}
 	case s.inList || !s.value.Type().IsPrimitiveType():
 		if d.whole {
-			return result{presence: Other, byName: true}
+			return searchResult{presence: Other, byName: true}
 		}
 	case isOneLeaf:
-		return result{Other, values[0], true}
+		return searchResult{Other, values[0], true}
 	}
-	return result{}
+	return searchResult{}
 }
 
-// ownObject returns the one part of a body that holds values which only the field's element has, or nil.
-func (s *search) ownObject(root *body.Node) *body.Node {
-	siblings := s.census.siblingsOf(s.field)
+// findOwnBlock returns the object in a body that corresponds to the field's block, when the resource has several
+// such blocks. It goes by the values that only this block has, and returns nil unless exactly one object has them.
+func (s *fieldSearch) findOwnBlock(root *body.Node) *body.Node {
+	siblings := s.census.siblingsOf(s.writtenField)
 	var found *body.Node
 	for _, leaf := range root.Leaves() {
 		if leaf.Name != "" && slices.Contains(siblings, strings.ToLower(leaf.Text)) {
@@ -107,17 +116,16 @@ func (s *search) ownObject(root *body.Node) *body.Node {
 	return found
 }
 
-// namedIn returns the nodes with the field's name that have the most of its ancestors' names above them.
-func (s *search) namedIn(scope *body.Node) []*body.Node {
-	if scope == nil {
-		return nil
-	}
+// nodesWithName returns the fields of a body that have the argument's name. Of several, it prefers those nested
+// under the same names as the argument is.
+func (s *fieldSearch) nodesWithName(scope *body.Node) []*body.Node {
+
 	ancestors := s.lineage[:len(s.lineage)-1]
 	own := s.lineage[len(s.lineage)-1]
 	var best []*body.Node
 	bestScore := 0
 	for node := range scope.All() {
-		if name := normalise(node.Name); name == "" || name != own && name != s.alias {
+		if name := normalise(node.Name); name == "" || !slices.Contains([]string{own, s.alias}, name) {
 			continue
 		}
 		score := 0
@@ -136,9 +144,9 @@ func (s *search) namedIn(scope *body.Node) []*body.Node {
 	return best
 }
 
-// valuesOf returns what the named nodes hold: the elements of a list, the value in a wrapper such
-// as <a><value>1</value></a>, or the nodes themselves.
-func (s *search) valuesOf(named []*body.Node) []*body.Node {
+// valuesOf returns the values that some fields of a body hold: the elements of a list, the content of a wrapper
+// such as <a><value>1</value></a>, or else the fields themselves.
+func (s *fieldSearch) valuesOf(named []*body.Node) []*body.Node {
 	var values []*body.Node
 	for _, node := range named {
 		switch {
@@ -153,16 +161,15 @@ func (s *search) valuesOf(named []*body.Node) []*body.Node {
 	return values
 }
 
-// relatedIn returns the values under names that are like the field's, and are not other arguments'.
-// A name that is just one of the field's words, as "Version" is of "signature_version", is vague.
-func (s *search) relatedIn(scope *body.Node) (related, vague []*body.Node) {
-	if scope == nil {
-		return nil, nil
-	}
+// valuesUnderSimilarNames returns the values in a body whose field names resemble the argument's, and are not the
+// name of another argument. A name that is only one word of the argument's, as "Version" is of
+// "signature_version", goes into vague.
+func (s *fieldSearch) valuesUnderSimilarNames(scope *body.Node) (related, vague []*body.Node) {
+
 	words := wordsOf(s.name)
 	for node := range scope.All() {
 		theirs := wordsOf(node.Name)
-		if s.census.names[normalise(node.Name)] || !areRelated(words, theirs) {
+		if s.census.names[normalise(node.Name)] || !areRelatedNames(words, theirs) {
 			continue
 		}
 		values := slices.DeleteFunc(s.valuesOf([]*body.Node{node}), func(n *body.Node) bool { return !n.IsLeaf })
@@ -175,37 +182,42 @@ func (s *search) relatedIn(scope *body.Node) (related, vague []*body.Node) {
 	return related, vague
 }
 
-// underAnotherName returns a leaf with the value: under a related name or, if the value is distinctive, under any.
-func (s *search) underAnotherName(d *document, related []*body.Node) *body.Node {
+// findUnderAnotherName returns a field or header that has the written value under a different name, or nil. The
+// name must resemble the argument's, unless the value is distinctive.
+func (s *fieldSearch) findUnderAnotherName(d *parsedMessage, related []*body.Node) *body.Node {
 	if i := slices.IndexFunc(related, s.isHeldBy); i >= 0 {
 		return related[i]
 	}
 	text := s.text()
 	for _, leaf := range slices.Concat(d.root.Leaves(), d.header.Children) {
-		isInHeader := leaf.Parent == d.header && text != "" && areRelated(wordsOf(s.name), wordsOf(leaf.Name))
-		if (s.distinctive || isInHeader) && (strings.EqualFold(leaf.Text, text) || s.value.Type() == cty.String && s.isHeldBy(leaf)) {
+		isInHeader := leaf.Parent == d.header && text != "" && areRelatedNames(wordsOf(s.name), wordsOf(leaf.Name))
+		if !s.distinctive && !isInHeader {
+			continue
+		}
+		isRespelled := s.value.Type() == cty.String && s.isHeldBy(leaf)
+		if isRespelled || strings.EqualFold(leaf.Text, text) {
 			return leaf
 		}
 	}
 	return nil
 }
 
-// isHeldBy reports whether a node holds the written value, in any spelling.
-func (s *search) isHeldBy(n *body.Node) bool {
+// isHeldBy reports whether a field of a body holds the written value, in any spelling.
+func (s *fieldSearch) isHeldBy(n *body.Node) bool {
 	if !s.value.Type().IsPrimitiveType() || s.text() == "" {
 		return len(n.Children) == 0 && n.Text == ""
 	}
-	return n.IsLeaf && (isSameText(s.value, n.Text) || spelling.Same(s.value, cty.StringVal(body.Decoded(n.Text))))
+	return n.IsLeaf && (isSameText(s.value, n.Text) || spelling.Same(s.value, cty.StringVal(body.UnescapeJSONDocument(n.Text))))
 }
 
-// isSameText reports whether a body's text is a value as it was written. Bodies have no types, and
-// each has its own way with booleans and numbers.
+// isSameText reports whether a text from an HTTP body equals a written value. It ignores the case of a boolean and
+// the notation of a number, because each body format writes those differently.
 func isSameText(value cty.Value, text string) bool {
 	const maxNumber = 40
 	switch value.Type() {
 	case cty.String:
 		written := value.AsString()
-		return written == text || written == body.Decoded(text) || strings.TrimSpace(written) == text
+		return written == text || written == body.UnescapeJSONDocument(text) || strings.TrimSpace(written) == text
 	case cty.Bool:
 		return strings.EqualFold(text, compare.Text(value))
 	}

@@ -1,5 +1,5 @@
-// Package trail follows a written value through the requests of the call that applied it and the
-// answers that came back, and says who lost it. Without evidence it gives no verdict.
+// Package trail follows a configured value through the provider's HTTP requests and the API's responses, and says
+// which of the two lost it. Without clear evidence it blames neither.
 package trail
 
 import (
@@ -12,64 +12,71 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// Presence is what the requests, or the answers, say of a written value.
+// Presence says whether a written value was found in the HTTP requests, or in the responses.
 type Presence int
 
-// The presences.
+// The results of looking for a written value.
 const (
-	// Unclear means no evidence: no exchange, a body that was not seen whole, or a field that is ambiguous.
+	// Unclear means that there is no evidence: no exchange was seen, a body was incomplete, or the field is
+	// ambiguous.
 	Unclear Presence = iota
-	// Absent means that the bodies were seen whole, and that the field would have been recognised.
+	// Absent means that the field is not there. The bodies were seen whole, and the field would have been
+	// recognised.
 	Absent
-	// Same is the value as written, or in another spelling.
+	// Same means that the value is there as written, or in another spelling.
 	Same
-	// Other is the field with another value.
+	// Other means that the field is there with a different value.
 	Other
 )
 
-// FieldMatch is a written value as one exchange had it. The zero value is none.
+// FieldMatch says how a written value appeared in one HTTP request or response. The zero value means that nothing
+// is known.
 type FieldMatch struct {
 	Presence Presence
-	// Respelled is set for Same where the exchange has the value in another spelling.
+	// Respelled is set if Presence is Same but the exchange spells the value differently, such as "60s" for "1m".
 	Respelled bool
-	// Value is set for Other and Respelled, where the field held a plain value. It is not redacted.
+	// Value is the value in the exchange, if it is a primitive that differs from the written one or is respelled.
+	// It may be secret.
 	Value    cty.Value
 	Exchange *traffic.Exchange
 }
 
-// Trail is a value's way to the API and back.
+// Trail shows what happened to a written value: what the provider sent, what the API answered, and who lost it.
 type Trail struct {
 	Sent, Answered FieldMatch
-	// NoWrite is set when the provider read the resource, and wrote nothing at all.
+	// NoWrite is set if the provider made only read requests while it applied the resource.
 	NoWrite bool
-	// Overwritten is set when the API held the value at first, and no longer does.
+	// Overwritten is set if the API returned the written value at first, but no longer did when the resource was
+	// read back.
 	Overwritten bool
-	// LostBy names who lost the value or, if it only reads back in another spelling, who respelled it.
+	// LostBy says whether the provider or the API lost the value, or is empty if that is not clear. For a value
+	// that only came back in another spelling, it says who changed the spelling.
 	LostBy finding.Culprit
 }
 
 // LostValue is a written value that does not read back as written.
 type LostValue struct {
-	// Call applied the resource, and Reread, which may be nil, read it back.
+	// Call is the provider call that applied the resource. Reread is the call that read it back, and may be nil.
 	Call, Reread *record.Call
-	// Config is the resource's whole configuration, and Path leads through it to Written.
+	// Config is the resource's whole configuration. Path leads through it to the value Written, which was read
+	// back as Stored.
 	Config          cty.Value
 	Path            cty.Path
 	Written, Stored cty.Value
 }
 
-// Tracer follows values through the exchanges of one run. It is not safe for concurrent use.
+// Tracer follows written values through the HTTP exchanges of one run. It is not safe for concurrent use.
 type Tracer struct {
 	matcher *match.Matcher
-	// documents holds the parsed messages of call, the latest that was asked about.
+	// call is the provider call that was traced last. documents caches its parsed requests and responses.
 	call      *record.Call
-	documents map[*traffic.Message]*document
+	documents map[*traffic.Message]*parsedMessage
 }
 
-// New returns a tracer for the exchanges that a matcher has.
+// New returns a Tracer that gets each provider call's HTTP exchanges from the matcher.
 func New(matcher *match.Matcher) *Tracer { return &Tracer{matcher: matcher} }
 
-// resourceTraffic is the exchanges of the call that applied a resource and of the one that read it back.
+// resourceTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read it back.
 type resourceTraffic struct {
 	applying, rereading match.CallTraffic
 	creates             bool
@@ -78,7 +85,7 @@ type resourceTraffic struct {
 func (t *Tracer) trafficOf(call, reread *record.Call) resourceTraffic {
 	if t.call != call {
 		t.call = call
-		t.documents = map[*traffic.Message]*document{}
+		t.documents = map[*traffic.Message]*parsedMessage{}
 	}
 	calls := resourceTraffic{applying: t.matcher.TrafficOf(call), creates: call.Creates()}
 	if reread != nil {
@@ -87,31 +94,35 @@ func (t *Tracer) trafficOf(call, reread *record.Call) resourceTraffic {
 	return calls
 }
 
-func (t *Tracer) request(e *traffic.Exchange) *document  { return t.parsed(&e.Request, e.Target) }
-func (t *Tracer) response(e *traffic.Exchange) *document { return t.parsed(&e.Response, "") }
+func (t *Tracer) parsedRequest(e *traffic.Exchange) *parsedMessage {
+	return t.parseOnce(&e.Request, e.Target)
+}
+func (t *Tracer) parsedResponse(e *traffic.Exchange) *parsedMessage {
+	return t.parseOnce(&e.Response, "")
+}
 
-func (t *Tracer) parsed(message *traffic.Message, target string) *document {
+func (t *Tracer) parseOnce(message *traffic.Message, target string) *parsedMessage {
 	if t.documents[message] == nil {
 		t.documents[message] = parseMessage(*message, target)
 	}
 	return t.documents[message]
 }
 
-// Follow returns the trail of a lost value. For a collection or a JSON document it follows the
-// parts that are missing from what was stored, and names a culprit only if they agree on one.
+// Follow finds a lost value in the HTTP exchanges, and says who lost it. For a collection or a JSON document it
+// follows each missing element, and blames the provider or the API only if they all agree.
 func (t *Tracer) Follow(loss LostValue) Trail {
 	if len(loss.Path) == 0 || !compare.Present(loss.Written) {
 		return Trail{}
 	}
 	calls := t.trafficOf(loss.Call, loss.Reread)
-	census := censusOf(loss.Config)
+	census := countConfig(loss.Config)
 	written := fieldAt(loss.Config, loss.Path, loss.Written)
 	if written.isIndivisible(loss.Stored) {
-		return t.follow(census.searchFor(written), loss.Stored, calls)
+		return t.traceField(census.newSearch(written), loss.Stored, calls)
 	}
 	var trails []Trail
 	for _, part := range missingParts(written, loss.Stored, census) {
-		trails = append(trails, t.follow(census.searchFor(part.field), part.stored, calls))
+		trails = append(trails, t.traceField(census.newSearch(part.writtenField), part.stored, calls))
 	}
-	return combine(trails, compare.IsEmpty(loss.Stored))
+	return combineTrails(trails, compare.IsEmpty(loss.Stored))
 }

@@ -38,8 +38,8 @@ type run struct {
 
 func newRun(t *testing.T, exchanges []string) *run {
 	instance, r := traffictest.Instance(), &run{}
-	r.call, r.config = traffictest.Update(t, instance, spec)
-	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.Second(200), End: traffictest.Second(300)}
+	r.call, r.config = traffictest.UpdateCall(t, instance, spec)
+	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.TimeAtSecond(200), End: traffictest.TimeAtSecond(300)}
 	second := 1
 	for _, text := range exchanges {
 		second++
@@ -187,15 +187,15 @@ func TestFollowWithIncompleteEvidence(t *testing.T) {
 		"a value in a header": {
 			"acl", []string{`PUT /t`, `GET /t -> {"a":1}`}, func(r *run) { r.capture.Exchanges[0].Request.Header.Set("X-Amz-Acl", "own") }, "same absent api",
 		},
-		"writes were dropped": {"region", []string{`POST /t {}`}, func(r *run) { r.capture.WritesSince = traffictest.Second(1) }, "- - -"},
+		"writes were dropped": {"region", []string{`POST /t {}`}, func(r *run) { r.capture.WritesSince = traffictest.TimeAtSecond(1) }, "- - -"},
 		"reads were dropped": {
-			"region", []string{`POST /t {"region":"far-north"}`, `GET /t -> {}`}, func(r *run) { r.capture.ReadsSince = traffictest.Second(1) }, "same - -",
+			"region", []string{`POST /t {"region":"far-north"}`, `GET /t -> {}`}, func(r *run) { r.capture.ReadsSince = traffictest.TimeAtSecond(1) }, "same - -",
 		},
 		"a create through a client that logs nothing": {"use_tls", []string{`GET /t -> {"name":"mail"}`}, func(r *run) { r.call.Prior = nil }, "- - -"},
 		"a write that may be a twin's": {
 			"region", []string{`POST /t {}`, `POST /t {"region":"far-north"}`}, func(r *run) {
-				twin, _ := traffictest.Update(t, r.call.Instance, spec)
-				twin.Start, r.others = traffictest.Second(3), []*record.Call{twin}
+				twin, _ := traffictest.UpdateCall(t, r.call.Instance, spec)
+				twin.Start, r.others = traffictest.TimeAtSecond(3), []*record.Call{twin}
 			}, "- - -",
 		},
 	} {

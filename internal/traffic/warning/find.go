@@ -1,9 +1,10 @@
-// Package warning finds the warnings that APIs put into successful responses, tells which of them a
-// provider swallowed, and words the finding. Watched runs and explain both use it.
+// Package warning finds the warnings that APIs put into successful responses. It tells which of them a provider
+// did not pass on to the user, and writes the finding for those. It serves both live runs and the explain command.
 package warning
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// minCredential keeps settings such as token_ttl from being taken for credentials.
+// minCredential is the length of the shortest field value that is treated as a credential. It keeps a setting such
+// as token_ttl from being masked.
 const minCredential = 12
 
 // Warning is one warning of an API. Its text may quote secrets.
@@ -22,18 +24,19 @@ type Warning struct {
 	Exchange *traffic.Exchange
 }
 
-// Find returns the texts of the warnings in a successful exchange, each once.
+// Find returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at successful
+// responses.
 func Find(rules []profile.Warning, e *traffic.Exchange) []string {
 	if !e.Succeeded() {
 		return nil
 	}
 	var warnings []string
 	for _, rule := range rules {
-		if rule.Request != nil && !rule.Request.Match(e.Request.Body) {
+		if !matchesIfSet(rule.Request, e.Request.Body) {
 			continue
 		}
-		for _, text := range slices.Concat(e.Response.Header.Values(rule.Header), inBody(rule, e.Response.Body)) {
-			for _, text := range pick(rule, text) {
+		for _, text := range slices.Concat(e.Response.Header.Values(rule.Header), warningsInBody(rule, e.Response.Body)) {
+			for _, text := range extractWarnings(rule, text) {
 				if text = strings.TrimSpace(text); text != "" && !slices.Contains(warnings, rule.Prefix+text) {
 					warnings = append(warnings, rule.Prefix+text)
 				}
@@ -43,30 +46,37 @@ func Find(rules []profile.Warning, e *traffic.Exchange) []string {
 	return warnings
 }
 
-func inBody(rule profile.Warning, text []byte) []string {
-	// This runs for every exchange of an apply, and nearly all bodies can be passed over unparsed.
+// matchesIfSet reports whether an optional pattern of a warning rule matches a body. A nil pattern matches any.
+func matchesIfSet(pattern *regexp.Regexp, text []byte) bool {
+	return pattern == nil || pattern.Match(text)
+}
+
+func warningsInBody(rule profile.Warning, text []byte) []string {
+	// Parse the body only if it contains the name of a warning field. This runs for every exchange of an apply,
+	// and nearly all bodies have none.
 	isNamed := func(path []string) bool { return bytes.Contains(text, []byte(path[len(path)-1])) }
-	if !slices.ContainsFunc(rule.Paths, isNamed) || rule.Response != nil && !rule.Response.Match(text) {
+	if !slices.ContainsFunc(rule.Paths, isNamed) || !matchesIfSet(rule.Response, text) {
 		return nil
 	}
 	root, _ := body.Parse(text)
 	var texts []string
 	for _, path := range rule.Paths {
-		for _, item := range root.At(path) {
-			texts = append(texts, textOf(item, rule.Fields))
+		for _, item := range root.FindByPath(path) {
+			texts = append(texts, warningText(item, rule.Fields))
 		}
 	}
 	return texts
 }
 
-// textOf returns the text of a warning that is a string, or joins the given fields of an object.
-func textOf(item *body.Node, fields []string) string {
+// warningText returns the text of one warning in a response body. If the warning is an object, it joins the given
+// fields.
+func warningText(item *body.Node, fields []string) string {
 	var parts []string
 	if item.IsLeaf {
 		parts = append(parts, item.Text)
 	}
 	for _, field := range fields {
-		for _, member := range item.At(strings.Split(field, ".")) {
+		for _, member := range item.FindByPath(strings.Split(field, ".")) {
 			if member.Text != "" {
 				parts = append(parts, member.Text)
 			}
@@ -75,8 +85,9 @@ func textOf(item *body.Node, fields []string) string {
 	return strings.Join(parts, ": ")
 }
 
-// pick applies a rule's pattern. What it picks out of a header is a quoted string.
-func pick(rule profile.Warning, text string) []string {
+// extractWarnings returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
+// pattern. A warning in a header is a quoted string, so its escapes are undone.
+func extractWarnings(rule profile.Warning, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}
 	}
@@ -90,8 +101,8 @@ func pick(rule profile.Warning, text string) []string {
 	return picked
 }
 
-// LearnSecrets adds to secrets what a warning might quote from its own exchange: the credentials in
-// its headers, and the fields that are named like one, such as an issued token.
+// LearnSecrets marks as secret what an API warning might quote from its own HTTP exchange: the credentials in the
+// headers, and the body fields that are named like credentials, such as an issued token.
 func LearnSecrets(e *traffic.Exchange, secrets *redact.Secrets) {
 	for _, message := range []traffic.Message{e.Request, e.Response} {
 		secrets.AddHeader(message.Header)

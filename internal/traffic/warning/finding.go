@@ -12,34 +12,34 @@ import (
 
 const maxText = 16 << 10
 
-// Description is what goes into the finding for a swallowed warning.
+// Description holds what is needed to write the finding for an API warning that a provider did not pass on.
 type Description struct {
-	// Text is the API's own, and may quote secrets.
+	// Text is the warning as the API gave it. It may quote secrets.
 	Text string
 	// ProviderType is the last part of the provider's source, such as "aws".
 	ProviderType string
-	// IsValue reports whether a word is one of the resource's values, which the fingerprint leaves out.
-	// It may be nil.
+	// IsValue reports whether a word of the warning is one of the resource's values. Such words are left out of
+	// the finding's fingerprint. It may be nil.
 	IsValue func(word string) bool
 }
 
-// Describe makes a finding into that of a swallowed warning. The finding comes with its address or
-// candidates, its provider and its place in the source.
+// Describe completes the finding for an API warning that a provider did not pass on. The caller has already set
+// f's address or candidates, its provider and its source line.
 func Describe(f finding.Finding, d Description, secrets *redact.Secrets) finding.Finding {
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
 	f.Summary = "The API warned, and the " + d.ProviderType + " provider kept quiet"
-	// Scrub first: cutting could leave too little of a secret to recognise.
+	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
 	f.Detail = phrase.Shorten(secrets.Scrub(d.Text), maxText)
 	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return d.IsValue != nil && d.IsValue(strings.Trim(word, ".,:;'")) })
-	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), Shape(strings.Join(words, " ")))
+	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), WithoutValues(strings.Join(words, " ")))
 	return f
 }
 
 var closers = map[rune]rune{'"': '"', '`': '`', '[': ']', '(': ')'}
 
-// Shape returns a warning without the names, numbers and lists in it, so that a fingerprint made
-// from it holds nothing of a value.
-func Shape(text string) string {
+// WithoutValues returns a warning's text without its digits and without anything in quotes or brackets. A fingerprint made
+// from that contains none of the resource's values.
+func WithoutValues(text string) string {
 	var shape strings.Builder
 	var closer rune
 	for _, r := range text {
@@ -54,5 +54,5 @@ func Shape(text string) string {
 			shape.WriteRune(r)
 		}
 	}
-	return flatten(shape.String())
+	return collapseSpace(shape.String())
 }

@@ -6,48 +6,56 @@ import (
 	"strings"
 )
 
-// Shown is the text of the diagnostics that providers gave the engine.
-type Shown string
+// ShownDiagnostics is the joined text of the diagnostics that providers gave the engine. An API warning that occurs in it has
+// already reached the user.
+type ShownDiagnostics string
 
-// ShownIn joins diagnostics.
-func ShownIn(diagnostics []string) Shown { return Shown(flatten(strings.Join(diagnostics, "\x00"))) }
+// JoinDiagnostics joins the texts of providers' diagnostics, so that API warnings can be looked up in them.
+func JoinDiagnostics(diagnostics []string) ShownDiagnostics {
+	return ShownDiagnostics(collapseSpace(strings.Join(diagnostics, "\x00")))
+}
 
-// Has reports whether a provider passed a warning on, however it wrapped the lines.
-func (s Shown) Has(text string) bool { return strings.Contains(string(s), flatten(text)) }
+// Has reports whether a provider's diagnostic contains the text of an API warning, ignoring differences in white
+// space.
+func (s ShownDiagnostics) Has(text string) bool {
+	return strings.Contains(string(s), collapseSpace(text))
+}
 
-func flatten(text string) string { return strings.Join(strings.Fields(text), " ") }
+func collapseSpace(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Unreported returns the warnings that are not among the diagnostics that providers gave the engine.
 func Unreported(warnings []Warning, diagnostics []string) []Warning {
-	shown := ShownIn(diagnostics)
+	shown := JoinDiagnostics(diagnostics)
 	return slices.DeleteFunc(slices.Clone(warnings), func(w Warning) bool { return shown.Has(w.Text) })
 }
 
-// Sighting is one appearance of a warning, with what is known of the resource that it is about.
+// Sighting is one occurrence of an API warning, with what is known of the resource that it is about.
 type Sighting struct {
 	Text string
-	// Addresses are the resource instances that it may be about.
+	// Addresses lists the resource instances that the warning may be about.
 	Addresses []string
-	// Blocks are their addresses without instance keys, as the engine names them while it validates.
+	// Blocks holds the same addresses without instance keys, which is how the engine names resources during
+	// validation.
 	Blocks []string
-	// FromApply is set for the answer to a write during an apply. Each of those is a warning of its
-	// own, whereas any other sighting may be the same warning, seen earlier or read again.
+	// FromApply is set if the warning answered a write during an apply. Such a warning counts separately for each
+	// resource. Any other may be the same warning again, seen during the plan or a later read.
 	FromApply bool
-	// Printed is set when it comes from a line that the provider printed, and not from an exchange.
+	// Printed is set if the warning comes from a line that the provider printed, and not from an HTTP response.
 	Printed bool
 }
 
-// Distinct returns the items that are worth a finding: each warning once for each resource. The
-// best-known come first, and the vaguer sightings of the same text yield to them.
+// Distinct removes duplicate API warnings, so that each text is reported once for each resource. Among duplicates
+// it keeps the one whose resource is known most exactly.
 func Distinct[Item any](items []Item, sightingOf func(Item) Sighting) []Item {
 	items = slices.Clone(items)
 	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(sightingOf(a).vagueness(), sightingOf(b).vagueness()) })
-	// reported holds, for each text, the addresses that it was reported for.
+	// reported holds, for each warning text that has been kept, the addresses that it was kept for.
 	reported := map[string]map[string]bool{}
 	var inExchanges []string
 	return slices.DeleteFunc(items, func(item Item) bool {
 		s := sightingOf(item)
-		// The engine's log has only the start of a long line that was printed.
+		// A printed warning is compared by its start, because the engine's log holds only the start of a long
+		// printed line.
 		isInExchange := s.Printed && slices.ContainsFunc(inExchanges, func(text string) bool { return strings.HasPrefix(text, s.Text) })
 		if isInExchange || s.isRepeat(reported[s.Text]) {
 			return true
@@ -82,7 +90,8 @@ func (s Sighting) vagueness() int {
 	return rank
 }
 
-// isRepeat takes the addresses that the same text was reported for, or nil if it was not reported.
+// isRepeat reports whether this occurrence of a warning adds nothing new. reported holds the addresses for which
+// the same text has been reported, and is nil if it has not been.
 func (s Sighting) isRepeat(reported map[string]bool) bool {
 	isReported := func(address string) bool { return reported[address] }
 	switch {
