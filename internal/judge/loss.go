@@ -1,6 +1,6 @@
-// Package judge holds what the judges of a run find: values that did not take effect, and resources
-// that could not be verified. Nothing here is redacted yet. The judges themselves are the packages
-// below it, and both a watched run and probe use them.
+// Package judge defines the raw results of checking a run: values that did not take effect, and resources that
+// could not be verified. Nothing here is redacted yet. Its subpackages do the checking, for both the watched
+// commands and probe.
 package judge
 
 import (
@@ -12,55 +12,64 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// Seen says where a loss shows.
+// Seen says where the evidence for a lost value was found.
 type Seen int
 
 const (
-	// InNextPlan is a loss that the provider would plan to mend, once the resource is read back.
+	// InNextPlan means that after a refresh the provider plans to write the value again.
 	InNextPlan Seen = iota
-	// OnlyInState shows in what is read back, although the provider plans nothing.
+	// OnlyInState means that the refreshed state shows the lost value, but the provider plans no change.
 	OnlyInState
-	// InPlan shows in what the provider plans to keep or to alter, although that is no change.
+	// InPlan means that the provider's plan silently keeps the old value or alters the written one, so the user
+	// sees no change for it.
 	InPlan
-	// InChange is a change in the engine's own plan, with a verdict on it.
+	// InChange means that the finding is about a change which the engine's own plan shows.
 	InChange
 )
 
-// Cause is how a loss is put into words. Each is declared beside the code that finds it.
+// Cause holds the wording and severity of the finding for one way of losing a value. Each Cause is declared next
+// to the code that detects it.
 type Cause struct {
-	// Summary may hold {path}. {effect} stands for "did not take effect" or, in a plan, "will not take
-	// effect". {outlook} stands for "never settles" where that is known, and else for "changes again".
+	// Summary is the template for the finding's title. {path} stands for the argument. {effect} stands for "did
+	// not take effect" or, in a plan, "will not take effect". {outlook} stands for "never settles" if that is
+	// known, and otherwise for "changes again".
 	Summary string
-	// Detail is empty where the exchanges with the API are to say who lost the value.
+	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the provider's HTTP
+	// requests.
 	Detail string
 	Seen   Seen
-	// Severity, unless set, is that of a warning, or of an error if the resource would be replaced.
+	// Severity overrides the finding's default severity, which is a warning, or an error if the resource would be
+	// replaced.
 	Severity finding.Severity
 }
 
 // Loss is a value that did not take effect.
 type Loss struct {
-	// Call applied or planned the resource.
+	// Call is the provider call that applied or planned the resource.
 	Call *record.Call
-	// Reread is the read that confirmed the loss, or nil.
+	// Reread is the read that confirmed that the value was lost, or nil.
 	Reread *record.Call
 
 	Kind finding.Kind
 	Cause
 	// Path leads to the value. A step into a set has the element as its key.
 	Path cty.Path
-	// Missing leads on from Path to the first element of a collection that was lost, or is nil.
+	// Missing is the step from Path to the first lost element, if a collection lost some of its elements. It is
+	// nil otherwise.
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
-	// Planned is what the provider would put in the place of Stored. It is set where a plan shows the loss.
+	// Planned is the value that the provider plans to replace Stored with. It is set only if a plan shows the
+	// difference.
 	Planned cty.Value
-	// Spelling is set when Stored is Planned in another spelling.
+	// Spelling is set if Stored and Planned are the same value written differently, and says how they differ.
 	Spelling spelling.Kind
-	// Rivals are the calls of the resources that undo this one, and Related the addresses of those whose change it follows.
+	// Rivals are the calls of other resources that overwrite this value. Related holds the addresses of the
+	// resources whose changes cause this one.
 	Rivals  []*record.Call
 	Related []string
-	// Trail is set for a loss that was found in the exchanges.
+	// Trail shows the value as it was sent to the API and answered. It is set only if the loss was found in the
+	// HTTP traffic.
 	Trail *trail.Trail
 	// KeptOld is set when Stored is what the resource held before this run.
 	KeptOld bool

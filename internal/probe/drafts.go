@@ -14,11 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// shellProvider has no API of its own, but its resources run commands, which may change anything.
+// shellProvider is the type of the provider that runs shell commands. It has no API, but its commands can change
+// anything, so its resources do not count as existing only in the state.
 const shellProvider = "shell"
 
-// draftAll works out, before anything is created, what each copy will be called and which resources
-// must not be created at all. A resource is drafted again once those that it needs exist.
+// draftCopyConfigs works out the name of each throw-away resource, and which resources are unsafe to create at
+// all. It runs before anything is created, so each configuration is worked out again once the resource's
+// dependencies exist.
 func (p *Probe) draftAll() {
 	types := map[*protocol.Block]*ownership.Type{}
 	for _, r := range p.resources {
@@ -57,7 +59,8 @@ func (r *resource) written(config cty.Value) ownership.Written {
 	}
 }
 
-// preview evaluates a resource as far as that is possible from the drafts of those that it needs.
+// previewConfig evaluates a resource's configuration before its dependencies exist. Each dependency is represented
+// by its planned object, with the random name that it will get.
 func (p *Probe) preview(r *resource) cty.Value {
 	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
 		need := p.of[instance]
@@ -76,8 +79,9 @@ func (p *Probe) preview(r *resource) cty.Value {
 	return config.Fill(r.planned).Value
 }
 
-// addSpelledNeeds makes a resource depend on each one whose name it writes as a literal. Otherwise
-// its copy would refer to whatever object has that name, and not to the other's copy.
+// addDependenciesOnLiteralNames makes a resource depend on every resource whose name it writes as a literal, as in
+// `database = "orders"`. Otherwise the throw-away resource would refer to the real "orders", and not to the
+// renamed one that probe creates.
 func (p *Probe) addSpelledNeeds() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {
@@ -94,7 +98,8 @@ func (p *Probe) addSpelledNeeds() {
 	}
 }
 
-// inOrderOfNeeds returns the resources with each after those that it needs, and otherwise as they are.
+// sortByDependencies returns the resources and all their dependencies, with each resource after the ones that it
+// depends on. It keeps the given order where it can.
 func inOrderOfNeeds(resources []*resource) []*resource {
 	var ordered []*resource
 	seen := map[*resource]bool{}
@@ -115,10 +120,11 @@ func inOrderOfNeeds(resources []*resource) []*resource {
 	return ordered
 }
 
-// ancestors returns the resources that this one needs, directly or through others.
+// allDependencies returns the resources that r depends on, directly or indirectly.
 func (r *resource) ancestors() []*resource { return inOrderOfNeeds(r.needs) }
 
-// parents returns the copies among a resource's ancestors.
+// managedDependencies returns the managed resources that r depends on, directly or indirectly, each with its
+// throw-away configuration and object.
 func (r *resource) parents() []ownership.Parent {
 	var parents []ownership.Parent
 	for _, ancestor := range r.ancestors() {

@@ -17,14 +17,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// saysWhere matches the names of arguments and variables that decide where a provider writes.
+// targetSettingName matches the names of the provider arguments and environment variables that select the server
+// or account to write to, such as host, region and profile.
 var saysWhere = regexp.MustCompile(`(?i)addr|host|ur[li]|endpoint|server|port|profile|region|project|account|subscription|tenant|` +
 	`org|owner|config|context|ctx|cluster|namespace|database|datacenter|role|prefix`)
 
-// otherPrefixes holds the starts of variables that do not begin like their provider's name.
+// otherPrefixes maps a provider type to the prefix of its environment variables, for providers whose variables do
+// not start with their own name.
 var otherPrefixes = map[string]string{"postgresql": "PG", "azurerm": "ARM_", "azuread": "ARM_", "azapi": "ARM_", "google": "CLOUDSDK_", "helm": "KUBE"}
 
-// prefixLength makes KUBE_HOST a variable of kubernetes.
+// prefixLength is how many letters of a provider's name an environment variable must start with to count as that
+// provider's. With three, KUBE_HOST belongs to kubernetes.
 const prefixLength = 3
 
 // setting is an argument of a provider's configuration, or one of its environment variables.
@@ -35,12 +38,13 @@ type setting struct {
 
 func (s setting) saysWhere() bool { return saysWhere.MatchString(s.name) && !s.isSecret }
 
-// placeOf returns the settings that say where a provider writes, and that have a value.
+// targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
 func placeOf(providerType string, configured record.Values, env environ.Environ) []setting {
 	return slices.DeleteFunc(settingsOf(providerType, configured, env), func(s setting) bool { return !s.saysWhere() || s.value == "" })
 }
 
-// identity returns what tells the next run whether it has the same account as this one.
+// accountIdentity summarizes a provider's target and credentials. A later run compares it with its own, to tell
+// whether leftover objects are in the account that it is using.
 func identity(providerType string, configured record.Values, env environ.Environ) journal.Identity {
 	var place, login []string
 	for _, s := range settingsOf(providerType, configured, env) {
@@ -80,7 +84,7 @@ func settingsOf(providerType string, configured record.Values, env environ.Envir
 	return settings
 }
 
-// prefixesOf returns the starts of a provider's environment variables.
+// envVarPrefixes returns the prefixes of a provider's environment variables, such as "AWS".
 func prefixesOf(providerType string) []string {
 	prefixes := []string{strings.ToUpper(providerType[:min(len(providerType), prefixLength)])}
 	if other, found := otherPrefixes[providerType]; found {

@@ -11,24 +11,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-// Intent is what a probe is about to do through one provider configuration.
+// Intent lists what a probe is about to create and destroy through one provider configuration. It is shown to the
+// user for approval.
 type Intent struct {
-	// Name is the configuration's address, and Place its file and line, or "" without a block.
+	// Name is the provider configuration's address, such as "aws.west". Place is the file and line of its provider
+	// block, or "" if it has none.
 	Name, Place     string
 	Source, Version string
 	// Settings holds the arguments and variables that say where the provider writes, as in `host = "db"`.
 	Settings []string
-	// Probed holds the objects that are tried, Needed those that are only created for their sake,
-	// and Left those that an earlier run left.
+	// Probed holds the objects whose arguments will be tried. Needed holds the objects that are created only as
+	// their dependencies. Left holds the objects that an earlier run failed to destroy.
 	Probed, Needed, Left []Object
-	// HasCopyInCopy is set if one of the copies lives inside another, where it may get its written name.
+	// HasCopyInCopy is set if one throw-away object lives inside another, like a schema in a throw-away database.
+	// The inner object may be created under its written name, without a random suffix.
 	HasCopyInCopy bool
 }
 
-// Object is one that a probe may create or destroy.
+// Object describes a remote object that a probe may create or destroy.
 type Object struct {
 	Address string
-	// Known says by what a person would know it, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
+	// Known tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
 	Known string
 }
 
@@ -58,7 +61,8 @@ func (p *Probe) Intents() []Intent {
 			}
 		}
 		for _, entry := range p.journal.Left {
-			// An entry without a claim is only listed, and never destroyed.
+			// An old journal entry has no proof that probe owns the object. Such an object is reported, and never
+			// destroyed.
 			if p.accountOfEntry(entry) == a && entry.Claim.Basis != "" {
 				intent.Left = append(intent.Left, Object{Address: entry.Address, Known: describeMark(entry.Claim.Mark)})
 			}
@@ -79,7 +83,8 @@ func (p *Probe) describeSettings(a *account) []string {
 	return described
 }
 
-// describePlaces names the existing objects that a copy is created in, or returns "".
+// describeExistingContainers names the existing objects that a throw-away resource is created in, as in `, in the
+// existing database "main"`. It returns "" if there are none.
 func (p *Probe) describePlaces(r *resource) string {
 	described := ""
 	for _, place := range r.draft.ExistingPlaces() {
@@ -92,7 +97,8 @@ func (p *Probe) showOnTerminal(value cty.Value) string {
 	return redact.Policy{Secrets: p.options.Secrets}.OnTerminal().Show(value, redact.Outside, "element").Text
 }
 
-// describeCopy gives a copy's own names, or else says why it is the run's own without one.
+// describeCopyNames lists the random names of a throw-away resource. If the resource has no name, it says what
+// else keeps the resource apart from existing objects.
 func (p *Probe) describeCopy(r *resource, claim ownership.Claim) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {

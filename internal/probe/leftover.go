@@ -19,14 +19,16 @@ import (
 
 var errNoAccount = errors.New("an earlier probe made it through a provider configuration that this run does not have")
 
-// accountOfEntry returns the provider configuration that points where an object was made, or nil.
+// accountOfJournalEntry returns the provider configuration that points at the server or account where an earlier
+// run created the entry's object. It returns nil if this run has no such configuration.
 func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 	var found *account
 	for _, a := range p.accounts {
 		if !entry.IsIn(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
-		// Two configurations may differ only in their credentials.
+		// Several provider configurations may point at the same server. Prefer the one whose credentials created
+		// the object.
 		if entry.HasLogin(a.Identity) {
 			return a
 		}
@@ -37,7 +39,8 @@ func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 	return found
 }
 
-// recall returns what an earlier run recorded, or nil if this run has no provider that points there.
+// loadLeftover returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
+// configuration of this run points at that object's server or account.
 func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
 	a := p.accountOfEntry(entry)
 	if a == nil {
@@ -51,8 +54,9 @@ func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
 	return sandbox.Recall(entry, tree, a.Account, planned, p.options.Limits)
 }
 
-// entriesInThisAccount returns the entries of earlier runs that are known to have been made in the
-// account that this run has: with the same credentials, or beside an object that is found there.
+// entriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an account
+// that this run uses. That is known if the credentials are the same, or if a read finds an object that the same
+// run created through the same provider configuration.
 func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
@@ -75,7 +79,8 @@ func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 	return known
 }
 
-// resume removes what earlier runs left. It returns what remains, and how many entries it settled.
+// removeEarlierLeftovers destroys the objects that earlier runs left behind. It returns the objects that may still
+// exist, and the number that are now gone.
 func (p *Probe) resume() (left []finding.Unverified, removed int) {
 	inThisAccount := p.entriesInThisAccount()
 	for _, entry := range p.journal.Left {
@@ -102,7 +107,7 @@ func (p *Probe) resume() (left []finding.Unverified, removed int) {
 	return left, removed
 }
 
-// leftoversOf lists what may remain of one of this run's copies.
+// leftoversOf lists the objects of one throw-away resource that may still exist at the end of the run.
 func (p *Probe) leftoversOf(c *sandbox.Copy) []finding.Unverified {
 	left := p.scheduledOf(c)
 	if err := parallel.Guard(c.Leftover); err != nil {
@@ -120,8 +125,8 @@ func (p *Probe) scheduledOf(c *sandbox.Copy) []finding.Unverified {
 	return left
 }
 
-// leftover describes an object so that a person can find it. It has the copy's real name, and not
-// the written one that findings have. id, mark and record may each be "".
+// describeLeftover describes an object that may still exist, so that a person can find and delete it. Unlike a
+// finding, it gives the object's real name with the random suffix. id, suffix and journalFile may each be "".
 func (p *Probe) leftover(address string, err error, id, mark, record string) finding.Unverified {
 	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
 	if id != "" && !p.options.Secrets.Holds(id) {

@@ -20,10 +20,10 @@ import (
 
 const maxReason = 300
 
-// RunResult is how a probe ended.
+// RunResult holds the findings, the coverage table and the leftover objects of a finished probe.
 type RunResult struct {
 	finding.Result
-	// Table has a row for each probed type, by name.
+	// Table has one row for each probed resource type, sorted by the type's name.
 	Table []Row
 	// Left lists the objects that may still exist. They are among Unverified too.
 	Left []finding.Unverified
@@ -31,20 +31,22 @@ type RunResult struct {
 	Blocked bool
 }
 
-// Row counts the optional arguments of one type.
+// Row counts the optional arguments of one resource type: all of them, those that were tried, and those with a
+// fault.
 type Row struct {
 	Type                     string
 	Arguments, Tried, Faulty int
-	// NotTried counts the others by the reason, such as "refused".
+	// NotTried counts the arguments that were not tried, by reason, such as "refused".
 	NotTried map[string]int
 }
 
-// reason makes one short line of an error, which reads the same in every run.
+// shortReason turns an error into one short line for the report. It removes secrets and the random parts of names,
+// so the line is the same in every run.
 func (p *Probe) reason(err error) string {
 	return phrase.ShortLine(p.policy().Scrub(p.names.WithoutRandomParts(err.Error())), maxReason)
 }
 
-// policy says which values a report may hold.
+// redactionPolicy returns the policy that decides which values a report may show.
 func (p *Probe) policy() redact.Policy {
 	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
@@ -106,7 +108,8 @@ func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.Coverage) {
 	}
 }
 
-// addGaps counts the arguments, and lists what was not tried.
+// addUntriedArguments counts a type's tried and untried arguments in its table row, and lists the reasons for the
+// untried ones in the result.
 func (p *Probe) addGaps(o *RunResult, row *Row, coverage *trial.Coverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})

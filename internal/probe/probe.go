@@ -39,38 +39,43 @@ import (
 // ErrInterrupted is the cause with which a signal ends the context of Run.
 var ErrInterrupted = errors.New("the probe was interrupted")
 
-// MaxInstances is the size above which a configuration is refused. One so large is no sandbox.
+// MaxInstances is the most resource instances that a probed configuration may have. A larger one is probably real
+// infrastructure, and not a sandbox.
 const MaxInstances = 500
 
 // Options are the user's choices.
 type Options struct {
-	// Skip holds patterns of types, addresses and arguments, the last as in vault_mount.options.
+	// Skip holds glob patterns for what must not be probed: resource types, resource addresses, or arguments such
+	// as vault_mount.options.
 	Skip []string
-	// Steps bounds the steps for each type, and Time those of the run. Either may be zero.
+	// Steps is the most creates and updates to spend on each resource type, and Time is the time limit for the
+	// whole run. Zero means no limit.
 	Steps int
 	Time  time.Duration
 	// Parallelism is how many resources are probed at once.
 	Parallelism int
-	// Settle is what an eventually consistent API is given before a loss is confirmed, and LongSettle
-	// what it is given where that is too little.
+	// Settle is how long an eventually consistent API gets to show a written value before the value counts as
+	// lost. LongSettle is the longer wait that is used while the API may be slower than that.
 	Settle, LongSettle time.Duration
 	Limits             sandbox.Limits
 
 	ShowValues, BugReports bool
 	Secrets                *redact.Secrets
-	// JournalDir holds the journals of all root modules.
+	// JournalDir is the folder where probe records the objects that it creates, with one subfolder for each root
+	// module.
 	JournalDir string
-	// Progress is called for one goroutine at a time.
+	// Progress is called after each create or update. Calls never overlap.
 	Progress func(Progress)
 }
 
 // Progress is how far a probe has come.
 type Progress struct {
-	// Settled counts the arguments that were accepted, refused or skipped.
+	// Settled counts the optional arguments that have a result so far, out of Arguments in all. Steps counts the
+	// creates and updates.
 	Settled, Arguments, Steps int
 }
 
-// Probe is one run. Nothing is written through a provider before Run.
+// Probe is one run of the probe command. It creates and changes nothing until Run is called.
 type Probe struct {
 	options Options
 	plan    *dryrun.EnginePlan
@@ -78,7 +83,8 @@ type Probe struct {
 	*matcher
 	names   *ownership.Names
 	journal *journal.Journal
-	// coverages holds the probed types, by provider and name.
+	// coverages records which arguments of each probed resource type have been tried. The key is the type's
+	// schema.
 	coverages map[*protocol.Block]*trial.Coverage
 
 	mu       sync.Mutex
@@ -112,7 +118,7 @@ func Prepare(plan *dryrun.EnginePlan, options Options) (*Probe, error) {
 	return p, nil
 }
 
-// Close stops the providers, and releases the journal.
+// Close stops the provider processes, and unlocks the journal of created objects.
 func (p *Probe) Close() {
 	for _, a := range p.accounts {
 		a.Close()
@@ -125,7 +131,8 @@ func (p *Probe) learnSecrets() {
 	secrets.AddEnviron(p.plan.Invocation.Env)
 	p.module.AddSecrets(secrets)
 	for _, a := range p.accounts {
-		// Many providers do not mark their own credentials, so these go by their names too.
+		// Many providers do not mark their credential arguments as sensitive, so arguments with names like "token"
+		// count as secret too.
 		secrets.AddFields(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
 	}
 	for _, r := range p.resources {
@@ -137,8 +144,8 @@ func (p *Probe) learnSecrets() {
 	}
 }
 
-// texts returns the strings that the configuration has before anything is created, and the parts
-// of each that the name of a copy would keep.
+// configurationStrings returns every string in the variables and the planned configurations, and the parts of each
+// that would stay if it were renamed with a random suffix. The journal needs them to recognize secrets inside ids.
 func (p *Probe) texts() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
@@ -167,7 +174,8 @@ func (p *Probe) skips(names ...string) bool {
 
 var errSkipped = errors.New("it is on the skip list")
 
-// choose decides which resources are probed, and which are created for their sake.
+// selectResourcesToCreate decides which resources are probed, and which are created only as dependencies of probed
+// ones.
 func (p *Probe) choose() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
@@ -189,7 +197,8 @@ func (p *Probe) choose() {
 	}
 }
 
-// learn adds the secrets that a provider made. What probe itself wrote is either known already, or made up.
+// collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they
+// are redacted. It skips the values that probe wrote, which are either registered already or made up.
 func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 	if !schema.HoldsSecret() {
 		return
@@ -201,15 +210,16 @@ func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 	for at, leaf := range compare.Leaves(object) {
 		text := compare.Text(leaf)
 		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.IsMadeUp(text) {
-			// The random part of a name is no secret, and the journal needs it.
+			// Register the text without the random name suffix. The suffix is not secret, and the journal must be
+			// able to store it.
 			p.options.Secrets.Add(p.names.Restore(text))
 			p.options.Secrets.AddWhole(text)
 		}
 	}
 }
 
-// Run finishes an earlier clean-up, probes, and destroys all that it made. When ctx ends it stops
-// trying arguments, and still cleans up.
+// Run destroys what earlier runs left behind, probes the resources, and destroys everything that it created. When
+// ctx ends it stops trying arguments, but still cleans up.
 func (p *Probe) Run(ctx context.Context) RunResult {
 	left, removed := p.resume()
 	p.probeAll(ctx)

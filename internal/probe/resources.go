@@ -35,30 +35,36 @@ type resource struct {
 	writeup.Resource
 	account *sandbox.Account
 	needs   []*resource
-	// spelledNeeds holds those of its needs that it has only by writing their names as literals.
+	// literalNeeds holds the dependencies that this resource has only because it writes their names as literals,
+	// as in `database = "orders"`.
 	spelledNeeds []*resource
-	// position is its place in the order of the source, with each resource after those that it refers to.
+	// position is the resource's index in source order, where each resource comes after the ones that it refers
+	// to.
 	position int
-	// planned is its configuration in the engine's plan, or null. read is set for a data source that the plan read.
+	// planned is the configuration that the engine sent to the provider during its plan, or null. read is set for
+	// a data source that the engine read during that plan.
 	planned cty.Value
 	read    bool
-	// plannedObject is what the engine planned or read for it. It may be unknown.
+	// plannedObject is the object that the engine planned for the resource, or read for the data source. It may be
+	// unknown.
 	plannedObject cty.Value
-	// problem is why it was not created, or cannot be.
+	// problem is the reason why the resource was not created or cannot be created. It is nil otherwise.
 	problem error
 
-	// kind and draft are nil for a data source, and for a resource that cannot be evaluated.
+	// resourceType knows which arguments are names and references, and draft is the configuration with random
+	// names. Both are nil for a data source, and for a resource that cannot be evaluated.
 	kind  *ownership.Type
 	draft *ownership.Draft
-	// writtenNames holds the names that the engine would have given its object.
+	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []cty.Value
 
-	// probed is set unless it is only created for others, and copy unless it is not created at all.
+	// probed is set if the resource's arguments are tried, and not if it is only created as a dependency. copy
+	// manages its throw-away object, and is nil if the resource is not created at all.
 	probed bool
 	copy   *sandbox.Copy
-	// provided guards creating it for others.
+	// provided makes sure that the resource is created only once, however many resources depend on it.
 	provided sync.Once
-	// isEvaluated is set once Config is final and, for a managed resource, its copy is admitted.
+	// isEvaluated is set once Config is final and, for a managed resource, has been approved as safe to create.
 	isEvaluated bool
 }
 
@@ -70,16 +76,17 @@ func (r *resource) typeName() string { return r.Resource.Resource.Type }
 type account struct {
 	*sandbox.Account
 	config cty.Value
-	// place holds the settings that say where it writes.
+	// target holds the provider settings that select the server or account to write to.
 	place []setting
 }
 
-// matcher finds the engine's own call for each instance. Only what has one is ever created, and
-// only through the provider configuration that the engine gave that call.
+// planMatcher pairs each resource instance that tfwitness evaluated with the provider call that the engine made
+// for it during the plan. A resource is created only if it has such a call, and only with that call's provider
+// configuration.
 type matcher struct {
 	plan     *dryrun.EnginePlan
 	accounts []*account
-	// calls holds the plans and the reads of data sources.
+	// calls holds the engine's calls that planned a resource or read a data source.
 	calls     []plannedCall
 	resources []*resource
 	of        map[*expand.Instance]*resource
@@ -147,7 +154,8 @@ func (m *matcher) schema(source string, mode protocol.Mode, typeName string) *pr
 	return block
 }
 
-// planned returns the object that the engine planned or read for an instance.
+// addInstance records a resource instance and matches it with the engine's plan. It returns the object that the
+// engine planned or read for the instance.
 func (m *matcher) planned(instance *expand.Instance) cty.Value {
 	r := &resource{Resource: writeup.Resource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
 	r.position = len(m.resources)
@@ -169,7 +177,7 @@ func (m *matcher) planned(instance *expand.Instance) cty.Value {
 func (m *matcher) need(r, need *resource) {
 	switch {
 	case need.Instance.Resource.Provider == config.BuiltInProvider:
-		// It has no object of its own, but passes its dependencies on.
+		// A built-in resource such as terraform_data has no remote object, so depend on its dependencies instead.
 		for _, further := range need.needs {
 			m.need(r, further)
 		}
@@ -186,7 +194,8 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c plannedCall) bool {
 		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
 	})
-	// The engine puts off reading a data source that waits for a change.
+	// A managed resource must be in the plan. A data source need not be, because the engine defers reading one
+	// that depends on a pending change.
 	if len(calls) == 0 && r.isManaged() {
 		return cty.DynamicVal, errNotPlanned
 	}
@@ -214,7 +223,8 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 	if exact := slices.IndexFunc(calls, func(c plannedCall) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
 		calls = calls[exact : exact+1]
 	}
-	// Of several that differ only where tfwitness cannot evaluate, none is known to be this one.
+	// If the matching calls differ in values that tfwitness cannot evaluate, there is no telling which call
+	// belongs to this resource.
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}

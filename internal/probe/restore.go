@@ -9,11 +9,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/writeup"
 )
 
-// Findings and bug reports have the names that the user wrote, and not those of one run's copies.
-// The names are put back before redaction, since a written name may be a secret.
+// Findings and bug reports show the names that the user wrote, and not the random names of the throw-away objects.
+// This file puts the written names back. That happens before redaction, since a written name may be a secret.
 
-// restoredResource returns a resource and all that it needs with their written names. done holds
-// those that were restored before, so that each has one counterpart.
+// resourceWithWrittenNames returns a clone of a resource and its dependencies, in which the user's names replace
+// the random ones. done caches the clones, so that a shared dependency is cloned once.
 func (p *Probe) restoredResource(r *writeup.Resource, done map[*writeup.Resource]*writeup.Resource) *writeup.Resource {
 	if done[r] != nil {
 		return done[r]
@@ -29,7 +29,8 @@ func (p *Probe) restoredResource(r *writeup.Resource, done map[*writeup.Resource
 	return &restored
 }
 
-// restoredFault returns a fault with the written names in all of its values.
+// faultWithWrittenNames returns a clone of a fault in which the user's names replace the random names of the
+// throw-away objects.
 func (p *Probe) restoredFault(found *trial.Fault) *trial.Fault {
 	restored := *found
 	restored.Written = p.names.RestoreValue(found.Written)

@@ -22,7 +22,7 @@ import (
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 
-// probeAll gives each resource its turn.
+// probeAll probes and then destroys every resource, dependents before their dependencies, and several at a time.
 func (p *Probe) probeAll(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
@@ -75,7 +75,8 @@ func (p *Probe) advance(settled int) {
 	p.options.Progress(p.progress)
 }
 
-// evaluate creates what a resource needs, and then evaluates its configuration with the names of this run.
+// evaluateWithDependencies creates a resource's dependencies, and then evaluates its configuration from their
+// objects, with this run's random names.
 func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 	if r.isEvaluated {
 		return nil
@@ -96,7 +97,8 @@ func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 		return err
 	}
 	r.Config = config.Fill(r.planned)
-	// The random part of a name is no secret, and the journal needs it.
+	// Register the secrets without the random name suffixes. The suffixes are not secret, and the journal must be
+	// able to store them.
 	r.Config.Of(p.names.RestoreValue(r.Config.Value)).AddSecrets(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
@@ -110,7 +112,8 @@ func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 	return nil
 }
 
-// admit makes a draft the configuration of the resource's copy, if its object would be the run's own.
+// approveDraft makes the renamed configuration final for the resource. It returns an error if creating the
+// resource could touch an object that this run did not create.
 func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
 	if err := r.copy.Admit(ctx, draft); err != nil {
 		return err
@@ -120,9 +123,9 @@ func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
 	return nil
 }
 
-// createNamed runs something that creates a resource's first object. If the API refuses the copy's
-// name, and the copy lives inside another, it runs again with the written name: no stranger's
-// object can be in there.
+// createWithNameFallback calls create to make a resource's first object. If the API refuses the random name, and
+// the object lives inside another throw-away object, it tries again with the name that the user wrote. That is
+// safe, because nobody else's object can be in there.
 func (r *resource) createNamed(ctx context.Context, create func() error) error {
 	err := create()
 	if !errors.As(err, new(*client.Refusal)) || !r.draft.IsNameAtFault(err.Error()) {
@@ -138,7 +141,7 @@ func (r *resource) dependsOn(other *resource) bool {
 	return slices.Contains(r.needs, other)
 }
 
-// provide creates a resource, or reads a data source, for those that depend on it.
+// createAsDependency creates a resource, or reads a data source, because a probed resource depends on it.
 func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
 	if r.read {
 		return nil
@@ -157,13 +160,15 @@ func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
 	return err
 }
 
-// surroundings collects the values that the configuration offers to a resource.
+// valuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
+// resource in the configuration writes, and the ids and names of the resource's dependencies.
 func (p *Probe) surroundings(r *resource) argument.Surroundings {
 	s := argument.Surroundings{Written: map[string][]cty.Value{}}
 	isPublic := func(config expand.Config, name string, value cty.Value) bool {
 		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.Exposure(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
 	}
-	// No copy has the name that a resource is written with, so that can only lead to a stranger's object.
+	// Leave out the resources' written names. The throw-away objects have random names, so a written name could
+	// only refer to somebody's real object.
 	var foreign []cty.Value
 	for _, other := range p.resources {
 		if other.copy == nil {
@@ -188,7 +193,8 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.Secret() {
 				continue
 			}
-			// What the provider computes is often made of the other arguments.
+			// A computed attribute is often built from the arguments, so it is safe to show only if they are all
+			// literals.
 			isOfLiterals := !field.Computed || need.Config.IsLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {
 				s.References = append(s.References, argument.Reference{Type: need.typeName(), Attribute: name, Text: value.AsString()})

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// turns decides the order in which resources are probed. A resource has its turn once all that
-// depends on it is destroyed, so that nothing stands on an object while it is changed. Resources of
-// one type take turns, as they share one record of coverage.
+// probeQueue decides the order in which resources are probed. A resource starts only after everything that depends
+// on it is destroyed, so no object changes underneath another. Resources of one type never run at once, because
+// they share the record of which arguments were tried.
 type turns struct {
 	waiting, running []*resource
 }
@@ -47,9 +47,9 @@ func (t *turns) isReady(r *resource) bool {
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// wouldOvertake reports whether an earlier resource of the same type waits only for resources that
-// spell its name. It should go first all the same: a type's faults are reported on its first
-// resource, and their fingerprints must not change because a literal was written elsewhere.
+// wouldOvertakeSameType reports whether r should wait for an earlier resource of its type, which is held back only
+// by resources that write its name as a literal. A type's faults are reported on the first resource that is
+// probed, and adding a literal elsewhere must not change their fingerprints.
 func (t *turns) wouldOvertake(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {

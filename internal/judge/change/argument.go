@@ -9,11 +9,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Argument is one argument or block type of a configuration, at any depth, written or not.
+// Argument is one attribute or block type in a resource's configuration, at any depth, whether or not it is set.
 type Argument struct {
 	Field *protocol.Field
 	Path  cty.Path
-	// Name is the path without any value in it: "*" stands for an element of a set or a key of a map.
+	// Name is the argument's path with no values in it, as in ".rule.0.port". "*" stands for an element of a set
+	// or a key of a map.
 	Name    string
 	Written cty.Value
 }

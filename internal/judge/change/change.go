@@ -1,5 +1,6 @@
-// Package change sorts a run's calls by what became of each resource. Calls carry no address, and
-// two resources can share an id, so it goes by their whole values.
+// Package change groups the provider calls of a run by what happened to each resource: planned, applied, destroyed
+// or gone. Calls carry no resource address, and two resources can share an id, so it matches calls by their whole
+// values.
 package change
 
 import (
@@ -15,38 +16,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxPlansBetween bounds the search for the plan of an apply, which the engine makes just before it.
+// maxPlansBetween is how many earlier plans to examine when looking for the plan that an apply carries out. The
+// engine makes that plan just before the apply.
 const maxPlansBetween = 100
 
-// Set is all that a run planned and applied.
+// Set holds everything that one run of the engine planned and applied.
 type Set struct {
-	// Planned holds each distinct plan of a resource that is to exist, once.
+	// Planned holds each distinct plan for a resource, except the plans that destroy one.
 	Planned []*Planned
 	// Applied are the applies that created or updated a resource, failed ones included.
 	Applied []*record.Call
-	// Destroyed are the applies that removed one.
+	// Destroyed are the applies that destroyed a resource.
 	Destroyed []*record.Call
-	// Gone are the reads that found no object.
+	// Gone are the reads that found that a resource's object no longer exists.
 	Gone []*record.Call
 }
 
-// Planned is one plan of a resource.
+// Planned is one plan call for a resource, with what became of that plan.
 type Planned struct {
 	Call *record.Call
 	// Err is why the plan's values cannot be decoded. The fields below are then not set.
 	Err error
-	// Key is the record.Key of the object that the plan starts from. It is empty for a new one.
+	// Key identifies the existing object that the plan starts from (see record.Key). It is empty if the plan
+	// creates the resource.
 	Key string
-	// SharesKey is set when another object of the run has the same key.
+	// SharesKey is set if a different object in this run has the same Key, as when two resources share an id.
 	SharesKey bool
 	// NoOp is set when the provider plans no change.
 	NoOp bool
-	// Replaced is set when the engine went on to plan the resource as a new one. It also does so
-	// for -replace and replace_triggered_by, where the provider plans no change.
+	// Replaced is set if the engine then planned the resource a second time, as a creation, in order to replace
+	// it. That includes -replace and replace_triggered_by, where the provider plans no change.
 	Replaced bool
-	// Replacement is set on that second plan.
+	// Replacement is set if this plan is the creation half of a replacement.
 	Replacement bool
-	// Apply created or updated the resource as planned. It is nil if no call did.
+	// Apply is the call that carried out this plan. It is nil if the plan was not applied.
 	Apply *record.Call
 }
 
@@ -59,13 +62,14 @@ type IgnoredPaths func(*record.Call) []cty.Path
 // OnDemand reports whether the engine may replace a call's resource although its provider does not ask for that.
 type OnDemand func(*record.Call) bool
 
-// planKey tells plans apart. The record keeps one copy of equal values, so pointers will do.
+// planKey identifies a distinct plan. The call log stores equal values only once, so comparing pointers is enough.
 type planKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue
 }
 
-// Sort goes through a run's calls, in the order in which they ended.
+// Sort groups a run's provider calls by what happened to each resource. The calls must be in the order in which
+// they ended.
 func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
 	var set Set
 	providerConfigs := map[*record.Instance]*pb.DynamicValue{}
@@ -83,8 +87,8 @@ func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
 			set.Applied = append(set.Applied, call)
 			if planned[key] == nil && !call.TooLarge {
 				if plan := planOf(call, calls[:i]); plan != nil {
-					// The engine evaluates the source once more for the apply, where uuid() has a
-					// value that was never applied.
+					// Use the plan's configuration. The engine evaluates the source again for the apply call, and
+					// a function like uuid() then gives a value that was never applied.
 					call.Config, key.prior, key.config = plan.Config, plan.Prior, plan.Config
 				}
 			}
@@ -142,7 +146,8 @@ func (p *Planned) read() error {
 	return nil
 }
 
-// relate fills in what a plan learns from the other plans of the run.
+// linkPlans fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
+// the apply that carried it out.
 func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
 	byKey := map[string][]*Planned{}
 	creations := newCreations(ignored)
@@ -155,7 +160,8 @@ func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
 	}
 	for _, twins := range byKey {
 		sharesKey := slices.ContainsFunc(twins, func(p *Planned) bool { return p.Call.Prior != twins[0].Call.Prior })
-		// The engine plans a change again before it applies it, with what was unknown filled in.
+		// The engine plans a change a second time just before applying it, with the unknown values filled in. The
+		// apply belongs to both plans.
 		var applies []*record.Call
 		for _, p := range twins {
 			if p.Apply != nil {
@@ -164,7 +170,8 @@ func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
 		}
 		for _, p := range twins {
 			p.SharesKey = sharesKey
-			// A new resource may just be written like an old one, as when a count grows.
+			// A creation with the same configuration is not always a replacement: a larger count gives one too. So
+			// there must also be a reason to replace.
 			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil && (len(p.Call.Replace) > 0 || onDemand(p.Call)) {
 				p.Replaced, replacement.Replacement = true, true
 			}

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// creations holds the plans of new objects. The engine plans a resource that it replaces twice on
-// one provider instance: from its old object, and then from none.
+// creationPlans indexes the plans that create objects, in order to recognize replacements. The engine plans a
+// replaced resource twice on one provider instance: first from its old object, and then as a creation.
 type creations struct {
 	ignored IgnoredPaths
 	seed    maphash.Seed
@@ -22,8 +22,8 @@ type creations struct {
 type creation struct {
 	instance *record.Instance
 	typeName string
-	// One of these stands for the configuration. A hash is for a type with ignore_changes, where
-	// the first plan has the old values in the ignored arguments, so those are left out.
+	// Either config or hash identifies the configuration. The hash is for types with ignore_changes, and leaves
+	// out the ignored arguments, because a replacement's first plan has their old values.
 	config *pb.DynamicValue
 	hash   uint64
 }
@@ -36,7 +36,8 @@ func (c *creations) add(p *Planned) {
 	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
 }
 
-// replacementOf returns the plan of a resource as a new one, given its plan from its old object, or nil.
+// replacementOf takes the plan for an existing object, and returns the plan that creates an object with the same
+// configuration, or nil.
 func (c *creations) replacementOf(plan *record.Call) *Planned {
 	if !c.types[plan.Type] {
 		return nil

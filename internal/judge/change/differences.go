@@ -7,15 +7,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// weight orders differences by how likely each is the reason for a plan, rather than its side effect.
+// weight ranks a difference in a plan by how likely it is to be the cause of the plan, rather than a side effect.
 type weight int
 
 const (
-	// Any change makes a provider plan its computed values as unknown.
+	// weightUnknown is for a computed value that is planned as unknown, which any change can cause.
 	weightUnknown weight = iota
-	// Any change makes the older SDK swap null and empty values.
+	// weightCosmetic is for a swap of null and empty, which the older SDK makes on any change.
 	weightCosmetic
-	// A computed value, such as tags_all, follows the argument that it is made from.
+	// weightDerived is for a computed value, such as tags_all, that changes because an argument does.
 	weightDerived
 	weightWritten
 )
@@ -24,11 +24,12 @@ const (
 type Proposal struct {
 	Schema                 *protocol.Block
 	Config, Prior, Planned cty.Value
-	// Legacy is set for the older SDK.
+	// Legacy is set if the provider uses the legacy type system of the older SDK.
 	Legacy bool
 }
 
-// Reasons returns the differences that are the reason for a plan, without their side effects.
+// Reasons returns the differences that cause the plan. It leaves out their side effects, such as computed values
+// that become unknown.
 func (p Proposal) Reasons() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
@@ -40,7 +41,8 @@ func (p Proposal) Reasons() []compare.Difference {
 		case w > weightUnknown || len(reasons) == 0:
 			reasons = append(reasons, d)
 		default:
-			// One attribute that is always unknown makes the others so, and no plan says which.
+			// The only differences are several unknown values. One of them causes the others, but the plan does
+			// not say which, so report no path.
 			reasons[0].Path = nil
 		}
 	}

@@ -11,14 +11,14 @@ import (
 
 // Refresh is what the engine found when it read its objects, before it planned.
 type Refresh struct {
-	// Reads holds the read that each plan starts from, if there was one.
+	// Reads maps each plan to the read that refreshed its object, if there was one.
 	Reads map[*Planned]*record.Call
 	// Unplanned are the reads of objects that no plan then started from: their resources have left
 	// the configuration, or are tainted.
 	Unplanned []*record.Call
 }
 
-// SortRefresh ties a run's reads to its plans.
+// SortRefresh matches each read of the engine's refresh with the plans that started from its result.
 func (s Set) SortRefresh(calls []*record.Call) Refresh {
 	r := Refresh{Reads: map[*Planned]*record.Call{}}
 	byValue := map[*pb.DynamicValue][]*Planned{}
@@ -35,7 +35,8 @@ func (s Set) SortRefresh(calls []*record.Call) Refresh {
 		}
 		plans := byValue[read.Result]
 		if len(plans) == 0 {
-			// The engine tidies what the older SDK reads before it plans from it.
+			// The values may not match exactly, because the engine normalizes what the older SDK reads. Match by
+			// the object's id instead.
 			if v, err := read.Values(); err == nil {
 				plans = byKey[record.Key(read.Type, v.Schema, v.Result)]
 			}
@@ -53,8 +54,8 @@ func (s Set) SortRefresh(calls []*record.Call) Refresh {
 	return r
 }
 
-// isLikelierRead tells apart the reads of two resources that manage one object: each one's state
-// is nearer to its own configuration.
+// isLikelierRead reports whether read is more likely than other to belong to plan p, when two resources manage one
+// object. The better match is the read whose prior state is closer to the plan.
 func isLikelierRead(read, other *record.Call, p *Planned) bool {
 	plan, planErr := p.Call.Values()
 	ours, oursErr := read.Values()

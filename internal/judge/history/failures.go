@@ -10,9 +10,10 @@ import (
 
 // Change is a change to one part of an object, which an apply may or may not bring about.
 type Change struct {
-	// ProviderVersion is a part of it, as another version may mend the fault.
+	// ProviderVersion is part of the change's identity, because another version of the provider may fix the fault.
 	ProviderVersion string
-	// Path is empty for the object as a whole. Stored is then null if the object is gone.
+	// Path leads to the changed value, and is empty for the whole object. In that case Stored is null if the
+	// object is gone.
 	Path            cty.Path
 	Written, Stored cty.Value
 }
@@ -28,33 +29,36 @@ func (h *History) mark(c Change) string {
 	return h.hash(strings.Join(steps, "\x00")) + h.hash(compare.Facts(c.Written) + "\x00" + compare.Facts(c.Stored))[:valueDigits]
 }
 
-// Circumstances are what a change met when it was applied and did not hold. It can be expected to fail
-// again only while they last.
+// Circumstances describe the situation in which an applied change did not take effect. The change is expected to
+// fail again only while they stay the same.
 type Circumstances struct {
 	// Untried is set if no update has tried the change yet, as when only the object's creation lost the value.
 	Untried bool `json:"untried,omitempty"`
-	// Own is the ConfigurationMark of the resource itself. It is empty in a history from a release that kept none.
+	// Own is a short hash of the resource's own configuration at the time. It is empty in a history from an older
+	// release.
 	Own string `json:"own,omitempty"`
-	// Others holds the ConfigurationMark of each other resource that may have undone the change.
+	// Others holds a short hash of the configuration of each other resource that may have undone the change.
 	Others []string `json:"others,omitempty"`
 }
 
-// Failure is a change that did not hold.
+// Failure is a change that was applied but did not take effect, with the circumstances at the time.
 type Failure struct {
 	Change
 	Circumstances
 }
 
-// storedFailure is a Failure without its values.
+// storedFailure is a Failure as the history file stores it, with a hash in place of the path and the values.
 type storedFailure struct {
 	Change string `json:"change"`
 	Circumstances
 }
 
-// HasFailures reports whether any change to the object with a record.Key is known to have failed.
+// HasFailures reports whether an earlier apply failed to make some change to an object. key is the object's
+// record.Key.
 func (h *History) HasFailures(key string) bool { return len(h.failures[h.hash(key)]) > 0 }
 
-// Failed reports whether this very change was applied to the object before and did not hold, and what it met then.
+// Failed reports whether exactly this change was applied to the object before without taking effect. If so, it
+// also returns the circumstances at the time.
 func (h *History) Failed(key string, c Change) (met Circumstances, failed bool) {
 	mark := h.mark(c)
 	for _, failure := range h.failures[h.hash(key)] {
@@ -65,7 +69,8 @@ func (h *History) Failed(key string, c Change) (met Circumstances, failed bool) 
 	return Circumstances{}, false
 }
 
-// recordFailures replaces what is known of the objects that were read back, and forgets those that are no more.
+// recordFailures replaces the stored failures of each object that the apply read back, and deletes those of the
+// objects that no longer exist.
 func (h *History) recordFailures(apply Apply) {
 	for _, key := range apply.Ended {
 		if _, lives := apply.Applied.byKey[key]; !lives {

@@ -14,29 +14,32 @@ import (
 )
 
 const (
-	// format changes only when a stored history could no longer be read as before.
+	// format is the version of the history file. Raise it only if existing files could no longer be read
+	// correctly.
 	format = 1
 	// maxFileMiB is the size beyond which a file is taken to be damaged.
 	maxFileMiB = 64
 )
 
-// file is the stored form. It lists each distinct Written once, and objects refer to it by index.
+// file is the JSON form of a history. Many objects set the same arguments, so each distinct list of arguments is
+// stored once, and objects refer to it by index.
 type file struct {
 	Format  int            `json:"format"`
 	Salt    string         `json:"salt"`
 	Lists   []Written      `json:"shapes"`
 	Applied map[string]int `json:"applied"`
-	// States holds the state marks of the objects in Applied, and PendingStates of those in Pending.
+	// States holds short hashes of the state of each object in Applied. PendingStates does the same for Pending.
 	States        map[string][]string        `json:"states,omitempty"`
 	Failures      map[string][]storedFailure `json:"failures,omitempty"`
 	Pending       map[string]int             `json:"pending,omitempty"`
 	PendingStates map[string][]string        `json:"pending_states,omitempty"`
 	PendingPlan   string                     `json:"pending_plan,omitempty"`
-	// Failed is how an earlier release stored failures, without their circumstances. It is only read.
+	// Failed holds failed changes in the format of an older release, without their circumstances. It is read but
+	// never written.
 	Failed map[string][]string `json:"failed,omitempty"`
 }
 
-// load reports whether there is a history at path.
+// load reads the history file at path into h, and reports whether that file exists and is valid.
 func (h *History) load(path string) bool {
 	var stored file
 	text, err := textfile.ReadRegular(path, maxFileMiB)
@@ -56,7 +59,7 @@ func (h *History) load(path string) bool {
 	return true
 }
 
-// expand is the reverse of compact.
+// decodeObjects rebuilds the objects from their stored form: an index into Lists, and the hashes of their state.
 func (f *file) expand(indexes map[string]int, states map[string][]string) map[string]object {
 	objects := make(map[string]object, len(indexes))
 	for key, i := range indexes {
@@ -67,7 +70,8 @@ func (f *file) expand(indexes map[string]int, states map[string][]string) map[st
 	return objects
 }
 
-// compact returns each object's index in Lists, and its state marks. listed holds the index of each list so far.
+// encodeObjects returns each object's index into Lists and the hashes of its state, adding to Lists as needed.
+// listed holds the index of each list that is already there.
 func (f *file) compact(objects map[string]object, listed map[string]int) (indexes map[string]int, states map[string][]string) {
 	indexes = make(map[string]int, len(objects))
 	states = make(map[string][]string, len(objects))

@@ -1,5 +1,6 @@
-// Package history remembers, between runs on one state, what its applies wrote and which
-// changes did not hold. It holds no value, and is only a cache: without it, the rules that need it have less to say.
+// Package history remembers, between runs on one state, which arguments each apply set and which changes did not
+// take effect. It stores only names and hashes, never values. It is only a cache: without it, tfwitness just
+// reports less.
 package history
 
 import (
@@ -12,22 +13,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// History is the memory of one state. Reading it is safe for concurrent use.
+// History holds what earlier runs on one Terraform state wrote, and which of their changes failed. It is safe for
+// concurrent reads.
 type History struct {
-	// path is empty when nothing is to be stored.
+	// path is the history's file. It is empty if the history is kept only in memory.
 	path string
 	// salt keeps the hashes of ids from being looked up in a table.
 	salt    string
 	applied map[string]object
-	// failures holds, by object, the changes that did not hold.
+	// failures holds the changes that did not take effect, by the hash of the object's key.
 	failures map[string][]storedFailure
-	// pending waits for the apply of the saved plan whose checksum is pendingPlan. That apply will
-	// not mention the resources that it leaves alone.
+	// pending holds the objects that a saved plan leaves unchanged, and pendingPlan is that plan file's checksum.
+	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
 	pending     map[string]object
 	pendingPlan string
 }
 
-// Open reads the history at a place. One that is missing or damaged is empty.
+// Open reads a history from its file. It returns an empty history if the file is missing or damaged.
 func Open(place Place) *History {
 	h := &History{path: place.File, salt: rand.Text(), applied: map[string]object{}, failures: map[string][]storedFailure{}}
 	if !h.load(place.File) {
@@ -41,13 +43,15 @@ func (h *History) hash(key string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Of returns what the previous apply wrote of the object with a record.Key, if that is known.
+// Of returns the names of the arguments that the previous apply set on an object, if they are known. key is the
+// object's record.Key.
 func (h *History) Of(key string) (written Written, known bool) {
 	applied, known := h.applied[h.hash(key)]
 	return applied.written, known
 }
 
-// RecordPlan keeps the objects that a saved plan leaves alone, for the day that it is applied.
+// RecordPlan stores the objects that a saved plan leaves unchanged. They are added to the history when that plan
+// is applied.
 func (h *History) RecordPlan(planFile string, untouched *Objects) {
 	h.pending = map[string]object{}
 	h.pendingPlan = checksum(planFile)
@@ -55,21 +59,22 @@ func (h *History) RecordPlan(planFile string, untouched *Objects) {
 	h.save()
 }
 
-// Awaits reports whether a file is the saved plan that RecordPlan was last given.
+// Awaits reports whether a file is the saved plan that was most recently recorded with RecordPlan.
 func (h *History) Awaits(planFile string) bool {
 	return h.pendingPlan != "" && h.pendingPlan == checksum(planFile)
 }
 
-// Apply is what an apply has to tell.
+// Apply holds the results of one apply that are added to the history.
 type Apply struct {
-	// Completed is set if it succeeded. Only then does it speak for the objects that it left alone.
+	// Completed is set if the apply succeeded. Only then are the unchanged objects recorded too.
 	Completed bool
-	// PlanFile is empty unless a saved plan was applied.
+	// PlanFile is the saved plan that was applied, or "" if there was none.
 	PlanFile string
 	// Ended holds the keys that objects had before they were updated or destroyed.
 	Ended              []string
 	Applied, Untouched *Objects
-	// ReadBack holds, by key, every object that was read back, with the changes that did not hold.
+	// ReadBack holds every object that was read back after the apply, by key, with its changes that did not take
+	// effect.
 	ReadBack map[string][]Failure
 }
 
@@ -101,7 +106,8 @@ func (h *History) copyInto(hashed map[string]object, objects *Objects) {
 	}
 }
 
-// checksum is empty for a file that cannot be read again, such as a pipe.
+// checksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a
+// pipe.
 func checksum(path string) string {
 	file, err := textfile.OpenRegular(path)
 	if err != nil {

@@ -12,29 +12,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// A mark is a short salted hash that stands for values in the history.
+// The history stores short salted hashes, called marks, in place of values. These are their lengths in hexadecimal
+// digits.
 const (
-	// valueDigits is the length of a mark of values. Sixteen bits tell whether the values of one object
-	// have changed, and are too few to confirm a guess at a secret.
+	// valueDigits is the length of a hash of values. Sixteen bits are enough to tell whether one object's values
+	// have changed, and too few to confirm a guess at a secret.
 	valueDigits = 4
-	// identityDigits is the length of the part of a mark that tells a resource from the others of its type.
+	// identityDigits is the length of the hash that tells a resource apart from others of its type.
 	identityDigits = 6
 )
 
-// StateMark stands for an object's arguments as the state holds them. When it changes between two
-// runs of ours, somebody else has applied something to the object.
+// StateMark returns a short hash of an object's arguments in the state. If it changes between two runs of
+// tfwitness, somebody applied a change without tfwitness.
 func (h *History) StateMark(schema *protocol.Block, object cty.Value) string {
 	return h.hash(argumentsOf(schema, object, nil))[:valueDigits]
 }
 
-// ConfigurationMark stands for a resource as it is configured: its type, its arguments and its ignore_changes.
+// ConfigurationMark returns a short hash of a resource's configuration: its type, its arguments and its
+// ignore_changes.
 func (h *History) ConfigurationMark(typeName string, values record.Values, ignored []cty.Path) string {
 	identity := h.hash(record.Key(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
 	return identity[:identityDigits] + h.hash(argumentsOf(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
-// argumentsOf returns a text that is the same for objects whose arguments are alike. It leaves out the
-// sensitive arguments, and the ignored ones, for which the engine puts old values into a configuration.
+// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It also
+// leaves out ignored ones, because the engine replaces their configured values by the old ones.
 func argumentsOf(schema *protocol.Block, object cty.Value, ignored []cty.Path) string {
 	var text strings.Builder
 	for _, field := range schema.Fields {
@@ -50,14 +52,14 @@ func argumentsOf(schema *protocol.Block, object cty.Value, ignored []cty.Path) s
 	return text.String()
 }
 
-// Describes reports whether what is known of the object with a record.Key still fits the state, given
-// the object's StateMark. A history from a release that kept no marks is taken to fit.
+// Describes reports whether the history of an object is still up to date, by comparing the stored hash of its
+// state with the current one. A history from an older release has no such hash, and counts as up to date.
 func (h *History) Describes(key, stateMark string) bool {
 	marks := h.applied[h.hash(key)].stateMarks
 	return len(marks) == 0 || slices.Contains(marks, stateMark)
 }
 
-// Forget drops what is known of the object with a record.Key.
+// Forget removes an object from the history. key is the object's record.Key.
 func (h *History) Forget(key string) {
 	delete(h.applied, h.hash(key))
 	delete(h.failures, h.hash(key))

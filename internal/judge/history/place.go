@@ -10,19 +10,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// Place is where one state's history is kept. The zero value keeps none.
+// Place is the location of one state's history file. With the zero value, the history is not stored.
 type Place struct {
 	File string
-	// Earlier is where a release that went by workspace alone kept it. It is read until File exists.
+	// Earlier is the path that older releases used, which depends only on the workspace. It is read if File does
+	// not exist yet.
 	Earlier string
 }
 
-// Files returns an example of each kind of file that is written at the place.
+// Files returns one example path for each kind of file that the history writes: the history itself, and the
+// findings of a saved plan.
 func (p Place) Files() []string {
 	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
 }
 
-// StateDir is tfwitness's folder in the user's state folder, or "" if there is none.
+// StateDir returns tfwitness's folder under XDG_STATE_HOME, or else under ~/.local/state. It returns "" if there
+// is no home folder.
 func StateDir() string {
 	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
 		return filepath.Join(base, "tfwitness")

@@ -16,10 +16,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// planLifetime is how long the findings of a saved plan wait for its apply.
+// planLifetime is how long the findings of a saved plan are kept for the apply of that plan.
 const planLifetime = 30 * 24 * time.Hour
 
-// plansFolder is beside the history files.
+// plansFolder is the folder, next to the history files, that holds the findings of saved plans.
 const plansFolder = "plans"
 
 // planFile is the stored form of a saved plan's findings.
@@ -28,8 +28,8 @@ type planFile struct {
 	Findings []finding.Finding `json:"findings"`
 }
 
-// planPath goes by the plan's checksum, so that several plans of one state can wait at once. It is
-// empty if nothing can be kept.
+// findingsPath returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
+// plan's checksum, so one state can have several saved plans.
 func (h *History) planPath(plan string) string {
 	if sum := checksum(plan); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
@@ -37,8 +37,8 @@ func (h *History) planPath(plan string) string {
 	return ""
 }
 
-// KeepFindings stores what a plan found, for the apply of the file that it was saved to. The
-// findings must be free of secrets. The values that they show are left out.
+// KeepFindings stores the findings of a saved plan, so that its apply can report them. The findings must already
+// be redacted, and their values are not stored.
 func (h *History) KeepFindings(plan string, findings []finding.Finding) {
 	path := h.planPath(plan)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
@@ -52,7 +52,7 @@ func (h *History) KeepFindings(plan string, findings []finding.Finding) {
 			f.Snippet = &finding.Snippet{Context: f.Snippet.Context}
 		}
 		if f.Kind != finding.APIWarning {
-			// Advice follows in a paragraph of its own, and may quote a spelling.
+			// Keep only the first paragraph. The advice after it may quote a value.
 			f.Detail, _, _ = strings.Cut(f.Detail, "\n\n")
 		}
 	}
@@ -62,8 +62,8 @@ func (h *History) KeepFindings(plan string, findings []finding.Finding) {
 	removeOldPlans(filepath.Dir(path))
 }
 
-// removeOldPlans removes the findings of the plans that were never applied. The folder may hold the
-// user's own files too, so a file is removed only if it has both our kind of name and our content.
+// removeOldPlans deletes the stored findings of plans older than planLifetime. The folder may hold the user's own
+// files too, so it checks both the name and the content of a file first.
 func removeOldPlans(dir string) {
 	isOurName := regexp.MustCompile(`^[0-9a-f]{64}\.json$`).MatchString
 	entries, _ := os.ReadDir(dir)
@@ -79,7 +79,8 @@ func removeOldPlans(dir string) {
 	}
 }
 
-// readPlanFile returns false for a file that KeepFindings did not write.
+// readPlanFile reads the stored findings of a saved plan. It returns false for a file that KeepFindings did not
+// write.
 func readPlanFile(path string) (findings []finding.Finding, ok bool) {
 	var stored planFile
 	text, err := textfile.ReadRegular(path, maxFileMiB)
@@ -89,7 +90,7 @@ func readPlanFile(path string) (findings []finding.Finding, ok bool) {
 	return stored.Findings, stored.Format == format && bytes.Contains(text, []byte(`"findings":`))
 }
 
-// FindingsOf returns what the plan that was saved to a file found, if that is known.
+// FindingsOf returns the findings that were stored when the given plan file was saved, if there are any.
 func (h *History) FindingsOf(plan string) (findings []finding.Finding, known bool) {
 	return readPlanFile(h.planPath(plan))
 }

@@ -35,7 +35,7 @@ func WrittenIn(schema *protocol.Block, config cty.Value, ignored []cty.Path) Wri
 	return w.sorted()
 }
 
-// Sets reports whether an argument is written with a value that is not empty.
+// Sets reports whether the configuration gives the named argument a non-empty value.
 func (w Written) Sets(name string) bool {
 	_, found := slices.BinarySearch(w.Set, name)
 	return found
@@ -53,13 +53,15 @@ func (w Written) WithSet(names ...string) Written {
 	return Written{Set: slices.Concat(w.Set, names), Empty: empty}.sorted()
 }
 
-// object is what is known of the objects with one key. Nearly always there is just one.
+// object is what the history knows about the remote object with a given key. In the rare case that several objects
+// share a key, it holds what is true of them all.
 type object struct {
 	written    Written
 	stateMarks []string
 }
 
-// merge returns what can be said of two objects that share a key.
+// merge combines the records of two objects that share a key. An argument counts as set only if both objects set
+// it.
 func merge(a, b object) object {
 	set := slices.DeleteFunc(slices.Clone(a.written.Set), func(name string) bool { return !b.written.Sets(name) })
 	return object{
@@ -72,19 +74,20 @@ func (w Written) sorted() Written {
 	return Written{Set: slices.Compact(slices.Sorted(slices.Values(w.Set))), Empty: slices.Compact(slices.Sorted(slices.Values(w.Empty)))}
 }
 
-// text is the same for equal lists.
+// mapKey returns a string that is equal for equal lists of arguments, for use as a map key.
 func (w Written) text() string { return strings.Join(w.Set, " ") + "|" + strings.Join(w.Empty, " ") }
 
-// Objects collects what a run's objects write, by record.Key. The zero value is ready, and safe
-// for concurrent use.
+// Objects collects which arguments each object of a run sets, by record.Key. The zero value is ready to use, and
+// it is safe for concurrent use.
 type Objects struct {
 	mu    sync.Mutex
 	byKey map[string]object
-	// distinct keeps one copy of each list, as most objects share theirs with others.
+	// distinct stores each list of arguments once, to save memory. Most objects have the same list as others.
 	distinct map[string]Written
 }
 
-// Add notes an object with its StateMark. If another has its key, only what is true of both is kept.
+// Add records which arguments an object sets, and the hash of its state. If another object has the same key, only
+// what is true of both is kept.
 func (o *Objects) Add(key string, written Written, stateMark string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

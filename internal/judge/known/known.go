@@ -1,4 +1,5 @@
-// Package known reads the reports of probe, and tells where a plan meets a fault that they hold.
+// Package known reads the reports of `tfwitness probe`, and finds the changes in a plan that would trigger one of
+// the reported provider faults.
 package known
 
 import (
@@ -13,14 +14,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// Faults is what probes have found. A nil one holds nothing. It is safe for concurrent use.
+// Faults holds the provider faults from probe reports, by resource type. A nil *Faults is empty. It is safe for
+// concurrent use.
 type Faults struct {
 	byType map[typeKey][]finding.Finding
 }
 
 type typeKey struct{ provider, version, resourceType string }
 
-// keyOf counts the two public registries as one, since they serve the same releases.
+// keyOf returns the map key for a resource type in one provider version. It treats the Terraform and OpenTofu
+// registries as one, since they serve the same releases.
 func keyOf(source, version, resourceType string) typeKey {
 	for _, registry := range []string{"registry.terraform.io/", "registry.opentofu.org/"} {
 		source = strings.TrimPrefix(source, registry)
@@ -28,7 +31,8 @@ func keyOf(source, version, resourceType string) typeKey {
 	return typeKey{source, version, resourceType}
 }
 
-// Read reads JSON reports of probe, merged ones included. Without a path it returns nil.
+// Read loads the faults from JSON reports of `tfwitness probe`, including merged reports. It returns nil if there
+// are no paths.
 func Read(paths []string) (*Faults, error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -46,7 +50,7 @@ func Read(paths []string) (*Faults, error) {
 		if !slices.ContainsFunc(parsed.Runs, func(run report.Run) bool { return run.Command == "probe" }) {
 			return nil, fmt.Errorf("the known faults %s are not a report of probe", path)
 		}
-		// A fault that was accepted in the probed folder is a fault of the provider all the same.
+		// Include accepted findings. Accepting a finding in the probed folder does not fix the provider.
 		for _, entry := range slices.Concat(parsed.Findings, parsed.Accepted) {
 			findings = append(findings, entry.Finding)
 		}
@@ -54,7 +58,7 @@ func Read(paths []string) (*Faults, error) {
 	return Of(findings), nil
 }
 
-// Of keeps the findings of a probe that are above a note.
+// Of indexes the warnings and errors among a probe's findings. It ignores notes.
 func Of(findings []finding.Finding) *Faults {
 	faults := &Faults{byType: map[typeKey][]finding.Finding{}}
 	for _, f := range findings {
@@ -66,7 +70,8 @@ func Of(findings []finding.Finding) *Faults {
 	return faults
 }
 
-// Concern reports whether any fault is known of a type, which saves decoding its plans.
+// Concern reports whether any fault is known for a resource type. If none is, the caller need not decode that
+// type's plans.
 func (f *Faults) Concern(source, version, resourceType string) bool {
 	return f != nil && len(f.byType[keyOf(source, version, resourceType)]) > 0
 }
@@ -79,7 +84,8 @@ func sentence(fault finding.Finding, trigger finding.Trigger) string {
 	outcome := map[finding.Kind]string{
 		finding.Dropped: "was not stored", finding.Changed: "was stored with another value", finding.NotApplied: "kept its old value",
 	}[fault.Kind]
-	// The kind is that of the first trigger. Of the others, only the loss itself is known.
+	// The fault's kind describes only its first trigger. For the other triggers, all we know is that the value was
+	// lost.
 	if first := fault.Probe.Triggers[0]; first.When != trigger.When || first.Action != trigger.Action {
 		outcome = "did not end up as written"
 	}

@@ -14,24 +14,25 @@ import (
 
 // Change is the plan of one resource.
 type Change struct {
-	// Source and Version are the provider's.
+	// Source and Version identify the provider, and Type is the resource type.
 	Source, Version, Type string
 	Schema                *protocol.Block
-	// Prior is null for a new object, and for one that is replaced.
+	// Prior is the state before the change. It is null if the resource is created or replaced.
 	Prior, Config, Planned cty.Value
 }
 
-// Match is an argument that meets a known fault.
+// Match is an argument whose planned change would trigger a known provider fault.
 type Match struct {
 	// Path leads to the argument in the configuration. A step into a set has the element as its key.
 	Path cty.Path
-	// Sentence says what the probe saw. It holds no value, but its names come from a file.
+	// Sentence tells the user what the probe saw. It contains no values, but the names in it come from a report
+	// file and are not trusted.
 	Sentence string
 	// Replaces is set if the fault made every later plan replace the resource.
 	Replaces bool
 }
 
-// Meet returns the arguments at which a change does what a probe saw go wrong, each once.
+// Meet returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
 func (f *Faults) Meet(change Change) []Match {
 	if f == nil {
 		return nil
@@ -50,7 +51,8 @@ func (f *Faults) Meet(change Change) []Match {
 	return matches
 }
 
-// eachPlace visits a nested argument in every block that is written around it.
+// eachOccurrence calls visit for the argument with the given nested names, once for each block in the
+// configuration that can contain it.
 func eachPlace(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.Present(object) {
@@ -84,7 +86,8 @@ func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Fi
 	if creates {
 		return true
 	}
-	// Without a planned change, what an unwritten argument holds may be the API's own default.
+	// The fault is triggered only if the provider plans to change the value. If it does not, the old value may
+	// just be the API's default.
 	planned := compare.Follow(c.Planned, path)
 	if trigger.Action == finding.Remove || trigger.Action == finding.Zero {
 		return planned.IsKnown() && !compare.Alike(planned, old)
@@ -92,7 +95,7 @@ func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Fi
 	return !planned.IsWhollyKnown() || !compare.Alike(planned, old)
 }
 
-// ActionOf says what it does to an argument that has the old value to be given the written one.
+// ActionOf classifies the change of an argument from old to written as setting, changing, zeroing or removing it.
 func ActionOf(field *protocol.Field, old, written cty.Value) finding.Action {
 	noBlocks := field.IsBlock && !written.Type().IsObjectType() && compare.IsEmpty(written)
 	switch {

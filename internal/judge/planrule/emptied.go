@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// emptied finds an argument that is written as empty, and whose old value the provider keeps.
+// emptiedRule finds an argument that is set to an empty value, but whose old value the provider keeps.
 type emptied struct{}
 
 var (
@@ -30,7 +30,8 @@ func (emptied) Check(_ context.Context, plan *ResourcePlan, argument change.Argu
 	switch {
 	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
 		return nil
-	// Written empty from the start, it is the idiom for "let the API choose". False never means that.
+	// An argument that was empty in the previous apply too usually means "let the API choose", which is no fault.
+	// False never means that, so a boolean is reported even without history.
 	case plan.Before.Empties(argument.Name):
 		return nil
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:

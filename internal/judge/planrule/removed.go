@@ -7,7 +7,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge/change"
 )
 
-// removed finds an argument that the previous apply set, that is no longer written, and whose
+// removedRule finds an argument that was removed from the configuration since the previous apply, but whose old
 // value the provider keeps.
 type removed struct{}
 
@@ -18,7 +18,8 @@ var removedCause = judge.Cause{
 }
 
 func (removed) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
-	// History cannot tell apart two objects with one key.
+	// Skip an object that shares its key with another, because the history cannot tell which of them set the
+	// argument.
 	if !argument.IsUnwritten() || !plan.Before.Sets(argument.Name) || plan.Now.Sets(argument.Name) || plan.SharesKey {
 		return nil
 	}
@@ -26,7 +27,8 @@ func (removed) Check(ctx context.Context, plan *ResourcePlan, argument change.Ar
 	if loss == nil {
 		return nil
 	}
-	// The old value is no fault if a new object would get it too. Only a block never has a default.
+	// Keeping the old value is no fault if it is the default, which the plan for a new object reveals. Without
+	// that plan, report only blocks, since they have no defaults.
 	asNew := plan.AsNew(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
 	if mayBeDefault || keeps(asNew, argument.Path, loss.Stored) {

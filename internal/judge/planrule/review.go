@@ -16,7 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Ignoring tells what resources have in ignore_changes.
+// IgnoreChangesLookup finds the ignore_changes paths of the resource behind a provider call.
 type Ignoring interface {
 	// EverIgnored returns the paths that any resource of the call's type ignores.
 	EverIgnored(*record.Call) []cty.Path
@@ -24,12 +24,12 @@ type Ignoring interface {
 	Ignored(*record.Call, record.Values) (paths []cty.Path, certain bool)
 }
 
-// Review is what the rules found in a run's plans.
+// Review holds the silent faults that the rules found in a run's plans.
 type Review struct {
 	Losses []judge.Loss
-	// Gaps are the plans that could not be judged.
+	// Gaps are the plans that could not be checked, each with the reason.
 	Gaps []judge.Gap
-	// WithoutHistory counts the existing objects that history does not know.
+	// WithoutHistory counts the existing objects for which no earlier apply is recorded.
 	WithoutHistory int
 
 	changes   change.Set
@@ -38,8 +38,8 @@ type Review struct {
 	untouched history.Objects
 
 	mu sync.Mutex
-	// stillSet holds, by key, the emptied arguments whose old value stays in force. History counts
-	// them as set, so that they are reported until they are mended.
+	// stillSet holds, by object key, the emptied arguments that kept their old value. The history records them as
+	// still set, so that they are reported again until they are fixed.
 	stillSet map[string][]string
 }
 
@@ -66,7 +66,8 @@ func Run(ctx context.Context, changes change.Set, past *history.History, ignorin
 	return r
 }
 
-// judged is a plan with its losses. Its decoded values are not kept: a run can have tens of thousands.
+// planWithLosses is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
+// values, because a run can have tens of thousands of plans.
 type judged struct {
 	*change.Planned
 	losses []judge.Loss
@@ -118,11 +119,12 @@ func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument
 	return nil
 }
 
-// RecordPlan keeps in the history what the apply of a saved plan will not see.
+// RecordPlan stores in the history the resources that a saved plan leaves unchanged, because the apply of that
+// plan will not mention them.
 func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r.untouched) }
 
-// RecordApply keeps in the history what an apply wrote. planFile is empty unless a saved plan was applied.
-// readBack may be nil.
+// RecordApply stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
+// "". readBack holds the failed changes by object, and may be nil.
 func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Failure) {
 	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: readBack}
 	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {

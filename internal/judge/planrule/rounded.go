@@ -16,13 +16,13 @@ import (
 const (
 	// exactLimit is the size up to which a float64 holds every whole number.
 	exactLimit = 1 << 53
-	// inexactDigits is the fewest digits that a larger number has.
+	// inexactDigits is the fewest digits that a whole number above exactLimit has.
 	inexactDigits = 16
-	// roundingError is how far apart, as a share, two numbers may be for one to be the other rounded.
+	// roundingError is the largest relative difference between a number and its float64 rounding.
 	roundingError = 1e-15
 )
 
-// rounded finds a whole number that the provider rounds while it plans.
+// roundedRule finds a large whole number that the provider rounds while it plans.
 type rounded struct{}
 
 var roundedCause = judge.Cause{
@@ -41,7 +41,8 @@ func (rounded) Check(_ context.Context, plan *ResourcePlan, argument change.Argu
 	return &judge.Loss{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
 }
 
-// mayRound reports whether a value holds a whole number that a float64 cannot, bare or inside JSON.
+// mayRound reports whether a value may hold a whole number that is too large for a float64, either as a number or
+// inside a string such as JSON.
 func mayRound(value cty.Value) bool {
 	for _, leaf := range compare.Leaves(value) {
 		bare := leaf.Type() == cty.Number && isLarge(leaf)
@@ -69,8 +70,8 @@ func hasLongNumber(text string) bool {
 	return run >= inexactDigits
 }
 
-// isRounded reports whether the planned value has a large whole number of the written one, rounded.
-// Any other change to a document may be the provider's own tidying, and is let be.
+// isRounded reports whether a large whole number in the written value is rounded in the planned value. It ignores
+// other differences in a document, which may be the provider's own normalization.
 func isRounded(written, planned cty.Value) bool {
 	for path, leaf := range compare.Leaves(written) {
 		other := compare.Follow(planned, path)

@@ -1,5 +1,5 @@
-// Package planrule finds the faults that no plan shows: the provider plans to keep, or to alter,
-// what the configuration meant to change. Each rule is one file, and one line in rules.
+// Package planrule finds faults that the plan output hides: the provider plans to keep an old value, or to alter a
+// written one, against the configuration. To add a rule, write one file and add it to the rules list.
 package planrule
 
 import (
@@ -16,14 +16,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Rule looks for one sort of fault.
+// Rule detects one kind of silent fault in a provider's plan.
 type Rule interface {
-	// Check is called for every argument of every plan, written or not, so it must be quick to
-	// return nil. A loss at an argument in ignore_changes is dropped afterwards.
+	// Check returns the lost value at one argument of a plan, or nil. It is called for every argument of every
+	// plan, so it must be quick. The caller drops results for arguments in ignore_changes.
 	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss
 }
 
-// rules are tried in order, and the first loss at an argument is the one that is reported.
+// rules lists the checks in order of precedence. Only the first that fires for an argument is reported.
 var rules = []Rule{
 	removed{},
 	emptied{},
@@ -34,22 +34,23 @@ var rules = []Rule{
 type ResourcePlan struct {
 	*change.Planned
 	record.Values
-	// Now is what this run writes, and Before what the previous apply wrote, if InHistory.
+	// Now lists the arguments that this run's configuration sets. Before lists those that the previous apply set,
+	// and is valid only if InHistory is true.
 	Now, Before history.Written
 	InHistory   bool
 
 	asNew *cty.Value
 }
 
-// KeptLoss returns a loss if the resource has a value at an argument, and still has it after this
-// run. Otherwise it returns nil.
+// LossIfOldValueKept returns a Loss if the argument had a non-empty value before this run, and still has that
+// value afterwards. Otherwise it returns nil.
 func (p *ResourcePlan) KeptLoss(argument change.Argument, cause judge.Cause) *judge.Loss {
 	old := compare.Follow(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
 		return nil
 	}
 	if p.Apply != nil && !p.Apply.Failed {
-		// A provider may plan to keep a value, and clear it all the same.
+		// Check the result of the apply too. A provider may plan to keep a value, and then clear it anyway.
 		if applied, err := p.Apply.Values(); err == nil && !keeps(applied.Result, argument.Path, old) {
 			return nil
 		}
@@ -63,8 +64,8 @@ func keeps(object cty.Value, path cty.Path, old cty.Value) bool {
 	return value.IsWhollyKnown() && compare.Alike(old, value)
 }
 
-// AsNew returns what the provider would plan for a new object with this configuration, or null if
-// it does not say. Schemas do not reveal defaults, but that plan does.
+// PlanAsNewObject returns what the provider would plan for a new object with this configuration, or null if that
+// plan fails. It reveals the defaults, which schemas do not include.
 func (p *ResourcePlan) AsNew(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent

@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// minDistinctive is the length from which a string is taken to be in two places by more than chance.
+// minDistinctive is the length from which two equal strings are assumed to be related, and not equal by chance.
 const minDistinctive = 4
 
 var (
@@ -30,8 +30,8 @@ var (
 	}
 )
 
-// hiddenLosses returns the losses that show in an applied resource as it is read back, although
-// its provider plans no change.
+// lossesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
+// though its provider plans no change.
 func hiddenLosses(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
 	if call.RPC != protocol.Apply {
 		return nil
@@ -39,7 +39,7 @@ func hiddenLosses(call *record.Call, values record.Values, stored cty.Value) []j
 	return append(droppedMembers(call, values, stored), valuesStillComputed(call, values, stored)...)
 }
 
-// droppedMembers finds a written JSON or YAML document whose stored form lacks a member.
+// droppedDocumentFields finds the JSON or YAML arguments that were read back without one of their written fields.
 func droppedMembers(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
 	for path, leaf := range compare.Leaves(values.Config) {
 		kept := compare.Follow(stored, path)
@@ -53,8 +53,8 @@ func droppedMembers(call *record.Call, values record.Values, stored cty.Value) (
 	return losses
 }
 
-// lacksMember allows for an API that renames, moves or respells a member, or leaves out an empty
-// one: a member is missing only if neither its name nor its value is anywhere in the stored document.
+// lacksField reports whether a field of the written document is missing from the stored one. An API may rename or
+// move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears anywhere.
 func lacksMember(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
@@ -80,9 +80,9 @@ func lacksMember(stored, written cty.Value) bool {
 	return false
 }
 
-// valuesStillComputed finds a string that an update took out of every argument, and that a computed
-// collection or document holds as before. A plain computed string does not count: an id or a slug
-// rightly keeps the name that it was made from.
+// valuesStillComputed finds strings that an update removed from the arguments, but that still appear in a computed
+// collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug rightly
+// keeps the name that it was made from.
 func valuesStillComputed(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
 	if call.Creates() {
 		return nil
@@ -99,7 +99,7 @@ func valuesStillComputed(call *record.Call, values record.Values, stored cty.Val
 		}
 	}
 	change.EachArgument(values.Schema, values.Config, func(a change.Argument) {
-		// An argument with nested objects is judged whole only when it writes none of them.
+		// Skip a block that has contents, because EachArgument visits its arguments one by one.
 		isVisitedInside := a.Field.Nested != nil && !compare.IsEmpty(a.Written)
 		if isComputedOnly(a.Field) || isVisitedInside {
 			return

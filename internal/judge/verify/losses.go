@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// The causes of a loss that shows when a resource is read back.
+// These are the wordings for the differences that show when a resource is read back and planned again.
 var (
 	differs      = judge.Cause{Summary: "{path} {effect}"}
 	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
@@ -27,7 +27,7 @@ type nextPlan struct {
 	client.PlannedChange
 	call   *record.Call
 	values record.Values
-	// differences are the reasons for the plan.
+	// differences holds the differences that cause the plan, without their side effects.
 	differences []compare.Difference
 }
 
@@ -61,7 +61,7 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
 			loss.Cause = changesAgain
 		}
 	}
-	// What is not written has no spelling.
+	// Look for a difference in spelling only if the user wrote a value.
 	if !loss.Written.IsNull() {
 		loss.Spelling, _ = spelling.Compare(d.Want, d.Have)
 	}
@@ -72,9 +72,9 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
 	return loss
 }
 
-// recurs reports whether the next apply would only do again what has just failed. That is not so
-// where it would be the first update to try the value: many APIs keep on an update what they
-// ignore on a create, or lose when another argument is updated.
+// recurs reports whether the next apply would only repeat what has just failed. It would not if it is the first
+// update to try the value: many APIs accept in an update what they ignored in a create, or lost while another
+// argument was updated.
 func (n *nextPlan) recurs(loss judge.Loss, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:

@@ -12,12 +12,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// slowAPIFactor stretches the settle time once a resource has needed more than two reads. The API
-// has then shown that it is slow, and the other resources may need longer still.
+// slowAPIFactor multiplies the time to wait for an eventually consistent API, once some resource has needed more
+// than two reads. The API has then shown that it is slow, and other resources may need longer still.
 const slowAPIFactor = 3
 
-// examineUntilSettled examines each subject, and again while a later read might give another answer.
-// Many APIs are only eventually consistent. A resource that reads back as written costs no wait.
+// examineUntilSettled reads back and plans each resource, and repeats that for those that differ while the API may
+// still be catching up. A resource that reads back as written causes no wait.
 func examineUntilSettled(ctx context.Context, subjects []*subject, options Options) {
 	settleTime := options.SettleTime
 	for round := 1; len(subjects) > 0; round++ {
@@ -52,24 +52,24 @@ func examineUntilSettled(ctx context.Context, subjects []*subject, options Optio
 
 func (s *subject) isSettled() bool { return s.err == nil && len(s.losses) == 0 }
 
-// scheduleRead sets the time of the next read of a subject that has had so many reads. It returns
-// false if there is to be none.
+// scheduleRead sets the time of a resource's next read, given how many reads it has had. It returns false if no
+// more reads are worthwhile.
 func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.Duration, options Options) bool {
 	lastRead := time.Now()
 	if s.read != nil {
 		lastRead = s.read.End
 	}
 	if reads == 1 {
-		// Nothing counts until a second read agrees, however long ago the write was.
+		// Always confirm a difference with a second read, however long ago the write was.
 		s.nextRead = lastRead.Add(options.Delay)
 		return s.err == nil || errors.As(s.err, new(providerError)) || errors.Is(s.err, errUncertain)
 	}
 	giveUpAt := s.call.End.Add(settleTime)
 	if limit, isLimited := ctx.Deadline(); isLimited {
-		// Running out of time would turn a finding into a resource that was not verified.
+		// Stop before the deadline. Reaching it would report the resource as not verified, and hide the finding.
 		giveUpAt = earlier(giveUpAt, limit.Add(-options.Delay))
 	}
-	// The pauses grow, so that a real fault costs only a few more reads.
+	// Each pause is longer than the last, so that a real fault costs only a few more reads.
 	s.nextRead = earlier(lastRead.Add(time.Duration(reads-1)*options.Delay), giveUpAt)
 	mayGoAway := func(loss judge.Loss) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
@@ -78,8 +78,8 @@ func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.D
 	return s.err == nil && lastRead.Before(giveUpAt) && slices.ContainsFunc(s.losses, mayGoAway)
 }
 
-// mayBeLag reports whether a loss looks as it would if the API did not show the write yet: the object
-// is missing, has its old value, or lacks the written one. Another spelling or an added value does not.
+// mayBeLag reports whether a lost value could be explained by an API that does not show the write yet: the object
+// is missing, has its old value, or lacks the written one. A different spelling or an extra value cannot.
 func mayBeLag(loss judge.Loss) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
 		return false

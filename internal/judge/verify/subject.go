@@ -24,16 +24,17 @@ var errUncertain = errors.New("it differs where ignore_changes may apply, and it
 type subject struct {
 	call *record.Call
 	key  string
-	// read is the latest read, or nil, and reads holds them all.
+	// read is the latest read of the resource, or nil. reads holds all of its reads.
 	read   *record.Call
 	reads  []*record.Call
 	losses []judge.Loss
 	err    error
-	// nextRead is the time before which it is not read again.
+	// nextRead is the earliest time at which the resource is read again.
 	nextRead time.Time
 }
 
-// examine does what the next plan would do for this one resource.
+// examine refreshes and plans this one resource, as the next `terraform plan` would, and records the differences
+// in s.losses.
 func (s *subject) examine(ctx context.Context, options Options) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -91,7 +92,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 	return nil
 }
 
-// refresh reads the object that the run ended with.
+// refresh asks the provider to read the resource's object, starting from its state at the end of the run.
 func (s *subject) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
 	call := s.call
 	object := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}
@@ -109,7 +110,7 @@ func (s *subject) refresh(ctx context.Context, provider client.Client, values re
 	return provider.Read(ctx, object)
 }
 
-// providerError is a call that the provider failed, and that may succeed later.
+// providerError is the error of a provider call that may succeed if it is repeated.
 type providerError struct {
 	doing string
 	err   error
@@ -117,7 +118,8 @@ type providerError struct {
 
 func (e providerError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }
 
-// failure puts the error of a call into words. It returns nil for nil.
+// wrapProviderError adds to a provider's error what was being done. It returns nil for nil, and the context's
+// cause if that has ended.
 func failure(ctx context.Context, doing string, err error) error {
 	switch {
 	case err == nil:

@@ -20,39 +20,41 @@ type Options struct {
 	// Skip holds patterns of the resource types that must not be read.
 	Skip        []string
 	Parallelism int
-	// Delay is the least time between two reads of a resource that differs.
+	// Delay is the shortest pause between two reads of a resource that did not read back as written.
 	Delay time.Duration
 	// SettleTime is how long after a write an API may take to show it.
 	SettleTime time.Duration
-	// FailedBefore reports whether an earlier apply met the same loss in the object with a record.Key.
-	// Nothing waits for such a loss to go away. It may be nil.
+	// FailedBefore reports whether an earlier apply lost the same value on the object with this record.Key. If so,
+	// there is no point in waiting for the API to catch up. It may be nil.
 	FailedBefore func(key string, loss judge.Loss) bool
-	// Ignored returns a resource's ignore_changes, and whether they are certain to be its own.
+	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the paths may belong to a
+	// similar resource instead.
 	Ignored func(*record.Call, record.Values) ([]cty.Path, bool)
-	// Unfit returns why a resource whose call succeeded must not be vouched for, or nil.
+	// Unfit returns a reason not to verify a resource even though its call succeeded, or nil.
 	Unfit func(*record.Call) error
-	// Progress is told of each resource that is finished.
+	// Progress is called once for each resource, when its verification ends.
 	Progress func()
 }
 
 // Object is a resource's object as it was read back.
 type Object struct {
-	// Key is its record.Key.
+	// Key identifies the object, as record.Key does.
 	Key string
-	// Read is the last read, by which its exchanges can be told from others. It may be nil.
+	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this
+	// object.
 	Read *record.Call
 }
 
-// Verification is the result of a verification.
+// Verification holds the results of reading resources back and planning them again.
 type Verification struct {
-	// Verified are the resources that were read back, with losses or without.
+	// Verified holds the calls of the resources that were read back, whether or not they lost a value.
 	Verified []*record.Call
-	// Objects holds what was read of each of those.
+	// Objects holds the object that was read for each call in Verified, in the same order.
 	Objects []Object
 	Losses  []judge.Loss
 	Gaps    []judge.Gap
-	// Reads holds every read, also one that failed or was repeated. The exchanges of one that is
-	// left out would pass for those of another resource that was read at the same time.
+	// Reads holds every read, including failed and repeated ones. If one were left out, its HTTP requests would be
+	// attributed to another resource that was read at the same time.
 	Reads []*record.Call
 }
 
@@ -61,8 +63,8 @@ var (
 	errSkipped = errors.New("its type is on the skip list")
 )
 
-// Run verifies the resources behind the calls: applies, or the plans of untouched resources. When
-// ctx ends, what is left becomes a gap with the context's cause.
+// Run reads back and plans the resource of each call. A call is an apply, or the plan of an unchanged resource.
+// When ctx ends, the remaining resources are listed in Gaps.
 func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
 	subjects := make([]*subject, len(calls))
 	var readable []*subject
@@ -90,7 +92,8 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	return outcome
 }
 
-// ReadAgain reads some of the verified resources once more, so that their latest exchanges are newer.
+// ReadAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows their latest
+// values.
 func (o *Verification) ReadAgain(ctx context.Context, calls []*record.Call, options Options) {
 	again := Run(ctx, calls, options)
 	o.Reads = append(o.Reads, again.Reads...)

@@ -11,18 +11,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Edits says how a configuration differs from the user's. An edit inside a block is made in the
-// first such block, which is added if there is none.
+// Edits maps arguments to the values that replace the user's in a configuration. An edit to a nested argument
+// applies to the first block of its kind, which is added if there is none.
 type Edits map[*Argument]cty.Value
 
 var (
-	// Present is the edit that adds a block with no more than it requires.
+	// Present is the edit value that adds a block, with only its required arguments.
 	Present = cty.True
-	// Absent is the edit that takes an attribute or a block out, whatever is edited inside it.
+	// Absent is the edit value that removes an attribute or a block. It overrides any edits inside that block.
 	Absent = compare.Absent
 )
 
-// With returns a copy with further edits.
+// With returns the union of two sets of edits, in which more takes precedence. It changes neither.
 func (e Edits) With(more Edits) Edits {
 	merged := make(Edits, len(e)+len(more))
 	maps.Copy(merged, e)
@@ -30,7 +30,7 @@ func (e Edits) With(more Edits) Edits {
 	return merged
 }
 
-// Without returns a copy that leaves some arguments as the user has them.
+// Without returns a new set of edits that lacks the given arguments, so that those keep the user's values.
 func (e Edits) Without(arguments ...*Argument) Edits {
 	rest := e.With(nil)
 	for _, a := range arguments {
@@ -39,7 +39,7 @@ func (e Edits) Without(arguments ...*Argument) Edits {
 	return rest
 }
 
-// Only returns the edits of some arguments.
+// Only returns a new set of edits with just the given arguments.
 func (e Edits) Only(arguments ...*Argument) Edits {
 	some := Edits{}
 	for _, a := range arguments {
@@ -50,12 +50,13 @@ func (e Edits) Only(arguments ...*Argument) Edits {
 	return some
 }
 
-// Arguments returns the edited arguments, by name.
+// Arguments returns the edited arguments, sorted by name.
 func (e Edits) Arguments() []*Argument {
 	return slices.SortedFunc(maps.Keys(e), func(a, b *Argument) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Apply returns the edited configuration. fill gives a value to what an added block requires.
+// Apply returns the configuration with the edits made. If it has to add a block, it calls fill for the value of
+// each required argument in that block.
 func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Value) cty.Value {
 	e := editor{edits: edits, fill: fill, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
 	for a, value := range edits {
@@ -69,7 +70,8 @@ func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Val
 type editor struct {
 	edits Edits
 	fill  func(*Argument) cty.Value
-	// entered holds the blocks with an edit inside, and needed those with one that writes something.
+	// entered holds the blocks that contain an edited argument. needed holds the blocks that must exist, because
+	// an edit inside them sets a value.
 	entered, needed map[*Argument]bool
 }
 
@@ -108,7 +110,8 @@ func (e editor) nested(a *Argument, value cty.Value, needed, isNew bool) cty.Val
 	return collect(a.Field, value, elements)
 }
 
-// collect makes a nested field's value. The keys of a map are those of the old value.
+// buildNestedValue builds the list, set, map or single object that holds a nested field's elements. A map keeps
+// the keys of the old value.
 func collect(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Value {
 	isDynamic := field.Type == cty.DynamicPseudoType
 	switch field.Nesting {
@@ -144,7 +147,7 @@ func emptyObject(schema *protocol.Block) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// unwritten is what the engine sends for a field that the source does not mention.
+// omittedValue returns the value that the engine sends for an attribute or a block that the configuration omits.
 func unwritten(field *protocol.Field) cty.Value {
 	switch {
 	case !field.IsBlock || field.Nesting == protocol.NestSingle:
@@ -160,7 +163,7 @@ func unwritten(field *protocol.Field) cty.Value {
 	}
 }
 
-// Zero returns false, 0, "" or an empty collection. It is null for a type that has none.
+// Zero returns a type's zero value: false, 0, "" or an empty collection. For other types it returns null.
 func Zero(t cty.Type) cty.Value {
 	switch {
 	case t == cty.Bool:

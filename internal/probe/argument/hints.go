@@ -9,16 +9,17 @@ import (
 )
 
 const (
-	// maxChoices bounds the words that are taken from one text.
+	// maxChoices is the most candidate values to take from one description or error message.
 	maxChoices = 6
-	// maxBound is the largest number that is taken from a text.
+	// maxBound is the largest number from an error message that is tried as a value.
 	maxBound = 100_000
 )
 
 var (
 	choiceCue = regexp.MustCompile(`(?i)\b(one of|any of|either|(valid|possible|supported|allowed|accepted|acceptable|available|permitted) ` +
 		`(\w+(\s+(are|is|include)\b|\s*:)|\w+s\b)|options (are|include)|(can|may|must|should) (only )?be( set to)?|expected|defaults? (to|is)|e\.g\.|for example|such as)`)
-	// A word with a dot could be a host, so it is not plain.
+	// plainWord matches a short word that is safe to try as a value. It allows no dot, because a word with a dot
+	// could be a real host name.
 	plainWord   = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 	quotedWord  = regexp.MustCompile("[\"'`]([^\"'`\\s,]+)[\"'`]")
 	bracketed   = regexp.MustCompile(`^[^\[.]{0,30}\[([^\]]*)\]`)
@@ -29,7 +30,8 @@ var (
 	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
 )
 
-// choicesIn returns the words that a description or a refusal offers as an argument's values, in its order.
+// choicesIn extracts the allowed values that a description or an error message lists, as in `must be one of "a",
+// "b"`. It keeps their order.
 func (t *Tree) choicesIn(text string, a *Argument) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
@@ -55,14 +57,14 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// selectsField reports whether the name of an argument, or of its block, says that it points at a
-// field. Only such an argument gets a field's path, which any other could take for a host.
+// selectsField reports whether the name of an argument or of its block contains "field", as in field_ref. Only
+// such arguments are given dotted paths as values, because any other might treat one as a host name.
 func (a *Argument) selectsField() bool {
 	return fieldName.MatchString(a.Field.Name) || a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 }
 
-// isFieldPath reports whether a word leads into a block or a map of the resource itself, as
-// "limits.cpu" does.
+// isFieldPath reports whether a word like "limits.cpu" starts with the name of a block or a map in this resource
+// type.
 func (t *Tree) isFieldPath(word string) bool {
 	first := group(twoSteps, word)
 	return slices.ContainsFunc(t.All, func(a *Argument) bool { return a.Field.Name == first && (a.IsNested() || a.Field.Type.IsMapType()) })
@@ -70,7 +72,7 @@ func (t *Tree) isFieldPath(word string) bool {
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
-// fieldPathsFor returns the path of the resource's own name, if a text asks an argument for the path of a field.
+// fieldPathsFor suggests a value such as "metadata.name" if the text says that an argument needs a field path.
 func (t *Tree) fieldPathsFor(text string, a *Argument) []string {
 	if a.selectsField() && fieldCue.MatchString(text) {
 		for _, block := range t.Top {
@@ -82,10 +84,11 @@ func (t *Tree) fieldPathsFor(text string, a *Argument) []string {
 	return nil
 }
 
-// lastAlternatives matches the end of "The type of token, service or batch".
+// lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// alternativesIn returns two words that a description sets side by side, without calling them values.
+// alternativesIn returns the two words of a description that ends in "x or y". They may be the argument's allowed
+// values.
 func alternativesIn(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
@@ -100,7 +103,8 @@ func group(pattern *regexp.Regexp, text string) string {
 	return ""
 }
 
-// boundsIn returns numbers at and beside the bounds that a refusal names, the first bound first.
+// numbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". It returns each
+// bound in the message, and its two neighbours.
 func boundsIn(text string) []string {
 	cue := boundCue.FindStringIndex(text)
 	if cue == nil {

@@ -9,17 +9,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Choice is an attribute that says which of the blocks beside it counts, as `type = "Resource"`
-// does beside a block `resource`.
+// BlockSelector describes an attribute that selects one of several alternative blocks, as `type = "Resource"`
+// selects the block `resource`.
 type Choice struct {
 	Attribute *Argument
-	// Chosen is the block that the attribute names now.
+	// Chosen is the block that the attribute selects at present.
 	Chosen *Argument
-	// Value would choose the other block.
+	// Value is the attribute value that would select the wanted block instead.
 	Value cty.Value
 }
 
-// ChoiceAgainst finds the attribute with which a configuration chooses another block in place of this one.
+// SelectorOfOtherBlock finds a sibling attribute, such as `type`, that selects an alternative to block a in the
+// configuration.
 func (a *Argument) ChoiceAgainst(siblings []*Argument, config cty.Value) (Choice, bool) {
 	for _, attribute := range siblings {
 		word := attribute.In(config)
@@ -36,7 +37,7 @@ func (a *Argument) ChoiceAgainst(siblings []*Argument, config cty.Value) (Choice
 	return Choice{}, false
 }
 
-// spelledLike writes a name in the case, and with the separator, of a model.
+// spelledLike converts a snake_case name to the style of model: upper case, kebab-case, camelCase or PascalCase.
 func spelledLike(model, name string) string {
 	switch {
 	case model == strings.ToUpper(model):
@@ -55,8 +56,9 @@ func spelledLike(model, name string) string {
 	return strings.Join(words, "")
 }
 
-// Referent returns the name of the block that an attribute must refer to, by its description: "This
-// must match the name of a volume." It is nil if the description mentions no block with a name.
+// ReferredNameArgument returns the name argument of the block that an attribute refers to. It goes by the
+// attribute's description, such as "This must match the name of a volume", and returns nil if that mentions no
+// such block.
 func (t *Tree) Referent(a *Argument) *Argument {
 	mentioned := t.mentions(a.Field.Description)
 	for _, block := range t.All {

@@ -7,12 +7,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// removalSwitches are the arguments that can make a destroy fail, or leave the object or a part of
-// it in place. The schema does not say so, but the names follow a few patterns. Switches such as
-// force_destroy and drop_cascade are not among them: those remove more than the object.
+// removalSwitches lists the arguments, like deletion_protection, that can make a destroy fail or leave something
+// behind. Schemas do not mark them, so they are recognized by name. force_destroy and drop_cascade are
+// deliberately missing, because they delete more than the object itself.
 var removalSwitches = []struct {
 	name *regexp.Regexp
-	// removes is the value under which a destroy leaves nothing.
+	// removes is the argument's value that lets a destroy remove the object completely.
 	removes cty.Value
 }{
 	{regexp.MustCompile(`^(skip|disable|prevent)_(destroy|delet(e|ion)|drop)`), cty.False},
@@ -24,11 +24,12 @@ var removalSwitches = []struct {
 	{regexp.MustCompile(`^recovery_window`), cty.Zero},
 }
 
-// waitingPeriod matches the setting of a type that a destroy can only schedule for deletion.
+// waitingPeriod matches arguments like deletion_window_in_days. A destroy of such a resource only schedules its
+// deletion.
 var waitingPeriod = regexp.MustCompile(`^(deletion_window|pending_window|permanent_deletion_time|soft_delete_retention|destroy_scheduled_duration)`)
 
-// disposable returns the value of a switch under which a destroy removes the object, or null for
-// any other argument.
+// valueAllowingDestroy returns the value that turns off a protection, such as false for deletion_protection. It
+// returns null if the argument is not a protection.
 func (a *Argument) disposable() cty.Value {
 	for _, known := range removalSwitches {
 		if a.Field.Type == known.removes.Type() && known.name.MatchString(a.Field.Name) {
@@ -38,11 +39,12 @@ func (a *Argument) disposable() cty.Value {
 	return Absent
 }
 
-// DecidesRemoval reports whether the argument is a switch that can keep a destroy from removing the object.
+// CanPreventDestroy reports whether the argument, like deletion_protection or skip_destroy, can keep a destroy
+// from removing the object.
 func (a *Argument) DecidesRemoval() bool { return !a.disposable().IsNull() }
 
-// Disposable returns a configuration or a state with every such switch set so that a destroy
-// removes the object, but for those that are edited. It is only for an object that probe created.
+// WithoutDestroyProtection returns a configuration or state with arguments like deletion_protection turned off,
+// except those in except. Use it only on objects that probe created.
 func (t *Tree) Disposable(object cty.Value, except Edits) cty.Value {
 	if !slices.ContainsFunc(t.All, (*Argument).DecidesRemoval) {
 		return object
@@ -55,8 +57,8 @@ func (t *Tree) Disposable(object cty.Value, except Edits) cty.Value {
 	})
 }
 
-// WaitingPeriod returns the argument that says how long the API keeps an object after its destroy,
-// where no switch cuts that short. It is nil for most types.
+// WaitingPeriod returns the argument that says how long the API keeps an object after a destroy, such as
+// deletion_window_in_days. It returns nil for most types.
 func (t *Tree) WaitingPeriod() *Argument {
 	for _, a := range t.Top {
 		if waitingPeriod.MatchString(a.Field.Name) {

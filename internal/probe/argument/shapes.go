@@ -8,15 +8,16 @@ import (
 // Prefix starts every name that probe makes up, so that a person can tell what it left behind.
 const Prefix = "tfw"
 
-// shape is a form of text that an argument's name or description asks for. In its samples, %
-// stands for a name that is made up for the argument.
+// stringFormat is a kind of string, such as a URL or a duration, with sample values. It is recognized by an
+// argument's name, or by the wording of a description or an error. In a sample, % stands for a made-up name.
 //
-// A server may connect to an address that it is given, so each one here is on loopback or in the
-// reserved domain .invalid.
+// A server may connect to an address that it is given, so all sample addresses are on loopback or in the reserved
+// domain .invalid.
 type shape struct {
 	name, wording *regexp.Regexp
 	samples       []string
-	// isAddress rules out any sample but these.
+	// isAddress is set for network addresses. An argument with such a name gets only these samples, so that no
+	// server connects to a real host.
 	isAddress bool
 }
 
@@ -47,18 +48,21 @@ var shapes = []shape{
 	newShape(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
 }
 
-// plainSamples suit any text, and lastSamples are the forms that are worth a try when those fail.
+// plainSamples are the values to try for a string of no particular format. lastSamples are numbers and paths,
+// which are tried when everything else is refused.
 var (
 	plainSamples = []string{"%a", "%b"}
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
 )
 
-// IsAddress reports whether the argument's name says that a server may connect to its value.
+// IsAddress reports whether the argument's name suggests a network address, such as a host or a URL, that a server
+// may connect to.
 func (a *Argument) IsAddress() bool {
 	return slices.ContainsFunc(shapes, func(s shape) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }
 
-// samplesNamed returns the samples of the shapes that the argument's name asks for.
+// samplesForName returns sample values in the formats that the argument's name suggests, such as URLs for
+// `endpoint`.
 func (a *Argument) samplesNamed() []string {
 	var samples []string
 	for _, s := range shapes {
@@ -69,7 +73,8 @@ func (a *Argument) samplesNamed() []string {
 	return samples
 }
 
-// samplesWorded returns the samples of the shapes that a description or a refusal speaks of.
+// samplesForText returns sample values in the formats that a description or an error message mentions, such as
+// "CIDR" or "JSON".
 func samplesWorded(text string) []string {
 	var samples []string
 	for _, s := range shapes {
@@ -85,7 +90,8 @@ var (
 	portName = regexp.MustCompile(`(^|_)ports?$`)
 )
 
-// numbers are small, since a number may be a size or a count that costs money.
+// sampleNumbers returns the numbers to try for an argument. They are small, since a number may be a size or a
+// count that costs money.
 func (a *Argument) numbers() []string {
 	switch {
 	case portName.MatchString(a.Field.Name):

@@ -1,5 +1,5 @@
-// Package argument knows a resource type's arguments: which there are, what values they may take,
-// how to write them into a configuration, and which of them a refusal speaks of. It does no I/O.
+// Package argument describes a resource type's arguments for probing. It lists them, suggests values for them, and
+// writes those values into a configuration. It does no I/O.
 package argument
 
 import (
@@ -13,28 +13,30 @@ import (
 
 // Argument is an attribute or a block that a configuration can write, at any depth.
 type Argument struct {
-	// Name has no index or key, as in "rule.port".
+	// Name is the dotted path of the argument, without indexes or keys, as in "rule.port".
 	Name  string
 	Field *protocol.Field
-	// Parent is nil at the top.
+	// Parent is the block that contains the argument. It is nil for a top-level argument.
 	Parent   *Argument
 	Children []*Argument
 }
 
-// Tree is the arguments of one resource type.
+// Tree holds all the arguments of one resource type, nested as in its schema.
 type Tree struct {
 	Type   string
 	Schema *protocol.Block
 	Top    []*Argument
-	// All holds every argument, parents first.
+	// All holds every argument at any depth, with each block before its contents.
 	All []*Argument
 
 	byName map[string]*Argument
-	// folded holds the last part of each name, as fold writes it.
+	// folded holds each argument's own name in a normalized spelling, for finding it in error messages and
+	// descriptions.
 	folded map[string]bool
 }
 
-// NewTree leaves out id and timeouts, which the SDKs add to a schema and no API sees.
+// NewTree lists the arguments in a resource type's schema. It leaves out id and timeouts, which the SDKs add and
+// no API sees.
 func NewTree(typeName string, schema *protocol.Block) *Tree {
 	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
 	t.Top = t.add(schema, nil)
@@ -66,8 +68,8 @@ func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
 // Named returns the argument of that name, or nil.
 func (t *Tree) Named(name string) *Argument { return t.byName[name] }
 
-// NameAt returns the name of the innermost field that a path passes through. It may be that of a
-// computed attribute, which is no argument.
+// NameAt returns the dotted name of the attribute or block at a path, without indexes or keys, as in "rule.port".
+// It works for computed attributes too.
 func (t *Tree) NameAt(path cty.Path) string {
 	var names []string
 	for _, field := range t.Schema.FieldsAlong(path) {
@@ -76,7 +78,7 @@ func (t *Tree) NameAt(path cty.Path) string {
 	return strings.Join(names, ".")
 }
 
-// IsOptional reports whether a configuration that writes the argument's parent may leave it out.
+// IsOptional reports whether the argument may be omitted from the block that contains it.
 func (a *Argument) IsOptional() bool {
 	if a.Field.IsBlock {
 		return a.Field.MinItems == 0
@@ -87,21 +89,23 @@ func (a *Argument) IsOptional() bool {
 // IsNested is true for a block, and for an attribute that holds attributes.
 func (a *Argument) IsNested() bool { return a.Field.Nested != nil }
 
-// Encloses reports whether another argument is this one, or lies inside it. nil encloses all.
+// Encloses reports whether other is this argument, or is nested inside it. A nil receiver stands for the whole
+// resource, and encloses everything.
 func (a *Argument) Encloses(other *Argument) bool {
 	return a == nil || other != nil && Encloses(a.Name, other.Name)
 }
 
-// Encloses reports whether a name is the outer one, or lies inside it.
+// Encloses reports whether a dotted name equals outer or is nested inside it, as "rule.port" is in "rule".
 func Encloses(outer, name string) bool {
 	rest, found := strings.CutPrefix(name, outer)
 	return found && (rest == "" || rest[0] == '.')
 }
 
-// IsSecret reports whether the schema hides the argument, or one around it.
+// IsSecret reports whether the schema marks the argument, or a block around it, as sensitive or write-only.
 func (a *Argument) IsSecret() bool { return a != nil && (a.Field.Secret() || a.Parent.IsSecret()) }
 
-// Elements returns the objects that a nested field's value holds.
+// Elements returns the objects in the value of a block or a nested attribute, whether that is a single object or a
+// collection.
 func Elements(field *protocol.Field, value cty.Value) []cty.Value {
 	switch {
 	case !compare.Present(value):
@@ -112,7 +116,8 @@ func Elements(field *protocol.Field, value cty.Value) []cty.Value {
 	return value.AsValueSlice()
 }
 
-// ValuesIn returns what the argument holds in each of the blocks around it.
+// ValuesIn returns all the values that the argument has in an object. A nested argument has one for each block
+// that contains it.
 func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	owners := []cty.Value{object}
 	if a.Parent != nil {
@@ -130,7 +135,7 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	return values
 }
 
-// In returns what the argument holds in the first of the blocks around it, or null.
+// In returns the argument's value in an object, or null. For a nested argument it looks only in the first block.
 func (a *Argument) In(object cty.Value) cty.Value {
 	if a.Parent != nil {
 		object = append(Elements(a.Parent.Field, a.Parent.In(object)), compare.Absent)[0]
@@ -141,8 +146,8 @@ func (a *Argument) In(object cty.Value) cty.Value {
 	return object.GetAttr(a.Field.Name)
 }
 
-// IsWrittenIn is false for an attribute that is null, and for a block that is not there. A nil
-// argument stands for the resource itself.
+// IsWrittenIn reports whether a configuration sets the attribute, or has at least one such block. A nil argument
+// stands for the resource itself, and is always written.
 func (a *Argument) IsWrittenIn(config cty.Value) bool {
 	if a == nil {
 		return true
@@ -151,7 +156,8 @@ func (a *Argument) IsWrittenIn(config cty.Value) bool {
 	return !value.IsNull() && (!a.Field.IsBlock || len(Elements(a.Field, value)) > 0)
 }
 
-// Path leads to the argument through the first element of each list, and stays outside of sets and maps.
+// Path returns the argument's cty path. It uses index 0 for each enclosing list, and has no step for the element
+// of a set or a map.
 func (a *Argument) Path() cty.Path {
 	if a.Parent == nil {
 		return cty.GetAttrPath(a.Field.Name)

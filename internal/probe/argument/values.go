@@ -16,13 +16,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Surroundings is what a configuration offers as values. None of it may be secret.
+// ConfigValues holds values from the user's configuration that are worth trying for a resource's arguments. None
+// of them may be secret.
 type Surroundings struct {
-	// Written holds the values that any resource writes, by the last part of the argument's name.
+	// Written holds the values that any resource in the configuration sets, keyed by the argument's own name, such
+	// as "port".
 	Written map[string][]cty.Value
 	// References holds the ids and names of the objects that the resource depends on.
 	References []Reference
-	// Vet, if set, returns the value to try in the place of one that was chosen, and false if there is none.
+	// SafeValue, if set, filters each candidate value. It returns the form of the value that is safe to try, and
+	// false if there is none.
 	Vet func(*Argument, cty.Value) (cty.Value, bool)
 }
 
@@ -31,29 +34,32 @@ type Reference struct {
 	Type, Attribute, Text string
 }
 
-// Values chooses the values of one resource's arguments. None is empty: zero values are tried apart.
+// Values generates candidate values for one resource's arguments, and tracks which were refused. It never suggests
+// an empty value, since those are tried separately.
 type Values struct {
 	tree         *Tree
 	surroundings Surroundings
-	// isSecret keeps a secret that a refusal quotes from becoming a value.
+	// isSecret recognizes secrets, so that one quoted in an error message is not tried as a value.
 	isSecret func(string) bool
 	queues   map[*Argument]*queue
 	learnt   map[string]cty.Value
 }
 
-// queue holds an argument's values, the likeliest first. The one in use is at next.
+// candidateQueue holds the values to try for one argument, the likeliest first.
 type queue struct {
 	values []cty.Value
-	// accepted is the position of the value that was last accepted.
+	// next is the index of the value being tried. accepted is the index of the value that the provider last
+	// accepted.
 	next, accepted int
 }
 
-// NewValues starts with the likeliest value of each argument.
+// NewValues returns a generator of candidate values, which starts with the likeliest value of each argument.
 func NewValues(tree *Tree, surroundings Surroundings, isSecret func(string) bool) *Values {
 	return &Values{tree: tree, surroundings: surroundings, isSecret: isSecret, queues: map[*Argument]*queue{}, learnt: map[string]cty.Value{}}
 }
 
-// Current returns the value to try. Once all were refused, it is the first again.
+// Current returns the value to try now for an argument. Once all its candidates have been refused, it returns the
+// first again.
 func (v *Values) Current(a *Argument) cty.Value {
 	if a.IsNested() {
 		return Present
@@ -65,8 +71,8 @@ func (v *Values) Current(a *Argument) cty.Value {
 	return q.values[q.next%len(q.values)]
 }
 
-// Refuse moves on to the next value, and puts those first that the refusal's text suggests. It
-// reports whether there is one.
+// Refuse records that the provider refused an argument's current value, and moves to the next candidate. Values
+// that the error text suggests come first. It reports whether any candidate is left.
 func (v *Values) Refuse(a *Argument, text string) bool {
 	if a.IsNested() {
 		return false
@@ -85,16 +91,16 @@ func (v *Values) Refuse(a *Argument, text string) bool {
 	return q.next < len(q.values)
 }
 
-// Restart goes back, for each argument, to the value that was last accepted, or else to the first.
-// A value may have been refused only for the arguments beside it.
+// Restart resets each argument to its last accepted value, or else to its first candidate. A refused value may be
+// accepted in combination with other arguments.
 func (v *Values) Restart() {
 	for _, q := range v.queues {
 		q.next = q.accepted
 	}
 }
 
-// Accept notes the values of edits that were accepted. A large schema has the same block in many
-// places, so a plain value that took a search is tried first wherever its argument comes up again.
+// Accept records that the provider accepted the edited values. A large schema repeats the same block in many
+// places, so a value that took several tries is tried first wherever that block recurs.
 func (v *Values) Accept(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
@@ -107,8 +113,8 @@ func (v *Values) Accept(edits Edits) {
 	}
 }
 
-// Offer adds the value that an object has by default, as the last resort. It takes only a number or
-// a plain word: anything longer may be made of a secret, or be an address.
+// AddDefault adds the value that an object got by default as the argument's last candidate. It takes only a number
+// or a plain word, because anything longer may contain a secret or an address.
 func (v *Values) Offer(a *Argument, value cty.Value) {
 	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
 		q := v.queue(a)
@@ -116,7 +122,7 @@ func (v *Values) Offer(a *Argument, value cty.Value) {
 	}
 }
 
-// Others returns the values that have not been refused, but for one.
+// Alternatives returns the argument's candidate values that have not been refused, except for the given one.
 func (v *Values) Others(a *Argument, than cty.Value) []cty.Value {
 	if a.IsNested() {
 		return nil
@@ -125,7 +131,8 @@ func (v *Values) Others(a *Argument, than cty.Value) []cty.Value {
 	return slices.DeleteFunc(slices.Clone(q.values[min(q.next, len(q.values)):]), than.RawEquals)
 }
 
-// Word returns a text as a value of the argument, or null if it cannot be one.
+// FromWord converts a word from an error message into a value for the argument. It returns null if the word has
+// the wrong type, or is not safe to try.
 func (v *Values) Word(a *Argument, text string) cty.Value {
 	value, err := convert.Convert(cty.StringVal(text), a.Field.Type)
 	if err != nil || !v.isPlainWord(a, text) {
@@ -138,7 +145,7 @@ func (v *Values) isPlainWord(a *Argument, text string) bool {
 	return !a.IsAddress() && plainWord.MatchString(text) && !v.isSecret(text)
 }
 
-// vetted returns what the surroundings allow of some values.
+// safeValues filters candidate values through ConfigValues.SafeValue.
 func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
 	if v.surroundings.Vet == nil {
 		return values
@@ -155,8 +162,8 @@ func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
 // HasAny reports whether there is a value to try for an argument.
 func (v *Values) HasAny(a *Argument) bool { return a.IsNested() || len(v.queue(a).values) > 0 }
 
-// WithKey returns a map that some resource writes for an argument of this name, and that has the
-// key. It is null if there is none.
+// WrittenMapWithKey returns a map with the given key that some resource in the configuration sets for an argument
+// of the same name. It returns null if there is none.
 func (v *Values) WithKey(a *Argument, key string) cty.Value {
 	for _, value := range v.surroundings.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
@@ -166,7 +173,8 @@ func (v *Values) WithKey(a *Argument, key string) cty.Value {
 	return Absent
 }
 
-// Naming returns the value of an argument that is the name of another, or null if it has none.
+// CandidateNaming returns the candidate value of a that spells the name of the other argument, such as "Resource"
+// for the block `resource`. It returns null if there is none.
 func (v *Values) Naming(a, other *Argument) cty.Value {
 	if a.Field.Type != cty.String {
 		return Absent
@@ -178,14 +186,15 @@ func (v *Values) Naming(a, other *Argument) cty.Value {
 	return Absent
 }
 
-// token is the name that is made up for an argument. Each has its own, so that a refusal which
-// quotes it points at that argument, and so that a provider which mixes up two does not get away with it.
+// token returns the made-up string that is tried as an argument's value, such as "tfw3a9c". It differs for each
+// argument, so an error that quotes it identifies the argument, and a provider that swaps two arguments is caught.
 func (t *Tree) token(a *Argument) string {
 	return fmt.Sprintf("%s%04x", Prefix, crc32.ChecksumIEEE([]byte(t.Type+"."+a.Name))&0xffff)
 }
 
 var (
-	// An argument of such a name may decide which object is written, so it never gets the name of another.
+	// identityName matches the arguments that may decide which object is written. They are never given values from
+	// other resources.
 	identityName = regexp.MustCompile(`(^|_)(name|path|key|prefix)$|^id$`)
 	idName       = regexp.MustCompile(`(^|_)(id|arn|accessor)s?$`)
 )
@@ -221,8 +230,8 @@ func (v *Values) candidates(a *Argument) []cty.Value {
 	))
 }
 
-// ofStrings makes values only for an argument that holds text: a number in a description is as
-// often a default as a bound.
+// buildIfString builds candidate values from texts, but only for an argument that holds strings. A number in a
+// description is as often a default as a limit, so it is a poor candidate.
 func (v *Values) ofStrings(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
@@ -234,8 +243,8 @@ func (v *Values) ofStrings(a *Argument, texts ...[]string) []cty.Value {
 	return v.build(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
-// references returns the ids or names of the objects that the resource depends on: first those
-// whose type has a word of the argument's name, and then the others.
+// dependencyIDs returns the ids or names of the resource's dependencies, as candidate values for an argument. A
+// dependency is related if the last word of its type is in the argument's name, as for aws_iam_role and role_arn.
 func (v *Values) references(a *Argument) (related, unrelated []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.surroundings.References {
@@ -252,7 +261,8 @@ func (v *Values) references(a *Argument) (related, unrelated []string) {
 	return related, unrelated
 }
 
-// build makes values of a type, one from each text that fits. A number is taken from numbers, if given.
+// buildValues converts sample texts into values of type t, skipping those that do not fit. A collection gets one
+// element. For a numeric type it uses numbers instead of texts, if any are given.
 func (v *Values) build(a *Argument, t cty.Type, texts, numbers []string) []cty.Value {
 	var values []cty.Value
 	switch {
@@ -293,8 +303,8 @@ func collectionOf(t cty.Type, key string, element cty.Value) cty.Value {
 	}
 }
 
-// objects makes values of an object type, each with one attribute set. The schema says nothing of
-// those attributes, so a refusal cannot be mended.
+// objectCandidates builds values of an object type, each with just one attribute set. The schema does not say
+// which of these attributes are required, so nothing better can be tried.
 func (v *Values) objects(a *Argument, t cty.Type) []cty.Value {
 	var values []cty.Value
 	types := t.AttributeTypes()

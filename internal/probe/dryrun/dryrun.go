@@ -31,31 +31,33 @@ import (
 // stopGrace is how long an interrupted engine has before it is killed.
 const stopGrace = 10 * time.Second
 
-// planOptions come last, so that they outrank TF_CLI_ARGS. With them a plan takes no lock, reads
-// no object and writes no file.
+// planOptions keep the engine's plan from taking a lock, refreshing an object or writing a file. They come last on
+// the command line, so that they override TF_CLI_ARGS.
 var planOptions = []string{"-input=false", "-lock=false", "-refresh=false", "-detailed-exitcode=false", "-out="}
 
-// EnginePlan is what the engine's plan showed.
+// EnginePlan is what probe learns from one real plan of the root module. It has the environment, folder and
+// configuration that the engine gives each provider, through whatever wrapper starts it.
 type EnginePlan struct {
-	// Invocation is that of the engine's own process.
+	// Invocation is the command line, environment and folder of the engine's process.
 	Invocation engine.Invocation
 	Engine     finding.Software
 	Tree       *config.Tree
 	Calls      []*record.Call
-	// Providers holds those that can be started, by source address.
+	// Providers holds the providers that tfwitness can start, by source address.
 	Providers map[string]Provider
-	// Unserved lists the others.
+	// Unserved lists the providers that tfwitness does not start, such as those in dev_overrides.
 	Unserved []finding.Unverified
 }
 
 // Provider is an installed provider.
 type Provider struct {
 	*record.Provider
-	// Start starts a process as the engine would. It is not configured yet.
+	// Start starts a provider process as the engine would. The process is not configured yet.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 }
 
-// Args returns the command line of the plan. options are the user's, such as -var.
+// PlanArgs returns the engine's command line for the plan that precedes a probe. options are the user's own, such
+// as -var.
 func Args(dir string, options []string) []string {
 	args := slices.Concat([]string{"plan"}, options, planOptions)
 	if dir != "" {
@@ -64,7 +66,8 @@ func Args(dir string, options []string) []string {
 	return args
 }
 
-// Run runs the plan. The engine's errors go to stderr. An error may quote a provider.
+// RunEnginePlan has the engine plan the root module once, and records its calls to the providers. The plan writes
+// nothing. The engine's errors go to stderr. The returned error may quote a provider, and so needs redaction.
 func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
 	checker := &preflight.Checker{Cache: cache}
 	forecast, err := check(ctx, checker, tool, in)
@@ -138,9 +141,9 @@ func checkState(ctx context.Context, setup *preflight.Setup, served *host.Host) 
 	return RefuseResources(state)
 }
 
-// RefuseResources returns an error unless a state is missing, or holds no managed resource.
+// checkStateIsEmpty returns an error if the output of `state pull` holds a managed resource, or cannot be parsed.
 func RefuseResources(state []byte) error {
-	// A wrapper's greeting, or an engine's warning, may come first.
+	// Skip any text before the JSON, such as a wrapper script's greeting or a warning.
 	start := bytes.IndexByte(state, '{')
 	if start < 0 {
 		return nil

@@ -25,14 +25,15 @@ import (
 type Options struct {
 	Invocation engine.Invocation
 	Engine     funcs.Engine
-	// Schema returns nil for a provider or a type that is not at hand.
+	// Schema looks up the schema of a resource type or provider. It returns nil if tfwitness does not run that
+	// provider, or the type is unknown.
 	Schema func(source string, mode protocol.Mode, typeName string) *protocol.Block
-	// Planned is called once for each instance, after those that it needs. It returns the object
-	// that the engine planned or read, or an unknown value.
+	// Planned is called once for each resource instance, dependencies first. It returns the object that the engine
+	// planned or read for the instance, or an unknown value.
 	Planned func(*Instance) cty.Value
 }
 
-// Module is a root module, expanded.
+// Module is a root module whose count and for_each arguments have been expanded into instances.
 type Module struct {
 	// Unexpanded lists the resources and module calls whose instances are not known.
 	Unexpanded []finding.Unverified
@@ -50,32 +51,35 @@ type Module struct {
 type Instance struct {
 	Address  string
 	Resource *config.Resource
-	// Schema is nil if the provider is not at hand.
+	// Schema is the schema of the resource type. It is nil if tfwitness does not run the provider.
 	Schema *protocol.Block
-	// Needs holds the instances that it refers to or depends on.
+	// Needs holds the instances that this instance refers to, or names in depends_on.
 	Needs []*Instance
-	// Protection is "" only if its lifecycle is known to allow a destroy.
+	// Protection is the lifecycle setting that forbids destroying the resource, such as prevent_destroy. It is ""
+	// only if a destroy is known to be allowed.
 	Protection Protection
-	// Planned is its configuration at the time of the engine's plan, unless Err is set.
+	// Planned is the instance's configuration as evaluated for the engine's plan. Err is set instead if the
+	// evaluation failed.
 	Planned Config
 	Err     error
-	// Provider is the provider configuration that it uses.
+	// Provider is the provider configuration that the instance uses.
 	Provider ProviderConfig
 
 	evaluated *eval.Instance
 }
 
-// ProviderConfig is a provider block, or the lack of one.
+// ProviderConfig is a provider configuration. It comes from a provider block, or is the implied empty one.
 type ProviderConfig struct {
-	// Name is as in "aws", "aws.west" or "module.network.aws".
+	// Name is the configuration's address, such as "aws", "aws.west" or "module.network.aws".
 	Name string
-	// Block is nil where the provider is configured by its environment alone.
+	// Block is the provider block. It is nil if the provider is configured only by environment variables.
 	Block *config.ProviderBlock
-	// Config has an unknown value if the block cannot be evaluated.
+	// Config is the evaluated block. Its value is unknown if the block cannot be evaluated.
 	Config
 }
 
-// Load expands a module. The engine must have planned it without an error.
+// Load evaluates a root module and expands its resources into instances. The engine must have planned the module
+// without an error.
 func Load(tree *config.Tree, options Options) (*Module, error) {
 	m := &Module{options: options, tree: tree, instances: map[*eval.Instance]*Instance{}}
 	if err := m.readVariables(); err != nil {
@@ -107,7 +111,8 @@ func (m *Module) providerSchema(source string) *protocol.Block {
 	return m.options.Schema(source, protocol.ProviderConfig, "")
 }
 
-// plan hands a newly evaluated instance to the caller, and returns its object as the engine planned it.
+// addInstance passes a newly evaluated instance to Options.Planned, and returns the instance's object as the
+// engine planned it.
 func (m *Module) plan(evaluated *eval.Instance) cty.Value {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
@@ -141,7 +146,8 @@ func (m *Module) providerConfig(resource *config.Resource, evaluated eval.Provid
 	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, Config: newConfig(schema, evaluated.Config)}
 }
 
-// asReferred returns an instance's object as an expression that refers to it must see it.
+// valueForReferences returns the value that a reference to the instance evaluates to. It is the object, with cty
+// marks on the parts that are secret or come from a data source.
 func (i *Instance) asReferred(object Config) cty.Value {
 	if i.Resource.Mode == addrs.Data {
 		return object.marked().Mark(funcs.Outside)
@@ -167,7 +173,7 @@ func (m *Module) Evaluate(instance *Instance, objectOf func(*Instance) Config) (
 // Protection is a lifecycle setting under which the engine never destroys an object.
 type Protection string
 
-// The protections, as they are written.
+// The lifecycle settings that prevent a destroy, spelled as in the source.
 const (
 	PreventDestroy Protection = "prevent_destroy"
 	NoDestroy      Protection = "destroy = false"

@@ -12,9 +12,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Config is a configuration or an object, with what is known of where its parts came from.
+// Config is the value of a configuration or an object, together with which of its parts are secret or come from
+// outside the source code.
 type Config struct {
-	// Value has no marks.
+	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
 
 	schema *protocol.Block
@@ -26,17 +27,18 @@ func newConfig(schema *protocol.Block, marked cty.Value) Config {
 	return Config{value, schema, marks}
 }
 
-// Schema is that of the value.
+// Schema returns the schema that the value conforms to.
 func (c Config) Schema() *protocol.Block { return c.schema }
 
-// Of returns the object that was made from the configuration. Its arguments keep their marks.
+// WithValue returns a Config for another value, such as the object that was created from this configuration. The
+// same paths stay marked as secret or as coming from outside.
 func (c Config) Of(object cty.Value) Config {
 	c.Value = object
 	return c
 }
 
-// Fill takes each part that is unknown from another evaluation, where that has it. Since nothing
-// is known of where such a part came from, it counts as sensitive.
+// FillUnknowns replaces each unknown part of the value by the same part of other, if it is known there. Such a
+// part counts as sensitive, since its origin is not known.
 func (c Config) Fill(other cty.Value) Config {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
@@ -52,8 +54,9 @@ func (c Config) Fill(other cty.Value) Config {
 	return c
 }
 
-// Exposure returns the most cautious exposure of anything in or around an argument, whose name
-// has no index or key. It goes by the source alone, not by what the schema calls sensitive.
+// Exposure says how safe an argument's value is to show, judging by where the source code gets it from. It takes
+// the most cautious answer for anything inside or around the argument, and ignores what the schema calls
+// sensitive. The name has no index or key, as in "rule.port".
 func (c Config) Exposure(argument string) redact.Exposure {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
@@ -72,7 +75,8 @@ func (c Config) Exposure(argument string) redact.Exposure {
 	return exposure
 }
 
-// AddSecrets adds the parts that are sensitive by the source or by the schema.
+// AddSecrets registers for redaction the parts of the value that come from a sensitive source, or that the schema
+// calls sensitive.
 func (c Config) AddSecrets(into *redact.Secrets) {
 	if c.schema == nil {
 		return
@@ -85,7 +89,8 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 	}
 }
 
-// marked returns the value as an expression that refers to it must see it.
+// markedValue returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
+// secret too.
 func (c Config) marked() cty.Value {
 	if c.schema == nil || !compare.Present(c.Value) {
 		return cty.DynamicVal
@@ -97,7 +102,8 @@ func (c Config) marked() cty.Value {
 		}
 	}
 	for i, marked := range marks {
-		// An element of a set may differ between a configuration and its object, so the set takes the mark.
+		// A path into a set contains the element itself, which may differ between a configuration and its object.
+		// So mark the whole set.
 		intoSet := func(step cty.PathStep) bool { return !compare.StepKey(step).Type().IsPrimitiveType() }
 		if at := slices.IndexFunc(marked.Path, intoSet); at >= 0 {
 			marks[i].Path = marked.Path[:at]
@@ -110,5 +116,6 @@ func isSecret(marked cty.PathValueMarks) bool {
 	return marked.Marks.Has(funcs.Sensitive) || marked.Marks.Has(funcs.Secret)
 }
 
-// IsLiteral reports whether the source spells all of it out.
+// IsLiteral reports whether the whole value is written in the source code, with no part that is secret or comes
+// from outside.
 func (c Config) IsLiteral() bool { return len(c.marks) == 0 }

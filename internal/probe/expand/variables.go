@@ -28,7 +28,8 @@ func (m *Module) readVariables() error {
 	m.inputs = map[string]*eval.Value{}
 	given := map[string]cty.Value{}
 	if slices.ContainsFunc(files, func(name string) bool { return !canReadAgain(in.Resolve(name)) }) {
-		// Any variable may have been in the pipe that the engine emptied. Its plan has the values.
+		// A variable file was a pipe, which the engine has already read to its end. Treat every variable as
+		// unknown here, and take the values from the engine's plan later.
 		for name := range root.Variables {
 			given[name] = cty.DynamicVal
 		}
@@ -50,12 +51,13 @@ func (m *Module) readVariables() error {
 
 func canReadAgain(path string) bool {
 	info, err := os.Stat(path)
-	// Such a name means another file in each process.
+	// A path such as /dev/stdin or /proc/self/fd/3 means a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// assign returns a variable's value, with its marks. given is cty.NilVal if the variable was given none.
+// variableValue returns the given value of a variable, or else its default. The result has cty marks if it is
+// secret or came from outside. given is cty.NilVal if no value was given.
 func assign(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
 	if given == cty.NilVal && !variable.Required() {
@@ -71,7 +73,8 @@ func assign(variable *config.Variable, given cty.Value) cty.Value {
 	return value
 }
 
-// AddSecrets adds the secrets that the source spells out, and the values of the root module's variables.
+// AddSecrets registers for redaction the secrets that are written in the source code, and the values given to the
+// root module's variables.
 func (m *Module) AddSecrets(into *redact.Secrets) {
 	into.AddSource(m.tree.Root)
 	isInSource := m.tree.SourceSearch()

@@ -15,11 +15,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// What the schema calls sensitive is stored as null. An id, though, can be made from a secret, and
-// the object cannot be found without it. So a text of the configuration that holds a secret is
-// stored as its salted hash, and the next run looks for that hash among its own texts.
+// This file keeps secrets out of the journal. Sensitive attributes are stored as null. But an id can contain a
+// secret, and the object cannot be found without its id. So such a secret is stored as a salted hash, and the next
+// run recovers it by hashing the strings of its own configuration.
 
-// hashMark stands on both sides of a hash. No id holds it.
+// hashDelimiter goes before and after a hash that replaces a secret inside a string. No id contains it.
 const hashMark = "\x00"
 
 var (
@@ -64,7 +64,8 @@ func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessa
 	return ctyjson.Marshal(concealed, schema.Type)
 }
 
-// withHashes puts a hash in the place of each restorable text. It fails if a secret remains.
+// replaceSecretsByHashes replaces each of the restorable secrets in a text by its hash. It returns false if the
+// text holds some other secret, which the next run could not recover.
 func (e *Entry) withHashes(text string, restorable []string) (string, bool) {
 	i := slices.IndexFunc(restorable, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {

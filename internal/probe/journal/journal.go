@@ -33,29 +33,32 @@ import (
 
 const (
 	entrySuffix = ".json"
-	// lockWait lets the system release the lock of a probe that has just been killed.
+	// lockWait is how long to wait for the journal's lock. The system needs a moment to release the lock of a
+	// probe that has just been killed.
 	lockWait = 2 * time.Second
-	// loginDigits is how much of the hash of the credentials is stored. It tells two logins apart, and
-	// is too little to confirm a guess at a password.
+	// loginDigits is how many digits of the hash of the credentials are stored. That is enough to tell two logins
+	// apart, and too little to confirm a guessed password.
 	loginDigits = 5
 )
 
 var (
-	// ErrBusy says that another probe holds the journal.
+	// ErrBusy says that another probe of the same root module has locked the journal.
 	ErrBusy = errors.New("another probe is running in this folder")
 	// ErrUnwritable says that an entry could not be stored or removed.
 	ErrUnwritable = errors.New("cannot keep the record of what is created")
 )
 
-// Journal is the record of one root module. It is safe for concurrent use.
+// Journal records on disk the objects that probes of one root module have created and not yet destroyed. It is
+// safe for concurrent use.
 type Journal struct {
 	// Dir holds one file for each object.
 	Dir string
-	// Left holds the entries of earlier runs, the latest first.
+	// Left holds the entries of the objects that earlier runs did not destroy, the newest first.
 	Left []*Entry
 
 	secrets *redact.Secrets
-	// restorable holds the texts of the configuration that have a secret in them, the longest first.
+	// restorable holds the configuration's strings that contain a secret, the longest first. They are stored as
+	// hashes, and recovered by hashing them again.
 	restorable []string
 	last       atomic.Int64
 	unlock     func()
@@ -63,15 +66,16 @@ type Journal struct {
 
 // Identity tells one configuration of a provider from another. Only hashes of Place and Login are stored.
 type Identity struct {
-	// Place differs where the provider's settings point at another server, region or the like.
+	// Place joins the provider settings that select a server or an account, such as the host and the region.
 	Place string
-	// Login differs where the provider may have other credentials, and so another account.
+	// Login joins everything that may select the credentials: all provider settings, and the sizes and times of
+	// login files.
 	Login string
-	// Session is random, and is the same for all that one run creates through the configuration.
+	// Session is a random id. All objects that one run creates through one provider configuration share it.
 	Session string
 }
 
-// Entry is one object that exists, or may.
+// Entry is the journal's record of one object that a probe created, or started to create.
 type Entry struct {
 	Address string `json:"address"`
 	Type    string `json:"type"`
@@ -79,18 +83,19 @@ type Entry struct {
 	Provider string `json:"provider"`
 	Account  string `json:"account"`
 	Salt     string `json:"salt"`
-	// Login is the start of a hash of the provider's credentials.
+	// Login is the first few digits of a hash of the provider's credentials.
 	Login   string `json:"login,omitempty"`
 	Session string `json:"session,omitempty"`
-	// Claim says why the object is a probe's own. It is zero in the entry of a release that made
-	// its copies under their configured names.
+	// Ownership is the proof that probe created the object, and may destroy it. It is zero in an entry from an old
+	// release, which created objects under their configured names.
 	Claim ownership.Claim `json:"claim,omitzero"`
-	// Original holds the first configuration of the resource, under which a destroy is known to be allowed.
+	// Original is the configuration that the resource was first created with. If a tried argument blocks the
+	// destroy, the object is updated back to this.
 	Original json.RawMessage `json:"original,omitempty"`
-	// Creating holds the configuration while a creation is under way, whose outcome is not known.
+	// Creating is the configuration of a creation that has started, and whose result is not known yet.
 	Creating json.RawMessage `json:"creating,omitempty"`
-	// Objects holds the object. During a creation it holds those made before from this resource,
-	// since a new one often gets the same id.
+	// Objects holds the current object. During a creation it holds the resource's earlier, destroyed objects
+	// instead, because the new one often gets the same id.
 	Objects []Object `json:"objects,omitempty"`
 
 	journal *Journal
@@ -104,8 +109,8 @@ type Object struct {
 	Identity []byte          `json:"identity,omitempty"`
 }
 
-// Open locks and reads the journal of a root module, in a folder below parent. texts are the
-// strings of the configuration, and secrets must know which of them are secret.
+// Open locks and reads the journal of a root module, which is in a folder below parent. texts are all the strings
+// of the configuration, and secrets tells which of them must not be stored.
 func Open(parent, root string, secrets *redact.Secrets, texts []string) (*Journal, error) {
 	sum := sha256.Sum256([]byte(root))
 	j := &Journal{Dir: filepath.Join(parent, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: secretOnes(secrets, texts)}
@@ -171,11 +176,11 @@ func (j *Journal) read() error {
 	return err
 }
 
-// Close releases the journal.
+// Close unlocks the journal, so that another probe can run.
 func (j *Journal) Close() { j.unlock() }
 
-// NewEntry returns an entry that is not stored yet. Entries must be made in the order of their
-// objects' dependencies, as the next run removes the latest first.
+// NewEntry returns an entry that is not on disk yet. Create the entries of dependencies first, because the next
+// run destroys leftover objects newest first.
 func (j *Journal) NewEntry(address, typeName, provider string, identity Identity) *Entry {
 	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
 	e.Account = e.hash(identity.Place)
@@ -189,12 +194,13 @@ func (e *Entry) hash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// IsIn reports whether the object was made through a provider that pointed at the same place.
+// HasSameTarget reports whether the entry's object was created by this provider, pointed at the same server or
+// account.
 func (e *Entry) IsIn(provider string, identity Identity) bool {
 	return e.Provider == provider && e.Account == e.hash(identity.Place)
 }
 
-// HasLogin reports whether the object was made with the same credentials.
+// HasLogin reports whether the entry's object was created with the same credentials as identity has.
 func (e *Entry) HasLogin(identity Identity) bool {
 	return e.Login == e.hash(identity.Login)[:loginDigits]
 }
@@ -204,16 +210,16 @@ func (e *Entry) SharesLoginWith(other *Entry) bool {
 	return e.Session != "" && e.Session == other.Session
 }
 
-// File is where the entry is stored.
+// File returns the path of the entry's file.
 func (e *Entry) File() string { return e.file }
 
-// Content is what an entry says of its object. The fields are those of Entry, and may be null.
+// Content holds the values of an Entry in decoded form, with secrets included. Original and Creating may be null.
 type Content struct {
 	Original, Creating cty.Value
 	Objects            []client.Object
 }
 
-// Record stores the entry.
+// Save writes the entry to disk with the given content, leaving out the secrets.
 func (e *Entry) Record(schema *protocol.Block, content Content) error {
 	var originalErr, creatingErr error
 	e.Original, originalErr = e.conceal(schema, content.Original)
@@ -235,11 +241,12 @@ func (e *Entry) Record(schema *protocol.Block, content Content) error {
 	return nil
 }
 
-// Recall is the inverse of Record. What was secret is null, unless the configuration still has it.
+// Load decodes the content that Save wrote. A secret value comes back as null, unless the current configuration
+// still contains it.
 func (e *Entry) Recall(schema *protocol.Block) (Content, error) {
 	var content Content
 	var err error
-	// A destroy can do without the original.
+	// Ignore an error here: the object can usually be destroyed without its original configuration.
 	content.Original, _ = e.restore(schema, e.Original)
 	content.Creating, err = e.restore(schema, e.Creating)
 	for _, object := range e.Objects {
@@ -250,7 +257,7 @@ func (e *Entry) Recall(schema *protocol.Block) (Content, error) {
 	return content, err
 }
 
-// Forget removes the entry from the disk.
+// Delete removes the entry's file.
 func (e *Entry) Forget() error {
 	if err := os.Remove(e.file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", ErrUnwritable, err)

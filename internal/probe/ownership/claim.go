@@ -11,37 +11,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// Basis is the reason why an object is the run's own. The journal stores it.
+// Basis is the kind of evidence that an object belongs to this probe run, and to nobody else. The journal stores
+// these strings.
 type Basis string
 
-// The reasons. A read must bear out ByNewID and ByAbsence before anything is created.
+// The kinds of evidence. ByNewID and ByAbsence are only guesses, which a read must confirm before anything is
+// created.
 const (
-	// ByName is an object whose name has a random part.
+	// ByName means that the object's name has this run's random suffix.
 	ByName Basis = "name"
-	// ByParent is an object that exists only in or on objects which the run created.
+	// ByParent means that the object exists only inside, or attached to, objects that this run created.
 	ByParent Basis = "parent"
-	// ByNewID is an object of a type that gets a new id from the API at each creation.
+	// ByNewID means that the API gives each created object a new id, so a creation cannot overwrite anything.
 	ByNewID Basis = "new-id"
-	// ByAbsence is an object that a read did not find before it was created.
+	// ByAbsence means that a read found no such object before this run created it.
 	ByAbsence Basis = "absence"
-	// OnlyInState is an object of a provider without an API.
+	// OnlyInState means that the provider has no API, so the object exists only in the state.
 	OnlyInState Basis = "state"
 )
 
-// Claim says why the objects that are made from a draft are the run's own.
+// Proof is the evidence that an object belongs to this probe run, so that changing and destroying it harms nobody.
 type Claim struct {
 	Basis Basis `json:"basis"`
-	// Mark is the random part of the object's name, or else of its parent's. It may be "".
+	// RandomSuffix is the random part of the object's name, or else of its parent's name. It may be "".
 	Mark string `json:"mark,omitempty"`
-	// Inside is set for an object that lives in another copy, and goes when that does.
+	// Inside is set if the object lives inside another throw-away object, and is destroyed with it.
 	Inside bool `json:"inside,omitempty"`
 }
 
-// ErrNoName says that nothing tells a copy from an object that may exist already.
+// ErrNoName says that a resource has no name to randomize, so creating it could overwrite an existing object.
 var ErrNoName = errors.New("it has no name that probe could make its own, so creating it could overwrite an object that exists")
 
-// Claim returns why a copy would be the run's own, or else why the resource must not be created.
-// Its errors name arguments, and hold no value.
+// ProveOwnership returns the evidence that an object created from this configuration would belong to this run. If
+// there is none, the error says why the resource must not be created. Errors name arguments, but contain no
+// values.
 func (d *Draft) Claim() (Claim, error) {
 	claim := Claim{Mark: d.mark(), Inside: d.isInside()}
 	if err := d.checkReach(claim); err != nil {
@@ -72,7 +75,8 @@ func (d *Draft) whyUnclaimed() error {
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
 }
 
-// checkReach returns an error if the written arguments make a copy reach further than its own object.
+// checkSideEffects returns an error if a written argument would affect objects other than the resource's own, as a
+// list of existing members does.
 func (d *Draft) checkReach(claim Claim) error {
 	for _, a := range d.Written.Type.Tree.All {
 		if makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside {
@@ -91,7 +95,8 @@ func (d *Draft) checkReach(claim Claim) error {
 	return nil
 }
 
-// steersElsewhere reports whether a setting sends requests to an address that does not depend on the copy's id.
+// redirectsRequests reports whether an argument of a generic REST provider, such as update_path, sends requests to
+// a URL without the throw-away object's id in it.
 func (d *Draft) steersElsewhere(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(textAt(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
@@ -99,7 +104,8 @@ func (d *Draft) steersElsewhere(a *argument.Argument) bool {
 	case !isSet(a, d.Config):
 		return false
 	case a.Name == "create_method":
-		// Any other method writes to the address itself, and does not add to a collection there.
+		// A POST adds a new object to a collection. Any other method, such as PUT, overwrites whatever is at the
+		// URL.
 		return textAt(d.Config, a.Path()) != "POST" && !usesID("create_path")
 	case a.Name == "create_path":
 		return false
@@ -110,7 +116,8 @@ func (d *Draft) steersElsewhere(a *argument.Argument) bool {
 	}
 }
 
-// mark returns the random part of the copy's name, or else one that it has from a parent.
+// randomSuffix returns the random part of the resource's name. If the resource has none, it returns the one in the
+// name of an object that the resource refers to, or "".
 func (d *Draft) mark() string {
 	var texts []string
 	for _, rename := range d.Renamed {
@@ -131,7 +138,8 @@ func (d *Draft) mark() string {
 	return ""
 }
 
-// hasOwnName reports whether a name that only this run knows decides which object is written.
+// hasUniqueName reports whether the object is identified by a name that no existing object can have: one with this
+// run's random suffix, or one generated from a prefix.
 func (d *Draft) hasOwnName() bool {
 	t := d.Written.Type
 	if t.isLink() || t.adopts() || d.hasReservedName() {
@@ -147,15 +155,16 @@ func (d *Draft) hasOwnName() bool {
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
-	// Beside a required reference, an optional name may be only a setting of the object that is referred to.
+	// If the resource requires a reference to an existing object, an optional name may be just a setting of that
+	// object, and so identifies nothing.
 	if slices.ContainsFunc(d.foreignReferences(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
 		return false
 	}
 	return len(named) > 0 || d.namePrefix() != nil
 }
 
-// hasReservedName reports whether the written name only says that there is one object of its kind.
-// An API may then ignore any other name, and write that one object all the same.
+// hasReservedName reports whether the written name marks a singleton, like "global" or "default" in a resource
+// with a kind argument. The API may then ignore the random name, and overwrite the singleton anyway.
 func (d *Draft) hasReservedName() bool {
 	kind := textAt(d.Config, cty.GetAttrPath("kind"))
 	if kind == "" {
@@ -165,18 +174,21 @@ func (d *Draft) hasReservedName() bool {
 	return slices.ContainsFunc(d.Renamed, func(rename Rename) bool { return slices.Contains(reserved, rename.From) })
 }
 
-// isInside reports whether the object lives in one that this run created.
+// isInsideOwnObject reports whether the object lives inside one that this run created, like a table in a
+// throw-away database.
 func (d *Draft) isInside() bool {
 	t := d.Written.Type
 	if d.document != nil {
 		return d.isOurs(d.document.namespace().text(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
-		// Beside a mount, a path is a setting, which may mention a copy without being in it.
+		// In a type with a mount argument, path is only a setting. It may mention a throw-away object without
+		// putting this object inside it.
 		isSetting := a.Field.Name == "path" && !t.isAddressOfObject(a)
 		return !t.isPlace(a) || isSetting
 	})
-	// An optional or an inner place may not count at all, as a schema does not for a grant on its database.
+	// The API may ignore an optional or nested container: a grant on a database ignores its schema argument. So
+	// such a container counts only if no outer container could be an existing object.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		return t.isContainer(a) && !isInnerContainer(a) && !d.holdsOurs(a)
 	})
@@ -186,7 +198,8 @@ func (d *Draft) isInside() bool {
 	})
 }
 
-// ExistingPlaces returns the written arguments that put the copy into an object which the run did not create.
+// ExistingContainers returns the written arguments that put the object inside something that this run did not
+// create, such as an existing database.
 func (d *Draft) ExistingPlaces() []*argument.Argument {
 	if d.isInside() {
 		return nil
@@ -195,7 +208,8 @@ func (d *Draft) ExistingPlaces() []*argument.Argument {
 	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool { return !t.isPlace(a) || !d.holdsForeign(a) })
 }
 
-// foreignContainers returns the places that put the object inside one which the run did not create.
+// foreignContainers returns the arguments that put the object inside something that this run did not create.
+// Unlike ExistingContainers, it counts an unwritten mount, and ignores optional scopes such as region.
 func (d *Draft) foreignContainers() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
@@ -205,31 +219,33 @@ func (d *Draft) foreignContainers() []*argument.Argument {
 		case t.isScope(a):
 			return a.IsOptional()
 		default:
-			// A mount that is not written is the default one.
+			// An unwritten mount or backend means the default one, which this run did not create.
 			return !isSet(a, d.Config) && noun(a) != "backend" && noun(a) != "mount"
 		}
 	})
 }
 
-// foreignReferences returns the arguments that refer to an object which the run did not create, and might change.
+// foreignReferences returns the arguments that refer to an object which this run did not create, and which
+// creating the resource might change.
 func (d *Draft) foreignReferences() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
-		// A policy does not change by being given to a copy.
+		// Giving an existing policy to the throw-away object does not change that policy.
 		isOnlyUsed := noun(a) == "policy" && !t.isSubject(a)
 		return !t.isReference(a) || t.isPlace(a) || isOnlyUsed || !d.holdsForeign(a)
 	})
 }
 
-// requiresForeignID reports whether the object must be given the id of one that the run did not create.
-// It is then as much a part of that one as of the copy that it lives in.
+// requiresForeignID reports whether a required *_id argument refers to an object that this run did not create. The
+// resource may then change that object, even if it lives inside a throw-away one.
 func (d *Draft) requiresForeignID() bool {
 	return slices.ContainsFunc(d.foreignReferences(), func(a *argument.Argument) bool {
 		return !a.IsOptional() && strings.HasSuffix(a.Name, "_id")
 	})
 }
 
-// belongsToCopies reports whether the object is a part of copies, or a link between them.
+// attachesOnlyToOwnObjects reports whether the resource is a part of objects that this run created, or a link
+// between them, like an attachment of a throw-away policy to a throw-away role.
 func (d *Draft) belongsToCopies() bool {
 	t := d.Written.Type
 	if t.adopts() || len(d.foreignReferences()) > 0 {
@@ -238,7 +254,8 @@ func (d *Draft) belongsToCopies() bool {
 	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool { return t.isSubject(a) && d.holdsOurs(a) }) {
 		return true
 	}
-	// A setting of the whole account may well have a copy as its value.
+	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the whole
+	// account.
 	if t.hasWord(settingsWords...) || len(d.foreignContainers()) > 0 {
 		return false
 	}
@@ -249,8 +266,8 @@ func (d *Draft) belongsToCopies() bool {
 	})
 }
 
-// getsNewID reports whether the type looks like one whose every creation makes another object: it
-// has an id, and requires no text from which that could be made.
+// getsNewID reports whether the API seems to give each created object a new id. That is assumed if the type has an
+// id that the plan does not know, and requires no string from which the id could be built.
 func (d *Draft) getsNewID() bool {
 	t := d.Written.Type
 	if t.isLink() || t.hasWord(settingsWords...) || len(d.foreignContainers())+len(d.foreignReferences()) > 0 {
@@ -263,11 +280,12 @@ func (d *Draft) getsNewID() bool {
 	return !requiresText && !d.canBeLookedUp()
 }
 
-// canBeLookedUp reports whether the provider can read the object before it has created it. It
-// cannot if it learns the id only from the creation.
+// canBeLookedUp reports whether the provider can read the object before creating it. That is impossible if the id
+// is known only after the creation.
 func (d *Draft) canBeLookedUp() bool {
 	if d.Written.Type.isLink() {
-		// The object that a link would change exists, even if the link does not.
+		// A link, such as an attachment, changes an existing object. A read that finds no link does not make that
+		// safe.
 		return false
 	}
 	return d.Written.Type.Tree.Schema.Field("id") == nil || textAt(d.Written.Planned, cty.GetAttrPath("id")) != ""

@@ -16,10 +16,11 @@ import (
 // Some types take the whole object as one document, which then holds its name: a Kubernetes
 // manifest, a job's specification in HCL, or the body of a request to a REST API.
 
-// idAttribute is the setting, of a resource or of its provider, that says which member of a document is the id.
+// idAttribute is the argument of a generic REST resource or provider that says which field of the JSON document is
+// the object's id.
 const idAttribute = "id_attribute"
 
-// member is a string inside the document that an argument holds.
+// documentField locates a string inside a JSON, YAML or HCL document, which is itself the value of an argument.
 type member struct {
 	argument *argument.Argument
 	path     cty.Path
@@ -27,7 +28,8 @@ type member struct {
 
 func (t *Type) takesIDFromDocument() bool { return t.Tree.Named(idAttribute) != nil }
 
-// nameInDocument returns the member that names the object, if a required argument has one.
+// nameInDocument finds the object's name inside a required argument that holds a document, such as metadata.name
+// in a Kubernetes manifest.
 func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
 	for _, a := range t.Tree.Top {
 		if a.IsOptional() || a.IsNested() {
@@ -47,7 +49,8 @@ func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
 	return member{}, false
 }
 
-// idPath returns the path of a document's id, whose steps the setting divides by slashes.
+// idPath returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
+// "data/id", and defaults to "id".
 func idPath(configs ...cty.Value) cty.Path {
 	for _, config := range configs {
 		if setting := textAt(config, cty.GetAttrPath(idAttribute)); setting != "" {
@@ -61,18 +64,18 @@ func idPath(configs ...cty.Value) cty.Path {
 	return cty.GetAttrPath("id")
 }
 
-// namespace returns the member that says where a manifest's object lives.
+// namespace returns the field metadata.namespace of the same Kubernetes manifest.
 func (m member) namespace() member {
 	return member{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
-// text returns what the member holds, or "".
+// valueIn returns the string that this document field has in a configuration, or "".
 func (m member) text(config cty.Value) string {
 	return textAt(decodeDocument(m.argument.In(config)), m.path)
 }
 
-// with returns a configuration in which the member holds another text. The document's layout stays,
-// since a provider may treat that wrongly too. It returns the same configuration if it finds no way.
+// setIn returns the configuration with this document field set to text, or unchanged if that cannot be done. It
+// keeps the document's formatting, since a provider may mishandle that too.
 func (m member) with(config cty.Value, text string) cty.Value {
 	old := m.text(config)
 	if old == "" {
@@ -89,7 +92,8 @@ func (m member) with(config cty.Value, text string) cty.Value {
 		})
 		return cty.ObjectVal(attributes)
 	}
-	// The old text may stand in the document many times. Decoding tells which of them is the member.
+	// The old text may occur in the document several times. Replace each occurrence in turn, and decode the result
+	// to see if it was the right one.
 	parts := strings.Split(document.AsString(), old)
 	for i := 1; i < len(parts); i++ {
 		edited := cty.StringVal(strings.Join(parts[:i], old) + text + strings.Join(parts[i:], old))
@@ -101,11 +105,12 @@ func (m member) with(config cty.Value, text string) cty.Value {
 	return config
 }
 
-// blockLabel is the member under which decodeDocument puts the label of an HCL block. No JSON document is likely to have it.
+// blockLabel is the key under which decodeDocument stores the label of an HCL block. No JSON document is likely to
+// use it.
 const blockLabel = "(label)"
 
-// decodeDocument returns the object that a value is or spells out, or null. Of HCL it gives only
-// the label of the one block that has any.
+// decodeDocument parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
+// unchanged. From HCL it extracts only the label of the single labelled block, as in `job "web" {}`.
 func decodeDocument(value cty.Value) cty.Value {
 	if !compare.Present(value) || value.Type() != cty.String {
 		return value
@@ -121,11 +126,12 @@ func decodeDocument(value cty.Value) cty.Value {
 		labelled := cty.ObjectVal(map[string]cty.Value{blockLabel: cty.StringVal(blocks[0].Labels[0])})
 		return cty.ObjectVal(map[string]cty.Value{blocks[0].Type: labelled})
 	}
-	// A further YAML document would make a further object, under its written name.
+	// Reject a YAML stream with several documents. Only the first object would be renamed, and the others would
+	// keep their real names.
 	if strings.Contains(strings.TrimSpace(value.AsString()), "\n---") {
 		return compare.Absent
 	}
-	// JSON is YAML too.
+	// The YAML parser reads JSON too.
 	document, err := yaml.Standard.Unmarshal(source, cty.DynamicPseudoType)
 	if err != nil {
 		return compare.Absent

@@ -11,46 +11,53 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Written is a resource as the configuration has it.
+// WrittenResource is a resource as the user configured it, before probe renames it.
 type Written struct {
 	Type *Type
-	// Config may hold unknown values until the resources that it depends on are created.
+	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are
+	// created.
 	Config cty.Value
 	// Planned is the object in the engine's plan, which has the provider's defaults. It may be unknown.
 	Planned cty.Value
-	// ProviderConfig is the configuration of its provider.
+	// ProviderConfig is the configuration of the resource's provider.
 	ProviderConfig cty.Value
 	// HasNoAPI is set for a provider whose objects exist only in the state.
 	HasNoAPI bool
 }
 
-// Draft is the configuration of a copy.
+// Draft is the configuration for a throw-away copy of a resource. It is the user's configuration with random
+// names, so that it refers to no existing object.
 type Draft struct {
 	Written Written
-	// Config has the copy's own names, and those of its parents.
+	// Config is the configuration with random names, both for the resource itself and for the dependencies that it
+	// refers to.
 	Config cty.Value
-	// Renamed lists the copy's own names.
+	// Renamed lists the resource's own names, each before and after renaming.
 	Renamed []Rename
 
 	names   *Names
 	parents []Parent
-	// writtenText joins all the strings that the resource is written or planned with.
+	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
-	// followed is Config before the copy's own names were changed.
+	// withWrittenName is like Config, but only the dependencies are renamed. The resource's own names are still as
+	// the user wrote them.
 	followed cty.Value
-	// document is the member of a document that holds the name, or nil.
+	// document locates the object's name if that is inside a document, such as a Kubernetes manifest. It is nil
+	// otherwise.
 	document *member
 }
 
-// Rename is one name of a copy.
+// Rename records that one name of a resource was replaced by a random one.
 type Rename struct {
-	// Argument is the name of the argument, or says in which one a document has the name.
+	// Argument is the argument that holds the name. For a name inside a document, it is a phrase such as "the name
+	// in manifest".
 	Argument string
-	// From is the name that the engine would have given the object, and To the one that the copy has.
+	// From is the name that a normal apply would give the object, and To is the name of the throw-away object.
 	From, To string
 }
 
-// NewDraft gives a resource its own names. parents are the copies that it depends on.
+// NewDraft gives a resource random names, and points its references at the renamed dependencies in parents. It
+// also removes optional arguments that would adopt or change existing objects.
 func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 	d := &Draft{Written: written, names: names, parents: parents}
 	d.writtenText = strings.Join(textsIn(written.Config, written.Planned), "\n")
@@ -73,8 +80,8 @@ func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 	return d
 }
 
-// WithWrittenName returns the draft of a copy that keeps the name it is written with. That is for
-// a name which the API dictates, such as that of a database's extension.
+// WithWrittenName returns a draft in which the resource keeps the name that the user wrote. That is for names
+// which the API dictates, such as that of a PostgreSQL extension.
 func (d *Draft) WithWrittenName() *Draft {
 	kept := *d
 	kept.Config = d.followed
@@ -82,7 +89,8 @@ func (d *Draft) WithWrittenName() *Draft {
 	return &kept
 }
 
-// IsNameAtFault reports whether the text of a refusal quotes one of the copy's own names, or mentions its argument.
+// IsNameAtFault reports whether a provider's error seems to be about the random name: it quotes the name, or
+// mentions the argument that holds it.
 func (d *Draft) IsNameAtFault(refusal string) bool {
 	words := strings.FieldsFunc(strings.ToLower(refusal), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename Rename) bool {
@@ -124,8 +132,8 @@ func (d *Draft) renameInDocument() {
 	}
 }
 
-// unwrittenName returns the argument that must be added to give the copy a name, or nil. Left
-// out, a name may have a default that an existing object has too.
+// nameArgumentToAdd returns the name argument to set if the user wrote no name, or nil. An omitted name may get a
+// default that an existing object has too.
 func (d *Draft) unwrittenName() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.isOwnID(t.names[0]) || d.document != nil || d.namePrefix() != nil {
@@ -137,7 +145,8 @@ func (d *Draft) unwrittenName() *argument.Argument {
 	return t.names[0]
 }
 
-// namePrefix returns the written argument from which the provider or the API makes a name that is new, or nil.
+// namePrefix returns the written argument, such as name_prefix, from which the provider or the API generates a
+// unique name. It returns nil if there is none.
 func (d *Draft) namePrefix() *argument.Argument {
 	t := d.Written.Type
 	for _, a := range t.outermost() {
@@ -151,8 +160,9 @@ func (d *Draft) namePrefix() *argument.Argument {
 	return nil
 }
 
-// namesPartInForeignPlace is true of such as `check_id` in a block `check`, for an object that lives
-// in one which the run did not create. Such an id may be unique in that object, and not in the copy.
+// isBlockIDInForeignContainer reports whether an argument is the id of its own block, like check.check_id, in an
+// object that lives inside an existing one. Such an id may have to be unique across the existing object, so it is
+// renamed too.
 func (d *Draft) namesPartInForeignPlace(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {
@@ -163,12 +173,12 @@ func (d *Draft) namesPartInForeignPlace(a *argument.Argument) bool {
 	})
 }
 
-// defaultName returns the name that an object has if none is written.
+// defaultName returns the name that the object would get if the name argument is omitted.
 func (w Written) defaultName(a *argument.Argument) string {
 	if planned := textAt(w.Planned, a.Path()); planned != "" {
 		return planned
 	}
-	// A mount without a path is mounted at the name of its type.
+	// A Vault mount without a path is mounted at the name of its type.
 	if mountType := textAt(w.Config, cty.GetAttrPath("type")); a.Field.Name == "path" && mountType != "" {
 		return mountType
 	}
@@ -180,8 +190,8 @@ func isSet(a *argument.Argument, config cty.Value) bool {
 	return slices.ContainsFunc(a.ValuesIn(config), func(value cty.Value) bool { return !compare.IsEmpty(value) })
 }
 
-// Preview returns the object that the engine planned, with the draft's names in it. It stands in for
-// the copy while the resources that depend on it are drafted, before anything is created.
+// PlannedObject returns the object that the engine planned, with the random names filled in. Dependent resources
+// are evaluated against it before anything is created.
 func (d *Draft) Preview() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {

@@ -9,22 +9,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// Fixed says that an argument must stay as the draft has it.
+// FixedArgument is an argument that probe must not change, because that could affect an existing object. It is
+// also the error for an attempt to change it.
 type Fixed struct {
 	Argument *argument.Argument
-	// Because completes a sentence that starts with the argument's name.
+	// Because is the reason, worded to follow the argument's name, as in "says where the object lives".
 	Because string
 }
 
 func (f *Fixed) Error() string { return fmt.Sprintf("%s %s", f.Argument.Name, f.Because) }
 
-// Fence is what the trials on one copy may not do.
+// Restrictions holds the arguments and values that probe must not try on one throw-away resource, because they
+// could affect existing objects.
 type Fence struct {
 	draft *Draft
 	fixed []*Fixed
 }
 
-// Fence returns the limits for the trials on a copy with that claim.
+// Restrictions works out which arguments must not change for the proof of ownership to stay valid.
 func (d *Draft) Fence(claim Claim) *Fence {
 	f := &Fence{draft: d}
 	if claim.Basis == OnlyInState {
@@ -38,7 +40,7 @@ func (d *Draft) Fence(claim Claim) *Fence {
 	return f
 }
 
-// whyFixed returns the reason why an argument must stay as it is, or "".
+// whyFixed returns the reason why probe must not change an argument, or "" if it may.
 func (d *Draft) whyFixed(a *argument.Argument, claim Claim) string {
 	t := d.Written.Type
 	switch {
@@ -68,12 +70,12 @@ func (d *Draft) whyFixed(a *argument.Argument, claim Claim) string {
 // Fixed returns the arguments that must stay as they are.
 func (f *Fence) Fixed() []*Fixed { return f.fixed }
 
-// Check returns a *Fixed if a configuration departs from the draft where it must not, and otherwise nil.
+// Check returns a *FixedArgument error if a configuration changes an argument that must stay as it is.
 func (f *Fence) Check(config cty.Value) error {
 	for _, fixed := range f.fixed {
 		drafted := identifiersIn(fixed.Argument.ValuesIn(f.draft.Config)...)
 		edited := identifiersIn(fixed.Argument.ValuesIn(config)...)
-		// An edit can change the order of a set's blocks.
+		// Compare the values in sorted order, because an edit can reorder the blocks of a set.
 		slices.Sort(drafted)
 		slices.Sort(edited)
 		if !slices.Equal(drafted, edited) {
@@ -83,8 +85,8 @@ func (f *Fence) Check(config cty.Value) error {
 	return nil
 }
 
-// Vet returns the value that a trial may give an argument in the place of one that it chose, and
-// false if there is none. A reference may only name a copy, nothing at all, or what it is written with.
+// SafeValue returns a safe form of a value that probe wants to try, and false if there is none. A name gets a
+// random suffix. A reference must name a throw-away object, a made-up one, or the one that the user wrote.
 func (f *Fence) Vet(a *argument.Argument, value cty.Value) (cty.Value, bool) {
 	d := f.draft
 	t := d.Written.Type

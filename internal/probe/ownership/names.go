@@ -13,41 +13,44 @@ import (
 )
 
 const (
-	// markLetters has no vowel, so that a mark spells no word, and no hexadecimal digit, so that it
-	// is not taken for a value that package argument made up.
+	// suffixLetters are the letters of a name's random suffix. They have no vowel, so a suffix spells no word.
+	// They have no hexadecimal digit, so it is not mistaken for a made-up argument value.
 	markLetters = "ghjklmnpqrstvwxz"
-	// markLength gives 2^28 different marks.
+	// suffixLength is the number of random letters in a name. Seven give 2^28 different suffixes.
 	markLength = 7
 
-	// A name may grow to separatedLimit characters, which nearly every API allows, or to plainLimit if
-	// it has no separator: the APIs that forbid those are the strictest.
+	// With its random suffix, a name may grow to separatedLimit characters, which nearly every API allows. A name
+	// without "-" or "_" may grow only to plainLimit, because APIs that forbid separators tend to have the
+	// shortest limits.
 	plainLimit     = 24
 	separatedLimit = 32
-	// A longer name keeps its length, up to longLimit. Some servers cut a name short at 63, and with it the mark.
+	// A name that is already longer keeps its length, up to longLimit. Some servers truncate names at 63
+	// characters, which would cut off the random suffix.
 	longLimit = 48
 )
 
-// label matches a part of a name between the dots of a host, a file name or an email address.
+// label matches one part of a name between dots, slashes and "@", such as "www" in "www.example.com".
 var label = regexp.MustCompile(`[\pL\pN][^/.@]*`)
 
-// Names gives out the names of one run's copies. Each has a mark, which is the prefix of all that
-// probe makes up followed by random letters. It is safe for concurrent use.
+// Names generates the names of one run's throw-away objects. Each is the written name with a random suffix, as in
+// "orders-db-tfwkqzhmrx". It is safe for concurrent use.
 type Names struct {
 	isSecret func(text string) bool
 
 	mu sync.Mutex
-	// marked maps a label as it is written to the one that stands in for it.
+	// renamed maps a part of a written name, such as "orders-db", to its replacement with the random suffix.
 	marked map[string]markedLabel
 }
 
 type markedLabel struct{ text, mark string }
 
-// NewNames returns the names of a new run. isSecret tells which texts a name must not repeat.
+// NewNames returns the name generator for a new run. isSecret identifies the written names that are secret, and
+// must not appear in the generated ones.
 func NewNames(isSecret func(text string) bool) *Names {
 	return &Names{isSecret: isSecret, marked: map[string]markedLabel{}}
 }
 
-// NewMark returns a mark that no object has.
+// NewRandomSuffix returns "tfw" followed by random letters, for use in the name of a throw-away object.
 func NewMark() string {
 	letters := make([]byte, markLength)
 	_, _ = rand.Read(letters) // It never fails.
@@ -57,15 +60,16 @@ func NewMark() string {
 	return argument.Prefix + string(letters)
 }
 
-// Of returns the name that a copy has in the place of a written one. The same name always gives the
-// same result, so that resources which agree on a name still do. The mark goes into the last
-// segment of a path, before any extension or domain, since those often have a meaning.
+// Randomize returns a written name with a random suffix. The same name always gives the same result, so resources
+// that share a name still do. The suffix goes into the last segment of a path, before any extension or domain,
+// since those often have a meaning.
 func (n *Names) Of(written string) string {
 	before, changed, after := SplitName(written)
 	return before + n.markedLabel(changed, n.isSecret(written)) + after
 }
 
-// SplitName divides a name into the label that Of changes, and what it keeps on either side.
+// SplitName splits a name around the part that gets the random suffix. For "logs/app.txt" it returns "logs/",
+// "app" and ".txt".
 func SplitName(name string) (before, changed, after string) {
 	segmentStart := strings.LastIndex(strings.TrimRight(name, "/"), "/") + 1
 	at := label.FindStringIndex(name[segmentStart:])
@@ -92,8 +96,8 @@ func (n *Names) markedLabel(written string, isSecret bool) string {
 	return text
 }
 
-// withMark appends a mark to a label. It uses only the case and the separator that the label
-// has already, because the API is known to accept those.
+// appendSuffix appends a random suffix to a name, and shortens the name if necessary. It uses only the letter case
+// and the separator that the name has already, because the API is known to accept those.
 func withMark(written, mark string) string {
 	separator := ""
 	limit := plainLimit
@@ -110,7 +114,8 @@ func withMark(written, mark string) string {
 	return strings.TrimRight(string(stem), "-_") + separator + mark
 }
 
-// MarkIn returns the last of this run's marks in a text, or "". In a path, that is the innermost object's.
+// SuffixIn returns the last of this run's random name suffixes in a text, or "". In a path, the last one belongs
+// to the innermost object.
 func (n *Names) MarkIn(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -126,13 +131,14 @@ func (n *Names) MarkIn(text string) string {
 	return last
 }
 
-// HasMark reports whether a text holds a mark, in either case. No text holds the empty mark.
+// ContainsSuffix reports whether a text contains a random name suffix anywhere, ignoring case. It is false for an
+// empty suffix.
 func HasMark(text, mark string) bool {
 	return mark != "" && strings.Contains(strings.ToLower(text), mark)
 }
 
-// Restore puts the written names back into a text, so that it reads the same in every run. The
-// result may hold a secret that the text did not.
+// ToWritten replaces the random names in a text by the names that the user wrote, so that the text is the same in
+// every run. A written name may be secret, so redact the result.
 func (n *Names) Restore(text string) string {
 	if !HasMark(text, argument.Prefix) {
 		return text
@@ -150,8 +156,8 @@ func (n *Names) Restore(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// WithoutRandomParts replaces the random letters in a text by dots, so that it reads the same in
-// every run and still shows that it speaks of a copy.
+// WithoutRandomParts replaces each random name suffix in a text by "tfw...". The text is then the same in every
+// run, and still shows that it is about a throw-away object.
 func (n *Names) WithoutRandomParts(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -162,7 +168,7 @@ func (n *Names) WithoutRandomParts(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// RestoreValue is Restore for every string in a value, and for the keys of its maps.
+// ValueToWritten replaces the random names by the written ones in every string and map key of a value.
 func (n *Names) RestoreValue(value cty.Value) cty.Value { return RewriteTexts(value, n.Restore) }
 
 // RewriteTexts passes every string in a value, and every key of its maps, through change.
@@ -189,7 +195,7 @@ func RewriteTexts(value cty.Value, change func(string) string) cty.Value {
 	return rewritten
 }
 
-// textsIn returns the known strings in a value that are not empty.
+// StringsIn returns all the known, non-empty strings in the values, at any depth.
 func textsIn(values ...cty.Value) []string {
 	var texts []string
 	for _, value := range values {

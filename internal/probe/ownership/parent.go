@@ -11,14 +11,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Parent is a copy that a resource depends on, directly or through others.
+// Parent is a throw-away resource that another resource depends on, directly or indirectly.
 type Parent struct {
 	Draft *Draft
-	// Object is unknown until the copy is created.
+	// Object is the parent's state. It is unknown until the parent is created.
 	Object cty.Value
 }
 
-// ids returns the texts by which the API knows the parent, where the API chose them.
+// generatedIDs returns the identifiers that the API generated for the parent, such as its id and ARN.
 func (p Parent) ids() []string {
 	if p.Draft.Written.HasNoAPI {
 		return nil
@@ -27,7 +27,8 @@ func (p Parent) ids() []string {
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWord() + "_id"} {
 		ids = append(ids, textsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
 	}
-	// The id of a setting is often just that of the object which it belongs to.
+	// Leave out ids that come from the configuration. A settings resource often has the id of the object that it
+	// configures, which may be an existing one.
 	configured := textsIn(p.Draft.Config)
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
@@ -38,7 +39,8 @@ func (d *Draft) isOurs(text string) bool {
 		return true
 	}
 	isParentsID := slices.ContainsFunc(d.parents, func(parent Parent) bool { return slices.Contains(parent.ids(), text) })
-	// What the plan knew already is older than any copy. It may equal a short id by chance.
+	// An id that was already in the plan belongs to an existing object, even if it happens to equal a parent's
+	// short id.
 	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), text)
 }
 
@@ -65,14 +67,14 @@ func (d *Draft) namesStranger(values ...cty.Value) bool {
 	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.isOurs(text) })
 }
 
-// holdsOurs reports whether an argument is set, and names only objects that this run created. A
-// value that is not known yet counts, as the resource is drafted again before it is created.
+// holdsOurs reports whether an argument is set, and names only objects that this run created. An unknown value
+// passes, because the check is repeated just before the resource is created.
 func (d *Draft) holdsOurs(a *argument.Argument) bool {
 	return isSet(a, d.Config) && !d.holdsForeign(a)
 }
 
-// followParents returns the written configuration with its parents' names wherever it spells out
-// the names that they are written with.
+// renameParentReferences returns the user's configuration with each literal name of a dependency replaced by that
+// dependency's random name.
 func (d *Draft) followParents() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
@@ -86,8 +88,8 @@ func (d *Draft) followParents() cty.Value {
 	return config
 }
 
-// FollowParents returns the configuration of a data source with the names of the copies that it
-// depends on. It has no name of its own, so its `name` may be a parent's too.
+// RenameParentsInDataSource replaces the written names of a data source's dependencies by their random names. That
+// includes its `name` argument, since a data source uses that to look up another object.
 func FollowParents(tree *argument.Tree, config cty.Value, parents []Parent) cty.Value {
 	written := Written{Type: NewType(tree), Config: config, Planned: cty.DynamicVal}
 	for _, parent := range parents {
@@ -104,12 +106,12 @@ func FollowParents(tree *argument.Tree, config cty.Value, parents []Parent) cty.
 	return config
 }
 
-// SpellsNameOf reports whether a resource writes the name of another as a literal, in an argument
-// that asks for such an object. It then depends on the other, even if the engine does not know.
+// SpellsNameOf reports whether a resource writes another's name as a literal, in an argument that refers to that
+// type, as in `database = "orders"`. That is a dependency which the engine does not know about.
 func (d *Draft) SpellsNameOf(other *Draft) bool {
 	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename Rename) bool {
-		// Each pair of resources is asked, so most must be ruled out cheaply.
+		// This runs for every pair of resources, so rule out most pairs with a cheap text search.
 		if !strings.Contains(d.writtenText, strings.Trim(rename.From, "/")) {
 			return false
 		}
@@ -117,16 +119,17 @@ func (d *Draft) SpellsNameOf(other *Draft) bool {
 	})
 }
 
-// follow puts a parent's new name in the place of its old one. If the resource is known to depend on
-// the parent, any reference may mean it. A place must always ask for its type: a database that
-// is named like its owner is not the owner.
+// replaceParentName replaces a parent's written name by its random name, in the arguments that may refer to the
+// parent. For a known dependency that is any reference. A container argument must always match the parent's type,
+// since a database may have the same name as its owner.
 func (w Written) follow(config cty.Value, parent *Type, rename Rename, isDependency bool) cty.Value {
 	t := w.Type
 	return t.Tree.Rewrite(config, func(a *argument.Argument, value cty.Value) cty.Value {
 		if !holdsIdentifiers(a) {
 			return value
 		}
-		// A role that is named like a database is not that database.
+		// An argument such as owner or role never refers to a container such as a database, even if the names are
+		// equal.
 		asksForOtherSort := slices.Contains(principalWords, lastWordOf(noun(a))) && slices.Contains(containerWords, parent.lastWord())
 		mayBeMeant := isDependency && t.isReference(a) && !t.isPlace(a) && !asksForOtherSort
 		if !mayBeMeant && !canReferTo(a, parent) {
@@ -142,7 +145,8 @@ func (w Written) follow(config cty.Value, parent *Type, rename Rename, isDepende
 	})
 }
 
-// replaceSegments renames a text that is a name, or is a path or an ARN with the name in it.
+// replaceSegments replaces a renamed name in a text. The name must be the whole text, or whole segments of a path
+// or an ARN.
 func replaceSegments(text string, rename Rename) string {
 	from := strings.Trim(rename.From, "/")
 	if from == "" || !strings.Contains(text, from) {

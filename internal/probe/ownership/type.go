@@ -11,54 +11,62 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// The words of arguments' names.
+// These words in an argument's name suggest what the argument means.
 var (
-	// containerWords name an object that others live in, and that takes them along when it is destroyed.
+	// containerWords are the kinds of object that contain others. Destroying a container destroys its contents.
 	containerWords = []string{
 		"backend", "bucket", "catalog", "cluster", "database", "dataset", "folder", "keyspace", "mount", "node", "parent",
 		"realm", "repo", "repository", "resource_group", "schema", "server", "vhost", "vpc", "workspace", "zone",
 	}
-	// scopeWords name a division of the whole API. Every object is in one, even where none is written.
+	// scopeWords are the top-level divisions of an API, such as regions. Every object is in one, even if the
+	// argument is omitted.
 	scopeWords = []string{
 		"compartment", "datacenter", "location", "namespace", "org", "organization", "partition", "project", "region", "subscription", "tenant",
 	}
-	// objectWords name a sort of object. An argument that ends in one holds the name of such an object.
+	// objectWords are kinds of object. An argument whose name ends in one of them, such as admin_role, refers to
+	// such an object.
 	objectWords = []string{
 		"account", "entity", "group", "instance", "member", "object", "owner", "principal", "role", "table", "target", "team", "user", "volume",
 	}
-	// principalWords name somebody who can be given rights.
+	// principalWords are the kinds of object that can be granted permissions.
 	principalWords = []string{"group", "owner", "role", "user"}
-	// ownNameWords are the arguments that hold an object's own name if its type ends in the same word.
+	// ownNameWords are arguments that hold the object's own name if the resource type ends in the same word, like
+	// bucket in aws_s3_bucket.
 	ownNameWords = []string{"account", "backend", "bucket", "domain", "group", "queue", "role", "roleset", "scope", "team", "topic", "user"}
 
-	// identifierSuffix matches the end of an argument's name that says by what it refers to an object.
+	// identifierSuffix matches the ending of an argument that refers to another object, as in role_arn, vpc_id and
+	// group_names.
 	identifierSuffix = regexp.MustCompile(`(^|_)(id|arn|name|ref|accessor|identifier)s?$`)
 )
 
-// The words of types' names.
+// These words in a resource type's name suggest how the type behaves.
 var (
-	// linkWords end the name of a type that joins objects, or adds something to one. Whatever name it
-	// has, creating it changes the objects that it refers to.
+	// linkWords end the names of resource types that join objects or add to one, like
+	// aws_iam_role_policy_attachment. Creating such a resource changes the objects that it refers to, whatever its
+	// own name is.
 	linkWords = []string{"alias", "association", "attachment", "grant", "member", "membership", "tag"}
-	// settingsWords are in the name of a type that exists once, in an account or in another object.
+	// settingsWords appear in the names of singleton resource types, which exist once per account or per parent
+	// object.
 	settingsWords = []string{"account", "config", "configuration", "default", "global", "policy", "preference", "setting"}
-	// adoptionWords single out one object among those of its sort, which exists before anything is created.
+	// adoptionWords appear in the names of resource types that take over an existing object, like aws_default_vpc.
 	adoptionWords = []string{"active", "current", "default"}
 
 	versionWord = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
 )
 
-// Type knows what the arguments of one resource type mean for which object is written.
+// Type classifies the arguments of one resource type: which name the object, which say where it lives, and which
+// refer to other objects.
 type Type struct {
 	Tree *argument.Tree
 
-	// words are those of the type's name in the singular, without the provider's and without a version.
+	// words holds the words of the resource type's name in the singular, without the provider prefix or a version
+	// such as "v1".
 	words []string
 	// names holds the arguments that name the object, the most decisive first.
 	names []*argument.Argument
 }
 
-// NewType finds the names among a type's arguments.
+// NewType analyses a resource type, and finds the arguments that name its objects.
 func NewType(tree *argument.Tree) *Type {
 	t := &Type{Tree: tree}
 	for _, word := range strings.Split(tree.Type, "_")[1:] {
@@ -86,7 +94,8 @@ func (t *Type) hasWord(words ...string) bool {
 	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(words, word) })
 }
 
-// outermost returns the arguments that speak of the object itself: those at the top, and those in its metadata.
+// topLevelArguments returns the arguments at the top level of the resource, and those in a required metadata block
+// as Kubernetes resources have.
 func (t *Type) outermost() []*argument.Argument {
 	if metadata := t.Tree.Named("metadata"); metadata != nil && !metadata.IsOptional() {
 		return slices.Concat(t.Tree.Top, metadata.Children)
@@ -98,7 +107,7 @@ func (t *Type) isOutermost(a *argument.Argument) bool {
 	return a.Parent == nil || slices.Contains(t.outermost(), a)
 }
 
-// outermostStrings returns the outermost arguments that hold one string and pass a test, the required ones first.
+// topLevelStringArguments returns the top-level string arguments that pass a test, the required ones first.
 func (t *Type) outermostStrings(test func(*argument.Argument) bool) []*argument.Argument {
 	var required, optional []*argument.Argument
 	for _, a := range t.outermost() {
@@ -124,7 +133,8 @@ func (t *Type) findNames() []*argument.Argument {
 	return slices.Concat(names, t.outermostStrings(t.isOwnID))
 }
 
-// isCalledAName is true of `name`, and of such as `role_name` in a type whose name ends in "role".
+// looksLikeOwnName reports whether an argument seems to hold the object's own name, like `name`, or `role_name` in
+// a resource type that ends in "role".
 func (t *Type) isCalledAName(a *argument.Argument) bool {
 	name := a.Field.Name
 	if slices.Contains([]string{"name", "identifier", "filename", "id"}, name) {
@@ -145,17 +155,20 @@ func (t *Type) isCalledAName(a *argument.Argument) bool {
 	})
 }
 
-// isOwnID is true of such as `service_id` in a type whose name ends in "service".
+// isOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that ends in
+// "service".
 func (t *Type) isOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
 	return found && t.endsIn(stem) && !t.isLink()
 }
 
-// isAddressOfObject is true of the arguments that name an object which has no name.
+// isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types without a
+// name argument use these instead.
 func (t *Type) isAddressOfObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
-		// Beside a mount, a path is a setting. Beside a document with an id, it is that of a collection.
+		// In a type with a mount or backend argument, path is only a setting. In a generic REST resource, it is
+		// the URL of the collection.
 		return t.Tree.Named("backend") == nil && t.Tree.Named("mount") == nil && !t.takesIDFromDocument()
 	case "key", "slug", "family":
 		return !a.IsOptional()
@@ -164,7 +177,8 @@ func (t *Type) isAddressOfObject(a *argument.Argument) bool {
 	}
 }
 
-// namesInBlocks returns the name in a type that is a list of objects, such as the `key` blocks of a type "keys".
+// namesInBlocks returns the name argument of a type that manages a list of objects in blocks, such as key.path in
+// consul_keys.
 func (t *Type) namesInBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
 		a := t.Tree.Named(t.lastWord() + "." + name)
@@ -175,12 +189,13 @@ func (t *Type) namesInBlocks() []*argument.Argument {
 	return nil
 }
 
-// endsIn reports whether the type's name ends in some words, which are joined by underscores.
+// endsIn reports whether the resource type's name ends in the given words, such as "role_policy".
 func (t *Type) endsIn(words string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
 }
 
-// isLink reports whether creating an object of the type changes those that it refers to.
+// isLink reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
+// refers to.
 func (t *Type) isLink() bool {
 	if slices.Contains(linkWords, t.lastWord()) || t.hasWord("grant") {
 		return true
@@ -190,12 +205,13 @@ func (t *Type) isLink() bool {
 	})
 }
 
-// adopts reports whether the type takes over an object that the API has by itself, as a default network is.
+// adoptsExistingObject reports whether the resource type takes over an object that already exists, as
+// aws_default_vpc does.
 func (t *Type) adopts() bool {
 	return slices.ContainsFunc(t.words[:len(t.words)-1], func(word string) bool { return slices.Contains(adoptionWords, word) })
 }
 
-// noun returns the words that say what sort of object an argument refers to: "role" of `role_arns`.
+// referredKind returns the kind of object that an argument's name refers to, such as "role" for `role_arns`.
 func noun(a *argument.Argument) string {
 	stem := identifierSuffix.ReplaceAllString(a.Field.Name, "")
 	if stem == "" && a.Parent != nil {
@@ -206,8 +222,8 @@ func noun(a *argument.Argument) string {
 
 func lastWordOf(words string) string { return words[strings.LastIndex(words, "_")+1:] }
 
-// isSubject reports whether an argument refers to the object that the type belongs to, as `role`
-// does in a type "role_policy_attachment". That is the first one that the type's name mentions.
+// refersToOwner reports whether an argument refers to the object that the resource is attached to, as `role` does
+// in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
 func (t *Type) isSubject(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
@@ -222,13 +238,13 @@ func (t *Type) isSubject(a *argument.Argument) bool {
 
 func (t *Type) isName(a *argument.Argument) bool { return slices.Contains(t.names, a) }
 
-// isPlace reports whether an argument says where the object lives.
+// isLocation reports whether an argument says where the object lives, as region, namespace and database do.
 func (t *Type) isPlace(a *argument.Argument) bool {
 	if t.isName(a) || !holdsOneIdentifier(a) {
 		return false
 	}
 	if !t.isOutermost(a) {
-		// A block with a region of its own, such as a replica, makes an object there.
+		// A nested block with its own region, such as a replica, creates an object in that region.
 		return a.Field.Name == "region"
 	}
 	return t.isScope(a) || t.isContainer(a)
@@ -238,7 +254,8 @@ func (t *Type) isScope(a *argument.Argument) bool {
 	return slices.Contains(scopeWords, noun(a)) || a.Field.Name == "account_id"
 }
 
-// isScopeOfAnEnd is true of such as `destination_namespace`, which says where one end of a connection lives.
+// isQualifiedScope reports whether an argument ends in a word like namespace or region, as `destination_namespace`
+// does. It says where one end of a connection lives.
 func (t *Type) isScopeOfAnEnd(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(noun(a)))
 }
@@ -247,7 +264,8 @@ func (t *Type) isContainer(a *argument.Argument) bool {
 	return slices.Contains(containerWords, noun(a)) || a.Field.Name == "path"
 }
 
-// isInnerContainer reports whether an argument names a container that always lies within another.
+// isInnerContainer reports whether an argument names a container that is always inside another, as a schema is
+// inside a database.
 func isInnerContainer(a *argument.Argument) bool { return noun(a) == "schema" }
 
 // isReference reports whether an argument holds the names or ids of other objects.
@@ -257,7 +275,8 @@ func (t *Type) isReference(a *argument.Argument) bool {
 	}
 	name := a.Field.Name
 	if !t.isOutermost(a) {
-		// Most names in blocks are local to the object, and so are ids that are numbers.
+		// In a nested block, a name usually identifies a part of the same object. So only ids, ARNs and words like
+		// "role" count as references there.
 		isName := strings.HasSuffix(singular(name), "name")
 		isIdentifier := identifierSuffix.MatchString(name) && !isName
 		return isIdentifier || slices.Contains(objectWords, singular(name))
@@ -268,12 +287,14 @@ func (t *Type) isReference(a *argument.Argument) bool {
 	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(noun(a))) || name == "policies" || t.isSubject(a)
 }
 
-// holdsOneIdentifier is true of a string, and of a number that is called an id.
+// holdsOneIdentifier reports whether an argument's type can hold a single name or id: it is a string, or a number
+// whose name ends in "_id".
 func holdsOneIdentifier(a *argument.Argument) bool {
 	return a.Field.Type.IsPrimitiveType() && holdsIdentifiers(a)
 }
 
-// holdsIdentifiers is like holdsOneIdentifier, and is true of lists and sets of those too.
+// holdsIdentifiers reports whether an argument's type can hold names or ids: strings, or numbers if its name ends
+// in "_id". Lists and sets of those count too.
 func holdsIdentifiers(a *argument.Argument) bool {
 	element := a.Field.Type
 	if element.IsListType() || element.IsSetType() {
@@ -285,7 +306,8 @@ func holdsIdentifiers(a *argument.Argument) bool {
 	return element == cty.String
 }
 
-// canReferTo reports whether an argument's name asks for an object of another type.
+// canReferTo reports whether an argument's name suggests a reference to the other resource type, as `role_id` does
+// for a type that ends in "role".
 func canReferTo(a *argument.Argument, other *Type) bool {
 	word := lastWordOf(noun(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
@@ -308,23 +330,27 @@ func isAdoptionSwitch(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
 
-// widensReach reports whether a switch makes an object apply to all those around it, as all_tables and is_default do.
+// appliesToAllObjects reports whether an argument is a flag, like all_tables or is_default, that makes the
+// resource affect objects it does not name.
 func widensReach(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 
-// listsMembers reports whether an argument joins other objects to this one, which changes those too.
+// listsMembers reports whether an argument is a list like members or users. Adding an object to such a list
+// changes that object too.
 func listsMembers(a *argument.Argument) bool {
 	return a.Parent == nil && holdsIdentifiers(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
 }
 
-// steersRequests reports whether an argument tells a generic provider where to send its requests.
+// isRequestSetting reports whether an argument, such as update_path, tells a generic REST provider where or how to
+// send its requests.
 func steersRequests(a *argument.Argument) bool {
 	return a.Parent == nil && requestSetting.MatchString(a.Field.Name)
 }
 
-// makesLastingObjects reports whether an argument has the server or the provider make further objects that a destroy leaves in place.
+// makesLastingObjects reports whether an argument, such as create_namespace, creates extra objects that destroying
+// the resource leaves behind.
 func makesLastingObjects(a *argument.Argument) bool {
-	// An ephemeral volume's claim goes with its pod.
+	// The claim of an ephemeral Kubernetes volume is deleted with its pod, so it is not left behind.
 	return lastingObjects.MatchString(a.Field.Name) && !strings.Contains(a.Name, "ephemeral")
 }

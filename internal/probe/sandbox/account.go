@@ -1,6 +1,6 @@
-// Package sandbox makes, changes and destroys the throw-away copies of resources. It is the only
-// code in tfwitness that writes through a provider. It records each object in the journal before
-// creating it, and has the rules of a watched apply judge each write.
+// Package sandbox creates, updates and destroys the throw-away copies of the user's resources. It is the only code
+// in tfwitness that writes through a provider. It records each object in the journal before creating it, and
+// checks each write for lost values just as `tfwitness apply` does.
 package sandbox
 
 import (
@@ -21,37 +21,40 @@ import (
 )
 
 const (
-	// finishGrace lets a call end by itself after an interrupt, so that its outcome is known.
+	// finishGrace is how long a provider call may go on after an interrupt. A call that finishes tells us whether
+	// it created an object.
 	finishGrace = 2 * time.Second
 	// stopGrace is how long a provider has to answer once it is asked to stop.
 	stopGrace = 10 * time.Second
-	// maxProcessAge is below the life of the credentials that some providers fetch as they are configured.
+	// maxProcessAge is how long a provider process is reused. Some providers fetch short-lived credentials when
+	// they are configured, and these must not expire in use.
 	maxProcessAge = 10 * time.Minute
 )
 
 var (
-	// ErrTooSlow says that a step was cut short.
+	// ErrTooSlow says that a provider call was stopped because it exceeded its time limit.
 	ErrTooSlow = errors.New("the provider took too long")
 	// ErrCrashed says that the provider's process failed during a call.
 	ErrCrashed = errors.New("the provider crashed")
 )
 
-// Account is one configuration of a provider. Each call has a process to itself, so that a crash
-// or a stop spoils no other call. It is safe for concurrent use.
+// Account is one provider configuration, with a pool of provider processes. Each call has a process to itself, so
+// a crash or a stop affects no other call. It is safe for concurrent use.
 type Account struct {
 	// Name is the provider configuration's address.
 	Name     string
 	Provider *record.Provider
 	Identity journal.Identity
-	// Start starts a process, and configures it.
+	// Start starts a provider process, and configures it.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 
 	mu   sync.Mutex
 	idle []*process
 	busy int
-	// released is closed, and made anew, whenever a process stops being busy.
+	// released is signalled whenever a call has finished with its process.
 	released chan struct{}
-	// full is set once a further process failed to start, as for a provider that binds a port.
+	// full is set once an additional process has failed to start, as happens if the provider binds a port. Calls
+	// then wait for a running process.
 	full bool
 }
 
@@ -59,11 +62,11 @@ type process struct {
 	calls   client.Client
 	stop    func()
 	started time.Time
-	// failed is set once a call has broken off.
+	// failed is set once a call to the process has ended without an answer, as in a crash.
 	failed atomic.Bool
 }
 
-// Call passes a call on, and notes if it breaks off.
+// Call forwards a call to the provider process, and marks the process as failed if no answer comes.
 func (p *process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := p.calls.Caller.Call(ctx, rpc, request)
 	if err != nil {
@@ -124,9 +127,9 @@ func (a *Account) Close() {
 	a.idle = nil
 }
 
-// use lends a process to some work. When ctx ends, or the limit if there is one, the provider is
-// asked to stop, as by an engine. Its call is not cancelled at once, since the answer may name an
-// object that has been created.
+// withProcess runs work with a provider process of its own. When ctx ends or the time limit (if not zero) passes,
+// it asks the provider to stop, as the engine would. It does not cancel the call at once, because the answer may
+// identify an object that was just created.
 func (a *Account) use(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -19,48 +19,55 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// slowFactor is how many times longer than the first creation a later step may take. An argument
-// such as wait_for_rollout can make a provider wait for something that never comes.
+// slowFactor limits a create or update to this multiple of the time that the first creation took. An argument such
+// as wait_for_rollout can make a provider wait for something that never comes.
 const slowFactor = 10
 
-// Limits are the times that a copy allows.
+// Limits holds the time limits for the provider calls of a throw-away resource.
 type Limits struct {
-	// Step and Destroy are the least time that each gets, however quick the first creation was.
+	// Step is the shortest time limit for a create or update, and Destroy the shortest for a destroy. Both limits
+	// grow if the first creation was slow.
 	Step, Destroy time.Duration
 	// Retry is the wait before a destroy that failed is tried again.
 	Retry time.Duration
 }
 
-// Copy is the throw-away copy of one resource: at most one object at a time. It is for one goroutine.
+// Copy manages the throw-away object that stands in for one of the user's resources. It has at most one object at
+// a time. It is not safe for concurrent use.
 type Copy struct {
 	Address string
 	Tree    *argument.Tree
 	Account *Account
-	// Settle is what the API is given to settle before a loss counts.
+	// Settle is how long to wait before a second read, when the first read does not show a written value.
 	Settle time.Duration
-	// Learn is told of each object, before anything is stored or said of it.
+	// CollectSecrets is called with each object that the provider returns, before the object is stored or
+	// reported.
 	Learn func(config, object cty.Value)
 
 	entry *journal.Entry
-	// fence is nil until the copy is admitted.
+	// restrictions lists the arguments that must not change, because they keep this throw-away resource apart from
+	// existing objects. It is nil until Approve has succeeded.
 	fence  *ownership.Fence
 	limits Limits
-	// took is how long the first creation did.
+	// firstCreateTime is how long the first creation took. The later time limits are based on it.
 	took time.Duration
 
-	// object has a null value while there is none. original is the first one's configuration.
+	// object is the current remote object, and has a null value while there is none. original is the configuration
+	// that the first object was created with.
 	object   client.Object
 	original cty.Value
 	history  *history.History
-	// earlier holds the first object and the latest, both destroyed.
+	// earlier holds the first and the latest of the objects that have been destroyed.
 	earlier []client.Object
-	// stuck is why the object could not be destroyed, and doubt why another may exist.
+	// stuck is the reason why the object could not be destroyed. doubt is the reason why an object that is not
+	// tracked here may exist, such as an interrupted creation.
 	stuck, doubt error
 	// scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
 	scheduled []string
 }
 
-// NewCopy creates nothing yet. Call it in the order of the resources' dependencies.
+// NewCopy prepares a throw-away resource without creating its object. Call it for dependencies first, since that
+// is the order of the journal entries.
 func NewCopy(address string, tree *argument.Tree, account *Account, in *journal.Journal, limits Limits) *Copy {
 	return &Copy{
 		Address: address, Tree: tree, Account: account, limits: limits, object: client.Object{Type: tree.Type, Value: compare.Absent},
@@ -68,10 +75,11 @@ func NewCopy(address string, tree *argument.Tree, account *Account, in *journal.
 	}
 }
 
-// Fence returns what the trials on an admitted copy may not do.
+// Restrictions returns the arguments and values that are unsafe to try on this resource. It is nil before Approve.
 func (c *Copy) Fence() *ownership.Fence { return c.fence }
 
-// IsInsideAnother reports whether an admitted copy lives in an object that this run created.
+// IsInsideAnother reports whether the throw-away object lives inside another object that this run created. Call it
+// after Approve.
 func (c *Copy) IsInsideAnother() bool { return c.entry.Claim.Inside }
 
 // State returns the object as it was last seen, or null.
@@ -80,8 +88,8 @@ func (c *Copy) State() cty.Value { return c.object.Value }
 // Exists reports whether there is an object.
 func (c *Copy) Exists() bool { return !c.object.Value.IsNull() }
 
-// IsRefusal reports whether an error of a step is the provider's answer to that configuration,
-// so that another is worth a try.
+// IsRefusal reports whether a create or update failed because of the configuration that was tried. If so, a
+// different configuration is worth trying.
 func IsRefusal(err error) bool {
 	isAnswer := errors.As(err, new(*client.Refusal)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
 		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unjudged)) ||
@@ -89,18 +97,21 @@ func IsRefusal(err error) bool {
 	return isAnswer && !errors.Is(err, ErrStuck)
 }
 
-// Provide creates an object for others to depend on. It is not read back.
+// CreateUnchecked creates an object that other resources depend on. It does not read the object back to check its
+// values.
 func (c *Copy) Provide(ctx context.Context, config cty.Value) error {
 	_, err := c.write(ctx, config, true, false)
 	return err
 }
 
-// Create destroys the object if there is one, creates another, and judges that.
+// Create destroys the current object if there is one, creates a new one, and reports the values that did not take
+// effect.
 func (c *Copy) Create(ctx context.Context, config cty.Value) (Step, error) {
 	return c.write(ctx, config, true, true)
 }
 
-// Update does what an apply would do to the object, and judges that. It may replace it.
+// Update applies a configuration to the current object, replacing it if the provider requires that. It reports the
+// values that did not take effect.
 func (c *Copy) Update(ctx context.Context, config cty.Value) (Step, error) {
 	return c.write(ctx, config, false, true)
 }
@@ -114,7 +125,8 @@ func (c *Copy) stepLimit() time.Duration {
 
 var errNotAdmitted = errors.New("nothing shows that its object would be this run's own")
 
-// write is the one way by which a configuration of this run reaches a provider.
+// write checks that a configuration cannot touch an existing object, and then applies it. Every create and update
+// that this run tries goes through here.
 func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
 	if c.fence == nil {
 		return Step{}, errNotAdmitted
@@ -125,7 +137,8 @@ func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) 
 	return c.writeAdmitted(ctx, config, fresh, judged)
 }
 
-// writeAdmitted allows for an API that holds a name for a moment after its object is destroyed.
+// writeWithRetry applies a configuration, and retries once if the API says that the name is taken. Some APIs hold
+// a name for a moment after its object is destroyed.
 func (c *Copy) writeAdmitted(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
 	step, err := c.writeOnce(ctx, config, fresh, judged)
 	if IsRefusal(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
@@ -165,13 +178,13 @@ func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bo
 	return step, err
 }
 
-// writing is one step on its way.
+// writeOperation is the state of one create or update while it is planned, applied and checked.
 type writing struct {
 	*Copy
 	config  cty.Value
 	creates bool
 	planned client.PlannedChange
-	// sent is set once the apply has been asked for, and applied once it has succeeded.
+	// sent is set once the apply request has gone to the provider, and applied once that request has succeeded.
 	sent, applied bool
 	calls         recording
 }
@@ -208,7 +221,8 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 	result, err := provider.Apply(ctx, w.object, w.planned, w.config)
 	if w.applied = err == nil; !result.Value.IsNull() {
 		w.Learn(w.config, result.Value)
-		// After a failed update the older SDK answers with what it planned, as if that had been done.
+		// Do not trust the result of a failed update, unless the id changed. The older SDK returns the planned
+		// values as if they had been applied.
 		if w.applied || w.creates || w.key(result) != w.key(w.object) {
 			w.object = result
 			err = errors.Join(err, w.recordObject())
@@ -236,7 +250,8 @@ func (c *Copy) key(object client.Object) string {
 	return record.Key(c.Tree.Type, c.Tree.Schema, object.Value)
 }
 
-// recover finds out what a failed step has left.
+// recoverFromFailedApply finds out what a failed apply has left behind. It refreshes an object that still exists,
+// and destroys one that a failed creation made without reporting it.
 func (w *writing) recover(cause error) error {
 	ctx := context.Background()
 	if w.Exists() {
@@ -247,7 +262,7 @@ func (w *writing) recover(cause error) error {
 		}
 		return nil
 	}
-	// A provider may fail, or be stopped, between creating an object and naming it.
+	// A provider may fail, or be stopped, after it has created an object but before it returns the id.
 	if len(w.earlier) == 0 && w.findByName(w.planned.Planned) {
 		return errors.Join(w.recordObject(), w.Destroy())
 	}
@@ -272,8 +287,8 @@ func (c *Copy) read(ctx context.Context, object client.Object) (read client.Obje
 	return read, err
 }
 
-// ReadFrom returns what the provider reads of the object when it is told that the state is the
-// one given. The copy's own state stays as it is.
+// ReadFrom refreshes the object, but gives the provider state as the prior state. It returns the result without
+// keeping it.
 func (c *Copy) ReadFrom(ctx context.Context, state cty.Value) (cty.Value, error) {
 	object := c.object
 	object.Value = state

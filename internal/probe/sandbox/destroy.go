@@ -17,17 +17,20 @@ import (
 )
 
 const (
-	// destroyTries allows for an API that is busy with the object, or with one beside it.
+	// destroyTries is how often a destroy is attempted. The API may be busy with the object, or with a related
+	// one.
 	destroyTries = 3
-	// vanishWaits allows for an API that shows a destroyed object for a while. Each is twice as long as the last.
+	// vanishWaits is how often to wait for a destroyed object to disappear from reads. Each wait is twice as long
+	// as the last.
 	vanishWaits = 4
 )
 
 var (
-	// ErrStuck says that a copy could not be destroyed. It takes no further step.
+	// ErrStuck says that a throw-away object could not be destroyed. No further argument is tried on its resource.
 	ErrStuck = errors.New("it could not be destroyed")
 
-	// ErrNameHeld says that a copy takes no further step, as the API keeps its destroyed object for a while.
+	// ErrNameHeld says that a new object cannot be created, because the destroyed one is only scheduled for
+	// deletion and still has the name.
 	ErrNameHeld = errors.New("its first copy is only scheduled for deletion, and still has the name")
 
 	errStillThere = errors.New("the provider reported success, but a read still finds the object")
@@ -40,7 +43,8 @@ func (c *Copy) Destroy() error {
 		return c.stuck
 	}
 	err := c.remove(c.object)
-	// An argument under trial may protect the object on the server's side.
+	// A tried argument may have turned on deletion protection in the API. If so, going back to the first
+	// configuration turns it off.
 	mayBeProtected := errors.As(err, new(*client.Refusal)) || errors.Is(err, errStillThere)
 	if mayBeProtected && c.restore() {
 		err = c.remove(c.object)
@@ -57,7 +61,8 @@ func (c *Copy) Destroy() error {
 	return c.entry.Forget()
 }
 
-// restore updates the object to its first configuration, and reports whether that was done.
+// revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
+// It reports whether that succeeded.
 func (c *Copy) restore() bool {
 	w := &writing{Copy: c, config: c.original}
 	if c.original.IsNull() || c.Account.use(context.Background(), c.stepLimit(), w.plan) != nil || w.creates {
@@ -90,8 +95,8 @@ func (c *Copy) removeOnce(object client.Object) error {
 	})
 }
 
-// outlivesDestroy reports whether an object is still there after its destroy has succeeded. What
-// remains in or on another copy does not count, since it goes with that.
+// outlivesDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
+// that belongs to another throw-away object, since destroying that parent removes it.
 func (c *Copy) outlivesDestroy(object client.Object) bool {
 	claim := c.entry.Claim
 	goesAnyway := claim.Inside || claim.Basis == ownership.ByParent || claim.Basis == ownership.OnlyInState
@@ -107,16 +112,16 @@ func (c *Copy) outlivesDestroy(object client.Object) bool {
 	return c.isShownToExist(object)
 }
 
-// sweep destroys any object that exists under the id of one that was made from this resource, if
-// no stranger's object can have that id. It reports whether an object that was being created from
-// a configuration is now known to be gone.
+// destroyUnderEarlierIDs cleans up after a failed creation, which may have reused the id of an earlier object of
+// this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's. gone
+// reports whether the object that config would have created is known not to exist.
 func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err error) {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.keepsID(object) })
 	gone = c.getsKnownID(config, earlier)
 	for _, object := range slices.CompactFunc(earlier, func(a, b client.Object) bool { return c.key(a) == c.key(b) }) {
 		switch read, err := c.read(context.Background(), object); {
 		case err != nil:
-			// What made the provider fail after its write may make it fail at each read too.
+			// The fault that broke the creation may break every read too, so try the destroy without a read.
 			gone = c.removeOnce(object) == nil && gone
 		case !read.Value.IsNull():
 			gone = true
@@ -129,8 +134,8 @@ func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err 
 	return gone, nil
 }
 
-// keepsID reports whether the id of a destroyed object is still the copy's own. One that the API
-// chose is free for its next object, which may be anybody's.
+// idStaysOurs reports whether only this run can have an object under a destroyed object's id. That is not so if
+// the API chose the id, since the API may give it to anybody's next object.
 func (c *Copy) keepsID(object client.Object) bool {
 	switch c.entry.Claim.Basis {
 	case ownership.ByAbsence:
@@ -142,8 +147,8 @@ func (c *Copy) keepsID(object client.Object) bool {
 	}
 }
 
-// getsKnownID reports whether an object that is made from a configuration would have the id of an
-// earlier one: that id is made of the earlier one's own arguments, and these are the same.
+// wouldReuseID reports whether an object created from config would get the id of one of the earlier objects. That
+// is so if the id is built from arguments, and config has the same values for them.
 func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
 	return slices.ContainsFunc(earlier, func(object client.Object) bool {
 		named := false
@@ -158,7 +163,7 @@ func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
 	})
 }
 
-// partsOfID returns the arguments whose values stand in an object's id.
+// argumentsInID returns the string arguments whose values appear in an object's id.
 func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
 	id := compare.ID(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
@@ -167,13 +172,13 @@ func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
 	})
 }
 
-// Identifying returns the arguments that the first object's id was made of.
+// ArgumentsInFirstID returns the arguments whose values appear in the id of the resource's first object.
 func (c *Copy) Identifying() []*argument.Argument {
 	return c.partsOfID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
-// Leftover returns why an object may still exist at the end of a run, or nil. It looks once more
-// for one that was stuck: a slow destroy may have ended since.
+// Leftover returns the reason why an object may still exist at the end of a run, or nil. If a destroy failed
+// earlier, it reads the object again, because a slow destroy may have finished since.
 func (c *Copy) Leftover() error {
 	if c.stuck != nil && c.isGone(c.object) {
 		c.stuck, c.object.Value = nil, compare.Absent
@@ -188,11 +193,11 @@ func (c *Copy) Leftover() error {
 // Identifier returns the object's id, for a person to look for. It may be "".
 func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
 
-// Mark returns the random part of the copy's name, or of its parent's. It may be "".
+// RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
 func (c *Copy) Mark() string { return c.entry.Claim.Mark }
 
 // Scheduled returns the ids of the objects that the API keeps for a waiting period after their destroy.
 func (c *Copy) Scheduled() []string { return c.scheduled }
 
-// Record returns the path of the copy's file in the journal, which may not exist.
+// JournalFile returns the path of the file that records this resource's object. The file may not exist.
 func (c *Copy) Record() string { return c.entry.File() }

@@ -12,18 +12,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// The engine's own words for the answers that it refuses.
+// These are the summaries of the errors that the engine reports when a provider's answer breaks the protocol's
+// rules.
 const (
 	invalidPlan        = "Provider produced invalid plan"
 	inconsistentResult = "Provider produced inconsistent result after apply"
 	invalidResult      = "Provider returned invalid result object after apply"
 )
 
-// EngineError is an answer of the provider at which the engine would stop. That is a fault, but not a silent one.
+// EngineError says that the engine would reject the provider's answer, as with "Provider produced invalid plan".
+// That is a provider bug, but not a silent one.
 type EngineError struct {
-	// Summary is that of the engine's error.
+	// Summary is the summary of the error that the engine would print.
 	Summary string
-	// Name is that of the value at fault, without indexes or keys. It is empty for the whole object.
+	// Name is the attribute at fault, without indexes or keys, as in "rule.port". It is empty if the whole object
+	// is at fault.
 	Name string
 }
 
@@ -34,7 +37,8 @@ func (e *EngineError) Error() string {
 	return fmt.Sprintf("the engine stops with %q because of %s", e.Summary, e.Name)
 }
 
-// checkedPlan asks for a plan, and refuses it where the engine would.
+// checkedPlan asks the provider for a plan. It returns an *EngineError if the engine would reject that plan as
+// invalid.
 func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
@@ -46,8 +50,8 @@ func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior
 	return plan, nil
 }
 
-// checkResult refuses the result of the latest apply where the engine would. It reads the answer
-// itself, since the client has turned unknown values into null.
+// checkApplyResult returns an *EngineError if the engine would reject the result of the latest apply. It decodes
+// the raw response, because the client has already turned unknown values into null.
 func (w *writing) checkResult() error {
 	var response pb.ApplyResponse
 	if err := proto.Unmarshal(w.calls.lastApply, &response); err != nil {
@@ -60,7 +64,7 @@ func (w *writing) checkResult() error {
 	if result.IsNull() {
 		return &EngineError{Summary: inconsistentResult}
 	}
-	// Not even the legacy type system may leave a value unknown.
+	// An unknown value after apply is an error even for providers that use the legacy type system.
 	for path, value := range cty.DeepValues(result) {
 		if !value.IsKnown() {
 			return &EngineError{Summary: invalidResult, Name: w.Tree.NameAt(path)}
@@ -75,8 +79,8 @@ func (w *writing) checkResult() error {
 	return nil
 }
 
-// checkNextPlan returns an error if the engine would stop at the plan that follows a step. The
-// step's losses then show as that error, and not as a change.
+// checkNextPlan returns an error if the engine would reject the provider's next plan for the object. A user would
+// then see that error, so the lost values are not a silent fault.
 func (w *writing) checkNextPlan(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil

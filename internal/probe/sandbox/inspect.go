@@ -20,12 +20,13 @@ import (
 var (
 	errExists = errors.New("it has no name that probe could make its own, and a read did not show that no such object exists")
 
-	// saysNotFound matches the refusal to read an object that does not exist, or an id that cannot.
+	// saysNotFound matches a provider's error for reading an object that does not exist, or an id that is
+	// malformed.
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// Admit makes a copy ready to be created from a draft, or returns why that could touch an object
-// which this run did not create. No write is made without it.
+// Approve allows the resource to be created from a renamed configuration. It returns an error if that could touch
+// an object which this run did not create. Every write fails until Approve has succeeded.
 func (c *Copy) Admit(ctx context.Context, draft *ownership.Draft) error {
 	claim, err := draft.Claim()
 	if err != nil {
@@ -41,8 +42,9 @@ func (c *Copy) Admit(ctx context.Context, draft *ownership.Draft) error {
 	return nil
 }
 
-// checkAbsence reads the object that a configuration would make. Where the API chooses the id, it
-// reads under a made-up one: a type that exists only once answers whatever the id is.
+// checkAbsence returns an error unless a read shows that the object which config describes does not exist yet. If
+// the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which is
+// found under any id.
 func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, claim ownership.Claim) error {
 	w := &writing{Copy: c, config: config, creates: true}
 	if err := c.Account.use(ctx, c.limits.Step, w.plan); err != nil {
@@ -72,7 +74,7 @@ func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, claim ownersh
 	}
 }
 
-// refusesID reports whether a read failed because of the made-up id that it was given.
+// isUnknownIDError reports whether a read failed because no object has the made-up id that it was given.
 func refusesID(err error, id string) bool {
 	if !errors.As(err, new(*client.Refusal)) {
 		return false
@@ -80,7 +82,7 @@ func refusesID(err error, id string) bool {
 	return saysNotFound.MatchString(err.Error()) || strings.Contains(err.Error(), id)
 }
 
-// withID returns an object with another id, if it has one that is a string.
+// withID returns the object with its id attribute replaced. An object without a string id is returned unchanged.
 func withID(object cty.Value, id string) cty.Value {
 	attributes := object.AsValueMap()
 	if old, found := attributes["id"]; found && old.Type() == cty.String {
@@ -95,7 +97,8 @@ func (c *Copy) isGone(object client.Object) bool {
 	return err == nil && read.Value.IsNull()
 }
 
-// isShownToExist reports whether a read finds an object, where it would not find one that never existed.
+// isShownToExist reports whether a read finds the object. Some providers "find" any object, so it also checks that
+// a read under a made-up name finds nothing.
 func (c *Copy) isShownToExist(object client.Object) bool {
 	read, err := c.read(context.Background(), object)
 	if err != nil || read.Value.IsNull() {
@@ -112,8 +115,8 @@ func (c *Copy) isShownToExist(object client.Object) bool {
 	return read.Value.IsNull()
 }
 
-// findByName looks for an object that a creation has made without saying so, under the copy's name
-// as its id. It reports whether there is one, which is then the copy's object.
+// findByName looks for an object that a failed creation made without returning its id, by trying the random name
+// as the id. If it finds one, it keeps that as the current object and returns true.
 func (c *Copy) findByName(config cty.Value) bool {
 	if c.entry.Claim.Basis != ownership.ByName {
 		return false
@@ -133,7 +136,8 @@ func (c *Copy) findByName(config cty.Value) bool {
 	return false
 }
 
-// withOtherMark returns an object like the one given, under another name and id.
+// withOtherSuffix returns the object with another random suffix in its name and id, so that it describes an object
+// that does not exist.
 func (c *Copy) withOtherMark(object client.Object, other string) client.Object {
 	mark := c.entry.Claim.Mark
 	if !ownership.HasMark(compare.ID(object.Value), mark) {
@@ -146,7 +150,8 @@ func (c *Copy) withOtherMark(object client.Object, other string) client.Object {
 	return object
 }
 
-// hasMark reports whether an object has the random part of the copy's name, or of its parent's.
+// containsSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
+// its parent's name.
 func (c *Copy) hasMark(object cty.Value) bool {
 	for _, leaf := range compare.Leaves(object) {
 		if ownership.HasMark(compare.Text(leaf), c.entry.Claim.Mark) {
@@ -156,8 +161,8 @@ func (c *Copy) hasMark(object cty.Value) bool {
 	return false
 }
 
-// isKnownByMark reports whether the provider finds an object by a text with the mark in it. No
-// other object can then be found in its place, as one can under an id that the API gives out again.
+// idContainsSuffix reports whether the object's id contains the random name suffix. For a type without an id, any
+// value counts. Such an id can never lead to somebody else's object, unlike an id that the API may reuse.
 func (c *Copy) isKnownByMark(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
 		return c.hasMark(object)

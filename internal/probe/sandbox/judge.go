@@ -20,39 +20,42 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Step is what the rules of a watched apply say of one write.
+// WriteResult holds the values that one create or update lost.
 type Step struct {
 	Losses []judge.Loss
-	// Lagged is set if a first read differed from what was written, and a later one did not.
+	// Lagged is set if the first read did not show the written values, but a later read did.
 	Lagged bool
 }
 
-// unjudged is a write that could not be read back, so that nothing is known of its losses.
+// unverifiedError says that an object could not be read back after a write, so it is not known whether values were
+// lost.
 type unjudged struct{ reason string }
 
 func (e unjudged) Error() string { return e.reason }
 
-// recording keeps a step's calls as the proxy keeps an engine's.
+// callRecorder records the provider calls of one write, in the form that packages planrule and verify expect from
+// a real engine run.
 type recording struct {
 	log      record.Log
 	instance record.Instance
 	provider protocol.Caller
 	schemas  *protocol.Schemas
-	// lastApply is the answer to the latest apply.
+	// lastApply is the provider's raw response to the latest apply.
 	lastApply []byte
-	// reads counts the judges' own reads, and lastRead is the answer to the latest.
+	// reads counts the reads that verified the write, and lastRead is the provider's raw response to the latest.
 	reads    int
 	lastRead []byte
 }
 
-// callerFunc is a function as a protocol.Caller.
+// callerFunc adapts a function to the protocol.Caller interface.
 type callerFunc func(context.Context, protocol.RPC, []byte) ([]byte, error)
 
 func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	return f(ctx, rpc, request)
 }
 
-// through returns a client whose calls are recorded. The judges' calls go to the same process.
+// wrap returns a client that records its calls to the provider. The reads and plans that verify the write later go
+// to the same provider process.
 func (r *recording) through(of *record.Provider, provider client.Client) client.Client {
 	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.judgesCall)
 	r.schemas = provider.Schemas
@@ -80,7 +83,7 @@ func (r *recording) judgesCall(ctx context.Context, rpc protocol.RPC, request []
 	return response, err
 }
 
-// nothingIgnored is the lifecycle of a copy.
+// nothingIgnored says that no argument is in ignore_changes, which holds for every throw-away resource.
 type nothingIgnored struct{}
 
 func (nothingIgnored) EverIgnored(*record.Call) []cty.Path { return nil }
@@ -112,8 +115,9 @@ func (w *writing) judge(ctx context.Context) (Step, error) {
 	return step, nil
 }
 
-// takeLastRead lets the judges' read stand for the refresh with which the next apply would start.
-// An object that was not found is kept: it may only be late, and must be destroyed all the same.
+// keepLastRead stores the result of the last verifying read as the object's state, as the refresh before a next
+// apply would. If that read found nothing, the old state stays: the API may only be slow, and the object must
+// still be destroyed.
 func (w *writing) takeLastRead() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {

@@ -28,17 +28,19 @@ var (
 	saysTaken = regexp.MustCompile(`(?i)already|exists|in use|duplicate|conflict|\b409\b`)
 )
 
-// Remnant is what an earlier run has recorded in the journal. That run may have had the
-// credentials of another account, so nothing is written until the object is shown to be its own.
+// LeftoverObject is an object that an earlier run recorded in the journal and did not destroy. That run may have
+// used another account, so nothing is written until the object is shown to be the one that it created.
 type Remnant struct {
 	*Copy
-	// creating is the configuration of a creation that was under way, or null.
+	// creating is the configuration of a creation that had not finished when the earlier run ended, or null.
 	creating cty.Value
-	// recorded holds the object or, during a creation, those that were made before it.
+	// recorded holds the leftover object. If a creation had not finished, it holds the resource's earlier,
+	// destroyed objects instead.
 	recorded []client.Object
 }
 
-// Recall reads an entry. planned is the resource's configuration now, or null.
+// LoadLeftover decodes a journal entry of an earlier run. planned is the resource's current configuration, or
+// null. It supplies the sensitive arguments, which the journal does not store.
 func Recall(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *Remnant {
 	r := &Remnant{Copy: &Copy{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
@@ -55,7 +57,8 @@ func Recall(entry *journal.Entry, tree *argument.Tree, account *Account, planned
 	return r
 }
 
-// withSecrets puts back the sensitive arguments, which the journal lacks.
+// withSecrets fills an object's sensitive arguments, which the journal stores as null, from the planned
+// configuration.
 func withSecrets(tree *argument.Tree, object, planned cty.Value) cty.Value {
 	return tree.Rewrite(object, func(a *argument.Argument, value cty.Value) cty.Value {
 		if now := a.In(planned); value.IsNull() && a.IsSecret() && now.IsWhollyKnown() {
@@ -73,8 +76,8 @@ func (r *Remnant) Identifier() string {
 	return compare.ID(r.recorded[len(r.recorded)-1].Value)
 }
 
-// IsFound reports whether a read finds the object with the random part of its name. That shows
-// this account to be the one in which the earlier run worked.
+// IsFound reports whether a read finds the object under its random name. That proves that this run uses the same
+// account as the earlier run.
 func (r *Remnant) IsFound() bool {
 	if r.doubt != nil || r.entry.Claim.Basis != ownership.ByName {
 		return false
@@ -90,8 +93,8 @@ func (r *Remnant) IsFound() bool {
 	return false
 }
 
-// readsMarkBack reports whether the API itself has the mark for an object. A provider may only
-// repeat what the state has, so the mark is taken out of that first.
+// apiReturnsSuffix reports whether the API's own data for an object contains the random name suffix. A provider
+// may just echo the state, so the suffix is removed from the state before the read.
 func (r *Remnant) readsMarkBack(object client.Object) bool {
 	id := compare.ID(object.Value)
 	object.Value = withID(r.withOtherMark(object, ownership.NewMark()).Value, id)
@@ -99,8 +102,8 @@ func (r *Remnant) readsMarkBack(object client.Object) bool {
 	return err == nil && r.hasMark(read.Value)
 }
 
-// Remove destroys the object if it is the earlier run's own. sameAccount says whether that run is
-// known to have worked in this account. Leftover then tells what remains.
+// Remove destroys the object if the earlier run provably created it. sameAccount says whether that run is known to
+// have used this account. Call Leftover afterwards to learn whether anything remains.
 func (r *Remnant) Remove(sameAccount bool) {
 	switch {
 	case r.entry.Claim.Basis == "":
@@ -124,7 +127,7 @@ func (r *Remnant) lacksID(object cty.Value) bool {
 }
 
 func (r *Remnant) removeRecorded(object client.Object) error {
-	// A kill may have come between an update and its record.
+	// Read the object first. The earlier run may have been killed after an update but before recording it.
 	read, err := r.read(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
 	if !r.isStillOurs(object) {
@@ -141,14 +144,14 @@ func (r *Remnant) removeRecorded(object client.Object) error {
 	return nil
 }
 
-// isStillOurs reports whether a recorded id can lead to no other object than the one that was recorded.
+// isStillOurs reports whether the recorded id can only lead to the object that the earlier run created.
 func (r *Remnant) isStillOurs(object client.Object) bool {
 	claim := r.entry.Claim
 	switch {
 	case r.isKnownByMark(object.Value):
 		return true
 	case claim.Basis == ownership.ByAbsence:
-		// Anybody may have created the real one since.
+		// The object has an ordinary name, so somebody may have created a real one under that name since.
 		return false
 	case len(compare.ID(object.Value)) >= minUniqueID:
 		return true
@@ -157,8 +160,8 @@ func (r *Remnant) isStillOurs(object client.Object) bool {
 	}
 }
 
-// finishCreation deals with a creation whose outcome was never learnt. It returns an error if an
-// object may remain.
+// cleanUpInterruptedCreation finds and destroys the object of a creation that the earlier run did not see finish.
+// It returns an error if an object may remain.
 func (r *Remnant) finishCreation() error {
 	if r.entry.Claim.Basis == ownership.ByAbsence || !r.hasMark(r.creating) {
 		return errors.Join(errMayRemain, r.entry.Forget())
@@ -174,7 +177,8 @@ func (r *Remnant) finishCreation() error {
 		_ = r.Destroy() // Leftover tells.
 		return nil
 	}
-	// Where the name decides the id, creating it again reaches the same object.
+	// As a last resort, create the object again and destroy it. If the name decides the id, that reaches the same
+	// object.
 	r.earlier = r.recorded
 	_, refusal := r.writeAdmitted(context.Background(), r.creating, true, false)
 	isTaken := errors.As(refusal, new(*client.Refusal)) && saysTaken.MatchString(refusal.Error())

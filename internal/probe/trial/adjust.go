@@ -17,10 +17,10 @@ import (
 // adjuster changes edits that the provider has refused, in the way that its error suggests.
 type adjuster struct {
 	*trial
-	// targets are the arguments that the edits are for. Any other edit is there only to get those accepted.
+	// targets are the arguments being tested. Any other edit is there only to make the provider accept them.
 	targets []*argument.Argument
 	edits   argument.Edits
-	// dropped holds the targets that were given up, each with its last refusal.
+	// dropped holds the tested arguments for which no value was accepted, each with the provider's last error.
 	dropped map[*argument.Argument]error
 	// firstRefusals holds the first error for each argument. It is the one to report, since the first value was the likeliest.
 	firstRefusals map[*argument.Argument]error
@@ -55,7 +55,8 @@ func (m *adjuster) adjust(refusal error) bool {
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
-// answer does what a refusal's wording asks for, and reports whether it could.
+// followRefusal makes the edit that the provider's error asks for, such as adding a missing argument. It reports
+// whether it found such an edit.
 func (m *adjuster) answer(o argument.Refusal) bool {
 	switch {
 	case m.meetCondition(o):
@@ -69,18 +70,20 @@ func (m *adjuster) answer(o argument.Refusal) bool {
 	}
 }
 
-// isAboutAddedBlock reports whether a refusal is about a block that was added for the targets.
+// isAboutAddedBlock reports whether the provider's error is about a block that probe added to hold the tested
+// arguments.
 func (m *adjuster) isAboutAddedBlock(o argument.Refusal) bool {
 	return o.HasSubject && o.Named[0].IsNested() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstTarget())
 }
 
-// forbidsBlock reports whether a refusal that could not be answered forbids a whole block, whatever is in it.
+// forbidsBlock reports whether the provider's error rules out an added block as a whole, whatever the block
+// contains.
 func (m *adjuster) forbidsBlock(o argument.Refusal) bool {
 	return o.Sort == argument.Conflict && m.isAboutAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
 }
 
-// choose handles blocks that are alternatives, of which an attribute such as `type` selects one. It sets
-// that attribute to select the added block, and removes the block that it selected before.
+// selectAddedBlock handles alternative blocks, of which an attribute such as `type` selects one. It sets that
+// attribute to select the added block, and removes the block that was selected before.
 func (m *adjuster) choose(o argument.Refusal) bool {
 	if !m.isAboutAddedBlock(o) {
 		return false
@@ -89,8 +92,8 @@ func (m *adjuster) choose(o argument.Refusal) bool {
 	return found && m.mayEdit(choice.Attribute) && m.mayEdit(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
 }
 
-// switchOn handles an API that says a written attribute is missing. The provider may send that attribute
-// only if a neighbour such as `type` selects it, so this sets the neighbour.
+// selectIgnoredAttribute handles an API that says a written attribute is missing. The provider may send that
+// attribute only if a sibling such as `type` selects it, so this sets the sibling.
 func (m *adjuster) switchOn(o argument.Refusal) bool {
 	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
 		return false
@@ -103,7 +106,7 @@ func (m *adjuster) switchOn(o argument.Refusal) bool {
 	return false
 }
 
-// refer handles an argument that must name another block, as a volume mount names a volume. It makes
+// matchReferredName handles an argument that must name another block, as a volume mount names a volume. It makes
 // the two names agree, and adds the other block if it is missing.
 func (m *adjuster) refer(o argument.Refusal) bool {
 	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustStayAsWritten(o.Named[0]) {
@@ -119,7 +122,8 @@ func (m *adjuster) refer(o argument.Refusal) bool {
 	return !compare.Equal(name.In(m.written), o.Named[0].In(m.written)) && m.set(o.Named[0], name.In(m.written))
 }
 
-// addKey handles a refusal that asks for a key of a map. The map is the refused argument, or lies just inside it.
+// addMissingMapKey handles an error that asks for a key in a map. It uses a map with that key from elsewhere in
+// the user's configuration.
 func (m *adjuster) addKey(o argument.Refusal) bool {
 	if o.Key == "" || !o.HasSubject {
 		return false
@@ -142,7 +146,7 @@ func (m *adjuster) next(a *argument.Argument, reason string, refusal error) bool
 	return m.values.Refuse(a, reason) && m.set(a, m.values.Current(a))
 }
 
-// mayEdit reports whether an argument may be edited in order to get the targets accepted.
+// mayEdit reports whether an argument may be edited to make the provider accept the arguments being tested.
 func (m *adjuster) mayEdit(a *argument.Argument) bool {
 	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isFixed(a) && m.dropped[a] == nil
 }
@@ -160,7 +164,8 @@ func (m *adjuster) meetCondition(o argument.Refusal) bool {
 	return !value.IsNull() && !compare.Equal(value, o.Condition.In(m.written)) && m.set(o.Condition, value)
 }
 
-// takeOut removes the argument that a target conflicts with.
+// removeConflictingArgument removes the argument that the provider says conflicts with a tested one. It reports
+// whether it changed anything.
 func (m *adjuster) takeOut(o argument.Refusal) bool {
 	// In "x may not be set when y is Z", y gets another value. It is not removed, since it may be required.
 	if condition := forbiddenWhen(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
@@ -170,8 +175,8 @@ func (m *adjuster) takeOut(o argument.Refusal) bool {
 	if i >= 0 {
 		return m.set(o.Named[i], argument.Absent)
 	}
-	// An error such as "may not specify more than 1 volume type" does not name the other block. That is
-	// one of the blocks beside the target's own.
+	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it
+	// among the siblings of the block that probe added.
 	for around := m.firstTarget(); around != nil; around = around.Parent {
 		isSubject := len(o.Named) > 0 && (o.Named[0] == around || o.Named[0] == around.Parent)
 		if !isSubject || !around.IsNested() || around.Parent == nil || around.IsWrittenIn(m.Config) {
@@ -186,7 +191,7 @@ func (m *adjuster) takeOut(o argument.Refusal) bool {
 	return false
 }
 
-// forbiddenWhen returns the sibling in "x may not be set when y is Z", or nil.
+// forbiddenWhen returns the argument y from an error like "x may not be set when y is Z", or nil.
 func forbiddenWhen(o argument.Refusal) *argument.Argument {
 	if !o.HasSubject || !strings.Contains(o.Text, " when ") {
 		return nil
@@ -204,8 +209,8 @@ func (m *adjuster) firstTarget() *argument.Argument {
 	return m.targets[0]
 }
 
-// add writes an argument that is asked for. If that is a block which is there already, it writes
-// something more into it.
+// addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that
+// probe has already added, it sets one more argument inside that block.
 func (m *adjuster) add(o argument.Refusal) bool {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]

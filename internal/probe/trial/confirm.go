@@ -16,10 +16,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxReplays is how often probe tries to reproduce one sort of loss before it gives that loss up.
+// maxReplays is how often probe tries to reproduce a lost value, for each argument and kind of change, before it
+// gives up.
 const maxReplays = 3
 
-// confirmAll reproduces the queued losses. Those that it has no step left for stay in the queue.
+// confirmSuspects tries to reproduce each queued loss of a value on a fresh object. If the run has to stop, the
+// rest stay in the queue.
 func (t *trial) confirmAll() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
@@ -36,7 +38,8 @@ func (t *trial) confirmAll() {
 	}
 }
 
-// replay runs a scenario on a fresh object. It returns the loss of the named argument, or nil.
+// replay runs a scenario's create, and its update if it has one, on a fresh object. It returns the named
+// argument's lost value, or nil if the value took effect.
 func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 	at := func(loss judge.Loss) bool { return t.tree.NameAt(loss.Path) == name }
 	write := t.create
@@ -53,7 +56,7 @@ func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 	return nil, err
 }
 
-// reproduce replays a scenario, and gives a slow API time to show the value before it counts as lost.
+// reproduceWithWait replays a scenario, and gives a slow API time to show the value before it counts as lost.
 func (t *trial) reproduce(s scenario, name string) *judge.Loss {
 	patience := &t.coverage.patience
 	loss, _ := t.replayWithin(patience.wait(s.when, t.options), s, name)
@@ -79,7 +82,8 @@ func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*ju
 	return t.replay(s, name)
 }
 
-// notePrompt records the edited arguments that the first read showed. They are evidence that the API is quick.
+// notePromptReads records the edited arguments whose new values showed in the very first read. They are evidence
+// that the API needs no waiting.
 func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
@@ -92,7 +96,8 @@ func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.
 	}
 }
 
-// narrow reproduces a loss with as few of its changes as it can, and leaves only those in the suspect.
+// reproduceWithFewestChanges reproduces a lost value with as few of the suspect's edits as it can, and removes the
+// other edits from the suspect.
 func (t *trial) narrow(s *suspect) *judge.Loss {
 	if len(s.changes) > 1 {
 		changed := s.changes.Arguments()
@@ -112,7 +117,8 @@ func (t *trial) narrow(s *suspect) *judge.Loss {
 	return t.reproduce(s.scenario, s.name)
 }
 
-// narrowOnce reproduces a loss with some of the changes. If that works, it narrows those further.
+// reproduceThenReduce reproduces a lost value with all of the suspect's edits. If that works, it tries again with
+// fewer.
 func (t *trial) narrowOnce(s *suspect) *judge.Loss {
 	loss := t.reproduce(s.scenario, s.name)
 	if loss != nil && len(s.changes) > 1 {
@@ -121,11 +127,12 @@ func (t *trial) narrowOnce(s *suspect) *judge.Loss {
 	return loss
 }
 
-// confirm reproduces a suspected loss and records it as a fault. It returns false if the loss did not
-// show again, or proved to be only a default, so that another value is still worth trying.
+// confirmSuspect reproduces a lost value on a fresh object, and records it as a fault. It returns false if the
+// value was not lost again, or if what stayed was only the default. Another value is then still worth trying.
 func (t *trial) confirm(s *suspect, key lossKey) bool {
 	earlier := t.faultAt(s.name)
-	// A value that no new object keeps has been reproduced already, and now an update has lost it too.
+	// If setting this argument is already known to fail for every value, record this as another trigger of that
+	// fault without reproducing it.
 	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger Trigger) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
@@ -145,7 +152,8 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 		isDefault, apiChooses := t.compareWithNew(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
-			// This value was only the default. Another one may still stay when it is removed.
+			// The value that stayed was only the default, which is no fault. A different value may still stay when
+			// the argument is removed.
 			return false
 		}
 	}
@@ -180,9 +188,9 @@ func (t *trial) faultAt(name string) *Fault {
 	return nil
 }
 
-// compareWithNew judges an argument whose old value stayed when it was removed or emptied. It creates
-// new objects without that argument. If they get the same value, that is only the default. If each gets
-// another, or one that names the object, the API chooses it, and nobody expects an update to choose again.
+// compareWithNewObjects explains why an argument kept its old value after it was removed or emptied. It creates
+// new objects without the argument. If they get the same value, that is just the default. If each gets a different
+// value, or part of its id, the API generates the value, and an update is not expected to generate another.
 func (t *trial) compareWithNew(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
 	lost := t.tree.Named(s.name)
 	fresh := func() (cty.Value, bool) {
@@ -205,7 +213,7 @@ func (t *trial) compareWithNew(s *suspect, loss judge.Loss) (isDefault, apiChoos
 	return false, !compare.Alike(first, second)
 }
 
-// triggerOf says what a configuration must do to meet a fault.
+// triggerOf describes the configuration change that causes a fault, such as "set this argument in an update".
 func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	cause, lost := found.Argument, t.tree.Named(s.name)
 	trigger := Trigger{cause.Name, s.when, t.actionAt(s.scenario, cause), compare.Absent}
@@ -214,8 +222,8 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	case aroundCause && t.actionAt(s.scenario, lost) == finding.Zero:
 		return Trigger{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// In these cases the fault may need this very value: the API kept an earlier value of the argument,
-	// or only a removed key of a map stayed, or other values were seen to work.
+	// Limit the trigger to the tried value if the fault may depend on it. That is so if a change failed without
+	// keeping the old value, if only a removed map key stayed, or if other values worked.
 	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOthers(s, found):
 		trigger.Only = cause.In(t.config(s.from.With(s.changes)))
 	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
@@ -224,7 +232,7 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	return trigger
 }
 
-// losesOthers reports whether the fault is met by other values than the one that was tried.
+// losesOtherValues reports whether the fault also occurs with a different value than the one that was tried.
 func (t *trial) losesOthers(s *suspect, found *Fault) bool {
 	cause := found.Argument
 	if cause.IsNested() || cause.Field.Type == cty.Bool {
@@ -238,7 +246,8 @@ func (t *trial) losesOthers(s *suspect, found *Fault) bool {
 			continue
 		}
 		if loss, err := t.replay(varied, s.name); err == nil {
-			// If the API only respelled this value too, one that is written in the API's own way may still work.
+			// If the API only normalized the spelling of this value too, a value in the API's own spelling may
+			// still work.
 			return loss != nil && !spelling.Same(loss.Written, loss.Stored)
 		}
 	}

@@ -24,9 +24,11 @@ type Coverage struct {
 	// Optional holds the optional arguments and blocks, each block before what is inside it.
 	Optional []*argument.Argument
 	Faults   []*Fault
-	// NeverRead holds the arguments that are not read back, each with the resource that showed it.
+	// NeverRead holds the arguments that the provider never refreshes from the API, each with the resource on
+	// which that was seen.
 	NeverRead []Unread
-	// LoudFaults holds, for each argument, the first step at which the engine would have stopped with an error.
+	// LoudFaults holds the arguments whose trial crashed the provider, or would have made the engine stop with an
+	// error.
 	LoudFaults []LoudFault
 	Steps      int
 	// Unfinished says why the trials ended early, as when the budget was spent. It is nil if they did not.
@@ -34,9 +36,9 @@ type Coverage struct {
 
 	entries   map[*argument.Argument]*entry
 	resources int
-	// settled counts the arguments that have a result, and reported those that the progress line has counted.
+	// newlySettled counts the arguments that have got a result since progress was last reported.
 	settled, reported int
-	// replays counts the reproductions that were tried of each sort of loss.
+	// replays counts the attempts to reproduce a lost value, for each argument and kind of change.
 	replays  map[lossKey]int
 	patience patience
 }
@@ -46,58 +48,66 @@ type entry struct {
 	refusals int
 }
 
-// Status is what became of one argument.
+// Status says whether one argument was tried, and if not, why.
 type Status struct {
 	Outcome ArgumentStatus
-	// Reason is why it was not tried. It may quote a provider.
+	// Reason is why the argument was not tried. It may quote a provider, and so needs redaction.
 	Reason error
 }
 
 // ArgumentStatus says whether an argument was tried.
 type ArgumentStatus int
 
-// The outcomes.
+// The possible results for an argument.
 const (
-	// Open is an argument that no trial has reached.
+	// Open means that the argument has not been attempted yet.
 	Open ArgumentStatus = iota
-	// Tried is an argument for which a value that is not empty was accepted, applied and read back.
+	// Tried means that a non-empty value for the argument was accepted, applied and read back.
 	Tried
 	Refused
 	Skipped
-	// Withheld is an argument that was given no value, because that could have reached an object which the run did not create.
+	// Withheld means that the argument was given no value, because that could have affected an object which this
+	// run did not create.
 	Withheld
 )
 
-// LoudFault is a trial in which the provider crashed, or gave an answer that the engine refuses.
+// LoudFault records that trying an argument crashed the provider, or made it give an answer that the engine
+// rejects.
 type LoudFault struct {
 	Argument *argument.Argument
 	// Err is sandbox.ErrCrashed or a *sandbox.EngineError.
 	Err error
 }
 
-// Fault is a loss that a fresh object showed again.
+// Fault is a value that did not take effect, and that failed again when the steps were repeated on a fresh object.
 type Fault struct {
-	// Address is that of the resource on which it was found.
+	// Address is the address of the resource on which the fault was found.
 	Address string
 	judge.Loss
-	// Name is that of the lost value, without indexes or keys. It is empty for the whole resource.
+	// Name is the attribute whose value was lost, without indexes or keys, as in "rule.port". It is empty if the
+	// whole resource is affected.
 	Name string
-	// Argument is the one whose trial brought it about. It is nil for the configuration as written.
+	// Argument is the argument that was being tried when the fault appeared. It is nil if the user's own
+	// configuration shows the fault.
 	Argument *argument.Argument
-	// Triggers are the ways to meet it. The first is the one that Loss and Configs describe.
+	// Triggers lists the configuration changes that cause the fault. The first is the one that Loss and Configs
+	// describe.
 	Triggers []Trigger
-	// Configs reproduces it: create an object with the first, and update that to the second if there is one.
+	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
+	// it to the second if there is one.
 	Configs []cty.Value
-	// APIChooses is set where a value stays because the API would have to choose another, as for a name.
+	// APIChooses is set if a removed argument keeps its value because the API would otherwise have to generate a
+	// new one, as for a name. That is probably intended.
 	APIChooses bool
 }
 
-// Trigger is a finding.Trigger whose value has not been through redaction.
+// Trigger is a configuration change that causes a fault. It is like finding.Trigger, but its value is not redacted
+// yet.
 type Trigger struct {
 	Argument string
 	When     finding.When
 	Action   finding.Action
-	// Only is set if the fault is known only for this one value. Otherwise it is null.
+	// Only is the single value that is known to cause the fault. It is null if other values cause it too.
 	Only cty.Value
 }
 
@@ -107,7 +117,8 @@ type Unread struct {
 	Argument *argument.Argument
 }
 
-// NewCoverage opens an entry for each optional argument. skip names those to leave alone, with all inside them.
+// NewCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be tried,
+// together with everything nested in them.
 func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Coverage {
 	c := &Coverage{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
 	skipped := map[*argument.Argument]bool{}
@@ -126,7 +137,8 @@ func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Cover
 // Status returns what became of an optional argument.
 func (c *Coverage) Status(a *argument.Argument) Status { return c.entries[a].Status }
 
-// WantsAnother reports whether a further resource of the type would have anything to try.
+// NeedsAnotherResource reports whether probing one more resource of this type is worthwhile, because some
+// arguments remain to be tried.
 func (c *Coverage) WantsAnother() bool {
 	return c.resources == 0 || !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.isOpen)
 }
@@ -145,7 +157,8 @@ func (c *Coverage) isOpen(a *argument.Argument) bool {
 	return e.Outcome == Open
 }
 
-// isTurnedDown reports whether the argument was refused or withheld. Another resource of the type may still take it.
+// isRefusedOrWithheld reports whether the provider refused the argument, or probe judged it unsafe to try. It may
+// still work on another resource of the type.
 func (e *entry) isTurnedDown() bool { return e.Outcome == Refused || e.Outcome == Withheld }
 
 func (c *Coverage) isSkipped(a *argument.Argument) bool {
@@ -163,7 +176,8 @@ func (c *Coverage) set(a *argument.Argument, outcome ArgumentStatus, reason erro
 	e.Status = Status{outcome, reason}
 }
 
-// noteLoudFault keeps the error of a step that changed one argument, if it is the provider's fault.
+// noteLoudFault records a provider crash or an invalid provider answer, if the failed write changed exactly one
+// argument.
 func (c *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
 	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
 		return
@@ -183,7 +197,7 @@ func (c *Coverage) newlySettled() int {
 	return count
 }
 
-// Exhausted returns ErrBudget if the type may take no further step, and otherwise nil.
+// CheckBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
 func (c *Coverage) Exhausted(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
@@ -193,7 +207,8 @@ func (c *Coverage) Exhausted(options Options) error {
 	return nil
 }
 
-// close ends the work on one resource. unconfirmed counts the losses that were not reproduced.
+// finishResource updates the record after the trials on one resource. stopped is why they ended early, or nil.
+// unconfirmed counts the lost values that were seen but not yet reproduced.
 func (c *Coverage) close(stopped error, unconfirmed int) {
 	for _, e := range c.entries {
 		if e.isTurnedDown() {

@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findFixedArguments returns the arguments that must stay as they are written. They are those that package
-// ownership knows by name, and any other optional one whose value is a part of the object's id. Changing
-// such an argument could reach another object. Call it while the copy has the user's own configuration.
+// findFixedArguments returns the arguments that must not change, because changing them could affect another
+// object. They are the ones that package ownership recognizes by name, and any optional argument whose value is
+// part of the object's id. Call it while the object has the user's own configuration.
 func (t *trial) findFixedArguments() []*ownership.Fixed {
 	fixedArguments := slices.Clone(t.Copy.Fence().Fixed())
 	parts := slices.DeleteFunc(t.Copy.Identifying(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
@@ -23,7 +23,7 @@ func (t *trial) findFixedArguments() []*ownership.Fixed {
 	return fixedArguments
 }
 
-// standsInIDByItself reports whether an argument's value is a part of the id in its own right. It is not
+// appearsInIDByItself reports whether an argument's value is a part of the object's id in its own right. It is not
 // if the id only has it inside another argument's value, as when a database is named after its owner.
 func (t *trial) standsInIDByItself(a *argument.Argument, parts []*argument.Argument) bool {
 	text := compare.Text(a.In(t.Config))
@@ -39,14 +39,16 @@ func (t *trial) standsInIDByItself(a *argument.Argument, parts []*argument.Argum
 	return strings.Count(t.Copy.Identifier(), text) > inOthers
 }
 
-// mustStayAsWritten reports whether an argument must stay as written, because it is fixed or holds a fixed argument.
+// mustStayAsWritten reports whether an argument must not be edited, because it identifies the object, or is inside
+// or around an argument that does.
 func (t *trial) mustStayAsWritten(a *argument.Argument) bool {
 	return t.fixedAround(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.Fixed) bool {
 		return a.Encloses(fixed.Argument) && fixed.Argument.IsWrittenIn(t.Config)
 	})
 }
 
-// fixedAround returns the fixed argument that an argument is or lies inside, or nil.
+// enclosingFixedArgument returns the unchangeable argument that is a or contains a. It returns nil if there is
+// none.
 func (t *trial) fixedAround(a *argument.Argument) *ownership.Fixed {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.Encloses(a) {
@@ -56,7 +58,7 @@ func (t *trial) fixedAround(a *argument.Argument) *ownership.Fixed {
 	return nil
 }
 
-// withhold records an argument as withheld if it cannot safely be given any value, and reports whether it did.
+// withholdIfUnsafe records an argument as not tried if no value is safe to give it, and reports whether it did so.
 func (t *trial) withhold(a *argument.Argument) bool {
 	reason := t.fixedAround(a)
 	if reason == nil && !t.values.HasAny(a) {

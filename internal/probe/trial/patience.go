@@ -11,24 +11,25 @@ import (
 // the wait, or values that the first read shows. Three are enough, since a slow API is slow at nearly every write.
 const enoughEvidence = 3
 
-// patience learns how long the API of one type takes to show a write. Without it, a slow API would
-// be blamed for every value, and a quick one would make each loss cost the longest wait.
+// waitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be blamed
+// for losing every value, or a quick one would cost the longest wait for each real fault.
 type patience struct {
-	// lags is set once a value was missing at first, and there after a wait.
+	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool
-	// outlasted counts the losses that were still there after the short wait.
+	// outlasted counts the written values that were still missing after the short wait.
 	outlasted int
-	// An API may show a new object at once, and still be slow to show an update.
+	// creations and updates are tracked separately. An API may show a new object at once, and still be slow to
+	// show an update.
 	creations, updates pace
 }
 
-// pace is what is known of how quickly the API shows either creations or updates.
+// apiSpeed is what is known about how quickly the API shows one kind of write: creations or updates.
 type pace struct {
 	// isSlow is set once a value has shown only after the long wait.
 	isSlow bool
-	// outlasted counts the losses that were still there after the long wait.
+	// outlasted counts the written values that were still missing after the long wait.
 	outlasted int
-	// prompt holds the arguments whose new values the first read has shown.
+	// prompt holds the arguments whose new values showed in the very first read after the write.
 	prompt map[*argument.Argument]bool
 }
 
@@ -39,7 +40,7 @@ func (p *patience) paceOf(when finding.When) *pace {
 	return &p.updates
 }
 
-// notePrompt records an argument whose new value the first read has shown.
+// notePrompt records that an argument's new value showed in the very first read after the write.
 func (p *patience) notePrompt(when finding.When, a *argument.Argument) {
 	known := p.paceOf(when)
 	if known.prompt == nil {
@@ -48,7 +49,7 @@ func (p *patience) notePrompt(when finding.When, a *argument.Argument) {
 	known.prompt[a] = true
 }
 
-// wait returns how long the API is given when a loss is reproduced.
+// waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
 func (p *patience) wait(when finding.When, options Options) time.Duration {
 	switch {
 	case p.paceOf(when).isSlow:
@@ -60,7 +61,8 @@ func (p *patience) wait(when finding.When, options Options) time.Duration {
 	}
 }
 
-// wantsLongWait reports whether a loss that has outlasted its wait may still be only late.
+// wantsLongWait reports whether a value that is still missing after the normal wait deserves a longer one, because
+// the API may just be slow.
 func (p *patience) wantsLongWait(when finding.When) bool {
 	known := p.paceOf(when)
 	if known.isSlow || known.outlasted >= enoughEvidence {

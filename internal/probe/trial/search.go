@@ -22,7 +22,7 @@ const maxAttempts = 10
 type acceptedBatch struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
-	// blocks holds the blocks that these edits add, and that no earlier batch did. The innermost comes first.
+	// blocks holds the optional blocks that these edits were the first to add, the innermost first.
 	blocks []*argument.Argument
 }
 
@@ -44,7 +44,8 @@ func (t *trial) children(block *argument.Argument) []*argument.Argument {
 	return block.Children
 }
 
-// takeWritten records the arguments that the user wrote as accepted. Call it while the copy has the user's own configuration.
+// acceptWrittenArguments records the arguments that the user wrote as accepted by the provider. Call it while the
+// object has the user's own configuration.
 func (t *trial) takeWritten() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		if block != nil && (!block.IsNested() || !block.IsWrittenIn(t.Config)) {
@@ -67,7 +68,8 @@ func (t *trial) takeWritten() {
 	}
 }
 
-// accept records a batch as tried. The copy must exist, and have the batch's edits.
+// acceptBatch records a batch of attributes as tried, and notes those that the provider does not read back. The
+// live object must have the batch's values.
 func (t *trial) accept(u *acceptedBatch) {
 	for _, a := range u.attributes {
 		t.coverage.set(a, Tried, nil)
@@ -78,8 +80,8 @@ func (t *trial) accept(u *acceptedBatch) {
 	}
 }
 
-// search looks for an accepted value for each argument. It makes a second pass, because a block may be
-// refused only for lack of another beside it, and the first pass finds out how to write that one.
+// findAcceptedValues looks for a value that the provider accepts for each argument. It makes two passes, because a
+// block may be refused only for lack of a sibling block, and the first pass finds out how to write that sibling.
 func (t *trial) search() {
 	t.searchIn(nil, t.surroundingAttributes)
 	clear(t.forbidden)
@@ -90,11 +92,12 @@ func (t *trial) search() {
 	t.values.Restart()
 }
 
-// startingEdits returns the edits to which an argument is added, and whether adding it to them is worth a try.
+// startingEdits returns the other edits to make when an argument is tried, and whether trying the argument with
+// them is worthwhile.
 type startingEdits func(*argument.Argument) (argument.Edits, bool)
 
-// searchIn searches the arguments in a block, which is nil for the top level. Nested blocks come first,
-// since an attribute is often accepted only beside one of them.
+// searchBlock looks for accepted values for the arguments in a block, or at the top level if block is nil. It does
+// nested blocks first, since an attribute is often accepted only together with one of them.
 func (t *trial) searchIn(block *argument.Argument, from startingEdits) {
 	var attributes []*argument.Argument
 	for _, a := range t.children(block) {
@@ -123,9 +126,9 @@ func (t *trial) editsThatAddNearestBlock(a *argument.Argument) argument.Edits {
 	return argument.Edits{}
 }
 
-// surroundingAttributes starts from the edits that added the argument's own block. If there are
-// none yet, it takes those of a block further out, without the other blocks in there: blocks that
-// stand side by side are often alternatives.
+// firstPassEdits returns the other edits to make when an argument is first tried: the ones that got its block
+// accepted. If there are none yet, it uses those of an outer block without their nested blocks, since sibling
+// blocks are often alternatives.
 func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, bool) {
 	edits := t.editsThatAddNearestBlock(a).With(nil)
 	if a.IsNested() || t.editsThatAdd[a.Parent] == nil {
@@ -137,7 +140,8 @@ func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, boo
 	return edits, true
 }
 
-// find creates objects until the arguments are accepted, and adjusts the edits after each refusal.
+// createUntilAccepted creates objects with values for the target arguments until the provider accepts one. After
+// each refusal it adjusts the values as the error suggests.
 func (t *trial) find(targets []*argument.Argument, from startingEdits) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)
@@ -185,7 +189,7 @@ func (t *trial) find(targets []*argument.Argument, from startingEdits) {
 	}
 }
 
-// forbiddenAround returns the refusal that rules out a block around the argument, or nil.
+// errorForbiddingBlock returns the provider's error that ruled out the argument or a block around it, or nil.
 func (t *trial) forbiddenAround(a *argument.Argument) error {
 	if a == nil {
 		return nil
@@ -193,7 +197,8 @@ func (t *trial) forbiddenAround(a *argument.Argument) error {
 	return cmp.Or(t.forbidden[a], t.forbiddenAround(a.Parent))
 }
 
-// found records edits that the provider has accepted, and queues any loss that their step showed.
+// recordAcceptedEdits records edits that the provider has accepted, and queues any values that the creation lost
+// for confirmation.
 func (t *trial) found(targets []*argument.Argument, edits argument.Edits, step sandbox.Step) {
 	u := &acceptedBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).IsNested)}
 	t.values.Accept(edits)

@@ -12,14 +12,14 @@ import (
 )
 
 const (
-	// maxBatchesPerObject bounds the batches that are updated together on one object.
+	// maxBatchesPerObject is the most batches of arguments that are updated together on one object.
 	maxBatchesPerObject = 8
-	// maxOthers bounds the second values that are tried for an argument.
+	// maxOthers is the most alternative values that are tried for an argument, after its first accepted value.
 	maxOthers = 3
 )
 
-// groups divides the accepted batches into those that are updated together. Only a large type has more
-// than one in a group, and those lie in different parts of the configuration.
+// groupBatchesForUpdates divides the accepted batches of arguments into groups that are updated together. A group
+// has several batches only in a large resource type, and then they are in unrelated blocks.
 func (t *trial) groups() [][]*acceptedBatch {
 	var groups [][]*acceptedBatch
 	for _, u := range t.acceptedBatches {
@@ -64,11 +64,12 @@ type updateSequence struct {
 	*trial
 	// accepted is the edits that the provider accepted during the search. current is the edits that the live object has.
 	accepted, current argument.Edits
-	// slow holds the arguments that made a step run out of time. They are left as they are.
+	// slow holds the arguments whose change made a write time out. They are not changed again.
 	slow []*argument.Argument
 }
 
-// sequence sets, changes, removes and zeroes the arguments of some batches, one step after another.
+// tryUpdates sets, changes, removes and zeroes the arguments in a group of batches, one write after another, and
+// watches for lost values.
 func (t *trial) sequence(group []*acceptedBatch) {
 	w := &updateSequence{trial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
@@ -99,7 +100,8 @@ func (t *trial) sequence(group []*acceptedBatch) {
 	w.setAll(finding.OnUpdate, attributes, absent)
 	w.setAll(finding.OnUpdate, attributes, first)
 	w.setAll(finding.OnUpdate, withZero, zero)
-	// Where true is the default, only the removal of false changes anything.
+	// Also remove each boolean after setting it to false. If its default is true, only this removal changes
+	// anything.
 	w.setAll(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
 
 	for depth := 0; ; depth++ {
@@ -116,7 +118,8 @@ func (t *trial) sequence(group []*acceptedBatch) {
 	}
 }
 
-// restart creates an object with the accepted edits, and reports whether that worked.
+// recreate creates a new object with the values that the provider accepted earlier, and reports whether that
+// worked.
 func (w *updateSequence) restart() bool {
 	step, err := w.create(w.accepted)
 	if err != nil {
@@ -127,7 +130,8 @@ func (w *updateSequence) restart() bool {
 	return true
 }
 
-// change gives the attributes a second value.
+// changeToOtherValues updates each attribute from its accepted value to a different one, and tries a few if the
+// provider refuses.
 func (w *updateSequence) change(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
@@ -137,12 +141,12 @@ func (w *updateSequence) change(attributes []*argument.Argument) {
 	}
 }
 
-// setAll gives each argument a new value in one step. After a refusal it goes on without those that
-// the refusal names, or else with each half.
+// setAll gives each argument a new value in a single create or update. If the provider refuses, it retries without
+// the arguments that the error names, or else with each half of them.
 func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
 	from, write := w.accepted, w.create
 	if when == finding.OnUpdate {
-		// A replacement may have been refused after the old object had gone.
+		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
 		if len(arguments) == 0 || !w.Copy.Exists() && !w.restart() {
 			return
 		}
@@ -183,7 +187,8 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 	}
 }
 
-// namedIn returns, for each statement of a refusal, the argument that it is about or one just inside that.
+// argumentsNamedInError returns the given arguments that a provider's error blames: for each complaint, the
+// argument that it names or one directly inside that block.
 func (w *updateSequence) namedIn(refusal error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
 	for _, o := range w.parseRefusal(refusal, w.config(edits)) {

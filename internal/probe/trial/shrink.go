@@ -7,10 +7,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxShrinks bounds the replays that are spent on making one reproduction small.
+// maxShrinks is the most attempts to spend on minimizing the configuration that reproduces one fault.
 const maxShrinks = 24
 
-// shrinker takes out of a scenario every optional argument that its loss does not need.
+// shrinker minimizes the configuration that reproduces a fault, by removing every optional argument that the fault
+// does not need.
 type shrinker struct {
 	*trial
 	scenario
@@ -24,8 +25,8 @@ func (t *trial) shrink(s *suspect, found *Fault) scenario {
 	return k.scenario
 }
 
-// removable returns the outermost optional arguments that are written and are not the fault's own.
-// Those that name the object stay, or it would be created in another place.
+// removableArguments returns the outermost optional arguments that are set but are not involved in the fault.
+// Arguments that identify the object are kept, or it would be created somewhere else.
 func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
 	config := k.config(k.from.With(k.changes))
 	var found []*argument.Argument
@@ -54,7 +55,8 @@ func (k *shrinker) takeOut(arguments []*argument.Argument) {
 	}
 	loss, err := k.replay(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
-	// An empty block that vanishes is another fault than a full one that does.
+	// Accept the smaller configuration only if it shows the same fault. Losing an empty block is a different fault
+	// from losing one with content.
 	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
 		k.scenario = smaller
 	case half > 0:

@@ -11,24 +11,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// scenario is a way to bring a loss about: an object is created with `from` and `changes` together,
-// or it is created with `from` and then updated with `changes`.
+// scenario holds the steps that may reproduce a lost value. Either an object is created with `from` and `changes`
+// together, or it is created with `from` and then updated with `changes`.
 type scenario struct {
 	when          finding.When
 	from, changes argument.Edits
 }
 
-// suspect is a loss that was seen once.
+// suspect is a value that was lost once, with the steps that led to it. It becomes a fault only if it is lost
+// again on a fresh object.
 type suspect struct {
 	scenario
-	// name is that of the lost value, and is empty for the whole resource.
+	// name is the attribute whose value was lost, as in "rule.port". It is empty if the whole resource is
+	// affected.
 	name string
-	// cause is the argument at or inside that value which was changed. It is nil if there is none,
-	// and the loss is then a side effect of another change.
+	// cause is the edited argument at, inside or around the lost value. It is nil if the value was lost as a side
+	// effect of editing something else.
 	cause *argument.Argument
 }
 
-// lossKey tells the sorts of loss apart. One reproduction of each is enough.
+// lossKey identifies a way of losing a value: the attribute, create or update, and the kind of edit. Each way
+// needs reproducing only once.
 type lossKey struct {
 	name   string
 	when   finding.When
@@ -37,7 +40,7 @@ type lossKey struct {
 
 func overlap(a, b string) bool { return argument.Encloses(a, b) || argument.Encloses(b, a) }
 
-// remember keeps the losses of a step, so that the next step is not blamed for them.
+// rememberLosses records the attributes whose values a write lost, so that the next write is not blamed for them.
 func (t *trial) remember(step sandbox.Step) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range step.Losses {
@@ -55,7 +58,8 @@ func (t *trial) suspectAsWritten(step sandbox.Step) {
 	}
 }
 
-// suspect queues the new losses of a step. They are reproduced later, because that replaces the object under trial.
+// queueSuspects queues the values that a write newly lost. They are reproduced later, because reproducing one
+// replaces the object that is being tested.
 func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
@@ -64,7 +68,7 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 		changed := slices.DeleteFunc(changes.Arguments(), not(touches))
 		serving := slices.DeleteFunc(from.Arguments(), not(touches))
 		switch {
-		// No API knows a member of a document that probe made up, so to drop it is no fault.
+		// An API may drop a JSON field that probe made up, since it does not know that field. That is no fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
 			continue
 		case seen[s.name] || t.lostAsWritten[s.name] && (len(changed) == 0 || changed[0].Name != s.name):
@@ -83,7 +87,7 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 
 func not[T any](holds func(T) bool) func(T) bool { return func(item T) bool { return !holds(item) } }
 
-// actionAt says what a scenario does to an argument.
+// actionAt returns whether a scenario sets, changes, zeroes or removes an argument.
 func (t *trial) actionAt(s scenario, a *argument.Argument) finding.Action {
 	old := compare.Absent
 	if s.when == finding.OnUpdate {

@@ -19,40 +19,43 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxAlone is the most optional arguments that a type may have for each to be tried by itself. In
-// a larger type, those of one block go together. That is several times faster, but one argument's
-// update can then hide that another's sends nothing.
+// maxAlone is the most optional arguments that a resource type may have for each to be tried separately. In a
+// larger type, the arguments of one block are tried together. That is several times faster, but it can miss an
+// argument whose update is sent only when another changes too.
 const maxAlone = 100
 
-// ErrBudget says that the budget is spent.
+// ErrBudget says that the probe reached the limit on writes or time that --budget sets.
 var ErrBudget = errors.New("the budget was spent (see --budget)")
 
 // Subject is a resource to try arguments on.
 type Subject struct {
 	Copy *sandbox.Copy
-	// Config is the user's configuration of it, with the names of this run.
+	// Config is the user's configuration of the resource, with this run's random names.
 	Config cty.Value
-	// Ignored holds the paths in its ignore_changes. Losses under them are not reported for the user's own configuration.
+	// Ignored holds the paths in the resource's ignore_changes. Values lost under them are not reported for the
+	// user's own configuration.
 	Ignored      []cty.Path
 	Surroundings argument.Surroundings
 }
 
-// Options are the same for every subject.
+// Options control the trials, and are the same for every resource.
 type Options struct {
-	// Steps bounds the steps on the resources of one type, and Deadline those of the run. Either may be zero.
+	// Steps is the most creates and updates to spend on one resource type, and Deadline ends the whole run. Zero
+	// means no limit.
 	Steps    int
 	Deadline time.Time
-	// Settle is what an eventually consistent API is given before a loss is confirmed. It is given
-	// LongSettle too, until it is known not to need that much.
+	// Settle is how long an eventually consistent API gets to show a written value before the value counts as
+	// lost. LongSettle is a longer second wait, which is used until the API is known to be quick.
 	Settle, LongSettle time.Duration
-	// Shrink asks for the smallest configurations, which costs further steps.
+	// Shrink asks for a minimal configuration that reproduces each fault. That costs extra writes.
 	Shrink   bool
 	IsSecret func(text string) bool
-	// Progress is called after each step, with the number of arguments that it settled.
+	// Progress is called after each create or update, with the number of arguments that have got a result since
+	// the last call.
 	Progress func(settled int)
 }
 
-// trial is the work on one subject.
+// trial holds the state of trying the arguments of one resource.
 type trial struct {
 	Subject
 	ctx      context.Context
@@ -61,28 +64,34 @@ type trial struct {
 	tree     *argument.Tree
 	values   *argument.Values
 
-	// acceptedBatches holds what the search has found. editsThatAdd holds, for each block, the first accepted edits that add it.
+	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd holds, for each
+	// block, the first accepted edits that added it.
 	acceptedBatches []*acceptedBatch
 	editsThatAdd    map[*argument.Argument]argument.Edits
-	// refusedUnder holds, for a refused argument, how many other edits it was tried with. A second try needs more.
+	// refusedUnder holds, for each refused argument, how many other edits it was tried with. It is tried again
+	// only with more edits than that.
 	refusedUnder map[*argument.Argument]int
-	// forbidden holds the blocks that may not be added at all, each with the refusal that said so.
+	// forbidden holds the blocks that the provider does not allow in this resource at all, each with the error
+	// that said so.
 	forbidden map[*argument.Argument]error
-	// lostAsWritten holds the arguments that the user's own configuration loses, and lostInLastStep those that the latest step lost.
+	// lostAsWritten holds the attributes whose values are lost even with the user's unedited configuration.
+	// lostInLastStep holds those that the latest write lost.
 	lostAsWritten, lostInLastStep map[string]bool
 	suspects                      []*suspect
-	// unread holds the arguments that were not read back on their first object. A second object has to confirm that.
+	// unread holds the arguments that the provider did not refresh from the API on the first object. They are
+	// reported only if a second object confirms that.
 	unread map[*argument.Argument]bool
 	// needed holds the written optional arguments without which the provider refuses the resource.
 	needed map[*argument.Argument]bool
 	// fixedArguments holds the arguments that must stay as they are written.
 	fixedArguments []*ownership.Fixed
-	// stopped is why no further step is taken.
+	// stopped is the reason why the trials ended early, such as an interrupt or the budget. It is nil while they
+	// go on.
 	stopped error
 }
 
-// Run tries the arguments that have no result in the coverage yet. The caller has to destroy the copy. The
-// error says why the resource could not be created as it is written.
+// Run tries, on one resource, the arguments of its type that have no result yet. The caller must destroy the
+// throw-away object afterwards. An error means that the resource could not be created as the user wrote it.
 func Run(ctx context.Context, subject Subject, coverage *Coverage, options Options) error {
 	subject.Surroundings.Vet = subject.Copy.Fence().Vet
 	t := &trial{
@@ -105,7 +114,8 @@ func Run(ctx context.Context, subject Subject, coverage *Coverage, options Optio
 	return nil
 }
 
-// createAsWritten judges the user's own configuration, whose values count as accepted.
+// createAsWritten creates the object from the user's unedited configuration, and checks it for lost values. The
+// written values count as accepted.
 func (t *trial) createAsWritten() error {
 	step, err := t.create(nil)
 	if err != nil {
@@ -113,7 +123,7 @@ func (t *trial) createAsWritten() error {
 	}
 	t.fixedArguments = t.findFixedArguments()
 	for _, a := range t.tree.All {
-		// What the provider or the API chooses is likely to be accepted when it is written.
+		// A default that the provider or the API filled in is likely to be accepted as a written value too.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
 			t.values.Offer(a, a.In(t.Copy.State()))
 		}
@@ -138,7 +148,8 @@ func (t *trial) update(edits argument.Edits) (sandbox.Step, error) {
 	return t.step(t.Copy.Update, edits)
 }
 
-// step makes one write, and counts it against the budget. After an error that is no refusal, it makes no further write.
+// writeWithinBudget makes one create or update, and counts it against the budget. After an error that is not a
+// refusal of the tried values, it makes no more writes.
 func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error), edits argument.Edits) (sandbox.Step, error) {
 	t.stopped = cmp.Or(t.stopped, t.coverage.Exhausted(t.options))
 	if t.stopped != nil {
@@ -156,8 +167,8 @@ func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error
 	return step, err
 }
 
-// pin adds to the edits the values that were filled in for the required arguments of added blocks. The
-// edits then give the same configuration again, even after those arguments have moved on to other values.
+// withFilledValues adds to the edits the values that were filled in for the required arguments of added blocks.
+// The edits then always give the same configuration, even after other values have been tried for those arguments.
 func (t *trial) pin(edits argument.Edits) argument.Edits {
 	config, pinned := t.config(edits), edits.With(nil)
 	for _, a := range t.tree.All {

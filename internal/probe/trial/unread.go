@@ -9,9 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// notReadBack returns the attributes that a read never refreshes from the API.
-// The object must have been written with the edits. A read that fails, as it may without the
-// argument that says where the object is, proves nothing.
+// notReadBack returns the attributes that the provider never refreshes from the API. The live object must have the
+// edited values. An attribute whose test makes the read fail is left out, since that proves nothing.
 func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {

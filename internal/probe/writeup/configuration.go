@@ -20,25 +20,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minReference is the length from which a text that a dependency's provider chose is taken to have come from there.
+// minReference is the length from which a string that equals a dependency's computed attribute is assumed to come
+// from it. A shorter match may be chance.
 const minReference = 6
 
-// source is a root module that is being written. It is meant for a public tracker, so it has none
-// of the user's names for modules and resources, and a variable for each value that may not be shown.
+// reproModule builds the root module that reproduces a fault in a bug report. Reports go to public trackers, so it
+// has none of the user's module or resource names, and a variable replaces each value that may not be shown.
 type source struct {
 	Writer
 	requirements, providers, resources []string
-	// variables says of each whether it is sensitive, and values what it stands for.
+	// variables holds the module's variables, each with whether it is sensitive. values holds the value that each
+	// variable replaces.
 	variables map[string]bool
 	values    map[string]cty.Value
-	// addresses holds the resources that are written, and aliases the provider configurations, by name.
+	// addresses holds the address in this module of each resource written so far. aliases maps each of the user's
+	// provider configurations to its name in this module.
 	addresses map[*Resource]string
 	aliases   map[string]string
-	// references maps what providers chose for the dependencies to the expression for it.
+	// references maps a dependency's computed value, such as an id, to the expression that refers to it.
 	references map[string]string
 }
 
-// configuration returns a root module with the resource, what it depends on, and their providers.
+// reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their
+// providers.
 func (w Writer) configuration(r *Resource, edited cty.Value) string {
 	s := &source{
 		Writer: w, variables: map[string]bool{}, values: map[string]cty.Value{},
@@ -78,7 +82,8 @@ func (s *source) resource(r *Resource, value cty.Value, name string) {
 	s.addReferences(r, address)
 }
 
-// addReferences notes the texts of an object that its configuration does not have, such as a random id.
+// addReferences records the computed strings of a resource, such as its id, so that other resources can refer to
+// them instead of repeating them.
 func (s *source) addReferences(r *Resource, address string) {
 	written := map[string]bool{}
 	for _, leaf := range compare.Leaves(r.Config.Value) {
@@ -95,12 +100,13 @@ func (s *source) addReferences(r *Resource, address string) {
 	}
 }
 
-// provider writes a resource's provider if it is new, and returns the argument that selects it, if it needs one.
+// addProvider adds the provider block for a resource, unless the module has it already. It returns the resource's
+// `provider = ...` line, or "" if none is needed.
 func (s *source) provider(r *Resource) string {
 	local := path.Base(r.Provider.Name)
 	selected, written := s.aliases[r.Instance.Provider.Name]
 	if !written {
-		// Without its host, the source works under either engine.
+		// Drop the registry's host name, so that the module works with both Terraform and OpenTofu.
 		from := strings.TrimPrefix(strings.TrimPrefix(r.Provider.Name, "registry.terraform.io/"), "registry.opentofu.org/")
 		requirement := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version)
 		alias := ""
@@ -120,7 +126,8 @@ func (s *source) provider(r *Resource) string {
 	return ""
 }
 
-// block is a top-level block, with the user's own configuration of it.
+// topLevelBlock is the resource or provider block that is being written, with the user's original configuration of
+// it.
 type block struct {
 	name       string
 	own        expand.Config
@@ -175,7 +182,7 @@ func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name
 	return "var." + variable
 }
 
-// holdsSecret looks at the leaves of a value, and at the keys of its maps.
+// holdsSecret reports whether any string, number or map key in a value is a known secret.
 func (s *source) holdsSecret(value cty.Value) bool {
 	for at, inner := range cty.DeepValues(value) {
 		texts := []cty.Value{inner}
@@ -205,7 +212,8 @@ func isMadeUp(value, own cty.Value) bool {
 	return true
 }
 
-// expression writes a value, with a reference for each text that a dependency's provider chose.
+// expression returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
+// that dependency.
 func (s *source) expression(value cty.Value) string {
 	t := value.Type()
 	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsEmpty(value) {

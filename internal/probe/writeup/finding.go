@@ -1,5 +1,5 @@
-// Package writeup turns what a trial found into findings, and into the configurations of bug
-// reports. Every value passes through redaction here.
+// Package writeup turns the faults that probe found into findings, and into configurations for bug reports. It
+// redacts every value that it shows.
 package writeup
 
 import (
@@ -23,20 +23,21 @@ import (
 type Resource struct {
 	*expand.Instance
 	Provider finding.Software
-	// ProviderValue is the configuration that the engine gave its provider.
+	// ProviderValue is the configuration that the engine gave the resource's provider.
 	ProviderValue cty.Value
 	Config        expand.Config
 	Object        cty.Value
-	// Needs holds the resources that it depends on.
+	// Needs holds the resources that this resource depends on.
 	Needs []*Resource
 }
 
-// Writer writes up the faults of one run.
+// Writer turns the faults of one probe run into findings.
 type Writer struct {
 	Policy redact.Policy
-	// Variables holds the root module's. A bug report uses their names for the values that it leaves out.
+	// Variables holds the values of the root module's variables. A bug report reuses their names for the values
+	// that it must not show.
 	Variables map[string]cty.Value
-	// Configurations asks for those of bug reports.
+	// Configurations asks for each finding to include the HCL that reproduces it, for a bug report.
 	Configurations bool
 }
 
@@ -44,14 +45,15 @@ func newFinding(kind finding.Kind, r *Resource, path cty.Path) finding.Finding {
 	at := r.Resource.Locate(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
-		// The line is not quoted: it holds the user's value, and not the one that was tried.
+		// The snippet omits the source line, because that has the user's value and not the one that was tried.
 		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.Header()},
 	}
 	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
 	return f
 }
 
-// pathText ends at the argument, so it holds no key of a map. It leaves out the elements of sets.
+// pathText formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out map
+// keys and set elements, which could be secret.
 func pathText(schema *protocol.Block, path cty.Path) string {
 	var text, index strings.Builder
 	for _, step := range path {
@@ -67,7 +69,7 @@ func pathText(schema *protocol.Block, path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// NeverRead describes an argument that is not read back.
+// NeverRead returns the note for an argument that the provider never refreshes from the API.
 func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
 	f.Severity = finding.Note
@@ -76,7 +78,7 @@ func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
 	return f
 }
 
-// Fault describes a loss that was reproduced.
+// Fault returns the finding for a value that was lost, and lost again on a fresh object.
 func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	path := found.Path
 	if len(path) == 0 && found.Argument != nil {
@@ -103,7 +105,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	for _, trigger := range found.Triggers {
 		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
-			// A trigger whose one value may not be shown is of no use.
+			// Leave out a trigger that applies to only one value, if that value must not be shown.
 			if shown.Only = w.Policy.Show(trigger.Only, exposure(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}
@@ -118,7 +120,8 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	return f
 }
 
-// storedExposure is cautious about a value that the API has by itself, or may have made of another argument.
+// storedExposure says how safe it is to show the value that was read back. It is cautious if the API may have
+// supplied that value itself, or built it from another argument that could be secret.
 func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
 	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
 	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.IsPlainlyMadeFrom(found.Stored, found.Written)
@@ -128,7 +131,8 @@ func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
 	return redact.Uncertain
 }
 
-// exposure is that of any value of an argument, or public if nothing speaks against it.
+// argumentExposure says how safe it is to show any value of the named argument. It returns public unless the
+// argument is sensitive, is named like a credential, or gets its value from outside the source.
 func exposure(r *Resource, name string, public redact.Exposure) redact.Exposure {
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {

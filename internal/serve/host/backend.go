@@ -23,18 +23,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
-// backend is one provider process with our taps on it. It is a proxy.Backend.
+// backend is one running provider process, with the hooks that record its calls and its HTTP traffic. It
+// implements proxy.Backend.
 type backend struct {
 	*process.Process
 	provider *proxiedProvider
 	shared   *shared
 	instance *record.Instance
 	relay    atomic.Pointer[relay.Relay]
-	// resume is set once the process is retired.
+	// resume returns a replacement process with the same configuration. It is set once this process has been
+	// stopped by Retire.
 	resume atomic.Pointer[func(context.Context) (proxy.Backend, error)]
-	// broke is set once a call got no answer.
+	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
-	// configured is set once the engine has configured the process, which its validation never does.
+	// configured is set once the engine has configured the provider. That never happens during validation.
 	configured atomic.Bool
 
 	logMu sync.Mutex
@@ -51,7 +53,8 @@ func startBackend(p *proxiedProvider, env environ.Environ) (*backend, error) {
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
-			// The relay sees the same exchanges, and better.
+			// Ignore the HTTP requests in the provider's log while the relay is running. The relay sees the same
+			// requests in more detail.
 			if b.relay.Load() == nil {
 				b.emit(e)
 			}
@@ -78,7 +81,8 @@ func (b *backend) emit(e *traffic.Exchange) {
 	b.shared.Failures.Guard(func() { b.shared.Traffic.Add(e) })
 }
 
-// Call serves a call of the engine. All that we do beside it is guarded, so that it cannot fail the call.
+// Call forwards one call of the engine to the provider, and records it. A panic in the recording is caught, so it
+// cannot fail the call.
 func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (response []byte, err error) {
 	if b.shared.Calls == nil {
 		return b.send(ctx, rpc, request)
@@ -96,7 +100,7 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 		response, err = b.send(ctx, rpc, sent)
 	}
 	guard(func() {
-		// To the record, nil is a call that broke off.
+		// The call log takes a nil response to mean that no answer came, so pass an empty one instead.
 		if err == nil && response == nil {
 			response = []byte{}
 		}
@@ -112,7 +116,8 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 	return response, err
 }
 
-// send makes one call to the process, and takes the relay's address out of the answer.
+// send makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the relay's
+// address in the answer by the real endpoint.
 func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	callEnds := b.log.CallBegins()
 	response, err := b.Process.Call(ctx, rpc, request)
@@ -127,7 +132,8 @@ func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	return response, nil
 }
 
-// configure returns the request to send: the engine's own, unless a relay takes the endpoint's place.
+// prepareConfigure returns the Configure request to send to the provider. That is the engine's request, with the
+// API endpoint replaced by our HTTP relay if one is used.
 func (b *backend) configure(encoded []byte) []byte {
 	var request pb.ConfigureRequest
 	if proto.Unmarshal(encoded, &request) != nil {
@@ -168,7 +174,7 @@ func (b *backend) Retire(resume func(context.Context) (proxy.Backend, error)) {
 	b.Stop()
 }
 
-// Stop also waits for the end of the log, so that no exchange is missed.
+// Stop ends the provider process, and then processes the rest of its log so that no HTTP request is missed.
 func (b *backend) Stop() {
 	b.Process.Stop()
 	b.withLog(b.log.Flush)
@@ -177,7 +183,8 @@ func (b *backend) Stop() {
 	}
 }
 
-// ownCalls carries tfwitness's own reads and plans, which are not recorded.
+// unrecordedCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of the
+// engine's calls.
 type ownCalls struct{ backend *backend }
 
 func (c ownCalls) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {

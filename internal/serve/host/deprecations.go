@@ -22,12 +22,13 @@ import (
 // deprecations removes the warnings that older SDKs give for a deprecated argument that is not set.
 // They warn for a null, and for any variable, since variables are unknown while the engine validates.
 type deprecations struct {
-	// source is set for the validate command. It is nil for plan and apply, where the engine asks
-	// again once it has the variables, so that a true warning comes back.
+	// source looks up in the source code whether an argument is null. It is set only for the validate command. In
+	// plan and apply, the engine validates again once it knows the variables, so a real warning still appears.
 	source *unsetInSource
 
 	mu sync.Mutex
-	// removed holds, for each argument, the configurations that it was removed for.
+	// removed records each warning that was removed. kept holds the arguments whose warning was passed on to the
+	// user at least once.
 	removed map[argument]map[[sha256.Size]byte]bool
 	kept    map[argument]bool
 }
@@ -38,16 +39,18 @@ var validationModes = map[protocol.RPC]protocol.Mode{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
 }
 
-// validation is one call of the engine, which may be a request to validate a configuration.
+// validationCall is a call from the engine to a provider, which may be a request to validate a configuration.
 type validation struct {
 	provider *record.Provider
 	rpc      protocol.RPC
 	request  []byte
-	// knowsVariables is set once the engine is planning. A value that is unknown then comes from a resource.
+	// knowsVariables is set once the engine is planning, and has the variables' values. An unknown value then
+	// comes from another resource.
 	knowsVariables bool
 }
 
-// filter returns the response itself unless there is something to remove.
+// filter removes the false deprecation warnings from a provider's validation response. Any other response is
+// returned unchanged.
 func (d *deprecations) filter(call validation, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
@@ -101,7 +104,8 @@ type unsetInSource struct {
 	tracer *graph.Tracer
 }
 
-// isUnset is true only if the argument is null in every block that could have this configuration.
+// isUnset reports whether the argument at path is null in every resource block that could have produced this
+// configuration.
 func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -123,7 +127,8 @@ func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *pro
 	return found
 }
 
-// decodeValidation evens out the messages, which differ for a provider's own configuration.
+// decodeValidation decodes a validation request and its response, whose message types differ between resources and
+// providers. It also returns a pointer to the response's diagnostics. All results are nil if decoding fails.
 func decodeValidation(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
 	asked := &pb.ConfigRequest{}
 	plain := &pb.DiagnosticsResponse{}
@@ -164,7 +169,8 @@ func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bo
 	d.removed[about][sha256.Sum256(encoded.GetMsgpack())] = true
 }
 
-// count leaves out the arguments whose warning the user got after all.
+// count returns how many deprecation warnings were removed. It leaves out the arguments for which the user saw a
+// warning anyway.
 func (d *deprecations) count() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()

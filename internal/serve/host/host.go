@@ -1,8 +1,8 @@
-// Package host runs real providers for an engine, behind the proxy, and records what they do.
+// Package host runs the real providers for an engine, behind the proxy, and records what they do.
 //
-// A provider gets the environment, the folder and the package that the engine's own process would
-// have given it. That process may not be the one that was forecast, and a wrapper or a
-// provisioner may start further engines. Each gets providers of its own, and one is watched.
+// A provider gets the environment, the folder and the package that the engine would have given it. Behind a
+// wrapper script these may differ from what tfwitness expected, and a wrapper or a provisioner may start more
+// engines. Each engine gets its own provider processes, and only one engine is recorded.
 package host
 
 import (
@@ -28,51 +28,54 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// Watching says where the watched engine's calls and exchanges go.
+// Watching says where to record the engine's provider calls, and the providers' HTTP traffic.
 type Watching struct {
 	Calls *record.Log
-	// Traffic is nil if exchanges are not watched. Relay says that they may be relayed.
+	// Traffic records the providers' HTTP requests, and is nil if they are not watched. Relay allows routing those
+	// requests through a local relay to see them.
 	Traffic  *recorder.Recorder
 	Relay    bool
 	Profiles *profile.Set
-	// Stderr takes the providers' logs, where the engine would have written them there.
+	// Stderr receives the providers' logs, if the engine would have written them to its standard error.
 	Stderr io.Writer
-	// Failures guards all that we do beside a call of the engine, so that it cannot fail the call.
+	// Failures catches and collects panics in the recording code, so that they cannot fail a call of the engine.
 	Failures *parallel.Failures
 }
 
-// Host serves providers on one socket each.
+// Host serves providers to the engine, with one socket for each provider.
 type Host struct {
 	watching Watching
 	checker  *preflight.Checker
 	shims    *engine.Shims
-	// serving ends when no more providers may start.
+	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
 	stop    context.CancelFunc
 	servers map[string]*proxy.Server
-	// versions are the protocol versions that the engines were told.
+	// versions holds the plugin protocol version that was announced to the engine for each provider.
 	versions map[string]protocol.Version
 
-	// started is closed once child is known. direct says that the child is the engine itself.
+	// started is closed once child, the id of the process that tfwitness started, is set. direct is set if that
+	// process is the engine itself and not a wrapper.
 	started chan struct{}
 	child   int
 	direct  bool
 
 	mu sync.Mutex
-	// watched is the forecast's until the engine has connected.
+	// watched holds the providers of the engine that is recorded. Until that engine connects, they are set up for
+	// the run that tfwitness expects.
 	watched    *Providers
 	watchedPID int
 	engines    map[int]admission
 }
 
-// admission is the answer to an engine process: its providers, or why it gets none.
+// engineProviders holds the providers for one engine process, or the reason why it is not served.
 type admission struct {
 	providers *Providers
 	err       error
 }
 
-// Open prepares the providers for the forecast run. shims may be nil. After an error the engine
-// must run bare, and the error may quote a provider.
+// Open prepares the providers for the engine run that forecast describes. shims may be nil. After an error, the
+// engine must run without tfwitness. The error may quote a provider, and so needs redaction.
 func Open(ctx context.Context, forecast *preflight.Setup, checker *preflight.Checker, shims *engine.Shims, watching Watching) (*Host, error) {
 	h := &Host{
 		watching: watching, checker: checker, shims: shims, started: make(chan struct{}),
@@ -98,18 +101,20 @@ func Open(ctx context.Context, forecast *preflight.Setup, checker *preflight.Che
 	return h, nil
 }
 
-// reattachEntry is one provider in the engine's reattach variable.
+// reattachEntry is one provider's entry in TF_REATTACH_PROVIDERS.
 type reattachEntry struct {
 	Protocol        string
 	ProtocolVersion protocol.Version
-	// Pid is polled by the engine, which gives up on the provider when it is gone.
+	// Pid is the process that the engine takes for the provider. The engine polls it, and gives up on the provider
+	// if it has exited.
 	Pid int
 	// Test keeps the engine from killing Pid when it is done with the provider.
 	Test bool
 	Addr struct{ Network, String string }
 }
 
-// AddTo returns the environment with the variable that points an engine at our providers.
+// AddTo returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our sockets instead
+// of starting providers.
 func (h *Host) AddTo(env environ.Environ) environ.Environ {
 	entries := map[string]json.RawMessage{}
 	maps.Copy(entries, h.Watched().Setup.OwnReattach)
@@ -122,8 +127,8 @@ func (h *Host) AddTo(env environ.Environ) environ.Environ {
 	return env.With(engine.ReattachVariable + "=" + string(encoded))
 }
 
-// Started names the process that we started. Only it and its descendants are served. direct says
-// that it is the engine itself, exactly as forecast.
+// Started tells the host which process tfwitness started. Only that process and its descendants are served. direct
+// says that it is the engine itself, and not a wrapper.
 func (h *Host) Started(child int, direct bool) {
 	h.child, h.direct = child, direct
 	close(h.started)
@@ -155,7 +160,8 @@ func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 	return pool, nil
 }
 
-// knows reports whether a process has connected before. It may have outlived its wrapper since.
+// hasConnected reports whether a process has connected before. Such an engine is still served after the wrapper
+// that started it has exited.
 func (h *Host) knows(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -163,7 +169,8 @@ func (h *Host) knows(pid int) bool {
 	return known
 }
 
-// admit returns the providers for an engine process at its first call.
+// providersForNewEngine chooses or starts the providers for an engine process, when that process makes its first
+// call.
 func (h *Host) admit(pid int) (*Providers, error) {
 	if h.direct && pid == h.child {
 		h.watchedPID = pid
@@ -192,7 +199,8 @@ func (h *Host) admit(pid int) (*Providers, error) {
 	return h.watched, h.watched.start(h.serving)
 }
 
-// describe returns an engine's invocation as it would have been without us.
+// inspectEngineProcess returns the program, arguments and environment of a running engine, without the changes
+// that tfwitness made to that environment.
 func (h *Host) describe(pid int) (engine.Engine, engine.Invocation, error) {
 	if difference := peer.Confinement(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
@@ -210,7 +218,8 @@ func (h *Host) describe(pid int) (engine.Engine, engine.Invocation, error) {
 	return tool, in, nil
 }
 
-// retireExited frees whatever the providers of earlier engines hold, before a later one starts its own.
+// stopProvidersOfExitedEngines stops the provider processes of engines that have exited. They may hold ports or
+// locks that the next engine's providers need.
 func (h *Host) retireExited() {
 	for pid, admitted := range h.engines {
 		switch {
@@ -231,24 +240,26 @@ func (h *Host) Wait() {
 	}
 }
 
-// Watched returns the providers of the watched engine.
+// Watched returns the providers of the engine whose calls are recorded.
 func (h *Host) Watched() *Providers {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.watched
 }
 
-// Connections is who came to the sockets.
+// Connections summarizes which engines connected to the providers' sockets, and which were refused.
 type Connections struct {
-	// Connected is set if the watched engine did.
+	// Connected is set if the engine that tfwitness meant to watch connected to a provider.
 	Connected bool
-	// Refusals holds the reasons why an engine was refused its providers. They may quote one.
+	// Refusals holds the reasons why engines were refused their providers. They may quote a provider, and so need
+	// redaction.
 	Refusals []error
-	// NotServed lists the watched engine's providers that the forecast lacked, so that it ran them itself.
+	// NotServed lists the providers that tfwitness did not expect the engine to use. The engine ran those itself,
+	// unwatched.
 	NotServed []string
 }
 
-// Connections is complete once the engine has exited.
+// Connections reports which engines connected. The result is complete only after the engine has exited.
 func (h *Host) Connections() Connections {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -266,7 +277,8 @@ func (h *Host) Connections() Connections {
 	return c
 }
 
-// Close stops serving and ends every provider. Their logs are then whole. It may be called again.
+// Close stops serving, ends every provider process, and finishes reading their logs. It is safe to call more than
+// once.
 func (h *Host) Close() {
 	h.stop()
 	for _, server := range h.servers {

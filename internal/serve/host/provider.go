@@ -28,20 +28,22 @@ type proxiedProvider struct {
 	recorded  *record.Provider
 	profile   profile.Provider
 	blocks    int
-	// env is the engine's, with the switches that the provider needs.
+	// env is the environment for the provider's processes: the engine's own, plus the variables that make the
+	// provider log its HTTP requests.
 	env      environ.Environ
 	switches tap.Switches
-	// schemaEnv is the environment of the process that is asked for the schemas. It has no switch
-	// that could change them, since they decide what the engine's plan hides.
+	// schemaEnv is the environment of the process that is asked for the schemas. It omits the variables that raise
+	// the log level, because they can change which attributes the provider marks as sensitive.
 	schemaEnv environ.Environ
-	// tapped is set when its log is read for exchanges.
+	// tapped is set if the provider's log is searched for HTTP requests.
 	tapped bool
-	// cached are the schemas of the package that the lock file names, or nil.
+	// cached holds the provider's schemas from the schema cache, or nil if they are not there.
 	cached *protocol.Schemas
 
 	version protocol.Version
 	pool    *proxy.Pool
-	// forApply starts the process that the apply will need while the engine is still planning.
+	// forApply makes sure that the provider process for the apply is started early only once, while the engine is
+	// still planning.
 	forApply    sync.Once
 	validations validations
 	remembering sync.WaitGroup
@@ -67,7 +69,8 @@ func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree
 	return p
 }
 
-// open makes the provider's pool. With the schemas in the cache, the engine need not wait for a process.
+// openPool creates the provider's pool of processes, and learns its protocol version. If the schemas are cached,
+// it does not wait for a process to start.
 func (p *proxiedProvider) open(group *proxy.Group) error {
 	if p.cached != nil {
 		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
@@ -90,7 +93,8 @@ func (p *proxiedProvider) open(group *proxy.Group) error {
 	p.remembering.Go(func() {
 		schemas, err := p.recorded.Schemas()
 		if p.switches.RaisesLog {
-			// This process was only for the schemas. Those that do the work have the switches.
+			// This process only supplied the schemas. The processes that serve the engine are started with HTTP
+			// logging on.
 			first.Stop()
 		}
 		if err == nil {
@@ -122,7 +126,8 @@ func (p *proxiedProvider) Start() (proxy.Backend, error) {
 	if started.Version != p.version {
 		err = fmt.Errorf("provider %s now speaks protocol %d; run with --cache-dir=off", p.recorded.Source, started.Version)
 	} else if schemas, schemasErr := p.recorded.Schemas(); schemasErr != nil || !schemas.CallOptional() {
-		// Older providers set themselves up in this call, which the engine now makes only to us.
+		// Older providers initialize themselves when asked for their schema. The proxy answers that call for the
+		// engine, so make it here.
 		_, err = started.Process.Call(context.Background(), protocol.GetSchema, nil)
 	}
 	if err != nil {
@@ -144,7 +149,8 @@ func (p *proxiedProvider) startBackend(env environ.Environ) (*backend, error) {
 
 func (p *proxiedProvider) Blocks() int { return p.blocks }
 
-// SameBlock allows for arguments that were unknown in the plan.
+// SameBlock reports whether two Configure requests may come from the same provider block. An argument that was
+// unknown during the plan matches any value.
 func (p *proxiedProvider) SameBlock(earlier, later []byte) (same bool) {
 	p.shared.Failures.Guard(func() {
 		before, beforeErr := p.decodeConfigure(earlier)

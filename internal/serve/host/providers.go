@@ -32,15 +32,17 @@ type Providers struct {
 
 // shared is what all the providers of one engine process have in common.
 type shared struct {
-	// Watching has no Calls for an engine that is only served.
+	// Watching says where calls are recorded. Its Calls field is nil for an engine that is served but not
+	// recorded.
 	Watching
-	// serving ends when no more providers may start.
+	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
 	dir     string
 	env     environ.Environ
 	userLog *tap.UserLog
-	// appliesAtOnce is set when the engine goes from its plan to its apply without a prompt. Ctrl-C
-	// at a prompt would kill a provider that is still starting, and leave its socket behind.
+	// appliesAtOnce is set if the engine goes from its plan to its apply without a prompt. Only then is a provider
+	// started early for the apply, because Ctrl-C at a prompt would kill a starting provider and leave its socket
+	// behind.
 	appliesAtOnce bool
 
 	deprecations  deprecations
@@ -69,7 +71,8 @@ func newProviders(serving context.Context, setup *preflight.Setup, watching Watc
 	return p
 }
 
-// withAbsoluteLogPath allows for the engine opening its log before it acts on -chdir.
+// withAbsoluteLogPath returns the engine's environment with TF_LOG_PATH made absolute. The engine opens its log
+// before it acts on -chdir, so the path is relative to the starting folder.
 func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
 	if path := in.Env.Get("TF_LOG_PATH"); path != "" && !filepath.IsAbs(path) {
 		return in.Env.With("TF_LOG_PATH=" + in.StartDir + string(filepath.Separator) + path)
@@ -79,9 +82,9 @@ func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
 
 // start learns each provider's protocol version, from the cache or from a first process.
 func (p *Providers) start(ctx context.Context) error {
-	// With every large package's schemas at hand, the engine can decode them while they are
-	// hashed. If one then fails, so does the engine's first call. An apply always waits, as it can
-	// act without any provider.
+	// If all schemas are cached, the engine can start while the provider packages are still being hashed. A bad
+	// checksum then fails the engine's first call. An apply always waits, since it can change the state without
+	// calling any provider.
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
@@ -92,7 +95,8 @@ func (p *Providers) start(ctx context.Context) error {
 	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.open(&p.group) })...)
 }
 
-// adopt takes over the setup of the engine that really came, if its providers would start just as ours did.
+// reuseFor switches these providers to the setup of the engine that actually connected, and reports whether it
+// did. It does so only if that engine would start its providers exactly as these were started.
 func (p *Providers) adopt(actual *preflight.Setup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
@@ -104,7 +108,8 @@ func (p *Providers) adopt(actual *preflight.Setup) bool {
 	return true
 }
 
-// pool takes the protocol version that the engine was told.
+// pool returns a provider's pool of processes. It fails if the provider does not speak the protocol version that
+// was announced to the engine.
 func (p *Providers) pool(source string, version protocol.Version) (*proxy.Pool, error) {
 	for _, provider := range p.all {
 		if provider.recorded.Source != source {
@@ -118,7 +123,8 @@ func (p *Providers) pool(source string, version protocol.Version) (*proxy.Pool, 
 	return nil, fmt.Errorf("%s is not in its lock file, or is replaced by another build", source)
 }
 
-// EngineExited keeps the providers' work on calls of our own out of the user's log.
+// EngineExited stops copying the providers' output to the user's TF_LOG, so that tfwitness's own reads and plans
+// do not appear there.
 func (p *Providers) EngineExited() { p.shared.userLog.EngineExited() }
 
 // EngineVersion is the version that the engine gave its providers, or "" if it configured none.
@@ -129,18 +135,19 @@ func (p *Providers) EngineVersion() string {
 	return ""
 }
 
-// DeprecationsRemoved counts the warnings about null or unknown values that the engine was spared.
+// DeprecationsRemoved counts the deprecation warnings that were hidden because their argument was null or unknown.
 func (p *Providers) DeprecationsRemoved() int { return p.shared.deprecations.count() }
 
-// Status is what became of one provider in a run.
+// Status says whether one provider could be watched during a run, and whether it crashed.
 type Status struct {
 	*record.Provider
-	// CallsAPI is false for a provider that has no exchanges to watch. CanRelay says that it has a relay profile.
+	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is set if tfwitness knows how to
+	// route the provider's requests through its relay.
 	CallsAPI, CanRelay bool
-	// Untapped is why its exchanges could not be watched, where that is known beforehand.
+	// Untapped is the reason why the provider's HTTP requests could not be watched, if that was known in advance.
 	Untapped string
-	// Crashes holds what its processes printed as they panicked. It may quote secrets, and is
-	// complete once the host is closed.
+	// Crashes holds the panic output of the provider's processes. It may contain secrets, and is complete only
+	// after the host is closed.
 	Crashes []string
 }
 

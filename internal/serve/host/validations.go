@@ -2,9 +2,9 @@ package host
 
 import "sync"
 
-// validations remembers, for one run, a provider's answers about its own configuration. The engine
-// asks again on every walk of the graph, and each time the older SDK first tests the schemas of all
-// its resources, which takes aws seconds.
+// validationCache remembers, for one run, a provider's answers to requests to validate its own configuration. The
+// engine repeats the request on every walk of the graph, and the older SDK checks all its resource schemas each
+// time, which takes seconds for aws.
 type validations struct {
 	mu      sync.Mutex
 	answers map[string][]byte

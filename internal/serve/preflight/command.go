@@ -18,20 +18,21 @@ import (
 )
 
 const (
-	// maxExpressions bounds the reading of one command, since local values can refer to each other.
+	// maxExpressions is the most expressions to follow while reading one command, since local values can refer to
+	// each other in a cycle.
 	maxExpressions = 1000
 	// maxCommandFileMiB is the size of the largest file that is read as a part of a command.
 	maxCommandFileMiB = 1
 )
 
-// localCommand is what a local-exec provisioner runs, as far as its source says. Its texts have
-// shell.Unknown in the place of each value that is known only during the apply.
+// localCommand is the command that a local-exec provisioner runs, as far as the source code shows. Its strings
+// have shell.Unknown in place of each value that is known only during the apply.
 type localCommand struct {
 	args []string
 	dir  string
-	// setsReattachVariable is set if its environment argument replaces the variable that we set.
+	// setsReattachVariable is set if the provisioner's environment argument overrides TF_REATTACH_PROVIDERS.
 	setsReattachVariable bool
-	// maySetPath is set if its environment argument has PATH, or cannot be read.
+	// maySetPath is set if the provisioner's environment argument sets PATH, or cannot be read.
 	maySetPath bool
 }
 
@@ -65,7 +66,8 @@ func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in
 	return command
 }
 
-// list returns the texts of a list's elements.
+// evalList returns the strings in a list expression, with shell.Unknown for the parts that the source does not
+// show.
 func (r *commandReader) list(expr hcl.Expression) []string {
 	elements, diags := hcl.ExprList(expr)
 	if diags.HasErrors() {
@@ -78,7 +80,7 @@ func (r *commandReader) list(expr hcl.Expression) []string {
 	return texts
 }
 
-// keys returns the keys of a map, also of one that is made with merge.
+// evalMapKeys returns the keys of a map expression, including one that is built with merge().
 func (r *commandReader) keys(expr hcl.Expression) (keys []string) {
 	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "merge" {
 		for _, arg := range call.Args {
@@ -96,7 +98,8 @@ func (r *commandReader) keys(expr hcl.Expression) (keys []string) {
 	return keys
 }
 
-// text returns a string as far as the source spells it out.
+// evalString returns the value of a string expression, with shell.Unknown for the parts that the source does not
+// show.
 func (r *commandReader) text(expr hcl.Expression) string {
 	r.expressions++
 	if r.expressions > maxExpressions {
@@ -128,11 +131,11 @@ func (r *commandReader) text(expr hcl.Expression) string {
 	return shell.Unknown
 }
 
-// unreadable stands for text that may hold further commands, and not only a word of one.
+// unreadable is the placeholder for unknown text that may contain whole shell commands, and not just one word.
 const unreadable = "\n" + shell.Unknown + "\n"
 
-// mayHoldCommands reports whether an expression spells out text that would end a shell command, as
-// a template's directives and the arguments of join can.
+// mayHoldCommands reports whether any string literal inside an expression has a character that can start another
+// shell command, such as ";" or a newline.
 func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if literal, isLiteral := node.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.String {
@@ -143,7 +146,8 @@ func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
 	return may
 }
 
-// reference knows the folders in path, and local values.
+// evalReference returns the value of path.root, path.module or a local value. Any other reference gives
+// shell.Unknown.
 func (r *commandReader) reference(traversal hcl.Traversal) string {
 	ref := addrs.ParseRef(traversal)
 	local := r.module.Locals[ref.Name]

@@ -33,8 +33,8 @@ func (s *Setup) FilesetMatches(files ...string) bool {
 	})
 }
 
-// filesetPatterns returns the pattern of each call of fileset, from the root module on. Whatever the
-// source does not spell out matches anything.
+// filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root
+// module. A part that is not a literal matches anything.
 func (s *Setup) filesetPatterns() (patterns []string) {
 	for module := range s.Tree.Root.All() {
 		for name, file := range s.Tree.Files {

@@ -1,5 +1,6 @@
-// Package preflight decides whether an engine can be given our providers without any change to
-// how its run ends. It makes the checks that an engine skips for a reattached provider.
+// Package preflight decides whether tfwitness can run an engine's providers for it without changing the result of
+// the run. It makes the checks that the engine skips for providers in TF_REATTACH_PROVIDERS, such as checksums and
+// version constraints.
 package preflight
 
 import (
@@ -20,14 +21,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// oldestEngine is the first with a lock file, without which no package can be checked.
+// oldestEngine is the oldest supported Terraform version. It introduced the lock file, which is needed to verify
+// provider packages.
 const oldestEngine = "0.14.0"
 
-// ErrNoProviders says that there is nothing to watch.
+// ErrNoProviders says that the configuration uses no provider, so there is nothing to watch.
 var ErrNoProviders = errors.New("this configuration uses no provider to watch")
 
-// SourceError says that the configuration cannot be read whole. If the engine cannot read it
-// either, it says so better.
+// SourceError says that tfwitness cannot parse the configuration. If the engine cannot either, its own error is
+// the better one to show.
 type SourceError struct{ first *hcl.Diagnostic }
 
 func (e SourceError) Error() string {
@@ -41,18 +43,20 @@ func (e SourceError) Error() string {
 type Setup struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
-	// Tree is read before the run, since anyone can edit the source during a long apply.
+	// Tree is the parsed configuration. It is read before the run, since anyone can edit the source during a long
+	// apply.
 	Tree         *config.Tree
 	Installation *client.Installation
-	// OwnReattach holds the entries of the user's own reattach variable.
+	// OwnReattach holds the entries that the user already had in TF_REATTACH_PROVIDERS.
 	OwnReattach map[string]json.RawMessage
-	// LeftAlone lists the providers that the user has replaced, and that we therefore do not serve.
+	// LeftAlone lists the providers that tfwitness does not serve, because the user replaced them through
+	// dev_overrides or TF_REATTACH_PROVIDERS.
 	LeftAlone []finding.Unverified
 }
 
-// Checker checks runs. It remembers the packages that it has hashed for the latest one, since a
-// run behind a wrapper is checked twice: as forecast, and as it turned out. It is not safe for
-// concurrent use.
+// Checker decides whether an engine run can be watched. It reuses the provider checksums from the previous check,
+// because a run behind a wrapper script is checked twice: before it starts, and when the engine connects. It is
+// not safe for concurrent use.
 type Checker struct {
 	Cache client.SchemaCache
 
@@ -69,7 +73,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	if lockErr == nil {
 		var served []install.Locked
 		served, lockErr = s.withoutReplaced(locked)
-		// Hashing takes longest, so it starts first.
+		// Start hashing the provider packages in the background now, since that takes longest.
 		s.Installation = c.install(in.DataDir, served)
 	}
 	sourceErr := s.loadSource()
@@ -89,7 +93,8 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	case sourceErr != nil:
 		return nil, sourceErr
 	case s.Tree.Root.StateStore || in.Backend().StateStore:
-		// The engine would take a reattached provider for another state store, and ask for init.
+		// With a provider-based state store, the engine would take the reattached provider for a different store,
+		// and ask for init.
 		return nil, errors.New("a provider keeps its state")
 	}
 	constraints := s.Tree.Constraints()
@@ -122,7 +127,8 @@ func (s *Setup) Wait(ctx context.Context) error {
 	return err
 }
 
-// TooOld returns an error if the engine is from before providers could be watched. It runs the engine.
+// TooOld returns an error if the engine's version is too old to be watched. It runs the engine to get that
+// version.
 func (s *Setup) TooOld(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
@@ -140,7 +146,8 @@ func (s *Setup) loadSource() error {
 	if plan := in.SavedPlan(); plan != "" {
 		s.Tree, diags = config.LoadPlan(plan, s.Engine.Dialect())
 	}
-	// An encrypted plan does not show its copy of the source.
+	// Fall back to the folder if there is no saved plan, or if the plan is encrypted and its copy of the source
+	// cannot be read.
 	if s.Tree == nil {
 		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
 	}

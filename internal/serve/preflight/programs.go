@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// plainPrograms are programs that provisioners often run, and that do their own work. None of them
-// runs the user's tasks or code, as make, python or ansible do, so none starts an engine.
+// plainPrograms lists the programs that provisioners often run, and that never start Terraform or OpenTofu. It
+// leaves out programs that run the user's own code, such as make, python and ansible.
 var plainPrograms = strings.Fields(`
 	awk base64 basename cat chgrp chmod chown cksum cmp comm cp cut date dd df diff dirname du egrep envsubst expr fgrep
 	file gawk grep head hostname id install jq ln logger ls md5sum mkdir mkfifo mktemp mv od paste printenv ps readlink realpath
@@ -22,10 +22,12 @@ var plainPrograms = strings.Fields(`
 	mongosh mysql nomad oci pg_dump pg_isready pg_restore podman psql redis-cli sqlcmd vault
 `)
 
-// systemFolders hold the real programs of those names. Elsewhere, ./bin/aws may be anything.
+// systemFolders lists the folders where a program can be trusted to be what its name says. Elsewhere, a program
+// such as ./bin/aws may be anything.
 var systemFolders = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 
-// startsNoEngine takes a program as a command names it: by its name alone, or by its path.
+// startsNoEngine reports whether a program, given by name or by path, is known never to start Terraform or
+// OpenTofu.
 func startsNoEngine(program string) bool {
 	name := filepath.Base(program)
 	isSystemProgram := program == name || slices.Contains(systemFolders, filepath.Dir(program))

@@ -12,12 +12,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CheckProvisioners returns an error if a local-exec provisioner might start an engine that
-// inherits the variable which points at our providers. Such an engine would install none of them,
-// and its run would fail. A command that cannot be read counts as one that might.
+// CheckProvisioners returns an error if a local-exec provisioner might start another engine. That engine would
+// inherit our TF_REATTACH_PROVIDERS, skip installing those providers, and fail. A command that cannot be read
+// counts as one that might.
 //
-// An engine that is started by its name on PATH is safe behind shims. makeShims is called if there
-// is one, and reports whether the shims are in place.
+// An engine that is found through PATH is safe if tfwitness puts shims of its own first on PATH. makeShims is
+// called in that case, and reports whether the shims are in place.
 func (s *Setup) CheckProvisioners(makeShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {
@@ -47,7 +47,8 @@ func localProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommand returns an error whose text is a clause about the provisioner, such as "runs make".
+// checkCommand returns an error if a provisioner's command might start an engine. The error's text is a clause
+// about the provisioner, such as "runs make".
 func (s *Setup) checkCommand(command localCommand, makeShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil

@@ -32,25 +32,26 @@ func (l peerListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// An engine first opens a connection and closes it at once, and macOS cannot name the peer of
-	// a closed one. That is no fault: only a connection that makes a call is ever routed.
+	// Ignore a failure to get the peer's process id. The engine first opens a connection and closes it at once,
+	// and macOS cannot name the peer of a closed connection. The id matters only for connections that make a call.
 	pid, _ := peer.UnixPID(conn.(*net.UnixConn))
 	return peerConn{conn, pid}, nil
 }
 
-// connections gives each connection its instance. It is a gRPC stats.Handler.
+// connections tracks the engine's gRPC connections, and creates a provider instance for each at its first call. It
+// implements stats.Handler.
 type connections struct {
 	route Router
 
 	mu sync.Mutex
-	// served holds the open connections that have an instance.
+	// served holds the open connections that have been given a provider instance.
 	served  map[*connection]bool
 	changed *sync.Cond
 }
 
 type connection struct {
 	instance func() (*instance, error)
-	// ended is guarded by the lock of connections.
+	// ended is set once the connection has closed. It is guarded by connections.mu.
 	ended bool
 }
 

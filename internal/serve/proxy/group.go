@@ -8,23 +8,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// Group holds the pools of one engine process, and ends each provider process when the engine
-// would have. The zero value is ready.
+// Group holds all the provider processes of one engine process, and stops each when the engine would have. The
+// zero value is ready to use.
 //
-// An engine walks its graph once to plan and once to apply, and ends its providers after each
-// walk. A reattached one never says so. But a configured provider may hold a port or a lock that
-// the next one needs, so the end of the plan's walk has to be told from the calls that follow.
+// An engine walks its graph once to plan and once to apply, and normally stops its providers after each walk. It
+// does not tell reattached providers when it is done with them. But a configured provider may hold a port or a
+// lock that the next one needs, so Group infers the end of the plan from the calls that follow.
 type Group struct {
 	mu    sync.Mutex
 	pools []*Pool
-	// configured holds the instances that have a process of their own.
+	// configured holds the provider instances that have been configured, and so have a process of their own.
 	configured []*instance
-	// planningUntil is a time at which the engine is known to have been planning still.
+	// planningUntil is the latest time at which the engine is known to have still been planning, and not applying.
 	planningUntil time.Time
 	applying      bool
 }
 
-// Add returns a new pool in the group. first, if not nil, is a process that is already running.
+// Add creates the pool of processes for one provider. first, if not nil, is a process of that provider that is
+// already running.
 func (g *Group) Add(provider Provider, first Backend) *Pool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -32,14 +33,16 @@ func (g *Group) Add(provider Provider, first Backend) *Pool {
 	return g.pools[len(g.pools)-1]
 }
 
-// enrol takes back an instance that was retired too early, so that it is retired again in time.
+// trackRestarted tracks a provider instance again after its process was stopped too early and restarted, so that
+// the new process is stopped in turn.
 func (g *Group) enrol(restarted *instance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
 }
 
-// beforeCall returns when every process that the engine would have ended before this call is gone.
+// stopFinishedProcesses runs before each call of the engine. It stops the provider processes that the engine would
+// have stopped by now, and waits until they are gone.
 func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
@@ -49,7 +52,7 @@ func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
 	switch {
 	case g.applying && rpc != protocol.Configure:
 	case rpc == protocol.Read:
-		// Only a plan refreshes.
+		// The engine reads resources only while it plans, so the apply has not started yet.
 		g.planningUntil = time.Now()
 	case rpc == protocol.Configure:
 		g.retirePredecessors(caller, request)
@@ -65,8 +68,9 @@ func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
 	}
 }
 
-// retirePredecessors retires the instance that served the newcomer's provider block in an earlier
-// walk: the one with the same configuration or, if every block has an instance already, all of them.
+// retirePredecessors stops the process that served the newcomer's provider block in an earlier graph walk. That is
+// the one with the same configuration. If none matches but every provider block has been configured before, it
+// stops all the idle ones.
 func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
 	provider := newcomer.pool.provider
 	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *instance) bool { return other.pool != newcomer.pool })
@@ -75,7 +79,8 @@ func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
 		if g.retire(other, newcomer, func(u usage) bool {
-			// An instance that has done nothing yet may be a twin in this same walk.
+			// An instance with no calls since Configure may belong to an identical provider block in this same
+			// walk, so it is not a predecessor unless every block has one.
 			return idleSince(u) && (u.worked || everyBlockServed) && (blocks == 1 || provider.SameBlock(u.configure, configure))
 		}) {
 			return
@@ -99,7 +104,8 @@ func (g *Group) retire(other, successor *instance, isDone func(usage) bool) bool
 	return retired
 }
 
-// Retire ends the configured processes of an engine that has exited. Calls of our own still work.
+// Retire stops the configured provider processes of an engine that has exited. If tfwitness calls one of those
+// providers later, it is restarted.
 func (g *Group) Retire() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -108,7 +114,7 @@ func (g *Group) Retire() {
 	}
 }
 
-// Stop ends every process for good.
+// Stop ends every provider process, and prevents new ones from starting.
 func (g *Group) Stop() {
 	g.mu.Lock()
 	pools := slices.Clone(g.pools)

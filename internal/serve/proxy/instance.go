@@ -11,11 +11,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// instance is one provider instance of the engine, which opens a connection for each. It uses its
-// pool's shared process until it is configured, and then has one of its own.
+// instance is one provider instance as the engine sees it, with its own gRPC connection. It shares a provider
+// process with other instances until it is configured, and then has its own.
 //
-// Its process is retired once the engine seems to be done with it (see Group). If it is used after
-// all, it gets a new process, configured as before.
+// That process is stopped ("retired") once the engine seems to be done with it (see Group). If the engine uses the
+// instance again, it gets a new process with the same configuration.
 type instance struct {
 	pool   *Pool
 	opened time.Time
@@ -24,17 +24,19 @@ type instance struct {
 	// configure is the Configure request, or nil while the instance uses the shared process.
 	configure []byte
 	own       Backend
-	// successor is the instance that took over this one's provider block in a later walk, if known.
+	// successor is the instance that serves the same provider block in a later graph walk, such as the apply. It
+	// is nil if that is not known.
 	successor *instance
 	callsOpen int
 	// ephemeralsOpen counts the ephemeral resources that only this process can renew and close.
 	ephemeralsOpen int
 	lastUsed       time.Time
-	// worked is set by the first call after Configure, and applied by the first apply.
+	// worked is set once the instance has had any call after Configure, and applied once it has had an apply call.
 	worked, applied bool
 }
 
-// use runs one call of the engine against the instance's process.
+// withProcess runs one call of the engine against the instance's provider process, and starts a process if
+// necessary.
 func (i *instance) use(ctx context.Context, rpc protocol.RPC, request []byte, call func(Backend) error) error {
 	backend, restarted, err := i.acquire(ctx, rpc, request)
 	if err != nil || backend == nil {
@@ -48,7 +50,8 @@ func (i *instance) use(ctx context.Context, rpc protocol.RPC, request []byte, ca
 	return call(backend)
 }
 
-// acquire returns nil for a request to stop when there is no process to stop.
+// acquireProcess returns the provider process for a call, and counts the call as open. It returns nil for a Stop
+// request if the instance's process has been stopped already.
 func (i *instance) acquire(ctx context.Context, rpc protocol.RPC, request []byte) (backend Backend, restarted bool, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -91,7 +94,8 @@ func (i *instance) release() {
 	i.lastUsed = time.Now()
 }
 
-// restart gives a retired instance a new process. The caller holds the lock.
+// restart starts and configures a new process for an instance whose process was stopped. The caller must hold
+// i.mu.
 func (i *instance) restart(ctx context.Context) (Backend, error) {
 	backend, err := i.pool.takeShared().wait(ctx)
 	if err != nil {
@@ -113,7 +117,8 @@ func (i *instance) restart(ctx context.Context) (Backend, error) {
 	return backend, nil
 }
 
-// resume returns a process with the instance's configuration, for calls of our own after it was retired.
+// resume returns a running process with this instance's configuration, so that tfwitness can make its own calls
+// after the original process was stopped.
 func (i *instance) resume(ctx context.Context) (Backend, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -127,17 +132,18 @@ func (i *instance) resume(ctx context.Context) (Backend, error) {
 	}
 }
 
-// usage is what is known of an instance that the engine may be done with.
+// instanceUsage is a snapshot of how a provider instance has been used, for deciding whether the engine is done
+// with it.
 type usage struct {
 	configure       []byte
 	lastUsed        time.Time
 	worked, applied bool
 }
 
-// retireIf ends the instance's process, and waits for that, if it is idle and isDone agrees.
-// successor may be nil. It returns whether it did so, and when the instance was last used.
+// retireIf stops the instance's process if it is idle and isDone returns true. It waits for the process to exit.
+// successor may be nil. It returns whether it stopped the process, and when the instance was last used.
 func (i *instance) retireIf(isDone func(usage) bool, successor *instance) (retired bool, lastUsed time.Time) {
-	// An instance that holds its lock is waiting for a process, and so is not idle.
+	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {
 		return false, time.Time{}
 	}

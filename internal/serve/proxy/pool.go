@@ -11,7 +11,7 @@ import (
 
 var errClosed = errors.New("the run is over")
 
-// process is a backend that may still be starting.
+// process is a provider process that may still be starting. ready is closed once backend or err is set.
 type process struct {
 	ready   chan struct{}
 	backend Backend
@@ -36,8 +36,8 @@ func (p *process) dead() bool {
 	}
 }
 
-// Pool holds a provider's processes for one engine process. One is shared by all instances that
-// are not configured yet, and becomes the own process of the next that is.
+// Pool holds one provider's processes for one engine process. All unconfigured provider instances share one
+// process, and the next instance to be configured takes that process over.
 type Pool struct {
 	group    *Group
 	provider Provider
@@ -61,14 +61,15 @@ func newPool(group *Group, provider Provider, first Backend) *Pool {
 // StartAhead starts a process for the next provider instance, unless one is waiting already.
 func (p *Pool) StartAhead() { p.startShared() }
 
-// startShared returns the shared process, which it starts if need be.
+// startShared returns the process that unconfigured provider instances share, and starts it if it is not running.
 func (p *Pool) startShared() *process {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.sharedLocked()
 }
 
-// takeShared returns the shared process, which is then shared no longer.
+// takeShared hands the process that unconfigured instances share over to the caller. The next unconfigured
+// instance gets a new one.
 func (p *Pool) takeShared() *process {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -19,8 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// streamWorkers spares each call the growing of a fresh goroutine's stack. More calls than this
-// at once still get their own.
+// streamWorkers is the number of goroutines that gRPC reuses for calls, which saves growing a new stack for each.
+// Calls beyond this number still get their own goroutine.
 const streamWorkers = 48
 
 // Backend is a running provider process.
@@ -28,29 +28,33 @@ type Backend interface {
 	protocol.Caller
 	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
 	Exited() bool
-	// Retire stops the process. From then on, resume gives one with the same configuration.
+	// Retire stops the process. If the provider is needed again afterwards, resume returns a process with the same
+	// configuration.
 	Retire(resume func(context.Context) (Backend, error))
 	Stop()
 }
 
 // Provider is a provider package that can be started any number of times.
 type Provider interface {
-	// Schema is the answer to every GetSchema call.
+	// Schema returns the provider's encoded response to GetSchema, which the proxy gives to the engine without
+	// asking a process.
 	Schema() ([]byte, error)
 	Start() (Backend, error)
-	// Blocks is the most instances that one walk of the graph can configure, or 0 if that is not known.
+	// Blocks returns the number of this provider's configurations in the source, which limits the instances in one
+	// graph walk. It is 0 if that is not known.
 	Blocks() int
 	// SameBlock reports whether two Configure requests may be those of one provider block, in the
 	// plan and in the apply.
 	SameBlock(earlier, later []byte) bool
 }
 
-// Router returns the pool that serves an engine process. Its error is shown by that engine.
+// Router returns the pool of provider processes for the engine with the given process id. That engine shows any
+// error to the user.
 type Router func(pid int) (*Pool, error)
 
-// Server is the engines' view of one provider.
+// Server is the gRPC server that engines connect to in place of one provider.
 type Server struct {
-	// Address is a Unix socket's.
+	// Address is the Unix socket that the server listens on.
 	Address net.Addr
 
 	version     protocol.Version
@@ -58,7 +62,7 @@ type Server struct {
 	grpc        *grpc.Server
 }
 
-// Serve answers on a new socket until Close.
+// Serve starts a gRPC server for one provider on a new Unix socket. It runs until Close is called.
 func Serve(version protocol.Version, route Router) (*Server, error) {
 	listener, err := net.Listen("unix", peer.NewSocketName())
 	if err != nil {
@@ -76,10 +80,10 @@ func Serve(version protocol.Version, route Router) (*Server, error) {
 	return s, nil
 }
 
-// Wait returns when no engine that was served is connected any more.
+// Wait blocks until every engine that used this provider has disconnected.
 func (s *Server) Wait() { s.connections.wait() }
 
-// Close stops serving. The processes belong to their groups.
+// Close stops the gRPC server. It leaves the provider processes running, since Group.Stop ends those.
 func (s *Server) Close() { s.grpc.Stop() }
 
 func (s *Server) handle(_ any, stream grpc.ServerStream) error {
@@ -92,7 +96,8 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 		<-ctx.Done()
 		return nil
 	case strings.HasPrefix(method, "/plugin."):
-		// go-plugin's other services belong to whoever started the process.
+		// Do not forward go-plugin's other services, such as shutdown and stdio. tfwitness started the provider,
+		// and uses them itself.
 		return status.Error(codes.Unimplemented, "unknown service")
 	}
 	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
@@ -125,7 +130,8 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	return stream.SendMsg(&response)
 }
 
-// splice carries a call that we know nothing of, streaming or not.
+// forwardUnknownCall passes a gRPC call that tfwitness does not recognize between the engine and the provider,
+// frame by frame. It works for streaming calls too.
 func splice(ctx context.Context, engine grpc.ServerStream, backend Backend, method string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
