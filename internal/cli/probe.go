@@ -16,7 +16,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/probe"
-	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
@@ -100,7 +99,7 @@ func (f probeFlags) options() (probe.Options, error) {
 }
 
 func (f probeFlags) invocation(dir string) engine.Invocation {
-	root := engine.ParseArgs(dryrun.Args(dir, nil)).Root
+	root := engine.ParseArgs(probe.PlanArgs(dir, nil)).Root
 	var options []string
 	for _, option := range f.vars {
 		if option.IsFile {
@@ -109,7 +108,7 @@ func (f probeFlags) invocation(dir string) engine.Invocation {
 			options = append(options, "-var="+option.Text)
 		}
 	}
-	return engine.ParseArgs(dryrun.Args(dir, options))
+	return engine.ParseArgs(probe.PlanArgs(dir, options))
 }
 
 func (a *app) probe(dir string, given probeFlags) error {
@@ -162,7 +161,7 @@ func (r *commandRun) prepareProbe(ctx context.Context, invocation engine.Invocat
 	if err != nil {
 		return nil, err
 	}
-	plan, err := dryrun.Run(ctx, tool, invocation, client.NewSchemaCache(r.settings.CacheDir), r.app.stderr)
+	plan, err := probe.RunEnginePlan(ctx, tool, invocation, client.NewSchemaCache(r.settings.CacheDir), r.app.stderr)
 	if err != nil {
 		return nil, err
 	}

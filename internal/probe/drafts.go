@@ -33,7 +33,7 @@ func (p *Probe) draftAll() {
 		r.kind = types[r.Schema]
 		r.draft = ownership.NewDraft(r.written(r.Planned.Value), nil, p.names)
 		for _, rename := range r.draft.Renamed {
-			r.writtenNames = append(r.writtenNames, cty.StringVal(rename.From))
+			r.writtenNames = append(r.writtenNames, rename.From)
 		}
 	}
 	p.addSpelledNeeds()

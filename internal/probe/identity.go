@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
@@ -66,13 +67,8 @@ func joinSorted(parts []string) string {
 func settingsOf(providerType string, configured record.Values, env environ.Environ) []setting {
 	var settings []setting
 	for path, leaf := range compare.Leaves(configured.Config) {
-		var names []string
-		fields := configured.Schema.FieldsAlong(path)
-		for _, field := range fields {
-			names = append(names, field.Name)
-		}
-		name := strings.Join(names, ".")
-		isSecret := redact.LooksSecret(name) || slices.ContainsFunc(fields, (*protocol.Field).Secret)
+		name := argument.NameAt(configured.Schema, path)
+		isSecret := redact.LooksSecret(name) || slices.ContainsFunc(configured.Schema.FieldsAlong(path), (*protocol.Field).Secret)
 		settings = append(settings, setting{name: name, value: compare.Text(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {

@@ -40,7 +40,9 @@ func (p *Probe) Intents() []Intent {
 	var intents []Intent
 	for _, a := range p.accounts {
 		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
-		intent.Settings = p.describeSettings(a)
+		for _, s := range a.place {
+			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.showOnTerminal(cty.StringVal(s.value))))
+		}
 		for _, r := range p.resources {
 			if r.account != a.Account {
 				continue
@@ -51,7 +53,7 @@ func (p *Probe) Intents() []Intent {
 			if r.copy == nil {
 				continue
 			}
-			claim, _ := r.draft.Claim() // A resource without one has no copy.
+			claim, _ := r.draft.Claim() // It cannot fail: a resource without a proof of ownership is not created.
 			intent.HasCopyInCopy = intent.HasCopyInCopy || claim.Inside
 			object := Object{Address: r.Address, Known: p.describeCopy(r, claim) + p.describePlaces(r)}
 			if r.probed {
@@ -72,15 +74,6 @@ func (p *Probe) Intents() []Intent {
 		}
 	}
 	return intents
-}
-
-// describeSettings lists what tells a person which server or account a provider writes to.
-func (p *Probe) describeSettings(a *account) []string {
-	var described []string
-	for _, s := range a.place {
-		described = append(described, fmt.Sprintf("%s = %s", s.name, p.showOnTerminal(cty.StringVal(s.value))))
-	}
-	return described
 }
 
 // describeExistingContainers names the existing objects that a throw-away resource is created in, as in `, in the
@@ -117,13 +110,13 @@ func (p *Probe) describeCopy(r *resource, claim ownership.Claim) string {
 		for _, need := range r.needs {
 			parents = append(parents, need.Address)
 		}
-		return "in or on what is created for " + strings.Join(parents, ", ")
+		return "inside or attached to the object created for " + strings.Join(parents, ", ")
 	case claim.Basis == ownership.ByNewID:
 		return "with a new id that the API chooses"
 	case claim.Basis == ownership.ByAbsence:
 		return "only if a read shows that it does not exist"
 	default:
-		return "with no object outside of the provider"
+		return "only in memory, as its provider has no API"
 	}
 }
 

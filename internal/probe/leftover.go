@@ -60,7 +60,7 @@ func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
 func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
-		_ = parallel.Guard(func() error { // After a failure the account is not known.
+		_ = parallel.Guard(func() error { // After a panic, the entry just counts as not known to be in this account.
 			remnant := p.recall(entry)
 			if remnant == nil || known[entry] {
 				return nil
@@ -116,10 +116,11 @@ func (p *Probe) leftoversOf(c *sandbox.Copy) []finding.Unverified {
 	return left
 }
 
+// scheduledOf lists the objects of a throw-away resource that the API still keeps after their destroy.
 func (p *Probe) scheduledOf(c *sandbox.Copy) []finding.Unverified {
 	var left []finding.Unverified
-	for _, id := range c.Scheduled() {
-		err := fmt.Errorf("it is only scheduled for deletion, after the time that %s sets", c.Tree.WaitingPeriod().Name)
+	for _, id := range c.Scheduled {
+		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", c.Tree.WaitingPeriod().Name)
 		left = append(left, p.leftover(c.Address, err, id, c.Mark(), ""))
 	}
 	return left

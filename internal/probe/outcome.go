@@ -73,10 +73,10 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) R
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.reason(err)})
 		}
 		p.addGaps(&o, &row, coverage)
-		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources()
-		total.Arguments = total.Arguments + row.Arguments
-		total.Tried = total.Tried + row.Tried
-		total.Faulty = total.Faulty + row.Faulty
+		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources
+		total.Arguments += row.Arguments
+		total.Tried += row.Tried
+		total.Faulty += row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
 	o.Closing = closing(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)
@@ -157,7 +157,7 @@ func (p *Probe) whyNotReached(coverage *trial.Coverage) string {
 		return "interrupted"
 	case errors.Is(cause, sandbox.ErrStuck), errors.Is(cause, sandbox.ErrNameHeld):
 		return "its copy could not be destroyed"
-	case coverage.Resources() == 0:
+	case coverage.Resources == 0:
 		return "no copy could be created"
 	default:
 		return "not reached"

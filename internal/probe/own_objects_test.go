@@ -149,7 +149,7 @@ func TestAnObjectWithoutANameIsProbedOnlyIfAReadFindsNone(t *testing.T) {
 			}
 			outcome := w.run(t.Context(), `resource "test_thing" "a" {}`)
 			isWritten := w.provider.Calls(protocol.Apply) > 0
-			isListed := strings.Contains(gaps(outcome), "a read did not show that no such object exists")
+			isListed := strings.Contains(gaps(outcome), "a read could not rule out that the object already exists")
 			if isWritten == exists || isListed != exists {
 				t.Errorf("exists: %t, written: %t, %s", exists, isWritten, gaps(outcome))
 			}

@@ -1,12 +1,12 @@
 // Package probe finds a provider's silent faults by trying every optional argument on throw-away
-// copies of a root module's resources. Its steps are the packages below it:
+// copies of a root module's resources. It first has the engine plan once, to learn what each provider
+// is given. The packages below it do the rest:
 //
-//	dryrun    has the engine plan once, to learn what each provider is given
-//	expand    evaluates the resources from the objects that they depend on
-//	ownership gives each copy a name of its own, and keeps the trials from any other object
+//	expand    evaluates each resource's configuration from the objects that it depends on
+//	ownership gives each throw-away object a random name, and keeps the probe away from existing objects
 //	trial     tries one resource's arguments, with values from package argument
-//	sandbox   writes, judges and destroys, and keeps the journal
-//	writeup   describes what was found, which package known reads again for a plan
+//	sandbox   creates, checks and destroys the objects, and records them in the journal
+//	writeup   turns the faults into findings and bug reports
 package probe
 
 import (
@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -22,8 +21,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/judge/verify"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
-	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/journal"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
@@ -78,7 +77,7 @@ type Progress struct {
 // Probe is one run of the probe command. It creates and changes nothing until Run is called.
 type Probe struct {
 	options Options
-	plan    *dryrun.EnginePlan
+	plan    *EnginePlan
 	module  *expand.Module
 	*matcher
 	names   *ownership.Names
@@ -92,7 +91,7 @@ type Probe struct {
 }
 
 // Prepare works out what is to be created. Call Close when the probe is over.
-func Prepare(plan *dryrun.EnginePlan, options Options) (*Probe, error) {
+func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	m, err := newMatcher(plan)
 	if err != nil {
 		return nil, err
@@ -153,22 +152,17 @@ func (p *Probe) texts() []string {
 	}
 	var texts []string
 	for _, value := range values {
-		for _, leaf := range compare.Leaves(value) {
-			if leaf.Type() == cty.String {
-				before, _, after := ownership.SplitName(leaf.AsString())
-				texts = append(texts, leaf.AsString(), before, after)
-			}
+		for _, text := range ownership.StringsIn(value) {
+			before, _, after := ownership.SplitName(text)
+			texts = append(texts, text, before, after)
 		}
 	}
 	return texts
 }
 
 func (p *Probe) skips(names ...string) bool {
-	return slices.ContainsFunc(p.options.Skip, func(pattern string) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			matched, _ := path.Match(pattern, name)
-			return matched || pattern == name
-		})
+	return slices.ContainsFunc(names, func(name string) bool {
+		return verify.Skips(p.options.Skip, name) || slices.Contains(p.options.Skip, name)
 	})
 }
 
@@ -185,14 +179,16 @@ func (p *Probe) choose() {
 		}
 	}
 	for _, r := range p.resources {
-		if !r.isManaged() || !r.probed && !wanted[r] {
+		isCreated := r.probed || wanted[r]
+		if !r.isManaged() || !isCreated {
 			continue
 		}
 		r.copy = sandbox.NewCopy(r.Address, r.kind.Tree, r.account, p.journal, p.options.Limits)
 		r.copy.Learn = func(config, object cty.Value) { p.learn(r.Schema, config, object) }
 		if r.probed && p.coverages[r.Schema] == nil {
 			coverage := trial.NewCoverage(r.kind.Tree, func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
-			p.coverages[r.Schema], p.progress.Arguments = coverage, p.progress.Arguments+len(coverage.Optional)
+			p.coverages[r.Schema] = coverage
+			p.progress.Arguments += len(coverage.Optional)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
@@ -56,7 +55,7 @@ type resource struct {
 	kind  *ownership.Type
 	draft *ownership.Draft
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
-	writtenNames []cty.Value
+	writtenNames []string
 
 	// probed is set if the resource's arguments are tried, and not if it is only created as a dependency. copy
 	// manages its throw-away object, and is nil if the resource is not created at all.
@@ -84,7 +83,7 @@ type account struct {
 // for it during the plan. A resource is created only if it has such a call, and only with that call's provider
 // configuration.
 type matcher struct {
-	plan     *dryrun.EnginePlan
+	plan     *EnginePlan
 	accounts []*account
 	// calls holds the engine's calls that planned a resource or read a data source.
 	calls     []plannedCall
@@ -98,7 +97,7 @@ type plannedCall struct {
 	account *account
 }
 
-func newMatcher(plan *dryrun.EnginePlan) (*matcher, error) {
+func newMatcher(plan *EnginePlan) (*matcher, error) {
 	m := &matcher{plan: plan, of: map[*expand.Instance]*resource{}}
 	configured := map[*record.Instance]*account{}
 	for _, call := range plan.Calls {
@@ -110,16 +109,19 @@ func newMatcher(plan *dryrun.EnginePlan) (*matcher, error) {
 		if err != nil {
 			return nil, err
 		}
-		if call.RPC == protocol.Configure {
+		switch call.RPC {
+		case protocol.Configure:
 			configured[call.Instance] = m.accountOf(provider, values)
-		} else if configured[call.Instance] != nil && (call.RPC == protocol.Plan || call.RPC == protocol.ReadDataSource) {
-			m.calls = append(m.calls, plannedCall{call, values, configured[call.Instance]})
+		case protocol.Plan, protocol.ReadDataSource:
+			if a := configured[call.Instance]; a != nil {
+				m.calls = append(m.calls, plannedCall{call, values, a})
+			}
 		}
 	}
 	return m, nil
 }
 
-func (m *matcher) accountOf(provider dryrun.Provider, values record.Values) *account {
+func (m *matcher) accountOf(provider InstalledProvider, values record.Values) *account {
 	if i := slices.IndexFunc(m.accounts, func(a *account) bool { return a.Provider == provider.Provider && a.config.RawEquals(values.Config) }); i >= 0 {
 		return m.accounts[i]
 	}
@@ -229,7 +231,8 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 		return cty.DynamicVal, nil
 	}
 	r.planned, r.Planned = calls[0].values.Config, r.Planned.Fill(calls[0].values.Config)
-	if r.read = !r.isManaged(); r.read {
+	r.read = !r.isManaged()
+	if r.read {
 		r.Config, r.Object = r.Planned, calls[0].values.Result
 	}
 	return calls[0].values.Result, nil

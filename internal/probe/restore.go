@@ -35,12 +35,11 @@ func (p *Probe) restoredFault(found *trial.Fault) *trial.Fault {
 	restored := *found
 	restored.Written = p.names.RestoreValue(found.Written)
 	restored.Stored = p.names.RestoreValue(found.Stored)
-	restored.Path = nil
-	for _, step := range found.Path {
+	restored.Path = slices.Clone(found.Path)
+	for i, step := range found.Path {
 		if index, ok := step.(cty.IndexStep); ok {
-			step = cty.IndexStep{Key: p.names.RestoreValue(index.Key)}
+			restored.Path[i] = cty.IndexStep{Key: p.names.RestoreValue(index.Key)}
 		}
-		restored.Path = append(restored.Path, step)
 	}
 	restored.Triggers = slices.Clone(found.Triggers)
 	for i, trigger := range found.Triggers {

@@ -85,7 +85,7 @@ resource "test_other" "b" {
 			w.provider.Put("test_thing", test.id, providertest.Object(schema, fmt.Sprintf(`{ id = %q, name = "renamed" }`, test.id)))
 		}
 		left, _ := w.cleanUp(source)
-		isListed := strings.Contains(left, "nothing shows that the object which is there now")
+		isListed := strings.Contains(left, "cannot prove that the object with this id")
 		if w.provider.Get("test_thing", test.id).IsNull() != test.isDestroyed || isListed == test.isDestroyed {
 			t.Errorf("%+v: left %s", test, left)
 		}

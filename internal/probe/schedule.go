@@ -64,7 +64,7 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 			})
 		})
 	}
-	_ = parallel.Guard(r.copy.Destroy) // Its leftover tells.
+	_ = parallel.Guard(r.copy.Destroy) // A failure is reported with the leftovers at the end of the run.
 }
 
 func (p *Probe) advance(settled int) {
@@ -169,7 +169,7 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 	}
 	// Leave out the resources' written names. The throw-away objects have random names, so a written name could
 	// only refer to somebody's real object.
-	var foreign []cty.Value
+	var foreign []string
 	for _, other := range p.resources {
 		if other.copy == nil {
 			continue
@@ -183,8 +183,9 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 		}
 		foreign = append(foreign, other.writtenNames...)
 	}
+	isForeign := func(text string) bool { return slices.Contains(foreign, text) }
 	for name, values := range s.Written {
-		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return holdsAny(value, foreign) })
+		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return slices.ContainsFunc(ownership.StringsIn(value), isForeign) })
 	}
 	for _, need := range r.needs {
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
@@ -202,13 +203,4 @@ func (p *Probe) surroundings(r *resource) argument.Surroundings {
 		}
 	}
 	return s
-}
-
-func holdsAny(value cty.Value, leaves []cty.Value) bool {
-	for _, leaf := range compare.Leaves(value) {
-		if slices.ContainsFunc(leaves, leaf.RawEquals) {
-			return true
-		}
-	}
-	return false
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe"
-	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/protocol"
@@ -101,7 +100,7 @@ func (w *world) start(context.Context) (client.Client, func(), error) {
 }
 
 // plan writes main.tf, which further files may follow in txtar form, and makes an engine's calls for it.
-func (w *world) plan(text string) *dryrun.EnginePlan {
+func (w *world) plan(text string) *probe.EnginePlan {
 	archive := txtar.Parse([]byte(text))
 	for _, file := range append(archive.Files, txtar.File{Name: "main.tf", Data: archive.Comment}) {
 		w.must(os.MkdirAll(filepath.Dir(filepath.Join(w.root, file.Name)), 0o755))
@@ -143,9 +142,9 @@ func (w *world) plan(text string) *dryrun.EnginePlan {
 		},
 	})
 	w.must(err)
-	return &dryrun.EnginePlan{
+	return &probe.EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: "tofu"}, Tree: tree, Calls: log.Calls(),
-		Providers: map[string]dryrun.Provider{source: {Provider: provider, Start: w.start}},
+		Providers: map[string]probe.InstalledProvider{source: {Provider: provider, Start: w.start}},
 	}
 }
 

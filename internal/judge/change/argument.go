@@ -46,14 +46,14 @@ func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 			walk(field.Nested, here.Written, here, visit)
 		default:
-			i := 0
+
 			for key, element := range here.Written.Elements() {
 				inner := Argument{Path: compare.Extend(here.Path, cty.IndexStep{Key: key}), Name: here.Name + ".*"}
 				if field.Nesting == protocol.NestList {
-					inner.Name = here.Name + "." + strconv.Itoa(i)
+					index, _ := key.AsBigFloat().Int64()
+					inner.Name = here.Name + "." + strconv.FormatInt(index, 10)
 				}
 				walk(field.Nested, element, inner, visit)
-				i++
 			}
 		}
 	}

@@ -126,7 +126,8 @@ func planOf(apply *record.Call, earlier []*record.Call) *record.Call {
 		if result, err := schema.Decode(plan.Result); err == nil && compare.Alike(planned, result) {
 			return plan
 		}
-		if tried++; tried == maxPlansBetween {
+		tried++
+		if tried == maxPlansBetween {
 			break
 		}
 	}
@@ -172,8 +173,10 @@ func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
 			p.SharesKey = sharesKey
 			// A creation with the same configuration is not always a replacement: a larger count gives one too. So
 			// there must also be a reason to replace.
-			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil && (len(p.Call.Replace) > 0 || onDemand(p.Call)) {
-				p.Replaced, replacement.Replacement = true, true
+			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil {
+				if len(p.Call.Replace) > 0 || onDemand(p.Call) {
+					p.Replaced, replacement.Replacement = true, true
+				}
 			}
 			if p.Apply == nil && !p.NoOp && len(applies) == 1 {
 				p.Apply = applies[0]

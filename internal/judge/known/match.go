@@ -8,6 +8,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge/change"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -33,16 +34,16 @@ type Match struct {
 }
 
 // Meet returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
-func (f *Faults) Meet(change Change) []Match {
+func (f *Faults) Meet(c Change) []Match {
 	if f == nil {
 		return nil
 	}
 	var matches []Match
-	for _, fault := range f.byType[keyOf(change.Source, change.Version, change.Type)] {
+	for _, fault := range f.byType[keyOf(c.Source, c.Version, c.Type)] {
 		for _, trigger := range fault.Probe.Triggers {
-			eachPlace(change.Schema, change.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
+			eachPlace(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
 				isNew := !slices.ContainsFunc(matches, func(m Match) bool { return m.Path.Equals(path) })
-				if isNew && change.meets(trigger, path, field) {
+				if isNew && c.meets(trigger, path, field) {
 					matches = append(matches, Match{Path: path, Sentence: sentence(fault, trigger), Replaces: fault.Replaces})
 				}
 			})
@@ -77,13 +78,12 @@ func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Fi
 	written := compare.Follow(c.Config, path)
 	old := compare.Follow(c.Prior, path)
 	creates := c.Prior.IsNull()
-	if !written.IsKnown() || creates != (trigger.When == finding.OnCreate) || ActionOf(field, old, written) != trigger.Action {
+	switch {
+	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate), ActionOf(field, old, written) != trigger.Action:
 		return false
-	}
-	if trigger.Only != nil && !isValue(written, trigger.Only) {
+	case trigger.Only != nil && !isValue(written, trigger.Only):
 		return false
-	}
-	if creates {
+	case creates:
 		return true
 	}
 	// The fault is triggered only if the provider plans to change the value. If it does not, the old value may
@@ -97,11 +97,10 @@ func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Fi
 
 // ActionOf classifies the change of an argument from old to written as setting, changing, zeroing or removing it.
 func ActionOf(field *protocol.Field, old, written cty.Value) finding.Action {
-	noBlocks := field.IsBlock && !written.Type().IsObjectType() && compare.IsEmpty(written)
 	switch {
-	case written.IsNull() || noBlocks:
+	case change.Argument{Field: field, Written: written}.IsUnwritten():
 		return finding.Remove
-	case compare.IsEmpty(written) || field.Nested != nil && written.IsWhollyKnown() && compare.IsDeeplyEmpty(written):
+	case compare.IsEmpty(written), field.Nested != nil && written.IsWhollyKnown() && compare.IsDeeplyEmpty(written):
 		return finding.Zero
 	case compare.IsDeeplyEmpty(old):
 		return finding.Set

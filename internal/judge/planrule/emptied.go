@@ -22,7 +22,7 @@ var (
 	emptyWithoutHistory = judge.Cause{
 		Seen: judge.InPlan, Severity: finding.Note, Summary: "{path} is empty, yet the resource keeps a value",
 		Detail: "The provider takes the empty value to mean no change. If it has always been empty, the API chose the value, and nothing is wrong." +
-			" If you emptied it, the old value stays in force. There is no history of this resource to tell which.",
+			" If you emptied it, the old value stays in force. tfwitness has no record of an earlier apply of this resource, so it cannot tell which.",
 	}
 )
 

@@ -50,16 +50,14 @@ func Run(ctx context.Context, changes change.Set, past *history.History, ignorin
 	for i, planned := range changes.Planned {
 		plans[i] = &judged{Planned: planned}
 	}
+	unknown := map[string]bool{}
 	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *judged) error { return r.judge(ctx, j) }) {
 		if err != nil {
 			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
 		}
 		r.Losses = append(r.Losses, plans[i].losses...)
-	}
-	unknown := map[string]bool{}
-	for _, planned := range changes.Planned {
-		if _, known := past.Of(planned.Key); planned.Key != "" && !known {
-			unknown[planned.Key] = true
+		if _, known := past.Of(plans[i].Key); plans[i].Key != "" && !known {
+			unknown[plans[i].Key] = true
 		}
 	}
 	r.WithoutHistory = len(unknown)

@@ -3,6 +3,7 @@ package planrule
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -60,14 +61,12 @@ func isLarge(number cty.Value) bool {
 }
 
 func hasLongNumber(text string) bool {
-	run := 0
-	for i := 0; i < len(text) && run < inexactDigits; i++ {
-		run++
-		if text[i] < '0' || text[i] > '9' {
-			run = 0
+	for digits := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
+		if len(digits) >= inexactDigits {
+			return true
 		}
 	}
-	return run >= inexactDigits
+	return false
 }
 
 // isRounded reports whether a large whole number in the written value is rounded in the planned value. It ignores

@@ -21,7 +21,7 @@ const minDistinctive = 4
 var (
 	memberDropped = judge.Cause{
 		Seen: judge.OnlyInState, Summary: "A part of {path} {effect}",
-		Detail: "A member of this document is missing from the one that is stored, and the provider takes the two for equal. Its name may be misspelt." +
+		Detail: "A field of this document is missing when it is read back, but the provider treats the two documents as equal. Its name may be misspelt." +
 			" No plan will show this.",
 	}
 	stillComputed = judge.Cause{
@@ -94,7 +94,7 @@ func valuesStillComputed(call *record.Call, values record.Values, stored cty.Val
 	}
 	remaining := map[string]bool{}
 	for _, field := range values.Schema.Fields {
-		if !isComputedOnly(field) || field.Type.IsPrimitiveType() && spelling.Document(stored.GetAttr(field.Name)).IsNull() {
+		if !isComputedCollection(field, stored) {
 			eachString(stored.GetAttr(field.Name), func(text string) { remaining[text] = true })
 		}
 	}
@@ -106,7 +106,9 @@ func valuesStillComputed(call *record.Call, values record.Values, stored cty.Val
 		}
 		old, kept := compare.Follow(values.Prior, a.Path), false
 		eachString(old, func(text string) {
-			kept = kept || len(text) >= minDistinctive && !remaining[text] && before[text] > 0 && after[text] >= before[text]
+			if len(text) >= minDistinctive && !remaining[text] && before[text] > 0 && after[text] >= before[text] {
+				kept = true
+			}
 		})
 		if kept {
 			losses = append(losses, judge.Loss{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true})
@@ -117,13 +119,20 @@ func valuesStillComputed(call *record.Call, values record.Values, stored cty.Val
 
 func isComputedOnly(field *protocol.Field) bool { return field.Computed && !field.Optional }
 
+// isComputedCollection reports whether an object's attribute is computed only, and holds a collection or a document.
+func isComputedCollection(field *protocol.Field, object cty.Value) bool {
+	if !isComputedOnly(field) {
+		return false
+	}
+	return !field.Type.IsPrimitiveType() || !spelling.Document(object.GetAttr(field.Name)).IsNull()
+}
+
 // computedStrings counts the strings within an object's computed collections and documents.
 func computedStrings(schema *protocol.Block, object cty.Value) map[string]int {
 	counts := map[string]int{}
 	for _, field := range schema.Fields {
-		value := object.GetAttr(field.Name)
-		if isComputedOnly(field) && (!field.Type.IsPrimitiveType() || !spelling.Document(value).IsNull()) {
-			eachString(value, func(text string) { counts[text]++ })
+		if isComputedCollection(field, object) {
+			eachString(object.GetAttr(field.Name), func(text string) { counts[text]++ })
 		}
 	}
 	return counts

@@ -18,7 +18,7 @@ var (
 	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
 	reordered    = judge.Cause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
 	recomputed   = judge.Cause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
-	respelled    = judge.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider takes the two spellings for different."}
+	respelled    = judge.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider treats the two spellings as different values."}
 	vanished     = judge.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
 )
 

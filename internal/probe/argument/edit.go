@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // Edits maps arguments to the values that replace the user's in a configuration. An edit to a nested argument
@@ -33,20 +34,14 @@ func (e Edits) With(more Edits) Edits {
 // Without returns a new set of edits that lacks the given arguments, so that those keep the user's values.
 func (e Edits) Without(arguments ...*Argument) Edits {
 	rest := e.With(nil)
-	for _, a := range arguments {
-		delete(rest, a)
-	}
+	maps.DeleteFunc(rest, func(a *Argument, _ cty.Value) bool { return slices.Contains(arguments, a) })
 	return rest
 }
 
 // Only returns a new set of edits with just the given arguments.
 func (e Edits) Only(arguments ...*Argument) Edits {
-	some := Edits{}
-	for _, a := range arguments {
-		if value, edited := e[a]; edited {
-			some[a] = value
-		}
-	}
+	some := e.With(nil)
+	maps.DeleteFunc(some, func(a *Argument, _ cty.Value) bool { return !slices.Contains(arguments, a) })
 	return some
 }
 
@@ -64,7 +59,7 @@ func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Val
 			e.entered[around], e.needed[around] = true, e.needed[around] || !value.IsNull()
 		}
 	}
-	return e.object(t.Top, config, false)
+	return e.object(t.Schema, t.Top, config, false)
 }
 
 type editor struct {
@@ -75,17 +70,18 @@ type editor struct {
 	entered, needed map[*Argument]bool
 }
 
-func (e editor) object(arguments []*Argument, object cty.Value, isNew bool) cty.Value {
+func (e editor) object(schema *protocol.Block, arguments []*Argument, object cty.Value, isNew bool) cty.Value {
 	attributes := object.AsValueMap()
 	for _, a := range arguments {
 		name := a.Field.Name
 		value, edited := e.edits[a]
 		required := isNew && !a.IsOptional()
+		isWanted := edited || required
 		switch {
 		case edited && value.IsNull():
-			attributes[name] = unwritten(a.Field)
-		case a.IsNested() && (edited || required || e.entered[a]):
-			attributes[name] = e.nested(a, attributes[name], edited || required || e.needed[a], isNew)
+			attributes[name] = eval.EmptyBody(schema).GetAttr(name)
+		case a.IsNested() && isWanted, e.entered[a]:
+			attributes[name] = e.nested(a, attributes[name], isWanted || e.needed[a], isNew)
 		case edited:
 			attributes[name] = value
 		case required:
@@ -99,12 +95,12 @@ func (e editor) nested(a *Argument, value cty.Value, needed, isNew bool) cty.Val
 	elements := Elements(a.Field, value)
 	switch {
 	case len(elements) > 0:
-		elements[0] = e.object(a.Children, elements[0], isNew)
+		elements[0] = e.object(a.Field.Nested, a.Children, elements[0], isNew)
 	case !needed:
 		return value
 	default:
 		for range max(1, a.Field.MinItems) {
-			elements = append(elements, e.object(a.Children, emptyObject(a.Field.Nested), true))
+			elements = append(elements, e.object(a.Field.Nested, a.Children, eval.EmptyBody(a.Field.Nested), true))
 		}
 	}
 	return collect(a.Field, value, elements)
@@ -136,30 +132,6 @@ func collect(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Val
 		return cty.MapVal(byKey)
 	default:
 		return elements[0]
-	}
-}
-
-func emptyObject(schema *protocol.Block) cty.Value {
-	attributes := map[string]cty.Value{}
-	for _, field := range schema.Fields {
-		attributes[field.Name] = unwritten(field)
-	}
-	return cty.ObjectVal(attributes)
-}
-
-// omittedValue returns the value that the engine sends for an attribute or a block that the configuration omits.
-func unwritten(field *protocol.Field) cty.Value {
-	switch {
-	case !field.IsBlock || field.Nesting == protocol.NestSingle:
-		return cty.NullVal(field.Type)
-	case field.Nesting == protocol.NestGroup:
-		return emptyObject(field.Nested)
-	case field.Type != cty.DynamicPseudoType:
-		return Zero(field.Type)
-	case field.Nesting == protocol.NestMap:
-		return cty.EmptyObjectVal
-	default:
-		return cty.EmptyTupleVal
 	}
 }
 

@@ -44,7 +44,9 @@ func (t *Tree) choicesIn(text string, a *Argument) []string {
 			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
 		}
 		for _, word := range words {
-			if (plainWord.MatchString(word) || a.selectsField() && t.isFieldPath(word)) && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
+			isPath := a.selectsField() && t.isFieldPath(word)
+			isUsable := isPath || plainWord.MatchString(word)
+			if isUsable && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
 				choices = append(choices, word)
 			}
 		}
@@ -60,14 +62,18 @@ var (
 // selectsField reports whether the name of an argument or of its block contains "field", as in field_ref. Only
 // such arguments are given dotted paths as values, because any other might treat one as a host name.
 func (a *Argument) selectsField() bool {
-	return fieldName.MatchString(a.Field.Name) || a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
+	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
+	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
 // isFieldPath reports whether a word like "limits.cpu" starts with the name of a block or a map in this resource
 // type.
 func (t *Tree) isFieldPath(word string) bool {
 	first := group(twoSteps, word)
-	return slices.ContainsFunc(t.All, func(a *Argument) bool { return a.Field.Name == first && (a.IsNested() || a.Field.Type.IsMapType()) })
+	return slices.ContainsFunc(t.All, func(a *Argument) bool {
+		hasFields := a.IsNested() || a.Field.Type.IsMapType()
+		return hasFields && a.Field.Name == first
+	})
 }
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)

@@ -64,21 +64,19 @@ func (a *Argument) IsAddress() bool {
 // samplesForName returns sample values in the formats that the argument's name suggests, such as URLs for
 // `endpoint`.
 func (a *Argument) samplesNamed() []string {
-	var samples []string
-	for _, s := range shapes {
-		if s.name.MatchString(a.Field.Name) {
-			samples = append(samples, s.samples...)
-		}
-	}
-	return samples
+	return samplesWhere(func(s shape) bool { return s.name.MatchString(a.Field.Name) })
 }
 
 // samplesForText returns sample values in the formats that a description or an error message mentions, such as
 // "CIDR" or "JSON".
 func samplesWorded(text string) []string {
-	var samples []string
+	return samplesWhere(func(s shape) bool { return s.wording.MatchString(text) })
+}
+
+// samplesWhere returns the sample values of all the string formats that match.
+func samplesWhere(matches func(shape) bool) (samples []string) {
 	for _, s := range shapes {
-		if s.wording.MatchString(text) {
+		if matches(s) {
 			samples = append(samples, s.samples...)
 		}
 	}

@@ -46,8 +46,13 @@ func NewTree(typeName string, schema *protocol.Block) *Tree {
 func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
 	var added []*Argument
 	for _, field := range schema.Fields {
-		addedBySDK := parent == nil && (field.Name == "id" && field.Computed || field.Name == "timeouts" && field.Nested != nil)
-		if addedBySDK || !field.IsBlock && !field.Optional && !field.Required {
+		isID := field.Name == "id" && field.Computed
+		isTimeouts := field.Name == "timeouts" && field.Nested != nil
+		isAddedBySDK := isID || isTimeouts
+		if parent == nil && isAddedBySDK {
+			continue
+		}
+		if !field.IsBlock && !field.Optional && !field.Required {
 			continue
 		}
 		a := &Argument{Name: field.Name, Field: field, Parent: parent}
@@ -70,9 +75,12 @@ func (t *Tree) Named(name string) *Argument { return t.byName[name] }
 
 // NameAt returns the dotted name of the attribute or block at a path, without indexes or keys, as in "rule.port".
 // It works for computed attributes too.
-func (t *Tree) NameAt(path cty.Path) string {
+func (t *Tree) NameAt(path cty.Path) string { return NameAt(t.Schema, path) }
+
+// NameAt returns the dotted name of the attribute or block at a path in a schema, as in "rule.port".
+func NameAt(schema *protocol.Block, path cty.Path) string {
 	var names []string
-	for _, field := range t.Schema.FieldsAlong(path) {
+	for _, field := range schema.FieldsAlong(path) {
 		names = append(names, field.Name)
 	}
 	return strings.Join(names, ".")
@@ -92,14 +100,19 @@ func (a *Argument) IsNested() bool { return a.Field.Nested != nil }
 // Encloses reports whether other is this argument, or is nested inside it. A nil receiver stands for the whole
 // resource, and encloses everything.
 func (a *Argument) Encloses(other *Argument) bool {
-	return a == nil || other != nil && Encloses(a.Name, other.Name)
+	if a == nil {
+		return true
+	}
+	return other != nil && Encloses(a.Name, other.Name)
 }
 
 // Encloses reports whether a dotted name equals outer or is nested inside it, as "rule.port" is in "rule".
 func Encloses(outer, name string) bool {
-	rest, found := strings.CutPrefix(name, outer)
-	return found && (rest == "" || rest[0] == '.')
+	return name == outer || strings.HasPrefix(name, outer+".")
 }
+
+// Overlap reports whether two dotted names are equal, or one is nested inside the other.
+func Overlap(a, b string) bool { return Encloses(a, b) || Encloses(b, a) }
 
 // IsSecret reports whether the schema marks the argument, or a block around it, as sensitive or write-only.
 func (a *Argument) IsSecret() bool { return a != nil && (a.Field.Secret() || a.Parent.IsSecret()) }
@@ -153,7 +166,8 @@ func (a *Argument) IsWrittenIn(config cty.Value) bool {
 		return true
 	}
 	value := a.In(config)
-	return !value.IsNull() && (!a.Field.IsBlock || len(Elements(a.Field, value)) > 0)
+	hasNoBlocks := a.Field.IsBlock && len(Elements(a.Field, value)) == 0
+	return !value.IsNull() && !hasNoBlocks
 }
 
 // Path returns the argument's cty path. It uses index 0 for each enclosing list, and has no step for the element

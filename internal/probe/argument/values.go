@@ -24,7 +24,7 @@ type Surroundings struct {
 	Written map[string][]cty.Value
 	// References holds the ids and names of the objects that the resource depends on.
 	References []Reference
-	// SafeValue, if set, filters each candidate value. It returns the form of the value that is safe to try, and
+	// SafeValue filters each candidate value. It returns the form of the value that is safe to try, and
 	// false if there is none.
 	Vet func(*Argument, cty.Value) (cty.Value, bool)
 }
@@ -107,7 +107,8 @@ func (v *Values) Accept(edits Edits) {
 		if q == nil {
 			continue
 		}
-		if q.accepted = max(0, slices.IndexFunc(q.values, value.RawEquals)); q.accepted > 0 && a.Parent != nil && !IsMadeUp(value.GoString()) {
+		q.accepted = max(0, slices.IndexFunc(q.values, value.RawEquals))
+		if q.accepted > 0 && a.Parent != nil && !IsMadeUp(value.GoString()) {
 			v.learnt[a.Parent.Field.Name+"."+a.Field.Name] = value
 		}
 	}
@@ -147,9 +148,7 @@ func (v *Values) isPlainWord(a *Argument, text string) bool {
 
 // safeValues filters candidate values through ConfigValues.SafeValue.
 func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
-	if v.surroundings.Vet == nil {
-		return values
-	}
+
 	var allowed []cty.Value
 	for _, value := range values {
 		if value, ok := v.surroundings.Vet(a, value); ok {
@@ -214,7 +213,7 @@ func (v *Values) queue(a *Argument) *queue {
 
 func (v *Values) candidates(a *Argument) []cty.Value {
 	t, description := a.Field.Type, a.Field.Description
-	of := func(texts ...[]string) []cty.Value { return v.build(a, t, slices.Concat(texts...), nil) }
+
 	if a.IsAddress() {
 		return distinct(v.build(a, t, a.samplesNamed(), a.numbers()))
 	}
@@ -225,7 +224,9 @@ func (v *Values) candidates(a *Argument) []cty.Value {
 		related, unrelated = v.references(a)
 	}
 	return distinct(slices.Concat(
-		of(related), v.ofStrings(a, v.tree.choicesIn(description, a), v.tree.fieldPathsFor(a.Field.Name, a), a.samplesNamed(), alternativesIn(description)), written[:min(len(written), 2)],
+		v.build(a, t, related, nil),
+		v.ofStrings(a, v.tree.choicesIn(description, a), v.tree.fieldPathsFor(a.Field.Name, a), a.samplesNamed(), alternativesIn(description)),
+		written[:min(len(written), 2)],
 		v.build(a, t, slices.Concat(plainSamples, samplesWorded(description), unrelated, lastSamples), a.numbers()),
 	))
 }

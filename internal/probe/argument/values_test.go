@@ -18,6 +18,7 @@ func valuesOf(field protocol.Field) (*argument.Values, *argument.Argument) {
 	}
 	tree := argument.NewTree("test_thing", protocol.NewBlock(&field, header, &protocol.Field{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
 	surroundings := argument.Surroundings{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	surroundings.Vet = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
 	return argument.NewValues(tree, surroundings, func(text string) bool { return text == "hunter2" }), tree.Named(field.Name)
 }
 

@@ -2,11 +2,11 @@ package expand
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
@@ -18,7 +18,7 @@ type Config struct {
 	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
 
-	schema *protocol.Block
+	Schema *protocol.Block
 	marks  []cty.PathValueMarks
 }
 
@@ -26,9 +26,6 @@ func newConfig(schema *protocol.Block, marked cty.Value) Config {
 	value, marks := marked.UnmarkDeepWithPaths()
 	return Config{value, schema, marks}
 }
-
-// Schema returns the schema that the value conforms to.
-func (c Config) Schema() *protocol.Block { return c.schema }
 
 // WithValue returns a Config for another value, such as the object that was created from this configuration. The
 // same paths stay marked as secret or as coming from outside.
@@ -57,14 +54,11 @@ func (c Config) Fill(other cty.Value) Config {
 // Exposure says how safe an argument's value is to show, judging by where the source code gets it from. It takes
 // the most cautious answer for anything inside or around the argument, and ignores what the schema calls
 // sensitive. The name has no index or key, as in "rule.port".
-func (c Config) Exposure(argument string) redact.Exposure {
+func (c Config) Exposure(name string) redact.Exposure {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
-		name := ""
-		for _, field := range c.schema.FieldsAlong(marked.Path) {
-			name += field.Name + "."
-		}
-		if !strings.HasPrefix(name, argument+".") && !strings.HasPrefix(argument+".", name) {
+		markedName := argument.NameAt(c.Schema, marked.Path)
+		if markedName != "" && !argument.Overlap(markedName, name) {
 			continue
 		}
 		if isSecret(marked) {
@@ -78,10 +72,10 @@ func (c Config) Exposure(argument string) redact.Exposure {
 // AddSecrets registers for redaction the parts of the value that come from a sensitive source, or that the schema
 // calls sensitive.
 func (c Config) AddSecrets(into *redact.Secrets) {
-	if c.schema == nil {
+	if c.Schema == nil {
 		return
 	}
-	into.AddFields(c.schema, c.Value, false)
+	into.AddFields(c.Schema, c.Value, false)
 	for _, marked := range c.marks {
 		if isSecret(marked) {
 			into.AddValue(compare.Follow(c.Value, marked.Path))
@@ -92,12 +86,12 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 // markedValue returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
 // secret too.
 func (c Config) marked() cty.Value {
-	if c.schema == nil || !compare.Present(c.Value) {
+	if c.Schema == nil || !compare.Present(c.Value) {
 		return cty.DynamicVal
 	}
 	marks := slices.Clone(c.marks)
 	for path := range cty.DeepValues(c.Value) {
-		if fields := c.schema.FieldsAlong(path); len(fields) > 0 && fields[len(fields)-1].Secret() {
+		if fields := c.Schema.FieldsAlong(path); len(fields) > 0 && fields[len(fields)-1].Secret() {
 			marks = append(marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(funcs.Secret)})
 		}
 	}

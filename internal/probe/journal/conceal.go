@@ -23,8 +23,8 @@ import (
 const hashMark = "\x00"
 
 var (
-	errOtherSchema = errors.New("its record does not fit this version of the provider")
-	errLostSecret  = errors.New("its record rests on a sensitive value that the configuration no longer has")
+	errOtherSchema = errors.New("its recorded state does not match the schema of this provider version")
+	errLostSecret  = errors.New("finding it needs a sensitive value that the configuration no longer has")
 )
 
 func secretOnes(secrets *redact.Secrets, texts []string) []string {
@@ -52,7 +52,7 @@ func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessa
 			return null, nil
 		case value.Type() == cty.Number && secrets.HoldsWhole(compare.Text(value)):
 			return null, nil
-		case value.Type().IsMapType() || value.Type().IsObjectType() && fields[len(fields)-1].Nested == nil:
+		case value.Type().IsMapType(), value.Type().IsObjectType() && fields[len(fields)-1].Nested == nil:
 			for key := range value.Elements() {
 				if secrets.HoldsWhole(key.AsString()) {
 					return null, nil

@@ -132,24 +132,22 @@ func (j *Journal) lock() error {
 		unlock func()
 		err    error
 	}
-	locked := make(chan outcome)
-	abandoned := make(chan struct{})
+	locked := make(chan outcome, 1)
 	go func() {
 		unlock, err := lockedfile.MutexAt(filepath.Join(j.Dir, "lock")).Lock()
-		select {
-		case locked <- outcome{unlock, err}:
-		case <-abandoned:
-			if err == nil {
-				unlock()
-			}
-		}
+		locked <- outcome{unlock, err}
 	}()
 	select {
 	case got := <-locked:
 		j.unlock = got.unlock
 		return got.err
 	case <-time.After(lockWait):
-		close(abandoned)
+		// The attempt cannot be cancelled, so release the lock if it is granted later.
+		go func() {
+			if got := <-locked; got.err == nil {
+				got.unlock()
+			}
+		}()
 		return ErrBusy
 	}
 }

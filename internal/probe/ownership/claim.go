@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,7 +41,7 @@ type Claim struct {
 }
 
 // ErrNoName says that a resource has no name to randomize, so creating it could overwrite an existing object.
-var ErrNoName = errors.New("it has no name that probe could make its own, so creating it could overwrite an object that exists")
+var ErrNoName = errors.New("it has no name that probe can make unique, so creating it could overwrite an existing object")
 
 // ProveOwnership returns the evidence that an object created from this configuration would belong to this run. If
 // there is none, the error says why the resource must not be created. Errors name arguments, but contain no
@@ -79,17 +80,15 @@ func (d *Draft) whyUnclaimed() error {
 // list of existing members does.
 func (d *Draft) checkReach(claim Claim) error {
 	for _, a := range d.Written.Type.Tree.All {
-		if makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside {
-			return fmt.Errorf("its %s makes further objects that a destroy leaves behind, unless it lives in a namespace or the like from the same folder", a.Name)
-		}
-		if widensReach(a) && isSet(a, d.Config) && !claim.Inside {
+		switch {
+		case makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside:
+			return fmt.Errorf("its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates", a.Name)
+		case widensReach(a) && isSet(a, d.Config) && !claim.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
-		}
-		if listsMembers(a) && d.holdsForeign(a) {
+		case listsMembers(a) && d.holdsForeign(a):
 			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
-		}
-		if steersRequests(a) && d.steersElsewhere(a) {
-			return fmt.Errorf("its %s may lead to an object that this run did not create", a.Name)
+		case steersRequests(a) && d.steersElsewhere(a):
+			return fmt.Errorf("its %s may send requests to an object that this run did not create", a.Name)
 		}
 	}
 	return nil
@@ -119,36 +118,33 @@ func (d *Draft) steersElsewhere(a *argument.Argument) bool {
 // randomSuffix returns the random part of the resource's name. If the resource has none, it returns the one in the
 // name of an object that the resource refers to, or "".
 func (d *Draft) mark() string {
-	var texts []string
+	t := d.Written.Type
+	var suffixes []string
 	for _, rename := range d.Renamed {
-		if d.Written.Type.isName(d.Written.Type.Tree.Named(rename.Argument)) || d.document != nil {
-			texts = append(texts, rename.To)
+		if t.isName(t.Tree.Named(rename.Argument)) || d.document != nil {
+			suffixes = append(suffixes, d.names.MarkIn(rename.To))
 		}
 	}
-	for _, a := range d.Written.Type.outermost() {
-		if d.Written.Type.isPlace(a) || d.Written.Type.isReference(a) {
-			texts = append(texts, textsIn(a.In(d.Config))...)
+	for _, a := range t.outermost() {
+		if t.isPlace(a) || t.isReference(a) {
+			for _, text := range StringsIn(a.In(d.Config)) {
+				suffixes = append(suffixes, d.names.MarkIn(text))
+			}
 		}
 	}
-	for _, text := range texts {
-		if mark := d.names.MarkIn(text); mark != "" {
-			return mark
-		}
-	}
-	return ""
+	return cmp.Or(suffixes...)
 }
 
 // hasUniqueName reports whether the object is identified by a name that no existing object can have: one with this
 // run's random suffix, or one generated from a prefix.
 func (d *Draft) hasOwnName() bool {
 	t := d.Written.Type
-	if t.isLink() || t.adopts() || d.hasReservedName() {
+	switch {
+	case t.isLink(), t.adopts(), d.hasReservedName():
 		return false
-	}
-	if d.document != nil {
+	case d.document != nil:
 		return d.isOurs(d.document.text(d.Config))
-	}
-	if t.takesIDFromDocument() {
+	case t.takesIDFromDocument():
 		return false
 	}
 	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.holdsOurs(a) })
@@ -167,11 +163,8 @@ func (d *Draft) hasOwnName() bool {
 // with a kind argument. The API may then ignore the random name, and overwrite the singleton anyway.
 func (d *Draft) hasReservedName() bool {
 	kind := textAt(d.Config, cty.GetAttrPath("kind"))
-	if kind == "" {
-		return false
-	}
 	reserved := []string{kind, "global", "default", "*"}
-	return slices.ContainsFunc(d.Renamed, func(rename Rename) bool { return slices.Contains(reserved, rename.From) })
+	return kind != "" && slices.ContainsFunc(d.Renamed, func(rename Rename) bool { return slices.Contains(reserved, rename.From) })
 }
 
 // isInsideOwnObject reports whether the object lives inside one that this run created, like a table in a
@@ -194,7 +187,8 @@ func (d *Draft) isInside() bool {
 	})
 	return slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		isDecisive := !a.IsOptional() && !isInnerContainer(a)
-		return d.holdsOurs(a) && (isDecisive || !mayBeInStrangers)
+		counts := isDecisive || !mayBeInStrangers
+		return counts && d.holdsOurs(a)
 	})
 }
 

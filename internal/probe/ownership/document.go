@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,17 +52,12 @@ func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
 
 // idPath returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
 // "data/id", and defaults to "id".
-func idPath(configs ...cty.Value) cty.Path {
-	for _, config := range configs {
-		if setting := textAt(config, cty.GetAttrPath(idAttribute)); setting != "" {
-			var path cty.Path
-			for step := range strings.SplitSeq(setting, "/") {
-				path = path.GetAttr(step)
-			}
-			return path
-		}
+func idPath(config, providerConfig cty.Value) (path cty.Path) {
+	setting := cty.GetAttrPath(idAttribute)
+	for step := range strings.SplitSeq(cmp.Or(textAt(config, setting), textAt(providerConfig, setting), "id"), "/") {
+		path = path.GetAttr(step)
 	}
-	return cty.GetAttrPath("id")
+	return path
 }
 
 // namespace returns the field metadata.namespace of the same Kubernetes manifest.

@@ -60,7 +60,7 @@ type Rename struct {
 // also removes optional arguments that would adopt or change existing objects.
 func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 	d := &Draft{Written: written, names: names, parents: parents}
-	d.writtenText = strings.Join(textsIn(written.Config, written.Planned), "\n")
+	d.writtenText = strings.Join(StringsIn(written.Config, written.Planned), "\n")
 	t := written.Type
 	if name, found := t.nameInDocument(written.Config, written.ProviderConfig); found {
 		d.document = &name
@@ -115,7 +115,7 @@ func (d *Draft) renameArguments() {
 		switch {
 		case a == unwritten:
 			return cty.StringVal(d.rename(a.Name, d.Written.defaultName(a)))
-		case !compare.Present(value) || compare.IsEmpty(value):
+		case !compare.Present(value), compare.IsEmpty(value):
 			return value
 		case t.isName(a) || d.namesPartInForeignPlace(a):
 			return cty.StringVal(d.rename(a.Name, value.AsString()))

@@ -23,7 +23,8 @@ func (f *Fixed) Error() string { return fmt.Sprintf("%s %s", f.Argument.Name, f.
 // could affect existing objects.
 type Fence struct {
 	draft *Draft
-	fixed []*Fixed
+	// Arguments holds the arguments that must stay as they are.
+	Arguments []*Fixed
 }
 
 // Restrictions works out which arguments must not change for the proof of ownership to stay valid.
@@ -34,7 +35,7 @@ func (d *Draft) Fence(claim Claim) *Fence {
 	}
 	for _, a := range d.Written.Type.Tree.All {
 		if because := d.whyFixed(a, claim); because != "" {
-			f.fixed = append(f.fixed, &Fixed{Argument: a, Because: because})
+			f.Arguments = append(f.Arguments, &Fixed{Argument: a, Because: because})
 		}
 	}
 	return f
@@ -67,12 +68,9 @@ func (d *Draft) whyFixed(a *argument.Argument, claim Claim) string {
 	}
 }
 
-// Fixed returns the arguments that must stay as they are.
-func (f *Fence) Fixed() []*Fixed { return f.fixed }
-
 // Check returns a *FixedArgument error if a configuration changes an argument that must stay as it is.
 func (f *Fence) Check(config cty.Value) error {
-	for _, fixed := range f.fixed {
+	for _, fixed := range f.Arguments {
 		drafted := identifiersIn(fixed.Argument.ValuesIn(f.draft.Config)...)
 		edited := identifiersIn(fixed.Argument.ValuesIn(config)...)
 		// Compare the values in sorted order, because an edit can reorder the blocks of a set.
@@ -93,14 +91,12 @@ func (f *Fence) Vet(a *argument.Argument, value cty.Value) (cty.Value, bool) {
 	if t.isName(a) || d.namesPartInForeignPlace(a) {
 		return RewriteTexts(value, d.names.Of), true
 	}
-	if d.Written.HasNoAPI || !t.isReference(a) && !listsMembers(a) {
+	namesOtherObjects := t.isReference(a) || listsMembers(a)
+	if d.Written.HasNoAPI || !namesOtherObjects {
 		return value, true
 	}
 	written := identifiersIn(a.ValuesIn(d.Config)...)
-	for _, text := range identifiersIn(value) {
-		if !d.isOurs(text) && !argument.IsMadeUp(text) && !slices.Contains(written, text) {
-			return value, false
-		}
-	}
-	return value, true
+	return value, !slices.ContainsFunc(identifiersIn(value), func(text string) bool {
+		return !d.isOurs(text) && !argument.IsMadeUp(text) && !slices.Contains(written, text)
+	})
 }

@@ -196,7 +196,7 @@ func RewriteTexts(value cty.Value, change func(string) string) cty.Value {
 }
 
 // StringsIn returns all the known, non-empty strings in the values, at any depth.
-func textsIn(values ...cty.Value) []string {
+func StringsIn(values ...cty.Value) []string {
 	var texts []string
 	for _, value := range values {
 		for _, leaf := range compare.Leaves(value) {

@@ -25,11 +25,11 @@ func (p Parent) ids() []string {
 	}
 	var ids []string
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWord() + "_id"} {
-		ids = append(ids, textsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
+		ids = append(ids, StringsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
 	}
 	// Leave out ids that come from the configuration. A settings resource often has the id of the object that it
 	// configures, which may be an existing one.
-	configured := textsIn(p.Draft.Config)
+	configured := StringsIn(p.Draft.Config)
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
 

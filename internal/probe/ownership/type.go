@@ -137,16 +137,14 @@ func (t *Type) findNames() []*argument.Argument {
 // a resource type that ends in "role".
 func (t *Type) isCalledAName(a *argument.Argument) bool {
 	name := a.Field.Name
-	if slices.Contains([]string{"name", "identifier", "filename", "id"}, name) {
+	switch {
+	case slices.Contains([]string{"name", "identifier", "filename", "id"}, name):
 		return true
-	}
-	if t.lastWord() == "user" && slices.Contains([]string{"login", "email"}, name) {
+	case t.lastWord() == "user" && slices.Contains([]string{"login", "email"}, name):
 		return true
-	}
-	if t.isLink() {
+	case t.isLink():
 		return false
-	}
-	if t.endsIn(name) {
+	case t.endsIn(name):
 		return slices.Contains(ownNameWords, t.lastWord())
 	}
 	return slices.ContainsFunc([]string{"_name", "name", "_identifier"}, func(suffix string) bool {

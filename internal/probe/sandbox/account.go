@@ -51,8 +51,8 @@ type Account struct {
 	mu   sync.Mutex
 	idle []*process
 	busy int
-	// released is signalled whenever a call has finished with its process.
-	released chan struct{}
+	// released is signalled whenever a call has finished with its process. It is nil until a call has had to wait.
+	released *sync.Cond
 	// full is set once an additional process has failed to start, as happens if the provider binds a port. Calls
 	// then wait for a running process.
 	full bool
@@ -90,32 +90,31 @@ func (a *Account) acquire(ctx context.Context) (*process, error) {
 				a.busy++
 				return &process{calls: calls, stop: stop, started: time.Now()}, nil
 			}
-			if a.full = a.busy > 0; !a.full {
-				return nil, fmt.Errorf("provider %s cannot be configured: %v", a.Name, err) //nolint:errorlint // It must not pass for the refusal of a value.
+			a.full = a.busy > 0
+			if !a.full {
+				return nil, fmt.Errorf("provider %s cannot be configured: %v", a.Name, err) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
 			}
 		}
 		if a.released == nil {
-			a.released = make(chan struct{})
+			a.released = sync.NewCond(&a.mu)
 		}
-		released := a.released
-		a.mu.Unlock()
-		<-released
-		a.mu.Lock()
+		a.released.Wait()
 	}
 }
 
 func (a *Account) release(p *process, reusable bool) {
-	if reusable = reusable && time.Since(p.started) < maxProcessAge; !reusable {
+	reusable = reusable && time.Since(p.started) < maxProcessAge
+	if !reusable {
 		p.stop()
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.busy--; reusable {
+	a.busy--
+	if reusable {
 		a.idle = append(a.idle, p)
 	}
 	if a.released != nil {
-		close(a.released)
-		a.released = nil
+		a.released.Broadcast()
 	}
 }
 
@@ -163,7 +162,7 @@ func (a *Account) use(ctx context.Context, limit time.Duration, work func(contex
 	switch {
 	case cutShort != nil:
 		defer time.AfterFunc(stopGrace, cancel).Stop()
-		_ = p.calls.Interrupt(calls) // One that cannot stop is cancelled.
+		_ = p.calls.Interrupt(calls) // If the provider does not stop, its call is cancelled after stopGrace.
 		<-done
 		err = cutShort
 	case p.failed.Load():

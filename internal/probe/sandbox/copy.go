@@ -62,8 +62,8 @@ type Copy struct {
 	// stuck is the reason why the object could not be destroyed. doubt is the reason why an object that is not
 	// tracked here may exist, such as an interrupted creation.
 	stuck, doubt error
-	// scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
-	scheduled []string
+	// Scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
+	Scheduled []string
 }
 
 // NewCopy prepares a throw-away resource without creating its object. Call it for dependencies first, since that
@@ -123,7 +123,7 @@ func (c *Copy) stepLimit() time.Duration {
 	return max(c.limits.Step, slowFactor*c.took) + c.Settle
 }
 
-var errNotAdmitted = errors.New("nothing shows that its object would be this run's own")
+var errNotAdmitted = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
 // write checks that a configuration cannot touch an existing object, and then applies it. Every create and update
 // that this run tries goes through here.
@@ -162,7 +162,7 @@ func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bo
 		if err := c.Destroy(); err != nil {
 			return Step{}, err
 		}
-		if len(c.scheduled) > 0 && c.entry.Claim.Basis == ownership.ByName {
+		if len(c.Scheduled) > 0 && c.entry.Claim.Basis == ownership.ByName {
 			return Step{}, ErrNameHeld
 		}
 	}
@@ -219,7 +219,8 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 	w.sent = true
 	start := time.Now()
 	result, err := provider.Apply(ctx, w.object, w.planned, w.config)
-	if w.applied = err == nil; !result.Value.IsNull() {
+	w.applied = err == nil
+	if !result.Value.IsNull() {
 		w.Learn(w.config, result.Value)
 		// Do not trust the result of a failed update, unless the id changed. The older SDK returns the planned
 		// values as if they had been applied.

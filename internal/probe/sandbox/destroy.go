@@ -31,10 +31,10 @@ var (
 
 	// ErrNameHeld says that a new object cannot be created, because the destroyed one is only scheduled for
 	// deletion and still has the name.
-	ErrNameHeld = errors.New("its first copy is only scheduled for deletion, and still has the name")
+	ErrNameHeld = errors.New("its first throw-away object is only scheduled for deletion, so the name is still taken")
 
 	errStillThere = errors.New("the provider reported success, but a read still finds the object")
-	errMayRemain  = errors.New("its creation broke off before the provider named the object, so one may exist")
+	errMayRemain  = errors.New("its creation was cut short before the provider returned an id, so the object may exist")
 )
 
 // Destroy removes the object, if there is one. An interrupt does not stop it.
@@ -54,7 +54,7 @@ func (c *Copy) Destroy() error {
 		return c.stuck
 	}
 	if c.Tree.WaitingPeriod() != nil {
-		c.scheduled = append(c.scheduled, c.Identifier())
+		c.Scheduled = append(c.Scheduled, c.Identifier())
 	}
 	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
 	c.object = client.Object{Type: c.Tree.Type, Value: compare.Absent}
@@ -195,9 +195,6 @@ func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
 
 // RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
 func (c *Copy) Mark() string { return c.entry.Claim.Mark }
-
-// Scheduled returns the ids of the objects that the API keeps for a waiting period after their destroy.
-func (c *Copy) Scheduled() []string { return c.scheduled }
 
 // JournalFile returns the path of the file that records this resource's object. The file may not exist.
 func (c *Copy) Record() string { return c.entry.File() }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -18,7 +19,7 @@ import (
 // provider does not: some never report that an object is missing, and some fail instead.
 
 var (
-	errExists = errors.New("it has no name that probe could make its own, and a read did not show that no such object exists")
+	errExists = errors.New("it has no name that probe can make unique, and a read could not rule out that the object already exists")
 
 	// saysNotFound matches a provider's error for reading an object that does not exist, or an id that is
 	// malformed.
@@ -63,12 +64,10 @@ func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, claim ownersh
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err == nil && found.Value.IsNull():
-		return nil
-	case claim.Basis == ownership.ByNewID && refusesID(err, madeUpID):
+	case err == nil && found.Value.IsNull(), claim.Basis == ownership.ByNewID && refusesID(err, madeUpID):
 		return nil
 	case err != nil:
-		return fmt.Errorf("%w: %v", errExists, err) //nolint:errorlint // It must not pass for the refusal of a value.
+		return fmt.Errorf("%w: %v", errExists, err) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
 	default:
 		return errExists
 	}
@@ -122,8 +121,7 @@ func (c *Copy) findByName(config cty.Value) bool {
 		return false
 	}
 	config = cty.UnknownAsNull(config)
-	for _, leaf := range compare.Leaves(config) {
-		name := compare.Text(leaf)
+	for _, name := range ownership.StringsIn(config) {
 		guess := client.Object{Type: c.Tree.Type, Value: withID(config, name)}
 		if !ownership.HasMark(name, c.entry.Claim.Mark) || !c.isShownToExist(guess) {
 			continue
@@ -153,12 +151,7 @@ func (c *Copy) withOtherMark(object client.Object, other string) client.Object {
 // containsSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
 // its parent's name.
 func (c *Copy) hasMark(object cty.Value) bool {
-	for _, leaf := range compare.Leaves(object) {
-		if ownership.HasMark(compare.Text(leaf), c.entry.Claim.Mark) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.HasMark(text, c.entry.Claim.Mark) })
 }
 
 // idContainsSuffix reports whether the object's id contains the random name suffix. For a type without an id, any

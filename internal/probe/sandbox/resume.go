@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -21,8 +22,8 @@ const minUniqueID = 12
 var (
 	errSecretID     = errors.New("its id is sensitive, so it was not recorded")
 	errNoClaim      = errors.New("an older release recorded it under its configured name, so it may have existed before that probe; check it yourself")
-	errOtherAccount = errors.New("an earlier probe made it with other credentials, and nothing shows that these lead to the same account")
-	errNotProvable  = errors.New("nothing shows that the object which is there now is the one that an earlier probe made; check it yourself")
+	errOtherAccount = errors.New("an earlier probe made it with other credentials, and the current ones may belong to another account")
+	errNotProvable  = errors.New("probe cannot prove that the object with this id is the one that an earlier probe made; check it yourself")
 
 	// saysTaken matches the refusal of a name that is in use.
 	saysTaken = regexp.MustCompile(`(?i)already|exists|in use|duplicate|conflict|\b409\b`)
@@ -82,15 +83,12 @@ func (r *Remnant) IsFound() bool {
 	if r.doubt != nil || r.entry.Claim.Basis != ownership.ByName {
 		return false
 	}
-	for _, object := range r.recorded {
+	return slices.ContainsFunc(r.recorded, func(object client.Object) bool {
 		if !r.isShownToExist(object) {
-			continue
+			return false
 		}
-		if r.isKnownByMark(object.Value) || r.readsMarkBack(object) {
-			return true
-		}
-	}
-	return false
+		return r.isKnownByMark(object.Value) || r.readsMarkBack(object)
+	})
 }
 
 // apiReturnsSuffix reports whether the API's own data for an object contains the random name suffix. A provider
@@ -140,7 +138,7 @@ func (r *Remnant) removeRecorded(object client.Object) error {
 	if isFound {
 		r.object = read
 	}
-	_ = r.Destroy() // Leftover tells.
+	_ = r.Destroy() // Leftover reports a failure.
 	return nil
 }
 
@@ -168,13 +166,13 @@ func (r *Remnant) finishCreation() error {
 	}
 	gone, err := r.sweep(r.creating, r.recorded)
 	if err != nil {
-		return nil // The copy is stuck, and says so itself.
+		return nil // The destroy failed, and Leftover reports that.
 	}
 	if gone {
 		return r.entry.Forget()
 	}
 	if r.findByName(r.creating) {
-		_ = r.Destroy() // Leftover tells.
+		_ = r.Destroy() // Leftover reports a failure.
 		return nil
 	}
 	// As a last resort, create the object again and destroy it. If the name decides the id, that reaches the same

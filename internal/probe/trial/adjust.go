@@ -65,8 +65,10 @@ func (m *adjuster) answer(o argument.Refusal) bool {
 		return m.addKey(o) || m.switchOn(o) || m.add(o)
 	case o.Sort == argument.NotFound:
 		return m.refer(o)
+	case o.Sort == argument.Conflict:
+		return m.choose(o) || m.takeOut(o)
 	default:
-		return m.choose(o) || o.Sort == argument.Conflict && m.takeOut(o)
+		return m.choose(o)
 	}
 }
 
@@ -157,7 +159,8 @@ func (m *adjuster) isFixed(a *argument.Argument) bool {
 
 // meetCondition handles a refusal such as "only allowed when type is X", by setting type to X.
 func (m *adjuster) meetCondition(o argument.Refusal) bool {
-	if o.Condition == nil || m.isFixed(o.Condition) || len(m.targets) == 1 && o.Condition == m.targets[0] {
+	isOnlyTarget := len(m.targets) == 1 && o.Condition == m.targets[0]
+	if o.Condition == nil || m.isFixed(o.Condition) || isOnlyTarget {
 		return false
 	}
 	value := m.values.Word(o.Condition, o.Word)
@@ -178,7 +181,7 @@ func (m *adjuster) takeOut(o argument.Refusal) bool {
 	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it
 	// among the siblings of the block that probe added.
 	for around := m.firstTarget(); around != nil; around = around.Parent {
-		isSubject := len(o.Named) > 0 && (o.Named[0] == around || o.Named[0] == around.Parent)
+		isSubject := len(o.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, o.Named[0])
 		if !isSubject || !around.IsNested() || around.Parent == nil || around.IsWrittenIn(m.Config) {
 			continue
 		}
@@ -214,7 +217,9 @@ func (m *adjuster) firstTarget() *argument.Argument {
 func (m *adjuster) add(o argument.Refusal) bool {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
-		return !edited && m.mayEdit(a) && (!a.IsWrittenIn(m.written) || !a.IsNested() && compare.IsEmpty(a.In(m.written)))
+		hasContent := a.IsNested() || !compare.IsEmpty(a.In(m.written))
+		isSet := hasContent && a.IsWrittenIn(m.written)
+		return !edited && !isSet && m.mayEdit(a)
 	}
 	if len(o.Named) > 0 && slices.Contains(m.changed, o.Named[0]) {
 		return true
@@ -252,7 +257,7 @@ func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
 		switch {
 		case slices.Contains(m.changed, a):
 			return true
-		case a.IsNested() || !edited && !isFilled || edited && edit.IsNull():
+		case a.IsNested(), !edited && !isFilled, edited && edit.IsNull():
 		case m.next(a, o.Text, refusal):
 			return true
 		case slices.Contains(m.targets, a):

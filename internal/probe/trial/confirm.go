@@ -136,7 +136,8 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger Trigger) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
-	if alwaysLost && (key.action == finding.Set || key.action == finding.Change) {
+	writesValue := key.action == finding.Set || key.action == finding.Change
+	if alwaysLost && writesValue {
 		earlier.Triggers = append(earlier.Triggers, Trigger{s.name, key.when, key.action, compare.Absent})
 		return true
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
@@ -34,10 +35,12 @@ type Coverage struct {
 	// Unfinished says why the trials ended early, as when the budget was spent. It is nil if they did not.
 	Unfinished error
 
-	entries   map[*argument.Argument]*entry
-	resources int
+	// Resources counts the resources of the type that were created with the user's own configuration.
+	Resources int
+
+	entries map[*argument.Argument]*entry
 	// newlySettled counts the arguments that have got a result since progress was last reported.
-	settled, reported int
+	newlySettled int
 	// replays counts the attempts to reproduce a lost value, for each argument and kind of change.
 	replays  map[lossKey]int
 	patience patience
@@ -140,21 +143,19 @@ func (c *Coverage) Status(a *argument.Argument) Status { return c.entries[a].Sta
 // NeedsAnotherResource reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
 func (c *Coverage) WantsAnother() bool {
-	return c.resources == 0 || !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.isOpen)
+	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.isOpen)
+	return c.Resources == 0 || hasMoreToTry
 }
 
-// Resources returns how many resources of the type were created with the user's own configuration.
-func (c *Coverage) Resources() int { return c.resources }
-
 func (c *Coverage) isOpen(a *argument.Argument) bool {
-	e := c.entries[a]
-	if e == nil {
+	switch e := c.entries[a]; {
+	case e == nil:
 		return false
-	}
-	if e.isTurnedDown() {
+	case e.isTurnedDown():
 		return e.refusals < maxRefusals
+	default:
+		return e.Outcome == Open
 	}
-	return e.Outcome == Open
 }
 
 // isRefusedOrWithheld reports whether the provider refused the argument, or probe judged it unsafe to try. It may
@@ -171,7 +172,7 @@ func (c *Coverage) set(a *argument.Argument, outcome ArgumentStatus, reason erro
 		return
 	}
 	if e.Outcome == Open {
-		c.settled++
+		c.newlySettled++
 	}
 	e.Status = Status{outcome, reason}
 }
@@ -189,12 +190,6 @@ func (c *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
 	case errors.As(err, &engineErr):
 		c.LoudFaults = append(c.LoudFaults, LoudFault{Argument: arguments[0], Err: engineErr})
 	}
-}
-
-func (c *Coverage) newlySettled() int {
-	count := c.settled - c.reported
-	c.reported = c.settled
-	return count
 }
 
 // CheckBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
@@ -218,7 +213,7 @@ func (c *Coverage) close(stopped error, unconfirmed int) {
 	switch {
 	case stopped == nil:
 	case unconfirmed > 0:
-		c.Unfinished = fmt.Errorf("%w, with %d suspected losses not yet reproduced", stopped, unconfirmed)
+		c.Unfinished = fmt.Errorf("%w, with %s not yet reproduced", stopped, phrase.Count(unconfirmed, "suspected fault"))
 	default:
 		c.Unfinished = stopped
 	}

@@ -13,7 +13,7 @@ import (
 // object. They are the ones that package ownership recognizes by name, and any optional argument whose value is
 // part of the object's id. Call it while the object has the user's own configuration.
 func (t *trial) findFixedArguments() []*ownership.Fixed {
-	fixedArguments := slices.Clone(t.Copy.Fence().Fixed())
+	fixedArguments := slices.Clone(t.Copy.Fence().Arguments)
 	parts := slices.DeleteFunc(t.Copy.Identifying(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
 	for _, a := range parts {
 		if a.IsOptional() && t.standsInIDByItself(a, parts) {

@@ -48,7 +48,8 @@ func (t *trial) children(block *argument.Argument) []*argument.Argument {
 // object has the user's own configuration.
 func (t *trial) takeWritten() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
-		if block != nil && (!block.IsNested() || !block.IsWrittenIn(t.Config)) {
+		isBlock := block == nil || block.IsNested()
+		if !isBlock || !block.IsWrittenIn(t.Config) {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(t.children(block)), func(a *argument.Argument) bool {
@@ -134,7 +135,8 @@ func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, boo
 	if a.IsNested() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
 			makesRoom := value.IsNull() && !other.Encloses(a)
-			return other.IsNested() && !makesRoom || !other.Parent.Encloses(a)
+			mayBeAlternative := other.IsNested() && !makesRoom
+			return mayBeAlternative || !other.Parent.Encloses(a)
 		})
 	}
 	return edits, true

@@ -36,7 +36,8 @@ func (t *trial) groups() [][]*acceptedBatch {
 
 func (t *trial) clash(u, other *acceptedBatch) bool {
 	goesAlone := func(u *acceptedBatch) bool {
-		return len(u.edits) == 0 || len(u.attributes) > 0 && u.attributes[0].Parent == nil
+		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
+		return len(u.edits) == 0 || isTopLevel
 	}
 	if goesAlone(u) || goesAlone(other) {
 		return true
@@ -91,7 +92,8 @@ func (t *trial) sequence(group []*acceptedBatch) {
 	withZero := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return zero(a).IsNull() })
 
 	w.setAll(finding.OnCreate, withZero, zero)
-	if (w.current == nil || !t.Copy.Exists()) && !w.restart() {
+	needsObject := w.current == nil || !t.Copy.Exists()
+	if needsObject && !w.restart() {
 		return
 	}
 	w.setAll(finding.OnUpdate, attributes, first)
@@ -107,7 +109,9 @@ func (t *trial) sequence(group []*acceptedBatch) {
 	for depth := 0; ; depth++ {
 		var blocks []*argument.Argument
 		for _, u := range group {
-			blocks = append(blocks, u.blocks[min(depth, len(u.blocks)):min(depth+1, len(u.blocks))]...)
+			if depth < len(u.blocks) {
+				blocks = append(blocks, u.blocks[depth])
+			}
 		}
 		if len(blocks) == 0 {
 			return
@@ -147,7 +151,7 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 	from, write := w.accepted, w.create
 	if when == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
-		if len(arguments) == 0 || !w.Copy.Exists() && !w.restart() {
+		if len(arguments) > 0 && !w.Copy.Exists() && !w.restart() {
 			return
 		}
 		from, write = w.current, w.update
@@ -156,7 +160,7 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 	for _, a := range slices.DeleteFunc(without(arguments, w.slow), w.mustStayAsWritten) {
 		old, edited := from[a]
 		if !edited {
-			old = argument.Present // Only a block that is there has no edit.
+			old = argument.Present // An argument without an edit here is a block that the configuration has already.
 		}
 		if value := to(a); !compare.Equal(old, value) {
 			changes[a] = value
@@ -195,8 +199,9 @@ func (w *updateSequence) namedIn(refusal error, edits argument.Edits, arguments 
 		if len(o.Named) == 0 {
 			continue
 		}
-		inside := slices.DeleteFunc(slices.Clone(arguments), func(a *argument.Argument) bool { return a != o.Named[0] && a.Parent != o.Named[0] })
-		named = append(named, inside[:min(len(inside), 1)]...)
+		if i := slices.IndexFunc(arguments, func(a *argument.Argument) bool { return a == o.Named[0] || a.Parent == o.Named[0] }); i >= 0 {
+			named = append(named, arguments[i])
+		}
 	}
 	return named
 }

@@ -38,8 +38,6 @@ type lossKey struct {
 	action finding.Action
 }
 
-func overlap(a, b string) bool { return argument.Encloses(a, b) || argument.Encloses(b, a) }
-
 // rememberLosses records the attributes whose values a write lost, so that the next write is not blamed for them.
 func (t *trial) remember(step sandbox.Step) {
 	t.lostInLastStep = map[string]bool{}
@@ -64,14 +62,15 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
 		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}
-		touches := func(a *argument.Argument) bool { return overlap(a.Name, s.name) }
-		changed := slices.DeleteFunc(changes.Arguments(), not(touches))
-		serving := slices.DeleteFunc(from.Arguments(), not(touches))
+		isElsewhere := func(a *argument.Argument) bool { return !argument.Overlap(a.Name, s.name) }
+		changed := slices.DeleteFunc(changes.Arguments(), isElsewhere)
+		serving := slices.DeleteFunc(from.Arguments(), isElsewhere)
+		isEdited := len(changed) > 0 && changed[0].Name == s.name
 		switch {
 		// An API may drop a JSON field that probe made up, since it does not know that field. That is no fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
 			continue
-		case seen[s.name] || t.lostAsWritten[s.name] && (len(changed) == 0 || changed[0].Name != s.name):
+		case seen[s.name], t.lostAsWritten[s.name] && !isEdited:
 			continue
 		case len(changed) > 0:
 			s.cause = changed[0]
@@ -84,8 +83,6 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 	}
 	t.remember(step)
 }
-
-func not[T any](holds func(T) bool) func(T) bool { return func(item T) bool { return !holds(item) } }
 
 // actionAt returns whether a scenario sets, changes, zeroes or removes an argument.
 func (t *trial) actionAt(s scenario, a *argument.Argument) finding.Action {

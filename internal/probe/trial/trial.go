@@ -1,8 +1,8 @@
 // Package trial tries the arguments of one resource on its throw-away copy.
 //
-//	search    finds for each argument a value that is accepted, by creating an object with it
-//	sequence  then sets, changes, removes and zeroes it by update
-//	confirm   reproduces each loss from a fresh object, and shrink makes that reproduction small
+// It first finds a value that the provider accepts for each argument, by creating objects (search.go).
+// It then sets, changes, removes and zeroes each argument by update (sequence.go). It reproduces each
+// lost value on a fresh object (confirm.go), and minimizes the configuration that loses it (shrink.go).
 package trial
 
 import (
@@ -100,9 +100,9 @@ func Run(ctx context.Context, subject Subject, coverage *Coverage, options Optio
 		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
 		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
 	}
-	coverage.resources++
+	coverage.Resources++
 	if err := t.createAsWritten(); err != nil {
-		coverage.resources--
+		coverage.Resources--
 		return err
 	}
 	t.search()
@@ -163,7 +163,8 @@ func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error
 	if step.Lagged {
 		t.coverage.patience.lags = true
 	}
-	t.options.Progress(t.coverage.newlySettled())
+	t.options.Progress(t.coverage.newlySettled)
+	t.coverage.newlySettled = 0
 	return step, err
 }
 

@@ -94,7 +94,8 @@ func (s *source) addReferences(r *Resource, address string) {
 		fields := r.Schema.FieldsAlong(at)
 		isChosen := !written[text] && leaf.Type() == cty.String && len(text) >= minReference && fields[len(fields)-1].Computed
 		isPlain := !slices.ContainsFunc(fields, func(f *protocol.Field) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
-		if isChosen && isPlain && fields[len(fields)-1].Type == cty.String && (s.references[text] == "" || fields[0].Name == "id") {
+		isPreferred := s.references[text] == "" || fields[0].Name == "id"
+		if isChosen && isPlain && isPreferred && fields[len(fields)-1].Type == cty.String {
 			s.references[text] = address + "." + pathText(r.Schema, at)
 		}
 	}
@@ -110,14 +111,15 @@ func (s *source) provider(r *Resource) string {
 		from := strings.TrimPrefix(strings.TrimPrefix(r.Provider.Name, "registry.terraform.io/"), "registry.opentofu.org/")
 		requirement := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version)
 		alias := ""
-		if selected = local; slices.Contains(s.requirements, requirement) {
+		selected = local
+		if slices.Contains(s.requirements, requirement) {
 			selected = fmt.Sprintf("%s.other_%d", local, len(s.providers))
 			alias = fmt.Sprintf("alias = \"other_%d\"\n", len(s.providers))
 		} else {
 			s.requirements = append(s.requirements, requirement)
 		}
 		own := r.Instance.Provider.Config
-		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.body(block{local, own, true}, own.Schema(), r.ProviderValue, "")))
+		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.body(block{local, own, true}, own.Schema, r.ProviderValue, "")))
 		s.aliases[r.Instance.Provider.Name] = selected
 	}
 	if implied, _, _ := strings.Cut(r.Resource.Type, "_"); selected != implied {
@@ -156,17 +158,20 @@ func (s *source) body(b block, schema *protocol.Block, object cty.Value, prefix 
 }
 
 func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name string) string {
-	if compare.IsEmpty(value) || value.Type() == cty.Bool || value.Type() == cty.String && s.references[value.AsString()] != "" {
+	isReference := value.Type() == cty.String && !compare.IsEmpty(value) && s.references[value.AsString()] != ""
+	if compare.IsEmpty(value) || value.Type() == cty.Bool || isReference {
 		return s.expression(value)
 	}
 	exposure := b.own.Exposure(name)
 	isCredential := redact.NamesCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
-	if field.Secret() || field.Nested.HoldsSecret() || isCredential || b.isProvider && redact.LooksSecret(field.Name) {
+	isProviderLogin := b.isProvider && redact.LooksSecret(field.Name)
+	holdsSecret := s.holdsSecret(value)
+	if field.Secret() || field.Nested.HoldsSecret() || isCredential || isProviderLogin || holdsSecret {
 		exposure = redact.Sensitive
 	}
-	if s.holdsSecret(value) {
-		exposure = redact.Sensitive
-	} else if s.Policy.Allows(exposure) || !b.isProvider && isMadeUp(value, b.own.Value) {
+	switch {
+	case holdsSecret:
+	case s.Policy.Allows(exposure), !b.isProvider && isMadeUp(value, b.own.Value):
 		return s.expression(value)
 	}
 	variable := b.name + "_" + strings.ReplaceAll(name, ".", "_")
@@ -223,18 +228,16 @@ func (s *source) expression(value cty.Value) string {
 		return s.text(value.AsString())
 	}
 	var parts []string
-	keyed := t.IsMapType() || t.IsObjectType()
-	for key, element := range value.Elements() {
-		if !keyed {
+	if !t.IsMapType() && !t.IsObjectType() {
+		for _, element := range value.Elements() {
 			parts = append(parts, s.expression(element))
-		} else {
-			parts = append(parts, quote(key.AsString())+" = "+s.expression(element))
 		}
+		return "[" + strings.Join(parts, ", ") + "]"
 	}
-	if keyed {
-		return "{ " + strings.Join(parts, ", ") + " }"
+	for key, element := range value.Elements() {
+		parts = append(parts, quote(key.AsString())+" = "+s.expression(element))
 	}
-	return "[" + strings.Join(parts, ", ") + "]"
+	return "{ " + strings.Join(parts, ", ") + " }"
 }
 
 func quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }

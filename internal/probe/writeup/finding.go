@@ -74,7 +74,7 @@ func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
 	f.Severity = finding.Note
 	f.Summary = f.Path + " is never read back"
-	f.Detail = "A read leaves this argument as the state has it, whatever that is. So no plan shows whether it took effect, or whether it has drifted."
+	f.Detail = "The provider never refreshes this argument from the API. So no plan shows whether it took effect, or whether it has drifted."
 	return f
 }
 
@@ -185,7 +185,7 @@ func outcome(found *trial.Fault) string {
 	const showsAgain = " Every later plan shows this change again."
 	switch {
 	case found.APIChooses:
-		return "The old value stays in force. That may be meant: a new object gets a value of its own here, or is refused without one."
+		return "The old value stays in force. That may be intended: without this argument, a new object gets a generated value or is refused."
 	case found.Seen == judge.InPlan && found.KeptOld:
 		return "The provider plans no change, so the old value stays in force, though a new object with this configuration does not get it. No plan shows this."
 	case found.Detail != "":

@@ -139,13 +139,13 @@ func (b *backend) configure(encoded []byte) []byte {
 	if proto.Unmarshal(encoded, &request) != nil {
 		return encoded
 	}
-	b.shared.engineVersion.Store(&request.EngineVersion)
+	b.shared.engineVersion.Store(request.GetEngineVersion())
 	if !b.provider.tapped || !b.shared.Relay || b.provider.profile.Relay == nil {
 		return encoded
 	}
 	rerouted, err := b.reroute(&request, encoded)
 	if err != nil {
-		b.provider.declineRelay(err)
+		b.provider.whyNotRelayed.Store(err.Error())
 		return encoded
 	}
 	return rerouted

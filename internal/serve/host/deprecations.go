@@ -29,11 +29,17 @@ type deprecations struct {
 	mu sync.Mutex
 	// removed records each warning that was removed. kept holds the arguments whose warning was passed on to the
 	// user at least once.
-	removed map[argument]map[[sha256.Size]byte]bool
+	removed map[removedWarning]bool
 	kept    map[argument]bool
 }
 
 type argument struct{ typeName, path string }
+
+// removedWarning identifies a deprecation warning by its argument, and a hash of the configuration that it was for.
+type removedWarning struct {
+	about  argument
+	config [sha256.Size]byte
+}
 
 var validationModes = map[protocol.RPC]protocol.Mode{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
@@ -97,11 +103,10 @@ func (d *deprecations) filter(call validation, response []byte) []byte {
 
 // unsetInSource tells whether an argument is null under the values that the variables have now.
 type unsetInSource struct {
-	tree      *config.Tree
-	variables func() *config.VariableFiles
-
+	tree *config.Tree
+	// tracer evaluates the source with the variables' values. mu guards the use of its result.
+	tracer func() *graph.Tracer
 	mu     sync.Mutex
-	tracer *graph.Tracer
 }
 
 // isUnset reports whether the argument at path is null in every resource block that could have produced this
@@ -109,16 +114,14 @@ type unsetInSource struct {
 func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.tracer == nil {
-		u.tracer = graph.NewTracer(u.variables())
-	}
+
 	found := false
 	for module := range u.tree.Root.All() {
 		for _, resource := range module.Resources {
 			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldMake(schema, value) {
 				continue
 			}
-			if !u.tracer.IsNull(module, resource, resource.Locate(schema, value, path)) {
+			if !u.tracer().IsNull(module, resource, resource.Locate(schema, value, path)) {
 				return false
 			}
 			found = true
@@ -155,18 +158,11 @@ func decodeValidation(version protocol.Version, mode protocol.Mode, request, res
 func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.removed == nil {
-		d.removed = map[argument]map[[sha256.Size]byte]bool{}
-		d.kept = map[argument]bool{}
-	}
-	if !removed {
+	if removed {
+		d.removed[removedWarning{about, sha256.Sum256(encoded.GetMsgpack())}] = true
+	} else {
 		d.kept[about] = true
-		return
 	}
-	if d.removed[about] == nil {
-		d.removed[about] = map[[sha256.Size]byte]bool{}
-	}
-	d.removed[about][sha256.Sum256(encoded.GetMsgpack())] = true
 }
 
 // count returns how many deprecation warnings were removed. It leaves out the arguments for which the user saw a
@@ -175,9 +171,9 @@ func (d *deprecations) count() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	count := 0
-	for about, configs := range d.removed {
-		if !d.kept[about] {
-			count += len(configs)
+	for warning := range d.removed {
+		if !d.kept[warning.about] {
+			count++
 		}
 	}
 	return count

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
 
@@ -48,9 +50,11 @@ type proxiedProvider struct {
 	validations validations
 	remembering sync.WaitGroup
 
-	mu            sync.Mutex
-	backends      []*backend
-	relayDeclined error
+	// whyNotRelayed is the text of the error that kept the provider's HTTP requests from going through the relay.
+	whyNotRelayed atomic.Value
+
+	mu       sync.Mutex
+	backends []*backend
 }
 
 func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree) *proxiedProvider {
@@ -168,19 +172,11 @@ func (p *proxiedProvider) decodeConfigure(encoded []byte) (record.Values, error)
 	return (&record.Call{Instance: &record.Instance{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
 }
 
-func (p *proxiedProvider) declineRelay(why error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.relayDeclined = why
-}
-
 func (p *proxiedProvider) status() Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := Status{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: p.switches.Withheld}
-	if p.relayDeclined != nil {
-		status.Untapped = p.relayDeclined.Error()
-	}
+	whyNotRelayed, _ := p.whyNotRelayed.Load().(string)
+	status := Status{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: cmp.Or(whyNotRelayed, p.switches.Withheld)}
 	for _, b := range p.backends {
 		if text := b.Crash(); text != "" && b.broke.Load() && !slices.Contains(status.Crashes, text) {
 			status.Crashes = append(status.Crashes, text)

@@ -17,6 +17,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/serve/proxy"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
+	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
@@ -45,8 +46,9 @@ type shared struct {
 	// behind.
 	appliesAtOnce bool
 
-	deprecations  deprecations
-	engineVersion atomic.Pointer[string]
+	deprecations deprecations
+	// engineVersion is the version string that the engine sent when it configured a provider.
+	engineVersion atomic.Value
 }
 
 func newProviders(serving context.Context, setup *preflight.Setup, watching Watching) *Providers {
@@ -54,9 +56,12 @@ func newProviders(serving context.Context, setup *preflight.Setup, watching Watc
 	p := &Providers{Setup: setup, shared: &shared{
 		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenUserLog(withAbsoluteLogPath(in), watching.Stderr),
 		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
+		deprecations:  deprecations{removed: map[removedWarning]bool{}, kept: map[argument]bool{}},
 	}}
 	if in.Command == "validate" {
-		p.shared.deprecations.source = &unsetInSource{tree: setup.Tree, variables: in.VariableFiles}
+		p.shared.deprecations.source = &unsetInSource{
+			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.Tracer { return graph.NewTracer(in.VariableFiles()) }),
+		}
 	}
 	for _, installed := range setup.Installation.Providers {
 		p.all = append(p.all, newProxiedProvider(p.shared, installed, setup.Tree))
@@ -116,7 +121,7 @@ func (p *Providers) pool(source string, version protocol.Version) (*proxy.Pool, 
 			continue
 		}
 		if provider.version != version {
-			return nil, fmt.Errorf("its version of %s speaks another protocol", source)
+			return nil, fmt.Errorf("its version of %s uses a different plugin protocol than tfwitness expected", source)
 		}
 		return provider.pool, nil
 	}
@@ -129,10 +134,8 @@ func (p *Providers) EngineExited() { p.shared.userLog.EngineExited() }
 
 // EngineVersion is the version that the engine gave its providers, or "" if it configured none.
 func (p *Providers) EngineVersion() string {
-	if version := p.shared.engineVersion.Load(); version != nil {
-		return *version
-	}
-	return ""
+	version, _ := p.shared.engineVersion.Load().(string)
+	return version
 }
 
 // DeprecationsRemoved counts the deprecation warnings that were hidden because their argument was null or unknown.

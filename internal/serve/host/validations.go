@@ -6,25 +6,17 @@ import "sync"
 // engine repeats the request on every walk of the graph, and the older SDK checks all its resource schemas each
 // time, which takes seconds for aws.
 type validations struct {
-	mu      sync.Mutex
-	answers map[string][]byte
+	// answers maps an encoded request, as a string, to the encoded response.
+	answers sync.Map
 }
 
 func (v *validations) ask(request []byte, provider func() ([]byte, error)) ([]byte, error) {
-	v.mu.Lock()
-	answer, known := v.answers[string(request)]
-	v.mu.Unlock()
-	if known {
-		return answer, nil
+	if answer, known := v.answers.Load(string(request)); known {
+		return answer.([]byte), nil
 	}
 	answer, err := provider()
 	if err == nil {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if v.answers == nil {
-			v.answers = map[string][]byte{}
-		}
-		v.answers[string(request)] = answer
+		v.answers.Store(string(request), answer)
 	}
 	return answer, err
 }

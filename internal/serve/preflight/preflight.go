@@ -80,8 +80,8 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	noLock := errors.Is(lockErr, install.ErrNoLock)
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
-		return nil, SourceError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
-	case noLock && (sourceErr != nil || s.NeedsProviders()):
+		return nil, SourceError{&hcl.Diagnostic{Summary: "there are no configuration files in " + in.Root}}
+	case noLock && sourceErr != nil, noLock && s.NeedsProviders():
 		if err := s.TooOld(ctx); err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	case s.Tree.Root.StateStore || in.Backend().StateStore:
 		// With a provider-based state store, the engine would take the reattached provider for a different store,
 		// and ask for init.
-		return nil, errors.New("a provider keeps its state")
+		return nil, errors.New("the state is stored by a provider (state_store), which tfwitness cannot watch")
 	}
 	constraints := s.Tree.Constraints()
 	for _, provider := range s.Installation.Providers {

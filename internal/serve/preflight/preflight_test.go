@@ -45,8 +45,8 @@ func TestCheck(t *testing.T) {
 		"broken source":             {files: ready + "-- broken.tf --\nresource {", refusal: "broken.tf line 1"},
 		"a version that is refused": {files: ready + requires("v.tf", "~> 2"), refusal: "is locked at 3.3.0"},
 		"refused by a child":        {files: ready + "-- m.tf --\nmodule \"m\" { source = \"./m\" }\n" + requires("m/v.tf", "< 3"), refusal: "is locked at 3.3.0"},
-		"a state store":             {files: ready + "-- s.tf --\nterraform {\n state_store \"null_store\" {}\n}\n", refusal: "keeps its state"},
-		"a recorded state store":    {files: ready + "-- .terraform/terraform.tfstate --\n{\"state_store\": {}}", refusal: "keeps its state"},
+		"a state store":             {files: ready + "-- s.tf --\nterraform {\n state_store \"null_store\" {}\n}\n", refusal: "stored by a provider"},
+		"a recorded state store":    {files: ready + "-- .terraform/terraform.tfstate --\n{\"state_store\": {}}", refusal: "stored by a provider"},
 		"a broken reattach":         {files: ready, env: "TF_REATTACH_PROVIDERS={", refusal: "is not valid"},
 		"an engine by its path":     {files: ready + provisioner("removed", "/opt/tofu apply"), refusal: "the provisioner at more.tf line 2"},
 	} {

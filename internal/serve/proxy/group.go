@@ -81,7 +81,11 @@ func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
 		if g.retire(other, newcomer, func(u usage) bool {
 			// An instance with no calls since Configure may belong to an identical provider block in this same
 			// walk, so it is not a predecessor unless every block has one.
-			return idleSince(u) && (u.worked || everyBlockServed) && (blocks == 1 || provider.SameBlock(u.configure, configure))
+			isOfEarlierWalk := u.worked || everyBlockServed
+			if !idleSince(u) || !isOfEarlierWalk {
+				return false
+			}
+			return blocks == 1 || provider.SameBlock(u.configure, configure)
 		}) {
 			return
 		}

@@ -1,12 +1,10 @@
-package dryrun_test
+package probe
 
 import (
 	"testing"
-
-	"github.com/tfwitness/tfwitness/internal/probe/dryrun"
 )
 
-func TestRefuseResources(t *testing.T) {
+func TestCheckStateIsEmpty(t *testing.T) {
 	for state, refused := range map[string]bool{
 		"":                  false,
 		`{"resources": []}`: false,
@@ -15,7 +13,7 @@ func TestRefuseResources(t *testing.T) {
 		`using v1.9` + "\n" + `{"resources":[{"mode":"managed","instances":[{}]}]}`: true,
 		`{"resources": [`: true,
 	} {
-		if err := dryrun.RefuseResources([]byte(state)); (err != nil) != refused {
+		if err := checkStateIsEmpty([]byte(state)); (err != nil) != refused {
 			t.Errorf("%q: %v", state, err)
 		}
 	}

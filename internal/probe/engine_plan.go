@@ -1,7 +1,4 @@
-// Package dryrun has the engine plan the root module once, behind the proxy. That plan writes
-// nothing, and tells probe what it must not work out for itself: the environment, the folder and
-// the configuration that the engine gives each provider, through whatever wrapper starts it.
-package dryrun
+package probe
 
 import (
 	"bytes"
@@ -44,13 +41,13 @@ type EnginePlan struct {
 	Tree       *config.Tree
 	Calls      []*record.Call
 	// Providers holds the providers that tfwitness can start, by source address.
-	Providers map[string]Provider
+	Providers map[string]InstalledProvider
 	// Unserved lists the providers that tfwitness does not start, such as those in dev_overrides.
 	Unserved []finding.Unverified
 }
 
-// Provider is an installed provider.
-type Provider struct {
+// InstalledProvider is a provider package that probe can start.
+type InstalledProvider struct {
 	*record.Provider
 	// Start starts a provider process as the engine would. The process is not configured yet.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
@@ -58,7 +55,7 @@ type Provider struct {
 
 // PlanArgs returns the engine's command line for the plan that precedes a probe. options are the user's own, such
 // as -var.
-func Args(dir string, options []string) []string {
+func PlanArgs(dir string, options []string) []string {
 	args := slices.Concat([]string{"plan"}, options, planOptions)
 	if dir != "" {
 		return append([]string{"-chdir=" + dir}, args...)
@@ -68,9 +65,9 @@ func Args(dir string, options []string) []string {
 
 // RunEnginePlan has the engine plan the root module once, and records its calls to the providers. The plan writes
 // nothing. The engine's errors go to stderr. The returned error may quote a provider, and so needs redaction.
-func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
+func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
 	checker := &preflight.Checker{Cache: cache}
-	forecast, err := check(ctx, checker, tool, in)
+	forecast, err := preflightPlan(ctx, checker, tool, in)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +94,7 @@ func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache cl
 	}
 
 	setup := served.Watched().Setup
-	stateErr := checkState(ctx, setup, served)
+	stateErr := checkSandboxState(ctx, setup, served)
 	switch {
 	case errors.Is(stateErr, errHasResources):
 		return nil, stateErr
@@ -106,15 +103,15 @@ func Run(ctx context.Context, tool engine.Engine, in engine.Invocation, cache cl
 	case stateErr != nil:
 		return nil, stateErr
 	case !served.Connections().Connected:
-		return nil, errors.New("the engine's plan used no provider that tfwitness serves")
+		return nil, errors.New("the engine's plan used no provider that tfwitness can run")
 	}
 	if err := setup.Wait(ctx); err != nil {
 		return nil, err
 	}
-	return newPlan(served, calls.Calls())
+	return newEnginePlan(served, calls.Calls())
 }
 
-func check(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
+func preflightPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
@@ -131,18 +128,18 @@ func check(ctx context.Context, checker *preflight.Checker, tool engine.Engine, 
 
 var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
-func checkState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
+func checkSandboxState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
 	in := setup.Invocation
 	in.Env = served.AddTo(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("it cannot tell whether the state is empty: %w", err)
 	}
-	return RefuseResources(state)
+	return checkStateIsEmpty(state)
 }
 
 // checkStateIsEmpty returns an error if the output of `state pull` holds a managed resource, or cannot be parsed.
-func RefuseResources(state []byte) error {
+func checkStateIsEmpty(state []byte) error {
 	// Skip any text before the JSON, such as a wrapper script's greeting or a warning.
 	start := bytes.IndexByte(state, '{')
 	if start < 0 {
@@ -155,7 +152,7 @@ func RefuseResources(state []byte) error {
 		}
 	}
 	if json.NewDecoder(bytes.NewReader(state[start:])).Decode(&parsed) != nil {
-		return errors.New("it cannot tell whether the state is empty: that is not JSON")
+		return errors.New("it cannot tell whether the state is empty: `state pull` did not print valid JSON")
 	}
 	for _, resource := range parsed.Resources {
 		if resource.Mode == "managed" && len(resource.Instances) > 0 {
@@ -165,17 +162,17 @@ func RefuseResources(state []byte) error {
 	return nil
 }
 
-func newPlan(served *host.Host, calls []*record.Call) (*EnginePlan, error) {
+func newEnginePlan(served *host.Host, calls []*record.Call) (*EnginePlan, error) {
 	for _, call := range calls {
 		if call.RPC == protocol.Plan && call.Prior != nil {
-			return nil, fmt.Errorf("the plan starts from a %s that exists already, as it does for an import block", call.Type)
+			return nil, fmt.Errorf("the plan includes a %s that exists already, perhaps from an import block; probe works only on new objects", call.Type)
 		}
 	}
 	watched := served.Watched()
 	setup, in := watched.Setup, watched.Setup.Invocation
 	plan := &EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
-		Tree: setup.Tree, Calls: calls, Providers: map[string]Provider{}, Unserved: setup.LeftAlone,
+		Tree: setup.Tree, Calls: calls, Providers: map[string]InstalledProvider{}, Unserved: setup.LeftAlone,
 	}
 	for i, status := range watched.Statuses() {
 		installed := setup.Installation.Providers[i]
@@ -183,7 +180,7 @@ func newPlan(served *host.Host, calls []*record.Call) (*EnginePlan, error) {
 		if _, err := status.Schemas(); err != nil || slices.Contains(served.Connections().NotServed, status.Source) {
 			continue
 		}
-		plan.Providers[status.Source] = Provider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {
+		plan.Providers[status.Source] = InstalledProvider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {
 			running, err := installed.Run(ctx, in.Root, in.Env)
 			if err != nil {
 				return client.Client{}, nil, err
