@@ -21,7 +21,7 @@ const shellProvider = "shell"
 // draftCopyConfigs works out the name of each throw-away resource, and which resources are unsafe to create at
 // all. It runs before anything is created, so each configuration is worked out again once the resource's
 // dependencies exist.
-func (p *Probe) draftAll() {
+func (p *Probe) draftCopyConfigs() {
 	types := map[*protocol.Block]*ownership.Type{}
 	for _, r := range p.resources {
 		if !r.isManaged() || r.problem != nil {
@@ -30,69 +30,69 @@ func (p *Probe) draftAll() {
 		if types[r.Schema] == nil {
 			types[r.Schema] = ownership.NewType(argument.NewTree(r.typeName(), r.Schema))
 		}
-		r.kind = types[r.Schema]
-		r.draft = ownership.NewDraft(r.written(r.Planned.Value), nil, p.names)
+		r.resourceType = types[r.Schema]
+		r.draft = ownership.NewDraft(r.asWritten(r.Planned.Value), nil, p.names)
 		for _, rename := range r.draft.Renamed {
 			r.writtenNames = append(r.writtenNames, rename.From)
 		}
 	}
-	p.addSpelledNeeds()
-	p.resources = inOrderOfNeeds(p.resources)
+	p.addDependenciesOnLiteralNames()
+	p.resources = sortByDependencies(p.resources)
 	for _, r := range p.resources {
 		for _, need := range r.needs {
 			if need.problem != nil {
 				r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", need.Address))
 			}
 		}
-		if r.kind != nil && r.problem == nil {
-			r.draft = ownership.NewDraft(r.written(p.preview(r)), r.parents(), p.names)
-			_, r.problem = r.draft.Claim()
+		if r.resourceType != nil && r.problem == nil {
+			r.draft = ownership.NewDraft(r.asWritten(p.previewConfig(r)), r.managedDependencies(), p.names)
+			_, r.problem = r.draft.ProveOwnership()
 		}
 	}
 }
 
-func (r *resource) written(config cty.Value) ownership.Written {
+func (r *resource) asWritten(config cty.Value) ownership.WrittenResource {
 	providerType := r.account.Provider.Type()
-	return ownership.Written{
-		Type: r.kind, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
+	return ownership.WrittenResource{
+		Type: r.resourceType, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
 		HasNoAPI: !profile.Builtin().Provider(providerType).API && providerType != shellProvider,
 	}
 }
 
 // previewConfig evaluates a resource's configuration before its dependencies exist. Each dependency is represented
 // by its planned object, with the random name that it will get.
-func (p *Probe) preview(r *resource) cty.Value {
+func (p *Probe) previewConfig(r *resource) cty.Value {
 	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
 		need := p.of[instance]
 		switch {
 		case !r.dependsOn(need):
 			return expand.Config{}
 		case need.draft != nil:
-			return need.Planned.Of(need.draft.Preview())
+			return need.Planned.WithValue(need.draft.PlannedObject())
 		default:
-			return need.Planned.Of(need.plannedObject)
+			return need.Planned.WithValue(need.plannedObject)
 		}
 	})
 	if err != nil {
 		return r.Planned.Value
 	}
-	return config.Fill(r.planned).Value
+	return config.FillUnknowns(r.planned).Value
 }
 
 // addDependenciesOnLiteralNames makes a resource depend on every resource whose name it writes as a literal, as in
 // `database = "orders"`. Otherwise the throw-away resource would refer to the real "orders", and not to the
 // renamed one that probe creates.
-func (p *Probe) addSpelledNeeds() {
+func (p *Probe) addDependenciesOnLiteralNames() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {
 			if r == other || r.draft == nil || other.draft == nil || r.account != other.account {
 				continue
 			}
-			if !r.draft.SpellsNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.ancestors(), r) {
+			if !r.draft.SpellsNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
 				continue
 			}
 			r.needs = append(r.needs, other)
-			r.spelledNeeds = append(r.spelledNeeds, other)
+			r.literalNeeds = append(r.literalNeeds, other)
 			r.Needs = append(r.Needs, &other.Resource)
 		}
 	}
@@ -100,7 +100,7 @@ func (p *Probe) addSpelledNeeds() {
 
 // sortByDependencies returns the resources and all their dependencies, with each resource after the ones that it
 // depends on. It keeps the given order where it can.
-func inOrderOfNeeds(resources []*resource) []*resource {
+func sortByDependencies(resources []*resource) []*resource {
 	var ordered []*resource
 	seen := map[*resource]bool{}
 	var add func(r *resource)
@@ -121,13 +121,13 @@ func inOrderOfNeeds(resources []*resource) []*resource {
 }
 
 // allDependencies returns the resources that r depends on, directly or indirectly.
-func (r *resource) ancestors() []*resource { return inOrderOfNeeds(r.needs) }
+func (r *resource) allDependencies() []*resource { return sortByDependencies(r.needs) }
 
 // managedDependencies returns the managed resources that r depends on, directly or indirectly, each with its
 // throw-away configuration and object.
-func (r *resource) parents() []ownership.Parent {
+func (r *resource) managedDependencies() []ownership.Parent {
 	var parents []ownership.Parent
-	for _, ancestor := range r.ancestors() {
+	for _, ancestor := range r.allDependencies() {
 		if ancestor.draft != nil {
 			parents = append(parents, ownership.Parent{Draft: ancestor.draft, Object: ancestor.Object})
 		}

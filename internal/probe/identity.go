@@ -20,7 +20,7 @@ import (
 
 // targetSettingName matches the names of the provider arguments and environment variables that select the server
 // or account to write to, such as host, region and profile.
-var saysWhere = regexp.MustCompile(`(?i)addr|host|ur[li]|endpoint|server|port|profile|region|project|account|subscription|tenant|` +
+var targetSettingName = regexp.MustCompile(`(?i)addr|host|ur[li]|endpoint|server|port|profile|region|project|account|subscription|tenant|` +
 	`org|owner|config|context|ctx|cluster|namespace|database|datacenter|role|prefix`)
 
 // otherPrefixes maps a provider type to the prefix of its environment variables, for providers whose variables do
@@ -37,19 +37,21 @@ type setting struct {
 	isSecret    bool
 }
 
-func (s setting) saysWhere() bool { return saysWhere.MatchString(s.name) && !s.isSecret }
+func (s setting) selectsTargetAccount() bool {
+	return targetSettingName.MatchString(s.name) && !s.isSecret
+}
 
 // targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
-func placeOf(providerType string, configured record.Values, env environ.Environ) []setting {
-	return slices.DeleteFunc(settingsOf(providerType, configured, env), func(s setting) bool { return !s.saysWhere() || s.value == "" })
+func targetAccountSettings(providerType string, configured record.Values, env environ.Environ) []setting {
+	return slices.DeleteFunc(providerSettings(providerType, configured, env), func(s setting) bool { return !s.selectsTargetAccount() || s.value == "" })
 }
 
 // accountIdentity summarizes a provider's target and credentials. A later run compares it with its own, to tell
 // whether leftover objects are in the account that it is using.
-func identity(providerType string, configured record.Values, env environ.Environ) journal.Identity {
+func accountIdentity(providerType string, configured record.Values, env environ.Environ) journal.Identity {
 	var place, login []string
-	for _, s := range settingsOf(providerType, configured, env) {
-		if s.saysWhere() {
+	for _, s := range providerSettings(providerType, configured, env) {
+		if s.selectsTargetAccount() {
 			place = append(place, s.name+"="+s.value)
 		}
 		login = append(login, s.name+"="+s.value, fileStamp(s.value, env))
@@ -64,7 +66,7 @@ func joinSorted(parts []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), "\x00")
 }
 
-func settingsOf(providerType string, configured record.Values, env environ.Environ) []setting {
+func providerSettings(providerType string, configured record.Values, env environ.Environ) []setting {
 	var settings []setting
 	for path, leaf := range compare.Leaves(configured.Config) {
 		name := argument.NameAt(configured.Schema, path)
@@ -73,7 +75,7 @@ func settingsOf(providerType string, configured record.Values, env environ.Envir
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(prefixesOf(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if slices.ContainsFunc(envVarPrefixes(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			settings = append(settings, setting{name: name, value: env.Get(name), isSecret: redact.LooksSecret(name)})
 		}
 	}
@@ -81,7 +83,7 @@ func settingsOf(providerType string, configured record.Values, env environ.Envir
 }
 
 // envVarPrefixes returns the prefixes of a provider's environment variables, such as "AWS".
-func prefixesOf(providerType string) []string {
+func envVarPrefixes(providerType string) []string {
 	prefixes := []string{strings.ToUpper(providerType[:min(len(providerType), prefixLength)])}
 	if other, found := otherPrefixes[providerType]; found {
 		prefixes = append(prefixes, other)
@@ -97,7 +99,7 @@ func loginFiles(providerType string, env environ.Environ) []string {
 		return nil
 	}
 	var paths []string
-	for _, prefix := range prefixesOf(providerType) {
+	for _, prefix := range envVarPrefixes(providerType) {
 		hidden := filepath.Join(home, "."+strings.ToLower(prefix)+"*")
 		files, _ := filepath.Glob(hidden)
 		inFolders, _ := filepath.Glob(filepath.Join(hidden, "*"))

@@ -40,7 +40,7 @@ func (p *Probe) Intents() []Intent {
 	var intents []Intent
 	for _, a := range p.accounts {
 		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
-		for _, s := range a.place {
+		for _, s := range a.target {
 			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.showOnTerminal(cty.StringVal(s.value))))
 		}
 		for _, r := range p.resources {
@@ -53,9 +53,9 @@ func (p *Probe) Intents() []Intent {
 			if r.copy == nil {
 				continue
 			}
-			claim, _ := r.draft.Claim() // It cannot fail: a resource without a proof of ownership is not created.
-			intent.HasCopyInCopy = intent.HasCopyInCopy || claim.Inside
-			object := Object{Address: r.Address, Known: p.describeCopy(r, claim) + p.describePlaces(r)}
+			proof, _ := r.draft.ProveOwnership() // It cannot fail: a resource without a proof of ownership is not created.
+			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
+			object := Object{Address: r.Address, Known: p.describeCopyNames(r, proof) + p.describeExistingContainers(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -65,8 +65,8 @@ func (p *Probe) Intents() []Intent {
 		for _, entry := range p.journal.Left {
 			// An old journal entry has no proof that probe owns the object. Such an object is reported, and never
 			// destroyed.
-			if p.accountOfEntry(entry) == a && entry.Claim.Basis != "" {
-				intent.Left = append(intent.Left, Object{Address: entry.Address, Known: describeMark(entry.Claim.Mark)})
+			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
+				intent.Left = append(intent.Left, Object{Address: entry.Address, Known: describeRandomSuffix(entry.Ownership.RandomSuffix)})
 			}
 		}
 		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
@@ -78,9 +78,9 @@ func (p *Probe) Intents() []Intent {
 
 // describeExistingContainers names the existing objects that a throw-away resource is created in, as in `, in the
 // existing database "main"`. It returns "" if there are none.
-func (p *Probe) describePlaces(r *resource) string {
+func (p *Probe) describeExistingContainers(r *resource) string {
 	described := ""
-	for _, place := range r.draft.ExistingPlaces() {
+	for _, place := range r.draft.ExistingContainers() {
 		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.showOnTerminal(place.In(r.draft.Config)))
 	}
 	return described
@@ -92,37 +92,37 @@ func (p *Probe) showOnTerminal(value cty.Value) string {
 
 // describeCopyNames lists the random names of a throw-away resource. If the resource has no name, it says what
 // else keeps the resource apart from existing objects.
-func (p *Probe) describeCopy(r *resource, claim ownership.Claim) string {
+func (p *Probe) describeCopyNames(r *resource, proof ownership.Proof) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {
 		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {
-			return describeMark(claim.Mark) + ", the rest of which may be secret"
+			return describeRandomSuffix(proof.RandomSuffix) + ", the rest of which may be secret"
 		}
 		names = append(names, fmt.Sprintf("%s = %q", rename.Argument, rename.To))
 	}
 	switch {
 	case len(names) > 0:
 		return strings.Join(names, ", ")
-	case claim.Basis == ownership.ByName:
+	case proof.Basis == ownership.ByName:
 		return "with a new name that is not known yet"
-	case claim.Basis == ownership.ByParent:
+	case proof.Basis == ownership.ByParent:
 		var parents []string
 		for _, need := range r.needs {
 			parents = append(parents, need.Address)
 		}
 		return "inside or attached to the object created for " + strings.Join(parents, ", ")
-	case claim.Basis == ownership.ByNewID:
+	case proof.Basis == ownership.ByNewID:
 		return "with a new id that the API chooses"
-	case claim.Basis == ownership.ByAbsence:
+	case proof.Basis == ownership.ByAbsence:
 		return "only if a read shows that it does not exist"
 	default:
 		return "only in memory, as its provider has no API"
 	}
 }
 
-func describeMark(mark string) string {
-	if mark == "" {
+func describeRandomSuffix(suffix string) string {
+	if suffix == "" {
 		return "by its recorded id"
 	}
-	return fmt.Sprintf("with %q in its name", mark)
+	return fmt.Sprintf("with %q in its name", suffix)
 }

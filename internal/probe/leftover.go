@@ -21,10 +21,10 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 
 // accountOfJournalEntry returns the provider configuration that points at the server or account where an earlier
 // run created the entry's object. It returns nil if this run has no such configuration.
-func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
+func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *account {
 	var found *account
 	for _, a := range p.accounts {
-		if !entry.IsIn(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
+		if !entry.HasSameTarget(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
 		// Several provider configurations may point at the same server. Prefer the one whose credentials created
@@ -41,8 +41,8 @@ func (p *Probe) accountOfEntry(entry *journal.Entry) *account {
 
 // loadLeftover returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
 // configuration of this run points at that object's server or account.
-func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
-	a := p.accountOfEntry(entry)
+func (p *Probe) loadLeftover(entry *journal.Entry) *sandbox.LeftoverObject {
+	a := p.accountOfJournalEntry(entry)
 	if a == nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (p *Probe) recall(entry *journal.Entry) *sandbox.Remnant {
 		planned = p.resources[i].planned
 	}
 	tree := argument.NewTree(entry.Type, p.schema(entry.Provider, protocol.Managed, entry.Type))
-	return sandbox.Recall(entry, tree, a.Account, planned, p.options.Limits)
+	return sandbox.LoadLeftover(entry, tree, a.Account, planned, p.options.Limits)
 }
 
 // entriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an account
@@ -61,15 +61,15 @@ func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
 		_ = parallel.Guard(func() error { // After a panic, the entry just counts as not known to be in this account.
-			remnant := p.recall(entry)
-			if remnant == nil || known[entry] {
+			leftover := p.loadLeftover(entry)
+			if leftover == nil || known[entry] {
 				return nil
 			}
-			if !entry.HasLogin(remnant.Account.Identity) && !remnant.IsFound() {
+			if !entry.HasLogin(leftover.Account.Identity) && !leftover.IsFound() {
 				return nil
 			}
 			for _, other := range p.journal.Left {
-				if other.SharesLoginWith(entry) && p.accountOfEntry(other) == p.accountOfEntry(entry) {
+				if other.SharesLoginWith(entry) && p.accountOfJournalEntry(other) == p.accountOfJournalEntry(entry) {
 					known[other] = true
 				}
 			}
@@ -81,25 +81,25 @@ func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 
 // removeEarlierLeftovers destroys the objects that earlier runs left behind. It returns the objects that may still
 // exist, and the number that are now gone.
-func (p *Probe) resume() (left []finding.Unverified, removed int) {
+func (p *Probe) removeEarlierLeftovers() (left []finding.Unverified, removed int) {
 	inThisAccount := p.entriesInThisAccount()
 	for _, entry := range p.journal.Left {
 		var id string
 		var scheduled []finding.Unverified
 		err := parallel.Guard(func() error {
-			remnant := p.recall(entry)
-			if remnant == nil {
+			leftover := p.loadLeftover(entry)
+			if leftover == nil {
 				return errNoAccount
 			}
-			id = remnant.Identifier()
-			remnant.Remove(inThisAccount[entry])
-			scheduled = p.scheduledOf(remnant.Copy)
-			return remnant.Leftover()
+			id = leftover.Identifier()
+			leftover.Remove(inThisAccount[entry])
+			scheduled = p.pendingDeletionsOf(leftover.Copy)
+			return leftover.Leftover()
 		})
 		left = append(left, scheduled...)
 		switch {
 		case err != nil:
-			left = append(left, p.leftover(entry.Address, err, id, entry.Claim.Mark, entry.File()))
+			left = append(left, p.describeLeftover(entry.Address, err, id, entry.Ownership.RandomSuffix, entry.File()))
 		case len(scheduled) == 0:
 			removed++
 		}
@@ -109,35 +109,35 @@ func (p *Probe) resume() (left []finding.Unverified, removed int) {
 
 // leftoversOf lists the objects of one throw-away resource that may still exist at the end of the run.
 func (p *Probe) leftoversOf(c *sandbox.Copy) []finding.Unverified {
-	left := p.scheduledOf(c)
+	left := p.pendingDeletionsOf(c)
 	if err := parallel.Guard(c.Leftover); err != nil {
-		left = append(left, p.leftover(c.Address, err, c.Identifier(), c.Mark(), c.Record()))
+		left = append(left, p.describeLeftover(c.Address, err, c.Identifier(), c.RandomSuffix(), c.JournalFile()))
 	}
 	return left
 }
 
-// scheduledOf lists the objects of a throw-away resource that the API still keeps after their destroy.
-func (p *Probe) scheduledOf(c *sandbox.Copy) []finding.Unverified {
+// pendingDeletionsOf lists the objects of a throw-away resource that the API still keeps after their destroy.
+func (p *Probe) pendingDeletionsOf(c *sandbox.Copy) []finding.Unverified {
 	var left []finding.Unverified
 	for _, id := range c.Scheduled {
 		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", c.Tree.WaitingPeriod().Name)
-		left = append(left, p.leftover(c.Address, err, id, c.Mark(), ""))
+		left = append(left, p.describeLeftover(c.Address, err, id, c.RandomSuffix(), ""))
 	}
 	return left
 }
 
 // describeLeftover describes an object that may still exist, so that a person can find and delete it. Unlike a
 // finding, it gives the object's real name with the random suffix. id, suffix and journalFile may each be "".
-func (p *Probe) leftover(address string, err error, id, mark, record string) finding.Unverified {
+func (p *Probe) describeLeftover(address string, err error, id, suffix, journalFile string) finding.Unverified {
 	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
 	if id != "" && !p.options.Secrets.Holds(id) {
 		reason += fmt.Sprintf(" (id %q)", id)
 	}
-	if mark != "" && !strings.Contains(reason, mark) {
-		reason += fmt.Sprintf(" (look for %q in its name)", mark)
+	if suffix != "" && !strings.Contains(reason, suffix) {
+		reason += fmt.Sprintf(" (look for %q in its name)", suffix)
 	}
-	if _, err := os.Stat(record); err == nil {
-		reason += "; the next probe looks at it again, unless you delete " + record
+	if _, err := os.Stat(journalFile); err == nil {
+		reason += "; the next probe looks at it again, unless you delete " + journalFile
 	}
 	return finding.Unverified{Address: address, Reason: reason}
 }

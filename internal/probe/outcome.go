@@ -42,16 +42,16 @@ type Row struct {
 
 // shortReason turns an error into one short line for the report. It removes secrets and the random parts of names,
 // so the line is the same in every run.
-func (p *Probe) reason(err error) string {
-	return phrase.ShortLine(p.policy().Scrub(p.names.WithoutRandomParts(err.Error())), maxReason)
+func (p *Probe) shortReason(err error) string {
+	return phrase.ShortLine(p.redactionPolicy().Scrub(p.names.WithoutRandomParts(err.Error())), maxReason)
 }
 
 // redactionPolicy returns the policy that decides which values a report may show.
-func (p *Probe) policy() redact.Policy {
+func (p *Probe) redactionPolicy() redact.Policy {
 	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
 
-func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) RunResult {
+func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped error) RunResult {
 	o := RunResult{Left: left, Result: finding.Result{Root: p.plan.Invocation.NamedRoot(), Engine: &p.plan.Engine}}
 	for _, entry := range left {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: entry.Address, Reason: "not removed: " + entry.Reason})
@@ -63,38 +63,38 @@ func (p *Probe) outcome(left []finding.Unverified, removed int, stopped error) R
 			problem = cmp.Or(problem, errSkipped)
 		}
 		if problem != nil && r.Instance.Resource.Provider != config.BuiltInProvider {
-			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.reason(problem)})
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.shortReason(problem)})
 		}
 	}
 	var total Row
 	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.Coverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
 		row := Row{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
 		if err := parallel.Guard(func() error { p.addFindings(&o, &row, coverage); return nil }); err != nil {
-			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.reason(err)})
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.shortReason(err)})
 		}
-		p.addGaps(&o, &row, coverage)
+		p.addUntriedArguments(&o, &row, coverage)
 		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources
 		total.Arguments += row.Arguments
 		total.Tried += row.Tried
 		total.Faulty += row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
-	o.Closing = closing(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)
+	o.Closing = summaryClauses(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)
 	return o
 }
 
 func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.Coverage) {
 	writer := writeup.Writer{
-		Policy: p.policy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
+		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
 	restored := map[*writeup.Resource]*writeup.Resource{}
 	at := func(address string) *writeup.Resource {
 		r := p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })]
-		return p.restoredResource(&r.Resource, restored)
+		return p.resourceWithWrittenNames(&r.Resource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range coverage.Faults {
-		f := writer.Fault(at(found.Address), p.restoredFault(found))
+		f := writer.Fault(at(found.Address), p.faultWithWrittenNames(found))
 		o.Findings = append(o.Findings, f)
 		if a := cmp.Or(coverage.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
@@ -110,12 +110,12 @@ func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.Coverage) {
 
 // addUntriedArguments counts a type's tried and untried arguments in its table row, and lists the reasons for the
 // untried ones in the result.
-func (p *Probe) addGaps(o *RunResult, row *Row, coverage *trial.Coverage) {
+func (p *Probe) addUntriedArguments(o *RunResult, row *Row, coverage *trial.Coverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
 	if coverage.Unfinished != nil {
-		add(row.Type, "not finished: "+p.reason(coverage.Unfinished))
+		add(row.Type, "not finished: "+p.shortReason(coverage.Unfinished))
 	}
 	for _, loud := range coverage.LoudFaults {
 		reason := "trying it made the provider crash"
@@ -130,10 +130,10 @@ func (p *Probe) addGaps(o *RunResult, row *Row, coverage *trial.Coverage) {
 			row.Tried++
 		case trial.Refused:
 			row.NotTried["refused"]++
-			add(row.Type+"."+a.Name, "no value was accepted: "+p.reason(status.Reason))
+			add(row.Type+"."+a.Name, "no value was accepted: "+p.shortReason(status.Reason))
 		case trial.Withheld:
 			row.NotTried["withheld"]++
-			add(row.Type+"."+a.Name, "not tried, because "+p.reason(status.Reason))
+			add(row.Type+"."+a.Name, "not tried, because "+p.shortReason(status.Reason))
 		case trial.Skipped:
 			row.NotTried["skipped"]++
 			add(row.Type+"."+a.Name, errSkipped.Error())
@@ -164,7 +164,7 @@ func (p *Probe) whyNotReached(coverage *trial.Coverage) string {
 	}
 }
 
-func closing(total Row, types, steps, removed, left int, stopped error) []string {
+func summaryClauses(total Row, types, steps, removed, left int, stopped error) []string {
 	var clauses []string
 	if stopped != nil {
 		clauses = append(clauses, stopped.Error())

@@ -79,7 +79,7 @@ type Probe struct {
 	options Options
 	plan    *EnginePlan
 	module  *expand.Module
-	*matcher
+	*planMatcher
 	names   *ownership.Names
 	journal *journal.Journal
 	// coverages records which arguments of each probed resource type have been tried. The key is the type's
@@ -92,28 +92,28 @@ type Probe struct {
 
 // Prepare works out what is to be created. Call Close when the probe is over.
 func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
-	m, err := newMatcher(plan)
+	m, err := newPlanMatcher(plan)
 	if err != nil {
 		return nil, err
 	}
 	if len(m.calls) > MaxInstances {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
-	p := &Probe{options: options, plan: plan, matcher: m, coverages: map[*protocol.Block]*trial.Coverage{}}
+	p := &Probe{options: options, plan: plan, planMatcher: m, coverages: map[*protocol.Block]*trial.Coverage{}}
 	p.module, err = expand.Load(plan.Tree, expand.Options{
-		Invocation: plan.Invocation, Schema: m.schema, Planned: m.planned,
+		Invocation: plan.Invocation, Schema: m.schema, Planned: m.addInstance,
 		Engine: funcs.Engine{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.learnSecrets()
-	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.texts()); err != nil {
+	p.collectConfiguredSecrets()
+	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.configurationStrings()); err != nil {
 		return nil, err
 	}
 	p.names = ownership.NewNames(options.Secrets.Holds)
-	p.draftAll()
-	p.choose()
+	p.draftCopyConfigs()
+	p.selectResourcesToCreate()
 	return p, nil
 }
 
@@ -125,7 +125,7 @@ func (p *Probe) Close() {
 	p.journal.Close()
 }
 
-func (p *Probe) learnSecrets() {
+func (p *Probe) collectConfiguredSecrets() {
 	secrets := p.options.Secrets
 	secrets.AddEnviron(p.plan.Invocation.Env)
 	p.module.AddSecrets(secrets)
@@ -145,7 +145,7 @@ func (p *Probe) learnSecrets() {
 
 // configurationStrings returns every string in the variables and the planned configurations, and the parts of each
 // that would stay if it were renamed with a random suffix. The journal needs them to recognize secrets inside ids.
-func (p *Probe) texts() []string {
+func (p *Probe) configurationStrings() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
 		values = append(values, r.planned)
@@ -160,7 +160,7 @@ func (p *Probe) texts() []string {
 	return texts
 }
 
-func (p *Probe) skips(names ...string) bool {
+func (p *Probe) isOnSkipList(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		return verify.Skips(p.options.Skip, name) || slices.Contains(p.options.Skip, name)
 	})
@@ -170,10 +170,10 @@ var errSkipped = errors.New("it is on the skip list")
 
 // selectResourcesToCreate decides which resources are probed, and which are created only as dependencies of probed
 // ones.
-func (p *Probe) choose() {
+func (p *Probe) selectResourcesToCreate() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
-		r.probed = r.isManaged() && r.problem == nil && !p.skips(r.typeName(), r.Address, addrs.WithoutKeys(r.Address))
+		r.probed = r.isManaged() && r.problem == nil && !p.isOnSkipList(r.typeName(), r.Address, addrs.WithoutKeys(r.Address))
 		for _, need := range r.needs {
 			wanted[need] = wanted[need] || r.probed || wanted[r]
 		}
@@ -183,10 +183,10 @@ func (p *Probe) choose() {
 		if !r.isManaged() || !isCreated {
 			continue
 		}
-		r.copy = sandbox.NewCopy(r.Address, r.kind.Tree, r.account, p.journal, p.options.Limits)
-		r.copy.Learn = func(config, object cty.Value) { p.learn(r.Schema, config, object) }
+		r.copy = sandbox.NewCopy(r.Address, r.resourceType.Tree, r.account, p.journal, p.options.Limits)
+		r.copy.CollectSecrets = func(config, object cty.Value) { p.collectGeneratedSecrets(r.Schema, config, object) }
 		if r.probed && p.coverages[r.Schema] == nil {
-			coverage := trial.NewCoverage(r.kind.Tree, func(a *argument.Argument) bool { return p.skips(r.typeName() + "." + a.Name) })
+			coverage := trial.NewCoverage(r.resourceType.Tree, func(a *argument.Argument) bool { return p.isOnSkipList(r.typeName() + "." + a.Name) })
 			p.coverages[r.Schema] = coverage
 			p.progress.Arguments += len(coverage.Optional)
 		}
@@ -195,7 +195,7 @@ func (p *Probe) choose() {
 
 // collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they
 // are redacted. It skips the values that probe wrote, which are either registered already or made up.
-func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
+func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object cty.Value) {
 	if !schema.HoldsSecret() {
 		return
 	}
@@ -208,7 +208,7 @@ func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.IsMadeUp(text) {
 			// Register the text without the random name suffix. The suffix is not secret, and the journal must be
 			// able to store it.
-			p.options.Secrets.Add(p.names.Restore(text))
+			p.options.Secrets.Add(p.names.ToWritten(text))
 			p.options.Secrets.AddWhole(text)
 		}
 	}
@@ -217,12 +217,12 @@ func (p *Probe) learn(schema *protocol.Block, config, object cty.Value) {
 // Run destroys what earlier runs left behind, probes the resources, and destroys everything that it created. When
 // ctx ends it stops trying arguments, but still cleans up.
 func (p *Probe) Run(ctx context.Context) RunResult {
-	left, removed := p.resume()
+	left, removed := p.removeEarlierLeftovers()
 	p.probeAll(ctx)
 	for _, r := range slices.Backward(p.resources) {
 		if r.copy != nil {
 			left = append(left, p.leftoversOf(r.copy)...)
 		}
 	}
-	return p.outcome(left, removed, context.Cause(ctx))
+	return p.buildResult(left, removed, context.Cause(ctx))
 }

@@ -36,7 +36,7 @@ type resource struct {
 	needs   []*resource
 	// literalNeeds holds the dependencies that this resource has only because it writes their names as literals,
 	// as in `database = "orders"`.
-	spelledNeeds []*resource
+	literalNeeds []*resource
 	// position is the resource's index in source order, where each resource comes after the ones that it refers
 	// to.
 	position int
@@ -52,8 +52,8 @@ type resource struct {
 
 	// resourceType knows which arguments are names and references, and draft is the configuration with random
 	// names. Both are nil for a data source, and for a resource that cannot be evaluated.
-	kind  *ownership.Type
-	draft *ownership.Draft
+	resourceType *ownership.Type
+	draft        *ownership.Draft
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []string
 
@@ -76,13 +76,13 @@ type account struct {
 	*sandbox.Account
 	config cty.Value
 	// target holds the provider settings that select the server or account to write to.
-	place []setting
+	target []setting
 }
 
 // planMatcher pairs each resource instance that tfwitness evaluated with the provider call that the engine made
 // for it during the plan. A resource is created only if it has such a call, and only with that call's provider
 // configuration.
-type matcher struct {
+type planMatcher struct {
 	plan     *EnginePlan
 	accounts []*account
 	// calls holds the engine's calls that planned a resource or read a data source.
@@ -97,8 +97,8 @@ type plannedCall struct {
 	account *account
 }
 
-func newMatcher(plan *EnginePlan) (*matcher, error) {
-	m := &matcher{plan: plan, of: map[*expand.Instance]*resource{}}
+func newPlanMatcher(plan *EnginePlan) (*planMatcher, error) {
+	m := &planMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
 	configured := map[*record.Instance]*account{}
 	for _, call := range plan.Calls {
 		provider, served := plan.Providers[call.Instance.Provider.Source]
@@ -111,7 +111,7 @@ func newMatcher(plan *EnginePlan) (*matcher, error) {
 		}
 		switch call.RPC {
 		case protocol.Configure:
-			configured[call.Instance] = m.accountOf(provider, values)
+			configured[call.Instance] = m.findOrAddAccount(provider, values)
 		case protocol.Plan, protocol.ReadDataSource:
 			if a := configured[call.Instance]; a != nil {
 				m.calls = append(m.calls, plannedCall{call, values, a})
@@ -121,12 +121,12 @@ func newMatcher(plan *EnginePlan) (*matcher, error) {
 	return m, nil
 }
 
-func (m *matcher) accountOf(provider InstalledProvider, values record.Values) *account {
+func (m *planMatcher) findOrAddAccount(provider InstalledProvider, values record.Values) *account {
 	if i := slices.IndexFunc(m.accounts, func(a *account) bool { return a.Provider == provider.Provider && a.config.RawEquals(values.Config) }); i >= 0 {
 		return m.accounts[i]
 	}
 	a := &account{config: values.Config, Account: &sandbox.Account{
-		Provider: provider.Provider, Identity: identity(provider.Type(), values, m.plan.Invocation.Env),
+		Provider: provider.Provider, Identity: accountIdentity(provider.Type(), values, m.plan.Invocation.Env),
 		Start: func(ctx context.Context) (client.Client, func(), error) {
 			calls, stop, err := provider.Start(ctx)
 			if err != nil {
@@ -138,12 +138,12 @@ func (m *matcher) accountOf(provider InstalledProvider, values record.Values) *a
 			return calls, stop, err
 		},
 	}}
-	a.place = placeOf(provider.Type(), values, m.plan.Invocation.Env)
+	a.target = targetAccountSettings(provider.Type(), values, m.plan.Invocation.Env)
 	m.accounts = append(m.accounts, a)
 	return a
 }
 
-func (m *matcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
+func (m *planMatcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
 	provider, served := m.plan.Providers[source]
 	if !served {
 		return nil
@@ -158,40 +158,40 @@ func (m *matcher) schema(source string, mode protocol.Mode, typeName string) *pr
 
 // addInstance records a resource instance and matches it with the engine's plan. It returns the object that the
 // engine planned or read for the instance.
-func (m *matcher) planned(instance *expand.Instance) cty.Value {
+func (m *planMatcher) addInstance(instance *expand.Instance) cty.Value {
 	r := &resource{Resource: writeup.Resource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
 	r.position = len(m.resources)
 	m.resources, m.of[instance] = append(m.resources, r), r
 	result := cty.DynamicVal
 	if r.problem == nil {
-		result, r.problem = m.match(r)
+		result, r.problem = m.matchPlannedCall(r)
 	}
 	r.plannedObject = result
 	if instance.Protection != "" {
 		r.problem = fmt.Errorf("it has %s", instance.Protection)
 	}
 	for _, need := range instance.Needs {
-		m.need(r, m.of[need])
+		m.addDependency(r, m.of[need])
 	}
 	return result
 }
 
-func (m *matcher) need(r, need *resource) {
+func (m *planMatcher) addDependency(r, addDependency *resource) {
 	switch {
-	case need.Instance.Resource.Provider == config.BuiltInProvider:
+	case addDependency.Instance.Resource.Provider == config.BuiltInProvider:
 		// A built-in resource such as terraform_data has no remote object, so depend on its dependencies instead.
-		for _, further := range need.needs {
-			m.need(r, further)
+		for _, further := range addDependency.needs {
+			m.addDependency(r, further)
 		}
-	case need.problem != nil:
-		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", need.Address))
-	case !slices.Contains(r.needs, need):
-		r.needs = append(r.needs, need)
-		r.Needs = append(r.Needs, &need.Resource)
+	case addDependency.problem != nil:
+		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", addDependency.Address))
+	case !slices.Contains(r.needs, addDependency):
+		r.needs = append(r.needs, addDependency)
+		r.Needs = append(r.Needs, &addDependency.Resource)
 	}
 }
 
-func (m *matcher) match(r *resource) (cty.Value, error) {
+func (m *planMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c plannedCall) bool {
 		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
@@ -219,7 +219,7 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 	r.account = a.Account
 	r.ProviderValue = a.config
 	r.Provider = finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
-	r.Instance.Provider.Config = own.Fill(a.config)
+	r.Instance.Provider.Config = own.FillUnknowns(a.config)
 
 	calls = slices.DeleteFunc(calls, func(c plannedCall) bool { return c.account != a })
 	if exact := slices.IndexFunc(calls, func(c plannedCall) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
@@ -230,7 +230,7 @@ func (m *matcher) match(r *resource) (cty.Value, error) {
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}
-	r.planned, r.Planned = calls[0].values.Config, r.Planned.Fill(calls[0].values.Config)
+	r.planned, r.Planned = calls[0].values.Config, r.Planned.FillUnknowns(calls[0].values.Config)
 	r.read = !r.isManaged()
 	if r.read {
 		r.Config, r.Object = r.Planned, calls[0].values.Result

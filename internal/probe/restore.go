@@ -14,40 +14,40 @@ import (
 
 // resourceWithWrittenNames returns a clone of a resource and its dependencies, in which the user's names replace
 // the random ones. done caches the clones, so that a shared dependency is cloned once.
-func (p *Probe) restoredResource(r *writeup.Resource, done map[*writeup.Resource]*writeup.Resource) *writeup.Resource {
+func (p *Probe) resourceWithWrittenNames(r *writeup.Resource, done map[*writeup.Resource]*writeup.Resource) *writeup.Resource {
 	if done[r] != nil {
 		return done[r]
 	}
 	restored := *r
 	done[r] = &restored
-	restored.Config = r.Config.Of(p.names.RestoreValue(r.Config.Value))
-	restored.Object = p.names.RestoreValue(r.Object)
+	restored.Config = r.Config.WithValue(p.names.ValueToWritten(r.Config.Value))
+	restored.Object = p.names.ValueToWritten(r.Object)
 	restored.Needs = nil
 	for _, need := range r.Needs {
-		restored.Needs = append(restored.Needs, p.restoredResource(need, done))
+		restored.Needs = append(restored.Needs, p.resourceWithWrittenNames(need, done))
 	}
 	return &restored
 }
 
 // faultWithWrittenNames returns a clone of a fault in which the user's names replace the random names of the
 // throw-away objects.
-func (p *Probe) restoredFault(found *trial.Fault) *trial.Fault {
+func (p *Probe) faultWithWrittenNames(found *trial.Fault) *trial.Fault {
 	restored := *found
-	restored.Written = p.names.RestoreValue(found.Written)
-	restored.Stored = p.names.RestoreValue(found.Stored)
+	restored.Written = p.names.ValueToWritten(found.Written)
+	restored.Stored = p.names.ValueToWritten(found.Stored)
 	restored.Path = slices.Clone(found.Path)
 	for i, step := range found.Path {
 		if index, ok := step.(cty.IndexStep); ok {
-			restored.Path[i] = cty.IndexStep{Key: p.names.RestoreValue(index.Key)}
+			restored.Path[i] = cty.IndexStep{Key: p.names.ValueToWritten(index.Key)}
 		}
 	}
 	restored.Triggers = slices.Clone(found.Triggers)
 	for i, trigger := range found.Triggers {
-		restored.Triggers[i].Only = p.names.RestoreValue(trigger.Only)
+		restored.Triggers[i].Only = p.names.ValueToWritten(trigger.Only)
 	}
 	restored.Configs = nil
 	for _, config := range found.Configs {
-		restored.Configs = append(restored.Configs, p.names.RestoreValue(config))
+		restored.Configs = append(restored.Configs, p.names.ValueToWritten(config))
 	}
 	return &restored
 }

@@ -26,18 +26,18 @@ var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 func (p *Probe) probeAll(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
-		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.advance,
+		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.reportProgress,
 	}
 	if p.options.Time > 0 {
 		options.Deadline = time.Now().Add(p.options.Time)
 	}
-	queue := newTurns(p.resources)
+	queue := newProbeQueue(p.resources)
 	done := make(chan *resource)
 	for !queue.isEmpty() {
 		if r := queue.next(); r != nil && len(queue.running) < p.options.Parallelism {
 			queue.start(r)
 			go func() {
-				p.takeTurn(ctx, r, options)
+				p.probeAndDestroy(ctx, r, options)
 				done <- r
 			}()
 			continue
@@ -46,20 +46,20 @@ func (p *Probe) probeAll(ctx context.Context) {
 	}
 }
 
-func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options) {
+func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.Options) {
 	if r.copy == nil {
 		return
 	}
-	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.WantsAnother() {
+	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.NeedsAnotherResource() {
 		r.problem = parallel.Guard(func() error {
-			if err := cmp.Or(context.Cause(ctx), coverage.Exhausted(options)); err != nil {
+			if err := cmp.Or(context.Cause(ctx), coverage.CheckBudget(options)); err != nil {
 				return err
 			}
-			if err := p.evaluate(ctx, r); err != nil {
+			if err := p.evaluateWithDependencies(ctx, r); err != nil {
 				return err
 			}
-			return r.createNamed(ctx, func() error {
-				subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), Surroundings: p.surroundings(r)}
+			return r.createWithNameFallback(ctx, func() error {
+				subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), ConfigValues: p.valuesFromConfiguration(r)}
 				return trial.Run(ctx, subject, coverage, options)
 			})
 		})
@@ -67,7 +67,7 @@ func (p *Probe) takeTurn(ctx context.Context, r *resource, options trial.Options
 	_ = parallel.Guard(r.copy.Destroy) // A failure is reported with the leftovers at the end of the run.
 }
 
-func (p *Probe) advance(settled int) {
+func (p *Probe) reportProgress(settled int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.progress.Settled += settled
@@ -77,35 +77,35 @@ func (p *Probe) advance(settled int) {
 
 // evaluateWithDependencies creates a resource's dependencies, and then evaluates its configuration from their
 // objects, with this run's random names.
-func (p *Probe) evaluate(ctx context.Context, r *resource) error {
+func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error {
 	if r.isEvaluated {
 		return nil
 	}
 	for _, need := range r.needs {
-		need.provided.Do(func() { need.problem = parallel.Guard(func() error { return p.provide(ctx, need) }) })
+		need.provided.Do(func() { need.problem = parallel.Guard(func() error { return p.createAsDependency(ctx, need) }) })
 		if need.problem != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
 		}
 	}
 	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
 		if need := p.of[instance]; r.dependsOn(need) {
-			return need.Config.Of(need.Object)
+			return need.Config.WithValue(need.Object)
 		}
 		return expand.Config{}
 	})
 	if err != nil {
 		return err
 	}
-	r.Config = config.Fill(r.planned)
+	r.Config = config.FillUnknowns(r.planned)
 	// Register the secrets without the random name suffixes. The suffixes are not secret, and the journal must be
 	// able to store them.
-	r.Config.Of(p.names.RestoreValue(r.Config.Value)).AddSecrets(p.options.Secrets)
+	r.Config.WithValue(p.names.ValueToWritten(r.Config.Value)).AddSecrets(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
 	}
 	if !r.isManaged() {
-		r.Config.Value = ownership.FollowParents(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.parents())
-	} else if err := r.admit(ctx, ownership.NewDraft(r.written(r.Config.Value), r.parents(), p.names)); err != nil {
+		r.Config.Value = ownership.RenameParentsInDataSource(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
+	} else if err := r.approveDraft(ctx, ownership.NewDraft(r.asWritten(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
 		return err
 	}
 	r.isEvaluated = true
@@ -114,8 +114,8 @@ func (p *Probe) evaluate(ctx context.Context, r *resource) error {
 
 // approveDraft makes the renamed configuration final for the resource. It returns an error if creating the
 // resource could touch an object that this run did not create.
-func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
-	if err := r.copy.Admit(ctx, draft); err != nil {
+func (r *resource) approveDraft(ctx context.Context, draft *ownership.Draft) error {
+	if err := r.copy.Approve(ctx, draft); err != nil {
 		return err
 	}
 	r.draft = draft
@@ -126,12 +126,12 @@ func (r *resource) admit(ctx context.Context, draft *ownership.Draft) error {
 // createWithNameFallback calls create to make a resource's first object. If the API refuses the random name, and
 // the object lives inside another throw-away object, it tries again with the name that the user wrote. That is
 // safe, because nobody else's object can be in there.
-func (r *resource) createNamed(ctx context.Context, create func() error) error {
+func (r *resource) createWithNameFallback(ctx context.Context, create func() error) error {
 	err := create()
 	if !errors.As(err, new(*client.Refusal)) || !r.draft.IsNameAtFault(err.Error()) {
 		return err
 	}
-	if !r.copy.IsInsideAnother() || r.admit(ctx, r.draft.WithWrittenName()) != nil {
+	if !r.copy.IsInsideAnother() || r.approveDraft(ctx, r.draft.WithWrittenName()) != nil {
 		return fmt.Errorf("the API refused the name that its copy was given: %w", err)
 	}
 	return create()
@@ -142,11 +142,11 @@ func (r *resource) dependsOn(other *resource) bool {
 }
 
 // createAsDependency creates a resource, or reads a data source, because a probed resource depends on it.
-func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
+func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error) {
 	if r.read {
 		return nil
 	}
-	if err := p.evaluate(ctx, r); err != nil {
+	if err := p.evaluateWithDependencies(ctx, r); err != nil {
 		return err
 	}
 	if !r.isManaged() {
@@ -155,15 +155,17 @@ func (p *Probe) provide(ctx context.Context, r *resource) (err error) {
 		}
 		return err
 	}
-	err = r.createNamed(ctx, func() error { return r.copy.Provide(ctx, r.copy.Tree.Disposable(r.Config.Value, nil)) })
+	err = r.createWithNameFallback(ctx, func() error {
+		return r.copy.CreateUnchecked(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
+	})
 	r.Object = r.copy.State()
 	return err
 }
 
 // valuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
 // resource in the configuration writes, and the ids and names of the resource's dependencies.
-func (p *Probe) surroundings(r *resource) argument.Surroundings {
-	s := argument.Surroundings{Written: map[string][]cty.Value{}}
+func (p *Probe) valuesFromConfiguration(r *resource) argument.ConfigValues {
+	s := argument.ConfigValues{Written: map[string][]cty.Value{}}
 	isPublic := func(config expand.Config, name string, value cty.Value) bool {
 		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.Exposure(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
 	}

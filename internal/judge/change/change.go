@@ -100,10 +100,10 @@ func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
 			set.Planned = append(set.Planned, planned[key])
 		}
 	}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).read) {
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).decodeKeyAndNoOp) {
 		set.Planned[i].Err = err
 	}
-	set.relate(ignored, onDemand)
+	set.linkPlans(ignored, onDemand)
 	return set
 }
 
@@ -134,7 +134,7 @@ func planOf(apply *record.Call, earlier []*record.Call) *record.Call {
 	return nil
 }
 
-func (p *Planned) read() error {
+func (p *Planned) decodeKeyAndNoOp() error {
 	if p.Call.Creates() {
 		return nil
 	}
@@ -149,9 +149,9 @@ func (p *Planned) read() error {
 
 // linkPlans fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
 // the apply that carried it out.
-func (s Set) relate(ignored IgnoredPaths, onDemand OnDemand) {
+func (s Set) linkPlans(ignored IgnoredPaths, onDemand OnDemand) {
 	byKey := map[string][]*Planned{}
-	creations := newCreations(ignored)
+	creations := newCreationPlans(ignored)
 	for _, p := range s.Planned {
 		if p.Call.Creates() {
 			creations.add(p)

@@ -12,14 +12,14 @@ import (
 
 // creationPlans indexes the plans that create objects, in order to recognize replacements. The engine plans a
 // replaced resource twice on one provider instance: first from its old object, and then as a creation.
-type creations struct {
+type creationPlans struct {
 	ignored IgnoredPaths
 	seed    maphash.Seed
 	types   map[string]bool
-	plans   map[creation]*Planned
+	plans   map[creationKey]*Planned
 }
 
-type creation struct {
+type creationKey struct {
 	instance *record.Instance
 	typeName string
 	// Either config or hash identifies the configuration. The hash is for types with ignore_changes, and leaves
@@ -28,25 +28,25 @@ type creation struct {
 	hash   uint64
 }
 
-func newCreations(ignored IgnoredPaths) *creations {
-	return &creations{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creation]*Planned{}}
+func newCreationPlans(ignored IgnoredPaths) *creationPlans {
+	return &creationPlans{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationKey]*Planned{}}
 }
 
-func (c *creations) add(p *Planned) {
+func (c *creationPlans) add(p *Planned) {
 	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
 }
 
 // replacementOf takes the plan for an existing object, and returns the plan that creates an object with the same
 // configuration, or nil.
-func (c *creations) replacementOf(plan *record.Call) *Planned {
+func (c *creationPlans) replacementOf(plan *record.Call) *Planned {
 	if !c.types[plan.Type] {
 		return nil
 	}
 	return c.plans[c.keyOf(plan)]
 }
 
-func (c *creations) keyOf(plan *record.Call) creation {
-	key := creation{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
+func (c *creationPlans) keyOf(plan *record.Call) creationKey {
+	key := creationKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
 	paths := c.ignored(plan)
 	if len(paths) == 0 {
 		return key

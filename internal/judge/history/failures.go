@@ -18,7 +18,7 @@ type Change struct {
 	Written, Stored cty.Value
 }
 
-func (h *History) mark(c Change) string {
+func (h *History) hashChange(c Change) string {
 	steps := []string{c.ProviderVersion}
 	for _, step := range c.Path {
 		steps = append(steps, compare.Facts(compare.StepKey(step)))
@@ -60,7 +60,7 @@ func (h *History) HasFailures(key string) bool { return len(h.failures[h.hash(ke
 // Failed reports whether exactly this change was applied to the object before without taking effect. If so, it
 // also returns the circumstances at the time.
 func (h *History) Failed(key string, c Change) (met Circumstances, failed bool) {
-	mark := h.mark(c)
+	mark := h.hashChange(c)
 	for _, failure := range h.failures[h.hash(key)] {
 		if failure.Change == mark {
 			return failure.Circumstances, true
@@ -81,7 +81,7 @@ func (h *History) recordFailures(apply Apply) {
 		hashed := h.hash(key)
 		delete(h.failures, hashed)
 		for _, failure := range failures {
-			h.failures[hashed] = append(h.failures[hashed], storedFailure{h.mark(failure.Change), failure.Circumstances})
+			h.failures[hashed] = append(h.failures[hashed], storedFailure{h.hashChange(failure.Change), failure.Circumstances})
 		}
 	}
 }

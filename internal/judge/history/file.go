@@ -47,8 +47,8 @@ func (h *History) load(path string) bool {
 		return false
 	}
 	h.salt = stored.Salt
-	h.applied = stored.expand(stored.Applied, stored.States)
-	h.pending = stored.expand(stored.Pending, stored.PendingStates)
+	h.applied = stored.decodeObjects(stored.Applied, stored.States)
+	h.pending = stored.decodeObjects(stored.Pending, stored.PendingStates)
 	h.pendingPlan = stored.PendingPlan
 	maps.Copy(h.failures, stored.Failures)
 	for key, changes := range stored.Failed {
@@ -60,7 +60,7 @@ func (h *History) load(path string) bool {
 }
 
 // decodeObjects rebuilds the objects from their stored form: an index into Lists, and the hashes of their state.
-func (f *file) expand(indexes map[string]int, states map[string][]string) map[string]object {
+func (f *file) decodeObjects(indexes map[string]int, states map[string][]string) map[string]object {
 	objects := make(map[string]object, len(indexes))
 	for key, i := range indexes {
 		if i >= 0 && i < len(f.Lists) {
@@ -72,12 +72,12 @@ func (f *file) expand(indexes map[string]int, states map[string][]string) map[st
 
 // encodeObjects returns each object's index into Lists and the hashes of its state, adding to Lists as needed.
 // listed holds the index of each list that is already there.
-func (f *file) compact(objects map[string]object, listed map[string]int) (indexes map[string]int, states map[string][]string) {
+func (f *file) encodeObjects(objects map[string]object, listed map[string]int) (indexes map[string]int, states map[string][]string) {
 	indexes = make(map[string]int, len(objects))
 	states = make(map[string][]string, len(objects))
 	for _, key := range slices.Sorted(maps.Keys(objects)) {
 		written := objects[key].written
-		text := written.text()
+		text := written.mapKey()
 		if _, known := listed[text]; !known {
 			listed[text] = len(f.Lists)
 			f.Lists = append(f.Lists, written)
@@ -94,8 +94,8 @@ func (h *History) save() {
 	}
 	stored := file{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan}
 	listed := map[string]int{}
-	stored.Applied, stored.States = stored.compact(h.applied, listed)
-	stored.Pending, stored.PendingStates = stored.compact(h.pending, listed)
+	stored.Applied, stored.States = stored.encodeObjects(h.applied, listed)
+	stored.Pending, stored.PendingStates = stored.encodeObjects(h.pending, listed)
 	if encoded, err := json.Marshal(stored); err == nil && os.MkdirAll(filepath.Dir(h.path), 0o755) == nil {
 		_ = atomic.WriteFile(h.path, bytes.NewReader(encoded))
 	}

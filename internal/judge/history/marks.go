@@ -25,19 +25,19 @@ const (
 // StateMark returns a short hash of an object's arguments in the state. If it changes between two runs of
 // tfwitness, somebody applied a change without tfwitness.
 func (h *History) StateMark(schema *protocol.Block, object cty.Value) string {
-	return h.hash(argumentsOf(schema, object, nil))[:valueDigits]
+	return h.hash(argumentsAsText(schema, object, nil))[:valueDigits]
 }
 
 // ConfigurationMark returns a short hash of a resource's configuration: its type, its arguments and its
 // ignore_changes.
 func (h *History) ConfigurationMark(typeName string, values record.Values, ignored []cty.Path) string {
 	identity := h.hash(record.Key(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
-	return identity[:identityDigits] + h.hash(argumentsOf(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
+	return identity[:identityDigits] + h.hash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
 // argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It also
 // leaves out ignored ones, because the engine replaces their configured values by the old ones.
-func argumentsOf(schema *protocol.Block, object cty.Value, ignored []cty.Path) string {
+func argumentsAsText(schema *protocol.Block, object cty.Value, ignored []cty.Path) string {
 	var text strings.Builder
 	for _, field := range schema.Fields {
 		path := cty.GetAttrPath(field.Name)

@@ -30,7 +30,7 @@ type planFile struct {
 
 // findingsPath returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
 // plan's checksum, so one state can have several saved plans.
-func (h *History) planPath(plan string) string {
+func (h *History) findingsPath(plan string) string {
 	if sum := checksum(plan); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
 	}
@@ -40,7 +40,7 @@ func (h *History) planPath(plan string) string {
 // KeepFindings stores the findings of a saved plan, so that its apply can report them. The findings must already
 // be redacted, and their values are not stored.
 func (h *History) KeepFindings(plan string, findings []finding.Finding) {
-	path := h.planPath(plan)
+	path := h.findingsPath(plan)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 		return
 	}
@@ -92,5 +92,5 @@ func readPlanFile(path string) (findings []finding.Finding, ok bool) {
 
 // FindingsOf returns the findings that were stored when the given plan file was saved, if there are any.
 func (h *History) FindingsOf(plan string) (findings []finding.Finding, known bool) {
-	return readPlanFile(h.planPath(plan))
+	return readPlanFile(h.findingsPath(plan))
 }

@@ -75,7 +75,7 @@ func (w Written) sorted() Written {
 }
 
 // mapKey returns a string that is equal for equal lists of arguments, for use as a map key.
-func (w Written) text() string { return strings.Join(w.Set, " ") + "|" + strings.Join(w.Empty, " ") }
+func (w Written) mapKey() string { return strings.Join(w.Set, " ") + "|" + strings.Join(w.Empty, " ") }
 
 // Objects collects which arguments each object of a run sets, by record.Key. The zero value is ready to use, and
 // it is safe for concurrent use.
@@ -99,7 +99,7 @@ func (o *Objects) Add(key string, written Written, stateMark string) {
 	if other, shared := o.byKey[key]; shared {
 		added = merge(other, added)
 	}
-	text := added.written.text()
+	text := added.written.mapKey()
 	if _, known := o.distinct[text]; !known {
 		o.distinct[text] = added.written
 	}

@@ -76,7 +76,7 @@ func (f *Faults) Concern(source, version, resourceType string) bool {
 	return f != nil && len(f.byType[keyOf(source, version, resourceType)]) > 0
 }
 
-func sentence(fault finding.Finding, trigger finding.Trigger) string {
+func describeFault(fault finding.Finding, trigger finding.Trigger) string {
 	subject := "it"
 	if lost := addrs.WithoutKeys(fault.Path); lost != trigger.Argument {
 		subject = cmp.Or(lost, "the resource")

@@ -41,10 +41,10 @@ func (f *Faults) Meet(c Change) []Match {
 	var matches []Match
 	for _, fault := range f.byType[keyOf(c.Source, c.Version, c.Type)] {
 		for _, trigger := range fault.Probe.Triggers {
-			eachPlace(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
+			eachOccurrence(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
 				isNew := !slices.ContainsFunc(matches, func(m Match) bool { return m.Path.Equals(path) })
-				if isNew && c.meets(trigger, path, field) {
-					matches = append(matches, Match{Path: path, Sentence: sentence(fault, trigger), Replaces: fault.Replaces})
+				if isNew && c.matchesTrigger(trigger, path, field) {
+					matches = append(matches, Match{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
 				}
 			})
 		}
@@ -54,7 +54,7 @@ func (f *Faults) Meet(c Change) []Match {
 
 // eachOccurrence calls visit for the argument with the given nested names, once for each block in the
 // configuration that can contain it.
-func eachPlace(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
+func eachOccurrence(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.Present(object) {
 		return
@@ -66,15 +66,15 @@ func eachPlace(schema *protocol.Block, object cty.Value, path cty.Path, names []
 		visit(path, field)
 	case !compare.Present(value):
 	case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
-		eachPlace(field.Nested, value, path, names[1:], visit)
+		eachOccurrence(field.Nested, value, path, names[1:], visit)
 	case field.Nested != nil:
 		for key, element := range value.Elements() {
-			eachPlace(field.Nested, element, compare.Extend(path, cty.IndexStep{Key: key}), names[1:], visit)
+			eachOccurrence(field.Nested, element, compare.Extend(path, cty.IndexStep{Key: key}), names[1:], visit)
 		}
 	}
 }
 
-func (c Change) meets(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
+func (c Change) matchesTrigger(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
 	written := compare.Follow(c.Config, path)
 	old := compare.Follow(c.Prior, path)
 	creates := c.Prior.IsNull()

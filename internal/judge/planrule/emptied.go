@@ -12,7 +12,7 @@ import (
 )
 
 // emptiedRule finds an argument that is set to an empty value, but whose old value the provider keeps.
-type emptied struct{}
+type emptiedRule struct{}
 
 var (
 	emptiedCause = judge.Cause{
@@ -26,7 +26,7 @@ var (
 	}
 )
 
-func (emptied) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func (emptiedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	switch {
 	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
 		return nil
@@ -35,8 +35,8 @@ func (emptied) Check(_ context.Context, plan *ResourcePlan, argument change.Argu
 	case plan.Before.Empties(argument.Name):
 		return nil
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
-		return plan.KeptLoss(argument, emptyWithoutHistory)
+		return plan.LossIfOldValueKept(argument, emptyWithoutHistory)
 	default:
-		return plan.KeptLoss(argument, emptiedCause)
+		return plan.LossIfOldValueKept(argument, emptiedCause)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // removedRule finds an argument that was removed from the configuration since the previous apply, but whose old
 // value the provider keeps.
-type removed struct{}
+type removedRule struct{}
 
 var removedCause = judge.Cause{
 	Seen: judge.InPlan, Summary: "Removing {path} {effect}",
@@ -17,19 +17,19 @@ var removedCause = judge.Cause{
 		" If that value is the API's default, or you only meant to stop managing it, nothing is wrong.",
 }
 
-func (removed) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func (removedRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	// Skip an object that shares its key with another, because the history cannot tell which of them set the
 	// argument.
 	if !argument.IsUnwritten() || !plan.Before.Sets(argument.Name) || plan.Now.Sets(argument.Name) || plan.SharesKey {
 		return nil
 	}
-	loss := plan.KeptLoss(argument, removedCause)
+	loss := plan.LossIfOldValueKept(argument, removedCause)
 	if loss == nil {
 		return nil
 	}
 	// Keeping the old value is no fault if it is the default, which the plan for a new object reveals. Without
 	// that plan, report only blocks, since they have no defaults.
-	asNew := plan.AsNew(ctx)
+	asNew := plan.PlanAsNewObject(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
 	if mayBeDefault || keeps(asNew, argument.Path, loss.Stored) {
 		return nil

@@ -17,7 +17,7 @@ import (
 )
 
 // IgnoreChangesLookup finds the ignore_changes paths of the resource behind a provider call.
-type Ignoring interface {
+type IgnoreChangesLookup interface {
 	// EverIgnored returns the paths that any resource of the call's type ignores.
 	EverIgnored(*record.Call) []cty.Path
 	// Ignored returns the paths that the call's own resource may ignore. It can be slow.
@@ -34,7 +34,7 @@ type Review struct {
 
 	changes   change.Set
 	history   *history.History
-	ignoring  Ignoring
+	ignoring  IgnoreChangesLookup
 	untouched history.Objects
 
 	mu sync.Mutex
@@ -44,14 +44,14 @@ type Review struct {
 }
 
 // Run applies every rule to a run's plans. The providers must still be running.
-func Run(ctx context.Context, changes change.Set, past *history.History, ignoring Ignoring) *Review {
+func Run(ctx context.Context, changes change.Set, past *history.History, ignoring IgnoreChangesLookup) *Review {
 	r := &Review{changes: changes, history: past, ignoring: ignoring, stillSet: map[string][]string{}}
-	plans := make([]*judged, len(changes.Planned))
+	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {
-		plans[i] = &judged{Planned: planned}
+		plans[i] = &planWithLosses{Planned: planned}
 	}
 	unknown := map[string]bool{}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *judged) error { return r.judge(ctx, j) }) {
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *planWithLosses) error { return r.applyRules(ctx, j) }) {
 		if err != nil {
 			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
 		}
@@ -66,12 +66,12 @@ func Run(ctx context.Context, changes change.Set, past *history.History, ignorin
 
 // planWithLosses is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
 // values, because a run can have tens of thousands of plans.
-type judged struct {
+type planWithLosses struct {
 	*change.Planned
 	losses []judge.Loss
 }
 
-func (r *Review) judge(ctx context.Context, j *judged) (err error) {
+func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) {
 	if j.Err != nil {
 		return j.Err
 	}

@@ -24,14 +24,14 @@ const (
 )
 
 // roundedRule finds a large whole number that the provider rounds while it plans.
-type rounded struct{}
+type roundedRule struct{}
 
 var roundedCause = judge.Cause{
 	Seen: judge.InPlan, Summary: "A number in {path} is altered",
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
-func (rounded) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func (roundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
 	if argument.Field.Nested != nil || !mayRound(argument.Written) {
 		return nil
 	}

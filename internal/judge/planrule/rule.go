@@ -25,9 +25,9 @@ type Rule interface {
 
 // rules lists the checks in order of precedence. Only the first that fires for an argument is reported.
 var rules = []Rule{
-	removed{},
-	emptied{},
-	rounded{},
+	removedRule{},
+	emptiedRule{},
+	roundedRule{},
 }
 
 // ResourcePlan is one resource's plan, as a rule sees it.
@@ -44,7 +44,7 @@ type ResourcePlan struct {
 
 // LossIfOldValueKept returns a Loss if the argument had a non-empty value before this run, and still has that
 // value afterwards. Otherwise it returns nil.
-func (p *ResourcePlan) KeptLoss(argument change.Argument, cause judge.Cause) *judge.Loss {
+func (p *ResourcePlan) LossIfOldValueKept(argument change.Argument, cause judge.Cause) *judge.Loss {
 	old := compare.Follow(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
 		return nil
@@ -66,7 +66,7 @@ func keeps(object cty.Value, path cty.Path, old cty.Value) bool {
 
 // PlanAsNewObject returns what the provider would plan for a new object with this configuration, or null if that
 // plan fails. It reveals the defaults, which schemas do not include.
-func (p *ResourcePlan) AsNew(ctx context.Context) cty.Value {
+func (p *ResourcePlan) PlanAsNewObject(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent
 		if provider, err := p.Call.Instance.Client(); err == nil {

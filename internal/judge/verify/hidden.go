@@ -32,21 +32,21 @@ var (
 
 // lossesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
 // though its provider plans no change.
-func hiddenLosses(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
+func lossesHiddenFromPlan(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	return append(droppedMembers(call, values, stored), valuesStillComputed(call, values, stored)...)
+	return append(droppedDocumentFields(call, values, stored), valuesStillComputed(call, values, stored)...)
 }
 
 // droppedDocumentFields finds the JSON or YAML arguments that were read back without one of their written fields.
-func droppedMembers(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
+func droppedDocumentFields(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
 	for path, leaf := range compare.Leaves(values.Config) {
 		kept := compare.Follow(stored, path)
 		if leaf.Type() != cty.String || !compare.Present(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
-		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksMember(document, written) {
+		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksField(document, written) {
 			losses = append(losses, judge.Loss{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
 		}
 	}
@@ -55,7 +55,7 @@ func droppedMembers(call *record.Call, values record.Values, stored cty.Value) (
 
 // lacksField reports whether a field of the written document is missing from the stored one. An API may rename or
 // move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears anywhere.
-func lacksMember(stored, written cty.Value) bool {
+func lacksField(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
 		for _, step := range slices.Backward(path) {

@@ -50,7 +50,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 	s.losses = nil
 	refreshed, err := s.refresh(ctx, provider, values)
 	if err != nil {
-		return failure(ctx, "reading it back", err)
+		return wrapProviderError(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
 		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.Creates()}}
@@ -61,9 +61,9 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 		if next.PlannedChange, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
 			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.Reasons()
 		}
-		return failure(ctx, "planning it again", err)
+		return wrapProviderError(ctx, "planning it again", err)
 	}
-	hidden := hiddenLosses(s.call, values, refreshed.Value)
+	hidden := lossesHiddenFromPlan(s.call, values, refreshed.Value)
 	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
 		return err
 	}
@@ -120,7 +120,7 @@ func (e providerError) Error() string { return fmt.Sprintf("%s failed: %v", e.do
 
 // wrapProviderError adds to a provider's error what was being done. It returns nil for nil, and the context's
 // cause if that has ended.
-func failure(ctx context.Context, doing string, err error) error {
+func wrapProviderError(ctx context.Context, doing string, err error) error {
 	switch {
 	case err == nil:
 		return nil

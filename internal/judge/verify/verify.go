@@ -69,7 +69,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	subjects := make([]*subject, len(calls))
 	var readable []*subject
 	for i, call := range calls {
-		subjects[i] = &subject{call: call, err: whyUnread(call, options)}
+		subjects[i] = &subject{call: call, err: whyNotReadBack(call, options)}
 		if subjects[i].err == nil {
 			readable = append(readable, subjects[i])
 		} else {
@@ -107,8 +107,8 @@ func Skips(patterns []string, typeName string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, typeName); return matched })
 }
 
-// whyUnread returns the reason for not reading a resource back, or nil.
-func whyUnread(call *record.Call, options Options) error {
+// whyNotReadBack returns the reason for not reading a resource back, or nil.
+func whyNotReadBack(call *record.Call, options Options) error {
 	switch {
 	case call.Failed:
 		return errFailed

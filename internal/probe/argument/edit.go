@@ -59,7 +59,7 @@ func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Val
 			e.entered[around], e.needed[around] = true, e.needed[around] || !value.IsNull()
 		}
 	}
-	return e.object(t.Schema, t.Top, config, false)
+	return e.editObject(t.Schema, t.Top, config, false)
 }
 
 type editor struct {
@@ -70,8 +70,8 @@ type editor struct {
 	entered, needed map[*Argument]bool
 }
 
-func (e editor) object(schema *protocol.Block, arguments []*Argument, object cty.Value, isNew bool) cty.Value {
-	attributes := object.AsValueMap()
+func (e editor) editObject(schema *protocol.Block, arguments []*Argument, editObject cty.Value, isNew bool) cty.Value {
+	attributes := editObject.AsValueMap()
 	for _, a := range arguments {
 		name := a.Field.Name
 		value, edited := e.edits[a]
@@ -81,7 +81,7 @@ func (e editor) object(schema *protocol.Block, arguments []*Argument, object cty
 		case edited && value.IsNull():
 			attributes[name] = eval.EmptyBody(schema).GetAttr(name)
 		case a.IsNested() && isWanted, e.entered[a]:
-			attributes[name] = e.nested(a, attributes[name], isWanted || e.needed[a], isNew)
+			attributes[name] = e.editNested(a, attributes[name], isWanted || e.needed[a], isNew)
 		case edited:
 			attributes[name] = value
 		case required:
@@ -91,24 +91,24 @@ func (e editor) object(schema *protocol.Block, arguments []*Argument, object cty
 	return cty.ObjectVal(attributes)
 }
 
-func (e editor) nested(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
+func (e editor) editNested(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
 	elements := Elements(a.Field, value)
 	switch {
 	case len(elements) > 0:
-		elements[0] = e.object(a.Field.Nested, a.Children, elements[0], isNew)
+		elements[0] = e.editObject(a.Field.Nested, a.Children, elements[0], isNew)
 	case !needed:
 		return value
 	default:
 		for range max(1, a.Field.MinItems) {
-			elements = append(elements, e.object(a.Field.Nested, a.Children, eval.EmptyBody(a.Field.Nested), true))
+			elements = append(elements, e.editObject(a.Field.Nested, a.Children, eval.EmptyBody(a.Field.Nested), true))
 		}
 	}
-	return collect(a.Field, value, elements)
+	return buildNestedValue(a.Field, value, elements)
 }
 
 // buildNestedValue builds the list, set, map or single object that holds a nested field's elements. A map keeps
 // the keys of the old value.
-func collect(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Value {
+func buildNestedValue(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Value {
 	isDynamic := field.Type == cty.DynamicPseudoType
 	switch field.Nesting {
 	case protocol.NestSet:
@@ -173,7 +173,7 @@ func rewrite(arguments []*Argument, object cty.Value, change func(*Argument, cty
 			for i, element := range elements {
 				elements[i] = rewrite(a.Children, element, change)
 			}
-			attributes[a.Field.Name] = collect(a.Field, value, elements)
+			attributes[a.Field.Name] = buildNestedValue(a.Field, value, elements)
 		}
 	}
 	return cty.ObjectVal(attributes)

@@ -111,7 +111,7 @@ func group(pattern *regexp.Regexp, text string) string {
 
 // numbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". It returns each
 // bound in the message, and its two neighbours.
-func boundsIn(text string) []string {
+func numbersNearBounds(text string) []string {
 	cue := boundCue.FindStringIndex(text)
 	if cue == nil {
 		return nil

@@ -11,7 +11,7 @@ import (
 
 // BlockSelector describes an attribute that selects one of several alternative blocks, as `type = "Resource"`
 // selects the block `resource`.
-type Choice struct {
+type BlockSelector struct {
 	Attribute *Argument
 	// Chosen is the block that the attribute selects at present.
 	Chosen *Argument
@@ -21,7 +21,7 @@ type Choice struct {
 
 // SelectorOfOtherBlock finds a sibling attribute, such as `type`, that selects an alternative to block a in the
 // configuration.
-func (a *Argument) ChoiceAgainst(siblings []*Argument, config cty.Value) (Choice, bool) {
+func (a *Argument) SelectorOfOtherBlock(siblings []*Argument, config cty.Value) (BlockSelector, bool) {
 	for _, attribute := range siblings {
 		word := attribute.In(config)
 		if attribute.IsSecret() || word.Type() != cty.String || compare.IsEmpty(word) {
@@ -31,10 +31,10 @@ func (a *Argument) ChoiceAgainst(siblings []*Argument, config cty.Value) (Choice
 			return block != a && block.IsNested() && block.IsWrittenIn(config) && fold(block.Field.Name) == fold(word.AsString())
 		})
 		if i >= 0 {
-			return Choice{attribute, siblings[i], cty.StringVal(spelledLike(word.AsString(), a.Field.Name))}, true
+			return BlockSelector{attribute, siblings[i], cty.StringVal(spelledLike(word.AsString(), a.Field.Name))}, true
 		}
 	}
-	return Choice{}, false
+	return BlockSelector{}, false
 }
 
 // spelledLike converts a snake_case name to the style of model: upper case, kebab-case, camelCase or PascalCase.
@@ -49,7 +49,8 @@ func spelledLike(model, name string) string {
 	}
 	words := strings.Split(name, "_")
 	for i, word := range words {
-		if word != "" && (i > 0 || model[:1] == strings.ToUpper(model[:1])) {
+		isCapitalized := i > 0 || model[:1] == strings.ToUpper(model[:1])
+		if word != "" && isCapitalized {
 			words[i] = strings.ToUpper(word[:1]) + word[1:]
 		}
 	}
@@ -59,7 +60,7 @@ func spelledLike(model, name string) string {
 // ReferredNameArgument returns the name argument of the block that an attribute refers to. It goes by the
 // attribute's description, such as "This must match the name of a volume", and returns nil if that mentions no
 // such block.
-func (t *Tree) Referent(a *Argument) *Argument {
+func (t *Tree) ReferredNameArgument(a *Argument) *Argument {
 	mentioned := t.mentions(a.Field.Description)
 	for _, block := range t.All {
 		name := t.Named(block.Name + ".name")

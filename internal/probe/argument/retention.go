@@ -30,7 +30,7 @@ var waitingPeriod = regexp.MustCompile(`^(deletion_window|pending_window|permane
 
 // valueAllowingDestroy returns the value that turns off a protection, such as false for deletion_protection. It
 // returns null if the argument is not a protection.
-func (a *Argument) disposable() cty.Value {
+func (a *Argument) valueAllowingDestroy() cty.Value {
 	for _, known := range removalSwitches {
 		if a.Field.Type == known.removes.Type() && known.name.MatchString(a.Field.Name) {
 			return known.removes
@@ -41,19 +41,19 @@ func (a *Argument) disposable() cty.Value {
 
 // CanPreventDestroy reports whether the argument, like deletion_protection or skip_destroy, can keep a destroy
 // from removing the object.
-func (a *Argument) DecidesRemoval() bool { return !a.disposable().IsNull() }
+func (a *Argument) CanPreventDestroy() bool { return !a.valueAllowingDestroy().IsNull() }
 
 // WithoutDestroyProtection returns a configuration or state with arguments like deletion_protection turned off,
 // except those in except. Use it only on objects that probe created.
-func (t *Tree) Disposable(object cty.Value, except Edits) cty.Value {
-	if !slices.ContainsFunc(t.All, (*Argument).DecidesRemoval) {
+func (t *Tree) WithoutDestroyProtection(object cty.Value, except Edits) cty.Value {
+	if !slices.ContainsFunc(t.All, (*Argument).CanPreventDestroy) {
 		return object
 	}
 	return t.Rewrite(object, func(a *Argument, value cty.Value) cty.Value {
-		if _, edited := except[a]; edited || !a.DecidesRemoval() {
+		if _, edited := except[a]; edited || !a.CanPreventDestroy() {
 			return value
 		}
-		return a.disposable()
+		return a.valueAllowingDestroy()
 	})
 }
 

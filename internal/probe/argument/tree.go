@@ -115,7 +115,12 @@ func Encloses(outer, name string) bool {
 func Overlap(a, b string) bool { return Encloses(a, b) || Encloses(b, a) }
 
 // IsSecret reports whether the schema marks the argument, or a block around it, as sensitive or write-only.
-func (a *Argument) IsSecret() bool { return a != nil && (a.Field.Secret() || a.Parent.IsSecret()) }
+func (a *Argument) IsSecret() bool {
+	if a == nil {
+		return false
+	}
+	return a.Field.Secret() || a.Parent.IsSecret()
+}
 
 // Elements returns the objects in the value of a block or a nested attribute, whether that is a single object or a
 // collection.

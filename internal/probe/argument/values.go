@@ -18,7 +18,7 @@ import (
 
 // ConfigValues holds values from the user's configuration that are worth trying for a resource's arguments. None
 // of them may be secret.
-type Surroundings struct {
+type ConfigValues struct {
 	// Written holds the values that any resource in the configuration sets, keyed by the argument's own name, such
 	// as "port".
 	Written map[string][]cty.Value
@@ -26,7 +26,7 @@ type Surroundings struct {
 	References []Reference
 	// SafeValue filters each candidate value. It returns the form of the value that is safe to try, and
 	// false if there is none.
-	Vet func(*Argument, cty.Value) (cty.Value, bool)
+	SafeValue func(*Argument, cty.Value) (cty.Value, bool)
 }
 
 // Reference is the id or the name of an object.
@@ -37,16 +37,16 @@ type Reference struct {
 // Values generates candidate values for one resource's arguments, and tracks which were refused. It never suggests
 // an empty value, since those are tried separately.
 type Values struct {
-	tree         *Tree
-	surroundings Surroundings
+	tree       *Tree
+	fromConfig ConfigValues
 	// isSecret recognizes secrets, so that one quoted in an error message is not tried as a value.
 	isSecret func(string) bool
-	queues   map[*Argument]*queue
+	queues   map[*Argument]*candidateQueue
 	learnt   map[string]cty.Value
 }
 
 // candidateQueue holds the values to try for one argument, the likeliest first.
-type queue struct {
+type candidateQueue struct {
 	values []cty.Value
 	// next is the index of the value being tried. accepted is the index of the value that the provider last
 	// accepted.
@@ -54,8 +54,8 @@ type queue struct {
 }
 
 // NewValues returns a generator of candidate values, which starts with the likeliest value of each argument.
-func NewValues(tree *Tree, surroundings Surroundings, isSecret func(string) bool) *Values {
-	return &Values{tree: tree, surroundings: surroundings, isSecret: isSecret, queues: map[*Argument]*queue{}, learnt: map[string]cty.Value{}}
+func NewValues(tree *Tree, fromConfig ConfigValues, isSecret func(string) bool) *Values {
+	return &Values{tree: tree, fromConfig: fromConfig, isSecret: isSecret, queues: map[*Argument]*candidateQueue{}, learnt: map[string]cty.Value{}}
 }
 
 // Current returns the value to try now for an argument. Once all its candidates have been refused, it returns the
@@ -64,7 +64,7 @@ func (v *Values) Current(a *Argument) cty.Value {
 	if a.IsNested() {
 		return Present
 	}
-	q := v.queue(a)
+	q := v.queueFor(a)
 	if len(q.values) == 0 {
 		return Zero(a.Field.Type)
 	}
@@ -77,15 +77,15 @@ func (v *Values) Refuse(a *Argument, text string) bool {
 	if a.IsNested() {
 		return false
 	}
-	q := v.queue(a)
+	q := v.queueFor(a)
 	if q.next >= len(q.values) {
 		return false
 	}
 	q.next++
 	var suggested []cty.Value
 	if !a.IsAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text, a), v.tree.fieldPathsFor(text, a), samplesWorded(text), boundsIn(text)), v.isSecret)
-		suggested = v.vetted(a, v.build(a, a.Field.Type, texts, nil))
+		texts := slices.DeleteFunc(slices.Concat(v.tree.choicesIn(text, a), v.tree.fieldPathsFor(text, a), samplesForText(text), numbersNearBounds(text)), v.isSecret)
+		suggested = v.safeValues(a, v.buildValues(a, a.Field.Type, texts, nil))
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
 	return q.next < len(q.values)
@@ -116,30 +116,30 @@ func (v *Values) Accept(edits Edits) {
 
 // AddDefault adds the value that an object got by default as the argument's last candidate. It takes only a number
 // or a plain word, because anything longer may contain a secret or an address.
-func (v *Values) Offer(a *Argument, value cty.Value) {
+func (v *Values) AddDefault(a *Argument, value cty.Value) {
 	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
-		q := v.queue(a)
+		q := v.queueFor(a)
 		q.values = distinct(append(q.values, value))
 	}
 }
 
 // Alternatives returns the argument's candidate values that have not been refused, except for the given one.
-func (v *Values) Others(a *Argument, than cty.Value) []cty.Value {
+func (v *Values) Alternatives(a *Argument, than cty.Value) []cty.Value {
 	if a.IsNested() {
 		return nil
 	}
-	q := v.queue(a)
+	q := v.queueFor(a)
 	return slices.DeleteFunc(slices.Clone(q.values[min(q.next, len(q.values)):]), than.RawEquals)
 }
 
 // FromWord converts a word from an error message into a value for the argument. It returns null if the word has
 // the wrong type, or is not safe to try.
-func (v *Values) Word(a *Argument, text string) cty.Value {
+func (v *Values) FromWord(a *Argument, text string) cty.Value {
 	value, err := convert.Convert(cty.StringVal(text), a.Field.Type)
 	if err != nil || !v.isPlainWord(a, text) {
 		return Absent
 	}
-	return append(v.vetted(a, []cty.Value{value}), Absent)[0]
+	return append(v.safeValues(a, []cty.Value{value}), Absent)[0]
 }
 
 func (v *Values) isPlainWord(a *Argument, text string) bool {
@@ -147,11 +147,11 @@ func (v *Values) isPlainWord(a *Argument, text string) bool {
 }
 
 // safeValues filters candidate values through ConfigValues.SafeValue.
-func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
+func (v *Values) safeValues(a *Argument, values []cty.Value) []cty.Value {
 
 	var allowed []cty.Value
 	for _, value := range values {
-		if value, ok := v.surroundings.Vet(a, value); ok {
+		if value, ok := v.fromConfig.SafeValue(a, value); ok {
 			allowed = append(allowed, value)
 		}
 	}
@@ -159,12 +159,12 @@ func (v *Values) vetted(a *Argument, values []cty.Value) []cty.Value {
 }
 
 // HasAny reports whether there is a value to try for an argument.
-func (v *Values) HasAny(a *Argument) bool { return a.IsNested() || len(v.queue(a).values) > 0 }
+func (v *Values) HasAny(a *Argument) bool { return a.IsNested() || len(v.queueFor(a).values) > 0 }
 
 // WrittenMapWithKey returns a map with the given key that some resource in the configuration sets for an argument
 // of the same name. It returns null if there is none.
-func (v *Values) WithKey(a *Argument, key string) cty.Value {
-	for _, value := range v.surroundings.Written[a.Field.Name] {
+func (v *Values) WrittenMapWithKey(a *Argument, key string) cty.Value {
+	for _, value := range v.fromConfig.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
 			return value
 		}
@@ -174,11 +174,11 @@ func (v *Values) WithKey(a *Argument, key string) cty.Value {
 
 // CandidateNaming returns the candidate value of a that spells the name of the other argument, such as "Resource"
 // for the block `resource`. It returns null if there is none.
-func (v *Values) Naming(a, other *Argument) cty.Value {
+func (v *Values) CandidateNaming(a, other *Argument) cty.Value {
 	if a.Field.Type != cty.String {
 		return Absent
 	}
-	values := v.queue(a).values
+	values := v.queueFor(a).values
 	if i := slices.IndexFunc(values, func(value cty.Value) bool { return fold(value.AsString()) == fold(other.Field.Name) }); i >= 0 {
 		return values[i]
 	}
@@ -198,7 +198,7 @@ var (
 	idName       = regexp.MustCompile(`(^|_)(id|arn|accessor)s?$`)
 )
 
-func (v *Values) queue(a *Argument) *queue {
+func (v *Values) queueFor(a *Argument) *candidateQueue {
 	if v.queues[a] == nil {
 		values := v.candidates(a)
 		if a.Parent != nil {
@@ -206,7 +206,7 @@ func (v *Values) queue(a *Argument) *queue {
 				values = distinct(slices.Insert(values, 0, value))
 			}
 		}
-		v.queues[a] = &queue{values: v.vetted(a, values)}
+		v.queues[a] = &candidateQueue{values: v.safeValues(a, values)}
 	}
 	return v.queues[a]
 }
@@ -215,25 +215,25 @@ func (v *Values) candidates(a *Argument) []cty.Value {
 	t, description := a.Field.Type, a.Field.Description
 
 	if a.IsAddress() {
-		return distinct(v.build(a, t, a.samplesNamed(), a.numbers()))
+		return distinct(v.buildValues(a, t, a.samplesForName(), a.sampleNumbers()))
 	}
 	var written []cty.Value
 	var related, unrelated []string
 	if !identityName.MatchString(a.Field.Name) {
-		written = slices.DeleteFunc(slices.Clone(v.surroundings.Written[a.Field.Name]), func(value cty.Value) bool { return !value.Type().Equals(t) })
-		related, unrelated = v.references(a)
+		written = slices.DeleteFunc(slices.Clone(v.fromConfig.Written[a.Field.Name]), func(value cty.Value) bool { return !value.Type().Equals(t) })
+		related, unrelated = v.dependencyIDs(a)
 	}
 	return distinct(slices.Concat(
-		v.build(a, t, related, nil),
-		v.ofStrings(a, v.tree.choicesIn(description, a), v.tree.fieldPathsFor(a.Field.Name, a), a.samplesNamed(), alternativesIn(description)),
+		v.buildValues(a, t, related, nil),
+		v.buildIfString(a, v.tree.choicesIn(description, a), v.tree.fieldPathsFor(a.Field.Name, a), a.samplesForName(), alternativesIn(description)),
 		written[:min(len(written), 2)],
-		v.build(a, t, slices.Concat(plainSamples, samplesWorded(description), unrelated, lastSamples), a.numbers()),
+		v.buildValues(a, t, slices.Concat(plainSamples, samplesForText(description), unrelated, lastSamples), a.sampleNumbers()),
 	))
 }
 
 // buildIfString builds candidate values from texts, but only for an argument that holds strings. A number in a
 // description is as often a default as a limit, so it is a poor candidate.
-func (v *Values) ofStrings(a *Argument, texts ...[]string) []cty.Value {
+func (v *Values) buildIfString(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
 		t = t.ElementType()
@@ -241,14 +241,14 @@ func (v *Values) ofStrings(a *Argument, texts ...[]string) []cty.Value {
 	if t != cty.String {
 		return nil
 	}
-	return v.build(a, a.Field.Type, slices.Concat(texts...), nil)
+	return v.buildValues(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
 // dependencyIDs returns the ids or names of the resource's dependencies, as candidate values for an argument. A
 // dependency is related if the last word of its type is in the argument's name, as for aws_iam_role and role_arn.
-func (v *Values) references(a *Argument) (related, unrelated []string) {
+func (v *Values) dependencyIDs(a *Argument) (related, unrelated []string) {
 	wantsID := idName.MatchString(a.Field.Name)
-	for _, reference := range v.surroundings.References {
+	for _, reference := range v.fromConfig.References {
 		if wantsID != idName.MatchString(reference.Attribute) {
 			continue
 		}
@@ -264,7 +264,7 @@ func (v *Values) references(a *Argument) (related, unrelated []string) {
 
 // buildValues converts sample texts into values of type t, skipping those that do not fit. A collection gets one
 // element. For a numeric type it uses numbers instead of texts, if any are given.
-func (v *Values) build(a *Argument, t cty.Type, texts, numbers []string) []cty.Value {
+func (v *Values) buildValues(a *Argument, t cty.Type, texts, numbers []string) []cty.Value {
 	var values []cty.Value
 	switch {
 	case len(texts)+len(numbers) == 0:
@@ -284,11 +284,11 @@ func (v *Values) build(a *Argument, t cty.Type, texts, numbers []string) []cty.V
 			values = append(values, cty.StringVal(strings.ReplaceAll(text, "%", v.tree.token(a))))
 		}
 	case t.IsCollectionType():
-		for i, element := range v.build(a, t.ElementType(), texts, numbers) {
+		for i, element := range v.buildValues(a, t.ElementType(), texts, numbers) {
 			values = append(values, collectionOf(t, v.tree.token(a)+string(rune('a'+i%2)), element))
 		}
 	case t.IsObjectType() && numbers != nil:
-		values = v.objects(a, t)
+		values = v.objectCandidates(a, t)
 	}
 	return values
 }
@@ -306,7 +306,7 @@ func collectionOf(t cty.Type, key string, element cty.Value) cty.Value {
 
 // objectCandidates builds values of an object type, each with just one attribute set. The schema does not say
 // which of these attributes are required, so nothing better can be tried.
-func (v *Values) objects(a *Argument, t cty.Type) []cty.Value {
+func (v *Values) objectCandidates(a *Argument, t cty.Type) []cty.Value {
 	var values []cty.Value
 	types := t.AttributeTypes()
 	for _, name := range slices.Sorted(maps.Keys(types)) {

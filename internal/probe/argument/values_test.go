@@ -17,9 +17,9 @@ func valuesOf(field protocol.Field) (*argument.Values, *argument.Argument) {
 		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true}),
 	}
 	tree := argument.NewTree("test_thing", protocol.NewBlock(&field, header, &protocol.Field{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
-	surroundings := argument.Surroundings{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
-	surroundings.Vet = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
-	return argument.NewValues(tree, surroundings, func(text string) bool { return text == "hunter2" }), tree.Named(field.Name)
+	fromConfig := argument.ConfigValues{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	fromConfig.SafeValue = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
+	return argument.NewValues(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.Named(field.Name)
 }
 
 func firstLeaf(value cty.Value) string {

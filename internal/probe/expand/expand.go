@@ -100,7 +100,7 @@ func (m *Module) expand() error {
 	if diags.HasErrors() {
 		return fmt.Errorf("tfwitness cannot evaluate the configuration: %s", diags[0].Summary)
 	}
-	m.expansion = program.Expand(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.plan)
+	m.expansion = program.Expand(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.addInstance)
 	for _, address := range m.expansion.Unexpanded {
 		m.Unexpanded = append(m.Unexpanded, finding.Unverified{Address: address, Reason: "tfwitness cannot evaluate its count or for_each"})
 	}
@@ -113,13 +113,13 @@ func (m *Module) providerSchema(source string) *protocol.Block {
 
 // addInstance passes a newly evaluated instance to Options.Planned, and returns the instance's object as the
 // engine planned it.
-func (m *Module) plan(evaluated *eval.Instance) cty.Value {
+func (m *Module) addInstance(evaluated *eval.Instance) cty.Value {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
 		Address:    evaluated.Addr.String(),
 		Resource:   resource,
 		Schema:     evaluated.Object.Schema,
-		Protection: protectionOf(resource),
+		Protection: destroyProtectionOf(resource),
 		Err:        evaluated.Err,
 		Provider:   m.providerConfig(resource, evaluated.Provider),
 		evaluated:  evaluated,
@@ -135,7 +135,7 @@ func (m *Module) plan(evaluated *eval.Instance) cty.Value {
 		instance.Planned = newConfig(instance.Schema, evaluated.Config)
 	}
 	object := m.options.Planned(instance)
-	return instance.asReferred(instance.Planned.Of(object))
+	return instance.valueForReferences(instance.Planned.WithValue(object))
 }
 
 func (m *Module) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
@@ -148,11 +148,11 @@ func (m *Module) providerConfig(resource *config.Resource, evaluated eval.Provid
 
 // valueForReferences returns the value that a reference to the instance evaluates to. It is the object, with cty
 // marks on the parts that are secret or come from a data source.
-func (i *Instance) asReferred(object Config) cty.Value {
+func (i *Instance) valueForReferences(object Config) cty.Value {
 	if i.Resource.Mode == addrs.Data {
-		return object.marked().Mark(funcs.Outside)
+		return object.markedValue().Mark(funcs.Outside)
 	}
-	return object.marked()
+	return object.markedValue()
 }
 
 // Evaluate returns an instance's configuration, given the objects of the instances that it needs.
@@ -160,7 +160,7 @@ func (i *Instance) asReferred(object Config) cty.Value {
 func (m *Module) Evaluate(instance *Instance, objectOf func(*Instance) Config) (evaluated Config, err error) {
 	err = parallel.Guard(func() error {
 		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.Instance) cty.Value {
-			return m.instances[need].asReferred(objectOf(m.instances[need]))
+			return m.instances[need].valueForReferences(objectOf(m.instances[need]))
 		})
 		if err == nil {
 			evaluated = newConfig(instance.Schema, marked)
@@ -179,7 +179,7 @@ const (
 	NoDestroy      Protection = "destroy = false"
 )
 
-func protectionOf(resource *config.Resource) Protection {
+func destroyProtectionOf(resource *config.Resource) Protection {
 	switch {
 	case !isAbsentOr(resource.Destroy, cty.True):
 		return NoDestroy

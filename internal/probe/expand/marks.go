@@ -29,14 +29,14 @@ func newConfig(schema *protocol.Block, marked cty.Value) Config {
 
 // WithValue returns a Config for another value, such as the object that was created from this configuration. The
 // same paths stay marked as secret or as coming from outside.
-func (c Config) Of(object cty.Value) Config {
+func (c Config) WithValue(object cty.Value) Config {
 	c.Value = object
 	return c
 }
 
 // FillUnknowns replaces each unknown part of the value by the same part of other, if it is known there. Such a
 // part counts as sensitive, since its origin is not known.
-func (c Config) Fill(other cty.Value) Config {
+func (c Config) FillUnknowns(other cty.Value) Config {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
 		if value.IsKnown() {
@@ -85,7 +85,7 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 
 // markedValue returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
 // secret too.
-func (c Config) marked() cty.Value {
+func (c Config) markedValue() cty.Value {
 	if c.Schema == nil || !compare.Present(c.Value) {
 		return cty.DynamicVal
 	}

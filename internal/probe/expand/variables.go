@@ -43,7 +43,7 @@ func (m *Module) readVariables() error {
 		}
 	}
 	for name, variable := range root.Variables {
-		m.inputs[name] = eval.NewValue(assign(variable, given[name]))
+		m.inputs[name] = eval.NewValue(variableValue(variable, given[name]))
 		m.Variables[name] = m.inputs[name].Value
 	}
 	return nil
@@ -58,7 +58,7 @@ func canReadAgain(path string) bool {
 
 // variableValue returns the given value of a variable, or else its default. The result has cty marks if it is
 // secret or came from outside. given is cty.NilVal if no value was given.
-func assign(variable *config.Variable, given cty.Value) cty.Value {
+func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
 	if given == cty.NilVal && !variable.Required() {
 		value = variable.Default

@@ -20,20 +20,20 @@ import (
 // run recovers it by hashing the strings of its own configuration.
 
 // hashDelimiter goes before and after a hash that replaces a secret inside a string. No id contains it.
-const hashMark = "\x00"
+const hashDelimiter = "\x00"
 
 var (
 	errOtherSchema = errors.New("its recorded state does not match the schema of this provider version")
 	errLostSecret  = errors.New("finding it needs a sensitive value that the configuration no longer has")
 )
 
-func secretOnes(secrets *redact.Secrets, texts []string) []string {
+func textsWithSecrets(secrets *redact.Secrets, texts []string) []string {
 	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.Holds(text) })
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return texts
 }
 
-func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessage, error) {
+func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (json.RawMessage, error) {
 	if object.IsNull() {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessa
 		case fields[len(fields)-1].Secret():
 			return null, nil
 		case value.Type() == cty.String:
-			if text, ok := e.withHashes(value.AsString(), e.journal.restorable); ok {
+			if text, ok := e.replaceSecretsByHashes(value.AsString(), e.journal.restorable); ok {
 				return cty.StringVal(text), nil
 			}
 			return null, nil
@@ -66,29 +66,29 @@ func (e *Entry) conceal(schema *protocol.Block, object cty.Value) (json.RawMessa
 
 // replaceSecretsByHashes replaces each of the restorable secrets in a text by its hash. It returns false if the
 // text holds some other secret, which the next run could not recover.
-func (e *Entry) withHashes(text string, restorable []string) (string, bool) {
+func (e *Entry) replaceSecretsByHashes(text string, restorable []string) (string, bool) {
 	i := slices.IndexFunc(restorable, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {
-		return text, !e.journal.secrets.Holds(text) && !strings.Contains(text, hashMark)
+		return text, !e.journal.secrets.Holds(text) && !strings.Contains(text, hashDelimiter)
 	}
 	parts := strings.Split(text, restorable[i])
 	for j, part := range parts {
 		var ok bool
-		if parts[j], ok = e.withHashes(part, restorable[i+1:]); !ok {
+		if parts[j], ok = e.replaceSecretsByHashes(part, restorable[i+1:]); !ok {
 			return "", false
 		}
 	}
-	return strings.Join(parts, hashMark+e.hash(restorable[i])+hashMark), true
+	return strings.Join(parts, hashDelimiter+e.hash(restorable[i])+hashDelimiter), true
 }
 
-func (e *Entry) unlessSecret(opaque []byte) []byte {
+func (e *Entry) dropIfSecret(opaque []byte) []byte {
 	if e.journal.secrets.Holds(string(opaque)) {
 		return nil
 	}
 	return opaque
 }
 
-func (e *Entry) restore(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
+func (e *Entry) decodeWithSecrets(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
 	if encoded == nil {
 		return compare.Absent, nil
 	}
@@ -100,7 +100,7 @@ func (e *Entry) restore(schema *protocol.Block, encoded json.RawMessage) (cty.Va
 		if value.IsNull() || value.Type() != cty.String {
 			return value, nil
 		}
-		parts := strings.Split(value.AsString(), hashMark)
+		parts := strings.Split(value.AsString(), hashDelimiter)
 		for i := 1; i < len(parts); i += 2 {
 			at := slices.IndexFunc(e.journal.restorable, func(text string) bool { return e.hash(text) == parts[i] })
 			if at < 0 {

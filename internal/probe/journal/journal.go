@@ -88,7 +88,7 @@ type Entry struct {
 	Session string `json:"session,omitempty"`
 	// Ownership is the proof that probe created the object, and may destroy it. It is zero in an entry from an old
 	// release, which created objects under their configured names.
-	Claim ownership.Claim `json:"claim,omitzero"`
+	Ownership ownership.Proof `json:"claim,omitzero"`
 	// Original is the configuration that the resource was first created with. If a tried argument blocks the
 	// destroy, the object is updated back to this.
 	Original json.RawMessage `json:"original,omitempty"`
@@ -113,7 +113,7 @@ type Object struct {
 // of the configuration, and secrets tells which of them must not be stored.
 func Open(parent, root string, secrets *redact.Secrets, texts []string) (*Journal, error) {
 	sum := sha256.Sum256([]byte(root))
-	j := &Journal{Dir: filepath.Join(parent, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: secretOnes(secrets, texts)}
+	j := &Journal{Dir: filepath.Join(parent, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: textsWithSecrets(secrets, texts)}
 	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnwritable, err)
 	}
@@ -194,7 +194,7 @@ func (e *Entry) hash(text string) string {
 
 // HasSameTarget reports whether the entry's object was created by this provider, pointed at the same server or
 // account.
-func (e *Entry) IsIn(provider string, identity Identity) bool {
+func (e *Entry) HasSameTarget(provider string, identity Identity) bool {
 	return e.Provider == provider && e.Account == e.hash(identity.Place)
 }
 
@@ -218,16 +218,16 @@ type Content struct {
 }
 
 // Save writes the entry to disk with the given content, leaving out the secrets.
-func (e *Entry) Record(schema *protocol.Block, content Content) error {
+func (e *Entry) Save(schema *protocol.Block, content Content) error {
 	var originalErr, creatingErr error
-	e.Original, originalErr = e.conceal(schema, content.Original)
-	e.Creating, creatingErr = e.conceal(schema, content.Creating)
+	e.Original, originalErr = e.encodeWithoutSecrets(schema, content.Original)
+	e.Creating, creatingErr = e.encodeWithoutSecrets(schema, content.Creating)
 	err := errors.Join(originalErr, creatingErr)
 	e.Objects = nil
 	for _, object := range content.Objects {
-		state, stateErr := e.conceal(schema, object.Value)
+		state, stateErr := e.encodeWithoutSecrets(schema, object.Value)
 		err = errors.Join(err, stateErr)
-		e.Objects = append(e.Objects, Object{state, e.unlessSecret(object.Private), e.unlessSecret(object.Identity)})
+		e.Objects = append(e.Objects, Object{state, e.dropIfSecret(object.Private), e.dropIfSecret(object.Identity)})
 	}
 	text, encodeErr := json.Marshal(e)
 	if err = errors.Join(err, encodeErr); err == nil {
@@ -241,14 +241,14 @@ func (e *Entry) Record(schema *protocol.Block, content Content) error {
 
 // Load decodes the content that Save wrote. A secret value comes back as null, unless the current configuration
 // still contains it.
-func (e *Entry) Recall(schema *protocol.Block) (Content, error) {
+func (e *Entry) Load(schema *protocol.Block) (Content, error) {
 	var content Content
 	var err error
 	// Ignore an error here: the object can usually be destroyed without its original configuration.
-	content.Original, _ = e.restore(schema, e.Original)
-	content.Creating, err = e.restore(schema, e.Creating)
+	content.Original, _ = e.decodeWithSecrets(schema, e.Original)
+	content.Creating, err = e.decodeWithSecrets(schema, e.Creating)
 	for _, object := range e.Objects {
-		state, stateErr := e.restore(schema, object.State)
+		state, stateErr := e.decodeWithSecrets(schema, object.State)
 		err = cmp.Or(err, stateErr)
 		content.Objects = append(content.Objects, client.Object{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
 	}
@@ -256,7 +256,7 @@ func (e *Entry) Recall(schema *protocol.Block) (Content, error) {
 }
 
 // Delete removes the entry's file.
-func (e *Entry) Forget() error {
+func (e *Entry) Delete() error {
 	if err := os.Remove(e.file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", ErrUnwritable, err)
 	}

@@ -22,7 +22,7 @@ import (
 const idAttribute = "id_attribute"
 
 // documentField locates a string inside a JSON, YAML or HCL document, which is itself the value of an argument.
-type member struct {
+type documentField struct {
 	argument *argument.Argument
 	path     cty.Path
 }
@@ -31,13 +31,13 @@ func (t *Type) takesIDFromDocument() bool { return t.Tree.Named(idAttribute) != 
 
 // nameInDocument finds the object's name inside a required argument that holds a document, such as metadata.name
 // in a Kubernetes manifest.
-func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
+func (t *Type) nameInDocument(config, providerConfig cty.Value) (documentField, bool) {
 	for _, a := range t.Tree.Top {
 		if a.IsOptional() || a.IsNested() {
 			continue
 		}
 		document := decodeDocument(a.In(config))
-		name := member{argument: a, path: cty.GetAttrPath(t.lastWord()).GetAttr(blockLabel)}
+		name := documentField{argument: a, path: cty.GetAttrPath(t.lastWord()).GetAttr(blockLabel)}
 		if t.takesIDFromDocument() {
 			name.path = idPath(config, providerConfig)
 		} else if textAt(document, cty.GetAttrPath("apiVersion")) != "" {
@@ -47,7 +47,7 @@ func (t *Type) nameInDocument(config, providerConfig cty.Value) (member, bool) {
 			return name, true
 		}
 	}
-	return member{}, false
+	return documentField{}, false
 }
 
 // idPath returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
@@ -61,19 +61,19 @@ func idPath(config, providerConfig cty.Value) (path cty.Path) {
 }
 
 // namespace returns the field metadata.namespace of the same Kubernetes manifest.
-func (m member) namespace() member {
-	return member{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
+func (m documentField) namespace() documentField {
+	return documentField{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
 // valueIn returns the string that this document field has in a configuration, or "".
-func (m member) text(config cty.Value) string {
+func (m documentField) valueIn(config cty.Value) string {
 	return textAt(decodeDocument(m.argument.In(config)), m.path)
 }
 
 // setIn returns the configuration with this document field set to text, or unchanged if that cannot be done. It
 // keeps the document's formatting, since a provider may mishandle that too.
-func (m member) with(config cty.Value, text string) cty.Value {
-	old := m.text(config)
+func (m documentField) setIn(config cty.Value, text string) cty.Value {
+	old := m.valueIn(config)
 	if old == "" {
 		return config
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // WrittenResource is a resource as the user configured it, before probe renames it.
-type Written struct {
+type WrittenResource struct {
 	Type *Type
 	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are
 	// created.
@@ -28,7 +28,7 @@ type Written struct {
 // Draft is the configuration for a throw-away copy of a resource. It is the user's configuration with random
 // names, so that it refers to no existing object.
 type Draft struct {
-	Written Written
+	Written WrittenResource
 	// Config is the configuration with random names, both for the resource itself and for the dependencies that it
 	// refers to.
 	Config cty.Value
@@ -41,10 +41,10 @@ type Draft struct {
 	writtenText string
 	// withWrittenName is like Config, but only the dependencies are renamed. The resource's own names are still as
 	// the user wrote them.
-	followed cty.Value
+	withWrittenName cty.Value
 	// document locates the object's name if that is inside a document, such as a Kubernetes manifest. It is nil
 	// otherwise.
-	document *member
+	document *documentField
 }
 
 // Rename records that one name of a resource was replaced by a random one.
@@ -58,23 +58,23 @@ type Rename struct {
 
 // NewDraft gives a resource random names, and points its references at the renamed dependencies in parents. It
 // also removes optional arguments that would adopt or change existing objects.
-func NewDraft(written Written, parents []Parent, names *Names) *Draft {
+func NewDraft(written WrittenResource, parents []Parent, names *Names) *Draft {
 	d := &Draft{Written: written, names: names, parents: parents}
 	d.writtenText = strings.Join(StringsIn(written.Config, written.Planned), "\n")
 	t := written.Type
 	if name, found := t.nameInDocument(written.Config, written.ProviderConfig); found {
 		d.document = &name
 	}
-	d.followed = t.Tree.Rewrite(d.followParents(), func(a *argument.Argument, value cty.Value) cty.Value {
+	d.withWrittenName = t.Tree.Rewrite(d.renameParentReferences(), func(a *argument.Argument, value cty.Value) cty.Value {
 		if isAdoptionSwitch(a) && !compare.IsEmpty(value) {
 			return cty.NullVal(cty.Bool)
 		}
-		if listsMembers(a) && a.IsOptional() && d.namesStranger(value) {
+		if listsMembers(a) && a.IsOptional() && d.namesForeignObject(value) {
 			return cty.NullVal(a.Field.Type)
 		}
 		return value
 	})
-	d.Config = d.followed
+	d.Config = d.withWrittenName
 	d.renameArguments()
 	d.renameInDocument()
 	return d
@@ -84,7 +84,7 @@ func NewDraft(written Written, parents []Parent, names *Names) *Draft {
 // which the API dictates, such as that of a PostgreSQL extension.
 func (d *Draft) WithWrittenName() *Draft {
 	kept := *d
-	kept.Config = d.followed
+	kept.Config = d.withWrittenName
 	kept.Renamed = nil
 	return &kept
 }
@@ -94,15 +94,15 @@ func (d *Draft) WithWrittenName() *Draft {
 func (d *Draft) IsNameAtFault(refusal string) bool {
 	words := strings.FieldsFunc(strings.ToLower(refusal), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename Rename) bool {
-		isMentioned := HasMark(refusal, d.names.MarkIn(rename.To)) || slices.Contains(words, rename.Argument)
+		isMentioned := ContainsSuffix(refusal, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
 		return isMentioned && rename.From != rename.To
 	})
 }
 
 func (d *Draft) rename(argumentName, from string) string {
 	to := from
-	if !d.isOurs(from) {
-		to = d.names.Of(from)
+	if !d.namesOwnObject(from) {
+		to = d.names.Randomize(from)
 	}
 	d.Renamed = append(d.Renamed, Rename{Argument: argumentName, From: from, To: to})
 	return to
@@ -110,14 +110,14 @@ func (d *Draft) rename(argumentName, from string) string {
 
 func (d *Draft) renameArguments() {
 	t := d.Written.Type
-	unwritten := d.unwrittenName()
+	unwritten := d.nameArgumentToAdd()
 	d.Config = t.Tree.Rewrite(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
 		switch {
 		case a == unwritten:
 			return cty.StringVal(d.rename(a.Name, d.Written.defaultName(a)))
 		case !compare.Present(value), compare.IsEmpty(value):
 			return value
-		case t.isName(a) || d.namesPartInForeignPlace(a):
+		case t.isName(a) || d.isBlockIDInForeignContainer(a):
 			return cty.StringVal(d.rename(a.Name, value.AsString()))
 		default:
 			return value
@@ -127,14 +127,14 @@ func (d *Draft) renameArguments() {
 
 func (d *Draft) renameInDocument() {
 	if d.document != nil {
-		from := d.document.text(d.Config)
-		d.Config = d.document.with(d.Config, d.rename("the name in "+d.document.argument.Name, from))
+		from := d.document.valueIn(d.Config)
+		d.Config = d.document.setIn(d.Config, d.rename("the name in "+d.document.argument.Name, from))
 	}
 }
 
 // nameArgumentToAdd returns the name argument to set if the user wrote no name, or nil. An omitted name may get a
 // default that an existing object has too.
-func (d *Draft) unwrittenName() *argument.Argument {
+func (d *Draft) nameArgumentToAdd() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.isOwnID(t.names[0]) || d.document != nil || d.namePrefix() != nil {
 		return nil
@@ -149,7 +149,7 @@ func (d *Draft) unwrittenName() *argument.Argument {
 // unique name. It returns nil if there is none.
 func (d *Draft) namePrefix() *argument.Argument {
 	t := d.Written.Type
-	for _, a := range t.outermost() {
+	for _, a := range t.topLevelArguments() {
 		stem, isPrefix := strings.CutSuffix(a.Name, "_prefix")
 		completed := isPrefix && t.isName(t.Tree.Named(stem))
 		generates := completed || a.Field.Name == "generate_name"
@@ -163,18 +163,18 @@ func (d *Draft) namePrefix() *argument.Argument {
 // isBlockIDInForeignContainer reports whether an argument is the id of its own block, like check.check_id, in an
 // object that lives inside an existing one. Such an id may have to be unique across the existing object, so it is
 // renamed too.
-func (d *Draft) namesPartInForeignPlace(a *argument.Argument) bool {
+func (d *Draft) isBlockIDInForeignContainer(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(place *argument.Argument) bool {
-		return t.isPlace(place) && t.isContainer(place) && d.holdsForeign(place)
+		return t.isLocation(place) && t.isContainer(place) && d.refersToForeignObject(place)
 	})
 }
 
 // defaultName returns the name that the object would get if the name argument is omitted.
-func (w Written) defaultName(a *argument.Argument) string {
+func (w WrittenResource) defaultName(a *argument.Argument) string {
 	if planned := textAt(w.Planned, a.Path()); planned != "" {
 		return planned
 	}
@@ -192,12 +192,12 @@ func isSet(a *argument.Argument, config cty.Value) bool {
 
 // PlannedObject returns the object that the engine planned, with the random names filled in. Dependent resources
 // are evaluated against it before anything is created.
-func (d *Draft) Preview() cty.Value {
+func (d *Draft) PlannedObject() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {
 			return planned, nil
 		}
-		if drafted := textAt(d.Config, path); d.names.MarkIn(drafted) != "" {
+		if drafted := textAt(d.Config, path); d.names.SuffixIn(drafted) != "" {
 			return cty.StringVal(drafted), nil
 		}
 		return planned, nil

@@ -15,9 +15,9 @@ import (
 const (
 	// suffixLetters are the letters of a name's random suffix. They have no vowel, so a suffix spells no word.
 	// They have no hexadecimal digit, so it is not mistaken for a made-up argument value.
-	markLetters = "ghjklmnpqrstvwxz"
+	suffixLetters = "ghjklmnpqrstvwxz"
 	// suffixLength is the number of random letters in a name. Seven give 2^28 different suffixes.
-	markLength = 7
+	suffixLength = 7
 
 	// With its random suffix, a name may grow to separatedLimit characters, which nearly every API allows. A name
 	// without "-" or "_" may grow only to plainLimit, because APIs that forbid separators tend to have the
@@ -39,23 +39,23 @@ type Names struct {
 
 	mu sync.Mutex
 	// renamed maps a part of a written name, such as "orders-db", to its replacement with the random suffix.
-	marked map[string]markedLabel
+	renamed map[string]renamedLabel
 }
 
-type markedLabel struct{ text, mark string }
+type renamedLabel struct{ text, suffix string }
 
 // NewNames returns the name generator for a new run. isSecret identifies the written names that are secret, and
 // must not appear in the generated ones.
 func NewNames(isSecret func(text string) bool) *Names {
-	return &Names{isSecret: isSecret, marked: map[string]markedLabel{}}
+	return &Names{isSecret: isSecret, renamed: map[string]renamedLabel{}}
 }
 
 // NewRandomSuffix returns "tfw" followed by random letters, for use in the name of a throw-away object.
-func NewMark() string {
-	letters := make([]byte, markLength)
+func NewRandomSuffix() string {
+	letters := make([]byte, suffixLength)
 	_, _ = rand.Read(letters) // It never fails.
 	for i, random := range letters {
-		letters[i] = markLetters[int(random)%len(markLetters)]
+		letters[i] = suffixLetters[int(random)%len(suffixLetters)]
 	}
 	return argument.Prefix + string(letters)
 }
@@ -63,9 +63,9 @@ func NewMark() string {
 // Randomize returns a written name with a random suffix. The same name always gives the same result, so resources
 // that share a name still do. The suffix goes into the last segment of a path, before any extension or domain,
 // since those often have a meaning.
-func (n *Names) Of(written string) string {
+func (n *Names) Randomize(written string) string {
 	before, changed, after := SplitName(written)
-	return before + n.markedLabel(changed, n.isSecret(written)) + after
+	return before + n.renameLabel(changed, n.isSecret(written)) + after
 }
 
 // SplitName splits a name around the part that gets the random suffix. For "logs/app.txt" it returns "logs/",
@@ -81,24 +81,24 @@ func SplitName(name string) (before, changed, after string) {
 	return name[:start], name[start:end], name[end:]
 }
 
-func (n *Names) markedLabel(written string, isSecret bool) string {
+func (n *Names) renameLabel(written string, isSecret bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if known, found := n.marked[written]; found {
+	if known, found := n.renamed[written]; found {
 		return known.text
 	}
-	mark := NewMark()
-	text := mark
+	suffix := NewRandomSuffix()
+	text := suffix
 	if !isSecret {
-		text = withMark(written, mark)
+		text = appendSuffix(written, suffix)
 	}
-	n.marked[written] = markedLabel{text: text, mark: mark}
+	n.renamed[written] = renamedLabel{text: text, suffix: suffix}
 	return text
 }
 
 // appendSuffix appends a random suffix to a name, and shortens the name if necessary. It uses only the letter case
 // and the separator that the name has already, because the API is known to accept those.
-func withMark(written, mark string) string {
+func appendSuffix(written, suffix string) string {
 	separator := ""
 	limit := plainLimit
 	if i := strings.LastIndexAny(written, "-_"); i >= 0 {
@@ -106,25 +106,25 @@ func withMark(written, mark string) string {
 		limit = separatedLimit
 	}
 	if written != strings.ToLower(written) && written == strings.ToUpper(written) {
-		mark = strings.ToUpper(mark)
+		suffix = strings.ToUpper(suffix)
 	}
 	stem := []rune(written)
 	limit = min(max(len(stem), limit), longLimit)
-	stem = stem[:min(len(stem), limit-len(separator)-len(mark))]
-	return strings.TrimRight(string(stem), "-_") + separator + mark
+	stem = stem[:min(len(stem), limit-len(separator)-len(suffix))]
+	return strings.TrimRight(string(stem), "-_") + separator + suffix
 }
 
 // SuffixIn returns the last of this run's random name suffixes in a text, or "". In a path, the last one belongs
 // to the innermost object.
-func (n *Names) MarkIn(text string) string {
+func (n *Names) SuffixIn(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	lower := strings.ToLower(text)
 	last := ""
 	lastAt := -1
-	for _, known := range n.marked {
-		if at := strings.LastIndex(lower, known.mark); at > lastAt {
-			last = known.mark
+	for _, known := range n.renamed {
+		if at := strings.LastIndex(lower, known.suffix); at > lastAt {
+			last = known.suffix
 			lastAt = at
 		}
 	}
@@ -133,25 +133,25 @@ func (n *Names) MarkIn(text string) string {
 
 // ContainsSuffix reports whether a text contains a random name suffix anywhere, ignoring case. It is false for an
 // empty suffix.
-func HasMark(text, mark string) bool {
-	return mark != "" && strings.Contains(strings.ToLower(text), mark)
+func ContainsSuffix(text, suffix string) bool {
+	return suffix != "" && strings.Contains(strings.ToLower(text), suffix)
 }
 
 // ToWritten replaces the random names in a text by the names that the user wrote, so that the text is the same in
 // every run. A written name may be secret, so redact the result.
-func (n *Names) Restore(text string) string {
-	if !HasMark(text, argument.Prefix) {
+func (n *Names) ToWritten(text string) string {
+	if !ContainsSuffix(text, argument.Prefix) {
 		return text
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var pairs []string
-	for written, known := range n.marked {
+	for written, known := range n.renamed {
 		pairs = append(pairs, known.text, written)
 		// An API may change the case of a name, or quote only a part of it.
 		pairs = append(pairs, strings.ToLower(known.text), strings.ToLower(written))
 		pairs = append(pairs, strings.ToUpper(known.text), strings.ToUpper(written))
-		pairs = append(pairs, known.mark, "", strings.ToUpper(known.mark), "")
+		pairs = append(pairs, known.suffix, "", strings.ToUpper(known.suffix), "")
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
@@ -162,14 +162,14 @@ func (n *Names) WithoutRandomParts(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var pairs []string
-	for _, known := range n.marked {
-		pairs = append(pairs, known.mark, argument.Prefix+"...", strings.ToUpper(known.mark), strings.ToUpper(argument.Prefix)+"...")
+	for _, known := range n.renamed {
+		pairs = append(pairs, known.suffix, argument.Prefix+"...", strings.ToUpper(known.suffix), strings.ToUpper(argument.Prefix)+"...")
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // ValueToWritten replaces the random names by the written ones in every string and map key of a value.
-func (n *Names) RestoreValue(value cty.Value) cty.Value { return RewriteTexts(value, n.Restore) }
+func (n *Names) ValueToWritten(value cty.Value) cty.Value { return RewriteTexts(value, n.ToWritten) }
 
 // RewriteTexts passes every string in a value, and every key of its maps, through change.
 func RewriteTexts(value cty.Value, change func(string) string) cty.Value {

@@ -41,14 +41,14 @@ func TestNames(t *testing.T) {
 		"ü" + letters(4000): "ü" + letters(37) + "#",
 	} {
 		names := newNames()
-		name := names.Of(written)
+		name := names.Randomize(written)
 		if got := withoutMarks(name); got != want {
 			t.Errorf("%q became %q, want %q", written, got, want)
 		}
-		if names.Of(written) != name || newNames().Of(written) == name {
+		if names.Randomize(written) != name || newNames().Randomize(written) == name {
 			t.Errorf("%q must have one name in a run, and another in the next", written)
 		}
-		if restored := names.Restore("no " + name + " here"); restored != "no "+written+" here" {
+		if restored := names.ToWritten("no " + name + " here"); restored != "no "+written+" here" {
 			t.Errorf("%q was restored as %q", written, restored)
 		}
 	}
@@ -57,18 +57,18 @@ func TestNames(t *testing.T) {
 func TestNamesThatAreCutShortStayApart(t *testing.T) {
 	names := newNames()
 	stem := strings.Repeat("a", 60)
-	if names.Of(stem+"1") == names.Of(stem+"2") {
+	if names.Randomize(stem+"1") == names.Randomize(stem+"2") {
 		t.Error("two names became one")
 	}
 }
 
 func TestANameIsRecognisedInAnotherCase(t *testing.T) {
 	names := newNames()
-	lower := strings.ToLower(names.Of("DB_HOST"))
-	if names.MarkIn(lower) == "" || names.Restore(lower) != "db_host" {
-		t.Errorf("%q is restored as %q", lower, names.Restore(lower))
+	lower := strings.ToLower(names.Randomize("DB_HOST"))
+	if names.SuffixIn(lower) == "" || names.ToWritten(lower) != "db_host" {
+		t.Errorf("%q is restored as %q", lower, names.ToWritten(lower))
 	}
-	if names.MarkIn(newNames().Of("DB_HOST")) != "" {
+	if names.SuffixIn(newNames().Randomize("DB_HOST")) != "" {
 		t.Error("the name of another run counts as this one's")
 	}
 }

@@ -19,7 +19,7 @@ type Parent struct {
 }
 
 // generatedIDs returns the identifiers that the API generated for the parent, such as its id and ARN.
-func (p Parent) ids() []string {
+func (p Parent) generatedIDs() []string {
 	if p.Draft.Written.HasNoAPI {
 		return nil
 	}
@@ -33,12 +33,12 @@ func (p Parent) ids() []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
 
-// isOurs reports whether a name or an id can only lead to an object that this run created.
-func (d *Draft) isOurs(text string) bool {
-	if d.names.MarkIn(text) != "" {
+// namesOwnObject reports whether a name or an id can only lead to an object that this run created.
+func (d *Draft) namesOwnObject(text string) bool {
+	if d.names.SuffixIn(text) != "" {
 		return true
 	}
-	isParentsID := slices.ContainsFunc(d.parents, func(parent Parent) bool { return slices.Contains(parent.ids(), text) })
+	isParentsID := slices.ContainsFunc(d.parents, func(parent Parent) bool { return slices.Contains(parent.generatedIDs(), text) })
 	// An id that was already in the plan belongs to an existing object, even if it happens to equal a parent's
 	// short id.
 	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), text)
@@ -57,31 +57,31 @@ func identifiersIn(values ...cty.Value) []string {
 	return identifiers
 }
 
-// holdsForeign reports whether an argument names an object that this run did not create.
-func (d *Draft) holdsForeign(a *argument.Argument) bool {
-	return d.namesStranger(a.ValuesIn(d.Config)...)
+// refersToForeignObject reports whether an argument names an object that this run did not create.
+func (d *Draft) refersToForeignObject(a *argument.Argument) bool {
+	return d.namesForeignObject(a.ValuesIn(d.Config)...)
 }
 
-// namesStranger reports whether any of the values names an object that this run did not create.
-func (d *Draft) namesStranger(values ...cty.Value) bool {
-	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.isOurs(text) })
+// namesForeignObject reports whether any of the values names an object that this run did not create.
+func (d *Draft) namesForeignObject(values ...cty.Value) bool {
+	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.namesOwnObject(text) })
 }
 
-// holdsOurs reports whether an argument is set, and names only objects that this run created. An unknown value
+// refersOnlyToOwnObjects reports whether an argument is set, and names only objects that this run created. An unknown value
 // passes, because the check is repeated just before the resource is created.
-func (d *Draft) holdsOurs(a *argument.Argument) bool {
-	return isSet(a, d.Config) && !d.holdsForeign(a)
+func (d *Draft) refersOnlyToOwnObjects(a *argument.Argument) bool {
+	return isSet(a, d.Config) && !d.refersToForeignObject(a)
 }
 
 // renameParentReferences returns the user's configuration with each literal name of a dependency replaced by that
 // dependency's random name.
-func (d *Draft) followParents() cty.Value {
+func (d *Draft) renameParentReferences() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
 		for _, rename := range parent.Draft.Renamed {
-			config = d.Written.follow(config, parent.Draft.Written.Type, rename, true)
-			if d.document != nil && parent.Draft.Written.Type.lastWord() == "namespace" && d.document.namespace().text(config) == rename.From {
-				config = d.document.namespace().with(config, rename.To)
+			config = d.Written.replaceParentName(config, parent.Draft.Written.Type, rename, true)
+			if d.document != nil && parent.Draft.Written.Type.lastWord() == "namespace" && d.document.namespace().valueIn(config) == rename.From {
+				config = d.document.namespace().setIn(config, rename.To)
 			}
 		}
 	}
@@ -90,11 +90,11 @@ func (d *Draft) followParents() cty.Value {
 
 // RenameParentsInDataSource replaces the written names of a data source's dependencies by their random names. That
 // includes its `name` argument, since a data source uses that to look up another object.
-func FollowParents(tree *argument.Tree, config cty.Value, parents []Parent) cty.Value {
-	written := Written{Type: NewType(tree), Config: config, Planned: cty.DynamicVal}
+func RenameParentsInDataSource(tree *argument.Tree, config cty.Value, parents []Parent) cty.Value {
+	written := WrittenResource{Type: NewType(tree), Config: config, Planned: cty.DynamicVal}
 	for _, parent := range parents {
 		for _, rename := range parent.Draft.Renamed {
-			config = written.follow(config, parent.Draft.Written.Type, rename, true)
+			config = written.replaceParentName(config, parent.Draft.Written.Type, rename, true)
 			config = tree.Rewrite(config, func(a *argument.Argument, value cty.Value) cty.Value {
 				if !written.Type.isName(a) {
 					return value
@@ -115,14 +115,14 @@ func (d *Draft) SpellsNameOf(other *Draft) bool {
 		if !strings.Contains(d.writtenText, strings.Trim(rename.From, "/")) {
 			return false
 		}
-		return !w.follow(w.Config, other.Written.Type, rename, false).RawEquals(w.Config)
+		return !w.replaceParentName(w.Config, other.Written.Type, rename, false).RawEquals(w.Config)
 	})
 }
 
 // replaceParentName replaces a parent's written name by its random name, in the arguments that may refer to the
 // parent. For a known dependency that is any reference. A container argument must always match the parent's type,
 // since a database may have the same name as its owner.
-func (w Written) follow(config cty.Value, parent *Type, rename Rename, isDependency bool) cty.Value {
+func (w WrittenResource) replaceParentName(config cty.Value, parent *Type, rename Rename, isDependency bool) cty.Value {
 	t := w.Type
 	return t.Tree.Rewrite(config, func(a *argument.Argument, value cty.Value) cty.Value {
 		if !holdsIdentifiers(a) {
@@ -130,15 +130,15 @@ func (w Written) follow(config cty.Value, parent *Type, rename Rename, isDepende
 		}
 		// An argument such as owner or role never refers to a container such as a database, even if the names are
 		// equal.
-		asksForOtherSort := slices.Contains(principalWords, lastWordOf(noun(a))) && slices.Contains(containerWords, parent.lastWord())
-		mayBeMeant := isDependency && t.isReference(a) && !t.isPlace(a) && !asksForOtherSort
+		asksForOtherSort := slices.Contains(principalWords, lastWordOf(referredKind(a))) && slices.Contains(containerWords, parent.lastWord())
+		mayBeMeant := isDependency && t.isReference(a) && !t.isLocation(a) && !asksForOtherSort
 		if !mayBeMeant && !canReferTo(a, parent) {
 			return value
 		}
 		if t.isName(a) && t.Tree.Type == parent.Tree.Type {
 			return value
 		}
-		if value.IsNull() && t.isPlace(a) && textAt(w.Planned, a.Path()) == rename.From {
+		if value.IsNull() && t.isLocation(a) && textAt(w.Planned, a.Path()) == rename.From {
 			return cty.StringVal(rename.To)
 		}
 		return RewriteTexts(value, func(text string) string { return replaceSegments(text, rename) })

@@ -96,21 +96,21 @@ func (t *Type) hasWord(words ...string) bool {
 
 // topLevelArguments returns the arguments at the top level of the resource, and those in a required metadata block
 // as Kubernetes resources have.
-func (t *Type) outermost() []*argument.Argument {
+func (t *Type) topLevelArguments() []*argument.Argument {
 	if metadata := t.Tree.Named("metadata"); metadata != nil && !metadata.IsOptional() {
 		return slices.Concat(t.Tree.Top, metadata.Children)
 	}
 	return t.Tree.Top
 }
 
-func (t *Type) isOutermost(a *argument.Argument) bool {
-	return a.Parent == nil || slices.Contains(t.outermost(), a)
+func (t *Type) isTopLevel(a *argument.Argument) bool {
+	return a.Parent == nil || slices.Contains(t.topLevelArguments(), a)
 }
 
 // topLevelStringArguments returns the top-level string arguments that pass a test, the required ones first.
-func (t *Type) outermostStrings(test func(*argument.Argument) bool) []*argument.Argument {
+func (t *Type) topLevelStringArguments(test func(*argument.Argument) bool) []*argument.Argument {
 	var required, optional []*argument.Argument
-	for _, a := range t.outermost() {
+	for _, a := range t.topLevelArguments() {
 		switch {
 		case a.Field.Type != cty.String || !test(a):
 		case a.IsOptional():
@@ -123,26 +123,26 @@ func (t *Type) outermostStrings(test func(*argument.Argument) bool) []*argument.
 }
 
 func (t *Type) findNames() []*argument.Argument {
-	names := t.outermostStrings(t.isCalledAName)
+	names := t.topLevelStringArguments(t.looksLikeOwnName)
 	if len(names) == 0 {
-		names = t.outermostStrings(t.isAddressOfObject)
+		names = t.topLevelStringArguments(t.isPathOrKeyOfObject)
 	}
 	if len(names) == 0 {
 		names = t.namesInBlocks()
 	}
-	return slices.Concat(names, t.outermostStrings(t.isOwnID))
+	return slices.Concat(names, t.topLevelStringArguments(t.isOwnID))
 }
 
 // looksLikeOwnName reports whether an argument seems to hold the object's own name, like `name`, or `role_name` in
 // a resource type that ends in "role".
-func (t *Type) isCalledAName(a *argument.Argument) bool {
+func (t *Type) looksLikeOwnName(a *argument.Argument) bool {
 	name := a.Field.Name
 	switch {
 	case slices.Contains([]string{"name", "identifier", "filename", "id"}, name):
 		return true
 	case t.lastWord() == "user" && slices.Contains([]string{"login", "email"}, name):
 		return true
-	case t.isLink():
+	case t.isAttachment():
 		return false
 	case t.endsIn(name):
 		return slices.Contains(ownNameWords, t.lastWord())
@@ -157,12 +157,12 @@ func (t *Type) isCalledAName(a *argument.Argument) bool {
 // "service".
 func (t *Type) isOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
-	return found && t.endsIn(stem) && !t.isLink()
+	return found && t.endsIn(stem) && !t.isAttachment()
 }
 
 // isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types without a
 // name argument use these instead.
-func (t *Type) isAddressOfObject(a *argument.Argument) bool {
+func (t *Type) isPathOrKeyOfObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
 		// In a type with a mount or backend argument, path is only a setting. In a generic REST resource, it is
@@ -192,28 +192,28 @@ func (t *Type) endsIn(words string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
 }
 
-// isLink reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
+// isAttachment reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
 // refers to.
-func (t *Type) isLink() bool {
+func (t *Type) isAttachment() bool {
 	if slices.Contains(linkWords, t.lastWord()) || t.hasWord("grant") {
 		return true
 	}
 	return t.lastWord() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return !a.IsOptional() && t.isSubject(a)
+		return !a.IsOptional() && t.refersToOwner(a)
 	})
 }
 
 // adoptsExistingObject reports whether the resource type takes over an object that already exists, as
 // aws_default_vpc does.
-func (t *Type) adopts() bool {
+func (t *Type) adoptsExistingObject() bool {
 	return slices.ContainsFunc(t.words[:len(t.words)-1], func(word string) bool { return slices.Contains(adoptionWords, word) })
 }
 
 // referredKind returns the kind of object that an argument's name refers to, such as "role" for `role_arns`.
-func noun(a *argument.Argument) string {
+func referredKind(a *argument.Argument) string {
 	stem := identifierSuffix.ReplaceAllString(a.Field.Name, "")
 	if stem == "" && a.Parent != nil {
-		return noun(a.Parent)
+		return referredKind(a.Parent)
 	}
 	return singular(stem)
 }
@@ -222,10 +222,10 @@ func lastWordOf(words string) string { return words[strings.LastIndex(words, "_"
 
 // refersToOwner reports whether an argument refers to the object that the resource is attached to, as `role` does
 // in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
-func (t *Type) isSubject(a *argument.Argument) bool {
+func (t *Type) refersToOwner(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
-			return other.Field.Type == cty.String && lastWordOf(strings.TrimSuffix(noun(other), "_url")) == word
+			return other.Field.Type == cty.String && lastWordOf(strings.TrimSuffix(referredKind(other), "_url")) == word
 		}
 		if slices.ContainsFunc(t.Tree.Top, mentioned) {
 			return a.Parent == nil && mentioned(a)
@@ -237,11 +237,11 @@ func (t *Type) isSubject(a *argument.Argument) bool {
 func (t *Type) isName(a *argument.Argument) bool { return slices.Contains(t.names, a) }
 
 // isLocation reports whether an argument says where the object lives, as region, namespace and database do.
-func (t *Type) isPlace(a *argument.Argument) bool {
+func (t *Type) isLocation(a *argument.Argument) bool {
 	if t.isName(a) || !holdsOneIdentifier(a) {
 		return false
 	}
-	if !t.isOutermost(a) {
+	if !t.isTopLevel(a) {
 		// A nested block with its own region, such as a replica, creates an object in that region.
 		return a.Field.Name == "region"
 	}
@@ -249,22 +249,22 @@ func (t *Type) isPlace(a *argument.Argument) bool {
 }
 
 func (t *Type) isScope(a *argument.Argument) bool {
-	return slices.Contains(scopeWords, noun(a)) || a.Field.Name == "account_id"
+	return slices.Contains(scopeWords, referredKind(a)) || a.Field.Name == "account_id"
 }
 
 // isQualifiedScope reports whether an argument ends in a word like namespace or region, as `destination_namespace`
 // does. It says where one end of a connection lives.
-func (t *Type) isScopeOfAnEnd(a *argument.Argument) bool {
-	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(noun(a)))
+func (t *Type) isQualifiedScope(a *argument.Argument) bool {
+	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(referredKind(a)))
 }
 
 func (t *Type) isContainer(a *argument.Argument) bool {
-	return slices.Contains(containerWords, noun(a)) || a.Field.Name == "path"
+	return slices.Contains(containerWords, referredKind(a)) || a.Field.Name == "path"
 }
 
 // isInnerContainer reports whether an argument names a container that is always inside another, as a schema is
 // inside a database.
-func isInnerContainer(a *argument.Argument) bool { return noun(a) == "schema" }
+func isInnerContainer(a *argument.Argument) bool { return referredKind(a) == "schema" }
 
 // isReference reports whether an argument holds the names or ids of other objects.
 func (t *Type) isReference(a *argument.Argument) bool {
@@ -272,7 +272,7 @@ func (t *Type) isReference(a *argument.Argument) bool {
 		return false
 	}
 	name := a.Field.Name
-	if !t.isOutermost(a) {
+	if !t.isTopLevel(a) {
 		// In a nested block, a name usually identifies a part of the same object. So only ids, ARNs and words like
 		// "role" count as references there.
 		isName := strings.HasSuffix(singular(name), "name")
@@ -282,7 +282,7 @@ func (t *Type) isReference(a *argument.Argument) bool {
 	if slices.Contains([]string{"display_name", "common_name", "generate_name"}, name) {
 		return false
 	}
-	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(noun(a))) || name == "policies" || t.isSubject(a)
+	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(referredKind(a))) || name == "policies" || t.refersToOwner(a)
 }
 
 // holdsOneIdentifier reports whether an argument's type can hold a single name or id: it is a string, or a number
@@ -307,7 +307,7 @@ func holdsIdentifiers(a *argument.Argument) bool {
 // canReferTo reports whether an argument's name suggests a reference to the other resource type, as `role_id` does
 // for a type that ends in "role".
 func canReferTo(a *argument.Argument, other *Type) bool {
-	word := lastWordOf(noun(a))
+	word := lastWordOf(referredKind(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
 		return other.lastWord() == "backend" || other.lastWord() == "mount"
 	}
@@ -330,7 +330,7 @@ func isAdoptionSwitch(a *argument.Argument) bool {
 
 // appliesToAllObjects reports whether an argument is a flag, like all_tables or is_default, that makes the
 // resource affect objects it does not name.
-func widensReach(a *argument.Argument) bool {
+func appliesToAllObjects(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 
@@ -342,7 +342,7 @@ func listsMembers(a *argument.Argument) bool {
 
 // isRequestSetting reports whether an argument, such as update_path, tells a generic REST provider where or how to
 // send its requests.
-func steersRequests(a *argument.Argument) bool {
+func isRequestSetting(a *argument.Argument) bool {
 	return a.Parent == nil && requestSetting.MatchString(a.Field.Name)
 }
 

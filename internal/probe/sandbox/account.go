@@ -129,7 +129,7 @@ func (a *Account) Close() {
 // withProcess runs work with a provider process of its own. When ctx ends or the time limit (if not zero) passes,
 // it asks the provider to stop, as the engine would. It does not cancel the call at once, because the answer may
 // identify an object that was just created.
-func (a *Account) use(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
+func (a *Account) withProcess(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -174,7 +174,7 @@ func (a *Account) use(ctx context.Context, limit time.Duration, work func(contex
 
 // ReadData reads a data source.
 func (a *Account) ReadData(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
-	err = a.use(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
+	err = a.withProcess(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
 		value, err = provider.ReadData(ctx, typeName, config)
 		return err
 	})

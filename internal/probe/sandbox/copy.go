@@ -42,15 +42,15 @@ type Copy struct {
 	Settle time.Duration
 	// CollectSecrets is called with each object that the provider returns, before the object is stored or
 	// reported.
-	Learn func(config, object cty.Value)
+	CollectSecrets func(config, object cty.Value)
 
 	entry *journal.Entry
 	// restrictions lists the arguments that must not change, because they keep this throw-away resource apart from
 	// existing objects. It is nil until Approve has succeeded.
-	fence  *ownership.Fence
-	limits Limits
+	restrictions *ownership.Restrictions
+	limits       Limits
 	// firstCreateTime is how long the first creation took. The later time limits are based on it.
-	took time.Duration
+	firstCreateTime time.Duration
 
 	// object is the current remote object, and has a null value while there is none. original is the configuration
 	// that the first object was created with.
@@ -71,16 +71,16 @@ type Copy struct {
 func NewCopy(address string, tree *argument.Tree, account *Account, in *journal.Journal, limits Limits) *Copy {
 	return &Copy{
 		Address: address, Tree: tree, Account: account, limits: limits, object: client.Object{Type: tree.Type, Value: compare.Absent},
-		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), Learn: func(_, _ cty.Value) {},
+		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), CollectSecrets: func(_, _ cty.Value) {},
 	}
 }
 
 // Restrictions returns the arguments and values that are unsafe to try on this resource. It is nil before Approve.
-func (c *Copy) Fence() *ownership.Fence { return c.fence }
+func (c *Copy) Restrictions() *ownership.Restrictions { return c.restrictions }
 
 // IsInsideAnother reports whether the throw-away object lives inside another object that this run created. Call it
 // after Approve.
-func (c *Copy) IsInsideAnother() bool { return c.entry.Claim.Inside }
+func (c *Copy) IsInsideAnother() bool { return c.entry.Ownership.Inside }
 
 // State returns the object as it was last seen, or null.
 func (c *Copy) State() cty.Value { return c.object.Value }
@@ -92,54 +92,54 @@ func (c *Copy) Exists() bool { return !c.object.Value.IsNull() }
 // different configuration is worth trying.
 func IsRefusal(err error) bool {
 	isAnswer := errors.As(err, new(*client.Refusal)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
-		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unjudged)) ||
-		errors.As(err, new(*EngineError)) || errors.As(err, new(*ownership.Fixed))
+		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unverifiedError)) ||
+		errors.As(err, new(*EngineError)) || errors.As(err, new(*ownership.FixedArgument))
 	return isAnswer && !errors.Is(err, ErrStuck)
 }
 
 // CreateUnchecked creates an object that other resources depend on. It does not read the object back to check its
 // values.
-func (c *Copy) Provide(ctx context.Context, config cty.Value) error {
+func (c *Copy) CreateUnchecked(ctx context.Context, config cty.Value) error {
 	_, err := c.write(ctx, config, true, false)
 	return err
 }
 
 // Create destroys the current object if there is one, creates a new one, and reports the values that did not take
 // effect.
-func (c *Copy) Create(ctx context.Context, config cty.Value) (Step, error) {
+func (c *Copy) Create(ctx context.Context, config cty.Value) (WriteResult, error) {
 	return c.write(ctx, config, true, true)
 }
 
 // Update applies a configuration to the current object, replacing it if the provider requires that. It reports the
 // values that did not take effect.
-func (c *Copy) Update(ctx context.Context, config cty.Value) (Step, error) {
+func (c *Copy) Update(ctx context.Context, config cty.Value) (WriteResult, error) {
 	return c.write(ctx, config, false, true)
 }
 
-func (c *Copy) stepLimit() time.Duration {
-	if c.took == 0 {
+func (c *Copy) writeTimeLimit() time.Duration {
+	if c.firstCreateTime == 0 {
 		return 0
 	}
-	return max(c.limits.Step, slowFactor*c.took) + c.Settle
+	return max(c.limits.Step, slowFactor*c.firstCreateTime) + c.Settle
 }
 
-var errNotAdmitted = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
+var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
 // write checks that a configuration cannot touch an existing object, and then applies it. Every create and update
 // that this run tries goes through here.
-func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
-	if c.fence == nil {
-		return Step{}, errNotAdmitted
+func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
+	if c.restrictions == nil {
+		return WriteResult{}, errNotApproved
 	}
-	if err := c.fence.Check(config); err != nil {
-		return Step{}, err
+	if err := c.restrictions.Check(config); err != nil {
+		return WriteResult{}, err
 	}
-	return c.writeAdmitted(ctx, config, fresh, judged)
+	return c.writeWithRetry(ctx, config, fresh, judged)
 }
 
 // writeWithRetry applies a configuration, and retries once if the API says that the name is taken. Some APIs hold
 // a name for a moment after its object is destroyed.
-func (c *Copy) writeAdmitted(ctx context.Context, config cty.Value, fresh, judged bool) (Step, error) {
+func (c *Copy) writeWithRetry(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
 	step, err := c.writeOnce(ctx, config, fresh, judged)
 	if IsRefusal(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
@@ -150,51 +150,51 @@ func (c *Copy) writeAdmitted(ctx context.Context, config cty.Value, fresh, judge
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bool) (step Step, err error) {
+func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bool) (step WriteResult, err error) {
 	if c.stuck != nil {
-		return Step{}, c.stuck
+		return WriteResult{}, c.stuck
 	}
-	w := &writing{Copy: c, config: config, creates: fresh || !c.Exists()}
-	if err = c.Account.use(ctx, c.stepLimit(), w.plan); err != nil {
-		return Step{}, err
+	w := &writeOperation{Copy: c, config: config, creates: fresh || !c.Exists()}
+	if err = c.Account.withProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
+		return WriteResult{}, err
 	}
 	if w.creates {
 		if err := c.Destroy(); err != nil {
-			return Step{}, err
+			return WriteResult{}, err
 		}
-		if len(c.Scheduled) > 0 && c.entry.Claim.Basis == ownership.ByName {
-			return Step{}, ErrNameHeld
+		if len(c.Scheduled) > 0 && c.entry.Ownership.Basis == ownership.ByName {
+			return WriteResult{}, ErrNameHeld
 		}
 	}
-	err = c.Account.use(ctx, c.stepLimit(), func(ctx context.Context, provider client.Client) (err error) {
+	err = c.Account.withProcess(ctx, c.writeTimeLimit(), func(ctx context.Context, provider client.Client) (err error) {
 		if err = w.apply(ctx, provider); err == nil && judged {
-			step, err = w.judge(ctx)
+			step, err = w.findLostValues(ctx)
 		}
 		return err
 	})
 	if err != nil && w.sent {
-		err = errors.Join(err, w.recover(err))
+		err = errors.Join(err, w.recoverFromFailedApply(err))
 	}
 	return step, err
 }
 
 // writeOperation is the state of one create or update while it is planned, applied and checked.
-type writing struct {
+type writeOperation struct {
 	*Copy
 	config  cty.Value
 	creates bool
 	planned client.PlannedChange
 	// sent is set once the apply request has gone to the provider, and applied once that request has succeeded.
 	sent, applied bool
-	calls         recording
+	calls         callRecorder
 }
 
-func (w *writing) plan(ctx context.Context, provider client.Client) (err error) {
+func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err error) {
 	diagnostics, err := provider.Validate(ctx, protocol.Managed, w.Tree.Type, w.config)
 	if err = cmp.Or(err, client.Refused(diagnostics)); err != nil {
 		return err
 	}
-	provider = w.calls.through(w.Account.Provider, provider)
+	provider = w.calls.wrap(w.Account.Provider, provider)
 	if !w.creates {
 		if w.planned, err = w.checkedPlan(ctx, provider, w.object); err != nil || len(w.planned.Replace) == 0 {
 			return err
@@ -205,12 +205,12 @@ func (w *writing) plan(ctx context.Context, provider client.Client) (err error) 
 	return err
 }
 
-func (w *writing) apply(ctx context.Context, provider client.Client) error {
-	provider = w.calls.through(w.Account.Provider, provider)
+func (w *writeOperation) apply(ctx context.Context, provider client.Client) error {
+	provider = w.calls.wrap(w.Account.Provider, provider)
 	switch {
 	case w.creates:
 		w.history = history.Open(history.Place{})
-		if err := w.entry.Record(w.Tree.Schema, journal.Content{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
+		if err := w.entry.Save(w.Tree.Schema, journal.Content{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}
 	case compare.Equal(w.planned.Planned, w.object.Value):
@@ -221,7 +221,7 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 	result, err := provider.Apply(ctx, w.object, w.planned, w.config)
 	w.applied = err == nil
 	if !result.Value.IsNull() {
-		w.Learn(w.config, result.Value)
+		w.CollectSecrets(w.config, result.Value)
 		// Do not trust the result of a failed update, unless the id changed. The older SDK returns the planned
 		// values as if they had been applied.
 		if w.applied || w.creates || w.key(result) != w.key(w.object) {
@@ -232,11 +232,11 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 	if err != nil {
 		return err
 	}
-	if err := w.checkResult(); err != nil {
+	if err := w.checkApplyResult(); err != nil {
 		return err
 	}
-	if w.took == 0 {
-		w.took = max(time.Since(start), 1)
+	if w.firstCreateTime == 0 {
+		w.firstCreateTime = max(time.Since(start), 1)
 		w.original = w.config
 	}
 	return nil
@@ -244,7 +244,7 @@ func (w *writing) apply(ctx context.Context, provider client.Client) error {
 
 // recordObject writes into the journal that the object exists.
 func (c *Copy) recordObject() error {
-	return c.entry.Record(c.Tree.Schema, journal.Content{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
+	return c.entry.Save(c.Tree.Schema, journal.Content{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
 }
 
 func (c *Copy) key(object client.Object) string {
@@ -253,7 +253,7 @@ func (c *Copy) key(object client.Object) string {
 
 // recoverFromFailedApply finds out what a failed apply has left behind. It refreshes an object that still exists,
 // and destroys one that a failed creation made without reporting it.
-func (w *writing) recover(cause error) error {
+func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	ctx := context.Background()
 	if w.Exists() {
 		if !w.creates && !w.applied {
@@ -267,23 +267,23 @@ func (w *writing) recover(cause error) error {
 	if len(w.earlier) == 0 && w.findByName(w.planned.Planned) {
 		return errors.Join(w.recordObject(), w.Destroy())
 	}
-	gone, err := w.sweep(w.planned.Planned, w.earlier)
+	gone, err := w.destroyUnderEarlierIDs(w.planned.Planned, w.earlier)
 	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
 	if err != nil {
 		return err
 	}
-	return w.entry.Forget()
+	return w.entry.Delete()
 }
 
 func (c *Copy) read(ctx context.Context, object client.Object) (read client.Object, err error) {
-	err = c.Account.use(ctx, max(c.limits.Step, c.stepLimit()), func(ctx context.Context, provider client.Client) (err error) {
+	err = c.Account.withProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
 		read, err = provider.Read(ctx, object)
 		return err
 	})
 	if err == nil && !read.Value.IsNull() {
-		c.Learn(object.Value, read.Value)
+		c.CollectSecrets(object.Value, read.Value)
 	}
 	return read, err
 }

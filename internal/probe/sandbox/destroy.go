@@ -42,12 +42,12 @@ func (c *Copy) Destroy() error {
 	if !c.Exists() || c.stuck != nil {
 		return c.stuck
 	}
-	err := c.remove(c.object)
+	err := c.destroyWithRetries(c.object)
 	// A tried argument may have turned on deletion protection in the API. If so, going back to the first
 	// configuration turns it off.
 	mayBeProtected := errors.As(err, new(*client.Refusal)) || errors.Is(err, errStillThere)
-	if mayBeProtected && c.restore() {
-		err = c.remove(c.object)
+	if mayBeProtected && c.revertToFirstConfig() {
+		err = c.destroyWithRetries(c.object)
 	}
 	if err != nil {
 		c.stuck = fmt.Errorf("%w: %w", ErrStuck, err)
@@ -58,23 +58,23 @@ func (c *Copy) Destroy() error {
 	}
 	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
 	c.object = client.Object{Type: c.Tree.Type, Value: compare.Absent}
-	return c.entry.Forget()
+	return c.entry.Delete()
 }
 
 // revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
 // It reports whether that succeeded.
-func (c *Copy) restore() bool {
-	w := &writing{Copy: c, config: c.original}
-	if c.original.IsNull() || c.Account.use(context.Background(), c.stepLimit(), w.plan) != nil || w.creates {
+func (c *Copy) revertToFirstConfig() bool {
+	w := &writeOperation{Copy: c, config: c.original}
+	if c.original.IsNull() || c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
 		return false
 	}
-	return c.Account.use(context.Background(), c.stepLimit(), w.apply) == nil && w.applied
+	return c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
 }
 
-func (c *Copy) remove(object client.Object) (err error) {
+func (c *Copy) destroyWithRetries(object client.Object) (err error) {
 	for try := range destroyTries {
 		time.Sleep(time.Duration(try) * c.limits.Retry)
-		err = c.removeOnce(object)
+		err = c.destroyOnce(object)
 		if err == nil && c.outlivesDestroy(object) {
 			return errStillThere
 		}
@@ -88,9 +88,9 @@ func (c *Copy) remove(object client.Object) (err error) {
 	return err
 }
 
-func (c *Copy) removeOnce(object client.Object) error {
-	object.Value = c.Tree.Disposable(object.Value, nil)
-	return c.Account.use(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.took), func(ctx context.Context, provider client.Client) error {
+func (c *Copy) destroyOnce(object client.Object) error {
+	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
+	return c.Account.withProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
 		return provider.Destroy(ctx, object)
 	})
 }
@@ -98,8 +98,8 @@ func (c *Copy) removeOnce(object client.Object) error {
 // outlivesDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
 // that belongs to another throw-away object, since destroying that parent removes it.
 func (c *Copy) outlivesDestroy(object client.Object) bool {
-	claim := c.entry.Claim
-	goesAnyway := claim.Inside || claim.Basis == ownership.ByParent || claim.Basis == ownership.OnlyInState
+	proof := c.entry.Ownership
+	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
 	if goesAnyway || c.Tree.WaitingPeriod() != nil {
 		return false
 	}
@@ -115,14 +115,14 @@ func (c *Copy) outlivesDestroy(object client.Object) bool {
 // destroyUnderEarlierIDs cleans up after a failed creation, which may have reused the id of an earlier object of
 // this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's. gone
 // reports whether the object that config would have created is known not to exist.
-func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err error) {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.keepsID(object) })
-	gone = c.getsKnownID(config, earlier)
+func (c *Copy) destroyUnderEarlierIDs(config cty.Value, earlier []client.Object) (gone bool, err error) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.idStaysOurs(object) })
+	gone = c.wouldReuseID(config, earlier)
 	for _, object := range slices.CompactFunc(earlier, func(a, b client.Object) bool { return c.key(a) == c.key(b) }) {
 		switch read, err := c.read(context.Background(), object); {
 		case err != nil:
 			// The fault that broke the creation may break every read too, so try the destroy without a read.
-			gone = c.removeOnce(object) == nil && gone
+			gone = c.destroyOnce(object) == nil && gone
 		case !read.Value.IsNull():
 			gone = true
 			c.object = read
@@ -136,23 +136,23 @@ func (c *Copy) sweep(config cty.Value, earlier []client.Object) (gone bool, err 
 
 // idStaysOurs reports whether only this run can have an object under a destroyed object's id. That is not so if
 // the API chose the id, since the API may give it to anybody's next object.
-func (c *Copy) keepsID(object client.Object) bool {
-	switch c.entry.Claim.Basis {
+func (c *Copy) idStaysOurs(object client.Object) bool {
+	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
 		return true
 	case ownership.ByParent:
-		return len(c.partsOfID(object)) > 0
+		return len(c.argumentsInID(object)) > 0
 	default:
-		return c.isKnownByMark(object.Value)
+		return c.idContainsSuffix(object.Value)
 	}
 }
 
 // wouldReuseID reports whether an object created from config would get the id of one of the earlier objects. That
 // is so if the id is built from arguments, and config has the same values for them.
-func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
+func (c *Copy) wouldReuseID(config cty.Value, earlier []client.Object) bool {
 	return slices.ContainsFunc(earlier, func(object client.Object) bool {
 		named := false
-		for _, a := range c.partsOfID(object) {
+		for _, a := range c.argumentsInID(object) {
 			written := a.In(config)
 			if compare.Present(written) && !written.RawEquals(a.In(object.Value)) {
 				return false
@@ -164,7 +164,7 @@ func (c *Copy) getsKnownID(config cty.Value, earlier []client.Object) bool {
 }
 
 // argumentsInID returns the string arguments whose values appear in an object's id.
-func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
+func (c *Copy) argumentsInID(object client.Object) []*argument.Argument {
 	id := compare.ID(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
 		value := a.In(object.Value)
@@ -173,8 +173,8 @@ func (c *Copy) partsOfID(object client.Object) []*argument.Argument {
 }
 
 // ArgumentsInFirstID returns the arguments whose values appear in the id of the resource's first object.
-func (c *Copy) Identifying() []*argument.Argument {
-	return c.partsOfID(append(slices.Clone(c.earlier), c.object)[0])
+func (c *Copy) ArgumentsInFirstID() []*argument.Argument {
+	return c.argumentsInID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
 // Leftover returns the reason why an object may still exist at the end of a run, or nil. If a destroy failed
@@ -182,7 +182,7 @@ func (c *Copy) Identifying() []*argument.Argument {
 func (c *Copy) Leftover() error {
 	if c.stuck != nil && c.isGone(c.object) {
 		c.stuck, c.object.Value = nil, compare.Absent
-		return errors.Join(c.doubt, c.entry.Forget())
+		return errors.Join(c.doubt, c.entry.Delete())
 	}
 	if c.stuck == nil && c.Exists() {
 		return ErrStuck
@@ -194,7 +194,7 @@ func (c *Copy) Leftover() error {
 func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
 
 // RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
-func (c *Copy) Mark() string { return c.entry.Claim.Mark }
+func (c *Copy) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }
 
 // JournalFile returns the path of the file that records this resource's object. The file may not exist.
-func (c *Copy) Record() string { return c.entry.File() }
+func (c *Copy) JournalFile() string { return c.entry.File() }

@@ -39,7 +39,7 @@ func (e *EngineError) Error() string {
 
 // checkedPlan asks the provider for a plan. It returns an *EngineError if the engine would reject that plan as
 // invalid.
-func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
+func (w *writeOperation) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
 		return plan, err
@@ -52,7 +52,7 @@ func (w *writing) checkedPlan(ctx context.Context, provider client.Client, prior
 
 // checkApplyResult returns an *EngineError if the engine would reject the result of the latest apply. It decodes
 // the raw response, because the client has already turned unknown values into null.
-func (w *writing) checkResult() error {
+func (w *writeOperation) checkApplyResult() error {
 	var response pb.ApplyResponse
 	if err := proto.Unmarshal(w.calls.lastApply, &response); err != nil {
 		return err
@@ -81,7 +81,7 @@ func (w *writing) checkResult() error {
 
 // checkNextPlan returns an error if the engine would reject the provider's next plan for the object. A user would
 // then see that error, so the lost values are not a silent fault.
-func (w *writing) checkNextPlan(ctx context.Context) error {
+func (w *writeOperation) checkNextPlan(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil
 	}

@@ -28,43 +28,43 @@ var (
 
 // Approve allows the resource to be created from a renamed configuration. It returns an error if that could touch
 // an object which this run did not create. Every write fails until Approve has succeeded.
-func (c *Copy) Admit(ctx context.Context, draft *ownership.Draft) error {
-	claim, err := draft.Claim()
+func (c *Copy) Approve(ctx context.Context, draft *ownership.Draft) error {
+	proof, err := draft.ProveOwnership()
 	if err != nil {
 		return err
 	}
-	if claim.Basis == ownership.ByNewID || claim.Basis == ownership.ByAbsence {
-		if err := c.checkAbsence(ctx, draft.Config, claim); err != nil {
+	if proof.Basis == ownership.ByNewID || proof.Basis == ownership.ByAbsence {
+		if err := c.checkAbsence(ctx, draft.Config, proof); err != nil {
 			return err
 		}
 	}
-	c.entry.Claim = claim
-	c.fence = draft.Fence(claim)
+	c.entry.Ownership = proof
+	c.restrictions = draft.Restrictions(proof)
 	return nil
 }
 
 // checkAbsence returns an error unless a read shows that the object which config describes does not exist yet. If
 // the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which is
 // found under any id.
-func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, claim ownership.Claim) error {
-	w := &writing{Copy: c, config: config, creates: true}
-	if err := c.Account.use(ctx, c.limits.Step, w.plan); err != nil {
+func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, proof ownership.Proof) error {
+	w := &writeOperation{Copy: c, config: config, creates: true}
+	if err := c.Account.withProcess(ctx, c.limits.Step, w.plan); err != nil {
 		return err
 	}
 	expected := client.Object{Type: c.Tree.Type, Value: cty.UnknownAsNull(w.planned.Planned)}
-	madeUpID := ownership.NewMark()
-	if claim.Basis == ownership.ByNewID {
+	madeUpID := ownership.NewRandomSuffix()
+	if proof.Basis == ownership.ByNewID {
 		expected.Value = withID(expected.Value, madeUpID)
 	}
 	var found client.Object
-	err := c.Account.use(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
+	err := c.Account.withProcess(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
 		found, err = provider.Read(ctx, expected)
 		return err
 	})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err == nil && found.Value.IsNull(), claim.Basis == ownership.ByNewID && refusesID(err, madeUpID):
+	case err == nil && found.Value.IsNull(), proof.Basis == ownership.ByNewID && isUnknownIDError(err, madeUpID):
 		return nil
 	case err != nil:
 		return fmt.Errorf("%w: %v", errExists, err) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
@@ -74,7 +74,7 @@ func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, claim ownersh
 }
 
 // isUnknownIDError reports whether a read failed because no object has the made-up id that it was given.
-func refusesID(err error, id string) bool {
+func isUnknownIDError(err error, id string) bool {
 	if !errors.As(err, new(*client.Refusal)) {
 		return false
 	}
@@ -103,13 +103,13 @@ func (c *Copy) isShownToExist(object client.Object) bool {
 	if err != nil || read.Value.IsNull() {
 		return false
 	}
-	if c.entry.Claim.Basis == ownership.ByAbsence {
+	if c.entry.Ownership.Basis == ownership.ByAbsence {
 		return true
 	}
-	otherMark := ownership.NewMark()
-	read, err = c.read(context.Background(), c.withOtherMark(object, otherMark))
+	otherSuffix := ownership.NewRandomSuffix()
+	read, err = c.read(context.Background(), c.withOtherSuffix(object, otherSuffix))
 	if err != nil {
-		return refusesID(err, otherMark)
+		return isUnknownIDError(err, otherSuffix)
 	}
 	return read.Value.IsNull()
 }
@@ -117,13 +117,13 @@ func (c *Copy) isShownToExist(object client.Object) bool {
 // findByName looks for an object that a failed creation made without returning its id, by trying the random name
 // as the id. If it finds one, it keeps that as the current object and returns true.
 func (c *Copy) findByName(config cty.Value) bool {
-	if c.entry.Claim.Basis != ownership.ByName {
+	if c.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
 	config = cty.UnknownAsNull(config)
 	for _, name := range ownership.StringsIn(config) {
 		guess := client.Object{Type: c.Tree.Type, Value: withID(config, name)}
-		if !ownership.HasMark(name, c.entry.Claim.Mark) || !c.isShownToExist(guess) {
+		if !ownership.ContainsSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
 			continue
 		}
 		if read, err := c.read(context.Background(), guess); err == nil && !read.Value.IsNull() {
@@ -136,13 +136,13 @@ func (c *Copy) findByName(config cty.Value) bool {
 
 // withOtherSuffix returns the object with another random suffix in its name and id, so that it describes an object
 // that does not exist.
-func (c *Copy) withOtherMark(object client.Object, other string) client.Object {
-	mark := c.entry.Claim.Mark
-	if !ownership.HasMark(compare.ID(object.Value), mark) {
+func (c *Copy) withOtherSuffix(object client.Object, other string) client.Object {
+	suffix := c.entry.Ownership.RandomSuffix
+	if !ownership.ContainsSuffix(compare.ID(object.Value), suffix) {
 		object.Value = withID(object.Value, other)
 	}
-	if mark != "" {
-		swap := strings.NewReplacer(mark, other, strings.ToUpper(mark), strings.ToUpper(other))
+	if suffix != "" {
+		swap := strings.NewReplacer(suffix, other, strings.ToUpper(suffix), strings.ToUpper(other))
 		object.Value = ownership.RewriteTexts(object.Value, swap.Replace)
 	}
 	return object
@@ -150,15 +150,15 @@ func (c *Copy) withOtherMark(object client.Object, other string) client.Object {
 
 // containsSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
 // its parent's name.
-func (c *Copy) hasMark(object cty.Value) bool {
-	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.HasMark(text, c.entry.Claim.Mark) })
+func (c *Copy) containsSuffix(object cty.Value) bool {
+	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.ContainsSuffix(text, c.entry.Ownership.RandomSuffix) })
 }
 
 // idContainsSuffix reports whether the object's id contains the random name suffix. For a type without an id, any
 // value counts. Such an id can never lead to somebody else's object, unlike an id that the API may reuse.
-func (c *Copy) isKnownByMark(object cty.Value) bool {
+func (c *Copy) idContainsSuffix(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
-		return c.hasMark(object)
+		return c.containsSuffix(object)
 	}
-	return ownership.HasMark(compare.ID(object), c.entry.Claim.Mark)
+	return ownership.ContainsSuffix(compare.ID(object), c.entry.Ownership.RandomSuffix)
 }

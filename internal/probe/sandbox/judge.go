@@ -21,7 +21,7 @@ import (
 )
 
 // WriteResult holds the values that one create or update lost.
-type Step struct {
+type WriteResult struct {
 	Losses []judge.Loss
 	// Lagged is set if the first read did not show the written values, but a later read did.
 	Lagged bool
@@ -29,13 +29,13 @@ type Step struct {
 
 // unverifiedError says that an object could not be read back after a write, so it is not known whether values were
 // lost.
-type unjudged struct{ reason string }
+type unverifiedError struct{ reason string }
 
-func (e unjudged) Error() string { return e.reason }
+func (e unverifiedError) Error() string { return e.reason }
 
 // callRecorder records the provider calls of one write, in the form that packages planrule and verify expect from
 // a real engine run.
-type recording struct {
+type callRecorder struct {
 	log      record.Log
 	instance record.Instance
 	provider protocol.Caller
@@ -56,14 +56,14 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 
 // wrap returns a client that records its calls to the provider. The reads and plans that verify the write later go
 // to the same provider process.
-func (r *recording) through(of *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.judgesCall)
+func (r *callRecorder) wrap(of *record.Provider, provider client.Client) client.Client {
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.verificationCall)
 	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.recordedCall)
 	return provider
 }
 
-func (r *recording) recordedCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *callRecorder) recordedCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := r.provider.Call(ctx, rpc, request)
 	if err == nil {
@@ -75,7 +75,7 @@ func (r *recording) recordedCall(ctx context.Context, rpc protocol.RPC, request 
 	return response, err
 }
 
-func (r *recording) judgesCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *callRecorder) verificationCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := r.provider.Call(ctx, rpc, request)
 	if rpc == protocol.Read {
 		r.reads, r.lastRead = r.reads+1, response
@@ -90,7 +90,7 @@ func (nothingIgnored) EverIgnored(*record.Call) []cty.Path { return nil }
 
 func (nothingIgnored) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
 
-func (w *writing) judge(ctx context.Context) (Step, error) {
+func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
 	changes := change.Sort(w.calls.log.Calls(), nothingIgnored{}.EverIgnored, func(*record.Call) bool { return false })
 	review := planrule.Run(ctx, changes, w.history, nothingIgnored{})
 	review.RecordApply(true, "", nil)
@@ -99,17 +99,17 @@ func (w *writing) judge(ctx context.Context) (Step, error) {
 	})
 	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
 		if refusal := (*client.Refusal)(nil); errors.As(gaps[0].Reason, &refusal) {
-			return Step{}, refusal
+			return WriteResult{}, refusal
 		}
-		return Step{}, unjudged{gaps[0].Reason.Error()}
+		return WriteResult{}, unverifiedError{gaps[0].Reason.Error()}
 	}
-	step := Step{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
-	if err := w.takeLastRead(); err != nil {
-		return Step{}, err
+	step := WriteResult{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
+	if err := w.keepLastRead(); err != nil {
+		return WriteResult{}, err
 	}
 	if len(step.Losses) > 0 {
 		if err := w.checkNextPlan(ctx); err != nil {
-			return Step{}, err
+			return WriteResult{}, err
 		}
 	}
 	return step, nil
@@ -118,14 +118,14 @@ func (w *writing) judge(ctx context.Context) (Step, error) {
 // keepLastRead stores the result of the last verifying read as the object's state, as the refresh before a next
 // apply would. If that read found nothing, the old state stays: the API may only be slow, and the object must
 // still be destroyed.
-func (w *writing) takeLastRead() error {
+func (w *writeOperation) keepLastRead() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {
 		return err
 	}
 	state, err := w.Tree.Schema.Decode(response.GetState())
 	if err == nil && !state.IsNull() {
-		w.Learn(w.config, state)
+		w.CollectSecrets(w.config, state)
 		w.object.Value, w.object.Private, w.object.Identity = compare.FillBlocks(w.Tree.Schema, state), response.GetPrivate(), response.Identity
 	}
 	return err

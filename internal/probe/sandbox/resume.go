@@ -21,7 +21,7 @@ const minUniqueID = 12
 
 var (
 	errSecretID     = errors.New("its id is sensitive, so it was not recorded")
-	errNoClaim      = errors.New("an older release recorded it under its configured name, so it may have existed before that probe; check it yourself")
+	errNoProof      = errors.New("an older release recorded it under its configured name, so it may have existed before that probe; check it yourself")
 	errOtherAccount = errors.New("an earlier probe made it with other credentials, and the current ones may belong to another account")
 	errNotProvable  = errors.New("probe cannot prove that the object with this id is the one that an earlier probe made; check it yourself")
 
@@ -31,7 +31,7 @@ var (
 
 // LeftoverObject is an object that an earlier run recorded in the journal and did not destroy. That run may have
 // used another account, so nothing is written until the object is shown to be the one that it created.
-type Remnant struct {
+type LeftoverObject struct {
 	*Copy
 	// creating is the configuration of a creation that had not finished when the earlier run ended, or null.
 	creating cty.Value
@@ -42,12 +42,12 @@ type Remnant struct {
 
 // LoadLeftover decodes a journal entry of an earlier run. planned is the resource's current configuration, or
 // null. It supplies the sensitive arguments, which the journal does not store.
-func Recall(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *Remnant {
-	r := &Remnant{Copy: &Copy{
+func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *LeftoverObject {
+	r := &LeftoverObject{Copy: &Copy{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
-		object: client.Object{Type: tree.Type, Value: compare.Absent}, Learn: func(_, _ cty.Value) {},
+		object: client.Object{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
 	}}
-	content, err := entry.Recall(tree.Schema)
+	content, err := entry.Load(tree.Schema)
 	r.doubt = err
 	r.creating = withSecrets(tree, content.Creating, planned)
 	r.original = withSecrets(tree, content.Original, planned)
@@ -70,7 +70,7 @@ func withSecrets(tree *argument.Tree, object, planned cty.Value) cty.Value {
 }
 
 // Identifier returns the recorded object's id, for a person to look for. It may be "".
-func (r *Remnant) Identifier() string {
+func (r *LeftoverObject) Identifier() string {
 	if len(r.recorded) == 0 {
 		return ""
 	}
@@ -79,58 +79,58 @@ func (r *Remnant) Identifier() string {
 
 // IsFound reports whether a read finds the object under its random name. That proves that this run uses the same
 // account as the earlier run.
-func (r *Remnant) IsFound() bool {
-	if r.doubt != nil || r.entry.Claim.Basis != ownership.ByName {
+func (r *LeftoverObject) IsFound() bool {
+	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
 	return slices.ContainsFunc(r.recorded, func(object client.Object) bool {
 		if !r.isShownToExist(object) {
 			return false
 		}
-		return r.isKnownByMark(object.Value) || r.readsMarkBack(object)
+		return r.idContainsSuffix(object.Value) || r.apiReturnsSuffix(object)
 	})
 }
 
 // apiReturnsSuffix reports whether the API's own data for an object contains the random name suffix. A provider
 // may just echo the state, so the suffix is removed from the state before the read.
-func (r *Remnant) readsMarkBack(object client.Object) bool {
+func (r *LeftoverObject) apiReturnsSuffix(object client.Object) bool {
 	id := compare.ID(object.Value)
-	object.Value = withID(r.withOtherMark(object, ownership.NewMark()).Value, id)
+	object.Value = withID(r.withOtherSuffix(object, ownership.NewRandomSuffix()).Value, id)
 	read, err := r.read(context.Background(), object)
-	return err == nil && r.hasMark(read.Value)
+	return err == nil && r.containsSuffix(read.Value)
 }
 
 // Remove destroys the object if the earlier run provably created it. sameAccount says whether that run is known to
 // have used this account. Call Leftover afterwards to learn whether anything remains.
-func (r *Remnant) Remove(sameAccount bool) {
+func (r *LeftoverObject) Remove(sameAccount bool) {
 	switch {
-	case r.entry.Claim.Basis == "":
-		r.doubt = errNoClaim
-	case r.entry.Claim.Basis == ownership.OnlyInState:
-		r.doubt = r.entry.Forget()
+	case r.entry.Ownership.Basis == "":
+		r.doubt = errNoProof
+	case r.entry.Ownership.Basis == ownership.OnlyInState:
+		r.doubt = r.entry.Delete()
 	case r.doubt != nil:
 	case !sameAccount:
 		r.doubt = errOtherAccount
 	case !r.creating.IsNull():
-		r.doubt = r.finishCreation()
+		r.doubt = r.cleanUpInterruptedCreation()
 	case len(r.recorded) == 0 || r.lacksID(r.recorded[0].Value):
-		r.doubt = errors.Join(errSecretID, r.entry.Forget())
+		r.doubt = errors.Join(errSecretID, r.entry.Delete())
 	default:
 		r.doubt = r.removeRecorded(r.recorded[0])
 	}
 }
 
-func (r *Remnant) lacksID(object cty.Value) bool {
+func (r *LeftoverObject) lacksID(object cty.Value) bool {
 	return r.Tree.Schema.Field("id") != nil && object.GetAttr("id").IsNull()
 }
 
-func (r *Remnant) removeRecorded(object client.Object) error {
+func (r *LeftoverObject) removeRecorded(object client.Object) error {
 	// Read the object first. The earlier run may have been killed after an update but before recording it.
 	read, err := r.read(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
 	if !r.isStillOurs(object) {
 		if err == nil && !isFound {
-			return r.entry.Forget()
+			return r.entry.Delete()
 		}
 		return errNotProvable
 	}
@@ -143,33 +143,33 @@ func (r *Remnant) removeRecorded(object client.Object) error {
 }
 
 // isStillOurs reports whether the recorded id can only lead to the object that the earlier run created.
-func (r *Remnant) isStillOurs(object client.Object) bool {
-	claim := r.entry.Claim
+func (r *LeftoverObject) isStillOurs(object client.Object) bool {
+	proof := r.entry.Ownership
 	switch {
-	case r.isKnownByMark(object.Value):
+	case r.idContainsSuffix(object.Value):
 		return true
-	case claim.Basis == ownership.ByAbsence:
+	case proof.Basis == ownership.ByAbsence:
 		// The object has an ordinary name, so somebody may have created a real one under that name since.
 		return false
 	case len(compare.ID(object.Value)) >= minUniqueID:
 		return true
 	default:
-		return claim.Mark != "" && r.readsMarkBack(object)
+		return proof.RandomSuffix != "" && r.apiReturnsSuffix(object)
 	}
 }
 
 // cleanUpInterruptedCreation finds and destroys the object of a creation that the earlier run did not see finish.
 // It returns an error if an object may remain.
-func (r *Remnant) finishCreation() error {
-	if r.entry.Claim.Basis == ownership.ByAbsence || !r.hasMark(r.creating) {
-		return errors.Join(errMayRemain, r.entry.Forget())
+func (r *LeftoverObject) cleanUpInterruptedCreation() error {
+	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsSuffix(r.creating) {
+		return errors.Join(errMayRemain, r.entry.Delete())
 	}
-	gone, err := r.sweep(r.creating, r.recorded)
+	gone, err := r.destroyUnderEarlierIDs(r.creating, r.recorded)
 	if err != nil {
 		return nil // The destroy failed, and Leftover reports that.
 	}
 	if gone {
-		return r.entry.Forget()
+		return r.entry.Delete()
 	}
 	if r.findByName(r.creating) {
 		_ = r.Destroy() // Leftover reports a failure.
@@ -178,16 +178,16 @@ func (r *Remnant) finishCreation() error {
 	// As a last resort, create the object again and destroy it. If the name decides the id, that reaches the same
 	// object.
 	r.earlier = r.recorded
-	_, refusal := r.writeAdmitted(context.Background(), r.creating, true, false)
+	_, refusal := r.writeWithRetry(context.Background(), r.creating, true, false)
 	isTaken := errors.As(refusal, new(*client.Refusal)) && saysTaken.MatchString(refusal.Error())
 	made := r.object
 	if r.Destroy() != nil {
 		return nil
 	}
-	sameObject := !made.Value.IsNull() && r.getsKnownID(r.creating, []client.Object{made})
+	sameObject := !made.Value.IsNull() && r.wouldReuseID(r.creating, []client.Object{made})
 	neverMade := errors.As(refusal, new(*client.Refusal)) && len(r.recorded) > 0 && !isTaken
 	if sameObject || neverMade {
-		return r.entry.Forget()
+		return r.entry.Delete()
 	}
-	return errors.Join(errMayRemain, r.entry.Forget())
+	return errors.Join(errMayRemain, r.entry.Delete())
 }

@@ -39,36 +39,36 @@ func (t *trial) parseRefusal(err error, config cty.Value) []argument.Refusal {
 
 // adjust changes the edits after a refusal, and reports whether they are worth another try.
 func (m *adjuster) adjust(refusal error) bool {
-	if isTooSlow(refusal) || errors.As(refusal, new(*ownership.Fixed)) {
+	if isTooSlow(refusal) || errors.As(refusal, new(*ownership.FixedArgument)) {
 		return false
 	}
 	m.written, m.changed = m.config(m.edits), nil
 	for _, o := range m.parseRefusal(refusal, m.written) {
-		if !m.answer(o) && !m.tryNextValue(o, refusal) && m.forbidsBlock(o) {
+		if !m.followRefusal(o) && !m.tryNextValue(o, refusal) && m.forbidsBlock(o) {
 			m.forbidden[o.Named[0]] = refusal
 			return false
 		}
 	}
 	if len(m.changed) == 0 && len(m.targets) == 1 {
-		return m.next(m.targets[0], refusal.Error(), refusal)
+		return m.useNextCandidate(m.targets[0], refusal.Error(), refusal)
 	}
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
 // followRefusal makes the edit that the provider's error asks for, such as adding a missing argument. It reports
 // whether it found such an edit.
-func (m *adjuster) answer(o argument.Refusal) bool {
+func (m *adjuster) followRefusal(o argument.Refusal) bool {
 	switch {
 	case m.meetCondition(o):
 		return true
 	case o.Sort == argument.Missing:
-		return m.addKey(o) || m.switchOn(o) || m.add(o)
+		return m.addMissingMapKey(o) || m.selectIgnoredAttribute(o) || m.addMissingArgument(o)
 	case o.Sort == argument.NotFound:
-		return m.refer(o)
+		return m.matchReferredName(o)
 	case o.Sort == argument.Conflict:
-		return m.choose(o) || m.takeOut(o)
+		return m.selectAddedBlock(o) || m.removeConflictingArgument(o)
 	default:
-		return m.choose(o)
+		return m.selectAddedBlock(o)
 	}
 }
 
@@ -86,22 +86,22 @@ func (m *adjuster) forbidsBlock(o argument.Refusal) bool {
 
 // selectAddedBlock handles alternative blocks, of which an attribute such as `type` selects one. It sets that
 // attribute to select the added block, and removes the block that was selected before.
-func (m *adjuster) choose(o argument.Refusal) bool {
+func (m *adjuster) selectAddedBlock(o argument.Refusal) bool {
 	if !m.isAboutAddedBlock(o) {
 		return false
 	}
-	choice, found := o.Named[0].ChoiceAgainst(m.children(o.Named[0].Parent), m.written)
+	choice, found := o.Named[0].SelectorOfOtherBlock(m.children(o.Named[0].Parent), m.written)
 	return found && m.mayEdit(choice.Attribute) && m.mayEdit(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
 }
 
 // selectIgnoredAttribute handles an API that says a written attribute is missing. The provider may send that
 // attribute only if a sibling such as `type` selects it, so this sets the sibling.
-func (m *adjuster) switchOn(o argument.Refusal) bool {
+func (m *adjuster) selectIgnoredAttribute(o argument.Refusal) bool {
 	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
 		return false
 	}
 	for _, sibling := range m.children(o.Named[0].Parent) {
-		if value := m.values.Naming(sibling, o.Named[0]); !value.IsNull() && m.mayEdit(sibling) && !compare.Equal(value, sibling.In(m.written)) {
+		if value := m.values.CandidateNaming(sibling, o.Named[0]); !value.IsNull() && m.mayEdit(sibling) && !compare.Equal(value, sibling.In(m.written)) {
 			return m.set(sibling, value)
 		}
 	}
@@ -110,11 +110,11 @@ func (m *adjuster) switchOn(o argument.Refusal) bool {
 
 // matchReferredName handles an argument that must name another block, as a volume mount names a volume. It makes
 // the two names agree, and adds the other block if it is missing.
-func (m *adjuster) refer(o argument.Refusal) bool {
+func (m *adjuster) matchReferredName(o argument.Refusal) bool {
 	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustStayAsWritten(o.Named[0]) {
 		return false
 	}
-	name := m.tree.Referent(o.Named[0])
+	name := m.tree.ReferredNameArgument(o.Named[0])
 	if name == nil || name.IsSecret() || !m.mayEdit(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
@@ -126,12 +126,12 @@ func (m *adjuster) refer(o argument.Refusal) bool {
 
 // addMissingMapKey handles an error that asks for a key in a map. It uses a map with that key from elsewhere in
 // the user's configuration.
-func (m *adjuster) addKey(o argument.Refusal) bool {
+func (m *adjuster) addMissingMapKey(o argument.Refusal) bool {
 	if o.Key == "" || !o.HasSubject {
 		return false
 	}
 	for _, a := range slices.Concat(o.Named[:1], o.Named[0].Children) {
-		if value := m.values.WithKey(a, o.Key); !value.IsNull() && !m.isFixed(a) && !compare.Equal(value, a.In(m.written)) {
+		if value := m.values.WrittenMapWithKey(a, o.Key); !value.IsNull() && !m.isFixed(a) && !compare.Equal(value, a.In(m.written)) {
 			return m.set(a, value)
 		}
 	}
@@ -143,7 +143,7 @@ func (m *adjuster) set(a *argument.Argument, value cty.Value) bool {
 	return true
 }
 
-func (m *adjuster) next(a *argument.Argument, reason string, refusal error) bool {
+func (m *adjuster) useNextCandidate(a *argument.Argument, reason string, refusal error) bool {
 	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], refusal)
 	return m.values.Refuse(a, reason) && m.set(a, m.values.Current(a))
 }
@@ -163,16 +163,16 @@ func (m *adjuster) meetCondition(o argument.Refusal) bool {
 	if o.Condition == nil || m.isFixed(o.Condition) || isOnlyTarget {
 		return false
 	}
-	value := m.values.Word(o.Condition, o.Word)
+	value := m.values.FromWord(o.Condition, o.Word)
 	return !value.IsNull() && !compare.Equal(value, o.Condition.In(m.written)) && m.set(o.Condition, value)
 }
 
 // removeConflictingArgument removes the argument that the provider says conflicts with a tested one. It reports
 // whether it changed anything.
-func (m *adjuster) takeOut(o argument.Refusal) bool {
+func (m *adjuster) removeConflictingArgument(o argument.Refusal) bool {
 	// In "x may not be set when y is Z", y gets another value. It is not removed, since it may be required.
 	if condition := forbiddenWhen(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
-		return m.next(condition, "", nil)
+		return m.useNextCandidate(condition, "", nil)
 	}
 	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool { return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEdit(a) })
 	if i >= 0 {
@@ -214,7 +214,7 @@ func (m *adjuster) firstTarget() *argument.Argument {
 
 // addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that
 // probe has already added, it sets one more argument inside that block.
-func (m *adjuster) add(o argument.Refusal) bool {
+func (m *adjuster) addMissingArgument(o argument.Refusal) bool {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
 		hasContent := a.IsNested() || !compare.IsEmpty(a.In(m.written))
@@ -248,7 +248,7 @@ func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
 		// If an API refuses an argument that is not written, the provider has sent its zero value.
 		named = named[:1]
 		if !named[0].IsWrittenIn(m.written) {
-			return m.add(argument.Refusal{Named: named})
+			return m.addMissingArgument(argument.Refusal{Named: named})
 		}
 	}
 	for _, a := range named {
@@ -258,7 +258,7 @@ func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
 		case slices.Contains(m.changed, a):
 			return true
 		case a.IsNested(), !edited && !isFilled, edited && edit.IsNull():
-		case m.next(a, o.Text, refusal):
+		case m.useNextCandidate(a, o.Text, refusal):
 			return true
 		case slices.Contains(m.targets, a):
 			m.dropped[a], m.targets, m.changed = refusal, without(m.targets, []*argument.Argument{a}), append(m.changed, a)

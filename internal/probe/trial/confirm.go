@@ -22,11 +22,11 @@ const maxReplays = 3
 
 // confirmSuspects tries to reproduce each queued loss of a value on a fresh object. If the run has to stop, the
 // rest stay in the queue.
-func (t *trial) confirmAll() {
+func (t *trial) confirmSuspects() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
 		if key := t.keyOf(s); t.coverage.replays[key] < maxReplays {
-			confirmed := t.confirm(s, key)
+			confirmed := t.confirmSuspect(s, key)
 			t.coverage.replays[key]++
 			if confirmed {
 				t.coverage.replays[key] = maxReplays
@@ -57,9 +57,9 @@ func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 }
 
 // reproduceWithWait replays a scenario, and gives a slow API time to show the value before it counts as lost.
-func (t *trial) reproduce(s scenario, name string) *judge.Loss {
+func (t *trial) reproduceWithWait(s scenario, name string) *judge.Loss {
 	patience := &t.coverage.patience
-	loss, _ := t.replayWithin(patience.wait(s.when, t.options), s, name)
+	loss, _ := t.replayWithin(patience.waitTime(s.when, t.options), s, name)
 	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
 	}
@@ -84,7 +84,7 @@ func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*ju
 
 // notePromptReads records the edited arguments whose new values showed in the very first read. They are evidence
 // that the API needs no waiting.
-func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.Edits) {
+func (t *trial) notePromptReads(step sandbox.WriteResult, when finding.When, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
 	}
@@ -98,7 +98,7 @@ func (t *trial) notePrompt(step sandbox.Step, when finding.When, edits argument.
 
 // reproduceWithFewestChanges reproduces a lost value with as few of the suspect's edits as it can, and removes the
 // other edits from the suspect.
-func (t *trial) narrow(s *suspect) *judge.Loss {
+func (t *trial) reproduceWithFewestChanges(s *suspect) *judge.Loss {
 	if len(s.changes) > 1 {
 		changed := s.changes.Arguments()
 		parts := [][]*argument.Argument{{s.cause}}
@@ -108,28 +108,28 @@ func (t *trial) narrow(s *suspect) *judge.Loss {
 		for _, part := range parts {
 			fewer := *s
 			fewer.changes = s.changes.Only(part...)
-			if loss := t.narrowOnce(&fewer); loss != nil {
+			if loss := t.reproduceThenReduce(&fewer); loss != nil {
 				*s = fewer
 				return loss
 			}
 		}
 	}
-	return t.reproduce(s.scenario, s.name)
+	return t.reproduceWithWait(s.scenario, s.name)
 }
 
 // reproduceThenReduce reproduces a lost value with all of the suspect's edits. If that works, it tries again with
 // fewer.
-func (t *trial) narrowOnce(s *suspect) *judge.Loss {
-	loss := t.reproduce(s.scenario, s.name)
+func (t *trial) reproduceThenReduce(s *suspect) *judge.Loss {
+	loss := t.reproduceWithWait(s.scenario, s.name)
 	if loss != nil && len(s.changes) > 1 {
-		return cmp.Or(t.narrow(s), loss)
+		return cmp.Or(t.reproduceWithFewestChanges(s), loss)
 	}
 	return loss
 }
 
 // confirmSuspect reproduces a lost value on a fresh object, and records it as a fault. It returns false if the
 // value was not lost again, or if what stayed was only the default. Another value is then still worth trying.
-func (t *trial) confirm(s *suspect, key lossKey) bool {
+func (t *trial) confirmSuspect(s *suspect, key lossKey) bool {
 	earlier := t.faultAt(s.name)
 	// If setting this argument is already known to fail for every value, record this as another trigger of that
 	// fault without reproducing it.
@@ -141,7 +141,7 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 		earlier.Triggers = append(earlier.Triggers, Trigger{s.name, key.when, key.action, compare.Absent})
 		return true
 	}
-	loss := t.narrow(s)
+	loss := t.reproduceWithFewestChanges(s)
 	if loss == nil {
 		return false
 	}
@@ -150,7 +150,7 @@ func (t *trial) confirm(s *suspect, key lossKey) bool {
 		found.Argument = s.changes.Arguments()[0]
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
-		isDefault, apiChooses := t.compareWithNew(s, *loss)
+		isDefault, apiChooses := t.compareWithNewObjects(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
 			// The value that stayed was only the default, which is no fault. A different value may still stay when
@@ -192,7 +192,7 @@ func (t *trial) faultAt(name string) *Fault {
 // compareWithNewObjects explains why an argument kept its old value after it was removed or emptied. It creates
 // new objects without the argument. If they get the same value, that is just the default. If each gets a different
 // value, or part of its id, the API generates the value, and an update is not expected to generate another.
-func (t *trial) compareWithNew(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
+func (t *trial) compareWithNewObjects(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
 	lost := t.tree.Named(s.name)
 	fresh := func() (cty.Value, bool) {
 		_, err := t.create(s.from.With(s.changes))
@@ -225,7 +225,7 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
 	// Limit the trigger to the tried value if the fault may depend on it. That is so if a change failed without
 	// keeping the old value, if only a removed map key stayed, or if other values worked.
-	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOthers(s, found):
+	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOtherValues(s, found):
 		trigger.Only = cause.In(t.config(s.from.With(s.changes)))
 	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
 		return Trigger{lost.Name, s.when, t.actionAt(s.scenario, lost), compare.Absent}
@@ -234,12 +234,12 @@ func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
 }
 
 // losesOtherValues reports whether the fault also occurs with a different value than the one that was tried.
-func (t *trial) losesOthers(s *suspect, found *Fault) bool {
+func (t *trial) losesOtherValues(s *suspect, found *Fault) bool {
 	cause := found.Argument
 	if cause.IsNested() || cause.Field.Type == cty.Bool {
 		return true
 	}
-	others := t.values.Others(cause, cause.In(t.config(s.from.With(s.changes))))
+	others := t.values.Alternatives(cause, cause.In(t.config(s.from.With(s.changes))))
 	for _, other := range others[:min(len(others), maxOthers)] {
 		varied := s.scenario
 		varied.changes = s.changes.With(argument.Edits{cause: other})

@@ -43,7 +43,7 @@ type Coverage struct {
 	newlySettled int
 	// replays counts the attempts to reproduce a lost value, for each argument and kind of change.
 	replays  map[lossKey]int
-	patience patience
+	patience waitPolicy
 }
 
 type entry struct {
@@ -142,16 +142,16 @@ func (c *Coverage) Status(a *argument.Argument) Status { return c.entries[a].Sta
 
 // NeedsAnotherResource reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
-func (c *Coverage) WantsAnother() bool {
-	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.isOpen)
+func (c *Coverage) NeedsAnotherResource() bool {
+	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.remainsToBeTried)
 	return c.Resources == 0 || hasMoreToTry
 }
 
-func (c *Coverage) isOpen(a *argument.Argument) bool {
+func (c *Coverage) remainsToBeTried(a *argument.Argument) bool {
 	switch e := c.entries[a]; {
 	case e == nil:
 		return false
-	case e.isTurnedDown():
+	case e.isRefusedOrWithheld():
 		return e.refusals < maxRefusals
 	default:
 		return e.Outcome == Open
@@ -160,7 +160,7 @@ func (c *Coverage) isOpen(a *argument.Argument) bool {
 
 // isRefusedOrWithheld reports whether the provider refused the argument, or probe judged it unsafe to try. It may
 // still work on another resource of the type.
-func (e *entry) isTurnedDown() bool { return e.Outcome == Refused || e.Outcome == Withheld }
+func (e *entry) isRefusedOrWithheld() bool { return e.Outcome == Refused || e.Outcome == Withheld }
 
 func (c *Coverage) isSkipped(a *argument.Argument) bool {
 	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
@@ -193,7 +193,7 @@ func (c *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
 }
 
 // CheckBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
-func (c *Coverage) Exhausted(options Options) error {
+func (c *Coverage) CheckBudget(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
@@ -204,9 +204,9 @@ func (c *Coverage) Exhausted(options Options) error {
 
 // finishResource updates the record after the trials on one resource. stopped is why they ended early, or nil.
 // unconfirmed counts the lost values that were seen but not yet reproduced.
-func (c *Coverage) close(stopped error, unconfirmed int) {
+func (c *Coverage) finishResource(stopped error, unconfirmed int) {
 	for _, e := range c.entries {
-		if e.isTurnedDown() {
+		if e.isRefusedOrWithheld() {
 			e.refusals++
 		}
 	}

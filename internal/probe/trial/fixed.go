@@ -12,12 +12,12 @@ import (
 // findFixedArguments returns the arguments that must not change, because changing them could affect another
 // object. They are the ones that package ownership recognizes by name, and any optional argument whose value is
 // part of the object's id. Call it while the object has the user's own configuration.
-func (t *trial) findFixedArguments() []*ownership.Fixed {
-	fixedArguments := slices.Clone(t.Copy.Fence().Arguments)
-	parts := slices.DeleteFunc(t.Copy.Identifying(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
+func (t *trial) findFixedArguments() []*ownership.FixedArgument {
+	fixedArguments := slices.Clone(t.Copy.Restrictions().Arguments)
+	parts := slices.DeleteFunc(t.Copy.ArgumentsInFirstID(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
 	for _, a := range parts {
-		if a.IsOptional() && t.standsInIDByItself(a, parts) {
-			fixedArguments = append(fixedArguments, &ownership.Fixed{Argument: a, Because: "is a part of the object's id"})
+		if a.IsOptional() && t.appearsInIDByItself(a, parts) {
+			fixedArguments = append(fixedArguments, &ownership.FixedArgument{Argument: a, Because: "is a part of the object's id"})
 		}
 	}
 	return fixedArguments
@@ -25,7 +25,7 @@ func (t *trial) findFixedArguments() []*ownership.Fixed {
 
 // appearsInIDByItself reports whether an argument's value is a part of the object's id in its own right. It is not
 // if the id only has it inside another argument's value, as when a database is named after its owner.
-func (t *trial) standsInIDByItself(a *argument.Argument, parts []*argument.Argument) bool {
+func (t *trial) appearsInIDByItself(a *argument.Argument, parts []*argument.Argument) bool {
 	text := compare.Text(a.In(t.Config))
 	inOthers := 0
 	for _, other := range parts {
@@ -42,14 +42,14 @@ func (t *trial) standsInIDByItself(a *argument.Argument, parts []*argument.Argum
 // mustStayAsWritten reports whether an argument must not be edited, because it identifies the object, or is inside
 // or around an argument that does.
 func (t *trial) mustStayAsWritten(a *argument.Argument) bool {
-	return t.fixedAround(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.Fixed) bool {
+	return t.enclosingFixedArgument(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.FixedArgument) bool {
 		return a.Encloses(fixed.Argument) && fixed.Argument.IsWrittenIn(t.Config)
 	})
 }
 
 // enclosingFixedArgument returns the unchangeable argument that is a or contains a. It returns nil if there is
 // none.
-func (t *trial) fixedAround(a *argument.Argument) *ownership.Fixed {
+func (t *trial) enclosingFixedArgument(a *argument.Argument) *ownership.FixedArgument {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.Encloses(a) {
 			return fixed
@@ -59,10 +59,10 @@ func (t *trial) fixedAround(a *argument.Argument) *ownership.Fixed {
 }
 
 // withholdIfUnsafe records an argument as not tried if no value is safe to give it, and reports whether it did so.
-func (t *trial) withhold(a *argument.Argument) bool {
-	reason := t.fixedAround(a)
+func (t *trial) withholdIfUnsafe(a *argument.Argument) bool {
+	reason := t.enclosingFixedArgument(a)
 	if reason == nil && !t.values.HasAny(a) {
-		reason = &ownership.Fixed{Argument: a, Because: "needs a value that probe cannot make up, such as the id of another copy"}
+		reason = &ownership.FixedArgument{Argument: a, Because: "needs a value that probe cannot make up, such as the id of another copy"}
 	}
 	if reason != nil {
 		t.coverage.set(a, Withheld, reason)

@@ -13,18 +13,18 @@ const enoughEvidence = 3
 
 // waitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be blamed
 // for losing every value, or a quick one would cost the longest wait for each real fault.
-type patience struct {
+type waitPolicy struct {
 	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool
 	// outlasted counts the written values that were still missing after the short wait.
 	outlasted int
 	// creations and updates are tracked separately. An API may show a new object at once, and still be slow to
 	// show an update.
-	creations, updates pace
+	creations, updates apiSpeed
 }
 
 // apiSpeed is what is known about how quickly the API shows one kind of write: creations or updates.
-type pace struct {
+type apiSpeed struct {
 	// isSlow is set once a value has shown only after the long wait.
 	isSlow bool
 	// outlasted counts the written values that were still missing after the long wait.
@@ -33,7 +33,7 @@ type pace struct {
 	prompt map[*argument.Argument]bool
 }
 
-func (p *patience) paceOf(when finding.When) *pace {
+func (p *waitPolicy) speedOf(when finding.When) *apiSpeed {
 	if when == finding.OnCreate {
 		return &p.creations
 	}
@@ -41,8 +41,8 @@ func (p *patience) paceOf(when finding.When) *pace {
 }
 
 // notePrompt records that an argument's new value showed in the very first read after the write.
-func (p *patience) notePrompt(when finding.When, a *argument.Argument) {
-	known := p.paceOf(when)
+func (p *waitPolicy) notePrompt(when finding.When, a *argument.Argument) {
+	known := p.speedOf(when)
 	if known.prompt == nil {
 		known.prompt = map[*argument.Argument]bool{}
 	}
@@ -50,9 +50,9 @@ func (p *patience) notePrompt(when finding.When, a *argument.Argument) {
 }
 
 // waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
-func (p *patience) wait(when finding.When, options Options) time.Duration {
+func (p *waitPolicy) waitTime(when finding.When, options Options) time.Duration {
 	switch {
-	case p.paceOf(when).isSlow:
+	case p.speedOf(when).isSlow:
 		return options.LongSettle
 	case p.lags || p.outlasted < enoughEvidence:
 		return options.Settle
@@ -63,8 +63,8 @@ func (p *patience) wait(when finding.When, options Options) time.Duration {
 
 // wantsLongWait reports whether a value that is still missing after the normal wait deserves a longer one, because
 // the API may just be slow.
-func (p *patience) wantsLongWait(when finding.When) bool {
-	known := p.paceOf(when)
+func (p *waitPolicy) wantsLongWait(when finding.When) bool {
+	known := p.speedOf(when)
 	if known.isSlow || known.outlasted >= enoughEvidence {
 		return false
 	}
@@ -72,10 +72,10 @@ func (p *patience) wantsLongWait(when finding.When) bool {
 }
 
 // noteLongWait records whether a value was still missing after the long wait.
-func (p *patience) noteLongWait(when finding.When, isStillLost bool) {
+func (p *waitPolicy) noteLongWait(when finding.When, isStillLost bool) {
 	if isStillLost {
-		p.paceOf(when).outlasted++
+		p.speedOf(when).outlasted++
 	} else {
-		p.paceOf(when).isSlow = true
+		p.speedOf(when).isSlow = true
 	}
 }

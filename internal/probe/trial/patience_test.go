@@ -26,7 +26,7 @@ func TestPatience(t *testing.T) {
 		{about: "three losses outlasted them, and a value was late", outlasted: 3, outlastedLong: 3, lags: true, wait: time.Second},
 		{about: "a value needed the long wait", prompt: 3, outlasted: 3, wasLate: true, wait: time.Minute},
 	} {
-		p := patience{lags: test.lags, outlasted: test.outlasted}
+		p := waitPolicy{lags: test.lags, outlasted: test.outlasted}
 		for range test.prompt {
 			p.notePrompt(finding.OnUpdate, &argument.Argument{})
 		}
@@ -36,7 +36,7 @@ func TestPatience(t *testing.T) {
 		if test.wasLate {
 			p.noteLongWait(finding.OnUpdate, false)
 		}
-		if wait := p.wait(finding.OnUpdate, options); wait != test.wait {
+		if wait := p.waitTime(finding.OnUpdate, options); wait != test.wait {
 			t.Errorf("%s: waits %s", test.about, wait)
 		}
 		if wants := p.wantsLongWait(finding.OnUpdate); wants != test.wantsLongWait {

@@ -26,12 +26,12 @@ type acceptedBatch struct {
 	blocks []*argument.Argument
 }
 
-func (t *trial) isLarge() bool { return len(t.coverage.Optional) > maxAlone }
+func (t *trial) hasManyArguments() bool { return len(t.coverage.Optional) > maxAlone }
 
 // batches divides the attributes of one block into those that are tried together. Each top-level
 // attribute is tried alone, because those include the switches that change how the provider treats the others.
 func (t *trial) batches(attributes []*argument.Argument) [][]*argument.Argument {
-	if t.isLarge() && len(attributes) > 0 && attributes[0].Parent != nil {
+	if t.hasManyArguments() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
 	}
 	return slices.Collect(slices.Chunk(attributes, 1))
@@ -46,23 +46,23 @@ func (t *trial) children(block *argument.Argument) []*argument.Argument {
 
 // acceptWrittenArguments records the arguments that the user wrote as accepted by the provider. Call it while the
 // object has the user's own configuration.
-func (t *trial) takeWritten() {
+func (t *trial) acceptWrittenArguments() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		isBlock := block == nil || block.IsNested()
 		if !isBlock || !block.IsWrittenIn(t.Config) {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(t.children(block)), func(a *argument.Argument) bool {
-			return a.IsNested() || !t.coverage.isOpen(a) || compare.IsEmpty(a.In(t.Config))
+			return a.IsNested() || !t.coverage.remainsToBeTried(a) || compare.IsEmpty(a.In(t.Config))
 		})
 		for _, batch := range t.batches(written) {
 			edits := argument.Edits{}
 			for _, a := range batch {
 				edits[a] = a.In(t.Config)
 			}
-			t.accept(&acceptedBatch{edits: edits, attributes: batch})
+			t.acceptBatch(&acceptedBatch{edits: edits, attributes: batch})
 		}
-		if t.coverage.isOpen(block) {
+		if t.coverage.remainsToBeTried(block) {
 			t.coverage.set(block, Tried, nil)
 			t.acceptedBatches = append(t.acceptedBatches, &acceptedBatch{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
 		}
@@ -71,7 +71,7 @@ func (t *trial) takeWritten() {
 
 // acceptBatch records a batch of attributes as tried, and notes those that the provider does not read back. The
 // live object must have the batch's values.
-func (t *trial) accept(u *acceptedBatch) {
+func (t *trial) acceptBatch(u *acceptedBatch) {
 	for _, a := range u.attributes {
 		t.coverage.set(a, Tried, nil)
 	}
@@ -83,10 +83,10 @@ func (t *trial) accept(u *acceptedBatch) {
 
 // findAcceptedValues looks for a value that the provider accepts for each argument. It makes two passes, because a
 // block may be refused only for lack of a sibling block, and the first pass finds out how to write that sibling.
-func (t *trial) search() {
-	t.searchIn(nil, t.surroundingAttributes)
+func (t *trial) findAcceptedValues() {
+	t.searchBlock(nil, t.firstPassEdits)
 	clear(t.forbidden)
-	t.searchIn(nil, func(a *argument.Argument) (argument.Edits, bool) {
+	t.searchBlock(nil, func(a *argument.Argument) (argument.Edits, bool) {
 		whole := t.editsThatAddNearestBlock(a)
 		return whole, len(whole) > t.refusedUnder[a]
 	})
@@ -99,22 +99,22 @@ type startingEdits func(*argument.Argument) (argument.Edits, bool)
 
 // searchBlock looks for accepted values for the arguments in a block, or at the top level if block is nil. It does
 // nested blocks first, since an attribute is often accepted only together with one of them.
-func (t *trial) searchIn(block *argument.Argument, from startingEdits) {
+func (t *trial) searchBlock(block *argument.Argument, from startingEdits) {
 	var attributes []*argument.Argument
 	for _, a := range t.children(block) {
 		switch {
 		case t.coverage.isSkipped(a):
 		case a.IsNested():
-			t.searchIn(a, from)
-		case t.coverage.isOpen(a):
+			t.searchBlock(a, from)
+		case t.coverage.remainsToBeTried(a):
 			attributes = append(attributes, a)
 		}
 	}
 	for _, batch := range t.batches(attributes) {
-		t.find(batch, from)
+		t.createUntilAccepted(batch, from)
 	}
-	if t.coverage.isOpen(block) {
-		t.find([]*argument.Argument{block}, from)
+	if t.coverage.remainsToBeTried(block) {
+		t.createUntilAccepted([]*argument.Argument{block}, from)
 	}
 }
 
@@ -130,7 +130,7 @@ func (t *trial) editsThatAddNearestBlock(a *argument.Argument) argument.Edits {
 // firstPassEdits returns the other edits to make when an argument is first tried: the ones that got its block
 // accepted. If there are none yet, it uses those of an outer block without their nested blocks, since sibling
 // blocks are often alternatives.
-func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, bool) {
+func (t *trial) firstPassEdits(a *argument.Argument) (argument.Edits, bool) {
 	edits := t.editsThatAddNearestBlock(a).With(nil)
 	if a.IsNested() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
@@ -144,10 +144,10 @@ func (t *trial) surroundingAttributes(a *argument.Argument) (argument.Edits, boo
 
 // createUntilAccepted creates objects with values for the target arguments until the provider accepts one. After
 // each refusal it adjusts the values as the error suggests.
-func (t *trial) find(targets []*argument.Argument, from startingEdits) {
+func (t *trial) createUntilAccepted(targets []*argument.Argument, from startingEdits) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)
-		return !worthIt || !t.coverage.isOpen(a) || t.withhold(a)
+		return !worthIt || !t.coverage.remainsToBeTried(a) || t.withholdIfUnsafe(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
@@ -158,11 +158,11 @@ func (t *trial) find(targets []*argument.Argument, from startingEdits) {
 	for _, a := range targets {
 		m.edits[a] = t.values.Current(a)
 	}
-	err := t.forbiddenAround(targets[0])
-	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.forbiddenAround(targets[0]) == nil; attempt++ {
-		var step sandbox.Step
+	err := t.errorForbiddingBlock(targets[0])
+	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.errorForbiddingBlock(targets[0]) == nil; attempt++ {
+		var step sandbox.WriteResult
 		if step, err = t.create(m.edits); err == nil {
-			t.found(m.targets, t.pin(m.edits), step)
+			t.recordAcceptedEdits(m.targets, t.withFilledValues(m.edits), step)
 			m.targets = nil
 		}
 		if err == nil || t.stopped != nil || !m.adjust(err) {
@@ -178,30 +178,30 @@ func (t *trial) find(targets []*argument.Argument, from startingEdits) {
 	}
 	for a, refusal := range m.dropped {
 		outcome := Refused
-		if errors.As(refusal, new(*ownership.Fixed)) {
+		if errors.As(refusal, new(*ownership.FixedArgument)) {
 			outcome = Withheld
 		}
 		t.coverage.set(a, outcome, cmp.Or(m.firstRefusals[a], refusal))
 		t.refusedUnder[a] = len(context)
 	}
-	t.confirmAll()
+	t.confirmSuspects()
 	if half := len(m.targets) / 2; half > 0 {
-		t.find(m.targets[:half], from)
-		t.find(m.targets[half:], from)
+		t.createUntilAccepted(m.targets[:half], from)
+		t.createUntilAccepted(m.targets[half:], from)
 	}
 }
 
 // errorForbiddingBlock returns the provider's error that ruled out the argument or a block around it, or nil.
-func (t *trial) forbiddenAround(a *argument.Argument) error {
+func (t *trial) errorForbiddingBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil
 	}
-	return cmp.Or(t.forbidden[a], t.forbiddenAround(a.Parent))
+	return cmp.Or(t.forbidden[a], t.errorForbiddingBlock(a.Parent))
 }
 
 // recordAcceptedEdits records edits that the provider has accepted, and queues any values that the creation lost
 // for confirmation.
-func (t *trial) found(targets []*argument.Argument, edits argument.Edits, step sandbox.Step) {
+func (t *trial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, step sandbox.WriteResult) {
 	u := &acceptedBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).IsNested)}
 	t.values.Accept(edits)
 	innermost := targets[0]
@@ -212,14 +212,14 @@ func (t *trial) found(targets []*argument.Argument, edits argument.Edits, step s
 		if t.editsThatAdd[block] == nil {
 			t.editsThatAdd[block] = edits
 		}
-		if t.coverage.isOpen(block) {
+		if t.coverage.remainsToBeTried(block) {
 			t.coverage.set(block, Tried, nil)
 			u.blocks = append(u.blocks, block)
 		}
 	}
-	t.suspect(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
-	t.accept(u)
-	t.notePrompt(step, finding.OnCreate, edits.Only(targets...))
+	t.queueSuspects(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
+	t.acceptBatch(u)
+	t.notePromptReads(step, finding.OnCreate, edits.Only(targets...))
 }
 
 func isTooSlow(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

@@ -20,11 +20,11 @@ const (
 
 // groupBatchesForUpdates divides the accepted batches of arguments into groups that are updated together. A group
 // has several batches only in a large resource type, and then they are in unrelated blocks.
-func (t *trial) groups() [][]*acceptedBatch {
+func (t *trial) groupBatchesForUpdates() [][]*acceptedBatch {
 	var groups [][]*acceptedBatch
 	for _, u := range t.acceptedBatches {
 		i := slices.IndexFunc(groups, func(group []*acceptedBatch) bool {
-			return t.isLarge() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *acceptedBatch) bool { return t.clash(u, other) })
+			return t.hasManyArguments() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *acceptedBatch) bool { return t.cannotShareObject(u, other) })
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -34,7 +34,7 @@ func (t *trial) groups() [][]*acceptedBatch {
 	return groups
 }
 
-func (t *trial) clash(u, other *acceptedBatch) bool {
+func (t *trial) cannotShareObject(u, other *acceptedBatch) bool {
 	goesAlone := func(u *acceptedBatch) bool {
 		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
 		return len(u.edits) == 0 || isTopLevel
@@ -71,17 +71,17 @@ type updateSequence struct {
 
 // tryUpdates sets, changes, removes and zeroes the arguments in a group of batches, one write after another, and
 // watches for lost values.
-func (t *trial) sequence(group []*acceptedBatch) {
+func (t *trial) tryUpdates(group []*acceptedBatch) {
 	w := &updateSequence{trial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
 	for _, u := range group {
 		w.accepted = w.accepted.With(u.edits)
 		attributes = append(attributes, u.attributes...)
 	}
-	if len(group) > 1 && !w.restart() {
+	if len(group) > 1 && !w.recreate() {
 		for half := range slices.Chunk(group, (len(group)+1)/2) {
 			if t.stopped == nil {
-				t.sequence(half)
+				t.tryUpdates(half)
 			}
 		}
 		return
@@ -93,12 +93,12 @@ func (t *trial) sequence(group []*acceptedBatch) {
 
 	w.setAll(finding.OnCreate, withZero, zero)
 	needsObject := w.current == nil || !t.Copy.Exists()
-	if needsObject && !w.restart() {
+	if needsObject && !w.recreate() {
 		return
 	}
 	w.setAll(finding.OnUpdate, attributes, first)
 	w.confirmUnread(attributes)
-	w.change(attributes)
+	w.changeToOtherValues(attributes)
 	w.setAll(finding.OnUpdate, attributes, absent)
 	w.setAll(finding.OnUpdate, attributes, first)
 	w.setAll(finding.OnUpdate, withZero, zero)
@@ -124,24 +124,24 @@ func (t *trial) sequence(group []*acceptedBatch) {
 
 // recreate creates a new object with the values that the provider accepted earlier, and reports whether that
 // worked.
-func (w *updateSequence) restart() bool {
+func (w *updateSequence) recreate() bool {
 	step, err := w.create(w.accepted)
 	if err != nil {
 		return false
 	}
 	w.current = w.accepted
-	w.remember(step)
+	w.rememberLosses(step)
 	return true
 }
 
 // changeToOtherValues updates each attribute from its accepted value to a different one, and tries a few if the
 // provider refuses.
-func (w *updateSequence) change(attributes []*argument.Argument) {
+func (w *updateSequence) changeToOtherValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
-			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.Others(a, w.accepted[a])) <= try
+			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.Alternatives(a, w.accepted[a])) <= try
 		})
-		w.setAll(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.Others(a, w.accepted[a])[try] })
+		w.setAll(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.Alternatives(a, w.accepted[a])[try] })
 	}
 }
 
@@ -151,7 +151,7 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 	from, write := w.accepted, w.create
 	if when == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
-		if len(arguments) > 0 && !w.Copy.Exists() && !w.restart() {
+		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreate() {
 			return
 		}
 		from, write = w.current, w.update
@@ -174,15 +174,15 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 	switch {
 	case err == nil:
 		w.current = from.With(changes)
-		w.suspect(step, when, from, changes)
-		w.notePrompt(step, when, changes)
+		w.queueSuspects(step, when, from, changes)
+		w.notePromptReads(step, when, changes)
 	case len(changed) == 1:
 		w.coverage.noteLoudFault(changed, err)
 		if isTooSlow(err) {
 			w.slow = append(w.slow, changed[0])
 		}
 	case sandbox.IsRefusal(err):
-		if rest := without(changed, w.namedIn(err, from.With(changes), changed)); len(rest) < len(changed) {
+		if rest := without(changed, w.argumentsNamedInError(err, from.With(changes), changed)); len(rest) < len(changed) {
 			w.setAll(when, rest, to)
 		} else {
 			w.setAll(when, changed[:len(changed)/2], to)
@@ -193,7 +193,7 @@ func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argumen
 
 // argumentsNamedInError returns the given arguments that a provider's error blames: for each complaint, the
 // argument that it names or one directly inside that block.
-func (w *updateSequence) namedIn(refusal error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
+func (w *updateSequence) argumentsNamedInError(refusal error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
 	for _, o := range w.parseRefusal(refusal, w.config(edits)) {
 		if len(o.Named) == 0 {

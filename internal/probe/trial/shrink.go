@@ -21,29 +21,29 @@ type shrinker struct {
 
 func (t *trial) shrink(s *suspect, found *Fault) scenario {
 	k := &shrinker{trial: t, scenario: s.scenario, found: found}
-	k.takeOut(k.removable(t.tree.Top))
+	k.tryRemoving(k.removableArguments(t.tree.Top))
 	return k.scenario
 }
 
 // removableArguments returns the outermost optional arguments that are set but are not involved in the fault.
 // Arguments that identify the object are kept, or it would be created somewhere else.
-func (k *shrinker) removable(arguments []*argument.Argument) []*argument.Argument {
+func (k *shrinker) removableArguments(arguments []*argument.Argument) []*argument.Argument {
 	config := k.config(k.from.With(k.changes))
 	var found []*argument.Argument
 	for _, a := range arguments {
 		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.Arguments(), a.Encloses)
 		switch {
-		case !a.IsWrittenIn(config) || a.DecidesRemoval() || k.fixedAround(a) != nil:
+		case !a.IsWrittenIn(config) || a.CanPreventDestroy() || k.enclosingFixedArgument(a) != nil:
 		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustStayAsWritten(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
-			found = append(found, k.removable(a.Children)...)
+			found = append(found, k.removableArguments(a.Children)...)
 		}
 	}
 	return found
 }
 
-func (k *shrinker) takeOut(arguments []*argument.Argument) {
+func (k *shrinker) tryRemoving(arguments []*argument.Argument) {
 	k.replays++
 	if len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
 		return
@@ -60,10 +60,10 @@ func (k *shrinker) takeOut(arguments []*argument.Argument) {
 	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
 		k.scenario = smaller
 	case half > 0:
-		k.takeOut(arguments[:half])
-		k.takeOut(arguments[half:])
+		k.tryRemoving(arguments[:half])
+		k.tryRemoving(arguments[half:])
 	default:
 		k.needed[arguments[0]] = err != nil
-		k.takeOut(k.removable(arguments[0].Children))
+		k.tryRemoving(k.removableArguments(arguments[0].Children))
 	}
 }

@@ -39,14 +39,14 @@ type lossKey struct {
 }
 
 // rememberLosses records the attributes whose values a write lost, so that the next write is not blamed for them.
-func (t *trial) remember(step sandbox.Step) {
+func (t *trial) rememberLosses(step sandbox.WriteResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range step.Losses {
 		t.lostInLastStep[t.tree.NameAt(loss.Path)] = true
 	}
 }
 
-func (t *trial) suspectAsWritten(step sandbox.Step) {
+func (t *trial) queueSuspectsOfUserConfig(step sandbox.WriteResult) {
 	for _, loss := range step.Losses {
 		name := t.tree.NameAt(loss.Path)
 		if !t.lostAsWritten[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
@@ -58,7 +58,7 @@ func (t *trial) suspectAsWritten(step sandbox.Step) {
 
 // queueSuspects queues the values that a write newly lost. They are reproduced later, because reproducing one
 // replaces the object that is being tested.
-func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argument.Edits) {
+func (t *trial) queueSuspects(step sandbox.WriteResult, when finding.When, from, changes argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
 		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}
@@ -81,7 +81,7 @@ func (t *trial) suspect(step sandbox.Step, when finding.When, from, changes argu
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
-	t.remember(step)
+	t.rememberLosses(step)
 }
 
 // actionAt returns whether a scenario sets, changes, zeroes or removes an argument.

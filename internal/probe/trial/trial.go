@@ -35,7 +35,7 @@ type Subject struct {
 	// Ignored holds the paths in the resource's ignore_changes. Values lost under them are not reported for the
 	// user's own configuration.
 	Ignored      []cty.Path
-	Surroundings argument.Surroundings
+	ConfigValues argument.ConfigValues
 }
 
 // Options control the trials, and are the same for every resource.
@@ -84,7 +84,7 @@ type trial struct {
 	// needed holds the written optional arguments without which the provider refuses the resource.
 	needed map[*argument.Argument]bool
 	// fixedArguments holds the arguments that must stay as they are written.
-	fixedArguments []*ownership.Fixed
+	fixedArguments []*ownership.FixedArgument
 	// stopped is the reason why the trials ended early, such as an interrupt or the budget. It is nil while they
 	// go on.
 	stopped error
@@ -93,10 +93,10 @@ type trial struct {
 // Run tries, on one resource, the arguments of its type that have no result yet. The caller must destroy the
 // throw-away object afterwards. An error means that the resource could not be created as the user wrote it.
 func Run(ctx context.Context, subject Subject, coverage *Coverage, options Options) error {
-	subject.Surroundings.Vet = subject.Copy.Fence().Vet
+	subject.ConfigValues.SafeValue = subject.Copy.Restrictions().SafeValue
 	t := &trial{
 		Subject: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
-		values: argument.NewValues(coverage.Tree, subject.Surroundings, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
+		values: argument.NewValues(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
 		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
 		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
 	}
@@ -105,12 +105,12 @@ func Run(ctx context.Context, subject Subject, coverage *Coverage, options Optio
 		coverage.Resources--
 		return err
 	}
-	t.search()
-	for _, group := range t.groups() {
-		t.sequence(group)
-		t.confirmAll()
+	t.findAcceptedValues()
+	for _, group := range t.groupBatchesForUpdates() {
+		t.tryUpdates(group)
+		t.confirmSuspects()
 	}
-	coverage.close(t.stopped, len(t.suspects))
+	coverage.finishResource(t.stopped, len(t.suspects))
 	return nil
 }
 
@@ -125,35 +125,35 @@ func (t *trial) createAsWritten() error {
 	for _, a := range t.tree.All {
 		// A default that the provider or the API filled in is likely to be accepted as a written value too.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
-			t.values.Offer(a, a.In(t.Copy.State()))
+			t.values.AddDefault(a, a.In(t.Copy.State()))
 		}
 	}
-	t.suspectAsWritten(step)
-	t.takeWritten()
-	t.confirmAll()
+	t.queueSuspectsOfUserConfig(step)
+	t.acceptWrittenArguments()
+	t.confirmSuspects()
 	return nil
 }
 
 // config returns the user's configuration with the edits. It turns off protections such as
 // deletion_protection, so that a destroy works, unless an edit is trying that very argument.
 func (t *trial) config(edits argument.Edits) cty.Value {
-	return t.tree.Disposable(t.tree.Apply(t.Config, edits, t.values.Current), edits)
+	return t.tree.WithoutDestroyProtection(t.tree.Apply(t.Config, edits, t.values.Current), edits)
 }
 
-func (t *trial) create(edits argument.Edits) (sandbox.Step, error) {
-	return t.step(t.Copy.Create, edits)
+func (t *trial) create(edits argument.Edits) (sandbox.WriteResult, error) {
+	return t.writeWithinBudget(t.Copy.Create, edits)
 }
 
-func (t *trial) update(edits argument.Edits) (sandbox.Step, error) {
-	return t.step(t.Copy.Update, edits)
+func (t *trial) update(edits argument.Edits) (sandbox.WriteResult, error) {
+	return t.writeWithinBudget(t.Copy.Update, edits)
 }
 
 // writeWithinBudget makes one create or update, and counts it against the budget. After an error that is not a
 // refusal of the tried values, it makes no more writes.
-func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error), edits argument.Edits) (sandbox.Step, error) {
-	t.stopped = cmp.Or(t.stopped, t.coverage.Exhausted(t.options))
+func (t *trial) writeWithinBudget(write func(context.Context, cty.Value) (sandbox.WriteResult, error), edits argument.Edits) (sandbox.WriteResult, error) {
+	t.stopped = cmp.Or(t.stopped, t.coverage.CheckBudget(t.options))
 	if t.stopped != nil {
-		return sandbox.Step{}, t.stopped
+		return sandbox.WriteResult{}, t.stopped
 	}
 	t.coverage.Steps++
 	step, err := write(t.ctx, t.config(edits))
@@ -170,7 +170,7 @@ func (t *trial) step(write func(context.Context, cty.Value) (sandbox.Step, error
 
 // withFilledValues adds to the edits the values that were filled in for the required arguments of added blocks.
 // The edits then always give the same configuration, even after other values have been tried for those arguments.
-func (t *trial) pin(edits argument.Edits) argument.Edits {
+func (t *trial) withFilledValues(edits argument.Edits) argument.Edits {
 	config, pinned := t.config(edits), edits.With(nil)
 	for _, a := range t.tree.All {
 		isAdded := !a.IsWrittenIn(t.Config) && a.IsWrittenIn(config)

@@ -19,7 +19,7 @@ func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edit
 	attributes = t.notRefreshed(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
 	// Some providers read an argument only if the state has a value for it.
 	return t.notRefreshed(attributes, func(a *argument.Argument) cty.Value {
-		return append(t.values.Others(a, edits[a]), cty.NullVal(a.Field.Type))[0]
+		return append(t.values.Alternatives(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 

@@ -26,7 +26,7 @@ const minReference = 6
 
 // reproModule builds the root module that reproduces a fault in a bug report. Reports go to public trackers, so it
 // has none of the user's module or resource names, and a variable replaces each value that may not be shown.
-type source struct {
+type reproModule struct {
 	Writer
 	requirements, providers, resources []string
 	// variables holds the module's variables, each with whether it is sensitive. values holds the value that each
@@ -43,12 +43,12 @@ type source struct {
 
 // reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their
 // providers.
-func (w Writer) configuration(r *Resource, edited cty.Value) string {
-	s := &source{
+func (w Writer) reproConfiguration(r *Resource, edited cty.Value) string {
+	s := &reproModule{
 		Writer: w, variables: map[string]bool{}, values: map[string]cty.Value{},
 		addresses: map[*Resource]string{}, aliases: map[string]string{}, references: map[string]string{},
 	}
-	s.resource(r, edited, "example")
+	s.addResource(r, edited, "example")
 	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
 	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
 		declaration := fmt.Sprintf("variable %q {\ntype = %s\n", name, typeexpr.TypeString(s.values[name].Type()))
@@ -60,11 +60,11 @@ func (w Writer) configuration(r *Resource, edited cty.Value) string {
 	return string(hclwrite.Format([]byte(strings.Join(slices.Concat(parts, s.providers, s.resources), "\n"))))
 }
 
-func (s *source) resource(r *Resource, value cty.Value, name string) {
+func (s *reproModule) addResource(r *Resource, value cty.Value, name string) {
 	var needs []string
 	for _, need := range r.Needs {
 		if s.addresses[need] == "" {
-			s.resource(need, argument.NewTree(need.Resource.Type, need.Schema).Disposable(need.Config.Value, nil), "")
+			s.addResource(need, argument.NewTree(need.Resource.Type, need.Schema).WithoutDestroyProtection(need.Config.Value, nil), "")
 		}
 		needs = append(needs, s.addresses[need])
 	}
@@ -73,7 +73,7 @@ func (s *source) resource(r *Resource, value cty.Value, name string) {
 	if r.Resource.Mode == addrs.Data {
 		address = "data." + address
 	}
-	body := s.provider(r) + s.body(block{r.Resource.Type, r.Config, false}, r.Schema, value, "")
+	body := s.addProvider(r) + s.bodyHCL(topLevelBlock{r.Resource.Type, r.Config, false}, r.Schema, value, "")
 	if len(needs) > 0 {
 		body += "\ndepends_on = [" + strings.Join(needs, ", ") + "]\n"
 	}
@@ -84,7 +84,7 @@ func (s *source) resource(r *Resource, value cty.Value, name string) {
 
 // addReferences records the computed strings of a resource, such as its id, so that other resources can refer to
 // them instead of repeating them.
-func (s *source) addReferences(r *Resource, address string) {
+func (s *reproModule) addReferences(r *Resource, address string) {
 	written := map[string]bool{}
 	for _, leaf := range compare.Leaves(r.Config.Value) {
 		written[compare.Text(leaf)] = true
@@ -103,7 +103,7 @@ func (s *source) addReferences(r *Resource, address string) {
 
 // addProvider adds the provider block for a resource, unless the module has it already. It returns the resource's
 // `provider = ...` line, or "" if none is needed.
-func (s *source) provider(r *Resource) string {
+func (s *reproModule) addProvider(r *Resource) string {
 	local := path.Base(r.Provider.Name)
 	selected, written := s.aliases[r.Instance.Provider.Name]
 	if !written {
@@ -119,7 +119,7 @@ func (s *source) provider(r *Resource) string {
 			s.requirements = append(s.requirements, requirement)
 		}
 		own := r.Instance.Provider.Config
-		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.body(block{local, own, true}, own.Schema, r.ProviderValue, "")))
+		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.bodyHCL(topLevelBlock{local, own, true}, own.Schema, r.ProviderValue, "")))
 		s.aliases[r.Instance.Provider.Name] = selected
 	}
 	if implied, _, _ := strings.Cut(r.Resource.Type, "_"); selected != implied {
@@ -130,34 +130,34 @@ func (s *source) provider(r *Resource) string {
 
 // topLevelBlock is the resource or provider block that is being written, with the user's original configuration of
 // it.
-type block struct {
+type topLevelBlock struct {
 	name       string
 	own        expand.Config
 	isProvider bool
 }
 
-func (s *source) body(b block, schema *protocol.Block, object cty.Value, prefix string) string {
+func (s *reproModule) bodyHCL(b topLevelBlock, schema *protocol.Block, object cty.Value, prefix string) string {
 	var attributes, blocks strings.Builder
 	for _, field := range schema.Fields {
 		value := object.GetAttr(field.Name)
 		switch {
 		case value.IsNull():
 		case !field.IsBlock:
-			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attribute(b, field, value, prefix+field.Name))
+			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attributeHCL(b, field, value, prefix+field.Name))
 		default:
 			for i, element := range argument.Elements(field, value) {
 				label := ""
 				if field.Nesting == protocol.NestMap {
 					label = fmt.Sprintf(" \"key_%d\"", i+1)
 				}
-				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.body(b, field.Nested, element, prefix+field.Name+"."))
+				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.bodyHCL(b, field.Nested, element, prefix+field.Name+"."))
 			}
 		}
 	}
 	return attributes.String() + blocks.String()
 }
 
-func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name string) string {
+func (s *reproModule) attributeHCL(b topLevelBlock, field *protocol.Field, value cty.Value, name string) string {
 	isReference := value.Type() == cty.String && !compare.IsEmpty(value) && s.references[value.AsString()] != ""
 	if compare.IsEmpty(value) || value.Type() == cty.Bool || isReference {
 		return s.expression(value)
@@ -188,7 +188,7 @@ func (s *source) attribute(b block, field *protocol.Field, value cty.Value, name
 }
 
 // holdsSecret reports whether any string, number or map key in a value is a known secret.
-func (s *source) holdsSecret(value cty.Value) bool {
+func (s *reproModule) holdsSecret(value cty.Value) bool {
 	for at, inner := range cty.DeepValues(value) {
 		texts := []cty.Value{inner}
 		if len(at) > 0 {
@@ -219,13 +219,13 @@ func isMadeUp(value, own cty.Value) bool {
 
 // expression returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
 // that dependency.
-func (s *source) expression(value cty.Value) string {
+func (s *reproModule) expression(value cty.Value) string {
 	t := value.Type()
 	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsEmpty(value) {
 		return string(hclwrite.TokensForValue(value).Bytes())
 	}
 	if t == cty.String {
-		return s.text(value.AsString())
+		return s.stringHCL(value.AsString())
 	}
 	var parts []string
 	if !t.IsMapType() && !t.IsObjectType() {
@@ -242,14 +242,14 @@ func (s *source) expression(value cty.Value) string {
 
 func quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }
 
-func (s *source) text(text string) string {
-	if reference := s.references[text]; reference != "" {
+func (s *reproModule) stringHCL(stringHCL string) string {
+	if reference := s.references[stringHCL]; reference != "" {
 		return reference
 	}
 	for _, chosen := range slices.Sorted(maps.Keys(s.references)) {
-		if before, after, found := strings.Cut(text, chosen); found {
-			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.text(before), s.references[chosen], s.text(after))
+		if before, after, found := strings.Cut(stringHCL, chosen); found {
+			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.stringHCL(before), s.references[chosen], s.stringHCL(after))
 		}
 	}
-	return quote(text)
+	return quote(stringHCL)
 }

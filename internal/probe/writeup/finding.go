@@ -95,7 +95,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	case found.Replaces:
 		f.Severity = finding.Error
 	}
-	f.Detail = detail(found)
+	f.Detail = describeTriggers(found)
 	if len(found.Path) > 0 {
 		written := w.show(r, found, found.Written, redact.Literal)
 		stored := w.show(r, found, found.Stored, storedExposure(r, found))
@@ -106,7 +106,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
 			// Leave out a trigger that applies to only one value, if that value must not be shown.
-			if shown.Only = w.Policy.Show(trigger.Only, exposure(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
+			if shown.Only = w.Policy.Show(trigger.Only, argumentExposure(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}
 		}
@@ -114,7 +114,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	}
 	if w.Configurations && f.Severity != finding.Note {
 		for _, config := range found.Configs {
-			f.Probe.Configurations = append(f.Probe.Configurations, w.configuration(r, config))
+			f.Probe.Configurations = append(f.Probe.Configurations, w.reproConfiguration(r, config))
 		}
 	}
 	return f
@@ -133,7 +133,7 @@ func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
 
 // argumentExposure says how safe it is to show any value of the named argument. It returns public unless the
 // argument is sensitive, is named like a credential, or gets its value from outside the source.
-func exposure(r *Resource, name string, public redact.Exposure) redact.Exposure {
+func argumentExposure(r *Resource, name string, public redact.Exposure) redact.Exposure {
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {
 		field := schema.Field(part)
@@ -159,10 +159,10 @@ func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public re
 	if last := fields[len(fields)-1]; last.Nested != nil {
 		return redact.Count(value, "block")
 	}
-	return w.Policy.Show(value, exposure(r, found.Name, public), "element")
+	return w.Policy.Show(value, argumentExposure(r, found.Name, public), "element")
 }
 
-func detail(found *trial.Fault) string {
+func describeTriggers(found *trial.Fault) string {
 	var clauses []string
 	for _, t := range found.Triggers {
 		clause := finding.Trigger{When: t.When, Action: t.Action}.Clause()
@@ -171,7 +171,7 @@ func detail(found *trial.Fault) string {
 	if len(clauses) == 0 {
 		clauses = []string{"when the resource is created as it is written"}
 	}
-	text := "This happens " + clauses[0] + ". " + outcome(found)
+	text := "This happens " + clauses[0] + ". " + describeEffect(found)
 	if len(found.Triggers) > 0 && !found.Triggers[0].Only.IsNull() {
 		text += " Other values may work."
 	}
@@ -181,7 +181,7 @@ func detail(found *trial.Fault) string {
 	return text
 }
 
-func outcome(found *trial.Fault) string {
+func describeEffect(found *trial.Fault) string {
 	const showsAgain = " Every later plan shows this change again."
 	switch {
 	case found.APIChooses:

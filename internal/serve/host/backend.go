@@ -49,7 +49,7 @@ func startBackend(p *proxiedProvider, env environ.Environ) (*backend, error) {
 		return nil, err
 	}
 	b := &backend{provider: p, shared: p.shared}
-	b.instance = &record.Instance{Provider: p.recorded, Caller: ownCalls{b}}
+	b.instance = &record.Instance{Provider: p.recorded, Caller: unrecordedCaller{b}}
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
@@ -92,7 +92,7 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 	sent := request
 	if rpc == protocol.Configure {
 		b.configured.Store(true)
-		guard(func() { sent = b.configure(request) })
+		guard(func() { sent = b.prepareConfigure(request) })
 	}
 	if rpc == protocol.ValidateProvider {
 		response, err = b.provider.validations.ask(request, func() ([]byte, error) { return b.send(ctx, rpc, sent) })
@@ -110,7 +110,7 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 		}
 	})
 	if err == nil {
-		asked := validation{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
+		asked := validationCall{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
 		guard(func() { response = b.shared.deprecations.filter(asked, response) })
 	}
 	return response, err
@@ -134,7 +134,7 @@ func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([
 
 // prepareConfigure returns the Configure request to send to the provider. That is the engine's request, with the
 // API endpoint replaced by our HTTP relay if one is used.
-func (b *backend) configure(encoded []byte) []byte {
+func (b *backend) prepareConfigure(encoded []byte) []byte {
 	var request pb.ConfigureRequest
 	if proto.Unmarshal(encoded, &request) != nil {
 		return encoded
@@ -143,7 +143,7 @@ func (b *backend) configure(encoded []byte) []byte {
 	if !b.provider.tapped || !b.shared.Relay || b.provider.profile.Relay == nil {
 		return encoded
 	}
-	rerouted, err := b.reroute(&request, encoded)
+	rerouted, err := b.routeThroughRelay(&request, encoded)
 	if err != nil {
 		b.provider.whyNotRelayed.Store(err.Error())
 		return encoded
@@ -151,7 +151,7 @@ func (b *backend) configure(encoded []byte) []byte {
 	return rerouted
 }
 
-func (b *backend) reroute(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
+func (b *backend) routeThroughRelay(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
 	values, err := b.provider.decodeConfigure(encoded)
 	if err != nil {
 		return nil, err
@@ -185,9 +185,9 @@ func (b *backend) Stop() {
 
 // unrecordedCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of the
 // engine's calls.
-type ownCalls struct{ backend *backend }
+type unrecordedCaller struct{ backend *backend }
 
-func (c ownCalls) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (c unrecordedCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	b := c.backend
 	if resume := b.resume.Load(); resume != nil {
 		resumed, err := (*resume)(ctx)

@@ -46,7 +46,7 @@ var validationModes = map[protocol.RPC]protocol.Mode{
 }
 
 // validationCall is a call from the engine to a provider, which may be a request to validate a configuration.
-type validation struct {
+type validationCall struct {
 	provider *record.Provider
 	rpc      protocol.RPC
 	request  []byte
@@ -57,7 +57,7 @@ type validation struct {
 
 // filter removes the false deprecation warnings from a provider's validation response. Any other response is
 // returned unchanged.
-func (d *deprecations) filter(call validation, response []byte) []byte {
+func (d *deprecations) filter(call validationCall, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
@@ -92,7 +92,7 @@ func (d *deprecations) filter(call validation, response []byte) []byte {
 				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
 			}
 		}
-		d.note(argument{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
+		d.recordWarning(argument{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
 		return spurious
 	})
 	if filtered, err := proto.Marshal(answer); err == nil && len(*diagnostics) < before {
@@ -155,7 +155,7 @@ func decodeValidation(version protocol.Version, mode protocol.Mode, request, res
 	return asked, answer, diagnostics
 }
 
-func (d *deprecations) note(about argument, encoded *pb.DynamicValue, removed bool) {
+func (d *deprecations) recordWarning(about argument, encoded *pb.DynamicValue, removed bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if removed {

@@ -65,11 +65,11 @@ type Host struct {
 	// the run that tfwitness expects.
 	watched    *Providers
 	watchedPID int
-	engines    map[int]admission
+	engines    map[int]engineProviders
 }
 
 // engineProviders holds the providers for one engine process, or the reason why it is not served.
-type admission struct {
+type engineProviders struct {
 	providers *Providers
 	err       error
 }
@@ -79,7 +79,7 @@ type admission struct {
 func Open(ctx context.Context, forecast *preflight.Setup, checker *preflight.Checker, shims *engine.Shims, watching Watching) (*Host, error) {
 	h := &Host{
 		watching: watching, checker: checker, shims: shims, started: make(chan struct{}),
-		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]admission{},
+		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]engineProviders{},
 	}
 	h.serving, h.stop = context.WithCancel(context.Background())
 	h.watched = newProviders(h.serving, forecast, watching)
@@ -136,7 +136,7 @@ func (h *Host) Started(child int, direct bool) {
 
 func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 	<-h.started
-	if !peer.DescendsFrom(pid, h.child) && !h.knows(pid) {
+	if !peer.DescendsFrom(pid, h.child) && !h.hasConnected(pid) {
 		return nil, errors.New("tfwitness serves these providers only to the engine that it started")
 	}
 	h.mu.Lock()
@@ -144,7 +144,7 @@ func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 	admitted, known := h.engines[pid]
 	if !known {
 		admitted.err = parallel.Guard(func() (err error) {
-			admitted.providers, err = h.admit(pid)
+			admitted.providers, err = h.providersForNewEngine(pid)
 			return err
 		})
 	}
@@ -153,7 +153,7 @@ func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 	if err == nil {
 		pool, err = admitted.providers.pool(source, h.versions[source])
 	}
-	h.engines[pid] = admission{admitted.providers, err}
+	h.engines[pid] = engineProviders{admitted.providers, err}
 	if err != nil {
 		return nil, fmt.Errorf("tfwitness cannot serve this engine its providers: %w", err)
 	}
@@ -162,7 +162,7 @@ func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 
 // hasConnected reports whether a process has connected before. Such an engine is still served after the wrapper
 // that started it has exited.
-func (h *Host) knows(pid int) bool {
+func (h *Host) hasConnected(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	_, known := h.engines[pid]
@@ -171,13 +171,13 @@ func (h *Host) knows(pid int) bool {
 
 // providersForNewEngine chooses or starts the providers for an engine process, when that process makes its first
 // call.
-func (h *Host) admit(pid int) (*Providers, error) {
+func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 	if h.direct && pid == h.child {
 		h.watchedPID = pid
 		return h.watched, nil
 	}
-	h.retireExited()
-	tool, in, err := h.describe(pid)
+	h.stopProvidersOfExitedEngines()
+	tool, in, err := h.inspectEngineProcess(pid)
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (h *Host) admit(pid int) (*Providers, error) {
 		return other, other.start(h.serving)
 	}
 	h.watchedPID = pid
-	if forecast.adopt(setup) {
+	if forecast.reuseFor(setup) {
 		return forecast, nil
 	}
 	forecast.stop()
@@ -201,7 +201,7 @@ func (h *Host) admit(pid int) (*Providers, error) {
 
 // inspectEngineProcess returns the program, arguments and environment of a running engine, without the changes
 // that tfwitness made to that environment.
-func (h *Host) describe(pid int) (engine.Engine, engine.Invocation, error) {
+func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
 	if difference := peer.Confinement(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
 	}
@@ -220,7 +220,7 @@ func (h *Host) describe(pid int) (engine.Engine, engine.Invocation, error) {
 
 // stopProvidersOfExitedEngines stops the provider processes of engines that have exited. They may hold ports or
 // locks that the next engine's providers need.
-func (h *Host) retireExited() {
+func (h *Host) stopProvidersOfExitedEngines() {
 	for pid, admitted := range h.engines {
 		switch {
 		case admitted.providers == nil || peer.IsRunning(pid):

@@ -47,7 +47,7 @@ type proxiedProvider struct {
 	// forApply makes sure that the provider process for the apply is started early only once, while the engine is
 	// still planning.
 	forApply    sync.Once
-	validations validations
+	validations validationCache
 	remembering sync.WaitGroup
 
 	// whyNotRelayed is the text of the error that kept the provider's HTTP requests from going through the relay.
@@ -75,7 +75,7 @@ func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree
 
 // openPool creates the provider's pool of processes, and learns its protocol version. If the schemas are cached,
 // it does not wait for a process to start.
-func (p *proxiedProvider) open(group *proxy.Group) error {
+func (p *proxiedProvider) openPool(group *proxy.Group) error {
 	if p.cached != nil {
 		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
 		p.pool = group.Add(p, nil)

@@ -97,12 +97,12 @@ func (p *Providers) start(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.open(&p.group) })...)
+	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openPool(&p.group) })...)
 }
 
 // reuseFor switches these providers to the setup of the engine that actually connected, and reports whether it
 // did. It does so only if that engine would start its providers exactly as these were started.
-func (p *Providers) adopt(actual *preflight.Setup) bool {
+func (p *Providers) reuseFor(actual *preflight.Setup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir

@@ -5,12 +5,12 @@ import "sync"
 // validationCache remembers, for one run, a provider's answers to requests to validate its own configuration. The
 // engine repeats the request on every walk of the graph, and the older SDK checks all its resource schemas each
 // time, which takes seconds for aws.
-type validations struct {
+type validationCache struct {
 	// answers maps an encoded request, as a string, to the encoded response.
 	answers sync.Map
 }
 
-func (v *validations) ask(request []byte, provider func() ([]byte, error)) ([]byte, error) {
+func (v *validationCache) ask(request []byte, provider func() ([]byte, error)) ([]byte, error) {
 	if answer, known := v.answers.Load(string(request)); known {
 		return answer.([]byte), nil
 	}

@@ -50,16 +50,16 @@ func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in
 	reader := &commandReader{module: module, root: in.Root}
 	command := localCommand{args: []string{"/bin/sh", "-c"}, dir: in.Root}
 	if interpreter := content.Attributes["interpreter"]; interpreter != nil {
-		command.args = reader.list(interpreter.Expr)
+		command.args = reader.evalList(interpreter.Expr)
 	}
 	if text := content.Attributes["command"]; text != nil {
-		command.args = append(command.args, reader.text(text.Expr))
+		command.args = append(command.args, reader.evalString(text.Expr))
 	}
 	if dir := content.Attributes["working_dir"]; dir != nil {
-		command.dir = in.Resolve(reader.text(dir.Expr))
+		command.dir = in.Resolve(reader.evalString(dir.Expr))
 	}
 	if environment := content.Attributes["environment"]; environment != nil {
-		names := reader.keys(environment.Expr)
+		names := reader.evalMapKeys(environment.Expr)
 		command.setsReattachVariable = slices.Contains(names, engine.ReattachVariable)
 		command.maySetPath = slices.Contains(names, "PATH") || slices.Contains(names, shell.Unknown)
 	}
@@ -68,39 +68,39 @@ func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in
 
 // evalList returns the strings in a list expression, with shell.Unknown for the parts that the source does not
 // show.
-func (r *commandReader) list(expr hcl.Expression) []string {
+func (r *commandReader) evalList(expr hcl.Expression) []string {
 	elements, diags := hcl.ExprList(expr)
 	if diags.HasErrors() {
 		return []string{shell.Unknown}
 	}
 	texts := make([]string, len(elements))
 	for i, element := range elements {
-		texts[i] = r.text(element)
+		texts[i] = r.evalString(element)
 	}
 	return texts
 }
 
 // evalMapKeys returns the keys of a map expression, including one that is built with merge().
-func (r *commandReader) keys(expr hcl.Expression) (keys []string) {
+func (r *commandReader) evalMapKeys(expr hcl.Expression) (evalMapKeys []string) {
 	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "merge" {
 		for _, arg := range call.Args {
-			keys = append(keys, r.keys(arg)...)
+			evalMapKeys = append(evalMapKeys, r.evalMapKeys(arg)...)
 		}
-		return keys
+		return evalMapKeys
 	}
 	pairs, diags := hcl.ExprMap(expr)
 	if diags.HasErrors() {
 		return []string{shell.Unknown}
 	}
 	for _, pair := range pairs {
-		keys = append(keys, r.text(pair.Key))
+		evalMapKeys = append(evalMapKeys, r.evalString(pair.Key))
 	}
-	return keys
+	return evalMapKeys
 }
 
 // evalString returns the value of a string expression, with shell.Unknown for the parts that the source does not
 // show.
-func (r *commandReader) text(expr hcl.Expression) string {
+func (r *commandReader) evalString(expr hcl.Expression) string {
 	r.expressions++
 	if r.expressions > maxExpressions {
 		return unreadable
@@ -108,18 +108,18 @@ func (r *commandReader) text(expr hcl.Expression) string {
 	native, _ := config.Native(expr)
 	switch e := native.(type) {
 	case *hclsyntax.TemplateWrapExpr:
-		return r.text(e.Wrapped)
+		return r.evalString(e.Wrapped)
 	case *hclsyntax.TemplateExpr:
 		var text strings.Builder
 		for _, part := range e.Parts {
-			text.WriteString(r.text(part))
+			text.WriteString(r.evalString(part))
 		}
 		return text.String()
 	case *hclsyntax.ScopeTraversalExpr:
-		return r.reference(e.Traversal)
+		return r.evalReference(e.Traversal)
 	case *hclsyntax.FunctionCallExpr:
 		if e.Name == "file" && len(e.Args) == 1 {
-			return r.file(r.text(e.Args[0]))
+			return r.readFile(r.evalString(e.Args[0]))
 		}
 	}
 	if value, diags := native.Value(nil); !diags.HasErrors() && compare.Present(value) && value.Type().IsPrimitiveType() {
@@ -148,7 +148,7 @@ func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
 
 // evalReference returns the value of path.root, path.module or a local value. Any other reference gives
 // shell.Unknown.
-func (r *commandReader) reference(traversal hcl.Traversal) string {
+func (r *commandReader) evalReference(traversal hcl.Traversal) string {
 	ref := addrs.ParseRef(traversal)
 	local := r.module.Locals[ref.Name]
 	switch {
@@ -157,13 +157,13 @@ func (r *commandReader) reference(traversal hcl.Traversal) string {
 	case ref.Kind == addrs.Path && ref.Attribute() == "module":
 		return r.module.Dir
 	case ref.Kind == addrs.Local && local != nil && len(ref.Rest) == 0:
-		return r.text(local.Expr)
+		return r.evalString(local.Expr)
 	default:
 		return shell.Unknown
 	}
 }
 
-func (r *commandReader) file(path string) string {
+func (r *commandReader) readFile(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.root, path)
 	}

@@ -80,7 +80,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	noLock := errors.Is(lockErr, install.ErrNoLock)
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
-		return nil, SourceError{&hcl.Diagnostic{Summary: "there are no configuration files in " + in.Root}}
+		return nil, SourceError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
 	case noLock && sourceErr != nil, noLock && s.NeedsProviders():
 		if err := s.TooOld(ctx); err != nil {
 			return nil, err

@@ -35,7 +35,7 @@ func (g *Group) Add(provider Provider, first Backend) *Pool {
 
 // trackRestarted tracks a provider instance again after its process was stopped too early and restarted, so that
 // the new process is stopped in turn.
-func (g *Group) enrol(restarted *instance) {
+func (g *Group) trackRestarted(restarted *instance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
@@ -43,7 +43,7 @@ func (g *Group) enrol(restarted *instance) {
 
 // stopFinishedProcesses runs before each call of the engine. It stops the provider processes that the engine would
 // have stopped by now, and waits until they are gone.
-func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
+func (g *Group) stopFinishedProcesses(caller *instance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
 	}
@@ -62,7 +62,7 @@ func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
 		until := g.planningUntil
 		for _, other := range slices.Clone(g.configured) {
 			if other.opened.Before(until) {
-				g.retire(other, nil, func(u usage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
+				g.retire(other, nil, func(u instanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
 			}
 		}
 	}
@@ -74,11 +74,11 @@ func (g *Group) beforeCall(caller *instance, rpc protocol.RPC, request []byte) {
 func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
 	provider := newcomer.pool.provider
 	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *instance) bool { return other.pool != newcomer.pool })
-	idleSince := func(u usage) bool { return !u.applied && u.lastUsed.Before(newcomer.opened) }
+	idleSince := func(u instanceUsage) bool { return !u.applied && u.lastUsed.Before(newcomer.opened) }
 	blocks := provider.Blocks()
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
-		if g.retire(other, newcomer, func(u usage) bool {
+		if g.retire(other, newcomer, func(u instanceUsage) bool {
 			// An instance with no calls since Configure may belong to an identical provider block in this same
 			// walk, so it is not a predecessor unless every block has one.
 			isOfEarlierWalk := u.worked || everyBlockServed
@@ -97,7 +97,7 @@ func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
 	}
 }
 
-func (g *Group) retire(other, successor *instance, isDone func(usage) bool) bool {
+func (g *Group) retire(other, successor *instance, isDone func(instanceUsage) bool) bool {
 	retired, lastUsed := other.retireIf(isDone, successor)
 	if retired {
 		g.configured = slices.DeleteFunc(g.configured, func(i *instance) bool { return i == other })
@@ -114,7 +114,7 @@ func (g *Group) Retire() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, other := range slices.Clone(g.configured) {
-		g.retire(other, nil, func(usage) bool { return true })
+		g.retire(other, nil, func(instanceUsage) bool { return true })
 	}
 }
 

@@ -37,22 +37,22 @@ type instance struct {
 
 // withProcess runs one call of the engine against the instance's provider process, and starts a process if
 // necessary.
-func (i *instance) use(ctx context.Context, rpc protocol.RPC, request []byte, call func(Backend) error) error {
-	backend, restarted, err := i.acquire(ctx, rpc, request)
+func (i *instance) withProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(Backend) error) error {
+	backend, restarted, err := i.acquireProcess(ctx, rpc, request)
 	if err != nil || backend == nil {
 		return err
 	}
 	defer i.release()
 	if restarted {
-		i.pool.group.enrol(i)
+		i.pool.group.trackRestarted(i)
 	}
-	i.pool.group.beforeCall(i, rpc, request)
+	i.pool.group.stopFinishedProcesses(i, rpc, request)
 	return call(backend)
 }
 
 // acquireProcess returns the provider process for a call, and counts the call as open. It returns nil for a Stop
 // request if the instance's process has been stopped already.
-func (i *instance) acquire(ctx context.Context, rpc protocol.RPC, request []byte) (backend Backend, restarted bool, err error) {
+func (i *instance) acquireProcess(ctx context.Context, rpc protocol.RPC, request []byte) (backend Backend, restarted bool, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	switch {
@@ -134,7 +134,7 @@ func (i *instance) resume(ctx context.Context) (Backend, error) {
 
 // instanceUsage is a snapshot of how a provider instance has been used, for deciding whether the engine is done
 // with it.
-type usage struct {
+type instanceUsage struct {
 	configure       []byte
 	lastUsed        time.Time
 	worked, applied bool
@@ -142,13 +142,13 @@ type usage struct {
 
 // retireIf stops the instance's process if it is idle and isDone returns true. It waits for the process to exit.
 // successor may be nil. It returns whether it stopped the process, and when the instance was last used.
-func (i *instance) retireIf(isDone func(usage) bool, successor *instance) (retired bool, lastUsed time.Time) {
+func (i *instance) retireIf(isDone func(instanceUsage) bool, successor *instance) (retired bool, lastUsed time.Time) {
 	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {
 		return false, time.Time{}
 	}
 	defer i.mu.Unlock()
-	if i.own == nil || i.callsOpen > 0 || i.ephemeralsOpen > 0 || !isDone(usage{i.configure, i.lastUsed, i.worked, i.applied}) {
+	if i.own == nil || i.callsOpen > 0 || i.ephemeralsOpen > 0 || !isDone(instanceUsage{i.configure, i.lastUsed, i.worked, i.applied}) {
 		return false, time.Time{}
 	}
 	i.own.Retire(i.resume)

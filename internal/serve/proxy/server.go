@@ -109,7 +109,7 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	}
 	rpc := s.version.Identify(method)
 	if rpc == protocol.Other {
-		return instance.use(ctx, rpc, nil, func(backend Backend) error { return splice(ctx, stream, backend, method) })
+		return instance.withProcess(ctx, rpc, nil, func(backend Backend) error { return forwardUnknownCall(ctx, stream, backend, method) })
 	}
 
 	var request, response []byte
@@ -119,7 +119,7 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	case rpc == protocol.GetSchema:
 		response, err = instance.pool.provider.Schema()
 	default:
-		err = instance.use(ctx, rpc, request, func(backend Backend) (err error) {
+		err = instance.withProcess(ctx, rpc, request, func(backend Backend) (err error) {
 			response, err = backend.Call(ctx, rpc, request)
 			return err
 		})
@@ -132,7 +132,7 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 
 // forwardUnknownCall passes a gRPC call that tfwitness does not recognize between the engine and the provider,
 // frame by frame. It works for streaming calls too.
-func splice(ctx context.Context, engine grpc.ServerStream, backend Backend, method string) error {
+func forwardUnknownCall(ctx context.Context, engine grpc.ServerStream, backend Backend, method string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	provider, err := backend.Stream(ctx, method)

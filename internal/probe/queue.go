@@ -8,31 +8,31 @@ import (
 // probeQueue decides the order in which resources are probed. A resource starts only after everything that depends
 // on it is destroyed, so no object changes underneath another. Resources of one type never run at once, because
 // they share the record of which arguments were tried.
-type turns struct {
+type probeQueue struct {
 	waiting, running []*resource
 }
 
-func newTurns(resources []*resource) *turns {
+func newProbeQueue(resources []*resource) *probeQueue {
 	inSource := func(a, b *resource) int { return cmp.Compare(a.position, b.position) }
-	return &turns{waiting: slices.SortedFunc(slices.Values(resources), inSource)}
+	return &probeQueue{waiting: slices.SortedFunc(slices.Values(resources), inSource)}
 }
 
-func (t *turns) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
+func (t *probeQueue) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
 
-func (t *turns) start(r *resource) {
+func (t *probeQueue) start(r *resource) {
 	t.waiting = slices.DeleteFunc(t.waiting, func(other *resource) bool { return other == r })
 	t.running = append(t.running, r)
 }
 
-func (t *turns) finish(r *resource) {
+func (t *probeQueue) finish(r *resource) {
 	t.running = slices.DeleteFunc(t.running, func(other *resource) bool { return other == r })
 }
 
 // next returns a resource that may start now, or nil.
-func (t *turns) next() *resource {
+func (t *probeQueue) next() *resource {
 	ready := slices.DeleteFunc(slices.Clone(t.waiting), func(r *resource) bool { return !t.isReady(r) })
 	for _, r := range ready {
-		if !t.wouldOvertake(r) {
+		if !t.wouldOvertakeSameType(r) {
 			return r
 		}
 	}
@@ -42,7 +42,7 @@ func (t *turns) next() *resource {
 	return nil
 }
 
-func (t *turns) isReady(r *resource) bool {
+func (t *probeQueue) isReady(r *resource) bool {
 	isNeeded := slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool { return other.dependsOn(r) })
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
@@ -50,13 +50,13 @@ func (t *turns) isReady(r *resource) bool {
 // wouldOvertakeSameType reports whether r should wait for an earlier resource of its type, which is held back only
 // by resources that write its name as a literal. A type's faults are reported on the first resource that is
 // probed, and adding a literal elsewhere must not change their fingerprints.
-func (t *turns) wouldOvertake(r *resource) bool {
+func (t *probeQueue) wouldOvertakeSameType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {
 			return false
 		}
 		return !slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool {
-			return other.dependsOn(earlier) && !slices.Contains(other.spelledNeeds, earlier)
+			return other.dependsOn(earlier) && !slices.Contains(other.literalNeeds, earlier)
 		})
 	})
 }

@@ -44,10 +44,10 @@ func schemaOf(arguments []string) []*protocol.Field {
 	return fields
 }
 
-func written(typeName, arguments, config string) ownership.Written {
+func written(typeName, arguments, config string) ownership.WrittenResource {
 	id := &protocol.Field{Name: "id", Type: cty.String, Computed: true}
 	schema := protocol.NewBlock(append(schemaOf(strings.Fields(arguments)), id)...)
-	return ownership.Written{
+	return ownership.WrittenResource{
 		Type:   ownership.NewType(argument.NewTree("test_"+typeName, schema)),
 		Config: providertest.Object(schema, "{"+config+"}"), Planned: cty.DynamicVal, ProviderConfig: cty.EmptyObjectVal,
 	}
@@ -55,10 +55,10 @@ func written(typeName, arguments, config string) ownership.Written {
 
 // draftAmongCopies drafts a resource that depends on a mount "kv", a role "app", a policy "read",
 // a namespace "shop", a database "books", a schema "sales", and a network whose id is "vpc-1".
-func draftAmongCopies(resource ownership.Written) *ownership.Draft {
+func draftAmongCopies(resource ownership.WrittenResource) *ownership.Draft {
 	names := newNames()
 	var parents []ownership.Parent
-	for _, parent := range []ownership.Written{
+	for _, parent := range []ownership.WrittenResource{
 		written("mount", "PATH", `path = "kv"`), written("role", "NAME", `name = "app"`),
 		written("policy", "NAME", `name = "read"`), written("namespace_v1", "METADATA.name", `metadata = [{ name = "shop" }]`),
 		written("database", "NAME", `name = "books"`), written("schema", "NAME", `name = "sales"`),
@@ -157,7 +157,7 @@ func TestClaims(t *testing.T) {
 	} {
 		t.Run(test.about, func(t *testing.T) {
 			draft := draftAmongCopies(written(test.typeName, test.arguments, test.config))
-			claim, err := draft.Claim()
+			claim, err := draft.ProveOwnership()
 			if claim.Basis != test.basis {
 				t.Fatalf("claimed by %q: %v", claim.Basis, err)
 			}
@@ -172,7 +172,7 @@ func TestAnUnwrittenPlaceFollowsTheParentThatItsDefaultNames(t *testing.T) {
 	resource := written("backend_client", "backend", "")
 	resource.Planned = providertest.Value(`{ backend = "kv" }`)
 	draft := draftAmongCopies(resource)
-	if claim, err := draft.Claim(); !claim.Inside || leaves(draft.Config) != "kv#" {
+	if claim, err := draft.ProveOwnership(); !claim.Inside || leaves(draft.Config) != "kv#" {
 		t.Errorf("%q: %+v, %v", leaves(draft.Config), claim, err)
 	}
 }
@@ -180,7 +180,7 @@ func TestAnUnwrittenPlaceFollowsTheParentThatItsDefaultNames(t *testing.T) {
 func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 	resource := written("subnet", "VPC_ID", `vpc_id = "vpc-1"`)
 	resource.Planned = resource.Config
-	if claim, err := draftAmongCopies(resource).Claim(); err == nil {
+	if claim, err := draftAmongCopies(resource).ProveOwnership(); err == nil {
 		t.Errorf("claimed by %q", claim.Basis)
 	}
 }
@@ -188,7 +188,7 @@ func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 func TestADataSourceFollowsItsParents(t *testing.T) {
 	role := ownership.NewDraft(written("role", "NAME", `name = "app"`), nil, newNames())
 	lookup := written("role", "NAME note", `name = "app", note = "app"`)
-	followed := ownership.FollowParents(lookup.Type.Tree, lookup.Config, []ownership.Parent{{Draft: role, Object: cty.DynamicVal}})
+	followed := ownership.RenameParentsInDataSource(lookup.Type.Tree, lookup.Config, []ownership.Parent{{Draft: role, Object: cty.DynamicVal}})
 	if got := leaves(followed); got != "app# app" {
 		t.Errorf("got %q", got)
 	}
@@ -197,8 +197,8 @@ func TestADataSourceFollowsItsParents(t *testing.T) {
 func TestFence(t *testing.T) {
 	const arguments = "name service_id region peer_region note owner if_not_exists? all_tables? is_default? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))
-	claim, _ := draft.Claim()
-	fence := draft.Fence(claim)
+	claim, _ := draft.ProveOwnership()
+	fence := draft.Restrictions(claim)
 	tree := draft.Written.Type.Tree
 
 	fixed := []string{"name", "region", "peer_region", "if_not_exists", "all_tables", "is_default", "read_path", "replica.region"}
@@ -226,7 +226,7 @@ func TestFence(t *testing.T) {
 		{"note", "admin", "admin true"},
 		{"service_id", "2", "2# true"},
 	} {
-		value, ok := fence.Vet(tree.Named(test.argument), cty.StringVal(test.value))
+		value, ok := fence.SafeValue(tree.Named(test.argument), cty.StringVal(test.value))
 		if got := fmt.Sprint(leaves(value), " ", ok); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}

@@ -32,10 +32,10 @@ const (
 )
 
 // Proof is the evidence that an object belongs to this probe run, so that changing and destroying it harms nobody.
-type Claim struct {
+type Proof struct {
 	Basis Basis `json:"basis"`
 	// RandomSuffix is the random part of the object's name, or else of its parent's name. It may be "".
-	Mark string `json:"mark,omitempty"`
+	RandomSuffix string `json:"mark,omitempty"`
 	// Inside is set if the object lives inside another throw-away object, and is destroyed with it.
 	Inside bool `json:"inside,omitempty"`
 }
@@ -46,29 +46,29 @@ var ErrNoName = errors.New("it has no name that probe can make unique, so creati
 // ProveOwnership returns the evidence that an object created from this configuration would belong to this run. If
 // there is none, the error says why the resource must not be created. Errors name arguments, but contain no
 // values.
-func (d *Draft) Claim() (Claim, error) {
-	claim := Claim{Mark: d.mark(), Inside: d.isInside()}
-	if err := d.checkReach(claim); err != nil {
-		return Claim{}, err
+func (d *Draft) ProveOwnership() (Proof, error) {
+	proof := Proof{RandomSuffix: d.randomSuffix(), Inside: d.isInsideOwnObject()}
+	if err := d.checkSideEffects(proof); err != nil {
+		return Proof{}, err
 	}
 	switch {
-	case d.hasOwnName():
-		claim.Basis = ByName
+	case d.hasUniqueName():
+		proof.Basis = ByName
 	case d.Written.HasNoAPI:
-		claim.Basis = OnlyInState
-	case claim.Inside && !d.requiresForeignID(), d.belongsToCopies():
-		claim.Basis = ByParent
+		proof.Basis = OnlyInState
+	case proof.Inside && !d.requiresForeignID(), d.attachesOnlyToOwnObjects():
+		proof.Basis = ByParent
 	case d.getsNewID():
-		claim.Basis = ByNewID
+		proof.Basis = ByNewID
 	case d.canBeLookedUp():
-		claim.Basis = ByAbsence
+		proof.Basis = ByAbsence
 	default:
-		return Claim{}, d.whyUnclaimed()
+		return Proof{}, d.whyNotSafeToCreate()
 	}
-	return claim, nil
+	return proof, nil
 }
 
-func (d *Draft) whyUnclaimed() error {
+func (d *Draft) whyNotSafeToCreate() error {
 	foreign := slices.Concat(d.foreignContainers(), d.foreignReferences())
 	if len(foreign) == 0 || d.Written.Type.takesIDFromDocument() {
 		return ErrNoName
@@ -78,16 +78,16 @@ func (d *Draft) whyUnclaimed() error {
 
 // checkSideEffects returns an error if a written argument would affect objects other than the resource's own, as a
 // list of existing members does.
-func (d *Draft) checkReach(claim Claim) error {
+func (d *Draft) checkSideEffects(proof Proof) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
-		case makesLastingObjects(a) && isSet(a, d.Config) && !claim.Inside:
+		case makesLastingObjects(a) && isSet(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates", a.Name)
-		case widensReach(a) && isSet(a, d.Config) && !claim.Inside:
+		case appliesToAllObjects(a) && isSet(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
-		case listsMembers(a) && d.holdsForeign(a):
+		case listsMembers(a) && d.refersToForeignObject(a):
 			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
-		case steersRequests(a) && d.steersElsewhere(a):
+		case isRequestSetting(a) && d.redirectsRequests(a):
 			return fmt.Errorf("its %s may send requests to an object that this run did not create", a.Name)
 		}
 	}
@@ -96,7 +96,7 @@ func (d *Draft) checkReach(claim Claim) error {
 
 // redirectsRequests reports whether an argument of a generic REST provider, such as update_path, sends requests to
 // a URL without the throw-away object's id in it.
-func (d *Draft) steersElsewhere(a *argument.Argument) bool {
+func (d *Draft) redirectsRequests(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(textAt(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
 	switch {
@@ -117,18 +117,18 @@ func (d *Draft) steersElsewhere(a *argument.Argument) bool {
 
 // randomSuffix returns the random part of the resource's name. If the resource has none, it returns the one in the
 // name of an object that the resource refers to, or "".
-func (d *Draft) mark() string {
+func (d *Draft) randomSuffix() string {
 	t := d.Written.Type
 	var suffixes []string
 	for _, rename := range d.Renamed {
 		if t.isName(t.Tree.Named(rename.Argument)) || d.document != nil {
-			suffixes = append(suffixes, d.names.MarkIn(rename.To))
+			suffixes = append(suffixes, d.names.SuffixIn(rename.To))
 		}
 	}
-	for _, a := range t.outermost() {
-		if t.isPlace(a) || t.isReference(a) {
+	for _, a := range t.topLevelArguments() {
+		if t.isLocation(a) || t.isReference(a) {
 			for _, text := range StringsIn(a.In(d.Config)) {
-				suffixes = append(suffixes, d.names.MarkIn(text))
+				suffixes = append(suffixes, d.names.SuffixIn(text))
 			}
 		}
 	}
@@ -137,17 +137,17 @@ func (d *Draft) mark() string {
 
 // hasUniqueName reports whether the object is identified by a name that no existing object can have: one with this
 // run's random suffix, or one generated from a prefix.
-func (d *Draft) hasOwnName() bool {
+func (d *Draft) hasUniqueName() bool {
 	t := d.Written.Type
 	switch {
-	case t.isLink(), t.adopts(), d.hasReservedName():
+	case t.isAttachment(), t.adoptsExistingObject(), d.hasReservedName():
 		return false
 	case d.document != nil:
-		return d.isOurs(d.document.text(d.Config))
+		return d.namesOwnObject(d.document.valueIn(d.Config))
 	case t.takesIDFromDocument():
 		return false
 	}
-	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.holdsOurs(a) })
+	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.refersOnlyToOwnObjects(a) })
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
@@ -169,52 +169,52 @@ func (d *Draft) hasReservedName() bool {
 
 // isInsideOwnObject reports whether the object lives inside one that this run created, like a table in a
 // throw-away database.
-func (d *Draft) isInside() bool {
+func (d *Draft) isInsideOwnObject() bool {
 	t := d.Written.Type
 	if d.document != nil {
-		return d.isOurs(d.document.namespace().text(d.Config))
+		return d.namesOwnObject(d.document.namespace().valueIn(d.Config))
 	}
-	places := slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
+	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// In a type with a mount argument, path is only a setting. It may mention a throw-away object without
 		// putting this object inside it.
-		isSetting := a.Field.Name == "path" && !t.isAddressOfObject(a)
-		return !t.isPlace(a) || isSetting
+		isSetting := a.Field.Name == "path" && !t.isPathOrKeyOfObject(a)
+		return !t.isLocation(a) || isSetting
 	})
 	// The API may ignore an optional or nested container: a grant on a database ignores its schema argument. So
 	// such a container counts only if no outer container could be an existing object.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
-		return t.isContainer(a) && !isInnerContainer(a) && !d.holdsOurs(a)
+		return t.isContainer(a) && !isInnerContainer(a) && !d.refersOnlyToOwnObjects(a)
 	})
 	return slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		isDecisive := !a.IsOptional() && !isInnerContainer(a)
 		counts := isDecisive || !mayBeInStrangers
-		return counts && d.holdsOurs(a)
+		return counts && d.refersOnlyToOwnObjects(a)
 	})
 }
 
 // ExistingContainers returns the written arguments that put the object inside something that this run did not
 // create, such as an existing database.
-func (d *Draft) ExistingPlaces() []*argument.Argument {
-	if d.isInside() {
+func (d *Draft) ExistingContainers() []*argument.Argument {
+	if d.isInsideOwnObject() {
 		return nil
 	}
 	t := d.Written.Type
-	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool { return !t.isPlace(a) || !d.holdsForeign(a) })
+	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.isLocation(a) || !d.refersToForeignObject(a) })
 }
 
 // foreignContainers returns the arguments that put the object inside something that this run did not create.
 // Unlike ExistingContainers, it counts an unwritten mount, and ignores optional scopes such as region.
 func (d *Draft) foreignContainers() []*argument.Argument {
 	t := d.Written.Type
-	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
+	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		switch {
-		case !t.isPlace(a) || d.holdsOurs(a):
+		case !t.isLocation(a) || d.refersOnlyToOwnObjects(a):
 			return true
 		case t.isScope(a):
 			return a.IsOptional()
 		default:
 			// An unwritten mount or backend means the default one, which this run did not create.
-			return !isSet(a, d.Config) && noun(a) != "backend" && noun(a) != "mount"
+			return !isSet(a, d.Config) && referredKind(a) != "backend" && referredKind(a) != "mount"
 		}
 	})
 }
@@ -223,10 +223,10 @@ func (d *Draft) foreignContainers() []*argument.Argument {
 // creating the resource might change.
 func (d *Draft) foreignReferences() []*argument.Argument {
 	t := d.Written.Type
-	return slices.DeleteFunc(slices.Clone(t.outermost()), func(a *argument.Argument) bool {
+	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// Giving an existing policy to the throw-away object does not change that policy.
-		isOnlyUsed := noun(a) == "policy" && !t.isSubject(a)
-		return !t.isReference(a) || t.isPlace(a) || isOnlyUsed || !d.holdsForeign(a)
+		isOnlyUsed := referredKind(a) == "policy" && !t.refersToOwner(a)
+		return !t.isReference(a) || t.isLocation(a) || isOnlyUsed || !d.refersToForeignObject(a)
 	})
 }
 
@@ -240,12 +240,12 @@ func (d *Draft) requiresForeignID() bool {
 
 // attachesOnlyToOwnObjects reports whether the resource is a part of objects that this run created, or a link
 // between them, like an attachment of a throw-away policy to a throw-away role.
-func (d *Draft) belongsToCopies() bool {
+func (d *Draft) attachesOnlyToOwnObjects() bool {
 	t := d.Written.Type
-	if t.adopts() || len(d.foreignReferences()) > 0 {
+	if t.adoptsExistingObject() || len(d.foreignReferences()) > 0 {
 		return false
 	}
-	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool { return t.isSubject(a) && d.holdsOurs(a) }) {
+	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool { return t.refersToOwner(a) && d.refersOnlyToOwnObjects(a) }) {
 		return true
 	}
 	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the whole
@@ -256,7 +256,7 @@ func (d *Draft) belongsToCopies() bool {
 	return slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
 		asksForParent := slices.ContainsFunc(d.parents, func(parent Parent) bool { return canReferTo(a, parent.Draft.Written.Type) })
 		refers := t.isReference(a) || asksForParent
-		return refers && !a.IsOptional() && holdsIdentifiers(a) && d.holdsOurs(a)
+		return refers && !a.IsOptional() && holdsIdentifiers(a) && d.refersOnlyToOwnObjects(a)
 	})
 }
 
@@ -264,10 +264,10 @@ func (d *Draft) belongsToCopies() bool {
 // id that the plan does not know, and requires no string from which the id could be built.
 func (d *Draft) getsNewID() bool {
 	t := d.Written.Type
-	if t.isLink() || t.hasWord(settingsWords...) || len(d.foreignContainers())+len(d.foreignReferences()) > 0 {
+	if t.isAttachment() || t.hasWord(settingsWords...) || len(d.foreignContainers())+len(d.foreignReferences()) > 0 {
 		return false
 	}
-	requiresText := slices.ContainsFunc(t.outermost(), func(a *argument.Argument) bool {
+	requiresText := slices.ContainsFunc(t.topLevelArguments(), func(a *argument.Argument) bool {
 		isText := a.Field.Type == cty.String || a.Field.Type == cty.DynamicPseudoType
 		return isText && !a.IsOptional()
 	})
@@ -277,7 +277,7 @@ func (d *Draft) getsNewID() bool {
 // canBeLookedUp reports whether the provider can read the object before creating it. That is impossible if the id
 // is known only after the creation.
 func (d *Draft) canBeLookedUp() bool {
-	if d.Written.Type.isLink() {
+	if d.Written.Type.isAttachment() {
 		// A link, such as an attachment, changes an existing object. A read that finds no link does not make that
 		// safe.
 		return false

@@ -1,0 +1,107 @@
+package argument
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Prefix starts every name that probe makes up, so that a person can tell what it left behind.
+const Prefix = "tfw"
+
+// stringFormat is a kind of string, such as a URL or a duration, with sample values. It is recognized by an
+// argument's name, or by the wording of a description or an error. In a sample, % stands for a made-up name.
+//
+// A server may connect to an address that it is given, so all sample addresses are on loopback or in the reserved
+// domain .invalid.
+type stringFormat struct {
+	name, wording *regexp.Regexp
+	samples       []string
+	// isAddress is set for network addresses. An argument with such a name gets only these samples, so that no
+	// server connects to a real host.
+	isAddress bool
+}
+
+func newStringFormat(name, wording string, isAddress bool, samples ...string) stringFormat {
+	return stringFormat{regexp.MustCompile(`(^|_)(` + name + `)(e?s)?$`), regexp.MustCompile(`(?i)` + wording), samples, isAddress}
+}
+
+var stringFormats = []stringFormat{
+	newStringFormat(`cidr|cidr_block|subnet|(ip|source)_range`, `\bCIDRs?\b`, true, "127.0.1.0/24", "127.0.2.0/24"),
+	newStringFormat(`except|excluded_cidr`, `\bsubset of\b`, true, "127.0.1.0/28", "127.0.1.16/28"),
+	newStringFormat(`url|uri|endpoint|issuer|webhook|proxy`, `\bUR[LI]s?\b`, true, "https://%a.invalid/", "https://%b.invalid/", "%a.invalid:8081", "%b.invalid:8081"),
+	newStringFormat(`e?mail|email_address|recipient|sender`, `\be-?mail address`, true, "a@%.invalid", "b@%.invalid"),
+	newStringFormat(`ip|ip_address|address|addr|nameserver`, `\bIP(v4)? address`, true, "127.0.0.2", "127.0.0.3", "%a.invalid", "%b.invalid"),
+	newStringFormat(`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`, `\b(host ?name|FQDN|DNS (name|subdomain))\b`, true, "%a.invalid", "%b.invalid", "localhost"),
+	newStringFormat(`host_and_port`, `\bhost:port\b`, true, "%a.invalid:8081", "%b.invalid:8081"),
+	newStringFormat(`iqn`, `\biSCSI Qualified Name\b`, false, "iqn.2040-01.invalid.%:a", "iqn.2040-01.invalid.%:b"),
+	newStringFormat(`json|document`, `\bJSON\b`, false, `{"%":"a"}`, `{"%":"b"}`),
+	newStringFormat(`date|until|expiration(_time)?|expires(_at)?|expiry|timestamp|not_(after|before)`, `RFC ?3339|ISO ?8601|\btimestamp\b`, false,
+		"2040-01-02T03:04:05Z", "2041-01-02T03:04:05Z", "2040-01-02"),
+	newStringFormat(`ttl|duration|timeout|period|interval|delay|after|lifetime`, `\bduration\b`, false, "45s", "50s", "45", "50", "2h0m0s", "3h0m0s"),
+	newStringFormat(`port|seconds|count|replicas|percent|percentage`, `\b(int|integer|a number|numeric|quantit(y|ies))\b`, false, "2", "3"),
+	newStringFormat(`mode`, `\boctal\b`, false, "0640", "0600"),
+	newStringFormat(`base64|b64|binary_data`, `base-?64`, false, "dGZ3YQ==", "dGZ3Yg=="),
+	newStringFormat(`schedule|cron`, `\bcron\b`, false, "5 4 * * *", "6 4 * * *"),
+	newStringFormat(`time_?zone`, `\btime ?zone\b`, false, "Etc/UTC", "Europe/Paris"),
+	newStringFormat(`uuid|guid`, `\b[UG]UID\b`, false, "7f3a0000-0000-4000-8000-00000000000a", "7f3a0000-0000-4000-8000-00000000000b"),
+	newStringFormat(`plugin_version|semver`, `semantic version`, false, "1.2.3", "1.2.4"),
+	newStringFormat(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
+}
+
+// plainSamples are the values to try for a string of no particular format. lastSamples are numbers and paths,
+// which are tried when everything else is refused.
+var (
+	plainSamples = []string{"%a", "%b"}
+	lastSamples  = []string{"2", "3", "/%a", "/%b"}
+)
+
+// IsAddress reports whether the argument's name suggests a network address, such as a host or a URL, that a server
+// may connect to.
+func (a *Argument) IsAddress() bool {
+	return slices.ContainsFunc(stringFormats, func(s stringFormat) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
+}
+
+// samplesForName returns sample values in the formats that the argument's name suggests, such as URLs for
+// `endpoint`.
+func (a *Argument) samplesForName() []string {
+	return samplesWhere(func(s stringFormat) bool { return s.name.MatchString(a.Field.Name) })
+}
+
+// samplesForText returns sample values in the formats that a description or an error message mentions, such as
+// "CIDR" or "JSON".
+func samplesForText(text string) []string {
+	return samplesWhere(func(s stringFormat) bool { return s.wording.MatchString(text) })
+}
+
+// samplesWhere returns the sample values of all the string formats that match.
+func samplesWhere(matches func(stringFormat) bool) (samples []string) {
+	for _, s := range stringFormats {
+		if matches(s) {
+			samples = append(samples, s.samples...)
+		}
+	}
+	return samples
+}
+
+var (
+	timeName = regexp.MustCompile(`ttl|seconds|timeout|period|duration|interval|(^|_)age$`)
+	portName = regexp.MustCompile(`(^|_)ports?$`)
+)
+
+// sampleNumbers returns the numbers to try for an argument. They are small, since a number may be a size or a
+// count that costs money.
+func (a *Argument) sampleNumbers() []string {
+	switch {
+	case portName.MatchString(a.Field.Name):
+		return []string{"8081", "8082", "2", "3"}
+	case timeName.MatchString(a.Field.Name):
+		return []string{"600", "900", "2", "3", "1"}
+	default:
+		return []string{"2", "3", "1", "100"}
+	}
+}
+
+var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}|7f3a0000-0000-`)
+
+// IsMadeUp reports whether a text holds a name or a UUID that probe made up.
+func IsMadeUp(text string) bool { return madeUp.MatchString(text) }
