@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// causeOf returns the text by which the search's issues are folded. Two warnings have one cause if
-// the same inputs meet the same refusal. Two notes have one if the same variables are to blame in the same way.
+// causeOf returns a key that is equal for issues with the same cause, so that a report shows them as one finding.
+// Two warnings share a key if the same inputs lead to the same error. Two notes share one if they blame the same
+// variables for the same reason. An issue with the key "" is reported on its own.
 func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	if found.Node == nil {
 		return ""
@@ -21,7 +22,7 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 		if found.Reporter == issue.ByEngine {
 			dependencies = space.OfRange(found.Node, found.Culprit)
 		}
-		// A constant that is wrong in two places has to be mended in both.
+		// A wrong constant has to be fixed in each place where it is written, so such issues are not grouped.
 		if len(dependencies.Reads()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
@@ -31,7 +32,8 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	case issue.UnexpectedNull:
 		return string(found.NoteReason)
 	case issue.GeneratedValue:
-		// That a provider refuses a value which the module only passes on says nothing about the module.
+		// If the module only passes a made-up value on and the provider rejects it, the module is not at fault.
+		// All such notes are grouped into one.
 		if found.Kind == finding.InvalidValue && len(dependencies.Unchanged()) > 0 {
 			return string(found.NoteReason)
 		}
@@ -41,7 +43,8 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	return fmt.Sprint(found.NoteReason, blamedVariables(found, dependencies))
 }
 
-// sourceText returns the failing expression of an engine's error, with the module that it is in.
+// failingSourceText returns the module's folder and the source text of the expression that failed to evaluate. For
+// an error from a provider, it returns the path of the argument instead.
 func sourceText(found issue.Issue, tree *config.Tree) string {
 	if found.Reporter != issue.ByEngine {
 		return found.Path
@@ -53,7 +56,8 @@ func sourceText(found issue.Issue, tree *config.Tree) string {
 	return found.Object.Module.Config.Dir + tree.Text(at)
 }
 
-// blamedVariables returns the variables that a note's inputs set and that reach its fault, or else all that they set.
+// blamedVariables returns the names of the variables that an issue's inputs set and that the failing expression
+// reads. If the expression reads none of them, it returns all the variables that the inputs set.
 func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []string {
 	var all, reaching []string
 	for _, choice := range found.Inputs {

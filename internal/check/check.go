@@ -1,8 +1,8 @@
-// Package check finds the inputs that break a module. It evaluates the module under many sets of
-// inputs, and asks the real providers, unconfigured, to validate each distinct resource body.
+// Package check finds the variable values that break a module. It evaluates the module under many combinations of
+// values, and asks the real providers, without configuring them, to validate each distinct resource configuration.
 //
-// Run loads the module, has package inputs list the values to try, gives each object to packages
-// search and rules, and words the issues that they return as findings.
+// Run loads the module and has package inputs list the values to try. It passes each resource, module call, output
+// and local value to packages search and rules, and turns the issues that they return into findings.
 package check
 
 import (
@@ -21,40 +21,48 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// DefaultBudget is the number of input sets that are tried for one resource, output or local value.
+// DefaultBudget is how many combinations of variable values are tried, at most, for one resource, output or local
+// value.
 const DefaultBudget = search.DefaultBudget
 
 // Options says what to check, and how.
 type Options struct {
-	// Root and DataDir are absolute.
+	// Root is the module's folder, and DataDir is its .terraform folder. Both paths are absolute.
 	Root, DataDir string
 	Dialect       config.Dialect
-	// EngineVersion returns the version of the engine, or "". It may be nil.
+	// EngineVersion returns the installed version of Terraform or OpenTofu, or "" if that is unknown. The function
+	// may be nil.
 	EngineVersion func() string
 	Environ       []string
 	Vars          []config.VarOption
-	// SkipUndeclaredVars passes over a -var that the module does not declare, as it may be meant for another.
+	// SkipUndeclaredVars ignores a -var option for a variable that the module does not declare. When several
+	// modules are checked at once, the option may be meant for another of them.
 	SkipUndeclaredVars bool
-	// Earlier, if set, is an earlier revision of the module. What that had too is not reported.
+	// Earlier, if set, is an earlier Git revision of the module. Findings that the earlier revision also had are
+	// not reported.
 	Earlier   *Earlier
 	Providers Providers
-	// Secrets receives the sensitive values that check meets, and clears the findings of them.
+	// Secrets collects the sensitive values that check comes across, and is used to remove them from the findings.
 	Secrets *redact.Secrets
 	// ShowValues lets reports and emitted tests hold the values that the user gave.
 	ShowValues bool
-	// Budget is DefaultBudget if zero.
+	// Budget is the most combinations of variable values to try for one resource, output or local value. Zero
+	// means DefaultBudget.
 	Budget int
-	// EmitTests is the folder for a test file for each finding, or "".
+	// EmitTests is the folder in which to write a .tftest.hcl file that reproduces each finding. If it is "", no
+	// tests are written.
 	EmitTests string
-	// Accepted, if set, returns the fingerprints of those findings that will be accepted. It decides
-	// which place of a cause gets the emitted test.
+	// Accepted, if set, returns the fingerprints of the findings that the user has accepted, for example in a
+	// baseline. Where several findings share a cause, this decides which of them get an emitted test.
 	Accepted func([]finding.Finding) map[string]bool
-	// Progress, if set, is called as each object is finished, never twice at once.
+	// Progress, if set, is called each time the search of a resource, output or other object ends. The calls never
+	// overlap.
 	Progress func(done, total int)
 }
 
-// Run checks a module. It returns a finding for each place, and a report folds those of one cause.
-// A fault in the source that leaves nothing to check is a *SourceError.
+// Run checks a module. It returns a separate finding for each faulty location, and leaves it to the report to
+// group those with the same cause. If the source cannot be checked at all, as with a syntax error, the error is a
+// *SourceError.
 func Run(ctx context.Context, options Options) (result finding.Result, err error) {
 	err = parallel.Guard(func() error {
 		result, err = run(ctx, options)
@@ -105,7 +113,8 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 	return checked.summary.result(options.Root, findings), nil
 }
 
-// withIdentity adds to a finding what a report folds it by, and what an older baseline knows it by.
+// withFoldKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the
+// same cause, and the fingerprints under which a baseline from an older release lists it.
 func withIdentity(described finding.Finding, found issue.Issue) finding.Finding {
 	described.FoldKey = found.FoldKey()
 	described.FormerLayouts = found.FormerLayouts()
@@ -122,8 +131,8 @@ func (o Options) accepted(findings []finding.Finding) map[string]bool {
 	return o.Accepted(findings)
 }
 
-// firstPlaces returns the issues that a report will show in full: for each cause, the first place
-// that is accepted and the first that is not.
+// firstIssueOfEachCause returns the issues that a report will show in full. For each cause, these are the first
+// issue that the user has accepted and the first that the user has not.
 func firstPlaces(issues []issue.Issue, accepted map[string]bool) []issue.Issue {
 	type group struct {
 		foldKey    string
@@ -141,7 +150,8 @@ func firstPlaces(issues []issue.Issue, accepted map[string]bool) []issue.Issue {
 	return first
 }
 
-// analysis is one revision of a module, with all its issues.
+// analysis is the result of checking one revision of a module: the compiled source, its inputs, and the issues
+// that were found.
 type analysis struct {
 	program *eval.Program
 	space   *inputs.Space

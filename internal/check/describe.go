@@ -15,14 +15,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// describer words issues as findings. It is the only way for text or a value to enter one.
+// describer turns issues into findings. All text and values in a finding of check pass through it, so this is
+// where secrets are removed.
 type describer struct {
 	tree       *config.Tree
 	space      *inputs.Space
 	policy     redact.Policy
 	given      givenValues
 	isInSource func(text string) bool
-	// software returns the name and version of the provider with a source address.
+	// software returns the name and version of a provider, given its source address.
 	software func(source string) *finding.Software
 }
 
@@ -33,12 +34,13 @@ func (d describer) describe(found issue.Issue) finding.Finding {
 	return described
 }
 
-// withholds reports whether the policy keeps a variable's value back because the user gave it.
+// hidesUserValue reports whether a variable's value must be left out of reports, because it holds something that
+// the user gave in a variable file, an option or the environment.
 func (d describer) withholds(variable string, value cty.Value) bool {
 	return !d.policy.Allows(redact.Outside) && d.given.isIn(variable, value)
 }
 
-// worded returns the finding with as much as the policy allows.
+// buildFinding returns the finding for an issue, without the values that the redaction policy forbids.
 func (d describer) worded(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
@@ -66,7 +68,8 @@ func (d describer) inputs(set inputs.Set) map[string]json.RawMessage {
 	}
 	encoded := map[string]json.RawMessage{}
 	for name, value := range shown {
-		// Only an unknown or an infinite value cannot be encoded, and no choice is either.
+		// The error can be ignored: only unknown and infinite values cannot be encoded, and check never tries
+		// those.
 		encoded[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	}
 	return encoded
@@ -85,21 +88,22 @@ func (d describer) detail(found issue.Issue) string {
 
 var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
-// message returns the engine's or the provider's text, without whatever may quote a secret.
+// message returns the error text from the evaluator or the provider, without the parts that may quote a secret.
 func (d describer) message(found issue.Issue) string {
 	if found.Inputs.HoldsSecret() {
 		return "The message is not shown, because it may quote a sensitive value that you gave."
 	}
 	text := strings.Join(found.Messages, "\n")
 	if d.withholdsAny(found.Inputs) {
-		// The message may quote the value, or anything that the module made of it.
+		// The message may quote the user's value, or anything that the module computed from it.
 		text = d.policy.Scrub(d.withoutQuotationsFromOutside(text))
 	}
 	if node := found.Node; node == nil || !node.IsSecret() && !d.space.ReadsFile(node) {
 		return text
 	}
 	if found.Value != cty.NilVal {
-		// This value is secret only here: elsewhere the same text may be an ordinary word.
+		// The value is hidden in this message only. In other findings the same text may be an ordinary word, so it
+		// is not added to the shared secrets.
 		var value redact.Secrets
 		value.AddValue(found.Value)
 		text = value.Scrub(text)
@@ -119,7 +123,8 @@ func (d describer) withholdsAny(set inputs.Set) bool {
 	return false
 }
 
-// withoutQuotationsFromOutside keeps the quotations that the source has too, such as an argument's name.
+// hideQuotationsNotInSource hides each quoted string in a message, unless that string also appears in the module's
+// source, as an argument's name does.
 func (d describer) withoutQuotationsFromOutside(text string) string {
 	return quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if d.isInSource(quoted[1 : len(quoted)-1]) {
@@ -129,7 +134,8 @@ func (d describer) withoutQuotationsFromOutside(text string) string {
 	})
 }
 
-// sourceLine returns the line of an issue, or "" if it has a sensitive argument or a secret on it.
+// sourceLine returns the line of source code to show with an issue. It returns "" if that line holds a sensitive
+// argument or a secret.
 func (d describer) sourceLine(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
 		if node.IsSecret() && (node == found.Node || node.Range.Start.Line == found.Range.Start.Line) {

@@ -19,15 +19,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// missingModule is a module that the earlier revision calls, and that cannot be had.
+// missingModule is a child module that the earlier Git revision calls, but whose source code could not be found or
+// downloaded.
 type missingModule struct {
 	address addrs.ModuleInstance
 	why     string
 }
 
-// loadEarlier loads the module that the earlier revision has in dir. It also returns the children that it had to leave out.
+// loadEarlier loads the module as it was in the earlier Git revision, whose files are in dir. It also returns the
+// child modules that it could not find.
 func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedModule, []missingModule, error) {
-	// A module's source may depend on variables, so those are read before any child.
+	// The source argument of a module call may depend on variables, so their values are read before any child
+	// module is loaded.
 	root, diags := config.LoadAlone(dir, today.options.Dialect)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
@@ -52,7 +55,7 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 	return earlier, children.missing, nil
 }
 
-// earlierChildren finds the modules that the earlier revision calls.
+// earlierModuleLocator finds the folders of the child modules that the earlier Git revision calls.
 type earlierChildren struct {
 	today     *loadedModule
 	installed []installedModule
@@ -85,8 +88,8 @@ func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, cal
 	return filepath.ToSlash(dir), true
 }
 
-// localFolder returns the folder of a module that is called by its path. A folder that the revision
-// does not hold may have changed since, so today's is never used in its place.
+// localFolder returns the earlier revision's folder for a module whose source is a local path. If the revision
+// lacks that folder, the work tree's folder is not used instead, because it may have changed since.
 func (c *earlierChildren) localFolder(parent *config.Module, source string) (string, bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
@@ -106,8 +109,9 @@ func isFolder(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// installedFolder returns today's download of a module, if one of today's calls has the very same
-// source and version. It prefers the call with the same key, as two calls may have got different releases.
+// installedFolder returns the folder into which init downloaded a module for the current configuration, if a
+// current call has exactly this source and version. It prefers the call with the same key, such as
+// "network.subnets", because two calls may have been given different releases.
 func (c *earlierChildren) installedFolder(key string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {
@@ -121,8 +125,9 @@ func (c *earlierChildren) installedFolder(key string, source modsource.Source) (
 	return dir, found
 }
 
-// variablesPassedTo returns the root module's variables that lead into a missing module. Its validations
-// may have refused some of their values, so a fault under those proves nothing about the earlier revision.
+// variablesPassedTo returns the root variables whose values are passed to a child module that could not be loaded.
+// That module's validations might have rejected some values, so a fault that needs those variables does not prove
+// that the earlier revision had the fault.
 func variablesPassedTo(missing []missingModule, root *config.Module) map[string]bool {
 	variables := map[string]bool{}
 	for _, module := range missing {
@@ -138,7 +143,8 @@ func variablesPassedTo(missing []missingModule, root *config.Module) map[string]
 	return variables
 }
 
-// involvesVariable reports whether an issue needs a value for one of the variables. A fault of the defaults needs none.
+// involvesVariable reports whether an issue occurs only when one of the given variables is set. An issue that
+// occurs with the default values involves no variable.
 func involvesVariable(found issue.Issue, variables map[string]bool) bool {
 	if found.ByDefault {
 		return false

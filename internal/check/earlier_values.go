@@ -12,16 +12,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// earlierValues reads the values that an earlier revision's variables would have had. A variable file
-// that Git tracks is read from that revision. Whatever no revision holds, such as a -var option, an
-// ignored file or a file outside the repository, has today's value in both.
+// earlierVarReader works out the values that the variables of an earlier Git revision would have had. A variable
+// file that Git tracks is read from that revision. Values from outside Git, such as a -var option or an ignored
+// file, are taken from the current run.
 type earlierValues struct {
 	today *loadedModule
-	// earlier has the root module of the earlier revision.
+	// earlier is the earlier revision, of which only the root module has been loaded so far.
 	earlier *loadedModule
 }
 
-// assignments returns the values in the engine's order, in which the last one for a name wins.
+// assignments returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
+// last one for a name wins.
 func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
 	assignments := v.asToday(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
@@ -42,7 +43,8 @@ func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hc
 	return assignments, append(diags, v.earlier.checkValues(assignments)...)
 }
 
-// furtherFiles returns the assignments of each variable file that the engine does not read unasked.
+// extraVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
+// prod.tfvars.
 func (v earlierValues) furtherFiles(ctx context.Context) [][]config.Assignment {
 	names := slices.Concat(otherVarFiles(v.earlier.dir), otherVarFiles(v.today.dir))
 	slices.Sort(names)
@@ -57,15 +59,16 @@ func (v earlierValues) furtherFiles(ctx context.Context) [][]config.Assignment {
 	return files
 }
 
-// fromFile returns what a variable file gave the earlier revision. It never opens today's file again,
-// since that may be a pipe, and takes its values from readToday instead.
+// readVarFile returns the assignments that a variable file held in the earlier revision. For a file that Git does
+// not track, it takes them from readToday, the assignments already read in this run. The file may be a pipe, which
+// cannot be read twice.
 func (v earlierValues) fromFile(ctx context.Context, name string, readToday []config.Assignment) ([]config.Assignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
 		inWorkTree = filepath.Join(v.today.dir, name)
 	}
-	// The path may lead into the repository through a link, as it does from /tmp on macOS.
+	// The path may reach the repository through a symbolic link, as a path under /tmp does on macOS.
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(inWorkTree)); err == nil {
 		inWorkTree = filepath.Join(dir, filepath.Base(inWorkTree))
 	}
@@ -76,7 +79,7 @@ func (v earlierValues) fromFile(ctx context.Context, name string, readToday []co
 	if !inRepository || revision.IsIgnored(ctx, inWorkTree) {
 		return v.asToday(readToday, originIs(name)), nil
 	}
-	// The file is new.
+	// The file was added after the earlier revision, so it gave that revision no values.
 	return nil, nil
 }
 
@@ -84,7 +87,8 @@ func originIs(wanted string) func(string) bool {
 	return func(origin string) bool { return origin == wanted }
 }
 
-// asToday returns those of today's assignments that have some origin, and that the earlier revision could take.
+// reusableAssignments returns the current assignments that come from a wanted origin, and that fit a variable
+// which the earlier revision declares.
 func (v earlierValues) asToday(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.Assignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {

@@ -8,11 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// givenValues holds the strings, numbers and keys that the user gave each variable from outside the
-// source: in a variable file, an option or the environment. Reports may not hold those.
+// userValues holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
+// option or the environment. An entry is true if the text is not in the module's source too, and so must be kept
+// out of reports.
 type givenValues map[string]map[string]bool
 
-// learnGivenValues returns the values that the user gave, and tells the collector of secrets about them.
+// collectUserValues returns the variable values that the user gave, and registers them for redaction.
 func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) givenValues {
 	given := givenValues{}
 	for _, assignment := range slices.Concat(m.usersValues()...) {
@@ -27,12 +28,14 @@ func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) given
 	return given
 }
 
-// isIn reports whether a value of a variable holds anything that the user gave that variable.
+// occursIn reports whether a value that was tried for a variable holds any string, number or key that the user
+// gave for that variable.
 func (g givenValues) isIn(variable string, value cty.Value) bool {
 	return slices.ContainsFunc(textsIn(value), func(text string) bool { return g[variable][text] })
 }
 
-// textsIn returns the keys, strings and numbers in a value. It leaves out the empty ones, which say nothing.
+// textsIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings and zero, which
+// reveal nothing.
 func textsIn(value cty.Value) (texts []string) {
 	for path, part := range cty.DeepValues(value) {
 		if len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String {

@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// installedModule is a module that init installed for one of today's calls.
+// installedModule is a child module that init installed for a module call in the current configuration.
 type installedModule struct {
 	call *config.Call
 	// source is what the call asks for, and dir is the absolute folder of what init installed.
@@ -23,8 +23,8 @@ type installedModule struct {
 	dir    string
 }
 
-// installedModules returns the modules whose source can be known, parents first. It leaves out a
-// constant local path, which is read where it is.
+// installedModules returns the child modules that init installed, parents first. It leaves out a call whose source
+// cannot be evaluated, and a call to a fixed local path, for which nothing is installed.
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
 	constants := eval.NewConstants(m.dir, m.assignments)
@@ -45,9 +45,9 @@ func (m *loadedModule) installedModules() []installedModule {
 	return installed
 }
 
-// outdatedModules finds the calls that were edited after init. The engine refuses those, and checking
-// the old download would vouch for a module that the configuration no longer uses. A source that
-// comes from a variable is only listed, because init may have been given another value than check.
+// outdatedModules returns an error for each module call whose source or version was edited after init, because
+// check would otherwise test a module that is no longer in use. If the source comes from a variable, the call is
+// only listed as not verified, since init may have been given a different value.
 func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified) {
 	var diags hcl.Diagnostics
 	var unverified []finding.Unverified
@@ -70,8 +70,9 @@ func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified)
 
 func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Variables()) == 0 }
 
-// fixedVariables returns the root module's variables that choose a module's source or version, each with
-// the value that it has to keep. That is unknown unless it asks for the very module that init installed.
+// moduleSourceVariables returns the root variables that a module call's source or version depends on, with their
+// values. The search must not vary them, because only one version of each module is installed. A value is unknown
+// if it does not select the installed module.
 func (m *loadedModule) fixedVariables() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
 	constants := eval.NewConstants(m.dir, m.assignments)

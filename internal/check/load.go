@@ -18,22 +18,24 @@ import (
 // SourceError is a fault in the source that leaves nothing to check, such as a syntax error.
 type SourceError struct {
 	Diagnostics hcl.Diagnostics
-	// Files holds the files that may be quoted.
+	// Files holds the parsed source files from which the error messages may quote lines.
 	Files map[string]*hcl.File
 }
 
 func (e *SourceError) Error() string { return e.Diagnostics.Error() }
 
-// loadedModule is the source of the module to check, and the values that the engine would give its variables.
+// loadedModule is the source of the module to check, with the values that Terraform would give its variables.
 type loadedModule struct {
 	options Options
-	// dir is the folder of the source: options.Root, or a copy of an earlier revision.
+	// dir is the folder that holds the source: options.Root, or the temporary export of an earlier Git revision.
 	dir         string
 	tree        *config.Tree
 	assignments []config.Assignment
-	// furtherFiles holds the assignments of each variable file in the folder that the engine does not read unasked.
+	// extraVarFiles holds the assignments in each of the folder's .tfvars files that Terraform does not load
+	// automatically, such as prod.tfvars.
 	furtherFiles [][]config.Assignment
-	// unverified lists what could not be loaded as the configuration asks.
+	// unverified lists the variable files and child modules that could not be used as written, each with the
+	// reason.
 	unverified []finding.Unverified
 }
 
@@ -52,11 +54,11 @@ func load(options Options) (*loadedModule, error) {
 	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, m.varOptions())
 	diags = append(diags, m.checkValues(m.assignments)...)
 	if diags.HasErrors() {
-		// A variable file is not quoted: any line of it may be a secret.
+		// Files is left empty so that no line of a variable file is shown. Any of them may hold a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	if diags, m.unverified = m.outdatedModules(); diags.HasErrors() {
-		// The call is not quoted: its source may hold a credential.
+		// Files is left empty so that the module call is not shown. Its source address may hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	m.readFurtherFiles()
@@ -64,7 +66,8 @@ func load(options Options) (*loadedModule, error) {
 	return m, nil
 }
 
-// readFurtherFiles lists a file that cannot be used as not verified, since the engine would not have read it.
+// readExtraVarFiles reads the .tfvars files that Terraform does not load automatically. A faulty one is listed as
+// not verified and is no error, since Terraform would not have read it.
 func (m *loadedModule) readFurtherFiles() {
 	for _, name := range otherVarFiles(m.dir) {
 		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
@@ -108,7 +111,8 @@ func (m *loadedModule) checkValues(assignments []config.Assignment) hcl.Diagnost
 	return diags
 }
 
-// sourceError does not quote a line that is part of a sensitive variable's declaration.
+// sourceError wraps diagnostics in a *SourceError. If one of them points into the declaration of a sensitive
+// variable, its file is left out, so that the line is not shown.
 func (m *loadedModule) sourceError(diags hcl.Diagnostics) error {
 	files := maps.Clone(m.tree.Files)
 	for _, diag := range diags {

@@ -17,8 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findIssues searches every object, then applies the rules to each, and adds the results to total.
-// The searches share only answers that do not depend on who asked first, so every run gives the same result.
+// findIssues searches for inputs that break each resource, module call, output and local value, then applies the
+// rules to each, and adds the results to total. The searches run in parallel, but nothing that they share depends
+// on their order, so every run gives the same result.
 func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.Module, total *summary) error {
 	if err := search.FindStart(ctx, module); err != nil {
 		return err
@@ -59,12 +60,13 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	})
 }
 
-// minRuleBudget lets a rule try every combination of one expression's inputs, even for a simple object.
-// The rules that do so apply only to the root module.
+// minRuleBudget is the least number of evaluations that the rules get for an object of the root module. Some rules
+// must try every combination of an expression's inputs, which can exceed the search budget of a simple object.
 const minRuleBudget = 2500
 
-// shareBudget sets module.Budgets. It returns the objects to search, largest first so that none is
-// left running alone at the end, and the root module's variables, which only the rules look at.
+// shareBudget divides the module's evaluation budget among its objects, and stores the shares in module.Budgets.
+// It returns the objects to search, largest budget first so that no long search starts last. It also returns the
+// root module's variables, which only the rules look at.
 func shareBudget(module *search.Module, perObject int, total *summary) (searched, variables []*eval.Object) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
@@ -83,20 +85,21 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 	return searched, variables
 }
 
-// workers does work on objects in parallel.
+// workers processes a module's resources, outputs and other objects in parallel, and reports the progress.
 type workers struct {
 	total       *summary
 	progress    func(done, total int)
 	done, steps int
 }
 
-// each calls work for every object, and then the function that work returns, never two of those at
-// once. An error stops all. An object whose work panics is listed as not verified.
+// forEachObject calls work for all the objects in parallel. It calls the record function that work returns under a
+// lock, so that function may update shared results. The first error cancels the rest. An object whose work panics
+// is listed as not verified.
 func (w *workers) each(ctx context.Context, objects []*eval.Object, work func(context.Context, *eval.Object) (record func(), err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
-	// A search spends much of its time waiting for a provider, so there are two for each processor.
+	// A search spends much of its time waiting for a provider, so two searches run for each processor.
 	panics := parallel.Each(2*runtime.GOMAXPROCS(0), objects, func(object *eval.Object) error {
 		record, err := work(ctx, object)
 		if err != nil {

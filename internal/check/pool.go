@@ -34,7 +34,8 @@ type pooledProvider struct {
 
 // NewPool returns an empty pool. Call Close to stop its providers.
 func NewPool(cache client.SchemaCache, env environ.Environ) *Pool {
-	// Logging would cost more than the validation itself, and a provider has no use for the variables.
+	// Provider logging is switched off, because it would take longer than the validation itself. TF_VAR_ values
+	// are removed, because a provider does not need them.
 	quiet := env.WithoutFunc(func(name string) bool {
 		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_REATTACH_PROVIDERS"
 	})
@@ -57,7 +58,8 @@ func (i installation) Open(ctx context.Context, tree *config.Tree) (map[string]P
 	return i.pool.open(ctx, i.root, i.dataDir, locked)
 }
 
-// open starts no provider before the checksums of all the new ones have passed.
+// open returns a running provider for each entry of the lock file, and starts those that are not running yet. It
+// verifies the checksums of all the new packages before it starts any.
 func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string]install.Locked) (map[string]Provider, error) {
 	var missing []install.Locked
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
@@ -79,7 +81,7 @@ func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string
 	return providers, nil
 }
 
-// find returns a running provider whose package the lock file's entry allows, or nil.
+// find returns a running provider whose source, version and checksum match an entry of the lock file, or nil.
 func (p *Pool) find(entry install.Locked) *pooledProvider {
 	for _, running := range p.running {
 		sameRelease := running.verified.Source == entry.Source && running.verified.Version == entry.Version
@@ -126,7 +128,7 @@ func (p *Pool) Close() {
 	p.running = nil
 }
 
-// lockedProviders returns the lock file's entry for each provider that has a resource.
+// lockedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
 func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked, error) {
 	lock, err := readLockIfAny(root)
 	if err != nil {
@@ -147,7 +149,8 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked,
 	return locked, nil
 }
 
-// usedProviders returns the source address of each provider that has a resource, and is not built into the engine.
+// usedProviders returns the source address of each provider that a resource in the module tree uses. It leaves out
+// the built-in terraform provider.
 func usedProviders(tree *config.Tree) map[string]bool {
 	used := map[string]bool{}
 	for module := range tree.Root.All() {
@@ -170,7 +173,8 @@ func readLockIfAny(root string) ([]install.Locked, error) {
 func entryFor(lock []install.Locked, source string) (install.Locked, bool) {
 	at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
 	if at < 0 {
-		// The other engine may have run init, and so have chosen the other registry.
+		// Terraform and OpenTofu have different default registries, and init may have been run with either, so try
+		// again without the host name.
 		_, hostless, _ := strings.Cut(source, "/")
 		at = slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Matches(hostless) })
 	}

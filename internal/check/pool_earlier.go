@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// InstalledForEarlier returns the providers for an earlier revision of the root module in root, which
-// that revision has in earlierRoot. A provider whose earlier version is no longer in dataDir is left
-// out, because another version may refuse what that one accepted.
+// InstalledForEarlier returns the providers for an earlier Git revision of a root module. root is the module's
+// current folder, and earlierRoot holds the revision's files. A provider whose earlier version is no longer in
+// dataDir is left out, because a different version may validate differently.
 func (p *Pool) InstalledForEarlier(earlierRoot, root, dataDir string) Providers {
 	return earlierInstallation{today: installation{p, root, dataDir}, earlierRoot: earlierRoot}
 }
@@ -29,7 +29,8 @@ func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[s
 	}
 	earlierLock, err := readLockIfAny(i.earlierRoot)
 	if err != nil {
-		// Nothing says which versions the revision had, so no provider can stand for them.
+		// The earlier lock file cannot be read, so the provider versions of that revision are unknown and no
+		// provider is used.
 		return map[string]Provider{}, nil
 	}
 	providers := map[string]Provider{}
@@ -46,12 +47,13 @@ func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[s
 	return providers, ctx.Err()
 }
 
-// earlierEntry returns the provider that the earlier revision would have installed. Without a lock
-// file of its own, that is taken to be today's, provided that its version constraints allow it.
+// earlierLockEntry returns the lock entry for the provider version that the earlier revision would have installed.
+// If that revision did not lock the provider, it returns the current entry.
 func earlierEntry(source string, earlierLock, todaysLock []install.Locked) (install.Locked, bool) {
 	earlier, wasLocked := entryFor(earlierLock, source)
 	today, isLocked := entryFor(todaysLock, source)
-	// The earlier entry for the same version may lack the checksum for this platform.
+	// For an unchanged version the current entry is used, because the earlier one may lack the checksum for this
+	// platform.
 	isSameVersion := isLocked && earlier.Version == today.Version
 	if !wasLocked || isSameVersion {
 		return today, isLocked

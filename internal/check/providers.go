@@ -20,9 +20,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Providers supplies the providers of a module: those of a Pool, or doubles in tests.
+// Providers opens the providers that a module uses. A Pool supplies real ones, and tests supply fakes.
 type Providers interface {
-	// Open returns, by source address, each provider that has a resource in the tree.
+	// Open returns each provider that a resource in the module tree uses, keyed by its source address.
 	Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error)
 }
 
@@ -30,12 +30,12 @@ type Providers interface {
 type Provider struct {
 	client.Client
 	Software finding.Software
-	// Crash stops the provider, and returns what it printed if it had crashed. It may be nil.
+	// Crash stops the provider, and returns its panic output if it had crashed. The function may be nil.
 	Crash func() string
 }
 
 const (
-	// answerLimit is how long a provider may take over one validation.
+	// answerLimit is how long a provider may take to answer one validation request.
 	answerLimit = 30 * time.Second
 	// maxCrashLines is enough to show a panic and where it happened.
 	maxCrashLines = 25
@@ -46,7 +46,8 @@ type moduleProviders struct {
 	bySource map[string]Provider
 
 	mutex sync.Mutex
-	// unanswered holds the addresses that are being asked about, since a crash fails them all alike.
+	// unanswered holds the addresses of the resources whose validation has not returned. A provider's crash fails
+	// all of these requests, so its error names them all.
 	unanswered map[string]bool
 }
 
@@ -55,12 +56,14 @@ func openProviders(ctx context.Context, providers Providers, tree *config.Tree) 
 	return &moduleProviders{bySource: bySource, unanswered: map[string]bool{}}, err
 }
 
-// resourceSchema returns nil for a type that the provider lacks, or that is built into the engine.
+// resourceSchema returns the schema of a resource's type. It returns nil if the provider has no such type, or if
+// the provider is the built-in one.
 func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.Block {
 	return p.schema(resource.Provider, resource.SchemaMode(), resource.Type)
 }
 
-// configurationSchema returns nil for a provider that has no resources, and so was not started.
+// configurationSchema returns the schema of a provider block. It returns nil for a provider that no resource uses,
+// because such a provider is not started.
 func (p *moduleProviders) configurationSchema(source string) *protocol.Block {
 	return p.schema(source, protocol.ProviderConfig, "")
 }
@@ -80,7 +83,8 @@ func (p *moduleProviders) software(source string) *finding.Software {
 
 func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, body cty.Value) ([]*pb.Diagnostic, error) {
 	if isAction(object) {
-		// The engine evaluates every action, but its provider sees only those that a change triggers.
+		// Terraform evaluates every action block, but sends the provider only those that a change triggers, so
+		// actions are not validated here.
 		return nil, nil
 	}
 	resource := object.Resource
@@ -110,7 +114,8 @@ func (p *moduleProviders) setUnanswered(address string, unanswered bool) {
 	}
 }
 
-// withCrash returns the crash that lay behind the error of a broken connection, or else that error.
+// explainCrash returns an error with the panic output of a provider that has crashed, which says more than the
+// broken connection in err. If no provider has crashed, it returns err.
 func (p *moduleProviders) withCrash(err error, secrets *redact.Secrets) error {
 	for _, source := range slices.Sorted(maps.Keys(p.bySource)) {
 		if p.bySource[source].Crash == nil {

@@ -14,37 +14,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Earlier is an earlier revision of the repository that holds the module.
+// Earlier is an earlier Git revision of the module's repository, with which --since compares the findings.
 type Earlier struct {
 	Revision Revision
-	// Providers opens the providers that the revision selects. It leaves out those that are not installed.
+	// Providers opens the provider versions that the earlier revision selects. It leaves out those that are not
+	// installed.
 	Providers Providers
-	// Download returns the absolute folder of a module that the revision calls and today's source does not.
+	// Download fetches a child module that only the earlier revision calls, and returns its absolute folder.
 	Download func(context.Context, modsource.Source) (dir string, err error)
 }
 
-// Revision is a copy of a revision's files.
+// Revision is a temporary folder that holds the files of an earlier Git revision.
 type Revision interface {
-	// Path returns where the copy has, or would have, what the work tree has at an absolute path.
-	// It returns false for a path outside the repository.
+	// Path maps an absolute path in the work tree to the same path among the revision's files, whether or not that
+	// file exists. It returns false for a path outside the repository.
 	Path(inWorkTree string) (string, bool)
 	// IsIgnored reports whether Git ignores a file of the work tree, so that no revision has it.
 	IsIgnored(ctx context.Context, inWorkTree string) bool
 }
 
-// earlierFindings is what is known of the issues of an earlier revision.
+// earlierFindings is the result of checking the earlier Git revision, for comparison with the current issues.
 type earlierFindings struct {
 	// severities holds the severity of each issue by its fingerprint.
 	severities map[string]finding.Severity
-	// gaps holds a sentence for each part of the revision that could not be judged.
+	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
+	// revision.
 	gaps []string
-	// cutShort holds the addresses whose search did not finish.
+	// cutShort holds the addresses of the resources and other objects whose search hit a limit or ran out of
+	// budget.
 	cutShort map[string]bool
 }
 
-// onlyNew returns the issues that the module did not have before, or that have become graver. It gets
-// every place of every cause, so a new place with an old cause is reported. Whatever part of the
-// earlier revision cannot be judged has no issues, so that today's issues there count as new.
+// newIssuesOnly returns the issues that the earlier Git revision did not have, or had with a lower severity. Each
+// location is compared separately, so an old mistake that is repeated in a new location is reported. Where part of
+// the earlier revision cannot be checked, the current issues in that part count as new.
 func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, total *summary) ([]issue.Issue, error) {
 	total.onlyNew = true
 	if len(issues) == 0 {
@@ -75,7 +78,8 @@ func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, tot
 	return issues, nil
 }
 
-// whyNotJudged quotes nothing of the earlier source, and nothing that a provider said of it.
+// whyEarlierCheckFailed returns the reason to show when the earlier revision could not be checked. It quotes
+// neither that revision's source nor a provider's message, which might hold secrets.
 func whyNotJudged(err error) string {
 	var source *SourceError
 	switch {
@@ -90,11 +94,12 @@ func whyNotJudged(err error) string {
 
 var errEarlierRefused = errors.New("the earlier revision's conditions refuse every input that was tried")
 
-// judgeEarlier checks the module as it was, with its own child modules, variable files and providers.
+// checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
+// modules, variable files and providers.
 func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, error) {
 	dir, inRepository := today.options.Earlier.Revision.Path(today.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
-		// The module itself is new.
+		// The module did not exist in the earlier revision, so it had no findings.
 		return earlierFindings{}, nil
 	}
 	source, missing, err := loadEarlier(ctx, today, dir)
@@ -129,7 +134,8 @@ func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, er
 	return earlier, nil
 }
 
-// providerGaps returns a sentence for each provider that both revisions use, and that could not be opened for the earlier one.
+// missingProviderReasons returns a sentence for each provider that both revisions use, but whose earlier version
+// could not be started.
 func providerGaps(earlier, today *config.Tree, opened *moduleProviders) []string {
 	var gaps []string
 	usedToday := usedProviders(today)

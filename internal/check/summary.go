@@ -15,18 +15,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// summary adds up the results of a module's searches.
+// summary collects the issues and the counts from the searches of all of a module's resources, outputs and other
+// objects.
 type summary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
-	// sets holds each distinct set of inputs under which at least one object was evaluated.
+	// sets holds the hash of each combination of variable values under which something was evaluated. Their number
+	// goes into the closing line.
 	sets                 map[eval.Hash]bool
 	resources, validated int
-	// isRefused is set when the module's conditions refuse every input, so that nothing was searched.
+	// isRefused is set if the module's validations or preconditions reject every input that was tried, so that
+	// nothing could be searched.
 	isRefused bool
-	// cutShort holds the addresses whose search met a limit or ran out of budget.
+	// cutShort holds the addresses of the resources and other objects whose search hit a limit or ran out of
+	// budget.
 	cutShort map[string]bool
-	// onlyNew is set once the issues of an earlier revision have been dropped.
+	// onlyNew is set when --since has removed the issues that the earlier revision also had.
 	onlyNew bool
 }
 
@@ -71,7 +75,7 @@ func needsProvider(object *eval.Object) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider
 }
 
-// whyUnverified returns what the search of an object left out, or "".
+// whyUnverified returns the reason why a resource or other object was not fully checked, or "" if it was.
 func whyUnverified(object *eval.Object, budget int, result search.Result) string {
 	switch {
 	case result.Limit != "":
@@ -88,7 +92,8 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 	return ""
 }
 
-// places returns an issue for each place that has a fault, gravest first, and gives each its cause.
+// issuesWithCauses returns one issue for each faulty location, the most severe first. It sets each issue's Cause,
+// by which a report groups them.
 func (s *summary) places(space *inputs.Space, tree *config.Tree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.Compare)
 	for i, found := range s.issues {
@@ -102,7 +107,8 @@ func (s *summary) places(space *inputs.Space, tree *config.Tree) []issue.Issue {
 func (s *summary) result(root string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
-		// With something left out, an accept entry that matches nothing may still be needed.
+		// If anything was skipped or filtered out, an accept entry that matches no finding may still be needed, so
+		// the scope is not complete.
 		Scope: finding.Scope{Kinds: finding.CheckKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{

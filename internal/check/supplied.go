@@ -20,12 +20,13 @@ import (
 const (
 	maxExamples     = 100
 	maxExampleDepth = 3
-	// With fewer arguments, such as just a name and tags, a call could be to any module.
+	// minMatchingArguments is how many arguments a module call in an example needs before it is taken to call this
+	// module. A call with just a name and tags could be to any module.
 	minMatchingArguments = 4
 )
 
-// suppliedInputs returns the inputs that the engine would use, those with each further variable file
-// in the root, and those of the examples.
+// suppliedInputs returns the variable values that people wrote, as starting points for the search: those that
+// Terraform would use, the same with each extra .tfvars file added, and those in the examples folder.
 func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	secrets := m.options.Secrets
 	usersValues := m.usersValues()
@@ -56,7 +57,8 @@ func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	return supplied
 }
 
-// usersValues returns the assignments that the engine would use, and the same with each further variable file on top.
+// userAssignmentLists returns the variable assignments that Terraform would use, and then one more list for each
+// extra .tfvars file, with that file's assignments added last.
 func (m *loadedModule) usersValues() [][]config.Assignment {
 	all := [][]config.Assignment{m.assignments}
 	for _, assignments := range m.furtherFiles {
@@ -70,7 +72,7 @@ func (m *loadedModule) finalValues(assignments []config.Assignment) map[string]c
 	values := map[string]cty.Value{}
 	for _, assignment := range assignments {
 		values[assignment.Name] = assignment.Value
-		// -var gives text, whatever the type.
+		// A -var option always gives a string, so convert it to the variable's type.
 		if variable := m.tree.Root.Variables[assignment.Name]; variable.Type.IsPrimitiveType() {
 			values[assignment.Name], _ = variable.Convert(assignment.Value)
 		}
@@ -86,8 +88,8 @@ func otherVarFiles(root string) []string {
 	})
 }
 
-// exampleInputs returns the arguments of each call to this module under examples/. An example that
-// cannot be read is passed over: it is not what is being checked.
+// exampleInputs returns the arguments of each call to this module under examples/. An example that cannot be
+// loaded is skipped without an error, since the examples are not what is being checked.
 func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 	var all []map[string]cty.Value
 	_ = fs.WalkDir(os.DirFS(m.dir), "examples", func(dir string, entry fs.DirEntry, err error) error {
@@ -108,7 +110,8 @@ func (m *loadedModule) callsInExample(onDisk, dir string, dialect config.Dialect
 	if diags.HasErrors() {
 		return nil
 	}
-	// The calls go to a copy of the module without types, since converting would fill in every optional attribute.
+	// The example's calls are pointed at a stand-in module whose variables have no types. Converting to the real
+	// types would fill in every optional attribute, and hide what the example wrote.
 	untyped := &config.Module{Variables: map[string]*config.Variable{}}
 	for name := range m.tree.Root.Variables {
 		untyped.Variables[name] = &config.Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true}
@@ -138,8 +141,8 @@ func (m *loadedModule) callsInExample(onDisk, dir string, dialect config.Dialect
 	return all
 }
 
-// isCallToRoot reports whether a call in the example at dir is to this module. A call by the module's
-// published name is recognised by its arguments.
+// isCallToRoot reports whether a module call in the example at dir calls the module that is being checked. If the
+// call uses a registry or Git address, it is recognised by the names of its arguments.
 func (m *loadedModule) isCallToRoot(call *config.Call, dir string) bool {
 	if strings.HasPrefix(call.Source, ".") {
 		return path.Join(dir, call.Source) == "."

@@ -28,11 +28,12 @@ import (
 type Case struct {
 	// Source is main.tf. Further files may follow in txtar form, each after a line "-- NAME --".
 	Source string
-	// Want holds every finding above a note, and any notes that matter, in the form that Line returns.
+	// Want lists every expected error and warning, and any notes that matter, each as FindingLine formats it.
 	Want []string
-	// Says, if set, must be part of some finding's detail or of the reason why something is not verified.
+	// Says, if set, is text that must appear in a finding's detail, or in the reason why something was not
+	// verified.
 	Says string
-	// NoNotes makes a note that is not in Want a failure too.
+	// NoNotes makes the test fail on any note that Want does not list. Otherwise such notes are ignored.
 	NoNotes bool
 }
 
@@ -69,7 +70,7 @@ func (c Case) Compare(t *testing.T, result finding.Result) {
 	}
 }
 
-// Line returns a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
+// FindingLine formats a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
 func Line(found finding.Finding) string {
 	line := strings.TrimSpace(fmt.Sprint(found.Severity, " ", found.Kind, " ", found.Address, " ", found.Path))
 	if len(found.Inputs) > 0 {
@@ -78,7 +79,8 @@ func Line(found finding.Finding) string {
 	return line
 }
 
-// Options writes a module into a new folder, and returns the options that check it against the provider in memory.
+// Options writes a module into a temporary folder, and returns the options for checking it against the in-memory
+// test provider.
 func Options(t testing.TB, source string) check.Options {
 	t.Helper()
 	dir := t.TempDir()
@@ -95,7 +97,8 @@ func Options(t testing.TB, source string) check.Options {
 	}
 }
 
-// Check runs check, and fails the test on an error. It folds the findings as a report does.
+// Check runs check, and fails the test on an error. It groups the findings with the same cause into one, as a
+// report does.
 func Check(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result := Places(t, options)
@@ -108,8 +111,8 @@ func Check(t testing.TB, options check.Options) finding.Result {
 	return result
 }
 
-// Places runs check, and returns a finding for each place. It fails the test on an error, and if
-// two places have one fingerprint.
+// CheckUnfolded runs check, and returns a separate finding for each faulty location. It fails the test on an
+// error, and if two findings have the same fingerprint.
 func Places(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)

@@ -13,8 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// newProvider returns a provider that validates in the words of terraform-plugin-sdk. Its types are
-// test_server, test_queue (which needs a target block), the data sources test_image and test_region, and the action test_call.
+// newProvider returns an in-memory provider whose validation errors are worded like those of terraform-plugin-sdk.
+// It has the resource types test_server and test_queue (which needs a target block), the data sources test_image
+// and test_region, and the action test_call.
 func newProvider() *providertest.Provider {
 	optional := func(name string, ty cty.Type) *protocol.Field {
 		return &protocol.Field{Name: name, Type: ty, Optional: true}

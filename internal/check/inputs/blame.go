@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// WithGeneratedUnknown returns the set with each generated value, length and key that flows into the
-// subexpression at the given range made unknown, and reports whether there was any.
+// WithGeneratedUnknown returns a copy of an input set in which the values, lengths and keys that check made up are
+// unknown, as far as they feed the subexpression at the given range. It also reports whether there were any. A
+// fault that survives this is not caused by made-up values.
 func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Set, bool) {
 	source := s.useOf(node).dataflow
 	for _, part := range s.parts[node] {
@@ -27,7 +28,7 @@ func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Se
 			}
 		}
 	}
-	// A list that only wraps a literal of the module does not count as generated.
+	// A list does not count as made up if it only wraps a value that the module itself names.
 	carriesLiteral := func(in *Input) bool {
 		return slices.ContainsFunc(source.is, func(element *Input) bool {
 			return element.Parent == in && element.placeholder != nil && s.holdsLiteral(element, set)
@@ -56,7 +57,8 @@ func (s *Space) holdsLiteral(in *Input, set Set) bool {
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsGenerated reports whether check generated the input's value, or for a collection its length.
+// IsGenerated reports whether, in an input set, check made up the value of an input. For a collection, it reports
+// whether check made up the length.
 func (s *Space) IsGenerated(in *Input, set Set) bool {
 	root := s.roots[in.Variable]
 	written := root.written(set)
@@ -64,7 +66,8 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 	if value == cty.NilVal || !value.IsKnown() || value.IsNull() || in.shape() == cty.Bool {
 		return false
 	}
-	// The nearest choice at or above the input wrote it, if it has this very value there.
+	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something
+	// that contains the input.
 	for _, choice := range slices.Backward(set.within(root)) {
 		if !in.Within(choice.Input) {
 			continue
@@ -84,14 +87,16 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsOutsideEnum reports whether a choice is a generated string for an input whose values the module lists.
+// IsOutsideEnum reports whether the choice is a string that check made up, for an input whose allowed values the
+// module lists.
 func (c *Choice) IsOutsideEnum() bool {
 	return c.Source == Generated && c.Input.isEnumerated() && c.Input.shape() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// MismatchesLengths reports whether the set fills a collection, while the piece of the node at the
-// given range depends on another that is left empty.
+// MismatchesLengths reports whether an input set gives elements to one collection, while the subexpression at the
+// given range depends on another collection that is left empty. Modules often expect such lists to have the same
+// length.
 func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 	fills := func(choice *Choice) bool {
 		return choice.Source != FromModule && !compare.IsBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
@@ -102,7 +107,7 @@ func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 	if at == node.Range {
 		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.useOf(node).dataflow.sizes, leftEmpty)
 	}
-	// The pieces are in the order of evaluation, so the first is the innermost.
+	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
 	piece := slices.IndexFunc(s.parts[node], func(part part) bool {
 		return part.at.ContainsOffset(at.Start.Byte) && len(part.dataflow.reads()) > 0
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// written returns a variable's value as a caller would write it, or cty.NilVal for its default.
+// writtenValue returns the value that a caller would write for this variable under an input set. It returns
+// cty.NilVal if the variable keeps its default.
 func (in *Input) written(set Set) cty.Value {
 	choices := set.within(in)
 	switch {
@@ -26,7 +27,8 @@ func (in *Input) written(set Set) cty.Value {
 	return in.build(in.Default, choices)
 }
 
-// build applies the choices for an input and its parts. Those for elements go to the first one.
+// applyChoices returns value with the choices for this input and for its attributes and elements applied. A choice
+// for a collection's elements changes only the first element.
 func (in *Input) build(value cty.Value, choices Set) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
@@ -79,7 +81,8 @@ func (in *Input) keyIn(entries map[string]cty.Value) string {
 	return slices.Min(slices.Collect(maps.Keys(entries)))
 }
 
-// valueIn returns the part of a variable's value that the input stands for, or cty.NilVal.
+// valueIn picks this input's part, such as one attribute, out of the value of its whole variable. It returns
+// cty.NilVal if that part is absent.
 func (in *Input) valueIn(variable cty.Value) cty.Value {
 	if in.Parent == nil {
 		return variable
@@ -95,7 +98,8 @@ func (in *Input) valueIn(variable cty.Value) cty.Value {
 	return entries[in.keyIn(entries)]
 }
 
-// assigned returns the value that a variable takes, or nil if it cannot take the choices.
+// assignedValue returns a variable's value under the given choices, converted to its type. It returns nil if the
+// variable cannot take that value.
 func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	if root.fixed != nil {
 		return root.fixedUnder(choices)
@@ -121,7 +125,8 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	return value
 }
 
-// fixedUnder returns the value of a fixed variable, or nil if the choices would give it another.
+// fixedValueUnder returns the value of a variable that the search may not vary, because it selects a module's
+// source. It returns nil if the choices would change that value.
 func (in *Input) fixedUnder(choices Set) *eval.Value {
 	if len(choices) == 0 {
 		return in.fixed
@@ -132,12 +137,13 @@ func (in *Input) fixedUnder(choices Set) *eval.Value {
 	return nil
 }
 
-// maxRemembered bounds the memory that assigned values take.
+// maxRemembered limits how many converted variable values are cached.
 const maxRemembered = 2000
 
 var unknown = eval.NewValue(cty.DynamicVal)
 
-// Inputs turns a set into values. It fails if one does not fit its variable's type.
+// Inputs returns the value of every root variable under an input set, in the form that the evaluator takes. It
+// returns false if a value does not fit its variable's type.
 func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 	type assignment struct {
 		variable *eval.Object
@@ -164,7 +170,8 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 	}, true
 }
 
-// Written returns the variables that a set moves from their defaults, the required ones included.
+// WrittenValues returns, by name, the variable values that a caller would write for an input set: those that the
+// set changes, and those of the required variables.
 func (s *Space) Written(set Set) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
@@ -175,8 +182,8 @@ func (s *Space) Written(set Set) map[string]cty.Value {
 	return values
 }
 
-// withoutOptionalNulls drops the optional attributes that are null, which a converted default is full
-// of. Other nulls become null strings, since a null without a type has no plain JSON form.
+// withoutOptionalNulls returns a value without its null optional attributes, of which a converted default has
+// many. Any other null becomes a null string, because a null without a type has no plain JSON form.
 func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)
@@ -189,8 +196,8 @@ func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
 	})
 }
 
-// mapParts rebuilds a collection or an object as a caller would write it, without the parts for
-// which change gives cty.NilVal.
+// mapParts applies change to each element or attribute of a value, and returns the results as a tuple or an
+// object. An attribute or map entry for which change returns cty.NilVal is dropped.
 func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
 	if !value.CanIterateElements() {
 		return value

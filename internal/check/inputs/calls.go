@@ -7,7 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// formats says what the first argument of a function has to look like.
+// formatsByFunction gives the format that a function needs its first argument to have, such as a CIDR block for
+// cidrsubnet.
 var formats = map[string]string{
 	"cidrhost": "cidr", "cidrnetmask": "cidr", "cidrsubnet": "cidr", "cidrsubnets": "cidr", "cidrcontains": "cidr",
 	"jsondecode": "json", "yamldecode": "json", "base64decode": "base64", "tonumber": "digits", "parseint": "digits",
@@ -46,7 +47,8 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	return result
 }
 
-// structural returns the dataflow of a call that hands on its arguments or their parts, else nil.
+// traceStructuralCall returns the dataflow of a call to a function that returns its arguments or parts of them,
+// such as merge, lookup or values. It returns nil for any other function.
 func (t tracer) structural(name string, args []*dataflow) *dataflow {
 	first := args[0]
 	switch name {
@@ -107,7 +109,8 @@ func flattened(list *dataflow, depth int) *dataflow {
 	return result
 }
 
-// ofRange returns the two ends of a constant range(from, to).
+// rangeElements returns the dataflow of the elements of range(from, to), represented by the first and the last. It
+// returns nil unless both arguments are constants.
 func ofRange(args []*dataflow) *dataflow {
 	if len(args) != 2 {
 		return nil

@@ -11,13 +11,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Source is where a value came from, which decides who is to blame if it fails.
+// Source says where a value that is tried for a variable came from. That decides whether the module is to blame if
+// the value causes a failure.
 type Source int
 
 const (
-	// FromModule is named by the module itself, or is true or false.
+	// FromModule is a value that the module's own source names, or true or false.
 	FromModule Source = iota
-	// Supplied was written by the user, or in an example.
+	// Supplied is a value that the user gave, or that one of the module's examples uses.
 	Supplied
 	// Generated is a plausible value that check made up.
 	Generated
@@ -25,34 +26,40 @@ const (
 	Unexpected
 )
 
-// IsGenerated reports whether check made the value up.
+// IsGenerated reports whether check made the value up, instead of taking it from the module, the user or an
+// example.
 func (s Source) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsUnexpected reports whether the choice's source is Unexpected.
+// IsUnexpected reports whether the choice is a null, a length or a structure that the module gives no sign of
+// expecting.
 func (c *Choice) IsUnexpected() bool { return c.Source == Unexpected }
 
 // IsUnexpectedNull reports whether the choice is a null that the module never tests for.
 func (c *Choice) IsUnexpectedNull() bool { return c.IsUnexpected() && c.Value.IsNull() }
 
-// Choice is one value for one input.
+// Choice is one candidate value for a variable, or for one attribute or element of a variable.
 type Choice struct {
 	Input  *Input
 	Value  cty.Value
 	Source Source
-	// Secret is set on a value of the user's that must not be shown, nor anything that may quote it.
+	// Secret is set if the value came from the user and holds a secret. Neither the value nor a message that may
+	// quote it can be shown.
 	Secret bool
-	// Uneven is set on a collection whose elements have different attributes, all of which the module reads.
+	// Uneven is set if the value is a collection whose elements have different attributes. The module reads all of
+	// those attributes.
 	Uneven bool
-	// Typed is set on a map or list that must not be written as a literal, which would be an object or a tuple.
+	// Typed is set if the value must stay a real map or list. A test must wrap it in tomap or tolist, because a
+	// plain literal would be an object or a tuple.
 	Typed bool
 
 	id uint64
 }
 
-// maxCollectionLength is the greatest length of a collection that is tried.
+// maxCollectionLength is the greatest number of elements that is tried for a list, a set or a map.
 const maxCollectionLength = 8
 
-// shape returns the type to generate values of. Under `any`, it is inferred from how the input is used.
+// inferredType returns the type of the values to try for the input. That is its declared type, except that for
+// `any` it is inferred from the default and from how the module uses the input.
 func (in *Input) shape() cty.Type {
 	loose := in.Type == cty.DynamicPseudoType
 	like := in.like
@@ -76,7 +83,8 @@ func (in *Input) shape() cty.Type {
 	return cty.String
 }
 
-// plausible returns a value with all that is required and no more. variant tells elements apart.
+// sampleValue returns a plausible value for the input, with the required attributes and no optional ones.
+// Different values of variant give different samples where possible, for the elements of a collection.
 func (in *Input) plausible(variant int) cty.Value {
 	switch ty := in.shape(); {
 	case ty.IsPrimitiveType():
@@ -147,7 +155,8 @@ func (in *Input) primitive(variant int) cty.Value {
 	return placeholder.Value
 }
 
-// scalars returns the values for a primitive input. The first is the likeliest to be accepted.
+// primitiveChoices returns the values to try for a string, number or bool input. The first is the most likely to
+// be accepted.
 func (in *Input) scalars() []*Choice {
 	ty := in.shape()
 	if ty == cty.Bool {
@@ -184,15 +193,17 @@ func (in *Input) scalars() []*Choice {
 	return choices
 }
 
-// plausibleNumber lies within most of the ranges that providers set.
+// plausibleNumber is the sample value for a number input. It lies within most of the ranges that providers allow.
 const plausibleNumber = 5
 
-// isEnumerated reports whether the module names enough values that any other is likely to be wrong.
+// isEnumerated reports whether the module names at least two values for the input. Those are then probably the
+// only valid ones.
 func (in *Input) isEnumerated() bool {
 	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)) > 1
 }
 
-// alternativeTexts are tried for a string when its likeliest value is refused.
+// alternativeTexts returns a sample string in each known format, such as an ARN or a URL. They are tried when the
+// input's usual sample is rejected.
 func (in *Input) alternativeTexts() []*Choice {
 	var alternatives []*Choice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
@@ -203,7 +214,7 @@ func (in *Input) alternativeTexts() []*Choice {
 	return alternatives
 }
 
-// choices returns every value to try.
+// listChoices returns every value to try for the input, except those that equal its default.
 func (in *Input) choices() []*Choice {
 	choices := in.presentChoices()
 	if in.Parent == nil && in.Variable.Variable.Nullable || in.declared && in.Parent != nil && in.nullExpected {
@@ -217,8 +228,8 @@ func (in *Input) choices() []*Choice {
 	return slices.DeleteFunc(choices, in.changesNothing)
 }
 
-// guessesShape reports whether a value has a structure that the input's type does not declare: one
-// under `any`, or a map in which the module looks for certain keys.
+// guessesShape reports whether a value's structure is only a guess, because the input's type does not declare it.
+// That is so under `any`, and for a map from which the module reads particular keys.
 func (in *Input) guessesShape(value cty.Value) bool {
 	if value.Type().IsPrimitiveType() || compare.IsBlank(value) {
 		return false
@@ -242,7 +253,8 @@ func (in *Input) presentChoices() []*Choice {
 	ty := in.shape()
 	if ty.IsPrimitiveType() {
 		choices := slices.DeleteFunc(in.scalars(), func(c *Choice) bool { return c.Value.RawEquals(in.placeholder.Value) })
-		// Replacing a real default with a generated value could only give a note, so it is not tried.
+		// If the input has a non-empty default and the source hints at no other value, a made-up value is not
+		// tried. A failure with it could only be a note.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.OffByDefault()
 		if untested && ty != cty.Bool {
 			return choices
@@ -267,7 +279,8 @@ func (in *Input) presentChoices() []*Choice {
 	return choices
 }
 
-// unevenCollection has an element with every attribute and one with few, which `any` allows.
+// unevenCollection returns a collection of two objects, one with every attribute and one with only the required
+// attributes. The type `any` allows such a mixture.
 func (in *Input) unevenCollection(element *Input) cty.Value {
 	full := element.withEveryAttribute()
 	if isSequence(in.shape()) {
@@ -276,7 +289,8 @@ func (in *Input) unevenCollection(element *Input) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{nthText(0): full, nthText(1): element.plausible(1)})
 }
 
-// changesNothing reports whether a choice gives a variable the value that it has anyway.
+// changesNothing reports whether a choice gives a variable the value that it would have anyway, such as its
+// default.
 func (in *Input) changesNothing(choice *Choice) bool {
 	switch {
 	case in.Parent != nil:

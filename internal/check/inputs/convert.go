@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// assign is eval.Assign for a root input. For a large object type the general conversion costs more
-// than evaluating the module, so the usual case takes a short cut.
+// assign converts a value to the type of a root variable, as eval.Assign does. For a large object type the general
+// conversion takes longer than evaluating the module, so common values take a faster path.
 func (in *Input) assign(written cty.Value) (cty.Value, error) {
 	if !written.IsNull() && !in.Type.HasDynamicTypes() {
 		if value, ok := in.convert(written); ok {
@@ -18,7 +18,8 @@ func (in *Input) assign(written cty.Value) (cty.Value, error) {
 	return eval.Assign(in.Variable.Variable, written)
 }
 
-// convert converts the common shapes of value. It reports false for any other, and for an error.
+// convertQuickly converts a value to the input's type, and handles only the common cases. It returns false for any
+// other case and on an error, and the general conversion must then be used.
 func (in *Input) convert(value cty.Value) (cty.Value, bool) {
 	switch ty := value.Type(); {
 	case value.IsNull():
@@ -49,7 +50,7 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 		}
 		var ok bool
 		if attributes[name], ok = part.convert(value); !ok {
-			// The defaults inside it are filled in by the general route.
+			// This attribute has defaults of its own inside it, and only the general conversion fills those in.
 			if part.defaults != nil {
 				return cty.NilVal, false
 			}

@@ -9,34 +9,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// dataflow describes where the value of an expression can come from, under any inputs. It is immutable.
+// dataflow describes which root variables and constants the value of an expression can come from, whatever values
+// the variables have. It is immutable.
 type dataflow struct {
-	// is holds the inputs that may be the value itself, unchanged.
+	// is lists the inputs that the value may be equal to, because the expression passes them on unchanged.
 	is inputList
-	// from holds the inputs that the value may be computed from.
+	// from lists the inputs that the value may be computed from, as "${var.name}-x" is from var.name.
 	from inputList
 	// sizes holds the collections whose length or keys the value depends on.
 	sizes inputList
-	// tests holds the inputs that only decide between alternatives, as in a condition.
+	// tests lists the inputs that only choose between alternative values, as var.on does in `var.on ? a : b`.
 	tests inputList
-	// moduleMade is set if the value may be a constant or a computed value, and not just an input.
+	// moduleMade is set if the value may be a constant or the result of a computation, instead of always being an
+	// unchanged input.
 	moduleMade bool
-	// opaque is set if it may have keys and attributes that the dataflow does not show.
+	// opaque is set if the value may have keys or attributes that cannot be seen in the source, as the result of
+	// jsondecode may.
 	opaque bool
-	// file is set if it may hold the content of a file.
+	// file is set if the value may include the content of a file.
 	file bool
-	// holdsKeys is set if it may hold the keys, and not only the length, of the collections in sizes.
+	// holdsKeys is set if the value may include the keys of the collections listed in sizes, and does not depend
+	// only on their lengths.
 	holdsKeys bool
 
-	// literals holds the constants that it may be.
+	// literals lists the constants that the value may be equal to.
 	literals []cty.Value
-	// lengthOf and caseOf are set on the result of length and of lower or upper.
+	// lengthOf lists the inputs x for which the value is length(x). caseOf lists those for which it is lower(x) or
+	// upper(x).
 	lengthOf, caseOf inputList
 
-	// element and fields describe a collection or an object that the module builds.
+	// element and fields describe the contents of a collection or an object that the module builds: element for
+	// any element, and fields for each known key.
 	element *dataflow
 	fields  map[string]*dataflow
-	// isTuple is set if element comes only from tuples that are written out, which have no keys.
+	// isTuple is set if the elements come only from tuple literals, such as [a, b], so that the value has no named
+	// keys.
 	isTuple bool
 
 	flattened *dataflow
@@ -44,7 +51,8 @@ type dataflow struct {
 
 const (
 	maxLiterals = 100
-	// maxStructure is the depth past which merged dataflows lose their structure.
+	// maxStructure is the nesting depth to which elements and attributes are tracked separately. Below that, only
+	// the inputs that they depend on are kept.
 	maxStructure = 6
 )
 
@@ -74,7 +82,8 @@ func ofConstant(value cty.Value) *dataflow {
 	return &dataflow{fields: fields}
 }
 
-// either is the dataflow of a value that may be any of several.
+// anyOf returns the dataflow of a value that may be any one of the alternatives, such as the two results of a
+// conditional.
 func either(alternatives ...*dataflow) *dataflow {
 	merged := noDataflow
 	for _, alternative := range alternatives {
@@ -109,7 +118,8 @@ func merge(a, b *dataflow, depth int) *dataflow {
 	return merged
 }
 
-// flat folds the elements and fields into one dataflow.
+// withoutStructure returns a dataflow in which the inputs behind every element and attribute are attributed to the
+// value as a whole.
 func (o *dataflow) flat() *dataflow {
 	if o.element == nil && o.fields == nil {
 		return o
@@ -136,7 +146,8 @@ func (o *dataflow) parts() []*dataflow {
 	return parts
 }
 
-// inherited returns the dependencies that every part of a value shares with the whole.
+// inheritedByParts returns the dependencies that each element or attribute of a value inherits from the value as a
+// whole.
 func (o *dataflow) inherited() *dataflow {
 	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
@@ -147,7 +158,8 @@ func (o *dataflow) reads() inputList {
 	return union(flat.is, flat.from, flat.sizes, flat.tests)
 }
 
-// derived is the dataflow of a value that is computed from the operands.
+// computedFrom returns the dataflow of a value that is computed from the operands, as by a function or a string
+// template.
 func derived(operands ...*dataflow) *dataflow {
 	result := &dataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
@@ -161,7 +173,8 @@ func derived(operands ...*dataflow) *dataflow {
 	return result
 }
 
-// deciding is the dataflow of a value that the conditions select, but are no part of.
+// selectedBy returns the dataflow of a value that the conditions choose, but whose content does not come from
+// them.
 func deciding(conditions ...*dataflow) *dataflow {
 	result := &dataflow{}
 	for _, condition := range conditions {
@@ -170,7 +183,8 @@ func deciding(conditions ...*dataflow) *dataflow {
 	return result
 }
 
-// size is the dataflow of a collection's length or keys, which its elements' content has no part in.
+// lengthFlow returns the dataflow of a collection's length. That depends on which elements there are, but not on
+// their content.
 func (o *dataflow) size() *dataflow {
 	result := o.inherited()
 	result.moduleMade = true
@@ -200,7 +214,8 @@ func (o *dataflow) elements() *dataflow {
 	return either(append(o.parts(), result)...)
 }
 
-// attribute follows a constant name. hasFallback is set where its absence is no error.
+// attribute returns the dataflow of the named attribute or key of a value. hasFallback is set where a missing key
+// is no error, as inside try.
 func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 	result := o.inherited()
 	for _, in := range o.is {
@@ -219,10 +234,12 @@ func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 	return either(result, o.fields[name], o.element)
 }
 
-// asOpaque returns the dataflow of a value that is converted to a type, which may add attributes.
+// asOpaque returns the same dataflow, marked as possibly having attributes that the source does not show.
+// Converting a value to a type can add such attributes.
 func (o *dataflow) asOpaque() *dataflow { return either(o, &dataflow{opaque: true}) }
 
-// passesThrough reports whether the value is always an input or nothing, and only that input decides.
+// passesThrough reports whether the value is always an unchanged input, null or empty, and no unrelated input
+// decides which.
 func (o *dataflow) passesThrough() bool {
 	flat := o.flat()
 	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && allRelated(flat.tests, flat.is)

@@ -11,11 +11,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// DeadRead is a read inside try, can or lookup of a key that the value cannot have under any inputs.
+// DeadRead is a place where try, can or lookup reads a key that the value can never have, so that the fallback is
+// always used.
 type DeadRead struct {
 	Range hcl.Range
 	Key   string
-	// Input is what the key is read from, or nil if that is not an input.
+	// Input is the variable, or the part of one, that the key is read from. It is nil if the key is read from
+	// something else.
 	Input *Input
 	// Object is the resource or module call that the key is read from, or nil.
 	Object *eval.Object
@@ -23,12 +25,13 @@ type DeadRead struct {
 	Keys []string
 }
 
-// DeadReads returns the reads in a node that always fall back.
+// DeadReads returns the places in an argument where try, can or lookup reads a key that can never exist.
 func (s *Space) DeadReads(node *eval.Node) []DeadRead { return s.deadReads[node] }
 
 // readKey returns the dataflow of one key of a value, and records the read if it can never succeed.
 func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow {
-	// Outside try, lookup fails outright on anything but an object, and the search reports that.
+	// Outside try, a lookup with a default fails on a value that is neither a map nor an object. The search
+	// reports that error, so it is not recorded here.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
 	if hasFallback && (t.hasFallback || mayBeObject) && value.lacks(key) {
 		read := DeadRead{Range: t.at, Key: key}
@@ -48,8 +51,8 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 	return value.attribute(key, hasFallback)
 }
 
-// lacks reports whether none of the value's alternatives can have the key. A table of constants does
-// not count: a module may well look up a key that it has no entry for yet.
+// canNeverHaveKey reports whether the value lacks the key under all inputs. It is false for a map of constants,
+// because a module may deliberately look up a key that has no entry yet.
 func (o *dataflow) lacks(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	mayBeElement := o.element != nil && (!o.isTuple || notIndex == nil)
@@ -67,8 +70,9 @@ func (o *dataflow) lacks(key string) bool {
 	})
 }
 
-// checkMember records a read, inside try or can, of an attribute that a resource's schema lacks or
-// an output that a module lacks. steps follow the object's name.
+// recordMissingAttribute records a reference, inside try or can, to an attribute that a resource's schema lacks or
+// to an output that a child module lacks. steps is the part of the reference after the resource's or module's
+// name.
 func (t tracer) checkMember(object *eval.Object, steps hcl.Traversal) {
 	isRepeated := object.Repetition != nil && object.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {

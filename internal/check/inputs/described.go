@@ -14,24 +14,26 @@ const (
 )
 
 var (
-	// announcement is how a description introduces the values that it allows.
+	// announcement matches the words with which a variable's description introduces its allowed values, such as
+	// "Valid values are".
 	announcement = regexp.MustCompile(`(?i)\b(?:(?:valid|possible|allowed|accepted|acceptable|supported|available|permitted)\s+` +
 		`(?:values?|options?|choices?|settings?|types?|modes?)(?:\s+(?:are|is|includes?))?|one\s+of(?:\s+the\s+following(?:\s+values)?)?|either|` +
 		`(?:can|may|must)\s+be(?:\s+set\s+to)?|options(?:\s+are|\s*:)|values\s*:)\s*[:=]?\s*[\[(]?\s*(?:[-*]\s+)?`)
 	quotedList = regexp.MustCompile(`(?:` + quotedValue + `)` + aside + `(?:` + separator + `(?:` + quotedValue + `)` + aside + `)*`)
-	// A list of bare words must end its sentence, or it could be the start of any phrase.
+	// bareList matches a list of unquoted values. The list must end its sentence, since otherwise any ordinary
+	// phrase could match.
 	bareList = regexp.MustCompile(`^(` + bareValue + aside + `(?:` + separator + bareValue + aside + `)+)\s*(?:[.\])]\s|[.\])]?$|\n)`)
-	// setOffList is a list of bare words between brackets, or after a colon.
+	// setOffList matches a list of unquoted values in parentheses or after a colon, such as "(hot, cold)".
 	setOffList = regexp.MustCompile(`[(:]\s*(` + bareValue + `(?:` + separator + bareValue + `)+)\s*(?:\)|\.\s|\.?$)`)
 	asides     = regexp.MustCompile(`\([^()]*\)`)
 	quotedItem = regexp.MustCompile(quotedValue)
 	bareItem   = regexp.MustCompile(bareValue)
-	// formatMarker marks a format, such as <name>, rather than a value.
+	// formatMarker matches text that describes a format instead of giving a value, such as <name> or 1-100.
 	formatMarker = regexp.MustCompile(`[<>{}$\[\]]|\.\.\.|^\d+-\d+$`)
 )
 
-// describedValues returns the values that a description lists as allowed. A list counts if words such
-// as "valid values" introduce it, or if it holds the default.
+// describedValues returns the values that a variable's description lists as allowed. A list counts if words such
+// as "valid values" introduce it, or if it includes the variable's default.
 func describedValues(description, defaultValue string) []string {
 	var values []string
 	add := func(items []string) {
@@ -46,7 +48,8 @@ func describedValues(description, defaultValue string) []string {
 		if list := quotedList.FindStringIndex(rest); list != nil && list[0] == 0 {
 			add(quotedItems(rest[:list[1]]))
 		} else if list := bareList.FindStringSubmatch(rest); list != nil {
-			// "Can be empty or omitted" lists no values.
+			// A list of plain words needs more evidence, because a phrase such as "Can be empty or omitted" lists
+			// no values.
 			items := bareItems(list[1])
 			if lead := strings.ToLower(description[at[0]:at[1]]); strings.Contains(lead, "value") ||
 				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, isPlainWord) {

@@ -7,16 +7,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// A real caller passes more than literals. These texts stand for such values in a set and in a
-// finding. They take effect when a variable is assigned.
+// A real caller may pass unknown or sensitive values. These placeholder strings stand for such values in an input
+// set and in a finding. They are replaced by the real thing when the variable is assigned.
 const (
-	// UnknownText stands for a string that is unknown while planning, as another resource's id is.
+	// UnknownText stands for a string that is unknown during the plan, such as the id of a resource that is yet to
+	// be created.
 	UnknownText = "(known after apply)"
 	// SensitiveText stands for a string that the caller has marked as sensitive.
 	SensitiveText = "(any sensitive value)"
 )
 
-// withRealForms replaces each UnknownText and SensitiveText that the choices put into a value.
+// withUnknownAndSensitive replaces the placeholder strings UnknownText and SensitiveText in a value with a real
+// unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
 func withRealForms(value cty.Value, choices Set) cty.Value {
 	forms := map[string]cty.Value{UnknownText: cty.UnknownVal(cty.String), SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive)}
 	formOf := func(part cty.Value) (cty.Value, bool) {
@@ -40,9 +42,9 @@ func withRealForms(value cty.Value, choices Set) cty.Value {
 	return value
 }
 
-// LiteralAndTyped returns the same value for an `any` variable twice: as a caller would write it in
-// place, and as a typed map or list, which is what a caller's own variable holds. It returns nil
-// unless the module uses the variable as a collection of objects.
+// LiteralAndTyped returns one value for a variable of type any in two forms: as an object or tuple literal, and as
+// the real map or list that a caller's own typed variable would hold. It returns nil unless the module uses the
+// variable as a collection of objects.
 func (s *Space) LiteralAndTyped(root *Input) (literal, typed *Choice) {
 	element := root.children[anyElement]
 	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.shape().IsObjectType() {
@@ -73,7 +75,8 @@ func (in *Input) withEveryAttribute() cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// WithKey returns a choice that gives an object an attribute which its type does not declare.
+// ChoiceWithExtraKey returns a sample value for an object input, with one more attribute that its type does not
+// declare.
 func (s *Space) WithKey(object *Input, key string, ty cty.Type) *Choice {
 	attributes := object.requiredParts(0)
 	attributes[key] = (&Input{Variable: object.Variable, Parent: object, Name: key, Type: ty}).plausible(0)

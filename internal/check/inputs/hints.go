@@ -11,27 +11,34 @@ import (
 
 // hints holds what the module's source suggests about the values of an input.
 type hints struct {
-	// literals holds the values that the module itself names for the input.
+	// literals holds the values that the module itself names for the input, for example in a comparison or in its
+	// description.
 	literals []cty.Value
 	// guessed holds values derived from the source, such as a string of the greatest allowed length.
 	guessed []cty.Value
-	// lengths holds the sizes that a collection is compared with.
+	// lengths holds the numbers that the module compares the input's length with.
 	lengths []int
-	// nullExpected and emptyExpected are set if the module tests for these.
+	// nullExpected is set if the module tests the input for null, and emptyExpected if it tests it for being
+	// empty.
 	nullExpected, emptyExpected bool
-	// inspected is set if a condition looks at the content in a way that the choices may not cover.
+	// inspected is set if a condition examines the input in a way that the candidate values may not cover, as a
+	// regular expression does.
 	inspected bool
-	// like is the type that its use implies.
+	// impliedType is the type that the module's use of the input implies, such as number for an input that count
+	// is set to.
 	like cty.Type
-	// format is a key of samples.
+	// format names the format that the input's use calls for, such as "cidr". It is a key of samples, or "".
 	format string
-	// argument is the name of a provider's argument that receives it.
+	// argument is the name of a resource argument that the input is passed to. It helps to guess the input's
+	// format.
 	argument string
-	// readWithFallback and readUnguarded say whether the module reads this part with or without a fallback.
+	// readWithFallback is set if the module reads this attribute somewhere with a fallback, as in try.
+	// readUnguarded is set if it reads it somewhere without one.
 	readWithFallback, readUnguarded bool
 }
 
-// maxGuessedLength keeps a validation's bound from making an enormous value.
+// maxGuessedLength limits the length of a sample string, so that a large bound in a validation does not produce an
+// enormous value.
 const maxGuessedLength = 4096
 
 func addValue(values []cty.Value, value cty.Value) []cty.Value {
@@ -77,7 +84,8 @@ func (set inputList) comparedWith(literals []cty.Value) {
 	}
 }
 
-// inspectedIn records the inputs that a value is computed from, or whose keys it holds, as inspected.
+// markSourcesReadByCondition records that a condition examines the inputs that a value is computed from, and the
+// collections whose keys the value holds.
 func (t tracer) inspectedIn(value *dataflow) {
 	t.inspected(value.from)
 	if value.holdsKeys {
@@ -85,15 +93,17 @@ func (t tracer) inspectedIn(value *dataflow) {
 	}
 }
 
-// inspected records that a condition looks into inputs. A validation does not count: it only narrows them.
+// markReadByCondition records that a condition examines the content of the inputs. A validation or a precondition
+// does not count, because it only limits which values are allowed.
 func (t tracer) inspected(all inputList) {
 	for _, in := range all {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
 }
 
-// compared records one side of a comparison. The choices cover a comparison with a literal, but not
-// one of a computed value, with another input, or with a great length.
+// recordComparison marks the inputs on one side of a comparison if the candidate values may not cover both
+// outcomes. They do cover a comparison with a literal. They may not if the value is computed, or is compared with
+// another input or a large number.
 func (t tracer) compared(side, other *dataflow) {
 	t.inspectedIn(side.flat())
 	bound, isNumber := other.onlyNumber()
@@ -102,8 +112,8 @@ func (t tracer) compared(side, other *dataflow) {
 	}
 }
 
-// maxNullTested is the most inputs that one test for null can speak for. A test that any of many
-// inputs may reach, such as a filter on a merged map, says nothing about each of them.
+// maxNullTested is the most inputs that one test for null is taken to apply to. A test that many inputs may reach,
+// such as a filter over a merged map, does not show that the module expects each of them to be null.
 const maxNullTested = 3
 
 func (t tracer) equated(value *dataflow, literals []cty.Value) {
@@ -118,15 +128,15 @@ func (t tracer) equated(value *dataflow, literals []cty.Value) {
 		case literal.Type() == cty.Number:
 			value.lengthOf.lengthComparedWith(literal)
 		case literal.Type() == cty.String && t.node.Role == eval.Condition:
-			// A validation that ignores case allows the other case too.
+			// A validation that ignores case accepts the value in both lower and upper case, so try both.
 			text := literal.AsString()
 			value.caseOf.comparedWith([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
 		}
 	}
 }
 
-// bounded records a comparison such as `var.n <= 10`. The bound of a validation, and zero, count as
-// literals of the module. Any other bound only suggests values to try around it.
+// recordBound records a comparison such as `var.n <= 10`, so that the bound and the numbers next to it are tried.
+// A bound of zero, or one in a validation, counts as a value that the module itself names.
 func (t tracer) bounded(value, limit *dataflow) {
 	value.is.usedAs(cty.Number)
 	bound, ok := limit.onlyNumber()

@@ -11,18 +11,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// anyElement is the name of the input that stands for the elements of a collection.
+// anyElement is the Name of the Input that represents every element of a collection, as in var.rules[*].
 const anyElement = "*"
 
-// Input is a root variable, or a part of one that the module uses.
+// Input is something that a caller can set: a variable of the root module, or an attribute, key or element inside
+// one.
 type Input struct {
 	Variable *eval.Object
 	Parent   *Input
-	// Name is the variable's, an attribute's, a map key, or anyElement.
+	// Name is the name of the variable or attribute, the map key, or "*" for the elements of a collection.
 	Name string
-	// Type is as declared, so it is dynamic for `any` and for everything inside that.
+	// Type is the declared type. It is cty.DynamicPseudoType for `any`, and for everything inside a value of type
+	// any.
 	Type cty.Type
-	// Default is cty.NilVal when nothing is declared.
+	// Default is the declared default of the variable or optional attribute, or cty.NilVal if it has none.
 	Default cty.Value
 	// Choices holds the values to try, the most ordinary first.
 	Choices []*Choice
@@ -30,24 +32,31 @@ type Input struct {
 	id       int
 	children map[string]*Input
 	defaults *typeexpr.Defaults
-	// declared is set for a variable and for an attribute of an object type.
+	// declared is set for a variable, and for an attribute that an object type declares. It is not set for a map
+	// key or an element.
 	declared bool
 	optional bool
-	// exact is Type with no attribute optional. Only declared parts have it.
+	// exact is Type with the optional markers removed from its attributes. It is set only for the inputs that the
+	// variable's type declares.
 	exact  cty.Type
 	secret bool
-	// requiredValue is set for a variable that is required in practice.
+	// requiredValue is the value that the search uses in place of the variable's default, because that default is
+	// empty and breaks the module, or selects a module that is not installed. Otherwise it is cty.NilVal.
 	requiredValue cty.Value
-	// fixed is the one value of a variable that chooses a module's source, and nil for any other input.
+	// fixed is the only value that the search may give a variable which selects a module's source or version. It
+	// is nil for any other input.
 	fixed *eval.Value
 	hints
-	// placeholder is what a primitive input holds where it must hold something.
+	// placeholder is the sample value that a string, number or bool input gets when it needs a value and the
+	// search has chosen none.
 	placeholder *Choice
-	// alternatives are further strings to try when a provider refuses the placeholder.
+	// alternatives holds sample strings in other formats, to try when a provider rejects the input's usual sample
+	// value.
 	alternatives []*Choice
 }
 
-// child returns the input for an attribute or an element, or nil if the type has no such part.
+// child returns the Input for an attribute, key or element of this input, and creates it if needed. It returns nil
+// if the type cannot have such a part.
 func (in *Input) child(name string) *Input {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
@@ -79,7 +88,8 @@ func (in *Input) child(name string) *Input {
 	return part
 }
 
-// fix keeps a variable at one value. A module that init installed for that value would not fit any other.
+// fixValue keeps the search from varying a variable that selects a module's source. Init installed the module for
+// this value only.
 func (in *Input) fix(value cty.Value) {
 	in.fixed = eval.NewValue(value)
 	if value.IsWhollyKnown() && (in.Default == cty.NilVal || !value.RawEquals(in.Default)) {
@@ -87,12 +97,13 @@ func (in *Input) fix(value cty.Value) {
 	}
 }
 
-// isFixed reports whether the input is a variable that keeps one value, or a part of one.
+// isFixed reports whether the search may not vary the input, because it belongs to a variable that selects a
+// module's source.
 func (in *Input) isFixed() bool {
 	return in.fixed != nil || in.Parent != nil && in.Parent.isFixed()
 }
 
-// parts returns the children by name.
+// sortedChildren returns the inputs for this input's attributes, keys and elements, sorted by name.
 func (in *Input) parts() []*Input {
 	parts := make([]*Input, 0, len(in.children))
 	for _, name := range slices.Sorted(maps.Keys(in.children)) {
@@ -101,7 +112,8 @@ func (in *Input) parts() []*Input {
 	return parts
 }
 
-// declareParts adds the children that the type declares, whether or not the module names them.
+// addDeclaredChildren creates an Input for every attribute and element that the type declares, at any depth,
+// whether or not the module uses it.
 func (in *Input) declareParts() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
@@ -116,7 +128,7 @@ func (in *Input) declareParts() {
 	}
 }
 
-// WithDescendants returns the input and all below it, parents first.
+// WithDescendants returns the input and all its attributes and elements at any depth, parents first.
 func (in *Input) WithDescendants() []*Input {
 	all := []*Input{in}
 	for _, part := range in.parts() {
@@ -125,7 +137,7 @@ func (in *Input) WithDescendants() []*Input {
 	return all
 }
 
-// Within reports whether the input is outer or a part of it.
+// Within reports whether the input is outer itself, or an attribute or element of outer at any depth.
 func (in *Input) Within(outer *Input) bool {
 	for ; in != nil; in = in.Parent {
 		if in == outer {
@@ -137,7 +149,8 @@ func (in *Input) Within(outer *Input) bool {
 
 func (in *Input) relatedTo(other *Input) bool { return in.Within(other) || other.Within(in) }
 
-// required reports whether the input must be there whenever its parent is.
+// isRequired reports whether a caller must give the input. For an attribute or key, that means whenever the caller
+// gives the object that holds it.
 func (in *Input) required() bool {
 	switch {
 	case in.Parent == nil:
@@ -148,7 +161,8 @@ func (in *Input) required() bool {
 	return in.Name == anyElement || in.readUnguarded && !in.readWithFallback
 }
 
-// insideAny reports whether the input is a part whose very existence was inferred from its use.
+// insideAny reports whether the input is an attribute or element that has the type any, or lies in a value of that
+// type. Its structure is then only inferred from how the module uses it.
 func (in *Input) insideAny() bool {
 	return in.Parent != nil && (in.Parent.Type == cty.DynamicPseudoType || in.Type == cty.DynamicPseudoType)
 }
@@ -172,7 +186,7 @@ func (in *Input) hasContentByDefault() bool {
 
 func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
-// inputList is a small set of inputs.
+// inputList is a short list of inputs without duplicates.
 type inputList []*Input
 
 func union(sets ...inputList) inputList {

@@ -7,10 +7,12 @@ import (
 	"strings"
 )
 
-// maxEnumerated is the most texts that a pattern may match and still count as a list of values.
+// maxEnumerated is the most strings that a regular expression may match and still be treated as a list of allowed
+// values.
 const maxEnumerated = 32
 
-// matchingTexts returns texts that a regular expression matches, and whether they are all of them.
+// matchingTexts returns sample strings that a regular expression matches, and reports whether they are the only
+// strings that it matches.
 func matchingTexts(pattern string) (texts []string, all bool) {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	compiled, compileErr := regexp.Compile(pattern)
@@ -19,7 +21,8 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 	}
 	if texts = enumerate(parsed); texts != nil {
 		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
-		// Without anchors it matches more, so these are mere parts.
+		// A pattern without anchors also matches longer strings, so the list is complete only if adding a
+		// character at either end breaks the match.
 		return texts, !slices.ContainsFunc(texts, func(text string) bool {
 			return compiled.MatchString(text+"\x00") || compiled.MatchString("\x00"+text)
 		})
@@ -32,7 +35,7 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 	return texts, false
 }
 
-// enumerate returns nil unless the pattern matches only a few texts.
+// listMatches returns every string that a parsed regular expression matches, or nil if there are more than a few.
 func enumerate(node *syntax.Regexp) []string {
 	switch node.Op {
 	case syntax.OpLiteral:
@@ -46,7 +49,8 @@ func enumerate(node *syntax.Regexp) []string {
 	case syntax.OpAlternate, syntax.OpConcat:
 		return combine(node.Op, node.Sub)
 	case syntax.OpCharClass:
-		// The parser turns a|b into a class. A wide one is a format, not a list.
+		// The parser turns a|b into the character class [ab]. A class with many characters describes a format, and
+		// is not a list of values.
 		const few = 8
 		var texts []string
 		for i := 0; i < len(node.Rune); i += 2 {
@@ -87,7 +91,8 @@ func combine(op syntax.Op, parts []*syntax.Regexp) []string {
 	return texts
 }
 
-// sample repeats each repetition as near to the given number of times as it allows.
+// sampleMatch returns a string that a parsed regular expression should match. Each repeated part occurs as close
+// to repeats times as its bounds allow.
 func sample(node *syntax.Regexp, repeats int) string {
 	const unbounded = 6
 	least, most := node.Min, node.Max
@@ -123,7 +128,8 @@ func sample(node *syntax.Regexp, repeats int) string {
 	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
 }
 
-// plainestOf picks from a class, which is given as pairs of bounds.
+// plainestCharacter picks an ordinary character, such as a letter or a digit, from a character class. ranges holds
+// the class as pairs of first and last characters.
 func plainestOf(ranges []rune) rune {
 	for _, char := range "aA10-" {
 		for i := 0; i < len(ranges); i += 2 {

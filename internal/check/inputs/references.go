@@ -26,7 +26,8 @@ func (t tracer) reference(traversal hcl.Traversal) *dataflow {
 	return t.follow(t.space.named(object), ref.Rest)
 }
 
-// binding is the dataflow of each, count or an iterator.
+// iteratorFlow returns the dataflow of each, of count, or of a dynamic block's iterator. binder is the for_each,
+// count or dynamic block that defines that name.
 func (s *Space) binding(binder *eval.Node) *dataflow {
 	collection := s.dataflow(binder)
 	if binder.Role == eval.Count {
@@ -46,7 +47,7 @@ func (s *Space) binding(binder *eval.Node) *dataflow {
 	return &dataflow{fields: map[string]*dataflow{"key": key, "value": value}}
 }
 
-// named is the dataflow of a variable, a local value or an output.
+// namedValueFlow returns the dataflow of a variable, a local value or an output.
 func (s *Space) named(object *eval.Object) *dataflow {
 	switch {
 	case s.roots[object] != nil:
@@ -61,7 +62,8 @@ func (s *Space) named(object *eval.Object) *dataflow {
 	return derived()
 }
 
-// instances is the dataflow of a resource or a call, with the members that the evaluator gives it.
+// instancesFlow returns the dataflow of a reference to a resource or a module call. It covers the outputs and the
+// configured arguments that the current expression reads from it.
 func (t tracer) instances(object *eval.Object) *dataflow {
 	instance := &dataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*dataflow{}}
 	if object.Child != nil {

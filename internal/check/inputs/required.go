@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Require makes a variable required in practice: from now on every set gives it the choice's value,
-// unless the set has another. It must not be called while the space is in use.
+// Require treats a variable as required although it has a default. From now on it has the choice's value in every
+// input set that does not give it another. Require must not be called while a search is running.
 func (s *Space) Require(choice *Choice) {
 	choice.Input.requiredValue = choice.Value
 	s.setBaseline(choice.Input)
@@ -17,8 +17,9 @@ func (s *Space) Require(choice *Choice) {
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
 
-// MayBeRequired reports whether a variable that is null or empty by default may be so only to let a
-// caller who switches the module off leave it out. A null that the module tests for is a real option.
+// MayBeRequired reports whether a variable with a null or empty default may really be required. Modules use such
+// defaults so that a caller who disables the module can leave the variable out. If the module tests the variable
+// for null, it is truly optional.
 func (in *Input) MayBeRequired() bool {
 	ty := in.shape()
 	switch {
@@ -46,16 +47,17 @@ func (in *Input) IsDeclared() bool {
 // IsDeprecated reports whether the input's variable is declared to be deprecated.
 func (in *Input) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
 
-// IsElement reports whether the input stands for the elements of a collection.
+// IsElement reports whether the input represents the elements of a collection, as var.rules[*] does.
 func (in *Input) IsElement() bool { return in.Name == anyElement }
 
-// IsUntyped reports whether the input's type, or a part of it, is `any`.
+// IsUntyped reports whether the input's type is `any`, or contains `any`.
 func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
 
 // IsText reports whether the values that are tried for the input are strings.
 func (in *Input) IsText() bool { return in.shape() == cty.String }
 
-// Part returns the attribute or key of that name if the type declares it or the module reads it, or else nil.
+// Part returns the input for the attribute or key with this name. It returns nil if the type does not declare it
+// and the module does not read it.
 func (in *Input) Part(name string) *Input { return in.children[name] }
 
 // Address returns the input as an expression, such as var.rules[*].port.

@@ -9,7 +9,7 @@ import (
 
 const defaultText = "example"
 
-// samples holds two distinct values for each format.
+// samples holds two different example strings for each format, such as a CIDR block or an ARN.
 var samples = map[string][2]string{
 	"text":      {defaultText, "other"},
 	"cidr":      {"10.0.0.0/16", "10.1.0.0/16"},
@@ -37,7 +37,8 @@ var samples = map[string][2]string{
 	"upper":     {"EXAMPLE", "ANOTHER"},
 }
 
-// formatsByName is tried in order against a name in snake case.
+// formatsByName guesses a string's format from the snake_case name of its variable or argument. The first pattern
+// that matches wins.
 var formatsByName = []struct {
 	name   *regexp.Regexp
 	format string
@@ -79,13 +80,15 @@ func formatOfName(name string) string {
 	return ""
 }
 
-// PlausibleTexts returns two values for an attribute, and says whether its name suggests a format.
+// PlausibleTexts returns two example strings for an attribute, and reports whether its name suggests a particular
+// format, such as an ARN.
 func PlausibleTexts(name string) ([2]string, bool) {
 	format := cmp.Or(formatOfName(name), "text")
 	return samples[format], format != "text"
 }
 
-// likelyFormat goes by how the input is used, then by the argument that it feeds, then by its name.
+// likelyFormat guesses the format of a string input, such as "cidr" or "arn". It looks first at the functions that
+// the input is passed to, then at the name of the argument that receives it, then at its own name.
 func (in *Input) likelyFormat() string {
 	named := in
 	for named.Name == anyElement {
@@ -103,7 +106,8 @@ func (in *Input) likelyFormat() string {
 	return "text"
 }
 
-// secondSample returns a plausible text that differs from the given one, for a collection's second element.
+// secondSample returns the other example string of the same format, for a collection's second element. A string
+// that is not a first example is returned unchanged.
 func secondSample(text string) string {
 	for _, pair := range samples {
 		if pair[0] == text {
@@ -113,8 +117,8 @@ func secondSample(text string) string {
 	return text
 }
 
-// nthText returns distinct texts in ascending order. They serve as keys too, so that an input which
-// names an entry of another finds it.
+// nthText returns the nth of a series of different example strings, which sort in ascending order. They are used
+// both as values and as map keys, so that an input which names a key of another input finds that key.
 func nthText(n int) string {
 	if n < 2 {
 		return samples["text"][n]

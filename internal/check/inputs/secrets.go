@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// keepSecret marks every input whose content or keys may be part of the value.
+// markInputsSecret marks as secret every input whose content or keys may end up in this value.
 func (o *dataflow) keepSecret() {
 	whole := derived(o)
 	if whole.holdsKeys {
@@ -22,10 +22,11 @@ func (o *dataflow) keepSecret() {
 	}
 }
 
-// replaceSecrets returns a value in which replace has changed each secret or unknown part.
+// replaceSecrets returns value with each secret or unknown part replaced by what replace returns for it.
 //
-// Several inputs can stand for one part: the entry "a" of a map is both var.users["a"] and
-// each.value. It is secret if any of them is, or if its name or its text says so.
+// matching lists the inputs that describe the value. There can be several: the entry "a" of a map is both
+// var.users["a"] and var.users[*]. The value is secret if any of them is, or if its name or content looks like a
+// secret.
 func replaceSecrets(matching inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*Input, cty.Value) cty.Value) cty.Value {
 	if funcs.HoldsNothing(value) {
 		return value
@@ -62,7 +63,8 @@ func (in *Input) partsMatching(key string) inputList {
 	return slices.DeleteFunc(inputList{in.children[key], in.children[anyElement]}, func(part *Input) bool { return part == nil })
 }
 
-// LearnSecrets adds to secrets the parts of a variable's value that feed something sensitive.
+// LearnSecrets registers as secrets the parts of a variable's value that flow into something sensitive, such as a
+// password argument.
 func (s *Space) LearnSecrets(name string, value cty.Value, secrets *redact.Secrets) {
 	for root := range s.rootsOf(map[string]cty.Value{name: value}) {
 		root.learnSecrets(value, secrets)
@@ -83,7 +85,8 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 	}
 }
 
-// WithSecrets turns the user's values into a set just as they are. Choices that hold a secret are marked.
+// FromValuesKeepingSecrets turns the user's variable values into an input set without replacing any secret. Each
+// choice that holds a secret is marked as Secret.
 func (s *Space) WithSecrets(values map[string]cty.Value, secrets *redact.Secrets) Set {
 	var set Set
 	for root, value := range s.rootsOf(values) {
@@ -99,12 +102,13 @@ func (s *Space) WithSecrets(values map[string]cty.Value, secrets *redact.Secrets
 	return set
 }
 
-// HoldsSecret reports whether any choice is a secret of the user's.
+// HoldsSecret reports whether any value in the input set holds a secret that the user gave.
 func (s Set) HoldsSecret() bool {
 	return slices.ContainsFunc(s, func(choice *Choice) bool { return choice.Secret })
 }
 
-// Shown splits what Written returns into the values that may be shown, and the sorted names of the others.
+// ShowableValues returns the variable values of an input set that may be shown, and the sorted names of the
+// variables that are left out because they hold a secret.
 func (s *Space) Shown(set Set, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
 	shown = s.Written(set)
 	for root, value := range s.rootsOf(maps.Clone(shown)) {
@@ -116,8 +120,9 @@ func (s *Space) Shown(set Set, secrets *redact.Secrets) (shown map[string]cty.Va
 	return shown, hidden
 }
 
-// holdsKnownSecret finds what a set took over from a default. Our own placeholders are no secret,
-// even if the user's password happens to be one.
+// holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as one copied
+// from a variable's default. Check's own example strings never count, even if the user's password happens to equal
+// one.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
 		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
@@ -129,7 +134,8 @@ func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 
 func isSample(text string) bool { return secondSample(text) != text }
 
-// rootsOf yields each value with the input of its variable, in the order of their names.
+// withRootInputs yields each variable's Input together with its value, sorted by name. It skips names that the
+// root module does not declare.
 func (s *Space) rootsOf(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
 	return func(yield func(*Input, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -9,11 +9,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Set is a set of inputs: the choices that are made on top of the defaults, and of a plausible value
-// for each required variable. It is sorted, a variable's parts after the variable, and immutable.
+// Set is one combination of variable values to test, called an input set. It lists only the chosen values: other
+// variables keep their defaults, or get a sample value if they are required. A Set is immutable, and sorted so
+// that a variable comes before its attributes.
 type Set []*Choice
 
-// Excludes reports whether two choices cannot both hold.
+// Excludes reports whether two choices cannot be in the same input set. That is so if they are for the same input,
+// or if one is for a part of a value that the other makes null or empty.
 func (c *Choice) Excludes(other *Choice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:
@@ -30,7 +32,7 @@ func (c *Choice) holdsNoParts() bool {
 	return !c.Value.IsKnown() || c.Value.IsNull() || c.Input.shape().IsCollectionType() && compare.IsBlank(c.Value)
 }
 
-// With adds choices, each in place of those that it excludes.
+// With returns a copy of the set with the choices added. Each replaces any earlier choice that it contradicts.
 func (s Set) With(choices ...*Choice) Set {
 	merged := append(make(Set, 0, len(s)+len(choices)), s...)
 	for _, choice := range choices {
@@ -41,20 +43,20 @@ func (s Set) With(choices ...*Choice) Set {
 	return merged
 }
 
-// Admits reports whether a choice can be added without displacing another.
+// Admits reports whether a choice can be added to the set without contradicting one that is already there.
 func (s Set) Admits(choice *Choice) bool { return !slices.ContainsFunc(s, choice.Excludes) }
 
-// Includes reports whether the set has every choice of another.
+// Includes reports whether every choice in other is also in this set.
 func (s Set) Includes(other Set) bool {
 	return !slices.ContainsFunc(other, func(choice *Choice) bool { return !slices.Contains(s, choice) })
 }
 
-// Has reports whether any choice is of the given source.
+// Has reports whether any value in the set has the given origin, such as the user or the module's source.
 func (s Set) Has(source Source) bool {
 	return slices.ContainsFunc(s, func(choice *Choice) bool { return choice.Source == source })
 }
 
-// Hash identifies the set.
+// Hash returns a hash of the choices in the set, by which a set that was tried before is recognised.
 func (s Set) Hash() eval.Hash {
 	var hash eval.Hash
 	for _, choice := range s {
@@ -63,7 +65,7 @@ func (s Set) Hash() eval.Hash {
 	return hash
 }
 
-// within returns the choices for an input and its parts.
+// choicesFor returns the set's choices for an input and for the attributes and elements inside it.
 func (s Set) within(in *Input) Set {
 	start := slices.IndexFunc(s, func(choice *Choice) bool { return choice.Input.Within(in) })
 	if start < 0 {

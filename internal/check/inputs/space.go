@@ -15,7 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Space holds the inputs of one module and the values to try for each. It is safe for concurrent use.
+// Space is the search space of one module: its variables and their parts, the values to try for each, and the
+// expressions that each affects. It is safe for concurrent use.
 type Space struct {
 	module     *eval.Module
 	roots      map[*eval.Object]*Input
@@ -24,7 +25,7 @@ type Space struct {
 	deadReads  map[*eval.Node][]DeadRead
 	uses       map[*eval.Node]*use
 	conditions map[*eval.Object][]*eval.Node
-	// baseline holds each variable's value where no choice is made for it.
+	// baseline holds the value that each variable has when an input set does not mention it.
 	baseline map[*eval.Object]*eval.Value
 	lastID   atomic.Uint64
 
@@ -32,9 +33,11 @@ type Space struct {
 	values map[eval.Hash]*eval.Value
 }
 
-// New traces every expression of a program back to the inputs. It clears Node.Conceal where only
-// placeholders can reach a sensitive variable of a child module, so call it before evaluating anything.
-// fixed holds the variables that must keep one value, by name.
+// New builds a module's search space by tracing every expression back to the root variables. fixed holds, by name,
+// the variables that the search must not vary.
+//
+// Call New before evaluating the program. It clears Node.Conceal on the arguments for a child module's sensitive
+// variables where no value from the source can reach them.
 func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 	s := &Space{
 		module: program.Root, deadReads: map[*eval.Node][]DeadRead{},
@@ -77,7 +80,8 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 	return s
 }
 
-// noteDestination traces a node, and records on each input that reaches it what the node expects.
+// recordExpectations traces an argument's expression, and records on each input that feeds it what the argument
+// expects, such as a type or a format.
 func (s *Space) noteDestination(node *eval.Node) {
 	value := s.dataflow(node)
 	if node.IsSecret() {
@@ -85,7 +89,8 @@ func (s *Space) noteDestination(node *eval.Node) {
 	}
 	switch {
 	case node.Receiver != nil:
-		// A sensitive variable may be evaluated only if no literal and no default can reach it.
+		// The value of a child module's sensitive variable stays hidden if a literal or a default can reach it,
+		// because those may be real secrets.
 		node.Conceal = node.Conceal && (!value.passesThrough() || slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault))
 		value.is.usedAs(node.Receiver.Type)
 		for _, text := range describedValues(node.Receiver.Description, "") {
@@ -96,7 +101,8 @@ func (s *Space) noteDestination(node *eval.Node) {
 		value.is.guess(cty.Zero)
 		value.is.guess(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
-		// With for_each = [var.x] and no default, null is the only way for a caller to do without the block.
+		// With for_each = [var.x] and a required var.x, null is the only way for a caller to try to omit the
+		// block, so null counts as expected.
 		for _, in := range value.element.is {
 			in.nullExpected = in.nullExpected || in.Parent == nil && in.required() && len(value.sizes) == 0
 		}
@@ -119,7 +125,8 @@ func (s *Space) noteDestination(node *eval.Node) {
 	}
 }
 
-// prepare numbers the inputs, then picks their placeholders, then lists their choices.
+// prepareChoices gives each input an id, picks the sample value that it gets by default, and then lists the values
+// to try for it.
 func (s *Space) prepare(program *eval.Program, roots []*Input) {
 	var all []*Input
 	for _, root := range roots {
@@ -163,8 +170,8 @@ func (s *Space) setBaseline(root *Input) {
 	s.baseline[root.Variable] = cmp.Or(s.assigned(root, nil), unknown)
 }
 
-// readDescription takes the values that a description lists, unless they are the names of other
-// variables, as in "set either `name` or `name_prefix`".
+// readDescription records the allowed values that a variable's description lists. It ignores a list that holds
+// only names of variables, as in "set either `name` or `name_prefix`".
 func (in *Input) readDescription(module *eval.Module) {
 	described, defaultText := in, ""
 	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
@@ -186,7 +193,8 @@ func (in *Input) readDescription(module *eval.Module) {
 	}
 }
 
-// satisfyValidations changes the placeholders of a variable to those that fail the fewest validations.
+// satisfyValidations changes the sample values for a variable and its attributes to those that fail the fewest of
+// the variable's validations.
 func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 	if len(root.Variable.Conditions) == 0 || root.isFixed() {
 		return
@@ -204,7 +212,7 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 		}
 		return count
 	}
-	// One refused placeholder can hide that another is now accepted, so there is a second round.
+	// Two rounds are needed, because one rejected sample value can hide that a change to another has helped.
 	for range 2 {
 		for _, in := range root.WithDescendants() {
 			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).reads(), in) }) {
@@ -215,7 +223,8 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 				if fewest == 0 {
 					break
 				}
-				// On a tie, prefer a literal of the module to a generated value.
+				// If both fail equally many validations, prefer a value that the module names to one that check
+				// made up.
 				if count := refusals(candidate); count < fewest || count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value) {
 					in.placeholder, fewest = candidate, count
 				}

@@ -11,13 +11,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Dependencies is what some piece of the source depends on: a subexpression, or whole arguments and blocks.
+// Dependencies describes which root variables, or parts of them, a subexpression, an argument or a block depends
+// on.
 type Dependencies struct {
 	space *Space
 	flow  *dataflow
 }
 
-// Of returns the dependencies of nodes, those inside blocks included. A nil node has none.
+// DependenciesOf returns what the given arguments and blocks depend on, including everything nested in the blocks.
+// It skips nil nodes.
 func (s *Space) Of(nodes ...*eval.Node) Dependencies {
 	flow := noDataflow
 	for _, node := range nodes {
@@ -28,14 +30,16 @@ func (s *Space) Of(nodes ...*eval.Node) Dependencies {
 	return Dependencies{s, flow}
 }
 
-// OfExpression returns the dependencies of a node's own expression: for a dynamic block, its for_each.
+// DependenciesOfExpression returns what a node's own expression depends on. For a dynamic block that is its
+// for_each, without its content.
 func (s *Space) OfExpression(node *eval.Node) Dependencies {
 	return Dependencies{s, s.useOf(node).dataflow}
 }
 
-// OfRange returns the dependencies of the smallest subexpression of a node that holds a range, or else of the node.
+// DependenciesOfRange returns what the smallest subexpression around a source range depends on. If no
+// subexpression contains the range, it uses the whole argument.
 func (s *Space) OfRange(node *eval.Node, at hcl.Range) Dependencies {
-	// The parts are in the order of evaluation, so the first is the innermost.
+	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
 	for _, part := range s.parts[node] {
 		if !at.Empty() && part.at.Start.Byte <= at.Start.Byte && at.End.Byte <= part.at.End.Byte {
 			return Dependencies{s, part.dataflow}
@@ -47,21 +51,25 @@ func (s *Space) OfRange(node *eval.Node, at hcl.Range) Dependencies {
 // Reads returns every input that can change the value.
 func (d Dependencies) Reads() []*Input { return d.flow.reads() }
 
-// Unchanged returns the inputs that may be the value, or a part of it, just as they are.
+// PassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
 func (d Dependencies) Unchanged() []*Input { return d.flow.is }
 
-// Content returns the inputs that may be part of the value, changed or not.
+// ContentSources returns the inputs whose content may end up in the value, changed or not. It leaves out those
+// that are only tested in a condition.
 func (d Dependencies) Content() []*Input { return union(d.flow.is, d.flow.from) }
 
-// IsComputed reports whether the value may come from a function or an attribute that the tracer cannot see into.
+// IsComputed reports whether the value may come from a function call or a resource's attribute, so that its
+// structure cannot be told from the source.
 func (d Dependencies) IsComputed() bool { return d.flow.opaque }
 
-// ReadsUnexpected reports whether a set makes an unexpected choice for a variable that is read.
+// ReadsUnexpected reports whether the expression reads a variable to which the input set gives a null, a length or
+// a structure that the module does not expect.
 func (d Dependencies) ReadsUnexpected(set Set) bool {
 	return slices.ContainsFunc(d.Reads(), func(in *Input) bool { return set.within(d.space.rootOf(in)).Has(Unexpected) })
 }
 
-// Generated returns the inputs whose content or length is read, and is generated in a set.
+// GeneratedInputs returns the inputs whose content or length the expression reads, and whose value check made up
+// in this input set.
 func (d Dependencies) Generated(set Set) []*Input {
 	var generated inputList
 	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
@@ -74,16 +82,18 @@ func (d Dependencies) Generated(set Set) []*Input {
 	return generated
 }
 
-// GeneratedCollections returns the collections that may be the value itself, and whose length is generated in a set.
+// GeneratedCollections returns the collection inputs that the expression may pass on unchanged, and whose length
+// check made up in this input set.
 func (d Dependencies) GeneratedCollections(set Set) []*Input {
 	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.shape().IsCollectionType() || !d.space.IsGenerated(in, set) })
 }
 
-// HoldsKeys reports whether the value may hold the keys of a collection, of which only a few are tried.
+// HoldsKeys reports whether the value may include the keys of a map input. The search tries only a few keys.
 func (d Dependencies) HoldsKeys() bool { return d.flow.holdsKeys }
 
-// HoldsCallersValue reports whether a set writes a value for an input that is part of the value.
-// The default of an optional attribute is the module's, even inside a value that the caller writes.
+// HoldsCallersValue reports whether, under an input set, the expression's value includes something that the
+// module's caller wrote. The default of an optional attribute does not count, even inside an object that the
+// caller wrote.
 func (d Dependencies) HoldsCallersValue(set Set) bool {
 	return slices.ContainsFunc(d.Content(), func(in *Input) bool {
 		value := d.space.ValueOf(in, set)
@@ -91,7 +101,7 @@ func (d Dependencies) HoldsCallersValue(set Set) bool {
 	})
 }
 
-// Unset returns the inputs that the value is made from, but that a caller may leave out and that a set leaves null or empty.
+// UnsetInputs returns the optional inputs that the value is built from and that an input set leaves null or empty.
 func (d Dependencies) Unset(set Set) []*Input {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
 		mayBeLeftOut := in.OffByDefault() || !in.IsDeclared() && !in.IsElement()
@@ -102,16 +112,18 @@ func (d Dependencies) Unset(set Set) []*Input {
 
 func (s *Space) rootOf(in *Input) *Input { return s.roots[in.Variable] }
 
-// ValueOf returns what a set writes for an input, or cty.NilVal if it writes nothing.
+// ValueOf returns the value that a caller would write for an input under an input set, or cty.NilVal if the caller
+// would leave it out.
 func (s *Space) ValueOf(in *Input, set Set) cty.Value { return in.valueIn(s.rootOf(in).written(set)) }
 
-// NewChoice returns a generated choice of a value that is not among the input's own choices.
+// NewChoice returns a choice that gives an input any value, not just one of its usual candidates. The value counts
+// as made up by check.
 func (s *Space) NewChoice(in *Input, value cty.Value) *Choice {
 	return s.withID(&Choice{Input: in, Value: value, Source: Generated})
 }
 
-// Substitutes returns the values other than null and empty ones that an input
-// could have: its choices, then strings of every format, then those of the given texts that fit its type.
+// NonEmptyChoices returns the values to try for an input that are neither null nor empty: its usual candidates,
+// then a sample string in each format, then those of the given texts that fit its type.
 func (s *Space) Substitutes(in *Input, texts ...string) []*Choice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.shape().IsPrimitiveType() {
@@ -124,7 +136,8 @@ func (s *Space) Substitutes(in *Input, texts ...string) []*Choice {
 	return slices.DeleteFunc(choices, func(choice *Choice) bool { return compare.IsBlank(choice.Value) })
 }
 
-// Distinct returns two different values for an input that is primitive or a collection of primitives, or else nil.
+// TwoDistinctChoices returns two different values for an input. It returns nil if there are not two, or if the
+// input is neither a primitive nor a collection of primitives.
 func (s *Space) Distinct(in *Input) []*Choice {
 	if in.isFixed() {
 		return nil
@@ -134,7 +147,7 @@ func (s *Space) Distinct(in *Input) []*Choice {
 		ty = in.children[anyElement].shape()
 	}
 	first, second := in.plausible(0), in.plausible(1)
-	// A description's "0" and a default of 0 are one value.
+	// Convert before comparing, because the string "0" from a description and the number 0 are the same value.
 	if converted, err := convert.Convert(second, in.shape()); err == nil && in.shape().IsPrimitiveType() {
 		second = converted
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 )
 
-// FromValues turns values that someone wrote into a set. What is secret or unknown is replaced by a
-// plausible placeholder, so the set can be shown.
+// FromValues turns variable values from the user or an example into an input set. It replaces secret and unknown
+// parts with sample values, so that the set can be shown.
 func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets) Set {
 	var set Set
 	for root, value := range s.rootsOf(values) {
@@ -29,7 +29,8 @@ func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets)
 	return set
 }
 
-// partOrBlank returns the input for a part, or a blank one if the module never looks at that part.
+// childOrUntyped returns the Input for an attribute, key or element. If the module never uses that part, it
+// returns a temporary Input of type any.
 func (in *Input) partOrBlank(name string) *Input {
 	for _, key := range []string{name, anyElement} {
 		if part := in.children[key]; part != nil {
@@ -39,8 +40,8 @@ func (in *Input) partOrBlank(name string) *Input {
 	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// AsGenerated returns supplied values marked as generated. The search mixes these with other choices,
-// so a failure says nothing about the inputs as their author wrote them.
+// AsGenerated returns a copy of the user's or an example's input set, with each value marked as made up by check.
+// The search mixes these values with others, so a failure does not show that they fail as their author wrote them.
 func (s *Space) AsGenerated(supplied Set) Set {
 	generated := make(Set, len(supplied))
 	for i, choice := range supplied {
@@ -61,7 +62,8 @@ func (in *Input) generatedSource(value cty.Value) Source {
 	return Generated
 }
 
-// Trim drops the elements and attributes of a set's values that are not needed for holds to be true.
+// Trim makes the values in an input set smaller. It removes each element and attribute without which holds is
+// still true.
 func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 	for _, choice := range set {
 		current := choice
@@ -79,7 +81,8 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 	return set
 }
 
-// trim offers smaller values to accept, and returns the last one that it took.
+// trimValue removes elements and attributes from a value one at a time, at any depth, and keeps each removal for
+// which accept returns true. It returns the smallest value that was accepted.
 func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
 	if !value.IsKnown() || value.IsNull() || !value.CanIterateElements() {
 		return value

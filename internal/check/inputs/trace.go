@@ -8,7 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// tracer follows one node's expression back to the inputs, and leaves hints on them as it goes.
+// tracer follows one argument's expression back to the root variables. On the way, it records hints about which
+// values are worth trying for them, such as the literals that they are compared with.
 type tracer struct {
 	space *Space
 	node  *eval.Node
@@ -16,9 +17,9 @@ type tracer struct {
 	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
 	loops *loopVariable
-	// items holds the current element of each enclosing splat.
+	// items holds the dataflow of the current element of each enclosing splat expression.
 	items map[*hclsyntax.AnonSymbolExpr]*dataflow
-	// hasFallback is set inside try and can.
+	// hasFallback is set inside try and can, where a missing key is not an error.
 	hasFallback bool
 }
 
@@ -38,7 +39,7 @@ func (s *Space) dataflow(node *eval.Node) *dataflow {
 	return s.dataflows[node]
 }
 
-// part is the dataflow of a subexpression.
+// subexpression is the source range of one part of an expression, with the inputs that it depends on.
 type part struct {
 	at       hcl.Range
 	dataflow *dataflow
@@ -140,7 +141,8 @@ func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
 	picked.moduleMade = false
 	choice := derived(key)
 	t.inspectedIn(choice)
-	// The key is not part of the element, but a generated key may be why there is none.
+	// The key is not part of the element's content. It is still recorded, because a key that check made up may be
+	// why the element is missing.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
 	return either(collection.elements(), picked)
@@ -157,7 +159,8 @@ func (t tracer) splat(expr *hclsyntax.SplatExpr) *dataflow {
 	source := t.trace(expr.Source)
 	result, item := source.inherited(), source.inherited()
 	for _, in := range source.is {
-		// A splat makes a list of anything that is not one: none for null, else one.
+		// A splat wraps a value that is not a list: null gives an empty list, and anything else gives a list of
+		// one.
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
 		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
@@ -215,8 +218,8 @@ func (t tracer) loop(expr *hclsyntax.ForExpr) *dataflow {
 	return result
 }
 
-// iteration returns the key and the value of an element. What decides whether there is an element at
-// all is left out: that belongs to the loop.
+// keyAndValue returns the dataflows of the key and the value in one iteration over a collection. It leaves out the
+// inputs that only decide which elements exist, since those affect the loop as a whole.
 func (o *dataflow) iteration() (key, value *dataflow) {
 	content := *o
 	content.tests = nil
@@ -245,7 +248,7 @@ func (o *dataflow) onlyNumber() (cty.Value, bool) {
 	return o.literals[0], true
 }
 
-// decision is the dataflow of a bool that is computed from the operands.
+// boolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
 func decision(operands ...*dataflow) *dataflow {
 	result := deciding(operands...)
 	result.moduleMade = true

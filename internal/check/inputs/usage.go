@@ -9,17 +9,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Usage says where each input ends up: in a resource, a count or for_each, a condition, a provider
-// block or an output of the root module. Local values and module arguments only pass it on.
+// Usage records where each input is finally used: in a resource, a count or for_each, a condition, a provider
+// block or an output of the root module. Local values and module arguments do not count as uses, because they only
+// pass the input on.
 type Usage struct {
-	// readers holds the nodes that depend on an input or on a part of it.
+	// readers holds, for each input, the arguments and conditions that depend on it or on a part of it.
 	readers map[*Input][]*eval.Node
-	// whole holds the inputs of which every part may be used.
+	// whole holds the inputs that are used as a whole, as by jsonencode, so that every attribute in them may
+	// matter.
 	whole map[*Input]bool
 }
 
-// Usage works out the usage. untraced holds the objects that are used where check does not
-// evaluate, as in a provisioner. All that they hold counts as used.
+// Usage works out where each input is finally used. untraced lists the variables and other objects that are
+// referred to in places which check does not evaluate, such as a provisioner. Every input that feeds those counts
+// as used.
 func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
 	u := &Usage{readers: map[*Input][]*eval.Node{}, whole: map[*Input]bool{}}
 	for _, object := range program.Objects {
@@ -30,7 +33,7 @@ func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
 			}
 		}
 		for _, condition := range object.Conditions {
-			// A variable's own validation does nothing with it.
+			// A variable's own validation does not count as a use of that variable.
 			others := slices.DeleteFunc(slices.Clone(s.dataflow(condition).reads()), func(in *Input) bool { return in.Variable == object })
 			u.add(condition, &dataflow{from: others}, true)
 		}
@@ -63,10 +66,11 @@ func (u *Usage) add(node *eval.Node, flow *dataflow, takesWhole bool) {
 	}
 }
 
-// Readers returns the nodes that depend on an input or on a part of it.
+// Readers returns the arguments, blocks and conditions that depend on an input or on a part of it.
 func (u *Usage) Readers(in *Input) []*eval.Node { return u.readers[in] }
 
-// IsPartOfUsedWhole reports whether something that holds the input is used as a whole.
+// IsPartOfUsedWhole reports whether the input lies inside an object or collection that is used as a whole, as by
+// jsonencode.
 func (u *Usage) IsPartOfUsedWhole(in *Input) bool {
 	return in.Parent != nil && (u.whole[in.Parent] || u.IsPartOfUsedWhole(in.Parent))
 }
@@ -77,12 +81,12 @@ func (u *Usage) IsUnused(in *Input) bool {
 	return len(u.readers[in]) == 0 && !usedWhole && !u.IsPartOfUsedWhole(in)
 }
 
-// maxCombinations bounds the sets that are tried to show that something holds under all inputs.
+// maxCombinations limits how many input sets AllCombinations may return.
 const maxCombinations = 600
 
-// AllCombinations returns seed with every combination of values for the inputs that can change a
-// node, apart from the one that is excepted. It reports false if there are too many, or if the
-// choices may not stand for all values, as when a condition matches a string against a pattern.
+// AllCombinations returns the seed inputs combined with every combination of candidate values for the inputs that
+// an argument reads, leaving the input except alone. It returns false if there are too many, or if the candidates
+// may miss a case, as when a condition matches a string against a pattern.
 func (s *Space) AllCombinations(seed Set, node *eval.Node, except *Input) ([]Set, bool) {
 	var relevant inputList
 	for _, in := range s.useOf(node).reads {

@@ -10,7 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// use is how one node depends on the inputs.
+// nodeInputs describes how one argument or block depends on the inputs, and lists the candidate values that can
+// change it.
 type use struct {
 	dataflow    *dataflow
 	reads       inputList
@@ -24,7 +25,8 @@ func (s *Space) use(node *eval.Node) *use {
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.isPassThroughBlock(node)
 	}
-	// A value that is used as a whole depends on all its parts, unless it is only passed to a child module.
+	// If an input is used as a whole, the values of all its attributes matter too. That is not so if it is only
+	// passed to a child module, which reads the attributes that it needs.
 	whole := result.dataflow.from
 	if node.Role == eval.Argument && node.Field != nil {
 		whole = union(whole, result.dataflow.is)
@@ -41,14 +43,15 @@ func (s *Space) use(node *eval.Node) *use {
 	for _, in := range slices.SortedFunc(slices.Values(relevant), func(a, b *Input) int { return cmp.Compare(a.id, b.id) }) {
 		result.choices = append(result.choices, in.Choices...)
 	}
-	// Unexpected values mostly give notes, so they go last.
+	// Values that the module does not expect mostly lead to notes, so they are tried last.
 	expected := slices.DeleteFunc(slices.Clone(result.choices), (*Choice).IsUnexpected)
 	unexpected := slices.DeleteFunc(result.choices, func(choice *Choice) bool { return !choice.IsUnexpected() })
 	result.choices = append(expected, unexpected...)
 	return result
 }
 
-// isPassThroughBlock reports whether a dynamic block is there just when the input that fills it is.
+// isPassThroughBlock reports whether a dynamic block's presence depends only on the inputs that also fill its
+// content, and on no separate flag.
 func (s *Space) isPassThroughBlock(block *eval.Node) bool {
 	content := s.dataflow(block).flat().is
 	var collect func(nodes []*eval.Node)
@@ -64,7 +67,8 @@ func (s *Space) isPassThroughBlock(block *eval.Node) bool {
 	return len(conditions) > 0 && allRelated(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
-// Repetitions returns the nodes that decide whether a node is evaluated at all.
+// Repetitions returns what decides whether an argument is evaluated at all: its enclosing blocks, and the count or
+// for_each of its resource and of each enclosing module call.
 func Repetitions(node *eval.Node) []*eval.Node {
 	var repetitions []*eval.Node
 	for block := node.Parent; block != nil; block = block.Parent {
@@ -88,7 +92,7 @@ func (s *Space) noteCondition(condition *eval.Node) {
 	}
 }
 
-// Conditions returns the validations and preconditions whose answer a set can change.
+// Conditions returns the validations and preconditions that depend on a variable which the input set changes.
 func (s *Space) Conditions(set Set) []*eval.Node {
 	var conditions []*eval.Node
 	for i, choice := range set {
@@ -103,10 +107,12 @@ var unused = &use{dataflow: noDataflow}
 
 func (s *Space) useOf(node *eval.Node) *use { return cmp.Or(s.uses[node], unused) }
 
-// Choices returns the choices that can change a node's value, the unexpected ones last.
+// Choices returns the candidate input values that can change an argument or block. Those that the module does not
+// expect come last.
 func (s *Space) Choices(node *eval.Node) []*Choice { return s.useOf(node).choices }
 
-// Alternatives returns other strings to try for the generated values that flow into a node.
+// Alternatives returns sample strings in other formats, to try in place of the made-up values that feed an
+// argument.
 func (s *Space) Alternatives(node *eval.Node) []*Choice {
 	var alternatives []*Choice
 	for _, in := range s.useOf(node).flows() {
@@ -117,28 +123,29 @@ func (s *Space) Alternatives(node *eval.Node) []*Choice {
 
 func (u *use) flows() inputList { return union(u.dataflow.is, u.dataflow.from) }
 
-// ReadsFile reports whether a node's value may hold the content of a file.
+// ReadsFile reports whether an argument's value may include the content of a file.
 func (s *Space) ReadsFile(node *eval.Node) bool { return s.useOf(node).dataflow.file }
 
-// RequiredBy returns the choices for the required variables that a node depends on.
+// RequiredVariableChoices returns the candidate values for the required variables that an argument or condition
+// depends on.
 func (s *Space) RequiredBy(node *eval.Node) []*Choice {
 	return slices.DeleteFunc(slices.Clone(s.Choices(node)), func(choice *Choice) bool {
 		return !s.rootOf(choice.Input).required()
 	})
 }
 
-// HasRequired reports whether any variable lacks a default.
+// HasRequiredVariable reports whether the module has a variable that callers must set.
 func (s *Space) HasRequired() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*Input).required)
 }
 
-// CouldBeSet reports whether an input that is null or empty by default flows into a node.
+// ReadsEmptyByDefault reports whether an argument's value comes from an input that is null or empty by default.
 func (s *Space) CouldBeSet(node *eval.Node) bool {
 	return slices.ContainsFunc(s.useOf(node).flows(), (*Input).OffByDefault)
 }
 
-// FedByOptIn reports whether a node has a value only because the set gives one to an input that is
-// null or empty by default, and that feeds the node.
+// FedByOptIn reports whether an argument is set only because the caller opted in, by giving a value to an input
+// that is null or empty by default.
 func (s *Space) FedByOptIn(node *eval.Node, set Set) bool {
 	use := s.useOf(node)
 	feeding := use.flows()
@@ -150,7 +157,8 @@ func (s *Space) FedByOptIn(node *eval.Node, set Set) bool {
 			if in.OffByDefault() && len(set.within(in)) > 0 {
 				return true
 			}
-			// An attribute's own default is set by the module, even inside an input that the caller opts into.
+			// Stop at an attribute that has a default. Its value comes from the module, even if the caller opted
+			// into the object around it.
 			if in.Default != cty.NilVal {
 				break
 			}

@@ -1,5 +1,5 @@
-// Package issue holds what check finds, before it is worded as a finding: a Fault under one set of
-// inputs, and an Issue, which is a fault with its smallest inputs and its severity.
+// Package issue holds what check finds, before it is worded for the user. A Fault is one error that was seen under
+// one combination of variable values. An Issue adds its severity, and the fewest values that reproduce it.
 package issue
 
 import (
@@ -13,59 +13,67 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Reporter is who reports a fault.
+// Reporter says where a fault was detected: in evaluating an expression as Terraform would, in a provider's
+// validation, or by one of check's rules.
 type Reporter int
 
-// The reporters.
+// The sources of a fault.
 const (
 	ByEngine Reporter = iota
 	ByProvider
 	ByRule
 )
 
-// Key identifies a fault. It is the same under other inputs, and for both sides of a conflict.
+// Key identifies a fault. The key stays the same when other variable values cause the fault, and both arguments of
+// a conflict give the same key.
 type Key struct {
-	// Kind is DeprecatedInUse for every deprecation, since the exact kind depends on the inputs.
+	// Kind is the kind of finding. Every deprecation has DeprecatedInUse here, because its exact kind depends on
+	// the inputs and the key must not.
 	Kind  finding.Kind
 	Range hcl.Range
-	// Label tells apart the faults at one range: the engine's summary, or the paths involved.
+	// Label distinguishes several faults at the same source range. It is the summary of an evaluation error, or
+	// the paths of the arguments involved.
 	Label string
 }
 
-// Fault is one thing that is wrong under one set of inputs.
+// Fault is one error or deprecation that was seen in a module under one combination of variable values.
 type Fault struct {
 	Key
 	Reporter Reporter
-	// Node is nil when the fault concerns the object as a whole.
+	// Node is the argument or block at fault. It is nil when the fault concerns a whole resource.
 	Node *eval.Node
 	Path string
-	// Summary is empty for a provider's fault, whose summary is made from its kind.
+	// Summary is the title of the error. It is empty for a provider's error, whose title Issue.Headline builds
+	// from the kind.
 	Summary  string
 	Messages []string
-	// Involved holds the arguments that conflict, or of which some must be set.
+	// Involved lists the arguments that a provider's error names: those that conflict, or those of which some must
+	// be set.
 	Involved []InvolvedArgument
-	// Anchor is set for a fault among several arguments. It is the written one whose path sorts first,
-	// which stays the same when the arguments are put in another order.
+	// Anchor is the argument from which the fingerprint is made when a fault involves several. It is the one whose
+	// path sorts first, so reordering the arguments in the source does not change the fingerprint.
 	Anchor *eval.Node
-	// Value is the node's value, or cty.NilVal.
+	// Value is the value that the faulty argument had, or cty.NilVal if that is not known.
 	Value cty.Value
-	// Culprit is the subexpression whose operands made an expression fail. It is empty if that is the whole node.
+	// Culprit is the source range of the subexpression that failed, such as one function call. It is empty if the
+	// expression failed as a whole.
 	Culprit hcl.Range
-	// OnlyAsRoot is set if the engine reports the fault only where the module is the root module.
+	// OnlyAsRoot is set for an error that Terraform reports only in a root module, such as an output that exposes
+	// a sensitive value.
 	OnlyAsRoot bool
-	// Uncertain is set when the instance may not exist, because a count or for_each is unknown.
+	// Uncertain is set when the faulty resource instance may not exist, because a count or for_each is unknown.
 	Uncertain bool
 }
 
 // InvolvedArgument is an argument or block that a fault is about.
 type InvolvedArgument struct {
 	Path string
-	// Node is nil if the module does not write the argument.
+	// Node is the argument in the module's source, or nil if the module does not write it.
 	Node  *eval.Node
 	IsSet bool
 }
 
-// FromFailure returns the fault for an error of the evaluator.
+// FromFailure converts an error from the expression evaluator into a Fault.
 func FromFailure(failure eval.Failure) Fault {
 	node := failure.Node
 	fault := Fault{
@@ -85,10 +93,12 @@ func FromFailure(failure eval.Failure) Fault {
 	return fault
 }
 
-// StopsEngine reports whether the engine fails on the fault. It only warns of a deprecation.
+// StopsEngine reports whether the fault makes Terraform or OpenTofu fail. Every fault does except a deprecation,
+// which is only a warning.
 func (f Fault) StopsEngine() bool { return f.Kind != finding.DeprecatedInUse }
 
-// Nodes returns the fault's node and those of the involved arguments. Some may be nil.
+// Nodes returns the argument or block at fault, followed by every argument that the error names. Some entries may
+// be nil.
 func (f Fault) Nodes() []*eval.Node {
 	nodes := []*eval.Node{f.Node}
 	for _, argument := range f.Involved {
@@ -97,15 +107,17 @@ func (f Fault) Nodes() []*eval.Node {
 	return nodes
 }
 
-// DemandsCompanion reports whether the fault is that one argument is set without another that goes with it.
+// LacksCompanionArgument reports whether the fault is that an argument is set without another that the provider
+// requires with it.
 func (f Fault) DemandsCompanion() bool {
 	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument InvolvedArgument) bool { return argument.IsSet })
 }
 
-// nullWord does not match coalesce's "non-null", which it also says of empty strings and lists.
+// nullWord matches the word "null" in an error. It does not match "non-null", because coalesce also says that
+// about empty strings and lists.
 var nullWord = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)
 
-// IsAboutNull reports whether an expression failed on a null.
+// IsAboutNull reports whether the fault is an expression that failed because of a null value.
 func (f Fault) IsAboutNull() bool {
 	return f.Kind == finding.EvalError && nullWord.MatchString(f.Summary+" "+f.Messages[0])
 }

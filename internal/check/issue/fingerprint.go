@@ -7,8 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Fingerprint identifies the issue across runs, however the source is laid out. It tells apart two
-// blocks of one type by their order, and two failures in one expression by what each one names.
+// Fingerprint identifies the issue across runs, and does not change when the source is reformatted. Two nested
+// blocks of the same type are distinguished by their order, and two failures in one expression by the names that
+// each uses.
 func (i Issue) Fingerprint() string {
 	if i.Anchor != nil {
 		return i.identityAt(i.Anchor, i.Anchor.Path).fingerprint(wholeExpression)
@@ -16,17 +17,18 @@ func (i Issue) Fingerprint() string {
 	return i.identityAt(i.Node, i.Path).fingerprint(partOfExpression(i.Node, i.Range))
 }
 
-// FormerFingerprint returns the fingerprint that the first two releases gave the issue, and that
-// their baselines hold. It counts the bytes between the argument's name and the failure.
+// FormerFingerprint returns the fingerprint that the first two releases of tfwitness gave the issue, so that their
+// baselines still match. That fingerprint includes the byte offset of the failure within its argument.
 func (i Issue) FormerFingerprint() string {
 	return i.identityAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.offsetInNode()))
 }
 
-// maxLayoutShift is how many bytes of white space and comments a change of layout may have put in
-// front of a failure, or taken away. It bounds the hashes that one comparison computes.
+// maxLayoutShift is how far, in bytes, reformatting is assumed to have moved a failure within its argument.
+// Matching an old fingerprint computes one hash for each offset within this distance.
 const maxLayoutShift = 4096
 
-// FormerLayouts returns a test for the former fingerprints that the issue had under any other layout of its argument.
+// FormerLayouts returns a matcher for the fingerprints that the first two releases would have given the issue if
+// its argument had been formatted differently.
 func (i Issue) FormerLayouts() finding.FormerLayouts {
 	return formerLayouts{identity: i.identityAt(i.Node, i.Path), offset: i.offsetInNode()}
 }
@@ -37,7 +39,8 @@ type formerLayouts struct {
 }
 
 func (f formerLayouts) Include(fingerprint string) bool {
-	// A failure of the argument as a whole had the offset 0 under every layout.
+	// A failure of the whole argument has the offset 0 however it is formatted, so there is no other fingerprint
+	// to try.
 	if f.offset == 0 {
 		return false
 	}
@@ -56,17 +59,20 @@ func (i Issue) offsetInNode() int {
 	return i.Range.Start.Byte - i.Node.Range.Start.Byte
 }
 
-// identity is what a fingerprint is made from, apart from the place within an expression.
+// fingerprintFields holds what goes into an issue's fingerprint, except for the position of the failure within its
+// expression.
 type identity struct {
 	kind    finding.Kind
 	address string
 	path    string
 	label   string
-	// order counts the nodes with the same path that come earlier in the object.
+	// order is the number of earlier arguments or blocks with the same path in the resource. It distinguishes
+	// repeated nested blocks.
 	order int
 }
 
-// identityAt returns the issue's identity at one of its nodes, which may be nil.
+// fingerprintFieldsAt returns the fields of the issue's fingerprint, taking the given argument or block as its
+// location. The node may be nil.
 func (i Issue) identityAt(node *eval.Node, path string) identity {
 	found := identity{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	if node == nil {

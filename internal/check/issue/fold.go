@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Unmerge returns the issues with their repeats listed after them, so that each place can be accepted
-// on its own. Every issue that it returns has a Cause, which its repeats share.
+// FlattenRepeats undoes MergeRepeats: it lists each issue followed by its repeats, so that the user can accept
+// each location separately. Every returned issue has a Cause, which its repeats share.
 func Unmerge(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {
@@ -24,8 +24,9 @@ func Unmerge(issues []Issue) []Issue {
 	return places
 }
 
-// FoldKey is the same for the issues that are reported as one finding: those with one cause and one severity.
+// FoldKey returns the key by which a report groups issues into one finding. Issues with the same cause and
+// severity have the same key.
 func (i Issue) FoldKey() string { return string(i.Severity) + " " + i.Cause }
 
-// Place returns the issue's address and path, such as "aws_vpc.main cidr_block".
+// AddressAndPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
 func (i Issue) Place() string { return strings.TrimSpace(i.Object.Address + " " + i.Path) }

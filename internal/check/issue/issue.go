@@ -11,32 +11,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Issue is a fault with the smallest inputs that cause it, and its severity.
+// Issue is a fault in a module, together with its severity and the fewest variable values that cause it.
 type Issue struct {
 	Fault
-	// Rule is set for an issue that a rule found.
+	// Rule names the rule that found the issue. It is empty for an issue that the search found.
 	Rule     finding.Rule
 	Object   *eval.Object
 	Inputs   inputs.Set
 	Severity finding.Severity
-	// NoteReason is set for a note.
+	// NoteReason says why the issue is only a note. It is empty for a warning or an error.
 	NoteReason NoteReason
 	// Deprecation is the exact kind of a deprecation, and empty for any other fault.
 	Deprecation finding.Kind
-	// Blockers holds the faults upstream that the same inputs cause, and that the engine meets first.
+	// Blockers lists the faults that the same inputs cause in things that this resource depends on. Terraform
+	// would report those first.
 	Blockers []Key
-	// ByDefault is set if the fault needs no input.
+	// ByDefault is set if the fault occurs with the variables' default values.
 	ByDefault bool
-	// Cause is the same for the issues that are reported as one finding. With none, an issue stands alone.
+	// Cause is a key that is shared by the issues that a report groups into one finding. An issue with an empty
+	// Cause is reported on its own.
 	Cause string
 	// Repeats holds the issues that MergeRepeats found to be the same mistake in other arguments.
 	Repeats []Issue
 }
 
-// NoteReason completes the sentence "This is a note because".
+// NoteReason says why an issue is only a note. It completes the sentence "This is a note because".
 type NoteReason string
 
-// The reasons.
+// The reasons why an issue is only a note.
 const (
 	UnexpectedNull     NoteReason = "the module never compares that input with null"
 	GeneratedShape     NoteReason = "the length or shape of that input was made up"
@@ -53,13 +55,13 @@ const (
 	OptInDeprecation   NoteReason = "only a caller who sets that input sees the warning"
 )
 
-// Demote makes the issue a note.
+// Demote lowers the issue's severity to a note, and records the reason.
 func (i *Issue) Demote(reason NoteReason) { i.Severity, i.NoteReason = finding.Note, reason }
 
 // FindingKind returns the kind that the issue is reported as.
 func (i Issue) FindingKind() finding.Kind { return cmp.Or(i.Deprecation, i.Kind) }
 
-// Compare orders issues by severity, gravest first, and then by position.
+// Compare orders issues by severity, the most severe first, and then by their position in the source.
 func Compare(a, b Issue) int {
 	return cmp.Or(
 		b.Severity.Rank()-a.Severity.Rank(),
@@ -69,7 +71,7 @@ func Compare(a, b Issue) int {
 	)
 }
 
-// Headline returns the summary of the issue's finding.
+// Headline returns the one-line title of the issue's finding.
 func (i Issue) Headline() string {
 	if i.Reporter != ByProvider {
 		return i.Summary
@@ -104,8 +106,8 @@ func (i Issue) otherPaths() []string {
 	return paths
 }
 
-// ShowsOnlyInApply reports whether the issue is in a data source that depends on a managed
-// resource. The engine has such a data source validated only when it reads it.
+// ShowsOnlyInApply reports whether the issue is a provider's error in a data source that depends on a managed
+// resource. Terraform validates such a data source only when it reads it, which may be during the apply.
 func (i Issue) ShowsOnlyInApply() bool {
 	hasMode := func(object *eval.Object, mode addrs.Mode) bool {
 		return object.Resource != nil && object.Resource.Mode == mode

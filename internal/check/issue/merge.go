@@ -6,7 +6,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// WithoutWiderConflicts drops a conflict among three arguments when two of them are known to conflict.
+// WithoutWiderConflicts drops a conflict among several arguments if another issue already reports a conflict among
+// just some of them.
 func WithoutWiderConflicts(issues []Issue) []Issue {
 	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.widens) })
 }
@@ -21,7 +22,8 @@ func (i Issue) widens(other Issue) bool {
 	return !slices.ContainsFunc(other.Involved, func(argument InvolvedArgument) bool { return !slices.Contains(i.Involved, argument) })
 }
 
-// MergeRepeats makes one issue of one mistake that shows in several arguments of an object.
+// MergeRepeats combines the issues in which one mistake shows in several arguments of a resource. It keeps the
+// first, and stores the others in its Repeats.
 func MergeRepeats(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
@@ -50,11 +52,13 @@ func (i Issue) repeats(other Issue) bool {
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && (len(i.Inputs) > 0 || slices.Equal(i.Messages, other.Messages))
 }
 
-// DemoteFollowOns makes a note of each issue whose inputs also cause a warning upstream.
+// DemoteFollowOns lowers an issue to a note if the same inputs cause a warning in something that it depends on.
+// Terraform would stop at that other fault first.
 func DemoteFollowOns(issues []Issue) {
 	reported := map[Key]bool{}
 	for _, i := range issues {
-		// A fault of the defaults blocks everything downstream, so it says nothing about these inputs.
+		// A fault that occurs with the defaults blocks everything after it under any inputs, so it is no reason to
+		// demote these issues.
 		if i.Severity == finding.Warning && i.StopsEngine() && !i.ByDefault {
 			reported[i.Key] = true
 		}

@@ -12,18 +12,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// wholeExpression is the place of a fault that concerns a whole argument, block or object.
+// wholeExpression is the position that goes into the fingerprint when a fault concerns a whole argument, block or
+// resource, and not one subexpression.
 const wholeExpression = "0"
 
-// partOfExpression describes the part of a node's expression that lies at a range. The description
-// holds the names that the part uses, and nothing of its layout or its literal values.
+// describeSubexpression returns a text that identifies the subexpression at a source range, for use in a
+// fingerprint. The text holds the names that the subexpression uses, and does not change with its formatting or
+// its literal values.
 func partOfExpression(node *eval.Node, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
 	}
 	at = withoutWrapping(node.Expr, at)
 	parts := meaningfulParts(node.Expr)
-	// Parts are listed outermost first, so the last one that holds the range is the smallest.
+	// Subexpressions are listed outermost first, so the last one that contains the range is the smallest.
 	failing := -1
 	for i, part := range parts {
 		if holds(part.Range(), at) {
@@ -64,12 +66,13 @@ func holds(outer, inner hcl.Range) bool {
 	return outer.Start.Byte <= inner.Start.Byte && inner.End.Byte <= outer.End.Byte
 }
 
-// meaningfulParts returns an expression and its subexpressions, outermost first. It leaves out the
-// syntax that can be added or taken away without changing what the expression means.
+// meaningfulParts returns an expression and its subexpressions, outermost first. It leaves out syntax that does
+// not change the meaning, such as parentheses and the quotes around a key.
 func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 	var parts []hclsyntax.Node
 	quotedKeys := map[hcl.Range]bool{}
-	// joined holds the parts that count only as steps of a longer traversal.
+	// joined holds the subexpressions that are skipped because they belong to a longer traversal, as var.a does in
+	// (var.a).b.
 	joined := map[hclsyntax.Node]bool{}
 	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		switch part := part.(type) {
@@ -83,7 +86,8 @@ func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 				return nil
 			}
 		case *hclsyntax.LiteralValueExpr:
-			// A template's text is split into more or fewer literals, by how its lines are broken.
+			// String literals are skipped, because their number in a template depends on where its lines are
+			// broken.
 			if part.Val.Type() == cty.String {
 				return nil
 			}
@@ -123,7 +127,8 @@ func namesIn(expr hclsyntax.Node) string {
 	return strings.Join(names, " ")
 }
 
-// stepsBefore tells apart the failures at .b and at .c in var.a.b.c.
+// stepsBefore counts the steps of a traversal that come before a source range. This distinguishes a failure at .b
+// from one at .c in var.a.b.c.
 func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	steps := 0
 	traversal, _ := traversalOf(part)
@@ -135,8 +140,9 @@ func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	return steps
 }
 
-// traversalOf returns the attributes and literal indexes that a part ends in. Parentheses split such a
-// traversal into pieces, as in (var.a).b or var.a[(0)], so it joins those and returns them too.
+// traversalOf returns the attributes and literal indexes at the end of an expression, as one traversal.
+// Parentheses split a traversal into several syntax nodes, as in (var.a).b or var.a[(0)], so it also returns the
+// inner nodes that it joined.
 func traversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsyntax.Node) {
 	var source hclsyntax.Expression
 	switch part := part.(type) {

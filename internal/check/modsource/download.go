@@ -19,15 +19,18 @@ import (
 )
 
 const (
-	// downloadLimit is how long the engine may take to download one module with its children.
+	// downloadLimit is how long Terraform or OpenTofu may take to download one module and its child modules.
 	downloadLimit = 2 * time.Minute
-	// interruptGrace is how long the engine has to stop its own children, once it is interrupted.
+	// interruptGrace is how long an interrupted download gets to stop its child processes, such as git, before it
+	// is killed.
 	interruptGrace = 5 * time.Second
-	// callName is the name of the one module block in the configuration that is given to the engine.
+	// callName is the name of the only module block in the temporary configuration that is used to download a
+	// module.
 	callName = "wanted"
 )
 
-// Downloader has an engine download modules into a temporary folder. Call Remove when done.
+// Downloader downloads modules into a temporary folder by running `terraform get` or `tofu get`. Call Remove when
+// done.
 type Downloader struct {
 	environ environ.Environ
 	dir     string
@@ -39,19 +42,21 @@ type download struct {
 	err error
 }
 
-// NewDownloader takes the user's environment, which holds the credentials that init would use.
+// NewDownloader returns a Downloader that runs in the user's environment, which holds the credentials that init
+// would use.
 func NewDownloader(env environ.Environ) *Downloader {
 	return &Downloader{environ: forDownload(env), done: map[Source]download{}}
 }
 
-// repositoryVariables point Git at one repository, and are set while a hook runs. With them, the
-// clone that the engine makes would write to the user's own index.
+// repositoryVariables are the environment variables that point Git at one repository, and that Git sets while a
+// hook runs. If they were passed on, cloning a module would write to the user's own index.
 var repositoryVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_PREFIX",
 }
 
-// forDownload keeps the engine away from the user's data folder, workspace, log and repository.
+// downloadEnvironment returns the environment for downloading a module. It removes the variables that would make
+// the download touch the user's data folder, workspace, log file or Git repository.
 func forDownload(env environ.Environ) environ.Environ {
 	kept := env.WithoutFunc(func(name string) bool {
 		for _, prefix := range []string{"TF_LOG", "TF_CLI_ARGS", "TF_VAR_", "TF_DATA_DIR", "TF_WORKSPACE"} {
@@ -64,7 +69,8 @@ func forDownload(env environ.Environ) environ.Environ {
 	return kept.With("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
 }
 
-// Download returns the absolute folder of a module. engine is the path of the engine itself. No error quotes the source.
+// Download downloads a module, unless it has done so before, and returns its absolute folder. engine is the path
+// of the terraform or tofu binary. Errors never quote the source address, which may hold a credential.
 func (d *Downloader) Download(ctx context.Context, engine string, source Source) (string, error) {
 	if known, ok := d.done[source]; ok {
 		return known.dir, known.err
@@ -86,8 +92,8 @@ func (d *Downloader) get(ctx context.Context, engine string, source Source) (str
 	command.Env = d.environ
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = interruptGrace
-	// The status says little: the engine also fails if the module wants providers from its caller.
-	// Its output is not kept, since it quotes the source, which may hold a credential.
+	// The exit status is ignored, because get also fails after a good download if the module expects providers
+	// from its caller. The output is discarded, because it quotes the source address, which may hold a credential.
 	_ = command.Run()
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the download did not end within %s", downloadLimit)
@@ -100,7 +106,7 @@ func (d *Downloader) get(ctx context.Context, engine string, source Source) (str
 	return filepath.Join(root, filepath.FromSlash(call.Child.Dir)), nil
 }
 
-// writeCaller returns a new root module that holds nothing but a call of the wanted module.
+// writeCaller writes a temporary root module that only calls the wanted module, and returns its folder.
 func (d *Downloader) writeCaller(source Source) (string, error) {
 	if d.dir == "" {
 		dir, err := os.MkdirTemp("", "tfwitness-modules-")

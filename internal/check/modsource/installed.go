@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// DiffersFrom reports whether init plainly installed another module than the call now asks for. The
-// engine records a source in a longer form of its own, such as git::https://github.com/a/b.git for
-// github.com/a/b, so an address counts as different only where no such rewriting explains it.
+// DiffersFrom reports whether the module that init installed is clearly not the one that the call now asks for.
+// Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b, so two
+// addresses count as different only if no such expansion explains it.
 func (s Source) DiffersFrom(installed config.Installed) bool {
 	if installed.Source == "" {
 		return false
@@ -32,7 +32,7 @@ func (s Source) allowsVersion(installed string) bool {
 	if err != nil {
 		return true
 	}
-	// The engines differ in which constraints allow a prerelease.
+	// Any prerelease is accepted, because Terraform and OpenTofu disagree on which constraints allow one.
 	return parsed.Prerelease() != "" || constraint.Check(parsed)
 }
 
@@ -46,7 +46,7 @@ func (s Source) mayBeRecordedAs(recorded string) bool {
 	wanted, wantedErr := tfaddr.ParseModuleSource(s.Address)
 	found, foundErr := tfaddr.ParseModuleSource(recorded)
 	if wantedErr == nil && foundErr == nil {
-		// Each engine has its own default host.
+		// The host is not compared, because Terraform and OpenTofu have different default registries.
 		wanted.Package.Host = found.Package.Host
 		return strings.EqualFold(wanted.String(), found.String())
 	}
@@ -55,7 +55,7 @@ func (s Source) mayBeRecordedAs(recorded string) bool {
 	if wantedRef != foundRef {
 		return false
 	}
-	// The engine cleans a path, and so drops a folder that is followed by "..".
+	// Init records a path with "dir/.." removed, so the words of such a path cannot be compared.
 	if strings.Contains(wantedPlace, "..") {
 		return true
 	}
@@ -66,7 +66,7 @@ func (s Source) mayBeRecordedAs(recorded string) bool {
 // splitRef returns an address without its query, and the branch, tag, commit or digest that the query names.
 func splitRef(address string) (place, ref string) {
 	place, query, _ := strings.Cut(address, "?")
-	// A folder within the package may follow the query, although it belongs in front of it.
+	// A subfolder may follow the query, as in "?ref=v1//modules/vpc", although it belongs before it.
 	query, _, _ = strings.Cut(query, "//")
 	values, _ := url.ParseQuery(query)
 	if unescaped, err := url.PathUnescape(place); err == nil {

@@ -1,5 +1,5 @@
-// Package modsource works out which module a call asks for, tells whether init installed that one,
-// and downloads one that is not installed.
+// Package modsource works out the source and version that a module call asks for, tells whether init installed
+// that module, and downloads it if not.
 package modsource
 
 import (
@@ -11,21 +11,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Source is the source and version arguments of a module call. Address may hold a credential, so it is not for showing.
+// Source holds the source and version arguments of a module call. Address may hold a credential, so it must not be
+// shown.
 type Source struct {
 	Address string
-	// Version is a constraint, or "".
+	// Version is the call's version constraint, or "" if it has none.
 	Version string
 }
 
-// Resolve returns what a call asks for, if that can be known.
+// Resolve evaluates the source and version arguments of a module call. It returns false if either cannot be known.
 func Resolve(constants *eval.Constants, parent *config.Module, call *config.Call) (Source, bool) {
 	address, addressIsKnown := textOf(constants, parent, call.SourceExpr)
 	version, versionIsKnown := textOf(constants, parent, call.VersionExpr)
 	return Source{Address: address, Version: version}, addressIsKnown && versionIsKnown && address != ""
 }
 
-// textOf returns "" for an argument that is absent or null.
+// evaluateString returns the value of an argument as a string, and whether that is known. An absent or null
+// argument gives "".
 func textOf(constants *eval.Constants, module *config.Module, expr hcl.Expression) (string, bool) {
 	if expr == nil {
 		return "", true

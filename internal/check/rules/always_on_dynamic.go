@@ -36,8 +36,8 @@ func checkAlwaysOnDynamic(target Target) []issue.Issue {
 	return issues
 }
 
-// isAlwaysOn reports whether there is a choice of branches, and none of them is empty. Branches of
-// different lengths do decide something, unless one is the likes of [0].
+// isAlwaysOn reports whether a for_each has several possible results and none of them is empty. Results of
+// different lengths are taken to be deliberate, unless one of them looks meant as "off", as [0] does.
 func isAlwaysOn(branches []branch) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
 		return false
@@ -46,7 +46,8 @@ func isAlwaysOn(branches []branch) bool {
 	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantAsOff)
 }
 
-// inputsMeantAsOff returns inputs under which the block should be absent, or else any that reach it.
+// inputsMeantAsOff returns inputs under which a dynamic block's for_each gives a value that looks meant as "off",
+// such as [0]. If it finds none, it returns any inputs under which the block is evaluated.
 func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
 	isOff := func(set inputs.Set) bool {
 		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.Visit) bool {
@@ -65,7 +66,8 @@ func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
 	return seed
 }
 
-// usesElement reports whether any of the nodes, at any depth, refers to the block's iterator.
+// usesIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
+// dynamic block.
 func usesElement(block *eval.Node, nodes []*eval.Node) bool {
 	for _, node := range nodes {
 		if usesElement(block, node.Children) {
@@ -83,7 +85,8 @@ func usesElement(block *eval.Node, nodes []*eval.Node) bool {
 	return false
 }
 
-// branch is one collection that an expression can come to. A length that the source does not show is 0.
+// forEachResult is one collection that a for_each expression can evaluate to, such as one side of a conditional.
+// Its length is 0 if the source does not show the length.
 type branch struct {
 	length int
 	value  cty.Value
@@ -92,7 +95,8 @@ type branch struct {
 func isEmpty(b branch) bool      { return b.length == 0 }
 func isMeantAsOff(b branch) bool { return looksOff(b.value) }
 
-// maxBranches bounds the work on conditionals that are nested through local values.
+// maxBranches limits how many results of a for_each are collected from conditionals that are nested through local
+// values.
 const maxBranches = 64
 
 func branchesOf(expr hclsyntax.Expression, module *eval.Module) []branch {
@@ -118,7 +122,8 @@ func branchesOf(expr hclsyntax.Expression, module *eval.Module) []branch {
 	case *hclsyntax.TupleConsExpr:
 		value, _ := expr.Value(nil)
 		if len(expr.Exprs) == 1 && isCondition(expr.Exprs[0], module) {
-			// [on ? 1 : 0] and [var.on] are the same mistake.
+			// [on ? 1 : 0] and [var.on] have one element whichever way the condition goes, so they count as two
+			// results of length 1.
 			return []branch{{1, value}, {1, value}}
 		}
 		return []branch{{len(expr.Exprs), value}}
@@ -137,7 +142,8 @@ func isCondition(expr hclsyntax.Expression, module *eval.Module) bool {
 	return false
 }
 
-// looksOff reports whether a collection holds just one zero, false, null or empty string.
+// looksOff reports whether a collection's only element is 0, false, null or "", which suggests that its author
+// meant it to switch a block off.
 func looksOff(collection cty.Value) bool {
 	if !collection.IsWhollyKnown() || collection.IsNull() || !collection.CanIterateElements() || collection.LengthInt() != 1 {
 		return false

@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// deadRead finds a try, can or lookup that reads a key which its value can never have, so that the
-// fallback always wins. Most often the variable's type drops the key.
+// deadRead finds a try, can or lookup that reads a key which the value can never have, so that the fallback is
+// always used. Most often the variable's object type does not declare the key, so Terraform drops it.
 var deadRead = Rule{
 	Name:  finding.RuleDeadRead,
 	Doc:   "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
@@ -43,7 +43,8 @@ func checkDeadRead(target Target) []issue.Issue {
 	return issues
 }
 
-// describeDeadRead also returns the address of what the key is read from, or "" if it has none.
+// describeDeadRead returns the title and the detail for a try, can or lookup whose key can never exist. It also
+// returns the address of the value that the key is read from, or "" if that has no address.
 func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
 	const outcome = " This read always fails, so its fallback always wins."
 	switch {
@@ -77,7 +78,8 @@ func suggestion(read inputs.DeadRead) string {
 	return ""
 }
 
-// typeWanted returns the type of an example value for the key.
+// exampleValueType returns the type of the example value to report for a key that is never read: the argument's
+// own type if that is primitive, and otherwise string.
 func typeWanted(node *eval.Node) cty.Type {
 	if node.Field != nil && node.Field.Type.IsPrimitiveType() {
 		return node.Field.Type

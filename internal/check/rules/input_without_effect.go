@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// inputWithoutEffect finds an input that is written into arguments, but never arrives in any: a guard
-// is always true, or a try hides a failure. It changes the input under every combination of the other
-// inputs of those arguments, and reports it if nothing ever changes.
+// inputWithoutEffect finds an input that appears in the expressions of arguments but never affects their values,
+// because a condition always goes one way or a try hides an error. It changes the input under every combination of
+// those arguments' other inputs, and reports it if no value ever changes.
 var inputWithoutEffect = Rule{
 	Name:  finding.RuleInputWithoutEffect,
 	Doc:   "An input is written into an argument, but a guard or a `try` keeps it from ever arriving there.",
@@ -38,15 +38,15 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 		found := newIssue(finding.InputIgnored, nodes[0], seed.With(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
 			fmt.Sprintf("The expression uses %s, but changing it changed nothing, under every combination of the expression's other inputs. "+
 				"A condition that always goes one way, or a try that hides an error, keeps it out.", in.Address()))
-		// A list and its elements are one cause.
+		// The index is dropped so that a list and its elements are reported as one finding.
 		found.Label, found.Cause = in.Address(), "no effect of "+addrs.WithoutKeys(in.Address())
 		issues = append(issues, found)
 	}
 	return issues
 }
 
-// destinations returns the nodes that an input may reach unchanged. It returns none if the input may
-// have an effect that comparing their values would not show.
+// argumentsFedBy returns the arguments and blocks that may receive an input's value unchanged. It returns none if
+// the input is also used in a way that comparing their values would not reveal.
 func destinations(target Target, in *inputs.Input) []*eval.Node {
 	if !in.IsDeclared() || target.Usage.IsPartOfUsedWhole(in) {
 		return nil
@@ -57,7 +57,7 @@ func destinations(target Target, in *inputs.Input) []*eval.Node {
 		isWithin := func(other *inputs.Input) bool { return other.Within(in) }
 		switch {
 		case node.Owner.Kind == eval.Output:
-			// An output that repeats an input, or a resource's argument, does not put it to use.
+			// An output does not count as a use: it may only repeat the input or a resource's argument.
 		case slices.ContainsFunc(flow.Unchanged(), isWithin):
 			nodes = append(nodes, node)
 		case slices.ContainsFunc(flow.Content(), isWithin) || in.Type == cty.Bool:
@@ -67,8 +67,8 @@ func destinations(target Target, in *inputs.Input) []*eval.Node {
 	return nodes
 }
 
-// mayHaveEffect reports false only if the two values were seen to give the node the same known
-// value under every combination of its other inputs.
+// mayHaveEffect reports whether switching an input between two values may change an argument. It returns false
+// only if both gave the same known result under every combination of the argument's other inputs.
 func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool {
 	seed, reached := target.Coverage.Seed(node)
 	if !reached {
@@ -88,7 +88,8 @@ func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool
 	return !complete || slices.ContainsFunc(sets, differs) || !compared
 }
 
-// valuesAt returns the hash of a node's value in each instance, and whether all are known and none failed.
+// valueHashes returns the hash of an argument's value in each instance under an input set. known is false if a
+// value is unknown, or if a validation that may need another input rejected the set.
 func valuesAt(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateObject(node.Owner, set)
 	if mayLackCompanion(target, node, result) {

@@ -13,25 +13,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// lateValue finds a count or for_each that fails when a caller passes a string which is unknown until
-// the apply, such as another resource's id, or a string which is sensitive.
+// lateValue finds a count or for_each that fails when a caller passes a string which is sensitive, or which is
+// unknown until the apply, such as another resource's id.
 //
-// It is a warning if the string decides nothing, as a tag's value behind `if v != null` does not.
-// If the module needs the string to know its instances, it is a note.
+// It is a warning if the string's content does not affect which instances exist, as with a tag's value behind `if
+// v != null`. If the module needs the string to know its instances, it is a note.
 var lateValue = Rule{
 	Name:  finding.RuleLateValue,
 	Doc:   "A `count` or `for_each` fails when a caller passes a string that is sensitive, or unknown until the apply.",
 	check: checkLateValue,
 }
 
-// lateForm is a form that a string can take in a real call.
+// restrictedValue is a kind of string that count and for_each may reject: one that is unknown until the apply, or
+// one that is sensitive.
 type lateForm struct {
-	// text stands for the form in a set of inputs, and state is how it leaves a count or for_each.
+	// text is the placeholder that stands for such a string in an input set. state is the state of a count or
+	// for_each that the string has broken.
 	text  string
 	state eval.State
-	// what and source word the finding.
+	// what and source are phrases for the finding's detail: what the string is, and where a caller gets one.
 	what, source string
-	// isUsual reports whether callers usually pass an input of that name in this form.
+	// isUsual reports whether callers usually pass such a string to an input with this name, as they pass an
+	// unknown string to subnet_id.
 	isUsual func(name string) bool
 }
 
@@ -44,7 +47,8 @@ var lateForms = []lateForm{
 
 var secretName = regexp.MustCompile(`(^|_)(passwords?|passphrase|secrets?|token|private_key|secret_key|api_key)$`)
 
-// checkLateValue returns at most one issue, the gravest, since one change to the expression mends all.
+// checkLateValue reports a count or for_each that an unknown or sensitive string breaks. It returns only the most
+// severe issue, since one change to the expression fixes them all.
 func checkLateValue(target Target) []issue.Issue {
 	repetition := target.Object.Repetition
 	seed, reached := target.Coverage.Seed(repetition)
@@ -66,13 +70,14 @@ func checkLateValue(target Target) []issue.Issue {
 	return gravest
 }
 
-// try returns the issue that arises when the input takes this form, if one does.
+// tryOn gives an input an unknown or a sensitive string, and returns an issue if that breaks the count or
+// for_each.
 func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.Issue, bool) {
 	named := in
 	for named.IsElement() {
 		named = named.Parent
 	}
-	// The values of a map, such as tags, come from anywhere.
+	// Any value in a map, such as a tag, may be unknown, whatever the input is called.
 	isMapValue := f.state == eval.Unknown && in.IsElement() && in.Parent.Type.IsMapType()
 	values := target.Space.Distinct(in)
 	if !isMapValue && !f.isUsual(named.Name) || values == nil || target.Prober.OutOfBudget() {
@@ -87,7 +92,8 @@ func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.I
 	found := newIssue(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
 	found.Label, found.Cause = f.what, in.Address()+" is "+f.what
-	// An id that is tested for null is a switch: it decides something by being there at all.
+	// Testing a variable or an id for null is a deliberate switch, so the module really needs that value in the
+	// plan.
 	isSwitch := in.Parent == nil || f.state == eval.Unknown && !isMapValue
 	if isSwitch || len(keys) == 0 || changesKeys(target, in, seed, keys, values[1]) {
 		found.Demote(issue.NeedsEarlyValue)
@@ -107,7 +113,8 @@ func stringsRead(target Target, node *eval.Node) []*inputs.Input {
 	return all
 }
 
-// instanceKeys returns the keys of the target's instances, and whether they are known.
+// instanceKeys returns the instance keys that the resource or module call has under an input set, and whether they
+// are known.
 func instanceKeys(target Target, set inputs.Set) (keys []string, known bool) {
 	for _, visit := range target.Prober.Evaluate(set).Visits {
 		if visit.Node != target.Object.Repetition {
@@ -128,7 +135,7 @@ func instanceKeys(target Target, set inputs.Set) (keys []string, known bool) {
 	return keys, known
 }
 
-// changesKeys reports whether some other string for an input gives other instances.
+// changesInstanceKeys reports whether giving an input some other string changes which instances exist.
 func changesKeys(target Target, in *inputs.Input, seed inputs.Set, keys []string, other *inputs.Choice) bool {
 	others := append(slices.Clone(in.Choices), other, target.Space.NewChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.Choice) bool {

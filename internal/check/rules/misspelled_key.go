@@ -19,7 +19,8 @@ var misspelledKey = Rule{
 	check: checkMisspelledKey,
 }
 
-// minKeyLength leaves out short names, such as id and ip, which are all close to each other.
+// minKeyLength is the shortest name that is checked for typing mistakes. Short names, such as id and ip, often
+// differ by one letter on purpose.
 const minKeyLength = 6
 
 func checkMisspelledKey(target Target) []issue.Issue {
@@ -39,7 +40,8 @@ func misspelledAmong(target Target, siblings []*eval.Node, sources soleSources) 
 	return issues
 }
 
-// isSlip reports whether two names differ by a typing mistake. A plural, or a digit, may be meant.
+// isTypo reports whether two names differ by a typing mistake. A difference in a digit or a plural s does not
+// count, since it may be deliberate.
 func isSlip(key, name string) bool {
 	withoutIntent := func(text string) string {
 		return strings.TrimSuffix(strings.Map(func(r rune) rune {
@@ -51,7 +53,7 @@ func isSlip(key, name string) bool {
 	}
 	key, name = withoutIntent(key), withoutIntent(name)
 	distance := levenshtein.Distance(key, name, nil)
-	// Two edits that keep the letters are a pair of letters the wrong way round.
+	// Two edits that leave the same letters mean that two letters were swapped.
 	isTransposed := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(key))), slices.Sorted(slices.Values([]rune(name))))
 	return len(name) >= minKeyLength && (distance == 1 || isTransposed)
 }

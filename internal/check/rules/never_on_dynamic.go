@@ -24,7 +24,8 @@ func checkNeverOnDynamic(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
 		seed, reached := target.Coverage.Seed(node)
-		// With a dead read in it, that is the cause, and is reported.
+		// A for_each that reads a key which can never exist is skipped, because the deadRead rule reports that as
+		// the cause.
 		if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
 			continue
 		}
@@ -50,7 +51,8 @@ func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
 		return seen
 	})
 	reads := target.Space.OfExpression(block).Reads()
-	// Under `any` the caller may give a shape that was not tried.
+	// For an input of type any, a caller may give a structure that the search did not try, so nothing can be
+	// concluded.
 	if wasOn || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
 		return false
 	}

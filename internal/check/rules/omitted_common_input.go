@@ -18,10 +18,12 @@ var omittedCommonInput = Rule{
 	check: checkOmittedCommonInput,
 }
 
-// givenPerOmission is how many objects must get the variable for each one that does not.
+// givenPerOmission is how many resources or module calls must be passed a variable, for each one that is not,
+// before the omission is reported.
 const givenPerOmission = 4
 
-// ownArguments say what one object is, so they are rightly left out for another.
+// ownArguments are the arguments that identify or describe a single resource. It is normal to pass such a variable
+// to some resources and not to others.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
 func checkOmittedCommonInput(target Target) []issue.Issue {
@@ -56,8 +58,8 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 	return issues
 }
 
-// takesArgument reports whether a managed resource or a child module has an argument of that name.
-// On a data source, the same name would be a filter.
+// takesArgument reports whether a managed resource or a child module accepts an argument with this name. Data
+// sources do not count, because there the argument would be a filter.
 func takesArgument(object *eval.Object, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]

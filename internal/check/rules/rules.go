@@ -1,5 +1,5 @@
-// Package rules holds the checks for faults that neither the engine nor a provider reports under the
-// inputs that the search tries. A rule is one file, one test file and one line in All.
+// Package rules finds mistakes in a module that raise no error during the search, such as an input that has no
+// effect. Each rule has one source file, one test file and one line in All.
 package rules
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Rule finds one sort of fault.
 type Rule struct {
-	// Name is in the reports, and an accept rule can match it.
+	// Name identifies the rule in reports. Users can accept findings by this name.
 	Name finding.Rule
 	// Doc says in one sentence what the rule finds. The manual has the same sentence.
 	Doc string
@@ -25,7 +25,8 @@ type Rule struct {
 	check func(Target) []issue.Issue
 }
 
-// Check applies the rule to one object. It is called for several objects at a time.
+// Check applies the rule to one resource, variable or other object. It is called concurrently for different
+// objects.
 func (r Rule) Check(target Target) []issue.Issue {
 	issues := r.check(target)
 	for i := range issues {
@@ -56,35 +57,36 @@ type Module struct {
 	Tree  *config.Tree
 	Space *inputs.Space
 	Usage *inputs.Usage
-	// Coverage holds the inputs that reach each node.
+	// Coverage holds, for each argument and block, the inputs under which the search saw it evaluated.
 	Coverage search.Coverages
 }
 
-// NewModule works out where the inputs end up.
+// NewModule gathers what the rules need to know about a module, including where each input is used.
 func NewModule(tree *config.Tree, program *eval.Program, space *inputs.Space, coverage search.Coverages) *Module {
 	return &Module{Tree: tree, Space: space, Usage: space.Usage(program, untracedObjects(tree, program)), Coverage: coverage}
 }
 
-// Target is one object to check.
+// Target is the resource, variable or other object that a rule is applied to, with the data about its module.
 type Target struct {
 	*Module
 	Object *eval.Object
-	// Prober evaluates under further inputs, within a budget that the rules share.
+	// Prober lets a rule evaluate the module under more input sets. All the rules for one object share its budget.
 	Prober *search.Prober
 }
 
-// inRoot reports whether the object is the checked module's own. A child's variables are not inputs,
-// so the rules about inputs apply to a child only when it is checked itself.
+// inRoot reports whether the object belongs to the module that is being checked, and not to a child module. The
+// search cannot set a child's variables directly, so rules about inputs skip child modules.
 func (t Target) inRoot() bool { return t.Object.Module.Call == nil }
 
-// newIssue returns a warning at a node.
+// newIssue returns a warning that is located at an argument or block.
 func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {
 	found := newObjectIssue(kind, node.Owner, node.Path, node.Range, set, summary, detail)
 	found.Node = node
 	return found
 }
 
-// newObjectIssue returns a warning about something that an object lacks, or that is no node.
+// newObjectIssue returns a warning that has no argument or block to point at, such as one about an argument that a
+// resource lacks.
 func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.Range, set inputs.Set, summary, detail string) issue.Issue {
 	return issue.Issue{
 		Object: object, Inputs: set, Severity: finding.Warning,
@@ -95,8 +97,9 @@ func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.
 	}
 }
 
-// mayLackCompanion reports whether a condition refused the inputs that were tried for a node, but
-// might accept them together with an input that the node does not read. Such a refusal proves nothing.
+// refusalMayNeedOtherInput reports whether the inputs that were tried for an argument were rejected by a condition
+// that also reads some other input. Setting that input too might have satisfied the condition, so the rejection
+// proves nothing.
 func mayLackCompanion(target Target, node *eval.Node, result *search.Evaluation) bool {
 	own := target.Space.OfExpression(node).Reads()
 	return slices.ContainsFunc(target.Space.Of(result.RefusedBy...).Reads(), func(in *inputs.Input) bool {

@@ -17,15 +17,17 @@ var swappedKeys = Rule{
 	check: checkSwappedKeys,
 }
 
-// minMirrored is how many arguments of a block must read the key of their own name before one that does not stands out.
+// minMirrored is how many arguments in a block must follow the pattern `port = x.port` before an argument that
+// breaks the pattern is suspicious.
 const minMirrored = 2
 
 func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(target, swappedAmong) }
 
-// soleSources holds the input of each argument that is set from just one, unchanged.
+// inputByArgument maps each argument that takes exactly one input, unchanged, to that input.
 type soleSources map[*eval.Node]*inputs.Input
 
-// checkEachBlock calls check for the body of an object in the root module, and for each block in it.
+// checkEachBlock calls check with the top-level arguments of a resource or module call, and again with those of
+// each nested block. It skips child modules.
 func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources) []issue.Issue) []issue.Issue {
 	if !target.inRoot() {
 		return nil
@@ -47,7 +49,8 @@ func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources)
 	return issues
 }
 
-// mirrored returns how many arguments read the key of their own name from an input.
+// countSameNameReads returns how many arguments read the key with their own name from holder, as in `port =
+// holder.port`.
 func (s soleSources) mirrored(holder *inputs.Input) int {
 	count := 0
 	for node, in := range s {
@@ -83,16 +86,16 @@ func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
 	return in.Name == argument.Name || strings.HasSuffix(in.Name, "_"+argument.Name)
 }
 
-// isReadStraight reports whether some argument of the input's own name reads it. A swap is then the
-// deliberate mirror image of that, such as the rule for traffic in the other direction.
+// feedsSameNameArgument reports whether the input also goes, anywhere in the module, to an argument that it is
+// named after. If so, a swap is probably deliberate, as in the rule for traffic in the other direction.
 func isReadStraight(target Target, in *inputs.Input) bool {
 	return slices.ContainsFunc(target.Usage.Readers(in), func(node *eval.Node) bool {
 		return isNamedAfter(in, node) && slices.Contains(target.Space.OfExpression(node).Unchanged(), in)
 	})
 }
 
-// isCopiedLine reports whether node reads the same key as a neighbour with a like name, from a map
-// whose other keys all go to the arguments of their own names.
+// isCopiedLine reports whether an argument looks copied from a similarly named neighbour without its key being
+// changed, as in `max_size = x.min_size`. The block's other arguments must read the keys with their own names.
 func isCopiedLine(node, neighbour *eval.Node, sources soleSources) bool {
 	holder := sources[node].Parent
 	if holder == nil || holder.Type.IsObjectType() || holder.Part(node.Name) != nil || sources[node].Name != neighbour.Name {
@@ -100,7 +103,7 @@ func isCopiedLine(node, neighbour *eval.Node, sources soleSources) bool {
 	}
 	words := strings.Split(neighbour.Name, "_")
 	sharesWord := slices.ContainsFunc(strings.Split(node.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
-	// The neighbour is one of the mirrored arguments.
+	// The count includes the neighbour itself, so it must exceed minMirrored.
 	return sources.mirrored(holder) > minMirrored && sharesWord && len(words) > 1
 }
 

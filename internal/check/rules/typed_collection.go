@@ -43,7 +43,8 @@ func failsOnlyWhenTyped(target Target, node *eval.Node, seed inputs.Set, variabl
 	if typed == nil {
 		return issue.Issue{}, false
 	}
-	// A choice for a part would turn the value back into a literal.
+	// Remove the values for the variable's elements and attributes, since applying one would turn the typed
+	// collection back into an object or a tuple.
 	seed = slices.DeleteFunc(slices.Clone(seed), func(choice *inputs.Choice) bool { return choice.Input.Within(variable) })
 	asLiteral := target.Prober.Evaluate(seed.With(literal))
 	if !asLiteral.Reaches(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {

@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// undeclaredName finds a reference to something that the module does not declare, and an argument or
-// block that the provider's schema lacks. The engine finds one inside a dynamic block only when some
-// caller's inputs give that block an instance.
+// undeclaredName finds a reference to something that the module does not declare, and an argument or block that
+// the provider's schema lacks. Inside a dynamic block, Terraform notices such a mistake only when a caller's
+// inputs give that block an instance.
 var undeclaredName = Rule{
 	Name:  finding.RuleUndeclaredName,
 	Doc:   "A reference, function, argument or block is declared neither by the module nor by the provider.",
@@ -39,7 +39,8 @@ func checkUndeclaredName(target Target) []issue.Issue {
 	return issues
 }
 
-// inputsReaching returns inputs under which the engine gets to a node, which may be one that is never evaluated.
+// inputsReaching returns inputs under which Terraform gets as far as an argument or block. An unsupported argument
+// is never evaluated, so for that it returns inputs under which the enclosing block exists.
 func inputsReaching(target Target, node *eval.Node) inputs.Set {
 	if seed, reached := target.Coverage.Seed(node); reached {
 		return seed

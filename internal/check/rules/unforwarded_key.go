@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// unforwardedKey finds a module call that hands nearly every key of an untyped input to the child's
-// variable of that name, but leaves one out. No type refuses that key, so a caller's value is lost.
+// unforwardedKey finds a module call that passes nearly every key of an untyped input to the child's variable with
+// the same name, but leaves one out. No type rejects the missing key, so a caller's value for it is silently lost.
 var unforwardedKey = Rule{
 	Name:  finding.RuleUnforwardedKey,
 	Doc:   "A module call hands on nearly every key of an untyped input, but leaves one out.",
@@ -22,9 +22,11 @@ var unforwardedKey = Rule{
 }
 
 const (
-	// With fewer forwarded keys than minForwarded, a call is a choice of options and no mirror of the child.
+	// minForwarded is how many keys a module call must pass on before it is assumed to be meant to pass on all of
+	// them.
 	minForwarded = 4
-	// A mirror forwards at least this many keys for each variable that it leaves out.
+	// forwardedPerOmission is how many keys a module call must pass on for each of the child's variables that it
+	// leaves out, before an omission is reported.
 	forwardedPerOmission = 4
 )
 
@@ -61,7 +63,8 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 	return issues
 }
 
-// mirroredInput returns the untyped input of which the call forwards the most keys by name, and their number.
+// mostForwardedInput returns the untyped input from which a module call passes the most keys to arguments with the
+// same names, and the number of those keys.
 func mirroredInput(target Target) (holder *inputs.Input, forwarded int) {
 	counts := map[*inputs.Input]int{}
 	for _, argument := range target.Object.Nodes {

@@ -13,8 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// untracedObjects returns the objects whose values are used where check does not evaluate: in a
-// provisioner, a postcondition, an import or check block, a backend, or an argument that the schema lacks.
+// untracedObjects returns the variables, local values and other objects that are used in places which check does
+// not evaluate: a provisioner, a postcondition, an import or check block, a backend, or an argument that the
+// schema lacks. They must not be reported as unused.
 func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
 	traced := map[hcl.Range]bool{}
 	note := func(node *eval.Node) {
@@ -45,7 +46,7 @@ func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
 func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bool) []*eval.Object {
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
-		// A JSON file has no syntax to look through, so it may use anything.
+		// The references in a .tf.json file cannot be listed without a schema, so assume that it uses everything.
 		return slices.Collect(maps.Values(module.Objects))
 	}
 	var untraced []*eval.Object
@@ -69,7 +70,8 @@ func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bo
 	return untraced
 }
 
-// isIteratorStep reports whether a step is the second of each.value, or of the like for a dynamic block.
+// isIteratorStep reports whether a traversal step is .key or .value, as follows each or the iterator of a dynamic
+// block.
 func isIteratorStep(step hcl.Traverser) bool {
 	attribute, ok := step.(hcl.TraverseAttr)
 	return ok && (attribute.Name == "value" || attribute.Name == "key")

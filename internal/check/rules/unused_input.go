@@ -33,7 +33,7 @@ func checkUnusedInput(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for _, in := range variable.WithDescendants() {
 		isDeclared := in.Parent == nil || in.Parent.Type.IsObjectType()
-		// Only the outermost of what is unused is reported.
+		// If a whole variable or attribute is unused, the attributes inside it are not reported as well.
 		if !isDeclared || !target.Usage.IsUnused(in) || in.Parent != nil && target.Usage.IsUnused(in.Parent) {
 			continue
 		}
@@ -44,7 +44,8 @@ func checkUnusedInput(target Target) []issue.Issue {
 		found := newObjectIssue(finding.InputIgnored, target.Object, pathWithin(in), target.Object.Range, set,
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
-		// An object's type often mirrors another module's output, so that a caller can pass that on whole.
+		// An unused required attribute is only a note. An object type often matches another module's output, so
+		// that a caller can pass that output in whole.
 		if in.Parent != nil && !in.IsOptionalAttribute() {
 			found.Demote(issue.RequiredAttribute)
 		}

@@ -11,18 +11,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// unwiredTwin finds a resource or module call that stands in for a near copy of itself, but is not
-// given an input that the copy gets. Modules have such twins because lifecycle cannot be conditional.
+// unwiredTwin looks at twins: two nearly identical resources or module calls of which only one exists at a time.
+// It reports an input that one twin uses and the other lacks. Modules have twins because a lifecycle block cannot
+// be conditional.
 var unwiredTwin = Rule{
 	Name:  finding.RuleUnwiredTwin,
 	Doc:   "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
 	check: checkUnwiredTwin,
 }
 
-// minIdentical is how many arguments twins have that are written the same. One, such as a name, is often alike by chance.
+// minIdentical is how many arguments two resources must have written identically to count as copies of each other.
+// A single match, such as the name, is often chance.
 const minIdentical = 2
 
-// identicalPerExtra is how many identical arguments it takes for one input of its own not to make a resource a variant by design.
+// identicalPerExtra is how many identical arguments a resource must share with its near copy for each input-fed
+// argument that only it has. With fewer, the two are taken to differ on purpose.
 const identicalPerExtra = 20
 
 func checkUnwiredTwin(target Target) []issue.Issue {
@@ -70,7 +73,7 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 	return byPath
 }
 
-// isNearCopy reports whether most of the target is written as in the twin.
+// isNearCopy reports whether most arguments of the target resource are written exactly as in twin.
 func isNearCopy(target Target, twin *eval.Object) bool {
 	twins := nodesByPath(twin)
 	var identical, arguments, extras int
@@ -87,12 +90,13 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 			identical++
 		}
 	}
-	// With less than two thirds the same, the two are variants by design and not copies.
+	// If fewer than two thirds of the arguments are the same, the two resources are taken to differ on purpose.
 	isMostlyIdentical := 3*identical >= 2*arguments
 	return identical >= minIdentical && isMostlyIdentical && identical >= identicalPerExtra*extras
 }
 
-// standsIn reports whether the target and the twin were each seen without the other, and never together.
+// areMutuallyExclusive reports whether the target resource and twin each exist under some inputs, but never both
+// under the inputs that were tried.
 func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
 	whenTwinOn, exists := target.Coverage.Example(twin.Repetition, eval.Present)
 	return exists && !slices.ContainsFunc([]inputs.Set{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.Set) bool {
@@ -100,7 +104,8 @@ func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
 	})
 }
 
-// lackedNodes returns the twin's outermost arguments and blocks that the object does not have.
+// missingArguments returns the arguments and blocks that twin has and object lacks. For a missing block, it leaves
+// out the block's contents.
 func lackedNodes(object, twin *eval.Object) []*eval.Node {
 	own := nodesByPath(object)
 	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
@@ -108,8 +113,8 @@ func lackedNodes(object, twin *eval.Object) []*eval.Node {
 	})
 }
 
-// lostInput returns an input of the twin's node that a caller can set while the target exists, and
-// that then reaches no resource. It also returns those inputs.
+// lostInput returns an input that feeds node, an argument of the target's near copy, but that reaches no resource
+// while the target exists instead of that copy. It also returns an input set that shows this.
 func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *inputs.Input) {
 	switches := target.Space.Of(target.Object.Repetition, node.Owner.Repetition).Reads()
 	for _, in := range target.Space.Of(node).Content() {

@@ -12,8 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// generatedReason returns a note's reason if a generated value or shape is to blame for a fault, or else "".
-// It is to blame if it reaches the expression that fails, and another value would get through that expression.
+// generatedValueReason returns the reason to demote a fault to a note if a value that check made up is to blame
+// for it, and otherwise "". A made-up value is to blame if the failing expression reads it, and some other value
+// would not fail there.
 func (c classifier) generatedReason(found issue.Issue) issue.NoteReason {
 	if found.Node == nil {
 		return wholeObjectReason(found)
@@ -25,7 +26,8 @@ func (c classifier) generatedReason(found issue.Issue) issue.NoteReason {
 	var reason issue.NoteReason
 	switch {
 	case found.Summary == eval.InconsistentConditional && isOnlyUneven(found.Inputs):
-		// Each element gets through on its own, so it is the conditional that cannot take them together.
+		// The conditional accepts each element alone and fails only on the mixture, so the module is at fault and
+		// the made-up value is not.
 		return ""
 	case failing.ReadsUnexpected(found.Inputs):
 		reason = issue.GeneratedShape
@@ -50,12 +52,14 @@ func isAboutNumberOfBlocks(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// isOnlyUneven reports whether all that is unexpected about a set is a collection with elements of different shapes.
+// onlyHasUnevenElements reports whether the only unexpected values in an input set are collections whose elements
+// have different attributes.
 func isOnlyUneven(set inputs.Set) bool {
 	return set.Has(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.Choice) bool { return choice.IsUnexpected() && !choice.Uneven })
 }
 
-// wholeObjectReason is for a provider's fault that names no argument, so that any input may be its cause.
+// wholeResourceReason returns the reason to demote a provider's error that names no argument, or "". Any input may
+// have caused such an error, so any made-up value is blamed.
 func wholeObjectReason(found issue.Issue) issue.NoteReason {
 	switch {
 	case found.Inputs.Has(inputs.Unexpected):
@@ -66,10 +70,10 @@ func wholeObjectReason(found issue.Issue) issue.NoteReason {
 	return ""
 }
 
-// needsGeneratedValue reports whether a fault goes away when the generated values are unknown
-// instead. If it stays, they are not its cause. If it goes, that proves nothing yet.
+// needsGeneratedValue reports whether a fault disappears when the values that check made up are replaced by
+// unknown values. If the fault remains, those values are not its cause. If it disappears, they may or may not be.
 func (c classifier) needsGeneratedValue(fault issue.Fault, set inputs.Set) bool {
-	// These faults are about whether a value is there, and not about what it is.
+	// These faults depend on whether a value is set, and not on what the value is.
 	if fault.IsAboutNull() || !fault.StopsEngine() || fault.Kind == finding.Conflict || len(fault.Involved) > 1 {
 		return false
 	}
@@ -80,11 +84,13 @@ func (c classifier) needsGeneratedValue(fault issue.Fault, set inputs.Set) bool 
 	return anyGenerated && !c.prober.reproduces(fault, withUnknowns)
 }
 
-// failsForEveryValue reports whether no value that the inputs' types allow gets through the failing
-// expression. A few samples can show that only for a fault that is about types, not about content.
+// failsForEveryValue reports whether the failing expression would fail for every value that its variables' types
+// allow. It tries only a few values, so it returns true only for an error about a type, and never for one about
+// content.
 func (c classifier) failsForEveryValue(found issue.Issue, failing inputs.Dependencies) bool {
 	suspects := failing.Reads()
-	// The keys of a map are strings that no choice varies, and another might convert to a number.
+	// The search never varies the keys of a map, and a different key might work, for example one that converts to
+	// a number.
 	mayBeAboutKey := failing.HoldsKeys() && found.Summary != "Unsupported attribute"
 	if !isAboutTypes(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
 		return false
@@ -104,20 +110,22 @@ func (c classifier) failsForEveryValue(found issue.Issue, failing inputs.Depende
 	return true
 }
 
-// typeErrors matches the summary and detail of the engine's errors that are about a value's type.
+// typeErrors matches the evaluation errors that are about a value's type. It is applied to "summary: detail".
 var typeErrors = regexp.MustCompile(`^(Incorrect attribute value type|Invalid dynamic for_each value|Invalid for_each argument|Iteration over non-iterable` +
 	`|Invalid template interpolation value|Inconsistent conditional result types|Invalid operand|Invalid value for input variable` +
 	`|Invalid index: This value does not have any indices|Invalid function argument: .*(requires a|required|must have the same type))`)
 
 func isAboutTypes(found issue.Issue, failing inputs.Dependencies) bool {
 	if found.Reporter == issue.ByProvider {
-		// A number is a narrow choice of strings: none is a duration, an ARN or a name from a list.
+		// A number variable that feeds a string argument can never give a duration, an ARN or a keyword, so the
+		// variable's type is to blame.
 		wantsText := found.Node.Field != nil && found.Node.Field.Type == cty.String
 		onlyNumbers := !slices.ContainsFunc(failing.Content(), func(in *inputs.Input) bool { return in.Type != cty.Number })
 		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.Unchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {
-		// What jsondecode returns has whatever attributes the text has.
+		// A missing attribute is a type error only if the value is not computed. What jsondecode returns, for
+		// example, has whatever attributes the text has.
 		return !failing.IsComputed()
 	}
 	return typeErrors.MatchString(found.Summary + ": " + found.Messages[0])

@@ -9,17 +9,19 @@ import (
 )
 
 const (
-	// budgetsPerModule is how many times the budget of one object a whole module may spend.
+	// budgetsPerModule limits the evaluations for a whole module to this many times the budget for one resource.
 	budgetsPerModule = 24
-	// minShare is enough to try the defaults, the supplied inputs and a few values. An object that would get less is left out.
+	// minShare is the smallest budget worth giving to a resource or other object: enough to try the defaults, the
+	// user's values and a few more. An object that would get less is not searched.
 	minShare = 20
-	// childWeight is how much less an object of a child module gets, if there is not enough for all.
+	// childWeight is how many times more budget an object of the root module gets than one of a child module, when
+	// there is not enough for all.
 	childWeight = 4
 )
 
-// ShareBudget returns the budget of each object, such that the sum is bounded however many there
-// are. What a simple object does not need goes to the others. If there are too many for each to get
-// a useful share, those deepest in the module tree get none.
+// ShareBudget decides how many input sets may be tried for each resource, output or other object, so that the
+// total stays bounded in a module of any size. What a simple object does not need goes to the others. If there are
+// too many objects, those deepest in the module tree get nothing.
 func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map[*eval.Object]int {
 	remaining := max(perObject, minShare) * budgetsPerModule
 	objects = slices.Clone(objects)
@@ -35,7 +37,7 @@ func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map
 	budgets := map[*eval.Object]int{}
 	for _, object := range objects {
 		budgets[object] = min(perObject, max(remaining*weight(object)/weights, minShare))
-		// The estimate is rough, so an object may spend twice what it is charged.
+		// The estimate of what an object needs is rough, so the object may spend up to twice that.
 		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
 		remaining -= min(budgets[object], needs[object])
 		weights -= weight(object)
@@ -57,7 +59,7 @@ func weight(object *eval.Object) int {
 	return 1
 }
 
-// estimateNeed returns about how many sets a whole search of an object takes.
+// estimateNeed returns roughly how many input sets a complete search of a resource or other object would try.
 func estimateNeed(space *inputs.Space, object *eval.Object) int {
 	const overhead = 20
 	nodes := slices.Collect(object.AllNodes())

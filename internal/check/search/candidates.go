@@ -9,24 +9,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// candidate holds the best reproduction of a fault so far: highest severity, then fewest inputs.
+// faultRecord holds the best inputs found so far that reproduce one fault. A higher severity is better, and then
+// fewer inputs.
 type candidate struct {
 	best issue.Issue
-	// ties are as good as best, but may need fewer further inputs for the engine to reach them.
+	// ties holds other reproductions that are as good as best. One of them may need fewer extra inputs for
+	// Terraform to get as far as the fault.
 	ties []issue.Issue
-	// causes holds every shrunk set that was seen to cause the fault.
+	// causes holds every minimised input set that was seen to cause the fault.
 	causes []inputs.Set
 }
 
-// Shrinking is costly, so only this many causes of one fault are looked into. A set with fewer
-// generated values is likelier to raise the severity, so it is allowed more.
+// These limit how many different input sets are minimised for one fault, because minimising is slow. A set with
+// fewer made-up values is more likely to raise the fault's severity, so its limit is higher.
 const (
 	maxUnexpectedCauses = 4
 	maxGeneratedCauses  = 8
 	maxLiteralCauses    = 64
 )
 
-// candidates collects the faults of one object.
+// faultCollector gathers the faults that the search finds in one resource or other object, and keeps the best
+// reproduction of each.
 type candidates struct {
 	prober     *Prober
 	classifier classifier
@@ -48,7 +51,8 @@ func (c *candidates) add(fault issue.Fault, set inputs.Set) {
 	if known != nil && !known.mayImprove(set) {
 		return
 	}
-	// A placeholder in someone's inputs must not make those inputs look wrong.
+	// Some of the user's or an example's values may have been replaced by placeholders. Ignore a fault that a
+	// placeholder causes, since the real values may be fine.
 	if set.Has(inputs.Supplied) && fault.StopsEngine() && c.classifier.needsGeneratedValue(fault, set) {
 		return
 	}
@@ -71,7 +75,8 @@ func (c *candidates) add(fault issue.Fault, set inputs.Set) {
 	known.causes = append(known.causes, cause)
 }
 
-// mayImprove reports whether a set that causes the fault is worth shrinking.
+// mayImprove reports whether another input set that causes the fault might give a better reproduction, and so is
+// worth minimising.
 func (c *candidate) mayImprove(set inputs.Set) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.Set) bool { return len(cause) > 0 && set.Includes(cause) }) {
 		return false
@@ -87,11 +92,13 @@ func (c *candidate) mayImprove(set inputs.Set) bool {
 	case set.Has(inputs.Generated):
 		return len(c.causes) < maxGeneratedCauses
 	}
-	// Retry with the module's own literals: if they fail too, this is a warning, not a note.
+	// This set uses only values that the module itself names. If the fault occurs with those too, it is a warning
+	// and not a note, so many such sets are tried.
 	return len(c.causes) < maxLiteralCauses
 }
 
-// isBetter prefers the higher severity, then inputs that are not the user's own, then fewer inputs.
+// isBetterReproduction reports whether a is a better reproduction of a fault than b. It prefers the higher
+// severity, then inputs that do not come from the user or an example, then fewer inputs.
 func isBetter(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
 		if i.Inputs.Has(inputs.Supplied) {
@@ -102,7 +109,7 @@ func isBetter(a, b issue.Issue) bool {
 	return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), supplied(b)-supplied(a), len(b.Inputs)-len(a.Inputs)) > 0
 }
 
-// issues returns each fault once, ready to be reported.
+// issues returns one issue for each fault that was collected, with its final inputs and severity.
 func (c *candidates) issues(finisher finisher) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {

@@ -19,7 +19,8 @@ type classifier struct {
 	space  *inputs.Space
 }
 
-// classify returns the issue for a fault whose inputs, those of result, are already shrunk.
+// classify decides the severity of a fault, and returns it as an issue. The inputs in result must already be
+// minimised.
 func (c classifier) classify(fault issue.Fault, result *Evaluation) issue.Issue {
 	found := issue.Issue{Fault: fault, Object: c.prober.Target, Inputs: result.Inputs, ByDefault: len(result.Inputs) == 0, Severity: finding.Warning}
 	if fault.Kind == finding.DeprecatedInUse {
@@ -43,7 +44,8 @@ func (c classifier) deprecationKind(found issue.Issue) finding.Kind {
 	return finding.DeprecatedReachable
 }
 
-// noteReason returns why the caller is to blame or the fault is in doubt, or "" if neither holds.
+// noteReason returns the reason why a fault is only a note: the module's caller is to blame, or the fault is in
+// doubt. It returns "" if there is no such reason.
 func (c classifier) noteReason(found issue.Issue, result *Evaluation) issue.NoteReason {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
@@ -68,7 +70,8 @@ func (c classifier) noteReason(found issue.Issue, result *Evaluation) issue.Note
 	return ""
 }
 
-// mayDependOnLengths reports whether a fault may be a failed index, or the "" that a module pads a short list with.
+// mayDependOnLengths reports whether a fault may come from a list that is too short: either an expression failed,
+// as an index would, or the provider rejected the "" with which modules often pad a list.
 func mayDependOnLengths(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
 		return isBlankText(fault.Value)
@@ -76,28 +79,29 @@ func mayDependOnLengths(fault issue.Fault) bool {
 	return fault.Kind == finding.EvalError && !fault.IsAboutNull()
 }
 
-// isCallersConflict reports whether each argument of a conflict holds a value that the caller gave.
-// A default that the provider counts as set, such as false or [], is the module's.
+// isCallersConflict reports whether the module's caller gave a value for every argument in a conflict. If one of
+// them holds the module's own default, even false or [], the conflict is the module's fault.
 func (c classifier) isCallersConflict(found issue.Issue) bool {
 	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
 		return !c.isCallers(argument.Node, found.Inputs)
 	})
 }
 
-// isCallers reports whether an argument or block is there because the caller gave a value for it.
+// isSetByCaller reports whether an argument or block is present because the module's caller gave a value for it.
 func (c classifier) isCallers(node *eval.Node, set inputs.Set) bool {
 	return node != nil && node.Role != eval.StaticBlock && c.space.Of(node).HoldsCallersValue(set)
 }
 
-// isCallersOmission reports whether a fault comes from an input that the caller left unset, such as
-// the companion of a switch or one of a required choice.
+// omittedInput returns an input that the module's caller should have set to avoid a fault, such as the name that
+// goes with `create = true`. It returns nil if the fault is not the caller's omission.
 func (c classifier) isCallersOmission(found issue.Issue) bool {
 	for _, argument := range found.Involved {
-		// The module set this argument of its own accord, so it must supply what goes with it.
+		// The module sets this argument by default, so the module must also set the arguments that the provider
+		// requires with it.
 		if argument.IsSet && !c.isCallers(argument.Node, found.Inputs) && found.ByDefault {
 			return false
 		}
-		// The caller did give a value for this one, and the module lost it.
+		// The caller did give a value for the missing argument, and the module failed to pass it on.
 		if !argument.IsSet && len(found.Inputs) > 0 && c.isLost(argument.Node, found.Inputs) {
 			return false
 		}
@@ -106,21 +110,24 @@ func (c classifier) isCallersOmission(found issue.Issue) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.space.Of(found.Nodes()...).Unset(found.Inputs), func(in *inputs.Input) bool {
-		// A provider may want a format that none of our values has.
+		// An empty string counts as the caller's omission even if no replacement works, since the provider may
+		// want a format that none of our sample values has.
 		isUnfinishedText := in.DefaultsToEmptyText() && found.Reporter == issue.ByProvider
 		return c.isCallersToSet(found, in) && (isUnfinishedText || findRemedy(c.prober, c.space, found, found.Inputs, in) != nil)
 	})
 }
 
-// isLost reports whether a set gives a value to a variable that the node should be.
+// givesValueFor reports whether an input set gives a non-empty string to an input that an argument takes its value
+// from unchanged.
 func (c classifier) isLost(node *eval.Node, set inputs.Set) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.Choice) bool {
 		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.Of(node).Unchanged(), choice.Input)
 	})
 }
 
-// offersCompanion reports whether the caller can set one of the missing arguments: directly, or by a
-// switch if it is the caller's own value that asks for it.
+// companionInput returns an input with which the module's caller can set one of the arguments that the provider
+// found missing, or nil. An input that only switches the argument on counts too, if it was the caller's own value
+// that made the argument necessary.
 func (c classifier) offersCompanion(found issue.Issue) bool {
 	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
 		return argument.IsSet && c.isCallers(argument.Node, found.Inputs)
@@ -131,31 +138,35 @@ func (c classifier) offersCompanion(found issue.Issue) bool {
 	})
 }
 
-// isCallersToSet reports whether a caller who causes the fault would be expected to set the input too.
+// shouldCallerSet reports whether a caller whose inputs cause the fault could reasonably be expected to set this
+// input as well.
 func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
 	isKeyOfMap := in.Parent != nil && !in.IsOptionalAttribute()
 	switch {
 	case found.Kind == finding.EvalError:
-		// An expression should cope with a null default. It cannot make up a name, or an element of a list.
+		// A module's expression should handle a null default itself. But it cannot invent a name, a list element
+		// or a map key, so the caller has to give those.
 		isIndexed := slices.ContainsFunc(c.space.OfRange(found.Node, found.Culprit).Unchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsElement() })
 		isCompanion := !found.ByDefault && (in.DefaultsToEmptyText() || isIndexed && !found.IsAboutNull()) && mayLackValue(found.Fault, in)
 		isMissingKey := isKeyOfMap && !found.IsAboutNull()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
-		// A caller who asks for a block or a mode can be asked for its name or number. But a flag needs a
-		// default, and what every instance requires is not optional.
+		// A caller who enables a block or a mode can be expected to give its name or number. But a bool should
+		// have a default, and an argument that every instance needs should not come from an optional attribute.
 		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required && !found.Inputs.Has(inputs.FromModule)
 		return in.Type != cty.Bool && !isAlwaysRequired
 	}
 	return !found.ByDefault || found.Kind == finding.MissingRequired
 }
 
-// failsByDefault reports whether a fault needs no particular input, not even of a required variable.
+// failsByDefault reports whether a fault occurs with the default values, whichever values are tried for the
+// required variables.
 func (c classifier) failsByDefault(found issue.Issue) bool {
 	if !found.ByDefault {
 		return false
 	}
-	// In a module with required variables, a null default may be one more input that callers fill in.
+	// If the module has required variables, a variable with a null default may be one more that every caller is
+	// expected to set.
 	if found.IsAboutNull() && c.space.HasRequired() && c.space.CouldBeSet(found.Node) {
 		return false
 	}

@@ -5,7 +5,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Coverage records the states that each node of an object was seen in, and the smallest inputs for each.
+// Coverage records the states, such as set, null or unknown, in which the search has seen each argument and block
+// of one resource. For each state it keeps the smallest input set that produces it.
 type Coverage struct {
 	// states holds the keys of examples, in the order in which they were first seen.
 	states   []nodeState
@@ -22,10 +23,11 @@ func newCoverage() *Coverage {
 	return &Coverage{examples: map[nodeState]inputs.Set{}, seeds: map[*eval.Node]inputs.Set{}}
 }
 
-// Coverages holds the coverage of each object that was searched.
+// Coverages holds what the search has seen of each resource, output and other object.
 type Coverages map[*eval.Object]*Coverage
 
-// Seed returns the inputs from which the search varied a node: the first that reached it. The node may be nil.
+// Seed returns the first input set under which an argument or block was evaluated at all. The search starts from
+// that set when it varies the argument. The node may be nil.
 func (c Coverages) Seed(node *eval.Node) (seed inputs.Set, reached bool) {
 	if node != nil && c[node.Owner] != nil {
 		seed, reached = c[node.Owner].seeds[node]
@@ -33,7 +35,8 @@ func (c Coverages) Seed(node *eval.Node) (seed inputs.Set, reached bool) {
 	return seed, reached
 }
 
-// Example returns the smallest inputs that were seen to put a node in a state.
+// Example returns the smallest input set that was seen to put an argument or block in a state, such as present or
+// absent.
 func (c Coverages) Example(node *eval.Node, state eval.State) (example inputs.Set, seen bool) {
 	if coverage := c[node.Owner]; coverage != nil {
 		example, seen = coverage.examples[nodeState{node, state}]
@@ -46,13 +49,15 @@ func (c *Coverage) has(node *eval.Node, state eval.State) bool {
 	return seen
 }
 
-// wants reports whether a set would be the first example of a state, or a better one.
+// needsExample reports whether an input set is worth recording for an argument's state, because there is no
+// example of that state yet or this one is better.
 func (c *Coverage) wants(state nodeState, set inputs.Set) bool {
 	example, seen := c.examples[state]
 	return !seen || isBetterSeed(set, example)
 }
 
-// add records an example, and reports whether it became the node's seed.
+// add records an input set that puts an argument in a state. It reports whether that set is now the one from which
+// the search should vary the argument.
 func (c *Coverage) add(state nodeState, example inputs.Set) bool {
 	if !c.has(state.node, state.state) {
 		c.states = append(c.states, state)
@@ -65,7 +70,8 @@ func (c *Coverage) add(state nodeState, example inputs.Set) bool {
 	return true
 }
 
-// isBetterSeed prefers a seed without unexpected choices, since a fault that needs one is usually a note.
+// isBetterSeed reports whether set is a better starting point than old for varying an argument. It is if only old
+// has values that the module does not expect, since a fault that needs such a value is usually just a note.
 func isBetterSeed(set, old inputs.Set) bool {
 	return old.Has(inputs.Unexpected) && !set.Has(inputs.Unexpected)
 }

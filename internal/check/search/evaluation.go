@@ -8,21 +8,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Evaluation is the result for one object under one set of inputs.
+// Evaluation is the result of evaluating one resource, output or other object under one combination of variable
+// values.
 type Evaluation struct {
 	Inputs inputs.Set
-	// Refused is set if a type, a validation or a precondition does not accept the inputs.
+	// Refused is set if a variable's type, a validation or a precondition rejects the inputs.
 	Refused bool
-	// Undecided is set if a validation or a precondition is unknown.
+	// Undecided is set if the result of a validation or a precondition is unknown, so that it might reject the
+	// inputs in a real run.
 	Undecided bool
 	eval.ObjectResult
 	Faults []issue.Fault
 
-	// RefusedBy holds the conditions that failed. It is empty if a type refused the inputs.
+	// RefusedBy holds the validations and preconditions that failed. It is empty if a variable's type rejected the
+	// inputs.
 	RefusedBy []*eval.Node
 }
 
-// find returns the fault with a key, preferably from an instance that is certain to exist.
+// findFault returns the fault with the given key. If several instances have it, it prefers an instance that is
+// certain to exist.
 func (e *Evaluation) find(key issue.Key) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
 		if fault.Key == key && (!ok || found.Uncertain) {
@@ -32,15 +36,18 @@ func (e *Evaluation) find(key issue.Key) (found issue.Fault, ok bool) {
 	return found, ok
 }
 
-// Reaches reports whether the node was evaluated.
+// Reaches reports whether an argument or block was evaluated. It is not if, for example, its resource has count =
+// 0.
 func (e *Evaluation) Reaches(node *eval.Node) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.Visit) bool { return visit.Node == node })
 }
 
-// Shows reports whether the node was in the given state in some instance.
+// HasState reports whether an argument or block was in the given state, such as present or absent, in any
+// instance.
 func (e *Evaluation) Shows(node *eval.Node, state eval.State) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.Visit) bool { return visit.Node == node && visit.State == state })
 }
 
-// Succeeded reports whether the object has an instance and no expression failed, so that a provider would see it.
+// Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only
+// then would Terraform send the resource to its provider.
 func (e *Evaluation) Succeeded() bool { return !e.Refused && len(e.Failures) == 0 && e.Instances > 0 }

@@ -7,10 +7,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// phase orders the work, so that a budget that runs out cuts the least useful part.
+// phase is a stage of the search. Earlier phases run first, so if the budget runs out, the least useful work is
+// what is skipped.
 type phase int
 
-// The phases, as "The search" in docs/check.md lists them.
+// The phases in the order in which they run. "The search" in docs/check.md describes each.
 const (
 	singles phase = iota
 	pairsForOneNode
@@ -23,10 +24,12 @@ const (
 	phaseCount
 )
 
-// explorer decides which sets of inputs to try, and in what order.
+// explorer decides which combinations of variable values to try for one resource or other object, and in what
+// order.
 //
-// The first inputs to reach a node become the seed for varying the inputs of that node, which is
-// how the search gets behind counts and dynamic blocks.
+// The first input set under which an argument is evaluated becomes its seed: the set on top of which that
+// argument's own inputs are varied. This is how the search reaches arguments behind a count or inside a dynamic
+// block.
 type explorer struct {
 	prober     *Prober
 	space      *inputs.Space
@@ -44,7 +47,8 @@ func newExplorer(prober *Prober, space *inputs.Space, found *candidates) *explor
 
 func (e *explorer) schedule(when phase, job func()) { e.queue[when] = append(e.queue[when], job) }
 
-// explore runs until nothing is left to try or the budget is spent. The result has no issues yet.
+// explore tries input sets until none is left or the budget is spent. The faults go to the explorer's collector,
+// so the Result that it returns has no issues yet.
 func (e *explorer) explore(start inputs.Set, supplied []Supplied) Result {
 	e.try(start)
 	for _, values := range supplied {
@@ -63,7 +67,8 @@ func (e *explorer) explore(start inputs.Set, supplied []Supplied) Result {
 	return e.result
 }
 
-// runQueue always runs a job of the earliest phase, and reports whether all the pairs were tried.
+// runQueue runs the queued jobs, those of the earliest phase first, until none is left or the budget is spent. It
+// reports whether every phase before the triples was completed.
 func (e *explorer) runQueue() bool {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
@@ -79,7 +84,8 @@ func (e *explorer) runQueue() bool {
 	}
 }
 
-// try validates the target under a set, and records its faults and coverage. It returns nil for a set that was tried before.
+// try evaluates and validates the resource under an input set, and records its faults and the state of each
+// argument. It returns nil if that set was tried before.
 func (e *explorer) try(set inputs.Set) *Evaluation {
 	hash := set.Hash()
 	if e.tried[hash] {
@@ -93,7 +99,8 @@ func (e *explorer) try(set inputs.Set) *Evaluation {
 	e.result.HasInstance = e.result.HasInstance || result.Instances > 0
 	e.result.Validated = e.result.Validated || len(result.Bodies) > 0
 	e.candidates.addAll(result)
-	// Inputs from tfvars and examples are tested as given, and do not seed further variations.
+	// Values from variable files and examples are tested as they are, and are not used as starting points for
+	// varying an argument.
 	if !set.Has(inputs.Supplied) {
 		for _, visit := range result.Visits {
 			e.recordVisit(visit, set)

@@ -9,7 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// finisher makes an issue's inputs as small as they can be, and such that the real engine gets as far as the fault.
+// inputRefiner prepares the inputs that are reported with an issue. It makes their values as small as possible,
+// and adds what real Terraform needs to get as far as the fault.
 type finisher struct {
 	prober *Prober
 	space  *inputs.Space
@@ -28,8 +29,9 @@ func (f finisher) finish(found issue.Issue) issue.Issue {
 	return f.clearBlockers(found)
 }
 
-// blameTrimmed looks again for a generated value that is to blame. Choices reach only the first element
-// of a collection, so one in a later element of an example is seen only once the others are trimmed away.
+// demoteIfGenerated checks again, after an issue's inputs were trimmed, whether a value that check made up is to
+// blame. Only the first element of a collection is examined, so a made-up value in a later element shows only once
+// the elements before it are gone.
 func (f finisher) blameTrimmed(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.Has(inputs.Generated) {
 		if reason := (classifier{prober: f.prober, space: f.space}).generatedReason(*found); reason != "" {
@@ -43,7 +45,8 @@ func hasSeveralElements(choice *inputs.Choice) bool {
 	return value.IsKnown() && !value.IsNull() && value.CanIterateElements() && value.LengthInt() > 1
 }
 
-// reproducesExactly reports whether a set causes the fault with no new message, so that it is not a look-alike.
+// reproducesExactly reports whether an input set causes the fault with no new error message. A new message would
+// mean a different error in the same location.
 func (f finisher) reproducesExactly(fault issue.Fault, set inputs.Set) bool {
 	if f.prober.stopped() {
 		return false
@@ -52,8 +55,8 @@ func (f finisher) reproducesExactly(fault issue.Fault, set inputs.Set) bool {
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
-// clearBlockers adds the inputs that the objects upstream need. If one of them still fails because
-// of the issue's inputs, the issue becomes a note.
+// avoidUpstreamFaults adds inputs to an issue so that the things which its resource depends on do not fail first.
+// If the issue's own inputs still make one of them fail, the issue becomes a note.
 func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
 	upstream := found.Object.Upstream()
 	for _, blocker := range f.blockers(upstream, found.Inputs) {
@@ -78,7 +81,8 @@ func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
 	return found
 }
 
-// blockers returns the faults that would stop the engine before it got to the target.
+// upstreamFaults returns the errors that an input set causes in the given dependencies. Terraform would stop at
+// those before it got to the resource that is being searched.
 func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range upstream {
@@ -89,7 +93,8 @@ func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Faul
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.StopsEngine() || fault.Uncertain })
 }
 
-// remedies returns the choices that may remove the faults, and then other strings for the generated values in them.
+// remedies returns values to try that may remove the faults: first the candidate values of every input that the
+// faulty arguments read, and then other sample strings for the values that check made up.
 func (f finisher) remedies(faults []issue.Fault, set inputs.Set) []*inputs.Choice {
 	var choices, alternatives []*inputs.Choice
 	for _, fault := range faults {

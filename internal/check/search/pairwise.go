@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// coverPairs gets every pair of the resource's choices into a body that the provider sees. It packs
-// many pairs into each set, greedily, so the sets grow in number far more slowly than the pairs.
+// coverPairs does pairwise testing of a resource: it has the provider validate every pair of candidate input
+// values together at least once. Each input set covers many pairs, so far fewer sets than pairs are needed.
 func (e *explorer) coverPairs() {
 	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.Node) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
@@ -30,7 +30,8 @@ func (e *explorer) coverPairs() {
 	}
 }
 
-// choicesThatSucceed returns the resource's choices, without those that alone remove it or fail an expression.
+// choicesThatSucceed returns the candidate input values for the resource, leaving out any that by itself removes
+// the resource or makes an expression fail.
 func (e *explorer) choicesThatSucceed(seed inputs.Set) []*inputs.Choice {
 	var choices []*inputs.Choice
 	considered := map[*inputs.Choice]bool{}
@@ -45,7 +46,8 @@ func (e *explorer) choicesThatSucceed(seed inputs.Set) []*inputs.Choice {
 	return choices
 }
 
-// tryRow tries as many choices of a row as still let the resource reach the provider, and returns those.
+// tryRow validates the resource with the candidate values whose indexes are in row. It drops the values that would
+// keep the resource from reaching the provider, and returns the indexes of the rest.
 func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) []int {
 	set := seed.With(choices[row[0]], choices[row[1]])
 	kept := slices.Clone(row[:2])
@@ -72,13 +74,14 @@ func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) 
 	return kept
 }
 
-// pairTable records which pairs of choices are yet to be covered.
+// pairTable records which pairs of candidate input values have not yet been tested together.
 type pairTable struct {
 	choices []*inputs.Choice
 	open    [][]bool
 }
 
-// maxPaired keeps the table small. A resource with more choices runs out of budget long before.
+// maxPaired limits how many candidate values go into the table of pairs, whose size is their square. A resource
+// with more values would run out of budget long before their pairs were tested.
 const maxPaired = 2000
 
 func newPairTable(choices []*inputs.Choice) *pairTable {
@@ -93,7 +96,8 @@ func newPairTable(choices []*inputs.Choice) *pairTable {
 	return table
 }
 
-// row starts from one open pair, and keeps adding the choice that covers the most others.
+// buildRow returns the indexes of candidate values to test together. It starts from one untested pair, and keeps
+// adding the value that forms the most untested pairs with those already taken.
 func (t *pairTable) row(first, second int) []int {
 	const excluded = -1
 	gains := make([]int, len(t.choices))

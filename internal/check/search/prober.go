@@ -12,23 +12,27 @@ import (
 )
 
 const (
-	// workPerSet makes a set that expands to a great deal count as several against the budget.
+	// workPerSet is how much evaluator work counts as one input set against the budget. An input set that expands
+	// to very many instances therefore counts as several.
 	workPerSet = 2000
-	// The reserve is how many sets past the budget may go to shrinking and classifying what was found.
-	// It is as large as the budget, within these bounds.
+	// The reserve is how many input sets may be evaluated beyond the budget, to minimise and classify the faults
+	// already found. It equals the budget, within these bounds.
 	minReserve, maxReserve = 200, 2000
 )
 
-// Prober evaluates objects under sets of inputs, and counts that work against a budget. It is for one goroutine.
+// Prober evaluates resources and other objects under input sets, and counts that work against a budget. It is not
+// safe for concurrent use.
 type Prober struct {
-	// Target is the object that Evaluate and Validate are about. It is nil to evaluate conditions only.
+	// Target is the resource or other object that Evaluate evaluates. If it is nil, only validations and
+	// preconditions are evaluated.
 	Target *eval.Object
 
 	ctx       context.Context
 	space     *inputs.Space
 	validator *validate.Validator
 	evaluator *eval.Evaluator
-	// strict holds the conditions that refuse the defaults, and so must be evaluated for every set.
+	// failingByDefault holds the validations and preconditions that reject the default values. They are evaluated
+	// for every input set, even one that changes none of their variables.
 	strict []*eval.Node
 	bodies map[bodyKey][]issue.Fault
 
@@ -43,7 +47,7 @@ type bodyKey struct {
 	hash   eval.Hash
 }
 
-// NewProber returns a Prober that may evaluate budget sets.
+// NewProber returns a Prober for target, with a budget of that many input sets.
 func NewProber(ctx context.Context, module *Module, target *eval.Object, budget int) *Prober {
 	reserve := min(max(budget, minReserve), maxReserve)
 	return &Prober{
@@ -57,19 +61,22 @@ func (p *Prober) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
 func (p *Prober) spent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
 
-// OutOfBudget reports whether no new sets should be generated.
+// OutOfBudget reports whether the search should stop trying new input sets. Faults that were already found may
+// still be minimised.
 func (p *Prober) OutOfBudget() bool { return p.spent() >= p.budget || p.stopped() }
 
-// stopped reports whether even shrinking must end.
+// stopped reports whether all evaluation must end, even the minimising of known faults, because the reserve is
+// spent or an error has occurred.
 func (p *Prober) stopped() bool { return p.spent() >= p.hardLimit || p.Err() != nil }
 
-// renewReserve allows another reserve of sets, however many were spent before.
+// renewReserve allows a full reserve of further evaluations from now on, however many were spent before.
 func (p *Prober) renewReserve() { p.hardLimit = p.spent() + p.reserve }
 
-// Evaluate evaluates the target, without asking the provider.
+// Evaluate evaluates the Prober's target under an input set, without asking the provider to validate it.
 func (p *Prober) Evaluate(set inputs.Set) *Evaluation { return p.EvaluateObject(p.Target, set) }
 
-// EvaluateObject evaluates any object, without asking the provider.
+// EvaluateObject evaluates any resource, output or other object under an input set, without asking the provider to
+// validate it.
 func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation {
 	p.evaluations++
 	result := &Evaluation{Inputs: set}
@@ -100,7 +107,8 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 	return result
 }
 
-// Validate evaluates an object, and adds the faults that its provider finds in each instance.
+// Validate evaluates a resource or other object under an input set, and adds the faults that its provider finds in
+// each instance.
 func (p *Prober) Validate(object *eval.Object, set inputs.Set) *Evaluation {
 	result := p.EvaluateObject(object, set)
 	for _, body := range result.Bodies {
@@ -118,7 +126,8 @@ func (p *Prober) Validate(object *eval.Object, set inputs.Set) *Evaluation {
 	return result
 }
 
-// retry evaluates the target under other inputs, and asks the provider only if the fault is one of the provider's.
+// retry evaluates the target under another input set, to see whether a fault recurs. It asks the provider only if
+// the fault came from the provider.
 func (p *Prober) retry(fault issue.Fault, set inputs.Set) *Evaluation {
 	return p.retryObject(p.Target, fault, set)
 }
@@ -130,7 +139,7 @@ func (p *Prober) retryObject(object *eval.Object, fault issue.Fault, set inputs.
 	return p.EvaluateObject(object, set)
 }
 
-// reproduces reports whether a set causes the fault.
+// reproduces reports whether the fault occurs under an input set.
 func (p *Prober) reproduces(fault issue.Fault, set inputs.Set) bool {
 	_, found := p.retry(fault, set).find(fault.Key)
 	return found

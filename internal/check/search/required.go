@@ -13,12 +13,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// maxRequired bounds the variables that are found to be required in practice. Each takes a pass over the module.
+// maxRequired limits how many variables requireInPractice may find, because finding each one takes a validation of
+// the whole module.
 const maxRequired = 16
 
-// requireInPractice finds the variables whose empty default breaks the module, such as a name that
-// is "" only so that `create = false` needs no inputs. It gives each a value for all later sets,
-// and returns one note for each that the user has not set.
+// requireInPractice finds the variables whose empty default breaks the module, such as a name that defaults to ""
+// only so that `create = false` needs no other inputs. It gives each a working value for the rest of the search,
+// and returns a note for each one that the user has not set.
 func requireInPractice(prober *Prober, module *Module, start inputs.Set) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
@@ -53,14 +54,15 @@ func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []
 	return found
 }
 
-// breakage is what one empty default breaks.
+// emptyDefaultFaults describes the faults that one variable's empty default causes: the first of them, their
+// number, and a value that removes the first.
 type breakage struct {
 	first  issue.Issue
 	remedy *inputs.Choice
 	faults int
 }
 
-// mostNeededVariable returns the variable that removes the most faults when it is set, or nil.
+// mostNeededVariable returns the unset variable that removes the most faults when it is given a value, or nil.
 func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.Set, prober *Prober) (*inputs.Input, breakage) {
 	var best *inputs.Input
 	broken := map[*inputs.Input]breakage{}
@@ -87,9 +89,9 @@ func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.
 	return best, broken[best]
 }
 
-// mayLackValue reports whether a fault can be that of a missing input. A default that does not fit its
-// argument's type is a mistake in the module. So is taking a null list or object apart for an argument
-// that the provider could do without.
+// mayBeMissingInput reports whether a fault may simply mean that the caller has to set the variable. Two faults
+// are the module's own mistake instead: a default of the wrong type for its argument, and reading from a null list
+// or object for an argument that the provider does not require.
 func mayLackValue(fault issue.Fault, variable *inputs.Input) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
@@ -102,8 +104,8 @@ func isRequiredByProvider(node *eval.Node) bool {
 	return isRequired && (node.Parent == nil || isRequiredByProvider(node.Parent))
 }
 
-// findRemedy returns a value for an input that removes a fault. Failing that, it returns one that
-// the provider refuses for another reason, since the caller will know a value that it accepts.
+// findRemedy returns a value for an input that removes a fault, or nil. If no value is fully accepted, it returns
+// one that the provider rejects for a different reason, since a real caller would know a valid value.
 func findRemedy(prober *Prober, space *inputs.Space, found issue.Issue, set inputs.Set, in *inputs.Input) *inputs.Choice {
 	var partial *inputs.Choice
 	for _, choice := range space.Substitutes(in, valuesInMessage(found.Fault)...) {
@@ -133,7 +135,8 @@ var (
 	commonNumbers = []string{"1", "100", "3600"}
 )
 
-// valuesInMessage returns values that a provider may accept: the first that its message lists, and the numbers in it.
+// valuesInMessage returns values that the provider may accept in place of a rejected one: any that its error
+// messages suggest, and a few common ones.
 func valuesInMessage(fault issue.Fault) []string {
 	values := []string{"true"}
 	for _, message := range fault.Messages {

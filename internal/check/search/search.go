@@ -1,8 +1,8 @@
-// Package search looks for the inputs that break one object of a module.
+// Package search looks for the variable values that break one resource, module call, output or local value.
 //
-// An explorer generates sets of inputs, and a Prober evaluates each and has the provider validate
-// it. Every fault goes to the candidates, which shrink its inputs and have the classifier give it a
-// severity. At the end the finisher makes each issue's inputs ready for the real engine.
+// An explorer generates input sets, which are combinations of variable values. A Prober evaluates each set and has
+// the provider validate the result. A faultCollector minimises the inputs of each fault, and a classifier gives it
+// a severity. At the end, an inputRefiner adjusts those inputs so that real Terraform reproduces the fault.
 package search
 
 import (
@@ -14,45 +14,53 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// DefaultBudget is the most sets of inputs to try for one object, unless the user says otherwise.
+// DefaultBudget is the most combinations of variable values to try for one resource or other object, unless the
+// user sets --budget.
 const DefaultBudget = 5000
 
-// Module is what all the searches of one module share. None of them changes it.
+// Module holds the data that is shared by the searches of all of a module's resources and other objects. The
+// searches only read it.
 type Module struct {
 	Program   *eval.Program
 	Space     *inputs.Space
 	Validator *validate.Validator
-	// Budgets holds the most sets of inputs to try for each object.
+	// Budgets holds the most input sets that may be tried for each resource or other object.
 	Budgets  map[*eval.Object]int
 	Supplied []Supplied
-	// Start is filled in by FindStart.
+	// Start holds the inputs from which every search begins. FindStart fills it in.
 	Start Start
 }
 
-// Supplied is a set of inputs that someone wrote: in a variable file, an option or an example.
+// Supplied holds variable values that a person wrote, in a variable file, an option or an example.
 type Supplied struct {
 	Inputs inputs.Set
-	// AsGenerated holds the same values, for the search to take apart and combine with others.
+	// AsGenerated holds the same values as Inputs, but marked as made up by check, so that the search may combine
+	// them with other values without blaming their author.
 	AsGenerated inputs.Set
-	// ByUser is false for an example.
+	// ByUser is true for the user's own values, and false for those from the module's examples.
 	ByUser bool
 }
 
-// Result is what the search of one object found, and how far it got.
+// Result holds the issues that the search of one resource or other object found, and says how complete that search
+// was.
 type Result struct {
 	Issues   []issue.Issue
 	Coverage *Coverage
-	// Accepted holds the hash of each set that was tried and that the module accepts.
+	// Accepted holds the hash of each input set that was tried and that passed the module's validations and
+	// preconditions.
 	Accepted []eval.Hash
-	// HasInstance and Validated report whether any inputs gave an instance, and got one to the provider.
+	// HasInstance is set if any input set gave the resource an instance. Validated is set if any instance was sent
+	// to the provider.
 	HasInstance, Validated bool
-	// OutOfBudget is set if the budget ran out before every pair of choices was tried.
+	// OutOfBudget is set if the budget ran out before every pair of candidate input values was tried.
 	OutOfBudget bool
-	// Limit names a limit of the evaluator that left a value unknown, or is empty.
+	// Limit describes a size or work limit that made the evaluator give up on a value. It is empty if none was
+	// hit.
 	Limit string
 }
 
-// Run searches one object. The error is a provider's, or the context's.
+// Run searches for the inputs that break one resource or other object. It returns an error only if a provider
+// fails or the context ends.
 func Run(ctx context.Context, module *Module, target *eval.Object) (Result, error) {
 	prober := NewProber(ctx, module, target, module.Budgets[target])
 	found := newCandidates(prober, module.Space)

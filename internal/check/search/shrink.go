@@ -8,11 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Shrink removes choices from a set for as long as holds stays true, until no single one can go.
+// Shrink minimises an input set. It removes values for as long as holds stays true, until no single value can be
+// removed.
 func (p *Prober) Shrink(set inputs.Set, holds func(inputs.Set) bool) inputs.Set {
 	for chunk := (len(set) + 1) / 2; chunk > 0; {
 		before := len(set)
-		// Unexpected and generated choices can make a finding a note, so try removing them first.
+		// A value that check made up can turn a finding into a note, so try to remove those values first.
 		order := slices.Clone(set)
 		slices.SortStableFunc(order, func(a, b *inputs.Choice) int { return cmp.Compare(b.Source, a.Source) })
 		for removed := range slices.Chunk(order, chunk) {
@@ -27,13 +28,15 @@ func (p *Prober) Shrink(set inputs.Set, holds func(inputs.Set) bool) inputs.Set 
 	return set
 }
 
-// The costs of what can keep a provider from seeing a node. Each failed expression costs 1.
+// These costs rank what can keep an argument from reaching the provider: it is not evaluated, or the inputs are
+// rejected. For comparison, each failed expression costs 1.
 const (
 	costOfUnreached = 1 << 10
 	costOfRefused   = 1 << 20
 )
 
-// obstacleCost returns how far an evaluation is from getting a node to the provider. The node may be nil.
+// obstacleCost scores how far an evaluation is from sending an argument to the provider. Zero means that nothing
+// is in the way. The node may be nil.
 func obstacleCost(result *Evaluation, node *eval.Node) int {
 	switch {
 	case result.Refused:
@@ -44,8 +47,8 @@ func obstacleCost(result *Evaluation, node *eval.Node) int {
 	return len(result.Failures)
 }
 
-// Repair adds the choices that a set needs to reach a node without failing: the companion that a
-// validation asks for, the other switch of a count, the list that another argument indexes.
+// Repair adds values to an input set until an argument is evaluated and nothing fails. For example, it sets a
+// second variable that a validation demands, or turns on the flag that a count depends on.
 func (p *Prober) Repair(set inputs.Set, node *eval.Node) inputs.Set {
 	return p.lowerCost(set, func(candidate inputs.Set) (int, []*inputs.Choice) {
 		result := p.Evaluate(candidate)
@@ -64,10 +67,11 @@ func (p *Prober) Repair(set inputs.Set, node *eval.Node) inputs.Set {
 	})
 }
 
-// maxRemedies is how many choices are tried in a row without progress.
+// maxRemedies is how many values lowerCost tries in a row without an improvement before it gives up.
 const maxRemedies = 60
 
-// lowerCost keeps adding the first remedy that lowers the cost, until the cost is zero or none does.
+// lowerCost greedily improves an input set. assess gives a set's cost, and the values that might lower it. The
+// first value that does is added, and this repeats until the cost is zero or no value helps.
 func (p *Prober) lowerCost(set inputs.Set, assess func(inputs.Set) (cost int, remedies []*inputs.Choice)) inputs.Set {
 	cost, remedies := assess(set)
 	tried := map[*inputs.Choice]bool{}

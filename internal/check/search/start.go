@@ -10,22 +10,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Start is where every search of a module begins.
+// Start holds the inputs from which the search of every resource in a module begins, and what was found while
+// choosing them.
 type Start struct {
-	// Inputs is the least that the module's validations and preconditions accept. It is empty if they accept the defaults.
+	// Inputs is the smallest input set that the module's validations and preconditions accept. It is empty if they
+	// accept the defaults.
 	Inputs inputs.Set
-	// RefusedBy holds the conditions that refuse every set that was tried. With any, nothing can be searched.
+	// RefusedBy holds the validations and preconditions that rejected every input set that was tried. If there are
+	// any, the module cannot be searched.
 	RefusedBy []*eval.Node
-	// Issues holds the conditions that fail to evaluate under the defaults, and a note for each
-	// variable that is required in practice.
+	// Issues holds an error for each condition that cannot be evaluated with the defaults, and a note for each
+	// variable whose empty default breaks the module.
 	Issues []issue.Issue
 
-	// strict holds the conditions that refuse the defaults.
+	// failingByDefault holds the validations and preconditions that reject the default values.
 	strict []*eval.Node
 }
 
-// FindStart looks for inputs that the module's own conditions accept and that do not break it, and
-// sets module.Start. It changes module.Space, so nothing else may run meanwhile.
+// FindStart looks for inputs that pass the module's validations and preconditions and do not break it, and stores
+// them in module.Start. It changes module.Space, so no search may run at the same time.
 func FindStart(ctx context.Context, module *Module) error {
 	module.Start = evaluateDefaults(module)
 	prober := NewProber(ctx, module, nil, DefaultBudget)
@@ -59,7 +62,9 @@ func evaluateDefaults(module *Module) Start {
 	return start
 }
 
-// acceptedInputs tries single choices, then the supplied inputs, then pairs. If all are refused, it returns the nearest.
+// findAcceptedInputs looks for an input set that passes the module's validations and preconditions. It tries
+// single values, then the user's and the examples' values, then pairs. If all are rejected, it returns the set
+// that came closest.
 func acceptedInputs(prober *Prober, module *Module) inputs.Set {
 	nearest := prober.Repair(nil, nil)
 	refusedBy := prober.Evaluate(nearest).RefusedBy

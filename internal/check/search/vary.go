@@ -11,15 +11,19 @@ import (
 )
 
 const (
-	// maxTriples is the most triples that one node gets. With more, it gets none.
+	// maxTriples limits the combinations of three input values that are tried for one argument. If an argument has
+	// more, none of them is tried.
 	maxTriples = 300
-	// randomAttempts is nearly always enough to meet six conditions at once.
+	// randomAttempts is how many random input sets are tried to switch an argument on or off. It is nearly always
+	// enough to satisfy six conditions at once.
 	randomAttempts = 150
-	// Most switches are off by default and wanted on, so a random set takes false less often.
+	// These are the odds that a random input set includes a candidate value. They are lower for false, because
+	// most flags are off by default and need to be turned on.
 	oddsOfChoice, oddsOfFalse = 0.6, 0.25
 )
 
-// varyNode tries each choice that can affect a node, and schedules their combinations.
+// varyNode tries each candidate input value that can affect an argument or block, and queues the combinations of
+// those values for later.
 func (e *explorer) varyNode(node *eval.Node, example inputs.Set) {
 	choices := e.space.Choices(node)
 	if len(choices) == 0 {
@@ -54,7 +58,8 @@ func (e *explorer) scheduleCombinations(node *eval.Node, seed inputs.Set, choice
 	}
 }
 
-// combine tries the seed with every combination of size choices that can hold together.
+// tryCombinations tries the seed inputs with every combination of size candidate values that are compatible with
+// each other.
 func (e *explorer) combine(seed inputs.Set, choices []*inputs.Choice, size int) {
 	var extend func(picked inputs.Set, from int)
 	extend = func(picked inputs.Set, from int) {
@@ -71,8 +76,8 @@ func (e *explorer) combine(seed inputs.Set, choices []*inputs.Choice, size int) 
 	extend(nil, 0)
 }
 
-// switchAtRandom looks for inputs that switch a node on, or off, where no pair did. It sets many
-// inputs at once, at random but the same in every run.
+// switchAtRandom looks for inputs that switch an argument or block on or off, where no pair of values did. It sets
+// many inputs at once at random, with a fixed seed so that every run is the same.
 func (e *explorer) switchAtRandom(node *eval.Node, seed inputs.Set, choices []*inputs.Choice) {
 	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.Choice) bool {
 		return choice.IsUnexpected() && choice.Input.Type != cty.DynamicPseudoType
@@ -92,7 +97,8 @@ func (e *explorer) switchAtRandom(node *eval.Node, seed inputs.Set, choices []*i
 	}
 }
 
-// wasSwitched reports whether an argument was seen set, or a repetition was seen both on and off.
+// wasSwitched reports whether the search has seen an argument set. For a count, a for_each or a dynamic block, it
+// must have seen it both with and without instances.
 func (e *explorer) wasSwitched(node *eval.Node) bool {
 	seenOn := e.coverage.has(node, eval.Present) || e.coverage.has(node, eval.Several) || e.coverage.has(node, eval.Unknown)
 	return seenOn && (node.Role == eval.Argument || e.coverage.has(node, eval.Absent))
@@ -111,7 +117,7 @@ func withRandomChoices(set inputs.Set, choices []*inputs.Choice, random *rand.Ra
 	return set
 }
 
-// varySupplied changes one thing at a time about the user's own inputs.
+// varySupplied tries the user's own variable values with one value changed at a time.
 func (e *explorer) varySupplied(supplied inputs.Set) {
 	for node := range e.prober.Target.AllNodes() {
 		for _, choice := range e.space.Choices(node) {
@@ -122,11 +128,12 @@ func (e *explorer) varySupplied(supplied inputs.Set) {
 	}
 }
 
-// pairStates combines the inputs that set or unset one argument with those that do so for another,
-// which is what most of a provider's rules are about. The first done states are already paired.
+// pairStates combines the inputs that set or unset one argument with the inputs that set or unset another, because
+// most provider rules concern two arguments. done is the number of recorded states that an earlier call has
+// already paired.
 func (e *explorer) pairStates(done int) {
 	states := e.coverage.states
-	// Arguments of one block are the likeliest to interact, so they go first.
+	// Arguments in the same block are the most likely to interact, so their pairs are tried first.
 	pairAll := func(unexpected bool) {
 		for _, siblings := range []bool{true, false} {
 			for i := done; i < len(states) && !e.prober.OutOfBudget(); i++ {
@@ -145,14 +152,17 @@ func (e *explorer) pairStates(done int) {
 	}
 }
 
-// isVariation reports whether a state takes more inputs than merely reaching its node does.
+// needsExtraInputs reports whether putting an argument in a state takes more inputs than just getting the argument
+// evaluated. A failed state, and one that needs an unexpected null, do not count.
 func (e *explorer) isVariation(state nodeState) bool {
 	example := e.coverage.examples[state]
 	return state.state != eval.Failed && !e.coverage.seeds[state.node].Includes(example) &&
 		!slices.ContainsFunc(example, (*inputs.Choice).IsUnexpectedNull)
 }
 
-// tryTogether joins the examples of two states, if whether they hold an unexpected choice is as asked.
+// tryTogether merges the input sets that put two arguments in the given states, and tries the result. With
+// unexpected set, it handles only pairs that include a value which the module does not expect. Otherwise it
+// handles only the other pairs.
 func (e *explorer) tryTogether(one, other nodeState, unexpected bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]

@@ -15,7 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 )
 
-// lateExpressions holds an expression for each text that stands for a value which a test's variables cannot give.
+// lateExpressions replaces the placeholders for an unknown and a sensitive string with expressions that produce
+// such strings. A test's variables block cannot give those values directly.
 var lateExpressions = strings.NewReplacer(
 	`"`+inputs.UnknownText+`"`, "terraform_data.unknown.output",
 	`"`+inputs.SensitiveText+`"`, `sensitive("example")`,
@@ -23,8 +24,8 @@ var lateExpressions = strings.NewReplacer(
 
 func needsCaller(arguments string) bool { return lateExpressions.Replace(arguments) != arguments }
 
-// writeCaller writes a root module that calls the checked one with unknown or sensitive values, and a
-// test for it. It has a folder of its own, so that the other tests need no further init.
+// writeCaller writes a root module that calls the checked module with unknown or sensitive values, and a test for
+// it. The new module gets its own folder, so that the other tests can run without another init.
 func (g Generator) writeCaller(dir string, found issue.Issue, arguments string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -59,7 +60,8 @@ func relativeSource(from, to string) (string, error) {
 	return filepath.ToSlash(relative) + "/", err
 }
 
-// withoutDefaultRegistry lets either engine run the test.
+// withoutDefaultRegistry removes the default registry's host from a provider's source address, so that both
+// Terraform and OpenTofu can run the test.
 func withoutDefaultRegistry(source string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(source, "registry.opentofu.org/"), "registry.terraform.io/")
 }

@@ -30,7 +30,8 @@ func (g Generator) providerSources() map[string]string {
 	return sources
 }
 
-// mockProviders mocks every provider configuration, so that a test needs no credentials.
+// mockProviders returns a mock_provider block for every provider configuration, so that a test needs no
+// credentials.
 func (g Generator) mockProviders() string {
 	root, sources := g.Program.Root.Config, g.providerSources()
 	configurations := slices.Collect(maps.Keys(sources))
@@ -63,8 +64,9 @@ func (g Generator) mockProviders() string {
 	return text.String()
 }
 
-// mockDefaults returns plausible values to the computed attributes that the module uses. The engine's
-// own are random letters and empty lists, which would fail before the finding is reached.
+// mockDefaults returns mock_resource and mock_data blocks with plausible values for the computed attributes that
+// the module reads. Terraform would otherwise fill those with random letters and empty lists, and the test would
+// fail before it reached the finding.
 func (g Generator) mockDefaults(source string) string {
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
@@ -93,7 +95,8 @@ func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (
 		return cty.NilVal, false
 	}
 	meaning := field.Name
-	// The name of a data source such as aws_region is what its type says.
+	// The id or name of a data source such as aws_region is a region, so the format is guessed from the type's
+	// name.
 	if resource.Mode == addrs.Data && (meaning == "id" || meaning == "name") {
 		meaning = resource.Type
 	}
@@ -107,10 +110,12 @@ func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (
 	return cty.StringVal(texts[0]), telling && field.Type == cty.String
 }
 
-// arnPartition is the second part of an ARN. Modules build ARNs from it, which the provider validates.
+// arnPartition is the mock value for an AWS partition, the second field of an ARN. Modules build ARNs from it, and
+// the provider validates those.
 const arnPartition = "aws"
 
-// isWritten reports whether any block of a type writes an argument. An engine refuses a mock value for that.
+// isArgumentWritten reports whether any resource of a type sets the named argument. Terraform rejects a mock value
+// for an argument that is set.
 func (g Generator) isWritten(typeName, name string) bool {
 	for module := range g.Program.Root.Config.All() {
 		for _, resource := range module.Resources {

@@ -1,4 +1,4 @@
-// Package testgen writes a .tftest.hcl file for each issue, with which the real engine reproduces it.
+// Package testgen writes a .tftest.hcl file for each issue, so that `terraform test` or `tofu test` reproduces it.
 package testgen
 
 import (
@@ -31,12 +31,13 @@ type Generator struct {
 	Program *eval.Program
 	Space   *inputs.Space
 	Policy  redact.Policy
-	// Withholds reports whether a value of a variable is the user's own, which a test may not hold.
+	// HidesUserValue reports whether a variable's value holds something that the user gave, and so must not be
+	// written into a test.
 	Withholds func(variable string, value cty.Value) bool
 }
 
-// Write writes a file for each issue, because the engine skips the rest of a file after one run has
-// failed. An input that is ignored gets none, since the engine has nothing to say about it.
+// Write writes a test for each issue into dir. Each gets its own file, because Terraform skips the rest of a file
+// once a run has failed. An issue about an ignored input gets no test, since Terraform raises no error for it.
 func (g Generator) Write(dir string, issues []issue.Issue) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -86,7 +87,8 @@ func testName(found issue.Issue) string {
 	return name[:min(len(name), maxNameLength)] + "_" + found.Fingerprint()[:8]
 }
 
-// command returns "apply" only where a plan would not show the fault, and an apply can touch nothing real.
+// runCommand returns the command for a test's run block. That is "plan", unless only an apply shows the fault and
+// every provider is mocked, so that the apply can touch nothing real.
 func (g Generator) command(found issue.Issue) string {
 	if found.ShowsOnlyInApply() && g.isWhollyMocked() {
 		return "apply"
@@ -114,7 +116,8 @@ func (g Generator) isWhollyMocked() bool {
 	return true
 }
 
-// arguments returns a line of HCL for each variable that a set gives a value.
+// arguments returns a line of HCL for each variable that an input set gives a value. A secret or a value of the
+// user's is replaced by a comment.
 func (g Generator) arguments(set inputs.Set) string {
 	shown, hidden := g.Space.Shown(set, g.Policy.Secrets)
 	var text strings.Builder
@@ -145,14 +148,15 @@ func assignments(values map[string]cty.Value) string {
 	return string(file.Bytes())
 }
 
-// assertion returns an assert block for an always-on block, which the engine itself accepts. There is
-// none for a child module, which a test cannot see into.
+// assertion returns an assert block for an issue about a dynamic block that cannot be switched off, because
+// Terraform raises no error for that. It returns "" for other issues, and for a child module, whose resources a
+// test cannot refer to.
 func assertion(found issue.Issue) string {
 	if found.Kind != finding.AlwaysOnDynamic || found.Object.Module.Call != nil {
 		return ""
 	}
-	// The engine prints what a failed condition refers to, and Terraform 1.15 crashes if any part of
-	// that is sensitive, so it refers to as little as it can.
+	// The condition refers to as little as possible. Terraform prints the values that a failed condition refers
+	// to, and version 1.15 crashes if any part of them is sensitive.
 	instance := found.Object.Address
 	if repetition := found.Object.Repetition; repetition != nil && repetition.Role == eval.Count {
 		instance += "[0]"

@@ -14,14 +14,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// providerDiagnostic is a validation diagnostic with the kind and path parsed from its text.
+// providerDiagnostic is an error or a deprecation from a provider's validation, with the kind and the argument
+// paths that were read from its text.
 type providerDiagnostic struct {
-	// kind is DeprecatedInUse for every deprecation: which sort it is depends on the inputs.
+	// kind is the kind of finding. Every deprecation has DeprecatedInUse here, because its exact kind depends on
+	// the inputs.
 	kind finding.Kind
 	text string
-	// path is that of the argument or block, without indexes. It is empty for the whole resource.
+	// path is the argument or block that the diagnostic is about, without indexes, such as "rule.action". It is
+	// empty for the whole resource.
 	path string
-	// index is the position of the innermost block on the path.
+	// index is the position of the innermost nested block on the path, such as 2 for rule[2].action.
 	index int
 	// involved holds the paths of all the arguments that conflict, or of which some are missing.
 	involved []string
@@ -38,7 +41,8 @@ var (
 	flatIndex   = regexp.MustCompile(`\.(\d+|\*)\b`)
 )
 
-// parseDiagnostics returns the errors and deprecations, sorted, since the SDK's order is random.
+// parseDiagnostics returns the errors and deprecations among a provider's diagnostics. It sorts them, because the
+// provider SDK returns them in random order.
 func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []providerDiagnostic {
 	var parsed []providerDiagnostic
 	for _, diagnostic := range diagnostics {
@@ -77,12 +81,13 @@ func (d *providerDiagnostic) locate(schema *protocol.Block, path cty.Path) {
 		}
 	}
 	d.path = knownPrefix(schema, names)
-	// SDKv2 can send the path of a nested argument's neighbour, but its text has the right one.
+	// For a nested argument, SDKv2 sometimes sends the path of a neighbouring argument, but the message text has
+	// the right path.
 	if flat := flatSubject.FindStringSubmatch(d.text); flat != nil {
 		d.path = cmp.Or(knownPrefix(schema, strings.Split(withoutIndexes(flat[1]), ".")), d.path)
 	}
 	mentioned := mentionedPaths(schema, d.text, d.path)
-	// A path cannot lead into a set, but the text often does.
+	// A diagnostic's path cannot point inside a set of blocks, but its text often names the argument in there.
 	for _, longer := range mentioned {
 		lacksPath := d.path == "" && d.kind != finding.DeprecatedInUse
 		if lacksPath || strings.HasPrefix(longer, d.path+".") {
@@ -98,7 +103,7 @@ func (d *providerDiagnostic) locate(schema *protocol.Block, path cty.Path) {
 	}
 }
 
-// knownPrefix returns the path of as many leading names as the schema has fields for.
+// knownPrefix returns the longest leading part of a path that exists in the schema, joined with dots.
 func knownPrefix(schema *protocol.Block, names []string) string {
 	for i, name := range names {
 		field := schema.Field(name)
@@ -114,7 +119,8 @@ func knownPrefix(schema *protocol.Block, names []string) string {
 	return strings.Join(names, ".")
 }
 
-// mentionedPaths returns the schema's paths in a text, whether absolute or relative to the subject's block.
+// mentionedPaths returns the paths of the arguments and blocks that an error text names. A name may be a full
+// path, or may be relative to the block that holds subject, the argument that the error is about.
 func mentionedPaths(schema *protocol.Block, text, subject string) []string {
 	beside := subject[:strings.LastIndex(subject, ".")+1]
 	var paths []string

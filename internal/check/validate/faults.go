@@ -11,7 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// locateFaults finds the source of each diagnostic, and merges those that are about one fault.
+// locateFaults finds the argument or block in the source that each of a provider's diagnostics is about.
+// Diagnostics about the same fault are merged.
 func locateFaults(resource *eval.Object, body eval.Body, diagnostics []providerDiagnostic) []issue.Fault {
 	var faults []issue.Fault
 	for _, diagnostic := range diagnostics {
@@ -44,7 +45,8 @@ func locateFault(resource *eval.Object, body eval.Body, diagnostic providerDiagn
 	if visit.Value != nil {
 		fault.Value = visit.Value.Value
 	}
-	// Old SDKs also warn of a deprecated argument whose value is unknown, and may turn out to be null.
+	// Old provider SDKs also warn about a deprecated argument whose value is unknown. That value may turn out to
+	// be null, so the warning is dropped.
 	if diagnostic.kind == finding.DeprecatedInUse && diagnostic.path != "" && !visit.State.IsSet() {
 		return fault, false
 	}
@@ -55,7 +57,8 @@ func locateFault(resource *eval.Object, body eval.Body, diagnostic providerDiagn
 	return fault, true
 }
 
-// involvedArguments returns the arguments that a diagnostic names. Of a conflict's, it returns only those that are set.
+// involvedArguments returns the arguments that a diagnostic names. For a conflict, it returns only the arguments
+// that are set.
 func involvedArguments(body eval.Body, diagnostic providerDiagnostic) []issue.InvolvedArgument {
 	var involved []issue.InvolvedArgument
 	for _, path := range diagnostic.involved {
@@ -71,8 +74,8 @@ func involvedArguments(body eval.Body, diagnostic providerDiagnostic) []issue.In
 	return involved
 }
 
-// moveToFirstArgument puts a fault at the involved argument that comes first in the source, so that
-// the diagnostics from each side of a conflict get one key.
+// moveToFirstArgument locates a fault at whichever of its arguments comes first in the source. A provider reports
+// a conflict once for each argument, and this gives those reports the same key.
 func moveToFirstArgument(fault *issue.Fault) {
 	var paths []string
 	var first *eval.Node
@@ -97,7 +100,8 @@ func moveToFirstArgument(fault *issue.Fault) {
 	}
 }
 
-// The weights with which nearestVisit ranks visits. Each outweighs all the later ones together.
+// The weights by which bestMatchingArgument ranks the arguments that a diagnostic may be about. Each weight is
+// greater than all the later ones together.
 const (
 	weightPerPathByte = 8
 	weightOfState     = 4
@@ -105,8 +109,9 @@ const (
 	weightOfIndex     = 1
 )
 
-// nearestVisit returns the visit whose path is the longest prefix of the diagnostic's. Several blocks
-// may have that path, so ties go by the state, then the value that is quoted, then the position.
+// bestMatchingArgument returns the evaluated argument or block whose path is the longest prefix of the
+// diagnostic's path. Repeated blocks share a path, so ties are broken by whether the argument is set, then by
+// whether the message quotes its value, then by the block's position.
 func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 	var best eval.Visit
 	bestScore := 0
@@ -133,7 +138,8 @@ func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 	return best
 }
 
-// quotedWithin returns the argument that holds a refused value, where the provider names only a set of blocks.
+// quotedArgumentInBlock returns the argument inside a block whose value the error message quotes. It is needed for
+// a set of blocks, where the provider's path stops at the set.
 func quotedWithin(body eval.Body, diagnostic providerDiagnostic, block eval.Visit) (eval.Visit, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
 		return eval.Visit{}, false
@@ -144,13 +150,13 @@ func quotedWithin(body eval.Body, diagnostic providerDiagnostic, block eval.Visi
 	if len(quoted) == 0 {
 		return eval.Visit{}, false
 	}
-	// Several arguments may hold the same text, so prefer one that the message names.
+	// Several arguments may have the quoted value, so prefer one that the message also names.
 	named := slices.IndexFunc(quoted, func(visit eval.Visit) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
 	return quoted[max(named, 0)], true
 }
 
-// isQuoted reports whether a message gives an argument's value as the refused one. After " got "
-// only the rest counts, since what comes before it lists the allowed values.
+// quotesValueOf reports whether an error message quotes a string in an argument's value as the value that was
+// rejected.
 func isQuoted(message string, visit eval.Visit) bool {
 	if visit.Node.Role != eval.Argument {
 		return false

@@ -1,4 +1,5 @@
-// Package validate has providers validate resource bodies, and ties their diagnostics to the source.
+// Package validate asks providers to validate evaluated resource configurations, and traces each diagnostic back
+// to an argument in the source.
 package validate
 
 import (
@@ -13,10 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Ask sends one body of a resource to its provider, and returns the diagnostics.
+// ValidateFunc sends one evaluated configuration of a resource to its provider for validation, and returns the
+// diagnostics.
 type Ask func(ctx context.Context, resource *eval.Object, body cty.Value) ([]*pb.Diagnostic, error)
 
-// Validator asks about each distinct body once, whichever resource it belongs to. It is safe for concurrent use.
+// Validator has providers validate resource configurations, and caches the answers, so that each distinct
+// configuration is sent only once. It is safe for concurrent use.
 type Validator struct {
 	ask Ask
 
@@ -29,7 +32,7 @@ type bodyKey struct {
 	hash   eval.Hash
 }
 
-// New returns a Validator that has asked nothing yet.
+// New returns a Validator with an empty cache.
 func New(ask Ask) *Validator {
 	return &Validator{ask: ask, answers: map[bodyKey]func() ([]providerDiagnostic, error){}}
 }

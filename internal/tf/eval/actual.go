@@ -12,29 +12,32 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Instance is one instance of a managed resource or a data source, evaluated with actual values.
+// Instance is one instance of a managed resource or a data source, evaluated with the real variable values.
 type Instance struct {
 	Addr   addrs.ResourceInstance
 	Object *Object
-	// Config keeps its marks. It is not set if there is an error, or if the resource has no schema.
+	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if Err is, or if
+	// the resource has no schema.
 	Config cty.Value
 	Err    error
-	// Needs holds the instances that it refers to or depends on.
+	// Needs holds the resource instances that this one refers to or names in depends_on.
 	Needs    []*Instance
 	Provider ProviderConfig
 }
 
 // ProviderConfig is the provider configuration that an instance uses.
 type ProviderConfig struct {
-	// Name is as in "aws", "aws.west" or "module.network.aws".
+	// Name is the address of the provider configuration, such as "aws", "aws.west" or "module.network.aws".
 	Name string
-	// Block is nil where the provider is configured by its environment alone.
+	// Block is the provider block. It is nil if there is none, so that the provider is configured only by its
+	// environment.
 	Block *config.ProviderBlock
-	// Config keeps its marks. It is unknown without a block, and if the block cannot be evaluated.
+	// Config is the evaluated provider block, with its sensitivity marks. It is unknown if there is no block, or
+	// if the block cannot be evaluated.
 	Config cty.Value
 }
 
-// Expansion is a module tree with all its resource instances.
+// Expansion is a module tree in which every count and for_each has been expanded into resource instances.
 type Expansion struct {
 	// Unexpanded holds the addresses of the resources and module calls whose instances are not known.
 	Unexpanded []string
@@ -42,16 +45,17 @@ type Expansion struct {
 	program *Program
 	inputs  Inputs
 	visit   func(*Instance) cty.Value
-	// instances and objects are keyed by address. An instance has no object while it is being evaluated.
+	// instances and objects hold each resource instance and its value, keyed by address. An instance has no entry
+	// in objects while it is still being evaluated.
 	instances map[string]*Instance
 	objects   map[string]*Value
 	// repetitions holds the first result of each count and for_each, by the address of its block.
 	repetitions map[string]*result
 }
 
-// Expand evaluates every instance in the order of the source, but each after those that it needs.
-// It calls visit once for each, and takes the result as the instance's object. The program has to be
-// compiled for actual values.
+// Expand evaluates every resource instance, in source order except that dependencies come first. It calls visit
+// once for each instance, and uses the result as the value of references to that instance. The program must have
+// been compiled with Environment.Actual set.
 func (p *Program) Expand(inputs Inputs, visit func(*Instance) cty.Value) *Expansion {
 	e := &Expansion{
 		program: p, inputs: inputs, visit: visit,
@@ -62,8 +66,8 @@ func (p *Program) Expand(inputs Inputs, visit func(*Instance) cty.Value) *Expans
 	return e
 }
 
-// Reevaluate returns an instance's configuration, given other objects for the instances that it
-// needs. It is safe for concurrent use.
+// Reevaluate evaluates an instance's configuration again, with objectOf giving new values for the resource
+// instances that it refers to. It is safe for concurrent use.
 func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Value) (cty.Value, error) {
 	run := e.newRun(func(_ *Object, address addrs.ResourceInstance) *Value {
 		if need := e.instances[address.String()]; need != nil {
@@ -74,8 +78,8 @@ func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Va
 	return run.configuration(target.Object, run.find(target))
 }
 
-// newRun starts a run in which a reference to a resource gives what objectOf returns. A run asks for
-// an object only when an expression needs it, so the calls show what the expression depends on.
+// newRun starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf is
+// called only when an expression needs that instance, so its calls reveal the expression's dependencies.
 func (e *Expansion) newRun(objectOf func(*Object, addrs.ResourceInstance) *Value) *Run {
 	run := e.program.NewEvaluator().Run(e.inputs)
 	run.keepKeys = e.keepKeys
@@ -88,8 +92,9 @@ func (e *Expansion) newRun(objectOf func(*Object, addrs.ResourceInstance) *Value
 	return run
 }
 
-// keepKeys makes every run see the same instances, although other objects may give a for_each other
-// keys. Expand meets every repetition, so a later run only reads the map.
+// keepKeys returns the fresh result of a count or for_each, unless its instance keys differ from those of the
+// first evaluation. Then it returns the first result, so that every evaluation sees the same instances. Expand
+// records them all, so later evaluations only read the map.
 func (e *Expansion) keepKeys(address string, fresh *result) *result {
 	first := e.repetitions[address]
 	if first == nil {
@@ -105,7 +110,8 @@ func (e *Expansion) keepKeys(address string, fresh *result) *result {
 	return first
 }
 
-// objectOf returns the object of an instance, which it evaluates and visits if that is the first time.
+// objectOf returns the value of a resource instance. The first call for an instance evaluates it and passes it to
+// the visit callback.
 func (e *Expansion) objectOf(resource *Object, address addrs.ResourceInstance) *Value {
 	text := address.String()
 	if e.instances[text] == nil {
@@ -131,12 +137,14 @@ func (e *Expansion) evaluate(target *Instance) {
 	run.reachDependencies(target.Object, at.scope)
 	target.Config, target.Err = run.configuration(target.Object, at)
 
-	// What the provider's block refers to is no need of the resource, so it has a run of its own.
+	// The provider block is evaluated in a separate run, so that what it refers to is not recorded as a dependency
+	// of the resource.
 	run = e.newRun(e.objectOf)
 	target.Provider = run.providerOf(target.Object, run.find(target).scope)
 }
 
-// find returns the place of an instance in this run.
+// contextOf returns the context in which this run evaluates a resource instance: its module instance, and its
+// count.index or each.
 func (r *Run) find(target *Instance) instance {
 	in := r.root
 	module := r.program.Root
@@ -152,12 +160,12 @@ func (r *Run) find(target *Instance) instance {
 
 func isSameKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
-// configuration builds the body of a resource instance or a provider block.
+// configuration evaluates the body of a resource instance or a provider block into an object value.
 func (r *Run) configuration(object *Object, at instance) (cty.Value, error) {
 	w := &walker{run: r, building: object.Schema != nil}
 	value := w.body(object, nil, at)
 	if len(w.Failures) > 0 {
-		// The detail could quote a value.
+		// Only the error's summary is shown, because its detail might quote a secret value.
 		return cty.NilVal, fmt.Errorf("tfwitness cannot evaluate it: %s", w.Failures[0].Summary)
 	}
 	return value, nil
@@ -179,7 +187,7 @@ func (r *Run) providerOf(resource *Object, in *scope) ProviderConfig {
 	return provider
 }
 
-// actualObjects is what a reference to a resource gives in a run that has objects.
+// actualResourceValue returns the value of a reference to a resource, built from the real values of its instances.
 func (r *Run) actualObjects(resource *Object, in *scope, expansion *result) *Value {
 	var objects []cty.Value
 	for _, at := range r.instances(resource, in) {
@@ -188,7 +196,8 @@ func (r *Run) actualObjects(resource *Object, in *scope, expansion *result) *Val
 	return NewValue(arrange(resource.Repetition, expansion, objects))
 }
 
-// reachAll asks for the object of every resource instance in a module instance and below it.
+// visitModule requests the value of every resource instance in a module instance and in its child modules, which
+// causes each to be evaluated.
 func (r *Run) reachAll(module *Module, in *scope, onUnexpanded func(address string)) {
 	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *Object) bool { return o.Resource == nil && o.Child == nil })
 	slices.SortFunc(objects, inOrderOfSource)
@@ -205,7 +214,8 @@ func inOrderOfSource(a, b *Object) int {
 	return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))
 }
 
-// reach asks for the objects of a resource, or for all those in a module call.
+// visitInstances requests the value of every instance of a resource, or of every resource in a module call. If the
+// count or for_each is unknown or fails, it calls onUnexpanded instead.
 func (r *Run) reach(object *Object, in *scope, onUnexpanded func(address string)) {
 	if object.Repetition != nil {
 		if state := r.repetition(object, in).state; state == Unknown || state == Failed {
@@ -224,7 +234,8 @@ func (r *Run) reach(object *Object, in *scope, onUnexpanded func(address string)
 	}
 }
 
-// reachDependencies asks for the objects that the depends_on of a block names, and that of each module call around it.
+// visitDependsOn requests the value of everything that is named in the depends_on of a block, or of any module
+// call that encloses it.
 func (r *Run) reachDependencies(object *Object, in *scope) {
 	for _, expr := range object.dependsOn {
 		for _, reference := range expr.Variables() {

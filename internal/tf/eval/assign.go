@@ -11,7 +11,8 @@ import (
 
 var errNotNullable = errors.New("required variable may not be set to null")
 
-// Assign returns the value that a variable takes when it is set to the given one.
+// Assign returns the value that a variable takes when it is given a value. It converts the value to the variable's
+// type, and replaces null with the default if the variable is not nullable.
 func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	switch {
 	case !given.IsNull() || variable.Nullable:
@@ -22,7 +23,8 @@ func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	return variable.Default, nil
 }
 
-// Defaults is the inputs of a module that is given none. A required or a secret value is unknown.
+// Defaults returns the value of a variable that is not set. That is unknown for a required variable, and the
+// default of a sensitive variable is hidden.
 func Defaults(variable *Object) *Value { return NewValue(defaultOf(variable)) }
 
 func defaultOf(object *Object) cty.Value {
@@ -36,7 +38,8 @@ func defaultOf(object *Object) cty.Value {
 	}
 }
 
-// hide keeps a secret from being shown. It marks an actual value, and makes any other unknown.
+// hideSecret keeps a secret value from being shown. When evaluating with real values it marks the value as secret,
+// and in a search for faults it makes the value unknown.
 func (p *Program) hide(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)

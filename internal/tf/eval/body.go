@@ -9,15 +9,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// walker goes through the nodes of an object's instances.
+// bodyWalker evaluates the arguments and nested blocks in each instance of a resource or other object, and
+// collects the results.
 type walker struct {
 	ObjectResult
 	run *Run
-	// hash is that of the current instance's body so far.
+	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
 	hash Hash
 	// index is the position of the current block among those of its type.
 	index int
-	// building is set when the body's value is wanted too, which costs far more than its hash.
+	// building is set if the walker should also build the body as a cty value. That is far slower than computing
+	// only its hash.
 	building bool
 }
 
@@ -30,7 +32,7 @@ func (w *walker) visit(node *Node, at instance) *result {
 	return outcome
 }
 
-// blocks accumulates the static and dynamic blocks of one type.
+// nestedBlocks collects the static and dynamic nested blocks of one type within a body.
 type blocks struct {
 	last    *Node
 	count   int
@@ -38,8 +40,9 @@ type blocks struct {
 	values  []cty.Value
 }
 
-// body walks the object's own body, or that of the nested block. Absent arguments and blocks add
-// nothing to the hash, so that two resources which send the same body have the same one.
+// evaluateBody evaluates the body of a nested block, or that of the object itself if block is nil. Null arguments
+// and absent blocks do not change the hash, so two resources that would send the same configuration get the same
+// hash.
 func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
@@ -77,7 +80,8 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 	return complete(schema, attributes, nested)
 }
 
-// inBody returns an argument's value as a body holds it. Only an actual value keeps its marks.
+// valueForBody returns an argument's value for use in a resource's configuration. Sensitivity marks are kept only
+// when evaluating with real values.
 func (p *Program) inBody(value *Value) cty.Value {
 	if p.isActual {
 		return value.withMarks()
@@ -113,7 +117,8 @@ func (w *walker) block(node *Node, at instance, sum blocks) blocks {
 	return sum
 }
 
-// countBlocks applies the schema's bounds, which the engine does before it asks the provider.
+// checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
+// Terraform checks this itself before it asks the provider.
 func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field, sum blocks, at instance) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
@@ -141,7 +146,8 @@ func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field
 	w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
-// missingBlock is a node for a required block that the source lacks.
+// missingBlock returns a stand-in Node for a required nested block that the source lacks, so that the error has a
+// location.
 func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
 	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: field.Name, Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {

@@ -17,22 +17,24 @@ type Environment struct {
 	// Dir is the absolute path of the root module.
 	Dir    string
 	Engine funcs.Engine
-	// ResourceSchema and ProviderSchema may be nil, or return nil. Every attribute of a resource
-	// without a schema is unknown.
+	// ResourceSchema and ProviderSchema look up the schema of a resource and of a provider block. Either may be
+	// nil, or return nil. Every attribute of a resource without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.Block
 	ProviderSchema func(source string) *protocol.Block
-	// Actual is set for a program that is to be expanded with actual values.
+	// Actual is set to evaluate with real values, using Program.Expand. It is nil when searching for faults with
+	// made-up inputs.
 	Actual *Actual
 }
 
-// Actual holds what only a real run of the engine knows.
+// Actual holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its starting folder.
 type Actual struct {
 	Workspace string
-	// StartDir is the folder in which the engine was started.
+	// StartDir is the folder in which Terraform or OpenTofu was started. It is the value of path.cwd.
 	StartDir string
 }
 
-// Compile resolves the references in the tree under root. With errors, such as a cycle, there is no program.
+// Compile prepares a module tree for evaluation by resolving all its references. On an error, such as a dependency
+// cycle, it returns no program.
 func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
 	table := funcs.Table
 	if environment.Actual != nil {
@@ -156,7 +158,7 @@ func (c *compiler) resource(module *Module, source *config.Resource) {
 		object.Nodes = c.body(object, nil, source.Body, object.Schema)
 		return
 	}
-	// Without a schema there is no telling what the nested blocks mean.
+	// Without a schema, nested blocks cannot be interpreted, so only the top-level arguments are compiled.
 	attributes, _ := source.Body.JustAttributes()
 	for _, attribute := range byName(attributes) {
 		object.Nodes = append(object.Nodes, c.node(object, Argument, attribute.Name, attribute.Expr))
@@ -181,7 +183,7 @@ func (c *compiler) call(module *Module, source *config.Call) {
 	}
 }
 
-// body returns the nodes of the arguments and blocks that the schema describes.
+// compileBody returns a Node for each argument and nested block in a body that the schema knows, in source order.
 func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
 	c.unsupported(owner, parent, body, schema)
 	content, _, _ := body.PartialContent(bodySchema(schema, body))

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Constants evaluates what the engines need before they have loaded the whole tree: the source and
-// the version of a module call. Those may refer to variables and local values, and to nothing else.
+// Constants evaluates the expressions that are needed before the child modules can be loaded: the source and
+// version arguments of module calls. Those may refer only to variables and local values.
 type Constants struct {
 	given     map[string]cty.Value
 	functions map[string]function.Function
@@ -24,7 +24,8 @@ type constantKey struct {
 	subject string
 }
 
-// NewConstants takes the folder of the root module, and what was assigned to its variables.
+// NewConstants returns an evaluator for the root module in the folder root, whose variables have the given
+// assignments.
 func NewConstants(root string, assignments []config.Assignment) *Constants {
 	c := &Constants{given: map[string]cty.Value{}, functions: funcs.Table(root, funcs.Engine{}), values: map[constantKey]cty.Value{}}
 	for _, assignment := range assignments {
@@ -33,13 +34,15 @@ func NewConstants(root string, assignments []config.Assignment) *Constants {
 	return c
 }
 
-// Value returns an unknown value for an expression that fails, or that is no constant.
+// Value evaluates an expression in a module. The result is unknown if the expression fails, or if it depends on
+// anything but variables and local values.
 func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value {
 	return Expression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		ref := addrs.ParseRef(reference)
 		key := constantKey{module, ref.Subject()}
 		if _, known := c.values[key]; !known {
-			// A value that refers to itself finds this one, and so is unknown.
+			// Store an unknown value first, so that a local value which refers to itself becomes unknown instead
+			// of recursing forever.
 			c.values[key] = cty.DynamicVal
 			c.values[key] = c.named(module, ref)
 		}

@@ -7,29 +7,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// Evaluator remembers results from one set of inputs to the next. It is for one goroutine.
+// Evaluator evaluates a program under one set of variable values after another, and caches the results of
+// expressions between them. It is not safe for concurrent use.
 type Evaluator struct {
-	// Work grows with the effort spent, and is the same on every machine. A unit is about one
-	// remembered result.
+	// Work measures the effort spent so far, and unlike time is the same on every machine. One unit is roughly the
+	// cost of looking up one cached result.
 	Work int
 
 	program *Program
 	context *hcl.EvalContext
 	meter   meter.Meter
-	// remembered is the sum of the sizes of results and values.
+	// remembered is the total size of everything in the two caches, results and values.
 	remembered int
 	results    map[Hash]*result
 	values     map[Hash]*Value
 }
 
-// NewEvaluator starts with nothing remembered.
+// NewEvaluator returns an Evaluator for the program, with empty caches.
 func (p *Program) NewEvaluator() *Evaluator {
 	e := &Evaluator{program: p, results: map[Hash]*result{}, values: map[Hash]*Value{}}
 	e.context = e.meter.Context(&hcl.EvalContext{Functions: p.functions})
 	return e
 }
 
-// makeRoom forgets everything when one more result would pass the limit.
+// makeRoomInCache accounts for a new cache entry of the given size, and first empties the caches if it would take
+// them past their limit.
 func (e *Evaluator) makeRoom(size int) {
 	if e.remembered += size; e.remembered > maxRemembered {
 		clear(e.results)
@@ -41,31 +43,36 @@ func (e *Evaluator) makeRoom(size int) {
 // Inputs returns the value of a root variable, already converted to its type.
 type Inputs func(variable *Object) *Value
 
-// Run is the module under one set of inputs.
+// Run is one evaluation of the module, under one set of variable values.
 type Run struct {
-	// Limit says why some value was given up on, if one was.
+	// Limit describes the size or work limit that made this run treat a value as unknown. It is empty if no limit
+	// was hit.
 	Limit string
 
 	*Evaluator
 	inputs Inputs
-	// objectOf, if set, gives a reference to a resource the object that an instance really has.
+	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
+	// the resource's computed attributes are unknown.
 	objectOf func(*Object, instance) *Value
-	// keepKeys, if set, may replace the result of a count or for_each.
+	// keepKeys, if set, can replace the result of a count or for_each with an earlier one, so that the instance
+	// keys stay the same between runs.
 	keepKeys func(address string, fresh *result) *result
 	root     *scope
 	steps    int
 	held     int
 }
 
-// Run starts a run. Expressions are evaluated only when Evaluate or EvaluateCondition needs them.
+// Run starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
+// EvaluateCondition needs them.
 func (e *Evaluator) Run(inputs Inputs) *Run {
 	return &Run{Evaluator: e, inputs: inputs, root: &scope{}}
 }
 
-// State summarises the result of evaluating a node.
+// State summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
 type State uint8
 
-// For a repetition or a block, Absent, Present and Several count instances.
+// For an argument, Absent means null and Present means set. For a count, a for_each or a block, Absent, Present
+// and Several mean no instance, one, and more than one.
 const (
 	Absent State = iota
 	Present
@@ -74,49 +81,53 @@ const (
 	Failed
 )
 
-// IsSet reports whether an argument has a known value, or a repetition has instances.
+// IsSet reports whether an argument has a known value other than null, or a count, for_each or block has at least
+// one instance.
 func (s State) IsSet() bool { return s == Present || s == Several }
 
-// Visit is one evaluation of a node.
+// Visit is the result of evaluating one argument or block in one instance.
 type Visit struct {
 	Node  *Node
 	State State
 	// Index is the position of the enclosing block among those of its type.
 	Index int
-	// Value is nil for a static block.
+	// Value is the value of the argument, or of a dynamic block's for_each. It is nil for a static block.
 	Value *Value
 }
 
-// FailureCode is the sort of a Failure.
+// FailureCode says what sort of error a Failure is.
 type FailureCode int
 
-// The codes.
+// The sorts of evaluation error.
 const (
 	ExpressionFailed FailureCode = iota
 	TooFewBlocks
 	TooManyBlocks
-	// SensitiveOutput is a failure only where the module is the root.
+	// SensitiveOutput is an output that exposes a sensitive value without `sensitive = true`. That is an error
+	// only in a root module.
 	SensitiveOutput
 )
 
-// Failure is an error that the engine itself would report.
+// Failure is an evaluation error that Terraform or OpenTofu would report too.
 type Failure struct {
 	Node *Node
 	*hcl.Diagnostic
 	Code FailureCode
-	// Culprit is the subexpression whose operands made it fail. It is empty if that is the whole expression.
+	// Culprit is the source range of the subexpression that failed, such as one function call. It is empty if the
+	// expression failed as a whole.
 	Culprit hcl.Range
 	// Uncertain is set when the instance may not exist, since a count or for_each is unknown.
 	Uncertain bool
 }
 
-// ObjectResult is the result of evaluating one object, over all its instances.
+// ObjectResult is the result of evaluating every instance of one resource, module call, output or local value.
 type ObjectResult struct {
 	Visits   []Visit
 	Failures []Failure
-	// Bodies holds the resource instances that the engine would send to the provider.
+	// Bodies holds the configuration of each resource instance that evaluated without errors. Terraform would send
+	// these to the provider.
 	Bodies []Body
-	// Instances counts the failed ones too.
+	// Instances is the number of instances, including those in which an expression failed.
 	Instances int
 }
 
@@ -131,13 +142,14 @@ type Body struct {
 	instance instance
 }
 
-// Value builds the body. Only the hash is needed to see that it is not new.
+// Value builds the instance's configuration as a cty value. This is slow, so callers first use Hash to see whether
+// they have met the same configuration before.
 func (b Body) Value() cty.Value {
 	builder := &walker{run: b.run, building: true}
 	return builder.body(b.object, nil, b.instance)
 }
 
-// Evaluate expands one object.
+// Evaluate evaluates every instance of one resource, module call, output or local value.
 func (r *Run) Evaluate(object *Object) ObjectResult {
 	w := &walker{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
@@ -147,7 +159,8 @@ func (r *Run) Evaluate(object *Object) ObjectResult {
 			}
 		}
 	}
-	// The failures so far belong to the enclosing module calls, which report them.
+	// Drop the failures so far. They are in the count or for_each of enclosing module calls, and are reported when
+	// those calls are evaluated.
 	w.Failures = nil
 	for _, scope := range r.scopes(object.Module) {
 		if object.Repetition != nil {
@@ -166,18 +179,19 @@ func (r *Run) Evaluate(object *Object) ObjectResult {
 	return w.ObjectResult
 }
 
-// ConditionResult is what a validation or a precondition says of a set of inputs.
+// ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is
+// unknown.
 type ConditionResult int
 
-// The results, mildest first.
+// The results of a condition: true, unknown and false.
 const (
 	Accepted ConditionResult = iota
 	Undecided
 	Refused
 )
 
-// EvaluateCondition evaluates a condition in every instance. A condition that fails to evaluate refuses too, and
-// the diagnostic says how.
+// EvaluateCondition evaluates a validation or a precondition in every instance. A condition that cannot be
+// evaluated counts as Refused, and the diagnostic then holds its error.
 func (r *Run) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
 	answer := Accepted
 	for _, scope := range r.scopes(condition.Owner.Module) {

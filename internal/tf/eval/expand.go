@@ -14,7 +14,8 @@ func expanded(value cty.Value, elements []*Value) *result {
 	return &result{value: NewValue(value), elements: elements, state: State(min(len(elements), int(Several)))}
 }
 
-// unexpanded is the result of an unknown count or for_each: one instance, whose key is unknown.
+// unknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
+// instance with an unknown key.
 func unexpanded(element *Value, limit string) *result {
 	return &result{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
 }
@@ -93,7 +94,8 @@ func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	return iterate(value, marks)
 }
 
-// iterate returns an instance for each element. The marks of the collection go to each key and value.
+// instancePerElement returns the result of a for_each, with one instance for each element. Marks on the
+// collection, such as sensitive, are applied to each key and value.
 func iterate(collection cty.Value, marks cty.ValueMarks) *result {
 	if collection.LengthInt() > maxInstances {
 		return unexpanded(unknownIterator, tooManyInstances)

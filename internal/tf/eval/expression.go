@@ -16,23 +16,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// result is the result of evaluating a node. The value of a failed one is unknown, so that the
-// failure is reported in one place.
+// result is the outcome of evaluating one expression. If the expression failed, its value is unknown, so that
+// expressions which depend on it do not report the failure again.
 type result struct {
 	value   *Value
 	state   State
 	problem *hcl.Diagnostic
 	code    FailureCode
-	// culprit is the subexpression whose operands made the expression fail.
+	// culprit is the source range of the subexpression that failed, such as one function call.
 	culprit hcl.Range
 	limit   string
-	// work is what the meter counted.
+	// work is the total size of the intermediate values that the expression built.
 	work int
-	// elements holds the value of each, count or the iterator for every instance.
+	// elements is set for a count, a for_each or a dynamic block. It holds the value of count, each or the
+	// iterator in every instance.
 	elements []*Value
 }
 
-// workPerEvaluation is how much more a new result costs than a remembered one.
+// workPerEvaluation is the work that is charged for evaluating an expression, where looking up a cached result
+// costs 1.
 const workPerEvaluation = 50
 
 func (r *Run) node(node *Node, at instance) *result {
@@ -85,8 +87,8 @@ func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 	return context
 }
 
-// Expression evaluates one expression outside of a program. For each reference, lookUp returns the
-// names that it starts with and the value that those stand for. An expression that fails is unknown.
+// Expression evaluates a single expression without compiling a module. For each reference, lookUp returns its
+// leading names, such as ["var", "region"], and their value. If the expression fails, the result is unknown.
 func Expression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
 	root := &namespace{}
 	for _, reference := range expr.Variables() {
@@ -99,7 +101,8 @@ func Expression(expr hcl.Expression, functions map[string]function.Function, loo
 	return value
 }
 
-// namespace is a name such as var or data, under which references are found.
+// namespace is a tree of names, such as var.region and data.aws_ami.main, from which the variables of an HCL
+// evaluation context are built.
 type namespace struct {
 	value cty.Value
 	inner map[string]*namespace
@@ -130,7 +133,8 @@ func (n *namespace) entries() map[string]cty.Value {
 
 func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 	defer func() {
-		// cty reports misuse by panicking. That is no evidence against the module.
+		// The cty library panics when it is misused. That does not show a fault in the module, so the value
+		// becomes unknown.
 		if recover() != nil {
 			outcome = unknownBecause(node, "an expression could not be evaluated")
 		}
@@ -150,7 +154,8 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 		if strings.Contains(diag.Detail, "panic in function implementation") {
 			return unknownBecause(node, "a function call could not be evaluated")
 		}
-		// The context would keep every value alive.
+		// The diagnostic is copied without its evaluation context, which would keep every value in memory while
+		// the result is cached.
 		return &result{value: unknown, state: Failed, culprit: culpritOf(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
@@ -164,7 +169,8 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 // InconsistentConditional is HCL's summary for a conditional whose results have no common type.
 const InconsistentConditional = "Inconsistent conditional result types"
 
-// culpritOf returns the range of the operation that failed. For try, that is within its last argument.
+// failedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks
+// inside the last argument.
 func culpritOf(diag *hcl.Diagnostic) hcl.Range {
 	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 	var try *funcs.TryError
@@ -191,7 +197,8 @@ func failed(node *Node, summary, format string, args ...any) *result {
 	}}
 }
 
-// finish does to a value what the engine does before using it in the node's role.
+// convertForRole applies what Terraform does with an expression's value before using it. It expands a count or
+// for_each, or converts the value to the type of its argument, variable or output.
 func finish(node *Node, value cty.Value) *result {
 	var marks cty.ValueMarks
 	if node.Role != Argument {

@@ -13,8 +13,8 @@ type member struct {
 	value *Value
 }
 
-// instancesValue is what a reference to a resource or a module call gives. It holds only the
-// members that the expression names, so that it depends on as few inputs as can be.
+// resourceOrModuleValue returns the value of a reference to a resource or a module call. The value has only the
+// attributes or outputs that the expression names, so that its cached result depends on as few inputs as possible.
 func (r *Run) instancesValue(ref *reference, in *scope) *Value {
 	object, key := ref.object, ref.id
 	var expansion *result
@@ -63,7 +63,7 @@ func (r *Run) members(ref *reference, in *scope) [][]member {
 	for _, at := range r.instances(ref.object, in) {
 		var members []member
 		for _, name := range ref.members {
-			// An argument that is not set may get a default from the provider, so it stays unknown.
+			// An argument that is not set may get a default from the provider, so its attribute stays unknown.
 			if node := ref.object.Echoed(name); node != nil {
 				if argument := r.node(node, at); argument.state == Present {
 					members = append(members, member{name, argument.value})
@@ -75,7 +75,9 @@ func (r *Run) members(ref *reference, in *scope) [][]member {
 	return all
 }
 
-// Echoed returns the argument of a resource whose value a reference to that attribute sees, or nil.
+// ArgumentForAttribute returns the argument whose configured value is what a reference to the resource's attribute
+// gives, as cidr_block is for aws_vpc.main.cidr_block. It returns nil if the argument is not written or is
+// sensitive, or if the provider might add to its value.
 func (o *Object) Echoed(name string) *Node {
 	for _, node := range o.Nodes {
 		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.Secret() && isFlat(node.Field.Type) {
@@ -85,7 +87,8 @@ func (o *Object) Echoed(name string) *Node {
 	return nil
 }
 
-// isFlat reports whether a type holds no object, in which the provider might fill in attributes.
+// holdsOnlyPrimitives reports whether a type is a primitive, or a collection with no objects in it. In an object,
+// the provider might fill in further attributes.
 func isFlat(ty cty.Type) bool {
 	return ty.IsPrimitiveType() || ty.IsCollectionType() && isFlat(ty.ElementType())
 }

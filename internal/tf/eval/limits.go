@@ -2,15 +2,18 @@ package eval
 
 import "fmt"
 
-// Past these limits a value is unknown, and Run.Limit says why. Package meter has the limits on one expression.
+// When an evaluation passes one of these limits, the value becomes unknown and Run.Limit says why. Package meter
+// has the limits for a single expression.
 const (
 	maxInstances   = 1000
 	maxStepsPerRun = 1_000_000
-	// maxHeldPerRun bounds the sum of the sizes of the large values under one set of inputs.
+	// maxHeldPerRun limits the total size of the large values that one evaluation of the module may hold in
+	// memory.
 	maxHeldPerRun = 2_000_000
-	// largeValue is the size from which a value counts against maxHeldPerRun.
+	// largeValue is the size, in elements, from which a value counts as large and is charged against
+	// maxHeldPerRun.
 	largeValue = 2000
-	// maxRemembered bounds the sum of the sizes of the results that an Evaluator keeps.
+	// maxRemembered limits the total size of the results that an Evaluator caches.
 	maxRemembered = 1_000_000
 )
 

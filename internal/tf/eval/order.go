@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// inDependencyOrder sorts objects so that each follows its needs, or reports the first cycle.
+// inDependencyOrder sorts resources, variables and other objects so that each comes after its dependencies. If
+// there is a cycle, it returns an error for the first one that it finds.
 func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
 	var ordered, trail []*Object
 	done := map[*Object]bool{}
@@ -49,8 +50,8 @@ func cycle(members []*Object) hcl.Diagnostics {
 	}}
 }
 
-// Upstream returns every object that the engine evaluates before this one. If one of them fails,
-// the engine never gets here.
+// Upstream returns every resource, variable and other object that this one depends on, directly or not. If one of
+// them fails, Terraform never evaluates this one.
 func (o *Object) Upstream() []*Object {
 	seen := map[*Object]bool{o: true}
 	queue := []*Object{o}

@@ -1,11 +1,11 @@
-// Package eval is the one evaluator of modules. It needs no configured provider.
+// Package eval evaluates Terraform modules without a configured provider.
 //
-// It serves two purposes. A search tries a module under many sets of inputs with Run, and whatever
-// only a provider, an API or a newer engine could tell is then unknown, and never an error. Expand
-// works with actual values instead, and asks its caller for the object of each resource.
+// It has two uses. The check command evaluates a module under many sets of made-up inputs, using Evaluator.Run.
+// Anything that only a provider, an API or a newer Terraform could tell is then unknown, and never an error.
+// Program.Expand uses real values instead, and asks its caller for the value of each resource instance.
 //
-// Evaluation is on demand, so asking for one resource costs only what that resource depends on, and
-// each expression's result is remembered by the values that it read.
+// Evaluation is on demand, so evaluating one resource costs only as much as its dependencies. The result of each
+// expression is cached, keyed by the values that it read.
 package eval
 
 import (
@@ -21,13 +21,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Program is a module tree with every reference resolved. Evaluators may share one.
+// Program is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share
+// one Program.
 type Program struct {
 	Root *Module
-	// Objects holds those of every module, each after the objects that it depends on.
+	// Objects holds the variables, local values, resources, module calls and outputs of every module, each after
+	// those that it depends on.
 	Objects []*Object
-	// ProviderArguments holds the arguments of provider blocks. They are never evaluated, but tell
-	// which inputs are credentials.
+	// ProviderArguments holds the arguments of provider blocks. The search for faults never evaluates them, but
+	// uses them to tell which variables hold credentials.
 	ProviderArguments []*Node
 
 	isActual  bool
@@ -35,24 +37,26 @@ type Program struct {
 	shared    sharedResults
 }
 
-// Module is a module at one place in the tree, whatever the number of its instances.
+// Module is the root module, or the child module of one module call. All the instances of a call with count or
+// for_each share one Module.
 type Module struct {
 	Config *config.Module
-	// Call is nil for the root.
+	// Call is the module block that calls this module. It is nil for the root module.
 	Call *Object
-	// Objects is keyed by the address within the module, such as "var.name" or "aws_vpc.main".
+	// Objects holds everything that the module declares, keyed by its address within the module, such as
+	// "var.name" or "aws_vpc.main".
 	Objects map[string]*Object
 	Outputs []*Object
 
 	program *Program
-	// providers holds the provider blocks of a program that works with actual values.
+	// providers holds the module's compiled provider blocks. It is filled only when evaluating with real values.
 	providers map[*config.ProviderBlock]*Object
 }
 
-// Kind is the sort of thing that an Object is.
+// Kind says what an Object is: a variable, a resource, an output and so on.
 type Kind int
 
-// The kinds of object.
+// The kinds of thing that a module can declare.
 const (
 	Variable Kind = iota
 	Local
@@ -62,11 +66,12 @@ const (
 	Provider
 )
 
-// Object is anything in a module that has an address.
+// Object is something that a module declares: a variable, a local value, an output, a resource, a module call or a
+// provider block.
 type Object struct {
 	Kind Kind
 	Name string
-	// Address includes the module's, and has no instance keys.
+	// Address is the full address without instance keys, such as "module.network.aws_vpc.main".
 	Address string
 	Module  *Module
 	Range   hcl.Range
@@ -80,21 +85,22 @@ type Object struct {
 	Conditions []*Node
 
 	Variable *config.Variable
-	// Argument is what the caller gives for a child module's variable, or nil.
+	// Argument is set for a variable of a child module. It is the argument in the module call that sets the
+	// variable, or nil if there is none.
 	Argument *Node
 	Output   *config.Output
 	Resource *config.Resource
-	// Schema is nil for a resource whose provider was not asked.
+	// Schema is the provider's schema for a resource or a provider block. It is nil if that is not available.
 	Schema *protocol.Block
 	Child  *Module
 
-	// Unresolved holds the names in the object that nothing declares.
+	// Unresolved holds the references, functions and arguments in this object that are declared nowhere.
 	Unresolved []Unresolved
 
-	// Needs holds the objects that the engine must evaluate first.
+	// Needs holds the objects that this one directly depends on, and that Terraform therefore evaluates first.
 	Needs []*Object
 
-	// dependsOn holds what the depends_on of a resource or a call names.
+	// dependsOn holds the entries of the depends_on argument of a resource or a module call.
 	dependsOn []hcl.Expression
 }
 
@@ -106,7 +112,8 @@ func (o *Object) AddressInModule() string {
 	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
 
-// AllNodes yields the repetition, then every node at any depth in source order, but not the conditions.
+// AllNodes yields the object's count or for_each, and then all its arguments and nested blocks at any depth, in
+// source order. It leaves out validations and preconditions.
 func (o *Object) AllNodes() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		if o.Repetition == nil || yield(o.Repetition) {
@@ -124,10 +131,11 @@ func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
 	return true
 }
 
-// Role says what a node's value is for.
+// Role says what part a Node plays in its block: an ordinary argument, a count, a condition, a nested block and so
+// on.
 type Role int
 
-// The roles. A StaticBlock has no expression.
+// The roles of a Node. Each has an expression, except for StaticBlock.
 const (
 	Argument Role = iota
 	Count
@@ -143,7 +151,7 @@ type Node struct {
 	Role  Role
 	Owner *Object
 	Name  string
-	// Path leads from the resource, without indexes: "health_check.port".
+	// Path is the node's path within its resource, without indexes, such as "health_check.port".
 	Path  string
 	Range hcl.Range
 	Expr  hclsyntax.Expression
@@ -151,22 +159,24 @@ type Node struct {
 	// Parent is the enclosing nested block.
 	Parent   *Node
 	Children []*Node
-	// Iterator names a dynamic block's current element.
+	// Iterator is the name by which the content of a dynamic block refers to the current element.
 	Iterator string
 	Field    *protocol.Field
-	// Receiver is the child's variable that a call's argument sets.
+	// Receiver is set for an argument of a module call. It is the child module's variable that the argument sets.
 	Receiver *config.Variable
-	// Conceal makes the value unknown, unless it is null, empty or a bool and so holds no secret.
+	// Conceal is set if the value is secret and must be hidden once it is evaluated. In a search for faults, the
+	// value then becomes unknown unless it is null, empty or a bool.
 	Conceal bool
 
-	// schema describes the inside of a nested block.
+	// schema is the schema of a nested block's own arguments and blocks.
 	schema *protocol.Block
-	// metered is the copy of Expr that is evaluated.
+	// metered is the version of Expr that is actually evaluated. It stops when its values grow too large.
 	metered hclsyntax.Expression
 	id      Hash
 	refs    []*reference
 	reads   []read
-	// functions holds what the expression calls beyond the program's table.
+	// functions holds the functions that the expression calls but the program's table lacks: those with a core::
+	// prefix, and stand-ins for unknown ones.
 	functions map[string]function.Function
 }
 
@@ -178,7 +188,8 @@ func (n *Node) InDynamicBlock() bool {
 	return n.Parent != nil && (n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock())
 }
 
-// IsSecret reports whether the engine or the provider would hide the node's value.
+// IsSecret reports whether the argument's value is sensitive, according to the module's declarations or the
+// provider's schema.
 func (n *Node) IsSecret() bool {
 	if n.Conceal || n.Receiver != nil && n.Receiver.Secret() {
 		return true

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerBlock compiles a provider block for actual values. For a search, which never evaluates
-// one, it records the arguments in Program.ProviderArguments.
+// compileProviderBlock prepares a provider block for evaluation with real values. The search for faults never
+// evaluates provider blocks, so in that case it only records the arguments in Program.ProviderArguments.
 func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
 	var schema *protocol.Block
@@ -17,7 +17,7 @@ func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 		schema = c.ProviderSchema(requirement.Source)
 	}
 	if c.program.isActual && schema != nil {
-		// Its for_each is left out, so `each` is unknown in it.
+		// OpenTofu's for_each on a provider block is not compiled, so references to each in the block are unknown.
 		owner.Schema = schema
 		owner.Nodes = c.body(owner, nil, block.Body, schema)
 		module.providers[block] = owner
@@ -29,8 +29,9 @@ func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 	}
 }
 
-// providerArguments walks a body by its syntax, since the schema may be missing. An argument that
-// the schema does not describe, such as the for_each of a dynamic block, counts as secret.
+// recordProviderArguments adds the arguments of a provider block, at any depth, to Program.ProviderArguments. It
+// follows the syntax, since the schema may be missing. An argument that the schema does not describe is treated as
+// secret.
 func (c *compiler) providerArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
 	attributes, _ := body.JustAttributes()
 	for _, attribute := range byName(attributes) {

@@ -14,27 +14,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// reference is one thing that an expression names. With neither object nor constant it is bound
-// by the surroundings, as each, count and the iterator of a dynamic block are.
+// reference is something that an expression refers to. If both object and constant are nil, it is a name that an
+// enclosing block defines: each, count, or the iterator of a dynamic block.
 type reference struct {
-	// names is how the expression spells it: var, name.
+	// names holds the leading names of the reference, such as ["var", "region"] for var.region.
 	names    []string
 	object   *Object
 	constant *Value
-	// members holds the attributes of a resource, or the outputs of a module, that are named.
+	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by
+	// name.
 	members []string
-	// whole is set when an instance is also used as a whole.
+	// whole is set if the expression also uses an entire resource or module instance, and not just named
+	// attributes of it.
 	whole bool
 	id    Hash
 }
 
-// read is the part of a reference's value that an expression can see.
+// attributeRead is the part of a referenced value that an expression reads, such as .port of var.config. A cached
+// result stays valid as long as that part is unchanged.
 type read struct {
 	ref        int
 	attributes []string
 }
 
-// Resolve returns what a reference in the module names, and the object that the module declares for it, or nil.
+// Resolve parses a reference, and returns the variable, resource or other object that it names in this module. The
+// object is nil if the module declares no such thing.
 func (m *Module) Resolve(traversal hcl.Traversal) (*Object, addrs.Ref) {
 	ref := addrs.ParseRef(traversal)
 	if ref.Kind == addrs.Output {
@@ -43,7 +47,8 @@ func (m *Module) Resolve(traversal hcl.Traversal) (*Object, addrs.Ref) {
 	return m.Objects[ref.Subject()], ref
 }
 
-// Binder returns the node that binds a name in this one: an enclosing dynamic block, or the repetition.
+// Binder returns the node that defines a name for this node's expression: the dynamic block with that iterator,
+// the for_each for "each", or the count for "count". It returns nil for any other name.
 func (n *Node) Binder(name string) *Node {
 	for block := n.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
@@ -57,7 +62,8 @@ func (n *Node) Binder(name string) *Node {
 	return nil
 }
 
-// link resolves the references of a node's expression.
+// resolveReferences resolves the references and function calls in a node's expression, and records the
+// dependencies that they create.
 func (c *compiler) link(node *Node) {
 	if node.Expr == nil {
 		return
@@ -102,12 +108,13 @@ func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
 		}))}
 	default:
 		c.undeclared(node, ref, traversal.SourceRange())
-		// This covers terraform.workspace in a search, and names that a newer engine may define.
+		// Any other reference is unknown. That includes terraform.workspace when there is no real run, and names
+		// that a newer Terraform may define.
 		return &reference{names: ref.Spelling, constant: unknown}
 	}
 }
 
-// paths returns the path object of a module.
+// pathObject returns the value of `path` in a module, with the attributes module, root and cwd.
 func (c *compiler) paths(module *Module) *Value {
 	cwd := cty.StringVal(filepath.ToSlash(c.Dir))
 	if c.Actual != nil {
@@ -120,8 +127,9 @@ func (c *compiler) paths(module *Module) *Value {
 	}))
 }
 
-// addMember notes what is taken from an instance. selected is the attribute that follows a computed
-// index or a splat.
+// addMember records which attribute or output an expression reads from a resource or a module call. rest is the
+// part of the reference after the name. selected is the attribute that follows a computed index or a splat, if
+// any.
 func (r *reference) addMember(rest hcl.Traversal, selected string) {
 	member := ""
 	if repetition := r.object.Repetition; repetition != nil && repetition.Role != Enabled {
@@ -141,7 +149,8 @@ func (r *reference) addMember(rest hcl.Traversal, selected string) {
 	}
 }
 
-// selectedMembers finds the id in a.b[i].id and a.b[*].id, by the range of a.b.
+// attributesAfterIndex finds each attribute that follows a computed index or a splat, such as id in a.b[i].id or
+// a.b[*].id. The result is keyed by the source range of a.b.
 func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
@@ -165,7 +174,8 @@ func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
 	return selected
 }
 
-// noteNeeds follows the engine's graph, in which a call's argument belongs to the child's variable.
+// addDependencies adds what a node refers to, to the dependencies of the object that holds the node. As in
+// Terraform's graph, an argument of a module call counts as part of the child's variable, and not of the call.
 func noteNeeds(node *Node) {
 	owner := node.Owner
 	switch {
@@ -198,7 +208,7 @@ func (r *reference) outputs() []*Object {
 	return outputs
 }
 
-// Outputs returns the outputs of a call that the node reads.
+// OutputsRead returns the outputs of a module call that this node's expression reads.
 func (n *Node) Outputs(call *Object) []*Object {
 	for _, ref := range n.refs {
 		if ref.object == call {
@@ -208,7 +218,8 @@ func (n *Node) Outputs(call *Object) []*Object {
 	return nil
 }
 
-// Members yields each attribute of a resource that the node names.
+// AttributesRead yields each resource that this node's expression refers to, with the name of each attribute that
+// it reads from that resource.
 func (n *Node) Members(yield func(*Object, string) bool) {
 	for _, ref := range n.refs {
 		for _, member := range ref.members {

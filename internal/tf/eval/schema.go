@@ -42,8 +42,8 @@ func hasBlock(body hcl.Body, name string) bool {
 	return false
 }
 
-// constraint is the type that an argument is converted to. In a nested attribute, what the
-// provider does not require may be left out.
+// typeConstraint returns the type that an argument's value is converted to. Inside a nested attribute, every
+// attribute that the provider does not require is optional.
 func constraint(field *protocol.Field) cty.Type {
 	if field.Nested == nil {
 		return field.Type
@@ -74,7 +74,8 @@ func EmptyBody(schema *protocol.Block) cty.Value {
 	return complete(schema, map[string]cty.Value{}, nil)
 }
 
-// absent is the value of a field that the body does not mention.
+// absentValue returns the value of an argument or block type that the configuration does not mention: null, or an
+// empty collection of blocks.
 func absent(field *protocol.Field) cty.Value {
 	if !field.IsBlock {
 		return cty.NullVal(field.Type)
@@ -82,7 +83,8 @@ func absent(field *protocol.Field) cty.Value {
 	return collect(field, nil)
 }
 
-// collect makes a field's value from those of its blocks.
+// combineBlocks combines the values of the nested blocks of one type into a list, a set or a single object, as the
+// schema's nesting mode requires.
 func collect(field *protocol.Field, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:

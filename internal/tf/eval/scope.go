@@ -6,32 +6,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// scope is one instance of a module.
+// moduleInstance is one instance of a module during an evaluation, with the values that have been computed in it.
 type scope struct {
-	// caller is where the call's arguments are evaluated. Its scope is nil for the root.
+	// caller is the context in the parent module in which the module call's arguments are evaluated. It is the
+	// zero value for the root module.
 	caller instance
-	// call is nil for the root.
+	// call is the module block that created this instance. It is nil for the root module.
 	call      *Object
 	uncertain bool
 	values    map[*Object]*Value
 	children  map[*Object][]*scope
 }
 
-// instance is where an expression is evaluated: an instance of a module, a resource or a dynamic block.
+// instanceContext is the context in which an expression is evaluated: a module instance, and the current values of
+// each, count and any dynamic block iterators.
 type instance struct {
 	scope     *scope
 	bindings  *binding
 	uncertain bool
 }
 
-// binding is the value of each, count or an iterator.
+// binding is the current value of each, count or a dynamic block's iterator. outer links to the binding of the
+// enclosing block.
 type binding struct {
 	binder *Node
 	value  *Value
 	outer  *binding
 }
 
-// key returns the instance key, where the instance is one of the given object.
+// instanceKey returns the count.index or each.key of this context, which must be an instance of the given resource
+// or module call.
 func (at instance) key(of *Object) cty.Value {
 	switch {
 	case of.Repetition == nil || of.Repetition.Role == Enabled:
@@ -75,7 +79,8 @@ func (r *Run) children(call *Object, parent *scope) []*scope {
 	return children
 }
 
-// instances returns one uncertain instance for an unknown repetition, and none for a failed one.
+// instances returns a context for each instance of a resource or other object. An unknown count or for_each gives
+// one instance, marked as uncertain. A failed one gives none.
 func (r *Run) instances(object *Object, in *scope) []instance {
 	at := instance{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
@@ -84,7 +89,7 @@ func (r *Run) instances(object *Object, in *scope) []instance {
 	return r.repeat(object.Repetition, r.repetition(object, in), at)
 }
 
-// repetition evaluates the count, for_each or enabled argument that an object has.
+// evaluateRepetition evaluates the count, for_each or enabled argument of a resource or a module call.
 func (r *Run) repetition(object *Object, in *scope) *result {
 	fresh := r.node(object.Repetition, instance{scope: in})
 	if r.keepKeys == nil {
@@ -123,7 +128,7 @@ func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
 	return r.named(ref.object, at.scope)
 }
 
-// named returns the value of a variable, a local value or an output.
+// namedValue returns the value of a variable, a local value or an output in a module instance.
 func (r *Run) named(object *Object, in *scope) *Value {
 	if object.Kind == Variable && in == r.root {
 		return r.rootVariable(object)

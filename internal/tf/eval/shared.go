@@ -6,11 +6,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// maxShared bounds the sum of the sizes of a program's shared results.
+// maxShared limits the total size of the cached results that a program's evaluators share.
 const maxShared = 10 * meter.MaxSize
 
-// sharedResults lets the evaluators of one program reuse each other's results. An evaluator counts
-// a shared result as work of its own, so that its Work does not depend on what the others did.
+// sharedResults is a cache through which the evaluators of one program reuse each other's results. An evaluator is
+// charged the full work for a result that it finds here, so that its Work does not depend on what the others did
+// first.
 type sharedResults struct {
 	mutex   sync.RWMutex
 	results map[Hash]*result

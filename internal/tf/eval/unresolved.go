@@ -14,26 +14,30 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Unresolved is a name that neither the module nor the provider's schema declares. The evaluator
-// takes such a reference for unknown and passes over such an argument, since it may be newer language.
+// Unresolved is a reference, function, argument or block that neither the module nor the provider's schema
+// declares. It may be valid in a newer Terraform, so the evaluator treats such a reference as unknown and skips
+// such an argument.
 type Unresolved struct {
-	// Diagnostic is what the engine says of it.
+	// Diagnostic is the error that Terraform would report for the undeclared name.
 	*hcl.Diagnostic
-	// Node holds the reference, or stands for the argument or block.
+	// Node is the argument whose expression uses the undeclared name, or a stand-in for the unsupported argument
+	// or block.
 	Node *Node
-	// Certain is set if no newer engine could make it valid, as for an undeclared variable.
+	// Certain is set if the name cannot be valid in any newer version of Terraform or OpenTofu, as with an
+	// undeclared variable.
 	Certain bool
-	// Misspelled is set for a function whose name is nearly that of a real one. The engine reports it
-	// only when it takes that branch of a conditional, and never inside try.
+	// Misspelled is set for a call to an unknown function whose name is close to a real one. Terraform reports
+	// such a call only if it evaluates that branch of a conditional, and never inside try.
 	Misspelled bool
 }
 
-// declarationNames holds what the engine calls each kind of declaration in its errors.
+// declarationNames holds the term that Terraform's error messages use for each kind of declaration.
 var declarationNames = map[addrs.Kind]string{
 	addrs.Variable: "input variable", addrs.Local: "local value", addrs.ModuleCall: "module", addrs.ResourceBlock: "resource",
 }
 
-// undeclared records a reference that resolved to nothing.
+// recordUndeclared records a reference to something that the module does not declare, with the error that
+// Terraform would give.
 func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
 		return
@@ -53,7 +57,7 @@ func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 		problem.Summary = "Invalid reference"
 		problem.Detail = fmt.Sprintf("%q alone refers to nothing. If it is meant as text, it needs quotes.", ref.Spelling[0])
 	case ref.Kind == addrs.ResourceBlock && ref.Spelling[0] == ref.Resource.Type:
-		// Without a prefix, the first name may be one that a newer engine defines.
+		// A name such as foo.bar looks like a resource, but foo may be a built-in name in a newer Terraform.
 		certain = false
 		problem.Summary = "Reference to undeclared resource"
 		problem.Detail = fmt.Sprintf("This module declares no %s, and no enclosing block has an iterator of that name.", spelled)
@@ -67,7 +71,7 @@ func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 // UnknownFunction is HCL's summary for a call of a function that does not exist.
 const UnknownFunction = "Call to unknown function"
 
-// unknownFunctions records the calls of functions that no engine is known to have.
+// recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
 func (c *compiler) unknownFunctions(node *Node) {
 	_ = hclsyntax.VisitAll(node.Expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		call, ok := part.(*hclsyntax.FunctionCallExpr)
@@ -99,10 +103,11 @@ func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 	return found
 }
 
-// resourceMetaNames are the arguments and blocks of a resource that are the engine's, not the provider's.
+// resourceMetaNames are the meta-arguments and blocks of a resource, which Terraform handles itself and the
+// provider's schema does not list.
 var resourceMetaNames = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "_"}
 
-// unsupported records the arguments and blocks of a body that its schema lacks.
+// recordNotInSchema records the arguments and blocks in a body that its schema lacks.
 func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
 	recordUnsupported(owner, parent, body,
@@ -112,7 +117,8 @@ func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schem
 		func(name string) bool { return isMeta(name) || config.BlockSchemaOf(schema.Field(name)) != nil })
 }
 
-// unsupportedInDynamic records what lies in a dynamic block but outside its content.
+// recordUnsupportedInDynamic records the arguments and blocks that are written directly in a dynamic block,
+// outside its content block, and are not allowed there.
 func (c *compiler) unsupportedInDynamic(block *Node, body hcl.Body) {
 	recordUnsupported(block.Owner, block, body,
 		func(name string) bool { return slices.Contains([]string{"for_each", "iterator", "labels"}, name) },

@@ -10,37 +10,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// Hash stands for a value within one process.
+// Hash identifies a value in the evaluator's caches. It is randomly seeded, so it is valid only within one
+// process.
 type Hash uint64
 
 var seed = maphash.MakeSeed()
 
 func hashText(text string) Hash { return Hash(maphash.String(seed, text)) }
 
-// mix combines two hashes, and depends on their order.
+// combineHashes combines two hashes into one. Swapping them gives a different result.
 func mix(a, b Hash) Hash {
 	high, low := bits.Mul64(uint64(a)^0x9e3779b97f4a7c15, uint64(b)^0xd1b54a32d192ed03)
 	return Hash(high^low) + a
 }
 
-// With returns the hash of a sequence that ends in next.
+// With returns the hash of the sequence that h stands for, with next appended.
 func (h Hash) With(next Hash) Hash { return mix(h, next) }
 
 // Value is a value with its hash. It is immutable.
 type Value struct {
 	cty.Value
 	Hash Hash
-	// size counts elements and bytes, roughly.
+	// size is roughly the number of elements in the value at any depth. A long string counts as several.
 	size int
-	// attributes lets an expression that reads a.b be remembered by b alone.
+	// attributes holds the hashed attributes of an object. With them, the cached result of an expression that
+	// reads only a.b stays valid when the rest of a changes.
 	attributes map[string]*Value
-	// marked is the value with its marks, or cty.NilVal if it has none. Value never has any.
+	// marked is the value with its cty marks, such as sensitive, or cty.NilVal if it has none. The embedded Value
+	// is always unmarked.
 	marked cty.Value
 }
 
 func (v *Value) hasMarks() bool { return v.marked != cty.NilVal }
 
-// withMarks returns the value as expressions see it.
+// withMarks returns the value with its cty marks, such as sensitive, which is how expressions must see it.
 func (v *Value) withMarks() cty.Value {
 	if v.hasMarks() {
 		return v.marked
@@ -50,13 +53,14 @@ func (v *Value) withMarks() cty.Value {
 
 var unknown = NewValue(cty.DynamicVal)
 
-// NewValue hashes a value, which may have marks.
+// NewValue wraps a cty value together with its hash and size. The value may have marks, such as sensitive.
 func NewValue(value cty.Value) *Value {
 	plain, marks := value.Unmark()
 	result := hashValue(plain)
 	if len(marks) > 0 {
 		result.Hash = mix(hashMarks(marks), result.Hash)
-		// Each attribute is now marked too, so an expression that reads one depends on the whole.
+		// A mark on an object applies to each attribute too, so the attributes' own hashes can no longer be used
+		// as cache keys.
 		result.attributes = nil
 	}
 	if len(marks) > 0 || result.hasMarks() {
@@ -74,7 +78,8 @@ func hashMarks(marks cty.ValueMarks) Hash {
 	return hash
 }
 
-// hashValue hashes a value that has no marks of its own. It sets marked if an element has any.
+// hashValue hashes a value that is not marked at its top level. If anything inside it is marked, it sets the
+// result's marked field.
 func hashValue(value cty.Value) *Value {
 	result := &Value{Value: value, size: meter.OwnSize(value)}
 	switch ty := value.Type(); {
@@ -150,7 +155,8 @@ func objectOf(attributes map[string]*Value) *Value {
 	return result
 }
 
-// hashAt returns the hash of as much of a path as exists.
+// hashAt returns the hash of the value at a path of attributes. If the path cannot be followed to its end, it
+// hashes the last value that it reached.
 func (v *Value) hashAt(attributes []string) Hash {
 	for depth, name := range attributes {
 		inner := v.attributes[name]
@@ -162,7 +168,8 @@ func (v *Value) hashAt(attributes []string) Hash {
 	return v.Hash
 }
 
-// hashUnknown takes in the refinements, since they can make a comparison known.
+// hashUnknown hashes an unknown value together with its refinements, such as "not null", because those can change
+// the result of a comparison.
 func hashUnknown(value cty.Value) Hash {
 	ty := value.Type()
 	if ty.IsPrimitiveType() || ty == cty.DynamicPseudoType {

@@ -13,8 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// tooLarge holds a test for each function that one call can make exhaust memory or time. The meter
-// sees a result only once it is built, so these go by the arguments, which are known and not null.
+// tooLarge holds a size check for each function in which a single call could exhaust memory or time. The checks
+// look at the arguments before the call, because measuring the result would be too late. The required arguments
+// are known and not null.
 var tooLarge = map[string]func(args []cty.Value) bool{
 	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
 	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
@@ -36,10 +37,11 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 	"yamldecode": func(args []cty.Value) bool { return aliasesAreTooMany(args[0].AsString()) },
 }
 
-// maxComparisons bounds the functions that compare each element with each other one.
+// maxComparisons limits the work of functions such as distinct, which compare every element with every other.
 const maxComparisons = 1_000_000
 
-// checked returns a function that is like inner, but first asks refuse about its arguments.
+// withArgumentCheck wraps a function so that refuse is called with the unmarked arguments first. If refuse returns
+// an error, the call fails with it.
 func checked(inner function.Function, refuse func(args []cty.Value) error) function.Function {
 	return function.New(&function.Spec{
 		Params: passingAll(inner.Params()...), VarParam: passingAllOf(inner.VarParam()),
@@ -57,7 +59,8 @@ func checked(inner function.Function, refuse func(args []cty.Value) error) funct
 	})
 }
 
-// passingAll leaves null, unknown and marked arguments to the inner function.
+// permissiveParams changes the parameters so that they accept null, unknown and marked arguments. A wrapper uses
+// them to leave the handling of those to the function that it wraps.
 func passingAll(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
 		params[i] = anything(param.Name)
@@ -108,7 +111,8 @@ func holdsHugeNumber(value cty.Value) bool {
 
 var formatVerb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[\d+\])?(.)`)
 
-// formatIsTooLarge assumes that each verb prints the largest argument, once for each element of the longest.
+// formatIsTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the worst:
+// that every verb prints the largest argument, and that there is a row for each element of the longest list.
 func formatIsTooLarge(args []cty.Value) bool {
 	var largest, rows float64 = 0, 1
 	for _, arg := range args[1:] {
@@ -164,7 +168,7 @@ func replacementIsTooLarge(args []cty.Value) bool {
 	if !isPattern {
 		return float64(strings.Count(text, search))*float64(len(replacement)) > meter.MaxText
 	}
-	// Each $1 may repeat all of the text.
+	// Each reference such as $1 in the replacement may copy the whole text once more.
 	repeated := float64(len(text)) * float64(strings.Count(replacement, "$"))
 	if float64(len(text)+1)*float64(len(replacement))+repeated <= meter.MaxText {
 		return false
@@ -185,8 +189,9 @@ var (
 	yamlAlias  = regexp.MustCompile(`(?:^|[\s\[{,])\*[^\s\[\]{},]+`)
 )
 
-// aliasesAreTooMany estimates what a document's aliases expand to. At worst, each anchor holds the
-// aliases up to the next anchor, and each of those stands for the largest anchor so far.
+// aliasesAreTooMany reports whether the aliases in a YAML document may expand to too large a value. It assumes the
+// worst: that each anchor contains all the aliases up to the next anchor, and that each alias refers to the
+// largest anchor so far.
 func aliasesAreTooMany(document string) bool {
 	largest := 1.0
 	for _, section := range yamlAnchor.Split(document, -1)[1:] {

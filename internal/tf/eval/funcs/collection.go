@@ -34,7 +34,8 @@ func list(name string) function.Parameter {
 
 func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
-// quantifier makes a function whose result is decisive as soon as one element is. Null counts as false.
+// allOrAnyTrue builds alltrue, if decisive is false, or anytrue, if it is true. The function returns decisive as
+// soon as one element equals it. A null element counts as false.
 func quantifier(decisive bool) function.Function {
 	return define(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
 		result := cty.BoolVal(!decisive)
@@ -92,7 +93,8 @@ func index(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errors.New("item not found")
 }
 
-// length is sensitive only if its argument is as a whole.
+// length implements Terraform's length function. Its result is sensitive only if the argument as a whole is, and
+// not if just an element is.
 func length(args []cty.Value) (cty.Value, error) {
 	if value, marks := args[0].Unmark(); len(marks) > 0 {
 		result, err := length([]cty.Value{value})

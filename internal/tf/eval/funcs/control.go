@@ -17,16 +17,18 @@ var control = map[string]function.Function{
 	"ephemeralasnull": Unknown,
 }
 
-// Unknown stands in for a function that is not in the table. It accepts any arguments.
+// Unknown stands in for a function that the evaluator does not implement. It accepts any arguments, and returns an
+// unknown value.
 var Unknown = function.New(&function.Spec{
 	VarParam: &function.Parameter{Name: "arguments", Type: customdecode.ExpressionClosureType},
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal, nil },
 })
 
-// TryError is the failure of every argument of try.
+// TryError is the error from a call to try in which every argument failed.
 type TryError struct {
-	// Last is why the last argument failed. That one is the fallback, which was meant to work.
+	// Last is the error from try's last argument. That argument is the fallback, which the module's author
+	// expected to work.
 	Last *hcl.Diagnostic
 
 	reasons string
@@ -36,7 +38,8 @@ func (e *TryError) Error() string {
 	return "no expression succeeded:" + strings.TrimSuffix(e.reasons, ".")
 }
 
-// try evaluates each argument once. HCL's own does so twice, which doubles with every nested call.
+// try implements Terraform's try function, and evaluates each argument at most once. HCL's version evaluates each
+// twice, so its cost doubles with every level of nesting.
 var try = function.New(&function.Spec{
 	VarParam: &function.Parameter{Name: "expressions", Type: customdecode.ExpressionClosureType},
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),

@@ -30,7 +30,8 @@ var encodings = map[string]function.Function{
 	"urldecode":        textFunc("str", url.QueryUnescape),
 }
 
-// decodeBase64 is not go-cty-funcs', which logs the text that it refuses.
+// decodeBase64 implements base64decode. The version in go-cty-funcs is not used, because it logs invalid input,
+// which may be a secret.
 func decodeBase64(source string) (string, error) {
 	text, err := base64.StdEncoding.DecodeString(source)
 	if err != nil {
@@ -46,7 +47,8 @@ func gzipped(text string) (string, error) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))
-	// The flush adds an empty block, which the engine's result has too.
+	// Flush adds an empty block to the stream. Terraform's base64gzip does so too, and the results must be
+	// identical.
 	err = errors.Join(err, writer.Flush(), writer.Close())
 	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 }

@@ -19,11 +19,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// maxFileSize is the size past which a file's content is unknown.
+// maxFileSize is the size in bytes of the largest file that is read. The content of a larger file is treated as
+// unknown.
 const maxFileSize = 1 << 20
 
-// folder is the root module's. A file that is absent here may well be there when the module is
-// really used, so whatever depends on one is unknown and never an error.
+// moduleFolder is the root module's folder, from which the file functions resolve relative paths. A file that is
+// missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
 type folder string
 
 func (f folder) functions() map[string]function.Function {
@@ -53,8 +54,8 @@ func (f folder) path(name string) string {
 	return filepath.Join(string(f), name)
 }
 
-// read returns only regular files of a module: a path from the home folder or from the top of the
-// file system is this machine's, and often a key.
+// read returns the content of a regular file. It refuses an absolute path outside the module's folder, because
+// such a file belongs to this machine and is often a private key.
 func (f folder) read(name string) ([]byte, bool) {
 	if filepath.IsAbs(name) && !strings.HasPrefix(f.path(name), string(f)+string(filepath.Separator)) {
 		return nil, false
@@ -102,7 +103,8 @@ func templateString(templates renderer) function.Function {
 	})
 }
 
-// renderer evaluates templates as an engine does.
+// templateRenderer evaluates the templates of templatefile and templatestring, as the installed Terraform or
+// OpenTofu would.
 type renderer struct {
 	functions map[string]function.Function
 	engine    Engine
@@ -136,7 +138,8 @@ func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value,
 	return value, nil
 }
 
-// Missing returns the functions that an expression calls and the table lacks.
+// Missing returns an implementation for each function that an expression calls and the table lacks. A name such as
+// core::max gets the table's max, and any other gets Unknown.
 func Missing(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {

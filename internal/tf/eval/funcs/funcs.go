@@ -1,7 +1,7 @@
-// Package funcs holds the functions of the Terraform language.
+// Package funcs implements the functions of the Terraform language.
 //
-// A function whose result cannot be told from the source, such as timestamp, is left out: the
-// evaluator uses Unknown for every name that is not here.
+// A function whose result cannot be told from the source, such as timestamp, is left out. The evaluator treats a
+// call to any function that is not here as an unknown value.
 package funcs
 
 import (
@@ -25,7 +25,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// Table returns the functions by name. Those that read files take relative paths from root.
+// Table returns the functions of the Terraform language by name. Those that read files resolve relative paths from
+// root.
 func Table(root string, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
 	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, typeFunctions()} {
@@ -41,7 +42,7 @@ func Table(root string, engine Engine) map[string]function.Function {
 		table[name] = textFunc("str", func(text string) (string, error) { return digest.of([]byte(text)), nil })
 		table["file"+name] = files.reader(func(content []byte) (string, error) { return digest.of(content), nil })
 	}
-	// A template can call everything but the two functions below, so it cannot recurse.
+	// A template can call every function except templatefile and templatestring, so it cannot recurse.
 	templates := renderer{functions: maps.Clone(table), engine: engine}
 	table["templatefile"] = files.templateFile(templates)
 	table["templatestring"] = templateString(templates)
@@ -134,7 +135,7 @@ func (d digest) of(content []byte) string {
 	return d.encode(state.Sum(nil))
 }
 
-// define makes a function with a fixed result type.
+// newFunction builds a cty function with a fixed result type.
 func define(result cty.Type, params []function.Parameter, body func(args []cty.Value) (cty.Value, error)) function.Function {
 	return function.New(&function.Spec{
 		Params: params,
@@ -158,17 +159,19 @@ func textFunc(param string, body func(string) (string, error)) function.Function
 	})
 }
 
-// anything is a parameter that takes null and unknown values too.
+// anyValueParam returns a function parameter that accepts a value of any type, even a null or unknown one.
 func anything(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
 }
 
-// IsLeftOut reports whether a name is that of a real function which is not in the table.
+// IsUnimplemented reports whether a function exists in Terraform but is deliberately not implemented here, such as
+// timestamp or a provider's function.
 func IsLeftOut(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }
 
-// Meant returns the function in a table that an unknown name is one letter away from or was replaced by, or "".
+// SuggestName returns the function that an unknown name was probably meant to be, or "". That is one whose name
+// differs by a letter, or tolist and tomap for the removed list and map.
 func Meant(name string, table map[string]function.Function) string {
 	if name == "list" || name == "map" {
 		return "to" + name

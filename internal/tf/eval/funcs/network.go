@@ -28,7 +28,8 @@ func withoutLeadingZeros(address string) string {
 	return leadingZeros.ReplaceAllString(address, "$1$2")
 }
 
-// lenient lets the first argument's octets have leading zeros, as the engines do and Go does not.
+// allowingLeadingZeros wraps a CIDR function so that its first argument may have leading zeros, as in 010.0.0.0/8.
+// Terraform and OpenTofu accept those, and Go's parser does not.
 func lenient(strict function.Function) function.Function {
 	return function.New(&function.Spec{
 		Params: strict.Params(), VarParam: strict.VarParam(), Type: strict.ReturnTypeForValues,
@@ -47,7 +48,8 @@ func parseNetwork(prefix string) (*net.IPNet, error) {
 	return network, nil
 }
 
-// subnet can extend an IPv6 prefix by more than 32 bits, which go-cty-funcs' cannot.
+// cidrSubnet implements cidrsubnet. Unlike the version in go-cty-funcs, it can extend an IPv6 prefix by more than
+// 32 bits.
 func subnet(args []cty.Value) (cty.Value, error) {
 	var bits int
 	var number big.Int
@@ -72,7 +74,8 @@ func netmask(prefix string) (string, error) {
 	return net.IP(network.Mask).String(), nil
 }
 
-// prefixContains reads addresses as package net does, to which ::ffff:10.0.0.1 is an IPv4 address.
+// cidrContains implements OpenTofu's cidrcontains. It parses addresses with package net, which treats
+// ::ffff:10.0.0.1 as an IPv4 address.
 func prefixContains(args []cty.Value) (cty.Value, error) {
 	outer, err := parseNetwork(withoutLeadingZeros(args[0].AsString()))
 	if err != nil {

@@ -10,14 +10,15 @@ import (
 
 type mark string
 
-// The marks. Only a program that works with actual values uses the last two.
+// The cty marks that the evaluator puts on values. Secret and Outside are used only when evaluating with real
+// values.
 const (
-	// Sensitive marks a value as the engines do.
+	// Sensitive marks a value that Terraform and OpenTofu treat as sensitive.
 	Sensitive = mark("sensitive")
-	// Secret marks a value that must not be shown although the engines do not call it sensitive,
-	// such as an ephemeral one.
+	// Secret marks a value that must not be shown although Terraform does not call it sensitive, such as an
+	// ephemeral value.
 	Secret = mark("secret")
-	// Outside marks a value that the source does not spell out, such as a file's content.
+	// Outside marks a value that comes from outside the module's source, such as the content of a file.
 	Outside = mark("outside")
 )
 
@@ -43,12 +44,13 @@ func withoutSensitive(value cty.Value) cty.Value {
 	return value.WithMarks(marks)
 }
 
-// ActualTable is Table for a program that works with actual values. No function conceals a secret,
-// and the marks say where each value came from.
+// ActualTable returns the language's functions for evaluating with real values. Unlike in Table, a secret is never
+// made unknown. It is marked instead, and so is the content of a file.
 func ActualTable(root string, engine Engine) map[string]function.Function {
 	table := Table(root, engine)
 	table["sensitive"] = onMarked(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
-	// The engine may then print the value, but it is still no value for a public bug report.
+	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
+	// of reports that may be published.
 	table["nonsensitive"] = onMarked(func(value cty.Value) cty.Value { return withoutSensitive(value).Mark(Secret) })
 	for _, name := range []string{"file", "filebase64", "templatefile"} {
 		table[name] = markingResult(table[name], Outside)
@@ -66,13 +68,14 @@ func markingResult(plain function.Function, with mark) function.Function {
 	})
 }
 
-// onMarked returns a function of one argument, which it receives with its marks.
+// markAwareFunction builds a cty function of one argument, which body receives with its marks, such as sensitive,
+// still on it.
 func onMarked(body func(cty.Value) cty.Value) function.Function {
 	return define(cty.DynamicPseudoType, passingAll(anything("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
 }
 
-// Conceal makes a secret unknown, so that nothing derived from it can be shown. What cannot hold a
-// secret is kept, because modules branch on it.
+// Conceal replaces a secret with an unknown value, so that nothing computed from it can be shown. A null, an empty
+// value or a bool is kept, because it reveals nothing and modules often branch on it.
 func Conceal(value cty.Value) cty.Value {
 	plain, marks := value.Unmark()
 	if HoldsNothing(plain) || !plain.IsKnown() {
@@ -81,15 +84,15 @@ func Conceal(value cty.Value) cty.Value {
 	return cty.UnknownVal(plain.Type()).RefineNotNull().WithMarks(marks)
 }
 
-// HoldsNothing reports whether an unmarked value is null, empty or a bool.
+// CannotHoldSecret reports whether an unmarked value is null, a bool, or an empty string or collection.
 func HoldsNothing(value cty.Value) bool {
 	isBool := value.IsKnown() && value.Type() == cty.Bool
 	isZero := value.RawEquals(cty.Zero)
 	return isBool || compare.IsEmpty(value) && !isZero
 }
 
-// keepingMarks returns a conversion that leaves each mark on its element. By default cty would
-// move them to the whole result, which the engines' tolist and tomap do not.
+// keepingMarks wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in Terraform. By
+// default, cty would mark the whole result instead.
 func keepingMarks(conversion function.Function) function.Function {
 	return define(cty.DynamicPseudoType, passingAll(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
 		converted, err := conversion.Call(args)

@@ -24,7 +24,8 @@ func predicate(param string, test func(string, string) bool) function.Function {
 	})
 }
 
-// replace takes a pattern between slashes for a regular expression.
+// replace implements Terraform's replace function. A search string between slashes, such as "/a+/", is a regular
+// expression.
 func replace(args []cty.Value) (cty.Value, error) {
 	if pattern, ok := betweenSlashes(args[1].AsString()); ok {
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])

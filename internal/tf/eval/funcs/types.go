@@ -12,7 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
-// typeFunctions returns convert, and OpenTofu's assume functions, which say more about an unknown value.
+// typeFunctions returns the convert function, and OpenTofu's functions such as assumenotnull, which add facts to
+// an unknown value.
 func typeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
 		"convert":     define(cty.DynamicPseudoType, []function.Parameter{anything("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertTo),
@@ -59,12 +60,13 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 	return args[1], nil
 }
 
-// assumption returns a function that refines its first argument, and fails if a known one contradicts the refinement.
+// assumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
+// fails if a known value contradicts the refinement.
 func assumption(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
 	subject := anything("value")
 	subject.Type = ty
 	return define(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
-		// cty reports a contradiction by panicking.
+		// The cty library panics if the value contradicts the refinement.
 		defer func() {
 			if recover() != nil {
 				refined, err = cty.NilVal, errAssumption

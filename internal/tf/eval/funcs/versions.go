@@ -18,16 +18,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Engine is the engine whose functions are wanted. The zero value has the newest behaviour.
+// Engine identifies the release of Terraform or OpenTofu whose functions should be imitated. The zero value gives
+// the newest behaviour.
 type Engine struct {
 	Dialect config.Dialect
-	// Version returns a version such as "1.9.1", or "" if it is not known. It may be nil. It is
-	// called only when a result depends on it, since the answer may take running the engine.
+	// Version returns the engine's version, such as "1.9.1", or "" if that is not known. The function may be nil.
+	// It is called only when a result depends on the version, since it may have to run the engine.
 	Version func() string
 }
 
-// change is a change in the language. It holds, for each engine, the first release that is not known
-// to behave in the old way. No release from there on gets a failure that only the old way has.
+// languageChange records when a behaviour of the language changed. For Terraform and for OpenTofu, it holds the
+// first release that is not known to have the old behaviour. Only earlier releases are given the old errors.
 type change map[config.Dialect]*version.Version
 
 func changedIn(terraform, openTofu string) change {
@@ -38,17 +39,19 @@ func changedIn(terraform, openTofu string) change {
 }
 
 var (
-	// With go-cty 1.18.1, contains takes a null value and merge takes null objects.
+	// From these releases, which use go-cty 1.18.1, contains accepts a null value and merge accepts null objects.
 	nullsAccepted = changedIn("1.16.0", "1.13.0")
-	// With go-cty 1.20.0, signum takes any number, and not only one that fits an int.
+	// From these releases, which use go-cty 1.20.0, signum accepts any number, and not only one that fits an int.
 	anySignumAccepted = changedIn("1.17.0", "1.13.0")
-	// With go-cty-yaml 1.2.0, the merge key takes a list of mappings.
+	// From these releases, which use go-cty-yaml 1.2.0, yamldecode accepts a list of mappings for the merge key
+	// <<.
 	mergeListsAccepted = changedIn("1.17.0", "1.12.0")
 	// From these releases, && and || ignore an error on the side that does not decide the result.
 	shortCircuitsAdded = changedIn("1.12.0", "1.10.0")
 )
 
-// firstToRefuseNegativeSubnets is the first OpenTofu with go-cidr 1.1.1. No Terraform is known to have that.
+// firstToRefuseNegativeSubnets is the first OpenTofu release in which cidrsubnet rejects a negative subnet number,
+// because it uses go-cidr 1.1.1. No Terraform release is known to reject one.
 var firstToRefuseNegativeSubnets = version.Must(version.NewVersion("1.13.0"))
 
 // release returns the engine's version without any prerelease, or nil if it is not known.
@@ -73,10 +76,12 @@ func (e Engine) isKnownToBeAtLeast(first *version.Version) bool {
 	return release != nil && release.GreaterThanOrEqual(first)
 }
 
-// EvaluatesBothOperands reports whether an error on either side of && or || fails the expression.
+// EvaluatesBothOperands reports whether this release is too old to short-circuit && and ||, so that an error on
+// either side fails the expression.
 func (e Engine) EvaluatesBothOperands() bool { return e.predates(shortCircuitsAdded) }
 
-// restrict makes the functions of a table fail where the engine's do.
+// applyVersionLimits changes the functions in table so that they fail wherever this release of Terraform or
+// OpenTofu would fail.
 func (e Engine) restrict(table map[string]function.Function) {
 	table["contains"] = checked(table["contains"], func(args []cty.Value) error {
 		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
@@ -103,7 +108,8 @@ func (e Engine) restrict(table map[string]function.Function) {
 		return nil
 	})
 	table["cidrsubnet"] = e.withNegativeSubnets(table["cidrsubnet"])
-	// The zero Engine stands for no engine in particular, so it keeps the functions of both.
+	// Terraform lacks some of OpenTofu's functions. An Engine without a Version stands for neither in particular,
+	// so it keeps them all.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for _, name := range slices.Collect(maps.Keys(table)) {
 			if isOnlyInOpenTofu(name) {
@@ -149,8 +155,9 @@ func holdsMergeOfList(node *yaml.Node) bool {
 	return slices.ContainsFunc(node.Content, holdsMergeOfList)
 }
 
-// withNegativeSubnets lets cidrsubnet take a negative number wherever the engine may. Such an engine
-// checks only the number's size, and returns an address outside the network, which is left unknown here.
+// withNegativeSubnets wraps cidrsubnet so that it accepts a negative subnet number, unless this release is known
+// to reject one. Other releases check only the number's magnitude and return an address outside the network, so
+// the result here is unknown.
 func (e Engine) withNegativeSubnets(strict function.Function) function.Function {
 	return define(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 {

@@ -9,20 +9,21 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Instrument returns a copy of expr that counts, against the meter in its context, every value that
-// can be larger than what it was made from. The original is left as it is.
+// Instrument returns a copy of expr that measures its intermediate values as it is evaluated, and stops when they
+// pass the limits. It reports to the Meter in the evaluation context. The original is not changed.
 //
-// If evaluatesBothOperands returns true, && and || fail on an error in either operand, as in older
-// engines. It is called only when that decides the result.
+// If evaluatesBothOperands returns true, && and || fail on an error in either operand, as in older releases of
+// Terraform. It is called only when that affects the result.
 func Instrument(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
 	return (&copier{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).copy(expr)
 }
 
-// freeMentions is how often an expression may name one value before each further mention is counted.
-// Counting them all would slow every ordinary expression.
+// freeMentions is how often an expression may refer to the same value before the size of each further reference is
+// measured. Measuring every reference would slow down ordinary expressions.
 const freeMentions = 8
 
-// selectors are the functions whose result is a bool, a count, or a part of one argument.
+// selectors are the functions whose result is a bool, a count, or a part of one argument. It cannot outgrow the
+// arguments, so it is not measured.
 var selectors = []string{"try", "can", "lookup", "length", "coalesce", "coalescelist", "element", "contains", "one", "compact", "keys", "values"}
 
 type copier struct {
@@ -58,7 +59,8 @@ func (c *copier) copy(expr hclsyntax.Expression) hclsyntax.Expression {
 	return expr
 }
 
-// copyOperands copies a node that needs no counting of its own.
+// copyOperands copies an expression and instruments its operands. It handles the kinds of expression whose own
+// result rarely needs measuring.
 func (c *copier) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
@@ -95,7 +97,8 @@ func (c *copier) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 		}
 		return &copied
 	case *hclsyntax.ObjectConsKeyExpr:
-		// HCL looks at the syntax of a key to tell a name from a reference.
+		// A bare name as an object key is left alone, because HCL looks at its syntax to tell a literal name from
+		// a reference.
 		if _, isName := expr.Wrapped.(*hclsyntax.ScopeTraversalExpr); !isName {
 			return &hclsyntax.ObjectConsKeyExpr{Wrapped: c.copy(expr.Wrapped), ForceNonLiteral: expr.ForceNonLiteral}
 		}
@@ -114,7 +117,7 @@ func (c *copier) copyAll(exprs []hclsyntax.Expression) []hclsyntax.Expression {
 func (c *copier) call(call hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	name := strings.TrimPrefix(call.Name, "core::")
 	if name == "convert" && len(call.Args) == 2 {
-		// The second argument is a type, which is read as syntax.
+		// The second argument of convert is a type expression, which is never evaluated, so it is left alone.
 		call.Args = []hclsyntax.Expression{c.copy(call.Args[0]), call.Args[1]}
 	} else {
 		call.Args = c.copyAll(call.Args)
@@ -149,7 +152,8 @@ func (c *copier) binary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
 	return count(&operation, Size)
 }
 
-// withOptionalShortCircuit returns a copy of && or || that hides no error from an engine that evaluates both operands.
+// withOptionalShortCircuit returns a copy of the && or || operator that does not hide an error in either operand
+// if evaluatesBothOperands returns true.
 func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperands func() bool) *hclsyntax.Operation {
 	copied := *operator
 	copied.ShortCircuit = func(left, right cty.Value, leftDiags, rightDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
@@ -169,7 +173,8 @@ func iterations(collection cty.Value) int {
 	return 0
 }
 
-// digits is the size of an operand of arithmetic, which may be a string that is about to be converted.
+// operandSize returns the size to charge for an operand of arithmetic: past the limit for a huge number or a
+// string that converts to one, and otherwise zero.
 func digits(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1
@@ -187,8 +192,8 @@ func spelling(traversal hcl.Traversal) string {
 	return name
 }
 
-// counted is an expression whose value is counted. It embeds parentheses because only HCL's own
-// nodes have the unexported methods of hclsyntax.Expression.
+// measuredExpr wraps an expression so that the size of its value is added to the Meter. It embeds ParenthesesExpr
+// because only HCL's own node types have the unexported methods of hclsyntax.Expression.
 type counted struct {
 	*hclsyntax.ParenthesesExpr
 	measure func(cty.Value) int

@@ -1,5 +1,5 @@
-// Package meter bounds the memory and the work that one HCL expression can take. HCL itself has no
-// way to stop an evaluation, so Instrument copies the syntax tree with counting nodes in it.
+// Package meter limits the memory and the work that evaluating one HCL expression can take. HCL has no way to stop
+// an evaluation, so Instrument copies the syntax tree and inserts nodes that measure each value.
 package meter
 
 import (
@@ -11,14 +11,17 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// The limits. A size is in elements, and BytesPerElement bytes of text count as one.
+// The limits on the values that one expression may build. Sizes are counted in elements, and each BytesPerElement
+// bytes of a string count as one element.
 const (
 	MaxSize         = 200_000
 	BytesPerElement = 64
 	MaxText         = MaxSize * BytesPerElement
-	// MaxLength bounds one collection, since cty takes quadratic time to convert a tuple.
+	// MaxLength limits the number of elements in a single collection, because cty takes quadratic time to convert
+	// a tuple.
 	MaxLength = 10_000
-	// maxExponent bounds a number in binary digits, since it may be written out in full.
+	// maxExponent limits a number's binary exponent, because converting the number to a string writes out all its
+	// digits.
 	maxExponent = 1 << 14
 	// maxWork bounds the sum of the sizes of all intermediate values.
 	maxWork = 5 * MaxSize
@@ -29,27 +32,31 @@ var ErrTooLarge = fmt.Errorf("a value is past the limit of %d elements, %d in on
 
 var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d elements", maxWork)
 
-// Meter counts what one evaluation of an instrumented expression builds.
+// Meter adds up the sizes of the values that are built while one instrumented expression is evaluated.
 type Meter struct {
-	// Work is the sum of the sizes so far.
+	// Work is the total size, in elements, of the values that the expression has built so far.
 	Work int
-	// Err says which limit was passed. From then on every counted value is unknown.
+	// Err says which limit was passed, or is nil. Once it is set, every measured subexpression evaluates to an
+	// unknown value.
 	Err error
 }
 
-// variableName cannot clash with a module's own names, since it is not an identifier.
+// variableName is the name under which the Meter is stored in the HCL evaluation context. It is not a valid
+// identifier, so it cannot clash with a module's names.
 const variableName = "(meter)"
 
 var capsuleType = cty.Capsule("meter", reflect.TypeFor[Meter]())
 
-// Context returns a child of parent in which instrumented expressions count against m.
+// Context returns a child of the parent evaluation context, in which instrumented expressions report their sizes
+// to m.
 func (m *Meter) Context(parent *hcl.EvalContext) *hcl.EvalContext {
 	child := parent.NewChild()
 	child.Variables = map[string]cty.Value{variableName: cty.CapsuleVal(capsuleType, m)}
 	return child
 }
 
-// meterIn returns the nearest meter, or a new one if the context has none.
+// meterIn returns the Meter that is stored in an evaluation context or its closest ancestor, or a new Meter if
+// there is none.
 func meterIn(context *hcl.EvalContext) *Meter {
 	for ; context != nil; context = context.Parent() {
 		if capsule, ok := context.Variables[variableName]; ok {
@@ -76,7 +83,8 @@ func (m *Meter) noteFunctionError(err error) {
 	}
 }
 
-// Size returns the size of a value. It stops counting once it is past MaxSize.
+// Size returns the number of elements in a value at any depth, where a long string counts as several. It stops
+// counting once it is past MaxSize.
 func Size(value cty.Value) int {
 	size := 0
 	addSize(value, &size)
@@ -103,8 +111,8 @@ func addSize(value cty.Value, size *int) {
 	}
 }
 
-// OwnSize returns the size of an unmarked value without its elements. It is past MaxSize for a
-// number or a collection that is past a limit of its own.
+// OwnSize returns the size of an unmarked value, not counting its elements. For a huge number, or a collection
+// longer than MaxLength, it returns more than MaxSize.
 func OwnSize(value cty.Value) int {
 	switch ty := value.Type(); {
 	case !value.IsKnown() || value.IsNull() || ty == cty.Bool:
@@ -116,7 +124,7 @@ func OwnSize(value cty.Value) int {
 	return 1
 }
 
-// IsHugeNumber reports whether a value is a number, or the text of one, that has too many digits to write out.
+// IsHugeNumber reports whether a value is a number, or a numeric string, with too many digits to write out.
 func IsHugeNumber(value cty.Value) bool {
 	value, _ = value.Unmark()
 	if !value.IsKnown() || value.IsNull() {
