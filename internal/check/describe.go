@@ -81,7 +81,7 @@ func (d describer) detail(found issue.Issue) string {
 		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
 	}
 	if found.NoteReason != "" {
-		text += "\n\nThis is a note because " + string(found.NoteReason) + "."
+		text += "\n\nThis is a note because " + found.WhyNote() + "."
 	}
 	return text
 }
@@ -98,7 +98,10 @@ func (d describer) message(found issue.Issue) string {
 		// The message may quote the user's value, or anything that the module computed from it.
 		text = d.policy.Scrub(d.withoutQuotationsFromOutside(text))
 	}
-	if node := found.Node; node == nil || !node.IsSecret() && !d.space.ReadsFile(node) {
+	if found.Node == nil {
+		return text
+	}
+	if mayHoldSecret := found.Node.IsSecret() || d.space.ReadsFile(found.Node); !mayHoldSecret {
 		return text
 	}
 	if found.Value != cty.NilVal {
@@ -138,7 +141,7 @@ func (d describer) withoutQuotationsFromOutside(text string) string {
 // argument or a secret.
 func (d describer) sourceLine(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
-		if node.IsSecret() && (node == found.Node || node.Range.Start.Line == found.Range.Start.Line) {
+		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.IsSecret() {
 			return ""
 		}
 	}

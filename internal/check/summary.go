@@ -27,7 +27,7 @@ type summary struct {
 	// isRefused is set if the module's validations or preconditions reject every input that was tried, so that
 	// nothing could be searched.
 	isRefused bool
-	// cutShort holds the addresses of the resources and other objects whose search hit a limit or ran out of
+	// cutShort is true for the address of each resource or other object whose search hit a limit or ran out of
 	// budget.
 	cutShort map[string]bool
 	// onlyNew is set when --since has removed the issues that the earlier revision also had.
@@ -43,7 +43,7 @@ func (s *summary) addStart(start search.Start) {
 	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
 		s.addUnverified(condition.Owner.Address, fmt.Sprintf(
-			"nothing was checked, since the condition at %s:%d refuses every input that was tried; give some that it accepts with -var or -var-file",
+			"nothing was checked, since the condition at %s:%d rejects every input that was tried; use -var or -var-file to give values that it accepts",
 			condition.Range.Filename, condition.Range.Start.Line))
 	}
 }
@@ -59,17 +59,13 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 	if result.Validated && !isAction(object) {
 		s.validated++
 	}
-	if result.Limit != "" || result.OutOfBudget {
-		s.cutShort[object.Address] = true
-	}
+	s.cutShort[object.Address] = result.Limit != "" || result.OutOfBudget
 	if reason := whyUnverified(object, budget, result); reason != "" {
 		s.addUnverified(object.Address, reason)
 	}
 }
 
-func isAction(object *eval.Object) bool {
-	return object.Resource != nil && object.Resource.Mode == addrs.Action
-}
+func isAction(object *eval.Object) bool { return object.HasMode(addrs.Action) }
 
 func needsProvider(object *eval.Object) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider
@@ -87,7 +83,7 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 	case object.Schema != nil && !result.Validated && !result.OutOfBudget:
 		return "never validated, since an expression in it fails under every input that was tried"
 	case result.OutOfBudget:
-		return fmt.Sprintf("the budget of %d input sets ran out before every pair was tried (raise it with --budget)", budget)
+		return fmt.Sprintf("the budget of %d input sets ran out before every pair of input values was tried (raise it with --budget)", budget)
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package issue
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,7 @@ func Unmerge(issues []Issue) []Issue {
 			repeat.Cause = found.Cause
 			repeat.Severity = found.Severity
 			repeat.NoteReason = found.NoteReason
+			repeat.Omitted = cmp.Or(repeat.Omitted, found.Omitted)
 			places = append(places, repeat)
 		}
 	}

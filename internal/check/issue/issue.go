@@ -21,6 +21,8 @@ type Issue struct {
 	Severity finding.Severity
 	// NoteReason says why the issue is only a note. It is empty for a warning or an error.
 	NoteReason NoteReason
+	// Omitted is the input that the caller should have set. It is used only if NoteReason is CallersOmission.
+	Omitted *inputs.Input
 	// Deprecation is the exact kind of a deprecation, and empty for any other fault.
 	Deprecation finding.Kind
 	// Blockers lists the faults that the same inputs cause in things that this resource depends on. Terraform
@@ -40,20 +42,28 @@ type NoteReason string
 
 // The reasons why an issue is only a note.
 const (
-	UnexpectedNull     NoteReason = "the module never compares that input with null"
-	GeneratedShape     NoteReason = "the length or shape of that input was made up"
-	GeneratedValue     NoteReason = "the value was made up"
-	MismatchedLengths  NoteReason = "one collection was given elements while another was left empty"
-	CallersConflict    NoteReason = "the caller gave a value for each of these arguments"
-	CallersOmission    NoteReason = "it takes another input, which the caller has not set"
+	UnexpectedNull     NoteReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
+	GeneratedShape     NoteReason = "tfwitness made up the length or structure of the input, and a real one may work"
+	GeneratedValue     NoteReason = "tfwitness made up the value, and a real one may work"
+	MismatchedLengths  NoteReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
+	CallersConflict    NoteReason = "the caller set each of the conflicting arguments, and can leave one out"
+	CallersOmission    NoteReason = "the caller is expected to give a suitable value for" // WhyNote adds the input's name.
 	DependsOnUnknown   NoteReason = "it depends on a value that only a real run can know"
-	BlockedUpstream    NoteReason = "the engine would stop at another fault first"
-	FollowsAnother     NoteReason = "the inputs that cause it also cause another finding, which the engine meets first"
-	RequiredAttribute  NoteReason = "the type may mirror a value that callers pass on whole"
-	NeedsEarlyValue    NoteReason = "the module needs that value to decide which instances there are"
-	MaybeNewerLanguage NoteReason = "a newer engine may know the name, and validate reports it if yours does not"
-	OptInDeprecation   NoteReason = "only a caller who sets that input sees the warning"
+	BlockedUpstream    NoteReason = "with these inputs, the engine would stop at another error first"
+	FollowsAnother     NoteReason = "the same inputs cause another finding, and the engine would stop at that one first"
+	RequiredAttribute  NoteReason = "the type may mirror another module's output, so that callers can pass that output in whole"
+	NeedsEarlyValue    NoteReason = "the module needs that value to decide which instances to create"
+	MaybeNewerLanguage NoteReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
+	OptInDeprecation   NoteReason = "only a caller who sets that input sees the deprecation warning"
 )
+
+// WhyNote returns the words that complete the sentence "This is a note because", or "" if the issue is not a note.
+func (i Issue) WhyNote() string {
+	if i.NoteReason == CallersOmission {
+		return string(i.NoteReason) + " " + i.Omitted.Address()
+	}
+	return string(i.NoteReason)
+}
 
 // Demote lowers the issue's severity to a note, and records the reason.
 func (i *Issue) Demote(reason NoteReason) { i.Severity, i.NoteReason = finding.Note, reason }
@@ -109,9 +119,6 @@ func (i Issue) otherPaths() []string {
 // ShowsOnlyInApply reports whether the issue is a provider's error in a data source that depends on a managed
 // resource. Terraform validates such a data source only when it reads it, which may be during the apply.
 func (i Issue) ShowsOnlyInApply() bool {
-	hasMode := func(object *eval.Object, mode addrs.Mode) bool {
-		return object.Resource != nil && object.Resource.Mode == mode
-	}
-	return i.Reporter == ByProvider && hasMode(i.Object, addrs.Data) &&
-		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return hasMode(object, addrs.Managed) })
+	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
+		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return object.HasMode(addrs.Managed) })
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -26,8 +27,9 @@ func (c classifier) classify(fault issue.Fault, result *Evaluation) issue.Issue 
 	if fault.Kind == finding.DeprecatedInUse {
 		found.Deprecation = c.deprecationKind(found)
 	}
-	if reason := c.noteReason(found, result); reason != "" {
+	if reason, omitted := c.noteReason(found, result); reason != "" {
 		found.Demote(reason)
+		found.Omitted = omitted
 	} else if fault.StopsEngine() && !fault.OnlyAsRoot && c.failsByDefault(found) {
 		found.Severity = finding.Error
 	}
@@ -46,28 +48,29 @@ func (c classifier) deprecationKind(found issue.Issue) finding.Kind {
 
 // noteReason returns the reason why a fault is only a note: the module's caller is to blame, or the fault is in
 // doubt. It returns "" if there is no such reason.
-func (c classifier) noteReason(found issue.Issue, result *Evaluation) issue.NoteReason {
+// For issue.CallersOmission, it also returns the input that the caller should have set.
+func (c classifier) noteReason(found issue.Issue, result *Evaluation) (issue.NoteReason, *inputs.Input) {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
-		return issue.OptInDeprecation
+		return issue.OptInDeprecation, nil
 	case slices.ContainsFunc(found.Inputs, (*inputs.Choice).IsUnexpectedNull):
-		return issue.UnexpectedNull
+		return issue.UnexpectedNull, nil
 	case found.Uncertain || result.Undecided:
-		return issue.DependsOnUnknown
+		return issue.DependsOnUnknown, nil
 	case found.OnlyAsRoot:
-		return ""
+		return "", nil
 	case found.Kind == finding.Conflict && c.isCallersConflict(found):
-		return issue.CallersConflict
-	case found.Kind != finding.Conflict && found.StopsEngine() && c.isCallersOmission(found):
-		return issue.CallersOmission
+		return issue.CallersConflict, nil
+	case found.Kind != finding.Conflict && found.StopsEngine():
+		if omitted := c.omittedInput(found); omitted != nil {
+			return issue.CallersOmission, omitted
+		}
 	}
-	if reason := c.generatedReason(found); reason != "" {
-		return reason
+	reason := c.generatedReason(found)
+	if reason == "" && mayDependOnLengths(found.Fault) && c.space.MismatchesLengths(found.Node, found.Range, found.Inputs) {
+		return issue.MismatchedLengths, nil
 	}
-	if mayDependOnLengths(found.Fault) && c.space.MismatchesLengths(found.Node, found.Range, found.Inputs) {
-		return issue.MismatchedLengths
-	}
-	return ""
+	return reason, nil
 }
 
 // mayDependOnLengths reports whether a fault may come from a list that is too short: either an expression failed,
@@ -94,27 +97,33 @@ func (c classifier) isCallers(node *eval.Node, set inputs.Set) bool {
 
 // omittedInput returns an input that the module's caller should have set to avoid a fault, such as the name that
 // goes with `create = true`. It returns nil if the fault is not the caller's omission.
-func (c classifier) isCallersOmission(found issue.Issue) bool {
+func (c classifier) omittedInput(found issue.Issue) *inputs.Input {
 	for _, argument := range found.Involved {
 		// The module sets this argument by default, so the module must also set the arguments that the provider
 		// requires with it.
 		if argument.IsSet && !c.isCallers(argument.Node, found.Inputs) && found.ByDefault {
-			return false
+			return nil
 		}
 		// The caller did give a value for the missing argument, and the module failed to pass it on.
 		if !argument.IsSet && len(found.Inputs) > 0 && c.isLost(argument.Node, found.Inputs) {
-			return false
+			return nil
 		}
 	}
-	if found.Kind == finding.MissingRequired && len(found.Involved) > 1 && c.offersCompanion(found) {
-		return true
+	if companion := c.companionInput(found); companion != nil {
+		return companion
 	}
-	return slices.ContainsFunc(c.space.Of(found.Nodes()...).Unset(found.Inputs), func(in *inputs.Input) bool {
+	for _, in := range c.space.Of(found.Nodes()...).Unset(found.Inputs) {
+		if !c.isCallersToSet(found, in) {
+			continue
+		}
 		// An empty string counts as the caller's omission even if no replacement works, since the provider may
 		// want a format that none of our sample values has.
 		isUnfinishedText := in.DefaultsToEmptyText() && found.Reporter == issue.ByProvider
-		return c.isCallersToSet(found, in) && (isUnfinishedText || findRemedy(c.prober, c.space, found, found.Inputs, in) != nil)
-	})
+		if isUnfinishedText || findRemedy(c.prober, c.space, found, found.Inputs, in) != nil {
+			return in
+		}
+	}
+	return nil
 }
 
 // givesValueFor reports whether an input set gives a non-empty string to an input that an argument takes its value
@@ -128,27 +137,42 @@ func (c classifier) isLost(node *eval.Node, set inputs.Set) bool {
 // companionInput returns an input with which the module's caller can set one of the arguments that the provider
 // found missing, or nil. An input that only switches the argument on counts too, if it was the caller's own value
 // that made the argument necessary.
-func (c classifier) offersCompanion(found issue.Issue) bool {
+func (c classifier) companionInput(found issue.Issue) *inputs.Input {
+	if found.Kind != finding.MissingRequired || len(found.Involved) < 2 {
+		return nil
+	}
 	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
 		return argument.IsSet && c.isCallers(argument.Node, found.Inputs)
 	})
-	return slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		missing := c.space.Of(argument.Node)
-		return !argument.IsSet && (len(missing.Content()) > 0 || callerAskedForIt && len(missing.Reads()) > 0)
-	})
+	var companions []*inputs.Input
+	for _, argument := range found.Involved {
+		if argument.IsSet {
+			continue
+		}
+		companions = append(companions, c.space.Of(argument.Node).Content()...)
+		if callerAskedForIt {
+			companions = append(companions, c.space.Of(argument.Node).Reads()...)
+		}
+	}
+	// Prefer an input that the caller has not set yet, since that is the more likely one to be forgotten.
+	if unset := slices.IndexFunc(companions, func(in *inputs.Input) bool { return c.space.ValueOf(in, found.Inputs) == cty.NilVal }); unset >= 0 {
+		return companions[unset]
+	}
+	return cmp.Or(companions...)
 }
 
 // shouldCallerSet reports whether a caller whose inputs cause the fault could reasonably be expected to set this
 // input as well.
 func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
-	isKeyOfMap := in.Parent != nil && !in.IsOptionalAttribute()
 	switch {
 	case found.Kind == finding.EvalError:
 		// A module's expression should handle a null default itself. But it cannot invent a name, a list element
 		// or a map key, so the caller has to give those.
 		isIndexed := slices.ContainsFunc(c.space.OfRange(found.Node, found.Culprit).Unchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsElement() })
-		isCompanion := !found.ByDefault && (in.DefaultsToEmptyText() || isIndexed && !found.IsAboutNull()) && mayLackValue(found.Fault, in)
-		isMissingKey := isKeyOfMap && !found.IsAboutNull()
+		isMissingElement := isIndexed && !found.IsAboutNull()
+		isLeftEmpty := in.DefaultsToEmptyText() || isMissingElement
+		isCompanion := !found.ByDefault && isLeftEmpty && mayLackValue(found.Fault, in)
+		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsAboutNull()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
 		// A caller who enables a block or a mode can be expected to give its name or number. But a bool should

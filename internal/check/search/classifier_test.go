@@ -54,7 +54,7 @@ func TestSeverity(t *testing.T) {
 			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\nnullable = false\n}" + server("subnet_id = one(var.subnets)"),
 		},
 		"two lists that go together": {
-			Want: []string{"note eval-error test_server.a note with names"}, Says: string(issue.CallersOmission),
+			Want: []string{"note eval-error test_server.a note with names"}, Says: string(issue.CallersOmission) + " var.notes.",
 			Source: "variable \"names\" {\ntype = list(string)\ndefault = []\n}\nvariable \"notes\" {\ntype = list(string)\ndefault = []\n}" +
 				server("count = length(var.names) > 0 ? 1 : 0\nnote = var.notes[0]"),
 		},
@@ -63,8 +63,21 @@ func TestSeverity(t *testing.T) {
 			Source: optional("public", "bool") + optional("subnet", "string") + server("public = var.public\nsubnet_id = var.subnet"),
 		},
 		"a companion that the caller left out": {
-			Want: []string{"note missing-required test_server.a pool_id with groups"}, Says: string(issue.CallersOmission),
+			Want: []string{"note missing-required test_server.a pool_id with groups"}, Says: string(issue.CallersOmission) + " var.pool.",
 			Source: optional("pool", "string") + optional("groups", "list(string)") + server("pool_id = var.pool\npool_groups = var.groups"),
+		},
+		"the only input is the one that is left out": {
+			Want: []string{"note missing-required test_server.a name"}, Says: "This is a note because the caller is expected to give a suitable value for var.name.",
+			Source: optional("name", "string") + "resource \"test_server\" \"a\" {\nname = var.name\npublic = var.name == null\n}",
+		},
+		"the only input is set, and decides on its own companion": {
+			Want: []string{"note missing-required test_server.a pool_id with groups"}, Says: string(issue.CallersOmission) + " var.groups.",
+			Source: optional("groups", "list(string)") + server("pool_id = try(length(var.groups), 0) > 1 ? \"p\" : null\npool_groups = var.groups"),
+		},
+		"of a companion's two inputs, the unset one is named": {
+			Want: []string{"note missing-required test_server.a pool_id with groups"}, Says: string(issue.CallersOmission) + " var.on.",
+			Source: optional("groups", "list(string)") + `variable "on" { default = false }` +
+				server("pool_id = var.groups != null && var.on ? \"p\" : null\npool_groups = var.groups"),
 		},
 		"an instance that may not exist": {
 			Want: []string{"note invalid-value test_server.a tier"}, Says: string(issue.DependsOnUnknown),

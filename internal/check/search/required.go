@@ -1,8 +1,8 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -10,6 +10,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -30,7 +31,7 @@ func requireInPractice(prober *Prober, module *Module, start inputs.Set) []issue
 		}
 		note := broken.first
 		note.Inputs = start.With(module.Space.NewChoice(variable, variable.Default))
-		note.Demote(issue.NoteReason(fmt.Sprintf("%s is required in practice: its default is empty, and the rest was checked with a value for it", variable.Address())))
+		note.Demote(issue.NoteReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
 		if !isSetByUser(module, variable) {
 			notes = append(notes, note)
 		}
@@ -100,8 +101,12 @@ func mayLackValue(fault issue.Fault, variable *inputs.Input) bool {
 }
 
 func isRequiredByProvider(node *eval.Node) bool {
-	isRequired := node.Field != nil && (node.Field.Required || node.Field.MinItems > 0)
-	return isRequired && (node.Parent == nil || isRequiredByProvider(node.Parent))
+	if node.Field == nil {
+		return false
+	}
+	isRequired := node.Field.Required || node.Field.MinItems > 0
+	blocksAreRequired := node.Parent == nil || isRequiredByProvider(node.Parent)
+	return isRequired && blocksAreRequired
 }
 
 // findRemedy returns a value for an input that removes a fault, or nil. If no value is fully accepted, it returns
@@ -114,12 +119,14 @@ func findRemedy(prober *Prober, space *inputs.Space, found issue.Issue, set inpu
 		}
 		result := prober.retryObject(found.Object, found.Fault, set.With(choice))
 		again, remains := result.find(found.Key)
+		removesResource := result.Instances == 0 && !result.Reaches(found.Node)
+		fillsBlank := isBlankText(found.Value) && !isBlankText(again.Value)
 		switch {
-		case result.Refused || result.Instances == 0 && !result.Reaches(found.Node):
+		case result.Refused || removesResource:
 		case !remains && !slices.ContainsFunc(result.Faults, func(other issue.Fault) bool { return other.Node == found.Node && other.StopsEngine() }):
 			return choice
-		case partial == nil && (!remains || isBlankText(found.Value) && !isBlankText(again.Value)):
-			partial = choice
+		case !remains || fillsBlank:
+			partial = cmp.Or(partial, choice)
 		}
 	}
 	return partial
@@ -129,22 +136,14 @@ func isBlankText(value cty.Value) bool {
 	return value != cty.NilVal && value.RawEquals(cty.StringVal(""))
 }
 
-var (
-	allowedList   = regexp.MustCompile(`one of:? \["?([^\s"\]]+)`)
-	numberInText  = regexp.MustCompile(`\d+(\.\d+)?`)
-	commonNumbers = []string{"1", "100", "3600"}
-)
+var commonNumbers = []string{"1", "100", "3600"}
 
 // valuesInMessage returns values that the provider may accept in place of a rejected one: any that its error
 // messages suggest, and a few common ones.
 func valuesInMessage(fault issue.Fault) []string {
 	values := []string{"true"}
 	for _, message := range fault.Messages {
-		if listed := allowedList.FindStringSubmatch(message); listed != nil {
-			values = append(values, listed[1])
-		}
-		const enough = 8
-		values = append(values, slices.DeleteFunc(numberInText.FindAllString(message, enough), func(number string) bool { return number == "0" })...)
+		values = append(values, refusal.SuggestedValues(message)...)
 	}
 	return append(values, commonNumbers...)
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -161,12 +163,8 @@ func isQuoted(message string, visit eval.Visit) bool {
 	if visit.Node.Role != eval.Argument {
 		return false
 	}
-	quotes := func(text string) bool { return strings.Contains(message, `"`+text+`"`) }
-	if _, got, found := strings.Cut(message, " got "); found {
-		quotes = func(text string) bool { return strings.Trim(got, `"`) == text }
-	}
 	for _, part := range cty.DeepValues(visit.Value.Value) {
-		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() && quotes(part.AsString()) {
+		if part.Type() == cty.String && compare.Present(part) && refusal.QuotesValue(message, part.AsString()) {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package argument
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,155 +10,108 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// Refusal is one statement in the errors of a provider, read as far as its wording allows. Providers and APIs
-// share no format for errors, so all of this is a guess, and a wrong one costs only another try.
+// Refusal is one complaint in a provider's errors, with the arguments that it seems to be about. Providers and APIs
+// share no format for errors, so all of this is a guess. A wrong guess only costs another attempt.
 type Refusal struct {
 	Text string
 	Sort Sort
-	// Named holds the arguments that it speaks of, the likeliest subject first.
+	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
-	// HasSubject is set where a path, and not a mere mention, says that it is about the first of those.
+	// HasSubject is set if the error points at Named[0] by a path or by quoting its value, and does not merely
+	// mention its name.
 	HasSubject bool
-	// Condition is the argument in "only when type is X", and Word the X.
+	// Condition and Word come from a phrase such as "only when type is X". Condition is the argument type, and
+	// Word is the value X.
 	Condition *Argument
 	Word      string
-	// Key is the key of a map at the end of the path, as in "resources[storage]", or "".
+	// Key is the map key at the end of the error's field path, such as "storage" in resources[storage], or "".
 	Key string
 }
 
-// Sort is what a refusal finds wrong.
-type Sort int
+// Sort is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
+type Sort = refusal.Kind
 
-// The sorts.
+// The kinds of problem, as package refusal defines them.
 const (
-	Invalid Sort = iota
-	Missing
-	Conflict
-	// NotFound is a name that leads to nothing.
-	NotFound
+	Invalid  = refusal.Invalid
+	Missing  = refusal.Missing
+	Conflict = refusal.Conflict
+	NotFound = refusal.NotFound
 )
 
-var (
-	// An API may list several statements in one text, each after the path of its field.
-	statementStart = regexp.MustCompile(`(?:^|[\s\[])([a-zA-Z][\w-]*(?:\[[^\]\s]*\]|\.[\w-]+)+): [A-Z]`)
-	conflictCue    = regexp.MustCompile(`(?i)conflict|only one of|more than (1|one)|mutually exclusive|\bboth\b|together|at the same time|` +
-		`(cannot|can't|may not|must not) (be )?(used|set|specified|combined)|must be (empty|unset)`)
-	missingCue = regexp.MustCompile(`(?i)\brequire[sd]\b|\bmissing\b|must (also )?(be (specified|set|provided|defined)|specify|provide|set|have)|` +
-		`(cannot|may not|must not) be (empty|blank)|at least one|is not set|Invalid value: ""|Unsupported value: ""`)
-	conditionCue = regexp.MustCompile("(?i)\\b(?:only|unless|requires)\\b.*?([\\w.]+)[`'\"]? ?(?:is set to|is|==?|to be) ?[`'\"]?(\\w+)")
-	notFoundCue  = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
-	// heading is what an API puts between a path and its reason. Its "value" names no argument.
-	heading = regexp.MustCompile(`\b[A-Z][a-z]+ value\b`)
-	// flatPath is a path as the older SDK writes it in a text.
-	flatPath  = regexp.MustCompile(`\b[a-z]\w*(\.\d+\.[a-z]\w*)+`)
-	flatIndex = regexp.MustCompile(`\.\d+`)
-	lastKey   = regexp.MustCompile(`\[([a-zA-Z][^\]]*)\]$`)
-	nameLike  = regexp.MustCompile(`[A-Za-z][\w-]*`)
-)
-
-// ParseRefusal reads the errors with which a configuration was refused.
+// ParseRefusal splits the errors with which a provider rejected a configuration into single complaints, and works
+// out which arguments each is about.
 func (t *Tree) ParseRefusal(errs []*pb.Diagnostic, config cty.Value) []Refusal {
 	var refusals []Refusal
 	for _, diagnostic := range errs {
-		for _, s := range statementsIn(protocol.Text(diagnostic)) {
-			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !s.reaches(a.Parent, config) })
-			r := Refusal{Text: s.text, Named: t.named(s, reachable), Key: group(lastKey, s.path)}
-			r.HasSubject = len(r.Named) > 0 && (fold(r.Named[0].Field.Name) == s.lastStep() || strings.Contains(s.text, t.token(r.Named[0])))
-			if at := t.pointedAt(diagnostic, r); at != nil {
+		for _, s := range refusal.Statements(protocol.Text(diagnostic)) {
+			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !mayConcernBlock(s, a.Parent, config) })
+			r := Refusal{Text: s.Text, Sort: refusal.GuessKind(s.Text), Named: t.argumentsNamedIn(s, reachable), Key: s.MapKey()}
+			if len(r.Named) > 0 {
+				r.HasSubject = fold(r.Named[0].Field.Name) == fold(s.FieldName()) || strings.Contains(s.Text, t.token(r.Named[0]))
+			}
+			if at := t.argumentAtDiagnosticPath(diagnostic, r); at != nil {
 				r.HasSubject = !at.IsNested()
 				r.Named = slices.Insert(slices.DeleteFunc(r.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
-			r.classify()
+			r.readCondition()
 			refusals = append(refusals, r)
 		}
 	}
 	return refusals
 }
 
-// pointedAt returns the argument that a diagnostic gives the schema's own path of, or nil.
-func (t *Tree) pointedAt(diagnostic *pb.Diagnostic, r Refusal) *Argument {
+// argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
+// an argument inside that one, it returns the inner argument.
+func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r Refusal) *Argument {
 	at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic)))
-	if inText := t.Named(flatIndex.ReplaceAllString(flatPath.FindString(r.Text), "")); inText != nil && at.Encloses(inText) {
+	if inText := t.Named(refusal.FirstNestedPath(r.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
-	// A path cannot lead into a set, so an argument that the text names inside it is more exact.
+	// A diagnostic's path cannot point inside a set of blocks, so prefer an argument in there that the text names.
 	if inside := slices.IndexFunc(r.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
 		return r.Named[inside]
 	}
 	return at
 }
 
-func (r *Refusal) classify() {
-	if match := conditionCue.FindStringSubmatch(r.Text); match != nil {
-		parts := strings.Split(match[1], ".")
-		if i := slices.IndexFunc(r.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(parts[len(parts)-1]) }); i >= 0 && !slices.Contains(fillerWords, match[2]) {
-			r.Condition, r.Word = r.Named[i], match[2]
-		}
-	}
-	switch {
-	case conflictCue.MatchString(r.Text):
-		r.Sort = Conflict
-	case missingCue.MatchString(r.Text):
-		r.Sort = Missing
-	case notFoundCue.MatchString(r.Text):
-		r.Sort = NotFound
+// readCondition sets Condition and Word, if the error has a phrase such as "only when type is X".
+func (r *Refusal) readCondition() {
+	name, value := refusal.Condition(r.Text)
+	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(name) })
+	if value != "" && i >= 0 && !slices.Contains(fillerWords, value) {
+		r.Condition = r.Named[i]
+		r.Word = value
 	}
 }
 
-type statement struct {
-	// path is the API's own name for the field, or "".
-	path, text string
-}
-
-func (s statement) lastStep() string {
-	if steps := nameLike.FindAllString(lastKey.ReplaceAllString(s.path, ""), -1); len(steps) > 0 {
-		return fold(steps[len(steps)-1])
-	}
-	return ""
-}
-
-// reaches reports whether a statement may be about something inside a block: the block is written,
-// or the path leads through it.
-func (s statement) reaches(block *Argument, config cty.Value) bool {
+// mayConcernBlock reports whether an error may be about an argument inside a block. It may if the configuration
+// has that block, or if the error's field path leads through it.
+func mayConcernBlock(s refusal.Statement, block *Argument, config cty.Value) bool {
 	if block.IsWrittenIn(config) {
 		return true
 	}
-	return strings.Contains(strings.ToLower(s.path), "."+separators.Replace(block.Field.Name)+".") && s.reaches(block.Parent, config)
-}
-
-func statementsIn(text string) []statement {
-	starts := statementStart.FindAllStringSubmatchIndex(text, -1)
-	if len(starts) == 0 {
-		return []statement{{text: text}}
-	}
-	statements := make([]statement, len(starts))
-	for i, at := range starts {
-		end := len(text)
-		if i+1 < len(starts) {
-			end = starts[i+1][0]
-		}
-		statements[i] = statement{path: text[at[2]:at[3]], text: text[at[2]:end]}
-	}
-	return statements
+	return strings.Contains(strings.ToLower(s.Path), "."+separators.Replace(block.Field.Name)+".") && mayConcernBlock(s, block.Parent, config)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// fold makes one word of token_ttl, tokenTTL and token-ttls.
+// fold normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare as equal.
 func fold(name string) string {
 	return strings.TrimSuffix(phrase.Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
-// maxWords is the most words that prose is taken to spend on one name, as "max TTL" does on max_ttl.
+// maxWords is how many consecutive words of a text may together name one argument, as "max TTL" names max_ttl.
 const maxWords = 4
 
-// mentions returns the folded names of the arguments that a text mentions. The longest name wins,
-// so that "init container" does not mention container too.
+// mentions returns the words and argument names in a text, normalised by fold. The longest matching name wins, so
+// "init container" mentions init_container and not container.
 func (t *Tree) mentions(text string) map[string]bool {
 	mentioned := map[string]bool{}
-	for words := nameLike.FindAllString(text, -1); len(words) > 0; {
+	for words := refusal.Words(text); len(words) > 0; {
 		n := min(maxWords, len(words))
 		for n > 1 && !t.folded[fold(strings.Join(words[:n], ""))] {
 			n--
@@ -172,23 +124,24 @@ func (t *Tree) mentions(text string) map[string]bool {
 	return mentioned
 }
 
-// The weights of the signs that a statement is about an argument. Each outweighs all of those below it.
+// The weights of the evidence that an error is about an argument: it quotes the argument's value, its field path
+// ends in the argument's name, or it mentions that name. Each outweighs all the later ones.
 const (
 	weightQuoted   = 1000
 	weightLastStep = 100
 	weightMention  = 1
 )
 
-// named returns the arguments that a statement quotes the made-up name of, or mentions. Of those
-// that share a name, it takes the one with the most mentioned blocks around it.
-func (t *Tree) named(s statement, arguments []*Argument) []*Argument {
-	mentioned := t.mentions(heading.ReplaceAllString(s.text, ""))
-	lastStep := s.lastStep()
+// argumentsNamedIn returns the arguments that an error mentions by name, or whose made-up value it quotes, the most
+// likely first. Of several arguments with the same name, it keeps the one whose enclosing blocks are mentioned most.
+func (t *Tree) argumentsNamedIn(s refusal.Statement, arguments []*Argument) []*Argument {
+	mentioned := t.mentions(s.WithoutHeadings())
+	lastStep := fold(s.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}
 	for _, a := range arguments {
 		name := fold(a.Field.Name)
-		quoted := strings.Contains(s.text, t.token(a))
+		quoted := strings.Contains(s.Text, t.token(a))
 		if !quoted && !mentioned[name] {
 			continue
 		}

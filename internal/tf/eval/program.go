@@ -18,6 +18,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -52,6 +53,9 @@ type Module struct {
 	// providers holds the module's compiled provider blocks. It is filled only when evaluating with real values.
 	providers map[*config.ProviderBlock]*Object
 }
+
+// SortedObjects returns everything that the module declares, sorted by address.
+func (m *Module) SortedObjects() []*Object { return byName(m.Objects) }
 
 // Kind says what an Object is: a variable, a resource, an output and so on.
 type Kind int
@@ -111,6 +115,9 @@ func (o *Object) AddressInModule() string {
 	}
 	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
+
+// HasMode reports whether the object is a resource block of the given mode, such as a data source.
+func (o *Object) HasMode(mode addrs.Mode) bool { return o.Resource != nil && o.Resource.Mode == mode }
 
 // AllNodes yields the object's count or for_each, and then all its arguments and nested blocks at any depth, in
 // source order. It leaves out validations and preconditions.
@@ -185,16 +192,21 @@ func (n *Node) IsBlock() bool { return n.Role == StaticBlock || n.Role == Dynami
 
 // InDynamicBlock reports whether the node lies in the content of a dynamic block, at any depth.
 func (n *Node) InDynamicBlock() bool {
-	return n.Parent != nil && (n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock())
+	if n.Parent == nil {
+		return false
+	}
+	return n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock()
 }
 
 // IsSecret reports whether the argument's value is sensitive, according to the module's declarations or the
 // provider's schema.
 func (n *Node) IsSecret() bool {
-	if n.Conceal || n.Receiver != nil && n.Receiver.Secret() {
-		return true
+	setsSecretVariable := n.Receiver != nil && n.Receiver.Secret()
+	if n.Role != Argument || n.Field == nil {
+		return n.Conceal || setsSecretVariable
 	}
-	return n.Role == Argument && n.Field != nil && (n.Field.Secret() || n.Field.Nested != nil && n.Field.Nested.HoldsSecret())
+	holdsSecretAttribute := n.Field.Nested != nil && n.Field.Nested.HoldsSecret()
+	return n.Conceal || setsSecretVariable || n.Field.Secret() || holdsSecretAttribute
 }
 
 // Header returns the first line of the object's block, such as `output "id"`.
@@ -202,15 +214,11 @@ func (o *Object) Header() string {
 	switch o.Kind {
 	case Resource:
 		return o.Resource.Header()
-	case Call:
-		return fmt.Sprintf("module %q", o.Name)
-	case Output:
-		return fmt.Sprintf("output %q", o.Name)
-	case Variable:
-		return fmt.Sprintf("variable %q", o.Name)
-	case Provider:
-		return fmt.Sprintf("provider %q", o.Name)
-	default:
+	case Local:
 		return "locals"
+	default:
+		return fmt.Sprintf("%s %q", blockTypes[o.Kind], o.Name)
 	}
 }
+
+var blockTypes = map[Kind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}
