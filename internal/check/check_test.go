@@ -151,6 +151,6 @@ func TestAHugeTreeEndsAndSaysWhatItLeft(t *testing.T) {
 			"-- " + strings.Repeat("m/", level+1) + "main.tf --\n"
 	}
 	checktest.Run(t, map[string]checktest.Case{
-		"doubling": {Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}", Says: "deepest in the module tree were left out"},
+		"doubling": {Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}", Says: "deepest in the module tree were not checked"},
 	})
 }

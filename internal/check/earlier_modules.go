@@ -128,26 +128,23 @@ func (c *earlierChildren) installedFolder(key string, source modsource.Source) (
 // variablesPassedTo returns the root variables whose values are passed to a child module that could not be loaded.
 // That module's validations might have rejected some values, so a fault that needs those variables does not prove
 // that the earlier revision had the fault.
-func variablesPassedTo(missing []missingModule, root *config.Module) map[string]bool {
-	variables := map[string]bool{}
+func variablesPassedTo(missing []missingModule, root *config.Module) []string {
+	var variables []string
 	for _, module := range missing {
 		call := root.Calls[module.address[0].Name]
 		passed := []hcl.Expression{call.ForEach}
 		for _, argument := range call.Arguments {
 			passed = append(passed, argument.Expr)
 		}
-		for _, name := range (graph.Scope{Module: root}).Behind(passed...).RootVariables {
-			variables[name] = true
-		}
+		variables = append(variables, graph.Scope{Module: root}.Behind(passed...).RootVariables...)
 	}
 	return variables
 }
 
 // involvesVariable reports whether an issue occurs only when one of the given variables is set. An issue that
 // occurs with the default values involves no variable.
-func involvesVariable(found issue.Issue, variables map[string]bool) bool {
-	if found.ByDefault {
-		return false
-	}
-	return slices.ContainsFunc(found.Inputs, func(choice *inputs.Choice) bool { return variables[choice.Input.Variable.Name] })
+func involvesVariable(found issue.Issue, variables []string) bool {
+	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.Choice) bool {
+		return slices.Contains(variables, choice.Input.Variable.Name)
+	})
 }

@@ -11,18 +11,18 @@ import (
 // userValues holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
 // option or the environment. An entry is true if the text is not in the module's source too, and so must be kept
 // out of reports.
-type givenValues map[string]map[string]bool
+type givenValues map[variableText]bool
+
+// variableText is one string, number or map key in the value of a variable.
+type variableText struct{ variable, text string }
 
 // collectUserValues returns the variable values that the user gave, and registers them for redaction.
 func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) givenValues {
 	given := givenValues{}
 	for _, assignment := range slices.Concat(m.usersValues()...) {
 		m.options.Secrets.AddGiven(assignment.Name, assignment.Value, isInSource)
-		if given[assignment.Name] == nil {
-			given[assignment.Name] = map[string]bool{}
-		}
 		for _, text := range textsIn(assignment.Value) {
-			given[assignment.Name][text] = !isInSource(text)
+			given[variableText{assignment.Name, text}] = !isInSource(text)
 		}
 	}
 	return given
@@ -31,7 +31,7 @@ func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) given
 // occursIn reports whether a value that was tried for a variable holds any string, number or key that the user
 // gave for that variable.
 func (g givenValues) isIn(variable string, value cty.Value) bool {
-	return slices.ContainsFunc(textsIn(value), func(text string) bool { return g[variable][text] })
+	return slices.ContainsFunc(textsIn(value), func(text string) bool { return g[variableText{variable, text}] })
 }
 
 // textsIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings and zero, which

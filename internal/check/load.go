@@ -57,7 +57,8 @@ func load(options Options) (*loadedModule, error) {
 		// Files is left empty so that no line of a variable file is shown. Any of them may hold a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	if diags, m.unverified = m.outdatedModules(); diags.HasErrors() {
+	diags, m.unverified = m.outdatedModules()
+	if diags.HasErrors() {
 		// Files is left empty so that the module call is not shown. Its source address may hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
 	}

@@ -30,15 +30,16 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	}
 	perObject := cmp.Or(options.Budget, DefaultBudget)
 	searched, variables := shareBudget(module, perObject, total)
-	work := &workers{total: total, progress: options.Progress, steps: len(searched)}
 
 	coverage := search.Coverages{}
-	err := work.each(ctx, searched, func(ctx context.Context, object *eval.Object) (func(), error) {
+	err := forEachObject(ctx, searched, total, func(ctx context.Context, object *eval.Object) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
 			coverage[object] = result.Coverage
 			total.addResult(object, module.Budgets[object], result)
-			work.step()
+			if options.Progress != nil {
+				options.Progress(len(coverage), len(searched))
+			}
 		}, err
 	})
 	if err != nil {
@@ -46,7 +47,7 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	}
 
 	ruled := rules.NewModule(tree, module.Program, module.Space, coverage)
-	return work.each(ctx, slices.Concat(searched, variables), func(ctx context.Context, object *eval.Object) (func(), error) {
+	return forEachObject(ctx, slices.Concat(searched, variables), total, func(ctx context.Context, object *eval.Object) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {
 			budget = max(budget, minRuleBudget)
@@ -77,7 +78,7 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 	}
 	module.Budgets = search.ShareBudget(module.Space, searched, perObject)
 	if left := len(searched) - len(module.Budgets); left > 0 {
-		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were left out, as the budget cannot cover them all (raise it with --budget)",
+		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
 			phrase.Count(left, "object")))
 	}
 	searched = slices.DeleteFunc(searched, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
@@ -85,17 +86,10 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 	return searched, variables
 }
 
-// workers processes a module's resources, outputs and other objects in parallel, and reports the progress.
-type workers struct {
-	total       *summary
-	progress    func(done, total int)
-	done, steps int
-}
-
 // forEachObject calls work for all the objects in parallel. It calls the record function that work returns under a
 // lock, so that function may update shared results. The first error cancels the rest. An object whose work panics
 // is listed as not verified.
-func (w *workers) each(ctx context.Context, objects []*eval.Object, work func(context.Context, *eval.Object) (record func(), err error)) error {
+func forEachObject(ctx context.Context, objects []*eval.Object, total *summary, work func(context.Context, *eval.Object) (record func(), err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
@@ -113,15 +107,8 @@ func (w *workers) each(ctx context.Context, objects []*eval.Object, work func(co
 	})
 	for i, err := range panics {
 		if err != nil {
-			w.total.addUnverified(objects[i].Address, err.Error())
+			total.addUnverified(objects[i].Address, err.Error())
 		}
 	}
 	return context.Cause(ctx)
-}
-
-func (w *workers) step() {
-	w.done++
-	if w.progress != nil {
-		w.progress(w.done, w.steps)
-	}
 }

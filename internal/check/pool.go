@@ -85,7 +85,8 @@ func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string
 func (p *Pool) find(entry install.Locked) *pooledProvider {
 	for _, running := range p.running {
 		sameRelease := running.verified.Source == entry.Source && running.verified.Version == entry.Version
-		if sameRelease && (len(entry.Hashes) == 0 || slices.Contains(entry.Hashes, running.verified.Hash())) {
+		hashIsAllowed := len(entry.Hashes) == 0 || slices.Contains(entry.Hashes, running.verified.Hash())
+		if sameRelease && hashIsAllowed {
 			return running
 		}
 	}
@@ -136,7 +137,7 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked,
 	}
 	locked := map[string]install.Locked{}
 	constraints := tree.Constraints()
-	for _, source := range slices.Sorted(maps.Keys(usedProviders(tree))) {
+	for _, source := range usedProviders(tree) {
 		entry, found := entryFor(lock, source)
 		if !found {
 			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
@@ -151,7 +152,8 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked,
 
 // usedProviders returns the source address of each provider that a resource in the module tree uses. It leaves out
 // the built-in terraform provider.
-func usedProviders(tree *config.Tree) map[string]bool {
+// The addresses are sorted.
+func usedProviders(tree *config.Tree) []string {
 	used := map[string]bool{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
@@ -159,7 +161,7 @@ func usedProviders(tree *config.Tree) map[string]bool {
 		}
 	}
 	delete(used, config.BuiltInProvider)
-	return used
+	return slices.Sorted(maps.Keys(used))
 }
 
 func readLockIfAny(root string) ([]install.Locked, error) {

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/install"
@@ -35,7 +34,7 @@ func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[s
 	}
 	providers := map[string]Provider{}
 	constraints := tree.Constraints()
-	for _, source := range slices.Sorted(maps.Keys(usedProviders(tree))) {
+	for _, source := range usedProviders(tree) {
 		entry, found := earlierEntry(source, earlierLock, todaysLock)
 		if !found || client.CheckConstraint(entry, constraints[source]) != nil {
 			continue

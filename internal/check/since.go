@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -72,7 +71,7 @@ func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, tot
 	for _, found := range issues {
 		if address := found.Object.Address; earlier.cutShort[address] {
 			delete(earlier.cutShort, address)
-			total.addUnverified(address, "its findings may not be new, because the search of the earlier revision was cut short there")
+			total.addUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
 		}
 	}
 	return issues, nil
@@ -81,18 +80,16 @@ func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, tot
 // whyEarlierCheckFailed returns the reason to show when the earlier revision could not be checked. It quotes
 // neither that revision's source nor a provider's message, which might hold secrets.
 func whyNotJudged(err error) string {
-	var source *SourceError
-	switch {
-	case errors.As(err, &source):
+	if source, ok := errors.AsType[*SourceError](err); ok {
 		return "the earlier revision cannot be loaded: " + source.Diagnostics[0].Summary
-	case errors.Is(err, errEarlierRefused):
-		return err.Error()
-	default:
-		return "a provider failed while the earlier revision was checked"
 	}
+	if errors.Is(err, errEarlierRefused) {
+		return err.Error()
+	}
+	return "a provider failed while the earlier revision was checked"
 }
 
-var errEarlierRefused = errors.New("the earlier revision's conditions refuse every input that was tried")
+var errEarlierRefused = errors.New("the earlier revision's validations or preconditions reject every input that was tried")
 
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
@@ -138,9 +135,8 @@ func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, er
 // could not be started.
 func providerGaps(earlier, today *config.Tree, opened *moduleProviders) []string {
 	var gaps []string
-	usedToday := usedProviders(today)
-	for _, source := range slices.Sorted(maps.Keys(usedProviders(earlier))) {
-		if _, isOpen := opened.bySource[source]; usedToday[source] && !isOpen {
+	for _, source := range usedProviders(earlier) {
+		if _, isOpen := opened.bySource[source]; !isOpen && slices.Contains(usedProviders(today), source) {
 			gaps = append(gaps, fmt.Sprintf(
 				"findings that depend on provider %s count as new, because the earlier revision selects another version, which is not installed", source))
 		}

@@ -99,14 +99,14 @@ func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 		case strings.HasPrefix(entry.Name(), ".") || strings.Count(dir, "/") > maxExampleDepth || len(all) >= maxExamples:
 			return fs.SkipDir
 		}
-		all = append(all, m.callsInExample(filepath.Join(m.dir, dir), dir, m.options.Dialect)...)
+		all = append(all, m.callsInExample(filepath.Join(m.dir, dir), dir)...)
 		return nil
 	})
 	return all
 }
 
-func (m *loadedModule) callsInExample(onDisk, dir string, dialect config.Dialect) []map[string]cty.Value {
-	example, diags := config.LoadAlone(onDisk, dialect)
+func (m *loadedModule) callsInExample(onDisk, dir string) []map[string]cty.Value {
+	example, diags := config.LoadAlone(onDisk, m.options.Dialect)
 	if diags.HasErrors() {
 		return nil
 	}
@@ -118,7 +118,8 @@ func (m *loadedModule) callsInExample(onDisk, dir string, dialect config.Dialect
 	}
 	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !m.isCallToRoot(call, dir) })
 	for _, call := range example.Calls {
-		call.Child, call.Enabled = untyped, nil
+		call.Child = untyped
+		call.Enabled = nil
 	}
 	if len(example.Calls) == 0 {
 		return nil

@@ -53,7 +53,7 @@ func unknownOf(ty cty.Type) cty.Value {
 }
 
 func (s *Space) holdsLiteral(in *Input, set Set) bool {
-	value := in.valueIn(s.roots[in.Variable].written(set))
+	value := s.ValueOf(in, set)
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
@@ -61,9 +61,8 @@ func (s *Space) holdsLiteral(in *Input, set Set) bool {
 // whether check made up the length.
 func (s *Space) IsGenerated(in *Input, set Set) bool {
 	root := s.roots[in.Variable]
-	written := root.written(set)
-	value := in.valueIn(written)
-	if value == cty.NilVal || !value.IsKnown() || value.IsNull() || in.shape() == cty.Bool {
+	value := s.ValueOf(in, set)
+	if value == cty.NilVal || !compare.Present(value) || in.shape() == cty.Bool {
 		return false
 	}
 	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something
@@ -80,7 +79,7 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 		}
 	}
 	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
-		if in.placeholder == nil && len(set.within(in)) > 0 || byDefault.RawEquals(value) {
+		if onlyPartsChanged := in.placeholder == nil && len(set.within(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
 			return false
 		}
 	}
@@ -99,7 +98,8 @@ func (c *Choice) IsOutsideEnum() bool {
 // length.
 func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 	fills := func(choice *Choice) bool {
-		return choice.Source != FromModule && !compare.IsBlank(choice.Value) && (choice.Input.shape().IsCollectionType() || choice.Input.Name == anyElement)
+		isForCollection := choice.Input.shape().IsCollectionType() || choice.Input.IsElement()
+		return isForCollection && choice.Source != FromModule && !compare.IsBlank(choice.Value)
 	}
 	leftEmpty := func(in *Input) bool {
 		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0

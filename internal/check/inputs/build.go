@@ -50,13 +50,11 @@ func (in *Input) withPart(whole cty.Value, part *Input, choices Set) cty.Value {
 		whole = in.plausible(0)
 	}
 	switch {
-	case !whole.CanIterateElements():
+	case !whole.CanIterateElements(), isSequence(whole.Type()) && !part.IsElement():
 		return whole
 	case isSequence(whole.Type()):
 		elements := whole.AsValueSlice()
-		if part.Name != anyElement {
-			return whole
-		} else if len(elements) == 0 {
+		if len(elements) == 0 {
 			elements = []cty.Value{cty.NilVal}
 		}
 		elements[0] = part.build(elements[0], choices)
@@ -211,9 +209,8 @@ func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, 
 	}
 	entries := value.AsValueMap()
 	for key, entry := range entries {
-		if entries[key] = change(in.partOrBlank(key), key, entry); entries[key] == cty.NilVal {
-			delete(entries, key)
-		}
+		entries[key] = change(in.partOrBlank(key), key, entry)
 	}
+	maps.DeleteFunc(entries, func(_ string, entry cty.Value) bool { return entry == cty.NilVal })
 	return cty.ObjectVal(entries)
 }

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -36,7 +37,7 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	result := derived(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
-		t.inspectedIn(derived(args...))
+		t.inspectedIn(result)
 		return decision(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
@@ -125,9 +126,7 @@ func ofRange(args []*dataflow) *dataflow {
 func (t tracer) hintFromCall(name string, args []*dataflow) {
 	first, last := args[0], args[len(args)-1]
 	for _, in := range first.is {
-		if format := formats[name]; format != "" {
-			in.format = format
-		}
+		in.format = cmp.Or(formats[name], in.format)
 	}
 	switch name {
 	case "try", "coalesce":

@@ -126,7 +126,7 @@ func (in *Input) collection(size, variant int) cty.Value {
 		return cty.TupleVal(elements)
 	}
 	entries := in.requiredParts(variant)
-	if size == 0 || len(entries) > 0 && size == 1 {
+	if isFilled := size == 1 && len(entries) > 0; size == 0 || isFilled {
 		return cty.ObjectVal(entries)
 	}
 	for i, element := range elements {
@@ -217,7 +217,9 @@ func (in *Input) alternativeTexts() []*Choice {
 // listChoices returns every value to try for the input, except those that equal its default.
 func (in *Input) choices() []*Choice {
 	choices := in.presentChoices()
-	if in.Parent == nil && in.Variable.Variable.Nullable || in.declared && in.Parent != nil && in.nullExpected {
+	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
+	isNullTestedAttribute := in.Parent != nil && in.declared && in.nullExpected
+	if isNullableVariable || isNullTestedAttribute {
 		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: sourceIfTested(in.nullExpected)})
 	}
 	for _, choice := range choices {
@@ -237,9 +239,12 @@ func (in *Input) guessesShape(value cty.Value) bool {
 	if element := in.children[anyElement]; element != nil && len(in.children) == 1 && in.Type != cty.DynamicPseudoType {
 		in = element
 	}
-	return !in.Type.IsObjectType() && (in.Type == cty.DynamicPseudoType && in.Parent == nil || slices.ContainsFunc(in.parts(), func(part *Input) bool {
-		return part.Name != anyElement || part.insideAny()
-	}))
+	if isUntypedVariable := in.Type == cty.DynamicPseudoType && in.Parent == nil; isUntypedVariable {
+		return true
+	}
+	return !in.Type.IsObjectType() && slices.ContainsFunc(in.parts(), func(part *Input) bool {
+		return !part.IsElement() || part.insideAny()
+	})
 }
 
 func sourceIfTested(tested bool) Source {

@@ -30,7 +30,9 @@ func (in *Input) convert(value cty.Value) (cty.Value, bool) {
 	case !value.IsKnown():
 	case in.exact.IsObjectType() && ty.IsObjectType():
 		return in.convertObject(value)
-	case in.exact.IsMapType() && (ty.IsObjectType() || ty.IsMapType()), in.exact.IsListType() && isSequence(ty) && !ty.IsSetType():
+	case in.exact.IsMapType() && ty.IsObjectType(),
+		in.exact.IsMapType() && ty.IsMapType(),
+		in.exact.IsListType() && isSequence(ty) && !ty.IsSetType():
 		return in.convertElements(value)
 	}
 	return cty.NilVal, false
@@ -54,8 +56,8 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 			if part.defaults != nil {
 				return cty.NilVal, false
 			}
-			converted, err := convert.Convert(value, part.Type)
-			if attributes[name] = converted; err != nil {
+			var err error
+			if attributes[name], err = convert.Convert(value, part.Type); err != nil {
 				return cty.NilVal, false
 			}
 		}
@@ -72,7 +74,8 @@ func (in *Input) convertElements(collection cty.Value) (cty.Value, bool) {
 		if !ok {
 			return cty.NilVal, false
 		}
-		if list = append(list, converted); in.exact.IsMapType() {
+		list = append(list, converted)
+		if in.exact.IsMapType() {
 			entries[key.AsString()] = converted
 		}
 	}

@@ -62,11 +62,9 @@ func ofConstant(value cty.Value) *dataflow {
 	switch {
 	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
 		return &dataflow{moduleMade: true, opaque: true}
-	case value.IsNull():
-		return &dataflow{literals: []cty.Value{value}}
-	case value.Type().IsPrimitiveType():
+	case value.Type().IsPrimitiveType() && !value.IsNull():
 		return &dataflow{moduleMade: true, literals: []cty.Value{value}}
-	case value.LengthInt() == 0:
+	case value.IsNull() || value.LengthInt() == 0:
 		return &dataflow{literals: []cty.Value{value}}
 	case isSequence(value.Type()):
 		var elements []*dataflow
@@ -94,7 +92,7 @@ func either(alternatives ...*dataflow) *dataflow {
 
 func merge(a, b *dataflow, depth int) *dataflow {
 	switch {
-	case a == nil || a == noDataflow && b != nil:
+	case a == nil, a == noDataflow && b != nil:
 		return b
 	case b == nil || b == noDataflow || a == b:
 		return a
@@ -105,7 +103,7 @@ func merge(a, b *dataflow, depth int) *dataflow {
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
-		isTuple: (a.element == nil || a.isTuple) && (b.element == nil || b.isTuple),
+		isTuple: a.hasOnlyTupleElements() && b.hasOnlyTupleElements(),
 		element: merge(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
 	}
@@ -117,6 +115,8 @@ func merge(a, b *dataflow, depth int) *dataflow {
 	}
 	return merged
 }
+
+func (o *dataflow) hasOnlyTupleElements() bool { return o.element == nil || o.isTuple }
 
 // withoutStructure returns a dataflow in which the inputs behind every element and attribute are attributed to the
 // value as a whole.

@@ -33,11 +33,9 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 	// Outside try, a lookup with a default fails on a value that is neither a map nor an object. The search
 	// reports that error, so it is not recorded here.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
-	if hasFallback && (t.hasFallback || mayBeObject) && value.lacks(key) {
-		read := DeadRead{Range: t.at, Key: key}
-		for name := range value.fields {
-			read.Keys = append(read.Keys, name)
-		}
+	cannotFail := t.hasFallback || mayBeObject
+	if hasFallback && cannotFail && value.lacks(key) {
+		read := DeadRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
 		if len(value.is) > 0 {
 			read.Input = value.is[0]
 			if ty := read.Input.Type; ty.IsObjectType() {
@@ -55,7 +53,8 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 // because a module may deliberately look up a key that has no entry yet.
 func (o *dataflow) lacks(key string) bool {
 	_, notIndex := strconv.Atoi(key)
-	mayBeElement := o.element != nil && (!o.isTuple || notIndex == nil)
+	keyFitsElements := !o.isTuple || notIndex == nil
+	mayBeElement := o.element != nil && keyFitsElements
 	if o.opaque || len(o.from) > 0 || mayBeElement || o.fields[key] != nil {
 		return false
 	}
@@ -65,8 +64,9 @@ func (o *dataflow) lacks(key string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(o.is, func(in *Input) bool {
-		ty := in.Type
-		return ty == cty.DynamicPseudoType || ty.IsMapType() || ty.IsObjectType() && ty.HasAttribute(key) || isSequence(ty) && notIndex == nil
+		declaresKey := in.Type.IsObjectType() && in.Type.HasAttribute(key)
+		isIndexed := isSequence(in.Type) && notIndex == nil
+		return in.Type == cty.DynamicPseudoType || in.Type.IsMapType() || declaresKey || isIndexed
 	})
 }
 
@@ -82,9 +82,9 @@ func (t tracer) checkMember(object *eval.Object, steps hcl.Traversal) {
 		return
 	}
 	attribute, ok := steps[0].(hcl.TraverseAttr)
-	lacksAttribute := object.Schema != nil && object.Schema.Field(attribute.Name) == nil
-	lacksOutput := object.Child != nil && object.Child.Objects["output."+attribute.Name] == nil
-	if ok && (lacksAttribute || lacksOutput) {
+	lacksAttribute := ok && object.Schema != nil && object.Schema.Field(attribute.Name) == nil
+	lacksOutput := ok && object.Child != nil && object.Child.Objects["output."+attribute.Name] == nil
+	if lacksAttribute || lacksOutput {
 		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], DeadRead{Range: t.at, Key: attribute.Name, Object: object})
 	}
 }

@@ -1,9 +1,12 @@
 package inputs
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
@@ -20,26 +23,29 @@ const (
 // withUnknownAndSensitive replaces the placeholder strings UnknownText and SensitiveText in a value with a real
 // unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
 func withRealForms(value cty.Value, choices Set) cty.Value {
-	forms := map[string]cty.Value{UnknownText: cty.UnknownVal(cty.String), SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive)}
-	formOf := func(part cty.Value) (cty.Value, bool) {
-		if part.Type() != cty.String || !part.IsKnown() || part.IsNull() {
-			return part, false
-		}
-		form, ok := forms[part.AsString()]
-		return form, ok
+	if !slices.ContainsFunc(choices, func(choice *Choice) bool { return standsFor(choice.Value) != cty.NilVal }) {
+		return value
 	}
-	for _, choice := range choices {
-		if _, ok := formOf(choice.Value); ok {
-			value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-				if form, ok := formOf(part); ok {
-					return form, nil
-				}
-				return part, nil
-			})
-			break
+	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if replacement := standsFor(part); replacement != cty.NilVal {
+			return replacement, nil
 		}
-	}
+		return part, nil
+	})
 	return value
+}
+
+var placeholderValues = map[string]cty.Value{
+	UnknownText:   cty.UnknownVal(cty.String),
+	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
+}
+
+// standsFor returns the unknown or sensitive string that a placeholder string stands for, or cty.NilVal.
+func standsFor(value cty.Value) cty.Value {
+	if value.Type() != cty.String || !compare.Present(value) {
+		return cty.NilVal
+	}
+	return placeholderValues[value.AsString()]
 }
 
 // LiteralAndTyped returns one value for a variable of type any in two forms: as an object or tuple literal, and as
@@ -77,7 +83,11 @@ func (in *Input) withEveryAttribute() cty.Value {
 
 // ChoiceWithExtraKey returns a sample value for an object input, with one more attribute that its type does not
 // declare.
+// The attribute has the type ty if that is primitive, and is otherwise a string.
 func (s *Space) WithKey(object *Input, key string, ty cty.Type) *Choice {
+	if !ty.IsPrimitiveType() {
+		ty = cty.String
+	}
 	attributes := object.requiredParts(0)
 	attributes[key] = (&Input{Variable: object.Variable, Parent: object, Name: key, Type: ty}).plausible(0)
 	return s.NewChoice(object, cty.ObjectVal(attributes))

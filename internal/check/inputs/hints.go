@@ -107,7 +107,8 @@ func (t tracer) inspected(all inputList) {
 func (t tracer) compared(side, other *dataflow) {
 	t.inspectedIn(side.flat())
 	bound, isNumber := other.onlyNumber()
-	if len(other.reads()) > 0 || other.opaque || isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True() {
+	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
+	if len(other.reads()) > 0 || other.opaque || isLargeNumber {
 		t.inspected(side.reads())
 	}
 }

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -69,7 +70,10 @@ func (in *Input) child(name string) *Input {
 	defaultsKey := ""
 	switch {
 	case ty.IsObjectType() && ty.HasAttribute(name):
-		part.Type, part.declared, part.optional, defaultsKey = ty.AttributeType(name), true, ty.AttributeOptional(name), name
+		part.Type = ty.AttributeType(name)
+		part.declared = true
+		part.optional = ty.AttributeOptional(name)
+		defaultsKey = name
 		if in.defaults != nil {
 			part.Default = in.defaults.DefaultValues[name]
 		}
@@ -92,25 +96,31 @@ func (in *Input) child(name string) *Input {
 // this value only.
 func (in *Input) fix(value cty.Value) {
 	in.fixed = eval.NewValue(value)
-	if value.IsWhollyKnown() && (in.Default == cty.NilVal || !value.RawEquals(in.Default)) {
+	if value.IsWhollyKnown() && !in.isDefault(value) {
 		in.requiredValue = value
 	}
+}
+
+// isDefault reports whether the input has a default, and value is equal to it.
+func (in *Input) isDefault(value cty.Value) bool {
+	return in.Default != cty.NilVal && value.RawEquals(in.Default)
 }
 
 // isFixed reports whether the search may not vary the input, because it belongs to a variable that selects a
 // module's source.
 func (in *Input) isFixed() bool {
-	return in.fixed != nil || in.Parent != nil && in.Parent.isFixed()
+	if in.Parent != nil {
+		return in.Parent.isFixed()
+	}
+	return in.fixed != nil
 }
 
 // sortedChildren returns the inputs for this input's attributes, keys and elements, sorted by name.
 func (in *Input) parts() []*Input {
-	parts := make([]*Input, 0, len(in.children))
-	for _, name := range slices.Sorted(maps.Keys(in.children)) {
-		parts = append(parts, in.children[name])
-	}
-	return parts
+	return slices.SortedFunc(maps.Values(in.children), compareNames)
 }
+
+func compareNames(a, b *Input) int { return cmp.Compare(a.Name, b.Name) }
 
 // addDeclaredChildren creates an Input for every attribute and element that the type declares, at any depth,
 // whether or not the module uses it.
@@ -158,13 +168,17 @@ func (in *Input) required() bool {
 	case in.declared:
 		return !in.optional
 	}
-	return in.Name == anyElement || in.readUnguarded && !in.readWithFallback
+	isNeverGuarded := in.readUnguarded && !in.readWithFallback
+	return in.IsElement() || isNeverGuarded
 }
 
 // insideAny reports whether the input is an attribute or element that has the type any, or lies in a value of that
 // type. Its structure is then only inferred from how the module uses it.
 func (in *Input) insideAny() bool {
-	return in.Parent != nil && (in.Parent.Type == cty.DynamicPseudoType || in.Type == cty.DynamicPseudoType)
+	if in.Parent == nil {
+		return false
+	}
+	return in.Parent.Type == cty.DynamicPseudoType || in.Type == cty.DynamicPseudoType
 }
 
 // OffByDefault reports whether the input is null or empty unless the caller sets it.

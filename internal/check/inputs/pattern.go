@@ -19,7 +19,8 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 	if err != nil || compileErr != nil {
 		return nil, false
 	}
-	if texts = enumerate(parsed); texts != nil {
+	texts = enumerate(parsed)
+	if texts != nil {
 		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
 		// A pattern without anchors also matches longer strings, so the list is complete only if adding a
 		// character at either end breaks the match.
@@ -55,7 +56,8 @@ func enumerate(node *syntax.Regexp) []string {
 		var texts []string
 		for i := 0; i < len(node.Rune); i += 2 {
 			for char := node.Rune[i]; char <= node.Rune[i+1]; char++ {
-				if texts = append(texts, string(char)); len(texts) > few {
+				texts = append(texts, string(char))
+				if len(texts) > few {
 					return nil
 				}
 			}

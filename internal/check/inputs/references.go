@@ -19,7 +19,7 @@ func (t tracer) reference(traversal hcl.Traversal) *dataflow {
 	switch {
 	case object == nil:
 		return derived()
-	case object.Kind == eval.Resource || object.Kind == eval.Call:
+	case object.HasInstances():
 		t.checkMember(object, ref.Rest)
 		return t.follow(t.instances(object), ref.Rest)
 	}

@@ -21,14 +21,11 @@ var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (
 // defaults so that a caller who disables the module can leave the variable out. If the module tests the variable
 // for null, it is truly optional.
 func (in *Input) MayBeRequired() bool {
-	ty := in.shape()
-	switch {
-	case in.Parent != nil || in.isFixed() || !in.OffByDefault() || ty == cty.Bool || calledOptional.MatchString(in.Variable.Variable.Description):
+	if in.Parent != nil || in.isFixed() || !in.OffByDefault() || in.shape() == cty.Bool {
 		return false
-	case in.Default.IsNull():
-		return !in.nullExpected
 	}
-	return true
+	handlesNullDefault := in.Default.IsNull() && in.nullExpected
+	return !handlesNullDefault && !calledOptional.MatchString(in.Variable.Variable.Description)
 }
 
 // DefaultsToEmptyText reports whether the input is "" unless the caller sets it.
@@ -41,7 +38,13 @@ func (in *Input) IsOptionalAttribute() bool { return in.optional }
 
 // IsDeclared reports whether the variable's type names the input, as opposed to a key that the module reads from a map or from `any`.
 func (in *Input) IsDeclared() bool {
-	return in.Parent == nil || (in.declared || in.IsElement() && in.Parent.Type.IsCollectionType()) && in.Parent.IsDeclared()
+	switch {
+	case in.Parent == nil:
+		return true
+	case in.declared, in.IsElement() && in.Parent.Type.IsCollectionType():
+		return in.Parent.IsDeclared()
+	}
+	return false
 }
 
 // IsDeprecated reports whether the input's variable is declared to be deprecated.
@@ -49,6 +52,14 @@ func (in *Input) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
 
 // IsElement reports whether the input represents the elements of a collection, as var.rules[*] does.
 func (in *Input) IsElement() bool { return in.Name == anyElement }
+
+// NearestName returns the input's name. For the elements of a collection, it returns the collection's name.
+func (in *Input) NearestName() string {
+	if in.IsElement() {
+		return in.Parent.NearestName()
+	}
+	return in.Name
+}
 
 // IsUntyped reports whether the input's type is `any`, or contains `any`.
 func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }

@@ -90,20 +90,11 @@ func PlausibleTexts(name string) ([2]string, bool) {
 // likelyFormat guesses the format of a string input, such as "cidr" or "arn". It looks first at the functions that
 // the input is passed to, then at the name of the argument that receives it, then at its own name.
 func (in *Input) likelyFormat() string {
-	named := in
-	for named.Name == anyElement {
-		named = named.Parent
-	}
-	byName := []string{formatOfName(in.argument), formatOfName(named.Name)}
+	byName := []string{formatOfName(in.argument), formatOfName(in.NearestName())}
 	if in.format == "cidr" && slices.Contains(byName, "cidr6") {
 		return "cidr6"
 	}
-	for _, format := range append([]string{in.format}, byName...) {
-		if format != "" {
-			return format
-		}
-	}
-	return "text"
+	return cmp.Or(in.format, byName[0], byName[1], "text")
 }
 
 // secondSample returns the other example string of the same format, for a collection's second element. A string

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
@@ -66,7 +67,7 @@ func (in *Input) partsMatching(key string) inputList {
 // LearnSecrets registers as secrets the parts of a variable's value that flow into something sensitive, such as a
 // password argument.
 func (s *Space) LearnSecrets(name string, value cty.Value, secrets *redact.Secrets) {
-	for root := range s.rootsOf(map[string]cty.Value{name: value}) {
+	if root := s.roots[s.module.Objects["var."+name]]; root != nil {
 		root.learnSecrets(value, secrets)
 	}
 }
@@ -125,7 +126,7 @@ func (s *Space) Shown(set Set, secrets *redact.Secrets) (shown map[string]cty.Va
 // one.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
+		if part.Type() == cty.String && compare.Present(part) && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
 			return true
 		}
 	}

@@ -29,7 +29,8 @@ func (c *Choice) Excludes(other *Choice) bool {
 }
 
 func (c *Choice) holdsNoParts() bool {
-	return !c.Value.IsKnown() || c.Value.IsNull() || c.Input.shape().IsCollectionType() && compare.IsBlank(c.Value)
+	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.shape().IsCollectionType()
+	return !compare.Present(c.Value) || isEmptyCollection
 }
 
 // With returns a copy of the set with the choices added. Each replaces any earlier choice that it contradicts.

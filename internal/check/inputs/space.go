@@ -4,6 +4,7 @@ package inputs
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,7 +46,6 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*use{},
 		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
-	var roots []*Input
 	for _, object := range program.Objects {
 		if variable := object.Variable; variable != nil && object.Module == program.Root {
 			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
@@ -54,7 +54,7 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 			if value, isFixed := fixed[object.Name]; isFixed {
 				root.fix(value)
 			}
-			s.roots[object], roots = root, append(roots, root)
+			s.roots[object] = root
 		}
 	}
 	var nodes []*eval.Node
@@ -69,8 +69,7 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 			flow.keepSecret()
 		}
 	}
-	slices.SortFunc(roots, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
-	s.prepare(program, roots)
+	s.prepare(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
 	for _, node := range nodes {
 		s.uses[node] = s.use(node)
 		if node.Role == eval.Condition {
@@ -91,7 +90,9 @@ func (s *Space) noteDestination(node *eval.Node) {
 	case node.Receiver != nil:
 		// The value of a child module's sensitive variable stays hidden if a literal or a default can reach it,
 		// because those may be real secrets.
-		node.Conceal = node.Conceal && (!value.passesThrough() || slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault))
+		if value.passesThrough() && !slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault) {
+			node.Conceal = false
+		}
 		value.is.usedAs(node.Receiver.Type)
 		for _, text := range describedValues(node.Receiver.Description, "") {
 			value.is.guess(cty.StringVal(text))
@@ -104,7 +105,9 @@ func (s *Space) noteDestination(node *eval.Node) {
 		// With for_each = [var.x] and a required var.x, null is the only way for a caller to try to omit the
 		// block, so null counts as expected.
 		for _, in := range value.element.is {
-			in.nullExpected = in.nullExpected || in.Parent == nil && in.required() && len(value.sizes) == 0
+			if in.Parent == nil && in.required() && len(value.sizes) == 0 {
+				in.nullExpected = true
+			}
 		}
 	case node.Role == eval.ForEach:
 		value.is.usedAs(cty.Map(cty.DynamicPseudoType))
@@ -177,7 +180,7 @@ func (in *Input) readDescription(module *eval.Module) {
 	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
 		described = element
 	}
-	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
+	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.Present(value) {
 		defaultText = value.AsString()
 	}
 	texts := describedValues(in.Variable.Variable.Description, defaultText)
@@ -225,7 +228,9 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 				}
 				// If both fail equally many validations, prefer a value that the module names to one that check
 				// made up.
-				if count := refusals(candidate); count < fewest || count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value) {
+				count := refusals(candidate)
+				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value)
+				if count < fewest || winsTie {
 					in.placeholder, fewest = candidate, count
 				}
 			}

@@ -97,16 +97,18 @@ func (d Dependencies) HoldsKeys() bool { return d.flow.holdsKeys }
 func (d Dependencies) HoldsCallersValue(set Set) bool {
 	return slices.ContainsFunc(d.Content(), func(in *Input) bool {
 		value := d.space.ValueOf(in, set)
-		return value != cty.NilVal && !value.IsNull() && (in.Default == cty.NilVal || !value.RawEquals(in.Default))
+		return value != cty.NilVal && !value.IsNull() && !in.isDefault(value)
 	})
 }
 
 // UnsetInputs returns the optional inputs that the value is built from and that an input set leaves null or empty.
 func (d Dependencies) Unset(set Set) []*Input {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
-		mayBeLeftOut := in.OffByDefault() || !in.IsDeclared() && !in.IsElement()
+		isUndeclaredKey := !in.IsDeclared() && !in.IsElement()
 		value := d.space.ValueOf(in, set)
-		return !mayBeLeftOut || value != cty.NilVal && !compare.IsBlank(value)
+		isSet := value != cty.NilVal && !compare.IsBlank(value)
+		mayBeLeftOut := in.OffByDefault() || isUndeclaredKey
+		return isSet || !mayBeLeftOut
 	})
 }
 

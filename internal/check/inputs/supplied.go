@@ -1,11 +1,13 @@
 package inputs
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // FromValues turns variable values from the user or an example into an input set. It replaces secret and unknown
@@ -32,10 +34,8 @@ func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets)
 // childOrUntyped returns the Input for an attribute, key or element. If the module never uses that part, it
 // returns a temporary Input of type any.
 func (in *Input) partOrBlank(name string) *Input {
-	for _, key := range []string{name, anyElement} {
-		if part := in.children[key]; part != nil {
-			return part
-		}
+	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
+		return part
 	}
 	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
@@ -84,12 +84,13 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 // trimValue removes elements and attributes from a value one at a time, at any depth, and keeps each removal for
 // which accept returns true. It returns the smallest value that was accepted.
 func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
-	if !value.IsKnown() || value.IsNull() || !value.CanIterateElements() {
+	if !compare.Present(value) || !value.CanIterateElements() {
 		return value
 	}
 	var keys, parts []cty.Value
 	for key, part := range value.Elements() {
-		keys, parts = append(keys, key), append(parts, part)
+		keys = append(keys, key)
+		parts = append(parts, part)
 	}
 	assemble := func() cty.Value {
 		if isSequence(value.Type()) {
@@ -103,9 +104,9 @@ func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
 		}
 		return cty.ObjectVal(entries)
 	}
-	for i := len(parts) - 1; i >= 0; i-- {
-		part := parts[i]
-		if parts[i] = cty.NilVal; accept(assemble()) {
+	for i, part := range slices.Backward(parts) {
+		parts[i] = cty.NilVal
+		if accept(assemble()) {
 			continue
 		}
 		parts[i] = trim(part, func(smaller cty.Value) bool {

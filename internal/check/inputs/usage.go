@@ -55,7 +55,7 @@ func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
 
 func (u *Usage) add(node *eval.Node, flow *dataflow, takesWhole bool) {
 	for _, in := range flow.reads() {
-		if in.inspected || slices.Contains(flow.from, in) || takesWhole && slices.Contains(flow.is, in) {
+		if isTakenWhole := takesWhole && slices.Contains(flow.is, in); isTakenWhole || in.inspected || slices.Contains(flow.from, in) {
 			u.whole[in] = true
 		}
 		for ; in != nil; in = in.Parent {
@@ -72,7 +72,10 @@ func (u *Usage) Readers(in *Input) []*eval.Node { return u.readers[in] }
 // IsPartOfUsedWhole reports whether the input lies inside an object or collection that is used as a whole, as by
 // jsonencode.
 func (u *Usage) IsPartOfUsedWhole(in *Input) bool {
-	return in.Parent != nil && (u.whole[in.Parent] || u.IsPartOfUsedWhole(in.Parent))
+	if in.Parent == nil {
+		return false
+	}
+	return u.whole[in.Parent] || u.IsPartOfUsedWhole(in.Parent)
 }
 
 // IsUnused reports whether nothing can depend on an input.

@@ -54,14 +54,9 @@ func (s *Space) use(node *eval.Node) *use {
 // content, and on no separate flag.
 func (s *Space) isPassThroughBlock(block *eval.Node) bool {
 	content := s.dataflow(block).flat().is
-	var collect func(nodes []*eval.Node)
-	collect = func(nodes []*eval.Node) {
-		for _, node := range nodes {
-			content = union(content, s.dataflow(node).flat().is)
-			collect(node.Children)
-		}
+	for node := range block.Descendants {
+		content = union(content, s.dataflow(node).flat().is)
 	}
-	collect(block.Children)
 	conditions := s.dataflow(block).reads()
 	isSwitch := func(in *Input) bool { return in.Type == cty.Bool }
 	return len(conditions) > 0 && allRelated(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)

@@ -75,11 +75,8 @@ type identity struct {
 // location. The node may be nil.
 func (i Issue) identityAt(node *eval.Node, path string) identity {
 	found := identity{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
-	if node == nil {
-		return found
-	}
 	for other := range i.Object.AllNodes() {
-		if other.Path == node.Path && other.Range.Start.Byte < node.Range.Start.Byte {
+		if node != nil && other.Path == node.Path && other.Range.Start.Byte < node.Range.Start.Byte {
 			found.order++
 		}
 	}

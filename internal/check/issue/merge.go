@@ -49,7 +49,8 @@ func (i Issue) repeats(other Issue) bool {
 	if i.Kind == finding.MissingRequired {
 		return i.Node.Parent != nil && i.Node.Parent == other.Node.Parent && len(i.Inputs) > 0
 	}
-	return i.Kind == finding.EvalError && i.Summary == other.Summary && (len(i.Inputs) > 0 || slices.Equal(i.Messages, other.Messages))
+	hasSameCause := len(i.Inputs) > 0 || slices.Equal(i.Messages, other.Messages)
+	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 
 // DemoteFollowOns lowers an issue to a note if the same inputs cause a warning in something that it depends on.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -55,16 +55,14 @@ var repositoryVariables = []string{
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_PREFIX",
 }
 
+// engineVariables matches the environment variables that configure the user's own Terraform runs.
+var engineVariables = regexp.MustCompile(`^TF_(LOG|CLI_ARGS|VAR_|DATA_DIR|WORKSPACE)`)
+
 // downloadEnvironment returns the environment for downloading a module. It removes the variables that would make
 // the download touch the user's data folder, workspace, log file or Git repository.
 func forDownload(env environ.Environ) environ.Environ {
 	kept := env.WithoutFunc(func(name string) bool {
-		for _, prefix := range []string{"TF_LOG", "TF_CLI_ARGS", "TF_VAR_", "TF_DATA_DIR", "TF_WORKSPACE"} {
-			if strings.HasPrefix(name, prefix) {
-				return true
-			}
-		}
-		return slices.Contains(repositoryVariables, name)
+		return engineVariables.MatchString(name) || slices.Contains(repositoryVariables, name)
 	})
 	return kept.With("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
 }

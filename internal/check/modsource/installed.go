@@ -24,12 +24,9 @@ func (s Source) DiffersFrom(installed config.Installed) bool {
 }
 
 func (s Source) allowsVersion(installed string) bool {
-	constraint, err := version.NewConstraint(s.Version)
-	if err != nil {
-		return true
-	}
-	parsed, err := version.NewVersion(installed)
-	if err != nil {
+	constraint, constraintErr := version.NewConstraint(s.Version)
+	parsed, versionErr := version.NewVersion(installed)
+	if constraintErr != nil || versionErr != nil {
 		return true
 	}
 	// Any prerelease is accepted, because Terraform and OpenTofu disagree on which constraints allow one.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -69,20 +70,10 @@ func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
 // usesIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
 // dynamic block.
 func usesElement(block *eval.Node, nodes []*eval.Node) bool {
-	for _, node := range nodes {
-		if usesElement(block, node.Children) {
-			return true
-		}
-		if node.Expr == nil {
-			continue
-		}
-		for _, traversal := range node.Expr.Variables() {
-			if node.Binder(traversal.RootName()) == block {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(nodes, func(node *eval.Node) bool {
+		isIterator := func(reference hcl.Traversal) bool { return node.Binder(reference.RootName()) == block }
+		return slices.ContainsFunc(node.References(), isIterator) || usesElement(block, node.Children)
+	})
 }
 
 // forEachResult is one collection that a for_each expression can evaluate to, such as one side of a conditional.

@@ -18,15 +18,13 @@ import (
 // deadRead finds a try, can or lookup that reads a key which the value can never have, so that the fallback is
 // always used. Most often the variable's object type does not declare the key, so Terraform drops it.
 var deadRead = Rule{
-	Name:  finding.RuleDeadRead,
-	Doc:   "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
-	check: checkDeadRead,
+	Name:     finding.RuleDeadRead,
+	Doc:      "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
+	rootOnly: true,
+	check:    checkDeadRead,
 }
 
 func checkDeadRead(target Target) []issue.Issue {
-	if !target.inRoot() {
-		return nil
-	}
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
 		for _, read := range target.Space.DeadReads(node) {
@@ -36,7 +34,9 @@ func checkDeadRead(target Target) []issue.Issue {
 				set = set.With(target.Space.WithKey(read.Input, read.Key, typeWanted(node)))
 			}
 			found := newIssue(finding.InputIgnored, node, set, summary, detail+suggestion(read))
-			found.Range, found.Label, found.Cause = read.Range, read.Key, "dead read of "+read.Key+" in "+cmp.Or(holder, node.Range.String())
+			found.Range = read.Range
+			found.Label = read.Key
+			found.Cause = "dead read of " + read.Key + " in " + cmp.Or(holder, node.Range.String())
 			issues = append(issues, found)
 		}
 	}
@@ -46,7 +46,7 @@ func checkDeadRead(target Target) []issue.Issue {
 // describeDeadRead returns the title and the detail for a try, can or lookup whose key can never exist. It also
 // returns the address of the value that the key is read from, or "" if that has no address.
 func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
-	const outcome = " This read always fails, so its fallback always wins."
+	const outcome = " Reading it always fails, so the fallback is always used."
 	switch {
 	case read.Object != nil:
 		holder = read.Object.Address
@@ -78,10 +78,9 @@ func suggestion(read inputs.DeadRead) string {
 	return ""
 }
 
-// exampleValueType returns the type of the example value to report for a key that is never read: the argument's
-// own type if that is primitive, and otherwise string.
+// exampleValueType returns the type that an argument needs, or string if no schema says.
 func typeWanted(node *eval.Node) cty.Type {
-	if node.Field != nil && node.Field.Type.IsPrimitiveType() {
+	if node.Field != nil {
 		return node.Field.Type
 	}
 	return cty.String

@@ -36,10 +36,11 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 		}
 		seed, _ := target.Coverage.Seed(nodes[0])
 		found := newIssue(finding.InputIgnored, nodes[0], seed.With(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
-			fmt.Sprintf("The expression uses %s, but changing it changed nothing, under every combination of the expression's other inputs. "+
-				"A condition that always goes one way, or a try that hides an error, keeps it out.", in.Address()))
+			fmt.Sprintf("The expression uses %s, but its result is the same whatever value that has, under every combination of the expression's other inputs. "+
+				"Look for a condition that always goes one way, or a try that hides an error.", in.Address()))
 		// The index is dropped so that a list and its elements are reported as one finding.
-		found.Label, found.Cause = in.Address(), "no effect of "+addrs.WithoutKeys(in.Address())
+		found.Label = in.Address()
+		found.Cause = "no effect of " + addrs.WithoutKeys(in.Address())
 		issues = append(issues, found)
 	}
 	return issues
@@ -95,10 +96,7 @@ func valuesAt(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Has
 	if mayLackCompanion(target, node, result) {
 		return nil, false
 	}
-	for _, visit := range result.Visits {
-		if visit.Node != node {
-			continue
-		}
+	for _, visit := range result.VisitsOf(node) {
 		if !visit.Value.IsWhollyKnown() {
 			return nil, false
 		}

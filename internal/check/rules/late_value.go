@@ -62,7 +62,7 @@ func checkLateValue(target Target) []issue.Issue {
 	for _, in := range stringsRead(target, repetition) {
 		for _, form := range lateForms {
 			found, fails := form.try(target, in, seed)
-			if fails && (gravest == nil || found.Severity.Rank() > gravest[0].Severity.Rank()) {
+			if isGravest := gravest == nil || found.Severity.Rank() > gravest[0].Severity.Rank(); fails && isGravest {
 				gravest = []issue.Issue{found}
 			}
 		}
@@ -73,14 +73,11 @@ func checkLateValue(target Target) []issue.Issue {
 // tryOn gives an input an unknown or a sensitive string, and returns an issue if that breaks the count or
 // for_each.
 func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.Issue, bool) {
-	named := in
-	for named.IsElement() {
-		named = named.Parent
-	}
 	// Any value in a map, such as a tag, may be unknown, whatever the input is called.
 	isMapValue := f.state == eval.Unknown && in.IsElement() && in.Parent.Type.IsMapType()
 	values := target.Space.Distinct(in)
-	if !isMapValue && !f.isUsual(named.Name) || values == nil || target.Prober.OutOfBudget() {
+	isRealistic := isMapValue || f.isUsual(in.NearestName())
+	if !isRealistic || values == nil || target.Prober.OutOfBudget() {
 		return issue.Issue{}, false
 	}
 	repetition := target.Object.Repetition
@@ -91,11 +88,12 @@ func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.I
 	}
 	found := newIssue(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
-	found.Label, found.Cause = f.what, in.Address()+" is "+f.what
+	found.Label = f.what
+	found.Cause = in.Address() + " is " + f.what
 	// Testing a variable or an id for null is a deliberate switch, so the module really needs that value in the
 	// plan.
-	isSwitch := in.Parent == nil || f.state == eval.Unknown && !isMapValue
-	if isSwitch || len(keys) == 0 || changesKeys(target, in, seed, keys, values[1]) {
+	isUnknownID := f.state == eval.Unknown && !isMapValue
+	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesKeys(target, in, seed, keys, values[1]) {
 		found.Demote(issue.NeedsEarlyValue)
 	}
 	return found, true
@@ -116,10 +114,7 @@ func stringsRead(target Target, node *eval.Node) []*inputs.Input {
 // instanceKeys returns the instance keys that the resource or module call has under an input set, and whether they
 // are known.
 func instanceKeys(target Target, set inputs.Set) (keys []string, known bool) {
-	for _, visit := range target.Prober.Evaluate(set).Visits {
-		if visit.Node != target.Object.Repetition {
-			continue
-		}
+	for _, visit := range target.Prober.Evaluate(set).VisitsOf(target.Object.Repetition) {
 		if visit.State == eval.Unknown || visit.State == eval.Failed {
 			return nil, false
 		}
@@ -140,6 +135,7 @@ func changesKeys(target Target, in *inputs.Input, seed inputs.Set, keys []string
 	others := append(slices.Clone(in.Choices), other, target.Space.NewChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.Choice) bool {
 		otherKeys, known := instanceKeys(target, seed.With(choice))
-		return !choice.Value.IsNull() && (!known || !slices.Equal(keys, otherKeys))
+		mayDiffer := !known || !slices.Equal(keys, otherKeys)
+		return mayDiffer && !choice.Value.IsNull()
 	})
 }

@@ -2,9 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agext/levenshtein"
 
@@ -14,9 +14,10 @@ import (
 )
 
 var misspelledKey = Rule{
-	Name:  finding.RuleMisspelledKey,
-	Doc:   "An argument reads a key of an untyped input that is a typing mistake away from its own name.",
-	check: checkMisspelledKey,
+	Name:     finding.RuleMisspelledKey,
+	Doc:      "An argument reads a key of an untyped input that is a typing mistake away from its own name.",
+	rootOnly: true,
+	check:    checkMisspelledKey,
 }
 
 // minKeyLength is the shortest name that is checked for typing mistakes. Short names, such as id and ip, often
@@ -35,25 +36,21 @@ func misspelledAmong(target Target, siblings []*eval.Node, sources soleSources) 
 			continue
 		}
 		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
-			fmt.Sprintf("Its neighbours each read the key of their own name from %s. A caller who writes %s gets no error, and no effect.", in.Parent.Address(), node.Name)))
+			fmt.Sprintf("The other arguments in the block each read the key with their own name from %s. A caller who writes %s gets no error, and no effect.", in.Parent.Address(), node.Name)))
 	}
 	return issues
 }
 
+var digit = regexp.MustCompile(`\p{Nd}`)
+
 // isTypo reports whether two names differ by a typing mistake. A difference in a digit or a plural s does not
 // count, since it may be deliberate.
 func isSlip(key, name string) bool {
-	withoutIntent := func(text string) string {
-		return strings.TrimSuffix(strings.Map(func(r rune) rune {
-			if unicode.IsDigit(r) {
-				return -1
-			}
-			return r
-		}, text), "s")
-	}
-	key, name = withoutIntent(key), withoutIntent(name)
+	key = strings.TrimSuffix(digit.ReplaceAllString(key, ""), "s")
+	name = strings.TrimSuffix(digit.ReplaceAllString(name, ""), "s")
 	distance := levenshtein.Distance(key, name, nil)
 	// Two edits that leave the same letters mean that two letters were swapped.
 	isTransposed := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(key))), slices.Sorted(slices.Values([]rune(name))))
-	return len(name) >= minKeyLength && (distance == 1 || isTransposed)
+	isClose := distance == 1 || isTransposed
+	return isClose && len(name) >= minKeyLength
 }

@@ -12,15 +12,13 @@ import (
 )
 
 var neverOnDynamic = Rule{
-	Name:  finding.RuleNeverOnDynamic,
-	Doc:   "A dynamic block depends on inputs, but is empty under every combination of them.",
-	check: checkNeverOnDynamic,
+	Name:     finding.RuleNeverOnDynamic,
+	Doc:      "A dynamic block depends on inputs, but is empty under every combination of them.",
+	rootOnly: true,
+	check:    checkNeverOnDynamic,
 }
 
 func checkNeverOnDynamic(target Target) []issue.Issue {
-	if !target.inRoot() {
-		return nil
-	}
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
 		seed, reached := target.Coverage.Seed(node)
@@ -33,10 +31,7 @@ func checkNeverOnDynamic(target Target) []issue.Issue {
 		if len(content) == 0 {
 			continue
 		}
-		if choices := target.Space.Substitutes(content[0]); len(choices) > 0 {
-			seed = seed.With(choices[0])
-		}
-		found := newIssue(finding.InputIgnored, node, seed, "No input can switch on the "+node.Path+" block",
+		found := newIssue(finding.InputIgnored, node, target.withValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
 			fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
 				"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
 		found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
@@ -46,14 +41,10 @@ func checkNeverOnDynamic(target Target) []issue.Issue {
 }
 
 func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
-	wasOn := slices.ContainsFunc([]eval.State{eval.Present, eval.Several, eval.Unknown}, func(state eval.State) bool {
-		_, seen := target.Coverage.Example(block, state)
-		return seen
-	})
 	reads := target.Space.OfExpression(block).Reads()
 	// For an input of type any, a caller may give a structure that the search did not try, so nothing can be
 	// concluded.
-	if wasOn || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
+	if target.Coverage[block.Owner].SawSet(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
 		return false
 	}
 	sets, complete := target.Space.AllCombinations(seed, block, nil)

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
@@ -33,8 +32,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 	}
 	var given, omitted []*eval.Object
 	others := 0
-	for _, address := range slices.Sorted(maps.Keys(target.Object.Module.Objects)) {
-		object := target.Object.Module.Objects[address]
+	for _, object := range target.Object.Module.SortedObjects() {
 		at := slices.IndexFunc(object.Nodes, func(node *eval.Node) bool { return node.Name == variable.Name })
 		switch {
 		case !takesArgument(object, variable.Name):
@@ -53,7 +51,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 	for _, object := range omitted {
 		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsThatMiss(target, object, variable),
 			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
-			fmt.Sprintf("It takes %s, and %d other resources or modules here set that from %s, such as %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
+			fmt.Sprintf("It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
 	}
 	return issues
 }
@@ -66,7 +64,10 @@ func takesArgument(object *eval.Object, name string) bool {
 		return variable != nil && !variable.Deprecated
 	}
 	field := object.Schema.Field(name)
-	return field != nil && object.Resource.Mode == addrs.Managed && !field.IsBlock && !field.Deprecated && (field.Optional || field.Required)
+	if field == nil || !object.HasMode(addrs.Managed) || field.IsBlock || field.Deprecated {
+		return false
+	}
+	return field.Optional || field.Required
 }
 
 func inputsThatMiss(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {
@@ -74,8 +75,5 @@ func inputsThatMiss(target Target, object *eval.Object, variable *inputs.Input) 
 	if object.Repetition != nil {
 		set, _ = target.Coverage.Example(object.Repetition, eval.Present)
 	}
-	if choices := target.Space.Substitutes(variable); len(choices) > 0 {
-		set = set.With(choices[0])
-	}
-	return set
+	return target.withValueFor(set, variable)
 }

@@ -22,12 +22,18 @@ type Rule struct {
 	// Doc says in one sentence what the rule finds. The manual has the same sentence.
 	Doc string
 
-	check func(Target) []issue.Issue
+	// rootOnly makes the rule skip child modules. The search cannot set a child's variables directly, so a rule
+	// about inputs applies to a child only when that is checked by itself.
+	rootOnly bool
+	check    func(Target) []issue.Issue
 }
 
 // Check applies the rule to one resource, variable or other object. It is called concurrently for different
 // objects.
 func (r Rule) Check(target Target) []issue.Issue {
+	if r.rootOnly && target.Object.Module.Call != nil {
+		return nil
+	}
 	issues := r.check(target)
 	for i := range issues {
 		issues[i].Rule = r.Name
@@ -74,9 +80,13 @@ type Target struct {
 	Prober *search.Prober
 }
 
-// inRoot reports whether the object belongs to the module that is being checked, and not to a child module. The
-// search cannot set a child's variables directly, so rules about inputs skip child modules.
-func (t Target) inRoot() bool { return t.Object.Module.Call == nil }
+// withValueFor returns an input set with a non-empty value added for an input, if there is one to try.
+func (t Target) withValueFor(set inputs.Set, in *inputs.Input) inputs.Set {
+	if choices := t.Space.Substitutes(in); len(choices) > 0 {
+		return set.With(choices[0])
+	}
+	return set
+}
 
 // newIssue returns a warning that is located at an argument or block.
 func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {

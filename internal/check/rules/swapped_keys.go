@@ -12,9 +12,10 @@ import (
 )
 
 var swappedKeys = Rule{
-	Name:  finding.RuleSwappedKeys,
-	Doc:   "An argument reads the input that is named after its neighbour.",
-	check: checkSwappedKeys,
+	Name:     finding.RuleSwappedKeys,
+	Doc:      "An argument reads the input that is named after its neighbour.",
+	rootOnly: true,
+	check:    checkSwappedKeys,
 }
 
 // minMirrored is how many arguments in a block must follow the pattern `port = x.port` before an argument that
@@ -27,11 +28,8 @@ func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(targe
 type soleSources map[*eval.Node]*inputs.Input
 
 // checkEachBlock calls check with the top-level arguments of a resource or module call, and again with those of
-// each nested block. It skips child modules.
+// each nested block.
 func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources) []issue.Issue) []issue.Issue {
-	if !target.inRoot() {
-		return nil
-	}
 	bodies := [][]*eval.Node{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
 		bodies = append(bodies, block.Children)
@@ -75,7 +73,7 @@ func swappedAmong(target Target, siblings []*eval.Node, sources soleSources) []i
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
 			} else if in == othersInput && isCopiedLine(node, other, sources) {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
-					fmt.Sprintf("Both are set from %s, while their neighbours each read the key of their own name. A caller's %s is ignored.", in.Address(), node.Name)))
+					fmt.Sprintf("Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.", in.Address(), node.Name)))
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func failsOnlyWhenTyped(target Target, node *eval.Node, seed inputs.Set, variabl
 	for _, fault := range target.Prober.Evaluate(seed.With(typed)).Faults {
 		if fault.Node == node && !fault.Uncertain {
 			fault.Messages = append(fault.Messages, fmt.Sprintf(
-				"The same value works when it is written in place. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
+				"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
 				typed.Value.Type().FriendlyName(), variable.Address()))
 			return issue.Issue{Fault: fault, Object: target.Object, Inputs: seed.With(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
 		}

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -45,10 +47,7 @@ func inputsReaching(target Target, node *eval.Node) inputs.Set {
 	if seed, reached := target.Coverage.Seed(node); reached {
 		return seed
 	}
-	holder := node.Parent
-	if holder == nil {
-		holder = node.Owner.Repetition
-	}
+	holder := cmp.Or(node.Parent, node.Owner.Repetition)
 	if holder == nil {
 		return nil
 	}

@@ -2,10 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
@@ -16,9 +13,10 @@ import (
 // unforwardedKey finds a module call that passes nearly every key of an untyped input to the child's variable with
 // the same name, but leaves one out. No type rejects the missing key, so a caller's value for it is silently lost.
 var unforwardedKey = Rule{
-	Name:  finding.RuleUnforwardedKey,
-	Doc:   "A module call hands on nearly every key of an untyped input, but leaves one out.",
-	check: checkUnforwardedKey,
+	Name:     finding.RuleUnforwardedKey,
+	Doc:      "A module call hands on nearly every key of an untyped input, but leaves one out.",
+	rootOnly: true,
+	check:    checkUnforwardedKey,
 }
 
 const (
@@ -32,16 +30,13 @@ const (
 
 func checkUnforwardedKey(target Target) []issue.Issue {
 	call := target.Object
-	if !target.inRoot() || call.Child == nil {
+	if call.Child == nil {
 		return nil
 	}
 	holder, forwarded := mirroredInput(target)
-	var omitted []*eval.Object
-	for _, address := range slices.Sorted(maps.Keys(call.Child.Objects)) {
-		if variable := call.Child.Objects[address]; variable.Kind == eval.Variable && variable.Argument == nil {
-			omitted = append(omitted, variable)
-		}
-	}
+	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.Object) bool {
+		return object.Kind != eval.Variable || object.Argument != nil
+	})
 	if forwarded < max(minForwarded, forwardedPerOmission*len(omitted)) {
 		return nil
 	}
@@ -50,14 +45,10 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 		if holder.Part(variable.Name) != nil || isKeptForOldCallers(variable.Variable) {
 			continue
 		}
-		ty := variable.Variable.Type
-		if !ty.IsPrimitiveType() {
-			ty = cty.String
-		}
 		set, _ := target.Coverage.Seed(call.Nodes[0])
-		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.WithKey(holder, variable.Name, ty)),
+		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.WithKey(holder, variable.Name, variable.Variable.Type)),
 			fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
-			fmt.Sprintf("The call hands %d keys of %s to the child's variables of the same names, but not %s. A caller who sets it gets no error, and no effect.",
+			fmt.Sprintf("The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
 				forwarded, holder.Address(), variable.Name)))
 	}
 	return issues

@@ -18,17 +18,12 @@ import (
 // schema lacks. They must not be reported as unused.
 func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
 	traced := map[hcl.Range]bool{}
-	note := func(node *eval.Node) {
-		if node.Expr != nil {
-			for _, traversal := range node.Expr.Variables() {
-				traced[traversal.SourceRange()] = true
-			}
-		}
-	}
 	modules := map[string][]*eval.Module{}
 	for _, object := range program.Objects {
 		for _, node := range slices.AppendSeq(slices.Clone(object.Conditions), object.AllNodes()) {
-			note(node)
+			for _, traversal := range node.References() {
+				traced[traversal.SourceRange()] = true
+			}
 		}
 		if dir := object.Module.Config.Dir; object.Kind == eval.Variable && !slices.Contains(modules[dir], object.Module) {
 			modules[dir] = append(modules[dir], object.Module)
@@ -60,10 +55,11 @@ func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bo
 			switch {
 			case object == nil && owner != nil && len(traversal) > 1 && isIteratorStep(traversal[1]):
 				untraced = append(untraced, owner)
-			case object != nil && object != owner && (object.Kind == eval.Variable || object.Kind == eval.Local):
-				untraced = append(untraced, object)
-			case object != nil && object.Child != nil:
+			case object == nil:
+			case object.Child != nil:
 				untraced = append(untraced, object.Child.Outputs...)
+			case object != owner && slices.Contains([]eval.Kind{eval.Variable, eval.Local}, object.Kind):
+				untraced = append(untraced, object)
 			}
 		}
 	}
@@ -73,8 +69,8 @@ func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bo
 // isIteratorStep reports whether a traversal step is .key or .value, as follows each or the iterator of a dynamic
 // block.
 func isIteratorStep(step hcl.Traverser) bool {
-	attribute, ok := step.(hcl.TraverseAttr)
-	return ok && (attribute.Name == "value" || attribute.Name == "key")
+	attribute, _ := step.(hcl.TraverseAttr)
+	return attribute.Name == "value" || attribute.Name == "key"
 }
 
 func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.Object {

@@ -34,14 +34,11 @@ func checkUnusedInput(target Target) []issue.Issue {
 	for _, in := range variable.WithDescendants() {
 		isDeclared := in.Parent == nil || in.Parent.Type.IsObjectType()
 		// If a whole variable or attribute is unused, the attributes inside it are not reported as well.
-		if !isDeclared || !target.Usage.IsUnused(in) || in.Parent != nil && target.Usage.IsUnused(in.Parent) {
+		parentIsUnused := in.Parent != nil && target.Usage.IsUnused(in.Parent)
+		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue
 		}
-		var set inputs.Set
-		if choices := target.Space.Substitutes(in); len(choices) > 0 {
-			set = set.With(choices[0])
-		}
-		found := newObjectIssue(finding.InputIgnored, target.Object, pathWithin(in), target.Object.Range, set,
+		found := newObjectIssue(finding.InputIgnored, target.Object, pathWithin(in), target.Object.Range, target.withValueFor(nil, in),
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
 		// An unused required attribute is only a note. An object type often matches another module's output, so

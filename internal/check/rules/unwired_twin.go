@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
@@ -15,9 +14,10 @@ import (
 // It reports an input that one twin uses and the other lacks. Modules have twins because a lifecycle block cannot
 // be conditional.
 var unwiredTwin = Rule{
-	Name:  finding.RuleUnwiredTwin,
-	Doc:   "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
-	check: checkUnwiredTwin,
+	Name:     finding.RuleUnwiredTwin,
+	Doc:      "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
+	rootOnly: true,
+	check:    checkUnwiredTwin,
 }
 
 // minIdentical is how many arguments two resources must have written identically to count as copies of each other.
@@ -30,7 +30,7 @@ const identicalPerExtra = 20
 
 func checkUnwiredTwin(target Target) []issue.Issue {
 	object := target.Object
-	if !target.inRoot() || object.Repetition == nil {
+	if object.Repetition == nil {
 		return nil
 	}
 	whenOn, exists := target.Coverage.Example(object.Repetition, eval.Present)
@@ -38,8 +38,7 @@ func checkUnwiredTwin(target Target) []issue.Issue {
 		return nil
 	}
 	var issues []issue.Issue
-	for _, address := range slices.Sorted(maps.Keys(object.Module.Objects)) {
-		twin := object.Module.Objects[address]
+	for _, twin := range object.Module.SortedObjects() {
 		if twin == object || !isSameSort(object, twin) || !isNearCopy(target, twin) || !standsIn(target, twin, whenOn) {
 			continue
 		}
@@ -50,7 +49,7 @@ func checkUnwiredTwin(target Target) []issue.Issue {
 			}
 			issues = append(issues, newObjectIssue(finding.InputIgnored, object, node.Path, object.Range, set,
 				fmt.Sprintf("%s is not given %s", object.Address, node.Path),
-				fmt.Sprintf("It stands in for %s, which sets %s from %s. With these inputs, that value reaches nothing.", twin.Address, node.Path, lost.Address())))
+				fmt.Sprintf("With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value reaches nothing.", twin.Address, node.Path, lost.Address())))
 		}
 	}
 	return issues
@@ -109,7 +108,8 @@ func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
 func lackedNodes(object, twin *eval.Object) []*eval.Node {
 	own := nodesByPath(object)
 	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
-		return node == twin.Repetition || own[node.Path] != nil || node.Parent != nil && own[node.Parent.Path] == nil
+		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
+		return node == twin.Repetition || own[node.Path] != nil || isInMissingBlock
 	})
 }
 
@@ -119,7 +119,7 @@ func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *
 	switches := target.Space.Of(target.Object.Repetition, node.Owner.Repetition).Reads()
 	for _, in := range target.Space.Of(node).Content() {
 		choices := target.Space.Substitutes(in)
-		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other == in || other.Within(in) }) {
+		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.Within(in) }) {
 			continue
 		}
 		set := whenOn.With(choices[0])

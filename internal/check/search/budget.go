@@ -69,8 +69,8 @@ func estimateNeed(space *inputs.Space, object *eval.Object) int {
 	need, total := overhead, 0
 	for _, node := range nodes {
 		n := len(space.Choices(node))
-		need = need + 4*n + n*n/2 + min(n*n*n/6, maxTriples)
-		total = total + n
+		need += 4*n + n*n/2 + min(n*n*n/6, maxTriples)
+		total += n
 		if n > 2 {
 			need += randomAttempts
 		}

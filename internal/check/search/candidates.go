@@ -36,10 +36,6 @@ type candidates struct {
 	byKey      map[issue.Key]*candidate
 }
 
-func newCandidates(prober *Prober, space *inputs.Space) *candidates {
-	return &candidates{prober: prober, classifier: classifier{prober: prober, space: space}, byKey: map[issue.Key]*candidate{}}
-}
-
 func (c *candidates) addAll(result *Evaluation) {
 	for _, fault := range result.Faults {
 		c.add(fault, result.Inputs)
@@ -84,7 +80,8 @@ func (c *candidate) mayImprove(set inputs.Set) bool {
 	if best := c.best.Inputs; c.best.Severity != finding.Note {
 		avoidsSupplied := best.Has(inputs.Supplied) && !set.Has(inputs.Supplied)
 		mayTie := len(set) == len(best) || avoidsSupplied
-		return len(set) < len(best) || mayTie && len(c.causes) < maxGeneratedCauses
+		isWorthATie := mayTie && len(c.causes) < maxGeneratedCauses
+		return len(set) < len(best) || isWorthATie
 	}
 	switch {
 	case set.Has(inputs.Unexpected):

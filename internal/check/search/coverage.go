@@ -44,6 +44,12 @@ func (c Coverages) Example(node *eval.Node, state eval.State) (example inputs.Se
 	return example, seen
 }
 
+// SawSet reports whether an argument was seen with a value, or a count, for_each or block with instances. An
+// unknown value counts too.
+func (c *Coverage) SawSet(node *eval.Node) bool {
+	return c.has(node, eval.Present) || c.has(node, eval.Several) || c.has(node, eval.Unknown)
+}
+
 func (c *Coverage) has(node *eval.Node, state eval.State) bool {
 	_, seen := c.examples[nodeState{node, state}]
 	return seen

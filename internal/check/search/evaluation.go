@@ -29,11 +29,16 @@ type Evaluation struct {
 // certain to exist.
 func (e *Evaluation) find(key issue.Key) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
-		if fault.Key == key && (!ok || found.Uncertain) {
+		if canImprove := !ok || found.Uncertain; canImprove && fault.Key == key {
 			found, ok = fault, true
 		}
 	}
 	return found, ok
+}
+
+// VisitsOf returns the result of an argument or block in each instance in which it was evaluated.
+func (e *Evaluation) VisitsOf(node *eval.Node) []eval.Visit {
+	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.Visit) bool { return visit.Node != node })
 }
 
 // Reaches reports whether an argument or block was evaluated. It is not if, for example, its resource has count =

@@ -6,6 +6,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -41,8 +42,7 @@ func (f finisher) blameTrimmed(found *issue.Issue) {
 }
 
 func hasSeveralElements(choice *inputs.Choice) bool {
-	value := choice.Value
-	return value.IsKnown() && !value.IsNull() && value.CanIterateElements() && value.LengthInt() > 1
+	return compare.Present(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
 // reproducesExactly reports whether an input set causes the fault with no new error message. A new message would

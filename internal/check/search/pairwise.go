@@ -59,7 +59,8 @@ func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) 
 		}
 		switch result := e.prober.Evaluate(larger); {
 		case result.Succeeded():
-			set, kept = larger, append(kept, part...)
+			set = larger
+			kept = append(kept, part...)
 		case len(part) > 1 && !e.prober.OutOfBudget():
 			add(part[:len(part)/2])
 			add(part[len(part)/2:])

@@ -83,7 +83,8 @@ func (p *Prober) lowerCost(set inputs.Set, assess func(inputs.Set) (cost int, re
 		}
 		tried[remedy] = true
 		if lower, next := assess(set.With(remedy)); lower < cost {
-			set, cost, remedies = set.With(remedy), lower, next
+			set = set.With(remedy)
+			cost, remedies = lower, next
 			clear(tried)
 		}
 	}

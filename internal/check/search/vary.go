@@ -49,31 +49,28 @@ func (e *explorer) varyNode(node *eval.Node, example inputs.Set) {
 func (e *explorer) scheduleCombinations(node *eval.Node, seed inputs.Set, choices []*inputs.Choice) {
 	if !seed.Has(inputs.Unexpected) {
 		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.Choice).IsUnexpected)
-		e.schedule(pairsForOneNode, func() { e.combine(seed, expected, 2) })
+		e.schedule(pairsForOneNode, func() { e.combine(seed, nil, expected, 2) })
 	}
-	e.schedule(unexpectedPairs, func() { e.combine(seed, choices, 2) })
+	e.schedule(unexpectedPairs, func() { e.combine(seed, nil, choices, 2) })
 	e.schedule(manyAtOnce, func() { e.switchAtRandom(node, seed, choices) })
 	if n := len(choices); n*(n-1)*(n-2)/6 <= maxTriples {
-		e.schedule(triples, func() { e.combine(seed, choices, 3) })
+		e.schedule(triples, func() { e.combine(seed, nil, choices, 3) })
 	}
 }
 
 // tryCombinations tries the seed inputs with every combination of size candidate values that are compatible with
 // each other.
-func (e *explorer) combine(seed inputs.Set, choices []*inputs.Choice, size int) {
-	var extend func(picked inputs.Set, from int)
-	extend = func(picked inputs.Set, from int) {
-		if len(picked) == size {
-			e.try(seed.With(picked...))
-			return
-		}
-		for i := from; i < len(choices) && !e.prober.OutOfBudget(); i++ {
-			if picked.Admits(choices[i]) {
-				extend(picked.With(choices[i]), i+1)
-			}
+// picked holds the values that the recursion has taken so far.
+func (e *explorer) combine(seed, picked inputs.Set, choices []*inputs.Choice, size int) {
+	if len(picked) == size {
+		e.try(seed.With(picked...))
+		return
+	}
+	for i := 0; i < len(choices) && !e.prober.OutOfBudget(); i++ {
+		if picked.Admits(choices[i]) {
+			e.combine(seed, picked.With(choices[i]), choices[i+1:], size)
 		}
 	}
-	extend(nil, 0)
 }
 
 // switchAtRandom looks for inputs that switch an argument or block on or off, where no pair of values did. It sets
@@ -100,8 +97,8 @@ func (e *explorer) switchAtRandom(node *eval.Node, seed inputs.Set, choices []*i
 // wasSwitched reports whether the search has seen an argument set. For a count, a for_each or a dynamic block, it
 // must have seen it both with and without instances.
 func (e *explorer) wasSwitched(node *eval.Node) bool {
-	seenOn := e.coverage.has(node, eval.Present) || e.coverage.has(node, eval.Several) || e.coverage.has(node, eval.Unknown)
-	return seenOn && (node.Role == eval.Argument || e.coverage.has(node, eval.Absent))
+	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.has(node, eval.Absent)
+	return e.coverage.SawSet(node) && sawUnsetIfNeeded
 }
 
 func withRandomChoices(set inputs.Set, choices []*inputs.Choice, random *rand.Rand) inputs.Set {

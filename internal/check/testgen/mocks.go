@@ -21,8 +21,9 @@ func (g Generator) providerSources() map[string]string {
 	sources := map[string]string{}
 	for module := range root.All() {
 		for _, name := range slices.Sorted(maps.Keys(module.Requirements)) {
-			if source := module.Requirements[name].Source; source != config.BuiltInProvider && sources[name] == "" &&
-				(module == root || !slices.Contains(slices.Collect(maps.Values(sources)), source)) {
+			source := module.Requirements[name].Source
+			isRenamedInChild := module != root && slices.Contains(slices.Collect(maps.Values(sources)), source)
+			if source != config.BuiltInProvider && sources[name] == "" && !isRenamedInChild {
 				sources[name] = source
 			}
 		}
@@ -91,13 +92,17 @@ func (g Generator) mockDefaults(source string) string {
 }
 
 func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
-	if field == nil || !field.Computed || field.Optional && (resource.Mode != addrs.Data || g.isWritten(resource.Type, field.Name)) {
+	if field == nil || !field.Computed {
+		return cty.NilVal, false
+	}
+	isUnsetFilter := resource.Mode == addrs.Data && !g.isWritten(resource.Type, field.Name)
+	if field.Optional && !isUnsetFilter {
 		return cty.NilVal, false
 	}
 	meaning := field.Name
 	// The id or name of a data source such as aws_region is a region, so the format is guessed from the type's
 	// name.
-	if resource.Mode == addrs.Data && (meaning == "id" || meaning == "name") {
+	if resource.Mode == addrs.Data && slices.Contains([]string{"id", "name"}, meaning) {
 		meaning = resource.Type
 	}
 	texts, telling := inputs.PlausibleTexts(meaning)

@@ -126,7 +126,7 @@ func (g Generator) arguments(set inputs.Set) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(shown)) {
 		if g.Withholds(name, shown[name]) {
-			fmt.Fprintf(&text, "# The value of %q is not from the source. Give it to the test as you gave it to check, or use --show-values.\n", name)
+			fmt.Fprintf(&text, "# The value of %q is one that you gave, so it is left out. Give it to the test as you gave it to check, or use --show-values.\n", name)
 			delete(shown, name)
 		}
 	}

@@ -59,7 +59,10 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 				nested = map[string]blocks{}
 			}
 			nested[node.Name] = w.block(node, at, nested[node.Name])
-		} else if argument := w.visit(node, at); argument.state != Absent {
+			continue
+		}
+		argument := w.visit(node, at)
+		if argument.state != Absent {
 			w.hash = mix(mix(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
 				attributes[node.Name] = w.run.program.inBody(argument.value)
@@ -95,7 +98,8 @@ func (w *walker) block(node *Node, at instance, sum blocks) blocks {
 		expansion := w.visit(node, at)
 		places = w.run.repeat(node, expansion, at)
 		if expansion.state == Unknown || expansion.state == Failed {
-			sum.unknown, w.hash = true, mix(w.hash, unknown.Hash)
+			sum.unknown = true
+			w.hash = mix(w.hash, unknown.Hash)
 		}
 	} else {
 		w.Visits = append(w.Visits, Visit{Node: node, State: Present, Index: w.index})
@@ -104,7 +108,8 @@ func (w *walker) block(node *Node, at instance, sum blocks) blocks {
 	for i, inner := range places {
 		w.hash = mix(w.hash, hashText(node.Name))
 		w.index = sum.count + i
-		if value := w.body(node.Owner, node, inner); w.building {
+		value := w.body(node.Owner, node, inner)
+		if w.building {
 			sum.values = append(sum.values, value)
 		}
 		w.hash = mix(w.hash, 0)
@@ -149,9 +154,8 @@ func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field
 // missingBlock returns a stand-in Node for a required nested block that the source lacks, so that the error has a
 // location.
 func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
-	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: field.Name, Range: o.Range, Parent: parent, Field: field}
+	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: pathWithin(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {
-		node.Path = parent.Path + "." + field.Name
 		node.Range = parent.Range
 	}
 	return node

@@ -183,16 +183,24 @@ func (c *compiler) call(module *Module, source *config.Call) {
 	}
 }
 
+// pathWithin returns the path of an argument or block that lies in the given nested block, which may be nil.
+func pathWithin(block *Node, name string) string {
+	if block == nil {
+		return name
+	}
+	return block.Path + "." + name
+}
+
 // compileBody returns a Node for each argument and nested block in a body that the schema knows, in source order.
 func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
 	c.unsupported(owner, parent, body, schema)
 	content, _, _ := body.PartialContent(bodySchema(schema, body))
 	var nodes []*Node
 	add := func(node *Node, at hcl.Range) *Node {
-		node.Parent, node.Field, node.Range = parent, schema.Field(node.Name), at
-		if parent != nil {
-			node.Path = parent.Path + "." + node.Name
-		}
+		node.Parent = parent
+		node.Field = schema.Field(node.Name)
+		node.Range = at
+		node.Path = pathWithin(parent, node.Name)
 		nodes = append(nodes, node)
 		return node
 	}

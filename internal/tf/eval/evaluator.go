@@ -33,7 +33,8 @@ func (p *Program) NewEvaluator() *Evaluator {
 // makeRoomInCache accounts for a new cache entry of the given size, and first empties the caches if it would take
 // them past their limit.
 func (e *Evaluator) makeRoom(size int) {
-	if e.remembered += size; e.remembered > maxRemembered {
+	e.remembered += size
+	if e.remembered > maxRemembered {
 		clear(e.results)
 		clear(e.values)
 		e.remembered = size

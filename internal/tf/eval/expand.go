@@ -66,7 +66,7 @@ func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	switch {
 	case value.IsNull():
 		return failed(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
-	case !value.IsKnown() || ty.IsSetType() && !value.IsWhollyKnown():
+	case !value.IsKnown(), ty.IsSetType() && !value.IsWhollyKnown():
 		return unexpanded(unknownIterator, "")
 	case !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
 		return failed(node, "Invalid for_each argument",

@@ -124,7 +124,8 @@ func (n *namespace) put(names []string, value cty.Value) {
 func (n *namespace) entries() map[string]cty.Value {
 	entries := make(map[string]cty.Value, len(n.inner))
 	for name, inner := range n.inner {
-		if entries[name] = inner.value; inner.value == cty.NilVal {
+		entries[name] = inner.value
+		if inner.value == cty.NilVal {
 			entries[name] = cty.ObjectVal(inner.entries())
 		}
 	}
@@ -160,7 +161,8 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
-	if outcome = finish(node, value); outcome.value.isTooLarge() {
+	outcome = finish(node, value)
+	if outcome.value.isTooLarge() {
 		return unknownBecause(node, meter.ErrTooLarge.Error())
 	}
 	return outcome
@@ -177,7 +179,7 @@ func culpritOf(diag *hcl.Diagnostic) hcl.Range {
 	switch {
 	case isCall && errors.As(call.FunctionCallError(), &try):
 		return culpritOf(try.Last)
-	case (isCall || diag.Summary == InconsistentConditional) && diag.Context != nil:
+	case diag.Context != nil && isCall, diag.Context != nil && diag.Summary == InconsistentConditional:
 		return *diag.Context
 	case diag.Subject != nil:
 		return *diag.Subject

@@ -1,9 +1,10 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
@@ -90,7 +91,10 @@ func (o *Object) Echoed(name string) *Node {
 // holdsOnlyPrimitives reports whether a type is a primitive, or a collection with no objects in it. In an object,
 // the provider might fill in further attributes.
 func isFlat(ty cty.Type) bool {
-	return ty.IsPrimitiveType() || ty.IsCollectionType() && isFlat(ty.ElementType())
+	if ty.IsCollectionType() {
+		return isFlat(ty.ElementType())
+	}
+	return ty.IsPrimitiveType()
 }
 
 func instanceValue(ref *reference, members []member) cty.Value {
@@ -99,14 +103,9 @@ func instanceValue(ref *reference, members []member) cty.Value {
 	}
 	attributes := map[string]cty.Value{}
 	if schema := ref.object.Schema; schema != nil {
-		for _, name := range ref.members {
-			if field := schema.Field(name); field != nil {
-				attributes[name] = unknownAttribute(field)
-			}
-		}
 		for _, field := range schema.Fields {
-			if ref.whole {
-				attributes[field.Name] = unknownAttribute(field)
+			if ref.whole || slices.Contains(ref.members, field.Name) {
+				attributes[field.Name] = markedIf(field.Sensitive, cty.UnknownVal(field.Type))
 			}
 		}
 	}
@@ -114,10 +113,6 @@ func instanceValue(ref *reference, members []member) cty.Value {
 		attributes[member.name] = member.value.withMarks()
 	}
 	return cty.ObjectVal(attributes)
-}
-
-func unknownAttribute(field *protocol.Field) cty.Value {
-	return markedIf(field.Sensitive, cty.UnknownVal(field.Type))
 }
 
 func markedIf(sensitive bool, value cty.Value) cty.Value {

@@ -14,18 +14,20 @@ func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
 	done := map[*Object]bool{}
 	var visit func(*Object) hcl.Diagnostics
 	visit = func(object *Object) hcl.Diagnostics {
-		if finished, seen := done[object]; finished {
+		if done[object] {
 			return nil
-		} else if seen {
-			return cycle(trail[slices.Index(trail, object):])
 		}
-		done[object], trail = false, append(trail, object)
+		if start := slices.Index(trail, object); start >= 0 {
+			return cycle(trail[start:])
+		}
+		trail = append(trail, object)
 		for _, need := range object.Needs {
 			if diags := visit(need); diags != nil {
 				return diags
 			}
 		}
-		done[object], trail = true, trail[:len(trail)-1]
+		done[object] = true
+		trail = trail[:len(trail)-1]
 		ordered = append(ordered, object)
 		return nil
 	}

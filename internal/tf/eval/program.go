@@ -116,6 +116,9 @@ func (o *Object) AddressInModule() string {
 	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
 
+// HasInstances reports whether the object is a resource or a module call, the two things that have instances.
+func (o *Object) HasInstances() bool { return o.Kind == Resource || o.Kind == Call }
+
 // HasMode reports whether the object is a resource block of the given mode, such as a data source.
 func (o *Object) HasMode(mode addrs.Mode) bool { return o.Resource != nil && o.Resource.Mode == mode }
 
@@ -186,6 +189,17 @@ type Node struct {
 	// prefix, and stand-ins for unknown ones.
 	functions map[string]function.Function
 }
+
+// References returns the references in the node's expression. A static block has none.
+func (n *Node) References() []hcl.Traversal {
+	if n.Expr == nil {
+		return nil
+	}
+	return n.Expr.Variables()
+}
+
+// Descendants yields every argument and block inside a nested block, at any depth.
+func (n *Node) Descendants(yield func(*Node) bool) { walkNodes(n.Children, yield) }
 
 // IsBlock reports whether the node is a nested block, static or dynamic.
 func (n *Node) IsBlock() bool { return n.Role == StaticBlock || n.Role == DynamicBlock }

@@ -56,11 +56,14 @@ func (n *Node) Binder(name string) *Node {
 		}
 	}
 	repetition := n.Owner.Repetition
-	if repetition != nil && repetition != n && (name == "each" && repetition.Role == ForEach || name == "count" && repetition.Role == Count) {
+	if repetition != nil && repetition != n && name == namesDefinedBy[repetition.Role] {
 		return repetition
 	}
 	return nil
 }
+
+// namesDefinedBy holds the name that count and for_each each define within their block.
+var namesDefinedBy = map[Role]string{Count: "count", ForEach: "each"}
 
 // resolveReferences resolves the references and function calls in a node's expression, and records the
 // dependencies that they create.
@@ -82,7 +85,7 @@ func (c *compiler) link(node *Node) {
 		}
 		ref = node.refs[index]
 		rest := traversal[len(ref.names):]
-		if ref.object != nil && (ref.object.Kind == Resource || ref.object.Kind == Call) {
+		if ref.object != nil && ref.object.HasInstances() {
 			ref.addMember(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -31,12 +33,9 @@ func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
 
 func hasBlock(body hcl.Body, name string) bool {
 	for _, layer := range config.Layers(body) {
-		if native, ok := layer.(*hclsyntax.Body); ok {
-			for _, block := range native.Blocks {
-				if block.Type == name {
-					return true
-				}
-			}
+		native, ok := layer.(*hclsyntax.Body)
+		if ok && slices.ContainsFunc(native.Blocks, func(block *hclsyntax.Block) bool { return block.Type == name }) {
+			return true
 		}
 	}
 	return false
@@ -89,7 +88,8 @@ func collect(field *protocol.Field, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:
 		return EmptyBody(field.Nested)
-	case len(blocks) > 0 && (field.Nesting == protocol.NestMap || !cty.CanListVal(blocks)):
+	case len(blocks) > 0 && field.Nesting == protocol.NestMap,
+		len(blocks) > 0 && !cty.CanListVal(blocks):
 		return cty.UnknownVal(ty)
 	case ty.IsMapType():
 		return cty.MapValEmpty(ty.ElementType())

@@ -99,7 +99,8 @@ func (r *Run) repetition(object *Object, in *scope) *result {
 }
 
 func (r *Run) repeat(binder *Node, expansion *result, at instance) []instance {
-	if r.steps += len(expansion.elements); r.steps > maxStepsPerRun {
+	r.steps += len(expansion.elements)
+	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
 		return nil
 	}
@@ -122,7 +123,7 @@ func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
 			bound = bound.outer
 		}
 		return bound.value
-	case ref.object.Kind == Resource || ref.object.Kind == Call:
+	case ref.object.HasInstances():
 		return r.instancesValue(ref, at.scope)
 	}
 	return r.named(ref.object, at.scope)

@@ -73,10 +73,9 @@ const UnknownFunction = "Call to unknown function"
 
 // recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
 func (c *compiler) unknownFunctions(node *Node) {
-	_ = hclsyntax.VisitAll(node.Expr, func(part hclsyntax.Node) hcl.Diagnostics {
-		call, ok := part.(*hclsyntax.FunctionCallExpr)
-		if !ok || node.functions[call.Name] != funcs.Unknown || funcs.IsLeftOut(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
-			return nil
+	for _, call := range funcs.CallsIn(node.Expr) {
+		if node.functions[call.Name] != funcs.Unknown || funcs.IsLeftOut(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
+			continue
 		}
 		problem := &hcl.Diagnostic{
 			Severity: hcl.DiagError, Summary: UnknownFunction, Subject: &call.NameRange,
@@ -87,20 +86,14 @@ func (c *compiler) unknownFunctions(node *Node) {
 			problem.Detail += fmt.Sprintf(" Did you mean %q?", meant)
 		}
 		node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Misspelled: meant != ""})
-		return nil
-	})
+	}
 }
 
 // isInTypeArgument reports whether a range lies in the second argument of convert, where `string` is a type.
 func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
-	found := false
-	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := part.(*hclsyntax.FunctionCallExpr); ok && strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 {
-			found = found || call.Args[1].Range().Overlaps(at)
-		}
-		return nil
+	return slices.ContainsFunc(funcs.CallsIn(expr), func(call *hclsyntax.FunctionCallExpr) bool {
+		return strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 && call.Args[1].Range().Overlaps(at)
 	})
-	return found
 }
 
 // resourceMetaNames are the meta-arguments and blocks of a resource, which Terraform handles itself and the
@@ -112,7 +105,8 @@ func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schem
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
 	recordUnsupported(owner, parent, body,
 		func(name string) bool {
-			return isMeta(name) || schema.Field(name) != nil && !schema.Field(name).IsBlock
+			isAttribute := schema.Field(name) != nil && !schema.Field(name).IsBlock
+			return isMeta(name) || isAttribute
 		},
 		func(name string) bool { return isMeta(name) || config.BlockSchemaOf(schema.Field(name)) != nil })
 }
@@ -127,10 +121,7 @@ func (c *compiler) unsupportedInDynamic(block *Node, body hcl.Body) {
 
 func recordUnsupported(owner *Object, parent *Node, body hcl.Body, isArgument, isBlock func(name string) bool) {
 	add := func(role Role, name string, at hcl.Range, summary, detail string) {
-		node := &Node{Role: role, Owner: owner, Parent: parent, Name: name, Path: name, Range: at}
-		if parent != nil {
-			node.Path = parent.Path + "." + name
-		}
+		node := &Node{Role: role, Owner: owner, Parent: parent, Name: name, Path: pathWithin(parent, name), Range: at}
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}
 		owner.Unresolved = append(owner.Unresolved, Unresolved{Diagnostic: problem, Node: node})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/bits"
+	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -89,10 +90,8 @@ func hashValue(value cty.Value) *Value {
 		result.Hash = mix(1, hashType(ty))
 	case ty == cty.String:
 		result.Hash = mix(2, hashText(value.AsString()))
-	case ty == cty.Bool && value.True():
-		result.Hash = mix(3, 1)
 	case ty == cty.Bool:
-		result.Hash = mix(3, 0)
+		result.Hash = mix(3, hashText(strconv.FormatBool(value.True())))
 	case ty == cty.Number:
 		result.Hash = mix(4, hashText(value.AsBigFloat().Text('p', 0)))
 	case ty.IsObjectType():
@@ -136,7 +135,7 @@ func (v *Value) hashElements() {
 		}
 		hashed := NewValue(element)
 		v.Hash = mix(v.Hash, hashed.Hash)
-		v.size = v.size + hashed.size
+		v.size += hashed.size
 		if hashed.hasMarks() {
 			v.marked = v.Value
 		}
@@ -149,7 +148,8 @@ func objectOf(attributes map[string]*Value) *Value {
 		plain[name] = attribute.withMarks()
 	}
 	result := &Value{Value: cty.ObjectVal(plain), size: 1}
-	if result.adopt(attributes); result.hasMarks() {
+	result.adopt(attributes)
+	if result.hasMarks() {
 		result.Value, _ = result.marked.UnmarkDeep()
 	}
 	return result

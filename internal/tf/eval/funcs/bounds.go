@@ -114,26 +114,24 @@ var formatVerb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[\d+\])?(.)`)
 // formatIsTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the worst:
 // that every verb prints the largest argument, and that there is a row for each element of the longest list.
 func formatIsTooLarge(args []cty.Value) bool {
-	var largest, rows float64 = 0, 1
+	var largest, textLength float64
+	rows := 1.0
 	for _, arg := range args[1:] {
 		largest = max(largest, float64(meter.Size(arg)*meter.BytesPerElement))
-		if !arg.Type().IsPrimitiveType() {
+		if arg.Type().IsPrimitiveType() {
+			textLength += lengthOf(arg)
+		} else {
 			rows = max(rows, lengthOf(arg))
 		}
 	}
 	template := args[0].AsString()
-	total := float64(len(template)) * rows
+	total := (float64(len(template)) + textLength) * rows
 	for _, verb := range formatVerb.FindAllStringSubmatch(template, -1) {
 		width, _ := strconv.ParseFloat(verb[1], 64)
 		precision, _ := strconv.ParseFloat(verb[2], 64)
 		total += (width+precision)*rows + largest
 		if strings.ContainsAny(verb[3], "bdoxXeEfgG") && slices.ContainsFunc(args[1:], holdsHugeNumber) {
 			return true
-		}
-	}
-	for _, arg := range args[1:] {
-		if arg.Type() == cty.String {
-			total += lengthOf(arg) * rows
 		}
 	}
 	return total > meter.MaxText

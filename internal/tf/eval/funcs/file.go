@@ -142,16 +142,24 @@ func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value,
 // core::max gets the table's max, and any other gets Unknown.
 func Missing(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
+	for _, call := range CallsIn(expr) {
+		plain, found := table[strings.TrimPrefix(call.Name, "core::")]
+		if !found {
+			missing[call.Name] = Unknown
+		} else if strings.HasPrefix(call.Name, "core::") {
+			missing[call.Name] = plain
+		}
+	}
+	return missing
+}
+
+// CallsIn returns every function call in an expression, outermost first.
+func CallsIn(expr hclsyntax.Expression) (calls []*hclsyntax.FunctionCallExpr) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			plain, found := table[strings.TrimPrefix(call.Name, "core::")]
-			if !found {
-				missing[call.Name] = Unknown
-			} else if strings.HasPrefix(call.Name, "core::") {
-				missing[call.Name] = plain
-			}
+			calls = append(calls, call)
 		}
 		return nil
 	})
-	return missing
+	return calls
 }

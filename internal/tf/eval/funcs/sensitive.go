@@ -87,8 +87,8 @@ func Conceal(value cty.Value) cty.Value {
 // CannotHoldSecret reports whether an unmarked value is null, a bool, or an empty string or collection.
 func HoldsNothing(value cty.Value) bool {
 	isBool := value.IsKnown() && value.Type() == cty.Bool
-	isZero := value.RawEquals(cty.Zero)
-	return isBool || compare.IsEmpty(value) && !isZero
+	isBlank := compare.IsEmpty(value) && !value.RawEquals(cty.Zero)
+	return isBool || isBlank
 }
 
 // keepingMarks wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in Terraform. By

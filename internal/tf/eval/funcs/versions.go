@@ -3,7 +3,6 @@ package funcs
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -71,9 +70,12 @@ func (e Engine) predates(changed change) bool {
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
 
-func (e Engine) isKnownToBeAtLeast(first *version.Version) bool {
+func (e Engine) rejectsNegativeSubnets() bool {
+	if e.Dialect != config.OpenTofu {
+		return false
+	}
 	release := e.release()
-	return release != nil && release.GreaterThanOrEqual(first)
+	return release != nil && release.GreaterThanOrEqual(firstToRefuseNegativeSubnets)
 }
 
 // EvaluatesBothOperands reports whether this release is too old to short-circuit && and ||, so that an error on
@@ -111,7 +113,7 @@ func (e Engine) restrict(table map[string]function.Function) {
 	// Terraform lacks some of OpenTofu's functions. An Engine without a Version stands for neither in particular,
 	// so it keeps them all.
 	if e.Dialect == config.Terraform && e.Version != nil {
-		for _, name := range slices.Collect(maps.Keys(table)) {
+		for name := range table {
 			if isOnlyInOpenTofu(name) {
 				table[name] = absentFromTerraform(name)
 			}
@@ -160,10 +162,7 @@ func holdsMergeOfList(node *yaml.Node) bool {
 // the result here is unknown.
 func (e Engine) withNegativeSubnets(strict function.Function) function.Function {
 	return define(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
-		if args[2].AsBigFloat().Sign() >= 0 {
-			return strict.Call(args)
-		}
-		if e.Dialect == config.OpenTofu && e.isKnownToBeAtLeast(firstToRefuseNegativeSubnets) {
+		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {
 			return strict.Call(args)
 		}
 		_, err := strict.Call([]cty.Value{args[0], args[1], args[2].Absolute()})

@@ -1,6 +1,8 @@
 package meter
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -50,9 +52,10 @@ func (c *copier) copy(expr hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.BinaryOpExpr:
 		return c.binary(*expr)
 	case *hclsyntax.SplatExpr:
-		copied := *expr
-		copied.Source, copied.Each = c.copy(expr.Source), c.copy(expr.Each)
-		return &copied
+		return &hclsyntax.SplatExpr{
+			Source: c.copy(expr.Source), Each: c.copy(expr.Each), Item: expr.Item,
+			SrcRange: expr.SrcRange, MarkerRange: expr.MarkerRange,
+		}
 	default:
 		return c.copyOperands(expr)
 	}
@@ -76,19 +79,22 @@ func (c *copier) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.RelativeTraversalExpr:
 		return &hclsyntax.RelativeTraversalExpr{Source: c.copy(expr.Source), Traversal: expr.Traversal, SrcRange: expr.SrcRange}
 	case *hclsyntax.IndexExpr:
-		copied := *expr
-		copied.Collection, copied.Key = c.copy(expr.Collection), c.copy(expr.Key)
-		return &copied
+		return &hclsyntax.IndexExpr{
+			Collection: c.copy(expr.Collection), Key: c.copy(expr.Key),
+			SrcRange: expr.SrcRange, OpenRange: expr.OpenRange, BracketRange: expr.BracketRange,
+		}
 	case *hclsyntax.UnaryOpExpr:
 		copied := *expr
-		if copied.Val = c.copy(expr.Val); expr.Op == hclsyntax.OpNegate {
+		copied.Val = c.copy(expr.Val)
+		if expr.Op == hclsyntax.OpNegate {
 			return count(&copied, Size)
 		}
 		return &copied
 	case *hclsyntax.ConditionalExpr:
-		copied := *expr
-		copied.Condition, copied.TrueResult, copied.FalseResult = c.copy(expr.Condition), c.copy(expr.TrueResult), c.copy(expr.FalseResult)
-		return &copied
+		return &hclsyntax.ConditionalExpr{
+			Condition: c.copy(expr.Condition), TrueResult: c.copy(expr.TrueResult), FalseResult: c.copy(expr.FalseResult),
+			SrcRange: expr.SrcRange,
+		}
 	case *hclsyntax.ObjectConsExpr:
 		copied := *expr
 		copied.Items = make([]hclsyntax.ObjectConsItem, len(expr.Items))
@@ -129,7 +135,8 @@ func (c *copier) call(call hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 }
 
 func (c *copier) loop(loop hclsyntax.ForExpr) hclsyntax.Expression {
-	loop.CollExpr, loop.ValExpr = count(c.copy(loop.CollExpr), iterations), count(c.copy(loop.ValExpr), Size)
+	loop.CollExpr = count(c.copy(loop.CollExpr), iterations)
+	loop.ValExpr = count(c.copy(loop.ValExpr), Size)
 	if loop.KeyExpr != nil {
 		loop.KeyExpr = count(c.copy(loop.KeyExpr), Size)
 	}
@@ -167,7 +174,8 @@ func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperan
 }
 
 func iterations(collection cty.Value) int {
-	if collection, _ = collection.Unmark(); collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() {
+	collection, _ = collection.Unmark()
+	if collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() {
 		return max(collection.LengthInt(), OwnSize(collection))
 	}
 	return 0
@@ -210,11 +218,12 @@ func (c counted) Value(context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	value, diags := c.Expression.Value(context)
 	for _, diag := range diags {
-		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag); ok {
-			m.noteFunctionError(call.FunctionCallError())
+		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag); ok && errors.Is(call.FunctionCallError(), ErrTooLarge) {
+			m.Err = cmp.Or(m.Err, ErrTooLarge)
 		}
 	}
-	if m.add(c.measure(value)); m.Err != nil {
+	m.add(c.measure(value))
+	if m.Err != nil {
 		return cty.DynamicVal, nil
 	}
 	return value, diags

@@ -3,7 +3,6 @@
 package meter
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -77,12 +76,6 @@ func (m *Meter) add(size int) {
 	}
 }
 
-func (m *Meter) noteFunctionError(err error) {
-	if m.Err == nil && errors.Is(err, ErrTooLarge) {
-		m.Err = ErrTooLarge
-	}
-}
-
 // Size returns the number of elements in a value at any depth, where a long string counts as several. It stops
 // counting once it is past MaxSize.
 func Size(value cty.Value) int {
@@ -98,13 +91,15 @@ func addSize(value cty.Value, size *int) {
 	case *size > MaxSize || !value.IsKnown() || value.IsNull() || ty.IsPrimitiveType():
 	case ty.IsObjectType():
 		for name := range ty.AttributeTypes() {
-			if addSize(value.GetAttr(name), size); *size > MaxSize {
+			addSize(value.GetAttr(name), size)
+			if *size > MaxSize {
 				return
 			}
 		}
 	case value.CanIterateElements():
 		for _, element := range value.Elements() {
-			if addSize(element, size); *size > MaxSize {
+			addSize(element, size)
+			if *size > MaxSize {
 				return
 			}
 		}
