@@ -53,7 +53,7 @@ func (g gate) run(t *testing.T, source string) *report.Report {
 	t.Helper()
 	options := checktest.Options(t, source)
 	set, _ := g.load(t, rootOf(options))
-	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.Places(t, options))
+	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.CheckUnfolded(t, options))
 	set.ApplyToRun(r, finding.Scope{}, nil)
 	return r
 }

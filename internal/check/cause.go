@@ -17,16 +17,16 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	if found.Node == nil {
 		return ""
 	}
-	dependencies := space.Of(found.Nodes()...)
+	dependencies := space.DependenciesOf(found.Nodes()...)
 	if found.Severity != finding.Note {
 		if found.Reporter == issue.ByEngine {
-			dependencies = space.OfRange(found.Node, found.Culprit)
+			dependencies = space.DependenciesOfRange(found.Node, found.Culprit)
 		}
 		// A wrong constant has to be fixed in each place where it is written, so such issues are not grouped.
 		if len(dependencies.Reads()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
-		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, sourceText(found, tree), addresses(dependencies.Reads()))
+		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingSourceText(found, tree), sortedAddresses(dependencies.Reads()))
 	}
 	switch found.NoteReason {
 	case issue.UnexpectedNull:
@@ -34,7 +34,7 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	case issue.GeneratedValue:
 		// If the module only passes a made-up value on and the provider rejects it, the module is not at fault.
 		// All such notes are grouped into one.
-		if found.Kind == finding.InvalidValue && len(dependencies.Unchanged()) > 0 {
+		if found.Kind == finding.InvalidValue && len(dependencies.PassedUnchanged()) > 0 {
 			return string(found.NoteReason)
 		}
 	case issue.OptInDeprecation, issue.CallersConflict:
@@ -45,7 +45,7 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 
 // failingSourceText returns the module's folder and the source text of the expression that failed to evaluate. For
 // an error from a provider, it returns the path of the argument instead.
-func sourceText(found issue.Issue, tree *config.Tree) string {
+func failingSourceText(found issue.Issue, tree *config.Tree) string {
 	if found.Reporter != issue.ByEngine {
 		return found.Path
 	}
@@ -70,12 +70,12 @@ func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []stri
 		return slices.Compact(reaching)
 	}
 	if len(all) == 0 {
-		return []string{found.Place()}
+		return []string{found.AddressAndPath()}
 	}
 	return slices.Compact(all)
 }
 
-func addresses(all []*inputs.Input) []string {
+func sortedAddresses(all []*inputs.Input) []string {
 	var texts []string
 	for _, in := range all {
 		texts = append(texts, in.Address())

@@ -84,9 +84,9 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 	if err != nil {
 		return finding.Result{}, err
 	}
-	issues := checked.summary.places(checked.space, source.tree)
+	issues := checked.summary.issuesWithCauses(checked.space, source.tree)
 	if options.Earlier != nil {
-		if issues, err = onlyNew(ctx, source, issues, checked.summary); err != nil {
+		if issues, err = newIssuesOnly(ctx, source, issues, checked.summary); err != nil {
 			return finding.Result{}, err
 		}
 	}
@@ -96,17 +96,17 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 		tree:       source.tree,
 		space:      checked.space,
 		policy:     redact.Policy{Secrets: options.Secrets, ShowValues: options.ShowValues},
-		given:      source.learnGivenValues(isInSource),
+		given:      source.collectUserValues(isInSource),
 		isInSource: isInSource,
-		software:   providers.software,
+		software:   providers.nameAndVersion,
 	}
 	var findings []finding.Finding
 	for _, found := range issues {
-		findings = append(findings, withIdentity(wording.describe(found), found))
+		findings = append(findings, withFoldKeyAndOldFingerprints(wording.describe(found), found))
 	}
 	if options.EmitTests != "" {
-		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, Withholds: wording.withholds}
-		if err := generator.Write(options.EmitTests, firstPlaces(issues, options.accepted(findings))); err != nil {
+		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.hidesUserValue}
+		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.acceptedFingerprints(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
 	}
@@ -115,7 +115,7 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 
 // withFoldKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the
 // same cause, and the fingerprints under which a baseline from an older release lists it.
-func withIdentity(described finding.Finding, found issue.Issue) finding.Finding {
+func withFoldKeyAndOldFingerprints(described finding.Finding, found issue.Issue) finding.Finding {
 	described.FoldKey = found.FoldKey()
 	described.FormerLayouts = found.FormerLayouts()
 	if former := found.FormerFingerprint(); former != described.Fingerprint {
@@ -124,7 +124,7 @@ func withIdentity(described finding.Finding, found issue.Issue) finding.Finding 
 	return described
 }
 
-func (o Options) accepted(findings []finding.Finding) map[string]bool {
+func (o Options) acceptedFingerprints(findings []finding.Finding) map[string]bool {
 	if o.Accepted == nil {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (o Options) accepted(findings []finding.Finding) map[string]bool {
 
 // firstIssueOfEachCause returns the issues that a report will show in full. For each cause, these are the first
 // issue that the user has accepted and the first that the user has not.
-func firstPlaces(issues []issue.Issue, accepted map[string]bool) []issue.Issue {
+func firstIssueOfEachCause(issues []issue.Issue, accepted map[string]bool) []issue.Issue {
 	type group struct {
 		foldKey    string
 		isAccepted bool
@@ -163,11 +163,11 @@ func analyse(ctx context.Context, source *loadedModule, providers *moduleProvide
 	if err != nil {
 		return analysis{}, err
 	}
-	module := &search.Module{Program: program, Space: inputs.New(program, source.fixedVariables()), Validator: validate.New(providers.validate)}
+	module := &search.Module{Program: program, Space: inputs.New(program, source.moduleSourceVariables()), Validator: validate.New(providers.validate)}
 	module.Supplied = source.suppliedInputs(module.Space)
 	total := &summary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
 	if err := findIssues(ctx, source.options, source.tree, module, total); err != nil {
-		return analysis{}, providers.withCrash(err, source.options.Secrets)
+		return analysis{}, providers.explainCrash(err, source.options.Secrets)
 	}
 	issue.DemoteFollowOns(total.issues)
 	return analysis{program, module.Space, total}, nil

@@ -21,34 +21,34 @@ type describer struct {
 	tree       *config.Tree
 	space      *inputs.Space
 	policy     redact.Policy
-	given      givenValues
+	given      userValues
 	isInSource func(text string) bool
 	// software returns the name and version of a provider, given its source address.
 	software func(source string) *finding.Software
 }
 
 func (d describer) describe(found issue.Issue) finding.Finding {
-	described := d.worded(found)
+	described := d.buildFinding(found)
 	d.policy = d.policy.OnTerminal()
-	described.OnTerminal = new(d.worded(found))
+	described.OnTerminal = new(d.buildFinding(found))
 	return described
 }
 
 // hidesUserValue reports whether a variable's value must be left out of reports, because it holds something that
 // the user gave in a variable file, an option or the environment.
-func (d describer) withholds(variable string, value cty.Value) bool {
-	return !d.policy.Allows(redact.Outside) && d.given.isIn(variable, value)
+func (d describer) hidesUserValue(variable string, value cty.Value) bool {
+	return !d.policy.Allows(redact.Outside) && d.given.occursIn(variable, value)
 }
 
 // buildFinding returns the finding for an issue, without the values that the redaction policy forbids.
-func (d describer) worded(found issue.Issue) finding.Finding {
+func (d describer) buildFinding(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
 		Snippet: &finding.Snippet{Context: found.Object.Header(), Code: d.sourceLine(found)},
 		Summary: d.policy.Secrets.Scrub(found.Headline()), Detail: d.policy.Secrets.Scrub(d.detail(found)),
-		Inputs: d.inputs(found.Inputs),
+		Inputs: d.encodeInputs(found.Inputs),
 	}
 	if found.Reporter == issue.ByProvider {
 		described.Provider = d.software(found.Object.Resource.Provider)
@@ -56,10 +56,10 @@ func (d describer) worded(found issue.Issue) finding.Finding {
 	return described
 }
 
-func (d describer) inputs(set inputs.Set) map[string]json.RawMessage {
-	shown, hidden := d.space.Shown(set, d.policy.Secrets)
+func (d describer) encodeInputs(set inputs.Set) map[string]json.RawMessage {
+	shown, hidden := d.space.ShowableValues(set, d.policy.Secrets)
 	for name, value := range shown {
-		if d.withholds(name, value) {
+		if d.hidesUserValue(name, value) {
 			shown[name] = cty.StringVal(redact.Hidden)
 		}
 	}
@@ -94,9 +94,9 @@ func (d describer) message(found issue.Issue) string {
 		return "The message is not shown, because it may quote a sensitive value that you gave."
 	}
 	text := strings.Join(found.Messages, "\n")
-	if d.withholdsAny(found.Inputs) {
+	if d.hidesAnyUserValue(found.Inputs) {
 		// The message may quote the user's value, or anything that the module computed from it.
-		text = d.policy.Scrub(d.withoutQuotationsFromOutside(text))
+		text = d.policy.Scrub(d.hideQuotationsNotInSource(text))
 	}
 	if found.Node == nil {
 		return text
@@ -117,9 +117,9 @@ func (d describer) message(found issue.Issue) string {
 	return text
 }
 
-func (d describer) withholdsAny(set inputs.Set) bool {
-	for name, value := range d.space.Written(set) {
-		if d.withholds(name, value) {
+func (d describer) hidesAnyUserValue(set inputs.Set) bool {
+	for name, value := range d.space.WrittenValues(set) {
+		if d.hidesUserValue(name, value) {
 			return true
 		}
 	}
@@ -128,7 +128,7 @@ func (d describer) withholdsAny(set inputs.Set) bool {
 
 // hideQuotationsNotInSource hides each quoted string in a message, unless that string also appears in the module's
 // source, as an argument's name does.
-func (d describer) withoutQuotationsFromOutside(text string) string {
+func (d describer) hideQuotationsNotInSource(text string) string {
 	return quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if d.isInSource(quoted[1 : len(quoted)-1]) {
 			return quoted

@@ -26,9 +26,9 @@ type missingModule struct {
 	why     string
 }
 
-// loadEarlier loads the module as it was in the earlier Git revision, whose files are in dir. It also returns the
+// loadEarlierRevision loads the module as it was in the earlier Git revision, whose files are in dir. It also returns the
 // child modules that it could not find.
-func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedModule, []missingModule, error) {
+func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (*loadedModule, []missingModule, error) {
 	// The source argument of a module call may depend on variables, so their values are read before any child
 	// module is loaded.
 	root, diags := config.LoadAlone(dir, today.options.Dialect)
@@ -36,14 +36,14 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
 	earlier := &loadedModule{options: today.options, dir: dir, tree: &config.Tree{Root: root}}
-	values := earlierValues{today: today, earlier: earlier}
+	values := earlierVarReader{today: today, earlier: earlier}
 	earlier.assignments, diags = values.assignments(ctx)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	earlier.furtherFiles = values.furtherFiles(ctx)
+	earlier.extraVarFiles = values.extraVarFiles(ctx)
 
-	children := &earlierChildren{today: today, installed: today.installedModules(), constants: eval.NewConstants(dir, earlier.assignments)}
+	children := &earlierModuleLocator{today: today, installed: today.installedModules(), constants: eval.NewConstants(dir, earlier.assignments)}
 	earlier.tree, diags = config.LoadCopy(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
 		return children.locate(ctx, parent, call)
 	})
@@ -56,14 +56,14 @@ func loadEarlier(ctx context.Context, today *loadedModule, dir string) (*loadedM
 }
 
 // earlierModuleLocator finds the folders of the child modules that the earlier Git revision calls.
-type earlierChildren struct {
+type earlierModuleLocator struct {
 	today     *loadedModule
 	installed []installedModule
 	constants *eval.Constants
 	missing   []missingModule
 }
 
-func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
+func (c *earlierModuleLocator) locate(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
 	giveUp := func(why string) (string, bool) {
 		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
@@ -90,7 +90,7 @@ func (c *earlierChildren) locate(ctx context.Context, parent *config.Module, cal
 
 // localFolder returns the earlier revision's folder for a module whose source is a local path. If the revision
 // lacks that folder, the work tree's folder is not used instead, because it may have changed since.
-func (c *earlierChildren) localFolder(parent *config.Module, source string) (string, bool) {
+func (c *earlierModuleLocator) localFolder(parent *config.Module, source string) (string, bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
 		inCopy, inRepository := revision.Path(filepath.Clean(source))
@@ -112,7 +112,7 @@ func isFolder(dir string) bool {
 // installedFolder returns the folder into which init downloaded a module for the current configuration, if a
 // current call has exactly this source and version. It prefers the call with the same key, such as
 // "network.subnets", because two calls may have been given different releases.
-func (c *earlierChildren) installedFolder(key string, source modsource.Source) (dir string, found bool) {
+func (c *earlierModuleLocator) installedFolder(key string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {
 			continue

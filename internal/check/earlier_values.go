@@ -15,7 +15,7 @@ import (
 // earlierVarReader works out the values that the variables of an earlier Git revision would have had. A variable
 // file that Git tracks is read from that revision. Values from outside Git, such as a -var option or an ignored
 // file, are taken from the current run.
-type earlierValues struct {
+type earlierVarReader struct {
 	today *loadedModule
 	// earlier is the earlier revision, of which only the root module has been loaded so far.
 	earlier *loadedModule
@@ -23,8 +23,8 @@ type earlierValues struct {
 
 // assignments returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
 // last one for a name wins.
-func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
-	assignments := v.asToday(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
+func (v earlierVarReader) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
+	assignments := v.reusableAssignments(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
 	for _, name := range config.AutomaticVarFiles(v.earlier.dir, v.today.dir) {
 		sources = append(sources, config.VarOption{IsFile: true, Text: name})
@@ -33,10 +33,10 @@ func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hc
 	for _, source := range append(sources, v.today.options.Vars...) {
 		if !source.IsFile {
 			name, _, _ := strings.Cut(source.Text, "=")
-			assignments = append(assignments, v.asToday(v.today.assignments, originIs("-var "+name))...)
+			assignments = append(assignments, v.reusableAssignments(v.today.assignments, originIs("-var "+name))...)
 			continue
 		}
-		more, moreDiags := v.fromFile(ctx, source.Text, v.today.assignments)
+		more, moreDiags := v.readVarFile(ctx, source.Text, v.today.assignments)
 		assignments = append(assignments, more...)
 		diags = append(diags, moreDiags...)
 	}
@@ -45,12 +45,12 @@ func (v earlierValues) assignments(ctx context.Context) ([]config.Assignment, hc
 
 // extraVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
 // prod.tfvars.
-func (v earlierValues) furtherFiles(ctx context.Context) [][]config.Assignment {
-	names := slices.Concat(otherVarFiles(v.earlier.dir), otherVarFiles(v.today.dir))
+func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Assignment {
+	names := slices.Concat(extraVarFileNames(v.earlier.dir), extraVarFileNames(v.today.dir))
 	slices.Sort(names)
 	var files [][]config.Assignment
 	for _, name := range slices.Compact(names) {
-		assignments, diags := v.fromFile(ctx, name, slices.Concat(v.today.furtherFiles...))
+		assignments, diags := v.readVarFile(ctx, name, slices.Concat(v.today.extraVarFiles...))
 		diags = append(diags, v.earlier.checkValues(assignments)...)
 		if len(assignments) > 0 && !diags.HasErrors() {
 			files = append(files, assignments)
@@ -62,7 +62,7 @@ func (v earlierValues) furtherFiles(ctx context.Context) [][]config.Assignment {
 // readVarFile returns the assignments that a variable file held in the earlier revision. For a file that Git does
 // not track, it takes them from readToday, the assignments already read in this run. The file may be a pipe, which
 // cannot be read twice.
-func (v earlierValues) fromFile(ctx context.Context, name string, readToday []config.Assignment) ([]config.Assignment, hcl.Diagnostics) {
+func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToday []config.Assignment) ([]config.Assignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
@@ -77,7 +77,7 @@ func (v earlierValues) fromFile(ctx context.Context, name string, readToday []co
 		return config.ReadVarFile(v.earlier.dir, inCopy, v.earlier.tree.Root)
 	}
 	if !inRepository || revision.IsIgnored(ctx, inWorkTree) {
-		return v.asToday(readToday, originIs(name)), nil
+		return v.reusableAssignments(readToday, originIs(name)), nil
 	}
 	// The file was added after the earlier revision, so it gave that revision no values.
 	return nil, nil
@@ -89,7 +89,7 @@ func originIs(wanted string) func(string) bool {
 
 // reusableAssignments returns the current assignments that come from a wanted origin, and that fit a variable
 // which the earlier revision declares.
-func (v earlierValues) asToday(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
+func (v earlierVarReader) reusableAssignments(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.Assignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {
 			return true

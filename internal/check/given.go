@@ -11,15 +11,15 @@ import (
 // userValues holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
 // option or the environment. An entry is true if the text is not in the module's source too, and so must be kept
 // out of reports.
-type givenValues map[variableText]bool
+type userValues map[variableText]bool
 
 // variableText is one string, number or map key in the value of a variable.
 type variableText struct{ variable, text string }
 
 // collectUserValues returns the variable values that the user gave, and registers them for redaction.
-func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) givenValues {
-	given := givenValues{}
-	for _, assignment := range slices.Concat(m.usersValues()...) {
+func (m *loadedModule) collectUserValues(isInSource func(text string) bool) userValues {
+	given := userValues{}
+	for _, assignment := range slices.Concat(m.userAssignmentLists()...) {
 		m.options.Secrets.AddGiven(assignment.Name, assignment.Value, isInSource)
 		for _, text := range textsIn(assignment.Value) {
 			given[variableText{assignment.Name, text}] = !isInSource(text)
@@ -30,7 +30,7 @@ func (m *loadedModule) learnGivenValues(isInSource func(text string) bool) given
 
 // occursIn reports whether a value that was tried for a variable holds any string, number or key that the user
 // gave for that variable.
-func (g givenValues) isIn(variable string, value cty.Value) bool {
+func (g userValues) occursIn(variable string, value cty.Value) bool {
 	return slices.ContainsFunc(textsIn(value), func(text string) bool { return g[variableText{variable, text}] })
 }
 

@@ -73,7 +73,7 @@ func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Varia
 // moduleSourceVariables returns the root variables that a module call's source or version depends on, with their
 // values. The search must not vary them, because only one version of each module is installed. A value is unknown
 // if it does not select the installed module.
-func (m *loadedModule) fixedVariables() map[string]cty.Value {
+func (m *loadedModule) moduleSourceVariables() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
 	constants := eval.NewConstants(m.dir, m.assignments)
 	for parent := range m.tree.Root.All() {

@@ -33,7 +33,7 @@ type loadedModule struct {
 	assignments []config.Assignment
 	// extraVarFiles holds the assignments in each of the folder's .tfvars files that Terraform does not load
 	// automatically, such as prod.tfvars.
-	furtherFiles [][]config.Assignment
+	extraVarFiles [][]config.Assignment
 	// unverified lists the variable files and child modules that could not be used as written, each with the
 	// reason.
 	unverified []finding.Unverified
@@ -62,22 +62,22 @@ func load(options Options) (*loadedModule, error) {
 		// Files is left empty so that the module call is not shown. Its source address may hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	m.readFurtherFiles()
+	m.readExtraVarFiles()
 	options.Secrets.AddSource(tree.Root)
 	return m, nil
 }
 
 // readExtraVarFiles reads the .tfvars files that Terraform does not load automatically. A faulty one is listed as
 // not verified and is no error, since Terraform would not have read it.
-func (m *loadedModule) readFurtherFiles() {
-	for _, name := range otherVarFiles(m.dir) {
+func (m *loadedModule) readExtraVarFiles() {
+	for _, name := range extraVarFileNames(m.dir) {
 		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
 		diags = append(diags, m.checkValues(assignments)...)
 		if diags.HasErrors() {
 			m.unverified = append(m.unverified, finding.Unverified{Address: name, Reason: "not used as inputs: " + diags[0].Summary})
 			continue
 		}
-		m.furtherFiles = append(m.furtherFiles, assignments)
+		m.extraVarFiles = append(m.extraVarFiles, assignments)
 	}
 }
 

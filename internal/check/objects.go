@@ -24,7 +24,7 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	if err := search.FindStart(ctx, module); err != nil {
 		return err
 	}
-	total.addStart(module.Start)
+	total.addStartingInputsResult(module.Start)
 	if len(module.Start.RefusedBy) > 0 {
 		return nil
 	}

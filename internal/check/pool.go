@@ -43,14 +43,16 @@ func NewPool(cache client.SchemaCache, env environ.Environ) *Pool {
 }
 
 // InstalledIn returns the providers that init installed for the root module in root.
-func (p *Pool) InstalledIn(root, dataDir string) Providers { return installation{p, root, dataDir} }
+func (p *Pool) InstalledIn(root, dataDir string) Providers {
+	return installedProviders{p, root, dataDir}
+}
 
-type installation struct {
+type installedProviders struct {
 	pool          *Pool
 	root, dataDir string
 }
 
-func (i installation) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
+func (i installedProviders) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
 	locked, err := lockedProviders(i.root, tree)
 	if err != nil {
 		return nil, err
@@ -75,7 +77,7 @@ func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string
 		running := p.find(entry)
 		providers[source] = Provider{
 			Client: running.Client, Software: finding.Software{Name: entry.Source, Version: entry.Version},
-			Crash: func() string { return p.remove(running) },
+			Crash: func() string { return p.stopAndReadCrash(running) },
 		}
 	}
 	return providers, nil
@@ -113,8 +115,8 @@ func (p *Pool) start(ctx context.Context, dir string, packages *client.Installat
 	})...)
 }
 
-// remove stops a provider, and returns what it printed if it had crashed.
-func (p *Pool) remove(provider *pooledProvider) string {
+// stopAndReadCrash stops a provider, and returns what it printed if it had crashed.
+func (p *Pool) stopAndReadCrash(provider *pooledProvider) string {
 	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
 	provider.Stop()
 	return provider.Process.Crash()
@@ -138,7 +140,7 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked,
 	locked := map[string]install.Locked{}
 	constraints := tree.Constraints()
 	for _, source := range usedProviders(tree) {
-		entry, found := entryFor(lock, source)
+		entry, found := lockEntryFor(lock, source)
 		if !found {
 			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
 		}
@@ -172,7 +174,7 @@ func readLockIfAny(root string) ([]install.Locked, error) {
 	return lock, err
 }
 
-func entryFor(lock []install.Locked, source string) (install.Locked, bool) {
+func lockEntryFor(lock []install.Locked, source string) (install.Locked, bool) {
 	at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
 	if at < 0 {
 		// Terraform and OpenTofu have different default registries, and init may have been run with either, so try

@@ -13,15 +13,15 @@ import (
 // current folder, and earlierRoot holds the revision's files. A provider whose earlier version is no longer in
 // dataDir is left out, because a different version may validate differently.
 func (p *Pool) InstalledForEarlier(earlierRoot, root, dataDir string) Providers {
-	return earlierInstallation{today: installation{p, root, dataDir}, earlierRoot: earlierRoot}
+	return earlierRevisionProviders{today: installedProviders{p, root, dataDir}, earlierRoot: earlierRoot}
 }
 
-type earlierInstallation struct {
-	today       installation
+type earlierRevisionProviders struct {
+	today       installedProviders
 	earlierRoot string
 }
 
-func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
+func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
 	todaysLock, err := readLockIfAny(i.today.root)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[s
 	providers := map[string]Provider{}
 	constraints := tree.Constraints()
 	for _, source := range usedProviders(tree) {
-		entry, found := earlierEntry(source, earlierLock, todaysLock)
+		entry, found := earlierLockEntry(source, earlierLock, todaysLock)
 		if !found || client.CheckConstraint(entry, constraints[source]) != nil {
 			continue
 		}
@@ -48,9 +48,9 @@ func (i earlierInstallation) Open(ctx context.Context, tree *config.Tree) (map[s
 
 // earlierLockEntry returns the lock entry for the provider version that the earlier revision would have installed.
 // If that revision did not lock the provider, it returns the current entry.
-func earlierEntry(source string, earlierLock, todaysLock []install.Locked) (install.Locked, bool) {
-	earlier, wasLocked := entryFor(earlierLock, source)
-	today, isLocked := entryFor(todaysLock, source)
+func earlierLockEntry(source string, earlierLock, todaysLock []install.Locked) (install.Locked, bool) {
+	earlier, wasLocked := lockEntryFor(earlierLock, source)
+	today, isLocked := lockEntryFor(todaysLock, source)
 	// For an unchanged version the current entry is used, because the earlier one may lack the checksum for this
 	// platform.
 	isSameVersion := isLocked && earlier.Version == today.Version

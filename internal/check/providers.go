@@ -77,7 +77,7 @@ func (p *moduleProviders) schema(source string, mode protocol.Mode, name string)
 	return nil
 }
 
-func (p *moduleProviders) software(source string) *finding.Software {
+func (p *moduleProviders) nameAndVersion(source string) *finding.Software {
 	return new(p.bySource[source].Software)
 }
 
@@ -116,7 +116,7 @@ func (p *moduleProviders) setUnanswered(address string, unanswered bool) {
 
 // explainCrash returns an error with the panic output of a provider that has crashed, which says more than the
 // broken connection in err. If no provider has crashed, it returns err.
-func (p *moduleProviders) withCrash(err error, secrets *redact.Secrets) error {
+func (p *moduleProviders) explainCrash(err error, secrets *redact.Secrets) error {
 	for _, source := range slices.Sorted(maps.Keys(p.bySource)) {
 		if p.bySource[source].Crash == nil {
 			continue

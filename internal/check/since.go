@@ -38,7 +38,7 @@ type earlierFindings struct {
 	severities map[string]finding.Severity
 	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
 	// revision.
-	gaps []string
+	limitations []string
 	// cutShort holds the addresses of the resources and other objects whose search hit a limit or ran out of
 	// budget.
 	cutShort map[string]bool
@@ -47,24 +47,24 @@ type earlierFindings struct {
 // newIssuesOnly returns the issues that the earlier Git revision did not have, or had with a lower severity. Each
 // location is compared separately, so an old mistake that is repeated in a new location is reported. Where part of
 // the earlier revision cannot be checked, the current issues in that part count as new.
-func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, total *summary) ([]issue.Issue, error) {
+func newIssuesOnly(ctx context.Context, today *loadedModule, issues []issue.Issue, total *summary) ([]issue.Issue, error) {
 	total.onlyNew = true
 	if len(issues) == 0 {
 		return nil, nil
 	}
-	earlier, err := judgeEarlier(ctx, today)
+	earlier, err := checkEarlierRevision(ctx, today)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		total.addUnverified("--since", "every finding counts as new, because "+whyNotJudged(err))
+		total.addUnverified("--since", "every finding counts as new, because "+whyEarlierCheckFailed(err))
 		return issues, nil
 	}
 	issues = slices.DeleteFunc(issues, func(found issue.Issue) bool {
 		return earlier.severities[found.Fingerprint()].Rank() >= found.Severity.Rank()
 	})
 	if len(issues) > 0 {
-		for _, gap := range earlier.gaps {
+		for _, gap := range earlier.limitations {
 			total.addUnverified("--since", gap)
 		}
 	}
@@ -79,7 +79,7 @@ func onlyNew(ctx context.Context, today *loadedModule, issues []issue.Issue, tot
 
 // whyEarlierCheckFailed returns the reason to show when the earlier revision could not be checked. It quotes
 // neither that revision's source nor a provider's message, which might hold secrets.
-func whyNotJudged(err error) string {
+func whyEarlierCheckFailed(err error) string {
 	if source, ok := errors.AsType[*SourceError](err); ok {
 		return "the earlier revision cannot be loaded: " + source.Diagnostics[0].Summary
 	}
@@ -93,13 +93,13 @@ var errEarlierRefused = errors.New("the earlier revision's validations or precon
 
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
-func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, error) {
+func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFindings, error) {
 	dir, inRepository := today.options.Earlier.Revision.Path(today.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
 		// The module did not exist in the earlier revision, so it had no findings.
 		return earlierFindings{}, nil
 	}
-	source, missing, err := loadEarlier(ctx, today, dir)
+	source, missing, err := loadEarlierRevision(ctx, today, dir)
 	if err != nil {
 		return earlierFindings{}, err
 	}
@@ -117,12 +117,12 @@ func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, er
 
 	earlier := earlierFindings{severities: map[string]finding.Severity{}, cutShort: checked.summary.cutShort}
 	for _, module := range missing {
-		earlier.gaps = append(earlier.gaps, fmt.Sprintf(
+		earlier.limitations = append(earlier.limitations, fmt.Sprintf(
 			"findings that involve %s count as new, because its earlier version cannot be checked: %s", module.address, module.why))
 	}
-	earlier.gaps = append(earlier.gaps, providerGaps(source.tree, today.tree, providers)...)
+	earlier.limitations = append(earlier.limitations, missingProviderReasons(source.tree, today.tree, providers)...)
 	doubtful := variablesPassedTo(missing, source.tree.Root)
-	for _, found := range issue.Unmerge(checked.summary.issues) {
+	for _, found := range issue.FlattenRepeats(checked.summary.issues) {
 		isGravest := found.Severity.Rank() > earlier.severities[found.Fingerprint()].Rank()
 		if isGravest && !involvesVariable(found, doubtful) {
 			earlier.severities[found.Fingerprint()] = found.Severity
@@ -133,7 +133,7 @@ func judgeEarlier(ctx context.Context, today *loadedModule) (earlierFindings, er
 
 // missingProviderReasons returns a sentence for each provider that both revisions use, but whose earlier version
 // could not be started.
-func providerGaps(earlier, today *config.Tree, opened *moduleProviders) []string {
+func missingProviderReasons(earlier, today *config.Tree, opened *moduleProviders) []string {
 	var gaps []string
 	for _, source := range usedProviders(earlier) {
 		if _, isOpen := opened.bySource[source]; !isOpen && slices.Contains(usedProviders(today), source) {

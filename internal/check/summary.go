@@ -38,7 +38,7 @@ func (s *summary) addUnverified(address, reason string) {
 	s.unverified = append(s.unverified, finding.Unverified{Address: address, Reason: reason})
 }
 
-func (s *summary) addStart(start search.Start) {
+func (s *summary) addStartingInputsResult(start search.Start) {
 	s.issues = append(s.issues, start.Issues...)
 	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
@@ -90,14 +90,14 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 
 // issuesWithCauses returns one issue for each faulty location, the most severe first. It sets each issue's Cause,
 // by which a report groups them.
-func (s *summary) places(space *inputs.Space, tree *config.Tree) []issue.Issue {
+func (s *summary) issuesWithCauses(space *inputs.Space, tree *config.Tree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.Compare)
 	for i, found := range s.issues {
 		if found.Cause == "" && found.Reporter != issue.ByRule {
 			s.issues[i].Cause = causeOf(found, space, tree)
 		}
 	}
-	return issue.Unmerge(s.issues)
+	return issue.FlattenRepeats(s.issues)
 }
 
 func (s *summary) result(root string, findings []finding.Finding) finding.Result {

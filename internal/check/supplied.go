@@ -29,7 +29,7 @@ const (
 // Terraform would use, the same with each extra .tfvars file added, and those in the examples folder.
 func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	secrets := m.options.Secrets
-	usersValues := m.usersValues()
+	usersValues := m.userAssignmentLists()
 	for name, variable := range m.tree.Root.Variables {
 		if !variable.Required() {
 			space.LearnSecrets(name, variable.Default, secrets)
@@ -47,7 +47,7 @@ func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	for _, assignments := range usersValues {
 		values := m.finalValues(assignments)
 		add(values, true)
-		if exact := space.WithSecrets(values, secrets); exact.HoldsSecret() {
+		if exact := space.FromValuesKeepingSecrets(values, secrets); exact.HoldsSecret() {
 			supplied = append(supplied, search.Supplied{Inputs: exact})
 		}
 	}
@@ -59,9 +59,9 @@ func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 
 // userAssignmentLists returns the variable assignments that Terraform would use, and then one more list for each
 // extra .tfvars file, with that file's assignments added last.
-func (m *loadedModule) usersValues() [][]config.Assignment {
+func (m *loadedModule) userAssignmentLists() [][]config.Assignment {
 	all := [][]config.Assignment{m.assignments}
-	for _, assignments := range m.furtherFiles {
+	for _, assignments := range m.extraVarFiles {
 		all = append(all, slices.Concat(m.assignments, assignments))
 	}
 	return all
@@ -80,7 +80,7 @@ func (m *loadedModule) finalValues(assignments []config.Assignment) map[string]c
 	return values
 }
 
-func otherVarFiles(root string) []string {
+func extraVarFileNames(root string) []string {
 	names, _ := fs.Glob(os.DirFS(root), "*.tfvars*")
 	automatic := config.AutomaticVarFiles(root)
 	return slices.DeleteFunc(names, func(name string) bool {

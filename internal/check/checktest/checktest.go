@@ -52,7 +52,7 @@ func (c Case) Compare(t *testing.T, result finding.Result) {
 	t.Helper()
 	var got, details []string
 	for _, found := range result.Findings {
-		line := Line(found)
+		line := FindingLine(found)
 		if found.Severity != finding.Note || c.NoNotes || slices.Contains(c.Want, line) {
 			got = append(got, line)
 		}
@@ -71,7 +71,7 @@ func (c Case) Compare(t *testing.T, result finding.Result) {
 }
 
 // FindingLine formats a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
-func Line(found finding.Finding) string {
+func FindingLine(found finding.Finding) string {
 	line := strings.TrimSpace(fmt.Sprint(found.Severity, " ", found.Kind, " ", found.Address, " ", found.Path))
 	if len(found.Inputs) > 0 {
 		line += " with " + strings.Join(slices.Sorted(maps.Keys(found.Inputs)), ",")
@@ -91,7 +91,7 @@ func Options(t testing.TB, source string) check.Options {
 		Root:       dir,
 		DataDir:    filepath.Join(dir, ".terraform"),
 		Dialect:    config.OpenTofu,
-		Providers:  inMemory{},
+		Providers:  inMemoryProviders{},
 		Secrets:    &redact.Secrets{},
 		ShowValues: true,
 	}
@@ -101,7 +101,7 @@ func Options(t testing.TB, source string) check.Options {
 // report does.
 func Check(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
-	result := Places(t, options)
+	result := CheckUnfolded(t, options)
 	folded := report.New(finding.Software{}, report.Run{}, repo.Root{}, result)
 	result.Findings = nil
 	for _, entry := range folded.Findings {
@@ -113,7 +113,7 @@ func Check(t testing.TB, options check.Options) finding.Result {
 
 // CheckUnfolded runs check, and returns a separate finding for each faulty location. It fails the test on an
 // error, and if two findings have the same fingerprint.
-func Places(t testing.TB, options check.Options) finding.Result {
+func CheckUnfolded(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)
 	if err != nil {
@@ -122,16 +122,16 @@ func Places(t testing.TB, options check.Options) finding.Result {
 	fingerprints := map[string]bool{}
 	for _, found := range result.Findings {
 		if fingerprints[found.Fingerprint] {
-			t.Errorf("%s shares its fingerprint with another finding", Line(found))
+			t.Errorf("%s shares its fingerprint with another finding", FindingLine(found))
 		}
 		fingerprints[found.Fingerprint] = true
 	}
 	return result
 }
 
-type inMemory struct{}
+type inMemoryProviders struct{}
 
-func (inMemory) Open(context.Context, *config.Tree) (map[string]check.Provider, error) {
+func (inMemoryProviders) Open(context.Context, *config.Tree) (map[string]check.Provider, error) {
 	const source = "registry.opentofu.org/hashicorp/test"
 	return map[string]check.Provider{source: {Client: newProvider().Client(), Software: finding.Software{Name: source, Version: "1.0.0"}}}, nil
 }

@@ -44,13 +44,15 @@ func newProvider() *providertest.Provider {
 		"test_image": {
 			Mode: protocol.Data, Schema: protocol.NewBlock(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
 			Validate: func(config cty.Value) []*pb.Diagnostic {
-				return oneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
+				return validateOneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
 			},
 		},
 	})
 }
 
 const maxNameLength = 16
+
+func isValidName(name string) bool { return name != "" && len(name) <= maxNameLength }
 
 func validateServer(config cty.Value) []*pb.Diagnostic {
 	var diagnostics []*pb.Diagnostic
@@ -62,7 +64,7 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 
 	if config.GetAttr("name").IsNull() {
 		refuse("name", "Missing required argument", `The argument "name" is required, but no definition was found.`)
-	} else if isSet("name") && (text("name") == "" || len(text("name")) > maxNameLength) {
+	} else if isSet("name") && !isValidName(text("name")) {
 		refuse("name", "Invalid value", "expected length of name to be in the range (1 - %d), got %s", maxNameLength, text("name"))
 	}
 	if isSet("public") && isSet("subnet_id") {
@@ -80,17 +82,17 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 	if isSet("acl") {
 		diagnostics = append(diagnostics, providertest.Warning(cty.GetAttrPath("acl"), "Argument is deprecated", "Use a rule block instead."))
 	}
-	diagnostics = append(diagnostics, oneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")...)
+	diagnostics = append(diagnostics, validateOneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")...)
 	if isSet("rule") {
 		for i, rule := range config.GetAttr("rule").AsValueSlice() {
 			path := cty.GetAttrPath("rule").IndexInt(i).GetAttr("action")
-			diagnostics = append(diagnostics, oneOf(path, fmt.Sprintf("rule.%d.action", i), rule.GetAttr("action"), "allow", "deny")...)
+			diagnostics = append(diagnostics, validateOneOf(path, fmt.Sprintf("rule.%d.action", i), rule.GetAttr("action"), "allow", "deny")...)
 		}
 	}
 	return diagnostics
 }
 
-func oneOf(path cty.Path, flatPath string, value cty.Value, allowed ...string) []*pb.Diagnostic {
+func validateOneOf(path cty.Path, flatPath string, value cty.Value, allowed ...string) []*pb.Diagnostic {
 	if !compare.Present(value) || slices.Contains(allowed, value.AsString()) {
 		return nil
 	}

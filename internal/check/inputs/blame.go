@@ -14,10 +14,10 @@ import (
 // unknown, as far as they feed the subexpression at the given range. It also reports whether there were any. A
 // fault that survives this is not caused by made-up values.
 func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Set, bool) {
-	source := s.useOf(node).dataflow
-	for _, part := range s.parts[node] {
+	source := s.inputsOfNode(node).dataflow
+	for _, part := range s.subexpressions[node] {
 		if part.at.ContainsOffset(at.Start.Byte) {
-			source = either(source, part.dataflow)
+			source = anyOf(source, part.dataflow)
 		}
 	}
 	var generated inputList
@@ -40,7 +40,7 @@ func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Se
 		}
 	}
 	for _, in := range generated {
-		set = set.With(s.withID(&Choice{Input: in, Value: unknownOf(in.shape()), Source: FromModule}))
+		set = set.With(s.withID(&Choice{Input: in, Value: unknownOf(in.inferredType()), Source: FromModule}))
 	}
 	return set, len(generated) > 0
 }
@@ -62,24 +62,24 @@ func (s *Space) holdsLiteral(in *Input, set Set) bool {
 func (s *Space) IsGenerated(in *Input, set Set) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOf(in, set)
-	if value == cty.NilVal || !compare.Present(value) || in.shape() == cty.Bool {
+	if value == cty.NilVal || !compare.Present(value) || in.inferredType() == cty.Bool {
 		return false
 	}
 	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something
 	// that contains the input.
-	for _, choice := range slices.Backward(set.within(root)) {
+	for _, choice := range slices.Backward(set.choicesFor(root)) {
 		if !in.Within(choice.Input) {
 			continue
 		}
 		if choice.Input == in {
 			return choice.Source.IsGenerated()
 		}
-		if choice.Source == Supplied && in.valueIn(root.written(Set{choice})) != cty.NilVal {
+		if choice.Source == Supplied && in.valueIn(root.writtenValue(Set{choice})) != cty.NilVal {
 			return false
 		}
 	}
 	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
-		if onlyPartsChanged := in.placeholder == nil && len(set.within(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
+		if onlyPartsChanged := in.placeholder == nil && len(set.choicesFor(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
 			return false
 		}
 	}
@@ -89,7 +89,7 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 // IsOutsideEnum reports whether the choice is a string that check made up, for an input whose allowed values the
 // module lists.
 func (c *Choice) IsOutsideEnum() bool {
-	return c.Source == Generated && c.Input.isEnumerated() && c.Input.shape() == cty.String &&
+	return c.Source == Generated && c.Input.isEnumerated() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
@@ -98,18 +98,18 @@ func (c *Choice) IsOutsideEnum() bool {
 // length.
 func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
 	fills := func(choice *Choice) bool {
-		isForCollection := choice.Input.shape().IsCollectionType() || choice.Input.IsElement()
+		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsElement()
 		return isForCollection && choice.Source != FromModule && !compare.IsBlank(choice.Value)
 	}
 	leftEmpty := func(in *Input) bool {
-		return in.Parent == nil && in.shape().IsCollectionType() && in.OffByDefault() && len(set.within(in)) == 0
+		return in.Parent == nil && in.inferredType().IsCollectionType() && in.IsEmptyByDefault() && len(set.choicesFor(in)) == 0
 	}
 	if at == node.Range {
-		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.useOf(node).dataflow.sizes, leftEmpty)
+		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.inputsOfNode(node).dataflow.sizes, leftEmpty)
 	}
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
-	piece := slices.IndexFunc(s.parts[node], func(part part) bool {
-		return part.at.ContainsOffset(at.Start.Byte) && len(part.dataflow.reads()) > 0
+	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpression) bool {
+		return part.at.ContainsOffset(at.Start.Byte) && len(part.dataflow.inputsRead()) > 0
 	})
-	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.parts[node][piece].dataflow.reads(), leftEmpty)
+	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.subexpressions[node][piece].dataflow.inputsRead(), leftEmpty)
 }

@@ -12,24 +12,24 @@ import (
 
 // writtenValue returns the value that a caller would write for this variable under an input set. It returns
 // cty.NilVal if the variable keeps its default.
-func (in *Input) written(set Set) cty.Value {
-	choices := set.within(in)
+func (in *Input) writtenValue(set Set) cty.Value {
+	choices := set.choicesFor(in)
 	switch {
 	case in.requiredValue != cty.NilVal:
-		return in.build(in.requiredValue, choices)
-	case in.required() && in.fixed == nil:
-		return in.build(in.plausible(0), choices)
+		return in.applyChoices(in.requiredValue, choices)
+	case in.isRequired() && in.fixed == nil:
+		return in.applyChoices(in.sampleValue(0), choices)
 	case len(choices) == 0:
 		return cty.NilVal
 	case in.Variable.Variable.Secret():
-		return in.build(cty.NilVal, choices)
+		return in.applyChoices(cty.NilVal, choices)
 	}
-	return in.build(in.Default, choices)
+	return in.applyChoices(in.Default, choices)
 }
 
 // applyChoices returns value with the choices for this input and for its attributes and elements applied. A choice
 // for a collection's elements changes only the first element.
-func (in *Input) build(value cty.Value, choices Set) cty.Value {
+func (in *Input) applyChoices(value cty.Value, choices Set) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
 	}
@@ -38,16 +38,16 @@ func (in *Input) build(value cty.Value, choices Set) cty.Value {
 		for part.Parent != in {
 			part = part.Parent
 		}
-		own := choices.within(part)
-		value = in.withPart(value, part, own)
+		own := choices.choicesFor(part)
+		value = in.applyChoicesToChild(value, part, own)
 		choices = choices[len(own):]
 	}
 	return value
 }
 
-func (in *Input) withPart(whole cty.Value, part *Input, choices Set) cty.Value {
+func (in *Input) applyChoicesToChild(whole cty.Value, part *Input, choices Set) cty.Value {
 	if whole == cty.NilVal || !whole.IsKnown() || whole.IsNull() || !whole.CanIterateElements() {
-		whole = in.plausible(0)
+		whole = in.sampleValue(0)
 	}
 	switch {
 	case !whole.CanIterateElements(), isSequence(whole.Type()) && !part.IsElement():
@@ -57,19 +57,19 @@ func (in *Input) withPart(whole cty.Value, part *Input, choices Set) cty.Value {
 		if len(elements) == 0 {
 			elements = []cty.Value{cty.NilVal}
 		}
-		elements[0] = part.build(elements[0], choices)
+		elements[0] = part.applyChoices(elements[0], choices)
 		return cty.TupleVal(elements)
 	}
 	entries := whole.AsValueMap()
 	if len(entries) == 0 {
-		entries = in.requiredParts(0)
+		entries = in.sampleRequiredAttributes(0)
 	}
-	key := part.keyIn(entries)
-	entries[key] = part.build(entries[key], choices)
+	key := part.mapKeyIn(entries)
+	entries[key] = part.applyChoices(entries[key], choices)
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) keyIn(entries map[string]cty.Value) string {
+func (in *Input) mapKeyIn(entries map[string]cty.Value) string {
 	switch {
 	case in.Name != anyElement:
 		return in.Name
@@ -93,14 +93,14 @@ func (in *Input) valueIn(variable cty.Value) cty.Value {
 		return whole.AsValueSlice()[0]
 	}
 	entries := whole.AsValueMap()
-	return entries[in.keyIn(entries)]
+	return entries[in.mapKeyIn(entries)]
 }
 
 // assignedValue returns a variable's value under the given choices, converted to its type. It returns nil if the
 // variable cannot take that value.
-func (s *Space) assigned(root *Input, choices Set) *eval.Value {
+func (s *Space) assignedValue(root *Input, choices Set) *eval.Value {
 	if root.fixed != nil {
-		return root.fixedUnder(choices)
+		return root.fixedValueUnder(choices)
 	}
 	key := choices.Hash().With(eval.Hash(root.id))
 	s.mutex.RLock()
@@ -109,10 +109,10 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 	if ok {
 		return value
 	}
-	if written := root.written(choices); written == cty.NilVal {
+	if written := root.writtenValue(choices); written == cty.NilVal {
 		value = eval.Defaults(root.Variable)
 	} else if converted, err := root.assign(written); err == nil {
-		value = eval.NewValue(withRealForms(converted, choices))
+		value = eval.NewValue(withUnknownAndSensitive(converted, choices))
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -125,11 +125,11 @@ func (s *Space) assigned(root *Input, choices Set) *eval.Value {
 
 // fixedValueUnder returns the value of a variable that the search may not vary, because it selects a module's
 // source. It returns nil if the choices would change that value.
-func (in *Input) fixedUnder(choices Set) *eval.Value {
+func (in *Input) fixedValueUnder(choices Set) *eval.Value {
 	if len(choices) == 0 {
 		return in.fixed
 	}
-	if value, err := in.assign(in.written(choices)); err == nil && value.RawEquals(in.fixed.Value) {
+	if value, err := in.assign(in.writtenValue(choices)); err == nil && value.RawEquals(in.fixed.Value) {
 		return in.fixed
 	}
 	return nil
@@ -150,8 +150,8 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 	var changed []assignment
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
-		choices := rest.within(root)
-		value := s.assigned(root, choices)
+		choices := rest.choicesFor(root)
+		value := s.assignedValue(root, choices)
 		if value == nil {
 			return nil, false
 		}
@@ -170,10 +170,10 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 
 // WrittenValues returns, by name, the variable values that a caller would write for an input set: those that the
 // set changes, and those of the required variables.
-func (s *Space) Written(set Set) map[string]cty.Value {
+func (s *Space) WrittenValues(set Set) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
-		if value := root.written(set); value != cty.NilVal {
+		if value := root.writtenValue(set); value != cty.NilVal {
 			values[root.Name] = root.withoutOptionalNulls(value)
 		}
 	}
@@ -203,13 +203,13 @@ func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, 
 	if isSequence(value.Type()) {
 		elements := value.AsValueSlice()
 		for i, element := range elements {
-			elements[i] = change(in.partOrBlank(anyElement), "", element)
+			elements[i] = change(in.childOrUntyped(anyElement), "", element)
 		}
 		return cty.TupleVal(elements)
 	}
 	entries := value.AsValueMap()
 	for key, entry := range entries {
-		entries[key] = change(in.partOrBlank(key), key, entry)
+		entries[key] = change(in.childOrUntyped(key), key, entry)
 	}
 	maps.DeleteFunc(entries, func(_ string, entry cty.Value) bool { return entry == cty.NilVal })
 	return cty.ObjectVal(entries)

@@ -10,13 +10,13 @@ import (
 
 // formatsByFunction gives the format that a function needs its first argument to have, such as a CIDR block for
 // cidrsubnet.
-var formats = map[string]string{
+var formatsByFunction = map[string]string{
 	"cidrhost": "cidr", "cidrnetmask": "cidr", "cidrsubnet": "cidr", "cidrsubnets": "cidr", "cidrcontains": "cidr",
 	"jsondecode": "json", "yamldecode": "json", "base64decode": "base64", "tonumber": "digits", "parseint": "digits",
 	"timeadd": "timestamp", "timecmp": "timestamp",
 }
 
-func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
+func (t tracer) traceCall(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	name := strings.TrimPrefix(expr.Name, "core::")
 	t.hasFallback = t.hasFallback || name == "try" || name == "can"
 	operands := expr.Args
@@ -25,24 +25,24 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	}
 	args := t.traceAll(operands)
 	if len(args) == 0 {
-		return derived()
+		return computedFrom()
 	}
 	if last := len(args) - 1; expr.ExpandFinal {
-		args[last] = either(args[last].elements(), &dataflow{sizes: args[last].is})
+		args[last] = anyOf(args[last].elementsFlow(), &dataflow{sizes: args[last].is})
 	}
-	t.hintFromCall(name, args)
-	if result := t.structural(name, args); result != nil {
+	t.recordHintsFromCall(name, args)
+	if result := t.traceStructuralCall(name, args); result != nil {
 		return result
 	}
-	result := derived(args...)
+	result := computedFrom(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
-		t.inspectedIn(result)
-		return decision(args...)
+		t.markSourcesReadByCondition(result)
+		return boolComputedFrom(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
 	case "range":
-		result.element = ofRange(args)
+		result.element = rangeElements(args)
 	}
 	result.file = result.file || strings.HasPrefix(name, "file") || name == "templatefile"
 	return result
@@ -50,46 +50,46 @@ func (t tracer) call(expr *hclsyntax.FunctionCallExpr) *dataflow {
 
 // traceStructuralCall returns the dataflow of a call to a function that returns its arguments or parts of them,
 // such as merge, lookup or values. It returns nil for any other function.
-func (t tracer) structural(name string, args []*dataflow) *dataflow {
+func (t tracer) traceStructuralCall(name string, args []*dataflow) *dataflow {
 	first := args[0]
 	switch name {
 	case "try", "coalesce", "coalescelist", "merge", "concat", "setunion":
-		return either(args...)
+		return anyOf(args...)
 	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "sensitive", "nonsensitive",
 		"distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
 	case "convert":
 		return first.asOpaque()
 	case "length":
-		result := first.size()
+		result := first.lengthFlow()
 		result.lengthOf = first.is
 		return result
 	case "keys":
-		return either(first.size(), &dataflow{element: first.keys()})
+		return anyOf(first.lengthFlow(), &dataflow{element: first.keysFlow()})
 	case "values":
-		return &dataflow{sizes: union(first.sizes, first.is), tests: first.tests, element: first.elements()}
+		return &dataflow{sizes: union(first.sizes, first.is), tests: first.tests, element: first.elementsFlow()}
 	case "flatten":
-		return flattened(first, maxStructure)
+		return flattenCallFlow(first, maxStructure)
 	case "one":
-		return t.index(first, derived(), t.hasFallback)
+		return t.traceIndex(first, computedFrom(), t.hasFallback)
 	}
 	switch {
 	case name == "slice":
-		return either(first, &dataflow{sizes: derived(args[1:]...).reads()})
+		return anyOf(first, &dataflow{sizes: computedFrom(args[1:]...).inputsRead()})
 	case name == "element" && len(args) == 2:
-		return t.index(first, args[1], t.hasFallback)
+		return t.traceIndex(first, args[1], t.hasFallback)
 	case name == "lookup" && len(args) >= 2:
-		found := t.index(first, args[1], t.hasFallback || len(args) > 2)
-		found.is.defaultingTo(args[2:])
-		return either(append(args[2:], found)...)
+		found := t.traceIndex(first, args[1], t.hasFallback || len(args) > 2)
+		found.is.recordFallbackTypes(args[2:])
+		return anyOf(append(args[2:], found)...)
 	}
 	return nil
 }
 
-func flattened(list *dataflow, depth int) *dataflow {
-	result := list.size()
+func flattenCallFlow(list *dataflow, depth int) *dataflow {
+	result := list.lengthFlow()
 	result.moduleMade = false
-	element := list.elements()
+	element := list.elementsFlow()
 	leaves := *element
 	leaves.is, leaves.element, leaves.flattened = nil, nil, nil
 	nested := &dataflow{element: element.element}
@@ -104,51 +104,51 @@ func flattened(list *dataflow, depth int) *dataflow {
 	result.tests = union(result.tests, leaves.tests)
 	leaves.sizes, leaves.tests = nil, nil
 	result.element = &leaves
-	if depth > 0 && (nested.element != nil || len(nested.is) > 0) {
-		return either(result, flattened(nested, depth-1))
+	if holdsLists := nested.element != nil || len(nested.is) > 0; holdsLists && depth > 0 {
+		return anyOf(result, flattenCallFlow(nested, depth-1))
 	}
 	return result
 }
 
 // rangeElements returns the dataflow of the elements of range(from, to), represented by the first and the last. It
 // returns nil unless both arguments are constants.
-func ofRange(args []*dataflow) *dataflow {
+func rangeElements(args []*dataflow) *dataflow {
 	if len(args) != 2 {
 		return nil
 	}
-	from, isConstant := args[0].onlyNumber()
-	if to, ok := args[1].onlyNumber(); ok && isConstant {
-		return either(ofConstant(from), ofConstant(to.Subtract(cty.NumberIntVal(1))))
+	from, isConstant := args[0].constantNumber()
+	if to, ok := args[1].constantNumber(); ok && isConstant {
+		return anyOf(constantFlow(from), constantFlow(to.Subtract(cty.NumberIntVal(1))))
 	}
 	return nil
 }
 
-func (t tracer) hintFromCall(name string, args []*dataflow) {
+func (t tracer) recordHintsFromCall(name string, args []*dataflow) {
 	first, last := args[0], args[len(args)-1]
 	for _, in := range first.is {
-		in.format = cmp.Or(formats[name], in.format)
+		in.format = cmp.Or(formatsByFunction[name], in.format)
 	}
 	switch name {
 	case "try", "coalesce":
-		either(args[:len(args)-1]...).is.defaultingTo(args[len(args)-1:])
+		anyOf(args[:len(args)-1]...).is.recordFallbackTypes(args[len(args)-1:])
 	case "sensitive":
-		first.keepSecret()
+		first.markInputsSecret()
 	case "keys", "values", "merge", "tomap":
-		either(args...).is.usedAs(cty.Map(cty.DynamicPseudoType))
+		anyOf(args...).is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
 	case "concat", "element", "toset", "tolist", "compact", "distinct":
-		first.is.usedAs(cty.List(cty.DynamicPseudoType))
+		first.is.recordImpliedType(cty.List(cty.DynamicPseudoType))
 	case "contains", "index":
-		t.equated(last, first.elements().literals)
-		t.equated(first.elements(), last.literals)
+		t.recordEqualityTest(last, first.elementsFlow().literals)
+		t.recordEqualityTest(first.elementsFlow(), last.literals)
 	case "setsubtract", "setintersection":
-		t.equated(first.elements(), last.elements().literals)
+		t.recordEqualityTest(first.elementsFlow(), last.elementsFlow().literals)
 	case "regex", "regexall":
-		if pattern, ok := first.onlyText(); ok {
-			t.matched(last, pattern)
+		if pattern, ok := first.constantString(); ok {
+			t.recordRegexMatch(last, pattern)
 		}
 	case "startswith", "endswith", "strcontains":
-		if affix, ok := last.onlyText(); ok {
-			first.is.guess(cty.StringVal(map[string]string{
+		if affix, ok := last.constantString(); ok {
+			first.is.addValueToTry(cty.StringVal(map[string]string{
 				"startswith": affix + defaultText, "endswith": defaultText + affix, "strcontains": "a" + affix + "a",
 			}[name]))
 		}

@@ -60,9 +60,9 @@ const maxCollectionLength = 8
 
 // inferredType returns the type of the values to try for the input. That is its declared type, except that for
 // `any` it is inferred from the default and from how the module uses the input.
-func (in *Input) shape() cty.Type {
+func (in *Input) inferredType() cty.Type {
 	loose := in.Type == cty.DynamicPseudoType
-	like := in.like
+	like := in.impliedType
 	if loose && in.Default != cty.NilVal && !in.Default.IsNull() && in.Default.IsKnown() {
 		like = in.Default.Type()
 	}
@@ -85,47 +85,47 @@ func (in *Input) shape() cty.Type {
 
 // sampleValue returns a plausible value for the input, with the required attributes and no optional ones.
 // Different values of variant give different samples where possible, for the elements of a collection.
-func (in *Input) plausible(variant int) cty.Value {
-	switch ty := in.shape(); {
+func (in *Input) sampleValue(variant int) cty.Value {
+	switch ty := in.inferredType(); {
 	case ty.IsPrimitiveType():
-		return in.primitive(variant)
+		return in.samplePrimitive(variant)
 	case ty.IsTupleType():
 		elements := make([]cty.Value, ty.Length())
 		for i := range elements {
 			part := &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
-			part.declareParts()
-			elements[i] = part.plausible(variant)
+			part.addDeclaredChildren()
+			elements[i] = part.sampleValue(variant)
 		}
 		return cty.TupleVal(elements)
 	case ty.IsObjectType():
-		return cty.ObjectVal(in.requiredParts(variant))
+		return cty.ObjectVal(in.sampleRequiredAttributes(variant))
 	}
-	return in.collection(1, variant)
+	return in.sampleCollection(1, variant)
 }
 
-func (in *Input) requiredParts(variant int) map[string]cty.Value {
+func (in *Input) sampleRequiredAttributes(variant int) map[string]cty.Value {
 	parts := map[string]cty.Value{}
 	for name, part := range in.children {
-		if name != anyElement && part.required() {
-			parts[name] = part.plausible(variant)
+		if name != anyElement && part.isRequired() {
+			parts[name] = part.sampleValue(variant)
 		}
 	}
 	return parts
 }
 
-func (in *Input) collection(size, variant int) cty.Value {
+func (in *Input) sampleCollection(size, variant int) cty.Value {
 	element := in.children[anyElement]
 	if element == nil {
 		element = &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
 	}
 	elements := make([]cty.Value, size)
 	for i := range elements {
-		elements[i] = element.plausible(variant + i)
+		elements[i] = element.sampleValue(variant + i)
 	}
-	if isSequence(in.shape()) {
+	if isSequence(in.inferredType()) {
 		return cty.TupleVal(elements)
 	}
-	entries := in.requiredParts(variant)
+	entries := in.sampleRequiredAttributes(variant)
 	if isFilled := size == 1 && len(entries) > 0; size == 0 || isFilled {
 		return cty.ObjectVal(entries)
 	}
@@ -135,10 +135,10 @@ func (in *Input) collection(size, variant int) cty.Value {
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) primitive(variant int) cty.Value {
+func (in *Input) samplePrimitive(variant int) cty.Value {
 	placeholder := in.placeholder
 	if placeholder == nil {
-		placeholder = in.scalars()[0]
+		placeholder = in.primitiveChoices()[0]
 	}
 	switch value := placeholder.Value; {
 	case variant == 0:
@@ -157,8 +157,8 @@ func (in *Input) primitive(variant int) cty.Value {
 
 // primitiveChoices returns the values to try for a string, number or bool input. The first is the most likely to
 // be accepted.
-func (in *Input) scalars() []*Choice {
-	ty := in.shape()
+func (in *Input) primitiveChoices() []*Choice {
+	ty := in.inferredType()
 	if ty == cty.Bool {
 		return []*Choice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
 	}
@@ -207,7 +207,7 @@ func (in *Input) isEnumerated() bool {
 func (in *Input) alternativeTexts() []*Choice {
 	var alternatives []*Choice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
-		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.shape()); err == nil {
+		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.inferredType()); err == nil {
 			alternatives = append(alternatives, &Choice{Input: in, Value: value, Source: Generated})
 		}
 	}
@@ -215,12 +215,12 @@ func (in *Input) alternativeTexts() []*Choice {
 }
 
 // listChoices returns every value to try for the input, except those that equal its default.
-func (in *Input) choices() []*Choice {
-	choices := in.presentChoices()
+func (in *Input) listChoices() []*Choice {
+	choices := in.nonNullChoices()
 	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
 	isNullTestedAttribute := in.Parent != nil && in.declared && in.nullExpected
 	if isNullableVariable || isNullTestedAttribute {
-		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: sourceIfTested(in.nullExpected)})
+		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: expectedIfTested(in.nullExpected)})
 	}
 	for _, choice := range choices {
 		if in.insideAny() || in.guessesShape(choice.Value) {
@@ -242,40 +242,40 @@ func (in *Input) guessesShape(value cty.Value) bool {
 	if isUntypedVariable := in.Type == cty.DynamicPseudoType && in.Parent == nil; isUntypedVariable {
 		return true
 	}
-	return !in.Type.IsObjectType() && slices.ContainsFunc(in.parts(), func(part *Input) bool {
+	return !in.Type.IsObjectType() && slices.ContainsFunc(in.sortedChildren(), func(part *Input) bool {
 		return !part.IsElement() || part.insideAny()
 	})
 }
 
-func sourceIfTested(tested bool) Source {
+func expectedIfTested(tested bool) Source {
 	if tested {
 		return FromModule
 	}
 	return Unexpected
 }
 
-func (in *Input) presentChoices() []*Choice {
-	ty := in.shape()
+func (in *Input) nonNullChoices() []*Choice {
+	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
-		choices := slices.DeleteFunc(in.scalars(), func(c *Choice) bool { return c.Value.RawEquals(in.placeholder.Value) })
+		choices := slices.DeleteFunc(in.primitiveChoices(), func(c *Choice) bool { return c.Value.RawEquals(in.placeholder.Value) })
 		// If the input has a non-empty default and the source hints at no other value, a made-up value is not
 		// tried. A failure with it could only be a note.
-		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.OffByDefault()
+		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
 		if untested && ty != cty.Bool {
 			return choices
 		}
 		return append([]*Choice{new(*in.placeholder)}, choices...)
 	}
-	choices := []*Choice{{Input: in, Value: in.plausible(0), Source: Generated}}
+	choices := []*Choice{{Input: in, Value: in.sampleValue(0), Source: Generated}}
 	if !ty.IsCollectionType() {
 		return choices
 	}
-	choices = append(choices, &Choice{Input: in, Value: in.collection(0, 0), Source: sourceIfTested(in.emptyExpected)})
+	choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(0, 0), Source: expectedIfTested(in.emptyExpected)})
 	for size := 2; size <= maxCollectionLength; size++ {
 		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
-			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Generated})
+			choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
 		} else if size == 2 {
-			choices = append(choices, &Choice{Input: in, Value: in.collection(size, 0), Source: Unexpected})
+			choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
 		}
 	}
 	if element := in.children[anyElement]; element != nil && element.insideAny() && len(element.children) > 1 {
@@ -287,11 +287,11 @@ func (in *Input) presentChoices() []*Choice {
 // unevenCollection returns a collection of two objects, one with every attribute and one with only the required
 // attributes. The type `any` allows such a mixture.
 func (in *Input) unevenCollection(element *Input) cty.Value {
-	full := element.withEveryAttribute()
-	if isSequence(in.shape()) {
-		return cty.TupleVal([]cty.Value{full, element.plausible(1)})
+	full := element.sampleWithEveryAttribute()
+	if isSequence(in.inferredType()) {
+		return cty.TupleVal([]cty.Value{full, element.sampleValue(1)})
 	}
-	return cty.ObjectVal(map[string]cty.Value{nthText(0): full, nthText(1): element.plausible(1)})
+	return cty.ObjectVal(map[string]cty.Value{nthText(0): full, nthText(1): element.sampleValue(1)})
 }
 
 // changesNothing reports whether a choice gives a variable the value that it would have anyway, such as its
@@ -300,8 +300,8 @@ func (in *Input) changesNothing(choice *Choice) bool {
 	switch {
 	case in.Parent != nil:
 		return false
-	case in.required():
-		return choice.Value.RawEquals(in.plausible(0))
+	case in.isRequired():
+		return choice.Value.RawEquals(in.sampleValue(0))
 	case choice.Value.IsNull():
 		return in.Default.IsNull()
 	}

@@ -47,12 +47,12 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 		for range 1 + random.IntN(6) {
 			set = set.With(choices[random.IntN(len(choices))])
 		}
-		written := root.written(set)
+		written := root.writtenValue(set)
 		want, wantErr := eval.Assign(root.Variable.Variable, written)
 		if got, err := root.assign(written); wantErr != nil || err != nil || !got.RawEquals(want) {
 			t.Fatalf("%#v\ngives %#v (%v)\nwant  %#v (%v)", written, got, err, want, wantErr)
 		}
-		if _, ok := root.convert(written); ok {
+		if _, ok := root.convertQuickly(written); ok {
 			short++
 		}
 	}

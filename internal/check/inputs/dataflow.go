@@ -58,7 +58,7 @@ const (
 
 var noDataflow = &dataflow{}
 
-func ofConstant(value cty.Value) *dataflow {
+func constantFlow(value cty.Value) *dataflow {
 	switch {
 	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
 		return &dataflow{moduleMade: true, opaque: true}
@@ -69,48 +69,48 @@ func ofConstant(value cty.Value) *dataflow {
 	case isSequence(value.Type()):
 		var elements []*dataflow
 		for _, element := range value.AsValueSlice() {
-			elements = append(elements, ofConstant(element))
+			elements = append(elements, constantFlow(element))
 		}
-		return &dataflow{element: either(elements...)}
+		return &dataflow{element: anyOf(elements...)}
 	}
 	fields := map[string]*dataflow{}
 	for name, field := range value.AsValueMap() {
-		fields[name] = ofConstant(field)
+		fields[name] = constantFlow(field)
 	}
 	return &dataflow{fields: fields}
 }
 
 // anyOf returns the dataflow of a value that may be any one of the alternatives, such as the two results of a
 // conditional.
-func either(alternatives ...*dataflow) *dataflow {
+func anyOf(alternatives ...*dataflow) *dataflow {
 	merged := noDataflow
 	for _, alternative := range alternatives {
-		merged = merge(merged, alternative, 0)
+		merged = mergeFlows(merged, alternative, 0)
 	}
 	return merged
 }
 
-func merge(a, b *dataflow, depth int) *dataflow {
+func mergeFlows(a, b *dataflow, depth int) *dataflow {
 	switch {
 	case a == nil, a == noDataflow && b != nil:
 		return b
 	case b == nil || b == noDataflow || a == b:
 		return a
 	case depth > maxStructure:
-		return derived(a, b)
+		return computedFrom(a, b)
 	}
 	merged := &dataflow{
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
 		isTuple: a.hasOnlyTupleElements() && b.hasOnlyTupleElements(),
-		element: merge(a.element, b.element, depth+1), fields: a.fields,
+		element: mergeFlows(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
 	}
 	if len(b.fields) > 0 {
 		merged.fields = maps.Clone(b.fields)
 		for name, field := range a.fields {
-			merged.fields[name] = merge(field, b.fields[name], depth+1)
+			merged.fields[name] = mergeFlows(field, b.fields[name], depth+1)
 		}
 	}
 	return merged
@@ -120,22 +120,22 @@ func (o *dataflow) hasOnlyTupleElements() bool { return o.element == nil || o.is
 
 // withoutStructure returns a dataflow in which the inputs behind every element and attribute are attributed to the
 // value as a whole.
-func (o *dataflow) flat() *dataflow {
+func (o *dataflow) withoutStructure() *dataflow {
 	if o.element == nil && o.fields == nil {
 		return o
 	}
 	if o.flattened == nil {
-		flat := o.inherited()
+		flat := o.inheritedByParts()
 		flat.is = o.is
-		for _, part := range o.parts() {
-			flat = merge(flat, part.flat(), 0)
+		for _, part := range o.elementAndFieldFlows() {
+			flat = mergeFlows(flat, part.withoutStructure(), 0)
 		}
 		o.flattened = flat
 	}
 	return o.flattened
 }
 
-func (o *dataflow) parts() []*dataflow {
+func (o *dataflow) elementAndFieldFlows() []*dataflow {
 	var parts []*dataflow
 	if o.element != nil {
 		parts = append(parts, o.element)
@@ -148,22 +148,22 @@ func (o *dataflow) parts() []*dataflow {
 
 // inheritedByParts returns the dependencies that each element or attribute of a value inherits from the value as a
 // whole.
-func (o *dataflow) inherited() *dataflow {
+func (o *dataflow) inheritedByParts() *dataflow {
 	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
-// reads returns every input that can change the value.
-func (o *dataflow) reads() inputList {
-	flat := o.flat()
+// inputsRead returns every input that can change the value.
+func (o *dataflow) inputsRead() inputList {
+	flat := o.withoutStructure()
 	return union(flat.is, flat.from, flat.sizes, flat.tests)
 }
 
 // computedFrom returns the dataflow of a value that is computed from the operands, as by a function or a string
 // template.
-func derived(operands ...*dataflow) *dataflow {
+func computedFrom(operands ...*dataflow) *dataflow {
 	result := &dataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
-		flat := operand.flat()
+		flat := operand.withoutStructure()
 		result.from = union(result.from, flat.is, flat.from)
 		result.sizes = union(result.sizes, flat.sizes)
 		result.tests = union(result.tests, flat.tests)
@@ -175,25 +175,25 @@ func derived(operands ...*dataflow) *dataflow {
 
 // selectedBy returns the dataflow of a value that the conditions choose, but whose content does not come from
 // them.
-func deciding(conditions ...*dataflow) *dataflow {
+func selectedBy(conditions ...*dataflow) *dataflow {
 	result := &dataflow{}
 	for _, condition := range conditions {
-		result.tests = union(result.tests, condition.reads())
+		result.tests = union(result.tests, condition.inputsRead())
 	}
 	return result
 }
 
 // lengthFlow returns the dataflow of a collection's length. That depends on which elements there are, but not on
 // their content.
-func (o *dataflow) size() *dataflow {
-	result := o.inherited()
+func (o *dataflow) lengthFlow() *dataflow {
+	result := o.inheritedByParts()
 	result.moduleMade = true
 	result.sizes = union(o.sizes, o.is)
 	return result
 }
 
-func (o *dataflow) keys() *dataflow {
-	result := o.size()
+func (o *dataflow) keysFlow() *dataflow {
+	result := o.lengthFlow()
 	result.holdsKeys = true
 	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
 		result.literals = append(result.literals, cty.StringVal(name))
@@ -202,8 +202,8 @@ func (o *dataflow) keys() *dataflow {
 	return result
 }
 
-func (o *dataflow) elements() *dataflow {
-	result := o.inherited()
+func (o *dataflow) elementsFlow() *dataflow {
+	result := o.inheritedByParts()
 	for _, in := range o.is {
 		if part := in.child(anyElement); part != nil {
 			result.is = append(result.is, part)
@@ -211,13 +211,13 @@ func (o *dataflow) elements() *dataflow {
 			result.from = union(result.from, inputList{in})
 		}
 	}
-	return either(append(o.parts(), result)...)
+	return anyOf(append(o.elementAndFieldFlows(), result)...)
 }
 
 // attribute returns the dataflow of the named attribute or key of a value. hasFallback is set where a missing key
 // is no error, as inside try.
 func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
-	result := o.inherited()
+	result := o.inheritedByParts()
 	for _, in := range o.is {
 		part := in.child(name)
 		if part == nil {
@@ -231,20 +231,20 @@ func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 			result.sizes = union(result.sizes, inputList{in})
 		}
 	}
-	return either(result, o.fields[name], o.element)
+	return anyOf(result, o.fields[name], o.element)
 }
 
 // asOpaque returns the same dataflow, marked as possibly having attributes that the source does not show.
 // Converting a value to a type can add such attributes.
-func (o *dataflow) asOpaque() *dataflow { return either(o, &dataflow{opaque: true}) }
+func (o *dataflow) asOpaque() *dataflow { return anyOf(o, &dataflow{opaque: true}) }
 
 // passesThrough reports whether the value is always an unchanged input, null or empty, and no unrelated input
 // decides which.
 func (o *dataflow) passesThrough() bool {
-	flat := o.flat()
+	flat := o.withoutStructure()
 	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && allRelated(flat.tests, flat.is)
 }
 
 func allRelated(some, others inputList) bool {
-	return !slices.ContainsFunc(some, func(in *Input) bool { return !slices.ContainsFunc(others, in.relatedTo) })
+	return !slices.ContainsFunc(some, func(in *Input) bool { return !slices.ContainsFunc(others, in.containsOrIsWithin) })
 }

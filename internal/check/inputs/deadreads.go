@@ -34,7 +34,7 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 	// reports that error, so it is not recorded here.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
-	if hasFallback && cannotFail && value.lacks(key) {
+	if hasFallback && cannotFail && value.canNeverHaveKey(key) {
 		read := DeadRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
 		if len(value.is) > 0 {
 			read.Input = value.is[0]
@@ -51,7 +51,7 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 
 // canNeverHaveKey reports whether the value lacks the key under all inputs. It is false for a map of constants,
 // because a module may deliberately look up a key that has no entry yet.
-func (o *dataflow) lacks(key string) bool {
+func (o *dataflow) canNeverHaveKey(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	keyFitsElements := !o.isTuple || notIndex == nil
 	mayBeElement := o.element != nil && keyFitsElements
@@ -60,7 +60,7 @@ func (o *dataflow) lacks(key string) bool {
 	}
 	isIterator := len(o.fields) == 2 && o.fields["key"] != nil && o.fields["value"] != nil
 	isPrimitive := len(o.fields) == 0 && o.moduleMade && len(o.literals) > 0
-	if len(o.flat().is) == 0 && !isIterator && !isPrimitive {
+	if len(o.withoutStructure().is) == 0 && !isIterator && !isPrimitive {
 		return false
 	}
 	return !slices.ContainsFunc(o.is, func(in *Input) bool {
@@ -73,7 +73,7 @@ func (o *dataflow) lacks(key string) bool {
 // recordMissingAttribute records a reference, inside try or can, to an attribute that a resource's schema lacks or
 // to an output that a child module lacks. steps is the part of the reference after the resource's or module's
 // name.
-func (t tracer) checkMember(object *eval.Object, steps hcl.Traversal) {
+func (t tracer) recordMissingAttribute(object *eval.Object, steps hcl.Traversal) {
 	isRepeated := object.Repetition != nil && object.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {
 		steps = steps[1:]

@@ -50,7 +50,7 @@ func describedValues(description, defaultValue string) []string {
 		} else if list := bareList.FindStringSubmatch(rest); list != nil {
 			// A list of plain words needs more evidence, because a phrase such as "Can be empty or omitted" lists
 			// no values.
-			items := bareItems(list[1])
+			items := unquotedItems(list[1])
 			if lead := strings.ToLower(description[at[0]:at[1]]); strings.Contains(lead, "value") ||
 				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, isPlainWord) {
 				add(items)
@@ -63,7 +63,7 @@ func describedValues(description, defaultValue string) []string {
 		}
 	}
 	for _, list := range setOffList.FindAllStringSubmatch(description, -1) {
-		if items := bareItems(list[1]); slices.Contains(items, defaultValue) {
+		if items := unquotedItems(list[1]); slices.Contains(items, defaultValue) {
 			add(items)
 		}
 	}
@@ -78,7 +78,7 @@ func quotedItems(list string) []string {
 	return items
 }
 
-func bareItems(list string) []string {
+func unquotedItems(list string) []string {
 	return slices.DeleteFunc(bareItem.FindAllString(asides.ReplaceAllString(list, ""), -1), func(word string) bool {
 		return word == "or" || word == "and" || word == "etc"
 	})

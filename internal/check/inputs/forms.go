@@ -22,7 +22,7 @@ const (
 
 // withUnknownAndSensitive replaces the placeholder strings UnknownText and SensitiveText in a value with a real
 // unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
-func withRealForms(value cty.Value, choices Set) cty.Value {
+func withUnknownAndSensitive(value cty.Value, choices Set) cty.Value {
 	if !slices.ContainsFunc(choices, func(choice *Choice) bool { return standsFor(choice.Value) != cty.NilVal }) {
 		return value
 	}
@@ -53,13 +53,13 @@ func standsFor(value cty.Value) cty.Value {
 // variable as a collection of objects.
 func (s *Space) LiteralAndTyped(root *Input) (literal, typed *Choice) {
 	element := root.children[anyElement]
-	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.shape().IsObjectType() {
+	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.inferredType().IsObjectType() {
 		return nil, nil
 	}
-	value := cty.ObjectVal(map[string]cty.Value{nthText(0): element.withEveryAttribute()})
+	value := cty.ObjectVal(map[string]cty.Value{nthText(0): element.sampleWithEveryAttribute()})
 	ty := cty.Map(cty.DynamicPseudoType)
-	if isSequence(root.shape()) {
-		value = cty.TupleVal([]cty.Value{element.withEveryAttribute()})
+	if isSequence(root.inferredType()) {
+		value = cty.TupleVal([]cty.Value{element.sampleWithEveryAttribute()})
 		ty = cty.List(cty.DynamicPseudoType)
 	}
 	converted, err := convert.Convert(value, ty)
@@ -71,11 +71,11 @@ func (s *Space) LiteralAndTyped(root *Input) (literal, typed *Choice) {
 	return s.NewChoice(root, value), typed
 }
 
-func (in *Input) withEveryAttribute() cty.Value {
+func (in *Input) sampleWithEveryAttribute() cty.Value {
 	attributes := map[string]cty.Value{}
 	for name, part := range in.children {
 		if name != anyElement {
-			attributes[name] = part.plausible(0)
+			attributes[name] = part.sampleValue(0)
 		}
 	}
 	return cty.ObjectVal(attributes)
@@ -84,11 +84,11 @@ func (in *Input) withEveryAttribute() cty.Value {
 // ChoiceWithExtraKey returns a sample value for an object input, with one more attribute that its type does not
 // declare.
 // The attribute has the type ty if that is primitive, and is otherwise a string.
-func (s *Space) WithKey(object *Input, key string, ty cty.Type) *Choice {
+func (s *Space) ChoiceWithExtraKey(object *Input, key string, ty cty.Type) *Choice {
 	if !ty.IsPrimitiveType() {
 		ty = cty.String
 	}
-	attributes := object.requiredParts(0)
-	attributes[key] = (&Input{Variable: object.Variable, Parent: object, Name: key, Type: ty}).plausible(0)
+	attributes := object.sampleRequiredAttributes(0)
+	attributes[key] = (&Input{Variable: object.Variable, Parent: object, Name: key, Type: ty}).sampleValue(0)
 	return s.NewChoice(object, cty.ObjectVal(attributes))
 }

@@ -26,7 +26,7 @@ type hints struct {
 	inspected bool
 	// impliedType is the type that the module's use of the input implies, such as number for an input that count
 	// is set to.
-	like cty.Type
+	impliedType cty.Type
 	// format names the format that the input's use calls for, such as "cidr". It is a key of samples, or "".
 	format string
 	// argument is the name of a resource argument that the input is passed to. It helps to guess the input's
@@ -41,34 +41,34 @@ type hints struct {
 // enormous value.
 const maxGuessedLength = 4096
 
-func addValue(values []cty.Value, value cty.Value) []cty.Value {
+func appendIfNew(values []cty.Value, value cty.Value) []cty.Value {
 	if len(values) >= maxLiterals || slices.ContainsFunc(values, value.RawEquals) {
 		return values
 	}
 	return append(values, value)
 }
 
-func (set inputList) usedAs(ty cty.Type) {
+func (set inputList) recordImpliedType(ty cty.Type) {
 	for _, in := range set {
-		if in.like == cty.NilType && ty != cty.DynamicPseudoType {
-			in.like = ty
+		if in.impliedType == cty.NilType && ty != cty.DynamicPseudoType {
+			in.impliedType = ty
 		}
 	}
 }
 
-func (set inputList) defaultingTo(fallbacks []*dataflow) {
-	for _, literal := range either(fallbacks...).literals {
-		set.usedAs(literal.Type())
+func (set inputList) recordFallbackTypes(fallbacks []*dataflow) {
+	for _, literal := range anyOf(fallbacks...).literals {
+		set.recordImpliedType(literal.Type())
 	}
 }
 
-func (set inputList) guess(value cty.Value) {
+func (set inputList) addValueToTry(value cty.Value) {
 	for _, in := range set {
-		in.guessed = addValue(in.guessed, value)
+		in.guessed = appendIfNew(in.guessed, value)
 	}
 }
 
-func (set inputList) comparedWith(literals []cty.Value) {
+func (set inputList) recordComparedLiterals(literals []cty.Value) {
 	for _, in := range set {
 		for _, literal := range literals {
 			switch {
@@ -77,25 +77,25 @@ func (set inputList) comparedWith(literals []cty.Value) {
 			case !literal.Type().IsPrimitiveType():
 				in.emptyExpected = true
 			default:
-				in.literals = addValue(in.literals, literal)
+				in.literals = appendIfNew(in.literals, literal)
 			}
-			inputList{in}.usedAs(literal.Type())
+			inputList{in}.recordImpliedType(literal.Type())
 		}
 	}
 }
 
 // markSourcesReadByCondition records that a condition examines the inputs that a value is computed from, and the
 // collections whose keys the value holds.
-func (t tracer) inspectedIn(value *dataflow) {
-	t.inspected(value.from)
+func (t tracer) markSourcesReadByCondition(value *dataflow) {
+	t.markReadByCondition(value.from)
 	if value.holdsKeys {
-		t.inspected(value.sizes)
+		t.markReadByCondition(value.sizes)
 	}
 }
 
 // markReadByCondition records that a condition examines the content of the inputs. A validation or a precondition
 // does not count, because it only limits which values are allowed.
-func (t tracer) inspected(all inputList) {
+func (t tracer) markReadByCondition(all inputList) {
 	for _, in := range all {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
@@ -104,12 +104,12 @@ func (t tracer) inspected(all inputList) {
 // recordComparison marks the inputs on one side of a comparison if the candidate values may not cover both
 // outcomes. They do cover a comparison with a literal. They may not if the value is computed, or is compared with
 // another input or a large number.
-func (t tracer) compared(side, other *dataflow) {
-	t.inspectedIn(side.flat())
-	bound, isNumber := other.onlyNumber()
+func (t tracer) recordComparison(side, other *dataflow) {
+	t.markSourcesReadByCondition(side.withoutStructure())
+	bound, isNumber := other.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
-	if len(other.reads()) > 0 || other.opaque || isLargeNumber {
-		t.inspected(side.reads())
+	if len(other.inputsRead()) > 0 || other.opaque || isLargeNumber {
+		t.markReadByCondition(side.inputsRead())
 	}
 }
 
@@ -117,45 +117,45 @@ func (t tracer) compared(side, other *dataflow) {
 // such as a filter over a merged map, does not show that the module expects each of them to be null.
 const maxNullTested = 3
 
-func (t tracer) equated(value *dataflow, literals []cty.Value) {
+func (t tracer) recordEqualityTest(value *dataflow, literals []cty.Value) {
 	if len(value.is) > maxNullTested {
 		literals = slices.DeleteFunc(slices.Clone(literals), cty.Value.IsNull)
 	}
-	value.is.comparedWith(literals)
-	value.caseOf.comparedWith(literals)
+	value.is.recordComparedLiterals(literals)
+	value.caseOf.recordComparedLiterals(literals)
 	for _, literal := range literals {
 		switch {
 		case literal.IsNull():
 		case literal.Type() == cty.Number:
-			value.lengthOf.lengthComparedWith(literal)
+			value.lengthOf.recordLengthBound(literal)
 		case literal.Type() == cty.String && t.node.Role == eval.Condition:
 			// A validation that ignores case accepts the value in both lower and upper case, so try both.
 			text := literal.AsString()
-			value.caseOf.comparedWith([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
+			value.caseOf.recordComparedLiterals([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
 		}
 	}
 }
 
 // recordBound records a comparison such as `var.n <= 10`, so that the bound and the numbers next to it are tried.
 // A bound of zero, or one in a validation, counts as a value that the module itself names.
-func (t tracer) bounded(value, limit *dataflow) {
-	value.is.usedAs(cty.Number)
-	bound, ok := limit.onlyNumber()
+func (t tracer) recordBound(value, limit *dataflow) {
+	value.is.recordImpliedType(cty.Number)
+	bound, ok := limit.constantNumber()
 	if !ok {
 		return
 	}
 	if t.node.Role == eval.Condition || bound.RawEquals(cty.Zero) {
-		value.is.comparedWith(limit.literals)
+		value.is.recordComparedLiterals(limit.literals)
 	}
 	for _, step := range []int64{0, 1, -1} {
 		if near := bound.Add(cty.NumberIntVal(step)); step >= 0 || near.GreaterThanOrEqualTo(cty.Zero).True() {
-			value.is.guess(near)
+			value.is.addValueToTry(near)
 		}
 	}
-	value.lengthOf.lengthComparedWith(bound)
+	value.lengthOf.recordLengthBound(bound)
 }
 
-func (set inputList) lengthComparedWith(bound cty.Value) {
+func (set inputList) recordLengthBound(bound cty.Value) {
 	size, _ := bound.AsBigFloat().Int64()
 	for _, in := range set {
 		if size == 0 || size == 1 {
@@ -167,13 +167,13 @@ func (set inputList) lengthComparedWith(bound cty.Value) {
 	}
 }
 
-func (t tracer) matched(value *dataflow, pattern string) {
+func (t tracer) recordRegexMatch(value *dataflow, pattern string) {
 	texts, all := matchingTexts(pattern)
 	for _, text := range texts {
 		if all {
-			t.equated(value, []cty.Value{cty.StringVal(text)})
+			t.recordEqualityTest(value, []cty.Value{cty.StringVal(text)})
 		} else {
-			union(value.is, value.caseOf).guess(cty.StringVal(text))
+			union(value.is, value.caseOf).addValueToTry(cty.StringVal(text))
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (in *Input) child(name string) *Input {
 
 // fixValue keeps the search from varying a variable that selects a module's source. Init installed the module for
 // this value only.
-func (in *Input) fix(value cty.Value) {
+func (in *Input) fixValue(value cty.Value) {
 	in.fixed = eval.NewValue(value)
 	if value.IsWhollyKnown() && !in.isDefault(value) {
 		in.requiredValue = value
@@ -116,7 +116,7 @@ func (in *Input) isFixed() bool {
 }
 
 // sortedChildren returns the inputs for this input's attributes, keys and elements, sorted by name.
-func (in *Input) parts() []*Input {
+func (in *Input) sortedChildren() []*Input {
 	return slices.SortedFunc(maps.Values(in.children), compareNames)
 }
 
@@ -124,7 +124,7 @@ func compareNames(a, b *Input) int { return cmp.Compare(a.Name, b.Name) }
 
 // addDeclaredChildren creates an Input for every attribute and element that the type declares, at any depth,
 // whether or not the module uses it.
-func (in *Input) declareParts() {
+func (in *Input) addDeclaredChildren() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
 		in.child(anyElement)
@@ -134,14 +134,14 @@ func (in *Input) declareParts() {
 		}
 	}
 	for _, part := range in.children {
-		part.declareParts()
+		part.addDeclaredChildren()
 	}
 }
 
 // WithDescendants returns the input and all its attributes and elements at any depth, parents first.
 func (in *Input) WithDescendants() []*Input {
 	all := []*Input{in}
-	for _, part := range in.parts() {
+	for _, part := range in.sortedChildren() {
 		all = append(all, part.WithDescendants()...)
 	}
 	return all
@@ -157,11 +157,11 @@ func (in *Input) Within(outer *Input) bool {
 	return false
 }
 
-func (in *Input) relatedTo(other *Input) bool { return in.Within(other) || other.Within(in) }
+func (in *Input) containsOrIsWithin(other *Input) bool { return in.Within(other) || other.Within(in) }
 
 // isRequired reports whether a caller must give the input. For an attribute or key, that means whenever the caller
 // gives the object that holds it.
-func (in *Input) required() bool {
+func (in *Input) isRequired() bool {
 	switch {
 	case in.Parent == nil:
 		return in.Variable.Variable.Required() || in.requiredValue != cty.NilVal
@@ -181,10 +181,10 @@ func (in *Input) insideAny() bool {
 	return in.Parent.Type == cty.DynamicPseudoType || in.Type == cty.DynamicPseudoType
 }
 
-// OffByDefault reports whether the input is null or empty unless the caller sets it.
-func (in *Input) OffByDefault() bool {
+// IsEmptyByDefault reports whether the input is null or empty unless the caller sets it.
+func (in *Input) IsEmptyByDefault() bool {
 	if in.Default == cty.NilVal {
-		return in.Parent != nil && !in.required()
+		return in.Parent != nil && !in.isRequired()
 	}
 	return compare.IsBlank(in.Default) && in.requiredValue == cty.NilVal
 }

@@ -19,7 +19,7 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 	if err != nil || compileErr != nil {
 		return nil, false
 	}
-	texts = enumerate(parsed)
+	texts = listMatches(parsed)
 	if texts != nil {
 		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
 		// A pattern without anchors also matches longer strings, so the list is complete only if adding a
@@ -29,7 +29,7 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 		})
 	}
 	for _, repeats := range []int{6, 0, maxGuessedLength} {
-		if text := sample(parsed, repeats); compiled.MatchString(text) && text != "" {
+		if text := sampleMatch(parsed, repeats); compiled.MatchString(text) && text != "" {
 			texts = append(texts, text)
 		}
 	}
@@ -37,18 +37,18 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 }
 
 // listMatches returns every string that a parsed regular expression matches, or nil if there are more than a few.
-func enumerate(node *syntax.Regexp) []string {
+func listMatches(node *syntax.Regexp) []string {
 	switch node.Op {
 	case syntax.OpLiteral:
 		return []string{string(node.Rune)}
 	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpEndText, syntax.OpBeginLine, syntax.OpEndLine:
 		return []string{""}
 	case syntax.OpCapture:
-		return enumerate(node.Sub[0])
+		return listMatches(node.Sub[0])
 	case syntax.OpQuest:
-		return combine(syntax.OpAlternate, []*syntax.Regexp{{Op: syntax.OpEmptyMatch}, node.Sub[0]})
+		return combineMatches(syntax.OpAlternate, []*syntax.Regexp{{Op: syntax.OpEmptyMatch}, node.Sub[0]})
 	case syntax.OpAlternate, syntax.OpConcat:
-		return combine(node.Op, node.Sub)
+		return combineMatches(node.Op, node.Sub)
 	case syntax.OpCharClass:
 		// The parser turns a|b into the character class [ab]. A class with many characters describes a format, and
 		// is not a list of values.
@@ -68,10 +68,10 @@ func enumerate(node *syntax.Regexp) []string {
 	}
 }
 
-func combine(op syntax.Op, parts []*syntax.Regexp) []string {
-	texts := enumerate(parts[0])
+func combineMatches(op syntax.Op, parts []*syntax.Regexp) []string {
+	texts := listMatches(parts[0])
 	for _, part := range parts[1:] {
-		more := enumerate(part)
+		more := listMatches(part)
 		if texts == nil || more == nil {
 			return nil
 		}
@@ -95,7 +95,7 @@ func combine(op syntax.Op, parts []*syntax.Regexp) []string {
 
 // sampleMatch returns a string that a parsed regular expression should match. Each repeated part occurs as close
 // to repeats times as its bounds allow.
-func sample(node *syntax.Regexp, repeats int) string {
+func sampleMatch(node *syntax.Regexp, repeats int) string {
 	const unbounded = 6
 	least, most := node.Min, node.Max
 	switch node.Op {
@@ -104,13 +104,13 @@ func sample(node *syntax.Regexp, repeats int) string {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return "a"
 	case syntax.OpCharClass:
-		return string(plainestOf(node.Rune))
+		return string(plainestCharacter(node.Rune))
 	case syntax.OpCapture, syntax.OpAlternate:
-		return sample(node.Sub[0], repeats)
+		return sampleMatch(node.Sub[0], repeats)
 	case syntax.OpConcat:
 		var text strings.Builder
 		for _, part := range node.Sub {
-			text.WriteString(sample(part, repeats))
+			text.WriteString(sampleMatch(part, repeats))
 		}
 		return text.String()
 	case syntax.OpQuest:
@@ -126,13 +126,13 @@ func sample(node *syntax.Regexp, repeats int) string {
 	if most < 0 {
 		most = max(least, unbounded)
 	}
-	part := sample(node.Sub[0], repeats)
+	part := sampleMatch(node.Sub[0], repeats)
 	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
 }
 
 // plainestCharacter picks an ordinary character, such as a letter or a digit, from a character class. ranges holds
 // the class as pairs of first and last characters.
-func plainestOf(ranges []rune) rune {
+func plainestCharacter(ranges []rune) rune {
 	for _, char := range "aA10-" {
 		for i := 0; i < len(ranges); i += 2 {
 			if ranges[i] <= char && char <= ranges[i+1] {

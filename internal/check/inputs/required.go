@@ -12,7 +12,7 @@ import (
 // input set that does not give it another. Require must not be called while a search is running.
 func (s *Space) Require(choice *Choice) {
 	choice.Input.requiredValue = choice.Value
-	s.setBaseline(choice.Input)
+	s.updateBaselineValue(choice.Input)
 }
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
@@ -21,7 +21,7 @@ var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (
 // defaults so that a caller who disables the module can leave the variable out. If the module tests the variable
 // for null, it is truly optional.
 func (in *Input) MayBeRequired() bool {
-	if in.Parent != nil || in.isFixed() || !in.OffByDefault() || in.shape() == cty.Bool {
+	if in.Parent != nil || in.isFixed() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
 		return false
 	}
 	handlesNullDefault := in.Default.IsNull() && in.nullExpected
@@ -65,7 +65,7 @@ func (in *Input) NearestName() string {
 func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
 
 // IsText reports whether the values that are tried for the input are strings.
-func (in *Input) IsText() bool { return in.shape() == cty.String }
+func (in *Input) IsText() bool { return in.inferredType() == cty.String }
 
 // Part returns the input for the attribute or key with this name. It returns nil if the type does not declare it
 // and the module does not read it.

@@ -43,32 +43,34 @@ var formatsByName = []struct {
 	name   *regexp.Regexp
 	format string
 }{
-	{words(`ipv6_prefix(es)?$`), "digits"},
-	{words(`(name|prefix|suffix|description|group)s?$`), "text"},
-	{words(`(ipv6|v6)_(\w+_)?cidrs?|cidr_ipv6`), "cidr6"},
-	{words(`cidrs?|(source|destination|ip)_ranges?|address_(space|prefixes)`), "cidr"},
-	{words(`kms_(\w+_)?(arn|id|key)s?$`), "kms"},
-	{words(`arns?$`), "arn"},
-	{words(`(account|owner)(_id)?s?$`), "account"},
-	{words(`ipv6_address(es)?$`), "ip6"},
-	{words(`(ips?|(ip|ipv4)_address(es)?|servers)$`), "ip"},
-	{words(`regions?$`), "region"},
-	{words(`(azs?|zones?)$`), "zone"},
-	{words(`(json|policy|policies|document)$`), "json"},
-	{words(`base64`), "base64"},
-	{words(`ports?$`), "port"},
-	{words(`(date|timestamp|(start|end)_time)$`), "timestamp"},
-	{words(`(duration|timeouts?|^create|^update|^delete)$`), "duration"},
-	{words(`emails?$`), "email"},
-	{words(`(url|uri|endpoint|issuer)s?$`), "url"},
-	{words(`(domain|host|hostname|fqdn)s?$`), "domain"},
-	{words(`path$`), "path"},
-	{words(`protocol$`), "protocol"},
-	{words(`(uuid|(tenant|subscription)_id)$`), "uuid"},
-	{words(`version$`), "version"},
+	{wholeWordPattern(`ipv6_prefix(es)?$`), "digits"},
+	{wholeWordPattern(`(name|prefix|suffix|description|group)s?$`), "text"},
+	{wholeWordPattern(`(ipv6|v6)_(\w+_)?cidrs?|cidr_ipv6`), "cidr6"},
+	{wholeWordPattern(`cidrs?|(source|destination|ip)_ranges?|address_(space|prefixes)`), "cidr"},
+	{wholeWordPattern(`kms_(\w+_)?(arn|id|key)s?$`), "kms"},
+	{wholeWordPattern(`arns?$`), "arn"},
+	{wholeWordPattern(`(account|owner)(_id)?s?$`), "account"},
+	{wholeWordPattern(`ipv6_address(es)?$`), "ip6"},
+	{wholeWordPattern(`(ips?|(ip|ipv4)_address(es)?|servers)$`), "ip"},
+	{wholeWordPattern(`regions?$`), "region"},
+	{wholeWordPattern(`(azs?|zones?)$`), "zone"},
+	{wholeWordPattern(`(json|policy|policies|document)$`), "json"},
+	{wholeWordPattern(`base64`), "base64"},
+	{wholeWordPattern(`ports?$`), "port"},
+	{wholeWordPattern(`(date|timestamp|(start|end)_time)$`), "timestamp"},
+	{wholeWordPattern(`(duration|timeouts?|^create|^update|^delete)$`), "duration"},
+	{wholeWordPattern(`emails?$`), "email"},
+	{wholeWordPattern(`(url|uri|endpoint|issuer)s?$`), "url"},
+	{wholeWordPattern(`(domain|host|hostname|fqdn)s?$`), "domain"},
+	{wholeWordPattern(`path$`), "path"},
+	{wholeWordPattern(`protocol$`), "protocol"},
+	{wholeWordPattern(`(uuid|(tenant|subscription)_id)$`), "uuid"},
+	{wholeWordPattern(`version$`), "version"},
 }
 
-func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`) }
+func wholeWordPattern(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`)
+}
 
 func formatOfName(name string) string {
 	name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))

@@ -13,8 +13,8 @@ import (
 )
 
 // markInputsSecret marks as secret every input whose content or keys may end up in this value.
-func (o *dataflow) keepSecret() {
-	whole := derived(o)
+func (o *dataflow) markInputsSecret() {
+	whole := computedFrom(o)
 	if whole.holdsKeys {
 		whole.from = union(whole.from, whole.sizes)
 	}
@@ -29,7 +29,7 @@ func (o *dataflow) keepSecret() {
 // var.users["a"] and var.users[*]. The value is secret if any of them is, or if its name or content looks like a
 // secret.
 func replaceSecrets(matching inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*Input, cty.Value) cty.Value) cty.Value {
-	if funcs.HoldsNothing(value) {
+	if funcs.CannotHoldSecret(value) {
 		return value
 	}
 	in := matching[0]
@@ -44,7 +44,7 @@ func replaceSecrets(matching inputList, name string, value cty.Value, secrets *r
 		}
 		parts := inputList{part}
 		for _, whole := range matching {
-			parts = append(parts, whole.partsMatching(key)...)
+			parts = append(parts, whole.childrenMatchingKey(key)...)
 		}
 		if isSequence(value.Type()) {
 			key = name
@@ -60,7 +60,7 @@ func looksSecret(name string, value cty.Value, secrets *redact.Secrets) bool {
 	return redact.LooksSecret(name) || redact.NamesCredential(name) || redact.HoldsCredential(value) || secrets.Holds(value.AsString())
 }
 
-func (in *Input) partsMatching(key string) inputList {
+func (in *Input) childrenMatchingKey(key string) inputList {
 	return slices.DeleteFunc(inputList{in.children[key], in.children[anyElement]}, func(part *Input) bool { return part == nil })
 }
 
@@ -78,7 +78,7 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 		secrets.AddValue(value)
 	case value.IsKnown() && !value.IsNull():
 		in.mapParts(value, func(_ *Input, key string, element cty.Value) cty.Value {
-			for _, part := range in.partsMatching(key) {
+			for _, part := range in.childrenMatchingKey(key) {
 				part.learnSecrets(element, secrets)
 			}
 			return element
@@ -88,9 +88,9 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 
 // FromValuesKeepingSecrets turns the user's variable values into an input set without replacing any secret. Each
 // choice that holds a secret is marked as Secret.
-func (s *Space) WithSecrets(values map[string]cty.Value, secrets *redact.Secrets) Set {
+func (s *Space) FromValuesKeepingSecrets(values map[string]cty.Value, secrets *redact.Secrets) Set {
 	var set Set
-	for root, value := range s.rootsOf(values) {
+	for root, value := range s.withRootInputs(values) {
 		choice := &Choice{Input: root, Value: value, Source: Supplied}
 		replaceSecrets(inputList{root}, root.Name, value, secrets, func(_ *Input, part cty.Value) cty.Value {
 			choice.Secret = true
@@ -110,10 +110,10 @@ func (s Set) HoldsSecret() bool {
 
 // ShowableValues returns the variable values of an input set that may be shown, and the sorted names of the
 // variables that are left out because they hold a secret.
-func (s *Space) Shown(set Set, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
-	shown = s.Written(set)
-	for root, value := range s.rootsOf(maps.Clone(shown)) {
-		if set.within(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
+func (s *Space) ShowableValues(set Set, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
+	shown = s.WrittenValues(set)
+	for root, value := range s.withRootInputs(maps.Clone(shown)) {
+		if set.choicesFor(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
 			hidden = append(hidden, root.Name)
 			delete(shown, root.Name)
 		}
@@ -137,7 +137,7 @@ func isSample(text string) bool { return secondSample(text) != text }
 
 // withRootInputs yields each variable's Input together with its value, sorted by name. It skips names that the
 // root module does not declare.
-func (s *Space) rootsOf(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
+func (s *Space) withRootInputs(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
 	return func(yield func(*Input, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if root := s.roots[s.module.Objects["var."+name]]; root != nil && !yield(root, values[name]) {

@@ -23,13 +23,13 @@ func (c *Choice) Excludes(other *Choice) bool {
 	case c.Input == other.Input:
 		return true
 	case c.Input.Within(other.Input):
-		return other.holdsNoParts()
+		return other.isNullEmptyOrUnknown()
 	}
-	return other.Input.Within(c.Input) && c.holdsNoParts()
+	return other.Input.Within(c.Input) && c.isNullEmptyOrUnknown()
 }
 
-func (c *Choice) holdsNoParts() bool {
-	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.shape().IsCollectionType()
+func (c *Choice) isNullEmptyOrUnknown() bool {
+	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.inferredType().IsCollectionType()
 	return !compare.Present(c.Value) || isEmptyCollection
 }
 
@@ -67,7 +67,7 @@ func (s Set) Hash() eval.Hash {
 }
 
 // choicesFor returns the set's choices for an input and for the attributes and elements inside it.
-func (s Set) within(in *Input) Set {
+func (s Set) choicesFor(in *Input) Set {
 	start := slices.IndexFunc(s, func(choice *Choice) bool { return choice.Input.Within(in) })
 	if start < 0 {
 		return nil

@@ -19,13 +19,13 @@ import (
 // Space is the search space of one module: its variables and their parts, the values to try for each, and the
 // expressions that each affects. It is safe for concurrent use.
 type Space struct {
-	module     *eval.Module
-	roots      map[*eval.Object]*Input
-	dataflows  map[*eval.Node]*dataflow
-	parts      map[*eval.Node][]part
-	deadReads  map[*eval.Node][]DeadRead
-	uses       map[*eval.Node]*use
-	conditions map[*eval.Object][]*eval.Node
+	module         *eval.Module
+	roots          map[*eval.Object]*Input
+	dataflows      map[*eval.Node]*dataflow
+	subexpressions map[*eval.Node][]subexpression
+	deadReads      map[*eval.Node][]DeadRead
+	uses           map[*eval.Node]*nodeInputs
+	conditions     map[*eval.Object][]*eval.Node
 	// baseline holds the value that each variable has when an input set does not mention it.
 	baseline map[*eval.Object]*eval.Value
 	lastID   atomic.Uint64
@@ -42,17 +42,17 @@ type Space struct {
 func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 	s := &Space{
 		module: program.Root, deadReads: map[*eval.Node][]DeadRead{},
-		roots: map[*eval.Object]*Input{}, parts: map[*eval.Node][]part{},
-		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*use{},
+		roots: map[*eval.Object]*Input{}, subexpressions: map[*eval.Node][]subexpression{},
+		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*nodeInputs{},
 		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
 	for _, object := range program.Objects {
 		if variable := object.Variable; variable != nil && object.Module == program.Root {
 			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
 			root.secret = variable.Secret()
-			root.declareParts()
+			root.addDeclaredChildren()
 			if value, isFixed := fixed[object.Name]; isFixed {
-				root.fix(value)
+				root.fixValue(value)
 			}
 			s.roots[object] = root
 		}
@@ -62,18 +62,18 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 		nodes = append(slices.AppendSeq(nodes, object.AllNodes()), object.Conditions...)
 	}
 	for _, node := range nodes {
-		s.noteDestination(node)
+		s.recordExpectations(node)
 	}
 	for _, node := range program.ProviderArguments {
 		if flow := s.dataflow(node); node.IsSecret() || redact.LooksSecret(node.Name) {
-			flow.keepSecret()
+			flow.markInputsSecret()
 		}
 	}
-	s.prepare(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
+	s.prepareChoices(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
 	for _, node := range nodes {
-		s.uses[node] = s.use(node)
+		s.uses[node] = s.findNodeInputs(node)
 		if node.Role == eval.Condition {
-			s.noteCondition(node)
+			s.indexConditionByVariable(node)
 		}
 	}
 	return s
@@ -81,41 +81,41 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 
 // recordExpectations traces an argument's expression, and records on each input that feeds it what the argument
 // expects, such as a type or a format.
-func (s *Space) noteDestination(node *eval.Node) {
+func (s *Space) recordExpectations(node *eval.Node) {
 	value := s.dataflow(node)
 	if node.IsSecret() {
-		value.keepSecret()
+		value.markInputsSecret()
 	}
 	switch {
 	case node.Receiver != nil:
 		// The value of a child module's sensitive variable stays hidden if a literal or a default can reach it,
 		// because those may be real secrets.
-		if value.passesThrough() && !slices.ContainsFunc(value.flat().is, (*Input).hasContentByDefault) {
+		if value.passesThrough() && !slices.ContainsFunc(value.withoutStructure().is, (*Input).hasContentByDefault) {
 			node.Conceal = false
 		}
-		value.is.usedAs(node.Receiver.Type)
+		value.is.recordImpliedType(node.Receiver.Type)
 		for _, text := range describedValues(node.Receiver.Description, "") {
-			value.is.guess(cty.StringVal(text))
+			value.is.addValueToTry(cty.StringVal(text))
 		}
 	case node.Role == eval.Count:
-		value.is.usedAs(cty.Number)
-		value.is.guess(cty.Zero)
-		value.is.guess(cty.NumberIntVal(1))
+		value.is.recordImpliedType(cty.Number)
+		value.is.addValueToTry(cty.Zero)
+		value.is.addValueToTry(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
 		// With for_each = [var.x] and a required var.x, null is the only way for a caller to try to omit the
 		// block, so null counts as expected.
 		for _, in := range value.element.is {
-			if in.Parent == nil && in.required() && len(value.sizes) == 0 {
+			if in.Parent == nil && in.isRequired() && len(value.sizes) == 0 {
 				in.nullExpected = true
 			}
 		}
 	case node.Role == eval.ForEach:
-		value.is.usedAs(cty.Map(cty.DynamicPseudoType))
+		value.is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
 	case node.Role == eval.Argument && node.Field != nil:
-		value.is.usedAs(node.Field.Type)
+		value.is.recordImpliedType(node.Field.Type)
 		receivers := value.is
 		if node.Field.Type.IsCollectionType() {
-			receivers = value.elements().is
+			receivers = value.elementsFlow().is
 		}
 		for _, in := range receivers {
 			if node.Field.Type == cty.Number {
@@ -130,7 +130,7 @@ func (s *Space) noteDestination(node *eval.Node) {
 
 // prepareChoices gives each input an id, picks the sample value that it gets by default, and then lists the values
 // to try for it.
-func (s *Space) prepare(program *eval.Program, roots []*Input) {
+func (s *Space) prepareChoices(program *eval.Program, roots []*Input) {
 	var all []*Input
 	for _, root := range roots {
 		root.readDescription(program.Root)
@@ -138,12 +138,12 @@ func (s *Space) prepare(program *eval.Program, roots []*Input) {
 	}
 	for i, in := range all {
 		in.id = i
-		if in.shape().IsPrimitiveType() {
-			in.placeholder = in.scalars()[0]
+		if in.inferredType().IsPrimitiveType() {
+			in.placeholder = in.primitiveChoices()[0]
 		}
 	}
 	for _, root := range roots {
-		s.setBaseline(root)
+		s.updateBaselineValue(root)
 	}
 	evaluator := program.NewEvaluator()
 	for _, root := range roots {
@@ -153,7 +153,7 @@ func (s *Space) prepare(program *eval.Program, roots []*Input) {
 		if in.isFixed() {
 			continue
 		}
-		in.Choices = in.choices()
+		in.Choices = in.listChoices()
 		if in.placeholder != nil && in.placeholder.Source == Generated {
 			in.alternatives = in.alternativeTexts()
 		}
@@ -168,9 +168,9 @@ func (s *Space) withID(choice *Choice) *Choice {
 	return choice
 }
 
-func (s *Space) setBaseline(root *Input) {
+func (s *Space) updateBaselineValue(root *Input) {
 	clear(s.values)
-	s.baseline[root.Variable] = cmp.Or(s.assigned(root, nil), unknown)
+	s.baseline[root.Variable] = cmp.Or(s.assignedValue(root, nil), unknown)
 }
 
 // readDescription records the allowed values that a variable's description lists. It ignores a list that holds
@@ -190,8 +190,8 @@ func (in *Input) readDescription(module *eval.Module) {
 	for _, text := range texts {
 		if text == "null" {
 			described.nullExpected = true
-		} else if described.shape().IsPrimitiveType() {
-			described.literals = addValue(described.literals, cty.StringVal(text))
+		} else if described.inferredType().IsPrimitiveType() {
+			described.literals = appendIfNew(described.literals, cty.StringVal(text))
 		}
 	}
 }
@@ -218,11 +218,11 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 	// Two rounds are needed, because one rejected sample value can hide that a change to another has helped.
 	for range 2 {
 		for _, in := range root.WithDescendants() {
-			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).reads(), in) }) {
+			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).inputsRead(), in) }) {
 				continue
 			}
 			fewest := refusals(in.placeholder)
-			for _, candidate := range slices.Concat(in.scalars(), in.alternativeTexts()) {
+			for _, candidate := range slices.Concat(in.primitiveChoices(), in.alternativeTexts()) {
 				if fewest == 0 {
 					break
 				}
@@ -236,5 +236,5 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 			}
 		}
 	}
-	s.setBaseline(root)
+	s.updateBaselineValue(root)
 }

@@ -20,11 +20,11 @@ type Dependencies struct {
 
 // DependenciesOf returns what the given arguments and blocks depend on, including everything nested in the blocks.
 // It skips nil nodes.
-func (s *Space) Of(nodes ...*eval.Node) Dependencies {
+func (s *Space) DependenciesOf(nodes ...*eval.Node) Dependencies {
 	flow := noDataflow
 	for _, node := range nodes {
 		if node != nil {
-			flow = either(flow, s.useOf(node).dataflow, s.Of(node.Children...).flow)
+			flow = anyOf(flow, s.inputsOfNode(node).dataflow, s.DependenciesOf(node.Children...).flow)
 		}
 	}
 	return Dependencies{s, flow}
@@ -32,31 +32,31 @@ func (s *Space) Of(nodes ...*eval.Node) Dependencies {
 
 // DependenciesOfExpression returns what a node's own expression depends on. For a dynamic block that is its
 // for_each, without its content.
-func (s *Space) OfExpression(node *eval.Node) Dependencies {
-	return Dependencies{s, s.useOf(node).dataflow}
+func (s *Space) DependenciesOfExpression(node *eval.Node) Dependencies {
+	return Dependencies{s, s.inputsOfNode(node).dataflow}
 }
 
 // DependenciesOfRange returns what the smallest subexpression around a source range depends on. If no
 // subexpression contains the range, it uses the whole argument.
-func (s *Space) OfRange(node *eval.Node, at hcl.Range) Dependencies {
+func (s *Space) DependenciesOfRange(node *eval.Node, at hcl.Range) Dependencies {
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
-	for _, part := range s.parts[node] {
+	for _, part := range s.subexpressions[node] {
 		if !at.Empty() && part.at.Start.Byte <= at.Start.Byte && at.End.Byte <= part.at.End.Byte {
 			return Dependencies{s, part.dataflow}
 		}
 	}
-	return s.Of(node)
+	return s.DependenciesOf(node)
 }
 
 // Reads returns every input that can change the value.
-func (d Dependencies) Reads() []*Input { return d.flow.reads() }
+func (d Dependencies) Reads() []*Input { return d.flow.inputsRead() }
 
 // PassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
-func (d Dependencies) Unchanged() []*Input { return d.flow.is }
+func (d Dependencies) PassedUnchanged() []*Input { return d.flow.is }
 
 // ContentSources returns the inputs whose content may end up in the value, changed or not. It leaves out those
 // that are only tested in a condition.
-func (d Dependencies) Content() []*Input { return union(d.flow.is, d.flow.from) }
+func (d Dependencies) ContentSources() []*Input { return union(d.flow.is, d.flow.from) }
 
 // IsComputed reports whether the value may come from a function call or a resource's attribute, so that its
 // structure cannot be told from the source.
@@ -65,12 +65,12 @@ func (d Dependencies) IsComputed() bool { return d.flow.opaque }
 // ReadsUnexpected reports whether the expression reads a variable to which the input set gives a null, a length or
 // a structure that the module does not expect.
 func (d Dependencies) ReadsUnexpected(set Set) bool {
-	return slices.ContainsFunc(d.Reads(), func(in *Input) bool { return set.within(d.space.rootOf(in)).Has(Unexpected) })
+	return slices.ContainsFunc(d.Reads(), func(in *Input) bool { return set.choicesFor(d.space.rootOf(in)).Has(Unexpected) })
 }
 
 // GeneratedInputs returns the inputs whose content or length the expression reads, and whose value check made up
 // in this input set.
-func (d Dependencies) Generated(set Set) []*Input {
+func (d Dependencies) GeneratedInputs(set Set) []*Input {
 	var generated inputList
 	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
 		for _, part := range in.WithDescendants() {
@@ -85,7 +85,7 @@ func (d Dependencies) Generated(set Set) []*Input {
 // GeneratedCollections returns the collection inputs that the expression may pass on unchanged, and whose length
 // check made up in this input set.
 func (d Dependencies) GeneratedCollections(set Set) []*Input {
-	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.shape().IsCollectionType() || !d.space.IsGenerated(in, set) })
+	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.inferredType().IsCollectionType() || !d.space.IsGenerated(in, set) })
 }
 
 // HoldsKeys reports whether the value may include the keys of a map input. The search tries only a few keys.
@@ -95,19 +95,19 @@ func (d Dependencies) HoldsKeys() bool { return d.flow.holdsKeys }
 // module's caller wrote. The default of an optional attribute does not count, even inside an object that the
 // caller wrote.
 func (d Dependencies) HoldsCallersValue(set Set) bool {
-	return slices.ContainsFunc(d.Content(), func(in *Input) bool {
+	return slices.ContainsFunc(d.ContentSources(), func(in *Input) bool {
 		value := d.space.ValueOf(in, set)
 		return value != cty.NilVal && !value.IsNull() && !in.isDefault(value)
 	})
 }
 
 // UnsetInputs returns the optional inputs that the value is built from and that an input set leaves null or empty.
-func (d Dependencies) Unset(set Set) []*Input {
+func (d Dependencies) UnsetInputs(set Set) []*Input {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
 		isUndeclaredKey := !in.IsDeclared() && !in.IsElement()
 		value := d.space.ValueOf(in, set)
 		isSet := value != cty.NilVal && !compare.IsBlank(value)
-		mayBeLeftOut := in.OffByDefault() || isUndeclaredKey
+		mayBeLeftOut := in.IsEmptyByDefault() || isUndeclaredKey
 		return isSet || !mayBeLeftOut
 	})
 }
@@ -116,7 +116,9 @@ func (s *Space) rootOf(in *Input) *Input { return s.roots[in.Variable] }
 
 // ValueOf returns the value that a caller would write for an input under an input set, or cty.NilVal if the caller
 // would leave it out.
-func (s *Space) ValueOf(in *Input, set Set) cty.Value { return in.valueIn(s.rootOf(in).written(set)) }
+func (s *Space) ValueOf(in *Input, set Set) cty.Value {
+	return in.valueIn(s.rootOf(in).writtenValue(set))
+}
 
 // NewChoice returns a choice that gives an input any value, not just one of its usual candidates. The value counts
 // as made up by check.
@@ -126,11 +128,11 @@ func (s *Space) NewChoice(in *Input, value cty.Value) *Choice {
 
 // NonEmptyChoices returns the values to try for an input that are neither null nor empty: its usual candidates,
 // then a sample string in each format, then those of the given texts that fit its type.
-func (s *Space) Substitutes(in *Input, texts ...string) []*Choice {
+func (s *Space) NonEmptyChoices(in *Input, texts ...string) []*Choice {
 	choices := slices.Concat(in.Choices, in.alternatives)
-	if in.shape().IsPrimitiveType() {
+	if in.inferredType().IsPrimitiveType() {
 		for _, text := range texts {
-			if value, err := convert.Convert(cty.StringVal(text), in.shape()); err == nil {
+			if value, err := convert.Convert(cty.StringVal(text), in.inferredType()); err == nil {
 				choices = append(choices, s.NewChoice(in, value))
 			}
 		}
@@ -140,20 +142,20 @@ func (s *Space) Substitutes(in *Input, texts ...string) []*Choice {
 
 // TwoDistinctChoices returns two different values for an input. It returns nil if there are not two, or if the
 // input is neither a primitive nor a collection of primitives.
-func (s *Space) Distinct(in *Input) []*Choice {
+func (s *Space) TwoDistinctChoices(in *Input) []*Choice {
 	if in.isFixed() {
 		return nil
 	}
-	ty := in.shape()
+	ty := in.inferredType()
 	if ty.IsCollectionType() && len(in.children) == 1 && in.children[anyElement] != nil {
-		ty = in.children[anyElement].shape()
+		ty = in.children[anyElement].inferredType()
 	}
-	first, second := in.plausible(0), in.plausible(1)
+	first, second := in.sampleValue(0), in.sampleValue(1)
 	// Convert before comparing, because the string "0" from a description and the number 0 are the same value.
-	if converted, err := convert.Convert(second, in.shape()); err == nil && in.shape().IsPrimitiveType() {
+	if converted, err := convert.Convert(second, in.inferredType()); err == nil && in.inferredType().IsPrimitiveType() {
 		second = converted
 	}
-	if in.shape() == cty.Bool {
+	if in.inferredType() == cty.Bool {
 		first, second = cty.True, cty.False
 	}
 	if !ty.IsPrimitiveType() || first.RawEquals(second) {

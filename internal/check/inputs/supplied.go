@@ -14,12 +14,12 @@ import (
 // parts with sample values, so that the set can be shown.
 func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets) Set {
 	var set Set
-	for root, value := range s.rootsOf(values) {
+	for root, value := range s.withRootInputs(values) {
 		replaced := false
 		choice := &Choice{Input: root, Source: Supplied}
 		choice.Value = replaceSecrets(inputList{root}, root.Name, value, secrets, func(in *Input, _ cty.Value) cty.Value {
 			replaced = true
-			return in.plausible(0)
+			return in.sampleValue(0)
 		})
 		if replaced {
 			choice.Source = root.generatedSource(choice.Value)
@@ -33,7 +33,7 @@ func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets)
 
 // childOrUntyped returns the Input for an attribute, key or element. If the module never uses that part, it
 // returns a temporary Input of type any.
-func (in *Input) partOrBlank(name string) *Input {
+func (in *Input) childOrUntyped(name string) *Input {
 	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
 		return part
 	}
@@ -53,7 +53,7 @@ func (s *Space) AsGenerated(supplied Set) Set {
 func (in *Input) generatedSource(value cty.Value) Source {
 	switch {
 	case value.IsNull():
-		return sourceIfTested(in.nullExpected)
+		return expectedIfTested(in.nullExpected)
 	case value.Type() == cty.Bool:
 		return FromModule
 	case in.guessesShape(value):
@@ -67,7 +67,7 @@ func (in *Input) generatedSource(value cty.Value) Source {
 func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 	for _, choice := range set {
 		current := choice
-		trim(choice.Value, func(smaller cty.Value) bool {
+		trimValue(choice.Value, func(smaller cty.Value) bool {
 			candidate := s.withID(&Choice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
@@ -83,7 +83,7 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 
 // trimValue removes elements and attributes from a value one at a time, at any depth, and keeps each removal for
 // which accept returns true. It returns the smallest value that was accepted.
-func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
+func trimValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
 	if !compare.Present(value) || !value.CanIterateElements() {
 		return value
 	}
@@ -109,7 +109,7 @@ func trim(value cty.Value, accept func(cty.Value) bool) cty.Value {
 		if accept(assemble()) {
 			continue
 		}
-		parts[i] = trim(part, func(smaller cty.Value) bool {
+		parts[i] = trimValue(part, func(smaller cty.Value) bool {
 			parts[i] = smaller
 			return accept(assemble())
 		})

@@ -40,7 +40,7 @@ func (s *Space) dataflow(node *eval.Node) *dataflow {
 }
 
 // subexpression is the source range of one part of an expression, with the inputs that it depends on.
-type part struct {
+type subexpression struct {
 	at       hcl.Range
 	dataflow *dataflow
 }
@@ -48,61 +48,61 @@ type part struct {
 func (t tracer) trace(expr hclsyntax.Expression) *dataflow {
 	t.at = expr.Range()
 	traced := t.traceNode(expr)
-	t.space.parts[t.node] = append(t.space.parts[t.node], part{expr.Range(), traced.flat()})
+	t.space.subexpressions[t.node] = append(t.space.subexpressions[t.node], subexpression{expr.Range(), traced.withoutStructure()})
 	return traced
 }
 
 func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		return ofConstant(expr.Val)
+		return constantFlow(expr.Val)
 	case *hclsyntax.ParenthesesExpr:
 		return t.trace(expr.Expression)
 	case *hclsyntax.TemplateWrapExpr:
 		return t.trace(expr.Wrapped)
 	case *hclsyntax.TemplateJoinExpr:
-		return derived(t.trace(expr.Tuple))
+		return computedFrom(t.trace(expr.Tuple))
 	case *hclsyntax.TemplateExpr:
 		if expr.IsStringLiteral() {
 			return t.trace(expr.Parts[0])
 		} else if len(expr.Parts) == 0 {
-			return ofConstant(cty.StringVal(""))
+			return constantFlow(cty.StringVal(""))
 		}
-		return derived(t.traceAll(expr.Parts)...)
+		return computedFrom(t.traceAll(expr.Parts)...)
 	case *hclsyntax.ScopeTraversalExpr:
-		return t.reference(expr.Traversal)
+		return t.traceReference(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
-		return t.follow(t.trace(expr.Source), expr.Traversal)
+		return t.traceTraversal(t.trace(expr.Source), expr.Traversal)
 	case *hclsyntax.IndexExpr:
-		return t.index(t.trace(expr.Collection), t.trace(expr.Key), t.hasFallback)
+		return t.traceIndex(t.trace(expr.Collection), t.trace(expr.Key), t.hasFallback)
 	case *hclsyntax.SplatExpr:
-		return t.splat(expr)
+		return t.traceSplat(expr)
 	case *hclsyntax.AnonSymbolExpr:
 		return t.items[expr]
 	case *hclsyntax.TupleConsExpr:
 		if len(expr.Exprs) == 0 {
-			return ofConstant(cty.EmptyTupleVal)
+			return constantFlow(cty.EmptyTupleVal)
 		}
-		return &dataflow{element: either(t.traceAll(expr.Exprs)...), isTuple: true}
+		return &dataflow{element: anyOf(t.traceAll(expr.Exprs)...), isTuple: true}
 	case *hclsyntax.ObjectConsExpr:
-		return t.object(expr)
+		return t.traceObject(expr)
 	case *hclsyntax.ObjectConsKeyExpr:
 		if name := hcl.ExprAsKeyword(expr.Wrapped); name != "" && !expr.ForceNonLiteral {
-			return ofConstant(cty.StringVal(name))
+			return constantFlow(cty.StringVal(name))
 		}
 		return t.trace(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		return either(deciding(t.condition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
+		return anyOf(selectedBy(t.traceCondition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
 	case *hclsyntax.ForExpr:
-		return t.loop(expr)
+		return t.traceFor(expr)
 	case *hclsyntax.UnaryOpExpr:
-		return t.unary(expr)
+		return t.traceUnary(expr)
 	case *hclsyntax.BinaryOpExpr:
-		return t.binary(expr)
+		return t.traceBinary(expr)
 	case *hclsyntax.FunctionCallExpr:
-		return t.call(expr)
+		return t.traceCall(expr)
 	}
-	return derived()
+	return computedFrom()
 }
 
 func (t tracer) traceAll(exprs []hclsyntax.Expression) []*dataflow {
@@ -113,51 +113,51 @@ func (t tracer) traceAll(exprs []hclsyntax.Expression) []*dataflow {
 	return dataflows
 }
 
-func (t tracer) condition(expr hclsyntax.Expression) *dataflow {
+func (t tracer) traceCondition(expr hclsyntax.Expression) *dataflow {
 	condition := t.trace(expr)
-	condition.is.usedAs(cty.Bool)
-	t.inspected(condition.from)
+	condition.is.recordImpliedType(cty.Bool)
+	t.markReadByCondition(condition.from)
 	return condition
 }
 
-func (t tracer) follow(value *dataflow, steps hcl.Traversal) *dataflow {
+func (t tracer) traceTraversal(value *dataflow, steps hcl.Traversal) *dataflow {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
 			value = t.readKey(value, step.Name, t.hasFallback)
 		case hcl.TraverseIndex:
-			value = t.index(value, ofConstant(step.Key), t.hasFallback)
+			value = t.traceIndex(value, constantFlow(step.Key), t.hasFallback)
 		}
 	}
 	return value
 }
 
-func (t tracer) index(collection, key *dataflow, hasFallback bool) *dataflow {
-	if name, ok := key.onlyText(); ok {
+func (t tracer) traceIndex(collection, key *dataflow, hasFallback bool) *dataflow {
+	if name, ok := key.constantString(); ok {
 		return t.readKey(collection, name, hasFallback)
 	}
-	key.is.comparedWith(collection.keys().literals)
-	picked := collection.size()
+	key.is.recordComparedLiterals(collection.keysFlow().literals)
+	picked := collection.lengthFlow()
 	picked.moduleMade = false
-	choice := derived(key)
-	t.inspectedIn(choice)
+	choice := computedFrom(key)
+	t.markSourcesReadByCondition(choice)
 	// The key is not part of the element's content. It is still recorded, because a key that check made up may be
 	// why the element is missing.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
-	return either(collection.elements(), picked)
+	return anyOf(collection.elementsFlow(), picked)
 }
 
-func (o *dataflow) onlyText() (string, bool) {
-	if len(o.literals) != 1 || len(o.reads()) > 0 || o.literals[0].Type() != cty.String || o.literals[0].IsNull() {
+func (o *dataflow) constantString() (string, bool) {
+	if len(o.literals) != 1 || len(o.inputsRead()) > 0 || o.literals[0].Type() != cty.String || o.literals[0].IsNull() {
 		return "", false
 	}
 	return o.literals[0].AsString(), true
 }
 
-func (t tracer) splat(expr *hclsyntax.SplatExpr) *dataflow {
+func (t tracer) traceSplat(expr *hclsyntax.SplatExpr) *dataflow {
 	source := t.trace(expr.Source)
-	result, item := source.inherited(), source.inherited()
+	result, item := source.inheritedByParts(), source.inheritedByParts()
 	for _, in := range source.is {
 		// A splat wraps a value that is not a list: null gives an empty list, and anything else gives a list of
 		// one.
@@ -173,107 +173,107 @@ func (t tracer) splat(expr *hclsyntax.SplatExpr) *dataflow {
 		}
 	}
 	item.fields = source.fields
-	t.items[expr.Item] = either(item, source.element)
+	t.items[expr.Item] = anyOf(item, source.element)
 	result.element = t.trace(expr.Each)
 	return result
 }
 
-func (t tracer) object(expr *hclsyntax.ObjectConsExpr) *dataflow {
+func (t tracer) traceObject(expr *hclsyntax.ObjectConsExpr) *dataflow {
 	if len(expr.Items) == 0 {
-		return ofConstant(cty.EmptyObjectVal)
+		return constantFlow(cty.EmptyObjectVal)
 	}
 	named := &dataflow{fields: map[string]*dataflow{}}
 	computed := noDataflow
 	for _, item := range expr.Items {
 		key := t.trace(item.KeyExpr)
 		value := t.trace(item.ValueExpr)
-		if name, ok := key.onlyText(); ok {
+		if name, ok := key.constantString(); ok {
 			named.fields[name] = value
 		} else {
-			computed = either(computed, &dataflow{sizes: key.reads(), file: key.flat().file, holdsKeys: true, element: value})
+			computed = anyOf(computed, &dataflow{sizes: key.inputsRead(), file: key.withoutStructure().file, holdsKeys: true, element: value})
 		}
 	}
-	return either(named, computed)
+	return anyOf(named, computed)
 }
 
-func (t tracer) loop(expr *hclsyntax.ForExpr) *dataflow {
+func (t tracer) traceFor(expr *hclsyntax.ForExpr) *dataflow {
 	collection := t.trace(expr.CollExpr)
-	key, value := collection.iteration()
+	key, value := collection.keyAndValue()
 	t.loops = &loopVariable{expr.ValVar, value, &loopVariable{expr.KeyVar, key, t.loops}}
-	result := collection.size()
+	result := collection.lengthFlow()
 	result.moduleMade, result.element = false, t.trace(expr.ValExpr)
 	if expr.Group {
 		result.element = &dataflow{element: result.element}
 	}
 	if expr.KeyExpr != nil {
-		keys := derived(t.trace(expr.KeyExpr))
+		keys := computedFrom(t.trace(expr.KeyExpr))
 		result.sizes = union(result.sizes, keys.sizes, keys.from)
 		result.tests = union(result.tests, keys.tests)
 		result.file = result.file || keys.file
 		result.holdsKeys = true
 	}
 	if expr.CondExpr != nil {
-		result.tests = union(result.tests, t.condition(expr.CondExpr).reads())
+		result.tests = union(result.tests, t.traceCondition(expr.CondExpr).inputsRead())
 	}
 	return result
 }
 
 // keyAndValue returns the dataflows of the key and the value in one iteration over a collection. It leaves out the
 // inputs that only decide which elements exist, since those affect the loop as a whole.
-func (o *dataflow) iteration() (key, value *dataflow) {
+func (o *dataflow) keyAndValue() (key, value *dataflow) {
 	content := *o
 	content.tests = nil
 	content.sizes = nil
 	content.flattened = nil
-	key = o.keys()
+	key = o.keysFlow()
 	key.tests = nil
-	return key, content.elements()
+	return key, content.elementsFlow()
 }
 
-func (t tracer) unary(expr *hclsyntax.UnaryOpExpr) *dataflow {
+func (t tracer) traceUnary(expr *hclsyntax.UnaryOpExpr) *dataflow {
 	if expr.Op == hclsyntax.OpLogicalNot {
-		return decision(t.condition(expr.Val))
+		return boolComputedFrom(t.traceCondition(expr.Val))
 	}
 	operand := t.trace(expr.Val)
-	if number, ok := operand.onlyNumber(); ok {
-		return ofConstant(number.Negate())
+	if number, ok := operand.constantNumber(); ok {
+		return constantFlow(number.Negate())
 	}
-	return derived(operand)
+	return computedFrom(operand)
 }
 
-func (o *dataflow) onlyNumber() (cty.Value, bool) {
-	if len(o.literals) != 1 || len(o.reads()) > 0 || o.literals[0].Type() != cty.Number || o.literals[0].IsNull() {
+func (o *dataflow) constantNumber() (cty.Value, bool) {
+	if len(o.literals) != 1 || len(o.inputsRead()) > 0 || o.literals[0].Type() != cty.Number || o.literals[0].IsNull() {
 		return cty.NilVal, false
 	}
 	return o.literals[0], true
 }
 
 // boolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
-func decision(operands ...*dataflow) *dataflow {
-	result := deciding(operands...)
+func boolComputedFrom(operands ...*dataflow) *dataflow {
+	result := selectedBy(operands...)
 	result.moduleMade = true
 	return result
 }
 
-func (t tracer) binary(expr *hclsyntax.BinaryOpExpr) *dataflow {
+func (t tracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *dataflow {
 	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
-		return decision(t.condition(expr.LHS), t.condition(expr.RHS))
+		return boolComputedFrom(t.traceCondition(expr.LHS), t.traceCondition(expr.RHS))
 	}
 	left, right := t.trace(expr.LHS), t.trace(expr.RHS)
 	if expr.Op.Type == cty.Bool {
-		t.compared(left, right)
-		t.compared(right, left)
+		t.recordComparison(left, right)
+		t.recordComparison(right, left)
 	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
-		t.equated(left, right.literals)
-		t.equated(right, left.literals)
+		t.recordEqualityTest(left, right.literals)
+		t.recordEqualityTest(right, left.literals)
 	case hclsyntax.OpLessThan, hclsyntax.OpGreaterThan, hclsyntax.OpLessThanOrEqual, hclsyntax.OpGreaterThanOrEqual:
-		t.bounded(left, right)
-		t.bounded(right, left)
+		t.recordBound(left, right)
+		t.recordBound(right, left)
 	default:
-		union(left.is, right.is).usedAs(cty.Number)
-		return derived(left, right)
+		union(left.is, right.is).recordImpliedType(cty.Number)
+		return computedFrom(left, right)
 	}
-	return decision(left, right)
+	return boolComputedFrom(left, right)
 }

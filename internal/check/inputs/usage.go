@@ -29,24 +29,24 @@ func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
 		for node := range object.AllNodes() {
 			isRootOutput := object.Kind == eval.Output && object.Module == program.Root
 			if object.Kind == eval.Resource || isRootOutput || node == object.Repetition {
-				u.add(node, s.dataflow(node).flat(), node.Role == eval.Argument)
+				u.add(node, s.dataflow(node).withoutStructure(), node.Role == eval.Argument)
 			}
 		}
 		for _, condition := range object.Conditions {
 			// A variable's own validation does not count as a use of that variable.
-			others := slices.DeleteFunc(slices.Clone(s.dataflow(condition).reads()), func(in *Input) bool { return in.Variable == object })
+			others := slices.DeleteFunc(slices.Clone(s.dataflow(condition).inputsRead()), func(in *Input) bool { return in.Variable == object })
 			u.add(condition, &dataflow{from: others}, true)
 		}
 	}
 	for _, node := range program.ProviderArguments {
-		u.add(node, s.dataflow(node).flat(), true)
+		u.add(node, s.dataflow(node).withoutStructure(), true)
 	}
 	for _, object := range untraced {
-		flows := []*dataflow{s.named(object)}
+		flows := []*dataflow{s.namedValueFlow(object)}
 		for node := range object.AllNodes() {
 			flows = append(flows, s.dataflow(node))
 		}
-		for _, in := range derived(flows...).reads() {
+		for _, in := range computedFrom(flows...).inputsRead() {
 			u.whole[in] = true
 		}
 	}
@@ -54,7 +54,7 @@ func (s *Space) Usage(program *eval.Program, untraced []*eval.Object) *Usage {
 }
 
 func (u *Usage) add(node *eval.Node, flow *dataflow, takesWhole bool) {
-	for _, in := range flow.reads() {
+	for _, in := range flow.inputsRead() {
 		if isTakenWhole := takesWhole && slices.Contains(flow.is, in); isTakenWhole || in.inspected || slices.Contains(flow.from, in) {
 			u.whole[in] = true
 		}
@@ -92,8 +92,8 @@ const maxCombinations = 600
 // may miss a case, as when a condition matches a string against a pattern.
 func (s *Space) AllCombinations(seed Set, node *eval.Node, except *Input) ([]Set, bool) {
 	var relevant inputList
-	for _, in := range s.useOf(node).reads {
-		isMatchedAsText := in.inspected && in.shape() != cty.Bool
+	for _, in := range s.inputsOfNode(node).reads {
+		isMatchedAsText := in.inspected && in.inferredType() != cty.Bool
 		if isMatchedAsText || in.isFixed() {
 			return nil, false
 		}

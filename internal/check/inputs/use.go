@@ -12,16 +12,16 @@ import (
 
 // nodeInputs describes how one argument or block depends on the inputs, and lists the candidate values that can
 // change it.
-type use struct {
+type nodeInputs struct {
 	dataflow    *dataflow
 	reads       inputList
 	choices     []*Choice
 	passThrough bool
 }
 
-func (s *Space) use(node *eval.Node) *use {
+func (s *Space) findNodeInputs(node *eval.Node) *nodeInputs {
 	value := s.dataflow(node)
-	result := &use{dataflow: value.flat(), reads: value.reads(), passThrough: value.passesThrough()}
+	result := &nodeInputs{dataflow: value.withoutStructure(), reads: value.inputsRead(), passThrough: value.passesThrough()}
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.isPassThroughBlock(node)
 	}
@@ -53,11 +53,11 @@ func (s *Space) use(node *eval.Node) *use {
 // isPassThroughBlock reports whether a dynamic block's presence depends only on the inputs that also fill its
 // content, and on no separate flag.
 func (s *Space) isPassThroughBlock(block *eval.Node) bool {
-	content := s.dataflow(block).flat().is
+	content := s.dataflow(block).withoutStructure().is
 	for node := range block.Descendants {
-		content = union(content, s.dataflow(node).flat().is)
+		content = union(content, s.dataflow(node).withoutStructure().is)
 	}
-	conditions := s.dataflow(block).reads()
+	conditions := s.dataflow(block).inputsRead()
 	isSwitch := func(in *Input) bool { return in.Type == cty.Bool }
 	return len(conditions) > 0 && allRelated(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
@@ -77,9 +77,9 @@ func Repetitions(node *eval.Node) []*eval.Node {
 	return repetitions
 }
 
-func (s *Space) noteCondition(condition *eval.Node) {
+func (s *Space) indexConditionByVariable(condition *eval.Node) {
 	for _, node := range append(Repetitions(condition), condition) {
-		for _, in := range s.dataflow(node).reads() {
+		for _, in := range s.dataflow(node).inputsRead() {
 			if !slices.Contains(s.conditions[in.Variable], condition) {
 				s.conditions[in.Variable] = append(s.conditions[in.Variable], condition)
 			}
@@ -98,58 +98,58 @@ func (s *Space) Conditions(set Set) []*eval.Node {
 	return conditions
 }
 
-var unused = &use{dataflow: noDataflow}
+var unused = &nodeInputs{dataflow: noDataflow}
 
-func (s *Space) useOf(node *eval.Node) *use { return cmp.Or(s.uses[node], unused) }
+func (s *Space) inputsOfNode(node *eval.Node) *nodeInputs { return cmp.Or(s.uses[node], unused) }
 
 // Choices returns the candidate input values that can change an argument or block. Those that the module does not
 // expect come last.
-func (s *Space) Choices(node *eval.Node) []*Choice { return s.useOf(node).choices }
+func (s *Space) Choices(node *eval.Node) []*Choice { return s.inputsOfNode(node).choices }
 
 // Alternatives returns sample strings in other formats, to try in place of the made-up values that feed an
 // argument.
 func (s *Space) Alternatives(node *eval.Node) []*Choice {
 	var alternatives []*Choice
-	for _, in := range s.useOf(node).flows() {
+	for _, in := range s.inputsOfNode(node).contentSources() {
 		alternatives = append(alternatives, in.alternatives...)
 	}
 	return alternatives
 }
 
-func (u *use) flows() inputList { return union(u.dataflow.is, u.dataflow.from) }
+func (u *nodeInputs) contentSources() inputList { return union(u.dataflow.is, u.dataflow.from) }
 
 // ReadsFile reports whether an argument's value may include the content of a file.
-func (s *Space) ReadsFile(node *eval.Node) bool { return s.useOf(node).dataflow.file }
+func (s *Space) ReadsFile(node *eval.Node) bool { return s.inputsOfNode(node).dataflow.file }
 
 // RequiredVariableChoices returns the candidate values for the required variables that an argument or condition
 // depends on.
-func (s *Space) RequiredBy(node *eval.Node) []*Choice {
+func (s *Space) RequiredVariableChoices(node *eval.Node) []*Choice {
 	return slices.DeleteFunc(slices.Clone(s.Choices(node)), func(choice *Choice) bool {
-		return !s.rootOf(choice.Input).required()
+		return !s.rootOf(choice.Input).isRequired()
 	})
 }
 
 // HasRequiredVariable reports whether the module has a variable that callers must set.
-func (s *Space) HasRequired() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*Input).required)
+func (s *Space) HasRequiredVariable() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*Input).isRequired)
 }
 
 // ReadsEmptyByDefault reports whether an argument's value comes from an input that is null or empty by default.
-func (s *Space) CouldBeSet(node *eval.Node) bool {
-	return slices.ContainsFunc(s.useOf(node).flows(), (*Input).OffByDefault)
+func (s *Space) ReadsEmptyByDefault(node *eval.Node) bool {
+	return slices.ContainsFunc(s.inputsOfNode(node).contentSources(), (*Input).IsEmptyByDefault)
 }
 
 // FedByOptIn reports whether an argument is set only because the caller opted in, by giving a value to an input
 // that is null or empty by default.
 func (s *Space) FedByOptIn(node *eval.Node, set Set) bool {
-	use := s.useOf(node)
-	feeding := use.flows()
+	use := s.inputsOfNode(node)
+	feeding := use.contentSources()
 	if use.passThrough || len(use.reads) == 1 {
 		feeding = use.reads
 	}
 	for _, in := range feeding {
 		for ; in != nil; in = in.Parent {
-			if in.OffByDefault() && len(set.within(in)) > 0 {
+			if in.IsEmptyByDefault() && len(set.choicesFor(in)) > 0 {
 				return true
 			}
 			// Stop at an attribute that has a default. Its value comes from the module, even if the caller opted

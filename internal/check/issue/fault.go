@@ -109,7 +109,7 @@ func (f Fault) Nodes() []*eval.Node {
 
 // LacksCompanionArgument reports whether the fault is that an argument is set without another that the provider
 // requires with it.
-func (f Fault) DemandsCompanion() bool {
+func (f Fault) LacksCompanionArgument() bool {
 	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument InvolvedArgument) bool { return argument.IsSet })
 }
 

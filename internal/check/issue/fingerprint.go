@@ -12,15 +12,15 @@ import (
 // each uses.
 func (i Issue) Fingerprint() string {
 	if i.Anchor != nil {
-		return i.identityAt(i.Anchor, i.Anchor.Path).fingerprint(wholeExpression)
+		return i.fingerprintFieldsAt(i.Anchor, i.Anchor.Path).fingerprint(wholeExpression)
 	}
-	return i.identityAt(i.Node, i.Path).fingerprint(partOfExpression(i.Node, i.Range))
+	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(describeSubexpression(i.Node, i.Range))
 }
 
 // FormerFingerprint returns the fingerprint that the first two releases of tfwitness gave the issue, so that their
 // baselines still match. That fingerprint includes the byte offset of the failure within its argument.
 func (i Issue) FormerFingerprint() string {
-	return i.identityAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.offsetInNode()))
+	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.byteOffsetInArgument()))
 }
 
 // maxLayoutShift is how far, in bytes, reformatting is assumed to have moved a failure within its argument.
@@ -30,15 +30,15 @@ const maxLayoutShift = 4096
 // FormerLayouts returns a matcher for the fingerprints that the first two releases would have given the issue if
 // its argument had been formatted differently.
 func (i Issue) FormerLayouts() finding.FormerLayouts {
-	return formerLayouts{identity: i.identityAt(i.Node, i.Path), offset: i.offsetInNode()}
+	return oldFingerprintMatcher{identity: i.fingerprintFieldsAt(i.Node, i.Path), offset: i.byteOffsetInArgument()}
 }
 
-type formerLayouts struct {
-	identity identity
+type oldFingerprintMatcher struct {
+	identity fingerprintFields
 	offset   int
 }
 
-func (f formerLayouts) Include(fingerprint string) bool {
+func (f oldFingerprintMatcher) Include(fingerprint string) bool {
 	// A failure of the whole argument has the offset 0 however it is formatted, so there is no other fingerprint
 	// to try.
 	if f.offset == 0 {
@@ -52,7 +52,7 @@ func (f formerLayouts) Include(fingerprint string) bool {
 	return false
 }
 
-func (i Issue) offsetInNode() int {
+func (i Issue) byteOffsetInArgument() int {
 	if i.Node == nil {
 		return 0
 	}
@@ -61,7 +61,7 @@ func (i Issue) offsetInNode() int {
 
 // fingerprintFields holds what goes into an issue's fingerprint, except for the position of the failure within its
 // expression.
-type identity struct {
+type fingerprintFields struct {
 	kind    finding.Kind
 	address string
 	path    string
@@ -73,8 +73,8 @@ type identity struct {
 
 // fingerprintFieldsAt returns the fields of the issue's fingerprint, taking the given argument or block as its
 // location. The node may be nil.
-func (i Issue) identityAt(node *eval.Node, path string) identity {
-	found := identity{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
+func (i Issue) fingerprintFieldsAt(node *eval.Node, path string) fingerprintFields {
+	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	for other := range i.Object.AllNodes() {
 		if node != nil && other.Path == node.Path && other.Range.Start.Byte < node.Range.Start.Byte {
 			found.order++
@@ -83,6 +83,6 @@ func (i Issue) identityAt(node *eval.Node, path string) identity {
 	return found
 }
 
-func (i identity) fingerprint(placeInExpression string) string {
+func (i fingerprintFields) fingerprint(placeInExpression string) string {
 	return finding.Fingerprint(i.kind, i.address, i.path, i.label, strconv.Itoa(i.order), placeInExpression)
 }

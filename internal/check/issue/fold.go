@@ -8,7 +8,7 @@ import (
 
 // FlattenRepeats undoes MergeRepeats: it lists each issue followed by its repeats, so that the user can accept
 // each location separately. Every returned issue has a Cause, which its repeats share.
-func Unmerge(issues []Issue) []Issue {
+func FlattenRepeats(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {
 		if found.Cause == "" {
@@ -31,4 +31,4 @@ func Unmerge(issues []Issue) []Issue {
 func (i Issue) FoldKey() string { return string(i.Severity) + " " + i.Cause }
 
 // AddressAndPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
-func (i Issue) Place() string { return strings.TrimSpace(i.Object.Address + " " + i.Path) }
+func (i Issue) AddressAndPath() string { return strings.TrimSpace(i.Object.Address + " " + i.Path) }

@@ -89,7 +89,7 @@ func (i Issue) Headline() string {
 	subject := cmp.Or(i.Path, i.Object.Address)
 	switch i.FindingKind() {
 	case finding.Conflict:
-		return subject + " conflicts with " + cmp.Or(strings.Join(i.otherPaths(), " and "), "another argument")
+		return subject + " conflicts with " + cmp.Or(strings.Join(i.otherInvolvedPaths(), " and "), "another argument")
 	case finding.MissingRequired:
 		if len(i.Involved) > 1 {
 			return "A required argument is missing"
@@ -106,7 +106,7 @@ func (i Issue) Headline() string {
 	}
 }
 
-func (i Issue) otherPaths() []string {
+func (i Issue) otherInvolvedPaths() []string {
 	var paths []string
 	for _, argument := range i.Involved {
 		if argument.Path != i.Path {

@@ -9,10 +9,10 @@ import (
 // WithoutWiderConflicts drops a conflict among several arguments if another issue already reports a conflict among
 // just some of them.
 func WithoutWiderConflicts(issues []Issue) []Issue {
-	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.widens) })
+	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.isWiderConflictThan) })
 }
 
-func (i Issue) widens(other Issue) bool {
+func (i Issue) isWiderConflictThan(other Issue) bool {
 	bothConflicts := i.Kind == finding.Conflict && other.Kind == finding.Conflict
 	otherIsSmaller := len(other.Involved) >= 2 && len(other.Involved) < len(i.Involved)
 	otherIsWeaker := other.Severity.Rank() < i.Severity.Rank() && len(other.Inputs) > len(i.Inputs)
@@ -27,7 +27,7 @@ func (i Issue) widens(other Issue) bool {
 func MergeRepeats(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
-		first := slices.IndexFunc(merged, next.repeats)
+		first := slices.IndexFunc(merged, next.isRepeatOf)
 		if first < 0 {
 			merged = append(merged, next)
 			continue
@@ -41,7 +41,7 @@ func MergeRepeats(issues []Issue) []Issue {
 	return merged
 }
 
-func (i Issue) repeats(other Issue) bool {
+func (i Issue) isRepeatOf(other Issue) bool {
 	alike := i.Kind == other.Kind && i.Severity == other.Severity && slices.Equal(i.Inputs, other.Inputs)
 	if !alike || i.Node == nil || other.Node == nil {
 		return false

@@ -19,20 +19,20 @@ const wholeExpression = "0"
 // describeSubexpression returns a text that identifies the subexpression at a source range, for use in a
 // fingerprint. The text holds the names that the subexpression uses, and does not change with its formatting or
 // its literal values.
-func partOfExpression(node *eval.Node, at hcl.Range) string {
+func describeSubexpression(node *eval.Node, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
 	}
-	at = withoutWrapping(node.Expr, at)
+	at = unwrappedRange(node.Expr, at)
 	parts := meaningfulParts(node.Expr)
 	// Subexpressions are listed outermost first, so the last one that contains the range is the smallest.
 	failing := -1
 	for i, part := range parts {
-		if holds(part.Range(), at) {
+		if rangeContains(part.Range(), at) {
 			failing = i
 		}
 	}
-	if failing < 0 || holds(at, parts[0].Range()) {
+	if failing < 0 || rangeContains(at, parts[0].Range()) {
 		return wholeExpression
 	}
 	names := namesIn(parts[failing])
@@ -45,8 +45,8 @@ func partOfExpression(node *eval.Node, at hcl.Range) string {
 	return fmt.Sprintf("%s #%d step %d", names, earlierAlike, stepsBefore(parts[failing], at))
 }
 
-// withoutWrapping returns the range of x, if the given range is that of (x) or "${x}".
-func withoutWrapping(expr hclsyntax.Expression, at hcl.Range) hcl.Range {
+// unwrappedRange returns the range of x, if the given range is that of (x) or "${x}".
+func unwrappedRange(expr hclsyntax.Expression, at hcl.Range) hcl.Range {
 	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		if part.Range() != at {
 			return nil
@@ -62,7 +62,7 @@ func withoutWrapping(expr hclsyntax.Expression, at hcl.Range) hcl.Range {
 	return at
 }
 
-func holds(outer, inner hcl.Range) bool {
+func rangeContains(outer, inner hcl.Range) bool {
 	return outer.Start.Byte <= inner.Start.Byte && inner.End.Byte <= outer.End.Byte
 }
 

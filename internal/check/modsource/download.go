@@ -45,7 +45,7 @@ type download struct {
 // NewDownloader returns a Downloader that runs in the user's environment, which holds the credentials that init
 // would use.
 func NewDownloader(env environ.Environ) *Downloader {
-	return &Downloader{environ: forDownload(env), done: map[Source]download{}}
+	return &Downloader{environ: downloadEnvironment(env), done: map[Source]download{}}
 }
 
 // repositoryVariables are the environment variables that point Git at one repository, and that Git sets while a
@@ -60,7 +60,7 @@ var engineVariables = regexp.MustCompile(`^TF_(LOG|CLI_ARGS|VAR_|DATA_DIR|WORKSP
 
 // downloadEnvironment returns the environment for downloading a module. It removes the variables that would make
 // the download touch the user's data folder, workspace, log file or Git repository.
-func forDownload(env environ.Environ) environ.Environ {
+func downloadEnvironment(env environ.Environ) environ.Environ {
 	kept := env.WithoutFunc(func(name string) bool {
 		return engineVariables.MatchString(name) || slices.Contains(repositoryVariables, name)
 	})
@@ -73,12 +73,12 @@ func (d *Downloader) Download(ctx context.Context, engine string, source Source)
 	if known, ok := d.done[source]; ok {
 		return known.dir, known.err
 	}
-	dir, err := d.get(ctx, engine, source)
+	dir, err := d.runGet(ctx, engine, source)
 	d.done[source] = download{dir, err}
 	return dir, err
 }
 
-func (d *Downloader) get(ctx context.Context, engine string, source Source) (string, error) {
+func (d *Downloader) runGet(ctx context.Context, engine string, source Source) (string, error) {
 	root, err := d.writeCaller(source)
 	if err != nil {
 		return "", err
@@ -128,7 +128,6 @@ func (d *Downloader) writeCaller(source Source) (string, error) {
 
 // Remove deletes everything that was downloaded.
 func (d *Downloader) Remove() {
-	if d.dir != "" {
-		_ = os.RemoveAll(d.dir)
-	}
+	// RemoveAll does nothing if dir is still "".
+	_ = os.RemoveAll(d.dir)
 }

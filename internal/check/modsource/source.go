@@ -21,14 +21,14 @@ type Source struct {
 
 // Resolve evaluates the source and version arguments of a module call. It returns false if either cannot be known.
 func Resolve(constants *eval.Constants, parent *config.Module, call *config.Call) (Source, bool) {
-	address, addressIsKnown := textOf(constants, parent, call.SourceExpr)
-	version, versionIsKnown := textOf(constants, parent, call.VersionExpr)
+	address, addressIsKnown := evaluateString(constants, parent, call.SourceExpr)
+	version, versionIsKnown := evaluateString(constants, parent, call.VersionExpr)
 	return Source{Address: address, Version: version}, addressIsKnown && versionIsKnown && address != ""
 }
 
 // evaluateString returns the value of an argument as a string, and whether that is known. An absent or null
 // argument gives "".
-func textOf(constants *eval.Constants, module *config.Module, expr hcl.Expression) (string, bool) {
+func evaluateString(constants *eval.Constants, module *config.Module, expr hcl.Expression) (string, bool) {
 	if expr == nil {
 		return "", true
 	}

@@ -24,7 +24,7 @@ var alwaysOnDynamic = Rule{
 func checkAlwaysOnDynamic(target Target) []issue.Issue {
 	var issues []issue.Issue
 	for node := range target.Object.AllNodes() {
-		if node.Role != eval.DynamicBlock || usesElement(node, node.Children) || !isAlwaysOn(branchesOf(node.Expr, target.Object.Module)) {
+		if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isAlwaysOn(possibleResults(node.Expr, target.Object.Module)) {
 			continue
 		}
 		found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
@@ -39,11 +39,11 @@ func checkAlwaysOnDynamic(target Target) []issue.Issue {
 
 // isAlwaysOn reports whether a for_each has several possible results and none of them is empty. Results of
 // different lengths are taken to be deliberate, unless one of them looks meant as "off", as [0] does.
-func isAlwaysOn(branches []branch) bool {
+func isAlwaysOn(branches []forEachResult) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
 		return false
 	}
-	lengthsDiffer := slices.ContainsFunc(branches, func(b branch) bool { return b.length != branches[0].length })
+	lengthsDiffer := slices.ContainsFunc(branches, func(b forEachResult) bool { return b.length != branches[0].length })
 	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantAsOff)
 }
 
@@ -69,57 +69,57 @@ func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
 
 // usesIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
 // dynamic block.
-func usesElement(block *eval.Node, nodes []*eval.Node) bool {
+func usesIterator(block *eval.Node, nodes []*eval.Node) bool {
 	return slices.ContainsFunc(nodes, func(node *eval.Node) bool {
 		isIterator := func(reference hcl.Traversal) bool { return node.Binder(reference.RootName()) == block }
-		return slices.ContainsFunc(node.References(), isIterator) || usesElement(block, node.Children)
+		return slices.ContainsFunc(node.References(), isIterator) || usesIterator(block, node.Children)
 	})
 }
 
 // forEachResult is one collection that a for_each expression can evaluate to, such as one side of a conditional.
 // Its length is 0 if the source does not show the length.
-type branch struct {
+type forEachResult struct {
 	length int
 	value  cty.Value
 }
 
-func isEmpty(b branch) bool      { return b.length == 0 }
-func isMeantAsOff(b branch) bool { return looksOff(b.value) }
+func isEmpty(b forEachResult) bool      { return b.length == 0 }
+func isMeantAsOff(b forEachResult) bool { return looksOff(b.value) }
 
 // maxBranches limits how many results of a for_each are collected from conditionals that are nested through local
 // values.
 const maxBranches = 64
 
-func branchesOf(expr hclsyntax.Expression, module *eval.Module) []branch {
+func possibleResults(expr hclsyntax.Expression, module *eval.Module) []forEachResult {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
-		return branchesOf(expr.Expression, module)
+		return possibleResults(expr.Expression, module)
 	case *hclsyntax.TemplateWrapExpr:
-		return branchesOf(expr.Wrapped, module)
+		return possibleResults(expr.Wrapped, module)
 	case *hclsyntax.ConditionalExpr:
-		if branches := branchesOf(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
-			return append(branches, branchesOf(expr.FalseResult, module)...)
+		if branches := possibleResults(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
+			return append(branches, possibleResults(expr.FalseResult, module)...)
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if slices.Contains([]string{"toset", "tolist", "tomap"}, expr.Name) && len(expr.Args) == 1 {
-			return branchesOf(expr.Args[0], module)
+			return possibleResults(expr.Args[0], module)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
 		if local, ref := module.Resolve(expr.Traversal); local != nil && local.Kind == eval.Local && len(ref.Rest) == 0 {
-			return branchesOf(local.Nodes[0].Expr, module)
+			return possibleResults(local.Nodes[0].Expr, module)
 		}
 	case *hclsyntax.ObjectConsExpr:
-		return []branch{{length: len(expr.Items), value: cty.DynamicVal}}
+		return []forEachResult{{length: len(expr.Items), value: cty.DynamicVal}}
 	case *hclsyntax.TupleConsExpr:
 		value, _ := expr.Value(nil)
 		if len(expr.Exprs) == 1 && isCondition(expr.Exprs[0], module) {
 			// [on ? 1 : 0] and [var.on] have one element whichever way the condition goes, so they count as two
 			// results of length 1.
-			return []branch{{1, value}, {1, value}}
+			return []forEachResult{{1, value}, {1, value}}
 		}
-		return []branch{{len(expr.Exprs), value}}
+		return []forEachResult{{len(expr.Exprs), value}}
 	}
-	return []branch{{}}
+	return []forEachResult{{}}
 }
 
 func isCondition(expr hclsyntax.Expression, module *eval.Module) bool {

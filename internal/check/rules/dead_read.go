@@ -31,9 +31,9 @@ func checkDeadRead(target Target) []issue.Issue {
 			set, _ := target.Coverage.Seed(node)
 			summary, detail, holder := describeDeadRead(read)
 			if read.Input != nil && read.Input.Type.IsObjectType() {
-				set = set.With(target.Space.WithKey(read.Input, read.Key, typeWanted(node)))
+				set = set.With(target.Space.ChoiceWithExtraKey(read.Input, read.Key, exampleValueType(node)))
 			}
-			found := newIssue(finding.InputIgnored, node, set, summary, detail+suggestion(read))
+			found := newIssue(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
 			found.Range = read.Range
 			found.Label = read.Key
 			found.Cause = "dead read of " + read.Key + " in " + cmp.Or(holder, node.Range.String())
@@ -66,7 +66,7 @@ func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
 // maxTypos is the greatest edit distance at which one key is suggested for another.
 const maxTypos = 2
 
-func suggestion(read inputs.DeadRead) string {
+func didYouMeanHint(read inputs.DeadRead) string {
 	if read.Input == nil && slices.Equal(read.Keys, []string{"key", "value"}) {
 		return " An iterator has only key and value: did you mean to read from its value?"
 	}
@@ -79,7 +79,7 @@ func suggestion(read inputs.DeadRead) string {
 }
 
 // exampleValueType returns the type that an argument needs, or string if no schema says.
-func typeWanted(node *eval.Node) cty.Type {
+func exampleValueType(node *eval.Node) cty.Type {
 	if node.Field != nil {
 		return node.Field.Type
 	}

@@ -29,8 +29,8 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, in := range variable.WithDescendants() {
-		values := target.Space.Distinct(in)
-		nodes := destinations(target, in)
+		values := target.Space.TwoDistinctChoices(in)
+		nodes := argumentsFedBy(target, in)
 		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.Node) bool { return mayHaveEffect(target, node, values) }) {
 			continue
 		}
@@ -48,20 +48,20 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 
 // argumentsFedBy returns the arguments and blocks that may receive an input's value unchanged. It returns none if
 // the input is also used in a way that comparing their values would not reveal.
-func destinations(target Target, in *inputs.Input) []*eval.Node {
+func argumentsFedBy(target Target, in *inputs.Input) []*eval.Node {
 	if !in.IsDeclared() || target.Usage.IsPartOfUsedWhole(in) {
 		return nil
 	}
 	var nodes []*eval.Node
 	for _, node := range target.Usage.Readers(in) {
-		flow := target.Space.OfExpression(node)
+		flow := target.Space.DependenciesOfExpression(node)
 		isWithin := func(other *inputs.Input) bool { return other.Within(in) }
 		switch {
 		case node.Owner.Kind == eval.Output:
 			// An output does not count as a use: it may only repeat the input or a resource's argument.
-		case slices.ContainsFunc(flow.Unchanged(), isWithin):
+		case slices.ContainsFunc(flow.PassedUnchanged(), isWithin):
 			nodes = append(nodes, node)
-		case slices.ContainsFunc(flow.Content(), isWithin) || in.Type == cty.Bool:
+		case slices.ContainsFunc(flow.ContentSources(), isWithin) || in.Type == cty.Bool:
 			return nil
 		}
 	}
@@ -77,8 +77,8 @@ func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool
 	}
 	compared := false
 	differs := func(set inputs.Set) bool {
-		first, firstKnown := valuesAt(target, node, set.With(values[0]))
-		second, secondKnown := valuesAt(target, node, set.With(values[1]))
+		first, firstKnown := valueHashes(target, node, set.With(values[0]))
+		second, secondKnown := valueHashes(target, node, set.With(values[1]))
 		compared = compared || len(first) > 0
 		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.OutOfBudget()
 	}
@@ -91,9 +91,9 @@ func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool
 
 // valueHashes returns the hash of an argument's value in each instance under an input set. known is false if a
 // value is unknown, or if a validation that may need another input rejected the set.
-func valuesAt(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Hash, known bool) {
+func valueHashes(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateObject(node.Owner, set)
-	if mayLackCompanion(target, node, result) {
+	if refusalMayNeedOtherInput(target, node, result) {
 		return nil, false
 	}
 	for _, visit := range result.VisitsOf(node) {

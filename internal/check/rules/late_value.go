@@ -26,7 +26,7 @@ var lateValue = Rule{
 
 // restrictedValue is a kind of string that count and for_each may reject: one that is unknown until the apply, or
 // one that is sensitive.
-type lateForm struct {
+type restrictedValue struct {
 	// text is the placeholder that stands for such a string in an input set. state is the state of a count or
 	// for_each that the string has broken.
 	text  string
@@ -40,7 +40,7 @@ type lateForm struct {
 
 var computedName = regexp.MustCompile(`(^|_)(id|arn|self_link)s?$`)
 
-var lateForms = []lateForm{
+var restrictedValues = []restrictedValue{
 	{inputs.UnknownText, eval.Unknown, "unknown until the apply", "a resource in the same plan", computedName.MatchString},
 	{inputs.SensitiveText, eval.Failed, "sensitive", "a sensitive variable or attribute", secretName.MatchString},
 }
@@ -59,9 +59,9 @@ func checkLateValue(target Target) []issue.Issue {
 		seed = whenOn
 	}
 	var gravest []issue.Issue
-	for _, in := range stringsRead(target, repetition) {
-		for _, form := range lateForms {
-			found, fails := form.try(target, in, seed)
+	for _, in := range stringInputsReadBy(target, repetition) {
+		for _, form := range restrictedValues {
+			found, fails := form.tryOn(target, in, seed)
 			if isGravest := gravest == nil || found.Severity.Rank() > gravest[0].Severity.Rank(); fails && isGravest {
 				gravest = []issue.Issue{found}
 			}
@@ -72,10 +72,10 @@ func checkLateValue(target Target) []issue.Issue {
 
 // tryOn gives an input an unknown or a sensitive string, and returns an issue if that breaks the count or
 // for_each.
-func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.Issue, bool) {
+func (f restrictedValue) tryOn(target Target, in *inputs.Input, seed inputs.Set) (issue.Issue, bool) {
 	// Any value in a map, such as a tag, may be unknown, whatever the input is called.
 	isMapValue := f.state == eval.Unknown && in.IsElement() && in.Parent.Type.IsMapType()
-	values := target.Space.Distinct(in)
+	values := target.Space.TwoDistinctChoices(in)
 	isRealistic := isMapValue || f.isUsual(in.NearestName())
 	if !isRealistic || values == nil || target.Prober.OutOfBudget() {
 		return issue.Issue{}, false
@@ -83,7 +83,7 @@ func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.I
 	repetition := target.Object.Repetition
 	set := seed.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
 	keys, known := instanceKeys(target, seed.With(values[0]))
-	if !known || !target.Prober.Evaluate(set).Shows(repetition, f.state) {
+	if !known || !target.Prober.Evaluate(set).HasState(repetition, f.state) {
 		return issue.Issue{}, false
 	}
 	found := newIssue(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
@@ -93,15 +93,15 @@ func (f lateForm) try(target Target, in *inputs.Input, seed inputs.Set) (issue.I
 	// Testing a variable or an id for null is a deliberate switch, so the module really needs that value in the
 	// plan.
 	isUnknownID := f.state == eval.Unknown && !isMapValue
-	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesKeys(target, in, seed, keys, values[1]) {
+	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesInstanceKeys(target, in, seed, keys, values[1]) {
 		found.Demote(issue.NeedsEarlyValue)
 	}
 	return found, true
 }
 
-func stringsRead(target Target, node *eval.Node) []*inputs.Input {
+func stringInputsReadBy(target Target, node *eval.Node) []*inputs.Input {
 	var all []*inputs.Input
-	for _, in := range target.Space.OfExpression(node).Reads() {
+	for _, in := range target.Space.DependenciesOfExpression(node).Reads() {
 		for _, part := range in.WithDescendants() {
 			if part.IsText() && !slices.Contains(all, part) {
 				all = append(all, part)
@@ -131,7 +131,7 @@ func instanceKeys(target Target, set inputs.Set) (keys []string, known bool) {
 }
 
 // changesInstanceKeys reports whether giving an input some other string changes which instances exist.
-func changesKeys(target Target, in *inputs.Input, seed inputs.Set, keys []string, other *inputs.Choice) bool {
+func changesInstanceKeys(target Target, in *inputs.Input, seed inputs.Set, keys []string, other *inputs.Choice) bool {
 	others := append(slices.Clone(in.Choices), other, target.Space.NewChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.Choice) bool {
 		otherKeys, known := instanceKeys(target, seed.With(choice))

@@ -25,14 +25,14 @@ var misspelledKey = Rule{
 const minKeyLength = 6
 
 func checkMisspelledKey(target Target) []issue.Issue {
-	return checkEachBlock(target, misspelledAmong)
+	return checkEachBlock(target, findMisspelledKeys)
 }
 
-func misspelledAmong(target Target, siblings []*eval.Node, sources soleSources) []issue.Issue {
+func findMisspelledKeys(target Target, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for _, node := range siblings {
 		in := sources[node]
-		if in == nil || in.IsDeclared() || in.Parent.Part(node.Name) != nil || sources.mirrored(in.Parent) < minMirrored || !isSlip(in.Name, node.Name) {
+		if in == nil || in.IsDeclared() || in.Parent.Part(node.Name) != nil || sources.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
 			continue
 		}
 		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
@@ -45,7 +45,7 @@ var digit = regexp.MustCompile(`\p{Nd}`)
 
 // isTypo reports whether two names differ by a typing mistake. A difference in a digit or a plural s does not
 // count, since it may be deliberate.
-func isSlip(key, name string) bool {
+func isTypo(key, name string) bool {
 	key = strings.TrimSuffix(digit.ReplaceAllString(key, ""), "s")
 	name = strings.TrimSuffix(digit.ReplaceAllString(name, ""), "s")
 	distance := levenshtein.Distance(key, name, nil)

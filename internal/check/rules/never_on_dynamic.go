@@ -27,7 +27,7 @@ func checkNeverOnDynamic(target Target) []issue.Issue {
 		if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
 			continue
 		}
-		content := target.Space.Of(node.Children...).Content()
+		content := target.Space.DependenciesOf(node.Children...).ContentSources()
 		if len(content) == 0 {
 			continue
 		}
@@ -41,7 +41,7 @@ func checkNeverOnDynamic(target Target) []issue.Issue {
 }
 
 func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
-	reads := target.Space.OfExpression(block).Reads()
+	reads := target.Space.DependenciesOfExpression(block).Reads()
 	// For an input of type any, a caller may give a structure that the search did not try, so nothing can be
 	// concluded.
 	if target.Coverage[block.Owner].SawSet(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
@@ -50,7 +50,7 @@ func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
 	sets, complete := target.Space.AllCombinations(seed, block, nil)
 	return complete && !slices.ContainsFunc(sets, func(set inputs.Set) bool {
 		result := target.Prober.Evaluate(set)
-		return target.Prober.OutOfBudget() || mayLackCompanion(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.Visit) bool {
+		return target.Prober.OutOfBudget() || refusalMayNeedOtherInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.Visit) bool {
 			return visit.Node == block && visit.State != eval.Absent
 		})
 	})

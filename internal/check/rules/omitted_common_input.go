@@ -38,7 +38,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 		case !takesArgument(object, variable.Name):
 		case at < 0:
 			omitted = append(omitted, object)
-		case slices.ContainsFunc(target.Space.Of(object.Nodes[at]).Content(), func(in *inputs.Input) bool { return in.Within(variable) }):
+		case slices.ContainsFunc(target.Space.DependenciesOf(object.Nodes[at]).ContentSources(), func(in *inputs.Input) bool { return in.Within(variable) }):
 			given = append(given, object)
 		default:
 			others++
@@ -49,7 +49,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, object := range omitted {
-		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsThatMiss(target, object, variable),
+		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsShowingOmission(target, object, variable),
 			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
 			fmt.Sprintf("It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
 	}
@@ -70,7 +70,7 @@ func takesArgument(object *eval.Object, name string) bool {
 	return field.Optional || field.Required
 }
 
-func inputsThatMiss(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {
+func inputsShowingOmission(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {
 	var set inputs.Set
 	if object.Repetition != nil {
 		set, _ = target.Coverage.Example(object.Repetition, eval.Present)

@@ -82,7 +82,7 @@ type Target struct {
 
 // withValueFor returns an input set with a non-empty value added for an input, if there is one to try.
 func (t Target) withValueFor(set inputs.Set, in *inputs.Input) inputs.Set {
-	if choices := t.Space.Substitutes(in); len(choices) > 0 {
+	if choices := t.Space.NonEmptyChoices(in); len(choices) > 0 {
 		return set.With(choices[0])
 	}
 	return set
@@ -110,9 +110,9 @@ func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.
 // refusalMayNeedOtherInput reports whether the inputs that were tried for an argument were rejected by a condition
 // that also reads some other input. Setting that input too might have satisfied the condition, so the rejection
 // proves nothing.
-func mayLackCompanion(target Target, node *eval.Node, result *search.Evaluation) bool {
-	own := target.Space.OfExpression(node).Reads()
-	return slices.ContainsFunc(target.Space.Of(result.RefusedBy...).Reads(), func(in *inputs.Input) bool {
+func refusalMayNeedOtherInput(target Target, node *eval.Node, result *search.Evaluation) bool {
+	own := target.Space.DependenciesOfExpression(node).Reads()
+	return slices.ContainsFunc(target.Space.DependenciesOf(result.RefusedBy...).Reads(), func(in *inputs.Input) bool {
 		return !slices.ContainsFunc(own, func(read *inputs.Input) bool { return read.Within(in) })
 	})
 }

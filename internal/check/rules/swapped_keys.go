@@ -22,24 +22,24 @@ var swappedKeys = Rule{
 // breaks the pattern is suspicious.
 const minMirrored = 2
 
-func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(target, swappedAmong) }
+func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(target, findSwappedKeys) }
 
 // inputByArgument maps each argument that takes exactly one input, unchanged, to that input.
-type soleSources map[*eval.Node]*inputs.Input
+type inputByArgument map[*eval.Node]*inputs.Input
 
 // checkEachBlock calls check with the top-level arguments of a resource or module call, and again with those of
 // each nested block.
-func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources) []issue.Issue) []issue.Issue {
+func checkEachBlock(target Target, check func(Target, []*eval.Node, inputByArgument) []issue.Issue) []issue.Issue {
 	bodies := [][]*eval.Node{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
 		bodies = append(bodies, block.Children)
 	}
 	var issues []issue.Issue
 	for _, siblings := range bodies {
-		sources := soleSources{}
+		sources := inputByArgument{}
 		for _, node := range siblings {
-			if flow := target.Space.OfExpression(node); node.Role == eval.Argument && len(flow.Content()) == 1 && len(flow.Unchanged()) == 1 {
-				sources[node] = flow.Unchanged()[0]
+			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.ContentSources()) == 1 && len(flow.PassedUnchanged()) == 1 {
+				sources[node] = flow.PassedUnchanged()[0]
 			}
 		}
 		issues = append(issues, check(target, siblings, sources)...)
@@ -49,7 +49,7 @@ func checkEachBlock(target Target, check func(Target, []*eval.Node, soleSources)
 
 // countSameNameReads returns how many arguments read the key with their own name from holder, as in `port =
 // holder.port`.
-func (s soleSources) mirrored(holder *inputs.Input) int {
+func (s inputByArgument) countSameNameReads(holder *inputs.Input) int {
 	count := 0
 	for node, in := range s {
 		if in.Parent == holder && in.Name == node.Name {
@@ -59,7 +59,7 @@ func (s soleSources) mirrored(holder *inputs.Input) int {
 	return count
 }
 
-func swappedAmong(target Target, siblings []*eval.Node, sources soleSources) []issue.Issue {
+func findSwappedKeys(target Target, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for i, node := range siblings {
 		for j, other := range siblings {
@@ -67,7 +67,7 @@ func swappedAmong(target Target, siblings []*eval.Node, sources soleSources) []i
 			if in == nil || othersInput == nil || isNamedAfter(in, node) || !isNamedAfter(in, other) {
 				continue
 			}
-			isSwap := i < j && isNamedAfter(othersInput, node) && !isNamedAfter(othersInput, other) && !isReadStraight(target, in)
+			isSwap := i < j && isNamedAfter(othersInput, node) && !isNamedAfter(othersInput, other) && !feedsSameNameArgument(target, in)
 			if isSwap {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
@@ -86,15 +86,15 @@ func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
 
 // feedsSameNameArgument reports whether the input also goes, anywhere in the module, to an argument that it is
 // named after. If so, a swap is probably deliberate, as in the rule for traffic in the other direction.
-func isReadStraight(target Target, in *inputs.Input) bool {
+func feedsSameNameArgument(target Target, in *inputs.Input) bool {
 	return slices.ContainsFunc(target.Usage.Readers(in), func(node *eval.Node) bool {
-		return isNamedAfter(in, node) && slices.Contains(target.Space.OfExpression(node).Unchanged(), in)
+		return isNamedAfter(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).PassedUnchanged(), in)
 	})
 }
 
 // isCopiedLine reports whether an argument looks copied from a similarly named neighbour without its key being
 // changed, as in `max_size = x.min_size`. The block's other arguments must read the keys with their own names.
-func isCopiedLine(node, neighbour *eval.Node, sources soleSources) bool {
+func isCopiedLine(node, neighbour *eval.Node, sources inputByArgument) bool {
 	holder := sources[node].Parent
 	if holder == nil || holder.Type.IsObjectType() || holder.Part(node.Name) != nil || sources[node].Name != neighbour.Name {
 		return false
@@ -102,12 +102,12 @@ func isCopiedLine(node, neighbour *eval.Node, sources soleSources) bool {
 	words := strings.Split(neighbour.Name, "_")
 	sharesWord := slices.ContainsFunc(strings.Split(node.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
 	// The count includes the neighbour itself, so it must exceed minMirrored.
-	return sources.mirrored(holder) > minMirrored && sharesWord && len(words) > 1
+	return sources.countSameNameReads(holder) > minMirrored && sharesWord && len(words) > 1
 }
 
 func wrongKeyIssue(target Target, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
 	set, _ := target.Coverage.Seed(node)
-	if values := target.Space.Distinct(in); values != nil {
+	if values := target.Space.TwoDistinctChoices(in); values != nil {
 		set = set.With(values[0])
 	}
 	return newIssue(finding.InputIgnored, node, set, summary, detail)

@@ -24,7 +24,7 @@ func checkTypedCollection(target Target) []issue.Issue {
 			continue
 		}
 		var tried []*eval.Object
-		for _, in := range target.Space.OfExpression(node).Reads() {
+		for _, in := range target.Space.DependenciesOfExpression(node).Reads() {
 			if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
 				continue
 			}

@@ -33,7 +33,7 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 	if call.Child == nil {
 		return nil
 	}
-	holder, forwarded := mirroredInput(target)
+	holder, forwarded := mostForwardedInput(target)
 	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.Object) bool {
 		return object.Kind != eval.Variable || object.Argument != nil
 	})
@@ -46,7 +46,7 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 			continue
 		}
 		set, _ := target.Coverage.Seed(call.Nodes[0])
-		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.WithKey(holder, variable.Name, variable.Variable.Type)),
+		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.ChoiceWithExtraKey(holder, variable.Name, variable.Variable.Type)),
 			fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
 			fmt.Sprintf("The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
 				forwarded, holder.Address(), variable.Name)))
@@ -56,10 +56,10 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 
 // mostForwardedInput returns the untyped input from which a module call passes the most keys to arguments with the
 // same names, and the number of those keys.
-func mirroredInput(target Target) (holder *inputs.Input, forwarded int) {
+func mostForwardedInput(target Target) (holder *inputs.Input, forwarded int) {
 	counts := map[*inputs.Input]int{}
 	for _, argument := range target.Object.Nodes {
-		for _, in := range target.Space.Of(argument).Unchanged() {
+		for _, in := range target.Space.DependenciesOf(argument).PassedUnchanged() {
 			if in.Name != argument.Name || in.Parent == nil || in.Parent.Type.IsObjectType() {
 				continue
 			}

@@ -38,7 +38,7 @@ func checkUnusedInput(target Target) []issue.Issue {
 		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue
 		}
-		found := newObjectIssue(finding.InputIgnored, target.Object, pathWithin(in), target.Object.Range, target.withValueFor(nil, in),
+		found := newObjectIssue(finding.InputIgnored, target.Object, attributePath(in), target.Object.Range, target.withValueFor(nil, in),
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
 		// An unused required attribute is only a note. An object type often matches another module's output, so
@@ -51,8 +51,8 @@ func checkUnusedInput(target Target) []issue.Issue {
 	return issues
 }
 
-// pathWithin returns the attributes that lead from a variable to an input, such as "match.port".
-func pathWithin(in *inputs.Input) string {
+// attributePath returns the attributes that lead from a variable to an input, such as "match.port".
+func attributePath(in *inputs.Input) string {
 	_, path, _ := strings.Cut(strings.TrimPrefix(addrs.WithoutKeys(in.Address()), "var."), ".")
 	return path
 }

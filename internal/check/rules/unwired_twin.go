@@ -39,10 +39,10 @@ func checkUnwiredTwin(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, twin := range object.Module.SortedObjects() {
-		if twin == object || !isSameSort(object, twin) || !isNearCopy(target, twin) || !standsIn(target, twin, whenOn) {
+		if twin == object || !haveSameTypeOrSource(object, twin) || !isNearCopy(target, twin) || !areMutuallyExclusive(target, twin, whenOn) {
 			continue
 		}
-		for _, node := range lackedNodes(object, twin) {
+		for _, node := range missingArguments(object, twin) {
 			set, lost := lostInput(target, node, whenOn)
 			if lost == nil || slices.ContainsFunc(issues, func(found issue.Issue) bool { return found.Path == node.Path }) {
 				continue
@@ -55,7 +55,7 @@ func checkUnwiredTwin(target Target) []issue.Issue {
 	return issues
 }
 
-func isSameSort(a, b *eval.Object) bool {
+func haveSameTypeOrSource(a, b *eval.Object) bool {
 	if a.Child != nil && b.Child != nil {
 		return b.Repetition != nil && a.Module.Config.Calls[a.Name].Source == b.Module.Config.Calls[b.Name].Source
 	}
@@ -78,7 +78,7 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 	var identical, arguments, extras int
 	for path, node := range nodesByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
-		if twins[path] == nil && isOutermost && len(target.Space.Of(node).Content()) > 0 {
+		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOf(node).ContentSources()) > 0 {
 			extras++
 		}
 		if node.Role != eval.Argument {
@@ -96,7 +96,7 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 
 // areMutuallyExclusive reports whether the target resource and twin each exist under some inputs, but never both
 // under the inputs that were tried.
-func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
+func areMutuallyExclusive(target Target, twin *eval.Object, whenOn inputs.Set) bool {
 	whenTwinOn, exists := target.Coverage.Example(twin.Repetition, eval.Present)
 	return exists && !slices.ContainsFunc([]inputs.Set{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.Set) bool {
 		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(twin, set).Instances > 0
@@ -105,7 +105,7 @@ func standsIn(target Target, twin *eval.Object, whenOn inputs.Set) bool {
 
 // missingArguments returns the arguments and blocks that twin has and object lacks. For a missing block, it leaves
 // out the block's contents.
-func lackedNodes(object, twin *eval.Object) []*eval.Node {
+func missingArguments(object, twin *eval.Object) []*eval.Node {
 	own := nodesByPath(object)
 	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
@@ -116,9 +116,9 @@ func lackedNodes(object, twin *eval.Object) []*eval.Node {
 // lostInput returns an input that feeds node, an argument of the target's near copy, but that reaches no resource
 // while the target exists instead of that copy. It also returns an input set that shows this.
 func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *inputs.Input) {
-	switches := target.Space.Of(target.Object.Repetition, node.Owner.Repetition).Reads()
-	for _, in := range target.Space.Of(node).Content() {
-		choices := target.Space.Substitutes(in)
+	switches := target.Space.DependenciesOf(target.Object.Repetition, node.Owner.Repetition).Reads()
+	for _, in := range target.Space.DependenciesOf(node).ContentSources() {
+		choices := target.Space.NonEmptyChoices(in)
 		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.Within(in) }) {
 			continue
 		}

@@ -15,29 +15,29 @@ import (
 // generatedValueReason returns the reason to demote a fault to a note if a value that check made up is to blame
 // for it, and otherwise "". A made-up value is to blame if the failing expression reads it, and some other value
 // would not fail there.
-func (c classifier) generatedReason(found issue.Issue) issue.NoteReason {
+func (c classifier) generatedValueReason(found issue.Issue) issue.NoteReason {
 	if found.Node == nil {
-		return wholeObjectReason(found)
+		return wholeResourceReason(found)
 	}
-	failing := c.space.Of(found.Nodes()...)
+	failing := c.space.DependenciesOf(found.Nodes()...)
 	if found.Kind == finding.EvalError {
-		failing = c.space.OfRange(found.Node, found.Culprit)
+		failing = c.space.DependenciesOfRange(found.Node, found.Culprit)
 	}
 	var reason issue.NoteReason
 	switch {
-	case found.Summary == eval.InconsistentConditional && isOnlyUneven(found.Inputs):
+	case found.Summary == eval.InconsistentConditional && onlyHasUnevenElements(found.Inputs):
 		// The conditional accepts each element alone and fails only on the mixture, so the module is at fault and
 		// the made-up value is not.
 		return ""
 	case failing.ReadsUnexpected(found.Inputs):
 		reason = issue.GeneratedShape
-	case isAboutNumberOfBlocks(found) && len(c.space.OfExpression(found.Node).GeneratedCollections(found.Inputs)) > 0:
+	case isAboutNumberOfBlocks(found) && len(c.space.DependenciesOfExpression(found.Node).GeneratedCollections(found.Inputs)) > 0:
 		return issue.GeneratedShape
 	case found.Kind == finding.Conflict || !found.StopsEngine():
 		return ""
 	case slices.ContainsFunc(found.Inputs, (*inputs.Choice).IsOutsideEnum):
 		return issue.GeneratedValue
-	case len(failing.Generated(found.Inputs)) > 0 && c.needsGeneratedValue(found.Fault, found.Inputs):
+	case len(failing.GeneratedInputs(found.Inputs)) > 0 && c.needsGeneratedValue(found.Fault, found.Inputs):
 		reason = issue.GeneratedValue
 	default:
 		return ""
@@ -54,13 +54,13 @@ func isAboutNumberOfBlocks(found issue.Issue) bool {
 
 // onlyHasUnevenElements reports whether the only unexpected values in an input set are collections whose elements
 // have different attributes.
-func isOnlyUneven(set inputs.Set) bool {
+func onlyHasUnevenElements(set inputs.Set) bool {
 	return set.Has(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.Choice) bool { return choice.IsUnexpected() && !choice.Uneven })
 }
 
 // wholeResourceReason returns the reason to demote a provider's error that names no argument, or "". Any input may
 // have caused such an error, so any made-up value is blamed.
-func wholeObjectReason(found issue.Issue) issue.NoteReason {
+func wholeResourceReason(found issue.Issue) issue.NoteReason {
 	switch {
 	case found.Inputs.Has(inputs.Unexpected):
 		return issue.GeneratedShape
@@ -95,14 +95,14 @@ func (c classifier) failsForEveryValue(found issue.Issue, failing inputs.Depende
 	if !isAboutTypes(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
 		return false
 	}
-	for _, suspect := range slices.Concat(failing.Generated(found.Inputs), suspects) {
-		for _, choice := range c.space.Substitutes(suspect, valuesInMessage(found.Fault)...) {
+	for _, suspect := range slices.Concat(failing.GeneratedInputs(found.Inputs), suspects) {
+		for _, choice := range c.space.NonEmptyChoices(suspect, valuesInMessage(found.Fault)...) {
 			if c.prober.stopped() {
 				return false
 			}
 			result := c.prober.retry(found.Fault, found.Inputs.With(choice))
-			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.Content(), suspect)
-			if _, remains := result.find(found.Key); !remains && !isSwitch && result.Reaches(found.Node) {
+			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.ContentSources(), suspect)
+			if _, remains := result.findFault(found.Key); !remains && !isSwitch && result.Reaches(found.Node) {
 				return false
 			}
 		}
@@ -120,8 +120,8 @@ func isAboutTypes(found issue.Issue, failing inputs.Dependencies) bool {
 		// A number variable that feeds a string argument can never give a duration, an ARN or a keyword, so the
 		// variable's type is to blame.
 		wantsText := found.Node.Field != nil && found.Node.Field.Type == cty.String
-		onlyNumbers := !slices.ContainsFunc(failing.Content(), func(in *inputs.Input) bool { return in.Type != cty.Number })
-		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.Unchanged()) > 0
+		onlyNumbers := !slices.ContainsFunc(failing.ContentSources(), func(in *inputs.Input) bool { return in.Type != cty.Number })
+		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.PassedUnchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {
 		// A missing attribute is a type error only if the value is not computed. What jsondecode returns, for

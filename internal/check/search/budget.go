@@ -25,34 +25,34 @@ const (
 func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map[*eval.Object]int {
 	remaining := max(perObject, minShare) * budgetsPerModule
 	objects = slices.Clone(objects)
-	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(depth(a), depth(b)) })
+	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
 	objects = objects[:min(len(objects), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
 
 	needs, weights := map[*eval.Object]int{}, 0
 	for _, object := range objects {
 		needs[object] = min(estimateNeed(space, object), perObject)
-		weights += weight(object)
+		weights += budgetWeight(object)
 	}
-	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*weight(b), needs[b]*weight(a)) })
+	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*budgetWeight(b), needs[b]*budgetWeight(a)) })
 	budgets := map[*eval.Object]int{}
 	for _, object := range objects {
-		budgets[object] = min(perObject, max(remaining*weight(object)/weights, minShare))
+		budgets[object] = min(perObject, max(remaining*budgetWeight(object)/weights, minShare))
 		// The estimate of what an object needs is rough, so the object may spend up to twice that.
 		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
 		remaining -= min(budgets[object], needs[object])
-		weights -= weight(object)
+		weights -= budgetWeight(object)
 	}
 	return budgets
 }
 
-func depth(object *eval.Object) int {
+func moduleDepth(object *eval.Object) int {
 	if object.Module.Call == nil {
 		return 0
 	}
-	return 1 + depth(object.Module.Call)
+	return 1 + moduleDepth(object.Module.Call)
 }
 
-func weight(object *eval.Object) int {
+func budgetWeight(object *eval.Object) int {
 	if object.Module.Call == nil {
 		return childWeight
 	}

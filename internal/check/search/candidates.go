@@ -11,7 +11,7 @@ import (
 
 // faultRecord holds the best inputs found so far that reproduce one fault. A higher severity is better, and then
 // fewer inputs.
-type candidate struct {
+type faultRecord struct {
 	best issue.Issue
 	// ties holds other reproductions that are as good as best. One of them may need fewer extra inputs for
 	// Terraform to get as far as the fault.
@@ -30,19 +30,19 @@ const (
 
 // faultCollector gathers the faults that the search finds in one resource or other object, and keeps the best
 // reproduction of each.
-type candidates struct {
+type faultCollector struct {
 	prober     *Prober
 	classifier classifier
-	byKey      map[issue.Key]*candidate
+	byKey      map[issue.Key]*faultRecord
 }
 
-func (c *candidates) addAll(result *Evaluation) {
+func (c *faultCollector) addAll(result *Evaluation) {
 	for _, fault := range result.Faults {
 		c.add(fault, result.Inputs)
 	}
 }
 
-func (c *candidates) add(fault issue.Fault, set inputs.Set) {
+func (c *faultCollector) add(fault issue.Fault, set inputs.Set) {
 	known := c.byKey[fault.Key]
 	if known != nil && !known.mayImprove(set) {
 		return
@@ -54,18 +54,18 @@ func (c *candidates) add(fault issue.Fault, set inputs.Set) {
 	}
 	cause := c.prober.Shrink(set, func(smaller inputs.Set) bool { return c.prober.reproduces(fault, smaller) })
 	result := c.prober.retry(fault, cause)
-	fault, ok := result.find(fault.Key)
+	fault, ok := result.findFault(fault.Key)
 	if !ok {
 		return
 	}
 	found := c.classifier.classify(fault, result)
 	switch {
 	case known == nil:
-		known = &candidate{best: found}
+		known = &faultRecord{best: found}
 		c.byKey[fault.Key] = known
-	case isBetter(found, known.best):
+	case isBetterReproduction(found, known.best):
 		known.best, known.ties = found, nil
-	case found.Severity != finding.Note && !isBetter(known.best, found):
+	case found.Severity != finding.Note && !isBetterReproduction(known.best, found):
 		known.ties = append(known.ties, found)
 	}
 	known.causes = append(known.causes, cause)
@@ -73,7 +73,7 @@ func (c *candidates) add(fault issue.Fault, set inputs.Set) {
 
 // mayImprove reports whether another input set that causes the fault might give a better reproduction, and so is
 // worth minimising.
-func (c *candidate) mayImprove(set inputs.Set) bool {
+func (c *faultRecord) mayImprove(set inputs.Set) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.Set) bool { return len(cause) > 0 && set.Includes(cause) }) {
 		return false
 	}
@@ -96,7 +96,7 @@ func (c *candidate) mayImprove(set inputs.Set) bool {
 
 // isBetterReproduction reports whether a is a better reproduction of a fault than b. It prefers the higher
 // severity, then inputs that do not come from the user or an example, then fewer inputs.
-func isBetter(a, b issue.Issue) bool {
+func isBetterReproduction(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
 		if i.Inputs.Has(inputs.Supplied) {
 			return 1
@@ -107,7 +107,7 @@ func isBetter(a, b issue.Issue) bool {
 }
 
 // issues returns one issue for each fault that was collected, with its final inputs and severity.
-func (c *candidates) issues(finisher finisher) []issue.Issue {
+func (c *faultCollector) issues(finisher inputRefiner) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {
 		issues = append(issues, candidate.best)
@@ -115,9 +115,9 @@ func (c *candidates) issues(finisher finisher) []issue.Issue {
 	slices.SortFunc(issues, issue.Compare)
 	issues = issue.WithoutWiderConflicts(issues)
 	for i, best := range issues {
-		issues[i] = finisher.finish(best)
+		issues[i] = finisher.refine(best)
 		for _, tie := range c.byKey[best.Key].ties {
-			if finished := finisher.finish(tie); isBetter(finished, issues[i]) {
+			if finished := finisher.refine(tie); isBetterReproduction(finished, issues[i]) {
 				issues[i] = finished
 			}
 		}

@@ -66,7 +66,7 @@ func (c classifier) noteReason(found issue.Issue, result *Evaluation) (issue.Not
 			return issue.CallersOmission, omitted
 		}
 	}
-	reason := c.generatedReason(found)
+	reason := c.generatedValueReason(found)
 	if reason == "" && mayDependOnLengths(found.Fault) && c.space.MismatchesLengths(found.Node, found.Range, found.Inputs) {
 		return issue.MismatchedLengths, nil
 	}
@@ -86,13 +86,13 @@ func mayDependOnLengths(fault issue.Fault) bool {
 // them holds the module's own default, even false or [], the conflict is the module's fault.
 func (c classifier) isCallersConflict(found issue.Issue) bool {
 	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		return !c.isCallers(argument.Node, found.Inputs)
+		return !c.isSetByCaller(argument.Node, found.Inputs)
 	})
 }
 
 // isSetByCaller reports whether an argument or block is present because the module's caller gave a value for it.
-func (c classifier) isCallers(node *eval.Node, set inputs.Set) bool {
-	return node != nil && node.Role != eval.StaticBlock && c.space.Of(node).HoldsCallersValue(set)
+func (c classifier) isSetByCaller(node *eval.Node, set inputs.Set) bool {
+	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOf(node).HoldsCallersValue(set)
 }
 
 // omittedInput returns an input that the module's caller should have set to avoid a fault, such as the name that
@@ -101,19 +101,19 @@ func (c classifier) omittedInput(found issue.Issue) *inputs.Input {
 	for _, argument := range found.Involved {
 		// The module sets this argument by default, so the module must also set the arguments that the provider
 		// requires with it.
-		if argument.IsSet && !c.isCallers(argument.Node, found.Inputs) && found.ByDefault {
+		if argument.IsSet && !c.isSetByCaller(argument.Node, found.Inputs) && found.ByDefault {
 			return nil
 		}
 		// The caller did give a value for the missing argument, and the module failed to pass it on.
-		if !argument.IsSet && len(found.Inputs) > 0 && c.isLost(argument.Node, found.Inputs) {
+		if !argument.IsSet && len(found.Inputs) > 0 && c.givesValueFor(argument.Node, found.Inputs) {
 			return nil
 		}
 	}
 	if companion := c.companionInput(found); companion != nil {
 		return companion
 	}
-	for _, in := range c.space.Of(found.Nodes()...).Unset(found.Inputs) {
-		if !c.isCallersToSet(found, in) {
+	for _, in := range c.space.DependenciesOf(found.Nodes()...).UnsetInputs(found.Inputs) {
+		if !c.shouldCallerSet(found, in) {
 			continue
 		}
 		// An empty string counts as the caller's omission even if no replacement works, since the provider may
@@ -128,9 +128,9 @@ func (c classifier) omittedInput(found issue.Issue) *inputs.Input {
 
 // givesValueFor reports whether an input set gives a non-empty string to an input that an argument takes its value
 // from unchanged.
-func (c classifier) isLost(node *eval.Node, set inputs.Set) bool {
+func (c classifier) givesValueFor(node *eval.Node, set inputs.Set) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.Choice) bool {
-		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.Of(node).Unchanged(), choice.Input)
+		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.DependenciesOf(node).PassedUnchanged(), choice.Input)
 	})
 }
 
@@ -142,16 +142,16 @@ func (c classifier) companionInput(found issue.Issue) *inputs.Input {
 		return nil
 	}
 	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		return argument.IsSet && c.isCallers(argument.Node, found.Inputs)
+		return argument.IsSet && c.isSetByCaller(argument.Node, found.Inputs)
 	})
 	var companions []*inputs.Input
 	for _, argument := range found.Involved {
 		if argument.IsSet {
 			continue
 		}
-		companions = append(companions, c.space.Of(argument.Node).Content()...)
+		companions = append(companions, c.space.DependenciesOf(argument.Node).ContentSources()...)
 		if callerAskedForIt {
-			companions = append(companions, c.space.Of(argument.Node).Reads()...)
+			companions = append(companions, c.space.DependenciesOf(argument.Node).Reads()...)
 		}
 	}
 	// Prefer an input that the caller has not set yet, since that is the more likely one to be forgotten.
@@ -163,15 +163,15 @@ func (c classifier) companionInput(found issue.Issue) *inputs.Input {
 
 // shouldCallerSet reports whether a caller whose inputs cause the fault could reasonably be expected to set this
 // input as well.
-func (c classifier) isCallersToSet(found issue.Issue, in *inputs.Input) bool {
+func (c classifier) shouldCallerSet(found issue.Issue, in *inputs.Input) bool {
 	switch {
 	case found.Kind == finding.EvalError:
 		// A module's expression should handle a null default itself. But it cannot invent a name, a list element
 		// or a map key, so the caller has to give those.
-		isIndexed := slices.ContainsFunc(c.space.OfRange(found.Node, found.Culprit).Unchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsElement() })
+		isIndexed := slices.ContainsFunc(c.space.DependenciesOfRange(found.Node, found.Culprit).PassedUnchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsElement() })
 		isMissingElement := isIndexed && !found.IsAboutNull()
 		isLeftEmpty := in.DefaultsToEmptyText() || isMissingElement
-		isCompanion := !found.ByDefault && isLeftEmpty && mayLackValue(found.Fault, in)
+		isCompanion := !found.ByDefault && isLeftEmpty && mayBeMissingInput(found.Fault, in)
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsAboutNull()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
@@ -191,16 +191,16 @@ func (c classifier) failsByDefault(found issue.Issue) bool {
 	}
 	// If the module has required variables, a variable with a null default may be one more that every caller is
 	// expected to set.
-	if found.IsAboutNull() && c.space.HasRequired() && c.space.CouldBeSet(found.Node) {
+	if found.IsAboutNull() && c.space.HasRequiredVariable() && c.space.ReadsEmptyByDefault(found.Node) {
 		return false
 	}
 	for node := range found.Object.AllNodes() {
-		for _, choice := range c.space.RequiredBy(node) {
+		for _, choice := range c.space.RequiredVariableChoices(node) {
 			if choice.IsUnexpected() || c.prober.stopped() {
 				continue
 			}
 			result := c.prober.retry(found.Fault, inputs.Set{choice})
-			if _, remains := result.find(found.Key); result.Succeeded() && !remains {
+			if _, remains := result.findFault(found.Key); result.Succeeded() && !remains {
 				return false
 			}
 		}

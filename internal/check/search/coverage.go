@@ -57,7 +57,7 @@ func (c *Coverage) has(node *eval.Node, state eval.State) bool {
 
 // needsExample reports whether an input set is worth recording for an argument's state, because there is no
 // example of that state yet or this one is better.
-func (c *Coverage) wants(state nodeState, set inputs.Set) bool {
+func (c *Coverage) needsExample(state nodeState, set inputs.Set) bool {
 	example, seen := c.examples[state]
 	return !seen || isBetterSeed(set, example)
 }

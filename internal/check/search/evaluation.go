@@ -27,7 +27,7 @@ type Evaluation struct {
 
 // findFault returns the fault with the given key. If several instances have it, it prefers an instance that is
 // certain to exist.
-func (e *Evaluation) find(key issue.Key) (found issue.Fault, ok bool) {
+func (e *Evaluation) findFault(key issue.Key) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
 		if canImprove := !ok || found.Uncertain; canImprove && fault.Key == key {
 			found, ok = fault, true
@@ -49,7 +49,7 @@ func (e *Evaluation) Reaches(node *eval.Node) bool {
 
 // HasState reports whether an argument or block was in the given state, such as present or absent, in any
 // instance.
-func (e *Evaluation) Shows(node *eval.Node, state eval.State) bool {
+func (e *Evaluation) HasState(node *eval.Node, state eval.State) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.Visit) bool { return visit.Node == node && visit.State == state })
 }
 

@@ -31,18 +31,18 @@ const (
 // argument's own inputs are varied. This is how the search reaches arguments behind a count or inside a dynamic
 // block.
 type explorer struct {
-	prober     *Prober
-	space      *inputs.Space
-	candidates *candidates
-	coverage   *Coverage
+	prober   *Prober
+	space    *inputs.Space
+	faults   *faultCollector
+	coverage *Coverage
 
 	queue  [phaseCount][]func()
 	tried  map[eval.Hash]bool
 	result Result
 }
 
-func newExplorer(prober *Prober, space *inputs.Space, found *candidates) *explorer {
-	return &explorer{prober: prober, space: space, candidates: found, coverage: newCoverage(), tried: map[eval.Hash]bool{}}
+func newExplorer(prober *Prober, space *inputs.Space, found *faultCollector) *explorer {
+	return &explorer{prober: prober, space: space, faults: found, coverage: newCoverage(), tried: map[eval.Hash]bool{}}
 }
 
 func (e *explorer) schedule(when phase, job func()) { e.queue[when] = append(e.queue[when], job) }
@@ -98,7 +98,7 @@ func (e *explorer) try(set inputs.Set) *Evaluation {
 	}
 	e.result.HasInstance = e.result.HasInstance || result.Instances > 0
 	e.result.Validated = e.result.Validated || len(result.Bodies) > 0
-	e.candidates.addAll(result)
+	e.faults.addAll(result)
 	// Values from variable files and examples are tested as they are, and are not used as starting points for
 	// varying an argument.
 	if !set.Has(inputs.Supplied) {
@@ -111,10 +111,10 @@ func (e *explorer) try(set inputs.Set) *Evaluation {
 
 func (e *explorer) recordVisit(visit eval.Visit, set inputs.Set) {
 	state := nodeState{visit.Node, visit.State}
-	if !e.coverage.wants(state, set) {
+	if !e.coverage.needsExample(state, set) {
 		return
 	}
-	example := e.prober.Shrink(set, func(smaller inputs.Set) bool { return e.prober.Evaluate(smaller).Shows(state.node, state.state) })
+	example := e.prober.Shrink(set, func(smaller inputs.Set) bool { return e.prober.Evaluate(smaller).HasState(state.node, state.state) })
 	if e.coverage.add(state, example) {
 		e.schedule(singles, func() { e.varyNode(state.node, example) })
 	}

@@ -12,30 +12,30 @@ import (
 
 // inputRefiner prepares the inputs that are reported with an issue. It makes their values as small as possible,
 // and adds what real Terraform needs to get as far as the fault.
-type finisher struct {
+type inputRefiner struct {
 	prober *Prober
 	space  *inputs.Space
 	start  inputs.Set
 }
 
-func (f finisher) finish(found issue.Issue) issue.Issue {
+func (f inputRefiner) refine(found issue.Issue) issue.Issue {
 	f.prober.renewReserve()
 	if found.Inputs.Has(inputs.Supplied) || found.Inputs.Has(inputs.Unexpected) || slices.ContainsFunc(found.Inputs, hasSeveralElements) {
 		found.Inputs = f.space.Trim(found.Inputs, func(set inputs.Set) bool { return f.reproducesExactly(found.Fault, set) })
-		f.blameTrimmed(&found)
+		f.demoteIfGenerated(&found)
 	}
 	if found.Severity == finding.Note {
 		return found
 	}
-	return f.clearBlockers(found)
+	return f.avoidUpstreamFaults(found)
 }
 
 // demoteIfGenerated checks again, after an issue's inputs were trimmed, whether a value that check made up is to
 // blame. Only the first element of a collection is examined, so a made-up value in a later element shows only once
 // the elements before it are gone.
-func (f finisher) blameTrimmed(found *issue.Issue) {
+func (f inputRefiner) demoteIfGenerated(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.Has(inputs.Generated) {
-		if reason := (classifier{prober: f.prober, space: f.space}).generatedReason(*found); reason != "" {
+		if reason := (classifier{prober: f.prober, space: f.space}).generatedValueReason(*found); reason != "" {
 			found.Demote(reason)
 		}
 	}
@@ -47,33 +47,33 @@ func hasSeveralElements(choice *inputs.Choice) bool {
 
 // reproducesExactly reports whether an input set causes the fault with no new error message. A new message would
 // mean a different error in the same location.
-func (f finisher) reproducesExactly(fault issue.Fault, set inputs.Set) bool {
+func (f inputRefiner) reproducesExactly(fault issue.Fault, set inputs.Set) bool {
 	if f.prober.stopped() {
 		return false
 	}
-	again, found := f.prober.retry(fault, set).find(fault.Key)
+	again, found := f.prober.retry(fault, set).findFault(fault.Key)
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
 // avoidUpstreamFaults adds inputs to an issue so that the things which its resource depends on do not fail first.
 // If the issue's own inputs still make one of them fail, the issue becomes a note.
-func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
+func (f inputRefiner) avoidUpstreamFaults(found issue.Issue) issue.Issue {
 	upstream := found.Object.Upstream()
-	for _, blocker := range f.blockers(upstream, found.Inputs) {
+	for _, blocker := range f.upstreamFaults(upstream, found.Inputs) {
 		found.Blockers = append(found.Blockers, blocker.Key)
 	}
 	found.Inputs = f.prober.lowerCost(found.Inputs, func(set inputs.Set) (int, []*inputs.Choice) {
 		if !f.reproducesExactly(found.Fault, set) {
 			return len(upstream) * costOfUnreached, nil
 		}
-		blockers := f.blockers(upstream, set)
+		blockers := f.upstreamFaults(upstream, set)
 		return len(blockers), f.remedies(blockers, set)
 	})
-	if again, ok := f.prober.retry(found.Fault, found.Inputs).find(found.Key); ok {
+	if again, ok := f.prober.retry(found.Fault, found.Inputs).findFault(found.Key); ok {
 		found.Messages, found.Value = again.Messages, again.Value
 	}
-	byDefault := f.blockers(upstream, f.start)
-	for _, blocker := range f.blockers(upstream, found.Inputs) {
+	byDefault := f.upstreamFaults(upstream, f.start)
+	for _, blocker := range f.upstreamFaults(upstream, found.Inputs) {
 		if !slices.ContainsFunc(byDefault, func(other issue.Fault) bool { return other.Key == blocker.Key }) {
 			found.Demote(issue.BlockedUpstream)
 		}
@@ -83,7 +83,7 @@ func (f finisher) clearBlockers(found issue.Issue) issue.Issue {
 
 // upstreamFaults returns the errors that an input set causes in the given dependencies. Terraform would stop at
 // those before it got to the resource that is being searched.
-func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Fault {
+func (f inputRefiner) upstreamFaults(upstream []*eval.Object, set inputs.Set) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range upstream {
 		if object.Kind != eval.Variable && !f.prober.stopped() {
@@ -95,7 +95,7 @@ func (f finisher) blockers(upstream []*eval.Object, set inputs.Set) []issue.Faul
 
 // remedies returns values to try that may remove the faults: first the candidate values of every input that the
 // faulty arguments read, and then other sample strings for the values that check made up.
-func (f finisher) remedies(faults []issue.Fault, set inputs.Set) []*inputs.Choice {
+func (f inputRefiner) remedies(faults []issue.Fault, set inputs.Set) []*inputs.Choice {
 	var choices, alternatives []*inputs.Choice
 	for _, fault := range faults {
 		for _, node := range fault.Nodes() {

@@ -22,9 +22,9 @@ func (e *explorer) coverPairs() {
 			if e.prober.OutOfBudget() {
 				return
 			}
-			if table.open[i][j] {
-				table.close([]int{i, j})
-				table.close(e.tryRow(seed, table.choices, table.row(i, j)))
+			if table.untested[i][j] {
+				table.markCovered([]int{i, j})
+				table.markCovered(e.tryRow(seed, table.choices, table.buildRow(i, j)))
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) 
 			add(part[:len(part)/2])
 			add(part[len(part)/2:])
 		default:
-			e.candidates.addAll(result)
+			e.faults.addAll(result)
 		}
 	}
 	if e.prober.Evaluate(set).Succeeded() {
@@ -77,8 +77,8 @@ func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) 
 
 // pairTable records which pairs of candidate input values have not yet been tested together.
 type pairTable struct {
-	choices []*inputs.Choice
-	open    [][]bool
+	choices  []*inputs.Choice
+	untested [][]bool
 }
 
 // maxPaired limits how many candidate values go into the table of pairs, whose size is their square. A resource
@@ -92,14 +92,14 @@ func newPairTable(choices []*inputs.Choice) *pairTable {
 		for j, other := range table.choices {
 			row[j] = !choice.Excludes(other)
 		}
-		table.open = append(table.open, row)
+		table.untested = append(table.untested, row)
 	}
 	return table
 }
 
 // buildRow returns the indexes of candidate values to test together. It starts from one untested pair, and keeps
 // adding the value that forms the most untested pairs with those already taken.
-func (t *pairTable) row(first, second int) []int {
+func (t *pairTable) buildRow(first, second int) []int {
 	const excluded = -1
 	gains := make([]int, len(t.choices))
 	var row []int
@@ -108,7 +108,7 @@ func (t *pairTable) row(first, second int) []int {
 		for j, other := range t.choices {
 			if t.choices[i].Excludes(other) {
 				gains[j] = excluded
-			} else if gains[j] != excluded && t.open[i][j] {
+			} else if gains[j] != excluded && t.untested[i][j] {
 				gains[j]++
 			}
 		}
@@ -121,10 +121,10 @@ func (t *pairTable) row(first, second int) []int {
 	return row
 }
 
-func (t *pairTable) close(row []int) {
+func (t *pairTable) markCovered(row []int) {
 	for _, i := range row {
 		for _, j := range row {
-			t.open[i][j] = false
+			t.untested[i][j] = false
 		}
 	}
 }

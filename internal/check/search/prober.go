@@ -33,8 +33,8 @@ type Prober struct {
 	evaluator *eval.Evaluator
 	// failingByDefault holds the validations and preconditions that reject the default values. They are evaluated
 	// for every input set, even one that changes none of their variables.
-	strict []*eval.Node
-	bodies map[bodyKey][]issue.Fault
+	failingByDefault []*eval.Node
+	bodies           map[bodyKey][]issue.Fault
 
 	evaluations                int
 	budget, reserve, hardLimit int
@@ -52,25 +52,25 @@ func NewProber(ctx context.Context, module *Module, target *eval.Object, budget 
 	reserve := min(max(budget, minReserve), maxReserve)
 	return &Prober{
 		Target: target, ctx: ctx, space: module.Space, validator: module.Validator, evaluator: module.Program.NewEvaluator(),
-		strict: module.Start.strict, bodies: map[bodyKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
+		failingByDefault: module.Start.failingByDefault, bodies: map[bodyKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
 	}
 }
 
 // Err returns the error that stopped the Prober, if any.
 func (p *Prober) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
-func (p *Prober) spent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
+func (p *Prober) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
 
 // OutOfBudget reports whether the search should stop trying new input sets. Faults that were already found may
 // still be minimised.
-func (p *Prober) OutOfBudget() bool { return p.spent() >= p.budget || p.stopped() }
+func (p *Prober) OutOfBudget() bool { return p.budgetSpent() >= p.budget || p.stopped() }
 
 // stopped reports whether all evaluation must end, even the minimising of known faults, because the reserve is
 // spent or an error has occurred.
-func (p *Prober) stopped() bool { return p.spent() >= p.hardLimit || p.Err() != nil }
+func (p *Prober) stopped() bool { return p.budgetSpent() >= p.hardLimit || p.Err() != nil }
 
 // renewReserve allows a full reserve of further evaluations from now on, however many were spent before.
-func (p *Prober) renewReserve() { p.hardLimit = p.spent() + p.reserve }
+func (p *Prober) renewReserve() { p.hardLimit = p.budgetSpent() + p.reserve }
 
 // Evaluate evaluates the Prober's target under an input set, without asking the provider to validate it.
 func (p *Prober) Evaluate(set inputs.Set) *Evaluation { return p.EvaluateObject(p.Target, set) }
@@ -86,7 +86,7 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 		return result
 	}
 	run := p.evaluator.Run(values)
-	for _, condition := range append(p.space.Conditions(set), p.strict...) {
+	for _, condition := range append(p.space.Conditions(set), p.failingByDefault...) {
 		answer, _ := run.EvaluateCondition(condition)
 		if answer == eval.Refused && !slices.Contains(result.RefusedBy, condition) {
 			result.Refused = true
@@ -141,6 +141,6 @@ func (p *Prober) retryObject(object *eval.Object, fault issue.Fault, set inputs.
 
 // reproduces reports whether the fault occurs under an input set.
 func (p *Prober) reproduces(fault issue.Fault, set inputs.Set) bool {
-	_, found := p.retry(fault, set).find(fault.Key)
+	_, found := p.retry(fault, set).findFault(fault.Key)
 	return found
 }

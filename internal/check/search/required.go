@@ -47,7 +47,7 @@ func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []
 			continue
 		}
 		for _, fault := range prober.Validate(object, start).Faults {
-			if fault.StopsEngine() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.DemandsCompanion() {
+			if fault.StopsEngine() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.LacksCompanionArgument() {
 				found = append(found, issue.Issue{Fault: fault, Object: object})
 			}
 		}
@@ -57,19 +57,19 @@ func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []
 
 // emptyDefaultFaults describes the faults that one variable's empty default causes: the first of them, their
 // number, and a value that removes the first.
-type breakage struct {
+type emptyDefaultFaults struct {
 	first  issue.Issue
 	remedy *inputs.Choice
 	faults int
 }
 
 // mostNeededVariable returns the unset variable that removes the most faults when it is given a value, or nil.
-func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.Set, prober *Prober) (*inputs.Input, breakage) {
+func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.Set, prober *Prober) (*inputs.Input, emptyDefaultFaults) {
 	var best *inputs.Input
-	broken := map[*inputs.Input]breakage{}
+	broken := map[*inputs.Input]emptyDefaultFaults{}
 	for _, found := range faults {
-		for _, variable := range space.Of(found.Nodes()...).Unset(start) {
-			if !variable.MayBeRequired() || !mayLackValue(found.Fault, variable) {
+		for _, variable := range space.DependenciesOf(found.Nodes()...).UnsetInputs(start) {
+			if !variable.MayBeRequired() || !mayBeMissingInput(found.Fault, variable) {
 				continue
 			}
 			remedy := findRemedy(prober, space, found, start, variable)
@@ -78,7 +78,7 @@ func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.
 			}
 			sum, seen := broken[variable]
 			if !seen {
-				sum = breakage{first: found, remedy: remedy}
+				sum = emptyDefaultFaults{first: found, remedy: remedy}
 			}
 			sum.faults++
 			broken[variable] = sum
@@ -93,7 +93,7 @@ func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.
 // mayBeMissingInput reports whether a fault may simply mean that the caller has to set the variable. Two faults
 // are the module's own mistake instead: a default of the wrong type for its argument, and reading from a null list
 // or object for an argument that the provider does not require.
-func mayLackValue(fault issue.Fault, variable *inputs.Input) bool {
+func mayBeMissingInput(fault issue.Fault, variable *inputs.Input) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
 	}
@@ -113,12 +113,12 @@ func isRequiredByProvider(node *eval.Node) bool {
 // one that the provider rejects for a different reason, since a real caller would know a valid value.
 func findRemedy(prober *Prober, space *inputs.Space, found issue.Issue, set inputs.Set, in *inputs.Input) *inputs.Choice {
 	var partial *inputs.Choice
-	for _, choice := range space.Substitutes(in, valuesInMessage(found.Fault)...) {
+	for _, choice := range space.NonEmptyChoices(in, valuesInMessage(found.Fault)...) {
 		if prober.stopped() {
 			break
 		}
 		result := prober.retryObject(found.Object, found.Fault, set.With(choice))
-		again, remains := result.find(found.Key)
+		again, remains := result.findFault(found.Key)
 		removesResource := result.Instances == 0 && !result.Reaches(found.Node)
 		fillsBlank := isBlankText(found.Value) && !isBlankText(again.Value)
 		switch {

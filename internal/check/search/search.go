@@ -63,9 +63,9 @@ type Result struct {
 // fails or the context ends.
 func Run(ctx context.Context, module *Module, target *eval.Object) (Result, error) {
 	prober := NewProber(ctx, module, target, module.Budgets[target])
-	found := &candidates{prober: prober, classifier: classifier{prober: prober, space: module.Space}, byKey: map[issue.Key]*candidate{}}
+	found := &faultCollector{prober: prober, classifier: classifier{prober: prober, space: module.Space}, byKey: map[issue.Key]*faultRecord{}}
 	result := newExplorer(prober, module.Space, found).explore(module.Start.Inputs, module.Supplied)
-	result.Issues = found.issues(finisher{prober: prober, space: module.Space, start: module.Start.Inputs})
+	result.Issues = found.issues(inputRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit
 	return result, prober.Err()
 }

@@ -24,7 +24,7 @@ type Start struct {
 	Issues []issue.Issue
 
 	// failingByDefault holds the validations and preconditions that reject the default values.
-	strict []*eval.Node
+	failingByDefault []*eval.Node
 }
 
 // FindStart looks for inputs that pass the module's validations and preconditions and do not break it, and stores
@@ -32,7 +32,7 @@ type Start struct {
 func FindStart(ctx context.Context, module *Module) error {
 	module.Start = evaluateDefaults(module)
 	prober := NewProber(ctx, module, nil, DefaultBudget)
-	set := acceptedInputs(prober, module)
+	set := findAcceptedInputs(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
 		module.Start.RefusedBy = result.RefusedBy
 		return prober.Err()
@@ -50,10 +50,10 @@ func evaluateDefaults(module *Module) Start {
 		for _, condition := range object.Conditions {
 			answer, failure := run.EvaluateCondition(condition)
 			if answer == eval.Refused {
-				start.strict = append(start.strict, condition)
+				start.failingByDefault = append(start.failingByDefault, condition)
 			}
 			// A condition may be false under the defaults, but it should not fail to evaluate.
-			if failure != nil && len(module.Space.RequiredBy(condition)) == 0 {
+			if failure != nil && len(module.Space.RequiredVariableChoices(condition)) == 0 {
 				fault := issue.FromFailure(eval.Failure{Node: condition, Diagnostic: failure})
 				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
 			}
@@ -65,7 +65,7 @@ func evaluateDefaults(module *Module) Start {
 // findAcceptedInputs looks for an input set that passes the module's validations and preconditions. It tries
 // single values, then the user's and the examples' values, then pairs. If all are rejected, it returns the set
 // that came closest.
-func acceptedInputs(prober *Prober, module *Module) inputs.Set {
+func findAcceptedInputs(prober *Prober, module *Module) inputs.Set {
 	nearest := prober.Repair(nil, nil)
 	refusedBy := prober.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {

@@ -49,26 +49,26 @@ func (e *explorer) varyNode(node *eval.Node, example inputs.Set) {
 func (e *explorer) scheduleCombinations(node *eval.Node, seed inputs.Set, choices []*inputs.Choice) {
 	if !seed.Has(inputs.Unexpected) {
 		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.Choice).IsUnexpected)
-		e.schedule(pairsForOneNode, func() { e.combine(seed, nil, expected, 2) })
+		e.schedule(pairsForOneNode, func() { e.tryCombinations(seed, nil, expected, 2) })
 	}
-	e.schedule(unexpectedPairs, func() { e.combine(seed, nil, choices, 2) })
+	e.schedule(unexpectedPairs, func() { e.tryCombinations(seed, nil, choices, 2) })
 	e.schedule(manyAtOnce, func() { e.switchAtRandom(node, seed, choices) })
 	if n := len(choices); n*(n-1)*(n-2)/6 <= maxTriples {
-		e.schedule(triples, func() { e.combine(seed, nil, choices, 3) })
+		e.schedule(triples, func() { e.tryCombinations(seed, nil, choices, 3) })
 	}
 }
 
 // tryCombinations tries the seed inputs with every combination of size candidate values that are compatible with
 // each other.
 // picked holds the values that the recursion has taken so far.
-func (e *explorer) combine(seed, picked inputs.Set, choices []*inputs.Choice, size int) {
+func (e *explorer) tryCombinations(seed, picked inputs.Set, choices []*inputs.Choice, size int) {
 	if len(picked) == size {
 		e.try(seed.With(picked...))
 		return
 	}
 	for i := 0; i < len(choices) && !e.prober.OutOfBudget(); i++ {
 		if picked.Admits(choices[i]) {
-			e.combine(seed, picked.With(choices[i]), choices[i+1:], size)
+			e.tryCombinations(seed, picked.With(choices[i]), choices[i+1:], size)
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (e *explorer) pairStates(done int) {
 
 // needsExtraInputs reports whether putting an argument in a state takes more inputs than just getting the argument
 // evaluated. A failed state, and one that needs an unexpected null, do not count.
-func (e *explorer) isVariation(state nodeState) bool {
+func (e *explorer) needsExtraInputs(state nodeState) bool {
 	example := e.coverage.examples[state]
 	return state.state != eval.Failed && !e.coverage.seeds[state.node].Includes(example) &&
 		!slices.ContainsFunc(example, (*inputs.Choice).IsUnexpectedNull)
@@ -164,7 +164,7 @@ func (e *explorer) tryTogether(one, other nodeState, unexpected bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.Has(inputs.Unexpected) || b.Has(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != unexpected || !e.isVariation(one) || !e.isVariation(other) || e.prober.OutOfBudget() {
+	if one.node == other.node || holdsUnexpected != unexpected || !e.needsExtraInputs(one) || !e.needsExtraInputs(other) || e.prober.OutOfBudget() {
 		return
 	}
 	set := a.With(b...)

@@ -22,7 +22,9 @@ var lateExpressions = strings.NewReplacer(
 	`"`+inputs.SensitiveText+`"`, `sensitive("example")`,
 )
 
-func needsCaller(arguments string) bool { return lateExpressions.Replace(arguments) != arguments }
+func needsCallingModule(arguments string) bool {
+	return lateExpressions.Replace(arguments) != arguments
+}
 
 // writeCaller writes a root module that calls the checked module with unknown or sensitive values, and a test for
 // it. The new module gets its own folder, so that the other tests can run without another init.
@@ -41,7 +43,7 @@ func (g Generator) writeCaller(dir string, found issue.Issue, arguments string) 
 	}
 	module := fmt.Sprintf("%s# Run init and test in this folder.\n\nterraform {\nrequired_providers {\n%s}\n}\n\n"+
 		"resource \"terraform_data\" \"unknown\" {\ninput = \"example\"\n}\n\nmodule \"checked\" {\nsource = %s\n\n%s}\n",
-		g.heading(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(arguments))
+		g.headerComment(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(arguments))
 	if err := writeFile(filepath.Join(dir, "main.tf"), module); err != nil {
 		return err
 	}

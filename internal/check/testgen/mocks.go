@@ -72,7 +72,7 @@ func (g Generator) mockDefaults(source string) string {
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
 		for node := range object.AllNodes() {
-			for owner, name := range node.Members {
+			for owner, name := range node.AttributesRead {
 				header := map[addrs.Mode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
 				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
 					header += fmt.Sprintf(" %q", owner.Resource.Type)
@@ -86,7 +86,7 @@ func (g Generator) mockDefaults(source string) string {
 	}
 	var text strings.Builder
 	for _, header := range slices.Sorted(maps.Keys(defaults)) {
-		fmt.Fprintf(&text, "%s {\ndefaults = {\n%s}\n}\n", header, assignments(defaults[header]))
+		fmt.Fprintf(&text, "%s {\ndefaults = {\n%s}\n}\n", header, formatAssignments(defaults[header]))
 	}
 	return text.String()
 }
@@ -95,7 +95,7 @@ func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (
 	if field == nil || !field.Computed {
 		return cty.NilVal, false
 	}
-	isUnsetFilter := resource.Mode == addrs.Data && !g.isWritten(resource.Type, field.Name)
+	isUnsetFilter := resource.Mode == addrs.Data && !g.isArgumentWritten(resource.Type, field.Name)
 	if field.Optional && !isUnsetFilter {
 		return cty.NilVal, false
 	}
@@ -121,7 +121,7 @@ const arnPartition = "aws"
 
 // isArgumentWritten reports whether any resource of a type sets the named argument. Terraform rejects a mock value
 // for an argument that is set.
-func (g Generator) isWritten(typeName, name string) bool {
+func (g Generator) isArgumentWritten(typeName, name string) bool {
 	for module := range g.Program.Root.Config.All() {
 		for _, resource := range module.Resources {
 			if resource.Type != typeName {

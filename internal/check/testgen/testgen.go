@@ -33,7 +33,7 @@ type Generator struct {
 	Policy  redact.Policy
 	// HidesUserValue reports whether a variable's value holds something that the user gave, and so must not be
 	// written into a test.
-	Withholds func(variable string, value cty.Value) bool
+	HidesUserValue func(variable string, value cty.Value) bool
 }
 
 // Write writes a test for each issue into dir. Each gets its own file, because Terraform skips the rest of a file
@@ -49,14 +49,14 @@ func (g Generator) Write(dir string, issues []issue.Issue) error {
 		arguments := g.arguments(found.Inputs)
 		switch {
 		case found.Kind == finding.InputIgnored:
-		case needsCaller(arguments):
+		case needsCallingModule(arguments):
 			err = g.writeCaller(filepath.Join(dir, name), found, arguments)
 		default:
 			if arguments != "" {
 				arguments = "\nvariables {\n" + arguments + "}\n"
 			}
 			err = writeFile(filepath.Join(dir, name+".tftest.hcl"),
-				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.heading(found), mocks, name, g.command(found), arguments, assertion(found)))
+				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.headerComment(found), mocks, name, g.runCommand(found), arguments, assertion(found)))
 		}
 		if err != nil {
 			return err
@@ -65,7 +65,7 @@ func (g Generator) Write(dir string, issues []issue.Issue) error {
 	return nil
 }
 
-func (g Generator) heading(found issue.Issue) string {
+func (g Generator) headerComment(found issue.Issue) string {
 	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Policy.Secrets.Scrub(found.Headline()))
 	return "# Written by tfwitness check.\n# " + strings.ReplaceAll(title, "\n", " ") + "\n"
 }
@@ -89,7 +89,7 @@ func testName(found issue.Issue) string {
 
 // runCommand returns the command for a test's run block. That is "plan", unless only an apply shows the fault and
 // every provider is mocked, so that the apply can touch nothing real.
-func (g Generator) command(found issue.Issue) string {
+func (g Generator) runCommand(found issue.Issue) string {
 	if found.ShowsOnlyInApply() && g.isWhollyMocked() {
 		return "apply"
 	}
@@ -119,13 +119,13 @@ func (g Generator) isWhollyMocked() bool {
 // arguments returns a line of HCL for each variable that an input set gives a value. A secret or a value of the
 // user's is replaced by a comment.
 func (g Generator) arguments(set inputs.Set) string {
-	shown, hidden := g.Space.Shown(set, g.Policy.Secrets)
+	shown, hidden := g.Space.ShowableValues(set, g.Policy.Secrets)
 	var text strings.Builder
 	for _, name := range hidden {
 		fmt.Fprintf(&text, "# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(shown)) {
-		if g.Withholds(name, shown[name]) {
+		if g.HidesUserValue(name, shown[name]) {
 			fmt.Fprintf(&text, "# The value of %q is one that you gave, so it is left out. Give it to the test as you gave it to check, or use --show-values.\n", name)
 			delete(shown, name)
 		}
@@ -137,10 +137,10 @@ func (g Generator) arguments(set inputs.Set) string {
 			delete(shown, name)
 		}
 	}
-	return text.String() + assignments(shown)
+	return text.String() + formatAssignments(shown)
 }
 
-func assignments(values map[string]cty.Value) string {
+func formatAssignments(values map[string]cty.Value) string {
 	file := hclwrite.NewEmptyFile()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		file.Body().SetAttributeValue(name, values[name])

@@ -50,7 +50,7 @@ func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []pr
 		default:
 			continue
 		}
-		next.locate(schema, protocol.DiagnosticPath(diagnostic))
+		next.resolvePaths(schema, protocol.DiagnosticPath(diagnostic))
 		parsed = append(parsed, next)
 	}
 	slices.SortFunc(parsed, func(a, b providerDiagnostic) int {
@@ -59,7 +59,7 @@ func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []pr
 	return parsed
 }
 
-func (d *providerDiagnostic) locate(schema *protocol.Block, path cty.Path) {
+func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path) {
 	var names []string
 	index := 0
 	for _, step := range path {

@@ -37,8 +37,8 @@ func locateFault(resource *eval.Object, body eval.Body, diagnostic providerDiagn
 		Key:      issue.Key{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
 		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text},
 	}
-	visit := nearestVisit(body, diagnostic)
-	if inner, ok := quotedWithin(body, diagnostic, visit); ok {
+	visit := bestMatchingArgument(body, diagnostic)
+	if inner, ok := quotedArgumentInBlock(body, diagnostic, visit); ok {
 		visit, fault.Path, fault.Label = inner, inner.Node.Path, inner.Node.Path
 	}
 	if visit.Node != nil {
@@ -65,7 +65,7 @@ func involvedArguments(body eval.Body, diagnostic providerDiagnostic) []issue.In
 	var involved []issue.InvolvedArgument
 	for _, path := range diagnostic.involved {
 		diagnostic.path = path
-		visit := nearestVisit(body, diagnostic)
+		visit := bestMatchingArgument(body, diagnostic)
 		if visit.Node != nil && visit.Node.Path != path {
 			visit = eval.Visit{}
 		}
@@ -114,7 +114,7 @@ const (
 // bestMatchingArgument returns the evaluated argument or block whose path is the longest prefix of the
 // diagnostic's path. Repeated blocks share a path, so ties are broken by whether the argument is set, then by
 // whether the message quotes its value, then by the block's position.
-func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
+func bestMatchingArgument(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 	var best eval.Visit
 	bestScore := 0
 	for _, visit := range body.Visits {
@@ -127,7 +127,7 @@ func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 		if (visit.State == eval.Absent) == wantsAbsent {
 			score += weightOfState
 		}
-		if isQuoted(diagnostic.text, visit) {
+		if quotesValueOf(diagnostic.text, visit) {
 			score += weightOfQuotation
 		}
 		if visit.Index == diagnostic.index {
@@ -142,12 +142,12 @@ func nearestVisit(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
 
 // quotedArgumentInBlock returns the argument inside a block whose value the error message quotes. It is needed for
 // a set of blocks, where the provider's path stops at the set.
-func quotedWithin(body eval.Body, diagnostic providerDiagnostic, block eval.Visit) (eval.Visit, bool) {
+func quotedArgumentInBlock(body eval.Body, diagnostic providerDiagnostic, block eval.Visit) (eval.Visit, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
 		return eval.Visit{}, false
 	}
 	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.Visit) bool {
-		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !isQuoted(diagnostic.text, visit)
+		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !quotesValueOf(diagnostic.text, visit)
 	})
 	if len(quoted) == 0 {
 		return eval.Visit{}, false
@@ -159,7 +159,7 @@ func quotedWithin(body eval.Body, diagnostic providerDiagnostic, block eval.Visi
 
 // quotesValueOf reports whether an error message quotes a string in an argument's value as the value that was
 // rejected.
-func isQuoted(message string, visit eval.Visit) bool {
+func quotesValueOf(message string, visit eval.Visit) bool {
 	if visit.Node.Role != eval.Argument {
 		return false
 	}

@@ -16,12 +16,12 @@ import (
 
 // ValidateFunc sends one evaluated configuration of a resource to its provider for validation, and returns the
 // diagnostics.
-type Ask func(ctx context.Context, resource *eval.Object, body cty.Value) ([]*pb.Diagnostic, error)
+type ValidateFunc func(ctx context.Context, resource *eval.Object, body cty.Value) ([]*pb.Diagnostic, error)
 
 // Validator has providers validate resource configurations, and caches the answers, so that each distinct
 // configuration is sent only once. It is safe for concurrent use.
 type Validator struct {
-	ask Ask
+	ask ValidateFunc
 
 	mutex   sync.Mutex
 	answers map[bodyKey]func() ([]providerDiagnostic, error)
@@ -33,7 +33,7 @@ type bodyKey struct {
 }
 
 // New returns a Validator with an empty cache.
-func New(ask Ask) *Validator {
+func New(ask ValidateFunc) *Validator {
 	return &Validator{ask: ask, answers: map[bodyKey]func() ([]providerDiagnostic, error){}}
 }
 

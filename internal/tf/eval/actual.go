@@ -62,7 +62,7 @@ func (p *Program) Expand(inputs Inputs, visit func(*Instance) cty.Value) *Expans
 		instances: map[string]*Instance{}, objects: map[string]*Value{}, repetitions: map[string]*result{},
 	}
 	run := e.newRun(e.objectOf)
-	run.reachAll(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
+	run.visitModule(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
 	return e
 }
 
@@ -75,7 +75,7 @@ func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Va
 		}
 		return unknown
 	})
-	return run.configuration(target.Object, run.find(target))
+	return run.configuration(target.Object, run.contextOf(target))
 }
 
 // newRun starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf is
@@ -83,11 +83,11 @@ func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Va
 func (e *Expansion) newRun(objectOf func(*Object, addrs.ResourceInstance) *Value) *Run {
 	run := e.program.NewEvaluator().Run(e.inputs)
 	run.keepKeys = e.keepKeys
-	run.objectOf = func(resource *Object, at instance) *Value {
+	run.objectOf = func(resource *Object, at instanceContext) *Value {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
 		}
-		return objectOf(resource, addrs.ResourceInstance{Module: at.scope.address(), Resource: resource.Resource.Addr(), Key: at.key(resource)})
+		return objectOf(resource, addrs.ResourceInstance{Module: at.scope.address(), Resource: resource.Resource.Addr(), Key: at.instanceKey(resource)})
 	}
 	return run
 }
@@ -133,37 +133,37 @@ func (e *Expansion) evaluate(target *Instance) {
 		}
 		return object
 	})
-	at := run.find(target)
-	run.reachDependencies(target.Object, at.scope)
+	at := run.contextOf(target)
+	run.visitDependsOn(target.Object, at.scope)
 	target.Config, target.Err = run.configuration(target.Object, at)
 
 	// The provider block is evaluated in a separate run, so that what it refers to is not recorded as a dependency
 	// of the resource.
 	run = e.newRun(e.objectOf)
-	target.Provider = run.providerOf(target.Object, run.find(target).scope)
+	target.Provider = run.providerOf(target.Object, run.contextOf(target).scope)
 }
 
 // contextOf returns the context in which this run evaluates a resource instance: its module instance, and its
 // count.index or each.
-func (r *Run) find(target *Instance) instance {
+func (r *Run) contextOf(target *Instance) instanceContext {
 	in := r.root
 	module := r.program.Root
 	for _, step := range target.Addr.Module {
 		call := module.Objects["module."+step.Name]
-		children := r.children(call, in)
-		in = children[slices.IndexFunc(children, func(child *scope) bool { return isSameKey(child.caller.key(call), step.Key) })]
+		children := r.childModuleInstances(call, in)
+		in = children[slices.IndexFunc(children, func(child *moduleInstance) bool { return isSameKey(child.caller.instanceKey(call), step.Key) })]
 		module = call.Child
 	}
 	places := r.instances(target.Object, in)
-	return places[slices.IndexFunc(places, func(at instance) bool { return isSameKey(at.key(target.Object), target.Addr.Key) })]
+	return places[slices.IndexFunc(places, func(at instanceContext) bool { return isSameKey(at.instanceKey(target.Object), target.Addr.Key) })]
 }
 
 func isSameKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
 // configuration evaluates the body of a resource instance or a provider block into an object value.
-func (r *Run) configuration(object *Object, at instance) (cty.Value, error) {
-	w := &walker{run: r, building: object.Schema != nil}
-	value := w.body(object, nil, at)
+func (r *Run) configuration(object *Object, at instanceContext) (cty.Value, error) {
+	w := &bodyWalker{run: r, building: object.Schema != nil}
+	value := w.evaluateBody(object, nil, at)
 	if len(w.Failures) > 0 {
 		// Only the error's summary is shown, because its detail might quote a secret value.
 		return cty.NilVal, fmt.Errorf("tfwitness cannot evaluate it: %s", w.Failures[0].Summary)
@@ -171,7 +171,7 @@ func (r *Run) configuration(object *Object, at instance) (cty.Value, error) {
 	return value, nil
 }
 
-func (r *Run) providerOf(resource *Object, in *scope) ProviderConfig {
+func (r *Run) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
 	module := resource.Module
 	holder, name, block := module.Config.ProviderFor(resource.Resource)
 	for module.Config != holder {
@@ -180,7 +180,7 @@ func (r *Run) providerOf(resource *Object, in *scope) ProviderConfig {
 	}
 	provider := ProviderConfig{Name: in.address().Qualify(name), Block: block, Config: cty.DynamicVal}
 	if object := module.providers[block]; object != nil {
-		if value, err := r.configuration(object, instance{scope: in}); err == nil {
+		if value, err := r.configuration(object, instanceContext{scope: in}); err == nil {
 			provider.Config = value
 		}
 	}
@@ -188,21 +188,21 @@ func (r *Run) providerOf(resource *Object, in *scope) ProviderConfig {
 }
 
 // actualResourceValue returns the value of a reference to a resource, built from the real values of its instances.
-func (r *Run) actualObjects(resource *Object, in *scope, expansion *result) *Value {
+func (r *Run) actualResourceValue(resource *Object, in *moduleInstance, expansion *result) *Value {
 	var objects []cty.Value
 	for _, at := range r.instances(resource, in) {
 		objects = append(objects, r.objectOf(resource, at).withMarks())
 	}
-	return NewValue(arrange(resource.Repetition, expansion, objects))
+	return NewValue(combineInstances(resource.Repetition, expansion, objects))
 }
 
 // visitModule requests the value of every resource instance in a module instance and in its child modules, which
 // causes each to be evaluated.
-func (r *Run) reachAll(module *Module, in *scope, onUnexpanded func(address string)) {
+func (r *Run) visitModule(module *Module, in *moduleInstance, onUnexpanded func(address string)) {
 	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *Object) bool { return o.Resource == nil && o.Child == nil })
 	slices.SortFunc(objects, inOrderOfSource)
 	for _, object := range objects {
-		r.reach(object, in, onUnexpanded)
+		r.visitInstances(object, in, onUnexpanded)
 	}
 }
 
@@ -216,16 +216,16 @@ func inOrderOfSource(a, b *Object) int {
 
 // visitInstances requests the value of every instance of a resource, or of every resource in a module call. If the
 // count or for_each is unknown or fails, it calls onUnexpanded instead.
-func (r *Run) reach(object *Object, in *scope, onUnexpanded func(address string)) {
+func (r *Run) visitInstances(object *Object, in *moduleInstance, onUnexpanded func(address string)) {
 	if object.Repetition != nil {
-		if state := r.repetition(object, in).state; state == Unknown || state == Failed {
+		if state := r.evaluateRepetition(object, in).state; state == Unknown || state == Failed {
 			onUnexpanded(in.address().Qualify(object.AddressInModule()))
 			return
 		}
 	}
 	if object.Child != nil {
-		for _, child := range r.children(object, in) {
-			r.reachAll(object.Child, child, onUnexpanded)
+		for _, child := range r.childModuleInstances(object, in) {
+			r.visitModule(object.Child, child, onUnexpanded)
 		}
 		return
 	}
@@ -236,19 +236,19 @@ func (r *Run) reach(object *Object, in *scope, onUnexpanded func(address string)
 
 // visitDependsOn requests the value of everything that is named in the depends_on of a block, or of any module
 // call that encloses it.
-func (r *Run) reachDependencies(object *Object, in *scope) {
+func (r *Run) visitDependsOn(object *Object, in *moduleInstance) {
 	for _, expr := range object.dependsOn {
 		for _, reference := range expr.Variables() {
 			switch named, _ := object.Module.Resolve(reference); {
 			case named == nil:
 			case named.Resource != nil || named.Child != nil:
-				r.reach(named, in, func(string) {})
+				r.visitInstances(named, in, func(string) {})
 			default:
-				r.named(named, in)
+				r.namedValue(named, in)
 			}
 		}
 	}
 	if in.call != nil {
-		r.reachDependencies(in.call, in.caller.scope)
+		r.visitDependsOn(in.call, in.caller.scope)
 	}
 }

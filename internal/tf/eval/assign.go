@@ -32,7 +32,7 @@ func defaultOf(object *Object) cty.Value {
 	case variable.Required():
 		return cty.DynamicVal
 	case variable.Secret():
-		return object.Module.program.hide(variable.Default)
+		return object.Module.program.hideSecret(variable.Default)
 	default:
 		return variable.Default
 	}
@@ -40,7 +40,7 @@ func defaultOf(object *Object) cty.Value {
 
 // hideSecret keeps a secret value from being shown. When evaluating with real values it marks the value as secret,
 // and in a search for faults it makes the value unknown.
-func (p *Program) hide(secret cty.Value) cty.Value {
+func (p *Program) hideSecret(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)
 	}

@@ -11,7 +11,7 @@ import (
 
 // bodyWalker evaluates the arguments and nested blocks in each instance of a resource or other object, and
 // collects the results.
-type walker struct {
+type bodyWalker struct {
 	ObjectResult
 	run *Run
 	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
@@ -23,8 +23,8 @@ type walker struct {
 	building bool
 }
 
-func (w *walker) visit(node *Node, at instance) *result {
-	outcome := w.run.node(node, at)
+func (w *bodyWalker) evaluateAndRecord(node *Node, at instanceContext) *result {
+	outcome := w.run.evaluateCached(node, at)
 	w.Visits = append(w.Visits, Visit{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
 		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
@@ -33,7 +33,7 @@ func (w *walker) visit(node *Node, at instance) *result {
 }
 
 // nestedBlocks collects the static and dynamic nested blocks of one type within a body.
-type blocks struct {
+type nestedBlocks struct {
 	last    *Node
 	count   int
 	unknown bool
@@ -43,7 +43,7 @@ type blocks struct {
 // evaluateBody evaluates the body of a nested block, or that of the object itself if block is nil. Null arguments
 // and absent blocks do not change the hash, so two resources that would send the same configuration get the same
 // hash.
-func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
+func (w *bodyWalker) evaluateBody(object *Object, block *Node, at instanceContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
 		nodes, schema = block.Children, block.schema
@@ -52,20 +52,20 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 	if w.building {
 		attributes = make(map[string]cty.Value, len(schema.Fields))
 	}
-	var nested map[string]blocks
+	var nested map[string]nestedBlocks
 	for _, node := range nodes {
 		if node.IsBlock() {
 			if nested == nil {
-				nested = map[string]blocks{}
+				nested = map[string]nestedBlocks{}
 			}
-			nested[node.Name] = w.block(node, at, nested[node.Name])
+			nested[node.Name] = w.evaluateBlock(node, at, nested[node.Name])
 			continue
 		}
-		argument := w.visit(node, at)
+		argument := w.evaluateAndRecord(node, at)
 		if argument.state != Absent {
-			w.hash = mix(mix(w.hash, hashText(node.Name)), argument.value.Hash)
+			w.hash = combineHashes(combineHashes(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[node.Name] = w.run.program.inBody(argument.value)
+				attributes[node.Name] = w.run.program.valueForBody(argument.value)
 			}
 		}
 	}
@@ -74,45 +74,45 @@ func (w *walker) body(object *Object, block *Node, at instance) cty.Value {
 	}
 	for _, field := range schema.Fields {
 		if field.IsBlock {
-			w.countBlocks(object, block, field, nested[field.Name], at)
+			w.checkBlockCount(object, block, field, nested[field.Name], at)
 		}
 	}
 	if !w.building {
 		return cty.NilVal
 	}
-	return complete(schema, attributes, nested)
+	return buildBodyValue(schema, attributes, nested)
 }
 
 // valueForBody returns an argument's value for use in a resource's configuration. Sensitivity marks are kept only
 // when evaluating with real values.
-func (p *Program) inBody(value *Value) cty.Value {
+func (p *Program) valueForBody(value *Value) cty.Value {
 	if p.isActual {
 		return value.withMarks()
 	}
 	return value.Value
 }
 
-func (w *walker) block(node *Node, at instance, sum blocks) blocks {
-	places := []instance{at}
+func (w *bodyWalker) evaluateBlock(node *Node, at instanceContext, sum nestedBlocks) nestedBlocks {
+	places := []instanceContext{at}
 	if node.Role == DynamicBlock {
-		expansion := w.visit(node, at)
-		places = w.run.repeat(node, expansion, at)
+		expansion := w.evaluateAndRecord(node, at)
+		places = w.run.contextPerElement(node, expansion, at)
 		if expansion.state == Unknown || expansion.state == Failed {
 			sum.unknown = true
-			w.hash = mix(w.hash, unknown.Hash)
+			w.hash = combineHashes(w.hash, unknown.Hash)
 		}
 	} else {
 		w.Visits = append(w.Visits, Visit{Node: node, State: Present, Index: w.index})
 	}
 	outer := w.index
 	for i, inner := range places {
-		w.hash = mix(w.hash, hashText(node.Name))
+		w.hash = combineHashes(w.hash, hashText(node.Name))
 		w.index = sum.count + i
-		value := w.body(node.Owner, node, inner)
+		value := w.evaluateBody(node.Owner, node, inner)
 		if w.building {
 			sum.values = append(sum.values, value)
 		}
-		w.hash = mix(w.hash, 0)
+		w.hash = combineHashes(w.hash, 0)
 	}
 	w.index = outer
 	if len(places) > 0 || sum.last == nil {
@@ -124,7 +124,7 @@ func (w *walker) block(node *Node, at instance, sum blocks) blocks {
 
 // checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *walker) countBlocks(object *Object, parent *Node, field *protocol.Field, sum blocks, at instance) {
+func (w *bodyWalker) checkBlockCount(object *Object, parent *Node, field *protocol.Field, sum nestedBlocks, at instanceContext) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
@@ -161,15 +161,15 @@ func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
 	return node
 }
 
-func complete(schema *protocol.Block, attributes map[string]cty.Value, nested map[string]blocks) cty.Value {
+func buildBodyValue(schema *protocol.Block, attributes map[string]cty.Value, nested map[string]nestedBlocks) cty.Value {
 	for _, field := range schema.Fields {
 		switch sum := nested[field.Name]; {
 		case sum.unknown:
 			attributes[field.Name] = cty.UnknownVal(field.Type)
 		case sum.count > 0:
-			attributes[field.Name] = collect(field, sum.values)
+			attributes[field.Name] = combineBlocks(field, sum.values)
 		case attributes[field.Name] == cty.NilVal:
-			attributes[field.Name] = absent(field)
+			attributes[field.Name] = absentValue(field)
 		}
 	}
 	return cty.ObjectVal(attributes)

@@ -42,9 +42,9 @@ func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagno
 	}
 	program := &Program{isActual: environment.Actual != nil, functions: table(environment.Dir, environment.Engine)}
 	c := &compiler{Environment: environment, program: program}
-	c.program.Root = c.module(root, nil)
+	c.program.Root = c.compileModule(root, nil)
 	for _, node := range c.nodes {
-		c.link(node)
+		c.resolveReferences(node)
 	}
 	if c.diags.HasErrors() {
 		return nil, c.diags
@@ -65,40 +65,40 @@ type compiler struct {
 	diags   hcl.Diagnostics
 }
 
-func (c *compiler) module(source *config.Module, call *Object) *Module {
+func (c *compiler) compileModule(source *config.Module, call *Object) *Module {
 	module := &Module{Config: source, Call: call, Objects: map[string]*Object{}, program: c.program, providers: map[*config.ProviderBlock]*Object{}}
-	for _, variable := range byName(source.Variables) {
-		object := c.object(module, Variable, "var.", variable.Name, variable.DeclRange)
+	for _, variable := range valuesSortedByKey(source.Variables) {
+		object := c.addObject(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable
-		c.conditions(object, variable.Validations)
+		c.compileConditions(object, variable.Validations)
 	}
-	for _, local := range byName(source.Locals) {
-		object := c.object(module, Local, "local.", local.Name, local.NameRange)
-		object.Nodes = []*Node{c.node(object, Argument, "", local.Expr)}
+	for _, local := range valuesSortedByKey(source.Locals) {
+		object := c.addObject(module, Local, "local.", local.Name, local.NameRange)
+		object.Nodes = []*Node{c.addNode(object, Argument, "", local.Expr)}
 	}
-	for _, resource := range byName(source.Resources) {
-		c.resource(module, resource)
+	for _, resource := range valuesSortedByKey(source.Resources) {
+		c.compileResource(module, resource)
 	}
 	for _, block := range source.Providers {
-		c.providerBlock(module, block)
+		c.compileProviderBlock(module, block)
 	}
-	for _, child := range byName(source.Calls) {
-		c.call(module, child)
+	for _, child := range valuesSortedByKey(source.Calls) {
+		c.compileModuleCall(module, child)
 	}
-	for _, output := range byName(source.Outputs) {
-		object := c.object(module, Output, "output.", output.Name, output.DeclRange)
+	for _, output := range valuesSortedByKey(source.Outputs) {
+		object := c.addObject(module, Output, "output.", output.Name, output.DeclRange)
 		object.Output = output
 		if output.Value != nil {
-			object.Nodes = []*Node{c.node(object, Argument, "", output.Value)}
+			object.Nodes = []*Node{c.addNode(object, Argument, "", output.Value)}
 			object.Nodes[0].Conceal = output.Secret()
 		}
-		c.conditions(object, output.Preconditions)
+		c.compileConditions(object, output.Preconditions)
 		module.Outputs = append(module.Outputs, object)
 	}
 	return module
 }
 
-func byName[T any](items map[string]T) []T {
+func valuesSortedByKey[T any](items map[string]T) []T {
 	sorted := make([]T, 0, len(items))
 	for _, name := range slices.Sorted(maps.Keys(items)) {
 		sorted = append(sorted, items[name])
@@ -106,7 +106,7 @@ func byName[T any](items map[string]T) []T {
 	return sorted
 }
 
-func (c *compiler) object(module *Module, kind Kind, prefix, name string, at hcl.Range) *Object {
+func (c *compiler) addObject(module *Module, kind Kind, prefix, name string, at hcl.Range) *Object {
 	object := &Object{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
 	module.Objects[object.Address] = object
 	if module.Call != nil {
@@ -117,8 +117,8 @@ func (c *compiler) object(module *Module, kind Kind, prefix, name string, at hcl
 	return object
 }
 
-func (c *compiler) node(owner *Object, role Role, name string, expr hcl.Expression) *Node {
-	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: mix(0, Hash(len(c.nodes)+1))}
+func (c *compiler) addNode(owner *Object, role Role, name string, expr hcl.Expression) *Node {
+	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
 		native, diags := config.Native(expr)
 		c.diags = append(c.diags, diags...)
@@ -128,54 +128,54 @@ func (c *compiler) node(owner *Object, role Role, name string, expr hcl.Expressi
 	return node
 }
 
-func (c *compiler) conditions(owner *Object, conditions []config.Condition) {
-	for _, condition := range conditions {
-		owner.Conditions = append(owner.Conditions, c.node(owner, Condition, "", condition.Condition))
+func (c *compiler) compileConditions(owner *Object, compileConditions []config.Condition) {
+	for _, condition := range compileConditions {
+		owner.Conditions = append(owner.Conditions, c.addNode(owner, Condition, "", condition.Condition))
 	}
 }
 
-func (c *compiler) repetition(owner *Object, repetition config.Repetition) {
+func (c *compiler) compileRepetition(owner *Object, compileRepetition config.Repetition) {
 	switch {
-	case repetition.Count != nil:
-		owner.Repetition = c.node(owner, Count, "count", repetition.Count)
-	case repetition.ForEach != nil:
-		owner.Repetition = c.node(owner, ForEach, "for_each", repetition.ForEach)
-	case repetition.Enabled != nil:
-		owner.Repetition = c.node(owner, Enabled, "enabled", repetition.Enabled)
+	case compileRepetition.Count != nil:
+		owner.Repetition = c.addNode(owner, Count, "count", compileRepetition.Count)
+	case compileRepetition.ForEach != nil:
+		owner.Repetition = c.addNode(owner, ForEach, "for_each", compileRepetition.ForEach)
+	case compileRepetition.Enabled != nil:
+		owner.Repetition = c.addNode(owner, Enabled, "enabled", compileRepetition.Enabled)
 	}
 }
 
-func (c *compiler) resource(module *Module, source *config.Resource) {
-	object := c.object(module, Resource, "", source.Address(), source.DeclRange)
+func (c *compiler) compileResource(module *Module, source *config.Resource) {
+	object := c.addObject(module, Resource, "", source.Address(), source.DeclRange)
 	object.Resource = source
 	object.dependsOn = source.DependsOn
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
 	}
-	c.repetition(object, source.Repetition)
-	c.conditions(object, source.Preconditions)
+	c.compileRepetition(object, source.Repetition)
+	c.compileConditions(object, source.Preconditions)
 	if object.Schema != nil {
-		object.Nodes = c.body(object, nil, source.Body, object.Schema)
+		object.Nodes = c.compileBody(object, nil, source.Body, object.Schema)
 		return
 	}
 	// Without a schema, nested blocks cannot be interpreted, so only the top-level arguments are compiled.
 	attributes, _ := source.Body.JustAttributes()
-	for _, attribute := range byName(attributes) {
-		object.Nodes = append(object.Nodes, c.node(object, Argument, attribute.Name, attribute.Expr))
+	for _, attribute := range valuesSortedByKey(attributes) {
+		object.Nodes = append(object.Nodes, c.addNode(object, Argument, attribute.Name, attribute.Expr))
 	}
 }
 
-func (c *compiler) call(module *Module, source *config.Call) {
-	object := c.object(module, Call, "module.", source.Name, source.DeclRange)
+func (c *compiler) compileModuleCall(module *Module, source *config.Call) {
+	object := c.addObject(module, Call, "module.", source.Name, source.DeclRange)
 	object.dependsOn = source.DependsOn
-	c.repetition(object, source.Repetition)
+	c.compileRepetition(object, source.Repetition)
 	if source.Child == nil {
 		return
 	}
-	object.Child = c.module(source.Child, object)
-	for _, attribute := range byName(source.Arguments) {
+	object.Child = c.compileModule(source.Child, object)
+	for _, attribute := range valuesSortedByKey(source.Arguments) {
 		if variable := object.Child.Objects["var."+attribute.Name]; variable != nil {
-			node := c.node(object, Argument, attribute.Name, attribute.Expr)
+			node := c.addNode(object, Argument, attribute.Name, attribute.Expr)
 			node.Receiver, node.Conceal = variable.Variable, variable.Variable.Secret()
 			variable.Argument = node
 			object.Nodes = append(object.Nodes, node)
@@ -192,9 +192,9 @@ func pathWithin(block *Node, name string) string {
 }
 
 // compileBody returns a Node for each argument and nested block in a body that the schema knows, in source order.
-func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
-	c.unsupported(owner, parent, body, schema)
-	content, _, _ := body.PartialContent(bodySchema(schema, body))
+func (c *compiler) compileBody(owner *Object, parent *Node, compileBody hcl.Body, schema *protocol.Block) []*Node {
+	c.recordNotInSchema(owner, parent, compileBody, schema)
+	content, _, _ := compileBody.PartialContent(bodySchema(schema, compileBody))
 	var nodes []*Node
 	add := func(node *Node, at hcl.Range) *Node {
 		node.Parent = parent
@@ -204,14 +204,14 @@ func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *prot
 		nodes = append(nodes, node)
 		return node
 	}
-	for _, attribute := range byName(content.Attributes) {
-		add(c.node(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
+	for _, attribute := range valuesSortedByKey(content.Attributes) {
+		add(c.addNode(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
 	}
 	for _, block := range content.Blocks {
 		if block.Type != "dynamic" {
-			node := add(c.node(owner, StaticBlock, block.Type, nil), block.DefRange)
+			node := add(c.addNode(owner, StaticBlock, block.Type, nil), block.DefRange)
 			node.schema = config.BlockSchemaOf(node.Field)
-			node.Children = c.body(owner, node, block.Body, node.schema)
+			node.Children = c.compileBody(owner, node, block.Body, node.schema)
 			continue
 		}
 		name := block.Labels[0]
@@ -220,14 +220,14 @@ func (c *compiler) body(owner *Object, parent *Node, body hcl.Body, schema *prot
 		if config.BlockSchemaOf(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
 			continue
 		}
-		node := add(c.node(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
-		c.unsupportedInDynamic(node, block.Body)
+		node := add(c.addNode(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
+		c.recordUnsupportedInDynamic(node, block.Body)
 		node.Iterator = name
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
 			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)
 		}
 		node.schema = config.BlockSchemaOf(node.Field)
-		node.Children = c.body(owner, node, parts.Blocks[0].Body, node.schema)
+		node.Children = c.compileBody(owner, node, parts.Blocks[0].Body, node.schema)
 	}
 	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })
 	return nodes

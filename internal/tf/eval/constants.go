@@ -44,13 +44,13 @@ func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value 
 			// Store an unknown value first, so that a local value which refers to itself becomes unknown instead
 			// of recursing forever.
 			c.values[key] = cty.DynamicVal
-			c.values[key] = c.named(module, ref)
+			c.values[key] = c.referencedValue(module, ref)
 		}
 		return ref.Spelling, c.values[key]
 	})
 }
 
-func (c *Constants) named(module *config.Module, ref addrs.Ref) cty.Value {
+func (c *Constants) referencedValue(module *config.Module, ref addrs.Ref) cty.Value {
 	local := module.Locals[ref.Name]
 	variable := module.Variables[ref.Name]
 	switch {

@@ -32,7 +32,7 @@ func (p *Program) NewEvaluator() *Evaluator {
 
 // makeRoomInCache accounts for a new cache entry of the given size, and first empties the caches if it would take
 // them past their limit.
-func (e *Evaluator) makeRoom(size int) {
+func (e *Evaluator) makeRoomInCache(size int) {
 	e.remembered += size
 	if e.remembered > maxRemembered {
 		clear(e.results)
@@ -54,11 +54,11 @@ type Run struct {
 	inputs Inputs
 	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
 	// the resource's computed attributes are unknown.
-	objectOf func(*Object, instance) *Value
+	objectOf func(*Object, instanceContext) *Value
 	// keepKeys, if set, can replace the result of a count or for_each with an earlier one, so that the instance
 	// keys stay the same between runs.
 	keepKeys func(address string, fresh *result) *result
-	root     *scope
+	root     *moduleInstance
 	steps    int
 	held     int
 }
@@ -66,7 +66,7 @@ type Run struct {
 // Run starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
 // EvaluateCondition needs them.
 func (e *Evaluator) Run(inputs Inputs) *Run {
-	return &Run{Evaluator: e, inputs: inputs, root: &scope{}}
+	return &Run{Evaluator: e, inputs: inputs, root: &moduleInstance{}}
 }
 
 // State summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
@@ -140,37 +140,37 @@ type Body struct {
 
 	run      *Run
 	object   *Object
-	instance instance
+	instance instanceContext
 }
 
 // Value builds the instance's configuration as a cty value. This is slow, so callers first use Hash to see whether
 // they have met the same configuration before.
 func (b Body) Value() cty.Value {
-	builder := &walker{run: b.run, building: true}
-	return builder.body(b.object, nil, b.instance)
+	builder := &bodyWalker{run: b.run, building: true}
+	return builder.evaluateBody(b.object, nil, b.instance)
 }
 
 // Evaluate evaluates every instance of one resource, module call, output or local value.
 func (r *Run) Evaluate(object *Object) ObjectResult {
-	w := &walker{run: r}
+	w := &bodyWalker{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
-			for _, scope := range r.scopes(call.Module) {
-				w.visit(call.Repetition, instance{scope: scope})
+			for _, scope := range r.moduleInstances(call.Module) {
+				w.evaluateAndRecord(call.Repetition, instanceContext{scope: scope})
 			}
 		}
 	}
 	// Drop the failures so far. They are in the count or for_each of enclosing module calls, and are reported when
 	// those calls are evaluated.
 	w.Failures = nil
-	for _, scope := range r.scopes(object.Module) {
+	for _, scope := range r.moduleInstances(object.Module) {
 		if object.Repetition != nil {
-			w.visit(object.Repetition, instance{scope: scope, uncertain: scope.uncertain})
+			w.evaluateAndRecord(object.Repetition, instanceContext{scope: scope, uncertain: scope.uncertain})
 		}
 		for _, at := range r.instances(object, scope) {
 			firstVisit, failures := len(w.Visits), len(w.Failures)
 			w.hash = 0
-			w.body(object, nil, at)
+			w.evaluateBody(object, nil, at)
 			w.Instances++
 			if object.Schema != nil && len(w.Failures) == failures {
 				w.Bodies = append(w.Bodies, Body{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
@@ -195,9 +195,9 @@ const (
 // evaluated counts as Refused, and the diagnostic then holds its error.
 func (r *Run) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
 	answer := Accepted
-	for _, scope := range r.scopes(condition.Owner.Module) {
+	for _, scope := range r.moduleInstances(condition.Owner.Module) {
 		for _, at := range r.instances(condition.Owner, scope) {
-			switch condition := r.node(condition, at); {
+			switch condition := r.evaluateCached(condition, at); {
 			case condition.problem == nil && !condition.value.IsKnown():
 				answer = Undecided
 			case condition.problem != nil || condition.value.False():

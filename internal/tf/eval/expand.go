@@ -6,17 +6,17 @@ import (
 )
 
 var (
-	unknownCount    = objectOf(map[string]*Value{"index": NewValue(cty.UnknownVal(cty.Number).RefineNotNull())})
-	unknownIterator = objectOf(map[string]*Value{"key": unknown, "value": unknown})
+	unknownCount    = newObjectValue(map[string]*Value{"index": NewValue(cty.UnknownVal(cty.Number).RefineNotNull())})
+	unknownIterator = newObjectValue(map[string]*Value{"key": unknown, "value": unknown})
 )
 
-func expanded(value cty.Value, elements []*Value) *result {
+func knownInstances(value cty.Value, elements []*Value) *result {
 	return &result{value: NewValue(value), elements: elements, state: State(min(len(elements), int(Several)))}
 }
 
 // unknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
 // instance with an unknown key.
-func unexpanded(element *Value, limit string) *result {
+func unknownInstances(element *Value, limit string) *result {
 	return &result{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
 }
 
@@ -25,39 +25,39 @@ func expandCount(node *Node, value cty.Value) *result {
 	value, err := convert.Convert(value, cty.Number)
 	switch {
 	case err != nil:
-		return failed(node, "Incorrect value type", "Invalid expression value: %v.", err)
+		return failedResult(node, "Incorrect value type", "Invalid expression value: %v.", err)
 	case !value.IsKnown():
-		return unexpanded(unknownCount, "")
+		return unknownInstances(unknownCount, "")
 	case value.IsNull():
-		return failed(node, summary, `The given "count" argument value is null. An integer is required.`)
+		return failedResult(node, summary, `The given "count" argument value is null. An integer is required.`)
 	case !value.AsBigFloat().IsInt():
-		return failed(node, summary, `The given "count" argument value is unsuitable: value must be a whole number.`)
+		return failedResult(node, summary, `The given "count" argument value is unsuitable: value must be a whole number.`)
 	}
 	count, _ := value.AsBigFloat().Int64()
 	if count < 0 {
-		return failed(node, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
+		return failedResult(node, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
 	}
 	if count > maxInstances {
-		return unexpanded(unknownCount, tooManyInstances)
+		return unknownInstances(unknownCount, tooManyInstances)
 	}
 	elements := make([]*Value, count)
 	for i := range elements {
-		elements[i] = objectOf(map[string]*Value{"index": NewValue(cty.NumberIntVal(int64(i)))})
+		elements[i] = newObjectValue(map[string]*Value{"index": NewValue(cty.NumberIntVal(int64(i)))})
 	}
-	return expanded(value, elements)
+	return knownInstances(value, elements)
 }
 
 func expandEnabled(node *Node, value cty.Value) *result {
 	value, err := convert.Convert(value, cty.Bool)
 	switch {
 	case err != nil || value.IsNull():
-		return failed(node, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
+		return failedResult(node, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
 	case !value.IsKnown():
-		return unexpanded(unknown, "")
+		return unknownInstances(unknown, "")
 	case value.True():
-		return expanded(value, []*Value{unknown})
+		return knownInstances(value, []*Value{unknown})
 	}
-	return expanded(value, nil)
+	return knownInstances(value, nil)
 }
 
 func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
@@ -65,44 +65,44 @@ func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	ty := value.Type()
 	switch {
 	case value.IsNull():
-		return failed(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
+		return failedResult(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
 	case !value.IsKnown(), ty.IsSetType() && !value.IsWhollyKnown():
-		return unexpanded(unknownIterator, "")
+		return unknownInstances(unknownIterator, "")
 	case !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
-		return failed(node, "Invalid for_each argument",
+		return failedResult(node, "Invalid for_each argument",
 			unsuitable+`the "for_each" argument must be a map, or set of strings, and you have provided a value of type %s.`, ty.FriendlyName())
 	case !ty.IsSetType() || value.LengthInt() == 0:
 	case ty.ElementType() != cty.String:
-		return failed(node, "Invalid for_each set argument",
+		return failedResult(node, "Invalid for_each set argument",
 			unsuitable+`"for_each" supports sets of strings, but you have provided a set containing type %s.`, ty.ElementType().FriendlyName())
 	case value.HasElement(cty.NullVal(cty.String)).True():
-		return failed(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
+		return failedResult(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
 	}
-	return iterate(value, marks)
+	return instancePerElement(value, marks)
 }
 
 func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	const summary = "Invalid dynamic for_each value"
 	switch {
 	case !value.CanIterateElements() && value.Type() != cty.DynamicPseudoType:
-		return failed(node, summary, "Cannot use a %s value in for_each. An iterable collection is required.", value.Type().FriendlyName())
+		return failedResult(node, summary, "Cannot use a %s value in for_each. An iterable collection is required.", value.Type().FriendlyName())
 	case value.IsNull():
-		return failed(node, summary, "Cannot use a null value in for_each.")
+		return failedResult(node, summary, "Cannot use a null value in for_each.")
 	case !value.IsKnown() || !value.Length().IsKnown():
-		return unexpanded(unknownIterator, "")
+		return unknownInstances(unknownIterator, "")
 	}
-	return iterate(value, marks)
+	return instancePerElement(value, marks)
 }
 
 // instancePerElement returns the result of a for_each, with one instance for each element. Marks on the
 // collection, such as sensitive, are applied to each key and value.
-func iterate(collection cty.Value, marks cty.ValueMarks) *result {
+func instancePerElement(collection cty.Value, marks cty.ValueMarks) *result {
 	if collection.LengthInt() > maxInstances {
-		return unexpanded(unknownIterator, tooManyInstances)
+		return unknownInstances(unknownIterator, tooManyInstances)
 	}
 	var elements []*Value
 	for key, element := range collection.Elements() {
-		elements = append(elements, objectOf(map[string]*Value{"key": NewValue(key.WithMarks(marks)), "value": NewValue(element.WithMarks(marks))}))
+		elements = append(elements, newObjectValue(map[string]*Value{"key": NewValue(key.WithMarks(marks)), "value": NewValue(element.WithMarks(marks))}))
 	}
-	return expanded(collection, elements)
+	return knownInstances(collection, elements)
 }

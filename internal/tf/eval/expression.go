@@ -37,30 +37,30 @@ type result struct {
 // costs 1.
 const workPerEvaluation = 50
 
-func (r *Run) node(node *Node, at instance) *result {
+func (r *Run) evaluateCached(evaluateCached *Node, at instanceContext) *result {
 	r.Work++
 	r.steps++
 	var few [8]*Value
 	values := few[:0]
-	for _, ref := range node.refs {
-		values = append(values, r.resolve(node, ref, at))
+	for _, ref := range evaluateCached.refs {
+		values = append(values, r.referenceValue(evaluateCached, ref, at))
 	}
 	if r.held > maxHeldPerRun {
 		r.Limit = tooMuchHeld
-		return unknownBecause(node, tooMuchHeld)
+		return unknownBecause(evaluateCached, tooMuchHeld)
 	}
-	key := node.id
-	for _, read := range node.reads {
-		key = mix(key, values[read.ref].hashAt(read.attributes))
+	key := evaluateCached.id
+	for _, read := range evaluateCached.reads {
+		key = combineHashes(key, values[read.ref].hashAt(read.attributes))
 	}
 	known, ok := r.results[key]
 	if !ok {
 		known = r.program.shared.get(key, func() *result {
-			computed := r.evaluate(node, values)
+			computed := r.evaluate(evaluateCached, values)
 			computed.work = r.meter.Work
 			return computed
 		})
-		r.makeRoom(known.value.size)
+		r.makeRoomInCache(known.value.size)
 		r.results[key] = known
 		r.Work += workPerEvaluation + known.value.size + known.work
 		for _, value := range values {
@@ -71,7 +71,7 @@ func (r *Run) node(node *Node, at instance) *result {
 		r.held += known.value.size
 	}
 	if known.limit != "" {
-		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, node.Range.Filename, node.Range.Start.Line)
+		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, evaluateCached.Range.Filename, evaluateCached.Range.Start.Line)
 	}
 	return known
 }
@@ -157,11 +157,11 @@ func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
 		}
 		// The diagnostic is copied without its evaluation context, which would keep every value in memory while
 		// the result is cached.
-		return &result{value: unknown, state: Failed, culprit: culpritOf(diag), problem: &hcl.Diagnostic{
+		return &result{value: unknown, state: Failed, culprit: failedSubexpression(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
-	outcome = finish(node, value)
+	outcome = convertForRole(node, value)
 	if outcome.value.isTooLarge() {
 		return unknownBecause(node, meter.ErrTooLarge.Error())
 	}
@@ -173,12 +173,12 @@ const InconsistentConditional = "Inconsistent conditional result types"
 
 // failedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks
 // inside the last argument.
-func culpritOf(diag *hcl.Diagnostic) hcl.Range {
+func failedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 	var try *funcs.TryError
 	switch {
 	case isCall && errors.As(call.FunctionCallError(), &try):
-		return culpritOf(try.Last)
+		return failedSubexpression(try.Last)
 	case diag.Context != nil && isCall, diag.Context != nil && diag.Summary == InconsistentConditional:
 		return *diag.Context
 	case diag.Subject != nil:
@@ -188,12 +188,12 @@ func culpritOf(diag *hcl.Diagnostic) hcl.Range {
 }
 
 func unknownBecause(node *Node, why string) *result {
-	outcome := finish(node, cty.DynamicVal)
+	outcome := convertForRole(node, cty.DynamicVal)
 	outcome.limit = why
 	return outcome
 }
 
-func failed(node *Node, summary, format string, args ...any) *result {
+func failedResult(node *Node, summary, format string, args ...any) *result {
 	return &result{value: unknown, state: Failed, problem: &hcl.Diagnostic{
 		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: node.Expr.Range().Ptr(),
 	}}
@@ -201,11 +201,11 @@ func failed(node *Node, summary, format string, args ...any) *result {
 
 // convertForRole applies what Terraform does with an expression's value before using it. It expands a count or
 // for_each, or converts the value to the type of its argument, variable or output.
-func finish(node *Node, value cty.Value) *result {
+func convertForRole(node *Node, value cty.Value) *result {
 	var marks cty.ValueMarks
 	if node.Role != Argument {
 		if value.HasMark(funcs.Sensitive) && node.Role == ForEach {
-			return failed(node, "Invalid for_each argument", "Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.")
+			return failedResult(node, "Invalid for_each argument", "Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.")
 		}
 		value, marks = value.Unmark()
 	}
@@ -221,36 +221,36 @@ func finish(node *Node, value cty.Value) *result {
 		return expandDynamic(node, value, marks)
 	case node.Role == Condition:
 		if value, err = convert.Convert(value, cty.Bool); err != nil || value.IsNull() {
-			return failed(node, "Invalid condition result", "A condition must be either true or false.")
+			return failedResult(node, "Invalid condition result", "A condition must be either true or false.")
 		}
 	case node.Receiver != nil:
 		if value, err = Assign(node.Receiver, value); errors.Is(err, errNotNullable) {
-			return failed(node, "Required variable not set", "The given value is not suitable for var.%s: %v.", node.Name, err)
+			return failedResult(node, "Required variable not set", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		} else if err != nil {
-			return failed(node, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", node.Name, err)
+			return failedResult(node, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		}
 	case node.Owner.Output != nil:
 		if value, err = node.Owner.Output.Convert(value); err != nil {
-			return failed(node, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
+			return failedResult(node, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
 		}
 	case node.Field != nil:
-		if value, err = convert.Convert(value, constraint(node.Field)); err != nil {
-			return failed(node, "Incorrect attribute value type", "Inappropriate value for attribute %q: %v.", node.Name, err)
+		if value, err = convert.Convert(value, typeConstraint(node.Field)); err != nil {
+			return failedResult(node, "Incorrect attribute value type", "Inappropriate value for attribute %q: %v.", node.Name, err)
 		}
 	}
 	if node.Conceal {
-		value = node.Owner.Module.program.hide(value)
+		value = node.Owner.Module.program.hideSecret(value)
 	}
 	if output := node.Owner.Output; output != nil && node.Role == Argument {
 		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {
-			refused := failed(node, "Output refers to sensitive values",
+			refused := failedResult(node, "Output refers to sensitive values",
 				"An output of a root module that holds a sensitive value needs `sensitive = true`. This module fails wherever it is the root, as under Terragrunt or in a test.")
 			refused.code = SensitiveOutput
 			return refused
 		}
-		value = markedIf(output.Sensitive, value)
+		value = markSensitiveIf(output.Sensitive, value)
 	}
-	value = markedIf(node.Receiver != nil && node.Receiver.Sensitive, value)
+	value = markSensitiveIf(node.Receiver != nil && node.Receiver.Sensitive, value)
 	switch {
 	case !value.IsKnown():
 		return &result{value: NewValue(value), state: Unknown}

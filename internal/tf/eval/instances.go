@@ -8,66 +8,66 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// member is an attribute of a resource instance, or an output of a module instance.
-type member struct {
+// attributeOrOutput is an attribute of a resource instance, or an output of a module instance.
+type attributeOrOutput struct {
 	name  string
 	value *Value
 }
 
 // resourceOrModuleValue returns the value of a reference to a resource or a module call. The value has only the
 // attributes or outputs that the expression names, so that its cached result depends on as few inputs as possible.
-func (r *Run) instancesValue(ref *reference, in *scope) *Value {
+func (r *Run) resourceOrModuleValue(ref *reference, in *moduleInstance) *Value {
 	object, key := ref.object, ref.id
 	var expansion *result
 	if object.Repetition != nil {
-		expansion = r.repetition(object, in)
+		expansion = r.evaluateRepetition(object, in)
 		if expansion.state == Unknown || expansion.state == Failed {
 			return unknown
 		}
-		key = mix(key, expansion.value.Hash)
+		key = combineHashes(key, expansion.value.Hash)
 	}
 	if r.objectOf != nil && object.Resource != nil {
-		return r.actualObjects(object, in, expansion)
+		return r.actualResourceValue(object, in, expansion)
 	}
-	members := r.members(ref, in)
+	members := r.attributesOrOutputsRead(ref, in)
 	if r.steps > maxStepsPerRun {
 		return unknown
 	}
 	for _, instance := range members {
 		for _, member := range instance {
-			key = mix(mix(key, hashText(member.name)), member.value.Hash)
+			key = combineHashes(combineHashes(key, hashText(member.name)), member.value.Hash)
 		}
-		key = mix(key, 0)
+		key = combineHashes(key, 0)
 	}
-	return r.remember(key, func() cty.Value {
+	return r.cachedValue(key, func() cty.Value {
 		instances := make([]cty.Value, len(members))
 		for i := range instances {
 			instances[i] = instanceValue(ref, members[i])
 		}
-		return arrange(object.Repetition, expansion, instances)
+		return combineInstances(object.Repetition, expansion, instances)
 	})
 }
 
-func (r *Run) members(ref *reference, in *scope) [][]member {
-	var all [][]member
+func (r *Run) attributesOrOutputsRead(ref *reference, in *moduleInstance) [][]attributeOrOutput {
+	var all [][]attributeOrOutput
 	if ref.object.Child != nil {
 		outputs := ref.outputs()
-		for _, child := range r.children(ref.object, in) {
-			members := make([]member, len(outputs))
+		for _, child := range r.childModuleInstances(ref.object, in) {
+			members := make([]attributeOrOutput, len(outputs))
 			for i, output := range outputs {
-				members[i] = member{output.Name, r.named(output, child)}
+				members[i] = attributeOrOutput{output.Name, r.namedValue(output, child)}
 			}
 			all = append(all, members)
 		}
 		return all
 	}
 	for _, at := range r.instances(ref.object, in) {
-		var members []member
+		var members []attributeOrOutput
 		for _, name := range ref.members {
 			// An argument that is not set may get a default from the provider, so its attribute stays unknown.
-			if node := ref.object.Echoed(name); node != nil {
-				if argument := r.node(node, at); argument.state == Present {
-					members = append(members, member{name, argument.value})
+			if node := ref.object.ArgumentForAttribute(name); node != nil {
+				if argument := r.evaluateCached(node, at); argument.state == Present {
+					members = append(members, attributeOrOutput{name, argument.value})
 				}
 			}
 		}
@@ -79,9 +79,9 @@ func (r *Run) members(ref *reference, in *scope) [][]member {
 // ArgumentForAttribute returns the argument whose configured value is what a reference to the resource's attribute
 // gives, as cidr_block is for aws_vpc.main.cidr_block. It returns nil if the argument is not written or is
 // sensitive, or if the provider might add to its value.
-func (o *Object) Echoed(name string) *Node {
+func (o *Object) ArgumentForAttribute(name string) *Node {
 	for _, node := range o.Nodes {
-		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.Secret() && isFlat(node.Field.Type) {
+		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.Secret() && holdsOnlyPrimitives(node.Field.Type) {
 			return node
 		}
 	}
@@ -90,14 +90,14 @@ func (o *Object) Echoed(name string) *Node {
 
 // holdsOnlyPrimitives reports whether a type is a primitive, or a collection with no objects in it. In an object,
 // the provider might fill in further attributes.
-func isFlat(ty cty.Type) bool {
+func holdsOnlyPrimitives(ty cty.Type) bool {
 	if ty.IsCollectionType() {
-		return isFlat(ty.ElementType())
+		return holdsOnlyPrimitives(ty.ElementType())
 	}
 	return ty.IsPrimitiveType()
 }
 
-func instanceValue(ref *reference, members []member) cty.Value {
+func instanceValue(ref *reference, members []attributeOrOutput) cty.Value {
 	if ref.object.Child == nil && ref.object.Schema == nil {
 		return cty.DynamicVal
 	}
@@ -105,7 +105,7 @@ func instanceValue(ref *reference, members []member) cty.Value {
 	if schema := ref.object.Schema; schema != nil {
 		for _, field := range schema.Fields {
 			if ref.whole || slices.Contains(ref.members, field.Name) {
-				attributes[field.Name] = markedIf(field.Sensitive, cty.UnknownVal(field.Type))
+				attributes[field.Name] = markSensitiveIf(field.Sensitive, cty.UnknownVal(field.Type))
 			}
 		}
 	}
@@ -115,14 +115,14 @@ func instanceValue(ref *reference, members []member) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-func markedIf(sensitive bool, value cty.Value) cty.Value {
+func markSensitiveIf(sensitive bool, value cty.Value) cty.Value {
 	if sensitive {
 		return value.Mark(funcs.Sensitive)
 	}
 	return value
 }
 
-func arrange(repetition *Node, expansion *result, instances []cty.Value) cty.Value {
+func combineInstances(repetition *Node, expansion *result, instances []cty.Value) cty.Value {
 	switch {
 	case repetition != nil && repetition.Role == Count:
 		return cty.TupleVal(instances)

@@ -18,7 +18,7 @@ func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
 			return nil
 		}
 		if start := slices.Index(trail, object); start >= 0 {
-			return cycle(trail[start:])
+			return cycleError(trail[start:])
 		}
 		trail = append(trail, object)
 		for _, need := range object.Needs {
@@ -39,7 +39,7 @@ func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
 	return ordered, nil
 }
 
-func cycle(members []*Object) hcl.Diagnostics {
+func cycleError(members []*Object) hcl.Diagnostics {
 	addresses := make([]string, len(members))
 	for i, member := range members {
 		addresses[i] = member.Address

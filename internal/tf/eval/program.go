@@ -55,7 +55,7 @@ type Module struct {
 }
 
 // SortedObjects returns everything that the module declares, sorted by address.
-func (m *Module) SortedObjects() []*Object { return byName(m.Objects) }
+func (m *Module) SortedObjects() []*Object { return valuesSortedByKey(m.Objects) }
 
 // Kind says what an Object is: a variable, a resource, an output and so on.
 type Kind int
@@ -184,7 +184,7 @@ type Node struct {
 	metered hclsyntax.Expression
 	id      Hash
 	refs    []*reference
-	reads   []read
+	reads   []attributeRead
 	// functions holds the functions that the expression calls but the program's table lacks: those with a core::
 	// prefix, and stand-ins for unknown ones.
 	functions map[string]function.Function

@@ -10,7 +10,7 @@ import (
 
 // compileProviderBlock prepares a provider block for evaluation with real values. The search for faults never
 // evaluates provider blocks, so in that case it only records the arguments in Program.ProviderArguments.
-func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
+func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBlock) {
 	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
 	var schema *protocol.Block
 	if requirement := module.Config.Requirements[block.Name]; requirement != nil && c.ProviderSchema != nil {
@@ -19,30 +19,30 @@ func (c *compiler) providerBlock(module *Module, block *config.ProviderBlock) {
 	if c.program.isActual && schema != nil {
 		// OpenTofu's for_each on a provider block is not compiled, so references to each in the block are unknown.
 		owner.Schema = schema
-		owner.Nodes = c.body(owner, nil, block.Body, schema)
+		owner.Nodes = c.compileBody(owner, nil, block.Body, schema)
 		module.providers[block] = owner
 		return
 	}
-	c.repetition(owner, config.Repetition{ForEach: block.ForEach})
+	c.compileRepetition(owner, config.Repetition{ForEach: block.ForEach})
 	for _, layer := range config.Layers(block.Body) {
-		c.providerArguments(owner, layer, schema)
+		c.recordProviderArguments(owner, layer, schema)
 	}
 }
 
 // recordProviderArguments adds the arguments of a provider block, at any depth, to Program.ProviderArguments. It
 // follows the syntax, since the schema may be missing. An argument that the schema does not describe is treated as
 // secret.
-func (c *compiler) providerArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
+func (c *compiler) recordProviderArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
 	attributes, _ := body.JustAttributes()
-	for _, attribute := range byName(attributes) {
-		node := c.node(owner, Argument, attribute.Name, attribute.Expr)
+	for _, attribute := range valuesSortedByKey(attributes) {
+		node := c.addNode(owner, Argument, attribute.Name, attribute.Expr)
 		node.Field = schema.Field(attribute.Name)
 		node.Conceal = node.Field == nil
 		c.program.ProviderArguments = append(c.program.ProviderArguments, node)
 	}
 	if native, ok := body.(*hclsyntax.Body); ok {
 		for _, block := range native.Blocks {
-			c.providerArguments(owner, block.Body, config.BlockSchemaOf(schema.Field(block.Type)))
+			c.recordProviderArguments(owner, block.Body, config.BlockSchemaOf(schema.Field(block.Type)))
 		}
 	}
 }

@@ -32,7 +32,7 @@ type reference struct {
 
 // attributeRead is the part of a referenced value that an expression reads, such as .port of var.config. A cached
 // result stays valid as long as that part is unchanged.
-type read struct {
+type attributeRead struct {
 	ref        int
 	attributes []string
 }
@@ -67,20 +67,20 @@ var namesDefinedBy = map[Role]string{Count: "count", ForEach: "each"}
 
 // resolveReferences resolves the references and function calls in a node's expression, and records the
 // dependencies that they create.
-func (c *compiler) link(node *Node) {
+func (c *compiler) resolveReferences(node *Node) {
 	if node.Expr == nil {
 		return
 	}
-	node.functions = funcs.Missing(node.Expr, c.program.functions)
-	c.unknownFunctions(node)
+	node.functions = funcs.MissingFunctions(node.Expr, c.program.functions)
+	c.recordUnknownFunctions(node)
 	node.metered = meter.Instrument(node.Expr, c.Engine.EvaluatesBothOperands)
-	selected := selectedMembers(node.Expr)
+	selected := attributesAfterIndex(node.Expr)
 	for _, traversal := range node.Expr.Variables() {
-		ref := c.reference(node, traversal)
+		ref := c.resolveReference(node, traversal)
 		index := slices.IndexFunc(node.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
 		if index < 0 {
 			index = len(node.refs)
-			ref.id = mix(node.id, Hash(len(node.refs)))
+			ref.id = combineHashes(node.id, Hash(len(node.refs)))
 			node.refs = append(node.refs, ref)
 		}
 		ref = node.refs[index]
@@ -89,12 +89,12 @@ func (c *compiler) link(node *Node) {
 			ref.addMember(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
-		node.reads = append(node.reads, read{index, addrs.LeadingNames(rest)})
+		node.reads = append(node.reads, attributeRead{index, addrs.LeadingNames(rest)})
 	}
-	noteNeeds(node)
+	addDependencies(node)
 }
 
-func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
+func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *reference {
 	if node.Binder(traversal.RootName()) != nil {
 		return &reference{names: []string{traversal.RootName()}}
 	}
@@ -103,14 +103,14 @@ func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
 	case object != nil:
 		return &reference{names: ref.Spelling, object: object}
 	case ref.Kind == addrs.Path:
-		return &reference{names: ref.Spelling, constant: c.paths(node.Owner.Module)}
+		return &reference{names: ref.Spelling, constant: c.pathObject(node.Owner.Module)}
 	case ref.Kind == addrs.Engine && c.Actual != nil:
 		return &reference{names: ref.Spelling, constant: NewValue(cty.ObjectVal(map[string]cty.Value{
 			"workspace": cty.StringVal(c.Actual.Workspace),
 			"applying":  cty.DynamicVal,
 		}))}
 	default:
-		c.undeclared(node, ref, traversal.SourceRange())
+		c.recordUndeclared(node, ref, traversal.SourceRange())
 		// Any other reference is unknown. That includes terraform.workspace when there is no real run, and names
 		// that a newer Terraform may define.
 		return &reference{names: ref.Spelling, constant: unknown}
@@ -118,7 +118,7 @@ func (c *compiler) reference(node *Node, traversal hcl.Traversal) *reference {
 }
 
 // pathObject returns the value of `path` in a module, with the attributes module, root and cwd.
-func (c *compiler) paths(module *Module) *Value {
+func (c *compiler) pathObject(module *Module) *Value {
 	cwd := cty.StringVal(filepath.ToSlash(c.Dir))
 	if c.Actual != nil {
 		cwd = cty.StringVal(filepath.ToSlash(c.Actual.StartDir)).Mark(funcs.Outside)
@@ -154,7 +154,7 @@ func (r *reference) addMember(rest hcl.Traversal, selected string) {
 
 // attributesAfterIndex finds each attribute that follows a computed index or a splat, such as id in a.b[i].id or
 // a.b[*].id. The result is keyed by the source range of a.b.
-func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
+func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
 		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(addrs.LeadingNames(after)) > 0 {
@@ -179,7 +179,7 @@ func selectedMembers(expr hclsyntax.Expression) map[hcl.Range]string {
 
 // addDependencies adds what a node refers to, to the dependencies of the object that holds the node. As in
 // Terraform's graph, an argument of a module call counts as part of the child's variable, and not of the call.
-func noteNeeds(node *Node) {
+func addDependencies(node *Node) {
 	owner := node.Owner
 	switch {
 	case node.Role == Condition:
@@ -212,7 +212,7 @@ func (r *reference) outputs() []*Object {
 }
 
 // OutputsRead returns the outputs of a module call that this node's expression reads.
-func (n *Node) Outputs(call *Object) []*Object {
+func (n *Node) OutputsRead(call *Object) []*Object {
 	for _, ref := range n.refs {
 		if ref.object == call {
 			return ref.outputs()
@@ -223,7 +223,7 @@ func (n *Node) Outputs(call *Object) []*Object {
 
 // AttributesRead yields each resource that this node's expression refers to, with the name of each attribute that
 // it reads from that resource.
-func (n *Node) Members(yield func(*Object, string) bool) {
+func (n *Node) AttributesRead(yield func(*Object, string) bool) {
 	for _, ref := range n.refs {
 		for _, member := range ref.members {
 			if ref.object.Kind == Resource && !yield(ref.object, member) {

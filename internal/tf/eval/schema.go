@@ -43,14 +43,14 @@ func hasBlock(body hcl.Body, name string) bool {
 
 // typeConstraint returns the type that an argument's value is converted to. Inside a nested attribute, every
 // attribute that the provider does not require is optional.
-func constraint(field *protocol.Field) cty.Type {
+func typeConstraint(field *protocol.Field) cty.Type {
 	if field.Nested == nil {
 		return field.Type
 	}
 	attributes := map[string]cty.Type{}
 	var optional []string
 	for _, inner := range field.Nested.Fields {
-		attributes[inner.Name] = constraint(inner)
+		attributes[inner.Name] = typeConstraint(inner)
 		if !inner.Required {
 			optional = append(optional, inner.Name)
 		}
@@ -70,21 +70,21 @@ func constraint(field *protocol.Field) cty.Type {
 
 // EmptyBody returns the value of a block that has no argument and no nested block.
 func EmptyBody(schema *protocol.Block) cty.Value {
-	return complete(schema, map[string]cty.Value{}, nil)
+	return buildBodyValue(schema, map[string]cty.Value{}, nil)
 }
 
 // absentValue returns the value of an argument or block type that the configuration does not mention: null, or an
 // empty collection of blocks.
-func absent(field *protocol.Field) cty.Value {
+func absentValue(field *protocol.Field) cty.Value {
 	if !field.IsBlock {
 		return cty.NullVal(field.Type)
 	}
-	return collect(field, nil)
+	return combineBlocks(field, nil)
 }
 
 // combineBlocks combines the values of the nested blocks of one type into a list, a set or a single object, as the
 // schema's nesting mode requires.
-func collect(field *protocol.Field, blocks []cty.Value) cty.Value {
+func combineBlocks(field *protocol.Field, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:
 		return EmptyBody(field.Nested)

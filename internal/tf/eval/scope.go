@@ -7,21 +7,21 @@ import (
 )
 
 // moduleInstance is one instance of a module during an evaluation, with the values that have been computed in it.
-type scope struct {
+type moduleInstance struct {
 	// caller is the context in the parent module in which the module call's arguments are evaluated. It is the
 	// zero value for the root module.
-	caller instance
+	caller instanceContext
 	// call is the module block that created this instance. It is nil for the root module.
 	call      *Object
 	uncertain bool
 	values    map[*Object]*Value
-	children  map[*Object][]*scope
+	children  map[*Object][]*moduleInstance
 }
 
 // instanceContext is the context in which an expression is evaluated: a module instance, and the current values of
 // each, count and any dynamic block iterators.
-type instance struct {
-	scope     *scope
+type instanceContext struct {
+	scope     *moduleInstance
 	bindings  *binding
 	uncertain bool
 }
@@ -36,7 +36,7 @@ type binding struct {
 
 // instanceKey returns the count.index or each.key of this context, which must be an instance of the given resource
 // or module call.
-func (at instance) key(of *Object) cty.Value {
+func (at instanceContext) instanceKey(of *Object) cty.Value {
 	switch {
 	case of.Repetition == nil || of.Repetition.Role == Enabled:
 		return addrs.NoKey
@@ -47,32 +47,32 @@ func (at instance) key(of *Object) cty.Value {
 	}
 }
 
-func (s *scope) address() addrs.ModuleInstance {
+func (s *moduleInstance) address() addrs.ModuleInstance {
 	if s.call == nil {
 		return nil
 	}
-	return s.caller.scope.address().Child(s.call.Name, s.caller.key(s.call))
+	return s.caller.scope.address().Child(s.call.Name, s.caller.instanceKey(s.call))
 }
 
-func (r *Run) scopes(module *Module) []*scope {
+func (r *Run) moduleInstances(module *Module) []*moduleInstance {
 	if module.Call == nil {
-		return []*scope{r.root}
+		return []*moduleInstance{r.root}
 	}
-	var scopes []*scope
-	for _, parent := range r.scopes(module.Call.Module) {
-		scopes = append(scopes, r.children(module.Call, parent)...)
+	var scopes []*moduleInstance
+	for _, parent := range r.moduleInstances(module.Call.Module) {
+		scopes = append(scopes, r.childModuleInstances(module.Call, parent)...)
 	}
 	return scopes
 }
 
-func (r *Run) children(call *Object, parent *scope) []*scope {
+func (r *Run) childModuleInstances(call *Object, parent *moduleInstance) []*moduleInstance {
 	children, ok := parent.children[call]
 	if !ok {
 		for _, at := range r.instances(call, parent) {
-			children = append(children, &scope{caller: at, call: call, uncertain: at.uncertain})
+			children = append(children, &moduleInstance{caller: at, call: call, uncertain: at.uncertain})
 		}
 		if parent.children == nil {
-			parent.children = map[*Object][]*scope{}
+			parent.children = map[*Object][]*moduleInstance{}
 		}
 		parent.children[call] = children
 	}
@@ -81,39 +81,39 @@ func (r *Run) children(call *Object, parent *scope) []*scope {
 
 // instances returns a context for each instance of a resource or other object. An unknown count or for_each gives
 // one instance, marked as uncertain. A failed one gives none.
-func (r *Run) instances(object *Object, in *scope) []instance {
-	at := instance{scope: in, uncertain: in.uncertain}
+func (r *Run) instances(object *Object, in *moduleInstance) []instanceContext {
+	at := instanceContext{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
-		return []instance{at}
+		return []instanceContext{at}
 	}
-	return r.repeat(object.Repetition, r.repetition(object, in), at)
+	return r.contextPerElement(object.Repetition, r.evaluateRepetition(object, in), at)
 }
 
 // evaluateRepetition evaluates the count, for_each or enabled argument of a resource or a module call.
-func (r *Run) repetition(object *Object, in *scope) *result {
-	fresh := r.node(object.Repetition, instance{scope: in})
+func (r *Run) evaluateRepetition(object *Object, in *moduleInstance) *result {
+	fresh := r.evaluateCached(object.Repetition, instanceContext{scope: in})
 	if r.keepKeys == nil {
 		return fresh
 	}
 	return r.keepKeys(in.address().Qualify(object.AddressInModule()), fresh)
 }
 
-func (r *Run) repeat(binder *Node, expansion *result, at instance) []instance {
+func (r *Run) contextPerElement(binder *Node, expansion *result, at instanceContext) []instanceContext {
 	r.steps += len(expansion.elements)
 	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
 		return nil
 	}
-	places := make([]instance, len(expansion.elements))
+	places := make([]instanceContext, len(expansion.elements))
 	bindings := make([]binding, len(places))
 	for i, element := range expansion.elements {
 		bindings[i] = binding{binder, element, at.bindings}
-		places[i] = instance{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
+		places[i] = instanceContext{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
 	}
 	return places
 }
 
-func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
+func (r *Run) referenceValue(node *Node, ref *reference, at instanceContext) *Value {
 	switch {
 	case ref.constant != nil:
 		return ref.constant
@@ -124,13 +124,13 @@ func (r *Run) resolve(node *Node, ref *reference, at instance) *Value {
 		}
 		return bound.value
 	case ref.object.HasInstances():
-		return r.instancesValue(ref, at.scope)
+		return r.resourceOrModuleValue(ref, at.scope)
 	}
-	return r.named(ref.object, at.scope)
+	return r.namedValue(ref.object, at.scope)
 }
 
 // namedValue returns the value of a variable, a local value or an output in a module instance.
-func (r *Run) named(object *Object, in *scope) *Value {
+func (r *Run) namedValue(object *Object, in *moduleInstance) *Value {
 	if object.Kind == Variable && in == r.root {
 		return r.rootVariable(object)
 	}
@@ -140,11 +140,11 @@ func (r *Run) named(object *Object, in *scope) *Value {
 	}
 	switch {
 	case object.Argument != nil:
-		value = r.node(object.Argument, in.caller).value
+		value = r.evaluateCached(object.Argument, in.caller).value
 	case object.Kind == Variable:
-		value = r.childDefault(object)
+		value = r.childVariableDefault(object)
 	case len(object.Nodes) == 1:
-		value = r.node(object.Nodes[0], instance{scope: in}).value
+		value = r.evaluateCached(object.Nodes[0], instanceContext{scope: in}).value
 	default:
 		value = unknown
 	}
@@ -160,18 +160,18 @@ func (r *Run) rootVariable(object *Object) *Value {
 	if !object.Variable.Sensitive {
 		return value
 	}
-	return r.remember(mix(9, value.Hash), func() cty.Value { return markedIf(true, value.withMarks()) })
+	return r.cachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
 }
 
-func (r *Run) childDefault(object *Object) *Value {
-	return r.remember(hashText(object.Address), func() cty.Value { return markedIf(object.Variable.Sensitive, defaultOf(object)) })
+func (r *Run) childVariableDefault(object *Object) *Value {
+	return r.cachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, defaultOf(object)) })
 }
 
-func (r *Run) remember(key Hash, compute func() cty.Value) *Value {
+func (r *Run) cachedValue(key Hash, compute func() cty.Value) *Value {
 	value, ok := r.values[key]
 	if !ok {
 		value = NewValue(compute())
-		r.makeRoom(value.size)
+		r.makeRoomInCache(value.size)
 		r.values[key] = value
 		r.Work += value.size
 	}

@@ -38,7 +38,7 @@ var declarationNames = map[addrs.Kind]string{
 
 // recordUndeclared records a reference to something that the module does not declare, with the error that
 // Terraform would give.
-func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
+func (c *compiler) recordUndeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
 		return
 	}
@@ -72,16 +72,16 @@ func (c *compiler) undeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 const UnknownFunction = "Call to unknown function"
 
 // recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
-func (c *compiler) unknownFunctions(node *Node) {
+func (c *compiler) recordUnknownFunctions(node *Node) {
 	for _, call := range funcs.CallsIn(node.Expr) {
-		if node.functions[call.Name] != funcs.Unknown || funcs.IsLeftOut(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
+		if node.functions[call.Name] != funcs.Unknown || funcs.IsUnimplemented(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
 			continue
 		}
 		problem := &hcl.Diagnostic{
 			Severity: hcl.DiagError, Summary: UnknownFunction, Subject: &call.NameRange,
 			Detail: fmt.Sprintf("There is no function named %q.", call.Name),
 		}
-		meant := funcs.Meant(call.Name, c.program.functions)
+		meant := funcs.SuggestName(call.Name, c.program.functions)
 		if meant != "" {
 			problem.Detail += fmt.Sprintf(" Did you mean %q?", meant)
 		}
@@ -101,7 +101,7 @@ func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 var resourceMetaNames = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "_"}
 
 // recordNotInSchema records the arguments and blocks in a body that its schema lacks.
-func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
+func (c *compiler) recordNotInSchema(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
 	recordUnsupported(owner, parent, body,
 		func(name string) bool {
@@ -113,7 +113,7 @@ func (c *compiler) unsupported(owner *Object, parent *Node, body hcl.Body, schem
 
 // recordUnsupportedInDynamic records the arguments and blocks that are written directly in a dynamic block,
 // outside its content block, and are not allowed there.
-func (c *compiler) unsupportedInDynamic(block *Node, body hcl.Body) {
+func (c *compiler) recordUnsupportedInDynamic(block *Node, body hcl.Body) {
 	recordUnsupported(block.Owner, block, body,
 		func(name string) bool { return slices.Contains([]string{"for_each", "iterator", "labels"}, name) },
 		func(name string) bool { return name == "content" })
@@ -130,7 +130,7 @@ func recordUnsupported(owner *Object, parent *Node, body hcl.Body, isArgument, i
 		if !ok {
 			continue
 		}
-		for _, attribute := range byName(native.Attributes) {
+		for _, attribute := range valuesSortedByKey(native.Attributes) {
 			if !isArgument(attribute.Name) {
 				add(Argument, attribute.Name, attribute.NameRange, "Unsupported argument", "An argument named %q is not expected here.")
 			}

@@ -20,13 +20,13 @@ var seed = maphash.MakeSeed()
 func hashText(text string) Hash { return Hash(maphash.String(seed, text)) }
 
 // combineHashes combines two hashes into one. Swapping them gives a different result.
-func mix(a, b Hash) Hash {
+func combineHashes(a, b Hash) Hash {
 	high, low := bits.Mul64(uint64(a)^0x9e3779b97f4a7c15, uint64(b)^0xd1b54a32d192ed03)
 	return Hash(high^low) + a
 }
 
 // With returns the hash of the sequence that h stands for, with next appended.
-func (h Hash) With(next Hash) Hash { return mix(h, next) }
+func (h Hash) With(next Hash) Hash { return combineHashes(h, next) }
 
 // Value is a value with its hash. It is immutable.
 type Value struct {
@@ -59,7 +59,7 @@ func NewValue(value cty.Value) *Value {
 	plain, marks := value.Unmark()
 	result := hashValue(plain)
 	if len(marks) > 0 {
-		result.Hash = mix(hashMarks(marks), result.Hash)
+		result.Hash = combineHashes(hashMarks(marks), result.Hash)
 		// A mark on an object applies to each attribute too, so the attributes' own hashes can no longer be used
 		// as cache keys.
 		result.attributes = nil
@@ -87,19 +87,19 @@ func hashValue(value cty.Value) *Value {
 	case !value.IsKnown():
 		result.Hash = hashUnknown(value)
 	case value.IsNull():
-		result.Hash = mix(1, hashType(ty))
+		result.Hash = combineHashes(1, hashType(ty))
 	case ty == cty.String:
-		result.Hash = mix(2, hashText(value.AsString()))
+		result.Hash = combineHashes(2, hashText(value.AsString()))
 	case ty == cty.Bool:
-		result.Hash = mix(3, hashText(strconv.FormatBool(value.True())))
+		result.Hash = combineHashes(3, hashText(strconv.FormatBool(value.True())))
 	case ty == cty.Number:
-		result.Hash = mix(4, hashText(value.AsBigFloat().Text('p', 0)))
+		result.Hash = combineHashes(4, hashText(value.AsBigFloat().Text('p', 0)))
 	case ty.IsObjectType():
 		attributes := make(map[string]*Value, len(ty.AttributeTypes()))
 		for name := range ty.AttributeTypes() {
 			attributes[name] = NewValue(value.GetAttr(name))
 		}
-		result.adopt(attributes)
+		result.setAttributes(attributes)
 	default:
 		result.hashElements()
 	}
@@ -108,10 +108,10 @@ func hashValue(value cty.Value) *Value {
 
 func (v *Value) isTooLarge() bool { return v.size > meter.MaxSize }
 
-func (v *Value) adopt(attributes map[string]*Value) {
+func (v *Value) setAttributes(attributes map[string]*Value) {
 	v.attributes, v.Hash = attributes, 5
 	for name, attribute := range attributes {
-		v.Hash += mix(hashText(name), attribute.Hash)
+		v.Hash += combineHashes(hashText(name), attribute.Hash)
 		v.size += attribute.size
 		if attribute.hasMarks() {
 			v.marked = v.Value
@@ -122,19 +122,19 @@ func (v *Value) adopt(attributes map[string]*Value) {
 func (v *Value) hashElements() {
 	ty := v.Type()
 	if v.LengthInt() == 0 {
-		v.Hash = mix(6, hashType(ty))
+		v.Hash = combineHashes(6, hashType(ty))
 		return
 	}
-	v.Hash = mix(7, collectionTag(ty))
+	v.Hash = combineHashes(7, hashOfTypeKind(ty))
 	for key, element := range v.Elements() {
 		if v.isTooLarge() {
 			return
 		}
 		if ty.IsMapType() {
-			v.Hash = mix(v.Hash, hashText(key.AsString()))
+			v.Hash = combineHashes(v.Hash, hashText(key.AsString()))
 		}
 		hashed := NewValue(element)
-		v.Hash = mix(v.Hash, hashed.Hash)
+		v.Hash = combineHashes(v.Hash, hashed.Hash)
 		v.size += hashed.size
 		if hashed.hasMarks() {
 			v.marked = v.Value
@@ -142,13 +142,13 @@ func (v *Value) hashElements() {
 	}
 }
 
-func objectOf(attributes map[string]*Value) *Value {
+func newObjectValue(attributes map[string]*Value) *Value {
 	plain := make(map[string]cty.Value, len(attributes))
 	for name, attribute := range attributes {
 		plain[name] = attribute.withMarks()
 	}
 	result := &Value{Value: cty.ObjectVal(plain), size: 1}
-	result.adopt(attributes)
+	result.setAttributes(attributes)
 	if result.hasMarks() {
 		result.Value, _ = result.marked.UnmarkDeep()
 	}
@@ -161,7 +161,7 @@ func (v *Value) hashAt(attributes []string) Hash {
 	for depth, name := range attributes {
 		inner := v.attributes[name]
 		if inner == nil {
-			return mix(v.Hash, Hash(depth))
+			return combineHashes(v.Hash, Hash(depth))
 		}
 		v = inner
 	}
@@ -175,9 +175,9 @@ func hashUnknown(value cty.Value) Hash {
 	if ty.IsPrimitiveType() || ty == cty.DynamicPseudoType {
 		return hashText(value.GoString())
 	}
-	hash, bounds := mix(8, hashType(ty)), value.Range()
+	hash, bounds := combineHashes(8, hashType(ty)), value.Range()
 	if ty.IsCollectionType() {
-		hash = mix(hash, mix(Hash(bounds.LengthLowerBound()), Hash(bounds.LengthUpperBound())))
+		hash = combineHashes(hash, combineHashes(Hash(bounds.LengthLowerBound()), Hash(bounds.LengthUpperBound())))
 	}
 	if bounds.DefinitelyNotNull() {
 		hash++
@@ -186,17 +186,17 @@ func hashUnknown(value cty.Value) Hash {
 }
 
 func hashType(ty cty.Type) Hash {
-	hash := collectionTag(ty)
+	hash := hashOfTypeKind(ty)
 	switch {
 	case ty.IsCollectionType():
-		return mix(hash, hashType(ty.ElementType()))
+		return combineHashes(hash, hashType(ty.ElementType()))
 	case ty.IsTupleType():
 		for _, element := range ty.TupleElementTypes() {
-			hash = mix(hash, hashType(element))
+			hash = combineHashes(hash, hashType(element))
 		}
 	case ty.IsObjectType():
 		for name, attribute := range ty.AttributeTypes() {
-			hash += mix(hashText(name), hashType(attribute))
+			hash += combineHashes(hashText(name), hashType(attribute))
 		}
 	default:
 		return hashText(ty.FriendlyName())
@@ -204,7 +204,7 @@ func hashType(ty cty.Type) Hash {
 	return hash
 }
 
-func collectionTag(ty cty.Type) Hash {
+func hashOfTypeKind(ty cty.Type) Hash {
 	switch {
 	case ty.IsListType():
 		return 11

@@ -42,9 +42,9 @@ const maxComparisons = 1_000_000
 
 // withArgumentCheck wraps a function so that refuse is called with the unmarked arguments first. If refuse returns
 // an error, the call fails with it.
-func checked(inner function.Function, refuse func(args []cty.Value) error) function.Function {
+func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) error) function.Function {
 	return function.New(&function.Spec{
-		Params: passingAll(inner.Params()...), VarParam: passingAllOf(inner.VarParam()),
+		Params: permissiveParams(inner.Params()...), VarParam: permissiveVarParam(inner.VarParam()),
 		Type: function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			unmarked := make([]cty.Value, len(args))
@@ -61,24 +61,24 @@ func checked(inner function.Function, refuse func(args []cty.Value) error) funct
 
 // permissiveParams changes the parameters so that they accept null, unknown and marked arguments. A wrapper uses
 // them to leave the handling of those to the function that it wraps.
-func passingAll(params ...function.Parameter) []function.Parameter {
+func permissiveParams(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
-		params[i] = anything(param.Name)
+		params[i] = anyValueParam(param.Name)
 		params[i].Type, params[i].AllowMarked = param.Type, true
 	}
 	return params
 }
 
-func passingAllOf(param *function.Parameter) *function.Parameter {
+func permissiveVarParam(param *function.Parameter) *function.Parameter {
 	if param == nil {
 		return nil
 	}
-	return &passingAll(*param)[0]
+	return &permissiveParams(*param)[0]
 }
 
-func bounded(inner function.Function, isTooLarge func([]cty.Value) bool) function.Function {
+func withSizeLimit(inner function.Function, isTooLarge func([]cty.Value) bool) function.Function {
 	required := len(inner.Params())
-	return checked(inner, func(args []cty.Value) error {
+	return withArgumentCheck(inner, func(args []cty.Value) error {
 		isMissing := func(arg cty.Value) bool { return !arg.IsKnown() || arg.IsNull() }
 		if !slices.ContainsFunc(args[:required], isMissing) && isTooLarge(args) {
 			return meter.ErrTooLarge

@@ -12,23 +12,23 @@ import (
 )
 
 var collections = map[string]function.Function{
-	"alltrue":   quantifier(false),
-	"anytrue":   quantifier(true),
+	"alltrue":   allOrAnyTrue(false),
+	"anytrue":   allOrAnyTrue(true),
 	"coalesce":  coalesce,
-	"index":     define(cty.Number, []function.Parameter{known("list"), known("value")}, index),
-	"length":    define(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
+	"index":     newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, index),
+	"length":    newFunction(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
 	"lookup":    lookup,
-	"matchkeys": define(cty.DynamicPseudoType, []function.Parameter{list("values"), list("keys"), list("searchset")}, matchKeys),
-	"one":       define(cty.DynamicPseudoType, []function.Parameter{known("list")}, one),
-	"sum":       define(cty.Number, []function.Parameter{known("list")}, sum),
-	"transpose": define(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
+	"matchkeys": newFunction(cty.DynamicPseudoType, []function.Parameter{listParam("values"), listParam("keys"), listParam("searchset")}, matchKeys),
+	"one":       newFunction(cty.DynamicPseudoType, []function.Parameter{knownValueParam("list")}, one),
+	"sum":       newFunction(cty.Number, []function.Parameter{knownValueParam("list")}, sum),
+	"transpose": newFunction(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
 }
 
-func known(name string) function.Parameter {
+func knownValueParam(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType}
 }
 
-func list(name string) function.Parameter {
+func listParam(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.List(cty.DynamicPseudoType)}
 }
 
@@ -36,8 +36,8 @@ func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || 
 
 // allOrAnyTrue builds alltrue, if decisive is false, or anytrue, if it is true. The function returns decisive as
 // soon as one element equals it. A null element counts as false.
-func quantifier(decisive bool) function.Function {
-	return define(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
+func allOrAnyTrue(decisive bool) function.Function {
+	return newFunction(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
 		result := cty.BoolVal(!decisive)
 		for _, element := range args[0].AsValueSlice() {
 			if !element.IsKnown() {
@@ -51,7 +51,7 @@ func quantifier(decisive bool) function.Function {
 }
 
 var coalesce = function.New(&function.Spec{
-	VarParam: new(anything("vals")),
+	VarParam: new(anyValueParam("vals")),
 	Type: func(args []cty.Value) (cty.Type, error) {
 		types := make([]cty.Type, len(args))
 		for i, arg := range args {
@@ -118,7 +118,7 @@ func length(args []cty.Value) (cty.Value, error) {
 
 var lookup = function.New(&function.Spec{
 	Params:   []function.Parameter{{Name: "inputMap", Type: cty.DynamicPseudoType, AllowMarked: true}, {Name: "key", Type: cty.String}},
-	VarParam: passingAllOf(new(anything("default"))),
+	VarParam: permissiveVarParam(new(anyValueParam("default"))),
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 		ty := args[0].Type()

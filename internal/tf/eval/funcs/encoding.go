@@ -23,10 +23,10 @@ var encodings = map[string]function.Function{
 	"base64decode":     textFunc("str", decodeBase64),
 	"base64encode":     textFunc("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
 	"urlencode":        textFunc("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
-	"base64gunzip":     define(cty.String, textParams("str"), gunzip),
-	"base64gzip":       textFunc("str", gzipped),
-	"textdecodebase64": transcoder(decodeText),
-	"textencodebase64": transcoder(encodeText),
+	"base64gunzip":     newFunction(cty.String, textParams("str"), gunzip),
+	"base64gzip":       textFunc("str", base64Gzip),
+	"textdecodebase64": charsetFunction(decodeText),
+	"textencodebase64": charsetFunction(encodeText),
 	"urldecode":        textFunc("str", url.QueryUnescape),
 }
 
@@ -43,7 +43,7 @@ func decodeBase64(source string) (string, error) {
 	return string(text), nil
 }
 
-func gzipped(text string) (string, error) {
+func base64Gzip(text string) (string, error) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))
@@ -65,8 +65,8 @@ func gunzip(args []cty.Value) (cty.Value, error) {
 	return cty.StringVal(string(text)), err
 }
 
-func transcoder(convert func(string, encoding.Encoding) (string, error)) function.Function {
-	return define(cty.String, textParams("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
+func charsetFunction(convert func(string, encoding.Encoding) (string, error)) function.Function {
+	return newFunction(cty.String, textParams("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
 		charset, err := ianaindex.IANA.Encoding(args[1].AsString())
 		if err != nil || charset == nil {
 			return cty.NilVal, function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias", args[1].AsString())

@@ -25,29 +25,29 @@ const maxFileSize = 1 << 20
 
 // moduleFolder is the root module's folder, from which the file functions resolve relative paths. A file that is
 // missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
-type folder string
+type moduleFolder string
 
-func (f folder) functions() map[string]function.Function {
+func (f moduleFolder) functions() map[string]function.Function {
 	return map[string]function.Function{
-		"abspath": textFunc("path", func(name string) (string, error) { return filepath.ToSlash(f.path(name)), nil }),
-		"file": f.reader(func(content []byte) (string, error) {
+		"abspath": textFunc("path", func(name string) (string, error) { return filepath.ToSlash(f.resolvePath(name)), nil }),
+		"file": f.fileFunction(func(content []byte) (string, error) {
 			if !utf8.Valid(content) {
 				return "", errors.New("the contents are not valid UTF-8; use filebase64 instead")
 			}
 			return string(content), nil
 		}),
-		"filebase64": f.reader(func(content []byte) (string, error) { return base64.StdEncoding.EncodeToString(content), nil }),
-		"fileexists": define(cty.Bool, textParams("path"), func(args []cty.Value) (cty.Value, error) {
+		"filebase64": f.fileFunction(func(content []byte) (string, error) { return base64.StdEncoding.EncodeToString(content), nil }),
+		"fileexists": newFunction(cty.Bool, textParams("path"), func(args []cty.Value) (cty.Value, error) {
 			if _, ok := f.read(args[0].AsString()); ok {
 				return cty.True, nil
 			}
 			return cty.UnknownVal(cty.Bool), nil
 		}),
-		"fileset": define(cty.Set(cty.String), textParams("path", "pattern"), f.glob),
+		"fileset": newFunction(cty.Set(cty.String), textParams("path", "pattern"), f.glob),
 	}
 }
 
-func (f folder) path(name string) string {
+func (f moduleFolder) resolvePath(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
@@ -56,19 +56,19 @@ func (f folder) path(name string) string {
 
 // read returns the content of a regular file. It refuses an absolute path outside the module's folder, because
 // such a file belongs to this machine and is often a private key.
-func (f folder) read(name string) ([]byte, bool) {
-	if filepath.IsAbs(name) && !strings.HasPrefix(f.path(name), string(f)+string(filepath.Separator)) {
+func (f moduleFolder) read(name string) ([]byte, bool) {
+	if filepath.IsAbs(name) && !strings.HasPrefix(f.resolvePath(name), string(f)+string(filepath.Separator)) {
 		return nil, false
 	}
-	if info, err := os.Stat(f.path(name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+	if info, err := os.Stat(f.resolvePath(name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil, false
 	}
-	content, err := os.ReadFile(f.path(name))
+	content, err := os.ReadFile(f.resolvePath(name))
 	return content, err == nil
 }
 
-func (f folder) reader(render func([]byte) (string, error)) function.Function {
-	return define(cty.String, textParams("path"), func(args []cty.Value) (cty.Value, error) {
+func (f moduleFolder) fileFunction(render func([]byte) (string, error)) function.Function {
+	return newFunction(cty.String, textParams("path"), func(args []cty.Value) (cty.Value, error) {
 		content, ok := f.read(args[0].AsString())
 		if !ok {
 			return cty.UnknownVal(cty.String).RefineNotNull(), nil
@@ -78,7 +78,7 @@ func (f folder) reader(render func([]byte) (string, error)) function.Function {
 	})
 }
 
-func (f folder) glob(args []cty.Value) (cty.Value, error) {
+func (f moduleFolder) glob(args []cty.Value) (cty.Value, error) {
 	if !filepath.IsAbs(args[0].AsString()) {
 		if names, err := filesystem.FileSet(string(f), args[0], args[1]); err == nil && names.LengthInt() > 0 {
 			return names, nil
@@ -87,8 +87,8 @@ func (f folder) glob(args []cty.Value) (cty.Value, error) {
 	return cty.UnknownVal(cty.Set(cty.String)), nil
 }
 
-func (f folder) templateFile(templates renderer) function.Function {
-	return define(cty.DynamicPseudoType, []function.Parameter{textParams("path")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
+func (f moduleFolder) templateFile(templates templateRenderer) function.Function {
+	return newFunction(cty.DynamicPseudoType, []function.Parameter{textParams("path")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
 		source, ok := f.read(args[0].AsString())
 		if !ok {
 			return cty.DynamicVal, nil
@@ -97,20 +97,20 @@ func (f folder) templateFile(templates renderer) function.Function {
 	})
 }
 
-func templateString(templates renderer) function.Function {
-	return define(cty.DynamicPseudoType, []function.Parameter{textParams("template")[0], known("vars")}, func(args []cty.Value) (cty.Value, error) {
+func templateString(templates templateRenderer) function.Function {
+	return newFunction(cty.DynamicPseudoType, []function.Parameter{textParams("template")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
 		return templates.render([]byte(args[0].AsString()), "template", args[1])
 	})
 }
 
 // templateRenderer evaluates the templates of templatefile and templatestring, as the installed Terraform or
 // OpenTofu would.
-type renderer struct {
+type templateRenderer struct {
 	functions map[string]function.Function
 	engine    Engine
 }
 
-func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value, error) {
+func (r templateRenderer) render(source []byte, name string, vars cty.Value) (cty.Value, error) {
 	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
 		return cty.NilVal, function.NewArgErrorf(1, "invalid vars value: must be a map")
 	}
@@ -127,7 +127,7 @@ func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value,
 	}
 	var used meter.Meter
 	scope = used.Context(scope)
-	scope.Functions = Missing(template, r.functions)
+	scope.Functions = MissingFunctions(template, r.functions)
 	value, diags := meter.Instrument(template, r.engine.EvaluatesBothOperands).Value(scope)
 	if used.Err != nil {
 		return cty.NilVal, meter.ErrTooLarge
@@ -138,9 +138,9 @@ func (r renderer) render(source []byte, name string, vars cty.Value) (cty.Value,
 	return value, nil
 }
 
-// Missing returns an implementation for each function that an expression calls and the table lacks. A name such as
+// MissingFunctions returns an implementation for each function that an expression calls and the table lacks. A name such as
 // core::max gets the table's max, and any other gets Unknown.
-func Missing(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
+func MissingFunctions(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
 	for _, call := range CallsIn(expr) {
 		plain, found := table[strings.TrimPrefix(call.Name, "core::")]

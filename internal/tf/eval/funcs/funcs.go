@@ -33,17 +33,17 @@ func Table(root string, engine Engine) map[string]function.Function {
 		maps.Copy(table, group)
 	}
 	for name, isTooLarge := range tooLarge {
-		table[name] = bounded(table[name], isTooLarge)
+		table[name] = withSizeLimit(table[name], isTooLarge)
 	}
-	engine.restrict(table)
-	files := folder(root)
+	engine.applyVersionLimits(table)
+	files := moduleFolder(root)
 	maps.Copy(table, files.functions())
 	for name, digest := range digests {
-		table[name] = textFunc("str", func(text string) (string, error) { return digest.of([]byte(text)), nil })
-		table["file"+name] = files.reader(func(content []byte) (string, error) { return digest.of(content), nil })
+		table[name] = textFunc("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })
+		table["file"+name] = files.fileFunction(func(content []byte) (string, error) { return digest.hashAndEncode(content), nil })
 	}
 	// A template can call every function except templatefile and templatestring, so it cannot recurse.
-	templates := renderer{functions: maps.Clone(table), engine: engine}
+	templates := templateRenderer{functions: maps.Clone(table), engine: engine}
 	table["templatefile"] = files.templateFile(templates)
 	table["templatestring"] = templateString(templates)
 	return table
@@ -129,14 +129,14 @@ var digests = map[string]digest{
 	"base64sha512": {sha512.New, base64.StdEncoding.EncodeToString},
 }
 
-func (d digest) of(content []byte) string {
+func (d digest) hashAndEncode(content []byte) string {
 	state := d.hash()
 	state.Write(content)
 	return d.encode(state.Sum(nil))
 }
 
 // newFunction builds a cty function with a fixed result type.
-func define(result cty.Type, params []function.Parameter, body func(args []cty.Value) (cty.Value, error)) function.Function {
+func newFunction(result cty.Type, params []function.Parameter, body func(args []cty.Value) (cty.Value, error)) function.Function {
 	return function.New(&function.Spec{
 		Params: params,
 		Type:   function.StaticReturnType(result),
@@ -153,26 +153,26 @@ func textParams(names ...string) []function.Parameter {
 }
 
 func textFunc(param string, body func(string) (string, error)) function.Function {
-	return define(cty.String, textParams(param), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.String, textParams(param), func(args []cty.Value) (cty.Value, error) {
 		text, err := body(args[0].AsString())
 		return cty.StringVal(text), err
 	})
 }
 
 // anyValueParam returns a function parameter that accepts a value of any type, even a null or unknown one.
-func anything(name string) function.Parameter {
+func anyValueParam(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
 }
 
 // IsUnimplemented reports whether a function exists in Terraform but is deliberately not implemented here, such as
 // timestamp or a provider's function.
-func IsLeftOut(name string) bool {
+func IsUnimplemented(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }
 
 // SuggestName returns the function that an unknown name was probably meant to be, or "". That is one whose name
 // differs by a letter, or tolist and tomap for the removed list and map.
-func Meant(name string, table map[string]function.Function) string {
+func SuggestName(name string, table map[string]function.Function) string {
 	if name == "list" || name == "map" {
 		return "to" + name
 	}

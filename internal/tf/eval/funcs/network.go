@@ -15,11 +15,11 @@ import (
 )
 
 var networks = map[string]function.Function{
-	"cidrcontains": define(cty.Bool, textParams("containing_prefix", "contained_ip_or_prefix"), prefixContains),
-	"cidrhost":     lenient(ctycidr.HostFunc),
-	"cidrnetmask":  lenient(textFunc("prefix", netmask)),
-	"cidrsubnet":   lenient(define(cty.String, ctycidr.SubnetFunc.Params(), subnet)),
-	"cidrsubnets":  lenient(ctycidr.SubnetsFunc),
+	"cidrcontains": newFunction(cty.Bool, textParams("containing_prefix", "contained_ip_or_prefix"), cidrContains),
+	"cidrhost":     allowingLeadingZeros(ctycidr.HostFunc),
+	"cidrnetmask":  allowingLeadingZeros(textFunc("prefix", netmask)),
+	"cidrsubnet":   allowingLeadingZeros(newFunction(cty.String, ctycidr.SubnetFunc.Params(), cidrSubnet)),
+	"cidrsubnets":  allowingLeadingZeros(ctycidr.SubnetsFunc),
 }
 
 var leadingZeros = regexp.MustCompile(`(^|\.)0+(\d)`)
@@ -30,7 +30,7 @@ func withoutLeadingZeros(address string) string {
 
 // allowingLeadingZeros wraps a CIDR function so that its first argument may have leading zeros, as in 010.0.0.0/8.
 // Terraform and OpenTofu accept those, and Go's parser does not.
-func lenient(strict function.Function) function.Function {
+func allowingLeadingZeros(strict function.Function) function.Function {
 	return function.New(&function.Spec{
 		Params: strict.Params(), VarParam: strict.VarParam(), Type: strict.ReturnTypeForValues,
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
@@ -50,7 +50,7 @@ func parseNetwork(prefix string) (*net.IPNet, error) {
 
 // cidrSubnet implements cidrsubnet. Unlike the version in go-cty-funcs, it can extend an IPv6 prefix by more than
 // 32 bits.
-func subnet(args []cty.Value) (cty.Value, error) {
+func cidrSubnet(args []cty.Value) (cty.Value, error) {
 	var bits int
 	var number big.Int
 	if err := errors.Join(gocty.FromCtyValue(args[1], &bits), gocty.FromCtyValue(args[2], &number)); err != nil {
@@ -76,7 +76,7 @@ func netmask(prefix string) (string, error) {
 
 // cidrContains implements OpenTofu's cidrcontains. It parses addresses with package net, which treats
 // ::ffff:10.0.0.1 as an IPv4 address.
-func prefixContains(args []cty.Value) (cty.Value, error) {
+func cidrContains(args []cty.Value) (cty.Value, error) {
 	outer, err := parseNetwork(withoutLeadingZeros(args[0].AsString()))
 	if err != nil {
 		return cty.NilVal, err

@@ -23,9 +23,9 @@ const (
 )
 
 var sensitivity = map[string]function.Function{
-	"sensitive":    onMarked(func(value cty.Value) cty.Value { return Conceal(value).Mark(Sensitive) }),
-	"nonsensitive": onMarked(withoutSensitive),
-	"issensitive": onMarked(func(value cty.Value) cty.Value {
+	"sensitive":    markAwareFunction(func(value cty.Value) cty.Value { return Conceal(value).Mark(Sensitive) }),
+	"nonsensitive": markAwareFunction(withoutSensitive),
+	"issensitive": markAwareFunction(func(value cty.Value) cty.Value {
 		if !value.IsKnown() && !value.HasMark(Sensitive) {
 			return cty.UnknownVal(cty.Bool).RefineNotNull()
 		}
@@ -48,10 +48,10 @@ func withoutSensitive(value cty.Value) cty.Value {
 // made unknown. It is marked instead, and so is the content of a file.
 func ActualTable(root string, engine Engine) map[string]function.Function {
 	table := Table(root, engine)
-	table["sensitive"] = onMarked(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
+	table["sensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
 	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
 	// of reports that may be published.
-	table["nonsensitive"] = onMarked(func(value cty.Value) cty.Value { return withoutSensitive(value).Mark(Secret) })
+	table["nonsensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return withoutSensitive(value).Mark(Secret) })
 	for _, name := range []string{"file", "filebase64", "templatefile"} {
 		table[name] = markingResult(table[name], Outside)
 	}
@@ -59,7 +59,7 @@ func ActualTable(root string, engine Engine) map[string]function.Function {
 }
 
 func markingResult(plain function.Function, with mark) function.Function {
-	return define(cty.DynamicPseudoType, plain.Params(), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.DynamicPseudoType, plain.Params(), func(args []cty.Value) (cty.Value, error) {
 		result, err := plain.Call(args)
 		if err != nil {
 			return cty.NilVal, err
@@ -70,22 +70,22 @@ func markingResult(plain function.Function, with mark) function.Function {
 
 // markAwareFunction builds a cty function of one argument, which body receives with its marks, such as sensitive,
 // still on it.
-func onMarked(body func(cty.Value) cty.Value) function.Function {
-	return define(cty.DynamicPseudoType, passingAll(anything("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
+func markAwareFunction(body func(cty.Value) cty.Value) function.Function {
+	return newFunction(cty.DynamicPseudoType, permissiveParams(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
 }
 
 // Conceal replaces a secret with an unknown value, so that nothing computed from it can be shown. A null, an empty
 // value or a bool is kept, because it reveals nothing and modules often branch on it.
 func Conceal(value cty.Value) cty.Value {
 	plain, marks := value.Unmark()
-	if HoldsNothing(plain) || !plain.IsKnown() {
+	if CannotHoldSecret(plain) || !plain.IsKnown() {
 		return value
 	}
 	return cty.UnknownVal(plain.Type()).RefineNotNull().WithMarks(marks)
 }
 
 // CannotHoldSecret reports whether an unmarked value is null, a bool, or an empty string or collection.
-func HoldsNothing(value cty.Value) bool {
+func CannotHoldSecret(value cty.Value) bool {
 	isBool := value.IsKnown() && value.Type() == cty.Bool
 	isBlank := compare.IsEmpty(value) && !value.RawEquals(cty.Zero)
 	return isBool || isBlank
@@ -94,7 +94,7 @@ func HoldsNothing(value cty.Value) bool {
 // keepingMarks wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in Terraform. By
 // default, cty would mark the whole result instead.
 func keepingMarks(conversion function.Function) function.Function {
-	return define(cty.DynamicPseudoType, passingAll(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.DynamicPseudoType, permissiveParams(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
 		converted, err := conversion.Call(args)
 		if err != nil || !converted.IsMarked() {
 			return converted, err

@@ -11,15 +11,15 @@ import (
 )
 
 var texts = map[string]function.Function{
-	"endswith":    predicate("suffix", strings.HasSuffix),
-	"replace":     define(cty.String, textParams("str", "substr", "replace"), replace),
-	"startswith":  predicate("prefix", strings.HasPrefix),
-	"strcontains": predicate("substr", strings.Contains),
-	"timecmp":     define(cty.Number, textParams("timestamp_a", "timestamp_b"), compareTimes),
+	"endswith":    stringTestFunction("suffix", strings.HasSuffix),
+	"replace":     newFunction(cty.String, textParams("str", "substr", "replace"), replace),
+	"startswith":  stringTestFunction("prefix", strings.HasPrefix),
+	"strcontains": stringTestFunction("substr", strings.Contains),
+	"timecmp":     newFunction(cty.Number, textParams("timestamp_a", "timestamp_b"), compareTimes),
 }
 
-func predicate(param string, test func(string, string) bool) function.Function {
-	return define(cty.Bool, textParams("str", param), func(args []cty.Value) (cty.Value, error) {
+func stringTestFunction(param string, test func(string, string) bool) function.Function {
+	return newFunction(cty.Bool, textParams("str", param), func(args []cty.Value) (cty.Value, error) {
 		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
 	})
 }

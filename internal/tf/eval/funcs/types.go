@@ -16,20 +16,20 @@ import (
 // an unknown value.
 func typeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
-		"convert":     define(cty.DynamicPseudoType, []function.Parameter{anything("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertTo),
-		"assumeequal": define(cty.DynamicPseudoType, []function.Parameter{anything("actual_value"), anything("expected_value")}, assumeEqual),
-		"assumenotnull": assumption(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
+		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertTo),
+		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, assumeEqual),
+		"assumenotnull": assumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
 			return b.NotNull()
 		}),
-		"assumestringprefix": assumption(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+		"assumestringprefix": assumeFunction(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 			return b.StringPrefix(args[0].AsString())
 		}),
 	}
 	for noun, collection := range map[string]func(cty.Type) cty.Type{"list": cty.List, "set": cty.Set, "map": cty.Map} {
 		ty := collection(cty.DynamicPseudoType)
-		table["assume"+noun+"length"] = lengthAssumption(ty, "min_length", "max_length")
-		table["assume"+noun+"lengthmin"] = lengthAssumption(ty, "min_length")
-		table["assume"+noun+"lengthmax"] = lengthAssumption(ty, "max_length")
+		table["assume"+noun+"length"] = assumeLengthFunction(ty, "min_length", "max_length")
+		table["assume"+noun+"lengthmin"] = assumeLengthFunction(ty, "min_length")
+		table["assume"+noun+"lengthmax"] = assumeLengthFunction(ty, "max_length")
 	}
 	return table
 }
@@ -62,10 +62,10 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 
 // assumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
 // fails if a known value contradicts the refinement.
-func assumption(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
-	subject := anything("value")
+func assumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
+	subject := anyValueParam("value")
 	subject.Type = ty
-	return define(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
+	return newFunction(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
 		// The cty library panics if the value contradicts the refinement.
 		defer func() {
 			if recover() != nil {
@@ -76,12 +76,12 @@ func assumption(ty cty.Type, more []function.Parameter, refine func(*cty.Refinem
 	})
 }
 
-func lengthAssumption(ty cty.Type, bounds ...string) function.Function {
+func assumeLengthFunction(ty cty.Type, bounds ...string) function.Function {
 	params := make([]function.Parameter, len(bounds))
 	for i, name := range bounds {
 		params[i] = function.Parameter{Name: name, Type: cty.Number}
 	}
-	return assumption(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+	return assumeFunction(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 		limits := map[string]int{"min_length": 0, "max_length": math.MaxInt}
 		for i, name := range bounds {
 			var limit int

@@ -28,10 +28,10 @@ type Engine struct {
 
 // languageChange records when a behaviour of the language changed. For Terraform and for OpenTofu, it holds the
 // first release that is not known to have the old behaviour. Only earlier releases are given the old errors.
-type change map[config.Dialect]*version.Version
+type languageChange map[config.Dialect]*version.Version
 
-func changedIn(terraform, openTofu string) change {
-	return change{
+func changedIn(terraform, openTofu string) languageChange {
+	return languageChange{
 		config.Terraform: version.Must(version.NewVersion(terraform)),
 		config.OpenTofu:  version.Must(version.NewVersion(openTofu)),
 	}
@@ -65,7 +65,7 @@ func (e Engine) release() *version.Version {
 	return installed.Core()
 }
 
-func (e Engine) predates(changed change) bool {
+func (e Engine) predates(changed languageChange) bool {
 	release := e.release()
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
@@ -84,26 +84,26 @@ func (e Engine) EvaluatesBothOperands() bool { return e.predates(shortCircuitsAd
 
 // applyVersionLimits changes the functions in table so that they fail wherever this release of Terraform or
 // OpenTofu would fail.
-func (e Engine) restrict(table map[string]function.Function) {
-	table["contains"] = checked(table["contains"], func(args []cty.Value) error {
+func (e Engine) applyVersionLimits(table map[string]function.Function) {
+	table["contains"] = withArgumentCheck(table["contains"], func(args []cty.Value) error {
 		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
 			return function.NewArgErrorf(1, "argument must not be null")
 		}
 		return nil
 	})
-	table["merge"] = checked(table["merge"], func(args []cty.Value) error {
+	table["merge"] = withArgumentCheck(table["merge"], func(args []cty.Value) error {
 		if areNullObjectsOfOneType(args) && e.predates(nullsAccepted) {
 			return errors.New("every argument is a null object, which merge accepts only from Terraform 1.16 and OpenTofu 1.13")
 		}
 		return nil
 	})
-	table["signum"] = checked(table["signum"], func(args []cty.Value) error {
+	table["signum"] = withArgumentCheck(table["signum"], func(args []cty.Value) error {
 		if compare.Present(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
 			return function.NewArgErrorf(0, "value must be a whole number that fits in 64 bits")
 		}
 		return nil
 	})
-	table["yamldecode"] = checked(table["yamldecode"], func(args []cty.Value) error {
+	table["yamldecode"] = withArgumentCheck(table["yamldecode"], func(args []cty.Value) error {
 		if compare.Present(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
 			return errors.New("this version of the engine cannot merge a list of mappings with <<")
 		}
@@ -161,7 +161,7 @@ func holdsMergeOfList(node *yaml.Node) bool {
 // to reject one. Other releases check only the number's magnitude and return an address outside the network, so
 // the result here is unknown.
 func (e Engine) withNegativeSubnets(strict function.Function) function.Function {
-	return define(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {
 			return strict.Call(args)
 		}
