@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -58,16 +59,14 @@ func (d describer) buildFinding(found issue.Issue) finding.Finding {
 
 func (d describer) encodeInputs(set inputs.Set) map[string]json.RawMessage {
 	shown, hidden := d.space.ShowableValues(set, d.policy.Secrets)
-	for name, value := range shown {
-		if d.hidesUserValue(name, value) {
-			shown[name] = cty.StringVal(redact.Hidden)
-		}
-	}
 	for _, name := range hidden {
 		shown[name] = cty.StringVal(redact.Mask)
 	}
 	encoded := map[string]json.RawMessage{}
 	for name, value := range shown {
+		if !slices.Contains(hidden, name) && d.hidesUserValue(name, value) {
+			value = cty.StringVal(redact.Hidden)
+		}
 		// The error can be ignored: only unknown and infinite values cannot be encoded, and check never tries
 		// those.
 		encoded[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()

@@ -16,6 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -46,8 +47,8 @@ type moduleProviders struct {
 	bySource map[string]Provider
 
 	mutex sync.Mutex
-	// unanswered holds the addresses of the resources whose validation has not returned. A provider's crash fails
-	// all of these requests, so its error names them all.
+	// unanswered holds the addresses of the resources whose validation request failed. A provider's crash fails all
+	// the requests in progress, so its error names them all.
 	unanswered map[string]bool
 }
 
@@ -82,7 +83,7 @@ func (p *moduleProviders) nameAndVersion(source string) *finding.Software {
 }
 
 func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, body cty.Value) ([]*pb.Diagnostic, error) {
-	if isAction(object) {
+	if object.HasMode(addrs.Action) {
 		// Terraform evaluates every action block, but sends the provider only those that a change triggers, so
 		// actions are not validated here.
 		return nil, nil
@@ -90,9 +91,12 @@ func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, bod
 	resource := object.Resource
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	p.setUnanswered(object.Address, true)
 	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.SchemaMode(), resource.Type, body)
-	p.setUnanswered(object.Address, err != nil)
+	if err != nil {
+		p.mutex.Lock()
+		p.unanswered[object.Address] = true
+		p.mutex.Unlock()
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -102,16 +106,6 @@ func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, bod
 		return nil, fmt.Errorf("provider %s failed while validating %s: %w", resource.Provider, object.Address, err)
 	}
 	return diagnostics, nil
-}
-
-func (p *moduleProviders) setUnanswered(address string, unanswered bool) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if unanswered {
-		p.unanswered[address] = true
-	} else {
-		delete(p.unanswered, address)
-	}
 }
 
 // explainCrash returns an error with the panic output of a provider that has crashed, which says more than the

@@ -64,8 +64,8 @@ func newIssuesOnly(ctx context.Context, today *loadedModule, issues []issue.Issu
 		return earlier.severities[found.Fingerprint()].Rank() >= found.Severity.Rank()
 	})
 	if len(issues) > 0 {
-		for _, gap := range earlier.limitations {
-			total.addUnverified("--since", gap)
+		for _, limitation := range earlier.limitations {
+			total.addUnverified("--since", limitation)
 		}
 	}
 	for _, found := range issues {

@@ -53,10 +53,10 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
-	if needsProvider(object) && !isAction(object) {
+	if needsProvider(object) && !object.HasMode(addrs.Action) {
 		s.resources++
 	}
-	if result.Validated && !isAction(object) {
+	if result.Validated && !object.HasMode(addrs.Action) {
 		s.validated++
 	}
 	s.cutShort[object.Address] = result.Limit != "" || result.OutOfBudget
@@ -64,8 +64,6 @@ func (s *summary) addResult(object *eval.Object, budget int, result search.Resul
 		s.addUnverified(object.Address, reason)
 	}
 }
-
-func isAction(object *eval.Object) bool { return object.HasMode(addrs.Action) }
 
 func needsProvider(object *eval.Object) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider

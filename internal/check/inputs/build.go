@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -143,11 +144,7 @@ var unknown = eval.NewValue(cty.DynamicVal)
 // Inputs returns the value of every root variable under an input set, in the form that the evaluator takes. It
 // returns false if a value does not fit its variable's type.
 func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
-	type assignment struct {
-		variable *eval.Object
-		value    *eval.Value
-	}
-	var changed []assignment
+	changed := map[*eval.Object]*eval.Value{}
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
 		choices := rest.choicesFor(root)
@@ -155,16 +152,11 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 		if value == nil {
 			return nil, false
 		}
-		changed = append(changed, assignment{root.Variable, value})
+		changed[root.Variable] = value
 		rest = rest[len(choices):]
 	}
 	return func(variable *eval.Object) *eval.Value {
-		for _, assignment := range changed {
-			if assignment.variable == variable {
-				return assignment.value
-			}
-		}
-		return s.baseline[variable]
+		return cmp.Or(changed[variable], s.baseline[variable])
 	}, true
 }
 

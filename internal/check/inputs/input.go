@@ -203,6 +203,16 @@ func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || 
 // inputList is a short list of inputs without duplicates.
 type inputList []*Input
 
+// withAncestors returns the inputs together with the variables and attributes that contain them, outermost first.
+func (set inputList) withAncestors() (all inputList) {
+	for _, in := range set {
+		for ; in != nil && !slices.Contains(all, in); in = in.Parent {
+			all = append(all, in)
+		}
+	}
+	return slices.SortedFunc(slices.Values(all), func(a, b *Input) int { return cmp.Compare(a.id, b.id) })
+}
+
 func union(sets ...inputList) inputList {
 	var all inputList
 	for _, set := range sets {

@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -91,19 +90,14 @@ const maxCombinations = 600
 // an argument reads, leaving the input except alone. It returns false if there are too many, or if the candidates
 // may miss a case, as when a condition matches a string against a pattern.
 func (s *Space) AllCombinations(seed Set, node *eval.Node, except *Input) ([]Set, bool) {
-	var relevant inputList
 	for _, in := range s.inputsOfNode(node).reads {
 		isMatchedAsText := in.inspected && in.inferredType() != cty.Bool
 		if isMatchedAsText || in.isFixed() {
 			return nil, false
 		}
-		for ; in != nil; in = in.Parent {
-			relevant = union(relevant, inputList{in})
-		}
 	}
-	slices.SortFunc(relevant, func(a, b *Input) int { return cmp.Compare(a.id, b.id) })
 	sets := []Set{seed}
-	for _, in := range relevant {
+	for _, in := range s.inputsOfNode(node).reads.withAncestors() {
 		if in == except {
 			continue
 		}

@@ -31,16 +31,11 @@ func (s *Space) findNodeInputs(node *eval.Node) *nodeInputs {
 	if node.Role == eval.Argument && node.Field != nil {
 		whole = union(whole, result.dataflow.is)
 	}
-	var relevant inputList
+	relevant := result.reads
 	for _, in := range whole {
 		relevant = union(relevant, in.WithDescendants())
 	}
-	for _, in := range result.reads {
-		for ; in != nil; in = in.Parent {
-			relevant = union(relevant, inputList{in})
-		}
-	}
-	for _, in := range slices.SortedFunc(slices.Values(relevant), func(a, b *Input) int { return cmp.Compare(a.id, b.id) }) {
+	for _, in := range relevant.withAncestors() {
 		result.choices = append(result.choices, in.Choices...)
 	}
 	// Values that the module does not expect mostly lead to notes, so they are tried last.

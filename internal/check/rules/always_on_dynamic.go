@@ -18,23 +18,19 @@ import (
 var alwaysOnDynamic = Rule{
 	Name:  finding.RuleAlwaysOnDynamic,
 	Doc:   "A dynamic block has a condition that cannot switch it off, as in `var.on ? [1] : [0]`.",
-	check: checkAlwaysOnDynamic,
+	check: forEachNode(checkAlwaysOnDynamic),
 }
 
-func checkAlwaysOnDynamic(target Target) []issue.Issue {
-	var issues []issue.Issue
-	for node := range target.Object.AllNodes() {
-		if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isAlwaysOn(possibleResults(node.Expr, target.Object.Module)) {
-			continue
-		}
-		found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
-			"No input can switch off the "+node.Path+" block",
-			fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
-				"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
-		found.Severity = finding.Error
-		issues = append(issues, found)
+func checkAlwaysOnDynamic(target Target, node *eval.Node) []issue.Issue {
+	if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isAlwaysOn(possibleResults(node.Expr, target.Object.Module)) {
+		return nil
 	}
-	return issues
+	found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
+		"No input can switch off the "+node.Path+" block",
+		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
+			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
+	found.Severity = finding.Error
+	return []issue.Issue{found}
 }
 
 // isAlwaysOn reports whether a for_each has several possible results and none of them is empty. Results of

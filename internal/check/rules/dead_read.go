@@ -21,24 +21,21 @@ var deadRead = Rule{
 	Name:     finding.RuleDeadRead,
 	Doc:      "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
 	rootOnly: true,
-	check:    checkDeadRead,
+	check:    forEachNode(checkDeadRead),
 }
 
-func checkDeadRead(target Target) []issue.Issue {
-	var issues []issue.Issue
-	for node := range target.Object.AllNodes() {
-		for _, read := range target.Space.DeadReads(node) {
-			set, _ := target.Coverage.Seed(node)
-			summary, detail, holder := describeDeadRead(read)
-			if read.Input != nil && read.Input.Type.IsObjectType() {
-				set = set.With(target.Space.ChoiceWithExtraKey(read.Input, read.Key, exampleValueType(node)))
-			}
-			found := newIssue(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
-			found.Range = read.Range
-			found.Label = read.Key
-			found.Cause = "dead read of " + read.Key + " in " + cmp.Or(holder, node.Range.String())
-			issues = append(issues, found)
+func checkDeadRead(target Target, node *eval.Node) (issues []issue.Issue) {
+	for _, read := range target.Space.DeadReads(node) {
+		set, _ := target.Coverage.Seed(node)
+		summary, detail, holder := describeDeadRead(read)
+		if read.Input != nil && read.Input.Type.IsObjectType() {
+			set = set.With(target.Space.ChoiceWithExtraKey(read.Input, read.Key, exampleValueType(node)))
 		}
+		found := newIssue(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
+		found.Range = read.Range
+		found.Label = read.Key
+		found.Cause = "dead read of " + read.Key + " in " + cmp.Or(holder, node.Range.String())
+		issues = append(issues, found)
 	}
 	return issues
 }

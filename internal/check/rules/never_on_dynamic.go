@@ -15,29 +15,25 @@ var neverOnDynamic = Rule{
 	Name:     finding.RuleNeverOnDynamic,
 	Doc:      "A dynamic block depends on inputs, but is empty under every combination of them.",
 	rootOnly: true,
-	check:    checkNeverOnDynamic,
+	check:    forEachNode(checkNeverOnDynamic),
 }
 
-func checkNeverOnDynamic(target Target) []issue.Issue {
-	var issues []issue.Issue
-	for node := range target.Object.AllNodes() {
-		seed, reached := target.Coverage.Seed(node)
-		// A for_each that reads a key which can never exist is skipped, because the deadRead rule reports that as
-		// the cause.
-		if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
-			continue
-		}
-		content := target.Space.DependenciesOf(node.Children...).ContentSources()
-		if len(content) == 0 {
-			continue
-		}
-		found := newIssue(finding.InputIgnored, node, target.withValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
-			fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
-				"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
-		found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
-		issues = append(issues, found)
+func checkNeverOnDynamic(target Target, node *eval.Node) []issue.Issue {
+	seed, reached := target.Coverage.Seed(node)
+	// A for_each that reads a key which can never exist is skipped, because the deadRead rule reports that as
+	// the cause.
+	if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
+		return nil
 	}
-	return issues
+	content := target.Space.DependenciesOf(node.Children...).ContentSources()
+	if len(content) == 0 {
+		return nil
+	}
+	found := newIssue(finding.InputIgnored, node, target.withValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
+		fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
+			"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
+	found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
+	return []issue.Issue{found}
 }
 
 func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {

@@ -88,6 +88,16 @@ func (t Target) withValueFor(set inputs.Set, in *inputs.Input) inputs.Set {
 	return set
 }
 
+// forEachNode turns a check of one argument or block into a check of all those in a resource or other object.
+func forEachNode(check func(Target, *eval.Node) []issue.Issue) func(Target) []issue.Issue {
+	return func(target Target) (issues []issue.Issue) {
+		for node := range target.Object.AllNodes() {
+			issues = append(issues, check(target, node)...)
+		}
+		return issues
+	}
+}
+
 // newIssue returns a warning that is located at an argument or block.
 func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {
 	found := newObjectIssue(kind, node.Owner, node.Path, node.Range, set, summary, detail)

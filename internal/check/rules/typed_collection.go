@@ -13,29 +13,25 @@ import (
 var typedCollection = Rule{
 	Name:  finding.RuleTypedCollection,
 	Doc:   "An expression works when an `any` variable is written in place, but fails when it is a typed map or list.",
-	check: checkTypedCollection,
+	check: forEachNode(checkTypedCollection),
 }
 
-func checkTypedCollection(target Target) []issue.Issue {
-	var issues []issue.Issue
-	for node := range target.Object.AllNodes() {
-		seed, reached := target.Coverage.Seed(node)
-		if !reached || node.Expr == nil {
+func checkTypedCollection(target Target, node *eval.Node) []issue.Issue {
+	seed, reached := target.Coverage.Seed(node)
+	if !reached || node.Expr == nil {
+		return nil
+	}
+	var tried []*eval.Object
+	for _, in := range target.Space.DependenciesOfExpression(node).Reads() {
+		if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
 			continue
 		}
-		var tried []*eval.Object
-		for _, in := range target.Space.DependenciesOfExpression(node).Reads() {
-			if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
-				continue
-			}
-			tried = append(tried, in.Variable)
-			if found, fails := failsOnlyWhenTyped(target, node, seed, target.Space.Input(in.Variable)); fails {
-				issues = append(issues, found)
-				break
-			}
+		tried = append(tried, in.Variable)
+		if found, fails := failsOnlyWhenTyped(target, node, seed, target.Space.Input(in.Variable)); fails {
+			return []issue.Issue{found}
 		}
 	}
-	return issues
+	return nil
 }
 
 func failsOnlyWhenTyped(target Target, node *eval.Node, seed inputs.Set, variable *inputs.Input) (issue.Issue, bool) {

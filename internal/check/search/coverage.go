@@ -19,10 +19,6 @@ type nodeState struct {
 	state eval.State
 }
 
-func newCoverage() *Coverage {
-	return &Coverage{examples: map[nodeState]inputs.Set{}, seeds: map[*eval.Node]inputs.Set{}}
-}
-
 // Coverages holds what the search has seen of each resource, output and other object.
 type Coverages map[*eval.Object]*Coverage
 

@@ -42,7 +42,10 @@ type explorer struct {
 }
 
 func newExplorer(prober *Prober, space *inputs.Space, found *faultCollector) *explorer {
-	return &explorer{prober: prober, space: space, faults: found, coverage: newCoverage(), tried: map[eval.Hash]bool{}}
+	return &explorer{
+		prober: prober, space: space, faults: found, tried: map[eval.Hash]bool{},
+		coverage: &Coverage{examples: map[nodeState]inputs.Set{}, seeds: map[*eval.Node]inputs.Set{}},
+	}
 }
 
 func (e *explorer) schedule(when phase, job func()) { e.queue[when] = append(e.queue[when], job) }

@@ -52,12 +52,9 @@ func (w *bodyWalker) evaluateBody(object *Object, block *Node, at instanceContex
 	if w.building {
 		attributes = make(map[string]cty.Value, len(schema.Fields))
 	}
-	var nested map[string]nestedBlocks
+	nested := map[string]nestedBlocks{}
 	for _, node := range nodes {
 		if node.IsBlock() {
-			if nested == nil {
-				nested = map[string]nestedBlocks{}
-			}
 			nested[node.Name] = w.evaluateBlock(node, at, nested[node.Name])
 			continue
 		}

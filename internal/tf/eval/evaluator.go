@@ -66,7 +66,7 @@ type Run struct {
 // Run starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
 // EvaluateCondition needs them.
 func (e *Evaluator) Run(inputs Inputs) *Run {
-	return &Run{Evaluator: e, inputs: inputs, root: &moduleInstance{}}
+	return &Run{Evaluator: e, inputs: inputs, root: newModuleInstance(nil, instanceContext{})}
 }
 
 // State summarises the value of an argument or block: null, set, unknown, or failed to evaluate.

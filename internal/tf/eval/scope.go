@@ -18,6 +18,13 @@ type moduleInstance struct {
 	children  map[*Object][]*moduleInstance
 }
 
+func newModuleInstance(call *Object, caller instanceContext) *moduleInstance {
+	return &moduleInstance{
+		caller: caller, call: call, uncertain: caller.uncertain,
+		values: map[*Object]*Value{}, children: map[*Object][]*moduleInstance{},
+	}
+}
+
 // instanceContext is the context in which an expression is evaluated: a module instance, and the current values of
 // each, count and any dynamic block iterators.
 type instanceContext struct {
@@ -69,10 +76,7 @@ func (r *Run) childModuleInstances(call *Object, parent *moduleInstance) []*modu
 	children, ok := parent.children[call]
 	if !ok {
 		for _, at := range r.instances(call, parent) {
-			children = append(children, &moduleInstance{caller: at, call: call, uncertain: at.uncertain})
-		}
-		if parent.children == nil {
-			parent.children = map[*Object][]*moduleInstance{}
+			children = append(children, newModuleInstance(call, at))
 		}
 		parent.children[call] = children
 	}
@@ -147,9 +151,6 @@ func (r *Run) namedValue(object *Object, in *moduleInstance) *Value {
 		value = r.evaluateCached(object.Nodes[0], instanceContext{scope: in}).value
 	default:
 		value = unknown
-	}
-	if in.values == nil {
-		in.values = map[*Object]*Value{}
 	}
 	in.values[object] = value
 	return value
