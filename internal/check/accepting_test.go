@@ -152,7 +152,7 @@ func TestAcceptingOneArgumentHidesNoOther(t *testing.T) {
 func TestTheOpenPlaceGetsAnEmittedTest(t *testing.T) {
 	options := checktest.Options(t, warmServers("a", "b", "c"))
 	set, _ := gate{rules: `accept { address = "test_server.a" }`}.load(t, rootOf(options))
-	options.Accepted = set.Accepted
+	options.Accepted = set.AcceptedFingerprints
 	options.EmitTests = t.TempDir()
 	checktest.Check(t, options)
 	for label, want := range map[string]int{"a": 1, "b": 1, "c": 0} {

@@ -40,7 +40,7 @@ type Options struct {
 	SkipUndeclaredVars bool
 	// Earlier, if set, is an earlier Git revision of the module. Findings that the earlier revision also had are
 	// not reported.
-	Earlier   *Earlier
+	Earlier   *EarlierRevision
 	Providers Providers
 	// Secrets collects the sensitive values that check comes across, and is used to remove them from the findings.
 	Secrets *redact.Secrets

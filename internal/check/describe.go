@@ -144,7 +144,7 @@ func (d describer) sourceLine(found issue.Issue) string {
 			return ""
 		}
 	}
-	if line := d.tree.Line(found.Range); d.policy.MayQuoteSource(line) {
+	if line := d.tree.QuotableLine(found.Range); d.policy.MayQuoteSource(line) {
 		return line
 	}
 	return ""

@@ -31,7 +31,7 @@ type missingModule struct {
 func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (*loadedModule, []missingModule, error) {
 	// The source argument of a module call may depend on variables, so their values are read before any child
 	// module is loaded.
-	root, diags := config.LoadAlone(dir, today.options.Dialect)
+	root, diags := config.LoadWithoutChildren(dir, today.options.Dialect)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
@@ -44,7 +44,7 @@ func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (
 	earlier.extraVarFiles = values.extraVarFiles(ctx)
 
 	children := &earlierModuleLocator{today: today, installed: today.installedModules(), constants: eval.NewConstants(dir, earlier.assignments)}
-	earlier.tree, diags = config.LoadCopy(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
+	earlier.tree, diags = config.LoadWithoutInit(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
 		return children.locate(ctx, parent, call)
 	})
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
@@ -136,7 +136,7 @@ func variablesPassedTo(missing []missingModule, root *config.Module) []string {
 		for _, argument := range call.Arguments {
 			passed = append(passed, argument.Expr)
 		}
-		variables = append(variables, graph.Scope{Module: root}.Behind(passed...).RootVariables...)
+		variables = append(variables, graph.Scope{Module: root}.Dependencies(passed...).RootVariables...)
 	}
 	return variables
 }

@@ -20,7 +20,7 @@ type variableText struct{ variable, text string }
 func (m *loadedModule) collectUserValues(isInSource func(text string) bool) userValues {
 	given := userValues{}
 	for _, assignment := range slices.Concat(m.userAssignmentLists()...) {
-		m.options.Secrets.AddGiven(assignment.Name, assignment.Value, isInSource)
+		m.options.Secrets.AddVariableValue(assignment.Name, assignment.Value, isInSource)
 		for _, text := range textsIn(assignment.Value) {
 			given[variableText{assignment.Name, text}] = !isInSource(text)
 		}

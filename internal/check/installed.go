@@ -80,7 +80,7 @@ func (m *loadedModule) moduleSourceVariables() map[string]cty.Value {
 		for _, call := range parent.Calls {
 			source, isKnown := modsource.Resolve(constants, parent, call)
 			isInstalled := isKnown && !source.DiffersFrom(call.Installed)
-			for _, name := range (graph.Scope{Module: parent}).Behind(call.SourceExpr, call.VersionExpr).RootVariables {
+			for _, name := range (graph.Scope{Module: parent}).Dependencies(call.SourceExpr, call.VersionExpr).RootVariables {
 				if !isInstalled {
 					fixed[name] = cty.DynamicVal
 				} else if fixed[name] == cty.NilVal {

@@ -98,7 +98,7 @@ func (m *loadedModule) checkValues(assignments []config.Assignment) hcl.Diagnost
 			m.options.Secrets.AddValue(assignment.Value)
 		}
 		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.Assignment) bool { return later.Name == assignment.Name })
-		if _, err := eval.Assign(variable, assignment.Value); err != nil && !overridden {
+		if _, err := eval.AssignVariable(variable, assignment.Value); err != nil && !overridden {
 			why := err.Error()
 			if variable.Secret() {
 				why = "it does not fit the variable's type"

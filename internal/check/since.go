@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Earlier is an earlier Git revision of the module's repository, with which --since compares the findings.
-type Earlier struct {
+// EarlierRevision is an earlier Git revision of the module's repository, with which --since compares the findings.
+type EarlierRevision struct {
 	Revision Revision
 	// Providers opens the provider versions that the earlier revision selects. It leaves out those that are not
 	// installed.

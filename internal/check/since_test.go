@@ -19,7 +19,7 @@ import (
 type twoFolders struct{ today, earlier string }
 
 func (f twoFolders) Path(inWorkTree string) (string, bool) {
-	relative, ok := repo.Below(f.today, inWorkTree)
+	relative, ok := repo.RelativePathWithin(f.today, inWorkTree)
 	return filepath.Join(f.earlier, relative), ok
 }
 
@@ -52,7 +52,7 @@ func runSince(t *testing.T, cases map[string]sinceCase) {
 			options.Root, err = filepath.EvalSymlinks(options.Root)
 			must(t, err)
 			options.Vars = test.vars
-			options.Earlier = &check.Earlier{
+			options.Earlier = &check.EarlierRevision{
 				Revision:  twoFolders{options.Root, checktest.Options(t, test.earlier).Root},
 				Providers: options.Providers,
 				Download: func(context.Context, modsource.Source) (string, error) {

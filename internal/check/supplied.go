@@ -106,7 +106,7 @@ func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 }
 
 func (m *loadedModule) callsInExample(onDisk, dir string) []map[string]cty.Value {
-	example, diags := config.LoadAlone(onDisk, m.options.Dialect)
+	example, diags := config.LoadWithoutChildren(onDisk, m.options.Dialect)
 	if diags.HasErrors() {
 		return nil
 	}
@@ -128,7 +128,7 @@ func (m *loadedModule) callsInExample(onDisk, dir string) []map[string]cty.Value
 	if diags.HasErrors() {
 		return nil
 	}
-	run := program.NewEvaluator().Run(eval.Defaults)
+	run := program.NewEvaluator().Run(eval.DefaultValue)
 	var all []map[string]cty.Value
 	for _, name := range slices.Sorted(maps.Keys(example.Calls)) {
 		values := map[string]cty.Value{}

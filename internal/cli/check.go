@@ -148,7 +148,7 @@ func findUnwrappedEngine(ctx context.Context, name string, module engine.Invocat
 	if !found.IsWrapper() {
 		return found, nil
 	}
-	inner, _, err := found.Inspect(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
+	inner, _, err := found.ResolveWrapper(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
 	if err != nil {
 		return found, errors.New("the engine is behind a wrapper that tfwitness does not run unasked")
 	}

@@ -145,7 +145,7 @@ func (s *moduleSearch) walk(top, dir, skipReason string) error {
 // recordSkippedLink lists a symbolic link as skipped if it leads to modules outside top. Modules inside top are
 // reached by their real path anyway.
 func (s *moduleSearch) recordSkippedLink(top, link string) {
-	if _, isWithin := repo.Below(physicalPath(top), physicalPath(link)); !isWithin && holdsModule(link) {
+	if _, isWithin := repo.RelativePathWithin(physicalPath(top), physicalPath(link)); !isWithin && holdsModule(link) {
 		s.recordSkipped(link, behindLink)
 	}
 }

@@ -113,7 +113,7 @@ func (c *checker) reportFailure(r *commandRun, module moduleDir, err error) find
 // buildReport returns the report of one module, with its accept rules applied. It adds the count of findings to
 // the closing line only then, so that accepted findings are not counted.
 func (c *checker) buildReport(r *commandRun, result finding.Result) *report.Report {
-	r.secrets.Clear(&result)
+	r.secrets.RemoveFromResult(&result)
 	found := report.New(ownVersion(), report.Run{Command: checkCommand}, r.root, result)
 	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(nil))
 	if len(result.Closing) == 0 {
@@ -170,7 +170,7 @@ func (c *checker) checkOptions(ctx context.Context, r *commandRun, module module
 		Providers:     c.pool.InstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
-		Accepted:   r.accepts.Accepted,
+		Accepted:   r.accepts.AcceptedFingerprints,
 		ShowValues: r.settings.ShowValues,
 	}
 	for i, option := range checkOptions.Vars {

@@ -12,7 +12,7 @@ import (
 
 // earlierRevision prepares what is needed to check a module as it was at the --since revision. installation is the
 // folder in which init was run for the module.
-func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.Earlier, error) {
+func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.EarlierRevision, error) {
 	copied, err := c.exportRevision(ctx, module.Root)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, in
 	if !inRepository {
 		earlierInstallation = installation.Root
 	}
-	return &check.Earlier{
+	return &check.EarlierRevision{
 		Revision:  copied,
 		Providers: c.pool.InstalledForEarlier(earlierInstallation, installation.Root, installation.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
@@ -41,7 +41,7 @@ func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, in
 // exportRevision returns a temporary copy of the --since revision of the repository that holds dir. It exports
 // each repository only once.
 func (c *checker) exportRevision(ctx context.Context, dir string) (*revision.Copy, error) {
-	top, err := revision.Top(ctx, dir)
+	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

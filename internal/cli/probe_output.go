@@ -32,7 +32,7 @@ func isTerminal(stream any) bool {
 func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved bool) error {
 	var text strings.Builder
 	for _, intent := range intents {
-		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.Place, "configured by its environment"))
+		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.BlockPosition, "configured by its environment"))
 		if len(intent.Settings) > 0 {
 			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
 		}
@@ -70,7 +70,7 @@ func listObjects(text *strings.Builder, action string, objects []probe.Object) {
 		fmt.Fprintf(text, "  %s:\n", action)
 	}
 	for _, object := range objects {
-		fmt.Fprintf(text, "    %s (%s)\n", object.Address, object.Known)
+		fmt.Fprintf(text, "    %s (%s)\n", object.Address, object.Description)
 	}
 }
 

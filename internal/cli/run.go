@@ -104,7 +104,7 @@ func (r *commandRun) finish(result finding.Result, status int) (final int) {
 			final = r.reportOwnFailure(status, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
-	r.secrets.Clear(&result)
+	r.secrets.RemoveFromResult(&result)
 	found := report.New(ownVersion(), report.Run{
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
@@ -197,7 +197,7 @@ func (r *commandRun) findingsWriter() io.Writer {
 // on a pipe, as Terraform does.
 func (r *commandRun) terminalStyle() report.Terminal {
 	const engineWidth = 78
-	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, Verdicts: r.task.command == why, Color: r.task.isEngineCommand}
+	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, ExplainNotes: r.task.command == why, Color: r.task.isEngineCommand}
 	if file, ok := r.findingsWriter().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true

@@ -44,7 +44,7 @@ func (x *Explainer) findingFor(address string, c classification) finding.Finding
 		f.Got, c.after = x.printableValue(c.path, c.now)
 	}
 	if c.before != "" {
-		f.Trail = []finding.Stage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
+		f.Trail = []finding.TrailStage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
 	}
 	return f
 }

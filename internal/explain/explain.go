@@ -170,7 +170,7 @@ func (x *Explainer) Result() finding.Result {
 	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
 	// Mask secrets once more. A later line of the log may have revealed that a value which a finding quotes is
 	// secret.
-	x.policy.Secrets.Clear(&result)
+	x.policy.Secrets.RemoveFromResult(&result)
 	return result
 }
 

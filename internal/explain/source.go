@@ -19,13 +19,13 @@ func Locate(findings []finding.Finding, tree *config.Tree) {
 	for i := range findings {
 		f := &findings[i]
 		address := addrs.Parse(f.Address)
-		module, left := tree.Descend(address.Module)
+		module, left := tree.DeepestModule(address.Module)
 		resource := module.Resources[address.Ref.Subject()]
 		if resource == nil || len(left) > 0 {
 			continue
 		}
 		at := resource.DeclRange
-		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.Layers(resource.Body)) == 1 {
+		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.OverrideLayers(resource.Body)) == 1 {
 			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)
 			at = rangeOfPath(header, steps[min(1, len(steps)):])
 		}

@@ -80,7 +80,7 @@ func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
 	}
 	for _, text := range texts {
 		if !e.Printed {
-			f.Trail = []finding.Stage{x.answeredStage(e, own)}
+			f.Trail = []finding.TrailStage{x.answeredStage(e, own)}
 		}
 		// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
 		text = clonePrefix(x.policy.Secrets.Scrub(own.Scrub(text)), maxWarningText)
@@ -90,14 +90,14 @@ func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
 
 // answeredStage returns the row of a finding that names the HTTP request which got the warning, and its line in
 // the log. own holds the secrets of that exchange.
-func (x *Explainer) answeredStage(e *traffic.Exchange, own *redact.Secrets) finding.Stage {
+func (x *Explainer) answeredStage(e *traffic.Exchange, own *redact.Secrets) finding.TrailStage {
 	request := e.Method
 	// The URL's path is shown only under --show-values. It holds names, and a log does not say which came from a
 	// sensitive variable.
 	if name := e.Name(); x.policy.Allows(redact.Uncertain) && len(name) <= maxPath {
 		request = x.policy.Secrets.ScrubRequest(own.ScrubRequest(name))
 	}
-	return finding.Stage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
+	return finding.TrailStage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
 }
 
 // withoutRepeatedWarnings returns the findings without two sorts of API warning: those that the provider did pass
@@ -115,7 +115,7 @@ func (x *Explainer) withoutRepeatedWarnings() []finding.Finding {
 			}
 		}
 	}
-	distinct := warning.Distinct(unreported, func(i int) warning.Sighting { return sightingOf(findings[i]) })
+	distinct := warning.WithoutDuplicates(unreported, func(i int) warning.Sighting { return sightingOf(findings[i]) })
 	var kept []finding.Finding
 	for i, f := range findings {
 		if f.Kind != finding.APIWarning || slices.Contains(distinct, i) {

@@ -67,10 +67,10 @@ type Finding struct {
 
 	// Input is the line where the user wrote the value, such as in a variable file, if that is not the finding's
 	// own line.
-	Input *Place `json:"input,omitempty"`
+	Input *SourceLine `json:"input,omitempty"`
 	// ModuleCall is set when File belongs to a downloaded module. It is the user's own module block that called
 	// for that module.
-	ModuleCall *Place `json:"module_call,omitempty"`
+	ModuleCall *SourceLine `json:"module_call,omitempty"`
 	// Related holds the addresses of other resources involved: those that overwrite this resource's value, or
 	// whose change causes its change.
 	Related []string `json:"related,omitempty"`
@@ -82,7 +82,7 @@ type Finding struct {
 	// hold a secret.
 	Wrote  json.RawMessage `json:"wrote,omitempty"`
 	Got    json.RawMessage `json:"got,omitempty"`
-	Trail  []Stage         `json:"trail,omitempty"`
+	Trail  []TrailStage    `json:"trail,omitempty"`
 	LostBy Culprit         `json:"lost_by,omitempty"`
 
 	// Replaces is set when the next plan would destroy the resource and create it again.
@@ -109,8 +109,8 @@ type FormerLayouts interface {
 	Include(fingerprint string) bool
 }
 
-// Place is a line of a source file or a variable file.
-type Place struct {
+// SourceLine is a line of a source file or a variable file.
+type SourceLine struct {
 	// File is the path relative to the root module. RepoFile is the same file relative to the repository; the
 	// report package fills it in.
 	File     string `json:"file"`
@@ -128,9 +128,9 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// Stage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
+// TrailStage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
 // planned, sent, answered or stored.
-type Stage struct {
+type TrailStage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
 	Value string `json:"value"`

@@ -25,20 +25,20 @@ type Probe struct {
 // Trigger is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
 type Trigger struct {
 	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
-	Argument string `json:"argument"`
-	When     When   `json:"when"`
-	Action   Action `json:"action"`
+	Argument string     `json:"argument"`
+	When     WritePhase `json:"when"`
+	Action   Action     `json:"action"`
 	// Only holds the value that triggers the fault, if that is the only value known to do so. Otherwise it is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
 
-// When says whether a fault occurs while an object is created or while it is updated.
-type When string
+// WritePhase says whether a fault occurs while an object is created or while it is updated.
+type WritePhase string
 
 // The two moments at which a provider writes an argument.
 const (
-	OnCreate When = "create"
-	OnUpdate When = "update"
+	OnCreate WritePhase = "create"
+	OnUpdate WritePhase = "update"
 )
 
 // Action is what a configuration does to an argument.
@@ -56,9 +56,9 @@ const (
 	Remove Action = "remove"
 )
 
-// Clause returns the words that follow an argument's name in a sentence about the trigger, such as "is removed by
+// DescribeEdit returns the words that follow an argument's name in a sentence about the trigger, such as "is removed by
 // an update".
-func (t Trigger) Clause() string {
+func (t Trigger) DescribeEdit() string {
 	action := map[Action]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
 	switch {
 	case t.When == OnUpdate:

@@ -16,7 +16,7 @@ import (
 
 func TestACopyStaysWhereItIsWritten(t *testing.T) {
 	text := func(object cty.Value, name string) string {
-		if value := at(object, name); compare.Present(value) {
+		if value := at(object, name); compare.IsKnownNonNull(value) {
 			return value.AsString()
 		}
 		return ""

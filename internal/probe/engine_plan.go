@@ -79,7 +79,7 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	defer served.Close()
 
 	command := exec.CommandContext(ctx, tool.Path, in.Args...)
-	command.Env = served.AddTo(in.Env)
+	command.Env = served.WithReattachVariable(in.Env)
 	command.Stderr = stderr
 	command.WaitDelay = stopGrace
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
@@ -105,7 +105,7 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	case !served.Connections().Connected:
 		return nil, errors.New("the engine's plan used no provider that tfwitness can run")
 	}
-	if err := setup.Wait(ctx); err != nil {
+	if err := setup.WaitForChecksums(ctx); err != nil {
 		return nil, err
 	}
 	return newEnginePlan(served, calls.Calls())
@@ -116,7 +116,7 @@ func preflightPlan(ctx context.Context, checker *preflight.Checker, tool engine.
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
 	if tool.IsWrapper() {
-		if tool, in, err = tool.Inspect(ctx, in); err != nil {
+		if tool, in, err = tool.ResolveWrapper(ctx, in); err != nil {
 			return nil, fmt.Errorf("tfwitness cannot see how the engine starts its providers: %w", err)
 		}
 	}
@@ -130,7 +130,7 @@ var errHasResources = errors.New("the folder's state holds resources, so it is n
 
 func checkSandboxState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
 	in := setup.Invocation
-	in.Env = served.AddTo(in.Env)
+	in.Env = served.WithReattachVariable(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("it cannot tell whether the state is empty: %w", err)

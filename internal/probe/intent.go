@@ -16,8 +16,8 @@ import (
 type Intent struct {
 	// Name is the provider configuration's address, such as "aws.west". Place is the file and line of its provider
 	// block, or "" if it has none.
-	Name, Place     string
-	Source, Version string
+	Name, BlockPosition string
+	Source, Version     string
 	// Settings holds the arguments and variables that say where the provider writes, as in `host = "db"`.
 	Settings []string
 	// Probed holds the objects whose arguments will be tried. Needed holds the objects that are created only as
@@ -31,8 +31,8 @@ type Intent struct {
 // Object describes a remote object that a probe may create or destroy.
 type Object struct {
 	Address string
-	// Known tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
-	Known string
+	// Description tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
+	Description string
 }
 
 // Intents says what Run may create and destroy.
@@ -47,15 +47,15 @@ func (p *Probe) Intents() []Intent {
 			if r.account != a.Account {
 				continue
 			}
-			if block := r.Instance.Provider.Block; block != nil && intent.Place == "" {
-				intent.Place = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
+			if block := r.Instance.Provider.Block; block != nil && intent.BlockPosition == "" {
+				intent.BlockPosition = fmt.Sprintf("%s line %d", block.DeclRange.Filename, block.DeclRange.Start.Line)
 			}
 			if r.copy == nil {
 				continue
 			}
 			proof, _ := r.draft.ProveOwnership() // It cannot fail: a resource without a proof of ownership is not created.
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
-			object := Object{Address: r.Address, Known: p.describeCopyNames(r, proof) + p.describeExistingContainers(r)}
+			object := Object{Address: r.Address, Description: p.describeCopyNames(r, proof) + p.describeExistingContainers(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -66,7 +66,7 @@ func (p *Probe) Intents() []Intent {
 			// An old journal entry has no proof that probe owns the object. Such an object is reported, and never
 			// destroyed.
 			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
-				intent.Left = append(intent.Left, Object{Address: entry.Address, Known: describeRandomSuffix(entry.Ownership.RandomSuffix)})
+				intent.Left = append(intent.Left, Object{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
 			}
 		}
 		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {

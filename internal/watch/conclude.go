@@ -32,13 +32,13 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 	for _, provider := range watched.Statuses() {
 		run.Providers = append(run.Providers, provider.Provider)
 	}
-	var place history.Place
+	var place history.Location
 	if !options.NoHistory {
-		place = history.PlaceOf(in, repo.Locate(in.NamedRoot()).Name, options.HistoryDir)
+		place = history.LocationOf(in, repo.Locate(in.NamedRoot()).Name, options.HistoryDir)
 	}
 	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetMatches(place.Files()...)
 	if historyWouldBeSeen {
-		place = history.Place{}
+		place = history.Location{}
 	}
 	run.History = history.Open(place)
 	evidence := examine.Gather(interrupted, run, options.Examine)
@@ -67,7 +67,7 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 	// Provider packages are hashed in the background, so the engine may have finished before a wrong checksum was
 	// found.
 	if run.Succeeded {
-		if err := setup.Wait(interrupted); err != nil {
+		if err := setup.WaitForChecksums(interrupted); err != nil {
 			return wholeRunUnverified(err.Error())
 		}
 	}
@@ -90,7 +90,7 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 		entries = append(entries, wholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
 	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.NeedsProviders():
 		reason := "the engine did not connect to the providers that tfwitness started; `tfwitness explain` can read its log"
-		if err := setup.TooOld(interrupted); err != nil {
+		if err := setup.CheckEngineVersion(interrupted); err != nil {
 			reason = err.Error()
 		}
 		entries = append(entries, wholeRunUnverified(reason)...)

@@ -43,7 +43,7 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 	tool, in := options.Engine, options.Invocation
 	var err error
 	if !l.direct {
-		if tool, in, err = options.Engine.Inspect(ctx, options.Invocation); err != nil {
+		if tool, in, err = options.Engine.ResolveWrapper(ctx, options.Invocation); err != nil {
 			return nil, err
 		}
 		options.Secrets.AddEnviron(in.Env)
@@ -71,7 +71,7 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		l.shims.Remove()
 		return nil, err
 	}
-	l.env = l.host.AddTo(l.shims.AddTo(options.Invocation.Env))
+	l.env = l.host.WithReattachVariable(l.shims.AddToPath(options.Invocation.Env))
 	if options.Examine.Why && l.direct {
 		// `why` always needs the state for resource addresses, and a plan does not change the state. So pull it
 		// while the plan runs.
@@ -94,7 +94,7 @@ func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
 func (l *preparedRun) runStatePull(ctx context.Context) ([]byte, error) {
 	setup := l.host.Watched().Setup
 	reattached := setup.Invocation
-	reattached.Env = l.host.AddTo(reattached.Env)
+	reattached.Env = l.host.WithReattachVariable(reattached.Env)
 	return setup.Engine.PullState(ctx, reattached)
 }
 
@@ -108,8 +108,8 @@ func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *
 	// Check that the stand-in scripts are still first on PATH after the wrapper has run. It may prepend a folder
 	// of its own, or find its own engine through them.
 	shimmed := options.Invocation
-	shimmed.Env = shims.AddTo(shimmed.Env)
-	if _, seen, err := options.Engine.Inspect(ctx, shimmed); err != nil || !shims.Lead(seen.Env) {
+	shimmed.Env = shims.AddToPath(shimmed.Env)
+	if _, seen, err := options.Engine.ResolveWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {
 		shims.Remove()
 		return nil
 	}

@@ -39,8 +39,9 @@ func (b *bench) benchProbe() error {
 	own.env = append(slices.Concat(b.env, server.Env()), "XDG_STATE_HOME="+b.dir)
 	p.bench = &own
 	const finished = "every copy was destroyed"
+	// The bare engine never waits for an API to show a write, so probe does not either. Its pauses are no part of a step.
 	step := func() (float64, error) {
-		u, err := p.runExpecting(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never")
+		u, err := p.runExpecting(finished, nil, b.tfwitness, "probe", "-auto-approve", "--fail-on=never", "--settle-time=0s")
 		steps := u.numberBefore("steps;")
 		if steps == 0 {
 			return 0, errors.Join(err, errors.New("probe did not count its steps"))

@@ -24,9 +24,9 @@ func parentOf(int) int { return 0 }
 // Describe always fails, because other processes cannot be inspected on this operating system.
 func Describe(int) (Process, error) { return Process{}, errors.ErrUnsupported }
 
-// Confinement returns how another process's rights differ from ours. This operating system cannot tell, so it
+// IsolationDifference returns how another process's rights differ from ours. This operating system cannot tell, so it
 // always reports a difference.
-func Confinement(int) string { return "in a way that cannot be seen" }
+func IsolationDifference(int) string { return "in a way that cannot be seen" }
 
-// Holder always returns 0, because this operating system cannot tell which process has a file open.
-func Holder(string) int { return 0 }
+// ProcessWithFileOpen always returns 0, because this operating system cannot tell which process has a file open.
+func ProcessWithFileOpen(string) int { return 0 }

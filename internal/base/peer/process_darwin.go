@@ -39,10 +39,10 @@ func Describe(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// Confinement returns how a process's rights differ from ours, such as "as another user", or "" if they do not.
+// IsolationDifference returns how a process's rights differ from ours, such as "as another user", or "" if they do not.
 // macOS does not show another process's umask or sandbox. Those are detected by reading the wrapper script that
 // would set them.
-func Confinement(pid int) string {
+func IsolationDifference(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {
 	case err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid():
@@ -54,8 +54,8 @@ func Confinement(pid int) string {
 	}
 }
 
-// Holder returns a process other than this one that has a file open, or 0 if none can be seen.
-func Holder(path string) int {
+// ProcessWithFileOpen returns a process other than this one that has a file open, or 0 if none can be seen.
+func ProcessWithFileOpen(path string) int {
 	for _, text := range lsof("p", "--", path) {
 		if pid, _ := strconv.Atoi(text); pid != os.Getpid() {
 			return pid

@@ -32,9 +32,9 @@ func readStrings(path string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00"), err
 }
 
-// Confinement returns how a process's rights or namespaces differ from ours, such as "in another network
+// IsolationDifference returns how a process's rights or namespaces differ from ours, such as "in another network
 // namespace". It returns "" if a child of ours would have the same rights and the same view of the system.
-func Confinement(pid int) string {
+func IsolationDifference(pid int) string {
 	for _, link := range []struct{ name, difference string }{
 		{"ns/user", "in another user namespace"}, {"ns/net", "in another network namespace"}, {"ns/pid", "in another process namespace"},
 		{"ns/mnt", "in another mount namespace"}, {"ns/ipc", "in another IPC namespace"}, {"ns/uts", "under another host name"},
@@ -67,9 +67,9 @@ func readStatus(pid int) map[string]string {
 	return status
 }
 
-// Holder returns a process other than this one that has a file open, or 0 if none can be seen.
+// ProcessWithFileOpen returns a process other than this one that has a file open, or 0 if none can be seen.
 // The path must be free of symbolic links.
-func Holder(path string) int {
+func ProcessWithFileOpen(path string) int {
 	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 	for _, descriptor := range descriptors {
 		if target, _ := os.Readlink(descriptor); target != path {

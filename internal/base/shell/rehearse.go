@@ -45,12 +45,12 @@ type Rehearsal struct {
 	TargetStatus uint8
 }
 
-// Rehearse simulates running a program, and returns in order the launches of the programs that IsTarget selects. A
+// Simulate simulates running a program, and returns in order the launches of the programs that IsTarget selects. A
 // shell script is interpreted in memory. No target is run and no file is written, so no one-time code is spent and
 // the user is asked nothing.
 //
 // The error says what the script does that cannot be simulated, as a clause such as "runs vault".
-func (r Rehearsal) Rehearse(ctx context.Context, program Start) ([]Start, error) {
+func (r Rehearsal) Simulate(ctx context.Context, program Start) ([]Start, error) {
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
 	running := &simulation{Rehearsal: r, stop: cancel}

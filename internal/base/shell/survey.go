@@ -52,9 +52,9 @@ type Programs struct {
 	ChangesPath bool
 }
 
-// Of returns the programs that a command line might start. The error says what could not be read, as a clause such
+// ProgramsStartedBy returns the programs that a command line might start. The error says what could not be read, as a clause such
 // as "runs deploy.sh, which tfwitness cannot read".
-func (s Survey) Of(args []string) (Programs, error) {
+func (s Survey) ProgramsStartedBy(args []string) (Programs, error) {
 	walk := &surveyor{Survey: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
 	err := walk.visitCommand(args, 0)
 	return walk.found, err

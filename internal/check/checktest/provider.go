@@ -59,7 +59,7 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 	refuse := func(name, summary, format string, args ...any) {
 		diagnostics = append(diagnostics, providertest.Error(cty.GetAttrPath(name), summary, fmt.Sprintf(format, args...)))
 	}
-	isSet := func(name string) bool { return compare.Present(config.GetAttr(name)) }
+	isSet := func(name string) bool { return compare.IsKnownNonNull(config.GetAttr(name)) }
 	text := func(name string) string { return config.GetAttr(name).AsString() }
 
 	if config.GetAttr("name").IsNull() {
@@ -93,7 +93,7 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 }
 
 func validateOneOf(path cty.Path, flatPath string, value cty.Value, allowed ...string) []*pb.Diagnostic {
-	if !compare.Present(value) || slices.Contains(allowed, value.AsString()) {
+	if !compare.IsKnownNonNull(value) || slices.Contains(allowed, value.AsString()) {
 		return nil
 	}
 	return []*pb.Diagnostic{providertest.Error(path, fmt.Sprintf("expected %s to be one of %v, got %s", flatPath, allowed, value.AsString()), "")}

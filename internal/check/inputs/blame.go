@@ -62,7 +62,7 @@ func (s *Space) holdsLiteral(in *Input, set Set) bool {
 func (s *Space) IsGenerated(in *Input, set Set) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOf(in, set)
-	if value == cty.NilVal || !compare.Present(value) || in.inferredType() == cty.Bool {
+	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
 		return false
 	}
 	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something

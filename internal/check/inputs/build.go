@@ -111,7 +111,7 @@ func (s *Space) assignedValue(root *Input, choices Set) *eval.Value {
 		return value
 	}
 	if written := root.writtenValue(choices); written == cty.NilVal {
-		value = eval.Defaults(root.Variable)
+		value = eval.DefaultValue(root.Variable)
 	} else if converted, err := root.assign(written); err == nil {
 		value = eval.NewValue(withUnknownAndSensitive(converted, choices))
 	}

@@ -15,7 +15,7 @@ func (in *Input) assign(written cty.Value) (cty.Value, error) {
 			return value, nil
 		}
 	}
-	return eval.Assign(in.Variable.Variable, written)
+	return eval.AssignVariable(in.Variable.Variable, written)
 }
 
 // convertQuickly converts a value to the input's type, and handles only the common cases. It returns false for any

@@ -33,7 +33,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(intricate), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	module, _ := config.LoadAlone(dir, config.OpenTofu)
+	module, _ := config.LoadWithoutChildren(dir, config.OpenTofu)
 	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
 	root := New(program, nil).roots[program.Root.Objects["var.it"]]
 	var choices []*Choice
@@ -48,7 +48,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 			set = set.With(choices[random.IntN(len(choices))])
 		}
 		written := root.writtenValue(set)
-		want, wantErr := eval.Assign(root.Variable.Variable, written)
+		want, wantErr := eval.AssignVariable(root.Variable.Variable, written)
 		if got, err := root.assign(written); wantErr != nil || err != nil || !got.RawEquals(want) {
 			t.Fatalf("%#v\ngives %#v (%v)\nwant  %#v (%v)", written, got, err, want, wantErr)
 		}

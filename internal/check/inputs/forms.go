@@ -42,7 +42,7 @@ var placeholderValues = map[string]cty.Value{
 
 // standsFor returns the unknown or sensitive string that a placeholder string stands for, or cty.NilVal.
 func standsFor(value cty.Value) cty.Value {
-	if value.Type() != cty.String || !compare.Present(value) {
+	if value.Type() != cty.String || !compare.IsKnownNonNull(value) {
 		return cty.NilVal
 	}
 	return placeholderValues[value.AsString()]

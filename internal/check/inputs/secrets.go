@@ -126,7 +126,7 @@ func (s *Space) ShowableValues(set Set, secrets *redact.Secrets) (shown map[stri
 // one.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && compare.Present(part) && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func (c *Choice) Excludes(other *Choice) bool {
 
 func (c *Choice) isNullEmptyOrUnknown() bool {
 	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.inferredType().IsCollectionType()
-	return !compare.Present(c.Value) || isEmptyCollection
+	return !compare.IsKnownNonNull(c.Value) || isEmptyCollection
 }
 
 // With returns a copy of the set with the choices added. Each replaces any earlier choice that it contradicts.

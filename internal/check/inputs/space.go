@@ -180,7 +180,7 @@ func (in *Input) readDescription(module *eval.Module) {
 	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
 		described = element
 	}
-	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.Present(value) {
+	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
 		defaultText = value.AsString()
 	}
 	texts := describedValues(in.Variable.Variable.Description, defaultText)

@@ -84,7 +84,7 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 // trimValue removes elements and attributes from a value one at a time, at any depth, and keeps each removal for
 // which accept returns true. It returns the smallest value that was accepted.
 func trimValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
-	if !compare.Present(value) || !value.CanIterateElements() {
+	if !compare.IsKnownNonNull(value) || !value.CanIterateElements() {
 		return value
 	}
 	var keys, parts []cty.Value

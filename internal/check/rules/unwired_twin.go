@@ -85,7 +85,7 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 			continue
 		}
 		arguments++
-		if twins[path] != nil && target.Tree.Text(node.Range) == target.Tree.Text(twins[path].Range) {
+		if twins[path] != nil && target.Tree.ComparableSource(node.Range) == target.Tree.ComparableSource(twins[path].Range) {
 			identical++
 		}
 	}

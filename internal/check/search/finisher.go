@@ -42,7 +42,7 @@ func (f inputRefiner) demoteIfGenerated(found *issue.Issue) {
 }
 
 func hasSeveralElements(choice *inputs.Choice) bool {
-	return compare.Present(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
+	return compare.IsKnownNonNull(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
 // reproducesExactly reports whether an input set causes the fault with no new error message. A new message would

@@ -70,8 +70,8 @@ func (s *Set) ApplyToMerged(r *report.Report) {
 	s.moveAccepted(r, nil)
 }
 
-// Accepted returns the fingerprints of the findings that ApplyToRun would accept.
-func (s *Set) Accepted(findings []finding.Finding) map[string]bool {
+// AcceptedFingerprints returns the fingerprints of the findings that ApplyToRun would accept.
+func (s *Set) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
 	s.moveAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
 	accepted := map[string]bool{}
@@ -195,7 +195,7 @@ func (s *Set) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry,
 // displayPath returns the path of the settings file or the baseline as reports show it: relative to the
 // repository, if the file is inside it.
 func displayPath(root repo.Root, path string) string {
-	if relative, ok := repo.Below(root.Top, path); ok {
+	if relative, ok := repo.RelativePathWithin(root.Top, path); ok {
 		return relative
 	}
 	return path

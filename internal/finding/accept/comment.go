@@ -55,7 +55,7 @@ func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
 		address = c.resource
 	}
 	if seen.lookedFor(c.kinds, address) {
-		_, own := repo.Below(seen.root.Home, filepath.Join(seen.root.Top, inRepo))
+		_, own := repo.RelativePathWithin(seen.root.Home, filepath.Join(seen.root.Top, inRepo))
 		r.AddStale(c.acceptance, "comment for "+c.kindsText, !own && seen.isShared(seen.root.Top))
 	}
 }

@@ -81,7 +81,7 @@ func (c *runCoverage) isShared(dir string) bool {
 }
 
 func (c *runCoverage) hasOtherModule(dir string) bool {
-	if _, within := repo.Below(dir, c.root.Home); !within || c.tree() == nil {
+	if _, within := repo.RelativePathWithin(dir, c.root.Home); !within || c.tree() == nil {
 		return dir != c.root.Home
 	}
 	own := map[string]bool{c.root.Home: true}
@@ -132,7 +132,7 @@ func (c *runCoverage) isRemovedFromConfig(address string) bool {
 		return false
 	}
 	parsed := addrs.Parse(address)
-	module, left := c.tree().Descend(parsed.Module)
+	module, left := c.tree().DeepestModule(parsed.Module)
 	if len(left) > 0 {
 		return module.Calls[left[0].Name] == nil
 	}

@@ -131,7 +131,7 @@ func namesAlong(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
 		key := compare.StepKey(step)
-		if key.Type() != cty.String || !compare.Present(key) {
+		if key.Type() != cty.String || !compare.IsKnownNonNull(key) {
 			continue
 		}
 		names = append(names, key.AsString())
@@ -140,7 +140,7 @@ func namesAlong(whole cty.Value, path cty.Path) []string {
 		}
 		for _, sibling := range []string{"name", "key", "Name", "Key"} {
 			name := compare.Follow(whole, compare.Extend(path[:i], cty.GetAttrStep{Name: sibling}))
-			if name.Type() == cty.String && compare.Present(name) {
+			if name.Type() == cty.String && compare.IsKnownNonNull(name) {
 				names = append(names, name.AsString())
 			}
 		}

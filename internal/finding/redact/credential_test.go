@@ -102,8 +102,8 @@ func TestAnAPIsWordsFollowThePolicy(t *testing.T) {
 	secrets := &redact.Secrets{}
 	secrets.Add("x9")
 	isInSource := func(text string) bool { return text == "shared" }
-	secrets.AddGiven("site", providertest.Value(`{ owner = "acme-corp", tier = "shared", token = "abcd1234" }`), isInSource)
-	secrets.AddGiven("count", cty.NumberIntVal(12345), isInSource)
+	secrets.AddVariableValue("site", providertest.Value(`{ owner = "acme-corp", tier = "shared", token = "abcd1234" }`), isInSource)
+	secrets.AddVariableValue("count", cty.NumberIntVal(12345), isInSource)
 	const text = `acme-corp, shared, 12345, abcd1234, pin "x9", x9, at https://u:pw@host`
 	const onTerminal = `acme-corp, shared, 12345, (sensitive value), pin "(sensitive value)", x9, at https://u:(sensitive value)@host`
 	inReport := strings.Replace(onTerminal, "acme-corp", redact.Hidden, 1)

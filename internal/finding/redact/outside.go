@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// AddGiven records the value that a variable got from outside the source code, such as from a .tfvars file.
+// AddVariableValue records the value that a variable got from outside the source code, such as from a .tfvars file.
 // Credentials in it become secrets. Its other strings may be shown on the terminal, but are kept out of report
 // files unless isInSource finds the same text in the source.
-func (s *Secrets) AddGiven(variable string, value cty.Value, isInSource func(text string) bool) {
+func (s *Secrets) AddVariableValue(variable string, value cty.Value, isInSource func(text string) bool) {
 	s.AddCredentials(value, variable)
 	for _, leaf := range leavesWithDocuments(value) {
 		text := strings.TrimSpace(compare.Text(leaf))

@@ -115,12 +115,12 @@ func TestClear(t *testing.T) {
 	result := finding.Result{
 		Findings: []finding.Finding{{
 			Detail: "This value is learnt-late.", Wrote: []byte(`"learnt-late"`), Got: []byte(`"other"`),
-			Trail:   []finding.Stage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
+			Trail:   []finding.TrailStage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
 			Snippet: &finding.Snippet{Code: `note = "learnt-late"`}, Inputs: map[string]json.RawMessage{"v": []byte(`["learnt-late"]`)},
 		}},
 		Unverified: []finding.Unverified{{Reason: "refused: learnt-late"}},
 	}
-	secrets.Clear(&result)
+	secrets.RemoveFromResult(&result)
 	encoded, err := json.Marshal([]any{result.Findings, result.Unverified})
 	if f := result.Findings[0]; err != nil || strings.Contains(string(encoded), "learnt") || f.Detail != "This value is "+redact.Mask+"." || f.Got == nil {
 		t.Errorf("got %s, %v", encoded, err)

@@ -7,10 +7,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// Clear removes secrets from a result, as the last step before it is printed or stored. It catches a secret that
+// RemoveFromResult removes secrets from a result, as the last step before it is printed or stored. It catches a secret that
 // became known only after a finding had quoted it. It masks only whole secrets of at least minFragment bytes,
 // because a shorter one may also be a word of our own sentences.
-func (s *Secrets) Clear(result *finding.Result) {
+func (s *Secrets) RemoveFromResult(result *finding.Result) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		s.maskFinding(f)

@@ -106,7 +106,7 @@ func (s *Secrets) AddFields(schema *protocol.Block, object cty.Value, byName boo
 			return true, nil
 		}
 		last := compare.StepKey(path[len(path)-1])
-		hasSecretName := byName && last.Type() == cty.String && compare.Present(last) && LooksSecret(last.AsString())
+		hasSecretName := byName && last.Type() == cty.String && compare.IsKnownNonNull(last) && LooksSecret(last.AsString())
 		if fields[len(fields)-1].Secret() || hasSecretName {
 			s.AddValue(value)
 			return false, nil

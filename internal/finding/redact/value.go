@@ -19,8 +19,8 @@ const (
 	maxJSON = 4 << 10
 )
 
-// Shown is the form in which a value may be printed: the value itself, its size, or a placeholder.
-type Shown struct {
+// PrintableValue is the form in which a value may be printed: the value itself, its size, or a placeholder.
+type PrintableValue struct {
 	Text string
 	// JSON is the value itself. It is nil unless the whole value may be shown.
 	JSON json.RawMessage
@@ -28,14 +28,14 @@ type Shown struct {
 
 // Show returns a value in the form that may be printed. A collection that may not be shown is only counted, and
 // noun says what to call its elements, as in "3 blocks".
-func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
+func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableValue {
 	switch {
 	case !value.IsWhollyKnown():
-		return Shown{Text: "(known after apply)"}
+		return PrintableValue{Text: "(known after apply)"}
 	case value.IsNull():
-		return Shown{Text: "(absent)", JSON: json.RawMessage("null")}
+		return PrintableValue{Text: "(absent)", JSON: json.RawMessage("null")}
 	case exposure == Sensitive:
-		return Shown{Text: Mask}
+		return PrintableValue{Text: Mask}
 	}
 	isEmpty := value.Type() != cty.Number && compare.IsEmpty(value)
 	saysNothing := isEmpty || value.Type() == cty.Bool
@@ -44,17 +44,17 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) Shown {
 		if encoded := encodeJSON(value); len(encoded) <= maxJSON {
 			isSecret = p.holdsSecret(string(encoded), exposure) || HoldsCredential(value)
 			if !isSecret {
-				return Shown{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
+				return PrintableValue{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
 			}
 		}
 	}
 	switch {
 	case !value.Type().IsPrimitiveType():
-		return Count(value, noun)
+		return SizeOnly(value, noun)
 	case isSecret:
-		return Shown{Text: Mask}
+		return PrintableValue{Text: Mask}
 	default:
-		return Shown{Text: Hidden}
+		return PrintableValue{Text: Hidden}
 	}
 }
 
@@ -67,15 +67,15 @@ func (p Policy) holdsSecret(text string, exposure Exposure) bool {
 	return p.Secrets.Holds(text)
 }
 
-// Count describes a collection by its size alone, as in "3 blocks".
-func Count(collection cty.Value, noun string) Shown {
+// SizeOnly describes a collection by its size alone, as in "3 blocks".
+func SizeOnly(collection cty.Value, noun string) PrintableValue {
 	switch {
-	case !compare.Present(collection):
-		return Shown{Text: "(absent)"}
+	case !compare.IsKnownNonNull(collection):
+		return PrintableValue{Text: "(absent)"}
 	case collection.Type().IsObjectType():
-		return Shown{Text: "(present)"}
+		return PrintableValue{Text: "(present)"}
 	default:
-		return Shown{Text: phrase.Count(collection.LengthInt(), noun)}
+		return PrintableValue{Text: phrase.Count(collection.LengthInt(), noun)}
 	}
 }
 

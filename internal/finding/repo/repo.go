@@ -35,7 +35,7 @@ func Locate(dir string) Root {
 	}
 	if top, ok := findRepositoryTop(root.Home); ok {
 		root.Top = top
-		root.Name, _ = Below(top, root.Home)
+		root.Name, _ = RelativePathWithin(top, root.Home)
 	} else {
 		root.Top = workingDirIfAbove(root.Home)
 		root.Name = filepath.ToSlash(root.Home)
@@ -47,7 +47,7 @@ func Locate(dir string) Root {
 // workingDirIfAbove returns the working directory if dir lies within it, and otherwise dir.
 func workingDirIfAbove(dir string) string {
 	working, err := os.Getwd()
-	if _, isWithin := Below(working, dir); err == nil && isWithin {
+	if _, isWithin := RelativePathWithin(working, dir); err == nil && isWithin {
 		return working
 	}
 	return dir
@@ -66,7 +66,7 @@ func (r Root) File(file string) string {
 	if r.stack != nil {
 		path = r.stack.originalFile(path)
 	}
-	relative, _ := Below(r.Top, path)
+	relative, _ := RelativePathWithin(r.Top, path)
 	return relative
 }
 
@@ -76,8 +76,8 @@ func IsPortable(name string) bool {
 	return !strings.HasPrefix(name, "/") && !filepath.IsAbs(name)
 }
 
-// Below returns path relative to dir, with forward slashes, if it lies within dir.
-func Below(dir, path string) (string, bool) {
+// RelativePathWithin returns path relative to dir, with forward slashes, if it lies within dir.
+func RelativePathWithin(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", false
@@ -103,7 +103,7 @@ func findRepositoryTop(dir string) (string, bool) {
 	}
 	// A CI job may have the repository's files without a .git folder.
 	for _, variable := range []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR"} {
-		if _, ok := Below(os.Getenv(variable), dir); ok {
+		if _, ok := RelativePathWithin(os.Getenv(variable), dir); ok {
 			return os.Getenv(variable), true
 		}
 	}

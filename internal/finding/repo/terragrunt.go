@@ -67,11 +67,11 @@ func terragruntHash(text string) string {
 // originalFile returns the file in the repository that Terragrunt copied to path, or "" if the repository has
 // none. A path outside Terragrunt's folder is returned as it is.
 func (c *terragruntCacheCopy) originalFile(path string, root Root) string {
-	inCopy, ok := Below(c.dir, path)
+	inCopy, ok := RelativePathWithin(c.dir, path)
 	if !ok {
 		return path
 	}
-	if inRoot, ok := Below(root.Dir, path); ok && exists(filepath.Join(c.unit, inRoot)) {
+	if inRoot, ok := RelativePathWithin(root.Dir, path); ok && exists(filepath.Join(c.unit, inRoot)) {
 		return filepath.Join(c.unit, inRoot)
 	}
 	if !c.searched {

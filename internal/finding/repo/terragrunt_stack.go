@@ -36,7 +36,7 @@ func findStackUnit(dir, top string) *stackUnit {
 // originalFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
 // A path outside the unit is returned as it is.
 func (u *stackUnit) originalFile(path string) string {
-	inUnit, ok := Below(u.dir, path)
+	inUnit, ok := RelativePathWithin(u.dir, path)
 	if !ok {
 		return path
 	}

@@ -32,7 +32,7 @@ func TestOneFaultIsOneEntry(t *testing.T) {
 		"instances": {func(int, *finding.Finding) {}, 1},
 		"calls of a downloaded module": {func(i int, f *finding.Finding) {
 			f.Address, f.File = fmt.Sprintf("module.m%d.a_b.c", i), fmt.Sprintf(".terraform/modules/m%d/main.tf", i)
-			f.ModuleCall = &finding.Place{File: "main.tf", Line: i + 1}
+			f.ModuleCall = &finding.SourceLine{File: "main.tf", Line: i + 1}
 		}, 1},
 		"warnings that name their object": {func(i int, f *finding.Finding) {
 			f.Kind, f.Detail = finding.APIWarning, fmt.Sprintf("pod \"web-%c\" is old", 'a'+i)
@@ -67,14 +67,14 @@ func TestManyFaultsStayShort(t *testing.T) {
 }
 
 func TestToolsLinkToTheUsersOwnLine(t *testing.T) {
-	call := &finding.Place{File: "main.tf", Line: 1}
+	call := &finding.SourceLine{File: "main.tf", Line: 1}
 	for name, test := range map[string]struct {
-		input, call *finding.Place
+		input, call *finding.SourceLine
 		want        string
 	}{
-		"the user's own module":       {&finding.Place{File: "main.tf", Line: 7}, nil, "app/m/main.tf:3"},
-		"a value in the call":         {&finding.Place{File: "prod.tfvars", Line: 7}, call, "app/prod.tfvars:7"},
-		"a default that came with it": {&finding.Place{File: "m/variables.tf", Line: 7, Downloaded: true}, call, "app/main.tf:1"},
+		"the user's own module":       {&finding.SourceLine{File: "main.tf", Line: 7}, nil, "app/m/main.tf:3"},
+		"a value in the call":         {&finding.SourceLine{File: "prod.tfvars", Line: 7}, call, "app/prod.tfvars:7"},
+		"a default that came with it": {&finding.SourceLine{File: "m/variables.tf", Line: 7, Downloaded: true}, call, "app/main.tf:1"},
 		"a literal that came with it": {nil, call, "app/main.tf:1"},
 	} {
 		r := reportOf(1, func(_ int, f *finding.Finding) { f.File, f.Input, f.ModuleCall = "m/main.tf", test.input, test.call })

@@ -121,7 +121,7 @@ func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
 func withText(s string) *report.Report {
 	f := finding.Finding{
 		Kind: finding.APIWarning, Severity: finding.Warning, Address: "a" + s, Path: s, File: "f" + s, Line: 1, Summary: s, Detail: s,
-		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.Stage{{Name: "sent", Value: s, Via: s}},
+		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.TrailStage{{Name: "sent", Value: s, Via: s}},
 		Provider: &finding.Software{Name: s, Version: s},
 	}
 	by := report.Acceptance{Source: "rule", File: s, Reason: "r" + s}

@@ -83,7 +83,7 @@ func longestBacktickRun(text string) int {
 	return longest
 }
 
-func markdownTrail(stages []finding.Stage) string {
+func markdownTrail(stages []finding.TrailStage) string {
 	if len(stages) == 0 {
 		return ""
 	}

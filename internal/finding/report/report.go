@@ -109,7 +109,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	return r
 }
 
-func withRepoFile(root repo.Root, place *finding.Place) *finding.Place {
+func withRepoFile(root repo.Root, place *finding.SourceLine) *finding.SourceLine {
 	if place == nil {
 		return nil
 	}

@@ -21,9 +21,9 @@ type Terminal struct {
 	Width int
 	// Full prints every note and every unverified resource, instead of a short list.
 	Full bool
-	// Verdicts prints each note with its explanation, and not just in a short list. The why command sets it,
+	// ExplainNotes prints each note with its explanation, and not just in a short list. The why command sets it,
 	// because its notes are the answer that the user asked for.
-	Verdicts bool
+	ExplainNotes bool
 }
 
 const (
@@ -195,7 +195,7 @@ func locationLines(r *Report, e Entry) string {
 	return text
 }
 
-func trailTable(stages []finding.Stage) string {
+func trailTable(stages []finding.TrailStage) string {
 	nameWidth, valueWidth := len("answered"), 0
 	for _, stage := range stages {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(stage.Name))

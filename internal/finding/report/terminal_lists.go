@@ -65,7 +65,7 @@ func (t Terminal) explainedNotes(r *Report, notes []Entry) string {
 }
 
 func (t Terminal) notesSection(r *Report, notesSection []Entry) string {
-	if t.Verdicts {
+	if t.ExplainNotes {
 		return t.explainedNotes(r, notesSection)
 	}
 	groups := groupBy(notesSection, func(e Entry) (string, string) {

@@ -49,16 +49,16 @@ func (e Entry) resourceLabel() string {
 
 // trailRows returns the rows of the table that follows a value to the API and back. For a finding without such a
 // trail, it returns just the written and the stored value, where those are known.
-func (e Entry) trailRows() []finding.Stage {
+func (e Entry) trailRows() []finding.TrailStage {
 	if len(e.Trail) > 0 {
 		return e.Trail
 	}
-	var stages []finding.Stage
+	var stages []finding.TrailStage
 	if e.Wrote != nil {
-		stages = append(stages, finding.Stage{Name: "written", Value: compactJSON(e.Wrote)})
+		stages = append(stages, finding.TrailStage{Name: "written", Value: compactJSON(e.Wrote)})
 	}
 	if e.Got != nil {
-		stages = append(stages, finding.Stage{Name: "stored", Value: compactJSON(e.Got)})
+		stages = append(stages, finding.TrailStage{Name: "stored", Value: compactJSON(e.Got)})
 	}
 	return stages
 }
@@ -102,7 +102,7 @@ func (e Entry) sourceFile() string {
 // the module. In a report that names no root module, paths are taken to be relative to the repository.
 func (e Entry) linkableLine() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
-		for _, own := range []*finding.Place{e.Input, e.ModuleCall} {
+		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {
 			if own != nil && !own.Downloaded && own.RepoFile != "" {
 				return own.RepoFile, own.Line
 			}

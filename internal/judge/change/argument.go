@@ -32,7 +32,7 @@ func EachArgument(schema *protocol.Block, config cty.Value, visit func(Argument)
 }
 
 func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(Argument)) {
-	if !compare.Present(object) {
+	if !compare.IsKnownNonNull(object) {
 		return
 	}
 	for _, field := range schema.Fields {
@@ -42,7 +42,7 @@ func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(
 		here := Argument{field, compare.Extend(parent.Path, cty.GetAttrStep{Name: field.Name}), parent.Name + "." + field.Name, object.GetAttr(field.Name)}
 		visit(here)
 		switch {
-		case field.Nested == nil || !compare.Present(here.Written):
+		case field.Nested == nil || !compare.IsKnownNonNull(here.Written):
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 			walk(field.Nested, here.Written, here, visit)
 		default:

@@ -20,8 +20,8 @@ import (
 // engine makes that plan just before the apply.
 const maxPlansBetween = 100
 
-// Set holds everything that one run of the engine planned and applied.
-type Set struct {
+// RunChanges holds everything that one run of the engine planned and applied.
+type RunChanges struct {
 	// Planned holds each distinct plan for a resource, except the plans that destroy one.
 	Planned []*Planned
 	// Applied are the applies that created or updated a resource, failed ones included.
@@ -68,10 +68,10 @@ type planKey struct {
 	provider, prior, config *pb.DynamicValue
 }
 
-// Sort groups a run's provider calls by what happened to each resource. The calls must be in the order in which
+// GroupCalls groups a run's provider calls by what happened to each resource. The calls must be in the order in which
 // they ended.
-func Sort(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) Set {
-	var set Set
+func GroupCalls(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) RunChanges {
+	var set RunChanges
 	providerConfigs := map[*record.Instance]*pb.DynamicValue{}
 	planned := map[planKey]*Planned{}
 	for i, call := range calls {
@@ -149,7 +149,7 @@ func (p *Planned) decodeKeyAndNoOp() error {
 
 // linkPlans fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
 // the apply that carried it out.
-func (s Set) linkPlans(ignored IgnoredPaths, onDemand OnDemand) {
+func (s RunChanges) linkPlans(ignored IgnoredPaths, onDemand OnDemand) {
 	byKey := map[string][]*Planned{}
 	creations := newCreationPlans(ignored)
 	for _, p := range s.Planned {

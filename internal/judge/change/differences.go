@@ -28,9 +28,9 @@ type Proposal struct {
 	Legacy bool
 }
 
-// Reasons returns the differences that cause the plan. It leaves out their side effects, such as computed values
+// CausingDifferences returns the differences that cause the plan. It leaves out their side effects, such as computed values
 // that become unknown.
-func (p Proposal) Reasons() []compare.Difference {
+func (p Proposal) CausingDifferences() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
 	for _, d := range compare.Diff(compare.FillBlocks(p.Schema, p.Planned), compare.FillBlocks(p.Schema, p.Prior)) {

@@ -18,8 +18,8 @@ type Refresh struct {
 	Unplanned []*record.Call
 }
 
-// SortRefresh matches each read of the engine's refresh with the plans that started from its result.
-func (s Set) SortRefresh(calls []*record.Call) Refresh {
+// MatchReadsToPlans matches each read of the engine's refresh with the plans that started from its result.
+func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
 	r := Refresh{Reads: map[*Planned]*record.Call{}}
 	byValue := map[*pb.DynamicValue][]*Planned{}
 	byKey := map[string][]*Planned{}

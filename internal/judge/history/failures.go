@@ -21,12 +21,12 @@ type Change struct {
 func (h *History) hashChange(c Change) string {
 	steps := []string{c.ProviderVersion}
 	for _, step := range c.Path {
-		steps = append(steps, compare.Facts(compare.StepKey(step)))
+		steps = append(steps, compare.ContentKey(compare.StepKey(step)))
 	}
 	if len(c.Path) == 0 {
-		return h.hash(strings.Join(append(steps, compare.Facts(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
+		return h.hash(strings.Join(append(steps, compare.ContentKey(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
 	}
-	return h.hash(strings.Join(steps, "\x00")) + h.hash(compare.Facts(c.Written) + "\x00" + compare.Facts(c.Stored))[:valueDigits]
+	return h.hash(strings.Join(steps, "\x00")) + h.hash(compare.ContentKey(c.Written) + "\x00" + compare.ContentKey(c.Stored))[:valueDigits]
 }
 
 // Circumstances describe the situation in which an applied change did not take effect. The change is expected to

@@ -30,7 +30,7 @@ type History struct {
 }
 
 // Open reads a history from its file. It returns an empty history if the file is missing or damaged.
-func Open(place Place) *History {
+func Open(place Location) *History {
 	h := &History{path: place.File, salt: rand.Text(), applied: map[string]object{}, failures: map[string][]storedFailure{}}
 	if !h.load(place.File) {
 		h.load(place.Earlier)
@@ -43,9 +43,9 @@ func (h *History) hash(key string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Of returns the names of the arguments that the previous apply set on an object, if they are known. key is the
+// ArgumentsSetBefore returns the names of the arguments that the previous apply set on an object, if they are known. key is the
 // object's record.Key.
-func (h *History) Of(key string) (written Written, known bool) {
+func (h *History) ArgumentsSetBefore(key string) (written Written, known bool) {
 	applied, known := h.applied[h.hash(key)]
 	return applied.written, known
 }
@@ -59,8 +59,8 @@ func (h *History) RecordPlan(planFile string, untouched *Objects) {
 	h.save()
 }
 
-// Awaits reports whether a file is the saved plan that was most recently recorded with RecordPlan.
-func (h *History) Awaits(planFile string) bool {
+// IsPendingPlan reports whether a file is the saved plan that was most recently recorded with RecordPlan.
+func (h *History) IsPendingPlan(planFile string) bool {
 	return h.pendingPlan != "" && h.pendingPlan == checksum(planFile)
 }
 
@@ -85,7 +85,7 @@ func (h *History) RecordApply(apply Apply) {
 	}
 	written := map[string]object{}
 	if apply.Completed {
-		if h.Awaits(apply.PlanFile) {
+		if h.IsPendingPlan(apply.PlanFile) {
 			written = h.pending
 		}
 		h.pending, h.pendingPlan = nil, ""

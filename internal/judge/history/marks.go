@@ -22,15 +22,15 @@ const (
 	identityDigits = 6
 )
 
-// StateMark returns a short hash of an object's arguments in the state. If it changes between two runs of
+// StateHash returns a short hash of an object's arguments in the state. If it changes between two runs of
 // tfwitness, somebody applied a change without tfwitness.
-func (h *History) StateMark(schema *protocol.Block, object cty.Value) string {
+func (h *History) StateHash(schema *protocol.Block, object cty.Value) string {
 	return h.hash(argumentsAsText(schema, object, nil))[:valueDigits]
 }
 
-// ConfigurationMark returns a short hash of a resource's configuration: its type, its arguments and its
+// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and its
 // ignore_changes.
-func (h *History) ConfigurationMark(typeName string, values record.Values, ignored []cty.Path) string {
+func (h *History) ConfigurationHash(typeName string, values record.Values, ignored []cty.Path) string {
 	identity := h.hash(record.Key(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
 	return identity[:identityDigits] + h.hash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
@@ -45,16 +45,16 @@ func argumentsAsText(schema *protocol.Block, object cty.Value, ignored []cty.Pat
 		if isComputedOnly || field.Secret() || field.Nested.HoldsSecret() || compare.OverlapsAny(path, ignored) {
 			continue
 		}
-		if facts := compare.Facts(compare.Follow(object, path)); facts != "" {
+		if facts := compare.ContentKey(compare.Follow(object, path)); facts != "" {
 			text.WriteString(field.Name + "\x00" + facts + "\x00")
 		}
 	}
 	return text.String()
 }
 
-// Describes reports whether the history of an object is still up to date, by comparing the stored hash of its
+// IsUpToDate reports whether the history of an object is still up to date, by comparing the stored hash of its
 // state with the current one. A history from an older release has no such hash, and counts as up to date.
-func (h *History) Describes(key, stateMark string) bool {
+func (h *History) IsUpToDate(key, stateMark string) bool {
 	marks := h.applied[h.hash(key)].stateMarks
 	return len(marks) == 0 || slices.Contains(marks, stateMark)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// Place is the location of one state's history file. With the zero value, the history is not stored.
-type Place struct {
+// Location is the location of one state's history file. With the zero value, the history is not stored.
+type Location struct {
 	File string
 	// Earlier is the path that older releases used, which depends only on the workspace. It is read if File does
 	// not exist yet.
@@ -20,7 +20,7 @@ type Place struct {
 
 // Files returns one example path for each kind of file that the history writes: the history itself, and the
 // findings of a saved plan.
-func (p Place) Files() []string {
+func (p Location) Files() []string {
 	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
 }
 
@@ -37,12 +37,12 @@ func StateDir() string {
 	return filepath.Join(home, ".local", "state", "tfwitness")
 }
 
-// PlaceOf finds the history of the state that an engine works on. dir is the --history-dir option,
+// LocationOf finds the history of the state that an engine works on. dir is the --history-dir option,
 // or "" for the user's state folder. rootName is the root module's name in its repository. Call it
 // after the engine has run, since a new state gets its identity when it is first written.
-func PlaceOf(in engine.Invocation, rootName, dir string) Place {
+func LocationOf(in engine.Invocation, rootName, dir string) Location {
 	byWorkspace := url.PathEscape(in.Workspace()) + ".json"
-	place := Place{Earlier: filepath.Join(dir, shortHash(rootName, 8), byWorkspace)}
+	place := Location{Earlier: filepath.Join(dir, shortHash(rootName, 8), byWorkspace)}
 	if dir == "" {
 		place.Earlier = filepath.Join(in.DataDir, "tfwitness", "history", byWorkspace)
 		if StateDir() == "" {

@@ -55,11 +55,11 @@ func Read(paths []string) (*Faults, error) {
 			findings = append(findings, entry.Finding)
 		}
 	}
-	return Of(findings), nil
+	return FromFindings(findings), nil
 }
 
-// Of indexes the warnings and errors among a probe's findings. It ignores notes.
-func Of(findings []finding.Finding) *Faults {
+// FromFindings indexes the warnings and errors among a probe's findings. It ignores notes.
+func FromFindings(findings []finding.Finding) *Faults {
 	faults := &Faults{byType: map[typeKey][]finding.Finding{}}
 	for _, f := range findings {
 		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
@@ -70,9 +70,9 @@ func Of(findings []finding.Finding) *Faults {
 	return faults
 }
 
-// Concern reports whether any fault is known for a resource type. If none is, the caller need not decode that
+// AnyForType reports whether any fault is known for a resource type. If none is, the caller need not decode that
 // type's plans.
-func (f *Faults) Concern(source, version, resourceType string) bool {
+func (f *Faults) AnyForType(source, version, resourceType string) bool {
 	return f != nil && len(f.byType[keyOf(source, version, resourceType)]) > 0
 }
 
@@ -90,5 +90,5 @@ func describeFault(fault finding.Finding, trigger finding.Trigger) string {
 		outcome = "did not end up as written"
 	}
 	return fmt.Sprintf("A probe of %s %s found that when %s %s, %s %s.",
-		fault.Provider.Name, fault.Provider.Version, trigger.Argument, trigger.Clause(), subject, cmp.Or(outcome, "never settled"))
+		fault.Provider.Name, fault.Provider.Version, trigger.Argument, trigger.DescribeEdit(), subject, cmp.Or(outcome, "never settled"))
 }

@@ -64,12 +64,12 @@ func TestMeet(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			words := strings.Fields(test.trigger)
-			trigger := finding.Trigger{Argument: words[0], When: finding.When(words[1]), Action: finding.Action(words[2])}
+			trigger := finding.Trigger{Argument: words[0], When: finding.WritePhase(words[1]), Action: finding.Action(words[2])}
 			if test.only != "" {
 				trigger.Only = json.RawMessage(test.only)
 			}
 			var got []string
-			for _, match := range known.Of([]finding.Finding{fault(trigger), fault(trigger)}).Meet(change(test.prior, test.config, test.planned)) {
+			for _, match := range known.FromFindings([]finding.Finding{fault(trigger), fault(trigger)}).TriggeredBy(change(test.prior, test.config, test.planned)) {
 				var steps []string
 				for _, step := range match.Path {
 					steps = append(steps, compare.Text(compare.StepKey(step)))
@@ -85,13 +85,13 @@ func TestMeet(t *testing.T) {
 
 func TestOnlyThisProviderVersion(t *testing.T) {
 	found := fault(finding.Trigger{Argument: "size", When: finding.OnCreate, Action: finding.Set})
-	faults := known.Of([]finding.Finding{found})
-	if !faults.Concern("registry.terraform.io/hashicorp/test", "1.0.0", "test_thing") {
+	faults := known.FromFindings([]finding.Finding{found})
+	if !faults.AnyForType("registry.terraform.io/hashicorp/test", "1.0.0", "test_thing") {
 		t.Error("the other public registry has the same release")
 	}
 	found.Severity = finding.Note
-	if faults.Concern(source, "1.0.1", "test_thing") || faults.Concern("example.com/hashicorp/test", "1.0.0", "test_thing") ||
-		faults.Concern(source, "1.0.0", "test_other") || known.Of([]finding.Finding{found}).Concern(source, "1.0.0", "test_thing") {
+	if faults.AnyForType(source, "1.0.1", "test_thing") || faults.AnyForType("example.com/hashicorp/test", "1.0.0", "test_thing") ||
+		faults.AnyForType(source, "1.0.0", "test_other") || known.FromFindings([]finding.Finding{found}).AnyForType(source, "1.0.0", "test_thing") {
 		t.Error("a fault was taken for that of another version, host or type, or a note for a fault")
 	}
 }
@@ -111,7 +111,7 @@ func TestRead(t *testing.T) {
 		var got string
 		if faults, err := known.Read([]string{path}); err != nil {
 			got = err.Error()
-		} else if matches := faults.Meet(change("", "size = 3", "")); len(matches) == 1 {
+		} else if matches := faults.TriggeredBy(change("", "size = 3", "")); len(matches) == 1 {
 			got = matches[0].Sentence
 		}
 		if !strings.Contains(got, want) {

@@ -33,8 +33,8 @@ type Match struct {
 	Replaces bool
 }
 
-// Meet returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
-func (f *Faults) Meet(c Change) []Match {
+// TriggeredBy returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
+func (f *Faults) TriggeredBy(c Change) []Match {
 	if f == nil {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (f *Faults) Meet(c Change) []Match {
 // configuration that can contain it.
 func eachOccurrence(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
 	field := schema.Field(names[0])
-	if field == nil || !compare.Present(object) {
+	if field == nil || !compare.IsKnownNonNull(object) {
 		return
 	}
 	path = compare.Extend(path, cty.GetAttrStep{Name: field.Name})
@@ -64,7 +64,7 @@ func eachOccurrence(schema *protocol.Block, object cty.Value, path cty.Path, nam
 	switch {
 	case len(names) == 1:
 		visit(path, field)
-	case !compare.Present(value):
+	case !compare.IsKnownNonNull(value):
 	case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 		eachOccurrence(field.Nested, value, path, names[1:], visit)
 	case field.Nested != nil:

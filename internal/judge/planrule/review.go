@@ -18,8 +18,8 @@ import (
 
 // IgnoreChangesLookup finds the ignore_changes paths of the resource behind a provider call.
 type IgnoreChangesLookup interface {
-	// EverIgnored returns the paths that any resource of the call's type ignores.
-	EverIgnored(*record.Call) []cty.Path
+	// IgnoredByAnyBlock returns the paths that any resource of the call's type ignores.
+	IgnoredByAnyBlock(*record.Call) []cty.Path
 	// Ignored returns the paths that the call's own resource may ignore. It can be slow.
 	Ignored(*record.Call, record.Values) (paths []cty.Path, certain bool)
 }
@@ -32,7 +32,7 @@ type Review struct {
 	// WithoutHistory counts the existing objects for which no earlier apply is recorded.
 	WithoutHistory int
 
-	changes   change.Set
+	changes   change.RunChanges
 	history   *history.History
 	ignoring  IgnoreChangesLookup
 	untouched history.Objects
@@ -44,7 +44,7 @@ type Review struct {
 }
 
 // Run applies every rule to a run's plans. The providers must still be running.
-func Run(ctx context.Context, changes change.Set, past *history.History, ignoring IgnoreChangesLookup) *Review {
+func Run(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup) *Review {
 	r := &Review{changes: changes, history: past, ignoring: ignoring, stillSet: map[string][]string{}}
 	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {
@@ -56,7 +56,7 @@ func Run(ctx context.Context, changes change.Set, past *history.History, ignorin
 			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
 		}
 		r.Losses = append(r.Losses, plans[i].losses...)
-		if _, known := past.Of(plans[i].Key); plans[i].Key != "" && !known {
+		if _, known := past.ArgumentsSetBefore(plans[i].Key); plans[i].Key != "" && !known {
 			unknown[plans[i].Key] = true
 		}
 	}
@@ -80,8 +80,8 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 		return err
 	}
 	if !j.Call.Creates() {
-		plan.Before, plan.InHistory = r.history.Of(j.Key)
-		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.EverIgnored(j.Call))
+		plan.Before, plan.InHistory = r.history.ArgumentsSetBefore(j.Key)
+		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(j.Call))
 	}
 	ignored := sync.OnceValue(func() []cty.Path {
 		paths, _ := r.ignoring.Ignored(j.Call, plan.Values)
@@ -99,7 +99,7 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 		}
 	})
 	if j.Untouched() {
-		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateMark(plan.Schema, plan.Prior))
+		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -132,8 +132,8 @@ func (r *Review) RecordApply(completed bool, planFile string, readBack map[strin
 		}
 		if !call.Destroys() {
 			key := record.Key(call.Type, v.Schema, v.Result)
-			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.EverIgnored(call)).WithSet(r.stillSet[key]...)
-			apply.Applied.Add(key, written, r.history.StateMark(v.Schema, v.Result))
+			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithSet(r.stillSet[key]...)
+			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result))
 		}
 		before := record.Key(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()

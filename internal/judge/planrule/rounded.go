@@ -74,7 +74,7 @@ func hasLongNumber(text string) bool {
 func isRounded(written, planned cty.Value) bool {
 	for path, leaf := range compare.Leaves(written) {
 		other := compare.Follow(planned, path)
-		if !compare.Present(other) || other.Type() != leaf.Type() || compare.Equal(leaf, other) {
+		if !compare.IsKnownNonNull(other) || other.Type() != leaf.Type() || compare.Equal(leaf, other) {
 			continue
 		}
 		switch leaf.Type() {

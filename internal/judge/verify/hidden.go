@@ -43,7 +43,7 @@ func lossesHiddenFromPlan(call *record.Call, values record.Values, stored cty.Va
 func droppedDocumentFields(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
 	for path, leaf := range compare.Leaves(values.Config) {
 		kept := compare.Follow(stored, path)
-		if leaf.Type() != cty.String || !compare.Present(kept) || compare.Equal(leaf, kept) {
+		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
 		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksField(document, written) {
@@ -68,7 +68,7 @@ func lacksField(stored, written cty.Value) bool {
 	known := map[string]bool{}
 	for path, value := range cty.DeepValues(stored) {
 		known[nameOf(path)] = true
-		if compare.Present(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
+		if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
 			known[strings.ToLower(compare.Text(value))] = true
 		}
 	}

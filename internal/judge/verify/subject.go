@@ -59,7 +59,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 	next := nextPlan{call: s.call, values: values}
 	ask := func(ignored []cty.Path) (err error) {
 		if next.PlannedChange, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
-			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.Reasons()
+			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.CausingDifferences()
 		}
 		return wrapProviderError(ctx, "planning it again", err)
 	}

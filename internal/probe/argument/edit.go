@@ -161,7 +161,7 @@ func (t *Tree) Rewrite(object cty.Value, change func(*Argument, cty.Value) cty.V
 }
 
 func rewrite(arguments []*Argument, object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
-	if !compare.Present(object) || len(arguments) == 0 {
+	if !compare.IsKnownNonNull(object) || len(arguments) == 0 {
 		return object
 	}
 	attributes := object.AsValueMap()

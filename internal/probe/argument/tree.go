@@ -126,7 +126,7 @@ func (a *Argument) IsSecret() bool {
 // collection.
 func Elements(field *protocol.Field, value cty.Value) []cty.Value {
 	switch {
-	case !compare.Present(value):
+	case !compare.IsKnownNonNull(value):
 		return nil
 	case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
 		return []cty.Value{value}
@@ -146,7 +146,7 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	}
 	var values []cty.Value
 	for _, owner := range owners {
-		if compare.Present(owner) {
+		if compare.IsKnownNonNull(owner) {
 			values = append(values, owner.GetAttr(a.Field.Name))
 		}
 	}
@@ -158,7 +158,7 @@ func (a *Argument) In(object cty.Value) cty.Value {
 	if a.Parent != nil {
 		object = append(Elements(a.Parent.Field, a.Parent.In(object)), compare.Absent)[0]
 	}
-	if !compare.Present(object) {
+	if !compare.IsKnownNonNull(object) {
 		return cty.NullVal(a.Field.Type)
 	}
 	return object.GetAttr(a.Field.Name)

@@ -93,7 +93,7 @@ func (m *Module) expand() error {
 	program, diags := eval.Compile(m.tree.Root, eval.Environment{
 		Dir:            in.Root,
 		Engine:         m.options.Engine,
-		Actual:         &eval.Actual{Workspace: in.Workspace(), StartDir: in.StartDir},
+		Actual:         &eval.RealRun{Workspace: in.Workspace(), StartDir: in.StartDir},
 		ResourceSchema: func(r *config.Resource) *protocol.Block { return m.options.Schema(r.Provider, r.SchemaMode(), r.Type) },
 		ProviderSchema: m.providerSchema,
 	})

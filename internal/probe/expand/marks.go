@@ -86,7 +86,7 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 // markedValue returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
 // secret too.
 func (c Config) markedValue() cty.Value {
-	if c.Schema == nil || !compare.Present(c.Value) {
+	if c.Schema == nil || !compare.IsKnownNonNull(c.Value) {
 		return cty.DynamicVal
 	}
 	marks := slices.Clone(c.marks)

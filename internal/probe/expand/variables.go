@@ -63,7 +63,7 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	if given == cty.NilVal && !variable.Required() {
 		value = variable.Default
 	} else if given != cty.NilVal {
-		if converted, err := eval.Assign(variable, given); err == nil {
+		if converted, err := eval.AssignVariable(variable, given); err == nil {
 			value = converted.Mark(funcs.Outside)
 		}
 	}
@@ -82,7 +82,7 @@ func (m *Module) AddSecrets(into *redact.Secrets) {
 		if variable.Secret() {
 			into.AddValue(m.Variables[name])
 		} else {
-			into.AddGiven(name, m.Variables[name], isInSource)
+			into.AddVariableValue(name, m.Variables[name], isInSource)
 		}
 	}
 }

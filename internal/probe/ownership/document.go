@@ -108,7 +108,7 @@ const blockLabel = "(label)"
 // decodeDocument parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
 // unchanged. From HCL it extracts only the label of the single labelled block, as in `job "web" {}`.
 func decodeDocument(value cty.Value) cty.Value {
-	if !compare.Present(value) || value.Type() != cty.String {
+	if !compare.IsKnownNonNull(value) || value.Type() != cty.String {
 		return value
 	}
 	source := []byte(value.AsString())
@@ -138,7 +138,7 @@ func decodeDocument(value cty.Value) cty.Value {
 // textAt returns the known string that a path leads to, or "".
 func textAt(value cty.Value, path cty.Path) string {
 	found := compare.Follow(value, path)
-	if !compare.Present(found) || found.Type() != cty.String {
+	if !compare.IsKnownNonNull(found) || found.Type() != cty.String {
 		return ""
 	}
 	return found.AsString()

@@ -115,7 +115,7 @@ func (d *Draft) renameArguments() {
 		switch {
 		case a == unwritten:
 			return cty.StringVal(d.rename(a.Name, d.Written.defaultName(a)))
-		case !compare.Present(value), compare.IsEmpty(value):
+		case !compare.IsKnownNonNull(value), compare.IsEmpty(value):
 			return value
 		case t.isName(a) || d.isBlockIDInForeignContainer(a):
 			return cty.StringVal(d.rename(a.Name, value.AsString()))

@@ -178,7 +178,7 @@ func RewriteTexts(value cty.Value, change func(string) string) cty.Value {
 	}
 	rewritten, _ := cty.Transform(value, func(_ cty.Path, inner cty.Value) (cty.Value, error) {
 		switch {
-		case !compare.Present(inner):
+		case !compare.IsKnownNonNull(inner):
 			return inner, nil
 		case inner.Type() == cty.String:
 			return cty.StringVal(change(inner.AsString())), nil

@@ -191,7 +191,7 @@ type writeOperation struct {
 
 func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err error) {
 	diagnostics, err := provider.Validate(ctx, protocol.Managed, w.Tree.Type, w.config)
-	if err = cmp.Or(err, client.Refused(diagnostics)); err != nil {
+	if err = cmp.Or(err, client.ErrorFromDiagnostics(diagnostics)); err != nil {
 		return err
 	}
 	provider = w.calls.wrap(w.Account.Provider, provider)
@@ -209,7 +209,7 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 	provider = w.calls.wrap(w.Account.Provider, provider)
 	switch {
 	case w.creates:
-		w.history = history.Open(history.Place{})
+		w.history = history.Open(history.Location{})
 		if err := w.entry.Save(w.Tree.Schema, journal.Content{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}

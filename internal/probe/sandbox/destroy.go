@@ -154,10 +154,10 @@ func (c *Copy) wouldReuseID(config cty.Value, earlier []client.Object) bool {
 		named := false
 		for _, a := range c.argumentsInID(object) {
 			written := a.In(config)
-			if compare.Present(written) && !written.RawEquals(a.In(object.Value)) {
+			if compare.IsKnownNonNull(written) && !written.RawEquals(a.In(object.Value)) {
 				return false
 			}
-			named = named || compare.Present(written)
+			named = named || compare.IsKnownNonNull(written)
 		}
 		return named
 	})

@@ -86,12 +86,12 @@ func (r *callRecorder) verificationCall(ctx context.Context, rpc protocol.RPC, r
 // nothingIgnored says that no argument is in ignore_changes, which holds for every throw-away resource.
 type nothingIgnored struct{}
 
-func (nothingIgnored) EverIgnored(*record.Call) []cty.Path { return nil }
+func (nothingIgnored) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
 func (nothingIgnored) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
 
 func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
-	changes := change.Sort(w.calls.log.Calls(), nothingIgnored{}.EverIgnored, func(*record.Call) bool { return false })
+	changes := change.GroupCalls(w.calls.log.Calls(), nothingIgnored{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
 	review := planrule.Run(ctx, changes, w.history, nothingIgnored{})
 	review.RecordApply(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{

@@ -84,7 +84,7 @@ func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*ju
 
 // notePromptReads records the edited arguments whose new values showed in the very first read. They are evidence
 // that the API needs no waiting.
-func (t *trial) notePromptReads(step sandbox.WriteResult, when finding.When, edits argument.Edits) {
+func (t *trial) notePromptReads(step sandbox.WriteResult, when finding.WritePhase, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
 	}

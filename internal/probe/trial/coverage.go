@@ -108,7 +108,7 @@ type Fault struct {
 // yet.
 type Trigger struct {
 	Argument string
-	When     finding.When
+	When     finding.WritePhase
 	Action   finding.Action
 	// Only is the single value that is known to cause the fault. It is null if other values cause it too.
 	Only cty.Value

@@ -33,7 +33,7 @@ type apiSpeed struct {
 	prompt map[*argument.Argument]bool
 }
 
-func (p *waitPolicy) speedOf(when finding.When) *apiSpeed {
+func (p *waitPolicy) speedOf(when finding.WritePhase) *apiSpeed {
 	if when == finding.OnCreate {
 		return &p.creations
 	}
@@ -41,7 +41,7 @@ func (p *waitPolicy) speedOf(when finding.When) *apiSpeed {
 }
 
 // notePrompt records that an argument's new value showed in the very first read after the write.
-func (p *waitPolicy) notePrompt(when finding.When, a *argument.Argument) {
+func (p *waitPolicy) notePrompt(when finding.WritePhase, a *argument.Argument) {
 	known := p.speedOf(when)
 	if known.prompt == nil {
 		known.prompt = map[*argument.Argument]bool{}
@@ -50,7 +50,7 @@ func (p *waitPolicy) notePrompt(when finding.When, a *argument.Argument) {
 }
 
 // waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
-func (p *waitPolicy) waitTime(when finding.When, options Options) time.Duration {
+func (p *waitPolicy) waitTime(when finding.WritePhase, options Options) time.Duration {
 	switch {
 	case p.speedOf(when).isSlow:
 		return options.LongSettle
@@ -63,7 +63,7 @@ func (p *waitPolicy) waitTime(when finding.When, options Options) time.Duration 
 
 // wantsLongWait reports whether a value that is still missing after the normal wait deserves a longer one, because
 // the API may just be slow.
-func (p *waitPolicy) wantsLongWait(when finding.When) bool {
+func (p *waitPolicy) wantsLongWait(when finding.WritePhase) bool {
 	known := p.speedOf(when)
 	if known.isSlow || known.outlasted >= enoughEvidence {
 		return false
@@ -72,7 +72,7 @@ func (p *waitPolicy) wantsLongWait(when finding.When) bool {
 }
 
 // noteLongWait records whether a value was still missing after the long wait.
-func (p *waitPolicy) noteLongWait(when finding.When, isStillLost bool) {
+func (p *waitPolicy) noteLongWait(when finding.WritePhase, isStillLost bool) {
 	if isStillLost {
 		p.speedOf(when).outlasted++
 	} else {

@@ -147,7 +147,7 @@ func (w *updateSequence) changeToOtherValues(attributes []*argument.Argument) {
 
 // setAll gives each argument a new value in a single create or update. If the provider refuses, it retries without
 // the arguments that the error names, or else with each half of them.
-func (w *updateSequence) setAll(when finding.When, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
+func (w *updateSequence) setAll(when finding.WritePhase, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
 	from, write := w.accepted, w.create
 	if when == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.

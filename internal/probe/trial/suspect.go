@@ -14,7 +14,7 @@ import (
 // scenario holds the steps that may reproduce a lost value. Either an object is created with `from` and `changes`
 // together, or it is created with `from` and then updated with `changes`.
 type scenario struct {
-	when          finding.When
+	when          finding.WritePhase
 	from, changes argument.Edits
 }
 
@@ -34,7 +34,7 @@ type suspect struct {
 // needs reproducing only once.
 type lossKey struct {
 	name   string
-	when   finding.When
+	when   finding.WritePhase
 	action finding.Action
 }
 
@@ -58,7 +58,7 @@ func (t *trial) queueSuspectsOfUserConfig(step sandbox.WriteResult) {
 
 // queueSuspects queues the values that a write newly lost. They are reproduced later, because reproducing one
 // replaces the object that is being tested.
-func (t *trial) queueSuspects(step sandbox.WriteResult, when finding.When, from, changes argument.Edits) {
+func (t *trial) queueSuspects(step sandbox.WriteResult, when finding.WritePhase, from, changes argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
 		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}

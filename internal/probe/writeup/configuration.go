@@ -197,7 +197,7 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 			}
 		}
 		for _, text := range texts {
-			if compare.Present(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.HoldsWhole(compare.Text(text)) {
+			if compare.IsKnownNonNull(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.HoldsWhole(compare.Text(text)) {
 				return true
 			}
 		}

@@ -100,7 +100,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 		written := w.show(r, found, found.Written, redact.Literal)
 		stored := w.show(r, found, found.Stored, storedExposure(r, found))
 		f.Wrote, f.Got = written.JSON, stored.JSON
-		f.Trail = []finding.Stage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
+		f.Trail = []finding.TrailStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
 	for _, trigger := range found.Triggers {
 		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
@@ -154,10 +154,10 @@ func argumentExposure(r *Resource, name string, public redact.Exposure) redact.E
 	}
 }
 
-func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public redact.Exposure) redact.Shown {
+func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public redact.Exposure) redact.PrintableValue {
 	fields := r.Schema.FieldsAlong(found.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
-		return redact.Count(value, "block")
+		return redact.SizeOnly(value, "block")
 	}
 	return w.Policy.Show(value, argumentExposure(r, found.Name, public), "element")
 }
@@ -165,7 +165,7 @@ func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public re
 func describeTriggers(found *trial.Fault) string {
 	var clauses []string
 	for _, t := range found.Triggers {
-		clause := finding.Trigger{When: t.When, Action: t.Action}.Clause()
+		clause := finding.Trigger{When: t.When, Action: t.Action}.DescribeEdit()
 		clauses = append(clauses, "when "+t.Argument+" "+clause)
 	}
 	if len(clauses) == 0 {

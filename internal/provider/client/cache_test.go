@@ -58,7 +58,7 @@ func TestSchemaCache(t *testing.T) {
 			if err := installation.Wait(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			provider.Remember(protocol.NewSchemas(protocol.V5, []byte{}), base)
+			provider.CacheSchemas(protocol.NewSchemas(protocol.V5, []byte{}), base)
 			if cached := provider.CachedSchemas(test.env); cached != nil != test.hit || test.hit && cached.Version != protocol.V5 {
 				t.Errorf("got %v", cached)
 			}

@@ -108,8 +108,8 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 	if err != nil {
 		return PlannedChange{}, err
 	}
-	config = compare.NullComputedBlocks(schema, compare.Ignore(config, prior.Value, ignored))
-	_, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, compare.Propose(schema, prior.Value, config), config)
+	config = compare.NullComputedBlocks(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignored))
+	_, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
 	if err != nil {
 		return PlannedChange{}, err
 	}
@@ -128,7 +128,7 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 	if plan.Legacy {
 		// The legacy SDK may plan a change to an argument that is in ignore_changes, so apply ignore_changes again
 		// to its plan.
-		plan.Planned = compare.Ignore(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
+		plan.Planned = compare.ApplyIgnoreChanges(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
 	}
 	for _, named := range response.GetRequiresReplace() {
 		if path := protocol.Path(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
@@ -156,7 +156,7 @@ func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value)
 // responseError returns the error for a provider call that broke off, returned error diagnostics or was deferred.
 // Otherwise it returns nil.
 func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
-	if err := cmp.Or(callErr, Refused(diagnostics)); err != nil || deferred == nil {
+	if err := cmp.Or(callErr, ErrorFromDiagnostics(diagnostics)); err != nil || deferred == nil {
 		return err
 	}
 	return ErrDeferred

@@ -67,9 +67,9 @@ func (p *Provider) FetchSchemas(ctx context.Context, from *process.Process) (*pr
 	return protocol.NewSchemas(from.Version, raw), nil
 }
 
-// Remember caches the schemas that the provider returned under env, if the provider is large. The first call scans
+// CacheSchemas caches the schemas that the provider returned under env, if the provider is large. The first call scans
 // the whole executable, so callers should run it in the background.
-func (p *Provider) Remember(schemas *protocol.Schemas, env environ.Environ) {
+func (p *Provider) CacheSchemas(schemas *protocol.Schemas, env environ.Environ) {
 	if p.large && schemas.Err() == nil {
 		p.cache.store(p.verified, env, schemas)
 	}
@@ -105,7 +105,7 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 		return nil, started.WithCrash(fmt.Errorf("provider %s did not return its schemas: %w", p.Source, err))
 	}
 	if !cached {
-		running.caching.Go(func() { p.Remember(running.Schemas, env) })
+		running.caching.Go(func() { p.CacheSchemas(running.Schemas, env) })
 	}
 	return running, nil
 }

@@ -22,8 +22,8 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return protocol.Text(r.Errors[0]) }
 
-// Refused returns a *Refusal if any of the diagnostics is an error, and otherwise nil.
-func Refused(diagnostics []*pb.Diagnostic) error {
+// ErrorFromDiagnostics returns a *Refusal if any of the diagnostics is an error, and otherwise nil.
+func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 	errs := slices.DeleteFunc(slices.Clone(diagnostics), func(d *pb.Diagnostic) bool { return !protocol.IsError(d) })
 	if len(errs) == 0 {
 		return nil
@@ -86,7 +86,7 @@ func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, con
 		return result, ErrMisfit
 	}
 	result.Value, result.Private, result.Identity = compare.FillBlocks(schema, cty.UnknownAsNull(value)), response.GetPrivate(), response.Identity
-	return result, Refused(response.GetDiagnostics())
+	return result, ErrorFromDiagnostics(response.GetDiagnostics())
 }
 
 // Destroy removes an object.

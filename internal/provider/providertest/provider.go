@@ -227,7 +227,7 @@ func (r Resource) idOf(object cty.Value) string {
 	if r.ID != nil {
 		return r.ID(object)
 	}
-	if name := compare.Follow(object, cty.GetAttrPath("name")); compare.Present(name) {
+	if name := compare.Follow(object, cty.GetAttrPath("name")); compare.IsKnownNonNull(name) {
 		return name.AsString()
 	}
 	return ""

@@ -13,7 +13,7 @@ import (
 // Key returns a text that identifies a remote object: its type and id or, if it has no id, its required arguments.
 // Two objects can have the same key, so callers must allow for that.
 func Key(typeName string, schema *protocol.Block, object cty.Value) string {
-	if !compare.Present(object) {
+	if !compare.IsKnownNonNull(object) {
 		return ""
 	}
 	if id := compare.ID(object); id != "" && hasPlainID(schema) {

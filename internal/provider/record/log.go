@@ -151,8 +151,8 @@ func (l *Log) Calls() []*Call {
 	return slices.Clone(l.calls)
 }
 
-// Shown returns the text of the diagnostics that providers gave the engine.
-func (l *Log) Shown() []string {
+// DiagnosticTexts returns the text of the diagnostics that providers gave the engine.
+func (l *Log) DiagnosticTexts() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Collect(maps.Keys(l.shown))

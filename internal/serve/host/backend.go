@@ -127,7 +127,7 @@ func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([
 		return nil, err
 	}
 	if relay := b.relay.Load(); relay != nil {
-		b.shared.Failures.Guard(func() { response = relay.Restore(rpc, response) })
+		b.shared.Failures.Guard(func() { response = relay.RestoreAPIAddress(rpc, response) })
 	}
 	return response, nil
 }

@@ -118,7 +118,7 @@ func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *pro
 	found := false
 	for module := range u.tree.Root.All() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldMake(schema, value) {
+			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldEvaluateTo(schema, value) {
 				continue
 			}
 			if !u.tracer().IsNull(module, resource, resource.Locate(schema, value, path)) {

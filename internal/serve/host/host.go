@@ -113,9 +113,9 @@ type reattachEntry struct {
 	Addr struct{ Network, String string }
 }
 
-// AddTo returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our sockets instead
+// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our sockets instead
 // of starting providers.
-func (h *Host) AddTo(env environ.Environ) environ.Environ {
+func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
 	entries := map[string]json.RawMessage{}
 	maps.Copy(entries, h.Watched().Setup.OwnReattach)
 	for source, server := range h.servers {
@@ -202,19 +202,19 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 // inspectEngineProcess returns the program, arguments and environment of a running engine, without the changes
 // that tfwitness made to that environment.
 func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
-	if difference := peer.Confinement(pid); difference != "" {
+	if difference := peer.IsolationDifference(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
 	}
 	process, err := peer.Describe(pid)
 	if err != nil {
 		return engine.Engine{}, engine.Invocation{}, err
 	}
-	env := h.shims.TakeFrom(process.Env).Without(engine.ReattachVariable)
+	env := h.shims.RemoveFromPath(process.Env).Without(engine.ReattachVariable)
 	if own, set := h.watched.Setup.Invocation.Env.Lookup(engine.ReattachVariable); set {
 		env = env.With(engine.ReattachVariable + "=" + own)
 	}
 	process.Env = env
-	tool, in := engine.Running(process)
+	tool, in := engine.FromProcess(process)
 	return tool, in, nil
 }
 

@@ -33,7 +33,7 @@ type proxiedProvider struct {
 	// env is the environment for the provider's processes: the engine's own, plus the variables that make the
 	// provider log its HTTP requests.
 	env      environ.Environ
-	switches tap.Switches
+	switches tap.LogVariables
 	// schemaEnv is the environment of the process that is asked for the schemas. It omits the variables that raise
 	// the log level, because they can change which attributes the provider marks as sensitive.
 	schemaEnv environ.Environ
@@ -63,7 +63,7 @@ func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree
 		profile: s.Profiles.Provider(installed.Type()), blocks: tree.ProviderConfigurations(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
-	p.switches = tap.ChooseSwitches(tap.Launch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
+	p.switches = tap.ChooseLogVariables(tap.ProviderLaunch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
 	p.env = s.env.With(p.switches.Env...)
 	p.schemaEnv = p.env
 	if p.switches.RaisesLog {
@@ -102,7 +102,7 @@ func (p *proxiedProvider) openPool(group *proxy.Group) error {
 			first.Stop()
 		}
 		if err == nil {
-			p.shared.Failures.Guard(func() { p.installed.Remember(schemas, p.schemaEnv) })
+			p.shared.Failures.Guard(func() { p.installed.CacheSchemas(schemas, p.schemaEnv) })
 		}
 	})
 	if p.switches.RaisesLog {

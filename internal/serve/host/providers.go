@@ -93,7 +93,7 @@ func (p *Providers) start(ctx context.Context) error {
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
-		if err := p.Setup.Wait(ctx); err != nil {
+		if err := p.Setup.WaitForChecksums(ctx); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func (r *commandReader) evalString(expr hcl.Expression) string {
 	if r.expressions > maxExpressions {
 		return unreadable
 	}
-	native, _ := config.Native(expr)
+	native, _ := config.ToNativeSyntax(expr)
 	switch e := native.(type) {
 	case *hclsyntax.TemplateWrapExpr:
 		return r.evalString(e.Wrapped)
@@ -122,7 +122,7 @@ func (r *commandReader) evalString(expr hcl.Expression) string {
 			return r.readFile(r.evalString(e.Args[0]))
 		}
 	}
-	if value, diags := native.Value(nil); !diags.HasErrors() && compare.Present(value) && value.Type().IsPrimitiveType() {
+	if value, diags := native.Value(nil); !diags.HasErrors() && compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() {
 		return compare.Text(value)
 	}
 	if mayHoldCommands(native) {

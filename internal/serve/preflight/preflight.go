@@ -82,7 +82,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
 		return nil, SourceError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
 	case noLock && sourceErr != nil, noLock && s.NeedsProviders():
-		if err := s.TooOld(ctx); err != nil {
+		if err := s.CheckEngineVersion(ctx); err != nil {
 			return nil, err
 		}
 		return nil, fmt.Errorf("%w; run `%s init`", lockErr, tool.Name())
@@ -118,8 +118,8 @@ func (c *Checker) install(dataDir string, locked []install.Locked) *client.Insta
 	return c.installation
 }
 
-// Wait returns once every package has passed its checksum, or one has not.
-func (s *Setup) Wait(ctx context.Context) error {
+// WaitForChecksums returns once every package has passed its checksum, or one has not.
+func (s *Setup) WaitForChecksums(ctx context.Context) error {
 	err := s.Installation.Wait(ctx)
 	if errors.Is(err, install.ErrNotInstalled) {
 		return fmt.Errorf("%w; run `%s init`", err, s.Engine.Name())
@@ -127,9 +127,9 @@ func (s *Setup) Wait(ctx context.Context) error {
 	return err
 }
 
-// TooOld returns an error if the engine's version is too old to be watched. It runs the engine to get that
+// CheckEngineVersion returns an error if the engine's version is too old to be watched. It runs the engine to get that
 // version.
-func (s *Setup) TooOld(ctx context.Context) error {
+func (s *Setup) CheckEngineVersion(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
 		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)

@@ -59,7 +59,7 @@ func (s *Setup) checkCommand(command localCommand, makeShims func() bool) error 
 		Dir:      command.dir,
 		IsKnown:  func(program string) bool { return startsNoEngine(program) || isShimmed(program) },
 		Variable: engine.ReattachVariable,
-	}.Of(command.args)
+	}.ProgramsStartedBy(command.args)
 	if err != nil {
 		return err
 	}

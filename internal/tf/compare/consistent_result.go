@@ -26,7 +26,7 @@ func inconsistentInValue(path cty.Path, planned, result cty.Value) []cty.Path {
 		consistent = false
 	case !planned.IsKnown():
 		consistent = !isRuledOut(planned, result)
-	case planned.IsNull() || !Present(result):
+	case planned.IsNull() || !IsKnownNonNull(result):
 		consistent = planned.IsNull() && result.IsNull()
 	case t.IsPrimitiveType():
 		consistent = planned.Equals(result).True()

@@ -91,7 +91,7 @@ func diffKeyed(path cty.Path, want, have cty.Value) []Difference {
 func diffSequences(here Difference) []Difference {
 	want := here.Want.AsValueSlice()
 	have := here.Have.AsValueSlice()
-	partners := Pair(want, have)
+	partners := MatchElements(want, have)
 	if isListOrTuple(here.Want.Type()) && len(want) == len(have) {
 		if isPermutation(want, have, partners) {
 			here.Class = Reordered

@@ -111,7 +111,7 @@ func TestDiffFindsExactlyThePlantedDifference(t *testing.T) {
 		if at := compare.Follow(have, found[0].Path); !at.RawEquals(planted) {
 			t.Fatalf("the path leads to %#v in the other value", at)
 		}
-		if proposed := compare.Propose(schema, have, want); !proposed.RawEquals(want) {
+		if proposed := compare.ProposedNewState(schema, have, want); !proposed.RawEquals(want) {
 			t.Fatalf("with nothing computed, the proposal is not the configuration: %#v", proposed)
 		}
 	})

@@ -4,8 +4,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Ignore applies ignore_changes to a configuration: at each ignored path, the result has the prior state's value.
-func Ignore(value, prior cty.Value, paths []cty.Path) cty.Value {
+// ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior state's value.
+func ApplyIgnoreChanges(value, prior cty.Value, paths []cty.Path) cty.Value {
 	for _, path := range paths {
 		value = restorePriorAt(value, prior, path)
 	}
@@ -29,7 +29,7 @@ func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 		return prior
 	// Terraform and OpenTofu need index syntax for a map's key: ignore_changes = [tags["Env"]] works, and
 	// [tags.Env] does nothing.
-	case isAttribute != value.Type().IsObjectType(), !Present(value), !Present(prior), !hasKeys:
+	case isAttribute != value.Type().IsObjectType(), !IsKnownNonNull(value), !IsKnownNonNull(prior), !hasKeys:
 		return value
 	}
 	return mapElements(value, func(partKey, part cty.Value) cty.Value {
@@ -52,7 +52,7 @@ func restorePriorKey(value, prior, key cty.Value) cty.Value {
 		entries = value.AsValueMap()
 	}
 	delete(entries, name)
-	if before := Follow(prior, cty.IndexStringPath(name)); Present(before) {
+	if before := Follow(prior, cty.IndexStringPath(name)); IsKnownNonNull(before) {
 		entries[name] = before
 	}
 	switch {

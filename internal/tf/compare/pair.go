@@ -13,10 +13,10 @@ import (
 // quadratic.
 const maxNearPairs = 250_000
 
-// Pair matches up the elements of two collections. For each element of want, it returns the index of its
+// MatchElements matches up the elements of two collections. For each element of want, it returns the index of its
 // counterpart in have, or -1. Elements with the same content are matched first. Of the rest, two objects match if
 // at least half of the wanted values agree.
-func Pair(want, have []cty.Value) []int {
+func MatchElements(want, have []cty.Value) []int {
 	wantFacts := leafTextsOfEach(want)
 	haveFacts := leafTextsOfEach(have)
 	byFacts := map[string][]int{}
@@ -62,9 +62,9 @@ func Pair(want, have []cty.Value) []int {
 	return partners
 }
 
-// Facts returns a text that identifies a value's content, for use as a map key. Values that differ only in null
+// ContentKey returns a text that identifies a value's content, for use as a map key. Values that differ only in null
 // against empty get the same text.
-func Facts(value cty.Value) string { return strings.Join(leafTexts(value), "\n") }
+func ContentKey(value cty.Value) string { return strings.Join(leafTexts(value), "\n") }
 
 func leafTextsOfEach(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
@@ -84,7 +84,7 @@ func leafTexts(value cty.Value) []string {
 		}
 		var fact strings.Builder
 		for _, step := range path {
-			if key := StepKey(step); key.Type().IsPrimitiveType() && Present(key) {
+			if key := StepKey(step); key.Type().IsPrimitiveType() && IsKnownNonNull(key) {
 				fmt.Fprintf(&fact, "%q.", Text(key))
 			}
 		}

@@ -8,13 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// Propose merges a configuration with the prior state as the engine does before it asks for a
+// ProposedNewState merges a configuration with the prior state as the engine does before it asks for a
 // plan: a computed attribute that is not configured keeps its prior value.
-func Propose(schema *protocol.Block, prior, config cty.Value) cty.Value {
+func ProposedNewState(schema *protocol.Block, prior, config cty.Value) cty.Value {
 	return mapElements(config, func(name, configured cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
 		before := cty.NullVal(configured.Type())
-		if Present(prior) {
+		if IsKnownNonNull(prior) {
 			before = prior.GetAttr(field.Name)
 		}
 		switch {
@@ -39,11 +39,11 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 	switch field.Nesting {
 	case protocol.NestList, protocol.NestMap:
 		return mapElements(config, func(key, element cty.Value) cty.Value {
-			return Propose(field.Nested, Follow(prior, cty.Path{cty.IndexStep{Key: key}}), element)
+			return ProposedNewState(field.Nested, Follow(prior, cty.Path{cty.IndexStep{Key: key}}), element)
 		})
 	case protocol.NestSet:
 		var unused []cty.Value
-		if Present(prior) {
+		if IsKnownNonNull(prior) {
 			unused = prior.AsValueSlice()
 		}
 		return mapElements(config, func(_, element cty.Value) cty.Value {
@@ -52,17 +52,17 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 				before = unused[i]
 				unused = slices.Delete(unused, i, i+1)
 			}
-			return Propose(field.Nested, before, element)
+			return ProposedNewState(field.Nested, before, element)
 		})
 	default:
-		return Propose(field.Nested, prior, config)
+		return ProposedNewState(field.Nested, prior, config)
 	}
 }
 
 // couldResultFrom reports whether a prior set element differs from a configured one only in
 // computed attributes that are not configured.
 func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
-	if !Present(prior) || !Present(config) {
+	if !IsKnownNonNull(prior) || !IsKnownNonNull(config) {
 		return Equal(prior, config)
 	}
 	for _, field := range schema.Fields {

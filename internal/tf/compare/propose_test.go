@@ -34,7 +34,7 @@ func TestPropose(t *testing.T) {
 		},
 	} {
 		test.field.Name = "x"
-		got := compare.Propose(protocol.NewBlock(&test.field), obj(attrs{"x": test.prior}), obj(attrs{"x": test.config})).GetAttr("x")
+		got := compare.ProposedNewState(protocol.NewBlock(&test.field), obj(attrs{"x": test.prior}), obj(attrs{"x": test.config})).GetAttr("x")
 		if !got.RawEquals(test.want) {
 			t.Errorf("%s: got %#v", name, got)
 		}
@@ -65,7 +65,7 @@ func TestIgnore(t *testing.T) {
 		"an added key":          {x.IndexString("a"), noTags, tags("a", "old"), tags("a", "old")},
 		"a lost key":            {x.IndexString("a"), tags("a", "new"), noTags, noTags},
 	} {
-		got := compare.Ignore(obj(attrs{"x": test.config}), obj(attrs{"x": test.prior}), []cty.Path{test.path}).GetAttr("x")
+		got := compare.ApplyIgnoreChanges(obj(attrs{"x": test.config}), obj(attrs{"x": test.prior}), []cty.Path{test.path}).GetAttr("x")
 		if !got.RawEquals(test.want) {
 			t.Errorf("%s: got %#v", name, got)
 		}

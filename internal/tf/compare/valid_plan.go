@@ -65,7 +65,7 @@ func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planne
 		return invalidInObject(field.Nested, path, prior, config, planned)
 	}
 	here := []cty.Path{path}
-	if !Present(planned) {
+	if !IsKnownNonNull(planned) {
 		return here
 	}
 	configured := 0

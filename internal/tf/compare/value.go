@@ -57,12 +57,12 @@ func Equal(a, b cty.Value) bool {
 	return a.RawEquals(b) && a.IsWhollyKnown()
 }
 
-// Present reports whether a value is known and not null, so that it can be looked into.
-func Present(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
+// IsKnownNonNull reports whether a value is known and not null, so that it can be looked into.
+func IsKnownNonNull(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
 
 // ID returns an object's id, or "" if it has none that is a known string.
 func ID(object cty.Value) string {
-	if id := Follow(object, cty.GetAttrPath("id")); Present(id) && id.Type() == cty.String {
+	if id := Follow(object, cty.GetAttrPath("id")); IsKnownNonNull(id) && id.Type() == cty.String {
 		return id.AsString()
 	}
 	return ""
@@ -77,7 +77,7 @@ func isListOrTuple(t cty.Type) bool { return t.IsListType() || t.IsTupleType() }
 func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 	return func(yield func(cty.Path, cty.Value) bool) {
 		for path, inner := range cty.DeepValues(value) {
-			if Present(inner) && inner.Type().IsPrimitiveType() && !yield(path, inner) {
+			if IsKnownNonNull(inner) && inner.Type().IsPrimitiveType() && !yield(path, inner) {
 				return
 			}
 		}
@@ -104,7 +104,7 @@ func child(value cty.Value, step cty.PathStep) cty.Value {
 	switch {
 	case t.IsSetType():
 		elements := value.AsValueSlice()
-		if partner := Pair([]cty.Value{key}, elements)[0]; partner >= 0 {
+		if partner := MatchElements([]cty.Value{key}, elements)[0]; partner >= 0 {
 			return elements[partner]
 		}
 	case t.IsObjectType() && key.Type() == cty.String:
@@ -161,7 +161,7 @@ func OverlapsAny(path cty.Path, others []cty.Path) bool {
 // mapElements returns a collection or object of the same kind as model, with each element replaced by what change
 // returns for it.
 func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
-	if !Present(model) || model.LengthInt() == 0 {
+	if !IsKnownNonNull(model) || model.LengthInt() == 0 {
 		return model
 	}
 	var parts []cty.Value
@@ -190,7 +190,7 @@ func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) ct
 // IsUnset reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
 // path cannot identify an element of a set, so inside a set this must hold for every element.
 func IsUnset(value cty.Value, path cty.Path) bool {
-	return allAt(value, path, func(found cty.Value) bool { return !Present(found) })
+	return allAt(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
 }
 
 // IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsUnset, it
@@ -200,7 +200,7 @@ func IsNullAt(value cty.Value, path cty.Path) bool { return allAt(value, path, c
 // allAt reports whether test holds for the value at a path, and inside a set for that of every element. If a null
 // or unknown value is met on the way, that value is tested.
 func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
-	if !Present(value) || len(path) == 0 {
+	if !IsKnownNonNull(value) || len(path) == 0 {
 		return test(value)
 	}
 	if value.Type().IsSetType() {

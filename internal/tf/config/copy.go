@@ -6,10 +6,10 @@ import "github.com/hashicorp/hcl/v2"
 // root module. It is always asked about a module before it is asked about that module's children.
 type Locator func(parent *Module, call *Call) (dir string, ok bool)
 
-// LoadCopy reads a module tree in which `init` was never run, such as the files of an earlier Git revision. locate
+// LoadWithoutInit reads a module tree in which `init` was never run, such as the files of an earlier Git revision. locate
 // finds each child module. If it cannot, that call has no Child, and a diagnostic with SummaryNotInstalled is
 // returned.
-func LoadCopy(root string, dialect Dialect, locate Locator) (*Tree, hcl.Diagnostics) {
+func LoadWithoutInit(root string, dialect Dialect, locate Locator) (*Tree, hcl.Diagnostics) {
 	return load(&locatorStore{folderStore: folderStore{root: root}, locator: locate}, dialect)
 }
 

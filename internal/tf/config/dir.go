@@ -26,8 +26,8 @@ func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	return tree, append(diags, more...)
 }
 
-// LoadAlone reads the module in dir without its children.
-func LoadAlone(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
+// LoadWithoutChildren reads the module in dir without its children.
+func LoadWithoutChildren(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
 	l := newLoader(&folderStore{root: dir}, dialect)
 	return l.loadModule("", "."), l.diags
 }

@@ -219,6 +219,6 @@ func TestTextIsTheSameUnderAnyLayout(t *testing.T) {
 		]
 		c = ["#2", { x = 1, y = 2 }]
 	}`})
-	text := func(name string) string { return tree.Text(tree.Root.Locals[name].Expr.Range()) }
+	text := func(name string) string { return tree.ComparableSource(tree.Root.Locals[name].Expr.Range()) }
 	wantSame(t, []bool{true, false}, []bool{text("a") == text("b"), text("a") == text("c")})
 }

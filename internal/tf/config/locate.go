@@ -180,7 +180,7 @@ func locateInExpression(expr hcl.Expression, path cty.Path, location Location, e
 }
 
 func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
-	if !compare.Present(key) {
+	if !compare.IsKnownNonNull(key) {
 		return nil, hcl.Range{}
 	}
 	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() && key.Type() == cty.String {

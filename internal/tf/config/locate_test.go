@@ -94,12 +94,14 @@ func TestLocateAndSensitivity(t *testing.T) {
 		"in an attribute written as block": {cty.GetAttrPath("ingress").IndexInt(0).GetAttr("port"), 23, true, false},
 	} {
 		location := resource.Locate(schema, value, test.path)
-		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool { return sensitivity.Taints(graph.Scope{Module: tree.Root}, input) })
+		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool {
+			return sensitivity.DependsOnSecret(graph.Scope{Module: tree.Root}, input)
+		})
 		if location.Range.Start.Line != test.line || location.Literal != test.literal || tainted != test.tainted {
 			t.Errorf("%s: line %d, literal %v, tainted %v", name, location.Range.Start.Line, location.Literal, tainted)
 		}
 	}
-	if !resource.CouldMake(schema, value) || tree.Root.Resources["x_thing.b"].CouldMake(schema, value) {
+	if !resource.CouldEvaluateTo(schema, value) || tree.Root.Resources["x_thing.b"].CouldEvaluateTo(schema, value) {
 		t.Error("the source does not tell the two resources apart")
 	}
 }

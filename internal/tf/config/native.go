@@ -14,16 +14,16 @@ func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expressio
 	return hclsyntax.ParseTemplate(text, name, start)
 }
 
-// Native converts an expression from a .tf.json file into the equivalent native HCL syntax tree, so that callers
+// ToNativeSyntax converts an expression from a .tf.json file into the equivalent native HCL syntax tree, so that callers
 // need to analyse only one syntax. A native expression is returned as it is.
-func Native(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
+func ToNativeSyntax(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
 	if native, ok := expr.(hclsyntax.Expression); ok {
 		return native, nil
 	}
 	at := expr.Range()
 	var diags hcl.Diagnostics
 	convert := func(part hcl.Expression) hclsyntax.Expression {
-		native, more := Native(part)
+		native, more := ToNativeSyntax(part)
 		diags = append(diags, more...)
 		return native
 	}

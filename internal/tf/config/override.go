@@ -12,11 +12,11 @@ import (
 // included.
 type overriddenBody struct{ base, override hcl.Body }
 
-// Layers splits a body that was merged with override files into the original bodies, the overrides last. For any
+// OverrideLayers splits a body that was merged with override files into the original bodies, the overrides last. For any
 // other body it returns just that body.
-func Layers(body hcl.Body) []hcl.Body {
+func OverrideLayers(body hcl.Body) []hcl.Body {
 	if merged, ok := body.(overriddenBody); ok {
-		return append(Layers(merged.base), Layers(merged.override)...)
+		return append(OverrideLayers(merged.base), OverrideLayers(merged.override)...)
 	}
 	return []hcl.Body{body}
 }

@@ -37,15 +37,15 @@ type valuePattern struct {
 	items   []valuePattern
 }
 
-// CouldMake reports whether evaluating this resource block could give the configuration, judging by the block's
+// CouldEvaluateTo reports whether evaluating this resource block could give the configuration, judging by the block's
 // literals and omitted arguments.
-func (r *Resource) CouldMake(schema *protocol.Block, config cty.Value) bool {
+func (r *Resource) CouldEvaluateTo(schema *protocol.Block, config cty.Value) bool {
 	return r.Pattern(schema).Fits(config)
 }
 
-// CouldMake reports whether evaluating this provider block could give the configuration, judging by the block's
+// CouldEvaluateTo reports whether evaluating this provider block could give the configuration, judging by the block's
 // literals and omitted arguments.
-func (b *ProviderBlock) CouldMake(schema *protocol.Block, config cty.Value) bool {
+func (b *ProviderBlock) CouldEvaluateTo(schema *protocol.Block, config cty.Value) bool {
 	return patternOf(b.Body, schema).Fits(config)
 }
 
@@ -102,7 +102,7 @@ func valuePatternOf(expr hcl.Expression) valuePattern {
 // Fits reports whether an evaluated configuration agrees with the pattern, so that it could have come from the
 // pattern's block.
 func (p Pattern) Fits(config cty.Value) bool {
-	return !compare.Present(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.valueIn(config)) })
+	return !compare.IsKnownNonNull(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.valueIn(config)) })
 }
 
 func (f fieldPattern) valueIn(object cty.Value) cty.Value {
@@ -126,7 +126,7 @@ func (f fieldPattern) fits(value cty.Value) bool {
 
 func (f fieldPattern) elementsOf(value cty.Value) []cty.Value {
 	switch {
-	case !compare.Present(value):
+	case !compare.IsKnownNonNull(value):
 		return nil
 	case f.HoldsOneObject():
 		return []cty.Value{value}
@@ -145,7 +145,7 @@ func (p valuePattern) fits(value cty.Value) bool {
 		}
 		return !value.IsNull() && compare.Text(converted) == compare.Text(value)
 	}
-	if !compare.Present(value) || !value.CanIterateElements() || value.Type().IsSetType() {
+	if !compare.IsKnownNonNull(value) || !value.CanIterateElements() || value.Type().IsSetType() {
 		return true
 	}
 	for key, part := range value.Elements() {

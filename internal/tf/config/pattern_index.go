@@ -83,7 +83,7 @@ func NewPatternIndex(patterns []Pattern) *PatternIndex {
 func (x *PatternIndex) Fitting(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {
-		if value := s.sample.valueIn(config); compare.Present(value) && value.Type() == s.sample.value.Type() {
+		if value := s.sample.valueIn(config); compare.IsKnownNonNull(value) && value.Type() == s.sample.value.Type() {
 			found = append(found, s.byText[compare.Text(value)]...)
 		} else {
 			found = append(found, s.all...)

@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Text returns the source at a range without white space, commas and comments, so that two expressions can be
+// ComparableSource returns the source at a range without white space, commas and comments, so that two expressions can be
 // compared whatever their formatting. It may contain a secret, so it must not be shown.
-func (t *Tree) Text(at hcl.Range) string {
+func (t *Tree) ComparableSource(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil {
 		return ""

@@ -17,7 +17,7 @@ func readValuesIn(t *testing.T, files map[string]string, environ []string, optio
 	t.Helper()
 	files["main.tf"] = threeVariables
 	dir := folderWith(t, files)
-	module, _ := LoadAlone(dir, Terraform)
+	module, _ := LoadWithoutChildren(dir, Terraform)
 	assignments, diags := ReadValues(dir, module, environ, options)
 	for _, assignment := range assignments {
 		assigned = append(assigned, fmt.Sprintf("%s=%s", assignment.Name, hclwrite.TokensForValue(assignment.Value).Bytes()))

@@ -83,9 +83,9 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	return invocation
 }
 
-// Running returns the engine and the invocation of an engine process that is already running. The process must
+// FromProcess returns the engine and the invocation of an engine process that is already running. The process must
 // have applied -chdir, which is certain once it calls a provider.
-func Running(process peer.Process) (Engine, Invocation) {
+func FromProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
 	// The engine does not update PWD for -chdir, so PWD still names the folder in which it was started.
 	invocation := Parse(process.Args, env, env.Get("PWD"))

@@ -75,7 +75,7 @@ func TestPathsResolvePhysically(t *testing.T) {
 		}
 	}
 	// A running engine has changed its folder already.
-	_, running := engine.Running(peer.Process{Dir: app, Args: []string{"-chdir=stacks/app", "plan"}, Env: []string{"PWD=" + top}})
+	_, running := engine.FromProcess(peer.Process{Dir: app, Args: []string{"-chdir=stacks/app", "plan"}, Env: []string{"PWD=" + top}})
 	if running.Root != app || running.StartDir != top {
 		t.Errorf("got %s from %s", running.Root, running.StartDir)
 	}

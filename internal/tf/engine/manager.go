@@ -144,7 +144,7 @@ func describeEngine(pid int) (peer.Process, error) {
 	if pid == 0 {
 		return peer.Process{}, errUnseen
 	}
-	if difference := peer.Confinement(pid); difference != "" {
+	if difference := peer.IsolationDifference(pid); difference != "" {
 		return peer.Process{}, fmt.Errorf("its wrapper runs it %s, where tfwitness cannot start its providers", difference)
 	}
 	process, err := peer.Describe(pid)

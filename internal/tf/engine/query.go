@@ -93,7 +93,7 @@ func (i Invocation) variableOptions() []string {
 	if plan := i.SavedPlan(); plan != "" {
 		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
 		for name, value := range config.PlanVariables(plan) {
-			if compare.Present(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
+			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
 				options = append(options, "-var="+name+"="+compare.Text(value))
 			}
 		}

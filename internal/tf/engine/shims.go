@@ -102,22 +102,22 @@ func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'",
 
 func (s *Shims) prefix() string { return s.dir + string(filepath.ListSeparator) }
 
-// AddTo returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
+// AddToPath returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
 // be called on a nil *Shims, and then changes nothing.
-func (s *Shims) AddTo(env environ.Environ) environ.Environ {
+func (s *Shims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
 	}
 	return env.With("PATH=" + s.prefix() + env.Get("PATH"))
 }
 
-// Lead reports whether the folder of stand-in scripts is first on the environment's PATH.
-func (s *Shims) Lead(env environ.Environ) bool {
+// AreFirstOnPath reports whether the folder of stand-in scripts is first on the environment's PATH.
+func (s *Shims) AreFirstOnPath(env environ.Environ) bool {
 	return s != nil && strings.HasPrefix(env.Get("PATH"), s.prefix())
 }
 
-// TakeFrom returns the environment with the folder of stand-in scripts removed from PATH.
-func (s *Shims) TakeFrom(env environ.Environ) environ.Environ {
+// RemoveFromPath returns the environment with the folder of stand-in scripts removed from PATH.
+func (s *Shims) RemoveFromPath(env environ.Environ) environ.Environ {
 	if s == nil || !strings.Contains(env.Get("PATH"), s.prefix()) {
 		return env
 	}

@@ -25,13 +25,13 @@ func (e WrapperError) Error() string {
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
 
-// Inspect predicts how a wrapper, such as a shell script or a version manager's shim, will run the engine. It
+// ResolveWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run the engine. It
 // returns the real engine and its invocation, or a WrapperError.
 //
 // A wrapper may ask for a one-time code or spend a token, so it is not run for this. A shell script is interpreted
 // in memory. Only a known version manager is really run, with `version`. The result is only a prediction: what
 // counts in the end is the engine process that connects to the providers.
-func (e Engine) Inspect(ctx context.Context, in Invocation) (Engine, Invocation, error) {
+func (e Engine) ResolveWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
 	marker := " " + cmp.Or(in.Env.Get(ReattachVariable), "{}")
@@ -57,13 +57,13 @@ func (e Engine) Inspect(ctx context.Context, in Invocation) (Engine, Invocation,
 // manager, for the user's command.
 func simulateWrapper(ctx context.Context, wrapper shell.Start, command string) (shell.Start, error) {
 	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapper() || isVersionManager(path) }
-	starts, err := shell.Rehearsal{IsTarget: isTarget}.Rehearse(ctx, wrapper)
+	starts, err := shell.Rehearsal{IsTarget: isTarget}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
 	// Simulate again with an engine that fails, because a wrapper may run init or other commands only after a
 	// failure.
-	startsAfterFailure, err := shell.Rehearsal{IsTarget: isTarget, TargetStatus: 1}.Rehearse(ctx, wrapper)
+	startsAfterFailure, err := shell.Rehearsal{IsTarget: isTarget, TargetStatus: 1}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}

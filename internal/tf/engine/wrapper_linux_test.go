@@ -69,7 +69,7 @@ func TestInspect(t *testing.T) {
 			}
 			env := []string{"PATH=" + top + "/bin:" + os.Getenv("PATH"), "TOP=" + top, "REGION=users", "TF_LOG=debug"}
 			wrapper := engine.Engine{Path: filepath.Join(top, "tofu")}
-			_, in, err := wrapper.Inspect(t.Context(), engine.Parse([]string{"apply", "saved"}, env, top))
+			_, in, err := wrapper.ResolveWrapper(t.Context(), engine.Parse([]string{"apply", "saved"}, env, top))
 
 			if _, statErr := os.Stat(filepath.Join(top, "audit.log")); statErr == nil {
 				t.Error("the wrapper wrote a file")
@@ -115,7 +115,7 @@ func TestInspectTriesOnlyKnownPrograms(t *testing.T) {
 			test.files["real"] = standIn
 			top := tree(t, test.files)
 			env := []string{"PATH=" + os.Getenv("PATH"), "TOP=" + top}
-			_, _, err := engine.Engine{Path: filepath.Join(top, "tofu")}.Inspect(t.Context(), engine.Parse([]string{"plan"}, env, top))
+			_, _, err := engine.Engine{Path: filepath.Join(top, "tofu")}.ResolveWrapper(t.Context(), engine.Parse([]string{"plan"}, env, top))
 			_, statErr := os.Stat(filepath.Join(top, "trials"))
 			if (err == nil) != test.isTried || (statErr == nil) != test.isTried {
 				t.Errorf("got %v; the record of trials: %v", err, statErr)
@@ -146,11 +146,11 @@ func TestShims(t *testing.T) {
 	}
 	defer shims.Remove()
 	nested := exec.Command("/bin/sh", "-c", "tofu")
-	nested.Env = shims.AddTo(in.Env).With(engine.ReattachVariable + "=ours")
+	nested.Env = shims.AddToPath(in.Env).With(engine.ReattachVariable + "=ours")
 	if output, err := nested.Output(); err != nil || string(output) != "unset "+path+"\n" {
 		t.Errorf("a nested engine got %q, %v", output, err)
 	}
-	if below, _ := os.ReadDir(in.Root); len(below) != 1 || !shims.Lead(nested.Env) || shims.TakeFrom(nested.Env).Get("PATH") != path {
+	if below, _ := os.ReadDir(in.Root); len(below) != 1 || !shims.AreFirstOnPath(nested.Env) || shims.RemoveFromPath(nested.Env).Get("PATH") != path {
 		t.Errorf("the root module holds %v, and PATH is %s", below, nested.Env)
 	}
 }

@@ -25,7 +25,7 @@ func expandNamed(t *testing.T, source string) (*eval.Expansion, []*eval.Instance
 	schema := protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true})
 	tree, diags := config.LoadDir(dir, ".terraform", config.OpenTofu)
 	program, more := eval.Compile(tree.Root, eval.Environment{
-		Dir: dir, Actual: &eval.Actual{},
+		Dir: dir, Actual: &eval.RealRun{},
 		ResourceSchema: func(*config.Resource) *protocol.Block { return schema },
 		ProviderSchema: func(string) *protocol.Block { return schema },
 	})
@@ -33,7 +33,7 @@ func expandNamed(t *testing.T, source string) (*eval.Expansion, []*eval.Instance
 		t.Fatal(diags)
 	}
 	var instances []*eval.Instance
-	expansion := program.Expand(eval.Defaults, func(instance *eval.Instance) cty.Value {
+	expansion := program.Expand(eval.DefaultValue, func(instance *eval.Instance) cty.Value {
 		if instance.Err != nil {
 			t.Fatal(instance.Err)
 		}

@@ -11,9 +11,9 @@ import (
 
 var errNotNullable = errors.New("required variable may not be set to null")
 
-// Assign returns the value that a variable takes when it is given a value. It converts the value to the variable's
+// AssignVariable returns the value that a variable takes when it is given a value. It converts the value to the variable's
 // type, and replaces null with the default if the variable is not nullable.
-func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
+func AssignVariable(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	switch {
 	case !given.IsNull() || variable.Nullable:
 		return variable.Convert(given)
@@ -23,9 +23,9 @@ func Assign(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	return variable.Default, nil
 }
 
-// Defaults returns the value of a variable that is not set. That is unknown for a required variable, and the
+// DefaultValue returns the value of a variable that is not set. That is unknown for a required variable, and the
 // default of a sensitive variable is hidden.
-func Defaults(variable *Object) *Value { return NewValue(defaultOf(variable)) }
+func DefaultValue(variable *Object) *Value { return NewValue(defaultOf(variable)) }
 
 func defaultOf(object *Object) cty.Value {
 	switch variable := object.Variable; {

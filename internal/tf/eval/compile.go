@@ -23,11 +23,11 @@ type Environment struct {
 	ProviderSchema func(source string) *protocol.Block
 	// Actual is set to evaluate with real values, using Program.Expand. It is nil when searching for faults with
 	// made-up inputs.
-	Actual *Actual
+	Actual *RealRun
 }
 
-// Actual holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its starting folder.
-type Actual struct {
+// RealRun holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its starting folder.
+type RealRun struct {
 	Workspace string
 	// StartDir is the folder in which Terraform or OpenTofu was started. It is the value of path.cwd.
 	StartDir string
@@ -120,7 +120,7 @@ func (c *compiler) addObject(module *Module, kind Kind, prefix, name string, at 
 func (c *compiler) addNode(owner *Object, role Role, name string, expr hcl.Expression) *Node {
 	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
-		native, diags := config.Native(expr)
+		native, diags := config.ToNativeSyntax(expr)
 		c.diags = append(c.diags, diags...)
 		node.Expr, node.Range = native, expr.Range()
 	}

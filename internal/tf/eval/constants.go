@@ -37,7 +37,7 @@ func NewConstants(root string, assignments []config.Assignment) *Constants {
 // Value evaluates an expression in a module. The result is unknown if the expression fails, or if it depends on
 // anything but variables and local values.
 func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value {
-	return Expression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
+	return EvaluateExpression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		ref := addrs.ParseRef(reference)
 		key := constantKey{module, ref.Subject()}
 		if _, known := c.values[key]; !known {
@@ -75,7 +75,7 @@ func (c *Constants) Variable(module *config.Module, variable *config.Variable) c
 	if given == cty.NilVal {
 		return cty.DynamicVal
 	}
-	value, err := Assign(variable, given)
+	value, err := AssignVariable(variable, given)
 	if err != nil {
 		return cty.DynamicVal
 	}

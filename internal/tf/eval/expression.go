@@ -87,9 +87,9 @@ func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 	return context
 }
 
-// Expression evaluates a single expression without compiling a module. For each reference, lookUp returns its
+// EvaluateExpression evaluates a single expression without compiling a module. For each reference, lookUp returns its
 // leading names, such as ["var", "region"], and their value. If the expression fails, the result is unknown.
-func Expression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
+func EvaluateExpression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
 	root := &namespace{}
 	for _, reference := range expr.Variables() {
 		root.put(lookUp(reference))
@@ -224,7 +224,7 @@ func convertForRole(node *Node, value cty.Value) *result {
 			return failedResult(node, "Invalid condition result", "A condition must be either true or false.")
 		}
 	case node.Receiver != nil:
-		if value, err = Assign(node.Receiver, value); errors.Is(err, errNotNullable) {
+		if value, err = AssignVariable(node.Receiver, value); errors.Is(err, errNotNullable) {
 			return failedResult(node, "Required variable not set", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		} else if err != nil {
 			return failedResult(node, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", node.Name, err)

@@ -119,7 +119,7 @@ func ourPlan(t *testing.T, program *eval.Program, evaluator *eval.Evaluator, inp
 	var given ctyjson.SimpleJSONValue
 	must(t, given.UnmarshalJSON([]byte(inputs)))
 	run := evaluator.Run(func(variable *eval.Object) *eval.Value {
-		value, err := eval.Assign(variable.Variable, given.GetAttr(variable.Name))
+		value, err := eval.AssignVariable(variable.Variable, given.GetAttr(variable.Name))
 		must(t, err)
 		return eval.NewValue(value)
 	})

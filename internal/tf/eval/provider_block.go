@@ -24,7 +24,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		return
 	}
 	c.compileRepetition(owner, config.Repetition{ForEach: block.ForEach})
-	for _, layer := range config.Layers(block.Body) {
+	for _, layer := range config.OverrideLayers(block.Body) {
 		c.recordProviderArguments(owner, layer, schema)
 	}
 }

@@ -125,7 +125,7 @@ func recordUnsupported(owner *Object, parent *Node, body hcl.Body, isArgument, i
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}
 		owner.Unresolved = append(owner.Unresolved, Unresolved{Diagnostic: problem, Node: node})
 	}
-	for _, layer := range config.Layers(body) {
+	for _, layer := range config.OverrideLayers(body) {
 		native, ok := layer.(*hclsyntax.Body)
 		if !ok {
 			continue

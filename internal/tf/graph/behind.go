@@ -20,9 +20,9 @@ type Upstream struct {
 	seen map[nodeKey]bool
 }
 
-// Behind returns the managed resources and root variables that the expressions depend on. It follows references
+// Dependencies returns the managed resources and root variables that the expressions depend on. It follows references
 // through local values, variables, module outputs and data sources. Nil expressions are skipped.
-func (s Scope) Behind(exprs ...hcl.Expression) Upstream {
+func (s Scope) Dependencies(exprs ...hcl.Expression) Upstream {
 	found := Upstream{seen: map[nodeKey]bool{}}
 	for _, expr := range exprs {
 		found.walk(Node{s, expr})

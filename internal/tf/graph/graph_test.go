@@ -98,7 +98,7 @@ func TestWhatLiesBehindAValue(t *testing.T) {
 		`data.x_thing.absent.id`:   "",
 	} {
 		s := load(t, expr, "{ k = x_thing.b.id }")
-		upstream := s.scope.Behind(s.at.Expr)
+		upstream := s.scope.Dependencies(s.at.Expr)
 		names := upstream.RootVariables
 		for _, resource := range upstream.Resources {
 			names = append(names, resource.Address())
@@ -134,7 +134,7 @@ func TestWhatIsSecret(t *testing.T) {
 	} {
 		s := load(t, expr, "{ k = var.hidden }")
 		sensitivity := graph.NewSensitivity(s.tree, func(*config.Resource) *protocol.Block { return schema })
-		if got := sensitivity.Taints(s.scope, s.at.Expr); got != want {
+		if got := sensitivity.DependsOnSecret(s.scope, s.at.Expr); got != want {
 			t.Errorf("%s: got %v", expr, got)
 		}
 	}

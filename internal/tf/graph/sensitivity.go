@@ -32,9 +32,9 @@ func NewSensitivity(tree *config.Tree, schemaOf func(*config.Resource) *protocol
 	return &Sensitivity{tree: tree, schemaOf: schemaOf, tainted: map[nodeKey]bool{}}
 }
 
-// Taints reports whether an expression depends on a secret, directly or through other values. The expression may
+// DependsOnSecret reports whether an expression depends on a secret, directly or through other values. The expression may
 // be nil.
-func (s *Sensitivity) Taints(scope Scope, expr hcl.Expression) bool {
+func (s *Sensitivity) DependsOnSecret(scope Scope, expr hcl.Expression) bool {
 	if expr == nil {
 		return false
 	}
@@ -88,15 +88,15 @@ func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
 	case edge.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(edge.Block)
-		return schema == nil || s.TaintsField(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.Attribute())
+		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.Attribute())
 	default:
-		return slices.ContainsFunc(edge.Sources, func(source Node) bool { return s.Taints(source.Scope, source.Expr) })
+		return slices.ContainsFunc(edge.Sources, func(source Node) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
 	}
 }
 
-// TaintsField reports whether the named argument or nested block of a body is sensitive, or depends on a secret.
+// FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a secret.
 // If the schema has no field of that name, such as "", every field is checked.
-func (s *Sensitivity) TaintsField(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
+func (s *Sensitivity) FieldDependsOnSecret(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {
 		fields = []*protocol.Field{field}
@@ -106,11 +106,11 @@ func (s *Sensitivity) TaintsField(scope Scope, body hcl.Body, schema *protocol.B
 		if field.Secret() || field.Nested.HoldsSecret() {
 			return true
 		}
-		if attribute := source.Attributes[field.Name]; attribute != nil && s.Taints(scope, attribute.Expr) {
+		if attribute := source.Attributes[field.Name]; attribute != nil && s.DependsOnSecret(scope, attribute.Expr) {
 			return true
 		}
 		for _, block := range source.Blocks[field.Name] {
-			if s.Taints(scope, block.ForEach) || s.TaintsField(scope, block.Body, config.BlockSchemaOf(field), "") {
+			if s.DependsOnSecret(scope, block.ForEach) || s.FieldDependsOnSecret(scope, block.Body, config.BlockSchemaOf(field), "") {
 				return true
 			}
 		}

@@ -216,7 +216,7 @@ func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, a
 	}
 }
 
-func isText(key cty.Value) bool { return key.Type() == cty.String && compare.Present(key) }
+func isText(key cty.Value) bool { return key.Type() == cty.String && compare.IsKnownNonNull(key) }
 
 func (t *Tracer) followElement(e element, at hcl.Range, path []cty.Value) []candidate {
 	if e.collection == nil {

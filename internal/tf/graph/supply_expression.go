@@ -24,7 +24,7 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 		t.incomplete = true
 		return nil
 	}
-	native, _ := config.Native(expr)
+	native, _ := config.ToNativeSyntax(expr)
 	switch e := native.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return t.follow(s, e.Expression, at, path)
@@ -118,12 +118,12 @@ func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr
 // non-empty attribute path.
 func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []candidate) {
 	key, rest := path[0], path[1:]
-	isName := compare.Present(key) && key.Type().IsPrimitiveType()
+	isName := compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		for _, item := range slices.Backward(e.Items) {
 			switch name := t.constant(s, item.KeyExpr); {
-			case !isName || !compare.Present(name) || !name.Type().IsPrimitiveType():
+			case !isName || !compare.IsKnownNonNull(name) || !name.Type().IsPrimitiveType():
 				found = append(found, markGuessed(t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
 			case compare.Text(name) == compare.Text(key):
 				return t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest)
@@ -165,7 +165,7 @@ func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range
 	result := candidate{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true
-	result.value = eval.Expression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
+	result.value = eval.EvaluateExpression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		subject := s.subjectOf(reference)
 		used := certainCandidate(t.followReference(s, subject, at, nil))
 		allKnown = allKnown && used.value.IsWhollyKnown()

@@ -21,7 +21,7 @@ const minSeparator = 4
 func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 	node := Node{s, expr}
 	for range config.MaxNesting {
-		native, _ := config.Native(node.Expr)
+		native, _ := config.ToNativeSyntax(node.Expr)
 		if template, isTemplate := native.(*hclsyntax.TemplateExpr); isTemplate {
 			return interpolatedParts(template, value)
 		}

@@ -30,7 +30,7 @@ type Copy struct {
 
 // Export copies the revision ref of the repository that holds dir. Call Remove when done.
 func Export(ctx context.Context, dir, ref string) (*Copy, error) {
-	top, err := Top(ctx, dir)
+	top, err := WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +82,8 @@ func (c *Copy) hasCommit(ctx context.Context, submodule, commit string) bool {
 	return err == nil
 }
 
-// Top returns the top folder of the work tree that holds dir.
-func Top(ctx context.Context, dir string) (string, error) {
+// WorkTreeRoot returns the top folder of the work tree that holds dir.
+func WorkTreeRoot(ctx context.Context, dir string) (string, error) {
 	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", fmt.Errorf("%s is not in a Git repository: %w", dir, err)

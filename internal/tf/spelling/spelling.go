@@ -121,7 +121,7 @@ func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
 // withoutCommonStrings takes away the strings that both lists have, in linear time.
 func withoutCommonStrings(a, b []cty.Value) (restOfA, restOfB []cty.Value) {
 	isString := func(value cty.Value) bool {
-		return !value.IsMarked() && compare.Present(value) && value.Type() == cty.String
+		return !value.IsMarked() && compare.IsKnownNonNull(value) && value.Type() == cty.String
 	}
 	unpaired := map[string]int{}
 	for _, value := range b {

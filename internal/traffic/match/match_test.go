@@ -50,7 +50,7 @@ func TestOwnersByValues(t *testing.T) {
 		"nothing to go by":            {`GET /version`, everyCall},
 		"the longer path":             {`PUT /v1/pki/roles/ci {"any":true} -> {"kind":"ec","format":"pem"}`, []int{7}},
 	} {
-		owners := match.New(calls, traffic.Capture{}).Owners(traffictest.Exchange(instance, 50, test.exchange))
+		owners := match.New(calls, traffic.Capture{}).PossibleCallsOf(traffictest.Exchange(instance, 50, test.exchange))
 		if got := indices(owners, calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -76,7 +76,7 @@ func TestOwnersByTimeAndLabels(t *testing.T) {
 	} {
 		e := traffictest.Exchange(instance, test.second, "GET /version")
 		test.change(e)
-		if got := indices(match.New(calls, traffic.Capture{}).Owners(e), calls); !slices.Equal(got, test.want) {
+		if got := indices(match.New(calls, traffic.Capture{}).PossibleCallsOf(e), calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}

@@ -53,9 +53,9 @@ func New(calls []*record.Call, capture traffic.Capture) *Matcher {
 	return m
 }
 
-// Owners returns the provider calls that an HTTP exchange may have been made for. There are several if the match
+// PossibleCallsOf returns the provider calls that an HTTP exchange may have been made for. There are several if the match
 // is ambiguous, or if several calls were about the same resource.
-func (m *Matcher) Owners(e *traffic.Exchange) []*record.Call {
+func (m *Matcher) PossibleCallsOf(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
 		owners = m.ownersOfGroup(loggedCallID{e.Instance, e.CallID})
@@ -126,7 +126,7 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		}
 		// Count only the calls that could really have made this request: those of the same RPC and, for a read
 		// request, calls that read. The plan just before an apply does not count.
-		rivals := slices.DeleteFunc(slices.Clone(m.Owners(e)), func(owner *record.Call) bool {
+		rivals := slices.DeleteFunc(slices.Clone(m.PossibleCallsOf(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.Writes()
 			return owner.RPC != call.RPC && !mayHaveRead
 		})

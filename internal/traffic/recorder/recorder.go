@@ -126,9 +126,9 @@ func headersWithArguments(header http.Header) http.Header {
 // Count returns how many exchanges have been added so far.
 func (r *Recorder) Count() int64 { return r.added.Load() }
 
-// Saw reports whether a provider's API warnings would have been noticed. That is so if one of its HTTP responses
+// WatchedWarningsOf reports whether a provider's API warnings would have been noticed. That is so if one of its HTTP responses
 // was seen, or if its profile says that it prints its warnings.
-func (r *Recorder) Saw(provider *record.Provider) bool {
+func (r *Recorder) WatchedWarningsOf(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.answered[provider] || r.profiles.Provider(provider.Type()).PrintsWarnings

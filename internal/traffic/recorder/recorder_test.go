@@ -66,7 +66,7 @@ func TestSaw(t *testing.T) {
 	instance, r := traffictest.Instance(), recorder.New(profile.Builtin(), &redact.Secrets{})
 	r.Add(traffictest.Exchange(instance, 1, "GET /a"))
 	for provider, want := range map[*record.Provider]bool{instance.Provider: true, {Source: "a/b/silent"}: false, {Source: "a/b/helm"}: true} {
-		if r.Saw(provider) != want {
+		if r.WatchedWarningsOf(provider) != want {
 			t.Errorf("%s: want %t", provider.Source, want)
 		}
 	}
@@ -78,7 +78,7 @@ func TestARequestAloneShowsNoWarning(t *testing.T) {
 	request := traffictest.Exchange(instance, 1, "PUT /a")
 	request.Status = 0
 	r.Add(request)
-	if r.Saw(instance.Provider) {
+	if r.WatchedWarningsOf(instance.Provider) {
 		t.Error("its warnings count as watched")
 	}
 }

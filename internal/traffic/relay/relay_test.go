@@ -185,7 +185,7 @@ func TestRestore(t *testing.T) {
 		})
 		return encoded
 	}
-	if got := r.Restore(protocol.Apply, response(r.Config.GetAttr("address").AsString())); string(got) != string(response(api)) {
+	if got := r.RestoreAPIAddress(protocol.Apply, response(r.Config.GetAttr("address").AsString())); string(got) != string(response(api)) {
 		t.Errorf("got %q", got)
 	}
 }

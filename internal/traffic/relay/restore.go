@@ -27,9 +27,9 @@ var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Configure:      &pb.DiagnosticsResponse{},
 }
 
-// Restore replaces the relay's address with the API's in a provider's gRPC response to the engine. The relay's
+// RestoreAPIAddress replaces the relay's address with the API's in a provider's gRPC response to the engine. The relay's
 // address must never reach a state, a plan or a message.
-func (r *Relay) Restore(rpc protocol.RPC, response []byte) []byte {
+func (r *Relay) RestoreAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	empty, known := responseTypes[rpc]
 	if !known || !bytes.Contains(response, []byte(r.host)) {
 		return response

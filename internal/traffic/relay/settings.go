@@ -41,7 +41,7 @@ func dottedName(path cty.Path) string {
 // checkSupported returns an error if the provider has any setting that the relay does not know or support. Such a
 // setting could change how the provider connects.
 func (s providerSettings) checkSupported() error {
-	if !compare.Present(s.config) || !s.config.IsWhollyKnown() {
+	if !compare.IsKnownNonNull(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
 	}
 	for _, variable := range s.profile.Unsupported {

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// Launch describes a provider that is about to be started.
-type Launch struct {
+// ProviderLaunch describes a provider that is about to be started.
+type ProviderLaunch struct {
 	// Source is the provider's address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
 	Profile profile.Provider
@@ -25,9 +25,9 @@ type Launch struct {
 	Watch bool
 }
 
-// Switches holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
+// LogVariables holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
 // exchanges.
-type Switches struct {
+type LogVariables struct {
 	// Env holds the variables to add, each as NAME=VALUE.
 	Env []string
 	// RaisesLog is set if Env switches on the provider's own logging. That can change the provider's schema:
@@ -38,28 +38,28 @@ type Switches struct {
 	Withheld string
 }
 
-// ChooseSwitches returns the environment variables that make a provider log its HTTP exchanges, unless they could
+// ChooseLogVariables returns the environment variables that make a provider log its HTTP exchanges, unless they could
 // do harm.
 //
 // It adds none if the user has switched on provider logs, because they would add entries to the user's log. It
 // also adds none if the provider may start another program, which would inherit them.
-func ChooseSwitches(launch Launch) Switches {
+func ChooseLogVariables(launch ProviderLaunch) LogVariables {
 	usage := usageOf(launch.Tree, launch.Source)
 	var logging []string
 	if launch.Watch && launch.Profile.API {
 		logging = missingLogVariables(launch, usage)
 	}
 	if len(logging) == 0 && !launch.Profile.QuietSDK {
-		return Switches{}
+		return LogVariables{}
 	}
 
 	if reason := reasonToAddNoVariables(launch, usage); reason != "" {
 		if len(logging) == 0 {
-			return Switches{}
+			return LogVariables{}
 		}
-		return Switches{Withheld: reason}
+		return LogVariables{Withheld: reason}
 	}
-	var switches Switches
+	var switches LogVariables
 	if uploader := usage.firstUsed(launch.Profile.UploadTypes); uploader != "" && len(logging) > 0 {
 		switches.Withheld = "logging would hold the files of " + uploader + " in memory"
 	} else {
@@ -75,7 +75,7 @@ func ChooseSwitches(launch Launch) Switches {
 
 // missingLogVariables returns the environment variables that the provider needs in order to log its HTTP exchanges,
 // and does not have yet.
-func missingLogVariables(launch Launch, usage providerUsage) []string {
+func missingLogVariables(launch ProviderLaunch, usage providerUsage) []string {
 	level := launch.Profile.LogLevel
 	if usage.firstUsed(launch.Profile.TraceTypes) != "" {
 		level = profile.LogTrace
@@ -94,7 +94,7 @@ func missingLogVariables(launch Launch, usage providerUsage) []string {
 
 // reasonToAddNoVariables returns why no variable may be added to the provider's environment, or "" if that is
 // safe.
-func reasonToAddNoVariables(launch Launch, usage providerUsage) string {
+func reasonToAddNoVariables(launch ProviderLaunch, usage providerUsage) string {
 	if providerLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"
 	}

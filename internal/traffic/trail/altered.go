@@ -26,16 +26,16 @@ type Alteration struct {
 	Trail Trail
 }
 
-// Altered finds the values of an apply that the API changed without the provider noticing. The provider sent each
+// FindAlteredValues finds the values of an apply that the API changed without the provider noticing. The provider sent each
 // as written and stores it as written, so no plan shows the change. reread is the call that read the resource
 // back, and may be nil.
-func (t *Tracer) Altered(call, reread *record.Call) []Alteration {
+func (t *Tracer) FindAlteredValues(call, reread *record.Call) []Alteration {
 	calls := t.trafficOf(call, reread)
 	if len(calls.applying.Own) == 0 {
 		return nil
 	}
 	values, err := call.Values()
-	if err != nil || !compare.Present(values.Config) {
+	if err != nil || !compare.IsKnownNonNull(values.Config) {
 		return nil
 	}
 	census := countConfig(values.Config)

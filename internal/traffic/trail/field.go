@@ -64,7 +64,7 @@ func (f writtenField) child(key, value cty.Value) writtenField {
 	if !f.inDocument {
 		child.path = compare.Extend(f.path, compare.StepInto(f.value, key))
 	}
-	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.Present(key)
+	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.IsKnownNonNull(key)
 	if !child.inList {
 		child.name, child.object = key.AsString(), f.value
 		child.lineage = append(slices.Clip(f.lineage), normalise(child.name))
@@ -75,7 +75,7 @@ func (f writtenField) child(key, value cty.Value) writtenField {
 // leafFields splits a value into its primitives and empty collections. With openDocuments, a JSON string is split
 // into its members too.
 func (f writtenField) leafFields(openDocuments bool) []writtenField {
-	if !compare.Present(f.value) {
+	if !compare.IsKnownNonNull(f.value) {
 		return nil
 	}
 	if document, isDocument := parseJSONString(f.value); isDocument && openDocuments {
@@ -92,7 +92,7 @@ func (f writtenField) leafFields(openDocuments bool) []writtenField {
 }
 
 func parseJSONString(value cty.Value) (cty.Value, bool) {
-	if !compare.Present(value) || value.Type() != cty.String {
+	if !compare.IsKnownNonNull(value) || value.Type() != cty.String {
 		return value, false
 	}
 	text := strings.TrimSpace(value.AsString())
@@ -160,7 +160,7 @@ func (c configCounts) countValuesIn(raw string) (count int) {
 func (c configCounts) siblingsOf(f writtenField) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {
-		if !compare.Present(value) {
+		if !compare.IsKnownNonNull(value) {
 			continue
 		}
 		if text := (writtenField{value: value}).text(); text != "" && text != f.text() && c.texts[text] == 1 {

@@ -111,7 +111,7 @@ func (t *Tracer) parseOnce(message *traffic.Message, target string) *parsedMessa
 // Follow finds a lost value in the HTTP exchanges, and says who lost it. For a collection or a JSON document it
 // follows each missing element, and blames the provider or the API only if they all agree.
 func (t *Tracer) Follow(loss LostValue) Trail {
-	if len(loss.Path) == 0 || !compare.Present(loss.Written) {
+	if len(loss.Path) == 0 || !compare.IsKnownNonNull(loss.Written) {
 		return Trail{}
 	}
 	calls := t.trafficOf(loss.Call, loss.Reread)

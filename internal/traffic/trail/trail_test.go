@@ -222,7 +222,7 @@ func TestAltered(t *testing.T) {
 	} {
 		r := newRun(t, []string{"PUT /t " + test.sent, reread, "GET /t -> " + test.answered})
 		got := ""
-		for _, alteration := range r.tracer().Altered(r.call, r.reread) {
+		for _, alteration := range r.tracer().FindAlteredValues(r.call, r.reread) {
 			got += compare.StepKey(alteration.Path[1]).AsString() + " " + describe(alteration.Trail.Answered)
 		}
 		if got != test.want {
@@ -238,7 +238,7 @@ func TestALifetimeCountsDownByTheTimeThatPassed(t *testing.T) {
 		answer.Start = write.End.Add((3600 - 105) * time.Second)
 		answer.End = answer.Start
 		r.reread.End = answer.End
-		if got := r.tracer().Altered(r.call, r.reread); (len(got) > 0) != isAltered {
+		if got := r.tracer().FindAlteredValues(r.call, r.reread); (len(got) > 0) != isAltered {
 			t.Errorf("with %d seconds left: got %+v", left, got)
 		}
 	}
@@ -267,7 +267,7 @@ func TestAbsenceIsCitedFromTheResourcesOwnRead(t *testing.T) {
 
 func TestAnotherObjectsValueIsNoAlteration(t *testing.T) {
 	r := newRun(t, []string{`PUT /things/mail {"max_size":45}`, reread, `GET /groups/all -> {"max_size":10}`})
-	if got := r.tracer().Altered(r.call, r.reread); len(got) > 0 {
+	if got := r.tracer().FindAlteredValues(r.call, r.reread); len(got) > 0 {
 		t.Errorf("got %+v", got)
 	}
 }

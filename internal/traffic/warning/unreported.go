@@ -44,9 +44,9 @@ type Sighting struct {
 	Printed bool
 }
 
-// Distinct removes duplicate API warnings, so that each text is reported once for each resource. Among duplicates
+// WithoutDuplicates removes duplicate API warnings, so that each text is reported once for each resource. Among duplicates
 // it keeps the one whose resource is known most exactly.
-func Distinct[Item any](items []Item, sightingOf func(Item) Sighting) []Item {
+func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) []Item {
 	items = slices.Clone(items)
 	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(sightingOf(a).vagueness(), sightingOf(b).vagueness()) })
 	// reported holds, for each warning text that has been kept, the addresses that it was kept for.

@@ -39,7 +39,7 @@ func TestDistinct(t *testing.T) {
 		"printed yields to an exchange": {[]warning.Sighting{printed, read()}, []int{1}},
 		"printed twice":                 {[]warning.Sighting{printed, printed}, []int{0}},
 	} {
-		got := warning.Distinct([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.Sighting { return test.sightings[i] })
+		got := warning.WithoutDuplicates([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.Sighting { return test.sightings[i] })
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}

@@ -71,8 +71,8 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 	for _, block := range from.Blocks {
 		at := block.Locate(values.Schema, values.Config, within)
 		for _, input := range at.Inputs {
-			found.tainted = found.tainted || d.Secrets.Sensitivity.Taints(block.Scope(), input)
-			found.doubtful = found.doubtful || d.Secrets.Doubt.Taints(block.Scope(), input)
+			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.Scope(), input)
+			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.Scope(), input)
 		}
 		if len(from.Blocks) == 1 {
 			found.Location, found.block = at, &block
@@ -108,7 +108,7 @@ func (d *Describer) setSourceLocation(f *finding.Finding, block origin.Block, at
 	if call := d.downloadedBy(at); call != nil {
 		f.ModuleCall = d.placeOf(call.DeclRange)
 	}
-	if line := d.Tree.Line(at); showCode && d.Policy.MayQuoteSource(line) {
+	if line := d.Tree.QuotableLine(at); showCode && d.Policy.MayQuoteSource(line) {
 		f.Snippet.Code = line
 	}
 }
@@ -122,8 +122,8 @@ func (d *Describer) downloadedBy(at hcl.Range) *config.Call {
 	return d.downloads[path.Dir(at.Filename)]
 }
 
-func (d *Describer) placeOf(at hcl.Range) *finding.Place {
-	return &finding.Place{File: at.Filename, Line: at.Start.Line, Downloaded: d.downloadedBy(at) != nil}
+func (d *Describer) placeOf(at hcl.Range) *finding.SourceLine {
+	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.downloadedBy(at) != nil}
 }
 
 // Unverified returns the report entry for a resource that could not be verified: its address as far as known, and

@@ -92,7 +92,7 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 func (v lossView) withText(f finding.Finding, policy redact.Policy) finding.Finding {
 	v.policy = policy
 	f.Path = v.pathText()
-	var stored redact.Shown
+	var stored redact.PrintableValue
 	if len(v.Path) > 0 {
 		written := v.formatRedacted(v.Written)
 		stored = v.showStored(v.Stored)
@@ -240,13 +240,13 @@ func (v lossView) mayShowKey(step int, key string) bool {
 	return isAllowed && !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key)
 }
 
-func (v lossView) formatRedacted(value cty.Value) redact.Shown {
+func (v lossView) formatRedacted(value cty.Value) redact.PrintableValue {
 	if len(v.fields) > 0 && !value.Type().IsPrimitiveType() && !value.IsNull() {
 		switch last := v.fields[len(v.fields)-1]; {
 		case v.location.IsBlock || last.IsBlock:
-			return redact.Count(value, "block")
+			return redact.SizeOnly(value, "block")
 		case last.Nested.HoldsSecret():
-			return redact.Count(value, "element")
+			return redact.SizeOnly(value, "element")
 		}
 	}
 	return v.policy.Show(value, v.exposure, "element")
@@ -255,7 +255,7 @@ func (v lossView) formatRedacted(value cty.Value) redact.Shown {
 // showStored formats the value that the provider or the API has instead of the configured one. If it is the value
 // from before the run, it may be a secret that is no longer marked sensitive. It is then shown only if the state
 // still has its old marks, and otherwise called "the old value".
-func (v lossView) showStored(value cty.Value) redact.Shown {
+func (v lossView) showStored(value cty.Value) redact.PrintableValue {
 	isKept := v.KeptOld && compare.Alike(value, v.Stored)
 	isUnchanged := v.Call.RPC == protocol.Apply && v.isOldValue(value)
 	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
@@ -267,7 +267,7 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 		if shown := v.formatRedacted(value); shown.JSON != nil && v.oldMarksAreKnown {
 			return shown
 		}
-		return redact.Shown{Text: oldValue}
+		return redact.PrintableValue{Text: oldValue}
 	}
 	return v.showDerived(value)
 }
@@ -275,7 +275,7 @@ func (v lossView) showStored(value cty.Value) redact.Shown {
 // showDerived formats a value that came back in place of the configured one. A literal in the source is safe to
 // show, and so is a respelling of it or a direct answer that is plainly made from it. Any other value may be
 // somebody else's secret, and is treated as coming from outside.
-func (v lossView) showDerived(value cty.Value) redact.Shown {
+func (v lossView) showDerived(value cty.Value) redact.PrintableValue {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
 		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
@@ -297,34 +297,34 @@ func (v lossView) isOldValue(value cty.Value) bool {
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lossView) trailStages(written, stored redact.Shown) []finding.Stage {
-	stages := []finding.Stage{{Name: "written", Value: written.Text}}
+func (v lossView) trailStages(written, stored redact.PrintableValue) []finding.TrailStage {
+	stages := []finding.TrailStage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
-		stages[0] = finding.Stage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
+		stages[0] = finding.TrailStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
 	}
 	switch {
 	case v.Kind == finding.Drift:
-		return append(stages, finding.Stage{Name: "found", Value: stored.Text})
+		return append(stages, finding.TrailStage{Name: "found", Value: stored.Text})
 	case !v.applied:
-		return append(stages, finding.Stage{Name: "planned", Value: stored.Text})
+		return append(stages, finding.TrailStage{Name: "planned", Value: stored.Text})
 	}
 	if v.trail.NoWrite {
-		stages = append(stages, finding.Stage{Name: "sent", Value: "(no request)"})
+		stages = append(stages, finding.TrailStage{Name: "sent", Value: "(no request)"})
 	}
 	for i, match := range []trail.FieldMatch{v.trail.Sent, v.trail.Answered} {
 		if match.Presence == trail.Unclear {
 			continue
 		}
-		stage := finding.Stage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
+		stage := finding.TrailStage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
 		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
 			stage.Via = v.policy.ScrubRequest(match.Exchange.Name())
 		}
 		stages = append(stages, stage)
 	}
-	return append(stages, finding.Stage{Name: "stored", Value: stored.Text})
+	return append(stages, finding.TrailStage{Name: "stored", Value: stored.Text})
 }
 
-func (v lossView) httpValueText(match trail.FieldMatch, written redact.Shown) string {
+func (v lossView) httpValueText(match trail.FieldMatch, written redact.PrintableValue) string {
 	switch {
 	case match.Presence == trail.Absent:
 		return "(absent)"

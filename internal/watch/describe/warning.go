@@ -23,15 +23,15 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 	owned := make([]ownedWarning, len(warnings))
 	for i, w := range warnings {
 		owned[i].Warning = w
-		for _, call := range d.Matcher.Owners(w.Exchange) {
+		for _, call := range d.Matcher.PossibleCallsOf(w.Exchange) {
 			if call.RPC != protocol.Configure {
-				d.Secrets.AddDescribed(call)
+				d.Secrets.AddReportedResource(call)
 				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.Merge(owned[i].from, d.Origins.Of(call))
 			}
 		}
 	}
 	var findings []finding.Finding
-	for _, w := range warning.Distinct(owned, ownedWarning.sighting) {
+	for _, w := range warning.WithoutDuplicates(owned, ownedWarning.sighting) {
 		provider := w.Exchange.Instance.Provider
 		f := warning.Describe(d.newFinding(finding.APIWarning, w.from, provider), warning.Description{
 			Text: w.Text, ProviderType: provider.Type(),

@@ -54,7 +54,7 @@ func (v lossView) nextPlanSentence() string {
 
 // advice returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the general
 // help for its kind.
-func (v lossView) advice(stored redact.Shown) string {
+func (v lossView) advice(stored redact.PrintableValue) string {
 	switch {
 	case len(v.rivals) > 0:
 		return "It is undone by " + strings.Join(v.rivals, ", ") + ". Let only one of them manage it, or have the other ignore it with ignore_changes."

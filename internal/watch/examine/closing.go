@@ -131,7 +131,7 @@ func (e *Evidence) unwatchedTrafficClauses(taps []Tap) []string {
 			clauses = append(clauses, fmt.Sprintf("exchanges not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
 		case e.run.Traffic == nil:
 			names = append(names, tap.Provider.Type())
-		case !e.run.Traffic.Saw(tap.Provider) && !relayed:
+		case !e.run.Traffic.WatchedWarningsOf(tap.Provider) && !relayed:
 			names = append(names, tap.Provider.Type())
 			if tap.CanRelay {
 				hint = " (try --wire=relay)"

@@ -99,7 +99,7 @@ type Evidence struct {
 	run     Run
 	options Options
 	calls   []*record.Call
-	changes change.Set
+	changes change.RunChanges
 	origins *origin.Resolver
 	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and
 	// not by the engine.
@@ -136,7 +136,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		e.stateIsUnreadable = err != nil && !errors.Is(err, fs.ErrNotExist)
 		return state
 	})
-	e.changes = change.Sort(e.calls, e.origins.EverIgnored, e.mayBeReplacedOnDemand)
+	e.changes = change.GroupCalls(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedOnDemand)
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
 		// With -destroy or -refresh-only, the engine makes ordinary plan calls while it refreshes and then
 		// discards them. So ignore them too.
@@ -181,7 +181,7 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	if in.SavedPlan() != "" {
 		return true
 	}
-	if in.Value("replace") == "" && !e.origins.MayBeTriggered(call) {
+	if in.Value("replace") == "" && !e.origins.MayHaveReplaceTrigger(call) {
 		return false
 	}
 	from := e.origins.Of(call)

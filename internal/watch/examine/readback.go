@@ -34,7 +34,7 @@ func (e *Evidence) findOverwritingResources() {
 		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || !mayHaveRival {
 			continue
 		}
-		rivals := e.relations.Rivals(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
+		rivals := e.relations.OverwrittenBy(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
 		// A resource that was destroyed before this one was applied cannot have undone the apply.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.Destroys() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
@@ -96,7 +96,7 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 		e.savedStateHidden = true
 		return nil
 	}
-	e.relations = relate.New(e.changes, e.origins.UntouchedIn(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
+	e.relations = relate.New(e.changes, e.origins.PlanCallsForUnchanged(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
 	neighbours := e.neighbours()
 	found := len(neighbours)
 	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !plansNoChange(ctx, call) })

@@ -20,18 +20,18 @@ import (
 // watched apply left. Somebody has since applied a change without tfwitness, so that record no longer holds.
 func (e *Evidence) forgetOutdatedHistory() {
 	past := e.run.History
-	if past.Awaits(e.run.Invocation.SavedPlan()) {
+	if past.IsPendingPlan(e.run.Invocation.SavedPlan()) {
 		return // The plan has done this, and unlike its apply it saw the state before the refresh.
 	}
-	reads := sync.OnceValue(func() map[*change.Planned]*record.Call { return e.changes.SortRefresh(e.calls).Reads })
+	reads := sync.OnceValue(func() map[*change.Planned]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
 	// startsFromOurs reports whether a call's prior state is exactly what the last watched apply left for that
 	// object.
 	startsFromOurs := func(key string, call *record.Call) bool {
 		values, err := call.Values()
-		return err == nil && past.Describes(key, past.StateMark(values.Schema, values.Prior))
+		return err == nil && past.IsUpToDate(key, past.StateHash(values.Schema, values.Prior))
 	}
 	errs := parallel.Each(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.Planned) error {
-		if _, known := past.Of(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
+		if _, known := past.ArgumentsSetBefore(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
 		// The plan call's prior state is already refreshed, so drift alone could explain the difference. The
@@ -112,5 +112,5 @@ func (e *Evidence) configurationHash(call *record.Call) string {
 	if err != nil {
 		return ""
 	}
-	return e.run.History.ConfigurationMark(call.Type, values, e.origins.EverIgnored(call))
+	return e.run.History.ConfigurationHash(call.Type, values, e.origins.IgnoredByAnyBlock(call))
 }

@@ -69,7 +69,7 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	result.Closing = e.closingClauses(counts, hosting)
 	result.Scope = e.examinedScope(len(result.Unverified) == 0)
 	if in := e.run.Invocation; in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded {
-		e.run.Secrets.Clear(&result)
+		e.run.Secrets.RemoveFromResult(&result)
 		e.run.History.KeepFindings(in.Resolve(in.Value("out")), result.Findings)
 	}
 	return result
@@ -119,10 +119,10 @@ func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe
 	collector.AddInvocation(e.run.Invocation, variableFiles)
 	collector.AddCalls(e.calls)
 	for _, loss := range losses {
-		e.run.Failures.Guard(func() { collector.AddDescribed(loss.Call) })
+		e.run.Failures.Guard(func() { collector.AddReportedResource(loss.Call) })
 	}
 	for _, gap := range gaps {
-		_ = parallel.Guard(func() error { collector.AddDescribed(gap.Call); return nil }) // It may be a gap because it cannot be decoded.
+		_ = parallel.Guard(func() error { collector.AddReportedResource(gap.Call); return nil }) // It may be a gap because it cannot be decoded.
 	}
 	return &describe.Describer{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,

@@ -46,7 +46,7 @@ func (e *Evidence) readTraffic() traffic {
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
 	// Drop the warnings that tfwitness's own read-back caused, since they were not a part of the user's run.
-	t.warnings = slices.DeleteFunc(warning.Unreported(t.warnings, e.run.Calls.Shown()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
+	t.warnings = slices.DeleteFunc(warning.Unreported(t.warnings, e.run.Calls.DiagnosticTexts()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
 	e.run.Failures.Guard(func() { t.altered = e.alteredValues(t.tracer) })
 	e.traffic = t
 	return t
@@ -95,7 +95,7 @@ func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []judge.Loss) {
 			continue
 		}
 		read := e.readBack.Objects[i].Read
-		for _, altered := range tracer.Altered(call, read) {
+		for _, altered := range tracer.FindAlteredValues(call, read) {
 			values, _ := call.Values() // It was read back, so it can be decoded.
 			ignored, _ := e.origins.Ignored(call, values)
 			known := slices.ContainsFunc(lost[call], func(loss judge.Loss) bool { return compare.Overlaps(loss.Path, altered.Path) })

@@ -23,14 +23,14 @@ func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty
 	return ignoredBy(r.Of(call).Blocks)
 }
 
-// EverIgnored returns the ignore_changes paths of all the resource blocks that have the call's resource type.
-func (r *Resolver) EverIgnored(call *record.Call) []cty.Path {
+// IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
+func (r *Resolver) IgnoredByAnyBlock(call *record.Call) []cty.Path {
 	return r.blocksWithTypeOf(call).ignored
 }
 
-// MayBeTriggered reports whether any resource block of the call's type has replace_triggered_by. It is also true
+// MayHaveReplaceTrigger reports whether any resource block of the call's type has replace_triggered_by. It is also true
 // if no such block is known.
-func (r *Resolver) MayBeTriggered(call *record.Call) bool {
+func (r *Resolver) MayHaveReplaceTrigger(call *record.Call) bool {
 	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 

@@ -145,7 +145,7 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	if len(entries) > 1 {
 		entries = filterUnlessEmpty(entries, func(entry *stateEntry) bool {
 			block, found := blocks[entry.blockKey]
-			return found && block.CouldMake(values.Schema, values.Config)
+			return found && block.CouldEvaluateTo(values.Schema, values.Config)
 		})
 	}
 	// When two resources manage the same remote object, a refresh gives both the same prior state. Their planned

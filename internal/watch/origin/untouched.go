@@ -8,13 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// UntouchedIn makes up a plan call for each resource in a saved plan's state that the apply did not change.
+// PlanCallsForUnchanged makes up a plan call for each resource in a saved plan's state that the apply did not change.
 // Applying a saved plan makes no real calls for those, and one is needed to read a resource back. The call's
 // configuration is rebuilt from the state.
 //
 // Only providers that the apply wrote through are covered. A call's Instance has no Caller if no write used the
 // resource's own provider configuration.
-func (r *Resolver) UntouchedIn(stateFile []byte, writes []*record.Call) []*record.Call {
+func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
 	touched := map[*stateEntry]bool{}
 	byConfiguration := map[string]*record.Instance{}
@@ -73,5 +73,5 @@ func (e *stateEntry) populateCall(call *record.Call, block Block) bool {
 	call.Prior, priorErr = schema.Encode(object)
 	call.Config, configErr = schema.Encode(config)
 	call.Result = call.Prior
-	return priorErr == nil && configErr == nil && block.CouldMake(schema, config)
+	return priorErr == nil && configErr == nil && block.CouldEvaluateTo(schema, config)
 }

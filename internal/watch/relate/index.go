@@ -43,7 +43,7 @@ type index struct {
 }
 
 // New indexes the resources that a run applied, destroyed or planned, and any further untouched ones.
-func New(changes change.Set, untouched ...*record.Call) *Index {
+func New(changes change.RunChanges, untouched ...*record.Call) *Index {
 	return &Index{load: sync.OnceValue(func() *index {
 		x := &index{
 			byCall: map[*record.Call]*resource{}, byIdentifier: map[string][]*resource{}, byMention: map[string][]*resource{}, byRequired: map[string][]*resource{},
@@ -105,7 +105,7 @@ func (r *resource) collectStrings() error {
 }
 
 func asIdentifier(leaf cty.Value) (string, bool) {
-	if !compare.Present(leaf) || leaf.Type() != cty.String {
+	if !compare.IsKnownNonNull(leaf) || leaf.Type() != cty.String {
 		return "", false
 	}
 	return leaf.AsString(), leaf.AsString() != "" && len(leaf.AsString()) <= maxIdentifier

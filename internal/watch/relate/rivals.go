@@ -37,9 +37,9 @@ func (s valueSet) subtract(other valueSet) valueSet {
 	return s
 }
 
-// Rivals returns the related resources that overwrote an argument. Such a resource either has the unwanted value
+// OverwrittenBy returns the related resources that overwrote an argument. Such a resource either has the unwanted value
 // in its own configuration, or removed the wanted value when it was applied.
-func (i *Index) Rivals(d Dispute) []*record.Call {
+func (i *Index) OverwrittenBy(d Dispute) []*record.Call {
 	own := i.load().byCall[d.Call]
 	linked := i.relatedTo(own)
 	if len(linked) == 0 {
@@ -143,7 +143,7 @@ func isEnoughToBlame(shared, all int) bool { return 2*shared >= all }
 // and otherwise a single entry.
 func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
 	isSequence := func(v cty.Value) bool {
-		return compare.Present(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
+		return compare.IsKnownNonNull(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
 	}
 	if !isSequence(value) {
 		return []valueSet{valuesIn(value, path).subtract(valuesIn(other, path))}

@@ -21,7 +21,7 @@ func (c *Collector) AddInvocation(in engine.Invocation, files *config.VariableFi
 		case variable.Secret():
 			c.into.AddValue(value)
 		default:
-			c.into.AddGiven(name, value, isInSource)
+			c.into.AddVariableValue(name, value, isInSource)
 		}
 	}
 	c.into.AddSource(c.tree.Root)

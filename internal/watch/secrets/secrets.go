@@ -151,7 +151,7 @@ func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field typeField) 
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOf(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
-			return c.Sensitivity.TaintsField(block.Scope(), block.Body, field.schema, field.name)
+			return c.Sensitivity.FieldDependsOnSecret(block.Scope(), block.Body, field.schema, field.name)
 		})
 	}
 	return c.mayBeTainted[field]
@@ -177,7 +177,7 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []sourceB
 	for module := range c.tree.Root.All() {
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
-			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldMake(values.Schema, values.Config) {
+			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldEvaluateTo(values.Schema, values.Config) {
 				sources = append(sources, sourceBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
 			}
 		}
@@ -205,7 +205,7 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 				continue
 			}
 			at := from.locate(values.Schema, values.Config, path)
-			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.Taints(from.scope, input) })
+			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.DependsOnSecret(from.scope, input) })
 			if len(tainting) > 0 {
 				c.addSecretText(from.scope, tainting, compare.Text(leaf))
 				c.addMapKeys(path[min(at.Steps, len(path)):])
@@ -217,7 +217,7 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 func (c *Collector) fieldDependsOnSecret(from sourceBlock, schema *protocol.Block, name string) bool {
 	key := fieldKey{from.scope.Module, from.header, name}
 	if _, known := c.taintedField[key]; !known {
-		c.taintedField[key] = c.Sensitivity.TaintsField(from.scope, from.body, schema, name)
+		c.taintedField[key] = c.Sensitivity.FieldDependsOnSecret(from.scope, from.body, schema, name)
 	}
 	return c.taintedField[key]
 }
@@ -243,10 +243,10 @@ func (c *Collector) addMapKeys(path cty.Path) {
 	}
 }
 
-// AddDescribed collects further possible secrets of a resource that a finding will mention: values that look like
+// AddReportedResource collects further possible secrets of a resource that a finding will mention: values that look like
 // credentials, values that the state marks sensitive, and old values that this run replaced. An old value may have
 // come from a secret that neither the source nor the state marks any longer.
-func (c *Collector) AddDescribed(call *record.Call) {
+func (c *Collector) AddReportedResource(call *record.Call) {
 	values, err := call.Values()
 	if err != nil || c.described[call] {
 		return

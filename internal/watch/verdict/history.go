@@ -51,7 +51,7 @@ func (p Plan) configurationMarks() map[string]bool {
 	marks := map[string]bool{}
 	for _, planned := range p.Changes.Planned {
 		if values, err := planned.Call.Values(); err == nil {
-			marks[p.History.ConfigurationMark(planned.Call.Type, values, p.Origins.EverIgnored(planned.Call))] = true
+			marks[p.History.ConfigurationHash(planned.Call.Type, values, p.Origins.IgnoredByAnyBlock(planned.Call))] = true
 		}
 	}
 	return marks

@@ -13,14 +13,14 @@ func (p Plan) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
 		// A resource that is replaced is judged by its plan as a new one.
-		if planned.Replaced || !faults.Concern(provider.Source, provider.Version, call.Type) {
+		if planned.Replaced || !faults.AnyForType(provider.Source, provider.Version, call.Type) {
 			continue
 		}
 		v, err := call.Values()
 		if err != nil {
 			continue
 		}
-		for _, met := range faults.Meet(known.Change{
+		for _, met := range faults.TriggeredBy(known.Change{
 			Source: provider.Source, Version: provider.Version, Type: call.Type, Schema: v.Schema, Prior: v.Prior, Config: v.Config, Planned: v.Result,
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.OverlapsAny(met.Path, ignored) {

@@ -90,7 +90,7 @@ func (p Plan) findCauses(losses []judge.Loss) {
 			c.addresses = append(c.addresses, from.Address())
 		}
 		if len(loss.Path) > 0 {
-			c.values[compare.Facts(loss.Stored)+"\x00"+compare.Facts(loss.Planned)] = true
+			c.values[compare.ContentKey(loss.Stored)+"\x00"+compare.ContentKey(loss.Planned)] = true
 		}
 	}
 	behind := newBehind(p)
@@ -101,7 +101,7 @@ func (p Plan) findCauses(losses []judge.Loss) {
 		}
 		for _, resource := range behind.of(loss) {
 			c := byBlock[resource]
-			if c != nil && (isUnknown || c.values[compare.Facts(loss.Stored)+"\x00"+compare.Facts(loss.Planned)]) {
+			if c != nil && (isUnknown || c.values[compare.ContentKey(loss.Stored)+"\x00"+compare.ContentKey(loss.Planned)]) {
 				losses[i].Cause = follows
 				losses[i].Related = append(losses[i].Related, c.addresses...)
 			}
@@ -136,7 +136,7 @@ func (b *behind) of(loss judge.Loss) []*config.Resource {
 		if err != nil {
 			return nil
 		}
-		b.known[key] = block.Scope().Behind(block.InputsAt(values.Schema, values.Config, loss.Path)...).Resources
+		b.known[key] = block.Scope().Dependencies(block.InputsAt(values.Schema, values.Config, loss.Path)...).Resources
 	}
 	return b.known[key]
 }

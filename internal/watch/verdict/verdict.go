@@ -26,7 +26,7 @@ import (
 type Plan struct {
 	Tree      *config.Tree
 	Calls     []*record.Call
-	Changes   change.Set
+	Changes   change.RunChanges
 	History   *history.History
 	Origins   *origin.Resolver
 	Relations *relate.Index
@@ -77,7 +77,7 @@ func (p Plan) Repeats() []judge.Loss {
 // All returns a verdict on every change, and a gap for each plan that cannot be read.
 func (p Plan) All() ([]judge.Loss, []judge.Gap) {
 	p.configured = sync.OnceValue(p.configurationMarks)
-	refresh := p.Changes.SortRefresh(p.Calls)
+	refresh := p.Changes.MatchReadsToPlans(p.Calls)
 	losses, gaps := judgeEach(p.Changes.Planned, refresh.Reads, func(a argument) (judge.Loss, bool) { return p.verdictOn(a), true })
 	losses = append(losses, p.wholeResources(refresh)...)
 	p.findCauses(losses)
@@ -130,7 +130,7 @@ func changedArguments(planned *change.Planned, read *record.Call) ([]argument, e
 	}
 	var arguments []argument
 	replaces := false
-	for _, d := range (change.Proposal{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}).Reasons() {
+	for _, d := range (change.Proposal{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}).CausingDifferences() {
 		a := argument{Difference: d, planned: planned, written: compare.Follow(v.Config, d.Path), stored: compare.Follow(stored, d.Path)}
 		a.replaces = planned.Replaced && compare.OverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, a)
@@ -174,11 +174,11 @@ func (p Plan) verdictOn(a argument) judge.Loss {
 }
 
 func hasMoreElements(have, want cty.Value) bool {
-	return compare.Present(have) && compare.Present(want) && have.CanIterateElements() && want.CanIterateElements() && have.LengthInt() > want.LengthInt()
+	return compare.IsKnownNonNull(have) && compare.IsKnownNonNull(want) && have.CanIterateElements() && want.CanIterateElements() && have.LengthInt() > want.LengthInt()
 }
 
 // rivals with strict returns only those that are made for the very thing in dispute.
 func (p Plan) rivals(a argument, strict bool) []*record.Call {
 	dispute := relate.Dispute{Call: a.planned.Call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()}
-	return slices.DeleteFunc(p.Relations.Rivals(dispute), func(rival *record.Call) bool { return strict && !relate.ManagesSameThing(dispute, rival) })
+	return slices.DeleteFunc(p.Relations.OverwrittenBy(dispute), func(rival *record.Call) bool { return strict && !relate.ManagesSameThing(dispute, rival) })
 }

@@ -53,7 +53,7 @@ type Estate struct {
 	t       *testing.T
 	schema  *protocol.Block
 	root    string
-	history history.Place
+	history history.Location
 	state   map[string]object
 }
 
@@ -67,7 +67,7 @@ func New(t *testing.T, resource providertest.Resource) *Estate {
 	provider.Schemas.Predefine(protocol.ProviderConfig, "", providerSchema)
 	return &Estate{
 		Provider: provider, Options: examine.Options{Timeout: time.Minute, Progress: io.Discard},
-		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Place{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]object{},
+		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Location{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]object{},
 	}
 }
 
@@ -83,7 +83,7 @@ func (e *Estate) ForgetHistory() { e.must(os.RemoveAll(e.history.File)) }
 func (e *Estate) RunBare(command, source string) {
 	e.t.Helper()
 	own := e.history
-	e.history = history.Place{}
+	e.history = history.Location{}
 	e.Run(command, source)
 	e.history = own
 }
@@ -121,7 +121,7 @@ func (e *Estate) Run(command, source string) finding.Result {
 			return e.stateFile(e.state), nil
 		},
 	}, e.Options).Result(examine.Hosting{})
-	e.Secrets.Clear(&result)
+	e.Secrets.RemoveFromResult(&result)
 	return result
 }
 

@@ -44,7 +44,7 @@ func (w *fakeEngine) providerConfig() cty.Value {
 func (w *fakeEngine) expand(visit func(*eval.Instance) cty.Value) {
 	program, diags := eval.Compile(w.tree.Root, eval.Environment{
 		Dir:            w.root,
-		Actual:         &eval.Actual{},
+		Actual:         &eval.RealRun{},
 		ResourceSchema: func(*config.Resource) *protocol.Block { return w.schema },
 		ProviderSchema: func(string) *protocol.Block { return providerSchema },
 	})
@@ -57,9 +57,9 @@ func (w *fakeEngine) expand(visit func(*eval.Instance) cty.Value) {
 func (w *fakeEngine) input(variable *eval.Object) *eval.Value {
 	source, isGiven := w.Variables[variable.Name]
 	if !isGiven {
-		return eval.Defaults(variable)
+		return eval.DefaultValue(variable)
 	}
-	value, err := eval.Assign(variable.Variable, providertest.Value(source))
+	value, err := eval.AssignVariable(variable.Variable, providertest.Value(source))
 	w.must(err)
 	return eval.NewValue(value)
 }

@@ -98,13 +98,13 @@ func (e Engine) applyVersionLimits(table map[string]function.Function) {
 		return nil
 	})
 	table["signum"] = withArgumentCheck(table["signum"], func(args []cty.Value) error {
-		if compare.Present(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
+		if compare.IsKnownNonNull(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
 			return function.NewArgErrorf(0, "value must be a whole number that fits in 64 bits")
 		}
 		return nil
 	})
 	table["yamldecode"] = withArgumentCheck(table["yamldecode"], func(args []cty.Value) error {
-		if compare.Present(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
+		if compare.IsKnownNonNull(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
 			return errors.New("this version of the engine cannot merge a list of mappings with <<")
 		}
 		return nil
