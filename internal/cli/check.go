@@ -48,13 +48,13 @@ Run init first. check needs no credentials and calls no API.`,
 			if command.Flags().Changed("since") && options.since == "" {
 				return errors.New("--since needs a Git revision, such as origin/main")
 			}
-			a.status, err = a.check(command.Context(), dirs, options)
+			a.status, err = a.runCheckCommand(command.Context(), dirs, options)
 			return err
 		},
 	}
 	flags := command.Flags()
-	flags.Var(varOptions{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
-	flags.Var(varOptions{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
+	flags.Var(varOptionsFlag{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
+	flags.Var(varOptionsFlag{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
 	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in all subfolders")
 	flags.StringVar(&options.since, "since", "", "report only the findings that are new since the Git revision `REF`")
 	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
@@ -62,24 +62,24 @@ Run init first. check needs no credentials and calls no API.`,
 	return command
 }
 
-// varOptions is the flag value of -var and of -var-file. Both append to one list, because their order decides
+// varOptionsFlag is the flag value of -var and of -var-file. Both append to one list, because their order decides
 // which value wins.
-type varOptions struct {
+type varOptionsFlag struct {
 	list   *[]config.VarOption
 	isFile bool
 }
 
-func (v varOptions) String() string { return "" }
-func (v varOptions) Type() string   { return "string" }
+func (v varOptionsFlag) String() string { return "" }
+func (v varOptionsFlag) Type() string   { return "string" }
 
-func (v varOptions) Set(text string) error {
+func (v varOptionsFlag) Set(text string) error {
 	*v.list = append(*v.list, config.VarOption{IsFile: v.isFile, Text: text})
 	return nil
 }
 
-// withDoubleDashes rewrites options such as -var to --var, where they follow the given command. Users can then
+// rewriteOptionsWithDoubleDashes rewrites options such as -var to --var, where they follow the given command. Users can then
 // spell them as Terraform does, although our flag parser needs two dashes.
-func withDoubleDashes(args []string, command string, options ...string) []string {
+func rewriteOptionsWithDoubleDashes(args []string, command string, options ...string) []string {
 	args = slices.Clone(args)
 	for i := slices.Index(args, command); i >= 0 && i < len(args); i++ {
 		if name, _, _ := strings.Cut(args[i], "="); slices.Contains(options, name) {
@@ -89,8 +89,8 @@ func withDoubleDashes(args []string, command string, options ...string) []string
 	return args
 }
 
-// check runs the check command on the folders, and returns the exit status.
-func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, error) {
+// runCheckCommand runs the check command on the folders, and returns the exit status.
+func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFlags) (int, error) {
 	several := len(dirs) > 1 || flags.recursive
 	switch {
 	case flags.budget < 1:
@@ -106,12 +106,12 @@ func (a *app) check(ctx context.Context, dirs []string, flags checkFlags) (int, 
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	c := &checker{app: a, flags: flags, several: several, revisions: map[string]*revision.Copy{}, downloads: modsource.NewDownloader(os.Environ())}
+	c := &moduleChecker{app: a, flags: flags, several: several, revisions: map[string]*revision.TempCheckout{}, downloads: modsource.NewDownloader(os.Environ())}
 	defer c.close()
 	if several {
-		return c.checkSeveral(ctx, modules, skipped)
+		return c.checkAndReportSeveralModules(ctx, modules, skipped)
 	}
-	return c.checkOne(ctx, modules[0])
+	return c.checkAndReportOneModule(ctx, modules[0])
 }
 
 // resolveVarOption returns the value of a -var or -var-file option for the module in root. A file's path is taken
@@ -131,16 +131,16 @@ func resolveVarOption(option config.VarOption, root string) string {
 // engineVersion returns the version of Terraform or OpenTofu, or "" if neither can be asked. That is no error,
 // because the check command works without an engine.
 func engineVersion(ctx context.Context, name string, module engine.Invocation) string {
-	found, err := findUnwrappedEngine(ctx, name, module)
+	found, err := findEngineBypassingWrapper(ctx, name, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
 }
 
-// findUnwrappedEngine returns the Terraform or OpenTofu program for a module, bypassing any wrapper script. A
+// findEngineBypassingWrapper returns the Terraform or OpenTofu program for a module, bypassing any wrapper script. A
 // wrapper may prompt for a code or spend a token, and the user did not ask for it to run.
-func findUnwrappedEngine(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
+func findEngineBypassingWrapper(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
 	found, err := engine.Find(name, module)
 	if err != nil {
 		return found, errors.New("no engine is installed")

@@ -37,7 +37,7 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 			return nil, nil, fmt.Errorf("%s is not a folder", dir)
 		}
 		found := search.found
-		if err := search.walk(filepath.Clean(dir), filepath.Clean(dir), ""); err != nil {
+		if err := search.collectModulesBelow(filepath.Clean(dir), filepath.Clean(dir), ""); err != nil {
 			return nil, nil, err
 		}
 		if search.found == found {
@@ -47,7 +47,7 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 	// A folder that was skipped below one DIR may have been named as another DIR, or reached by another path. Do
 	// not list it as skipped then, and never list it twice.
 	skipped := slices.DeleteFunc(search.skipped, func(folder finding.Unverified) bool {
-		physical := physicalPath(folder.Address)
+		physical := resolveSymlinks(folder.Address)
 		isListed := search.listed[physical]
 		search.listed[physical] = true
 		return isListed
@@ -68,13 +68,13 @@ type moduleSearch struct {
 
 func (s *moduleSearch) addModule(module moduleDir) {
 	s.found++
-	if physical := physicalPath(module.path); !s.listed[physical] {
+	if physical := resolveSymlinks(module.path); !s.listed[physical] {
 		s.listed[physical] = true
 		s.modules = append(s.modules, module)
 	}
 }
 
-func (s *moduleSearch) recordSkipped(dir, reason string) {
+func (s *moduleSearch) recordSkippedFolder(dir, reason string) {
 	s.skipped = append(s.skipped, finding.Unverified{Address: filepath.ToSlash(dir), Reason: reason})
 }
 
@@ -86,7 +86,7 @@ func (s *moduleSearch) noModulesError(dir string) error {
 	return fmt.Errorf("there is no module to check in or below %s: %s is %s", dir, last.Address, last.Reason)
 }
 
-func physicalPath(dir string) string {
+func resolveSymlinks(dir string) string {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return dir
@@ -109,18 +109,18 @@ const (
 // toolFolders are the folders into which other tools copy or download modules. They are never checked.
 var toolFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
 
-// walk collects the modules in and below dir. skipReason is set inside a folder such as examples, where a module
+// collectModulesBelow collects the modules in and below dir. skipReason is set inside a folder such as examples, where a module
 // is checked only if the user has run init in it.
-func (s *moduleSearch) walk(top, dir, skipReason string) error {
+func (s *moduleSearch) collectModulesBelow(top, dir, skipReason string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && skipReason == "" {
 		return fmt.Errorf("cannot list %s: %w", dir, err)
 	}
 	if isModule(entries) {
 		if skipReason == "" || isInitialised(dir) {
-			s.addModule(moduleDir{dir, nearestLockFile(dir, top)})
+			s.addModule(moduleDir{dir, nearestFolderWithLockFile(dir, top)})
 		} else {
-			s.recordSkipped(dir, skipReason)
+			s.recordSkippedFolder(dir, skipReason)
 		}
 	}
 	for _, entry := range entries {
@@ -131,10 +131,10 @@ func (s *moduleSearch) walk(top, dir, skipReason string) error {
 		case !entry.IsDir() || entry.Name() == ".git" || isDataDir(below):
 		case slices.Contains(toolFolders, entry.Name()):
 			if holdsModule(below) {
-				s.recordSkipped(below, inCopies)
+				s.recordSkippedFolder(below, inCopies)
 			}
 		default:
-			if err := s.walk(top, below, cmp.Or(skipReason, reasonToSkip(entry.Name(), entries))); err != nil {
+			if err := s.collectModulesBelow(top, below, cmp.Or(skipReason, reasonToSkipFolder(entry.Name(), entries))); err != nil {
 				return err
 			}
 		}
@@ -145,17 +145,17 @@ func (s *moduleSearch) walk(top, dir, skipReason string) error {
 // recordSkippedLink lists a symbolic link as skipped if it leads to modules outside top. Modules inside top are
 // reached by their real path anyway.
 func (s *moduleSearch) recordSkippedLink(top, link string) {
-	if _, isWithin := repo.RelativePathWithin(physicalPath(top), physicalPath(link)); !isWithin && holdsModule(link) {
-		s.recordSkipped(link, behindLink)
+	if _, isWithin := repo.RelativePathWithin(resolveSymlinks(top), resolveSymlinks(link)); !isWithin && holdsModule(link) {
+		s.recordSkippedFolder(link, behindLink)
 	}
 }
 
 // environmentNames are the usual names of an environment's folder. A folder called test beside one of them is an environment too.
 var environmentNames = []string{"dev", "development", "stage", "staging", "qa", "uat", "prod", "production"}
 
-// reasonToSkip returns why --recursive skips a folder of this name, such as examples or a module's test fixtures,
+// reasonToSkipFolder returns why --recursive skips a folder of this name, such as examples or a module's test fixtures,
 // or "" if it does not. beside holds the entries of the parent folder.
-func reasonToSkip(name string, beside []fs.DirEntry) string {
+func reasonToSkipFolder(name string, beside []fs.DirEntry) string {
 	hasFolder := func(names ...string) bool {
 		return slices.ContainsFunc(beside, func(entry fs.DirEntry) bool { return entry.IsDir() && slices.Contains(names, entry.Name()) })
 	}
@@ -220,8 +220,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// nearestLockFile returns the nearest folder from dir up to top that has a lock file, or else dir.
-func nearestLockFile(dir, top string) string {
+// nearestFolderWithLockFile returns the nearest folder from dir up to top that has a lock file, or else dir.
+func nearestFolderWithLockFile(dir, top string) string {
 	for above := dir; ; above = filepath.Dir(above) {
 		if exists(filepath.Join(above, install.LockFile)) {
 			return above

@@ -13,13 +13,13 @@ import (
 
 // printSourceError prints the errors in a module's source with HCL's own printer, so that they look like
 // Terraform's.
-func printSourceError(w io.Writer, source *check.SourceError, style report.Terminal) error {
+func printSourceError(w io.Writer, source *check.SourceError, style report.TerminalPrinter) error {
 	var text strings.Builder
 	diags := source.Diagnostics[:min(len(source.Diagnostics), maxProblems)]
 	if err := hcl.NewDiagnosticTextWriter(&text, source.Files, uint(style.Width), false).WriteDiagnostics(diags); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, "\n"+report.Printable(strings.ReplaceAll(text.String(), "\r\n", "\n")))
+	_, err := io.WriteString(w, "\n"+report.EscapeControlCharacters(strings.ReplaceAll(text.String(), "\r\n", "\n")))
 	return err
 }
 

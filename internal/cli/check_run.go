@@ -20,9 +20,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// checker checks the modules of one command line. They share provider processes and, for --since, the exported Git
+// moduleChecker checks the modules of one command line. They share provider processes and, for --since, the exported Git
 // revision.
-type checker struct {
+type moduleChecker struct {
 	app   *app
 	flags checkFlags
 	// several is set when more than one module may be checked: with several folders, or with --recursive. Options
@@ -31,12 +31,12 @@ type checker struct {
 
 	pool *check.Pool
 	// revisions holds, for each repository, a temporary copy of its files at the revision that --since names.
-	revisions map[string]*revision.Copy
+	revisions map[string]*revision.TempCheckout
 	// downloads fetches the modules that the --since revision calls but init has not installed.
 	downloads *modsource.Downloader
 }
 
-func (c *checker) close() {
+func (c *moduleChecker) close() {
 	if c.pool != nil {
 		c.pool.Close()
 	}
@@ -50,20 +50,20 @@ func invocationInFolder(dir string) engine.Invocation {
 	return engine.ParseArgs([]string{"-chdir=" + dir, "validate"})
 }
 
-// checkOne checks a single module, and returns the exit status.
-func (c *checker) checkOne(ctx context.Context, module moduleDir) (int, error) {
+// checkAndReportOneModule checks a single module, and returns the exit status.
+func (c *moduleChecker) checkAndReportOneModule(ctx context.Context, module moduleDir) (int, error) {
 	r, result, err := c.checkModule(ctx, module)
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
 		return exitFailure, printSourceError(c.app.stderr, source, r.terminalStyle())
 	} else if err != nil {
 		return exitFailure, err
 	}
-	return r.publish(c.buildReport(r, result), exitOK), nil
+	return r.publishReport(c.buildReport(r, result), exitOK), nil
 }
 
-// checkSeveral checks each module under its own settings, and publishes one merged report. A module
+// checkAndReportSeveralModules checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
-func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, skipped []finding.Unverified) (int, error) {
+func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, modules []moduleDir, skipped []finding.Unverified) (int, error) {
 	whole, err := c.app.newRun(commandInfo{command: checkCommand, root: invocationInFolder(".").NamedRoot()})
 	if err != nil {
 		return exitFailure, err
@@ -76,7 +76,7 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, skipped
 			return exitFailure, err
 		}
 		if err != nil {
-			failed, result = true, c.reportFailure(r, module, err)
+			failed, result = true, c.reportUncheckableModule(r, module, err)
 		}
 		found := c.buildReport(r, result)
 		found.Runs[0].Failed = err != nil
@@ -84,7 +84,7 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, skipped
 		if problems := r.writeReports(found); len(problems) > 0 {
 			return exitFailure, errors.Join(problems...)
 		}
-		status = max(status, r.applyFailOn(found, exitOK))
+		status = max(status, r.exitStatusUnderFailOn(found, exitOK))
 		reports = append(reports, found)
 	}
 	if failed {
@@ -93,14 +93,14 @@ func (c *checker) checkSeveral(ctx context.Context, modules []moduleDir, skipped
 	// Each module's own --fail-on setting has already decided the status, so the merged report must not raise it.
 	whole.settings.FailOn = settings.FailNever
 	whole.selectReportFiles(false)
-	merged := report.Merge(ownVersion(), reports)
+	merged := report.Merge(tfwitnessVersion(), reports)
 	for _, folder := range skipped {
-		merged.Unverified = append(merged.Unverified, report.Unverified{Unverified: folder})
+		merged.Unverified = append(merged.Unverified, report.UnverifiedItem{Unverified: folder})
 	}
-	return whole.publish(merged, status), nil
+	return whole.publishReport(merged, status), nil
 }
 
-func (c *checker) reportFailure(r *commandRun, module moduleDir, err error) finding.Result {
+func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleDir, err error) finding.Result {
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
 		c.app.printError(fmt.Errorf("%s cannot be checked", module.path))
 		_ = printSourceError(c.app.stderr, source, r.terminalStyle())
@@ -112,9 +112,9 @@ func (c *checker) reportFailure(r *commandRun, module moduleDir, err error) find
 
 // buildReport returns the report of one module, with its accept rules applied. It adds the count of findings to
 // the closing line only then, so that accepted findings are not counted.
-func (c *checker) buildReport(r *commandRun, result finding.Result) *report.Report {
+func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *report.Report {
 	r.secrets.RemoveFromResult(&result)
-	found := report.New(ownVersion(), report.Run{Command: checkCommand}, r.root, result)
+	found := report.New(tfwitnessVersion(), report.Run{Command: checkCommand}, r.root, result)
 	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(nil))
 	if len(result.Closing) == 0 {
 		return found
@@ -134,7 +134,7 @@ func (r *commandRun) selectReportFiles(perModule bool) {
 }
 
 // checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
-func (c *checker) checkModule(ctx context.Context, module moduleDir) (*commandRun, finding.Result, error) {
+func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*commandRun, finding.Result, error) {
 	invocation := invocationInFolder(module.path)
 	r, err := c.app.newRun(commandInfo{command: checkCommand, root: invocation.NamedRoot()})
 	if err != nil {
@@ -147,7 +147,7 @@ func (c *checker) checkModule(ctx context.Context, module moduleDir) (*commandRu
 	progress := newProgressLine(c.app.stderr, checkProgressDelay, checkLogInterval)
 	prefix := ""
 	if c.several {
-		prefix = report.Printable(module.path) + ": "
+		prefix = report.EscapeControlCharacters(module.path) + ": "
 	}
 	options.Progress = func(done, total int) {
 		progress.show(fmt.Sprintf("%schecked %d of %d resources, outputs and local values", prefix, done, total))
@@ -160,7 +160,7 @@ func (c *checker) checkModule(ctx context.Context, module moduleDir) (*commandRu
 	return r, result, err
 }
 
-func (c *checker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (checkOptions check.Options, err error) {
+func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (checkOptions check.Options, err error) {
 	if c.pool == nil {
 		c.pool = check.NewPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}

@@ -12,7 +12,7 @@ import (
 
 // earlierRevision prepares what is needed to check a module as it was at the --since revision. installation is the
 // folder in which init was run for the module.
-func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.EarlierRevision, error) {
+func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.EarlierRevision, error) {
 	copied, err := c.exportRevision(ctx, module.Root)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, in
 		Revision:  copied,
 		Providers: c.pool.InstalledForEarlier(earlierInstallation, installation.Root, installation.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
-			found, err := findUnwrappedEngine(ctx, r.settings.Engine, module)
+			found, err := findEngineBypassingWrapper(ctx, r.settings.Engine, module)
 			if err != nil {
 				return "", fmt.Errorf("it has to be downloaded, and %w", err)
 			}
@@ -40,7 +40,7 @@ func (c *checker) earlierRevision(ctx context.Context, r *commandRun, module, in
 
 // exportRevision returns a temporary copy of the --since revision of the repository that holds dir. It exports
 // each repository only once.
-func (c *checker) exportRevision(ctx context.Context, dir string) (*revision.Copy, error) {
+func (c *moduleChecker) exportRevision(ctx context.Context, dir string) (*revision.TempCheckout, error) {
 	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -51,8 +51,8 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return a.printError(err)
 	}
 	if line.engine == nil {
-		args = withDoubleDashes(args, checkCommand, "-var", "-var-file", "-no-color")
-		args = withDoubleDashes(args, probeCommand, "-var", "-var-file", "-no-color", "-auto-approve", "-parallelism")
+		args = rewriteOptionsWithDoubleDashes(args, checkCommand, "-var", "-var-file", "-no-color")
+		args = rewriteOptionsWithDoubleDashes(args, probeCommand, "-var", "-var-file", "-no-color", "-auto-approve", "-parallelism")
 		root.SetArgs(args)
 		if err := root.Execute(); err != nil {
 			return a.printError(err)
@@ -89,14 +89,14 @@ func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
 		case strings.HasPrefix(arg, "-"):
 			flag := root.PersistentFlags().Lookup(strings.TrimPrefix(name, "--"))
 			if flag == nil {
-				return line, unknownOption(root.PersistentFlags(), name)
+				return line, unknownOptionError(root.PersistentFlags(), name)
 			}
 			line.options = append(line.options, arg)
 			if !hasValue && flag.NoOptDefVal == "" && i+1 < len(args) {
 				i++
 				line.options = append(line.options, args[i])
 			}
-		case !isOwnCommand(root, arg), arg == why && !slices.ContainsFunc(args[i:], asksForHelp):
+		case !isTfwitnessCommand(root, arg), arg == why && !slices.ContainsFunc(args[i:], asksForHelp):
 			line.engine = append(line.engine, args[i:]...)
 			return line, nil
 		case line.engine != nil:
@@ -116,7 +116,7 @@ func isEngineOption(name string) bool {
 	}, name)
 }
 
-func isOwnCommand(root *cobra.Command, name string) bool {
+func isTfwitnessCommand(root *cobra.Command, name string) bool {
 	return name == cobra.ShellCompRequestCmd || name == cobra.ShellCompNoDescRequestCmd ||
 		slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })
 }
@@ -128,7 +128,7 @@ func (a *app) printError(err error) int {
 		problems = faults.Errs()
 	}
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
-		_, _ = fmt.Fprintln(a.stderr, report.Printable("tfwitness: "+problem.Error()))
+		_, _ = fmt.Fprintln(a.stderr, report.EscapeControlCharacters("tfwitness: "+problem.Error()))
 	}
 	return exitFailure
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
-// ownCommands lists the commands that tfwitness runs itself. Any other command is passed to Terraform or OpenTofu.
+// tfwitnessCommands lists the commands that tfwitness runs itself. Any other command is passed to Terraform or OpenTofu.
 // Each of these but why starts with newRun, and stores its exit status in a.status.
-func (a *app) ownCommands() []*cobra.Command {
+func (a *app) tfwitnessCommands() []*cobra.Command {
 	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.probeCommand(), a.reportCommand(), whyCommand()}
 }
 
@@ -38,7 +38,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:                   "tfwitness [options] ENGINE-COMMAND [ARGS...]",
 		Long:                  about,
-		Version:               ownVersion().Version,
+		Version:               tfwitnessVersion().Version,
 		SilenceErrors:         true,
 		SilenceUsage:          true,
 		DisableFlagsInUseLine: true,
@@ -56,8 +56,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().SortFlags = false
 	root.Flags().SortFlags = false
 	a.flags = settings.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.ownCommands()...)
-	addCompletion(root)
+	root.AddCommand(a.tfwitnessCommands()...)
+	addShellCompletion(root)
 	root.InitDefaultHelpCmd()
 	return root
 }
@@ -66,9 +66,9 @@ func explainFlagError(command *cobra.Command, err error) error {
 	if unknown := (*pflag.NotExistError)(nil); errors.As(err, &unknown) {
 		if unknown.GetSpecifiedShortnames() != "" {
 			name, _, _ := strings.Cut(unknown.GetSpecifiedShortnames(), "=")
-			return unknownOption(command.Flags(), "-"+name)
+			return unknownOptionError(command.Flags(), "-"+name)
 		}
-		return unknownOption(command.Flags(), "--"+unknown.GetSpecifiedName())
+		return unknownOptionError(command.Flags(), "--"+unknown.GetSpecifiedName())
 	}
 	if invalid := (*pflag.InvalidValueError)(nil); errors.As(err, &invalid) {
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
@@ -76,7 +76,7 @@ func explainFlagError(command *cobra.Command, err error) error {
 	return err
 }
 
-func unknownOption(flags *pflag.FlagSet, given string) error {
+func unknownOptionError(flags *pflag.FlagSet, given string) error {
 	advice := `see "tfwitness --help"; the engine's options go after its command`
 	closest := 3
 	flags.VisitAll(func(flag *pflag.Flag) {

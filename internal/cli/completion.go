@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
-func addCompletion(root *cobra.Command) {
+func addShellCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd("completion")
-	choices := settings.Choices()
+	choices := settings.AllowedValuesByOption()
 	choices["engine"] = []string{"tofu", "terraform"}
 	for name, values := range choices {
 		// This fails only for a flag that is not declared, and these names come from the declarations.

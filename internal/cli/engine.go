@@ -18,12 +18,14 @@ import (
 // arguments, including global options such as -chdir.
 func (a *app) runEngine(args []string) int {
 	invocation := engine.ParseArgs(args)
-	run := a.passThrough
+	run := a.runEngineUnwatched
 	switch {
 	case invocation.Command == why:
-		run = a.why
+		run = a.runWhyCommand
 	case invocation.Watched():
-		run = func(invocation engine.Invocation) (int, error) { return a.watch(invocation.Command, invocation) }
+		run = func(invocation engine.Invocation) (int, error) {
+			return a.runEngineWatched(invocation.Command, invocation)
+		}
 	}
 	status, err := run(invocation)
 	if err != nil {
@@ -32,10 +34,10 @@ func (a *app) runEngine(args []string) int {
 	return status
 }
 
-// passThrough runs an engine command that tfwitness does not watch, such as init. It reads no setting but the
+// runEngineUnwatched runs an engine command that tfwitness does not watch, such as init. It reads no setting but the
 // engine's name, so that a mistake in another setting cannot stop the command.
-func (a *app) passThrough(invocation engine.Invocation) (int, error) {
-	asked, err := a.flags.LoadEngine(invocation.NamedRoot())
+func (a *app) runEngineUnwatched(invocation engine.Invocation) (int, error) {
+	asked, err := a.flags.LoadEngineSetting(invocation.NamedRoot())
 	if err != nil {
 		return exitFailure, err
 	}
@@ -46,9 +48,9 @@ func (a *app) passThrough(invocation engine.Invocation) (int, error) {
 	return tool.Exec(invocation.Args)
 }
 
-// watch runs the engine with tfwitness between it and its providers, and reports the findings. command is what the
+// runEngineWatched runs the engine with tfwitness between it and its providers, and reports the findings. command is what the
 // user typed, which for "why" differs from the plan that runs.
-func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
+func (a *app) runEngineWatched(command string, invocation engine.Invocation) (int, error) {
 	r, err := a.newRun(commandInfo{
 		command: command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
 		isEngineCommand: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
@@ -72,9 +74,9 @@ func (a *app) watch(command string, invocation engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	r.switchRoot(outcome.Root)
+	r.switchRootModule(outcome.Root)
 	r.task.workspace = outcome.Workspace
-	return r.finish(outcome.Result, outcome.Status), nil
+	return r.acceptAndPublishFindings(outcome.Result, outcome.Status), nil
 }
 
 // rereadDelay is how long to wait before reading a resource again when it differs from its configuration. The API
@@ -83,11 +85,11 @@ const rereadDelay = 2 * time.Second
 
 func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
 	s := r.settings
-	scopes := map[settings.Verify]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
+	scopes := map[settings.ReadBackMode]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
 	return watch.Options{
 		Engine: tool, Invocation: invocation, Profiles: profiles, WatchTraffic: s.Wire != settings.WireOff,
 		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
-		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.Printable,
+		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.EscapeControlCharacters,
 		Examine: examine.Options{
 			Why: r.task.command == why, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay, SettleTime: s.SettleTime,
 			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,

@@ -21,11 +21,11 @@ A log written with TF_LOG=warn shows lost values. One with TF_LOG=debug shows AP
 		Example: `  TF_LOG=debug TF_LOG_PATH=apply.log terraform apply
   tfwitness explain apply.log`,
 		Args: requireFileArguments("log"),
-		RunE: func(_ *cobra.Command, names []string) error { return a.explain(names) },
+		RunE: func(_ *cobra.Command, names []string) error { return a.runExplainCommand(names) },
 	}
 }
 
-func (a *app) explain(names []string) error {
+func (a *app) runExplainCommand(names []string) error {
 	r, err := a.newRunInWorkingDir(commandInfo{command: "explain"})
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (a *app) explain(names []string) error {
 	}
 	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
 	for _, name := range names {
-		if err := a.readLog(explainer, name); err != nil {
+		if err := a.feedLogToExplainer(explainer, name); err != nil {
 			return err
 		}
 	}
@@ -47,12 +47,12 @@ func (a *app) explain(names []string) error {
 		tree, _ := r.configLoader(result.Engine)()
 		explain.Locate(result.Findings, tree)
 	}
-	a.status = r.finish(result, exitOK)
+	a.status = r.acceptAndPublishFindings(result, exitOK)
 	return nil
 }
 
-func (a *app) readLog(explainer *explain.Explainer, name string) error {
-	log, err := a.openInput(name)
+func (a *app) feedLogToExplainer(explainer *explain.Explainer, name string) error {
+	log, err := a.openFileOrStdin(name)
 	if err != nil {
 		return err
 	}

@@ -16,14 +16,14 @@ import (
 // reportFile is a file that the user asked for with --report, and its format.
 type reportFile struct {
 	path   string
-	format report.Format
+	format report.FormatWriter
 	// isPerModule is set if the path had {root} in it, so that each root module writes a file of its own.
 	isPerModule bool
 }
 
-// preparePaths fills in placeholders such as {root} in every path option, and checks that the reports can be
+// expandAndCheckPathOptions fills in placeholders such as {root} in every path option, and checks that the reports can be
 // written.
-func (r *commandRun) preparePaths() error {
+func (r *commandRun) expandAndCheckPathOptions() error {
 	s := r.settings
 	for _, path := range []*string{&s.HistoryDir, &s.CacheDir, &s.Baseline, &s.BugReports} {
 		*path = r.expandPlaceholders(*path)
@@ -42,20 +42,20 @@ func (r *commandRun) preparePaths() error {
 		}
 		r.reports = append(r.reports, reportFile{path, format, isPerModule})
 	}
-	if isPathEnabled(s.BugReports) {
-		if err := createFolderAndCheck(filepath.Join(s.BugReports, "report")); err != nil {
+	if isPathSetAndNotOff(s.BugReports) {
+		if err := createFolderAndCheckWritable(filepath.Join(s.BugReports, "report")); err != nil {
 			return fmt.Errorf("cannot write bug reports into %s: %w", s.BugReports, err)
 		}
 	}
 	return nil
 }
 
-func isPathEnabled(path string) bool {
+func isPathSetAndNotOff(path string) bool {
 	return path != "" && path != settings.Off
 }
 
-// createFolderAndCheck creates the folder for a file, and checks that the file could be written there.
-func createFolderAndCheck(path string) error {
+// createFolderAndCheckWritable creates the folder for a file, and checks that the file could be written there.
+func createFolderAndCheckWritable(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func createFolderAndCheck(path string) error {
 
 // prepareReportFile returns a report's format, and checks that its file can be written. It creates missing folders
 // only if the path had placeholders. In a fixed path, a missing folder is more likely a typing mistake.
-func prepareReportFile(path string, varies bool) (report.Format, error) {
-	format, err := report.FormatOf(path)
+func prepareReportFile(path string, varies bool) (report.FormatWriter, error) {
+	format, err := report.FormatForFileName(path)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func prepareReportFile(path string, varies bool) (report.Format, error) {
 		return nil, fmt.Errorf("%s is not one of {repo}, {root}, {workspace} and {command}", unknown)
 	}
 	if varies {
-		return format, createFolderAndCheck(path)
+		return format, createFolderAndCheckWritable(path)
 	}
 	return format, report.CheckWritable(path)
 }
@@ -99,7 +99,7 @@ func (r *commandRun) writeReports(found *report.Report) []error {
 			problems = append(problems, fmt.Errorf("cannot write the report %s: %w", file.path, err))
 		}
 	}
-	if isPathEnabled(r.settings.BugReports) {
+	if isPathSetAndNotOff(r.settings.BugReports) {
 		for _, bug := range found.BugReports() {
 			path := filepath.Join(r.settings.BugReports, bug.FileName())
 			if err := report.WriteFile(path, bug.Write); err != nil {

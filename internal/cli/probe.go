@@ -59,27 +59,27 @@ with a random part. Run init in DIR first. Its state must be empty.`,
   tfwitness probe -auto-approve --report vault.json --bug-reports bugs --skip vault_mount.options`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE:              func(_ *cobra.Command, args []string) error { return a.probe(append(args, "")[0], given) },
+		RunE:              func(_ *cobra.Command, args []string) error { return a.runProbeCommand(append(args, "")[0], given) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&given.autoApprove, "auto-approve", false, "do not ask before creating anything")
 	flags.StringVar(&given.budget, "budget", strconv.Itoa(defaultProbeSteps), "stop at `LIMIT`: a number of steps for each resource type, or a duration such as 10m for the whole run")
 	flags.IntVar(&given.parallelism, "parallelism", defaultProbeParallelism, "probe `N` resources at once")
-	flags.Var(varOptions{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
-	flags.Var(varOptions{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
+	flags.Var(varOptionsFlag{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
+	flags.Var(varOptionsFlag{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
 	return command
 }
 
-// probeWaits returns how long probe waits for an API to show a write: at first, and if the API may be slow.
+// probeSettleTimes returns how long probe waits for an API to show a write: at first, and if the API may be slow.
 // If the user set --settle-time, that is the long wait, and the short wait does not exceed it.
-func probeWaits(s *settings.Settings) (short, long time.Duration) {
+func probeSettleTimes(s *settings.Settings) (short, long time.Duration) {
 	if !s.HasSettleTime {
 		return probeSettle, probeLongSettle
 	}
 	return min(s.SettleTime, probeSettle), s.SettleTime
 }
 
-func (f probeFlags) options() (probe.Options, error) {
+func (f probeFlags) toProbeOptions() (probe.Options, error) {
 	options := probe.Options{Parallelism: f.parallelism, Limits: probeLimits}
 	var err error
 	if options.Steps, err = strconv.Atoi(f.budget); err != nil {
@@ -98,7 +98,7 @@ func (f probeFlags) options() (probe.Options, error) {
 	return options, nil
 }
 
-func (f probeFlags) invocation(dir string) engine.Invocation {
+func (f probeFlags) toEngineInvocation(dir string) engine.Invocation {
 	root := engine.ParseArgs(probe.PlanArgs(dir, nil)).Root
 	var options []string
 	for _, option := range f.vars {
@@ -111,25 +111,25 @@ func (f probeFlags) invocation(dir string) engine.Invocation {
 	return engine.ParseArgs(probe.PlanArgs(dir, options))
 }
 
-func (a *app) probe(dir string, given probeFlags) error {
-	options, err := given.options()
+func (a *app) runProbeCommand(dir string, given probeFlags) error {
+	options, err := given.toProbeOptions()
 	if err != nil {
 		return err
 	}
 	if !given.autoApprove && !isTerminal(a.stdin) {
 		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
 	}
-	invocation := given.invocation(dir)
+	invocation := given.toEngineInvocation(dir)
 	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.NamedRoot(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
 	}
 	progress := newProgressLine(a.stderr, 0, probeLogInterval)
 	options.Progress = func(now probe.Progress) { progress.show(describeProbeProgress(now)) }
-	options.Settle, options.LongSettle = probeWaits(r.settings)
+	options.Settle, options.LongSettle = probeSettleTimes(r.settings)
 	options.Skip = r.settings.Skip
 	options.ShowValues = r.settings.ShowValues
-	options.BugReports = isPathEnabled(r.settings.BugReports)
+	options.BugReports = isPathSetAndNotOff(r.settings.BugReports)
 	options.Secrets = r.secrets
 
 	ctx, release := a.interruptibleContext()
@@ -146,10 +146,10 @@ func (a *app) probe(dir string, given probeFlags) error {
 	}
 	outcome := prepared.Run(ctx)
 	progress.erase()
-	r.switchRoot(outcome.Root)
-	a.status = r.finish(outcome.Result, exitOK)
+	r.switchRootModule(outcome.Root)
+	a.status = r.acceptAndPublishFindings(outcome.Result, exitOK)
 	printProbeTable(a.stdout, outcome.Table)
-	printLeftovers(a.stderr, outcome.Left)
+	printUndestroyedObjects(a.stderr, outcome.Left)
 	if len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
 		a.status = exitFailure
 	}

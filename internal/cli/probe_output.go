@@ -36,16 +36,16 @@ func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved
 		if len(intent.Settings) > 0 {
 			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
 		}
-		listObjects(&text, "destroy these objects, left by an earlier probe", intent.Left)
-		listObjects(&text, "create these objects because the probed ones need them, and then destroy them", intent.Needed)
-		listObjects(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
+		writeProbeObjectList(&text, "destroy these objects, left by an earlier probe", intent.Left)
+		writeProbeObjectList(&text, "create these objects because the probed ones need them, and then destroy them", intent.Needed)
+		writeProbeObjectList(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
 	}
 	text.WriteString("\nThese are real writes.\n")
 	if slices.ContainsFunc(intents, func(intent probe.Intent) bool { return intent.HasCopyInCopy }) {
 		text.WriteString("Some of these objects are created inside another one of them. If the API refuses the random name of such an object,\n" +
 			"it gets the name from your configuration instead.\n")
 	}
-	_, _ = io.WriteString(a.stderr, report.Printable(text.String()))
+	_, _ = io.WriteString(a.stderr, report.EscapeControlCharacters(text.String()))
 	if approved {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved
 	return errors.New("the probe was cancelled, and nothing was created")
 }
 
-func listObjects(text *strings.Builder, action string, objects []probe.Object) {
+func writeProbeObjectList(text *strings.Builder, action string, objects []probe.Object) {
 	if len(objects) > 0 {
 		fmt.Fprintf(text, "  %s:\n", action)
 	}
@@ -92,18 +92,18 @@ func printProbeTable(w io.Writer, rows []probe.Row) {
 		for _, reason := range slices.Sorted(maps.Keys(row.NotTried)) {
 			reasons = append(reasons, fmt.Sprintf("%s: %d", reason, row.NotTried[reason]))
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", report.Printable(row.Type), row.Arguments, row.Tried, row.Faulty, cmp.Or(strings.Join(reasons, ", "), "0"))
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", report.EscapeControlCharacters(row.Type), row.Arguments, row.Tried, row.Faulty, cmp.Or(strings.Join(reasons, ", "), "0"))
 	}
 	_ = table.Flush()
 }
 
-// printLeftovers lists the objects that the probe could not destroy. It never shortens the list, because somebody
+// printUndestroyedObjects lists the objects that the probe could not destroy. It never shortens the list, because somebody
 // has to remove each by hand.
-func printLeftovers(w io.Writer, left []finding.Unverified) {
+func printUndestroyedObjects(w io.Writer, left []finding.Unverified) {
 	if len(left) > 0 {
 		_, _ = fmt.Fprintln(w, "\nNot removed:")
 	}
 	for _, entry := range left {
-		_, _ = fmt.Fprintln(w, report.Printable("  "+entry.Address+": "+entry.Reason))
+		_, _ = fmt.Fprintln(w, report.EscapeControlCharacters("  "+entry.Address+": "+entry.Reason))
 	}
 }

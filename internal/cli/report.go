@@ -59,7 +59,7 @@ func (a *app) newRunInWorkingDir(t commandInfo) (*commandRun, error) {
 	return a.newRun(t)
 }
 
-func (a *app) openInput(name string) (io.ReadCloser, error) {
+func (a *app) openFileOrStdin(name string) (io.ReadCloser, error) {
 	if name == standardInput {
 		return io.NopCloser(a.stdin), nil
 	}
@@ -71,7 +71,7 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 	if err != nil {
 		return err
 	}
-	if names, err = listReports(names); err != nil {
+	if names, err = listReportFiles(names); err != nil {
 		return err
 	}
 	reports := make([]*report.Report, len(names))
@@ -80,21 +80,21 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 			return err
 		}
 	}
-	merged := report.Merge(ownVersion(), reports)
+	merged := report.Merge(tfwitnessVersion(), reports)
 	r.accepts.ApplyToMerged(merged)
 	if baselinePath != "" {
 		if err := r.writeBaseline(baselinePath, merged); err != nil {
 			return err
 		}
-		_, _ = fmt.Fprintln(a.stderr, report.Printable("tfwitness: wrote the baseline "+baselinePath+"."))
+		_, _ = fmt.Fprintln(a.stderr, report.EscapeControlCharacters("tfwitness: wrote the baseline "+baselinePath+"."))
 	}
-	a.status = r.publish(merged, exitOK)
+	a.status = r.publishReport(merged, exitOK)
 	return nil
 }
 
-// listReports returns the report files to read, with each folder replaced by the .json files below it. A file that
+// listReportFiles returns the report files to read, with each folder replaced by the .json files below it. A file that
 // is named twice is listed once.
-func listReports(names []string) ([]string, error) {
+func listReportFiles(names []string) ([]string, error) {
 	var files []string
 	for _, name := range names {
 		if info, err := os.Stat(name); err != nil || !info.IsDir() {
@@ -117,7 +117,7 @@ func listReports(names []string) ([]string, error) {
 }
 
 func (a *app) readReport(name string) (*report.Report, error) {
-	input, err := a.openInput(name)
+	input, err := a.openFileOrStdin(name)
 	if err != nil {
 		return nil, err
 	}

@@ -67,18 +67,18 @@ func (a *app) newRun(t commandInfo) (*commandRun, error) {
 	loaded.Engine = cmp.Or(loaded.Engine, a.linkedAs)
 	r := &commandRun{app: a, task: t, settings: loaded, root: repo.Locate(t.root), secrets: &redact.Secrets{}}
 	r.secrets.AddEnviron(os.Environ())
-	if err := r.preparePaths(); err != nil {
+	if err := r.expandAndCheckPathOptions(); err != nil {
 		return nil, err
 	}
-	if err := r.loadAccepts(); err != nil {
+	if err := r.loadAcceptRulesAndBaseline(); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *commandRun) loadAccepts() (err error) {
+func (r *commandRun) loadAcceptRulesAndBaseline() (err error) {
 	var baseline *accept.Baseline
-	if path := r.settings.Baseline; isPathEnabled(path) && !r.task.noBaseline {
+	if path := r.settings.Baseline; isPathSetAndNotOff(path) && !r.task.noBaseline {
 		if baseline, err = accept.ReadBaseline(r.root, path); err != nil {
 			return err
 		}
@@ -87,35 +87,35 @@ func (r *commandRun) loadAccepts() (err error) {
 	return err
 }
 
-// switchRoot makes dir the run's root module. A wrapper script may have run the engine in another folder than
+// switchRootModule makes dir the run's root module. A wrapper script may have run the engine in another folder than
 // the one that the command line named.
-func (r *commandRun) switchRoot(dir string) {
+func (r *commandRun) switchRootModule(dir string) {
 	if dir != r.root.Dir {
 		r.root = repo.Locate(dir)
-		r.accepts.SetRoot(r.root)
+		r.accepts.SetRootModule(r.root)
 	}
 }
 
-// finish applies the accept rules to a result, writes the reports, prints the findings and returns the exit
+// acceptAndPublishFindings applies the accept rules to a result, writes the reports, prints the findings and returns the exit
 // status. status is the engine's exit status, or exitOK for one of our own commands.
-func (r *commandRun) finish(result finding.Result, status int) (final int) {
+func (r *commandRun) acceptAndPublishFindings(result finding.Result, status int) (final int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			final = r.reportOwnFailure(status, fmt.Errorf("internal error while reporting: %v", cause))
+			final = r.reportTfwitnessFailure(status, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
 	r.secrets.RemoveFromResult(&result)
-	found := report.New(ownVersion(), report.Run{
+	found := report.New(tfwitnessVersion(), report.Run{
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
 	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(result.Engine))
-	return r.publish(found, status)
+	return r.publishReport(found, status)
 }
 
 // configLoader returns a function that reads the root module in the dialect of the engine that ran. If ran is nil,
 // it reads it as OpenTofu does.
-func (r *commandRun) configLoader(ran *finding.Software) accept.Loader {
+func (r *commandRun) configLoader(ran *finding.Software) accept.ConfigLoader {
 	return func() (*config.Tree, hcl.Diagnostics) {
 		dialect := config.OpenTofu
 		if ran != nil {
@@ -125,18 +125,18 @@ func (r *commandRun) configLoader(ran *finding.Software) accept.Loader {
 	}
 }
 
-// publish writes the report files, prints the findings and returns the exit status.
-func (r *commandRun) publish(found *report.Report, status int) int {
+// publishReport writes the report files, prints the findings and returns the exit status.
+func (r *commandRun) publishReport(found *report.Report, status int) int {
 	// Without a handler, a write to a closed standard error would end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	status = r.applyFailOn(found, status)
+	status = r.exitStatusUnderFailOn(found, status)
 	problems := r.writeReports(found)
 	if err := r.terminalStyle().Print(r.findingsWriter(), found); err != nil {
 		problems = append(problems, err)
 	}
 	for _, problem := range problems {
-		status = r.reportOwnFailure(status, problem)
+		status = r.reportTfwitnessFailure(status, problem)
 	}
 	r.annotateGitHubJob(found)
 	return status
@@ -149,9 +149,9 @@ func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	if !r.settings.Annotate || os.Getenv("GITHUB_ACTIONS") != "true" {
 		return
 	}
-	_ = report.Annotations(r.app.stderr, found)
-	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && !found.IsSilent() {
-		if err := report.AppendSummary(path, found); err != nil {
+	_ = report.WriteGitHubAnnotations(r.app.stderr, found)
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && !found.HasNothingToPrint() {
+		if err := report.AppendGitHubStepSummary(path, found); err != nil {
 			r.app.printError(fmt.Errorf("cannot add to the job summary: %w", err))
 		}
 	}
@@ -165,7 +165,7 @@ func (r *commandRun) engineFailed(status int) bool {
 	return status != exitOK && !isPlanWithChanges
 }
 
-func (r *commandRun) applyFailOn(found *report.Report, status int) int {
+func (r *commandRun) exitStatusUnderFailOn(found *report.Report, status int) int {
 	level := cmp.Or(r.settings.FailOn, settings.FailOnError)
 	if r.task.isEngineCommand {
 		level = cmp.Or(r.settings.FailOn, settings.FailNever)
@@ -176,9 +176,9 @@ func (r *commandRun) applyFailOn(found *report.Report, status int) int {
 	return status
 }
 
-// reportOwnFailure prints a failure of tfwitness itself, and returns the exit status to use. After an engine
+// reportTfwitnessFailure prints a failure of tfwitness itself, and returns the exit status to use. After an engine
 // command, the status stays as it was.
-func (r *commandRun) reportOwnFailure(status int, err error) int {
+func (r *commandRun) reportTfwitnessFailure(status int, err error) int {
 	failure := r.app.printError(err)
 	if r.task.isEngineCommand {
 		return status
@@ -195,9 +195,9 @@ func (r *commandRun) findingsWriter() io.Writer {
 
 // terminalStyle returns the width and colours for printing findings. After an engine command it uses colour even
 // on a pipe, as Terraform does.
-func (r *commandRun) terminalStyle() report.Terminal {
+func (r *commandRun) terminalStyle() report.TerminalPrinter {
 	const engineWidth = 78
-	style := report.Terminal{Width: engineWidth, Full: r.settings.Notes, ExplainNotes: r.task.command == why, Color: r.task.isEngineCommand}
+	style := report.TerminalPrinter{Width: engineWidth, Full: r.settings.Notes, ExplainNotes: r.task.command == why, Color: r.task.isEngineCommand}
 	if file, ok := r.findingsWriter().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true

@@ -10,9 +10,9 @@ import (
 // version is set by the linker in a release build.
 var version string
 
-// ownVersion returns the name and version of tfwitness. Outside a release build, the version is the one that the
+// tfwitnessVersion returns the name and version of tfwitness. Outside a release build, the version is the one that the
 // Go toolchain recorded.
-func ownVersion() finding.Software {
+func tfwitnessVersion() finding.Software {
 	name := version
 	if info, ok := debug.ReadBuildInfo(); ok {
 		name = cmp.Or(version, info.Main.Version)

@@ -33,20 +33,20 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
-func (a *app) why(asked engine.Invocation) (int, error) {
-	plan, err := planForWhy(asked)
+func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
+	plan, err := planInvocationForWhyCommand(asked)
 	if err != nil {
 		return exitFailure, err
 	}
 	if !plan.Watched() {
-		return a.passThrough(plan)
+		return a.runEngineUnwatched(plan)
 	}
-	return a.watch(why, plan)
+	return a.runEngineWatched(why, plan)
 }
 
-// planForWhy turns a why command line into that of a plan which takes no lock. It refuses the options with which
+// planInvocationForWhyCommand turns a why command line into that of a plan which takes no lock. It refuses the options with which
 // plan would write a file, or would not compare the configuration with the objects.
-func planForWhy(asked engine.Invocation) (engine.Invocation, error) {
+func planInvocationForWhyCommand(asked engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(asked.Args, why)
 	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
 	for _, option := range []string{"out", "generate-config-out"} {

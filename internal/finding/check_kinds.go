@@ -13,7 +13,7 @@ const (
 	DeprecatedDormant   Kind = "deprecated-dormant"
 )
 
-var checkKinds = []describedKind{
+var checkKinds = []kindWithDescription{
 	{Conflict, "Some inputs set arguments that the provider refuses together."},
 	{InvalidValue, "Some inputs give an argument a value that the provider refuses."},
 	{MissingRequired, "Some inputs leave out an argument that the provider requires."},

@@ -16,13 +16,13 @@ const (
 	Pending       Kind = "pending"
 )
 
-// describedKind is a kind with the one sentence that says what a finding of it means.
-type describedKind struct {
+// kindWithDescription is a kind with the one sentence that says what a finding of it means.
+type kindWithDescription struct {
 	kind    Kind
 	meaning string
 }
 
-var watchKinds = []describedKind{
+var watchKinds = []kindWithDescription{
 	{Changed, "Another value was stored than the one that was written."},
 	{Dropped, "A value that was written was not stored."},
 	{PerpetualDiff, "The resource is planned to change again after every apply."},
@@ -32,7 +32,7 @@ var watchKinds = []describedKind{
 	{Pending, "The configuration differs from what is stored, and applying it may well settle that."},
 }
 
-func kindsOf(described []describedKind) []Kind {
+func kindsOf(described []kindWithDescription) []Kind {
 	kinds := make([]Kind, len(described))
 	for i, d := range described {
 		kinds[i] = d.kind

@@ -9,7 +9,7 @@ const (
 	NeverRead  Kind = "never-read"
 )
 
-var probeKinds = []describedKind{
+var probeKinds = []kindWithDescription{
 	{KnownFault, "A probe saw this version of the provider lose such a value."},
 	{NeverRead, "The provider never reads this argument back, so nothing can confirm it."},
 }

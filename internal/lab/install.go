@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 )
 
-// install returns the folder of the conda environment with the given name. On first use it installs specs there
+// installCondaEnvironment returns the folder of the conda environment with the given name. On first use it installs specs there
 // from conda-forge.
-func install(name string, specs ...string) (string, error) {
+func installCondaEnvironment(name string, specs ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort
 	}
-	home, err := labHome()
+	home, err := labInstallDir()
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +43,7 @@ func install(name string, specs ...string) (string, error) {
 	})
 }
 
-func labHome() (string, error) {
+func labInstallDir() (string, error) {
 	if dir := os.Getenv("TFWITNESS_LAB"); dir != "" {
 		return filepath.Abs(dir)
 	}

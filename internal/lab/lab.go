@@ -54,11 +54,11 @@ var Root = sync.OnceValues(func() (string, error) {
 // Tfwitness builds the tfwitness binary and returns its path. Its folder holds no other program, so it can be put
 // on PATH.
 var Tfwitness = sync.OnceValues(func() (string, error) {
-	return build("./cmd/tfwitness", filepath.Join("product", "tfwitness"))
+	return buildGoPackage("./cmd/tfwitness", filepath.Join("product", "tfwitness"))
 })
 
-// build compiles a package of this checkout to a path under the bin folder.
-func build(pkg, output string, flags ...string) (string, error) {
+// buildGoPackage compiles a package of this checkout to a path under the bin folder.
+func buildGoPackage(pkg, output string, flags ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort
 	}

@@ -18,7 +18,7 @@ func StartPostgreSQL(dir string) (*Server, error) {
 			return err
 		}
 		bin := filepath.Dir(postgres)
-		initdb := asOrdinaryUser(filepath.Join(bin, "initdb"),
+		initdb := commandAsNonRootUser(filepath.Join(bin, "initdb"),
 			"--pgdata=data", "--username=lab", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync")
 		setUp := exec.Command(initdb[0], initdb[1:]...)
 		setUp.Dir = dir
@@ -28,15 +28,15 @@ func StartPostgreSQL(dir string) (*Server, error) {
 		isReady := func() bool {
 			return exec.Command(filepath.Join(bin, "pg_isready"), "--host=127.0.0.1", "--port="+ports[0], "--username=lab", "--dbname=postgres").Run() == nil
 		}
-		server := asOrdinaryUser(postgres, "-D", "data", "-h", "127.0.0.1", "-p", ports[0], "-k", "", "-c", "fsync=off")
+		server := commandAsNonRootUser(postgres, "-D", "data", "-h", "127.0.0.1", "-p", ports[0], "-k", "", "-c", "fsync=off")
 		// Stop it with SIGQUIT, because SIGKILL would leave its child processes and shared memory behind.
-		return s.spawnUntil(isReady, syscall.SIGQUIT, server[0], server[1:]...)
+		return s.startProcessAndAwaitReady(isReady, syscall.SIGQUIT, server[0], server[1:]...)
 	})
 }
 
-// asOrdinaryUser adapts the command line of a program that refuses to run as root, such as PostgreSQL. If we are
+// commandAsNonRootUser adapts the command line of a program that refuses to run as root, such as PostgreSQL. If we are
 // root, the program runs as nobody in a user namespace, where it can still reach root's files.
-func asOrdinaryUser(command ...string) []string {
+func commandAsNonRootUser(command ...string) []string {
 	if os.Geteuid() != 0 {
 		return command
 	}

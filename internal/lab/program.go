@@ -59,7 +59,7 @@ func (p Program) Path() (string, error) {
 	if !known {
 		return "", fmt.Errorf("the lab has no program %q", p)
 	}
-	prefix, err := install(string(p), pin.specs...)
+	prefix, err := installCondaEnvironment(string(p), pin.specs...)
 	if err != nil {
 		return "", err
 	}

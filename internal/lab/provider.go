@@ -45,7 +45,7 @@ func Provider(name string) (string, error) {
 
 func buildProvider(pkg, kind, version string) (string, error) {
 	output := filepath.Join("providers", kind+"-"+version, "terraform-provider-"+kind+"_v"+version)
-	path, err := build(pkg, output, "-ldflags=-s -X main.version="+version)
+	path, err := buildGoPackage(pkg, output, "-ldflags=-s -X main.version="+version)
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +54,7 @@ func buildProvider(pkg, kind, version string) (string, error) {
 
 func installProvider(kind, version string) (string, error) {
 	executable := "terraform-provider-" + kind
-	prefix, err := install(kind+"@"+version, "--no-deps", executable+"="+version)
+	prefix, err := installCondaEnvironment(kind+"@"+version, "--no-deps", executable+"="+version)
 	if err != nil {
 		return "", err
 	}

@@ -61,7 +61,7 @@ func startServer(program Program, dir string, launch func(s *Server, executable 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	home, err := labHome()
+	home, err := labInstallDir()
 	if err != nil {
 		return nil, err
 	}
@@ -97,16 +97,16 @@ func freePorts(count int) ([]string, error) {
 	return ports, nil
 }
 
-// spawn starts a process and waits until each of readyURLs answers 200.
-func (s *Server) spawn(readyURLs []string, executable string, args ...string) error {
+// startProcessAndAwaitURLs starts a process and waits until each of readyURLs answers 200.
+func (s *Server) startProcessAndAwaitURLs(readyURLs []string, executable string, args ...string) error {
 	isReady := func() bool {
 		return !slices.ContainsFunc(readyURLs, func(url string) bool { return !s.respondsOK(url) })
 	}
-	return s.spawnUntil(isReady, os.Kill, executable, args...)
+	return s.startProcessAndAwaitReady(isReady, os.Kill, executable, args...)
 }
 
-// spawnUntil starts a process and waits until it is ready. Stop ends it with the signal.
-func (s *Server) spawnUntil(isReady func() bool, stop os.Signal, executable string, args ...string) error {
+// startProcessAndAwaitReady starts a process and waits until it is ready. Stop ends it with the signal.
+func (s *Server) startProcessAndAwaitReady(isReady func() bool, stop os.Signal, executable string, args ...string) error {
 	name := filepath.Base(executable)
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))
 	if err != nil {

@@ -11,7 +11,7 @@ func StartVault(dir string) (*Server, error) {
 	return startServer(Vault, dir, func(s *Server, vault string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		// Wait for secret/, because Vault's development server mounts it last.
-		return s.spawn([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
+		return s.startProcessAndAwaitURLs([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
 			"-dev-root-token-id="+Token, "-dev-listen-address=127.0.0.1:"+ports[0])
 	})
 }
@@ -25,14 +25,14 @@ func StartKubernetes(dir string) (*Server, error) {
 		if err := errors.Join(s.issueCertificates(), s.writeFile("tokens.csv", Token+",lab,lab,system:masters\n")); err != nil {
 			return err
 		}
-		err := s.spawn([]string{store + "/health"}, filepath.Join(filepath.Dir(apiserver), "etcd"),
+		err := s.startProcessAndAwaitURLs([]string{store + "/health"}, filepath.Join(filepath.Dir(apiserver), "etcd"),
 			"--name=lab", "--data-dir=etcd", "--initial-cluster=lab="+peer,
 			"--listen-client-urls="+store, "--advertise-client-urls="+store,
 			"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer)
 		if err != nil {
 			return err
 		}
-		return s.spawn([]string{s.URL + "/readyz", s.URL + "/api/v1/namespaces/default"}, apiserver,
+		return s.startProcessAndAwaitURLs([]string{s.URL + "/readyz", s.URL + "/api/v1/namespaces/default"}, apiserver,
 			"--etcd-servers="+store, "--secure-port="+ports[0],
 			"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 			"--tls-cert-file=server.pem", "--tls-private-key-file=server-key.pem",
@@ -94,7 +94,7 @@ func startNomad(dir, scheme string) (*Server, error) {
 		if err := errors.Join(s.issueCertificates(), s.writeFile("nomad.hcl", config)); err != nil {
 			return err
 		}
-		return s.spawn([]string{s.URL + "/v1/jobs"}, nomad, "agent", "-config=nomad.hcl")
+		return s.startProcessAndAwaitURLs([]string{s.URL + "/v1/jobs"}, nomad, "agent", "-config=nomad.hcl")
 	})
 }
 
@@ -102,7 +102,7 @@ func startNomad(dir, scheme string) (*Server, error) {
 func StartMoto(dir string) (*Server, error) {
 	return startServer(Moto, dir, func(s *Server, moto string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
-		return s.spawn([]string{s.URL + "/moto-api/"}, moto, "-H", "127.0.0.1", "-p", ports[0])
+		return s.startProcessAndAwaitURLs([]string{s.URL + "/moto-api/"}, moto, "-H", "127.0.0.1", "-p", ports[0])
 	})
 }
 
@@ -131,6 +131,6 @@ func StartConsul(dir string) (*Server, error) {
 			return err
 		}
 		// Wait for a consistent read, which succeeds only once Consul has elected a leader.
-		return s.spawn([]string{s.URL + "/v1/catalog/nodes?consistent"}, consul, "agent", "-dev", "-config-file=consul.hcl")
+		return s.startProcessAndAwaitURLs([]string{s.URL + "/v1/catalog/nodes?consistent"}, consul, "agent", "-dev", "-config-file=consul.hcl")
 	})
 }

@@ -67,14 +67,14 @@ func NewBlock(fields ...*Field) *Block {
 	types := make(map[string]cty.Type, len(fields))
 	for _, field := range fields {
 		if field.Nested != nil {
-			field.Type = nestedType(field)
+			field.Type = typeOfNestedField(field)
 		}
 		types[field.Name] = field.Type
 	}
 	return &Block{Fields: fields, Type: cty.Object(types)}
 }
 
-func nestedType(field *Field) cty.Type {
+func typeOfNestedField(field *Field) cty.Type {
 	object := field.Nested.Type
 	switch {
 	case field.Nesting == NestSet:

@@ -38,9 +38,9 @@ func FirstError(diagnostics []*pb.Diagnostic) error {
 	return nil
 }
 
-// Path converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
+// DecodePath converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
 // an element of a set.
-func Path(path *pb.Path) cty.Path {
+func DecodePath(path *pb.Path) cty.Path {
 	var converted cty.Path
 	for _, step := range path.GetSteps() {
 		switch selector := step.GetSelector().(type) {
@@ -58,7 +58,7 @@ func Path(path *pb.Path) cty.Path {
 // DiagnosticPath is the argument that a diagnostic is about, or nil. SDK version 1 sends no path,
 // and instead opens the summary with a quoted one such as "rule.0.name".
 func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
-	if path := Path(diagnostic.GetPath()); len(path) > 0 {
+	if path := DecodePath(diagnostic.GetPath()); len(path) > 0 {
 		return path
 	}
 	rest, quoted := strings.CutPrefix(diagnostic.GetSummary(), `"`)

@@ -69,7 +69,7 @@ func (v Version) Service() string {
 	return "/tfplugin5.Provider/"
 }
 
-func (v Version) name(rpc RPC) string {
+func (v Version) rpcName(rpc RPC) string {
 	if v == V6 {
 		return methodNames[rpc].v6
 	}
@@ -77,13 +77,13 @@ func (v Version) name(rpc RPC) string {
 }
 
 // Method is the full gRPC method name of a known call.
-func (v Version) Method(rpc RPC) string { return v.Service() + v.name(rpc) }
+func (v Version) Method(rpc RPC) string { return v.Service() + v.rpcName(rpc) }
 
 // Identify returns the RPC that a full gRPC method name stands for in this protocol version, or Other.
 func (v Version) Identify(method string) RPC {
 	if name, ok := strings.CutPrefix(method, v.Service()); ok {
 		for rpc := Other + 1; int(rpc) < len(methodNames); rpc++ {
-			if v.name(rpc) == name {
+			if v.rpcName(rpc) == name {
 				return rpc
 			}
 		}

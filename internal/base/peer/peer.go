@@ -35,15 +35,15 @@ func DescendsFrom(pid, ancestor int) bool {
 // Filter returns a listener that accepts only the connections for which admits returns true, and closes the
 // others.
 func Filter(listener net.Listener, admits func(net.Conn) bool) net.Listener {
-	return filtered{listener, admits}
+	return filteredListener{listener, admits}
 }
 
-type filtered struct {
+type filteredListener struct {
 	net.Listener
 	admits func(net.Conn) bool
 }
 
-func (f filtered) Accept() (net.Conn, error) {
+func (f filteredListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := f.Listener.Accept()
 		if err != nil || f.admits(conn) {

@@ -27,9 +27,9 @@ var skippedPrograms = []string{"date", "logger", "mkdir", "sleep", "tee", "touch
 // engine is started after one, since it could have changed the files that the engine reads.
 var fileChangers = []string{"chmod", "cp", "ln", "mv", "rm"}
 
-// onlyReads reports whether a command has no side effects, so that it is safe to really run it while simulating a
+// isReadOnlyCommand reports whether a command has no side effects, so that it is safe to really run it while simulating a
 // script.
-func onlyReads(program Start) bool {
+func isReadOnlyCommand(program ProgramLaunch) bool {
 	switch name := filepath.Base(program.Path); name {
 	case "git":
 		return len(program.Args) > 0 && program.Args[0] == "rev-parse"
@@ -54,7 +54,7 @@ func canBeReadOnlyOnce(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-func runReadOnlyProgram(ctx context.Context, program Start, stdio streams) error {
+func runReadOnlyProgram(ctx context.Context, program ProgramLaunch, stdio standardStreams) error {
 	command := exec.CommandContext(ctx, program.Path, program.Args...)
 	command.Dir = program.Dir
 	// Env must not be nil, or exec would give the program our own environment.

@@ -24,8 +24,8 @@ import (
 // rehearsalLimit is the time limit for simulating a script, which might wait in an endless loop.
 const rehearsalLimit = 5 * time.Second
 
-// Start describes one launch of a program: its path, arguments, environment and working folder.
-type Start struct {
+// ProgramLaunch describes one launch of a program: its path, arguments, environment and working folder.
+type ProgramLaunch struct {
 	Path string
 	// Args holds the arguments, without the program's own name.
 	Args []string
@@ -35,9 +35,9 @@ type Start struct {
 	OutputIsRead bool
 }
 
-// Rehearsal configures the simulation of a wrapper script: which programs to look for (the targets), and what exit
+// ScriptSimulator configures the simulation of a wrapper script: which programs to look for (the targets), and what exit
 // status they seem to have.
-type Rehearsal struct {
+type ScriptSimulator struct {
 	// IsTarget reports whether a program, such as the engine, is one whose launches the simulation should record.
 	IsTarget func(path string) bool
 	// TargetStatus is the exit status that the script sees whenever it launches a recorded program, which is not
@@ -50,12 +50,12 @@ type Rehearsal struct {
 // the user is asked nothing.
 //
 // The error says what the script does that cannot be simulated, as a clause such as "runs vault".
-func (r Rehearsal) Simulate(ctx context.Context, program Start) ([]Start, error) {
+func (r ScriptSimulator) Simulate(ctx context.Context, program ProgramLaunch) ([]ProgramLaunch, error) {
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
-	running := &simulation{Rehearsal: r, stop: cancel}
+	running := &scriptSimulation{ScriptSimulator: r, stop: cancel}
 	// The script's own exit status does not matter, only the programs that it launched.
-	_ = running.simulateProgram(ctx, program, streams{out: discard{}}, 0)
+	_ = running.simulateProgram(ctx, program, standardStreams{out: nullStream{}}, 0)
 
 	running.mu.Lock()
 	defer running.mu.Unlock()
@@ -65,36 +65,36 @@ func (r Rehearsal) Simulate(ctx context.Context, program Start) ([]Start, error)
 	return slices.Clone(running.starts), running.obstacle
 }
 
-// simulation is the state of one call of Rehearse. The commands of a pipeline use it concurrently.
-type simulation struct {
-	Rehearsal
+// scriptSimulation is the state of one call of Simulate. The commands of a pipeline use it concurrently.
+type scriptSimulation struct {
+	ScriptSimulator
 	stop context.CancelFunc
 
 	mu     sync.Mutex
-	starts []Start
+	starts []ProgramLaunch
 	// fileChanger is the name of the last file-modifying program, such as rm, that the simulation skipped, or "".
 	fileChanger string
 	// obstacle is the error for the first thing in the script that could not be simulated.
 	obstacle error
 }
 
-// streams are a command's standard input and output. A nil input stands for the user's own.
-type streams struct {
+// standardStreams are a command's standard input and output. A nil input stands for the user's own.
+type standardStreams struct {
 	in  io.Reader
 	out io.Writer
 }
 
-// discard is an empty stream that drops all writes. In a simulated script it replaces the user's terminal and
+// nullStream is an empty stream that drops all writes. In a simulated script it replaces the user's terminal and
 // every file that is written.
-type discard struct{}
+type nullStream struct{}
 
-func (discard) Read([]byte) (int, error)    { return 0, io.EOF }
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) Close() error                { return nil }
+func (nullStream) Read([]byte) (int, error)    { return 0, io.EOF }
+func (nullStream) Write(p []byte) (int, error) { return len(p), nil }
+func (nullStream) Close() error                { return nil }
 
-// giveUp records why the script cannot be simulated, and cancels the whole simulation. Failing only the current
+// abortWithReason records why the script cannot be simulated, and cancels the whole simulation. Failing only the current
 // command is not enough, since the script may ignore that.
-func (s *simulation) giveUp(obstacle error) error {
+func (s *scriptSimulation) abortWithReason(obstacle error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.obstacle = cmp.Or(s.obstacle, obstacle)
@@ -104,18 +104,18 @@ func (s *simulation) giveUp(obstacle error) error {
 
 // simulateProgram handles one program that the script launches. Depending on the program, it records the launch,
 // interprets it, really runs it, skips it or gives up.
-func (s *simulation) simulateProgram(ctx context.Context, program Start, stdio streams, depth int) error {
+func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
 	name := filepath.Base(program.Path)
 	switch {
 	case depth > maxDepth:
-		return s.giveUp(errTooDeep)
+		return s.abortWithReason(errTooDeep)
 	case s.IsTarget(program.Path):
-		return s.recordTarget(program, stdio)
+		return s.recordTargetProgramLaunch(program, stdio)
 	case name == "env":
-		return s.simulateEnv(ctx, program, stdio, depth)
+		return s.simulateEnvCommand(ctx, program, stdio, depth)
 	case isShell(name):
 		return s.simulateShell(ctx, program, stdio, depth)
-	case onlyReads(program):
+	case isReadOnlyCommand(program):
 		return runReadOnlyProgram(ctx, program, stdio)
 	case slices.Contains(skippedPrograms, name):
 		return nil
@@ -127,21 +127,21 @@ func (s *simulation) simulateProgram(ctx context.Context, program Start, stdio s
 	case isScript(program.Path):
 		return s.simulateScriptFile(ctx, program, stdio, depth)
 	case depth == 0:
-		return s.giveUp(errors.New("is neither a shell script nor a version manager that tfwitness knows"))
+		return s.abortWithReason(errors.New("is neither a shell script nor a version manager that tfwitness knows"))
 	default:
-		return s.giveUp(fmt.Errorf("runs %s", name))
+		return s.abortWithReason(fmt.Errorf("runs %s", name))
 	}
 }
 
-func (s *simulation) recordTarget(target Start, stdio streams) error {
-	_, isDiscarded := stdio.out.(discard)
+func (s *scriptSimulation) recordTargetProgramLaunch(target ProgramLaunch, stdio standardStreams) error {
+	_, isDiscarded := stdio.out.(nullStream)
 	target.OutputIsRead = !isDiscarded
 	s.mu.Lock()
 	s.starts = append(s.starts, target)
 	fileChanger := s.fileChanger
 	s.mu.Unlock()
 	if fileChanger != "" {
-		return s.giveUp(fmt.Errorf("runs %s", fileChanger))
+		return s.abortWithReason(fmt.Errorf("runs %s", fileChanger))
 	}
 	if s.TargetStatus != 0 {
 		return interp.ExitStatus(s.TargetStatus)
@@ -149,18 +149,18 @@ func (s *simulation) recordTarget(target Start, stdio streams) error {
 	return nil
 }
 
-// startByName looks a command up on the script's PATH, and starts it.
-func (s *simulation) startByName(ctx context.Context, args []string, env environ.Environ, dir string, stdio streams, depth int) error {
+// simulateCommandFromPath looks a command up on the script's PATH, and starts it.
+func (s *scriptSimulation) simulateCommandFromPath(ctx context.Context, args []string, env environ.Environ, dir string, stdio standardStreams, depth int) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
 		// An earlier command that was skipped may have been the one to install it.
-		return s.giveUp(fmt.Errorf("runs %s, which cannot be found", filepath.Base(args[0])))
+		return s.abortWithReason(fmt.Errorf("runs %s, which cannot be found", filepath.Base(args[0])))
 	}
-	return s.simulateProgram(ctx, Start{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
+	return s.simulateProgram(ctx, ProgramLaunch{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
 }
 
-// simulateEnv imitates the env program, which changes the environment and starts another program.
-func (s *simulation) simulateEnv(ctx context.Context, program Start, stdio streams, depth int) error {
+// simulateEnvCommand imitates the env program, which changes the environment and starts another program.
+func (s *scriptSimulation) simulateEnvCommand(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
 	env := program.Env
 	for args := program.Args; len(args) > 0; args = args[1:] {
 		switch arg := args[0]; {
@@ -171,11 +171,11 @@ func (s *simulation) simulateEnv(ctx context.Context, program Start, stdio strea
 			args = args[1:]
 			env = env.Without(args[0])
 		case strings.HasPrefix(arg, "-"):
-			return s.giveUp(fmt.Errorf("runs env %s", arg))
+			return s.abortWithReason(fmt.Errorf("runs env %s", arg))
 		case strings.Contains(arg, "="):
 			env = env.With(arg)
 		default:
-			return s.startByName(ctx, args, env, program.Dir, stdio, depth)
+			return s.simulateCommandFromPath(ctx, args, env, program.Dir, stdio, depth)
 		}
 	}
 	_, err := fmt.Fprintln(stdio.out, strings.Join(env, "\n"))
@@ -183,10 +183,10 @@ func (s *simulation) simulateEnv(ctx context.Context, program Start, stdio strea
 }
 
 // simulateShell imitates a shell that is given a script's path, or commands with -c.
-func (s *simulation) simulateShell(ctx context.Context, program Start, stdio streams, depth int) error {
-	call := parseShellCall(program.Args)
+func (s *scriptSimulation) simulateShell(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
+	call := parseShellCommandLine(program.Args)
 	if call.readsProfile || len(call.operands) == 0 {
-		return s.giveUp(errors.New("starts a login shell or an interactive one"))
+		return s.abortWithReason(errors.New("starts a login shell or an interactive one"))
 	}
 	program.Args = call.operands[1:]
 	if !call.runsText {
@@ -198,37 +198,37 @@ func (s *simulation) simulateShell(ctx context.Context, program Start, stdio str
 		program.Path = program.Args[0]
 		program.Args = program.Args[1:]
 	}
-	file, err := parse(call.operands[0], program.Path)
+	file, err := parseScriptText(call.operands[0], program.Path)
 	if err != nil {
-		return s.giveUp(err)
+		return s.abortWithReason(err)
 	}
-	return s.interpret(ctx, file, program, stdio, depth)
+	return s.interpretScript(ctx, file, program, stdio, depth)
 }
 
-func (s *simulation) simulateScriptFile(ctx context.Context, program Start, stdio streams, depth int) error {
+func (s *scriptSimulation) simulateScriptFile(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
 	file, err := readScript(program.Path)
 	if err != nil {
-		return s.giveUp(err)
+		return s.abortWithReason(err)
 	}
-	return s.interpret(ctx, file, program, stdio, depth)
+	return s.interpretScript(ctx, file, program, stdio, depth)
 }
 
-func (s *simulation) interpret(ctx context.Context, file *syntax.File, program Start, stdio streams, depth int) error {
+func (s *scriptSimulation) interpretScript(ctx context.Context, file *syntax.File, program ProgramLaunch, stdio standardStreams, depth int) error {
 	startProgram := func(ctx context.Context, args []string) error {
 		caller := interp.HandlerCtx(ctx)
-		return s.startByName(ctx, args, exportedVariables(caller.Env), caller.Dir, streams{caller.Stdin, caller.Stdout}, depth)
+		return s.simulateCommandFromPath(ctx, args, exportedVariables(caller.Env), caller.Dir, standardStreams{caller.Stdin, caller.Stdout}, depth)
 	}
 	runner, err := interp.New(
 		interp.Env(expand.ListEnviron(program.Env...)),
 		interp.Dir(program.Dir),
 		interp.Params(append([]string{"--"}, program.Args...)...),
-		interp.StdIO(stdio.in, stdio.out, discard{}),
-		interp.CallHandler(s.beforeCommand),
+		interp.StdIO(stdio.in, stdio.out, nullStream{}),
+		interp.CallHandler(s.rejectUnsupportedBuiltin),
 		interp.OpenHandler(s.openFile),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return startProgram }),
 	)
 	if err != nil {
-		return s.giveUp(fmt.Errorf("cannot be read: %w", err))
+		return s.abortWithReason(fmt.Errorf("cannot be read: %w", err))
 	}
 	err = runner.Run(ctx, file)
 	runner.WaitBackground()
@@ -242,16 +242,16 @@ func (s *simulation) interpret(ctx context.Context, file *syntax.File, program S
 	return status
 }
 
-// beforeCommand is called before each command of the script. It gives up at shell built-ins that cannot be
+// rejectUnsupportedBuiltin is called before each command of the script. It gives up at shell built-ins that cannot be
 // simulated, such as ulimit, or read from the terminal.
-func (s *simulation) beforeCommand(ctx context.Context, args []string) ([]string, error) {
+func (s *scriptSimulation) rejectUnsupportedBuiltin(ctx context.Context, args []string) ([]string, error) {
 	switch name := args[0]; {
 	case name == "umask" && len(args) > 1:
-		return nil, s.giveUp(errors.New("sets a umask"))
+		return nil, s.abortWithReason(errors.New("sets a umask"))
 	case name == "ulimit" || name == "kill" || name == "newgrp":
-		return nil, s.giveUp(fmt.Errorf("runs %s", name))
+		return nil, s.abortWithReason(fmt.Errorf("runs %s", name))
 	case name == "read" && interp.HandlerCtx(ctx).Stdin == nil:
-		return nil, s.giveUp(errors.New("asks for input"))
+		return nil, s.abortWithReason(errors.New("asks for input"))
 	case name == "exec" && len(args) > 3 && args[1] == "-a":
 		// Drop `-a NAME` from exec. It only renames the process, as Nix's wrappers do.
 		return append([]string{name}, args[3:]...), nil
@@ -262,13 +262,13 @@ func (s *simulation) beforeCommand(ctx context.Context, args []string) ([]string
 
 // openFile opens a file for a simulated script's redirection or `source`. Regular files are really read, and all
 // writes are discarded.
-func (s *simulation) openFile(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
+func (s *scriptSimulation) openFile(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
 	if flag != os.O_RDONLY || path == os.DevNull {
-		return discard{}, nil
+		return nullStream{}, nil
 	}
 	file, err := textfile.OpenRegular(AbsolutePath(interp.HandlerCtx(ctx).Dir, path))
 	if errors.Is(err, textfile.ErrNotRegular) {
-		return nil, s.giveUp(fmt.Errorf("reads from %s", path))
+		return nil, s.abortWithReason(fmt.Errorf("reads from %s", path))
 	}
 	if err != nil {
 		return nil, err

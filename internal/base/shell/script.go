@@ -55,10 +55,10 @@ func readScript(path string) (*syntax.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("runs %s, which tfwitness cannot read", filepath.Base(path))
 	}
-	return parse(string(text), path)
+	return parseScriptText(string(text), path)
 }
 
-func parse(text, name string) (*syntax.File, error) {
+func parseScriptText(text, name string) (*syntax.File, error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), name)
 	if err != nil {
 		return nil, errors.New("has shell syntax that tfwitness cannot read")
@@ -66,8 +66,8 @@ func parse(text, name string) (*syntax.File, error) {
 	return file, nil
 }
 
-// shellCall is the command line of a shell, such as `bash -eu -c 'make' name`.
-type shellCall struct {
+// shellCommandLine is the command line of a shell, such as `bash -eu -c 'make' name`.
+type shellCommandLine struct {
 	// operands are the arguments after the shell's options. The first is the commands to run if runsText is set
 	// (-c), and otherwise the script's path.
 	operands []string
@@ -76,9 +76,9 @@ type shellCall struct {
 	readsProfile bool
 }
 
-// parseShellCall parses a shell's arguments, which must not include the shell's own name.
-func parseShellCall(args []string) shellCall {
-	var call shellCall
+// parseShellCommandLine parses a shell's arguments, which must not include the shell's own name.
+func parseShellCommandLine(args []string) shellCommandLine {
+	var call shellCommandLine
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0]
 		args = args[1:]

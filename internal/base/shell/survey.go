@@ -44,8 +44,8 @@ type Survey struct {
 	Variable string
 }
 
-// Programs lists the programs that a command line might start.
-type Programs struct {
+// StartedPrograms lists the programs that a command line might start.
+type StartedPrograms struct {
 	// Names holds each program that is not a shell or a shell script, as the command names it.
 	Names []string
 	// ChangesPath is set if a program may be looked up on another PATH than the command was given.
@@ -54,16 +54,16 @@ type Programs struct {
 
 // ProgramsStartedBy returns the programs that a command line might start. The error says what could not be read, as a clause such
 // as "runs deploy.sh, which tfwitness cannot read".
-func (s Survey) ProgramsStartedBy(args []string) (Programs, error) {
-	walk := &surveyor{Survey: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
-	err := walk.visitCommand(args, 0)
+func (s Survey) ProgramsStartedBy(args []string) (StartedPrograms, error) {
+	walk := &programCollector{Survey: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
+	err := walk.collectFromCommand(args, 0)
 	return walk.found, err
 }
 
-// surveyor holds the state of one call of Survey.Of while it walks through the commands and scripts.
-type surveyor struct {
+// programCollector holds the state of one call of ProgramsStartedBy while it walks through the commands and scripts.
+type programCollector struct {
 	Survey
-	found Programs
+	found StartedPrograms
 	// dirs holds each folder that the command may be in, since any cd may or may not have happened.
 	dirs      []string
 	functions map[string]bool
@@ -71,9 +71,9 @@ type surveyor struct {
 	scripts map[string]bool
 }
 
-// visitCommand collects the programs that one simple command might start. In args, text that is not known yet is
+// collectFromCommand collects the programs that one simple command might start. In args, text that is not known yet is
 // the Unknown placeholder.
-func (s *surveyor) visitCommand(args []string, depth int) error {
+func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -88,28 +88,28 @@ func (s *surveyor) visitCommand(args []string, depth int) error {
 	case onlyLooksUp, s.functions[program]:
 		return nil // A function's body was visited where it is declared.
 	case slices.Contains(launchers, name):
-		return s.visitCommand(s.launchedCommand(args[1:]), depth+1)
+		return s.collectFromCommand(s.commandAfterLauncherOptions(args[1:]), depth+1)
 	case name == "find":
-		return s.visitFindActions(args[1:], depth)
+		return s.collectFromFindExec(args[1:], depth)
 	case strings.HasSuffix(name, "awk") && slices.ContainsFunc(args, awkCommand().MatchString):
 		return errors.New("has awk start a command")
 	case isShell(name):
-		return s.visitShellCall(args[1:], depth)
+		return s.collectFromShellCommandLine(args[1:], depth)
 	case interp.IsBuiltin(program):
-		return s.visitBuiltin(args, depth)
+		return s.collectFromBuiltin(args, depth)
 	}
 	if !s.IsKnown(program) {
-		if scripts := slices.DeleteFunc(s.locate(program), func(path string) bool { return !isScript(path) }); len(scripts) > 0 {
-			return s.visitScriptFiles(scripts, depth)
+		if scripts := slices.DeleteFunc(s.possiblePathsOfProgram(program), func(path string) bool { return !isScript(path) }); len(scripts) > 0 {
+			return s.collectFromScriptFiles(scripts, depth)
 		}
 	}
 	s.found.Names = append(s.found.Names, program)
 	return nil
 }
 
-// launchedCommand returns the command that a program such as env, nice or timeout will run, by skipping that
+// commandAfterLauncherOptions returns the command that a program such as env, nice or timeout will run, by skipping that
 // program's options, numbers and assignments.
-func (s *surveyor) launchedCommand(args []string) []string {
+func (s *programCollector) commandAfterLauncherOptions(args []string) []string {
 	for i, arg := range args {
 		s.found.ChangesPath = s.found.ChangesPath || strings.HasPrefix(arg, "PATH=")
 		isOwnArgument := arg == "" || strings.ContainsAny(arg[:1], "-{0123456789") || strings.Contains(arg, "=")
@@ -120,43 +120,43 @@ func (s *surveyor) launchedCommand(args []string) []string {
 	return nil
 }
 
-// visitFindActions collects the programs that a find command runs with -exec or -ok.
-func (s *surveyor) visitFindActions(args []string, depth int) error {
+// collectFromFindExec collects the programs that a find command runs with -exec or -ok.
+func (s *programCollector) collectFromFindExec(args []string, depth int) error {
 	for i, arg := range args {
 		if !strings.HasPrefix(arg, "-exec") && !strings.HasPrefix(arg, "-ok") {
 			continue
 		}
-		if err := s.visitCommand(args[i+1:], depth+1); err != nil {
+		if err := s.collectFromCommand(args[i+1:], depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) visitShellCall(args []string, depth int) error {
-	call := parseShellCall(args)
+func (s *programCollector) collectFromShellCommandLine(args []string, depth int) error {
+	call := parseShellCommandLine(args)
 	s.found.ChangesPath = s.found.ChangesPath || call.readsProfile
 	switch {
 	case len(call.operands) == 0:
 		return errors.New("gives commands to a shell on its standard input")
 	case call.runsText:
-		return s.visitScriptText(call.operands[0], depth)
+		return s.collectFromScriptText(call.operands[0], depth)
 	default:
-		return s.visitScriptNamed(call.operands[0], depth)
+		return s.collectFromScriptNamed(call.operands[0], depth)
 	}
 }
 
-func (s *surveyor) visitBuiltin(args []string, depth int) error {
+func (s *programCollector) collectFromBuiltin(args []string, depth int) error {
 	if len(args) < 2 {
 		return nil
 	}
 	switch args[0] {
 	case "eval":
-		return s.visitScriptText(strings.Join(args[1:], " "), depth)
+		return s.collectFromScriptText(strings.Join(args[1:], " "), depth)
 	case "trap":
-		return s.visitScriptText(args[1], depth)
+		return s.collectFromScriptText(args[1], depth)
 	case "source", ".":
-		return s.visitScriptNamed(args[1], depth)
+		return s.collectFromScriptNamed(args[1], depth)
 	case "alias":
 		return errors.New("defines an alias")
 	case "cd", "pushd":
@@ -166,19 +166,19 @@ func (s *surveyor) visitBuiltin(args []string, depth int) error {
 	return nil
 }
 
-// visitScriptNamed collects the programs that a script might start, given the path by which it is passed to a
+// collectFromScriptNamed collects the programs that a script might start, given the path by which it is passed to a
 // shell or to `source`.
-func (s *surveyor) visitScriptNamed(name string, depth int) error {
-	paths := s.locate(AbsolutePath(".", name))
+func (s *programCollector) collectFromScriptNamed(name string, depth int) error {
+	paths := s.possiblePathsOfProgram(AbsolutePath(".", name))
 	if len(paths) == 0 {
 		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(name), Unknown, "..."))
 	}
-	return s.visitScriptFiles(paths, depth)
+	return s.collectFromScriptFiles(paths, depth)
 }
 
-// locate returns the files that a command name may refer to. There can be several, because the script may have
+// possiblePathsOfProgram returns the files that a command name may refer to. There can be several, because the script may have
 // changed folder.
-func (s *surveyor) locate(program string) []string {
+func (s *programCollector) possiblePathsOfProgram(program string) []string {
 	if !strings.Contains(program, "/") {
 		path, err := interp.LookPathDir(s.Dir, expand.ListEnviron(s.Env...), program)
 		if err != nil || s.found.ChangesPath {
@@ -199,7 +199,7 @@ func (s *surveyor) locate(program string) []string {
 	return paths
 }
 
-func (s *surveyor) visitScriptFiles(paths []string, depth int) error {
+func (s *programCollector) collectFromScriptFiles(paths []string, depth int) error {
 	for _, path := range paths {
 		physical, _ := filepath.EvalSymlinks(path)
 		if s.scripts[physical] {
@@ -210,26 +210,26 @@ func (s *surveyor) visitScriptFiles(paths []string, depth int) error {
 		if err != nil {
 			return err
 		}
-		if err := s.visitStatements(file, depth); err != nil {
+		if err := s.collectFromStatements(file, depth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) visitScriptText(visitScriptText string, depth int) error {
-	file, err := parse(visitScriptText, "")
+func (s *programCollector) collectFromScriptText(collectFromScriptText string, depth int) error {
+	file, err := parseScriptText(collectFromScriptText, "")
 	if err != nil {
 		return err
 	}
-	return s.visitStatements(file, depth)
+	return s.collectFromStatements(file, depth)
 }
 
-// visitStatements collects the programs that a parsed script might start, including those in functions and command
+// collectFromStatements collects the programs that a parsed script might start, including those in functions and command
 // substitutions.
-func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
+func (s *programCollector) collectFromStatements(file *syntax.File, depth int) (err error) {
 	for _, statement := range file.Stmts {
-		if s.unsetsVariable(statement) {
+		if s.unsetsTrackedVariable(statement) {
 			return nil
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
@@ -240,10 +240,10 @@ func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
 			case *syntax.FuncDecl:
 				s.functions[node.Name.Value] = true
 			case *syntax.Assign:
-				s.found.ChangesPath = s.found.ChangesPath || assignsPath(node)
+				s.found.ChangesPath = s.found.ChangesPath || assignsPathVariable(node)
 			case *syntax.CallExpr:
-				s.found.ChangesPath = s.found.ChangesPath || slices.ContainsFunc(node.Assigns, assignsPath)
-				err = s.visitCommand(wordTexts(node.Args, file.Name), depth+1)
+				s.found.ChangesPath = s.found.ChangesPath || slices.ContainsFunc(node.Assigns, assignsPathVariable)
+				err = s.collectFromCommand(wordTexts(node.Args, file.Name), depth+1)
 			}
 			return true
 		})
@@ -254,14 +254,14 @@ func (s *surveyor) visitStatements(file *syntax.File, depth int) (err error) {
 	return nil
 }
 
-func assignsPath(assign *syntax.Assign) bool {
+func assignsPathVariable(assign *syntax.Assign) bool {
 	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
-// unsetsVariable reports whether a statement is `unset VARIABLE`, alone or before &&.
-func (s *surveyor) unsetsVariable(statement *syntax.Stmt) bool {
+// unsetsTrackedVariable reports whether a statement is `unset VARIABLE`, alone or before &&.
+func (s *programCollector) unsetsTrackedVariable(statement *syntax.Stmt) bool {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
-		return !statement.Background && s.unsetsVariable(chain.X)
+		return !statement.Background && s.unsetsTrackedVariable(chain.X)
 	}
 	call, isCall := statement.Cmd.(*syntax.CallExpr)
 	if !isCall || statement.Background {

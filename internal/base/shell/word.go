@@ -13,12 +13,12 @@ import (
 func wordTexts(parsed []*syntax.Word, script string) []string {
 	texts := make([]string, len(parsed))
 	for i, word := range parsed {
-		texts[i] = partsText(word.Parts, script)
+		texts[i] = wordPartsText(word.Parts, script)
 	}
 	return texts
 }
 
-func partsText(parts []syntax.WordPart, script string) string {
+func wordPartsText(parts []syntax.WordPart, script string) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -27,9 +27,9 @@ func partsText(parts []syntax.WordPart, script string) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(partsText(part.Parts, script))
+			text.WriteString(wordPartsText(part.Parts, script))
 		case *syntax.CmdSubst:
-			text.WriteString(substitutionText(part, script))
+			text.WriteString(commandSubstitutionResult(part, script))
 		default:
 			text.WriteString(Unknown)
 		}
@@ -37,9 +37,9 @@ func partsText(parts []syntax.WordPart, script string) string {
 	return text.String()
 }
 
-// substitutionText returns the result of a command substitution. It knows only $(dirname "$0") and its variants,
+// commandSubstitutionResult returns the result of a command substitution. It knows only $(dirname "$0") and its variants,
 // by which a script finds its own folder. Any other gives the Unknown placeholder.
-func substitutionText(substitution *syntax.CmdSubst, script string) string {
+func commandSubstitutionResult(substitution *syntax.CmdSubst, script string) string {
 	var source strings.Builder
 	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || script == "" {
 		return Unknown

@@ -36,13 +36,13 @@ type settingsFile struct {
 	wasFound bool
 }
 
-func (f *Flags) readFile(root string) (*settingsFile, error) {
+func (f *Flags) readSettingsFile(root string) (*settingsFile, error) {
 	named := &Settings{}
-	if err := f.resolveOption(configOption(), &settingsFile{}, named); err != nil {
+	if err := f.resolveOption(settingsFileOption(), &settingsFile{}, named); err != nil {
 		return nil, err
 	}
 	wasFound := named.File == ""
-	if dir, ok := repo.FindUp(root, FileName); ok && wasFound {
+	if dir, ok := repo.FindAncestorContaining(root, FileName); ok && wasFound {
 		named.File = filepath.Join(dir, FileName)
 	}
 	if named.File == "" || named.File == Off {
@@ -66,7 +66,7 @@ func parseFile(path string, text []byte) *settingsFile {
 	content, unknown := syntax.Body.Content(fileSchema())
 	parsed.content, parsed.faults = *content, faults
 	if !faults.HasErrors() {
-		parsed.faults = append(parsed.checkVersion(), unknown...)
+		parsed.faults = append(parsed.checkFormatVersion(), unknown...)
 	}
 	return parsed
 }
@@ -76,15 +76,15 @@ func fileSchema() *hcl.BodySchema {
 		Attributes: []hcl.AttributeSchema{{Name: formatVersionKey}},
 		Blocks:     append([]hcl.BlockHeaderSchema{{Type: acceptBlock}}, profile.BlockSchemas...),
 	}
-	for _, o := range options() {
-		if o.name != configOption().name {
-			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.fileKey()})
+	for _, o := range allOptions() {
+		if o.name != settingsFileOption().name {
+			schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: o.settingsFileKey()})
 		}
 	}
 	return schema
 }
 
-func (f *settingsFile) checkVersion() hcl.Diagnostics {
+func (f *settingsFile) checkFormatVersion() hcl.Diagnostics {
 	attribute := f.content.Attributes[formatVersionKey]
 	if attribute == nil {
 		return nil
@@ -109,7 +109,7 @@ const foundFileNamesNoProgram = `A settings file that comes with a checkout may 
 func isEngineName(name string) bool { return name == engine.Tofu || name == engine.Terraform }
 
 func (f *settingsFile) applyOption(o option, into *Settings) error {
-	attribute := f.content.Attributes[o.fileKey()]
+	attribute := f.content.Attributes[o.settingsFileKey()]
 	if attribute == nil {
 		return nil
 	}
@@ -122,13 +122,13 @@ func (f *settingsFile) applyOption(o option, into *Settings) error {
 			return config.ErrorAt("Invalid value for engine", foundFileNamesNoProgram, attribute.Expr.Range())
 		}
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
-			return config.ErrorAt("Invalid value for "+o.fileKey(), err.Error()+".", attribute.Expr.Range())
+			return config.ErrorAt("Invalid value for "+o.settingsFileKey(), err.Error()+".", attribute.Expr.Range())
 		}
 	}
 	return nil
 }
 
-func (f *settingsFile) copyBlocks(into *Settings) {
+func (f *settingsFile) copyAcceptAndProfileBlocks(into *Settings) {
 	into.File = f.path
 	for _, block := range f.content.Blocks {
 		if block.Type == acceptBlock {

@@ -21,18 +21,18 @@ type option struct {
 	repeatable bool
 	choices    []string
 	// set checks one value of the option and stores it in the settings. A relative path is resolved against base.
-	set setter
+	set optionSetter
 }
 
-type setter func(into *Settings, value, base string) error
+type optionSetter func(into *Settings, value, base string) error
 
-func (o option) fileKey() string      { return strings.ReplaceAll(o.name, "-", "_") }
-func (o option) variableName() string { return "TFWITNESS_" + strings.ToUpper(o.fileKey()) }
-func (o option) isSwitch() bool       { return o.argument == "" }
+func (o option) settingsFileKey() string { return strings.ReplaceAll(o.name, "-", "_") }
+func (o option) envVariableName() string { return "TFWITNESS_" + strings.ToUpper(o.settingsFileKey()) }
+func (o option) isBoolean() bool         { return o.argument == "" }
 
-// splitVariable returns the values in an option's environment variable. For a repeatable option, commas separate
+// splitEnvValue returns the values in an option's environment variable. For a repeatable option, commas separate
 // them.
-func (o option) splitVariable(text string) []string {
+func (o option) splitEnvValue(text string) []string {
 	if !o.repeatable {
 		return []string{strings.TrimSpace(text)}
 	}
@@ -45,19 +45,19 @@ func (o option) splitVariable(text string) []string {
 	return values
 }
 
-func options() []option {
+func allOptions() []option {
 	return []option{
 		engineOption(),
 		{
-			name: "report", argument: "FILE", repeatable: true, set: appendFile(func(s *Settings) *[]string { return &s.Reports }),
+			name: "report", argument: "FILE", repeatable: true, set: setterAppendingFilePath(func(s *Settings) *[]string { return &s.Reports }),
 			usage: "write a report in the format of the file's extension: .json, .sarif, .xml (JUnit) or .md (repeatable)",
 		},
 		choiceOption("fail-on", "LEVEL", "exit with status 3 if a finding is at least this severe: error, warning or never",
-			func(s *Settings) *FailOn { return &s.FailOn }, FailOnError, FailOnWarning, FailNever),
+			func(s *Settings) *FailOnSeverity { return &s.FailOn }, FailOnError, FailOnWarning, FailNever),
 		choiceOption("wire", "MODE", "how to see the providers' HTTP requests: logs (default), relay or off",
-			func(s *Settings) *Wire { return &s.Wire }, WireLogs, WireRelay, WireOff),
+			func(s *Settings) *HTTPCaptureMode { return &s.Wire }, WireLogs, WireRelay, WireOff),
 		choiceOption("verify", "SCOPE", "which resources to read back from their API: changed (default), all or off",
-			func(s *Settings) *Verify { return &s.Verify }, VerifyChanged, VerifyAll, VerifyOff),
+			func(s *Settings) *ReadBackMode { return &s.Verify }, VerifyChanged, VerifyAll, VerifyOff),
 		{
 			name: "verify-timeout", argument: "DURATION", set: setTimeout,
 			usage: "time limit for reading all resources back (default 5m)",
@@ -77,7 +77,7 @@ func options() []option {
 		booleanOption("annotate", "write annotations and a job summary under GitHub Actions (default true)",
 			func(s *Settings) *bool { return &s.Annotate }),
 		{
-			name: "known-faults", argument: "FILE", repeatable: true, set: appendFile(func(s *Settings) *[]string { return &s.KnownFaults }),
+			name: "known-faults", argument: "FILE", repeatable: true, set: setterAppendingFilePath(func(s *Settings) *[]string { return &s.KnownFaults }),
 			usage: "make plan and why warn of the provider faults in this JSON report from probe (repeatable)",
 		},
 		pathOption("baseline", "FILE", "accept the findings in this baseline, so that only new ones are reported",
@@ -88,14 +88,14 @@ func options() []option {
 			func(s *Settings) *string { return &s.HistoryDir }),
 		pathOption("cache-dir", "DIR", "the folder in which provider schemas are cached, or off",
 			func(s *Settings) *string { return &s.CacheDir }),
-		configOption(),
+		settingsFileOption(),
 	}
 }
 
-// Choices returns the allowed values of each option that has a fixed set of them, for shell completion.
-func Choices() map[string][]string {
+// AllowedValuesByOption returns the allowed values of each option that has a fixed set of them, for shell completion.
+func AllowedValuesByOption() map[string][]string {
 	choices := map[string][]string{}
-	for _, o := range options() {
+	for _, o := range allOptions() {
 		if o.choices != nil {
 			choices[o.name] = o.choices
 		}
@@ -120,7 +120,7 @@ func engineOption() option {
 	}
 }
 
-func configOption() option {
+func settingsFileOption() option {
 	return pathOption("config", "FILE", "the settings file, or off (default: the nearest "+FileName+")",
 		func(s *Settings) *string { return &s.File })
 }
@@ -172,8 +172,8 @@ func pathOption(name, argument, usage string, field func(*Settings) *string) opt
 	}}
 }
 
-// appendFile returns the setter of a repeatable option whose values are file names.
-func appendFile(field func(*Settings) *[]string) setter {
+// setterAppendingFilePath returns the setter of a repeatable option whose values are file names.
+func setterAppendingFilePath(field func(*Settings) *[]string) optionSetter {
 	return func(into *Settings, value, base string) error {
 		if value == "" {
 			return errors.New("expected a file name")

@@ -11,35 +11,35 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// FailOn is the lowest severity of finding that makes a run exit with status 3.
-type FailOn string
+// FailOnSeverity is the lowest severity of finding that makes a run exit with status 3.
+type FailOnSeverity string
 
 // The values of --fail-on.
 const (
-	FailOnError   FailOn = "error"
-	FailOnWarning FailOn = "warning"
-	FailNever     FailOn = "never"
+	FailOnError   FailOnSeverity = "error"
+	FailOnWarning FailOnSeverity = "warning"
+	FailNever     FailOnSeverity = "never"
 )
 
-// Wire says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or not at
+// HTTPCaptureMode says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or not at
 // all.
-type Wire string
+type HTTPCaptureMode string
 
 // The values of --wire.
 const (
-	WireLogs  Wire = "logs"
-	WireRelay Wire = "relay"
-	WireOff   Wire = "off"
+	WireLogs  HTTPCaptureMode = "logs"
+	WireRelay HTTPCaptureMode = "relay"
+	WireOff   HTTPCaptureMode = "off"
 )
 
-// Verify says which resources are read back from their API after an apply.
-type Verify string
+// ReadBackMode says which resources are read back from their API after an apply.
+type ReadBackMode string
 
 // The values of --verify.
 const (
-	VerifyChanged Verify = "changed"
-	VerifyAll     Verify = "all"
-	VerifyOff     Verify = "off"
+	VerifyChanged ReadBackMode = "changed"
+	VerifyAll     ReadBackMode = "all"
+	VerifyOff     ReadBackMode = "off"
 )
 
 // Off is the value of a path option that switches its feature off.
@@ -52,9 +52,9 @@ type Settings struct {
 	Reports []string
 	// FailOn is the value of --fail-on. It is empty if the user did not set it, because the default depends on the
 	// command.
-	FailOn        FailOn
-	Wire          Wire
-	Verify        Verify
+	FailOn        FailOnSeverity
+	Wire          HTTPCaptureMode
+	Verify        ReadBackMode
 	VerifyTimeout time.Duration
 	// SettleTime is how long after a write an API may take to show it.
 	SettleTime time.Duration
@@ -86,7 +86,7 @@ type Settings struct {
 	Accepts hcl.Blocks
 }
 
-func defaults() *Settings {
+func defaultSettings() *Settings {
 	return &Settings{Wire: WireLogs, Verify: VerifyChanged, VerifyTimeout: 5 * time.Minute, SettleTime: 20 * time.Second, Annotate: true}
 }
 
@@ -99,9 +99,9 @@ type Flags struct {
 // been parsed.
 func AddFlags(set *pflag.FlagSet) *Flags {
 	flags := &Flags{given: map[string][]string{}}
-	for _, o := range options() {
+	for _, o := range allOptions() {
 		flag := set.VarPF(flagValue{o, flags}, o.name, "", o.usage)
-		if o.isSwitch() {
+		if o.isBoolean() {
 			flag.NoOptDefVal = "true"
 		}
 	}
@@ -110,34 +110,34 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 
 // Load returns the settings for the root module in root, which is an absolute path.
 func (f *Flags) Load(root string) (*Settings, error) {
-	settings := defaults()
-	file, err := f.readFile(root)
+	settings := defaultSettings()
+	file, err := f.readSettingsFile(root)
 	if err != nil {
 		return nil, err
 	}
 	if file.faults.HasErrors() {
 		return nil, file.faults
 	}
-	for _, o := range options() {
+	for _, o := range allOptions() {
 		if err := f.resolveOption(o, file, settings); err != nil {
 			return nil, err
 		}
 	}
-	file.copyBlocks(settings)
+	file.copyAcceptAndProfileBlocks(settings)
 	return settings, nil
 }
 
-// LoadEngine returns only the engine setting, so that a mistake in another setting cannot stop a command that does
+// LoadEngineSetting returns only the engine setting, so that a mistake in another setting cannot stop a command that does
 // not need it.
-func (f *Flags) LoadEngine(root string) (string, error) {
-	settings, o := defaults(), engineOption()
+func (f *Flags) LoadEngineSetting(root string) (string, error) {
+	settings, o := defaultSettings(), engineOption()
 	file := &settingsFile{}
-	if f.fromFlagOrVariable(o) == nil {
-		found, err := f.readFile(root)
+	if f.valuesFromFlagOrEnv(o) == nil {
+		found, err := f.readSettingsFile(root)
 		if err != nil {
 			return "", nil // A file that cannot be read names no engine
 		}
-		if found.hasUnreadableKey(o.fileKey()) {
+		if found.hasUnreadableKey(o.settingsFileKey()) {
 			return "", found.faults
 		}
 		file = found
@@ -146,24 +146,24 @@ func (f *Flags) LoadEngine(root string) (string, error) {
 	return settings.Engine, err
 }
 
-// givenValues holds an option's values, with the name of the flag or environment variable that gave them.
-type givenValues struct {
+// optionValuesWithSource holds an option's values, with the name of the flag or environment variable that gave them.
+type optionValuesWithSource struct {
 	name   string
 	values []string
 }
 
-func (f *Flags) fromFlagOrVariable(o option) *givenValues {
+func (f *Flags) valuesFromFlagOrEnv(o option) *optionValuesWithSource {
 	if values, ok := f.given[o.name]; ok {
-		return &givenValues{"--" + o.name, values}
+		return &optionValuesWithSource{"--" + o.name, values}
 	}
-	if text := os.Getenv(o.variableName()); text != "" {
-		return &givenValues{o.variableName(), o.splitVariable(text)}
+	if text := os.Getenv(o.envVariableName()); text != "" {
+		return &optionValuesWithSource{o.envVariableName(), o.splitEnvValue(text)}
 	}
 	return nil
 }
 
 func (f *Flags) resolveOption(o option, file *settingsFile, into *Settings) error {
-	from := f.fromFlagOrVariable(o)
+	from := f.valuesFromFlagOrEnv(o)
 	if from == nil {
 		return file.applyOption(o, into)
 	}
@@ -188,7 +188,7 @@ type flagValue struct {
 func (v flagValue) String() string { return "" }
 
 func (v flagValue) Type() string {
-	if v.option.isSwitch() {
+	if v.option.isBoolean() {
 		return "bool"
 	}
 	return v.option.argument
@@ -196,5 +196,5 @@ func (v flagValue) Type() string {
 
 func (v flagValue) Set(text string) error {
 	v.flags.given[v.option.name] = append(v.flags.given[v.option.name], text)
-	return v.option.set(defaults(), text, "")
+	return v.option.set(defaultSettings(), text, "")
 }

@@ -90,13 +90,13 @@ func TestAFlagOutranksAVariableWhichOutranksAKey(t *testing.T) {
 func TestOnlyANamedFileMayNameAProgram(t *testing.T) {
 	for value, isEngineName := range map[string]bool{"tofu": true, "terraform": true, "./tools/engine": false, "/bin/sh": false, "make": false} {
 		top, root := project(t, `engine = "`+value+`"`)
-		if _, err := parse(t).LoadEngine(root); (err == nil) != isEngineName {
+		if _, err := parse(t).LoadEngineSetting(root); (err == nil) != isEngineName {
 			t.Errorf("%s in a file that was found: %v", value, err)
 		}
 		if _, err := parse(t).Load(root); (err == nil) != isEngineName {
 			t.Errorf("%s among all the settings: %v", value, err)
 		}
-		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadEngine(root); err != nil {
+		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadEngineSetting(root); err != nil {
 			t.Errorf("%s in a file that was named: %v", value, err)
 		}
 	}
@@ -138,7 +138,7 @@ func TestLoadEngineNeedsNoOtherSetting(t *testing.T) {
 		"report = [\nengine = \"tofu\"\n": fails,
 	} {
 		_, root := project(t, text)
-		got, err := parse(t).LoadEngine(root)
+		got, err := parse(t).LoadEngineSetting(root)
 		if err != nil {
 			got = fails
 		}
@@ -153,8 +153,8 @@ func TestTheManualHasEveryOption(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, o := range options() {
-		if row := "| `" + strings.TrimSpace("--"+o.name+" "+o.argument) + "` | `" + o.variableName() + "` |"; !strings.Contains(string(manual), row) {
+	for _, o := range allOptions() {
+		if row := "| `" + strings.TrimSpace("--"+o.name+" "+o.argument) + "` | `" + o.envVariableName() + "` |"; !strings.Contains(string(manual), row) {
 			t.Errorf("docs/options.md lacks %s", row)
 		}
 	}
@@ -164,8 +164,8 @@ func FuzzFile(f *testing.F) {
 	f.Add(stored(f))
 	f.Fuzz(func(t *testing.T, text string) {
 		parsed := parseFile(FileName, []byte(text))
-		for _, o := range options() {
-			if err := parsed.applyOption(o, defaults()); err != nil && !strings.Contains(err.Error(), FileName) {
+		for _, o := range allOptions() {
+			if err := parsed.applyOption(o, defaultSettings()); err != nil && !strings.Contains(err.Error(), FileName) {
 				t.Errorf("an error without a place: %v", err)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 // Set holds a run's accept rules and its baseline, and applies them to reports.
 type Set struct {
 	root     repo.Root
-	rules    []*rule
+	rules    []*acceptRule
 	baseline *Baseline
 }
 
@@ -26,7 +26,7 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	set := &Set{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
 	for _, block := range blocks {
-		parsed, more := parseRule(block, root)
+		parsed, more := parseAcceptRule(block, root)
 		set.rules = append(set.rules, parsed)
 		faults = append(faults, more...)
 	}
@@ -36,20 +36,20 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 	return set, nil
 }
 
-// SetRoot changes the root module whose findings are judged. A wrapper script may have run the engine in another
+// SetRootModule changes the root module whose findings are judged. A wrapper script may have run the engine in another
 // folder than the one that the rules were loaded for.
-func (s *Set) SetRoot(root repo.Root) { s.root = root }
+func (s *Set) SetRootModule(root repo.Root) { s.root = root }
 
-// Loader reads the root module's configuration. It is called only when that is needed to tell whether an accept
+// ConfigLoader reads the root module's configuration. It is called only when that is needed to tell whether an accept
 // entry is stale.
-type Loader func() (*config.Tree, hcl.Diagnostics)
+type ConfigLoader func() (*config.Tree, hcl.Diagnostics)
 
 // ApplyToRun moves a run's accepted findings from r.Findings to r.Accepted. It also lists as stale each ignore
 // comment, accept rule and baseline entry that matched nothing, although scope says that the run looked for it.
-func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load Loader) {
-	seen := newCoverage(s.root, scope, load)
+func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load ConfigLoader) {
+	seen := newRunCoverage(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(filesOf(r.Findings), seen.examinedFiles()))
-	used := s.moveAccepted(r, comments)
+	used := s.moveFindingsToAccepted(r, comments)
 
 	for _, c := range comments {
 		if !used[c.acceptance] {
@@ -67,13 +67,13 @@ func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load Loader) {
 // ApplyToMerged is like ApplyToRun for reports that were read from files. It reads no ignore comments and calls
 // nothing stale, because the source files may have changed since.
 func (s *Set) ApplyToMerged(r *report.Report) {
-	s.moveAccepted(r, nil)
+	s.moveFindingsToAccepted(r, nil)
 }
 
 // AcceptedFingerprints returns the fingerprints of the findings that ApplyToRun would accept.
 func (s *Set) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
-	s.moveAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
+	s.moveFindingsToAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
 	accepted := map[string]bool{}
 	for _, place := range slices.Concat(splitMergedFindings(r.Accepted)...) {
 		accepted[place.Fingerprint] = true
@@ -81,13 +81,13 @@ func (s *Set) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 	return accepted
 }
 
-// moveAccepted moves the accepted findings from r.Findings to r.Accepted. Findings that were merged because they
+// moveFindingsToAccepted moves the accepted findings from r.Findings to r.Accepted. Findings that were merged because they
 // have one cause are judged one by one, and then merged again. It returns every comment, rule and baseline entry
 // that matches a finding, even if another matched first.
-func (s *Set) moveAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
+func (s *Set) moveFindingsToAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
-	inBaseline := s.baseline.match(findings)
+	inBaseline := s.baseline.matchEntriesToFindings(findings)
 	r.Findings = nil
 	for i, places := range findings {
 		var open, accepted []report.Entry
@@ -100,7 +100,7 @@ func (s *Set) moveAccepted(r *report.Report, comments []ignoreComment) map[repor
 			// A baseline entry no longer accepts a finding that has become more severe or has spread. The entry
 			// still counts as used, so that it is not called stale.
 			for _, entry := range match.own {
-				used[s.baseline.acceptance(entry)] = true
+				used[s.baseline.acceptanceByEntry(entry)] = true
 			}
 			if len(acceptances) == 0 {
 				open = append(open, explainWhyNotAccepted(place, match.own))
@@ -111,10 +111,10 @@ func (s *Set) moveAccepted(r *report.Report, comments []ignoreComment) map[repor
 			s.warnOfEntriesWithoutSeverity(r, place, match.accepting)
 		}
 		if len(open) > 0 {
-			r.Findings = append(r.Findings, report.Fold(open))
+			r.Findings = append(r.Findings, report.MergeSameCauseFindings(open))
 		}
 		if len(accepted) > 0 {
-			r.Accepted = append(r.Accepted, report.Fold(accepted))
+			r.Accepted = append(r.Accepted, report.MergeSameCauseFindings(accepted))
 		}
 	}
 	return used
@@ -152,7 +152,7 @@ func (s *Set) acceptancesOf(place report.Entry, comments []ignoreComment, entrie
 		}
 	}
 	for _, entry := range entries {
-		acceptances = append(acceptances, s.baseline.acceptance(entry))
+		acceptances = append(acceptances, s.baseline.acceptanceByEntry(entry))
 	}
 	return acceptances
 }
@@ -171,7 +171,7 @@ func explainWhyNotAccepted(place report.Entry, own []*baselineEntry) report.Entr
 	if strings.Contains(place.Detail, sentence) {
 		return place
 	}
-	return place.WithDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
+	return place.WithEditedDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
 }
 
 // warnOfEntriesWithoutSeverity tells the user, once for each report, to write the baseline again. It does so when
@@ -182,7 +182,7 @@ func (s *Set) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry,
 	if !isByBaseline || place.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
 		return
 	}
-	unverified := report.Unverified{Root: place.Root, Unverified: finding.Unverified{
+	unverified := report.UnverifiedItem{Root: place.Root, Unverified: finding.Unverified{
 		Address: s.baseline.file,
 		Reason: "some entries have no severity, so tfwitness cannot tell whether their findings have become more severe or have spread; " +
 			"write the baseline again with report --write-baseline",

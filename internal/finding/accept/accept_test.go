@@ -259,7 +259,7 @@ func TestABaselineEntryStaysInItsRootModule(t *testing.T) {
 func FuzzComments(f *testing.F) {
 	f.Add(commented)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, c := range parseComments("main.tf", []byte(text)) {
+		for _, c := range parseIgnoreComments("main.tf", []byte(text)) {
 			if c.first < c.acceptance.Line {
 				t.Errorf("the comment at line %d covers line %d", c.acceptance.Line, c.first)
 			}

@@ -28,20 +28,20 @@ type Baseline struct {
 	entries map[string]*baselineEntry
 }
 
-// storedBaseline is the JSON form of a baseline. It is a subset of the JSON report, so a report can be used as a
+// baselineJSON is the JSON form of a baseline. It is a subset of the JSON report, so a report can be used as a
 // baseline too.
-type storedBaseline struct {
-	FormatVersion string        `json:"format_version"`
-	Findings      []storedEntry `json:"findings"`
+type baselineJSON struct {
+	FormatVersion string              `json:"format_version"`
+	Findings      []baselineEntryJSON `json:"findings"`
 }
 
-// storedEntry is one item of the findings list in a baseline file. Summary, Detail and Also are present only when
+// baselineEntryJSON is one item of the findings list in a baseline file. Summary, Detail and Also are present only when
 // the file is a JSON report that is used as a baseline.
-type storedEntry struct {
+type baselineEntryJSON struct {
 	baselineEntry
-	Summary string        `json:"summary,omitempty"`
-	Detail  string        `json:"detail,omitempty"`
-	Also    []storedEntry `json:"also,omitempty"`
+	Summary string              `json:"summary,omitempty"`
+	Detail  string              `json:"detail,omitempty"`
+	Also    []baselineEntryJSON `json:"also,omitempty"`
 }
 
 // NewBaseline returns an empty baseline that is kept at path.
@@ -67,8 +67,8 @@ func ReadBaseline(root repo.Root, path string) (*Baseline, error) {
 }
 
 func (b *Baseline) parse(text []byte) error {
-	var stored storedBaseline
-	if err := report.DecodeVersioned(text, &stored); err != nil {
+	var stored baselineJSON
+	if err := report.DecodeCheckingFormatVersion(text, &stored); err != nil {
 		return err
 	}
 	if stored.Findings == nil {
@@ -76,16 +76,16 @@ func (b *Baseline) parse(text []byte) error {
 	}
 	for i, first := range stored.Findings {
 		if isFinding := first.Summary != ""; isFinding && first.Also == nil {
-			first.setSameCauseAt(first.Detail)
+			first.setSameCauseAddressesFromDetail(first.Detail)
 		}
-		for _, place := range append([]storedEntry{first}, first.Also...) {
+		for _, place := range append([]baselineEntryJSON{first}, first.Also...) {
 			if place.Fingerprint == "" {
 				return fmt.Errorf("finding %d has no fingerprint", i+1)
 			}
 			if place.hasSeverity() && place.Severity.Rank() == 0 {
 				return fmt.Errorf("the severity of finding %d is not error, warning or note", i+1)
 			}
-			b.add(b.withPortableRoot(place.baselineEntry))
+			b.add(b.withRelativeRootModulePath(place.baselineEntry))
 		}
 	}
 	return nil
@@ -103,16 +103,16 @@ func (b *Baseline) add(entry baselineEntry) {
 
 // Write stores the baseline in a fixed order, so that its changes are easy to review.
 func (b *Baseline) Write(w io.Writer) error {
-	stored := storedBaseline{FormatVersion: report.FormatVersion, Findings: []storedEntry{}}
-	for _, entry := range b.sorted() {
-		stored.Findings = append(stored.Findings, storedEntry{baselineEntry: *entry})
+	stored := baselineJSON{FormatVersion: report.FormatVersion, Findings: []baselineEntryJSON{}}
+	for _, entry := range b.sortedEntries() {
+		stored.Findings = append(stored.Findings, baselineEntryJSON{baselineEntry: *entry})
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(stored)
 }
 
-func (b *Baseline) sorted() []*baselineEntry {
+func (b *Baseline) sortedEntries() []*baselineEntry {
 	return slices.SortedFunc(maps.Values(b.entries), func(x, y *baselineEntry) int {
 		return cmp.Or(
 			cmp.Compare(x.Root, y.Root),
@@ -124,7 +124,7 @@ func (b *Baseline) sorted() []*baselineEntry {
 	})
 }
 
-func (b *Baseline) acceptance(entry *baselineEntry) report.Acceptance {
+func (b *Baseline) acceptanceByEntry(entry *baselineEntry) report.Acceptance {
 	return report.Acceptance{Source: "baseline", File: b.file, Reason: entry.Reason, Key: entry.key()}
 }
 
@@ -134,14 +134,14 @@ func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptan
 	if b == nil {
 		return
 	}
-	roots := newRootMatcher(b)
-	for _, entry := range b.sorted() {
-		if used[b.acceptance(entry)] || !roots.appliesTo(entry, seen.root.Name) {
+	roots := newRootModuleMatcher(b)
+	for _, entry := range b.sortedEntries() {
+		if used[b.acceptanceByEntry(entry)] || !roots.entryAppliesToRootModule(entry, seen.root.Name) {
 			continue
 		}
-		if seen.provesNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
-			isShared := roots.appliesToAll(entry) && seen.isShared(b.dir)
-			r.AddStale(b.acceptance(entry), entry.description(), isShared)
+		if seen.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
+			isShared := roots.entryAppliesToAllRootModules(entry) && seen.isSharedWithOtherRootModules(b.dir)
+			r.AddStaleAcceptance(b.acceptanceByEntry(entry), entry.description(), isShared)
 		}
 	}
 }

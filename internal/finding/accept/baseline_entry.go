@@ -38,8 +38,8 @@ type baselineEntry struct {
 // anyAddress in SameCauseAt matches every address. It is used when an old report cut its list of addresses short.
 const anyAddress = "*"
 
-// entryFor returns a baseline entry that accepts the finding.
-func entryFor(place report.Entry) baselineEntry {
+// baselineEntryFor returns a baseline entry that accepts the finding.
+func baselineEntryFor(place report.Entry) baselineEntry {
 	entry := baselineEntry{
 		Root:        place.Root,
 		Address:     place.Address,
@@ -54,18 +54,18 @@ func entryFor(place report.Entry) baselineEntry {
 		entry.MoreCandidates = place.MoreCandidates
 	}
 	if place.Also == nil {
-		entry.setSameCauseAt(place.Detail)
+		entry.setSameCauseAddressesFromDetail(place.Detail)
 	}
 	return entry
 }
 
-// setSameCauseAt makes the entry also accept the findings that an old report merged into this one without listing
+// setSameCauseAddressesFromDetail makes the entry also accept the findings that an old report merged into this one without listing
 // them. Those are in the entry's own resource, and in the resources that the finding's detail names.
-func (e *baselineEntry) setSameCauseAt(detail string) {
-	if !isCheckKind(e.Kind) {
+func (e *baselineEntry) setSameCauseAddressesFromDetail(detail string) {
+	if !isCheckCommandKind(e.Kind) {
 		return
 	}
-	addresses, isCut := report.AddressesInDetail(detail)
+	addresses, isCut := report.SameCauseAddressesInDetail(detail)
 	e.SameCauseAt = union([]string{e.Address}, addresses)
 	if isCut {
 		e.SameCauseAt = append(e.SameCauseAt, anyAddress)
@@ -93,9 +93,9 @@ func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// allowsCandidates reports whether the entry lists every address that a finding's unknown resource may have. It is
+// listsAllCandidateAddresses reports whether the entry lists every address that a finding's unknown resource may have. It is
 // true for a finding with a known address.
-func (e *baselineEntry) allowsCandidates(place report.Entry) bool {
+func (e *baselineEntry) listsAllCandidateAddresses(place report.Entry) bool {
 	if place.Address != "" || !e.hasSeverity() {
 		return true
 	}
@@ -109,9 +109,9 @@ func (e *baselineEntry) allowsCandidates(place report.Entry) bool {
 	return !slices.ContainsFunc(place.Candidates, func(address string) bool { return !listed[address] })
 }
 
-// allowsSameCause reports whether the entry also accepts a finding that was merged into its own because both have
+// acceptsMergedFinding reports whether the entry also accepts a finding that was merged into its own because both have
 // one cause.
-func (e *baselineEntry) allowsSameCause(place report.Entry) bool {
+func (e *baselineEntry) acceptsMergedFinding(place report.Entry) bool {
 	if !e.hasSeverity() {
 		return true
 	}
@@ -119,9 +119,9 @@ func (e *baselineEntry) allowsSameCause(place report.Entry) bool {
 	return isNamed && e.allowsSeverity(place.Severity)
 }
 
-// isSameLostValue reports whether the entry and the finding are about the same argument not taking effect. Their
+// isAboutSameLostValue reports whether the entry and the finding are about the same argument not taking effect. Their
 // kinds may differ: a value that is dropped in one run is a perpetual-diff in the next.
-func (e *baselineEntry) isSameLostValue(place report.Entry) bool {
+func (e *baselineEntry) isAboutSameLostValue(place report.Entry) bool {
 	if !isLostValueKind(e.Kind) || !isLostValueKind(place.Kind) || e.Address != place.Address {
 		return false
 	}

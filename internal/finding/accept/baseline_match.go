@@ -13,8 +13,8 @@ type findingIndex struct {
 	member int
 }
 
-// baselineMatch holds the baseline entries that concern one finding.
-type baselineMatch struct {
+// entriesMatchingFinding holds the baseline entries that concern one finding.
+type entriesMatchingFinding struct {
 	// own holds the entries that were written for this finding. They may no longer accept it, if it has become
 	// more severe or has spread.
 	own []*baselineEntry
@@ -25,42 +25,42 @@ type baselineMatch struct {
 // baselineMatcher compares a baseline with all the findings of one report at once, because what an
 // entry accepts can depend on whether its own finding is among them.
 type baselineMatcher struct {
-	roots         *rootMatcher
+	roots         *rootModuleMatcher
 	byFingerprint map[string][]*baselineEntry
 	byAddress     map[string][]*baselineEntry
 	// byRival finds the entries whose resource is overwritten by the resource with a given address.
 	byRival map[string][]*baselineEntry
 	// seen records which entries have their own finding in the report, and in which root module.
-	seen map[entryInRoot]bool
+	seen map[entryAndRootModule]bool
 }
 
-type entryInRoot struct {
+type entryAndRootModule struct {
 	entry *baselineEntry
 	root  string
 }
 
-// match returns the baseline entries that concern each finding. Each inner slice holds findings that have one
+// matchEntriesToFindings returns the baseline entries that concern each finding. Each inner slice holds findings that have one
 // cause.
-func (b *Baseline) match(findings [][]report.Entry) map[findingIndex]baselineMatch {
+func (b *Baseline) matchEntriesToFindings(findings [][]report.Entry) map[findingIndex]entriesMatchingFinding {
 	if b == nil {
 		return nil
 	}
 	m := newBaselineMatcher(b)
-	own := m.ownEntries(findings)
-	matches := map[findingIndex]baselineMatch{}
+	own := m.entriesWrittenForEachFinding(findings)
+	matches := map[findingIndex]entriesMatchingFinding{}
 	for i, places := range findings {
 		// An earlier release wrote one entry for the first of the findings with one cause, and that entry accepts
 		// the later ones too.
 		var earlierInFold []*baselineEntry
 		for j, place := range places {
-			match := baselineMatch{own: own[findingIndex{i, j}]}
+			match := entriesMatchingFinding{own: own[findingIndex{i, j}]}
 			for _, entry := range match.own {
-				if entry.allowsSeverity(place.Severity) && entry.allowsCandidates(place) {
+				if entry.allowsSeverity(place.Severity) && entry.listsAllCandidateAddresses(place) {
 					match.accepting = append(match.accepting, entry)
 				}
 			}
 			if len(match.own) == 0 {
-				match.accepting = slices.Concat(m.entriesOfOverwriters(place), entriesAllowingSameCause(earlierInFold, place))
+				match.accepting = slices.Concat(m.entriesOfOverwritingResources(place), entriesAcceptingMergedFinding(earlierInFold, place))
 			}
 			earlierInFold = append(earlierInFold, match.own...)
 			matches[findingIndex{i, j}] = match
@@ -71,13 +71,13 @@ func (b *Baseline) match(findings [][]report.Entry) map[findingIndex]baselineMat
 
 func newBaselineMatcher(b *Baseline) *baselineMatcher {
 	m := &baselineMatcher{
-		roots:         newRootMatcher(b),
+		roots:         newRootModuleMatcher(b),
 		byFingerprint: map[string][]*baselineEntry{},
 		byAddress:     map[string][]*baselineEntry{},
 		byRival:       map[string][]*baselineEntry{},
-		seen:          map[entryInRoot]bool{},
+		seen:          map[entryAndRootModule]bool{},
 	}
-	for _, entry := range b.sorted() {
+	for _, entry := range b.sortedEntries() {
 		m.byFingerprint[entry.Fingerprint] = append(m.byFingerprint[entry.Fingerprint], entry)
 		for _, rival := range entry.Related {
 			m.byRival[rival] = append(m.byRival[rival], entry)
@@ -89,17 +89,17 @@ func newBaselineMatcher(b *Baseline) *baselineMatcher {
 	return m
 }
 
-func entriesAllowingSameCause(entries []*baselineEntry, place report.Entry) []*baselineEntry {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry *baselineEntry) bool { return !entry.allowsSameCause(place) })
+func entriesAcceptingMergedFinding(entries []*baselineEntry, place report.Entry) []*baselineEntry {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry *baselineEntry) bool { return !entry.acceptsMergedFinding(place) })
 }
 
-// ownEntries returns, for each finding, the baseline entries that were written for it. It records those entries in
+// entriesWrittenForEachFinding returns, for each finding, the baseline entries that were written for it. It records those entries in
 // m.seen.
-func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[findingIndex][]*baselineEntry {
+func (m *baselineMatcher) entriesWrittenForEachFinding(findings [][]report.Entry) map[findingIndex][]*baselineEntry {
 	own := map[findingIndex][]*baselineEntry{}
 	// Matching by a former source layout is a guess. So it runs second, and only on the findings and entries that
 	// are still unmatched.
-	for _, find := range []func(report.Entry) []*baselineEntry{m.entriesByIdentity, m.entryByFormerLayout} {
+	for _, find := range []func(report.Entry) []*baselineEntry{m.entriesByFingerprintOrLostValue, m.entryByLegacyFingerprint} {
 		for i, places := range findings {
 			for j, place := range places {
 				if len(own[findingIndex{i, j}]) > 0 {
@@ -107,7 +107,7 @@ func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[findingIndex
 				}
 				for _, entry := range find(place) {
 					own[findingIndex{i, j}] = append(own[findingIndex{i, j}], entry)
-					m.seen[entryInRoot{entry, place.Root}] = true
+					m.seen[entryAndRootModule{entry, place.Root}] = true
 				}
 			}
 		}
@@ -115,29 +115,29 @@ func (m *baselineMatcher) ownEntries(findings [][]report.Entry) map[findingIndex
 	return own
 }
 
-// entriesByIdentity returns the baseline entries that have a finding's current or former fingerprint, and those
+// entriesByFingerprintOrLostValue returns the baseline entries that have a finding's current or former fingerprint, and those
 // about the same lost value under another kind.
-func (m *baselineMatcher) entriesByIdentity(place report.Entry) []*baselineEntry {
+func (m *baselineMatcher) entriesByFingerprintOrLostValue(place report.Entry) []*baselineEntry {
 	entries := slices.Concat(m.byFingerprint[place.Fingerprint], m.byFingerprint[place.FormerFingerprint])
 	for _, entry := range m.byAddress[place.Address] {
-		if entry.isSameLostValue(place) && !slices.Contains(entries, entry) {
+		if entry.isAboutSameLostValue(place) && !slices.Contains(entries, entry) {
 			entries = append(entries, entry)
 		}
 	}
-	return slices.DeleteFunc(entries, func(entry *baselineEntry) bool { return !m.roots.appliesTo(entry, place.Root) })
+	return slices.DeleteFunc(entries, func(entry *baselineEntry) bool { return !m.roots.entryAppliesToRootModule(entry, place.Root) })
 }
 
-// entryByFormerLayout returns the entry that an earlier release wrote for a finding before its source was
+// entryByLegacyFingerprint returns the entry that an earlier release wrote for a finding before its source was
 // reformatted, or nil. That release's fingerprints depended on the formatting.
-func (m *baselineMatcher) entryByFormerLayout(place report.Entry) []*baselineEntry {
+func (m *baselineMatcher) entryByLegacyFingerprint(place report.Entry) []*baselineEntry {
 	if place.FormerLayouts == nil {
 		return nil
 	}
 	for _, entry := range m.byAddress[place.Address] {
-		if entry.Kind != place.Kind || entry.Path != place.Path || m.seen[entryInRoot{entry, place.Root}] {
+		if entry.Kind != place.Kind || entry.Path != place.Path || m.seen[entryAndRootModule{entry, place.Root}] {
 			continue
 		}
-		if m.roots.appliesTo(entry, place.Root) && place.FormerLayouts.Include(entry.Fingerprint) {
+		if m.roots.entryAppliesToRootModule(entry, place.Root) && place.FormerLayouts.Include(entry.Fingerprint) {
 			return []*baselineEntry{entry}
 		}
 	}

@@ -154,7 +154,7 @@ func TestWritingAgainSetsTheSeverity(t *testing.T) {
 			given := baselineOf(`{"root": "app", "address": "a_b.first", "kind": "` + string(test.kind) + `", "fingerprint": "1", "reason": "Known.", "severity": ` + test.stored + `}`)
 			set, r := given.run(t, finding.Scope{}, finding.Finding{Kind: test.kind, Severity: test.found, Address: "a_b.first", Fingerprint: "1"})
 			set.baseline.Update(r)
-			entries := set.baseline.sorted()
+			entries := set.baseline.sortedEntries()
 			if len(entries) != 1 || entries[0].Severity != test.want || entries[0].Reason != "Known." {
 				t.Errorf("there are %d entries, and the first is %+v", len(entries), entries[0])
 			}

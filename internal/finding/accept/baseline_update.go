@@ -10,13 +10,13 @@ import (
 // Update adds a report's findings to the baseline, which accepts them, and removes the entries that the report
 // lists as stale. Every other entry stays, because a run seldom examines every resource.
 func (b *Baseline) Update(r *report.Report) {
-	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.Stale) bool {
+	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.StaleAcceptance) bool {
 		delete(b.entries, stale.Key)
 		return stale.Key != ""
 	})
 
 	findings := splitMergedFindings(slices.Concat(r.Findings, r.Accepted))
-	matches := b.match(findings)
+	matches := b.matchEntriesToFindings(findings)
 	var added []baselineEntry
 	var replaced []*baselineEntry
 	for i, places := range findings {
@@ -24,10 +24,10 @@ func (b *Baseline) Update(r *report.Report) {
 			if !belongsInBaseline(place) {
 				continue
 			}
-			entry := b.withPortableRoot(entryFor(place))
-			for _, old := range b.existingEntries(place, matches[findingIndex{i, j}].own) {
+			entry := b.withRelativeRootModulePath(baselineEntryFor(place))
+			for _, old := range b.existingEntriesForFinding(place, matches[findingIndex{i, j}].own) {
 				entry.Reason = cmp.Or(entry.Reason, old.Reason)
-				if shouldBeReplaced(old) {
+				if shouldReplaceEntryOnUpdate(old) {
 					replaced = append(replaced, old)
 					added = append(added, replacementFor(old, entry))
 				}
@@ -53,25 +53,28 @@ func belongsInBaseline(place report.Entry) bool {
 	return place.AcceptedBy == nil || place.AcceptedBy.Key != ""
 }
 
-// existingEntries returns the baseline's entries for a finding: those in own, and the entry that accepted it
-// during its run. The run had the source code, so it may have recognised an entry that cannot be matched from the
-// stored report.
-func (b *Baseline) existingEntries(place report.Entry, own []*baselineEntry) []*baselineEntry {
+// existingEntriesForFinding returns the entries that the baseline already has for a finding. matched holds those
+// that were written for it, as far as its record in the report shows. To these it adds the entry that accepted the
+// finding during its run: the run had the source code, so it may have recognised an entry that the report alone
+// does not lead to.
+func (b *Baseline) existingEntriesForFinding(place report.Entry, matched []*baselineEntry) []*baselineEntry {
 	if place.AcceptedBy == nil {
-		return own
+		return matched
 	}
 	accepting := b.entries[place.AcceptedBy.Key]
 	if accepting == nil || accepting.Address != place.Address || accepting.Path != place.Path {
-		return own
+		return matched
 	}
-	return append(slices.Clone(own), accepting)
+	return append(slices.Clone(matched), accepting)
 }
 
-// shouldBeReplaced reports whether an update replaces an old entry, and does not merely extend it. An entry
+// shouldReplaceEntryOnUpdate reports whether an update replaces an old entry, and does not merely extend it. An entry
 // without a severity is replaced because it accepts too much. An entry for the check command is replaced because
 // check sees the whole fault in every run, so the entry can follow a fault that has become milder. An entry for a
 // lost value is only extended, because its severity varies between runs.
-func shouldBeReplaced(old *baselineEntry) bool { return !old.hasSeverity() || isCheckKind(old.Kind) }
+func shouldReplaceEntryOnUpdate(old *baselineEntry) bool {
+	return !old.hasSeverity() || isCheckCommandKind(old.Kind)
+}
 
 // replacementFor returns the new entry with what it inherits from the old one: the related resources, and the lack
 // of a root module. An entry without a root module may serve other root modules than the one in the report.

@@ -37,7 +37,7 @@ type ignoreComment struct {
 }
 
 func (c ignoreComment) matches(e report.Entry) bool {
-	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && hasKind(withEquivalentKinds(c.kinds), e.Kind)
+	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && kindFilterAllows(withEquivalentKinds(c.kinds), e.Kind)
 }
 
 func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
@@ -47,16 +47,16 @@ func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
 		return
 	}
 	if c.mistake != nil {
-		r.AddStale(c.acceptance, c.mistake.Error(), false)
+		r.AddStaleAcceptance(c.acceptance, c.mistake.Error(), false)
 		return
 	}
 	address := ""
 	if path.Dir(c.file) == "." {
 		address = c.resource
 	}
-	if seen.lookedFor(c.kinds, address) {
+	if seen.lookedForKindsAt(c.kinds, address) {
 		_, own := repo.RelativePathWithin(seen.root.Home, filepath.Join(seen.root.Top, inRepo))
-		r.AddStale(c.acceptance, "comment for "+c.kindsText, !own && seen.isShared(seen.root.Top))
+		r.AddStaleAcceptance(c.acceptance, "comment for "+c.kindsText, !own && seen.isSharedWithOtherRootModules(seen.root.Top))
 	}
 }
 
@@ -73,7 +73,7 @@ func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 		if err != nil || !bytes.Contains(text, []byte(marker)) {
 			continue
 		}
-		for _, c := range parseComments(name, text) {
+		for _, c := range parseIgnoreComments(name, text) {
 			c.acceptance.File = cmp.Or(root.File(name), name)
 			comments = append(comments, c)
 		}
@@ -81,7 +81,7 @@ func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 	return comments
 }
 
-func parseComments(name string, text []byte) []ignoreComment {
+func parseIgnoreComments(name string, text []byte) []ignoreComment {
 	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
 	file, _ := config.ParseText(name, text)
 	body, ok := file.Body.(*hclsyntax.Body)
@@ -96,7 +96,7 @@ func parseComments(name string, text []byte) []ignoreComment {
 			lastCode = token.Range.End.Line
 			continue
 		}
-		c, ok := parseComment(string(token.Bytes))
+		c, ok := parseIgnoreComment(string(token.Bytes))
 		if !ok {
 			continue
 		}
@@ -105,8 +105,8 @@ func parseComments(name string, text []byte) []ignoreComment {
 		if next := slices.IndexFunc(tokens[i:], isCode); lastCode != c.first && next >= 0 {
 			c.first = tokens[i+next].Range.Start.Line
 		}
-		c.last = lastLineOfItemAt(body, c.first)
-		c.resource = resourceAt(body, c.first)
+		c.last = lastLineOfArgumentOrBlockAt(body, c.first)
+		c.resource = resourceAddressAtLine(body, c.first)
 		comments = append(comments, c)
 	}
 	return comments
@@ -116,7 +116,7 @@ func isCode(token hclsyntax.Token) bool {
 	return token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline
 }
 
-func parseComment(text string) (ignoreComment, bool) {
+func parseIgnoreComment(text string) (ignoreComment, bool) {
 	words := strings.Fields(strings.TrimSuffix(strings.TrimLeft(text, "#/*"), "*/"))
 	if len(words) == 0 || words[0] != marker {
 		return ignoreComment{}, false
@@ -132,32 +132,32 @@ func parseComment(text string) (ignoreComment, bool) {
 	return c, true
 }
 
-// lastLineOfItemAt returns the last line of the argument or block that starts on the given line. If none starts
+// lastLineOfArgumentOrBlockAt returns the last line of the argument or block that starts on the given line. If none starts
 // there, it returns that line.
-func lastLineOfItemAt(body *hclsyntax.Body, line int) int {
+func lastLineOfArgumentOrBlockAt(body *hclsyntax.Body, line int) int {
 	for _, attribute := range body.Attributes {
 		if attribute.SrcRange.Start.Line == line {
 			return attribute.SrcRange.End.Line
 		}
 	}
-	switch block := blockAt(body, line); {
+	switch block := blockAtLine(body, line); {
 	case block == nil:
 		return line
 	case block.Range().Start.Line == line:
 		return block.Range().End.Line
 	default:
-		return lastLineOfItemAt(block.Body, line)
+		return lastLineOfArgumentOrBlockAt(block.Body, line)
 	}
 }
 
-func resourceAt(body *hclsyntax.Body, line int) string {
-	if block := blockAt(body, line); block != nil && block.Type == "resource" {
+func resourceAddressAtLine(body *hclsyntax.Body, line int) string {
+	if block := blockAtLine(body, line); block != nil && block.Type == "resource" {
 		return strings.Join(block.Labels, ".")
 	}
 	return ""
 }
 
-func blockAt(body *hclsyntax.Body, line int) *hclsyntax.Block {
+func blockAtLine(body *hclsyntax.Body, line int) *hclsyntax.Block {
 	spansLine := func(block *hclsyntax.Block) bool {
 		return block.Range().Start.Line <= line && line <= block.Range().End.Line
 	}

@@ -27,7 +27,7 @@ type runCoverage struct {
 	tree func() *config.Tree
 }
 
-func newCoverage(root repo.Root, scope finding.Scope, load Loader) *runCoverage {
+func newRunCoverage(root repo.Root, scope finding.Scope, load ConfigLoader) *runCoverage {
 	return &runCoverage{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {
@@ -66,21 +66,21 @@ func (c *runCoverage) examinedFiles() []string {
 	return files
 }
 
-// provesNoFinding reports whether the run shows that an address has no finding of these kinds: it looked for them
+// provesAddressHasNoFinding reports whether the run shows that an address has no finding of these kinds: it looked for them
 // there, or the resource has been removed from the configuration.
-func (c *runCoverage) provesNoFinding(kinds []finding.Kind, address string) bool {
-	return c.isRemovedFromConfig(address) || c.lookedFor(kinds, address)
+func (c *runCoverage) provesAddressHasNoFinding(kinds []finding.Kind, address string) bool {
+	return c.isRemovedFromConfig(address) || c.lookedForKindsAt(kinds, address)
 }
 
-// isShared reports whether another root module may also use a settings file, baseline or source file in dir.
-func (c *runCoverage) isShared(dir string) bool {
+// isSharedWithOtherRootModules reports whether another root module may also use a settings file, baseline or source file in dir.
+func (c *runCoverage) isSharedWithOtherRootModules(dir string) bool {
 	if _, known := c.shared[dir]; !known {
-		c.shared[dir] = c.hasOtherModule(dir)
+		c.shared[dir] = c.folderHoldsUnrelatedModule(dir)
 	}
 	return c.shared[dir]
 }
 
-func (c *runCoverage) hasOtherModule(dir string) bool {
+func (c *runCoverage) folderHoldsUnrelatedModule(dir string) bool {
 	if _, within := repo.RelativePathWithin(dir, c.root.Home); !within || c.tree() == nil {
 		return dir != c.root.Home
 	}
@@ -112,9 +112,9 @@ func isSourceFile(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// lookedFor reports whether the run looked for all of the kinds of finding at an address. Nil kinds mean every
+// lookedForKindsAt reports whether the run looked for all of the kinds of finding at an address. Nil kinds mean every
 // kind, and an empty address means every address.
-func (c *runCoverage) lookedFor(kinds []finding.Kind, address string) bool {
+func (c *runCoverage) lookedForKindsAt(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}

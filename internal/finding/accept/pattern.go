@@ -12,34 +12,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// pattern matches an address, a path or a root module, and whatever lies within it. Only * is
+// wildcardPattern matches an address, a path or a root module, and whatever lies within it. Only * is
 // special, because addresses are full of brackets and dots. The nil pattern matches everything.
-type pattern struct {
+type wildcardPattern struct {
 	text   string
 	regexp *regexp.Regexp
 }
 
-// newPattern compiles a pattern. separators holds the characters that may follow a match: with ".[", the pattern
+// newWildcardPattern compiles a pattern. separators holds the characters that may follow a match: with ".[", the pattern
 // "module.a" also matches "module.a.b" and "module.a[0]".
-func newPattern(text, separators string) *pattern {
+func newWildcardPattern(text, separators string) *wildcardPattern {
 	parts := strings.Split(text, "*")
 	for i, part := range parts {
 		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(part, ""))
 	}
-	return &pattern{text, regexp.MustCompile(`(?s)^` + strings.Join(parts, ".*") + `($|[` + regexp.QuoteMeta(separators) + `])`)}
+	return &wildcardPattern{text, regexp.MustCompile(`(?s)^` + strings.Join(parts, ".*") + `($|[` + regexp.QuoteMeta(separators) + `])`)}
 }
 
 // matches reports whether text matches the pattern, as it is or without its instance keys. So "module.a.b" also
 // matches "module.a[0].b".
-func (p *pattern) matches(text string) bool {
+func (p *wildcardPattern) matches(text string) bool {
 	if p == nil || text == "" {
 		return p == nil
 	}
 	return p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutKeys(text))
 }
 
-// literal returns the pattern's text if it has no wildcard, and otherwise "".
-func (p *pattern) literal() string {
+// textIfNoWildcard returns the pattern's text if it has no wildcard, and otherwise "".
+func (p *wildcardPattern) textIfNoWildcard() string {
 	if p == nil || strings.Contains(p.text, "*") {
 		return ""
 	}
@@ -94,8 +94,8 @@ func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
 
 func isLostValueKind(kind finding.Kind) bool { return slices.Contains(finding.LostValueKinds(), kind) }
 
-func isCheckKind(kind finding.Kind) bool { return slices.Contains(finding.CheckKinds(), kind) }
+func isCheckCommandKind(kind finding.Kind) bool { return slices.Contains(finding.CheckKinds(), kind) }
 
-func hasKind(kinds []finding.Kind, kind finding.Kind) bool {
+func kindFilterAllows(kinds []finding.Kind, kind finding.Kind) bool {
 	return kinds == nil || slices.Contains(kinds, kind)
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// rule is an accept block of the settings file. It accepts the findings that meet every condition that it sets.
-type rule struct {
+// acceptRule is an accept block of the settings file. It accepts the findings that meet every condition that it sets.
+type acceptRule struct {
 	kinds []finding.Kind
 	// checkRules is the block's rule argument: the names of the check command's rules whose findings it accepts.
 	checkRules          []finding.Rule
-	address, path, root *pattern
+	address, path, root *wildcardPattern
 	text                string
 
 	acceptance report.Acceptance
@@ -28,13 +28,13 @@ type rule struct {
 	dir string
 }
 
-func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
+func parseAcceptRule(block *hcl.Block, root repo.Root) (*acceptRule, hcl.Diagnostics) {
 	schema := &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
 		{Name: "kind"}, {Name: "rule"}, {Name: "address"}, {Name: "path"}, {Name: "text"}, {Name: "root"}, {Name: "reason"},
 	}}
 	content, faults := block.Body.Content(schema)
 	at := block.DefRange
-	r := &rule{
+	r := &acceptRule{
 		acceptance: report.Acceptance{Source: "rule", File: displayPath(root, at.Filename), Line: at.Start.Line},
 		dir:        filepath.Dir(at.Filename),
 	}
@@ -49,7 +49,7 @@ func parseRule(block *hcl.Block, root repo.Root) (*rule, hcl.Diagnostics) {
 	return r, faults
 }
 
-func (r *rule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
+func (r *acceptRule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind" || attribute.Name == "rule")
 	if faults.HasErrors() {
 		return faults
@@ -77,18 +77,18 @@ func (r *rule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 			r.checkRules = append(r.checkRules, finding.Rule(name))
 		}
 	case "address":
-		r.address = newPattern(value, ".[")
+		r.address = newWildcardPattern(value, ".[")
 	case "path":
-		r.path = newPattern(value, ".[")
+		r.path = newWildcardPattern(value, ".[")
 	case "root":
-		r.root = newPattern(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/"), "/")
+		r.root = newWildcardPattern(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/"), "/")
 	case "text":
 		r.text = collapseSpace(value)
 	}
 	return nil
 }
 
-func (r *rule) matches(e report.Entry) bool {
+func (r *acceptRule) matches(e report.Entry) bool {
 	// If a finding's resource is not known, the rule must match every address that it may have.
 	addresses := e.Candidates
 	if len(addresses) == 0 || e.Address != "" {
@@ -114,7 +114,7 @@ func (r *rule) matches(e report.Entry) bool {
 		return r.path.matches(f.Path) && strings.Contains(collapseSpace(f.Summary+" "+f.Detail), r.text)
 	})
 	matchesAddresses := !slices.ContainsFunc(addresses, func(address string) bool { return !r.address.matches(address) })
-	return hasKind(kinds, e.Kind) && r.root.matches(e.Root) && matchesWords && matchesAddresses
+	return kindFilterAllows(kinds, e.Kind) && r.root.matches(e.Root) && matchesWords && matchesAddresses
 }
 
 // collapseSpace replaces each run of white space with one space, so that text copied from wrapped output still
@@ -123,9 +123,9 @@ func collapseSpace(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func (r *rule) reportIfStale(into *report.Report, seen *runCoverage) {
-	if !r.root.matches(seen.root.Name) || seen.provesNoFinding(r.kinds, r.address.literal()) {
-		shared := r.root.literal() != seen.root.Name && seen.isShared(r.dir)
-		into.AddStale(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
+func (r *acceptRule) reportIfStale(into *report.Report, seen *runCoverage) {
+	if !r.root.matches(seen.root.Name) || seen.provesAddressHasNoFinding(r.kinds, r.address.textIfNoWildcard()) {
+		shared := r.root.textIfNoWildcard() != seen.root.Name && seen.isSharedWithOtherRootModules(r.dir)
+		into.AddStaleAcceptance(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
 	}
 }

@@ -79,7 +79,7 @@ func isCredentialVocabulary(word string) bool {
 	return word == "key" || slices.Contains(credentialWords, word) || slices.Contains(descriptions, word)
 }
 
-func describesCredential(word string) bool { return slices.Contains(descriptions, word) }
+func isCredentialMetadataWord(word string) bool { return slices.Contains(descriptions, word) }
 
 // isCredentialName reports whether a name, such as api_key or PGPASSWORD, suggests that its value is a credential.
 func isCredentialName(name string) bool {
@@ -95,7 +95,7 @@ func isCredentialName(name string) bool {
 		switch {
 		case word == "id" && previous == "secret":
 			return true // Vault and Nomad call a credential so.
-		case describesCredential(word):
+		case isCredentialMetadataWord(word):
 			return false
 		case word == "key":
 			// "key" alone is no credential: it is the key of a tag, of a map or of an object in a bucket.
@@ -121,13 +121,13 @@ func NamesCredential(names ...string) bool {
 	}
 	// A value that only describes the credential around it, such as secret.name, is not itself a credential.
 	words := wordsOf(own)
-	describesHolder := len(words) > 0 && describesCredential(words[len(words)-1])
+	describesHolder := len(words) > 0 && isCredentialMetadataWord(words[len(words)-1])
 	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
 }
 
-// namesAlong returns the attribute names and map keys on a path into a value. In a pair such as { name =
+// namesAlongPath returns the attribute names and map keys on a path into a value. In a pair such as { name =
 // "DB_PASSWORD", value = "..." }, DB_PASSWORD counts as a name of the value too.
-func namesAlong(whole cty.Value, path cty.Path) []string {
+func namesAlongPath(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
 		key := compare.StepKey(step)
@@ -151,7 +151,7 @@ func namesAlong(whole cty.Value, path cty.Path) []string {
 // IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that
 // path.
 func IsCredentialAt(object cty.Value, path cty.Path) bool {
-	return NamesCredential(namesAlong(object, path)...)
+	return NamesCredential(namesAlongPath(object, path)...)
 }
 
 // credentialsIn returns the strings in a value that are named or shaped like credentials. It also looks inside
@@ -161,13 +161,13 @@ func credentialsIn(value cty.Value, holders []string) (found []string) {
 		if leaf.Type() != cty.String || leaf.AsString() == "" {
 			continue
 		}
-		names := slices.Concat(holders, namesAlong(value, path))
+		names := slices.Concat(holders, namesAlongPath(value, path))
 		if NamesCredential(names...) {
 			found = append(found, leaf.AsString())
 		} else if document := spelling.Document(leaf); !document.IsNull() {
 			found = append(found, credentialsIn(document, nil)...)
 		} else {
-			for _, at := range shapedCredentials(leaf.AsString()) {
+			for _, at := range findCredentialShapedRanges(leaf.AsString()) {
 				found = append(found, leaf.AsString()[at.start:at.end])
 			}
 		}
@@ -188,9 +188,9 @@ func HoldsCredential(value cty.Value) bool {
 
 // SourceHoldsCredential reports whether a line of source has a credential written in it as a literal.
 func SourceHoldsCredential(line string) bool {
-	isLiteral := func(at span) bool { return !strings.HasPrefix(line[at.start:], "${") }
+	isLiteral := func(at byteRange) bool { return !strings.HasPrefix(line[at.start:], "${") }
 	isAssigned := assignsCredential(literalAssignment(), line) || assignsCredential(assignmentInText(), line)
-	return isAssigned || slices.ContainsFunc(shapedCredentials(line), isLiteral)
+	return isAssigned || slices.ContainsFunc(findCredentialShapedRanges(line), isLiteral)
 }
 
 func assignsCredential(pattern *regexp.Regexp, text string) bool {
@@ -201,14 +201,14 @@ func assignsCredential(pattern *regexp.Regexp, text string) bool {
 	})
 }
 
-// shapedCredentials returns the byte ranges of a text that look like credentials, such as tokens and private keys.
-func shapedCredentials(text string) []span {
-	var found []span
+// findCredentialShapedRanges returns the byte ranges of a text that look like credentials, such as tokens and private keys.
+func findCredentialShapedRanges(text string) []byteRange {
+	var found []byteRange
 	for _, match := range credentialShape().FindAllStringSubmatchIndex(text, -1) {
 		if isURL := match[2] >= 0; isURL {
 			match = match[2:]
 		}
-		found = append(found, span{match[0], match[1]})
+		found = append(found, byteRange{match[0], match[1]})
 	}
 	return found
 }

@@ -18,15 +18,15 @@ type decodedText struct {
 	text string
 	// origins holds, for each byte of text, the range of the original that it came from. It is nil if nothing has
 	// been decoded.
-	origins []span
+	origins []byteRange
 }
 
-// inOriginal converts a byte range of the decoded text into the matching range of the original text.
-func (d decodedText) inOriginal(s span) span {
+// rangeInOriginalText converts a byte range of the decoded text into the matching range of the original text.
+func (d decodedText) rangeInOriginalText(s byteRange) byteRange {
 	if d.origins == nil {
 		return s
 	}
-	return span{d.origins[s.start].start, d.origins[s.end-1].end}
+	return byteRange{d.origins[s.start].start, d.origins[s.end-1].end}
 }
 
 var escape = sync.OnceValue(func() *regexp.Regexp {
@@ -40,12 +40,12 @@ func decodeEscapes(from decodedText) decodedText {
 		return from
 	}
 	var text strings.Builder
-	origins := make([]span, 0, len(from.text))
+	origins := make([]byteRange, 0, len(from.text))
 	copied := 0
 	copyUntil := func(end int) {
 		for ; copied < end; copied++ {
 			text.WriteByte(from.text[copied])
-			origins = append(origins, from.inOriginal(span{copied, copied + 1}))
+			origins = append(origins, from.rangeInOriginalText(byteRange{copied, copied + 1}))
 		}
 	}
 	for _, at := range escape().FindAllStringIndex(from.text, -1) {
@@ -53,7 +53,7 @@ func decodeEscapes(from decodedText) decodedText {
 		meant := unescape(from.text[at[0]:at[1]])
 		text.WriteString(meant)
 		for range len(meant) {
-			origins = append(origins, from.inOriginal(span{at[0], at[1]}))
+			origins = append(origins, from.rangeInOriginalText(byteRange{at[0], at[1]}))
 		}
 		copied = at[1]
 	}

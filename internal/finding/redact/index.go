@@ -17,25 +17,25 @@ const (
 	densePrefix = 16 << 10
 )
 
-type fragment [minFragment]byte
+type secretFragment [minFragment]byte
 
-// secretIndex finds known secrets, and fragments of them, in a text. All its keys have been through normalise.
+// secretIndex finds known secrets, and fragments of them, in a text. All its keys have been through foldCaseAndPlusSigns.
 type secretIndex struct {
 	// wholes holds each secret, cut to densePrefix bytes. The value says whether the secret's fragments were
 	// indexed too.
 	wholes map[string]bool
 	// lengths holds the lengths of the secrets that start with a given fragment. It covers secrets of at least
 	// minFragment bytes.
-	lengths   map[fragment][]int
-	fragments map[fragment]struct{}
+	lengths   map[secretFragment][]int
+	fragments map[secretFragment]struct{}
 	// words holds the short words inside secrets that look random, such as "x7Kq2". They are masked on their own
 	// too.
 	words map[string]struct{}
 }
 
-// normalise lowers ASCII letters and turns "+" into a space, because an API that repeats a secret often changes
+// foldCaseAndPlusSigns lowers ASCII letters and turns "+" into a space, because an API that repeats a secret often changes
 // those. Every byte keeps its offset.
-func normalise(text string) string {
+func foldCaseAndPlusSigns(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
 		switch {
@@ -48,23 +48,25 @@ func normalise(text string) string {
 	return string(folded)
 }
 
-func fragmentAt(text string, start int) (s fragment) {
+func fragmentAt(text string, start int) (s secretFragment) {
 	copy(s[:], text[start:])
 	return s
 }
 
-func wholeKey(secret string) string { return normalise(secret[:min(len(secret), densePrefix)]) }
+func indexKeyOfWholeSecret(secret string) string {
+	return foldCaseAndPlusSigns(secret[:min(len(secret), densePrefix)])
+}
 
-func (x *secretIndex) addWhole(secret string) {
-	key := wholeKey(secret)
+func (x *secretIndex) addWholeSecret(secret string) {
+	key := indexKeyOfWholeSecret(secret)
 	if _, known := x.wholes[key]; known {
 		return
 	}
 	if x.wholes == nil {
 		*x = secretIndex{
 			wholes:    map[string]bool{},
-			lengths:   map[fragment][]int{},
-			fragments: map[fragment]struct{}{},
+			lengths:   map[secretFragment][]int{},
+			fragments: map[secretFragment]struct{}{},
 			words:     map[string]struct{}{},
 		}
 	}
@@ -74,16 +76,16 @@ func (x *secretIndex) addWhole(secret string) {
 	}
 }
 
-// addFragments indexes the fragments of a secret that addWhole has already added. It returns false if they were
+// addSecretFragments indexes the fragments of a secret that addWhole has already added. It returns false if they were
 // indexed before.
-func (x *secretIndex) addFragments(secret string) bool {
-	key := wholeKey(secret)
+func (x *secretIndex) addSecretFragments(secret string) bool {
+	key := indexKeyOfWholeSecret(secret)
 	// Two very long secrets can have the same key, so their fragments are indexed every time.
 	if x.wholes[key] && len(secret) <= densePrefix {
 		return false
 	}
 	x.wholes[key] = true
-	folded := normalise(secret)
+	folded := foldCaseAndPlusSigns(secret)
 	for start := 0; start+minFragment <= len(folded); start++ {
 		// Skip fragments without a letter or a digit. Indentation and rows of dashes are no secret, and occur in
 		// many other texts.
@@ -94,7 +96,7 @@ func (x *secretIndex) addFragments(secret string) bool {
 	}
 	for word := range strings.FieldsFuncSeq(secret[:min(len(secret), densePrefix)], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(word) >= minWord && len(word) < minFragment && looksRandom(word) {
-			x.words[normalise(word)] = struct{}{}
+			x.words[foldCaseAndPlusSigns(word)] = struct{}{}
 		}
 	}
 	return true
@@ -113,31 +115,31 @@ func isWordByte(b byte) bool {
 	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b >= 0x80
 }
 
-// span is a range of bytes in a text.
-type span struct{ start, end int }
+// byteRange is a range of bytes in a text.
+type byteRange struct{ start, end int }
 
 // isWholeWordIn reports whether the span neither starts nor ends in the middle of a word of the text.
-func (at span) isWholeWordIn(text string) bool {
+func (at byteRange) isWholeWordIn(text string) bool {
 	startsWord := at.start == 0 || !isWordByte(text[at.start-1])
 	endsWord := at.end == len(text) || !isWordByte(text[at.end])
 	return startsWord && endsWord
 }
 
-// find returns the byte ranges of a text that hold a whole secret. If parts is set, it also returns those that
+// findSecretRanges returns the byte ranges of a text that hold a whole secret. If parts is set, it also returns those that
 // hold a fragment of one. The ranges may overlap.
-func (x *secretIndex) find(text string, parts bool) []span {
-	var found []span
-	text = normalise(text)
+func (x *secretIndex) findSecretRanges(text string, parts bool) []byteRange {
+	var found []byteRange
+	text = foldCaseAndPlusSigns(text)
 	for start := range len(text) {
 		if start+minFragment <= len(text) {
 			head := fragmentAt(text, start)
 			for _, length := range x.lengths[head] {
 				if _, isSecret := x.wholes[text[start:min(start+length, len(text))]]; isSecret {
-					found = append(found, span{start, min(start+length, len(text))})
+					found = append(found, byteRange{start, min(start+length, len(text))})
 				}
 			}
 			if _, shared := x.fragments[head]; shared && parts {
-				found = append(found, span{start, start + minFragment})
+				found = append(found, byteRange{start, start + minFragment})
 			}
 		}
 		if start > 0 && isWordByte(text[start-1]) {
@@ -147,7 +149,7 @@ func (x *secretIndex) find(text string, parts bool) []span {
 			_, isSecret := x.wholes[text[start:end]]
 			_, isPart := x.words[text[start:end]]
 			isWanted := isSecret || (isPart && parts)
-			if at := (span{start, end}); isWanted && at.isWholeWordIn(text) {
+			if at := (byteRange{start, end}); isWanted && at.isWholeWordIn(text) {
 				found = append(found, at)
 			}
 		}

@@ -14,22 +14,22 @@ import (
 // files unless isInSource finds the same text in the source.
 func (s *Secrets) AddVariableValue(variable string, value cty.Value, isInSource func(text string) bool) {
 	s.AddCredentials(value, variable)
-	for _, leaf := range leavesWithDocuments(value) {
+	for _, leaf := range primitivesIncludingInJSONOrYAML(value) {
 		text := strings.TrimSpace(compare.Text(leaf))
 		if leaf.Type() != cty.String || len(text) < minWord || isInSource(text) {
 			continue
 		}
 		s.mu.Lock()
-		s.outside.addWhole(text)
+		s.outside.addWholeSecret(text)
 		s.mu.Unlock()
 	}
 }
 
-// withoutOutsideValues replaces each string that came from outside the source code with
+// maskValuesFromOutsideSource replaces each string that came from outside the source code with
 // "(not shown)".
-func (s *Secrets) withoutOutsideValues(text string) string {
+func (s *Secrets) maskValuesFromOutsideSource(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	found := slices.DeleteFunc(s.outside.findInAnyEncoding(text, false), func(at span) bool { return !at.isWholeWordIn(text) })
-	return mask(text, found, Hidden)
+	found := slices.DeleteFunc(s.outside.findInAnyEncoding(text, false), func(at byteRange) bool { return !at.isWholeWordIn(text) })
+	return maskRanges(text, found, Hidden)
 }

@@ -74,7 +74,7 @@ func (p Policy) Scrub(text string) string {
 	if p.Allows(Outside) {
 		return text
 	}
-	return p.Secrets.withoutOutsideValues(text)
+	return p.Secrets.maskValuesFromOutsideSource(text)
 }
 
 // ScrubRequest is like Scrub for an HTTP request's method and path, such as "PUT /v1/jobs/web".
@@ -94,8 +94,8 @@ var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
 // IsPlainlyMadeFrom reports whether an API's answer reveals nothing beyond the value that was written. That is so
 // if each string in the answer is a part of the written value, another spelling of it, a keyword or a quantity.
 func IsPlainlyMadeFrom(answer, written cty.Value) bool {
-	writtenLeaves := leavesWithDocuments(written)
-	return !slices.ContainsFunc(leavesWithDocuments(answer), func(leaf cty.Value) bool {
+	writtenLeaves := primitivesIncludingInJSONOrYAML(written)
+	return !slices.ContainsFunc(primitivesIncludingInJSONOrYAML(answer), func(leaf cty.Value) bool {
 		if leaf.Type() != cty.String || leaf.AsString() == "" || plainAnswer().MatchString(leaf.AsString()) {
 			return false
 		}
@@ -105,12 +105,12 @@ func IsPlainlyMadeFrom(answer, written cty.Value) bool {
 	})
 }
 
-// leavesWithDocuments returns the primitive values inside a value. A string that holds a JSON or YAML document is
+// primitivesIncludingInJSONOrYAML returns the primitive values inside a value. A string that holds a JSON or YAML document is
 // replaced by the primitives in that document.
-func leavesWithDocuments(value cty.Value) (leaves []cty.Value) {
+func primitivesIncludingInJSONOrYAML(value cty.Value) (leaves []cty.Value) {
 	for _, leaf := range compare.Leaves(value) {
 		if document := spelling.Document(leaf); !document.IsNull() {
-			leaves = append(leaves, leavesWithDocuments(document)...)
+			leaves = append(leaves, primitivesIncludingInJSONOrYAML(document)...)
 		} else {
 			leaves = append(leaves, leaf)
 		}

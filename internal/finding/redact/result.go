@@ -42,8 +42,8 @@ func (s *Secrets) maskFinding(f *finding.Finding) {
 }
 
 func (s *Secrets) maskWholeSecrets(text string) string {
-	found := slices.DeleteFunc(s.find(text, false), func(at span) bool { return at.end-at.start < minFragment || !at.isWholeWordIn(text) })
-	return mask(text, found, Mask)
+	found := slices.DeleteFunc(s.findSecretRanges(text, false), func(at byteRange) bool { return at.end-at.start < minFragment || !at.isWholeWordIn(text) })
+	return maskRanges(text, found, Mask)
 }
 
 func (s *Secrets) dropIfSecret(value json.RawMessage) json.RawMessage {

@@ -15,18 +15,18 @@ const maxLayers = 3
 // Scrub masks the secrets in a text that came from an API or a provider. It masks whole secrets, fragments of them
 // and their encoded forms, and anything that is shaped like a credential.
 func (s *Secrets) Scrub(text string) string {
-	return mask(text, slices.Concat(s.find(text, true), s.findShort(text), shapedCredentials(text)), Mask)
+	return maskRanges(text, slices.Concat(s.findSecretRanges(text, true), s.findShortSecrets(text), findCredentialShapedRanges(text)), Mask)
 }
 
 // shortValue matches a word of up to three characters that is presented as a value: in quotes, or after a colon or
 // an equals sign. Anywhere else, such a short secret cannot be told from an ordinary word.
 var shortValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:[\"'`=]|: ?)(\\w{1,3})\\b") })
 
-// findShort returns the byte ranges of the secrets of up to three characters in a text, which find does not look
+// findShortSecrets returns the byte ranges of the secrets of up to three characters in a text, which findSecretRanges does not look
 // for.
-func (s *Secrets) findShort(text string) (found []span) {
+func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 	for _, match := range shortValue().FindAllStringSubmatchIndex(text, -1) {
-		if at := (span{match[2], match[3]}); s.isSecret(text[at.start:at.end]) {
+		if at := (byteRange{match[2], match[3]}); s.isSecretURLSegment(text[at.start:at.end]) {
 			found = append(found, at)
 		}
 	}
@@ -34,66 +34,66 @@ func (s *Secrets) findShort(text string) (found []span) {
 }
 
 // Holds reports whether a text contains a known secret, or a fragment of one.
-func (s *Secrets) Holds(text string) bool { return len(s.find(text, true)) > 0 }
+func (s *Secrets) Holds(text string) bool { return len(s.findSecretRanges(text, true)) > 0 }
 
 // HoldsWhole reports whether a text contains a whole secret, and ignores fragments. It is meant for the user's
 // source code, which rightly contains the public parts of values that are built from secrets.
-func (s *Secrets) HoldsWhole(text string) bool { return len(s.find(text, false)) > 0 }
+func (s *Secrets) HoldsWhole(text string) bool { return len(s.findSecretRanges(text, false)) > 0 }
 
 // ScrubRequest makes an HTTP request's name, such as "PUT /v1/jobs/web", safe to print. If the path contains a
 // secret, however short, or a fragment of one, it returns only the method.
 func (s *Secrets) ScrubRequest(name string) string {
 	method, path, _ := strings.Cut(name, " ")
-	if s.Holds(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecret) {
+	if s.Holds(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecretURLSegment) {
 		return method
 	}
 	return name
 }
 
-func (s *Secrets) isSecret(segment string) bool {
+func (s *Secrets) isSecretURLSegment(segment string) bool {
 	segment, _ = url.PathUnescape(segment)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	_, known := s.index.wholes[normalise(segment)]
+	_, known := s.index.wholes[foldCaseAndPlusSigns(segment)]
 	return known
 }
 
-// find returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those that
+// findSecretRanges returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those that
 // reveal a fragment of one.
-func (s *Secrets) find(text string, parts bool) []span {
+func (s *Secrets) findSecretRanges(text string, parts bool) []byteRange {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.index.findInAnyEncoding(text, parts)
 }
 
-// findInAnyEncoding is like find, but also finds secrets that are escaped, or encoded in base64 or hexadecimal.
-func (x *secretIndex) findInAnyEncoding(text string, parts bool) []span {
+// findInAnyEncoding is like findSecretRanges, but also finds secrets that are escaped, or encoded in base64 or hexadecimal.
+func (x *secretIndex) findInAnyEncoding(text string, parts bool) []byteRange {
 	if len(x.wholes) == 0 {
 		return nil
 	}
-	var found []span
+	var found []byteRange
 	// Skip each "(sensitive value)" that is already there. A secret may share a fragment with those words, and
 	// scrubbing a text twice must change nothing.
 	offset := 0
 	for piece := range strings.SplitSeq(text, Mask) {
 		for _, at := range x.findInEachDecoding(piece, parts) {
-			found = append(found, span{offset + at.start, offset + at.end})
+			found = append(found, byteRange{offset + at.start, offset + at.end})
 		}
 		offset += len(piece) + len(Mask)
 	}
 	return found
 }
 
-func (x *secretIndex) findInEachDecoding(text string, parts bool) []span {
-	var found []span
+func (x *secretIndex) findInEachDecoding(text string, parts bool) []byteRange {
+	var found []byteRange
 	layer := decodedText{text: text}
 	for range maxLayers + 1 {
-		for _, at := range x.find(layer.text, parts) {
-			found = append(found, layer.inOriginal(at))
+		for _, at := range x.findSecretRanges(layer.text, parts) {
+			found = append(found, layer.rangeInOriginalText(at))
 		}
 		for _, at := range encodedRun().FindAllStringIndex(layer.text, -1) {
-			if slices.ContainsFunc(base64AndHexDecodings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.find(reading, parts)) > 0 }) {
-				found = append(found, layer.inOriginal(span{at[0], at[1]}))
+			if slices.ContainsFunc(base64AndHexDecodings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.findSecretRanges(reading, parts)) > 0 }) {
+				found = append(found, layer.rangeInOriginalText(byteRange{at[0], at[1]}))
 			}
 		}
 		next := decodeEscapes(layer)
@@ -105,10 +105,10 @@ func (x *secretIndex) findInEachDecoding(text string, parts bool) []span {
 	return found
 }
 
-// mask replaces the given byte ranges of a text, with one replacement for ranges that touch or overlap. Each range
+// maskRanges replaces the given byte ranges of a text, with one replacement for ranges that touch or overlap. Each range
 // is first extended to whole words, so that no end of a secret is left beside the replacement.
-func mask(text string, spans []span, replacement string) string {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+func maskRanges(text string, spans []byteRange, replacement string) string {
+	slices.SortFunc(spans, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	copied := 0
 	for i, at := range spans {

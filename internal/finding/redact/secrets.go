@@ -44,7 +44,7 @@ type Secrets struct {
 // bytes long.
 func (s *Secrets) Add(secret string) {
 	secret = strings.TrimSpace(secret)
-	if !s.addWhole(secret) {
+	if !s.indexWholeSecret(secret) {
 		return
 	}
 	// In a JSON document, only the values are masked on their own. Its keys are the API's field names, which
@@ -57,7 +57,7 @@ func (s *Secrets) Add(secret string) {
 		return
 	}
 	s.mu.Lock()
-	added := s.index.addFragments(secret)
+	added := s.index.addSecretFragments(secret)
 	s.mu.Unlock()
 	if !added {
 		return
@@ -72,16 +72,16 @@ func (s *Secrets) Add(secret string) {
 
 // AddWhole marks a text as secret, but not its fragments. Use it for a text whose parts are mostly public, or that
 // is only suspected: masking every fragment would leave little of any message.
-func (s *Secrets) AddWhole(secret string) { s.addWhole(strings.TrimSpace(secret)) }
+func (s *Secrets) AddWhole(secret string) { s.indexWholeSecret(strings.TrimSpace(secret)) }
 
-// addWhole adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
-func (s *Secrets) addWhole(secret string) bool {
+// indexWholeSecret adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
+func (s *Secrets) indexWholeSecret(secret string) bool {
 	if secret == "" || secret == "true" || secret == "false" {
 		return false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.index.addWhole(secret)
+	s.index.addWholeSecret(secret)
 	return true
 }
 

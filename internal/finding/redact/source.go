@@ -19,14 +19,14 @@ func (s *Secrets) AddSource(root *config.Module) {
 				s.AddCredentials(variable.Default, name)
 			}
 		}
-		s.addConstants(module.Locals)
+		s.addCredentialsInConstants(module.Locals)
 		for _, call := range module.Calls {
-			s.addConstants(call.Arguments)
+			s.addCredentialsInConstants(call.Arguments)
 		}
 	}
 }
 
-func (s *Secrets) addConstants(attributes hcl.Attributes) {
+func (s *Secrets) addCredentialsInConstants(attributes hcl.Attributes) {
 	for name, attribute := range attributes {
 		// Evaluate twice, for strings in .tf.json files. With a nil context such a string gives its raw text, and
 		// with an empty one it is evaluated as a template.

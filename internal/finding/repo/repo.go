@@ -22,14 +22,14 @@ type Root struct {
 	// absolute path, so that two root modules never share a name.
 	Name string
 
-	copy  *terragruntCacheCopy
+	copy  *terragruntCacheFolder
 	stack *stackUnit
 }
 
 // Locate finds the repository around the root module in dir, which is an absolute path.
 func Locate(dir string) Root {
 
-	root := Root{Dir: dir, Home: dir, copy: findTerragruntCopy(dir)}
+	root := Root{Dir: dir, Home: dir, copy: findTerragruntCacheFolder(dir)}
 	if root.copy != nil {
 		root.Home = root.copy.unit
 	}
@@ -37,15 +37,15 @@ func Locate(dir string) Root {
 		root.Top = top
 		root.Name, _ = RelativePathWithin(top, root.Home)
 	} else {
-		root.Top = workingDirIfAbove(root.Home)
+		root.Top = workingDirIfAncestorOf(root.Home)
 		root.Name = filepath.ToSlash(root.Home)
 	}
 	root.stack = findStackUnit(root.Home, root.Top)
 	return root
 }
 
-// workingDirIfAbove returns the working directory if dir lies within it, and otherwise dir.
-func workingDirIfAbove(dir string) string {
+// workingDirIfAncestorOf returns the working directory if dir lies within it, and otherwise dir.
+func workingDirIfAncestorOf(dir string) string {
 	working, err := os.Getwd()
 	if _, isWithin := RelativePathWithin(working, dir); err == nil && isWithin {
 		return working
@@ -70,9 +70,9 @@ func (r Root) File(file string) string {
 	return relative
 }
 
-// IsPortable reports whether a root module's name is a relative path, and so is the same in every checkout.
+// IsRootNameRelative reports whether a root module's name is a relative path, and so is the same in every checkout.
 // Outside a repository, the name is an absolute path.
-func IsPortable(name string) bool {
+func IsRootNameRelative(name string) bool {
 	return !strings.HasPrefix(name, "/") && !filepath.IsAbs(name)
 }
 
@@ -85,8 +85,8 @@ func RelativePathWithin(dir, path string) (string, bool) {
 	return filepath.ToSlash(relative), true
 }
 
-// FindUp returns the nearest folder, from dir upward, that has an entry with the given name.
-func FindUp(dir, name string) (string, bool) {
+// FindAncestorContaining returns the nearest folder, from dir upward, that has an entry with the given name.
+func FindAncestorContaining(dir, name string) (string, bool) {
 	for !exists(filepath.Join(dir, name)) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
@@ -98,7 +98,7 @@ func FindUp(dir, name string) (string, bool) {
 }
 
 func findRepositoryTop(dir string) (string, bool) {
-	if top, ok := FindUp(dir, ".git"); ok {
+	if top, ok := FindAncestorContaining(dir, ".git"); ok {
 		return top, true
 	}
 	// A CI job may have the repository's files without a .git folder.
@@ -107,7 +107,7 @@ func findRepositoryTop(dir string) (string, bool) {
 			return os.Getenv(variable), true
 		}
 	}
-	return FindUp(dir, terragruntRoot)
+	return FindAncestorContaining(dir, terragruntRoot)
 }
 
 func exists(path string) bool {

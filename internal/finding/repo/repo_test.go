@@ -31,7 +31,7 @@ func TestOutsideARepositoryNamesStayApart(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	root := repo.Locate(filepath.Join(dir, "app"))
-	if repo.IsPortable(root.Name) || root.File("main.tf") != "app/main.tf" {
+	if repo.IsRootNameRelative(root.Name) || root.File("main.tf") != "app/main.tf" {
 		t.Errorf("the name is %q and the file %q", root.Name, root.File("main.tf"))
 	}
 }

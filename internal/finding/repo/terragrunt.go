@@ -19,10 +19,10 @@ const (
 	terragruntMark = ".terragrunt-source-version"
 )
 
-// terragruntCacheCopy is the folder into which Terragrunt copied a module in order to run it. That is
+// terragruntCacheFolder is the folder into which Terragrunt copied a module in order to run it. That is
 // UNIT/.terragrunt-cache/HASH/HASH, or HASH/HASH in another download folder. Terragrunt first copies the unit's
 // source there, and then the unit's own files over the root module.
-type terragruntCacheCopy struct {
+type terragruntCacheFolder struct {
 	unit string
 	dir  string
 
@@ -31,12 +31,12 @@ type terragruntCacheCopy struct {
 	source string
 }
 
-func findTerragruntCopy(dir string) *terragruntCacheCopy {
+func findTerragruntCacheFolder(dir string) *terragruntCacheFolder {
 	const separator = string(filepath.Separator)
 	unit, inside, _ := strings.Cut(dir, separator+terragruntCache+separator)
-	var inCache *terragruntCacheCopy
+	var inCache *terragruntCacheFolder
 	if hashes := strings.Split(inside, separator); len(hashes) >= 2 {
-		inCache = &terragruntCacheCopy{unit: unit, dir: filepath.Join(unit, terragruntCache, hashes[0], hashes[1])}
+		inCache = &terragruntCacheFolder{unit: unit, dir: filepath.Join(unit, terragruntCache, hashes[0], hashes[1])}
 		if terragruntHash(unit) == hashes[0] {
 			return inCache
 		}
@@ -44,7 +44,7 @@ func findTerragruntCopy(dir string) *terragruntCacheCopy {
 	// Terragrunt's download folder was moved, by TG_DOWNLOAD_DIR or the like, so the path does not show the unit.
 	// The first HASH in the path is still the hash of the unit's path. Look for that unit in the repository where
 	// Terragrunt was started.
-	copied, isCopy := FindUp(dir, terragruntMark)
+	copied, isCopy := FindAncestorContaining(dir, terragruntMark)
 	if !isCopy {
 		return inCache
 	}
@@ -52,7 +52,7 @@ func findTerragruntCopy(dir string) *terragruntCacheCopy {
 	for _, start := range []string{os.Getenv("TG_WORKING_DIR"), parent.Dir, os.Getenv("PWD"), os.Getenv("GITHUB_WORKSPACE"), os.Getenv("CI_PROJECT_DIR"), copied} {
 		if top, found := findRepositoryTop(start); filepath.IsAbs(start) && found {
 			if unit := findFolderByHash(top, "", filepath.Base(filepath.Dir(copied))); unit != "" {
-				return &terragruntCacheCopy{unit: unit, dir: copied}
+				return &terragruntCacheFolder{unit: unit, dir: copied}
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func terragruntHash(text string) string {
 
 // originalFile returns the file in the repository that Terragrunt copied to path, or "" if the repository has
 // none. A path outside Terragrunt's folder is returned as it is.
-func (c *terragruntCacheCopy) originalFile(path string, root Root) string {
+func (c *terragruntCacheFolder) originalFile(path string, root Root) string {
 	inCopy, ok := RelativePathWithin(c.dir, path)
 	if !ok {
 		return path
@@ -93,7 +93,7 @@ func findFolderByHash(top, scheme, hash string) string {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
-		if isToolFolder(entry.Name()) {
+		if isToolGeneratedFolder(entry.Name()) {
 			return fs.SkipDir
 		}
 		if terragruntHash(scheme+path) == hash {
@@ -105,7 +105,7 @@ func findFolderByHash(top, scheme, hash string) string {
 	return source
 }
 
-// isToolFolder reports whether a folder of this name holds only what some tool has put there.
-func isToolFolder(name string) bool {
+// isToolGeneratedFolder reports whether a folder of this name holds only what some tool has put there.
+func isToolGeneratedFolder(name string) bool {
 	return slices.Contains([]string{".git", ".terraform", terragruntCache, "node_modules"}, name)
 }

@@ -30,7 +30,7 @@ func findStackUnit(dir, top string) *stackUnit {
 	if !exists(filepath.Join(dir, terragruntStackMark)) {
 		return nil
 	}
-	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleSources(dir, top) })}
+	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleUnitSourceFolders(dir, top) })}
 }
 
 // originalFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
@@ -48,16 +48,16 @@ func (u *stackUnit) originalFile(path string) string {
 	return ""
 }
 
-// possibleSources returns the folders below top from which a stack may have copied a unit: those with an identical
+// possibleUnitSourceFolders returns the folders below top from which a stack may have copied a unit: those with an identical
 // terragrunt.hcl. Comparing content saves evaluating terragrunt.stack.hcl, whose sources are usually built with
 // functions. The more of a folder's path that file spells out, the earlier the folder comes.
-func possibleSources(unit, top string) []string {
+func possibleUnitSourceFolders(unit, top string) []string {
 	var sources []string
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
-		if isToolFolder(entry.Name()) || exists(filepath.Join(path, terragruntStackMark)) {
+		if isToolGeneratedFolder(entry.Name()) || exists(filepath.Join(path, terragruntStackMark)) {
 			return fs.SkipDir
 		}
 		if haveSameContent(filepath.Join(unit, terragruntUnitFile), filepath.Join(path, terragruntUnitFile)) {
@@ -65,17 +65,17 @@ func possibleSources(unit, top string) []string {
 		}
 		return nil
 	})
-	stackDir, _ := FindUp(unit, terragruntStackFile)
+	stackDir, _ := FindAncestorContaining(unit, terragruntStackFile)
 	stack, _ := os.ReadFile(filepath.Join(stackDir, terragruntStackFile))
 	slices.SortStableFunc(sources, func(a, b string) int {
-		return trailingSegmentsIn(string(stack), b) - trailingSegmentsIn(string(stack), a)
+		return countTrailingPathSegmentsIn(string(stack), b) - countTrailingPathSegmentsIn(string(stack), a)
 	})
 	return sources
 }
 
-// trailingSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted string.
+// countTrailingPathSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted string.
 // For the folder /repo/units/app and the text `"../units/app"`, that is 2.
-func trailingSegmentsIn(text, dir string) int {
+func countTrailingPathSegmentsIn(text, dir string) int {
 	steps := strings.Split(filepath.ToSlash(dir), "/")
 	named := 0
 	for named < len(steps) && strings.Contains(text, strings.Join(steps[len(steps)-named-1:], "/")+`"`) {

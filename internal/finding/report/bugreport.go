@@ -41,7 +41,7 @@ func (r *Report) BugReports() []BugReport {
 // FileName returns the name of the bug report's file. The same fault in two resources of one type gets the same
 // name, so it is reported once.
 func (b BugReport) FileName() string {
-	parts := append([]string{b.resourceType()}, b.pathNames()...)
+	parts := append([]string{b.resourceType()}, b.attributePathNames()...)
 	parts = append(parts, string(b.entry.Kind))
 	if b.entry.Kind == finding.APIWarning {
 		parts = append(parts, finding.Fingerprint(b.entry.Kind, b.entry.Detail)[:8])
@@ -69,11 +69,11 @@ func (b BugReport) Write(w io.Writer) error {
 		expected += " Instead, every apply destroys the resource and creates it again."
 	}
 	_, err := io.WriteString(w, joinParagraphs([]string{
-		"# " + codeSpan(b.resourceType()) + ": " + markdownProse(e.Summary),
+		"# " + codeSpan(b.resourceType()) + ": " + escapeMarkdownProse(e.Summary),
 		"## Versions", strings.Join(versions, "\n"),
 		"## Configuration", b.configurationSection(),
-		"## What happens", "The apply succeeds without a warning. " + markdownProse(e.Kind.Meaning()),
-		markdownTrail(e.trailRows()), markdownDetail(e),
+		"## What happens", "The apply succeeds without a warning. " + escapeMarkdownProse(e.Kind.Meaning()),
+		markdownValueStagesTable(e.valueStageRows()), markdownDetail(e),
 		"## What should happen", expected,
 		"Found by [tfwitness](" + finding.Homepage + ").",
 	})+"\n")
@@ -89,7 +89,7 @@ func (b BugReport) configurationSection() string {
 	var paragraphs []string
 	lead := "Apply this in an empty folder. Each variable stands for a value that is left out."
 	for _, source := range b.entry.Probe.Configurations {
-		paragraphs = append(paragraphs, lead, wholeCodeBlock("hcl", strings.TrimSpace(source)))
+		paragraphs = append(paragraphs, lead, untruncatedCodeBlock("hcl", strings.TrimSpace(source)))
 		lead = "Then apply this in its place."
 	}
 	return joinParagraphs(append(paragraphs, "Then plan again, or look at the object."))
@@ -102,17 +102,17 @@ func (b BugReport) resourceType() string {
 	return addrs.ResourceType(b.entry.Address)
 }
 
-func (b BugReport) pathNames() []string {
+func (b BugReport) attributePathNames() []string {
 	return strings.FieldsFunc(addrs.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
 }
 
 // configurationExcerpt returns a resource block with only the faulty argument in it. It is built from the
 // finding's path, and not copied from the source, whose other lines may hold secrets.
 func (b BugReport) configurationExcerpt() string {
-	names := b.pathNames()
+	names := b.attributePathNames()
 	lines := []string{"# ..."}
 	if len(names) > 0 {
-		lines = b.faultyLines(names[len(names)-1])
+		lines = b.faultyArgumentHCL(names[len(names)-1])
 		names = names[:len(names)-1]
 	}
 	for _, header := range slices.Backward(append([]string{`resource "` + b.resourceType() + `" "example"`}, names...)) {
@@ -124,7 +124,7 @@ func (b BugReport) configurationExcerpt() string {
 	return strings.Join(lines, "\n")
 }
 
-func (b BugReport) faultyLines(name string) []string {
+func (b BugReport) faultyArgumentHCL(name string) []string {
 	e := b.entry
 	source := ""
 	if e.Snippet != nil {

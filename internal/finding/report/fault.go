@@ -13,17 +13,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// faultGroup holds the findings that one line of source causes in several resource instances or module calls.
+// sameLineFindings holds the findings that one line of source causes in several resource instances or module calls.
 // Reports print the first in full, and only name the others.
-type faultGroup []Entry
+type sameLineFindings []Entry
 
 // namesAndNumbers matches quoted names and numbers. Two API warnings that differ only in these are the same
 // warning about different objects.
 var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\d+") })
 
-// faultKey returns a key that is equal for findings which belong in one faultGroup. It is empty for a finding that
+// sourceLineGroupKey returns a key that is equal for findings which belong in one sameLineFindings. It is empty for a finding that
 // is never grouped.
-func (e Entry) faultKey() string {
+func (e Entry) sourceLineGroupKey() string {
 	// Findings of the check command are never grouped. Each has its own inputs, and is already about a whole
 	// block.
 	if e.Inputs != nil || e.Address == "" {
@@ -44,10 +44,10 @@ func (e Entry) faultKey() string {
 	return strings.Join(parts, "\x00")
 }
 
-// groupByFault groups the findings that one line of source causes, and keeps their order.
-func groupByFault(entries []Entry) []faultGroup {
-	var all []faultGroup
-	for _, f := range groupEntries(entries, Entry.faultKey) {
+// groupBySourceLine groups the findings that one line of source causes, and keeps their order.
+func groupBySourceLine(entries []Entry) []sameLineFindings {
+	var all []sameLineFindings
+	for _, f := range groupEntries(entries, Entry.sourceLineGroupKey) {
 		// The finding with the longest trail says most, so it moves to the front and is the one printed in full.
 		for i := range f {
 			if len(f[i].Trail) > len(f[0].Trail) {
@@ -59,9 +59,9 @@ func groupByFault(entries []Entry) []faultGroup {
 	return all
 }
 
-// othersSentence returns a sentence that names up to limit of the group's findings after the first. It adds the
+// sentenceNamingOtherResources returns a sentence that names up to limit of the group's findings after the first. It adds the
 // line that a value came from, where that differs. It is empty for a group of one.
-func (f faultGroup) othersSentence(limit int) string {
+func (f sameLineFindings) sentenceNamingOtherResources(limit int) string {
 	var names []string
 	for _, e := range f[1:] {
 		name := e.Address
@@ -76,7 +76,7 @@ func (f faultGroup) othersSentence(limit int) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), firstFew(names, limit))
+	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), joinFirstFewAndCountRest(names, limit))
 }
 
 // splitOffNotes returns the errors and warnings in one list, and the notes in another.

@@ -42,7 +42,7 @@ func TestOneFaultIsOneEntry(t *testing.T) {
 		"other arguments on one line": {func(i int, f *finding.Finding) { f.Path = []string{"a", "b"}[i%2] }, 2},
 	} {
 		r := reportOf(6, test.vary)
-		terminal, markdown, annotations := render(report.Terminal{}.Print, r), render(report.Markdown, r), render(report.Annotations, r)
+		terminal, markdown, annotations := render(report.TerminalPrinter{}.Print, r), render(report.WriteMarkdown, r), render(report.WriteGitHubAnnotations, r)
 		got := [3]int{strings.Count(terminal, "Warning: "), strings.Count(markdown, "### "), strings.Count(annotations, "::warning ")}
 		if got != [3]int{test.entries, test.entries, test.entries} || strings.Count(render(report.JSON, r), `"fingerprint"`) != 6 {
 			t.Errorf("%s: got %v entries in\n%s", name, got, terminal)
@@ -56,7 +56,7 @@ func TestManyFaultsStayShort(t *testing.T) {
 			f.Severity = finding.Error
 		}
 	})
-	terminal, annotations := render(report.Terminal{}.Print, r), render(report.Annotations, r)
+	terminal, annotations := render(report.TerminalPrinter{}.Print, r), render(report.WriteGitHubAnnotations, r)
 	if strings.Count(terminal, "\n  with ") != 20 || strings.Count(terminal, "did not take effect") != 60 || !strings.HasPrefix(terminal, "\nError: ") ||
 		!strings.HasSuffix(terminal, "Found 15 errors, 45 warnings.\n") {
 		t.Errorf("got\n%s", terminal)
@@ -79,7 +79,7 @@ func TestToolsLinkToTheUsersOwnLine(t *testing.T) {
 	} {
 		r := reportOf(1, func(_ int, f *finding.Finding) { f.File, f.Input, f.ModuleCall = "m/main.tf", test.input, test.call })
 		at := validSARIF(t, r).Results[0].Locations[0].PhysicalLocation
-		annotated := strings.Contains(render(report.Annotations, r), "file="+strings.Replace(test.want, ":", ",line=", 1))
+		annotated := strings.Contains(render(report.WriteGitHubAnnotations, r), "file="+strings.Replace(test.want, ":", ",line=", 1))
 		if got := fmt.Sprint(*at.ArtifactLocation.URI, ":", *at.Region.StartLine); got != test.want || !annotated {
 			t.Errorf("%s: got %s, annotated %t", name, got, annotated)
 		}
@@ -94,7 +94,7 @@ func TestCandidatesBeyondTheFirstAreNotCounted(t *testing.T) {
 				f.Candidates = append(f.Candidates, fmt.Sprint("a_b.c", i))
 			}
 		})
-		if got := strings.Join(strings.Fields(render(report.Terminal{}.Print, r)), " "); !strings.Contains(got, want) {
+		if got := strings.Join(strings.Fields(render(report.TerminalPrinter{}.Print, r)), " "); !strings.Contains(got, want) {
 			t.Errorf("%d candidates: %s", count, got)
 		}
 	}

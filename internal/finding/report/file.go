@@ -13,16 +13,16 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// Format writes a report in one format.
-type Format func(io.Writer, *Report) error
+// FormatWriter writes a report in one format.
+type FormatWriter func(io.Writer, *Report) error
 
-var formatsByExtension = map[string]Format{".json": JSON, ".sarif": SARIF, ".xml": JUnit, ".md": Markdown}
+var formatsByExtension = map[string]FormatWriter{".json": JSON, ".sarif": WriteSARIF, ".xml": WriteJUnit, ".md": WriteMarkdown}
 
-// FormatOf returns the report format that a file name's extension asks for.
-func FormatOf(path string) (Format, error) {
+// FormatForFileName returns the report format that a file name's extension asks for.
+func FormatForFileName(path string) (FormatWriter, error) {
 	name := strings.ToLower(path)
 	if strings.HasSuffix(name, ".sarif.json") {
-		return SARIF, nil
+		return WriteSARIF, nil
 	}
 	if format, known := formatsByExtension[filepath.Ext(name)]; known {
 		return format, nil
@@ -33,7 +33,7 @@ func FormatOf(path string) (Format, error) {
 // CheckWritable returns an error if WriteFile could not write to path. It leaves no file behind, and does not
 // change an existing one.
 func CheckWritable(path string) error {
-	path = followLink(path)
+	path = followSymlink(path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not a regular file")
 	}
@@ -52,7 +52,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err := write(&content); err != nil {
 		return err
 	}
-	path = followLink(path)
+	path = followSymlink(path)
 	_, missing := os.Stat(path)
 	if err := atomic.WriteFile(path, &content); err != nil || missing == nil {
 		return err
@@ -62,9 +62,9 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return os.Chmod(path, 0o644)
 }
 
-// followLink returns the target if path is a symbolic link, and otherwise path. Writing to the target keeps the
+// followSymlink returns the target if path is a symbolic link, and otherwise path. Writing to the target keeps the
 // link from being replaced by a file.
-func followLink(path string) string {
+func followSymlink(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}

@@ -9,11 +9,11 @@ import (
 // arguments with the same cause.
 const sameCauseOpening = "\n\nThe same cause shows at "
 
-// foldByCause merges the findings that have the same FoldKey into one entry each.
-func foldByCause(entries []Entry) []Entry {
+// mergeFindingsByCause merges the findings that have the same FoldKey into one entry each.
+func mergeFindingsByCause(entries []Entry) []Entry {
 	var folded []Entry
 	for _, places := range groupEntries(entries, func(e Entry) string { return e.FoldKey }) {
-		folded = append(folded, Fold(places))
+		folded = append(folded, MergeSameCauseFindings(places))
 	}
 	return folded
 }
@@ -34,30 +34,30 @@ func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) 
 	return groups
 }
 
-// Fold merges findings that have one cause into a single entry: the first finding, with the others in its Also
+// MergeSameCauseFindings merges findings that have one cause into a single entry: the first finding, with the others in its Also
 // field and named in its detail. There must be at least one finding.
-func Fold(places []Entry) Entry {
+func MergeSameCauseFindings(places []Entry) Entry {
 	first := places[0]
 	if len(places) > 1 {
 		first.Also = slices.Clone(places[1:])
-		first = first.WithDetail(func(detail string) string { return detail + first.sameCauseParagraph() })
+		first = first.WithEditedDetail(func(detail string) string { return detail + first.sameCauseParagraph() })
 	}
 	return first
 }
 
-// Unfold is the reverse of Fold: it returns each merged finding as an entry of its own. Accept rules are applied
+// Unfold is the reverse of MergeSameCauseFindings: it returns each merged finding as an entry of its own. Accept rules are applied
 // to these, so that accepting one finding does not hide the others.
 func (e Entry) Unfold() []Entry {
 	paragraph := e.sameCauseParagraph()
-	first := e.WithDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
+	first := e.WithEditedDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
 	if len(e.Also) > 0 {
 		first.Also = []Entry{}
 	}
 	return append([]Entry{first}, e.Also...)
 }
 
-// WithDetail returns the entry with its detail edited, both for reports and for the terminal.
-func (e Entry) WithDetail(edit func(detail string) string) Entry {
+// WithEditedDetail returns the entry with its detail edited, both for reports and for the terminal.
+func (e Entry) WithEditedDetail(edit func(detail string) string) Entry {
 	e.Detail = edit(e.Detail)
 	if e.OnTerminal != nil {
 		onTerminal := *e.OnTerminal
@@ -81,13 +81,13 @@ func (e Entry) sameCauseParagraph() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return sameCauseOpening + firstFew(names, longList) + "."
+	return sameCauseOpening + joinFirstFewAndCountRest(names, longList) + "."
 }
 
-// AddressesInDetail returns the addresses that a finding's detail lists after "The same cause shows at". Reports
+// SameCauseAddressesInDetail returns the addresses that a finding's detail lists after "The same cause shows at". Reports
 // of the first two releases record the merged findings nowhere else. isCut is set if the list ends in "and N
 // more".
-func AddressesInDetail(detail string) (addresses []string, isCut bool) {
+func SameCauseAddressesInDetail(detail string) (addresses []string, isCut bool) {
 	_, rest, found := strings.Cut(detail, sameCauseOpening)
 	if !found {
 		return nil, false

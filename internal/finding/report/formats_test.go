@@ -32,9 +32,9 @@ func bugReport(w io.Writer, r *report.Report) error {
 }
 
 func TestFormats(t *testing.T) {
-	for name, format := range map[string]report.Format{
-		"plain.txt": report.Terminal{Width: 78}.Print, "colour-and-notes.txt": report.Terminal{Color: true, Full: true}.Print,
-		"comment.md": report.Markdown, "junit.xml": report.JUnit, "annotations.txt": report.Annotations, "bug.md": bugReport,
+	for name, format := range map[string]report.FormatWriter{
+		"plain.txt": report.TerminalPrinter{Width: 78}.Print, "colour-and-notes.txt": report.TerminalPrinter{Color: true, Full: true}.Print,
+		"comment.md": report.WriteMarkdown, "junit.xml": report.WriteJUnit, "annotations.txt": report.WriteGitHubAnnotations, "bug.md": bugReport,
 	} {
 		path, got := filepath.Join("testdata", name), render(format, sample())
 		if *update {
@@ -48,7 +48,7 @@ func TestFormats(t *testing.T) {
 
 func validSARIF(t *testing.T, r *report.Report) *sarif.Run {
 	t.Helper()
-	parsed := must(sarif.FromString(render(report.SARIF, r), sarif.WithStrictValidation()))
+	parsed := must(sarif.FromString(render(report.WriteSARIF, r), sarif.WithStrictValidation()))
 	if err := parsed.Validate(); err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	for i := range r.Findings {
 		r.Findings[i].Line = i + 1
 	}
-	if comment := render(report.Markdown, r); len(comment) > 65_536 || !regexp.MustCompile(`No room for \d+ more findings`).MatchString(comment) {
+	if comment := render(report.WriteMarkdown, r); len(comment) > 65_536 || !regexp.MustCompile(`No room for \d+ more findings`).MatchString(comment) {
 		t.Errorf("the comment has %d bytes and ends in %s", len(comment), comment[len(comment)-300:])
 	}
 }
@@ -132,8 +132,8 @@ func withText(s string) *report.Report {
 	note.Severity, accepted.AcceptedBy = finding.Note, &by
 	return &report.Report{
 		Runs: []report.Run{{Root: "r" + s, Summary: "s" + s}}, Findings: []report.Entry{warning, changed, note}, Accepted: []report.Entry{accepted},
-		Unverified: []report.Unverified{{Unverified: finding.Unverified{Address: s, Reason: "u" + s}}},
-		Stale:      []report.Stale{{Acceptance: by, Entry: s}},
+		Unverified: []report.UnverifiedItem{{Unverified: finding.Unverified{Address: s, Reason: "u" + s}}},
+		Stale:      []report.StaleAcceptance{{Acceptance: by, Entry: s}},
 	}
 }
 
@@ -166,7 +166,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := withText(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "pieces"), "") + "z")
 
-		for _, format := range []report.Format{report.Markdown, bugReport} {
+		for _, format := range []report.FormatWriter{report.WriteMarkdown, bugReport} {
 			want, _ := structure(render(format, withText("plain")))
 			got, prose := structure(render(format, r))
 			if !slices.Equal(want, got) || strings.ContainsAny(prose, "@#`|") {
@@ -174,13 +174,13 @@ func TestHostileTextStaysText(t *testing.T) {
 			}
 		}
 
-		printed := render(report.Terminal{Width: 20, Full: true}.Print, r)
+		printed := render(report.TerminalPrinter{Width: 20, Full: true}.Print, r)
 		isControl := func(c rune) bool { return c != '\n' && unicode.In(c, unicode.Cc, unicode.Bidi_Control) }
 		if strings.ContainsFunc(printed, isControl) || regexp.MustCompile(`(?m)^\s*::.*::|##\[`).MatchString(printed) {
 			t.Fatalf("the terminal gets %q", printed)
 		}
 
-		commands := render(report.Annotations, r)
+		commands := render(report.WriteGitHubAnnotations, r)
 		if !regexp.MustCompile(`\A(::warning file=[^,:\r\n]*,line=1,title=[^,:\r\n]*::[^\r\n]*\n){2}\z`).MatchString(commands) {
 			t.Fatalf("the runner gets %q", commands)
 		}
@@ -188,7 +188,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		var suites struct {
 			Failures []struct{} `xml:"testsuite>testcase>failure"`
 		}
-		if err := xml.Unmarshal([]byte(render(report.JUnit, r)), &suites); err != nil || len(suites.Failures) != 2 {
+		if err := xml.Unmarshal([]byte(render(report.WriteJUnit, r)), &suites); err != nil || len(suites.Failures) != 2 {
 			t.Fatalf("JUnit has %d failures: %v", len(suites.Failures), err)
 		}
 	})

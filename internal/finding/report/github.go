@@ -20,29 +20,29 @@ const (
 	maxSummarySize = 1 << 20
 )
 
-// Annotations writes a GitHub Actions annotation for each error and warning, up to the number that GitHub shows.
+// WriteGitHubAnnotations writes a GitHub Actions annotation for each error and warning, up to the number that GitHub shows.
 // Findings from one line of source share an annotation.
-func Annotations(w io.Writer, r *Report) error {
+func WriteGitHubAnnotations(w io.Writer, r *Report) error {
 	message := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
 	grave, _ := splitOffNotes(r.Findings)
 	written := map[finding.Severity]int{}
-	for _, f := range groupByFault(grave) {
+	for _, f := range groupBySourceLine(grave) {
 		e := f[0]
 		written[e.Severity]++
 		if written[e.Severity] > maxAnnotations {
 			continue
 		}
 		var properties []string
-		if file, line := e.linkableLine(); file != "" {
-			properties = append(properties, "file="+property.Replace(printableLine(file)))
+		if file, line := e.fileAndLineForAnnotation(); file != "" {
+			properties = append(properties, "file="+property.Replace(escapeToSingleLine(file)))
 			if line > 0 {
 				properties = append(properties, "line="+strconv.Itoa(line))
 			}
 		}
-		properties = append(properties, "title="+property.Replace(printableLine("tfwitness "+string(e.Kind))))
-		text := phrase.Shorten(joinParagraphs([]string{r.plainText(e), printableLine(f.othersSentence(shortList))}), maxBlock) + "\n\nSee " + printableLine(e.Kind.ManualURL())
+		properties = append(properties, "title="+property.Replace(escapeToSingleLine("tfwitness "+string(e.Kind))))
+		text := phrase.Shorten(joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(f.sentenceNamingOtherResources(shortList))}), maxBlock) + "\n\nSee " + escapeToSingleLine(e.Kind.ManualURL())
 		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
 	}
 
@@ -50,11 +50,11 @@ func Annotations(w io.Writer, r *Report) error {
 	return err
 }
 
-// AppendSummary adds the Markdown report to a step's summary file in a single write, since
+// AppendGitHubStepSummary adds the Markdown report to a step's summary file in a single write, since
 // parallel runs share the file.
-func AppendSummary(path string, r *Report) error {
+func AppendGitHubStepSummary(path string, r *Report) error {
 	summary := bytes.NewBufferString("\n")
-	if err := Markdown(summary, r); err != nil {
+	if err := WriteMarkdown(summary, r); err != nil {
 		return err
 	}
 	if info, err := os.Stat(path); err == nil && info.Size()+int64(summary.Len()) > maxSummarySize {

@@ -9,11 +9,11 @@ import (
 func JSON(w io.Writer, r *Report) error {
 	listed := *r
 	listed.Findings = append([]Entry{}, r.Findings...)
-	listed.Unverified = append([]Unverified{}, r.Unverified...)
-	return writeJSON(w, listed)
+	listed.Unverified = append([]UnverifiedItem{}, r.Unverified...)
+	return encodeJSONTo(w, listed)
 }
 
-func writeJSON(w io.Writer, value any) error {
+func encodeJSONTo(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

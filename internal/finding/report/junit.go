@@ -47,13 +47,13 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit writes the report as JUnit XML, with a test suite for each root module. A warning or an error is a failed
+// WriteJUnit writes the report as JUnit XML, with a test suite for each root module. A warning or an error is a failed
 // test, and a note is a passed test. An accepted finding or an unverified resource is a skipped test.
-func JUnit(w io.Writer, r *Report) error {
+func WriteJUnit(w io.Writer, r *Report) error {
 	all := &junitSuites{Name: "tfwitness"}
 	for _, run := range r.Runs {
 		// Some CI systems refuse a file without any test, so each run counts as a test too.
-		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: printableLine(run.Summary)}
+		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: escapeToSingleLine(run.Summary)}
 		if run.Failed {
 			test.Error = &junitMessage{Message: "The engine failed."}
 		}
@@ -63,7 +63,7 @@ func JUnit(w io.Writer, r *Report) error {
 		all.addTest(e.Root, junitFinding(r, e))
 	}
 	for _, u := range r.Unverified {
-		all.addTest(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: printableLine("Not verified: " + u.Reason)}})
+		all.addTest(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: escapeToSingleLine("Not verified: " + u.Reason)}})
 	}
 
 	text, err := xml.MarshalIndent(all, "", "  ")
@@ -77,28 +77,28 @@ func junitFinding(r *Report, e Entry) junitCase {
 	test := junitCase{
 		// The fingerprint makes the name unique. CI systems show only one of two tests with the same name.
 		Name: strings.Join(strings.Fields(e.resourceLabel()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
-		File: printableLine(e.sourceFile()), Line: e.Line,
+		File: escapeToSingleLine(e.sourceFile()), Line: e.Line,
 	}
-	text := joinParagraphs([]string{r.plainText(e), printableLine(fileAndLine(e.sourceFile(), e.Line)), "See " + printableLine(e.Kind.ManualURL())})
+	text := joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(fileAndLine(e.sourceFile(), e.Line)), "See " + escapeToSingleLine(e.Kind.ManualURL())})
 	switch {
 	case e.AcceptedBy != nil:
-		test.Skipped = &junitMessage{Message: printableLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}
+		test.Skipped = &junitMessage{Message: escapeToSingleLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}
 	case e.Severity == finding.Note:
 		test.Output = text
 	default:
-		test.Failure = &junitMessage{Message: printableLine(e.Summary), Type: string(e.Severity), Text: text}
+		test.Failure = &junitMessage{Message: escapeToSingleLine(e.Summary), Type: string(e.Severity), Text: text}
 	}
 	return test
 }
 
 func (s *junitSuites) addTest(root string, test junitCase) {
-	name := printableLine(cmp.Or(root, "."))
+	name := escapeToSingleLine(cmp.Or(root, "."))
 	at := slices.IndexFunc(s.Suites, func(suite *junitSuite) bool { return suite.Name == name })
 	if at < 0 {
 		at = len(s.Suites)
 		s.Suites = append(s.Suites, &junitSuite{Name: name})
 	}
-	test.Name, test.Classname = printableLine(test.Name), name
+	test.Name, test.Classname = escapeToSingleLine(test.Name), name
 	s.Suites[at].Cases = append(s.Suites[at].Cases, test)
 	s.Suites[at].countTest(test)
 	s.countTest(test)

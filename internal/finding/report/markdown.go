@@ -17,16 +17,16 @@ const (
 	maxListSize     = 3_000
 )
 
-// Markdown writes the report as a comment for a pull request. The most severe findings come first, and those that
+// WriteMarkdown writes the report as a comment for a pull request. The most severe findings come first, and those that
 // exceed the size limit are only counted.
-func Markdown(w io.Writer, r *Report) error {
+func WriteMarkdown(w io.Writer, r *Report) error {
 	heading := "## tfwitness: " + r.CountBySeverity()
 	if len(r.Runs) == 1 && r.Runs[0].Root != "." && r.Runs[0].Root != "" {
 		heading += " in " + codeSpan(r.Runs[0].Root)
 	}
 	sections := []string{heading}
 	if closing := r.closingLine(); closing != "" {
-		sections = append(sections, markdownProse(phrase.Shorten(closing, maxSpan)+"."))
+		sections = append(sections, escapeMarkdownProse(phrase.Shorten(closing, maxSpan)+"."))
 	}
 	if !r.merged && r.countFailedRuns() > 0 {
 		sections = append(sections, "**The engine failed.** Its own output says why.")
@@ -34,29 +34,29 @@ func Markdown(w io.Writer, r *Report) error {
 
 	var findings []string
 	grave, notes := splitOffNotes(r.Findings)
-	for _, f := range groupByFault(grave) {
-		findings = append(findings, markdownFault(r, f))
+	for _, f := range groupBySourceLine(grave) {
+		findings = append(findings, markdownForFindingGroup(r, f))
 	}
 	sections = append(sections, truncateToSize(findings, maxFindingsSize, "finding")...)
 	sections = append(sections,
 		collapsedSection(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
-			return e.Summary, r.withRootPrefix(e.Root, cmp.Or(e.resourceLabel(), e.sourceFile()))
+			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceLabel(), e.sourceFile()))
 		})),
 		collapsedSection("Not verified", r.unverifiedByReason()),
 		collapsedSection(phrase.Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
-			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.withRootPrefix(e.Root, strings.TrimSpace(e.resourceLabel()+" "+e.Path))
+			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceLabel()+" "+e.Path))
 		})),
-		collapsedSection(staleHeading, r.staleByLine()),
+		collapsedSection(staleHeading, r.staleAcceptancesByLine()),
 	)
 	_, err := io.WriteString(w, joinParagraphs(sections)+"\n")
 	return err
 }
 
-func markdownFault(r *Report, f faultGroup) string {
+func markdownForFindingGroup(r *Report, f sameLineFindings) string {
 	e := f[0]
 	var facts []string
 	if e.resourceLabel() != "" {
-		facts = append(facts, codeSpan(r.withRootPrefix(e.Root, e.resourceLabel())))
+		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceLabel())))
 	}
 	if e.File != "" {
 		facts = append(facts, codeSpan(fileAndLine(e.sourceFile(), e.Line)))
@@ -67,12 +67,12 @@ func markdownFault(r *Report, f faultGroup) string {
 	page := finding.Kind(url.PathEscape(string(e.Kind))).ManualURL()
 	facts = append(facts, "["+codeSpan(string(e.Kind))+"]("+page+")")
 
-	paragraphs := []string{"### " + severityHeading(e.Severity) + ": " + markdownProse(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), markdownProse(phrase.Shorten(f.othersSentence(shortList), maxSpan))}
+	paragraphs := []string{"### " + severityHeading(e.Severity) + ": " + escapeMarkdownProse(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), escapeMarkdownProse(phrase.Shorten(f.sentenceNamingOtherResources(shortList), maxSpan))}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
 	return joinParagraphs(append(paragraphs,
-		markdownTrail(e.trailRows()), e.inputsHeading(), codeBlock("hcl", strings.Join(e.inputLines(), "\n")), markdownDetail(e)))
+		markdownValueStagesTable(e.valueStageRows()), e.triggeringInputsHeading(), codeBlock("hcl", strings.Join(e.triggeringInputsAsTfvars(), "\n")), markdownDetail(e)))
 }
 
 // truncateToSize returns as many of the first items as fit into size bytes. If some do not fit, it adds a line
@@ -86,7 +86,7 @@ func truncateToSize(items []string, size int, noun string) []string {
 	return items
 }
 
-func collapsedSection(summary string, groups []keyedItems) string {
+func collapsedSection(summary string, groups []itemsSharingKey) string {
 	if len(groups) == 0 {
 		return ""
 	}
@@ -96,7 +96,7 @@ func collapsedSection(summary string, groups []keyedItems) string {
 		for j, item := range g.items {
 			names[j] = codeSpan(item)
 		}
-		lines[i] = "- " + markdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + firstFew(names, longList)
+		lines[i] = "- " + escapeMarkdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + joinFirstFewAndCountRest(names, longList)
 	}
 	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(truncateToSize(lines, maxListSize, "line"), "\n") + "\n\n</details>"
 }

@@ -16,33 +16,33 @@ const (
 	maxBlock = 4000
 )
 
-// markdownProse escapes a sentence for Markdown. Each word that could be read as markup goes into a code span.
-func markdownProse(text string) string {
-	words := strings.Fields(Printable(phrase.Shorten(text, maxBlock)))
+// escapeMarkdownProse escapes a sentence for Markdown. Each word that could be read as markup goes into a code span.
+func escapeMarkdownProse(text string) string {
+	words := strings.Fields(EscapeControlCharacters(phrase.Shorten(text, maxBlock)))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;")
-		if i == 0 && isListNumber(word) {
+		if i == 0 && looksLikeNumberedListMarker(word) {
 			words[i] = codeSpan(word)
-		} else if !isPlainWord(core) {
+		} else if !isWordFreeOfMarkup(core) {
 			words[i] = codeSpan(core) + word[len(core):]
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-func isListNumber(word string) bool {
+func looksLikeNumberedListMarker(word string) bool {
 	rest := strings.TrimLeft(word, "0123456789")
 	return rest != word && (rest == "." || rest == ")")
 }
 
-func isPlainWord(word string) bool {
+func isWordFreeOfMarkup(word string) bool {
 	return !strings.HasPrefix(word, "-") && !strings.ContainsFunc(word, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`-'"()`, r)
 	})
 }
 
 func codeSpan(text string) string {
-	text = printableLine(phrase.Shorten(text, maxSpan))
+	text = escapeToSingleLine(phrase.Shorten(text, maxSpan))
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
@@ -61,13 +61,13 @@ func tableCell(text string) string {
 }
 
 func codeBlock(language, text string) string {
-	return wholeCodeBlock(language, phrase.Shorten(text, maxBlock))
+	return untruncatedCodeBlock(language, phrase.Shorten(text, maxBlock))
 }
 
-// wholeCodeBlock returns text as a fenced code block. Unlike codeBlock it never shortens the text, so it suits a
+// untruncatedCodeBlock returns text as a fenced code block. Unlike codeBlock it never shortens the text, so it suits a
 // configuration that the reader has to apply.
-func wholeCodeBlock(language, text string) string {
-	text = strings.TrimRight(Printable(text), "\n")
+func untruncatedCodeBlock(language, text string) string {
+	text = strings.TrimRight(EscapeControlCharacters(text), "\n")
 	if text == "" {
 		return ""
 	}
@@ -83,14 +83,14 @@ func longestBacktickRun(text string) int {
 	return longest
 }
 
-func markdownTrail(stages []finding.TrailStage) string {
+func markdownValueStagesTable(stages []finding.TrailStage) string {
 	if len(stages) == 0 {
 		return ""
 	}
 	rows := []string{"| Stage | Value | Request |", "|---|---|---|"}
 	for _, stage := range stages {
 		name := stage.Name
-		if !isPlainWord(name) {
+		if !isWordFreeOfMarkup(name) {
 			name = tableCell(name)
 		}
 		rows = append(rows, "| "+name+" | "+tableCell(stage.Value)+" | "+tableCell(stage.Via)+" |")
@@ -104,5 +104,5 @@ func markdownDetail(e Entry) string {
 	if e.Kind == finding.APIWarning || strings.Contains(strings.TrimSpace(e.Detail), "\n") {
 		return codeBlock("text", e.Detail)
 	}
-	return markdownProse(e.Detail)
+	return escapeMarkdownProse(e.Detail)
 }

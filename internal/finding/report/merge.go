@@ -15,7 +15,7 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 		if i == 0 {
 			all.Unused = slices.Clone(r.Unused)
 		}
-		all.Unused = slices.DeleteFunc(all.Unused, func(s Stale) bool { return !slices.Contains(r.Unused, s) })
+		all.Unused = slices.DeleteFunc(all.Unused, func(s StaleAcceptance) bool { return !slices.Contains(r.Unused, s) })
 		all.Runs = append(all.Runs, r.Runs...)
 		if len(r.Runs) == 0 {
 			all.Runs = append(all.Runs, Run{Verified: r.Verified})
@@ -25,17 +25,17 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 		all.Accepted = append(all.Accepted, r.Accepted...)
 		all.Stale = append(all.Stale, r.Stale...)
 	}
-	all.sort()
+	all.sortBySeverity()
 
 	all.Runs = withoutDuplicates(all.Runs, func(run Run) (Run, bool) {
 		run.Engine = nil
 		return run, run.Root != ""
 	})
-	all.Findings = withoutDuplicates(all.Findings, Entry.duplicateKey)
-	all.Accepted = withoutDuplicates(all.Accepted, Entry.duplicateKey)
-	all.Unverified = withoutDuplicates(all.Unverified, func(u Unverified) (Unverified, bool) { return u, u.Root != "" })
-	all.Stale = withoutDuplicates(all.Stale, func(s Stale) (Stale, bool) { return s, true })
-	all.dropUsedStale()
+	all.Findings = withoutDuplicates(all.Findings, Entry.deduplicationKey)
+	all.Accepted = withoutDuplicates(all.Accepted, Entry.deduplicationKey)
+	all.Unverified = withoutDuplicates(all.Unverified, func(u UnverifiedItem) (UnverifiedItem, bool) { return u, u.Root != "" })
+	all.Stale = withoutDuplicates(all.Stale, func(s StaleAcceptance) (StaleAcceptance, bool) { return s, true })
+	all.dropStaleEntriesUsedInOtherRuns()
 	for _, run := range all.Runs {
 		all.Verified += run.Verified
 	}
@@ -45,19 +45,19 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 	return all
 }
 
-// dropUsedStale takes an accept entry off the stale list if it accepted a finding in any of the merged runs, such
+// dropStaleEntriesUsedInOtherRuns takes an accept entry off the stale list if it accepted a finding in any of the merged runs, such
 // as in another workspace.
-func (r *Report) dropUsedStale() {
+func (r *Report) dropStaleEntriesUsedInOtherRuns() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
 		for _, place := range e.Unfold() {
 			used[*place.AcceptedBy] = true
 		}
 	}
-	r.Stale = slices.DeleteFunc(r.Stale, func(s Stale) bool { return used[s.Acceptance] })
+	r.Stale = slices.DeleteFunc(r.Stale, func(s StaleAcceptance) bool { return used[s.Acceptance] })
 }
 
-func (e Entry) duplicateKey() ([5]string, bool) {
+func (e Entry) deduplicationKey() ([5]string, bool) {
 	return [5]string{e.Root, e.Fingerprint, e.Address, e.Summary, e.Detail}, e.Root != ""
 }
 

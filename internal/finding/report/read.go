@@ -14,7 +14,7 @@ const MaxFileMiB = 256
 // may have added.
 func Parse(text []byte) (*Report, error) {
 	r := &Report{}
-	if err := DecodeVersioned(text, r); err != nil {
+	if err := DecodeCheckingFormatVersion(text, r); err != nil {
 		return nil, err
 	}
 	if r.Findings == nil || r.Unverified == nil {
@@ -37,9 +37,9 @@ func Parse(text []byte) (*Report, error) {
 	return r, nil
 }
 
-// DecodeVersioned decodes a JSON report or baseline. It returns an error if this release cannot read the file's
+// DecodeCheckingFormatVersion decodes a JSON report or baseline. It returns an error if this release cannot read the file's
 // format_version.
-func DecodeVersioned(text []byte, into any) error {
+func DecodeCheckingFormatVersion(text []byte, into any) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return errors.New("it is empty")
 	}

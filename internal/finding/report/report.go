@@ -20,12 +20,12 @@ type Report struct {
 	Runs          []Run             `json:"runs,omitempty"`
 	Verified      int               `json:"verified"`
 	Findings      []Entry           `json:"findings"`
-	Unverified    []Unverified      `json:"unverified"`
+	Unverified    []UnverifiedItem  `json:"unverified"`
 	Accepted      []Entry           `json:"accepted,omitempty"`
-	Stale         []Stale           `json:"stale,omitempty"`
+	Stale         []StaleAcceptance `json:"stale,omitempty"`
 	// Unused holds the ignore comments, accept rules and baseline entries that matched nothing in this root
 	// module, but are in files that other root modules may share. Unlike those in Stale, they may still be needed.
-	Unused []Stale `json:"unused,omitempty"`
+	Unused []StaleAcceptance `json:"unused,omitempty"`
 
 	// merged is set for a report that Merge made from other reports.
 	merged bool
@@ -58,8 +58,8 @@ type Entry struct {
 	Also []Entry `json:"also,omitzero"`
 }
 
-// Unverified is something that tfwitness could not examine, with the reason and its root module.
-type Unverified struct {
+// UnverifiedItem is something that tfwitness could not examine, with the reason and its root module.
+type UnverifiedItem struct {
 	finding.Unverified
 	Root string `json:"root,omitempty"`
 }
@@ -75,9 +75,9 @@ type Acceptance struct {
 	Key string `json:"key,omitempty"`
 }
 
-// Stale is an ignore comment, accept rule or baseline entry that matched no finding, although the run would have
+// StaleAcceptance is an ignore comment, accept rule or baseline entry that matched no finding, although the run would have
 // seen such a finding.
-type Stale struct {
+type StaleAcceptance struct {
 	Acceptance
 	// Entry describes the findings that it would accept, such as "rule for kind drift".
 	Entry string `json:"entry"`
@@ -97,19 +97,19 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 		if f.File != "" {
 			entry.RepoFile = root.File(f.File)
 		}
-		entry.Input = withRepoFile(root, f.Input)
-		entry.ModuleCall = withRepoFile(root, f.ModuleCall)
+		entry.Input = withRepoRelativePath(root, f.Input)
+		entry.ModuleCall = withRepoRelativePath(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)
 	}
-	r.Findings = foldByCause(r.Findings)
+	r.Findings = mergeFindingsByCause(r.Findings)
 	for _, u := range result.Unverified {
-		r.Unverified = append(r.Unverified, Unverified{u, root.Name})
+		r.Unverified = append(r.Unverified, UnverifiedItem{u, root.Name})
 	}
-	r.sort()
+	r.sortBySeverity()
 	return r
 }
 
-func withRepoFile(root repo.Root, place *finding.SourceLine) *finding.SourceLine {
+func withRepoRelativePath(root repo.Root, place *finding.SourceLine) *finding.SourceLine {
 	if place == nil {
 		return nil
 	}
@@ -118,18 +118,18 @@ func withRepoFile(root repo.Root, place *finding.SourceLine) *finding.SourceLine
 	return &placed
 }
 
-// AddStale records an ignore comment, accept rule or baseline entry that matched no finding in this run. If shared
+// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding in this run. If shared
 // is set, another root module may still need it, so it is listed under Unused and not under Stale.
-func (r *Report) AddStale(acceptance Acceptance, entry string, shared bool) {
+func (r *Report) AddStaleAcceptance(acceptance Acceptance, entry string, shared bool) {
 	if shared {
-		r.Unused = append(r.Unused, Stale{acceptance, entry})
+		r.Unused = append(r.Unused, StaleAcceptance{acceptance, entry})
 	} else {
-		r.Stale = append(r.Stale, Stale{acceptance, entry})
+		r.Stale = append(r.Stale, StaleAcceptance{acceptance, entry})
 	}
 }
 
-// IsSilent reports whether the report has nothing to print, as after a plan without findings.
-func (r *Report) IsSilent() bool {
+// HasNothingToPrint reports whether the report has nothing to print, as after a plan without findings.
+func (r *Report) HasNothingToPrint() bool {
 	return len(r.Findings)+len(r.Unverified)+len(r.Stale) == 0 && r.closingLine() == ""
 }
 
@@ -138,8 +138,8 @@ func (r *Report) HasFindingAtLeast(severity finding.Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(e Entry) bool { return e.Severity.Rank() >= severity.Rank() })
 }
 
-// sort puts the most severe findings first, so that a format with a size limit keeps them.
-func (r *Report) sort() {
+// sortBySeverity puts the most severe findings first, so that a format with a size limit keeps them.
+func (r *Report) sortBySeverity() {
 	slices.SortStableFunc(r.Findings, func(a, b Entry) int {
 		return cmp.Or(
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
@@ -152,8 +152,8 @@ func (r *Report) countFailedRuns() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return !run.Failed }))
 }
 
-// hasSeveralRoots reports whether the report covers more than one root module. Each finding then has to name its
+// hasSeveralRootModules reports whether the report covers more than one root module. Each finding then has to name its
 // own.
-func (r *Report) hasSeveralRoots() bool {
+func (r *Report) hasSeveralRootModules() bool {
 	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Root != r.Runs[0].Root })
 }

@@ -28,7 +28,7 @@ func stored() []byte { return must(os.ReadFile("testdata/version-1.json")) }
 
 func sample() *report.Report { return must(report.Parse(stored())) }
 
-func render(format report.Format, r *report.Report) string {
+func render(format report.FormatWriter, r *report.Report) string {
 	var out strings.Builder
 	must(0, format(&out, r))
 	return out.String()
@@ -99,7 +99,7 @@ func TestMerge(t *testing.T) {
 	if diff := cmp.Diff([]string{"a error", "b error", "a warning", "b warning", "a note", "b note"}, order); diff != "" {
 		t.Error(diff)
 	}
-	printed := render(report.Terminal{}.Print, merged)
+	printed := render(report.TerminalPrinter{}.Print, merged)
 	for _, want := range []string{
 		"tfwitness: 2 errors, 2 warnings, 2 notes in 2 runs; 6 resources verified; 2 findings accepted.",
 		"  in b,\n  with module", "on b/my team/main.tf line 23", "rule for address a_b.c (unused in these root modules, though another may need it)",
@@ -147,7 +147,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		merged := report.Merge(finding.Software{}, []*report.Report{parsed})
-		for _, format := range []report.Format{report.SARIF, report.JUnit, report.Markdown, report.Annotations, report.Terminal{}.Print} {
+		for _, format := range []report.FormatWriter{report.WriteSARIF, report.WriteJUnit, report.WriteMarkdown, report.WriteGitHubAnnotations, report.TerminalPrinter{}.Print} {
 			render(format, merged)
 		}
 		for _, bug := range merged.BugReports() {

@@ -13,11 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
 
-// SARIF writes SARIF 2.1.0. All root modules share one run, because GitHub refuses a file with
+// WriteSARIF writes SARIF 2.1.0. All root modules share one run, because GitHub refuses a file with
 // several runs of one tool.
 //
 // Accepted findings are left out, since GitHub shows a suppressed result like any other.
-func SARIF(w io.Writer, r *Report) error {
+func WriteSARIF(w io.Writer, r *Report) error {
 	run := sarif.NewRunWithInformationURI("tfwitness", finding.Homepage)
 	if r.Tool != nil && r.Tool.Version != "" {
 		run.Tool.Driver.Version = &r.Tool.Version
@@ -33,7 +33,7 @@ func SARIF(w io.Writer, r *Report) error {
 		run.Results = append(run.Results, result)
 	}
 	run.Invocations = []*sarif.Invocation{sarifInvocation(r)}
-	return writeJSON(w, sarif.NewReport().AddRun(run))
+	return encodeJSONTo(w, sarif.NewReport().AddRun(run))
 }
 
 func sarifRule(kind finding.Kind) *sarif.ReportingDescriptor {
@@ -48,11 +48,11 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 	result := sarif.NewResult()
 	result.RuleID = new(string(e.Kind))
 	result.Level = string(e.Severity)
-	result.Message = sarifMessage(r.plainText(e))
+	result.Message = sarifMessage(r.findingAsPlainText(e))
 	// The root module goes into the fingerprint, so that a module which two root modules call gives two results at
 	// the same line.
 	root := e.Root
-	if !repo.IsPortable(root) && !r.hasSeveralRoots() {
+	if !repo.IsRootNameRelative(root) && !r.hasSeveralRootModules() {
 		root = ""
 	}
 	// GitHub tells results apart by primaryLocationLineHash alone. If we left it out, GitHub would hash the source
@@ -66,8 +66,8 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 // sarifLocation returns a finding's file and line. Without a file it names the root module's folder, because
 // GitHub refuses a result that has no path.
 func sarifLocation(e Entry) *sarif.Location {
-	path, line := e.linkableLine()
-	if path == "" && repo.IsPortable(e.Root) {
+	path, line := e.fileAndLineForAnnotation()
+	if path == "" && repo.IsRootNameRelative(e.Root) {
 		path = e.Root
 	}
 	artifact := sarif.NewArtifactLocation()
@@ -80,7 +80,7 @@ func sarifLocation(e Entry) *sarif.Location {
 		location.PhysicalLocation.Region = sarif.NewRegion().WithStartLine(line)
 	}
 	if e.Address != "" {
-		logical := sarif.NewLogicalLocation().WithFullyQualifiedName(printableLine(e.Address)).WithKind("resource")
+		logical := sarif.NewLogicalLocation().WithFullyQualifiedName(escapeToSingleLine(e.Address)).WithKind("resource")
 		location.LogicalLocations = []*sarif.LogicalLocation{logical}
 	}
 	return location
@@ -92,7 +92,7 @@ func sarifInvocation(r *Report) *sarif.Invocation {
 	for _, g := range r.unverifiedByReason() {
 		notification := sarif.NewNotification()
 		notification.Level = string(finding.Note)
-		notification.Message = sarifMessage(printableLine("Not verified: " + firstFew(g.items, longList) + ": " + g.key))
+		notification.Message = sarifMessage(escapeToSingleLine("Not verified: " + joinFirstFewAndCountRest(g.items, longList) + ": " + g.key))
 		invocation.ToolExecutionNotifications = append(invocation.ToolExecutionNotifications, notification)
 	}
 	return invocation

@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// Terminal prints a report on a terminal, in the style of Terraform's own diagnostics.
-type Terminal struct {
+// TerminalPrinter prints a report on a terminal, in the style of Terraform's own diagnostics.
+type TerminalPrinter struct {
 	Color bool
 	// Width is the column at which sentences are wrapped. With 0 they are not wrapped.
 	Width int
@@ -44,30 +44,30 @@ const (
 var severityColors = map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}
 
 // Print writes the findings, what was not verified, and the closing line.
-func (t Terminal) Print(w io.Writer, r *Report) error {
-	findings := withTerminalValues(r.Findings)
+func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
+	findings := withTerminalOnlyValues(r.Findings)
 	grave, notes := splitOffNotes(findings)
 	if t.Full {
 		grave, notes = findings, nil
 	}
 	var sections []string
-	all := groupByFault(grave)
-	whole := all[:min(len(all), t.listLimit(maxBoxes))]
+	all := groupBySourceLine(grave)
+	whole := all[:min(len(all), t.maxListItems(maxBoxes))]
 	for _, f := range whole {
 		e := f[0]
-		body := slices.Insert(t.explanationParagraphs(e), 0, locationLines(r, e), t.wrap(printableLine(f.othersSentence(t.listLimit(shortList)))))
-		sections = append(sections, t.diagnosticBox(e.Severity, printableLine(e.Summary), body))
+		body := slices.Insert(t.explanationParagraphs(e), 0, sourceLocationText(r, e), t.wrapToWidth(escapeToSingleLine(f.sentenceNamingOtherResources(t.maxListItems(shortList)))))
+		sections = append(sections, t.diagnosticBox(e.Severity, escapeToSingleLine(e.Summary), body))
 	}
 	sections = append(sections,
-		t.remainingFaults(r, all[len(whole):]),
+		t.listOverflowFindingsBriefly(r, all[len(whole):]),
 		t.notesSection(r, notes),
 		t.listSection("Not verified:", itemsFirst, r.unverifiedByReason()),
-		t.listSection(staleHeading+":", keyFirst, r.staleByLine()),
-		t.countLine(r),
+		t.listSection(staleHeading+":", keyFirst, r.staleAcceptancesByLine()),
+		t.errorAndWarningCountLine(r),
 	)
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	if closing := r.closingLine(); closing != "" {
-		sections = append(sections, t.colorize(bold, "tfwitness:")+" "+printableLine(closing)+".\n")
+		sections = append(sections, t.colorize(bold, "tfwitness:")+" "+escapeToSingleLine(closing)+".\n")
 	}
 	if len(sections) == 0 {
 		return nil
@@ -76,8 +76,8 @@ func (t Terminal) Print(w io.Writer, r *Report) error {
 	return err
 }
 
-// withTerminalValues returns the findings with the values that only the terminal may show.
-func withTerminalValues(entries []Entry) []Entry {
+// withTerminalOnlyValues returns the findings with the values that only the terminal may show.
+func withTerminalOnlyValues(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if fuller := entry.OnTerminal; fuller != nil {
@@ -91,15 +91,15 @@ func withTerminalValues(entries []Entry) []Entry {
 	return entries
 }
 
-// listLimit returns how many items of a list to print: short, or no limit if Full is set.
-func (t Terminal) listLimit(short int) int {
+// maxListItems returns how many items of a list to print: short, or no limit if Full is set.
+func (t TerminalPrinter) maxListItems(short int) int {
 	if t.Full {
 		return math.MaxInt
 	}
 	return short
 }
 
-func (t Terminal) colorize(style, text string) string {
+func (t TerminalPrinter) colorize(style, text string) string {
 	if !t.Color {
 		return text
 	}
@@ -108,7 +108,7 @@ func (t Terminal) colorize(style, text string) string {
 
 // diagnosticBox formats a heading and paragraphs as Terraform formats a diagnostic. In colour, that includes a
 // vertical line down the left side.
-func (t Terminal) diagnosticBox(severity finding.Severity, summary string, paragraphs []string) string {
+func (t TerminalPrinter) diagnosticBox(severity finding.Severity, summary string, paragraphs []string) string {
 	color := cmp.Or(severityColors[severity], cyan)
 	heading := t.colorize(bold+";"+color, severityHeading(severity)+": ") + t.colorize(bold, summary)
 	text := joinParagraphs(append([]string{heading}, paragraphs...))
@@ -121,31 +121,31 @@ func (t Terminal) diagnosticBox(severity finding.Severity, summary string, parag
 
 // explanationParagraphs returns what is printed below a finding's source location: its trail, inputs, detail and
 // link. Some of the paragraphs may be empty.
-func (t Terminal) explanationParagraphs(e Entry) []string {
+func (t TerminalPrinter) explanationParagraphs(e Entry) []string {
 	detail := strings.TrimRight(e.Detail, "\r\n")
 	// An API's warning is not wrapped, so that it keeps its own line breaks.
 	if e.Kind != finding.APIWarning {
-		detail = t.wrap(detail)
+		detail = t.wrapToWidth(detail)
 	}
 	paragraphs := []string{
-		trailTable(e.trailRows()),
-		strings.Join(append([]string{e.inputsHeading()}, e.inputLines()...), "\n  "),
-		Printable(detail),
+		valueStagesTable(e.valueStageRows()),
+		strings.Join(append([]string{e.triggeringInputsHeading()}, e.triggeringInputsAsTfvars()...), "\n  "),
+		EscapeControlCharacters(detail),
 	}
 	if e.Replaces {
 		paragraphs = append(paragraphs, t.colorize(bold+";"+red, replacesWarning))
 	}
 	if e.Rule != "" {
-		paragraphs = append(paragraphs, t.colorize(faint, "Found by the rule "+printableLine(string(e.Rule))+"."))
+		paragraphs = append(paragraphs, t.colorize(faint, "Found by the rule "+escapeToSingleLine(string(e.Rule))+"."))
 	}
 	if e.Help != "" {
-		paragraphs = append(paragraphs, t.colorize(faint, "See "+printableLine(e.Help)))
+		paragraphs = append(paragraphs, t.colorize(faint, "See "+escapeToSingleLine(e.Help)))
 	}
 	return paragraphs
 }
 
-// wrap breaks long lines at the terminal's width. Like Terraform, it leaves indented lines alone.
-func (t Terminal) wrap(text string) string {
+// wrapToWidth breaks long lines at the terminal's width. Like Terraform, it leaves indented lines alone.
+func (t TerminalPrinter) wrapToWidth(text string) string {
 	const ruleWidth = 2
 	if t.Width <= ruleWidth {
 		return text
@@ -159,10 +159,10 @@ func (t Terminal) wrap(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func locationLines(r *Report, e Entry) string {
+func sourceLocationText(r *Report, e Entry) string {
 	var lines []string
 	file := e.File
-	if r.hasSeveralRoots() {
+	if r.hasSeveralRootModules() {
 		file = e.sourceFile()
 		if e.Root != "" {
 			lines = append(lines, "in "+e.Root)
@@ -181,21 +181,21 @@ func locationLines(r *Report, e Entry) string {
 			on += ", in " + e.Snippet.Context
 		}
 		if e.Snippet != nil && e.Snippet.Code != "" {
-			code = fmt.Sprintf(":\n%4d: %s", e.Line, printableLine(strings.TrimRight(e.Snippet.Code, "\r\n")))
+			code = fmt.Sprintf(":\n%4d: %s", e.Line, escapeToSingleLine(strings.TrimRight(e.Snippet.Code, "\r\n")))
 		}
 		lines = append(lines, on)
 	}
 	for i, line := range lines {
-		lines[i] = "  " + printableLine(line)
+		lines[i] = "  " + escapeToSingleLine(line)
 	}
 	text := strings.Join(lines, ",\n") + code
 	if e.Input != nil {
-		text += "\n  " + printableLine(fmt.Sprintf("The value is from %s line %d.", e.Input.File, e.Input.Line))
+		text += "\n  " + escapeToSingleLine(fmt.Sprintf("The value is from %s line %d.", e.Input.File, e.Input.Line))
 	}
 	return text
 }
 
-func trailTable(stages []finding.TrailStage) string {
+func valueStagesTable(stages []finding.TrailStage) string {
 	nameWidth, valueWidth := len("answered"), 0
 	for _, stage := range stages {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(stage.Name))
@@ -204,7 +204,7 @@ func trailTable(stages []finding.TrailStage) string {
 	rows := make([]string, len(stages))
 	for i, stage := range stages {
 		row := fmt.Sprintf("  %-*s  %-*s    %s", nameWidth, stage.Name, valueWidth, stage.Value, stage.Via)
-		rows[i] = printableLine(strings.TrimRight(row, " "))
+		rows[i] = escapeToSingleLine(strings.TrimRight(row, " "))
 	}
 	return strings.Join(rows, "\n")
 }

@@ -7,41 +7,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
-// countLine returns a line such as "Found 2 errors, 1 warning." It is empty for fewer than two errors and
+// errorAndWarningCountLine returns a line such as "Found 2 errors, 1 warning." It is empty for fewer than two errors and
 // warnings. It is also empty for a merged report and for the check command, whose closing line has the count.
-func (t Terminal) countLine(r *Report) string {
+func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
 	grave, _ := splitOffNotes(r.Findings)
 	if len(grave) < 2 || r.merged || grave[0].Inputs != nil {
 		return ""
 	}
 	summary := "Found " + r.CountBySeverity()
-	if distinct := len(groupByFault(grave)); distinct < len(grave) {
+	if distinct := len(groupBySourceLine(grave)); distinct < len(grave) {
 		summary += ". The errors and warnings come from " + phrase.Count(distinct, "separate fault")
 	}
 	return t.colorize(bold, summary+".") + "\n"
 }
 
-// remainingFaults lists the faults that were too many to print in full, one on each line.
-func (t Terminal) remainingFaults(r *Report, rest []faultGroup) string {
+// listOverflowFindingsBriefly lists the faults that were too many to print in full, one on each line.
+func (t TerminalPrinter) listOverflowFindingsBriefly(r *Report, rest []sameLineFindings) string {
 	if len(rest) == 0 {
 		return ""
 	}
 	lines := []string{t.colorize(bold, phrase.Count(len(rest), "more fault")+" (--notes prints them in full):")}
 	for _, f := range rest {
-		lines = append(lines, "  "+printableLine(severityHeading(f[0].Severity)+": "+f.summaryLine(r)))
+		lines = append(lines, "  "+escapeToSingleLine(severityHeading(f[0].Severity)+": "+f.summaryLine(r)))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
 // summaryLine describes a fault in one line, which ends with the file and line that the user can edit.
-func (f faultGroup) summaryLine(r *Report) string {
+func (f sameLineFindings) summaryLine(r *Report) string {
 	e := f[0]
 	text := r.headline(e)
 	if len(f) > 1 {
 		text += fmt.Sprintf(", and the same in %s", phrase.Count(len(f)-1, "more place"))
 	}
 	if len(e.Related) > 0 {
-		text += " (see " + firstFew(e.Related, 2) + ")"
+		text += " (see " + joinFirstFewAndCountRest(e.Related, 2) + ")"
 	}
 	if e.Replaces {
 		text += "; REPLACES the resource"
@@ -54,25 +54,25 @@ func (f faultGroup) summaryLine(r *Report) string {
 	return text
 }
 
-// explainedNotes prints each distinct explanation once, and below it one line for each note that has that
+// notesGroupedByExplanation prints each distinct explanation once, and below it one line for each note that has that
 // explanation.
-func (t Terminal) explainedNotes(r *Report, notes []Entry) string {
+func (t TerminalPrinter) notesGroupedByExplanation(r *Report, notes []Entry) string {
 	var paragraphs []string
-	for _, g := range groupBy(groupByFault(notes), func(f faultGroup) (string, string) { return f[0].Detail, printableLine(f.summaryLine(r)) }) {
-		paragraphs = append(paragraphs, t.colorize(bold+";"+cyan, "Note: ")+Printable(strings.TrimPrefix(t.wrap("Note: "+g.key), "Note: "))+"\n\n  "+strings.Join(g.items, "\n  ")+"\n")
+	for _, g := range groupBy(groupBySourceLine(notes), func(f sameLineFindings) (string, string) { return f[0].Detail, escapeToSingleLine(f.summaryLine(r)) }) {
+		paragraphs = append(paragraphs, t.colorize(bold+";"+cyan, "Note: ")+EscapeControlCharacters(strings.TrimPrefix(t.wrapToWidth("Note: "+g.key), "Note: "))+"\n\n  "+strings.Join(g.items, "\n  ")+"\n")
 	}
 	return strings.Join(paragraphs, "\n")
 }
 
-func (t Terminal) notesSection(r *Report, notesSection []Entry) string {
+func (t TerminalPrinter) notesSection(r *Report, notesSection []Entry) string {
 	if t.ExplainNotes {
-		return t.explainedNotes(r, notesSection)
+		return t.notesGroupedByExplanation(r, notesSection)
 	}
 	groups := groupBy(notesSection, func(e Entry) (string, string) {
 		if e.resourceLabel() == "" {
-			return string(e.Kind), r.withRootPrefix(e.Root, e.Summary)
+			return string(e.Kind), r.prefixWithRootModule(e.Root, e.Summary)
 		}
-		return string(e.Kind), r.withRootPrefix(e.Root, strings.TrimSuffix(e.resourceLabel()+" "+e.Path, " "))
+		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceLabel()+" "+e.Path, " "))
 	})
 	return t.listSection(phrase.Count(len(notesSection), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
@@ -83,18 +83,18 @@ const (
 	itemsFirst = "%[2]s: %[1]s"
 )
 
-func (t Terminal) listSection(heading, form string, groups []keyedItems) string {
+func (t TerminalPrinter) listSection(heading, form string, groups []itemsSharingKey) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	limit := t.listLimit(shortList)
+	limit := t.maxListItems(shortList)
 	lines := []string{t.colorize(bold, heading)}
 	for i, g := range groups {
 		if i/2 >= limit {
 			lines = append(lines, fmt.Sprintf("  and %d more (--notes prints them all)", len(groups)-i))
 			break
 		}
-		lines = append(lines, "  "+printableLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), firstFew(g.items, limit))))
+		lines = append(lines, "  "+escapeToSingleLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), joinFirstFewAndCountRest(g.items, limit))))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

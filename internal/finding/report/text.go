@@ -7,10 +7,10 @@ import (
 	"unicode"
 )
 
-// Printable makes text from a user or an API harmless in a terminal or a CI log. It keeps line
+// EscapeControlCharacters makes text from a user or an API harmless in a terminal or a CI log. It keeps line
 // breaks and tabs, spells out every other control character, and breaks up the markers by which
 // CI runners find commands in a log.
-func Printable(text string) string {
+func EscapeControlCharacters(text string) string {
 	var clean strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		isControl := unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == 0xFFFE || r == 0xFFFF
@@ -30,36 +30,36 @@ func Printable(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// printableLine is like Printable, but also spells out line breaks as \n. It is
+// escapeToSingleLine is like EscapeControlCharacters, but also spells out line breaks as \n. It is
 // meant for a name or a value that must not start a line of its own.
-func printableLine(text string) string {
-	return Printable(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
+func escapeToSingleLine(text string) string {
+	return EscapeControlCharacters(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
 }
 
-// firstFew joins up to limit items with commas and counts the rest, as in "a, b and 3 more".
-func firstFew(items []string, limit int) string {
+// joinFirstFewAndCountRest joins up to limit items with commas and counts the rest, as in "a, b and 3 more".
+func joinFirstFewAndCountRest(items []string, limit int) string {
 	if len(items) <= limit {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
 
-// keyedItems is one line of a list in a report: a key, such as a reason, with the items that share it.
-type keyedItems struct {
+// itemsSharingKey is one line of a list in a report: a key, such as a reason, with the items that share it.
+type itemsSharingKey struct {
 	key   string
 	items []string
 }
 
 // groupBy sorts items into groups by key, and drops repeated items. Groups and items stay in the order of their
 // first appearance.
-func groupBy[T any](all []T, split func(T) (key, item string)) []keyedItems {
-	var groups []keyedItems
+func groupBy[T any](all []T, split func(T) (key, item string)) []itemsSharingKey {
+	var groups []itemsSharingKey
 	index, seen := map[string]int{}, map[[2]string]bool{}
 	for _, one := range all {
 		key, item := split(one)
 		if _, ok := index[key]; !ok {
 			index[key] = len(groups)
-			groups = append(groups, keyedItems{key: key})
+			groups = append(groups, itemsSharingKey{key: key})
 		}
 		if !seen[[2]string{key, item}] {
 			seen[[2]string{key, item}] = true

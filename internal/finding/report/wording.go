@@ -47,9 +47,9 @@ func (e Entry) resourceLabel() string {
 	}
 }
 
-// trailRows returns the rows of the table that follows a value to the API and back. For a finding without such a
+// valueStageRows returns the rows of the table that follows a value to the API and back. For a finding without such a
 // trail, it returns just the written and the stored value, where those are known.
-func (e Entry) trailRows() []finding.TrailStage {
+func (e Entry) valueStageRows() []finding.TrailStage {
 	if len(e.Trail) > 0 {
 		return e.Trail
 	}
@@ -63,9 +63,9 @@ func (e Entry) trailRows() []finding.TrailStage {
 	return stages
 }
 
-// inputLines returns the variable values that bring a finding of the check command about, as the lines of a
+// triggeringInputsAsTfvars returns the variable values that bring a finding of the check command about, as the lines of a
 // .tfvars file.
-func (e Entry) inputLines() []string {
+func (e Entry) triggeringInputsAsTfvars() []string {
 	names := slices.Sorted(maps.Keys(e.Inputs))
 	width := 0
 	for _, name := range names {
@@ -73,14 +73,14 @@ func (e Entry) inputLines() []string {
 	}
 	lines := make([]string, len(names))
 	for i, name := range names {
-		lines[i] = printableLine(fmt.Sprintf("%-*s = %s", width, name, compactJSON(e.Inputs[name])))
+		lines[i] = escapeToSingleLine(fmt.Sprintf("%-*s = %s", width, name, compactJSON(e.Inputs[name])))
 	}
 	return lines
 }
 
-// inputsHeading returns the line that introduces a finding's variable values. It is empty unless the check command
+// triggeringInputsHeading returns the line that introduces a finding's variable values. It is empty unless the check command
 // made the finding.
-func (e Entry) inputsHeading() string {
+func (e Entry) triggeringInputsHeading() string {
 	switch {
 	case e.Inputs == nil:
 		return ""
@@ -97,10 +97,10 @@ func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// linkableLine returns a file and line in the repository that an annotation can link to. If the finding's own file
+// fileAndLineForAnnotation returns a file and line in the repository that an annotation can link to. If the finding's own file
 // is not in the repository, as in a downloaded module, it returns the line where the user gave the value or called
 // the module. In a report that names no root module, paths are taken to be relative to the repository.
-func (e Entry) linkableLine() (string, int) {
+func (e Entry) fileAndLineForAnnotation() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {
 			if own != nil && !own.Downloaded && own.RepoFile != "" {
@@ -117,25 +117,25 @@ func (e Entry) linkableLine() (string, int) {
 // headline returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was dropped".
 func (r *Report) headline(e Entry) string {
 	if e.resourceLabel() == "" {
-		return r.withRootPrefix(e.Root, e.Summary)
+		return r.prefixWithRootModule(e.Root, e.Summary)
 	}
-	return r.withRootPrefix(e.Root, e.resourceLabel()+": "+e.Summary)
+	return r.prefixWithRootModule(e.Root, e.resourceLabel()+": "+e.Summary)
 }
 
-// plainText returns a whole finding as text without colour or control characters. It leaves out the file and line,
+// findingAsPlainText returns a whole finding as text without colour or control characters. It leaves out the file and line,
 // for formats that have separate fields for those.
-func (r *Report) plainText(e Entry) string {
+func (r *Report) findingAsPlainText(e Entry) string {
 	e.Help = ""
-	return joinParagraphs(append([]string{printableLine(r.headline(e)), e.inputSentence()}, Terminal{}.explanationParagraphs(e)...))
+	return joinParagraphs(append([]string{escapeToSingleLine(r.headline(e)), e.valueSourceSentence()}, TerminalPrinter{}.explanationParagraphs(e)...))
 }
 
-// inputSentence returns a sentence such as "The value is from live/prod.tfvars:3.", or "" if the value is on the
+// valueSourceSentence returns a sentence such as "The value is from live/prod.tfvars:3.", or "" if the value is on the
 // finding's own line.
-func (e Entry) inputSentence() string {
+func (e Entry) valueSourceSentence() string {
 	if e.Input == nil {
 		return ""
 	}
-	return printableLine("The value is from " + fileAndLine(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line) + ".")
+	return escapeToSingleLine("The value is from " + fileAndLine(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line) + ".")
 }
 
 func joinParagraphs(paragraphs []string) string {
@@ -157,28 +157,28 @@ func fileAndLine(file string, line int) string {
 	return fmt.Sprintf("%s:%d", file, line)
 }
 
-// withRootPrefix puts the root module's path before a name, if the report covers several root modules.
-func (r *Report) withRootPrefix(root, name string) string {
-	if root == "" || !r.hasSeveralRoots() {
+// prefixWithRootModule puts the root module's path before a name, if the report covers several root modules.
+func (r *Report) prefixWithRootModule(root, name string) string {
+	if root == "" || !r.hasSeveralRootModules() {
 		return name
 	}
 	return root + ": " + name
 }
 
-func (r *Report) unverifiedByReason() []keyedItems {
-	return groupBy(r.Unverified, func(u Unverified) (string, string) { return u.Reason, r.withRootPrefix(u.Root, u.Address) })
+func (r *Report) unverifiedByReason() []itemsSharingKey {
+	return groupBy(r.Unverified, func(u UnverifiedItem) (string, string) { return u.Reason, r.prefixWithRootModule(u.Root, u.Address) })
 }
 
-// staleByLine returns the accept entries that matched nothing, grouped by file and line. In a report of several
+// staleAcceptancesByLine returns the accept entries that matched nothing, grouped by file and line. In a report of several
 // root modules, that includes the shared entries which none of them used.
-func (r *Report) staleByLine() []keyedItems {
+func (r *Report) staleAcceptancesByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
-	if r.hasSeveralRoots() {
+	if r.hasSeveralRootModules() {
 		for _, unused := range r.Unused {
-			entries = append(entries, Stale{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
+			entries = append(entries, StaleAcceptance{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
 		}
 	}
-	return groupBy(entries, func(s Stale) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
+	return groupBy(entries, func(s StaleAcceptance) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
 }
 
 // CountBySeverity counts the findings by severity, such as "1 error, 2 warnings".

@@ -56,11 +56,11 @@ func NewSchemaCache(option string) SchemaCache {
 }
 
 func (c SchemaCache) load(packageHash, providerType string, env environ.Environ) *protocol.Schemas {
-	names := c.read(entryName(namesSuffix, packageHash))
+	names := c.readCacheFile(cacheFileName(namesSuffix, packageHash))
 	if names == nil {
 		return nil
 	}
-	entry := c.read(schemaFileName(packageHash, providerType, names, env))
+	entry := c.readCacheFile(schemaFileName(packageHash, providerType, names, env))
 	if len(entry) == 0 {
 		return nil
 	}
@@ -71,30 +71,30 @@ func (c SchemaCache) store(verified install.Package, env environ.Environ, schema
 	if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil {
 		return
 	}
-	namesEntry := entryName(namesSuffix, verified.Hash())
-	names := c.read(namesEntry)
+	namesEntry := cacheFileName(namesSuffix, verified.Hash())
+	names := c.readCacheFile(namesEntry)
 	if names == nil {
 		var err error
-		if names, err = namesInProgram(verified.Executable()); err != nil {
+		if names, err = scanExecutableForEnvNames(verified.Executable()); err != nil {
 			return
 		}
-		c.write(namesEntry, names)
+		c.writeCacheFile(namesEntry, names)
 	}
-	c.write(schemaFileName(verified.Hash(), verified.Type(), names, env), slices.Concat([]byte{byte(schemas.Version)}, schemas.Raw))
+	c.writeCacheFile(schemaFileName(verified.Hash(), verified.Type(), names, env), slices.Concat([]byte{byte(schemas.Version)}, schemas.Raw))
 	c.evictOldest()
 }
 
-func schemaFileName(packageHash, providerType string, names mentionedNames, env environ.Environ) string {
-	return entryName(schemaSuffix, append(variablesAffectingSchemas(env, providerType, names), packageHash)...)
+func schemaFileName(packageHash, providerType string, names envNamesInExecutable, env environ.Environ) string {
+	return cacheFileName(schemaSuffix, append(variablesAffectingSchemas(env, providerType, names), packageHash)...)
 }
 
-func entryName(suffix string, key ...string) string {
+func cacheFileName(suffix string, key ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
 	return hex.EncodeToString(sum[:16]) + suffix
 }
 
-// read returns the content of a cache file, or nil if it is missing or fails its checksum.
-func (c SchemaCache) read(name string) []byte {
+// readCacheFile returns the content of a cache file, or nil if it is missing or fails its checksum.
+func (c SchemaCache) readCacheFile(name string) []byte {
 	if c.dir == "" {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (c SchemaCache) read(name string) []byte {
 	return entry[crcSize:]
 }
 
-func (c SchemaCache) write(name string, content []byte) {
+func (c SchemaCache) writeCacheFile(name string, content []byte) {
 	crc := binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(content))
 	_ = atomic.WriteFile(filepath.Join(c.dir, name), io.MultiReader(bytes.NewReader(crc), bytes.NewReader(content)))
 }

@@ -71,11 +71,11 @@ func TestDamagedCacheIsAMiss(t *testing.T) {
 	if err := os.MkdirAll(cache.dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	cache.write("entry", []byte("content"))
-	if got := cache.read("entry"); string(got) != "content" {
+	cache.writeCacheFile("entry", []byte("content"))
+	if got := cache.readCacheFile("entry"); string(got) != "content" {
 		t.Fatalf("got %q", got)
 	}
-	if err := os.Truncate(filepath.Join(cache.dir, "entry"), crcSize+2); err != nil || cache.read("entry") != nil {
+	if err := os.Truncate(filepath.Join(cache.dir, "entry"), crcSize+2); err != nil || cache.readCacheFile("entry") != nil {
 		t.Errorf("a cut entry was read: %v", err)
 	}
 }

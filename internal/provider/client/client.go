@@ -51,7 +51,7 @@ var validateRPCs = map[protocol.Mode]protocol.RPC{
 // Validate asks the provider to validate the configuration of one resource, and returns its diagnostics. The
 // provider need not be configured.
 func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
-	_, encoded, err := c.encode(mode, typeName, config)
+	_, encoded, err := c.encodeWithSchema(mode, typeName, config)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 
 // Read returns the object as the provider finds it now.
 func (c Client) Read(ctx context.Context, object Object) (Object, error) {
-	schema, encoded, err := c.encode(protocol.Managed, object.Type, object.Value)
+	schema, encoded, err := c.encodeWithSchema(protocol.Managed, object.Type, object.Value)
 	if err != nil {
 		return Object{}, err
 	}
@@ -108,8 +108,8 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 	if err != nil {
 		return PlannedChange{}, err
 	}
-	config = compare.NullComputedBlocks(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignored))
-	_, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
+	config = compare.EmptyComputedBlocksToNull(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignored))
+	_, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
 	if err != nil {
 		return PlannedChange{}, err
 	}
@@ -131,15 +131,15 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 		plan.Planned = compare.ApplyIgnoreChanges(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
 	}
 	for _, named := range response.GetRequiresReplace() {
-		if path := protocol.Path(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
+		if path := protocol.DecodePath(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
 			plan.Replace = append(plan.Replace, path)
 		}
 	}
 	return plan, nil
 }
 
-// encode returns a type's schema, and the values in the protocol's form.
-func (c Client) encode(mode protocol.Mode, typeName string, values ...cty.Value) (*protocol.Block, []*pb.DynamicValue, error) {
+// encodeWithSchema returns a type's schema, and the values in the protocol's form.
+func (c Client) encodeWithSchema(mode protocol.Mode, typeName string, values ...cty.Value) (*protocol.Block, []*pb.DynamicValue, error) {
 	schema, err := c.Schemas.Block(mode, typeName)
 	if err != nil {
 		return nil, nil, err

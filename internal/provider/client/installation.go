@@ -43,7 +43,7 @@ type Installation struct {
 func Install(dataDir string, locked []install.Locked, cache SchemaCache) *Installation {
 	in := &Installation{verified: make(chan struct{})}
 	for _, entry := range locked {
-		size, _ := install.Size(dataDir, entry)
+		size, _ := install.ExecutableSize(dataDir, entry)
 		in.Providers = append(in.Providers, &Provider{Locked: entry, installation: in, cache: cache, large: size >= LargePackage})
 	}
 	go func() {

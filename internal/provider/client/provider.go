@@ -102,7 +102,7 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 	}
 	if err != nil {
 		started.Stop()
-		return nil, started.WithCrash(fmt.Errorf("provider %s did not return its schemas: %w", p.Source, err))
+		return nil, started.AddPanicOutputTo(fmt.Errorf("provider %s did not return its schemas: %w", p.Source, err))
 	}
 	if !cached {
 		running.caching.Go(func() { p.CacheSchemas(running.Schemas, env) })

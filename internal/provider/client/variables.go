@@ -33,13 +33,13 @@ const (
 // shellVariables change from one shell or container to the next, and no schema depends on them.
 var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM"}
 
-// mentionedNames lists everything in a provider's executable that looks like an environment variable's name, one
+// envNamesInExecutable lists everything in a provider's executable that looks like an environment variable's name, one
 // on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
-type mentionedNames []byte
+type envNamesInExecutable []byte
 
 // mayInclude reports whether the provider's executable may mention an environment variable. It searches for the
 // name's longest part without lower-case letters, such as TF_VAR_ in TF_VAR_region.
-func (m mentionedNames) mayInclude(name string) bool {
+func (m envNamesInExecutable) mayInclude(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
@@ -48,7 +48,7 @@ func (m mentionedNames) mayInclude(name string) bool {
 // variablesAffectingSchemas returns the sorted environment variables that may change a provider's schemas, for the
 // cache key. A variable can make a required argument optional, or turn on other resource types. Long values are
 // left out, and only the name counts.
-func variablesAffectingSchemas(env environ.Environ, providerType string, names mentionedNames) []string {
+func variablesAffectingSchemas(env environ.Environ, providerType string, names envNamesInExecutable) []string {
 	// Always count variables that start with the provider's name, such as AWS_, since it may build those names at
 	// run time.
 	ownPrefix := strings.ToUpper(strings.ReplaceAll(providerType, "-", "_")) + "_"
@@ -68,7 +68,7 @@ func variablesAffectingSchemas(env environ.Environ, providerType string, names m
 	return slices.Sorted(maps.Values(shaping))
 }
 
-func namesInProgram(path string) (mentionedNames, error) {
+func scanExecutableForEnvNames(path string) (envNamesInExecutable, error) {
 	program, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func namesInProgram(path string) (mentionedNames, error) {
 	block := make([]byte, scanBlock+scanOverlap)
 	for offset := int64(0); ; offset += scanBlock {
 		size, err := program.ReadAt(block, offset)
-		collectNames(block[:size], found)
+		collectEnvLikeNames(block[:size], found)
 		if errors.Is(err, io.EOF) {
 			return []byte(strings.Join(slices.Sorted(maps.Keys(found)), "\n")), nil
 		} else if err != nil {
@@ -94,9 +94,9 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectNames adds to found each run of at least minName capitals, digits and underscores in block. For speed it
+// collectEnvLikeNames adds to found each run of at least minName capitals, digits and underscores in block. For speed it
 // tests only every minName-th byte, which cannot miss such a run.
-func collectNames(block []byte, found map[string]bool) {
+func collectEnvLikeNames(block []byte, found map[string]bool) {
 	for at := minName - 1; at < len(block); at += minName {
 		if !isNameByte[block[at]] {
 			continue

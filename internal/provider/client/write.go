@@ -33,7 +33,7 @@ func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 
 // Configure validates a provider's configuration and hands it over, as an engine of that version would.
 func (c Client) Configure(ctx context.Context, engineVersion string, config cty.Value) error {
-	_, encoded, err := c.encode(protocol.ProviderConfig, "", config)
+	_, encoded, err := c.encodeWithSchema(protocol.ProviderConfig, "", config)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (c Client) Configure(ctx context.Context, engineVersion string, config cty.
 
 // ReadData reads a data source.
 func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value) (cty.Value, error) {
-	schema, encoded, err := c.encode(protocol.Data, typeName, config)
+	schema, encoded, err := c.encodeWithSchema(protocol.Data, typeName, config)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -70,7 +70,7 @@ func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value)
 // has created, so the object is meaningful even with an error. Its Value is null if the provider returned none.
 func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, config cty.Value) (Object, error) {
 	result := Object{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
-	schema, encoded, err := c.encode(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
+	schema, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
 	if err != nil {
 		return result, err
 	}

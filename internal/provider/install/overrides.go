@@ -72,10 +72,10 @@ func cliConfigFiles(dialect config.Dialect, env environ.Environ) []string {
 		}
 	}
 	var files []string
-	if main := firstExisting(mains); main != "" {
+	if main := firstExistingPath(mains); main != "" {
 		files = append(files, main)
 	}
-	if dir := firstExisting(dirs); dir != "" {
+	if dir := firstExistingPath(dirs); dir != "" {
 		for _, pattern := range []string{"*.tfrc", "*.tfrc.json"} {
 			matches, _ := filepath.Glob(filepath.Join(dir, pattern))
 			files = append(files, matches...)
@@ -84,7 +84,7 @@ func cliConfigFiles(dialect config.Dialect, env environ.Environ) []string {
 	return files
 }
 
-func firstExisting(paths []string) string {
+func firstExistingPath(paths []string) string {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			return path

@@ -82,7 +82,7 @@ func packageDir(dataDir string, locked Locked) (string, error) {
 		return "", err
 	}
 	var dir string
-	for _, platform := range platforms(runtime.GOOS, runtime.GOARCH) {
+	for _, platform := range installablePlatforms(runtime.GOOS, runtime.GOARCH) {
 		if dir, err = filepath.EvalSymlinks(filepath.Join(versionDir, platform)); err == nil {
 			break
 		}
@@ -90,9 +90,9 @@ func packageDir(dataDir string, locked Locked) (string, error) {
 	return dir, err
 }
 
-// platforms returns the platforms that an engine on this machine may install providers for, our
+// installablePlatforms returns the platforms that an engine on this machine may install providers for, our
 // own first. A Mac runs programs of both architectures, so the engine's may not be ours.
-func platforms(system, architecture string) []string {
+func installablePlatforms(system, architecture string) []string {
 	own := system + "_" + architecture
 	return append([]string{own}, alsoRuns[own]...)
 }
@@ -114,8 +114,8 @@ func executableIn(dir, providerType string) (string, bool) {
 	return "", false
 }
 
-// Size returns the size in bytes of a provider's executable, and whether it is installed.
-func Size(dataDir string, locked Locked) (size int64, installed bool) {
+// ExecutableSize returns the size in bytes of a provider's executable, and whether it is installed.
+func ExecutableSize(dataDir string, locked Locked) (size int64, installed bool) {
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {
 		return 0, false

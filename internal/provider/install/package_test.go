@@ -15,7 +15,7 @@ func TestPlatforms(t *testing.T) {
 		{"linux", "arm64", []string{"linux_arm64"}},
 	}
 	for _, test := range tests {
-		if got := platforms(test.system, test.architecture); !slices.Equal(got, test.want) {
+		if got := installablePlatforms(test.system, test.architecture); !slices.Equal(got, test.want) {
 			t.Errorf("got %v, want %v", got, test.want)
 		}
 	}

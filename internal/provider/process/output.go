@@ -45,7 +45,7 @@ type crashRecorder struct {
 	lines []string
 }
 
-func (r *crashRecorder) observe(line []byte) {
+func (r *crashRecorder) observeStderrLine(line []byte) {
 	opens := bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))
 	isJSONLog := bytes.HasPrefix(line, []byte(`{"@`))
 	isTextLog := bytes.HasPrefix(line, []byte("[")) && !bytes.HasPrefix(line, []byte("[signal "))
@@ -64,7 +64,7 @@ func (r *crashRecorder) observe(line []byte) {
 	r.lines = append(r.lines, string(line[:min(len(line), maxCrashLine)]))
 }
 
-func (r *crashRecorder) text() string {
+func (r *crashRecorder) stackTrace() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return strings.Join(r.lines, "\n")

@@ -56,12 +56,12 @@ type Process struct {
 	stop   sync.Once
 }
 
-// connection is a minimal go-plugin Plugin, whose client is just the raw gRPC connection to the provider.
-type connection struct{ plugin.NetRPCUnsupportedPlugin }
+// rawGRPCPlugin is a minimal go-plugin Plugin, whose client is just the raw gRPC connection to the provider.
+type rawGRPCPlugin struct{ plugin.NetRPCUnsupportedPlugin }
 
-func (connection) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error { return errors.ErrUnsupported }
+func (rawGRPCPlugin) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error { return errors.ErrUnsupported }
 
-func (connection) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+func (rawGRPCPlugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
 	return conn, nil
 }
 
@@ -73,7 +73,7 @@ func Start(launch Launch) (*Process, error) {
 	dieWithParent(command)
 
 	process := &Process{crash: &crashRecorder{}}
-	plugins := plugin.PluginSet{"provider": connection{}}
+	plugins := plugin.PluginSet{"provider": rawGRPCPlugin{}}
 	process.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake,
 		VersionedPlugins: map[int]plugin.PluginSet{int(protocol.V5): plugins, int(protocol.V6): plugins},
@@ -82,7 +82,7 @@ func Start(launch Launch) (*Process, error) {
 		SkipHostEnv:      true,
 		AutoMTLS:         launch.Env.Get("TF_DISABLE_PLUGIN_TLS") == "",
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard}),
-		Stderr:           &lineWriter{emit: []func([]byte){process.crash.observe, launch.Log}},
+		Stderr:           &lineWriter{emit: []func([]byte){process.crash.observeStderrLine, launch.Log}},
 		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Stdout}},
 		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Stderr}},
 		GRPCDialOptions: []grpc.DialOption{
@@ -94,7 +94,7 @@ func Start(launch Launch) (*Process, error) {
 	})
 	if err := process.connect(); err != nil {
 		process.Stop()
-		return nil, process.WithCrash(fmt.Errorf("provider %s did not start: %w", launch.Package.Source, err))
+		return nil, process.AddPanicOutputTo(fmt.Errorf("provider %s did not start: %w", launch.Package.Source, err))
 	}
 	process.PID = command.Process.Pid
 	return process, nil
@@ -149,10 +149,10 @@ func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream,
 func (p *Process) Exited() bool { return p.client.Exited() }
 
 // Crash returns what the provider printed as it panicked, or "". It is complete after Stop.
-func (p *Process) Crash() string { return p.crash.text() }
+func (p *Process) Crash() string { return p.crash.stackTrace() }
 
-// WithCrash adds to an error what the provider printed as it panicked, if it did.
-func (p *Process) WithCrash(err error) error {
+// AddPanicOutputTo adds to an error what the provider printed as it panicked, if it did.
+func (p *Process) AddPanicOutputTo(err error) error {
 	if crash := p.Crash(); crash != "" {
 		return fmt.Errorf("%w\n\n%s", err, crash)
 	}

@@ -119,21 +119,21 @@ func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) (
 	case protocol.Configure, protocol.ValidateProvider, protocol.Stop:
 		return nil, nil
 	case protocol.ValidateResource, protocol.ValidateDataSource, protocol.ValidateEphemeral:
-		return answer(request, &pb.ConfigRequest{}, p.validate)
+		return serveEncodedRequest(request, &pb.ConfigRequest{}, p.validate)
 	case protocol.Read:
-		return answer(request, &pb.ReadRequest{}, p.read)
+		return serveEncodedRequest(request, &pb.ReadRequest{}, p.read)
 	case protocol.ReadDataSource:
-		return answer(request, &pb.ConfigRequest{}, p.readData)
+		return serveEncodedRequest(request, &pb.ConfigRequest{}, p.readData)
 	case protocol.Plan:
-		return answer(request, &pb.PlanRequest{}, p.plan)
+		return serveEncodedRequest(request, &pb.PlanRequest{}, p.plan)
 	case protocol.Apply:
-		return answer(request, &pb.ApplyRequest{}, p.apply)
+		return serveEncodedRequest(request, &pb.ApplyRequest{}, p.apply)
 	default:
 		return nil, fmt.Errorf("the provider in memory does not answer %s", protocol.V6.Method(rpc))
 	}
 }
 
-func answer[Request proto.Message](encoded []byte, request Request, serve func(Request) proto.Message) ([]byte, error) {
+func serveEncodedRequest[Request proto.Message](encoded []byte, request Request, serve func(Request) proto.Message) ([]byte, error) {
 	if err := proto.Unmarshal(encoded, request); err != nil {
 		return nil, err
 	}

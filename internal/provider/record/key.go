@@ -16,7 +16,7 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 	if !compare.IsKnownNonNull(object) {
 		return ""
 	}
-	if id := compare.ID(object); id != "" && hasPlainID(schema) {
+	if id := compare.ID(object); id != "" && hasNonSensitiveStringID(schema) {
 		return typeName + "\x00" + id
 	}
 	parts := []string{typeName}
@@ -29,8 +29,8 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 	return strings.Join(parts, "\x00")
 }
 
-// hasPlainID reports whether a schema has an id attribute that is a string and is not sensitive.
-func hasPlainID(schema *protocol.Block) bool {
+// hasNonSensitiveStringID reports whether a schema has an id attribute that is a string and is not sensitive.
+func hasNonSensitiveStringID(schema *protocol.Block) bool {
 	field := schema.Field("id")
 	return field != nil && field.Type == cty.String && !field.Secret()
 }

@@ -95,7 +95,7 @@ func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Dia
 		c.Type, c.Config, c.Prior, c.Result = in.GetTypeName(), in.GetConfig(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta, c.Legacy = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), out.GetLegacyTypeSystem()
 		for _, path := range out.GetRequiresReplace() {
-			c.Replace = append(c.Replace, protocol.Path(path))
+			c.Replace = append(c.Replace, protocol.DecodePath(path))
 		}
 		capabilities := in.GetCapabilities()
 		c.Instance.capabilities.Store(&capabilities)

@@ -19,7 +19,7 @@ var (
 
 // NestedSubject returns the nested argument that an error from an SDK validator is about, without indexes. For
 // "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any other text.
-func NestedSubject(text string) string { return withoutIndexes(firstGroup(sdkSubject, text)) }
+func NestedSubject(text string) string { return withoutIndexes(firstCaptureGroup(sdkSubject, text)) }
 
 // FirstNestedPath returns the first path such as rule.0.action anywhere in an error text, without indexes, or "".
 // Unlike with NestedSubject, the error may be about another argument.
@@ -84,7 +84,7 @@ func Statements(text string) []Statement {
 }
 
 // MapKey returns the map key at the end of the statement's path, such as "storage" for resources[storage], or "".
-func (s Statement) MapKey() string { return firstGroup(finalMapKey, s.Path) }
+func (s Statement) MapKey() string { return firstCaptureGroup(finalMapKey, s.Path) }
 
 // FieldName returns the last name in the statement's path that is not a final map key, or "" if it has no path.
 func (s Statement) FieldName() string {

@@ -92,7 +92,7 @@ const maxNumbers = 8
 // such as "one of [hot cold]", and any numbers other than zero, such as the bounds of "in the range (1 - 16)".
 func SuggestedValues(text string) []string {
 	numbers := slices.DeleteFunc(number.FindAllString(text, maxNumbers), func(found string) bool { return found == "0" })
-	if allowed := firstGroup(firstAllowedValue, text); allowed != "" {
+	if allowed := firstCaptureGroup(firstAllowedValue, text); allowed != "" {
 		return slices.Insert(numbers, 0, allowed)
 	}
 	return numbers
@@ -107,8 +107,8 @@ func QuotesValue(text, value string) bool {
 	return strings.Contains(text, `"`+value+`"`)
 }
 
-// firstGroup returns what the first capture group of pattern matches in text, or "" if there is no match.
-func firstGroup(pattern *regexp.Regexp, text string) string {
+// firstCaptureGroup returns what the first capture group of pattern matches in text, or "" if there is no match.
+func firstCaptureGroup(pattern *regexp.Regexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1]
 	}

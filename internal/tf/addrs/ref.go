@@ -65,15 +65,15 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	if len(names) == 0 {
 		return Ref{}
 	}
-	ref, length := subjectOf(names)
+	ref, length := parseReferencedObject(names)
 	ref.Spelling = names[:length]
 	ref.Rest = traversal[length:]
 	return ref
 }
 
-// subjectOf returns the variable, resource or other thing that a reference's leading names identify, and how many
+// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify, and how many
 // of the names that takes.
-func subjectOf(names []string) (Ref, int) {
+func parseReferencedObject(names []string) (Ref, int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
 	}
@@ -139,9 +139,9 @@ func LeadingNames(traversal hcl.Traversal) []string {
 	return names
 }
 
-// Keys converts each step of a relative traversal to a value: an attribute to its name, an index to its key, and a
+// TraversalStepKeys converts each step of a relative traversal to a value: an attribute to its name, an index to its key, and a
 // splat to an unknown value.
-func Keys(traversal hcl.Traversal) []cty.Value {
+func TraversalStepKeys(traversal hcl.Traversal) []cty.Value {
 	keys := make([]cty.Value, len(traversal))
 	for i, step := range traversal {
 		switch step := step.(type) {

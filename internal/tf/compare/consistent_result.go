@@ -14,10 +14,10 @@ import (
 //
 // The engine tolerates all of these from a provider that uses the legacy type system.
 func InconsistentInResult(schema *protocol.Block, planned, result cty.Value) []cty.Path {
-	return inconsistentInValue(nil, FillBlocks(schema, planned), FillBlocks(schema, result))
+	return inconsistentPathsInValue(nil, FillBlocks(schema, planned), FillBlocks(schema, result))
 }
 
-func inconsistentInValue(path cty.Path, planned, result cty.Value) []cty.Path {
+func inconsistentPathsInValue(path cty.Path, planned, result cty.Value) []cty.Path {
 	var consistent bool
 	switch t := planned.Type(); {
 	case t == cty.DynamicPseudoType:
@@ -25,15 +25,15 @@ func inconsistentInValue(path cty.Path, planned, result cty.Value) []cty.Path {
 	case len(result.Type().TestConformance(t)) > 0:
 		consistent = false
 	case !planned.IsKnown():
-		consistent = !isRuledOut(planned, result)
+		consistent = !expectedCannotBecomeActual(planned, result)
 	case planned.IsNull() || !IsKnownNonNull(result):
 		consistent = planned.IsNull() && result.IsNull()
 	case t.IsPrimitiveType():
 		consistent = planned.Equals(result).True()
 	case t.IsSetType():
-		consistent = isConsistentSet(planned.AsValueSlice(), result.AsValueSlice())
+		consistent = isAppliedSetConsistentWithPlan(planned.AsValueSlice(), result.AsValueSlice())
 	default:
-		return inconsistentInParts(path, planned, result)
+		return inconsistentPathsInElements(path, planned, result)
 	}
 	if consistent {
 		return nil
@@ -41,8 +41,8 @@ func inconsistentInValue(path cty.Path, planned, result cty.Value) []cty.Path {
 	return []cty.Path{path}
 }
 
-// inconsistentInParts compares two lists, tuples, maps or objects part by part.
-func inconsistentInParts(path cty.Path, planned, result cty.Value) []cty.Path {
+// inconsistentPathsInElements compares two lists, tuples, maps or objects part by part.
+func inconsistentPathsInElements(path cty.Path, planned, result cty.Value) []cty.Path {
 	if planned.LengthInt() != result.LengthInt() {
 		return []cty.Path{path}
 	}
@@ -52,14 +52,14 @@ func inconsistentInParts(path cty.Path, planned, result cty.Value) []cty.Path {
 			return []cty.Path{path}
 		}
 		step := StepInto(planned, key)
-		inconsistent = append(inconsistent, inconsistentInValue(Extend(path, step), part, child(result, step))...)
+		inconsistent = append(inconsistent, inconsistentPathsInValue(Extend(path, step), part, valueAtStep(result, step))...)
 	}
 	return inconsistent
 }
 
-// isConsistentSet reports whether each planned element of a set matches an element of the apply's result, and the
+// isAppliedSetConsistentWithPlan reports whether each planned element of a set matches an element of the apply's result, and the
 // reverse. The set may shrink, since planned elements with unknown parts may turn out equal.
-func isConsistentSet(planned, result []cty.Value) bool {
+func isAppliedSetConsistentWithPlan(planned, result []cty.Value) bool {
 	if len(result) > len(planned) {
 		return false
 	}
@@ -67,7 +67,7 @@ func isConsistentSet(planned, result []cty.Value) bool {
 	for _, element := range planned {
 		found := false
 		for i, outcome := range result {
-			if len(inconsistentInValue(nil, element, outcome)) == 0 {
+			if len(inconsistentPathsInValue(nil, element, outcome)) == 0 {
 				found = true
 				explained[i] = true
 			}

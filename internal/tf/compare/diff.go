@@ -7,13 +7,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Class says what sort of difference two values have.
-type Class int
+// DifferenceKind says what sort of difference two values have.
+type DifferenceKind int
 
 // The kinds of difference between a wanted value and an actual one.
 const (
 	// Substantial is a different value, or a different set of elements.
-	Substantial Class = iota
+	Substantial DifferenceKind = iota
 	// Reordered is a list with the same elements in another order.
 	Reordered
 	// Cosmetic is null on one side, and an empty value on the other.
@@ -28,7 +28,7 @@ type Difference struct {
 	// its key.
 	Path       cty.Path
 	Want, Have cty.Value
-	Class      Class
+	Class      DifferenceKind
 	// Missing is set if the difference is a list or set that lacks a wanted object. It is the path step to the
 	// first such object.
 	Missing cty.PathStep
@@ -54,10 +54,10 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 		here.Class = Cosmetic
 	case IsEmpty(want) || IsEmpty(have):
 		if !IsEmpty(want) && holdsObjects(want) {
-			here.Missing = elementStep(want, 0, want.AsValueSlice())
+			here.Missing = pathStepToElement(want, 0, want.AsValueSlice())
 		}
 	case isMapOrObject(want.Type()) && isMapOrObject(have.Type()):
-		return diffKeyed(path, want, have)
+		return diffMapsOrObjects(path, want, have)
 	case isSequence(want.Type()) && isSequence(have.Type()):
 		return diffSequences(here)
 	}
@@ -70,20 +70,20 @@ func holdsObjects(value cty.Value) bool {
 	return isSequence(value.Type()) && slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return isMapOrObject(element.Type()) })
 }
 
-func elementStep(collection cty.Value, i int, elements []cty.Value) cty.PathStep {
+func pathStepToElement(collection cty.Value, i int, elements []cty.Value) cty.PathStep {
 	if collection.Type().IsSetType() {
 		return cty.IndexStep{Key: elements[i]}
 	}
 	return cty.IndexStep{Key: cty.NumberIntVal(int64(i))}
 }
 
-func diffKeyed(path cty.Path, want, have cty.Value) []Difference {
+func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 	keys := want.AsValueMap()
 	maps.Copy(keys, have.AsValueMap())
 	var found []Difference
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		step := StepInto(want, cty.StringVal(key))
-		found = append(found, diff(Extend(path, step), child(want, step), child(have, step))...)
+		found = append(found, diff(Extend(path, step), valueAtStep(want, step), valueAtStep(have, step))...)
 	}
 	return found
 }
@@ -111,7 +111,7 @@ func diffSequences(here Difference) []Difference {
 
 	var found []Difference
 	for i, j := range partners {
-		step := elementStep(here.Want, i, want)
+		step := pathStepToElement(here.Want, i, want)
 		if j >= 0 {
 			found = append(found, diff(Extend(here.Path, step), want[i], have[j])...)
 		} else if here.Missing == nil {

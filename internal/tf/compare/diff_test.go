@@ -121,7 +121,7 @@ func TestDiffClasses(t *testing.T) {
 	web, ssh := rule("web", "443"), rule("ssh", "22")
 	for name, test := range map[string]struct {
 		want, have cty.Value
-		class      compare.Class
+		class      compare.DifferenceKind
 		missing    cty.Value
 	}{
 		"null against empty":       {want: cty.NullVal(cty.String), have: str(""), class: compare.Cosmetic},

@@ -7,12 +7,12 @@ import (
 // ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior state's value.
 func ApplyIgnoreChanges(value, prior cty.Value, paths []cty.Path) cty.Value {
 	for _, path := range paths {
-		value = restorePriorAt(value, prior, path)
+		value = restorePriorValueAt(value, prior, path)
 	}
 	return value
 }
 
-func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
+func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 	if len(path) == 0 {
 		return prior
 	}
@@ -22,7 +22,7 @@ func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 	hasKeys := isMapOrObject(value.Type()) || isListOrTuple(value.Type())
 	switch {
 	case endsInKey && value.IsKnown() && value.Type().IsMapType():
-		return restorePriorKey(value, prior, key)
+		return restorePriorMapEntry(value, prior, key)
 	case endsInKey && !value.Type().IsMapType():
 		// Terraform and OpenTofu ignore a single ["key"] only in a map. In any other value they ignore all
 		// changes.
@@ -36,17 +36,17 @@ func restorePriorAt(value, prior cty.Value, path cty.Path) cty.Value {
 		if !key.RawEquals(partKey) {
 			return part
 		}
-		before := child(prior, cty.IndexStep{Key: partKey})
+		before := valueAtStep(prior, cty.IndexStep{Key: partKey})
 		if before.Type() == cty.DynamicPseudoType && before.IsNull() {
 			return part
 		}
-		return restorePriorAt(part, before, path[1:])
+		return restorePriorValueAt(part, before, path[1:])
 	})
 }
 
-// restorePriorKey returns the map with one key set to what the prior map has for it, or removed if the prior map
+// restorePriorMapEntry returns the map with one key set to what the prior map has for it, or removed if the prior map
 // lacks it.
-func restorePriorKey(value, prior, key cty.Value) cty.Value {
+func restorePriorMapEntry(value, prior, key cty.Value) cty.Value {
 	name, entries := Text(key), map[string]cty.Value{}
 	if !value.IsNull() && value.LengthInt() > 0 {
 		entries = value.AsValueMap()

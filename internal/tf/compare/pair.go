@@ -17,8 +17,8 @@ const maxNearPairs = 250_000
 // counterpart in have, or -1. Elements with the same content are matched first. Of the rest, two objects match if
 // at least half of the wanted values agree.
 func MatchElements(want, have []cty.Value) []int {
-	wantFacts := leafTextsOfEach(want)
-	haveFacts := leafTextsOfEach(have)
+	wantFacts := primitiveTextsOfEach(want)
+	haveFacts := primitiveTextsOfEach(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
@@ -48,7 +48,7 @@ func MatchElements(want, have []cty.Value) []int {
 			if taken[j] {
 				continue
 			}
-			if shared := countShared(wantFacts[i], haveFacts[j]); shared > 0 && 2*shared >= len(wantFacts[i]) {
+			if shared := countCommonStrings(wantFacts[i], haveFacts[j]); shared > 0 && 2*shared >= len(wantFacts[i]) {
 				nears = append(nears, near{i, j, shared})
 			}
 		}
@@ -64,19 +64,19 @@ func MatchElements(want, have []cty.Value) []int {
 
 // ContentKey returns a text that identifies a value's content, for use as a map key. Values that differ only in null
 // against empty get the same text.
-func ContentKey(value cty.Value) string { return strings.Join(leafTexts(value), "\n") }
+func ContentKey(value cty.Value) string { return strings.Join(primitivePathsAndTexts(value), "\n") }
 
-func leafTextsOfEach(elements []cty.Value) [][]string {
+func primitiveTextsOfEach(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
-		all[i] = leafTexts(element)
+		all[i] = primitivePathsAndTexts(element)
 	}
 	return all
 }
 
-// leafTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty values
+// primitivePathsAndTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty values
 // are left out, because providers swap them freely with null.
-func leafTexts(value cty.Value) []string {
+func primitivePathsAndTexts(value cty.Value) []string {
 	var facts []string
 	for path, leaf := range Leaves(value) {
 		if IsEmpty(leaf) {
@@ -95,7 +95,7 @@ func leafTexts(value cty.Value) []string {
 	return facts
 }
 
-func countShared(a, b []string) int {
+func countCommonStrings(a, b []string) int {
 	shared := 0
 	for _, fact := range a {
 		if _, found := slices.BinarySearch(b, fact); found {

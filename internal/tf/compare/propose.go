@@ -28,14 +28,14 @@ func ProposedNewState(schema *protocol.Block, prior, config cty.Value) cty.Value
 			}
 			return before
 		case field.Nested != nil:
-			return proposeNested(field, before, configured)
+			return proposedNestedValue(field, before, configured)
 		default:
 			return configured
 		}
 	})
 }
 
-func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
+func proposedNestedValue(field *protocol.Field, prior, config cty.Value) cty.Value {
 	switch field.Nesting {
 	case protocol.NestList, protocol.NestMap:
 		return mapElements(config, func(key, element cty.Value) cty.Value {
@@ -48,7 +48,7 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 		}
 		return mapElements(config, func(_, element cty.Value) cty.Value {
 			before := Absent
-			if i := slices.IndexFunc(unused, func(old cty.Value) bool { return couldResultFrom(field.Nested, old, element) }); i >= 0 {
+			if i := slices.IndexFunc(unused, func(old cty.Value) bool { return priorElementMatchesConfig(field.Nested, old, element) }); i >= 0 {
 				before = unused[i]
 				unused = slices.Delete(unused, i, i+1)
 			}
@@ -59,9 +59,9 @@ func proposeNested(field *protocol.Field, prior, config cty.Value) cty.Value {
 	}
 }
 
-// couldResultFrom reports whether a prior set element differs from a configured one only in
+// priorElementMatchesConfig reports whether a prior set element differs from a configured one only in
 // computed attributes that are not configured.
-func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
+func priorElementMatchesConfig(schema *protocol.Block, prior, config cty.Value) bool {
 	if !IsKnownNonNull(prior) || !IsKnownNonNull(config) {
 		return Equal(prior, config)
 	}
@@ -70,7 +70,7 @@ func couldResultFrom(schema *protocol.Block, prior, config cty.Value) bool {
 		configured := config.GetAttr(field.Name)
 		// The engine does not look for computed attributes in a set within a set.
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
-			configured = proposeNested(field, before, configured)
+			configured = proposedNestedValue(field, before, configured)
 		}
 		isLeftToProvider := field.Computed && configured.IsNull()
 		if !isLeftToProvider && !Equal(before, configured) {
@@ -104,9 +104,9 @@ func FillBlocks(schema *protocol.Block, object cty.Value) cty.Value {
 	})
 }
 
-// NullComputedBlocks turns a configuration's empty collections of computed blocks into null, which
+// EmptyComputedBlocksToNull turns a configuration's empty collections of computed blocks into null, which
 // tells the provider that it may fill them in. Engines that know such blocks do so before they plan.
-func NullComputedBlocks(schema *protocol.Block, config cty.Value) cty.Value {
+func EmptyComputedBlocksToNull(schema *protocol.Block, config cty.Value) cty.Value {
 	return transformBlocks(schema, config, func(field *protocol.Field, blocks cty.Value) cty.Value {
 		if field.Computed && IsEmpty(blocks) {
 			return cty.NullVal(blocks.Type())

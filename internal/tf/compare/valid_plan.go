@@ -14,10 +14,10 @@ import (
 //
 // The engine tolerates all of these from a provider that uses the legacy type system.
 func InvalidInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
-	return invalidInObject(schema, nil, prior, config, planned)
+	return invalidPathsInObject(schema, nil, prior, config, planned)
 }
 
-func invalidInObject(schema *protocol.Block, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+func invalidPathsInObject(schema *protocol.Block, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	if !planned.IsKnown() || planned.IsNull() != config.IsNull() {
 		return []cty.Path{path}
 	}
@@ -28,21 +28,21 @@ func invalidInObject(schema *protocol.Block, path cty.Path, prior, config, plann
 	for _, field := range schema.Fields {
 		step := cty.GetAttrStep{Name: field.Name}
 		before := Follow(prior, cty.Path{step})
-		invalid = append(invalid, invalidInField(field, Extend(path, step), before, config.GetAttr(field.Name), planned.GetAttr(field.Name))...)
+		invalid = append(invalid, invalidPathsInField(field, Extend(path, step), before, config.GetAttr(field.Name), planned.GetAttr(field.Name))...)
 	}
 	return invalid
 }
 
-func invalidInField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+func invalidPathsInField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	switch {
 	case planned.RawEquals(config), field.IsBlock && field.Computed && IsEmpty(config):
 		return nil
 	case field.IsBlock:
-		return invalidInNested(field, path, prior, config, planned)
+		return invalidPathsInNestedField(field, path, prior, config, planned)
 	case mayDepartFromConfig(field, prior, config, planned):
 		return nil
 	case field.Nested != nil && !config.IsNull():
-		return invalidInNested(field, path, prior, config, planned)
+		return invalidPathsInNestedField(field, path, prior, config, planned)
 	default:
 		return []cty.Path{path}
 	}
@@ -60,9 +60,9 @@ func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value
 	return planned.RawEquals(prior)
 }
 
-func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	if field.HoldsOneObject() {
-		return invalidInObject(field.Nested, path, prior, config, planned)
+		return invalidPathsInObject(field.Nested, path, prior, config, planned)
 	}
 	here := []cty.Path{path}
 	if !IsKnownNonNull(planned) {
@@ -73,7 +73,7 @@ func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planne
 		configured = config.LengthInt()
 	}
 	if field.Nesting == protocol.NestSet {
-		if isValidSet(field, configured, planned) {
+		if isValidPlannedSet(field, configured, planned) {
 			return nil
 		}
 		return here
@@ -84,22 +84,22 @@ func invalidInNested(field *protocol.Field, path cty.Path, prior, config, planne
 	var invalid []cty.Path
 	for key, element := range planned.Elements() {
 		step := StepInto(planned, key)
-		invalid = append(invalid, invalidInObject(field.Nested, Extend(path, step), child(prior, step), child(config, step), element)...)
+		invalid = append(invalid, invalidPathsInObject(field.Nested, Extend(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
 	}
 	return invalid
 }
 
-// isValidSet makes the few checks that are possible for a set, whose planned elements cannot be
+// isValidPlannedSet makes the few checks that are possible for a set, whose planned elements cannot be
 // paired with the configured ones.
-func isValidSet(field *protocol.Field, configured int, planned cty.Value) bool {
+func isValidPlannedSet(field *protocol.Field, configured int, planned cty.Value) bool {
 	if !field.IsBlock {
-		return !isRuledOut(planned.Length(), cty.NumberIntVal(int64(configured)))
+		return !expectedCannotBecomeActual(planned.Length(), cty.NumberIntVal(int64(configured)))
 	}
 	return !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool { return !element.IsKnown() })
 }
 
-// isRuledOut reports whether an expected value, which may be unknown, cannot turn out to be the actual one.
-func isRuledOut(expected, actual cty.Value) bool {
+// expectedCannotBecomeActual reports whether an expected value, which may be unknown, cannot turn out to be the actual one.
+func expectedCannotBecomeActual(expected, actual cty.Value) bool {
 	included := expected.Range().Includes(actual)
 	return included.IsKnown() && included.False()
 }

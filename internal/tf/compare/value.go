@@ -91,12 +91,12 @@ func Follow(value cty.Value, path cty.Path) cty.Value {
 		if !value.IsKnown() {
 			return cty.DynamicVal
 		}
-		value = child(value, step)
+		value = valueAtStep(value, step)
 	}
 	return value
 }
 
-func child(value cty.Value, step cty.PathStep) cty.Value {
+func valueAtStep(value cty.Value, step cty.PathStep) cty.Value {
 	if value.IsNull() {
 		return Absent
 	}
@@ -190,16 +190,18 @@ func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) ct
 // IsUnset reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
 // path cannot identify an element of a set, so inside a set this must hold for every element.
 func IsUnset(value cty.Value, path cty.Path) bool {
-	return allAt(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
+	return allValuesAtPathSatisfy(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
 }
 
 // IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsUnset, it
 // is false for an unknown value.
-func IsNullAt(value cty.Value, path cty.Path) bool { return allAt(value, path, cty.Value.IsNull) }
+func IsNullAt(value cty.Value, path cty.Path) bool {
+	return allValuesAtPathSatisfy(value, path, cty.Value.IsNull)
+}
 
-// allAt reports whether test holds for the value at a path, and inside a set for that of every element. If a null
+// allValuesAtPathSatisfy reports whether test holds for the value at a path, and inside a set for that of every element. If a null
 // or unknown value is met on the way, that value is tested.
-func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
+func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 	if !IsKnownNonNull(value) || len(path) == 0 {
 		return test(value)
 	}
@@ -207,10 +209,10 @@ func allAt(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 		if _, isIndex := path[0].(cty.IndexStep); isIndex {
 			path = path[1:]
 		}
-		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allAt(element, path, test) })
+		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allValuesAtPathSatisfy(element, path, test) })
 	}
-	inner := child(value, path[0])
+	inner := valueAtStep(value, path[0])
 	// If the path does not exist in the value, we cannot tell, and the answer is false.
 	leadsNowhere := inner.IsKnown() && inner.Type() == cty.DynamicPseudoType
-	return !leadsNowhere && allAt(inner, path[1:], test)
+	return !leadsNowhere && allValuesAtPathSatisfy(inner, path[1:], test)
 }

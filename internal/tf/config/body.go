@@ -77,8 +77,8 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 	for _, block := range content.Blocks {
 		nested := NestedBlock{Header: block.DefRange, Body: block.Body}
 		if block.Type == "dynamic" {
-			inner, _, _ := block.Body.PartialContent(schemaOf([]string{"for_each", "iterator"}, "content"))
-			nested.ForEach = expression(inner.Attributes["for_each"])
+			inner, _, _ := block.Body.PartialContent(newBodySchema([]string{"for_each", "iterator"}, "content"))
+			nested.ForEach = expressionOrNil(inner.Attributes["for_each"])
 			if nested.ForEach == nil || len(inner.Blocks) == 0 {
 				continue
 			}
@@ -118,7 +118,7 @@ func Expressions(body hcl.Body) []hcl.Expression {
 	return found
 }
 
-func (s Body) countConstants() int {
+func (s Body) countConstantArguments() int {
 	count := 0
 	for _, attribute := range s.Attributes {
 		if _, isConstant := constantValue(attribute.Expr); isConstant {
@@ -128,11 +128,11 @@ func (s Body) countConstants() int {
 	return count
 }
 
-// ConfigurationOf builds a configuration for this resource from an existing object, without evaluating the source.
+// ConfigurationFromState builds a configuration for this resource from an existing object, without evaluating the source.
 // Arguments that the source sets take the object's values, and the others are null. A computed argument is also
 // null unless the source gives it a literal, so that planning this configuration shows no change that the real
 // plan would not show.
-func (r *Resource) ConfigurationOf(schema *protocol.Block, object cty.Value) cty.Value {
+func (r *Resource) ConfigurationFromState(schema *protocol.Block, object cty.Value) cty.Value {
 	source := ReadBody(r.Body, schema)
 	arguments := compare.WithoutComputed(schema, object).AsValueMap()
 	for _, field := range schema.Fields {

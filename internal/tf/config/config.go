@@ -57,7 +57,7 @@ type Module struct {
 	Resources map[string]*Resource
 	// Requirements holds the providers that the module needs, keyed by local name. It includes those that
 	// required_providers omits and that a resource type or a provider block implies.
-	Requirements map[string]*Requirement
+	Requirements map[string]*ProviderRequirement
 	Providers    []*ProviderBlock
 	// Moved, Imports and Removed hold the module's moved, import and removed blocks, in the order of the source.
 	Moved   []*Moved
@@ -237,8 +237,8 @@ type Provisioner struct {
 	DeclRange hcl.Range
 }
 
-// Requirement is a provider that a module needs.
-type Requirement struct {
+// ProviderRequirement is a provider that a module needs.
+type ProviderRequirement struct {
 	// Source is the provider's full source address, such as registry.opentofu.org/hashicorp/aws.
 	Source string
 	// Constraints are the version constraints, from required_providers and from `version` in provider blocks.

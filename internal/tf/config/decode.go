@@ -36,21 +36,21 @@ func newModule(key, dir string) *Module {
 		Outputs:      map[string]*Output{},
 		Calls:        map[string]*Call{},
 		Resources:    map[string]*Resource{},
-		Requirements: map[string]*Requirement{},
+		Requirements: map[string]*ProviderRequirement{},
 	}
 }
 
-// decoder turns the parsed files of one module into a Module, and collects the diagnostics.
-type decoder struct {
+// moduleDecoder turns the parsed files of one module into a Module, and collects the diagnostics.
+type moduleDecoder struct {
 	module  *Module
 	dialect Dialect
 	diags   hcl.Diagnostics
 }
 
-// declaration is a top-level block, followed by the blocks in override files that modify it.
-type declaration []*hcl.Block
+// blockWithOverrides is a top-level block, followed by the blocks in override files that modify it.
+type blockWithOverrides []*hcl.Block
 
-func (d declaration) mergedBody() hcl.Body {
+func (d blockWithOverrides) mergedBody() hcl.Body {
 	body := d[0].Body
 	for _, override := range d[1:] {
 		body = overriddenBody{body, override.Body}
@@ -58,13 +58,13 @@ func (d declaration) mergedBody() hcl.Body {
 	return body
 }
 
-func (d *decoder) decodeFiles(primary, overrides []hcl.Body) {
+func (d *moduleDecoder) decodeFiles(primary, overrides []hcl.Body) {
 	var order []string
-	declared := map[string]declaration{}
+	declared := map[string]blockWithOverrides{}
 	for i, body := range append(primary, overrides...) {
 		overriding := i >= len(primary)
 		content, _ := d.partialContent(body, fileSchema)
-		for _, block := range withScopedDataSources(content.Blocks) {
+		for _, block := range replaceCheckBlocksWithDataSources(content.Blocks) {
 			switch block.Type {
 			case "terraform":
 				d.decodeTerraformBlock(block)
@@ -82,7 +82,7 @@ func (d *decoder) decodeFiles(primary, overrides []hcl.Body) {
 				case earlier == nil:
 					order = append(order, name)
 				case !overriding:
-					d.reportDuplicate(name, earlier[0].DefRange, block.DefRange)
+					d.reportDuplicateDeclaration(name, earlier[0].DefRange, block.DefRange)
 					continue
 				}
 				declared[name] = append(declared[name], block)
@@ -90,15 +90,15 @@ func (d *decoder) decodeFiles(primary, overrides []hcl.Body) {
 		}
 	}
 	for _, name := range order {
-		d.decodeDeclaration(declared[name])
+		d.decodeTopLevelBlock(declared[name])
 	}
 }
 
 var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(addrs.Data), LabelNames: []string{"type", "name"}}}}
 
-// withScopedDataSources replaces each check block with the data blocks nested in it, so that those are decoded
+// replaceCheckBlocksWithDataSources replaces each check block with the data blocks nested in it, so that those are decoded
 // like top-level data sources.
-func withScopedDataSources(blocks hcl.Blocks) hcl.Blocks {
+func replaceCheckBlocksWithDataSources(blocks hcl.Blocks) hcl.Blocks {
 	var flat hcl.Blocks
 	for _, block := range blocks {
 		if block.Type != "check" {
@@ -111,7 +111,7 @@ func withScopedDataSources(blocks hcl.Blocks) hcl.Blocks {
 	return flat
 }
 
-func (d *decoder) declaredName(block *hcl.Block) string {
+func (d *moduleDecoder) declaredName(block *hcl.Block) string {
 	name := block.Type + " " + strings.Join(block.Labels, ".")
 	if block.Type == "provider" {
 		content, _, _ := block.Body.PartialContent(providerSchema)
@@ -120,7 +120,7 @@ func (d *decoder) declaredName(block *hcl.Block) string {
 	return name
 }
 
-func (d *decoder) decodeDeclaration(blocks declaration) {
+func (d *moduleDecoder) decodeTopLevelBlock(blocks blockWithOverrides) {
 	switch blocks[0].Type {
 	case "provider":
 		d.decodeProvider(blocks)
@@ -135,58 +135,58 @@ func (d *decoder) decodeDeclaration(blocks declaration) {
 	}
 }
 
-func (d *decoder) reportDuplicate(name string, first, second hcl.Range) {
+func (d *moduleDecoder) reportDuplicateDeclaration(name string, first, second hcl.Range) {
 	d.diags = append(d.diags, errorDiagnostics(&second, "Duplicate declaration",
 		"The %s was already declared at %s. Names must be unique within a module.", name, first)...)
 }
 
-func (d *decoder) decodeLocals(block *hcl.Block, overriding bool) {
+func (d *moduleDecoder) decodeLocals(block *hcl.Block, overriding bool) {
 	attributes, diags := block.Body.JustAttributes()
 	d.diags = append(d.diags, diags...)
 	for name, attribute := range attributes {
 		if earlier := d.module.Locals[name]; earlier != nil && !overriding {
-			d.reportDuplicate("local value "+name, earlier.NameRange, attribute.NameRange)
+			d.reportDuplicateDeclaration("local value "+name, earlier.NameRange, attribute.NameRange)
 		}
 	}
 	maps.Copy(d.module.Locals, attributes)
 }
 
-var outputSchema = schemaOf([]string{"value", "type", "sensitive", "ephemeral"}, "precondition")
+var outputSchema = newBodySchema([]string{"value", "type", "sensitive", "ephemeral"}, "precondition")
 
-func (d *decoder) decodeOutput(blocks declaration) {
+func (d *moduleDecoder) decodeOutput(blocks blockWithOverrides) {
 	content, _ := d.partialContent(blocks.mergedBody(), outputSchema)
 	output := &Output{
 		Name:          blocks[0].Labels[0],
-		Value:         expression(content.Attributes["value"]),
-		Sensitive:     isTrueOrUnreadable(content.Attributes["sensitive"]),
-		Ephemeral:     isTrueOrUnreadable(content.Attributes["ephemeral"]),
+		Value:         expressionOrNil(content.Attributes["value"]),
+		Sensitive:     isTrueOrNotConstant(content.Attributes["sensitive"]),
+		Ephemeral:     isTrueOrNotConstant(content.Attributes["ephemeral"]),
 		Preconditions: d.decodeConditions(content.Blocks.OfType("precondition")),
 		DeclRange:     blocks[0].DefRange,
 	}
-	output.Type, output.TypeDefaults = d.typeConstraint(expression(content.Attributes["type"]))
+	output.Type, output.TypeDefaults = d.typeConstraint(expressionOrNil(content.Attributes["type"]))
 	d.module.Outputs[output.Name] = output
 }
 
-var conditionSchema = schemaOf([]string{"condition", "error_message"})
+var conditionSchema = newBodySchema([]string{"condition", "error_message"})
 
-func (d *decoder) decodeConditions(blocks hcl.Blocks) []Condition {
+func (d *moduleDecoder) decodeConditions(blocks hcl.Blocks) []Condition {
 	var conditions []Condition
 	for _, block := range blocks {
 		content, _ := d.partialContent(block.Body, conditionSchema)
 		if condition := content.Attributes["condition"]; condition != nil {
-			conditions = append(conditions, Condition{condition.Expr, expression(content.Attributes["error_message"])})
+			conditions = append(conditions, Condition{condition.Expr, expressionOrNil(content.Attributes["error_message"])})
 		}
 	}
 	return conditions
 }
 
-func (d *decoder) partialContent(body hcl.Body, schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Body) {
+func (d *moduleDecoder) partialContent(body hcl.Body, schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Body) {
 	content, rest, diags := body.PartialContent(schema)
 	d.diags = append(d.diags, diags...)
 	return content, rest
 }
 
-func schemaOf(attributes []string, blocks ...string) *hcl.BodySchema {
+func newBodySchema(attributes []string, blocks ...string) *hcl.BodySchema {
 	schema := &hcl.BodySchema{}
 	for _, name := range attributes {
 		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: name})
@@ -197,16 +197,16 @@ func schemaOf(attributes []string, blocks ...string) *hcl.BodySchema {
 	return schema
 }
 
-func expression(attribute *hcl.Attribute) hcl.Expression {
+func expressionOrNil(attribute *hcl.Attribute) hcl.Expression {
 	if attribute == nil {
 		return nil
 	}
 	return attribute.Expr
 }
 
-// constant evaluates an expression without variables or functions, and converts it to the wanted type. It returns
+// evaluateConstantAs evaluates an expression without variables or functions, and converts it to the wanted type. It returns
 // false if the expression is nil, if either step fails, or if the value is null or unknown.
-func constant(expr hcl.Expression, want cty.Type) (cty.Value, bool) {
+func evaluateConstantAs(expr hcl.Expression, want cty.Type) (cty.Value, bool) {
 	if expr == nil {
 		return cty.NilVal, false
 	}
@@ -219,15 +219,15 @@ func constant(expr hcl.Expression, want cty.Type) (cty.Value, bool) {
 }
 
 func constantString(attribute *hcl.Attribute) string {
-	if value, ok := constant(expression(attribute), cty.String); ok {
+	if value, ok := evaluateConstantAs(expressionOrNil(attribute), cty.String); ok {
 		return value.AsString()
 	}
 	return ""
 }
 
-// isTrueOrUnreadable returns the value of a `sensitive` or `ephemeral` argument, or false if it is absent. An argument
+// isTrueOrNotConstant returns the value of a `sensitive` or `ephemeral` argument, or false if it is absent. An argument
 // that is not a constant counts as true, to be safe.
-func isTrueOrUnreadable(attribute *hcl.Attribute) bool {
-	value, ok := constant(expression(attribute), cty.Bool)
+func isTrueOrNotConstant(attribute *hcl.Attribute) bool {
+	value, ok := evaluateConstantAs(expressionOrNil(attribute), cty.Bool)
 	return attribute != nil && (!ok || value.True())
 }

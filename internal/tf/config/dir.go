@@ -20,44 +20,44 @@ import (
 // LoadDir reads the root module in the folder root and all its descendants. Modules with a remote source are read
 // from where `init` installed them in dataDir, which may be relative to root. The tree is never nil.
 func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	folders := &folderStore{root: root}
+	folders := &diskModuleStore{root: root}
 	diags := folders.readManifest(folders.diskPath(filepath.Join(dataDir, "modules", "modules.json")))
-	tree, more := load(folders, dialect)
+	tree, more := loadModuleTree(folders, dialect)
 	return tree, append(diags, more...)
 }
 
 // LoadWithoutChildren reads the module in dir without its children.
 func LoadWithoutChildren(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
-	l := newLoader(&folderStore{root: dir}, dialect)
+	l := newModuleLoader(&diskModuleStore{root: dir}, dialect)
 	return l.loadModule("", "."), l.diags
 }
 
-// manifestEntry is one entry of modules.json, the file in which `init` lists the installed modules.
-type manifestEntry struct {
+// moduleManifestEntry is one entry of modules.json, the file in which `init` lists the installed modules.
+type moduleManifestEntry struct {
 	Key string
 	Dir string
 	Installed
 }
 
-// manifest holds the entries of modules.json by module key, such as "app.db".
-type manifest map[string]manifestEntry
+// moduleManifest holds the entries of modules.json by module key, such as "app.db".
+type moduleManifest map[string]moduleManifestEntry
 
 // locate returns the folder in which `init` installed the module with the given key.
-func (m manifest) locate(key string, _ *Module, _ *Call) (string, bool) {
+func (m moduleManifest) locate(key string, _ *Module, _ *Call) (string, bool) {
 	entry, ok := m[key]
 	return entry.Dir, ok
 }
 
-func (m manifest) installedAs(key string) Installed { return m[key].Installed }
+func (m moduleManifest) installedModuleForKey(key string) Installed { return m[key].Installed }
 
-// folderStore reads module files from folders on disk.
-type folderStore struct {
+// diskModuleStore reads module files from folders on disk.
+type diskModuleStore struct {
 	root string
-	manifest
+	moduleManifest
 }
 
-func (s *folderStore) readManifest(file string) hcl.Diagnostics {
-	var stored struct{ Modules []manifestEntry }
+func (s *diskModuleStore) readManifest(file string) hcl.Diagnostics {
+	var stored struct{ Modules []moduleManifestEntry }
 	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegular(file) })
 	if err == nil {
 		err = json.Unmarshal(text, &stored)
@@ -65,15 +65,15 @@ func (s *folderStore) readManifest(file string) hcl.Diagnostics {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return errorDiagnostics(nil, "Cannot read the list of installed modules", "%s cannot be read: %v. Run init again.", file, err)
 	}
-	s.manifest = manifest{}
+	s.moduleManifest = moduleManifest{}
 	for _, entry := range stored.Modules {
 		entry.Dir = s.relativeToRoot(entry.Dir)
-		s.manifest[entry.Key] = entry
+		s.moduleManifest[entry.Key] = entry
 	}
 	return nil
 }
 
-func (s *folderStore) relativeToRoot(dir string) string {
+func (s *diskModuleStore) relativeToRoot(dir string) string {
 	if root, err := filepath.Abs(s.root); err == nil && filepath.IsAbs(dir) {
 		if relative, err := filepath.Rel(root, dir); err == nil {
 			dir = relative
@@ -82,7 +82,7 @@ func (s *folderStore) relativeToRoot(dir string) string {
 	return path.Clean(filepath.ToSlash(dir))
 }
 
-func (s *folderStore) diskPath(name string) string {
+func (s *diskModuleStore) diskPath(name string) string {
 	if filepath.IsAbs(name) || s.root == "" {
 		return name
 	}
@@ -91,12 +91,12 @@ func (s *folderStore) diskPath(name string) string {
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
-func (s *folderStore) locate(key string, parent *Module, call *Call) (string, bool) {
+func (s *diskModuleStore) locate(key string, parent *Module, call *Call) (string, bool) {
 	source := strings.ReplaceAll(call.Source, `\`, "/")
 	if IsLocalSource(source) {
 		return s.resolveSymlinks(path.Join(parent.Dir, source)), true
 	}
-	return s.manifest.locate(key, parent, call)
+	return s.moduleManifest.locate(key, parent, call)
 }
 
 // IsLocalSource reports whether a module's source is a relative path, which init does not download.
@@ -104,9 +104,9 @@ func IsLocalSource(source string) bool {
 	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
 }
 
-// Downloads maps the folder of each downloaded module, and of each of its descendants, to the module block in the
+// CallsByDownloadedFolder maps the folder of each downloaded module, and of each of its descendants, to the module block in the
 // user's own code that caused the download.
-func (t *Tree) Downloads() map[string]*Call {
+func (t *Tree) CallsByDownloadedFolder() map[string]*Call {
 	downloads := map[string]*Call{}
 	for module := range t.Root.All() {
 		for _, call := range module.Calls {
@@ -132,7 +132,7 @@ func (c *Call) isDownloaded() bool {
 
 // resolveSymlinks resolves the symbolic links in a module's relative folder, as `init` does. A source of "../" inside
 // that module is then relative to its real folder.
-func (s *folderStore) resolveSymlinks(dir string) string {
+func (s *diskModuleStore) resolveSymlinks(dir string) string {
 	if filepath.IsAbs(dir) {
 		return dir
 	}
@@ -145,7 +145,7 @@ func (s *folderStore) resolveSymlinks(dir string) string {
 	return filepath.ToSlash(relative)
 }
 
-func (s *folderStore) listFiles(module *Module) ([]string, error) {
+func (s *diskModuleStore) listFiles(module *Module) ([]string, error) {
 	entries, err := os.ReadDir(s.diskPath(module.Dir))
 	var names []string
 	for _, entry := range entries {
@@ -156,6 +156,6 @@ func (s *folderStore) listFiles(module *Module) ([]string, error) {
 	return names, err
 }
 
-func (s *folderStore) open(module *Module, name string) (io.ReadCloser, error) {
+func (s *diskModuleStore) open(module *Module, name string) (io.ReadCloser, error) {
 	return textfile.OpenRegular(s.diskPath(path.Join(module.Dir, name)))
 }

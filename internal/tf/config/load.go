@@ -21,13 +21,13 @@ const SummaryNotInstalled = "Module not installed"
 type moduleStore interface {
 	// locate gives the folder of the module with the given key.
 	locate(key string, parent *Module, call *Call) (dir string, ok bool)
-	// installedAs returns the source and version that `init` recorded for the module with the given key.
-	installedAs(key string) Installed
+	// installedModuleForKey returns the source and version that `init` recorded for the module with the given key.
+	installedModuleForKey(key string) Installed
 	listFiles(module *Module) ([]string, error)
 	open(module *Module, name string) (io.ReadCloser, error)
 }
 
-type loader struct {
+type moduleLoader struct {
 	store   moduleStore
 	dialect Dialect
 	files   map[string]*hcl.File
@@ -35,18 +35,18 @@ type loader struct {
 	diags   hcl.Diagnostics
 }
 
-func newLoader(from moduleStore, dialect Dialect) *loader {
-	return &loader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
+func newModuleLoader(from moduleStore, dialect Dialect) *moduleLoader {
+	return &moduleLoader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
 }
 
-func load(from moduleStore, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	l := newLoader(from, dialect)
+func loadModuleTree(from moduleStore, dialect Dialect) (*Tree, hcl.Diagnostics) {
+	l := newModuleLoader(from, dialect)
 	root := l.loadModule("", ".")
 	l.loadChildren(root, nil)
 	return &Tree{Root: root, Files: l.files}, l.diags
 }
 
-func (l *loader) loadModule(key, dir string) *Module {
+func (l *moduleLoader) loadModule(key, dir string) *Module {
 	l.modules++
 	module := newModule(key, dir)
 	names, err := l.store.listFiles(module)
@@ -54,23 +54,23 @@ func (l *loader) loadModule(key, dir string) *Module {
 		l.diags = append(l.diags, errorDiagnostics(nil, "Cannot read module", "The folder %s cannot be read: %v.", dir, err)...)
 	}
 	primary, overrides := configFiles(names, l.dialect)
-	decode := &decoder{module: module, dialect: l.dialect}
+	decode := &moduleDecoder{module: module, dialect: l.dialect}
 	decode.decodeFiles(l.parseFiles(module, primary), l.parseFiles(module, overrides))
 	l.diags = append(l.diags, decode.diags...)
 	return module
 }
 
 // loadChildren loads the descendants of a module. ancestors holds the folders of the modules above it.
-func (l *loader) loadChildren(module *Module, ancestors []string) {
+func (l *moduleLoader) loadChildren(module *Module, ancestors []string) {
 	ancestors = append(ancestors, module.Dir)
 	for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
 		l.loadChild(module, module.Calls[name], ancestors)
 	}
 }
 
-func (l *loader) loadChild(parent *Module, call *Call, ancestors []string) {
+func (l *moduleLoader) loadChild(parent *Module, call *Call, ancestors []string) {
 	key := parent.ChildKey(call)
-	call.Installed = l.store.installedAs(key)
+	call.Installed = l.store.installedModuleForKey(key)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
@@ -93,7 +93,7 @@ func (l *loader) loadChild(parent *Module, call *Call, ancestors []string) {
 	}
 }
 
-func (l *loader) parseFiles(module *Module, names []string) []hcl.Body {
+func (l *moduleLoader) parseFiles(module *Module, names []string) []hcl.Body {
 	bodies := make([]hcl.Body, len(names))
 	for i, name := range names {
 		full := path.Join(module.Dir, name)

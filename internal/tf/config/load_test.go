@@ -185,7 +185,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add(`{"module": {"m": {"source": "x", "providers": {"a": "b.c"}}}, "terraform": {"required_providers": {"a": "1"}}}`, true)
 	f.Fuzz(func(t *testing.T, source string, isJSON bool) {
 		file, _ := ParseText(map[bool]string{false: "a.tf", true: "a.tf.json"}[isJSON], []byte(source))
-		decode := &decoder{module: newModule("", ".")}
+		decode := &moduleDecoder{module: newModule("", ".")}
 		decode.decodeFiles([]hcl.Body{file.Body}, []hcl.Body{file.Body})
 		for address, resource := range decode.module.Resources {
 			if resource.Body == nil || resource.Address() != address {
@@ -204,7 +204,7 @@ func TestADynamicSourceIsDownloadedIfInitSaysSo(t *testing.T) {
 		".terraform/modules/far/main.tf": "",
 		"v1/main.tf":                     "",
 	})
-	wantSame(t, []string{".terraform/modules/far"}, slices.Sorted(maps.Keys(tree.Downloads())))
+	wantSame(t, []string{".terraform/modules/far"}, slices.Sorted(maps.Keys(tree.CallsByDownloadedFolder())))
 }
 
 func TestTextIsTheSameUnderAnyLayout(t *testing.T) {

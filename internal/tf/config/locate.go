@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Location says where in the source the value at an attribute path of a resource is written.
-type Location struct {
+// ArgumentLocation says where in the source the value at an attribute path of a resource is written.
+type ArgumentLocation struct {
 	// Range is the innermost piece of source that lies on the path. If the source has none of the path, it is the
 	// resource's header.
 	Range hcl.Range
@@ -40,8 +40,8 @@ type DynamicBlock struct {
 // Locate finds where the value at an attribute path is written in the resource's source. config is the instance's
 // evaluated configuration. It is needed to tell which nested block produced an element of a set, or an element
 // that a dynamic block may have generated.
-func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
-	return locateInBody(r.Body, schema, config, path, Location{Range: r.DeclRange})
+func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
+	return locateInBody(r.Body, schema, config, path, ArgumentLocation{Range: r.DeclRange})
 }
 
 // InputsAt returns the expressions that may contribute to the value at an attribute path. If the path ends at a
@@ -60,18 +60,18 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expressio
 		source := ReadBody(block.Body, schema)
 		found = append(found, block.ForEach)
 		for _, field := range schema.Fields {
-			found = append(append(found, expression(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], BlockSchemaOf(field))...)
+			found = append(append(found, expressionOrNil(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], BlockSchemaOf(field))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
 }
 
 // Locate finds where the value at an attribute path is written in the provider block. See Resource.Locate.
-func (b *ProviderBlock) Locate(schema *protocol.Block, config cty.Value, path cty.Path) Location {
-	return locateInBody(b.Body, schema, config, path, Location{Range: b.DeclRange})
+func (b *ProviderBlock) Locate(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
+	return locateInBody(b.Body, schema, config, path, ArgumentLocation{Range: b.DeclRange})
 }
 
-func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, location Location) Location {
+func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
 	if location.Steps >= len(path) {
 		location.IsBlock = true
 		return location
@@ -109,7 +109,7 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 		}
 		return location
 	}
-	return locateInBlocks(possibleBlocks(blocks, BlockSchemaOf(field), element, index), BlockSchemaOf(field), element, path, location)
+	return locateInBlocks(blocksThatMayProduceElement(blocks, BlockSchemaOf(field), element, index), BlockSchemaOf(field), element, path, location)
 }
 
 func stepAt(path cty.Path, i int) cty.PathStep {
@@ -121,8 +121,8 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 
 // locateInBlocks continues the search in several nested blocks, any of which may have produced the element. The
 // result points into the first block, and its Inputs come from all of them.
-func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location Location) Location {
-	var merged Location
+func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
+	var merged ArgumentLocation
 	for i, block := range blocks {
 		inner := location
 		inner.Range = block.Header
@@ -142,21 +142,21 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 	return merged
 }
 
-// possibleBlocks returns the nested blocks that may have produced one element of a list or set of blocks, the
+// blocksThatMayProduceElement returns the nested blocks that may have produced one element of a list or set of blocks, the
 // likeliest first. index is the element's position in a list, or -1.
-func possibleBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
+func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
 		return blocks[index : index+1]
 	}
-	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block NestedBlock) bool { return !patternOf(block.Body, schema).Fits(element) })
+	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block NestedBlock) bool { return !patternOf(block.Body, schema).MatchesConfig(element) })
 	if len(fitting) == 0 {
 		return blocks
 	}
 	// Prefer blocks with more constant arguments: a block whose literals match the element is better evidence than
 	// one whose expressions could give anything.
 	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
-		return ReadBody(b.Body, schema).countConstants() - ReadBody(a.Body, schema).countConstants()
+		return ReadBody(b.Body, schema).countConstantArguments() - ReadBody(a.Body, schema).countConstantArguments()
 	})
 	return fitting
 }
@@ -164,7 +164,7 @@ func possibleBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 // locateInExpression follows the rest of an attribute path into the {...} and [...] literals of an argument's
 // expression. enter is false for a sensitive argument, whose keys are secret too, and the location then stays at
 // the argument.
-func locateInExpression(expr hcl.Expression, path cty.Path, location Location, enter bool) Location {
+func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, enter bool) ArgumentLocation {
 	for enter && location.Steps < len(path) {
 		part, at := elementExpression(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
@@ -198,7 +198,7 @@ func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.
 	} else if !key.Type().IsPrimitiveType() {
 		// The path step is an element of a set, which has no index. Accept an item only if it is the only one that
 		// could give that element.
-		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).fits(key) })
+		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).matchesValue(key) })
 		if len(items) == 1 {
 			return items[0], items[0].Range()
 		}

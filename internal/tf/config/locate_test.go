@@ -78,7 +78,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 		return cty.GetAttrPath("rule").Index(cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "port": cty.NumberIntVal(port)})).GetAttr("port")
 	}
 	resource := tree.Root.Resources["x_thing.a"]
-	sensitivity := graph.NewSensitivity(tree, func(*config.Resource) *protocol.Block { return schema })
+	sensitivity := graph.NewSecretDependencyChecker(tree, func(*config.Resource) *protocol.Block { return schema })
 	for name, test := range map[string]struct {
 		path             cty.Path
 		line             int

@@ -8,7 +8,7 @@ import (
 
 // ParseTemplate parses a string template, and refuses one that is nested deeper than MaxNesting.
 func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
-	if diags := checkNesting(name, text); diags != nil {
+	if diags := checkNestingDepth(name, text); diags != nil {
 		return nil, diags
 	}
 	return hclsyntax.ParseTemplate(text, name, start)

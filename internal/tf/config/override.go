@@ -22,14 +22,14 @@ func OverrideLayers(body hcl.Body) []hcl.Body {
 }
 
 func (b overriddenBody) Content(schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Diagnostics) {
-	base, diags := b.base.Content(withoutRequired(schema))
-	override, more := b.override.Content(withoutRequired(schema))
+	base, diags := b.base.Content(withAllArgumentsOptional(schema))
+	override, more := b.override.Content(withAllArgumentsOptional(schema))
 	return mergeContent(base, override), append(diags, more...)
 }
 
 func (b overriddenBody) PartialContent(schema *hcl.BodySchema) (*hcl.BodyContent, hcl.Body, hcl.Diagnostics) {
-	base, baseRest, diags := b.base.PartialContent(withoutRequired(schema))
-	override, overrideRest, more := b.override.PartialContent(withoutRequired(schema))
+	base, baseRest, diags := b.base.PartialContent(withAllArgumentsOptional(schema))
+	override, overrideRest, more := b.override.PartialContent(withAllArgumentsOptional(schema))
 	return mergeContent(base, override), overriddenBody{baseRest, overrideRest}, append(diags, more...)
 }
 
@@ -41,9 +41,9 @@ func (b overriddenBody) JustAttributes() (hcl.Attributes, hcl.Diagnostics) {
 
 func (b overriddenBody) MissingItemRange() hcl.Range { return b.base.MissingItemRange() }
 
-// withoutRequired returns a copy of a schema in which no argument is required, since an argument may be set in
+// withAllArgumentsOptional returns a copy of a schema in which no argument is required, since an argument may be set in
 // either the base block or its override.
-func withoutRequired(schema *hcl.BodySchema) *hcl.BodySchema {
+func withAllArgumentsOptional(schema *hcl.BodySchema) *hcl.BodySchema {
 	relaxed := &hcl.BodySchema{Attributes: slices.Clone(schema.Attributes), Blocks: schema.Blocks}
 	for i := range relaxed.Attributes {
 		relaxed.Attributes[i].Required = false

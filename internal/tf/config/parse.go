@@ -37,7 +37,7 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 	if err != nil {
 		return &hcl.File{Body: hcl.EmptyBody()}, errorDiagnostics(nil, "Cannot read file", "%s cannot be read: %v.", name, err)
 	}
-	if diags := checkNesting(name, text); diags != nil {
+	if diags := checkNestingDepth(name, text); diags != nil {
 		return &hcl.File{Body: hcl.EmptyBody(), Bytes: text}, diags
 	}
 	if strings.HasSuffix(name, ".json") {
@@ -48,7 +48,7 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 
 // parseConstant evaluates a text, such as the value of a -var option, as an expression without variables or functions.
 func parseConstant(name, text string) (cty.Value, hcl.Diagnostics) {
-	if diags := checkNesting(name, []byte(text)); diags != nil {
+	if diags := checkNestingDepth(name, []byte(text)); diags != nil {
 		return cty.DynamicVal, diags
 	}
 	expr, diags := hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)
@@ -58,8 +58,8 @@ func parseConstant(name, text string) (cty.Value, hcl.Diagnostics) {
 	return expr.Value(nil)
 }
 
-// checkNesting returns an error if source text is nested deeper than MaxNesting.
-func checkNesting(name string, text []byte) hcl.Diagnostics {
+// checkNestingDepth returns an error if source text is nested deeper than MaxNesting.
+func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
 	// strings and comments, so a file that looks too deep is lexed below.
 	var rough nestingCounter

@@ -14,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Pattern describes what can be known about a block's evaluated configuration from its source alone: which
+// BlockPattern describes what can be known about a block's evaluated configuration from its source alone: which
 // arguments are omitted, and which are literals. Provider calls carry no address, so patterns are used to tell
 // which block a configuration may have come from.
-type Pattern []fieldPattern
+type BlockPattern []fieldPattern
 
 // fieldPattern is what the source says about one argument or one type of nested block. Both value and blocks are
 // empty if the source omits the field.
@@ -26,7 +26,7 @@ type fieldPattern struct {
 	value *valuePattern
 	// blocks holds a pattern for each nested block. It is nil for a dynamic block, which may generate any blocks
 	// or none.
-	blocks []Pattern
+	blocks []BlockPattern
 }
 
 // valuePattern is what the source says about one value: either a literal, or patterns for the elements of a map or
@@ -40,18 +40,18 @@ type valuePattern struct {
 // CouldEvaluateTo reports whether evaluating this resource block could give the configuration, judging by the block's
 // literals and omitted arguments.
 func (r *Resource) CouldEvaluateTo(schema *protocol.Block, config cty.Value) bool {
-	return r.Pattern(schema).Fits(config)
+	return r.Pattern(schema).MatchesConfig(config)
 }
 
 // CouldEvaluateTo reports whether evaluating this provider block could give the configuration, judging by the block's
 // literals and omitted arguments.
 func (b *ProviderBlock) CouldEvaluateTo(schema *protocol.Block, config cty.Value) bool {
-	return patternOf(b.Body, schema).Fits(config)
+	return patternOf(b.Body, schema).MatchesConfig(config)
 }
 
 // Pattern returns what the resource's source says about its evaluated configuration. It leaves out the arguments
 // in ignore_changes, because the engine replaces those with values from the state before it plans.
-func (r *Resource) Pattern(schema *protocol.Block) Pattern {
+func (r *Resource) Pattern(schema *protocol.Block) BlockPattern {
 	ignored := r.IgnoredPaths()
 	return slices.DeleteFunc(patternOf(r.Body, schema), func(field fieldPattern) bool {
 		return slices.ContainsFunc(ignored, func(path cty.Path) bool {
@@ -60,9 +60,9 @@ func (r *Resource) Pattern(schema *protocol.Block) Pattern {
 	})
 }
 
-func patternOf(body hcl.Body, schema *protocol.Block) Pattern {
+func patternOf(body hcl.Body, schema *protocol.Block) BlockPattern {
 	source := ReadBody(body, schema)
-	pattern := make(Pattern, len(schema.Fields))
+	pattern := make(BlockPattern, len(schema.Fields))
 	for i, field := range schema.Fields {
 		pattern[i].Field = field
 		if attribute := source.Attributes[field.Name]; attribute != nil {
@@ -71,7 +71,7 @@ func patternOf(body hcl.Body, schema *protocol.Block) Pattern {
 			continue
 		}
 		for _, block := range source.Blocks[field.Name] {
-			var inner Pattern
+			var inner BlockPattern
 			if !block.IsDynamic() {
 				inner = patternOf(block.Body, BlockSchemaOf(field))
 			}
@@ -99,32 +99,34 @@ func valuePatternOf(expr hcl.Expression) valuePattern {
 	return pattern
 }
 
-// Fits reports whether an evaluated configuration agrees with the pattern, so that it could have come from the
+// MatchesConfig reports whether an evaluated configuration agrees with the pattern, so that it could have come from the
 // pattern's block.
-func (p Pattern) Fits(config cty.Value) bool {
-	return !compare.IsKnownNonNull(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.fits(field.valueIn(config)) })
+func (p BlockPattern) MatchesConfig(config cty.Value) bool {
+	return !compare.IsKnownNonNull(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.matchesValue(field.fieldValueIn(config)) })
 }
 
-func (f fieldPattern) valueIn(object cty.Value) cty.Value {
+func (f fieldPattern) fieldValueIn(object cty.Value) cty.Value {
 	return compare.Follow(object, cty.GetAttrPath(f.Name))
 }
 
-func (f fieldPattern) fits(value cty.Value) bool {
+func (f fieldPattern) matchesValue(value cty.Value) bool {
 	switch {
 	case !value.IsKnown():
 		return true
 	case f.value != nil:
-		return f.value.fits(value)
+		return f.value.matchesValue(value)
 	case len(f.blocks) > 0:
-		elements := f.elementsOf(value)
-		return !slices.ContainsFunc(f.blocks, func(block Pattern) bool { return block != nil && !slices.ContainsFunc(elements, block.Fits) })
+		elements := f.nestedObjectsOf(value)
+		return !slices.ContainsFunc(f.blocks, func(block BlockPattern) bool {
+			return block != nil && !slices.ContainsFunc(elements, block.MatchesConfig)
+		})
 	default:
 		isAttributeAsBlocks := !f.IsBlock && BlockSchemaOf(f.Field) != nil
 		return compare.IsEmpty(value) || f.Nesting == protocol.NestGroup || isAttributeAsBlocks
 	}
 }
 
-func (f fieldPattern) elementsOf(value cty.Value) []cty.Value {
+func (f fieldPattern) nestedObjectsOf(value cty.Value) []cty.Value {
 	switch {
 	case !compare.IsKnownNonNull(value):
 		return nil
@@ -137,7 +139,7 @@ func (f fieldPattern) elementsOf(value cty.Value) []cty.Value {
 
 func (p valuePattern) isLiteral() bool { return p.literal.Type() != cty.NilType }
 
-func (p valuePattern) fits(value cty.Value) bool {
+func (p valuePattern) matchesValue(value cty.Value) bool {
 	if p.isLiteral() && value.Type().IsPrimitiveType() && value.IsKnown() {
 		converted, err := convert.Convert(p.literal, value.Type())
 		if err != nil || converted.IsNull() {
@@ -155,7 +157,7 @@ func (p valuePattern) fits(value cty.Value) bool {
 		} else if i, _ := key.AsBigFloat().Int64(); int(i) < len(p.items) {
 			inner = p.items[i]
 		}
-		if !inner.fits(part) {
+		if !inner.matchesValue(part) {
 			return false
 		}
 	}
@@ -164,7 +166,7 @@ func (p valuePattern) fits(value cty.Value) bool {
 
 // String returns a text for comparing patterns. Two patterns of one schema that have the same text match the same
 // configurations.
-func (p Pattern) String() string {
+func (p BlockPattern) String() string {
 	var text strings.Builder
 	for _, field := range p {
 		fmt.Fprintf(&text, "%s=%v%v;", field.Name, field.value, field.blocks)

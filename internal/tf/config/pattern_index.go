@@ -11,50 +11,52 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PatternIndex finds the blocks whose Pattern matches a configuration, without trying every pattern. It indexes
+// PatternIndex finds the blocks whose BlockPattern matches a configuration, without trying every pattern. It indexes
 // each pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast with
 // thousands of blocks.
 type PatternIndex struct {
-	patterns []Pattern
+	patterns []BlockPattern
 	// buckets holds the patterns that have a literal, grouped by that literal's attribute path and type.
 	// withoutLiteral holds the positions of the other patterns, which must always be tried.
-	buckets        map[string]*bucket
+	buckets        map[string]*patternsByLiteralValue
 	withoutLiteral []int
 }
 
-// bucket holds the positions of the patterns that are indexed by a literal at the same attribute path.
-type bucket struct {
+// patternsByLiteralValue holds the positions of the patterns that are indexed by a literal at the same attribute path.
+type patternsByLiteralValue struct {
 	// sample is the literal of any one pattern in the bucket. It supplies the attribute path and the type that
 	// they all share.
-	sample literal
+	sample literalAtPath
 	all    []int
 	byText map[string][]int
 }
 
-// literal is a constant that a block's source has at one attribute path.
-type literal struct {
+// literalAtPath is a constant that a block's source has at one attribute path.
+type literalAtPath struct {
 	value cty.Value
-	// path is the attribute path as text. valueIn returns what a configuration has at that path, or null if that
+	// path is the attribute path as text. fieldValueIn returns what a configuration has at that path, or null if that
 	// is not a single value.
 	path    string
 	valueIn func(config cty.Value) cty.Value
 }
 
-func (l literal) bucketName() string { return l.path + " " + l.value.Type().FriendlyName() }
+func (l literalAtPath) pathAndTypeKey() string { return l.path + " " + l.value.Type().FriendlyName() }
 
-func (l literal) key() string { return l.bucketName() + " " + compare.Text(l.value) }
+func (l literalAtPath) pathTypeAndValueKey() string {
+	return l.pathAndTypeKey() + " " + compare.Text(l.value)
+}
 
 // NewPatternIndex builds an index of patterns, which must all be for the same schema.
-func NewPatternIndex(patterns []Pattern) *PatternIndex {
-	x := &PatternIndex{patterns: patterns, buckets: map[string]*bucket{}}
-	literals := make([][]literal, len(patterns))
+func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
+	x := &PatternIndex{patterns: patterns, buckets: map[string]*patternsByLiteralValue{}}
+	literals := make([][]literalAtPath, len(patterns))
 	uses := map[string]int{}
 	sharing := map[string]int{}
 	for i, pattern := range patterns {
-		literals[i] = pattern.literals(literal{valueIn: func(config cty.Value) cty.Value { return config }})
+		literals[i] = pattern.literalsBelow(literalAtPath{valueIn: func(config cty.Value) cty.Value { return config }})
 		for _, l := range literals[i] {
-			uses[l.key()]++
-			sharing[l.bucketName()]++
+			uses[l.pathTypeAndValueKey()]++
+			sharing[l.pathAndTypeKey()]++
 		}
 	}
 	for i, own := range literals {
@@ -64,13 +66,13 @@ func NewPatternIndex(patterns []Pattern) *PatternIndex {
 		}
 		// Index the pattern by its rarest literal. On a tie, prefer the attribute path that most patterns share,
 		// since every look-up visits every bucket.
-		rarest := slices.MinFunc(own, func(a, b literal) int {
-			return cmp.Or(uses[a.key()]-uses[b.key()], sharing[b.bucketName()]-sharing[a.bucketName()])
+		rarest := slices.MinFunc(own, func(a, b literalAtPath) int {
+			return cmp.Or(uses[a.pathTypeAndValueKey()]-uses[b.pathTypeAndValueKey()], sharing[b.pathAndTypeKey()]-sharing[a.pathAndTypeKey()])
 		})
-		if x.buckets[rarest.bucketName()] == nil {
-			x.buckets[rarest.bucketName()] = &bucket{sample: rarest, byText: map[string][]int{}}
+		if x.buckets[rarest.pathAndTypeKey()] == nil {
+			x.buckets[rarest.pathAndTypeKey()] = &patternsByLiteralValue{sample: rarest, byText: map[string][]int{}}
 		}
-		s := x.buckets[rarest.bucketName()]
+		s := x.buckets[rarest.pathAndTypeKey()]
 		text := compare.Text(rarest.value)
 		s.all = append(s.all, i)
 		s.byText[text] = append(s.byText[text], i)
@@ -78,9 +80,9 @@ func NewPatternIndex(patterns []Pattern) *PatternIndex {
 	return x
 }
 
-// Fitting returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that match a
+// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that match a
 // configuration.
-func (x *PatternIndex) Fitting(config cty.Value) []int {
+func (x *PatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {
 		if value := s.sample.valueIn(config); compare.IsKnownNonNull(value) && value.Type() == s.sample.value.Type() {
@@ -90,25 +92,25 @@ func (x *PatternIndex) Fitting(config cty.Value) []int {
 		}
 	}
 	slices.Sort(found)
-	return slices.DeleteFunc(found, func(i int) bool { return !x.patterns[i].Fits(config) })
+	return slices.DeleteFunc(found, func(i int) bool { return !x.patterns[i].MatchesConfig(config) })
 }
 
 // extendPath returns a literal, still without a value, whose attribute path is one step longer than this one's. step
 // reads that part from a value.
-func (l literal) extendPath(name string, step func(cty.Value) cty.Value) literal {
-	return literal{path: l.path + name, valueIn: func(config cty.Value) cty.Value { return step(l.valueIn(config)) }}
+func (l literalAtPath) extendPath(name string, step func(cty.Value) cty.Value) literalAtPath {
+	return literalAtPath{path: l.path + name, valueIn: func(config cty.Value) cty.Value { return step(l.valueIn(config)) }}
 }
 
-func (p Pattern) literals(at literal) []literal {
-	var found []literal
+func (p BlockPattern) literalsBelow(at literalAtPath) []literalAtPath {
+	var found []literalAtPath
 	for _, field := range p {
-		own := at.extendPath("."+field.Name, field.valueIn)
+		own := at.extendPath("."+field.Name, field.fieldValueIn)
 		if field.value != nil {
-			found = append(found, field.value.literals(own)...)
+			found = append(found, field.value.literalsBelow(own)...)
 		}
 		for _, block := range field.blocks {
-			found = append(found, block.literals(own.extendPath("[only]", func(value cty.Value) cty.Value {
-				if elements := field.elementsOf(value); len(elements) == 1 {
+			found = append(found, block.literalsBelow(own.extendPath("[only]", func(value cty.Value) cty.Value {
+				if elements := field.nestedObjectsOf(value); len(elements) == 1 {
 					return elements[0]
 				}
 				return compare.Absent
@@ -118,12 +120,12 @@ func (p Pattern) literals(at literal) []literal {
 	return found
 }
 
-func (p valuePattern) literals(at literal) []literal {
+func (p valuePattern) literalsBelow(at literalAtPath) []literalAtPath {
 	at.value = p.literal
 	if p.isLiteral() && !p.literal.IsNull() {
-		return []literal{at}
+		return []literalAtPath{at}
 	}
-	partAt := func(key cty.Value) literal {
+	partAt := func(key cty.Value) literalAtPath {
 		return at.extendPath(fmt.Sprintf("[%#v]", key), func(value cty.Value) cty.Value {
 			if value.Type().IsSetType() {
 				return compare.Absent
@@ -131,12 +133,12 @@ func (p valuePattern) literals(at literal) []literal {
 			return compare.Follow(value, cty.IndexPath(key))
 		})
 	}
-	var found []literal
+	var found []literalAtPath
 	for _, key := range slices.Sorted(maps.Keys(p.byKey)) {
-		found = append(found, p.byKey[key].literals(partAt(cty.StringVal(key)))...)
+		found = append(found, p.byKey[key].literalsBelow(partAt(cty.StringVal(key)))...)
 	}
 	for i, item := range p.items {
-		found = append(found, item.literals(partAt(cty.NumberIntVal(int64(i))))...)
+		found = append(found, item.literalsBelow(partAt(cty.NumberIntVal(int64(i))))...)
 	}
 	return found
 }

@@ -24,7 +24,7 @@ var patternSchema = protocol.NewBlock(
 )
 
 // patternsOf takes the bodies of resource blocks.
-func patternsOf(t *testing.T, bodies ...string) []config.Pattern {
+func patternsOf(t *testing.T, bodies ...string) []config.BlockPattern {
 	var source strings.Builder
 	for i, body := range bodies {
 		fmt.Fprintf(&source, "resource \"x_thing\" \"r%d\" {\n%s\n}\n", i, body)
@@ -35,7 +35,7 @@ func patternsOf(t *testing.T, bodies ...string) []config.Pattern {
 	if err != nil || diags.HasErrors() {
 		t.Fatal(err, diags)
 	}
-	patterns := make([]config.Pattern, len(bodies))
+	patterns := make([]config.BlockPattern, len(bodies))
 	for i := range bodies {
 		patterns[i] = tree.Root.Resources[fmt.Sprint("x_thing.r", i)].Pattern(patternSchema)
 	}
@@ -77,7 +77,7 @@ func TestWhatAPatternFits(t *testing.T) {
 		{"rule { port = 1 }", `rule = []`, false},
 		{dynamicRule, `rule = []`, true},
 	} {
-		if got := patternsOf(t, test.body)[0].Fits(configurationOf(t, test.configuration)); got != test.want {
+		if got := patternsOf(t, test.body)[0].MatchesConfig(configurationOf(t, test.configuration)); got != test.want {
 			t.Errorf("%q against %q: %v", test.body, test.configuration, got)
 		}
 	}
@@ -114,7 +114,7 @@ func TestTheIndexFindsWhatTryingEveryPatternDoes(t *testing.T) {
 		configuration, verdicts := configurationOf(t, text), map[string]bool{}
 		var want []int
 		for i, pattern := range patterns {
-			fits := pattern.Fits(configuration)
+			fits := pattern.MatchesConfig(configuration)
 			if earlier, seen := verdicts[texts[i]]; seen && earlier != fits {
 				t.Fatalf("two patterns that read %s differ on %s", pattern, text)
 			}
@@ -122,7 +122,7 @@ func TestTheIndexFindsWhatTryingEveryPatternDoes(t *testing.T) {
 				want = append(want, i)
 			}
 		}
-		if got := index.Fitting(configuration); !slices.Equal(got, want) {
+		if got := index.IndexesOfMatchingPatterns(configuration); !slices.Equal(got, want) {
 			t.Fatalf("%s: got %v, want %v", text, got, want)
 		}
 		matches += len(want)

@@ -18,13 +18,13 @@ const BuiltInProvider = "terraform.io/builtin/terraform"
 
 var (
 	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "required_providers"}, {Type: "state_store", LabelNames: []string{"type"}}}}
-	providerSchema = schemaOf([]string{"alias", "version", "for_each"}, "_")
+	providerSchema = newBodySchema([]string{"alias", "version", "for_each"}, "_")
 )
 
 // defaultRegistry is the host that each engine assumes for a provider source without one.
 var defaultRegistry = map[Dialect]string{Terraform: "registry.terraform.io", OpenTofu: "registry.opentofu.org"}
 
-func (d *decoder) decodeTerraformBlock(block *hcl.Block) {
+func (d *moduleDecoder) decodeTerraformBlock(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, settingsSchema)
 	d.module.StateStore = d.module.StateStore || len(content.Blocks.OfType("state_store")) > 0
 	for _, required := range content.Blocks.OfType("required_providers") {
@@ -33,21 +33,21 @@ func (d *decoder) decodeTerraformBlock(block *hcl.Block) {
 		for name, attribute := range attributes {
 			// A later required_providers entry, as in an override file, replaces the earlier one completely.
 			delete(d.module.Requirements, name)
-			d.decodeRequiredProvider(d.requirement(name), attribute.Expr)
+			d.decodeRequiredProvider(d.findOrAddProviderRequirement(name), attribute.Expr)
 		}
 	}
 }
 
-func (d *decoder) decodeRequiredProvider(requirement *Requirement, expr hcl.Expression) {
-	if version, ok := constant(expr, cty.String); ok {
+func (d *moduleDecoder) decodeRequiredProvider(requirement *ProviderRequirement, expr hcl.Expression) {
+	if version, ok := evaluateConstantAs(expr, cty.String); ok {
 		requirement.Constraints = append(requirement.Constraints, version.AsString())
 		return
 	}
 	pairs, diags := hcl.ExprMap(expr)
 	d.diags = append(d.diags, diags...)
 	for _, pair := range pairs {
-		key, isName := constant(pair.Key, cty.String)
-		value, isText := constant(pair.Value, cty.String)
+		key, isName := evaluateConstantAs(pair.Key, cty.String)
+		value, isText := evaluateConstantAs(pair.Value, cty.String)
 		switch {
 		case !isName || !isText:
 		case key.AsString() == "version":
@@ -58,7 +58,7 @@ func (d *decoder) decodeRequiredProvider(requirement *Requirement, expr hcl.Expr
 	}
 }
 
-func (d *decoder) setProviderSource(requirement *Requirement, source string, at hcl.Range) {
+func (d *moduleDecoder) setProviderSource(requirement *ProviderRequirement, source string, at hcl.Range) {
 	switch strings.Count(source, "/") {
 	case 0:
 		source = defaultRegistry[d.dialect] + "/hashicorp/" + source
@@ -73,36 +73,36 @@ func (d *decoder) setProviderSource(requirement *Requirement, source string, at 
 	requirement.Source = address.String()
 }
 
-// requirement returns the module's requirement for a provider's local name. If there is none, it adds the one that
+// findOrAddProviderRequirement returns the module's requirement for a provider's local name. If there is none, it adds the one that
 // the engine would assume, such as hashicorp/aws for "aws".
-func (d *decoder) requirement(name string) *Requirement {
+func (d *moduleDecoder) findOrAddProviderRequirement(name string) *ProviderRequirement {
 	if d.module.Requirements[name] == nil {
 		source := defaultRegistry[d.dialect] + "/hashicorp/" + strings.ToLower(name)
 		if name == "terraform" {
 			source = BuiltInProvider
 		}
-		d.module.Requirements[name] = &Requirement{Source: source}
+		d.module.Requirements[name] = &ProviderRequirement{Source: source}
 	}
 	return d.module.Requirements[name]
 }
 
-func (d *decoder) decodeProvider(blocks declaration) {
+func (d *moduleDecoder) decodeProvider(blocks blockWithOverrides) {
 	content, rest := d.partialContent(blocks.mergedBody(), providerSchema)
 	name := blocks[0].Labels[0]
-	requirement := d.requirement(name)
+	requirement := d.findOrAddProviderRequirement(name)
 	if version := constantString(content.Attributes["version"]); version != "" {
 		requirement.Constraints = append(requirement.Constraints, version)
 	}
 	d.module.Providers = append(d.module.Providers, &ProviderBlock{
-		Name: name, Alias: constantString(content.Attributes["alias"]), ForEach: expression(content.Attributes["for_each"]),
-		Body: withEscapingBlock(rest, content), DeclRange: blocks[0].DefRange,
+		Name: name, Alias: constantString(content.Attributes["alias"]), ForEach: expressionOrNil(content.Attributes["for_each"]),
+		Body: mergeMetaArgumentEscapeBlock(rest, content), DeclRange: blocks[0].DefRange,
 	})
 }
 
 // providerReference returns the provider configuration that an expression names, such as "aws" or "aws.west". It
 // leaves out an OpenTofu instance key, as in aws.west[each.key].
 func providerReference(expr hcl.Expression) string {
-	expr = unquoted(expr)
+	expr = parseQuotedReference(expr)
 	if indexed, ok := expr.(*hclsyntax.IndexExpr); ok {
 		expr = indexed.Collection
 	}

@@ -34,12 +34,12 @@ type Removed struct {
 }
 
 var (
-	movedSchema   = schemaOf([]string{"from", "to"})
-	importSchema  = schemaOf([]string{"to", "id", "identity", "for_each", "provider"})
+	movedSchema   = newBodySchema([]string{"from", "to"})
+	importSchema  = newBodySchema([]string{"to", "id", "identity", "for_each", "provider"})
 	removedSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "from"}}, Blocks: managedSchema.Blocks}
 )
 
-func (d *decoder) decodeMoved(block *hcl.Block) {
+func (d *moduleDecoder) decodeMoved(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, movedSchema)
 	d.module.Moved = append(d.module.Moved, &Moved{
 		From:      addressExpression(content.Attributes["from"]),
@@ -48,13 +48,13 @@ func (d *decoder) decodeMoved(block *hcl.Block) {
 	})
 }
 
-func (d *decoder) decodeImport(block *hcl.Block) {
+func (d *moduleDecoder) decodeImport(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, importSchema)
 	imported := &Import{
 		To:        addressExpression(content.Attributes["to"]),
-		ID:        expression(content.Attributes["id"]),
-		Identity:  expression(content.Attributes["identity"]),
-		ForEach:   expression(content.Attributes["for_each"]),
+		ID:        expressionOrNil(content.Attributes["id"]),
+		Identity:  expressionOrNil(content.Attributes["identity"]),
+		ForEach:   expressionOrNil(content.Attributes["for_each"]),
 		DeclRange: block.DefRange,
 	}
 	if attribute := content.Attributes["provider"]; attribute != nil {
@@ -63,7 +63,7 @@ func (d *decoder) decodeImport(block *hcl.Block) {
 	d.module.Imports = append(d.module.Imports, imported)
 }
 
-func (d *decoder) decodeRemoved(block *hcl.Block) {
+func (d *moduleDecoder) decodeRemoved(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, removedSchema)
 	removed := &Removed{
 		From:         addressExpression(content.Attributes["from"]),
@@ -72,7 +72,7 @@ func (d *decoder) decodeRemoved(block *hcl.Block) {
 	}
 	for _, nested := range content.Blocks.OfType("lifecycle") {
 		lifecycle, _ := d.partialContent(nested.Body, lifecycleSchema)
-		removed.Destroy = expression(lifecycle.Attributes["destroy"])
+		removed.Destroy = expressionOrNil(lifecycle.Attributes["destroy"])
 	}
 	d.module.Removed = append(d.module.Removed, removed)
 }
@@ -80,5 +80,5 @@ func (d *decoder) decodeRemoved(block *hcl.Block) {
 // addressExpression returns an argument that holds an address, or nil if the argument is missing.
 // A JSON file writes the address as a string, which is parsed here so that both syntaxes give the same expression.
 func addressExpression(attribute *hcl.Attribute) hcl.Expression {
-	return unquoted(expression(attribute))
+	return parseQuotedReference(expressionOrNil(attribute))
 }

@@ -12,18 +12,18 @@ import (
 )
 
 var (
-	dataSchema    = schemaOf([]string{"count", "for_each", "provider", "depends_on"}, "lifecycle", "_")
+	dataSchema    = newBodySchema([]string{"count", "for_each", "provider", "depends_on"}, "lifecycle", "_")
 	managedSchema = &hcl.BodySchema{
 		Attributes: dataSchema.Attributes,
 		Blocks: []hcl.BlockHeaderSchema{
 			{Type: "lifecycle"}, {Type: "_"}, {Type: "connection"}, {Type: "provisioner", LabelNames: []string{"type"}},
 		},
 	}
-	actionSchema    = schemaOf([]string{"count", "for_each", "provider"}, "config")
-	lifecycleSchema = schemaOf(
+	actionSchema    = newBodySchema([]string{"count", "for_each", "provider"}, "config")
+	lifecycleSchema = newBodySchema(
 		[]string{"ignore_changes", "replace_triggered_by", "enabled", "create_before_destroy", "prevent_destroy", "destroy"},
 		"precondition", "postcondition")
-	callSchema = schemaOf([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
+	callSchema = newBodySchema([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
 // metaSchemas lists the meta-arguments and meta-blocks, such as count and lifecycle, for each kind of resource
@@ -32,16 +32,16 @@ var metaSchemas = map[addrs.Mode]*hcl.BodySchema{
 	addrs.Managed: managedSchema, addrs.Data: dataSchema, addrs.Ephemeral: dataSchema, addrs.Action: actionSchema,
 }
 
-func (d *decoder) decodeResource(blocks declaration) {
+func (d *moduleDecoder) decodeResource(blocks blockWithOverrides) {
 	resource := &Resource{Mode: addrs.Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
 	schema := metaSchemas[resource.Mode]
 	content, rest := d.partialContent(blocks.mergedBody(), schema)
-	resource.Body = withEscapingBlock(rest, content)
+	resource.Body = mergeMetaArgumentEscapeBlock(rest, content)
 	if resource.Mode == addrs.Action {
-		resource.Body = actionConfig(content)
+		resource.Body = actionConfigBody(content)
 	}
-	resource.Count = expression(content.Attributes["count"])
-	resource.ForEach = expression(content.Attributes["for_each"])
+	resource.Count = expressionOrNil(content.Attributes["count"])
+	resource.ForEach = expressionOrNil(content.Attributes["for_each"])
 	resource.DependsOn = referenceList(content.Attributes["depends_on"])
 
 	resource.ProviderConfig, _, _ = strings.Cut(resource.Type, "_")
@@ -49,7 +49,7 @@ func (d *decoder) decodeResource(blocks declaration) {
 		resource.ProviderConfig = providerReference(attribute.Expr)
 	}
 	localName, _, _ := strings.Cut(resource.ProviderConfig, ".")
-	resource.Provider = d.requirement(localName).Source
+	resource.Provider = d.findOrAddProviderRequirement(localName).Source
 
 	resource.Provisioners = provisionersIn(content)
 	// Unlike other nested blocks, lifecycle is overridden argument by argument.
@@ -62,7 +62,7 @@ func (d *decoder) decodeResource(blocks declaration) {
 	d.module.Resources[resource.Address()] = resource
 }
 
-func actionConfig(content *hcl.BodyContent) hcl.Body {
+func actionConfigBody(content *hcl.BodyContent) hcl.Body {
 	if len(content.Blocks) == 0 {
 		return hcl.EmptyBody()
 	}
@@ -77,7 +77,7 @@ func referenceList(attribute *hcl.Attribute) []hcl.Expression {
 	items, _ := hcl.ExprList(attribute.Expr)
 	references := make([]hcl.Expression, len(items))
 	for i, item := range items {
-		references[i] = unquoted(item)
+		references[i] = parseQuotedReference(item)
 	}
 	return references
 }
@@ -90,23 +90,23 @@ func provisionersIn(content *hcl.BodyContent) []*Provisioner {
 	return provisioners
 }
 
-// withEscapingBlock merges the arguments of a `_` block into a body. That block is Terraform's way to set a provider's
+// mergeMetaArgumentEscapeBlock merges the arguments of a `_` block into a body. That block is Terraform's way to set a provider's
 // argument whose name clashes with a meta-argument.
-func withEscapingBlock(body hcl.Body, content *hcl.BodyContent) hcl.Body {
+func mergeMetaArgumentEscapeBlock(body hcl.Body, content *hcl.BodyContent) hcl.Body {
 	for _, block := range content.Blocks.OfType("_") {
 		body = overriddenBody{body, block.Body}
 	}
 	return body
 }
 
-func (d *decoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
+func (d *moduleDecoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, lifecycleSchema)
 	resource.Preconditions = append(resource.Preconditions, d.decodeConditions(content.Blocks.OfType("precondition"))...)
 	resource.Postconditions = append(resource.Postconditions, d.decodeConditions(content.Blocks.OfType("postcondition"))...)
-	resource.Enabled = cmp.Or(expression(content.Attributes["enabled"]), resource.Enabled)
-	resource.CreateBeforeDestroy = cmp.Or(expression(content.Attributes["create_before_destroy"]), resource.CreateBeforeDestroy)
-	resource.PreventDestroy = cmp.Or(expression(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
-	resource.Destroy = cmp.Or(expression(content.Attributes["destroy"]), resource.Destroy)
+	resource.Enabled = cmp.Or(expressionOrNil(content.Attributes["enabled"]), resource.Enabled)
+	resource.CreateBeforeDestroy = cmp.Or(expressionOrNil(content.Attributes["create_before_destroy"]), resource.CreateBeforeDestroy)
+	resource.PreventDestroy = cmp.Or(expressionOrNil(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
+	resource.Destroy = cmp.Or(expressionOrNil(content.Attributes["destroy"]), resource.Destroy)
 	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, referenceList(content.Attributes["replace_triggered_by"])...)
 	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
 		d.decodeIgnoreChanges(resource, attribute.Expr)
@@ -115,7 +115,7 @@ func (d *decoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
 
 // decodeIgnoreChanges records an ignore_changes argument on the resource. As in the engine, an override file can
 // neither empty the list nor undo `all`.
-func (d *decoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
+func (d *moduleDecoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	if hcl.ExprAsKeyword(expr) == "all" {
 		resource.IgnoreAllChanges = true
 		return
@@ -124,11 +124,11 @@ func (d *decoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	d.diags = append(d.diags, diags...)
 	var ignored []hcl.Traversal
 	for _, item := range items {
-		if text, ok := constant(item, cty.String); ok && text.AsString() == "*" {
+		if text, ok := evaluateConstantAs(item, cty.String); ok && text.AsString() == "*" {
 			resource.IgnoreAllChanges = true
 			continue
 		}
-		traversal, diags := hcl.RelTraversalForExpr(unquoted(item))
+		traversal, diags := hcl.RelTraversalForExpr(parseQuotedReference(item))
 		d.diags = append(d.diags, diags...)
 		if !diags.HasErrors() {
 			ignored = append(ignored, traversal)
@@ -139,10 +139,10 @@ func (d *decoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	}
 }
 
-// unquoted parses a quoted reference, such as "aws_vpc.main" in a JSON file or in Terraform 0.11 style, into a
+// parseQuotedReference parses a quoted reference, such as "aws_vpc.main" in a JSON file or in Terraform 0.11 style, into a
 // native expression. Any other expression is returned unchanged.
-func unquoted(expr hcl.Expression) hcl.Expression {
-	if text, ok := constant(expr, cty.String); ok && checkNesting("", []byte(text.AsString())) == nil {
+func parseQuotedReference(expr hcl.Expression) hcl.Expression {
+	if text, ok := evaluateConstantAs(expr, cty.String); ok && checkNestingDepth("", []byte(text.AsString())) == nil {
 		at := expr.Range()
 		if parsed, diags := hclsyntax.ParseExpression([]byte(text.AsString()), at.Filename, at.Start); !diags.HasErrors() {
 			return parsed
@@ -151,23 +151,23 @@ func unquoted(expr hcl.Expression) hcl.Expression {
 	return expr
 }
 
-func (d *decoder) decodeModuleCall(blocks declaration) {
+func (d *moduleDecoder) decodeModuleCall(blocks blockWithOverrides) {
 	content, rest := d.partialContent(blocks.mergedBody(), callSchema)
 	call := &Call{
 		Name:        blocks[0].Labels[0],
 		Source:      constantString(content.Attributes["source"]),
-		SourceExpr:  expression(content.Attributes["source"]),
-		VersionExpr: expression(content.Attributes["version"]),
-		Repetition:  Repetition{Count: expression(content.Attributes["count"]), ForEach: expression(content.Attributes["for_each"])},
+		SourceExpr:  expressionOrNil(content.Attributes["source"]),
+		VersionExpr: expressionOrNil(content.Attributes["version"]),
+		Repetition:  Repetition{Count: expressionOrNil(content.Attributes["count"]), ForEach: expressionOrNil(content.Attributes["for_each"])},
 		DependsOn:   referenceList(content.Attributes["depends_on"]),
 		Providers:   map[string]string{},
 		DeclRange:   blocks[0].DefRange,
 	}
 	// JustAttributes complains only about nested blocks, which can be ignored here.
-	call.Arguments, _ = withEscapingBlock(rest, content).JustAttributes()
+	call.Arguments, _ = mergeMetaArgumentEscapeBlock(rest, content).JustAttributes()
 	for _, block := range content.Blocks.OfType("lifecycle") {
 		lifecycle, _ := d.partialContent(block.Body, lifecycleSchema)
-		call.Enabled = expression(lifecycle.Attributes["enabled"])
+		call.Enabled = expressionOrNil(lifecycle.Attributes["enabled"])
 	}
 	if attribute := content.Attributes["providers"]; attribute != nil {
 		pairs, diags := hcl.ExprMap(attribute.Expr)

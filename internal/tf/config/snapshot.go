@@ -26,22 +26,22 @@ import (
 func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
-		return nil, unreadablePlan(file, err)
+		return nil, unreadablePlanError(file, err)
 	}
 	defer func() { _ = opened.Close() }()
 
-	var entries []manifestEntry
+	var entries []moduleManifestEntry
 	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
 	if err == nil {
 		err = json.Unmarshal(text, &entries)
 	}
 	if err != nil {
-		return nil, unreadablePlan(file, err)
+		return nil, unreadablePlanError(file, err)
 	}
-	snapshot := &snapshotStore{manifest: manifest{}, files: map[string]map[string]*zip.File{}}
+	snapshot := &savedPlanModuleStore{moduleManifest: moduleManifest{}, files: map[string]map[string]*zip.File{}}
 	for _, entry := range entries {
 		entry.Dir = path.Clean(strings.ReplaceAll(entry.Dir, `\`, "/"))
-		snapshot.manifest[entry.Key] = entry
+		snapshot.moduleManifest[entry.Key] = entry
 		snapshot.files[entry.Key] = map[string]*zip.File{}
 	}
 	for _, member := range archive.File {
@@ -50,14 +50,14 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 			snapshot.files[key][name] = member
 		}
 	}
-	return load(snapshot, dialect)
+	return loadModuleTree(snapshot, dialect)
 }
 
 // PlanState returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
-func PlanState(file string) ([]byte, error) { return readFromPlan(file, "tfstate") }
+func PlanState(file string) ([]byte, error) { return readPlanArchiveMember(file, "tfstate") }
 
-// readFromPlan returns one member of the zip archive that a saved plan is.
-func readFromPlan(file, member string) ([]byte, error) {
+// readPlanArchiveMember returns one member of the zip archive that a saved plan is.
+func readPlanArchiveMember(file, member string) ([]byte, error) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
 		return nil, err
@@ -74,10 +74,10 @@ const (
 	msgpackField       protowire.Number = 1
 )
 
-// PlanVariables returns the values that the root module's variables had when a saved plan was made.
+// ReadVariablesFromSavedPlan returns the values that the root module's variables had when a saved plan was made.
 // It returns none for an encrypted plan.
-func PlanVariables(file string) map[string]cty.Value {
-	plan, _ := readFromPlan(file, "tfplan")
+func ReadVariablesFromSavedPlan(file string) map[string]cty.Value {
+	plan, _ := readPlanArchiveMember(file, "tfplan")
 	values := map[string]cty.Value{}
 	for _, entry := range protobufFields(plan, planVariablesField) {
 		name := bytes.Join(protobufFields(entry, mapKeyField), nil)
@@ -120,21 +120,21 @@ func openPlan(file string) (*zip.Reader, io.Closer, error) {
 	return archive, opened, nil
 }
 
-func unreadablePlan(file string, err error) hcl.Diagnostics {
+func unreadablePlanError(file string, err error) hcl.Diagnostics {
 	return errorDiagnostics(nil, "Cannot read saved plan", "The configuration in %s cannot be read: %v.", file, err)
 }
 
-// snapshotStore reads module files from the zip archive of a saved plan. Both maps are keyed by module key, such
+// savedPlanModuleStore reads module files from the zip archive of a saved plan. Both maps are keyed by module key, such
 // as "app.db".
-type snapshotStore struct {
-	manifest
+type savedPlanModuleStore struct {
+	moduleManifest
 	files map[string]map[string]*zip.File
 }
 
-func (s *snapshotStore) listFiles(module *Module) ([]string, error) {
+func (s *savedPlanModuleStore) listFiles(module *Module) ([]string, error) {
 	return slices.Collect(maps.Keys(s.files[module.Key])), nil
 }
 
-func (s *snapshotStore) open(module *Module, name string) (io.ReadCloser, error) {
+func (s *savedPlanModuleStore) open(module *Module, name string) (io.ReadCloser, error) {
 	return s.files[module.Key][name].Open()
 }

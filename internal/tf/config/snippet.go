@@ -14,8 +14,8 @@ const maxShownLine = 400
 
 var sensitiveCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsensitive\s*\(`) })
 
-// CallsSensitive reports whether source text contains a call of Terraform's sensitive() function.
-func CallsSensitive(source []byte) bool { return sensitiveCall().Match(source) }
+// CallsSensitiveFunction reports whether source text contains a call of Terraform's sensitive() function.
+func CallsSensitiveFunction(source []byte) bool { return sensitiveCall().Match(source) }
 
 // Header is the resource's first line, such as `resource "vault_policy" "app"`.
 func (r *Resource) Header() string { return fmt.Sprintf("%s %q %q", r.Mode, r.Type, r.Name) }
@@ -29,7 +29,7 @@ func (t *Tree) QuotableLine(at hcl.Range) string {
 	}
 	line, _, _ := bytes.Cut(file.Bytes[bytes.LastIndexByte(file.Bytes[:at.Start.Byte], '\n')+1:], []byte("\n"))
 	hasSeveralJSONKeys := strings.HasSuffix(at.Filename, ".json") && bytes.Count(line, []byte(`":`)) > 1
-	if len(line) > maxShownLine || CallsSensitive(line) || hasSeveralJSONKeys {
+	if len(line) > maxShownLine || CallsSensitiveFunction(line) || hasSeveralJSONKeys {
 		return ""
 	}
 	return strings.TrimRight(string(line), "\r")

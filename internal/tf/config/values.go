@@ -41,7 +41,7 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 	for _, entry := range environ {
 		key, text, _ := strings.Cut(entry, "=")
 		if name, ok := strings.CutPrefix(key, "TF_VAR_"); ok && module.Variables[name] != nil {
-			collect(parseRawValue(module.Variables[name], text, key))
+			collect(parseVarOptionOrEnvValue(module.Variables[name], text, key))
 		}
 	}
 	for _, name := range AutomaticVarFiles(root) {
@@ -58,7 +58,7 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 			collect(nil, errorDiagnostics(nil, "Value for undeclared variable",
 				"A -var option sets %q, but the root module declares no variable of that name.", name))
 		default:
-			collect(parseRawValue(module.Variables[name], text, "-var "+name))
+			collect(parseVarOptionOrEnvValue(module.Variables[name], text, "-var "+name))
 		}
 	}
 	return assignments, diags
@@ -90,7 +90,7 @@ func AutomaticVarFiles(roots ...string) []string {
 // ReadVarFile gives a variable file's assignments by name, without those that the module does not
 // declare. A relative name is taken from root.
 func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnostics) {
-	onDisk := (&folderStore{root: root}).diskPath(name)
+	onDisk := (&diskModuleStore{root: root}).diskPath(name)
 	file, diags := parseFile(filepath.ToSlash(name), func() (io.ReadCloser, error) { return os.Open(onDisk) })
 	attributes, more := file.Body.JustAttributes()
 	diags = append(diags, more...)
@@ -105,27 +105,27 @@ func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnosti
 			assignments = append(assignments, Assignment{variable, value, name})
 		}
 	}
-	return assignments, withoutQuotations(diags)
+	return assignments, withoutQuotedSource(diags)
 }
 
-// parseRawValue parses the text of a -var option or TF_VAR_ variable as the engine does. The text is a plain
+// parseVarOptionOrEnvValue parses the text of a -var option or TF_VAR_ variable as the engine does. The text is a plain
 // string if the variable's type is primitive or not declared, and an HCL expression otherwise.
-func parseRawValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
+func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
 		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
 	}
 	value, diags := parseConstant(origin, text)
 	if diags.HasErrors() {
-		return nil, withoutQuotations(diags)
+		return nil, withoutQuotedSource(diags)
 	}
 	return []Assignment{{variable.Name, value, origin}}, nil
 }
 
 var quotation = regexp.MustCompile(` ".*"`)
 
-// withoutQuotations removes quoted source text from the diagnostics of a variable file or value. The parser may
+// withoutQuotedSource removes quoted source text from the diagnostics of a variable file or value. The parser may
 // quote a part of a secret, such as a password written without quotes.
-func withoutQuotations(diags hcl.Diagnostics) hcl.Diagnostics {
+func withoutQuotedSource(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, diag := range diags {
 		if diag.Subject != nil && strings.Contains(diag.Summary+diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {
 			diag.Summary = quotation.ReplaceAllString(diag.Summary, "")

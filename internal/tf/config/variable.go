@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-var variableSchema = schemaOf([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable", "deprecated"}, "validation")
+var variableSchema = newBodySchema([]string{"description", "type", "default", "sensitive", "ephemeral", "nullable", "deprecated"}, "validation")
 
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
@@ -35,17 +35,17 @@ func convertWithDefaults(value cty.Value, constraint cty.Type, defaults *typeexp
 	return convert.Convert(value, constraint)
 }
 
-func (d *decoder) decodeVariable(blocks declaration) {
+func (d *moduleDecoder) decodeVariable(blocks blockWithOverrides) {
 	content, _ := d.partialContent(blocks.mergedBody(), variableSchema)
-	nullable, stated := constant(expression(content.Attributes["nullable"]), cty.Bool)
+	nullable, stated := evaluateConstantAs(expressionOrNil(content.Attributes["nullable"]), cty.Bool)
 	variable := &Variable{
 		Name:        blocks[0].Labels[0],
 		Description: constantString(content.Attributes["description"]),
-		TypeExpr:    expression(content.Attributes["type"]),
+		TypeExpr:    expressionOrNil(content.Attributes["type"]),
 		DefaultAttr: content.Attributes["default"],
 		Deprecated:  content.Attributes["deprecated"] != nil,
-		Sensitive:   isTrueOrUnreadable(content.Attributes["sensitive"]),
-		Ephemeral:   isTrueOrUnreadable(content.Attributes["ephemeral"]),
+		Sensitive:   isTrueOrNotConstant(content.Attributes["sensitive"]),
+		Ephemeral:   isTrueOrNotConstant(content.Attributes["ephemeral"]),
 		Nullable:    !stated || nullable.True(),
 		Validations: d.decodeConditions(content.Blocks.OfType("validation")),
 		DeclRange:   blocks[0].DefRange,
@@ -67,12 +67,12 @@ var shorthandTypes = map[string]cty.Type{
 
 // typeConstraint parses a `type` argument. If the argument is missing or invalid, it returns the type that allows
 // any value.
-func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
+func (d *moduleDecoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
 	if expr == nil {
 		return cty.DynamicPseudoType, nil
 	}
 	keyword := hcl.ExprAsKeyword(expr)
-	if quoted, ok := constant(expr, cty.String); ok {
+	if quoted, ok := evaluateConstantAs(expr, cty.String); ok {
 		keyword = quoted.AsString()
 	}
 	if shorthand, ok := shorthandTypes[keyword]; ok {
@@ -86,7 +86,7 @@ func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defau
 	return constraint, defaults
 }
 
-func (d *decoder) decodeVariableDefault(variable *Variable, expr hcl.Expression) {
+func (d *moduleDecoder) decodeVariableDefault(variable *Variable, expr hcl.Expression) {
 	variable.Default = cty.DynamicVal
 	value, diags := expr.Value(nil)
 	d.diags = append(d.diags, diags...)

@@ -46,7 +46,7 @@ func ReadVariableFiles(root string, environ []string, options []VarOption, canRe
 			v.given[name] = nil
 			v.texts[name] = text
 		case canReadAgain(source.Text):
-			v.read(&folderStore{root: root}, source.Text)
+			v.readVarFile(&diskModuleStore{root: root}, source.Text)
 		default:
 			clear(v.given)
 			v.missedFile = true
@@ -55,7 +55,7 @@ func ReadVariableFiles(root string, environ []string, options []VarOption, canRe
 	return v
 }
 
-func (v *VariableFiles) read(folder *folderStore, name string) {
+func (v *VariableFiles) readVarFile(folder *diskModuleStore, name string) {
 	file, _ := parseFile(folder.relativeToRoot(filepath.Clean(name)), func() (io.ReadCloser, error) { return textfile.OpenRegular(folder.diskPath(name)) })
 	attributes, _ := file.Body.JustAttributes()
 	for variable, attribute := range attributes {

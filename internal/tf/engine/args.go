@@ -72,7 +72,7 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 		}
 		rest = rest[1:]
 	}
-	invocation.setRoot(realPath(shell.AbsolutePath(invocation.StartDir, invocation.chdir)))
+	invocation.setRootModuleDir(realPath(shell.AbsolutePath(invocation.StartDir, invocation.chdir)))
 
 	forAll, _ := shellwords.Parse(env.Get("TF_CLI_ARGS"))
 	forCommand, _ := shellwords.Parse(env.Get("TF_CLI_ARGS_" + invocation.Command))
@@ -91,12 +91,12 @@ func FromProcess(process peer.Process) (Engine, Invocation) {
 	invocation := Parse(process.Args, env, env.Get("PWD"))
 	if invocation.Root != process.Dir {
 		invocation.StartDir = process.Dir
-		invocation.setRoot(process.Dir)
+		invocation.setRootModuleDir(process.Dir)
 	}
 	return Engine{Path: process.Executable}, invocation
 }
 
-func (i *Invocation) setRoot(root string) {
+func (i *Invocation) setRootModuleDir(root string) {
 	i.Root, i.DataDir = root, cmp.Or(i.Env.Get("TF_DATA_DIR"), ".terraform")
 	// The engine applies filepath.Clean to the data folder's path, unlike other paths, so do the same before
 	// resolving links.

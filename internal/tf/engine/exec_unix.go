@@ -16,8 +16,8 @@ func (e Engine) Exec(args []string) (int, error) {
 	return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, err)
 }
 
-// inForeground reports whether a terminal's signals go to our process group.
-func inForeground() bool {
+// isForegroundProcessGroup reports whether a terminal's signals go to our process group.
+func isForegroundProcessGroup() bool {
 	terminal, err := os.Open("/dev/tty")
 	if err != nil {
 		return false

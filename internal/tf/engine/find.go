@@ -32,21 +32,21 @@ type Engine struct {
 // folder, else the one on PATH. It never picks tfwitness itself.
 func Find(name string, invocation Invocation) (Engine, error) {
 	if name != "" {
-		return lookUp(name)
+		return findEngineByName(name)
 	}
 	names := []string{Tofu, Terraform}
 	if wasInitialisedByTerraform(invocation) {
 		names = []string{Terraform, Tofu}
 	}
 	for _, name := range names {
-		if engine, err := lookUp(name); err == nil {
+		if engine, err := findEngineByName(name); err == nil {
 			return engine, nil
 		}
 	}
 	return Engine{}, errors.New("neither tofu nor terraform is on PATH; install one, or name it with --engine")
 }
 
-func lookUp(name string) (Engine, error) {
+func findEngineByName(name string) (Engine, error) {
 	if filepath.Base(name) != name {
 		path, err := exec.LookPath(name)
 		if err != nil {

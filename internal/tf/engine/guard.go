@@ -6,14 +6,14 @@ import (
 	"strconv"
 )
 
-// stopEngineIfKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is killed. The
+// stopEngineIfTfwitnessIsKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is killed. The
 // returned function cancels that.
 //
 // It starts a shell that reads a pipe which only tfwitness holds open, and sends the engine one SIGTERM if the
 // pipe closes without a line. Linux's parent-death signal is not usable, because it can arrive once for each of
 // our threads, and at a second signal the engine exits without saving its state.
-func stopEngineIfKilled(pid int) (release func()) {
-	guard, orders, err := startWaitingShell(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
+func stopEngineIfTfwitnessIsKilled(pid int) (release func()) {
+	guard, orders, err := startShellWaitingOnStdin(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
 	if err != nil {
 		// Without a shell, the engine still stops once it finds that its providers are gone.
 		return func() {}
@@ -24,9 +24,9 @@ func stopEngineIfKilled(pid int) (release func()) {
 	}
 }
 
-// startWaitingShell runs a script in /bin/sh with an empty environment. The shell's standard input is a pipe that
+// startShellWaitingOnStdin runs a script in /bin/sh with an empty environment. The shell's standard input is a pipe that
 // only tfwitness holds open, so its `read` returns when tfwitness exits, even by SIGKILL.
-func startWaitingShell(script string, args ...string) (shell *exec.Cmd, input io.WriteCloser, err error) {
+func startShellWaitingOnStdin(script string, args ...string) (shell *exec.Cmd, input io.WriteCloser, err error) {
 	shell = exec.Command("/bin/sh", append([]string{"-c", script}, args...)...)
 	shell.Env = []string{}
 	if input, err = shell.StdinPipe(); err != nil {

@@ -70,7 +70,7 @@ func isVersionManager(path string) bool {
 // engineArguments returns the arguments that the engine itself will receive when a wrapper starts a program. It
 // drops a version manager's own arguments, such as the first two in `asdf exec terraform plan`. understood is
 // false if the manager is told to run anything but an engine.
-func engineArguments(start shell.Start) (args []string, understood bool) {
+func engineArguments(start shell.ProgramLaunch) (args []string, understood bool) {
 	name := filepath.Base(start.Path)
 	if !slices.Contains(managerNames, name) {
 		return start.Args, true
@@ -91,17 +91,17 @@ func engineArguments(start shell.Start) (args []string, understood bool) {
 	return nil, false
 }
 
-// resolveThroughManager finds out which executable, environment and folder a version manager will give the engine
+// resolveEngineThroughVersionManager finds out which executable, environment and folder a version manager will give the engine
 // for the user's command. To do so it runs the manager with `version` in place of that command, and inspects the
 // engine's process.
-func resolveThroughManager(ctx context.Context, manager shell.Start, command string) (shell.Start, error) {
-	trap, err := newLogTrap()
+func resolveEngineThroughVersionManager(ctx context.Context, manager shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
+	trap, err := newEnginePausingPipe()
 	if err != nil {
 		return manager, fmt.Errorf("its version manager cannot be tried: %w", err)
 	}
-	defer trap.remove()
+	defer trap.closeAndDelete()
 
-	trialEnv := withoutLogsAndOptions(manager.Env).With(
+	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).With(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
 		// Without this, Terraform before 1.1 would start a second process with a log of its own.
@@ -126,13 +126,13 @@ func resolveThroughManager(ctx context.Context, manager shell.Start, command str
 		defer close(exited)
 		_ = trial.Wait() // Only what the engine showed of itself counts.
 	}()
-	process, err := describeEngine(trap.awaitWriter(exited))
+	process, err := describeEngineProcess(trap.awaitWriterPID(exited))
 	trap.drainUntil(exited)
 	if err != nil {
 		return manager, err
 	}
 	globalOptions := process.Args[:Parse(process.Args, process.Env, process.Dir).globalOptions]
-	return shell.Start{
+	return shell.ProgramLaunch{
 		Path: process.Executable,
 		Args: slices.Concat(globalOptions, manager.Args[commandAt:]),
 		Env:  restoreUserEnvironment(process.Env, trialEnv, manager.Env),
@@ -140,7 +140,7 @@ func resolveThroughManager(ctx context.Context, manager shell.Start, command str
 	}, nil
 }
 
-func describeEngine(pid int) (peer.Process, error) {
+func describeEngineProcess(pid int) (peer.Process, error) {
 	if pid == 0 {
 		return peer.Process{}, errUnseen
 	}

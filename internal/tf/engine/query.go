@@ -30,10 +30,10 @@ const (
 	queryGrace = time.Second
 )
 
-// query runs a read-only engine command, such as `state pull`, and returns its output. The command does not get
+// runReadOnlyCommand runs a read-only engine command, such as `state pull`, and returns its output. The command does not get
 // the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users can
 // read a command line.
-func (e Engine) query(ctx context.Context, in Invocation, options []string, args ...string) ([]byte, error) {
+func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, options []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
 	command := exec.CommandContext(ctx, e.Path, args...)
@@ -42,7 +42,7 @@ func (e Engine) query(ctx context.Context, in Invocation, options []string, args
 	for i, option := range options {
 		quoted[i] = shellQuote(option)
 	}
-	command.Env = withoutLogsAndOptions(in.Env).With("TF_CLI_ARGS="+strings.Join(quoted, " "), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
+	command.Env = withoutLogAndCLIArgsVariables(in.Env).With("TF_CLI_ARGS="+strings.Join(quoted, " "), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
 	stopWithParent(command)
 	output, err := command.Output()
 	if err != nil {
@@ -52,7 +52,7 @@ func (e Engine) query(ctx context.Context, in Invocation, options []string, args
 	return output, nil
 }
 
-func withoutLogsAndOptions(env environ.Environ) environ.Environ {
+func withoutLogAndCLIArgsVariables(env environ.Environ) environ.Environ {
 	return env.WithoutFunc(func(name string) bool {
 		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_CLI_ARGS")
 	})
@@ -60,7 +60,7 @@ func withoutLogsAndOptions(env environ.Environ) environ.Environ {
 
 // Version asks the engine for its version, such as "1.9.1". It is "" if the engine does not say.
 func (e Engine) Version(ctx context.Context) string {
-	output, _ := e.query(ctx, ParseArgs(nil), nil, "version")
+	output, _ := e.runReadOnlyCommand(ctx, ParseArgs(nil), nil, "version")
 	if match := regexp.MustCompile(`(?m)^\w+ v(\d+\.\d+\.\S+)`).FindSubmatch(output); match != nil {
 		return string(match[1])
 	}
@@ -73,33 +73,33 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
 		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
 	}
-	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadAgain(name) }) {
+	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadFileAgain(name) }) {
 		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")
 	}
 	// Variables can choose a module's source, and in OpenTofu the backend and the state's encryption.
-	options := in.variableOptions()
-	state, err := e.query(ctx, in, options, "-chdir="+in.Root, "state", "pull")
+	options := in.varOptionsAsArguments()
+	state, err := e.runReadOnlyCommand(ctx, in, options, "-chdir="+in.Root, "state", "pull")
 	if err != nil && len(options) > 0 && ctx.Err() == nil {
 		// Older engines reject -var and -var-file for `state pull`, and do not need them, so try again without.
-		return e.query(ctx, in, nil, "-chdir="+in.Root, "state", "pull")
+		return e.runReadOnlyCommand(ctx, in, nil, "-chdir="+in.Root, "state", "pull")
 	}
 	return state, err
 }
 
-// variableOptions returns the -var and -var-file options that give another engine command the same variable values
+// varOptionsAsArguments returns the -var and -var-file options that give another engine command the same variable values
 // as this run.
-func (i Invocation) variableOptions() []string {
+func (i Invocation) varOptionsAsArguments() []string {
 	var options []string
 	if plan := i.SavedPlan(); plan != "" {
 		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
-		for name, value := range config.PlanVariables(plan) {
+		for name, value := range config.ReadVariablesFromSavedPlan(plan) {
 			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
 				options = append(options, "-var="+name+"="+compare.Text(value))
 			}
 		}
 	}
 	for _, flag := range i.Flags {
-		isReadableFile := flag.Name == "var-file" && i.canReadAgain(flag.Value)
+		isReadableFile := flag.Name == "var-file" && i.canReadFileAgain(flag.Value)
 		if flag.Name == "var" || isReadableFile {
 			options = append(options, "-"+flag.Name+"="+flag.Value)
 		}
@@ -107,9 +107,9 @@ func (i Invocation) variableOptions() []string {
 	return options
 }
 
-// canReadAgain reports whether a file that the engine has read can be read a second time by another process. That
+// canReadFileAgain reports whether a file that the engine has read can be read a second time by another process. That
 // is false for a pipe or a path such as /dev/stdin.
-func (i Invocation) canReadAgain(path string) bool {
+func (i Invocation) canReadFileAgain(path string) bool {
 	info, err := os.Stat(i.Resolve(path))
 	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
@@ -130,5 +130,5 @@ func (i Invocation) VarOptions() []config.VarOption {
 // VariableFiles returns where each root variable of this run got its value. It reads the run's variable files
 // again, except for pipes.
 func (i Invocation) VariableFiles() *config.VariableFiles {
-	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.canReadAgain)
+	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.canReadFileAgain)
 }

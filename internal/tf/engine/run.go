@@ -21,13 +21,13 @@ func (e Engine) Run(args, env []string, signals *Signals, started func(pid int))
 	command.Stdin = os.Stdin
 	command.Stdout = os.Stdout
 	command.Stderr = os.Stderr
-	if early := signals.start(command); early != nil {
+	if early := signals.startEngineUnlessSignalled(command); early != nil {
 		if interrupted, ok := errors.AsType[interruptedError](early); ok {
 			return signalStatus + int(interrupted.signal), nil
 		}
 		return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, early)
 	}
-	release := sync.OnceFunc(stopEngineIfKilled(command.Process.Pid))
+	release := sync.OnceFunc(stopEngineIfTfwitnessIsKilled(command.Process.Pid))
 	defer release()
 	// Cancel the guard once an interrupt arrives. The engine is then stopping already, and a second signal from
 	// the guard would make it exit without saving its state.

@@ -64,7 +64,7 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error)
 		restore = ReattachVariable + "=" + shellQuote(users)
 	}
 	shims := &Shims{dir}
-	for _, name := range e.namesOnPath(env) {
+	for _, name := range e.programsOnPathNeedingShims(env) {
 		path := filepath.Join(dir, name)
 		if err = os.WriteFile(path, fmt.Appendf(nil, shimScript, shellQuote(dir), restore), 0o700); err == nil {
 			// This fails on a file system that is mounted with noexec.
@@ -85,7 +85,7 @@ func (e Engine) GetsShim(name string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (e Engine) namesOnPath(env environ.Environ) []string {
+func (e Engine) programsOnPathNeedingShims(env environ.Environ) []string {
 	var names []string
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		entries, _ := os.ReadDir(dir)
@@ -100,7 +100,7 @@ func (e Engine) namesOnPath(env environ.Environ) []string {
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (s *Shims) prefix() string { return s.dir + string(filepath.ListSeparator) }
+func (s *Shims) pathVariablePrefix() string { return s.dir + string(filepath.ListSeparator) }
 
 // AddToPath returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
 // be called on a nil *Shims, and then changes nothing.
@@ -108,20 +108,20 @@ func (s *Shims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
 	}
-	return env.With("PATH=" + s.prefix() + env.Get("PATH"))
+	return env.With("PATH=" + s.pathVariablePrefix() + env.Get("PATH"))
 }
 
 // AreFirstOnPath reports whether the folder of stand-in scripts is first on the environment's PATH.
 func (s *Shims) AreFirstOnPath(env environ.Environ) bool {
-	return s != nil && strings.HasPrefix(env.Get("PATH"), s.prefix())
+	return s != nil && strings.HasPrefix(env.Get("PATH"), s.pathVariablePrefix())
 }
 
 // RemoveFromPath returns the environment with the folder of stand-in scripts removed from PATH.
 func (s *Shims) RemoveFromPath(env environ.Environ) environ.Environ {
-	if s == nil || !strings.Contains(env.Get("PATH"), s.prefix()) {
+	if s == nil || !strings.Contains(env.Get("PATH"), s.pathVariablePrefix()) {
 		return env
 	}
-	return env.With("PATH=" + strings.Replace(env.Get("PATH"), s.prefix(), "", 1))
+	return env.With("PATH=" + strings.Replace(env.Get("PATH"), s.pathVariablePrefix(), "", 1))
 }
 
 // Remove deletes the folder of stand-in scripts.

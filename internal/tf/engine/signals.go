@@ -52,7 +52,7 @@ func CatchSignals() *Signals {
 	}
 	// With SIGPIPE caught, a write to a closed pipe returns an error and does not kill tfwitness.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go s.forwardToEngine(interrupt, startBystander())
+	go s.forwardToEngine(interrupt, startGroupSignalDetector())
 	return s
 }
 
@@ -63,8 +63,8 @@ func (s *Signals) Release() {
 	<-s.done
 }
 
-// start launches the engine unless a signal came first.
-func (s *Signals) start(command *exec.Cmd) error {
+// startEngineUnlessSignalled launches the engine unless a signal came first.
+func (s *Signals) startEngineUnlessSignalled(command *exec.Cmd) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.first != 0 {
@@ -75,7 +75,7 @@ func (s *Signals) start(command *exec.Cmd) error {
 	return err
 }
 
-func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *bystander) {
+func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *groupSignalDetector) {
 	defer close(s.done)
 	for {
 		select {
@@ -89,8 +89,8 @@ func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *bystand
 			s.mu.Unlock()
 			interrupt()
 
-			hitGroup := watcher.wasSignalled()
-			watcher = startBystander()
+			hitGroup := watcher.stopAndReportIfSignalled()
+			watcher = startGroupSignalDetector()
 			if hitGroup {
 				// Discard queued duplicates. timeout(1) signals tfwitness and then the whole group, and the engine
 				// has already received the group's signal.
@@ -104,35 +104,35 @@ func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *bystand
 	}
 }
 
-// bystander is an idle shell in our process group. If a signal kills it, that signal went to the whole group, and
+// groupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group, and
 // so to the engine too. It is nil if no shell could be started.
-type bystander struct {
+type groupSignalDetector struct {
 	command *exec.Cmd
 	stdin   io.Closer
 }
 
-func startBystander() *bystander {
-	command, orders, err := startWaitingShell("read line")
+func startGroupSignalDetector() *groupSignalDetector {
+	command, orders, err := startShellWaitingOnStdin("read line")
 	if err != nil {
 		return nil
 	}
-	return &bystander{command: command, stdin: orders}
+	return &groupSignalDetector{command: command, stdin: orders}
 }
 
-// wasSignalled ends the idle shell, and reports whether a signal had already killed it, which means that the whole
+// stopAndReportIfSignalled ends the idle shell, and reports whether a signal had already killed it, which means that the whole
 // process group got the signal.
-func (b *bystander) wasSignalled() bool {
+func (b *groupSignalDetector) stopAndReportIfSignalled() bool {
 	if b == nil {
 		// Without the idle shell we must guess. If we are in a terminal's foreground, the terminal probably
 		// signalled the whole group.
-		return inForeground()
+		return isForegroundProcessGroup()
 	}
 	time.Sleep(groupWait)
 	b.stop()
 	return !b.command.ProcessState.Exited()
 }
 
-func (b *bystander) stop() {
+func (b *groupSignalDetector) stop() {
 	if b != nil {
 		_ = b.stdin.Close()
 		_ = b.command.Wait()

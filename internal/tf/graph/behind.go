@@ -9,35 +9,35 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Upstream lists the resources and root variables that some expressions depend on. Either list may hold an element
+// UpstreamDependencies lists the resources and root variables that some expressions depend on. Either list may hold an element
 // twice.
-type Upstream struct {
+type UpstreamDependencies struct {
 	// Resources holds the managed resources that are referred to. Their own dependencies are not followed.
 	Resources []*config.Resource
 	// RootVariables holds the names of the root module's variables.
 	RootVariables []string
 
-	seen map[nodeKey]bool
+	seen map[expressionKey]bool
 }
 
 // Dependencies returns the managed resources and root variables that the expressions depend on. It follows references
 // through local values, variables, module outputs and data sources. Nil expressions are skipped.
-func (s Scope) Dependencies(exprs ...hcl.Expression) Upstream {
-	found := Upstream{seen: map[nodeKey]bool{}}
+func (s Scope) Dependencies(exprs ...hcl.Expression) UpstreamDependencies {
+	found := UpstreamDependencies{seen: map[expressionKey]bool{}}
 	for _, expr := range exprs {
-		found.walk(Node{s, expr})
+		found.addDependenciesOf(ScopedExpression{s, expr})
 	}
 	return found
 }
 
-func (u *Upstream) walk(node Node) {
+func (u *UpstreamDependencies) addDependenciesOf(node ScopedExpression) {
 	if node.Expr == nil || u.seen[node.key()] {
 		return
 	}
 	u.seen[node.key()] = true
-	for _, edge := range node.Edges() {
+	for _, edge := range node.ResolvedReferences() {
 		for _, source := range edge.Sources {
-			u.walk(source)
+			u.addDependenciesOf(source)
 		}
 		switch {
 		case edge.Variable != nil && node.Module.Parent == nil:
@@ -46,16 +46,16 @@ func (u *Upstream) walk(node Node) {
 		case edge.Block.Mode == addrs.Managed:
 			u.Resources = append(u.Resources, edge.Block)
 		case edge.Block.Mode == addrs.Data:
-			u.walkDataSource(node.Module, edge.Block)
+			u.addDataSourceDependencies(node.Module, edge.Block)
 		}
 	}
 }
 
-// walkDataSource adds the dependencies of a data source. They include its depends_on, because the engine defers
+// addDataSourceDependencies adds the dependencies of a data source. They include its depends_on, because the engine defers
 // the read while anything listed there has a pending change.
-func (u *Upstream) walkDataSource(module *config.Module, source *config.Resource) {
+func (u *UpstreamDependencies) addDataSourceDependencies(module *config.Module, source *config.Resource) {
 	scope := Scope{Module: module, ForEach: source.ForEach}
 	for _, expr := range slices.Concat(config.Expressions(source.Body), source.DependsOn) {
-		u.walk(Node{scope, expr})
+		u.addDependenciesOf(ScopedExpression{scope, expr})
 	}
 }

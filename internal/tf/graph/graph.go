@@ -23,24 +23,24 @@ type Scope struct {
 	ForEach hcl.Expression
 }
 
-// Node is an expression together with the scope in which its references are resolved.
-type Node struct {
+// ScopedExpression is an expression together with the scope in which its references are resolved.
+type ScopedExpression struct {
 	Scope
 	Expr hcl.Expression
 }
 
-// nodeKey identifies an expression in the module tree. The source range alone is not enough, because a module that
+// expressionKey identifies an expression in the module tree. The source range alone is not enough, because a module that
 // is called twice has the same ranges both times.
-type nodeKey struct {
+type expressionKey struct {
 	module *config.Module
 	at     hcl.Range
 }
 
-func (n Node) key() nodeKey { return nodeKey{n.Module, n.Expr.Range()} }
+func (n ScopedExpression) key() expressionKey { return expressionKey{n.Module, n.Expr.Range()} }
 
-// Edge is one reference in an expression, with the declaration that it refers to. Only the fields for that kind of
+// ResolvedReference is one reference in an expression, with the declaration that it refers to. Only the fields for that kind of
 // reference are set, and none is set if the module has no such declaration.
-type Edge struct {
+type ResolvedReference struct {
 	addrs.Ref
 	Variable *config.Variable
 	// Block is the resource or data source that is referred to. Ref.Attribute says which attribute is read.
@@ -49,12 +49,12 @@ type Edge struct {
 	Outputs []*config.Output
 	// Sources holds the expressions that give the reference its value: the definition of a local value, the
 	// calling module's argument for a variable, the values of module outputs, or the for_each for `each`.
-	Sources []Node
+	Sources []ScopedExpression
 }
 
-// Edges returns an edge for each reference in the expression.
-func (n Node) Edges() []Edge {
-	var edges []Edge
+// ResolvedReferences returns an edge for each reference in the expression.
+func (n ScopedExpression) ResolvedReferences() []ResolvedReference {
+	var edges []ResolvedReference
 	for _, reference := range n.Expr.Variables() {
 		edges = append(edges, n.Follow(reference))
 	}
@@ -62,24 +62,24 @@ func (n Node) Edges() []Edge {
 }
 
 // Follow resolves one reference to the declaration and the expressions that give it its value.
-func (s Scope) Follow(reference hcl.Traversal) Edge {
-	edge := Edge{Ref: addrs.ParseRef(reference)}
+func (s Scope) Follow(reference hcl.Traversal) ResolvedReference {
+	edge := ResolvedReference{Ref: addrs.ParseRef(reference)}
 	module := s.Module
 	switch edge.Kind {
 	case addrs.Each:
-		edge.addSource(Scope{Module: module}, s.ForEach)
+		edge.addDefiningExpression(Scope{Module: module}, s.ForEach)
 	case addrs.Local:
 		if local := module.Locals[edge.Name]; local != nil {
-			edge.addSource(Scope{Module: module}, local.Expr)
+			edge.addDefiningExpression(Scope{Module: module}, local.Expr)
 		}
 	case addrs.Variable:
 		edge.Variable = module.Variables[edge.Name]
 		if call := module.Call; call != nil && call.Arguments[edge.Name] != nil {
-			edge.addSource(Scope{Module: module.Parent, ForEach: call.ForEach}, call.Arguments[edge.Name].Expr)
+			edge.addDefiningExpression(Scope{Module: module.Parent, ForEach: call.ForEach}, call.Arguments[edge.Name].Expr)
 		}
 	case addrs.ModuleCall:
 		if call := module.Calls[edge.Name]; call != nil && call.Child != nil {
-			edge.addOutputs(call.Child)
+			edge.addChildModuleOutputs(call.Child)
 		}
 	case addrs.ResourceBlock:
 		edge.Block = module.Resources[edge.Subject()]
@@ -87,19 +87,19 @@ func (s Scope) Follow(reference hcl.Traversal) Edge {
 	return edge
 }
 
-func (e *Edge) addSource(scope Scope, expr hcl.Expression) {
+func (e *ResolvedReference) addDefiningExpression(scope Scope, expr hcl.Expression) {
 	if expr != nil {
-		e.Sources = append(e.Sources, Node{scope, expr})
+		e.Sources = append(e.Sources, ScopedExpression{scope, expr})
 	}
 }
 
-func (e *Edge) addOutputs(child *config.Module) {
+func (e *ResolvedReference) addChildModuleOutputs(child *config.Module) {
 	names := []string{e.Attribute()}
 	if child.Outputs[e.Attribute()] == nil {
 		names = slices.Sorted(maps.Keys(child.Outputs))
 	}
 	for _, name := range names {
 		e.Outputs = append(e.Outputs, child.Outputs[name])
-		e.addSource(Scope{Module: child}, child.Outputs[name].Value)
+		e.addDefiningExpression(Scope{Module: child}, child.Outputs[name].Value)
 	}
 }

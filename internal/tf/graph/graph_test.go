@@ -62,7 +62,7 @@ type subject struct {
 	tree     *config.Tree
 	resource *config.Resource
 	scope    graph.Scope
-	at       config.Location
+	at       config.ArgumentLocation
 }
 
 func load(t *testing.T, expr, forEach string) subject {
@@ -133,7 +133,7 @@ func TestWhatIsSecret(t *testing.T) {
 		`ephemeral.x_thing.any.id`:   true,
 	} {
 		s := load(t, expr, "{ k = var.hidden }")
-		sensitivity := graph.NewSensitivity(s.tree, func(*config.Resource) *protocol.Block { return schema })
+		sensitivity := graph.NewSecretDependencyChecker(s.tree, func(*config.Resource) *protocol.Block { return schema })
 		if got := sensitivity.DependsOnSecret(s.scope, s.at.Expr); got != want {
 			t.Errorf("%s: got %v", expr, got)
 		}
@@ -142,7 +142,7 @@ func TestWhatIsSecret(t *testing.T) {
 
 func TestOnlyThePartOfATemplateThatIsNotWrittenIsSecret(t *testing.T) {
 	s := load(t, "local.secret", "{}")
-	if got := s.scope.SecretParts(s.at.Expr, "https://hooks.example/abc"); !slices.Equal(got, []string{"abc"}) {
+	if got := s.scope.InterpolatedPartsOfSecret(s.at.Expr, "https://hooks.example/abc"); !slices.Equal(got, []string{"abc"}) {
 		t.Errorf("got %q", got)
 	}
 }

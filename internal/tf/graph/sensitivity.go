@@ -11,10 +11,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Sensitivity decides from the source alone whether an expression depends on a secret. This is needed because the
+// SecretDependencyChecker decides from the source alone whether an expression depends on a secret. This is needed because the
 // provider protocol does not carry Terraform's sensitive marks, and the state has no mark for a value that it did
 // not store. When in doubt it says yes. It is not safe for concurrent use.
-type Sensitivity struct {
+type SecretDependencyChecker struct {
 	// NamesSecret is an optional test for references that look like secrets although nothing marks them sensitive.
 	// It gets the names in the reference, such as "smtp" and "password" for var.smtp.password.
 	NamesSecret func(names ...string) bool
@@ -23,41 +23,41 @@ type Sensitivity struct {
 	schemaOf func(*config.Resource) *protocol.Block
 	// tainted caches, for each expression, whether it depends on a secret. The entry is false while the expression
 	// is being checked, so that a reference cycle ends.
-	tainted map[nodeKey]bool
+	tainted map[expressionKey]bool
 }
 
-// NewSensitivity returns a Sensitivity for a module tree. schemaOf returns a resource's schema, or nil if it is
+// NewSecretDependencyChecker returns a checker for a module tree. schemaOf returns a resource's schema, or nil if it is
 // not known.
-func NewSensitivity(tree *config.Tree, schemaOf func(*config.Resource) *protocol.Block) *Sensitivity {
-	return &Sensitivity{tree: tree, schemaOf: schemaOf, tainted: map[nodeKey]bool{}}
+func NewSecretDependencyChecker(tree *config.Tree, schemaOf func(*config.Resource) *protocol.Block) *SecretDependencyChecker {
+	return &SecretDependencyChecker{tree: tree, schemaOf: schemaOf, tainted: map[expressionKey]bool{}}
 }
 
 // DependsOnSecret reports whether an expression depends on a secret, directly or through other values. The expression may
 // be nil.
-func (s *Sensitivity) DependsOnSecret(scope Scope, expr hcl.Expression) bool {
+func (s *SecretDependencyChecker) DependsOnSecret(scope Scope, expr hcl.Expression) bool {
 	if expr == nil {
 		return false
 	}
-	node := Node{scope, expr}
+	node := ScopedExpression{scope, expr}
 	if tainted, known := s.tainted[node.key()]; known {
 		return tainted
 	}
 	s.tainted[node.key()] = false
-	tainted := s.callsSensitive(expr) || slices.ContainsFunc(node.Edges(), func(edge Edge) bool {
-		return s.isNamedLikeSecret(edge) || s.leadsToSecret(scope.Module, edge)
+	tainted := s.callsSensitiveFunction(expr) || slices.ContainsFunc(node.ResolvedReferences(), func(edge ResolvedReference) bool {
+		return s.isNamedLikeSecret(edge) || s.referenceLeadsToSecret(scope.Module, edge)
 	})
 	s.tainted[node.key()] = tainted
 	return tainted
 }
 
-func (s *Sensitivity) callsSensitive(expr hcl.Expression) bool {
+func (s *SecretDependencyChecker) callsSensitiveFunction(expr hcl.Expression) bool {
 	file := s.tree.Files[expr.Range().Filename]
-	return file != nil && config.CallsSensitive(expr.Range().SliceBytes(file.Bytes))
+	return file != nil && config.CallsSensitiveFunction(expr.Range().SliceBytes(file.Bytes))
 }
 
 // isNamedLikeSecret reports whether the names in a reference suggest a secret, as in var.db_password. Resource
 // types are not considered, and a bool variable is never a secret.
-func (s *Sensitivity) isNamedLikeSecret(edge Edge) bool {
+func (s *SecretDependencyChecker) isNamedLikeSecret(edge ResolvedReference) bool {
 	if s.NamesSecret == nil || isBoolVariable(edge.Variable) {
 		return false
 	}
@@ -65,7 +65,7 @@ func (s *Sensitivity) isNamedLikeSecret(edge Edge) bool {
 	if len(edge.Spelling) > 1 {
 		names = append(names, edge.Spelling[len(edge.Spelling)-1])
 	}
-	for _, key := range addrs.Keys(edge.Rest) {
+	for _, key := range addrs.TraversalStepKeys(edge.Rest) {
 		if key.Type() == cty.String {
 			names = append(names, key.AsString())
 		}
@@ -77,7 +77,7 @@ func isBoolVariable(variable *config.Variable) bool {
 	return variable != nil && (variable.Type == cty.Bool || variable.Default.Type() == cty.Bool)
 }
 
-func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
+func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, edge ResolvedReference) bool {
 	isSecretVariable := edge.Variable != nil && edge.Variable.Secret()
 	switch {
 	case edge.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
@@ -90,13 +90,13 @@ func (s *Sensitivity) leadsToSecret(module *config.Module, edge Edge) bool {
 		schema := s.schemaOf(edge.Block)
 		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.Attribute())
 	default:
-		return slices.ContainsFunc(edge.Sources, func(source Node) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
+		return slices.ContainsFunc(edge.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
 	}
 }
 
 // FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a secret.
 // If the schema has no field of that name, such as "", every field is checked.
-func (s *Sensitivity) FieldDependsOnSecret(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
+func (s *SecretDependencyChecker) FieldDependsOnSecret(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {
 		fields = []*protocol.Field{field}

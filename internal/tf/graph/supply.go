@@ -44,8 +44,8 @@ type Tracer struct {
 // NewTracer returns a Tracer that uses given to find where the root module's variables got their values.
 func NewTracer(given *config.VariableFiles) *Tracer { return &Tracer{given: given} }
 
-// candidate is one value that an expression may evaluate to, with the source range where that value is written.
-type candidate struct {
+// possibleValue is one value that an expression may evaluate to, with the source range where that value is written.
+type possibleValue struct {
 	// value is the candidate's value. It is unknown unless it can be worked out from literals.
 	value cty.Value
 	at    hcl.Range
@@ -64,12 +64,12 @@ type traceScope struct {
 	keys map[*config.Call]cty.Value
 	// iterators holds what `each`, `count` and the iterators of dynamic blocks stand for. names does the same for
 	// the variables of for expressions.
-	iterators, names map[string]element
+	iterators, names map[string]iteratedElement
 }
 
-// element is what a loop variable or iterator stands for: the element of a collection with a certain key. An
+// iteratedElement is what a loop variable or iterator stands for: the element of a collection with a certain key. An
 // unknown key means any element.
-type element struct {
+type iteratedElement struct {
 	scope      *traceScope
 	collection hcl.Expression
 	key        cty.Value
@@ -80,17 +80,17 @@ type element struct {
 // Trace finds where the value of a resource's argument was originally written, such as in a variable's default. at
 // is the argument's location in the resource, and rest is the part of the attribute path below that location.
 // address is the instance's address, which may lack its keys. written is the value that the provider received.
-func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.Location, rest cty.Path, written cty.Value) (ValueSource, bool) {
+func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation, rest cty.Path, written cty.Value) (ValueSource, bool) {
 	t.steps = 0
 	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
-		return t.traceBlocks(scope, at)
+		return t.traceDynamicBlockForEach(scope, at)
 	}
 	path := make([]cty.Value, len(rest))
 	for i, step := range rest {
 		path[i] = compare.StepKey(step)
 	}
-	matches := slices.DeleteFunc(t.follow(scope, at.Expr, at.Range, path), func(c candidate) bool {
+	matches := slices.DeleteFunc(t.possibleValuesOf(scope, at.Expr, at.Range, path), func(c possibleValue) bool {
 		converted, err := convert.Convert(c.value, written.Type())
 		return err != nil || !compare.Equal(converted, written)
 	})
@@ -109,31 +109,31 @@ func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address
 
 // IsNull reports whether the argument at a location is null in every instance of a resource, as
 // far as the source and the variable files show.
-func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at config.Location) bool {
+func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at config.ArgumentLocation) bool {
 	if at.Expr == nil {
 		return false
 	}
 	t.steps = 0
 	t.incomplete = false
-	found := t.follow(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
-	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c candidate) bool { return !c.value.IsNull() })
+	found := t.possibleValuesOf(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
+	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c possibleValue) bool { return !c.value.IsNull() })
 }
 
 // scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
-func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.Location) *traceScope {
+func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *traceScope {
 	scope := resourceScope(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
-		scope = scope.withIterator(block.Iterator, element{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
+		scope = scope.withIterator(block.Iterator, iteratedElement{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
 	}
 	return scope
 }
 
-// traceBlocks finds where the collection that the innermost enclosing dynamic block iterates over was written.
-func (t *Tracer) traceBlocks(scope *traceScope, at config.Location) (ValueSource, bool) {
+// traceDynamicBlockForEach finds where the collection that the innermost enclosing dynamic block iterates over was written.
+func (t *Tracer) traceDynamicBlockForEach(scope *traceScope, at config.ArgumentLocation) (ValueSource, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
 		return ValueSource{}, false
 	}
-	found := t.follow(scope, at.DynamicBlocks[len(at.DynamicBlocks)-1].ForEach, at.Range, nil)
+	found := t.possibleValuesOf(scope, at.DynamicBlocks[len(at.DynamicBlocks)-1].ForEach, at.Range, nil)
 	if len(found) == 0 || found[0].guessed {
 		return ValueSource{}, false
 	}
@@ -150,28 +150,28 @@ func resourceScope(module *config.Module, resource *config.Resource, address add
 			within = within.Parent
 		}
 	}
-	return (&traceScope{module: module, keys: keys}).insideInstance(resource.Repetition, address.Ref.Key())
+	return (&traceScope{module: module, keys: keys}).withInstanceKey(resource.Repetition, address.Ref.Key())
 }
 
-// insideInstance returns the scope inside one instance of a block, in which `each` or `count` stands for the given
+// withInstanceKey returns the scope inside one instance of a block, in which `each` or `count` stands for the given
 // instance key.
-func (s *traceScope) insideInstance(repetition config.Repetition, key cty.Value) *traceScope {
+func (s *traceScope) withInstanceKey(repetition config.Repetition, key cty.Value) *traceScope {
 	if key == addrs.NoKey {
 		key = cty.DynamicVal
 	}
 	if repetition.ForEach != nil {
-		return s.withIterator("each", element{scope: s, collection: repetition.ForEach, key: key})
+		return s.withIterator("each", iteratedElement{scope: s, collection: repetition.ForEach, key: key})
 	}
-	return s.withIterator("count", element{key: key})
+	return s.withIterator("count", iteratedElement{key: key})
 }
 
-func (s *traceScope) withIterator(name string, e element) *traceScope {
+func (s *traceScope) withIterator(name string, e iteratedElement) *traceScope {
 	inner := *s
 	inner.iterators = copyWithEntry(s.iterators, name, e)
 	return &inner
 }
 
-func (s *traceScope) withLoopVariable(name string, e element) *traceScope {
+func (s *traceScope) withLoopVariable(name string, e iteratedElement) *traceScope {
 	inner := *s
 	inner.names = copyWithEntry(s.names, name, e)
 	return &inner
@@ -185,20 +185,20 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 }
 
 // followReference returns the values that a reference, such as var.size, may have at an attribute path below it.
-func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []candidate {
-	afterRoot := slices.Concat(addrs.Keys(followReference[1:]), path)
+func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
+	afterRoot := slices.Concat(addrs.TraversalStepKeys(followReference[1:]), path)
 	if e, isLoopVariable := s.names[followReference.RootName()]; isLoopVariable {
-		return t.followElement(e, at, afterRoot)
+		return t.followIteratedElement(e, at, afterRoot)
 	}
 	if e, isIterator := s.iterators[followReference.RootName()]; isIterator {
-		if len(afterRoot) == 0 || !isText(afterRoot[0]) {
+		if len(afterRoot) == 0 || !isKnownString(afterRoot[0]) {
 			return nil
 		}
 		e.isKey = afterRoot[0].AsString() != "value"
-		return t.followElement(e, at, afterRoot[1:])
+		return t.followIteratedElement(e, at, afterRoot[1:])
 	}
 	ref := addrs.ParseRef(followReference)
-	path = slices.Concat(addrs.Keys(ref.Rest), path)
+	path = slices.Concat(addrs.TraversalStepKeys(ref.Rest), path)
 	top := &traceScope{module: s.module, keys: s.keys}
 	variable := s.module.Variables[ref.Name]
 	local := s.module.Locals[ref.Name]
@@ -207,7 +207,7 @@ func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, a
 	case ref.Kind == addrs.Variable && variable != nil:
 		return t.followVariable(top, variable, path)
 	case ref.Kind == addrs.Local && local != nil:
-		return t.follow(top, local.Expr, local.NameRange, path)
+		return t.possibleValuesOf(top, local.Expr, local.NameRange, path)
 	case ref.Kind == addrs.ModuleCall && call != nil && call.Child != nil:
 		return t.followModuleOutput(top, call, path)
 	default:
@@ -216,55 +216,57 @@ func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, a
 	}
 }
 
-func isText(key cty.Value) bool { return key.Type() == cty.String && compare.IsKnownNonNull(key) }
+func isKnownString(key cty.Value) bool {
+	return key.Type() == cty.String && compare.IsKnownNonNull(key)
+}
 
-func (t *Tracer) followElement(e element, at hcl.Range, path []cty.Value) []candidate {
+func (t *Tracer) followIteratedElement(e iteratedElement, at hcl.Range, path []cty.Value) []possibleValue {
 	if e.collection == nil {
-		return []candidate{{value: e.key, at: at}}
+		return []possibleValue{{value: e.key, at: at}}
 	}
-	found := t.follow(e.scope, e.collection, at, append([]cty.Value{e.key}, path...))
+	found := t.possibleValuesOf(e.scope, e.collection, at, append([]cty.Value{e.key}, path...))
 	if !e.isKey {
 		return found
 	}
 	// For a set, each.key equals the element itself. So point at the element that equals the key, or at the only
 	// candidate.
-	if own := slices.IndexFunc(found, func(c candidate) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
+	if own := slices.IndexFunc(found, func(c possibleValue) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}
-	return []candidate{{value: e.key, at: at}}
+	return []possibleValue{{value: e.key, at: at}}
 }
 
-func (t *Tracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []candidate {
-	var found []candidate
+func (t *Tracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []possibleValue {
+	var found []possibleValue
 	if call := s.module.Call; call != nil {
 		if argument := call.Arguments[followVariable.Name]; argument != nil {
-			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).insideInstance(call.Repetition, s.keys[call])
-			found = t.follow(caller, argument.Expr, argument.NameRange, path)
+			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).withInstanceKey(call.Repetition, s.keys[call])
+			found = t.possibleValuesOf(caller, argument.Expr, argument.NameRange, path)
 			if followVariable.Nullable {
-				return append(found, t.optionalDefaults(s, followVariable, path)...)
+				return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
 			}
 		}
 	} else if argument, given := t.given.LookUp(followVariable.Name); given && argument == nil {
 		t.incomplete = true
 		return nil
 	} else if given {
-		found = t.follow(s, argument.Expr, argument.NameRange, path)
+		found = t.possibleValuesOf(s, argument.Expr, argument.NameRange, path)
 		for i := range found {
 			found[i].fromFile = true
 		}
-		return append(found, t.optionalDefaults(s, followVariable, path)...)
+		return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
 	}
 	if fallback := followVariable.DefaultAttr; fallback != nil {
-		found = append(found, t.follow(s, fallback.Expr, fallback.NameRange, path)...)
+		found = append(found, t.possibleValuesOf(s, fallback.Expr, fallback.NameRange, path)...)
 	} else if len(found) == 0 {
 		t.incomplete = true
 	}
-	return append(found, t.optionalDefaults(s, followVariable, path)...)
+	return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
 }
 
-// optionalDefaults returns the defaults that optional(type, default) in a variable's type gives to the attributes
+// optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the attributes
 // along the path.
-func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []candidate) {
+func (t *Tracer) optionalAttributeDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []possibleValue) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
 	}
@@ -278,7 +280,7 @@ func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path
 				optional, isCall := item.ValueExpr.(*hclsyntax.FunctionCallExpr)
 				step := slices.IndexFunc(path, cty.StringVal(hcl.ExprAsKeyword(item.KeyExpr)).RawEquals)
 				if isCall && optional.Name == "optional" && len(optional.Args) == 2 && step >= 0 {
-					found = append(found, t.follow(s, optional.Args[1], item.KeyExpr.Range(), path[step+1:])...)
+					found = append(found, t.possibleValuesOf(s, optional.Args[1], item.KeyExpr.Range(), path[step+1:])...)
 				}
 			}
 		}
@@ -287,17 +289,17 @@ func (t *Tracer) optionalDefaults(s *traceScope, variable *config.Variable, path
 	return found
 }
 
-func (t *Tracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []candidate {
+func (t *Tracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []possibleValue {
 	child := &traceScope{module: call.Child, keys: s.keys}
 	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
 		child.keys, path = copyWithEntry(s.keys, call, path[0]), path[1:]
 	}
-	if len(path) == 0 || !isText(path[0]) {
+	if len(path) == 0 || !isKnownString(path[0]) {
 		return nil
 	}
 	output := call.Child.Outputs[path[0].AsString()]
 	if output == nil || output.Value == nil {
 		return nil
 	}
-	return t.follow(child, output.Value, output.Value.Range(), path[1:])
+	return t.possibleValuesOf(child, output.Value, output.Value.Range(), path[1:])
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// follow returns the values that an expression may have at an attribute path, the likeliest first. at is the
+// possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. at is the
 // source range to report if the value is written in this expression itself.
-func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
+func (t *Tracer) possibleValuesOf(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
 	t.steps++
 	if t.steps > maxTraceSteps {
 		t.incomplete = true
@@ -27,13 +27,13 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 	native, _ := config.ToNativeSyntax(expr)
 	switch e := native.(type) {
 	case *hclsyntax.ParenthesesExpr:
-		return t.follow(s, e.Expression, at, path)
+		return t.possibleValuesOf(s, e.Expression, at, path)
 	case *hclsyntax.TemplateWrapExpr:
-		return t.follow(s, e.Wrapped, at, path)
+		return t.possibleValuesOf(s, e.Wrapped, at, path)
 	case *hclsyntax.ScopeTraversalExpr:
 		return t.followReference(s, e.Traversal, at, path)
 	case *hclsyntax.RelativeTraversalExpr:
-		return t.follow(s, e.Source, at, append(addrs.Keys(e.Traversal), path...))
+		return t.possibleValuesOf(s, e.Source, at, append(addrs.TraversalStepKeys(e.Traversal), path...))
 	case *hclsyntax.IndexExpr:
 		return t.followIndex(s, e.Collection, e.Key, at, path)
 	case *hclsyntax.ConditionalExpr:
@@ -44,52 +44,52 @@ func (t *Tracer) follow(s *traceScope, expr hcl.Expression, at hcl.Range, path [
 		}
 	}
 	if len(path) == 0 {
-		return []candidate{t.evaluate(s, native, at)}
+		return []possibleValue{t.evaluateFromLiterals(s, native, at)}
 	}
 	return t.followIntoCollection(s, native, at, path)
 }
 
-func markGuessed(found []candidate) []candidate {
+func markValuesAsGuessed(found []possibleValue) []possibleValue {
 	for i := range found {
 		found[i].guessed = true
 	}
 	return found
 }
 
-// constant returns an expression's value if it can be worked out from the source for certain. Otherwise it returns
+// certainValueOrUnknown returns an expression's value if it can be worked out from the source for certain. Otherwise it returns
 // an unknown value.
-func (t *Tracer) constant(s *traceScope, expr hcl.Expression) cty.Value {
-	return certainCandidate(t.follow(s, expr, expr.Range(), nil)).value
+func (t *Tracer) certainValueOrUnknown(s *traceScope, expr hcl.Expression) cty.Value {
+	return firstValueUnlessGuessed(t.possibleValuesOf(s, expr, expr.Range(), nil)).value
 }
 
-func certainCandidate(found []candidate) candidate {
+func firstValueUnlessGuessed(found []possibleValue) possibleValue {
 	if len(found) == 0 || found[0].guessed {
-		return candidate{value: cty.DynamicVal}
+		return possibleValue{value: cty.DynamicVal}
 	}
 	return found[0]
 }
 
-func (t *Tracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []candidate {
-	return t.follow(s, collection, at, append([]cty.Value{t.constant(s, key)}, path...))
+func (t *Tracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
+	return t.possibleValuesOf(s, collection, at, append([]cty.Value{t.certainValueOrUnknown(s, key)}, path...))
 }
 
-func (t *Tracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []candidate {
-	switch condition := t.constant(s, e.Condition); {
+func (t *Tracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValue {
+	switch condition := t.certainValueOrUnknown(s, e.Condition); {
 	case condition.RawEquals(cty.True):
-		return t.follow(s, e.TrueResult, at, path)
+		return t.possibleValuesOf(s, e.TrueResult, at, path)
 	case condition.RawEquals(cty.False):
-		return t.follow(s, e.FalseResult, at, path)
+		return t.possibleValuesOf(s, e.FalseResult, at, path)
 	default:
-		return markGuessed(append(t.follow(s, e.TrueResult, at, path), t.follow(s, e.FalseResult, at, path)...))
+		return markValuesAsGuessed(append(t.possibleValuesOf(s, e.TrueResult, at, path), t.possibleValuesOf(s, e.FalseResult, at, path)...))
 	}
 }
 
 // followFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
 // arguments or a part of one. It returns nothing for other functions.
-func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []candidate) {
+func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValue) {
 	each := func(args []hclsyntax.Expression, path []cty.Value) {
 		for _, arg := range args {
-			found = append(found, t.follow(s, arg, at, path)...)
+			found = append(found, t.possibleValuesOf(s, arg, at, path)...)
 		}
 	}
 	switch e.Name {
@@ -116,36 +116,36 @@ func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr
 
 // followIntoCollection returns the values that a {...} or [...] literal, or a for expression, may have at a
 // non-empty attribute path.
-func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []candidate) {
+func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValue) {
 	key, rest := path[0], path[1:]
 	isName := compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		for _, item := range slices.Backward(e.Items) {
-			switch name := t.constant(s, item.KeyExpr); {
+			switch name := t.certainValueOrUnknown(s, item.KeyExpr); {
 			case !isName || !compare.IsKnownNonNull(name) || !name.Type().IsPrimitiveType():
-				found = append(found, markGuessed(t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
+				found = append(found, markValuesAsGuessed(t.possibleValuesOf(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
 			case compare.Text(name) == compare.Text(key):
-				return t.follow(s, item.ValueExpr, item.KeyExpr.Range(), rest)
+				return t.possibleValuesOf(s, item.ValueExpr, item.KeyExpr.Range(), rest)
 			}
 		}
 	case *hclsyntax.TupleConsExpr:
 		for i, item := range e.Exprs {
 			// Any key but a number is an element of a set, which has no position.
 			if !isName || key.Type() != cty.Number {
-				found = append(found, markGuessed(t.follow(s, item, item.Range(), rest))...)
+				found = append(found, markValuesAsGuessed(t.possibleValuesOf(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
-				return t.follow(s, item, item.Range(), rest)
+				return t.possibleValuesOf(s, item, item.Range(), rest)
 			}
 		}
 	case *hclsyntax.ForExpr:
-		source := element{scope: s, collection: e.CollExpr, key: cty.DynamicVal}
+		source := iteratedElement{scope: s, collection: e.CollExpr, key: cty.DynamicVal}
 		if e.KeyExpr != nil && e.KeyVar != "" && hcl.ExprAsKeyword(e.KeyExpr) == e.KeyVar {
 			source.key = key
 		}
 		inner := s.withLoopVariable(e.ValVar, source)
 		source.isKey = true
-		return t.follow(inner.withLoopVariable(e.KeyVar, source), e.ValExpr, at, rest)
+		return t.possibleValuesOf(inner.withLoopVariable(e.KeyVar, source), e.ValExpr, at, rest)
 	case *hclsyntax.LiteralValueExpr:
 	default:
 		t.incomplete = true
@@ -159,22 +159,22 @@ var pureFunctions = map[string]function.Function{
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluate computes an expression whose references all lead to literals, such as "${var.env}-app". If exactly one
+// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If exactly one
 // of those literals is written elsewhere, the result points there and not at the expression.
-func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range) candidate {
-	result := candidate{at: at}
+func (t *Tracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, at hcl.Range) possibleValue {
+	result := possibleValue{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true
 	result.value = eval.EvaluateExpression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
-		subject := s.subjectOf(reference)
-		used := certainCandidate(t.followReference(s, subject, at, nil))
+		subject := s.referencePrefixNamingValue(reference)
+		used := firstValueUnlessGuessed(t.followReference(s, subject, at, nil))
 		allKnown = allKnown && used.value.IsWhollyKnown()
 		places[used.at] = true
 		result.fromFile = result.fromFile || used.fromFile
 		return addrs.LeadingNames(subject), used.value
 	})
 	if !allKnown {
-		return candidate{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
+		return possibleValue{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
 	}
 	delete(places, at)
 	if len(places) == 1 {
@@ -183,8 +183,8 @@ func (t *Tracer) evaluate(s *traceScope, expr hclsyntax.Expression, at hcl.Range
 	return result
 }
 
-// subjectOf returns the start of a reference that names one value, such as var.size or each.value.
-func (s *traceScope) subjectOf(reference hcl.Traversal) hcl.Traversal {
+// referencePrefixNamingValue returns the start of a reference that names one value, such as var.size or each.value.
+func (s *traceScope) referencePrefixNamingValue(reference hcl.Traversal) hcl.Traversal {
 	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return reference[:1]
 	}

@@ -15,11 +15,11 @@ import (
 // correctly. A shorter one, such as "-", could as well occur inside a secret.
 const minSeparator = 4
 
-// SecretParts returns the parts of a sensitive string that came from interpolations: for
+// InterpolatedPartsOfSecret returns the parts of a sensitive string that came from interpolations: for
 // "https://hooks.example/${var.token}", the token. It returns the whole value unless the expression is a template,
 // or refers to one through local values and module arguments.
-func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
-	node := Node{s, expr}
+func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []string {
+	node := ScopedExpression{s, expr}
 	for range config.MaxNesting {
 		native, _ := config.ToNativeSyntax(node.Expr)
 		if template, isTemplate := native.(*hclsyntax.TemplateExpr); isTemplate {
@@ -33,7 +33,7 @@ func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 			break
 		}
 		edge := node.Follow(reference.Traversal)
-		if !isPlainAlias(edge) {
+		if !isAliasOfOneExpression(edge) {
 			break
 		}
 		node = edge.Sources[0]
@@ -41,10 +41,10 @@ func (s Scope) SecretParts(expr hcl.Expression, value string) []string {
 	return []string{value}
 }
 
-// isPlainAlias reports whether a reference has exactly the value of one other expression, as a local value or a
+// isAliasOfOneExpression reports whether a reference has exactly the value of one other expression, as a local value or a
 // module's variable has. A sensitive variable does not count, because all of it is secret, however the caller
 // builds it.
-func isPlainAlias(edge Edge) bool {
+func isAliasOfOneExpression(edge ResolvedReference) bool {
 	if len(edge.Rest) > 0 || len(edge.Sources) != 1 {
 		return false
 	}

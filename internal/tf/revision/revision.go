@@ -20,8 +20,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// Copy is a temporary folder that holds the files of one Git revision.
-type Copy struct {
+// TempCheckout is a temporary folder that holds the files of one Git revision.
+type TempCheckout struct {
 	// Top is the top folder of the repository's work tree.
 	Top string
 
@@ -29,16 +29,16 @@ type Copy struct {
 }
 
 // Export copies the revision ref of the repository that holds dir. Call Remove when done.
-func Export(ctx context.Context, dir, ref string) (*Copy, error) {
+func Export(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	commit, err := git(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	commit, err := runGit(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", top, ref)
 	}
-	copied := &Copy{Top: top}
+	copied := &TempCheckout{Top: top}
 	if copied.dir, err = os.MkdirTemp("", "tfwitness-since-"); err != nil {
 		return nil, err
 	}
@@ -51,12 +51,12 @@ func Export(ctx context.Context, dir, ref string) (*Copy, error) {
 
 // exportCommit writes the files of a commit, and of its submodules, into the temporary folder. within is "." for
 // the repository itself, or else the path of the submodule that the commit belongs to.
-func (c *Copy) exportCommit(ctx context.Context, within, commit string) error {
-	listing, err := git(ctx, filepath.Join(c.Top, within), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
+func (c *TempCheckout) exportCommit(ctx context.Context, within, commit string) error {
+	listing, err := runGit(ctx, filepath.Join(c.Top, within), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return err
 	}
-	files, submodules := parseListing(listing)
+	files, submodules := parseLsTreeOutput(listing)
 	if err := c.writeFiles(ctx, within, files); err != nil {
 		return err
 	}
@@ -73,18 +73,18 @@ func (c *Copy) exportCommit(ctx context.Context, within, commit string) error {
 	return nil
 }
 
-func (c *Copy) hasCommit(ctx context.Context, submodule, commit string) bool {
+func (c *TempCheckout) hasCommit(ctx context.Context, submodule, commit string) bool {
 	dir := filepath.Join(c.Top, submodule)
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
 		return false
 	}
-	_, err := git(ctx, dir, "cat-file", "-e", commit+"^{commit}")
+	_, err := runGit(ctx, dir, "cat-file", "-e", commit+"^{commit}")
 	return err == nil
 }
 
 // WorkTreeRoot returns the top folder of the work tree that holds dir.
 func WorkTreeRoot(ctx context.Context, dir string) (string, error) {
-	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
+	top, err := runGit(ctx, dir, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", fmt.Errorf("%s is not in a Git repository: %w", dir, err)
 	}
@@ -93,7 +93,7 @@ func WorkTreeRoot(ctx context.Context, dir string) (string, error) {
 
 // Path translates a path in the work tree, which must be free of symbolic links, to the same path in the temporary
 // folder. The file need not exist. It returns false for a path outside the work tree.
-func (c *Copy) Path(inWorkTree string) (string, bool) {
+func (c *TempCheckout) Path(inWorkTree string) (string, bool) {
 	relative, err := filepath.Rel(c.Top, inWorkTree)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", false
@@ -102,13 +102,13 @@ func (c *Copy) Path(inWorkTree string) (string, bool) {
 }
 
 // IsIgnored reports whether Git ignores a file of the work tree. A tracked file is never ignored.
-func (c *Copy) IsIgnored(ctx context.Context, inWorkTree string) bool {
-	_, err := git(ctx, filepath.Dir(inWorkTree), "check-ignore", "--quiet", "--", "./"+filepath.Base(inWorkTree))
+func (c *TempCheckout) IsIgnored(ctx context.Context, inWorkTree string) bool {
+	_, err := runGit(ctx, filepath.Dir(inWorkTree), "check-ignore", "--quiet", "--", "./"+filepath.Base(inWorkTree))
 	return err == nil
 }
 
 // Remove deletes the temporary folder.
-func (c *Copy) Remove() { _ = os.RemoveAll(c.dir) }
+func (c *TempCheckout) Remove() { _ = os.RemoveAll(c.dir) }
 
 // gitCommand returns a git command that finds its repository from dir. Inside a Git hook GIT_DIR is set, which
 // would make Git treat dir as the top of the work tree. So such variables are removed, unless GIT_WORK_TREE is an
@@ -123,7 +123,7 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return command
 }
 
-func git(ctx context.Context, dir string, args ...string) (string, error) {
+func runGit(ctx context.Context, dir string, args ...string) (string, error) {
 	command := gitCommand(ctx, dir, args...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
@@ -134,7 +134,7 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(output), "\n"), err
 }
 
-type file struct {
+type gitTreeEntry struct {
 	object, name string
 	size         int64
 	isLink       bool
@@ -146,8 +146,8 @@ const maxOtherFile = 1 << 20
 
 var configuration = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 
-// parseListing parses the output of ls-tree. It leaves out large files that nothing will read.
-func parseListing(listing string) (files, submodules []file) {
+// parseLsTreeOutput parses the output of ls-tree. It leaves out large files that nothing will read.
+func parseLsTreeOutput(listing string) (files, submodules []gitTreeEntry) {
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		description, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(description) // mode, type, object, size
@@ -155,18 +155,18 @@ func parseListing(listing string) (files, submodules []file) {
 			continue
 		}
 		if fields[1] == "commit" {
-			submodules = append(submodules, file{object: fields[2], name: name})
+			submodules = append(submodules, gitTreeEntry{object: fields[2], name: name})
 			continue
 		}
 		size, err := strconv.ParseInt(fields[3], 10, 64)
 		if err == nil && (size <= maxOtherFile || configuration.MatchString(name)) {
-			files = append(files, file{object: fields[2], name: name, size: size, isLink: fields[0] == "120000"})
+			files = append(files, gitTreeEntry{object: fields[2], name: name, size: size, isLink: fields[0] == "120000"})
 		}
 	}
 	return files, submodules
 }
 
-func (c *Copy) writeFiles(ctx context.Context, within string, files []file) error {
+func (c *TempCheckout) writeFiles(ctx context.Context, within string, files []gitTreeEntry) error {
 	// os.Root keeps every write inside the temporary folder, whatever symbolic links the revision has.
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
@@ -202,7 +202,7 @@ func (c *Copy) writeFiles(ctx context.Context, within string, files []file) erro
 
 // writeFile reads the next file from the output of `git cat-file --batch`, and writes it under root. That output
 // is a header line, the content, and a line break.
-func (c *Copy) writeFile(root *os.Root, wanted file, contents *bufio.Reader) error {
+func (c *TempCheckout) writeFile(root *os.Root, wanted gitTreeEntry, contents *bufio.Reader) error {
 	if header, err := contents.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
 		return fmt.Errorf("the repository lacks the content of %s", wanted.name)
 	}

@@ -19,8 +19,8 @@ const (
 // aliases can expand a small document enormously.
 var yamlAnchor = lazyRegexp(`(^|[\s\[{,])&\w`)
 
-// parseDocument returns the object or the list that a JSON or YAML text holds, or else an unknown value.
-func parseDocument(text string) cty.Value {
+// parseJSONOrYAML returns the object or the list that a JSON or YAML text holds, or else an unknown value.
+func parseJSONOrYAML(text string) cty.Value {
 	if len(text) > maxDocument || maxBracketDepth(text) > maxNesting {
 		return cty.DynamicVal
 	}

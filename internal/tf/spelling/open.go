@@ -9,7 +9,7 @@ import (
 // Document returns the JSON or YAML object or list that a string holds, and else a null value.
 func Document(value cty.Value) cty.Value {
 	if compare.IsKnownNonNull(value) && value.Type() == cty.String {
-		if document := parseDocument(value.AsString()); document.IsKnown() {
+		if document := parseJSONOrYAML(value.AsString()); document.IsKnown() {
 			return document
 		}
 	}

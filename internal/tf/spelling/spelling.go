@@ -36,7 +36,7 @@ const maxUnpaired = 100
 // way they differ. It returns false if they are equal, unknown or really different. For a collection it returns
 // the first kind that it finds.
 func Compare(a, b cty.Value) (kind Kind, respelled bool) {
-	kind, same := match(a, b)
+	kind, same := matchIgnoringSpelling(a, b)
 	if !same {
 		return "", false
 	}
@@ -45,13 +45,13 @@ func Compare(a, b cty.Value) (kind Kind, respelled bool) {
 
 // Same reports whether two values are equal, or differ only in spelling.
 func Same(a, b cty.Value) bool {
-	_, same := match(a, b)
+	_, same := matchIgnoringSpelling(a, b)
 	return same
 }
 
-// match reports whether two values are equal or differ only in spelling, and returns the kind of spelling. The
+// matchIgnoringSpelling reports whether two values are equal or differ only in spelling, and returns the kind of spelling. The
 // kind is empty for equal values.
-func match(a, b cty.Value) (kind Kind, same bool) {
+func matchIgnoringSpelling(a, b cty.Value) (kind Kind, same bool) {
 	a, _ = a.Unmark()
 	b, _ = b.Unmark()
 	switch {
@@ -61,9 +61,9 @@ func match(a, b cty.Value) (kind Kind, same bool) {
 		return "", a.IsNull() && b.IsNull()
 	case a.Type().IsPrimitiveType() && b.Type().IsPrimitiveType():
 		return matchPrimitives(a, b)
-	case !a.CanIterateElements() || !b.CanIterateElements() || isKeyed(a) != isKeyed(b) || a.LengthInt() != b.LengthInt():
+	case !a.CanIterateElements() || !b.CanIterateElements() || isMapOrObject(a) != isMapOrObject(b) || a.LengthInt() != b.LengthInt():
 		return "", false
-	case isKeyed(a):
+	case isMapOrObject(a):
 		return matchByKey(a, b)
 	}
 	if kind, same := matchInOrder(a.AsValueSlice(), b.AsValueSlice()); same {
@@ -76,7 +76,9 @@ func match(a, b cty.Value) (kind Kind, same bool) {
 	return cmp.Or(kind, Order), same
 }
 
-func isKeyed(value cty.Value) bool { return value.Type().IsObjectType() || value.Type().IsMapType() }
+func isMapOrObject(value cty.Value) bool {
+	return value.Type().IsObjectType() || value.Type().IsMapType()
+}
 
 func matchByKey(a, b cty.Value) (first Kind, same bool) {
 	if !slices.Equal(sortedKeys(a), sortedKeys(b)) {
@@ -92,7 +94,7 @@ func sortedKeys(value cty.Value) []string {
 
 func matchInOrder(a, b []cty.Value) (first Kind, same bool) {
 	for i := range a {
-		kind, same := match(a[i], b[i])
+		kind, same := matchIgnoringSpelling(a[i], b[i])
 		if !same {
 			return "", false
 		}
@@ -111,7 +113,7 @@ func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
 		if partner < 0 {
 			return "", false
 		}
-		kind, _ := match(ours, b[partner])
+		kind, _ := matchIgnoringSpelling(ours, b[partner])
 		first = cmp.Or(first, kind)
 		b = slices.Delete(b, partner, partner+1)
 	}

@@ -67,8 +67,8 @@ func matchTexts(a, b string) (Kind, bool) {
 	case isBase64Of(a, b) || isBase64Of(b, a):
 		return Base64, true
 	}
-	if ours, theirs := parseDocument(a), parseDocument(b); ours.IsKnown() && theirs.IsKnown() {
-		kind, same := match(ours, theirs)
+	if ours, theirs := parseJSONOrYAML(a), parseJSONOrYAML(b); ours.IsKnown() && theirs.IsKnown() {
+		kind, same := matchIgnoringSpelling(ours, theirs)
 		return cmp.Or(kind, Layout), same
 	}
 	switch {

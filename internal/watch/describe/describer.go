@@ -52,9 +52,9 @@ type Describer struct {
 	candidatesListed int
 }
 
-// location is where an argument is written in the source, and whether its expression depends on a secret.
-type location struct {
-	config.Location
+// argumentLocation is where an argument is written in the source, and whether its expression depends on a secret.
+type argumentLocation struct {
+	config.ArgumentLocation
 	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one
 	// block.
 	block *origin.Block
@@ -63,8 +63,8 @@ type location struct {
 	tainted, doubtful bool
 }
 
-func (d *Describer) locate(from origin.Origin, values record.Values, within cty.Path) location {
-	var found location
+func (d *Describer) locateArgument(from origin.PossibleResources, values record.Values, within cty.Path) argumentLocation {
+	var found argumentLocation
 	if len(within) == 0 && len(from.Blocks) > 1 {
 		return found // A whole resource has no inputs to look at.
 	}
@@ -75,7 +75,7 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.Scope(), input)
 		}
 		if len(from.Blocks) == 1 {
-			found.Location, found.block = at, &block
+			found.ArgumentLocation, found.block = at, &block
 		}
 	}
 	return found
@@ -83,7 +83,7 @@ func (d *Describer) locate(from origin.Origin, values record.Values, within cty.
 
 // newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
 // be identified, it lists the possible addresses instead.
-func (d *Describer) newFinding(kind finding.Kind, from origin.Origin, provider *record.Provider) finding.Finding {
+func (d *Describer) newFinding(kind finding.Kind, from origin.PossibleResources, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: from.Address(),
 		Provider: &finding.Software{Name: provider.Source, Version: provider.Version},
@@ -105,25 +105,25 @@ func (d *Describer) newFinding(kind finding.Kind, from origin.Origin, provider *
 func (d *Describer) setSourceLocation(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.Header()}
-	if call := d.downloadedBy(at); call != nil {
-		f.ModuleCall = d.placeOf(call.DeclRange)
+	if call := d.moduleCallThatDownloaded(at); call != nil {
+		f.ModuleCall = d.sourceLineOf(call.DeclRange)
 	}
 	if line := d.Tree.QuotableLine(at); showCode && d.Policy.MayQuoteSource(line) {
 		f.Snippet.Code = line
 	}
 }
 
-// downloadedBy returns the module block in the user's own code that caused the file of a range to be downloaded,
+// moduleCallThatDownloaded returns the module block in the user's own code that caused the file of a range to be downloaded,
 // or nil if the file is the user's own.
-func (d *Describer) downloadedBy(at hcl.Range) *config.Call {
+func (d *Describer) moduleCallThatDownloaded(at hcl.Range) *config.Call {
 	if d.downloads == nil {
-		d.downloads = d.Tree.Downloads()
+		d.downloads = d.Tree.CallsByDownloadedFolder()
 	}
 	return d.downloads[path.Dir(at.Filename)]
 }
 
-func (d *Describer) placeOf(at hcl.Range) *finding.SourceLine {
-	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.downloadedBy(at) != nil}
+func (d *Describer) sourceLineOf(at hcl.Range) *finding.SourceLine {
+	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloaded(at) != nil}
 }
 
 // Unverified returns the report entry for a resource that could not be verified: its address as far as known, and

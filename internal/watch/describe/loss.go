@@ -21,14 +21,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// lossView is a value that did not take effect, together with what is needed to word its finding: the schema, the
+// lostValueFormatter is a value that did not take effect, together with what is needed to word its finding: the schema, the
 // source location and how secret it is.
-type lossView struct {
+type lostValueFormatter struct {
 	judge.Loss
 	policy   redact.Policy
 	values   record.Values
 	fields   []*protocol.Field
-	location location
+	location argumentLocation
 	exposure redact.Exposure
 	trail    trail.Trail
 	// rivals holds the addresses of the other resources that undid the value. Those whose address is not known are
@@ -49,14 +49,14 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 		return finding.Finding{}, err
 	}
 	from := d.Origins.Of(loss.Call)
-	v := lossView{
-		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locate(from, values, loss.Path),
-		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.addressesOf(loss.Rivals, from),
+	v := lostValueFormatter{
+		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locateArgument(from, values, loss.Path),
+		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.otherResourceAddresses(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
 	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathInFingerprint(from))
-	v.exposure = v.exposureOf(from)
-	supply := d.traceWrittenValue(&v, f.Address)
+	v.exposure = v.configuredValueSensitivity(from)
+	supply := d.findWhereValueWasWritten(&v, f.Address)
 	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
@@ -71,53 +71,53 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 		f.Severity = finding.Error
 	}
 	f.Severity = cmp.Or(loss.Severity, f.Severity)
-	onTerminal := v.withText(f, d.Policy.OnTerminal())
-	f = v.withText(f, d.Policy)
+	onTerminal := v.fillInFindingText(f, d.Policy.OnTerminal())
+	f = v.fillInFindingText(f, d.Policy)
 	f.OnTerminal = &onTerminal
 	if v.location.block != nil {
 		at := v.location.Range
 		if loss.Missing != nil {
-			at = d.locate(from, values, compare.Extend(loss.Path, loss.Missing)).Range
+			at = d.locateArgument(from, values, compare.Extend(loss.Path, loss.Missing)).Range
 		}
 		d.setSourceLocation(&f, *v.location.block, at, !v.mayShareLineWithSecret())
 		if isOwnLine := supply.Filename == f.File && supply.Start.Line == f.Line; supply.Filename != "" && !isOwnLine {
-			f.Input = d.placeOf(supply)
+			f.Input = d.sourceLineOf(supply)
 		}
 	}
 	return f, nil
 }
 
-// withText returns the finding with its attribute path, values, summary and detail filled in, showing only what
+// fillInFindingText returns the finding with its attribute path, values, summary and detail filled in, showing only what
 // the redaction policy allows.
-func (v lossView) withText(f finding.Finding, policy redact.Policy) finding.Finding {
+func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.Policy) finding.Finding {
 	v.policy = policy
-	f.Path = v.pathText()
+	f.Path = v.attributePathText()
 	var stored redact.PrintableValue
 	if len(v.Path) > 0 {
 		written := v.formatRedacted(v.Written)
-		stored = v.showStored(v.Stored)
+		stored = v.formatStoredValue(v.Stored)
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
-		f.Trail = v.trailStages(written, stored)
+		f.Trail = v.valueAtEachStage(written, stored)
 	}
 	f.Summary = v.summary(f.Path)
 	f.Detail = v.detail()
-	if v.hidesKey() {
+	if v.pathEndsInHiddenMapKey() {
 		f.Detail += " The values above are those of one key of this map, whose name is not shown."
 	}
 	if f.Address == "" {
 		f.Detail += fmt.Sprintf(" tfwitness cannot tell which %s this is.", v.Call.Type)
 	}
-	if advice := v.advice(stored); advice != "" {
+	if advice := v.adviceSentence(stored); advice != "" {
 		f.Detail += "\n\n" + advice
 	}
 	return f
 }
 
-// traceWrittenValue returns the range where the configured value was originally written, such as a variable's
+// findWhereValueWasWritten returns the range where the configured value was originally written, such as a variable's
 // default. If it is a literal in the source, and not otherwise secret, it also marks it in v as safe to show.
-func (d *Describer) traceWrittenValue(v *lossView, address string) hcl.Range {
-	block, at := v.location.block, v.location.Location
+func (d *Describer) findWhereValueWasWritten(v *lostValueFormatter, address string) hcl.Range {
+	block, at := v.location.block, v.location.ArgumentLocation
 	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
 		return hcl.Range{}
 	}
@@ -129,9 +129,9 @@ func (d *Describer) traceWrittenValue(v *lossView, address string) hcl.Range {
 	return supply.At
 }
 
-// addressesOf returns the sorted addresses of the resources that the calls were about. It leaves out the resource
+// otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the resource
 // own, destroyed resources, and any whose address is not known.
-func (d *Describer) addressesOf(calls []*record.Call, own origin.Origin) []string {
+func (d *Describer) otherResourceAddresses(calls []*record.Call, own origin.PossibleResources) []string {
 	var addresses []string
 	for _, call := range calls {
 		if address := d.Origins.Of(call).Address(); address != "" && address != own.Address() && !call.Destroys() {
@@ -141,20 +141,20 @@ func (d *Describer) addressesOf(calls []*record.Call, own origin.Origin) []strin
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
 }
 
-func (v lossView) inSecretField() bool {
+func (v lostValueFormatter) isInSecretField() bool {
 	return slices.ContainsFunc(v.fields, (*protocol.Field).Secret)
 }
 
 // mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret: the argument's
 // own value, or a sensitive attribute of the same object, which may be written on one line.
-func (v lossView) mayShareLineWithSecret() bool {
+func (v lostValueFormatter) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
-	return v.inSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
+	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
 }
 
-// exposureOf classifies how safe the configured value is to show: sensitive, like a credential, a literal in the
+// configuredValueSensitivity classifies how safe the configured value is to show: sensitive, like a credential, a literal in the
 // source, or supplied from outside.
-func (v lossView) exposureOf(from origin.Origin) redact.Exposure {
+func (v lostValueFormatter) configuredValueSensitivity(from origin.PossibleResources) redact.Exposure {
 	switch {
 	case v.isSensitive(from):
 		return redact.Sensitive
@@ -169,14 +169,14 @@ func (v lossView) exposureOf(from origin.Origin) redact.Exposure {
 	}
 }
 
-func (v lossView) isSensitive(from origin.Origin) bool {
-	return v.inSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
+func (v lostValueFormatter) isSensitive(from origin.PossibleResources) bool {
+	return v.isInSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
 }
 
 // pathInFingerprint returns the attribute path as it goes into the finding's fingerprint. It includes only the map
 // keys that are written in the resource's own block, or that --show-values allows. Baselines store fingerprints,
 // so it must not depend on anything else that is known about the value.
-func (v lossView) pathInFingerprint(from origin.Origin) string {
+func (v lostValueFormatter) pathInFingerprint(from origin.PossibleResources) string {
 	switch {
 	case v.isSensitive(from):
 		v.exposure = redact.Sensitive
@@ -185,12 +185,12 @@ func (v lossView) pathInFingerprint(from origin.Origin) string {
 	default:
 		v.exposure = redact.Uncertain
 	}
-	return v.pathText()
+	return v.attributePathText()
 }
 
-// pathText formats the attribute path for a report, such as rule[0].port. It omits steps into sets, and ends
+// attributePathText formats the attribute path for a report, such as rule[0].port. It omits steps into sets, and ends
 // before a map key that may not be shown.
-func (v lossView) pathText() string {
+func (v lostValueFormatter) attributePathText() string {
 	var text strings.Builder
 	t := v.values.Schema.Type
 	for i, step := range v.Path {
@@ -203,7 +203,7 @@ func (v lossView) pathText() string {
 			text.WriteString("." + key.AsString())
 			t = t.AttributeType(key.AsString())
 			continue
-		case !v.mayShowKey(i, key.AsString()):
+		case !v.mayShowMapKey(i, key.AsString()):
 			return strings.TrimPrefix(text.String(), ".")
 		case !t.IsMapType() && hclsyntax.ValidIdentifier(key.AsString()):
 			text.WriteString("." + key.AsString())
@@ -219,28 +219,28 @@ func (v lossView) pathText() string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// hidesKey reports whether the attribute path ends in a map key that may not be shown. The finding then names the
+// pathEndsInHiddenMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then names the
 // whole map, although its values are those of that one key.
-func (v lossView) hidesKey() bool {
+func (v lostValueFormatter) pathEndsInHiddenMapKey() bool {
 	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
 		return false
 	}
 	last, isIndex := v.Path[len(v.Path)-1].(cty.IndexStep)
-	return isIndex && last.Key.Type() == cty.String && !v.mayShowKey(len(v.Path)-1, last.Key.AsString())
+	return isIndex && last.Key.Type() == cty.String && !v.mayShowMapKey(len(v.Path)-1, last.Key.AsString())
 }
 
-// mayShowKey reports whether a map key may appear in the report. step is the key's position in the attribute path.
-func (v lossView) mayShowKey(step int, key string) bool {
+// mayShowMapKey reports whether a map key may appear in the report. step is the key's position in the attribute path.
+func (v lostValueFormatter) mayShowMapKey(step int, key string) bool {
 	exposure := v.exposure
 	if exposure == redact.Credential {
 		exposure = redact.Outside // The key is the credential's name.
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
 	isAllowed := step < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
-	return isAllowed && !v.inSecretField() && !v.policy.Secrets.HoldsWhole(key)
+	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.HoldsWhole(key)
 }
 
-func (v lossView) formatRedacted(value cty.Value) redact.PrintableValue {
+func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValue {
 	if len(v.fields) > 0 && !value.Type().IsPrimitiveType() && !value.IsNull() {
 		switch last := v.fields[len(v.fields)-1]; {
 		case v.location.IsBlock || last.IsBlock:
@@ -252,12 +252,12 @@ func (v lossView) formatRedacted(value cty.Value) redact.PrintableValue {
 	return v.policy.Show(value, v.exposure, "element")
 }
 
-// showStored formats the value that the provider or the API has instead of the configured one. If it is the value
+// formatStoredValue formats the value that the provider or the API has instead of the configured one. If it is the value
 // from before the run, it may be a secret that is no longer marked sensitive. It is then shown only if the state
 // still has its old marks, and otherwise called "the old value".
-func (v lossView) showStored(value cty.Value) redact.PrintableValue {
+func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableValue {
 	isKept := v.KeptOld && compare.Alike(value, v.Stored)
-	isUnchanged := v.Call.RPC == protocol.Apply && v.isOldValue(value)
+	isUnchanged := v.Call.RPC == protocol.Apply && v.isValueFromBeforeRun(value)
 	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
 	wasThere := isKept || isUnchanged || isToBeChanged
 	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool
@@ -269,13 +269,13 @@ func (v lossView) showStored(value cty.Value) redact.PrintableValue {
 		}
 		return redact.PrintableValue{Text: oldValue}
 	}
-	return v.showDerived(value)
+	return v.formatReturnedValue(value)
 }
 
-// showDerived formats a value that came back in place of the configured one. A literal in the source is safe to
+// formatReturnedValue formats a value that came back in place of the configured one. A literal in the source is safe to
 // show, and so is a respelling of it or a direct answer that is plainly made from it. Any other value may be
 // somebody else's secret, and is treated as coming from outside.
-func (v lossView) showDerived(value cty.Value) redact.PrintableValue {
+func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.PrintableValue {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
 		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
@@ -290,14 +290,14 @@ func (v lossView) showDerived(value cty.Value) redact.PrintableValue {
 
 const oldValue = "the old value"
 
-// isOldValue reports whether a value equals the argument's value from before the run, and differs from what is
+// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs from what is
 // configured now.
-func (v lossView) isOldValue(value cty.Value) bool {
+func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
 	old := compare.Follow(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lossView) trailStages(written, stored redact.PrintableValue) []finding.TrailStage {
+func (v lostValueFormatter) valueAtEachStage(written, stored redact.PrintableValue) []finding.TrailStage {
 	stages := []finding.TrailStage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
 		stages[0] = finding.TrailStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
@@ -324,12 +324,12 @@ func (v lossView) trailStages(written, stored redact.PrintableValue) []finding.T
 	return append(stages, finding.TrailStage{Name: "stored", Value: stored.Text})
 }
 
-func (v lossView) httpValueText(match trail.FieldMatch, written redact.PrintableValue) string {
+func (v lostValueFormatter) httpValueText(match trail.FieldMatch, written redact.PrintableValue) string {
 	switch {
 	case match.Presence == trail.Absent:
 		return "(absent)"
 	case match.Respelled:
-		if shown := v.showDerived(match.Value); shown.JSON != nil && !match.Value.IsNull() {
+		if shown := v.formatReturnedValue(match.Value); shown.JSON != nil && !match.Value.IsNull() {
 			return shown.Text
 		}
 		return "(another spelling)"
@@ -338,7 +338,7 @@ func (v lossView) httpValueText(match trail.FieldMatch, written redact.Printable
 	case match.Presence == trail.Same:
 		return "(as written)"
 	case !match.Value.IsNull():
-		if shown := v.showStored(match.Value); shown.JSON != nil || shown.Text == oldValue {
+		if shown := v.formatStoredValue(match.Value); shown.JSON != nil || shown.Text == oldValue {
 			return shown.Text
 		}
 	}

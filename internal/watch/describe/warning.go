@@ -10,17 +10,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// ownedWarning is a warning from an API, with the provider calls and the resources that it may be about.
-type ownedWarning struct {
+// warningWithResources is a warning from an API, with the provider calls and the resources that it may be about.
+type warningWithResources struct {
 	warning.Warning
 	owners []*record.Call
-	from   origin.Origin
+	from   origin.PossibleResources
 }
 
 // Warnings builds the findings for API warnings that no provider showed. A warning that repeats for one resource
 // is reported once.
 func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
-	owned := make([]ownedWarning, len(warnings))
+	owned := make([]warningWithResources, len(warnings))
 	for i, w := range warnings {
 		owned[i].Warning = w
 		for _, call := range d.Matcher.PossibleCallsOf(w.Exchange) {
@@ -31,7 +31,7 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 		}
 	}
 	var findings []finding.Finding
-	for _, w := range warning.WithoutDuplicates(owned, ownedWarning.sighting) {
+	for _, w := range warning.WithoutDuplicates(owned, warningWithResources.toWarningSighting) {
 		provider := w.Exchange.Instance.Provider
 		f := warning.Describe(d.newFinding(finding.APIWarning, w.from, provider), warning.Description{
 			Text: w.Text, ProviderType: provider.Type(),
@@ -50,7 +50,7 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 	return findings
 }
 
-func (w ownedWarning) sighting() warning.Sighting {
+func (w warningWithResources) toWarningSighting() warning.Sighting {
 	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
 	isWriteOrPrinted := w.Exchange.Writes() || w.Exchange.Printed
 	s := warning.Sighting{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-func (v lossView) summary(path string) string {
+func (v lostValueFormatter) summary(path string) string {
 	effect := "did not take effect"
 	if !v.applied {
 		effect = "will not take effect"
@@ -24,7 +24,7 @@ func (v lossView) summary(path string) string {
 	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect, "{outlook}", outlook).Replace(v.Summary)
 }
 
-func (v lossView) detail() string {
+func (v lostValueFormatter) detail() string {
 	detail := v.Detail
 	if detail == "" {
 		detail = v.causeSentence()
@@ -41,7 +41,7 @@ func (v lossView) detail() string {
 
 // nextPlanSentence returns the sentence that tells the user whether this difference will appear in the next plan only, or
 // in every plan.
-func (v lossView) nextPlanSentence() string {
+func (v lostValueFormatter) nextPlanSentence() string {
 	switch {
 	case v.Recurs:
 		return "Every later plan will show this change again."
@@ -52,9 +52,9 @@ func (v lossView) nextPlanSentence() string {
 	}
 }
 
-// advice returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the general
+// adviceSentence returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the general
 // help for its kind.
-func (v lossView) advice(stored redact.PrintableValue) string {
+func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string {
 	switch {
 	case len(v.rivals) > 0:
 		return "It is undone by " + strings.Join(v.rivals, ", ") + ". Let only one of them manage it, or have the other ignore it with ignore_changes."
@@ -71,7 +71,7 @@ func (v lossView) advice(stored redact.PrintableValue) string {
 	}
 }
 
-func (v lossView) causeSentence() string {
+func (v lostValueFormatter) causeSentence() string {
 	t := v.trail
 	switch {
 	case v.Call.RPC == protocol.Plan && len(v.Rivals) > 0:

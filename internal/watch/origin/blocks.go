@@ -28,9 +28,9 @@ func (b Block) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
 // Scope returns the context in which the references in the block's expressions are resolved.
 func (b Block) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
 
-// candidates are the resource blocks that a provider call may have come from. Thousands of calls may share one
+// candidateBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
 // value, so its fields are computed once and must not be modified.
-type candidates struct {
+type candidateBlocks struct {
 	blocks    []Block
 	addresses []string
 	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same
@@ -39,22 +39,22 @@ type candidates struct {
 	agreed  bool
 }
 
-func newCandidates(blocks []Block) *candidates {
+func newCandidateBlocks(blocks []Block) *candidateBlocks {
 	byAddress := make(map[string]Block, len(blocks))
 	for _, block := range blocks {
 		byAddress[block.FullAddress()] = block
 	}
-	c := &candidates{addresses: slices.Sorted(maps.Keys(byAddress))}
+	c := &candidateBlocks{addresses: slices.Sorted(maps.Keys(byAddress))}
 	for _, address := range c.addresses {
 		c.blocks = append(c.blocks, byAddress[address])
 	}
-	c.ignored, c.agreed = ignoredBy(c.blocks)
+	c.ignored, c.agreed = ignoreChangesPathsOf(c.blocks)
 	return c
 }
 
 // blocksOfType holds every block of one resource type. It is safe for concurrent use.
 type blocksOfType struct {
-	*candidates
+	*candidateBlocks
 	byBlockKey map[blockKey]Block
 	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
 	mayBeTriggered bool
@@ -62,27 +62,27 @@ type blocksOfType struct {
 	mu sync.Mutex
 	// bySchema holds an index of the blocks for each schema of this type. There are several only if different
 	// providers have a type of the same name.
-	bySchema map[*protocol.Block]*blockIndex
+	bySchema map[*protocol.Block]*blocksByPattern
 }
 
 // blockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
 type blockKey struct{ module, resource string }
 
-// blockIndex finds the resource blocks whose source could give a configuration. blocks[i] holds all the blocks
+// blocksByPattern finds the resource blocks whose source could give a configuration. blocks[i] holds all the blocks
 // that have the index's i-th pattern, such as the same block in several calls of a module.
-type blockIndex struct {
+type blocksByPattern struct {
 	index  *config.PatternIndex
 	blocks [][]Block
 	// known caches the resulting candidates for each list of matching patterns.
-	known map[string]*candidates
+	known map[string]*candidateBlocks
 }
 
 func newBlocksOfType(blocks []Block) *blocksOfType {
 	t := &blocksOfType{
-		mayBeTriggered: len(blocks) == 0 || slices.ContainsFunc(blocks, Block.HasReplaceTrigger),
-		candidates:     newCandidates(blocks),
-		byBlockKey:     map[blockKey]Block{},
-		bySchema:       map[*protocol.Block]*blockIndex{},
+		mayBeTriggered:  len(blocks) == 0 || slices.ContainsFunc(blocks, Block.HasReplaceTrigger),
+		candidateBlocks: newCandidateBlocks(blocks),
+		byBlockKey:      map[blockKey]Block{},
+		bySchema:        map[*protocol.Block]*blocksByPattern{},
 	}
 	for _, block := range blocks {
 		t.byBlockKey[blockKey{block.Module.Key, block.Address()}] = block
@@ -92,19 +92,19 @@ func newBlocksOfType(blocks []Block) *blocksOfType {
 
 // matchingBlocks returns the resource blocks whose source could have given a configuration. If none could, it
 // returns them all.
-func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.Value) *candidates {
+func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.Value) *candidateBlocks {
 	if schema == nil || len(t.blocks) <= 1 {
-		return t.candidates
+		return t.candidateBlocks
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bySchema[schema] == nil {
-		t.bySchema[schema] = newBlockIndex(t.blocks, schema)
+		t.bySchema[schema] = newBlocksByPattern(t.blocks, schema)
 	}
 	s := t.bySchema[schema]
-	fitting := s.index.Fitting(configuration)
+	fitting := s.index.IndexesOfMatchingPatterns(configuration)
 	if len(fitting) == 0 {
-		return t.candidates
+		return t.candidateBlocks
 	}
 	key := fmt.Sprint(fitting)
 	if s.known[key] == nil {
@@ -112,14 +112,14 @@ func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.
 		for _, i := range fitting {
 			blocks = append(blocks, s.blocks[i]...)
 		}
-		s.known[key] = newCandidates(blocks)
+		s.known[key] = newCandidateBlocks(blocks)
 	}
 	return s.known[key]
 }
 
-func newBlockIndex(blocks []Block, schema *protocol.Block) *blockIndex {
-	s := &blockIndex{known: map[string]*candidates{}}
-	var patterns []config.Pattern
+func newBlocksByPattern(blocks []Block, schema *protocol.Block) *blocksByPattern {
+	s := &blocksByPattern{known: map[string]*candidateBlocks{}}
+	var patterns []config.BlockPattern
 	positions := map[string]int{}
 	for _, block := range blocks {
 		pattern := block.Pattern(schema)

@@ -20,7 +20,7 @@ func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty
 	if makers := all.matchingBlocks(values.Schema, values.Config); makers.agreed {
 		return makers.ignored, true
 	}
-	return ignoredBy(r.Of(call).Blocks)
+	return ignoreChangesPathsOf(r.Of(call).Blocks)
 }
 
 // IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
@@ -34,7 +34,7 @@ func (r *Resolver) MayHaveReplaceTrigger(call *record.Call) bool {
 	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 
-func ignoredBy(blocks []Block) (paths []cty.Path, agreed bool) {
+func ignoreChangesPathsOf(blocks []Block) (paths []cty.Path, agreed bool) {
 	fewest := math.MaxInt
 	for _, block := range blocks {
 		own := block.IgnoredPaths()

@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Origin lists the resource instances that a provider call may have been about. Its slices may be shared, and must
+// PossibleResources lists the resource instances that a provider call may have been about. Its slices may be shared, and must
 // not be changed.
-type Origin struct {
+type PossibleResources struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
@@ -31,14 +31,14 @@ type Origin struct {
 }
 
 // Address is the resource's address, or "" if that is not known.
-func (o Origin) Address() string {
+func (o PossibleResources) Address() string {
 	if len(o.Addresses) == 1 {
 		return o.Addresses[0]
 	}
 	return ""
 }
 
-type typeKey struct {
+type resourceTypeKey struct {
 	mode protocol.Mode
 	name string
 }
@@ -46,12 +46,12 @@ type typeKey struct {
 // Resolver finds which resource each provider call was about. It is safe for concurrent use.
 type Resolver struct {
 	tree  *config.Tree
-	types map[typeKey]*blocksOfType
+	types map[resourceTypeKey]*blocksOfType
 	calls []*record.Call
-	state func() *state
+	state func() *indexedState
 
 	mu      sync.Mutex
-	origins map[*record.Call]Origin
+	origins map[*record.Call]PossibleResources
 	// creations holds the apply calls that created a resource, by resource type, and byConfig the same calls by
 	// encoded configuration. appliedWith caches their decoded configurations.
 	creations   map[string][]*record.Call
@@ -63,13 +63,13 @@ type Resolver struct {
 // available. It is called at most once, when the state is first needed.
 func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
 	r := &Resolver{
-		tree: tree, types: map[typeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]Origin{},
-		state: sync.OnceValue(func() *state { return parseState(pull()) }),
+		tree: tree, types: map[resourceTypeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]PossibleResources{},
+		state: sync.OnceValue(func() *indexedState { return parseState(pull()) }),
 	}
-	byType := map[typeKey][]Block{}
+	byType := map[resourceTypeKey][]Block{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
-			key := typeKey{resource.SchemaMode(), resource.Type}
+			key := resourceTypeKey{resource.SchemaMode(), resource.Type}
 			byType[key] = append(byType[key], Block{module, resource})
 		}
 	}
@@ -81,69 +81,71 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *R
 
 // Of returns the resources that a provider call may have been about. The result is empty for a call that concerns
 // no resource.
-func (r *Resolver) Of(call *record.Call) Origin {
+func (r *Resolver) Of(call *record.Call) PossibleResources {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.cachedOrigin(call)
+	return r.cachedResourcesOfCall(call)
 }
 
-func (r *Resolver) cachedOrigin(call *record.Call) Origin {
+func (r *Resolver) cachedResourcesOfCall(call *record.Call) PossibleResources {
 	origin, known := r.origins[call]
 	if !known {
-		origin = r.resolve(call)
+		origin = r.identifyResourcesOfCall(call)
 		r.origins[call] = origin
 	}
 	return origin
 }
 
-func (r *Resolver) resolve(call *record.Call) Origin {
+func (r *Resolver) identifyResourcesOfCall(call *record.Call) PossibleResources {
 	values, _ := call.Values()
 	if values.Schema != nil && call.Mode() == protocol.Managed {
-		if origin := r.fromState(call, values); len(origin.Addresses) > 0 {
+		if origin := r.identifyFromState(call, values); len(origin.Addresses) > 0 {
 			return origin
 		}
-		if origin := r.fromCreation(call, values); len(origin.Addresses) > 0 {
+		if origin := r.identifyFromCreateCall(call, values); len(origin.Addresses) > 0 {
 			return origin
 		}
 	}
 	// Do not match a destroy or a refresh against the source, because the resource's block may have been removed.
 	if call.Destroys() {
-		return Origin{}
+		return PossibleResources{}
 	}
 	makers := r.blocksWithTypeOf(call).matchingBlocks(values.Schema, values.Config)
-	return Origin{Addresses: makers.addresses, Blocks: makers.blocks}
+	return PossibleResources{Addresses: makers.addresses, Blocks: makers.blocks}
 }
 
-// BlocksOf returns every block in the configuration that has the call's resource type.
-func (r *Resolver) BlocksOf(call *record.Call) []Block { return r.blocksWithTypeOf(call).blocks }
+// BlocksOfSameType returns every block in the configuration that has the call's resource type.
+func (r *Resolver) BlocksOfSameType(call *record.Call) []Block {
+	return r.blocksWithTypeOf(call).blocks
+}
 
 func (r *Resolver) blocksWithTypeOf(call *record.Call) *blocksOfType {
-	if blocks := r.types[typeKey{call.Mode(), call.Type}]; blocks != nil {
+	if blocks := r.types[resourceTypeKey{call.Mode(), call.Type}]; blocks != nil {
 		return blocks
 	}
 	return newBlocksOfType(nil)
 }
 
-// filterUnlessEmpty returns the items that pass the test, or all the items if none does.
-func filterUnlessEmpty[T any](all []T, passes func(T) bool) []T {
+// filterOrKeepAll returns the items that pass the test, or all the items if none does.
+func filterOrKeepAll[T any](all []T, passes func(T) bool) []T {
 	if kept := slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !passes(item) }); len(kept) > 0 {
 		return kept
 	}
 	return all
 }
 
-func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
+func (r *Resolver) identifyFromState(call *record.Call, values record.Values) PossibleResources {
 	object := values.Prior
 	if call.RPC == protocol.Apply && !values.Result.IsNull() {
 		object = values.Result
 	}
 	if object.IsNull() {
-		return Origin{}
+		return PossibleResources{}
 	}
 	blocks := r.blocksWithTypeOf(call).byBlockKey
 	entries := r.state().instancesMatching(call.Type, values.Schema, object)
 	if len(entries) > 1 {
-		entries = filterUnlessEmpty(entries, func(entry *stateEntry) bool {
+		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool {
 			block, found := blocks[entry.blockKey]
 			return found && block.CouldEvaluateTo(values.Schema, values.Config)
 		})
@@ -154,14 +156,14 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 		object = values.Result
 	}
 	if len(entries) > 1 {
-		entries = filterUnlessEmpty(entries, func(entry *stateEntry) bool { return compare.Alike(object, entry.decode(values.Schema)) })
+		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool { return compare.Alike(object, entry.decodeAttributes(values.Schema)) })
 	}
-	var origin Origin
+	var origin PossibleResources
 	for _, entry := range entries {
 		block, found := blocks[entry.blockKey]
 		if !found && !call.Destroys() {
 			// The resource is being moved, and the state still has its old address.
-			return Origin{}
+			return PossibleResources{}
 		}
 		origin.Addresses = append(origin.Addresses, entry.address)
 		origin.Sensitive = append(origin.Sensitive, entry.sensitive...)
@@ -175,29 +177,29 @@ func (r *Resolver) fromState(call *record.Call, values record.Values) Origin {
 	return origin
 }
 
-// fromCreation identifies the resource of a plan call for a new object, which has no id yet. It looks for the
+// identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks for the
 // apply call that created an object with the same configuration.
-func (r *Resolver) fromCreation(call *record.Call, values record.Values) Origin {
+func (r *Resolver) identifyFromCreateCall(call *record.Call, values record.Values) PossibleResources {
 	if call.RPC != protocol.Plan || !call.Creates() {
-		return Origin{}
+		return PossibleResources{}
 	}
-	r.indexCreations()
+	r.indexCreateCalls()
 	applies := r.byConfig[call.Config]
 	if len(applies) == 0 {
 		applies = slices.DeleteFunc(slices.Clone(r.creations[call.Type]), func(apply *record.Call) bool {
 			return !compare.Alike(values.Config, r.configOf(apply))
 		})
 	}
-	var merged Origin
+	var merged PossibleResources
 	for _, apply := range applies {
 		if apply.Type == call.Type {
-			merged = Merge(merged, r.cachedOrigin(apply))
+			merged = Merge(merged, r.cachedResourcesOfCall(apply))
 		}
 	}
 	return merged
 }
 
-func (r *Resolver) indexCreations() {
+func (r *Resolver) indexCreateCalls() {
 	if r.creations != nil {
 		return
 	}
@@ -226,8 +228,8 @@ func sortedUnique(texts []string) []string {
 }
 
 // Merge returns the union of two lists of possible resources, for something that may be about either.
-func Merge(a, b Origin) Origin {
-	merged := Origin{
+func Merge(a, b PossibleResources) PossibleResources {
+	merged := PossibleResources{
 		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),
 		Blocks:    slices.Clone(a.Blocks),
 		Sensitive: slices.Concat(a.Sensitive, b.Sensitive),

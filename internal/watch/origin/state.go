@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// stateEntry is one managed resource instance in the state.
-type stateEntry struct {
+// stateInstance is one managed resource instance in the state.
+type stateInstance struct {
 	address string
 	blockKey
 	attributes json.RawMessage
@@ -27,13 +27,13 @@ type stateEntry struct {
 	value cty.Value
 }
 
-// state is a parsed state file (format version 4), with its resource instances indexed by type.
-type state struct {
-	byType map[string][]*stateEntry
-	byKey  map[string]map[string][]*stateEntry
+// indexedState is a parsed state file (format version 4), with its resource instances indexed by type.
+type indexedState struct {
+	byType map[string][]*stateInstance
+	byKey  map[string]map[string][]*stateInstance
 }
 
-type stateFile struct {
+type stateFileJSON struct {
 	Resources []struct {
 		Module, Mode, Type, Name, Provider string
 		Instances                          []struct {
@@ -41,20 +41,20 @@ type stateFile struct {
 			Status, Deposed string
 			Private         []byte
 			Attributes      json.RawMessage
-			Sensitive       [][]stateStep `json:"sensitive_attributes"`
+			Sensitive       [][]sensitivePathStepJSON `json:"sensitive_attributes"`
 		}
 	}
 }
 
-type stateStep struct {
+type sensitivePathStepJSON struct {
 	Type  string
 	Value json.RawMessage
 }
 
 // parseState parses the JSON of a state file. If that fails, it returns an empty state.
-func parseState(text []byte) *state {
-	s := &state{byType: map[string][]*stateEntry{}, byKey: map[string]map[string][]*stateEntry{}}
-	var file stateFile
+func parseState(text []byte) *indexedState {
+	s := &indexedState{byType: map[string][]*stateInstance{}, byKey: map[string]map[string][]*stateInstance{}}
+	var file stateFileJSON
 	if json.Unmarshal(text, &file) != nil {
 		return s
 	}
@@ -65,8 +65,8 @@ func parseState(text []byte) *state {
 		local := resource.Type + "." + resource.Name
 		module := moduleKey(resource.Module)
 		for _, instance := range resource.Instances {
-			entry := &stateEntry{
-				address:  strings.TrimPrefix(resource.Module+"."+local, ".") + indexText(instance.IndexKey),
+			entry := &stateInstance{
+				address:  strings.TrimPrefix(resource.Module+"."+local, ".") + instanceKeyText(instance.IndexKey),
 				blockKey: blockKey{module, local}, attributes: instance.Attributes,
 				provider: resource.Provider, private: instance.Private, tainted: instance.Status == "tainted", deposed: instance.Deposed != "",
 			}
@@ -79,7 +79,7 @@ func parseState(text []byte) *state {
 	return s
 }
 
-func indexText(key json.RawMessage) string {
+func instanceKeyText(key json.RawMessage) string {
 	var name string
 	if len(key) == 0 || string(key) == "null" {
 		return ""
@@ -100,7 +100,7 @@ func moduleKey(address string) string {
 
 // parseSensitivePath converts one entry of a state's sensitive_attributes to an attribute path. It stops at a step
 // that it cannot read, which is safe because a shorter path hides more.
-func parseSensitivePath(steps []stateStep) cty.Path {
+func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 	var path cty.Path
 	for _, step := range steps {
 		var name string
@@ -117,11 +117,11 @@ func parseSensitivePath(steps []stateStep) cty.Path {
 
 // instancesMatching returns the state's instances of a type that have the same id as the object or, without an id,
 // the same required arguments. See record.Key.
-func (s *state) instancesMatching(typeName string, schema *protocol.Block, object cty.Value) []*stateEntry {
+func (s *indexedState) instancesMatching(typeName string, schema *protocol.Block, object cty.Value) []*stateInstance {
 	if s.byKey[typeName] == nil {
-		s.byKey[typeName] = map[string][]*stateEntry{}
+		s.byKey[typeName] = map[string][]*stateInstance{}
 		for _, entry := range s.byType[typeName] {
-			key := record.Key(typeName, schema, entry.decode(schema))
+			key := record.Key(typeName, schema, entry.decodeAttributes(schema))
 			s.byKey[typeName][key] = append(s.byKey[typeName][key], entry)
 		}
 	}
@@ -131,9 +131,9 @@ func (s *state) instancesMatching(typeName string, schema *protocol.Block, objec
 	return nil
 }
 
-// decode returns the instance's attributes as an object. An attribute that does not fit the schema becomes null,
+// decodeAttributes returns the instance's attributes as an object. An attribute that does not fit the schema becomes null,
 // so that a state from an older provider version still gives its id.
-func (e *stateEntry) decode(schema *protocol.Block) cty.Value {
+func (e *stateInstance) decodeAttributes(schema *protocol.Block) cty.Value {
 	if e.value.Type() != cty.NilType {
 		return e.value
 	}

@@ -16,7 +16,7 @@ import (
 // resource's own provider configuration.
 func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
-	touched := map[*stateEntry]bool{}
+	touched := map[*stateInstance]bool{}
 	byConfiguration := map[string]*record.Instance{}
 	bySource := map[string]*record.Instance{}
 	for _, call := range writes {
@@ -51,7 +51,7 @@ func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call
 			} else if own := byConfiguration[entry.provider]; own != nil {
 				call.Instance = own
 			}
-			if entry.populateCall(call, block) {
+			if entry.fillSyntheticPlanCall(call, block) {
 				calls = append(calls, call)
 			}
 		}
@@ -60,15 +60,15 @@ func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call
 	return calls
 }
 
-// populateCall sets a made-up plan call's prior state, configuration and result from this state entry. It returns
+// fillSyntheticPlanCall sets a made-up plan call's prior state, configuration and result from this state entry. It returns
 // false if the resource's block contradicts them, as when -target left a pending change out of the plan.
-func (e *stateEntry) populateCall(call *record.Call, block Block) bool {
+func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block Block) bool {
 	schema, err := call.Schema()
 	if err != nil {
 		return false
 	}
-	object := e.decode(schema)
-	config := block.ConfigurationOf(schema, object)
+	object := e.decodeAttributes(schema)
+	config := block.ConfigurationFromState(schema, object)
 	var priorErr, configErr error
 	call.Prior, priorErr = schema.Encode(object)
 	call.Config, configErr = schema.Encode(config)

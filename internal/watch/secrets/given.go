@@ -12,7 +12,7 @@ func (c *Collector) AddInvocation(in engine.Invocation, files *config.VariableFi
 	c.into.AddEnviron(in.Env)
 	given := files.Values()
 	if plan := in.SavedPlan(); plan != "" {
-		given = config.PlanVariables(plan)
+		given = config.ReadVariablesFromSavedPlan(plan)
 	}
 	isInSource := c.tree.SourceSearch()
 	for name, value := range given {

@@ -30,10 +30,10 @@ const minOldValue = 8
 // it is used only when there is something to print. It is not safe for concurrent use.
 type Collector struct {
 	// Sensitivity tells which expressions in the configuration depend on a secret.
-	Sensitivity *graph.Sensitivity
+	Sensitivity *graph.SecretDependencyChecker
 	// Doubt is like Sensitivity, but also treats every output of terraform_remote_state as secret, since we cannot
 	// see whether those are sensitive.
-	Doubt *graph.Sensitivity
+	Doubt *graph.SecretDependencyChecker
 	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the run are
 	// sensitive.
 	StateIsUnchanged bool
@@ -43,18 +43,18 @@ type Collector struct {
 	origins *origin.Resolver
 	// mayBeTainted caches, for each argument of a resource type, whether it depends on a secret in any block of
 	// that type.
-	mayBeTainted map[typeField]bool
-	taintedField map[fieldKey]bool
+	mayBeTainted map[resourceTypeField]bool
+	taintedField map[blockFieldKey]bool
 	described    map[*record.Call]bool
 }
 
-// typeField identifies one top-level field of a resource type's schema. An empty name means all its fields.
-type typeField struct {
+// resourceTypeField identifies one top-level field of a resource type's schema. An empty name means all its fields.
+type resourceTypeField struct {
 	schema *protocol.Block
 	name   string
 }
 
-type fieldKey struct {
+type blockFieldKey struct {
 	module *config.Module
 	block  hcl.Range
 	name   string
@@ -63,9 +63,9 @@ type fieldKey struct {
 // NewCollector returns a Collector that adds secrets to into. providers are those that tfwitness ran for the
 // engine, and supply the schemas.
 func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
-	sensitivity := graph.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
+	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesCredential
-	doubt := graph.NewSensitivity(tree, func(resource *config.Resource) *protocol.Block {
+	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block {
 		if resource.Type == "terraform_remote_state" {
 			return nil
 		}
@@ -74,7 +74,7 @@ func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resol
 	return &Collector{
 		Sensitivity: sensitivity, Doubt: doubt,
 		into: into, tree: tree, origins: origins,
-		mayBeTainted: map[typeField]bool{}, taintedField: map[fieldKey]bool{}, described: map[*record.Call]bool{},
+		mayBeTainted: map[resourceTypeField]bool{}, taintedField: map[blockFieldKey]bool{}, described: map[*record.Call]bool{},
 	}
 }
 
@@ -109,12 +109,12 @@ func (c *Collector) AddCalls(calls []*record.Call) {
 			seen[key] = true
 			// Ignore a call that cannot be decoded. Its values are never shown, and the other calls' secrets must
 			// still be collected.
-			_ = parallel.Guard(func() error { return c.addCall(call) })
+			_ = parallel.Guard(func() error { return c.collectFromProviderCall(call) })
 		}
 	}
 }
 
-func (c *Collector) addCall(call *record.Call) error {
+func (c *Collector) collectFromProviderCall(call *record.Call) error {
 	schema, err := call.Schema()
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (c *Collector) addCall(call *record.Call) error {
 	// Many providers do not mark their own credentials as sensitive. So in provider and ephemeral blocks, also
 	// treat arguments named like credentials as secret.
 	holdsCredentials := mode == protocol.ProviderConfig || mode == protocol.Ephemeral
-	if !holdsCredentials && !c.anyBlockDependsOnSecret(call, typeField{schema: schema}) {
+	if !holdsCredentials && !c.anyBlockDependsOnSecret(call, resourceTypeField{schema: schema}) {
 		return nil
 	}
 	values, err := call.Values()
@@ -147,9 +147,9 @@ func (c *Collector) addCall(call *record.Call) error {
 	return nil
 }
 
-func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field typeField) bool {
+func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field resourceTypeField) bool {
 	if _, known := c.mayBeTainted[field]; !known {
-		blocks := c.origins.BlocksOf(call)
+		blocks := c.origins.BlocksOfSameType(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
 			return c.Sensitivity.FieldDependsOnSecret(block.Scope(), block.Body, field.schema, field.name)
 		})
@@ -157,20 +157,20 @@ func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field typeField) 
 	return c.mayBeTainted[field]
 }
 
-// sourceBlock is a resource, data, ephemeral or provider block.
-type sourceBlock struct {
+// resourceOrProviderBlock is a resource, data, ephemeral or provider block.
+type resourceOrProviderBlock struct {
 	scope  graph.Scope
 	header hcl.Range
 	body   hcl.Body
-	locate func(*protocol.Block, cty.Value, cty.Path) config.Location
+	locate func(*protocol.Block, cty.Value, cty.Path) config.ArgumentLocation
 }
 
-// sourcesOf returns the resource or provider blocks that a call's configuration may have come from.
-func (c *Collector) sourcesOf(call *record.Call, values record.Values) []sourceBlock {
-	var sources []sourceBlock
+// possibleBlocksOfCall returns the resource or provider blocks that a call's configuration may have come from.
+func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Values) []resourceOrProviderBlock {
+	var sources []resourceOrProviderBlock
 	if call.Mode() != protocol.ProviderConfig {
 		for _, block := range c.origins.Of(call).Blocks {
-			sources = append(sources, sourceBlock{block.Scope(), block.DeclRange, block.Body, block.Locate})
+			sources = append(sources, resourceOrProviderBlock{block.Scope(), block.DeclRange, block.Body, block.Locate})
 		}
 		return sources
 	}
@@ -178,7 +178,7 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []sourceB
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldEvaluateTo(values.Schema, values.Config) {
-				sources = append(sources, sourceBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
+				sources = append(sources, resourceOrProviderBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
 			}
 		}
 	}
@@ -188,7 +188,7 @@ func (c *Collector) sourcesOf(call *record.Call, values record.Values) []sourceB
 func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Values) {
 	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
 	// arguments depend on no secret.
-	sources := sync.OnceValue(func() []sourceBlock { return c.sourcesOf(call, values) })
+	sources := sync.OnceValue(func() []resourceOrProviderBlock { return c.possibleBlocksOfCall(call, values) })
 	hasNoSource := len(c.origins.Of(call).Blocks) == 0 && len(sources()) == 0
 	for path, leaf := range compare.Leaves(values.Config) {
 		name := compare.Text(compare.StepKey(path[0]))
@@ -197,7 +197,7 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 			// as secret.
 			c.into.Add(compare.Text(leaf))
 		}
-		if !c.anyBlockDependsOnSecret(call, typeField{values.Schema, name}) {
+		if !c.anyBlockDependsOnSecret(call, resourceTypeField{values.Schema, name}) {
 			continue
 		}
 		for _, from := range sources() {
@@ -207,35 +207,35 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 			at := from.locate(values.Schema, values.Config, path)
 			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.DependsOnSecret(from.scope, input) })
 			if len(tainting) > 0 {
-				c.addSecretText(from.scope, tainting, compare.Text(leaf))
-				c.addMapKeys(path[min(at.Steps, len(path)):])
+				c.addStringBuiltFromSecret(from.scope, tainting, compare.Text(leaf))
+				c.addMapKeysAsSecrets(path[min(at.Steps, len(path)):])
 			}
 		}
 	}
 }
 
-func (c *Collector) fieldDependsOnSecret(from sourceBlock, schema *protocol.Block, name string) bool {
-	key := fieldKey{from.scope.Module, from.header, name}
+func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *protocol.Block, name string) bool {
+	key := blockFieldKey{from.scope.Module, from.header, name}
 	if _, known := c.taintedField[key]; !known {
 		c.taintedField[key] = c.Sensitivity.FieldDependsOnSecret(from.scope, from.body, schema, name)
 	}
 	return c.taintedField[key]
 }
 
-// addSecretText records a string that was built from a secret. It records the whole string, and also its
+// addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
-func (c *Collector) addSecretText(scope graph.Scope, tainting []hcl.Expression, text string) {
+func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, tainting []hcl.Expression, text string) {
 	c.into.AddWhole(text)
 	for _, expr := range tainting {
-		for _, part := range scope.SecretParts(expr, text) {
+		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
 			c.into.Add(part)
 		}
 	}
 }
 
-// addMapKeys records the map keys along an attribute path as secrets. It is for keys that come from a sensitive
+// addMapKeysAsSecrets records the map keys along an attribute path as secrets. It is for keys that come from a sensitive
 // value and are not written in the source.
-func (c *Collector) addMapKeys(path cty.Path) {
+func (c *Collector) addMapKeysAsSecrets(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
 			c.into.AddWhole(index.Key.AsString())

@@ -54,7 +54,7 @@ type Estate struct {
 	schema  *protocol.Block
 	root    string
 	history history.Location
-	state   map[string]object
+	state   map[string]instanceInState
 }
 
 // New returns a simulated project with an empty state, whose one resource type behaves as given. Its schema
@@ -67,7 +67,7 @@ func New(t *testing.T, resource providertest.Resource) *Estate {
 	provider.Schemas.Predefine(protocol.ProviderConfig, "", providerSchema)
 	return &Estate{
 		Provider: provider, Options: examine.Options{Timeout: time.Minute, Progress: io.Discard},
-		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Location{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]object{},
+		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Location{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]instanceInState{},
 	}
 }
 
@@ -77,7 +77,7 @@ func Thing(arguments ...string) string {
 }
 
 // ForgetHistory deletes tfwitness's record of earlier applies, as if they had been run without tfwitness.
-func (e *Estate) ForgetHistory() { e.must(os.RemoveAll(e.history.File)) }
+func (e *Estate) ForgetHistory() { e.failTestOnError(os.RemoveAll(e.history.File)) }
 
 // RunBare runs a command without reading or writing history, as if a colleague had run it on another machine.
 func (e *Estate) RunBare(command, source string) {
@@ -96,8 +96,8 @@ func (e *Estate) Run(command, source string) finding.Result {
 	archive := txtar.Parse([]byte(source))
 	for _, file := range append(archive.Files, txtar.File{Name: "main.tf", Data: archive.Comment}) {
 		path := filepath.Join(e.root, file.Name)
-		e.must(os.MkdirAll(filepath.Dir(path), 0o755))
-		e.must(os.WriteFile(path, file.Data, 0o644))
+		e.failTestOnError(os.MkdirAll(filepath.Dir(path), 0o755))
+		e.failTestOnError(os.WriteFile(path, file.Data, 0o644))
 	}
 	e.Options.Why = strings.HasPrefix(command, "why")
 	in := engine.Parse(strings.Fields(strings.Replace(command, "why", "plan", 1)), nil, e.root)
@@ -125,7 +125,7 @@ func (e *Estate) Run(command, source string) finding.Result {
 	return result
 }
 
-func (e *Estate) must(err error) {
+func (e *Estate) failTestOnError(err error) {
 	e.t.Helper()
 	if err != nil {
 		e.t.Fatal(err)

@@ -19,11 +19,11 @@ type resourceInstance struct {
 
 func (r resourceInstance) address() string { return r.addr.String() }
 
-// eachInstance evaluates the configuration and calls visit for every resource instance. What visit returns becomes
+// forEachResourceInstance evaluates the configuration and calls visit for every resource instance. What visit returns becomes
 // the instance's value in references to it.
-func (w *fakeEngine) eachInstance(visit func(resourceInstance) cty.Value) {
-	w.expand(func(instance *eval.Instance) cty.Value {
-		w.must(instance.Err)
+func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Value) {
+	w.evaluateResourceInstances(func(instance *eval.Instance) cty.Value {
+		w.failTestOnError(instance.Err)
 		value, _ := instance.Config.UnmarkDeep()
 		return visit(resourceInstance{instance.Addr, instance.Object.Resource, value})
 	})
@@ -32,7 +32,7 @@ func (w *fakeEngine) eachInstance(visit func(resourceInstance) cty.Value) {
 // providerConfig returns the configuration of the provider that the resources use.
 func (w *fakeEngine) providerConfig() cty.Value {
 	value := eval.EmptyBody(providerSchema)
-	w.expand(func(instance *eval.Instance) cty.Value {
+	w.evaluateResourceInstances(func(instance *eval.Instance) cty.Value {
 		if instance.Provider.Block != nil {
 			value, _ = instance.Provider.Config.UnmarkDeep()
 		}
@@ -41,7 +41,7 @@ func (w *fakeEngine) providerConfig() cty.Value {
 	return value
 }
 
-func (w *fakeEngine) expand(visit func(*eval.Instance) cty.Value) {
+func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.Instance) cty.Value) {
 	program, diags := eval.Compile(w.tree.Root, eval.Environment{
 		Dir:            w.root,
 		Actual:         &eval.RealRun{},
@@ -51,15 +51,15 @@ func (w *fakeEngine) expand(visit func(*eval.Instance) cty.Value) {
 	if diags.HasErrors() {
 		w.t.Fatal(diags)
 	}
-	program.Expand(w.input, visit)
+	program.Expand(w.inputVariableValue, visit)
 }
 
-func (w *fakeEngine) input(variable *eval.Object) *eval.Value {
+func (w *fakeEngine) inputVariableValue(variable *eval.Object) *eval.Value {
 	source, isGiven := w.Variables[variable.Name]
 	if !isGiven {
 		return eval.DefaultValue(variable)
 	}
 	value, err := eval.AssignVariable(variable.Variable, providertest.Value(source))
-	w.must(err)
+	w.failTestOnError(err)
 	return eval.NewValue(value)
 }

@@ -30,8 +30,8 @@ var providerSchema = protocol.NewBlock(
 	&protocol.Field{Name: "token", Type: cty.String, Optional: true},
 )
 
-// object is one resource instance in the state.
-type object struct {
+// instanceInState is one resource instance in the state.
+type instanceInState struct {
 	resourceInstance
 	value   cty.Value
 	tainted bool
@@ -58,8 +58,8 @@ func (w *fakeEngine) Call(ctx context.Context, rpc protocol.RPC, request []byte)
 func (w *fakeEngine) configureProvider() client.Client {
 	w.instance = &record.Instance{Provider: w.provider, Caller: w.Provider}
 	encoded, err := providerSchema.Encode(w.providerConfig())
-	w.must(err)
-	w.must(protocol.Invoke(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
+	w.failTestOnError(err)
+	w.failTestOnError(protocol.Invoke(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
 	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
 }
 
@@ -75,7 +75,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	provider := w.configureProvider()
 	changes := map[string]bool{}
 	seen := map[string]bool{}
-	w.eachInstance(func(r resourceInstance) cty.Value {
+	w.forEachResourceInstance(func(r resourceInstance) cty.Value {
 		seen[r.address()] = true
 		stored := state[r.address()]
 		stored.resourceInstance = r
@@ -83,7 +83,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 			stored.value = compare.Absent
 		} else {
 			read, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: stored.value})
-			w.must(err)
+			w.failTestOnError(err)
 			stored.value = read.Value
 		}
 		state[r.address()] = stored
@@ -94,7 +94,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	for address, orphan := range state {
 		if !seen[address] {
 			_, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: orphan.value})
-			w.must(err)
+			w.failTestOnError(err)
 		}
 	}
 	if in.Has("destroy") {
@@ -115,7 +115,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 			delete(state, address)
 		}
 	}
-	w.eachInstance(func(r resourceInstance) cty.Value {
+	w.forEachResourceInstance(func(r resourceInstance) cty.Value {
 		if !seen[r.address()] {
 			return compare.Absent
 		}
@@ -127,7 +127,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 		if replace {
 			prior = w.apply(prior, compare.Absent, compare.Absent)
 		}
-		applied := object{resourceInstance: r, value: w.apply(prior, planned, r.config), tainted: r.address() == w.FailsAfter}
+		applied := instanceInState{resourceInstance: r, value: w.apply(prior, planned, r.config), tainted: r.address() == w.FailsAfter}
 		state[r.address()] = applied
 		succeeded = succeeded && !applied.tainted
 		return applied.value
@@ -141,11 +141,11 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 		ignored = r.resource.IgnoredPaths()
 	}
 	plan, err := provider.Plan(w.t.Context(), client.Object{Type: Type, Value: prior}, r.config, ignored)
-	w.must(err)
+	w.failTestOnError(err)
 	replace = len(plan.Replace) > 0 || forced
 	if replace {
 		plan, err = provider.Plan(w.t.Context(), client.Object{Type: Type, Value: compare.Absent}, r.config, nil)
-		w.must(err)
+		w.failTestOnError(err)
 	}
 	return plan.Planned, replace
 }
@@ -153,30 +153,30 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 	encode := func(value cty.Value) *pb.DynamicValue {
 		encoded, err := w.schema.Encode(value)
-		w.must(err)
+		w.failTestOnError(err)
 		return encoded
 	}
 	var response pb.ApplyResponse
-	w.must(protocol.Invoke(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
+	w.failTestOnError(protocol.Invoke(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
 	applied, err := w.schema.Decode(response.GetState())
-	w.must(err)
+	w.failTestOnError(err)
 	return applied
 }
 
 // savePlan writes a minimal plan file. It holds only the state, and a random comment that makes each plan file
 // unique.
-func (e *Estate) savePlan(path string, state map[string]object) {
+func (e *Estate) savePlan(path string, state map[string]instanceInState) {
 	var saved bytes.Buffer
 	archive := zip.NewWriter(&saved)
 	member, err := archive.Create("tfstate")
-	e.must(err)
+	e.failTestOnError(err)
 	_, err = member.Write(e.stateFile(state))
-	e.must(errors.Join(err, archive.SetComment(rand.Text()), archive.Close()))
-	e.must(os.WriteFile(path, saved.Bytes(), 0o644))
+	e.failTestOnError(errors.Join(err, archive.SetComment(rand.Text()), archive.Close()))
+	e.failTestOnError(os.WriteFile(path, saved.Bytes(), 0o644))
 }
 
 // stateFile encodes the state as the JSON of a state file. It marks nothing as sensitive.
-func (e *Estate) stateFile(state map[string]object) []byte {
+func (e *Estate) stateFile(state map[string]instanceInState) []byte {
 	type instance struct {
 		IndexKey   json.RawMessage `json:"index_key,omitempty"`
 		Status     string          `json:"status,omitempty"`
@@ -193,11 +193,11 @@ func (e *Estate) stateFile(state map[string]object) []byte {
 		}
 		stored := state[address]
 		attributes, err := ctyjson.Marshal(stored.value, e.schema.Type)
-		e.must(err)
+		e.failTestOnError(err)
 		entry := instance{Attributes: attributes}
 		if key := stored.addr.Key; key != addrs.NoKey {
 			entry.IndexKey, err = ctyjson.Marshal(key, key.Type())
-			e.must(err)
+			e.failTestOnError(err)
 		}
 		if stored.tainted {
 			entry.Status = "tainted"
@@ -205,6 +205,6 @@ func (e *Estate) stateFile(state map[string]object) []byte {
 		resources = append(resources, resource{stored.addr.Module.String(), "managed", Type, stored.resource.Name, []instance{entry}})
 	}
 	encoded, err := json.Marshal(struct{ Resources []resource }{resources})
-	e.must(err)
+	e.failTestOnError(err)
 	return encoded
 }

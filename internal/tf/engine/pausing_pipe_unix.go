@@ -23,31 +23,31 @@ const (
 	holderTries = 5
 )
 
-// logTrap pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose buffer is
+// enginePausingPipe pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose buffer is
 // full: an engine that is told to log there blocks on its first line, before it has done anything.
-type logTrap struct {
+type enginePausingPipe struct {
 	path   string
 	reader int
 	// showsWriters reports whether poll() can tell that the pipe has no writer. On macOS it cannot.
 	showsWriters bool
 }
 
-func newLogTrap() (*logTrap, error) {
+func newEnginePausingPipe() (*enginePausingPipe, error) {
 	dir, err := os.MkdirTemp("", "tfwitness-")
 	if err != nil {
 		return nil, err
 	}
 	absolute, _ := filepath.Abs(dir)
-	t := &logTrap{path: filepath.Join(realPath(absolute), "log"), reader: -1}
+	t := &enginePausingPipe{path: filepath.Join(realPath(absolute), "log"), reader: -1}
 	if err := t.createFullPipe(); err != nil {
-		t.remove()
+		t.closeAndDelete()
 		return nil, err
 	}
-	t.showsWriters = t.isHungUp()
+	t.showsWriters = t.hasNoWriter()
 	return t, nil
 }
 
-func (t *logTrap) createFullPipe() (err error) {
+func (t *enginePausingPipe) createFullPipe() (err error) {
 	if err := unix.Mkfifo(t.path, 0o600); err != nil {
 		return err
 	}
@@ -69,16 +69,16 @@ func (t *logTrap) createFullPipe() (err error) {
 	return nil
 }
 
-// isHungUp reports whether the system says that the pipe has no writer.
-func (t *logTrap) isHungUp() bool {
+// hasNoWriter reports whether the system says that the pipe has no writer.
+func (t *enginePausingPipe) hasNoWriter() bool {
 	state := []unix.PollFd{{Fd: int32(t.reader), Events: unix.POLLIN}}
 	_, err := unix.Poll(state, 0)
 	return err != nil || state[0].Revents&unix.POLLHUP != 0
 }
 
-// awaitWriter waits until a process opens the pipe, and returns its id. It returns 0 if exited is closed first, or
+// awaitWriterPID waits until a process opens the pipe, and returns its id. It returns 0 if exited is closed first, or
 // if the process cannot be found.
-func (t *logTrap) awaitWriter(exited <-chan struct{}) int {
+func (t *enginePausingPipe) awaitWriterPID(exited <-chan struct{}) int {
 	pause := searchTick
 	if t.showsWriters {
 		pause = trapTick
@@ -89,7 +89,7 @@ func (t *logTrap) awaitWriter(exited <-chan struct{}) int {
 			return 0
 		case <-time.After(pause):
 		}
-		if t.showsWriters && t.isHungUp() {
+		if t.showsWriters && t.hasNoWriter() {
 			continue
 		}
 		if pid := peer.ProcessWithFileOpen(t.path); pid != 0 {
@@ -105,7 +105,7 @@ func (t *logTrap) awaitWriter(exited <-chan struct{}) int {
 }
 
 // drainUntil keeps emptying the pipe, so that the blocked engine can continue, until exited is closed.
-func (t *logTrap) drainUntil(exited <-chan struct{}) {
+func (t *enginePausingPipe) drainUntil(exited <-chan struct{}) {
 	buffer := make([]byte, 64<<10)
 	for {
 		if size, _ := unix.Read(t.reader, buffer); size > 0 {
@@ -119,7 +119,7 @@ func (t *logTrap) drainUntil(exited <-chan struct{}) {
 	}
 }
 
-func (t *logTrap) remove() {
+func (t *enginePausingPipe) closeAndDelete() {
 	if t.reader >= 0 {
 		_ = unix.Close(t.reader)
 	}
