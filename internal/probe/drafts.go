@@ -18,20 +18,20 @@ import (
 // anything, so its resources do not count as existing only in the state.
 const shellProvider = "shell"
 
-// draftCopyConfigs works out the name of each throw-away resource, and which resources are unsafe to create at
+// draftThrowawayConfigs works out the name of each throw-away resource, and which resources are unsafe to create at
 // all. It runs before anything is created, so each configuration is worked out again once the resource's
 // dependencies exist.
-func (p *Probe) draftCopyConfigs() {
-	types := map[*protocol.Block]*ownership.Type{}
+func (p *Probe) draftThrowawayConfigs() {
+	types := map[*protocol.Block]*ownership.ResourceType{}
 	for _, r := range p.resources {
 		if !r.isManaged() || r.problem != nil {
 			continue
 		}
 		if types[r.Schema] == nil {
-			types[r.Schema] = ownership.NewType(argument.NewTree(r.typeName(), r.Schema))
+			types[r.Schema] = ownership.NewResourceType(argument.NewTree(r.typeName(), r.Schema))
 		}
 		r.resourceType = types[r.Schema]
-		r.draft = ownership.NewDraft(r.asWritten(r.Planned.Value), nil, p.names)
+		r.draft = ownership.NewThrowawayConfig(r.asWrittenByUser(r.Planned.Value), nil, p.names)
 		for _, rename := range r.draft.Renamed {
 			r.writtenNames = append(r.writtenNames, rename.From)
 		}
@@ -45,28 +45,28 @@ func (p *Probe) draftCopyConfigs() {
 			}
 		}
 		if r.resourceType != nil && r.problem == nil {
-			r.draft = ownership.NewDraft(r.asWritten(p.previewConfig(r)), r.managedDependencies(), p.names)
+			r.draft = ownership.NewThrowawayConfig(r.asWrittenByUser(p.evaluateWithPlannedDependencies(r)), r.managedDependencies(), p.names)
 			_, r.problem = r.draft.ProveOwnership()
 		}
 	}
 }
 
-func (r *resource) asWritten(config cty.Value) ownership.WrittenResource {
+func (r *resource) asWrittenByUser(config cty.Value) ownership.OriginalResource {
 	providerType := r.account.Provider.Type()
-	return ownership.WrittenResource{
+	return ownership.OriginalResource{
 		Type: r.resourceType, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
 		HasNoAPI: !profile.Builtin().Provider(providerType).API && providerType != shellProvider,
 	}
 }
 
-// previewConfig evaluates a resource's configuration before its dependencies exist. Each dependency is represented
+// evaluateWithPlannedDependencies evaluates a resource's configuration before its dependencies exist. Each dependency is represented
 // by its planned object, with the random name that it will get.
-func (p *Probe) previewConfig(r *resource) cty.Value {
-	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
+func (p *Probe) evaluateWithPlannedDependencies(r *resource) cty.Value {
+	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
 		need := p.of[instance]
 		switch {
 		case !r.dependsOn(need):
-			return expand.Config{}
+			return expand.MarkedValue{}
 		case need.draft != nil:
 			return need.Planned.WithValue(need.draft.PlannedObject())
 		default:
@@ -88,12 +88,12 @@ func (p *Probe) addDependenciesOnLiteralNames() {
 			if r == other || r.draft == nil || other.draft == nil || r.account != other.account {
 				continue
 			}
-			if !r.draft.SpellsNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
+			if !r.draft.RefersByLiteralNameTo(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
 				continue
 			}
 			r.needs = append(r.needs, other)
 			r.literalNeeds = append(r.literalNeeds, other)
-			r.Needs = append(r.Needs, &other.Resource)
+			r.Needs = append(r.Needs, &other.ProbedResource)
 		}
 	}
 }
@@ -125,11 +125,11 @@ func (r *resource) allDependencies() []*resource { return sortByDependencies(r.n
 
 // managedDependencies returns the managed resources that r depends on, directly or indirectly, each with its
 // throw-away configuration and object.
-func (r *resource) managedDependencies() []ownership.Parent {
-	var parents []ownership.Parent
+func (r *resource) managedDependencies() []ownership.ThrowawayDependency {
+	var parents []ownership.ThrowawayDependency
 	for _, ancestor := range r.allDependencies() {
 		if ancestor.draft != nil {
-			parents = append(parents, ownership.Parent{Draft: ancestor.draft, Object: ancestor.Object})
+			parents = append(parents, ownership.ThrowawayDependency{Draft: ancestor.draft, Object: ancestor.Object})
 		}
 	}
 	return parents

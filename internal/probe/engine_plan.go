@@ -67,7 +67,7 @@ func PlanArgs(dir string, options []string) []string {
 // nothing. The engine's errors go to stderr. The returned error may quote a provider, and so needs redaction.
 func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
 	checker := &preflight.Checker{Cache: cache}
-	forecast, err := preflightPlan(ctx, checker, tool, in)
+	forecast, err := runPreflightChecksForPlan(ctx, checker, tool, in)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	}
 
 	setup := served.Watched().Setup
-	stateErr := checkSandboxState(ctx, setup, served)
+	stateErr := checkWorkspaceHasNoResources(ctx, setup, served)
 	switch {
 	case errors.Is(stateErr, errHasResources):
 		return nil, stateErr
@@ -111,7 +111,7 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	return newEnginePlan(served, calls.Calls())
 }
 
-func preflightPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
+func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
@@ -128,7 +128,7 @@ func preflightPlan(ctx context.Context, checker *preflight.Checker, tool engine.
 
 var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
-func checkSandboxState(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
+func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
 	in := setup.Invocation
 	in.Env = served.WithReattachVariable(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)

@@ -31,52 +31,52 @@ var otherPrefixes = map[string]string{"postgresql": "PG", "azurerm": "ARM_", "az
 // provider's. With three, KUBE_HOST belongs to kubernetes.
 const prefixLength = 3
 
-// setting is an argument of a provider's configuration, or one of its environment variables.
-type setting struct {
+// providerSetting is an argument of a provider's configuration, or one of its environment variables.
+type providerSetting struct {
 	name, value string
 	isSecret    bool
 }
 
-func (s setting) selectsTargetAccount() bool {
+func (s providerSetting) selectsTargetAccount() bool {
 	return targetSettingName.MatchString(s.name) && !s.isSecret
 }
 
 // targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
-func targetAccountSettings(providerType string, configured record.Values, env environ.Environ) []setting {
-	return slices.DeleteFunc(providerSettings(providerType, configured, env), func(s setting) bool { return !s.selectsTargetAccount() || s.value == "" })
+func targetAccountSettings(providerType string, configured record.Values, env environ.Environ) []providerSetting {
+	return slices.DeleteFunc(providerSettings(providerType, configured, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
 }
 
-// accountIdentity summarizes a provider's target and credentials. A later run compares it with its own, to tell
+// identifyTargetAndCredentials summarizes a provider's target and credentials. A later run compares it with its own, to tell
 // whether leftover objects are in the account that it is using.
-func accountIdentity(providerType string, configured record.Values, env environ.Environ) journal.Identity {
+func identifyTargetAndCredentials(providerType string, configured record.Values, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, configured, env) {
 		if s.selectsTargetAccount() {
 			place = append(place, s.name+"="+s.value)
 		}
-		login = append(login, s.name+"="+s.value, fileStamp(s.value, env))
+		login = append(login, s.name+"="+s.value, fileChangeStamp(s.value, env))
 	}
-	for _, path := range loginFiles(providerType, env) {
-		login = append(login, fileStamp(path, env))
+	for _, path := range likelyCredentialFiles(providerType, env) {
+		login = append(login, fileChangeStamp(path, env))
 	}
-	return journal.Identity{Place: joinSorted(place), Login: joinSorted(login), Session: rand.Text()}
+	return journal.AccountIdentity{Place: joinSorted(place), Login: joinSorted(login), Session: rand.Text()}
 }
 
 func joinSorted(parts []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), "\x00")
 }
 
-func providerSettings(providerType string, configured record.Values, env environ.Environ) []setting {
-	var settings []setting
+func providerSettings(providerType string, configured record.Values, env environ.Environ) []providerSetting {
+	var settings []providerSetting
 	for path, leaf := range compare.Leaves(configured.Config) {
-		name := argument.NameAt(configured.Schema, path)
+		name := argument.DottedNameAt(configured.Schema, path)
 		isSecret := redact.LooksSecret(name) || slices.ContainsFunc(configured.Schema.FieldsAlong(path), (*protocol.Field).Secret)
-		settings = append(settings, setting{name: name, value: compare.Text(leaf), isSecret: isSecret})
+		settings = append(settings, providerSetting{name: name, value: compare.Text(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
 		if slices.ContainsFunc(envVarPrefixes(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			settings = append(settings, setting{name: name, value: env.Get(name), isSecret: redact.LooksSecret(name)})
+			settings = append(settings, providerSetting{name: name, value: env.Get(name), isSecret: redact.LooksSecret(name)})
 		}
 	}
 	return settings
@@ -91,9 +91,9 @@ func envVarPrefixes(providerType string) []string {
 	return prefixes
 }
 
-// loginFiles returns the paths at which a provider's own tools are likely to keep a login, such as
+// likelyCredentialFiles returns the paths at which a provider's own tools are likely to keep a login, such as
 // ~/.aws/credentials, ~/.kube/config and ~/.vault-token.
-func loginFiles(providerType string, env environ.Environ) []string {
+func likelyCredentialFiles(providerType string, env environ.Environ) []string {
 	home := env.Get("HOME")
 	if home == "" {
 		return nil
@@ -108,9 +108,9 @@ func loginFiles(providerType string, env environ.Environ) []string {
 	return paths
 }
 
-// fileStamp returns a text that changes when a file does, or "" if the path is not that of a
+// fileChangeStamp returns a text that changes when a file does, or "" if the path is not that of a
 // file. The file is not opened, since it may hold credentials.
-func fileStamp(path string, env environ.Environ) string {
+func fileChangeStamp(path string, env environ.Environ) string {
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		path = filepath.Join(env.Get("HOME"), rest)
 	}

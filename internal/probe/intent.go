@@ -41,10 +41,10 @@ func (p *Probe) Intents() []Intent {
 	for _, a := range p.accounts {
 		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
 		for _, s := range a.target {
-			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.showOnTerminal(cty.StringVal(s.value))))
+			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.formatValueForTerminal(cty.StringVal(s.value))))
 		}
 		for _, r := range p.resources {
-			if r.account != a.Account {
+			if r.account != a.ProviderAccount {
 				continue
 			}
 			if block := r.Instance.Provider.Block; block != nil && intent.BlockPosition == "" {
@@ -55,7 +55,7 @@ func (p *Probe) Intents() []Intent {
 			}
 			proof, _ := r.draft.ProveOwnership() // It cannot fail: a resource without a proof of ownership is not created.
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
-			object := Object{Address: r.Address, Description: p.describeCopyNames(r, proof) + p.describeExistingContainers(r)}
+			object := Object{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describeExistingContainers(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -80,19 +80,19 @@ func (p *Probe) Intents() []Intent {
 // existing database "main"`. It returns "" if there are none.
 func (p *Probe) describeExistingContainers(r *resource) string {
 	described := ""
-	for _, place := range r.draft.ExistingContainers() {
-		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.showOnTerminal(place.In(r.draft.Config)))
+	for _, place := range r.draft.ArgumentsNamingExistingContainers() {
+		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.formatValueForTerminal(place.FirstValueIn(r.draft.Config)))
 	}
 	return described
 }
 
-func (p *Probe) showOnTerminal(value cty.Value) string {
+func (p *Probe) formatValueForTerminal(value cty.Value) string {
 	return redact.Policy{Secrets: p.options.Secrets}.OnTerminal().Show(value, redact.Outside, "element").Text
 }
 
-// describeCopyNames lists the random names of a throw-away resource. If the resource has no name, it says what
+// describeThrowawayNames lists the random names of a throw-away resource. If the resource has no name, it says what
 // else keeps the resource apart from existing objects.
-func (p *Probe) describeCopyNames(r *resource, proof ownership.Proof) string {
+func (p *Probe) describeThrowawayNames(r *resource, proof ownership.Proof) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {
 		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {

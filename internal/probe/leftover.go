@@ -21,27 +21,27 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 
 // accountOfJournalEntry returns the provider configuration that points at the server or account where an earlier
 // run created the entry's object. It returns nil if this run has no such configuration.
-func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *account {
-	var found *account
+func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
+	var found *providerAccount
 	for _, a := range p.accounts {
-		if !entry.HasSameTarget(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
+		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
 		// Several provider configurations may point at the same server. Prefer the one whose credentials created
 		// the object.
-		if entry.HasLogin(a.Identity) {
+		if entry.WasCreatedWithCredentials(a.Identity) {
 			return a
 		}
-		if found == nil || slices.ContainsFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address && r.account == a.Account }) {
+		if found == nil || slices.ContainsFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address && r.account == a.ProviderAccount }) {
 			found = a
 		}
 	}
 	return found
 }
 
-// loadLeftover returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
+// loadLeftoverObject returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
 // configuration of this run points at that object's server or account.
-func (p *Probe) loadLeftover(entry *journal.Entry) *sandbox.LeftoverObject {
+func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject {
 	a := p.accountOfJournalEntry(entry)
 	if a == nil {
 		return nil
@@ -51,25 +51,25 @@ func (p *Probe) loadLeftover(entry *journal.Entry) *sandbox.LeftoverObject {
 		planned = p.resources[i].planned
 	}
 	tree := argument.NewTree(entry.Type, p.schema(entry.Provider, protocol.Managed, entry.Type))
-	return sandbox.LoadLeftover(entry, tree, a.Account, planned, p.options.Limits)
+	return sandbox.LoadLeftover(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// entriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an account
+// journalEntriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an account
 // that this run uses. That is known if the credentials are the same, or if a read finds an object that the same
 // run created through the same provider configuration.
-func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
+func (p *Probe) journalEntriesInThisAccount() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
 		_ = parallel.Guard(func() error { // After a panic, the entry just counts as not known to be in this account.
-			leftover := p.loadLeftover(entry)
+			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil || known[entry] {
 				return nil
 			}
-			if !entry.HasLogin(leftover.Account.Identity) && !leftover.IsFound() {
+			if !entry.WasCreatedWithCredentials(leftover.Account.Identity) && !leftover.IsFoundUnderRandomName() {
 				return nil
 			}
 			for _, other := range p.journal.Left {
-				if other.SharesLoginWith(entry) && p.accountOfJournalEntry(other) == p.accountOfJournalEntry(entry) {
+				if other.IsFromSameRunAndProviderConfig(entry) && p.accountOfJournalEntry(other) == p.accountOfJournalEntry(entry) {
 					known[other] = true
 				}
 			}
@@ -79,27 +79,27 @@ func (p *Probe) entriesInThisAccount() map[*journal.Entry]bool {
 	return known
 }
 
-// removeEarlierLeftovers destroys the objects that earlier runs left behind. It returns the objects that may still
+// destroyLeftoversOfEarlierRuns destroys the objects that earlier runs left behind. It returns the objects that may still
 // exist, and the number that are now gone.
-func (p *Probe) removeEarlierLeftovers() (left []finding.Unverified, removed int) {
-	inThisAccount := p.entriesInThisAccount()
+func (p *Probe) destroyLeftoversOfEarlierRuns() (left []finding.Unverified, removed int) {
+	inThisAccount := p.journalEntriesInThisAccount()
 	for _, entry := range p.journal.Left {
 		var id string
 		var scheduled []finding.Unverified
 		err := parallel.Guard(func() error {
-			leftover := p.loadLeftover(entry)
+			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil {
 				return errNoAccount
 			}
-			id = leftover.Identifier()
-			leftover.Remove(inThisAccount[entry])
-			scheduled = p.pendingDeletionsOf(leftover.Copy)
-			return leftover.Leftover()
+			id = leftover.ObjectID()
+			leftover.DestroyIfProvablyOurs(inThisAccount[entry])
+			scheduled = p.pendingDeletionsOf(leftover.ThrowawayResource)
+			return leftover.WhyObjectMayStillExist()
 		})
 		left = append(left, scheduled...)
 		switch {
 		case err != nil:
-			left = append(left, p.describeLeftover(entry.Address, err, id, entry.Ownership.RandomSuffix, entry.File()))
+			left = append(left, p.describeLeftoverObject(entry.Address, err, id, entry.Ownership.RandomSuffix, entry.FilePath()))
 		case len(scheduled) == 0:
 			removed++
 		}
@@ -107,28 +107,28 @@ func (p *Probe) removeEarlierLeftovers() (left []finding.Unverified, removed int
 	return left, removed
 }
 
-// leftoversOf lists the objects of one throw-away resource that may still exist at the end of the run.
-func (p *Probe) leftoversOf(c *sandbox.Copy) []finding.Unverified {
+// leftoverObjectsOf lists the objects of one throw-away resource that may still exist at the end of the run.
+func (p *Probe) leftoverObjectsOf(c *sandbox.ThrowawayResource) []finding.Unverified {
 	left := p.pendingDeletionsOf(c)
-	if err := parallel.Guard(c.Leftover); err != nil {
-		left = append(left, p.describeLeftover(c.Address, err, c.Identifier(), c.RandomSuffix(), c.JournalFile()))
+	if err := parallel.Guard(c.WhyObjectMayStillExist); err != nil {
+		left = append(left, p.describeLeftoverObject(c.Address, err, c.ObjectID(), c.RandomSuffix(), c.JournalFile()))
 	}
 	return left
 }
 
 // pendingDeletionsOf lists the objects of a throw-away resource that the API still keeps after their destroy.
-func (p *Probe) pendingDeletionsOf(c *sandbox.Copy) []finding.Unverified {
+func (p *Probe) pendingDeletionsOf(c *sandbox.ThrowawayResource) []finding.Unverified {
 	var left []finding.Unverified
 	for _, id := range c.Scheduled {
-		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", c.Tree.WaitingPeriod().Name)
-		left = append(left, p.describeLeftover(c.Address, err, id, c.RandomSuffix(), ""))
+		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", c.Tree.DeletionWindowArgument().Name)
+		left = append(left, p.describeLeftoverObject(c.Address, err, id, c.RandomSuffix(), ""))
 	}
 	return left
 }
 
-// describeLeftover describes an object that may still exist, so that a person can find and delete it. Unlike a
+// describeLeftoverObject describes an object that may still exist, so that a person can find and delete it. Unlike a
 // finding, it gives the object's real name with the random suffix. id, suffix and journalFile may each be "".
-func (p *Probe) describeLeftover(address string, err error, id, suffix, journalFile string) finding.Unverified {
+func (p *Probe) describeLeftoverObject(address string, err error, id, suffix, journalFile string) finding.Unverified {
 	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
 	if id != "" && !p.options.Secrets.Holds(id) {
 		reason += fmt.Sprintf(" (id %q)", id)

@@ -40,10 +40,10 @@ type Row struct {
 	NotTried map[string]int
 }
 
-// shortReason turns an error into one short line for the report. It removes secrets and the random parts of names,
+// summarizeErrorForReport turns an error into one short line for the report. It removes secrets and the random parts of names,
 // so the line is the same in every run.
-func (p *Probe) shortReason(err error) string {
-	return phrase.ShortLine(p.redactionPolicy().Scrub(p.names.WithoutRandomParts(err.Error())), maxReason)
+func (p *Probe) summarizeErrorForReport(err error) string {
+	return phrase.ShortLine(p.redactionPolicy().Scrub(p.names.MaskRandomSuffixes(err.Error())), maxReason)
 }
 
 // redactionPolicy returns the policy that decides which values a report may show.
@@ -63,14 +63,14 @@ func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped erro
 			problem = cmp.Or(problem, errSkipped)
 		}
 		if problem != nil && r.Instance.Resource.Provider != config.BuiltInProvider {
-			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.shortReason(problem)})
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.summarizeErrorForReport(problem)})
 		}
 	}
 	var total Row
-	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.Coverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
+	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
 		row := Row{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
 		if err := parallel.Guard(func() error { p.addFindings(&o, &row, coverage); return nil }); err != nil {
-			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.shortReason(err)})
+			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.summarizeErrorForReport(err)})
 		}
 		p.addUntriedArguments(&o, &row, coverage)
 		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources
@@ -83,39 +83,39 @@ func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped erro
 	return o
 }
 
-func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.Coverage) {
-	writer := writeup.Writer{
+func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.ArgumentCoverage) {
+	writer := writeup.FindingBuilder{
 		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
-	restored := map[*writeup.Resource]*writeup.Resource{}
-	at := func(address string) *writeup.Resource {
+	restored := map[*writeup.ProbedResource]*writeup.ProbedResource{}
+	at := func(address string) *writeup.ProbedResource {
 		r := p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })]
-		return p.resourceWithWrittenNames(&r.Resource, restored)
+		return p.resourceWithOriginalNames(&r.ProbedResource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range coverage.Faults {
-		f := writer.Fault(at(found.Address), p.faultWithWrittenNames(found))
+		f := writer.FindingForFault(at(found.Address), p.faultWithOriginalNames(found))
 		o.Findings = append(o.Findings, f)
-		if a := cmp.Or(coverage.Tree.Named(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
+		if a := cmp.Or(coverage.Tree.ArgumentNamed(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
 		}
 	}
 	row.Faulty = len(faulty)
 	for _, unread := range coverage.NeverRead {
 		if !faulty[unread.Argument] {
-			o.Findings = append(o.Findings, writeup.NeverRead(at(unread.Address), unread.Argument))
+			o.Findings = append(o.Findings, writeup.FindingForArgumentNeverReadBack(at(unread.Address), unread.Argument))
 		}
 	}
 }
 
 // addUntriedArguments counts a type's tried and untried arguments in its table row, and lists the reasons for the
 // untried ones in the result.
-func (p *Probe) addUntriedArguments(o *RunResult, row *Row, coverage *trial.Coverage) {
+func (p *Probe) addUntriedArguments(o *RunResult, row *Row, coverage *trial.ArgumentCoverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
 	if coverage.Unfinished != nil {
-		add(row.Type, "not finished: "+p.shortReason(coverage.Unfinished))
+		add(row.Type, "not finished: "+p.summarizeErrorForReport(coverage.Unfinished))
 	}
 	for _, loud := range coverage.LoudFaults {
 		reason := "trying it made the provider crash"
@@ -130,20 +130,20 @@ func (p *Probe) addUntriedArguments(o *RunResult, row *Row, coverage *trial.Cove
 			row.Tried++
 		case trial.Refused:
 			row.NotTried["refused"]++
-			add(row.Type+"."+a.Name, "no value was accepted: "+p.shortReason(status.Reason))
+			add(row.Type+"."+a.Name, "no value was accepted: "+p.summarizeErrorForReport(status.Reason))
 		case trial.Withheld:
 			row.NotTried["withheld"]++
-			add(row.Type+"."+a.Name, "not tried, because "+p.shortReason(status.Reason))
+			add(row.Type+"."+a.Name, "not tried, because "+p.summarizeErrorForReport(status.Reason))
 		case trial.Skipped:
 			row.NotTried["skipped"]++
 			add(row.Type+"."+a.Name, errSkipped.Error())
 		default:
-			row.NotTried[p.whyNotReached(coverage)]++
+			row.NotTried[p.whyTypeWasNotFullyProbed(coverage)]++
 		}
 	}
 }
 
-func (p *Probe) whyNotReached(coverage *trial.Coverage) string {
+func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) string {
 	cause := coverage.Unfinished
 	for _, r := range p.resources {
 		if r.Schema == coverage.Tree.Schema {

@@ -79,12 +79,12 @@ type Probe struct {
 	options Options
 	plan    *EnginePlan
 	module  *expand.Module
-	*planMatcher
-	names   *ownership.Names
+	*instanceToPlanMatcher
+	names   *ownership.RandomNames
 	journal *journal.Journal
 	// coverages records which arguments of each probed resource type have been tried. The key is the type's
 	// schema.
-	coverages map[*protocol.Block]*trial.Coverage
+	coverages map[*protocol.Block]*trial.ArgumentCoverage
 
 	mu       sync.Mutex
 	progress Progress
@@ -92,14 +92,14 @@ type Probe struct {
 
 // Prepare works out what is to be created. Call Close when the probe is over.
 func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
-	m, err := newPlanMatcher(plan)
+	m, err := newInstanceToPlanMatcher(plan)
 	if err != nil {
 		return nil, err
 	}
 	if len(m.calls) > MaxInstances {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
-	p := &Probe{options: options, plan: plan, planMatcher: m, coverages: map[*protocol.Block]*trial.Coverage{}}
+	p := &Probe{options: options, plan: plan, instanceToPlanMatcher: m, coverages: map[*protocol.Block]*trial.ArgumentCoverage{}}
 	p.module, err = expand.Load(plan.Tree, expand.Options{
 		Invocation: plan.Invocation, Schema: m.schema, Planned: m.addInstance,
 		Engine: funcs.Engine{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
@@ -108,11 +108,11 @@ func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 		return nil, err
 	}
 	p.collectConfiguredSecrets()
-	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.configurationStrings()); err != nil {
+	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.allStringsInConfiguration()); err != nil {
 		return nil, err
 	}
-	p.names = ownership.NewNames(options.Secrets.Holds)
-	p.draftCopyConfigs()
+	p.names = ownership.NewRandomNames(options.Secrets.Holds)
+	p.draftThrowawayConfigs()
 	p.selectResourcesToCreate()
 	return p, nil
 }
@@ -128,24 +128,24 @@ func (p *Probe) Close() {
 func (p *Probe) collectConfiguredSecrets() {
 	secrets := p.options.Secrets
 	secrets.AddEnviron(p.plan.Invocation.Env)
-	p.module.AddSecrets(secrets)
+	p.module.RegisterSecretsForRedaction(secrets)
 	for _, a := range p.accounts {
 		// Many providers do not mark their credential arguments as sensitive, so arguments with names like "token"
 		// count as secret too.
 		secrets.AddFields(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
 	}
 	for _, r := range p.resources {
-		r.Planned.AddSecrets(secrets)
-		r.Instance.Provider.AddSecrets(secrets)
+		r.Planned.RegisterSecretsForRedaction(secrets)
+		r.Instance.Provider.RegisterSecretsForRedaction(secrets)
 		if r.read {
 			secrets.AddFields(r.Schema, r.Object, false)
 		}
 	}
 }
 
-// configurationStrings returns every string in the variables and the planned configurations, and the parts of each
+// allStringsInConfiguration returns every string in the variables and the planned configurations, and the parts of each
 // that would stay if it were renamed with a random suffix. The journal needs them to recognize secrets inside ids.
-func (p *Probe) configurationStrings() []string {
+func (p *Probe) allStringsInConfiguration() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
 		values = append(values, r.planned)
@@ -153,7 +153,7 @@ func (p *Probe) configurationStrings() []string {
 	var texts []string
 	for _, value := range values {
 		for _, text := range ownership.StringsIn(value) {
-			before, _, after := ownership.SplitName(text)
+			before, _, after := ownership.SplitNameForRandomSuffix(text)
 			texts = append(texts, text, before, after)
 		}
 	}
@@ -183,10 +183,10 @@ func (p *Probe) selectResourcesToCreate() {
 		if !r.isManaged() || !isCreated {
 			continue
 		}
-		r.copy = sandbox.NewCopy(r.Address, r.resourceType.Tree, r.account, p.journal, p.options.Limits)
+		r.copy = sandbox.NewThrowawayResource(r.Address, r.resourceType.Tree, r.account, p.journal, p.options.Limits)
 		r.copy.CollectSecrets = func(config, object cty.Value) { p.collectGeneratedSecrets(r.Schema, config, object) }
 		if r.probed && p.coverages[r.Schema] == nil {
-			coverage := trial.NewCoverage(r.resourceType.Tree, func(a *argument.Argument) bool { return p.isOnSkipList(r.typeName() + "." + a.Name) })
+			coverage := trial.NewArgumentCoverage(r.resourceType.Tree, func(a *argument.Argument) bool { return p.isOnSkipList(r.typeName() + "." + a.Name) })
 			p.coverages[r.Schema] = coverage
 			p.progress.Arguments += len(coverage.Optional)
 		}
@@ -205,10 +205,10 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object c
 	}
 	for at, leaf := range compare.Leaves(object) {
 		text := compare.Text(leaf)
-		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.IsMadeUp(text) {
+		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
 			// Register the text without the random name suffix. The suffix is not secret, and the journal must be
 			// able to store it.
-			p.options.Secrets.Add(p.names.ToWritten(text))
+			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
 			p.options.Secrets.AddWhole(text)
 		}
 	}
@@ -217,11 +217,11 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object c
 // Run destroys what earlier runs left behind, probes the resources, and destroys everything that it created. When
 // ctx ends it stops trying arguments, but still cleans up.
 func (p *Probe) Run(ctx context.Context) RunResult {
-	left, removed := p.removeEarlierLeftovers()
-	p.probeAll(ctx)
+	left, removed := p.destroyLeftoversOfEarlierRuns()
+	p.probeAllResources(ctx)
 	for _, r := range slices.Backward(p.resources) {
 		if r.copy != nil {
-			left = append(left, p.leftoversOf(r.copy)...)
+			left = append(left, p.leftoverObjectsOf(r.copy)...)
 		}
 	}
 	return p.buildResult(left, removed, context.Cause(ctx))

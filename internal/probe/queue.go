@@ -19,20 +19,20 @@ func newProbeQueue(resources []*resource) *probeQueue {
 
 func (t *probeQueue) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
 
-func (t *probeQueue) start(r *resource) {
+func (t *probeQueue) markStarted(r *resource) {
 	t.waiting = slices.DeleteFunc(t.waiting, func(other *resource) bool { return other == r })
 	t.running = append(t.running, r)
 }
 
-func (t *probeQueue) finish(r *resource) {
+func (t *probeQueue) markFinished(r *resource) {
 	t.running = slices.DeleteFunc(t.running, func(other *resource) bool { return other == r })
 }
 
-// next returns a resource that may start now, or nil.
-func (t *probeQueue) next() *resource {
-	ready := slices.DeleteFunc(slices.Clone(t.waiting), func(r *resource) bool { return !t.isReady(r) })
+// nextReadyResource returns a resource that may start now, or nil.
+func (t *probeQueue) nextReadyResource() *resource {
+	ready := slices.DeleteFunc(slices.Clone(t.waiting), func(r *resource) bool { return !t.isReadyToProbe(r) })
 	for _, r := range ready {
-		if !t.wouldOvertakeSameType(r) {
+		if !t.mustWaitForEarlierResourceOfType(r) {
 			return r
 		}
 	}
@@ -42,15 +42,15 @@ func (t *probeQueue) next() *resource {
 	return nil
 }
 
-func (t *probeQueue) isReady(r *resource) bool {
+func (t *probeQueue) isReadyToProbe(r *resource) bool {
 	isNeeded := slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool { return other.dependsOn(r) })
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// wouldOvertakeSameType reports whether r should wait for an earlier resource of its type, which is held back only
+// mustWaitForEarlierResourceOfType reports whether r should wait for an earlier resource of its type, which is held back only
 // by resources that write its name as a literal. A type's faults are reported on the first resource that is
 // probed, and adding a literal elsewhere must not change their fingerprints.
-func (t *probeQueue) wouldOvertakeSameType(r *resource) bool {
+func (t *probeQueue) mustWaitForEarlierResourceOfType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {
 			return false

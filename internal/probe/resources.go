@@ -31,8 +31,8 @@ var (
 
 // resource is one instance of a managed resource or a data source.
 type resource struct {
-	writeup.Resource
-	account *sandbox.Account
+	writeup.ProbedResource
+	account *sandbox.ProviderAccount
 	needs   []*resource
 	// literalNeeds holds the dependencies that this resource has only because it writes their names as literals,
 	// as in `database = "orders"`.
@@ -52,54 +52,54 @@ type resource struct {
 
 	// resourceType knows which arguments are names and references, and draft is the configuration with random
 	// names. Both are nil for a data source, and for a resource that cannot be evaluated.
-	resourceType *ownership.Type
-	draft        *ownership.Draft
+	resourceType *ownership.ResourceType
+	draft        *ownership.ThrowawayConfig
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []string
 
 	// probed is set if the resource's arguments are tried, and not if it is only created as a dependency. copy
 	// manages its throw-away object, and is nil if the resource is not created at all.
 	probed bool
-	copy   *sandbox.Copy
+	copy   *sandbox.ThrowawayResource
 	// provided makes sure that the resource is created only once, however many resources depend on it.
 	provided sync.Once
 	// isEvaluated is set once Config is final and, for a managed resource, has been approved as safe to create.
 	isEvaluated bool
 }
 
-func (r *resource) isManaged() bool { return r.Resource.Resource.Mode == addrs.Managed }
+func (r *resource) isManaged() bool { return r.ProbedResource.Resource.Mode == addrs.Managed }
 
-func (r *resource) typeName() string { return r.Resource.Resource.Type }
+func (r *resource) typeName() string { return r.ProbedResource.Resource.Type }
 
-// account is a provider configuration as the engine sent it.
-type account struct {
-	*sandbox.Account
+// providerAccount is a provider configuration as the engine sent it.
+type providerAccount struct {
+	*sandbox.ProviderAccount
 	config cty.Value
 	// target holds the provider settings that select the server or account to write to.
-	target []setting
+	target []providerSetting
 }
 
-// planMatcher pairs each resource instance that tfwitness evaluated with the provider call that the engine made
+// instanceToPlanMatcher pairs each resource instance that tfwitness evaluated with the provider call that the engine made
 // for it during the plan. A resource is created only if it has such a call, and only with that call's provider
 // configuration.
-type planMatcher struct {
+type instanceToPlanMatcher struct {
 	plan     *EnginePlan
-	accounts []*account
+	accounts []*providerAccount
 	// calls holds the engine's calls that planned a resource or read a data source.
-	calls     []plannedCall
+	calls     []providerCallDuringPlan
 	resources []*resource
 	of        map[*expand.Instance]*resource
 }
 
-type plannedCall struct {
+type providerCallDuringPlan struct {
 	*record.Call
 	values  record.Values
-	account *account
+	account *providerAccount
 }
 
-func newPlanMatcher(plan *EnginePlan) (*planMatcher, error) {
-	m := &planMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
-	configured := map[*record.Instance]*account{}
+func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) {
+	m := &instanceToPlanMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
+	configured := map[*record.Instance]*providerAccount{}
 	for _, call := range plan.Calls {
 		provider, served := plan.Providers[call.Instance.Provider.Source]
 		if call.Failed || !served {
@@ -114,19 +114,21 @@ func newPlanMatcher(plan *EnginePlan) (*planMatcher, error) {
 			configured[call.Instance] = m.findOrAddAccount(provider, values)
 		case protocol.Plan, protocol.ReadDataSource:
 			if a := configured[call.Instance]; a != nil {
-				m.calls = append(m.calls, plannedCall{call, values, a})
+				m.calls = append(m.calls, providerCallDuringPlan{call, values, a})
 			}
 		}
 	}
 	return m, nil
 }
 
-func (m *planMatcher) findOrAddAccount(provider InstalledProvider, values record.Values) *account {
-	if i := slices.IndexFunc(m.accounts, func(a *account) bool { return a.Provider == provider.Provider && a.config.RawEquals(values.Config) }); i >= 0 {
+func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, values record.Values) *providerAccount {
+	if i := slices.IndexFunc(m.accounts, func(a *providerAccount) bool {
+		return a.Provider == provider.Provider && a.config.RawEquals(values.Config)
+	}); i >= 0 {
 		return m.accounts[i]
 	}
-	a := &account{config: values.Config, Account: &sandbox.Account{
-		Provider: provider.Provider, Identity: accountIdentity(provider.Type(), values, m.plan.Invocation.Env),
+	a := &providerAccount{config: values.Config, ProviderAccount: &sandbox.ProviderAccount{
+		Provider: provider.Provider, Identity: identifyTargetAndCredentials(provider.Type(), values, m.plan.Invocation.Env),
 		Start: func(ctx context.Context) (client.Client, func(), error) {
 			calls, stop, err := provider.Start(ctx)
 			if err != nil {
@@ -143,7 +145,7 @@ func (m *planMatcher) findOrAddAccount(provider InstalledProvider, values record
 	return a
 }
 
-func (m *planMatcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
+func (m *instanceToPlanMatcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
 	provider, served := m.plan.Providers[source]
 	if !served {
 		return nil
@@ -158,8 +160,8 @@ func (m *planMatcher) schema(source string, mode protocol.Mode, typeName string)
 
 // addInstance records a resource instance and matches it with the engine's plan. It returns the object that the
 // engine planned or read for the instance.
-func (m *planMatcher) addInstance(instance *expand.Instance) cty.Value {
-	r := &resource{Resource: writeup.Resource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
+func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) cty.Value {
+	r := &resource{ProbedResource: writeup.ProbedResource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
 	r.position = len(m.resources)
 	m.resources, m.of[instance] = append(m.resources, r), r
 	result := cty.DynamicVal
@@ -176,24 +178,24 @@ func (m *planMatcher) addInstance(instance *expand.Instance) cty.Value {
 	return result
 }
 
-func (m *planMatcher) addDependency(r, addDependency *resource) {
+func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 	switch {
-	case addDependency.Instance.Resource.Provider == config.BuiltInProvider:
+	case dependency.Instance.Resource.Provider == config.BuiltInProvider:
 		// A built-in resource such as terraform_data has no remote object, so depend on its dependencies instead.
-		for _, further := range addDependency.needs {
+		for _, further := range dependency.needs {
 			m.addDependency(r, further)
 		}
-	case addDependency.problem != nil:
-		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", addDependency.Address))
-	case !slices.Contains(r.needs, addDependency):
-		r.needs = append(r.needs, addDependency)
-		r.Needs = append(r.Needs, &addDependency.Resource)
+	case dependency.problem != nil:
+		r.problem = cmp.Or(r.problem, fmt.Errorf("it needs %s", dependency.Address))
+	case !slices.Contains(r.needs, dependency):
+		r.needs = append(r.needs, dependency)
+		r.Needs = append(r.Needs, &dependency.ProbedResource)
 	}
 }
 
-func (m *planMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
+func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
-	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c plannedCall) bool {
+	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
 		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
 	})
 	// A managed resource must be in the plan. A data source need not be, because the engine defers reading one
@@ -201,11 +203,11 @@ func (m *planMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
 	if len(calls) == 0 && r.isManaged() {
 		return cty.DynamicVal, errNotPlanned
 	}
-	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *account) bool {
-		made := len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return c.account == a })
+	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *providerAccount) bool {
+		made := len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return c.account == a })
 		return !made || a.Provider.Source != block.Provider || !compare.Alike(own.Value, a.config)
 	})
-	if exact := slices.IndexFunc(accounts, func(a *account) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
+	if exact := slices.IndexFunc(accounts, func(a *providerAccount) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
 		accounts = accounts[exact : exact+1]
 	}
 	switch {
@@ -216,18 +218,18 @@ func (m *planMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
 	}
 	a := accounts[0]
 	a.Name = cmp.Or(a.Name, own.Name)
-	r.account = a.Account
+	r.account = a.ProviderAccount
 	r.ProviderValue = a.config
 	r.Provider = finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
-	r.Instance.Provider.Config = own.FillUnknowns(a.config)
+	r.Instance.Provider.MarkedValue = own.FillUnknowns(a.config)
 
-	calls = slices.DeleteFunc(calls, func(c plannedCall) bool { return c.account != a })
-	if exact := slices.IndexFunc(calls, func(c plannedCall) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
+	calls = slices.DeleteFunc(calls, func(c providerCallDuringPlan) bool { return c.account != a })
+	if exact := slices.IndexFunc(calls, func(c providerCallDuringPlan) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
 		calls = calls[exact : exact+1]
 	}
 	// If the matching calls differ in values that tfwitness cannot evaluate, there is no telling which call
 	// belongs to this resource.
-	if len(calls) == 0 || slices.ContainsFunc(calls, func(c plannedCall) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
+	if len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}
 	r.planned, r.Planned = calls[0].values.Config, r.Planned.FillUnknowns(calls[0].values.Config)

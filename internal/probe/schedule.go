@@ -22,8 +22,8 @@ import (
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 
-// probeAll probes and then destroys every resource, dependents before their dependencies, and several at a time.
-func (p *Probe) probeAll(ctx context.Context) {
+// probeAllResources probes and then destroys every resource, dependents before their dependencies, and several at a time.
+func (p *Probe) probeAllResources(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
 		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.reportProgress,
@@ -34,15 +34,15 @@ func (p *Probe) probeAll(ctx context.Context) {
 	queue := newProbeQueue(p.resources)
 	done := make(chan *resource)
 	for !queue.isEmpty() {
-		if r := queue.next(); r != nil && len(queue.running) < p.options.Parallelism {
-			queue.start(r)
+		if r := queue.nextReadyResource(); r != nil && len(queue.running) < p.options.Parallelism {
+			queue.markStarted(r)
 			go func() {
 				p.probeAndDestroy(ctx, r, options)
 				done <- r
 			}()
 			continue
 		}
-		queue.finish(<-done)
+		queue.markFinished(<-done)
 	}
 }
 
@@ -50,16 +50,16 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 	if r.copy == nil {
 		return
 	}
-	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.NeedsAnotherResource() {
+	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.NeedsAnotherResourceOfType() {
 		r.problem = parallel.Guard(func() error {
-			if err := cmp.Or(context.Cause(ctx), coverage.CheckBudget(options)); err != nil {
+			if err := cmp.Or(context.Cause(ctx), coverage.CheckWriteAndTimeBudget(options)); err != nil {
 				return err
 			}
 			if err := p.evaluateWithDependencies(ctx, r); err != nil {
 				return err
 			}
-			return r.createWithNameFallback(ctx, func() error {
-				subject := trial.Subject{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), ConfigValues: p.valuesFromConfiguration(r)}
+			return r.createWithRandomOrOriginalName(ctx, func() error {
+				subject := trial.ResourceUnderTest{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), ConfigValues: p.candidateValuesFromConfiguration(r)}
 				return trial.Run(ctx, subject, coverage, options)
 			})
 		})
@@ -87,11 +87,11 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
 		}
 	}
-	config, err := p.module.Evaluate(r.Instance, func(instance *expand.Instance) expand.Config {
+	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
 		if need := p.of[instance]; r.dependsOn(need) {
 			return need.Config.WithValue(need.Object)
 		}
-		return expand.Config{}
+		return expand.MarkedValue{}
 	})
 	if err != nil {
 		return err
@@ -99,23 +99,23 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 	r.Config = config.FillUnknowns(r.planned)
 	// Register the secrets without the random name suffixes. The suffixes are not secret, and the journal must be
 	// able to store them.
-	r.Config.WithValue(p.names.ValueToWritten(r.Config.Value)).AddSecrets(p.options.Secrets)
+	r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
 	}
 	if !r.isManaged() {
-		r.Config.Value = ownership.RenameParentsInDataSource(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
-	} else if err := r.approveDraft(ctx, ownership.NewDraft(r.asWritten(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
+		r.Config.Value = ownership.RenameDependenciesInDataSource(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
+	} else if err := r.approveThrowawayConfig(ctx, ownership.NewThrowawayConfig(r.asWrittenByUser(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
 		return err
 	}
 	r.isEvaluated = true
 	return nil
 }
 
-// approveDraft makes the renamed configuration final for the resource. It returns an error if creating the
+// approveThrowawayConfig makes the renamed configuration final for the resource. It returns an error if creating the
 // resource could touch an object that this run did not create.
-func (r *resource) approveDraft(ctx context.Context, draft *ownership.Draft) error {
-	if err := r.copy.Approve(ctx, draft); err != nil {
+func (r *resource) approveThrowawayConfig(ctx context.Context, draft *ownership.ThrowawayConfig) error {
+	if err := r.copy.ApproveConfigIfSafe(ctx, draft); err != nil {
 		return err
 	}
 	r.draft = draft
@@ -123,15 +123,15 @@ func (r *resource) approveDraft(ctx context.Context, draft *ownership.Draft) err
 	return nil
 }
 
-// createWithNameFallback calls create to make a resource's first object. If the API refuses the random name, and
+// createWithRandomOrOriginalName calls create to make a resource's first object. If the API refuses the random name, and
 // the object lives inside another throw-away object, it tries again with the name that the user wrote. That is
 // safe, because nobody else's object can be in there.
-func (r *resource) createWithNameFallback(ctx context.Context, create func() error) error {
+func (r *resource) createWithRandomOrOriginalName(ctx context.Context, create func() error) error {
 	err := create()
-	if !errors.As(err, new(*client.Refusal)) || !r.draft.IsNameAtFault(err.Error()) {
+	if !errors.As(err, new(*client.Refusal)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
 		return err
 	}
-	if !r.copy.IsInsideAnother() || r.approveDraft(ctx, r.draft.WithWrittenName()) != nil {
+	if !r.copy.IsInsideAnotherThrowawayObject() || r.approveThrowawayConfig(ctx, r.draft.WithOriginalName()) != nil {
 		return fmt.Errorf("the API refused the name that its copy was given: %w", err)
 	}
 	return create()
@@ -150,24 +150,24 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 		return err
 	}
 	if !r.isManaged() {
-		if r.Object, err = r.account.ReadData(ctx, r.typeName(), r.Config.Value); err == nil {
+		if r.Object, err = r.account.ReadDataSource(ctx, r.typeName(), r.Config.Value); err == nil {
 			p.options.Secrets.AddFields(r.Schema, r.Object, false)
 		}
 		return err
 	}
-	err = r.createWithNameFallback(ctx, func() error {
-		return r.copy.CreateUnchecked(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
+	err = r.createWithRandomOrOriginalName(ctx, func() error {
+		return r.copy.CreateWithoutReadingBack(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
 	})
 	r.Object = r.copy.State()
 	return err
 }
 
-// valuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
+// candidateValuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
 // resource in the configuration writes, and the ids and names of the resource's dependencies.
-func (p *Probe) valuesFromConfiguration(r *resource) argument.ConfigValues {
-	s := argument.ConfigValues{Written: map[string][]cty.Value{}}
-	isPublic := func(config expand.Config, name string, value cty.Value) bool {
-		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.Exposure(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
+func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidatesFromConfig {
+	s := argument.CandidatesFromConfig{Written: map[string][]cty.Value{}}
+	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
+		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.ExposureOfArgument(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
 	}
 	// Leave out the resources' written names. The throw-away objects have random names, so a written name could
 	// only refer to somebody's real object.
@@ -177,8 +177,8 @@ func (p *Probe) valuesFromConfiguration(r *resource) argument.ConfigValues {
 			continue
 		}
 		for _, a := range other.copy.Tree.All {
-			value := a.In(other.Planned.Value)
-			if a.IsNested() || a.IsSecret() || !isPublic(other.Planned, a.Name, value) {
+			value := a.FirstValueIn(other.Planned.Value)
+			if a.HasNestedArguments() || a.IsSecret() || !isPublic(other.Planned, a.Name, value) {
 				continue
 			}
 			s.Written[a.Field.Name] = append(s.Written[a.Field.Name], value)
@@ -200,7 +200,7 @@ func (p *Probe) valuesFromConfiguration(r *resource) argument.ConfigValues {
 			// literals.
 			isOfLiterals := !field.Computed || need.Config.IsLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {
-				s.References = append(s.References, argument.Reference{Type: need.typeName(), Attribute: name, Text: value.AsString()})
+				s.References = append(s.References, argument.ObjectIDOrName{Type: need.typeName(), Attribute: name, Text: value.AsString()})
 			}
 		}
 	}

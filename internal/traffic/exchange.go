@@ -60,8 +60,8 @@ func NewMessage[Text string | []byte](header http.Header, body Text) Message {
 	return Message{Header: header, Body: append([]byte(nil), body[:min(len(body), MaxBody)]...), Partial: len(body) > MaxBody}
 }
 
-// Capture holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory runs short.
-type Capture struct {
+// CapturedExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory runs short.
+type CapturedExchanges struct {
 	Exchanges []*Exchange
 	// WritesSince is the time after which no write request was dropped to save memory. ReadsSince is the same for
 	// reads.

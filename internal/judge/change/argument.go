@@ -28,10 +28,10 @@ func (a Argument) IsUnwritten() bool {
 // EachArgument visits every argument of a configuration, and of the nested objects that it writes.
 // It leaves out the write-only ones, which no state holds.
 func EachArgument(schema *protocol.Block, config cty.Value, visit func(Argument)) {
-	walk(schema, config, Argument{}, visit)
+	walkArguments(schema, config, Argument{}, visit)
 }
 
-func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(Argument)) {
+func walkArguments(schema *protocol.Block, object cty.Value, parent Argument, visit func(Argument)) {
 	if !compare.IsKnownNonNull(object) {
 		return
 	}
@@ -44,7 +44,7 @@ func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(
 		switch {
 		case field.Nested == nil || !compare.IsKnownNonNull(here.Written):
 		case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
-			walk(field.Nested, here.Written, here, visit)
+			walkArguments(field.Nested, here.Written, here, visit)
 		default:
 
 			for key, element := range here.Written.Elements() {
@@ -53,7 +53,7 @@ func walk(schema *protocol.Block, object cty.Value, parent Argument, visit func(
 					index, _ := key.AsBigFloat().Int64()
 					inner.Name = here.Name + "." + strconv.FormatInt(index, 10)
 				}
-				walk(field.Nested, element, inner, visit)
+				walkArguments(field.Nested, element, inner, visit)
 			}
 		}
 	}

@@ -56,11 +56,11 @@ type Planned struct {
 // Untouched reports whether the resource exists, and the run left it alone.
 func (p *Planned) Untouched() bool { return p.NoOp && !p.Replaced }
 
-// IgnoredPaths returns the paths that any resource of a call's type has in ignore_changes.
-type IgnoredPaths func(*record.Call) []cty.Path
+// IgnoreChangesLookup returns the paths that any resource of a call's type has in ignore_changes.
+type IgnoreChangesLookup func(*record.Call) []cty.Path
 
-// OnDemand reports whether the engine may replace a call's resource although its provider does not ask for that.
-type OnDemand func(*record.Call) bool
+// ForcedReplacementCheck reports whether the engine may replace a call's resource although its provider does not ask for that.
+type ForcedReplacementCheck func(*record.Call) bool
 
 // planKey identifies a distinct plan. The call log stores equal values only once, so comparing pointers is enough.
 type planKey struct {
@@ -70,7 +70,7 @@ type planKey struct {
 
 // GroupCalls groups a run's provider calls by what happened to each resource. The calls must be in the order in which
 // they ended.
-func GroupCalls(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) RunChanges {
+func GroupCalls(calls []*record.Call, ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) RunChanges {
 	var set RunChanges
 	providerConfigs := map[*record.Instance]*pb.DynamicValue{}
 	planned := map[planKey]*Planned{}
@@ -86,7 +86,7 @@ func GroupCalls(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) R
 		case call.RPC == protocol.Apply:
 			set.Applied = append(set.Applied, call)
 			if planned[key] == nil && !call.TooLarge {
-				if plan := planOf(call, calls[:i]); plan != nil {
+				if plan := planCarriedOutBy(call, calls[:i]); plan != nil {
 					// Use the plan's configuration. The engine evaluates the source again for the apply call, and
 					// a function like uuid() then gives a value that was never applied.
 					call.Config, key.prior, key.config = plan.Config, plan.Prior, plan.Config
@@ -100,15 +100,15 @@ func GroupCalls(calls []*record.Call, ignored IgnoredPaths, onDemand OnDemand) R
 			set.Planned = append(set.Planned, planned[key])
 		}
 	}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).decodeKeyAndNoOp) {
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).decodeObjectKeyAndDetectNoOp) {
 		set.Planned[i].Err = err
 	}
-	set.linkPlans(ignored, onDemand)
+	set.linkPlansToReplacementsAndApplies(ignored, onDemand)
 	return set
 }
 
-// planOf returns the plan that an apply carries out, or nil.
-func planOf(apply *record.Call, earlier []*record.Call) *record.Call {
+// planCarriedOutBy returns the plan that an apply carries out, or nil.
+func planCarriedOutBy(apply *record.Call, earlier []*record.Call) *record.Call {
 	schema, err := apply.Schema()
 	if err != nil {
 		return nil
@@ -134,7 +134,7 @@ func planOf(apply *record.Call, earlier []*record.Call) *record.Call {
 	return nil
 }
 
-func (p *Planned) decodeKeyAndNoOp() error {
+func (p *Planned) decodeObjectKeyAndDetectNoOp() error {
 	if p.Call.Creates() {
 		return nil
 	}
@@ -147,11 +147,11 @@ func (p *Planned) decodeKeyAndNoOp() error {
 	return nil
 }
 
-// linkPlans fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
+// linkPlansToReplacementsAndApplies fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
 // the apply that carried it out.
-func (s RunChanges) linkPlans(ignored IgnoredPaths, onDemand OnDemand) {
+func (s RunChanges) linkPlansToReplacementsAndApplies(ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) {
 	byKey := map[string][]*Planned{}
-	creations := newCreationPlans(ignored)
+	creations := newCreationPlanIndex(ignored)
 	for _, p := range s.Planned {
 		if p.Call.Creates() {
 			creations.add(p)

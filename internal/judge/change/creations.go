@@ -10,16 +10,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// creationPlans indexes the plans that create objects, in order to recognize replacements. The engine plans a
+// creationPlanIndex indexes the plans that create objects, in order to recognize replacements. The engine plans a
 // replaced resource twice on one provider instance: first from its old object, and then as a creation.
-type creationPlans struct {
-	ignored IgnoredPaths
+type creationPlanIndex struct {
+	ignored IgnoreChangesLookup
 	seed    maphash.Seed
 	types   map[string]bool
-	plans   map[creationKey]*Planned
+	plans   map[creationPlanKey]*Planned
 }
 
-type creationKey struct {
+type creationPlanKey struct {
 	instance *record.Instance
 	typeName string
 	// Either config or hash identifies the configuration. The hash is for types with ignore_changes, and leaves
@@ -28,25 +28,25 @@ type creationKey struct {
 	hash   uint64
 }
 
-func newCreationPlans(ignored IgnoredPaths) *creationPlans {
-	return &creationPlans{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationKey]*Planned{}}
+func newCreationPlanIndex(ignored IgnoreChangesLookup) *creationPlanIndex {
+	return &creationPlanIndex{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*Planned{}}
 }
 
-func (c *creationPlans) add(p *Planned) {
+func (c *creationPlanIndex) add(p *Planned) {
 	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
 }
 
 // replacementOf takes the plan for an existing object, and returns the plan that creates an object with the same
 // configuration, or nil.
-func (c *creationPlans) replacementOf(plan *record.Call) *Planned {
+func (c *creationPlanIndex) replacementOf(plan *record.Call) *Planned {
 	if !c.types[plan.Type] {
 		return nil
 	}
 	return c.plans[c.keyOf(plan)]
 }
 
-func (c *creationPlans) keyOf(plan *record.Call) creationKey {
-	key := creationKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
+func (c *creationPlanIndex) keyOf(plan *record.Call) creationPlanKey {
+	key := creationPlanKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
 	paths := c.ignored(plan)
 	if len(paths) == 0 {
 		return key

@@ -7,12 +7,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// weight ranks a difference in a plan by how likely it is to be the cause of the plan, rather than a side effect.
-type weight int
+// causeLikelihood ranks a difference in a plan by how likely it is to be the cause of the plan, rather than a side effect.
+type causeLikelihood int
 
 const (
 	// weightUnknown is for a computed value that is planned as unknown, which any change can cause.
-	weightUnknown weight = iota
+	weightUnknown causeLikelihood = iota
 	// weightCosmetic is for a swap of null and empty, which the older SDK makes on any change.
 	weightCosmetic
 	// weightDerived is for a computed value, such as tags_all, that changes because an argument does.
@@ -34,7 +34,7 @@ func (p Proposal) CausingDifferences() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
 	for _, d := range compare.Diff(compare.FillBlocks(p.Schema, p.Planned), compare.FillBlocks(p.Schema, p.Prior)) {
-		switch w := p.weigh(d); {
+		switch w := p.likelihoodOfCausingPlan(d); {
 		case w > heaviest:
 			heaviest, reasons = w, []compare.Difference{d}
 		case w < heaviest:
@@ -49,7 +49,7 @@ func (p Proposal) CausingDifferences() []compare.Difference {
 	return reasons
 }
 
-func (p Proposal) weigh(d compare.Difference) weight {
+func (p Proposal) likelihoodOfCausingPlan(d compare.Difference) causeLikelihood {
 	switch {
 	case !compare.Follow(p.Config, d.Path).IsWhollyKnown():
 		return weightWritten
@@ -57,15 +57,15 @@ func (p Proposal) weigh(d compare.Difference) weight {
 		return weightUnknown
 	case d.Class == compare.Cosmetic && p.Legacy:
 		return weightCosmetic
-	case p.isDerived(d.Path):
+	case p.isUnderUnwrittenComputedAttribute(d.Path):
 		return weightDerived
 	default:
 		return weightWritten
 	}
 }
 
-// isDerived reports whether the path passes through a computed attribute that is not written.
-func (p Proposal) isDerived(path cty.Path) bool {
+// isUnderUnwrittenComputedAttribute reports whether the path passes through a computed attribute that is not written.
+func (p Proposal) isUnderUnwrittenComputedAttribute(path cty.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		if compare.Follow(p.Config, path[:end]).IsNull() {
 			fields := p.Schema.FieldsAlong(path[:end])

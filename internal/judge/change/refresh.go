@@ -46,7 +46,7 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
 			r.Unplanned = append(r.Unplanned, read)
 		}
 		for _, p := range plans {
-			if r.Reads[p] == nil || isLikelierRead(read, r.Reads[p], p) {
+			if r.Reads[p] == nil || isLikelierReadForPlan(read, r.Reads[p], p) {
 				r.Reads[p] = read
 			}
 		}
@@ -54,9 +54,9 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
 	return r
 }
 
-// isLikelierRead reports whether read is more likely than other to belong to plan p, when two resources manage one
+// isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage one
 // object. The better match is the read whose prior state is closer to the plan.
-func isLikelierRead(read, other *record.Call, p *Planned) bool {
+func isLikelierReadForPlan(read, other *record.Call, p *Planned) bool {
 	plan, planErr := p.Call.Values()
 	ours, oursErr := read.Values()
 	theirs, theirsErr := other.Values()

@@ -17,18 +17,18 @@ import (
 // Faults holds the provider faults from probe reports, by resource type. A nil *Faults is empty. It is safe for
 // concurrent use.
 type Faults struct {
-	byType map[typeKey][]finding.Finding
+	byType map[resourceTypeKey][]finding.Finding
 }
 
-type typeKey struct{ provider, version, resourceType string }
+type resourceTypeKey struct{ provider, version, resourceType string }
 
-// keyOf returns the map key for a resource type in one provider version. It treats the Terraform and OpenTofu
+// resourceTypeKeyOf returns the map key for a resource type in one provider version. It treats the Terraform and OpenTofu
 // registries as one, since they serve the same releases.
-func keyOf(source, version, resourceType string) typeKey {
+func resourceTypeKeyOf(source, version, resourceType string) resourceTypeKey {
 	for _, registry := range []string{"registry.terraform.io/", "registry.opentofu.org/"} {
 		source = strings.TrimPrefix(source, registry)
 	}
-	return typeKey{source, version, resourceType}
+	return resourceTypeKey{source, version, resourceType}
 }
 
 // Read loads the faults from JSON reports of `tfwitness probe`, including merged reports. It returns nil if there
@@ -60,10 +60,10 @@ func Read(paths []string) (*Faults, error) {
 
 // FromFindings indexes the warnings and errors among a probe's findings. It ignores notes.
 func FromFindings(findings []finding.Finding) *Faults {
-	faults := &Faults{byType: map[typeKey][]finding.Finding{}}
+	faults := &Faults{byType: map[resourceTypeKey][]finding.Finding{}}
 	for _, f := range findings {
 		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
-			key := keyOf(f.Provider.Name, f.Provider.Version, addrs.ResourceType(f.Address))
+			key := resourceTypeKeyOf(f.Provider.Name, f.Provider.Version, addrs.ResourceType(f.Address))
 			faults.byType[key] = append(faults.byType[key], f)
 		}
 	}
@@ -73,7 +73,7 @@ func FromFindings(findings []finding.Finding) *Faults {
 // AnyForType reports whether any fault is known for a resource type. If none is, the caller need not decode that
 // type's plans.
 func (f *Faults) AnyForType(source, version, resourceType string) bool {
-	return f != nil && len(f.byType[keyOf(source, version, resourceType)]) > 0
+	return f != nil && len(f.byType[resourceTypeKeyOf(source, version, resourceType)]) > 0
 }
 
 func describeFault(fault finding.Finding, trigger finding.Trigger) string {

@@ -22,8 +22,8 @@ type Change struct {
 	Prior, Config, Planned cty.Value
 }
 
-// Match is an argument whose planned change would trigger a known provider fault.
-type Match struct {
+// TriggeredFault is an argument whose planned change would trigger a known provider fault.
+type TriggeredFault struct {
 	// Path leads to the argument in the configuration. A step into a set has the element as its key.
 	Path cty.Path
 	// Sentence tells the user what the probe saw. It contains no values, but the names in it come from a report
@@ -34,17 +34,17 @@ type Match struct {
 }
 
 // TriggeredBy returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
-func (f *Faults) TriggeredBy(c Change) []Match {
+func (f *Faults) TriggeredBy(c Change) []TriggeredFault {
 	if f == nil {
 		return nil
 	}
-	var matches []Match
-	for _, fault := range f.byType[keyOf(c.Source, c.Version, c.Type)] {
+	var matches []TriggeredFault
+	for _, fault := range f.byType[resourceTypeKeyOf(c.Source, c.Version, c.Type)] {
 		for _, trigger := range fault.Probe.Triggers {
-			eachOccurrence(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
-				isNew := !slices.ContainsFunc(matches, func(m Match) bool { return m.Path.Equals(path) })
-				if isNew && c.matchesTrigger(trigger, path, field) {
-					matches = append(matches, Match{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
+			eachOccurrenceOfArgument(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
+				isNew := !slices.ContainsFunc(matches, func(m TriggeredFault) bool { return m.Path.Equals(path) })
+				if isNew && c.matchesFaultTrigger(trigger, path, field) {
+					matches = append(matches, TriggeredFault{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
 				}
 			})
 		}
@@ -52,9 +52,9 @@ func (f *Faults) TriggeredBy(c Change) []Match {
 	return matches
 }
 
-// eachOccurrence calls visit for the argument with the given nested names, once for each block in the
+// eachOccurrenceOfArgument calls visit for the argument with the given nested names, once for each block in the
 // configuration that can contain it.
-func eachOccurrence(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
+func eachOccurrenceOfArgument(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.IsKnownNonNull(object) {
 		return
@@ -66,22 +66,22 @@ func eachOccurrence(schema *protocol.Block, object cty.Value, path cty.Path, nam
 		visit(path, field)
 	case !compare.IsKnownNonNull(value):
 	case field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup:
-		eachOccurrence(field.Nested, value, path, names[1:], visit)
+		eachOccurrenceOfArgument(field.Nested, value, path, names[1:], visit)
 	case field.Nested != nil:
 		for key, element := range value.Elements() {
-			eachOccurrence(field.Nested, element, compare.Extend(path, cty.IndexStep{Key: key}), names[1:], visit)
+			eachOccurrenceOfArgument(field.Nested, element, compare.Extend(path, cty.IndexStep{Key: key}), names[1:], visit)
 		}
 	}
 }
 
-func (c Change) matchesTrigger(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
+func (c Change) matchesFaultTrigger(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
 	written := compare.Follow(c.Config, path)
 	old := compare.Follow(c.Prior, path)
 	creates := c.Prior.IsNull()
 	switch {
-	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate), ActionOf(field, old, written) != trigger.Action:
+	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate), ClassifyArgumentChange(field, old, written) != trigger.Action:
 		return false
-	case trigger.Only != nil && !isValue(written, trigger.Only):
+	case trigger.Only != nil && !equalsJSONValue(written, trigger.Only):
 		return false
 	case creates:
 		return true
@@ -95,8 +95,8 @@ func (c Change) matchesTrigger(trigger finding.Trigger, path cty.Path, field *pr
 	return !planned.IsWhollyKnown() || !compare.Alike(planned, old)
 }
 
-// ActionOf classifies the change of an argument from old to written as setting, changing, zeroing or removing it.
-func ActionOf(field *protocol.Field, old, written cty.Value) finding.Action {
+// ClassifyArgumentChange classifies the change of an argument from old to written as setting, changing, zeroing or removing it.
+func ClassifyArgumentChange(field *protocol.Field, old, written cty.Value) finding.Action {
 	switch {
 	case change.Argument{Field: field, Written: written}.IsUnwritten():
 		return finding.Remove
@@ -109,7 +109,7 @@ func ActionOf(field *protocol.Field, old, written cty.Value) finding.Action {
 	}
 }
 
-func isValue(value cty.Value, encoded []byte) bool {
+func equalsJSONValue(value cty.Value, encoded []byte) bool {
 	other, err := ctyjson.Unmarshal(encoded, value.Type())
 	return err == nil && compare.Equal(value, other)
 }

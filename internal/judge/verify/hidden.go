@@ -30,13 +30,13 @@ var (
 	}
 )
 
-// lossesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
+// lostValuesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
 // though its provider plans no change.
-func lossesHiddenFromPlan(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
+func lostValuesHiddenFromPlan(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	return append(droppedDocumentFields(call, values, stored), valuesStillComputed(call, values, stored)...)
+	return append(droppedDocumentFields(call, values, stored), removedValuesStillInComputedAttributes(call, values, stored)...)
 }
 
 // droppedDocumentFields finds the JSON or YAML arguments that were read back without one of their written fields.
@@ -46,16 +46,16 @@ func droppedDocumentFields(call *record.Call, values record.Values, stored cty.V
 		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
-		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksField(document, written) {
+		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksWrittenDocumentField(document, written) {
 			losses = append(losses, judge.Loss{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
 		}
 	}
 	return losses
 }
 
-// lacksField reports whether a field of the written document is missing from the stored one. An API may rename or
+// lacksWrittenDocumentField reports whether a field of the written document is missing from the stored one. An API may rename or
 // move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears anywhere.
-func lacksField(stored, written cty.Value) bool {
+func lacksWrittenDocumentField(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
 		for _, step := range slices.Backward(path) {
@@ -80,15 +80,15 @@ func lacksField(stored, written cty.Value) bool {
 	return false
 }
 
-// valuesStillComputed finds strings that an update removed from the arguments, but that still appear in a computed
+// removedValuesStillInComputedAttributes finds strings that an update removed from the arguments, but that still appear in a computed
 // collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug rightly
 // keeps the name that it was made from.
-func valuesStillComputed(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
+func removedValuesStillInComputedAttributes(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
 	if call.Creates() {
 		return nil
 	}
-	before := computedStrings(values.Schema, values.Prior)
-	after := computedStrings(values.Schema, stored)
+	before := countStringsInComputedCollections(values.Schema, values.Prior)
+	after := countStringsInComputedCollections(values.Schema, stored)
 	if len(after) == 0 {
 		return nil
 	}
@@ -127,8 +127,8 @@ func isComputedCollection(field *protocol.Field, object cty.Value) bool {
 	return !field.Type.IsPrimitiveType() || !spelling.Document(object.GetAttr(field.Name)).IsNull()
 }
 
-// computedStrings counts the strings within an object's computed collections and documents.
-func computedStrings(schema *protocol.Block, object cty.Value) map[string]int {
+// countStringsInComputedCollections counts the strings within an object's computed collections and documents.
+func countStringsInComputedCollections(schema *protocol.Block, object cty.Value) map[string]int {
 	counts := map[string]int{}
 	for _, field := range schema.Fields {
 		if isComputedCollection(field, object) {

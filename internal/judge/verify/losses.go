@@ -22,8 +22,8 @@ var (
 	vanished     = judge.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
 )
 
-// nextPlan is the provider's plan for a resource as it is now.
-type nextPlan struct {
+// planAfterApply is the provider's plan for a resource as it is now.
+type planAfterApply struct {
 	client.PlannedChange
 	call   *record.Call
 	values record.Values
@@ -31,10 +31,10 @@ type nextPlan struct {
 	differences []compare.Difference
 }
 
-func (n *nextPlan) losses(reread *record.Call) []judge.Loss {
+func (n *planAfterApply) lostValues(reread *record.Call) []judge.Loss {
 	var losses []judge.Loss
 	for _, d := range n.differences {
-		losses = append(losses, n.loss(d, reread))
+		losses = append(losses, n.lostValueFromDifference(d, reread))
 	}
 	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.Loss) bool { return l.Replaces }) {
 		losses[0].Replaces = true
@@ -42,7 +42,7 @@ func (n *nextPlan) losses(reread *record.Call) []judge.Loss {
 	return losses
 }
 
-func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
+func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.Loss {
 	loss := judge.Loss{
 		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
 		Written: compare.Follow(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,
@@ -56,7 +56,7 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
 	case compare.Cosmetic, compare.Substantial:
 		old := compare.Follow(n.values.Prior, d.Path)
 		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsBlank(d.Have) && compare.Alike(old, d.Have)
-		loss.Kind, loss.Cause = kindOf(loss), differs
+		loss.Kind, loss.Cause = findingKindOf(loss), differs
 		if loss.Kind == finding.PerpetualDiff {
 			loss.Cause = changesAgain
 		}
@@ -68,14 +68,14 @@ func (n *nextPlan) loss(d compare.Difference, reread *record.Call) judge.Loss {
 	if loss.Spelling != "" && d.Class != compare.Reordered {
 		loss.Cause = respelled
 	}
-	loss.Recurs = n.recurs(loss, d)
+	loss.Recurs = n.wouldRepeatFailedWrite(loss, d)
 	return loss
 }
 
-// recurs reports whether the next apply would only repeat what has just failed. It would not if it is the first
+// wouldRepeatFailedWrite reports whether the next apply would only repeat what has just failed. It would not if it is the first
 // update to try the value: many APIs accept in an update what they ignored in a create, or lost while another
 // argument was updated.
-func (n *nextPlan) recurs(loss judge.Loss, d compare.Difference) bool {
+func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:
 		return false
@@ -88,7 +88,7 @@ func (n *nextPlan) recurs(loss judge.Loss, d compare.Difference) bool {
 	}
 }
 
-func kindOf(loss judge.Loss) finding.Kind {
+func findingKindOf(loss judge.Loss) finding.Kind {
 	written, stored := loss.Written, loss.Stored
 	switch {
 	case loss.KeptOld:

@@ -16,17 +16,17 @@ import (
 // than two reads. The API has then shown that it is slow, and other resources may need longer still.
 const slowAPIFactor = 3
 
-// examineUntilSettled reads back and plans each resource, and repeats that for those that differ while the API may
+// readBackUntilConsistent reads back and plans each resource, and repeats that for those that differ while the API may
 // still be catching up. A resource that reads back as written causes no wait.
-func examineUntilSettled(ctx context.Context, subjects []*subject, options Options) {
+func readBackUntilConsistent(ctx context.Context, subjects []*resourceToVerify, options Options) {
 	settleTime := options.SettleTime
 	for round := 1; len(subjects) > 0; round++ {
-		errs := parallel.Each(options.Parallelism, subjects, func(s *subject) error {
+		errs := parallel.Each(options.Parallelism, subjects, func(s *resourceToVerify) error {
 			select {
 			case <-time.After(time.Until(s.nextRead)):
 			case <-ctx.Done():
 			}
-			err := s.examine(ctx, options)
+			err := s.refreshAndPlan(ctx, options)
 			if err == nil && len(s.losses) == 0 {
 				options.Progress()
 			}
@@ -34,13 +34,13 @@ func examineUntilSettled(ctx context.Context, subjects []*subject, options Optio
 		})
 		for i, s := range subjects {
 			s.err = errs[i]
-			if round > 2 && s.isSettled() {
+			if round > 2 && s.needsNoMoreReads() {
 				settleTime = slowAPIFactor * options.SettleTime
 			}
 		}
-		var doubtful []*subject
-		for _, s := range slices.DeleteFunc(subjects, (*subject).isSettled) {
-			if s.scheduleRead(ctx, round, settleTime, options) {
+		var doubtful []*resourceToVerify
+		for _, s := range slices.DeleteFunc(subjects, (*resourceToVerify).needsNoMoreReads) {
+			if s.scheduleNextRead(ctx, round, settleTime, options) {
 				doubtful = append(doubtful, s)
 			} else {
 				options.Progress()
@@ -50,11 +50,11 @@ func examineUntilSettled(ctx context.Context, subjects []*subject, options Optio
 	}
 }
 
-func (s *subject) isSettled() bool { return s.err == nil && len(s.losses) == 0 }
+func (s *resourceToVerify) needsNoMoreReads() bool { return s.err == nil && len(s.losses) == 0 }
 
-// scheduleRead sets the time of a resource's next read, given how many reads it has had. It returns false if no
+// scheduleNextRead sets the time of a resource's next read, given how many reads it has had. It returns false if no
 // more reads are worthwhile.
-func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.Duration, options Options) bool {
+func (s *resourceToVerify) scheduleNextRead(ctx context.Context, reads int, settleTime time.Duration, options Options) bool {
 	lastRead := time.Now()
 	if s.read != nil {
 		lastRead = s.read.End
@@ -62,7 +62,7 @@ func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.D
 	if reads == 1 {
 		// Always confirm a difference with a second read, however long ago the write was.
 		s.nextRead = lastRead.Add(options.Delay)
-		return s.err == nil || errors.As(s.err, new(providerError)) || errors.Is(s.err, errUncertain)
+		return s.err == nil || errors.As(s.err, new(retryableProviderError)) || errors.Is(s.err, errUncertain)
 	}
 	giveUpAt := s.call.End.Add(settleTime)
 	if limit, isLimited := ctx.Deadline(); isLimited {
@@ -73,14 +73,14 @@ func (s *subject) scheduleRead(ctx context.Context, reads int, settleTime time.D
 	s.nextRead = earlier(lastRead.Add(time.Duration(reads-1)*options.Delay), giveUpAt)
 	mayGoAway := func(loss judge.Loss) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
-		return mayBeLag(loss) && !isKnown
+		return mayBeEventualConsistency(loss) && !isKnown
 	}
 	return s.err == nil && lastRead.Before(giveUpAt) && slices.ContainsFunc(s.losses, mayGoAway)
 }
 
-// mayBeLag reports whether a lost value could be explained by an API that does not show the write yet: the object
+// mayBeEventualConsistency reports whether a lost value could be explained by an API that does not show the write yet: the object
 // is missing, has its old value, or lacks the written one. A different spelling or an extra value cannot.
-func mayBeLag(loss judge.Loss) bool {
+func mayBeEventualConsistency(loss judge.Loss) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
 		return false
 	}

@@ -20,8 +20,8 @@ import (
 
 var errUncertain = errors.New("it differs where ignore_changes may apply, and its address is not known")
 
-// subject is a resource that is being read back.
-type subject struct {
+// resourceToVerify is a resource that is being read back.
+type resourceToVerify struct {
 	call *record.Call
 	key  string
 	// read is the latest read of the resource, or nil. reads holds all of its reads.
@@ -33,9 +33,9 @@ type subject struct {
 	nextRead time.Time
 }
 
-// examine refreshes and plans this one resource, as the next `terraform plan` would, and records the differences
+// refreshAndPlan refreshes and plans this one resource, as the next `terraform plan` would, and records the differences
 // in s.losses.
-func (s *subject) examine(ctx context.Context, options Options) error {
+func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -56,14 +56,14 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.Creates()}}
 		return nil
 	}
-	next := nextPlan{call: s.call, values: values}
+	next := planAfterApply{call: s.call, values: values}
 	ask := func(ignored []cty.Path) (err error) {
 		if next.PlannedChange, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
 			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.CausingDifferences()
 		}
 		return wrapProviderError(ctx, "planning it again", err)
 	}
-	hidden := lossesHiddenFromPlan(s.call, values, refreshed.Value)
+	hidden := lostValuesHiddenFromPlan(s.call, values, refreshed.Value)
 	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 	if differs && len(next.differences) == 0 && !certain {
 		return errUncertain
 	}
-	s.losses = next.losses(s.read)
+	s.losses = next.lostValues(s.read)
 	for _, loss := range hidden {
 		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.Overlaps(d.Path, loss.Path) })
 		if !planShows && !compare.OverlapsAny(loss.Path, ignored) {
@@ -93,7 +93,7 @@ func (s *subject) examine(ctx context.Context, options Options) error {
 }
 
 // refresh asks the provider to read the resource's object, starting from its state at the end of the run.
-func (s *subject) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
+func (s *resourceToVerify) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
 	call := s.call
 	object := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}
 	encoded := call.Result
@@ -110,13 +110,13 @@ func (s *subject) refresh(ctx context.Context, provider client.Client, values re
 	return provider.Read(ctx, object)
 }
 
-// providerError is the error of a provider call that may succeed if it is repeated.
-type providerError struct {
+// retryableProviderError is the error of a provider call that may succeed if it is repeated.
+type retryableProviderError struct {
 	doing string
 	err   error
 }
 
-func (e providerError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }
+func (e retryableProviderError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }
 
 // wrapProviderError adds to a provider's error what was being done. It returns nil for nil, and the context's
 // cause if that has ended.
@@ -127,6 +127,6 @@ func wrapProviderError(ctx context.Context, doing string, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return providerError{doing, err}
+		return retryableProviderError{doing, err}
 	}
 }

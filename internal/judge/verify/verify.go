@@ -36,8 +36,8 @@ type Options struct {
 	Progress func()
 }
 
-// Object is a resource's object as it was read back.
-type Object struct {
+// ReadBackObject is a resource's object as it was read back.
+type ReadBackObject struct {
 	// Key identifies the object, as record.Key does.
 	Key string
 	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this
@@ -50,7 +50,7 @@ type Verification struct {
 	// Verified holds the calls of the resources that were read back, whether or not they lost a value.
 	Verified []*record.Call
 	// Objects holds the object that was read for each call in Verified, in the same order.
-	Objects []Object
+	Objects []ReadBackObject
 	Losses  []judge.Loss
 	Gaps    []judge.Gap
 	// Reads holds every read, including failed and repeated ones. If one were left out, its HTTP requests would be
@@ -66,17 +66,17 @@ var (
 // Run reads back and plans the resource of each call. A call is an apply, or the plan of an unchanged resource.
 // When ctx ends, the remaining resources are listed in Gaps.
 func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
-	subjects := make([]*subject, len(calls))
-	var readable []*subject
+	subjects := make([]*resourceToVerify, len(calls))
+	var readable []*resourceToVerify
 	for i, call := range calls {
-		subjects[i] = &subject{call: call, err: whyNotReadBack(call, options)}
+		subjects[i] = &resourceToVerify{call: call, err: whyNotReadBack(call, options)}
 		if subjects[i].err == nil {
 			readable = append(readable, subjects[i])
 		} else {
 			options.Progress()
 		}
 	}
-	examineUntilSettled(ctx, readable, options)
+	readBackUntilConsistent(ctx, readable, options)
 
 	var outcome Verification
 	for _, s := range subjects {
@@ -86,7 +86,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 		} else {
 			outcome.Verified = append(outcome.Verified, s.call)
 			outcome.Losses = append(outcome.Losses, s.losses...)
-			outcome.Objects = append(outcome.Objects, Object{s.key, s.read})
+			outcome.Objects = append(outcome.Objects, ReadBackObject{s.key, s.read})
 		}
 	}
 	return outcome

@@ -50,10 +50,10 @@ func (e Edits) Arguments() []*Argument {
 	return slices.SortedFunc(maps.Keys(e), func(a, b *Argument) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Apply returns the configuration with the edits made. If it has to add a block, it calls fill for the value of
+// ApplyEdits returns the configuration with the edits made. If it has to add a block, it calls fill for the value of
 // each required argument in that block.
-func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Value) cty.Value {
-	e := editor{edits: edits, fill: fill, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
+func (t *Tree) ApplyEdits(config cty.Value, edits Edits, fill func(*Argument) cty.Value) cty.Value {
+	e := configEditor{edits: edits, fill: fill, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
 	for a, value := range edits {
 		for around := a.Parent; around != nil; around = around.Parent {
 			e.entered[around], e.needed[around] = true, e.needed[around] || !value.IsNull()
@@ -62,7 +62,7 @@ func (t *Tree) Apply(config cty.Value, edits Edits, fill func(*Argument) cty.Val
 	return e.editObject(t.Schema, t.Top, config, false)
 }
 
-type editor struct {
+type configEditor struct {
 	edits Edits
 	fill  func(*Argument) cty.Value
 	// entered holds the blocks that contain an edited argument. needed holds the blocks that must exist, because
@@ -70,8 +70,8 @@ type editor struct {
 	entered, needed map[*Argument]bool
 }
 
-func (e editor) editObject(schema *protocol.Block, arguments []*Argument, editObject cty.Value, isNew bool) cty.Value {
-	attributes := editObject.AsValueMap()
+func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, object cty.Value, isNew bool) cty.Value {
+	attributes := object.AsValueMap()
 	for _, a := range arguments {
 		name := a.Field.Name
 		value, edited := e.edits[a]
@@ -80,8 +80,8 @@ func (e editor) editObject(schema *protocol.Block, arguments []*Argument, editOb
 		switch {
 		case edited && value.IsNull():
 			attributes[name] = eval.EmptyBody(schema).GetAttr(name)
-		case a.IsNested() && isWanted, e.entered[a]:
-			attributes[name] = e.editNested(a, attributes[name], isWanted || e.needed[a], isNew)
+		case a.HasNestedArguments() && isWanted, e.entered[a]:
+			attributes[name] = e.editNestedBlock(a, attributes[name], isWanted || e.needed[a], isNew)
 		case edited:
 			attributes[name] = value
 		case required:
@@ -91,8 +91,8 @@ func (e editor) editObject(schema *protocol.Block, arguments []*Argument, editOb
 	return cty.ObjectVal(attributes)
 }
 
-func (e editor) editNested(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
-	elements := Elements(a.Field, value)
+func (e configEditor) editNestedBlock(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
+	elements := NestedObjects(a.Field, value)
 	switch {
 	case len(elements) > 0:
 		elements[0] = e.editObject(a.Field.Nested, a.Children, elements[0], isNew)
@@ -135,8 +135,8 @@ func buildNestedValue(field *protocol.Field, old cty.Value, elements []cty.Value
 	}
 }
 
-// Zero returns a type's zero value: false, 0, "" or an empty collection. For other types it returns null.
-func Zero(t cty.Type) cty.Value {
+// ZeroValue returns a type's zero value: false, 0, "" or an empty collection. For other types it returns null.
+func ZeroValue(t cty.Type) cty.Value {
 	switch {
 	case t == cty.Bool:
 		return cty.False
@@ -155,23 +155,23 @@ func Zero(t cty.Type) cty.Value {
 	}
 }
 
-// Rewrite passes each attribute of an object, in every block at any depth, through change.
-func (t *Tree) Rewrite(object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
-	return rewrite(t.Top, object, change)
+// RewriteAttributes passes each attribute of an object, in every block at any depth, through change.
+func (t *Tree) RewriteAttributes(object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
+	return rewriteAttributes(t.Top, object, change)
 }
 
-func rewrite(arguments []*Argument, object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
+func rewriteAttributes(arguments []*Argument, object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(object) || len(arguments) == 0 {
 		return object
 	}
 	attributes := object.AsValueMap()
 	for _, a := range arguments {
 		value := attributes[a.Field.Name]
-		if !a.IsNested() {
+		if !a.HasNestedArguments() {
 			attributes[a.Field.Name] = change(a, value)
-		} else if elements := Elements(a.Field, value); len(elements) > 0 {
+		} else if elements := NestedObjects(a.Field, value); len(elements) > 0 {
 			for i, element := range elements {
-				elements[i] = rewrite(a.Children, element, change)
+				elements[i] = rewriteAttributes(a.Children, element, change)
 			}
 			attributes[a.Field.Name] = buildNestedValue(a.Field, value, elements)
 		}

@@ -55,26 +55,26 @@ var (
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
 )
 
-// IsAddress reports whether the argument's name suggests a network address, such as a host or a URL, that a server
+// LooksLikeNetworkAddress reports whether the argument's name suggests a network address, such as a host or a URL, that a server
 // may connect to.
-func (a *Argument) IsAddress() bool {
+func (a *Argument) LooksLikeNetworkAddress() bool {
 	return slices.ContainsFunc(stringFormats, func(s stringFormat) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }
 
-// samplesForName returns sample values in the formats that the argument's name suggests, such as URLs for
+// sampleValuesSuggestedByName returns sample values in the formats that the argument's name suggests, such as URLs for
 // `endpoint`.
-func (a *Argument) samplesForName() []string {
-	return samplesWhere(func(s stringFormat) bool { return s.name.MatchString(a.Field.Name) })
+func (a *Argument) sampleValuesSuggestedByName() []string {
+	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.name.MatchString(a.Field.Name) })
 }
 
-// samplesForText returns sample values in the formats that a description or an error message mentions, such as
+// samplesOfFormatsMentionedIn returns sample values in the formats that a description or an error message mentions, such as
 // "CIDR" or "JSON".
-func samplesForText(text string) []string {
-	return samplesWhere(func(s stringFormat) bool { return s.wording.MatchString(text) })
+func samplesOfFormatsMentionedIn(text string) []string {
+	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.wording.MatchString(text) })
 }
 
-// samplesWhere returns the sample values of all the string formats that match.
-func samplesWhere(matches func(stringFormat) bool) (samples []string) {
+// samplesOfMatchingFormats returns the sample values of all the string formats that match.
+func samplesOfMatchingFormats(matches func(stringFormat) bool) (samples []string) {
 	for _, s := range stringFormats {
 		if matches(s) {
 			samples = append(samples, s.samples...)
@@ -103,5 +103,5 @@ func (a *Argument) sampleNumbers() []string {
 
 var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}|7f3a0000-0000-`)
 
-// IsMadeUp reports whether a text holds a name or a UUID that probe made up.
-func IsMadeUp(text string) bool { return madeUp.MatchString(text) }
+// ContainsProbeGeneratedText reports whether a text holds a name or a UUID that probe made up.
+func ContainsProbeGeneratedText(text string) bool { return madeUp.MatchString(text) }

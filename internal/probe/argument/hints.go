@@ -30,9 +30,9 @@ var (
 	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
 )
 
-// choicesIn extracts the allowed values that a description or an error message lists, as in `must be one of "a",
+// allowedValuesListedIn extracts the allowed values that a description or an error message lists, as in `must be one of "a",
 // "b"`. It keeps their order.
-func (t *Tree) choicesIn(text string, a *Argument) []string {
+func (t *Tree) allowedValuesListedIn(text string, a *Argument) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
 		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
@@ -40,11 +40,11 @@ func (t *Tree) choicesIn(text string, a *Argument) []string {
 		for _, match := range quotedWord.FindAllStringSubmatch(rest, -1) {
 			words = append(words, match[1])
 		}
-		if list := cmp.Or(group(bracketed, rest), group(listedWords, rest)); len(words) == 0 {
+		if list := cmp.Or(firstCaptureGroup(bracketed, rest), firstCaptureGroup(listedWords, rest)); len(words) == 0 {
 			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
 		}
 		for _, word := range words {
-			isPath := a.selectsField() && t.isFieldPath(word)
+			isPath := a.mayTakeFieldPathAsValue() && t.isDottedPathIntoResource(word)
 			isUsable := isPath || plainWord.MatchString(word)
 			if isUsable && !slices.Contains(fillerWords, word) && !slices.Contains(choices, word) && !strings.HasPrefix(word, Prefix) {
 				choices = append(choices, word)
@@ -59,30 +59,30 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// selectsField reports whether the name of an argument or of its block contains "field", as in field_ref. Only
+// mayTakeFieldPathAsValue reports whether the name of an argument or of its block contains "field", as in field_ref. Only
 // such arguments are given dotted paths as values, because any other might treat one as a host name.
-func (a *Argument) selectsField() bool {
+func (a *Argument) mayTakeFieldPathAsValue() bool {
 	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isFieldPath reports whether a word like "limits.cpu" starts with the name of a block or a map in this resource
+// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in this resource
 // type.
-func (t *Tree) isFieldPath(word string) bool {
-	first := group(twoSteps, word)
+func (t *Tree) isDottedPathIntoResource(word string) bool {
+	first := firstCaptureGroup(twoSteps, word)
 	return slices.ContainsFunc(t.All, func(a *Argument) bool {
-		hasFields := a.IsNested() || a.Field.Type.IsMapType()
+		hasFields := a.HasNestedArguments() || a.Field.Type.IsMapType()
 		return hasFields && a.Field.Name == first
 	})
 }
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
-// fieldPathsFor suggests a value such as "metadata.name" if the text says that an argument needs a field path.
-func (t *Tree) fieldPathsFor(text string, a *Argument) []string {
-	if a.selectsField() && fieldCue.MatchString(text) {
+// suggestFieldPathValues suggests a value such as "metadata.name" if the text says that an argument needs a field path.
+func (t *Tree) suggestFieldPathValues(text string, a *Argument) []string {
+	if a.mayTakeFieldPathAsValue() && fieldCue.MatchString(text) {
 		for _, block := range t.Top {
-			if name := t.Named(block.Name + ".name"); name != nil && !block.IsOptional() {
+			if name := t.ArgumentNamed(block.Name + ".name"); name != nil && !block.IsOptional() {
 				return []string{name.Name}
 			}
 		}
@@ -93,25 +93,25 @@ func (t *Tree) fieldPathsFor(text string, a *Argument) []string {
 // lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// alternativesIn returns the two words of a description that ends in "x or y". They may be the argument's allowed
+// eitherOrWordsIn returns the two words of a description that ends in "x or y". They may be the argument's allowed
 // values.
-func alternativesIn(description string) []string {
+func eitherOrWordsIn(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
 	}
 	return nil
 }
 
-func group(pattern *regexp.Regexp, text string) string {
+func firstCaptureGroup(pattern *regexp.Regexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1]
 	}
 	return ""
 }
 
-// numbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". It returns each
+// numbersNearBoundsInError suggests numbers to try after an error such as "must be between 5 and 10". It returns each
 // bound in the message, and its two neighbours.
-func numbersNearBounds(text string) []string {
+func numbersNearBoundsInError(text string) []string {
 	cue := boundCue.FindStringIndex(text)
 	if cue == nil {
 		return nil

@@ -13,11 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// Refusal is one complaint in a provider's errors, with the arguments that it seems to be about. Providers and APIs
+// ProviderComplaint is one complaint in a provider's errors, with the arguments that it seems to be about. Providers and APIs
 // share no format for errors, so all of this is a guess. A wrong guess only costs another attempt.
-type Refusal struct {
+type ProviderComplaint struct {
 	Text string
-	Sort Sort
+	Sort ComplaintKind
 	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
 	// HasSubject is set if the error points at Named[0] by a path or by quoting its value, and does not merely
@@ -31,8 +31,8 @@ type Refusal struct {
 	Key string
 }
 
-// Sort is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
-type Sort = refusal.Kind
+// ComplaintKind is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
+type ComplaintKind = refusal.Kind
 
 // The kinds of problem, as package refusal defines them.
 const (
@@ -42,22 +42,22 @@ const (
 	NotFound = refusal.NotFound
 )
 
-// ParseRefusal splits the errors with which a provider rejected a configuration into single complaints, and works
+// ParseProviderComplaints splits the errors with which a provider rejected a configuration into single complaints, and works
 // out which arguments each is about.
-func (t *Tree) ParseRefusal(errs []*pb.Diagnostic, config cty.Value) []Refusal {
-	var refusals []Refusal
+func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) []ProviderComplaint {
+	var refusals []ProviderComplaint
 	for _, diagnostic := range errs {
 		for _, s := range refusal.Statements(protocol.Text(diagnostic)) {
-			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !mayConcernBlock(s, a.Parent, config) })
-			r := Refusal{Text: s.Text, Sort: refusal.GuessKind(s.Text), Named: t.argumentsNamedIn(s, reachable), Key: s.MapKey()}
+			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !errorMayConcernBlock(s, a.Parent, config) })
+			r := ProviderComplaint{Text: s.Text, Sort: refusal.GuessKind(s.Text), Named: t.argumentsNamedIn(s, reachable), Key: s.MapKey()}
 			if len(r.Named) > 0 {
-				r.HasSubject = fold(r.Named[0].Field.Name) == fold(s.FieldName()) || strings.Contains(s.Text, t.token(r.Named[0]))
+				r.HasSubject = normalizeArgumentName(r.Named[0].Field.Name) == normalizeArgumentName(s.FieldName()) || strings.Contains(s.Text, t.uniqueSampleString(r.Named[0]))
 			}
 			if at := t.argumentAtDiagnosticPath(diagnostic, r); at != nil {
-				r.HasSubject = !at.IsNested()
+				r.HasSubject = !at.HasNestedArguments()
 				r.Named = slices.Insert(slices.DeleteFunc(r.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
-			r.readCondition()
+			r.parseOnlyWhenClause()
 			refusals = append(refusals, r)
 		}
 	}
@@ -66,9 +66,9 @@ func (t *Tree) ParseRefusal(errs []*pb.Diagnostic, config cty.Value) []Refusal {
 
 // argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
 // an argument inside that one, it returns the inner argument.
-func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r Refusal) *Argument {
-	at := t.Named(t.NameAt(protocol.DiagnosticPath(diagnostic)))
-	if inText := t.Named(refusal.FirstNestedPath(r.Text)); inText != nil && at.Encloses(inText) {
+func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r ProviderComplaint) *Argument {
+	at := t.ArgumentNamed(t.DottedNameAt(protocol.DiagnosticPath(diagnostic)))
+	if inText := t.ArgumentNamed(refusal.FirstNestedPath(r.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
 	// A diagnostic's path cannot point inside a set of blocks, so prefer an argument in there that the text names.
@@ -78,46 +78,46 @@ func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r Refusal) *A
 	return at
 }
 
-// readCondition sets Condition and Word, if the error has a phrase such as "only when type is X".
-func (r *Refusal) readCondition() {
+// parseOnlyWhenClause sets Condition and Word, if the error has a phrase such as "only when type is X".
+func (r *ProviderComplaint) parseOnlyWhenClause() {
 	name, value := refusal.Condition(r.Text)
-	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return fold(a.Field.Name) == fold(name) })
+	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return normalizeArgumentName(a.Field.Name) == normalizeArgumentName(name) })
 	if value != "" && i >= 0 && !slices.Contains(fillerWords, value) {
 		r.Condition = r.Named[i]
 		r.Word = value
 	}
 }
 
-// mayConcernBlock reports whether an error may be about an argument inside a block. It may if the configuration
+// errorMayConcernBlock reports whether an error may be about an argument inside a block. It may if the configuration
 // has that block, or if the error's field path leads through it.
-func mayConcernBlock(s refusal.Statement, block *Argument, config cty.Value) bool {
+func errorMayConcernBlock(s refusal.Statement, block *Argument, config cty.Value) bool {
 	if block.IsWrittenIn(config) {
 		return true
 	}
-	return strings.Contains(strings.ToLower(s.Path), "."+separators.Replace(block.Field.Name)+".") && mayConcernBlock(s, block.Parent, config)
+	return strings.Contains(strings.ToLower(s.Path), "."+separators.Replace(block.Field.Name)+".") && errorMayConcernBlock(s, block.Parent, config)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// fold normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare as equal.
-func fold(name string) string {
+// normalizeArgumentName normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare as equal.
+func normalizeArgumentName(name string) string {
 	return strings.TrimSuffix(phrase.Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
 // maxWords is how many consecutive words of a text may together name one argument, as "max TTL" names max_ttl.
 const maxWords = 4
 
-// mentions returns the words and argument names in a text, normalised by fold. The longest matching name wins, so
+// wordsAndArgumentNamesIn returns the words and argument names in a text, normalised by fold. The longest matching name wins, so
 // "init container" mentions init_container and not container.
-func (t *Tree) mentions(text string) map[string]bool {
+func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
 	mentioned := map[string]bool{}
 	for words := refusal.Words(text); len(words) > 0; {
 		n := min(maxWords, len(words))
-		for n > 1 && !t.folded[fold(strings.Join(words[:n], ""))] {
+		for n > 1 && !t.folded[normalizeArgumentName(strings.Join(words[:n], ""))] {
 			n--
 		}
 		if name := strings.Join(words[:n], ""); !slices.Contains(fillerWords, name) {
-			mentioned[fold(name)] = true
+			mentioned[normalizeArgumentName(name)] = true
 		}
 		words = words[n:]
 	}
@@ -135,18 +135,18 @@ const (
 // argumentsNamedIn returns the arguments that an error mentions by name, or whose made-up value it quotes, the most
 // likely first. Of several arguments with the same name, it keeps the one whose enclosing blocks are mentioned most.
 func (t *Tree) argumentsNamedIn(s refusal.Statement, arguments []*Argument) []*Argument {
-	mentioned := t.mentions(s.WithoutHeadings())
-	lastStep := fold(s.FieldName())
+	mentioned := t.wordsAndArgumentNamesIn(s.WithoutHeadings())
+	lastStep := normalizeArgumentName(s.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}
 	for _, a := range arguments {
-		name := fold(a.Field.Name)
-		quoted := strings.Contains(s.Text, t.token(a))
+		name := normalizeArgumentName(a.Field.Name)
+		quoted := strings.Contains(s.Text, t.uniqueSampleString(a))
 		if !quoted && !mentioned[name] {
 			continue
 		}
 		for around := a; around != nil; around = around.Parent {
-			if mentioned[fold(around.Field.Name)] {
+			if mentioned[normalizeArgumentName(around.Field.Name)] {
 				weights[a] += 2 * weightMention
 			} else {
 				weights[a] -= weightMention
@@ -162,7 +162,7 @@ func (t *Tree) argumentsNamedIn(s refusal.Statement, arguments []*Argument) []*A
 			best[name] = a
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(arguments), func(a *Argument) bool { return best[fold(a.Field.Name)] != a })
+	named := slices.DeleteFunc(slices.Clone(arguments), func(a *Argument) bool { return best[normalizeArgumentName(a.Field.Name)] != a })
 	slices.SortStableFunc(named, func(a, b *Argument) int { return cmp.Compare(weights[b], weights[a]) })
 	return named
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// BlockSelector describes an attribute that selects one of several alternative blocks, as `type = "Resource"`
+// BlockSelectingAttribute describes an attribute that selects one of several alternative blocks, as `type = "Resource"`
 // selects the block `resource`.
-type BlockSelector struct {
+type BlockSelectingAttribute struct {
 	Attribute *Argument
 	// Chosen is the block that the attribute selects at present.
 	Chosen *Argument
@@ -19,26 +19,26 @@ type BlockSelector struct {
 	Value cty.Value
 }
 
-// SelectorOfOtherBlock finds a sibling attribute, such as `type`, that selects an alternative to block a in the
+// SiblingSelectingAlternativeBlock finds a sibling attribute, such as `type`, that selects an alternative to block a in the
 // configuration.
-func (a *Argument) SelectorOfOtherBlock(siblings []*Argument, config cty.Value) (BlockSelector, bool) {
+func (a *Argument) SiblingSelectingAlternativeBlock(siblings []*Argument, config cty.Value) (BlockSelectingAttribute, bool) {
 	for _, attribute := range siblings {
-		word := attribute.In(config)
+		word := attribute.FirstValueIn(config)
 		if attribute.IsSecret() || word.Type() != cty.String || compare.IsEmpty(word) {
 			continue
 		}
 		i := slices.IndexFunc(siblings, func(block *Argument) bool {
-			return block != a && block.IsNested() && block.IsWrittenIn(config) && fold(block.Field.Name) == fold(word.AsString())
+			return block != a && block.HasNestedArguments() && block.IsWrittenIn(config) && normalizeArgumentName(block.Field.Name) == normalizeArgumentName(word.AsString())
 		})
 		if i >= 0 {
-			return BlockSelector{attribute, siblings[i], cty.StringVal(spelledLike(word.AsString(), a.Field.Name))}, true
+			return BlockSelectingAttribute{attribute, siblings[i], cty.StringVal(convertToCaseStyleOf(word.AsString(), a.Field.Name))}, true
 		}
 	}
-	return BlockSelector{}, false
+	return BlockSelectingAttribute{}, false
 }
 
-// spelledLike converts a snake_case name to the style of model: upper case, kebab-case, camelCase or PascalCase.
-func spelledLike(model, name string) string {
+// convertToCaseStyleOf converts a snake_case name to the style of model: upper case, kebab-case, camelCase or PascalCase.
+func convertToCaseStyleOf(model, name string) string {
 	switch {
 	case model == strings.ToUpper(model):
 		return strings.ToUpper(name)
@@ -57,14 +57,14 @@ func spelledLike(model, name string) string {
 	return strings.Join(words, "")
 }
 
-// ReferredNameArgument returns the name argument of the block that an attribute refers to. It goes by the
+// NameArgumentOfReferencedBlock returns the name argument of the block that an attribute refers to. It goes by the
 // attribute's description, such as "This must match the name of a volume", and returns nil if that mentions no
 // such block.
-func (t *Tree) ReferredNameArgument(a *Argument) *Argument {
-	mentioned := t.mentions(a.Field.Description)
+func (t *Tree) NameArgumentOfReferencedBlock(a *Argument) *Argument {
+	mentioned := t.wordsAndArgumentNamesIn(a.Field.Description)
 	for _, block := range t.All {
-		name := t.Named(block.Name + ".name")
-		if name != nil && name.Field.Type == a.Field.Type && mentioned[fold(block.Field.Name)] && !block.Encloses(a) && block.Parent.Encloses(a) {
+		name := t.ArgumentNamed(block.Name + ".name")
+		if name != nil && name.Field.Type == a.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] && !block.Encloses(a) && block.Parent.Encloses(a) {
 			return name
 		}
 	}

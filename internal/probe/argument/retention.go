@@ -49,7 +49,7 @@ func (t *Tree) WithoutDestroyProtection(object cty.Value, except Edits) cty.Valu
 	if !slices.ContainsFunc(t.All, (*Argument).CanPreventDestroy) {
 		return object
 	}
-	return t.Rewrite(object, func(a *Argument, value cty.Value) cty.Value {
+	return t.RewriteAttributes(object, func(a *Argument, value cty.Value) cty.Value {
 		if _, edited := except[a]; edited || !a.CanPreventDestroy() {
 			return value
 		}
@@ -57,9 +57,9 @@ func (t *Tree) WithoutDestroyProtection(object cty.Value, except Edits) cty.Valu
 	})
 }
 
-// WaitingPeriod returns the argument that says how long the API keeps an object after a destroy, such as
+// DeletionWindowArgument returns the argument that says how long the API keeps an object after a destroy, such as
 // deletion_window_in_days. It returns nil for most types.
-func (t *Tree) WaitingPeriod() *Argument {
+func (t *Tree) DeletionWindowArgument() *Argument {
 	for _, a := range t.Top {
 		if waitingPeriod.MatchString(a.Field.Name) {
 			return a

@@ -39,11 +39,11 @@ type Tree struct {
 // no API sees.
 func NewTree(typeName string, schema *protocol.Block) *Tree {
 	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
-	t.Top = t.add(schema, nil)
+	t.Top = t.addSchemaArguments(schema, nil)
 	return t
 }
 
-func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
+func (t *Tree) addSchemaArguments(schema *protocol.Block, parent *Argument) []*Argument {
 	var added []*Argument
 	for _, field := range schema.Fields {
 		isID := field.Name == "id" && field.Computed
@@ -62,23 +62,23 @@ func (t *Tree) add(schema *protocol.Block, parent *Argument) []*Argument {
 		added = append(added, a)
 		t.All = append(t.All, a)
 		t.byName[a.Name] = a
-		t.folded[fold(field.Name)] = true
+		t.folded[normalizeArgumentName(field.Name)] = true
 		if field.Nested != nil {
-			a.Children = t.add(field.Nested, a)
+			a.Children = t.addSchemaArguments(field.Nested, a)
 		}
 	}
 	return added
 }
 
-// Named returns the argument of that name, or nil.
-func (t *Tree) Named(name string) *Argument { return t.byName[name] }
+// ArgumentNamed returns the argument of that name, or nil.
+func (t *Tree) ArgumentNamed(name string) *Argument { return t.byName[name] }
 
-// NameAt returns the dotted name of the attribute or block at a path, without indexes or keys, as in "rule.port".
+// DottedNameAt returns the dotted name of the attribute or block at a path, without indexes or keys, as in "rule.port".
 // It works for computed attributes too.
-func (t *Tree) NameAt(path cty.Path) string { return NameAt(t.Schema, path) }
+func (t *Tree) DottedNameAt(path cty.Path) string { return DottedNameAt(t.Schema, path) }
 
-// NameAt returns the dotted name of the attribute or block at a path in a schema, as in "rule.port".
-func NameAt(schema *protocol.Block, path cty.Path) string {
+// DottedNameAt returns the dotted name of the attribute or block at a path in a schema, as in "rule.port".
+func DottedNameAt(schema *protocol.Block, path cty.Path) string {
 	var names []string
 	for _, field := range schema.FieldsAlong(path) {
 		names = append(names, field.Name)
@@ -94,8 +94,8 @@ func (a *Argument) IsOptional() bool {
 	return a.Field.Optional
 }
 
-// IsNested is true for a block, and for an attribute that holds attributes.
-func (a *Argument) IsNested() bool { return a.Field.Nested != nil }
+// HasNestedArguments is true for a block, and for an attribute that holds attributes.
+func (a *Argument) HasNestedArguments() bool { return a.Field.Nested != nil }
 
 // Encloses reports whether other is this argument, or is nested inside it. A nil receiver stands for the whole
 // resource, and encloses everything.
@@ -103,16 +103,18 @@ func (a *Argument) Encloses(other *Argument) bool {
 	if a == nil {
 		return true
 	}
-	return other != nil && Encloses(a.Name, other.Name)
+	return other != nil && DottedNameEncloses(a.Name, other.Name)
 }
 
-// Encloses reports whether a dotted name equals outer or is nested inside it, as "rule.port" is in "rule".
-func Encloses(outer, name string) bool {
+// DottedNameEncloses reports whether a dotted name equals outer or is nested inside it, as "rule.port" is in "rule".
+func DottedNameEncloses(outer, name string) bool {
 	return name == outer || strings.HasPrefix(name, outer+".")
 }
 
-// Overlap reports whether two dotted names are equal, or one is nested inside the other.
-func Overlap(a, b string) bool { return Encloses(a, b) || Encloses(b, a) }
+// DottedNamesOverlap reports whether two dotted names are equal, or one is nested inside the other.
+func DottedNamesOverlap(a, b string) bool {
+	return DottedNameEncloses(a, b) || DottedNameEncloses(b, a)
+}
 
 // IsSecret reports whether the schema marks the argument, or a block around it, as sensitive or write-only.
 func (a *Argument) IsSecret() bool {
@@ -122,9 +124,9 @@ func (a *Argument) IsSecret() bool {
 	return a.Field.Secret() || a.Parent.IsSecret()
 }
 
-// Elements returns the objects in the value of a block or a nested attribute, whether that is a single object or a
+// NestedObjects returns the objects in the value of a block or a nested attribute, whether that is a single object or a
 // collection.
-func Elements(field *protocol.Field, value cty.Value) []cty.Value {
+func NestedObjects(field *protocol.Field, value cty.Value) []cty.Value {
 	switch {
 	case !compare.IsKnownNonNull(value):
 		return nil
@@ -141,7 +143,7 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	if a.Parent != nil {
 		owners = nil
 		for _, value := range a.Parent.ValuesIn(object) {
-			owners = append(owners, Elements(a.Parent.Field, value)...)
+			owners = append(owners, NestedObjects(a.Parent.Field, value)...)
 		}
 	}
 	var values []cty.Value
@@ -153,10 +155,10 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	return values
 }
 
-// In returns the argument's value in an object, or null. For a nested argument it looks only in the first block.
-func (a *Argument) In(object cty.Value) cty.Value {
+// FirstValueIn returns the argument's value in an object, or null. For a nested argument it looks only in the first block.
+func (a *Argument) FirstValueIn(object cty.Value) cty.Value {
 	if a.Parent != nil {
-		object = append(Elements(a.Parent.Field, a.Parent.In(object)), compare.Absent)[0]
+		object = append(NestedObjects(a.Parent.Field, a.Parent.FirstValueIn(object)), compare.Absent)[0]
 	}
 	if !compare.IsKnownNonNull(object) {
 		return cty.NullVal(a.Field.Type)
@@ -170,8 +172,8 @@ func (a *Argument) IsWrittenIn(config cty.Value) bool {
 	if a == nil {
 		return true
 	}
-	value := a.In(config)
-	hasNoBlocks := a.Field.IsBlock && len(Elements(a.Field, value)) == 0
+	value := a.FirstValueIn(config)
+	hasNoBlocks := a.Field.IsBlock && len(NestedObjects(a.Field, value)) == 0
 	return !value.IsNull() && !hasNoBlocks
 }
 

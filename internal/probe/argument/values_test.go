@@ -11,15 +11,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-func valuesOf(field protocol.Field) (*argument.Values, *argument.Argument) {
+func valuesOf(field protocol.Field) (*argument.CandidateValues, *argument.Argument) {
 	field.Optional = true
 	header := &protocol.Field{
 		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true}),
 	}
 	tree := argument.NewTree("test_thing", protocol.NewBlock(&field, header, &protocol.Field{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
-	fromConfig := argument.ConfigValues{References: []argument.Reference{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	fromConfig := argument.CandidatesFromConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
 	fromConfig.SafeValue = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
-	return argument.NewValues(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.Named(field.Name)
+	return argument.NewCandidateValues(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
 }
 
 func firstLeaf(value cty.Value) string {
@@ -52,7 +52,7 @@ func TestTheLikeliestValue(t *testing.T) {
 	} {
 		values, a := valuesOf(protocol.Field{Name: test.name, Type: test.t, Description: test.description})
 		if test.refusal != "" {
-			values.Refuse(a, test.refusal)
+			values.MarkRefusedAndAdvance(a, test.refusal)
 		}
 		if got := firstLeaf(values.Current(a)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
@@ -64,7 +64,7 @@ func TestNoValueLeadsToAnotherHost(t *testing.T) {
 	const offer = `Must be one of "https://api.example.com", "example.com", "quota.internal", "192.0.2.1" or "intranet". It is no field path.`
 	for _, name := range []string{"webhook_url", "host", "server_address", "contact_email", "target"} {
 		values, a := valuesOf(protocol.Field{Name: name, Type: cty.String, Description: offer})
-		for more := true; more; more = values.Refuse(a, offer) {
+		for more := true; more; more = values.MarkRefusedAndAdvance(a, offer) {
 			text := values.Current(a).AsString()
 			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" || name == "target" && !strings.Contains(text, ".")
 			if !isSafe {

@@ -57,10 +57,10 @@ type Instance struct {
 	Needs []*Instance
 	// Protection is the lifecycle setting that forbids destroying the resource, such as prevent_destroy. It is ""
 	// only if a destroy is known to be allowed.
-	Protection Protection
+	Protection DestroyProtection
 	// Planned is the instance's configuration as evaluated for the engine's plan. Err is set instead if the
 	// evaluation failed.
-	Planned Config
+	Planned MarkedValue
 	Err     error
 	// Provider is the provider configuration that the instance uses.
 	Provider ProviderConfig
@@ -75,7 +75,7 @@ type ProviderConfig struct {
 	// Block is the provider block. It is nil if the provider is configured only by environment variables.
 	Block *config.ProviderBlock
 	// Config is the evaluated block. Its value is unknown if the block cannot be evaluated.
-	Config
+	MarkedValue
 }
 
 // Load evaluates a root module and expands its resources into instances. The engine must have planned the module
@@ -85,10 +85,10 @@ func Load(tree *config.Tree, options Options) (*Module, error) {
 	if err := m.readVariables(); err != nil {
 		return nil, err
 	}
-	return m, parallel.Guard(m.expand)
+	return m, parallel.Guard(m.expandResourceInstances)
 }
 
-func (m *Module) expand() error {
+func (m *Module) expandResourceInstances() error {
 	in := m.options.Invocation
 	program, diags := eval.Compile(m.tree.Root, eval.Environment{
 		Dir:            in.Root,
@@ -132,7 +132,7 @@ func (m *Module) addInstance(evaluated *eval.Instance) cty.Value {
 		instance.Err = fmt.Errorf("tfwitness does not run its provider, %s", resource.Provider)
 	}
 	if instance.Err == nil {
-		instance.Planned = newConfig(instance.Schema, evaluated.Config)
+		instance.Planned = newMarkedValue(instance.Schema, evaluated.Config)
 	}
 	object := m.options.Planned(instance)
 	return instance.valueForReferences(instance.Planned.WithValue(object))
@@ -143,55 +143,55 @@ func (m *Module) providerConfig(resource *config.Resource, evaluated eval.Provid
 	if evaluated.Block == nil && schema != nil {
 		evaluated.Config = eval.EmptyBody(schema)
 	}
-	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, Config: newConfig(schema, evaluated.Config)}
+	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, MarkedValue: newMarkedValue(schema, evaluated.Config)}
 }
 
 // valueForReferences returns the value that a reference to the instance evaluates to. It is the object, with cty
 // marks on the parts that are secret or come from a data source.
-func (i *Instance) valueForReferences(object Config) cty.Value {
+func (i *Instance) valueForReferences(object MarkedValue) cty.Value {
 	if i.Resource.Mode == addrs.Data {
-		return object.markedValue().Mark(funcs.Outside)
+		return object.toCtyWithMarks().Mark(funcs.Outside)
 	}
-	return object.markedValue()
+	return object.toCtyWithMarks()
 }
 
-// Evaluate returns an instance's configuration, given the objects of the instances that it needs.
+// EvaluateInstanceConfig returns an instance's configuration, given the objects of the instances that it needs.
 // It is safe for concurrent use.
-func (m *Module) Evaluate(instance *Instance, objectOf func(*Instance) Config) (evaluated Config, err error) {
+func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOf func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
 	err = parallel.Guard(func() error {
 		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.Instance) cty.Value {
 			return m.instances[need].valueForReferences(objectOf(m.instances[need]))
 		})
 		if err == nil {
-			evaluated = newConfig(instance.Schema, marked)
+			evaluated = newMarkedValue(instance.Schema, marked)
 		}
 		return err
 	})
 	return evaluated, err
 }
 
-// Protection is a lifecycle setting under which the engine never destroys an object.
-type Protection string
+// DestroyProtection is a lifecycle setting under which the engine never destroys an object.
+type DestroyProtection string
 
 // The lifecycle settings that prevent a destroy, spelled as in the source.
 const (
-	PreventDestroy Protection = "prevent_destroy"
-	NoDestroy      Protection = "destroy = false"
+	PreventDestroy DestroyProtection = "prevent_destroy"
+	NoDestroy      DestroyProtection = "destroy = false"
 )
 
-func destroyProtectionOf(resource *config.Resource) Protection {
+func destroyProtectionOf(resource *config.Resource) DestroyProtection {
 	switch {
-	case !isAbsentOr(resource.Destroy, cty.True):
+	case !isUnsetOrEqualTo(resource.Destroy, cty.True):
 		return NoDestroy
-	case !isAbsentOr(resource.PreventDestroy, cty.False):
+	case !isUnsetOrEqualTo(resource.PreventDestroy, cty.False):
 		return PreventDestroy
 	default:
 		return ""
 	}
 }
 
-// isAbsentOr reports whether a setting is left out, or is a constant with that value.
-func isAbsentOr(setting hcl.Expression, want cty.Value) bool {
+// isUnsetOrEqualTo reports whether a setting is left out, or is a constant with that value.
+func isUnsetOrEqualTo(setting hcl.Expression, want cty.Value) bool {
 	if setting == nil {
 		return true
 	}

@@ -61,8 +61,8 @@ func TestValuesAndWhereTheyCameFrom(t *testing.T) {
 		for _, leaf := range compare.Leaves(planned.Value) {
 			leaves = append(leaves, compare.Text(leaf))
 		}
-		if fmt.Sprint(leaves) != test.want || planned.Exposure(test.argument) != test.exposure {
-			t.Errorf("%s: %v with exposure %d", test.body, leaves, planned.Exposure(test.argument))
+		if fmt.Sprint(leaves) != test.want || planned.ExposureOfArgument(test.argument) != test.exposure {
+			t.Errorf("%s: %v with exposure %d", test.body, leaves, planned.ExposureOfArgument(test.argument))
 		}
 	}
 }

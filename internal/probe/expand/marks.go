@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Config is the value of a configuration or an object, together with which of its parts are secret or come from
+// MarkedValue is the value of a configuration or an object, together with which of its parts are secret or come from
 // outside the source code.
-type Config struct {
+type MarkedValue struct {
 	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
 
@@ -22,21 +22,21 @@ type Config struct {
 	marks  []cty.PathValueMarks
 }
 
-func newConfig(schema *protocol.Block, marked cty.Value) Config {
+func newMarkedValue(schema *protocol.Block, marked cty.Value) MarkedValue {
 	value, marks := marked.UnmarkDeepWithPaths()
-	return Config{value, schema, marks}
+	return MarkedValue{value, schema, marks}
 }
 
-// WithValue returns a Config for another value, such as the object that was created from this configuration. The
+// WithValue returns a MarkedValue for another value, such as the object that was created from this configuration. The
 // same paths stay marked as secret or as coming from outside.
-func (c Config) WithValue(object cty.Value) Config {
+func (c MarkedValue) WithValue(object cty.Value) MarkedValue {
 	c.Value = object
 	return c
 }
 
 // FillUnknowns replaces each unknown part of the value by the same part of other, if it is known there. Such a
 // part counts as sensitive, since its origin is not known.
-func (c Config) FillUnknowns(other cty.Value) Config {
+func (c MarkedValue) FillUnknowns(other cty.Value) MarkedValue {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
 		if value.IsKnown() {
@@ -51,14 +51,14 @@ func (c Config) FillUnknowns(other cty.Value) Config {
 	return c
 }
 
-// Exposure says how safe an argument's value is to show, judging by where the source code gets it from. It takes
+// ExposureOfArgument says how safe an argument's value is to show, judging by where the source code gets it from. It takes
 // the most cautious answer for anything inside or around the argument, and ignores what the schema calls
 // sensitive. The name has no index or key, as in "rule.port".
-func (c Config) Exposure(name string) redact.Exposure {
+func (c MarkedValue) ExposureOfArgument(name string) redact.Exposure {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
-		markedName := argument.NameAt(c.Schema, marked.Path)
-		if markedName != "" && !argument.Overlap(markedName, name) {
+		markedName := argument.DottedNameAt(c.Schema, marked.Path)
+		if markedName != "" && !argument.DottedNamesOverlap(markedName, name) {
 			continue
 		}
 		if isSecret(marked) {
@@ -69,9 +69,9 @@ func (c Config) Exposure(name string) redact.Exposure {
 	return exposure
 }
 
-// AddSecrets registers for redaction the parts of the value that come from a sensitive source, or that the schema
+// RegisterSecretsForRedaction registers for redaction the parts of the value that come from a sensitive source, or that the schema
 // calls sensitive.
-func (c Config) AddSecrets(into *redact.Secrets) {
+func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 	if c.Schema == nil {
 		return
 	}
@@ -83,9 +83,9 @@ func (c Config) AddSecrets(into *redact.Secrets) {
 	}
 }
 
-// markedValue returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
+// toCtyWithMarks returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
 // secret too.
-func (c Config) markedValue() cty.Value {
+func (c MarkedValue) toCtyWithMarks() cty.Value {
 	if c.Schema == nil || !compare.IsKnownNonNull(c.Value) {
 		return cty.DynamicVal
 	}
@@ -112,4 +112,4 @@ func isSecret(marked cty.PathValueMarks) bool {
 
 // IsLiteral reports whether the whole value is written in the source code, with no part that is secret or comes
 // from outside.
-func (c Config) IsLiteral() bool { return len(c.marks) == 0 }
+func (c MarkedValue) IsLiteral() bool { return len(c.marks) == 0 }

@@ -27,7 +27,7 @@ func (m *Module) readVariables() error {
 	m.Variables = map[string]cty.Value{}
 	m.inputs = map[string]*eval.Value{}
 	given := map[string]cty.Value{}
-	if slices.ContainsFunc(files, func(name string) bool { return !canReadAgain(in.Resolve(name)) }) {
+	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.Resolve(name)) }) {
 		// A variable file was a pipe, which the engine has already read to its end. Treat every variable as
 		// unknown here, and take the values from the engine's plan later.
 		for name := range root.Variables {
@@ -49,7 +49,7 @@ func (m *Module) readVariables() error {
 	return nil
 }
 
-func canReadAgain(path string) bool {
+func canReadFileTwice(path string) bool {
 	info, err := os.Stat(path)
 	// A path such as /dev/stdin or /proc/self/fd/3 means a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
@@ -73,9 +73,9 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	return value
 }
 
-// AddSecrets registers for redaction the secrets that are written in the source code, and the values given to the
+// RegisterSecretsForRedaction registers for redaction the secrets that are written in the source code, and the values given to the
 // root module's variables.
-func (m *Module) AddSecrets(into *redact.Secrets) {
+func (m *Module) RegisterSecretsForRedaction(into *redact.Secrets) {
 	into.AddSource(m.tree.Root)
 	isInSource := m.tree.SourceSearch()
 	for name, variable := range m.tree.Root.Variables {

@@ -81,14 +81,14 @@ func (e *Entry) replaceSecretsByHashes(text string, restorable []string) (string
 	return strings.Join(parts, hashDelimiter+e.hash(restorable[i])+hashDelimiter), true
 }
 
-func (e *Entry) dropIfSecret(opaque []byte) []byte {
+func (e *Entry) dropIfContainsSecret(opaque []byte) []byte {
 	if e.journal.secrets.Holds(string(opaque)) {
 		return nil
 	}
 	return opaque
 }
 
-func (e *Entry) decodeWithSecrets(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
+func (e *Entry) decodeAndRestoreSecrets(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
 	if encoded == nil {
 		return compare.Absent, nil
 	}

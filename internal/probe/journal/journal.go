@@ -64,8 +64,8 @@ type Journal struct {
 	unlock     func()
 }
 
-// Identity tells one configuration of a provider from another. Only hashes of Place and Login are stored.
-type Identity struct {
+// AccountIdentity tells one configuration of a provider from another. Only hashes of Place and Login are stored.
+type AccountIdentity struct {
 	// Place joins the provider settings that select a server or an account, such as the host and the region.
 	Place string
 	// Login joins everything that may select the credentials: all provider settings, and the sizes and times of
@@ -96,14 +96,14 @@ type Entry struct {
 	Creating json.RawMessage `json:"creating,omitempty"`
 	// Objects holds the current object. During a creation it holds the resource's earlier, destroyed objects
 	// instead, because the new one often gets the same id.
-	Objects []Object `json:"objects,omitempty"`
+	Objects []StoredObjectState `json:"objects,omitempty"`
 
 	journal *Journal
 	file    string
 }
 
-// Object is what a provider needs to find and destroy an object.
-type Object struct {
+// StoredObjectState is what a provider needs to find and destroy an object.
+type StoredObjectState struct {
 	State    json.RawMessage `json:"state"`
 	Private  []byte          `json:"private,omitempty"`
 	Identity []byte          `json:"identity,omitempty"`
@@ -179,7 +179,7 @@ func (j *Journal) Close() { j.unlock() }
 
 // NewEntry returns an entry that is not on disk yet. Create the entries of dependencies first, because the next
 // run destroys leftover objects newest first.
-func (j *Journal) NewEntry(address, typeName, provider string, identity Identity) *Entry {
+func (j *Journal) NewEntry(address, typeName, provider string, identity AccountIdentity) *Entry {
 	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
 	e.Account = e.hash(identity.Place)
 	e.Login = e.hash(identity.Login)[:loginDigits]
@@ -192,33 +192,33 @@ func (e *Entry) hash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// HasSameTarget reports whether the entry's object was created by this provider, pointed at the same server or
+// HasSameProviderAndServer reports whether the entry's object was created by this provider, pointed at the same server or
 // account.
-func (e *Entry) HasSameTarget(provider string, identity Identity) bool {
+func (e *Entry) HasSameProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.hash(identity.Place)
 }
 
-// HasLogin reports whether the entry's object was created with the same credentials as identity has.
-func (e *Entry) HasLogin(identity Identity) bool {
+// WasCreatedWithCredentials reports whether the entry's object was created with the same credentials as identity has.
+func (e *Entry) WasCreatedWithCredentials(identity AccountIdentity) bool {
 	return e.Login == e.hash(identity.Login)[:loginDigits]
 }
 
-// SharesLoginWith reports whether two objects were made in one run, through one provider configuration.
-func (e *Entry) SharesLoginWith(other *Entry) bool {
+// IsFromSameRunAndProviderConfig reports whether two objects were made in one run, through one provider configuration.
+func (e *Entry) IsFromSameRunAndProviderConfig(other *Entry) bool {
 	return e.Session != "" && e.Session == other.Session
 }
 
-// File returns the path of the entry's file.
-func (e *Entry) File() string { return e.file }
+// FilePath returns the path of the entry's file.
+func (e *Entry) FilePath() string { return e.file }
 
-// Content holds the values of an Entry in decoded form, with secrets included. Original and Creating may be null.
-type Content struct {
+// EntryContent holds the values of an Entry in decoded form, with secrets included. Original and Creating may be null.
+type EntryContent struct {
 	Original, Creating cty.Value
 	Objects            []client.Object
 }
 
 // Save writes the entry to disk with the given content, leaving out the secrets.
-func (e *Entry) Save(schema *protocol.Block, content Content) error {
+func (e *Entry) Save(schema *protocol.Block, content EntryContent) error {
 	var originalErr, creatingErr error
 	e.Original, originalErr = e.encodeWithoutSecrets(schema, content.Original)
 	e.Creating, creatingErr = e.encodeWithoutSecrets(schema, content.Creating)
@@ -227,7 +227,7 @@ func (e *Entry) Save(schema *protocol.Block, content Content) error {
 	for _, object := range content.Objects {
 		state, stateErr := e.encodeWithoutSecrets(schema, object.Value)
 		err = errors.Join(err, stateErr)
-		e.Objects = append(e.Objects, Object{state, e.dropIfSecret(object.Private), e.dropIfSecret(object.Identity)})
+		e.Objects = append(e.Objects, StoredObjectState{state, e.dropIfContainsSecret(object.Private), e.dropIfContainsSecret(object.Identity)})
 	}
 	text, encodeErr := json.Marshal(e)
 	if err = errors.Join(err, encodeErr); err == nil {
@@ -241,14 +241,14 @@ func (e *Entry) Save(schema *protocol.Block, content Content) error {
 
 // Load decodes the content that Save wrote. A secret value comes back as null, unless the current configuration
 // still contains it.
-func (e *Entry) Load(schema *protocol.Block) (Content, error) {
-	var content Content
+func (e *Entry) Load(schema *protocol.Block) (EntryContent, error) {
+	var content EntryContent
 	var err error
 	// Ignore an error here: the object can usually be destroyed without its original configuration.
-	content.Original, _ = e.decodeWithSecrets(schema, e.Original)
-	content.Creating, err = e.decodeWithSecrets(schema, e.Creating)
+	content.Original, _ = e.decodeAndRestoreSecrets(schema, e.Original)
+	content.Creating, err = e.decodeAndRestoreSecrets(schema, e.Creating)
 	for _, object := range e.Objects {
-		state, stateErr := e.decodeWithSecrets(schema, object.State)
+		state, stateErr := e.decodeAndRestoreSecrets(schema, object.State)
 		err = cmp.Or(err, stateErr)
 		content.Objects = append(content.Objects, client.Object{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
 	}

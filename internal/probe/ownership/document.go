@@ -21,25 +21,27 @@ import (
 // the object's id.
 const idAttribute = "id_attribute"
 
-// documentField locates a string inside a JSON, YAML or HCL document, which is itself the value of an argument.
-type documentField struct {
+// embeddedDocumentField locates a string inside a JSON, YAML or HCL document, which is itself the value of an argument.
+type embeddedDocumentField struct {
 	argument *argument.Argument
 	path     cty.Path
 }
 
-func (t *Type) takesIDFromDocument() bool { return t.Tree.Named(idAttribute) != nil }
+func (t *ResourceType) takesIDFromEmbeddedDocument() bool {
+	return t.Tree.ArgumentNamed(idAttribute) != nil
+}
 
-// nameInDocument finds the object's name inside a required argument that holds a document, such as metadata.name
+// findNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as metadata.name
 // in a Kubernetes manifest.
-func (t *Type) nameInDocument(config, providerConfig cty.Value) (documentField, bool) {
+func (t *ResourceType) findNameInEmbeddedDocument(config, providerConfig cty.Value) (embeddedDocumentField, bool) {
 	for _, a := range t.Tree.Top {
-		if a.IsOptional() || a.IsNested() {
+		if a.IsOptional() || a.HasNestedArguments() {
 			continue
 		}
-		document := decodeDocument(a.In(config))
-		name := documentField{argument: a, path: cty.GetAttrPath(t.lastWord()).GetAttr(blockLabel)}
-		if t.takesIDFromDocument() {
-			name.path = idPath(config, providerConfig)
+		document := decodeDocument(a.FirstValueIn(config))
+		name := embeddedDocumentField{argument: a, path: cty.GetAttrPath(t.lastWordOfTypeName()).GetAttr(blockLabel)}
+		if t.takesIDFromEmbeddedDocument() {
+			name.path = pathOfIDInJSONDocument(config, providerConfig)
 		} else if textAt(document, cty.GetAttrPath("apiVersion")) != "" {
 			name.path = cty.GetAttrPath("metadata").GetAttr("name")
 		}
@@ -47,12 +49,12 @@ func (t *Type) nameInDocument(config, providerConfig cty.Value) (documentField, 
 			return name, true
 		}
 	}
-	return documentField{}, false
+	return embeddedDocumentField{}, false
 }
 
-// idPath returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
+// pathOfIDInJSONDocument returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
 // "data/id", and defaults to "id".
-func idPath(config, providerConfig cty.Value) (path cty.Path) {
+func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	setting := cty.GetAttrPath(idAttribute)
 	for step := range strings.SplitSeq(cmp.Or(textAt(config, setting), textAt(providerConfig, setting), "id"), "/") {
 		path = path.GetAttr(step)
@@ -60,25 +62,25 @@ func idPath(config, providerConfig cty.Value) (path cty.Path) {
 	return path
 }
 
-// namespace returns the field metadata.namespace of the same Kubernetes manifest.
-func (m documentField) namespace() documentField {
-	return documentField{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
+// kubernetesNamespaceField returns the field metadata.namespace of the same Kubernetes manifest.
+func (m embeddedDocumentField) kubernetesNamespaceField() embeddedDocumentField {
+	return embeddedDocumentField{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
 // valueIn returns the string that this document field has in a configuration, or "".
-func (m documentField) valueIn(config cty.Value) string {
-	return textAt(decodeDocument(m.argument.In(config)), m.path)
+func (m embeddedDocumentField) valueIn(config cty.Value) string {
+	return textAt(decodeDocument(m.argument.FirstValueIn(config)), m.path)
 }
 
 // setIn returns the configuration with this document field set to text, or unchanged if that cannot be done. It
 // keeps the document's formatting, since a provider may mishandle that too.
-func (m documentField) setIn(config cty.Value, text string) cty.Value {
+func (m embeddedDocumentField) setIn(config cty.Value, text string) cty.Value {
 	old := m.valueIn(config)
 	if old == "" {
 		return config
 	}
 	attributes := config.AsValueMap()
-	document := m.argument.In(config)
+	document := m.argument.FirstValueIn(config)
 	if document.Type() != cty.String {
 		attributes[m.argument.Name], _ = cty.Transform(document, func(path cty.Path, value cty.Value) (cty.Value, error) {
 			if len(path) == len(m.path) && compare.Overlaps(path, m.path) {

@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// WrittenResource is a resource as the user configured it, before probe renames it.
-type WrittenResource struct {
-	Type *Type
+// OriginalResource is a resource as the user configured it, before probe renames it.
+type OriginalResource struct {
+	Type *ResourceType
 	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are
 	// created.
 	Config cty.Value
@@ -25,18 +25,18 @@ type WrittenResource struct {
 	HasNoAPI bool
 }
 
-// Draft is the configuration for a throw-away copy of a resource. It is the user's configuration with random
+// ThrowawayConfig is the configuration for a throw-away copy of a resource. It is the user's configuration with random
 // names, so that it refers to no existing object.
-type Draft struct {
-	Written WrittenResource
+type ThrowawayConfig struct {
+	Written OriginalResource
 	// Config is the configuration with random names, both for the resource itself and for the dependencies that it
 	// refers to.
 	Config cty.Value
 	// Renamed lists the resource's own names, each before and after renaming.
-	Renamed []Rename
+	Renamed []NameReplacement
 
-	names   *Names
-	parents []Parent
+	names   *RandomNames
+	parents []ThrowawayDependency
 	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
 	// withWrittenName is like Config, but only the dependencies are renamed. The resource's own names are still as
@@ -44,11 +44,11 @@ type Draft struct {
 	withWrittenName cty.Value
 	// document locates the object's name if that is inside a document, such as a Kubernetes manifest. It is nil
 	// otherwise.
-	document *documentField
+	document *embeddedDocumentField
 }
 
-// Rename records that one name of a resource was replaced by a random one.
-type Rename struct {
+// NameReplacement records that one name of a resource was replaced by a random one.
+type NameReplacement struct {
 	// Argument is the argument that holds the name. For a name inside a document, it is a phrase such as "the name
 	// in manifest".
 	Argument string
@@ -56,102 +56,102 @@ type Rename struct {
 	From, To string
 }
 
-// NewDraft gives a resource random names, and points its references at the renamed dependencies in parents. It
+// NewThrowawayConfig gives a resource random names, and points its references at the renamed dependencies in parents. It
 // also removes optional arguments that would adopt or change existing objects.
-func NewDraft(written WrittenResource, parents []Parent, names *Names) *Draft {
-	d := &Draft{Written: written, names: names, parents: parents}
+func NewThrowawayConfig(written OriginalResource, parents []ThrowawayDependency, names *RandomNames) *ThrowawayConfig {
+	d := &ThrowawayConfig{Written: written, names: names, parents: parents}
 	d.writtenText = strings.Join(StringsIn(written.Config, written.Planned), "\n")
 	t := written.Type
-	if name, found := t.nameInDocument(written.Config, written.ProviderConfig); found {
+	if name, found := t.findNameInEmbeddedDocument(written.Config, written.ProviderConfig); found {
 		d.document = &name
 	}
-	d.withWrittenName = t.Tree.Rewrite(d.renameParentReferences(), func(a *argument.Argument, value cty.Value) cty.Value {
-		if isAdoptionSwitch(a) && !compare.IsEmpty(value) {
+	d.withWrittenName = t.Tree.RewriteAttributes(d.useRandomNamesOfDependencies(), func(a *argument.Argument, value cty.Value) cty.Value {
+		if allowsAdoptingExistingObject(a) && !compare.IsEmpty(value) {
 			return cty.NullVal(cty.Bool)
 		}
-		if listsMembers(a) && a.IsOptional() && d.namesForeignObject(value) {
+		if isMembershipList(a) && a.IsOptional() && d.namesPreexistingObject(value) {
 			return cty.NullVal(a.Field.Type)
 		}
 		return value
 	})
 	d.Config = d.withWrittenName
-	d.renameArguments()
-	d.renameInDocument()
+	d.randomizeNameArguments()
+	d.randomizeNameInEmbeddedDocument()
 	return d
 }
 
-// WithWrittenName returns a draft in which the resource keeps the name that the user wrote. That is for names
+// WithOriginalName returns a draft in which the resource keeps the name that the user wrote. That is for names
 // which the API dictates, such as that of a PostgreSQL extension.
-func (d *Draft) WithWrittenName() *Draft {
+func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
 	kept := *d
 	kept.Config = d.withWrittenName
 	kept.Renamed = nil
 	return &kept
 }
 
-// IsNameAtFault reports whether a provider's error seems to be about the random name: it quotes the name, or
+// ErrorBlamesRandomName reports whether a provider's error seems to be about the random name: it quotes the name, or
 // mentions the argument that holds it.
-func (d *Draft) IsNameAtFault(refusal string) bool {
+func (d *ThrowawayConfig) ErrorBlamesRandomName(refusal string) bool {
 	words := strings.FieldsFunc(strings.ToLower(refusal), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
-	return slices.ContainsFunc(d.Renamed, func(rename Rename) bool {
-		isMentioned := ContainsSuffix(refusal, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
+	return slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool {
+		isMentioned := ContainsRandomSuffix(refusal, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
 		return isMentioned && rename.From != rename.To
 	})
 }
 
-func (d *Draft) rename(argumentName, from string) string {
+func (d *ThrowawayConfig) randomizeName(argumentName, from string) string {
 	to := from
-	if !d.namesOwnObject(from) {
+	if !d.namesObjectCreatedByThisRun(from) {
 		to = d.names.Randomize(from)
 	}
-	d.Renamed = append(d.Renamed, Rename{Argument: argumentName, From: from, To: to})
+	d.Renamed = append(d.Renamed, NameReplacement{Argument: argumentName, From: from, To: to})
 	return to
 }
 
-func (d *Draft) renameArguments() {
+func (d *ThrowawayConfig) randomizeNameArguments() {
 	t := d.Written.Type
-	unwritten := d.nameArgumentToAdd()
-	d.Config = t.Tree.Rewrite(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
+	unwritten := d.omittedNameArgumentToSet()
+	d.Config = t.Tree.RewriteAttributes(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
 		switch {
 		case a == unwritten:
-			return cty.StringVal(d.rename(a.Name, d.Written.defaultName(a)))
+			return cty.StringVal(d.randomizeName(a.Name, d.Written.defaultName(a)))
 		case !compare.IsKnownNonNull(value), compare.IsEmpty(value):
 			return value
-		case t.isName(a) || d.isBlockIDInForeignContainer(a):
-			return cty.StringVal(d.rename(a.Name, value.AsString()))
+		case t.isNameArgument(a) || d.isBlockIDInPreexistingContainer(a):
+			return cty.StringVal(d.randomizeName(a.Name, value.AsString()))
 		default:
 			return value
 		}
 	})
 }
 
-func (d *Draft) renameInDocument() {
+func (d *ThrowawayConfig) randomizeNameInEmbeddedDocument() {
 	if d.document != nil {
 		from := d.document.valueIn(d.Config)
-		d.Config = d.document.setIn(d.Config, d.rename("the name in "+d.document.argument.Name, from))
+		d.Config = d.document.setIn(d.Config, d.randomizeName("the name in "+d.document.argument.Name, from))
 	}
 }
 
-// nameArgumentToAdd returns the name argument to set if the user wrote no name, or nil. An omitted name may get a
+// omittedNameArgumentToSet returns the name argument to set if the user wrote no name, or nil. An omitted name may get a
 // default that an existing object has too.
-func (d *Draft) nameArgumentToAdd() *argument.Argument {
+func (d *ThrowawayConfig) omittedNameArgumentToSet() *argument.Argument {
 	t := d.Written.Type
-	if len(t.names) == 0 || t.isOwnID(t.names[0]) || d.document != nil || d.namePrefix() != nil {
+	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
 		return nil
 	}
-	if slices.ContainsFunc(t.names, func(a *argument.Argument) bool { return !t.isOwnID(a) && isSet(a, d.Config) }) {
+	if slices.ContainsFunc(t.names, func(a *argument.Argument) bool { return !t.holdsObjectsOwnID(a) && isSet(a, d.Config) }) {
 		return nil
 	}
 	return t.names[0]
 }
 
-// namePrefix returns the written argument, such as name_prefix, from which the provider or the API generates a
+// namePrefixArgument returns the written argument, such as name_prefix, from which the provider or the API generates a
 // unique name. It returns nil if there is none.
-func (d *Draft) namePrefix() *argument.Argument {
+func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	t := d.Written.Type
 	for _, a := range t.topLevelArguments() {
 		stem, isPrefix := strings.CutSuffix(a.Name, "_prefix")
-		completed := isPrefix && t.isName(t.Tree.Named(stem))
+		completed := isPrefix && t.isNameArgument(t.Tree.ArgumentNamed(stem))
 		generates := completed || a.Field.Name == "generate_name"
 		if generates && isSet(a, d.Written.Config) {
 			return a
@@ -160,21 +160,21 @@ func (d *Draft) namePrefix() *argument.Argument {
 	return nil
 }
 
-// isBlockIDInForeignContainer reports whether an argument is the id of its own block, like check.check_id, in an
+// isBlockIDInPreexistingContainer reports whether an argument is the id of its own block, like check.check_id, in an
 // object that lives inside an existing one. Such an id may have to be unique across the existing object, so it is
 // renamed too.
-func (d *Draft) isBlockIDInForeignContainer(a *argument.Argument) bool {
+func (d *ThrowawayConfig) isBlockIDInPreexistingContainer(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(place *argument.Argument) bool {
-		return t.isLocation(place) && t.isContainer(place) && d.refersToForeignObject(place)
+		return t.saysWhereObjectLives(place) && t.namesContainingObject(place) && d.refersToPreexistingObject(place)
 	})
 }
 
 // defaultName returns the name that the object would get if the name argument is omitted.
-func (w WrittenResource) defaultName(a *argument.Argument) string {
+func (w OriginalResource) defaultName(a *argument.Argument) string {
 	if planned := textAt(w.Planned, a.Path()); planned != "" {
 		return planned
 	}
@@ -192,7 +192,7 @@ func isSet(a *argument.Argument, config cty.Value) bool {
 
 // PlannedObject returns the object that the engine planned, with the random names filled in. Dependent resources
 // are evaluated against it before anything is created.
-func (d *Draft) PlannedObject() cty.Value {
+func (d *ThrowawayConfig) PlannedObject() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {
 			return planned, nil

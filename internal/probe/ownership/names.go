@@ -32,22 +32,22 @@ const (
 // label matches one part of a name between dots, slashes and "@", such as "www" in "www.example.com".
 var label = regexp.MustCompile(`[\pL\pN][^/.@]*`)
 
-// Names generates the names of one run's throw-away objects. Each is the written name with a random suffix, as in
+// RandomNames generates the names of one run's throw-away objects. Each is the written name with a random suffix, as in
 // "orders-db-tfwkqzhmrx". It is safe for concurrent use.
-type Names struct {
+type RandomNames struct {
 	isSecret func(text string) bool
 
 	mu sync.Mutex
 	// renamed maps a part of a written name, such as "orders-db", to its replacement with the random suffix.
-	renamed map[string]renamedLabel
+	renamed map[string]suffixedNamePart
 }
 
-type renamedLabel struct{ text, suffix string }
+type suffixedNamePart struct{ text, suffix string }
 
-// NewNames returns the name generator for a new run. isSecret identifies the written names that are secret, and
+// NewRandomNames returns the name generator for a new run. isSecret identifies the written names that are secret, and
 // must not appear in the generated ones.
-func NewNames(isSecret func(text string) bool) *Names {
-	return &Names{isSecret: isSecret, renamed: map[string]renamedLabel{}}
+func NewRandomNames(isSecret func(text string) bool) *RandomNames {
+	return &RandomNames{isSecret: isSecret, renamed: map[string]suffixedNamePart{}}
 }
 
 // NewRandomSuffix returns "tfw" followed by random letters, for use in the name of a throw-away object.
@@ -63,14 +63,14 @@ func NewRandomSuffix() string {
 // Randomize returns a written name with a random suffix. The same name always gives the same result, so resources
 // that share a name still do. The suffix goes into the last segment of a path, before any extension or domain,
 // since those often have a meaning.
-func (n *Names) Randomize(written string) string {
-	before, changed, after := SplitName(written)
-	return before + n.renameLabel(changed, n.isSecret(written)) + after
+func (n *RandomNames) Randomize(written string) string {
+	before, changed, after := SplitNameForRandomSuffix(written)
+	return before + n.addSuffixToNamePart(changed, n.isSecret(written)) + after
 }
 
-// SplitName splits a name around the part that gets the random suffix. For "logs/app.txt" it returns "logs/",
+// SplitNameForRandomSuffix splits a name around the part that gets the random suffix. For "logs/app.txt" it returns "logs/",
 // "app" and ".txt".
-func SplitName(name string) (before, changed, after string) {
+func SplitNameForRandomSuffix(name string) (before, changed, after string) {
 	segmentStart := strings.LastIndex(strings.TrimRight(name, "/"), "/") + 1
 	at := label.FindStringIndex(name[segmentStart:])
 	if at == nil {
@@ -81,7 +81,7 @@ func SplitName(name string) (before, changed, after string) {
 	return name[:start], name[start:end], name[end:]
 }
 
-func (n *Names) renameLabel(written string, isSecret bool) string {
+func (n *RandomNames) addSuffixToNamePart(written string, isSecret bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if known, found := n.renamed[written]; found {
@@ -92,7 +92,7 @@ func (n *Names) renameLabel(written string, isSecret bool) string {
 	if !isSecret {
 		text = appendSuffix(written, suffix)
 	}
-	n.renamed[written] = renamedLabel{text: text, suffix: suffix}
+	n.renamed[written] = suffixedNamePart{text: text, suffix: suffix}
 	return text
 }
 
@@ -116,7 +116,7 @@ func appendSuffix(written, suffix string) string {
 
 // SuffixIn returns the last of this run's random name suffixes in a text, or "". In a path, the last one belongs
 // to the innermost object.
-func (n *Names) SuffixIn(text string) string {
+func (n *RandomNames) SuffixIn(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	lower := strings.ToLower(text)
@@ -131,16 +131,16 @@ func (n *Names) SuffixIn(text string) string {
 	return last
 }
 
-// ContainsSuffix reports whether a text contains a random name suffix anywhere, ignoring case. It is false for an
+// ContainsRandomSuffix reports whether a text contains a random name suffix anywhere, ignoring case. It is false for an
 // empty suffix.
-func ContainsSuffix(text, suffix string) bool {
+func ContainsRandomSuffix(text, suffix string) bool {
 	return suffix != "" && strings.Contains(strings.ToLower(text), suffix)
 }
 
-// ToWritten replaces the random names in a text by the names that the user wrote, so that the text is the same in
+// RestoreOriginalNames replaces the random names in a text by the names that the user wrote, so that the text is the same in
 // every run. A written name may be secret, so redact the result.
-func (n *Names) ToWritten(text string) string {
-	if !ContainsSuffix(text, argument.Prefix) {
+func (n *RandomNames) RestoreOriginalNames(text string) string {
+	if !ContainsRandomSuffix(text, argument.Prefix) {
 		return text
 	}
 	n.mu.Lock()
@@ -156,9 +156,9 @@ func (n *Names) ToWritten(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// WithoutRandomParts replaces each random name suffix in a text by "tfw...". The text is then the same in every
+// MaskRandomSuffixes replaces each random name suffix in a text by "tfw...". The text is then the same in every
 // run, and still shows that it is about a throw-away object.
-func (n *Names) WithoutRandomParts(text string) string {
+func (n *RandomNames) MaskRandomSuffixes(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var pairs []string
@@ -168,11 +168,13 @@ func (n *Names) WithoutRandomParts(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// ValueToWritten replaces the random names by the written ones in every string and map key of a value.
-func (n *Names) ValueToWritten(value cty.Value) cty.Value { return RewriteTexts(value, n.ToWritten) }
+// RestoreOriginalNamesInValue replaces the random names by the written ones in every string and map key of a value.
+func (n *RandomNames) RestoreOriginalNamesInValue(value cty.Value) cty.Value {
+	return RewriteStringsAndMapKeys(value, n.RestoreOriginalNames)
+}
 
-// RewriteTexts passes every string in a value, and every key of its maps, through change.
-func RewriteTexts(value cty.Value, change func(string) string) cty.Value {
+// RewriteStringsAndMapKeys passes every string in a value, and every key of its maps, through change.
+func RewriteStringsAndMapKeys(value cty.Value, change func(string) string) cty.Value {
 	if value == cty.NilVal {
 		return value
 	}

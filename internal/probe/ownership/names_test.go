@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-func newNames() *ownership.Names {
-	return ownership.NewNames(func(text string) bool { return strings.Contains(text, "hunter2") })
+func newNames() *ownership.RandomNames {
+	return ownership.NewRandomNames(func(text string) bool { return strings.Contains(text, "hunter2") })
 }
 
 // withoutMarks puts "#" in the place of each mark, and "%" in that of one in capitals.
@@ -48,7 +48,7 @@ func TestNames(t *testing.T) {
 		if names.Randomize(written) != name || newNames().Randomize(written) == name {
 			t.Errorf("%q must have one name in a run, and another in the next", written)
 		}
-		if restored := names.ToWritten("no " + name + " here"); restored != "no "+written+" here" {
+		if restored := names.RestoreOriginalNames("no " + name + " here"); restored != "no "+written+" here" {
 			t.Errorf("%q was restored as %q", written, restored)
 		}
 	}
@@ -65,8 +65,8 @@ func TestNamesThatAreCutShortStayApart(t *testing.T) {
 func TestANameIsRecognisedInAnotherCase(t *testing.T) {
 	names := newNames()
 	lower := strings.ToLower(names.Randomize("DB_HOST"))
-	if names.SuffixIn(lower) == "" || names.ToWritten(lower) != "db_host" {
-		t.Errorf("%q is restored as %q", lower, names.ToWritten(lower))
+	if names.SuffixIn(lower) == "" || names.RestoreOriginalNames(lower) != "db_host" {
+		t.Errorf("%q is restored as %q", lower, names.RestoreOriginalNames(lower))
 	}
 	if names.SuffixIn(newNames().Randomize("DB_HOST")) != "" {
 		t.Error("the name of another run counts as this one's")

@@ -12,28 +12,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// Basis is the kind of evidence that an object belongs to this probe run, and to nobody else. The journal stores
+// ProofKind is the kind of evidence that an object belongs to this probe run, and to nobody else. The journal stores
 // these strings.
-type Basis string
+type ProofKind string
 
 // The kinds of evidence. ByNewID and ByAbsence are only guesses, which a read must confirm before anything is
 // created.
 const (
 	// ByName means that the object's name has this run's random suffix.
-	ByName Basis = "name"
+	ByName ProofKind = "name"
 	// ByParent means that the object exists only inside, or attached to, objects that this run created.
-	ByParent Basis = "parent"
+	ByParent ProofKind = "parent"
 	// ByNewID means that the API gives each created object a new id, so a creation cannot overwrite anything.
-	ByNewID Basis = "new-id"
+	ByNewID ProofKind = "new-id"
 	// ByAbsence means that a read found no such object before this run created it.
-	ByAbsence Basis = "absence"
+	ByAbsence ProofKind = "absence"
 	// OnlyInState means that the provider has no API, so the object exists only in the state.
-	OnlyInState Basis = "state"
+	OnlyInState ProofKind = "state"
 )
 
 // Proof is the evidence that an object belongs to this probe run, so that changing and destroying it harms nobody.
 type Proof struct {
-	Basis Basis `json:"basis"`
+	Basis ProofKind `json:"basis"`
 	// RandomSuffix is the random part of the object's name, or else of its parent's name. It may be "".
 	RandomSuffix string `json:"mark,omitempty"`
 	// Inside is set if the object lives inside another throw-away object, and is destroyed with it.
@@ -46,9 +46,9 @@ var ErrNoName = errors.New("it has no name that probe can make unique, so creati
 // ProveOwnership returns the evidence that an object created from this configuration would belong to this run. If
 // there is none, the error says why the resource must not be created. Errors name arguments, but contain no
 // values.
-func (d *Draft) ProveOwnership() (Proof, error) {
-	proof := Proof{RandomSuffix: d.randomSuffix(), Inside: d.isInsideOwnObject()}
-	if err := d.checkSideEffects(proof); err != nil {
+func (d *ThrowawayConfig) ProveOwnership() (Proof, error) {
+	proof := Proof{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
+	if err := d.checkAffectsNoOtherObjects(proof); err != nil {
 		return Proof{}, err
 	}
 	switch {
@@ -56,11 +56,11 @@ func (d *Draft) ProveOwnership() (Proof, error) {
 		proof.Basis = ByName
 	case d.Written.HasNoAPI:
 		proof.Basis = OnlyInState
-	case proof.Inside && !d.requiresForeignID(), d.attachesOnlyToOwnObjects():
+	case proof.Inside && !d.requiresIDOfPreexistingObject(), d.attachesOnlyToThrowawayObjects():
 		proof.Basis = ByParent
-	case d.getsNewID():
+	case d.getsFreshIDFromAPI():
 		proof.Basis = ByNewID
-	case d.canBeLookedUp():
+	case d.canBeReadBeforeCreation():
 		proof.Basis = ByAbsence
 	default:
 		return Proof{}, d.whyNotSafeToCreate()
@@ -68,35 +68,35 @@ func (d *Draft) ProveOwnership() (Proof, error) {
 	return proof, nil
 }
 
-func (d *Draft) whyNotSafeToCreate() error {
-	foreign := slices.Concat(d.foreignContainers(), d.foreignReferences())
-	if len(foreign) == 0 || d.Written.Type.takesIDFromDocument() {
+func (d *ThrowawayConfig) whyNotSafeToCreate() error {
+	foreign := slices.Concat(d.argumentsPlacingInPreexistingContainer(), d.referencesToPreexistingObjects())
+	if len(foreign) == 0 || d.Written.Type.takesIDFromEmbeddedDocument() {
 		return ErrNoName
 	}
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
 }
 
-// checkSideEffects returns an error if a written argument would affect objects other than the resource's own, as a
+// checkAffectsNoOtherObjects returns an error if a written argument would affect objects other than the resource's own, as a
 // list of existing members does.
-func (d *Draft) checkSideEffects(proof Proof) error {
+func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof Proof) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
-		case makesLastingObjects(a) && isSet(a, d.Config) && !proof.Inside:
+		case createsObjectsThatOutliveDestroy(a) && isSet(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates", a.Name)
-		case appliesToAllObjects(a) && isSet(a, d.Config) && !proof.Inside:
+		case isFlagAffectingAllObjects(a) && isSet(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
-		case listsMembers(a) && d.refersToForeignObject(a):
+		case isMembershipList(a) && d.refersToPreexistingObject(a):
 			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
-		case isRequestSetting(a) && d.redirectsRequests(a):
+		case configuresRESTRequests(a) && d.sendsRequestsToOtherObjectsURL(a):
 			return fmt.Errorf("its %s may send requests to an object that this run did not create", a.Name)
 		}
 	}
 	return nil
 }
 
-// redirectsRequests reports whether an argument of a generic REST provider, such as update_path, sends requests to
+// sendsRequestsToOtherObjectsURL reports whether an argument of a generic REST provider, such as update_path, sends requests to
 // a URL without the throw-away object's id in it.
-func (d *Draft) redirectsRequests(a *argument.Argument) bool {
+func (d *ThrowawayConfig) sendsRequestsToOtherObjectsURL(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(textAt(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
 	switch {
@@ -117,17 +117,17 @@ func (d *Draft) redirectsRequests(a *argument.Argument) bool {
 
 // randomSuffix returns the random part of the resource's name. If the resource has none, it returns the one in the
 // name of an object that the resource refers to, or "".
-func (d *Draft) randomSuffix() string {
+func (d *ThrowawayConfig) randomSuffix() string {
 	t := d.Written.Type
 	var suffixes []string
 	for _, rename := range d.Renamed {
-		if t.isName(t.Tree.Named(rename.Argument)) || d.document != nil {
+		if t.isNameArgument(t.Tree.ArgumentNamed(rename.Argument)) || d.document != nil {
 			suffixes = append(suffixes, d.names.SuffixIn(rename.To))
 		}
 	}
 	for _, a := range t.topLevelArguments() {
-		if t.isLocation(a) || t.isReference(a) {
-			for _, text := range StringsIn(a.In(d.Config)) {
+		if t.saysWhereObjectLives(a) || t.refersToOtherObjects(a) {
+			for _, text := range StringsIn(a.FirstValueIn(d.Config)) {
 				suffixes = append(suffixes, d.names.SuffixIn(text))
 			}
 		}
@@ -137,147 +137,149 @@ func (d *Draft) randomSuffix() string {
 
 // hasUniqueName reports whether the object is identified by a name that no existing object can have: one with this
 // run's random suffix, or one generated from a prefix.
-func (d *Draft) hasUniqueName() bool {
+func (d *ThrowawayConfig) hasUniqueName() bool {
 	t := d.Written.Type
 	switch {
-	case t.isAttachment(), t.adoptsExistingObject(), d.hasReservedName():
+	case t.isAttachmentOrGrant(), t.adoptsExistingObject(), d.hasSingletonName():
 		return false
 	case d.document != nil:
-		return d.namesOwnObject(d.document.valueIn(d.Config))
-	case t.takesIDFromDocument():
+		return d.namesObjectCreatedByThisRun(d.document.valueIn(d.Config))
+	case t.takesIDFromEmbeddedDocument():
 		return false
 	}
-	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.refersOnlyToOwnObjects(a) })
+	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.refersOnlyToThrowawayObjects(a) })
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
 	// If the resource requires a reference to an existing object, an optional name may be just a setting of that
 	// object, and so identifies nothing.
-	if slices.ContainsFunc(d.foreignReferences(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
+	if slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
 		return false
 	}
-	return len(named) > 0 || d.namePrefix() != nil
+	return len(named) > 0 || d.namePrefixArgument() != nil
 }
 
-// hasReservedName reports whether the written name marks a singleton, like "global" or "default" in a resource
+// hasSingletonName reports whether the written name marks a singleton, like "global" or "default" in a resource
 // with a kind argument. The API may then ignore the random name, and overwrite the singleton anyway.
-func (d *Draft) hasReservedName() bool {
+func (d *ThrowawayConfig) hasSingletonName() bool {
 	kind := textAt(d.Config, cty.GetAttrPath("kind"))
 	reserved := []string{kind, "global", "default", "*"}
-	return kind != "" && slices.ContainsFunc(d.Renamed, func(rename Rename) bool { return slices.Contains(reserved, rename.From) })
+	return kind != "" && slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool { return slices.Contains(reserved, rename.From) })
 }
 
-// isInsideOwnObject reports whether the object lives inside one that this run created, like a table in a
+// isInsideThrowawayObject reports whether the object lives inside one that this run created, like a table in a
 // throw-away database.
-func (d *Draft) isInsideOwnObject() bool {
+func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 	t := d.Written.Type
 	if d.document != nil {
-		return d.namesOwnObject(d.document.namespace().valueIn(d.Config))
+		return d.namesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// In a type with a mount argument, path is only a setting. It may mention a throw-away object without
 		// putting this object inside it.
 		isSetting := a.Field.Name == "path" && !t.isPathOrKeyOfObject(a)
-		return !t.isLocation(a) || isSetting
+		return !t.saysWhereObjectLives(a) || isSetting
 	})
 	// The API may ignore an optional or nested container: a grant on a database ignores its schema argument. So
 	// such a container counts only if no outer container could be an existing object.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
-		return t.isContainer(a) && !isInnerContainer(a) && !d.refersOnlyToOwnObjects(a)
+		return t.namesContainingObject(a) && !namesContainerNestedInAnother(a) && !d.refersOnlyToThrowawayObjects(a)
 	})
 	return slices.ContainsFunc(places, func(a *argument.Argument) bool {
-		isDecisive := !a.IsOptional() && !isInnerContainer(a)
+		isDecisive := !a.IsOptional() && !namesContainerNestedInAnother(a)
 		counts := isDecisive || !mayBeInStrangers
-		return counts && d.refersOnlyToOwnObjects(a)
+		return counts && d.refersOnlyToThrowawayObjects(a)
 	})
 }
 
-// ExistingContainers returns the written arguments that put the object inside something that this run did not
+// ArgumentsNamingExistingContainers returns the written arguments that put the object inside something that this run did not
 // create, such as an existing database.
-func (d *Draft) ExistingContainers() []*argument.Argument {
-	if d.isInsideOwnObject() {
+func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argument {
+	if d.isInsideThrowawayObject() {
 		return nil
 	}
 	t := d.Written.Type
-	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.isLocation(a) || !d.refersToForeignObject(a) })
+	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.saysWhereObjectLives(a) || !d.refersToPreexistingObject(a) })
 }
 
-// foreignContainers returns the arguments that put the object inside something that this run did not create.
-// Unlike ExistingContainers, it counts an unwritten mount, and ignores optional scopes such as region.
-func (d *Draft) foreignContainers() []*argument.Argument {
+// argumentsPlacingInPreexistingContainer returns the arguments that put the object inside something that this run did not create.
+// Unlike ArgumentsNamingExistingContainers, it counts an unwritten mount, and ignores optional scopes such as region.
+func (d *ThrowawayConfig) argumentsPlacingInPreexistingContainer() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		switch {
-		case !t.isLocation(a) || d.refersOnlyToOwnObjects(a):
+		case !t.saysWhereObjectLives(a) || d.refersOnlyToThrowawayObjects(a):
 			return true
-		case t.isScope(a):
+		case t.isScopeLikeRegionOrAccount(a):
 			return a.IsOptional()
 		default:
 			// An unwritten mount or backend means the default one, which this run did not create.
-			return !isSet(a, d.Config) && referredKind(a) != "backend" && referredKind(a) != "mount"
+			return !isSet(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
 		}
 	})
 }
 
-// foreignReferences returns the arguments that refer to an object which this run did not create, and which
+// referencesToPreexistingObjects returns the arguments that refer to an object which this run did not create, and which
 // creating the resource might change.
-func (d *Draft) foreignReferences() []*argument.Argument {
+func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// Giving an existing policy to the throw-away object does not change that policy.
-		isOnlyUsed := referredKind(a) == "policy" && !t.refersToOwner(a)
-		return !t.isReference(a) || t.isLocation(a) || isOnlyUsed || !d.refersToForeignObject(a)
+		isOnlyUsed := referencedObjectKind(a) == "policy" && !t.refersToAttachmentTarget(a)
+		return !t.refersToOtherObjects(a) || t.saysWhereObjectLives(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
 	})
 }
 
-// requiresForeignID reports whether a required *_id argument refers to an object that this run did not create. The
+// requiresIDOfPreexistingObject reports whether a required *_id argument refers to an object that this run did not create. The
 // resource may then change that object, even if it lives inside a throw-away one.
-func (d *Draft) requiresForeignID() bool {
-	return slices.ContainsFunc(d.foreignReferences(), func(a *argument.Argument) bool {
+func (d *ThrowawayConfig) requiresIDOfPreexistingObject() bool {
+	return slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool {
 		return !a.IsOptional() && strings.HasSuffix(a.Name, "_id")
 	})
 }
 
-// attachesOnlyToOwnObjects reports whether the resource is a part of objects that this run created, or a link
+// attachesOnlyToThrowawayObjects reports whether the resource is a part of objects that this run created, or a link
 // between them, like an attachment of a throw-away policy to a throw-away role.
-func (d *Draft) attachesOnlyToOwnObjects() bool {
+func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 	t := d.Written.Type
-	if t.adoptsExistingObject() || len(d.foreignReferences()) > 0 {
+	if t.adoptsExistingObject() || len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
-	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool { return t.refersToOwner(a) && d.refersOnlyToOwnObjects(a) }) {
+	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
+		return t.refersToAttachmentTarget(a) && d.refersOnlyToThrowawayObjects(a)
+	}) {
 		return true
 	}
 	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the whole
 	// account.
-	if t.hasWord(settingsWords...) || len(d.foreignContainers()) > 0 {
+	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer()) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		asksForParent := slices.ContainsFunc(d.parents, func(parent Parent) bool { return canReferTo(a, parent.Draft.Written.Type) })
-		refers := t.isReference(a) || asksForParent
-		return refers && !a.IsOptional() && holdsIdentifiers(a) && d.refersOnlyToOwnObjects(a)
+		asksForParent := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return nameSuggestsReferenceTo(a, parent.Draft.Written.Type) })
+		refers := t.refersToOtherObjects(a) || asksForParent
+		return refers && !a.IsOptional() && canHoldNamesOrIDs(a) && d.refersOnlyToThrowawayObjects(a)
 	})
 }
 
-// getsNewID reports whether the API seems to give each created object a new id. That is assumed if the type has an
+// getsFreshIDFromAPI reports whether the API seems to give each created object a new id. That is assumed if the type has an
 // id that the plan does not know, and requires no string from which the id could be built.
-func (d *Draft) getsNewID() bool {
+func (d *ThrowawayConfig) getsFreshIDFromAPI() bool {
 	t := d.Written.Type
-	if t.isAttachment() || t.hasWord(settingsWords...) || len(d.foreignContainers())+len(d.foreignReferences()) > 0 {
+	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer())+len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
 	requiresText := slices.ContainsFunc(t.topLevelArguments(), func(a *argument.Argument) bool {
 		isText := a.Field.Type == cty.String || a.Field.Type == cty.DynamicPseudoType
 		return isText && !a.IsOptional()
 	})
-	return !requiresText && !d.canBeLookedUp()
+	return !requiresText && !d.canBeReadBeforeCreation()
 }
 
-// canBeLookedUp reports whether the provider can read the object before creating it. That is impossible if the id
+// canBeReadBeforeCreation reports whether the provider can read the object before creating it. That is impossible if the id
 // is known only after the creation.
-func (d *Draft) canBeLookedUp() bool {
-	if d.Written.Type.isAttachment() {
+func (d *ThrowawayConfig) canBeReadBeforeCreation() bool {
+	if d.Written.Type.isAttachmentOrGrant() {
 		// A link, such as an attachment, changes an existing object. A read that finds no link does not make that
 		// safe.
 		return false

@@ -44,29 +44,29 @@ func schemaOf(arguments []string) []*protocol.Field {
 	return fields
 }
 
-func written(typeName, arguments, config string) ownership.WrittenResource {
+func written(typeName, arguments, config string) ownership.OriginalResource {
 	id := &protocol.Field{Name: "id", Type: cty.String, Computed: true}
 	schema := protocol.NewBlock(append(schemaOf(strings.Fields(arguments)), id)...)
-	return ownership.WrittenResource{
-		Type:   ownership.NewType(argument.NewTree("test_"+typeName, schema)),
+	return ownership.OriginalResource{
+		Type:   ownership.NewResourceType(argument.NewTree("test_"+typeName, schema)),
 		Config: providertest.Object(schema, "{"+config+"}"), Planned: cty.DynamicVal, ProviderConfig: cty.EmptyObjectVal,
 	}
 }
 
 // draftAmongCopies drafts a resource that depends on a mount "kv", a role "app", a policy "read",
 // a namespace "shop", a database "books", a schema "sales", and a network whose id is "vpc-1".
-func draftAmongCopies(resource ownership.WrittenResource) *ownership.Draft {
+func draftAmongCopies(resource ownership.OriginalResource) *ownership.ThrowawayConfig {
 	names := newNames()
-	var parents []ownership.Parent
-	for _, parent := range []ownership.WrittenResource{
+	var parents []ownership.ThrowawayDependency
+	for _, parent := range []ownership.OriginalResource{
 		written("mount", "PATH", `path = "kv"`), written("role", "NAME", `name = "app"`),
 		written("policy", "NAME", `name = "read"`), written("namespace_v1", "METADATA.name", `metadata = [{ name = "shop" }]`),
 		written("database", "NAME", `name = "books"`), written("schema", "NAME", `name = "sales"`),
 	} {
-		parents = append(parents, ownership.Parent{Draft: ownership.NewDraft(parent, nil, names), Object: cty.DynamicVal})
+		parents = append(parents, ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(parent, nil, names), Object: cty.DynamicVal})
 	}
-	network := ownership.Parent{Draft: ownership.NewDraft(written("vpc", "cidr", ""), nil, names), Object: providertest.Value(`{ id = "vpc-1" }`)}
-	return ownership.NewDraft(resource, append(parents, network), names)
+	network := ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(written("vpc", "cidr", ""), nil, names), Object: providertest.Value(`{ id = "vpc-1" }`)}
+	return ownership.NewThrowawayConfig(resource, append(parents, network), names)
 }
 
 // leaves joins the values of a configuration, in the order of its arguments' names.
@@ -79,10 +79,10 @@ func leaves(config cty.Value) string {
 }
 
 func TestClaims(t *testing.T) {
-	const refused ownership.Basis = ""
+	const refused ownership.ProofKind = ""
 	for _, test := range []struct {
 		about, typeName, arguments, config string
-		basis                              ownership.Basis
+		basis                              ownership.ProofKind
 		// want is the copy's configuration, unless it is refused.
 		want string
 	}{
@@ -186,9 +186,9 @@ func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 }
 
 func TestADataSourceFollowsItsParents(t *testing.T) {
-	role := ownership.NewDraft(written("role", "NAME", `name = "app"`), nil, newNames())
+	role := ownership.NewThrowawayConfig(written("role", "NAME", `name = "app"`), nil, newNames())
 	lookup := written("role", "NAME note", `name = "app", note = "app"`)
-	followed := ownership.RenameParentsInDataSource(lookup.Type.Tree, lookup.Config, []ownership.Parent{{Draft: role, Object: cty.DynamicVal}})
+	followed := ownership.RenameDependenciesInDataSource(lookup.Type.Tree, lookup.Config, []ownership.ThrowawayDependency{{Draft: role, Object: cty.DynamicVal}})
 	if got := leaves(followed); got != "app# app" {
 		t.Errorf("got %q", got)
 	}
@@ -198,23 +198,23 @@ func TestFence(t *testing.T) {
 	const arguments = "name service_id region peer_region note owner if_not_exists? all_tables? is_default? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))
 	claim, _ := draft.ProveOwnership()
-	fence := draft.Restrictions(claim)
+	fence := draft.EditRestrictions(claim)
 	tree := draft.Written.Type.Tree
 
 	fixed := []string{"name", "region", "peer_region", "if_not_exists", "all_tables", "is_default", "read_path", "replica.region"}
 	for _, a := range tree.All {
-		if a.IsNested() {
+		if a.HasNestedArguments() {
 			continue
 		}
 		value := cty.StringVal("other")
 		if a.Field.Type == cty.Bool {
 			value = cty.True
 		}
-		if err := fence.Check(tree.Apply(draft.Config, argument.Edits{a: value}, nil)); (err != nil) != slices.Contains(fixed, a.Name) {
+		if err := fence.CheckConfigAllowed(tree.ApplyEdits(draft.Config, argument.Edits{a: value}, nil)); (err != nil) != slices.Contains(fixed, a.Name) {
 			t.Errorf("changing %s: %v", a.Name, err)
 		}
 	}
-	if fence.Check(tree.Apply(draft.Config, argument.Edits{tree.Named("region"): argument.Absent}, nil)) == nil {
+	if fence.CheckConfigAllowed(tree.ApplyEdits(draft.Config, argument.Edits{tree.ArgumentNamed("region"): argument.Absent}, nil)) == nil {
 		t.Error("the region may be left out")
 	}
 
@@ -226,7 +226,7 @@ func TestFence(t *testing.T) {
 		{"note", "admin", "admin true"},
 		{"service_id", "2", "2# true"},
 	} {
-		value, ok := fence.SafeValue(tree.Named(test.argument), cty.StringVal(test.value))
+		value, ok := fence.MakeValueSafeToTry(tree.ArgumentNamed(test.argument), cty.StringVal(test.value))
 		if got := fmt.Sprint(leaves(value), " ", ok); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}

@@ -54,9 +54,9 @@ var (
 	versionWord = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
 )
 
-// Type classifies the arguments of one resource type: which name the object, which say where it lives, and which
+// ResourceType classifies the arguments of one resource type: which name the object, which say where it lives, and which
 // refer to other objects.
-type Type struct {
+type ResourceType struct {
 	Tree *argument.Tree
 
 	// words holds the words of the resource type's name in the singular, without the provider prefix or a version
@@ -66,9 +66,9 @@ type Type struct {
 	names []*argument.Argument
 }
 
-// NewType analyses a resource type, and finds the arguments that name its objects.
-func NewType(tree *argument.Tree) *Type {
-	t := &Type{Tree: tree}
+// NewResourceType analyses a resource type, and finds the arguments that name its objects.
+func NewResourceType(tree *argument.Tree) *ResourceType {
+	t := &ResourceType{Tree: tree}
 	for _, word := range strings.Split(tree.Type, "_")[1:] {
 		if !versionWord.MatchString(word) {
 			t.words = append(t.words, singular(word))
@@ -77,7 +77,7 @@ func NewType(tree *argument.Tree) *Type {
 	if len(t.words) == 0 {
 		t.words = []string{tree.Type}
 	}
-	t.names = t.findNames()
+	t.names = t.findNameArguments()
 	return t
 }
 
@@ -88,27 +88,27 @@ func singular(word string) string {
 	return phrase.Singular(word)
 }
 
-func (t *Type) lastWord() string { return t.words[len(t.words)-1] }
+func (t *ResourceType) lastWordOfTypeName() string { return t.words[len(t.words)-1] }
 
-func (t *Type) hasWord(words ...string) bool {
+func (t *ResourceType) typeNameHasAnyWord(words ...string) bool {
 	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(words, word) })
 }
 
 // topLevelArguments returns the arguments at the top level of the resource, and those in a required metadata block
 // as Kubernetes resources have.
-func (t *Type) topLevelArguments() []*argument.Argument {
-	if metadata := t.Tree.Named("metadata"); metadata != nil && !metadata.IsOptional() {
+func (t *ResourceType) topLevelArguments() []*argument.Argument {
+	if metadata := t.Tree.ArgumentNamed("metadata"); metadata != nil && !metadata.IsOptional() {
 		return slices.Concat(t.Tree.Top, metadata.Children)
 	}
 	return t.Tree.Top
 }
 
-func (t *Type) isTopLevel(a *argument.Argument) bool {
+func (t *ResourceType) isTopLevel(a *argument.Argument) bool {
 	return a.Parent == nil || slices.Contains(t.topLevelArguments(), a)
 }
 
 // topLevelStringArguments returns the top-level string arguments that pass a test, the required ones first.
-func (t *Type) topLevelStringArguments(test func(*argument.Argument) bool) []*argument.Argument {
+func (t *ResourceType) topLevelStringArguments(test func(*argument.Argument) bool) []*argument.Argument {
 	var required, optional []*argument.Argument
 	for _, a := range t.topLevelArguments() {
 		switch {
@@ -122,52 +122,52 @@ func (t *Type) topLevelStringArguments(test func(*argument.Argument) bool) []*ar
 	return slices.Concat(required, optional)
 }
 
-func (t *Type) findNames() []*argument.Argument {
-	names := t.topLevelStringArguments(t.looksLikeOwnName)
+func (t *ResourceType) findNameArguments() []*argument.Argument {
+	names := t.topLevelStringArguments(t.seemsToHoldObjectsOwnName)
 	if len(names) == 0 {
 		names = t.topLevelStringArguments(t.isPathOrKeyOfObject)
 	}
 	if len(names) == 0 {
-		names = t.namesInBlocks()
+		names = t.nameArgumentsInNestedBlocks()
 	}
-	return slices.Concat(names, t.topLevelStringArguments(t.isOwnID))
+	return slices.Concat(names, t.topLevelStringArguments(t.holdsObjectsOwnID))
 }
 
-// looksLikeOwnName reports whether an argument seems to hold the object's own name, like `name`, or `role_name` in
+// seemsToHoldObjectsOwnName reports whether an argument seems to hold the object's own name, like `name`, or `role_name` in
 // a resource type that ends in "role".
-func (t *Type) looksLikeOwnName(a *argument.Argument) bool {
+func (t *ResourceType) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
 	name := a.Field.Name
 	switch {
 	case slices.Contains([]string{"name", "identifier", "filename", "id"}, name):
 		return true
-	case t.lastWord() == "user" && slices.Contains([]string{"login", "email"}, name):
+	case t.lastWordOfTypeName() == "user" && slices.Contains([]string{"login", "email"}, name):
 		return true
-	case t.isAttachment():
+	case t.isAttachmentOrGrant():
 		return false
-	case t.endsIn(name):
-		return slices.Contains(ownNameWords, t.lastWord())
+	case t.typeNameEndsIn(name):
+		return slices.Contains(ownNameWords, t.lastWordOfTypeName())
 	}
 	return slices.ContainsFunc([]string{"_name", "name", "_identifier"}, func(suffix string) bool {
 		stem, found := strings.CutSuffix(name, suffix)
-		return found && t.endsIn(stem)
+		return found && t.typeNameEndsIn(stem)
 	})
 }
 
-// isOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that ends in
+// holdsObjectsOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that ends in
 // "service".
-func (t *Type) isOwnID(a *argument.Argument) bool {
+func (t *ResourceType) holdsObjectsOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
-	return found && t.endsIn(stem) && !t.isAttachment()
+	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
 }
 
 // isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types without a
 // name argument use these instead.
-func (t *Type) isPathOrKeyOfObject(a *argument.Argument) bool {
+func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
 		// In a type with a mount or backend argument, path is only a setting. In a generic REST resource, it is
 		// the URL of the collection.
-		return t.Tree.Named("backend") == nil && t.Tree.Named("mount") == nil && !t.takesIDFromDocument()
+		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.takesIDFromEmbeddedDocument()
 	case "key", "slug", "family":
 		return !a.IsOptional()
 	default:
@@ -175,11 +175,11 @@ func (t *Type) isPathOrKeyOfObject(a *argument.Argument) bool {
 	}
 }
 
-// namesInBlocks returns the name argument of a type that manages a list of objects in blocks, such as key.path in
+// nameArgumentsInNestedBlocks returns the name argument of a type that manages a list of objects in blocks, such as key.path in
 // consul_keys.
-func (t *Type) namesInBlocks() []*argument.Argument {
+func (t *ResourceType) nameArgumentsInNestedBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
-		a := t.Tree.Named(t.lastWord() + "." + name)
+		a := t.Tree.ArgumentNamed(t.lastWordOfTypeName() + "." + name)
 		if a != nil && a.Field.Type == cty.String && !a.IsOptional() {
 			return []*argument.Argument{a}
 		}
@@ -187,45 +187,45 @@ func (t *Type) namesInBlocks() []*argument.Argument {
 	return nil
 }
 
-// endsIn reports whether the resource type's name ends in the given words, such as "role_policy".
-func (t *Type) endsIn(words string) bool {
+// typeNameEndsIn reports whether the resource type's name ends in the given words, such as "role_policy".
+func (t *ResourceType) typeNameEndsIn(words string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
 }
 
-// isAttachment reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
+// isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
 // refers to.
-func (t *Type) isAttachment() bool {
-	if slices.Contains(linkWords, t.lastWord()) || t.hasWord("grant") {
+func (t *ResourceType) isAttachmentOrGrant() bool {
+	if slices.Contains(linkWords, t.lastWordOfTypeName()) || t.typeNameHasAnyWord("grant") {
 		return true
 	}
-	return t.lastWord() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return !a.IsOptional() && t.refersToOwner(a)
+	return t.lastWordOfTypeName() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
+		return !a.IsOptional() && t.refersToAttachmentTarget(a)
 	})
 }
 
 // adoptsExistingObject reports whether the resource type takes over an object that already exists, as
 // aws_default_vpc does.
-func (t *Type) adoptsExistingObject() bool {
+func (t *ResourceType) adoptsExistingObject() bool {
 	return slices.ContainsFunc(t.words[:len(t.words)-1], func(word string) bool { return slices.Contains(adoptionWords, word) })
 }
 
-// referredKind returns the kind of object that an argument's name refers to, such as "role" for `role_arns`.
-func referredKind(a *argument.Argument) string {
+// referencedObjectKind returns the kind of object that an argument's name refers to, such as "role" for `role_arns`.
+func referencedObjectKind(a *argument.Argument) string {
 	stem := identifierSuffix.ReplaceAllString(a.Field.Name, "")
 	if stem == "" && a.Parent != nil {
-		return referredKind(a.Parent)
+		return referencedObjectKind(a.Parent)
 	}
 	return singular(stem)
 }
 
 func lastWordOf(words string) string { return words[strings.LastIndex(words, "_")+1:] }
 
-// refersToOwner reports whether an argument refers to the object that the resource is attached to, as `role` does
+// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as `role` does
 // in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
-func (t *Type) refersToOwner(a *argument.Argument) bool {
+func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
-			return other.Field.Type == cty.String && lastWordOf(strings.TrimSuffix(referredKind(other), "_url")) == word
+			return other.Field.Type == cty.String && lastWordOf(strings.TrimSuffix(referencedObjectKind(other), "_url")) == word
 		}
 		if slices.ContainsFunc(t.Tree.Top, mentioned) {
 			return a.Parent == nil && mentioned(a)
@@ -234,41 +234,43 @@ func (t *Type) refersToOwner(a *argument.Argument) bool {
 	return a.Name == "arn" && !a.IsOptional()
 }
 
-func (t *Type) isName(a *argument.Argument) bool { return slices.Contains(t.names, a) }
+func (t *ResourceType) isNameArgument(a *argument.Argument) bool { return slices.Contains(t.names, a) }
 
-// isLocation reports whether an argument says where the object lives, as region, namespace and database do.
-func (t *Type) isLocation(a *argument.Argument) bool {
-	if t.isName(a) || !holdsOneIdentifier(a) {
+// saysWhereObjectLives reports whether an argument says where the object lives, as region, namespace and database do.
+func (t *ResourceType) saysWhereObjectLives(a *argument.Argument) bool {
+	if t.isNameArgument(a) || !canHoldOneNameOrID(a) {
 		return false
 	}
 	if !t.isTopLevel(a) {
 		// A nested block with its own region, such as a replica, creates an object in that region.
 		return a.Field.Name == "region"
 	}
-	return t.isScope(a) || t.isContainer(a)
+	return t.isScopeLikeRegionOrAccount(a) || t.namesContainingObject(a)
 }
 
-func (t *Type) isScope(a *argument.Argument) bool {
-	return slices.Contains(scopeWords, referredKind(a)) || a.Field.Name == "account_id"
+func (t *ResourceType) isScopeLikeRegionOrAccount(a *argument.Argument) bool {
+	return slices.Contains(scopeWords, referencedObjectKind(a)) || a.Field.Name == "account_id"
 }
 
-// isQualifiedScope reports whether an argument ends in a word like namespace or region, as `destination_namespace`
+// endsInScopeWordLikeRegion reports whether an argument ends in a word like namespace or region, as `destination_namespace`
 // does. It says where one end of a connection lives.
-func (t *Type) isQualifiedScope(a *argument.Argument) bool {
-	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(referredKind(a)))
+func (t *ResourceType) endsInScopeWordLikeRegion(a *argument.Argument) bool {
+	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(referencedObjectKind(a)))
 }
 
-func (t *Type) isContainer(a *argument.Argument) bool {
-	return slices.Contains(containerWords, referredKind(a)) || a.Field.Name == "path"
+func (t *ResourceType) namesContainingObject(a *argument.Argument) bool {
+	return slices.Contains(containerWords, referencedObjectKind(a)) || a.Field.Name == "path"
 }
 
-// isInnerContainer reports whether an argument names a container that is always inside another, as a schema is
+// namesContainerNestedInAnother reports whether an argument names a container that is always inside another, as a schema is
 // inside a database.
-func isInnerContainer(a *argument.Argument) bool { return referredKind(a) == "schema" }
+func namesContainerNestedInAnother(a *argument.Argument) bool {
+	return referencedObjectKind(a) == "schema"
+}
 
-// isReference reports whether an argument holds the names or ids of other objects.
-func (t *Type) isReference(a *argument.Argument) bool {
-	if t.isName(a) || a.IsAddress() || !holdsIdentifiers(a) {
+// refersToOtherObjects reports whether an argument holds the names or ids of other objects.
+func (t *ResourceType) refersToOtherObjects(a *argument.Argument) bool {
+	if t.isNameArgument(a) || a.LooksLikeNetworkAddress() || !canHoldNamesOrIDs(a) {
 		return false
 	}
 	name := a.Field.Name
@@ -282,18 +284,18 @@ func (t *Type) isReference(a *argument.Argument) bool {
 	if slices.Contains([]string{"display_name", "common_name", "generate_name"}, name) {
 		return false
 	}
-	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(referredKind(a))) || name == "policies" || t.refersToOwner(a)
+	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(referencedObjectKind(a))) || name == "policies" || t.refersToAttachmentTarget(a)
 }
 
-// holdsOneIdentifier reports whether an argument's type can hold a single name or id: it is a string, or a number
+// canHoldOneNameOrID reports whether an argument's type can hold a single name or id: it is a string, or a number
 // whose name ends in "_id".
-func holdsOneIdentifier(a *argument.Argument) bool {
-	return a.Field.Type.IsPrimitiveType() && holdsIdentifiers(a)
+func canHoldOneNameOrID(a *argument.Argument) bool {
+	return a.Field.Type.IsPrimitiveType() && canHoldNamesOrIDs(a)
 }
 
-// holdsIdentifiers reports whether an argument's type can hold names or ids: strings, or numbers if its name ends
+// canHoldNamesOrIDs reports whether an argument's type can hold names or ids: strings, or numbers if its name ends
 // in "_id". Lists and sets of those count too.
-func holdsIdentifiers(a *argument.Argument) bool {
+func canHoldNamesOrIDs(a *argument.Argument) bool {
 	element := a.Field.Type
 	if element.IsListType() || element.IsSetType() {
 		element = element.ElementType()
@@ -304,14 +306,14 @@ func holdsIdentifiers(a *argument.Argument) bool {
 	return element == cty.String
 }
 
-// canReferTo reports whether an argument's name suggests a reference to the other resource type, as `role_id` does
+// nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as `role_id` does
 // for a type that ends in "role".
-func canReferTo(a *argument.Argument, other *Type) bool {
-	word := lastWordOf(referredKind(a))
+func nameSuggestsReferenceTo(a *argument.Argument, other *ResourceType) bool {
+	word := lastWordOf(referencedObjectKind(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
-		return other.lastWord() == "backend" || other.lastWord() == "mount"
+		return other.lastWordOfTypeName() == "backend" || other.lastWordOfTypeName() == "mount"
 	}
-	return word == other.lastWord()
+	return word == other.lastWordOfTypeName()
 }
 
 var (
@@ -323,32 +325,32 @@ var (
 	lastingObjects = regexp.MustCompile(`claim_templates?$|^create_namespace$|^wrapping_ttl$`)
 )
 
-// isAdoptionSwitch reports whether an argument lets a write take over or overwrite what exists.
-func isAdoptionSwitch(a *argument.Argument) bool {
+// allowsAdoptingExistingObject reports whether an argument lets a write take over or overwrite what exists.
+func allowsAdoptingExistingObject(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
 
-// appliesToAllObjects reports whether an argument is a flag, like all_tables or is_default, that makes the
+// isFlagAffectingAllObjects reports whether an argument is a flag, like all_tables or is_default, that makes the
 // resource affect objects it does not name.
-func appliesToAllObjects(a *argument.Argument) bool {
+func isFlagAffectingAllObjects(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 
-// listsMembers reports whether an argument is a list like members or users. Adding an object to such a list
+// isMembershipList reports whether an argument is a list like members or users. Adding an object to such a list
 // changes that object too.
-func listsMembers(a *argument.Argument) bool {
-	return a.Parent == nil && holdsIdentifiers(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
+func isMembershipList(a *argument.Argument) bool {
+	return a.Parent == nil && canHoldNamesOrIDs(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
 }
 
-// isRequestSetting reports whether an argument, such as update_path, tells a generic REST provider where or how to
+// configuresRESTRequests reports whether an argument, such as update_path, tells a generic REST provider where or how to
 // send its requests.
-func isRequestSetting(a *argument.Argument) bool {
+func configuresRESTRequests(a *argument.Argument) bool {
 	return a.Parent == nil && requestSetting.MatchString(a.Field.Name)
 }
 
-// makesLastingObjects reports whether an argument, such as create_namespace, creates extra objects that destroying
+// createsObjectsThatOutliveDestroy reports whether an argument, such as create_namespace, creates extra objects that destroying
 // the resource leaves behind.
-func makesLastingObjects(a *argument.Argument) bool {
+func createsObjectsThatOutliveDestroy(a *argument.Argument) bool {
 	// The claim of an ephemeral Kubernetes volume is deleted with its pod, so it is not left behind.
 	return lastingObjects.MatchString(a.Field.Name) && !strings.Contains(a.Name, "ephemeral")
 }

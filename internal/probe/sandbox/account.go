@@ -38,18 +38,18 @@ var (
 	ErrCrashed = errors.New("the provider crashed")
 )
 
-// Account is one provider configuration, with a pool of provider processes. Each call has a process to itself, so
+// ProviderAccount is one provider configuration, with a pool of provider processes. Each call has a process to itself, so
 // a crash or a stop affects no other call. It is safe for concurrent use.
-type Account struct {
+type ProviderAccount struct {
 	// Name is the provider configuration's address.
 	Name     string
 	Provider *record.Provider
-	Identity journal.Identity
+	Identity journal.AccountIdentity
 	// Start starts a provider process, and configures it.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 
 	mu   sync.Mutex
-	idle []*process
+	idle []*providerProcess
 	busy int
 	// released is signalled whenever a call has finished with its process. It is nil until a call has had to wait.
 	released *sync.Cond
@@ -58,7 +58,7 @@ type Account struct {
 	full bool
 }
 
-type process struct {
+type providerProcess struct {
 	calls   client.Client
 	stop    func()
 	started time.Time
@@ -67,7 +67,7 @@ type process struct {
 }
 
 // Call forwards a call to the provider process, and marks the process as failed if no answer comes.
-func (p *process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (p *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := p.calls.Caller.Call(ctx, rpc, request)
 	if err != nil {
 		p.failed.Store(true)
@@ -75,7 +75,7 @@ func (p *process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	return response, err
 }
 
-func (a *Account) acquire(ctx context.Context) (*process, error) {
+func (a *ProviderAccount) acquireProcess(ctx context.Context) (*providerProcess, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for {
@@ -88,7 +88,7 @@ func (a *Account) acquire(ctx context.Context) (*process, error) {
 			calls, stop, err := a.Start(ctx)
 			if err == nil {
 				a.busy++
-				return &process{calls: calls, stop: stop, started: time.Now()}, nil
+				return &providerProcess{calls: calls, stop: stop, started: time.Now()}, nil
 			}
 			a.full = a.busy > 0
 			if !a.full {
@@ -102,7 +102,7 @@ func (a *Account) acquire(ctx context.Context) (*process, error) {
 	}
 }
 
-func (a *Account) release(p *process, reusable bool) {
+func (a *ProviderAccount) releaseProcess(p *providerProcess, reusable bool) {
 	reusable = reusable && time.Since(p.started) < maxProcessAge
 	if !reusable {
 		p.stop()
@@ -119,7 +119,7 @@ func (a *Account) release(p *process, reusable bool) {
 }
 
 // Close stops the processes. No call may be under way.
-func (a *Account) Close() {
+func (a *ProviderAccount) Close() {
 	for _, p := range a.idle {
 		p.stop()
 	}
@@ -129,11 +129,11 @@ func (a *Account) Close() {
 // withProcess runs work with a provider process of its own. When ctx ends or the time limit (if not zero) passes,
 // it asks the provider to stop, as the engine would. It does not cancel the call at once, because the answer may
 // identify an object that was just created.
-func (a *Account) withProcess(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
+func (a *ProviderAccount) withProcess(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	p, err := a.acquire(ctx)
+	p, err := a.acquireProcess(ctx)
 	if err != nil {
 		return err
 	}
@@ -168,12 +168,12 @@ func (a *Account) withProcess(ctx context.Context, limit time.Duration, work fun
 	case p.failed.Load():
 		err = ErrCrashed
 	}
-	a.release(p, cutShort == nil && !p.failed.Load())
+	a.releaseProcess(p, cutShort == nil && !p.failed.Load())
 	return err
 }
 
-// ReadData reads a data source.
-func (a *Account) ReadData(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
+// ReadDataSource reads a data source.
+func (a *ProviderAccount) ReadDataSource(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
 	err = a.withProcess(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
 		value, err = provider.ReadData(ctx, typeName, config)
 		return err

@@ -32,12 +32,12 @@ type Limits struct {
 	Retry time.Duration
 }
 
-// Copy manages the throw-away object that stands in for one of the user's resources. It has at most one object at
+// ThrowawayResource manages the throw-away object that stands in for one of the user's resources. It has at most one object at
 // a time. It is not safe for concurrent use.
-type Copy struct {
+type ThrowawayResource struct {
 	Address string
 	Tree    *argument.Tree
-	Account *Account
+	Account *ProviderAccount
 	// Settle is how long to wait before a second read, when the first read does not show a written value.
 	Settle time.Duration
 	// CollectSecrets is called with each object that the provider returns, before the object is stored or
@@ -46,8 +46,8 @@ type Copy struct {
 
 	entry *journal.Entry
 	// restrictions lists the arguments that must not change, because they keep this throw-away resource apart from
-	// existing objects. It is nil until Approve has succeeded.
-	restrictions *ownership.Restrictions
+	// existing objects. It is nil until ApproveConfigIfSafe has succeeded.
+	restrictions *ownership.EditRestrictions
 	limits       Limits
 	// firstCreateTime is how long the first creation took. The later time limits are based on it.
 	firstCreateTime time.Duration
@@ -66,57 +66,57 @@ type Copy struct {
 	Scheduled []string
 }
 
-// NewCopy prepares a throw-away resource without creating its object. Call it for dependencies first, since that
+// NewThrowawayResource prepares a throw-away resource without creating its object. Call it for dependencies first, since that
 // is the order of the journal entries.
-func NewCopy(address string, tree *argument.Tree, account *Account, in *journal.Journal, limits Limits) *Copy {
-	return &Copy{
+func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, in *journal.Journal, limits Limits) *ThrowawayResource {
+	return &ThrowawayResource{
 		Address: address, Tree: tree, Account: account, limits: limits, object: client.Object{Type: tree.Type, Value: compare.Absent},
 		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), CollectSecrets: func(_, _ cty.Value) {},
 	}
 }
 
-// Restrictions returns the arguments and values that are unsafe to try on this resource. It is nil before Approve.
-func (c *Copy) Restrictions() *ownership.Restrictions { return c.restrictions }
+// EditRestrictions returns the arguments and values that are unsafe to try on this resource. It is nil before ApproveConfigIfSafe.
+func (c *ThrowawayResource) EditRestrictions() *ownership.EditRestrictions { return c.restrictions }
 
-// IsInsideAnother reports whether the throw-away object lives inside another object that this run created. Call it
-// after Approve.
-func (c *Copy) IsInsideAnother() bool { return c.entry.Ownership.Inside }
+// IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run created. Call it
+// after ApproveConfigIfSafe.
+func (c *ThrowawayResource) IsInsideAnotherThrowawayObject() bool { return c.entry.Ownership.Inside }
 
 // State returns the object as it was last seen, or null.
-func (c *Copy) State() cty.Value { return c.object.Value }
+func (c *ThrowawayResource) State() cty.Value { return c.object.Value }
 
 // Exists reports whether there is an object.
-func (c *Copy) Exists() bool { return !c.object.Value.IsNull() }
+func (c *ThrowawayResource) Exists() bool { return !c.object.Value.IsNull() }
 
-// IsRefusal reports whether a create or update failed because of the configuration that was tried. If so, a
+// IsConfigRejectedError reports whether a create or update failed because of the configuration that was tried. If so, a
 // different configuration is worth trying.
-func IsRefusal(err error) bool {
+func IsConfigRejectedError(err error) bool {
 	isAnswer := errors.As(err, new(*client.Refusal)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
-		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(unverifiedError)) ||
-		errors.As(err, new(*EngineError)) || errors.As(err, new(*ownership.FixedArgument))
+		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(readBackFailedError)) ||
+		errors.As(err, new(*InvalidProviderResponseError)) || errors.As(err, new(*ownership.UnchangeableArgument))
 	return isAnswer && !errors.Is(err, ErrStuck)
 }
 
-// CreateUnchecked creates an object that other resources depend on. It does not read the object back to check its
+// CreateWithoutReadingBack creates an object that other resources depend on. It does not read the object back to check its
 // values.
-func (c *Copy) CreateUnchecked(ctx context.Context, config cty.Value) error {
-	_, err := c.write(ctx, config, true, false)
+func (c *ThrowawayResource) CreateWithoutReadingBack(ctx context.Context, config cty.Value) error {
+	_, err := c.applyConfigIfSafe(ctx, config, true, false)
 	return err
 }
 
 // Create destroys the current object if there is one, creates a new one, and reports the values that did not take
 // effect.
-func (c *Copy) Create(ctx context.Context, config cty.Value) (WriteResult, error) {
-	return c.write(ctx, config, true, true)
+func (c *ThrowawayResource) Create(ctx context.Context, config cty.Value) (WriteResult, error) {
+	return c.applyConfigIfSafe(ctx, config, true, true)
 }
 
 // Update applies a configuration to the current object, replacing it if the provider requires that. It reports the
 // values that did not take effect.
-func (c *Copy) Update(ctx context.Context, config cty.Value) (WriteResult, error) {
-	return c.write(ctx, config, false, true)
+func (c *ThrowawayResource) Update(ctx context.Context, config cty.Value) (WriteResult, error) {
+	return c.applyConfigIfSafe(ctx, config, false, true)
 }
 
-func (c *Copy) writeTimeLimit() time.Duration {
+func (c *ThrowawayResource) writeTimeLimit() time.Duration {
 	if c.firstCreateTime == 0 {
 		return 0
 	}
@@ -125,36 +125,36 @@ func (c *Copy) writeTimeLimit() time.Duration {
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
-// write checks that a configuration cannot touch an existing object, and then applies it. Every create and update
+// applyConfigIfSafe checks that a configuration cannot touch an existing object, and then applies it. Every create and update
 // that this run tries goes through here.
-func (c *Copy) write(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
+func (c *ThrowawayResource) applyConfigIfSafe(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
 	if c.restrictions == nil {
 		return WriteResult{}, errNotApproved
 	}
-	if err := c.restrictions.Check(config); err != nil {
+	if err := c.restrictions.CheckConfigAllowed(config); err != nil {
 		return WriteResult{}, err
 	}
-	return c.writeWithRetry(ctx, config, fresh, judged)
+	return c.applyRetryingIfNameTaken(ctx, config, fresh, judged)
 }
 
-// writeWithRetry applies a configuration, and retries once if the API says that the name is taken. Some APIs hold
+// applyRetryingIfNameTaken applies a configuration, and retries once if the API says that the name is taken. Some APIs hold
 // a name for a moment after its object is destroyed.
-func (c *Copy) writeWithRetry(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
-	step, err := c.writeOnce(ctx, config, fresh, judged)
-	if IsRefusal(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
+func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
+	step, err := c.applyConfigOnce(ctx, config, fresh, judged)
+	if IsConfigRejectedError(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
-		return c.writeOnce(ctx, config, true, judged)
+		return c.applyConfigOnce(ctx, config, true, judged)
 	}
 	return step, err
 }
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bool) (step WriteResult, err error) {
+func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, fresh, judged bool) (step WriteResult, err error) {
 	if c.stuck != nil {
 		return WriteResult{}, c.stuck
 	}
-	w := &writeOperation{Copy: c, config: config, creates: fresh || !c.Exists()}
+	w := &writeOperation{ThrowawayResource: c, config: config, creates: fresh || !c.Exists()}
 	if err = c.Account.withProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
 		return WriteResult{}, err
 	}
@@ -180,7 +180,7 @@ func (c *Copy) writeOnce(ctx context.Context, config cty.Value, fresh, judged bo
 
 // writeOperation is the state of one create or update while it is planned, applied and checked.
 type writeOperation struct {
-	*Copy
+	*ThrowawayResource
 	config  cty.Value
 	creates bool
 	planned client.PlannedChange
@@ -194,23 +194,23 @@ func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err 
 	if err = cmp.Or(err, client.ErrorFromDiagnostics(diagnostics)); err != nil {
 		return err
 	}
-	provider = w.calls.wrap(w.Account.Provider, provider)
+	provider = w.calls.recordingClient(w.Account.Provider, provider)
 	if !w.creates {
-		if w.planned, err = w.checkedPlan(ctx, provider, w.object); err != nil || len(w.planned.Replace) == 0 {
+		if w.planned, err = w.planAndCheckValidity(ctx, provider, w.object); err != nil || len(w.planned.Replace) == 0 {
 			return err
 		}
 		w.creates = true
 	}
-	w.planned, err = w.checkedPlan(ctx, provider, client.Object{Type: w.Tree.Type, Value: compare.Absent})
+	w.planned, err = w.planAndCheckValidity(ctx, provider, client.Object{Type: w.Tree.Type, Value: compare.Absent})
 	return err
 }
 
 func (w *writeOperation) apply(ctx context.Context, provider client.Client) error {
-	provider = w.calls.wrap(w.Account.Provider, provider)
+	provider = w.calls.recordingClient(w.Account.Provider, provider)
 	switch {
 	case w.creates:
 		w.history = history.Open(history.Location{})
-		if err := w.entry.Save(w.Tree.Schema, journal.Content{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
+		if err := w.entry.Save(w.Tree.Schema, journal.EntryContent{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}
 	case compare.Equal(w.planned.Planned, w.object.Value):
@@ -224,9 +224,9 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 		w.CollectSecrets(w.config, result.Value)
 		// Do not trust the result of a failed update, unless the id changed. The older SDK returns the planned
 		// values as if they had been applied.
-		if w.applied || w.creates || w.key(result) != w.key(w.object) {
+		if w.applied || w.creates || w.objectIdentityKey(result) != w.objectIdentityKey(w.object) {
 			w.object = result
-			err = errors.Join(err, w.recordObject())
+			err = errors.Join(err, w.recordObjectInJournal())
 		}
 	}
 	if err != nil {
@@ -242,12 +242,12 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 	return nil
 }
 
-// recordObject writes into the journal that the object exists.
-func (c *Copy) recordObject() error {
-	return c.entry.Save(c.Tree.Schema, journal.Content{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
+// recordObjectInJournal writes into the journal that the object exists.
+func (c *ThrowawayResource) recordObjectInJournal() error {
+	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
 }
 
-func (c *Copy) key(object client.Object) string {
+func (c *ThrowawayResource) objectIdentityKey(object client.Object) string {
 	return record.Key(c.Tree.Type, c.Tree.Schema, object.Value)
 }
 
@@ -257,17 +257,17 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	ctx := context.Background()
 	if w.Exists() {
 		if !w.creates && !w.applied {
-			if read, err := w.read(ctx, w.object); err == nil && !read.Value.IsNull() {
+			if read, err := w.refreshObject(ctx, w.object); err == nil && !read.Value.IsNull() {
 				w.object = read
 			}
 		}
 		return nil
 	}
 	// A provider may fail, or be stopped, after it has created an object but before it returns the id.
-	if len(w.earlier) == 0 && w.findByName(w.planned.Planned) {
-		return errors.Join(w.recordObject(), w.Destroy())
+	if len(w.earlier) == 0 && w.findObjectUsingNameAsID(w.planned.Planned) {
+		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}
-	gone, err := w.destroyUnderEarlierIDs(w.planned.Planned, w.earlier)
+	gone, err := w.destroyObjectsWithPreviouslyUsedIDs(w.planned.Planned, w.earlier)
 	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
@@ -277,22 +277,22 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	return w.entry.Delete()
 }
 
-func (c *Copy) read(ctx context.Context, object client.Object) (read client.Object, err error) {
+func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.Object) (refreshed client.Object, err error) {
 	err = c.Account.withProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
-		read, err = provider.Read(ctx, object)
+		refreshed, err = provider.Read(ctx, object)
 		return err
 	})
-	if err == nil && !read.Value.IsNull() {
-		c.CollectSecrets(object.Value, read.Value)
+	if err == nil && !refreshed.Value.IsNull() {
+		c.CollectSecrets(object.Value, refreshed.Value)
 	}
-	return read, err
+	return refreshed, err
 }
 
-// ReadFrom refreshes the object, but gives the provider state as the prior state. It returns the result without
+// RefreshWithPriorState refreshes the object, but gives the provider state as the prior state. It returns the result without
 // keeping it.
-func (c *Copy) ReadFrom(ctx context.Context, state cty.Value) (cty.Value, error) {
+func (c *ThrowawayResource) RefreshWithPriorState(ctx context.Context, state cty.Value) (cty.Value, error) {
 	object := c.object
 	object.Value = state
-	read, err := c.read(ctx, object)
+	read, err := c.refreshObject(ctx, object)
 	return read.Value, err
 }

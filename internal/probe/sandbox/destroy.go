@@ -38,7 +38,7 @@ var (
 )
 
 // Destroy removes the object, if there is one. An interrupt does not stop it.
-func (c *Copy) Destroy() error {
+func (c *ThrowawayResource) Destroy() error {
 	if !c.Exists() || c.stuck != nil {
 		return c.stuck
 	}
@@ -53,8 +53,8 @@ func (c *Copy) Destroy() error {
 		c.stuck = fmt.Errorf("%w: %w", ErrStuck, err)
 		return c.stuck
 	}
-	if c.Tree.WaitingPeriod() != nil {
-		c.Scheduled = append(c.Scheduled, c.Identifier())
+	if c.Tree.DeletionWindowArgument() != nil {
+		c.Scheduled = append(c.Scheduled, c.ObjectID())
 	}
 	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
 	c.object = client.Object{Type: c.Tree.Type, Value: compare.Absent}
@@ -63,19 +63,19 @@ func (c *Copy) Destroy() error {
 
 // revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
 // It reports whether that succeeded.
-func (c *Copy) revertToFirstConfig() bool {
-	w := &writeOperation{Copy: c, config: c.original}
+func (c *ThrowawayResource) revertToFirstConfig() bool {
+	w := &writeOperation{ThrowawayResource: c, config: c.original}
 	if c.original.IsNull() || c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
 		return false
 	}
 	return c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
 }
 
-func (c *Copy) destroyWithRetries(object client.Object) (err error) {
+func (c *ThrowawayResource) destroyWithRetries(object client.Object) (err error) {
 	for try := range destroyTries {
 		time.Sleep(time.Duration(try) * c.limits.Retry)
 		err = c.destroyOnce(object)
-		if err == nil && c.outlivesDestroy(object) {
+		if err == nil && c.stillExistsAfterDestroy(object) {
 			return errStillThere
 		}
 		if err == nil || c.isGone(object) {
@@ -88,19 +88,19 @@ func (c *Copy) destroyWithRetries(object client.Object) (err error) {
 	return err
 }
 
-func (c *Copy) destroyOnce(object client.Object) error {
+func (c *ThrowawayResource) destroyOnce(object client.Object) error {
 	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
 	return c.Account.withProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
 		return provider.Destroy(ctx, object)
 	})
 }
 
-// outlivesDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
+// stillExistsAfterDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
 // that belongs to another throw-away object, since destroying that parent removes it.
-func (c *Copy) outlivesDestroy(object client.Object) bool {
+func (c *ThrowawayResource) stillExistsAfterDestroy(object client.Object) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
-	if goesAnyway || c.Tree.WaitingPeriod() != nil {
+	if goesAnyway || c.Tree.DeletionWindowArgument() != nil {
 		return false
 	}
 	for wait := range vanishWaits {
@@ -112,21 +112,21 @@ func (c *Copy) outlivesDestroy(object client.Object) bool {
 	return c.isShownToExist(object)
 }
 
-// destroyUnderEarlierIDs cleans up after a failed creation, which may have reused the id of an earlier object of
+// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation, which may have reused the id of an earlier object of
 // this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's. gone
 // reports whether the object that config would have created is known not to exist.
-func (c *Copy) destroyUnderEarlierIDs(config cty.Value, earlier []client.Object) (gone bool, err error) {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.idStaysOurs(object) })
-	gone = c.wouldReuseID(config, earlier)
-	for _, object := range slices.CompactFunc(earlier, func(a, b client.Object) bool { return c.key(a) == c.key(b) }) {
-		switch read, err := c.read(context.Background(), object); {
+func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlier []client.Object) (gone bool, err error) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.idCannotBeReusedByOthers(object) })
+	gone = c.wouldGetIDOfEarlierObject(config, earlier)
+	for _, object := range slices.CompactFunc(earlier, func(a, b client.Object) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
+		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
 			// The fault that broke the creation may break every read too, so try the destroy without a read.
 			gone = c.destroyOnce(object) == nil && gone
 		case !read.Value.IsNull():
 			gone = true
 			c.object = read
-			if err := errors.Join(c.recordObject(), c.Destroy()); err != nil {
+			if err := errors.Join(c.recordObjectInJournal(), c.Destroy()); err != nil {
 				return false, err
 			}
 		}
@@ -134,27 +134,27 @@ func (c *Copy) destroyUnderEarlierIDs(config cty.Value, earlier []client.Object)
 	return gone, nil
 }
 
-// idStaysOurs reports whether only this run can have an object under a destroyed object's id. That is not so if
+// idCannotBeReusedByOthers reports whether only this run can have an object under a destroyed object's id. That is not so if
 // the API chose the id, since the API may give it to anybody's next object.
-func (c *Copy) idStaysOurs(object client.Object) bool {
+func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.Object) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
 		return true
 	case ownership.ByParent:
-		return len(c.argumentsInID(object)) > 0
+		return len(c.argumentsAppearingInID(object)) > 0
 	default:
-		return c.idContainsSuffix(object.Value)
+		return c.idContainsRandomSuffix(object.Value)
 	}
 }
 
-// wouldReuseID reports whether an object created from config would get the id of one of the earlier objects. That
+// wouldGetIDOfEarlierObject reports whether an object created from config would get the id of one of the earlier objects. That
 // is so if the id is built from arguments, and config has the same values for them.
-func (c *Copy) wouldReuseID(config cty.Value, earlier []client.Object) bool {
+func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlier []client.Object) bool {
 	return slices.ContainsFunc(earlier, func(object client.Object) bool {
 		named := false
-		for _, a := range c.argumentsInID(object) {
-			written := a.In(config)
-			if compare.IsKnownNonNull(written) && !written.RawEquals(a.In(object.Value)) {
+		for _, a := range c.argumentsAppearingInID(object) {
+			written := a.FirstValueIn(config)
+			if compare.IsKnownNonNull(written) && !written.RawEquals(a.FirstValueIn(object.Value)) {
 				return false
 			}
 			named = named || compare.IsKnownNonNull(written)
@@ -163,23 +163,23 @@ func (c *Copy) wouldReuseID(config cty.Value, earlier []client.Object) bool {
 	})
 }
 
-// argumentsInID returns the string arguments whose values appear in an object's id.
-func (c *Copy) argumentsInID(object client.Object) []*argument.Argument {
+// argumentsAppearingInID returns the string arguments whose values appear in an object's id.
+func (c *ThrowawayResource) argumentsAppearingInID(object client.Object) []*argument.Argument {
 	id := compare.ID(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
-		value := a.In(object.Value)
+		value := a.FirstValueIn(object.Value)
 		return value.Type() != cty.String || compare.IsEmpty(value) || !value.IsKnown() || !strings.Contains(id, value.AsString())
 	})
 }
 
-// ArgumentsInFirstID returns the arguments whose values appear in the id of the resource's first object.
-func (c *Copy) ArgumentsInFirstID() []*argument.Argument {
-	return c.argumentsInID(append(slices.Clone(c.earlier), c.object)[0])
+// ArgumentsAppearingInFirstObjectID returns the arguments whose values appear in the id of the resource's first object.
+func (c *ThrowawayResource) ArgumentsAppearingInFirstObjectID() []*argument.Argument {
+	return c.argumentsAppearingInID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
-// Leftover returns the reason why an object may still exist at the end of a run, or nil. If a destroy failed
+// WhyObjectMayStillExist returns the reason why an object may still exist at the end of a run, or nil. If a destroy failed
 // earlier, it reads the object again, because a slow destroy may have finished since.
-func (c *Copy) Leftover() error {
+func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 	if c.stuck != nil && c.isGone(c.object) {
 		c.stuck, c.object.Value = nil, compare.Absent
 		return errors.Join(c.doubt, c.entry.Delete())
@@ -190,11 +190,11 @@ func (c *Copy) Leftover() error {
 	return errors.Join(c.stuck, c.doubt)
 }
 
-// Identifier returns the object's id, for a person to look for. It may be "".
-func (c *Copy) Identifier() string { return compare.ID(c.object.Value) }
+// ObjectID returns the object's id, for a person to look for. It may be "".
+func (c *ThrowawayResource) ObjectID() string { return compare.ID(c.object.Value) }
 
 // RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
-func (c *Copy) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }
+func (c *ThrowawayResource) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }
 
 // JournalFile returns the path of the file that records this resource's object. The file may not exist.
-func (c *Copy) JournalFile() string { return c.entry.File() }
+func (c *ThrowawayResource) JournalFile() string { return c.entry.FilePath() }

@@ -20,9 +20,9 @@ const (
 	invalidResult      = "Provider returned invalid result object after apply"
 )
 
-// EngineError says that the engine would reject the provider's answer, as with "Provider produced invalid plan".
+// InvalidProviderResponseError says that the engine would reject the provider's answer, as with "Provider produced invalid plan".
 // That is a provider bug, but not a silent one.
-type EngineError struct {
+type InvalidProviderResponseError struct {
 	// Summary is the summary of the error that the engine would print.
 	Summary string
 	// Name is the attribute at fault, without indexes or keys, as in "rule.port". It is empty if the whole object
@@ -30,27 +30,27 @@ type EngineError struct {
 	Name string
 }
 
-func (e *EngineError) Error() string {
+func (e *InvalidProviderResponseError) Error() string {
 	if e.Name == "" {
 		return fmt.Sprintf("the engine stops with %q", e.Summary)
 	}
 	return fmt.Sprintf("the engine stops with %q because of %s", e.Summary, e.Name)
 }
 
-// checkedPlan asks the provider for a plan. It returns an *EngineError if the engine would reject that plan as
+// planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if the engine would reject that plan as
 // invalid.
-func (w *writeOperation) checkedPlan(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
+func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
 		return plan, err
 	}
 	if paths := compare.InvalidInPlan(w.Tree.Schema, prior.Value, w.config, plan.Planned); len(paths) > 0 {
-		return plan, &EngineError{Summary: invalidPlan, Name: w.Tree.NameAt(paths[0])}
+		return plan, &InvalidProviderResponseError{Summary: invalidPlan, Name: w.Tree.DottedNameAt(paths[0])}
 	}
 	return plan, nil
 }
 
-// checkApplyResult returns an *EngineError if the engine would reject the result of the latest apply. It decodes
+// checkApplyResult returns an *InvalidProviderResponseError if the engine would reject the result of the latest apply. It decodes
 // the raw response, because the client has already turned unknown values into null.
 func (w *writeOperation) checkApplyResult() error {
 	var response pb.ApplyResponse
@@ -62,29 +62,29 @@ func (w *writeOperation) checkApplyResult() error {
 		return client.ErrMisfit
 	}
 	if result.IsNull() {
-		return &EngineError{Summary: inconsistentResult}
+		return &InvalidProviderResponseError{Summary: inconsistentResult}
 	}
 	// An unknown value after apply is an error even for providers that use the legacy type system.
 	for path, value := range cty.DeepValues(result) {
 		if !value.IsKnown() {
-			return &EngineError{Summary: invalidResult, Name: w.Tree.NameAt(path)}
+			return &InvalidProviderResponseError{Summary: invalidResult, Name: w.Tree.DottedNameAt(path)}
 		}
 	}
 	if w.planned.Legacy {
 		return nil
 	}
 	if paths := compare.InconsistentInResult(w.Tree.Schema, w.planned.Planned, result); len(paths) > 0 {
-		return &EngineError{Summary: inconsistentResult, Name: w.Tree.NameAt(paths[0])}
+		return &InvalidProviderResponseError{Summary: inconsistentResult, Name: w.Tree.DottedNameAt(paths[0])}
 	}
 	return nil
 }
 
-// checkNextPlan returns an error if the engine would reject the provider's next plan for the object. A user would
+// checkNextPlanIsValid returns an error if the engine would reject the provider's next plan for the object. A user would
 // then see that error, so the lost values are not a silent fault.
-func (w *writeOperation) checkNextPlan(ctx context.Context) error {
+func (w *writeOperation) checkNextPlanIsValid(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil
 	}
-	_, err := w.checkedPlan(ctx, client.Client{Caller: w.calls.provider, Schemas: w.calls.schemas}, w.object)
+	_, err := w.planAndCheckValidity(ctx, client.Client{Caller: w.calls.provider, Schemas: w.calls.schemas}, w.object)
 	return err
 }

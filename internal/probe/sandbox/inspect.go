@@ -26,28 +26,28 @@ var (
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// Approve allows the resource to be created from a renamed configuration. It returns an error if that could touch
-// an object which this run did not create. Every write fails until Approve has succeeded.
-func (c *Copy) Approve(ctx context.Context, draft *ownership.Draft) error {
+// ApproveConfigIfSafe allows the resource to be created from a renamed configuration. It returns an error if that could touch
+// an object which this run did not create. Every write fails until ApproveConfigIfSafe has succeeded.
+func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, draft *ownership.ThrowawayConfig) error {
 	proof, err := draft.ProveOwnership()
 	if err != nil {
 		return err
 	}
 	if proof.Basis == ownership.ByNewID || proof.Basis == ownership.ByAbsence {
-		if err := c.checkAbsence(ctx, draft.Config, proof); err != nil {
+		if err := c.checkObjectDoesNotExistYet(ctx, draft.Config, proof); err != nil {
 			return err
 		}
 	}
 	c.entry.Ownership = proof
-	c.restrictions = draft.Restrictions(proof)
+	c.restrictions = draft.EditRestrictions(proof)
 	return nil
 }
 
-// checkAbsence returns an error unless a read shows that the object which config describes does not exist yet. If
+// checkObjectDoesNotExistYet returns an error unless a read shows that the object which config describes does not exist yet. If
 // the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which is
 // found under any id.
-func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, proof ownership.Proof) error {
-	w := &writeOperation{Copy: c, config: config, creates: true}
+func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.Proof) error {
+	w := &writeOperation{ThrowawayResource: c, config: config, creates: true}
 	if err := c.Account.withProcess(ctx, c.limits.Step, w.plan); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, proof ownersh
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err == nil && found.Value.IsNull(), proof.Basis == ownership.ByNewID && isUnknownIDError(err, madeUpID):
+	case err == nil && found.Value.IsNull(), proof.Basis == ownership.ByNewID && isIDNotFoundError(err, madeUpID):
 		return nil
 	case err != nil:
 		return fmt.Errorf("%w: %v", errExists, err) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
@@ -73,8 +73,8 @@ func (c *Copy) checkAbsence(ctx context.Context, config cty.Value, proof ownersh
 	}
 }
 
-// isUnknownIDError reports whether a read failed because no object has the made-up id that it was given.
-func isUnknownIDError(err error, id string) bool {
+// isIDNotFoundError reports whether a read failed because no object has the made-up id that it was given.
+func isIDNotFoundError(err error, id string) bool {
 	if !errors.As(err, new(*client.Refusal)) {
 		return false
 	}
@@ -91,15 +91,15 @@ func withID(object cty.Value, id string) cty.Value {
 }
 
 // isGone reports whether a read says that an object does not exist.
-func (c *Copy) isGone(object client.Object) bool {
-	read, err := c.read(context.Background(), object)
+func (c *ThrowawayResource) isGone(object client.Object) bool {
+	read, err := c.refreshObject(context.Background(), object)
 	return err == nil && read.Value.IsNull()
 }
 
 // isShownToExist reports whether a read finds the object. Some providers "find" any object, so it also checks that
 // a read under a made-up name finds nothing.
-func (c *Copy) isShownToExist(object client.Object) bool {
-	read, err := c.read(context.Background(), object)
+func (c *ThrowawayResource) isShownToExist(object client.Object) bool {
+	read, err := c.refreshObject(context.Background(), object)
 	if err != nil || read.Value.IsNull() {
 		return false
 	}
@@ -107,26 +107,26 @@ func (c *Copy) isShownToExist(object client.Object) bool {
 		return true
 	}
 	otherSuffix := ownership.NewRandomSuffix()
-	read, err = c.read(context.Background(), c.withOtherSuffix(object, otherSuffix))
+	read, err = c.refreshObject(context.Background(), c.withOtherRandomSuffix(object, otherSuffix))
 	if err != nil {
-		return isUnknownIDError(err, otherSuffix)
+		return isIDNotFoundError(err, otherSuffix)
 	}
 	return read.Value.IsNull()
 }
 
-// findByName looks for an object that a failed creation made without returning its id, by trying the random name
+// findObjectUsingNameAsID looks for an object that a failed creation made without returning its id, by trying the random name
 // as the id. If it finds one, it keeps that as the current object and returns true.
-func (c *Copy) findByName(config cty.Value) bool {
+func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
 	if c.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
 	config = cty.UnknownAsNull(config)
 	for _, name := range ownership.StringsIn(config) {
 		guess := client.Object{Type: c.Tree.Type, Value: withID(config, name)}
-		if !ownership.ContainsSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
+		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
 			continue
 		}
-		if read, err := c.read(context.Background(), guess); err == nil && !read.Value.IsNull() {
+		if read, err := c.refreshObject(context.Background(), guess); err == nil && !read.Value.IsNull() {
 			c.object = read
 			return true
 		}
@@ -134,31 +134,31 @@ func (c *Copy) findByName(config cty.Value) bool {
 	return false
 }
 
-// withOtherSuffix returns the object with another random suffix in its name and id, so that it describes an object
+// withOtherRandomSuffix returns the object with another random suffix in its name and id, so that it describes an object
 // that does not exist.
-func (c *Copy) withOtherSuffix(object client.Object, other string) client.Object {
+func (c *ThrowawayResource) withOtherRandomSuffix(object client.Object, other string) client.Object {
 	suffix := c.entry.Ownership.RandomSuffix
-	if !ownership.ContainsSuffix(compare.ID(object.Value), suffix) {
+	if !ownership.ContainsRandomSuffix(compare.ID(object.Value), suffix) {
 		object.Value = withID(object.Value, other)
 	}
 	if suffix != "" {
 		swap := strings.NewReplacer(suffix, other, strings.ToUpper(suffix), strings.ToUpper(other))
-		object.Value = ownership.RewriteTexts(object.Value, swap.Replace)
+		object.Value = ownership.RewriteStringsAndMapKeys(object.Value, swap.Replace)
 	}
 	return object
 }
 
-// containsSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
+// containsRandomSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
 // its parent's name.
-func (c *Copy) containsSuffix(object cty.Value) bool {
-	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.ContainsSuffix(text, c.entry.Ownership.RandomSuffix) })
+func (c *ThrowawayResource) containsRandomSuffix(object cty.Value) bool {
+	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) })
 }
 
-// idContainsSuffix reports whether the object's id contains the random name suffix. For a type without an id, any
+// idContainsRandomSuffix reports whether the object's id contains the random name suffix. For a type without an id, any
 // value counts. Such an id can never lead to somebody else's object, unlike an id that the API may reuse.
-func (c *Copy) idContainsSuffix(object cty.Value) bool {
+func (c *ThrowawayResource) idContainsRandomSuffix(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
-		return c.containsSuffix(object)
+		return c.containsRandomSuffix(object)
 	}
-	return ownership.ContainsSuffix(compare.ID(object), c.entry.Ownership.RandomSuffix)
+	return ownership.ContainsRandomSuffix(compare.ID(object), c.entry.Ownership.RandomSuffix)
 }

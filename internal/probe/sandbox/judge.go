@@ -27,11 +27,11 @@ type WriteResult struct {
 	Lagged bool
 }
 
-// unverifiedError says that an object could not be read back after a write, so it is not known whether values were
+// readBackFailedError says that an object could not be read back after a write, so it is not known whether values were
 // lost.
-type unverifiedError struct{ reason string }
+type readBackFailedError struct{ reason string }
 
-func (e unverifiedError) Error() string { return e.reason }
+func (e readBackFailedError) Error() string { return e.reason }
 
 // callRecorder records the provider calls of one write, in the form that packages planrule and verify expect from
 // a real engine run.
@@ -54,16 +54,16 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 	return f(ctx, rpc, request)
 }
 
-// wrap returns a client that records its calls to the provider. The reads and plans that verify the write later go
+// recordingClient returns a client that records its calls to the provider. The reads and plans that verify the write later go
 // to the same provider process.
-func (r *callRecorder) wrap(of *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.verificationCall)
+func (r *callRecorder) recordingClient(of *record.Provider, provider client.Client) client.Client {
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.callForVerification)
 	r.schemas = provider.Schemas
-	provider.Caller = callerFunc(r.recordedCall)
+	provider.Caller = callerFunc(r.callAndRecord)
 	return provider
 }
 
-func (r *callRecorder) recordedCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *callRecorder) callAndRecord(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := r.provider.Call(ctx, rpc, request)
 	if err == nil {
@@ -75,7 +75,7 @@ func (r *callRecorder) recordedCall(ctx context.Context, rpc protocol.RPC, reque
 	return response, err
 }
 
-func (r *callRecorder) verificationCall(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *callRecorder) callForVerification(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := r.provider.Call(ctx, rpc, request)
 	if rpc == protocol.Read {
 		r.reads, r.lastRead = r.reads+1, response
@@ -83,42 +83,42 @@ func (r *callRecorder) verificationCall(ctx context.Context, rpc protocol.RPC, r
 	return response, err
 }
 
-// nothingIgnored says that no argument is in ignore_changes, which holds for every throw-away resource.
-type nothingIgnored struct{}
+// emptyIgnoreChanges says that no argument is in ignore_changes, which holds for every throw-away resource.
+type emptyIgnoreChanges struct{}
 
-func (nothingIgnored) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
+func (emptyIgnoreChanges) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
-func (nothingIgnored) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
+func (emptyIgnoreChanges) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
 
 func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
-	changes := change.GroupCalls(w.calls.log.Calls(), nothingIgnored{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
-	review := planrule.Run(ctx, changes, w.history, nothingIgnored{})
+	changes := change.GroupCalls(w.calls.log.Calls(), emptyIgnoreChanges{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
+	review := planrule.Run(ctx, changes, w.history, emptyIgnoreChanges{})
 	review.RecordApply(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{
-		Parallelism: 1, Delay: w.Settle, Ignored: nothingIgnored{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
+		Parallelism: 1, Delay: w.Settle, Ignored: emptyIgnoreChanges{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
 	})
 	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
 		if refusal := (*client.Refusal)(nil); errors.As(gaps[0].Reason, &refusal) {
 			return WriteResult{}, refusal
 		}
-		return WriteResult{}, unverifiedError{gaps[0].Reason.Error()}
+		return WriteResult{}, readBackFailedError{gaps[0].Reason.Error()}
 	}
 	step := WriteResult{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
-	if err := w.keepLastRead(); err != nil {
+	if err := w.storeLastReadAsState(); err != nil {
 		return WriteResult{}, err
 	}
 	if len(step.Losses) > 0 {
-		if err := w.checkNextPlan(ctx); err != nil {
+		if err := w.checkNextPlanIsValid(ctx); err != nil {
 			return WriteResult{}, err
 		}
 	}
 	return step, nil
 }
 
-// keepLastRead stores the result of the last verifying read as the object's state, as the refresh before a next
+// storeLastReadAsState stores the result of the last verifying read as the object's state, as the refresh before a next
 // apply would. If that read found nothing, the old state stays: the API may only be slow, and the object must
 // still be destroyed.
-func (w *writeOperation) keepLastRead() error {
+func (w *writeOperation) storeLastReadAsState() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {
 		return err

@@ -32,7 +32,7 @@ var (
 // LeftoverObject is an object that an earlier run recorded in the journal and did not destroy. That run may have
 // used another account, so nothing is written until the object is shown to be the one that it created.
 type LeftoverObject struct {
-	*Copy
+	*ThrowawayResource
 	// creating is the configuration of a creation that had not finished when the earlier run ended, or null.
 	creating cty.Value
 	// recorded holds the leftover object. If a creation had not finished, it holds the resource's earlier,
@@ -42,44 +42,44 @@ type LeftoverObject struct {
 
 // LoadLeftover decodes a journal entry of an earlier run. planned is the resource's current configuration, or
 // null. It supplies the sensitive arguments, which the journal does not store.
-func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *Account, planned cty.Value, limits Limits) *LeftoverObject {
-	r := &LeftoverObject{Copy: &Copy{
+func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, planned cty.Value, limits Limits) *LeftoverObject {
+	r := &LeftoverObject{ThrowawayResource: &ThrowawayResource{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
 		object: client.Object{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
 	}}
 	content, err := entry.Load(tree.Schema)
 	r.doubt = err
-	r.creating = withSecrets(tree, content.Creating, planned)
-	r.original = withSecrets(tree, content.Original, planned)
+	r.creating = fillSensitiveArgumentsFromPlan(tree, content.Creating, planned)
+	r.original = fillSensitiveArgumentsFromPlan(tree, content.Original, planned)
 	for _, object := range content.Objects {
-		object.Value = withSecrets(tree, object.Value, planned)
+		object.Value = fillSensitiveArgumentsFromPlan(tree, object.Value, planned)
 		r.recorded = append(r.recorded, object)
 	}
 	return r
 }
 
-// withSecrets fills an object's sensitive arguments, which the journal stores as null, from the planned
+// fillSensitiveArgumentsFromPlan fills an object's sensitive arguments, which the journal stores as null, from the planned
 // configuration.
-func withSecrets(tree *argument.Tree, object, planned cty.Value) cty.Value {
-	return tree.Rewrite(object, func(a *argument.Argument, value cty.Value) cty.Value {
-		if now := a.In(planned); value.IsNull() && a.IsSecret() && now.IsWhollyKnown() {
+func fillSensitiveArgumentsFromPlan(tree *argument.Tree, object, planned cty.Value) cty.Value {
+	return tree.RewriteAttributes(object, func(a *argument.Argument, value cty.Value) cty.Value {
+		if now := a.FirstValueIn(planned); value.IsNull() && a.IsSecret() && now.IsWhollyKnown() {
 			return now
 		}
 		return value
 	})
 }
 
-// Identifier returns the recorded object's id, for a person to look for. It may be "".
-func (r *LeftoverObject) Identifier() string {
+// ObjectID returns the recorded object's id, for a person to look for. It may be "".
+func (r *LeftoverObject) ObjectID() string {
 	if len(r.recorded) == 0 {
 		return ""
 	}
 	return compare.ID(r.recorded[len(r.recorded)-1].Value)
 }
 
-// IsFound reports whether a read finds the object under its random name. That proves that this run uses the same
+// IsFoundUnderRandomName reports whether a read finds the object under its random name. That proves that this run uses the same
 // account as the earlier run.
-func (r *LeftoverObject) IsFound() bool {
+func (r *LeftoverObject) IsFoundUnderRandomName() bool {
 	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
@@ -87,22 +87,22 @@ func (r *LeftoverObject) IsFound() bool {
 		if !r.isShownToExist(object) {
 			return false
 		}
-		return r.idContainsSuffix(object.Value) || r.apiReturnsSuffix(object)
+		return r.idContainsRandomSuffix(object.Value) || r.apiDataContainsRandomSuffix(object)
 	})
 }
 
-// apiReturnsSuffix reports whether the API's own data for an object contains the random name suffix. A provider
+// apiDataContainsRandomSuffix reports whether the API's own data for an object contains the random name suffix. A provider
 // may just echo the state, so the suffix is removed from the state before the read.
-func (r *LeftoverObject) apiReturnsSuffix(object client.Object) bool {
+func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.Object) bool {
 	id := compare.ID(object.Value)
-	object.Value = withID(r.withOtherSuffix(object, ownership.NewRandomSuffix()).Value, id)
-	read, err := r.read(context.Background(), object)
-	return err == nil && r.containsSuffix(read.Value)
+	object.Value = withID(r.withOtherRandomSuffix(object, ownership.NewRandomSuffix()).Value, id)
+	read, err := r.refreshObject(context.Background(), object)
+	return err == nil && r.containsRandomSuffix(read.Value)
 }
 
-// Remove destroys the object if the earlier run provably created it. sameAccount says whether that run is known to
-// have used this account. Call Leftover afterwards to learn whether anything remains.
-func (r *LeftoverObject) Remove(sameAccount bool) {
+// DestroyIfProvablyOurs destroys the object if the earlier run provably created it. sameAccount says whether that run is known to
+// have used this account. Call WhyObjectMayStillExist afterwards to learn whether anything remains.
+func (r *LeftoverObject) DestroyIfProvablyOurs(sameAccount bool) {
 	switch {
 	case r.entry.Ownership.Basis == "":
 		r.doubt = errNoProof
@@ -116,7 +116,7 @@ func (r *LeftoverObject) Remove(sameAccount bool) {
 	case len(r.recorded) == 0 || r.lacksID(r.recorded[0].Value):
 		r.doubt = errors.Join(errSecretID, r.entry.Delete())
 	default:
-		r.doubt = r.removeRecorded(r.recorded[0])
+		r.doubt = r.destroyJournaledObject(r.recorded[0])
 	}
 }
 
@@ -124,11 +124,11 @@ func (r *LeftoverObject) lacksID(object cty.Value) bool {
 	return r.Tree.Schema.Field("id") != nil && object.GetAttr("id").IsNull()
 }
 
-func (r *LeftoverObject) removeRecorded(object client.Object) error {
+func (r *LeftoverObject) destroyJournaledObject(object client.Object) error {
 	// Read the object first. The earlier run may have been killed after an update but before recording it.
-	read, err := r.read(context.Background(), object)
+	read, err := r.refreshObject(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
-	if !r.isStillOurs(object) {
+	if !r.idStillLeadsToOurObject(object) {
 		if err == nil && !isFound {
 			return r.entry.Delete()
 		}
@@ -142,11 +142,11 @@ func (r *LeftoverObject) removeRecorded(object client.Object) error {
 	return nil
 }
 
-// isStillOurs reports whether the recorded id can only lead to the object that the earlier run created.
-func (r *LeftoverObject) isStillOurs(object client.Object) bool {
+// idStillLeadsToOurObject reports whether the recorded id can only lead to the object that the earlier run created.
+func (r *LeftoverObject) idStillLeadsToOurObject(object client.Object) bool {
 	proof := r.entry.Ownership
 	switch {
-	case r.idContainsSuffix(object.Value):
+	case r.idContainsRandomSuffix(object.Value):
 		return true
 	case proof.Basis == ownership.ByAbsence:
 		// The object has an ordinary name, so somebody may have created a real one under that name since.
@@ -154,37 +154,37 @@ func (r *LeftoverObject) isStillOurs(object client.Object) bool {
 	case len(compare.ID(object.Value)) >= minUniqueID:
 		return true
 	default:
-		return proof.RandomSuffix != "" && r.apiReturnsSuffix(object)
+		return proof.RandomSuffix != "" && r.apiDataContainsRandomSuffix(object)
 	}
 }
 
 // cleanUpInterruptedCreation finds and destroys the object of a creation that the earlier run did not see finish.
 // It returns an error if an object may remain.
 func (r *LeftoverObject) cleanUpInterruptedCreation() error {
-	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsSuffix(r.creating) {
+	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsRandomSuffix(r.creating) {
 		return errors.Join(errMayRemain, r.entry.Delete())
 	}
-	gone, err := r.destroyUnderEarlierIDs(r.creating, r.recorded)
+	gone, err := r.destroyObjectsWithPreviouslyUsedIDs(r.creating, r.recorded)
 	if err != nil {
-		return nil // The destroy failed, and Leftover reports that.
+		return nil // The destroy failed, and WhyObjectMayStillExist reports that.
 	}
 	if gone {
 		return r.entry.Delete()
 	}
-	if r.findByName(r.creating) {
+	if r.findObjectUsingNameAsID(r.creating) {
 		_ = r.Destroy() // Leftover reports a failure.
 		return nil
 	}
 	// As a last resort, create the object again and destroy it. If the name decides the id, that reaches the same
 	// object.
 	r.earlier = r.recorded
-	_, refusal := r.writeWithRetry(context.Background(), r.creating, true, false)
+	_, refusal := r.applyRetryingIfNameTaken(context.Background(), r.creating, true, false)
 	isTaken := errors.As(refusal, new(*client.Refusal)) && saysTaken.MatchString(refusal.Error())
 	made := r.object
 	if r.Destroy() != nil {
 		return nil
 	}
-	sameObject := !made.Value.IsNull() && r.wouldReuseID(r.creating, []client.Object{made})
+	sameObject := !made.Value.IsNull() && r.wouldGetIDOfEarlierObject(r.creating, []client.Object{made})
 	neverMade := errors.As(refusal, new(*client.Refusal)) && len(r.recorded) > 0 && !isTaken
 	if sameObject || neverMade {
 		return r.entry.Delete()

@@ -14,9 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// adjuster changes edits that the provider has refused, in the way that its error suggests.
-type adjuster struct {
-	*trial
+// rejectedEditFixer changes edits that the provider has refused, in the way that its error suggests.
+type rejectedEditFixer struct {
+	*argumentTrial
 	// targets are the arguments being tested. Any other edit is there only to make the provider accept them.
 	targets []*argument.Argument
 	edits   argument.Edits
@@ -30,182 +30,184 @@ type adjuster struct {
 	changed []*argument.Argument
 }
 
-func (t *trial) parseRefusal(err error, config cty.Value) []argument.Refusal {
+func (t *argumentTrial) parseProviderComplaints(err error, config cty.Value) []argument.ProviderComplaint {
 	if refusal := (*client.Refusal)(nil); errors.As(err, &refusal) {
-		return t.tree.ParseRefusal(refusal.Errors, config)
+		return t.tree.ParseProviderComplaints(refusal.Errors, config)
 	}
 	return nil
 }
 
-// adjust changes the edits after a refusal, and reports whether they are worth another try.
-func (m *adjuster) adjust(refusal error) bool {
-	if isTooSlow(refusal) || errors.As(refusal, new(*ownership.FixedArgument)) {
+// adjustEditsAfterError changes the edits after a refusal, and reports whether they are worth another try.
+func (m *rejectedEditFixer) adjustEditsAfterError(refusal error) bool {
+	if isTimeLimitError(refusal) || errors.As(refusal, new(*ownership.UnchangeableArgument)) {
 		return false
 	}
-	m.written, m.changed = m.config(m.edits), nil
-	for _, o := range m.parseRefusal(refusal, m.written) {
-		if !m.followRefusal(o) && !m.tryNextValue(o, refusal) && m.forbidsBlock(o) {
+	m.written, m.changed = m.configWithEdits(m.edits), nil
+	for _, o := range m.parseProviderComplaints(refusal, m.written) {
+		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, refusal) && m.errorForbidsAddedBlock(o) {
 			m.forbidden[o.Named[0]] = refusal
 			return false
 		}
 	}
 	if len(m.changed) == 0 && len(m.targets) == 1 {
-		return m.useNextCandidate(m.targets[0], refusal.Error(), refusal)
+		return m.useNextCandidateValue(m.targets[0], refusal.Error(), refusal)
 	}
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
-// followRefusal makes the edit that the provider's error asks for, such as adding a missing argument. It reports
+// makeEditSuggestedByError makes the edit that the provider's error asks for, such as adding a missing argument. It reports
 // whether it found such an edit.
-func (m *adjuster) followRefusal(o argument.Refusal) bool {
+func (m *rejectedEditFixer) makeEditSuggestedByError(o argument.ProviderComplaint) bool {
 	switch {
-	case m.meetCondition(o):
+	case m.satisfyOnlyWhenClause(o):
 		return true
 	case o.Sort == argument.Missing:
-		return m.addMissingMapKey(o) || m.selectIgnoredAttribute(o) || m.addMissingArgument(o)
+		return m.addMissingMapKey(o) || m.pointTypeAttributeAtMissingAttribute(o) || m.addMissingArgument(o)
 	case o.Sort == argument.NotFound:
-		return m.matchReferredName(o)
+		return m.alignNameWithReferencedBlock(o)
 	case o.Sort == argument.Conflict:
-		return m.selectAddedBlock(o) || m.removeConflictingArgument(o)
+		return m.pointTypeAttributeAtAddedBlock(o) || m.removeConflictingArgument(o)
 	default:
-		return m.selectAddedBlock(o)
+		return m.pointTypeAttributeAtAddedBlock(o)
 	}
 }
 
-// isAboutAddedBlock reports whether the provider's error is about a block that probe added to hold the tested
+// errorConcernsAddedBlock reports whether the provider's error is about a block that probe added to hold the tested
 // arguments.
-func (m *adjuster) isAboutAddedBlock(o argument.Refusal) bool {
-	return o.HasSubject && o.Named[0].IsNested() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstTarget())
+func (m *rejectedEditFixer) errorConcernsAddedBlock(o argument.ProviderComplaint) bool {
+	return o.HasSubject && o.Named[0].HasNestedArguments() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstArgumentUnderTest())
 }
 
-// forbidsBlock reports whether the provider's error rules out an added block as a whole, whatever the block
+// errorForbidsAddedBlock reports whether the provider's error rules out an added block as a whole, whatever the block
 // contains.
-func (m *adjuster) forbidsBlock(o argument.Refusal) bool {
-	return o.Sort == argument.Conflict && m.isAboutAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
+func (m *rejectedEditFixer) errorForbidsAddedBlock(o argument.ProviderComplaint) bool {
+	return o.Sort == argument.Conflict && m.errorConcernsAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
 }
 
-// selectAddedBlock handles alternative blocks, of which an attribute such as `type` selects one. It sets that
+// pointTypeAttributeAtAddedBlock handles alternative blocks, of which an attribute such as `type` selects one. It sets that
 // attribute to select the added block, and removes the block that was selected before.
-func (m *adjuster) selectAddedBlock(o argument.Refusal) bool {
-	if !m.isAboutAddedBlock(o) {
+func (m *rejectedEditFixer) pointTypeAttributeAtAddedBlock(o argument.ProviderComplaint) bool {
+	if !m.errorConcernsAddedBlock(o) {
 		return false
 	}
-	choice, found := o.Named[0].SelectorOfOtherBlock(m.children(o.Named[0].Parent), m.written)
-	return found && m.mayEdit(choice.Attribute) && m.mayEdit(choice.Chosen) && m.set(choice.Attribute, choice.Value) && m.set(choice.Chosen, argument.Absent)
+	choice, found := o.Named[0].SiblingSelectingAlternativeBlock(m.argumentsInBlock(o.Named[0].Parent), m.written)
+	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) && m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// selectIgnoredAttribute handles an API that says a written attribute is missing. The provider may send that
+// pointTypeAttributeAtMissingAttribute handles an API that says a written attribute is missing. The provider may send that
 // attribute only if a sibling such as `type` selects it, so this sets the sibling.
-func (m *adjuster) selectIgnoredAttribute(o argument.Refusal) bool {
+func (m *rejectedEditFixer) pointTypeAttributeAtMissingAttribute(o argument.ProviderComplaint) bool {
 	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
 		return false
 	}
-	for _, sibling := range m.children(o.Named[0].Parent) {
-		if value := m.values.CandidateNaming(sibling, o.Named[0]); !value.IsNull() && m.mayEdit(sibling) && !compare.Equal(value, sibling.In(m.written)) {
-			return m.set(sibling, value)
+	for _, sibling := range m.argumentsInBlock(o.Named[0].Parent) {
+		if value := m.values.CandidateThatNamesArgument(sibling, o.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+			return m.setArgument(sibling, value)
 		}
 	}
 	return false
 }
 
-// matchReferredName handles an argument that must name another block, as a volume mount names a volume. It makes
+// alignNameWithReferencedBlock handles an argument that must name another block, as a volume mount names a volume. It makes
 // the two names agree, and adds the other block if it is missing.
-func (m *adjuster) matchReferredName(o argument.Refusal) bool {
-	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustStayAsWritten(o.Named[0]) {
+func (m *rejectedEditFixer) alignNameWithReferencedBlock(o argument.ProviderComplaint) bool {
+	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustNotBeEdited(o.Named[0]) {
 		return false
 	}
-	name := m.tree.ReferredNameArgument(o.Named[0])
-	if name == nil || name.IsSecret() || !m.mayEdit(name) || m.coverage.isSkipped(name.Parent) {
+	name := m.tree.NameArgumentOfReferencedBlock(o.Named[0])
+	if name == nil || name.IsSecret() || !m.mayEditArgument(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
 	if !name.IsWrittenIn(m.written) {
-		return m.set(name, o.Named[0].In(m.written))
+		return m.setArgument(name, o.Named[0].FirstValueIn(m.written))
 	}
-	return !compare.Equal(name.In(m.written), o.Named[0].In(m.written)) && m.set(o.Named[0], name.In(m.written))
+	return !compare.Equal(name.FirstValueIn(m.written), o.Named[0].FirstValueIn(m.written)) && m.setArgument(o.Named[0], name.FirstValueIn(m.written))
 }
 
 // addMissingMapKey handles an error that asks for a key in a map. It uses a map with that key from elsewhere in
 // the user's configuration.
-func (m *adjuster) addMissingMapKey(o argument.Refusal) bool {
+func (m *rejectedEditFixer) addMissingMapKey(o argument.ProviderComplaint) bool {
 	if o.Key == "" || !o.HasSubject {
 		return false
 	}
 	for _, a := range slices.Concat(o.Named[:1], o.Named[0].Children) {
-		if value := m.values.WrittenMapWithKey(a, o.Key); !value.IsNull() && !m.isFixed(a) && !compare.Equal(value, a.In(m.written)) {
-			return m.set(a, value)
+		if value := m.values.FindConfiguredMapWithKey(a, o.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
+			return m.setArgument(a, value)
 		}
 	}
 	return false
 }
 
-func (m *adjuster) set(a *argument.Argument, value cty.Value) bool {
+func (m *rejectedEditFixer) setArgument(a *argument.Argument, value cty.Value) bool {
 	m.edits[a], m.changed = value, append(m.changed, a)
 	return true
 }
 
-func (m *adjuster) useNextCandidate(a *argument.Argument, reason string, refusal error) bool {
+func (m *rejectedEditFixer) useNextCandidateValue(a *argument.Argument, reason string, refusal error) bool {
 	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], refusal)
-	return m.values.Refuse(a, reason) && m.set(a, m.values.Current(a))
+	return m.values.MarkRefusedAndAdvance(a, reason) && m.setArgument(a, m.values.Current(a))
 }
 
-// mayEdit reports whether an argument may be edited to make the provider accept the arguments being tested.
-func (m *adjuster) mayEdit(a *argument.Argument) bool {
-	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isFixed(a) && m.dropped[a] == nil
+// mayEditArgument reports whether an argument may be edited to make the provider accept the arguments being tested.
+func (m *rejectedEditFixer) mayEditArgument(a *argument.Argument) bool {
+	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isUnchangeableArgument(a) && m.dropped[a] == nil
 }
 
-func (m *adjuster) isFixed(a *argument.Argument) bool {
-	return m.coverage.isSkipped(a) || m.mustStayAsWritten(a)
+func (m *rejectedEditFixer) isUnchangeableArgument(a *argument.Argument) bool {
+	return m.coverage.isSkipped(a) || m.mustNotBeEdited(a)
 }
 
-// meetCondition handles a refusal such as "only allowed when type is X", by setting type to X.
-func (m *adjuster) meetCondition(o argument.Refusal) bool {
+// satisfyOnlyWhenClause handles a refusal such as "only allowed when type is X", by setting type to X.
+func (m *rejectedEditFixer) satisfyOnlyWhenClause(o argument.ProviderComplaint) bool {
 	isOnlyTarget := len(m.targets) == 1 && o.Condition == m.targets[0]
-	if o.Condition == nil || m.isFixed(o.Condition) || isOnlyTarget {
+	if o.Condition == nil || m.isUnchangeableArgument(o.Condition) || isOnlyTarget {
 		return false
 	}
-	value := m.values.FromWord(o.Condition, o.Word)
-	return !value.IsNull() && !compare.Equal(value, o.Condition.In(m.written)) && m.set(o.Condition, value)
+	value := m.values.ValueFromWordInError(o.Condition, o.Word)
+	return !value.IsNull() && !compare.Equal(value, o.Condition.FirstValueIn(m.written)) && m.setArgument(o.Condition, value)
 }
 
 // removeConflictingArgument removes the argument that the provider says conflicts with a tested one. It reports
 // whether it changed anything.
-func (m *adjuster) removeConflictingArgument(o argument.Refusal) bool {
+func (m *rejectedEditFixer) removeConflictingArgument(o argument.ProviderComplaint) bool {
 	// In "x may not be set when y is Z", y gets another value. It is not removed, since it may be required.
-	if condition := forbiddenWhen(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
-		return m.useNextCandidate(condition, "", nil)
+	if condition := argumentInForbiddenWhenClause(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
+		return m.useNextCandidateValue(condition, "", nil)
 	}
-	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool { return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEdit(a) })
+	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool {
+		return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEditArgument(a)
+	})
 	if i >= 0 {
-		return m.set(o.Named[i], argument.Absent)
+		return m.setArgument(o.Named[i], argument.Absent)
 	}
 	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it
 	// among the siblings of the block that probe added.
-	for around := m.firstTarget(); around != nil; around = around.Parent {
+	for around := m.firstArgumentUnderTest(); around != nil; around = around.Parent {
 		isSubject := len(o.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, o.Named[0])
-		if !isSubject || !around.IsNested() || around.Parent == nil || around.IsWrittenIn(m.Config) {
+		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsWrittenIn(m.Config) {
 			continue
 		}
 		for _, rival := range around.Parent.Children {
-			if rival.IsNested() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.mayEdit(rival) {
-				return m.set(rival, argument.Absent)
+			if rival.HasNestedArguments() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.mayEditArgument(rival) {
+				return m.setArgument(rival, argument.Absent)
 			}
 		}
 	}
 	return false
 }
 
-// forbiddenWhen returns the argument y from an error like "x may not be set when y is Z", or nil.
-func forbiddenWhen(o argument.Refusal) *argument.Argument {
+// argumentInForbiddenWhenClause returns the argument y from an error like "x may not be set when y is Z", or nil.
+func argumentInForbiddenWhenClause(o argument.ProviderComplaint) *argument.Argument {
 	if !o.HasSubject || !strings.Contains(o.Text, " when ") {
 		return nil
 	}
-	if i := slices.IndexFunc(o.Named[1:], func(a *argument.Argument) bool { return a.Parent == o.Named[0].Parent && !a.IsNested() }); i >= 0 {
+	if i := slices.IndexFunc(o.Named[1:], func(a *argument.Argument) bool { return a.Parent == o.Named[0].Parent && !a.HasNestedArguments() }); i >= 0 {
 		return o.Named[1+i]
 	}
 	return nil
 }
 
-func (m *adjuster) firstTarget() *argument.Argument {
+func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
 	if len(m.targets) == 0 {
 		return nil
 	}
@@ -214,12 +216,12 @@ func (m *adjuster) firstTarget() *argument.Argument {
 
 // addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that
 // probe has already added, it sets one more argument inside that block.
-func (m *adjuster) addMissingArgument(o argument.Refusal) bool {
+func (m *rejectedEditFixer) addMissingArgument(o argument.ProviderComplaint) bool {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
-		hasContent := a.IsNested() || !compare.IsEmpty(a.In(m.written))
+		hasContent := a.HasNestedArguments() || !compare.IsEmpty(a.FirstValueIn(m.written))
 		isSet := hasContent && a.IsWrittenIn(m.written)
-		return !edited && !isSet && m.mayEdit(a)
+		return !edited && !isSet && m.mayEditArgument(a)
 	}
 	if len(o.Named) > 0 && slices.Contains(m.changed, o.Named[0]) {
 		return true
@@ -238,17 +240,17 @@ func (m *adjuster) addMissingArgument(o argument.Refusal) bool {
 			m.edits[a] = value
 		}
 	}
-	return m.set(wanted, m.values.Current(wanted))
+	return m.setArgument(wanted, m.values.Current(wanted))
 }
 
-// tryNextValue gives the next candidate value to the argument that was refused, if probe chose its value.
-func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
+// tryNextValueForRejectedArgument gives the next candidate value to the argument that was refused, if probe chose its value.
+func (m *rejectedEditFixer) tryNextValueForRejectedArgument(o argument.ProviderComplaint, refusal error) bool {
 	named := o.Named
-	if o.HasSubject && !named[0].IsNested() {
+	if o.HasSubject && !named[0].HasNestedArguments() {
 		// If an API refuses an argument that is not written, the provider has sent its zero value.
 		named = named[:1]
 		if !named[0].IsWrittenIn(m.written) {
-			return m.addMissingArgument(argument.Refusal{Named: named})
+			return m.addMissingArgument(argument.ProviderComplaint{Named: named})
 		}
 	}
 	for _, a := range named {
@@ -257,15 +259,15 @@ func (m *adjuster) tryNextValue(o argument.Refusal, refusal error) bool {
 		switch {
 		case slices.Contains(m.changed, a):
 			return true
-		case a.IsNested(), !edited && !isFilled, edited && edit.IsNull():
-		case m.useNextCandidate(a, o.Text, refusal):
+		case a.HasNestedArguments(), !edited && !isFilled, edited && edit.IsNull():
+		case m.useNextCandidateValue(a, o.Text, refusal):
 			return true
 		case slices.Contains(m.targets, a):
-			m.dropped[a], m.targets, m.changed = refusal, without(m.targets, []*argument.Argument{a}), append(m.changed, a)
+			m.dropped[a], m.targets, m.changed = refusal, argumentsExcept(m.targets, []*argument.Argument{a}), append(m.changed, a)
 			delete(m.edits, a)
 			return true
 		case a.IsOptional():
-			return m.set(a, argument.Absent)
+			return m.setArgument(a, argument.Absent)
 		}
 	}
 	return false

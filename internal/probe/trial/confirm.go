@@ -20,13 +20,13 @@ import (
 // gives up.
 const maxReplays = 3
 
-// confirmSuspects tries to reproduce each queued loss of a value on a fresh object. If the run has to stop, the
+// confirmSuspectedFaults tries to reproduce each queued loss of a value on a fresh object. If the run has to stop, the
 // rest stay in the queue.
-func (t *trial) confirmSuspects() {
+func (t *argumentTrial) confirmSuspectedFaults() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
-		if key := t.keyOf(s); t.coverage.replays[key] < maxReplays {
-			confirmed := t.confirmSuspect(s, key)
+		if key := t.lostValueKeyOf(s); t.coverage.replays[key] < maxReplays {
+			confirmed := t.confirmSuspectedFault(s, key)
 			t.coverage.replays[key]++
 			if confirmed {
 				t.coverage.replays[key] = maxReplays
@@ -38,16 +38,16 @@ func (t *trial) confirmSuspects() {
 	}
 }
 
-// replay runs a scenario's create, and its update if it has one, on a fresh object. It returns the named
+// replayOnFreshObject runs a scenario's create, and its update if it has one, on a fresh object. It returns the named
 // argument's lost value, or nil if the value took effect.
-func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
-	at := func(loss judge.Loss) bool { return t.tree.NameAt(loss.Path) == name }
-	write := t.create
+func (t *argumentTrial) replayOnFreshObject(s reproSteps, name string) (*judge.Loss, error) {
+	at := func(loss judge.Loss) bool { return t.tree.DottedNameAt(loss.Path) == name }
+	write := t.createWithEdits
 	if s.when == finding.OnUpdate {
-		if _, err := t.create(s.from); err != nil {
+		if _, err := t.createWithEdits(s.from); err != nil {
 			return nil, err
 		}
-		write = t.update
+		write = t.updateWithEdits
 	}
 	step, err := write(s.from.With(s.changes))
 	if i := slices.IndexFunc(step.Losses, at); i >= 0 {
@@ -56,19 +56,19 @@ func (t *trial) replay(s scenario, name string) (*judge.Loss, error) {
 	return nil, err
 }
 
-// reproduceWithWait replays a scenario, and gives a slow API time to show the value before it counts as lost.
-func (t *trial) reproduceWithWait(s scenario, name string) *judge.Loss {
+// replayAllowingForSlowAPI replays a scenario, and gives a slow API time to show the value before it counts as lost.
+func (t *argumentTrial) replayAllowingForSlowAPI(s reproSteps, name string) *judge.Loss {
 	patience := &t.coverage.patience
-	loss, _ := t.replayWithin(patience.waitTime(s.when, t.options), s, name)
+	loss, _ := t.replayWithSettleTime(patience.waitTime(s.when, t.options), s, name)
 	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
 	}
-	if t.options.LongSettle > 0 && patience.wantsLongWait(s.when) {
+	if t.options.LongSettle > 0 && patience.shouldTryLongerWait(s.when) {
 		var err error
-		if loss, err = t.replayWithin(t.options.LongSettle, s, name); err != nil {
+		if loss, err = t.replayWithSettleTime(t.options.LongSettle, s, name); err != nil {
 			return nil
 		}
-		patience.noteLongWait(s.when, loss != nil)
+		patience.noteResultOfLongWait(s.when, loss != nil)
 	}
 	if loss != nil {
 		patience.outlasted++
@@ -76,29 +76,29 @@ func (t *trial) reproduceWithWait(s scenario, name string) *judge.Loss {
 	return loss
 }
 
-func (t *trial) replayWithin(settle time.Duration, s scenario, name string) (*judge.Loss, error) {
+func (t *argumentTrial) replayWithSettleTime(settle time.Duration, s reproSteps, name string) (*judge.Loss, error) {
 	t.Copy.Settle = settle
 	defer func() { t.Copy.Settle = 0 }()
-	return t.replay(s, name)
+	return t.replayOnFreshObject(s, name)
 }
 
-// notePromptReads records the edited arguments whose new values showed in the very first read. They are evidence
+// noteValuesVisibleOnFirstRead records the edited arguments whose new values showed in the very first read. They are evidence
 // that the API needs no waiting.
-func (t *trial) notePromptReads(step sandbox.WriteResult, when finding.WritePhase, edits argument.Edits) {
+func (t *argumentTrial) noteValuesVisibleOnFirstRead(step sandbox.WriteResult, when finding.WritePhase, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
 	}
 	for a, value := range edits {
-		isReadBack := !t.unread[a] && !a.IsSecret() && !a.IsNested()
+		isReadBack := !t.unread[a] && !a.IsSecret() && !a.HasNestedArguments()
 		if isReadBack && !compare.IsEmpty(value) {
-			t.coverage.patience.notePrompt(when, a)
+			t.coverage.patience.noteValueVisibleOnFirstRead(when, a)
 		}
 	}
 }
 
 // reproduceWithFewestChanges reproduces a lost value with as few of the suspect's edits as it can, and removes the
 // other edits from the suspect.
-func (t *trial) reproduceWithFewestChanges(s *suspect) *judge.Loss {
+func (t *argumentTrial) reproduceWithFewestChanges(s *suspectedFault) *judge.Loss {
 	if len(s.changes) > 1 {
 		changed := s.changes.Arguments()
 		parts := [][]*argument.Argument{{s.cause}}
@@ -108,49 +108,49 @@ func (t *trial) reproduceWithFewestChanges(s *suspect) *judge.Loss {
 		for _, part := range parts {
 			fewer := *s
 			fewer.changes = s.changes.Only(part...)
-			if loss := t.reproduceThenReduce(&fewer); loss != nil {
+			if loss := t.reproduceThenReduceEdits(&fewer); loss != nil {
 				*s = fewer
 				return loss
 			}
 		}
 	}
-	return t.reproduceWithWait(s.scenario, s.name)
+	return t.replayAllowingForSlowAPI(s.reproSteps, s.name)
 }
 
-// reproduceThenReduce reproduces a lost value with all of the suspect's edits. If that works, it tries again with
+// reproduceThenReduceEdits reproduces a lost value with all of the suspect's edits. If that works, it tries again with
 // fewer.
-func (t *trial) reproduceThenReduce(s *suspect) *judge.Loss {
-	loss := t.reproduceWithWait(s.scenario, s.name)
+func (t *argumentTrial) reproduceThenReduceEdits(s *suspectedFault) *judge.Loss {
+	loss := t.replayAllowingForSlowAPI(s.reproSteps, s.name)
 	if loss != nil && len(s.changes) > 1 {
 		return cmp.Or(t.reproduceWithFewestChanges(s), loss)
 	}
 	return loss
 }
 
-// confirmSuspect reproduces a lost value on a fresh object, and records it as a fault. It returns false if the
+// confirmSuspectedFault reproduces a lost value on a fresh object, and records it as a fault. It returns false if the
 // value was not lost again, or if what stayed was only the default. Another value is then still worth trying.
-func (t *trial) confirmSuspect(s *suspect, key lossKey) bool {
-	earlier := t.faultAt(s.name)
+func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKey) bool {
+	earlier := t.faultOfArgument(s.name)
 	// If setting this argument is already known to fail for every value, record this as another trigger of that
 	// fault without reproducing it.
-	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger Trigger) bool {
+	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger FaultTrigger) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
 	writesValue := key.action == finding.Set || key.action == finding.Change
 	if alwaysLost && writesValue {
-		earlier.Triggers = append(earlier.Triggers, Trigger{s.name, key.when, key.action, compare.Absent})
+		earlier.Triggers = append(earlier.Triggers, FaultTrigger{s.name, key.when, key.action, compare.Absent})
 		return true
 	}
 	loss := t.reproduceWithFewestChanges(s)
 	if loss == nil {
 		return false
 	}
-	found := &Fault{Address: t.Copy.Address, Loss: *loss, Name: s.name, Argument: s.cause}
+	found := &ConfirmedFault{Address: t.Copy.Address, Loss: *loss, Name: s.name, Argument: s.cause}
 	if s.cause == nil && len(s.changes) == 1 {
 		found.Argument = s.changes.Arguments()[0]
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
-		isDefault, apiChooses := t.compareWithNewObjects(s, *loss)
+		isDefault, apiChooses := t.checkIfKeptValueIsDefault(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
 			// The value that stayed was only the default, which is no fault. A different value may still stay when
@@ -159,7 +159,7 @@ func (t *trial) confirmSuspect(s *suspect, key lossKey) bool {
 		}
 	}
 	if found.Argument != nil {
-		found.Triggers = []Trigger{t.triggerOf(s, found)}
+		found.Triggers = []FaultTrigger{t.configChangeTriggeringFault(s, found)}
 	}
 	switch {
 	case earlier == nil || s.name == "":
@@ -173,30 +173,30 @@ func (t *trial) confirmSuspect(s *suspect, key lossKey) bool {
 		return true
 	}
 	if t.options.Shrink && !found.APIChooses {
-		s.scenario = t.shrink(s, found)
+		s.reproSteps = t.minimizeReproduction(s, found)
 	}
-	found.Configs = []cty.Value{t.config(s.from.With(s.changes))}
+	found.Configs = []cty.Value{t.configWithEdits(s.from.With(s.changes))}
 	if s.when == finding.OnUpdate {
-		found.Configs = slices.Insert(found.Configs, 0, t.config(s.from))
+		found.Configs = slices.Insert(found.Configs, 0, t.configWithEdits(s.from))
 	}
 	return true
 }
 
-func (t *trial) faultAt(name string) *Fault {
-	if i := slices.IndexFunc(t.coverage.Faults, func(f *Fault) bool { return f.Name == name }); i >= 0 {
+func (t *argumentTrial) faultOfArgument(name string) *ConfirmedFault {
+	if i := slices.IndexFunc(t.coverage.Faults, func(f *ConfirmedFault) bool { return f.Name == name }); i >= 0 {
 		return t.coverage.Faults[i]
 	}
 	return nil
 }
 
-// compareWithNewObjects explains why an argument kept its old value after it was removed or emptied. It creates
+// checkIfKeptValueIsDefault explains why an argument kept its old value after it was removed or emptied. It creates
 // new objects without the argument. If they get the same value, that is just the default. If each gets a different
 // value, or part of its id, the API generates the value, and an update is not expected to generate another.
-func (t *trial) compareWithNewObjects(s *suspect, loss judge.Loss) (isDefault, apiChooses bool) {
-	lost := t.tree.Named(s.name)
+func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.Loss) (isDefault, apiChooses bool) {
+	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
-		_, err := t.create(s.from.With(s.changes))
-		return lost.In(t.Copy.State()), err == nil
+		_, err := t.createWithEdits(s.from.With(s.changes))
+		return lost.FirstValueIn(t.Copy.State()), err == nil
 	}
 	first, created := fresh()
 	switch {
@@ -207,46 +207,46 @@ func (t *trial) compareWithNewObjects(s *suspect, loss judge.Loss) (isDefault, a
 	case compare.IsDeeplyEmpty(first):
 		return false, false
 	}
-	if first.Type() == cty.String && strings.Contains(t.Copy.Identifier(), first.AsString()) {
+	if first.Type() == cty.String && strings.Contains(t.Copy.ObjectID(), first.AsString()) {
 		return false, true
 	}
 	second, _ := fresh()
 	return false, !compare.Alike(first, second)
 }
 
-// triggerOf describes the configuration change that causes a fault, such as "set this argument in an update".
-func (t *trial) triggerOf(s *suspect, found *Fault) Trigger {
-	cause, lost := found.Argument, t.tree.Named(s.name)
-	trigger := Trigger{cause.Name, s.when, t.actionAt(s.scenario, cause), compare.Absent}
+// configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in an update".
+func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, found *ConfirmedFault) FaultTrigger {
+	cause, lost := found.Argument, t.tree.ArgumentNamed(s.name)
+	trigger := FaultTrigger{cause.Name, s.when, t.actionOnArgument(s.reproSteps, cause), compare.Absent}
 	aroundCause := lost != nil && lost != cause && lost.Encloses(cause)
 	switch {
-	case aroundCause && t.actionAt(s.scenario, lost) == finding.Zero:
-		return Trigger{lost.Name, s.when, finding.Zero, compare.Absent}
+	case aroundCause && t.actionOnArgument(s.reproSteps, lost) == finding.Zero:
+		return FaultTrigger{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
 	// Limit the trigger to the tried value if the fault may depend on it. That is so if a change failed without
 	// keeping the old value, if only a removed map key stayed, or if other values worked.
-	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.losesOtherValues(s, found):
-		trigger.Only = cause.In(t.config(s.from.With(s.changes)))
+	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.faultOccursWithOtherValues(s, found):
+		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.With(s.changes)))
 	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
-		return Trigger{lost.Name, s.when, t.actionAt(s.scenario, lost), compare.Absent}
+		return FaultTrigger{lost.Name, s.when, t.actionOnArgument(s.reproSteps, lost), compare.Absent}
 	}
 	return trigger
 }
 
-// losesOtherValues reports whether the fault also occurs with a different value than the one that was tried.
-func (t *trial) losesOtherValues(s *suspect, found *Fault) bool {
+// faultOccursWithOtherValues reports whether the fault also occurs with a different value than the one that was tried.
+func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, found *ConfirmedFault) bool {
 	cause := found.Argument
-	if cause.IsNested() || cause.Field.Type == cty.Bool {
+	if cause.HasNestedArguments() || cause.Field.Type == cty.Bool {
 		return true
 	}
-	others := t.values.Alternatives(cause, cause.In(t.config(s.from.With(s.changes))))
+	others := t.values.UnrefusedAlternatives(cause, cause.FirstValueIn(t.configWithEdits(s.from.With(s.changes))))
 	for _, other := range others[:min(len(others), maxOthers)] {
-		varied := s.scenario
+		varied := s.reproSteps
 		varied.changes = s.changes.With(argument.Edits{cause: other})
-		if compare.Equal(other, cause.In(t.config(s.from))) {
+		if compare.Equal(other, cause.FirstValueIn(t.configWithEdits(s.from))) {
 			continue
 		}
-		if loss, err := t.replay(varied, s.name); err == nil {
+		if loss, err := t.replayOnFreshObject(varied, s.name); err == nil {
 			// If the API only normalized the spelling of this value too, a value in the API's own spelling may
 			// still work.
 			return loss != nil && !spelling.Same(loss.Written, loss.Stored)

@@ -18,19 +18,19 @@ import (
 // maxRefusals is the number of resources on which an argument may be refused before it is given up.
 const maxRefusals = 3
 
-// Coverage records what became of each optional argument of one resource type. An argument is tried on
+// ArgumentCoverage records what became of each optional argument of one resource type. An argument is tried on
 // one resource, and on a further one only if the first refused it. It is for one goroutine at a time.
-type Coverage struct {
+type ArgumentCoverage struct {
 	Tree *argument.Tree
 	// Optional holds the optional arguments and blocks, each block before what is inside it.
 	Optional []*argument.Argument
-	Faults   []*Fault
+	Faults   []*ConfirmedFault
 	// NeverRead holds the arguments that the provider never refreshes from the API, each with the resource on
 	// which that was seen.
-	NeverRead []Unread
+	NeverRead []ArgumentNotReadBack
 	// LoudFaults holds the arguments whose trial crashed the provider, or would have made the engine stop with an
 	// error.
-	LoudFaults []LoudFault
+	LoudFaults []ProviderCrashOrInvalidResponse
 	Steps      int
 	// Unfinished says why the trials ended early, as when the budget was spent. It is nil if they did not.
 	Unfinished error
@@ -38,21 +38,21 @@ type Coverage struct {
 	// Resources counts the resources of the type that were created with the user's own configuration.
 	Resources int
 
-	entries map[*argument.Argument]*entry
+	entries map[*argument.Argument]*argumentCoverageEntry
 	// newlySettled counts the arguments that have got a result since progress was last reported.
 	newlySettled int
 	// replays counts the attempts to reproduce a lost value, for each argument and kind of change.
-	replays  map[lossKey]int
-	patience waitPolicy
+	replays  map[lostValueKey]int
+	patience consistencyWaitPolicy
 }
 
-type entry struct {
-	Status
+type argumentCoverageEntry struct {
+	ArgumentStatusWithReason
 	refusals int
 }
 
-// Status says whether one argument was tried, and if not, why.
-type Status struct {
+// ArgumentStatusWithReason says whether one argument was tried, and if not, why.
+type ArgumentStatusWithReason struct {
 	Outcome ArgumentStatus
 	// Reason is why the argument was not tried. It may quote a provider, and so needs redaction.
 	Reason error
@@ -74,16 +74,16 @@ const (
 	Withheld
 )
 
-// LoudFault records that trying an argument crashed the provider, or made it give an answer that the engine
+// ProviderCrashOrInvalidResponse records that trying an argument crashed the provider, or made it give an answer that the engine
 // rejects.
-type LoudFault struct {
+type ProviderCrashOrInvalidResponse struct {
 	Argument *argument.Argument
-	// Err is sandbox.ErrCrashed or a *sandbox.EngineError.
+	// Err is sandbox.ErrCrashed or a *sandbox.InvalidProviderResponseError.
 	Err error
 }
 
-// Fault is a value that did not take effect, and that failed again when the steps were repeated on a fresh object.
-type Fault struct {
+// ConfirmedFault is a value that did not take effect, and that failed again when the steps were repeated on a fresh object.
+type ConfirmedFault struct {
 	// Address is the address of the resource on which the fault was found.
 	Address string
 	judge.Loss
@@ -95,7 +95,7 @@ type Fault struct {
 	Argument *argument.Argument
 	// Triggers lists the configuration changes that cause the fault. The first is the one that Loss and Configs
 	// describe.
-	Triggers []Trigger
+	Triggers []FaultTrigger
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
@@ -104,9 +104,9 @@ type Fault struct {
 	APIChooses bool
 }
 
-// Trigger is a configuration change that causes a fault. It is like finding.Trigger, but its value is not redacted
+// FaultTrigger is a configuration change that causes a fault. It is like finding.Trigger, but its value is not redacted
 // yet.
-type Trigger struct {
+type FaultTrigger struct {
 	Argument string
 	When     finding.WritePhase
 	Action   finding.Action
@@ -114,23 +114,23 @@ type Trigger struct {
 	Only cty.Value
 }
 
-// Unread is an argument that its provider does not read back.
-type Unread struct {
+// ArgumentNotReadBack is an argument that its provider does not read back.
+type ArgumentNotReadBack struct {
 	Address  string
 	Argument *argument.Argument
 }
 
-// NewCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be tried,
+// NewArgumentCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be tried,
 // together with everything nested in them.
-func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Coverage {
-	c := &Coverage{Tree: tree, entries: map[*argument.Argument]*entry{}, replays: map[lossKey]int{}}
+func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentCoverage {
+	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[lostValueKey]int{}}
 	skipped := map[*argument.Argument]bool{}
 	for _, a := range tree.All {
 		skipped[a] = skipped[a.Parent] || skip(a)
 		if a.IsOptional() {
-			c.Optional, c.entries[a] = append(c.Optional, a), &entry{}
+			c.Optional, c.entries[a] = append(c.Optional, a), &argumentCoverageEntry{}
 			if skipped[a] {
-				c.set(a, Skipped, nil)
+				c.setStatus(a, Skipped, nil)
 			}
 		}
 	}
@@ -138,35 +138,39 @@ func NewCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *Cover
 }
 
 // Status returns what became of an optional argument.
-func (c *Coverage) Status(a *argument.Argument) Status { return c.entries[a].Status }
+func (c *ArgumentCoverage) Status(a *argument.Argument) ArgumentStatusWithReason {
+	return c.entries[a].ArgumentStatusWithReason
+}
 
-// NeedsAnotherResource reports whether probing one more resource of this type is worthwhile, because some
+// NeedsAnotherResourceOfType reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
-func (c *Coverage) NeedsAnotherResource() bool {
+func (c *ArgumentCoverage) NeedsAnotherResourceOfType() bool {
 	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.remainsToBeTried)
 	return c.Resources == 0 || hasMoreToTry
 }
 
-func (c *Coverage) remainsToBeTried(a *argument.Argument) bool {
+func (c *ArgumentCoverage) remainsToBeTried(a *argument.Argument) bool {
 	switch e := c.entries[a]; {
 	case e == nil:
 		return false
-	case e.isRefusedOrWithheld():
+	case e.wasRejectedOrUnsafeToTry():
 		return e.refusals < maxRefusals
 	default:
 		return e.Outcome == Open
 	}
 }
 
-// isRefusedOrWithheld reports whether the provider refused the argument, or probe judged it unsafe to try. It may
+// wasRejectedOrUnsafeToTry reports whether the provider refused the argument, or probe judged it unsafe to try. It may
 // still work on another resource of the type.
-func (e *entry) isRefusedOrWithheld() bool { return e.Outcome == Refused || e.Outcome == Withheld }
+func (e *argumentCoverageEntry) wasRejectedOrUnsafeToTry() bool {
+	return e.Outcome == Refused || e.Outcome == Withheld
+}
 
-func (c *Coverage) isSkipped(a *argument.Argument) bool {
+func (c *ArgumentCoverage) isSkipped(a *argument.Argument) bool {
 	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
 }
 
-func (c *Coverage) set(a *argument.Argument, outcome ArgumentStatus, reason error) {
+func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentStatus, reason error) {
 	e := c.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return
@@ -174,26 +178,26 @@ func (c *Coverage) set(a *argument.Argument, outcome ArgumentStatus, reason erro
 	if e.Outcome == Open {
 		c.newlySettled++
 	}
-	e.Status = Status{outcome, reason}
+	e.ArgumentStatusWithReason = ArgumentStatusWithReason{outcome, reason}
 }
 
-// noteLoudFault records a provider crash or an invalid provider answer, if the failed write changed exactly one
+// noteCrashOrInvalidResponse records a provider crash or an invalid provider answer, if the failed write changed exactly one
 // argument.
-func (c *Coverage) noteLoudFault(arguments []*argument.Argument, err error) {
-	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f LoudFault) bool { return f.Argument == arguments[0] }) {
+func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argument, err error) {
+	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f ProviderCrashOrInvalidResponse) bool { return f.Argument == arguments[0] }) {
 		return
 	}
-	var engineErr *sandbox.EngineError
+	var engineErr *sandbox.InvalidProviderResponseError
 	switch {
 	case errors.Is(err, sandbox.ErrCrashed):
-		c.LoudFaults = append(c.LoudFaults, LoudFault{Argument: arguments[0], Err: sandbox.ErrCrashed})
+		c.LoudFaults = append(c.LoudFaults, ProviderCrashOrInvalidResponse{Argument: arguments[0], Err: sandbox.ErrCrashed})
 	case errors.As(err, &engineErr):
-		c.LoudFaults = append(c.LoudFaults, LoudFault{Argument: arguments[0], Err: engineErr})
+		c.LoudFaults = append(c.LoudFaults, ProviderCrashOrInvalidResponse{Argument: arguments[0], Err: engineErr})
 	}
 }
 
-// CheckBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
-func (c *Coverage) CheckBudget(options Options) error {
+// CheckWriteAndTimeBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
+func (c *ArgumentCoverage) CheckWriteAndTimeBudget(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
@@ -202,11 +206,11 @@ func (c *Coverage) CheckBudget(options Options) error {
 	return nil
 }
 
-// finishResource updates the record after the trials on one resource. stopped is why they ended early, or nil.
+// recordEndOfResourceTrial updates the record after the trials on one resource. stopped is why they ended early, or nil.
 // unconfirmed counts the lost values that were seen but not yet reproduced.
-func (c *Coverage) finishResource(stopped error, unconfirmed int) {
+func (c *ArgumentCoverage) recordEndOfResourceTrial(stopped error, unconfirmed int) {
 	for _, e := range c.entries {
-		if e.isRefusedOrWithheld() {
+		if e.wasRejectedOrUnsafeToTry() {
 			e.refusals++
 		}
 	}

@@ -11,20 +11,20 @@ import (
 // the wait, or values that the first read shows. Three are enough, since a slow API is slow at nearly every write.
 const enoughEvidence = 3
 
-// waitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be blamed
+// consistencyWaitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be blamed
 // for losing every value, or a quick one would cost the longest wait for each real fault.
-type waitPolicy struct {
+type consistencyWaitPolicy struct {
 	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool
 	// outlasted counts the written values that were still missing after the short wait.
 	outlasted int
 	// creations and updates are tracked separately. An API may show a new object at once, and still be slow to
 	// show an update.
-	creations, updates apiSpeed
+	creations, updates observedAPISpeed
 }
 
-// apiSpeed is what is known about how quickly the API shows one kind of write: creations or updates.
-type apiSpeed struct {
+// observedAPISpeed is what is known about how quickly the API shows one kind of write: creations or updates.
+type observedAPISpeed struct {
 	// isSlow is set once a value has shown only after the long wait.
 	isSlow bool
 	// outlasted counts the written values that were still missing after the long wait.
@@ -33,16 +33,16 @@ type apiSpeed struct {
 	prompt map[*argument.Argument]bool
 }
 
-func (p *waitPolicy) speedOf(when finding.WritePhase) *apiSpeed {
+func (p *consistencyWaitPolicy) apiSpeedFor(when finding.WritePhase) *observedAPISpeed {
 	if when == finding.OnCreate {
 		return &p.creations
 	}
 	return &p.updates
 }
 
-// notePrompt records that an argument's new value showed in the very first read after the write.
-func (p *waitPolicy) notePrompt(when finding.WritePhase, a *argument.Argument) {
-	known := p.speedOf(when)
+// noteValueVisibleOnFirstRead records that an argument's new value showed in the very first read after the write.
+func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(when finding.WritePhase, a *argument.Argument) {
+	known := p.apiSpeedFor(when)
 	if known.prompt == nil {
 		known.prompt = map[*argument.Argument]bool{}
 	}
@@ -50,9 +50,9 @@ func (p *waitPolicy) notePrompt(when finding.WritePhase, a *argument.Argument) {
 }
 
 // waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
-func (p *waitPolicy) waitTime(when finding.WritePhase, options Options) time.Duration {
+func (p *consistencyWaitPolicy) waitTime(when finding.WritePhase, options Options) time.Duration {
 	switch {
-	case p.speedOf(when).isSlow:
+	case p.apiSpeedFor(when).isSlow:
 		return options.LongSettle
 	case p.lags || p.outlasted < enoughEvidence:
 		return options.Settle
@@ -61,21 +61,21 @@ func (p *waitPolicy) waitTime(when finding.WritePhase, options Options) time.Dur
 	}
 }
 
-// wantsLongWait reports whether a value that is still missing after the normal wait deserves a longer one, because
+// shouldTryLongerWait reports whether a value that is still missing after the normal wait deserves a longer one, because
 // the API may just be slow.
-func (p *waitPolicy) wantsLongWait(when finding.WritePhase) bool {
-	known := p.speedOf(when)
+func (p *consistencyWaitPolicy) shouldTryLongerWait(when finding.WritePhase) bool {
+	known := p.apiSpeedFor(when)
 	if known.isSlow || known.outlasted >= enoughEvidence {
 		return false
 	}
 	return p.lags || len(known.prompt) < enoughEvidence
 }
 
-// noteLongWait records whether a value was still missing after the long wait.
-func (p *waitPolicy) noteLongWait(when finding.WritePhase, isStillLost bool) {
+// noteResultOfLongWait records whether a value was still missing after the long wait.
+func (p *consistencyWaitPolicy) noteResultOfLongWait(when finding.WritePhase, isStillLost bool) {
 	if isStillLost {
-		p.speedOf(when).outlasted++
+		p.apiSpeedFor(when).outlasted++
 	} else {
-		p.speedOf(when).isSlow = true
+		p.apiSpeedFor(when).isSlow = true
 	}
 }

@@ -26,23 +26,23 @@ func TestPatience(t *testing.T) {
 		{about: "three losses outlasted them, and a value was late", outlasted: 3, outlastedLong: 3, lags: true, wait: time.Second},
 		{about: "a value needed the long wait", prompt: 3, outlasted: 3, wasLate: true, wait: time.Minute},
 	} {
-		p := waitPolicy{lags: test.lags, outlasted: test.outlasted}
+		p := consistencyWaitPolicy{lags: test.lags, outlasted: test.outlasted}
 		for range test.prompt {
-			p.notePrompt(finding.OnUpdate, &argument.Argument{})
+			p.noteValueVisibleOnFirstRead(finding.OnUpdate, &argument.Argument{})
 		}
 		for range test.outlastedLong {
-			p.noteLongWait(finding.OnUpdate, true)
+			p.noteResultOfLongWait(finding.OnUpdate, true)
 		}
 		if test.wasLate {
-			p.noteLongWait(finding.OnUpdate, false)
+			p.noteResultOfLongWait(finding.OnUpdate, false)
 		}
 		if wait := p.waitTime(finding.OnUpdate, options); wait != test.wait {
 			t.Errorf("%s: waits %s", test.about, wait)
 		}
-		if wants := p.wantsLongWait(finding.OnUpdate); wants != test.wantsLongWait {
+		if wants := p.shouldTryLongerWait(finding.OnUpdate); wants != test.wantsLongWait {
 			t.Errorf("%s: wants the long wait: %t", test.about, wants)
 		}
-		if !p.wantsLongWait(finding.OnCreate) {
+		if !p.shouldTryLongerWait(finding.OnCreate) {
 			t.Errorf("%s: what is known of updates counts for creations", test.about)
 		}
 	}

@@ -18,107 +18,107 @@ import (
 // maxAttempts bounds the creations that are tried for one argument, or for several together.
 const maxAttempts = 10
 
-// acceptedBatch is some attributes of one block, with the edits under which the provider accepted them.
-type acceptedBatch struct {
+// acceptedAttributeBatch is some attributes of one block, with the edits under which the provider accepted them.
+type acceptedAttributeBatch struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
 	// blocks holds the optional blocks that these edits were the first to add, the innermost first.
 	blocks []*argument.Argument
 }
 
-func (t *trial) hasManyArguments() bool { return len(t.coverage.Optional) > maxAlone }
+func (t *argumentTrial) hasManyArguments() bool { return len(t.coverage.Optional) > maxAlone }
 
-// batches divides the attributes of one block into those that are tried together. Each top-level
+// splitAttributesIntoBatches divides the attributes of one block into those that are tried together. Each top-level
 // attribute is tried alone, because those include the switches that change how the provider treats the others.
-func (t *trial) batches(attributes []*argument.Argument) [][]*argument.Argument {
+func (t *argumentTrial) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
 	if t.hasManyArguments() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
 	}
 	return slices.Collect(slices.Chunk(attributes, 1))
 }
 
-func (t *trial) children(block *argument.Argument) []*argument.Argument {
+func (t *argumentTrial) argumentsInBlock(block *argument.Argument) []*argument.Argument {
 	if block == nil {
 		return t.tree.Top
 	}
 	return block.Children
 }
 
-// acceptWrittenArguments records the arguments that the user wrote as accepted by the provider. Call it while the
+// markUserArgumentsAccepted records the arguments that the user wrote as accepted by the provider. Call it while the
 // object has the user's own configuration.
-func (t *trial) acceptWrittenArguments() {
+func (t *argumentTrial) markUserArgumentsAccepted() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
-		isBlock := block == nil || block.IsNested()
+		isBlock := block == nil || block.HasNestedArguments()
 		if !isBlock || !block.IsWrittenIn(t.Config) {
 			continue
 		}
-		written := slices.DeleteFunc(slices.Clone(t.children(block)), func(a *argument.Argument) bool {
-			return a.IsNested() || !t.coverage.remainsToBeTried(a) || compare.IsEmpty(a.In(t.Config))
+		written := slices.DeleteFunc(slices.Clone(t.argumentsInBlock(block)), func(a *argument.Argument) bool {
+			return a.HasNestedArguments() || !t.coverage.remainsToBeTried(a) || compare.IsEmpty(a.FirstValueIn(t.Config))
 		})
-		for _, batch := range t.batches(written) {
+		for _, batch := range t.splitAttributesIntoBatches(written) {
 			edits := argument.Edits{}
 			for _, a := range batch {
-				edits[a] = a.In(t.Config)
+				edits[a] = a.FirstValueIn(t.Config)
 			}
-			t.acceptBatch(&acceptedBatch{edits: edits, attributes: batch})
+			t.recordAcceptedBatch(&acceptedAttributeBatch{edits: edits, attributes: batch})
 		}
 		if t.coverage.remainsToBeTried(block) {
-			t.coverage.set(block, Tried, nil)
-			t.acceptedBatches = append(t.acceptedBatches, &acceptedBatch{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
+			t.coverage.setStatus(block, Tried, nil)
+			t.acceptedBatches = append(t.acceptedBatches, &acceptedAttributeBatch{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
 		}
 	}
 }
 
-// acceptBatch records a batch of attributes as tried, and notes those that the provider does not read back. The
+// recordAcceptedBatch records a batch of attributes as tried, and notes those that the provider does not read back. The
 // live object must have the batch's values.
-func (t *trial) acceptBatch(u *acceptedBatch) {
+func (t *argumentTrial) recordAcceptedBatch(u *acceptedAttributeBatch) {
 	for _, a := range u.attributes {
-		t.coverage.set(a, Tried, nil)
+		t.coverage.setStatus(a, Tried, nil)
 	}
 	t.acceptedBatches = append(t.acceptedBatches, u)
-	for _, a := range t.notReadBack(u.attributes, u.edits) {
+	for _, a := range t.findAttributesNeverReadBack(u.attributes, u.edits) {
 		t.unread[a] = true
 	}
 }
 
-// findAcceptedValues looks for a value that the provider accepts for each argument. It makes two passes, because a
+// findValuesProviderAccepts looks for a value that the provider accepts for each argument. It makes two passes, because a
 // block may be refused only for lack of a sibling block, and the first pass finds out how to write that sibling.
-func (t *trial) findAcceptedValues() {
-	t.searchBlock(nil, t.firstPassEdits)
+func (t *argumentTrial) findValuesProviderAccepts() {
+	t.findAcceptedValuesInBlock(nil, t.prerequisiteEditsForFirstTry)
 	clear(t.forbidden)
-	t.searchBlock(nil, func(a *argument.Argument) (argument.Edits, bool) {
-		whole := t.editsThatAddNearestBlock(a)
+	t.findAcceptedValuesInBlock(nil, func(a *argument.Argument) (argument.Edits, bool) {
+		whole := t.editsThatAddEnclosingBlock(a)
 		return whole, len(whole) > t.refusedUnder[a]
 	})
-	t.values.Restart()
+	t.values.ResetToAcceptedOrFirst()
 }
 
-// startingEdits returns the other edits to make when an argument is tried, and whether trying the argument with
+// prerequisiteEditsFunc returns the other edits to make when an argument is tried, and whether trying the argument with
 // them is worthwhile.
-type startingEdits func(*argument.Argument) (argument.Edits, bool)
+type prerequisiteEditsFunc func(*argument.Argument) (argument.Edits, bool)
 
-// searchBlock looks for accepted values for the arguments in a block, or at the top level if block is nil. It does
+// findAcceptedValuesInBlock looks for accepted values for the arguments in a block, or at the top level if block is nil. It does
 // nested blocks first, since an attribute is often accepted only together with one of them.
-func (t *trial) searchBlock(block *argument.Argument, from startingEdits) {
+func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, from prerequisiteEditsFunc) {
 	var attributes []*argument.Argument
-	for _, a := range t.children(block) {
+	for _, a := range t.argumentsInBlock(block) {
 		switch {
 		case t.coverage.isSkipped(a):
-		case a.IsNested():
-			t.searchBlock(a, from)
+		case a.HasNestedArguments():
+			t.findAcceptedValuesInBlock(a, from)
 		case t.coverage.remainsToBeTried(a):
 			attributes = append(attributes, a)
 		}
 	}
-	for _, batch := range t.batches(attributes) {
-		t.createUntilAccepted(batch, from)
+	for _, batch := range t.splitAttributesIntoBatches(attributes) {
+		t.retryCreateUntilProviderAccepts(batch, from)
 	}
 	if t.coverage.remainsToBeTried(block) {
-		t.createUntilAccepted([]*argument.Argument{block}, from)
+		t.retryCreateUntilProviderAccepts([]*argument.Argument{block}, from)
 	}
 }
 
-func (t *trial) editsThatAddNearestBlock(a *argument.Argument) argument.Edits {
+func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argument.Edits {
 	for around := a.Parent; around != nil; around = around.Parent {
 		if edits := t.editsThatAdd[around]; edits != nil {
 			return edits
@@ -127,72 +127,72 @@ func (t *trial) editsThatAddNearestBlock(a *argument.Argument) argument.Edits {
 	return argument.Edits{}
 }
 
-// firstPassEdits returns the other edits to make when an argument is first tried: the ones that got its block
+// prerequisiteEditsForFirstTry returns the other edits to make when an argument is first tried: the ones that got its block
 // accepted. If there are none yet, it uses those of an outer block without their nested blocks, since sibling
 // blocks are often alternatives.
-func (t *trial) firstPassEdits(a *argument.Argument) (argument.Edits, bool) {
-	edits := t.editsThatAddNearestBlock(a).With(nil)
-	if a.IsNested() || t.editsThatAdd[a.Parent] == nil {
+func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (argument.Edits, bool) {
+	edits := t.editsThatAddEnclosingBlock(a).With(nil)
+	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
 			makesRoom := value.IsNull() && !other.Encloses(a)
-			mayBeAlternative := other.IsNested() && !makesRoom
+			mayBeAlternative := other.HasNestedArguments() && !makesRoom
 			return mayBeAlternative || !other.Parent.Encloses(a)
 		})
 	}
 	return edits, true
 }
 
-// createUntilAccepted creates objects with values for the target arguments until the provider accepts one. After
+// retryCreateUntilProviderAccepts creates objects with values for the target arguments until the provider accepts one. After
 // each refusal it adjusts the values as the error suggests.
-func (t *trial) createUntilAccepted(targets []*argument.Argument, from startingEdits) {
+func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argument, from prerequisiteEditsFunc) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)
-		return !worthIt || !t.coverage.remainsToBeTried(a) || t.withholdIfUnsafe(a)
+		return !worthIt || !t.coverage.remainsToBeTried(a) || t.skipArgumentIfNoSafeValue(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
 	}
 	context, _ := from(targets[0])
-	m := &adjuster{trial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
-	t.values.Restart()
+	m := &rejectedEditFixer{argumentTrial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
+	t.values.ResetToAcceptedOrFirst()
 	for _, a := range targets {
 		m.edits[a] = t.values.Current(a)
 	}
 	err := t.errorForbiddingBlock(targets[0])
 	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.errorForbiddingBlock(targets[0]) == nil; attempt++ {
 		var step sandbox.WriteResult
-		if step, err = t.create(m.edits); err == nil {
-			t.recordAcceptedEdits(m.targets, t.withFilledValues(m.edits), step)
+		if step, err = t.createWithEdits(m.edits); err == nil {
+			t.recordAcceptedEdits(m.targets, t.withRequiredArgumentsFilled(m.edits), step)
 			m.targets = nil
 		}
-		if err == nil || t.stopped != nil || !m.adjust(err) {
+		if err == nil || t.stopped != nil || !m.adjustEditsAfterError(err) {
 			break
 		}
 	}
 	if t.stopped != nil {
 		return
 	}
-	t.coverage.noteLoudFault(m.targets, err)
+	t.coverage.noteCrashOrInvalidResponse(m.targets, err)
 	if len(m.targets) == 1 {
 		m.dropped[m.targets[0]], m.targets = err, nil
 	}
 	for a, refusal := range m.dropped {
 		outcome := Refused
-		if errors.As(refusal, new(*ownership.FixedArgument)) {
+		if errors.As(refusal, new(*ownership.UnchangeableArgument)) {
 			outcome = Withheld
 		}
-		t.coverage.set(a, outcome, cmp.Or(m.firstRefusals[a], refusal))
+		t.coverage.setStatus(a, outcome, cmp.Or(m.firstRefusals[a], refusal))
 		t.refusedUnder[a] = len(context)
 	}
-	t.confirmSuspects()
+	t.confirmSuspectedFaults()
 	if half := len(m.targets) / 2; half > 0 {
-		t.createUntilAccepted(m.targets[:half], from)
-		t.createUntilAccepted(m.targets[half:], from)
+		t.retryCreateUntilProviderAccepts(m.targets[:half], from)
+		t.retryCreateUntilProviderAccepts(m.targets[half:], from)
 	}
 }
 
 // errorForbiddingBlock returns the provider's error that ruled out the argument or a block around it, or nil.
-func (t *trial) errorForbiddingBlock(a *argument.Argument) error {
+func (t *argumentTrial) errorForbiddingBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil
 	}
@@ -201,11 +201,11 @@ func (t *trial) errorForbiddingBlock(a *argument.Argument) error {
 
 // recordAcceptedEdits records edits that the provider has accepted, and queues any values that the creation lost
 // for confirmation.
-func (t *trial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, step sandbox.WriteResult) {
-	u := &acceptedBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).IsNested)}
-	t.values.Accept(edits)
+func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, step sandbox.WriteResult) {
+	u := &acceptedAttributeBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).HasNestedArguments)}
+	t.values.MarkAccepted(edits)
 	innermost := targets[0]
-	if !innermost.IsNested() {
+	if !innermost.HasNestedArguments() {
 		innermost = innermost.Parent
 	}
 	for block := innermost; block != nil && !block.IsWrittenIn(t.Config); block = block.Parent {
@@ -213,13 +213,13 @@ func (t *trial) recordAcceptedEdits(targets []*argument.Argument, edits argument
 			t.editsThatAdd[block] = edits
 		}
 		if t.coverage.remainsToBeTried(block) {
-			t.coverage.set(block, Tried, nil)
+			t.coverage.setStatus(block, Tried, nil)
 			u.blocks = append(u.blocks, block)
 		}
 	}
-	t.queueSuspects(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
-	t.acceptBatch(u)
-	t.notePromptReads(step, finding.OnCreate, edits.Only(targets...))
+	t.queueSuspectedFaults(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
+	t.recordAcceptedBatch(u)
+	t.noteValuesVisibleOnFirstRead(step, finding.OnCreate, edits.Only(targets...))
 }
 
-func isTooSlow(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }
+func isTimeLimitError(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

@@ -20,11 +20,11 @@ const (
 
 // groupBatchesForUpdates divides the accepted batches of arguments into groups that are updated together. A group
 // has several batches only in a large resource type, and then they are in unrelated blocks.
-func (t *trial) groupBatchesForUpdates() [][]*acceptedBatch {
-	var groups [][]*acceptedBatch
+func (t *argumentTrial) groupBatchesForUpdates() [][]*acceptedAttributeBatch {
+	var groups [][]*acceptedAttributeBatch
 	for _, u := range t.acceptedBatches {
-		i := slices.IndexFunc(groups, func(group []*acceptedBatch) bool {
-			return t.hasManyArguments() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *acceptedBatch) bool { return t.cannotShareObject(u, other) })
+		i := slices.IndexFunc(groups, func(group []*acceptedAttributeBatch) bool {
+			return t.hasManyArguments() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *acceptedAttributeBatch) bool { return t.batchesNeedSeparateObjects(u, other) })
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -34,8 +34,8 @@ func (t *trial) groupBatchesForUpdates() [][]*acceptedBatch {
 	return groups
 }
 
-func (t *trial) cannotShareObject(u, other *acceptedBatch) bool {
-	goesAlone := func(u *acceptedBatch) bool {
+func (t *argumentTrial) batchesNeedSeparateObjects(u, other *acceptedAttributeBatch) bool {
+	goesAlone := func(u *acceptedAttributeBatch) bool {
 		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
 		return len(u.edits) == 0 || isTopLevel
 	}
@@ -44,7 +44,7 @@ func (t *trial) cannotShareObject(u, other *acceptedBatch) bool {
 	}
 	for a := range u.edits {
 		for b := range other.edits {
-			if left, right := t.outermostAdded(a), t.outermostAdded(b); left.Encloses(right) || right.Encloses(left) {
+			if left, right := t.outermostBlockAddedByProbe(a), t.outermostBlockAddedByProbe(b); left.Encloses(right) || right.Encloses(left) {
 				return true
 			}
 		}
@@ -52,8 +52,8 @@ func (t *trial) cannotShareObject(u, other *acceptedBatch) bool {
 	return false
 }
 
-// outermostAdded returns the largest block around an argument that the user did not write, or else the argument.
-func (t *trial) outermostAdded(a *argument.Argument) *argument.Argument {
+// outermostBlockAddedByProbe returns the largest block around an argument that the user did not write, or else the argument.
+func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argument.Argument {
 	for !a.Parent.IsWrittenIn(t.Config) {
 		a = a.Parent
 	}
@@ -62,49 +62,49 @@ func (t *trial) outermostAdded(a *argument.Argument) *argument.Argument {
 
 // updateSequence takes one object through a series of updates.
 type updateSequence struct {
-	*trial
+	*argumentTrial
 	// accepted is the edits that the provider accepted during the search. current is the edits that the live object has.
 	accepted, current argument.Edits
 	// slow holds the arguments whose change made a write time out. They are not changed again.
 	slow []*argument.Argument
 }
 
-// tryUpdates sets, changes, removes and zeroes the arguments in a group of batches, one write after another, and
+// tryUpdatingArguments sets, changes, removes and zeroes the arguments in a group of batches, one write after another, and
 // watches for lost values.
-func (t *trial) tryUpdates(group []*acceptedBatch) {
-	w := &updateSequence{trial: t, accepted: argument.Edits{}}
+func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
+	w := &updateSequence{argumentTrial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
 	for _, u := range group {
 		w.accepted = w.accepted.With(u.edits)
 		attributes = append(attributes, u.attributes...)
 	}
-	if len(group) > 1 && !w.recreate() {
+	if len(group) > 1 && !w.recreateWithAcceptedValues() {
 		for half := range slices.Chunk(group, (len(group)+1)/2) {
 			if t.stopped == nil {
-				t.tryUpdates(half)
+				t.tryUpdatingArguments(half)
 			}
 		}
 		return
 	}
-	zero := func(a *argument.Argument) cty.Value { return argument.Zero(a.Field.Type) }
+	zero := func(a *argument.Argument) cty.Value { return argument.ZeroValue(a.Field.Type) }
 	first := func(a *argument.Argument) cty.Value { return w.accepted[a] }
 	absent := func(*argument.Argument) cty.Value { return argument.Absent }
 	withZero := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return zero(a).IsNull() })
 
-	w.setAll(finding.OnCreate, withZero, zero)
+	w.setArgumentsInOneWrite(finding.OnCreate, withZero, zero)
 	needsObject := w.current == nil || !t.Copy.Exists()
-	if needsObject && !w.recreate() {
+	if needsObject && !w.recreateWithAcceptedValues() {
 		return
 	}
-	w.setAll(finding.OnUpdate, attributes, first)
-	w.confirmUnread(attributes)
-	w.changeToOtherValues(attributes)
-	w.setAll(finding.OnUpdate, attributes, absent)
-	w.setAll(finding.OnUpdate, attributes, first)
-	w.setAll(finding.OnUpdate, withZero, zero)
+	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
+	w.confirmAttributesNeverReadBack(attributes)
+	w.updateAttributesToOtherValues(attributes)
+	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, absent)
+	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
+	w.setArgumentsInOneWrite(finding.OnUpdate, withZero, zero)
 	// Also remove each boolean after setting it to false. If its default is true, only this removal changes
 	// anything.
-	w.setAll(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
+	w.setArgumentsInOneWrite(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
 
 	for depth := 0; ; depth++ {
 		var blocks []*argument.Argument
@@ -116,48 +116,48 @@ func (t *trial) tryUpdates(group []*acceptedBatch) {
 		if len(blocks) == 0 {
 			return
 		}
-		w.setAll(finding.OnUpdate, attributes, first)
-		w.setAll(finding.OnUpdate, blocks, absent)
-		w.setAll(finding.OnUpdate, blocks, func(*argument.Argument) cty.Value { return argument.Present })
+		w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
+		w.setArgumentsInOneWrite(finding.OnUpdate, blocks, absent)
+		w.setArgumentsInOneWrite(finding.OnUpdate, blocks, func(*argument.Argument) cty.Value { return argument.Present })
 	}
 }
 
-// recreate creates a new object with the values that the provider accepted earlier, and reports whether that
+// recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports whether that
 // worked.
-func (w *updateSequence) recreate() bool {
-	step, err := w.create(w.accepted)
+func (w *updateSequence) recreateWithAcceptedValues() bool {
+	step, err := w.createWithEdits(w.accepted)
 	if err != nil {
 		return false
 	}
 	w.current = w.accepted
-	w.rememberLosses(step)
+	w.rememberLostAttributes(step)
 	return true
 }
 
-// changeToOtherValues updates each attribute from its accepted value to a different one, and tries a few if the
+// updateAttributesToOtherValues updates each attribute from its accepted value to a different one, and tries a few if the
 // provider refuses.
-func (w *updateSequence) changeToOtherValues(attributes []*argument.Argument) {
+func (w *updateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
-			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.Alternatives(a, w.accepted[a])) <= try
+			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.UnrefusedAlternatives(a, w.accepted[a])) <= try
 		})
-		w.setAll(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.Alternatives(a, w.accepted[a])[try] })
+		w.setArgumentsInOneWrite(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.UnrefusedAlternatives(a, w.accepted[a])[try] })
 	}
 }
 
-// setAll gives each argument a new value in a single create or update. If the provider refuses, it retries without
+// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider refuses, it retries without
 // the arguments that the error names, or else with each half of them.
-func (w *updateSequence) setAll(when finding.WritePhase, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
-	from, write := w.accepted, w.create
+func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
+	from, write := w.accepted, w.createWithEdits
 	if when == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
-		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreate() {
+		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreateWithAcceptedValues() {
 			return
 		}
-		from, write = w.current, w.update
+		from, write = w.current, w.updateWithEdits
 	}
 	changes := argument.Edits{}
-	for _, a := range slices.DeleteFunc(without(arguments, w.slow), w.mustStayAsWritten) {
+	for _, a := range slices.DeleteFunc(argumentsExcept(arguments, w.slow), w.mustNotBeEdited) {
 		old, edited := from[a]
 		if !edited {
 			old = argument.Present // An argument without an edit here is a block that the configuration has already.
@@ -174,19 +174,19 @@ func (w *updateSequence) setAll(when finding.WritePhase, arguments []*argument.A
 	switch {
 	case err == nil:
 		w.current = from.With(changes)
-		w.queueSuspects(step, when, from, changes)
-		w.notePromptReads(step, when, changes)
+		w.queueSuspectedFaults(step, when, from, changes)
+		w.noteValuesVisibleOnFirstRead(step, when, changes)
 	case len(changed) == 1:
-		w.coverage.noteLoudFault(changed, err)
-		if isTooSlow(err) {
+		w.coverage.noteCrashOrInvalidResponse(changed, err)
+		if isTimeLimitError(err) {
 			w.slow = append(w.slow, changed[0])
 		}
-	case sandbox.IsRefusal(err):
-		if rest := without(changed, w.argumentsNamedInError(err, from.With(changes), changed)); len(rest) < len(changed) {
-			w.setAll(when, rest, to)
+	case sandbox.IsConfigRejectedError(err):
+		if rest := argumentsExcept(changed, w.argumentsNamedInError(err, from.With(changes), changed)); len(rest) < len(changed) {
+			w.setArgumentsInOneWrite(when, rest, to)
 		} else {
-			w.setAll(when, changed[:len(changed)/2], to)
-			w.setAll(when, changed[len(changed)/2:], to)
+			w.setArgumentsInOneWrite(when, changed[:len(changed)/2], to)
+			w.setArgumentsInOneWrite(when, changed[len(changed)/2:], to)
 		}
 	}
 }
@@ -195,7 +195,7 @@ func (w *updateSequence) setAll(when finding.WritePhase, arguments []*argument.A
 // argument that it names or one directly inside that block.
 func (w *updateSequence) argumentsNamedInError(refusal error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
-	for _, o := range w.parseRefusal(refusal, w.config(edits)) {
+	for _, o := range w.parseProviderComplaints(refusal, w.configWithEdits(edits)) {
 		if len(o.Named) == 0 {
 			continue
 		}

@@ -10,31 +10,31 @@ import (
 // maxShrinks is the most attempts to spend on minimizing the configuration that reproduces one fault.
 const maxShrinks = 24
 
-// shrinker minimizes the configuration that reproduces a fault, by removing every optional argument that the fault
+// reproMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument that the fault
 // does not need.
-type shrinker struct {
-	*trial
-	scenario
-	found   *Fault
+type reproMinimizer struct {
+	*argumentTrial
+	reproSteps
+	found   *ConfirmedFault
 	replays int
 }
 
-func (t *trial) shrink(s *suspect, found *Fault) scenario {
-	k := &shrinker{trial: t, scenario: s.scenario, found: found}
+func (t *argumentTrial) minimizeReproduction(s *suspectedFault, found *ConfirmedFault) reproSteps {
+	k := &reproMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: found}
 	k.tryRemoving(k.removableArguments(t.tree.Top))
-	return k.scenario
+	return k.reproSteps
 }
 
 // removableArguments returns the outermost optional arguments that are set but are not involved in the fault.
 // Arguments that identify the object are kept, or it would be created somewhere else.
-func (k *shrinker) removableArguments(arguments []*argument.Argument) []*argument.Argument {
-	config := k.config(k.from.With(k.changes))
+func (k *reproMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
+	config := k.configWithEdits(k.from.With(k.changes))
 	var found []*argument.Argument
 	for _, a := range arguments {
-		isOwn := argument.Encloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.Arguments(), a.Encloses)
+		isOwn := argument.DottedNameEncloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.Arguments(), a.Encloses)
 		switch {
-		case !a.IsWrittenIn(config) || a.CanPreventDestroy() || k.enclosingFixedArgument(a) != nil:
-		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustStayAsWritten(a):
+		case !a.IsWrittenIn(config) || a.CanPreventDestroy() || k.enclosingUnchangeableArgument(a) != nil:
+		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustNotBeEdited(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
 			found = append(found, k.removableArguments(a.Children)...)
@@ -43,22 +43,22 @@ func (k *shrinker) removableArguments(arguments []*argument.Argument) []*argumen
 	return found
 }
 
-func (k *shrinker) tryRemoving(arguments []*argument.Argument) {
+func (k *reproMinimizer) tryRemoving(arguments []*argument.Argument) {
 	k.replays++
 	if len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
 		return
 	}
-	smaller := k.scenario
+	smaller := k.reproSteps
 	smaller.from = k.from.With(nil)
 	for _, a := range arguments {
 		smaller.from[a] = argument.Absent
 	}
-	loss, err := k.replay(smaller, k.found.Name)
+	loss, err := k.replayOnFreshObject(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
 	// Accept the smaller configuration only if it shows the same fault. Losing an empty block is a different fault
 	// from losing one with content.
 	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
-		k.scenario = smaller
+		k.reproSteps = smaller
 	case half > 0:
 		k.tryRemoving(arguments[:half])
 		k.tryRemoving(arguments[half:])

@@ -11,17 +11,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// scenario holds the steps that may reproduce a lost value. Either an object is created with `from` and `changes`
+// reproSteps holds the steps that may reproduce a lost value. Either an object is created with `from` and `changes`
 // together, or it is created with `from` and then updated with `changes`.
-type scenario struct {
+type reproSteps struct {
 	when          finding.WritePhase
 	from, changes argument.Edits
 }
 
-// suspect is a value that was lost once, with the steps that led to it. It becomes a fault only if it is lost
+// suspectedFault is a value that was lost once, with the steps that led to it. It becomes a fault only if it is lost
 // again on a fresh object.
-type suspect struct {
-	scenario
+type suspectedFault struct {
+	reproSteps
 	// name is the attribute whose value was lost, as in "rule.port". It is empty if the whole resource is
 	// affected.
 	name string
@@ -30,45 +30,45 @@ type suspect struct {
 	cause *argument.Argument
 }
 
-// lossKey identifies a way of losing a value: the attribute, create or update, and the kind of edit. Each way
+// lostValueKey identifies a way of losing a value: the attribute, create or update, and the kind of edit. Each way
 // needs reproducing only once.
-type lossKey struct {
+type lostValueKey struct {
 	name   string
 	when   finding.WritePhase
 	action finding.Action
 }
 
-// rememberLosses records the attributes whose values a write lost, so that the next write is not blamed for them.
-func (t *trial) rememberLosses(step sandbox.WriteResult) {
+// rememberLostAttributes records the attributes whose values a write lost, so that the next write is not blamed for them.
+func (t *argumentTrial) rememberLostAttributes(step sandbox.WriteResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range step.Losses {
-		t.lostInLastStep[t.tree.NameAt(loss.Path)] = true
+		t.lostInLastStep[t.tree.DottedNameAt(loss.Path)] = true
 	}
 }
 
-func (t *trial) queueSuspectsOfUserConfig(step sandbox.WriteResult) {
+func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(step sandbox.WriteResult) {
 	for _, loss := range step.Losses {
-		name := t.tree.NameAt(loss.Path)
+		name := t.tree.DottedNameAt(loss.Path)
 		if !t.lostAsWritten[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
-			t.suspects = append(t.suspects, &suspect{scenario: scenario{when: finding.OnCreate}, name: name, cause: t.tree.Named(name)})
+			t.suspects = append(t.suspects, &suspectedFault{reproSteps: reproSteps{when: finding.OnCreate}, name: name, cause: t.tree.ArgumentNamed(name)})
 		}
 		t.lostAsWritten[name] = true
 	}
 }
 
-// queueSuspects queues the values that a write newly lost. They are reproduced later, because reproducing one
+// queueSuspectedFaults queues the values that a write newly lost. They are reproduced later, because reproducing one
 // replaces the object that is being tested.
-func (t *trial) queueSuspects(step sandbox.WriteResult, when finding.WritePhase, from, changes argument.Edits) {
+func (t *argumentTrial) queueSuspectedFaults(step sandbox.WriteResult, when finding.WritePhase, from, changes argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range step.Losses {
-		s := &suspect{scenario: scenario{when, from, changes}, name: t.tree.NameAt(loss.Path)}
-		isElsewhere := func(a *argument.Argument) bool { return !argument.Overlap(a.Name, s.name) }
+		s := &suspectedFault{reproSteps: reproSteps{when, from, changes}, name: t.tree.DottedNameAt(loss.Path)}
+		isElsewhere := func(a *argument.Argument) bool { return !argument.DottedNamesOverlap(a.Name, s.name) }
 		changed := slices.DeleteFunc(changes.Arguments(), isElsewhere)
 		serving := slices.DeleteFunc(from.Arguments(), isElsewhere)
 		isEdited := len(changed) > 0 && changed[0].Name == s.name
 		switch {
 		// An API may drop a JSON field that probe made up, since it does not know that field. That is no fault.
-		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.IsMadeUp(loss.Written.GoString()):
+		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.ContainsProbeGeneratedText(loss.Written.GoString()):
 			continue
 		case seen[s.name], t.lostAsWritten[s.name] && !isEdited:
 			continue
@@ -81,22 +81,22 @@ func (t *trial) queueSuspects(step sandbox.WriteResult, when finding.WritePhase,
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
-	t.rememberLosses(step)
+	t.rememberLostAttributes(step)
 }
 
-// actionAt returns whether a scenario sets, changes, zeroes or removes an argument.
-func (t *trial) actionAt(s scenario, a *argument.Argument) finding.Action {
+// actionOnArgument returns whether a scenario sets, changes, zeroes or removes an argument.
+func (t *argumentTrial) actionOnArgument(s reproSteps, a *argument.Argument) finding.Action {
 	old := compare.Absent
 	if s.when == finding.OnUpdate {
-		old = a.In(t.config(s.from))
+		old = a.FirstValueIn(t.configWithEdits(s.from))
 	}
-	return known.ActionOf(a.Field, old, a.In(t.config(s.from.With(s.changes))))
+	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(s.from.With(s.changes))))
 }
 
-func (t *trial) keyOf(s *suspect) lossKey {
-	key := lossKey{name: s.name, when: s.when}
-	if lost := t.tree.Named(s.name); lost != nil && s.cause != nil {
-		key.action = t.actionAt(s.scenario, lost)
+func (t *argumentTrial) lostValueKeyOf(s *suspectedFault) lostValueKey {
+	key := lostValueKey{name: s.name, when: s.when}
+	if lost := t.tree.ArgumentNamed(s.name); lost != nil && s.cause != nil {
+		key.action = t.actionOnArgument(s.reproSteps, lost)
 	}
 	return key
 }

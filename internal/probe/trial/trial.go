@@ -27,15 +27,15 @@ const maxAlone = 100
 // ErrBudget says that the probe reached the limit on writes or time that --budget sets.
 var ErrBudget = errors.New("the budget was spent (see --budget)")
 
-// Subject is a resource to try arguments on.
-type Subject struct {
-	Copy *sandbox.Copy
+// ResourceUnderTest is a resource to try arguments on.
+type ResourceUnderTest struct {
+	Copy *sandbox.ThrowawayResource
 	// Config is the user's configuration of the resource, with this run's random names.
 	Config cty.Value
 	// Ignored holds the paths in the resource's ignore_changes. Values lost under them are not reported for the
 	// user's own configuration.
 	Ignored      []cty.Path
-	ConfigValues argument.ConfigValues
+	ConfigValues argument.CandidatesFromConfig
 }
 
 // Options control the trials, and are the same for every resource.
@@ -55,18 +55,18 @@ type Options struct {
 	Progress func(settled int)
 }
 
-// trial holds the state of trying the arguments of one resource.
-type trial struct {
-	Subject
+// argumentTrial holds the state of trying the arguments of one resource.
+type argumentTrial struct {
+	ResourceUnderTest
 	ctx      context.Context
 	options  Options
-	coverage *Coverage
+	coverage *ArgumentCoverage
 	tree     *argument.Tree
-	values   *argument.Values
+	values   *argument.CandidateValues
 
 	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd holds, for each
 	// block, the first accepted edits that added it.
-	acceptedBatches []*acceptedBatch
+	acceptedBatches []*acceptedAttributeBatch
 	editsThatAdd    map[*argument.Argument]argument.Edits
 	// refusedUnder holds, for each refused argument, how many other edits it was tried with. It is tried again
 	// only with more edits than that.
@@ -77,14 +77,14 @@ type trial struct {
 	// lostAsWritten holds the attributes whose values are lost even with the user's unedited configuration.
 	// lostInLastStep holds those that the latest write lost.
 	lostAsWritten, lostInLastStep map[string]bool
-	suspects                      []*suspect
+	suspects                      []*suspectedFault
 	// unread holds the arguments that the provider did not refresh from the API on the first object. They are
 	// reported only if a second object confirms that.
 	unread map[*argument.Argument]bool
 	// needed holds the written optional arguments without which the provider refuses the resource.
 	needed map[*argument.Argument]bool
 	// fixedArguments holds the arguments that must stay as they are written.
-	fixedArguments []*ownership.FixedArgument
+	fixedArguments []*ownership.UnchangeableArgument
 	// stopped is the reason why the trials ended early, such as an interrupt or the budget. It is nil while they
 	// go on.
 	stopped error
@@ -92,72 +92,72 @@ type trial struct {
 
 // Run tries, on one resource, the arguments of its type that have no result yet. The caller must destroy the
 // throw-away object afterwards. An error means that the resource could not be created as the user wrote it.
-func Run(ctx context.Context, subject Subject, coverage *Coverage, options Options) error {
-	subject.ConfigValues.SafeValue = subject.Copy.Restrictions().SafeValue
-	t := &trial{
-		Subject: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
-		values: argument.NewValues(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
+func Run(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
+	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
+	t := &argumentTrial{
+		ResourceUnderTest: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
+		values: argument.NewCandidateValues(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
 		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
 		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
 	}
 	coverage.Resources++
-	if err := t.createAsWritten(); err != nil {
+	if err := t.createFromUneditedConfig(); err != nil {
 		coverage.Resources--
 		return err
 	}
-	t.findAcceptedValues()
+	t.findValuesProviderAccepts()
 	for _, group := range t.groupBatchesForUpdates() {
-		t.tryUpdates(group)
-		t.confirmSuspects()
+		t.tryUpdatingArguments(group)
+		t.confirmSuspectedFaults()
 	}
-	coverage.finishResource(t.stopped, len(t.suspects))
+	coverage.recordEndOfResourceTrial(t.stopped, len(t.suspects))
 	return nil
 }
 
-// createAsWritten creates the object from the user's unedited configuration, and checks it for lost values. The
+// createFromUneditedConfig creates the object from the user's unedited configuration, and checks it for lost values. The
 // written values count as accepted.
-func (t *trial) createAsWritten() error {
-	step, err := t.create(nil)
+func (t *argumentTrial) createFromUneditedConfig() error {
+	step, err := t.createWithEdits(nil)
 	if err != nil {
 		return err
 	}
-	t.fixedArguments = t.findFixedArguments()
+	t.fixedArguments = t.findUnchangeableArguments()
 	for _, a := range t.tree.All {
 		// A default that the provider or the API filled in is likely to be accepted as a written value too.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
-			t.values.AddDefault(a, a.In(t.Copy.State()))
+			t.values.AddDefaultAsCandidate(a, a.FirstValueIn(t.Copy.State()))
 		}
 	}
-	t.queueSuspectsOfUserConfig(step)
-	t.acceptWrittenArguments()
-	t.confirmSuspects()
+	t.queueSuspectedFaultsOfUserConfig(step)
+	t.markUserArgumentsAccepted()
+	t.confirmSuspectedFaults()
 	return nil
 }
 
-// config returns the user's configuration with the edits. It turns off protections such as
+// configWithEdits returns the user's configuration with the edits. It turns off protections such as
 // deletion_protection, so that a destroy works, unless an edit is trying that very argument.
-func (t *trial) config(edits argument.Edits) cty.Value {
-	return t.tree.WithoutDestroyProtection(t.tree.Apply(t.Config, edits, t.values.Current), edits)
+func (t *argumentTrial) configWithEdits(edits argument.Edits) cty.Value {
+	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.Current), edits)
 }
 
-func (t *trial) create(edits argument.Edits) (sandbox.WriteResult, error) {
+func (t *argumentTrial) createWithEdits(edits argument.Edits) (sandbox.WriteResult, error) {
 	return t.writeWithinBudget(t.Copy.Create, edits)
 }
 
-func (t *trial) update(edits argument.Edits) (sandbox.WriteResult, error) {
+func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.WriteResult, error) {
 	return t.writeWithinBudget(t.Copy.Update, edits)
 }
 
 // writeWithinBudget makes one create or update, and counts it against the budget. After an error that is not a
 // refusal of the tried values, it makes no more writes.
-func (t *trial) writeWithinBudget(write func(context.Context, cty.Value) (sandbox.WriteResult, error), edits argument.Edits) (sandbox.WriteResult, error) {
-	t.stopped = cmp.Or(t.stopped, t.coverage.CheckBudget(t.options))
+func (t *argumentTrial) writeWithinBudget(write func(context.Context, cty.Value) (sandbox.WriteResult, error), edits argument.Edits) (sandbox.WriteResult, error) {
+	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteAndTimeBudget(t.options))
 	if t.stopped != nil {
 		return sandbox.WriteResult{}, t.stopped
 	}
 	t.coverage.Steps++
-	step, err := write(t.ctx, t.config(edits))
-	if err != nil && !sandbox.IsRefusal(err) {
+	step, err := write(t.ctx, t.configWithEdits(edits))
+	if err != nil && !sandbox.IsConfigRejectedError(err) {
 		t.stopped = err
 	}
 	if step.Lagged {
@@ -168,19 +168,19 @@ func (t *trial) writeWithinBudget(write func(context.Context, cty.Value) (sandbo
 	return step, err
 }
 
-// withFilledValues adds to the edits the values that were filled in for the required arguments of added blocks.
+// withRequiredArgumentsFilled adds to the edits the values that were filled in for the required arguments of added blocks.
 // The edits then always give the same configuration, even after other values have been tried for those arguments.
-func (t *trial) withFilledValues(edits argument.Edits) argument.Edits {
-	config, pinned := t.config(edits), edits.With(nil)
+func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argument.Edits {
+	config, pinned := t.configWithEdits(edits), edits.With(nil)
 	for _, a := range t.tree.All {
 		isAdded := !a.IsWrittenIn(t.Config) && a.IsWrittenIn(config)
-		if _, edited := edits[a]; isAdded && !edited && !a.IsOptional() && !a.IsNested() {
-			pinned[a] = a.In(config)
+		if _, edited := edits[a]; isAdded && !edited && !a.IsOptional() && !a.HasNestedArguments() {
+			pinned[a] = a.FirstValueIn(config)
 		}
 	}
 	return pinned
 }
 
-func without(arguments, others []*argument.Argument) []*argument.Argument {
+func argumentsExcept(arguments, others []*argument.Argument) []*argument.Argument {
 	return slices.DeleteFunc(slices.Clone(arguments), func(a *argument.Argument) bool { return slices.Contains(others, a) })
 }

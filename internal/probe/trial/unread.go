@@ -9,26 +9,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// notReadBack returns the attributes that the provider never refreshes from the API. The live object must have the
+// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. The live object must have the
 // edited values. An attribute whose test makes the read fail is left out, since that proves nothing.
-func (t *trial) notReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
+func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
-	attributes = t.notRefreshed(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
+	attributes = t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
 	// Some providers read an argument only if the state has a value for it.
-	return t.notRefreshed(attributes, func(a *argument.Argument) cty.Value {
-		return append(t.values.Alternatives(a, edits[a]), cty.NullVal(a.Field.Type))[0]
+	return t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value {
+		return append(t.values.UnrefusedAlternatives(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 
-// notRefreshed puts a wrong value for each attribute into the state, reads the object, and returns those that are still wrong.
-func (t *trial) notRefreshed(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
+// attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns those that are still wrong.
+func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
 	if len(attributes) == 0 {
 		return nil
 	}
-	read, err := t.Copy.ReadFrom(t.ctx, t.tree.Rewrite(t.Copy.State(), func(a *argument.Argument, value cty.Value) cty.Value {
+	read, err := t.Copy.RefreshWithPriorState(t.ctx, t.tree.RewriteAttributes(t.Copy.State(), func(a *argument.Argument, value cty.Value) cty.Value {
 		if slices.Contains(attributes, a) {
 			return wrong(a)
 		}
@@ -36,7 +36,7 @@ func (t *trial) notRefreshed(attributes []*argument.Argument, wrong func(*argume
 	}))
 	if err != nil || read.IsNull() {
 		if half := len(attributes) / 2; half > 0 {
-			return slices.Concat(t.notRefreshed(attributes[:half], wrong), t.notRefreshed(attributes[half:], wrong))
+			return slices.Concat(t.attributesNotCorrectedByRefresh(attributes[:half], wrong), t.attributesNotCorrectedByRefresh(attributes[half:], wrong))
 		}
 		return nil
 	}
@@ -46,10 +46,10 @@ func (t *trial) notRefreshed(attributes []*argument.Argument, wrong func(*argume
 	})
 }
 
-// confirmUnread tests on a second object the attributes that were not read back on the first, and records those that still are not.
-func (w *updateSequence) confirmUnread(attributes []*argument.Argument) {
+// confirmAttributesNeverReadBack tests on a second object the attributes that were not read back on the first, and records those that still are not.
+func (w *updateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
-	for _, a := range w.notReadBack(suspected, w.accepted) {
-		w.coverage.NeverRead = append(w.coverage.NeverRead, Unread{w.Copy.Address, a})
+	for _, a := range w.findAttributesNeverReadBack(suspected, w.accepted) {
+		w.coverage.NeverRead = append(w.coverage.NeverRead, ArgumentNotReadBack{w.Copy.Address, a})
 	}
 }

@@ -27,7 +27,7 @@ const minReference = 6
 // reproModule builds the root module that reproduces a fault in a bug report. Reports go to public trackers, so it
 // has none of the user's module or resource names, and a variable replaces each value that may not be shown.
 type reproModule struct {
-	Writer
+	FindingBuilder
 	requirements, providers, resources []string
 	// variables holds the module's variables, each with whether it is sensitive. values holds the value that each
 	// variable replaces.
@@ -35,7 +35,7 @@ type reproModule struct {
 	values    map[string]cty.Value
 	// addresses holds the address in this module of each resource written so far. aliases maps each of the user's
 	// provider configurations to its name in this module.
-	addresses map[*Resource]string
+	addresses map[*ProbedResource]string
 	aliases   map[string]string
 	// references maps a dependency's computed value, such as an id, to the expression that refers to it.
 	references map[string]string
@@ -43,10 +43,10 @@ type reproModule struct {
 
 // reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their
 // providers.
-func (w Writer) reproConfiguration(r *Resource, edited cty.Value) string {
+func (w FindingBuilder) reproConfiguration(r *ProbedResource, edited cty.Value) string {
 	s := &reproModule{
-		Writer: w, variables: map[string]bool{}, values: map[string]cty.Value{},
-		addresses: map[*Resource]string{}, aliases: map[string]string{}, references: map[string]string{},
+		FindingBuilder: w, variables: map[string]bool{}, values: map[string]cty.Value{},
+		addresses: map[*ProbedResource]string{}, aliases: map[string]string{}, references: map[string]string{},
 	}
 	s.addResource(r, edited, "example")
 	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
@@ -60,7 +60,7 @@ func (w Writer) reproConfiguration(r *Resource, edited cty.Value) string {
 	return string(hclwrite.Format([]byte(strings.Join(slices.Concat(parts, s.providers, s.resources), "\n"))))
 }
 
-func (s *reproModule) addResource(r *Resource, value cty.Value, name string) {
+func (s *reproModule) addResource(r *ProbedResource, value cty.Value, name string) {
 	var needs []string
 	for _, need := range r.Needs {
 		if s.addresses[need] == "" {
@@ -79,12 +79,12 @@ func (s *reproModule) addResource(r *Resource, value cty.Value, name string) {
 	}
 	s.resources = append(s.resources, fmt.Sprintf("%s %q %q {\n%s}\n", r.Resource.Mode, r.Resource.Type, name, body))
 	s.addresses[r] = address
-	s.addReferences(r, address)
+	s.registerReferenceableAttributes(r, address)
 }
 
-// addReferences records the computed strings of a resource, such as its id, so that other resources can refer to
+// registerReferenceableAttributes records the computed strings of a resource, such as its id, so that other resources can refer to
 // them instead of repeating them.
-func (s *reproModule) addReferences(r *Resource, address string) {
+func (s *reproModule) registerReferenceableAttributes(r *ProbedResource, address string) {
 	written := map[string]bool{}
 	for _, leaf := range compare.Leaves(r.Config.Value) {
 		written[compare.Text(leaf)] = true
@@ -103,7 +103,7 @@ func (s *reproModule) addReferences(r *Resource, address string) {
 
 // addProvider adds the provider block for a resource, unless the module has it already. It returns the resource's
 // `provider = ...` line, or "" if none is needed.
-func (s *reproModule) addProvider(r *Resource) string {
+func (s *reproModule) addProvider(r *ProbedResource) string {
 	local := path.Base(r.Provider.Name)
 	selected, written := s.aliases[r.Instance.Provider.Name]
 	if !written {
@@ -118,7 +118,7 @@ func (s *reproModule) addProvider(r *Resource) string {
 		} else {
 			s.requirements = append(s.requirements, requirement)
 		}
-		own := r.Instance.Provider.Config
+		own := r.Instance.Provider.MarkedValue
 		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.bodyHCL(topLevelBlock{local, own, true}, own.Schema, r.ProviderValue, "")))
 		s.aliases[r.Instance.Provider.Name] = selected
 	}
@@ -132,7 +132,7 @@ func (s *reproModule) addProvider(r *Resource) string {
 // it.
 type topLevelBlock struct {
 	name       string
-	own        expand.Config
+	own        expand.MarkedValue
 	isProvider bool
 }
 
@@ -145,7 +145,7 @@ func (s *reproModule) bodyHCL(b topLevelBlock, schema *protocol.Block, object ct
 		case !field.IsBlock:
 			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attributeHCL(b, field, value, prefix+field.Name))
 		default:
-			for i, element := range argument.Elements(field, value) {
+			for i, element := range argument.NestedObjects(field, value) {
 				label := ""
 				if field.Nesting == protocol.NestMap {
 					label = fmt.Sprintf(" \"key_%d\"", i+1)
@@ -160,9 +160,9 @@ func (s *reproModule) bodyHCL(b topLevelBlock, schema *protocol.Block, object ct
 func (s *reproModule) attributeHCL(b topLevelBlock, field *protocol.Field, value cty.Value, name string) string {
 	isReference := value.Type() == cty.String && !compare.IsEmpty(value) && s.references[value.AsString()] != ""
 	if compare.IsEmpty(value) || value.Type() == cty.Bool || isReference {
-		return s.expression(value)
+		return s.valueHCL(value)
 	}
-	exposure := b.own.Exposure(name)
+	exposure := b.own.ExposureOfArgument(name)
 	isCredential := redact.NamesCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
 	isProviderLogin := b.isProvider && redact.LooksSecret(field.Name)
 	holdsSecret := s.holdsSecret(value)
@@ -171,8 +171,8 @@ func (s *reproModule) attributeHCL(b topLevelBlock, field *protocol.Field, value
 	}
 	switch {
 	case holdsSecret:
-	case s.Policy.Allows(exposure), !b.isProvider && isMadeUp(value, b.own.Value):
-		return s.expression(value)
+	case s.Policy.Allows(exposure), !b.isProvider && hasNothingFromUserConfig(value, b.own.Value):
+		return s.valueHCL(value)
 	}
 	variable := b.name + "_" + strings.ReplaceAll(name, ".", "_")
 	for _, given := range slices.Sorted(maps.Keys(s.Variables)) {
@@ -205,8 +205,8 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 	return false
 }
 
-// isMadeUp reports whether a value has nothing of the user's configuration in it.
-func isMadeUp(value, own cty.Value) bool {
+// hasNothingFromUserConfig reports whether a value has nothing of the user's configuration in it.
+func hasNothingFromUserConfig(value, own cty.Value) bool {
 	for _, leaf := range compare.Leaves(value) {
 		for _, written := range compare.Leaves(own) {
 			if leaf.RawEquals(written) {
@@ -217,9 +217,9 @@ func isMadeUp(value, own cty.Value) bool {
 	return true
 }
 
-// expression returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
+// valueHCL returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
 // that dependency.
-func (s *reproModule) expression(value cty.Value) string {
+func (s *reproModule) valueHCL(value cty.Value) string {
 	t := value.Type()
 	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsEmpty(value) {
 		return string(hclwrite.TokensForValue(value).Bytes())
@@ -230,26 +230,26 @@ func (s *reproModule) expression(value cty.Value) string {
 	var parts []string
 	if !t.IsMapType() && !t.IsObjectType() {
 		for _, element := range value.Elements() {
-			parts = append(parts, s.expression(element))
+			parts = append(parts, s.valueHCL(element))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
 	for key, element := range value.Elements() {
-		parts = append(parts, quote(key.AsString())+" = "+s.expression(element))
+		parts = append(parts, quote(key.AsString())+" = "+s.valueHCL(element))
 	}
 	return "{ " + strings.Join(parts, ", ") + " }"
 }
 
 func quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }
 
-func (s *reproModule) stringHCL(stringHCL string) string {
-	if reference := s.references[stringHCL]; reference != "" {
+func (s *reproModule) stringHCL(text string) string {
+	if reference := s.references[text]; reference != "" {
 		return reference
 	}
 	for _, chosen := range slices.Sorted(maps.Keys(s.references)) {
-		if before, after, found := strings.Cut(stringHCL, chosen); found {
+		if before, after, found := strings.Cut(text, chosen); found {
 			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.stringHCL(before), s.references[chosen], s.stringHCL(after))
 		}
 	}
-	return quote(stringHCL)
+	return quote(text)
 }

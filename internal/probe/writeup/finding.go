@@ -19,20 +19,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Resource is a resource as it was created, or a data source as it was read.
-type Resource struct {
+// ProbedResource is a resource as it was created, or a data source as it was read.
+type ProbedResource struct {
 	*expand.Instance
 	Provider finding.Software
 	// ProviderValue is the configuration that the engine gave the resource's provider.
 	ProviderValue cty.Value
-	Config        expand.Config
+	Config        expand.MarkedValue
 	Object        cty.Value
 	// Needs holds the resources that this resource depends on.
-	Needs []*Resource
+	Needs []*ProbedResource
 }
 
-// Writer turns the faults of one probe run into findings.
-type Writer struct {
+// FindingBuilder turns the faults of one probe run into findings.
+type FindingBuilder struct {
 	Policy redact.Policy
 	// Variables holds the values of the root module's variables. A bug report reuses their names for the values
 	// that it must not show.
@@ -41,7 +41,7 @@ type Writer struct {
 	Configurations bool
 }
 
-func newFinding(kind finding.Kind, r *Resource, path cty.Path) finding.Finding {
+func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Finding {
 	at := r.Resource.Locate(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
@@ -69,8 +69,8 @@ func pathText(schema *protocol.Block, path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// NeverRead returns the note for an argument that the provider never refreshes from the API.
-func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
+// FindingForArgumentNeverReadBack returns the note for an argument that the provider never refreshes from the API.
+func FindingForArgumentNeverReadBack(r *ProbedResource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
 	f.Severity = finding.Note
 	f.Summary = f.Path + " is never read back"
@@ -78,8 +78,8 @@ func NeverRead(r *Resource, a *argument.Argument) finding.Finding {
 	return f
 }
 
-// Fault returns the finding for a value that was lost, and lost again on a fresh object.
-func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
+// FindingForFault returns the finding for a value that was lost, and lost again on a fresh object.
+func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.ConfirmedFault) finding.Finding {
 	path := found.Path
 	if len(path) == 0 && found.Argument != nil {
 		path = found.Argument.Path()
@@ -95,10 +95,10 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	case found.Replaces:
 		f.Severity = finding.Error
 	}
-	f.Detail = describeTriggers(found)
+	f.Detail = describeFaultTriggers(found)
 	if len(found.Path) > 0 {
-		written := w.show(r, found, found.Written, redact.Literal)
-		stored := w.show(r, found, found.Stored, storedExposure(r, found))
+		written := w.redactValueForReport(r, found, found.Written, redact.Literal)
+		stored := w.redactValueForReport(r, found, found.Stored, redactionLevelOfReadBackValue(r, found))
 		f.Wrote, f.Got = written.JSON, stored.JSON
 		f.Trail = []finding.TrailStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
@@ -106,7 +106,7 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
 			// Leave out a trigger that applies to only one value, if that value must not be shown.
-			if shown.Only = w.Policy.Show(trigger.Only, argumentExposure(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
+			if shown.Only = w.Policy.Show(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}
 		}
@@ -120,9 +120,9 @@ func (w Writer) Fault(r *Resource, found *trial.Fault) finding.Finding {
 	return f
 }
 
-// storedExposure says how safe it is to show the value that was read back. It is cautious if the API may have
+// redactionLevelOfReadBackValue says how safe it is to show the value that was read back. It is cautious if the API may have
 // supplied that value itself, or built it from another argument that could be secret.
-func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
+func redactionLevelOfReadBackValue(r *ProbedResource, found *trial.ConfirmedFault) redact.Exposure {
 	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
 	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.IsPlainlyMadeFrom(found.Stored, found.Written)
 	if fromWritten && isPlain {
@@ -131,9 +131,9 @@ func storedExposure(r *Resource, found *trial.Fault) redact.Exposure {
 	return redact.Uncertain
 }
 
-// argumentExposure says how safe it is to show any value of the named argument. It returns public unless the
+// redactionLevelOfArgument says how safe it is to show any value of the named argument. It returns public unless the
 // argument is sensitive, is named like a credential, or gets its value from outside the source.
-func argumentExposure(r *Resource, name string, public redact.Exposure) redact.Exposure {
+func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Exposure) redact.Exposure {
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {
 		field := schema.Field(part)
@@ -142,7 +142,7 @@ func argumentExposure(r *Resource, name string, public redact.Exposure) redact.E
 		}
 		schema = field.Nested
 	}
-	switch marked := r.Config.Exposure(name); {
+	switch marked := r.Config.ExposureOfArgument(name); {
 	case marked == redact.Sensitive:
 		return marked
 	case redact.NamesCredential(strings.Split(name, ".")...):
@@ -154,15 +154,15 @@ func argumentExposure(r *Resource, name string, public redact.Exposure) redact.E
 	}
 }
 
-func (w Writer) show(r *Resource, found *trial.Fault, value cty.Value, public redact.Exposure) redact.PrintableValue {
+func (w FindingBuilder) redactValueForReport(r *ProbedResource, found *trial.ConfirmedFault, value cty.Value, public redact.Exposure) redact.PrintableValue {
 	fields := r.Schema.FieldsAlong(found.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
 		return redact.SizeOnly(value, "block")
 	}
-	return w.Policy.Show(value, argumentExposure(r, found.Name, public), "element")
+	return w.Policy.Show(value, redactionLevelOfArgument(r, found.Name, public), "element")
 }
 
-func describeTriggers(found *trial.Fault) string {
+func describeFaultTriggers(found *trial.ConfirmedFault) string {
 	var clauses []string
 	for _, t := range found.Triggers {
 		clause := finding.Trigger{When: t.When, Action: t.Action}.DescribeEdit()
@@ -171,7 +171,7 @@ func describeTriggers(found *trial.Fault) string {
 	if len(clauses) == 0 {
 		clauses = []string{"when the resource is created as it is written"}
 	}
-	text := "This happens " + clauses[0] + ". " + describeEffect(found)
+	text := "This happens " + clauses[0] + ". " + describeFaultEffect(found)
 	if len(found.Triggers) > 0 && !found.Triggers[0].Only.IsNull() {
 		text += " Other values may work."
 	}
@@ -181,7 +181,7 @@ func describeTriggers(found *trial.Fault) string {
 	return text
 }
 
-func describeEffect(found *trial.Fault) string {
+func describeFaultEffect(found *trial.ConfirmedFault) string {
 	const showsAgain = " Every later plan shows this change again."
 	switch {
 	case found.APIChooses:

@@ -23,81 +23,81 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
-// backend is one running provider process, with the hooks that record its calls and its HTTP traffic. It
-// implements proxy.Backend.
-type backend struct {
+// providerProcess is one running provider process, with the hooks that record its calls and its HTTP traffic. It
+// implements proxy.RunningProvider.
+type providerProcess struct {
 	*process.Process
 	provider *proxiedProvider
-	shared   *shared
+	shared   *stateSharedByProviders
 	instance *record.Instance
 	relay    atomic.Pointer[relay.Relay]
 	// resume returns a replacement process with the same configuration. It is set once this process has been
-	// stopped by Retire.
-	resume atomic.Pointer[func(context.Context) (proxy.Backend, error)]
+	// stopped by StopResumably.
+	resume atomic.Pointer[func(context.Context) (proxy.RunningProvider, error)]
 	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
 	// configured is set once the engine has configured the provider. That never happens during validation.
 	configured atomic.Bool
 
 	logMu sync.Mutex
-	log   *tap.LogTap
+	log   *tap.ProviderOutputReader
 }
 
-func startBackend(p *proxiedProvider, env environ.Environ) (*backend, error) {
+func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerProcess, error) {
 	verified, err := p.installed.Package(p.shared.serving)
 	if err != nil {
 		return nil, err
 	}
-	b := &backend{provider: p, shared: p.shared}
-	b.instance = &record.Instance{Provider: p.recorded, Caller: unrecordedCaller{b}}
+	b := &providerProcess{provider: p, shared: p.shared}
+	b.instance = &record.Instance{Provider: p.recorded, Caller: unrecordedProviderCaller{b}}
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
 			// Ignore the HTTP requests in the provider's log while the relay is running. The relay sees the same
 			// requests in more detail.
 			if b.relay.Load() == nil {
-				b.emit(e)
+				b.recordHTTPExchange(e)
 			}
 		}
 	}
-	b.log = p.shared.userLog.NewTap(p.recorded.Source, filepath.Base(verified.Executable()), emit)
+	b.log = p.shared.userLog.NewProviderOutputReader(p.recorded.Source, filepath.Base(verified.Executable()), emit)
 	b.Process, err = p.installed.Start(p.shared.serving, process.Launch{
 		Dir: p.shared.dir, Env: env,
-		Log:    func(line []byte) { b.withLog(func() { b.log.Line(line) }) },
-		Stdout: func(line []byte) { b.withLog(func() { b.log.Stdout(line) }) },
-		Stderr: func(line []byte) { b.withLog(func() { b.log.Stderr(line) }) },
+		Log:    func(line []byte) { b.withLogLock(func() { b.log.HandleLogLine(line) }) },
+		Stdout: func(line []byte) { b.withLogLock(func() { b.log.HandleStdoutLine(line) }) },
+		Stderr: func(line []byte) { b.withLogLock(func() { b.log.HandleStderrLine(line) }) },
 	})
 	return b, err
 }
 
-func (b *backend) withLog(work func()) {
+func (b *providerProcess) withLogLock(work func()) {
 	b.logMu.Lock()
 	defer b.logMu.Unlock()
 	b.shared.Failures.Guard(work)
 }
 
-func (b *backend) emit(e *traffic.Exchange) {
+func (b *providerProcess) recordHTTPExchange(e *traffic.Exchange) {
 	e.Instance = b.instance
 	b.shared.Failures.Guard(func() { b.shared.Traffic.Add(e) })
 }
 
 // Call forwards one call of the engine to the provider, and records it. A panic in the recording is caught, so it
 // cannot fail the call.
-func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (response []byte, err error) {
+func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []byte) (response []byte, err error) {
 	if b.shared.Calls == nil {
-		return b.send(ctx, rpc, request)
+		return b.sendToProvider(ctx, rpc, request)
 	}
 	guard := b.shared.Failures.Guard
 	start := time.Now()
 	sent := request
 	if rpc == protocol.Configure {
 		b.configured.Store(true)
-		guard(func() { sent = b.prepareConfigure(request) })
+		guard(func() { sent = b.prepareConfigureRequest(request) })
 	}
 	if rpc == protocol.ValidateProvider {
-		response, err = b.provider.validations.ask(request, func() ([]byte, error) { return b.send(ctx, rpc, sent) })
+		response, err = b.provider.validations.cachedOrAskProvider(request, func() ([]byte, error) { return b.sendToProvider(ctx, rpc, sent) })
 	} else {
-		response, err = b.send(ctx, rpc, sent)
+		response, err = b.sendToProvider(ctx, rpc, sent)
 	}
 	guard(func() {
 		// The call log takes a nil response to mean that no answer came, so pass an empty one instead.
@@ -106,20 +106,20 @@ func (b *backend) Call(ctx context.Context, rpc protocol.RPC, request []byte) (r
 		}
 		call := b.shared.Calls.Record(b.instance, rpc, start, request, response)
 		if rpc == protocol.Plan && call.Result != call.Prior && b.shared.appliesAtOnce {
-			b.provider.forApply.Do(b.provider.pool.StartAhead)
+			b.provider.forApply.Do(b.provider.pool.PrestartProcess)
 		}
 	})
 	if err == nil {
 		asked := validationCall{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
-		guard(func() { response = b.shared.deprecations.filter(asked, response) })
+		guard(func() { response = b.shared.deprecations.removeFalseWarnings(asked, response) })
 	}
 	return response, err
 }
 
-// send makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the relay's
+// sendToProvider makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the relay's
 // address in the answer by the real endpoint.
-func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
-	callEnds := b.log.CallBegins()
+func (b *providerProcess) sendToProvider(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+	callEnds := b.log.RecordCallStart()
 	response, err := b.Process.Call(ctx, rpc, request)
 	callEnds()
 	if err != nil {
@@ -132,9 +132,9 @@ func (b *backend) send(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	return response, nil
 }
 
-// prepareConfigure returns the Configure request to send to the provider. That is the engine's request, with the
+// prepareConfigureRequest returns the Configure request to send to the provider. That is the engine's request, with the
 // API endpoint replaced by our HTTP relay if one is used.
-func (b *backend) prepareConfigure(encoded []byte) []byte {
+func (b *providerProcess) prepareConfigureRequest(encoded []byte) []byte {
 	var request pb.ConfigureRequest
 	if proto.Unmarshal(encoded, &request) != nil {
 		return encoded
@@ -143,7 +143,7 @@ func (b *backend) prepareConfigure(encoded []byte) []byte {
 	if !b.provider.tapped || !b.shared.Relay || b.provider.profile.Relay == nil {
 		return encoded
 	}
-	rerouted, err := b.routeThroughRelay(&request, encoded)
+	rerouted, err := b.routeAPITrafficThroughRelay(&request, encoded)
 	if err != nil {
 		b.provider.whyNotRelayed.Store(err.Error())
 		return encoded
@@ -151,13 +151,13 @@ func (b *backend) prepareConfigure(encoded []byte) []byte {
 	return rerouted
 }
 
-func (b *backend) routeThroughRelay(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
-	values, err := b.provider.decodeConfigure(encoded)
+func (b *providerProcess) routeAPITrafficThroughRelay(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
+	values, err := b.provider.decodeConfigureRequest(encoded)
 	if err != nil {
 		return nil, err
 	}
 	started, err := relay.Start(relay.Options{
-		Profile: b.provider.profile.Relay, Config: values.Config, Dir: b.shared.dir, Env: b.shared.env, PID: b.PID, Emit: b.emit,
+		Profile: b.provider.profile.Relay, Config: values.Config, Dir: b.shared.dir, Env: b.shared.env, PID: b.PID, Emit: b.recordHTTPExchange,
 	})
 	if err != nil {
 		return nil, err
@@ -169,34 +169,34 @@ func (b *backend) routeThroughRelay(request *pb.ConfigureRequest, encoded []byte
 	return proto.Marshal(request)
 }
 
-func (b *backend) Retire(resume func(context.Context) (proxy.Backend, error)) {
+func (b *providerProcess) StopResumably(resume func(context.Context) (proxy.RunningProvider, error)) {
 	b.resume.Store(&resume)
 	b.Stop()
 }
 
 // Stop ends the provider process, and then processes the rest of its log so that no HTTP request is missed.
-func (b *backend) Stop() {
+func (b *providerProcess) Stop() {
 	b.Process.Stop()
-	b.withLog(b.log.Flush)
+	b.withLogLock(b.log.Flush)
 	if relay := b.relay.Load(); relay != nil {
 		relay.Close()
 	}
 }
 
-// unrecordedCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of the
+// unrecordedProviderCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of the
 // engine's calls.
-type unrecordedCaller struct{ backend *backend }
+type unrecordedProviderCaller struct{ backend *providerProcess }
 
-func (c unrecordedCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (c unrecordedProviderCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	b := c.backend
 	if resume := b.resume.Load(); resume != nil {
 		resumed, err := (*resume)(ctx)
 		if err != nil {
 			return nil, err
 		}
-		b = resumed.(*backend)
+		b = resumed.(*providerProcess)
 	}
-	response, err := b.send(ctx, rpc, request)
+	response, err := b.sendToProvider(ctx, rpc, request)
 	if status.Code(err) == codes.Unavailable {
 		err = errors.New("its provider crashed or was killed")
 	}

@@ -19,25 +19,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// deprecations removes the warnings that older SDKs give for a deprecated argument that is not set.
+// deprecationWarningFilter removes the warnings that older SDKs give for a deprecated argument that is not set.
 // They warn for a null, and for any variable, since variables are unknown while the engine validates.
-type deprecations struct {
+type deprecationWarningFilter struct {
 	// source looks up in the source code whether an argument is null. It is set only for the validate command. In
 	// plan and apply, the engine validates again once it knows the variables, so a real warning still appears.
-	source *unsetInSource
+	source *unsetArgumentChecker
 
 	mu sync.Mutex
 	// removed records each warning that was removed. kept holds the arguments whose warning was passed on to the
 	// user at least once.
-	removed map[removedWarning]bool
-	kept    map[argument]bool
+	removed map[deprecationWarningKey]bool
+	kept    map[resourceArgumentKey]bool
 }
 
-type argument struct{ typeName, path string }
+type resourceArgumentKey struct{ typeName, path string }
 
-// removedWarning identifies a deprecation warning by its argument, and a hash of the configuration that it was for.
-type removedWarning struct {
-	about  argument
+// deprecationWarningKey identifies a deprecation warning by its argument, and a hash of the configuration that it was for.
+type deprecationWarningKey struct {
+	about  resourceArgumentKey
 	config [sha256.Size]byte
 }
 
@@ -55,9 +55,9 @@ type validationCall struct {
 	knowsVariables bool
 }
 
-// filter removes the false deprecation warnings from a provider's validation response. Any other response is
+// removeFalseWarnings removes the false deprecation warnings from a provider's validation response. Any other response is
 // returned unchanged.
-func (d *deprecations) filter(call validationCall, response []byte) []byte {
+func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
@@ -66,7 +66,7 @@ func (d *deprecations) filter(call validationCall, response []byte) []byte {
 	if err != nil {
 		return response
 	}
-	asked, answer, diagnostics := decodeValidation(schemas.Version, mode, call.request, response)
+	asked, answer, diagnostics := decodeValidationCall(schemas.Version, mode, call.request, response)
 	if asked == nil {
 		return response
 	}
@@ -92,7 +92,7 @@ func (d *deprecations) filter(call validationCall, response []byte) []byte {
 				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
 			}
 		}
-		d.recordWarning(argument{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
+		d.recordWarning(resourceArgumentKey{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
 		return spurious
 	})
 	if filtered, err := proto.Marshal(answer); err == nil && len(*diagnostics) < before {
@@ -101,8 +101,8 @@ func (d *deprecations) filter(call validationCall, response []byte) []byte {
 	return response
 }
 
-// unsetInSource tells whether an argument is null under the values that the variables have now.
-type unsetInSource struct {
+// unsetArgumentChecker tells whether an argument is null under the values that the variables have now.
+type unsetArgumentChecker struct {
 	tree *config.Tree
 	// tracer evaluates the source with the variables' values. mu guards the use of its result.
 	tracer func() *graph.Tracer
@@ -111,7 +111,7 @@ type unsetInSource struct {
 
 // isUnset reports whether the argument at path is null in every resource block that could have produced this
 // configuration.
-func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
+func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 
@@ -130,9 +130,9 @@ func (u *unsetInSource) isUnset(mode protocol.Mode, typeName string, schema *pro
 	return found
 }
 
-// decodeValidation decodes a validation request and its response, whose message types differ between resources and
+// decodeValidationCall decodes a validation request and its response, whose message types differ between resources and
 // providers. It also returns a pointer to the response's diagnostics. All results are nil if decoding fails.
-func decodeValidation(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
+func decodeValidationCall(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
 	asked := &pb.ConfigRequest{}
 	plain := &pb.DiagnosticsResponse{}
 	var answer proto.Message = plain
@@ -155,19 +155,19 @@ func decodeValidation(version protocol.Version, mode protocol.Mode, request, res
 	return asked, answer, diagnostics
 }
 
-func (d *deprecations) recordWarning(about argument, encoded *pb.DynamicValue, removed bool) {
+func (d *deprecationWarningFilter) recordWarning(about resourceArgumentKey, encoded *pb.DynamicValue, removed bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if removed {
-		d.removed[removedWarning{about, sha256.Sum256(encoded.GetMsgpack())}] = true
+		d.removed[deprecationWarningKey{about, sha256.Sum256(encoded.GetMsgpack())}] = true
 	} else {
 		d.kept[about] = true
 	}
 }
 
-// count returns how many deprecation warnings were removed. It leaves out the arguments for which the user saw a
+// countRemovedWarnings returns how many deprecation warnings were removed. It leaves out the arguments for which the user saw a
 // warning anyway.
-func (d *deprecations) count() int {
+func (d *deprecationWarningFilter) countRemovedWarnings() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	count := 0

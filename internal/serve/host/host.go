@@ -65,11 +65,11 @@ type Host struct {
 	// the run that tfwitness expects.
 	watched    *Providers
 	watchedPID int
-	engines    map[int]engineProviders
+	engines    map[int]providersOrErrorForEngine
 }
 
-// engineProviders holds the providers for one engine process, or the reason why it is not served.
-type engineProviders struct {
+// providersOrErrorForEngine holds the providers for one engine process, or the reason why it is not served.
+type providersOrErrorForEngine struct {
 	providers *Providers
 	err       error
 }
@@ -79,18 +79,18 @@ type engineProviders struct {
 func Open(ctx context.Context, forecast *preflight.Setup, checker *preflight.Checker, shims *engine.Shims, watching Watching) (*Host, error) {
 	h := &Host{
 		watching: watching, checker: checker, shims: shims, started: make(chan struct{}),
-		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]engineProviders{},
+		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},
 	}
 	h.serving, h.stop = context.WithCancel(context.Background())
 	h.watched = newProviders(h.serving, forecast, watching)
-	err := h.watched.start(ctx)
+	err := h.watched.learnProtocolVersions(ctx)
 	for _, provider := range h.watched.all {
 		if err != nil {
 			break
 		}
 		source := provider.recorded.Source
 		var server *proxy.Server
-		if server, err = proxy.Serve(provider.version, func(pid int) (*proxy.Pool, error) { return h.route(pid, source) }); err == nil {
+		if server, err = proxy.Serve(provider.version, func(pid int) (*proxy.ProcessPool, error) { return h.providerPoolForEngine(pid, source) }); err == nil {
 			h.servers[source], h.versions[source] = server, provider.version
 		}
 	}
@@ -134,9 +134,9 @@ func (h *Host) Started(child int, direct bool) {
 	close(h.started)
 }
 
-func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
+func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
 	<-h.started
-	if !peer.DescendsFrom(pid, h.child) && !h.hasConnected(pid) {
+	if !peer.DescendsFrom(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
 		return nil, errors.New("tfwitness serves these providers only to the engine that it started")
 	}
 	h.mu.Lock()
@@ -148,21 +148,21 @@ func (h *Host) route(pid int, source string) (*proxy.Pool, error) {
 			return err
 		})
 	}
-	var pool *proxy.Pool
+	var pool *proxy.ProcessPool
 	err := admitted.err
 	if err == nil {
-		pool, err = admitted.providers.pool(source, h.versions[source])
+		pool, err = admitted.providers.processPoolOf(source, h.versions[source])
 	}
-	h.engines[pid] = engineProviders{admitted.providers, err}
+	h.engines[pid] = providersOrErrorForEngine{admitted.providers, err}
 	if err != nil {
 		return nil, fmt.Errorf("tfwitness cannot serve this engine its providers: %w", err)
 	}
 	return pool, nil
 }
 
-// hasConnected reports whether a process has connected before. Such an engine is still served after the wrapper
+// hasProcessConnectedBefore reports whether a process has connected before. Such an engine is still served after the wrapper
 // that started it has exited.
-func (h *Host) hasConnected(pid int) bool {
+func (h *Host) hasProcessConnectedBefore(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	_, known := h.engines[pid]
@@ -188,15 +188,15 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 	forecast := h.watched
 	if h.watchedPID != 0 || in.Command != forecast.Setup.Invocation.Command {
 		other := newProviders(h.serving, setup, Watching{Profiles: h.watching.Profiles, Stderr: io.Discard, Failures: h.watching.Failures})
-		return other, other.start(h.serving)
+		return other, other.learnProtocolVersions(h.serving)
 	}
 	h.watchedPID = pid
-	if forecast.reuseFor(setup) {
+	if forecast.reuseIfSetupMatches(setup) {
 		return forecast, nil
 	}
 	forecast.stop()
 	h.watched = newProviders(h.serving, setup, h.watching)
-	return h.watched, h.watched.start(h.serving)
+	return h.watched, h.watched.learnProtocolVersions(h.serving)
 }
 
 // inspectEngineProcess returns the program, arguments and environment of a running engine, without the changes
@@ -225,7 +225,7 @@ func (h *Host) stopProvidersOfExitedEngines() {
 		switch {
 		case admitted.providers == nil || peer.IsRunning(pid):
 		case pid == h.watchedPID:
-			admitted.providers.group.Retire()
+			admitted.providers.group.StopConfiguredProcessesResumably()
 		default:
 			admitted.providers.stop()
 		}
@@ -236,7 +236,7 @@ func (h *Host) stopProvidersOfExitedEngines() {
 // to finish.
 func (h *Host) Wait() {
 	for _, server := range h.servers {
-		server.Wait()
+		server.WaitForEnginesToDisconnect()
 	}
 }
 
@@ -247,8 +247,8 @@ func (h *Host) Watched() *Providers {
 	return h.watched
 }
 
-// Connections summarizes which engines connected to the providers' sockets, and which were refused.
-type Connections struct {
+// EngineConnectionSummary summarizes which engines connected to the providers' sockets, and which were refused.
+type EngineConnectionSummary struct {
 	// Connected is set if the engine that tfwitness meant to watch connected to a provider.
 	Connected bool
 	// Refusals holds the reasons why engines were refused their providers. They may quote a provider, and so need
@@ -260,10 +260,10 @@ type Connections struct {
 }
 
 // Connections reports which engines connected. The result is complete only after the engine has exited.
-func (h *Host) Connections() Connections {
+func (h *Host) Connections() EngineConnectionSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := Connections{Connected: h.watchedPID != 0}
+	c := EngineConnectionSummary{Connected: h.watchedPID != 0}
 	for _, pid := range slices.Sorted(maps.Keys(h.engines)) {
 		if err := h.engines[pid].err; err != nil {
 			c.Refusals = append(c.Refusals, err)

@@ -25,7 +25,7 @@ import (
 
 // proxiedProvider is one provider package behind the proxy. It is a proxy.Provider.
 type proxiedProvider struct {
-	shared    *shared
+	shared    *stateSharedByProviders
 	installed *client.Provider
 	recorded  *record.Provider
 	profile   profile.Provider
@@ -33,7 +33,7 @@ type proxiedProvider struct {
 	// env is the environment for the provider's processes: the engine's own, plus the variables that make the
 	// provider log its HTTP requests.
 	env      environ.Environ
-	switches tap.LogVariables
+	switches tap.HTTPLoggingEnvVars
 	// schemaEnv is the environment of the process that is asked for the schemas. It omits the variables that raise
 	// the log level, because they can change which attributes the provider marks as sensitive.
 	schemaEnv environ.Environ
@@ -43,7 +43,7 @@ type proxiedProvider struct {
 	cached *protocol.Schemas
 
 	version protocol.Version
-	pool    *proxy.Pool
+	pool    *proxy.ProcessPool
 	// forApply makes sure that the provider process for the apply is started early only once, while the engine is
 	// still planning.
 	forApply    sync.Once
@@ -54,16 +54,16 @@ type proxiedProvider struct {
 	whyNotRelayed atomic.Value
 
 	mu       sync.Mutex
-	backends []*backend
+	backends []*providerProcess
 }
 
-func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree) *proxiedProvider {
+func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.Tree) *proxiedProvider {
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
 		profile: s.Profiles.Provider(installed.Type()), blocks: tree.ProviderConfigurations(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
-	p.switches = tap.ChooseLogVariables(tap.ProviderLaunch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
+	p.switches = tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
 	p.env = s.env.With(p.switches.Env...)
 	p.schemaEnv = p.env
 	if p.switches.RaisesLog {
@@ -73,16 +73,16 @@ func newProxiedProvider(s *shared, installed *client.Provider, tree *config.Tree
 	return p
 }
 
-// openPool creates the provider's pool of processes, and learns its protocol version. If the schemas are cached,
+// openProcessPool creates the provider's pool of processes, and learns its protocol version. If the schemas are cached,
 // it does not wait for a process to start.
-func (p *proxiedProvider) openPool(group *proxy.Group) error {
+func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) error {
 	if p.cached != nil {
 		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
-		p.pool = group.Add(p, nil)
-		p.pool.StartAhead()
+		p.pool = group.AddProviderPool(p, nil)
+		p.pool.PrestartProcess()
 		return nil
 	}
-	first, err := p.startBackend(p.schemaEnv)
+	first, err := p.startProcess(p.schemaEnv)
 	if err != nil {
 		return err
 	}
@@ -106,10 +106,10 @@ func (p *proxiedProvider) openPool(group *proxy.Group) error {
 		}
 	})
 	if p.switches.RaisesLog {
-		p.pool = group.Add(p, nil)
-		p.pool.StartAhead()
+		p.pool = group.AddProviderPool(p, nil)
+		p.pool.PrestartProcess()
 	} else {
-		p.pool = group.Add(p, first)
+		p.pool = group.AddProviderPool(p, first)
 	}
 	return nil
 }
@@ -122,8 +122,8 @@ func (p *proxiedProvider) Schema() ([]byte, error) {
 	return schemas.Raw, nil
 }
 
-func (p *proxiedProvider) Start() (proxy.Backend, error) {
-	started, err := p.startBackend(p.env)
+func (p *proxiedProvider) Start() (proxy.RunningProvider, error) {
+	started, err := p.startProcess(p.env)
 	if err != nil {
 		return nil, err
 	}
@@ -141,8 +141,8 @@ func (p *proxiedProvider) Start() (proxy.Backend, error) {
 	return started, nil
 }
 
-func (p *proxiedProvider) startBackend(env environ.Environ) (*backend, error) {
-	started, err := startBackend(p, env)
+func (p *proxiedProvider) startProcess(env environ.Environ) (*providerProcess, error) {
+	started, err := startProviderProcess(p, env)
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -151,20 +151,20 @@ func (p *proxiedProvider) startBackend(env environ.Environ) (*backend, error) {
 	return started, err
 }
 
-func (p *proxiedProvider) Blocks() int { return p.blocks }
+func (p *proxiedProvider) ProviderBlockCount() int { return p.blocks }
 
-// SameBlock reports whether two Configure requests may come from the same provider block. An argument that was
+// MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block. An argument that was
 // unknown during the plan matches any value.
-func (p *proxiedProvider) SameBlock(earlier, later []byte) (same bool) {
+func (p *proxiedProvider) MayBeSameProviderBlock(earlier, later []byte) (same bool) {
 	p.shared.Failures.Guard(func() {
-		before, beforeErr := p.decodeConfigure(earlier)
-		after, afterErr := p.decodeConfigure(later)
+		before, beforeErr := p.decodeConfigureRequest(earlier)
+		after, afterErr := p.decodeConfigureRequest(later)
 		same = beforeErr == nil && afterErr == nil && compare.Alike(before.Config, after.Config)
 	})
 	return same
 }
 
-func (p *proxiedProvider) decodeConfigure(encoded []byte) (record.Values, error) {
+func (p *proxiedProvider) decodeConfigureRequest(encoded []byte) (record.Values, error) {
 	var request pb.ConfigureRequest
 	if err := proto.Unmarshal(encoded, &request); err != nil {
 		return record.Values{}, err

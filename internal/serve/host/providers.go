@@ -25,14 +25,14 @@ import (
 type Providers struct {
 	Setup *preflight.Setup
 
-	shared *shared
+	shared *stateSharedByProviders
 	all    []*proxiedProvider
-	group  proxy.Group
+	group  proxy.ProviderProcessGroup
 	stop   func()
 }
 
-// shared is what all the providers of one engine process have in common.
-type shared struct {
+// stateSharedByProviders is what all the providers of one engine process have in common.
+type stateSharedByProviders struct {
 	// Watching says where calls are recorded. Its Calls field is nil for an engine that is served but not
 	// recorded.
 	Watching
@@ -40,26 +40,26 @@ type shared struct {
 	serving context.Context
 	dir     string
 	env     environ.Environ
-	userLog *tap.UserLog
+	userLog *tap.TFLogOutput
 	// appliesAtOnce is set if the engine goes from its plan to its apply without a prompt. Only then is a provider
 	// started early for the apply, because Ctrl-C at a prompt would kill a starting provider and leave its socket
 	// behind.
 	appliesAtOnce bool
 
-	deprecations deprecations
+	deprecations deprecationWarningFilter
 	// engineVersion is the version string that the engine sent when it configured a provider.
 	engineVersion atomic.Value
 }
 
 func newProviders(serving context.Context, setup *preflight.Setup, watching Watching) *Providers {
 	in := setup.Invocation
-	p := &Providers{Setup: setup, shared: &shared{
-		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenUserLog(withAbsoluteLogPath(in), watching.Stderr),
+	p := &Providers{Setup: setup, shared: &stateSharedByProviders{
+		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), watching.Stderr),
 		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
-		deprecations:  deprecations{removed: map[removedWarning]bool{}, kept: map[argument]bool{}},
+		deprecations:  deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
 	if in.Command == "validate" {
-		p.shared.deprecations.source = &unsetInSource{
+		p.shared.deprecations.source = &unsetArgumentChecker{
 			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.Tracer { return graph.NewTracer(in.VariableFiles()) }),
 		}
 	}
@@ -85,8 +85,8 @@ func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
 	return in.Env
 }
 
-// start learns each provider's protocol version, from the cache or from a first process.
-func (p *Providers) start(ctx context.Context) error {
+// learnProtocolVersions learns each provider's protocol version, from the cache or from a first process.
+func (p *Providers) learnProtocolVersions(ctx context.Context) error {
 	// If all schemas are cached, the engine can start while the provider packages are still being hashed. A bad
 	// checksum then fails the engine's first call. An apply always waits, since it can change the state without
 	// calling any provider.
@@ -97,12 +97,12 @@ func (p *Providers) start(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openPool(&p.group) })...)
+	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseFor switches these providers to the setup of the engine that actually connected, and reports whether it
+// reuseIfSetupMatches switches these providers to the setup of the engine that actually connected, and reports whether it
 // did. It does so only if that engine would start its providers exactly as these were started.
-func (p *Providers) reuseFor(actual *preflight.Setup) bool {
+func (p *Providers) reuseIfSetupMatches(actual *preflight.Setup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir
@@ -113,9 +113,9 @@ func (p *Providers) reuseFor(actual *preflight.Setup) bool {
 	return true
 }
 
-// pool returns a provider's pool of processes. It fails if the provider does not speak the protocol version that
+// processPoolOf returns a provider's pool of processes. It fails if the provider does not speak the protocol version that
 // was announced to the engine.
-func (p *Providers) pool(source string, version protocol.Version) (*proxy.Pool, error) {
+func (p *Providers) processPoolOf(source string, version protocol.Version) (*proxy.ProcessPool, error) {
 	for _, provider := range p.all {
 		if provider.recorded.Source != source {
 			continue
@@ -130,7 +130,7 @@ func (p *Providers) pool(source string, version protocol.Version) (*proxy.Pool, 
 
 // EngineExited stops copying the providers' output to the user's TF_LOG, so that tfwitness's own reads and plans
 // do not appear there.
-func (p *Providers) EngineExited() { p.shared.userLog.EngineExited() }
+func (p *Providers) EngineExited() { p.shared.userLog.StopForwardingProviderLogs() }
 
 // EngineVersion is the version that the engine gave its providers, or "" if it configured none.
 func (p *Providers) EngineVersion() string {
@@ -139,7 +139,7 @@ func (p *Providers) EngineVersion() string {
 }
 
 // DeprecationsRemoved counts the deprecation warnings that were hidden because their argument was null or unknown.
-func (p *Providers) DeprecationsRemoved() int { return p.shared.deprecations.count() }
+func (p *Providers) DeprecationsRemoved() int { return p.shared.deprecations.countRemovedWarnings() }
 
 // Status says whether one provider could be watched during a run, and whether it crashed.
 type Status struct {

@@ -10,7 +10,7 @@ type validationCache struct {
 	answers sync.Map
 }
 
-func (v *validationCache) ask(request []byte, provider func() ([]byte, error)) ([]byte, error) {
+func (v *validationCache) cachedOrAskProvider(request []byte, provider func() ([]byte, error)) ([]byte, error) {
 	if answer, known := v.answers.Load(string(request)); known {
 		return answer.([]byte), nil
 	}

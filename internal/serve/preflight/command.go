@@ -25,9 +25,9 @@ const (
 	maxCommandFileMiB = 1
 )
 
-// localCommand is the command that a local-exec provisioner runs, as far as the source code shows. Its strings
+// localExecCommand is the command that a local-exec provisioner runs, as far as the source code shows. Its strings
 // have shell.Unknown in place of each value that is known only during the apply.
-type localCommand struct {
+type localExecCommand struct {
 	args []string
 	dir  string
 	// setsReattachVariable is set if the provisioner's environment argument overrides TF_REATTACH_PROVIDERS.
@@ -36,19 +36,19 @@ type localCommand struct {
 	maySetPath bool
 }
 
-// commandReader reads the expressions of one provisioner.
-type commandReader struct {
+// provisionerEvaluator reads the expressions of one provisioner.
+type provisionerEvaluator struct {
 	module      *config.Module
 	root        string
 	expressions int
 }
 
-func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in engine.Invocation) localCommand {
+func readLocalExecCommand(provisioner *config.Provisioner, module *config.Module, in engine.Invocation) localExecCommand {
 	content, _, _ := provisioner.Body.PartialContent(&hcl.BodySchema{
 		Attributes: []hcl.AttributeSchema{{Name: "command"}, {Name: "interpreter"}, {Name: "working_dir"}, {Name: "environment"}},
 	})
-	reader := &commandReader{module: module, root: in.Root}
-	command := localCommand{args: []string{"/bin/sh", "-c"}, dir: in.Root}
+	reader := &provisionerEvaluator{module: module, root: in.Root}
+	command := localExecCommand{args: []string{"/bin/sh", "-c"}, dir: in.Root}
 	if interpreter := content.Attributes["interpreter"]; interpreter != nil {
 		command.args = reader.evalList(interpreter.Expr)
 	}
@@ -68,7 +68,7 @@ func readLocalCommand(provisioner *config.Provisioner, module *config.Module, in
 
 // evalList returns the strings in a list expression, with shell.Unknown for the parts that the source does not
 // show.
-func (r *commandReader) evalList(expr hcl.Expression) []string {
+func (r *provisionerEvaluator) evalList(expr hcl.Expression) []string {
 	elements, diags := hcl.ExprList(expr)
 	if diags.HasErrors() {
 		return []string{shell.Unknown}
@@ -81,26 +81,26 @@ func (r *commandReader) evalList(expr hcl.Expression) []string {
 }
 
 // evalMapKeys returns the keys of a map expression, including one that is built with merge().
-func (r *commandReader) evalMapKeys(expr hcl.Expression) (evalMapKeys []string) {
+func (r *provisionerEvaluator) evalMapKeys(expr hcl.Expression) (keys []string) {
 	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "merge" {
 		for _, arg := range call.Args {
-			evalMapKeys = append(evalMapKeys, r.evalMapKeys(arg)...)
+			keys = append(keys, r.evalMapKeys(arg)...)
 		}
-		return evalMapKeys
+		return keys
 	}
 	pairs, diags := hcl.ExprMap(expr)
 	if diags.HasErrors() {
 		return []string{shell.Unknown}
 	}
 	for _, pair := range pairs {
-		evalMapKeys = append(evalMapKeys, r.evalString(pair.Key))
+		keys = append(keys, r.evalString(pair.Key))
 	}
-	return evalMapKeys
+	return keys
 }
 
 // evalString returns the value of a string expression, with shell.Unknown for the parts that the source does not
 // show.
-func (r *commandReader) evalString(expr hcl.Expression) string {
+func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 	r.expressions++
 	if r.expressions > maxExpressions {
 		return unreadable
@@ -125,7 +125,7 @@ func (r *commandReader) evalString(expr hcl.Expression) string {
 	if value, diags := native.Value(nil); !diags.HasErrors() && compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() {
 		return compare.Text(value)
 	}
-	if mayHoldCommands(native) {
+	if mayContainShellCommandSeparator(native) {
 		return unreadable
 	}
 	return shell.Unknown
@@ -134,9 +134,9 @@ func (r *commandReader) evalString(expr hcl.Expression) string {
 // unreadable is the placeholder for unknown text that may contain whole shell commands, and not just one word.
 const unreadable = "\n" + shell.Unknown + "\n"
 
-// mayHoldCommands reports whether any string literal inside an expression has a character that can start another
+// mayContainShellCommandSeparator reports whether any string literal inside an expression has a character that can start another
 // shell command, such as ";" or a newline.
-func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
+func mayContainShellCommandSeparator(expr hclsyntax.Expression) (may bool) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if literal, isLiteral := node.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.String {
 			may = may || strings.ContainsAny(compare.Text(literal.Val), ";&|\n`(")
@@ -148,7 +148,7 @@ func mayHoldCommands(expr hclsyntax.Expression) (may bool) {
 
 // evalReference returns the value of path.root, path.module or a local value. Any other reference gives
 // shell.Unknown.
-func (r *commandReader) evalReference(traversal hcl.Traversal) string {
+func (r *provisionerEvaluator) evalReference(traversal hcl.Traversal) string {
 	ref := addrs.ParseRef(traversal)
 	local := r.module.Locals[ref.Name]
 	switch {
@@ -163,7 +163,7 @@ func (r *commandReader) evalReference(traversal hcl.Traversal) string {
 	}
 }
 
-func (r *commandReader) readFile(path string) string {
+func (r *provisionerEvaluator) readFile(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.root, path)
 	}

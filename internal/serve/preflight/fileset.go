@@ -47,7 +47,7 @@ func (s *Setup) filesetPatterns() (patterns []string) {
 			}
 			_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
 				if call, isCall := node.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "fileset" && len(call.Args) == 2 {
-					reader := &commandReader{module: module, root: s.Invocation.Root}
+					reader := &provisionerEvaluator{module: module, root: s.Invocation.Root}
 					patterns = append(patterns, filesetPattern(reader.evalString(call.Args[0]), reader.evalString(call.Args[1])))
 				}
 				return nil

@@ -72,11 +72,11 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	locked, lockErr := install.ReadLock(in.Root)
 	if lockErr == nil {
 		var served []install.Locked
-		served, lockErr = s.withoutReplaced(locked)
+		served, lockErr = s.withoutOverriddenProviders(locked)
 		// Start hashing the provider packages in the background now, since that takes longest.
-		s.Installation = c.install(in.DataDir, served)
+		s.Installation = c.cachedProviderInstallation(in.DataDir, served)
 	}
-	sourceErr := s.loadSource()
+	sourceErr := s.loadConfiguration()
 	noLock := errors.Is(lockErr, install.ErrNoLock)
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
@@ -106,7 +106,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	return s, nil
 }
 
-func (c *Checker) install(dataDir string, locked []install.Locked) *client.Installation {
+func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.Locked) *client.Installation {
 	sameEntry := func(a, b install.Locked) bool {
 		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
 	}
@@ -140,7 +140,7 @@ func (s *Setup) CheckEngineVersion(ctx context.Context) error {
 // NeedsProviders reports whether the configuration uses any provider but the engine's own.
 func (s *Setup) NeedsProviders() bool { return len(s.Tree.Constraints()) > 0 }
 
-func (s *Setup) loadSource() error {
+func (s *Setup) loadConfiguration() error {
 	in := s.Invocation
 	var diags hcl.Diagnostics
 	if plan := in.SavedPlan(); plan != "" {
@@ -159,8 +159,8 @@ func (s *Setup) loadSource() error {
 	return nil
 }
 
-// withoutReplaced returns the locked providers that the user has not replaced with another build.
-func (s *Setup) withoutReplaced(locked []install.Locked) ([]install.Locked, error) {
+// withoutOverriddenProviders returns the locked providers that the user has not replaced with another build.
+func (s *Setup) withoutOverriddenProviders(locked []install.Locked) ([]install.Locked, error) {
 	in := s.Invocation
 	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {
 		return nil, fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)

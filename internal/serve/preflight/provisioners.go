@@ -24,9 +24,9 @@ func (s *Setup) CheckProvisioners(makeShims func() bool) error {
 		return nil
 	}
 	for module := range s.Tree.Root.All() {
-		for _, provisioner := range localProvisioners(module) {
-			command := readLocalCommand(provisioner, module, s.Invocation)
-			if err := s.checkCommand(command, makeShims); err != nil {
+		for _, provisioner := range localExecProvisioners(module) {
+			command := readLocalExecCommand(provisioner, module, s.Invocation)
+			if err := s.checkCommandStartsNoEngine(command, makeShims); err != nil {
 				return fmt.Errorf("the provisioner at %s line %d %w. An engine that it starts would fail in a watched run. "+
 					`To watch this run, add %s = "" to the provisioner's environment argument`,
 					provisioner.DeclRange.Filename, provisioner.DeclRange.Start.Line, err, engine.ReattachVariable)
@@ -36,7 +36,7 @@ func (s *Setup) CheckProvisioners(makeShims func() bool) error {
 	return nil
 }
 
-func localProvisioners(module *config.Module) []*config.Provisioner {
+func localExecProvisioners(module *config.Module) []*config.Provisioner {
 	var provisioners []*config.Provisioner
 	for _, removed := range module.Removed {
 		provisioners = append(provisioners, removed.Provisioners...)
@@ -47,9 +47,9 @@ func localProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommand returns an error if a provisioner's command might start an engine. The error's text is a clause
+// checkCommandStartsNoEngine returns an error if a provisioner's command might start an engine. The error's text is a clause
 // about the provisioner, such as "runs make".
-func (s *Setup) checkCommand(command localCommand, makeShims func() bool) error {
+func (s *Setup) checkCommandStartsNoEngine(command localExecCommand, makeShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (s *Setup) checkCommand(command localCommand, makeShims func() bool) error 
 	programs, err := shell.Survey{
 		Env:      s.Invocation.Env,
 		Dir:      command.dir,
-		IsKnown:  func(program string) bool { return startsNoEngine(program) || isShimmed(program) },
+		IsKnown:  func(program string) bool { return isKnownNotToStartEngine(program) || isShimmed(program) },
 		Variable: engine.ReattachVariable,
 	}.ProgramsStartedBy(command.args)
 	if err != nil {
@@ -66,7 +66,7 @@ func (s *Setup) checkCommand(command localCommand, makeShims func() bool) error 
 	mayPassShims := programs.ChangesPath || command.maySetPath
 	for _, program := range programs.Names {
 		switch {
-		case startsNoEngine(program):
+		case isKnownNotToStartEngine(program):
 		case !isShimmed(program):
 			return fmt.Errorf("runs %s, and tfwitness cannot tell what that starts", filepath.Base(program))
 		case mayPassShims:

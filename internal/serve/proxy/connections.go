@@ -11,23 +11,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/peer"
 )
 
-// peerListener notes which process opened each connection.
-type peerListener struct{ net.Listener }
+// peerPIDListener notes which process opened each connection.
+type peerPIDListener struct{ net.Listener }
 
-// peerAddr carries a process id through gRPC, which shows its handlers only a connection's addresses.
-type peerAddr struct {
+// addrWithPeerPID carries a process id through gRPC, which shows its handlers only a connection's addresses.
+type addrWithPeerPID struct {
 	net.Addr
 	pid int
 }
 
-type peerConn struct {
+type connWithPeerPID struct {
 	net.Conn
 	pid int
 }
 
-func (c peerConn) RemoteAddr() net.Addr { return peerAddr{c.LocalAddr(), c.pid} }
+func (c connWithPeerPID) RemoteAddr() net.Addr { return addrWithPeerPID{c.LocalAddr(), c.pid} }
 
-func (l peerListener) Accept() (net.Conn, error) {
+func (l peerPIDListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
@@ -35,42 +35,42 @@ func (l peerListener) Accept() (net.Conn, error) {
 	// Ignore a failure to get the peer's process id. The engine first opens a connection and closes it at once,
 	// and macOS cannot name the peer of a closed connection. The id matters only for connections that make a call.
 	pid, _ := peer.UnixPID(conn.(*net.UnixConn))
-	return peerConn{conn, pid}, nil
+	return connWithPeerPID{conn, pid}, nil
 }
 
-// connections tracks the engine's gRPC connections, and creates a provider instance for each at its first call. It
+// engineConnectionTracker tracks the engine's gRPC connections, and creates a provider instance for each at its first call. It
 // implements stats.Handler.
-type connections struct {
-	route Router
+type engineConnectionTracker struct {
+	route PoolForEngineFunc
 
 	mu sync.Mutex
 	// served holds the open connections that have been given a provider instance.
-	served  map[*connection]bool
+	served  map[*engineConnection]bool
 	changed *sync.Cond
 }
 
-type connection struct {
-	instance func() (*instance, error)
+type engineConnection struct {
+	instance func() (*providerInstance, error)
 	// ended is set once the connection has closed. It is guarded by connections.mu.
 	ended bool
 }
 
-type connectionKey struct{}
+type connectionContextKey struct{}
 
-func newConnections(route Router) *connections {
-	c := &connections{route: route, served: map[*connection]bool{}}
+func newEngineConnectionTracker(route PoolForEngineFunc) *engineConnectionTracker {
+	c := &engineConnectionTracker{route: route, served: map[*engineConnection]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	return c
 }
 
-func instanceOf(ctx context.Context) (*instance, error) {
-	return ctx.Value(connectionKey{}).(*connection).instance()
+func providerInstanceFromContext(ctx context.Context) (*providerInstance, error) {
+	return ctx.Value(connectionContextKey{}).(*engineConnection).instance()
 }
 
-func (c *connections) TagConn(ctx context.Context, info *stats.ConnTagInfo) context.Context {
-	opened, conn := time.Now(), &connection{}
-	conn.instance = sync.OnceValues(func() (*instance, error) {
-		pool, err := c.route(info.RemoteAddr.(peerAddr).pid)
+func (c *engineConnectionTracker) TagConn(ctx context.Context, info *stats.ConnTagInfo) context.Context {
+	opened, conn := time.Now(), &engineConnection{}
+	conn.instance = sync.OnceValues(func() (*providerInstance, error) {
+		pool, err := c.route(info.RemoteAddr.(addrWithPeerPID).pid)
 		if err != nil {
 			return nil, err
 		}
@@ -79,16 +79,16 @@ func (c *connections) TagConn(ctx context.Context, info *stats.ConnTagInfo) cont
 		if !conn.ended {
 			c.served[conn] = true
 		}
-		return &instance{pool: pool, opened: opened}, nil
+		return &providerInstance{pool: pool, opened: opened}, nil
 	})
-	return context.WithValue(ctx, connectionKey{}, conn)
+	return context.WithValue(ctx, connectionContextKey{}, conn)
 }
 
-func (c *connections) HandleConn(ctx context.Context, event stats.ConnStats) {
+func (c *engineConnectionTracker) HandleConn(ctx context.Context, event stats.ConnStats) {
 	if _, ended := event.(*stats.ConnEnd); !ended {
 		return
 	}
-	conn := ctx.Value(connectionKey{}).(*connection)
+	conn := ctx.Value(connectionContextKey{}).(*engineConnection)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	conn.ended = true
@@ -96,7 +96,7 @@ func (c *connections) HandleConn(ctx context.Context, event stats.ConnStats) {
 	c.changed.Broadcast()
 }
 
-func (c *connections) wait() {
+func (c *engineConnectionTracker) waitUntilAllClosed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.served) > 0 {
@@ -104,5 +104,7 @@ func (c *connections) wait() {
 	}
 }
 
-func (*connections) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context { return ctx }
-func (*connections) HandleRPC(context.Context, stats.RPCStats)                       {}
+func (*engineConnectionTracker) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context {
+	return ctx
+}
+func (*engineConnectionTracker) HandleRPC(context.Context, stats.RPCStats) {}

@@ -8,34 +8,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// Group holds all the provider processes of one engine process, and stops each when the engine would have. The
+// ProviderProcessGroup holds all the provider processes of one engine process, and stops each when the engine would have. The
 // zero value is ready to use.
 //
 // An engine walks its graph once to plan and once to apply, and normally stops its providers after each walk. It
 // does not tell reattached providers when it is done with them. But a configured provider may hold a port or a
-// lock that the next one needs, so Group infers the end of the plan from the calls that follow.
-type Group struct {
+// lock that the next one needs, so ProviderProcessGroup infers the end of the plan from the calls that follow.
+type ProviderProcessGroup struct {
 	mu    sync.Mutex
-	pools []*Pool
+	pools []*ProcessPool
 	// configured holds the provider instances that have been configured, and so have a process of their own.
-	configured []*instance
+	configured []*providerInstance
 	// planningUntil is the latest time at which the engine is known to have still been planning, and not applying.
 	planningUntil time.Time
 	applying      bool
 }
 
-// Add creates the pool of processes for one provider. first, if not nil, is a process of that provider that is
+// AddProviderPool creates the pool of processes for one provider. first, if not nil, is a process of that provider that is
 // already running.
-func (g *Group) Add(provider Provider, first Backend) *Pool {
+func (g *ProviderProcessGroup) AddProviderPool(provider Provider, first RunningProvider) *ProcessPool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.pools = append(g.pools, newPool(g, provider, first))
+	g.pools = append(g.pools, newProcessPool(g, provider, first))
 	return g.pools[len(g.pools)-1]
 }
 
-// trackRestarted tracks a provider instance again after its process was stopped too early and restarted, so that
+// trackRestartedInstance tracks a provider instance again after its process was stopped too early and restarted, so that
 // the new process is stopped in turn.
-func (g *Group) trackRestarted(restarted *instance) {
+func (g *ProviderProcessGroup) trackRestartedInstance(restarted *providerInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
@@ -43,7 +43,7 @@ func (g *Group) trackRestarted(restarted *instance) {
 
 // stopFinishedProcesses runs before each call of the engine. It stops the provider processes that the engine would
 // have stopped by now, and waits until they are gone.
-func (g *Group) stopFinishedProcesses(caller *instance, rpc protocol.RPC, request []byte) {
+func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
 	}
@@ -55,52 +55,52 @@ func (g *Group) stopFinishedProcesses(caller *instance, rpc protocol.RPC, reques
 		// The engine reads resources only while it plans, so the apply has not started yet.
 		g.planningUntil = time.Now()
 	case rpc == protocol.Configure:
-		g.retirePredecessors(caller, request)
+		g.stopProcessesOfEarlierGraphWalk(caller, request)
 		g.configured = append(g.configured, caller)
 	default:
 		g.applying = true
 		until := g.planningUntil
 		for _, other := range slices.Clone(g.configured) {
 			if other.opened.Before(until) {
-				g.retire(other, nil, func(u instanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
+				g.stopInstanceIfDone(other, nil, func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
 			}
 		}
 	}
 }
 
-// retirePredecessors stops the process that served the newcomer's provider block in an earlier graph walk. That is
+// stopProcessesOfEarlierGraphWalk stops the process that served the newcomer's provider block in an earlier graph walk. That is
 // the one with the same configuration. If none matches but every provider block has been configured before, it
 // stops all the idle ones.
-func (g *Group) retirePredecessors(newcomer *instance, configure []byte) {
+func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newcomer *providerInstance, configure []byte) {
 	provider := newcomer.pool.provider
-	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *instance) bool { return other.pool != newcomer.pool })
-	idleSince := func(u instanceUsage) bool { return !u.applied && u.lastUsed.Before(newcomer.opened) }
-	blocks := provider.Blocks()
+	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newcomer.pool })
+	idleSince := func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(newcomer.opened) }
+	blocks := provider.ProviderBlockCount()
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
-		if g.retire(other, newcomer, func(u instanceUsage) bool {
+		if g.stopInstanceIfDone(other, newcomer, func(u providerInstanceUsage) bool {
 			// An instance with no calls since Configure may belong to an identical provider block in this same
 			// walk, so it is not a predecessor unless every block has one.
 			isOfEarlierWalk := u.worked || everyBlockServed
 			if !idleSince(u) || !isOfEarlierWalk {
 				return false
 			}
-			return blocks == 1 || provider.SameBlock(u.configure, configure)
+			return blocks == 1 || provider.MayBeSameProviderBlock(u.configure, configure)
 		}) {
 			return
 		}
 	}
 	if everyBlockServed {
 		for _, other := range earlier {
-			g.retire(other, nil, idleSince)
+			g.stopInstanceIfDone(other, nil, idleSince)
 		}
 	}
 }
 
-func (g *Group) retire(other, successor *instance, isDone func(instanceUsage) bool) bool {
-	retired, lastUsed := other.retireIf(isDone, successor)
+func (g *ProviderProcessGroup) stopInstanceIfDone(other, successor *providerInstance, isDone func(providerInstanceUsage) bool) bool {
+	retired, lastUsed := other.stopProcessIfIdleAndDone(isDone, successor)
 	if retired {
-		g.configured = slices.DeleteFunc(g.configured, func(i *instance) bool { return i == other })
+		g.configured = slices.DeleteFunc(g.configured, func(i *providerInstance) bool { return i == other })
 		if lastUsed.After(g.planningUntil) {
 			g.planningUntil = lastUsed
 		}
@@ -108,18 +108,18 @@ func (g *Group) retire(other, successor *instance, isDone func(instanceUsage) bo
 	return retired
 }
 
-// Retire stops the configured provider processes of an engine that has exited. If tfwitness calls one of those
+// StopConfiguredProcessesResumably stops the configured provider processes of an engine that has exited. If tfwitness calls one of those
 // providers later, it is restarted.
-func (g *Group) Retire() {
+func (g *ProviderProcessGroup) StopConfiguredProcessesResumably() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, other := range slices.Clone(g.configured) {
-		g.retire(other, nil, func(instanceUsage) bool { return true })
+		g.stopInstanceIfDone(other, nil, func(providerInstanceUsage) bool { return true })
 	}
 }
 
 // Stop ends every provider process, and prevents new ones from starting.
-func (g *Group) Stop() {
+func (g *ProviderProcessGroup) Stop() {
 	g.mu.Lock()
 	pools := slices.Clone(g.pools)
 	g.mu.Unlock()

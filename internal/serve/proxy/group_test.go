@@ -52,7 +52,7 @@ func TestEndsProcessesWhenTheEngineWould(t *testing.T) {
 		"one that is used after all":         {2, "a configure x, a plan, b configure x, a plan", []string{"x", "x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			group := &proxy.Group{}
+			group := &proxy.ProviderProcessGroup{}
 			first, firstAddress := serve(t, group, test.blocks)
 			second, secondAddress := serve(t, group, 1)
 			instances := map[string]*grpc.ClientConn{}
@@ -73,7 +73,7 @@ func TestEndsProcessesWhenTheEngineWould(t *testing.T) {
 }
 
 func TestResumesARetiredProcess(t *testing.T) {
-	group := &proxy.Group{}
+	group := &proxy.ProviderProcessGroup{}
 	provider, address := serve(t, group, 1)
 	planning, applying := dial(t, address), dial(t, address)
 	call(t, planning, protocol.Configure, "x")
@@ -82,7 +82,7 @@ func TestResumesARetiredProcess(t *testing.T) {
 	if resumed, err := processes[0].resume(t.Context()); err != nil || resumed != processes[1] {
 		t.Errorf("its successor does not take its calls: %v", err)
 	}
-	group.Retire()
+	group.StopConfiguredProcessesResumably()
 	resumed, err := processes[0].resume(t.Context())
 	if err != nil || resumed != provider.processes()[2] || !slices.Equal(running(provider), []string{"x"}) {
 		t.Errorf("no process was configured anew: %v", err)

@@ -11,14 +11,14 @@ import (
 
 var errClosed = errors.New("the run is over")
 
-// process is a provider process that may still be starting. ready is closed once backend or err is set.
-type process struct {
+// providerProcess is a provider process that may still be starting. ready is closed once backend or err is set.
+type providerProcess struct {
 	ready   chan struct{}
-	backend Backend
+	backend RunningProvider
 	err     error
 }
 
-func (p *process) wait(ctx context.Context) (Backend, error) {
+func (p *providerProcess) waitUntilStarted(ctx context.Context) (RunningProvider, error) {
 	select {
 	case <-p.ready:
 		return p.backend, p.err
@@ -27,7 +27,7 @@ func (p *process) wait(ctx context.Context) (Backend, error) {
 	}
 }
 
-func (p *process) dead() bool {
+func (p *providerProcess) hasFailedOrExited() bool {
 	select {
 	case <-p.ready:
 		return p.err != nil || p.backend.Exited()
@@ -36,51 +36,51 @@ func (p *process) dead() bool {
 	}
 }
 
-// Pool holds one provider's processes for one engine process. All unconfigured provider instances share one
+// ProcessPool holds one provider's processes for one engine process. All unconfigured provider instances share one
 // process, and the next instance to be configured takes that process over.
-type Pool struct {
-	group    *Group
+type ProcessPool struct {
+	group    *ProviderProcessGroup
 	provider Provider
 
 	mu     sync.Mutex
-	shared *process
-	all    []*process
+	shared *providerProcess
+	all    []*providerProcess
 	closed bool
 }
 
-func newPool(group *Group, provider Provider, first Backend) *Pool {
-	p := &Pool{group: group, provider: provider}
+func newProcessPool(group *ProviderProcessGroup, provider Provider, first RunningProvider) *ProcessPool {
+	p := &ProcessPool{group: group, provider: provider}
 	if first != nil {
-		p.shared = &process{ready: make(chan struct{}), backend: first}
+		p.shared = &providerProcess{ready: make(chan struct{}), backend: first}
 		close(p.shared.ready)
 		p.all = append(p.all, p.shared)
 	}
 	return p
 }
 
-// StartAhead starts a process for the next provider instance, unless one is waiting already.
-func (p *Pool) StartAhead() { p.startShared() }
+// PrestartProcess starts a process for the next provider instance, unless one is waiting already.
+func (p *ProcessPool) PrestartProcess() { p.ensureUnconfiguredProcess() }
 
-// startShared returns the process that unconfigured provider instances share, and starts it if it is not running.
-func (p *Pool) startShared() *process {
+// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is not running.
+func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.sharedLocked()
+	return p.unconfiguredProcessLocked()
 }
 
-// takeShared hands the process that unconfigured instances share over to the caller. The next unconfigured
+// takeUnconfiguredProcess hands the process that unconfigured instances share over to the caller. The next unconfigured
 // instance gets a new one.
-func (p *Pool) takeShared() *process {
+func (p *ProcessPool) takeUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	taken := p.sharedLocked()
+	taken := p.unconfiguredProcessLocked()
 	p.shared = nil
 	return taken
 }
 
-func (p *Pool) sharedLocked() *process {
-	if p.shared == nil || p.shared.dead() {
-		started := &process{ready: make(chan struct{}), err: errClosed}
+func (p *ProcessPool) unconfiguredProcessLocked() *providerProcess {
+	if p.shared == nil || p.shared.hasFailedOrExited() {
+		started := &providerProcess{ready: make(chan struct{}), err: errClosed}
 		closed := p.closed
 		p.shared, p.all = started, append(p.all, started)
 		go func() {
@@ -96,7 +96,7 @@ func (p *Pool) sharedLocked() *process {
 	return p.shared
 }
 
-func (p *Pool) stop() {
+func (p *ProcessPool) stop() {
 	p.mu.Lock()
 	p.closed = true
 	all := slices.Clone(p.all)
@@ -105,7 +105,7 @@ func (p *Pool) stop() {
 	var stopping sync.WaitGroup
 	for _, process := range all {
 		stopping.Go(func() {
-			if backend, err := process.wait(context.Background()); err == nil {
+			if backend, err := process.waitUntilStarted(context.Background()); err == nil {
 				backend.Stop()
 			}
 		})

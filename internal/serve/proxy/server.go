@@ -23,14 +23,14 @@ import (
 // Calls beyond this number still get their own goroutine.
 const streamWorkers = 48
 
-// Backend is a running provider process.
-type Backend interface {
+// RunningProvider is a running provider process.
+type RunningProvider interface {
 	protocol.Caller
 	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
 	Exited() bool
-	// Retire stops the process. If the provider is needed again afterwards, resume returns a process with the same
+	// StopResumably stops the process. If the provider is needed again afterwards, resume returns a process with the same
 	// configuration.
-	Retire(resume func(context.Context) (Backend, error))
+	StopResumably(resume func(context.Context) (RunningProvider, error))
 	Stop()
 }
 
@@ -39,18 +39,18 @@ type Provider interface {
 	// Schema returns the provider's encoded response to GetSchema, which the proxy gives to the engine without
 	// asking a process.
 	Schema() ([]byte, error)
-	Start() (Backend, error)
-	// Blocks returns the number of this provider's configurations in the source, which limits the instances in one
+	Start() (RunningProvider, error)
+	// ProviderBlockCount returns the number of this provider's configurations in the source, which limits the instances in one
 	// graph walk. It is 0 if that is not known.
-	Blocks() int
-	// SameBlock reports whether two Configure requests may be those of one provider block, in the
+	ProviderBlockCount() int
+	// MayBeSameProviderBlock reports whether two Configure requests may be those of one provider block, in the
 	// plan and in the apply.
-	SameBlock(earlier, later []byte) bool
+	MayBeSameProviderBlock(earlier, later []byte) bool
 }
 
-// Router returns the pool of provider processes for the engine with the given process id. That engine shows any
+// PoolForEngineFunc returns the pool of provider processes for the engine with the given process id. That engine shows any
 // error to the user.
-type Router func(pid int) (*Pool, error)
+type PoolForEngineFunc func(pid int) (*ProcessPool, error)
 
 // Server is the gRPC server that engines connect to in place of one provider.
 type Server struct {
@@ -58,35 +58,35 @@ type Server struct {
 	Address net.Addr
 
 	version     protocol.Version
-	connections *connections
+	connections *engineConnectionTracker
 	grpc        *grpc.Server
 }
 
 // Serve starts a gRPC server for one provider on a new Unix socket. It runs until Close is called.
-func Serve(version protocol.Version, route Router) (*Server, error) {
+func Serve(version protocol.Version, route PoolForEngineFunc) (*Server, error) {
 	listener, err := net.Listen("unix", peer.NewSocketName())
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Address: listener.Addr(), version: version, connections: newConnections(route)}
+	s := &Server{Address: listener.Addr(), version: version, connections: newEngineConnectionTracker(route)}
 	s.grpc = grpc.NewServer(
-		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handle),
+		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handleEngineRPC),
 		grpc.StatsHandler(s.connections),
 		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.MaxSendMsgSize(math.MaxInt32),
 		grpc.InitialWindowSize(protocol.Window), grpc.InitialConnWindowSize(protocol.Window),
 		grpc.NumStreamWorkers(streamWorkers),
 	)
-	go func() { _ = s.grpc.Serve(peerListener{listener}) }()
+	go func() { _ = s.grpc.Serve(peerPIDListener{listener}) }()
 	return s, nil
 }
 
-// Wait blocks until every engine that used this provider has disconnected.
-func (s *Server) Wait() { s.connections.wait() }
+// WaitForEnginesToDisconnect blocks until every engine that used this provider has disconnected.
+func (s *Server) WaitForEnginesToDisconnect() { s.connections.waitUntilAllClosed() }
 
-// Close stops the gRPC server. It leaves the provider processes running, since Group.Stop ends those.
+// Close stops the gRPC server. It leaves the provider processes running, since ProviderProcessGroup.Stop ends those.
 func (s *Server) Close() { s.grpc.Stop() }
 
-func (s *Server) handle(_ any, stream grpc.ServerStream) error {
+func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	method, _ := grpc.MethodFromServerStream(stream)
 	ctx := stream.Context()
 	switch {
@@ -103,13 +103,13 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
 		ctx = metadata.NewOutgoingContext(ctx, incoming)
 	}
-	instance, err := instanceOf(ctx)
+	instance, err := providerInstanceFromContext(ctx)
 	if err != nil {
 		return err
 	}
 	rpc := s.version.Identify(method)
 	if rpc == protocol.Other {
-		return instance.withProcess(ctx, rpc, nil, func(backend Backend) error { return forwardUnknownCall(ctx, stream, backend, method) })
+		return instance.withProcess(ctx, rpc, nil, func(backend RunningProvider) error { return forwardUnknownRPC(ctx, stream, backend, method) })
 	}
 
 	var request, response []byte
@@ -119,7 +119,7 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	case rpc == protocol.GetSchema:
 		response, err = instance.pool.provider.Schema()
 	default:
-		err = instance.withProcess(ctx, rpc, request, func(backend Backend) (err error) {
+		err = instance.withProcess(ctx, rpc, request, func(backend RunningProvider) (err error) {
 			response, err = backend.Call(ctx, rpc, request)
 			return err
 		})
@@ -130,9 +130,9 @@ func (s *Server) handle(_ any, stream grpc.ServerStream) error {
 	return stream.SendMsg(&response)
 }
 
-// forwardUnknownCall passes a gRPC call that tfwitness does not recognize between the engine and the provider,
+// forwardUnknownRPC passes a gRPC call that tfwitness does not recognize between the engine and the provider,
 // frame by frame. It works for streaming calls too.
-func forwardUnknownCall(ctx context.Context, engine grpc.ServerStream, backend Backend, method string) error {
+func forwardUnknownRPC(ctx context.Context, engine grpc.ServerStream, backend RunningProvider, method string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	provider, err := backend.Stream(ctx, method)
@@ -147,12 +147,12 @@ func forwardUnknownCall(ctx context.Context, engine grpc.ServerStream, backend B
 	return copyFrames(engine, provider)
 }
 
-type frameStream interface {
+type grpcFrameStream interface {
 	SendMsg(any) error
 	RecvMsg(any) error
 }
 
-func copyFrames(to, from frameStream) error {
+func copyFrames(to, from grpcFrameStream) error {
 	for {
 		var frame []byte
 		if err := from.RecvMsg(&frame); errors.Is(err, io.EOF) {

@@ -60,18 +60,18 @@ type echoProcess struct {
 	// config is the last Configure request, and calls counts the others.
 	config atomic.Pointer[string]
 	calls  atomic.Int64
-	resume func(context.Context) (proxy.Backend, error)
+	resume func(context.Context) (proxy.RunningProvider, error)
 }
 
-func (p *echoProvider) Blocks() int { return p.blocks }
+func (p *echoProvider) ProviderBlockCount() int { return p.blocks }
 
-// SameBlock takes "?" for a configuration that was unknown in the plan.
-func (*echoProvider) SameBlock(earlier, later []byte) bool {
+// MayBeSameProviderBlock takes "?" for a configuration that was unknown in the plan.
+func (*echoProvider) MayBeSameProviderBlock(earlier, later []byte) bool {
 	return string(earlier) == "?" || bytes.Equal(earlier, later)
 }
 func (*echoProvider) Schema() ([]byte, error) { return []byte("schema"), nil }
 
-func (p *echoProvider) Start() (proxy.Backend, error) {
+func (p *echoProvider) Start() (proxy.RunningProvider, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.started = append(p.started, &echoProcess{conn: p.conn, stopped: make(chan struct{})})
@@ -98,7 +98,7 @@ func (p *echoProcess) Stream(ctx context.Context, method string) (grpc.ClientStr
 	return p.conn.NewStream(ctx, bothWays, method)
 }
 
-func (p *echoProcess) Retire(resume func(context.Context) (proxy.Backend, error)) {
+func (p *echoProcess) StopResumably(resume func(context.Context) (proxy.RunningProvider, error)) {
 	p.resume = resume
 	p.Stop()
 }
@@ -130,7 +130,7 @@ func echo(_ any, stream grpc.ServerStream) error {
 }
 
 // serve starts a proxy for a provider with the given number of provider blocks.
-func serve(t *testing.T, group *proxy.Group, blocks int) (*echoProvider, net.Addr) {
+func serve(t *testing.T, group *proxy.ProviderProcessGroup, blocks int) (*echoProvider, net.Addr) {
 	t.Helper()
 	behind, err := net.Listen("unix", peer.NewSocketName())
 	if err != nil {
@@ -140,8 +140,8 @@ func serve(t *testing.T, group *proxy.Group, blocks int) (*echoProvider, net.Add
 	go func() { _ = echoes.Serve(behind) }()
 	t.Cleanup(echoes.Stop)
 	provider := &echoProvider{conn: dial(t, behind.Addr()), blocks: blocks}
-	pool := group.Add(provider, nil)
-	server, err := proxy.Serve(protocol.V6, func(int) (*proxy.Pool, error) { return pool, nil })
+	pool := group.AddProviderPool(provider, nil)
+	server, err := proxy.Serve(protocol.V6, func(int) (*proxy.ProcessPool, error) { return pool, nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func call(t *testing.T, conn *grpc.ClientConn, rpc protocol.RPC, request string)
 }
 
 func TestReturnsTheBytesItWasGiven(t *testing.T) {
-	_, address := serve(t, &proxy.Group{}, 1)
+	_, address := serve(t, &proxy.ProviderProcessGroup{}, 1)
 	conn := dial(t, address)
 	frame := rapid.Custom(func(t *rapid.T) []byte {
 		return bytes.Repeat(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"), rapid.SampledFrom([]int{1, 1, 5000}).Draw(t, "times"))
@@ -186,7 +186,7 @@ func TestReturnsTheBytesItWasGiven(t *testing.T) {
 }
 
 func TestPassesOnTheProvidersStatus(t *testing.T) {
-	_, address := serve(t, &proxy.Group{}, 1)
+	_, address := serve(t, &proxy.ProviderProcessGroup{}, 1)
 	for _, method := range []string{protocol.V6.Method(protocol.Plan), "/tfplugin6.Provider/NotInventedYet"} {
 		request := []byte("refuse")
 		got := status.Convert(dial(t, address).Invoke(t.Context(), method, &request, new([]byte)))
@@ -197,7 +197,7 @@ func TestPassesOnTheProvidersStatus(t *testing.T) {
 }
 
 func TestSharesOneProcessUntilConfigured(t *testing.T) {
-	group := &proxy.Group{}
+	group := &proxy.ProviderProcessGroup{}
 	provider, address := serve(t, group, 2)
 	east, west := dial(t, address), dial(t, address)
 	call(t, east, protocol.ValidateResource, "")
@@ -219,7 +219,7 @@ func TestSharesOneProcessUntilConfigured(t *testing.T) {
 }
 
 func TestRoutesByProcess(t *testing.T) {
-	server, err := proxy.Serve(protocol.V6, func(pid int) (*proxy.Pool, error) { return nil, fmt.Errorf("not process %d", pid) })
+	server, err := proxy.Serve(protocol.V6, func(pid int) (*proxy.ProcessPool, error) { return nil, fmt.Errorf("not process %d", pid) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,11 +229,11 @@ func TestRoutesByProcess(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	// A refused process is not waited for.
-	server.Wait()
+	server.WaitForEnginesToDisconnect()
 }
 
 func TestKeepsTheBrokersStreamOpen(t *testing.T) {
-	_, address := serve(t, &proxy.Group{}, 1)
+	_, address := serve(t, &proxy.ProviderProcessGroup{}, 1)
 	conn := dial(t, address)
 	ctx, cancel := context.WithCancel(t.Context())
 	stream, err := conn.NewStream(ctx, bothWays, "/plugin.GRPCBroker/StartStream")

@@ -156,6 +156,6 @@ func (n *Node) addEmbeddedDocument(text string) {
 		return
 	}
 	if inner, whole := Parse([]byte(text)); whole {
-		n.Adopt(inner.Children)
+		n.AdoptChildren(inner.Children)
 	}
 }

@@ -21,8 +21,8 @@ func (n *Node) addChild(name string) *Node {
 	return child
 }
 
-// Adopt makes nodes from another tree, or from elsewhere in this one, the last children of this node.
-func (n *Node) Adopt(children []*Node) {
+// AdoptChildren makes nodes from another tree, or from elsewhere in this one, the last children of this node.
+func (n *Node) AdoptChildren(children []*Node) {
 	for _, child := range children {
 		child.Parent = n
 	}

@@ -42,10 +42,10 @@ func (n *Node) unpackNameValuePair() {
 			continue
 		}
 		var steps []string
-		if name := n.leafText(prefix+"name", prefix+"key"); name != "" {
+		if name := n.textOfFirstLeafNamed(prefix+"name", prefix+"key"); name != "" {
 			steps = []string{name}
-		} else if n.leafText("op") != "" {
-			steps = pointerSteps(n.leafText("path"))
+		} else if n.textOfFirstLeafNamed("op") != "" {
+			steps = splitJSONPointer(n.textOfFirstLeafNamed("path"))
 		}
 		if len(steps) == 0 || len(steps) > maxDepth {
 			continue
@@ -56,15 +56,15 @@ func (n *Node) unpackNameValuePair() {
 		}
 		at.Text, at.IsLeaf = value.Text, value.IsLeaf
 		// Move the children and do not share them, because a node has only one parent.
-		at.Adopt(value.Children)
+		at.AdoptChildren(value.Children)
 		value.Children = nil
 		return
 	}
 }
 
-// leafText returns the text of the first leaf child that has one of the names, or "". The names must be in lower
+// textOfFirstLeafNamed returns the text of the first leaf child that has one of the names, or "". The names must be in lower
 // case.
-func (n *Node) leafText(names ...string) string {
+func (n *Node) textOfFirstLeafNamed(names ...string) string {
 	for _, child := range n.Children {
 		if child.IsLeaf && slices.Contains(names, strings.ToLower(child.Name)) {
 			return child.Text
@@ -73,8 +73,8 @@ func (n *Node) leafText(names ...string) string {
 	return ""
 }
 
-// pointerSteps splits a JSON pointer such as /spec/0/a into field names. A list index becomes an empty name.
-func pointerSteps(pointer string) []string {
+// splitJSONPointer splits a JSON pointer such as /spec/0/a into field names. A list index becomes an empty name.
+func splitJSONPointer(pointer string) []string {
 	steps := strings.FieldsFunc(pointer, func(r rune) bool { return r == '/' })
 	for i, step := range steps {
 		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)

@@ -20,28 +20,28 @@ const (
 	awsResponse = "HTTP Response Received"
 )
 
-func (awsFormat) Markers() []string { return []string{awsRequest, awsResponse} }
+func (awsFormat) IdentifyingSubstrings() []string { return []string{awsRequest, awsResponse} }
 
-func (awsFormat) Read(entry Entry) (ExchangePart, bool) {
+func (awsFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	fields := entry.Fields
 	// From version 6 of the aws provider, the operation is logged as "Service/Operation".
 	name := cmp.Or(fields.Get("aws.operation"), fields.Get("rpc.method"))
-	record := ExchangePart{Key: name, Retry: fields.Has("http.resend_count")}
+	record := LoggedRequestOrResponse{Key: name, Retry: fields.Has("http.resend_count")}
 	record.Operation = name[strings.LastIndexByte(name, '/')+1:]
 	switch entry.Text {
 	case awsRequest:
 		record.Method, record.Target = fields.Get("http.method"), pathAndQuery(fields.Get("http.url"))
-		record.Request = awsMessage(fields, "http.request.")
+		record.Request = httpMessageFromAWSFields(fields, "http.request.")
 	case awsResponse:
 		record.Status, _ = strconv.Atoi(fields.Get("http.status_code"))
-		record.Response = awsMessage(fields, "http.response.")
+		record.Response = httpMessageFromAWSFields(fields, "http.response.")
 	default:
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
 	return record, true
 }
 
-func awsMessage(fields url.Values, prefix string) traffic.Message {
+func httpMessageFromAWSFields(fields url.Values, prefix string) traffic.Message {
 	header := http.Header{}
 	for key, values := range fields {
 		if name, isHeader := strings.CutPrefix(key, prefix+"header."); isHeader {

@@ -20,21 +20,21 @@ type azAPIMessage struct {
 	Headers           map[string]string
 }
 
-func (azAPIFormat) Markers() []string { return []string{azAPITitle} }
+func (azAPIFormat) IdentifyingSubstrings() []string { return []string{azAPITitle} }
 
-func (azAPIFormat) Read(entry Entry) (ExchangePart, bool) {
+func (azAPIFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	_, text, _ := strings.Cut(entry.Text, azAPITitle)
 	var logged struct{ Request, Response azAPIMessage }
 	if json.NewDecoder(strings.NewReader(text)).Decode(&logged) != nil || logged.Request.Method == "" {
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
-	return ExchangePart{Exchange: traffic.Exchange{
-		Method: logged.Request.Method, Target: pathAndQuery(logged.Request.URL), Request: logged.Request.message(),
-		Status: logged.Response.StatusCode, Response: logged.Response.message(),
+	return LoggedRequestOrResponse{Exchange: traffic.Exchange{
+		Method: logged.Request.Method, Target: pathAndQuery(logged.Request.URL), Request: logged.Request.toHTTPMessage(),
+		Status: logged.Response.StatusCode, Response: logged.Response.toHTTPMessage(),
 	}}, true
 }
 
-func (m azAPIMessage) message() traffic.Message {
+func (m azAPIMessage) toHTTPMessage() traffic.Message {
 	header := http.Header{}
 	for name, value := range m.Headers {
 		header.Set(name, value)

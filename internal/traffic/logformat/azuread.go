@@ -10,9 +10,9 @@ package logformat
 //	============================= End AzureAD Request =============================
 type azureADFormat struct{}
 
-func (azureADFormat) Markers() []string { return []string{"= Begin AzureAD Re"} }
+func (azureADFormat) IdentifyingSubstrings() []string { return []string{"= Begin AzureAD Re"} }
 
-func (azureADFormat) Read(entry Entry) (ExchangePart, bool) {
+func (azureADFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	record, ok := parseHTTPDumpUntil(entry.Text, "============================= End AzureAD Re")
 	record.Key = wordAfter(textBeforeHTTPDump(entry.Text), "Request ID:")
 	return record, ok

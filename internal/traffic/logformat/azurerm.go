@@ -13,9 +13,11 @@ type azureRMFormat struct{}
 
 const azureRMResponse = "AzureRM Response for "
 
-func (azureRMFormat) Markers() []string { return []string{"AzureRM Request:", azureRMResponse} }
+func (azureRMFormat) IdentifyingSubstrings() []string {
+	return []string{"AzureRM Request:", azureRMResponse}
+}
 
-func (azureRMFormat) Read(entry Entry) (ExchangePart, bool) {
+func (azureRMFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	record, ok := parseHTTPDump(entry.Text)
 	if record.Method == "" {
 		record.Target = pathAndQuery(strings.TrimSuffix(wordAfter(textBeforeHTTPDump(entry.Text), azureRMResponse), ":"))

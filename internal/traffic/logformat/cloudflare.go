@@ -12,9 +12,9 @@ import "strings"
 //	{"name":"a"}                          {"success":true}
 type cloudflareFormat struct{}
 
-func (cloudflareFormat) Markers() []string { return []string{" HTTP/"} }
+func (cloudflareFormat) IdentifyingSubstrings() []string { return []string{" HTTP/"} }
 
-func (cloudflareFormat) Read(entry Entry) (ExchangePart, bool) {
+func (cloudflareFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(entry.Text), "\n")
 	first, isResponse := strings.CutPrefix(first, "< ")
 	arrow := ">"
@@ -22,7 +22,7 @@ func (cloudflareFormat) Read(entry Entry) (ExchangePart, bool) {
 		arrow = "<"
 	}
 	if !strings.HasPrefix(rest, arrow) || !startLine().MatchString(first) {
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
 	head := []string{first}
 	for strings.HasPrefix(rest, arrow) {

@@ -29,23 +29,23 @@ var (
 	})
 )
 
-func (databricksFormat) Markers() []string { return []string{" HTTP/"} }
+func (databricksFormat) IdentifyingSubstrings() []string { return []string{" HTTP/"} }
 
-func (databricksFormat) Read(entry Entry) (ExchangePart, bool) {
+func (databricksFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	request := databricksRequest().FindStringSubmatch(entry.Text)
 	sent, answered, found := strings.Cut(entry.Text, "\n< HTTP/")
 	if request == nil || !found {
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
 	statusLine, answered, _ := strings.Cut(answered, "\n")
 	status, err := strconv.Atoi(wordAfter(statusLine, " "))
-	return ExchangePart{Exchange: traffic.Exchange{
-		Method: strings.Clone(request[1]), Target: strings.Clone(strings.TrimSpace(request[2])), Request: databricksMessage(sent, "> "),
-		Status: status, Response: databricksMessage(answered, "< "),
+	return LoggedRequestOrResponse{Exchange: traffic.Exchange{
+		Method: strings.Clone(request[1]), Target: strings.Clone(strings.TrimSpace(request[2])), Request: parseDatabricksHTTPMessage(sent, "> "),
+		Status: status, Response: parseDatabricksHTTPMessage(answered, "< "),
 	}}, err == nil
 }
 
-func databricksMessage(text, arrow string) traffic.Message {
+func parseDatabricksHTTPMessage(text, arrow string) traffic.Message {
 	header := http.Header{}
 	var body strings.Builder
 	for line := range strings.Lines(text) {

@@ -28,7 +28,7 @@ func isHTTPStartLine(line []byte) bool {
 // parseHTTPDump parses an HTTP request or response as net/http/httputil prints it, from the first request line or
 // status line in a text. net/http cannot parse it: logs indent bodies and lose carriage returns, which makes
 // Content-Length wrong.
-func parseHTTPDump(text string) (ExchangePart, bool) {
+func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	var start []string
 	for start == nil && text != "" {
 		var line string
@@ -36,26 +36,26 @@ func parseHTTPDump(text string) (ExchangePart, bool) {
 		start = startLine().FindStringSubmatch(line)
 	}
 	if start == nil {
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
 	// HTTP lines end in CRLF, which becomes two line breaks if the log file's line endings are converted again.
 	// Undo that.
 	if doubleSpaced().MatchString(text) {
 		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
 	}
-	record := ExchangePart{Exchange: traffic.Exchange{Method: strings.Clone(start[1]), Target: strings.Clone(start[2])}}
+	record := LoggedRequestOrResponse{Exchange: traffic.Exchange{Method: strings.Clone(start[1]), Target: strings.Clone(start[2])}}
 	if record.Method != "" {
-		record.Request = readMessage(text, false)
+		record.Request = parseHeadersAndBody(text, false)
 	} else {
 		record.Status, _ = strconv.Atoi(start[3])
-		record.Response = readMessage(text, record.Status != http.StatusNoContent)
+		record.Response = parseHeadersAndBody(text, record.Status != http.StatusNoContent)
 	}
 	return record, true
 }
 
 // parseHTTPDumpUntil is like parseHTTPDump for a log format that ends each request or response with a closing line. If that
 // line is missing, the body is marked as partial.
-func parseHTTPDumpUntil(text, closing string) (ExchangePart, bool) {
+func parseHTTPDumpUntil(text, closing string) (LoggedRequestOrResponse, bool) {
 	end := strings.LastIndex(text, "\n"+closing)
 	if end >= 0 {
 		return parseHTTPDump(text[:end])
@@ -65,10 +65,10 @@ func parseHTTPDumpUntil(text, closing string) (ExchangePart, bool) {
 	return record, ok
 }
 
-// readMessage parses HTTP headers and the body after them. It marks the message as partial if the headers promise
+// parseHeadersAndBody parses HTTP headers and the body after them. It marks the message as partial if the headers promise
 // a body that the log left out. With typeMeansBody, a Content-Type is promise enough, since a response need not
 // state a length.
-func readMessage(text string, typeMeansBody bool) traffic.Message {
+func parseHeadersAndBody(text string, typeMeansBody bool) traffic.Message {
 	header := http.Header{}
 	for text != "" {
 		var line string
@@ -84,7 +84,7 @@ func readMessage(text string, typeMeansBody bool) traffic.Message {
 	isChunked := header.Get("Transfer-Encoding") == "chunked"
 	isLeftOut := strings.TrimSpace(text) == ""
 	if isChunked {
-		text = joinChunks(text)
+		text = decodeChunkedBody(text)
 	}
 	message := traffic.NewMessage(header, strings.TrimSpace(text))
 	length := header.Get("Content-Length")
@@ -96,9 +96,9 @@ func readMessage(text string, typeMeansBody bool) traffic.Message {
 	return message
 }
 
-// joinChunks decodes a body in chunked transfer encoding, by dropping the lines that give each chunk's size. A
+// decodeChunkedBody decodes a body in chunked transfer encoding, by dropping the lines that give each chunk's size. A
 // chunk can end in the middle of a line of the body.
-func joinChunks(text string) string {
+func decodeChunkedBody(text string) string {
 	var body strings.Builder
 	afterSize := false
 	for line := range strings.Lines(text) {

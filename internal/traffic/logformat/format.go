@@ -14,19 +14,19 @@ import (
 
 // Format recognises HTTP requests and responses in the log entries of one provider or logging library.
 type Format interface {
-	// Markers returns strings of which every entry in this format contains at least one, so that other entries
+	// IdentifyingSubstrings returns strings of which every entry in this format contains at least one, so that other entries
 	// need not be parsed. They must not contain any character that JSON escapes.
-	Markers() []string
-	// Read returns the request, the response or both that a log entry shows. It returns false if the entry is not
+	IdentifyingSubstrings() []string
+	// ParseHTTPFromEntry returns the request, the response or both that a log entry shows. It returns false if the entry is not
 	// in this format.
-	Read(entry Entry) (ExchangePart, bool)
+	ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool)
 }
 
 // singleProviderFormat is a format that is tried only for one provider, because other providers log similar
 // entries that mean something else.
 type singleProviderFormat interface {
-	// Owner returns the type name of the one provider that uses the format, such as "keycloak".
-	Owner() string
+	// OnlyForProvider returns the type name of the one provider that uses the format, such as "keycloak".
+	OnlyForProvider() string
 }
 
 // formats lists the log formats in the order in which they are tried. The last accepts any HTTP text, so a new
@@ -42,7 +42,7 @@ var formats = []Format{
 	googleDCLFormat{},
 	keycloakFormat{},
 	databricksFormat{},
-	bareDumpFormat{},
+	plainHTTPDumpFormat{},
 }
 
 // Entry is one message of a provider's log.
@@ -62,9 +62,9 @@ type EntryPosition struct {
 	Line int
 }
 
-// ExchangePart is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a response,
+// LoggedRequestOrResponse is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a response,
 // which has no Method, or both.
-type ExchangePart struct {
+type LoggedRequestOrResponse struct {
 	traffic.Exchange
 	// Key pairs a request with its response: both have the same one. The more specific it is, the more concurrent
 	// requests can be paired.
@@ -76,24 +76,24 @@ type ExchangePart struct {
 // MayHoldExchange reports whether a log text may contain an HTTP request or response. It is a quick test that
 // rules out nearly all other text.
 func MayHoldExchange(text string) bool {
-	return slices.ContainsFunc(formats, func(format Format) bool { return hasMarker(format, text) })
+	return slices.ContainsFunc(formats, func(format Format) bool { return hasIdentifyingSubstring(format, text) })
 }
 
-func hasMarker(format Format, text string) bool {
-	return slices.ContainsFunc(format.Markers(), func(marker string) bool { return strings.Contains(text, marker) })
+func hasIdentifyingSubstring(format Format, text string) bool {
+	return slices.ContainsFunc(format.IdentifyingSubstrings(), func(marker string) bool { return strings.Contains(text, marker) })
 }
 
 // parseEntry returns the request or response in a log entry, from the first format that recognises it. It adds the
 // entry's time, and the resource type and call that the SDK logs with every structured entry.
-func parseEntry(entry Entry, providerType string) (ExchangePart, bool) {
+func parseEntry(entry Entry, providerType string) (LoggedRequestOrResponse, bool) {
 	for _, format := range formats {
-		if owned, isOwned := format.(singleProviderFormat); isOwned && owned.Owner() != providerType {
+		if owned, isOwned := format.(singleProviderFormat); isOwned && owned.OnlyForProvider() != providerType {
 			continue
 		}
-		if !hasMarker(format, entry.Text) {
+		if !hasIdentifyingSubstring(format, entry.Text) {
 			continue
 		}
-		if record, ok := format.Read(entry); ok {
+		if record, ok := format.ParseHTTPFromEntry(entry); ok {
 			record.Start = entry.Time
 			record.End = entry.Time
 			record.Lag = entry.Lag
@@ -103,7 +103,7 @@ func parseEntry(entry Entry, providerType string) (ExchangePart, bool) {
 			return record, true
 		}
 	}
-	return ExchangePart{}, false
+	return LoggedRequestOrResponse{}, false
 }
 
 // pathAndQuery returns the path and query of a URL.

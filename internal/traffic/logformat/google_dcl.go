@@ -12,9 +12,11 @@ import "strings"
 //	-------[END REQUEST]--------
 type googleDCLFormat struct{}
 
-func (googleDCLFormat) Markers() []string { return []string{"-[REQUEST]-", "-[RESPONSE]-"} }
+func (googleDCLFormat) IdentifyingSubstrings() []string {
+	return []string{"-[REQUEST]-", "-[RESPONSE]-"}
+}
 
-func (googleDCLFormat) Read(entry Entry) (ExchangePart, bool) {
+func (googleDCLFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	record, ok := parseHTTPDumpUntil(entry.Text, "-------[END RE")
 	record.Key = strings.TrimSuffix(wordAfter(textBeforeHTTPDump(entry.Text), "(id "), ")")
 	return record, ok

@@ -16,12 +16,14 @@ const (
 	keycloakResponse = "Received response"
 )
 
-func (keycloakFormat) Owner() string { return "keycloak" }
+func (keycloakFormat) OnlyForProvider() string { return "keycloak" }
 
-func (keycloakFormat) Markers() []string { return []string{keycloakRequest, keycloakResponse} }
+func (keycloakFormat) IdentifyingSubstrings() []string {
+	return []string{keycloakRequest, keycloakResponse}
+}
 
-func (keycloakFormat) Read(entry Entry) (ExchangePart, bool) {
-	var record ExchangePart
+func (keycloakFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
+	var record LoggedRequestOrResponse
 	switch fields := entry.Fields; entry.Text {
 	case keycloakRequest:
 		record.Method, record.Target = fields.Get("method"), fields.Get("path")

@@ -13,20 +13,20 @@ import (
 // under one key.
 const maxWaiting = 256
 
-// RunningCalls returns how many calls from the engine the provider was serving at a time, and when the earliest of
+// RunningProviderCallsFunc returns how many calls from the engine the provider was serving at a time, and when the earliest of
 // them began. An HTTP request from before then will never get a response.
-type RunningCalls func(at time.Time) (running int, firstBegan time.Time)
+type RunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
 
-// responsePairer joins each logged HTTP response to its request. If it would have to guess, it emits the two as
+// requestResponsePairer joins each logged HTTP response to its request. If it would have to guess, it emits the two as
 // separate exchanges.
-type responsePairer struct {
+type requestResponsePairer struct {
 	emit    func(*traffic.Exchange)
-	calls   RunningCalls
-	waiting map[string]*waitingRequests
+	calls   RunningProviderCallsFunc
+	waiting map[string]*requestsAwaitingResponse
 }
 
-// waitingRequests holds the logged requests with one key that a later response may belong to.
-type waitingRequests struct {
+// requestsAwaitingResponse holds the logged requests with one key that a later response may belong to.
+type requestsAwaitingResponse struct {
 	requests []*pendingRequest
 	// unanswered is how many of the requests have had no response yet. Once requests have overlapped, it is not
 	// known which ones those are.
@@ -38,7 +38,7 @@ type pendingRequest struct {
 	emitted bool
 }
 
-func (p *responsePairer) add(record ExchangePart) {
+func (p *requestResponsePairer) add(record LoggedRequestOrResponse) {
 	switch {
 	case record.Method != "" && record.Status != 0:
 		p.emit(&record.Exchange)
@@ -49,12 +49,12 @@ func (p *responsePairer) add(record ExchangePart) {
 	}
 }
 
-func (p *responsePairer) addRequest(record ExchangePart) {
+func (p *requestResponsePairer) addRequest(record LoggedRequestOrResponse) {
 	if len(p.waiting) >= maxWaiting {
 		p.flush()
 	}
 	if p.waiting[record.Key] == nil {
-		p.waiting[record.Key] = &waitingRequests{}
+		p.waiting[record.Key] = &requestsAwaitingResponse{}
 	}
 	running, firstBegan := 0, time.Time{}
 	if p.calls != nil {
@@ -62,7 +62,7 @@ func (p *responsePairer) addRequest(record ExchangePart) {
 	}
 	w := p.waiting[record.Key]
 	isFull := len(w.requests) >= maxWaiting
-	p.stopWaitingFor(w, func(earlier *pendingRequest) bool {
+	p.giveUpOnMatchingRequests(w, func(earlier *pendingRequest) bool {
 		// An identical request is a retry of the earlier one, unless several calls are running: then it may come
 		// from another call.
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
@@ -72,7 +72,7 @@ func (p *responsePairer) addRequest(record ExchangePart) {
 	w.unanswered++
 }
 
-func (p *responsePairer) addResponse(record ExchangePart) {
+func (p *requestResponsePairer) addResponse(record LoggedRequestOrResponse) {
 	response, w := &record.Exchange, p.waiting[record.Key]
 	if w == nil {
 		p.emit(response)
@@ -88,7 +88,7 @@ func (p *responsePairer) addResponse(record ExchangePart) {
 		return other.emitted || !isSameRequest(first.Exchange, other.Exchange)
 	})
 	if isGuess {
-		p.emitAlone(w.requests...)
+		p.emitWithoutResponse(w.requests...)
 		p.emit(response)
 		return
 	}
@@ -104,20 +104,20 @@ func isSameRequest(a, b *traffic.Exchange) bool {
 	return a.Method == b.Method && a.Target == b.Target && bytes.Equal(a.Request.Body, b.Request.Body)
 }
 
-// stopWaitingFor emits the requests that match, without a response, and removes them from w.
-func (p *responsePairer) stopWaitingFor(w *waitingRequests, on func(*pendingRequest) bool) {
+// giveUpOnMatchingRequests emits the requests that match, without a response, and removes them from w.
+func (p *requestResponsePairer) giveUpOnMatchingRequests(w *requestsAwaitingResponse, on func(*pendingRequest) bool) {
 	for _, r := range w.requests {
 		if on(r) {
-			p.emitAlone(r)
+			p.emitWithoutResponse(r)
 		}
 	}
 	w.requests = slices.DeleteFunc(w.requests, on)
 	w.unanswered = min(w.unanswered, len(w.requests))
 }
 
-// emitAlone emits each request without a response, unless it has been emitted before. It emits a copy, because the
+// emitWithoutResponse emits each request without a response, unless it has been emitted before. It emits a copy, because the
 // receiver may change the exchange.
-func (p *responsePairer) emitAlone(requests ...*pendingRequest) {
+func (p *requestResponsePairer) emitWithoutResponse(requests ...*pendingRequest) {
 	for _, r := range requests {
 		if !r.emitted {
 			r.emitted = true
@@ -127,9 +127,9 @@ func (p *responsePairer) emitAlone(requests ...*pendingRequest) {
 	}
 }
 
-func (p *responsePairer) flush() {
+func (p *requestResponsePairer) flush() {
 	for _, key := range slices.Sorted(maps.Keys(p.waiting)) {
-		p.emitAlone(p.waiting[key].requests...)
+		p.emitWithoutResponse(p.waiting[key].requests...)
 	}
 	clear(p.waiting)
 }

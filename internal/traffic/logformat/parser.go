@@ -22,12 +22,12 @@ var entryStart = sync.OnceValue(func() *regexp.Regexp {
 // Parser finds the HTTP exchanges in one provider process's log. It is not safe for concurrent use.
 type Parser struct {
 	providerType string
-	pairs        responsePairer
+	pairs        requestResponsePairer
 	// open is the unstructured entry that is being read. Further lines may still belong to it.
-	open unfinishedEntry
+	open unfinishedLogEntry
 }
 
-type unfinishedEntry struct {
+type unfinishedLogEntry struct {
 	text  []byte
 	place EntryPosition
 	// hasDump is set once the entry has an HTTP request line or status line. isMultipart is set if the body is
@@ -37,16 +37,16 @@ type unfinishedEntry struct {
 
 // NewParser returns a parser for the log of a provider such as "aws". It calls emit with each HTTP exchange that
 // it finds. calls may be nil.
-func NewParser(providerType string, emit func(*traffic.Exchange), calls RunningCalls) *Parser {
-	return &Parser{providerType: providerType, pairs: responsePairer{emit: emit, calls: calls, waiting: map[string]*waitingRequests{}}}
+func NewParser(providerType string, emit func(*traffic.Exchange), calls RunningProviderCallsFunc) *Parser {
+	return &Parser{providerType: providerType, pairs: requestResponsePairer{emit: emit, calls: calls, waiting: map[string]*requestsAwaitingResponse{}}}
 }
 
 // AddLine takes one line of the provider's standard error. Nothing marks the end of an unstructured entry, so it
 // is parsed only when the next entry begins.
 func (p *Parser) AddLine(line []byte, place EntryPosition) {
-	if isStructured(line) {
+	if isJSONLogLine(line) {
 		p.EndEntry()
-		if entry, ok := decodeStructured(line, place); ok {
+		if entry, ok := decodeJSONLogLine(line, place); ok {
 			p.AddEntry(entry)
 		}
 		return
@@ -80,7 +80,7 @@ func (p *Parser) AddEntry(entry Entry) {
 // EndEntry parses the unstructured entry that is being read. Call it when no more of that entry's lines will come.
 func (p *Parser) EndEntry() {
 	if open := p.open; len(open.text) > 0 {
-		p.open = unfinishedEntry{text: open.text[:0]}
+		p.open = unfinishedLogEntry{text: open.text[:0]}
 		p.AddEntry(Entry{Text: string(open.text), EntryPosition: open.place})
 	}
 }
@@ -92,13 +92,13 @@ func (p *Parser) Flush() {
 	p.pairs.flush()
 }
 
-// isStructured reports whether a line is a JSON log entry of hclog. An HTTP body can start the same way, as those
+// isJSONLogLine reports whether a line is a JSON log entry of hclog. An HTTP body can start the same way, as those
 // of Microsoft Graph do.
-func isStructured(line []byte) bool {
+func isJSONLogLine(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"@`)) && bytes.Contains(line, []byte(`"@message":`))
 }
 
-func decodeStructured(line []byte, place EntryPosition) (Entry, bool) {
+func decodeJSONLogLine(line []byte, place EntryPosition) (Entry, bool) {
 	var members map[string]json.RawMessage
 	if !MayHoldExchange(string(line)) || json.Unmarshal(line, &members) != nil {
 		return Entry{}, false

@@ -33,12 +33,12 @@ func summary(e *traffic.Exchange) string {
 }
 
 // parse gives line n the time of second n.
-func parse(log string, calls logformat.RunningCalls) []*traffic.Exchange {
+func parse(log string, calls logformat.RunningProviderCallsFunc) []*traffic.Exchange {
 	return parseAs("acme", log, calls)
 }
 
 // parseAs reads the log of a provider of that type.
-func parseAs(providerType, log string, calls logformat.RunningCalls) []*traffic.Exchange {
+func parseAs(providerType, log string, calls logformat.RunningProviderCallsFunc) []*traffic.Exchange {
 	var exchanges []*traffic.Exchange
 	parser := logformat.NewParser(providerType, func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
 	for i, line := range strings.Split(log, "\n") {
@@ -48,7 +48,7 @@ func parseAs(providerType, log string, calls logformat.RunningCalls) []*traffic.
 	return exchanges
 }
 
-func checkSamples(t *testing.T, calls logformat.RunningCalls, samples map[string]sample) {
+func checkSamples(t *testing.T, calls logformat.RunningProviderCallsFunc, samples map[string]sample) {
 	t.Helper()
 	for name, test := range samples {
 		t.Run(name, func(t *testing.T) {

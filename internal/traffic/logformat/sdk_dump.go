@@ -18,9 +18,11 @@ type sdkDumpFormat struct{}
 
 var bracketedID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[0-9a-f-]{36}\]`) })
 
-func (sdkDumpFormat) Markers() []string { return []string{"---[ REQUEST", "---[ RESPONSE"} }
+func (sdkDumpFormat) IdentifyingSubstrings() []string {
+	return []string{"---[ REQUEST", "---[ RESPONSE"}
+}
 
-func (sdkDumpFormat) Read(entry Entry) (ExchangePart, bool) {
+func (sdkDumpFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	record, ok := parseHTTPDumpUntil(entry.Text, strings.Repeat("-", 53))
 	record.Key = bracketedID().FindString(textBeforeHTTPDump(entry.Text))
 	return record, ok

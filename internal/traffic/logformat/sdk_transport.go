@@ -12,13 +12,13 @@ import (
 // and okta use. Its entries are structured, with a field for each header.
 type sdkTransportFormat struct{}
 
-func (sdkTransportFormat) Markers() []string {
+func (sdkTransportFormat) IdentifyingSubstrings() []string {
 	return []string{"Sending HTTP Request", "Received HTTP Response"}
 }
 
-func (sdkTransportFormat) Read(entry Entry) (ExchangePart, bool) {
+func (sdkTransportFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	fields := entry.Fields
-	record := ExchangePart{Key: fields.Get("tf_http_trans_id")}
+	record := LoggedRequestOrResponse{Key: fields.Get("tf_http_trans_id")}
 	switch fields.Get("tf_http_op_type") {
 	case "request":
 		record.Method, record.Target = fields.Get("tf_http_req_method"), fields.Get("tf_http_req_uri")
@@ -27,7 +27,7 @@ func (sdkTransportFormat) Read(entry Entry) (ExchangePart, bool) {
 		record.Status, _ = strconv.Atoi(fields.Get("tf_http_res_status_code"))
 		record.Response = traffic.NewMessage(headersInFields(fields), fields.Get("tf_http_res_body"))
 	default:
-		return ExchangePart{}, false
+		return LoggedRequestOrResponse{}, false
 	}
 	return record, true
 }

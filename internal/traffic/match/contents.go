@@ -16,9 +16,9 @@ const (
 	weightInBody = 1
 )
 
-// exchangeStrings holds the strings in one or more HTTP exchanges, in lower case, to be compared with a resource's
+// stringsInHTTPExchanges holds the strings in one or more HTTP exchanges, in lower case, to be compared with a resource's
 // values.
-type exchangeStrings struct {
+type stringsInHTTPExchanges struct {
 	// paths holds the URL path of each request, with a slash added at the end.
 	paths  map[string]bool
 	values map[string]bool
@@ -27,8 +27,8 @@ type exchangeStrings struct {
 	writes bool
 }
 
-func stringsInRequests(exchanges ...*traffic.Exchange) *exchangeStrings {
-	c := &exchangeStrings{paths: map[string]bool{}, values: map[string]bool{}}
+func stringsInRequests(exchanges ...*traffic.Exchange) *stringsInHTTPExchanges {
+	c := &stringsInHTTPExchanges{paths: map[string]bool{}, values: map[string]bool{}}
 	for _, e := range exchanges {
 		path := e.Path()
 		if plain, err := url.PathUnescape(path); err == nil {
@@ -42,7 +42,7 @@ func stringsInRequests(exchanges ...*traffic.Exchange) *exchangeStrings {
 	return c
 }
 
-func (c *exchangeStrings) addResponse(e *traffic.Exchange) {
+func (c *stringsInHTTPExchanges) addResponse(e *traffic.Exchange) {
 	for _, text := range c.addValuesIn(e.Response.Body) {
 		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
 			c.links = append(c.links, text)
@@ -51,7 +51,7 @@ func (c *exchangeStrings) addResponse(e *traffic.Exchange) {
 }
 
 // addValuesIn adds the values in an HTTP body or query, in lower case, and returns them.
-func (c *exchangeStrings) addValuesIn(text []byte) (values []string) {
+func (c *stringsInHTTPExchanges) addValuesIn(text []byte) (values []string) {
 	root, _ := body.Parse(text)
 	for _, leaf := range root.Leaves() {
 		value := strings.ToLower(leaf.Text)
@@ -61,9 +61,9 @@ func (c *exchangeStrings) addValuesIn(text []byte) (values []string) {
 	return values
 }
 
-// weightOf returns how strongly the exchanges point to a resource that has this identifier: more if it is in a URL
+// matchWeightOfIdentifier returns how strongly the exchanges point to a resource that has this identifier: more if it is in a URL
 // path than in a body, and 0 if it is in neither.
-func (c *exchangeStrings) weightOf(identifier string) int {
+func (c *stringsInHTTPExchanges) matchWeightOfIdentifier(identifier string) int {
 	segments := "/" + strings.Trim(identifier, "/")
 	for path := range c.paths {
 		if strings.Contains(path, segments+"/") {

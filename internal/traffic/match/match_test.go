@@ -14,7 +14,7 @@ import (
 
 func updates(t *testing.T, instance *record.Instance, specs ...string) (calls []*record.Call) {
 	for _, spec := range specs {
-		call, _ := traffictest.UpdateCall(t, instance, spec)
+		call, _ := traffictest.FakeUpdateCall(t, instance, spec)
 		calls = append(calls, call)
 	}
 	return calls
@@ -29,7 +29,7 @@ func indices(owners, calls []*record.Call) (got []int) {
 }
 
 func TestOwnersByValues(t *testing.T) {
-	instance := traffictest.Instance()
+	instance := traffictest.FakeProviderInstance()
 	calls := updates(t, instance,
 		`{"name": "web", "team": "shop"}`, `{"name": "web-2", "team": "shop"}`, `{"name": "proxy", "team": "shop", "to": "web"}`,
 		`{"name": "twin"}`, `{"name": "twin"}`, `{"job": "job \"batch\" { group \"g\" { task \"t\" {} } }"}`,
@@ -50,7 +50,7 @@ func TestOwnersByValues(t *testing.T) {
 		"nothing to go by":            {`GET /version`, everyCall},
 		"the longer path":             {`PUT /v1/pki/roles/ci {"any":true} -> {"kind":"ec","format":"pem"}`, []int{7}},
 	} {
-		owners := match.New(calls, traffic.Capture{}).PossibleCallsOf(traffictest.Exchange(instance, 50, test.exchange))
+		owners := match.New(calls, traffic.CapturedExchanges{}).PossibleCallsOf(traffictest.ExchangeFromText(instance, 50, test.exchange))
 		if got := indices(owners, calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -58,7 +58,7 @@ func TestOwnersByValues(t *testing.T) {
 }
 
 func TestOwnersByTimeAndLabels(t *testing.T) {
-	instance := traffictest.Instance()
+	instance := traffictest.FakeProviderInstance()
 	calls := updates(t, instance, `{}`, `{}`)
 	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.TimeAtSecond(90), traffictest.TimeAtSecond(200), protocol.Plan
 	for name, test := range map[string]struct {
@@ -70,13 +70,13 @@ func TestOwnersByTimeAndLabels(t *testing.T) {
 		"during both":     {95, func(*traffic.Exchange) {}, []int{0, 1}},
 		"after both":      {201, func(*traffic.Exchange) {}, nil},
 		"read late":       {201, func(e *traffic.Exchange) { e.Lag = time.Second }, []int{1}},
-		"another process": {50, func(e *traffic.Exchange) { e.Instance = traffictest.Instance() }, nil},
+		"another process": {50, func(e *traffic.Exchange) { e.Instance = traffictest.FakeProviderInstance() }, nil},
 		"its RPC":         {95, func(e *traffic.Exchange) { e.ResourceType, e.RPC = "thing", "PlanResourceChange" }, []int{1}},
 		"another type":    {95, func(e *traffic.Exchange) { e.ResourceType = "other" }, nil},
 	} {
-		e := traffictest.Exchange(instance, test.second, "GET /version")
+		e := traffictest.ExchangeFromText(instance, test.second, "GET /version")
 		test.change(e)
-		if got := indices(match.New(calls, traffic.Capture{}).PossibleCallsOf(e), calls); !slices.Equal(got, test.want) {
+		if got := indices(match.New(calls, traffic.CapturedExchanges{}).PossibleCallsOf(e), calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}
@@ -90,15 +90,15 @@ func TestTrafficOf(t *testing.T) {
 		"each exchange by itself":        {"", 1, 1},
 		"one exchange speaks for its id": {"7", 2, 0},
 	} {
-		instance := traffictest.Instance()
+		instance := traffictest.FakeProviderInstance()
 		calls := updates(t, instance, `{"name": "a"}`, `{"name": "b"}`)
-		var capture traffic.Capture
+		var capture traffic.CapturedExchanges
 		for i, text := range []string{`POST / {"Size":1}`, `POST / {"Name":"a"}`} {
-			e := traffictest.Exchange(instance, 50-i, text)
+			e := traffictest.ExchangeFromText(instance, 50-i, text)
 			e.ResourceType, e.CallID = "thing", test.callID
 			capture.Exchanges = append(capture.Exchanges, e)
 		}
-		capture.Exchanges = append(capture.Exchanges, traffictest.Exchange(instance, 101, `POST / {"Name":"a"}`))
+		capture.Exchanges = append(capture.Exchanges, traffictest.ExchangeFromText(instance, 101, `POST / {"Name":"a"}`))
 		if got := match.New(calls, capture).TrafficOf(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != test.ambiguous {
 			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
 		}
@@ -115,10 +115,10 @@ func TestRivalOfAnotherKindOfCall(t *testing.T) {
 		"a read may have asked": {protocol.ReadDataSource, "GET /version", 0},
 		"a read writes nothing": {protocol.ReadDataSource, "PUT /version", 1},
 	} {
-		instance := traffictest.Instance()
+		instance := traffictest.FakeProviderInstance()
 		calls := updates(t, instance, `{}`, `{}`)
 		calls[1].RPC = test.rival
-		capture := traffic.Capture{Exchanges: []*traffic.Exchange{traffictest.Exchange(instance, 50, test.exchange)}}
+		capture := traffic.CapturedExchanges{Exchanges: []*traffic.Exchange{traffictest.ExchangeFromText(instance, 50, test.exchange)}}
 		if got := match.New(calls, capture).TrafficOf(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != 1-test.own {
 			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
 		}

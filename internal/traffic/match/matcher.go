@@ -16,7 +16,7 @@ import (
 // Matcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe for
 // concurrent use.
 type Matcher struct {
-	capture   traffic.Capture
+	capture   traffic.CapturedExchanges
 	timelines map[*record.Instance]*callTimeline
 	// groups holds the exchanges that a provider logged with the same call id, and that therefore belong to one
 	// call.
@@ -36,9 +36,9 @@ type loggedCallID struct {
 
 // New returns a Matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
 // including those that tfwitness made itself.
-func New(calls []*record.Call, capture traffic.Capture) *Matcher {
+func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
 	m := &Matcher{
-		capture: capture, timelines: timelinesOf(calls), groups: map[loggedCallID][]*traffic.Exchange{},
+		capture: capture, timelines: callTimelinesByInstance(calls), groups: map[loggedCallID][]*traffic.Exchange{},
 		identifiers: map[*record.Call]*resourceIdentifiers{}, owners: map[*traffic.Exchange][]*record.Call{}, groupOwners: map[loggedCallID][]*record.Call{},
 	}
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
@@ -58,46 +58,46 @@ func New(calls []*record.Call, capture traffic.Capture) *Matcher {
 func (m *Matcher) PossibleCallsOf(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
-		owners = m.ownersOfGroup(loggedCallID{e.Instance, e.CallID})
+		owners = m.possibleCallsForLoggedID(loggedCallID{e.Instance, e.CallID})
 		if len(owners) == 0 {
-			owners = m.ownersOfExchange(e)
+			owners = m.possibleCallsForSingleExchange(e)
 		}
 		m.owners[e] = owners
 	}
 	return owners
 }
 
-// ownersOfGroup returns the calls that a group of exchanges with one call id may belong to. The exchanges are
+// possibleCallsForLoggedID returns the calls that a group of exchanges with one call id may belong to. The exchanges are
 // compared together, so one that names the resource decides for all.
-func (m *Matcher) ownersOfGroup(key loggedCallID) []*record.Call {
+func (m *Matcher) possibleCallsForLoggedID(key loggedCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
 	if known || len(group) < 2 {
 		return owners
 	}
 	owners = slices.DeleteFunc(m.timelines[key.instance].callsDuring(group[0]), func(call *record.Call) bool {
-		return slices.ContainsFunc(group, func(e *traffic.Exchange) bool { return !isDuring(e, call) })
+		return slices.ContainsFunc(group, func(e *traffic.Exchange) bool { return !happenedDuringCall(e, call) })
 	})
 	if len(owners) > 1 {
-		owners = m.bestMatches(owners, stringsInRequests(group...))
+		owners = m.bestMatchingCalls(owners, stringsInRequests(group...))
 	}
 	m.groupOwners[key] = owners
 	return owners
 }
 
-func (m *Matcher) ownersOfExchange(e *traffic.Exchange) []*record.Call {
+func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.Call {
 	owners := m.timelines[e.Instance].callsDuring(e)
 	if len(owners) < 2 {
 		return owners
 	}
 	contents := stringsInRequests(e)
-	owners = m.bestMatches(owners, contents)
+	owners = m.bestMatchingCalls(owners, contents)
 	// Also compare the response, but only if the request names no resource, as when an operation is polled. A
 	// response shows which object was read, and not which call asked for it.
 	isNamed := func(call *record.Call) bool { return m.IsValueOf(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.Writes() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
-		owners = m.bestMatches(owners, contents)
+		owners = m.bestMatchingCalls(owners, contents)
 	}
 	return owners
 }
@@ -121,7 +121,7 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		if e.End.After(call.End.Add(m.maxLag)) {
 			break
 		}
-		if e.Printed || !isDuring(e, call) {
+		if e.Printed || !happenedDuringCall(e, call) {
 			continue
 		}
 		// Count only the calls that could really have made this request: those of the same RPC and, for a read

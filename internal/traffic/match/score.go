@@ -16,8 +16,8 @@ const (
 	clearLead = 2
 )
 
-// matchScore says how well the values of one call's resource match the strings in an HTTP exchange.
-type matchScore struct {
+// callMatchScore says how well the values of one call's resource match the strings in an HTTP exchange.
+type callMatchScore struct {
 	call *record.Call
 	// matched holds the resource's strings that were found in the exchange, each with its weight.
 	matched map[string]int
@@ -26,26 +26,26 @@ type matchScore struct {
 	hasID        bool
 }
 
-// bestMatches returns the calls whose resources best match the strings of an exchange. It drops a call only if
+// bestMatchingCalls returns the calls whose resources best match the strings of an exchange. It drops a call only if
 // another is clearly better.
-func (m *Matcher) bestMatches(calls []*record.Call, c *exchangeStrings) []*record.Call {
-	scores := make([]matchScore, len(calls))
+func (m *Matcher) bestMatchingCalls(calls []*record.Call, c *stringsInHTTPExchanges) []*record.Call {
+	scores := make([]callMatchScore, len(calls))
 	for i, call := range calls {
-		scores[i] = scoreOf(call, m.identifiersOf(call), c)
+		scores[i] = scoreCallAgainstExchange(call, m.identifiersOf(call), c)
 	}
 	var best []*record.Call
 	for _, score := range scores {
-		if !slices.ContainsFunc(scores, func(rival matchScore) bool { return rival.beats(score, c.writes) }) {
+		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.beats(score, c.writes) }) {
 			best = append(best, score.call)
 		}
 	}
 	return best
 }
 
-func scoreOf(call *record.Call, ids *resourceIdentifiers, c *exchangeStrings) matchScore {
-	score := matchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && c.weightOf(ids.id) > 0}
+func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, c *stringsInHTTPExchanges) callMatchScore {
+	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && c.matchWeightOfIdentifier(ids.id) > 0}
 	for identifier, configured := range ids.all {
-		weight := c.weightOf(identifier)
+		weight := c.matchWeightOfIdentifier(identifier)
 		if weight > 0 {
 			score.matched[identifier] = weight
 		}
@@ -60,9 +60,9 @@ func scoreOf(call *record.Call, ids *resourceIdentifiers, c *exchangeStrings) ma
 
 // beats reports whether this call matches the exchange clearly better than the other. The lead must be clear,
 // because naming the wrong resource is worse than naming none.
-func (s matchScore) beats(other matchScore, isWrite bool) bool {
-	onlyOurs := weightNotIn(s.matched, other.matched)
-	onlyTheirs := weightNotIn(other.matched, s.matched)
+func (s callMatchScore) beats(other callMatchScore, isWrite bool) bool {
+	onlyOurs := weightOfIdentifiersOnlyInFirst(s.matched, other.matched)
+	onlyTheirs := weightOfIdentifiersOnlyInFirst(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
 		// Both match the same strings. This call still wins a write that holds all of its configured values, if
 		// the other has some that are missing: that resource probably only refers to this one.
@@ -70,19 +70,19 @@ func (s matchScore) beats(other matchScore, isWrite bool) bool {
 		return isWrite && allOursSent && other.misses > 0 && !other.hasID
 	}
 	leadsClearly := onlyOurs > clearLead*onlyTheirs
-	rivalIsWeak := onlyOurs >= onlyTheirs && !other.isConvincing()
-	return s.isConvincing() && (leadsClearly || rivalIsWeak)
+	rivalIsWeak := onlyOurs >= onlyTheirs && !other.isBetterThanChance()
+	return s.isBetterThanChance() && (leadsClearly || rivalIsWeak)
 }
 
-// isConvincing reports whether the call has more in common with the exchange than chance would give.
-func (s matchScore) isConvincing() bool {
+// isBetterThanChance reports whether the call has more in common with the exchange than chance would give.
+func (s callMatchScore) isBetterThanChance() bool {
 	halfOfConfigFound := s.hits > 0 && s.hits >= s.misses
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// weightNotIn sums the weights of the identifiers that are in these but not in those. An identifier also counts as
+// weightOfIdentifiersOnlyInFirst sums the weights of the identifiers that are in these but not in those. An identifier also counts as
 // being in those if it is a segment of a path there, as "pki" is of "pki/roles/web".
-func weightNotIn(these, those map[string]int) int {
+func weightOfIdentifiersOnlyInFirst(these, those map[string]int) int {
 	var paths []string
 	for identifier := range those {
 		if strings.Contains(identifier, "/") {

@@ -3,9 +3,9 @@ package match
 import "testing"
 
 func TestALeadOverAConvincingRival(t *testing.T) {
-	rival := matchScore{hasID: true, matched: map[string]int{"theirs": 10}}
+	rival := callMatchScore{hasID: true, matched: map[string]int{"theirs": 10}}
 	for weight, want := range map[int]bool{20: false, 21: true} {
-		ours := matchScore{hasID: true, matched: map[string]int{"ours": weight}}
+		ours := callMatchScore{hasID: true, matched: map[string]int{"ours": weight}}
 		if got := ours.beats(rival, true); got != want {
 			t.Errorf("%d against 10: got %v", weight, got)
 		}
@@ -13,9 +13,9 @@ func TestALeadOverAConvincingRival(t *testing.T) {
 }
 
 func TestSharedStringsAloneConvince(t *testing.T) {
-	two := matchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1}}
-	three := matchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1, "c": 1}}
-	if two.isConvincing() || !three.isConvincing() {
-		t.Errorf("two strings: %v, three: %v", two.isConvincing(), three.isConvincing())
+	two := callMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1}}
+	three := callMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1, "c": 1}}
+	if two.isBetterThanChance() || !three.isBetterThanChance() {
+		t.Errorf("two strings: %v, three: %v", two.isBetterThanChance(), three.isBetterThanChance())
 	}
 }

@@ -21,7 +21,7 @@ type callTimeline struct {
 	earliest []time.Time
 }
 
-func timelinesOf(calls []*record.Call) map[*record.Instance]*callTimeline {
+func callTimelinesByInstance(calls []*record.Call) map[*record.Instance]*callTimeline {
 	timelines := map[*record.Instance]*callTimeline{}
 	for _, call := range calls {
 		if timelines[call.Instance] == nil {
@@ -51,20 +51,20 @@ func (t *callTimeline) callsDuring(e *traffic.Exchange) []*record.Call {
 	var calls []*record.Call
 	first := sort.Search(len(t.calls), func(i int) bool { return !t.calls[i].End.Before(e.End.Add(-e.Lag)) })
 	for i := first; i < len(t.calls) && !t.earliest[i].After(e.Start.Add(clockGrain)); i++ {
-		if call := t.calls[i]; isDuring(e, call) && matchesLoggedType(e, call) {
+		if call := t.calls[i]; happenedDuringCall(e, call) && callMatchesLoggedTypeAndRPC(e, call) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
 }
 
-func isDuring(e *traffic.Exchange, call *record.Call) bool {
+func happenedDuringCall(e *traffic.Exchange, call *record.Call) bool {
 	return e.Instance == call.Instance && !call.Start.After(e.Start.Add(clockGrain)) && !call.End.Before(e.End.Add(-e.Lag))
 }
 
-// matchesLoggedType reports whether a call has the resource type and RPC that the provider logged with an
+// callMatchesLoggedTypeAndRPC reports whether a call has the resource type and RPC that the provider logged with an
 // exchange. It is true if the provider logged no type.
-func matchesLoggedType(e *traffic.Exchange, call *record.Call) bool {
+func callMatchesLoggedTypeAndRPC(e *traffic.Exchange, call *record.Call) bool {
 	sameRPC := e.RPC == "" || protocol.V6.Method(call.RPC) == protocol.V6.Service()+e.RPC
 	isSameCall := e.ResourceType == call.Type && sameRPC
 	return e.ResourceType == "" || isSameCall

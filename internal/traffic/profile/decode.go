@@ -19,16 +19,16 @@ func (s *Set) With(blocks hcl.Blocks) (*Set, hcl.Diagnostics) {
 	for _, block := range blocks {
 		var more hcl.Diagnostics
 		if block.Type == "provider" {
-			next.providers[block.Labels[0]], more = decodeProvider(block)
+			next.providers[block.Labels[0]], more = decodeProviderProfile(block)
 		} else {
-			next.warnings[block.Labels[0]], more = decodeWarning(block)
+			next.warnings[block.Labels[0]], more = decodeWarningRule(block)
 		}
 		diags = append(diags, more...)
 	}
 	return next, diags
 }
 
-func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
+func decodeProviderProfile(block *hcl.Block) (Provider, hcl.Diagnostics) {
 	provider := Provider{API: true}
 	diags := gohcl.DecodeBody(block.Body, nil, &provider)
 	if diags.HasErrors() {
@@ -50,7 +50,7 @@ func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
 		}
 	}
 	if relay := provider.Relay; relay != nil {
-		startsWithArgument := func(sources Sources) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
+		startsWithArgument := func(sources SettingSources) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
 		if !startsWithArgument(relay.Endpoint) {
 			diags = append(diags, invalidBlockError(block, "The first entry of endpoint must be the provider's argument for its address."))
 		}
@@ -61,7 +61,7 @@ func decodeProvider(block *hcl.Block) (Provider, hcl.Diagnostics) {
 	return provider, diags
 }
 
-func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
+func decodeWarningRule(block *hcl.Block) (APIWarningRule, hcl.Diagnostics) {
 	var source struct {
 		Providers []string `hcl:"providers,optional"`
 		Request   string   `hcl:"request,optional"`
@@ -74,7 +74,7 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 	}
 	diags := gohcl.DecodeBody(block.Body, nil, &source)
 	if diags.HasErrors() {
-		return Warning{}, diags
+		return APIWarningRule{}, diags
 	}
 	compile := func(key, expression string) *regexp.Regexp {
 		if expression == "" {
@@ -86,7 +86,7 @@ func decodeWarning(block *hcl.Block) (Warning, hcl.Diagnostics) {
 		}
 		return compiled
 	}
-	rule := Warning{
+	rule := APIWarningRule{
 		Providers: source.Providers, Header: source.Header, Fields: source.Fields, Prefix: source.Prefix,
 		Request: compile("request", source.Request), Response: compile("response", source.Response), Pattern: compile("pattern", source.Pattern),
 	}

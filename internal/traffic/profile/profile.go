@@ -41,9 +41,9 @@ type Provider struct {
 	PrintsWarnings bool `hcl:"prints_warnings,optional"`
 	// QuietSDK allows tfwitness to set TF_LOG_SDK=off, which makes calls faster. It is only for providers that
 	// start no other program than their Helpers, because a child process would inherit the variable.
-	QuietSDK bool     `hcl:"quiet_sdk,optional"`
-	Helpers  []Helper `hcl:"helper,block"`
-	Relay    *Relay   `hcl:"relay,block"`
+	QuietSDK bool            `hcl:"quiet_sdk,optional"`
+	Helpers  []HelperProgram `hcl:"helper,block"`
+	Relay    *RelaySettings  `hcl:"relay,block"`
 }
 
 // LogLevel is a value of TF_LOG. The empty string means the same as LogOff.
@@ -56,47 +56,47 @@ const (
 	LogTrace LogLevel = "trace"
 )
 
-// Helper is a program that a provider starts in some configurations, such as a credential helper. It would inherit
+// HelperProgram is a program that a provider starts in some configurations, such as a credential helper. It would inherit
 // any log variables that tfwitness gave the provider. The provider is assumed to start it if all the conditions
 // below that are set hold.
-type Helper struct {
+type HelperProgram struct {
 	// Name describes the program in messages. It completes the sentence "it may start ...".
 	Name string `hcl:"name,label"`
 	// When and Unless are conditions for starting the program: one of the provider's settings in When must be set,
 	// and none of those in Unless.
-	When   Sources `hcl:"when,optional"`
-	Unless Sources `hcl:"unless,optional"`
+	When   SettingSources `hcl:"when,optional"`
+	Unless SettingSources `hcl:"unless,optional"`
 	// Pattern is a condition for starting the program. This regular expression must match the content of a file
 	// that the settings in Files name, or of one of DefaultFiles.
-	Pattern      string   `hcl:"pattern,optional"`
-	Files        Sources  `hcl:"files,optional"`
-	DefaultFiles []string `hcl:"default_files,optional"`
+	Pattern      string         `hcl:"pattern,optional"`
+	Files        SettingSources `hcl:"files,optional"`
+	DefaultFiles []string       `hcl:"default_files,optional"`
 }
 
-// Sources lists where a provider's setting may come from, in order of precedence. A name in capitals is an
-// environment variable, and any other is an argument of the provider block. In a Relay, an argument may be nested,
+// SettingSources lists where a provider's setting may come from, in order of precedence. A name in capitals is an
+// environment variable, and any other is an argument of the provider block. In RelaySettings, an argument may be nested,
 // as in "kubernetes.host".
-type Sources []string
+type SettingSources []string
 
-// IsEnvVariable reports whether an entry of Sources names an environment variable, and not a provider argument.
+// IsEnvVariable reports whether an entry of SettingSources names an environment variable, and not a provider argument.
 func IsEnvVariable(source string) bool { return source == strings.ToUpper(source) }
 
-// Relay says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local proxy,
+// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local proxy,
 // the relay, between the provider and its API.
-type Relay struct {
-	Endpoint Sources `hcl:"endpoint"`
+type RelaySettings struct {
+	Endpoint SettingSources `hcl:"endpoint"`
 	// Scheme says where the provider gets the URL scheme, if its endpoint may lack one. If none of these sources
 	// is set, the scheme is http.
-	Scheme     Sources `hcl:"scheme,optional"`
-	CAFile     Sources `hcl:"ca_file,optional"`
-	CAPEM      Sources `hcl:"ca_pem,optional"`
-	CADir      Sources `hcl:"ca_dir,optional"`
-	CertFile   Sources `hcl:"cert_file,optional"`
-	CertPEM    Sources `hcl:"cert_pem,optional"`
-	KeyFile    Sources `hcl:"key_file,optional"`
-	KeyPEM     Sources `hcl:"key_pem,optional"`
-	Insecure   Sources `hcl:"insecure,optional"`
-	ServerName Sources `hcl:"server_name,optional"`
+	Scheme     SettingSources `hcl:"scheme,optional"`
+	CAFile     SettingSources `hcl:"ca_file,optional"`
+	CAPEM      SettingSources `hcl:"ca_pem,optional"`
+	CADir      SettingSources `hcl:"ca_dir,optional"`
+	CertFile   SettingSources `hcl:"cert_file,optional"`
+	CertPEM    SettingSources `hcl:"cert_pem,optional"`
+	KeyFile    SettingSources `hcl:"key_file,optional"`
+	KeyPEM     SettingSources `hcl:"key_pem,optional"`
+	Insecure   SettingSources `hcl:"insecure,optional"`
+	ServerName SettingSources `hcl:"server_name,optional"`
 	// Harmless lists the provider's other arguments that do not affect the connection. If any unlisted argument is
 	// set, the relay is not used.
 	Harmless []string `hcl:"harmless,optional"`
@@ -114,14 +114,14 @@ type Relay struct {
 	RewriteLinks bool `hcl:"rewrite_links,optional"`
 }
 
-// KnownSettings returns the names of the provider's arguments and environment variables that the relay knows how to
+// SupportedSettingNames returns the names of the provider's arguments and environment variables that the relay knows how to
 // handle.
-func (r *Relay) KnownSettings() []string {
+func (r *RelaySettings) SupportedSettingNames() []string {
 	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }
 
-// Warning is a rule that says where an API puts warnings in a successful response.
-type Warning struct {
+// APIWarningRule is a rule that says where an API puts warnings in a successful response.
+type APIWarningRule struct {
 	// Providers lists the providers that the rule applies to, such as "vault". If it is empty, the rule applies to
 	// all.
 	Providers []string
@@ -143,7 +143,7 @@ type Warning struct {
 // Set holds provider profiles and warning rules by name. It is not changed once it has been made.
 type Set struct {
 	providers map[string]Provider
-	warnings  map[string]Warning
+	warnings  map[string]APIWarningRule
 }
 
 // Builtin returns the profiles that ship with tfwitness.
@@ -152,7 +152,7 @@ func Builtin() *Set { return builtin() }
 var builtin = sync.OnceValue(func() *Set {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
-	set, diags := (&Set{providers: map[string]Provider{}, warnings: map[string]Warning{}}).With(content.Blocks)
+	set, diags := (&Set{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).With(content.Blocks)
 	if diags.HasErrors() {
 		panic(diags)
 	}
@@ -169,8 +169,8 @@ func (s *Set) Provider(name string) Provider {
 }
 
 // Warnings returns the rules for finding API warnings that apply to a provider such as "aws".
-func (s *Set) Warnings(provider string) []Warning {
-	var rules []Warning
+func (s *Set) Warnings(provider string) []APIWarningRule {
+	var rules []APIWarningRule
 	for _, name := range slices.Sorted(maps.Keys(s.warnings)) {
 		if rule := s.warnings[name]; len(rule.Providers) == 0 || slices.Contains(rule.Providers, provider) {
 			rules = append(rules, rule)

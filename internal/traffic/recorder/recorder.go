@@ -43,12 +43,12 @@ type Recorder struct {
 	writes, reads recentExchanges
 	warnings      []warning.Warning
 	warningBytes  int
-	warnedReads   map[warnedRead]bool
+	warnedReads   map[readRequestWarningKey]bool
 }
 
-// warnedRead identifies a read request that got an API warning. It is used to keep the warning only once, since a
+// readRequestWarningKey identifies a read request that got an API warning. It is used to keep the warning only once, since a
 // provider that polls repeats the request many times.
-type warnedRead struct {
+type readRequestWarningKey struct {
 	instance     *record.Instance
 	target, text string
 }
@@ -60,7 +60,7 @@ func New(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
 		secrets:  secrets,
 
 		answered:    map[*record.Provider]bool{},
-		warnedReads: map[warnedRead]bool{},
+		warnedReads: map[readRequestWarningKey]bool{},
 	}
 }
 
@@ -78,7 +78,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	if len(texts) > 0 {
 		warning.LearnSecrets(e, r.secrets)
 	}
-	e.Request.Header, e.Response.Header = headersWithArguments(e.Request.Header), headersWithArguments(e.Response.Header)
+	e.Request.Header, e.Response.Header = headersThatMayCarryArguments(e.Request.Header), headersThatMayCarryArguments(e.Response.Header)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -96,7 +96,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 }
 
 func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
-	if key := (warnedRead{e.Instance, e.Target, text}); e.Method != "" && !e.Writes() {
+	if key := (readRequestWarningKey{e.Instance, e.Target, text}); e.Method != "" && !e.Writes() {
 		if r.warnedReads[key] {
 			return
 		}
@@ -110,9 +110,9 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 	r.warnings = append(r.warnings, warning.Warning{Text: text, Exchange: e})
 }
 
-// headersWithArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does. Headers with
+// headersThatMayCarryArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does. Headers with
 // credentials are dropped.
-func headersWithArguments(header http.Header) http.Header {
+func headersThatMayCarryArguments(header http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range header {
 		carriesValue := strings.HasPrefix(name, "X-") || strings.HasPrefix(name, "Content-") || name == "Cache-Control"
@@ -142,10 +142,10 @@ func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 }
 
 // Capture returns the exchanges that have not been dropped to save memory.
-func (r *Recorder) Capture() traffic.Capture {
+func (r *Recorder) Capture() traffic.CapturedExchanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return traffic.Capture{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}
+	return traffic.CapturedExchanges{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}
 }
 
 // recentExchanges holds the most recent exchanges that fit into a memory limit.

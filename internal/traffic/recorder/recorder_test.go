@@ -13,14 +13,14 @@ import (
 )
 
 func warned(instance *record.Instance, second int, text string) *traffic.Exchange {
-	e := traffictest.Exchange(instance, second, text)
+	e := traffictest.ExchangeFromText(instance, second, text)
 	e.Response.Header.Set("Warning", `299 - "careful"`)
 	return e
 }
 
 func TestAPolledWarningIsKeptOnce(t *testing.T) {
 	for text, want := range map[string]int{"GET /a": 1, "PUT /a": 2} {
-		instance, r := traffictest.Instance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+		instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
 		r.Add(warned(instance, 1, text))
 		r.Add(warned(instance, 2, text))
 		if warnings, _ := r.Warnings(); len(warnings) != want {
@@ -32,7 +32,7 @@ func TestAPolledWarningIsKeptOnce(t *testing.T) {
 func TestCredentialsAreLearntAndNotKept(t *testing.T) {
 	secrets := &redact.Secrets{}
 	r := recorder.New(profile.Builtin(), secrets)
-	e := warned(traffictest.Instance(), 1, `POST /login -> {"client_token":"issued-12345678","token_ttl":"3600"}`)
+	e := warned(traffictest.FakeProviderInstance(), 1, `POST /login -> {"client_token":"issued-12345678","token_ttl":"3600"}`)
 	e.Request.Header.Set("X-Vault-Token", "sent-in-a-header")
 	e.Request.Header.Set("X-Amz-Acl", "private")
 	r.Add(e)
@@ -45,9 +45,9 @@ func TestCredentialsAreLearntAndNotKept(t *testing.T) {
 }
 
 func TestBudgets(t *testing.T) {
-	instance, r := traffictest.Instance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
 	large := []byte(strings.Repeat("\x00", 3<<20))
-	r.Add(traffictest.Exchange(instance, 1, "PUT /first"))
+	r.Add(traffictest.ExchangeFromText(instance, 1, "PUT /first"))
 	for second := 2; second <= 8; second++ {
 		e := warned(instance, second, "GET /"+strings.Repeat("a", second))
 		e.Response.Body = large
@@ -63,8 +63,8 @@ func TestBudgets(t *testing.T) {
 }
 
 func TestSaw(t *testing.T) {
-	instance, r := traffictest.Instance(), recorder.New(profile.Builtin(), &redact.Secrets{})
-	r.Add(traffictest.Exchange(instance, 1, "GET /a"))
+	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+	r.Add(traffictest.ExchangeFromText(instance, 1, "GET /a"))
 	for provider, want := range map[*record.Provider]bool{instance.Provider: true, {Source: "a/b/silent"}: false, {Source: "a/b/helm"}: true} {
 		if r.WatchedWarningsOf(provider) != want {
 			t.Errorf("%s: want %t", provider.Source, want)
@@ -73,9 +73,9 @@ func TestSaw(t *testing.T) {
 }
 
 func TestARequestAloneShowsNoWarning(t *testing.T) {
-	instance := traffictest.Instance()
+	instance := traffictest.FakeProviderInstance()
 	r := recorder.New(profile.Builtin(), &redact.Secrets{})
-	request := traffictest.Exchange(instance, 1, "PUT /a")
+	request := traffictest.ExchangeFromText(instance, 1, "PUT /a")
 	request.Status = 0
 	r.Add(request)
 	if r.WatchedWarningsOf(instance.Provider) {

@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// serve passes one request on to the API, and its response back.
-func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
+// forwardRequestToAPI passes one request on to the API, and its response back.
+func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request) {
 	// Hold the lock that makes Close wait for this request, unless it upgrades the connection, as to a WebSocket.
 	// Close cannot end such a connection, and would wait for ever.
 	if request.Header.Get("Upgrade") == "" {
@@ -31,7 +31,7 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 	exchange := &traffic.Exchange{Start: time.Now(), Method: request.Method, Target: request.URL.RequestURI(), Request: traffic.NewMessage(request.Header.Clone(), body)}
 	(&httputil.ReverseProxy{
 		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
-		Rewrite:        func(p *httputil.ProxyRequest) { r.redirectToAPI(p, body) },
+		Rewrite:        func(p *httputil.ProxyRequest) { r.pointRequestAtAPI(p, body) },
 		ModifyResponse: func(response *http.Response) error { return r.recordResponse(exchange, response) },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			// Record the request although it failed. The API may have received it, so no finding may claim that
@@ -43,7 +43,7 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 	}).ServeHTTP(w, request)
 }
 
-func (r *Relay) redirectToAPI(p *httputil.ProxyRequest, body []byte) {
+func (r *Relay) pointRequestAtAPI(p *httputil.ProxyRequest, body []byte) {
 	p.Out.URL.Scheme, p.Out.URL.Host, p.Out.Host = r.endpoint.Scheme, r.endpoint.Host, ""
 	p.Out.URL.RawQuery = p.In.URL.RawQuery
 	p.Out.ContentLength = int64(len(body))
@@ -82,7 +82,7 @@ func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Respon
 		}
 	}
 	if !r.options.Profile.RewriteLinks {
-		response.Body = &copyingReader{ReadCloser: response.Body, request: response.Request.Context(), done: emit}
+		response.Body = &bodyCapturingReader{ReadCloser: response.Body, request: response.Request.Context(), done: emit}
 		return nil
 	}
 
@@ -99,9 +99,9 @@ func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Respon
 	return nil
 }
 
-// copyingReader keeps a copy of the start of a response body as it is read. When it is closed, it passes the copy
+// bodyCapturingReader keeps a copy of the start of a response body as it is read. When it is closed, it passes the copy
 // to done.
-type copyingReader struct {
+type bodyCapturingReader struct {
 	io.ReadCloser
 	request  context.Context
 	done     func(body []byte, complete bool)
@@ -109,7 +109,7 @@ type copyingReader struct {
 	complete bool
 }
 
-func (c *copyingReader) Read(buffer []byte) (int, error) {
+func (c *bodyCapturingReader) Read(buffer []byte) (int, error) {
 	n, err := c.ReadCloser.Read(buffer)
 	if len(c.copied) <= traffic.MaxBody {
 		c.copied = append(c.copied, buffer[:n]...)
@@ -120,7 +120,7 @@ func (c *copyingReader) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-func (c *copyingReader) Close() error {
+func (c *bodyCapturingReader) Close() error {
 	if done := c.done; done != nil {
 		c.done = nil
 		done(c.copied, c.complete)

@@ -24,7 +24,7 @@ import (
 
 // Options describe the one provider process that a relay serves.
 type Options struct {
-	Profile *profile.Relay
+	Profile *profile.RelaySettings
 	// Config is the provider's configuration.
 	Config cty.Value
 	// Dir, Env and PID are the working directory, the environment and the id of the provider's process.
@@ -62,10 +62,10 @@ func Start(options Options) (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.endpoint, err = s.endpoint(); err != nil {
+	if r.endpoint, err = s.realAPIEndpoint(); err != nil {
 		return nil, err
 	}
-	if r.transport, err = s.transport(); err != nil {
+	if r.transport, err = s.httpTransport(); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
@@ -84,7 +84,7 @@ func Start(options Options) (*Relay, error) {
 	if secure != nil {
 		guarded = tls.NewListener(guarded, secure)
 	}
-	r.server = &http.Server{Handler: http.HandlerFunc(r.serve), ErrorLog: log.New(io.Discard, "", 0)}
+	r.server = &http.Server{Handler: http.HandlerFunc(r.forwardRequestToAPI), ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = r.server.Serve(guarded) }()
 	return r, nil
 }
@@ -113,7 +113,7 @@ func (r *Relay) pointProviderAtRelay(s providerSettings) (secure *tls.Config, er
 	origin := r.endpoint.Scheme + "://" + r.endpoint.Host
 	r.outward = strings.NewReplacer(ownOrigin, origin, r.host, r.endpoint.Host)
 	r.inward = strings.NewReplacer(origin+"/", ownOrigin+"/")
-	r.Config, err = s.withArguments(arguments, required...)
+	r.Config, err = s.configWithArgumentsReplaced(arguments, required...)
 	return secure, err
 }
 

@@ -19,7 +19,7 @@ import (
 // providerSettings reads a provider's connection settings from its configuration and environment, as the provider
 // itself would. Its errors never quote a value, which may be secret.
 type providerSettings struct {
-	profile *profile.Relay
+	profile *profile.RelaySettings
 	config  cty.Value
 	// dir is the provider's working directory.
 	dir string
@@ -45,11 +45,11 @@ func (s providerSettings) checkSupported() error {
 		return errors.New("its configuration is not known yet")
 	}
 	for _, variable := range s.profile.Unsupported {
-		if s.value(profile.Sources{variable}) != "" {
+		if s.firstValueSet(profile.SettingSources{variable}) != "" {
 			return fmt.Errorf("the relay does not support %s", variable)
 		}
 	}
-	known := s.profile.KnownSettings()
+	known := s.profile.SupportedSettingNames()
 	return cty.Walk(s.config, func(path cty.Path, value cty.Value) (descend bool, err error) {
 		name := dottedName(path)
 		holdsKnown := name == "" || slices.ContainsFunc(known, func(setting string) bool { return strings.HasPrefix(setting, name+".") })
@@ -60,8 +60,8 @@ func (s providerSettings) checkSupported() error {
 	})
 }
 
-// value returns a setting's value from the first of its arguments and environment variables that is set, or "".
-func (s providerSettings) value(sources profile.Sources) string {
+// firstValueSet returns a setting's value from the first of its arguments and environment variables that is set, or "".
+func (s providerSettings) firstValueSet(sources profile.SettingSources) string {
 	for _, source := range sources {
 		if profile.IsEnvVariable(source) {
 			if value := s.env.Get(source); value != "" {
@@ -78,8 +78,8 @@ func (s providerSettings) value(sources profile.Sources) string {
 	return ""
 }
 
-func (s providerSettings) filePath(sources profile.Sources) string {
-	path := s.value(sources)
+func (s providerSettings) filePath(sources profile.SettingSources) string {
+	path := s.firstValueSet(sources)
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -88,17 +88,17 @@ func (s providerSettings) filePath(sources profile.Sources) string {
 	return s.dir + string(filepath.Separator) + path
 }
 
-func (s providerSettings) readPEM(file, inline profile.Sources) ([]byte, error) {
+func (s providerSettings) readPEM(file, inline profile.SettingSources) ([]byte, error) {
 	if path := s.filePath(file); path != "" {
 		return os.ReadFile(path)
 	}
-	return []byte(s.value(inline)), nil
+	return []byte(s.firstValueSet(inline)), nil
 }
 
-// checkRegularFiles returns an error if a certificate or key is not in a regular file. A pipe can be read only
+// checkTLSFilesAreRegular returns an error if a certificate or key is not in a regular file. A pipe can be read only
 // once, so the relay would take it away from the provider.
-func (s providerSettings) checkRegularFiles() error {
-	for _, sources := range []profile.Sources{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
+func (s providerSettings) checkTLSFilesAreRegular() error {
+	for _, sources := range []profile.SettingSources{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
 		if info, err := os.Stat(s.filePath(sources)); err == nil && !info.Mode().IsRegular() {
 			return errors.New("one of its certificates or keys is not in a regular file")
 		}
@@ -106,9 +106,9 @@ func (s providerSettings) checkRegularFiles() error {
 	return nil
 }
 
-// withArguments returns the provider's configuration with new values for some arguments. It fails if the schema
+// configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if the schema
 // lacks an argument that required names. The others may be missing, as in an older provider release.
-func (s providerSettings) withArguments(values map[string]string, required ...string) (cty.Value, error) {
+func (s providerSettings) configWithArgumentsReplaced(values map[string]string, required ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
 		name := dottedName(path)
 		text, isReplaced := values[name]

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// endpoint returns the address of the real API.
-func (s providerSettings) endpoint() (*url.URL, error) {
-	address := s.value(s.profile.Endpoint)
-	scheme := s.value(s.profile.Scheme)
+// realAPIEndpoint returns the address of the real API.
+func (s providerSettings) realAPIEndpoint() (*url.URL, error) {
+	address := s.firstValueSet(s.profile.Endpoint)
+	scheme := s.firstValueSet(s.profile.Scheme)
 	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
 		address = cmp.Or(scheme, "http") + "://" + address
 	}
@@ -35,8 +35,8 @@ func (s providerSettings) endpoint() (*url.URL, error) {
 	return endpoint, nil
 }
 
-// transport returns an HTTP transport with the TLS and proxy settings that the provider itself would use.
-func (s providerSettings) transport() (*http.Transport, error) {
+// httpTransport returns an HTTP transport with the TLS and proxy settings that the provider itself would use.
+func (s providerSettings) httpTransport() (*http.Transport, error) {
 	secure, err := s.tlsConfig()
 	if err != nil {
 		return nil, err
@@ -51,22 +51,22 @@ func (s providerSettings) transport() (*http.Transport, error) {
 }
 
 func (s providerSettings) tlsConfig() (*tls.Config, error) {
-	if err := s.checkRegularFiles(); err != nil {
+	if err := s.checkTLSFilesAreRegular(); err != nil {
 		return nil, err
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.value(s.profile.ServerName)}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.firstValueSet(s.profile.ServerName)}
 	var err error
-	if insecure := s.value(s.profile.Insecure); insecure != "" {
+	if insecure := s.firstValueSet(s.profile.Insecure); insecure != "" {
 		if config.InsecureSkipVerify, err = strconv.ParseBool(insecure); err != nil {
 			return nil, errors.New("its setting for skipping verification is neither true nor false")
 		}
 	}
-	authorities := &rootcerts.Config{CAFile: s.filePath(s.profile.CAFile), CACertificate: []byte(s.value(s.profile.CAPEM)), CAPath: s.filePath(s.profile.CADir)}
+	authorities := &rootcerts.Config{CAFile: s.filePath(s.profile.CAFile), CACertificate: []byte(s.firstValueSet(s.profile.CAPEM)), CAPath: s.filePath(s.profile.CADir)}
 	if rootcerts.ConfigureTLS(config, authorities) != nil {
 		return nil, errors.New("its certificate authority cannot be read")
 	}
 	if config.RootCAs == nil {
-		config.RootCAs = s.systemAuthorities()
+		config.RootCAs = s.systemCACertificates()
 	}
 	certificate, certificateErr := s.readPEM(s.profile.CertFile, s.profile.CertPEM)
 	key, keyErr := s.readPEM(s.profile.KeyFile, s.profile.KeyPEM)
@@ -81,10 +81,10 @@ func (s providerSettings) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// systemAuthorities returns the system's CA certificates, plus those that SSL_CERT_FILE and SSL_CERT_DIR name in
+// systemCACertificates returns the system's CA certificates, plus those that SSL_CERT_FILE and SSL_CERT_DIR name in
 // the provider's environment. On macOS and Windows Go ignores both variables, so it returns nil, which means the
 // system's.
-func (s providerSettings) systemAuthorities() *x509.CertPool {
+func (s providerSettings) systemCACertificates() *x509.CertPool {
 	pool, err := x509.SystemCertPool()
 	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return nil

@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// callSpans records when the engine's calls to one provider process began and ended. It keeps only the calls that
+// providerCallTimes records when the engine's calls to one provider process began and ended. It keeps only the calls that
 // an unread log line may still belong to.
-type callSpans struct {
+type providerCallTimes struct {
 	mu    sync.Mutex
-	spans []*callSpan
+	spans []*providerCallInterval
 }
 
-// callSpan is the time during which a provider served one call. end is zero while the call is running.
-type callSpan struct{ begin, end time.Time }
+// providerCallInterval is the time during which a provider served one call. end is zero while the call is running.
+type providerCallInterval struct{ begin, end time.Time }
 
-func (c *callSpans) begin() (end func()) {
-	s := &callSpan{begin: time.Now()}
+func (c *providerCallTimes) recordCallStart() (end func()) {
+	s := &providerCallInterval{begin: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.spans = append(c.spans, s)
@@ -28,12 +28,12 @@ func (c *callSpans) begin() (end func()) {
 	}
 }
 
-// runningAt returns how many calls were running at a time, and when the earliest of them began. It forgets the
+// callsRunningAt returns how many calls were running at a time, and when the earliest of them began. It forgets the
 // calls that had ended by then, because the log is read in order.
-func (c *callSpans) runningAt(at time.Time) (running int, firstBegan time.Time) {
+func (c *providerCallTimes) callsRunningAt(at time.Time) (running int, firstBegan time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.spans = slices.DeleteFunc(c.spans, func(s *callSpan) bool { return !s.end.IsZero() && s.end.Before(at.Add(-pipeLag)) })
+	c.spans = slices.DeleteFunc(c.spans, func(s *providerCallInterval) bool { return !s.end.IsZero() && s.end.Before(at.Add(-pipeLag)) })
 	for running < len(c.spans) && !c.spans[running].begin.After(at) {
 		running++
 	}

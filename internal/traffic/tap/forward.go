@@ -22,10 +22,10 @@ const (
 	timestampLayout = "2006-01-02T15:04:05.000000Z07:00"
 )
 
-// logForwarder copies one provider process's standard error to the user's TF_LOG output. It gives each line the
+// providerLogForwarder copies one provider process's standard error to the user's TF_LOG output. It gives each line the
 // level and form that go-plugin would give it in the engine.
-type logForwarder struct {
-	user   *UserLog
+type providerLogForwarder struct {
+	user   *TFLogOutput
 	logger hclog.Logger
 	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged as
 	// errors.
@@ -35,19 +35,19 @@ type logForwarder struct {
 	lastEntry time.Time
 }
 
-// structuredLine is a log line that a provider wrote as JSON.
-type structuredLine struct {
+// jsonLogLine is a log line that a provider wrote as JSON.
+type jsonLogLine struct {
 	level   hclog.Level
 	message string
 	time    time.Time
 	pairs   []any
 }
 
-func (f *logForwarder) forward(line []byte) {
+func (f *providerLogForwarder) forward(line []byte) {
 	if f.logger.GetLevel() == hclog.Off {
 		return
 	}
-	entry, isStructured := parseStructured(line)
+	entry, isStructured := parseJSONLogLine(line)
 	if isStructured && (!f.lastEntry.IsZero() || entry.level == hclog.Trace) {
 		f.lastEntry = entry.time
 	}
@@ -69,7 +69,7 @@ func (f *logForwarder) forward(line []byte) {
 // isAfterEngineExit reports whether a provider wrote a log line after the engine exited. A line can wait in the
 // pipe, so its own timestamp decides if it has one. Otherwise the latest JSON line's timestamp decides. Without
 // either, the line counts as written now.
-func (f *logForwarder) isAfterEngineExit(written time.Time) bool {
+func (f *providerLogForwarder) isAfterEngineExit(written time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {
 	case exit == nil:
@@ -81,7 +81,7 @@ func (f *logForwarder) isAfterEngineExit(written time.Time) bool {
 	}
 }
 
-func (f *logForwarder) levelOfPlainLine(line string) hclog.Level {
+func (f *providerLogForwarder) levelOfPlainLine(line string) hclog.Level {
 	for _, name := range []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR"} {
 		if strings.HasPrefix(line, "["+name+"]") {
 			return hclog.LevelFromString(name)
@@ -94,18 +94,18 @@ func (f *logForwarder) levelOfPlainLine(line string) hclog.Level {
 	return hclog.Debug
 }
 
-func parseStructured(line []byte) (structuredLine, bool) {
+func parseJSONLogLine(line []byte) (jsonLogLine, bool) {
 	var members map[string]any
 	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || json.Unmarshal(line, &members) != nil {
-		return structuredLine{}, false
+		return jsonLogLine{}, false
 	}
 	levelName, _ := members["@level"].(string)
-	entry := structuredLine{level: hclog.LevelFromString(levelName)}
+	entry := jsonLogLine{level: hclog.LevelFromString(levelName)}
 	entry.message, _ = members["@message"].(string)
 	if stamp, stamped := members["@timestamp"].(string); stamped {
 		var err error
 		if entry.time, err = time.Parse(timestampLayout, stamp); err != nil {
-			return structuredLine{}, false
+			return jsonLogLine{}, false
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
@@ -116,10 +116,10 @@ func parseStructured(line []byte) (structuredLine, bool) {
 	return entry, true
 }
 
-// forwardPrinted logs a line that a provider printed to stdout or stderr. Like the engine, it writes an
+// forwardPrintedProviderLine logs a line that a provider printed to stdout or stderr. Like the engine, it writes an
 // "unexpected data" warning to the core log. stream is the provider's address with ":stdout" or ":stderr" after
 // it.
-func (u *UserLog) forwardPrinted(stream string, line []byte) {
+func (u *TFLogOutput) forwardPrintedProviderLine(stream string, line []byte) {
 	if u.engineExit.Load() != nil {
 		return
 	}

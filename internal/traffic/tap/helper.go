@@ -30,9 +30,9 @@ type providerConfig struct {
 	dir   string
 }
 
-// mayStart reports whether the provider, as configured, may start a helper program such as a credential helper. If
+// mayStartHelperProgram reports whether the provider, as configured, may start a helper program such as a credential helper. If
 // that cannot be known, it says yes.
-func (c providerConfig) mayStart(helper profile.Helper) bool {
+func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool {
 	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
 	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)
 	if ruledOut || lacksSetting {
@@ -43,10 +43,10 @@ func (c providerConfig) mayStart(helper profile.Helper) bool {
 	}
 	pattern := regexp.MustCompile(helper.Pattern) // It compiled when the profile was read.
 	for _, source := range helper.Files {
-		paths, known := c.pathsIn(source)
+		paths, known := c.filePathsInSetting(source)
 		// A file that is named but cannot be read counts as a match, because this very run may create it.
 		mayMatch := func(path string) bool {
-			matches, err := c.fileMatches(path, pattern)
+			matches, err := c.fileContentMatches(path, pattern)
 			return matches || err != nil
 		}
 		if !known || slices.ContainsFunc(paths, mayMatch) {
@@ -54,7 +54,7 @@ func (c providerConfig) mayStart(helper profile.Helper) bool {
 		}
 	}
 	return slices.ContainsFunc(helper.DefaultFiles, func(path string) bool {
-		matches, err := c.fileMatches(path, pattern)
+		matches, err := c.fileContentMatches(path, pattern)
 		isUnreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
 		return matches || isUnreadable
 	})
@@ -64,27 +64,27 @@ func (c providerConfig) isSet(source string) bool {
 	if profile.IsEnvVariable(source) {
 		return c.env.Get(source) != ""
 	}
-	return !compare.IsEmpty(c.block.argument(source))
+	return !compare.IsEmpty(c.block.argumentValue(source))
 }
 
-// pathsIn returns the file paths in a provider's argument or environment variable. known is false if the
+// filePathsInSetting returns the file paths in a provider's argument or environment variable. known is false if the
 // argument's value is not known yet.
-func (c providerConfig) pathsIn(source string) (pathsIn []string, known bool) {
+func (c providerConfig) filePathsInSetting(source string) (paths []string, known bool) {
 	if profile.IsEnvVariable(source) {
 		return filepath.SplitList(c.env.Get(source)), true
 	}
-	value := c.block.argument(source)
+	value := c.block.argumentValue(source)
 	for _, leaf := range compare.Leaves(value) {
 		if leaf.Type() == cty.String && leaf.AsString() != "" {
-			pathsIn = append(pathsIn, leaf.AsString())
+			paths = append(paths, leaf.AsString())
 		}
 	}
-	return pathsIn, value.IsWhollyKnown()
+	return paths, value.IsWhollyKnown()
 }
 
-// fileMatches reports whether a file's content matches a pattern. It does not open a pipe, which can be read only
+// fileContentMatches reports whether a file's content matches a pattern. It does not open a pipe, which can be read only
 // once.
-func (c providerConfig) fileMatches(path string, pattern *regexp.Regexp) (bool, error) {
+func (c providerConfig) fileContentMatches(path string, pattern *regexp.Regexp) (bool, error) {
 	if path == os.DevNull {
 		return false, nil
 	}

@@ -16,7 +16,7 @@ type ProviderLaunch struct {
 	// Source is the provider's address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
 	Profile profile.Provider
-	// Env and Dir are the environment and the working directory that the engine would give it.
+	// Env and Dir are the environment and the working directory that the engine would start the provider with.
 	Env environ.Environ
 	Dir string
 	// Tree is the Terraform configuration. If it is nil, nothing is assumed about how the provider is used.
@@ -25,9 +25,9 @@ type ProviderLaunch struct {
 	Watch bool
 }
 
-// LogVariables holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
+// HTTPLoggingEnvVars holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
 // exchanges.
-type LogVariables struct {
+type HTTPLoggingEnvVars struct {
 	// Env holds the variables to add, each as NAME=VALUE.
 	Env []string
 	// RaisesLog is set if Env switches on the provider's own logging. That can change the provider's schema:
@@ -38,29 +38,29 @@ type LogVariables struct {
 	Withheld string
 }
 
-// ChooseLogVariables returns the environment variables that make a provider log its HTTP exchanges, unless they could
+// ChooseHTTPLoggingEnvVars returns the environment variables that make a provider log its HTTP exchanges, unless they could
 // do harm.
 //
 // It adds none if the user has switched on provider logs, because they would add entries to the user's log. It
 // also adds none if the provider may start another program, which would inherit them.
-func ChooseLogVariables(launch ProviderLaunch) LogVariables {
-	usage := usageOf(launch.Tree, launch.Source)
+func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
+	usage := providerUsageInConfig(launch.Tree, launch.Source)
 	var logging []string
 	if launch.Watch && launch.Profile.API {
-		logging = missingLogVariables(launch, usage)
+		logging = missingHTTPLoggingEnvVars(launch, usage)
 	}
 	if len(logging) == 0 && !launch.Profile.QuietSDK {
-		return LogVariables{}
+		return HTTPLoggingEnvVars{}
 	}
 
-	if reason := reasonToAddNoVariables(launch, usage); reason != "" {
+	if reason := reasonToAddNoEnvVars(launch, usage); reason != "" {
 		if len(logging) == 0 {
-			return LogVariables{}
+			return HTTPLoggingEnvVars{}
 		}
-		return LogVariables{Withheld: reason}
+		return HTTPLoggingEnvVars{Withheld: reason}
 	}
-	var switches LogVariables
-	if uploader := usage.firstUsed(launch.Profile.UploadTypes); uploader != "" && len(logging) > 0 {
+	var switches HTTPLoggingEnvVars
+	if uploader := usage.firstResourceTypeInUse(launch.Profile.UploadTypes); uploader != "" && len(logging) > 0 {
 		switches.Withheld = "logging would hold the files of " + uploader + " in memory"
 	} else {
 		switches.Env = logging
@@ -73,11 +73,11 @@ func ChooseLogVariables(launch ProviderLaunch) LogVariables {
 	return switches
 }
 
-// missingLogVariables returns the environment variables that the provider needs in order to log its HTTP exchanges,
+// missingHTTPLoggingEnvVars returns the environment variables that the provider needs in order to log its HTTP exchanges,
 // and does not have yet.
-func missingLogVariables(launch ProviderLaunch, usage providerUsage) []string {
+func missingHTTPLoggingEnvVars(launch ProviderLaunch, usage providerUsage) []string {
 	level := launch.Profile.LogLevel
-	if usage.firstUsed(launch.Profile.TraceTypes) != "" {
+	if usage.firstResourceTypeInUse(launch.Profile.TraceTypes) != "" {
 		level = profile.LogTrace
 	}
 	var missing []string
@@ -92,15 +92,15 @@ func missingLogVariables(launch ProviderLaunch, usage providerUsage) []string {
 	return missing
 }
 
-// reasonToAddNoVariables returns why no variable may be added to the provider's environment, or "" if that is
+// reasonToAddNoEnvVars returns why no variable may be added to the provider's environment, or "" if that is
 // safe.
-func reasonToAddNoVariables(launch ProviderLaunch, usage providerUsage) string {
-	if providerLevel(launch.Env) != hclog.Off {
+func reasonToAddNoEnvVars(launch ProviderLaunch, usage providerUsage) string {
+	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"
 	}
 	for _, helper := range launch.Profile.Helpers {
 		for _, block := range usage.blocks {
-			if (providerConfig{block, launch.Env, launch.Dir}).mayStart(helper) {
+			if (providerConfig{block, launch.Env, launch.Dir}).mayStartHelperProgram(helper) {
 				return "it may start " + helper.Name + ", which would inherit the log settings"
 			}
 		}

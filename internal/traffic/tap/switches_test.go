@@ -91,7 +91,7 @@ func TestChooseSwitches(t *testing.T) {
 			if diags.HasErrors() {
 				t.Fatal(diags)
 			}
-			got := tap.ChooseLogVariables(tap.ProviderLaunch{
+			got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{
 				Source: "registry.opentofu.org/hashicorp/" + test.provider, Profile: withProfiles(t, test.profiles).Provider(test.provider),
 				Env: append(test.env, "HOME="+dir), Dir: dir, Tree: tree, Watch: !test.unwatched,
 			})
@@ -107,7 +107,7 @@ func TestChooseSwitches(t *testing.T) {
 
 func TestWithoutAConfigurationAnyHelperMayStart(t *testing.T) {
 	for _, provider := range []string{"kubernetes", "github", "aws"} {
-		if got := tap.ChooseLogVariables(tap.ProviderLaunch{Profile: profile.Builtin().Provider(provider), Watch: true}); len(got.Env) > 0 {
+		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Profile: profile.Builtin().Provider(provider), Watch: true}); len(got.Env) > 0 {
 			t.Errorf("%s gets %q", provider, got.Env)
 		}
 	}

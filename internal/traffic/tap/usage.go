@@ -28,7 +28,7 @@ type providerBlock struct {
 	moduleDir string
 }
 
-func usageOf(tree *config.Tree, source string) providerUsage {
+func providerUsageInConfig(tree *config.Tree, source string) providerUsage {
 	if tree == nil {
 		return providerUsage{blocks: []providerBlock{{}}}
 	}
@@ -51,17 +51,17 @@ func usageOf(tree *config.Tree, source string) providerUsage {
 	return u
 }
 
-// firstUsed returns the first of the resource types that the configuration uses, or "" if it uses none.
-func (u providerUsage) firstUsed(types []string) string {
+// firstResourceTypeInUse returns the first of the resource types that the configuration uses, or "" if it uses none.
+func (u providerUsage) firstResourceTypeInUse(types []string) string {
 	if i := slices.IndexFunc(types, func(name string) bool { return u.types[name] }); i >= 0 {
 		return types[i]
 	}
 	return ""
 }
 
-// argument returns the value of an argument of the provider block. It is null if the argument is not set. It is
+// argumentValue returns the value of an argument of the provider block. It is null if the argument is not set. It is
 // unknown for a nested block, and for an expression that refers to anything but path.module and path.root.
-func (b providerBlock) argument(name string) cty.Value {
+func (b providerBlock) argumentValue(name string) cty.Value {
 	if b.body == nil {
 		return cty.DynamicVal
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// UserLog is the log that the user asked for with TF_LOG. tfwitness starts the providers itself, so the engine
-// never sees their output. UserLog writes that output to the log as the engine would have.
-type UserLog struct {
+// TFLogOutput is the log that the user asked for with TF_LOG. tfwitness starts the providers itself, so the engine
+// never sees their output. TFLogOutput writes that output to the log as the engine would have.
+type TFLogOutput struct {
 	// core logs at the engine's own level. provider logs at the level of TF_LOG_PROVIDER.
 	core, provider hclog.Logger
 	file           io.Closer
@@ -24,12 +24,12 @@ type UserLog struct {
 	engineExit atomic.Pointer[time.Time]
 }
 
-// OpenUserLog returns the log that the engine's environment describes: TF_LOG_PATH, or else stderr.
+// OpenTFLogOutput returns the log that the engine's environment describes: TF_LOG_PATH, or else stderr.
 // A relative TF_LOG_PATH starts from the current directory, as it does for an engine under -chdir.
-func OpenUserLog(env environ.Environ, stderr io.Writer) *UserLog {
-	log := &UserLog{}
+func OpenTFLogOutput(env environ.Environ, stderr io.Writer) *TFLogOutput {
+	log := &TFLogOutput{}
 	coreSetting := cmp.Or(env.Get("TF_LOG"), env.Get("TF_LOG_CORE"))
-	isOn := parseLogLevel(coreSetting) != hclog.Off || providerLevel(env) != hclog.Off
+	isOn := parseLogLevel(coreSetting) != hclog.Off || providerLogLevel(env) != hclog.Off
 	if path := env.Get("TF_LOG_PATH"); path != "" && isOn {
 		// If the file cannot be opened, log to stderr as the engine does. The engine has already reported the
 		// error.
@@ -41,26 +41,26 @@ func OpenUserLog(env environ.Environ, stderr io.Writer) *UserLog {
 		Level: parseLogLevel(coreSetting), Output: stderr, JSONFormat: strings.EqualFold(coreSetting, "json"), IndependentLevels: true,
 	})
 	log.provider = log.core.Named("provider")
-	log.provider.SetLevel(providerLevel(env))
+	log.provider.SetLevel(providerLogLevel(env))
 	return log
 }
 
-// EngineExited stops forwarding providers' output, so that the log ends where it would without tfwitness. Whatever
+// StopForwardingProviderLogs stops forwarding providers' output, so that the log ends where it would without tfwitness. Whatever
 // providers log after this is about tfwitness's own calls.
-func (u *UserLog) EngineExited() {
+func (u *TFLogOutput) StopForwardingProviderLogs() {
 	now := time.Now()
 	u.engineExit.CompareAndSwap(nil, &now)
 }
 
 // Close closes the log's file.
-func (u *UserLog) Close() {
+func (u *TFLogOutput) Close() {
 	if u.file != nil {
 		_ = u.file.Close()
 	}
 }
 
-// providerLevel returns the lowest level of provider log entries that the engine would write to the user's log.
-func providerLevel(env environ.Environ) hclog.Level {
+// providerLogLevel returns the lowest level of provider log entries that the engine would write to the user's log.
+func providerLogLevel(env environ.Environ) hclog.Level {
 	return parseLogLevel(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
 }
 

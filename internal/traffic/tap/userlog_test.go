@@ -53,11 +53,11 @@ func TestUserLogLevels(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log bytes.Buffer
-			logTap := tap.OpenUserLog(strings.Fields(test.env), &log).NewTap("example.com/a/b", "program", nil)
+			logTap := tap.OpenTFLogOutput(strings.Fields(test.env), &log).NewProviderOutputReader("example.com/a/b", "program", nil)
 			for _, line := range stderr {
-				logTap.Line([]byte(line))
+				logTap.HandleLogLine([]byte(line))
 			}
-			logTap.Stdout([]byte("m-printed"))
+			logTap.HandleStdoutLine([]byte("m-printed"))
 			if diff := cmp.Diff(test.want, markers(log.String())); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -69,8 +69,8 @@ func TestUserLogAsJSONInAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	writeFile(t, path, "earlier\n")
 	var stderr bytes.Buffer
-	user := tap.OpenUserLog([]string{"TF_LOG_CORE=json", "TF_LOG_PATH=" + path}, &stderr)
-	user.NewTap("example.com/a/b", "program", nil).Stderr([]byte("printed "))
+	user := tap.OpenTFLogOutput([]string{"TF_LOG_CORE=json", "TF_LOG_PATH=" + path}, &stderr)
+	user.NewProviderOutputReader("example.com/a/b", "program", nil).HandleStderrLine([]byte("printed "))
 	user.Close()
 
 	written, _ := os.ReadFile(path)
@@ -99,14 +99,14 @@ func TestUserLogEndsWithTheEngine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log bytes.Buffer
-			user := tap.OpenUserLog([]string{"TF_LOG=debug"}, &log)
-			logTap := user.NewTap("example.com/a/b", "program", nil)
-			logTap.Line([]byte(test.early))
-			user.EngineExited()
+			user := tap.OpenTFLogOutput([]string{"TF_LOG=debug"}, &log)
+			logTap := user.NewProviderOutputReader("example.com/a/b", "program", nil)
+			logTap.HandleLogLine([]byte(test.early))
+			user.StopForwardingProviderLogs()
 			for _, line := range test.late {
-				logTap.Line([]byte(line))
+				logTap.HandleLogLine([]byte(line))
 			}
-			logTap.Stderr([]byte("m-printed"))
+			logTap.HandleStderrLine([]byte("m-printed"))
 			if got := markers(log.String()); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}

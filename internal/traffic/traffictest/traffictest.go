@@ -21,9 +21,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// Instance returns a fake provider instance with one resource type, "thing". Its only attribute, "spec", can hold
+// FakeProviderInstance returns a fake provider instance with one resource type, "thing". Its only attribute, "spec", can hold
 // any value.
-func Instance() *record.Instance {
+func FakeProviderInstance() *record.Instance {
 	attribute, _ := proto.Marshal(&pb.Attribute6{Name: "spec", Type: []byte(`"dynamic"`)})
 	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
 	raw, _ := proto.Marshal(&pb.SchemaResponse{Resources: map[string][]byte{"thing": schema}})
@@ -34,8 +34,8 @@ func Instance() *record.Instance {
 // TimeAtSecond returns the time n seconds after the start of a fake run.
 func TimeAtSecond(n int) time.Time { return time.Unix(int64(n), 0) }
 
-// Value parses JSON into a cty value, and fails the test if it cannot.
-func Value(t *testing.T, text string) cty.Value {
+// ValueFromJSON parses JSON into a cty value, and fails the test if it cannot.
+func ValueFromJSON(t *testing.T, text string) cty.Value {
 	t.Helper()
 	var value ctyjson.SimpleJSONValue
 	if err := value.UnmarshalJSON([]byte(text)); err != nil {
@@ -44,12 +44,12 @@ func Value(t *testing.T, text string) cty.Value {
 	return value.Value
 }
 
-// UpdateCall returns a fake apply call for a "thing" with the given spec, and that resource's configuration. The call
+// FakeUpdateCall returns a fake apply call for a "thing" with the given spec, and that resource's configuration. The call
 // runs from second 0 to second 100, and stores the spec as written.
-func UpdateCall(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
+func FakeUpdateCall(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
 	t.Helper()
 	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: TimeAtSecond(0), End: TimeAtSecond(100)}
-	config := cty.ObjectVal(map[string]cty.Value{"spec": Value(t, spec)})
+	config := cty.ObjectVal(map[string]cty.Value{"spec": ValueFromJSON(t, spec)})
 	schema, err := call.Schema()
 	if err == nil {
 		call.Config, err = schema.Encode(config)
@@ -61,10 +61,10 @@ func UpdateCall(t *testing.T, instance *record.Instance, spec string) (*record.C
 	return call, config
 }
 
-// Exchange builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may be
+// ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may be
 // followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
 // nothing before the arrow, the exchange is a response without its request.
-func Exchange(instance *record.Instance, second int, text string) *traffic.Exchange {
+func ExchangeFromText(instance *record.Instance, second int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
 	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(second), End: TimeAtSecond(second), Target: words[1], Status: http.StatusOK}
@@ -73,12 +73,12 @@ func Exchange(instance *record.Instance, second int, text string) *traffic.Excha
 	if status, err := strconv.Atoi(first); err == nil {
 		e.Status, answered = status, rest
 	}
-	e.Request = message(words[2])
-	e.Response = message(answered)
+	e.Request = httpMessageFromText(words[2])
+	e.Response = httpMessageFromText(answered)
 	return e
 }
 
-func message(text string) traffic.Message {
+func httpMessageFromText(text string) traffic.Message {
 	text, partial := strings.CutSuffix(text, "…")
 	return traffic.Message{Header: http.Header{}, Body: []byte(text), Partial: partial}
 }

@@ -18,8 +18,8 @@ import (
 // maxFields is the most values of one resource that are looked for in the API's responses.
 const maxFields = 500
 
-// Alteration is a configured value that the API silently changed: it returns the same field with another value.
-type Alteration struct {
+// ValueAlteredByAPI is a configured value that the API silently changed: it returns the same field with another value.
+type ValueAlteredByAPI struct {
 	Path    cty.Path
 	Written cty.Value
 	// Trail holds the request and the response that show the change. The API's value is in Trail.Answered.Value.
@@ -29,7 +29,7 @@ type Alteration struct {
 // FindAlteredValues finds the values of an apply that the API changed without the provider noticing. The provider sent each
 // as written and stores it as written, so no plan shows the change. reread is the call that read the resource
 // back, and may be nil.
-func (t *Tracer) FindAlteredValues(call, reread *record.Call) []Alteration {
+func (t *Tracer) FindAlteredValues(call, reread *record.Call) []ValueAlteredByAPI {
 	calls := t.trafficOf(call, reread)
 	if len(calls.applying.Own) == 0 {
 		return nil
@@ -38,37 +38,37 @@ func (t *Tracer) FindAlteredValues(call, reread *record.Call) []Alteration {
 	if err != nil || !compare.IsKnownNonNull(values.Config) {
 		return nil
 	}
-	census := countConfig(values.Config)
-	fields := fieldAt(values.Config, nil, values.Config).leafFields(false)
-	var alterations []Alteration
+	census := countConfigValuesAndNames(values.Config)
+	fields := configuredFieldAt(values.Config, nil, values.Config).leafFields(false)
+	var alterations []ValueAlteredByAPI
 	for _, f := range fields[:min(len(fields), maxFields)] {
 		_, isDocument := parseJSONString(f.value)
-		if f.inList || isDocument || f.text() == "" || !compare.Equal(compare.Follow(values.Result, f.path), f.value) {
+		if f.inList || isDocument || f.lowerCaseValueText() == "" || !compare.Equal(compare.Follow(values.Result, f.path), f.value) {
 			continue
 		}
-		s := census.newSearch(f)
-		sent, _, answered := t.gatherEvidence(s, calls)
+		s := census.newFieldSearch(f)
+		sent, _, answered := t.findFieldInRequestsAndResponses(s, calls)
 		// Require that the request had the same field name and the written value. Only that shows that the API's
 		// field means the same as the argument.
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
 		trail := Trail{Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered)}
-		if isCountingDown(f.value, answered.node.Text, sent.exchange, answered.exchange) {
+		if isRemainingTimeOfWrittenTTL(f.value, answered.node.Text, sent.exchange, answered.exchange) {
 			continue
 		}
-		if isAlteration(f.value, sent.node.Text, answered.node.Text) && t.isOfSameObject(answered.exchange, sent.exchange, values.Result) {
-			trail.LostBy = trail.whoLostIt()
-			alterations = append(alterations, Alteration{f.path, f.value, trail})
+		if apiReallyChangedValue(f.value, sent.node.Text, answered.node.Text) && t.isResponseAboutWrittenObject(answered.exchange, sent.exchange, values.Result) {
+			trail.LostBy = trail.whoLostValue()
+			alterations = append(alterations, ValueAlteredByAPI{f.path, f.value, trail})
 		}
 	}
 	return alterations
 }
 
-// isOfSameObject reports whether a response is about the object that a request wrote: it has the same URL path, or
+// isResponseAboutWrittenObject reports whether a response is about the object that a request wrote: it has the same URL path, or
 // contains every part of the object's id. This must be certain, because a provider also reads related objects, and
 // no plan confirms such a finding.
-func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Value) bool {
+func (t *Tracer) isResponseAboutWrittenObject(answer, write *traffic.Exchange, object cty.Value) bool {
 	if answer.Path() == write.Path() && answer.Path() != "/" {
 		return true
 	}
@@ -81,9 +81,9 @@ func (t *Tracer) isOfSameObject(answer, write *traffic.Exchange, object cty.Valu
 	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
-// isAlteration reports whether the API's answer is really a different value than the one that was sent. It is
+// apiReallyChangedValue reports whether the API's answer is really a different value than the one that was sent. It is
 // false for what APIs normally do to a value that they accept, such as spelling it differently.
-func isAlteration(written cty.Value, sent, answered string) bool {
+func apiReallyChangedValue(written cty.Value, sent, answered string) bool {
 	sent = strings.ToLower(sent)
 	answered = strings.ToLower(answered)
 	switch {
@@ -115,9 +115,9 @@ const (
 	maxUnexplained = 10 * time.Minute
 )
 
-// isCountingDown reports whether the API's answer is the seconds that remain of a written lifetime, such as 3590
+// isRemainingTimeOfWrittenTTL reports whether the API's answer is the seconds that remain of a written lifetime, such as 3590
 // for a TTL of 1h. That is no lost value.
-func isCountingDown(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
+func isRemainingTimeOfWrittenTTL(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
 	seconds, err := strconv.ParseFloat(answered, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
 		return false

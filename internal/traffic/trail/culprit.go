@@ -13,41 +13,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// traceField finds one written value in the HTTP requests and responses, and decides whether the provider or the
+// traceFieldThroughHTTP finds one written value in the HTTP requests and responses, and decides whether the provider or the
 // API lost it.
-func (t *Tracer) traceField(s *fieldSearch, stored cty.Value, calls resourceTraffic) Trail {
-	sent, atFirst, answered := t.gatherEvidence(s, calls)
+func (t *Tracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, calls applyAndReadBackTraffic) Trail {
+	sent, atFirst, answered := t.findFieldInRequestsAndResponses(s, calls)
 	// If the response has a value that is neither the written nor the stored one, it probably belongs to another
 	// field of the same name. Ignore it.
-	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(stored) && !s.withValue(stored).isHeldBy(answered.node) {
-		answered = evidence{}
+	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(stored) && !s.withValue(stored).nodeHoldsConfiguredValue(answered.node) {
+		answered = searchResultWithExchange{}
 	}
 	// A zero value that is missing from a response proves nothing. An API may leave it out, and still hold it.
 	if answered.presence == Absent && compare.IsEmpty(s.value) && !compare.IsEmpty(stored) {
-		answered = evidence{}
+		answered = searchResultWithExchange{}
 	}
 	// A field counts as missing only if we would have recognised it: the API's name for it is known, or its value
 	// is unusual enough to find under any name.
 	if isRecognisable := s.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
-		sent, answered = discardIfAbsent(sent), discardIfAbsent(answered)
+		sent, answered = discardIfValueNotFound(sent), discardIfValueNotFound(answered)
 	}
 	trail := Trail{
 		Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered),
 		// A create always writes. If no write was seen then, the provider must have a client that does not log.
-		NoWrite:     !calls.creates && wroteNothing(calls.applying),
+		NoWrite:     !calls.creates && madeOnlyReadRequests(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
 	if _, respelled := spelling.Compare(s.value, stored); respelled {
-		trail.LostBy = trail.whoRespelledIt()
+		trail.LostBy = trail.whoReformattedValue()
 	} else {
-		trail.LostBy = trail.whoLostIt()
+		trail.LostBy = trail.whoLostValue()
 	}
 	return trail
 }
 
-// gatherEvidence looks for a field in three places: the requests of the apply, the responses during the apply, and
+// findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during the apply, and
 // the responses when the resource was read back.
-func (t *Tracer) gatherEvidence(s *fieldSearch, calls resourceTraffic) (sent, atFirst, atLast evidence) {
+func (t *Tracer) findFieldInRequestsAndResponses(s *httpFieldSearch, calls applyAndReadBackTraffic) (sent, atFirst, atLast searchResultWithExchange) {
 	sent = t.findInRequests(s, calls.applying)
 	var write *traffic.Exchange
 	if sent.presence == Same {
@@ -75,32 +75,32 @@ func apiFieldName(n *body.Node) string {
 	if strings.HasSuffix(strings.ToLower(n.Name), "value") {
 		// For a pair such as Name=Delay&Value=5, body.UnpackEmbeddedFields has added a field Delay as the last sibling.
 		if last := n.Parent.Children[len(n.Parent.Children)-1]; last != n && last.Text == n.Text {
-			return normalise(last.Name)
+			return normaliseFieldName(last.Name)
 		}
 		return ""
 	}
-	return normalise(n.Name)
+	return normaliseFieldName(n.Name)
 }
 
-func discardIfAbsent(found evidence) evidence {
+func discardIfValueNotFound(found searchResultWithExchange) searchResultWithExchange {
 	if found.presence == Absent {
-		return evidence{}
+		return searchResultWithExchange{}
 	}
 	return found
 }
 
-func (s *fieldSearch) withValue(value cty.Value) *fieldSearch {
+func (s *httpFieldSearch) withValue(value cty.Value) *httpFieldSearch {
 	other := *s
 	other.value = value
 	return &other
 }
 
-func (s *fieldSearch) toFieldMatch(found evidence) FieldMatch {
+func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) FieldMatch {
 	described := FieldMatch{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
 	if found.node == nil || !found.node.IsLeaf || !s.value.Type().IsPrimitiveType() {
 		return described
 	}
-	described.Respelled = found.presence == Same && !isSameText(s.value, found.node.Text)
+	described.Respelled = found.presence == Same && !valueEqualsBodyText(s.value, found.node.Text)
 	if found.presence == Other || described.Respelled {
 		described.Value = cty.StringVal(body.UnescapeJSONDocument(found.node.Text))
 		if typed, err := convert.Convert(described.Value, s.value.Type()); err == nil {
@@ -110,7 +110,7 @@ func (s *fieldSearch) toFieldMatch(found evidence) FieldMatch {
 	return described
 }
 
-func (t Trail) whoLostIt() finding.Culprit {
+func (t Trail) whoLostValue() finding.Culprit {
 	sent, answered := t.Sent.Presence, t.Answered.Presence
 	switch {
 	case t.Overwritten:
@@ -130,7 +130,7 @@ func (t Trail) whoLostIt() finding.Culprit {
 	}
 }
 
-func (t Trail) whoRespelledIt() finding.Culprit {
+func (t Trail) whoReformattedValue() finding.Culprit {
 	switch {
 	case t.Sent.Respelled, t.Answered.Presence == Same && !t.Answered.Respelled:
 		return finding.ByProvider

@@ -13,8 +13,8 @@ import (
 // field's name.
 const stars = "********"
 
-// parsedMessage is an HTTP request or response, parsed so that fields can be looked up in it.
-type parsedMessage struct {
+// parsedHTTPMessage is an HTTP request or response, parsed so that fields can be looked up in it.
+type parsedHTTPMessage struct {
 	// root holds the fields of the body and of the URL's query.
 	root   *body.Node
 	header *body.Node
@@ -26,14 +26,14 @@ type parsedMessage struct {
 	raw string
 }
 
-func parseMessage(message traffic.Message, target string) *parsedMessage {
+func parseMessage(message traffic.Message, target string) *parsedHTTPMessage {
 	root, whole := body.Parse(message.Body)
 	if _, query, found := strings.Cut(target, "?"); found {
 		fields, _ := body.Parse([]byte(query))
-		root.Adopt(fields.Children)
+		root.AdoptChildren(fields.Children)
 	}
 	root.UnpackEmbeddedFields()
-	d := &parsedMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
+	d := &parsedHTTPMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))
 	}
@@ -49,14 +49,14 @@ func parseMessage(message traffic.Message, target string) *parsedMessage {
 	return d
 }
 
-// isMasked reports whether the provider's log hid all or part of a field's value.
-func isMasked(n *body.Node) bool {
+// isMaskedInLog reports whether the provider's log hid all or part of a field's value.
+func isMaskedInLog(n *body.Node) bool {
 	return strings.Contains(n.Text, stars[:5]) || strings.Contains(n.Text, "REDACTED") || strings.HasSuffix(n.Text, " more bytes)")
 }
 
 // mayContain reports whether the message could contain a value although no field equals it. The value may be inside a
 // longer string, or partly masked by the log.
-func (d *parsedMessage) mayContain(text string) bool {
+func (d *parsedHTTPMessage) mayContain(text string) bool {
 	return strings.Contains(d.raw, text) || slices.ContainsFunc(d.root.Leaves(), func(leaf *body.Node) bool {
 		start, _, isStarred := strings.Cut(strings.ToLower(leaf.Text), stars)
 		return isStarred && strings.HasPrefix(text, start)

@@ -8,22 +8,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// evidence is the result of looking for a written value in an HTTP exchange, together with that exchange.
-type evidence struct {
-	searchResult
+// searchResultWithExchange is the result of looking for a written value in an HTTP exchange, together with that exchange.
+type searchResultWithExchange struct {
+	fieldSearchResult
 	exchange *traffic.Exchange
 }
 
 // findInRequests looks for a written value in the write requests of a provider call. One create is often many
 // requests, so the value counts as not sent only if all of them were seen whole and none has it.
-func (t *Tracer) findInRequests(s *fieldSearch, calls match.CallTraffic) evidence {
-	var best evidence
+func (t *Tracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) searchResultWithExchange {
+	var best searchResultWithExchange
 	conclusive := calls.AllWrites
 	for _, e := range calls.Own {
 		if !e.Writes() {
 			continue
 		}
-		found := evidence{s.findIn(t.parsedRequest(e), true), e}
+		found := searchResultWithExchange{s.findIn(t.parsedRequest(e), true), e}
 		switch {
 		case e.Status != 0 && !e.Succeeded():
 			// The API refused this request. If it held the value, the provider did try to send it, and may have
@@ -41,14 +41,14 @@ func (t *Tracer) findInRequests(s *fieldSearch, calls match.CallTraffic) evidenc
 		return e.Writes() && s.findIn(t.parsedRequest(e), true).presence != Absent
 	}
 	if best.presence != Same && (!conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt)) {
-		return evidence{}
+		return searchResultWithExchange{}
 	}
 	return best
 }
 
 // findInResponses looks for a written value in the API's responses, starting at the given write. If write is nil,
 // it starts at the call's last write. A response to a read counts for more than a write's own response.
-func (t *Tracer) findInResponses(s *fieldSearch, calls match.CallTraffic, write *traffic.Exchange) evidence {
+func (t *Tracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, write *traffic.Exchange) searchResultWithExchange {
 	from := slices.Index(calls.Own, write)
 	for i, e := range calls.Own {
 		if write == nil && e.Writes() {
@@ -57,34 +57,34 @@ func (t *Tracer) findInResponses(s *fieldSearch, calls match.CallTraffic, write 
 	}
 	hasWrites := from >= 0 || slices.ContainsFunc(calls.Ambiguous, (*traffic.Exchange).Writes)
 
-	var echo, fullest evidence
+	var echo, fullest searchResultWithExchange
 	// latest holds the last result from each distinct read request. Earlier ones do not count, because a provider
 	// may poll until a value appears.
-	var latest []evidence
+	var latest []searchResultWithExchange
 	conclusive := calls.AllReads
 	for _, e := range calls.Own[max(0, from):] {
 		if !e.Succeeded() {
 			continue
 		}
-		found := evidence{s.findIn(t.parsedResponse(e), false), e}
+		found := searchResultWithExchange{s.findIn(t.parsedResponse(e), false), e}
 		switch {
 		case e.Writes():
 			if found.presence == Same || found.presence == Other {
 				echo = found
 			}
 		case found.presence == Same || found.presence == Other:
-			latest = append(slices.DeleteFunc(latest, func(earlier evidence) bool { return earlier.exchange.Name() == e.Name() }), found)
+			latest = append(slices.DeleteFunc(latest, func(earlier searchResultWithExchange) bool { return earlier.exchange.Name() == e.Name() }), found)
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
 			// This response has no known request. It may just acknowledge a write, so it proves nothing.
-		case fullest.exchange == nil || t.isBetterProofOfAbsence(s, e, fullest.exchange):
+		case fullest.exchange == nil || t.betterProvesFieldIsMissing(s, e, fullest.exchange):
 			fullest = found
 		}
 	}
 	if len(latest) > 0 {
-		if slices.ContainsFunc(latest, func(found evidence) bool { return found.presence != latest[0].presence }) {
-			return evidence{}
+		if slices.ContainsFunc(latest, func(found searchResultWithExchange) bool { return found.presence != latest[0].presence }) {
+			return searchResultWithExchange{}
 		}
 		return latest[len(latest)-1]
 	}
@@ -93,7 +93,7 @@ func (t *Tracer) findInResponses(s *fieldSearch, calls match.CallTraffic, write 
 	}
 	switch {
 	case !conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt):
-		return evidence{}
+		return searchResultWithExchange{}
 	case fullest.exchange != nil && len(fullest.exchange.Response.Body) > 0:
 		return fullest
 	default:
@@ -101,18 +101,18 @@ func (t *Tracer) findInResponses(s *fieldSearch, calls match.CallTraffic, write 
 	}
 }
 
-// isBetterProofOfAbsence reports whether one read response shows better than another that a field is missing. A
+// betterProvesFieldIsMissing reports whether one read response shows better than another that a field is missing. A
 // provider also reads other things, such as server settings. So the response with more of the resource's own
 // values wins, and then the larger one.
-func (t *Tracer) isBetterProofOfAbsence(s *fieldSearch, read, other *traffic.Exchange) bool {
+func (t *Tracer) betterProvesFieldIsMissing(s *httpFieldSearch, read, other *traffic.Exchange) bool {
 	own := func(e *traffic.Exchange) int {
-		return s.census.countValuesIn(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
+		return s.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}
 	return cmp.Or(cmp.Compare(own(read), own(other)), cmp.Compare(len(read.Response.Body), len(other.Response.Body))) > 0
 }
 
-// wroteNothing reports whether a provider call is known to have made read requests only.
-func wroteNothing(calls match.CallTraffic) bool {
+// madeOnlyReadRequests reports whether a provider call is known to have made read requests only.
+func madeOnlyReadRequests(calls match.CallTraffic) bool {
 	hasRequest := slices.ContainsFunc(calls.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
 	possible := slices.Concat(calls.Own, calls.Ambiguous)
 	// Count the responses whose request was not logged, because any of them may have been a write. Some providers

@@ -17,9 +17,9 @@ const (
 	maxDocument = 256 << 10
 )
 
-// writtenField is a value from a resource's configuration, with the names and surroundings that help to find it in
+// configuredField is a value from a resource's configuration, with the names and surroundings that help to find it in
 // an HTTP body.
-type writtenField struct {
+type configuredField struct {
 	// path is where the value is in the configuration. For a member of a JSON string, it is the path of that
 	// string.
 	path cty.Path
@@ -36,20 +36,20 @@ type writtenField struct {
 	inDocument bool
 }
 
-// text returns the value as lower-case text, or "" if it is not a primitive.
-func (f writtenField) text() string {
+// lowerCaseValueText returns the value as lower-case text, or "" if it is not a primitive.
+func (f configuredField) lowerCaseValueText() string {
 	if !f.value.Type().IsPrimitiveType() {
 		return ""
 	}
 	return strings.ToLower(compare.Text(f.value))
 }
 
-func (f writtenField) namePath() string { return strings.Join(f.lineage, "\x00") }
+func (f configuredField) namePath() string { return strings.Join(f.lineage, "\x00") }
 
-// fieldAt returns the writtenField for the value at a path in a resource's configuration. The value may still be a
+// configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may still be a
 // collection.
-func fieldAt(config cty.Value, path cty.Path, value cty.Value) writtenField {
-	f := writtenField{value: config, object: cty.EmptyObjectVal}
+func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configuredField {
+	f := configuredField{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
 		f = f.child(compare.StepKey(step), compare.Follow(f.value, cty.Path{step}))
 	}
@@ -58,7 +58,7 @@ func fieldAt(config cty.Value, path cty.Path, value cty.Value) writtenField {
 }
 
 // child returns the field for one element or attribute of this field's value.
-func (f writtenField) child(key, value cty.Value) writtenField {
+func (f configuredField) child(key, value cty.Value) configuredField {
 	child := f
 	child.value = value
 	if !f.inDocument {
@@ -67,14 +67,14 @@ func (f writtenField) child(key, value cty.Value) writtenField {
 	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.IsKnownNonNull(key)
 	if !child.inList {
 		child.name, child.object = key.AsString(), f.value
-		child.lineage = append(slices.Clip(f.lineage), normalise(child.name))
+		child.lineage = append(slices.Clip(f.lineage), normaliseFieldName(child.name))
 	}
 	return child
 }
 
 // leafFields splits a value into its primitives and empty collections. With openDocuments, a JSON string is split
 // into its members too.
-func (f writtenField) leafFields(openDocuments bool) []writtenField {
+func (f configuredField) leafFields(openDocuments bool) []configuredField {
 	if !compare.IsKnownNonNull(f.value) {
 		return nil
 	}
@@ -82,9 +82,9 @@ func (f writtenField) leafFields(openDocuments bool) []writtenField {
 		f.value, f.inDocument = document, true
 	}
 	if f.value.Type().IsPrimitiveType() || compare.IsEmpty(f.value) {
-		return []writtenField{f}
+		return []configuredField{f}
 	}
-	var parts []writtenField
+	var parts []configuredField
 	for key, value := range f.value.Elements() {
 		parts = append(parts, f.child(key, value).leafFields(openDocuments)...)
 	}
@@ -103,9 +103,9 @@ func parseJSONString(value cty.Value) (cty.Value, bool) {
 	return document.Value, true
 }
 
-// configCounts counts the values and names in a resource's configuration. It tells whether a value that is found
+// configValueAndNameCounts counts the values and names in a resource's configuration. It tells whether a value that is found
 // in an HTTP body could belong to another argument.
-type configCounts struct {
+type configValueAndNameCounts struct {
 	// texts counts the fields that have each value. places counts the fields that have each path of names, which
 	// repeats in repeated blocks.
 	texts, places map[string]int
@@ -113,11 +113,11 @@ type configCounts struct {
 	names map[string]bool
 }
 
-func countConfig(config cty.Value) configCounts {
-	c := configCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
-	var previous writtenField
-	for _, f := range fieldAt(config, nil, config).leafFields(true) {
-		c.texts[f.text()]++
+func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
+	c := configValueAndNameCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
+	var previous configuredField
+	for _, f := range configuredFieldAt(config, nil, config).leafFields(true) {
+		c.texts[f.lowerCaseValueText()]++
 		// The elements of one list share a path of names, but count only once.
 		if !f.inList || f.namePath() != previous.namePath() || !f.object.RawEquals(previous.object) {
 			c.places[f.namePath()]++
@@ -127,43 +127,43 @@ func countConfig(config cty.Value) configCounts {
 	for path := range cty.DeepValues(config) {
 		if len(path) > 0 {
 			if attribute, isAttribute := path[len(path)-1].(cty.GetAttrStep); isAttribute {
-				c.names[normalise(attribute.Name)] = true
+				c.names[normaliseFieldName(attribute.Name)] = true
 			}
 		}
 	}
 	return c
 }
 
-// isDistinctive reports whether a field's value is long enough, and unique in its resource, to be recognised in a
+// isValueLongAndUnique reports whether a field's value is long enough, and unique in its resource, to be recognised in a
 // body under any field name.
-func (c configCounts) isDistinctive(f writtenField) bool {
-	return isUnlikelyByChance(f.text()) && c.texts[f.text()] == 1
+func (c configValueAndNameCounts) isValueLongAndUnique(f configuredField) bool {
+	return isUnlikelyToMatchByChance(f.lowerCaseValueText()) && c.texts[f.lowerCaseValueText()] == 1
 }
 
-func isUnlikelyByChance(text string) bool {
+func isUnlikelyToMatchByChance(text string) bool {
 	return len(text) >= minDistinctive && text != "true" && text != "false"
 }
 
-// countValuesIn returns how many of the resource's values occur in a lower-case text. It ignores booleans and
+// countConfigValuesInText returns how many of the resource's values occur in a lower-case text. It ignores booleans and
 // short values, which occur by chance.
-func (c configCounts) countValuesIn(raw string) (count int) {
+func (c configValueAndNameCounts) countConfigValuesInText(raw string) (count int) {
 	for text := range c.texts {
-		if isUnlikelyByChance(text) && strings.Contains(raw, text) {
+		if isUnlikelyToMatchByChance(text) && strings.Contains(raw, text) {
 			count++
 		}
 	}
 	return count
 }
 
-// siblingsOf returns the other values in a field's block or map that occur nowhere else in the resource. They
+// uniqueSiblingValuesOf returns the other values in a field's block or map that occur nowhere else in the resource. They
 // identify that block in an HTTP body.
-func (c configCounts) siblingsOf(f writtenField) []string {
+func (c configValueAndNameCounts) uniqueSiblingValuesOf(f configuredField) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {
 		if !compare.IsKnownNonNull(value) {
 			continue
 		}
-		if text := (writtenField{value: value}).text(); text != "" && text != f.text() && c.texts[text] == 1 {
+		if text := (configuredField{value: value}).lowerCaseValueText(); text != "" && text != f.lowerCaseValueText() && c.texts[text] == 1 {
 			siblings = append(siblings, text)
 		}
 	}

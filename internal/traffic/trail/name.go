@@ -14,15 +14,15 @@ const maxExtraWords = 2
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// normalise returns a field name in a form that is the same for snake_case, camelCase and kebab-case, and for
+// normaliseFieldName returns a field name in a form that is the same for snake_case, camelCase and kebab-case, and for
 // singular and plural.
-func normalise(name string) string {
+func normaliseFieldName(name string) string {
 	return phrase.Singular(separators.Replace(strings.ToLower(name)))
 }
 
-// wordsOf splits a name in snake, camel or kebab case into lower-case words: "SQSSuccessRate" gives sqs, success
+// splitNameIntoWords splits a name in snake, camel or kebab case into lower-case words: "SQSSuccessRate" gives sqs, success
 // and rate.
-func wordsOf(name string) []string {
+func splitNameIntoWords(name string) []string {
 	var spaced strings.Builder
 	letters := []rune(name)
 	for i, r := range letters {
@@ -41,20 +41,20 @@ func splitAtPunctuation(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// areRelatedNames reports whether two names, given as words, may name the same field. Every word of the shorter
+// mayNameSameField reports whether two names, given as words, may name the same field. Every word of the shorter
 // must be in the longer, perhaps abbreviated or inflected, and few may be left over.
-func areRelatedNames(a, b []string) bool {
+func mayNameSameField(a, b []string) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}
 	isInLonger := func(word string) bool {
-		return slices.ContainsFunc(b, func(other string) bool { return isSameWord(word, other) })
+		return slices.ContainsFunc(b, func(other string) bool { return isSameOrAbbreviatedWord(word, other) })
 	}
 	return len(a) > 0 && len(b)-len(a) <= maxExtraWords && !slices.ContainsFunc(a, func(word string) bool { return !isInLonger(word) })
 }
 
-// isSameWord reports whether two words are equal, or one is the start of the other, as with "max" and "maximum".
-func isSameWord(a, b string) bool {
+// isSameOrAbbreviatedWord reports whether two words are equal, or one is the start of the other, as with "max" and "maximum".
+func isSameOrAbbreviatedWord(a, b string) bool {
 	const minStem = 3
 	if min(len(a), len(b)) < minStem {
 		return a == b

@@ -13,9 +13,9 @@ import (
 // exchanges.
 const maxParts = 20
 
-// isIndivisible reports whether a lost value is traced as a whole. Otherwise it is a collection or a JSON
+// isTracedAsWhole reports whether a lost value is traced as a whole. Otherwise it is a collection or a JSON
 // document, and its missing elements are traced one by one.
-func (f writtenField) isIndivisible(stored cty.Value) bool {
+func (f configuredField) isTracedAsWhole(stored cty.Value) bool {
 	if compare.IsEmpty(f.value) {
 		return true
 	}
@@ -24,23 +24,23 @@ func (f writtenField) isIndivisible(stored cty.Value) bool {
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }
 
-// missingPart is an element of a written value that the stored value lacks. If the stored value has it in another
+// elementMissingFromState is an element of a written value that the stored value lacks. If the stored value has it in another
 // spelling, stored holds that spelling.
-type missingPart struct {
-	writtenField
+type elementMissingFromState struct {
+	configuredField
 	stored cty.Value
 }
 
-// missingParts returns the written leaves that the stored value lacks. It prefers unusual values, which are easier
+// elementsMissingFromState returns the written leaves that the stored value lacks. It prefers unusual values, which are easier
 // than booleans to find in a request.
-func missingParts(written writtenField, stored cty.Value, c configCounts) []missingPart {
+func elementsMissingFromState(written configuredField, stored cty.Value, c configValueAndNameCounts) []elementMissingFromState {
 	kept := map[string][]cty.Value{}
 	storedField := written
 	storedField.value = stored
 	for _, part := range storedField.leafFields(true) {
 		kept[part.namePath()] = append(kept[part.namePath()], part.value)
 	}
-	var distinctive, plain []missingPart
+	var distinctive, plain []elementMissingFromState
 	for _, part := range written.leafFields(true) {
 		candidates := kept[part.namePath()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
@@ -48,11 +48,11 @@ func missingParts(written writtenField, stored cty.Value, c configCounts) []miss
 		if isKept || isEmptyAndLeftOut {
 			continue
 		}
-		missing := missingPart{part, compare.Absent}
+		missing := elementMissingFromState{part, compare.Absent}
 		if i := slices.IndexFunc(candidates, func(value cty.Value) bool { return spelling.Same(value, part.value) }); i >= 0 {
 			missing.stored = candidates[i]
 		}
-		if c.isDistinctive(part) {
+		if c.isValueLongAndUnique(part) {
 			distinctive = append(distinctive, missing)
 		} else if len(plain) < maxParts {
 			plain = append(plain, missing)
@@ -67,9 +67,9 @@ func missingParts(written writtenField, stored cty.Value, c configCounts) []miss
 	return plain
 }
 
-// combineTrails returns the trail of a collection or a document, given the trails of its missing elements. It
+// combineElementTraces returns the trail of a collection or a document, given the trails of its missing elements. It
 // returns an empty trail if they disagree about who lost the value.
-func combineTrails(trails []Trail, allLost bool) Trail {
+func combineElementTraces(trails []Trail, allLost bool) Trail {
 	var chosen Trail
 	for _, trail := range trails {
 		hasVerdict := trail.LostBy != "" || trail.Overwritten

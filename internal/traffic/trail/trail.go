@@ -12,14 +12,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// Presence says whether a written value was found in the HTTP requests, or in the responses.
-type Presence int
+// ValuePresenceInHTTP says whether a written value was found in the HTTP requests, or in the responses.
+type ValuePresenceInHTTP int
 
 // The results of looking for a written value.
 const (
 	// Unclear means that there is no evidence: no exchange was seen, a body was incomplete, or the field is
 	// ambiguous.
-	Unclear Presence = iota
+	Unclear ValuePresenceInHTTP = iota
 	// Absent means that the field is not there. The bodies were seen whole, and the field would have been
 	// recognised.
 	Absent
@@ -32,7 +32,7 @@ const (
 // FieldMatch says how a written value appeared in one HTTP request or response. The zero value means that nothing
 // is known.
 type FieldMatch struct {
-	Presence Presence
+	Presence ValuePresenceInHTTP
 	// Respelled is set if Presence is Same but the exchange spells the value differently, such as "60s" for "1m".
 	Respelled bool
 	// Value is the value in the exchange, if it is a primitive that differs from the written one or is respelled.
@@ -70,38 +70,38 @@ type Tracer struct {
 	matcher *match.Matcher
 	// call is the provider call that was traced last. documents caches its parsed requests and responses.
 	call      *record.Call
-	documents map[*traffic.Message]*parsedMessage
+	documents map[*traffic.Message]*parsedHTTPMessage
 }
 
 // New returns a Tracer that gets each provider call's HTTP exchanges from the matcher.
 func New(matcher *match.Matcher) *Tracer { return &Tracer{matcher: matcher} }
 
-// resourceTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read it back.
-type resourceTraffic struct {
+// applyAndReadBackTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read it back.
+type applyAndReadBackTraffic struct {
 	applying, rereading match.CallTraffic
 	creates             bool
 }
 
-func (t *Tracer) trafficOf(call, reread *record.Call) resourceTraffic {
+func (t *Tracer) trafficOf(call, reread *record.Call) applyAndReadBackTraffic {
 	if t.call != call {
 		t.call = call
-		t.documents = map[*traffic.Message]*parsedMessage{}
+		t.documents = map[*traffic.Message]*parsedHTTPMessage{}
 	}
-	calls := resourceTraffic{applying: t.matcher.TrafficOf(call), creates: call.Creates()}
+	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(call), creates: call.Creates()}
 	if reread != nil {
 		calls.rereading = t.matcher.TrafficOf(reread)
 	}
 	return calls
 }
 
-func (t *Tracer) parsedRequest(e *traffic.Exchange) *parsedMessage {
-	return t.parseOnce(&e.Request, e.Target)
+func (t *Tracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
+	return t.parseMessageCached(&e.Request, e.Target)
 }
-func (t *Tracer) parsedResponse(e *traffic.Exchange) *parsedMessage {
-	return t.parseOnce(&e.Response, "")
+func (t *Tracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
+	return t.parseMessageCached(&e.Response, "")
 }
 
-func (t *Tracer) parseOnce(message *traffic.Message, target string) *parsedMessage {
+func (t *Tracer) parseMessageCached(message *traffic.Message, target string) *parsedHTTPMessage {
 	if t.documents[message] == nil {
 		t.documents[message] = parseMessage(*message, target)
 	}
@@ -115,14 +115,14 @@ func (t *Tracer) Follow(loss LostValue) Trail {
 		return Trail{}
 	}
 	calls := t.trafficOf(loss.Call, loss.Reread)
-	census := countConfig(loss.Config)
-	written := fieldAt(loss.Config, loss.Path, loss.Written)
-	if written.isIndivisible(loss.Stored) {
-		return t.traceField(census.newSearch(written), loss.Stored, calls)
+	census := countConfigValuesAndNames(loss.Config)
+	written := configuredFieldAt(loss.Config, loss.Path, loss.Written)
+	if written.isTracedAsWhole(loss.Stored) {
+		return t.traceFieldThroughHTTP(census.newFieldSearch(written), loss.Stored, calls)
 	}
 	var trails []Trail
-	for _, part := range missingParts(written, loss.Stored, census) {
-		trails = append(trails, t.traceField(census.newSearch(part.writtenField), part.stored, calls))
+	for _, part := range elementsMissingFromState(written, loss.Stored, census) {
+		trails = append(trails, t.traceFieldThroughHTTP(census.newFieldSearch(part.configuredField), part.stored, calls))
 	}
-	return combineTrails(trails, compare.IsEmpty(loss.Stored))
+	return combineElementTraces(trails, compare.IsEmpty(loss.Stored))
 }

@@ -33,12 +33,12 @@ type run struct {
 	call, reread *record.Call
 	config       cty.Value
 	others       []*record.Call
-	capture      traffic.Capture
+	capture      traffic.CapturedExchanges
 }
 
 func newRun(t *testing.T, exchanges []string) *run {
-	instance, r := traffictest.Instance(), &run{}
-	r.call, r.config = traffictest.UpdateCall(t, instance, spec)
+	instance, r := traffictest.FakeProviderInstance(), &run{}
+	r.call, r.config = traffictest.FakeUpdateCall(t, instance, spec)
 	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.TimeAtSecond(200), End: traffictest.TimeAtSecond(300)}
 	second := 1
 	for _, text := range exchanges {
@@ -47,7 +47,7 @@ func newRun(t *testing.T, exchanges []string) *run {
 			second = 200
 			continue
 		}
-		r.capture.Exchanges = append(r.capture.Exchanges, traffictest.Exchange(instance, second, text))
+		r.capture.Exchanges = append(r.capture.Exchanges, traffictest.ExchangeFromText(instance, second, text))
 	}
 	return r
 }
@@ -73,7 +73,7 @@ func (r *run) follow(t *testing.T, path, stored string) string {
 	loss := trail.LostValue{Call: r.call, Reread: r.reread, Config: r.config, Path: pathOf(path), Stored: compare.Absent}
 	loss.Written = compare.Follow(r.config, loss.Path)
 	if stored != "" {
-		loss.Stored = traffictest.Value(t, stored)
+		loss.Stored = traffictest.ValueFromJSON(t, stored)
 	}
 	got := r.tracer().Follow(loss)
 	verdict := string(got.LostBy)
@@ -194,7 +194,7 @@ func TestFollowWithIncompleteEvidence(t *testing.T) {
 		"a create through a client that logs nothing": {"use_tls", []string{`GET /t -> {"name":"mail"}`}, func(r *run) { r.call.Prior = nil }, "- - -"},
 		"a write that may be a twin's": {
 			"region", []string{`POST /t {}`, `POST /t {"region":"far-north"}`}, func(r *run) {
-				twin, _ := traffictest.UpdateCall(t, r.call.Instance, spec)
+				twin, _ := traffictest.FakeUpdateCall(t, r.call.Instance, spec)
 				twin.Start, r.others = traffictest.TimeAtSecond(3), []*record.Call{twin}
 			}, "- - -",
 		},

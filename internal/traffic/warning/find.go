@@ -26,13 +26,13 @@ type Warning struct {
 
 // Find returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at successful
 // responses.
-func Find(rules []profile.Warning, e *traffic.Exchange) []string {
+func Find(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
 	if !e.Succeeded() {
 		return nil
 	}
 	var warnings []string
 	for _, rule := range rules {
-		if !matchesIfSet(rule.Request, e.Request.Body) {
+		if !isNilOrMatches(rule.Request, e.Request.Body) {
 			continue
 		}
 		for _, text := range slices.Concat(e.Response.Header.Values(rule.Header), warningsInBody(rule, e.Response.Body)) {
@@ -46,16 +46,16 @@ func Find(rules []profile.Warning, e *traffic.Exchange) []string {
 	return warnings
 }
 
-// matchesIfSet reports whether an optional pattern of a warning rule matches a body. A nil pattern matches any.
-func matchesIfSet(pattern *regexp.Regexp, text []byte) bool {
+// isNilOrMatches reports whether an optional pattern of a warning rule matches a body. A nil pattern matches any.
+func isNilOrMatches(pattern *regexp.Regexp, text []byte) bool {
 	return pattern == nil || pattern.Match(text)
 }
 
-func warningsInBody(rule profile.Warning, text []byte) []string {
+func warningsInBody(rule profile.APIWarningRule, text []byte) []string {
 	// Parse the body only if it contains the name of a warning field. This runs for every exchange of an apply,
 	// and nearly all bodies have none.
 	isNamed := func(path []string) bool { return bytes.Contains(text, []byte(path[len(path)-1])) }
-	if !slices.ContainsFunc(rule.Paths, isNamed) || !matchesIfSet(rule.Response, text) {
+	if !slices.ContainsFunc(rule.Paths, isNamed) || !isNilOrMatches(rule.Response, text) {
 		return nil
 	}
 	root, _ := body.Parse(text)
@@ -87,7 +87,7 @@ func warningText(item *body.Node, fields []string) string {
 
 // extractWarnings returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
 // pattern. A warning in a header is a quoted string, so its escapes are undone.
-func extractWarnings(rule profile.Warning, text string) []string {
+func extractWarnings(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}
 	}

@@ -81,7 +81,7 @@ func FuzzWarnings(f *testing.F) {
 }
 
 func TestShapeHoldsNoValue(t *testing.T) {
-	if got := warning.WithoutValues(`TTL of "9000h" exceeds 768 for [a b] (role x)`); got != "TTL of exceeds for" {
+	if got := warning.StripNumbersAndQuotedText(`TTL of "9000h" exceeds 768 for [a b] (role x)`); got != "TTL of exceeds for" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -31,15 +31,15 @@ func Describe(f finding.Finding, d Description, secrets *redact.Secrets) finding
 	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
 	f.Detail = phrase.Shorten(secrets.Scrub(d.Text), maxText)
 	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return d.IsValue != nil && d.IsValue(strings.Trim(word, ".,:;'")) })
-	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), WithoutValues(strings.Join(words, " ")))
+	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), StripNumbersAndQuotedText(strings.Join(words, " ")))
 	return f
 }
 
 var closers = map[rune]rune{'"': '"', '`': '`', '[': ']', '(': ')'}
 
-// WithoutValues returns a warning's text without its digits and without anything in quotes or brackets. A fingerprint made
+// StripNumbersAndQuotedText returns a warning's text without its digits and without anything in quotes or brackets. A fingerprint made
 // from that contains none of the resource's values.
-func WithoutValues(text string) string {
+func StripNumbersAndQuotedText(text string) string {
 	var shape strings.Builder
 	var closer rune
 	for _, r := range text {

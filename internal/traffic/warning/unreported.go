@@ -48,7 +48,9 @@ type Sighting struct {
 // it keeps the one whose resource is known most exactly.
 func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) []Item {
 	items = slices.Clone(items)
-	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(sightingOf(a).vagueness(), sightingOf(b).vagueness()) })
+	slices.SortStableFunc(items, func(a, b Item) int {
+		return cmp.Compare(sightingOf(a).resourceUncertaintyRank(), sightingOf(b).resourceUncertaintyRank())
+	})
 	// reported holds, for each warning text that has been kept, the addresses that it was kept for.
 	reported := map[string]map[string]bool{}
 	var inExchanges []string
@@ -57,7 +59,7 @@ func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) [
 		// A printed warning is compared by its start, because the engine's log holds only the start of a long
 		// printed line.
 		isInExchange := s.Printed && slices.ContainsFunc(inExchanges, func(text string) bool { return strings.HasPrefix(text, s.Text) })
-		if isInExchange || s.isRepeat(reported[s.Text]) {
+		if isInExchange || s.isAlreadyReported(reported[s.Text]) {
 			return true
 		}
 		if reported[s.Text] == nil {
@@ -73,7 +75,7 @@ func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) [
 	})
 }
 
-func (s Sighting) vagueness() int {
+func (s Sighting) resourceUncertaintyRank() int {
 	const printed = 4
 	rank := 3
 	switch {
@@ -90,9 +92,9 @@ func (s Sighting) vagueness() int {
 	return rank
 }
 
-// isRepeat reports whether this occurrence of a warning adds nothing new. reported holds the addresses for which
+// isAlreadyReported reports whether this occurrence of a warning adds nothing new. reported holds the addresses for which
 // the same text has been reported, and is nil if it has not been.
-func (s Sighting) isRepeat(reported map[string]bool) bool {
+func (s Sighting) isAlreadyReported(reported map[string]bool) bool {
 	isReported := func(address string) bool { return reported[address] }
 	switch {
 	case len(s.Addresses) == 0:
