@@ -51,9 +51,9 @@ func (g gate) load(t *testing.T, root repo.Root) (*accept.Set, *accept.Baseline)
 // run checks a module behind the gate.
 func (g gate) run(t *testing.T, source string) *report.Report {
 	t.Helper()
-	options := checktest.Options(t, source)
+	options := checktest.OptionsForModuleSource(t, source)
 	set, _ := g.load(t, rootOf(options))
-	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.CheckUnfolded(t, options))
+	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.CheckWithoutGrouping(t, options))
 	set.ApplyToRun(r, finding.Scope{}, nil)
 	return r
 }
@@ -150,7 +150,7 @@ func TestAcceptingOneArgumentHidesNoOther(t *testing.T) {
 }
 
 func TestTheOpenPlaceGetsAnEmittedTest(t *testing.T) {
-	options := checktest.Options(t, warmServers("a", "b", "c"))
+	options := checktest.OptionsForModuleSource(t, warmServers("a", "b", "c"))
 	set, _ := gate{rules: `accept { address = "test_server.a" }`}.load(t, rootOf(options))
 	options.Accepted = set.AcceptedFingerprints
 	options.EmitTests = t.TempDir()

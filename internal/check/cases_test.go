@@ -50,12 +50,12 @@ func checkCase(t *testing.T, installed check.Options, file string) {
 	want := slices.DeleteFunc(strings.Split(string(archive.Comment), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
 
 	result := checkWith(t, installed, dir)
-	checktest.Case{Want: want}.Compare(t, result)
+	checktest.Case{Want: want}.AssertExpectedFindings(t, result)
 	if diff := cmp.Diff(result, checkWith(t, installed, dir)); diff != "" {
 		t.Errorf("a second run differs:\n%s", diff)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "fixed")); err == nil {
-		checktest.Case{}.Compare(t, checkWith(t, installed, filepath.Join(dir, "fixed")))
+		checktest.Case{}.AssertExpectedFindings(t, checkWith(t, installed, filepath.Join(dir, "fixed")))
 	}
 }
 

@@ -10,23 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// causeOf returns a key that is equal for issues with the same cause, so that a report shows them as one finding.
-// Two warnings share a key if the same inputs lead to the same error. Two notes share one if they blame the same
-// variables for the same reason. An issue with the key "" is reported on its own.
-func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
+// sharedCauseKey returns a key that is equal for issues with the same cause, so that a report shows them as one
+// finding. Two warnings share a key if the same inputs lead to the same error. Two notes share one if they blame
+// the same variables for the same reason. An issue with the key "" is reported on its own.
+func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.Tree) string {
 	if found.Node == nil {
 		return ""
 	}
-	dependencies := space.DependenciesOf(found.Nodes()...)
+	dependencies := space.DependenciesOf(found.InvolvedNodes()...)
 	if found.Severity != finding.Note {
 		if found.Reporter == issue.ByEngine {
 			dependencies = space.DependenciesOfRange(found.Node, found.Culprit)
 		}
 		// A wrong constant has to be fixed in each place where it is written, so such issues are not grouped.
-		if len(dependencies.Reads()) == 0 || found.OnlyAsRoot {
+		if len(dependencies.InputsRead()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
-		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingSourceText(found, tree), sortedAddresses(dependencies.Reads()))
+		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingSourceText(found, tree), sortedAddresses(dependencies.InputsRead()))
 	}
 	switch found.NoteReason {
 	case issue.UnexpectedNull:
@@ -34,7 +34,7 @@ func causeOf(found issue.Issue, space *inputs.Space, tree *config.Tree) string {
 	case issue.GeneratedValue:
 		// If the module only passes a made-up value on and the provider rejects it, the module is not at fault.
 		// All such notes are grouped into one.
-		if found.Kind == finding.InvalidValue && len(dependencies.PassedUnchanged()) > 0 {
+		if found.Kind == finding.InvalidValue && len(dependencies.InputsPassedUnchanged()) > 0 {
 			return string(found.NoteReason)
 		}
 	case issue.OptInDeprecation, issue.CallersConflict:
@@ -62,7 +62,7 @@ func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []stri
 	var all, reaching []string
 	for _, choice := range found.Inputs {
 		all = append(all, choice.Input.Variable.Name)
-		if slices.ContainsFunc(dependencies.Reads(), func(in *inputs.Input) bool { return in.Variable == choice.Input.Variable }) {
+		if slices.ContainsFunc(dependencies.InputsRead(), func(in *inputs.Input) bool { return in.Variable == choice.Input.Variable }) {
 			reaching = append(reaching, choice.Input.Variable.Name)
 		}
 	}

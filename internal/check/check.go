@@ -65,14 +65,14 @@ type Options struct {
 // *SourceError.
 func Run(ctx context.Context, options Options) (result finding.Result, err error) {
 	err = parallel.Guard(func() error {
-		result, err = run(ctx, options)
+		result, err = checkModule(ctx, options)
 		return err
 	})
 	return result, err
 }
 
-func run(ctx context.Context, options Options) (finding.Result, error) {
-	source, err := load(options)
+func checkModule(ctx context.Context, options Options) (finding.Result, error) {
+	source, err := loadModule(options)
 	if err != nil {
 		return finding.Result{}, err
 	}
@@ -80,19 +80,19 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 	if err != nil {
 		return finding.Result{}, err
 	}
-	checked, err := analyse(ctx, source, providers)
+	checked, err := analyseRevision(ctx, source, providers)
 	if err != nil {
 		return finding.Result{}, err
 	}
 	issues := checked.summary.issuesWithCauses(checked.space, source.tree)
 	if options.Earlier != nil {
-		if issues, err = newIssuesOnly(ctx, source, issues, checked.summary); err != nil {
+		if issues, err = issuesNewSinceRevision(ctx, source, issues, checked.summary); err != nil {
 			return finding.Result{}, err
 		}
 	}
 
 	isInSource := source.tree.SourceSearch()
-	wording := describer{
+	wording := findingBuilder{
 		tree:       source.tree,
 		space:      checked.space,
 		policy:     redact.Policy{Secrets: options.Secrets, ShowValues: options.ShowValues},
@@ -102,23 +102,23 @@ func run(ctx context.Context, options Options) (finding.Result, error) {
 	}
 	var findings []finding.Finding
 	for _, found := range issues {
-		findings = append(findings, withFoldKeyAndOldFingerprints(wording.describe(found), found))
+		findings = append(findings, withGroupingKeyAndOldFingerprints(wording.redactedFindingFor(found), found))
 	}
 	if options.EmitTests != "" {
-		generator := testgen.Generator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.hidesUserValue}
+		generator := testgen.TestFileGenerator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.hidesUserValue}
 		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.acceptedFingerprints(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
 	}
-	return checked.summary.result(options.Root, findings), nil
+	return checked.summary.toReportResult(options.Root, findings), nil
 }
 
-// withFoldKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the
+// withGroupingKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the
 // same cause, and the fingerprints under which a baseline from an older release lists it.
-func withFoldKeyAndOldFingerprints(described finding.Finding, found issue.Issue) finding.Finding {
-	described.FoldKey = found.FoldKey()
-	described.FormerLayouts = found.FormerLayouts()
-	if former := found.FormerFingerprint(); former != described.Fingerprint {
+func withGroupingKeyAndOldFingerprints(described finding.Finding, found issue.Issue) finding.Finding {
+	described.FoldKey = found.ReportGroupingKey()
+	described.FormerLayouts = found.OldFingerprintMatcher()
+	if former := found.FingerprintInOldReleases(); former != described.Fingerprint {
 		described.FormerFingerprint = former
 	}
 	return described
@@ -141,7 +141,7 @@ func firstIssueOfEachCause(issues []issue.Issue, accepted map[string]bool) []iss
 	var first []issue.Issue
 	seen := map[group]bool{}
 	for _, found := range issues {
-		key := group{found.FoldKey(), accepted[found.Fingerprint()]}
+		key := group{found.ReportGroupingKey(), accepted[found.Fingerprint()]}
 		if !seen[key] {
 			seen[key] = true
 			first = append(first, found)
@@ -150,25 +150,25 @@ func firstIssueOfEachCause(issues []issue.Issue, accepted map[string]bool) []iss
 	return first
 }
 
-// analysis is the result of checking one revision of a module: the compiled source, its inputs, and the issues
+// revisionAnalysis is the result of checking one revision of a module: the compiled source, its inputs, and the issues
 // that were found.
-type analysis struct {
+type revisionAnalysis struct {
 	program *eval.Program
-	space   *inputs.Space
-	summary *summary
+	space   *inputs.SearchSpace
+	summary *searchSummary
 }
 
-func analyse(ctx context.Context, source *loadedModule, providers *moduleProviders) (analysis, error) {
+func analyseRevision(ctx context.Context, source *loadedModule, providers *moduleProviders) (revisionAnalysis, error) {
 	program, err := source.compile(providers)
 	if err != nil {
-		return analysis{}, err
+		return revisionAnalysis{}, err
 	}
-	module := &search.Module{Program: program, Space: inputs.New(program, source.moduleSourceVariables()), Validator: validate.New(providers.validate)}
-	module.Supplied = source.suppliedInputs(module.Space)
-	total := &summary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
+	module := &search.ModuleSearchContext{Program: program, Space: inputs.New(program, source.moduleSourceVariables()), Validator: validate.New(providers.validate)}
+	module.Supplied = source.userAndExampleInputs(module.Space)
+	total := &searchSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
 	if err := findIssues(ctx, source.options, source.tree, module, total); err != nil {
-		return analysis{}, providers.explainCrash(err, source.options.Secrets)
+		return revisionAnalysis{}, providers.explainCrash(err, source.options.Secrets)
 	}
-	issue.DemoteFollowOns(total.issues)
-	return analysis{program, module.Space, total}, nil
+	issue.DemoteIssuesHiddenByUpstreamFault(total.issues)
+	return revisionAnalysis{program, module.Space, total}, nil
 }

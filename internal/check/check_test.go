@@ -39,7 +39,7 @@ func TestBadInput(t *testing.T) {
 		"a version that is barred": {needsProvider + "\nprovider \"test\" { version = \"~> 2\" }" + lock, "run init -upgrade first"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := checktest.Options(t, test.source)
+			options := checktest.OptionsForModuleSource(t, test.source)
 			options.Providers = check.NewPool(client.SchemaCache{}, nil).InstalledIn(options.Root, options.DataDir)
 			if _, err := check.Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got %v, want %q", err, test.want)
@@ -51,7 +51,7 @@ func TestBadInput(t *testing.T) {
 func TestCancellingStopsTheCheck(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := check.Run(ctx, checktest.Options(t, `resource "test_server" "a" { name = "a" }`)); !errors.Is(err, context.Canceled) {
+	if _, err := check.Run(ctx, checktest.OptionsForModuleSource(t, `resource "test_server" "a" { name = "a" }`)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -74,7 +74,7 @@ func TestSecretsAreHiddenAndTheFaultIsStillReported(t *testing.T) {
 		"a name":               {`{ api_token = "MARKER" }`, "var.it.api_token", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := checktest.Options(t, fmt.Sprintf(`variable "it" {}
+			options := checktest.OptionsForModuleSource(t, fmt.Sprintf(`variable "it" {}
 				output "fault" { value = strrev(try(tostring(%[1]s), "")) == "REKRAM" ? tonumber(lower(%[1]s)) : 0 }
 				%s
 -- terraform.tfvars --
@@ -132,7 +132,7 @@ func TestRandomModulesCauseNoInternalError(t *testing.T) {
 			    content { port = rule.value.a }
 			  }
 			}`, pick(types), pick(types), expression(), expression(), expression())
-		options := checktest.Options(t, source)
+		options := checktest.OptionsForModuleSource(t, source)
 		options.Budget, options.EmitTests = 100, t.TempDir()
 		result, err := check.Run(t.Context(), options)
 		if err != nil || strings.Contains(fmt.Sprint(result.Unverified), parallel.ErrPanic.Error()) {

@@ -16,19 +16,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// describer turns issues into findings. All text and values in a finding of check pass through it, so this is
+// findingBuilder turns issues into findings. All text and values in a finding of check pass through it, so this is
 // where secrets are removed.
-type describer struct {
+type findingBuilder struct {
 	tree       *config.Tree
-	space      *inputs.Space
+	space      *inputs.SearchSpace
 	policy     redact.Policy
-	given      userValues
+	given      userGivenTexts
 	isInSource func(text string) bool
 	// software returns the name and version of a provider, given its source address.
 	software func(source string) *finding.Software
 }
 
-func (d describer) describe(found issue.Issue) finding.Finding {
+func (d findingBuilder) redactedFindingFor(found issue.Issue) finding.Finding {
 	described := d.buildFinding(found)
 	d.policy = d.policy.OnTerminal()
 	described.OnTerminal = new(d.buildFinding(found))
@@ -37,19 +37,19 @@ func (d describer) describe(found issue.Issue) finding.Finding {
 
 // hidesUserValue reports whether a variable's value must be left out of reports, because it holds something that
 // the user gave in a variable file, an option or the environment.
-func (d describer) hidesUserValue(variable string, value cty.Value) bool {
-	return !d.policy.Allows(redact.Outside) && d.given.occursIn(variable, value)
+func (d findingBuilder) hidesUserValue(variable string, value cty.Value) bool {
+	return !d.policy.Allows(redact.Outside) && d.given.anyOccursInValue(variable, value)
 }
 
 // buildFinding returns the finding for an issue, without the values that the redaction policy forbids.
-func (d describer) buildFinding(found issue.Issue) finding.Finding {
+func (d findingBuilder) buildFinding(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
-		Snippet: &finding.Snippet{Context: found.Object.Header(), Code: d.sourceLine(found)},
-		Summary: d.policy.Secrets.Scrub(found.Headline()), Detail: d.policy.Secrets.Scrub(d.detail(found)),
-		Inputs: d.encodeInputs(found.Inputs),
+		Snippet: &finding.Snippet{Context: found.Object.BlockHeaderText(), Code: d.sourceLine(found)},
+		Summary: d.policy.Secrets.Scrub(found.Headline()), Detail: d.policy.Secrets.Scrub(d.findingDetailText(found)),
+		Inputs: d.variableValuesAsJSON(found.Inputs),
 	}
 	if found.Reporter == issue.ByProvider {
 		described.Provider = d.software(found.Object.Resource.Provider)
@@ -57,8 +57,8 @@ func (d describer) buildFinding(found issue.Issue) finding.Finding {
 	return described
 }
 
-func (d describer) encodeInputs(set inputs.Set) map[string]json.RawMessage {
-	shown, hidden := d.space.ShowableValues(set, d.policy.Secrets)
+func (d findingBuilder) variableValuesAsJSON(set inputs.InputSet) map[string]json.RawMessage {
+	shown, hidden := d.space.VariableValuesWithoutSecrets(set, d.policy.Secrets)
 	for _, name := range hidden {
 		shown[name] = cty.StringVal(redact.Mask)
 	}
@@ -74,21 +74,22 @@ func (d describer) encodeInputs(set inputs.Set) map[string]json.RawMessage {
 	return encoded
 }
 
-func (d describer) detail(found issue.Issue) string {
-	text := d.message(found)
+func (d findingBuilder) findingDetailText(found issue.Issue) string {
+	text := d.redactedErrorText(found)
 	if found.ShowsOnlyInApply() {
 		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
 	}
 	if found.NoteReason != "" {
-		text += "\n\nThis is a note because " + found.WhyNote() + "."
+		text += "\n\nThis is a note because " + found.DemotionReasonText() + "."
 	}
 	return text
 }
 
 var quotation = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
-// message returns the error text from the evaluator or the provider, without the parts that may quote a secret.
-func (d describer) message(found issue.Issue) string {
+// redactedErrorText returns the error text from the evaluator or the provider, without the parts that may quote a
+// secret.
+func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 	if found.Inputs.HoldsSecret() {
 		return "The message is not shown, because it may quote a sensitive value that you gave."
 	}
@@ -116,8 +117,8 @@ func (d describer) message(found issue.Issue) string {
 	return text
 }
 
-func (d describer) hidesAnyUserValue(set inputs.Set) bool {
-	for name, value := range d.space.WrittenValues(set) {
+func (d findingBuilder) hidesAnyUserValue(set inputs.InputSet) bool {
+	for name, value := range d.space.ValuesCallerWouldWrite(set) {
 		if d.hidesUserValue(name, value) {
 			return true
 		}
@@ -127,7 +128,7 @@ func (d describer) hidesAnyUserValue(set inputs.Set) bool {
 
 // hideQuotationsNotInSource hides each quoted string in a message, unless that string also appears in the module's
 // source, as an argument's name does.
-func (d describer) hideQuotationsNotInSource(text string) string {
+func (d findingBuilder) hideQuotationsNotInSource(text string) string {
 	return quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if d.isInSource(quoted[1 : len(quoted)-1]) {
 			return quoted
@@ -138,7 +139,7 @@ func (d describer) hideQuotationsNotInSource(text string) string {
 
 // sourceLine returns the line of source code to show with an issue. It returns "" if that line holds a sensitive
 // argument or a secret.
-func (d describer) sourceLine(found issue.Issue) string {
+func (d findingBuilder) sourceLine(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
 		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.IsSecret() {
 			return ""

@@ -43,9 +43,9 @@ func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (
 	}
 	earlier.extraVarFiles = values.extraVarFiles(ctx)
 
-	children := &earlierModuleLocator{today: today, installed: today.installedModules(), constants: eval.NewConstants(dir, earlier.assignments)}
+	children := &earlierModuleLocator{today: today, installed: today.installedModules(), constants: eval.NewConstantEvaluator(dir, earlier.assignments)}
 	earlier.tree, diags = config.LoadWithoutInit(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
-		return children.locate(ctx, parent, call)
+		return children.locateCalledModule(ctx, parent, call)
 	})
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
 	if diags.HasErrors() {
@@ -59,16 +59,16 @@ func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (
 type earlierModuleLocator struct {
 	today     *loadedModule
 	installed []installedModule
-	constants *eval.Constants
+	constants *eval.ConstantEvaluator
 	missing   []missingModule
 }
 
-func (c *earlierModuleLocator) locate(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
+func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
 	giveUp := func(why string) (string, bool) {
 		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
 	}
-	source, isKnown := modsource.Resolve(c.constants, parent, call)
+	source, isKnown := modsource.EvaluateSourceAndVersion(c.constants, parent, call)
 	if !isKnown {
 		return giveUp("its source depends on a value that is not known")
 	}
@@ -144,7 +144,7 @@ func variablesPassedTo(missing []missingModule, root *config.Module) []string {
 // involvesVariable reports whether an issue occurs only when one of the given variables is set. An issue that
 // occurs with the default values involves no variable.
 func involvesVariable(found issue.Issue, variables []string) bool {
-	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.Choice) bool {
+	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.ValueChoice) bool {
 		return slices.Contains(variables, choice.Input.Variable.Name)
 	})
 }

@@ -24,7 +24,7 @@ type earlierVarReader struct {
 // assignments returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
 // last one for a name wins.
 func (v earlierVarReader) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
-	assignments := v.reusableAssignments(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
+	assignments := v.currentAssignmentsValidInRevision(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
 	for _, name := range config.AutomaticVarFiles(v.earlier.dir, v.today.dir) {
 		sources = append(sources, config.VarOption{IsFile: true, Text: name})
@@ -33,14 +33,14 @@ func (v earlierVarReader) assignments(ctx context.Context) ([]config.Assignment,
 	for _, source := range append(sources, v.today.options.Vars...) {
 		if !source.IsFile {
 			name, _, _ := strings.Cut(source.Text, "=")
-			assignments = append(assignments, v.reusableAssignments(v.today.assignments, originIs("-var "+name))...)
+			assignments = append(assignments, v.currentAssignmentsValidInRevision(v.today.assignments, originEqualsPredicate("-var "+name))...)
 			continue
 		}
 		more, moreDiags := v.readVarFile(ctx, source.Text, v.today.assignments)
 		assignments = append(assignments, more...)
 		diags = append(diags, moreDiags...)
 	}
-	return assignments, append(diags, v.earlier.checkValues(assignments)...)
+	return assignments, append(diags, v.earlier.checkVariableTypesAndCollectSecrets(assignments)...)
 }
 
 // extraVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
@@ -51,7 +51,7 @@ func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Assignme
 	var files [][]config.Assignment
 	for _, name := range slices.Compact(names) {
 		assignments, diags := v.readVarFile(ctx, name, slices.Concat(v.today.extraVarFiles...))
-		diags = append(diags, v.earlier.checkValues(assignments)...)
+		diags = append(diags, v.earlier.checkVariableTypesAndCollectSecrets(assignments)...)
 		if len(assignments) > 0 && !diags.HasErrors() {
 			files = append(files, assignments)
 		}
@@ -77,23 +77,23 @@ func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToda
 		return config.ReadVarFile(v.earlier.dir, inCopy, v.earlier.tree.Root)
 	}
 	if !inRepository || revision.IsIgnored(ctx, inWorkTree) {
-		return v.reusableAssignments(readToday, originIs(name)), nil
+		return v.currentAssignmentsValidInRevision(readToday, originEqualsPredicate(name)), nil
 	}
 	// The file was added after the earlier revision, so it gave that revision no values.
 	return nil, nil
 }
 
-func originIs(wanted string) func(string) bool {
+func originEqualsPredicate(wanted string) func(string) bool {
 	return func(origin string) bool { return origin == wanted }
 }
 
-// reusableAssignments returns the current assignments that come from a wanted origin, and that fit a variable
-// which the earlier revision declares.
-func (v earlierVarReader) reusableAssignments(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
+// currentAssignmentsValidInRevision returns the current assignments that come from a wanted origin, and that fit a
+// variable which the earlier revision declares.
+func (v earlierVarReader) currentAssignmentsValidInRevision(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.Assignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {
 			return true
 		}
-		return v.earlier.checkValues([]config.Assignment{given}).HasErrors()
+		return v.earlier.checkVariableTypesAndCollectSecrets([]config.Assignment{given}).HasErrors()
 	})
 }

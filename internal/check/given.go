@@ -8,35 +8,35 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// userValues holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
+// userGivenTexts holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
 // option or the environment. An entry is true if the text is not in the module's source too, and so must be kept
 // out of reports.
-type userValues map[variableText]bool
+type userGivenTexts map[textInVariableValue]bool
 
-// variableText is one string, number or map key in the value of a variable.
-type variableText struct{ variable, text string }
+// textInVariableValue is one string, number or map key in the value of a variable.
+type textInVariableValue struct{ variable, text string }
 
 // collectUserValues returns the variable values that the user gave, and registers them for redaction.
-func (m *loadedModule) collectUserValues(isInSource func(text string) bool) userValues {
-	given := userValues{}
+func (m *loadedModule) collectUserValues(isInSource func(text string) bool) userGivenTexts {
+	given := userGivenTexts{}
 	for _, assignment := range slices.Concat(m.userAssignmentLists()...) {
 		m.options.Secrets.AddVariableValue(assignment.Name, assignment.Value, isInSource)
-		for _, text := range textsIn(assignment.Value) {
-			given[variableText{assignment.Name, text}] = !isInSource(text)
+		for _, text := range keysStringsAndNumbersIn(assignment.Value) {
+			given[textInVariableValue{assignment.Name, text}] = !isInSource(text)
 		}
 	}
 	return given
 }
 
-// occursIn reports whether a value that was tried for a variable holds any string, number or key that the user
+// anyOccursInValue reports whether a value that was tried for a variable holds any string, number or key that the user
 // gave for that variable.
-func (g userValues) occursIn(variable string, value cty.Value) bool {
-	return slices.ContainsFunc(textsIn(value), func(text string) bool { return g[variableText{variable, text}] })
+func (g userGivenTexts) anyOccursInValue(variable string, value cty.Value) bool {
+	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[textInVariableValue{variable, text}] })
 }
 
-// textsIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings and zero, which
-// reveal nothing.
-func textsIn(value cty.Value) (texts []string) {
+// keysStringsAndNumbersIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings
+// and zero, which reveal nothing.
+func keysStringsAndNumbersIn(value cty.Value) (texts []string) {
 	for path, part := range cty.DeepValues(value) {
 		if len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String {
 			texts = append(texts, compare.Text(compare.StepKey(path[len(path)-1])))

@@ -27,11 +27,11 @@ type installedModule struct {
 // cannot be evaluated, and a call to a fixed local path, for which nothing is installed.
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
-	constants := eval.NewConstants(m.dir, m.assignments)
+	constants := eval.NewConstantEvaluator(m.dir, m.assignments)
 	for parent := range m.tree.Root.All() {
 		for _, name := range slices.Sorted(maps.Keys(parent.Calls)) {
 			call := parent.Calls[name]
-			source, isKnown := modsource.Resolve(constants, parent, call)
+			source, isKnown := modsource.EvaluateSourceAndVersion(constants, parent, call)
 			if !isKnown || call.Child == nil || config.IsLocalSource(call.Source) {
 				continue
 			}
@@ -45,10 +45,10 @@ func (m *loadedModule) installedModules() []installedModule {
 	return installed
 }
 
-// outdatedModules returns an error for each module call whose source or version was edited after init, because
-// check would otherwise test a module that is no longer in use. If the source comes from a variable, the call is
-// only listed as not verified, since init may have been given a different value.
-func (m *loadedModule) outdatedModules() (hcl.Diagnostics, []finding.Unverified) {
+// diagnoseCallsEditedSinceInit returns an error for each module call whose source or version was edited after init,
+// because check would otherwise test a module that is no longer in use. If the source comes from a variable, the
+// call is only listed as not verified, since init may have been given a different value.
+func (m *loadedModule) diagnoseCallsEditedSinceInit() (hcl.Diagnostics, []finding.Unverified) {
 	var diags hcl.Diagnostics
 	var unverified []finding.Unverified
 	for _, module := range m.installedModules() {
@@ -75,10 +75,10 @@ func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Varia
 // if it does not select the installed module.
 func (m *loadedModule) moduleSourceVariables() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
-	constants := eval.NewConstants(m.dir, m.assignments)
+	constants := eval.NewConstantEvaluator(m.dir, m.assignments)
 	for parent := range m.tree.Root.All() {
 		for _, call := range parent.Calls {
-			source, isKnown := modsource.Resolve(constants, parent, call)
+			source, isKnown := modsource.EvaluateSourceAndVersion(constants, parent, call)
 			isInstalled := isKnown && !source.DiffersFrom(call.Installed)
 			for _, name := range (graph.Scope{Module: parent}).Dependencies(call.SourceExpr, call.VersionExpr).RootVariables {
 				if !isInstalled {

@@ -53,7 +53,7 @@ output "sizes" { value = [8] }
 }
 
 func TestAFindingNamesItsRule(t *testing.T) {
-	findings := checktest.Check(t, checktest.Options(t, `variable "size" { default = 1 }`)).Findings
+	findings := checktest.Check(t, checktest.OptionsForModuleSource(t, `variable "size" { default = 1 }`)).Findings
 	if len(findings) != 1 || findings[0].Rule != finding.RuleUnusedInput {
 		t.Errorf("got %+v", findings)
 	}

@@ -39,7 +39,7 @@ type loadedModule struct {
 	unverified []finding.Unverified
 }
 
-func load(options Options) (*loadedModule, error) {
+func loadModule(options Options) (*loadedModule, error) {
 	if !isFolder(options.Root) {
 		return nil, fmt.Errorf("%s is not a folder", options.Root)
 	}
@@ -52,12 +52,12 @@ func load(options Options) (*loadedModule, error) {
 		return nil, errors.New("there are no configuration files in " + options.Root)
 	}
 	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, m.varOptions())
-	diags = append(diags, m.checkValues(m.assignments)...)
+	diags = append(diags, m.checkVariableTypesAndCollectSecrets(m.assignments)...)
 	if diags.HasErrors() {
 		// Files is left empty so that no line of a variable file is shown. Any of them may hold a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	diags, m.unverified = m.outdatedModules()
+	diags, m.unverified = m.diagnoseCallsEditedSinceInit()
 	if diags.HasErrors() {
 		// Files is left empty so that the module call is not shown. Its source address may hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
@@ -72,7 +72,7 @@ func load(options Options) (*loadedModule, error) {
 func (m *loadedModule) readExtraVarFiles() {
 	for _, name := range extraVarFileNames(m.dir) {
 		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
-		diags = append(diags, m.checkValues(assignments)...)
+		diags = append(diags, m.checkVariableTypesAndCollectSecrets(assignments)...)
 		if diags.HasErrors() {
 			m.unverified = append(m.unverified, finding.Unverified{Address: name, Reason: "not used as inputs: " + diags[0].Summary})
 			continue
@@ -88,9 +88,9 @@ func (m *loadedModule) varOptions() []config.VarOption {
 	})
 }
 
-// checkValues returns an error for each value that does not fit its variable's type, and collects
-// the values of sensitive variables as secrets.
-func (m *loadedModule) checkValues(assignments []config.Assignment) hcl.Diagnostics {
+// checkVariableTypesAndCollectSecrets returns an error for each value that does not fit its variable's type, and
+// collects the values of sensitive variables as secrets.
+func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.Assignment) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for i, assignment := range assignments {
 		variable := m.tree.Root.Variables[assignment.Name]

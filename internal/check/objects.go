@@ -20,8 +20,8 @@ import (
 // findIssues searches for inputs that break each resource, module call, output and local value, then applies the
 // rules to each, and adds the results to total. The searches run in parallel, but nothing that they share depends
 // on their order, so every run gives the same result.
-func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.Module, total *summary) error {
-	if err := search.FindStart(ctx, module); err != nil {
+func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.ModuleSearchContext, total *searchSummary) error {
+	if err := search.FindStartingInputs(ctx, module); err != nil {
 		return err
 	}
 	total.addStartingInputsResult(module.Start)
@@ -29,14 +29,14 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 		return nil
 	}
 	perObject := cmp.Or(options.Budget, DefaultBudget)
-	searched, variables := shareBudget(module, perObject, total)
+	searched, variables := divideEvaluationBudget(module, perObject, total)
 
-	coverage := search.Coverages{}
-	err := forEachObject(ctx, searched, total, func(ctx context.Context, object *eval.Object) (func(), error) {
+	coverage := search.CoverageByObject{}
+	err := forEachObjectInParallel(ctx, searched, total, func(ctx context.Context, object *eval.Object) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
 			coverage[object] = result.Coverage
-			total.addResult(object, module.Budgets[object], result)
+			total.addSearchResult(object, module.Budgets[object], result)
 			if options.Progress != nil {
 				options.Progress(len(coverage), len(searched))
 			}
@@ -46,13 +46,13 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 		return err
 	}
 
-	ruled := rules.NewModule(tree, module.Program, module.Space, coverage)
-	return forEachObject(ctx, slices.Concat(searched, variables), total, func(ctx context.Context, object *eval.Object) (func(), error) {
+	ruled := rules.NewModuleFacts(tree, module.Program, module.Space, coverage)
+	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), total, func(ctx context.Context, object *eval.Object) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {
 			budget = max(budget, minRuleBudget)
 		}
-		target := rules.Target{Module: ruled, Object: object, Prober: search.NewProber(ctx, module, object, budget)}
+		target := rules.RuleTarget{ModuleFacts: ruled, Object: object, Prober: search.NewBudgetedEvaluator(ctx, module, object, budget)}
 		var issues []issue.Issue
 		for _, rule := range rules.All {
 			issues = append(issues, rule.Check(target)...)
@@ -65,10 +65,10 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 // must try every combination of an expression's inputs, which can exceed the search budget of a simple object.
 const minRuleBudget = 2500
 
-// shareBudget divides the module's evaluation budget among its objects, and stores the shares in module.Budgets.
-// It returns the objects to search, largest budget first so that no long search starts last. It also returns the
-// root module's variables, which only the rules look at.
-func shareBudget(module *search.Module, perObject int, total *summary) (searched, variables []*eval.Object) {
+// divideEvaluationBudget divides the module's evaluation budget among its objects, and stores the shares in
+// module.Budgets. It returns the objects to search, largest budget first so that no long search starts last. It
+// also returns the root module's variables, which only the rules look at.
+func divideEvaluationBudget(module *search.ModuleSearchContext, perObject int, total *searchSummary) (searched, variables []*eval.Object) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
 			searched = append(searched, object)
@@ -76,7 +76,7 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 			variables = append(variables, object)
 		}
 	}
-	module.Budgets = search.ShareBudget(module.Space, searched, perObject)
+	module.Budgets = search.DivideBudgetAmongObjects(module.Space, searched, perObject)
 	if left := len(searched) - len(module.Budgets); left > 0 {
 		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
 			phrase.Count(left, "object")))
@@ -86,10 +86,10 @@ func shareBudget(module *search.Module, perObject int, total *summary) (searched
 	return searched, variables
 }
 
-// forEachObject calls work for all the objects in parallel. It calls the record function that work returns under a
-// lock, so that function may update shared results. The first error cancels the rest. An object whose work panics
-// is listed as not verified.
-func forEachObject(ctx context.Context, objects []*eval.Object, total *summary, work func(context.Context, *eval.Object) (record func(), err error)) error {
+// forEachObjectInParallel calls work for all the objects in parallel. It calls the record function that work
+// returns under a lock, so that function may update shared results. The first error cancels the rest. An object
+// whose work panics is listed as not verified.
+func forEachObjectInParallel(ctx context.Context, objects []*eval.Object, total *searchSummary, work func(context.Context, *eval.Object) (record func(), err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex

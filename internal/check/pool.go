@@ -57,24 +57,24 @@ func (i installedProviders) Open(ctx context.Context, tree *config.Tree) (map[st
 	if err != nil {
 		return nil, err
 	}
-	return i.pool.open(ctx, i.root, i.dataDir, locked)
+	return i.pool.startLockedProviders(ctx, i.root, i.dataDir, locked)
 }
 
-// open returns a running provider for each entry of the lock file, and starts those that are not running yet. It
-// verifies the checksums of all the new packages before it starts any.
-func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string]install.Locked) (map[string]Provider, error) {
+// startLockedProviders returns a running provider for each entry of the lock file, and starts those that are not
+// running yet. It verifies the checksums of all the new packages before it starts any.
+func (p *Pool) startLockedProviders(ctx context.Context, root, dataDir string, locked map[string]install.Locked) (map[string]Provider, error) {
 	var missing []install.Locked
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
-		if p.find(locked[source]) == nil {
+		if p.findRunningProvider(locked[source]) == nil {
 			missing = append(missing, locked[source])
 		}
 	}
-	if err := p.start(ctx, root, client.Install(dataDir, missing, p.cache)); err != nil {
+	if err := p.startProviders(ctx, root, client.Install(dataDir, missing, p.cache)); err != nil {
 		return nil, err
 	}
 	providers := map[string]Provider{}
 	for source, entry := range locked {
-		running := p.find(entry)
+		running := p.findRunningProvider(entry)
 		providers[source] = Provider{
 			Client: running.Client, Software: finding.Software{Name: entry.Source, Version: entry.Version},
 			Crash: func() string { return p.stopAndReadCrash(running) },
@@ -83,8 +83,9 @@ func (p *Pool) open(ctx context.Context, root, dataDir string, locked map[string
 	return providers, nil
 }
 
-// find returns a running provider whose source, version and checksum match an entry of the lock file, or nil.
-func (p *Pool) find(entry install.Locked) *pooledProvider {
+// findRunningProvider returns a running provider whose source, version and checksum match an entry of the lock
+// file, or nil.
+func (p *Pool) findRunningProvider(entry install.Locked) *pooledProvider {
 	for _, running := range p.running {
 		sameRelease := running.verified.Source == entry.Source && running.verified.Version == entry.Version
 		hashIsAllowed := len(entry.Hashes) == 0 || slices.Contains(entry.Hashes, running.verified.Hash())
@@ -95,7 +96,7 @@ func (p *Pool) find(entry install.Locked) *pooledProvider {
 	return nil
 }
 
-func (p *Pool) start(ctx context.Context, dir string, packages *client.Installation) error {
+func (p *Pool) startProviders(ctx context.Context, dir string, packages *client.Installation) error {
 	if err := packages.Wait(ctx); err != nil {
 		return fmt.Errorf("%w; run init first", err)
 	}

@@ -39,7 +39,7 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 		if !found || client.CheckConstraint(entry, constraints[source]) != nil {
 			continue
 		}
-		if opened, err := i.today.pool.open(ctx, i.today.root, i.today.dataDir, map[string]install.Locked{source: entry}); err == nil {
+		if opened, err := i.today.pool.startLockedProviders(ctx, i.today.root, i.today.dataDir, map[string]install.Locked{source: entry}); err == nil {
 			maps.Copy(providers, opened)
 		}
 	}

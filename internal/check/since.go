@@ -44,10 +44,10 @@ type earlierFindings struct {
 	cutShort map[string]bool
 }
 
-// newIssuesOnly returns the issues that the earlier Git revision did not have, or had with a lower severity. Each
-// location is compared separately, so an old mistake that is repeated in a new location is reported. Where part of
-// the earlier revision cannot be checked, the current issues in that part count as new.
-func newIssuesOnly(ctx context.Context, today *loadedModule, issues []issue.Issue, total *summary) ([]issue.Issue, error) {
+// issuesNewSinceRevision returns the issues that the earlier Git revision did not have, or had with a lower
+// severity. Each location is compared separately, so an old mistake that is repeated in a new location is reported.
+// Where part of the earlier revision cannot be checked, the current issues in that part count as new.
+func issuesNewSinceRevision(ctx context.Context, today *loadedModule, issues []issue.Issue, total *searchSummary) ([]issue.Issue, error) {
 	total.onlyNew = true
 	if len(issues) == 0 {
 		return nil, nil
@@ -107,7 +107,7 @@ func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFind
 	if err != nil {
 		return earlierFindings{}, err
 	}
-	checked, err := analyse(ctx, source, providers)
+	checked, err := analyseRevision(ctx, source, providers)
 	if err != nil {
 		return earlierFindings{}, err
 	}
@@ -122,7 +122,7 @@ func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFind
 	}
 	earlier.limitations = append(earlier.limitations, missingProviderReasons(source.tree, today.tree, providers)...)
 	doubtful := variablesPassedTo(missing, source.tree.Root)
-	for _, found := range issue.FlattenRepeats(checked.summary.issues) {
+	for _, found := range issue.UnmergeRepeatedIssues(checked.summary.issues) {
 		isGravest := found.Severity.Rank() > earlier.severities[found.Fingerprint()].Rank()
 		if isGravest && !involvesVariable(found, doubtful) {
 			earlier.severities[found.Fingerprint()] = found.Severity

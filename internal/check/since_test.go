@@ -47,26 +47,26 @@ func runSince(t *testing.T, cases map[string]sinceCase) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			options := checktest.Options(t, test.today.Source)
+			options := checktest.OptionsForModuleSource(t, test.today.Source)
 			var err error
 			options.Root, err = filepath.EvalSymlinks(options.Root)
 			must(t, err)
 			options.Vars = test.vars
 			options.Earlier = &check.EarlierRevision{
-				Revision:  twoFolders{options.Root, checktest.Options(t, test.earlier).Root},
+				Revision:  twoFolders{options.Root, checktest.OptionsForModuleSource(t, test.earlier).Root},
 				Providers: options.Providers,
 				Download: func(context.Context, modsource.Source) (string, error) {
 					if test.download == "" {
 						return "", errors.New("it is out of reach")
 					}
-					return checktest.Options(t, test.download).Root, nil
+					return checktest.OptionsForModuleSource(t, test.download).Root, nil
 				},
 			}
 			if test.providerIsGone {
 				options.Earlier.Providers = noProviders{}
 			}
 			result := checktest.Check(t, options)
-			test.today.Compare(t, result)
+			test.today.AssertExpectedFindings(t, result)
 			if test.today.Says == "" && len(result.Unverified) > 0 {
 				t.Errorf("not verified: %v", result.Unverified)
 			}
@@ -169,7 +169,7 @@ func TestAModuleThatChangedSinceInitIsNotVouchedFor(t *testing.T) {
 {"Modules": [{"Key": "m", "Source": "git::https://example.com/m.git?ref=v1", "Dir": ".terraform/modules/m"}]}
 -- .terraform/modules/m/main.tf --
 `
-	_, err := check.Run(t.Context(), checktest.Options(t, `module "m" { source = "git::https://example.com/m.git?ref=v2" }`+installed))
+	_, err := check.Run(t.Context(), checktest.OptionsForModuleSource(t, `module "m" { source = "git::https://example.com/m.git?ref=v2" }`+installed))
 	if err == nil || !strings.Contains(err.Error(), "Module has changed since init") {
 		t.Errorf("got %v", err)
 	}

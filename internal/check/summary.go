@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// summary collects the issues and the counts from the searches of all of a module's resources, outputs and other
+// searchSummary collects the issues and the counts from the searches of all of a module's resources, outputs and other
 // objects.
-type summary struct {
+type searchSummary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
 	// sets holds the hash of each combination of variable values under which something was evaluated. Their number
@@ -34,11 +34,11 @@ type summary struct {
 	onlyNew bool
 }
 
-func (s *summary) addUnverified(address, reason string) {
+func (s *searchSummary) addUnverified(address, reason string) {
 	s.unverified = append(s.unverified, finding.Unverified{Address: address, Reason: reason})
 }
 
-func (s *summary) addStartingInputsResult(start search.Start) {
+func (s *searchSummary) addStartingInputsResult(start search.StartingInputs) {
 	s.issues = append(s.issues, start.Issues...)
 	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
@@ -48,7 +48,7 @@ func (s *summary) addStartingInputsResult(start search.Start) {
 	}
 }
 
-func (s *summary) addResult(object *eval.Object, budget int, result search.Result) {
+func (s *searchSummary) addSearchResult(object *eval.Object, budget int, result search.Result) {
 	s.issues = append(s.issues, result.Issues...)
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
@@ -88,17 +88,17 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 
 // issuesWithCauses returns one issue for each faulty location, the most severe first. It sets each issue's Cause,
 // by which a report groups them.
-func (s *summary) issuesWithCauses(space *inputs.Space, tree *config.Tree) []issue.Issue {
-	slices.SortFunc(s.issues, issue.Compare)
+func (s *searchSummary) issuesWithCauses(space *inputs.SearchSpace, tree *config.Tree) []issue.Issue {
+	slices.SortFunc(s.issues, issue.CompareBySeverityThenPosition)
 	for i, found := range s.issues {
 		if found.Cause == "" && found.Reporter != issue.ByRule {
-			s.issues[i].Cause = causeOf(found, space, tree)
+			s.issues[i].Cause = sharedCauseKey(found, space, tree)
 		}
 	}
-	return issue.FlattenRepeats(s.issues)
+	return issue.UnmergeRepeatedIssues(s.issues)
 }
 
-func (s *summary) result(root string, findings []finding.Finding) finding.Result {
+func (s *searchSummary) toReportResult(root string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
 		// If anything was skipped or filtered out, an accept entry that matches no finding may still be needed, so

@@ -25,9 +25,9 @@ const (
 	minMatchingArguments = 4
 )
 
-// suppliedInputs returns the variable values that people wrote, as starting points for the search: those that
+// userAndExampleInputs returns the variable values that people wrote, as starting points for the search: those that
 // Terraform would use, the same with each extra .tfvars file added, and those in the examples folder.
-func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
+func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
 	usersValues := m.userAssignmentLists()
 	for name, variable := range m.tree.Root.Variables {
@@ -38,17 +38,17 @@ func (m *loadedModule) suppliedInputs(space *inputs.Space) []search.Supplied {
 	for _, assignment := range slices.Concat(usersValues...) {
 		space.LearnSecrets(assignment.Name, assignment.Value, secrets)
 	}
-	var supplied []search.Supplied
+	var supplied []search.UserOrExampleInputs
 	add := func(values map[string]cty.Value, byUser bool) {
-		if set := space.FromValues(values, secrets); len(set) > 0 {
-			supplied = append(supplied, search.Supplied{Inputs: set, AsGenerated: space.AsGenerated(set), ByUser: byUser})
+		if set := space.InputSetWithSecretsReplaced(values, secrets); len(set) > 0 {
+			supplied = append(supplied, search.UserOrExampleInputs{Inputs: set, AsGenerated: space.CopyMarkedAsGenerated(set), ByUser: byUser})
 		}
 	}
 	for _, assignments := range usersValues {
-		values := m.finalValues(assignments)
+		values := m.lastValueOfEachVariable(assignments)
 		add(values, true)
-		if exact := space.FromValuesKeepingSecrets(values, secrets); exact.HoldsSecret() {
-			supplied = append(supplied, search.Supplied{Inputs: exact})
+		if exact := space.InputSetKeepingSecrets(values, secrets); exact.HoldsSecret() {
+			supplied = append(supplied, search.UserOrExampleInputs{Inputs: exact})
 		}
 	}
 	for _, values := range m.exampleInputs() {
@@ -67,8 +67,8 @@ func (m *loadedModule) userAssignmentLists() [][]config.Assignment {
 	return all
 }
 
-// finalValues returns the last value assigned to each variable.
-func (m *loadedModule) finalValues(assignments []config.Assignment) map[string]cty.Value {
+// lastValueOfEachVariable returns the last value assigned to each variable.
+func (m *loadedModule) lastValueOfEachVariable(assignments []config.Assignment) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, assignment := range assignments {
 		values[assignment.Name] = assignment.Value
@@ -99,13 +99,13 @@ func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 		case strings.HasPrefix(entry.Name(), ".") || strings.Count(dir, "/") > maxExampleDepth || len(all) >= maxExamples:
 			return fs.SkipDir
 		}
-		all = append(all, m.callsInExample(filepath.Join(m.dir, dir), dir)...)
+		all = append(all, m.callArgumentsInExample(filepath.Join(m.dir, dir), dir)...)
 		return nil
 	})
 	return all
 }
 
-func (m *loadedModule) callsInExample(onDisk, dir string) []map[string]cty.Value {
+func (m *loadedModule) callArgumentsInExample(onDisk, dir string) []map[string]cty.Value {
 	example, diags := config.LoadWithoutChildren(onDisk, m.options.Dialect)
 	if diags.HasErrors() {
 		return nil
@@ -128,7 +128,7 @@ func (m *loadedModule) callsInExample(onDisk, dir string) []map[string]cty.Value
 	if diags.HasErrors() {
 		return nil
 	}
-	run := program.NewEvaluator().Run(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
 	var all []map[string]cty.Value
 	for _, name := range slices.Sorted(maps.Keys(example.Calls)) {
 		values := map[string]cty.Value{}

@@ -12,15 +12,15 @@ import (
 // warning would not help the reader.
 const maxApplying = 20
 
-// applyingResources holds the resources whose apply has begun in the log and is not known to have ended. An API
+// resourcesBeingApplied holds the resources whose apply has begun in the log and is not known to have ended. An API
 // warning is probably about one of them. Only a trace log says when an apply ends.
-type applyingResources struct {
+type resourcesBeingApplied struct {
 	addresses  []string
 	overflowed bool
 }
 
-// readEntry takes a log entry of the engine itself, and records the resource whose apply it begins or ends.
-func (a *applyingResources) readEntry(text []byte) {
+// recordApplyStartOrEnd takes a log entry of the engine itself, and records the resource whose apply it begins or ends.
+func (a *resourcesBeingApplied) recordApplyStartOrEnd(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte("\n"))
 	if vertex, ok := bytes.CutPrefix(text, []byte("vertex ")); ok {
 		if quoted, ended := bytes.CutSuffix(vertex, []byte(": visit complete")); ended {
@@ -35,9 +35,9 @@ func (a *applyingResources) readEntry(text []byte) {
 	}
 }
 
-// candidates returns the addresses of the resources that a provider's HTTP request may be for, or nil if that is
-// not known. resourceType is the type that the provider logged with the request, or "".
-func (a *applyingResources) candidates(provider, resourceType string) []string {
+// addressesRequestMayBeFor returns the addresses of the resources that a provider's HTTP request may be for, or nil
+// if that is not known. resourceType is the type that the provider logged with the request, or "".
+func (a *resourcesBeingApplied) addressesRequestMayBeFor(provider, resourceType string) []string {
 	if a.overflowed {
 		return nil
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// classification says which kind of finding a logged difference is, and how certain that is. The zero value means
-// that the difference is harmless.
-type classification struct {
+// differenceClassification says which kind of finding a logged difference is, and how certain that is. The zero
+// value means that the difference is harmless.
+type differenceClassification struct {
 	kind finding.Kind
 	path string
 	// noteReason says why the difference may be harmless after all. If it is set, the finding is only a note.
@@ -29,7 +29,7 @@ type classification struct {
 	before, after string
 }
 
-func (c classification) hasValues() bool {
+func (c differenceClassification) hasBeforeAndAfterValues() bool {
 	return c.was.Type() != cty.NilType
 }
 
@@ -43,63 +43,64 @@ const (
 	reasonPlanned     = "The provider may treat an empty block as if it were not there."
 )
 
-// classifyApplied classifies a difference between the planned value and the one that the apply returned. It
-// returns false if it does not understand the engine's message.
-func classifyApplied(p loggedProblem) (classification, bool) {
+// classifyPlanVersusApplyDifference classifies a difference between the planned value and the one that the apply
+// returned. It returns false if it does not understand the engine's message.
+func classifyPlanVersusApplyDifference(p loggedInconsistency) (differenceClassification, bool) {
 	if strings.HasSuffix(p.message, "was present, but now absent") {
-		return vanished(p.path), true
+		return classifyVanishedValue(p.path), true
 	}
-	if was, now, ok := p.parseValues(); ok {
-		return classifyValues(p.path, was, now), true
+	if was, now, ok := p.parseWasAndNowValues(); ok {
+		return classifyValueChange(p.path, was, now), true
 	}
-	if was, now, ok := p.parseCounts("block count changed from %d to %d"); ok {
-		return classifyCounts(p.path, was, now), true
+	if was, now, ok := p.parseTwoCountsInMessage("block count changed from %d to %d"); ok {
+		return classifyBlockCountChange(p.path, was, now), true
 	}
 	for _, noun := range []string{"element ", "block key "} {
-		if step, ok := p.parseElement(noun, " has vanished"); ok {
+		if step, ok := p.parseElementKeyAsPathStep(noun, " has vanished"); ok {
 
 			// When a list gets shorter, the engine names its last indexes, whichever elements were removed. So
 			// report the list as a whole.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
-				return classification{kind: finding.Dropped, path: p.path, noteReason: reasonElements}, true
+				return differenceClassification{kind: finding.Dropped, path: p.path, noteReason: reasonElements}, true
 			}
-			return vanished(p.path + step), true
+			return classifyVanishedValue(p.path + step), true
 		}
-		if step, ok := p.parseElement("new "+noun, " has appeared"); ok {
+		if step, ok := p.parseElementKeyAsPathStep("new "+noun, " has appeared"); ok {
 			if strings.HasPrefix(step, `["`) {
-				return classification{}, true
+				return differenceClassification{}, true
 			}
-			return mayHaveChanged(p.path, reasonElements), true
+			return classifyAsPossiblyHarmlessChange(p.path, reasonElements), true
 		}
 	}
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(p.message, prefix) }
 	switch {
 	case p.message == "inconsistent values for sensitive attribute":
-		return mayHaveChanged(p.path, reasonHidden), true
+		return classifyAsPossiblyHarmlessChange(p.path, reasonHidden), true
 	case slices.ContainsFunc([]string{"planned set element ", "actual set element ", "length changed ", "block set length "}, hasPrefix):
-		return mayHaveChanged(p.path, reasonElements), true
+		return classifyAsPossiblyHarmlessChange(p.path, reasonElements), true
 	case slices.ContainsFunc([]string{"wrong final value type", "final value "}, hasPrefix):
-		return mayHaveChanged(p.path, reasonSpelling), true
+		return classifyAsPossiblyHarmlessChange(p.path, reasonSpelling), true
 	default:
-		return classification{}, strings.HasSuffix(p.message, "was absent, but now present")
+		return differenceClassification{}, strings.HasSuffix(p.message, "was absent, but now present")
 	}
 }
 
-// vanished classifies a planned value that the apply did not return at all.
-func vanished(path string) classification {
-	return classification{kind: finding.Dropped, path: path, before: "(present)", after: absent}
+// classifyVanishedValue classifies a planned value that the apply did not return at all.
+func classifyVanishedValue(path string) differenceClassification {
+	return differenceClassification{kind: finding.Dropped, path: path, before: "(present)", after: absent}
 }
 
-// mayHaveChanged classifies a difference that is only a note, because it may be harmless for the given reason.
-func mayHaveChanged(path, reason string) classification {
-	return classification{kind: finding.Changed, path: path, noteReason: reason}
+// classifyAsPossiblyHarmlessChange classifies a difference that is only a note, because it may be harmless for the
+// given reason.
+func classifyAsPossiblyHarmlessChange(path, reason string) differenceClassification {
+	return differenceClassification{kind: finding.Changed, path: path, noteReason: reason}
 }
 
-func classifyValues(path string, was, now cty.Value) classification {
-	c := classification{kind: finding.Changed, path: path, was: was, now: now}
+func classifyValueChange(path string, was, now cty.Value) differenceClassification {
+	c := differenceClassification{kind: finding.Changed, path: path, was: was, now: now}
 	switch {
-	case was.IsNull(), isBlank(was) && isBlank(now), differOnlyInLayout(was, now):
-		return classification{}
+	case was.IsNull(), isBlank(was) && isBlank(now), differOnlyInFormatting(was, now):
+		return differenceClassification{}
 	case was.Type() == cty.Bool && now.Type() == cty.Bool:
 		// This stays a warning: a boolean that changed cannot be just another spelling.
 	case !was.IsKnown() || !now.IsKnown():
@@ -116,26 +117,26 @@ func classifyValues(path string, was, now cty.Value) classification {
 	return c
 }
 
-func classifyCounts(path string, was, now int) classification {
-	c := classification{kind: finding.Dropped, path: path, before: phrase.Count(was, "block"), after: phrase.Count(now, "block")}
+func classifyBlockCountChange(path string, was, now int) differenceClassification {
+	c := differenceClassification{kind: finding.Dropped, path: path, before: phrase.Count(was, "block"), after: phrase.Count(now, "block")}
 	switch {
 	case was == 0:
-		return classification{}
+		return differenceClassification{}
 	case now > was:
 		c.kind, c.noteReason = finding.Changed, reasonElements
 	}
 	return c
 }
 
-// classifyPlanned classifies a difference between the configuration and the plan. Nearly all are harmless, because
-// providers routinely fill in defaults and normalise values. Only a missing block becomes a note.
-func classifyPlanned(p loggedProblem) classification {
-	if planned, configured, ok := p.parseCounts(planCount); ok && planned < configured {
-		c := classifyCounts(p.path, configured, planned)
+// classifyConfigVersusPlanDifference classifies a difference between the configuration and the plan. Nearly all are
+// harmless, because providers routinely fill in defaults and normalise values. Only a missing block becomes a note.
+func classifyConfigVersusPlanDifference(p loggedInconsistency) differenceClassification {
+	if planned, configured, ok := p.parseTwoCountsInMessage(planCount); ok && planned < configured {
+		c := classifyBlockCountChange(p.path, configured, planned)
 		c.noteReason = reasonPlanned
 		return c
 	}
-	return classification{}
+	return differenceClassification{}
 }
 
 // isBlank reports whether a value is empty, or holds only empty values. The legacy SDK returns such blocks,
@@ -160,20 +161,20 @@ func isZeroAsString(value cty.Value) bool {
 	return document.UnmarshalJSON([]byte(value.AsString())) == nil && compare.IsEmpty(document.Value)
 }
 
-func differOnlyInLayout(was, now cty.Value) bool {
+func differOnlyInFormatting(was, now cty.Value) bool {
 	kind, _ := spelling.Compare(was, now)
 	return kind == spelling.Layout
 }
 
-// markReordered turns differences into notes if a reordered list would explain them. That is so when, across a
-// list's elements, an attribute lost exactly the values that it gained.
-func markReordered(classified []classification) {
+// demoteDifferencesCausedByListOrder turns differences into notes if a reordered list would explain them. That is
+// so when, across a list's elements, an attribute lost exactly the values that it gained.
+func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
 	for _, c := range classified {
-		if attribute := addrs.WithoutKeys(c.path); c.hasValues() {
-			balance[place{attribute, comparisonKey(c.was)}]++
-			balance[place{attribute, comparisonKey(c.now)}]--
+		if attribute := addrs.WithoutKeys(c.path); c.hasBeforeAndAfterValues() {
+			balance[place{attribute, valueAsComparableString(c.was)}]++
+			balance[place{attribute, valueAsComparableString(c.now)}]--
 		} else {
 			balance[place{attribute, c.before}]++
 			balance[place{attribute, c.after}]--
@@ -189,8 +190,9 @@ func markReordered(classified []classification) {
 	}
 }
 
-// comparisonKey returns a text by which markReordered compares values. All empty values get the same text.
-func comparisonKey(value cty.Value) string {
+// valueAsComparableString returns a text by which demoteDifferencesCausedByListOrder compares values. All empty
+// values get the same text.
+func valueAsComparableString(value cty.Value) string {
 	if isBlank(value) {
 		return ""
 	}

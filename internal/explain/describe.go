@@ -20,8 +20,8 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *Explainer) findingFor(address string, c classification) finding.Finding {
-	path := clonePrefix(x.withoutSecretKeys(c.path), maxPath)
+func (x *Explainer) findingFor(address string, c differenceClassification) finding.Finding {
+	path := truncatedCopy(x.withoutSecretKeys(c.path), maxPath)
 	subject := cmp.Or(path, "The resource")
 
 	f := finding.Finding{
@@ -39,7 +39,7 @@ func (x *Explainer) findingFor(address string, c classification) finding.Finding
 		f.Summary = subject + " may not have taken effect"
 		f.Detail += " " + c.noteReason + ` The log does not show whether that is so. To find out, run "tfwitness apply".`
 	}
-	if c.hasValues() {
+	if c.hasBeforeAndAfterValues() {
 		f.Wrote, c.before = x.printableValue(c.path, c.was)
 		f.Got, c.after = x.printableValue(c.path, c.now)
 	}
@@ -49,9 +49,9 @@ func (x *Explainer) findingFor(address string, c classification) finding.Finding
 	return f
 }
 
-// clonePrefix returns at most limit bytes of a text, as valid UTF-8. It copies them, so that a finding does not
+// truncatedCopy returns at most limit bytes of a text, as valid UTF-8. It copies them, so that a finding does not
 // keep a whole log entry in memory.
-func clonePrefix(text string, limit int) string {
+func truncatedCopy(text string, limit int) string {
 	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), limit)]), "")
 }
 
@@ -62,7 +62,7 @@ func (x *Explainer) printableValue(path string, value cty.Value) (json.RawMessag
 		return nil, redact.Hidden
 	}
 	exposure := redact.Uncertain
-	if namesCredential(path) {
+	if pathSuggestsCredential(path) {
 		exposure = redact.Credential
 	}
 	shown := x.policy.Show(value, exposure, "element")

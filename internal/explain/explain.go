@@ -54,8 +54,8 @@ type Explainer struct {
 	// log is the name of the file that is being read. A file can hold several runs of the engine, and the fields
 	// after log describe only the current run.
 	log       string
-	defaults  providerDefaults
-	applying  applyingResources
+	defaults  providerDefaultedArguments
+	applying  resourcesBeingApplied
 	providers map[string]*providerLog
 }
 
@@ -69,24 +69,24 @@ func New(options Options) *Explainer {
 	}
 }
 
-// startRun resets what is known of the current run of the engine, because the log has reached a new one.
-func (x *Explainer) startRun() {
-	x.flushProviders()
-	x.defaults = providerDefaults{}
-	x.applying = applyingResources{}
+// resetForNewTerraformRun resets what is known of the current run of the engine, because the log has reached a new one.
+func (x *Explainer) resetForNewTerraformRun() {
+	x.flushProviderLogParsers()
+	x.defaults = providerDefaultedArguments{}
+	x.applying = resourcesBeingApplied{}
 	x.providers = map[string]*providerLog{}
 }
 
 // Read reads one log, and collects its findings. name is how the findings refer to the log.
 func (x *Explainer) Read(name string, log io.Reader) error {
-	x.startRun()
+	x.resetForNewTerraformRun()
 	x.log = name
 	hasEntries := false
 	err := logfile.Read(log, func(entry *logfile.Entry) {
 		hasEntries = hasEntries || entry.Level != ""
 		x.readEntry(entry)
 	})
-	x.flushProviders()
+	x.flushProviderLogParsers()
 	if err == nil && !hasEntries {
 		return ErrNoLog
 	}
@@ -96,28 +96,28 @@ func (x *Explainer) Read(name string, log io.Reader) error {
 func (x *Explainer) readEntry(entry *logfile.Entry) {
 	switch {
 	case entry.Level == "":
-		if len(problemsIn(string(entry.Text))) > 0 {
-			x.addUnverified("the log lists some differences, but the line that names their resource is missing")
+		if len(parseLoggedInconsistencies(string(entry.Text))) > 0 {
+			x.recordWhyLogPartWasSkipped("the log lists some differences, but the line that names their resource is missing")
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
-		x.readToleratedProblems(entry)
+		x.readToleratedInconsistencyWarning(entry)
 	case x.readProviderEntry(entry):
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("unexpected data")):
-		x.readPrintedWarnings(entry)
+		x.readAPIWarningsFromProviderStderr(entry)
 	case entry.Level == "INFO":
-		x.readVersion(entry.Text)
+		x.readTerraformVersionLine(entry.Text)
 	default:
-		x.applying.readEntry(entry.Text)
+		x.applying.recordApplyStartOrEnd(entry.Text)
 	}
 }
 
-// readVersion looks for the "Terraform version:" line that starts a run. One file may hold several runs, because
-// TF_LOG_PATH appends.
-func (x *Explainer) readVersion(text []byte) {
+// readTerraformVersionLine looks for the "Terraform version:" line that starts a run. One file may hold several
+// runs, because TF_LOG_PATH appends.
+func (x *Explainer) readTerraformVersionLine(text []byte) {
 	for _, name := range []string{"Terraform", "OpenTofu"} {
 		if rest, ok := bytes.CutPrefix(text, []byte(name+" version: ")); ok && len(bytes.Fields(rest)) > 0 {
 			x.engine = &finding.Software{Name: name, Version: string(bytes.Fields(rest)[0])}
-			x.startRun()
+			x.resetForNewTerraformRun()
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (x *Explainer) addFinding(f finding.Finding) {
 	switch {
 	case x.seen[key]:
 	case x.counts[f.Severity] == maxFindings:
-		x.addUnverified(fmt.Sprintf("only the first %s are listed", phrase.Count(maxFindings, string(f.Severity))))
+		x.recordWhyLogPartWasSkipped(fmt.Sprintf("only the first %s are listed", phrase.Count(maxFindings, string(f.Severity))))
 	default:
 		x.seen[key] = true
 		x.counts[f.Severity]++
@@ -140,9 +140,9 @@ func (x *Explainer) addFinding(f finding.Finding) {
 	}
 }
 
-// addUnverified records why a part of the current log could not be examined. Each reason is listed once for each
-// log.
-func (x *Explainer) addUnverified(reason string) {
+// recordWhyLogPartWasSkipped records why a part of the current log could not be examined. Each reason is listed
+// once for each log.
+func (x *Explainer) recordWhyLogPartWasSkipped(reason string) {
 	if key := x.log + "\x00" + reason; !x.seen[key] {
 		x.seen[key] = true
 		x.unverified = append(x.unverified, finding.Unverified{Address: x.log, Reason: reason})
@@ -160,9 +160,9 @@ func (x *Explainer) Result() finding.Result {
 			lost++
 		}
 	}
-	closing := []string{"the log shows " + countOrNo(lost, "lost value") + " and " + countOrNo(warned, "API warning")}
+	closing := []string{"the log shows " + countPhraseWithNoForZero(lost, "lost value") + " and " + countPhraseWithNoForZero(warned, "API warning")}
 	if warned+x.warnings.exchanges == 0 {
-		closing = []string{"the log shows " + countOrNo(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
+		closing = []string{"the log shows " + countPhraseWithNoForZero(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
 	}
 	if x.harmless > 0 {
 		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" ignored")
@@ -174,7 +174,7 @@ func (x *Explainer) Result() finding.Result {
 	return result
 }
 
-func countOrNo(n int, noun string) string {
+func countPhraseWithNoForZero(n int, noun string) string {
 	if n == 0 {
 		return "no " + noun
 	}

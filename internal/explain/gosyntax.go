@@ -14,9 +14,9 @@ import (
 // anyway.
 const maxValue = 64 << 10
 
-// parseValue parses a value that the engine logged in Go syntax, such as cty.StringVal("a"). Any part that cannot
-// be parsed, or that is marked as sensitive, becomes unknown.
-func parseValue(text string) cty.Value {
+// parseGoSyntaxCtyValue parses a value that the engine logged in Go syntax, such as cty.StringVal("a"). Any part
+// that cannot be parsed, or that is marked as sensitive, becomes unknown.
+func parseGoSyntaxCtyValue(text string) cty.Value {
 	if text == "null" {
 		return null
 	}

@@ -9,33 +9,33 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// loggedProblem is one item of the list that the engine logs after "Provider produced an unexpected new value" or
+// loggedInconsistency is one item of the list that the engine logs after "Provider produced an unexpected new value" or
 // "produced an invalid plan", such as ".size: was X, but now Y".
-type loggedProblem struct {
+type loggedInconsistency struct {
 	// path is the attribute that the problem is about, without the leading dot. It is empty for the resource as a
 	// whole.
 	path    string
 	message string
 }
 
-func problemsIn(text string) []loggedProblem {
-	var problems []loggedProblem
+func parseLoggedInconsistencies(text string) []loggedInconsistency {
+	var problems []loggedInconsistency
 	for line := range strings.Lines(text) {
-		item := afterBullet(line)
+		item := listItemTextWithoutBullet(line)
 		if rest, ok := strings.CutPrefix(item, "."); ok {
 			path, message, _ := cutOutsideQuotes(rest, ": ")
-			problems = append(problems, loggedProblem{path: path, message: message})
+			problems = append(problems, loggedInconsistency{path: path, message: message})
 		} else if strings.HasPrefix(strings.ToLower(item[:min(len(item), len("root "))]), "root ") {
-			problems = append(problems, loggedProblem{message: item})
+			problems = append(problems, loggedInconsistency{message: item})
 		}
 	}
 	return problems
 }
 
-// afterBullet returns the text of a list item without its bullet, or "" if the line is no list item. It accepts
-// several bullets, because pasting may change them. It also accepts " - ." anywhere in the line, because a CI
-// system may have added a prefix.
-func afterBullet(line string) string {
+// listItemTextWithoutBullet returns the text of a list item without its bullet, or "" if the line is no list item.
+// It accepts several bullets, because pasting may change them. It also accepts " - ." anywhere in the line, because
+// a CI system may have added a prefix.
+func listItemTextWithoutBullet(line string) string {
 	line = strings.TrimSpace(line)
 	for _, bullet := range []string{"-", "*", "•", "–"} {
 		if item, ok := strings.CutPrefix(line, bullet+" "); ok {
@@ -48,23 +48,23 @@ func afterBullet(line string) string {
 	return ""
 }
 
-// parseValues returns the two values of a message of the form "was X, but now Y".
-func (p loggedProblem) parseValues() (was, now cty.Value, ok bool) {
+// parseWasAndNowValues returns the two values of a message of the form "was X, but now Y".
+func (p loggedInconsistency) parseWasAndNowValues() (was, now cty.Value, ok bool) {
 	rest, ok := strings.CutPrefix(p.message, "was ")
 	if !ok {
 		return was, now, false
 	}
 	before, after, ok := cutOutsideQuotes(rest, ", but now ")
-	return parseValue(before), parseValue(after), ok && !isCutShort(after)
+	return parseGoSyntaxCtyValue(before), parseGoSyntaxCtyValue(after), ok && !isLoggedValueTruncated(after)
 }
 
-func isCutShort(value string) bool {
+func isLoggedValueTruncated(value string) bool {
 	whole := []string{"null", "unknown", "absent", "present", ")", "cty.True", "cty.False", "ObjectVal", "TupleVal", "DynamicVal"}
 	return !slices.ContainsFunc(whole, func(ending string) bool { return strings.HasSuffix(value, ending) })
 }
 
-// parseCounts returns the two numbers in the message, if it matches a format with two %d in it.
-func (p loggedProblem) parseCounts(format string) (first, second int, ok bool) {
+// parseTwoCountsInMessage returns the two numbers in the message, if it matches a format with two %d in it.
+func (p loggedInconsistency) parseTwoCountsInMessage(format string) (first, second int, ok bool) {
 	if start, _, _ := strings.Cut(format, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
@@ -72,9 +72,9 @@ func (p loggedProblem) parseCounts(format string) (first, second int, ok bool) {
 	return first, second, err == nil
 }
 
-// parseElement reads a message such as `element "a" has vanished`, with a map key or a list index between two
-// phrases. It returns that key as a path step, such as ["a"] or [0].
-func (p loggedProblem) parseElement(before, after string) (string, bool) {
+// parseElementKeyAsPathStep reads a message such as `element "a" has vanished`, with a map key or a list index
+// between two phrases. It returns that key as a path step, such as ["a"] or [0].
+func (p loggedInconsistency) parseElementKeyAsPathStep(before, after string) (string, bool) {
 	rest, starts := strings.CutPrefix(p.message, before)
 	key, ends := strings.CutSuffix(rest, after)
 	if _, err := strconv.Atoi(key); err != nil && !strings.HasPrefix(key, `"`) {
@@ -85,8 +85,8 @@ func (p loggedProblem) parseElement(before, after string) (string, bool) {
 
 // isProviderDefault reports whether a problem with a plan says that the provider planned a value which the
 // configuration does not set.
-func (p loggedProblem) isProviderDefault() bool {
-	_, configured, counted := p.parseCounts(planCount)
+func (p loggedInconsistency) isProviderDefault() bool {
+	_, configured, counted := p.parseTwoCountsInMessage(planCount)
 	_, config, _ := cutOutsideQuotes(p.message, " does not match config value ")
 	hasNoConfiguredBlocks := counted && configured == 0
 	return hasNoConfiguredBlocks || strings.HasPrefix(config, "cty.NullVal(") ||

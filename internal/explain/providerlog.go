@@ -37,12 +37,12 @@ type providerLog struct {
 
 // readProviderEntry handles a log entry if a provider wrote it, and reports whether one did.
 func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
-	logger, text := splitLogger(entry)
+	logger, text := splitLoggerNameFromText(entry)
 	provider, isNamed := providerOfLogger(logger)
 	place := logformat.EntryPosition{Line: entry.Line}
 	switch {
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
-		x.warnings.recordShownDiagnostic(fieldsOf(entry, text))
+		x.warnings.recordShownDiagnostic(keyValuePairsOfEntry(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
 		// In a JSON log, a provider's structured entry has the logger name that the provider chose, and not
 		// "provider.terraform-provider-NAME".
@@ -50,7 +50,7 @@ func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
 			return isNamed
 		}
 		if !isNamed {
-			provider = providerOfJSON(entry)
+			provider = providerOfJSONLogEntry(entry)
 		}
 		x.providerLogFor(provider).parser.AddLine(entry.JSON, place)
 	case isNamed:
@@ -61,8 +61,8 @@ func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
 	return true
 }
 
-// splitLogger returns the name of the logger that wrote an entry, and the entry's text after that name.
-func splitLogger(entry *logfile.Entry) (logger, text []byte) {
+// splitLoggerNameFromText returns the name of the logger that wrote an entry, and the entry's text after that name.
+func splitLoggerNameFromText(entry *logfile.Entry) (logger, text []byte) {
 	if entry.JSON != nil {
 		return []byte(entry.Logger), entry.Text
 	}
@@ -85,12 +85,12 @@ func providerOfLogger(logger []byte) (provider string, isProviders bool) {
 	return string(bytes.TrimSuffix(name, []byte(".exe"))), true
 }
 
-// providerOfJSON returns the type of the provider that wrote an entry of a JSON log, such as "aws". That is the
+// providerOfJSONLogEntry returns the type of the provider that wrote an entry of a JSON log, such as "aws". That is the
 // start of the logger's name. If the logger is just called "provider", it comes from the entry's fields.
-func providerOfJSON(entry *logfile.Entry) string {
+func providerOfJSONLogEntry(entry *logfile.Entry) string {
 	name, _, _ := strings.Cut(entry.Logger, ".")
 	if name == "provider" {
-		fields := fieldsOf(entry, nil)
+		fields := keyValuePairsOfEntry(entry, nil)
 		if resourceType := fields.Get("tf_resource_type"); resourceType != "" {
 			name, _, _ = strings.Cut(resourceType, "_")
 		} else if address := fields.Get("tf_provider_addr"); address != "" {
@@ -113,7 +113,7 @@ func (l *providerLog) addEntry(text []byte, place logformat.EntryPosition) {
 		l.parser.AddLine(bytes.TrimRight(append(l.pending, first...), " \t"), place)
 		l.pending = nil
 	case logformat.MayHoldExchange(string(text)):
-		message, fields := logfile.SplitMessage(string(text))
+		message, fields := logfile.SplitMessageFromKeyValuePairs(string(text))
 		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: place})
 	default:
 		l.parser.EndEntry()
@@ -141,28 +141,28 @@ func hasKeyValuePairs(text []byte) bool {
 func (x *Explainer) providerLogFor(provider string) *providerLog {
 	if x.providers[provider] == nil {
 		if len(x.providers) == maxProviders {
-			x.flushProviders()
+			x.flushProviderLogParsers()
 		}
-		emit := func(e *traffic.Exchange) { x.readExchange(provider, e) }
+		emit := func(e *traffic.Exchange) { x.readAPIWarningsFromHTTPExchange(provider, e) }
 		x.providers[provider] = &providerLog{parser: logformat.NewParser(provider, emit, nil)}
 	}
 	return x.providers[provider]
 }
 
-// flushProviders makes each provider's parser hand over the exchanges that it still holds, and then discards the
-// parsers.
-func (x *Explainer) flushProviders() {
+// flushProviderLogParsers makes each provider's parser hand over the exchanges that it still holds, and then
+// discards the parsers.
+func (x *Explainer) flushProviderLogParsers() {
 	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
 		x.providers[provider].parser.Flush()
 	}
 	clear(x.providers)
 }
 
-// fieldsOf returns the key=value pairs of a structured log entry. From a JSON log it returns only the string
-// values.
-func fieldsOf(entry *logfile.Entry, text []byte) url.Values {
+// keyValuePairsOfEntry returns the key=value pairs of a structured log entry. From a JSON log it returns only the
+// string values.
+func keyValuePairsOfEntry(entry *logfile.Entry, text []byte) url.Values {
 	if entry.JSON == nil {
-		return logfile.Fields(string(text))
+		return logfile.ParseKeyValuePairs(string(text))
 	}
 	var members map[string]any
 	fields := url.Values{}

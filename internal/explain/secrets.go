@@ -29,21 +29,21 @@ const (
 // nameInText matches each attribute name or map key in a path.
 var nameInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+`) })
 
-// namesCredential reports whether the names in an attribute path suggest that its value is a credential. Names are
-// the main hint, because a log has no schema and marks few values as sensitive.
-func namesCredential(path string) bool {
+// pathSuggestsCredential reports whether the names in an attribute path suggest that its value is a credential.
+// Names are the main hint, because a log has no schema and marks few values as sensitive.
+func pathSuggestsCredential(path string) bool {
 	return redact.NamesCredential(nameInText().FindAllString(path, -1)...)
 }
 
 // rememberCredentials marks a problem's values as secret if its argument is named like a credential. Another
 // argument or an API's warning may repeat them.
-func (x *Explainer) rememberCredentials(p loggedProblem) {
-	was, now, hasValues := p.parseValues()
+func (x *Explainer) rememberCredentials(p loggedInconsistency) {
+	was, now, hasValues := p.parseWasAndNowValues()
 	if !hasValues {
 		return
 	}
 	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
-		if text := compare.Text(leaf); len(text) >= minCredential && namesCredential(p.path) && x.reserveSecretBytes(len(text)) {
+		if text := compare.Text(leaf); len(text) >= minCredential && pathSuggestsCredential(p.path) && x.reserveSecretBytes(len(text)) {
 			x.policy.Secrets.Add(text)
 		}
 	}
@@ -63,7 +63,7 @@ func (x *Explainer) reserveSecretBytes(size int) bool {
 // if nothing suggests that they are secret.
 func (x *Explainer) withoutSecretKeys(path string) string {
 	attribute, _, _ := strings.Cut(path, `["`)
-	if x.policy.Allows(redact.Uncertain) && !namesCredential(attribute) && !x.policy.Secrets.Holds(path) {
+	if x.policy.Allows(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.Holds(path) {
 		return path
 	}
 	return mapKey().ReplaceAllString(path, "[...]")
@@ -77,7 +77,7 @@ func (x *Explainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	if x.reserveSecretBytes(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
 		warning.LearnSecrets(e, x.policy.Secrets)
 	}
-	for _, secret := range secretsSent(e) {
+	for _, secret := range likelySecretsInRequest(e) {
 		own.Add(secret)
 		if x.reserveSecretBytes(len(secret)) {
 			x.policy.Secrets.Add(secret)
@@ -86,9 +86,9 @@ func (x *Explainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	return own
 }
 
-// secretsSent guesses which values in an HTTP request are sensitive, since a log has no schema to say so. It
+// likelySecretsInRequest guesses which values in an HTTP request are sensitive, since a log has no schema to say so. It
 // returns those named like a credential and, if the URL contains "secret", those in a data field.
-func secretsSent(e *traffic.Exchange) (secrets []string) {
+func likelySecretsInRequest(e *traffic.Exchange) (secrets []string) {
 	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxSecretBytes)])
 	root.UnpackEmbeddedFields()
 	storesSecret := strings.Contains(e.Target, "secret")

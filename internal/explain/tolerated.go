@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// readToleratedProblems turns a "Provider produced an unexpected new value ... but we are tolerating it" entry
-// into findings. The engine would call this an error if the provider did not use the legacy SDK. An entry about
-// drift has nearly the same words but no "tolerating", and is ignored.
-func (x *Explainer) readToleratedProblems(entry *logfile.Entry) {
+// readToleratedInconsistencyWarning turns a "Provider produced an unexpected new value ... but we are tolerating
+// it" entry into findings. The engine would call this an error if the provider did not use the legacy SDK. An entry
+// about drift has nearly the same words but no "tolerating", and is ignored.
+func (x *Explainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
 	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")
@@ -23,32 +23,32 @@ func (x *Explainer) readToleratedProblems(entry *logfile.Entry) {
 		return
 	}
 	address = strings.Clone(address)
-	problems := problemsIn(text)
+	problems := parseLoggedInconsistencies(text)
 	if entry.Cut || len(problems) == 0 {
-		x.addUnverified("a list of differences in the log is cut short")
+		x.recordWhyLogPartWasSkipped("a list of differences in the log is cut short")
 	}
 
-	var classified []classification
+	var classified []differenceClassification
 	for _, p := range problems {
 		x.rememberCredentials(p)
-		c, understood := classifyPlanned(p), true
+		c, understood := classifyConfigVersusPlanDifference(p), true
 		if applied {
-			c, understood = classifyApplied(p)
+			c, understood = classifyPlanVersusApplyDifference(p)
 		} else if p.isProviderDefault() {
 			x.defaults.add(address, p.path)
 		}
 		switch {
 		case !understood:
-			x.addUnverified("a difference in the log is cut short, or is worded in a way that this release of tfwitness does not know")
+			x.recordWhyLogPartWasSkipped("a difference in the log is cut short, or is worded in a way that this release of tfwitness does not know")
 		case c.kind == "":
 			x.harmless++
 		default:
 			classified = append(classified, c)
 		}
 	}
-	markReordered(classified)
+	demoteDifferencesCausedByListOrder(classified)
 	for _, c := range classified {
-		if c.noteReason == "" && x.defaults.covers(address, c.path) {
+		if c.noteReason == "" && x.defaults.hasDefaultAtOrAbovePath(address, c.path) {
 			c.noteReason = reasonUnwritten
 		}
 		f := x.findingFor(address, c)
@@ -65,24 +65,24 @@ func providerName(quoted string) string {
 	return strings.Clone(strings.Trim(name, `"\“”`))
 }
 
-// providerDefaults remembers the arguments for which a provider planned a value that the configuration does not
-// set. Each key is a hash of an address and a path.
-type providerDefaults map[uint64]struct{}
+// providerDefaultedArguments remembers the arguments for which a provider planned a value that the configuration
+// does not set. Each key is a hash of an address and a path.
+type providerDefaultedArguments map[uint64]struct{}
 
-// maxDefaults is the size at which providerDefaults is emptied, to limit memory. Little is lost, because the
+// maxDefaults is the size at which providerDefaultedArguments is emptied, to limit memory. Little is lost, because the
 // engine plans each resource again just before it applies it.
 const maxDefaults = 200_000
 
-func (d providerDefaults) add(address, path string) {
+func (d providerDefaultedArguments) add(address, path string) {
 	if len(d) == maxDefaults {
 		clear(d)
 	}
 	d[hashAddressAndPath(address, path)] = struct{}{}
 }
 
-// covers reports whether the provider planned a default at this path of the resource, or at a path that contains
-// it.
-func (d providerDefaults) covers(address, path string) bool {
+// hasDefaultAtOrAbovePath reports whether the provider planned a default at this path of the resource, or at a path
+// that contains it.
+func (d providerDefaultedArguments) hasDefaultAtOrAbovePath(address, path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
 		if _, ok := d[hashAddressAndPath(address, path[:end])]; ok {
 			return true

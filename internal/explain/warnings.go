@@ -43,25 +43,26 @@ func (w *apiWarnings) recordShownDiagnostic(fields url.Values) {
 	}
 }
 
-// readPrintedWarnings finds API warnings in an "unexpected data" entry, in which the engine logs what a provider
-// printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist even
-// without a debug log.
-func (x *Explainer) readPrintedWarnings(entry *logfile.Entry) {
-	for key, values := range fieldsOf(entry, entry.Text) {
+// readAPIWarningsFromProviderStderr finds API warnings in an "unexpected data" entry, in which the engine logs what
+// a provider printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist
+// even without a debug log.
+func (x *Explainer) readAPIWarningsFromProviderStderr(entry *logfile.Entry) {
+	for key, values := range keyValuePairsOfEntry(entry, entry.Text) {
 		source, isStream := strings.CutSuffix(key, ":stderr")
 		if !isStream {
 			continue
 		}
 		for line := range strings.Lines(strings.Join(values, "\n")) {
 			if e, isWarning := logformat.ParseClientGoWarning(line, logformat.EntryPosition{Line: entry.Line}); isWarning {
-				x.readExchange(strings.Clone(path.Base(source)), e)
+				x.readAPIWarningsFromHTTPExchange(strings.Clone(path.Base(source)), e)
 			}
 		}
 	}
 }
 
-// readExchange adds a finding for each API warning in an HTTP exchange. provider is a type name such as "aws".
-func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
+// readAPIWarningsFromHTTPExchange adds a finding for each API warning in an HTTP exchange. provider is a type name
+// such as "aws".
+func (x *Explainer) readAPIWarningsFromHTTPExchange(provider string, e *traffic.Exchange) {
 	x.warnings.exchanges++
 	if x.warnings.exchanges <= maxHeadersLearnt {
 		x.policy.Secrets.AddHeader(e.Request.Header)
@@ -73,24 +74,24 @@ func (x *Explainer) readExchange(provider string, e *traffic.Exchange) {
 	own := x.secretsOfExchange(e)
 	f := finding.Finding{Provider: &finding.Software{Name: provider}}
 	if e.Writes() {
-		f.Candidates = x.applying.candidates(provider, e.ResourceType)
+		f.Candidates = x.applying.addressesRequestMayBeFor(provider, e.ResourceType)
 	}
 	if len(f.Candidates) == 1 {
 		f.Address, f.Candidates = f.Candidates[0], nil
 	}
 	for _, text := range texts {
 		if !e.Printed {
-			f.Trail = []finding.TrailStage{x.answeredStage(e, own)}
+			f.Trail = []finding.TrailStage{x.findingRowForWarnedRequest(e, own)}
 		}
 		// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
-		text = clonePrefix(x.policy.Secrets.Scrub(own.Scrub(text)), maxWarningText)
+		text = truncatedCopy(x.policy.Secrets.Scrub(own.Scrub(text)), maxWarningText)
 		x.addFinding(warning.Describe(f, warning.Description{Text: text, ProviderType: provider}, x.policy.Secrets))
 	}
 }
 
-// answeredStage returns the row of a finding that names the HTTP request which got the warning, and its line in
-// the log. own holds the secrets of that exchange.
-func (x *Explainer) answeredStage(e *traffic.Exchange, own *redact.Secrets) finding.TrailStage {
+// findingRowForWarnedRequest returns the row of a finding that names the HTTP request which got the warning, and
+// its line in the log. own holds the secrets of that exchange.
+func (x *Explainer) findingRowForWarnedRequest(e *traffic.Exchange, own *redact.Secrets) finding.TrailStage {
 	request := e.Method
 	// The URL's path is shown only under --show-values. It holds names, and a log does not say which came from a
 	// sensitive variable.
@@ -115,7 +116,7 @@ func (x *Explainer) withoutRepeatedWarnings() []finding.Finding {
 			}
 		}
 	}
-	distinct := warning.WithoutDuplicates(unreported, func(i int) warning.Sighting { return sightingOf(findings[i]) })
+	distinct := warning.WithoutDuplicates(unreported, func(i int) warning.Sighting { return warningForDuplicateCheck(findings[i]) })
 	var kept []finding.Finding
 	for i, f := range findings {
 		if f.Kind != finding.APIWarning || slices.Contains(distinct, i) {
@@ -125,9 +126,9 @@ func (x *Explainer) withoutRepeatedWarnings() []finding.Finding {
 	return kept
 }
 
-// sightingOf converts an API warning's finding into the form in which duplicates are compared. It relies on
-// readExchange: only a write gets an address, and only a logged exchange gets a trail.
-func sightingOf(f finding.Finding) warning.Sighting {
+// warningForDuplicateCheck converts an API warning's finding into the form in which duplicates are compared. It
+// relies on readAPIWarningsFromHTTPExchange: only a write gets an address, and only a logged exchange gets a trail.
+func warningForDuplicateCheck(f finding.Finding) warning.Sighting {
 	s := warning.Sighting{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {
 		s.Addresses = []string{f.Address}

@@ -28,7 +28,8 @@ import (
 type Case struct {
 	// Source is main.tf. Further files may follow in txtar form, each after a line "-- NAME --".
 	Source string
-	// Want lists every expected error and warning, and any notes that matter, each as FindingLine formats it.
+	// Want lists every expected error and warning, and any notes that matter, each as FormatFindingOnOneLine
+	// formats it.
 	Want []string
 	// Says, if set, is text that must appear in a finding's detail, or in the reason why something was not
 	// verified.
@@ -42,17 +43,17 @@ func Run(t *testing.T, cases map[string]Case) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test.Compare(t, Check(t, Options(t, test.Source)))
+			test.AssertExpectedFindings(t, Check(t, OptionsForModuleSource(t, test.Source)))
 		})
 	}
 }
 
-// Compare fails the test unless the result is what the case wants.
-func (c Case) Compare(t *testing.T, result finding.Result) {
+// AssertExpectedFindings fails the test unless the result is what the case wants.
+func (c Case) AssertExpectedFindings(t *testing.T, result finding.Result) {
 	t.Helper()
 	var got, details []string
 	for _, found := range result.Findings {
-		line := FindingLine(found)
+		line := FormatFindingOnOneLine(found)
 		if found.Severity != finding.Note || c.NoNotes || slices.Contains(c.Want, line) {
 			got = append(got, line)
 		}
@@ -70,8 +71,8 @@ func (c Case) Compare(t *testing.T, result finding.Result) {
 	}
 }
 
-// FindingLine formats a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
-func FindingLine(found finding.Finding) string {
+// FormatFindingOnOneLine formats a finding as "SEVERITY KIND ADDRESS PATH with VARIABLES".
+func FormatFindingOnOneLine(found finding.Finding) string {
 	line := strings.TrimSpace(fmt.Sprint(found.Severity, " ", found.Kind, " ", found.Address, " ", found.Path))
 	if len(found.Inputs) > 0 {
 		line += " with " + strings.Join(slices.Sorted(maps.Keys(found.Inputs)), ",")
@@ -79,9 +80,9 @@ func FindingLine(found finding.Finding) string {
 	return line
 }
 
-// Options writes a module into a temporary folder, and returns the options for checking it against the in-memory
-// test provider.
-func Options(t testing.TB, source string) check.Options {
+// OptionsForModuleSource writes a module into a temporary folder, and returns the options for checking it against
+// the in-memory test provider.
+func OptionsForModuleSource(t testing.TB, source string) check.Options {
 	t.Helper()
 	dir := t.TempDir()
 	if err := txtar.Write(txtar.Parse([]byte("-- main.tf --\n"+source)), dir); err != nil {
@@ -101,7 +102,7 @@ func Options(t testing.TB, source string) check.Options {
 // report does.
 func Check(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
-	result := CheckUnfolded(t, options)
+	result := CheckWithoutGrouping(t, options)
 	folded := report.New(finding.Software{}, report.Run{}, repo.Root{}, result)
 	result.Findings = nil
 	for _, entry := range folded.Findings {
@@ -111,9 +112,9 @@ func Check(t testing.TB, options check.Options) finding.Result {
 	return result
 }
 
-// CheckUnfolded runs check, and returns a separate finding for each faulty location. It fails the test on an
+// CheckWithoutGrouping runs check, and returns a separate finding for each faulty location. It fails the test on an
 // error, and if two findings have the same fingerprint.
-func CheckUnfolded(t testing.TB, options check.Options) finding.Result {
+func CheckWithoutGrouping(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)
 	if err != nil {
@@ -122,7 +123,7 @@ func CheckUnfolded(t testing.TB, options check.Options) finding.Result {
 	fingerprints := map[string]bool{}
 	for _, found := range result.Findings {
 		if fingerprints[found.Fingerprint] {
-			t.Errorf("%s shares its fingerprint with another finding", FindingLine(found))
+			t.Errorf("%s shares its fingerprint with another finding", FormatFindingOnOneLine(found))
 		}
 		fingerprints[found.Fingerprint] = true
 	}

@@ -10,20 +10,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// WithGeneratedUnknown returns a copy of an input set in which the values, lengths and keys that check made up are
-// unknown, as far as they feed the subexpression at the given range. It also reports whether there were any. A
-// fault that survives this is not caused by made-up values.
-func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Set, bool) {
+// WithGeneratedValuesMadeUnknown returns a copy of an input set in which the values, lengths and keys that check
+// made up are unknown, as far as they feed the subexpression at the given range. It also reports whether there were
+// any. A fault that survives this is not caused by made-up values.
+func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, at hcl.Range, set InputSet) (InputSet, bool) {
 	source := s.inputsOfNode(node).dataflow
 	for _, part := range s.subexpressions[node] {
 		if part.at.ContainsOffset(at.Start.Byte) {
-			source = anyOf(source, part.dataflow)
+			source = dataflowOfAlternatives(source, part.dataflow)
 		}
 	}
 	var generated inputList
 	for _, in := range union(source.is, source.from) {
 		for _, part := range in.WithDescendants() {
-			if part.placeholder != nil && s.IsGenerated(part, set) {
+			if part.placeholder != nil && s.HasGeneratedValue(part, set) {
 				generated = append(generated, part)
 			}
 		}
@@ -31,35 +31,35 @@ func (s *Space) WithGeneratedUnknown(node *eval.Node, at hcl.Range, set Set) (Se
 	// A list does not count as made up if it only wraps a value that the module itself names.
 	carriesLiteral := func(in *Input) bool {
 		return slices.ContainsFunc(source.is, func(element *Input) bool {
-			return element.Parent == in && element.placeholder != nil && s.holdsLiteral(element, set)
+			return element.Parent == in && element.placeholder != nil && s.valueIsLiteralFromModule(element, set)
 		}) && at == node.Range
 	}
 	for _, in := range union(source.sizes, source.from) {
-		if s.IsGenerated(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
+		if s.HasGeneratedValue(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
 			generated = append(generated, in)
 		}
 	}
 	for _, in := range generated {
-		set = set.With(s.withID(&Choice{Input: in, Value: unknownOf(in.inferredType()), Source: FromModule}))
+		set = set.With(s.assignChoiceID(&ValueChoice{Input: in, Value: unknownValueOfType(in.inferredType()), Source: FromModule}))
 	}
 	return set, len(generated) > 0
 }
 
-func unknownOf(ty cty.Type) cty.Value {
+func unknownValueOfType(ty cty.Type) cty.Value {
 	if ty.HasDynamicTypes() || ty.IsObjectType() {
 		return cty.DynamicVal
 	}
 	return cty.UnknownVal(ty.WithoutOptionalAttributesDeep()).RefineNotNull()
 }
 
-func (s *Space) holdsLiteral(in *Input, set Set) bool {
+func (s *SearchSpace) valueIsLiteralFromModule(in *Input, set InputSet) bool {
 	value := s.ValueOf(in, set)
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsGenerated reports whether, in an input set, check made up the value of an input. For a collection, it reports
+// HasGeneratedValue reports whether, in an input set, check made up the value of an input. For a collection, it reports
 // whether check made up the length.
-func (s *Space) IsGenerated(in *Input, set Set) bool {
+func (s *SearchSpace) HasGeneratedValue(in *Input, set InputSet) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOf(in, set)
 	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
@@ -68,17 +68,17 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something
 	// that contains the input.
 	for _, choice := range slices.Backward(set.choicesFor(root)) {
-		if !in.Within(choice.Input) {
+		if !in.IsNestedInOrEqualTo(choice.Input) {
 			continue
 		}
 		if choice.Input == in {
 			return choice.Source.IsGenerated()
 		}
-		if choice.Source == Supplied && in.valueIn(root.writtenValue(Set{choice})) != cty.NilVal {
+		if choice.Source == Supplied && in.extractFromVariableValue(root.valueCallerWouldWrite(InputSet{choice})) != cty.NilVal {
 			return false
 		}
 	}
-	if byDefault := in.valueIn(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
+	if byDefault := in.extractFromVariableValue(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
 		if onlyPartsChanged := in.placeholder == nil && len(set.choicesFor(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
 			return false
 		}
@@ -88,17 +88,17 @@ func (s *Space) IsGenerated(in *Input, set Set) bool {
 
 // IsOutsideEnum reports whether the choice is a string that check made up, for an input whose allowed values the
 // module lists.
-func (c *Choice) IsOutsideEnum() bool {
-	return c.Source == Generated && c.Input.isEnumerated() && c.Input.inferredType() == cty.String &&
+func (c *ValueChoice) IsOutsideEnum() bool {
+	return c.Source == Generated && c.Input.hasEnumeratedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// MismatchesLengths reports whether an input set gives elements to one collection, while the subexpression at the
-// given range depends on another collection that is left empty. Modules often expect such lists to have the same
-// length.
-func (s *Space) MismatchesLengths(node *eval.Node, at hcl.Range, set Set) bool {
-	fills := func(choice *Choice) bool {
-		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsElement()
+// FillsOneCollectionButNotAnother reports whether an input set gives elements to one collection, while the
+// subexpression at the given range depends on another collection that is left empty. Modules often expect such
+// lists to have the same length.
+func (s *SearchSpace) FillsOneCollectionButNotAnother(node *eval.Node, at hcl.Range, set InputSet) bool {
+	fills := func(choice *ValueChoice) bool {
+		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
 		return isForCollection && choice.Source != FromModule && !compare.IsBlank(choice.Value)
 	}
 	leftEmpty := func(in *Input) bool {

@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// writtenValue returns the value that a caller would write for this variable under an input set. It returns
+// valueCallerWouldWrite returns the value that a caller would write for this variable under an input set. It returns
 // cty.NilVal if the variable keeps its default.
-func (in *Input) writtenValue(set Set) cty.Value {
+func (in *Input) valueCallerWouldWrite(set InputSet) cty.Value {
 	choices := set.choicesFor(in)
 	switch {
 	case in.requiredValue != cty.NilVal:
@@ -30,7 +30,7 @@ func (in *Input) writtenValue(set Set) cty.Value {
 
 // applyChoices returns value with the choices for this input and for its attributes and elements applied. A choice
 // for a collection's elements changes only the first element.
-func (in *Input) applyChoices(value cty.Value, choices Set) cty.Value {
+func (in *Input) applyChoices(value cty.Value, choices InputSet) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
 	}
@@ -46,12 +46,12 @@ func (in *Input) applyChoices(value cty.Value, choices Set) cty.Value {
 	return value
 }
 
-func (in *Input) applyChoicesToChild(whole cty.Value, part *Input, choices Set) cty.Value {
+func (in *Input) applyChoicesToChild(whole cty.Value, part *Input, choices InputSet) cty.Value {
 	if whole == cty.NilVal || !whole.IsKnown() || whole.IsNull() || !whole.CanIterateElements() {
 		whole = in.sampleValue(0)
 	}
 	switch {
-	case !whole.CanIterateElements(), isSequence(whole.Type()) && !part.IsElement():
+	case !whole.CanIterateElements(), isSequence(whole.Type()) && !part.IsCollectionElement():
 		return whole
 	case isSequence(whole.Type()):
 		elements := whole.AsValueSlice()
@@ -65,28 +65,28 @@ func (in *Input) applyChoicesToChild(whole cty.Value, part *Input, choices Set) 
 	if len(entries) == 0 {
 		entries = in.sampleRequiredAttributes(0)
 	}
-	key := part.mapKeyIn(entries)
+	key := part.mapKeyToModify(entries)
 	entries[key] = part.applyChoices(entries[key], choices)
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) mapKeyIn(entries map[string]cty.Value) string {
+func (in *Input) mapKeyToModify(entries map[string]cty.Value) string {
 	switch {
 	case in.Name != anyElement:
 		return in.Name
 	case len(entries) == 0:
-		return nthText(0)
+		return nthSampleString(0)
 	}
 	return slices.Min(slices.Collect(maps.Keys(entries)))
 }
 
-// valueIn picks this input's part, such as one attribute, out of the value of its whole variable. It returns
-// cty.NilVal if that part is absent.
-func (in *Input) valueIn(variable cty.Value) cty.Value {
+// extractFromVariableValue picks this input's part, such as one attribute, out of the value of its whole variable.
+// It returns cty.NilVal if that part is absent.
+func (in *Input) extractFromVariableValue(variable cty.Value) cty.Value {
 	if in.Parent == nil {
 		return variable
 	}
-	whole := in.Parent.valueIn(variable)
+	whole := in.Parent.extractFromVariableValue(variable)
 	switch {
 	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsBlank(whole):
 		return cty.NilVal
@@ -94,14 +94,14 @@ func (in *Input) valueIn(variable cty.Value) cty.Value {
 		return whole.AsValueSlice()[0]
 	}
 	entries := whole.AsValueMap()
-	return entries[in.mapKeyIn(entries)]
+	return entries[in.mapKeyToModify(entries)]
 }
 
-// assignedValue returns a variable's value under the given choices, converted to its type. It returns nil if the
-// variable cannot take that value.
-func (s *Space) assignedValue(root *Input, choices Set) *eval.Value {
+// convertedVariableValue returns a variable's value under the given choices, converted to its type. It returns nil
+// if the variable cannot take that value.
+func (s *SearchSpace) convertedVariableValue(root *Input, choices InputSet) *eval.Value {
 	if root.fixed != nil {
-		return root.fixedValueUnder(choices)
+		return root.pinnedValueUnlessChanged(choices)
 	}
 	key := choices.Hash().With(eval.Hash(root.id))
 	s.mutex.RLock()
@@ -110,10 +110,10 @@ func (s *Space) assignedValue(root *Input, choices Set) *eval.Value {
 	if ok {
 		return value
 	}
-	if written := root.writtenValue(choices); written == cty.NilVal {
+	if written := root.valueCallerWouldWrite(choices); written == cty.NilVal {
 		value = eval.DefaultValue(root.Variable)
-	} else if converted, err := root.assign(written); err == nil {
-		value = eval.NewValue(withUnknownAndSensitive(converted, choices))
+	} else if converted, err := root.convertToVariableType(written); err == nil {
+		value = eval.NewValue(resolveUnknownAndSensitivePlaceholders(converted, choices))
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -124,13 +124,13 @@ func (s *Space) assignedValue(root *Input, choices Set) *eval.Value {
 	return value
 }
 
-// fixedValueUnder returns the value of a variable that the search may not vary, because it selects a module's
+// pinnedValueUnlessChanged returns the value of a variable that the search may not vary, because it selects a module's
 // source. It returns nil if the choices would change that value.
-func (in *Input) fixedValueUnder(choices Set) *eval.Value {
+func (in *Input) pinnedValueUnlessChanged(choices InputSet) *eval.Value {
 	if len(choices) == 0 {
 		return in.fixed
 	}
-	if value, err := in.assign(in.writtenValue(choices)); err == nil && value.RawEquals(in.fixed.Value) {
+	if value, err := in.convertToVariableType(in.valueCallerWouldWrite(choices)); err == nil && value.RawEquals(in.fixed.Value) {
 		return in.fixed
 	}
 	return nil
@@ -141,14 +141,14 @@ const maxRemembered = 2000
 
 var unknown = eval.NewValue(cty.DynamicVal)
 
-// Inputs returns the value of every root variable under an input set, in the form that the evaluator takes. It
-// returns false if a value does not fit its variable's type.
-func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
+// RootVariableValues returns the value of every root variable under an input set, in the form that the evaluator
+// takes. It returns false if a value does not fit its variable's type.
+func (s *SearchSpace) RootVariableValues(set InputSet) (eval.RootVariableLookup, bool) {
 	changed := map[*eval.Object]*eval.Value{}
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
 		choices := rest.choicesFor(root)
-		value := s.assignedValue(root, choices)
+		value := s.convertedVariableValue(root, choices)
 		if value == nil {
 			return nil, false
 		}
@@ -160,12 +160,12 @@ func (s *Space) Inputs(set Set) (eval.Inputs, bool) {
 	}, true
 }
 
-// WrittenValues returns, by name, the variable values that a caller would write for an input set: those that the
-// set changes, and those of the required variables.
-func (s *Space) WrittenValues(set Set) map[string]cty.Value {
+// ValuesCallerWouldWrite returns, by name, the variable values that a caller would write for an input set: those
+// that the set changes, and those of the required variables.
+func (s *SearchSpace) ValuesCallerWouldWrite(set InputSet) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
-		if value := root.writtenValue(set); value != cty.NilVal {
+		if value := root.valueCallerWouldWrite(set); value != cty.NilVal {
 			values[root.Name] = root.withoutOptionalNulls(value)
 		}
 	}
@@ -178,7 +178,7 @@ func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)
 	}
-	return in.mapParts(value, func(part *Input, _ string, value cty.Value) cty.Value {
+	return in.transformElementsAndAttributes(value, func(part *Input, _ string, value cty.Value) cty.Value {
 		if part.optional && value.IsNull() {
 			return cty.NilVal
 		}
@@ -186,9 +186,9 @@ func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
 	})
 }
 
-// mapParts applies change to each element or attribute of a value, and returns the results as a tuple or an
-// object. An attribute or map entry for which change returns cty.NilVal is dropped.
-func (in *Input) mapParts(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
+// transformElementsAndAttributes applies change to each element or attribute of a value, and returns the results as
+// a tuple or an object. An attribute or map entry for which change returns cty.NilVal is dropped.
+func (in *Input) transformElementsAndAttributes(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
 	if !value.CanIterateElements() {
 		return value
 	}

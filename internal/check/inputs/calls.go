@@ -16,7 +16,7 @@ var formatsByFunction = map[string]string{
 	"timeadd": "timestamp", "timecmp": "timestamp",
 }
 
-func (t tracer) traceCall(expr *hclsyntax.FunctionCallExpr) *dataflow {
+func (t dataflowTracer) traceCall(expr *hclsyntax.FunctionCallExpr) *exprDataflow {
 	name := strings.TrimPrefix(expr.Name, "core::")
 	t.hasFallback = t.hasFallback || name == "try" || name == "can"
 	operands := expr.Args
@@ -25,74 +25,74 @@ func (t tracer) traceCall(expr *hclsyntax.FunctionCallExpr) *dataflow {
 	}
 	args := t.traceAll(operands)
 	if len(args) == 0 {
-		return computedFrom()
+		return dataflowComputedFrom()
 	}
 	if last := len(args) - 1; expr.ExpandFinal {
-		args[last] = anyOf(args[last].elementsFlow(), &dataflow{sizes: args[last].is})
+		args[last] = dataflowOfAlternatives(args[last].dataflowOfElements(), &exprDataflow{sizes: args[last].is})
 	}
 	t.recordHintsFromCall(name, args)
-	if result := t.traceStructuralCall(name, args); result != nil {
+	if result := t.traceCollectionFunctionCall(name, args); result != nil {
 		return result
 	}
-	result := computedFrom(args...)
+	result := dataflowComputedFrom(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
 		t.markSourcesReadByCondition(result)
-		return boolComputedFrom(args...)
+		return dataflowOfBoolComputedFrom(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
 	case "range":
-		result.element = rangeElements(args)
+		result.element = dataflowOfRangeCallElements(args)
 	}
 	result.file = result.file || strings.HasPrefix(name, "file") || name == "templatefile"
 	return result
 }
 
-// traceStructuralCall returns the dataflow of a call to a function that returns its arguments or parts of them,
+// traceCollectionFunctionCall returns the dataflow of a call to a function that returns its arguments or parts of them,
 // such as merge, lookup or values. It returns nil for any other function.
-func (t tracer) traceStructuralCall(name string, args []*dataflow) *dataflow {
+func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDataflow) *exprDataflow {
 	first := args[0]
 	switch name {
 	case "try", "coalesce", "coalescelist", "merge", "concat", "setunion":
-		return anyOf(args...)
+		return dataflowOfAlternatives(args...)
 	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "sensitive", "nonsensitive",
 		"distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
 	case "convert":
-		return first.asOpaque()
+		return first.allowingUndeclaredAttributes()
 	case "length":
-		result := first.lengthFlow()
+		result := first.dataflowOfLength()
 		result.lengthOf = first.is
 		return result
 	case "keys":
-		return anyOf(first.lengthFlow(), &dataflow{element: first.keysFlow()})
+		return dataflowOfAlternatives(first.dataflowOfLength(), &exprDataflow{element: first.dataflowOfKeys()})
 	case "values":
-		return &dataflow{sizes: union(first.sizes, first.is), tests: first.tests, element: first.elementsFlow()}
+		return &exprDataflow{sizes: union(first.sizes, first.is), tests: first.tests, element: first.dataflowOfElements()}
 	case "flatten":
-		return flattenCallFlow(first, maxStructure)
+		return dataflowOfFlattenCall(first, maxStructure)
 	case "one":
-		return t.traceIndex(first, computedFrom(), t.hasFallback)
+		return t.traceIndex(first, dataflowComputedFrom(), t.hasFallback)
 	}
 	switch {
 	case name == "slice":
-		return anyOf(first, &dataflow{sizes: computedFrom(args[1:]...).inputsRead()})
+		return dataflowOfAlternatives(first, &exprDataflow{sizes: dataflowComputedFrom(args[1:]...).inputsRead()})
 	case name == "element" && len(args) == 2:
 		return t.traceIndex(first, args[1], t.hasFallback)
 	case name == "lookup" && len(args) >= 2:
 		found := t.traceIndex(first, args[1], t.hasFallback || len(args) > 2)
 		found.is.recordFallbackTypes(args[2:])
-		return anyOf(append(args[2:], found)...)
+		return dataflowOfAlternatives(append(args[2:], found)...)
 	}
 	return nil
 }
 
-func flattenCallFlow(list *dataflow, depth int) *dataflow {
-	result := list.lengthFlow()
+func dataflowOfFlattenCall(list *exprDataflow, depth int) *exprDataflow {
+	result := list.dataflowOfLength()
 	result.moduleMade = false
-	element := list.elementsFlow()
+	element := list.dataflowOfElements()
 	leaves := *element
 	leaves.is, leaves.element, leaves.flattened = nil, nil, nil
-	nested := &dataflow{element: element.element}
+	nested := &exprDataflow{element: element.element}
 	for _, in := range element.is {
 		if isSequence(in.Type) {
 			nested.is = append(nested.is, in)
@@ -105,43 +105,43 @@ func flattenCallFlow(list *dataflow, depth int) *dataflow {
 	leaves.sizes, leaves.tests = nil, nil
 	result.element = &leaves
 	if holdsLists := nested.element != nil || len(nested.is) > 0; holdsLists && depth > 0 {
-		return anyOf(result, flattenCallFlow(nested, depth-1))
+		return dataflowOfAlternatives(result, dataflowOfFlattenCall(nested, depth-1))
 	}
 	return result
 }
 
-// rangeElements returns the dataflow of the elements of range(from, to), represented by the first and the last. It
-// returns nil unless both arguments are constants.
-func rangeElements(args []*dataflow) *dataflow {
+// dataflowOfRangeCallElements returns the dataflow of the elements of range(from, to), represented by the first and
+// the last. It returns nil unless both arguments are constants.
+func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	if len(args) != 2 {
 		return nil
 	}
 	from, isConstant := args[0].constantNumber()
 	if to, ok := args[1].constantNumber(); ok && isConstant {
-		return anyOf(constantFlow(from), constantFlow(to.Subtract(cty.NumberIntVal(1))))
+		return dataflowOfAlternatives(dataflowOfConstant(from), dataflowOfConstant(to.Subtract(cty.NumberIntVal(1))))
 	}
 	return nil
 }
 
-func (t tracer) recordHintsFromCall(name string, args []*dataflow) {
+func (t dataflowTracer) recordHintsFromCall(name string, args []*exprDataflow) {
 	first, last := args[0], args[len(args)-1]
 	for _, in := range first.is {
 		in.format = cmp.Or(formatsByFunction[name], in.format)
 	}
 	switch name {
 	case "try", "coalesce":
-		anyOf(args[:len(args)-1]...).is.recordFallbackTypes(args[len(args)-1:])
+		dataflowOfAlternatives(args[:len(args)-1]...).is.recordFallbackTypes(args[len(args)-1:])
 	case "sensitive":
 		first.markInputsSecret()
 	case "keys", "values", "merge", "tomap":
-		anyOf(args...).is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
+		dataflowOfAlternatives(args...).is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
 	case "concat", "element", "toset", "tolist", "compact", "distinct":
 		first.is.recordImpliedType(cty.List(cty.DynamicPseudoType))
 	case "contains", "index":
-		t.recordEqualityTest(last, first.elementsFlow().literals)
-		t.recordEqualityTest(first.elementsFlow(), last.literals)
+		t.recordEqualityTest(last, first.dataflowOfElements().literals)
+		t.recordEqualityTest(first.dataflowOfElements(), last.literals)
 	case "setsubtract", "setintersection":
-		t.recordEqualityTest(first.elementsFlow(), last.elementsFlow().literals)
+		t.recordEqualityTest(first.dataflowOfElements(), last.dataflowOfElements().literals)
 	case "regex", "regexall":
 		if pattern, ok := first.constantString(); ok {
 			t.recordRegexMatch(last, pattern)

@@ -11,13 +11,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Source says where a value that is tried for a variable came from. That decides whether the module is to blame if
+// ValueOrigin says where a value that is tried for a variable came from. That decides whether the module is to blame if
 // the value causes a failure.
-type Source int
+type ValueOrigin int
 
 const (
 	// FromModule is a value that the module's own source names, or true or false.
-	FromModule Source = iota
+	FromModule ValueOrigin = iota
 	// Supplied is a value that the user gave, or that one of the module's examples uses.
 	Supplied
 	// Generated is a plausible value that check made up.
@@ -28,20 +28,22 @@ const (
 
 // IsGenerated reports whether check made the value up, instead of taking it from the module, the user or an
 // example.
-func (s Source) IsGenerated() bool { return s == Generated || s == Unexpected }
+func (s ValueOrigin) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsUnexpected reports whether the choice is a null, a length or a structure that the module gives no sign of
+// IsUnexpectedByModule reports whether the choice is a null, a length or a structure that the module gives no sign of
 // expecting.
-func (c *Choice) IsUnexpected() bool { return c.Source == Unexpected }
+func (c *ValueChoice) IsUnexpectedByModule() bool { return c.Source == Unexpected }
 
-// IsUnexpectedNull reports whether the choice is a null that the module never tests for.
-func (c *Choice) IsUnexpectedNull() bool { return c.IsUnexpected() && c.Value.IsNull() }
+// IsNullThatModuleNeverTests reports whether the choice is a null that the module never tests for.
+func (c *ValueChoice) IsNullThatModuleNeverTests() bool {
+	return c.IsUnexpectedByModule() && c.Value.IsNull()
+}
 
-// Choice is one candidate value for a variable, or for one attribute or element of a variable.
-type Choice struct {
+// ValueChoice is one candidate value for a variable, or for one attribute or element of a variable.
+type ValueChoice struct {
 	Input  *Input
 	Value  cty.Value
-	Source Source
+	Source ValueOrigin
 	// Secret is set if the value came from the user and holds a secret. Neither the value nor a message that may
 	// quote it can be shown.
 	Secret bool
@@ -130,7 +132,7 @@ func (in *Input) sampleCollection(size, variant int) cty.Value {
 		return cty.ObjectVal(entries)
 	}
 	for i, element := range elements {
-		entries[nthText(i)] = element
+		entries[nthSampleString(i)] = element
 	}
 	return cty.ObjectVal(entries)
 }
@@ -148,33 +150,33 @@ func (in *Input) samplePrimitive(variant int) cty.Value {
 	case value.Type() == cty.Number:
 		return value.Add(cty.NumberIntVal(int64(variant)))
 	case variant == 1:
-		return cty.StringVal(secondSample(value.AsString()))
+		return cty.StringVal(secondSampleOfSameFormat(value.AsString()))
 	case value.AsString() == defaultText:
-		return cty.StringVal(nthText(variant))
+		return cty.StringVal(nthSampleString(variant))
 	}
 	return placeholder.Value
 }
 
 // primitiveChoices returns the values to try for a string, number or bool input. The first is the most likely to
 // be accepted.
-func (in *Input) primitiveChoices() []*Choice {
+func (in *Input) primitiveChoices() []*ValueChoice {
 	ty := in.inferredType()
 	if ty == cty.Bool {
-		return []*Choice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
+		return []*ValueChoice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
 	}
-	var choices []*Choice
-	add := func(source Source, values ...cty.Value) {
+	var choices []*ValueChoice
+	add := func(source ValueOrigin, values ...cty.Value) {
 		for _, value := range values {
 			value, err := convert.Convert(value, ty)
-			if err == nil && !slices.ContainsFunc(choices, func(c *Choice) bool { return c.Value.RawEquals(value) }) {
-				choices = append(choices, &Choice{Input: in, Value: value, Source: source})
+			if err == nil && !slices.ContainsFunc(choices, func(c *ValueChoice) bool { return c.Value.RawEquals(value) }) {
+				choices = append(choices, &ValueChoice{Input: in, Value: value, Source: source})
 			}
 		}
 	}
-	if in.isEnumerated() {
+	if in.hasEnumeratedValues() {
 		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)...)
 	}
-	if guess := cty.StringVal(samples[in.likelyFormat()][0]); !slices.ContainsFunc(in.literals, guess.RawEquals) {
+	if guess := cty.StringVal(samples[in.guessStringFormat()][0]); !slices.ContainsFunc(in.literals, guess.RawEquals) {
 		add(Generated, guess)
 	}
 	if len(choices) == 0 && !slices.ContainsFunc(in.literals, cty.NumberIntVal(plausibleNumber).RawEquals) {
@@ -196,43 +198,43 @@ func (in *Input) primitiveChoices() []*Choice {
 // plausibleNumber is the sample value for a number input. It lies within most of the ranges that providers allow.
 const plausibleNumber = 5
 
-// isEnumerated reports whether the module names at least two values for the input. Those are then probably the
+// hasEnumeratedValues reports whether the module names at least two values for the input. Those are then probably the
 // only valid ones.
-func (in *Input) isEnumerated() bool {
+func (in *Input) hasEnumeratedValues() bool {
 	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)) > 1
 }
 
-// alternativeTexts returns a sample string in each known format, such as an ARN or a URL. They are tried when the
-// input's usual sample is rejected.
-func (in *Input) alternativeTexts() []*Choice {
-	var alternatives []*Choice
+// sampleStringsInEveryFormat returns a sample string in each known format, such as an ARN or a URL. They are tried
+// when the input's usual sample is rejected.
+func (in *Input) sampleStringsInEveryFormat() []*ValueChoice {
+	var alternatives []*ValueChoice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
 		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.inferredType()); err == nil {
-			alternatives = append(alternatives, &Choice{Input: in, Value: value, Source: Generated})
+			alternatives = append(alternatives, &ValueChoice{Input: in, Value: value, Source: Generated})
 		}
 	}
 	return alternatives
 }
 
-// listChoices returns every value to try for the input, except those that equal its default.
-func (in *Input) listChoices() []*Choice {
+// allNonDefaultChoices returns every value to try for the input, except those that equal its default.
+func (in *Input) allNonDefaultChoices() []*ValueChoice {
 	choices := in.nonNullChoices()
 	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
 	isNullTestedAttribute := in.Parent != nil && in.declared && in.nullExpected
 	if isNullableVariable || isNullTestedAttribute {
-		choices = append(choices, &Choice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: expectedIfTested(in.nullExpected)})
+		choices = append(choices, &ValueChoice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: originByWhetherModuleTestsValue(in.nullExpected)})
 	}
 	for _, choice := range choices {
-		if in.insideAny() || in.guessesShape(choice.Value) {
+		if in.isWithinTypeAny() || in.isValueStructureUndeclared(choice.Value) {
 			choice.Source = Unexpected
 		}
 	}
-	return slices.DeleteFunc(choices, in.changesNothing)
+	return slices.DeleteFunc(choices, in.choiceKeepsDefaultValue)
 }
 
-// guessesShape reports whether a value's structure is only a guess, because the input's type does not declare it.
-// That is so under `any`, and for a map from which the module reads particular keys.
-func (in *Input) guessesShape(value cty.Value) bool {
+// isValueStructureUndeclared reports whether a value's structure is only a guess, because the input's type does not
+// declare it. That is so under `any`, and for a map from which the module reads particular keys.
+func (in *Input) isValueStructureUndeclared(value cty.Value) bool {
 	if value.Type().IsPrimitiveType() || compare.IsBlank(value) {
 		return false
 	}
@@ -243,60 +245,60 @@ func (in *Input) guessesShape(value cty.Value) bool {
 		return true
 	}
 	return !in.Type.IsObjectType() && slices.ContainsFunc(in.sortedChildren(), func(part *Input) bool {
-		return !part.IsElement() || part.insideAny()
+		return !part.IsCollectionElement() || part.isWithinTypeAny()
 	})
 }
 
-func expectedIfTested(tested bool) Source {
+func originByWhetherModuleTestsValue(tested bool) ValueOrigin {
 	if tested {
 		return FromModule
 	}
 	return Unexpected
 }
 
-func (in *Input) nonNullChoices() []*Choice {
+func (in *Input) nonNullChoices() []*ValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
-		choices := slices.DeleteFunc(in.primitiveChoices(), func(c *Choice) bool { return c.Value.RawEquals(in.placeholder.Value) })
+		choices := slices.DeleteFunc(in.primitiveChoices(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
 		// If the input has a non-empty default and the source hints at no other value, a made-up value is not
 		// tried. A failure with it could only be a note.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
 		if untested && ty != cty.Bool {
 			return choices
 		}
-		return append([]*Choice{new(*in.placeholder)}, choices...)
+		return append([]*ValueChoice{new(*in.placeholder)}, choices...)
 	}
-	choices := []*Choice{{Input: in, Value: in.sampleValue(0), Source: Generated}}
+	choices := []*ValueChoice{{Input: in, Value: in.sampleValue(0), Source: Generated}}
 	if !ty.IsCollectionType() {
 		return choices
 	}
-	choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(0, 0), Source: expectedIfTested(in.emptyExpected)})
+	choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(0, 0), Source: originByWhetherModuleTestsValue(in.emptyExpected)})
 	for size := 2; size <= maxCollectionLength; size++ {
 		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
-			choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
+			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
 		} else if size == 2 {
-			choices = append(choices, &Choice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
+			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
 		}
 	}
-	if element := in.children[anyElement]; element != nil && element.insideAny() && len(element.children) > 1 {
-		choices = append(choices, &Choice{Input: in, Value: in.unevenCollection(element), Source: Unexpected, Uneven: true})
+	if element := in.children[anyElement]; element != nil && element.isWithinTypeAny() && len(element.children) > 1 {
+		choices = append(choices, &ValueChoice{Input: in, Value: in.collectionWithDifferingAttributes(element), Source: Unexpected, Uneven: true})
 	}
 	return choices
 }
 
-// unevenCollection returns a collection of two objects, one with every attribute and one with only the required
-// attributes. The type `any` allows such a mixture.
-func (in *Input) unevenCollection(element *Input) cty.Value {
+// collectionWithDifferingAttributes returns a collection of two objects, one with every attribute and one with only
+// the required attributes. The type `any` allows such a mixture.
+func (in *Input) collectionWithDifferingAttributes(element *Input) cty.Value {
 	full := element.sampleWithEveryAttribute()
 	if isSequence(in.inferredType()) {
 		return cty.TupleVal([]cty.Value{full, element.sampleValue(1)})
 	}
-	return cty.ObjectVal(map[string]cty.Value{nthText(0): full, nthText(1): element.sampleValue(1)})
+	return cty.ObjectVal(map[string]cty.Value{nthSampleString(0): full, nthSampleString(1): element.sampleValue(1)})
 }
 
-// changesNothing reports whether a choice gives a variable the value that it would have anyway, such as its
+// choiceKeepsDefaultValue reports whether a choice gives a variable the value that it would have anyway, such as its
 // default.
-func (in *Input) changesNothing(choice *Choice) bool {
+func (in *Input) choiceKeepsDefaultValue(choice *ValueChoice) bool {
 	switch {
 	case in.Parent != nil:
 		return false

@@ -7,20 +7,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// assign converts a value to the type of a root variable, as eval.Assign does. For a large object type the general
-// conversion takes longer than evaluating the module, so common values take a faster path.
-func (in *Input) assign(written cty.Value) (cty.Value, error) {
+// convertToVariableType converts a value to the type of a root variable, as eval.Assign does. For a large object
+// type the general conversion takes longer than evaluating the module, so common values take a faster path.
+func (in *Input) convertToVariableType(written cty.Value) (cty.Value, error) {
 	if !written.IsNull() && !in.Type.HasDynamicTypes() {
-		if value, ok := in.convertQuickly(written); ok {
+		if value, ok := in.convertTypeByFastPath(written); ok {
 			return value, nil
 		}
 	}
 	return eval.AssignVariable(in.Variable.Variable, written)
 }
 
-// convertQuickly converts a value to the input's type, and handles only the common cases. It returns false for any
-// other case and on an error, and the general conversion must then be used.
-func (in *Input) convertQuickly(value cty.Value) (cty.Value, bool) {
+// convertTypeByFastPath converts a value to the input's type, and handles only the common cases. It returns false
+// for any other case and on an error, and the general conversion must then be used.
+func (in *Input) convertTypeByFastPath(value cty.Value) (cty.Value, bool) {
 	switch ty := value.Type(); {
 	case value.IsNull():
 		return cty.NullVal(in.exact), true
@@ -51,7 +51,7 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 			value = part.Default
 		}
 		var ok bool
-		if attributes[name], ok = part.convertQuickly(value); !ok {
+		if attributes[name], ok = part.convertTypeByFastPath(value); !ok {
 			// This attribute has defaults of its own inside it, and only the general conversion fills those in.
 			if part.defaults != nil {
 				return cty.NilVal, false
@@ -70,7 +70,7 @@ func (in *Input) convertElements(collection cty.Value) (cty.Value, bool) {
 	var list []cty.Value
 	entries := map[string]cty.Value{}
 	for key, value := range collection.Elements() {
-		converted, ok := element.convertQuickly(value)
+		converted, ok := element.convertTypeByFastPath(value)
 		if !ok {
 			return cty.NilVal, false
 		}

@@ -36,23 +36,23 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	module, _ := config.LoadWithoutChildren(dir, config.OpenTofu)
 	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
 	root := New(program, nil).roots[program.Root.Objects["var.it"]]
-	var choices []*Choice
+	var choices []*ValueChoice
 	for _, in := range root.WithDescendants() {
 		choices = append(choices, in.Choices...)
 	}
 	random, short := rand.New(rand.NewPCG(1, 1)), 0
 	const sets = 2000
 	for range sets {
-		var set Set
+		var set InputSet
 		for range 1 + random.IntN(6) {
 			set = set.With(choices[random.IntN(len(choices))])
 		}
-		written := root.writtenValue(set)
+		written := root.valueCallerWouldWrite(set)
 		want, wantErr := eval.AssignVariable(root.Variable.Variable, written)
-		if got, err := root.assign(written); wantErr != nil || err != nil || !got.RawEquals(want) {
+		if got, err := root.convertToVariableType(written); wantErr != nil || err != nil || !got.RawEquals(want) {
 			t.Fatalf("%#v\ngives %#v (%v)\nwant  %#v (%v)", written, got, err, want, wantErr)
 		}
-		if _, ok := root.convertQuickly(written); ok {
+		if _, ok := root.convertTypeByFastPath(written); ok {
 			short++
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// dataflow describes which root variables and constants the value of an expression can come from, whatever values
+// exprDataflow describes which root variables and constants the value of an expression can come from, whatever values
 // the variables have. It is immutable.
-type dataflow struct {
+type exprDataflow struct {
 	// is lists the inputs that the value may be equal to, because the expression passes them on unchanged.
 	is inputList
 	// from lists the inputs that the value may be computed from, as "${var.name}-x" is from var.name.
@@ -40,13 +40,13 @@ type dataflow struct {
 
 	// element and fields describe the contents of a collection or an object that the module builds: element for
 	// any element, and fields for each known key.
-	element *dataflow
-	fields  map[string]*dataflow
+	element *exprDataflow
+	fields  map[string]*exprDataflow
 	// isTuple is set if the elements come only from tuple literals, such as [a, b], so that the value has no named
 	// keys.
 	isTuple bool
 
-	flattened *dataflow
+	flattened *exprDataflow
 }
 
 const (
@@ -56,87 +56,87 @@ const (
 	maxStructure = 6
 )
 
-var noDataflow = &dataflow{}
+var noDataflow = &exprDataflow{}
 
-func constantFlow(value cty.Value) *dataflow {
+func dataflowOfConstant(value cty.Value) *exprDataflow {
 	switch {
-	case !value.IsKnown() || meter.OwnSize(value) > meter.MaxSize:
-		return &dataflow{moduleMade: true, opaque: true}
+	case !value.IsKnown() || meter.SizeWithoutElements(value) > meter.MaxSize:
+		return &exprDataflow{moduleMade: true, opaque: true}
 	case value.Type().IsPrimitiveType() && !value.IsNull():
-		return &dataflow{moduleMade: true, literals: []cty.Value{value}}
+		return &exprDataflow{moduleMade: true, literals: []cty.Value{value}}
 	case value.IsNull() || value.LengthInt() == 0:
-		return &dataflow{literals: []cty.Value{value}}
+		return &exprDataflow{literals: []cty.Value{value}}
 	case isSequence(value.Type()):
-		var elements []*dataflow
+		var elements []*exprDataflow
 		for _, element := range value.AsValueSlice() {
-			elements = append(elements, constantFlow(element))
+			elements = append(elements, dataflowOfConstant(element))
 		}
-		return &dataflow{element: anyOf(elements...)}
+		return &exprDataflow{element: dataflowOfAlternatives(elements...)}
 	}
-	fields := map[string]*dataflow{}
+	fields := map[string]*exprDataflow{}
 	for name, field := range value.AsValueMap() {
-		fields[name] = constantFlow(field)
+		fields[name] = dataflowOfConstant(field)
 	}
-	return &dataflow{fields: fields}
+	return &exprDataflow{fields: fields}
 }
 
-// anyOf returns the dataflow of a value that may be any one of the alternatives, such as the two results of a
-// conditional.
-func anyOf(alternatives ...*dataflow) *dataflow {
+// dataflowOfAlternatives returns the dataflow of a value that may be any one of the alternatives, such as the two
+// results of a conditional.
+func dataflowOfAlternatives(alternatives ...*exprDataflow) *exprDataflow {
 	merged := noDataflow
 	for _, alternative := range alternatives {
-		merged = mergeFlows(merged, alternative, 0)
+		merged = mergeDataflows(merged, alternative, 0)
 	}
 	return merged
 }
 
-func mergeFlows(a, b *dataflow, depth int) *dataflow {
+func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 	switch {
 	case a == nil, a == noDataflow && b != nil:
 		return b
 	case b == nil || b == noDataflow || a == b:
 		return a
 	case depth > maxStructure:
-		return computedFrom(a, b)
+		return dataflowComputedFrom(a, b)
 	}
-	merged := &dataflow{
+	merged := &exprDataflow{
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
 		isTuple: a.hasOnlyTupleElements() && b.hasOnlyTupleElements(),
-		element: mergeFlows(a.element, b.element, depth+1), fields: a.fields,
+		element: mergeDataflows(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
 	}
 	if len(b.fields) > 0 {
 		merged.fields = maps.Clone(b.fields)
 		for name, field := range a.fields {
-			merged.fields[name] = mergeFlows(field, b.fields[name], depth+1)
+			merged.fields[name] = mergeDataflows(field, b.fields[name], depth+1)
 		}
 	}
 	return merged
 }
 
-func (o *dataflow) hasOnlyTupleElements() bool { return o.element == nil || o.isTuple }
+func (o *exprDataflow) hasOnlyTupleElements() bool { return o.element == nil || o.isTuple }
 
-// withoutStructure returns a dataflow in which the inputs behind every element and attribute are attributed to the
-// value as a whole.
-func (o *dataflow) withoutStructure() *dataflow {
+// withPartsMergedIntoWhole returns a dataflow in which the inputs behind every element and attribute are attributed
+// to the value as a whole.
+func (o *exprDataflow) withPartsMergedIntoWhole() *exprDataflow {
 	if o.element == nil && o.fields == nil {
 		return o
 	}
 	if o.flattened == nil {
-		flat := o.inheritedByParts()
+		flat := o.dependenciesInheritedByParts()
 		flat.is = o.is
-		for _, part := range o.elementAndFieldFlows() {
-			flat = mergeFlows(flat, part.withoutStructure(), 0)
+		for _, part := range o.dataflowsOfElementsAndAttributes() {
+			flat = mergeDataflows(flat, part.withPartsMergedIntoWhole(), 0)
 		}
 		o.flattened = flat
 	}
 	return o.flattened
 }
 
-func (o *dataflow) elementAndFieldFlows() []*dataflow {
-	var parts []*dataflow
+func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
+	var parts []*exprDataflow
 	if o.element != nil {
 		parts = append(parts, o.element)
 	}
@@ -146,24 +146,24 @@ func (o *dataflow) elementAndFieldFlows() []*dataflow {
 	return parts
 }
 
-// inheritedByParts returns the dependencies that each element or attribute of a value inherits from the value as a
-// whole.
-func (o *dataflow) inheritedByParts() *dataflow {
-	return &dataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
+// dependenciesInheritedByParts returns the dependencies that each element or attribute of a value inherits from the
+// value as a whole.
+func (o *exprDataflow) dependenciesInheritedByParts() *exprDataflow {
+	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
 // inputsRead returns every input that can change the value.
-func (o *dataflow) inputsRead() inputList {
-	flat := o.withoutStructure()
+func (o *exprDataflow) inputsRead() inputList {
+	flat := o.withPartsMergedIntoWhole()
 	return union(flat.is, flat.from, flat.sizes, flat.tests)
 }
 
-// computedFrom returns the dataflow of a value that is computed from the operands, as by a function or a string
+// dataflowComputedFrom returns the dataflow of a value that is computed from the operands, as by a function or a string
 // template.
-func computedFrom(operands ...*dataflow) *dataflow {
-	result := &dataflow{moduleMade: true, opaque: true}
+func dataflowComputedFrom(operands ...*exprDataflow) *exprDataflow {
+	result := &exprDataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
-		flat := operand.withoutStructure()
+		flat := operand.withPartsMergedIntoWhole()
 		result.from = union(result.from, flat.is, flat.from)
 		result.sizes = union(result.sizes, flat.sizes)
 		result.tests = union(result.tests, flat.tests)
@@ -173,27 +173,27 @@ func computedFrom(operands ...*dataflow) *dataflow {
 	return result
 }
 
-// selectedBy returns the dataflow of a value that the conditions choose, but whose content does not come from
-// them.
-func selectedBy(conditions ...*dataflow) *dataflow {
-	result := &dataflow{}
+// dataflowSelectedByConditions returns the dataflow of a value that the conditions choose, but whose content does
+// not come from them.
+func dataflowSelectedByConditions(conditions ...*exprDataflow) *exprDataflow {
+	result := &exprDataflow{}
 	for _, condition := range conditions {
 		result.tests = union(result.tests, condition.inputsRead())
 	}
 	return result
 }
 
-// lengthFlow returns the dataflow of a collection's length. That depends on which elements there are, but not on
+// dataflowOfLength returns the dataflow of a collection's length. That depends on which elements there are, but not on
 // their content.
-func (o *dataflow) lengthFlow() *dataflow {
-	result := o.inheritedByParts()
+func (o *exprDataflow) dataflowOfLength() *exprDataflow {
+	result := o.dependenciesInheritedByParts()
 	result.moduleMade = true
 	result.sizes = union(o.sizes, o.is)
 	return result
 }
 
-func (o *dataflow) keysFlow() *dataflow {
-	result := o.lengthFlow()
+func (o *exprDataflow) dataflowOfKeys() *exprDataflow {
+	result := o.dataflowOfLength()
 	result.holdsKeys = true
 	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
 		result.literals = append(result.literals, cty.StringVal(name))
@@ -202,24 +202,24 @@ func (o *dataflow) keysFlow() *dataflow {
 	return result
 }
 
-func (o *dataflow) elementsFlow() *dataflow {
-	result := o.inheritedByParts()
+func (o *exprDataflow) dataflowOfElements() *exprDataflow {
+	result := o.dependenciesInheritedByParts()
 	for _, in := range o.is {
-		if part := in.child(anyElement); part != nil {
+		if part := in.findOrCreateChild(anyElement); part != nil {
 			result.is = append(result.is, part)
 		} else {
 			result.from = union(result.from, inputList{in})
 		}
 	}
-	return anyOf(append(o.elementAndFieldFlows(), result)...)
+	return dataflowOfAlternatives(append(o.dataflowsOfElementsAndAttributes(), result)...)
 }
 
-// attribute returns the dataflow of the named attribute or key of a value. hasFallback is set where a missing key
-// is no error, as inside try.
-func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
-	result := o.inheritedByParts()
+// dataflowOfAttribute returns the dataflow of the named attribute or key of a value. hasFallback is set where a
+// missing key is no error, as inside try.
+func (o *exprDataflow) dataflowOfAttribute(name string, hasFallback bool) *exprDataflow {
+	result := o.dependenciesInheritedByParts()
 	for _, in := range o.is {
-		part := in.child(name)
+		part := in.findOrCreateChild(name)
 		if part == nil {
 			result.tests = union(result.tests, inputList{in})
 			continue
@@ -231,20 +231,22 @@ func (o *dataflow) attribute(name string, hasFallback bool) *dataflow {
 			result.sizes = union(result.sizes, inputList{in})
 		}
 	}
-	return anyOf(result, o.fields[name], o.element)
+	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// asOpaque returns the same dataflow, marked as possibly having attributes that the source does not show.
-// Converting a value to a type can add such attributes.
-func (o *dataflow) asOpaque() *dataflow { return anyOf(o, &dataflow{opaque: true}) }
+// allowingUndeclaredAttributes returns the same dataflow, marked as possibly having attributes that the source does
+// not show. Converting a value to a type can add such attributes.
+func (o *exprDataflow) allowingUndeclaredAttributes() *exprDataflow {
+	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
+}
 
-// passesThrough reports whether the value is always an unchanged input, null or empty, and no unrelated input
+// isUnchangedInputOrEmpty reports whether the value is always an unchanged input, null or empty, and no unrelated input
 // decides which.
-func (o *dataflow) passesThrough() bool {
-	flat := o.withoutStructure()
-	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && allRelated(flat.tests, flat.is)
+func (o *exprDataflow) isUnchangedInputOrEmpty() bool {
+	flat := o.withPartsMergedIntoWhole()
+	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachContainsOrIsWithinAnother(flat.tests, flat.is)
 }
 
-func allRelated(some, others inputList) bool {
+func eachContainsOrIsWithinAnother(some, others inputList) bool {
 	return !slices.ContainsFunc(some, func(in *Input) bool { return !slices.ContainsFunc(others, in.containsOrIsWithin) })
 }

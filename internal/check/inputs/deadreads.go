@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// DeadRead is a place where try, can or lookup reads a key that the value can never have, so that the fallback is
-// always used.
-type DeadRead struct {
+// ImpossibleKeyRead is a place where try, can or lookup reads a key that the value can never have, so that the
+// fallback is always used.
+type ImpossibleKeyRead struct {
 	Range hcl.Range
 	Key   string
 	// Input is the variable, or the part of one, that the key is read from. It is nil if the key is read from
@@ -25,17 +25,19 @@ type DeadRead struct {
 	Keys []string
 }
 
-// DeadReads returns the places in an argument where try, can or lookup reads a key that can never exist.
-func (s *Space) DeadReads(node *eval.Node) []DeadRead { return s.deadReads[node] }
+// ImpossibleKeyReads returns the places in an argument where try, can or lookup reads a key that can never exist.
+func (s *SearchSpace) ImpossibleKeyReads(node *eval.Node) []ImpossibleKeyRead {
+	return s.deadReads[node]
+}
 
-// readKey returns the dataflow of one key of a value, and records the read if it can never succeed.
-func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow {
+// traceKeyLookup returns the dataflow of one key of a value, and records the read if it can never succeed.
+func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, hasFallback bool) *exprDataflow {
 	// Outside try, a lookup with a default fails on a value that is neither a map nor an object. The search
 	// reports that error, so it is not recorded here.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
 	if hasFallback && cannotFail && value.canNeverHaveKey(key) {
-		read := DeadRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
+		read := ImpossibleKeyRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
 		if len(value.is) > 0 {
 			read.Input = value.is[0]
 			if ty := read.Input.Type; ty.IsObjectType() {
@@ -46,12 +48,12 @@ func (t tracer) readKey(value *dataflow, key string, hasFallback bool) *dataflow
 		read.Keys = slices.Compact(read.Keys)
 		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], read)
 	}
-	return value.attribute(key, hasFallback)
+	return value.dataflowOfAttribute(key, hasFallback)
 }
 
 // canNeverHaveKey reports whether the value lacks the key under all inputs. It is false for a map of constants,
 // because a module may deliberately look up a key that has no entry yet.
-func (o *dataflow) canNeverHaveKey(key string) bool {
+func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	keyFitsElements := !o.isTuple || notIndex == nil
 	mayBeElement := o.element != nil && keyFitsElements
@@ -60,7 +62,7 @@ func (o *dataflow) canNeverHaveKey(key string) bool {
 	}
 	isIterator := len(o.fields) == 2 && o.fields["key"] != nil && o.fields["value"] != nil
 	isPrimitive := len(o.fields) == 0 && o.moduleMade && len(o.literals) > 0
-	if len(o.withoutStructure().is) == 0 && !isIterator && !isPrimitive {
+	if len(o.withPartsMergedIntoWhole().is) == 0 && !isIterator && !isPrimitive {
 		return false
 	}
 	return !slices.ContainsFunc(o.is, func(in *Input) bool {
@@ -73,7 +75,7 @@ func (o *dataflow) canNeverHaveKey(key string) bool {
 // recordMissingAttribute records a reference, inside try or can, to an attribute that a resource's schema lacks or
 // to an output that a child module lacks. steps is the part of the reference after the resource's or module's
 // name.
-func (t tracer) recordMissingAttribute(object *eval.Object, steps hcl.Traversal) {
+func (t dataflowTracer) recordMissingAttribute(object *eval.Object, steps hcl.Traversal) {
 	isRepeated := object.Repetition != nil && object.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {
 		steps = steps[1:]
@@ -85,6 +87,6 @@ func (t tracer) recordMissingAttribute(object *eval.Object, steps hcl.Traversal)
 	lacksAttribute := ok && object.Schema != nil && object.Schema.Field(attribute.Name) == nil
 	lacksOutput := ok && object.Child != nil && object.Child.Objects["output."+attribute.Name] == nil
 	if lacksAttribute || lacksOutput {
-		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], DeadRead{Range: t.at, Key: attribute.Name, Object: object})
+		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], ImpossibleKeyRead{Range: t.at, Key: attribute.Name, Object: object})
 	}
 }

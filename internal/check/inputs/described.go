@@ -32,9 +32,9 @@ var (
 	formatMarker = regexp.MustCompile(`[<>{}$\[\]]|\.\.\.|^\d+-\d+$`)
 )
 
-// describedValues returns the values that a variable's description lists as allowed. A list counts if words such
-// as "valid values" introduce it, or if it includes the variable's default.
-func describedValues(description, defaultValue string) []string {
+// allowedValuesInDescription returns the values that a variable's description lists as allowed. A list counts if
+// words such as "valid values" introduce it, or if it includes the variable's default.
+func allowedValuesInDescription(description, defaultValue string) []string {
 	var values []string
 	add := func(items []string) {
 		for _, item := range items {

@@ -24,7 +24,7 @@ func TestDescribedValues(t *testing.T) {
 		{"Valid values are 1-100, or one of `<team>-<app>`.", "", ""},
 		{"Valid values are between 1 and 100.", "", ""},
 	} {
-		if got := strings.Join(describedValues(test.description, test.byDefault), " "); got != test.want {
+		if got := strings.Join(allowedValuesInDescription(test.description, test.byDefault), " "); got != test.want {
 			t.Errorf("%q gives %q, want %q", test.description, got, test.want)
 		}
 	}
@@ -33,7 +33,7 @@ func TestDescribedValues(t *testing.T) {
 func FuzzDescribedValues(f *testing.F) {
 	f.Add("Valid values: `A`, B (default) or \"C\".", "B")
 	f.Fuzz(func(t *testing.T, description, byDefault string) {
-		for _, value := range describedValues(description, byDefault) {
+		for _, value := range allowedValuesInDescription(description, byDefault) {
 			if value == "" || strings.ContainsAny(value, " \n") {
 				t.Errorf("%q is no value", value)
 			}
@@ -51,7 +51,7 @@ func TestMatchingTexts(t *testing.T) {
 		`^[0-9]{2}(\.x)?$`: "some 11.x 11 11.x",
 		`(`:                "some",
 	} {
-		texts, all := matchingTexts(pattern)
+		texts, all := sampleStringsMatchingRegex(pattern)
 		if got := strings.Join(append([]string{map[bool]string{true: "all", false: "some"}[all]}, texts...), " "); got != want {
 			t.Errorf("%s gives %q, want %q", pattern, got, want)
 		}
@@ -62,7 +62,7 @@ func FuzzMatchingTexts(f *testing.F) {
 	f.Add(`^(a|b[0-3]{2,})?\d*$`)
 	f.Add(`a^b|c`)
 	f.Fuzz(func(t *testing.T, pattern string) {
-		texts, _ := matchingTexts(pattern)
+		texts, _ := sampleStringsMatchingRegex(pattern)
 		for _, text := range texts {
 			if !regexp.MustCompile(pattern).MatchString(text) {
 				t.Errorf("%q does not match", text)

@@ -20,14 +20,14 @@ const (
 	SensitiveText = "(any sensitive value)"
 )
 
-// withUnknownAndSensitive replaces the placeholder strings UnknownText and SensitiveText in a value with a real
-// unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
-func withUnknownAndSensitive(value cty.Value, choices Set) cty.Value {
-	if !slices.ContainsFunc(choices, func(choice *Choice) bool { return standsFor(choice.Value) != cty.NilVal }) {
+// resolveUnknownAndSensitivePlaceholders replaces the placeholder strings UnknownText and SensitiveText in a value
+// with a real unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
+func resolveUnknownAndSensitivePlaceholders(value cty.Value, choices InputSet) cty.Value {
+	if !slices.ContainsFunc(choices, func(choice *ValueChoice) bool { return valueForPlaceholderString(choice.Value) != cty.NilVal }) {
 		return value
 	}
 	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-		if replacement := standsFor(part); replacement != cty.NilVal {
+		if replacement := valueForPlaceholderString(part); replacement != cty.NilVal {
 			return replacement, nil
 		}
 		return part, nil
@@ -40,23 +40,24 @@ var placeholderValues = map[string]cty.Value{
 	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
 }
 
-// standsFor returns the unknown or sensitive string that a placeholder string stands for, or cty.NilVal.
-func standsFor(value cty.Value) cty.Value {
+// valueForPlaceholderString returns the unknown or sensitive string that a placeholder string stands for, or
+// cty.NilVal.
+func valueForPlaceholderString(value cty.Value) cty.Value {
 	if value.Type() != cty.String || !compare.IsKnownNonNull(value) {
 		return cty.NilVal
 	}
 	return placeholderValues[value.AsString()]
 }
 
-// LiteralAndTyped returns one value for a variable of type any in two forms: as an object or tuple literal, and as
-// the real map or list that a caller's own typed variable would hold. It returns nil unless the module uses the
-// variable as a collection of objects.
-func (s *Space) LiteralAndTyped(root *Input) (literal, typed *Choice) {
+// SampleAsLiteralAndAsTypedCollection returns one value for a variable of type any in two forms: as an object or
+// tuple literal, and as the real map or list that a caller's own typed variable would hold. It returns nil unless
+// the module uses the variable as a collection of objects.
+func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(root *Input) (literal, typed *ValueChoice) {
 	element := root.children[anyElement]
 	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.inferredType().IsObjectType() {
 		return nil, nil
 	}
-	value := cty.ObjectVal(map[string]cty.Value{nthText(0): element.sampleWithEveryAttribute()})
+	value := cty.ObjectVal(map[string]cty.Value{nthSampleString(0): element.sampleWithEveryAttribute()})
 	ty := cty.Map(cty.DynamicPseudoType)
 	if isSequence(root.inferredType()) {
 		value = cty.TupleVal([]cty.Value{element.sampleWithEveryAttribute()})
@@ -81,10 +82,9 @@ func (in *Input) sampleWithEveryAttribute() cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// ChoiceWithExtraKey returns a sample value for an object input, with one more attribute that its type does not
-// declare.
-// The attribute has the type ty if that is primitive, and is otherwise a string.
-func (s *Space) ChoiceWithExtraKey(object *Input, key string, ty cty.Type) *Choice {
+// ChoiceWithUndeclaredAttribute returns a sample value for an object input, with one more attribute that its type
+// does not declare. The attribute has the type ty if that is primitive, and is otherwise a string.
+func (s *SearchSpace) ChoiceWithUndeclaredAttribute(object *Input, key string, ty cty.Type) *ValueChoice {
 	if !ty.IsPrimitiveType() {
 		ty = cty.String
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// hints holds what the module's source suggests about the values of an input.
-type hints struct {
+// inputValueHints holds what the module's source suggests about the values of an input.
+type inputValueHints struct {
 	// literals holds the values that the module itself names for the input, for example in a comparison or in its
 	// description.
 	literals []cty.Value
@@ -56,8 +56,8 @@ func (set inputList) recordImpliedType(ty cty.Type) {
 	}
 }
 
-func (set inputList) recordFallbackTypes(fallbacks []*dataflow) {
-	for _, literal := range anyOf(fallbacks...).literals {
+func (set inputList) recordFallbackTypes(fallbacks []*exprDataflow) {
+	for _, literal := range dataflowOfAlternatives(fallbacks...).literals {
 		set.recordImpliedType(literal.Type())
 	}
 }
@@ -86,7 +86,7 @@ func (set inputList) recordComparedLiterals(literals []cty.Value) {
 
 // markSourcesReadByCondition records that a condition examines the inputs that a value is computed from, and the
 // collections whose keys the value holds.
-func (t tracer) markSourcesReadByCondition(value *dataflow) {
+func (t dataflowTracer) markSourcesReadByCondition(value *exprDataflow) {
 	t.markReadByCondition(value.from)
 	if value.holdsKeys {
 		t.markReadByCondition(value.sizes)
@@ -95,17 +95,17 @@ func (t tracer) markSourcesReadByCondition(value *dataflow) {
 
 // markReadByCondition records that a condition examines the content of the inputs. A validation or a precondition
 // does not count, because it only limits which values are allowed.
-func (t tracer) markReadByCondition(all inputList) {
+func (t dataflowTracer) markReadByCondition(all inputList) {
 	for _, in := range all {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
 }
 
-// recordComparison marks the inputs on one side of a comparison if the candidate values may not cover both
-// outcomes. They do cover a comparison with a literal. They may not if the value is computed, or is compared with
-// another input or a large number.
-func (t tracer) recordComparison(side, other *dataflow) {
-	t.markSourcesReadByCondition(side.withoutStructure())
+// markInputsIfComparisonMayBeUncovered marks the inputs on one side of a comparison if the candidate values may not
+// cover both outcomes. They do cover a comparison with a literal. They may not if the value is computed, or is
+// compared with another input or a large number.
+func (t dataflowTracer) markInputsIfComparisonMayBeUncovered(side, other *exprDataflow) {
+	t.markSourcesReadByCondition(side.withPartsMergedIntoWhole())
 	bound, isNumber := other.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
 	if len(other.inputsRead()) > 0 || other.opaque || isLargeNumber {
@@ -117,7 +117,7 @@ func (t tracer) recordComparison(side, other *dataflow) {
 // such as a filter over a merged map, does not show that the module expects each of them to be null.
 const maxNullTested = 3
 
-func (t tracer) recordEqualityTest(value *dataflow, literals []cty.Value) {
+func (t dataflowTracer) recordEqualityTest(value *exprDataflow, literals []cty.Value) {
 	if len(value.is) > maxNullTested {
 		literals = slices.DeleteFunc(slices.Clone(literals), cty.Value.IsNull)
 	}
@@ -136,9 +136,9 @@ func (t tracer) recordEqualityTest(value *dataflow, literals []cty.Value) {
 	}
 }
 
-// recordBound records a comparison such as `var.n <= 10`, so that the bound and the numbers next to it are tried.
-// A bound of zero, or one in a validation, counts as a value that the module itself names.
-func (t tracer) recordBound(value, limit *dataflow) {
+// recordNumericBound records a comparison such as `var.n <= 10`, so that the bound and the numbers next to it are
+// tried. A bound of zero, or one in a validation, counts as a value that the module itself names.
+func (t dataflowTracer) recordNumericBound(value, limit *exprDataflow) {
 	value.is.recordImpliedType(cty.Number)
 	bound, ok := limit.constantNumber()
 	if !ok {
@@ -167,8 +167,8 @@ func (set inputList) recordLengthBound(bound cty.Value) {
 	}
 }
 
-func (t tracer) recordRegexMatch(value *dataflow, pattern string) {
-	texts, all := matchingTexts(pattern)
+func (t dataflowTracer) recordRegexMatch(value *exprDataflow, pattern string) {
+	texts, all := sampleStringsMatchingRegex(pattern)
 	for _, text := range texts {
 		if all {
 			t.recordEqualityTest(value, []cty.Value{cty.StringVal(text)})

@@ -28,7 +28,7 @@ type Input struct {
 	// Default is the declared default of the variable or optional attribute, or cty.NilVal if it has none.
 	Default cty.Value
 	// Choices holds the values to try, the most ordinary first.
-	Choices []*Choice
+	Choices []*ValueChoice
 
 	id       int
 	children map[string]*Input
@@ -47,18 +47,18 @@ type Input struct {
 	// fixed is the only value that the search may give a variable which selects a module's source or version. It
 	// is nil for any other input.
 	fixed *eval.Value
-	hints
+	inputValueHints
 	// placeholder is the sample value that a string, number or bool input gets when it needs a value and the
 	// search has chosen none.
-	placeholder *Choice
+	placeholder *ValueChoice
 	// alternatives holds sample strings in other formats, to try when a provider rejects the input's usual sample
 	// value.
-	alternatives []*Choice
+	alternatives []*ValueChoice
 }
 
-// child returns the Input for an attribute, key or element of this input, and creates it if needed. It returns nil
-// if the type cannot have such a part.
-func (in *Input) child(name string) *Input {
+// findOrCreateChild returns the Input for an attribute, key or element of this input, and creates it if needed. It
+// returns nil if the type cannot have such a part.
+func (in *Input) findOrCreateChild(name string) *Input {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
 		name = anyElement
@@ -92,9 +92,9 @@ func (in *Input) child(name string) *Input {
 	return part
 }
 
-// fixValue keeps the search from varying a variable that selects a module's source. Init installed the module for
+// pinToValue keeps the search from varying a variable that selects a module's source. Init installed the module for
 // this value only.
-func (in *Input) fixValue(value cty.Value) {
+func (in *Input) pinToValue(value cty.Value) {
 	in.fixed = eval.NewValue(value)
 	if value.IsWhollyKnown() && !in.isDefault(value) {
 		in.requiredValue = value
@@ -106,11 +106,11 @@ func (in *Input) isDefault(value cty.Value) bool {
 	return in.Default != cty.NilVal && value.RawEquals(in.Default)
 }
 
-// isFixed reports whether the search may not vary the input, because it belongs to a variable that selects a
+// isPinnedToOneValue reports whether the search may not vary the input, because it belongs to a variable that selects a
 // module's source.
-func (in *Input) isFixed() bool {
+func (in *Input) isPinnedToOneValue() bool {
 	if in.Parent != nil {
-		return in.Parent.isFixed()
+		return in.Parent.isPinnedToOneValue()
 	}
 	return in.fixed != nil
 }
@@ -127,10 +127,10 @@ func compareNames(a, b *Input) int { return cmp.Compare(a.Name, b.Name) }
 func (in *Input) addDeclaredChildren() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
-		in.child(anyElement)
+		in.findOrCreateChild(anyElement)
 	} else if in.Type.IsObjectType() {
 		for name := range in.Type.AttributeTypes() {
-			in.child(name)
+			in.findOrCreateChild(name)
 		}
 	}
 	for _, part := range in.children {
@@ -147,8 +147,8 @@ func (in *Input) WithDescendants() []*Input {
 	return all
 }
 
-// Within reports whether the input is outer itself, or an attribute or element of outer at any depth.
-func (in *Input) Within(outer *Input) bool {
+// IsNestedInOrEqualTo reports whether the input is outer itself, or an attribute or element of outer at any depth.
+func (in *Input) IsNestedInOrEqualTo(outer *Input) bool {
 	for ; in != nil; in = in.Parent {
 		if in == outer {
 			return true
@@ -157,7 +157,9 @@ func (in *Input) Within(outer *Input) bool {
 	return false
 }
 
-func (in *Input) containsOrIsWithin(other *Input) bool { return in.Within(other) || other.Within(in) }
+func (in *Input) containsOrIsWithin(other *Input) bool {
+	return in.IsNestedInOrEqualTo(other) || other.IsNestedInOrEqualTo(in)
+}
 
 // isRequired reports whether a caller must give the input. For an attribute or key, that means whenever the caller
 // gives the object that holds it.
@@ -169,12 +171,12 @@ func (in *Input) isRequired() bool {
 		return !in.optional
 	}
 	isNeverGuarded := in.readUnguarded && !in.readWithFallback
-	return in.IsElement() || isNeverGuarded
+	return in.IsCollectionElement() || isNeverGuarded
 }
 
-// insideAny reports whether the input is an attribute or element that has the type any, or lies in a value of that
-// type. Its structure is then only inferred from how the module uses it.
-func (in *Input) insideAny() bool {
+// isWithinTypeAny reports whether the input is an attribute or element that has the type any, or lies in a value of
+// that type. Its structure is then only inferred from how the module uses it.
+func (in *Input) isWithinTypeAny() bool {
 	if in.Parent == nil {
 		return false
 	}

@@ -11,15 +11,15 @@ import (
 // values.
 const maxEnumerated = 32
 
-// matchingTexts returns sample strings that a regular expression matches, and reports whether they are the only
-// strings that it matches.
-func matchingTexts(pattern string) (texts []string, all bool) {
+// sampleStringsMatchingRegex returns sample strings that a regular expression matches, and reports whether they are
+// the only strings that it matches.
+func sampleStringsMatchingRegex(pattern string) (texts []string, all bool) {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	compiled, compileErr := regexp.Compile(pattern)
 	if err != nil || compileErr != nil {
 		return nil, false
 	}
-	texts = listMatches(parsed)
+	texts = enumerateRegexMatches(parsed)
 	if texts != nil {
 		texts = slices.DeleteFunc(texts, func(text string) bool { return !compiled.MatchString(text) })
 		// A pattern without anchors also matches longer strings, so the list is complete only if adding a
@@ -29,26 +29,27 @@ func matchingTexts(pattern string) (texts []string, all bool) {
 		})
 	}
 	for _, repeats := range []int{6, 0, maxGuessedLength} {
-		if text := sampleMatch(parsed, repeats); compiled.MatchString(text) && text != "" {
+		if text := sampleStringMatchingRegex(parsed, repeats); compiled.MatchString(text) && text != "" {
 			texts = append(texts, text)
 		}
 	}
 	return texts, false
 }
 
-// listMatches returns every string that a parsed regular expression matches, or nil if there are more than a few.
-func listMatches(node *syntax.Regexp) []string {
+// enumerateRegexMatches returns every string that a parsed regular expression matches, or nil if there are more
+// than a few.
+func enumerateRegexMatches(node *syntax.Regexp) []string {
 	switch node.Op {
 	case syntax.OpLiteral:
 		return []string{string(node.Rune)}
 	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpEndText, syntax.OpBeginLine, syntax.OpEndLine:
 		return []string{""}
 	case syntax.OpCapture:
-		return listMatches(node.Sub[0])
+		return enumerateRegexMatches(node.Sub[0])
 	case syntax.OpQuest:
-		return combineMatches(syntax.OpAlternate, []*syntax.Regexp{{Op: syntax.OpEmptyMatch}, node.Sub[0]})
+		return enumerateMatchesOfSubexpressions(syntax.OpAlternate, []*syntax.Regexp{{Op: syntax.OpEmptyMatch}, node.Sub[0]})
 	case syntax.OpAlternate, syntax.OpConcat:
-		return combineMatches(node.Op, node.Sub)
+		return enumerateMatchesOfSubexpressions(node.Op, node.Sub)
 	case syntax.OpCharClass:
 		// The parser turns a|b into the character class [ab]. A class with many characters describes a format, and
 		// is not a list of values.
@@ -68,10 +69,10 @@ func listMatches(node *syntax.Regexp) []string {
 	}
 }
 
-func combineMatches(op syntax.Op, parts []*syntax.Regexp) []string {
-	texts := listMatches(parts[0])
+func enumerateMatchesOfSubexpressions(op syntax.Op, parts []*syntax.Regexp) []string {
+	texts := enumerateRegexMatches(parts[0])
 	for _, part := range parts[1:] {
-		more := listMatches(part)
+		more := enumerateRegexMatches(part)
 		if texts == nil || more == nil {
 			return nil
 		}
@@ -93,9 +94,9 @@ func combineMatches(op syntax.Op, parts []*syntax.Regexp) []string {
 	return texts
 }
 
-// sampleMatch returns a string that a parsed regular expression should match. Each repeated part occurs as close
-// to repeats times as its bounds allow.
-func sampleMatch(node *syntax.Regexp, repeats int) string {
+// sampleStringMatchingRegex returns a string that a parsed regular expression should match. Each repeated part
+// occurs as close to repeats times as its bounds allow.
+func sampleStringMatchingRegex(node *syntax.Regexp, repeats int) string {
 	const unbounded = 6
 	least, most := node.Min, node.Max
 	switch node.Op {
@@ -106,11 +107,11 @@ func sampleMatch(node *syntax.Regexp, repeats int) string {
 	case syntax.OpCharClass:
 		return string(plainestCharacter(node.Rune))
 	case syntax.OpCapture, syntax.OpAlternate:
-		return sampleMatch(node.Sub[0], repeats)
+		return sampleStringMatchingRegex(node.Sub[0], repeats)
 	case syntax.OpConcat:
 		var text strings.Builder
 		for _, part := range node.Sub {
-			text.WriteString(sampleMatch(part, repeats))
+			text.WriteString(sampleStringMatchingRegex(part, repeats))
 		}
 		return text.String()
 	case syntax.OpQuest:
@@ -126,7 +127,7 @@ func sampleMatch(node *syntax.Regexp, repeats int) string {
 	if most < 0 {
 		most = max(least, unbounded)
 	}
-	part := sampleMatch(node.Sub[0], repeats)
+	part := sampleStringMatchingRegex(node.Sub[0], repeats)
 	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
 }
 

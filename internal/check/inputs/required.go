@@ -8,20 +8,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Require treats a variable as required although it has a default. From now on it has the choice's value in every
-// input set that does not give it another. Require must not be called while a search is running.
-func (s *Space) Require(choice *Choice) {
+// TreatVariableAsRequired treats a variable as required although it has a default. From now on it has the choice's
+// value in every input set that does not give it another. Require must not be called while a search is running.
+func (s *SearchSpace) TreatVariableAsRequired(choice *ValueChoice) {
 	choice.Input.requiredValue = choice.Value
-	s.updateBaselineValue(choice.Input)
+	s.recomputeValueWhenUnset(choice.Input)
 }
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
 
-// MayBeRequired reports whether a variable with a null or empty default may really be required. Modules use such
-// defaults so that a caller who disables the module can leave the variable out. If the module tests the variable
-// for null, it is truly optional.
-func (in *Input) MayBeRequired() bool {
-	if in.Parent != nil || in.isFixed() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
+// MayBeRequiredDespiteDefault reports whether a variable with a null or empty default may really be required.
+// Modules use such defaults so that a caller who disables the module can leave the variable out. If the module
+// tests the variable for null, it is truly optional.
+func (in *Input) MayBeRequiredDespiteDefault() bool {
+	if in.Parent != nil || in.isPinnedToOneValue() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
 		return false
 	}
 	handlesNullDefault := in.Default.IsNull() && in.nullExpected
@@ -36,13 +36,14 @@ func (in *Input) DefaultsToEmptyText() bool {
 // IsOptionalAttribute reports whether an object type declares the input with optional().
 func (in *Input) IsOptionalAttribute() bool { return in.optional }
 
-// IsDeclared reports whether the variable's type names the input, as opposed to a key that the module reads from a map or from `any`.
-func (in *Input) IsDeclared() bool {
+// IsDeclaredInVariableType reports whether the variable's type names the input, as opposed to a key that the module
+// reads from a map or from `any`.
+func (in *Input) IsDeclaredInVariableType() bool {
 	switch {
 	case in.Parent == nil:
 		return true
-	case in.declared, in.IsElement() && in.Parent.Type.IsCollectionType():
-		return in.Parent.IsDeclared()
+	case in.declared, in.IsCollectionElement() && in.Parent.Type.IsCollectionType():
+		return in.Parent.IsDeclaredInVariableType()
 	}
 	return false
 }
@@ -50,13 +51,13 @@ func (in *Input) IsDeclared() bool {
 // IsDeprecated reports whether the input's variable is declared to be deprecated.
 func (in *Input) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
 
-// IsElement reports whether the input represents the elements of a collection, as var.rules[*] does.
-func (in *Input) IsElement() bool { return in.Name == anyElement }
+// IsCollectionElement reports whether the input represents the elements of a collection, as var.rules[*] does.
+func (in *Input) IsCollectionElement() bool { return in.Name == anyElement }
 
-// NearestName returns the input's name. For the elements of a collection, it returns the collection's name.
-func (in *Input) NearestName() string {
-	if in.IsElement() {
-		return in.Parent.NearestName()
+// OwnOrCollectionName returns the input's name. For the elements of a collection, it returns the collection's name.
+func (in *Input) OwnOrCollectionName() string {
+	if in.IsCollectionElement() {
+		return in.Parent.OwnOrCollectionName()
 	}
 	return in.Name
 }
@@ -64,23 +65,23 @@ func (in *Input) NearestName() string {
 // IsUntyped reports whether the input's type is `any`, or contains `any`.
 func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
 
-// IsText reports whether the values that are tried for the input are strings.
-func (in *Input) IsText() bool { return in.inferredType() == cty.String }
+// HasStringType reports whether the values that are tried for the input are strings.
+func (in *Input) HasStringType() bool { return in.inferredType() == cty.String }
 
-// Part returns the input for the attribute or key with this name. It returns nil if the type does not declare it
+// ChildNamed returns the input for the attribute or key with this name. It returns nil if the type does not declare it
 // and the module does not read it.
-func (in *Input) Part(name string) *Input { return in.children[name] }
+func (in *Input) ChildNamed(name string) *Input { return in.children[name] }
 
 // Address returns the input as an expression, such as var.rules[*].port.
 func (in *Input) Address() string {
 	switch {
 	case in.Parent == nil:
 		return "var." + in.Name
-	case in.IsElement():
+	case in.IsCollectionElement():
 		return in.Parent.Address() + "[*]"
 	}
 	return in.Parent.Address() + "." + in.Name
 }
 
-// Input returns the input for a variable of the root module, and nil for any other object.
-func (s *Space) Input(variable *eval.Object) *Input { return s.roots[variable] }
+// InputForRootVariable returns the input for a variable of the root module, and nil for any other object.
+func (s *SearchSpace) InputForRootVariable(variable *eval.Object) *Input { return s.roots[variable] }

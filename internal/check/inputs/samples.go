@@ -72,7 +72,7 @@ func wholeWordPattern(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`)
 }
 
-func formatOfName(name string) string {
+func stringFormatSuggestedByName(name string) string {
 	name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))
 	for _, rule := range formatsByName {
 		if rule.name.MatchString(name) {
@@ -82,26 +82,26 @@ func formatOfName(name string) string {
 	return ""
 }
 
-// PlausibleTexts returns two example strings for an attribute, and reports whether its name suggests a particular
-// format, such as an ARN.
-func PlausibleTexts(name string) ([2]string, bool) {
-	format := cmp.Or(formatOfName(name), "text")
+// SampleStringsForAttributeName returns two example strings for an attribute, and reports whether its name suggests
+// a particular format, such as an ARN.
+func SampleStringsForAttributeName(name string) ([2]string, bool) {
+	format := cmp.Or(stringFormatSuggestedByName(name), "text")
 	return samples[format], format != "text"
 }
 
-// likelyFormat guesses the format of a string input, such as "cidr" or "arn". It looks first at the functions that
+// guessStringFormat guesses the format of a string input, such as "cidr" or "arn". It looks first at the functions that
 // the input is passed to, then at the name of the argument that receives it, then at its own name.
-func (in *Input) likelyFormat() string {
-	byName := []string{formatOfName(in.argument), formatOfName(in.NearestName())}
+func (in *Input) guessStringFormat() string {
+	byName := []string{stringFormatSuggestedByName(in.argument), stringFormatSuggestedByName(in.OwnOrCollectionName())}
 	if in.format == "cidr" && slices.Contains(byName, "cidr6") {
 		return "cidr6"
 	}
 	return cmp.Or(in.format, byName[0], byName[1], "text")
 }
 
-// secondSample returns the other example string of the same format, for a collection's second element. A string
-// that is not a first example is returned unchanged.
-func secondSample(text string) string {
+// secondSampleOfSameFormat returns the other example string of the same format, for a collection's second element.
+// A string that is not a first example is returned unchanged.
+func secondSampleOfSameFormat(text string) string {
 	for _, pair := range samples {
 		if pair[0] == text {
 			return pair[1]
@@ -110,9 +110,9 @@ func secondSample(text string) string {
 	return text
 }
 
-// nthText returns the nth of a series of different example strings, which sort in ascending order. They are used
-// both as values and as map keys, so that an input which names a key of another input finds that key.
-func nthText(n int) string {
+// nthSampleString returns the nth of a series of different example strings, which sort in ascending order. They are
+// used both as values and as map keys, so that an input which names a key of another input finds that key.
+func nthSampleString(n int) string {
 	if n < 2 {
 		return samples["text"][n]
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 // markInputsSecret marks as secret every input whose content or keys may end up in this value.
-func (o *dataflow) markInputsSecret() {
-	whole := computedFrom(o)
+func (o *exprDataflow) markInputsSecret() {
+	whole := dataflowComputedFrom(o)
 	if whole.holdsKeys {
 		whole.from = union(whole.from, whole.sizes)
 	}
@@ -37,7 +37,7 @@ func replaceSecrets(matching inputList, name string, value cty.Value, secrets *r
 	if isMarked || !value.IsKnown() || looksSecret(name, value, secrets) {
 		return replace(in, value)
 	}
-	return in.mapParts(value, func(part *Input, key string, element cty.Value) cty.Value {
+	return in.transformElementsAndAttributes(value, func(part *Input, key string, element cty.Value) cty.Value {
 		if secrets.Holds(key) {
 			replace(part, cty.StringVal(key))
 			return cty.NilVal
@@ -66,7 +66,7 @@ func (in *Input) childrenMatchingKey(key string) inputList {
 
 // LearnSecrets registers as secrets the parts of a variable's value that flow into something sensitive, such as a
 // password argument.
-func (s *Space) LearnSecrets(name string, value cty.Value, secrets *redact.Secrets) {
+func (s *SearchSpace) LearnSecrets(name string, value cty.Value, secrets *redact.Secrets) {
 	if root := s.roots[s.module.Objects["var."+name]]; root != nil {
 		root.learnSecrets(value, secrets)
 	}
@@ -77,7 +77,7 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 	case in.secret:
 		secrets.AddValue(value)
 	case value.IsKnown() && !value.IsNull():
-		in.mapParts(value, func(_ *Input, key string, element cty.Value) cty.Value {
+		in.transformElementsAndAttributes(value, func(_ *Input, key string, element cty.Value) cty.Value {
 			for _, part := range in.childrenMatchingKey(key) {
 				part.learnSecrets(element, secrets)
 			}
@@ -86,33 +86,33 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 	}
 }
 
-// FromValuesKeepingSecrets turns the user's variable values into an input set without replacing any secret. Each
+// InputSetKeepingSecrets turns the user's variable values into an input set without replacing any secret. Each
 // choice that holds a secret is marked as Secret.
-func (s *Space) FromValuesKeepingSecrets(values map[string]cty.Value, secrets *redact.Secrets) Set {
-	var set Set
-	for root, value := range s.withRootInputs(values) {
-		choice := &Choice{Input: root, Value: value, Source: Supplied}
+func (s *SearchSpace) InputSetKeepingSecrets(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
+	var set InputSet
+	for root, value := range s.pairValuesWithRootInputs(values) {
+		choice := &ValueChoice{Input: root, Value: value, Source: Supplied}
 		replaceSecrets(inputList{root}, root.Name, value, secrets, func(_ *Input, part cty.Value) cty.Value {
 			choice.Secret = true
 			return part
 		})
-		if !root.changesNothing(choice) {
-			set = set.With(s.withID(choice))
+		if !root.choiceKeepsDefaultValue(choice) {
+			set = set.With(s.assignChoiceID(choice))
 		}
 	}
 	return set
 }
 
 // HoldsSecret reports whether any value in the input set holds a secret that the user gave.
-func (s Set) HoldsSecret() bool {
-	return slices.ContainsFunc(s, func(choice *Choice) bool { return choice.Secret })
+func (s InputSet) HoldsSecret() bool {
+	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Secret })
 }
 
-// ShowableValues returns the variable values of an input set that may be shown, and the sorted names of the
-// variables that are left out because they hold a secret.
-func (s *Space) ShowableValues(set Set, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
-	shown = s.WrittenValues(set)
-	for root, value := range s.withRootInputs(maps.Clone(shown)) {
+// VariableValuesWithoutSecrets returns the variable values of an input set that may be shown, and the sorted names
+// of the variables that are left out because they hold a secret.
+func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
+	shown = s.ValuesCallerWouldWrite(set)
+	for root, value := range s.pairValuesWithRootInputs(maps.Clone(shown)) {
 		if set.choicesFor(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
 			hidden = append(hidden, root.Name)
 			delete(shown, root.Name)
@@ -126,18 +126,18 @@ func (s *Space) ShowableValues(set Set, secrets *redact.Secrets) (shown map[stri
 // one.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isSample(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
 			return true
 		}
 	}
 	return false
 }
 
-func isSample(text string) bool { return secondSample(text) != text }
+func isBuiltInSampleString(text string) bool { return secondSampleOfSameFormat(text) != text }
 
-// withRootInputs yields each variable's Input together with its value, sorted by name. It skips names that the
-// root module does not declare.
-func (s *Space) withRootInputs(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
+// pairValuesWithRootInputs yields each variable's Input together with its value, sorted by name. It skips names
+// that the root module does not declare.
+func (s *SearchSpace) pairValuesWithRootInputs(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
 	return func(yield func(*Input, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if root := s.roots[s.module.Objects["var."+name]]; root != nil && !yield(root, values[name]) {

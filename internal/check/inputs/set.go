@@ -9,56 +9,59 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Set is one combination of variable values to test, called an input set. It lists only the chosen values: other
+// InputSet is one combination of variable values to test, called an input set. It lists only the chosen values: other
 // variables keep their defaults, or get a sample value if they are required. A Set is immutable, and sorted so
 // that a variable comes before its attributes.
-type Set []*Choice
+type InputSet []*ValueChoice
 
-// Excludes reports whether two choices cannot be in the same input set. That is so if they are for the same input,
+// ConflictsWith reports whether two choices cannot be in the same input set. That is so if they are for the same input,
 // or if one is for a part of a value that the other makes null or empty.
-func (c *Choice) Excludes(other *Choice) bool {
+func (c *ValueChoice) ConflictsWith(other *ValueChoice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:
 		return false
 	case c.Input == other.Input:
 		return true
-	case c.Input.Within(other.Input):
+	case c.Input.IsNestedInOrEqualTo(other.Input):
 		return other.isNullEmptyOrUnknown()
 	}
-	return other.Input.Within(c.Input) && c.isNullEmptyOrUnknown()
+	return other.Input.IsNestedInOrEqualTo(c.Input) && c.isNullEmptyOrUnknown()
 }
 
-func (c *Choice) isNullEmptyOrUnknown() bool {
+func (c *ValueChoice) isNullEmptyOrUnknown() bool {
 	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.inferredType().IsCollectionType()
 	return !compare.IsKnownNonNull(c.Value) || isEmptyCollection
 }
 
 // With returns a copy of the set with the choices added. Each replaces any earlier choice that it contradicts.
-func (s Set) With(choices ...*Choice) Set {
-	merged := append(make(Set, 0, len(s)+len(choices)), s...)
+func (s InputSet) With(choices ...*ValueChoice) InputSet {
+	merged := append(make(InputSet, 0, len(s)+len(choices)), s...)
 	for _, choice := range choices {
-		merged = slices.DeleteFunc(merged, choice.Excludes)
-		at, _ := slices.BinarySearchFunc(merged, choice, func(a, b *Choice) int { return cmp.Compare(a.Input.id, b.Input.id) })
+		merged = slices.DeleteFunc(merged, choice.ConflictsWith)
+		at, _ := slices.BinarySearchFunc(merged, choice, func(a, b *ValueChoice) int { return cmp.Compare(a.Input.id, b.Input.id) })
 		merged = slices.Insert(merged, at, choice)
 	}
 	return merged
 }
 
-// Admits reports whether a choice can be added to the set without contradicting one that is already there.
-func (s Set) Admits(choice *Choice) bool { return !slices.ContainsFunc(s, choice.Excludes) }
-
-// Includes reports whether every choice in other is also in this set.
-func (s Set) Includes(other Set) bool {
-	return !slices.ContainsFunc(other, func(choice *Choice) bool { return !slices.Contains(s, choice) })
+// IsCompatibleWith reports whether a choice can be added to the set without contradicting one that is already there.
+func (s InputSet) IsCompatibleWith(choice *ValueChoice) bool {
+	return !slices.ContainsFunc(s, choice.ConflictsWith)
 }
 
-// Has reports whether any value in the set has the given origin, such as the user or the module's source.
-func (s Set) Has(source Source) bool {
-	return slices.ContainsFunc(s, func(choice *Choice) bool { return choice.Source == source })
+// IsSupersetOf reports whether every choice in other is also in this set.
+func (s InputSet) IsSupersetOf(other InputSet) bool {
+	return !slices.ContainsFunc(other, func(choice *ValueChoice) bool { return !slices.Contains(s, choice) })
+}
+
+// HasValueFromOrigin reports whether any value in the set has the given origin, such as the user or the module's
+// source.
+func (s InputSet) HasValueFromOrigin(source ValueOrigin) bool {
+	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Source == source })
 }
 
 // Hash returns a hash of the choices in the set, by which a set that was tried before is recognised.
-func (s Set) Hash() eval.Hash {
+func (s InputSet) Hash() eval.Hash {
 	var hash eval.Hash
 	for _, choice := range s {
 		hash = hash.With(eval.Hash(choice.id))
@@ -67,26 +70,26 @@ func (s Set) Hash() eval.Hash {
 }
 
 // choicesFor returns the set's choices for an input and for the attributes and elements inside it.
-func (s Set) choicesFor(in *Input) Set {
-	start := slices.IndexFunc(s, func(choice *Choice) bool { return choice.Input.Within(in) })
+func (s InputSet) choicesFor(in *Input) InputSet {
+	start := slices.IndexFunc(s, func(choice *ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(in) })
 	if start < 0 {
 		return nil
 	}
 	end := start + 1
-	for end < len(s) && s[end].Input.Within(in) {
+	for end < len(s) && s[end].Input.IsNestedInOrEqualTo(in) {
 		end++
 	}
 	return s[start:end]
 }
 
 // Without returns the set without the given choices.
-func (s Set) Without(choices ...*Choice) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(choice *Choice) bool { return slices.Contains(choices, choice) })
+func (s InputSet) Without(choices ...*ValueChoice) InputSet {
+	return slices.DeleteFunc(slices.Clone(s), func(choice *ValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
-// Variations yields the set itself, then the set with each of the choices, then with each pair of them.
-func (s Set) Variations(choices []*Choice) iter.Seq[Set] {
-	return func(yield func(Set) bool) {
+// WithEachChoiceAndPair yields the set itself, then the set with each of the choices, then with each pair of them.
+func (s InputSet) WithEachChoiceAndPair(choices []*ValueChoice) iter.Seq[InputSet] {
+	return func(yield func(InputSet) bool) {
 		if !yield(s) {
 			return
 		}
@@ -97,7 +100,7 @@ func (s Set) Variations(choices []*Choice) iter.Seq[Set] {
 		}
 		for i, second := range choices {
 			for _, first := range choices[:i] {
-				if !first.Excludes(second) && !yield(s.With(first, second)) {
+				if !first.ConflictsWith(second) && !yield(s.With(first, second)) {
 					return
 				}
 			}

@@ -16,15 +16,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Space is the search space of one module: its variables and their parts, the values to try for each, and the
+// SearchSpace is the search space of one module: its variables and their parts, the values to try for each, and the
 // expressions that each affects. It is safe for concurrent use.
-type Space struct {
+type SearchSpace struct {
 	module         *eval.Module
 	roots          map[*eval.Object]*Input
-	dataflows      map[*eval.Node]*dataflow
+	dataflows      map[*eval.Node]*exprDataflow
 	subexpressions map[*eval.Node][]subexpression
-	deadReads      map[*eval.Node][]DeadRead
-	uses           map[*eval.Node]*nodeInputs
+	deadReads      map[*eval.Node][]ImpossibleKeyRead
+	uses           map[*eval.Node]*argumentDependencies
 	conditions     map[*eval.Object][]*eval.Node
 	// baseline holds the value that each variable has when an input set does not mention it.
 	baseline map[*eval.Object]*eval.Value
@@ -39,11 +39,11 @@ type Space struct {
 //
 // Call New before evaluating the program. It clears Node.Conceal on the arguments for a child module's sensitive
 // variables where no value from the source can reach them.
-func New(program *eval.Program, fixed map[string]cty.Value) *Space {
-	s := &Space{
-		module: program.Root, deadReads: map[*eval.Node][]DeadRead{},
+func New(program *eval.Program, fixed map[string]cty.Value) *SearchSpace {
+	s := &SearchSpace{
+		module: program.Root, deadReads: map[*eval.Node][]ImpossibleKeyRead{},
 		roots: map[*eval.Object]*Input{}, subexpressions: map[*eval.Node][]subexpression{},
-		dataflows: map[*eval.Node]*dataflow{}, uses: map[*eval.Node]*nodeInputs{},
+		dataflows: map[*eval.Node]*exprDataflow{}, uses: map[*eval.Node]*argumentDependencies{},
 		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
 	}
 	for _, object := range program.Objects {
@@ -52,7 +52,7 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 			root.secret = variable.Secret()
 			root.addDeclaredChildren()
 			if value, isFixed := fixed[object.Name]; isFixed {
-				root.fixValue(value)
+				root.pinToValue(value)
 			}
 			s.roots[object] = root
 		}
@@ -62,14 +62,14 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 		nodes = append(slices.AppendSeq(nodes, object.AllNodes()), object.Conditions...)
 	}
 	for _, node := range nodes {
-		s.recordExpectations(node)
+		s.recordWhatArgumentExpectsOfInputs(node)
 	}
 	for _, node := range program.ProviderArguments {
-		if flow := s.dataflow(node); node.IsSecret() || redact.LooksSecret(node.Name) {
+		if flow := s.dataflowOfNode(node); node.IsSecret() || redact.LooksSecret(node.Name) {
 			flow.markInputsSecret()
 		}
 	}
-	s.prepareChoices(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
+	s.prepareValuesToTry(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
 	for _, node := range nodes {
 		s.uses[node] = s.findNodeInputs(node)
 		if node.Role == eval.Condition {
@@ -79,10 +79,10 @@ func New(program *eval.Program, fixed map[string]cty.Value) *Space {
 	return s
 }
 
-// recordExpectations traces an argument's expression, and records on each input that feeds it what the argument
-// expects, such as a type or a format.
-func (s *Space) recordExpectations(node *eval.Node) {
-	value := s.dataflow(node)
+// recordWhatArgumentExpectsOfInputs traces an argument's expression, and records on each input that feeds it what
+// the argument expects, such as a type or a format.
+func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
+	value := s.dataflowOfNode(node)
 	if node.IsSecret() {
 		value.markInputsSecret()
 	}
@@ -90,11 +90,11 @@ func (s *Space) recordExpectations(node *eval.Node) {
 	case node.Receiver != nil:
 		// The value of a child module's sensitive variable stays hidden if a literal or a default can reach it,
 		// because those may be real secrets.
-		if value.passesThrough() && !slices.ContainsFunc(value.withoutStructure().is, (*Input).hasContentByDefault) {
+		if value.isUnchangedInputOrEmpty() && !slices.ContainsFunc(value.withPartsMergedIntoWhole().is, (*Input).hasContentByDefault) {
 			node.Conceal = false
 		}
 		value.is.recordImpliedType(node.Receiver.Type)
-		for _, text := range describedValues(node.Receiver.Description, "") {
+		for _, text := range allowedValuesInDescription(node.Receiver.Description, "") {
 			value.is.addValueToTry(cty.StringVal(text))
 		}
 	case node.Role == eval.Count:
@@ -115,25 +115,25 @@ func (s *Space) recordExpectations(node *eval.Node) {
 		value.is.recordImpliedType(node.Field.Type)
 		receivers := value.is
 		if node.Field.Type.IsCollectionType() {
-			receivers = value.elementsFlow().is
+			receivers = value.dataflowOfElements().is
 		}
 		for _, in := range receivers {
 			if node.Field.Type == cty.Number {
 				in.format = "digits"
 			}
-			if formatOfName(in.argument) == "" {
+			if stringFormatSuggestedByName(in.argument) == "" {
 				in.argument = node.Name
 			}
 		}
 	}
 }
 
-// prepareChoices gives each input an id, picks the sample value that it gets by default, and then lists the values
+// prepareValuesToTry gives each input an id, picks the sample value that it gets by default, and then lists the values
 // to try for it.
-func (s *Space) prepareChoices(program *eval.Program, roots []*Input) {
+func (s *SearchSpace) prepareValuesToTry(program *eval.Program, roots []*Input) {
 	var all []*Input
 	for _, root := range roots {
-		root.readDescription(program.Root)
+		root.recordAllowedValuesFromDescription(program.Root)
 		all = append(all, root.WithDescendants()...)
 	}
 	for i, in := range all {
@@ -143,47 +143,47 @@ func (s *Space) prepareChoices(program *eval.Program, roots []*Input) {
 		}
 	}
 	for _, root := range roots {
-		s.updateBaselineValue(root)
+		s.recomputeValueWhenUnset(root)
 	}
 	evaluator := program.NewEvaluator()
 	for _, root := range roots {
-		s.satisfyValidations(evaluator, root)
+		s.pickSamplesThatPassValidations(evaluator, root)
 	}
 	for _, in := range all {
-		if in.isFixed() {
+		if in.isPinnedToOneValue() {
 			continue
 		}
-		in.Choices = in.listChoices()
+		in.Choices = in.allNonDefaultChoices()
 		if in.placeholder != nil && in.placeholder.Source == Generated {
-			in.alternatives = in.alternativeTexts()
+			in.alternatives = in.sampleStringsInEveryFormat()
 		}
 		for _, choice := range slices.Concat(in.Choices, in.alternatives) {
-			s.withID(choice)
+			s.assignChoiceID(choice)
 		}
 	}
 }
 
-func (s *Space) withID(choice *Choice) *Choice {
+func (s *SearchSpace) assignChoiceID(choice *ValueChoice) *ValueChoice {
 	choice.id = s.lastID.Add(1)
 	return choice
 }
 
-func (s *Space) updateBaselineValue(root *Input) {
+func (s *SearchSpace) recomputeValueWhenUnset(root *Input) {
 	clear(s.values)
-	s.baseline[root.Variable] = cmp.Or(s.assignedValue(root, nil), unknown)
+	s.baseline[root.Variable] = cmp.Or(s.convertedVariableValue(root, nil), unknown)
 }
 
-// readDescription records the allowed values that a variable's description lists. It ignores a list that holds
-// only names of variables, as in "set either `name` or `name_prefix`".
-func (in *Input) readDescription(module *eval.Module) {
+// recordAllowedValuesFromDescription records the allowed values that a variable's description lists. It ignores a
+// list that holds only names of variables, as in "set either `name` or `name_prefix`".
+func (in *Input) recordAllowedValuesFromDescription(module *eval.Module) {
 	described, defaultText := in, ""
 	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
 		described = element
 	}
-	if value := described.valueIn(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
+	if value := described.extractFromVariableValue(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
 		defaultText = value.AsString()
 	}
-	texts := describedValues(in.Variable.Variable.Description, defaultText)
+	texts := allowedValuesInDescription(in.Variable.Variable.Description, defaultText)
 	if !slices.ContainsFunc(texts, func(text string) bool { return module.Objects["var."+text] == nil }) {
 		return
 	}
@@ -196,18 +196,18 @@ func (in *Input) readDescription(module *eval.Module) {
 	}
 }
 
-// satisfyValidations changes the sample values for a variable and its attributes to those that fail the fewest of
-// the variable's validations.
-func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
-	if len(root.Variable.Conditions) == 0 || root.isFixed() {
+// pickSamplesThatPassValidations changes the sample values for a variable and its attributes to those that fail the
+// fewest of the variable's validations.
+func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, root *Input) {
+	if len(root.Variable.Conditions) == 0 || root.isPinnedToOneValue() {
 		return
 	}
-	refusals := func(choice *Choice) int {
-		values, ok := s.Inputs(Set{s.withID(new(*choice))})
+	refusals := func(choice *ValueChoice) int {
+		values, ok := s.RootVariableValues(InputSet{s.assignChoiceID(new(*choice))})
 		if !ok {
 			return len(root.Variable.Conditions) + 1
 		}
-		run, count := evaluator.Run(values), 0
+		run, count := evaluator.StartEvaluation(values), 0
 		for _, condition := range root.Variable.Conditions {
 			if answer, _ := run.EvaluateCondition(condition); answer == eval.Refused {
 				count++
@@ -218,11 +218,11 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 	// Two rounds are needed, because one rejected sample value can hide that a change to another has helped.
 	for range 2 {
 		for _, in := range root.WithDescendants() {
-			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflow(condition).inputsRead(), in) }) {
+			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflowOfNode(condition).inputsRead(), in) }) {
 				continue
 			}
 			fewest := refusals(in.placeholder)
-			for _, candidate := range slices.Concat(in.primitiveChoices(), in.alternativeTexts()) {
+			for _, candidate := range slices.Concat(in.primitiveChoices(), in.sampleStringsInEveryFormat()) {
 				if fewest == 0 {
 					break
 				}
@@ -236,5 +236,5 @@ func (s *Space) satisfyValidations(evaluator *eval.Evaluator, root *Input) {
 			}
 		}
 	}
-	s.updateBaselineValue(root)
+	s.recomputeValueWhenUnset(root)
 }

@@ -14,17 +14,17 @@ import (
 // Dependencies describes which root variables, or parts of them, a subexpression, an argument or a block depends
 // on.
 type Dependencies struct {
-	space *Space
-	flow  *dataflow
+	space *SearchSpace
+	flow  *exprDataflow
 }
 
 // DependenciesOf returns what the given arguments and blocks depend on, including everything nested in the blocks.
 // It skips nil nodes.
-func (s *Space) DependenciesOf(nodes ...*eval.Node) Dependencies {
+func (s *SearchSpace) DependenciesOf(nodes ...*eval.Node) Dependencies {
 	flow := noDataflow
 	for _, node := range nodes {
 		if node != nil {
-			flow = anyOf(flow, s.inputsOfNode(node).dataflow, s.DependenciesOf(node.Children...).flow)
+			flow = dataflowOfAlternatives(flow, s.inputsOfNode(node).dataflow, s.DependenciesOf(node.Children...).flow)
 		}
 	}
 	return Dependencies{s, flow}
@@ -32,13 +32,13 @@ func (s *Space) DependenciesOf(nodes ...*eval.Node) Dependencies {
 
 // DependenciesOfExpression returns what a node's own expression depends on. For a dynamic block that is its
 // for_each, without its content.
-func (s *Space) DependenciesOfExpression(node *eval.Node) Dependencies {
+func (s *SearchSpace) DependenciesOfExpression(node *eval.Node) Dependencies {
 	return Dependencies{s, s.inputsOfNode(node).dataflow}
 }
 
 // DependenciesOfRange returns what the smallest subexpression around a source range depends on. If no
 // subexpression contains the range, it uses the whole argument.
-func (s *Space) DependenciesOfRange(node *eval.Node, at hcl.Range) Dependencies {
+func (s *SearchSpace) DependenciesOfRange(node *eval.Node, at hcl.Range) Dependencies {
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
 	for _, part := range s.subexpressions[node] {
 		if !at.Empty() && part.at.Start.Byte <= at.Start.Byte && at.End.Byte <= part.at.End.Byte {
@@ -48,33 +48,33 @@ func (s *Space) DependenciesOfRange(node *eval.Node, at hcl.Range) Dependencies 
 	return s.DependenciesOf(node)
 }
 
-// Reads returns every input that can change the value.
-func (d Dependencies) Reads() []*Input { return d.flow.inputsRead() }
+// InputsRead returns every input that can change the value.
+func (d Dependencies) InputsRead() []*Input { return d.flow.inputsRead() }
 
-// PassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
-func (d Dependencies) PassedUnchanged() []*Input { return d.flow.is }
+// InputsPassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
+func (d Dependencies) InputsPassedUnchanged() []*Input { return d.flow.is }
 
-// ContentSources returns the inputs whose content may end up in the value, changed or not. It leaves out those
+// InputsSupplyingContent returns the inputs whose content may end up in the value, changed or not. It leaves out those
 // that are only tested in a condition.
-func (d Dependencies) ContentSources() []*Input { return union(d.flow.is, d.flow.from) }
+func (d Dependencies) InputsSupplyingContent() []*Input { return union(d.flow.is, d.flow.from) }
 
-// IsComputed reports whether the value may come from a function call or a resource's attribute, so that its
-// structure cannot be told from the source.
-func (d Dependencies) IsComputed() bool { return d.flow.opaque }
+// MayComeFromFunctionOrResource reports whether the value may come from a function call or a resource's attribute,
+// so that its structure cannot be told from the source.
+func (d Dependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
 
-// ReadsUnexpected reports whether the expression reads a variable to which the input set gives a null, a length or
-// a structure that the module does not expect.
-func (d Dependencies) ReadsUnexpected(set Set) bool {
-	return slices.ContainsFunc(d.Reads(), func(in *Input) bool { return set.choicesFor(d.space.rootOf(in)).Has(Unexpected) })
+// ReadsValueUnexpectedByModule reports whether the expression reads a variable to which the input set gives a null,
+// a length or a structure that the module does not expect.
+func (d Dependencies) ReadsValueUnexpectedByModule(set InputSet) bool {
+	return slices.ContainsFunc(d.InputsRead(), func(in *Input) bool { return set.choicesFor(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected) })
 }
 
-// GeneratedInputs returns the inputs whose content or length the expression reads, and whose value check made up
-// in this input set.
-func (d Dependencies) GeneratedInputs(set Set) []*Input {
+// InputsWithGeneratedValue returns the inputs whose content or length the expression reads, and that have a
+// generated value in this input set.
+func (d Dependencies) InputsWithGeneratedValue(set InputSet) []*Input {
 	var generated inputList
 	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
 		for _, part := range in.WithDescendants() {
-			if d.space.IsGenerated(part, set) {
+			if d.space.HasGeneratedValue(part, set) {
 				generated = union(generated, inputList{part})
 			}
 		}
@@ -82,29 +82,32 @@ func (d Dependencies) GeneratedInputs(set Set) []*Input {
 	return generated
 }
 
-// GeneratedCollections returns the collection inputs that the expression may pass on unchanged, and whose length
-// check made up in this input set.
-func (d Dependencies) GeneratedCollections(set Set) []*Input {
-	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool { return !in.inferredType().IsCollectionType() || !d.space.IsGenerated(in, set) })
+// CollectionsWithGeneratedLength returns the collection inputs that the expression may pass on unchanged, and that
+// have a generated length in this input set: the search chose how many elements they have.
+func (d Dependencies) CollectionsWithGeneratedLength(set InputSet) []*Input {
+	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool {
+		return !in.inferredType().IsCollectionType() || !d.space.HasGeneratedValue(in, set)
+	})
 }
 
-// HoldsKeys reports whether the value may include the keys of a map input. The search tries only a few keys.
-func (d Dependencies) HoldsKeys() bool { return d.flow.holdsKeys }
+// MayContainKeysOfMapInput reports whether the value may include the keys of a map input. The search tries only a
+// few keys.
+func (d Dependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
 
 // HoldsCallersValue reports whether, under an input set, the expression's value includes something that the
 // module's caller wrote. The default of an optional attribute does not count, even inside an object that the
 // caller wrote.
-func (d Dependencies) HoldsCallersValue(set Set) bool {
-	return slices.ContainsFunc(d.ContentSources(), func(in *Input) bool {
+func (d Dependencies) HoldsCallersValue(set InputSet) bool {
+	return slices.ContainsFunc(d.InputsSupplyingContent(), func(in *Input) bool {
 		value := d.space.ValueOf(in, set)
 		return value != cty.NilVal && !value.IsNull() && !in.isDefault(value)
 	})
 }
 
 // UnsetInputs returns the optional inputs that the value is built from and that an input set leaves null or empty.
-func (d Dependencies) UnsetInputs(set Set) []*Input {
+func (d Dependencies) UnsetInputs(set InputSet) []*Input {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
-		isUndeclaredKey := !in.IsDeclared() && !in.IsElement()
+		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
 		value := d.space.ValueOf(in, set)
 		isSet := value != cty.NilVal && !compare.IsBlank(value)
 		mayBeLeftOut := in.IsEmptyByDefault() || isUndeclaredKey
@@ -112,23 +115,23 @@ func (d Dependencies) UnsetInputs(set Set) []*Input {
 	})
 }
 
-func (s *Space) rootOf(in *Input) *Input { return s.roots[in.Variable] }
+func (s *SearchSpace) rootVariableOf(in *Input) *Input { return s.roots[in.Variable] }
 
 // ValueOf returns the value that a caller would write for an input under an input set, or cty.NilVal if the caller
 // would leave it out.
-func (s *Space) ValueOf(in *Input, set Set) cty.Value {
-	return in.valueIn(s.rootOf(in).writtenValue(set))
+func (s *SearchSpace) ValueOf(in *Input, set InputSet) cty.Value {
+	return in.extractFromVariableValue(s.rootVariableOf(in).valueCallerWouldWrite(set))
 }
 
 // NewChoice returns a choice that gives an input any value, not just one of its usual candidates. The value counts
 // as made up by check.
-func (s *Space) NewChoice(in *Input, value cty.Value) *Choice {
-	return s.withID(&Choice{Input: in, Value: value, Source: Generated})
+func (s *SearchSpace) NewChoice(in *Input, value cty.Value) *ValueChoice {
+	return s.assignChoiceID(&ValueChoice{Input: in, Value: value, Source: Generated})
 }
 
 // NonEmptyChoices returns the values to try for an input that are neither null nor empty: its usual candidates,
 // then a sample string in each format, then those of the given texts that fit its type.
-func (s *Space) NonEmptyChoices(in *Input, texts ...string) []*Choice {
+func (s *SearchSpace) NonEmptyChoices(in *Input, texts ...string) []*ValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
 		for _, text := range texts {
@@ -137,13 +140,13 @@ func (s *Space) NonEmptyChoices(in *Input, texts ...string) []*Choice {
 			}
 		}
 	}
-	return slices.DeleteFunc(choices, func(choice *Choice) bool { return compare.IsBlank(choice.Value) })
+	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsBlank(choice.Value) })
 }
 
 // TwoDistinctChoices returns two different values for an input. It returns nil if there are not two, or if the
 // input is neither a primitive nor a collection of primitives.
-func (s *Space) TwoDistinctChoices(in *Input) []*Choice {
-	if in.isFixed() {
+func (s *SearchSpace) TwoDistinctChoices(in *Input) []*ValueChoice {
+	if in.isPinnedToOneValue() {
 		return nil
 	}
 	ty := in.inferredType()
@@ -161,5 +164,5 @@ func (s *Space) TwoDistinctChoices(in *Input) []*Choice {
 	if !ty.IsPrimitiveType() || first.RawEquals(second) {
 		return nil
 	}
-	return []*Choice{s.NewChoice(in, first), s.NewChoice(in, second)}
+	return []*ValueChoice{s.NewChoice(in, first), s.NewChoice(in, second)}
 }

@@ -10,22 +10,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// FromValues turns variable values from the user or an example into an input set. It replaces secret and unknown
-// parts with sample values, so that the set can be shown.
-func (s *Space) FromValues(values map[string]cty.Value, secrets *redact.Secrets) Set {
-	var set Set
-	for root, value := range s.withRootInputs(values) {
+// InputSetWithSecretsReplaced turns variable values from the user or an example into an input set. It replaces
+// secret and unknown parts with sample values, so that the set can be shown.
+func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
+	var set InputSet
+	for root, value := range s.pairValuesWithRootInputs(values) {
 		replaced := false
-		choice := &Choice{Input: root, Source: Supplied}
+		choice := &ValueChoice{Input: root, Source: Supplied}
 		choice.Value = replaceSecrets(inputList{root}, root.Name, value, secrets, func(in *Input, _ cty.Value) cty.Value {
 			replaced = true
 			return in.sampleValue(0)
 		})
 		if replaced {
-			choice.Source = root.generatedSource(choice.Value)
+			choice.Source = root.originIfValueWereGenerated(choice.Value)
 		}
-		if !root.changesNothing(choice) {
-			set = set.With(s.withID(choice))
+		if !root.choiceKeepsDefaultValue(choice) {
+			set = set.With(s.assignChoiceID(choice))
 		}
 	}
 	return set
@@ -40,35 +40,36 @@ func (in *Input) childOrUntyped(name string) *Input {
 	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// AsGenerated returns a copy of the user's or an example's input set, with each value marked as made up by check.
-// The search mixes these values with others, so a failure does not show that they fail as their author wrote them.
-func (s *Space) AsGenerated(supplied Set) Set {
-	generated := make(Set, len(supplied))
+// CopyMarkedAsGenerated returns a copy of the user's or an example's input set, with each value marked as made up
+// by check. The search mixes these values with others, so a failure does not show that they fail as their author
+// wrote them.
+func (s *SearchSpace) CopyMarkedAsGenerated(supplied InputSet) InputSet {
+	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
-		generated[i] = s.withID(&Choice{Input: choice.Input, Value: choice.Value, Source: choice.Input.generatedSource(choice.Value)})
+		generated[i] = s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.originIfValueWereGenerated(choice.Value)})
 	}
 	return generated
 }
 
-func (in *Input) generatedSource(value cty.Value) Source {
+func (in *Input) originIfValueWereGenerated(value cty.Value) ValueOrigin {
 	switch {
 	case value.IsNull():
-		return expectedIfTested(in.nullExpected)
+		return originByWhetherModuleTestsValue(in.nullExpected)
 	case value.Type() == cty.Bool:
 		return FromModule
-	case in.guessesShape(value):
+	case in.isValueStructureUndeclared(value):
 		return Unexpected
 	}
 	return Generated
 }
 
-// Trim makes the values in an input set smaller. It removes each element and attribute without which holds is
-// still true.
-func (s *Space) Trim(set Set, holds func(Set) bool) Set {
+// RemoveUnneededElementsAndAttributes makes the values in an input set smaller. It removes each element and
+// attribute without which holds is still true.
+func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, holds func(InputSet) bool) InputSet {
 	for _, choice := range set {
 		current := choice
-		trimValue(choice.Value, func(smaller cty.Value) bool {
-			candidate := s.withID(&Choice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
+		removeUnneededPartsOfValue(choice.Value, func(smaller cty.Value) bool {
+			candidate := s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
 			if !holds(changed) {
@@ -81,9 +82,9 @@ func (s *Space) Trim(set Set, holds func(Set) bool) Set {
 	return set
 }
 
-// trimValue removes elements and attributes from a value one at a time, at any depth, and keeps each removal for
-// which accept returns true. It returns the smallest value that was accepted.
-func trimValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
+// removeUnneededPartsOfValue removes elements and attributes from a value one at a time, at any depth, and keeps
+// each removal for which accept returns true. It returns the smallest value that was accepted.
+func removeUnneededPartsOfValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
 	if !compare.IsKnownNonNull(value) || !value.CanIterateElements() {
 		return value
 	}
@@ -109,7 +110,7 @@ func trimValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
 		if accept(assemble()) {
 			continue
 		}
-		parts[i] = trimValue(part, func(smaller cty.Value) bool {
+		parts[i] = removeUnneededPartsOfValue(part, func(smaller cty.Value) bool {
 			parts[i] = smaller
 			return accept(assemble())
 		})

@@ -8,33 +8,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// tracer follows one argument's expression back to the root variables. On the way, it records hints about which
+// dataflowTracer follows one argument's expression back to the root variables. On the way, it records hints about which
 // values are worth trying for them, such as the literals that they are compared with.
-type tracer struct {
-	space *Space
+type dataflowTracer struct {
+	space *SearchSpace
 	node  *eval.Node
 	// at is the range of the subexpression that is being traced.
 	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
 	loops *loopVariable
 	// items holds the dataflow of the current element of each enclosing splat expression.
-	items map[*hclsyntax.AnonSymbolExpr]*dataflow
+	items map[*hclsyntax.AnonSymbolExpr]*exprDataflow
 	// hasFallback is set inside try and can, where a missing key is not an error.
 	hasFallback bool
 }
 
 type loopVariable struct {
 	name     string
-	dataflow *dataflow
+	dataflow *exprDataflow
 	outer    *loopVariable
 }
 
-func (s *Space) dataflow(node *eval.Node) *dataflow {
+func (s *SearchSpace) dataflowOfNode(node *eval.Node) *exprDataflow {
 	if node == nil || node.Expr == nil {
 		return noDataflow
 	}
 	if s.dataflows[node] == nil {
-		s.dataflows[node] = tracer{space: s, node: node, items: map[*hclsyntax.AnonSymbolExpr]*dataflow{}}.trace(node.Expr)
+		s.dataflows[node] = dataflowTracer{space: s, node: node, items: map[*hclsyntax.AnonSymbolExpr]*exprDataflow{}}.trace(node.Expr)
 	}
 	return s.dataflows[node]
 }
@@ -42,33 +42,33 @@ func (s *Space) dataflow(node *eval.Node) *dataflow {
 // subexpression is the source range of one part of an expression, with the inputs that it depends on.
 type subexpression struct {
 	at       hcl.Range
-	dataflow *dataflow
+	dataflow *exprDataflow
 }
 
-func (t tracer) trace(expr hclsyntax.Expression) *dataflow {
+func (t dataflowTracer) trace(expr hclsyntax.Expression) *exprDataflow {
 	t.at = expr.Range()
 	traced := t.traceNode(expr)
-	t.space.subexpressions[t.node] = append(t.space.subexpressions[t.node], subexpression{expr.Range(), traced.withoutStructure()})
+	t.space.subexpressions[t.node] = append(t.space.subexpressions[t.node], subexpression{expr.Range(), traced.withPartsMergedIntoWhole()})
 	return traced
 }
 
-func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
+func (t dataflowTracer) traceNode(expr hclsyntax.Expression) *exprDataflow {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		return constantFlow(expr.Val)
+		return dataflowOfConstant(expr.Val)
 	case *hclsyntax.ParenthesesExpr:
 		return t.trace(expr.Expression)
 	case *hclsyntax.TemplateWrapExpr:
 		return t.trace(expr.Wrapped)
 	case *hclsyntax.TemplateJoinExpr:
-		return computedFrom(t.trace(expr.Tuple))
+		return dataflowComputedFrom(t.trace(expr.Tuple))
 	case *hclsyntax.TemplateExpr:
 		if expr.IsStringLiteral() {
 			return t.trace(expr.Parts[0])
 		} else if len(expr.Parts) == 0 {
-			return constantFlow(cty.StringVal(""))
+			return dataflowOfConstant(cty.StringVal(""))
 		}
-		return computedFrom(t.traceAll(expr.Parts)...)
+		return dataflowComputedFrom(t.traceAll(expr.Parts)...)
 	case *hclsyntax.ScopeTraversalExpr:
 		return t.traceReference(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
@@ -81,18 +81,18 @@ func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
 		return t.items[expr]
 	case *hclsyntax.TupleConsExpr:
 		if len(expr.Exprs) == 0 {
-			return constantFlow(cty.EmptyTupleVal)
+			return dataflowOfConstant(cty.EmptyTupleVal)
 		}
-		return &dataflow{element: anyOf(t.traceAll(expr.Exprs)...), isTuple: true}
+		return &exprDataflow{element: dataflowOfAlternatives(t.traceAll(expr.Exprs)...), isTuple: true}
 	case *hclsyntax.ObjectConsExpr:
 		return t.traceObject(expr)
 	case *hclsyntax.ObjectConsKeyExpr:
 		if name := hcl.ExprAsKeyword(expr.Wrapped); name != "" && !expr.ForceNonLiteral {
-			return constantFlow(cty.StringVal(name))
+			return dataflowOfConstant(cty.StringVal(name))
 		}
 		return t.trace(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		return anyOf(selectedBy(t.traceCondition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
+		return dataflowOfAlternatives(dataflowSelectedByConditions(t.traceCondition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
 	case *hclsyntax.ForExpr:
 		return t.traceFor(expr)
 	case *hclsyntax.UnaryOpExpr:
@@ -102,69 +102,69 @@ func (t tracer) traceNode(expr hclsyntax.Expression) *dataflow {
 	case *hclsyntax.FunctionCallExpr:
 		return t.traceCall(expr)
 	}
-	return computedFrom()
+	return dataflowComputedFrom()
 }
 
-func (t tracer) traceAll(exprs []hclsyntax.Expression) []*dataflow {
-	dataflows := make([]*dataflow, len(exprs))
+func (t dataflowTracer) traceAll(exprs []hclsyntax.Expression) []*exprDataflow {
+	dataflows := make([]*exprDataflow, len(exprs))
 	for i, expr := range exprs {
 		dataflows[i] = t.trace(expr)
 	}
 	return dataflows
 }
 
-func (t tracer) traceCondition(expr hclsyntax.Expression) *dataflow {
+func (t dataflowTracer) traceCondition(expr hclsyntax.Expression) *exprDataflow {
 	condition := t.trace(expr)
 	condition.is.recordImpliedType(cty.Bool)
 	t.markReadByCondition(condition.from)
 	return condition
 }
 
-func (t tracer) traceTraversal(value *dataflow, steps hcl.Traversal) *dataflow {
+func (t dataflowTracer) traceTraversal(value *exprDataflow, steps hcl.Traversal) *exprDataflow {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			value = t.readKey(value, step.Name, t.hasFallback)
+			value = t.traceKeyLookup(value, step.Name, t.hasFallback)
 		case hcl.TraverseIndex:
-			value = t.traceIndex(value, constantFlow(step.Key), t.hasFallback)
+			value = t.traceIndex(value, dataflowOfConstant(step.Key), t.hasFallback)
 		}
 	}
 	return value
 }
 
-func (t tracer) traceIndex(collection, key *dataflow, hasFallback bool) *dataflow {
+func (t dataflowTracer) traceIndex(collection, key *exprDataflow, hasFallback bool) *exprDataflow {
 	if name, ok := key.constantString(); ok {
-		return t.readKey(collection, name, hasFallback)
+		return t.traceKeyLookup(collection, name, hasFallback)
 	}
-	key.is.recordComparedLiterals(collection.keysFlow().literals)
-	picked := collection.lengthFlow()
+	key.is.recordComparedLiterals(collection.dataflowOfKeys().literals)
+	picked := collection.dataflowOfLength()
 	picked.moduleMade = false
-	choice := computedFrom(key)
+	choice := dataflowComputedFrom(key)
 	t.markSourcesReadByCondition(choice)
 	// The key is not part of the element's content. It is still recorded, because a key that check made up may be
 	// why the element is missing.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
-	return anyOf(collection.elementsFlow(), picked)
+	return dataflowOfAlternatives(collection.dataflowOfElements(), picked)
 }
 
-func (o *dataflow) constantString() (string, bool) {
+func (o *exprDataflow) constantString() (string, bool) {
 	if len(o.literals) != 1 || len(o.inputsRead()) > 0 || o.literals[0].Type() != cty.String || o.literals[0].IsNull() {
 		return "", false
 	}
 	return o.literals[0].AsString(), true
 }
 
-func (t tracer) traceSplat(expr *hclsyntax.SplatExpr) *dataflow {
+func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	source := t.trace(expr.Source)
-	result, item := source.inheritedByParts(), source.inheritedByParts()
+	result, item := source.dependenciesInheritedByParts(), source.dependenciesInheritedByParts()
 	for _, in := range source.is {
 		// A splat wraps a value that is not a list: null gives an empty list, and anything else gives a list of
 		// one.
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
 		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
-			item.is = append(item.is, in.child(anyElement))
+			item.is = append(item.is, in.findOrCreateChild(anyElement))
 			result.sizes = union(result.sizes, inputList{in})
 		} else {
 			item.is = append(item.is, in)
@@ -173,16 +173,16 @@ func (t tracer) traceSplat(expr *hclsyntax.SplatExpr) *dataflow {
 		}
 	}
 	item.fields = source.fields
-	t.items[expr.Item] = anyOf(item, source.element)
+	t.items[expr.Item] = dataflowOfAlternatives(item, source.element)
 	result.element = t.trace(expr.Each)
 	return result
 }
 
-func (t tracer) traceObject(expr *hclsyntax.ObjectConsExpr) *dataflow {
+func (t dataflowTracer) traceObject(expr *hclsyntax.ObjectConsExpr) *exprDataflow {
 	if len(expr.Items) == 0 {
-		return constantFlow(cty.EmptyObjectVal)
+		return dataflowOfConstant(cty.EmptyObjectVal)
 	}
-	named := &dataflow{fields: map[string]*dataflow{}}
+	named := &exprDataflow{fields: map[string]*exprDataflow{}}
 	computed := noDataflow
 	for _, item := range expr.Items {
 		key := t.trace(item.KeyExpr)
@@ -190,23 +190,23 @@ func (t tracer) traceObject(expr *hclsyntax.ObjectConsExpr) *dataflow {
 		if name, ok := key.constantString(); ok {
 			named.fields[name] = value
 		} else {
-			computed = anyOf(computed, &dataflow{sizes: key.inputsRead(), file: key.withoutStructure().file, holdsKeys: true, element: value})
+			computed = dataflowOfAlternatives(computed, &exprDataflow{sizes: key.inputsRead(), file: key.withPartsMergedIntoWhole().file, holdsKeys: true, element: value})
 		}
 	}
-	return anyOf(named, computed)
+	return dataflowOfAlternatives(named, computed)
 }
 
-func (t tracer) traceFor(expr *hclsyntax.ForExpr) *dataflow {
+func (t dataflowTracer) traceFor(expr *hclsyntax.ForExpr) *exprDataflow {
 	collection := t.trace(expr.CollExpr)
-	key, value := collection.keyAndValue()
+	key, value := collection.dataflowsOfLoopKeyAndValue()
 	t.loops = &loopVariable{expr.ValVar, value, &loopVariable{expr.KeyVar, key, t.loops}}
-	result := collection.lengthFlow()
+	result := collection.dataflowOfLength()
 	result.moduleMade, result.element = false, t.trace(expr.ValExpr)
 	if expr.Group {
-		result.element = &dataflow{element: result.element}
+		result.element = &exprDataflow{element: result.element}
 	}
 	if expr.KeyExpr != nil {
-		keys := computedFrom(t.trace(expr.KeyExpr))
+		keys := dataflowComputedFrom(t.trace(expr.KeyExpr))
 		result.sizes = union(result.sizes, keys.sizes, keys.from)
 		result.tests = union(result.tests, keys.tests)
 		result.file = result.file || keys.file
@@ -218,62 +218,62 @@ func (t tracer) traceFor(expr *hclsyntax.ForExpr) *dataflow {
 	return result
 }
 
-// keyAndValue returns the dataflows of the key and the value in one iteration over a collection. It leaves out the
-// inputs that only decide which elements exist, since those affect the loop as a whole.
-func (o *dataflow) keyAndValue() (key, value *dataflow) {
+// dataflowsOfLoopKeyAndValue returns the dataflows of the key and the value in one iteration over a collection. It
+// leaves out the inputs that only decide which elements exist, since those affect the loop as a whole.
+func (o *exprDataflow) dataflowsOfLoopKeyAndValue() (key, value *exprDataflow) {
 	content := *o
 	content.tests = nil
 	content.sizes = nil
 	content.flattened = nil
-	key = o.keysFlow()
+	key = o.dataflowOfKeys()
 	key.tests = nil
-	return key, content.elementsFlow()
+	return key, content.dataflowOfElements()
 }
 
-func (t tracer) traceUnary(expr *hclsyntax.UnaryOpExpr) *dataflow {
+func (t dataflowTracer) traceUnary(expr *hclsyntax.UnaryOpExpr) *exprDataflow {
 	if expr.Op == hclsyntax.OpLogicalNot {
-		return boolComputedFrom(t.traceCondition(expr.Val))
+		return dataflowOfBoolComputedFrom(t.traceCondition(expr.Val))
 	}
 	operand := t.trace(expr.Val)
 	if number, ok := operand.constantNumber(); ok {
-		return constantFlow(number.Negate())
+		return dataflowOfConstant(number.Negate())
 	}
-	return computedFrom(operand)
+	return dataflowComputedFrom(operand)
 }
 
-func (o *dataflow) constantNumber() (cty.Value, bool) {
+func (o *exprDataflow) constantNumber() (cty.Value, bool) {
 	if len(o.literals) != 1 || len(o.inputsRead()) > 0 || o.literals[0].Type() != cty.Number || o.literals[0].IsNull() {
 		return cty.NilVal, false
 	}
 	return o.literals[0], true
 }
 
-// boolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
-func boolComputedFrom(operands ...*dataflow) *dataflow {
-	result := selectedBy(operands...)
+// dataflowOfBoolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
+func dataflowOfBoolComputedFrom(operands ...*exprDataflow) *exprDataflow {
+	result := dataflowSelectedByConditions(operands...)
 	result.moduleMade = true
 	return result
 }
 
-func (t tracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *dataflow {
+func (t dataflowTracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *exprDataflow {
 	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
-		return boolComputedFrom(t.traceCondition(expr.LHS), t.traceCondition(expr.RHS))
+		return dataflowOfBoolComputedFrom(t.traceCondition(expr.LHS), t.traceCondition(expr.RHS))
 	}
 	left, right := t.trace(expr.LHS), t.trace(expr.RHS)
 	if expr.Op.Type == cty.Bool {
-		t.recordComparison(left, right)
-		t.recordComparison(right, left)
+		t.markInputsIfComparisonMayBeUncovered(left, right)
+		t.markInputsIfComparisonMayBeUncovered(right, left)
 	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
 		t.recordEqualityTest(left, right.literals)
 		t.recordEqualityTest(right, left.literals)
 	case hclsyntax.OpLessThan, hclsyntax.OpGreaterThan, hclsyntax.OpLessThanOrEqual, hclsyntax.OpGreaterThanOrEqual:
-		t.recordBound(left, right)
-		t.recordBound(right, left)
+		t.recordNumericBound(left, right)
+		t.recordNumericBound(right, left)
 	default:
 		union(left.is, right.is).recordImpliedType(cty.Number)
-		return computedFrom(left, right)
+		return dataflowComputedFrom(left, right)
 	}
-	return boolComputedFrom(left, right)
+	return dataflowOfBoolComputedFrom(left, right)
 }

@@ -13,20 +13,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Reporter says where a fault was detected: in evaluating an expression as Terraform would, in a provider's
+// FaultDetector says where a fault was detected: in evaluating an expression as Terraform would, in a provider's
 // validation, or by one of check's rules.
-type Reporter int
+type FaultDetector int
 
 // The sources of a fault.
 const (
-	ByEngine Reporter = iota
+	ByEngine FaultDetector = iota
 	ByProvider
 	ByRule
 )
 
-// Key identifies a fault. The key stays the same when other variable values cause the fault, and both arguments of
+// FaultKey identifies a fault. The key stays the same when other variable values cause the fault, and both arguments of
 // a conflict give the same key.
-type Key struct {
+type FaultKey struct {
 	// Kind is the kind of finding. Every deprecation has DeprecatedInUse here, because its exact kind depends on
 	// the inputs and the key must not.
 	Kind  finding.Kind
@@ -38,8 +38,8 @@ type Key struct {
 
 // Fault is one error or deprecation that was seen in a module under one combination of variable values.
 type Fault struct {
-	Key
-	Reporter Reporter
+	FaultKey
+	Reporter FaultDetector
 	// Node is the argument or block at fault. It is nil when the fault concerns a whole resource.
 	Node *eval.Node
 	Path string
@@ -73,12 +73,12 @@ type InvolvedArgument struct {
 	IsSet bool
 }
 
-// FromFailure converts an error from the expression evaluator into a Fault.
-func FromFailure(failure eval.Failure) Fault {
+// FaultFromEvaluationFailure converts an error from the expression evaluator into a Fault.
+func FaultFromEvaluationFailure(failure eval.Failure) Fault {
 	node := failure.Node
 	fault := Fault{
-		Key:  Key{Kind: finding.EvalError, Range: node.Range, Label: failure.Summary},
-		Node: node, Path: node.Path, Summary: failure.Summary, Messages: []string{failure.Detail}, Uncertain: failure.Uncertain,
+		FaultKey: FaultKey{Kind: finding.EvalError, Range: node.Range, Label: failure.Summary},
+		Node:     node, Path: node.Path, Summary: failure.Summary, Messages: []string{failure.Detail}, Uncertain: failure.Uncertain,
 		Culprit: failure.Culprit, OnlyAsRoot: failure.Code == eval.SensitiveOutput,
 	}
 	switch {
@@ -93,13 +93,13 @@ func FromFailure(failure eval.Failure) Fault {
 	return fault
 }
 
-// StopsEngine reports whether the fault makes Terraform or OpenTofu fail. Every fault does except a deprecation,
+// MakesTerraformFail reports whether the fault makes Terraform or OpenTofu fail. Every fault does except a deprecation,
 // which is only a warning.
-func (f Fault) StopsEngine() bool { return f.Kind != finding.DeprecatedInUse }
+func (f Fault) MakesTerraformFail() bool { return f.Kind != finding.DeprecatedInUse }
 
-// Nodes returns the argument or block at fault, followed by every argument that the error names. Some entries may
-// be nil.
-func (f Fault) Nodes() []*eval.Node {
+// InvolvedNodes returns the argument or block at fault, followed by every argument that the error names. Some
+// entries may be nil.
+func (f Fault) InvolvedNodes() []*eval.Node {
 	nodes := []*eval.Node{f.Node}
 	for _, argument := range f.Involved {
 		nodes = append(nodes, argument.Node)
@@ -117,7 +117,7 @@ func (f Fault) LacksCompanionArgument() bool {
 // about empty strings and lists.
 var nullWord = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)
 
-// IsAboutNull reports whether the fault is an expression that failed because of a null value.
-func (f Fault) IsAboutNull() bool {
+// IsCausedByNullValue reports whether the fault is an expression that failed because of a null value.
+func (f Fault) IsCausedByNullValue() bool {
 	return f.Kind == finding.EvalError && nullWord.MatchString(f.Summary+" "+f.Messages[0])
 }

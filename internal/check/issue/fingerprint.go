@@ -17,9 +17,9 @@ func (i Issue) Fingerprint() string {
 	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(describeSubexpression(i.Node, i.Range))
 }
 
-// FormerFingerprint returns the fingerprint that the first two releases of tfwitness gave the issue, so that their
-// baselines still match. That fingerprint includes the byte offset of the failure within its argument.
-func (i Issue) FormerFingerprint() string {
+// FingerprintInOldReleases returns the fingerprint that the first two releases of tfwitness gave the issue, so that
+// their baselines still match. That fingerprint includes the byte offset of the failure within its argument.
+func (i Issue) FingerprintInOldReleases() string {
 	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.byteOffsetInArgument()))
 }
 
@@ -27,9 +27,9 @@ func (i Issue) FormerFingerprint() string {
 // Matching an old fingerprint computes one hash for each offset within this distance.
 const maxLayoutShift = 4096
 
-// FormerLayouts returns a matcher for the fingerprints that the first two releases would have given the issue if
-// its argument had been formatted differently.
-func (i Issue) FormerLayouts() finding.FormerLayouts {
+// OldFingerprintMatcher returns a matcher for the fingerprints that the first two releases would have given the
+// issue if its argument had been formatted differently.
+func (i Issue) OldFingerprintMatcher() finding.FormerLayouts {
 	return oldFingerprintMatcher{identity: i.fingerprintFieldsAt(i.Node, i.Path), offset: i.byteOffsetInArgument()}
 }
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// FlattenRepeats undoes MergeRepeats: it lists each issue followed by its repeats, so that the user can accept
-// each location separately. Every returned issue has a Cause, which its repeats share.
-func FlattenRepeats(issues []Issue) []Issue {
+// UnmergeRepeatedIssues undoes MergeRepeatedIssues: it lists each issue followed by its repeats, so that the user
+// can accept each location separately. Every returned issue has a Cause, which its repeats share.
+func UnmergeRepeatedIssues(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {
 		if found.Cause == "" {
@@ -26,9 +26,9 @@ func FlattenRepeats(issues []Issue) []Issue {
 	return places
 }
 
-// FoldKey returns the key by which a report groups issues into one finding. Issues with the same cause and
+// ReportGroupingKey returns the key by which a report groups issues into one finding. Issues with the same cause and
 // severity have the same key.
-func (i Issue) FoldKey() string { return string(i.Severity) + " " + i.Cause }
+func (i Issue) ReportGroupingKey() string { return string(i.Severity) + " " + i.Cause }
 
 // AddressAndPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
 func (i Issue) AddressAndPath() string { return strings.TrimSpace(i.Object.Address + " " + i.Path) }

@@ -17,62 +17,64 @@ type Issue struct {
 	// Rule names the rule that found the issue. It is empty for an issue that the search found.
 	Rule     finding.Rule
 	Object   *eval.Object
-	Inputs   inputs.Set
+	Inputs   inputs.InputSet
 	Severity finding.Severity
 	// NoteReason says why the issue is only a note. It is empty for a warning or an error.
-	NoteReason NoteReason
+	NoteReason DemotionReason
 	// Omitted is the input that the caller should have set. It is used only if NoteReason is CallersOmission.
 	Omitted *inputs.Input
 	// Deprecation is the exact kind of a deprecation, and empty for any other fault.
 	Deprecation finding.Kind
 	// Blockers lists the faults that the same inputs cause in things that this resource depends on. Terraform
 	// would report those first.
-	Blockers []Key
+	Blockers []FaultKey
 	// ByDefault is set if the fault occurs with the variables' default values.
 	ByDefault bool
 	// Cause is a key that is shared by the issues that a report groups into one finding. An issue with an empty
 	// Cause is reported on its own.
 	Cause string
-	// Repeats holds the issues that MergeRepeats found to be the same mistake in other arguments.
+	// Repeats holds the issues that MergeRepeatedIssues found to be the same mistake in other arguments.
 	Repeats []Issue
 }
 
-// NoteReason says why an issue is only a note. It completes the sentence "This is a note because".
-type NoteReason string
+// DemotionReason says why an issue is only a note. It completes the sentence "This is a note because".
+type DemotionReason string
 
 // The reasons why an issue is only a note.
 const (
-	UnexpectedNull     NoteReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
-	GeneratedShape     NoteReason = "tfwitness made up the length or structure of the input, and a real one may work"
-	GeneratedValue     NoteReason = "tfwitness made up the value, and a real one may work"
-	MismatchedLengths  NoteReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
-	CallersConflict    NoteReason = "the caller set each of the conflicting arguments, and can leave one out"
-	CallersOmission    NoteReason = "the caller is expected to give a suitable value for" // WhyNote adds the input's name.
-	DependsOnUnknown   NoteReason = "it depends on a value that only a real run can know"
-	BlockedUpstream    NoteReason = "with these inputs, the engine would stop at another error first"
-	FollowsAnother     NoteReason = "the same inputs cause another finding, and the engine would stop at that one first"
-	RequiredAttribute  NoteReason = "the type may mirror another module's output, so that callers can pass that output in whole"
-	NeedsEarlyValue    NoteReason = "the module needs that value to decide which instances to create"
-	MaybeNewerLanguage NoteReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
-	OptInDeprecation   NoteReason = "only a caller who sets that input sees the deprecation warning"
+	UnexpectedNull     DemotionReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
+	GeneratedShape     DemotionReason = "tfwitness made up the length or structure of the input, and a real one may work"
+	GeneratedValue     DemotionReason = "tfwitness made up the value, and a real one may work"
+	MismatchedLengths  DemotionReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
+	CallersConflict    DemotionReason = "the caller set each of the conflicting arguments, and can leave one out"
+	CallersOmission    DemotionReason = "the caller is expected to give a suitable value for" // WhyNote adds the input's name.
+	DependsOnUnknown   DemotionReason = "it depends on a value that only a real run can know"
+	BlockedUpstream    DemotionReason = "with these inputs, the engine would stop at another error first"
+	FollowsAnother     DemotionReason = "the same inputs cause another finding, and the engine would stop at that one first"
+	RequiredAttribute  DemotionReason = "the type may mirror another module's output, so that callers can pass that output in whole"
+	NeedsEarlyValue    DemotionReason = "the module needs that value to decide which instances to create"
+	MaybeNewerLanguage DemotionReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
+	OptInDeprecation   DemotionReason = "only a caller who sets that input sees the deprecation warning"
 )
 
-// WhyNote returns the words that complete the sentence "This is a note because", or "" if the issue is not a note.
-func (i Issue) WhyNote() string {
+// DemotionReasonText returns the words that complete the sentence "This is a note because", or "" if the issue is
+// not a note.
+func (i Issue) DemotionReasonText() string {
 	if i.NoteReason == CallersOmission {
 		return string(i.NoteReason) + " " + i.Omitted.Address()
 	}
 	return string(i.NoteReason)
 }
 
-// Demote lowers the issue's severity to a note, and records the reason.
-func (i *Issue) Demote(reason NoteReason) { i.Severity, i.NoteReason = finding.Note, reason }
+// DemoteToNote lowers the issue's severity to a note, and records the reason.
+func (i *Issue) DemoteToNote(reason DemotionReason) { i.Severity, i.NoteReason = finding.Note, reason }
 
 // FindingKind returns the kind that the issue is reported as.
 func (i Issue) FindingKind() finding.Kind { return cmp.Or(i.Deprecation, i.Kind) }
 
-// Compare orders issues by severity, the most severe first, and then by their position in the source.
-func Compare(a, b Issue) int {
+// CompareBySeverityThenPosition orders issues by severity, the most severe first, and then by their position in the
+// source.
+func CompareBySeverityThenPosition(a, b Issue) int {
 	return cmp.Or(
 		b.Severity.Rank()-a.Severity.Rank(),
 		cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte),
@@ -120,5 +122,5 @@ func (i Issue) otherInvolvedPaths() []string {
 // resource. Terraform validates such a data source only when it reads it, which may be during the apply.
 func (i Issue) ShowsOnlyInApply() bool {
 	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
-		slices.ContainsFunc(i.Object.Upstream(), func(object *eval.Object) bool { return object.HasMode(addrs.Managed) })
+		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.Object) bool { return object.HasMode(addrs.Managed) })
 }

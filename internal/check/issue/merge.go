@@ -6,13 +6,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// WithoutWiderConflicts drops a conflict among several arguments if another issue already reports a conflict among
-// just some of them.
-func WithoutWiderConflicts(issues []Issue) []Issue {
-	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.isWiderConflictThan) })
+// DropConflictsThatContainSmallerOnes drops a conflict among several arguments if another issue already reports a
+// conflict among just some of them.
+func DropConflictsThatContainSmallerOnes(issues []Issue) []Issue {
+	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.conflictsOverSupersetOfArguments) })
 }
 
-func (i Issue) isWiderConflictThan(other Issue) bool {
+func (i Issue) conflictsOverSupersetOfArguments(other Issue) bool {
 	bothConflicts := i.Kind == finding.Conflict && other.Kind == finding.Conflict
 	otherIsSmaller := len(other.Involved) >= 2 && len(other.Involved) < len(i.Involved)
 	otherIsWeaker := other.Severity.Rank() < i.Severity.Rank() && len(other.Inputs) > len(i.Inputs)
@@ -22,9 +22,9 @@ func (i Issue) isWiderConflictThan(other Issue) bool {
 	return !slices.ContainsFunc(other.Involved, func(argument InvolvedArgument) bool { return !slices.Contains(i.Involved, argument) })
 }
 
-// MergeRepeats combines the issues in which one mistake shows in several arguments of a resource. It keeps the
+// MergeRepeatedIssues combines the issues in which one mistake shows in several arguments of a resource. It keeps the
 // first, and stores the others in its Repeats.
-func MergeRepeats(issues []Issue) []Issue {
+func MergeRepeatedIssues(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
 		first := slices.IndexFunc(merged, next.isRepeatOf)
@@ -53,20 +53,20 @@ func (i Issue) isRepeatOf(other Issue) bool {
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 
-// DemoteFollowOns lowers an issue to a note if the same inputs cause a warning in something that it depends on.
-// Terraform would stop at that other fault first.
-func DemoteFollowOns(issues []Issue) {
-	reported := map[Key]bool{}
+// DemoteIssuesHiddenByUpstreamFault lowers an issue to a note if the same inputs cause a warning in something that
+// it depends on. Terraform would stop at that other fault first.
+func DemoteIssuesHiddenByUpstreamFault(issues []Issue) {
+	reported := map[FaultKey]bool{}
 	for _, i := range issues {
 		// A fault that occurs with the defaults blocks everything after it under any inputs, so it is no reason to
 		// demote these issues.
-		if i.Severity == finding.Warning && i.StopsEngine() && !i.ByDefault {
-			reported[i.Key] = true
+		if i.Severity == finding.Warning && i.MakesTerraformFail() && !i.ByDefault {
+			reported[i.FaultKey] = true
 		}
 	}
 	for at, i := range issues {
-		if slices.ContainsFunc(i.Blockers, func(key Key) bool { return reported[key] }) {
-			issues[at].Demote(FollowsAnother)
+		if slices.ContainsFunc(i.Blockers, func(key FaultKey) bool { return reported[key] }) {
+			issues[at].DemoteToNote(FollowsAnother)
 		}
 	}
 }

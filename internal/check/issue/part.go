@@ -23,8 +23,8 @@ func describeSubexpression(node *eval.Node, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
 	}
-	at = unwrappedRange(node.Expr, at)
-	parts := meaningfulParts(node.Expr)
+	at = rangeWithoutParenthesesOrInterpolation(node.Expr, at)
+	parts := subexpressionsWithoutWrappers(node.Expr)
 	// Subexpressions are listed outermost first, so the last one that contains the range is the smallest.
 	failing := -1
 	for i, part := range parts {
@@ -35,18 +35,18 @@ func describeSubexpression(node *eval.Node, at hcl.Range) string {
 	if failing < 0 || rangeContains(at, parts[0].Range()) {
 		return wholeExpression
 	}
-	names := namesIn(parts[failing])
+	names := referencedNamesIn(parts[failing])
 	earlierAlike := 0
 	for _, part := range parts[:failing] {
-		if namesIn(part) == names {
+		if referencedNamesIn(part) == names {
 			earlierAlike++
 		}
 	}
-	return fmt.Sprintf("%s #%d step %d", names, earlierAlike, stepsBefore(parts[failing], at))
+	return fmt.Sprintf("%s #%d step %d", names, earlierAlike, countTraversalStepsBefore(parts[failing], at))
 }
 
-// unwrappedRange returns the range of x, if the given range is that of (x) or "${x}".
-func unwrappedRange(expr hclsyntax.Expression, at hcl.Range) hcl.Range {
+// rangeWithoutParenthesesOrInterpolation returns the range of x, if the given range is that of (x) or "${x}".
+func rangeWithoutParenthesesOrInterpolation(expr hclsyntax.Expression, at hcl.Range) hcl.Range {
 	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		if part.Range() != at {
 			return nil
@@ -66,9 +66,9 @@ func rangeContains(outer, inner hcl.Range) bool {
 	return outer.Start.Byte <= inner.Start.Byte && inner.End.Byte <= outer.End.Byte
 }
 
-// meaningfulParts returns an expression and its subexpressions, outermost first. It leaves out syntax that does
-// not change the meaning, such as parentheses and the quotes around a key.
-func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
+// subexpressionsWithoutWrappers returns an expression and its subexpressions, outermost first. It leaves out syntax
+// that does not change the meaning, such as parentheses and the quotes around a key.
+func subexpressionsWithoutWrappers(expr hclsyntax.Node) []hclsyntax.Node {
 	var parts []hclsyntax.Node
 	quotedKeys := map[hcl.Range]bool{}
 	// joined holds the subexpressions that are skipped because they belong to a longer traversal, as var.a does in
@@ -95,7 +95,7 @@ func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 		if joined[part] {
 			return nil
 		}
-		_, pieces := traversalOf(part)
+		_, pieces := trailingTraversalOf(part)
 		for _, piece := range pieces {
 			joined[piece] = true
 		}
@@ -105,14 +105,14 @@ func meaningfulParts(expr hclsyntax.Node) []hclsyntax.Node {
 	return parts
 }
 
-// namesIn returns the references, attributes and functions that an expression names, in order.
-func namesIn(expr hclsyntax.Node) string {
+// referencedNamesIn returns the references, attributes and functions that an expression names, in order.
+func referencedNamesIn(expr hclsyntax.Node) string {
 	var names []string
-	for _, part := range meaningfulParts(expr) {
+	for _, part := range subexpressionsWithoutWrappers(expr) {
 		if call, ok := part.(*hclsyntax.FunctionCallExpr); ok {
 			names = append(names, call.Name+"()")
 		}
-		traversal, _ := traversalOf(part)
+		traversal, _ := trailingTraversalOf(part)
 		for _, step := range traversal {
 			switch step := step.(type) {
 			case hcl.TraverseRoot:
@@ -127,11 +127,11 @@ func namesIn(expr hclsyntax.Node) string {
 	return strings.Join(names, " ")
 }
 
-// stepsBefore counts the steps of a traversal that come before a source range. This distinguishes a failure at .b
-// from one at .c in var.a.b.c.
-func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
+// countTraversalStepsBefore counts the steps of a traversal that come before a source range. This distinguishes a
+// failure at .b from one at .c in var.a.b.c.
+func countTraversalStepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	steps := 0
-	traversal, _ := traversalOf(part)
+	traversal, _ := trailingTraversalOf(part)
 	for _, step := range traversal {
 		if step.SourceRange().End.Byte <= at.Start.Byte {
 			steps++
@@ -140,10 +140,10 @@ func stepsBefore(part hclsyntax.Node, at hcl.Range) int {
 	return steps
 }
 
-// traversalOf returns the attributes and literal indexes at the end of an expression, as one traversal.
+// trailingTraversalOf returns the attributes and literal indexes at the end of an expression, as one traversal.
 // Parentheses split a traversal into several syntax nodes, as in (var.a).b or var.a[(0)], so it also returns the
 // inner nodes that it joined.
-func traversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsyntax.Node) {
+func trailingTraversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsyntax.Node) {
 	var source hclsyntax.Expression
 	switch part := part.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
@@ -163,7 +163,7 @@ func traversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsynt
 		return nil, nil
 	}
 	source = withoutParentheses(source)
-	start, piecesOfStart := traversalOf(source)
+	start, piecesOfStart := trailingTraversalOf(source)
 	if len(start) > 0 {
 		pieces = append(pieces, source)
 	}

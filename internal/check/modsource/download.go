@@ -34,10 +34,10 @@ const (
 type Downloader struct {
 	environ environ.Environ
 	dir     string
-	done    map[Source]download
+	done    map[Source]downloadResult
 }
 
-type download struct {
+type downloadResult struct {
 	dir string
 	err error
 }
@@ -45,7 +45,7 @@ type download struct {
 // NewDownloader returns a Downloader that runs in the user's environment, which holds the credentials that init
 // would use.
 func NewDownloader(env environ.Environ) *Downloader {
-	return &Downloader{environ: downloadEnvironment(env), done: map[Source]download{}}
+	return &Downloader{environ: downloadEnvironment(env), done: map[Source]downloadResult{}}
 }
 
 // repositoryVariables are the environment variables that point Git at one repository, and that Git sets while a
@@ -74,12 +74,12 @@ func (d *Downloader) Download(ctx context.Context, engine string, source Source)
 		return known.dir, known.err
 	}
 	dir, err := d.runGet(ctx, engine, source)
-	d.done[source] = download{dir, err}
+	d.done[source] = downloadResult{dir, err}
 	return dir, err
 }
 
 func (d *Downloader) runGet(ctx context.Context, engine string, source Source) (string, error) {
-	root, err := d.writeCaller(source)
+	root, err := d.writeCallingRootModule(source)
 	if err != nil {
 		return "", err
 	}
@@ -104,8 +104,8 @@ func (d *Downloader) runGet(ctx context.Context, engine string, source Source) (
 	return filepath.Join(root, filepath.FromSlash(call.Child.Dir)), nil
 }
 
-// writeCaller writes a temporary root module that only calls the wanted module, and returns its folder.
-func (d *Downloader) writeCaller(source Source) (string, error) {
+// writeCallingRootModule writes a temporary root module that only calls the wanted module, and returns its folder.
+func (d *Downloader) writeCallingRootModule(source Source) (string, error) {
 	if d.dir == "" {
 		dir, err := os.MkdirTemp("", "tfwitness-modules-")
 		if err != nil {

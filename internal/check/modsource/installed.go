@@ -20,7 +20,7 @@ func (s Source) DiffersFrom(installed config.Installed) bool {
 	if installed.Source == "" {
 		return false
 	}
-	return !s.allowsVersion(installed.Version) || !s.mayBeRecordedAs(installed.Source)
+	return !s.allowsVersion(installed.Version) || !s.mayMatchAddressRecordedByInit(installed.Source)
 }
 
 func (s Source) allowsVersion(installed string) bool {
@@ -33,7 +33,7 @@ func (s Source) allowsVersion(installed string) bool {
 	return parsed.Prerelease() != "" || constraint.Check(parsed)
 }
 
-func (s Source) mayBeRecordedAs(recorded string) bool {
+func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 	if s.Address == recorded {
 		return true
 	}

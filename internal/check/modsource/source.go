@@ -19,8 +19,9 @@ type Source struct {
 	Version string
 }
 
-// Resolve evaluates the source and version arguments of a module call. It returns false if either cannot be known.
-func Resolve(constants *eval.Constants, parent *config.Module, call *config.Call) (Source, bool) {
+// EvaluateSourceAndVersion evaluates the source and version arguments of a module call. It returns false if either
+// cannot be known.
+func EvaluateSourceAndVersion(constants *eval.ConstantEvaluator, parent *config.Module, call *config.Call) (Source, bool) {
 	address, addressIsKnown := evaluateString(constants, parent, call.SourceExpr)
 	version, versionIsKnown := evaluateString(constants, parent, call.VersionExpr)
 	return Source{Address: address, Version: version}, addressIsKnown && versionIsKnown && address != ""
@@ -28,7 +29,7 @@ func Resolve(constants *eval.Constants, parent *config.Module, call *config.Call
 
 // evaluateString returns the value of an argument as a string, and whether that is known. An absent or null
 // argument gives "".
-func evaluateString(constants *eval.Constants, module *config.Module, expr hcl.Expression) (string, bool) {
+func evaluateString(constants *eval.ConstantEvaluator, module *config.Module, expr hcl.Expression) (string, bool) {
 	if expr == nil {
 		return "", true
 	}

@@ -18,14 +18,14 @@ import (
 var alwaysOnDynamic = Rule{
 	Name:  finding.RuleAlwaysOnDynamic,
 	Doc:   "A dynamic block has a condition that cannot switch it off, as in `var.on ? [1] : [0]`.",
-	check: forEachNode(checkAlwaysOnDynamic),
+	check: applyCheckToEachNode(checkDynamicBlockAlwaysGenerated),
 }
 
-func checkAlwaysOnDynamic(target Target, node *eval.Node) []issue.Issue {
-	if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isAlwaysOn(possibleResults(node.Expr, target.Object.Module)) {
+func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.Node) []issue.Issue {
+	if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
 		return nil
 	}
-	found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantAsOff(target, node),
+	found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantToDisableBlock(target, node),
 		"No input can switch off the "+node.Path+" block",
 		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
 			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
@@ -33,31 +33,31 @@ func checkAlwaysOnDynamic(target Target, node *eval.Node) []issue.Issue {
 	return []issue.Issue{found}
 }
 
-// isAlwaysOn reports whether a for_each has several possible results and none of them is empty. Results of
+// isForEachNeverEmpty reports whether a for_each has several possible results and none of them is empty. Results of
 // different lengths are taken to be deliberate, unless one of them looks meant as "off", as [0] does.
-func isAlwaysOn(branches []forEachResult) bool {
+func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
 		return false
 	}
-	lengthsDiffer := slices.ContainsFunc(branches, func(b forEachResult) bool { return b.length != branches[0].length })
-	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantAsOff)
+	lengthsDiffer := slices.ContainsFunc(branches, func(b possibleForEachValue) bool { return b.length != branches[0].length })
+	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantToDisableBlock)
 }
 
-// inputsMeantAsOff returns inputs under which a dynamic block's for_each gives a value that looks meant as "off",
-// such as [0]. If it finds none, it returns any inputs under which the block is evaluated.
-func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
-	isOff := func(set inputs.Set) bool {
-		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.Visit) bool {
-			return visit.Node == block && looksOff(visit.Value.Value)
+// inputsMeantToDisableBlock returns inputs under which a dynamic block's for_each gives a value that looks meant as
+// "off", such as [0]. If it finds none, it returns any inputs under which the block is evaluated.
+func inputsMeantToDisableBlock(target RuleTarget, block *eval.Node) inputs.InputSet {
+	isOff := func(set inputs.InputSet) bool {
+		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.NodeResult) bool {
+			return visit.Node == block && holdsOnlyOneFalsyElement(visit.Value.Value)
 		})
 	}
-	seed, _ := target.Coverage.Seed(block)
-	for set := range seed.Variations(target.Space.Choices(block)) {
+	seed, _ := target.Coverage.FirstInputsThatEvaluateNode(block)
+	for set := range seed.WithEachChoiceAndPair(target.Space.ChoicesAffectingNode(block)) {
 		if target.Prober.OutOfBudget() {
 			break
 		}
 		if isOff(set) {
-			return target.Prober.Shrink(set, isOff)
+			return target.Prober.MinimiseInputSet(set, isOff)
 		}
 	}
 	return seed
@@ -67,71 +67,71 @@ func inputsMeantAsOff(target Target, block *eval.Node) inputs.Set {
 // dynamic block.
 func usesIterator(block *eval.Node, nodes []*eval.Node) bool {
 	return slices.ContainsFunc(nodes, func(node *eval.Node) bool {
-		isIterator := func(reference hcl.Traversal) bool { return node.Binder(reference.RootName()) == block }
+		isIterator := func(reference hcl.Traversal) bool { return node.NodeDefiningIterator(reference.RootName()) == block }
 		return slices.ContainsFunc(node.References(), isIterator) || usesIterator(block, node.Children)
 	})
 }
 
-// forEachResult is one collection that a for_each expression can evaluate to, such as one side of a conditional.
+// possibleForEachValue is one collection that a for_each expression can evaluate to, such as one side of a conditional.
 // Its length is 0 if the source does not show the length.
-type forEachResult struct {
+type possibleForEachValue struct {
 	length int
 	value  cty.Value
 }
 
-func isEmpty(b forEachResult) bool      { return b.length == 0 }
-func isMeantAsOff(b forEachResult) bool { return looksOff(b.value) }
+func isEmpty(b possibleForEachValue) bool               { return b.length == 0 }
+func isMeantToDisableBlock(b possibleForEachValue) bool { return holdsOnlyOneFalsyElement(b.value) }
 
 // maxBranches limits how many results of a for_each are collected from conditionals that are nested through local
 // values.
 const maxBranches = 64
 
-func possibleResults(expr hclsyntax.Expression, module *eval.Module) []forEachResult {
+func possibleForEachValues(expr hclsyntax.Expression, module *eval.Module) []possibleForEachValue {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
-		return possibleResults(expr.Expression, module)
+		return possibleForEachValues(expr.Expression, module)
 	case *hclsyntax.TemplateWrapExpr:
-		return possibleResults(expr.Wrapped, module)
+		return possibleForEachValues(expr.Wrapped, module)
 	case *hclsyntax.ConditionalExpr:
-		if branches := possibleResults(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
-			return append(branches, possibleResults(expr.FalseResult, module)...)
+		if branches := possibleForEachValues(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
+			return append(branches, possibleForEachValues(expr.FalseResult, module)...)
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if slices.Contains([]string{"toset", "tolist", "tomap"}, expr.Name) && len(expr.Args) == 1 {
-			return possibleResults(expr.Args[0], module)
+			return possibleForEachValues(expr.Args[0], module)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		if local, ref := module.Resolve(expr.Traversal); local != nil && local.Kind == eval.Local && len(ref.Rest) == 0 {
-			return possibleResults(local.Nodes[0].Expr, module)
+		if local, ref := module.ResolveReference(expr.Traversal); local != nil && local.Kind == eval.Local && len(ref.Rest) == 0 {
+			return possibleForEachValues(local.Nodes[0].Expr, module)
 		}
 	case *hclsyntax.ObjectConsExpr:
-		return []forEachResult{{length: len(expr.Items), value: cty.DynamicVal}}
+		return []possibleForEachValue{{length: len(expr.Items), value: cty.DynamicVal}}
 	case *hclsyntax.TupleConsExpr:
 		value, _ := expr.Value(nil)
-		if len(expr.Exprs) == 1 && isCondition(expr.Exprs[0], module) {
+		if len(expr.Exprs) == 1 && isConditionalOrBoolVariable(expr.Exprs[0], module) {
 			// [on ? 1 : 0] and [var.on] have one element whichever way the condition goes, so they count as two
 			// results of length 1.
-			return []forEachResult{{1, value}, {1, value}}
+			return []possibleForEachValue{{1, value}, {1, value}}
 		}
-		return []forEachResult{{len(expr.Exprs), value}}
+		return []possibleForEachValue{{len(expr.Exprs), value}}
 	}
-	return []forEachResult{{}}
+	return []possibleForEachValue{{}}
 }
 
-func isCondition(expr hclsyntax.Expression, module *eval.Module) bool {
+func isConditionalOrBoolVariable(expr hclsyntax.Expression, module *eval.Module) bool {
 	switch expr := expr.(type) {
 	case *hclsyntax.ConditionalExpr:
 		return true
 	case *hclsyntax.ScopeTraversalExpr:
-		object, _ := module.Resolve(expr.Traversal)
+		object, _ := module.ResolveReference(expr.Traversal)
 		return object != nil && object.Kind == eval.Variable && object.Variable.Type == cty.Bool
 	}
 	return false
 }
 
-// looksOff reports whether a collection's only element is 0, false, null or "", which suggests that its author
-// meant it to switch a block off.
-func looksOff(collection cty.Value) bool {
+// holdsOnlyOneFalsyElement reports whether a collection's only element is 0, false, null or "", which suggests that
+// its author meant it to switch a block off.
+func holdsOnlyOneFalsyElement(collection cty.Value) bool {
 	if !collection.IsWhollyKnown() || collection.IsNull() || !collection.CanIterateElements() || collection.LengthInt() != 1 {
 		return false
 	}

@@ -21,15 +21,15 @@ var deadRead = Rule{
 	Name:     finding.RuleDeadRead,
 	Doc:      "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
 	rootOnly: true,
-	check:    forEachNode(checkDeadRead),
+	check:    applyCheckToEachNode(checkLookupOfImpossibleKey),
 }
 
-func checkDeadRead(target Target, node *eval.Node) (issues []issue.Issue) {
-	for _, read := range target.Space.DeadReads(node) {
-		set, _ := target.Coverage.Seed(node)
-		summary, detail, holder := describeDeadRead(read)
+func checkLookupOfImpossibleKey(target RuleTarget, node *eval.Node) (issues []issue.Issue) {
+	for _, read := range target.Space.ImpossibleKeyReads(node) {
+		set, _ := target.Coverage.FirstInputsThatEvaluateNode(node)
+		summary, detail, holder := describeImpossibleKeyRead(read)
 		if read.Input != nil && read.Input.Type.IsObjectType() {
-			set = set.With(target.Space.ChoiceWithExtraKey(read.Input, read.Key, exampleValueType(node)))
+			set = set.With(target.Space.ChoiceWithUndeclaredAttribute(read.Input, read.Key, argumentTypeOrString(node)))
 		}
 		found := newIssue(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
 		found.Range = read.Range
@@ -40,9 +40,9 @@ func checkDeadRead(target Target, node *eval.Node) (issues []issue.Issue) {
 	return issues
 }
 
-// describeDeadRead returns the title and the detail for a try, can or lookup whose key can never exist. It also
-// returns the address of the value that the key is read from, or "" if that has no address.
-func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
+// describeImpossibleKeyRead returns the title and the detail for a try, can or lookup whose key can never exist. It
+// also returns the address of the value that the key is read from, or "" if that has no address.
+func describeImpossibleKeyRead(read inputs.ImpossibleKeyRead) (summary, detail, holder string) {
 	const outcome = " Reading it always fails, so the fallback is always used."
 	switch {
 	case read.Object != nil:
@@ -63,7 +63,7 @@ func describeDeadRead(read inputs.DeadRead) (summary, detail, holder string) {
 // maxTypos is the greatest edit distance at which one key is suggested for another.
 const maxTypos = 2
 
-func didYouMeanHint(read inputs.DeadRead) string {
+func didYouMeanHint(read inputs.ImpossibleKeyRead) string {
 	if read.Input == nil && slices.Equal(read.Keys, []string{"key", "value"}) {
 		return " An iterator has only key and value: did you mean to read from its value?"
 	}
@@ -75,8 +75,8 @@ func didYouMeanHint(read inputs.DeadRead) string {
 	return ""
 }
 
-// exampleValueType returns the type that an argument needs, or string if no schema says.
-func exampleValueType(node *eval.Node) cty.Type {
+// argumentTypeOrString returns the type that an argument needs, or string if no schema says.
+func argumentTypeOrString(node *eval.Node) cty.Type {
 	if node.Field != nil {
 		return node.Field.Type
 	}

@@ -22,8 +22,8 @@ var inputWithoutEffect = Rule{
 	check: checkInputWithoutEffect,
 }
 
-func checkInputWithoutEffect(target Target) []issue.Issue {
-	variable := target.Space.Input(target.Object)
+func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
+	variable := target.Space.InputForRootVariable(target.Object)
 	if variable == nil || variable.IsDeprecated() {
 		return nil
 	}
@@ -31,10 +31,10 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 	for _, in := range variable.WithDescendants() {
 		values := target.Space.TwoDistinctChoices(in)
 		nodes := argumentsFedBy(target, in)
-		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.Node) bool { return mayHaveEffect(target, node, values) }) {
+		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.Node) bool { return mayChangeArgumentValue(target, node, values) }) {
 			continue
 		}
-		seed, _ := target.Coverage.Seed(nodes[0])
+		seed, _ := target.Coverage.FirstInputsThatEvaluateNode(nodes[0])
 		found := newIssue(finding.InputIgnored, nodes[0], seed.With(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
 			fmt.Sprintf("The expression uses %s, but its result is the same whatever value that has, under every combination of the expression's other inputs. "+
 				"Look for a condition that always goes one way, or a try that hides an error.", in.Address()))
@@ -48,55 +48,55 @@ func checkInputWithoutEffect(target Target) []issue.Issue {
 
 // argumentsFedBy returns the arguments and blocks that may receive an input's value unchanged. It returns none if
 // the input is also used in a way that comparing their values would not reveal.
-func argumentsFedBy(target Target, in *inputs.Input) []*eval.Node {
-	if !in.IsDeclared() || target.Usage.IsPartOfUsedWhole(in) {
+func argumentsFedBy(target RuleTarget, in *inputs.Input) []*eval.Node {
+	if !in.IsDeclaredInVariableType() || target.Usage.IsInsideValueUsedAsWhole(in) {
 		return nil
 	}
 	var nodes []*eval.Node
-	for _, node := range target.Usage.Readers(in) {
+	for _, node := range target.Usage.NodesReadingInput(in) {
 		flow := target.Space.DependenciesOfExpression(node)
-		isWithin := func(other *inputs.Input) bool { return other.Within(in) }
+		isWithin := func(other *inputs.Input) bool { return other.IsNestedInOrEqualTo(in) }
 		switch {
 		case node.Owner.Kind == eval.Output:
 			// An output does not count as a use: it may only repeat the input or a resource's argument.
-		case slices.ContainsFunc(flow.PassedUnchanged(), isWithin):
+		case slices.ContainsFunc(flow.InputsPassedUnchanged(), isWithin):
 			nodes = append(nodes, node)
-		case slices.ContainsFunc(flow.ContentSources(), isWithin) || in.Type == cty.Bool:
+		case slices.ContainsFunc(flow.InputsSupplyingContent(), isWithin) || in.Type == cty.Bool:
 			return nil
 		}
 	}
 	return nodes
 }
 
-// mayHaveEffect reports whether switching an input between two values may change an argument. It returns false
+// mayChangeArgumentValue reports whether switching an input between two values may change an argument. It returns false
 // only if both gave the same known result under every combination of the argument's other inputs.
-func mayHaveEffect(target Target, node *eval.Node, values []*inputs.Choice) bool {
-	seed, reached := target.Coverage.Seed(node)
+func mayChangeArgumentValue(target RuleTarget, node *eval.Node, values []*inputs.ValueChoice) bool {
+	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
 	if !reached {
 		return true
 	}
 	compared := false
-	differs := func(set inputs.Set) bool {
-		first, firstKnown := valueHashes(target, node, set.With(values[0]))
-		second, secondKnown := valueHashes(target, node, set.With(values[1]))
+	differs := func(set inputs.InputSet) bool {
+		first, firstKnown := argumentValueHashPerInstance(target, node, set.With(values[0]))
+		second, secondKnown := argumentValueHashPerInstance(target, node, set.With(values[1]))
 		compared = compared || len(first) > 0
 		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.OutOfBudget()
 	}
 	if differs(seed) {
 		return true
 	}
-	sets, complete := target.Space.AllCombinations(seed, node, values[0].Input)
+	sets, complete := target.Space.AllInputCombinationsForArgument(seed, node, values[0].Input)
 	return !complete || slices.ContainsFunc(sets, differs) || !compared
 }
 
-// valueHashes returns the hash of an argument's value in each instance under an input set. known is false if a
-// value is unknown, or if a validation that may need another input rejected the set.
-func valueHashes(target Target, node *eval.Node, set inputs.Set) (hashes []eval.Hash, known bool) {
+// argumentValueHashPerInstance returns the hash of an argument's value in each instance under an input set. known
+// is false if a value is unknown, or if a validation that may need another input rejected the set.
+func argumentValueHashPerInstance(target RuleTarget, node *eval.Node, set inputs.InputSet) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateObject(node.Owner, set)
-	if refusalMayNeedOtherInput(target, node, result) {
+	if failedConditionReadsOtherInput(target, node, result) {
 		return nil, false
 	}
-	for _, visit := range result.VisitsOf(node) {
+	for _, visit := range result.ResultsPerInstanceOf(node) {
 		if !visit.Value.IsWhollyKnown() {
 			return nil, false
 		}

@@ -24,15 +24,15 @@ var misspelledKey = Rule{
 // differ by one letter on purpose.
 const minKeyLength = 6
 
-func checkMisspelledKey(target Target) []issue.Issue {
+func checkMisspelledKey(target RuleTarget) []issue.Issue {
 	return checkEachBlock(target, findMisspelledKeys)
 }
 
-func findMisspelledKeys(target Target, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
+func findMisspelledKeys(target RuleTarget, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for _, node := range siblings {
 		in := sources[node]
-		if in == nil || in.IsDeclared() || in.Parent.Part(node.Name) != nil || sources.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
+		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || sources.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
 			continue
 		}
 		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),

@@ -15,38 +15,38 @@ var neverOnDynamic = Rule{
 	Name:     finding.RuleNeverOnDynamic,
 	Doc:      "A dynamic block depends on inputs, but is empty under every combination of them.",
 	rootOnly: true,
-	check:    forEachNode(checkNeverOnDynamic),
+	check:    applyCheckToEachNode(checkDynamicBlockNeverGenerated),
 }
 
-func checkNeverOnDynamic(target Target, node *eval.Node) []issue.Issue {
-	seed, reached := target.Coverage.Seed(node)
+func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.Node) []issue.Issue {
+	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
 	// A for_each that reads a key which can never exist is skipped, because the deadRead rule reports that as
 	// the cause.
-	if node.Role != eval.DynamicBlock || !reached || len(target.Space.DeadReads(node)) > 0 || !isNeverOn(target, node, seed) {
+	if node.Role != eval.DynamicBlock || !reached || len(target.Space.ImpossibleKeyReads(node)) > 0 || !isBlockNeverGenerated(target, node, seed) {
 		return nil
 	}
-	content := target.Space.DependenciesOf(node.Children...).ContentSources()
+	content := target.Space.DependenciesOf(node.Children...).InputsSupplyingContent()
 	if len(content) == 0 {
 		return nil
 	}
-	found := newIssue(finding.InputIgnored, node, target.withValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
+	found := newIssue(finding.InputIgnored, node, target.withNonEmptyValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
 		fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
 			"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
 	found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
 	return []issue.Issue{found}
 }
 
-func isNeverOn(target Target, block *eval.Node, seed inputs.Set) bool {
-	reads := target.Space.DependenciesOfExpression(block).Reads()
+func isBlockNeverGenerated(target RuleTarget, block *eval.Node, seed inputs.InputSet) bool {
+	reads := target.Space.DependenciesOfExpression(block).InputsRead()
 	// For an input of type any, a caller may give a structure that the search did not try, so nothing can be
 	// concluded.
-	if target.Coverage[block.Owner].SawSet(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
+	if target.Coverage[block.Owner].WasSeenWithValue(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
 		return false
 	}
-	sets, complete := target.Space.AllCombinations(seed, block, nil)
-	return complete && !slices.ContainsFunc(sets, func(set inputs.Set) bool {
+	sets, complete := target.Space.AllInputCombinationsForArgument(seed, block, nil)
+	return complete && !slices.ContainsFunc(sets, func(set inputs.InputSet) bool {
 		result := target.Prober.Evaluate(set)
-		return target.Prober.OutOfBudget() || refusalMayNeedOtherInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.Visit) bool {
+		return target.Prober.OutOfBudget() || failedConditionReadsOtherInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.NodeResult) bool {
 			return visit.Node == block && visit.State != eval.Absent
 		})
 	})

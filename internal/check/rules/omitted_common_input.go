@@ -14,7 +14,7 @@ import (
 var omittedCommonInput = Rule{
 	Name:  finding.RuleOmittedCommonInput,
 	Doc:   "A resource or module call is not given a variable, such as `tags`, that nearly all the others get.",
-	check: checkOmittedCommonInput,
+	check: checkCommonVariableNotPassedOn,
 }
 
 // givenPerOmission is how many resources or module calls must be passed a variable, for each one that is not,
@@ -25,8 +25,8 @@ const givenPerOmission = 4
 // to some resources and not to others.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
-func checkOmittedCommonInput(target Target) []issue.Issue {
-	variable := target.Space.Input(target.Object)
+func checkCommonVariableNotPassedOn(target RuleTarget) []issue.Issue {
+	variable := target.Space.InputForRootVariable(target.Object)
 	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
@@ -38,7 +38,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 		case !takesArgument(object, variable.Name):
 		case at < 0:
 			omitted = append(omitted, object)
-		case slices.ContainsFunc(target.Space.DependenciesOf(object.Nodes[at]).ContentSources(), func(in *inputs.Input) bool { return in.Within(variable) }):
+		case slices.ContainsFunc(target.Space.DependenciesOf(object.Nodes[at]).InputsSupplyingContent(), func(in *inputs.Input) bool { return in.IsNestedInOrEqualTo(variable) }):
 			given = append(given, object)
 		default:
 			others++
@@ -49,7 +49,7 @@ func checkOmittedCommonInput(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, object := range omitted {
-		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsShowingOmission(target, object, variable),
+		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsShowingVariableNotPassedOn(target, object, variable),
 			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
 			fmt.Sprintf("It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
 	}
@@ -70,10 +70,10 @@ func takesArgument(object *eval.Object, name string) bool {
 	return field.Optional || field.Required
 }
 
-func inputsShowingOmission(target Target, object *eval.Object, variable *inputs.Input) inputs.Set {
-	var set inputs.Set
+func inputsShowingVariableNotPassedOn(target RuleTarget, object *eval.Object, variable *inputs.Input) inputs.InputSet {
+	var set inputs.InputSet
 	if object.Repetition != nil {
-		set, _ = target.Coverage.Example(object.Repetition, eval.Present)
+		set, _ = target.Coverage.SmallestInputsGivingState(object.Repetition, eval.Present)
 	}
-	return target.withValueFor(set, variable)
+	return target.withNonEmptyValueFor(set, variable)
 }

@@ -25,12 +25,12 @@ type Rule struct {
 	// rootOnly makes the rule skip child modules. The search cannot set a child's variables directly, so a rule
 	// about inputs applies to a child only when that is checked by itself.
 	rootOnly bool
-	check    func(Target) []issue.Issue
+	check    func(RuleTarget) []issue.Issue
 }
 
 // Check applies the rule to one resource, variable or other object. It is called concurrently for different
 // objects.
-func (r Rule) Check(target Target) []issue.Issue {
+func (r Rule) Check(target RuleTarget) []issue.Issue {
 	if r.rootOnly && target.Object.Module.Call != nil {
 		return nil
 	}
@@ -58,39 +58,39 @@ var All = []Rule{
 	unwiredTwin,
 }
 
-// Module is what the rules know of the whole module, once every object has been searched.
-type Module struct {
+// ModuleFacts is what the rules know of the whole module, once every object has been searched.
+type ModuleFacts struct {
 	Tree  *config.Tree
-	Space *inputs.Space
-	Usage *inputs.Usage
+	Space *inputs.SearchSpace
+	Usage *inputs.InputUsage
 	// Coverage holds, for each argument and block, the inputs under which the search saw it evaluated.
-	Coverage search.Coverages
+	Coverage search.CoverageByObject
 }
 
-// NewModule gathers what the rules need to know about a module, including where each input is used.
-func NewModule(tree *config.Tree, program *eval.Program, space *inputs.Space, coverage search.Coverages) *Module {
-	return &Module{Tree: tree, Space: space, Usage: space.Usage(program, untracedObjects(tree, program)), Coverage: coverage}
+// NewModuleFacts gathers what the rules need to know about a module, including where each input is used.
+func NewModuleFacts(tree *config.Tree, program *eval.Program, space *inputs.SearchSpace, coverage search.CoverageByObject) *ModuleFacts {
+	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, objectsUsedInUnevaluatedCode(tree, program)), Coverage: coverage}
 }
 
-// Target is the resource, variable or other object that a rule is applied to, with the data about its module.
-type Target struct {
-	*Module
+// RuleTarget is the resource, variable or other object that a rule is applied to, with the data about its module.
+type RuleTarget struct {
+	*ModuleFacts
 	Object *eval.Object
 	// Prober lets a rule evaluate the module under more input sets. All the rules for one object share its budget.
-	Prober *search.Prober
+	Prober *search.BudgetedEvaluator
 }
 
-// withValueFor returns an input set with a non-empty value added for an input, if there is one to try.
-func (t Target) withValueFor(set inputs.Set, in *inputs.Input) inputs.Set {
+// withNonEmptyValueFor returns an input set with a non-empty value added for an input, if there is one to try.
+func (t RuleTarget) withNonEmptyValueFor(set inputs.InputSet, in *inputs.Input) inputs.InputSet {
 	if choices := t.Space.NonEmptyChoices(in); len(choices) > 0 {
 		return set.With(choices[0])
 	}
 	return set
 }
 
-// forEachNode turns a check of one argument or block into a check of all those in a resource or other object.
-func forEachNode(check func(Target, *eval.Node) []issue.Issue) func(Target) []issue.Issue {
-	return func(target Target) (issues []issue.Issue) {
+// applyCheckToEachNode turns a check of one argument or block into a check of all those in a resource or other object.
+func applyCheckToEachNode(check func(RuleTarget, *eval.Node) []issue.Issue) func(RuleTarget) []issue.Issue {
+	return func(target RuleTarget) (issues []issue.Issue) {
 		for node := range target.Object.AllNodes() {
 			issues = append(issues, check(target, node)...)
 		}
@@ -99,7 +99,7 @@ func forEachNode(check func(Target, *eval.Node) []issue.Issue) func(Target) []is
 }
 
 // newIssue returns a warning that is located at an argument or block.
-func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detail string) issue.Issue {
+func newIssue(kind finding.Kind, node *eval.Node, set inputs.InputSet, summary, detail string) issue.Issue {
 	found := newObjectIssue(kind, node.Owner, node.Path, node.Range, set, summary, detail)
 	found.Node = node
 	return found
@@ -107,22 +107,22 @@ func newIssue(kind finding.Kind, node *eval.Node, set inputs.Set, summary, detai
 
 // newObjectIssue returns a warning that has no argument or block to point at, such as one about an argument that a
 // resource lacks.
-func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.Range, set inputs.Set, summary, detail string) issue.Issue {
+func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.Range, set inputs.InputSet, summary, detail string) issue.Issue {
 	return issue.Issue{
 		Object: object, Inputs: set, Severity: finding.Warning,
 		Fault: issue.Fault{
-			Key:      issue.Key{Kind: kind, Range: at, Label: path},
+			FaultKey: issue.FaultKey{Kind: kind, Range: at, Label: path},
 			Reporter: issue.ByRule, Path: path, Summary: summary, Messages: []string{detail},
 		},
 	}
 }
 
-// refusalMayNeedOtherInput reports whether the inputs that were tried for an argument were rejected by a condition
-// that also reads some other input. Setting that input too might have satisfied the condition, so the rejection
-// proves nothing.
-func refusalMayNeedOtherInput(target Target, node *eval.Node, result *search.Evaluation) bool {
-	own := target.Space.DependenciesOfExpression(node).Reads()
-	return slices.ContainsFunc(target.Space.DependenciesOf(result.RefusedBy...).Reads(), func(in *inputs.Input) bool {
-		return !slices.ContainsFunc(own, func(read *inputs.Input) bool { return read.Within(in) })
+// failedConditionReadsOtherInput reports whether the inputs that were tried for an argument were rejected by a
+// condition that also reads some other input. Setting that input too might have satisfied the condition, so the
+// rejection proves nothing.
+func failedConditionReadsOtherInput(target RuleTarget, node *eval.Node, result *search.ObjectEvaluation) bool {
+	own := target.Space.DependenciesOfExpression(node).InputsRead()
+	return slices.ContainsFunc(target.Space.DependenciesOf(result.RefusedBy...).InputsRead(), func(in *inputs.Input) bool {
+		return !slices.ContainsFunc(own, func(read *inputs.Input) bool { return read.IsNestedInOrEqualTo(in) })
 	})
 }

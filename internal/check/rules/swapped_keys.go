@@ -22,14 +22,16 @@ var swappedKeys = Rule{
 // breaks the pattern is suspicious.
 const minMirrored = 2
 
-func checkSwappedKeys(target Target) []issue.Issue { return checkEachBlock(target, findSwappedKeys) }
+func checkSwappedKeys(target RuleTarget) []issue.Issue {
+	return checkEachBlock(target, findSwappedKeys)
+}
 
 // inputByArgument maps each argument that takes exactly one input, unchanged, to that input.
 type inputByArgument map[*eval.Node]*inputs.Input
 
 // checkEachBlock calls check with the top-level arguments of a resource or module call, and again with those of
 // each nested block.
-func checkEachBlock(target Target, check func(Target, []*eval.Node, inputByArgument) []issue.Issue) []issue.Issue {
+func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inputByArgument) []issue.Issue) []issue.Issue {
 	bodies := [][]*eval.Node{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
 		bodies = append(bodies, block.Children)
@@ -38,8 +40,8 @@ func checkEachBlock(target Target, check func(Target, []*eval.Node, inputByArgum
 	for _, siblings := range bodies {
 		sources := inputByArgument{}
 		for _, node := range siblings {
-			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.ContentSources()) == 1 && len(flow.PassedUnchanged()) == 1 {
-				sources[node] = flow.PassedUnchanged()[0]
+			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.InputsSupplyingContent()) == 1 && len(flow.InputsPassedUnchanged()) == 1 {
+				sources[node] = flow.InputsPassedUnchanged()[0]
 			}
 		}
 		issues = append(issues, check(target, siblings, sources)...)
@@ -59,7 +61,7 @@ func (s inputByArgument) countSameNameReads(holder *inputs.Input) int {
 	return count
 }
 
-func findSwappedKeys(target Target, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
+func findSwappedKeys(target RuleTarget, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for i, node := range siblings {
 		for j, other := range siblings {
@@ -71,7 +73,7 @@ func findSwappedKeys(target Target, siblings []*eval.Node, sources inputByArgume
 			if isSwap {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
-			} else if in == othersInput && isCopiedLine(node, other, sources) {
+			} else if in == othersInput && looksCopiedFromNeighbourArgument(node, other, sources) {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
 					fmt.Sprintf("Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.", in.Address(), node.Name)))
 			}
@@ -86,17 +88,18 @@ func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
 
 // feedsSameNameArgument reports whether the input also goes, anywhere in the module, to an argument that it is
 // named after. If so, a swap is probably deliberate, as in the rule for traffic in the other direction.
-func feedsSameNameArgument(target Target, in *inputs.Input) bool {
-	return slices.ContainsFunc(target.Usage.Readers(in), func(node *eval.Node) bool {
-		return isNamedAfter(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).PassedUnchanged(), in)
+func feedsSameNameArgument(target RuleTarget, in *inputs.Input) bool {
+	return slices.ContainsFunc(target.Usage.NodesReadingInput(in), func(node *eval.Node) bool {
+		return isNamedAfter(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).InputsPassedUnchanged(), in)
 	})
 }
 
-// isCopiedLine reports whether an argument looks copied from a similarly named neighbour without its key being
-// changed, as in `max_size = x.min_size`. The block's other arguments must read the keys with their own names.
-func isCopiedLine(node, neighbour *eval.Node, sources inputByArgument) bool {
+// looksCopiedFromNeighbourArgument reports whether an argument looks copied from a similarly named neighbour
+// without its key being changed, as in `max_size = x.min_size`. The block's other arguments must read the keys with
+// their own names.
+func looksCopiedFromNeighbourArgument(node, neighbour *eval.Node, sources inputByArgument) bool {
 	holder := sources[node].Parent
-	if holder == nil || holder.Type.IsObjectType() || holder.Part(node.Name) != nil || sources[node].Name != neighbour.Name {
+	if holder == nil || holder.Type.IsObjectType() || holder.ChildNamed(node.Name) != nil || sources[node].Name != neighbour.Name {
 		return false
 	}
 	words := strings.Split(neighbour.Name, "_")
@@ -105,8 +108,8 @@ func isCopiedLine(node, neighbour *eval.Node, sources inputByArgument) bool {
 	return sources.countSameNameReads(holder) > minMirrored && sharesWord && len(words) > 1
 }
 
-func wrongKeyIssue(target Target, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
-	set, _ := target.Coverage.Seed(node)
+func wrongKeyIssue(target RuleTarget, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
+	set, _ := target.Coverage.FirstInputsThatEvaluateNode(node)
 	if values := target.Space.TwoDistinctChoices(in); values != nil {
 		set = set.With(values[0])
 	}

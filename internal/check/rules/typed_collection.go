@@ -13,37 +13,37 @@ import (
 var typedCollection = Rule{
 	Name:  finding.RuleTypedCollection,
 	Doc:   "An expression works when an `any` variable is written in place, but fails when it is a typed map or list.",
-	check: forEachNode(checkTypedCollection),
+	check: applyCheckToEachNode(checkFailureOnlyWithTypedCollection),
 }
 
-func checkTypedCollection(target Target, node *eval.Node) []issue.Issue {
-	seed, reached := target.Coverage.Seed(node)
+func checkFailureOnlyWithTypedCollection(target RuleTarget, node *eval.Node) []issue.Issue {
+	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
 	if !reached || node.Expr == nil {
 		return nil
 	}
 	var tried []*eval.Object
-	for _, in := range target.Space.DependenciesOfExpression(node).Reads() {
+	for _, in := range target.Space.DependenciesOfExpression(node).InputsRead() {
 		if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
 			continue
 		}
 		tried = append(tried, in.Variable)
-		if found, fails := failsOnlyWhenTyped(target, node, seed, target.Space.Input(in.Variable)); fails {
+		if found, fails := issueOnlyWithTypedCollection(target, node, seed, target.Space.InputForRootVariable(in.Variable)); fails {
 			return []issue.Issue{found}
 		}
 	}
 	return nil
 }
 
-func failsOnlyWhenTyped(target Target, node *eval.Node, seed inputs.Set, variable *inputs.Input) (issue.Issue, bool) {
-	literal, typed := target.Space.LiteralAndTyped(variable)
+func issueOnlyWithTypedCollection(target RuleTarget, node *eval.Node, seed inputs.InputSet, variable *inputs.Input) (issue.Issue, bool) {
+	literal, typed := target.Space.SampleAsLiteralAndAsTypedCollection(variable)
 	if typed == nil {
 		return issue.Issue{}, false
 	}
 	// Remove the values for the variable's elements and attributes, since applying one would turn the typed
 	// collection back into an object or a tuple.
-	seed = slices.DeleteFunc(slices.Clone(seed), func(choice *inputs.Choice) bool { return choice.Input.Within(variable) })
+	seed = slices.DeleteFunc(slices.Clone(seed), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
 	asLiteral := target.Prober.Evaluate(seed.With(literal))
-	if !asLiteral.Reaches(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
+	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
 		return issue.Issue{}, false
 	}
 	for _, fault := range target.Prober.Evaluate(seed.With(typed)).Faults {

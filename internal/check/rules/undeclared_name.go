@@ -18,39 +18,39 @@ var undeclaredName = Rule{
 	check: checkUndeclaredName,
 }
 
-func checkUndeclaredName(target Target) []issue.Issue {
+func checkUndeclaredName(target RuleTarget) []issue.Issue {
 	var issues []issue.Issue
 	for _, unresolved := range target.Object.Unresolved {
 		node := unresolved.Node
-		found := newIssue(finding.EvalError, node, inputsReaching(target, node), unresolved.Summary, unresolved.Detail)
+		found := newIssue(finding.EvalError, node, inputsThatGetNodeEvaluated(target, node), unresolved.Summary, unresolved.Detail)
 		found.Range = *unresolved.Subject
 		found.Label = unresolved.Summary
 		found.Cause = target.Object.Address + unresolved.Detail
 		switch {
 		case unresolved.Misspelled:
 		case unresolved.Summary == eval.UnknownFunction:
-			found.Demote(issue.MaybeNewerLanguage)
+			found.DemoteToNote(issue.MaybeNewerLanguage)
 		case node.InDynamicBlock() || node.Role == eval.DynamicBlock:
 		case unresolved.Certain:
 			found.Severity = finding.Error
 		default:
-			found.Demote(issue.MaybeNewerLanguage)
+			found.DemoteToNote(issue.MaybeNewerLanguage)
 		}
 		issues = append(issues, found)
 	}
 	return issues
 }
 
-// inputsReaching returns inputs under which Terraform gets as far as an argument or block. An unsupported argument
-// is never evaluated, so for that it returns inputs under which the enclosing block exists.
-func inputsReaching(target Target, node *eval.Node) inputs.Set {
-	if seed, reached := target.Coverage.Seed(node); reached {
+// inputsThatGetNodeEvaluated returns inputs under which Terraform gets as far as an argument or block. An
+// unsupported argument is never evaluated, so for that it returns inputs under which the enclosing block exists.
+func inputsThatGetNodeEvaluated(target RuleTarget, node *eval.Node) inputs.InputSet {
+	if seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node); reached {
 		return seed
 	}
 	holder := cmp.Or(node.Parent, node.Owner.Repetition)
 	if holder == nil {
 		return nil
 	}
-	example, _ := target.Coverage.Example(holder, eval.Present)
+	example, _ := target.Coverage.SmallestInputsGivingState(holder, eval.Present)
 	return example
 }

@@ -16,7 +16,7 @@ var unforwardedKey = Rule{
 	Name:     finding.RuleUnforwardedKey,
 	Doc:      "A module call hands on nearly every key of an untyped input, but leaves one out.",
 	rootOnly: true,
-	check:    checkUnforwardedKey,
+	check:    checkKeyNotPassedToChildModule,
 }
 
 const (
@@ -28,12 +28,12 @@ const (
 	forwardedPerOmission = 4
 )
 
-func checkUnforwardedKey(target Target) []issue.Issue {
+func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	call := target.Object
 	if call.Child == nil {
 		return nil
 	}
-	holder, forwarded := mostForwardedInput(target)
+	holder, forwarded := inputWithMostKeysPassedToChild(target)
 	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.Object) bool {
 		return object.Kind != eval.Variable || object.Argument != nil
 	})
@@ -42,11 +42,11 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, variable := range omitted {
-		if holder.Part(variable.Name) != nil || isKeptForOldCallers(variable.Variable) {
+		if holder.ChildNamed(variable.Name) != nil || isKeptForOldCallers(variable.Variable) {
 			continue
 		}
-		set, _ := target.Coverage.Seed(call.Nodes[0])
-		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.ChoiceWithExtraKey(holder, variable.Name, variable.Variable.Type)),
+		set, _ := target.Coverage.FirstInputsThatEvaluateNode(call.Nodes[0])
+		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.ChoiceWithUndeclaredAttribute(holder, variable.Name, variable.Variable.Type)),
 			fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
 			fmt.Sprintf("The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
 				forwarded, holder.Address(), variable.Name)))
@@ -54,12 +54,12 @@ func checkUnforwardedKey(target Target) []issue.Issue {
 	return issues
 }
 
-// mostForwardedInput returns the untyped input from which a module call passes the most keys to arguments with the
-// same names, and the number of those keys.
-func mostForwardedInput(target Target) (holder *inputs.Input, forwarded int) {
+// inputWithMostKeysPassedToChild returns the untyped input from which a module call passes the most keys to
+// arguments with the same names, and the number of those keys.
+func inputWithMostKeysPassedToChild(target RuleTarget) (holder *inputs.Input, forwarded int) {
 	counts := map[*inputs.Input]int{}
 	for _, argument := range target.Object.Nodes {
-		for _, in := range target.Space.DependenciesOf(argument).PassedUnchanged() {
+		for _, in := range target.Space.DependenciesOf(argument).InputsPassedUnchanged() {
 			if in.Name != argument.Name || in.Parent == nil || in.Parent.Type.IsObjectType() {
 				continue
 			}

@@ -13,10 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// untracedObjects returns the variables, local values and other objects that are used in places which check does
-// not evaluate: a provisioner, a postcondition, an import or check block, a backend, or an argument that the
-// schema lacks. They must not be reported as unused.
-func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
+// objectsUsedInUnevaluatedCode returns the variables, local values and other objects that are used in places which
+// check does not evaluate: a provisioner, a postcondition, an import or check block, a backend, or an argument that
+// the schema lacks. They must not be reported as unused.
+func objectsUsedInUnevaluatedCode(tree *config.Tree, program *eval.Program) []*eval.Object {
 	traced := map[hcl.Range]bool{}
 	modules := map[string][]*eval.Module{}
 	for _, object := range program.Objects {
@@ -32,13 +32,13 @@ func untracedObjects(tree *config.Tree, program *eval.Program) []*eval.Object {
 	var untraced []*eval.Object
 	for _, name := range slices.Sorted(maps.Keys(tree.Files)) {
 		for _, module := range modules[path.Dir(name)] {
-			untraced = append(untraced, untracedInFile(tree.Files[name], module, traced)...)
+			untraced = append(untraced, objectsUsedInUnevaluatedCodeOfFile(tree.Files[name], module, traced)...)
 		}
 	}
 	return untraced
 }
 
-func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bool) []*eval.Object {
+func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bool) []*eval.Object {
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
 		// The references in a .tf.json file cannot be listed without a schema, so assume that it uses everything.
@@ -51,14 +51,14 @@ func untracedInFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bo
 			if traced[traversal.SourceRange()] {
 				continue
 			}
-			object, _ := module.Resolve(traversal)
+			object, _ := module.ResolveReference(traversal)
 			switch {
 			case object == nil && owner != nil && len(traversal) > 1 && isIteratorStep(traversal[1]):
 				untraced = append(untraced, owner)
 			case object == nil:
 			case object.Child != nil:
 				untraced = append(untraced, object.Child.Outputs...)
-			case object != owner && slices.Contains([]eval.Kind{eval.Variable, eval.Local}, object.Kind):
+			case object != owner && slices.Contains([]eval.ObjectKind{eval.Variable, eval.Local}, object.Kind):
 				untraced = append(untraced, object)
 			}
 		}

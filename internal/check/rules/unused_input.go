@@ -25,8 +25,8 @@ func isKeptForOldCallers(variable *config.Variable) bool {
 	return variable.Deprecated || admitsNoEffect.MatchString(variable.Description)
 }
 
-func checkUnusedInput(target Target) []issue.Issue {
-	variable := target.Space.Input(target.Object)
+func checkUnusedInput(target RuleTarget) []issue.Issue {
+	variable := target.Space.InputForRootVariable(target.Object)
 	if variable == nil || isKeptForOldCallers(target.Object.Variable) {
 		return nil
 	}
@@ -38,13 +38,13 @@ func checkUnusedInput(target Target) []issue.Issue {
 		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue
 		}
-		found := newObjectIssue(finding.InputIgnored, target.Object, attributePath(in), target.Object.Range, target.withValueFor(nil, in),
+		found := newObjectIssue(finding.InputIgnored, target.Object, attributePath(in), target.Object.Range, target.withNonEmptyValueFor(nil, in),
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
 		// An unused required attribute is only a note. An object type often matches another module's output, so
 		// that a caller can pass that output in whole.
 		if in.Parent != nil && !in.IsOptionalAttribute() {
-			found.Demote(issue.RequiredAttribute)
+			found.DemoteToNote(issue.RequiredAttribute)
 		}
 		issues = append(issues, found)
 	}

@@ -17,7 +17,7 @@ var unwiredTwin = Rule{
 	Name:     finding.RuleUnwiredTwin,
 	Doc:      "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
 	rootOnly: true,
-	check:    checkUnwiredTwin,
+	check:    checkArgumentMissingFromSimilarResource,
 }
 
 // minIdentical is how many arguments two resources must have written identically to count as copies of each other.
@@ -28,22 +28,22 @@ const minIdentical = 2
 // argument that only it has. With fewer, the two are taken to differ on purpose.
 const identicalPerExtra = 20
 
-func checkUnwiredTwin(target Target) []issue.Issue {
+func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	object := target.Object
 	if object.Repetition == nil {
 		return nil
 	}
-	whenOn, exists := target.Coverage.Example(object.Repetition, eval.Present)
+	whenOn, exists := target.Coverage.SmallestInputsGivingState(object.Repetition, eval.Present)
 	if !exists {
 		return nil
 	}
 	var issues []issue.Issue
 	for _, twin := range object.Module.SortedObjects() {
-		if twin == object || !haveSameTypeOrSource(object, twin) || !isNearCopy(target, twin) || !areMutuallyExclusive(target, twin, whenOn) {
+		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) || !areMutuallyExclusive(target, twin, whenOn) {
 			continue
 		}
-		for _, node := range missingArguments(object, twin) {
-			set, lost := lostInput(target, node, whenOn)
+		for _, node := range argumentsOnlyInSimilarResource(object, twin) {
+			set, lost := inputIgnoredWhileTargetExists(target, node, whenOn)
 			if lost == nil || slices.ContainsFunc(issues, func(found issue.Issue) bool { return found.Path == node.Path }) {
 				continue
 			}
@@ -72,13 +72,13 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 	return byPath
 }
 
-// isNearCopy reports whether most arguments of the target resource are written exactly as in twin.
-func isNearCopy(target Target, twin *eval.Object) bool {
+// hasMostlyIdenticalArguments reports whether most arguments of the target resource are written exactly as in twin.
+func hasMostlyIdenticalArguments(target RuleTarget, twin *eval.Object) bool {
 	twins := nodesByPath(twin)
 	var identical, arguments, extras int
 	for path, node := range nodesByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
-		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOf(node).ContentSources()) > 0 {
+		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOf(node).InputsSupplyingContent()) > 0 {
 			extras++
 		}
 		if node.Role != eval.Argument {
@@ -96,16 +96,16 @@ func isNearCopy(target Target, twin *eval.Object) bool {
 
 // areMutuallyExclusive reports whether the target resource and twin each exist under some inputs, but never both
 // under the inputs that were tried.
-func areMutuallyExclusive(target Target, twin *eval.Object, whenOn inputs.Set) bool {
-	whenTwinOn, exists := target.Coverage.Example(twin.Repetition, eval.Present)
-	return exists && !slices.ContainsFunc([]inputs.Set{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.Set) bool {
+func areMutuallyExclusive(target RuleTarget, twin *eval.Object, whenOn inputs.InputSet) bool {
+	whenTwinOn, exists := target.Coverage.SmallestInputsGivingState(twin.Repetition, eval.Present)
+	return exists && !slices.ContainsFunc([]inputs.InputSet{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.InputSet) bool {
 		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(twin, set).Instances > 0
 	})
 }
 
-// missingArguments returns the arguments and blocks that twin has and object lacks. For a missing block, it leaves
-// out the block's contents.
-func missingArguments(object, twin *eval.Object) []*eval.Node {
+// argumentsOnlyInSimilarResource returns the arguments and blocks that twin has and object lacks. For a missing
+// block, it leaves out the block's contents.
+func argumentsOnlyInSimilarResource(object, twin *eval.Object) []*eval.Node {
 	own := nodesByPath(object)
 	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
@@ -113,20 +113,20 @@ func missingArguments(object, twin *eval.Object) []*eval.Node {
 	})
 }
 
-// lostInput returns an input that feeds node, an argument of the target's near copy, but that reaches no resource
-// while the target exists instead of that copy. It also returns an input set that shows this.
-func lostInput(target Target, node *eval.Node, whenOn inputs.Set) (inputs.Set, *inputs.Input) {
-	switches := target.Space.DependenciesOf(target.Object.Repetition, node.Owner.Repetition).Reads()
-	for _, in := range target.Space.DependenciesOf(node).ContentSources() {
+// inputIgnoredWhileTargetExists returns an input that feeds node, an argument of the target's near copy, but that
+// reaches no resource while the target exists instead of that copy. It also returns an input set that shows this.
+func inputIgnoredWhileTargetExists(target RuleTarget, node *eval.Node, whenOn inputs.InputSet) (inputs.InputSet, *inputs.Input) {
+	switches := target.Space.DependenciesOf(target.Object.Repetition, node.Owner.Repetition).InputsRead()
+	for _, in := range target.Space.DependenciesOf(node).InputsSupplyingContent() {
 		choices := target.Space.NonEmptyChoices(in)
-		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.Within(in) }) {
+		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.IsNestedInOrEqualTo(in) }) {
 			continue
 		}
 		set := whenOn.With(choices[0])
 		isLive := func(reader *eval.Node) bool {
-			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).Reaches(reader)
+			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).DidEvaluateNode(reader)
 		}
-		if target.Prober.Evaluate(set).Instances > 0 && !slices.ContainsFunc(target.Usage.Readers(in), isLive) {
+		if target.Prober.Evaluate(set).Instances > 0 && !slices.ContainsFunc(target.Usage.NodesReadingInput(in), isLive) {
 			return set, in
 		}
 	}

@@ -19,10 +19,10 @@ const (
 	childWeight = 4
 )
 
-// ShareBudget decides how many input sets may be tried for each resource, output or other object, so that the
-// total stays bounded in a module of any size. What a simple object does not need goes to the others. If there are
-// too many objects, those deepest in the module tree get nothing.
-func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map[*eval.Object]int {
+// DivideBudgetAmongObjects decides how many input sets may be tried for each resource, output or other object, so
+// that the total stays bounded in a module of any size. What a simple object does not need goes to the others. If
+// there are too many objects, those deepest in the module tree get nothing.
+func DivideBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.Object, perObject int) map[*eval.Object]int {
 	remaining := max(perObject, minShare) * budgetsPerModule
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
@@ -30,7 +30,7 @@ func ShareBudget(space *inputs.Space, objects []*eval.Object, perObject int) map
 
 	needs, weights := map[*eval.Object]int{}, 0
 	for _, object := range objects {
-		needs[object] = min(estimateNeed(space, object), perObject)
+		needs[object] = min(estimateInputSetsNeeded(space, object), perObject)
 		weights += budgetWeight(object)
 	}
 	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*budgetWeight(b), needs[b]*budgetWeight(a)) })
@@ -59,8 +59,9 @@ func budgetWeight(object *eval.Object) int {
 	return 1
 }
 
-// estimateNeed returns roughly how many input sets a complete search of a resource or other object would try.
-func estimateNeed(space *inputs.Space, object *eval.Object) int {
+// estimateInputSetsNeeded returns roughly how many input sets a complete search of a resource or other object would
+// try.
+func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.Object) int {
 	const overhead = 20
 	nodes := slices.Collect(object.AllNodes())
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
@@ -68,7 +69,7 @@ func estimateNeed(space *inputs.Space, object *eval.Object) int {
 	}
 	need, total := overhead, 0
 	for _, node := range nodes {
-		n := len(space.Choices(node))
+		n := len(space.ChoicesAffectingNode(node))
 		need += 4*n + n*n/2 + min(n*n*n/6, maxTriples)
 		total += n
 		if n > 2 {

@@ -9,15 +9,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// faultRecord holds the best inputs found so far that reproduce one fault. A higher severity is better, and then
-// fewer inputs.
-type faultRecord struct {
+// bestFaultReproduction holds the best inputs found so far that reproduce one fault. A higher severity is better,
+// and then fewer inputs.
+type bestFaultReproduction struct {
 	best issue.Issue
 	// ties holds other reproductions that are as good as best. One of them may need fewer extra inputs for
 	// Terraform to get as far as the fault.
 	ties []issue.Issue
 	// causes holds every minimised input set that was seen to cause the fault.
-	causes []inputs.Set
+	causes []inputs.InputSet
 }
 
 // These limit how many different input sets are minimised for one fault, because minimising is slow. A set with
@@ -31,38 +31,38 @@ const (
 // faultCollector gathers the faults that the search finds in one resource or other object, and keeps the best
 // reproduction of each.
 type faultCollector struct {
-	prober     *Prober
-	classifier classifier
-	byKey      map[issue.Key]*faultRecord
+	prober     *BudgetedEvaluator
+	classifier severityClassifier
+	byKey      map[issue.FaultKey]*bestFaultReproduction
 }
 
-func (c *faultCollector) addAll(result *Evaluation) {
+func (c *faultCollector) addFaultsOfEvaluation(result *ObjectEvaluation) {
 	for _, fault := range result.Faults {
 		c.add(fault, result.Inputs)
 	}
 }
 
-func (c *faultCollector) add(fault issue.Fault, set inputs.Set) {
-	known := c.byKey[fault.Key]
-	if known != nil && !known.mayImprove(set) {
+func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
+	known := c.byKey[fault.FaultKey]
+	if known != nil && !known.mayBeBeatenByInputSet(set) {
 		return
 	}
 	// Some of the user's or an example's values may have been replaced by placeholders. Ignore a fault that a
 	// placeholder causes, since the real values may be fine.
-	if set.Has(inputs.Supplied) && fault.StopsEngine() && c.classifier.needsGeneratedValue(fault, set) {
+	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
-	cause := c.prober.Shrink(set, func(smaller inputs.Set) bool { return c.prober.reproduces(fault, smaller) })
-	result := c.prober.retry(fault, cause)
-	fault, ok := result.findFault(fault.Key)
+	cause := c.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return c.prober.reproduces(fault, smaller) })
+	result := c.prober.reevaluateTargetForFault(fault, cause)
+	fault, ok := result.findFault(fault.FaultKey)
 	if !ok {
 		return
 	}
 	found := c.classifier.classify(fault, result)
 	switch {
 	case known == nil:
-		known = &faultRecord{best: found}
-		c.byKey[fault.Key] = known
+		known = &bestFaultReproduction{best: found}
+		c.byKey[fault.FaultKey] = known
 	case isBetterReproduction(found, known.best):
 		known.best, known.ties = found, nil
 	case found.Severity != finding.Note && !isBetterReproduction(known.best, found):
@@ -71,22 +71,22 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.Set) {
 	known.causes = append(known.causes, cause)
 }
 
-// mayImprove reports whether another input set that causes the fault might give a better reproduction, and so is
-// worth minimising.
-func (c *faultRecord) mayImprove(set inputs.Set) bool {
-	if slices.ContainsFunc(c.causes, func(cause inputs.Set) bool { return len(cause) > 0 && set.Includes(cause) }) {
+// mayBeBeatenByInputSet reports whether another input set that causes the fault might give a better reproduction,
+// and so is worth minimising.
+func (c *bestFaultReproduction) mayBeBeatenByInputSet(set inputs.InputSet) bool {
+	if slices.ContainsFunc(c.causes, func(cause inputs.InputSet) bool { return len(cause) > 0 && set.IsSupersetOf(cause) }) {
 		return false
 	}
 	if best := c.best.Inputs; c.best.Severity != finding.Note {
-		avoidsSupplied := best.Has(inputs.Supplied) && !set.Has(inputs.Supplied)
+		avoidsSupplied := best.HasValueFromOrigin(inputs.Supplied) && !set.HasValueFromOrigin(inputs.Supplied)
 		mayTie := len(set) == len(best) || avoidsSupplied
 		isWorthATie := mayTie && len(c.causes) < maxGeneratedCauses
 		return len(set) < len(best) || isWorthATie
 	}
 	switch {
-	case set.Has(inputs.Unexpected):
+	case set.HasValueFromOrigin(inputs.Unexpected):
 		return len(c.causes) < maxUnexpectedCauses
-	case set.Has(inputs.Generated):
+	case set.HasValueFromOrigin(inputs.Generated):
 		return len(c.causes) < maxGeneratedCauses
 	}
 	// This set uses only values that the module itself names. If the fault occurs with those too, it is a warning
@@ -98,7 +98,7 @@ func (c *faultRecord) mayImprove(set inputs.Set) bool {
 // severity, then inputs that do not come from the user or an example, then fewer inputs.
 func isBetterReproduction(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
-		if i.Inputs.Has(inputs.Supplied) {
+		if i.Inputs.HasValueFromOrigin(inputs.Supplied) {
 			return 1
 		}
 		return 0
@@ -107,20 +107,20 @@ func isBetterReproduction(a, b issue.Issue) bool {
 }
 
 // issues returns one issue for each fault that was collected, with its final inputs and severity.
-func (c *faultCollector) issues(finisher inputRefiner) []issue.Issue {
+func (c *faultCollector) issues(finisher reproductionRefiner) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {
 		issues = append(issues, candidate.best)
 	}
-	slices.SortFunc(issues, issue.Compare)
-	issues = issue.WithoutWiderConflicts(issues)
+	slices.SortFunc(issues, issue.CompareBySeverityThenPosition)
+	issues = issue.DropConflictsThatContainSmallerOnes(issues)
 	for i, best := range issues {
-		issues[i] = finisher.refine(best)
-		for _, tie := range c.byKey[best.Key].ties {
-			if finished := finisher.refine(tie); isBetterReproduction(finished, issues[i]) {
+		issues[i] = finisher.minimiseAndCompleteInputs(best)
+		for _, tie := range c.byKey[best.FaultKey].ties {
+			if finished := finisher.minimiseAndCompleteInputs(tie); isBetterReproduction(finished, issues[i]) {
 				issues[i] = finished
 			}
 		}
 	}
-	return issue.MergeRepeats(issues)
+	return issue.MergeRepeatedIssues(issues)
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Evaluation is the result of evaluating one resource, output or other object under one combination of variable
+// ObjectEvaluation is the result of evaluating one resource, output or other object under one combination of variable
 // values.
-type Evaluation struct {
-	Inputs inputs.Set
+type ObjectEvaluation struct {
+	Inputs inputs.InputSet
 	// Refused is set if a variable's type, a validation or a precondition rejects the inputs.
 	Refused bool
 	// Undecided is set if the result of a validation or a precondition is unknown, so that it might reject the
@@ -27,32 +27,34 @@ type Evaluation struct {
 
 // findFault returns the fault with the given key. If several instances have it, it prefers an instance that is
 // certain to exist.
-func (e *Evaluation) findFault(key issue.Key) (found issue.Fault, ok bool) {
+func (e *ObjectEvaluation) findFault(key issue.FaultKey) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
-		if canImprove := !ok || found.Uncertain; canImprove && fault.Key == key {
+		if canImprove := !ok || found.Uncertain; canImprove && fault.FaultKey == key {
 			found, ok = fault, true
 		}
 	}
 	return found, ok
 }
 
-// VisitsOf returns the result of an argument or block in each instance in which it was evaluated.
-func (e *Evaluation) VisitsOf(node *eval.Node) []eval.Visit {
-	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.Visit) bool { return visit.Node != node })
+// ResultsPerInstanceOf returns the result of an argument or block in each instance in which it was evaluated.
+func (e *ObjectEvaluation) ResultsPerInstanceOf(node *eval.Node) []eval.NodeResult {
+	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.NodeResult) bool { return visit.Node != node })
 }
 
-// Reaches reports whether an argument or block was evaluated. It is not if, for example, its resource has count =
-// 0.
-func (e *Evaluation) Reaches(node *eval.Node) bool {
-	return slices.ContainsFunc(e.Visits, func(visit eval.Visit) bool { return visit.Node == node })
+// DidEvaluateNode reports whether an argument or block was evaluated. It is not if, for example, its resource has
+// count = 0.
+func (e *ObjectEvaluation) DidEvaluateNode(node *eval.Node) bool {
+	return slices.ContainsFunc(e.Visits, func(visit eval.NodeResult) bool { return visit.Node == node })
 }
 
-// HasState reports whether an argument or block was in the given state, such as present or absent, in any
+// HasNodeInState reports whether an argument or block was in the given state, such as present or absent, in any
 // instance.
-func (e *Evaluation) HasState(node *eval.Node, state eval.State) bool {
-	return slices.ContainsFunc(e.Visits, func(visit eval.Visit) bool { return visit.Node == node && visit.State == state })
+func (e *ObjectEvaluation) HasNodeInState(node *eval.Node, state eval.ValueState) bool {
+	return slices.ContainsFunc(e.Visits, func(visit eval.NodeResult) bool { return visit.Node == node && visit.State == state })
 }
 
 // Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only
 // then would Terraform send the resource to its provider.
-func (e *Evaluation) Succeeded() bool { return !e.Refused && len(e.Failures) == 0 && e.Instances > 0 }
+func (e *ObjectEvaluation) Succeeded() bool {
+	return !e.Refused && len(e.Failures) == 0 && e.Instances > 0
+}

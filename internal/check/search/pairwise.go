@@ -7,36 +7,36 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// coverPairs does pairwise testing of a resource: it has the provider validate every pair of candidate input
+// tryEveryPairOfChoices does pairwise testing of a resource: it has the provider validate every pair of candidate input
 // values together at least once. Each input set covers many pairs, so far fewer sets than pairs are needed.
-func (e *explorer) coverPairs() {
+func (e *inputExplorer) tryEveryPairOfChoices() {
 	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.Node) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
 		return
 	}
 	node := e.prober.Target.Nodes[first]
-	seed := e.prober.Repair(e.coverage.seeds[node], node)
-	table := newPairTable(e.choicesThatSucceed(seed))
+	seed := e.prober.AddInputsUntilNodeEvaluates(e.coverage.seeds[node], node)
+	table := newUntestedPairTable(e.choicesThatEvaluateWithoutError(seed))
 	for i := range table.choices {
 		for j := range i {
 			if e.prober.OutOfBudget() {
 				return
 			}
 			if table.untested[i][j] {
-				table.markCovered([]int{i, j})
-				table.markCovered(e.tryRow(seed, table.choices, table.buildRow(i, j)))
+				table.markPairsAsTested([]int{i, j})
+				table.markPairsAsTested(e.validateChoicesTogether(seed, table.choices, table.pickChoicesCoveringMostPairs(i, j)))
 			}
 		}
 	}
 }
 
-// choicesThatSucceed returns the candidate input values for the resource, leaving out any that by itself removes
-// the resource or makes an expression fail.
-func (e *explorer) choicesThatSucceed(seed inputs.Set) []*inputs.Choice {
-	var choices []*inputs.Choice
-	considered := map[*inputs.Choice]bool{}
+// choicesThatEvaluateWithoutError returns the candidate input values for the resource, leaving out any that by
+// itself removes the resource or makes an expression fail.
+func (e *inputExplorer) choicesThatEvaluateWithoutError(seed inputs.InputSet) []*inputs.ValueChoice {
+	var choices []*inputs.ValueChoice
+	considered := map[*inputs.ValueChoice]bool{}
 	for node := range e.prober.Target.AllNodes() {
-		for _, choice := range e.space.Choices(node) {
+		for _, choice := range e.space.ChoicesAffectingNode(node) {
 			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(seed.With(choice)).Succeeded() {
 				choices = append(choices, choice)
 			}
@@ -46,9 +46,9 @@ func (e *explorer) choicesThatSucceed(seed inputs.Set) []*inputs.Choice {
 	return choices
 }
 
-// tryRow validates the resource with the candidate values whose indexes are in row. It drops the values that would
-// keep the resource from reaching the provider, and returns the indexes of the rest.
-func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) []int {
+// validateChoicesTogether validates the resource with the candidate values whose indexes are in row. It drops the
+// values that would keep the resource from reaching the provider, and returns the indexes of the rest.
+func (e *inputExplorer) validateChoicesTogether(seed inputs.InputSet, choices []*inputs.ValueChoice, row []int) []int {
 	set := seed.With(choices[row[0]], choices[row[1]])
 	kept := slices.Clone(row[:2])
 	var add func(part []int)
@@ -65,19 +65,19 @@ func (e *explorer) tryRow(seed inputs.Set, choices []*inputs.Choice, row []int) 
 			add(part[:len(part)/2])
 			add(part[len(part)/2:])
 		default:
-			e.faults.addAll(result)
+			e.faults.addFaultsOfEvaluation(result)
 		}
 	}
 	if e.prober.Evaluate(set).Succeeded() {
 		add(row[2:])
 	}
-	e.try(set)
+	e.tryInputSet(set)
 	return kept
 }
 
-// pairTable records which pairs of candidate input values have not yet been tested together.
-type pairTable struct {
-	choices  []*inputs.Choice
+// untestedPairTable records which pairs of candidate input values have not yet been tested together.
+type untestedPairTable struct {
+	choices  []*inputs.ValueChoice
 	untested [][]bool
 }
 
@@ -85,28 +85,28 @@ type pairTable struct {
 // with more values would run out of budget long before their pairs were tested.
 const maxPaired = 2000
 
-func newPairTable(choices []*inputs.Choice) *pairTable {
-	table := &pairTable{choices: choices[:min(len(choices), maxPaired)]}
+func newUntestedPairTable(choices []*inputs.ValueChoice) *untestedPairTable {
+	table := &untestedPairTable{choices: choices[:min(len(choices), maxPaired)]}
 	for _, choice := range table.choices {
 		row := make([]bool, len(table.choices))
 		for j, other := range table.choices {
-			row[j] = !choice.Excludes(other)
+			row[j] = !choice.ConflictsWith(other)
 		}
 		table.untested = append(table.untested, row)
 	}
 	return table
 }
 
-// buildRow returns the indexes of candidate values to test together. It starts from one untested pair, and keeps
-// adding the value that forms the most untested pairs with those already taken.
-func (t *pairTable) buildRow(first, second int) []int {
+// pickChoicesCoveringMostPairs returns the indexes of candidate values to test together. It starts from one
+// untested pair, and keeps adding the value that forms the most untested pairs with those already taken.
+func (t *untestedPairTable) pickChoicesCoveringMostPairs(first, second int) []int {
 	const excluded = -1
 	gains := make([]int, len(t.choices))
 	var row []int
 	add := func(i int) {
 		row = append(row, i)
 		for j, other := range t.choices {
-			if t.choices[i].Excludes(other) {
+			if t.choices[i].ConflictsWith(other) {
 				gains[j] = excluded
 			} else if gains[j] != excluded && t.untested[i][j] {
 				gains[j]++
@@ -121,7 +121,7 @@ func (t *pairTable) buildRow(first, second int) []int {
 	return row
 }
 
-func (t *pairTable) markCovered(row []int) {
+func (t *untestedPairTable) markPairsAsTested(row []int) {
 	for _, i := range row {
 		for _, j := range row {
 			t.untested[i][j] = false

@@ -20,21 +20,21 @@ const (
 	minReserve, maxReserve = 200, 2000
 )
 
-// Prober evaluates resources and other objects under input sets, and counts that work against a budget. It is not
-// safe for concurrent use.
-type Prober struct {
+// BudgetedEvaluator evaluates resources and other objects under input sets, and counts that work against a budget.
+// It is not safe for concurrent use.
+type BudgetedEvaluator struct {
 	// Target is the resource or other object that Evaluate evaluates. If it is nil, only validations and
 	// preconditions are evaluated.
 	Target *eval.Object
 
 	ctx       context.Context
-	space     *inputs.Space
+	space     *inputs.SearchSpace
 	validator *validate.Validator
 	evaluator *eval.Evaluator
 	// failingByDefault holds the validations and preconditions that reject the default values. They are evaluated
 	// for every input set, even one that changes none of their variables.
 	failingByDefault []*eval.Node
-	bodies           map[bodyKey][]issue.Fault
+	bodies           map[resourceBodyCacheKey][]issue.Fault
 
 	evaluations                int
 	budget, reserve, hardLimit int
@@ -42,51 +42,57 @@ type Prober struct {
 	err                        error
 }
 
-type bodyKey struct {
+type resourceBodyCacheKey struct {
 	object *eval.Object
 	hash   eval.Hash
 }
 
-// NewProber returns a Prober for target, with a budget of that many input sets.
-func NewProber(ctx context.Context, module *Module, target *eval.Object, budget int) *Prober {
+// NewBudgetedEvaluator returns a BudgetedEvaluator for target, with a budget of that many input sets.
+func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.Object, budget int) *BudgetedEvaluator {
 	reserve := min(max(budget, minReserve), maxReserve)
-	return &Prober{
+	return &BudgetedEvaluator{
 		Target: target, ctx: ctx, space: module.Space, validator: module.Validator, evaluator: module.Program.NewEvaluator(),
-		failingByDefault: module.Start.failingByDefault, bodies: map[bodyKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
+		failingByDefault: module.Start.failingByDefault, bodies: map[resourceBodyCacheKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
 	}
 }
 
-// Err returns the error that stopped the Prober, if any.
-func (p *Prober) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
+// Err returns the error that stopped the BudgetedEvaluator, if any.
+func (p *BudgetedEvaluator) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
-func (p *Prober) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
+func (p *BudgetedEvaluator) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
 
 // OutOfBudget reports whether the search should stop trying new input sets. Faults that were already found may
 // still be minimised.
-func (p *Prober) OutOfBudget() bool { return p.budgetSpent() >= p.budget || p.stopped() }
+func (p *BudgetedEvaluator) OutOfBudget() bool {
+	return p.budgetSpent() >= p.budget || p.mustStopEvaluating()
+}
 
-// stopped reports whether all evaluation must end, even the minimising of known faults, because the reserve is
-// spent or an error has occurred.
-func (p *Prober) stopped() bool { return p.budgetSpent() >= p.hardLimit || p.Err() != nil }
+// mustStopEvaluating reports whether all evaluation must end, even the minimising of known faults, because the
+// reserve is spent or an error has occurred.
+func (p *BudgetedEvaluator) mustStopEvaluating() bool {
+	return p.budgetSpent() >= p.hardLimit || p.Err() != nil
+}
 
-// renewReserve allows a full reserve of further evaluations from now on, however many were spent before.
-func (p *Prober) renewReserve() { p.hardLimit = p.budgetSpent() + p.reserve }
+// renewBudgetForMinimising allows a full reserve of further evaluations from now on, however many were spent before.
+func (p *BudgetedEvaluator) renewBudgetForMinimising() { p.hardLimit = p.budgetSpent() + p.reserve }
 
-// Evaluate evaluates the Prober's target under an input set, without asking the provider to validate it.
-func (p *Prober) Evaluate(set inputs.Set) *Evaluation { return p.EvaluateObject(p.Target, set) }
+// Evaluate evaluates the BudgetedEvaluator's target under an input set, without asking the provider to validate it.
+func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
+	return p.EvaluateObject(p.Target, set)
+}
 
 // EvaluateObject evaluates any resource, output or other object under an input set, without asking the provider to
 // validate it.
-func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation {
+func (p *BudgetedEvaluator) EvaluateObject(object *eval.Object, set inputs.InputSet) *ObjectEvaluation {
 	p.evaluations++
-	result := &Evaluation{Inputs: set}
-	values, fits := p.space.Inputs(set)
+	result := &ObjectEvaluation{Inputs: set}
+	values, fits := p.space.RootVariableValues(set)
 	if !fits {
 		result.Refused = true
 		return result
 	}
-	run := p.evaluator.Run(values)
-	for _, condition := range append(p.space.Conditions(set), p.failingByDefault...) {
+	run := p.evaluator.StartEvaluation(values)
+	for _, condition := range append(p.space.ConditionsAffectedBy(set), p.failingByDefault...) {
 		answer, _ := run.EvaluateCondition(condition)
 		if answer == eval.Refused && !slices.Contains(result.RefusedBy, condition) {
 			result.Refused = true
@@ -99,7 +105,7 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 	}
 	result.ObjectResult = run.Evaluate(object)
 	for _, failure := range result.Failures {
-		result.Faults = append(result.Faults, issue.FromFailure(failure))
+		result.Faults = append(result.Faults, issue.FaultFromEvaluationFailure(failure))
 	}
 	if object == p.Target {
 		p.limit = cmp.Or(p.limit, run.Limit)
@@ -109,10 +115,10 @@ func (p *Prober) EvaluateObject(object *eval.Object, set inputs.Set) *Evaluation
 
 // Validate evaluates a resource or other object under an input set, and adds the faults that its provider finds in
 // each instance.
-func (p *Prober) Validate(object *eval.Object, set inputs.Set) *Evaluation {
+func (p *BudgetedEvaluator) Validate(object *eval.Object, set inputs.InputSet) *ObjectEvaluation {
 	result := p.EvaluateObject(object, set)
 	for _, body := range result.Bodies {
-		key := bodyKey{object, body.Hash}
+		key := resourceBodyCacheKey{object, body.Hash}
 		faults, known := p.bodies[key]
 		if !known && p.err == nil {
 			faults, p.err = p.validator.Faults(p.ctx, object, body)
@@ -126,13 +132,13 @@ func (p *Prober) Validate(object *eval.Object, set inputs.Set) *Evaluation {
 	return result
 }
 
-// retry evaluates the target under another input set, to see whether a fault recurs. It asks the provider only if
-// the fault came from the provider.
-func (p *Prober) retry(fault issue.Fault, set inputs.Set) *Evaluation {
-	return p.retryObject(p.Target, fault, set)
+// reevaluateTargetForFault evaluates the target under another input set, to see whether a fault recurs. It asks the
+// provider only if the fault came from the provider.
+func (p *BudgetedEvaluator) reevaluateTargetForFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
+	return p.reevaluateObjectForFault(p.Target, fault, set)
 }
 
-func (p *Prober) retryObject(object *eval.Object, fault issue.Fault, set inputs.Set) *Evaluation {
+func (p *BudgetedEvaluator) reevaluateObjectForFault(object *eval.Object, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
 	if fault.Reporter == issue.ByProvider {
 		return p.Validate(object, set)
 	}
@@ -140,7 +146,7 @@ func (p *Prober) retryObject(object *eval.Object, fault issue.Fault, set inputs.
 }
 
 // reproduces reports whether the fault occurs under an input set.
-func (p *Prober) reproduces(fault issue.Fault, set inputs.Set) bool {
-	_, found := p.retry(fault, set).findFault(fault.Key)
+func (p *BudgetedEvaluator) reproduces(fault issue.Fault, set inputs.InputSet) bool {
+	_, found := p.reevaluateTargetForFault(fault, set).findFault(fault.FaultKey)
 	return found
 }

@@ -14,40 +14,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// maxRequired limits how many variables requireInPractice may find, because finding each one takes a validation of
-// the whole module.
+// maxRequired limits how many variables requireVariablesWithBreakingEmptyDefault may find, because finding each one
+// takes a validation of the whole module.
 const maxRequired = 16
 
-// requireInPractice finds the variables whose empty default breaks the module, such as a name that defaults to ""
-// only so that `create = false` needs no other inputs. It gives each a working value for the rest of the search,
-// and returns a note for each one that the user has not set.
-func requireInPractice(prober *Prober, module *Module, start inputs.Set) []issue.Issue {
+// requireVariablesWithBreakingEmptyDefault finds the variables whose empty default breaks the module, such as a
+// name that defaults to "" only so that `create = false` needs no other inputs. It gives each a working value for
+// the rest of the search, and returns a note for each one that the user has not set.
+func requireVariablesWithBreakingEmptyDefault(prober *BudgetedEvaluator, module *ModuleSearchContext, start inputs.InputSet) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
-		prober.renewReserve()
-		variable, broken := mostNeededVariable(module.Space, faultsByDefault(prober, module.Program, start), start, prober)
+		prober.renewBudgetForMinimising()
+		variable, broken := unsetVariableFixingMostFaults(module.Space, faultsWithDefaultValues(prober, module.Program, start), start, prober)
 		if variable == nil {
 			break
 		}
 		note := broken.first
 		note.Inputs = start.With(module.Space.NewChoice(variable, variable.Default))
-		note.Demote(issue.NoteReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
+		note.DemoteToNote(issue.DemotionReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
 		if !isSetByUser(module, variable) {
 			notes = append(notes, note)
 		}
-		module.Space.Require(broken.remedy)
+		module.Space.TreatVariableAsRequired(broken.remedy)
 	}
 	return notes
 }
 
-func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []issue.Issue {
+func faultsWithDefaultValues(prober *BudgetedEvaluator, program *eval.Program, start inputs.InputSet) []issue.Issue {
 	var found []issue.Issue
 	for _, object := range program.Objects {
-		if object.Kind == eval.Variable || prober.stopped() {
+		if object.Kind == eval.Variable || prober.mustStopEvaluating() {
 			continue
 		}
 		for _, fault := range prober.Validate(object, start).Faults {
-			if fault.StopsEngine() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.LacksCompanionArgument() {
+			if fault.MakesTerraformFail() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.LacksCompanionArgument() {
 				found = append(found, issue.Issue{Fault: fault, Object: object})
 			}
 		}
@@ -59,20 +59,21 @@ func faultsByDefault(prober *Prober, program *eval.Program, start inputs.Set) []
 // number, and a value that removes the first.
 type emptyDefaultFaults struct {
 	first  issue.Issue
-	remedy *inputs.Choice
+	remedy *inputs.ValueChoice
 	faults int
 }
 
-// mostNeededVariable returns the unset variable that removes the most faults when it is given a value, or nil.
-func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.Set, prober *Prober) (*inputs.Input, emptyDefaultFaults) {
+// unsetVariableFixingMostFaults returns the unset variable that removes the most faults when it is given a value,
+// or nil.
+func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, start inputs.InputSet, prober *BudgetedEvaluator) (*inputs.Input, emptyDefaultFaults) {
 	var best *inputs.Input
 	broken := map[*inputs.Input]emptyDefaultFaults{}
 	for _, found := range faults {
-		for _, variable := range space.DependenciesOf(found.Nodes()...).UnsetInputs(start) {
-			if !variable.MayBeRequired() || !mayBeMissingInput(found.Fault, variable) {
+		for _, variable := range space.DependenciesOf(found.InvolvedNodes()...).UnsetInputs(start) {
+			if !variable.MayBeRequiredDespiteDefault() || !mayBeCausedByUnsetVariable(found.Fault, variable) {
 				continue
 			}
-			remedy := findRemedy(prober, space, found, start, variable)
+			remedy := findValueThatRemovesFault(prober, space, found, start, variable)
 			if remedy == nil {
 				continue
 			}
@@ -90,14 +91,14 @@ func mostNeededVariable(space *inputs.Space, faults []issue.Issue, start inputs.
 	return best, broken[best]
 }
 
-// mayBeMissingInput reports whether a fault may simply mean that the caller has to set the variable. Two faults
-// are the module's own mistake instead: a default of the wrong type for its argument, and reading from a null list
-// or object for an argument that the provider does not require.
-func mayBeMissingInput(fault issue.Fault, variable *inputs.Input) bool {
+// mayBeCausedByUnsetVariable reports whether a fault may simply mean that the caller has to set the variable. Two
+// faults are the module's own mistake instead: a default of the wrong type for its argument, and reading from a
+// null list or object for an argument that the provider does not require.
+func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.Input) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
 	}
-	return !fault.IsAboutNull() || variable.IsText() || isRequiredByProvider(fault.Node)
+	return !fault.IsCausedByNullValue() || variable.HasStringType() || isRequiredByProvider(fault.Node)
 }
 
 func isRequiredByProvider(node *eval.Node) bool {
@@ -109,21 +110,22 @@ func isRequiredByProvider(node *eval.Node) bool {
 	return isRequired && blocksAreRequired
 }
 
-// findRemedy returns a value for an input that removes a fault, or nil. If no value is fully accepted, it returns
-// one that the provider rejects for a different reason, since a real caller would know a valid value.
-func findRemedy(prober *Prober, space *inputs.Space, found issue.Issue, set inputs.Set, in *inputs.Input) *inputs.Choice {
-	var partial *inputs.Choice
-	for _, choice := range space.NonEmptyChoices(in, valuesInMessage(found.Fault)...) {
-		if prober.stopped() {
+// findValueThatRemovesFault returns a value for an input that removes a fault, or nil. If no value is fully
+// accepted, it returns one that the provider rejects for a different reason, since a real caller would know a valid
+// value.
+func findValueThatRemovesFault(prober *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.Input) *inputs.ValueChoice {
+	var partial *inputs.ValueChoice
+	for _, choice := range space.NonEmptyChoices(in, replacementValuesSuggestedByError(found.Fault)...) {
+		if prober.mustStopEvaluating() {
 			break
 		}
-		result := prober.retryObject(found.Object, found.Fault, set.With(choice))
-		again, remains := result.findFault(found.Key)
-		removesResource := result.Instances == 0 && !result.Reaches(found.Node)
+		result := prober.reevaluateObjectForFault(found.Object, found.Fault, set.With(choice))
+		again, remains := result.findFault(found.FaultKey)
+		removesResource := result.Instances == 0 && !result.DidEvaluateNode(found.Node)
 		fillsBlank := isBlankText(found.Value) && !isBlankText(again.Value)
 		switch {
 		case result.Refused || removesResource:
-		case !remains && !slices.ContainsFunc(result.Faults, func(other issue.Fault) bool { return other.Node == found.Node && other.StopsEngine() }):
+		case !remains && !slices.ContainsFunc(result.Faults, func(other issue.Fault) bool { return other.Node == found.Node && other.MakesTerraformFail() }):
 			return choice
 		case !remains || fillsBlank:
 			partial = cmp.Or(partial, choice)
@@ -138,9 +140,9 @@ func isBlankText(value cty.Value) bool {
 
 var commonNumbers = []string{"1", "100", "3600"}
 
-// valuesInMessage returns values that the provider may accept in place of a rejected one: any that its error
-// messages suggest, and a few common ones.
-func valuesInMessage(fault issue.Fault) []string {
+// replacementValuesSuggestedByError returns values that the provider may accept in place of a rejected one: any
+// that its error messages suggest, and a few common ones.
+func replacementValuesSuggestedByError(fault issue.Fault) []string {
 	values := []string{"true"}
 	for _, message := range fault.Messages {
 		values = append(values, refusal.SuggestedValues(message)...)
@@ -148,8 +150,8 @@ func valuesInMessage(fault issue.Fault) []string {
 	return append(values, commonNumbers...)
 }
 
-func isSetByUser(module *Module, variable *inputs.Input) bool {
-	return slices.ContainsFunc(module.Supplied, func(supplied Supplied) bool {
-		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.Choice) bool { return choice.Input == variable })
+func isSetByUser(module *ModuleSearchContext, variable *inputs.Input) bool {
+	return slices.ContainsFunc(module.Supplied, func(supplied UserOrExampleInputs) bool {
+		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.ValueChoice) bool { return choice.Input == variable })
 	})
 }

@@ -2,7 +2,7 @@
 //
 // An explorer generates input sets, which are combinations of variable values. A Prober evaluates each set and has
 // the provider validate the result. A faultCollector minimises the inputs of each fault, and a classifier gives it
-// a severity. At the end, an inputRefiner adjusts those inputs so that real Terraform reproduces the fault.
+// a severity. At the end, a reproductionRefiner adjusts those inputs so that real Terraform reproduces the fault.
 package search
 
 import (
@@ -18,25 +18,25 @@ import (
 // user sets --budget.
 const DefaultBudget = 5000
 
-// Module holds the data that is shared by the searches of all of a module's resources and other objects. The
-// searches only read it.
-type Module struct {
+// ModuleSearchContext holds the data that is shared by the searches of all of a module's resources and other
+// objects. The searches only read it.
+type ModuleSearchContext struct {
 	Program   *eval.Program
-	Space     *inputs.Space
+	Space     *inputs.SearchSpace
 	Validator *validate.Validator
 	// Budgets holds the most input sets that may be tried for each resource or other object.
 	Budgets  map[*eval.Object]int
-	Supplied []Supplied
-	// Start holds the inputs from which every search begins. FindStart fills it in.
-	Start Start
+	Supplied []UserOrExampleInputs
+	// Start holds the inputs from which every search begins. FindStartingInputs fills it in.
+	Start StartingInputs
 }
 
-// Supplied holds variable values that a person wrote, in a variable file, an option or an example.
-type Supplied struct {
-	Inputs inputs.Set
+// UserOrExampleInputs holds variable values that a person wrote, in a variable file, an option or an example.
+type UserOrExampleInputs struct {
+	Inputs inputs.InputSet
 	// AsGenerated holds the same values as Inputs, but marked as made up by check, so that the search may combine
 	// them with other values without blaming their author.
-	AsGenerated inputs.Set
+	AsGenerated inputs.InputSet
 	// ByUser is true for the user's own values, and false for those from the module's examples.
 	ByUser bool
 }
@@ -45,7 +45,7 @@ type Supplied struct {
 // was.
 type Result struct {
 	Issues   []issue.Issue
-	Coverage *Coverage
+	Coverage *ArgumentStateCoverage
 	// Accepted holds the hash of each input set that was tried and that passed the module's validations and
 	// preconditions.
 	Accepted []eval.Hash
@@ -61,11 +61,11 @@ type Result struct {
 
 // Run searches for the inputs that break one resource or other object. It returns an error only if a provider
 // fails or the context ends.
-func Run(ctx context.Context, module *Module, target *eval.Object) (Result, error) {
-	prober := NewProber(ctx, module, target, module.Budgets[target])
-	found := &faultCollector{prober: prober, classifier: classifier{prober: prober, space: module.Space}, byKey: map[issue.Key]*faultRecord{}}
-	result := newExplorer(prober, module.Space, found).explore(module.Start.Inputs, module.Supplied)
-	result.Issues = found.issues(inputRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
+func Run(ctx context.Context, module *ModuleSearchContext, target *eval.Object) (Result, error) {
+	prober := NewBudgetedEvaluator(ctx, module, target, module.Budgets[target])
+	found := &faultCollector{prober: prober, classifier: severityClassifier{prober: prober, space: module.Space}, byKey: map[issue.FaultKey]*bestFaultReproduction{}}
+	result := newInputExplorer(prober, module.Space, found).tryInputSetsWithinBudget(module.Start.Inputs, module.Supplied)
+	result.Issues = found.issues(reproductionRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit
 	return result, prober.Err()
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Shrink minimises an input set. It removes values for as long as holds stays true, until no single value can be
-// removed.
-func (p *Prober) Shrink(set inputs.Set, holds func(inputs.Set) bool) inputs.Set {
+// MinimiseInputSet minimises an input set. It removes values for as long as holds stays true, until no single value
+// can be removed.
+func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, holds func(inputs.InputSet) bool) inputs.InputSet {
 	for chunk := (len(set) + 1) / 2; chunk > 0; {
 		before := len(set)
 		// A value that check made up can turn a finding into a note, so try to remove those values first.
 		order := slices.Clone(set)
-		slices.SortStableFunc(order, func(a, b *inputs.Choice) int { return cmp.Compare(b.Source, a.Source) })
+		slices.SortStableFunc(order, func(a, b *inputs.ValueChoice) int { return cmp.Compare(b.Source, a.Source) })
 		for removed := range slices.Chunk(order, chunk) {
-			if smaller := set.Without(removed...); !p.stopped() && holds(smaller) {
+			if smaller := set.Without(removed...); !p.mustStopEvaluating() && holds(smaller) {
 				set = smaller
 			}
 		}
@@ -35,50 +35,51 @@ const (
 	costOfRefused   = 1 << 20
 )
 
-// obstacleCost scores how far an evaluation is from sending an argument to the provider. Zero means that nothing
-// is in the way. The node may be nil.
-func obstacleCost(result *Evaluation, node *eval.Node) int {
+// scoreObstaclesToProviderValidation scores how far an evaluation is from sending an argument to the provider. Zero
+// means that nothing is in the way. The node may be nil.
+func scoreObstaclesToProviderValidation(result *ObjectEvaluation, node *eval.Node) int {
 	switch {
 	case result.Refused:
 		return costOfRefused + len(result.RefusedBy)
-	case node != nil && !result.Reaches(node):
+	case node != nil && !result.DidEvaluateNode(node):
 		return costOfUnreached
 	}
 	return len(result.Failures)
 }
 
-// Repair adds values to an input set until an argument is evaluated and nothing fails. For example, it sets a
-// second variable that a validation demands, or turns on the flag that a count depends on.
-func (p *Prober) Repair(set inputs.Set, node *eval.Node) inputs.Set {
-	return p.lowerCost(set, func(candidate inputs.Set) (int, []*inputs.Choice) {
+// AddInputsUntilNodeEvaluates adds values to an input set until an argument is evaluated and nothing fails. For
+// example, it sets a second variable that a validation demands, or turns on the flag that a count depends on.
+func (p *BudgetedEvaluator) AddInputsUntilNodeEvaluates(set inputs.InputSet, node *eval.Node) inputs.InputSet {
+	return p.greedilyAddCostLoweringChoices(set, func(candidate inputs.InputSet) (int, []*inputs.ValueChoice) {
 		result := p.Evaluate(candidate)
 		obstacles := result.RefusedBy
-		if !result.Refused && node != nil && !result.Reaches(node) {
-			obstacles = inputs.Repetitions(node)
+		if !result.Refused && node != nil && !result.DidEvaluateNode(node) {
+			obstacles = inputs.EnclosingBlocksCountsAndForEaches(node)
 		}
 		for _, failure := range result.Failures {
 			obstacles = append(obstacles, failure.Node)
 		}
-		var remedies []*inputs.Choice
+		var remedies []*inputs.ValueChoice
 		for _, obstacle := range obstacles {
-			remedies = append(remedies, p.space.Choices(obstacle)...)
+			remedies = append(remedies, p.space.ChoicesAffectingNode(obstacle)...)
 		}
-		return obstacleCost(result, node), remedies
+		return scoreObstaclesToProviderValidation(result, node), remedies
 	})
 }
 
-// maxRemedies is how many values lowerCost tries in a row without an improvement before it gives up.
+// maxRemedies is how many values greedilyAddCostLoweringChoices tries in a row without an improvement before it
+// gives up.
 const maxRemedies = 60
 
-// lowerCost greedily improves an input set. assess gives a set's cost, and the values that might lower it. The
-// first value that does is added, and this repeats until the cost is zero or no value helps.
-func (p *Prober) lowerCost(set inputs.Set, assess func(inputs.Set) (cost int, remedies []*inputs.Choice)) inputs.Set {
+// greedilyAddCostLoweringChoices greedily improves an input set. assess gives a set's cost, and the values that
+// might lower it. The first value that does is added, and this repeats until the cost is zero or no value helps.
+func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, assess func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice)) inputs.InputSet {
 	cost, remedies := assess(set)
-	tried := map[*inputs.Choice]bool{}
-	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.stopped() {
+	tried := map[*inputs.ValueChoice]bool{}
+	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.mustStopEvaluating() {
 		remedy := remedies[0]
 		remedies = remedies[1:]
-		if tried[remedy] || remedy.IsUnexpected() || !set.Admits(remedy) {
+		if tried[remedy] || remedy.IsUnexpectedByModule() || !set.IsCompatibleWith(remedy) {
 			continue
 		}
 		tried[remedy] = true

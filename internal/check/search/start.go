@@ -10,12 +10,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Start holds the inputs from which the search of every resource in a module begins, and what was found while
+// StartingInputs holds the inputs from which the search of every resource in a module begins, and what was found while
 // choosing them.
-type Start struct {
+type StartingInputs struct {
 	// Inputs is the smallest input set that the module's validations and preconditions accept. It is empty if they
 	// accept the defaults.
-	Inputs inputs.Set
+	Inputs inputs.InputSet
 	// RefusedBy holds the validations and preconditions that rejected every input set that was tried. If there are
 	// any, the module cannot be searched.
 	RefusedBy []*eval.Node
@@ -27,25 +27,25 @@ type Start struct {
 	failingByDefault []*eval.Node
 }
 
-// FindStart looks for inputs that pass the module's validations and preconditions and do not break it, and stores
-// them in module.Start. It changes module.Space, so no search may run at the same time.
-func FindStart(ctx context.Context, module *Module) error {
+// FindStartingInputs looks for inputs that pass the module's validations and preconditions and do not break it, and
+// stores them in module.Start. It changes module.Space, so no search may run at the same time.
+func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error {
 	module.Start = evaluateDefaults(module)
-	prober := NewProber(ctx, module, nil, DefaultBudget)
-	set := findAcceptedInputs(prober, module)
+	prober := NewBudgetedEvaluator(ctx, module, nil, DefaultBudget)
+	set := findInputsThatPassValidations(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
 		module.Start.RefusedBy = result.RefusedBy
 		return prober.Err()
 	}
-	module.Start.Inputs = prober.Shrink(set, func(smaller inputs.Set) bool { return !prober.Evaluate(smaller).Refused })
-	module.Start.Issues = append(module.Start.Issues, requireInPractice(prober, module, module.Start.Inputs)...)
+	module.Start.Inputs = prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return !prober.Evaluate(smaller).Refused })
+	module.Start.Issues = append(module.Start.Issues, requireVariablesWithBreakingEmptyDefault(prober, module, module.Start.Inputs)...)
 	return prober.Err()
 }
 
-func evaluateDefaults(module *Module) Start {
-	var start Start
-	defaults, _ := module.Space.Inputs(nil)
-	run := module.Program.NewEvaluator().Run(defaults)
+func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
+	var start StartingInputs
+	defaults, _ := module.Space.RootVariableValues(nil)
+	run := module.Program.NewEvaluator().StartEvaluation(defaults)
 	for _, object := range module.Program.Objects {
 		for _, condition := range object.Conditions {
 			answer, failure := run.EvaluateCondition(condition)
@@ -54,7 +54,7 @@ func evaluateDefaults(module *Module) Start {
 			}
 			// A condition may be false under the defaults, but it should not fail to evaluate.
 			if failure != nil && len(module.Space.RequiredVariableChoices(condition)) == 0 {
-				fault := issue.FromFailure(eval.Failure{Node: condition, Diagnostic: failure})
+				fault := issue.FaultFromEvaluationFailure(eval.Failure{Node: condition, Diagnostic: failure})
 				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
 			}
 		}
@@ -62,28 +62,28 @@ func evaluateDefaults(module *Module) Start {
 	return start
 }
 
-// findAcceptedInputs looks for an input set that passes the module's validations and preconditions. It tries
+// findInputsThatPassValidations looks for an input set that passes the module's validations and preconditions. It tries
 // single values, then the user's and the examples' values, then pairs. If all are rejected, it returns the set
 // that came closest.
-func findAcceptedInputs(prober *Prober, module *Module) inputs.Set {
-	nearest := prober.Repair(nil, nil)
+func findInputsThatPassValidations(prober *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
+	nearest := prober.AddInputsUntilNodeEvaluates(nil, nil)
 	refusedBy := prober.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {
 		return nearest
 	}
-	var seeds []inputs.Set
+	var seeds []inputs.InputSet
 	for _, supplied := range module.Supplied {
 		seeds = append(seeds, supplied.AsGenerated)
 	}
 	for _, condition := range refusedBy {
-		for _, node := range append([]*eval.Node{condition}, inputs.Repetitions(condition)...) {
-			for _, choice := range slices.Concat(module.Space.Choices(node), module.Space.Alternatives(node)) {
+		for _, node := range append([]*eval.Node{condition}, inputs.EnclosingBlocksCountsAndForEaches(condition)...) {
+			for _, choice := range slices.Concat(module.Space.ChoicesAffectingNode(node), module.Space.OtherStringFormatChoices(node)) {
 				seeds = append(seeds, nearest.With(choice))
 			}
 		}
 	}
 	for _, seed := range seeds {
-		if set := prober.Repair(seed, nil); !prober.Evaluate(set).Refused {
+		if set := prober.AddInputsUntilNodeEvaluates(seed, nil); !prober.Evaluate(set).Refused {
 			return set
 		}
 	}

@@ -26,9 +26,9 @@ func needsCallingModule(arguments string) bool {
 	return lateExpressions.Replace(arguments) != arguments
 }
 
-// writeCaller writes a root module that calls the checked module with unknown or sensitive values, and a test for
-// it. The new module gets its own folder, so that the other tests can run without another init.
-func (g Generator) writeCaller(dir string, found issue.Issue, arguments string) error {
+// writeCallingModuleAndTest writes a root module that calls the checked module with unknown or sensitive values,
+// and a test for it. The new module gets its own folder, so that the other tests can run without another init.
+func (g TestFileGenerator) writeCallingModuleAndTest(dir string, found issue.Issue, arguments string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (g Generator) writeCaller(dir string, found issue.Issue, arguments string) 
 	if err := writeFile(filepath.Join(dir, "main.tf"), module); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviders()+"run \"call\" {\ncommand = plan\n}\n")
+	return writeFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviderBlocks()+"run \"call\" {\ncommand = plan\n}\n")
 }
 
 func relativeSource(from, to string) (string, error) {

@@ -16,7 +16,7 @@ import (
 )
 
 // providerSources returns the source address of each provider in the tree, by its local name.
-func (g Generator) providerSources() map[string]string {
+func (g TestFileGenerator) providerSources() map[string]string {
 	root := g.Program.Root.Config
 	sources := map[string]string{}
 	for module := range root.All() {
@@ -31,9 +31,9 @@ func (g Generator) providerSources() map[string]string {
 	return sources
 }
 
-// mockProviders returns a mock_provider block for every provider configuration, so that a test needs no
+// mockProviderBlocks returns a mock_provider block for every provider configuration, so that a test needs no
 // credentials.
-func (g Generator) mockProviders() string {
+func (g TestFileGenerator) mockProviderBlocks() string {
 	root, sources := g.Program.Root.Config, g.providerSources()
 	configurations := slices.Collect(maps.Keys(sources))
 	for _, block := range root.Providers {
@@ -53,7 +53,7 @@ func (g Generator) mockProviders() string {
 		if sources[name] == "" {
 			continue
 		}
-		body := g.mockDefaults(sources[name])
+		body := g.mockResourceAndDataBlocks(sources[name])
 		if alias != "" {
 			body = fmt.Sprintf("alias = %q\n", alias) + body
 		}
@@ -65,10 +65,10 @@ func (g Generator) mockProviders() string {
 	return text.String()
 }
 
-// mockDefaults returns mock_resource and mock_data blocks with plausible values for the computed attributes that
-// the module reads. Terraform would otherwise fill those with random letters and empty lists, and the test would
-// fail before it reached the finding.
-func (g Generator) mockDefaults(source string) string {
+// mockResourceAndDataBlocks returns mock_resource and mock_data blocks with plausible values for the computed
+// attributes that the module reads. Terraform would otherwise fill those with random letters and empty lists, and
+// the test would fail before it reached the finding.
+func (g TestFileGenerator) mockResourceAndDataBlocks(source string) string {
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
 		for node := range object.AllNodes() {
@@ -91,7 +91,7 @@ func (g Generator) mockDefaults(source string) string {
 	return text.String()
 }
 
-func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
+func (g TestFileGenerator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
 	if field == nil || !field.Computed {
 		return cty.NilVal, false
 	}
@@ -105,7 +105,7 @@ func (g Generator) mockValue(resource *config.Resource, field *protocol.Field) (
 	if resource.Mode == addrs.Data && slices.Contains([]string{"id", "name"}, meaning) {
 		meaning = resource.Type
 	}
-	texts, telling := inputs.PlausibleTexts(meaning)
+	texts, telling := inputs.SampleStringsForAttributeName(meaning)
 	if strings.HasSuffix(meaning, "partition") {
 		texts[0], telling = arnPartition, true
 	}
@@ -121,7 +121,7 @@ const arnPartition = "aws"
 
 // isArgumentWritten reports whether any resource of a type sets the named argument. Terraform rejects a mock value
 // for an argument that is set.
-func (g Generator) isArgumentWritten(typeName, name string) bool {
+func (g TestFileGenerator) isArgumentWritten(typeName, name string) bool {
 	for module := range g.Program.Root.Config.All() {
 		for _, resource := range module.Resources {
 			if resource.Type != typeName {

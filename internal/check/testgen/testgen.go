@@ -24,12 +24,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Generator writes the tests of one module.
-type Generator struct {
+// TestFileGenerator writes the tests of one module.
+type TestFileGenerator struct {
 	// Root is the absolute path of the module.
 	Root    string
 	Program *eval.Program
-	Space   *inputs.Space
+	Space   *inputs.SearchSpace
 	Policy  redact.Policy
 	// HidesUserValue reports whether a variable's value holds something that the user gave, and so must not be
 	// written into a test.
@@ -38,25 +38,25 @@ type Generator struct {
 
 // Write writes a test for each issue into dir. Each gets its own file, because Terraform skips the rest of a file
 // once a run has failed. An issue about an ignored input gets no test, since Terraform raises no error for it.
-func (g Generator) Write(dir string, issues []issue.Issue) error {
+func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	mocks := g.mockProviders()
+	mocks := g.mockProviderBlocks()
 	for _, found := range issues {
 		var err error
 		name := testName(found)
-		arguments := g.arguments(found.Inputs)
+		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
 		case found.Kind == finding.InputIgnored:
 		case needsCallingModule(arguments):
-			err = g.writeCaller(filepath.Join(dir, name), found, arguments)
+			err = g.writeCallingModuleAndTest(filepath.Join(dir, name), found, arguments)
 		default:
 			if arguments != "" {
 				arguments = "\nvariables {\n" + arguments + "}\n"
 			}
 			err = writeFile(filepath.Join(dir, name+".tftest.hcl"),
-				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.headerComment(found), mocks, name, g.runCommand(found), arguments, assertion(found)))
+				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.headerComment(found), mocks, name, g.planOrApplyCommandFor(found), arguments, assertBlockFor(found)))
 		}
 		if err != nil {
 			return err
@@ -65,7 +65,7 @@ func (g Generator) Write(dir string, issues []issue.Issue) error {
 	return nil
 }
 
-func (g Generator) headerComment(found issue.Issue) string {
+func (g TestFileGenerator) headerComment(found issue.Issue) string {
 	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Policy.Secrets.Scrub(found.Headline()))
 	return "# Written by tfwitness check.\n# " + strings.ReplaceAll(title, "\n", " ") + "\n"
 }
@@ -87,16 +87,16 @@ func testName(found issue.Issue) string {
 	return name[:min(len(name), maxNameLength)] + "_" + found.Fingerprint()[:8]
 }
 
-// runCommand returns the command for a test's run block. That is "plan", unless only an apply shows the fault and
-// every provider is mocked, so that the apply can touch nothing real.
-func (g Generator) runCommand(found issue.Issue) string {
-	if found.ShowsOnlyInApply() && g.isWhollyMocked() {
+// planOrApplyCommandFor returns the command for a test's run block. That is "plan", unless only an apply shows the
+// fault and every provider is mocked, so that the apply can touch nothing real.
+func (g TestFileGenerator) planOrApplyCommandFor(found issue.Issue) string {
+	if found.ShowsOnlyInApply() && g.areAllProvidersMocked() {
 		return "apply"
 	}
 	return "plan"
 }
 
-func (g Generator) isWhollyMocked() bool {
+func (g TestFileGenerator) areAllProvidersMocked() bool {
 	root := g.Program.Root.Config
 	mocked := map[string]bool{config.BuiltInProvider: true}
 	for _, requirement := range root.Requirements {
@@ -116,10 +116,10 @@ func (g Generator) isWhollyMocked() bool {
 	return true
 }
 
-// arguments returns a line of HCL for each variable that an input set gives a value. A secret or a value of the
-// user's is replaced by a comment.
-func (g Generator) arguments(set inputs.Set) string {
-	shown, hidden := g.Space.ShowableValues(set, g.Policy.Secrets)
+// variableAssignmentsAsHCL returns a line of HCL for each variable that an input set gives a value. A secret or a
+// value of the user's is replaced by a comment.
+func (g TestFileGenerator) variableAssignmentsAsHCL(set inputs.InputSet) string {
+	shown, hidden := g.Space.VariableValuesWithoutSecrets(set, g.Policy.Secrets)
 	var text strings.Builder
 	for _, name := range hidden {
 		fmt.Fprintf(&text, "# The value of %q is sensitive. Give it to the test as you gave it to check.\n", name)
@@ -148,10 +148,10 @@ func formatAssignments(values map[string]cty.Value) string {
 	return string(file.Bytes())
 }
 
-// assertion returns an assert block for an issue about a dynamic block that cannot be switched off, because
+// assertBlockFor returns an assert block for an issue about a dynamic block that cannot be switched off, because
 // Terraform raises no error for that. It returns "" for other issues, and for a child module, whose resources a
 // test cannot refer to.
-func assertion(found issue.Issue) string {
+func assertBlockFor(found issue.Issue) string {
 	if found.Kind != finding.AlwaysOnDynamic || found.Object.Module.Call != nil {
 		return ""
 	}

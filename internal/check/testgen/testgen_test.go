@@ -59,7 +59,7 @@ func TestWrite(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := checktest.Options(t, test.source)
+			options := checktest.OptionsForModuleSource(t, test.source)
 			options.EmitTests = t.TempDir()
 			checktest.Check(t, options)
 			files, _ := filepath.Glob(filepath.Join(options.EmitTests, test.file))

@@ -77,8 +77,8 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 	// For a nested argument, SDKv2 sometimes sends the path of a neighbouring argument, but the message text has
 	// the right path.
 	subjectInText := strings.Split(refusal.NestedSubject(d.text), ".")
-	d.path = cmp.Or(knownPrefix(schema, subjectInText), knownPrefix(schema, names))
-	mentioned := mentionedPaths(schema, d.text, d.path)
+	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
+	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)
 	// A diagnostic's path cannot point inside a set of blocks, but its text often names the argument in there.
 	isInsidePath := func(other string) bool { return strings.HasPrefix(other, d.path+".") }
 	if lacksPath := d.path == "" && d.kind != finding.DeprecatedInUse; lacksPath && len(mentioned) > 0 {
@@ -94,8 +94,8 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 	}
 }
 
-// knownPrefix returns the longest leading part of a path that exists in the schema, joined with dots.
-func knownPrefix(schema *protocol.Block, names []string) string {
+// longestPathPrefixInSchema returns the longest leading part of a path that exists in the schema, joined with dots.
+func longestPathPrefixInSchema(schema *protocol.Block, names []string) string {
 	for i, name := range names {
 		field := schema.Field(name)
 		if field == nil {
@@ -110,14 +110,14 @@ func knownPrefix(schema *protocol.Block, names []string) string {
 	return strings.Join(names, ".")
 }
 
-// mentionedPaths returns the paths of the arguments and blocks that an error text names. A name may be a full
-// path, or may be relative to the block that holds subject, the argument that the error is about.
-func mentionedPaths(schema *protocol.Block, text, subject string) []string {
+// argumentPathsMentionedInError returns the paths of the arguments and blocks that an error text names. A name may
+// be a full path, or may be relative to the block that holds subject, the argument that the error is about.
+func argumentPathsMentionedInError(schema *protocol.Block, text, subject string) []string {
 	beside := subject[:strings.LastIndex(subject, ".")+1]
 	var paths []string
 	for _, word := range refusal.PossiblePaths(text) {
 		for _, candidate := range []string{word, beside + word} {
-			if knownPrefix(schema, strings.Split(candidate, ".")) == candidate {
+			if longestPathPrefixInSchema(schema, strings.Split(candidate, ".")) == candidate {
 				paths = append(paths, candidate)
 				break
 			}

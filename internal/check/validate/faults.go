@@ -15,14 +15,14 @@ import (
 
 // locateFaults finds the argument or block in the source that each of a provider's diagnostics is about.
 // Diagnostics about the same fault are merged.
-func locateFaults(resource *eval.Object, body eval.Body, diagnostics []providerDiagnostic) []issue.Fault {
+func locateFaults(resource *eval.Object, body eval.InstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
 	var faults []issue.Fault
 	for _, diagnostic := range diagnostics {
 		fault, ok := locateFault(resource, body, diagnostic)
 		if !ok {
 			continue
 		}
-		same := slices.IndexFunc(faults, func(other issue.Fault) bool { return other.Key == fault.Key })
+		same := slices.IndexFunc(faults, func(other issue.Fault) bool { return other.FaultKey == fault.FaultKey })
 		if same < 0 {
 			faults = append(faults, fault)
 		} else if !slices.Contains(faults[same].Messages, diagnostic.text) {
@@ -32,9 +32,9 @@ func locateFaults(resource *eval.Object, body eval.Body, diagnostics []providerD
 	return faults
 }
 
-func locateFault(resource *eval.Object, body eval.Body, diagnostic providerDiagnostic) (issue.Fault, bool) {
+func locateFault(resource *eval.Object, body eval.InstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
 	fault := issue.Fault{
-		Key:      issue.Key{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
+		FaultKey: issue.FaultKey{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
 		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text},
 	}
 	visit := bestMatchingArgument(body, diagnostic)
@@ -54,20 +54,20 @@ func locateFault(resource *eval.Object, body eval.Body, diagnostic providerDiagn
 	}
 	fault.Involved = involvedArguments(body, diagnostic)
 	if len(fault.Involved) > 1 {
-		moveToFirstArgument(&fault)
+		locateFaultAtFirstInvolvedArgument(&fault)
 	}
 	return fault, true
 }
 
 // involvedArguments returns the arguments that a diagnostic names. For a conflict, it returns only the arguments
 // that are set.
-func involvedArguments(body eval.Body, diagnostic providerDiagnostic) []issue.InvolvedArgument {
+func involvedArguments(body eval.InstanceBody, diagnostic providerDiagnostic) []issue.InvolvedArgument {
 	var involved []issue.InvolvedArgument
 	for _, path := range diagnostic.involved {
 		diagnostic.path = path
 		visit := bestMatchingArgument(body, diagnostic)
 		if visit.Node != nil && visit.Node.Path != path {
-			visit = eval.Visit{}
+			visit = eval.NodeResult{}
 		}
 		if isSet := visit.State != eval.Absent; isSet || diagnostic.kind != finding.Conflict {
 			involved = append(involved, issue.InvolvedArgument{Path: path, Node: visit.Node, IsSet: isSet})
@@ -76,9 +76,9 @@ func involvedArguments(body eval.Body, diagnostic providerDiagnostic) []issue.In
 	return involved
 }
 
-// moveToFirstArgument locates a fault at whichever of its arguments comes first in the source. A provider reports
-// a conflict once for each argument, and this gives those reports the same key.
-func moveToFirstArgument(fault *issue.Fault) {
+// locateFaultAtFirstInvolvedArgument locates a fault at whichever of its arguments comes first in the source. A
+// provider reports a conflict once for each argument, and this gives those reports the same key.
+func locateFaultAtFirstInvolvedArgument(fault *issue.Fault) {
 	var paths []string
 	var first *eval.Node
 	for _, argument := range fault.Involved {
@@ -114,8 +114,8 @@ const (
 // bestMatchingArgument returns the evaluated argument or block whose path is the longest prefix of the
 // diagnostic's path. Repeated blocks share a path, so ties are broken by whether the argument is set, then by
 // whether the message quotes its value, then by the block's position.
-func bestMatchingArgument(body eval.Body, diagnostic providerDiagnostic) eval.Visit {
-	var best eval.Visit
+func bestMatchingArgument(body eval.InstanceBody, diagnostic providerDiagnostic) eval.NodeResult {
+	var best eval.NodeResult
 	bestScore := 0
 	for _, visit := range body.Visits {
 		path := visit.Node.Path
@@ -142,24 +142,24 @@ func bestMatchingArgument(body eval.Body, diagnostic providerDiagnostic) eval.Vi
 
 // quotedArgumentInBlock returns the argument inside a block whose value the error message quotes. It is needed for
 // a set of blocks, where the provider's path stops at the set.
-func quotedArgumentInBlock(body eval.Body, diagnostic providerDiagnostic, block eval.Visit) (eval.Visit, bool) {
+func quotedArgumentInBlock(body eval.InstanceBody, diagnostic providerDiagnostic, block eval.NodeResult) (eval.NodeResult, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
-		return eval.Visit{}, false
+		return eval.NodeResult{}, false
 	}
-	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.Visit) bool {
+	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.NodeResult) bool {
 		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !quotesValueOf(diagnostic.text, visit)
 	})
 	if len(quoted) == 0 {
-		return eval.Visit{}, false
+		return eval.NodeResult{}, false
 	}
 	// Several arguments may have the quoted value, so prefer one that the message also names.
-	named := slices.IndexFunc(quoted, func(visit eval.Visit) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
+	named := slices.IndexFunc(quoted, func(visit eval.NodeResult) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
 	return quoted[max(named, 0)], true
 }
 
 // quotesValueOf reports whether an error message quotes a string in an argument's value as the value that was
 // rejected.
-func quotesValueOf(message string, visit eval.Visit) bool {
+func quotesValueOf(message string, visit eval.NodeResult) bool {
 	if visit.Node.Role != eval.Argument {
 		return false
 	}

@@ -24,22 +24,22 @@ type Validator struct {
 	ask ValidateFunc
 
 	mutex   sync.Mutex
-	answers map[bodyKey]func() ([]providerDiagnostic, error)
+	answers map[validationCacheKey]func() ([]providerDiagnostic, error)
 }
 
-type bodyKey struct {
+type validationCacheKey struct {
 	schema *protocol.Block
 	hash   eval.Hash
 }
 
 // New returns a Validator with an empty cache.
 func New(ask ValidateFunc) *Validator {
-	return &Validator{ask: ask, answers: map[bodyKey]func() ([]providerDiagnostic, error){}}
+	return &Validator{ask: ask, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
 }
 
 // Faults returns what the provider finds wrong with one instance of a resource.
-func (v *Validator) Faults(ctx context.Context, resource *eval.Object, body eval.Body) ([]issue.Fault, error) {
-	key := bodyKey{resource.Schema, body.Hash}
+func (v *Validator) Faults(ctx context.Context, resource *eval.Object, body eval.InstanceBody) ([]issue.Fault, error) {
+	key := validationCacheKey{resource.Schema, body.Hash}
 	v.mutex.Lock()
 	answer := v.answers[key]
 	if answer == nil {

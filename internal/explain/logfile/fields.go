@@ -13,10 +13,10 @@ const maxSplits = 100
 
 var firstPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\s+[@\w.-]+=`) })
 
-// SplitMessage divides a structured entry of a text log into its message and its key=value pairs. The message may
-// itself contain something like a pair, as HTTP headers do. So the pairs start at the first colon after which
-// there are only pairs, up to the engine's timestamp.
-func SplitMessage(text string) (message string, fields url.Values) {
+// SplitMessageFromKeyValuePairs divides a structured entry of a text log into its message and its key=value pairs.
+// The message may itself contain something like a pair, as HTTP headers do. So the pairs start at the first colon
+// after which there are only pairs, up to the engine's timestamp.
+func SplitMessageFromKeyValuePairs(text string) (message string, fields url.Values) {
 	colons := firstPair().FindAllStringIndex(text, maxSplits)
 	for _, colon := range colons {
 		if fields, onlyPairs := readPairs(text[colon[0]+1:], true); onlyPairs {
@@ -26,14 +26,14 @@ func SplitMessage(text string) (message string, fields url.Values) {
 	// No colon is followed only by pairs. That happens after pasting, or when a quoted value ends in a backslash.
 	// Use the first colon, if it is on the first line.
 	if len(colons) > 0 && !strings.Contains(text[:colons[0][0]], "\n") {
-		return text[:colons[0][0]], Fields(text[colons[0][0]+1:])
+		return text[:colons[0][0]], ParseKeyValuePairs(text[colons[0][0]+1:])
 	}
 	return text, url.Values{}
 }
 
-// Fields returns the key=value pairs in a text, and skips anything else. A value may be bare, quoted, a list in
-// brackets, or on lines of its own that start with "|".
-func Fields(text string) url.Values {
+// ParseKeyValuePairs returns the key=value pairs in a text, and skips anything else. A value may be bare, quoted, a
+// list in brackets, or on lines of its own that start with "|".
+func ParseKeyValuePairs(text string) url.Values {
 	fields, _ := readPairs(text, false)
 	return fields
 }

@@ -58,9 +58,9 @@ func lineEnd(text []byte) int {
 	return end
 }
 
-// cleanLine removes a line's colour codes, and replaces the non-breaking spaces that copying from a web page
-// leaves.
-func cleanLine(line []byte) []byte {
+// stripColourCodesAndNonBreakingSpaces removes a line's colour codes, and replaces the non-breaking spaces that
+// copying from a web page leaves.
+func stripColourCodesAndNonBreakingSpaces(line []byte) []byte {
 	if bytes.IndexByte(line, escape) >= 0 {
 		line = ansiSequence().ReplaceAll(line, nil)
 	}

@@ -38,7 +38,7 @@ func Read(r io.Reader, visit func(*Entry)) error {
 	scanner.Split(lines.split)
 	s := &entrySplitter{visit: visit}
 	for number := 1; scanner.Scan(); number++ {
-		s.addLine(number, cleanLine(scanner.Bytes()))
+		s.addLine(number, stripColourCodesAndNonBreakingSpaces(scanner.Bytes()))
 		s.entry.Cut = s.entry.Cut || lines.skipping
 	}
 	s.flush()

@@ -36,7 +36,7 @@ func FuzzEntriesDoNotDependOnHowTheLogArrives(f *testing.F) {
 		if diff := cmp.Diff(entries(t, strings.NewReader(log)), entries(t, iotest.OneByteReader(strings.NewReader(log)))); diff != "" {
 			t.Error(diff)
 		}
-		Fields(log)
+		ParseKeyValuePairs(log)
 	})
 }
 
@@ -50,7 +50,7 @@ func TestSplitMessage(t *testing.T) {
 		"a stray word":           {"Sent: a=1 stray b=2", "Sent", "map[a:[1] b:[2]]"},
 		"no pairs":               {"Sent: nothing", "Sent: nothing", "map[]"},
 	} {
-		if message, fields := SplitMessage(test.text); message != test.message || fmt.Sprint(fields) != test.fields {
+		if message, fields := SplitMessageFromKeyValuePairs(test.text); message != test.message || fmt.Sprint(fields) != test.fields {
 			t.Errorf("%s: got %q and %q", name, message, fields)
 		}
 	}

@@ -43,46 +43,47 @@ type Expansion struct {
 	Unexpanded []string
 
 	program *Program
-	inputs  Inputs
+	inputs  RootVariableLookup
 	visit   func(*Instance) cty.Value
 	// instances and objects hold each resource instance and its value, keyed by address. An instance has no entry
 	// in objects while it is still being evaluated.
 	instances map[string]*Instance
 	objects   map[string]*Value
 	// repetitions holds the first result of each count and for_each, by the address of its block.
-	repetitions map[string]*result
+	repetitions map[string]*expressionResult
 }
 
 // Expand evaluates every resource instance, in source order except that dependencies come first. It calls visit
 // once for each instance, and uses the result as the value of references to that instance. The program must have
 // been compiled with Environment.Actual set.
-func (p *Program) Expand(inputs Inputs, visit func(*Instance) cty.Value) *Expansion {
+func (p *Program) Expand(inputs RootVariableLookup, visit func(*Instance) cty.Value) *Expansion {
 	e := &Expansion{
 		program: p, inputs: inputs, visit: visit,
-		instances: map[string]*Instance{}, objects: map[string]*Value{}, repetitions: map[string]*result{},
+		instances: map[string]*Instance{}, objects: map[string]*Value{}, repetitions: map[string]*expressionResult{},
 	}
-	run := e.newRun(e.objectOf)
-	run.visitModule(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
+	run := e.newEvaluation(e.resourceInstanceValue)
+	run.evaluateAllResourcesInModule(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
 	return e
 }
 
 // Reevaluate evaluates an instance's configuration again, with objectOf giving new values for the resource
 // instances that it refers to. It is safe for concurrent use.
 func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Value) (cty.Value, error) {
-	run := e.newRun(func(_ *Object, address addrs.ResourceInstance) *Value {
+	run := e.newEvaluation(func(_ *Object, address addrs.ResourceInstance) *Value {
 		if need := e.instances[address.String()]; need != nil {
 			return NewValue(objectOf(need))
 		}
 		return unknown
 	})
-	return run.configuration(target.Object, run.contextOf(target))
+	return run.evaluateConfigurationBody(target.Object, run.contextOfResourceInstance(target))
 }
 
-// newRun starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf is
-// called only when an expression needs that instance, so its calls reveal the expression's dependencies.
-func (e *Expansion) newRun(objectOf func(*Object, addrs.ResourceInstance) *Value) *Run {
-	run := e.program.NewEvaluator().Run(e.inputs)
-	run.keepKeys = e.keepKeys
+// newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance.
+// objectOf is called only when an expression needs that instance, so its calls reveal the expression's
+// dependencies.
+func (e *Expansion) newEvaluation(objectOf func(*Object, addrs.ResourceInstance) *Value) *ModuleEvaluation {
+	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
+	run.keepKeys = e.firstResultIfInstanceKeysChanged
 	run.objectOf = func(resource *Object, at instanceContext) *Value {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
@@ -92,10 +93,10 @@ func (e *Expansion) newRun(objectOf func(*Object, addrs.ResourceInstance) *Value
 	return run
 }
 
-// keepKeys returns the fresh result of a count or for_each, unless its instance keys differ from those of the
-// first evaluation. Then it returns the first result, so that every evaluation sees the same instances. Expand
-// records them all, so later evaluations only read the map.
-func (e *Expansion) keepKeys(address string, fresh *result) *result {
+// firstResultIfInstanceKeysChanged returns the fresh result of a count or for_each, unless its instance keys differ
+// from those of the first evaluation. Then it returns the first result, so that every evaluation sees the same
+// instances. Expand records them all, so later evaluations only read the map.
+func (e *Expansion) firstResultIfInstanceKeysChanged(address string, fresh *expressionResult) *expressionResult {
 	first := e.repetitions[address]
 	if first == nil {
 		e.repetitions[address] = fresh
@@ -110,9 +111,9 @@ func (e *Expansion) keepKeys(address string, fresh *result) *result {
 	return first
 }
 
-// objectOf returns the value of a resource instance. The first call for an instance evaluates it and passes it to
-// the visit callback.
-func (e *Expansion) objectOf(resource *Object, address addrs.ResourceInstance) *Value {
+// resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates it and
+// passes it to the visit callback.
+func (e *Expansion) resourceInstanceValue(resource *Object, address addrs.ResourceInstance) *Value {
 	text := address.String()
 	if e.instances[text] == nil {
 		instance := &Instance{Addr: address, Object: resource}
@@ -124,8 +125,8 @@ func (e *Expansion) objectOf(resource *Object, address addrs.ResourceInstance) *
 }
 
 func (e *Expansion) evaluate(target *Instance) {
-	run := e.newRun(func(resource *Object, address addrs.ResourceInstance) *Value {
-		object := e.objectOf(resource, address)
+	run := e.newEvaluation(func(resource *Object, address addrs.ResourceInstance) *Value {
+		object := e.resourceInstanceValue(resource, address)
 		need := e.instances[address.String()]
 		isFinished := e.objects[address.String()] != nil
 		if isFinished && !slices.Contains(target.Needs, need) {
@@ -133,19 +134,19 @@ func (e *Expansion) evaluate(target *Instance) {
 		}
 		return object
 	})
-	at := run.contextOf(target)
-	run.visitDependsOn(target.Object, at.scope)
-	target.Config, target.Err = run.configuration(target.Object, at)
+	at := run.contextOfResourceInstance(target)
+	run.evaluateDependsOnTargets(target.Object, at.scope)
+	target.Config, target.Err = run.evaluateConfigurationBody(target.Object, at)
 
 	// The provider block is evaluated in a separate run, so that what it refers to is not recorded as a dependency
 	// of the resource.
-	run = e.newRun(e.objectOf)
-	target.Provider = run.providerOf(target.Object, run.contextOf(target).scope)
+	run = e.newEvaluation(e.resourceInstanceValue)
+	target.Provider = run.providerOf(target.Object, run.contextOfResourceInstance(target).scope)
 }
 
-// contextOf returns the context in which this run evaluates a resource instance: its module instance, and its
-// count.index or each.
-func (r *Run) contextOf(target *Instance) instanceContext {
+// contextOfResourceInstance returns the context in which this run evaluates a resource instance: its module
+// instance, and its count.index or each.
+func (r *ModuleEvaluation) contextOfResourceInstance(target *Instance) instanceContext {
 	in := r.root
 	module := r.program.Root
 	for _, step := range target.Addr.Module {
@@ -154,15 +155,15 @@ func (r *Run) contextOf(target *Instance) instanceContext {
 		in = children[slices.IndexFunc(children, func(child *moduleInstance) bool { return isSameKey(child.caller.instanceKey(call), step.Key) })]
 		module = call.Child
 	}
-	places := r.instances(target.Object, in)
+	places := r.instanceContextsOf(target.Object, in)
 	return places[slices.IndexFunc(places, func(at instanceContext) bool { return isSameKey(at.instanceKey(target.Object), target.Addr.Key) })]
 }
 
 func isSameKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
-// configuration evaluates the body of a resource instance or a provider block into an object value.
-func (r *Run) configuration(object *Object, at instanceContext) (cty.Value, error) {
-	w := &bodyWalker{run: r, building: object.Schema != nil}
+// evaluateConfigurationBody evaluates the body of a resource instance or a provider block into an object value.
+func (r *ModuleEvaluation) evaluateConfigurationBody(object *Object, at instanceContext) (cty.Value, error) {
+	w := &bodyEvaluator{run: r, building: object.Schema != nil}
 	value := w.evaluateBody(object, nil, at)
 	if len(w.Failures) > 0 {
 		// Only the error's summary is shown, because its detail might quote a secret value.
@@ -171,7 +172,7 @@ func (r *Run) configuration(object *Object, at instanceContext) (cty.Value, erro
 	return value, nil
 }
 
-func (r *Run) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
+func (r *ModuleEvaluation) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
 	module := resource.Module
 	holder, name, block := module.Config.ProviderFor(resource.Resource)
 	for module.Config != holder {
@@ -180,7 +181,7 @@ func (r *Run) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
 	}
 	provider := ProviderConfig{Name: in.address().Qualify(name), Block: block, Config: cty.DynamicVal}
 	if object := module.providers[block]; object != nil {
-		if value, err := r.configuration(object, instanceContext{scope: in}); err == nil {
+		if value, err := r.evaluateConfigurationBody(object, instanceContext{scope: in}); err == nil {
 			provider.Config = value
 		}
 	}
@@ -188,67 +189,67 @@ func (r *Run) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
 }
 
 // actualResourceValue returns the value of a reference to a resource, built from the real values of its instances.
-func (r *Run) actualResourceValue(resource *Object, in *moduleInstance, expansion *result) *Value {
+func (r *ModuleEvaluation) actualResourceValue(resource *Object, in *moduleInstance, expansion *expressionResult) *Value {
 	var objects []cty.Value
-	for _, at := range r.instances(resource, in) {
+	for _, at := range r.instanceContextsOf(resource, in) {
 		objects = append(objects, r.objectOf(resource, at).withMarks())
 	}
-	return NewValue(combineInstances(resource.Repetition, expansion, objects))
+	return NewValue(combineInstancesIntoReferenceValue(resource.Repetition, expansion, objects))
 }
 
-// visitModule requests the value of every resource instance in a module instance and in its child modules, which
-// causes each to be evaluated.
-func (r *Run) visitModule(module *Module, in *moduleInstance, onUnexpanded func(address string)) {
+// evaluateAllResourcesInModule requests the value of every resource instance in a module instance and in its child
+// modules, which causes each to be evaluated.
+func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *moduleInstance, onUnexpanded func(address string)) {
 	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *Object) bool { return o.Resource == nil && o.Child == nil })
-	slices.SortFunc(objects, inOrderOfSource)
+	slices.SortFunc(objects, compareBySourceOrder)
 	for _, object := range objects {
-		r.visitInstances(object, in, onUnexpanded)
+		r.evaluateAllInstancesOf(object, in, onUnexpanded)
 	}
 }
 
-// inOrderOfSource puts resources first, by file and line, and then module calls by name.
-func inOrderOfSource(a, b *Object) int {
+// compareBySourceOrder puts resources first, by file and line, and then module calls by name.
+func compareBySourceOrder(a, b *Object) int {
 	if a.Kind == Call || b.Kind == Call {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	}
 	return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))
 }
 
-// visitInstances requests the value of every instance of a resource, or of every resource in a module call. If the
-// count or for_each is unknown or fails, it calls onUnexpanded instead.
-func (r *Run) visitInstances(object *Object, in *moduleInstance, onUnexpanded func(address string)) {
+// evaluateAllInstancesOf requests the value of every instance of a resource, or of every resource in a module call.
+// If the count or for_each is unknown or fails, it calls onUnexpanded instead.
+func (r *ModuleEvaluation) evaluateAllInstancesOf(object *Object, in *moduleInstance, onUnexpanded func(address string)) {
 	if object.Repetition != nil {
-		if state := r.evaluateRepetition(object, in).state; state == Unknown || state == Failed {
+		if state := r.evaluateCountOrForEach(object, in).state; state == Unknown || state == Failed {
 			onUnexpanded(in.address().Qualify(object.AddressInModule()))
 			return
 		}
 	}
 	if object.Child != nil {
 		for _, child := range r.childModuleInstances(object, in) {
-			r.visitModule(object.Child, child, onUnexpanded)
+			r.evaluateAllResourcesInModule(object.Child, child, onUnexpanded)
 		}
 		return
 	}
-	for _, at := range r.instances(object, in) {
+	for _, at := range r.instanceContextsOf(object, in) {
 		r.objectOf(object, at)
 	}
 }
 
-// visitDependsOn requests the value of everything that is named in the depends_on of a block, or of any module
-// call that encloses it.
-func (r *Run) visitDependsOn(object *Object, in *moduleInstance) {
+// evaluateDependsOnTargets requests the value of everything that is named in the depends_on of a block, or of any
+// module call that encloses it.
+func (r *ModuleEvaluation) evaluateDependsOnTargets(object *Object, in *moduleInstance) {
 	for _, expr := range object.dependsOn {
 		for _, reference := range expr.Variables() {
-			switch named, _ := object.Module.Resolve(reference); {
+			switch named, _ := object.Module.ResolveReference(reference); {
 			case named == nil:
 			case named.Resource != nil || named.Child != nil:
-				r.visitInstances(named, in, func(string) {})
+				r.evaluateAllInstancesOf(named, in, func(string) {})
 			default:
-				r.namedValue(named, in)
+				r.valueOfVariableLocalOrOutput(named, in)
 			}
 		}
 	}
 	if in.call != nil {
-		r.visitDependsOn(in.call, in.caller.scope)
+		r.evaluateDependsOnTargets(in.call, in.caller.scope)
 	}
 }

@@ -25,9 +25,9 @@ func AssignVariable(variable *config.Variable, given cty.Value) (cty.Value, erro
 
 // DefaultValue returns the value of a variable that is not set. That is unknown for a required variable, and the
 // default of a sensitive variable is hidden.
-func DefaultValue(variable *Object) *Value { return NewValue(defaultOf(variable)) }
+func DefaultValue(variable *Object) *Value { return NewValue(variableDefaultOrUnknown(variable)) }
 
-func defaultOf(object *Object) cty.Value {
+func variableDefaultOrUnknown(object *Object) cty.Value {
 	switch variable := object.Variable; {
 	case variable.Required():
 		return cty.DynamicVal
@@ -44,5 +44,5 @@ func (p *Program) hideSecret(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)
 	}
-	return funcs.Conceal(secret)
+	return funcs.ReplaceSecretWithUnknown(secret)
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// bodyWalker evaluates the arguments and nested blocks in each instance of a resource or other object, and
+// bodyEvaluator evaluates the arguments and nested blocks in each instance of a resource or other object, and
 // collects the results.
-type bodyWalker struct {
+type bodyEvaluator struct {
 	ObjectResult
-	run *Run
+	run *ModuleEvaluation
 	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
 	hash Hash
 	// index is the position of the current block among those of its type.
@@ -23,9 +23,9 @@ type bodyWalker struct {
 	building bool
 }
 
-func (w *bodyWalker) evaluateAndRecord(node *Node, at instanceContext) *result {
+func (w *bodyEvaluator) evaluateAndRecord(node *Node, at instanceContext) *expressionResult {
 	outcome := w.run.evaluateCached(node, at)
-	w.Visits = append(w.Visits, Visit{node, outcome.state, w.index, outcome.value})
+	w.Visits = append(w.Visits, NodeResult{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
 		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
 	}
@@ -43,7 +43,7 @@ type nestedBlocks struct {
 // evaluateBody evaluates the body of a nested block, or that of the object itself if block is nil. Null arguments
 // and absent blocks do not change the hash, so two resources that would send the same configuration get the same
 // hash.
-func (w *bodyWalker) evaluateBody(object *Object, block *Node, at instanceContext) cty.Value {
+func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
 		nodes, schema = block.Children, block.schema
@@ -62,7 +62,7 @@ func (w *bodyWalker) evaluateBody(object *Object, block *Node, at instanceContex
 		if argument.state != Absent {
 			w.hash = combineHashes(combineHashes(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[node.Name] = w.run.program.valueForBody(argument.value)
+				attributes[node.Name] = w.run.program.argumentValueForResourceBody(argument.value)
 			}
 		}
 	}
@@ -80,16 +80,16 @@ func (w *bodyWalker) evaluateBody(object *Object, block *Node, at instanceContex
 	return buildBodyValue(schema, attributes, nested)
 }
 
-// valueForBody returns an argument's value for use in a resource's configuration. Sensitivity marks are kept only
-// when evaluating with real values.
-func (p *Program) valueForBody(value *Value) cty.Value {
+// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. Sensitivity marks
+// are kept only when evaluating with real values.
+func (p *Program) argumentValueForResourceBody(value *Value) cty.Value {
 	if p.isActual {
 		return value.withMarks()
 	}
 	return value.Value
 }
 
-func (w *bodyWalker) evaluateBlock(node *Node, at instanceContext, sum nestedBlocks) nestedBlocks {
+func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, sum nestedBlocks) nestedBlocks {
 	places := []instanceContext{at}
 	if node.Role == DynamicBlock {
 		expansion := w.evaluateAndRecord(node, at)
@@ -99,7 +99,7 @@ func (w *bodyWalker) evaluateBlock(node *Node, at instanceContext, sum nestedBlo
 			w.hash = combineHashes(w.hash, unknown.Hash)
 		}
 	} else {
-		w.Visits = append(w.Visits, Visit{Node: node, State: Present, Index: w.index})
+		w.Visits = append(w.Visits, NodeResult{Node: node, State: Present, Index: w.index})
 	}
 	outer := w.index
 	for i, inner := range places {
@@ -121,7 +121,7 @@ func (w *bodyWalker) evaluateBlock(node *Node, at instanceContext, sum nestedBlo
 
 // checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *bodyWalker) checkBlockCount(object *Object, parent *Node, field *protocol.Field, sum nestedBlocks, at instanceContext) {
+func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *protocol.Field, sum nestedBlocks, at instanceContext) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
@@ -143,15 +143,15 @@ func (w *bodyWalker) checkBlockCount(object *Object, parent *Node, field *protoc
 	}
 	node := sum.last
 	if node == nil {
-		node = object.missingBlock(parent, field)
+		node = object.placeholderForMissingBlock(parent, field)
 	}
 	w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
-// missingBlock returns a stand-in Node for a required nested block that the source lacks, so that the error has a
-// location.
-func (o *Object) missingBlock(parent *Node, field *protocol.Field) *Node {
-	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: pathWithin(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
+// placeholderForMissingBlock returns a stand-in Node for a required nested block that the source lacks, so that the
+// error has a location.
+func (o *Object) placeholderForMissingBlock(parent *Node, field *protocol.Field) *Node {
+	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: pathInsideBlock(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {
 		node.Range = parent.Range
 	}
@@ -166,7 +166,7 @@ func buildBodyValue(schema *protocol.Block, attributes map[string]cty.Value, nes
 		case sum.count > 0:
 			attributes[field.Name] = combineBlocks(field, sum.values)
 		case attributes[field.Name] == cty.NilVal:
-			attributes[field.Name] = absentValue(field)
+			attributes[field.Name] = valueOfUnsetArgumentOrBlock(field)
 		}
 	}
 	return cty.ObjectVal(attributes)

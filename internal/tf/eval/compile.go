@@ -36,9 +36,9 @@ type RealRun struct {
 // Compile prepares a module tree for evaluation by resolving all its references. On an error, such as a dependency
 // cycle, it returns no program.
 func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
-	table := funcs.Table
+	table := funcs.LanguageFunctions
 	if environment.Actual != nil {
-		table = funcs.ActualTable
+		table = funcs.LanguageFunctionsForRealValues
 	}
 	program := &Program{isActual: environment.Actual != nil, functions: table(environment.Dir, environment.Engine)}
 	c := &compiler{Environment: environment, program: program}
@@ -106,7 +106,7 @@ func valuesSortedByKey[T any](items map[string]T) []T {
 	return sorted
 }
 
-func (c *compiler) addObject(module *Module, kind Kind, prefix, name string, at hcl.Range) *Object {
+func (c *compiler) addObject(module *Module, kind ObjectKind, prefix, name string, at hcl.Range) *Object {
 	object := &Object{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
 	module.Objects[object.Address] = object
 	if module.Call != nil {
@@ -117,7 +117,7 @@ func (c *compiler) addObject(module *Module, kind Kind, prefix, name string, at 
 	return object
 }
 
-func (c *compiler) addNode(owner *Object, role Role, name string, expr hcl.Expression) *Node {
+func (c *compiler) addNode(owner *Object, role NodeRole, name string, expr hcl.Expression) *Node {
 	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
 		native, diags := config.ToNativeSyntax(expr)
@@ -128,20 +128,20 @@ func (c *compiler) addNode(owner *Object, role Role, name string, expr hcl.Expre
 	return node
 }
 
-func (c *compiler) compileConditions(owner *Object, compileConditions []config.Condition) {
-	for _, condition := range compileConditions {
+func (c *compiler) compileConditions(owner *Object, conditions []config.Condition) {
+	for _, condition := range conditions {
 		owner.Conditions = append(owner.Conditions, c.addNode(owner, Condition, "", condition.Condition))
 	}
 }
 
-func (c *compiler) compileRepetition(owner *Object, compileRepetition config.Repetition) {
+func (c *compiler) compileCountOrForEach(owner *Object, repetition config.Repetition) {
 	switch {
-	case compileRepetition.Count != nil:
-		owner.Repetition = c.addNode(owner, Count, "count", compileRepetition.Count)
-	case compileRepetition.ForEach != nil:
-		owner.Repetition = c.addNode(owner, ForEach, "for_each", compileRepetition.ForEach)
-	case compileRepetition.Enabled != nil:
-		owner.Repetition = c.addNode(owner, Enabled, "enabled", compileRepetition.Enabled)
+	case repetition.Count != nil:
+		owner.Repetition = c.addNode(owner, Count, "count", repetition.Count)
+	case repetition.ForEach != nil:
+		owner.Repetition = c.addNode(owner, ForEach, "for_each", repetition.ForEach)
+	case repetition.Enabled != nil:
+		owner.Repetition = c.addNode(owner, Enabled, "enabled", repetition.Enabled)
 	}
 }
 
@@ -152,7 +152,7 @@ func (c *compiler) compileResource(module *Module, source *config.Resource) {
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
 	}
-	c.compileRepetition(object, source.Repetition)
+	c.compileCountOrForEach(object, source.Repetition)
 	c.compileConditions(object, source.Preconditions)
 	if object.Schema != nil {
 		object.Nodes = c.compileBody(object, nil, source.Body, object.Schema)
@@ -168,7 +168,7 @@ func (c *compiler) compileResource(module *Module, source *config.Resource) {
 func (c *compiler) compileModuleCall(module *Module, source *config.Call) {
 	object := c.addObject(module, Call, "module.", source.Name, source.DeclRange)
 	object.dependsOn = source.DependsOn
-	c.compileRepetition(object, source.Repetition)
+	c.compileCountOrForEach(object, source.Repetition)
 	if source.Child == nil {
 		return
 	}
@@ -183,8 +183,8 @@ func (c *compiler) compileModuleCall(module *Module, source *config.Call) {
 	}
 }
 
-// pathWithin returns the path of an argument or block that lies in the given nested block, which may be nil.
-func pathWithin(block *Node, name string) string {
+// pathInsideBlock returns the path of an argument or block that lies in the given nested block, which may be nil.
+func pathInsideBlock(block *Node, name string) string {
 	if block == nil {
 		return name
 	}
@@ -192,15 +192,15 @@ func pathWithin(block *Node, name string) string {
 }
 
 // compileBody returns a Node for each argument and nested block in a body that the schema knows, in source order.
-func (c *compiler) compileBody(owner *Object, parent *Node, compileBody hcl.Body, schema *protocol.Block) []*Node {
-	c.recordNotInSchema(owner, parent, compileBody, schema)
-	content, _, _ := compileBody.PartialContent(bodySchema(schema, compileBody))
+func (c *compiler) compileBody(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
+	c.recordArgumentsAndBlocksNotInSchema(owner, parent, body, schema)
+	content, _, _ := body.PartialContent(bodySchema(schema, body))
 	var nodes []*Node
 	add := func(node *Node, at hcl.Range) *Node {
 		node.Parent = parent
 		node.Field = schema.Field(node.Name)
 		node.Range = at
-		node.Path = pathWithin(parent, node.Name)
+		node.Path = pathInsideBlock(parent, node.Name)
 		nodes = append(nodes, node)
 		return node
 	}
@@ -221,7 +221,7 @@ func (c *compiler) compileBody(owner *Object, parent *Node, compileBody hcl.Body
 			continue
 		}
 		node := add(c.addNode(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
-		c.recordUnsupportedInDynamic(node, block.Body)
+		c.recordUnsupportedItemsInDynamicBlock(node, block.Body)
 		node.Iterator = name
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
 			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)

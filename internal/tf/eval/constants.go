@@ -10,24 +10,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Constants evaluates the expressions that are needed before the child modules can be loaded: the source and
+// ConstantEvaluator evaluates the expressions that are needed before the child modules can be loaded: the source and
 // version arguments of module calls. Those may refer only to variables and local values.
-type Constants struct {
+type ConstantEvaluator struct {
 	given     map[string]cty.Value
 	functions map[string]function.Function
 	// values holds each variable and local value that has been evaluated, or is being evaluated.
-	values map[constantKey]cty.Value
+	values map[constantCacheKey]cty.Value
 }
 
-type constantKey struct {
+type constantCacheKey struct {
 	module  *config.Module
 	subject string
 }
 
-// NewConstants returns an evaluator for the root module in the folder root, whose variables have the given
+// NewConstantEvaluator returns an evaluator for the root module in the folder root, whose variables have the given
 // assignments.
-func NewConstants(root string, assignments []config.Assignment) *Constants {
-	c := &Constants{given: map[string]cty.Value{}, functions: funcs.Table(root, funcs.Engine{}), values: map[constantKey]cty.Value{}}
+func NewConstantEvaluator(root string, assignments []config.Assignment) *ConstantEvaluator {
+	c := &ConstantEvaluator{given: map[string]cty.Value{}, functions: funcs.LanguageFunctions(root, funcs.Engine{}), values: map[constantCacheKey]cty.Value{}}
 	for _, assignment := range assignments {
 		c.given[assignment.Name] = assignment.Value
 	}
@@ -36,10 +36,10 @@ func NewConstants(root string, assignments []config.Assignment) *Constants {
 
 // Value evaluates an expression in a module. The result is unknown if the expression fails, or if it depends on
 // anything but variables and local values.
-func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value {
+func (c *ConstantEvaluator) Value(module *config.Module, expr hcl.Expression) cty.Value {
 	return EvaluateExpression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		ref := addrs.ParseRef(reference)
-		key := constantKey{module, ref.Subject()}
+		key := constantCacheKey{module, ref.Subject()}
 		if _, known := c.values[key]; !known {
 			// Store an unknown value first, so that a local value which refers to itself becomes unknown instead
 			// of recursing forever.
@@ -50,7 +50,7 @@ func (c *Constants) Value(module *config.Module, expr hcl.Expression) cty.Value 
 	})
 }
 
-func (c *Constants) referencedValue(module *config.Module, ref addrs.Ref) cty.Value {
+func (c *ConstantEvaluator) referencedValue(module *config.Module, ref addrs.Ref) cty.Value {
 	local := module.Locals[ref.Name]
 	variable := module.Variables[ref.Name]
 	switch {
@@ -64,7 +64,7 @@ func (c *Constants) referencedValue(module *config.Module, ref addrs.Ref) cty.Va
 }
 
 // Variable returns the value of one of a module's variables, which may be unknown.
-func (c *Constants) Variable(module *config.Module, variable *config.Variable) cty.Value {
+func (c *ConstantEvaluator) Variable(module *config.Module, variable *config.Variable) cty.Value {
 	given := variable.Default
 	if assigned, isGiven := c.given[variable.Name]; isGiven && module.Call == nil {
 		given = assigned

@@ -99,7 +99,7 @@ func evaluateLocal(t testing.TB, engine funcs.Engine, source string) (eval.Objec
 	if diags = append(diags, more...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	run := program.NewEvaluator().Run(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
 	outcome := run.Evaluate(program.Root.Objects["local.it"])
 	return outcome, run.Limit
 }

@@ -16,17 +16,17 @@ type Evaluator struct {
 
 	program *Program
 	context *hcl.EvalContext
-	meter   meter.Meter
+	meter   meter.ValueSizeMeter
 	// remembered is the total size of everything in the two caches, results and values.
 	remembered int
-	results    map[Hash]*result
+	results    map[Hash]*expressionResult
 	values     map[Hash]*Value
 }
 
 // NewEvaluator returns an Evaluator for the program, with empty caches.
 func (p *Program) NewEvaluator() *Evaluator {
-	e := &Evaluator{program: p, results: map[Hash]*result{}, values: map[Hash]*Value{}}
-	e.context = e.meter.Context(&hcl.EvalContext{Functions: p.functions})
+	e := &Evaluator{program: p, results: map[Hash]*expressionResult{}, values: map[Hash]*Value{}}
+	e.context = e.meter.NewChildEvalContext(&hcl.EvalContext{Functions: p.functions})
 	return e
 }
 
@@ -41,41 +41,41 @@ func (e *Evaluator) makeRoomInCache(size int) {
 	}
 }
 
-// Inputs returns the value of a root variable, already converted to its type.
-type Inputs func(variable *Object) *Value
+// RootVariableLookup returns the value of a root variable, already converted to its type.
+type RootVariableLookup func(variable *Object) *Value
 
-// Run is one evaluation of the module, under one set of variable values.
-type Run struct {
+// ModuleEvaluation is one evaluation of the module, under one set of variable values.
+type ModuleEvaluation struct {
 	// Limit describes the size or work limit that made this run treat a value as unknown. It is empty if no limit
 	// was hit.
 	Limit string
 
 	*Evaluator
-	inputs Inputs
+	inputs RootVariableLookup
 	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
 	// the resource's computed attributes are unknown.
 	objectOf func(*Object, instanceContext) *Value
 	// keepKeys, if set, can replace the result of a count or for_each with an earlier one, so that the instance
 	// keys stay the same between runs.
-	keepKeys func(address string, fresh *result) *result
+	keepKeys func(address string, fresh *expressionResult) *expressionResult
 	root     *moduleInstance
 	steps    int
 	held     int
 }
 
-// Run starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
+// StartEvaluation starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
 // EvaluateCondition needs them.
-func (e *Evaluator) Run(inputs Inputs) *Run {
-	return &Run{Evaluator: e, inputs: inputs, root: newModuleInstance(nil, instanceContext{})}
+func (e *Evaluator) StartEvaluation(inputs RootVariableLookup) *ModuleEvaluation {
+	return &ModuleEvaluation{Evaluator: e, inputs: inputs, root: newModuleInstance(nil, instanceContext{})}
 }
 
-// State summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
-type State uint8
+// ValueState summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
+type ValueState uint8
 
 // For an argument, Absent means null and Present means set. For a count, a for_each or a block, Absent, Present
 // and Several mean no instance, one, and more than one.
 const (
-	Absent State = iota
+	Absent ValueState = iota
 	Present
 	Several
 	Unknown
@@ -84,12 +84,12 @@ const (
 
 // IsSet reports whether an argument has a known value other than null, or a count, for_each or block has at least
 // one instance.
-func (s State) IsSet() bool { return s == Present || s == Several }
+func (s ValueState) IsSet() bool { return s == Present || s == Several }
 
-// Visit is the result of evaluating one argument or block in one instance.
-type Visit struct {
+// NodeResult is the result of evaluating one argument or block in one instance.
+type NodeResult struct {
 	Node  *Node
-	State State
+	State ValueState
 	// Index is the position of the enclosing block among those of its type.
 	Index int
 	// Value is the value of the argument, or of a dynamic block's for_each. It is nil for a static block.
@@ -123,36 +123,36 @@ type Failure struct {
 
 // ObjectResult is the result of evaluating every instance of one resource, module call, output or local value.
 type ObjectResult struct {
-	Visits   []Visit
+	Visits   []NodeResult
 	Failures []Failure
 	// Bodies holds the configuration of each resource instance that evaluated without errors. Terraform would send
 	// these to the provider.
-	Bodies []Body
+	Bodies []InstanceBody
 	// Instances is the number of instances, including those in which an expression failed.
 	Instances int
 }
 
-// Body is the configuration of one resource instance.
-type Body struct {
+// InstanceBody is the configuration of one resource instance.
+type InstanceBody struct {
 	Hash      Hash
-	Visits    []Visit
+	Visits    []NodeResult
 	Uncertain bool
 
-	run      *Run
+	run      *ModuleEvaluation
 	object   *Object
 	instance instanceContext
 }
 
 // Value builds the instance's configuration as a cty value. This is slow, so callers first use Hash to see whether
 // they have met the same configuration before.
-func (b Body) Value() cty.Value {
-	builder := &bodyWalker{run: b.run, building: true}
+func (b InstanceBody) Value() cty.Value {
+	builder := &bodyEvaluator{run: b.run, building: true}
 	return builder.evaluateBody(b.object, nil, b.instance)
 }
 
 // Evaluate evaluates every instance of one resource, module call, output or local value.
-func (r *Run) Evaluate(object *Object) ObjectResult {
-	w := &bodyWalker{run: r}
+func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
+	w := &bodyEvaluator{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
 			for _, scope := range r.moduleInstances(call.Module) {
@@ -167,13 +167,13 @@ func (r *Run) Evaluate(object *Object) ObjectResult {
 		if object.Repetition != nil {
 			w.evaluateAndRecord(object.Repetition, instanceContext{scope: scope, uncertain: scope.uncertain})
 		}
-		for _, at := range r.instances(object, scope) {
+		for _, at := range r.instanceContextsOf(object, scope) {
 			firstVisit, failures := len(w.Visits), len(w.Failures)
 			w.hash = 0
 			w.evaluateBody(object, nil, at)
 			w.Instances++
 			if object.Schema != nil && len(w.Failures) == failures {
-				w.Bodies = append(w.Bodies, Body{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
+				w.Bodies = append(w.Bodies, InstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
 			}
 		}
 	}
@@ -193,10 +193,10 @@ const (
 
 // EvaluateCondition evaluates a validation or a precondition in every instance. A condition that cannot be
 // evaluated counts as Refused, and the diagnostic then holds its error.
-func (r *Run) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
+func (r *ModuleEvaluation) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
 	answer := Accepted
 	for _, scope := range r.moduleInstances(condition.Owner.Module) {
-		for _, at := range r.instances(condition.Owner, scope) {
+		for _, at := range r.instanceContextsOf(condition.Owner, scope) {
 			switch condition := r.evaluateCached(condition, at); {
 			case condition.problem == nil && !condition.value.IsKnown():
 				answer = Undecided

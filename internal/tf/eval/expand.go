@@ -10,24 +10,24 @@ var (
 	unknownIterator = newObjectValue(map[string]*Value{"key": unknown, "value": unknown})
 )
 
-func knownInstances(value cty.Value, elements []*Value) *result {
-	return &result{value: NewValue(value), elements: elements, state: State(min(len(elements), int(Several)))}
+func resultWithKnownInstances(value cty.Value, elements []*Value) *expressionResult {
+	return &expressionResult{value: NewValue(value), elements: elements, state: ValueState(min(len(elements), int(Several)))}
 }
 
-// unknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
+// resultWithUnknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
 // instance with an unknown key.
-func unknownInstances(element *Value, limit string) *result {
-	return &result{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
+func resultWithUnknownInstances(element *Value, limit string) *expressionResult {
+	return &expressionResult{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
 }
 
-func expandCount(node *Node, value cty.Value) *result {
+func expandCount(node *Node, value cty.Value) *expressionResult {
 	const summary = "Invalid count argument"
 	value, err := convert.Convert(value, cty.Number)
 	switch {
 	case err != nil:
 		return failedResult(node, "Incorrect value type", "Invalid expression value: %v.", err)
 	case !value.IsKnown():
-		return unknownInstances(unknownCount, "")
+		return resultWithUnknownInstances(unknownCount, "")
 	case value.IsNull():
 		return failedResult(node, summary, `The given "count" argument value is null. An integer is required.`)
 	case !value.AsBigFloat().IsInt():
@@ -38,36 +38,36 @@ func expandCount(node *Node, value cty.Value) *result {
 		return failedResult(node, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
 	}
 	if count > maxInstances {
-		return unknownInstances(unknownCount, tooManyInstances)
+		return resultWithUnknownInstances(unknownCount, tooManyInstances)
 	}
 	elements := make([]*Value, count)
 	for i := range elements {
 		elements[i] = newObjectValue(map[string]*Value{"index": NewValue(cty.NumberIntVal(int64(i)))})
 	}
-	return knownInstances(value, elements)
+	return resultWithKnownInstances(value, elements)
 }
 
-func expandEnabled(node *Node, value cty.Value) *result {
+func expandEnabled(node *Node, value cty.Value) *expressionResult {
 	value, err := convert.Convert(value, cty.Bool)
 	switch {
 	case err != nil || value.IsNull():
 		return failedResult(node, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
 	case !value.IsKnown():
-		return unknownInstances(unknown, "")
+		return resultWithUnknownInstances(unknown, "")
 	case value.True():
-		return knownInstances(value, []*Value{unknown})
+		return resultWithKnownInstances(value, []*Value{unknown})
 	}
-	return knownInstances(value, nil)
+	return resultWithKnownInstances(value, nil)
 }
 
-func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
+func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *expressionResult {
 	const unsuitable = `The given "for_each" argument value is unsuitable: `
 	ty := value.Type()
 	switch {
 	case value.IsNull():
 		return failedResult(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
 	case !value.IsKnown(), ty.IsSetType() && !value.IsWhollyKnown():
-		return unknownInstances(unknownIterator, "")
+		return resultWithUnknownInstances(unknownIterator, "")
 	case !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
 		return failedResult(node, "Invalid for_each argument",
 			unsuitable+`the "for_each" argument must be a map, or set of strings, and you have provided a value of type %s.`, ty.FriendlyName())
@@ -78,10 +78,10 @@ func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	case value.HasElement(cty.NullVal(cty.String)).True():
 		return failedResult(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
 	}
-	return instancePerElement(value, marks)
+	return resultWithInstancePerElement(value, marks)
 }
 
-func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *result {
+func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *expressionResult {
 	const summary = "Invalid dynamic for_each value"
 	switch {
 	case !value.CanIterateElements() && value.Type() != cty.DynamicPseudoType:
@@ -89,20 +89,20 @@ func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *result {
 	case value.IsNull():
 		return failedResult(node, summary, "Cannot use a null value in for_each.")
 	case !value.IsKnown() || !value.Length().IsKnown():
-		return unknownInstances(unknownIterator, "")
+		return resultWithUnknownInstances(unknownIterator, "")
 	}
-	return instancePerElement(value, marks)
+	return resultWithInstancePerElement(value, marks)
 }
 
-// instancePerElement returns the result of a for_each, with one instance for each element. Marks on the
+// resultWithInstancePerElement returns the result of a for_each, with one instance for each element. Marks on the
 // collection, such as sensitive, are applied to each key and value.
-func instancePerElement(collection cty.Value, marks cty.ValueMarks) *result {
+func resultWithInstancePerElement(collection cty.Value, marks cty.ValueMarks) *expressionResult {
 	if collection.LengthInt() > maxInstances {
-		return unknownInstances(unknownIterator, tooManyInstances)
+		return resultWithUnknownInstances(unknownIterator, tooManyInstances)
 	}
 	var elements []*Value
 	for key, element := range collection.Elements() {
 		elements = append(elements, newObjectValue(map[string]*Value{"key": NewValue(key.WithMarks(marks)), "value": NewValue(element.WithMarks(marks))}))
 	}
-	return knownInstances(collection, elements)
+	return resultWithKnownInstances(collection, elements)
 }

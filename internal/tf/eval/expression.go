@@ -16,11 +16,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// result is the outcome of evaluating one expression. If the expression failed, its value is unknown, so that
+// expressionResult is the outcome of evaluating one expression. If the expression failed, its value is unknown, so that
 // expressions which depend on it do not report the failure again.
-type result struct {
+type expressionResult struct {
 	value   *Value
-	state   State
+	state   ValueState
 	problem *hcl.Diagnostic
 	code    FailureCode
 	// culprit is the source range of the subexpression that failed, such as one function call.
@@ -37,26 +37,26 @@ type result struct {
 // costs 1.
 const workPerEvaluation = 50
 
-func (r *Run) evaluateCached(evaluateCached *Node, at instanceContext) *result {
+func (r *ModuleEvaluation) evaluateCached(node *Node, at instanceContext) *expressionResult {
 	r.Work++
 	r.steps++
 	var few [8]*Value
 	values := few[:0]
-	for _, ref := range evaluateCached.refs {
-		values = append(values, r.referenceValue(evaluateCached, ref, at))
+	for _, ref := range node.refs {
+		values = append(values, r.referenceValue(node, ref, at))
 	}
 	if r.held > maxHeldPerRun {
 		r.Limit = tooMuchHeld
-		return unknownBecause(evaluateCached, tooMuchHeld)
+		return unknownResultWithReason(node, tooMuchHeld)
 	}
-	key := evaluateCached.id
-	for _, read := range evaluateCached.reads {
-		key = combineHashes(key, values[read.ref].hashAt(read.attributes))
+	key := node.id
+	for _, read := range node.reads {
+		key = combineHashes(key, values[read.ref].hashAtAttributePath(read.attributes))
 	}
 	known, ok := r.results[key]
 	if !ok {
-		known = r.program.shared.get(key, func() *result {
-			computed := r.evaluate(evaluateCached, values)
+		known = r.program.shared.get(key, func() *expressionResult {
+			computed := r.evaluate(node, values)
 			computed.work = r.meter.Work
 			return computed
 		})
@@ -71,13 +71,13 @@ func (r *Run) evaluateCached(evaluateCached *Node, at instanceContext) *result {
 		r.held += known.value.size
 	}
 	if known.limit != "" {
-		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, evaluateCached.Range.Filename, evaluateCached.Range.Start.Line)
+		r.Limit = fmt.Sprintf("%s at %s:%d", known.limit, node.Range.Filename, node.Range.Start.Line)
 	}
 	return known
 }
 
-func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
-	root := &namespace{}
+func (r *ModuleEvaluation) hclContextFor(node *Node, values []*Value) *hcl.EvalContext {
+	root := &referenceNameTree{}
 	for i, ref := range node.refs {
 		root.put(ref.names, values[i].withMarks())
 	}
@@ -90,7 +90,7 @@ func (r *Run) contextFor(node *Node, values []*Value) *hcl.EvalContext {
 // EvaluateExpression evaluates a single expression without compiling a module. For each reference, lookUp returns its
 // leading names, such as ["var", "region"], and their value. If the expression fails, the result is unknown.
 func EvaluateExpression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
-	root := &namespace{}
+	root := &referenceNameTree{}
 	for _, reference := range expr.Variables() {
 		root.put(lookUp(reference))
 	}
@@ -101,27 +101,27 @@ func EvaluateExpression(expr hcl.Expression, functions map[string]function.Funct
 	return value
 }
 
-// namespace is a tree of names, such as var.region and data.aws_ami.main, from which the variables of an HCL
+// referenceNameTree is a tree of names, such as var.region and data.aws_ami.main, from which the variables of an HCL
 // evaluation context are built.
-type namespace struct {
+type referenceNameTree struct {
 	value cty.Value
-	inner map[string]*namespace
+	inner map[string]*referenceNameTree
 }
 
-func (n *namespace) put(names []string, value cty.Value) {
+func (n *referenceNameTree) put(names []string, value cty.Value) {
 	for _, name := range names {
 		if n.inner == nil {
-			n.inner = map[string]*namespace{}
+			n.inner = map[string]*referenceNameTree{}
 		}
 		if n.inner[name] == nil {
-			n.inner[name] = &namespace{}
+			n.inner[name] = &referenceNameTree{}
 		}
 		n = n.inner[name]
 	}
 	n.value = value
 }
 
-func (n *namespace) entries() map[string]cty.Value {
+func (n *referenceNameTree) entries() map[string]cty.Value {
 	entries := make(map[string]cty.Value, len(n.inner))
 	for name, inner := range n.inner {
 		entries[name] = inner.value
@@ -132,38 +132,38 @@ func (n *namespace) entries() map[string]cty.Value {
 	return entries
 }
 
-func (r *Run) evaluate(node *Node, values []*Value) (outcome *result) {
+func (r *ModuleEvaluation) evaluate(node *Node, values []*Value) (outcome *expressionResult) {
 	defer func() {
 		// The cty library panics when it is misused. That does not show a fault in the module, so the value
 		// becomes unknown.
 		if recover() != nil {
-			outcome = unknownBecause(node, "an expression could not be evaluated")
+			outcome = unknownResultWithReason(node, "an expression could not be evaluated")
 		}
 	}()
-	r.meter = meter.Meter{}
+	r.meter = meter.ValueSizeMeter{}
 	if slices.ContainsFunc(values, (*Value).isTooLarge) {
-		return unknownBecause(node, meter.ErrTooLarge.Error())
+		return unknownResultWithReason(node, meter.ErrTooLarge.Error())
 	}
-	value, diags := node.metered.Value(r.contextFor(node, values))
+	value, diags := node.metered.Value(r.hclContextFor(node, values))
 	if r.meter.Err != nil {
-		return unknownBecause(node, r.meter.Err.Error())
+		return unknownResultWithReason(node, r.meter.Err.Error())
 	}
 	for _, diag := range diags {
 		if diag.Severity != hcl.DiagError {
 			continue
 		}
 		if strings.Contains(diag.Detail, "panic in function implementation") {
-			return unknownBecause(node, "a function call could not be evaluated")
+			return unknownResultWithReason(node, "a function call could not be evaluated")
 		}
 		// The diagnostic is copied without its evaluation context, which would keep every value in memory while
 		// the result is cached.
-		return &result{value: unknown, state: Failed, culprit: failedSubexpression(diag), problem: &hcl.Diagnostic{
+		return &expressionResult{value: unknown, state: Failed, culprit: failedSubexpression(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
-	outcome = convertForRole(node, value)
+	outcome = expandOrConvertExpressionValue(node, value)
 	if outcome.value.isTooLarge() {
-		return unknownBecause(node, meter.ErrTooLarge.Error())
+		return unknownResultWithReason(node, meter.ErrTooLarge.Error())
 	}
 	return outcome
 }
@@ -187,21 +187,21 @@ func failedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	return hcl.Range{}
 }
 
-func unknownBecause(node *Node, why string) *result {
-	outcome := convertForRole(node, cty.DynamicVal)
+func unknownResultWithReason(node *Node, why string) *expressionResult {
+	outcome := expandOrConvertExpressionValue(node, cty.DynamicVal)
 	outcome.limit = why
 	return outcome
 }
 
-func failedResult(node *Node, summary, format string, args ...any) *result {
-	return &result{value: unknown, state: Failed, problem: &hcl.Diagnostic{
+func failedResult(node *Node, summary, format string, args ...any) *expressionResult {
+	return &expressionResult{value: unknown, state: Failed, problem: &hcl.Diagnostic{
 		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: node.Expr.Range().Ptr(),
 	}}
 }
 
-// convertForRole applies what Terraform does with an expression's value before using it. It expands a count or
-// for_each, or converts the value to the type of its argument, variable or output.
-func convertForRole(node *Node, value cty.Value) *result {
+// expandOrConvertExpressionValue applies what Terraform does with an expression's value before using it. It expands
+// a count or for_each, or converts the value to the type of its argument, variable or output.
+func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResult {
 	var marks cty.ValueMarks
 	if node.Role != Argument {
 		if value.HasMark(funcs.Sensitive) && node.Role == ForEach {
@@ -253,9 +253,9 @@ func convertForRole(node *Node, value cty.Value) *result {
 	value = markSensitiveIf(node.Receiver != nil && node.Receiver.Sensitive, value)
 	switch {
 	case !value.IsKnown():
-		return &result{value: NewValue(value), state: Unknown}
+		return &expressionResult{value: NewValue(value), state: Unknown}
 	case value.IsNull():
-		return &result{value: NewValue(value), state: Absent}
+		return &expressionResult{value: NewValue(value), state: Absent}
 	}
-	return &result{value: NewValue(value), state: Present}
+	return &expressionResult{value: NewValue(value), state: Present}
 }

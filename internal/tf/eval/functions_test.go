@@ -30,7 +30,7 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 	must(t, err)
 	calls := strings.Split(strings.TrimSpace(string(text)), "\n")
 	succeeded := compareWithConsole(t, calls)
-	for name := range funcs.Table(".", funcs.Engine{}) {
+	for name := range funcs.LanguageFunctions(".", funcs.Engine{}) {
 		if !slices.ContainsFunc(succeeded, func(call string) bool { return strings.HasPrefix(call, name+"(") }) && !isNotComparable(name) {
 			t.Errorf("no call of %s gave a value to compare", name)
 		}
@@ -40,7 +40,7 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 	t.Parallel()
 	// Left out: what reads this machine, what is hidden on purpose, and what can be infinite.
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.Table(".", funcs.Engine{}))), func(name string) bool {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.LanguageFunctions(".", funcs.Engine{}))), func(name string) bool {
 		return strings.Contains(name, "file") || strings.Contains(name, "sensitive") ||
 			isNotComparable(name) || slices.Contains([]string{"templatestring", "log", "pow"}, name)
 	})
@@ -49,7 +49,7 @@ func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 		`[]`, `["a"]`, `["b", "a", ""]`, `[1, 2]`, `[true, false]`, `["a", 1, null]`, `[["a"], []]`, `tolist(["a", "b"])`, `toset(["a"])`,
 		`{}`, `{a = 1}`, `{a = "x", b = null}`, `{a = ["x"], b = ["x", "y"]}`, `tomap({a = "b"})`,
 	}
-	random, table := rand.New(rand.NewPCG(1, 2)), funcs.Table(".", funcs.Engine{})
+	random, table := rand.New(rand.NewPCG(1, 2)), funcs.LanguageFunctions(".", funcs.Engine{})
 	var call func(depth int) string
 	call = func(depth int) string {
 		name := names[random.IntN(len(names))]
@@ -91,7 +91,7 @@ func compareWithConsole(t *testing.T, exprs []string) (succeeded []string) {
 	var answers [][]string
 	must(t, json.Unmarshal(text, &answers))
 
-	run := program.NewEvaluator().Run(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
 	for i, expr := range exprs {
 		outcome := run.Evaluate(program.Root.Objects[fmt.Sprintf("local.e%d", i)])
 		switch value, failed := outcome.Visits[0].Value.Value, len(outcome.Failures) > 0; {

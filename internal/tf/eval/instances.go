@@ -16,11 +16,11 @@ type attributeOrOutput struct {
 
 // resourceOrModuleValue returns the value of a reference to a resource or a module call. The value has only the
 // attributes or outputs that the expression names, so that its cached result depends on as few inputs as possible.
-func (r *Run) resourceOrModuleValue(ref *reference, in *moduleInstance) *Value {
+func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInstance) *Value {
 	object, key := ref.object, ref.id
-	var expansion *result
+	var expansion *expressionResult
 	if object.Repetition != nil {
-		expansion = r.evaluateRepetition(object, in)
+		expansion = r.evaluateCountOrForEach(object, in)
 		if expansion.state == Unknown || expansion.state == Failed {
 			return unknown
 		}
@@ -44,24 +44,24 @@ func (r *Run) resourceOrModuleValue(ref *reference, in *moduleInstance) *Value {
 		for i := range instances {
 			instances[i] = instanceValue(ref, members[i])
 		}
-		return combineInstances(object.Repetition, expansion, instances)
+		return combineInstancesIntoReferenceValue(object.Repetition, expansion, instances)
 	})
 }
 
-func (r *Run) attributesOrOutputsRead(ref *reference, in *moduleInstance) [][]attributeOrOutput {
+func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleInstance) [][]attributeOrOutput {
 	var all [][]attributeOrOutput
 	if ref.object.Child != nil {
-		outputs := ref.outputs()
+		outputs := ref.moduleOutputsRead()
 		for _, child := range r.childModuleInstances(ref.object, in) {
 			members := make([]attributeOrOutput, len(outputs))
 			for i, output := range outputs {
-				members[i] = attributeOrOutput{output.Name, r.namedValue(output, child)}
+				members[i] = attributeOrOutput{output.Name, r.valueOfVariableLocalOrOutput(output, child)}
 			}
 			all = append(all, members)
 		}
 		return all
 	}
-	for _, at := range r.instances(ref.object, in) {
+	for _, at := range r.instanceContextsOf(ref.object, in) {
 		var members []attributeOrOutput
 		for _, name := range ref.members {
 			// An argument that is not set may get a default from the provider, so its attribute stays unknown.
@@ -122,7 +122,7 @@ func markSensitiveIf(sensitive bool, value cty.Value) cty.Value {
 	return value
 }
 
-func combineInstances(repetition *Node, expansion *result, instances []cty.Value) cty.Value {
+func combineInstancesIntoReferenceValue(repetition *Node, expansion *expressionResult, instances []cty.Value) cty.Value {
 	switch {
 	case repetition != nil && repetition.Role == Count:
 		return cty.TupleVal(instances)

@@ -2,8 +2,8 @@ package eval
 
 import "fmt"
 
-// When an evaluation passes one of these limits, the value becomes unknown and Run.Limit says why. Package meter
-// has the limits for a single expression.
+// When an evaluation passes one of these limits, the value becomes unknown and ModuleEvaluation.Limit says why.
+// Package meter has the limits for a single expression.
 const (
 	maxInstances   = 1000
 	maxStepsPerRun = 1_000_000

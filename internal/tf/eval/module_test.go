@@ -118,7 +118,7 @@ func enginePlan(t *testing.T, dir, inputs string) (result plan) {
 func ourPlan(t *testing.T, program *eval.Program, evaluator *eval.Evaluator, inputs string) (result plan) {
 	var given ctyjson.SimpleJSONValue
 	must(t, given.UnmarshalJSON([]byte(inputs)))
-	run := evaluator.Run(func(variable *eval.Object) *eval.Value {
+	run := evaluator.StartEvaluation(func(variable *eval.Object) *eval.Value {
 		value, err := eval.AssignVariable(variable.Variable, given.GetAttr(variable.Name))
 		must(t, err)
 		return eval.NewValue(value)

@@ -52,9 +52,9 @@ func cycleError(members []*Object) hcl.Diagnostics {
 	}}
 }
 
-// Upstream returns every resource, variable and other object that this one depends on, directly or not. If one of
-// them fails, Terraform never evaluates this one.
-func (o *Object) Upstream() []*Object {
+// TransitiveDependencies returns every resource, variable and other object that this one depends on, directly or
+// not. If one of them fails, Terraform never evaluates this one.
+func (o *Object) TransitiveDependencies() []*Object {
 	seen := map[*Object]bool{o: true}
 	queue := []*Object{o}
 	for i := 0; i < len(queue); i++ {

@@ -1,8 +1,9 @@
 // Package eval evaluates Terraform modules without a configured provider.
 //
-// It has two uses. The check command evaluates a module under many sets of made-up inputs, using Evaluator.Run.
-// Anything that only a provider, an API or a newer Terraform could tell is then unknown, and never an error.
-// Program.Expand uses real values instead, and asks its caller for the value of each resource instance.
+// It has two uses. The check command evaluates a module under many sets of made-up inputs, using
+// Evaluator.StartEvaluation. Anything that only a provider, an API or a newer Terraform could tell is then unknown,
+// and never an error. Program.Expand uses real values instead, and asks its caller for the value of each resource
+// instance.
 //
 // Evaluation is on demand, so evaluating one resource costs only as much as its dependencies. The result of each
 // expression is cached, keyed by the values that it read.
@@ -35,7 +36,7 @@ type Program struct {
 
 	isActual  bool
 	functions map[string]function.Function
-	shared    sharedResults
+	shared    sharedResultCache
 }
 
 // Module is the root module, or the child module of one module call. All the instances of a call with count or
@@ -57,12 +58,12 @@ type Module struct {
 // SortedObjects returns everything that the module declares, sorted by address.
 func (m *Module) SortedObjects() []*Object { return valuesSortedByKey(m.Objects) }
 
-// Kind says what an Object is: a variable, a resource, an output and so on.
-type Kind int
+// ObjectKind says what an Object is: a variable, a resource, an output and so on.
+type ObjectKind int
 
 // The kinds of thing that a module can declare.
 const (
-	Variable Kind = iota
+	Variable ObjectKind = iota
 	Local
 	Output
 	Resource
@@ -73,7 +74,7 @@ const (
 // Object is something that a module declares: a variable, a local value, an output, a resource, a module call or a
 // provider block.
 type Object struct {
-	Kind Kind
+	Kind ObjectKind
 	Name string
 	// Address is the full address without instance keys, such as "module.network.aws_vpc.main".
 	Address string
@@ -99,7 +100,7 @@ type Object struct {
 	Child  *Module
 
 	// Unresolved holds the references, functions and arguments in this object that are declared nowhere.
-	Unresolved []Unresolved
+	Unresolved []UnresolvedName
 
 	// Needs holds the objects that this one directly depends on, and that Terraform therefore evaluates first.
 	Needs []*Object
@@ -141,13 +142,13 @@ func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
 	return true
 }
 
-// Role says what part a Node plays in its block: an ordinary argument, a count, a condition, a nested block and so
+// NodeRole says what part a Node plays in its block: an ordinary argument, a count, a condition, a nested block and so
 // on.
-type Role int
+type NodeRole int
 
 // The roles of a Node. Each has an expression, except for StaticBlock.
 const (
-	Argument Role = iota
+	Argument NodeRole = iota
 	Count
 	ForEach
 	Enabled
@@ -158,7 +159,7 @@ const (
 
 // Node is one expression, or one nested block, in the source.
 type Node struct {
-	Role  Role
+	Role  NodeRole
 	Owner *Object
 	Name  string
 	// Path is the node's path within its resource, without indexes, such as "health_check.port".
@@ -223,8 +224,8 @@ func (n *Node) IsSecret() bool {
 	return n.Conceal || setsSecretVariable || n.Field.Secret() || holdsSecretAttribute
 }
 
-// Header returns the first line of the object's block, such as `output "id"`.
-func (o *Object) Header() string {
+// BlockHeaderText returns the first line of the object's block, such as `output "id"`.
+func (o *Object) BlockHeaderText() string {
 	switch o.Kind {
 	case Resource:
 		return o.Resource.Header()
@@ -235,4 +236,4 @@ func (o *Object) Header() string {
 	}
 }
 
-var blockTypes = map[Kind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}
+var blockTypes = map[ObjectKind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}

@@ -23,7 +23,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		module.providers[block] = owner
 		return
 	}
-	c.compileRepetition(owner, config.Repetition{ForEach: block.ForEach})
+	c.compileCountOrForEach(owner, config.Repetition{ForEach: block.ForEach})
 	for _, layer := range config.OverrideLayers(block.Body) {
 		c.recordProviderArguments(owner, layer, schema)
 	}

@@ -37,9 +37,9 @@ type attributeRead struct {
 	attributes []string
 }
 
-// Resolve parses a reference, and returns the variable, resource or other object that it names in this module. The
-// object is nil if the module declares no such thing.
-func (m *Module) Resolve(traversal hcl.Traversal) (*Object, addrs.Ref) {
+// ResolveReference parses a reference, and returns the variable, resource or other object that it names in this
+// module. The object is nil if the module declares no such thing.
+func (m *Module) ResolveReference(traversal hcl.Traversal) (*Object, addrs.Ref) {
 	ref := addrs.ParseRef(traversal)
 	if ref.Kind == addrs.Output {
 		return nil, ref
@@ -47,9 +47,9 @@ func (m *Module) Resolve(traversal hcl.Traversal) (*Object, addrs.Ref) {
 	return m.Objects[ref.Subject()], ref
 }
 
-// Binder returns the node that defines a name for this node's expression: the dynamic block with that iterator,
-// the for_each for "each", or the count for "count". It returns nil for any other name.
-func (n *Node) Binder(name string) *Node {
+// NodeDefiningIterator returns the node that defines a name for this node's expression: the dynamic block with that
+// iterator, the for_each for "each", or the count for "count". It returns nil for any other name.
+func (n *Node) NodeDefiningIterator(name string) *Node {
 	for block := n.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
 			return block
@@ -63,7 +63,7 @@ func (n *Node) Binder(name string) *Node {
 }
 
 // namesDefinedBy holds the name that count and for_each each define within their block.
-var namesDefinedBy = map[Role]string{Count: "count", ForEach: "each"}
+var namesDefinedBy = map[NodeRole]string{Count: "count", ForEach: "each"}
 
 // resolveReferences resolves the references and function calls in a node's expression, and records the
 // dependencies that they create.
@@ -71,9 +71,9 @@ func (c *compiler) resolveReferences(node *Node) {
 	if node.Expr == nil {
 		return
 	}
-	node.functions = funcs.MissingFunctions(node.Expr, c.program.functions)
+	node.functions = funcs.FallbacksForMissingFunctions(node.Expr, c.program.functions)
 	c.recordUnknownFunctions(node)
-	node.metered = meter.Instrument(node.Expr, c.Engine.EvaluatesBothOperands)
+	node.metered = meter.InstrumentWithSizeLimits(node.Expr, c.Engine.LacksShortCircuitOperators)
 	selected := attributesAfterIndex(node.Expr)
 	for _, traversal := range node.Expr.Variables() {
 		ref := c.resolveReference(node, traversal)
@@ -86,19 +86,19 @@ func (c *compiler) resolveReferences(node *Node) {
 		ref = node.refs[index]
 		rest := traversal[len(ref.names):]
 		if ref.object != nil && ref.object.HasInstances() {
-			ref.addMember(rest, selected[traversal.SourceRange()])
+			ref.recordAttributeOrOutputRead(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
 		node.reads = append(node.reads, attributeRead{index, addrs.LeadingNames(rest)})
 	}
-	addDependencies(node)
+	addReferencesAsDependencies(node)
 }
 
 func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *reference {
-	if node.Binder(traversal.RootName()) != nil {
+	if node.NodeDefiningIterator(traversal.RootName()) != nil {
 		return &reference{names: []string{traversal.RootName()}}
 	}
-	object, ref := node.Owner.Module.Resolve(traversal)
+	object, ref := node.Owner.Module.ResolveReference(traversal)
 	switch {
 	case object != nil:
 		return &reference{names: ref.Spelling, object: object}
@@ -110,7 +110,7 @@ func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *refere
 			"applying":  cty.DynamicVal,
 		}))}
 	default:
-		c.recordUndeclared(node, ref, traversal.SourceRange())
+		c.recordUndeclaredReference(node, ref, traversal.SourceRange())
 		// Any other reference is unknown. That includes terraform.workspace when there is no real run, and names
 		// that a newer Terraform may define.
 		return &reference{names: ref.Spelling, constant: unknown}
@@ -130,10 +130,10 @@ func (c *compiler) pathObject(module *Module) *Value {
 	}))
 }
 
-// addMember records which attribute or output an expression reads from a resource or a module call. rest is the
-// part of the reference after the name. selected is the attribute that follows a computed index or a splat, if
-// any.
-func (r *reference) addMember(rest hcl.Traversal, selected string) {
+// recordAttributeOrOutputRead records which attribute or output an expression reads from a resource or a module
+// call. rest is the part of the reference after the name. selected is the attribute that follows a computed index
+// or a splat, if any.
+func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected string) {
 	member := ""
 	if repetition := r.object.Repetition; repetition != nil && repetition.Role != Enabled {
 		if len(rest) == 0 {
@@ -177,9 +177,9 @@ func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
 	return selected
 }
 
-// addDependencies adds what a node refers to, to the dependencies of the object that holds the node. As in
+// addReferencesAsDependencies adds what a node refers to, to the dependencies of the object that holds the node. As in
 // Terraform's graph, an argument of a module call counts as part of the child's variable, and not of the call.
-func addDependencies(node *Node) {
+func addReferencesAsDependencies(node *Node) {
 	owner := node.Owner
 	switch {
 	case node.Role == Condition:
@@ -193,12 +193,12 @@ func addDependencies(node *Node) {
 		}
 		owner.Needs = append(owner.Needs, ref.object)
 		if ref.object.Child != nil {
-			owner.Needs = append(owner.Needs, ref.outputs()...)
+			owner.Needs = append(owner.Needs, ref.moduleOutputsRead()...)
 		}
 	}
 }
 
-func (r *reference) outputs() []*Object {
+func (r *reference) moduleOutputsRead() []*Object {
 	if r.whole {
 		return r.object.Child.Outputs
 	}
@@ -215,7 +215,7 @@ func (r *reference) outputs() []*Object {
 func (n *Node) OutputsRead(call *Object) []*Object {
 	for _, ref := range n.refs {
 		if ref.object == call {
-			return ref.outputs()
+			return ref.moduleOutputsRead()
 		}
 	}
 	return nil

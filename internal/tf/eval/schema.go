@@ -73,9 +73,9 @@ func EmptyBody(schema *protocol.Block) cty.Value {
 	return buildBodyValue(schema, map[string]cty.Value{}, nil)
 }
 
-// absentValue returns the value of an argument or block type that the configuration does not mention: null, or an
-// empty collection of blocks.
-func absentValue(field *protocol.Field) cty.Value {
+// valueOfUnsetArgumentOrBlock returns the value of an argument or block type that the configuration does not
+// mention: null, or an empty collection of blocks.
+func valueOfUnsetArgumentOrBlock(field *protocol.Field) cty.Value {
 	if !field.IsBlock {
 		return cty.NullVal(field.Type)
 	}

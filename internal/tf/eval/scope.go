@@ -29,16 +29,16 @@ func newModuleInstance(call *Object, caller instanceContext) *moduleInstance {
 // each, count and any dynamic block iterators.
 type instanceContext struct {
 	scope     *moduleInstance
-	bindings  *binding
+	bindings  *iteratorBinding
 	uncertain bool
 }
 
-// binding is the current value of each, count or a dynamic block's iterator. outer links to the binding of the
+// iteratorBinding is the current value of each, count or a dynamic block's iterator. outer links to the binding of the
 // enclosing block.
-type binding struct {
+type iteratorBinding struct {
 	binder *Node
 	value  *Value
-	outer  *binding
+	outer  *iteratorBinding
 }
 
 // instanceKey returns the count.index or each.key of this context, which must be an instance of the given resource
@@ -61,7 +61,7 @@ func (s *moduleInstance) address() addrs.ModuleInstance {
 	return s.caller.scope.address().Child(s.call.Name, s.caller.instanceKey(s.call))
 }
 
-func (r *Run) moduleInstances(module *Module) []*moduleInstance {
+func (r *ModuleEvaluation) moduleInstances(module *Module) []*moduleInstance {
 	if module.Call == nil {
 		return []*moduleInstance{r.root}
 	}
@@ -72,10 +72,10 @@ func (r *Run) moduleInstances(module *Module) []*moduleInstance {
 	return scopes
 }
 
-func (r *Run) childModuleInstances(call *Object, parent *moduleInstance) []*moduleInstance {
+func (r *ModuleEvaluation) childModuleInstances(call *Object, parent *moduleInstance) []*moduleInstance {
 	children, ok := parent.children[call]
 	if !ok {
-		for _, at := range r.instances(call, parent) {
+		for _, at := range r.instanceContextsOf(call, parent) {
 			children = append(children, newModuleInstance(call, at))
 		}
 		parent.children[call] = children
@@ -83,18 +83,18 @@ func (r *Run) childModuleInstances(call *Object, parent *moduleInstance) []*modu
 	return children
 }
 
-// instances returns a context for each instance of a resource or other object. An unknown count or for_each gives
-// one instance, marked as uncertain. A failed one gives none.
-func (r *Run) instances(object *Object, in *moduleInstance) []instanceContext {
+// instanceContextsOf returns a context for each instance of a resource or other object. An unknown count or
+// for_each gives one instance, marked as uncertain. A failed one gives none.
+func (r *ModuleEvaluation) instanceContextsOf(object *Object, in *moduleInstance) []instanceContext {
 	at := instanceContext{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
 		return []instanceContext{at}
 	}
-	return r.contextPerElement(object.Repetition, r.evaluateRepetition(object, in), at)
+	return r.contextPerElement(object.Repetition, r.evaluateCountOrForEach(object, in), at)
 }
 
-// evaluateRepetition evaluates the count, for_each or enabled argument of a resource or a module call.
-func (r *Run) evaluateRepetition(object *Object, in *moduleInstance) *result {
+// evaluateCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call.
+func (r *ModuleEvaluation) evaluateCountOrForEach(object *Object, in *moduleInstance) *expressionResult {
 	fresh := r.evaluateCached(object.Repetition, instanceContext{scope: in})
 	if r.keepKeys == nil {
 		return fresh
@@ -102,27 +102,27 @@ func (r *Run) evaluateRepetition(object *Object, in *moduleInstance) *result {
 	return r.keepKeys(in.address().Qualify(object.AddressInModule()), fresh)
 }
 
-func (r *Run) contextPerElement(binder *Node, expansion *result, at instanceContext) []instanceContext {
+func (r *ModuleEvaluation) contextPerElement(binder *Node, expansion *expressionResult, at instanceContext) []instanceContext {
 	r.steps += len(expansion.elements)
 	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
 		return nil
 	}
 	places := make([]instanceContext, len(expansion.elements))
-	bindings := make([]binding, len(places))
+	bindings := make([]iteratorBinding, len(places))
 	for i, element := range expansion.elements {
-		bindings[i] = binding{binder, element, at.bindings}
+		bindings[i] = iteratorBinding{binder, element, at.bindings}
 		places[i] = instanceContext{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
 	}
 	return places
 }
 
-func (r *Run) referenceValue(node *Node, ref *reference, at instanceContext) *Value {
+func (r *ModuleEvaluation) referenceValue(node *Node, ref *reference, at instanceContext) *Value {
 	switch {
 	case ref.constant != nil:
 		return ref.constant
 	case ref.object == nil:
-		binder, bound := node.Binder(ref.names[0]), at.bindings
+		binder, bound := node.NodeDefiningIterator(ref.names[0]), at.bindings
 		for bound.binder != binder {
 			bound = bound.outer
 		}
@@ -130,11 +130,11 @@ func (r *Run) referenceValue(node *Node, ref *reference, at instanceContext) *Va
 	case ref.object.HasInstances():
 		return r.resourceOrModuleValue(ref, at.scope)
 	}
-	return r.namedValue(ref.object, at.scope)
+	return r.valueOfVariableLocalOrOutput(ref.object, at.scope)
 }
 
-// namedValue returns the value of a variable, a local value or an output in a module instance.
-func (r *Run) namedValue(object *Object, in *moduleInstance) *Value {
+// valueOfVariableLocalOrOutput returns the value of a variable, a local value or an output in a module instance.
+func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Object, in *moduleInstance) *Value {
 	if object.Kind == Variable && in == r.root {
 		return r.rootVariable(object)
 	}
@@ -156,7 +156,7 @@ func (r *Run) namedValue(object *Object, in *moduleInstance) *Value {
 	return value
 }
 
-func (r *Run) rootVariable(object *Object) *Value {
+func (r *ModuleEvaluation) rootVariable(object *Object) *Value {
 	value := r.inputs(object)
 	if !object.Variable.Sensitive {
 		return value
@@ -164,11 +164,11 @@ func (r *Run) rootVariable(object *Object) *Value {
 	return r.cachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
 }
 
-func (r *Run) childVariableDefault(object *Object) *Value {
-	return r.cachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, defaultOf(object)) })
+func (r *ModuleEvaluation) childVariableDefault(object *Object) *Value {
+	return r.cachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, variableDefaultOrUnknown(object)) })
 }
 
-func (r *Run) cachedValue(key Hash, compute func() cty.Value) *Value {
+func (r *ModuleEvaluation) cachedValue(key Hash, compute func() cty.Value) *Value {
 	value, ok := r.values[key]
 	if !ok {
 		value = NewValue(compute())

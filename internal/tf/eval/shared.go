@@ -9,16 +9,16 @@ import (
 // maxShared limits the total size of the cached results that a program's evaluators share.
 const maxShared = 10 * meter.MaxSize
 
-// sharedResults is a cache through which the evaluators of one program reuse each other's results. An evaluator is
+// sharedResultCache is a cache through which the evaluators of one program reuse each other's results. An evaluator is
 // charged the full work for a result that it finds here, so that its Work does not depend on what the others did
 // first.
-type sharedResults struct {
+type sharedResultCache struct {
 	mutex   sync.RWMutex
-	results map[Hash]*result
+	results map[Hash]*expressionResult
 	size    int
 }
 
-func (s *sharedResults) get(key Hash, compute func() *result) *result {
+func (s *sharedResultCache) get(key Hash, compute func() *expressionResult) *expressionResult {
 	s.mutex.RLock()
 	known := s.results[key]
 	s.mutex.RUnlock()
@@ -30,7 +30,7 @@ func (s *sharedResults) get(key Hash, compute func() *result) *result {
 	defer s.mutex.Unlock()
 	s.size += known.value.size
 	if s.results == nil || s.size > maxShared {
-		s.results, s.size = map[Hash]*result{}, known.value.size
+		s.results, s.size = map[Hash]*expressionResult{}, known.value.size
 	}
 	s.results[key] = known
 	return known

@@ -14,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Unresolved is a reference, function, argument or block that neither the module nor the provider's schema
+// UnresolvedName is a reference, function, argument or block that neither the module nor the provider's schema
 // declares. It may be valid in a newer Terraform, so the evaluator treats such a reference as unknown and skips
 // such an argument.
-type Unresolved struct {
+type UnresolvedName struct {
 	// Diagnostic is the error that Terraform would report for the undeclared name.
 	*hcl.Diagnostic
 	// Node is the argument whose expression uses the undeclared name, or a stand-in for the unsupported argument
@@ -36,9 +36,9 @@ var declarationNames = map[addrs.Kind]string{
 	addrs.Variable: "input variable", addrs.Local: "local value", addrs.ModuleCall: "module", addrs.ResourceBlock: "resource",
 }
 
-// recordUndeclared records a reference to something that the module does not declare, with the error that
+// recordUndeclaredReference records a reference to something that the module does not declare, with the error that
 // Terraform would give.
-func (c *compiler) recordUndeclared(node *Node, ref addrs.Ref, at hcl.Range) {
+func (c *compiler) recordUndeclaredReference(node *Node, ref addrs.Ref, at hcl.Range) {
 	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
 		return
 	}
@@ -65,7 +65,7 @@ func (c *compiler) recordUndeclared(node *Node, ref addrs.Ref, at hcl.Range) {
 		problem.Summary = "Reference to undeclared " + declarationNames[ref.Kind]
 		problem.Detail = fmt.Sprintf("This module declares no %s.", spelled)
 	}
-	node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Certain: certain})
+	node.Owner.Unresolved = append(node.Owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node, Certain: certain})
 }
 
 // UnknownFunction is HCL's summary for a call of a function that does not exist.
@@ -81,11 +81,11 @@ func (c *compiler) recordUnknownFunctions(node *Node) {
 			Severity: hcl.DiagError, Summary: UnknownFunction, Subject: &call.NameRange,
 			Detail: fmt.Sprintf("There is no function named %q.", call.Name),
 		}
-		meant := funcs.SuggestName(call.Name, c.program.functions)
+		meant := funcs.SuggestFunctionName(call.Name, c.program.functions)
 		if meant != "" {
 			problem.Detail += fmt.Sprintf(" Did you mean %q?", meant)
 		}
-		node.Owner.Unresolved = append(node.Owner.Unresolved, Unresolved{Diagnostic: problem, Node: node, Misspelled: meant != ""})
+		node.Owner.Unresolved = append(node.Owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node, Misspelled: meant != ""})
 	}
 }
 
@@ -100,10 +100,10 @@ func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 // provider's schema does not list.
 var resourceMetaNames = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "_"}
 
-// recordNotInSchema records the arguments and blocks in a body that its schema lacks.
-func (c *compiler) recordNotInSchema(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
+// recordArgumentsAndBlocksNotInSchema records the arguments and blocks in a body that its schema lacks.
+func (c *compiler) recordArgumentsAndBlocksNotInSchema(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
-	recordUnsupported(owner, parent, body,
+	recordUnsupportedArgumentsAndBlocks(owner, parent, body,
 		func(name string) bool {
 			isAttribute := schema.Field(name) != nil && !schema.Field(name).IsBlock
 			return isMeta(name) || isAttribute
@@ -111,19 +111,19 @@ func (c *compiler) recordNotInSchema(owner *Object, parent *Node, body hcl.Body,
 		func(name string) bool { return isMeta(name) || config.BlockSchemaOf(schema.Field(name)) != nil })
 }
 
-// recordUnsupportedInDynamic records the arguments and blocks that are written directly in a dynamic block,
+// recordUnsupportedItemsInDynamicBlock records the arguments and blocks that are written directly in a dynamic block,
 // outside its content block, and are not allowed there.
-func (c *compiler) recordUnsupportedInDynamic(block *Node, body hcl.Body) {
-	recordUnsupported(block.Owner, block, body,
+func (c *compiler) recordUnsupportedItemsInDynamicBlock(block *Node, body hcl.Body) {
+	recordUnsupportedArgumentsAndBlocks(block.Owner, block, body,
 		func(name string) bool { return slices.Contains([]string{"for_each", "iterator", "labels"}, name) },
 		func(name string) bool { return name == "content" })
 }
 
-func recordUnsupported(owner *Object, parent *Node, body hcl.Body, isArgument, isBlock func(name string) bool) {
-	add := func(role Role, name string, at hcl.Range, summary, detail string) {
-		node := &Node{Role: role, Owner: owner, Parent: parent, Name: name, Path: pathWithin(parent, name), Range: at}
+func recordUnsupportedArgumentsAndBlocks(owner *Object, parent *Node, body hcl.Body, isArgument, isBlock func(name string) bool) {
+	add := func(role NodeRole, name string, at hcl.Range, summary, detail string) {
+		node := &Node{Role: role, Owner: owner, Parent: parent, Name: name, Path: pathInsideBlock(parent, name), Range: at}
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}
-		owner.Unresolved = append(owner.Unresolved, Unresolved{Diagnostic: problem, Node: node})
+		owner.Unresolved = append(owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node})
 	}
 	for _, layer := range config.OverrideLayers(body) {
 		native, ok := layer.(*hclsyntax.Body)

@@ -82,7 +82,7 @@ func hashMarks(marks cty.ValueMarks) Hash {
 // hashValue hashes a value that is not marked at its top level. If anything inside it is marked, it sets the
 // result's marked field.
 func hashValue(value cty.Value) *Value {
-	result := &Value{Value: value, size: meter.OwnSize(value)}
+	result := &Value{Value: value, size: meter.SizeWithoutElements(value)}
 	switch ty := value.Type(); {
 	case !value.IsKnown():
 		result.Hash = hashUnknown(value)
@@ -155,9 +155,9 @@ func newObjectValue(attributes map[string]*Value) *Value {
 	return result
 }
 
-// hashAt returns the hash of the value at a path of attributes. If the path cannot be followed to its end, it
-// hashes the last value that it reached.
-func (v *Value) hashAt(attributes []string) Hash {
+// hashAtAttributePath returns the hash of the value at a path of attributes. If the path cannot be followed to its
+// end, it hashes the last value that it reached.
+func (v *Value) hashAtAttributePath(attributes []string) Hash {
 	for depth, name := range attributes {
 		inner := v.attributes[name]
 		if inner == nil {

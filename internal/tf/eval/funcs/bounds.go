@@ -23,9 +23,9 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 	"formatlist": formatIsTooLarge,
 	"indent":     indentIsTooLarge,
 	"join":       joinIsTooLarge,
-	"regexall":   func(args []cty.Value) bool { return matchesAreTooMany(args[0].AsString(), args[1].AsString()) },
+	"regexall":   func(args []cty.Value) bool { return regexMayMatchTooOften(args[0].AsString(), args[1].AsString()) },
 	"replace":    replacementIsTooLarge,
-	"setproduct": productIsTooLarge,
+	"setproduct": setProductIsTooLarge,
 	"split": func(args []cty.Value) bool {
 		return strings.Count(args[1].AsString(), args[0].AsString()) > meter.MaxLength
 	},
@@ -34,7 +34,7 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 	"floor":      func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
 	"range":      func(args []cty.Value) bool { return slices.ContainsFunc(args, meter.IsHugeNumber) },
 	"parseint":   func(args []cty.Value) bool { return lengthOf(args[0]) > meter.MaxLength },
-	"yamldecode": func(args []cty.Value) bool { return aliasesAreTooMany(args[0].AsString()) },
+	"yamldecode": func(args []cty.Value) bool { return yamlAliasesMayExpandTooFar(args[0].AsString()) },
 }
 
 // maxComparisons limits the work of functions such as distinct, which compare every element with every other.
@@ -117,7 +117,7 @@ func formatIsTooLarge(args []cty.Value) bool {
 	var largest, textLength float64
 	rows := 1.0
 	for _, arg := range args[1:] {
-		largest = max(largest, float64(meter.Size(arg)*meter.BytesPerElement))
+		largest = max(largest, float64(meter.DeepValueSize(arg)*meter.BytesPerElement))
 		if arg.Type().IsPrimitiveType() {
 			textLength += lengthOf(arg)
 		} else {
@@ -150,7 +150,7 @@ func joinIsTooLarge(args []cty.Value) bool {
 	return elements*lengthOf(args[0]) > meter.MaxText
 }
 
-func matchesAreTooMany(pattern, text string) bool {
+func regexMayMatchTooOften(pattern, text string) bool {
 	if len(text) <= meter.MaxLength {
 		return false
 	}
@@ -162,7 +162,7 @@ func replacementIsTooLarge(args []cty.Value) bool {
 	text := args[0].AsString()
 	search := args[1].AsString()
 	replacement := args[2].AsString()
-	pattern, isPattern := betweenSlashes(search)
+	pattern, isPattern := regexBetweenSlashes(search)
 	if !isPattern {
 		return float64(strings.Count(text, search))*float64(len(replacement)) > meter.MaxText
 	}
@@ -171,10 +171,10 @@ func replacementIsTooLarge(args []cty.Value) bool {
 	if float64(len(text)+1)*float64(len(replacement))+repeated <= meter.MaxText {
 		return false
 	}
-	return matchesAreTooMany(pattern, text) || meter.MaxLength*float64(len(replacement))+repeated > meter.MaxText
+	return regexMayMatchTooOften(pattern, text) || meter.MaxLength*float64(len(replacement))+repeated > meter.MaxText
 }
 
-func productIsTooLarge(args []cty.Value) bool {
+func setProductIsTooLarge(args []cty.Value) bool {
 	combinations := 1.0
 	for _, arg := range args {
 		combinations *= lengthOf(arg)
@@ -187,10 +187,10 @@ var (
 	yamlAlias  = regexp.MustCompile(`(?:^|[\s\[{,])\*[^\s\[\]{},]+`)
 )
 
-// aliasesAreTooMany reports whether the aliases in a YAML document may expand to too large a value. It assumes the
-// worst: that each anchor contains all the aliases up to the next anchor, and that each alias refers to the
-// largest anchor so far.
-func aliasesAreTooMany(document string) bool {
+// yamlAliasesMayExpandTooFar reports whether the aliases in a YAML document may expand to too large a value. It
+// assumes the worst: that each anchor contains all the aliases up to the next anchor, and that each alias refers to
+// the largest anchor so far.
+func yamlAliasesMayExpandTooFar(document string) bool {
 	largest := 1.0
 	for _, section := range yamlAnchor.Split(document, -1)[1:] {
 		aliases := float64(len(yamlAlias.FindAllStringIndex(section, -1)))

@@ -12,8 +12,8 @@ import (
 )
 
 var collections = map[string]function.Function{
-	"alltrue":   allOrAnyTrue(false),
-	"anytrue":   allOrAnyTrue(true),
+	"alltrue":   newAllTrueOrAnyTrueFunction(false),
+	"anytrue":   newAllTrueOrAnyTrueFunction(true),
 	"coalesce":  coalesce,
 	"index":     newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, index),
 	"length":    newFunction(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
@@ -34,9 +34,9 @@ func listParam(name string) function.Parameter {
 
 func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
-// allOrAnyTrue builds alltrue, if decisive is false, or anytrue, if it is true. The function returns decisive as
-// soon as one element equals it. A null element counts as false.
-func allOrAnyTrue(decisive bool) function.Function {
+// newAllTrueOrAnyTrueFunction builds alltrue, if decisive is false, or anytrue, if it is true. The function returns
+// decisive as soon as one element equals it. A null element counts as false.
+func newAllTrueOrAnyTrueFunction(decisive bool) function.Function {
 	return newFunction(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
 		result := cty.BoolVal(!decisive)
 		for _, element := range args[0].AsValueSlice() {

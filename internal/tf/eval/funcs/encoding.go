@@ -20,14 +20,14 @@ import (
 )
 
 var encodings = map[string]function.Function{
-	"base64decode":     textFunc("str", decodeBase64),
-	"base64encode":     textFunc("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
-	"urlencode":        textFunc("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
+	"base64decode":     newStringToStringFunction("str", decodeBase64),
+	"base64encode":     newStringToStringFunction("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
+	"urlencode":        newStringToStringFunction("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
 	"base64gunzip":     newFunction(cty.String, textParams("str"), gunzip),
-	"base64gzip":       textFunc("str", base64Gzip),
+	"base64gzip":       newStringToStringFunction("str", base64Gzip),
 	"textdecodebase64": charsetFunction(decodeText),
 	"textencodebase64": charsetFunction(encodeText),
-	"urldecode":        textFunc("str", url.QueryUnescape),
+	"urldecode":        newStringToStringFunction("str", url.QueryUnescape),
 }
 
 // decodeBase64 implements base64decode. The version in go-cty-funcs is not used, because it logs invalid input,

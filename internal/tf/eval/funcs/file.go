@@ -27,9 +27,9 @@ const maxFileSize = 1 << 20
 // missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
 type moduleFolder string
 
-func (f moduleFolder) functions() map[string]function.Function {
+func (f moduleFolder) fileFunctions() map[string]function.Function {
 	return map[string]function.Function{
-		"abspath": textFunc("path", func(name string) (string, error) { return filepath.ToSlash(f.resolvePath(name)), nil }),
+		"abspath": newStringToStringFunction("path", func(name string) (string, error) { return filepath.ToSlash(f.resolvePath(name)), nil }),
 		"file": f.fileFunction(func(content []byte) (string, error) {
 			if !utf8.Valid(content) {
 				return "", errors.New("the contents are not valid UTF-8; use filebase64 instead")
@@ -125,10 +125,10 @@ func (r templateRenderer) render(source []byte, name string, vars cty.Value) (ct
 				traversal.RootName(), traversal[0].SourceRange()))
 		}
 	}
-	var used meter.Meter
-	scope = used.Context(scope)
-	scope.Functions = MissingFunctions(template, r.functions)
-	value, diags := meter.Instrument(template, r.engine.EvaluatesBothOperands).Value(scope)
+	var used meter.ValueSizeMeter
+	scope = used.NewChildEvalContext(scope)
+	scope.Functions = FallbacksForMissingFunctions(template, r.functions)
+	value, diags := meter.InstrumentWithSizeLimits(template, r.engine.LacksShortCircuitOperators).Value(scope)
 	if used.Err != nil {
 		return cty.NilVal, meter.ErrTooLarge
 	}
@@ -138,9 +138,9 @@ func (r templateRenderer) render(source []byte, name string, vars cty.Value) (ct
 	return value, nil
 }
 
-// MissingFunctions returns an implementation for each function that an expression calls and the table lacks. A name such as
-// core::max gets the table's max, and any other gets Unknown.
-func MissingFunctions(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
+// FallbacksForMissingFunctions returns an implementation for each function that an expression calls and the table
+// lacks. A name such as core::max gets the table's max, and any other gets Unknown.
+func FallbacksForMissingFunctions(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
 	for _, call := range CallsIn(expr) {
 		plain, found := table[strings.TrimPrefix(call.Name, "core::")]

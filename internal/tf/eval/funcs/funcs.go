@@ -25,21 +25,21 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// Table returns the functions of the Terraform language by name. Those that read files resolve relative paths from
-// root.
-func Table(root string, engine Engine) map[string]function.Function {
+// LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative
+// paths from root.
+func LanguageFunctions(root string, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
-	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, typeFunctions()} {
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndAssumeFunctions()} {
 		maps.Copy(table, group)
 	}
 	for name, isTooLarge := range tooLarge {
 		table[name] = withSizeLimit(table[name], isTooLarge)
 	}
-	engine.applyVersionLimits(table)
+	engine.restrictFunctionsToThisVersion(table)
 	files := moduleFolder(root)
-	maps.Copy(table, files.functions())
+	maps.Copy(table, files.fileFunctions())
 	for name, digest := range digests {
-		table[name] = textFunc("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })
+		table[name] = newStringToStringFunction("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })
 		table["file"+name] = files.fileFunction(func(content []byte) (string, error) { return digest.hashAndEncode(content), nil })
 	}
 	// A template can call every function except templatefile and templatestring, so it cannot recurse.
@@ -98,8 +98,8 @@ var fromLibraries = map[string]function.Function{
 	"timeadd":         stdlib.TimeAddFunc,
 	"title":           stdlib.TitleFunc,
 	"tobool":          stdlib.MakeToFunc(cty.Bool),
-	"tolist":          keepingMarks(stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType))),
-	"tomap":           keepingMarks(stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType))),
+	"tolist":          withElementMarksPreserved(stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType))),
+	"tomap":           withElementMarksPreserved(stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType))),
 	"tonumber":        stdlib.MakeToFunc(cty.Number),
 	"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 	"tostring":        stdlib.MakeToFunc(cty.String),
@@ -115,12 +115,12 @@ var fromLibraries = map[string]function.Function{
 	"zipmap":          stdlib.ZipmapFunc,
 }
 
-type digest struct {
+type hashAlgorithmAndEncoding struct {
 	hash   func() hash.Hash
 	encode func([]byte) string
 }
 
-var digests = map[string]digest{
+var digests = map[string]hashAlgorithmAndEncoding{
 	"md5":          {md5.New, hex.EncodeToString},
 	"sha1":         {sha1.New, hex.EncodeToString},
 	"sha256":       {sha256.New, hex.EncodeToString},
@@ -129,7 +129,7 @@ var digests = map[string]digest{
 	"base64sha512": {sha512.New, base64.StdEncoding.EncodeToString},
 }
 
-func (d digest) hashAndEncode(content []byte) string {
+func (d hashAlgorithmAndEncoding) hashAndEncode(content []byte) string {
 	state := d.hash()
 	state.Write(content)
 	return d.encode(state.Sum(nil))
@@ -152,7 +152,7 @@ func textParams(names ...string) []function.Parameter {
 	return params
 }
 
-func textFunc(param string, body func(string) (string, error)) function.Function {
+func newStringToStringFunction(param string, body func(string) (string, error)) function.Function {
 	return newFunction(cty.String, textParams(param), func(args []cty.Value) (cty.Value, error) {
 		text, err := body(args[0].AsString())
 		return cty.StringVal(text), err
@@ -170,9 +170,9 @@ func IsUnimplemented(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }
 
-// SuggestName returns the function that an unknown name was probably meant to be, or "". That is one whose name
+// SuggestFunctionName returns the function that an unknown name was probably meant to be, or "". That is one whose name
 // differs by a letter, or tolist and tomap for the removed list and map.
-func SuggestName(name string, table map[string]function.Function) string {
+func SuggestFunctionName(name string, table map[string]function.Function) string {
 	if name == "list" || name == "map" {
 		return "to" + name
 	}

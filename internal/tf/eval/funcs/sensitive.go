@@ -8,23 +8,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-type mark string
+type valueMark string
 
 // The cty marks that the evaluator puts on values. Secret and Outside are used only when evaluating with real
 // values.
 const (
 	// Sensitive marks a value that Terraform and OpenTofu treat as sensitive.
-	Sensitive = mark("sensitive")
+	Sensitive = valueMark("sensitive")
 	// Secret marks a value that must not be shown although Terraform does not call it sensitive, such as an
 	// ephemeral value.
-	Secret = mark("secret")
+	Secret = valueMark("secret")
 	// Outside marks a value that comes from outside the module's source, such as the content of a file.
-	Outside = mark("outside")
+	Outside = valueMark("outside")
 )
 
 var sensitivity = map[string]function.Function{
-	"sensitive":    markAwareFunction(func(value cty.Value) cty.Value { return Conceal(value).Mark(Sensitive) }),
-	"nonsensitive": markAwareFunction(withoutSensitive),
+	"sensitive":    markAwareFunction(func(value cty.Value) cty.Value { return ReplaceSecretWithUnknown(value).Mark(Sensitive) }),
+	"nonsensitive": markAwareFunction(withoutSensitiveMark),
 	"issensitive": markAwareFunction(func(value cty.Value) cty.Value {
 		if !value.IsKnown() && !value.HasMark(Sensitive) {
 			return cty.UnknownVal(cty.Bool).RefineNotNull()
@@ -38,27 +38,27 @@ func unmarked(value cty.Value) cty.Value {
 	return value
 }
 
-func withoutSensitive(value cty.Value) cty.Value {
+func withoutSensitiveMark(value cty.Value) cty.Value {
 	value, marks := value.Unmark()
 	delete(marks, Sensitive)
 	return value.WithMarks(marks)
 }
 
-// ActualTable returns the language's functions for evaluating with real values. Unlike in Table, a secret is never
-// made unknown. It is marked instead, and so is the content of a file.
-func ActualTable(root string, engine Engine) map[string]function.Function {
-	table := Table(root, engine)
+// LanguageFunctionsForRealValues returns the language's functions for evaluating with real values. Unlike in
+// LanguageFunctions, a secret is never made unknown. It is marked instead, and so is the content of a file.
+func LanguageFunctionsForRealValues(root string, engine Engine) map[string]function.Function {
+	table := LanguageFunctions(root, engine)
 	table["sensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
 	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
 	// of reports that may be published.
-	table["nonsensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return withoutSensitive(value).Mark(Secret) })
+	table["nonsensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return withoutSensitiveMark(value).Mark(Secret) })
 	for _, name := range []string{"file", "filebase64", "templatefile"} {
-		table[name] = markingResult(table[name], Outside)
+		table[name] = withMarkOnResult(table[name], Outside)
 	}
 	return table
 }
 
-func markingResult(plain function.Function, with mark) function.Function {
+func withMarkOnResult(plain function.Function, with valueMark) function.Function {
 	return newFunction(cty.DynamicPseudoType, plain.Params(), func(args []cty.Value) (cty.Value, error) {
 		result, err := plain.Call(args)
 		if err != nil {
@@ -74,9 +74,9 @@ func markAwareFunction(body func(cty.Value) cty.Value) function.Function {
 	return newFunction(cty.DynamicPseudoType, permissiveParams(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
 }
 
-// Conceal replaces a secret with an unknown value, so that nothing computed from it can be shown. A null, an empty
-// value or a bool is kept, because it reveals nothing and modules often branch on it.
-func Conceal(value cty.Value) cty.Value {
+// ReplaceSecretWithUnknown replaces a secret with an unknown value, so that nothing computed from it can be shown.
+// A null, an empty value or a bool is kept, because it reveals nothing and modules often branch on it.
+func ReplaceSecretWithUnknown(value cty.Value) cty.Value {
 	plain, marks := value.Unmark()
 	if CannotHoldSecret(plain) || !plain.IsKnown() {
 		return value
@@ -91,9 +91,9 @@ func CannotHoldSecret(value cty.Value) bool {
 	return isBool || isBlank
 }
 
-// keepingMarks wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in Terraform. By
-// default, cty would mark the whole result instead.
-func keepingMarks(conversion function.Function) function.Function {
+// withElementMarksPreserved wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in
+// Terraform. By default, cty would mark the whole result instead.
+func withElementMarksPreserved(conversion function.Function) function.Function {
 	return newFunction(cty.DynamicPseudoType, permissiveParams(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
 		converted, err := conversion.Call(args)
 		if err != nil || !converted.IsMarked() {

@@ -11,14 +11,14 @@ import (
 )
 
 var texts = map[string]function.Function{
-	"endswith":    stringTestFunction("suffix", strings.HasSuffix),
+	"endswith":    newStringPredicateFunction("suffix", strings.HasSuffix),
 	"replace":     newFunction(cty.String, textParams("str", "substr", "replace"), replace),
-	"startswith":  stringTestFunction("prefix", strings.HasPrefix),
-	"strcontains": stringTestFunction("substr", strings.Contains),
+	"startswith":  newStringPredicateFunction("prefix", strings.HasPrefix),
+	"strcontains": newStringPredicateFunction("substr", strings.Contains),
 	"timecmp":     newFunction(cty.Number, textParams("timestamp_a", "timestamp_b"), compareTimes),
 }
 
-func stringTestFunction(param string, test func(string, string) bool) function.Function {
+func newStringPredicateFunction(param string, test func(string, string) bool) function.Function {
 	return newFunction(cty.Bool, textParams("str", param), func(args []cty.Value) (cty.Value, error) {
 		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
 	})
@@ -27,13 +27,13 @@ func stringTestFunction(param string, test func(string, string) bool) function.F
 // replace implements Terraform's replace function. A search string between slashes, such as "/a+/", is a regular
 // expression.
 func replace(args []cty.Value) (cty.Value, error) {
-	if pattern, ok := betweenSlashes(args[1].AsString()); ok {
+	if pattern, ok := regexBetweenSlashes(args[1].AsString()); ok {
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
 }
 
-func betweenSlashes(text string) (string, bool) {
+func regexBetweenSlashes(text string) (string, bool) {
 	if len(text) > 1 && text[0] == '/' && text[len(text)-1] == '/' {
 		return text[1 : len(text)-1], true
 	}

@@ -12,29 +12,29 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
-// typeFunctions returns the convert function, and OpenTofu's functions such as assumenotnull, which add facts to
-// an unknown value.
-func typeFunctions() map[string]function.Function {
+// convertAndAssumeFunctions returns the convert function, and OpenTofu's functions such as assumenotnull, which add
+// facts to an unknown value.
+func convertAndAssumeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
-		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertTo),
+		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertToTypeConstraint),
 		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, assumeEqual),
-		"assumenotnull": assumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
+		"assumenotnull": newAssumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
 			return b.NotNull()
 		}),
-		"assumestringprefix": assumeFunction(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+		"assumestringprefix": newAssumeFunction(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 			return b.StringPrefix(args[0].AsString())
 		}),
 	}
 	for noun, collection := range map[string]func(cty.Type) cty.Type{"list": cty.List, "set": cty.Set, "map": cty.Map} {
 		ty := collection(cty.DynamicPseudoType)
-		table["assume"+noun+"length"] = assumeLengthFunction(ty, "min_length", "max_length")
-		table["assume"+noun+"lengthmin"] = assumeLengthFunction(ty, "min_length")
-		table["assume"+noun+"lengthmax"] = assumeLengthFunction(ty, "max_length")
+		table["assume"+noun+"length"] = newAssumeLengthFunction(ty, "min_length", "max_length")
+		table["assume"+noun+"lengthmin"] = newAssumeLengthFunction(ty, "min_length")
+		table["assume"+noun+"lengthmax"] = newAssumeLengthFunction(ty, "max_length")
 	}
 	return table
 }
 
-func convertTo(args []cty.Value) (cty.Value, error) {
+func convertToTypeConstraint(args []cty.Value) (cty.Value, error) {
 	constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(customdecode.ExpressionFromVal(args[1]))
 	if diags.HasErrors() {
 		return cty.NilVal, function.NewArgError(1, diags)
@@ -60,9 +60,9 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 	return args[1], nil
 }
 
-// assumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
+// newAssumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
 // fails if a known value contradicts the refinement.
-func assumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
+func newAssumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
 	subject := anyValueParam("value")
 	subject.Type = ty
 	return newFunction(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
@@ -76,12 +76,12 @@ func assumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.Ref
 	})
 }
 
-func assumeLengthFunction(ty cty.Type, bounds ...string) function.Function {
+func newAssumeLengthFunction(ty cty.Type, bounds ...string) function.Function {
 	params := make([]function.Parameter, len(bounds))
 	for i, name := range bounds {
 		params[i] = function.Parameter{Name: name, Type: cty.Number}
 	}
-	return assumeFunction(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+	return newAssumeFunction(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 		limits := map[string]int{"min_length": 0, "max_length": math.MaxInt}
 		for i, name := range bounds {
 			var limit int

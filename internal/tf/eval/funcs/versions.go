@@ -30,7 +30,7 @@ type Engine struct {
 // first release that is not known to have the old behaviour. Only earlier releases are given the old errors.
 type languageChange map[config.Dialect]*version.Version
 
-func changedIn(terraform, openTofu string) languageChange {
+func languageChangeInVersions(terraform, openTofu string) languageChange {
 	return languageChange{
 		config.Terraform: version.Must(version.NewVersion(terraform)),
 		config.OpenTofu:  version.Must(version.NewVersion(openTofu)),
@@ -39,22 +39,22 @@ func changedIn(terraform, openTofu string) languageChange {
 
 var (
 	// From these releases, which use go-cty 1.18.1, contains accepts a null value and merge accepts null objects.
-	nullsAccepted = changedIn("1.16.0", "1.13.0")
+	nullsAccepted = languageChangeInVersions("1.16.0", "1.13.0")
 	// From these releases, which use go-cty 1.20.0, signum accepts any number, and not only one that fits an int.
-	anySignumAccepted = changedIn("1.17.0", "1.13.0")
+	anySignumAccepted = languageChangeInVersions("1.17.0", "1.13.0")
 	// From these releases, which use go-cty-yaml 1.2.0, yamldecode accepts a list of mappings for the merge key
 	// <<.
-	mergeListsAccepted = changedIn("1.17.0", "1.12.0")
+	mergeListsAccepted = languageChangeInVersions("1.17.0", "1.12.0")
 	// From these releases, && and || ignore an error on the side that does not decide the result.
-	shortCircuitsAdded = changedIn("1.12.0", "1.10.0")
+	shortCircuitsAdded = languageChangeInVersions("1.12.0", "1.10.0")
 )
 
 // firstToRefuseNegativeSubnets is the first OpenTofu release in which cidrsubnet rejects a negative subnet number,
 // because it uses go-cidr 1.1.1. No Terraform release is known to reject one.
 var firstToRefuseNegativeSubnets = version.Must(version.NewVersion("1.13.0"))
 
-// release returns the engine's version without any prerelease, or nil if it is not known.
-func (e Engine) release() *version.Version {
+// versionWithoutPrerelease returns the engine's version without any prerelease, or nil if it is not known.
+func (e Engine) versionWithoutPrerelease() *version.Version {
 	if e.Version == nil {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (e Engine) release() *version.Version {
 }
 
 func (e Engine) predates(changed languageChange) bool {
-	release := e.release()
+	release := e.versionWithoutPrerelease()
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
 
@@ -74,17 +74,17 @@ func (e Engine) rejectsNegativeSubnets() bool {
 	if e.Dialect != config.OpenTofu {
 		return false
 	}
-	release := e.release()
+	release := e.versionWithoutPrerelease()
 	return release != nil && release.GreaterThanOrEqual(firstToRefuseNegativeSubnets)
 }
 
-// EvaluatesBothOperands reports whether this release is too old to short-circuit && and ||, so that an error on
+// LacksShortCircuitOperators reports whether this release is too old to short-circuit && and ||, so that an error on
 // either side fails the expression.
-func (e Engine) EvaluatesBothOperands() bool { return e.predates(shortCircuitsAdded) }
+func (e Engine) LacksShortCircuitOperators() bool { return e.predates(shortCircuitsAdded) }
 
-// applyVersionLimits changes the functions in table so that they fail wherever this release of Terraform or
+// restrictFunctionsToThisVersion changes the functions in table so that they fail wherever this release of Terraform or
 // OpenTofu would fail.
-func (e Engine) applyVersionLimits(table map[string]function.Function) {
+func (e Engine) restrictFunctionsToThisVersion(table map[string]function.Function) {
 	table["contains"] = withArgumentCheck(table["contains"], func(args []cty.Value) error {
 		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
 			return function.NewArgErrorf(1, "argument must not be null")
@@ -104,18 +104,18 @@ func (e Engine) applyVersionLimits(table map[string]function.Function) {
 		return nil
 	})
 	table["yamldecode"] = withArgumentCheck(table["yamldecode"], func(args []cty.Value) error {
-		if compare.IsKnownNonNull(args[0]) && mergesList(args[0].AsString()) && e.predates(mergeListsAccepted) {
+		if compare.IsKnownNonNull(args[0]) && yamlMergeKeyHasList(args[0].AsString()) && e.predates(mergeListsAccepted) {
 			return errors.New("this version of the engine cannot merge a list of mappings with <<")
 		}
 		return nil
 	})
-	table["cidrsubnet"] = e.withNegativeSubnets(table["cidrsubnet"])
+	table["cidrsubnet"] = e.allowingNegativeSubnetNumbers(table["cidrsubnet"])
 	// Terraform lacks some of OpenTofu's functions. An Engine without a Version stands for neither in particular,
 	// so it keeps them all.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for name := range table {
 			if isOnlyInOpenTofu(name) {
-				table[name] = absentFromTerraform(name)
+				table[name] = failingStubForOpenTofuFunction(name)
 			}
 		}
 	}
@@ -133,16 +133,16 @@ func areNullObjectsOfOneType(args []cty.Value) bool {
 	return !slices.ContainsFunc(args, func(arg cty.Value) bool { return !arg.IsNull() || !arg.Type().Equals(args[0].Type()) })
 }
 
-// mergesList reports whether a YAML document gives a list to the merge key, as in `<<: [*a, *b]`.
-func mergesList(document string) bool {
+// yamlMergeKeyHasList reports whether a YAML document gives a list to the merge key, as in `<<: [*a, *b]`.
+func yamlMergeKeyHasList(document string) bool {
 	var root yaml.Node
 	if !strings.Contains(document, "<<") || yaml.Unmarshal([]byte(document), &root) != nil {
 		return false
 	}
-	return holdsMergeOfList(&root)
+	return yamlNodeHasMergeKeyWithList(&root)
 }
 
-func holdsMergeOfList(node *yaml.Node) bool {
+func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 	if node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
 			value := pair[1]
@@ -154,13 +154,13 @@ func holdsMergeOfList(node *yaml.Node) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(node.Content, holdsMergeOfList)
+	return slices.ContainsFunc(node.Content, yamlNodeHasMergeKeyWithList)
 }
 
-// withNegativeSubnets wraps cidrsubnet so that it accepts a negative subnet number, unless this release is known
-// to reject one. Other releases check only the number's magnitude and return an address outside the network, so
-// the result here is unknown.
-func (e Engine) withNegativeSubnets(strict function.Function) function.Function {
+// allowingNegativeSubnetNumbers wraps cidrsubnet so that it accepts a negative subnet number, unless this release
+// is known to reject one. Other releases check only the number's magnitude and return an address outside the
+// network, so the result here is unknown.
+func (e Engine) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
 	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {
 			return strict.Call(args)
@@ -174,8 +174,8 @@ func isOnlyInOpenTofu(name string) bool {
 	return strings.HasPrefix(name, "assume") || slices.Contains([]string{"base64gunzip", "cidrcontains", "urldecode"}, name)
 }
 
-// absentFromTerraform returns a function that fails whatever its arguments are, even unknown ones.
-func absentFromTerraform(name string) function.Function {
+// failingStubForOpenTofuFunction returns a function that fails whatever its arguments are, even unknown ones.
+func failingStubForOpenTofuFunction(name string) function.Function {
 	return function.New(&function.Spec{
 		VarParam: &function.Parameter{Name: "arguments", Type: customdecode.ExpressionClosureType},
 		Type: func([]cty.Value) (cty.Type, error) {

@@ -11,13 +11,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Instrument returns a copy of expr that measures its intermediate values as it is evaluated, and stops when they
-// pass the limits. It reports to the Meter in the evaluation context. The original is not changed.
+// InstrumentWithSizeLimits returns a copy of expr that measures its intermediate values as it is evaluated, and
+// stops when they pass the limits. It reports to the ValueSizeMeter in the evaluation context. The original is not
+// changed.
 //
 // If evaluatesBothOperands returns true, && and || fail on an error in either operand, as in older releases of
 // Terraform. It is called only when that affects the result.
-func Instrument(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
-	return (&instrumenter{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).instrument(expr)
+func InstrumentWithSizeLimits(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
+	return (&sizeLimitInstrumenter{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).instrument(expr)
 }
 
 // freeMentions is how often an expression may refer to the same value before the size of each further reference is
@@ -28,22 +29,22 @@ const freeMentions = 8
 // arguments, so it is not measured.
 var selectors = []string{"try", "can", "lookup", "length", "coalesce", "coalescelist", "element", "contains", "one", "compact", "keys", "values"}
 
-type instrumenter struct {
+type sizeLimitInstrumenter struct {
 	mentions              map[string]int
 	evaluatesBothOperands func() bool
 }
 
-func (c *instrumenter) instrument(expr hclsyntax.Expression) hclsyntax.Expression {
+func (c *sizeLimitInstrumenter) instrument(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		if expr.Val.Type() == cty.Number && IsHugeNumber(expr.Val) {
-			return withMeasurement(expr, Size)
+			return withSizeMeasurement(expr, DeepValueSize)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
 		name := referenceName(expr.Traversal)
 		c.mentions[name]++
 		if c.mentions[name] > freeMentions {
-			return withMeasurement(expr, Size)
+			return withSizeMeasurement(expr, DeepValueSize)
 		}
 	case *hclsyntax.FunctionCallExpr:
 		return c.instrumentCall(*expr)
@@ -64,7 +65,7 @@ func (c *instrumenter) instrument(expr hclsyntax.Expression) hclsyntax.Expressio
 
 // copyOperands copies an expression and instruments its operands. It handles the kinds of expression whose own
 // result rarely needs measuring.
-func (c *instrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
+func (c *sizeLimitInstrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return &hclsyntax.ParenthesesExpr{Expression: c.instrument(expr.Expression), SrcRange: expr.SrcRange}
@@ -87,7 +88,7 @@ func (c *instrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Express
 		copied := *expr
 		copied.Val = c.instrument(expr.Val)
 		if expr.Op == hclsyntax.OpNegate {
-			return withMeasurement(&copied, Size)
+			return withSizeMeasurement(&copied, DeepValueSize)
 		}
 		return &copied
 	case *hclsyntax.ConditionalExpr:
@@ -112,7 +113,7 @@ func (c *instrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Express
 	return expr
 }
 
-func (c *instrumenter) instrumentAll(exprs []hclsyntax.Expression) []hclsyntax.Expression {
+func (c *sizeLimitInstrumenter) instrumentAll(exprs []hclsyntax.Expression) []hclsyntax.Expression {
 	copies := make([]hclsyntax.Expression, len(exprs))
 	for i, expr := range exprs {
 		copies[i] = c.instrument(expr)
@@ -120,33 +121,33 @@ func (c *instrumenter) instrumentAll(exprs []hclsyntax.Expression) []hclsyntax.E
 	return copies
 }
 
-func (c *instrumenter) instrumentCall(instrumentCall hclsyntax.FunctionCallExpr) hclsyntax.Expression {
-	name := strings.TrimPrefix(instrumentCall.Name, "core::")
-	if name == "convert" && len(instrumentCall.Args) == 2 {
+func (c *sizeLimitInstrumenter) instrumentCall(call hclsyntax.FunctionCallExpr) hclsyntax.Expression {
+	name := strings.TrimPrefix(call.Name, "core::")
+	if name == "convert" && len(call.Args) == 2 {
 		// The second argument of convert is a type expression, which is never evaluated, so it is left alone.
-		instrumentCall.Args = []hclsyntax.Expression{c.instrument(instrumentCall.Args[0]), instrumentCall.Args[1]}
+		call.Args = []hclsyntax.Expression{c.instrument(call.Args[0]), call.Args[1]}
 	} else {
-		instrumentCall.Args = c.instrumentAll(instrumentCall.Args)
+		call.Args = c.instrumentAll(call.Args)
 	}
 	if slices.Contains(selectors, name) {
-		return &instrumentCall
+		return &call
 	}
-	return withMeasurement(&instrumentCall, Size)
+	return withSizeMeasurement(&call, DeepValueSize)
 }
 
-func (c *instrumenter) instrumentFor(instrumentFor hclsyntax.ForExpr) hclsyntax.Expression {
-	instrumentFor.CollExpr = withMeasurement(c.instrument(instrumentFor.CollExpr), iterationCount)
-	instrumentFor.ValExpr = withMeasurement(c.instrument(instrumentFor.ValExpr), Size)
-	if instrumentFor.KeyExpr != nil {
-		instrumentFor.KeyExpr = withMeasurement(c.instrument(instrumentFor.KeyExpr), Size)
+func (c *sizeLimitInstrumenter) instrumentFor(loop hclsyntax.ForExpr) hclsyntax.Expression {
+	loop.CollExpr = withSizeMeasurement(c.instrument(loop.CollExpr), iterationCount)
+	loop.ValExpr = withSizeMeasurement(c.instrument(loop.ValExpr), DeepValueSize)
+	if loop.KeyExpr != nil {
+		loop.KeyExpr = withSizeMeasurement(c.instrument(loop.KeyExpr), DeepValueSize)
 	}
-	if instrumentFor.CondExpr != nil {
-		instrumentFor.CondExpr = c.instrument(instrumentFor.CondExpr)
+	if loop.CondExpr != nil {
+		loop.CondExpr = c.instrument(loop.CondExpr)
 	}
-	return &instrumentFor
+	return &loop
 }
 
-func (c *instrumenter) instrumentBinary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
+func (c *sizeLimitInstrumenter) instrumentBinary(operation hclsyntax.BinaryOpExpr) hclsyntax.Expression {
 	operation.LHS, operation.RHS = c.instrument(operation.LHS), c.instrument(operation.RHS)
 	if operation.Op.ShortCircuit != nil {
 		operation.Op = withOptionalShortCircuit(operation.Op, c.evaluatesBothOperands)
@@ -154,9 +155,9 @@ func (c *instrumenter) instrumentBinary(operation hclsyntax.BinaryOpExpr) hclsyn
 	if operation.Op.Type != cty.Number {
 		return &operation
 	}
-	operation.LHS = withMeasurement(operation.LHS, operandSize)
-	operation.RHS = withMeasurement(operation.RHS, operandSize)
-	return withMeasurement(&operation, Size)
+	operation.LHS = withSizeMeasurement(operation.LHS, operandSize)
+	operation.RHS = withSizeMeasurement(operation.RHS, operandSize)
+	return withSizeMeasurement(&operation, DeepValueSize)
 }
 
 // withOptionalShortCircuit returns a copy of the && or || operator that does not hide an error in either operand
@@ -176,7 +177,7 @@ func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperan
 func iterationCount(collection cty.Value) int {
 	collection, _ = collection.Unmark()
 	if collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() {
-		return max(collection.LengthInt(), OwnSize(collection))
+		return max(collection.LengthInt(), SizeWithoutElements(collection))
 	}
 	return 0
 }
@@ -200,19 +201,19 @@ func referenceName(traversal hcl.Traversal) string {
 	return name
 }
 
-// measuredExpr wraps an expression so that the size of its value is added to the Meter. It embeds ParenthesesExpr
-// because only HCL's own node types have the unexported methods of hclsyntax.Expression.
-type measuredExpr struct {
+// sizeMeasuringExpr wraps an expression so that the size of its value is added to the ValueSizeMeter. It embeds
+// ParenthesesExpr because only HCL's own node types have the unexported methods of hclsyntax.Expression.
+type sizeMeasuringExpr struct {
 	*hclsyntax.ParenthesesExpr
 	measure func(cty.Value) int
 }
 
-func withMeasurement(expr hclsyntax.Expression, measure func(cty.Value) int) hclsyntax.Expression {
-	return measuredExpr{&hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: expr.Range()}, measure}
+func withSizeMeasurement(expr hclsyntax.Expression, measure func(cty.Value) int) hclsyntax.Expression {
+	return sizeMeasuringExpr{&hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: expr.Range()}, measure}
 }
 
-func (c measuredExpr) Value(context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	m := meterIn(context)
+func (c sizeMeasuringExpr) Value(context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	m := meterFromEvalContext(context)
 	if m.Err != nil {
 		return cty.DynamicVal, nil
 	}

@@ -1,5 +1,5 @@
 // Package meter limits the memory and the work that evaluating one HCL expression can take. HCL has no way to stop
-// an evaluation, so Instrument copies the syntax tree and inserts nodes that measure each value.
+// an evaluation, so InstrumentWithSizeLimits copies the syntax tree and inserts nodes that measure each value.
 package meter
 
 import (
@@ -31,8 +31,8 @@ var ErrTooLarge = fmt.Errorf("a value is past the limit of %d elements, %d in on
 
 var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d elements", maxWork)
 
-// Meter adds up the sizes of the values that are built while one instrumented expression is evaluated.
-type Meter struct {
+// ValueSizeMeter adds up the sizes of the values that are built while one instrumented expression is evaluated.
+type ValueSizeMeter struct {
 	// Work is the total size, in elements, of the values that the expression has built so far.
 	Work int
 	// Err says which limit was passed, or is nil. Once it is set, every measured subexpression evaluates to an
@@ -40,32 +40,32 @@ type Meter struct {
 	Err error
 }
 
-// variableName is the name under which the Meter is stored in the HCL evaluation context. It is not a valid
+// variableName is the name under which the ValueSizeMeter is stored in the HCL evaluation context. It is not a valid
 // identifier, so it cannot clash with a module's names.
 const variableName = "(meter)"
 
-var capsuleType = cty.Capsule("meter", reflect.TypeFor[Meter]())
+var capsuleType = cty.Capsule("meter", reflect.TypeFor[ValueSizeMeter]())
 
-// Context returns a child of the parent evaluation context, in which instrumented expressions report their sizes
-// to m.
-func (m *Meter) Context(parent *hcl.EvalContext) *hcl.EvalContext {
+// NewChildEvalContext returns a child of the parent evaluation context, in which instrumented expressions report
+// their sizes to m.
+func (m *ValueSizeMeter) NewChildEvalContext(parent *hcl.EvalContext) *hcl.EvalContext {
 	child := parent.NewChild()
 	child.Variables = map[string]cty.Value{variableName: cty.CapsuleVal(capsuleType, m)}
 	return child
 }
 
-// meterIn returns the Meter that is stored in an evaluation context or its closest ancestor, or a new Meter if
-// there is none.
-func meterIn(context *hcl.EvalContext) *Meter {
+// meterFromEvalContext returns the ValueSizeMeter that is stored in an evaluation context or its closest ancestor,
+// or a new ValueSizeMeter if there is none.
+func meterFromEvalContext(context *hcl.EvalContext) *ValueSizeMeter {
 	for ; context != nil; context = context.Parent() {
 		if capsule, ok := context.Variables[variableName]; ok {
-			return capsule.EncapsulatedValue().(*Meter)
+			return capsule.EncapsulatedValue().(*ValueSizeMeter)
 		}
 	}
-	return &Meter{}
+	return &ValueSizeMeter{}
 }
 
-func (m *Meter) add(size int) {
+func (m *ValueSizeMeter) add(size int) {
 	m.Work += size
 	switch {
 	case m.Err != nil:
@@ -76,29 +76,29 @@ func (m *Meter) add(size int) {
 	}
 }
 
-// Size returns the number of elements in a value at any depth, where a long string counts as several. It stops
+// DeepValueSize returns the number of elements in a value at any depth, where a long string counts as several. It stops
 // counting once it is past MaxSize.
-func Size(value cty.Value) int {
+func DeepValueSize(value cty.Value) int {
 	size := 0
-	addSize(value, &size)
+	addDeepValueSize(value, &size)
 	return size
 }
 
-func addSize(value cty.Value, size *int) {
+func addDeepValueSize(value cty.Value, size *int) {
 	value, _ = value.Unmark()
-	*size += OwnSize(value)
+	*size += SizeWithoutElements(value)
 	switch ty := value.Type(); {
 	case *size > MaxSize || !value.IsKnown() || value.IsNull() || ty.IsPrimitiveType():
 	case ty.IsObjectType():
 		for name := range ty.AttributeTypes() {
-			addSize(value.GetAttr(name), size)
+			addDeepValueSize(value.GetAttr(name), size)
 			if *size > MaxSize {
 				return
 			}
 		}
 	case value.CanIterateElements():
 		for _, element := range value.Elements() {
-			addSize(element, size)
+			addDeepValueSize(element, size)
 			if *size > MaxSize {
 				return
 			}
@@ -106,9 +106,9 @@ func addSize(value cty.Value, size *int) {
 	}
 }
 
-// OwnSize returns the size of an unmarked value, not counting its elements. For a huge number, or a collection
-// longer than MaxLength, it returns more than MaxSize.
-func OwnSize(value cty.Value) int {
+// SizeWithoutElements returns the size of an unmarked value, not counting its elements. For a huge number, or a
+// collection longer than MaxLength, it returns more than MaxSize.
+func SizeWithoutElements(value cty.Value) int {
 	switch ty := value.Type(); {
 	case !value.IsKnown() || value.IsNull() || ty == cty.Bool:
 	case ty == cty.String:
