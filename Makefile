@@ -26,6 +26,6 @@ lint:
 dist:
 	go run ./scripts/dist -out="$(DIST)" -version="$(VERSION)" -platforms="$(PLATFORMS)" $(DISTFLAGS)
 
-# ONLY picks groups of rows, PAIRS is the runs for each, and VPC names a checkout of the vpc module. See docs/performance.md.
+# ONLY picks groups of rows, PAIRS is the runs for each, and VPC names a checkout of the vpc module. See docs/measurements.md.
 bench:
 	go run ./scripts/bench -only="$(ONLY)" -pairs=$(or $(PAIRS),3) -vpc="$(VPC)"
