@@ -152,7 +152,7 @@ func (p *Probe) allStringsInConfiguration() []string {
 	}
 	var texts []string
 	for _, value := range values {
-		for _, text := range ownership.StringsIn(value) {
+		for _, text := range compare.StringsIn(value) {
 			before, _, after := ownership.SplitNameForRandomSuffix(text)
 			texts = append(texts, text, before, after)
 		}

@@ -187,7 +187,7 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 	}
 	isForeign := func(text string) bool { return slices.Contains(foreign, text) }
 	for name, values := range s.Written {
-		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return slices.ContainsFunc(ownership.StringsIn(value), isForeign) })
+		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return slices.ContainsFunc(compare.StringsIn(value), isForeign) })
 	}
 	for _, need := range r.needs {
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {

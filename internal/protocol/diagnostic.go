@@ -76,25 +76,3 @@ func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
 	}
 	return path
 }
-
-// EncodePath converts a cty.Path to an attribute path of the provider protocol. It stops before a step into a set,
-// which the protocol cannot express.
-func EncodePath(path cty.Path) *pb.Path {
-	encoded := &pb.Path{}
-	for _, step := range path {
-		next := &pb.Path_Step{}
-		switch index, isIndex := step.(cty.IndexStep); {
-		case !isIndex:
-			next.Selector = &pb.Path_Step_Attribute{Attribute: step.(cty.GetAttrStep).Name}
-		case index.Key.Type() == cty.String:
-			next.Selector = &pb.Path_Step_Key{Key: index.Key.AsString()}
-		case index.Key.Type() == cty.Number:
-			position, _ := index.Key.AsBigFloat().Int64()
-			next.Selector = &pb.Path_Step_Index{Index: position}
-		default:
-			return encoded
-		}
-		encoded.Steps = append(encoded.Steps, next)
-	}
-	return encoded
-}

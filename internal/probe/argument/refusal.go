@@ -82,7 +82,7 @@ func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r ProviderCom
 func (r *ProviderComplaint) parseOnlyWhenClause() {
 	name, value := refusal.Condition(r.Text)
 	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return normalizeArgumentName(a.Field.Name) == normalizeArgumentName(name) })
-	if value != "" && i >= 0 && !slices.Contains(fillerWords, value) {
+	if value != "" && i >= 0 && !refusal.IsFillerWord(value) {
 		r.Condition = r.Named[i]
 		r.Word = value
 	}
@@ -116,7 +116,7 @@ func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
 		for n > 1 && !t.folded[normalizeArgumentName(strings.Join(words[:n], ""))] {
 			n--
 		}
-		if name := strings.Join(words[:n], ""); !slices.Contains(fillerWords, name) {
+		if name := strings.Join(words[:n], ""); !refusal.IsFillerWord(name) {
 			mentioned[normalizeArgumentName(name)] = true
 		}
 		words = words[n:]

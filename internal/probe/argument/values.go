@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
@@ -84,7 +85,7 @@ func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, text string) bool {
 	q.next++
 	var suggested []cty.Value
 	if !a.LooksLikeNetworkAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(text, a), v.tree.suggestFieldPathValues(text, a), samplesOfFormatsMentionedIn(text), numbersNearBoundsInError(text)), v.isSecret)
+		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(text, a), v.tree.suggestFieldPathValues(text, a), samplesOfFormatsMentionedIn(text), refusal.NumbersNearBounds(text)), v.isSecret)
 		suggested = v.keepSafeToTry(a, v.convertSamplesToType(a, a.Field.Type, texts, nil))
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
@@ -229,7 +230,7 @@ func (v *CandidateValues) generateCandidates(a *Argument) []cty.Value {
 	}
 	return distinct(slices.Concat(
 		v.convertSamplesToType(a, t, related, nil),
-		v.buildCandidatesIfStringTyped(a, v.tree.allowedValuesListedIn(description, a), v.tree.suggestFieldPathValues(a.Field.Name, a), a.sampleValuesSuggestedByName(), eitherOrWordsIn(description)),
+		v.buildCandidatesIfStringTyped(a, v.tree.allowedValuesListedIn(description, a), v.tree.suggestFieldPathValues(a.Field.Name, a), a.sampleValuesSuggestedByName(), refusal.EitherOrWords(description)),
 		written[:min(len(written), 2)],
 		v.convertSamplesToType(a, t, slices.Concat(plainSamples, samplesOfFormatsMentionedIn(description), unrelated, lastSamples), a.sampleNumbers()),
 	))

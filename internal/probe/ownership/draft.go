@@ -60,7 +60,7 @@ type NameReplacement struct {
 // also removes optional arguments that would adopt or change existing objects.
 func NewThrowawayConfig(written OriginalResource, parents []ThrowawayDependency, names *RandomNames) *ThrowawayConfig {
 	d := &ThrowawayConfig{Written: written, names: names, parents: parents}
-	d.writtenText = strings.Join(StringsIn(written.Config, written.Planned), "\n")
+	d.writtenText = strings.Join(compare.StringsIn(written.Config, written.Planned), "\n")
 	t := written.Type
 	if name, found := t.findNameInEmbeddedDocument(written.Config, written.ProviderConfig); found {
 		d.document = &name

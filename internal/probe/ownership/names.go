@@ -196,16 +196,3 @@ func RewriteStringsAndMapKeys(value cty.Value, change func(string) string) cty.V
 	})
 	return rewritten
 }
-
-// StringsIn returns all the known, non-empty strings in the values, at any depth.
-func StringsIn(values ...cty.Value) []string {
-	var texts []string
-	for _, value := range values {
-		for _, leaf := range compare.Leaves(value) {
-			if leaf.Type() == cty.String && leaf.AsString() != "" {
-				texts = append(texts, leaf.AsString())
-			}
-		}
-	}
-	return texts
-}

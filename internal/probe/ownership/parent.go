@@ -25,11 +25,11 @@ func (p ThrowawayDependency) generatedIDs() []string {
 	}
 	var ids []string
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfTypeName() + "_id"} {
-		ids = append(ids, StringsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
+		ids = append(ids, compare.StringsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
 	}
 	// Leave out ids that come from the configuration. A settings resource often has the id of the object that it
 	// configures, which may be an existing one.
-	configured := StringsIn(p.Draft.Config)
+	configured := compare.StringsIn(p.Draft.Config)
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
 

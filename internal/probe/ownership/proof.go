@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // ProofKind is the kind of evidence that an object belongs to this probe run, and to nobody else. The journal stores
@@ -127,7 +128,7 @@ func (d *ThrowawayConfig) randomSuffix() string {
 	}
 	for _, a := range t.topLevelArguments() {
 		if t.saysWhereObjectLives(a) || t.refersToOtherObjects(a) {
-			for _, text := range StringsIn(a.FirstValueIn(d.Config)) {
+			for _, text := range compare.StringsIn(a.FirstValueIn(d.Config)) {
 				suffixes = append(suffixes, d.names.SuffixIn(text))
 			}
 		}

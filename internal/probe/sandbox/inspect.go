@@ -121,7 +121,7 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
 		return false
 	}
 	config = cty.UnknownAsNull(config)
-	for _, name := range ownership.StringsIn(config) {
+	for _, name := range compare.StringsIn(config) {
 		guess := client.Object{Type: c.Tree.Type, Value: withID(config, name)}
 		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
 			continue
@@ -151,7 +151,7 @@ func (c *ThrowawayResource) withOtherRandomSuffix(object client.Object, other st
 // containsRandomSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
 // its parent's name.
 func (c *ThrowawayResource) containsRandomSuffix(object cty.Value) bool {
-	return slices.ContainsFunc(ownership.StringsIn(object), func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) })
+	return slices.ContainsFunc(compare.StringsIn(object), func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) })
 }
 
 // idContainsRandomSuffix reports whether the object's id contains the random name suffix. For a type without an id, any

@@ -185,7 +185,7 @@ func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 	response := &pb.PlanResponse{State: resource.encode(planned), LegacyTypeSystem: resource.Legacy}
 	for _, name := range resource.ForceNew {
 		if !prior.IsNull() && !compare.Equal(prior.GetAttr(name), planned.GetAttr(name)) {
-			response.RequiresReplace = append(response.RequiresReplace, protocol.EncodePath(cty.GetAttrPath(name)))
+			response.RequiresReplace = append(response.RequiresReplace, encodePath(cty.GetAttrPath(name)))
 		}
 	}
 	return response

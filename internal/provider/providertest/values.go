@@ -76,10 +76,32 @@ func With(object cty.Value, name string, value cty.Value) cty.Value {
 
 // Error returns an error diagnostic. path may be nil.
 func Error(path cty.Path, summary, detail string) *pb.Diagnostic {
-	return &pb.Diagnostic{Severity: 1, Summary: summary, Detail: detail, Path: protocol.EncodePath(path)}
+	return &pb.Diagnostic{Severity: 1, Summary: summary, Detail: detail, Path: encodePath(path)}
 }
 
 // Warning returns a warning diagnostic. path may be nil.
 func Warning(path cty.Path, summary, detail string) *pb.Diagnostic {
-	return &pb.Diagnostic{Severity: 2, Summary: summary, Detail: detail, Path: protocol.EncodePath(path)}
+	return &pb.Diagnostic{Severity: 2, Summary: summary, Detail: detail, Path: encodePath(path)}
+}
+
+// encodePath converts a cty.Path to an attribute path of the provider protocol. It stops before a step into a set,
+// which the protocol cannot express.
+func encodePath(path cty.Path) *pb.Path {
+	encoded := &pb.Path{}
+	for _, step := range path {
+		next := &pb.Path_Step{}
+		switch index, isIndex := step.(cty.IndexStep); {
+		case !isIndex:
+			next.Selector = &pb.Path_Step_Attribute{Attribute: step.(cty.GetAttrStep).Name}
+		case index.Key.Type() == cty.String:
+			next.Selector = &pb.Path_Step_Key{Key: index.Key.AsString()}
+		case index.Key.Type() == cty.Number:
+			position, _ := index.Key.AsBigFloat().Int64()
+			next.Selector = &pb.Path_Step_Index{Index: position}
+		default:
+			return encoded
+		}
+		encoded.Steps = append(encoded.Steps, next)
+	}
+	return encoded
 }

@@ -84,6 +84,19 @@ func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 	}
 }
 
+// StringsIn returns all the known, non-empty strings in the values, at any depth.
+func StringsIn(values ...cty.Value) []string {
+	var texts []string
+	for _, value := range values {
+		for _, leaf := range Leaves(value) {
+			if leaf.Type() == cty.String && leaf.AsString() != "" {
+				texts = append(texts, leaf.AsString())
+			}
+		}
+	}
+	return texts
+}
+
 // Follow returns the part of a value at an attribute path, or Absent if there is none. A step into a set picks the
 // element most similar to the step's key, so that a path found in the plan can be followed in the state.
 func Follow(value cty.Value, path cty.Path) cty.Value {

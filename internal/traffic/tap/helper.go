@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
@@ -74,12 +72,7 @@ func (c providerConfig) filePathsInSetting(source string) (paths []string, known
 		return filepath.SplitList(c.env.Get(source)), true
 	}
 	value := c.block.argumentValue(source)
-	for _, leaf := range compare.Leaves(value) {
-		if leaf.Type() == cty.String && leaf.AsString() != "" {
-			paths = append(paths, leaf.AsString())
-		}
-	}
-	return paths, value.IsWhollyKnown()
+	return compare.StringsIn(value), value.IsWhollyKnown()
 }
 
 // fileContentMatches reports whether a file's content matches a pattern. It does not open a pipe, which can be read only

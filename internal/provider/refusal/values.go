@@ -1,0 +1,81 @@
+package refusal
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	choiceCue = regexp.MustCompile(`(?i)\b(one of|any of|either|(valid|possible|supported|allowed|accepted|acceptable|available|permitted) ` +
+		`(\w+(\s+(are|is|include)\b|\s*:)|\w+s\b)|options (are|include)|(can|may|must|should) (only )?be( set to)?|expected|defaults? (to|is)|e\.g\.|for example|such as)`)
+	quotedWord  = regexp.MustCompile("[\"'`]([^\"'`\\s,]+)[\"'`]")
+	bracketed   = regexp.MustCompile(`^[^\[.]{0,30}\[([^\]]*)\]`)
+	listedWords = regexp.MustCompile(`^[\s:]*((?:[\w*+-]+(?:,\s*(?:or\s+|and\s+)?|\s+(?:or|and)\s+|\s*\|\s*))+[\w*+-]+)`)
+	sentenceEnd = regexp.MustCompile(`\.(\s|$)|, got\b`)
+	boundCue    = regexp.MustCompile(`(?i)\b(range|between|at least|at most|greater than|less than|larger than|minimum|maximum|one of|must be|must equal)\b`)
+	wholeNumber = regexp.MustCompile(`\b\d+\b`)
+	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
+)
+
+// IsFillerWord reports whether a word of an error text is plain English, and so neither a value nor a name.
+func IsFillerWord(word string) bool { return slices.Contains(fillerWords, word) }
+
+// maxBound is the largest number in an error text that NumbersNearBounds takes for a bound.
+const maxBound = 100_000
+
+// ListedValues returns the allowed values that an error text or a description lists, as in `must be one of "a", "b"`.
+// It keeps their order.
+func ListedValues(text string) []string {
+	var choices []string
+	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
+		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
+		var words []string
+		for _, match := range quotedWord.FindAllStringSubmatch(rest, -1) {
+			words = append(words, match[1])
+		}
+		if list := cmp.Or(firstCaptureGroup(bracketed, rest), firstCaptureGroup(listedWords, rest)); len(words) == 0 {
+			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
+		}
+		for _, word := range words {
+			if !IsFillerWord(word) && !slices.Contains(choices, word) {
+				choices = append(choices, word)
+			}
+		}
+	}
+	return choices
+}
+
+// lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
+var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
+
+// EitherOrWords returns the two words of a description that ends in "x or y". They may be the argument's allowed
+// values.
+func EitherOrWords(description string) []string {
+	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
+		return match[1:3]
+	}
+	return nil
+}
+
+// NumbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". It returns each
+// bound in the message, and its two neighbours.
+func NumbersNearBounds(text string) []string {
+	cue := boundCue.FindStringIndex(text)
+	if cue == nil {
+		return nil
+	}
+	var numbers []string
+	for _, digits := range wholeNumber.FindAllString(sentenceEnd.Split(text[cue[1]:], 2)[0], 2) {
+		if bound, err := strconv.Atoi(digits); err == nil && bound <= maxBound {
+			for _, n := range []int{bound, bound + 1, bound - 1} {
+				if n > 0 {
+					numbers = append(numbers, strconv.Itoa(n))
+				}
+			}
+		}
+	}
+	return numbers
+}
