@@ -26,6 +26,13 @@ const (
 	WhiteSpace Kind = "white space" // "a, b\n" and "a,b"
 	Base64     Kind = "encoding"    // "aGVsbG8=" and "hello"
 	Type       Kind = "type"        // "5" and 5, "true" and true
+
+	FinalDot    Kind = "the final dot of a DNS name" // "www.example.com." and "www.example.com"
+	AccountForm Kind = "the form of an AWS account"  // "123456789012" and "arn:aws:iam::123456789012:root"
+	Compression Kind = "compression"                 // two gzip streams, in base64, that hold the same text
+	// The next two are spellings only inside a JSON or YAML document.
+	ListOfOne   Kind = "whether a single value is in a list" // "s3:GetObject" and ["s3:GetObject"], in a policy
+	EmptyOrNull Kind = "whether an empty object is null"     // {} and null
 )
 
 // maxUnpaired limits how many elements are left to match when two collections are compared in any order, since

@@ -1,7 +1,6 @@
 package spelling
 
 import (
-	"cmp"
 	"encoding/base64"
 	"strings"
 
@@ -66,10 +65,17 @@ func matchTexts(a, b string) (Kind, bool) {
 		return Date, true
 	case isBase64Of(a, b) || isBase64Of(b, a):
 		return Base64, true
+	case isWithFinalDot(a, b) || isWithFinalDot(b, a):
+		return FinalDot, true
+	case isRootOfAccount(a, b) || isRootOfAccount(b, a):
+		return AccountForm, true
+	case holdSameCompressedText(a, b):
+		return Compression, true
+	case isEmptyObjectAndNull(a, b) || isEmptyObjectAndNull(b, a):
+		return EmptyOrNull, true
 	}
 	if ours, theirs := parseJSONOrYAML(a), parseJSONOrYAML(b); ours.IsKnown() && theirs.IsKnown() {
-		kind, same := matchIgnoringSpelling(ours, theirs)
-		return cmp.Or(kind, Layout), same
+		return matchDocuments(ours, theirs)
 	}
 	switch {
 	case strings.EqualFold(a, b):
