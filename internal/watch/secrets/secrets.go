@@ -185,6 +185,16 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Values
 	return sources
 }
 
+// MayBeSecret reports whether one top-level argument is made from a secret in any block of a call's resource type.
+func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
+	schema, err := call.Schema()
+	return err != nil || redact.NamesCredential(argument) || c.anyBlockDependsOnSecret(call, resourceTypeField{schema, argument})
+}
+
+// maxBlocksAsked is the most resource blocks that are asked which parts of one call's argument are secret. With more
+// candidates the whole argument counts as secret, since asking each block for each call takes quadratic time.
+const maxBlocksAsked = 20
+
 func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Values) {
 	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
 	// arguments depend on no secret.
@@ -198,6 +208,11 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 			c.into.Add(compare.Text(leaf))
 		}
 		if !c.anyBlockDependsOnSecret(call, resourceTypeField{values.Schema, name}) {
+			continue
+		}
+		if len(c.origins.Of(call).Blocks) > maxBlocksAsked {
+			c.into.Add(compare.Text(leaf))
+			c.addMapKeysAsSecrets(path)
 			continue
 		}
 		for _, from := range sources() {
