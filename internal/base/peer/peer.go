@@ -2,7 +2,10 @@
 // that process runs.
 package peer
 
-import "net"
+import (
+	"net"
+	"os"
+)
 
 // maxAncestors limits how many parents are followed up the process tree. The tree can change during the walk,
 // which might otherwise never end.
@@ -52,6 +55,9 @@ func (f filteredListener) Accept() (net.Conn, error) {
 		_ = conn.Close()
 	}
 }
+
+// IsOwnChild reports whether this process has started the one with that id.
+func IsOwnChild(pid int) bool { return parentOf(pid) == os.Getpid() }
 
 // IsRunning reports whether a process exists.
 func IsRunning(pid int) bool { return parentOf(pid) > 0 }

@@ -70,6 +70,11 @@ func ReadLock(root string) ([]Locked, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the lock file: %w", err)
 	}
+	return ParseLock(source)
+}
+
+// ParseLock is ReadLock for the text of a lock file, such as that of an earlier revision.
+func ParseLock(source []byte) ([]Locked, error) {
 	var lock struct {
 		Providers []Locked `hcl:"provider,block"`
 		Rest      hcl.Body `hcl:",remain"`

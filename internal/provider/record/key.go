@@ -17,7 +17,7 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 		return ""
 	}
 	if id := compare.ID(object); id != "" && hasNonSensitiveStringID(schema) {
-		return typeName + "\x00" + id
+		return KeyOfID(typeName, id)
 	}
 	parts := []string{typeName}
 	for _, field := range schema.Fields {
@@ -34,3 +34,6 @@ func hasNonSensitiveStringID(schema *protocol.Block) bool {
 	field := schema.Field("id")
 	return field != nil && field.Type == cty.String && !field.Secret()
 }
+
+// KeyOfID returns the Key of an object that has an id.
+func KeyOfID(typeName, id string) string { return typeName + "\x00" + id }

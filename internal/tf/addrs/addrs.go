@@ -58,7 +58,7 @@ func (m ModuleInstance) Child(name string, key cty.Value) ModuleInstance {
 func (m ModuleInstance) String() string {
 	steps := make([]string, len(m))
 	for i, step := range m {
-		steps[i] = "module." + step.Name + instanceKeyText(step.Key)
+		steps[i] = "module." + step.Name + KeyText(step.Key)
 	}
 	return strings.Join(steps, ".")
 }
@@ -79,10 +79,10 @@ type ResourceInstance struct {
 }
 
 func (r ResourceInstance) String() string {
-	return r.Module.Qualify(r.Resource.String() + instanceKeyText(r.Key))
+	return r.Module.Qualify(r.Resource.String() + KeyText(r.Key))
 }
 
-func instanceKeyText(key cty.Value) string {
+func KeyText(key cty.Value) string {
 	if key == NoKey {
 		return ""
 	}

@@ -121,7 +121,7 @@ func Expressions(body hcl.Body) []hcl.Expression {
 func (s Body) countConstantArguments() int {
 	count := 0
 	for _, attribute := range s.Attributes {
-		if _, isConstant := constantValue(attribute.Expr); isConstant {
+		if _, isConstant := ConstantValue(attribute.Expr); isConstant {
 			count++
 		}
 	}
@@ -140,7 +140,7 @@ func (r *Resource) ConfigurationFromState(schema *protocol.Block, object cty.Val
 		if attribute == nil && len(source.Blocks[field.Name]) == 0 {
 			arguments[field.Name] = cty.NullVal(field.Type)
 		} else if attribute != nil && field.Computed {
-			if literal, isLiteral := constantValue(attribute.Expr); isLiteral && !literal.IsNull() {
+			if literal, isLiteral := ConstantValue(attribute.Expr); isLiteral && !literal.IsNull() {
 				arguments[field.Name] = object.GetAttr(field.Name)
 			}
 		}

@@ -97,6 +97,9 @@ func (l *moduleLoader) parseFiles(module *Module, names []string) []hcl.Body {
 	bodies := make([]hcl.Body, len(names))
 	for i, name := range names {
 		full := path.Join(module.Dir, name)
+		if parsed, isParsed := l.store.(parsedFileStore); isParsed && l.files[full] == nil {
+			l.files[full] = parsed.parsedFile(module, name)
+		}
 		if l.files[full] == nil {
 			file, diags := parseFile(full, func() (io.ReadCloser, error) { return l.store.open(module, name) })
 			l.files[full] = file

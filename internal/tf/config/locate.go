@@ -166,26 +166,26 @@ func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.Block, e
 // the argument.
 func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, enter bool) ArgumentLocation {
 	for enter && location.Steps < len(path) {
-		part, at := elementExpression(expr, compare.StepKey(path[location.Steps]))
+		part, at := PartOfConstructor(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
 			break
 		}
 		expr, location.Range = part, at
 		location.Steps++
 	}
-	_, location.Literal = constantValue(expr)
+	_, location.Literal = ConstantValue(expr)
 	location.Inputs = append(location.Inputs, expr)
 	location.Expr = expr
 	return location
 }
 
-func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
+func PartOfConstructor(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 	if !compare.IsKnownNonNull(key) {
 		return nil, hcl.Range{}
 	}
 	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() && key.Type() == cty.String {
 		for _, pair := range slices.Backward(pairs) {
-			if name, ok := constantValue(pair.Key); ok && !name.IsNull() && name.Type().IsPrimitiveType() && compare.Text(name) == key.AsString() {
+			if name, ok := ConstantValue(pair.Key); ok && !name.IsNull() && name.Type().IsPrimitiveType() && compare.Text(name) == key.AsString() {
 				return pair.Value, pair.Key.Range()
 			}
 		}
@@ -206,9 +206,9 @@ func elementExpression(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.
 	return nil, hcl.Range{}
 }
 
-// constantValue evaluates an expression that needs no variable and no function. It passes an empty context,
+// ConstantValue evaluates an expression that needs no variable and no function. It passes an empty context,
 // because with a nil one the JSON syntax would treat "${var.x}" as plain text.
-func constantValue(expr hcl.Expression) (cty.Value, bool) {
+func ConstantValue(expr hcl.Expression) (cty.Value, bool) {
 	if len(expr.Variables()) > 0 {
 		return cty.NilVal, false
 	}

@@ -82,13 +82,13 @@ func patternOf(body hcl.Body, schema *protocol.Block) BlockPattern {
 }
 
 func valuePatternOf(expr hcl.Expression) valuePattern {
-	if literal, isConstant := constantValue(expr); isConstant && literal.Type().IsPrimitiveType() {
+	if literal, isConstant := ConstantValue(expr); isConstant && literal.Type().IsPrimitiveType() {
 		return valuePattern{literal: literal}
 	}
 	pattern := valuePattern{byKey: map[string]valuePattern{}}
 	pairs, _ := hcl.ExprMap(expr)
 	for _, pair := range pairs {
-		if key, isConstant := constantValue(pair.Key); isConstant && !key.IsNull() && key.Type().IsPrimitiveType() {
+		if key, isConstant := ConstantValue(pair.Key); isConstant && !key.IsNull() && key.Type().IsPrimitiveType() {
 			pattern.byKey[compare.Text(key)] = valuePatternOf(pair.Value)
 		}
 	}

@@ -56,6 +56,12 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 // PlanState returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
 func PlanState(file string) ([]byte, error) { return readPlanArchiveMember(file, "tfstate") }
 
+// PlanPreviousState returns the state as it was before the refresh of a saved plan. It fails for an encrypted plan.
+func PlanPreviousState(file string) ([]byte, error) { return readPlanArchiveMember(file, "tfstate-prev") }
+
+// PlanLockFile returns the dependency lock file that a saved plan was made with. It fails for an encrypted plan.
+func PlanLockFile(file string) ([]byte, error) { return readPlanArchiveMember(file, ".terraform.lock.hcl") }
+
 // readPlanArchiveMember returns one member of the zip archive that a saved plan is.
 func readPlanArchiveMember(file, member string) ([]byte, error) {
 	archive, opened, err := openPlan(file)

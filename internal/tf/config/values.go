@@ -67,16 +67,22 @@ func ReadValues(root string, module *Module, environ []string, options []VarOpti
 // AutomaticVarFiles returns the names of the variable files that the engine loads automatically (terraform.tfvars
 // and *.auto.tfvars), in the engine's order. With several folders, it returns the names found in any of them.
 func AutomaticVarFiles(roots ...string) []string {
-	names := map[string]bool{}
+	var names []string
 	for _, root := range roots {
 		// An unreadable folder is reported when the module is loaded.
 		entries, _ := os.ReadDir(root)
 		for _, entry := range entries {
-			names[entry.Name()] = true
+			names = append(names, entry.Name())
 		}
 	}
+	return AutomaticAmong(names)
+}
+
+// AutomaticAmong picks from the names of a root module's files those that the engine reads variables from
+// without being asked, and returns them in the engine's order.
+func AutomaticAmong(names []string) []string {
 	var standard, automatic []string
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		switch native := strings.TrimSuffix(name, ".json"); {
 		case native == "terraform.tfvars":
 			standard = append(standard, name)

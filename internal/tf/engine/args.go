@@ -185,3 +185,8 @@ func (i Invocation) Workspace() string {
 	selected, _ := textfile.ReadRegular(filepath.Join(i.DataDir, "environment"), 1)
 	return cmp.Or(i.Env.Get("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
+
+// WithOption returns the same run with one more option, which is put straight after the command.
+func (i Invocation) WithOption(option string) Invocation {
+	return Parse(slices.Insert(slices.Clone(i.Args), i.globalOptions+1, option), i.Env, i.StartDir)
+}

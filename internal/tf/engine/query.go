@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
@@ -19,7 +21,9 @@ import (
 )
 
 const (
-	queryLimit  = time.Minute
+	queryLimit = time.Minute
+	// showLimit is how long the engine may take to print a plan, which can hold tens of thousands of resources.
+	showLimit   = 10 * time.Minute
 	maxStateMiB = 1024
 	// maxPlanVariable is the length limit for a saved plan's variable that is passed on to `state pull`. The
 	// values that matter there, such as a bucket name or a passphrase, are shorter, and the size of the
@@ -33,8 +37,8 @@ const (
 // runReadOnlyCommand runs a read-only engine command, such as `state pull`, and returns its output. The command does not get
 // the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users can
 // read a command line.
-func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, options []string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryLimit)
+func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, limit time.Duration, options []string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	command := exec.CommandContext(ctx, e.Path, args...)
 	command.Dir, command.WaitDelay = in.StartDir, queryGrace
@@ -60,7 +64,7 @@ func withoutLogAndCLIArgsVariables(env environ.Environ) environ.Environ {
 
 // Version asks the engine for its version, such as "1.9.1". It is "" if the engine does not say.
 func (e Engine) Version(ctx context.Context) string {
-	output, _ := e.runReadOnlyCommand(ctx, ParseArgs(nil), nil, "version")
+	output, _ := e.runReadOnlyCommand(ctx, ParseArgs(nil), queryLimit, nil, "version")
 	if match := regexp.MustCompile(`(?m)^\w+ v(\d+\.\d+\.\S+)`).FindSubmatch(output); match != nil {
 		return string(match[1])
 	}
@@ -73,24 +77,37 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
 		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
 	}
-	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.canReadFileAgain(name) }) {
+	return e.queryWithVariables(ctx, in, queryLimit, in.SavedPlan(), "state", "pull")
+}
+
+// ShowPlan returns a saved plan as the JSON that `show -json` prints. The engine starts the providers to get
+// their schemas, but does not configure them, so it needs no credentials and calls no API.
+func (e Engine) ShowPlan(ctx context.Context, in Invocation, planFile string) ([]byte, error) {
+	return e.queryWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
+}
+
+// queryWithVariables runs a read-only command in the root module, with the variables of the run or of a saved plan.
+// planFile may be empty.
+func (e Engine) queryWithVariables(ctx context.Context, in Invocation, limit time.Duration, planFile string, args ...string) ([]byte, error) {
+	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.CanReadAgain(name) }) {
 		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")
 	}
 	// Variables can choose a module's source, and in OpenTofu the backend and the state's encryption.
-	options := in.varOptionsAsArguments()
-	state, err := e.runReadOnlyCommand(ctx, in, options, "-chdir="+in.Root, "state", "pull")
+	options := in.varOptionsAsArguments(planFile)
+	args = append([]string{"-chdir=" + in.Root}, args...)
+	output, err := e.runReadOnlyCommand(ctx, in, limit, options, args...)
 	if err != nil && len(options) > 0 && ctx.Err() == nil {
-		// Older engines reject -var and -var-file for `state pull`, and do not need them, so try again without.
-		return e.runReadOnlyCommand(ctx, in, nil, "-chdir="+in.Root, "state", "pull")
+		// Older engines reject -var and -var-file for these commands, and do not need them, so try again without.
+		return e.runReadOnlyCommand(ctx, in, limit, nil, args...)
 	}
-	return state, err
+	return output, err
 }
 
 // varOptionsAsArguments returns the -var and -var-file options that give another engine command the same variable values
 // as this run.
-func (i Invocation) varOptionsAsArguments() []string {
+func (i Invocation) varOptionsAsArguments(plan string) []string {
 	var options []string
-	if plan := i.SavedPlan(); plan != "" {
+	if plan != "" {
 		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
 		for name, value := range config.ReadVariablesFromSavedPlan(plan) {
 			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
@@ -99,7 +116,7 @@ func (i Invocation) varOptionsAsArguments() []string {
 		}
 	}
 	for _, flag := range i.Flags {
-		isReadableFile := flag.Name == "var-file" && i.canReadFileAgain(flag.Value)
+		isReadableFile := flag.Name == "var-file" && i.CanReadAgain(flag.Value)
 		if flag.Name == "var" || isReadableFile {
 			options = append(options, "-"+flag.Name+"="+flag.Value)
 		}
@@ -107,9 +124,9 @@ func (i Invocation) varOptionsAsArguments() []string {
 	return options
 }
 
-// canReadFileAgain reports whether a file that the engine has read can be read a second time by another process. That
+// CanReadAgain reports whether a file that the engine has read can be read a second time by another process. That
 // is false for a pipe or a path such as /dev/stdin.
-func (i Invocation) canReadFileAgain(path string) bool {
+func (i Invocation) CanReadAgain(path string) bool {
 	info, err := os.Stat(i.Resolve(path))
 	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
@@ -130,5 +147,14 @@ func (i Invocation) VarOptions() []config.VarOption {
 // VariableFiles returns where each root variable of this run got its value. It reads the run's variable files
 // again, except for pipes.
 func (i Invocation) VariableFiles() *config.VariableFiles {
-	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.canReadFileAgain)
+	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.CanReadAgain)
+}
+
+// VariableValues returns the values that the run's root variables were given, as far as they can be known.
+// For the apply of a saved plan, they are those that the plan was made with.
+func (i Invocation) VariableValues() map[string]cty.Value {
+	if plan := i.SavedPlan(); plan != "" {
+		return config.ReadVariablesFromSavedPlan(plan)
+	}
+	return i.VariableFiles().Values()
 }

@@ -1,5 +1,5 @@
-// Package revision copies the files of a Git revision into a temporary folder. It only reads the
-// repository, so the work tree and the index stay as they are, and no hook or filter runs.
+// Package revision reads the files of earlier Git revisions, either into memory or into a temporary folder.
+// It only reads the repository, so the work tree and the index stay as they are, and no hook or filter runs.
 package revision
 
 import (
@@ -34,9 +34,9 @@ func Export(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	if err != nil {
 		return nil, err
 	}
-	commit, err := runGit(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	commit, err := resolveCommit(ctx, top, ref)
 	if err != nil {
-		return nil, fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", top, ref)
+		return nil, err
 	}
 	copied := &TempCheckout{Top: top}
 	if copied.dir, err = os.MkdirTemp("", "tfwitness-since-"); err != nil {
@@ -223,4 +223,22 @@ func (c *TempCheckout) writeFile(root *os.Root, wanted gitTreeEntry, contents *b
 		return root.Symlink(target, wanted.name)
 	}
 	return root.WriteFile(wanted.name, content[:wanted.size], 0o600)
+}
+
+// resolveCommit returns the hash of the commit that a reference names, in the repository whose top folder is top.
+func resolveCommit(ctx context.Context, top, ref string) (string, error) {
+	hash, err := runGit(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	if err != nil {
+		return "", fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", top, ref)
+	}
+	return hash, nil
+}
+
+// CheckCommit fails unless the repository that holds dir has the commit that a reference names.
+func CheckCommit(ctx context.Context, dir, ref string) error {
+	top, err := WorkTreeRoot(ctx, dir)
+	if err == nil {
+		_, err = resolveCommit(ctx, top, ref)
+	}
+	return err
 }

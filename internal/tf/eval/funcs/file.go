@@ -25,7 +25,11 @@ const maxFileSize = 1 << 20
 
 // moduleFolder is the root module's folder, from which the file functions resolve relative paths. A file that is
 // missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
-type moduleFolder string
+type moduleFolder struct {
+	root string
+	// readFile, if set, is asked for each file in place of the disk. It takes an absolute path.
+	readFile func(name string) (content []byte, exists bool)
+}
 
 func (f moduleFolder) fileFunctions() map[string]function.Function {
 	return map[string]function.Function{
@@ -51,13 +55,16 @@ func (f moduleFolder) resolvePath(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(string(f), name)
+	return filepath.Join(f.root, name)
 }
 
 // read returns the content of a regular file. It refuses an absolute path outside the module's folder, because
 // such a file belongs to this machine and is often a private key.
 func (f moduleFolder) read(name string) ([]byte, bool) {
-	if filepath.IsAbs(name) && !strings.HasPrefix(f.resolvePath(name), string(f)+string(filepath.Separator)) {
+	if f.readFile != nil {
+		return f.readFile(f.resolvePath(name))
+	}
+	if filepath.IsAbs(name) && !strings.HasPrefix(f.resolvePath(name), f.root+string(filepath.Separator)) {
 		return nil, false
 	}
 	if info, err := os.Stat(f.resolvePath(name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
@@ -80,7 +87,7 @@ func (f moduleFolder) fileFunction(render func([]byte) (string, error)) function
 
 func (f moduleFolder) glob(args []cty.Value) (cty.Value, error) {
 	if !filepath.IsAbs(args[0].AsString()) {
-		if names, err := filesystem.FileSet(string(f), args[0], args[1]); err == nil && names.LengthInt() > 0 {
+		if names, err := filesystem.FileSet(f.root, args[0], args[1]); err == nil && names.LengthInt() > 0 {
 			return names, nil
 		}
 	}

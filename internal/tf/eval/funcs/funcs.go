@@ -25,9 +25,13 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative
-// paths from root.
+// LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative paths from
+// root.
 func LanguageFunctions(root string, engine Engine) map[string]function.Function {
+	return tableReading(moduleFolder{root: root}, engine)
+}
+
+func tableReading(files moduleFolder, engine Engine) map[string]function.Function {
 	table := map[string]function.Function{}
 	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndAssumeFunctions()} {
 		maps.Copy(table, group)
@@ -36,7 +40,6 @@ func LanguageFunctions(root string, engine Engine) map[string]function.Function 
 		table[name] = withSizeLimit(table[name], isTooLarge)
 	}
 	engine.restrictFunctionsToThisVersion(table)
-	files := moduleFolder(root)
 	maps.Copy(table, files.fileFunctions())
 	for name, digest := range digests {
 		table[name] = newStringToStringFunction("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })

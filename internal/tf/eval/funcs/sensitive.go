@@ -102,3 +102,13 @@ func withElementMarksPreserved(conversion function.Function) function.Function {
 		return convert.Convert(args[0], converted.Type())
 	})
 }
+
+// UnmarkedTable is Table for values that carry no marks, such as those of a plan. sensitive and its relatives
+// return their argument as it is. The functions that read a file ask readFile, with an absolute path.
+func UnmarkedTable(root string, engine Engine, readFile func(name string) ([]byte, bool)) map[string]function.Function {
+	table := tableReading(moduleFolder{root: root, readFile: readFile}, engine)
+	table["sensitive"] = markAwareFunction(unmarked)
+	table["nonsensitive"] = markAwareFunction(unmarked)
+	table["issensitive"] = Unknown
+	return table
+}

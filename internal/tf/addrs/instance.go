@@ -1,0 +1,24 @@
+package addrs
+
+// ParseInstance reads the address of an instance of a managed resource or of a data source, such as
+// module.app["eu"].aws_instance.web[0]. It returns false for any other text.
+func ParseInstance(text string) (ResourceInstance, bool) {
+	address := Parse(text)
+	ref := address.Ref
+	isResource := ref.Kind == ResourceBlock && (ref.Resource.Mode == Managed || ref.Resource.Mode == Data)
+	return ResourceInstance{Module: address.Module, Resource: ref.Resource, Key: ref.Key()}, isResource
+}
+
+// Block returns the address of the instance's resource block: the same address without any instance key.
+func (r ResourceInstance) Block() string {
+	return r.Module.WithoutKeys().Qualify(r.Resource.String())
+}
+
+// WithoutKeys returns the address of the module call that this instance comes from.
+func (m ModuleInstance) WithoutKeys() ModuleInstance {
+	call := make(ModuleInstance, len(m))
+	for i, step := range m {
+		call[i] = ModuleStep{Name: step.Name, Key: NoKey}
+	}
+	return call
+}

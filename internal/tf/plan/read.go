@@ -1,0 +1,262 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+)
+
+// MaxMiB is the size of the largest JSON that is read.
+const MaxMiB = 1024
+
+// SchemaOf returns the schema of a resource type of the provider with that source address, or nil.
+type SchemaOf func(provider string, mode protocol.Mode, typeName string) *protocol.Block
+
+// outline holds the keys that tell a plan from other JSON, and that package tfjson does not check.
+type outline struct {
+	FormatVersion string           `json:"format_version"`
+	Errored       bool             `json:"errored"`
+	PlannedValues *json.RawMessage `json:"planned_values"`
+	Level         string           `json:"@level"`
+}
+
+// Parse reads the JSON of a plan. schemaOf may be nil. An error completes the sentence "cannot explain FILE:",
+// and quotes nothing of the text.
+func Parse(text []byte, schemaOf SchemaOf) (*Plan, error) {
+	if err := checkOutline(text); err != nil {
+		return nil, err
+	}
+	var decoded tfjson.Plan
+	decoded.UseJSONNumber(true)
+	if err := decoded.UnmarshalJSON(text); err != nil {
+		return nil, errors.New("it is not laid out as the JSON of a plan is")
+	}
+	r := &reader{
+		plan:      &Plan{EngineVersion: decoded.TerraformVersion, Variables: map[string]cty.Value{}},
+		schemaOf:  schemaOf,
+		byAddress: map[string]*Instance{},
+	}
+	if err := r.addInstances(&decoded); err != nil {
+		return nil, err
+	}
+	for name, variable := range decoded.Variables {
+		if variable != nil {
+			r.plan.Variables[name] = impliedValue(variable.Value, nil)
+		}
+	}
+	for _, change := range decoded.OutputChanges {
+		if change != nil && !change.Actions.NoOp() {
+			r.plan.ChangedOutputs++
+		}
+	}
+	for _, deferred := range decoded.DeferredChanges {
+		if deferred != nil && deferred.ResourceChange != nil {
+			r.plan.Deferred = append(r.plan.Deferred, deferred.ResourceChange.Address)
+		}
+	}
+	return r.plan, nil
+}
+
+func checkOutline(text []byte) error {
+	var found outline
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(&found)
+	major, _, _ := strings.Cut(found.FormatVersion, ".")
+	switch {
+	case err != nil:
+		return errors.New("it is neither a saved plan nor the whole JSON that `show -json` makes of one")
+	case found.Level != "":
+		return errors.New("it is the log that `plan -json` prints, which lacks the values; save the plan with -out, and give that file")
+	case found.FormatVersion == "":
+		return errors.New("it is JSON, but not what `show -json` makes of a saved plan")
+	case major != "0" && major != "1":
+		return fmt.Errorf("its format has version %.20q, and this release reads version 1; install a later tfwitness", found.FormatVersion)
+	case found.Errored:
+		return errors.New("the engine failed while it made this plan, so the plan is incomplete; mend the engine's errors, and plan again")
+	case found.PlannedValues == nil:
+		return errors.New("it describes a state or something else, and not a plan; give `show -json` the saved plan's file name")
+	default:
+		return nil
+	}
+}
+
+// reader turns the decoded JSON into a Plan.
+type reader struct {
+	plan     *Plan
+	schemaOf SchemaOf
+	// byAddress leaves out the deposed objects.
+	byAddress map[string]*Instance
+}
+
+func (r *reader) addInstances(decoded *tfjson.Plan) error {
+	for _, change := range decoded.ResourceChanges {
+		if err := r.addChange(change); err != nil {
+			return err
+		}
+	}
+	if state := decoded.PriorState; state != nil && state.Values != nil {
+		r.addUnplanned(state.Values.RootModule)
+	}
+	for _, drift := range decoded.ResourceDrift {
+		if drift != nil && drift.Change != nil && drift.DeposedKey == "" {
+			r.addDrift(drift)
+		}
+	}
+	return nil
+}
+
+// add returns nil for an address that is not that of a managed resource or a data source.
+func (r *reader) add(address, provider string) *Instance {
+	addr, isInstance := addrs.ParseInstance(address)
+	if !isInstance {
+		return nil
+	}
+	instance := &Instance{Addr: addr, Address: address, PreviousAddr: addr, Provider: provider, Action: NoOp}
+	mode := protocol.Managed
+	if !instance.IsManaged() {
+		mode = protocol.Data
+	}
+	if r.schemaOf != nil {
+		instance.Schema = r.schemaOf(provider, mode, addr.Resource.Type)
+	}
+	r.plan.Instances = append(r.plan.Instances, instance)
+	return instance
+}
+
+func (r *reader) addChange(change *tfjson.ResourceChange) error {
+	if change == nil || change.Change == nil {
+		return errors.New("one of its resource_changes has no change")
+	}
+	if change.Mode != tfjson.ManagedResourceMode && change.Mode != tfjson.DataResourceMode {
+		return nil
+	}
+	instance := r.add(change.Address, change.ProviderName)
+	if instance == nil {
+		return errors.New("one of its resource_changes has no valid address")
+	}
+	var isKnown bool
+	if instance.Action, isKnown = actionOf(change.Change.Actions); !isKnown {
+		return fmt.Errorf("it has an action for %s that this release does not know; install a later tfwitness", change.Address)
+	}
+	instance.Reason = Reason(change.ActionReason)
+	instance.IsImported = change.Change.Importing != nil
+	instance.IsDeposed = change.DeposedKey != ""
+	if previous, isMoved := addrs.ParseInstance(change.PreviousAddress); isMoved && change.PreviousAddress != change.Address {
+		instance.PreviousAddr = previous
+		instance.IsMoved = true
+	}
+	instance.refreshed = &object{json: change.Change.Before, sensitive: change.Change.BeforeSensitive}
+	instance.planned = &object{json: change.Change.After, unknown: change.Change.AfterUnknown, sensitive: change.Change.AfterSensitive}
+	instance.stored = instance.refreshed
+	if !instance.IsManaged() {
+		instance.stored = &object{unknown: true}
+	}
+	for _, steps := range change.Change.ReplacePaths {
+		instance.ReplacePaths = append(instance.ReplacePaths, pathOf(steps))
+	}
+	if !instance.IsDeposed {
+		r.byAddress[instance.Address] = instance
+	}
+	return nil
+}
+
+func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
+	if len(actions) == 2 && slices.Contains(actions, tfjson.ActionCreate) {
+		// The old object is either destroyed or forgotten.
+		return Replace, true
+	}
+	if len(actions) != 1 {
+		return "", false
+	}
+	action, isKnown = map[tfjson.Action]Action{
+		tfjson.ActionNoop: NoOp, tfjson.ActionCreate: Create, tfjson.ActionUpdate: Update,
+		tfjson.ActionDelete: Destroy, tfjson.ActionForget: Forget, tfjson.ActionRead: Read,
+	}[actions[0]]
+	return action, isKnown
+}
+
+// addUnplanned adds the objects that only the plan's state holds: the data sources that were read
+// during the plan, and the resources that -target left out.
+func (r *reader) addUnplanned(module *tfjson.StateModule) {
+	if module == nil {
+		return
+	}
+	for _, resource := range module.Resources {
+		if resource == nil || resource.DeposedKey != "" || r.byAddress[resource.Address] != nil {
+			continue
+		}
+		instance := r.add(resource.Address, resource.ProviderName)
+		if instance == nil {
+			continue
+		}
+		found := &object{json: resource.AttributeValues}
+		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive) // The key is absent if nothing is sensitive.
+		instance.stored = found
+		instance.refreshed = found
+		instance.planned = found
+		if !instance.IsManaged() {
+			instance.stored = &object{unknown: true}
+		}
+		r.byAddress[resource.Address] = instance
+	}
+	for _, child := range module.ChildModules {
+		r.addUnplanned(child)
+	}
+}
+
+func (r *reader) addDrift(drift *tfjson.ResourceChange) {
+	instance := cmp.Or(r.byAddress[drift.Address], r.byAddress[drift.PreviousAddress])
+	if instance == nil || !instance.IsManaged() || instance.IsImported {
+		return
+	}
+	instance.stored = &object{json: drift.Change.Before, sensitive: drift.Change.BeforeSensitive}
+	instance.HasVanished = drift.Change.Actions.Delete()
+}
+
+// AddPreviousState gives each data source the result that it had when the state was last written.
+// The JSON of a plan lacks those, but a saved plan holds the state file. A file that cannot be read adds nothing.
+func (p *Plan) AddPreviousState(stateFile []byte) {
+	var state struct {
+		Resources []struct {
+			Module, Mode, Type, Name string
+			Instances                []struct {
+				IndexKey   any `json:"index_key"`
+				Attributes any
+			}
+		}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(stateFile))
+	decoder.UseNumber()
+	if decoder.Decode(&state) != nil {
+		return
+	}
+	results := map[string]any{}
+	for _, resource := range state.Resources {
+		addr, isValid := addrs.ParseInstance(strings.TrimPrefix(resource.Module+".data."+resource.Type+"."+resource.Name, "."))
+		if !isValid || resource.Mode != string(addrs.Data) {
+			continue
+		}
+		for _, instance := range resource.Instances {
+			addr.Key = addrs.NoKey
+			if instance.IndexKey != nil {
+				addr.Key = impliedValue(instance.IndexKey, nil)
+			}
+			results[addr.String()] = instance.Attributes
+		}
+	}
+	for _, instance := range p.Instances {
+		if result, wasRead := results[instance.Addr.String()]; wasRead {
+			// What is sensitive in today's result is taken to have been so in the last one.
+			instance.stored = &object{json: result, sensitive: instance.planned.sensitive}
+		}
+	}
+}

@@ -1,0 +1,239 @@
+package revision
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxBlobMiB is the size of the largest file that is read from a revision.
+	maxBlobMiB = 32
+	// maxLinks is how many symbolic links are followed on the way to one file.
+	maxLinks = 16
+)
+
+// Repository reads the files of a Git repository's revisions into memory. It writes nothing to disk,
+// since an old revision may hold a secret. It is not safe for concurrent use.
+type Repository struct {
+	// Top is the top folder of the work tree.
+	Top string
+
+	// reader is a running `git cat-file --batch`, which answers each line of requests with one object.
+	reader   *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Reader
+	// trees holds the entries of each tree object that has been read. Revisions share most of their trees.
+	trees map[string]map[string]treeEntry
+}
+
+// treeEntry is a file, a folder or a symbolic link in a tree object.
+type treeEntry struct{ mode, object string }
+
+const (
+	folderMode = "40000"
+	linkMode   = "120000"
+)
+
+// Open returns the repository that holds dir. Call Close when done.
+func Open(ctx context.Context, dir string) (*Repository, error) {
+	top, err := WorkTreeRoot(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repository{Top: top, reader: gitCommand(ctx, top, "cat-file", "--batch"), trees: map[string]map[string]treeEntry{}}
+	// A partial clone would otherwise ask its server for every file that it lacks.
+	r.reader.Env = append(r.reader.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	if r.requests, err = r.reader.StdinPipe(); err != nil {
+		return nil, err
+	}
+	output, err := r.reader.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	r.answers = bufio.NewReader(output)
+	return r, r.reader.Start()
+}
+
+// Close ends the Git process that reads the objects.
+func (r *Repository) Close() {
+	_ = r.requests.Close()
+	_, _ = io.Copy(io.Discard, r.answers)
+	_ = r.reader.Wait()
+}
+
+// Commit is one revision of a repository.
+type Commit struct {
+	// Name is what a message calls the commit: the user's own word for it, or else its short hash.
+	Name string
+	// IsIncomplete is set once a file of the commit could not be read, as in a partial clone.
+	IsIncomplete bool
+
+	repository *Repository
+	hash       string
+}
+
+// Resolve returns the commit that a reference such as HEAD or origin/main names.
+func (r *Repository) Resolve(ctx context.Context, ref string) (*Commit, error) {
+	hash, err := resolveCommit(ctx, r.Top, ref)
+	return &Commit{Name: ref, repository: r, hash: hash}, err
+}
+
+// Log returns up to limit ancestors of HEAD that changed any of the paths, the newest first. The paths are absolute.
+func (r *Repository) Log(ctx context.Context, limit int, paths []string) []*Commit {
+	args := []string{"--literal-pathspecs", "log", "--no-show-signature", "--format=%H %h", "--max-count=" + strconv.Itoa(limit), "HEAD", "--"}
+	for _, absolute := range paths {
+		if inRepository, isInside := r.pathOf(absolute); isInside {
+			args = append(args, inRepository)
+		}
+	}
+	return r.commits(ctx, args...)
+}
+
+// UnmergedBranches returns the tips of up to limit branches that HEAD does not contain, the newest first.
+func (r *Repository) UnmergedBranches(ctx context.Context, limit int) []*Commit {
+	return r.commits(ctx, "for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", "--count="+strconv.Itoa(limit),
+		"--format=%(objectname) %(refname:short)", "refs/heads", "refs/remotes")
+}
+
+// commits runs a Git command that prints a hash and a name on each line. A command that fails gives none.
+func (r *Repository) commits(ctx context.Context, args ...string) []*Commit {
+	listing, _ := runGit(ctx, r.Top, args...)
+	var commits []*Commit
+	for line := range strings.Lines(listing) {
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		commits = append(commits, &Commit{Name: name, repository: r, hash: hash})
+	}
+	return commits
+}
+
+// IsShallow reports whether the repository lacks its older commits, or cannot say.
+func (r *Repository) IsShallow(ctx context.Context) bool {
+	answer, _ := runGit(ctx, r.Top, "rev-parse", "--is-shallow-repository")
+	return answer != "false"
+}
+
+// Holds reports whether an absolute path lies in the work tree.
+func (r *Repository) Holds(absolute string) bool {
+	_, isInside := r.pathOf(absolute)
+	return isInside
+}
+
+func (r *Repository) pathOf(absolute string) (inRepository string, isInside bool) {
+	relative, err := filepath.Rel(r.Top, absolute)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// ReadDir returns the names of the files in the folder that the work tree has at an absolute path.
+// It returns false if the commit has no such folder.
+func (c *Commit) ReadDir(absolute string) (names []string, exists bool) {
+	folder, exists := c.find(absolute)
+	if !exists || folder.mode != folderMode {
+		return nil, false
+	}
+	for name, entry := range c.tree(folder.object) {
+		if entry.mode != folderMode {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, true
+}
+
+// ReadFile returns the content of the file that the work tree has at an absolute path.
+// It returns false if the commit has no such file.
+func (c *Commit) ReadFile(absolute string) (content []byte, exists bool) {
+	file, exists := c.find(absolute)
+	if !exists || file.mode == folderMode {
+		return nil, false
+	}
+	return c.read(file.object)
+}
+
+// find walks from the commit's top tree to a path, and follows symbolic links that stay in the repository.
+func (c *Commit) find(absolute string) (entry treeEntry, exists bool) {
+	for range maxLinks {
+		inRepository, isInside := c.repository.pathOf(absolute)
+		if !isInside {
+			return treeEntry{}, false
+		}
+		entry = treeEntry{mode: folderMode, object: c.hash + "^{tree}"}
+		names := strings.Split(inRepository, "/")
+		walked := 0
+		for inRepository != "." && walked < len(names) && entry.mode == folderMode {
+			entry = c.tree(entry.object)[names[walked]]
+			walked++
+		}
+		if entry.mode != linkMode {
+			return entry, entry.mode != "" && (walked == len(names) || inRepository == ".")
+		}
+		target, _ := c.read(entry.object)
+		absolute = string(target)
+		if !filepath.IsAbs(absolute) {
+			absolute = filepath.Join(c.repository.Top, path.Join(names[:walked-1]...), absolute)
+		}
+		absolute = filepath.Join(absolute, path.Join(names[walked:]...))
+	}
+	return treeEntry{}, false
+}
+
+// tree returns the entries of a tree object. Git stores each as "MODE NAME", a zero byte, and a binary hash.
+func (c *Commit) tree(object string) map[string]treeEntry {
+	if entries, isRead := c.repository.trees[object]; isRead {
+		return entries
+	}
+	content, isRead := c.read(object)
+	entries := map[string]treeEntry{}
+	hashSize := len(c.hash) / 2
+	for {
+		header, rest, _ := bytes.Cut(content, []byte{0})
+		if len(rest) < hashSize {
+			break
+		}
+		mode, name, _ := strings.Cut(string(header), " ")
+		entries[name] = treeEntry{mode: mode, object: hex.EncodeToString(rest[:hashSize])}
+		content = rest[hashSize:]
+	}
+	if isRead {
+		c.repository.trees[object] = entries
+	}
+	return entries
+}
+
+func (c *Commit) read(object string) (content []byte, isRead bool) {
+	content, err := c.repository.readObject(object)
+	c.IsIncomplete = c.IsIncomplete || err != nil
+	return content, err == nil
+}
+
+// readObject reads one answer of cat-file: a line with the hash, the type and the size, the content, and a line break.
+func (r *Repository) readObject(object string) ([]byte, error) {
+	if _, err := io.WriteString(r.requests, object+"\n"); err != nil {
+		return nil, err
+	}
+	header, err := r.answers.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	var hash, kind string
+	var size int
+	if _, err := fmt.Sscan(header, &hash, &kind, &size); err != nil {
+		return nil, fmt.Errorf("the repository lacks the object %s", object)
+	}
+	if size > maxBlobMiB<<20 {
+		_, _ = r.answers.Discard(size + 1)
+		return nil, fmt.Errorf("the object %s is larger than %d MiB", object, maxBlobMiB)
+	}
+	content := make([]byte, size+1)
+	_, err = io.ReadFull(r.answers, content)
+	return content[:size], err
+}
