@@ -105,6 +105,18 @@ linters:
             - github.com/tfwitness/tfwitness/internal/judge
             - github.com/tfwitness/tfwitness/internal/serve
             - github.com/tfwitness/tfwitness/internal/watch
+        why:
+          files: ["**/internal/why/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/tfwitness/tfwitness/internal/ }]
+          allow:
+            - github.com/tfwitness/tfwitness/internal/base
+            - github.com/tfwitness/tfwitness/internal/protocol
+            - github.com/tfwitness/tfwitness/internal/tf
+            - github.com/tfwitness/tfwitness/internal/provider
+            - github.com/tfwitness/tfwitness/internal/finding
+            - github.com/tfwitness/tfwitness/internal/judge
+            - github.com/tfwitness/tfwitness/internal/why
         probe:
           files: ["**/internal/probe/**", "!$test"]
           list-mode: lax

@@ -23,10 +23,10 @@ const checkCommand = "check"
 
 // checkFlags holds the options that only the check command has.
 type checkFlags struct {
-	vars             []config.VarOption
-	emitTests, since string
-	budget           int
-	recursive        bool
+	vars      []config.VarOption
+	emitTests string
+	budget    int
+	recursive bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -45,9 +45,6 @@ Run init first. check needs no credentials and calls no API.`,
   tfwitness check modules/network -var-file=prod.tfvars --emit-tests modules/network/tests`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(command *cobra.Command, dirs []string) (err error) {
-			if command.Flags().Changed("since") && options.since == "" {
-				return errors.New("--since needs a Git revision, such as origin/main")
-			}
 			a.status, err = a.runCheckCommand(command.Context(), dirs, options)
 			return err
 		},
@@ -56,7 +53,6 @@ Run init first. check needs no credentials and calls no API.`,
 	flags.Var(varOptionsFlag{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
 	flags.Var(varOptionsFlag{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
 	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in all subfolders")
-	flags.StringVar(&options.since, "since", "", "report only the findings that are new since the Git revision `REF`")
 	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
 	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` combinations of variable values for each resource")
 	return command

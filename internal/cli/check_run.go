@@ -120,8 +120,8 @@ func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *repor
 		return found
 	}
 	counts := found.CountBySeverity()
-	if c.flags.since != "" {
-		counts += " introduced since " + c.flags.since
+	if r.settings.Since != "" {
+		counts += " introduced since " + r.settings.Since
 	}
 	found.Runs[0].Summary = strings.Join(append([]string{counts}, result.Closing...), "; ")
 	return found
@@ -180,7 +180,7 @@ func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module 
 		checkOptions.EmitTests = filepath.Join(invocation.Root, checkOptions.EmitTests)
 	}
 	checkOptions.Dialect, err = detectDialect(r.settings.Engine, invocation)
-	if err != nil || c.flags.since == "" {
+	if err != nil || r.settings.Since == "" {
 		return checkOptions, err
 	}
 	if checkOptions.Earlier, err = c.earlierRevision(ctx, r, invocation, installation); err != nil {

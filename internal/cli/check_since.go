@@ -13,7 +13,7 @@ import (
 // earlierRevision prepares what is needed to check a module as it was at the --since revision. installation is the
 // folder in which init was run for the module.
 func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.EarlierRevision, error) {
-	copied, err := c.exportRevision(ctx, module.Root)
+	copied, err := c.exportRevision(ctx, module.Root, r.settings.Since)
 	if err != nil {
 		return nil, err
 	}
@@ -40,17 +40,19 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 
 // exportRevision returns a temporary copy of the --since revision of the repository that holds dir. It exports
 // each repository only once.
-func (c *moduleChecker) exportRevision(ctx context.Context, dir string) (*revision.TempCheckout, error) {
+func (c *moduleChecker) exportRevision(ctx context.Context, dir, ref string) (*revision.TempCheckout, error) {
 	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	if c.revisions[top] == nil {
-		copied, err := revision.Export(ctx, top, c.flags.since)
+	// Each module may name a revision of its own in its settings file.
+	key := top + "\x00" + ref
+	if c.revisions[key] == nil {
+		copied, err := revision.Export(ctx, top, ref)
 		if err != nil {
 			return nil, err
 		}
-		c.revisions[top] = copied
+		c.revisions[key] = copied
 	}
-	return c.revisions[top], nil
+	return c.revisions[key], nil
 }

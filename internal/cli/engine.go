@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
@@ -70,13 +71,30 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (in
 	if options.Examine.KnownFaults, err = known.Read(r.settings.KnownFaults); err != nil {
 		return exitFailure, err
 	}
+	if command == why {
+		if err := r.checkSinceRevision(); err != nil {
+			return exitFailure, err
+		}
+	}
 	outcome, err := watch.Run(options)
 	if err != nil {
 		return exitFailure, err
 	}
 	r.switchRootModule(outcome.Root)
 	r.task.workspace = outcome.Workspace
-	return r.acceptAndPublishFindings(outcome.Result, outcome.Status), nil
+	var unexplained error
+	if outcome.Plan != nil {
+		unexplained = r.explainKeptPlan(outcome.Plan, profiles, &outcome.Result)
+	}
+	if unexplained != nil {
+		outcome.Unverified = append(outcome.Unverified, finding.Unverified{Address: "the causes of the plan's changes", Reason: unexplained.Error()})
+	}
+	status := r.acceptAndPublishFindings(outcome.Result, outcome.Status)
+	if unexplained != nil && command == why {
+		// The explanation is all that this command is for, so a gate must not pass without it.
+		return exitFailure, nil
+	}
+	return status, nil
 }
 
 // rereadDelay is how long to wait before reading a resource again when it differs from its configuration. The API
@@ -86,12 +104,18 @@ const rereadDelay = 2 * time.Second
 func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
 	s := r.settings
 	scopes := map[settings.ReadBackMode]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
+	keep := watch.KeepNothing
+	if r.task.command == why {
+		keep = watch.KeepAlways
+	} else if r.task.command == "plan" && s.Why {
+		keep = watch.KeepIfHarmless
+	}
 	return watch.Options{
-		Engine: tool, Invocation: invocation, Profiles: profiles, WatchTraffic: s.Wire != settings.WireOff,
+		Engine: tool, Invocation: invocation, Keep: keep, Profiles: profiles, WatchTraffic: s.Wire != settings.WireOff,
 		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
 		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.EscapeControlCharacters,
 		Examine: examine.Options{
-			Why: r.task.command == why, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay, SettleTime: s.SettleTime,
+			IsPlanExplained: keep != watch.KeepNothing, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay, SettleTime: s.SettleTime,
 			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,
 		},
 	}

@@ -40,6 +40,8 @@ type commandInfo struct {
 	toStdout bool
 	// noColor is set when the engine was given -no-color.
 	noColor bool
+	// failsOnlyOnRequest is set for a command of ours whose --fail-on is "never" by default, as that of an engine command is.
+	failsOnlyOnRequest bool
 	// noBaseline is set when the baseline is about to be written, and so may not exist yet.
 	noBaseline bool
 }
@@ -167,7 +169,7 @@ func (r *commandRun) engineFailed(status int) bool {
 
 func (r *commandRun) exitStatusUnderFailOn(found *report.Report, status int) int {
 	level := cmp.Or(r.settings.FailOn, settings.FailOnError)
-	if r.task.isEngineCommand {
+	if r.task.isEngineCommand || r.task.failsOnlyOnRequest {
 		level = cmp.Or(r.settings.FailOn, settings.FailNever)
 	}
 	if !r.engineFailed(status) && level != settings.FailNever && found.HasFindingAtLeast(finding.Severity(level)) {
@@ -197,7 +199,7 @@ func (r *commandRun) findingsWriter() io.Writer {
 // on a pipe, as Terraform does.
 func (r *commandRun) terminalStyle() report.TerminalPrinter {
 	const engineWidth = 78
-	style := report.TerminalPrinter{Width: engineWidth, Full: r.settings.Notes, ExplainNotes: r.task.command == why, Color: r.task.isEngineCommand}
+	style := report.TerminalPrinter{Width: engineWidth, Full: r.settings.Notes, Color: r.task.isEngineCommand}
 	if file, ok := r.findingsWriter().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true

@@ -16,16 +16,20 @@ const why = "why"
 // what runs it.
 func whyCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   why + " [PLAN ARGS...]",
-		Short: "Say why each change is in the plan",
-		Long: `Run plan, and say why each argument would change. The cause may be an edit that has not been
-applied yet, drift, another spelling of the same value, two resources that overwrite each
-other, or a change in another resource.
+		Use:   why + " [PLAN ARGS... | PLANFILE]",
+		Short: "Trace each change in a plan to its root cause",
+		Long: `Run plan, and group its changes by root cause: an edit, a rename, drift, a value that the API
+did not keep, and so on. Each cause is shown with its line and with all that follows from it.
+why does not lock the state, and writes nothing.
 
-why works without any earlier run of tfwitness. It does not lock the state, and writes nothing.
+With PLANFILE it explains a saved plan instead, or the JSON that "show -json" made of one
+(- for standard input). That needs no credentials. To explain the plan that a pipeline makes
+anyway, use "tfwitness --why plan".
+
 Put the options of tfwitness before "why"; everything after it goes to plan.`,
 		Example: `  tfwitness why
-  tfwitness --show-values -chdir=live/app why -var-file=prod.tfvars`,
+  tfwitness --since origin/main -chdir=live/app why -var-file=prod.tfvars
+  tfwitness --report comment.md why tfplan`,
 		DisableFlagParsing: true,
 		RunE:               func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
@@ -41,6 +45,9 @@ func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
 	if !plan.Watched() {
 		return a.runEngineUnwatched(plan)
 	}
+	if plan.Operand != "" {
+		return a.explainPlanFile(plan)
+	}
 	return a.runEngineWatched(why, plan)
 }
 
@@ -49,6 +56,9 @@ func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
 func planInvocationForWhyCommand(asked engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(asked.Args, why)
 	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
+	if plan.Operand != "" {
+		return plan, nil
+	}
 	for _, option := range []string{"out", "generate-config-out"} {
 		if plan.Value(option) != "" {
 			return plan, fmt.Errorf("why writes nothing, so it does not take -%s, on the command line or in TF_CLI_ARGS_plan; use plan", option)

@@ -39,9 +39,11 @@ const (
 type Finding struct {
 	Kind Kind `json:"kind"`
 	// Rule names the rule of the check command that made this finding. It is empty for any other finding.
-	Rule        Rule     `json:"rule,omitempty"`
-	Severity    Severity `json:"severity"`
-	Fingerprint string   `json:"fingerprint"`
+	Rule Rule `json:"rule,omitempty"`
+	// Cause is set for a finding that explains a change in a plan.
+	Cause       CauseKind `json:"cause,omitempty"`
+	Severity    Severity  `json:"severity"`
+	Fingerprint string    `json:"fingerprint"`
 	// FormerFingerprint is the fingerprint that an earlier release gave this finding, if that was a different one.
 	// It lets old baselines go on accepting the finding.
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
@@ -88,6 +90,8 @@ type Finding struct {
 	// Replaces is set when the next plan would destroy the resource and create it again.
 	Replaces bool      `json:"replaces,omitempty"`
 	Provider *Software `json:"provider,omitempty"`
+	// IsOutsidePlan is set for drift that the plan leaves as it is, and that is therefore among the changes of no cause.
+	IsOutsidePlan bool `json:"outside_plan,omitempty"`
 
 	// Inputs holds the variable values that bring the fault about, leaving out those that equal their defaults. It
 	// is nil unless the check command made the finding.

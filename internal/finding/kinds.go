@@ -14,6 +14,7 @@ const (
 	APIWarning    Kind = "api-warning"
 	Drift         Kind = "drift"
 	Pending       Kind = "pending"
+	Avoidable     Kind = "avoidable"
 )
 
 // kindWithDescription is a kind with the one sentence that says what a finding of it means.
@@ -30,6 +31,7 @@ var watchKinds = []kindWithDescription{
 	{APIWarning, "The API warned, and the provider kept quiet."},
 	{Drift, "The object has changed, or vanished, since the state was written."},
 	{Pending, "The configuration differs from what is stored, and applying it may well settle that."},
+	{Avoidable, "The plan destroys or replaces something that it need not."},
 }
 
 func kindsOf(described []kindWithDescription) []Kind {

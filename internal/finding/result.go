@@ -11,6 +11,8 @@ type Result struct {
 	Verified   int
 	Findings   []Finding
 	Unverified []Unverified
+	// Causes is nil unless a plan was explained. It holds the root causes of the plan's changes, the gravest first.
+	Causes []Cause
 
 	// Closing holds the clauses of the summary line that ends the output, such as "3 resources verified". They are
 	// joined with semicolons. If there are none, no such line is printed.

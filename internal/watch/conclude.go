@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
@@ -11,21 +12,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/serve/host"
+	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
 // planHasChanges is the exit status of a plan that succeeded and has changes, under -detailed-exitcode.
 const planHasChanges = 2
 
+// hasSucceeded reports whether an exit status of the engine means that it did all that it was asked to.
+func hasSucceeded(in engine.Invocation, status int) bool {
+	succeededWithChanges := status == planHasChanges && in.Has("detailed-exitcode")
+	return status == 0 || succeededWithChanges
+}
+
 // examineFinishedRun returns the findings of a run whose engine has exited. It stops the providers once it has
 // finished asking them.
-func examineFinishedRun(interrupted context.Context, options Options, l *preparedRun, status int) finding.Result {
+func examineFinishedRun(interrupted context.Context, options Options, l *preparedRun, keeper *planKeeper, status int) finding.Result {
 	watched := l.host.Watched()
 	watched.EngineExited()
 	in := watched.Setup.Invocation
-	succeededWithChanges := status == planHasChanges && in.Has("detailed-exitcode")
 	run := examine.Run{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: status == 0 || succeededWithChanges,
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, status), PlanFileIsOurs: keeper.hasOwnFile(),
 		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures,
 		PullState: l.pullState,
 	}
@@ -41,7 +48,17 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 		place = history.Location{}
 	}
 	run.History = history.Open(place)
+	// The engine can print the plan while the providers' calls are examined.
+	var reading sync.WaitGroup
+	if keeper != nil && run.Succeeded {
+		tool, reattached := l.realEngine()
+		reading.Go(func() { keeper.read(interrupted, tool, reattached) })
+		keeper.kept.Tree = run.Tree
+		keeper.kept.Providers = run.Providers
+	}
+	defer reading.Wait()
 	evidence := examine.Gather(interrupted, run, options.Examine)
+	reading.Wait()
 
 	l.host.Close()
 	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, l.host, run), DeprecationsRemoved: watched.DeprecationsRemoved()}

@@ -28,9 +28,6 @@ type preparedRun struct {
 	// direct is true if tfwitness starts the engine itself, and false if it starts a wrapper such as a script or a
 	// version manager.
 	direct bool
-	// pulledAhead waits for and returns the state that is being pulled in the background while the engine runs. It
-	// is nil if no such pull was started.
-	pulledAhead func() ([]byte, error)
 }
 
 // prepare checks that the run can be watched, and starts serving its providers. After an error, the engine must be
@@ -72,30 +69,7 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		return nil, err
 	}
 	l.env = l.host.WithReattachVariable(l.shims.AddToPath(options.Invocation.Env))
-	if options.Examine.Why && l.direct {
-		// `why` always needs the state for resource addresses, and a plan does not change the state. So pull it
-		// while the plan runs.
-		l.pulledAhead = sync.OnceValues(func() ([]byte, error) { return l.runStatePull(ctx) })
-		go func() { _, _ = l.pulledAhead() }() // pullState gets the result.
-	}
 	return l, nil
-}
-
-// pullState returns the state as the watched engine left it.
-func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
-	if l.pulledAhead != nil {
-		return l.pulledAhead()
-	}
-	return l.runStatePull(ctx)
-}
-
-// runStatePull runs `state pull` with the real engine, and not with its wrapper. It reattaches our running
-// providers, so that the engine does not hash their packages again.
-func (l *preparedRun) runStatePull(ctx context.Context) ([]byte, error) {
-	setup := l.host.Watched().Setup
-	reattached := setup.Invocation
-	reattached.Env = l.host.WithReattachVariable(reattached.Env)
-	return setup.Engine.PullState(ctx, reattached)
 }
 
 // shimsFor writes stand-in scripts for PATH that stop an engine started by a provisioner from connecting to our
@@ -114,6 +88,21 @@ func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *
 		return nil
 	}
 	return shims
+}
+
+// pullState returns the state as the watched engine left it.
+func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
+	tool, in := l.realEngine()
+	return tool.PullState(ctx, in)
+}
+
+// realEngine returns the engine that has run, without any wrapper, for a further command that only reads. That
+// command uses this run's providers, so that the engine need not check and start their packages again.
+func (l *preparedRun) realEngine() (engine.Engine, engine.Invocation) {
+	setup := l.host.Watched().Setup
+	reattached := setup.Invocation
+	reattached.Env = l.host.WithReattachVariable(reattached.Env)
+	return setup.Engine, reattached
 }
 
 func (l *preparedRun) close() {

@@ -26,6 +26,8 @@ type Options struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
 	Examine    examine.Options
+	// Keep says whether the plan that the engine makes is wanted afterwards, to be explained.
+	Keep Keep
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
 	Profiles     *profile.Set
@@ -48,6 +50,8 @@ type RunResult struct {
 	Status int
 	// Workspace is the name of the workspace that the engine used, which a wrapper script may have selected.
 	Workspace string
+	// Plan is set if Options.Keep asked for the plan, and the engine succeeded.
+	Plan *KeptPlan
 }
 
 // Run runs the engine, watches its providers, and returns the findings. It returns an error only if the engine
@@ -56,13 +60,21 @@ func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
 	defer signals.Release()
 
+	keeper := newPlanKeeper(signals.Interrupted, &options)
+	defer keeper.close()
+
 	var ready *preparedRun
 	err := parallel.Guard(func() (err error) {
 		ready, err = prepare(signals.Interrupted, options)
 		return err
 	})
 	if err != nil {
-		return runUnwatched(options, signals, err)
+		outcome, runErr := runUnwatched(options, signals, err)
+		if keeper != nil && runErr == nil && hasSucceeded(options.Invocation, outcome.Status) {
+			keeper.read(signals.Interrupted, keeper.engine, keeper.invocation)
+		}
+		outcome.Plan = keeper.result()
+		return outcome, runErr
 	}
 	defer ready.close()
 	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.Started(pid, ready.direct) })
@@ -74,12 +86,13 @@ func Run(options Options) (RunResult, error) {
 	setup := ready.host.Watched().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
 	if err := parallel.Guard(func() error {
-		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, status)
+		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, keeper, status)
 		return nil
 	}); err != nil {
 		outcome.Unverified = wholeRunUnverified(err.Error())
 		outcome.Closing = []string{"this run was not verified"}
 	}
+	outcome.Plan = keeper.result()
 	outcome.Root = setup.Invocation.NamedRoot()
 	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.Watched().EngineVersion()}
 	return outcome, nil

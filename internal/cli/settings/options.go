@@ -70,6 +70,11 @@ func allOptions() []option {
 			name: "skip", argument: "TYPE", repeatable: true, set: addSkipPattern,
 			usage: "never read back resource types that match this pattern (repeatable)",
 		},
+		booleanOption("why", "make plan say why each of its changes is there", func(s *Settings) *bool { return &s.Why }),
+		{
+			name: "since", argument: "REF", set: setSince,
+			usage: "a Git revision, or off: for why, the one that was last applied; for check, the one whose findings are not new",
+		},
 		booleanOption("show-values", "also print values that are hidden in case they hold a secret; sensitive values stay hidden",
 			func(s *Settings) *bool { return &s.ShowValues }),
 		booleanOption("notes", "print notes and unverified resources in full", func(s *Settings) *bool { return &s.Notes }),
@@ -188,6 +193,17 @@ func addSkipPattern(into *Settings, value, _ string) error {
 		return fmt.Errorf("%q is not a resource type or a pattern such as vault_*", value)
 	}
 	into.Skip = append(into.Skip, value)
+	return nil
+}
+
+func setSince(into *Settings, value, _ string) error {
+	if value == "" {
+		return errors.New("it needs a Git revision, such as origin/main")
+	}
+	into.Since = value
+	if value == Off {
+		into.Since = ""
+	}
 	return nil
 }
 

@@ -61,7 +61,11 @@ type Settings struct {
 	// HasSettleTime is set if the user gave SettleTime. Otherwise the probe command uses its own default.
 	HasSettleTime bool
 	// Skip holds path.Match patterns of the resource types that are never read back.
-	Skip       []string
+	Skip []string
+	// Why makes plan explain its changes.
+	Why bool
+	// Since is a Git revision, or "".
+	Since      string
 	ShowValues bool
 	Notes      bool
 	NoColor    bool

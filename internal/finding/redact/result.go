@@ -18,6 +18,13 @@ func (s *Secrets) RemoveFromResult(result *finding.Result) {
 			s.maskFinding(f.OnTerminal)
 		}
 	}
+	for i := range result.Causes {
+		c := &result.Causes[i]
+		s.maskCause(c)
+		if c.OnTerminal != nil {
+			s.maskCause(c.OnTerminal)
+		}
+	}
 	for i, entry := range result.Unverified {
 		result.Unverified[i].Reason = s.maskWholeSecrets(entry.Reason)
 	}
@@ -51,4 +58,18 @@ func (s *Secrets) dropIfSecret(value json.RawMessage) json.RawMessage {
 		return nil
 	}
 	return value
+}
+
+// maskCause leaves the addresses of a cause as they are, since an address is no secret.
+func (s *Secrets) maskCause(c *finding.Cause) {
+	maskValues := func(changes []finding.ValueChange) {
+		for i, change := range changes {
+			changes[i].From = s.maskWholeSecrets(change.From)
+			changes[i].To = s.maskWholeSecrets(change.To)
+		}
+	}
+	maskValues(c.Edit)
+	for _, effect := range c.Effects {
+		maskValues(effect.Values)
+	}
 }

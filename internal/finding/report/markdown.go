@@ -21,6 +21,9 @@ const (
 // exceed the size limit are only counted.
 func WriteMarkdown(w io.Writer, r *Report) error {
 	heading := "## tfwitness: " + r.CountBySeverity()
+	if r.Causes != nil {
+		heading = "## tfwitness: " + r.causeCountSentence()
+	}
 	if len(r.Runs) == 1 && r.Runs[0].Root != "." && r.Runs[0].Root != "" {
 		heading += " in " + codeSpan(r.Runs[0].Root)
 	}
@@ -32,12 +35,16 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 		sections = append(sections, "**The engine failed.** Its own output says why.")
 	}
 
+	untold, severities := r.splitByCause(r.Findings)
+	causes := markdownCauses(r, severities)
+	sections = append(sections, causes...)
+
 	var findings []string
-	grave, notes := splitOffNotes(r.Findings)
+	grave, notes := splitOffNotes(untold)
 	for _, f := range groupBySourceLine(grave) {
 		findings = append(findings, markdownForFindingGroup(r, f))
 	}
-	sections = append(sections, truncateToSize(findings, maxFindingsSize, "finding")...)
+	sections = append(sections, truncateToSize(findings, maxFindingsSize-len(strings.Join(causes, "\n\n")), "finding")...)
 	sections = append(sections,
 		collapsedSection(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
 			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceLabel(), e.sourceFile()))

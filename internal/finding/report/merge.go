@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
@@ -21,6 +22,9 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 			all.Runs = append(all.Runs, Run{Verified: r.Verified})
 		}
 		all.Findings = append(all.Findings, r.Findings...)
+		if r.Causes != nil {
+			all.Causes = append(append([]CauseEntry{}, all.Causes...), r.Causes...)
+		}
 		all.Unverified = append(all.Unverified, r.Unverified...)
 		all.Accepted = append(all.Accepted, r.Accepted...)
 		all.Stale = append(all.Stale, r.Stale...)
@@ -32,6 +36,10 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 		return run, run.Root != ""
 	})
 	all.Findings = withoutDuplicates(all.Findings, Entry.deduplicationKey)
+	all.Causes = withoutDuplicates(all.Causes, func(c CauseEntry) ([3]string, bool) {
+		return [3]string{c.Root, c.Summary, strings.Join(c.Changes, " ")}, c.Root != ""
+	})
+	slices.SortStableFunc(all.Causes, func(a, b CauseEntry) int { return cmp.Compare(a.gravestActionRank(), b.gravestActionRank()) })
 	all.Accepted = withoutDuplicates(all.Accepted, Entry.deduplicationKey)
 	all.Unverified = withoutDuplicates(all.Unverified, func(u UnverifiedItem) (UnverifiedItem, bool) { return u, u.Root != "" })
 	all.Stale = withoutDuplicates(all.Stale, func(s StaleAcceptance) (StaleAcceptance, bool) { return s, true })

@@ -19,10 +19,12 @@ type Report struct {
 	Tool          *finding.Software `json:"tool,omitempty"`
 	Runs          []Run             `json:"runs,omitempty"`
 	Verified      int               `json:"verified"`
-	Findings      []Entry           `json:"findings"`
-	Unverified    []UnverifiedItem  `json:"unverified"`
-	Accepted      []Entry           `json:"accepted,omitempty"`
-	Stale         []StaleAcceptance `json:"stale,omitempty"`
+	// Causes is nil unless a plan was explained. It holds the root causes of the changes, the gravest first.
+	Causes     []CauseEntry      `json:"causes,omitzero"`
+	Findings   []Entry           `json:"findings"`
+	Unverified []UnverifiedItem  `json:"unverified"`
+	Accepted   []Entry           `json:"accepted,omitempty"`
+	Stale      []StaleAcceptance `json:"stale,omitempty"`
 	// Unused holds the ignore comments, accept rules and baseline entries that matched nothing in this root
 	// module, but are in files that other root modules may share. Unlike those in Stale, they may still be needed.
 	Unused []StaleAcceptance `json:"unused,omitempty"`
@@ -102,6 +104,15 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 		r.Findings = append(r.Findings, entry)
 	}
 	r.Findings = mergeFindingsByCause(r.Findings)
+	if result.Causes != nil {
+		r.Causes = make([]CauseEntry, len(result.Causes))
+	}
+	for i, c := range result.Causes {
+		r.Causes[i] = CauseEntry{Cause: c, Root: root.Name}
+		if c.File != "" {
+			r.Causes[i].RepoFile = root.File(c.File)
+		}
+	}
 	for _, u := range result.Unverified {
 		r.Unverified = append(r.Unverified, UnverifiedItem{u, root.Name})
 	}
@@ -130,7 +141,7 @@ func (r *Report) AddStaleAcceptance(acceptance Acceptance, entry string, shared 
 
 // HasNothingToPrint reports whether the report has nothing to print, as after a plan without findings.
 func (r *Report) HasNothingToPrint() bool {
-	return len(r.Findings)+len(r.Unverified)+len(r.Stale) == 0 && r.closingLine() == ""
+	return len(r.Findings)+len(r.Causes)+len(r.Unverified)+len(r.Stale) == 0 && r.closingLine() == ""
 }
 
 // HasFindingAtLeast reports whether any finding has the given severity or a higher one.

@@ -21,9 +21,6 @@ type TerminalPrinter struct {
 	Width int
 	// Full prints every note and every unverified resource, instead of a short list.
 	Full bool
-	// ExplainNotes prints each note with its explanation, and not just in a short list. The why command sets it,
-	// because its notes are the answer that the user asked for.
-	ExplainNotes bool
 }
 
 const (
@@ -46,11 +43,12 @@ var severityColors = map[finding.Severity]string{finding.Error: red, finding.War
 // Print writes the findings, what was not verified, and the closing line.
 func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	findings := withTerminalOnlyValues(r.Findings)
-	grave, notes := splitOffNotes(findings)
+	untold, severities := r.splitByCause(findings)
+	grave, notes := splitOffNotes(untold)
 	if t.Full {
 		grave, notes = findings, nil
 	}
-	var sections []string
+	sections := t.causeSections(r, severities)
 	all := groupBySourceLine(grave)
 	whole := all[:min(len(all), t.maxListItems(maxBoxes))]
 	for _, f := range whole {

@@ -11,7 +11,7 @@ import (
 // warnings. It is also empty for a merged report and for the check command, whose closing line has the count.
 func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
 	grave, _ := splitOffNotes(r.Findings)
-	if len(grave) < 2 || r.merged || grave[0].Inputs != nil {
+	if len(grave) < 2 || r.merged || r.Causes != nil || grave[0].Inputs != nil {
 		return ""
 	}
 	summary := "Found " + r.CountBySeverity()
@@ -54,27 +54,14 @@ func (f sameLineFindings) summaryLine(r *Report) string {
 	return text
 }
 
-// notesGroupedByExplanation prints each distinct explanation once, and below it one line for each note that has that
-// explanation.
-func (t TerminalPrinter) notesGroupedByExplanation(r *Report, notes []Entry) string {
-	var paragraphs []string
-	for _, g := range groupBy(groupBySourceLine(notes), func(f sameLineFindings) (string, string) { return f[0].Detail, escapeToSingleLine(f.summaryLine(r)) }) {
-		paragraphs = append(paragraphs, t.colorize(bold+";"+cyan, "Note: ")+EscapeControlCharacters(strings.TrimPrefix(t.wrapToWidth("Note: "+g.key), "Note: "))+"\n\n  "+strings.Join(g.items, "\n  ")+"\n")
-	}
-	return strings.Join(paragraphs, "\n")
-}
-
-func (t TerminalPrinter) notesSection(r *Report, notesSection []Entry) string {
-	if t.ExplainNotes {
-		return t.notesGroupedByExplanation(r, notesSection)
-	}
-	groups := groupBy(notesSection, func(e Entry) (string, string) {
+func (t TerminalPrinter) notesSection(r *Report, notes []Entry) string {
+	groups := groupBy(notes, func(e Entry) (string, string) {
 		if e.resourceLabel() == "" {
 			return string(e.Kind), r.prefixWithRootModule(e.Root, e.Summary)
 		}
 		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceLabel()+" "+e.Path, " "))
 	})
-	return t.listSection(phrase.Count(len(notesSection), "note")+" (--notes prints them in full):", keyFirst, groups)
+	return t.listSection(phrase.Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
 // The formats of a list's lines: a group's key before its items, or after them.

@@ -34,6 +34,10 @@ type file struct {
 	Pending       map[string]int             `json:"pending,omitempty"`
 	PendingStates map[string][]string        `json:"pending_states,omitempty"`
 	PendingPlan   string                     `json:"pending_plan,omitempty"`
+	// Values holds the hashes of the values of each object in Applied. PendingValues does the same for Pending.
+	Values        map[string]*ValueHashes `json:"values,omitempty"`
+	PendingValues map[string]*ValueHashes `json:"pending_values,omitempty"`
+	Inputs        map[string]string       `json:"inputs,omitempty"`
 	// Failed holds failed changes in the format of an older release, without their circumstances. It is read but
 	// never written.
 	Failed map[string][]string `json:"failed,omitempty"`
@@ -47,8 +51,9 @@ func (h *History) load(path string) bool {
 		return false
 	}
 	h.salt = stored.Salt
-	h.applied = stored.decodeObjects(stored.Applied, stored.States)
-	h.pending = stored.decodeObjects(stored.Pending, stored.PendingStates)
+	h.applied = stored.decodeObjects(stored.Applied, stored.States, stored.Values)
+	h.pending = stored.decodeObjects(stored.Pending, stored.PendingStates, stored.PendingValues)
+	h.inputs = stored.Inputs
 	h.pendingPlan = stored.PendingPlan
 	maps.Copy(h.failures, stored.Failures)
 	for key, changes := range stored.Failed {
@@ -59,12 +64,12 @@ func (h *History) load(path string) bool {
 	return true
 }
 
-// decodeObjects rebuilds the objects from their stored form: an index into Lists, and the hashes of their state.
-func (f *file) decodeObjects(indexes map[string]int, states map[string][]string) map[string]object {
+// decodeObjects rebuilds the objects from their stored form: an index into Lists, and the hashes of their state and values.
+func (f *file) decodeObjects(indexes map[string]int, states map[string][]string, values map[string]*ValueHashes) map[string]object {
 	objects := make(map[string]object, len(indexes))
 	for key, i := range indexes {
 		if i >= 0 && i < len(f.Lists) {
-			objects[key] = object{f.Lists[i], states[key]}
+			objects[key] = object{f.Lists[i], states[key], values[key]}
 		}
 	}
 	return objects
@@ -88,11 +93,23 @@ func (f *file) encodeObjects(objects map[string]object, listed map[string]int) (
 	return indexes, states
 }
 
+func valueHashesOf(objects map[string]object) map[string]*ValueHashes {
+	hashes := map[string]*ValueHashes{}
+	for key, object := range objects {
+		if object.values != nil {
+			hashes[key] = object.values
+		}
+	}
+	return hashes
+}
+
 func (h *History) save() {
 	if h.path == "" {
 		return
 	}
-	stored := file{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan}
+	stored := file{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan, Inputs: h.inputs}
+	stored.Values = valueHashesOf(h.applied)
+	stored.PendingValues = valueHashesOf(h.pending)
 	listed := map[string]int{}
 	stored.Applied, stored.States = stored.encodeObjects(h.applied, listed)
 	stored.Pending, stored.PendingStates = stored.encodeObjects(h.pending, listed)

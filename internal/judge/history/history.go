@@ -27,6 +27,8 @@ type History struct {
 	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
 	pending     map[string]object
 	pendingPlan string
+	// inputs holds a short hash of each of the last apply's Inputs, by the hash of its address.
+	inputs map[string]string
 }
 
 // Open reads a history from its file. It returns an empty history if the file is missing or damaged.

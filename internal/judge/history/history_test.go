@@ -49,8 +49,8 @@ func TestReadsVersion1WhereItWasKept(t *testing.T) {
 func TestObjectsWithOneKeyKeepWhatIsTrueOfBoth(t *testing.T) {
 	place := history.Location{File: filepath.Join(t.TempDir(), "history.json")}
 	applied := &history.Objects{}
-	applied.Add("secret-id", history.Written{Set: []string{".a", ".b"}}, "1111")
-	applied.Add("secret-id", history.Written{Set: []string{".b"}, Empty: []string{".c"}}, "2222")
+	applied.Add("secret-id", history.Written{Set: []string{".a", ".b"}}, "1111", nil)
+	applied.Add("secret-id", history.Written{Set: []string{".b"}, Empty: []string{".c"}}, "2222", nil)
 	history.Open(place).RecordApply(history.Apply{Applied: applied})
 	written, _ := history.Open(place).ArgumentsSetBefore("secret-id")
 	if stored, _ := os.ReadFile(place.File); written.Sets(".a") || !written.Sets(".b") || !written.Empties(".c") || strings.Contains(string(stored), "secret") {

@@ -58,6 +58,8 @@ func (w Written) WithSet(names ...string) Written {
 type object struct {
 	written    Written
 	stateMarks []string
+	// values is nil if the object was last applied with a release that kept no such hashes.
+	values *ValueHashes
 }
 
 // merge combines the records of two objects that share a key. An argument counts as set only if both objects set
@@ -67,6 +69,7 @@ func merge(a, b object) object {
 	return object{
 		written:    Written{Set: set, Empty: slices.Concat(a.written.Empty, b.written.Empty)}.sorted(),
 		stateMarks: slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.stateMarks, b.stateMarks)))),
+		values:     sharedHashes(a.values, b.values),
 	}
 }
 
@@ -86,16 +89,16 @@ type Objects struct {
 	distinct map[string]Written
 }
 
-// Add records which arguments an object sets, and the hash of its state. If another object has the same key, only
+// Add records which arguments an object sets, the hash of its state and those of its values, which may be nil. If another object has the same key, only
 // what is true of both is kept.
-func (o *Objects) Add(key string, written Written, stateMark string) {
+func (o *Objects) Add(key string, written Written, stateMark string, values *ValueHashes) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byKey == nil {
 		o.byKey = map[string]object{}
 		o.distinct = map[string]Written{}
 	}
-	added := object{written, []string{stateMark}}
+	added := object{written, []string{stateMark}, values}
 	if other, shared := o.byKey[key]; shared {
 		added = merge(other, added)
 	}

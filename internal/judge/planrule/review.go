@@ -24,6 +24,10 @@ type IgnoreChangesLookup interface {
 	Ignored(*record.Call, record.Values) (paths []cty.Path, certain bool)
 }
 
+// MayHash reports whether history may keep a hash of one top-level argument of the resource behind a provider call.
+// It must return false for an argument that may be sensitive, and be safe for concurrent use.
+type MayHash func(call *record.Call, argument string) bool
+
 // Review holds the silent faults that the rules found in a run's plans.
 type Review struct {
 	Losses []judge.Loss
@@ -35,6 +39,7 @@ type Review struct {
 	changes   change.RunChanges
 	history   *history.History
 	ignoring  IgnoreChangesLookup
+	mayHash   MayHash
 	untouched history.Objects
 
 	mu sync.Mutex
@@ -44,8 +49,9 @@ type Review struct {
 }
 
 // Run applies every rule to a run's plans. The providers must still be running.
-func Run(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup) *Review {
-	r := &Review{changes: changes, history: past, ignoring: ignoring, stillSet: map[string][]string{}}
+// mayHash is nil for a run that adds nothing to the history.
+func Run(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup, mayHash MayHash) *Review {
+	r := &Review{changes: changes, history: past, ignoring: ignoring, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {
 		plans[i] = &planWithLosses{Planned: planned}
@@ -99,13 +105,25 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 		}
 	})
 	if j.Untouched() {
-		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior))
+		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(j.Call, plan.Values, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.stillSet[j.Key] = append(r.stillSet[j.Key], stillSet...)
 	}
 	return nil
+}
+
+// hashValues returns the hashes of a call's configuration and of the state that the run leaves, or nil if none are kept.
+func (r *Review) hashValues(call *record.Call, values record.Values, state cty.Value) *history.ValueHashes {
+	if r.mayHash == nil {
+		return nil
+	}
+	ignored := r.ignoring.IgnoredByAnyBlock(call)
+	return r.history.HashValues(call.Instance.Provider.Version, values.Schema, values.Config, state, func(argument string) bool {
+		// For an ignored argument, the engine puts the old value into the configuration.
+		return !compare.OverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
+	})
 }
 
 func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
@@ -133,7 +151,7 @@ func (r *Review) RecordApply(completed bool, planFile string, readBack map[strin
 		if !call.Destroys() {
 			key := record.Key(call.Type, v.Schema, v.Result)
 			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithSet(r.stillSet[key]...)
-			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result))
+			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result), r.hashValues(call, v, v.Result))
 		}
 		before := record.Key(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()

@@ -136,6 +136,10 @@ func (h *Host) Started(child int, direct bool) {
 
 func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
 	<-h.started
+	if pid != h.child && peer.IsOwnChild(pid) {
+		// This is a command that tfwitness runs itself after the engine, such as `show`. It only asks for schemas.
+		return h.Watched().processPoolOf(source, h.versions[source])
+	}
 	if !peer.DescendsFrom(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
 		return nil, errors.New("tfwitness serves these providers only to the engine that it started")
 	}
@@ -213,7 +217,7 @@ func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, 
 	if own, set := h.watched.Setup.Invocation.Env.Lookup(engine.ReattachVariable); set {
 		env = env.With(engine.ReattachVariable + "=" + own)
 	}
-	process.Env = env
+	process.Env = engine.WithNextStepsRestored(env)
 	tool, in := engine.FromProcess(process)
 	return tool, in, nil
 }

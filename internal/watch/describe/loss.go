@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -191,32 +189,7 @@ func (v lostValueFormatter) pathInFingerprint(from origin.PossibleResources) str
 // attributePathText formats the attribute path for a report, such as rule[0].port. It omits steps into sets, and ends
 // before a map key that may not be shown.
 func (v lostValueFormatter) attributePathText() string {
-	var text strings.Builder
-	t := v.values.Schema.Type
-	for i, step := range v.Path {
-		key := compare.StepKey(step)
-		switch {
-		case t.IsSetType() || !key.Type().IsPrimitiveType():
-		case key.Type() == cty.Number:
-			fmt.Fprintf(&text, "[%s]", compare.Text(key))
-		case t.IsObjectType() && t.HasAttribute(key.AsString()):
-			text.WriteString("." + key.AsString())
-			t = t.AttributeType(key.AsString())
-			continue
-		case !v.mayShowMapKey(i, key.AsString()):
-			return strings.TrimPrefix(text.String(), ".")
-		case !t.IsMapType() && hclsyntax.ValidIdentifier(key.AsString()):
-			text.WriteString("." + key.AsString())
-		default:
-			fmt.Fprintf(&text, "[%q]", key.AsString())
-		}
-		if t.IsCollectionType() {
-			t = t.ElementType()
-		} else {
-			t = cty.DynamicPseudoType
-		}
-	}
-	return strings.TrimPrefix(text.String(), ".")
+	return redact.PathText(v.values.Schema.Type, v.Path, v.mayShowMapKey)
 }
 
 // pathEndsInHiddenMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then names the

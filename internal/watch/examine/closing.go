@@ -60,34 +60,26 @@ func (e *Evidence) closingClauses(t summaryCounts, hosting Hosting) []string {
 		}
 	}
 	repeats := t.verdicts[finding.PerpetualDiff]
-	drifts := t.verdicts[finding.Drift]
-	pending := t.verdicts[finding.Pending]
-	add(repeats > 0 && e.options.Why, phrase.Count(repeats, "change")+" not expected to settle")
-	add(repeats > 0 && !e.options.Why, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
+	add(repeats > 0, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
 	add(t.verdicts[finding.KnownFault] > 0, phrase.Count(t.verdicts[finding.KnownFault], "known fault"))
-	add(drifts > 0, phrase.Count(drifts, "change")+" from drift")
-	add(pending > 0, phrase.Count(pending, "change")+" pending")
 	add(t.fromPlan > 0, phrase.Count(t.fromPlan, "fault")+" found by its plan")
 	add(t.planLosses > 0, phrase.Count(t.planLosses, "fault")+" that no plan shows")
 	add(t.apiWarnings > 0, phrase.Count(t.apiWarnings, "API warning"))
 	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
-	reportsOnChanges := command == "apply" || e.options.Why
-	hasBuiltIn := reportsOnChanges && e.run.Tree.UsesType("terraform_data")
+	hasBuiltIn := command == "apply" && e.run.Tree.UsesType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
-		add(t.partial && command != "validate", "nothing was verified")
+		add(t.partial && command != "validate" && !e.options.IsPlanExplained, "nothing was verified")
 		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
 		add(!t.partial && command == "apply" && hasBuiltIn, "nothing to read back")
-		add(!t.partial && e.options.Why, "the plan changes no resource that tfwitness can watch")
-		add(!t.partial && command == "plan" && !e.options.Why && e.withoutHistory == 0, "no fault seen in the plan")
+		add(!t.partial && command == "plan" && !e.options.IsPlanExplained && e.withoutHistory == 0, "no fault seen in the plan")
 	}
 	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
-		add(e.withoutHistory > 0, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
+		add(e.withoutHistory > 0 && !e.options.IsPlanExplained, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
 		add(t.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
-		add(e.options.Why && e.run.Invocation.Value("refresh") == "false", "without a refresh, drift cannot be seen")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
 	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")

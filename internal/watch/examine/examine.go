@@ -19,13 +19,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/judge/planrule"
+	"github.com/tfwitness/tfwitness/internal/judge/relate"
 	"github.com/tfwitness/tfwitness/internal/judge/verify"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
-	"github.com/tfwitness/tfwitness/internal/watch/relate"
 	"github.com/tfwitness/tfwitness/internal/watch/verdict"
 )
 
@@ -54,9 +54,9 @@ const (
 
 // Options are the user's choices.
 type Options struct {
-	// Why asks for an explanation of each change in the plan, as the `why` command gives.
-	Why   bool
-	Scope Scope
+	// IsPlanExplained is set if package why goes on to explain the plan, and so has the last word on its changes.
+	IsPlanExplained bool
+	Scope           Scope
 	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be
 	// nil.
 	KnownFaults *known.Faults
@@ -80,8 +80,10 @@ type Run struct {
 	Invocation engine.Invocation
 	Tree       *config.Tree
 	Succeeded  bool
-	Calls      *record.Log
-	Providers  []*record.Provider
+	// PlanFileIsOurs is set if -out names a nameless file that tfwitness has added, which nobody can apply.
+	PlanFileIsOurs bool
+	Calls          *record.Log
+	Providers      []*record.Provider
 	// Traffic holds the providers' HTTP requests and responses. It is nil if they were not recorded.
 	Traffic *recorder.Recorder
 	History *history.History
@@ -157,7 +159,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	defer stop()
 
 	run.Failures.Guard(e.forgetOutdatedHistory)
-	review := planrule.Run(ctx, e.changes, run.History, e.origins)
+	review := planrule.Run(ctx, e.changes, run.History, e.origins, e.hashableArguments())
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
 		e.verify(ctx)
@@ -168,7 +170,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	}
 	if !wasInterrupted {
 		e.planLosses = review.Losses
-		run.Failures.Guard(e.judgeChanges)
+		run.Failures.Guard(e.addKnownFailures)
 	}
 	run.Failures.Guard(func() { e.recordHistory(review) })
 	return e
@@ -194,32 +196,11 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.Block.HasReplaceTrigger)
 }
 
-// judgeChanges adds explanations of the planned changes. For `why` it explains every change. Otherwise it reports
-// only those that are known to fail, and only if they were not applied and read back.
-func (e *Evidence) judgeChanges() {
-	plan := verdict.Plan{Tree: e.run.Tree, Calls: e.calls, Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
-	// The order matters: if one argument gets two explanations, only the first is reported.
-	if len(e.changes.Applied) == 0 || e.options.Scope == None {
-		e.planLosses = slices.Concat(e.planLosses, plan.Repeats(), plan.KnownFaults(e.options.KnownFaults))
-	}
-	if e.options.Why && e.run.Succeeded {
-		verdicts, gaps := plan.All()
-		e.planLosses = append(e.planLosses, verdicts...)
-		for _, gap := range gaps {
-			if !slices.ContainsFunc(e.planGaps, func(known judge.Gap) bool { return known.Call == gap.Call }) {
-				e.planGaps = append(e.planGaps, gap)
-			}
-		}
-	}
-}
-
 // examinedScope returns which resources this run read back. Only for those does the absence of a finding prove
 // that an earlier fault is fixed.
 func (e *Evidence) examinedScope(nothingUnverified bool) finding.Scope {
 	in := e.run.Invocation
-	partial := in.SavedPlan() != "" || slices.ContainsFunc(in.Flags, func(flag engine.Flag) bool {
-		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)
-	})
+	partial := in.SavedPlan() != "" || e.coversOnlyPart()
 	return finding.Scope{
 		Everything: in.Command == "apply" && e.options.Scope == All && e.run.Succeeded && nothingUnverified && !partial,
 		Kinds:      []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
@@ -234,4 +215,20 @@ func (e *Evidence) examinedScope(nothingUnverified bool) finding.Scope {
 			return addresses
 		},
 	}
+}
+
+// addKnownFailures adds the planned changes that are known to fail. A change that has been applied and read back
+// since needs no forecast.
+func (e *Evidence) addKnownFailures() {
+	if len(e.changes.Applied) == 0 || e.options.Scope == None {
+		planned := verdict.PlannedChanges{Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
+		e.planLosses = slices.Concat(e.planLosses, planned.Repeats(), planned.KnownFaults(e.options.KnownFaults))
+	}
+}
+
+// coversOnlyPart reports whether an option keeps the run from planning the whole configuration in the usual way.
+func (e *Evidence) coversOnlyPart() bool {
+	return slices.ContainsFunc(e.run.Invocation.Flags, func(flag engine.Flag) bool {
+		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)
+	})
 }

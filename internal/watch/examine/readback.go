@@ -9,6 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/judge/relate"
 	"github.com/tfwitness/tfwitness/internal/judge/verify"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
@@ -16,7 +17,6 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
-	"github.com/tfwitness/tfwitness/internal/watch/relate"
 )
 
 var replacedAway = judge.Cause{

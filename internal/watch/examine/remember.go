@@ -14,6 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
 // forgetOutdatedHistory drops the record of earlier applies for each object whose state differs from what the last
@@ -54,8 +55,8 @@ var errOutdated = errors.New("history no longer describes the object")
 // saved plan contains.
 func (e *Evidence) recordHistory(review *planrule.Review) {
 	in := e.run.Invocation
-	if out := in.Value("out"); in.Command == "plan" && out != "" && e.run.Succeeded {
-		review.RecordPlan(in.Resolve(out))
+	if e.savesPlan() {
+		review.RecordPlan(in.Resolve(in.Value("out")))
 	}
 	if in.Command != "apply" {
 		return
@@ -74,7 +75,32 @@ func (e *Evidence) recordHistory(review *planrule.Review) {
 		key := e.readBack.Objects[i].Key
 		readBack[key] = append(readBack[key], failures[call]...)
 	}
+	if e.run.Succeeded && !e.coversOnlyPart() {
+		e.run.History.RecordInputs(history.InputsOf(e.run.Tree, in.VariableValues()))
+	}
 	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
+}
+
+// savesPlan reports whether the run has saved a plan that the user may go on to apply.
+func (e *Evidence) savesPlan() bool {
+	in := e.run.Invocation
+	return in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
+}
+
+// hashableArguments returns the test of which arguments history may keep a hash of. It returns nil if this run
+// records nothing, so that a plain plan does not pay for the search of the source.
+func (e *Evidence) hashableArguments() planrule.MayHash {
+	if e.run.Invocation.Command != "apply" && !e.savesPlan() {
+		return nil
+	}
+	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
+	var mutex sync.Mutex
+	return func(call *record.Call, argument string) (mayHash bool) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		e.run.Failures.Guard(func() { mayHash = !collector.MayBeSecret(call, argument) })
+		return mayHash
+	}
 }
 
 func changeOf(loss judge.Loss) history.Change {

@@ -68,7 +68,7 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
 	result.Closing = e.closingClauses(counts, hosting)
 	result.Scope = e.examinedScope(len(result.Unverified) == 0)
-	if in := e.run.Invocation; in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded {
+	if in := e.run.Invocation; e.savesPlan() {
 		e.run.Secrets.RemoveFromResult(&result)
 		e.run.History.KeepFindings(in.Resolve(in.Value("out")), result.Findings)
 	}

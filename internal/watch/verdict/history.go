@@ -3,27 +3,26 @@ package verdict
 import (
 	"slices"
 
-	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
+	"github.com/tfwitness/tfwitness/internal/judge/relate"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// repeat returns a loss if history holds this very change as one that did not hold, and the resources
-// that may have undone it are still there.
-func (p Plan) repeat(a argument) (judge.Loss, bool) {
+// asRepeat returns a loss if history shows that this very change did not hold before, and the resources that may
+// have undone it are still configured as they were.
+func (p PlannedChanges) asRepeat(a changedArgument) (judge.Loss, bool) {
 	call := a.planned.Call
 	met, failed := p.History.Failed(a.planned.Key, history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have})
 	if !failed || !p.areConfigured(met.Others...) {
 		return judge.Loss{}, false
 	}
-	loss := a.loss(finding.PerpetualDiff, failedBefore)
-	loss.Spelling = a.spelling()
-	loss.Rivals = p.rivals(a, false)
+	loss := a.asPerpetualDiff(failedBefore)
+	loss.Rivals = p.Relations.OverwrittenBy(relate.Dispute{Call: call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()})
 	switch {
 	case loss.Spelling != "" || len(loss.Rivals) > 0:
-		// Neither depends on the resource's other arguments.
+		// Neither a spelling nor another resource's write depends on this resource's other arguments.
 	case !p.areConfigured(met.Own):
 		loss.Cause = failedAsOtherwiseWritten
 	case met.Untried:
@@ -33,7 +32,7 @@ func (p Plan) repeat(a argument) (judge.Loss, bool) {
 }
 
 // vanishedBefore reports whether a resource was gone right after its creation, and nothing has changed since.
-func (p Plan) vanishedBefore(read *record.Call) bool {
+func (p PlannedChanges) vanishedBefore(read *record.Call) bool {
 	v, err := read.Values()
 	if err != nil {
 		return false
@@ -42,17 +41,17 @@ func (p Plan) vanishedBefore(read *record.Call) bool {
 	return failed && !met.Untried && p.areConfigured(met.Own) && p.areConfigured(met.Others...)
 }
 
-// areConfigured reports whether the plan still has the resources with these marks, configured as they were.
-func (p Plan) areConfigured(marks ...string) bool {
-	return !slices.ContainsFunc(marks, func(mark string) bool { return mark != "" && !p.configured()[mark] })
+// areConfigured reports whether the plan still has a resource with each of these configuration hashes.
+func (p PlannedChanges) areConfigured(hashes ...string) bool {
+	return !slices.ContainsFunc(hashes, func(mark string) bool { return mark != "" && !p.configured()[mark] })
 }
 
-func (p Plan) configurationMarks() map[string]bool {
-	marks := map[string]bool{}
+func (p PlannedChanges) configurationHashes() map[string]bool {
+	hashes := map[string]bool{}
 	for _, planned := range p.Changes.Planned {
 		if values, err := planned.Call.Values(); err == nil {
-			marks[p.History.ConfigurationHash(planned.Call.Type, values, p.Origins.IgnoredByAnyBlock(planned.Call))] = true
+			hashes[p.History.ConfigurationHash(planned.Call.Type, values, p.Origins.IgnoredByAnyBlock(planned.Call))] = true
 		}
 	}
-	return marks
+	return hashes
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// KnownFaults returns the changes in which a provider meets a value that probe saw it lose.
-func (p Plan) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
+// KnownFaults returns the planned changes that give a provider a value which probe saw it lose.
+func (p PlannedChanges) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
@@ -25,7 +25,7 @@ func (p Plan) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.OverlapsAny(met.Path, ignored) {
 				losses = append(losses, judge.Loss{
-					Call: call, Kind: finding.KnownFault, Cause: verdict("", "{path} meets a known fault", met.Sentence), Path: met.Path,
+					Call: call, Kind: finding.KnownFault, Cause: wording("", "{path} meets a known fault", met.Sentence), Path: met.Path,
 					Written: compare.Follow(v.Config, met.Path), Planned: compare.Follow(v.Result, met.Path), Stored: compare.Follow(v.Prior, met.Path), Replaces: met.Replaces,
 				})
 			}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
-	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
@@ -31,65 +30,6 @@ func verdicts(result finding.Result) string {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s %s: %s %v", f.Severity, f.Kind, f.Address, f.Summary, f.Related), " []"))
 	}
 	return strings.ReplaceAll(strings.Join(lines, "; "), watchtest.Type+".", "")
-}
-
-func TestWhyWithoutHistory(t *testing.T) {
-	byHand := func(object string) func(*watchtest.Estate) {
-		return func(e *watchtest.Estate) {
-			changed := compare.Absent
-			if object != "" {
-				changed = providertest.Object(providertest.Thing(), object)
-			}
-			e.Provider.Put(watchtest.Type, "a", changed)
-		}
-	}
-	follower := block("b", `name = "b"`, "note = test_thing.a.id")
-	copier := block("b", `name = "b"`, "size = test_thing.a.size")
-	twins := thing(`groups = ["first"]`) + block("twin", `name = "a"`, `groups = ["second"]`)
-	for name, test := range map[string]struct {
-		resource       resource
-		before, source string
-		meddle         func(*watchtest.Estate)
-		want           string
-	}{
-		"nothing":                  {resource{}, thing("size = 1"), thing("size = 1"), nil, ""},
-		"an edit":                  {resource{}, thing("size = 1"), thing("size = 2"), nil, "note pending a: size looks edited"},
-		"two edits":                {resource{}, thing("size = 1"), thing("size = 2", `note = "x"`), nil, "note pending a: size looks edited; note pending a: note looks edited"},
-		"an edit that replaces":    {resource{ForceNew: []string{"zone"}}, thing(`zone = "a"`), thing(`zone = "b"`), nil, "note pending a: zone looks edited"},
-		"a change by hand":         {resource{}, thing("size = 1"), thing("size = 1"), byHand(`{ id = "a", name = "a", size = 9 }`), "warning drift a: size has drifted"},
-		"an edit beside it":        {resource{}, thing("size = 1"), thing("size = 2"), byHand(`{ id = "a", name = "a", size = 9 }`), "note pending a: size looks edited"},
-		"removed by hand":          {resource{}, thing(), thing(), byHand(""), "warning drift a: The resource has vanished"},
-		"another spelling":         {resource{Store: stores(`{ note = "1h0m0s" }`)}, thing(`note = "60m"`), thing(`note = "60m"`), nil, "warning perpetual-diff a: note is only spelled differently"},
-		"another order":            {resource{Store: stores("{ ports = [2, 1] }")}, thing("ports = [1, 2]"), thing("ports = [1, 2]"), nil, "warning perpetual-diff a: ports is only spelled differently"},
-		"two that undo each other": {resource{}, twins, twins, nil, "warning perpetual-diff a: groups is managed twice [twin]"},
-		"an old value that another shares": {
-			resource{}, thing("size = 80") + block("b", `name = "b"`, `note = "a"`, "size = 80"), thing("size = 81") + block("b", `name = "b"`, `note = "a"`, "size = 80"), nil,
-			"note pending a: size looks edited",
-		},
-		"unknown because of another": {
-			resource{ForceNew: []string{"zone"}}, thing(`zone = "a"`) + follower, thing(`zone = "b"`) + follower, nil,
-			"note pending a: zone looks edited; note pending b: note follows another change [a]",
-		},
-		"a copy of another's edit": {resource{}, thing("size = 1") + copier, thing("size = 2") + copier, nil, "note pending a: size looks edited; note pending b: size follows another change [a]"},
-		"a new resource":           {resource{}, "", thing(), nil, "note pending a: The resource is new"},
-		"a removed resource":       {resource{}, thing(), "", nil, "note pending a: The resource leaves the state"},
-		"always computed anew": {
-			resource{Plan: func(_, proposed cty.Value) cty.Value { return providertest.With(proposed, "link", cty.DynamicVal) }}, thing(), thing(), nil,
-			"note pending a: link is computed anew",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			estate := watchtest.New(t, test.resource)
-			estate.Run("apply", test.before)
-			estate.ForgetHistory()
-			if test.meddle != nil {
-				test.meddle(estate)
-			}
-			if got := verdicts(estate.Run("why", test.source)); got != test.want {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
-	}
 }
 
 func TestPlanRemembers(t *testing.T) {
@@ -114,7 +54,6 @@ func TestPlanRemembers(t *testing.T) {
 		want            string
 	}{
 		"the same change":          {resource{Store: stores("{ size = 8 }")}, []string{thing("size = 3"), thing("size = 3")}, "plan", thing("size = 3"), "warning perpetual-diff a: size never settles"},
-		"in why too":               {resource{Store: stores("{ size = 8 }")}, []string{thing(), thing("size = 3")}, "why", thing("size = 3"), "warning perpetual-diff a: size never settles"},
 		"one that replaces":        {replaces, []string{thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
 		"after a second try":       {replaces, []string{thing(`zone = "a"`), thing(`zone = "a"`)}, "plan", thing(`zone = "a"`), "error perpetual-diff a: zone never settles"},
 		"one that vanishes":        {vanishes, []string{thing()}, "plan", thing(), "warning perpetual-diff a: The resource never settles"},

@@ -99,8 +99,7 @@ func (e *Estate) Run(command, source string) finding.Result {
 		e.failTestOnError(os.MkdirAll(filepath.Dir(path), 0o755))
 		e.failTestOnError(os.WriteFile(path, file.Data, 0o644))
 	}
-	e.Options.Why = strings.HasPrefix(command, "why")
-	in := engine.Parse(strings.Fields(strings.Replace(command, "why", "plan", 1)), nil, e.root)
+	in := engine.Parse(strings.Fields(command), nil, e.root)
 	tree, diags := config.LoadDir(in.Root, in.DataDir, config.OpenTofu)
 	if diags.HasErrors() {
 		e.t.Fatal(diags)

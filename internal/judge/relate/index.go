@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/judge/change"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -25,8 +26,14 @@ var identifying = []string{"id", "arn", "name", "url", "self_link"}
 
 // resource is one resource of a run, with the strings by which it relates to others.
 type resource struct {
-	call      *record.Call
-	untouched bool
+	// call is nil for a resource of the engine's plan, which has an address instead.
+	call    *record.Call
+	address string
+	// typeName is the resource's type, and provider is the source address of its provider.
+	typeName, provider string
+	values             func() (record.Values, error)
+	// isApplied is set if the run created, updated or destroyed the resource.
+	isApplied, isDestroyed, untouched bool
 	// identifiers are the resource's own id, name and the like. mentions are all the strings in its configuration.
 	// required are the values of its required top-level arguments, which usually name its parent object.
 	identifiers, mentions, required []string
@@ -39,37 +46,55 @@ type Index struct{ load func() *index }
 type index struct {
 	all                                 []*resource
 	byCall                              map[*record.Call]*resource
+	byAddress                           map[string]*resource
 	byIdentifier, byMention, byRequired map[string][]*resource
 }
 
 // New indexes the resources that a run applied, destroyed or planned, and any further untouched ones.
 func New(changes change.RunChanges, untouched ...*record.Call) *Index {
 	return &Index{load: sync.OnceValue(func() *index {
-		x := &index{
-			byCall: map[*record.Call]*resource{}, byIdentifier: map[string][]*resource{}, byMention: map[string][]*resource{}, byRequired: map[string][]*resource{},
-		}
+		var all []*resource
 		for _, call := range slices.Concat(changes.Applied, changes.Destroyed) {
-			x.all = append(x.all, &resource{call: call})
+			all = append(all, resourceOfCall(call, false))
 		}
-		wrote := len(x.all) > 0
+		wrote := len(all) > 0
 		for _, p := range changes.Planned {
 			// After an apply, the changed resources were added above, so add only the unchanged ones here.
 			if p.Untouched() || !wrote {
-				x.all = append(x.all, &resource{call: p.Call, untouched: p.Untouched()})
+				all = append(all, resourceOfCall(p.Call, p.Untouched()))
 			}
 		}
 		for _, call := range untouched {
-			x.all = append(x.all, &resource{call: call, untouched: true})
+			all = append(all, resourceOfCall(call, true))
 		}
-		parallel.Each(runtime.GOMAXPROCS(0), x.all, (*resource).collectStrings)
-		for _, r := range x.all {
-			x.byCall[r.call] = r
-			addUnderKeys(x.byIdentifier, r.identifiers, r)
-			addUnderKeys(x.byMention, r.mentions, r)
-			addUnderKeys(x.byRequired, r.required, r)
-		}
-		return x
+		return newIndex(all)
 	})}
+}
+
+func resourceOfCall(call *record.Call, untouched bool) *resource {
+	return &resource{
+		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.Values,
+		isApplied: call.RPC == protocol.Apply, isDestroyed: call.Destroys(), untouched: untouched,
+	}
+}
+
+func newIndex(all []*resource) *index {
+	x := &index{
+		all: all, byCall: map[*record.Call]*resource{}, byAddress: map[string]*resource{},
+		byIdentifier: map[string][]*resource{}, byMention: map[string][]*resource{}, byRequired: map[string][]*resource{},
+	}
+	parallel.Each(runtime.GOMAXPROCS(0), all, (*resource).collectStrings)
+	for _, r := range all {
+		if r.call != nil {
+			x.byCall[r.call] = r
+		} else {
+			x.byAddress[r.address] = r
+		}
+		addUnderKeys(x.byIdentifier, r.identifiers, r)
+		addUnderKeys(x.byMention, r.mentions, r)
+		addUnderKeys(x.byRequired, r.required, r)
+	}
+	return x
 }
 
 func addUnderKeys(index map[string][]*resource, keys []string, r *resource) {
@@ -79,18 +104,18 @@ func addUnderKeys(index map[string][]*resource, keys []string, r *resource) {
 }
 
 func (r *resource) collectStrings() error {
-	v, err := r.call.Values()
+	v, err := r.values()
 	if err != nil {
 		return err
 	}
 	written := v.Config
-	if r.call.Destroys() {
+	if r.isDestroyed {
 		written = v.Prior
 	}
 	for path, leaf := range compare.Leaves(written) {
 		if text, ok := asIdentifier(leaf); ok {
 			r.mentions = append(r.mentions, text)
-			if len(path) == 1 && v.Schema.FieldsAlong(path)[0].Required {
+			if len(path) == 1 && v.Schema != nil && v.Schema.FieldsAlong(path)[0].Required {
 				r.required = append(r.required, text)
 			}
 		}
@@ -137,5 +162,5 @@ func (x *index) linked(r *resource) [][]*resource {
 }
 
 func (r *resource) isOtherOfSameProvider(other *resource) bool {
-	return r != other && r.call.Instance.Provider == other.call.Instance.Provider
+	return r != other && r.provider == other.provider
 }

@@ -20,6 +20,7 @@ const maxRivals = 200
 // Dispute is an argument whose real value differs from the resource's configuration, and which another resource
 // may have overwritten.
 type Dispute struct {
+	// Call is the provider call of the resource. It is nil for a resource of the engine's plan.
 	Call *record.Call
 	// Path is the argument's attribute path. If the whole resource is gone, Path is empty and Found is null.
 	Path          cty.Path
@@ -40,7 +41,15 @@ func (s valueSet) subtract(other valueSet) valueSet {
 // OverwrittenBy returns the related resources that overwrote an argument. Such a resource either has the unwanted value
 // in its own configuration, or removed the wanted value when it was applied.
 func (i *Index) OverwrittenBy(d Dispute) []*record.Call {
-	own := i.load().byCall[d.Call]
+	var calls []*record.Call
+	for _, rival := range i.rivalsOf(i.load().byCall[d.Call], d) {
+		calls = append(calls, rival.call)
+	}
+	return calls
+}
+
+// rivalsOf is OverwrittenBy for any resource of the index. own may be nil.
+func (i *Index) rivalsOf(own *resource, d Dispute) []*resource {
 	linked := i.relatedTo(own)
 	if len(linked) == 0 {
 		return nil
@@ -55,11 +64,11 @@ func (i *Index) OverwrittenBy(d Dispute) []*record.Call {
 	for j, other := range linked {
 		writes[j], removals[j] = other.writesAndRemovals()
 	}
-	var rivals []*record.Call
+	var rivals []*resource
 	blame := func(parts []valueSet, evidence []valueSet) {
 		for _, part := range parts {
-			if best := likeliestRival(part, own, linked, evidence); best != nil && !slices.Contains(rivals, best.call) {
-				rivals = append(rivals, best.call)
+			if best := likeliestRival(part, own, linked, evidence); best != nil && !slices.Contains(rivals, best) {
+				rivals = append(rivals, best)
 			}
 		}
 	}
@@ -98,11 +107,11 @@ func (i *Index) relatedTo(own *resource) (linked []*resource) {
 // writesAndRemovals returns the values in a resource's configuration, and the values that its apply in this run
 // removed from its object.
 func (r *resource) writesAndRemovals() (writes, removals valueSet) {
-	v, err := r.call.Values()
+	v, err := r.values()
 	if err != nil {
 		return nil, nil
 	}
-	if r.call.RPC == protocol.Apply {
+	if r.isApplied {
 		removals = valuesIn(v.Prior, nil).subtract(valuesIn(v.Result, nil))
 	}
 	return valuesIn(v.Config, nil), removals
@@ -118,7 +127,7 @@ func likeliestRival(part valueSet, own *resource, linked []*resource, evidence [
 			// Ignore the ids and names that link the two resources, since both have those whoever wrote the value.
 			// The exception is a destroyed resource of the same type, for which they are the only evidence.
 			isLink := slices.Contains(own.identifiers, word) || slices.Contains(other.identifiers, word)
-			destroyedTwin := other.call.Destroys() && other.call.Type == own.call.Type
+			destroyedTwin := other.isDestroyed && other.typeName == own.typeName
 			if isLink && !destroyedTwin {
 				continue
 			}
@@ -181,15 +190,15 @@ func valuesIn(value cty.Value, within cty.Path) valueSet {
 	return found
 }
 
-// ManagesSameThing reports whether the rival resource, judging by its type and arguments, manages the same setting
-// as the disputed argument, as aws_security_group_rule does for a security group's ingress. In a plan, this is the
+// managesArgumentOf reports whether this resource, judging by its type and arguments, manages the same setting as an
+// argument of another, as aws_security_group_rule does for a security group's ingress. In a plan, this is the
 // evidence that the two do not merely happen to share a value.
-func ManagesSameThing(d Dispute, rival *record.Call) bool {
-	v, err := rival.Values()
-	if err != nil || len(d.Path) == 0 {
+func (r *resource) managesArgumentOf(other *resource, path cty.Path) bool {
+	v, err := r.values()
+	if err != nil || len(path) == 0 {
 		return false
 	}
-	return isResourceFor(d.Call.Type, compare.Text(compare.StepKey(d.Path[0])), rival.Type, v.Config)
+	return isResourceFor(other.typeName, compare.Text(compare.StepKey(path[0])), r.typeName, v.Config)
 }
 
 // isResourceFor reports whether rivalType looks like a separate resource for one argument of ownType. The two type

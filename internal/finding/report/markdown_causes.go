@@ -1,0 +1,116 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+const (
+	// maxCausesSize is how many bytes of a comment the causes may take. The other findings get what is left.
+	maxCausesSize = 36_000
+	// maxLossListSize is how many bytes each of the lists of destroyed and of replaced resources may take.
+	maxLossListSize = 3_000
+	// maxOpenLosses is the most destroyed or replaced resources that are listed without folding the list away.
+	maxOpenLosses = 10
+)
+
+// markdownCauses returns the explanation of a plan: what it destroys and replaces, and a section for each cause.
+func markdownCauses(r *Report, severities map[changeUnderCause]finding.Severity) []string {
+	if len(r.Causes) == 0 {
+		return nil
+	}
+	sections := []string{
+		"**" + r.lossSentence() + "**",
+		markdownLosses("Destroyed", r.addressesByAction(finding.Destroys)),
+		markdownLosses("Replaced", r.addressesByAction(finding.Replaces)),
+	}
+	var causes []string
+	saidBefore := map[string]bool{}
+	for _, c := range r.withNewBlocksTogether(r.Causes) {
+		if saidBefore[c.Detail] {
+			c.Detail = ""
+		}
+		saidBefore[c.Detail] = true
+		causes = append(causes, markdownCause(r, c, severityOf(c, severities)))
+	}
+	return append(sections, truncateToSize(causes, maxCausesSize, "cause")...)
+}
+
+func markdownLosses(heading string, addresses []string) string {
+	if len(addresses) == 0 {
+		return ""
+	}
+	lines := make([]string, len(addresses))
+	for i, address := range addresses {
+		lines[i] = "- " + codeSpan(address)
+	}
+	list := strings.Join(truncateToSize(lines, maxLossListSize, "resource"), "\n")
+	if len(addresses) <= maxOpenLosses {
+		return heading + ":\n\n" + list
+	}
+	return "<details><summary>" + heading + ": " + phrase.Count(len(addresses), "resource") + "</summary>\n\n" + list + "\n\n</details>"
+}
+
+func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
+	heading := escapeMarkdownProse(phrase.Shorten(r.prefixWithRootModule(c.Root, c.Summary), maxSpan))
+	if severity != finding.Note {
+		heading = severityHeading(severity) + ": " + heading
+	}
+	var facts []string
+	if c.File != "" {
+		facts = append(facts, codeSpan(fileAndLine(cmp.Or(c.RepoFile, c.File), c.Line)))
+	}
+	for _, change := range c.Edit {
+		facts = append(facts, markdownValueChange(change))
+	}
+	var tree []string
+	shown := min(len(c.Effects), maxEffectsOfCause)
+	for _, effect := range c.Effects[:shown] {
+		indent := strings.Repeat("  ", min(max(effect.Depth, 0), maxTreeDepth))
+		sentence := effectSentence(effect, maxAddressesNamed, codeSpan)
+		if effect.Action == finding.Destroys || effect.Action == finding.Replaces {
+			verb, rest, _ := strings.Cut(sentence, " ")
+			sentence = "**" + strings.ToLower(verb) + "** " + rest
+		}
+		for _, change := range effect.Values {
+			// A backslash at the end of a line breaks it without starting a new item.
+			sentence += "\\\n" + indent + "  " + markdownValueChange(change)
+		}
+		tree = append(tree, indent+"- "+sentence)
+	}
+	if shown < len(c.Effects) {
+		tree = append(tree, "- and more, which the JSON report lists")
+	}
+	paragraphs := []string{"### " + heading, strings.Join(facts, " · "), strings.Join(tree, "\n")}
+	for paragraph := range strings.SplitSeq(c.Detail, "\n\n") {
+		if strings.HasPrefix(paragraph, "  ") {
+			paragraphs = append(paragraphs, codeBlock("hcl", strings.ReplaceAll("\n"+paragraph, "\n  ", "\n")[1:]))
+		} else {
+			paragraphs = append(paragraphs, escapeMarkdownProse(paragraph))
+		}
+	}
+	return joinParagraphs(paragraphs)
+}
+
+// markdownValueChange uses words for an added or a removed element, since a sign at the start of a line would begin a list.
+func markdownValueChange(change finding.ValueChange) string {
+	path := ""
+	if change.Path != "" {
+		path = codeSpan(change.Path) + ": "
+	}
+	switch {
+	case change.From == "" && change.To == "":
+		return escapeMarkdownProse(change.Path)
+	case change.IsDrift:
+		return driftSentence(change, codeSpan)
+	case change.From == "":
+		return path + "adds " + codeSpan(change.To)
+	case change.To == "":
+		return path + "removes " + codeSpan(change.From)
+	default:
+		return path + codeSpan(change.From) + " → " + codeSpan(change.To)
+	}
+}

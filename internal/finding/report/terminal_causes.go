@@ -1,0 +1,117 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
+	"github.com/tfwitness/tfwitness/internal/finding"
+)
+
+const (
+	// maxCausesInFull is the most causes that are printed with their trees. Each further one gets a line, up to maxCauseLines.
+	maxCausesInFull = 20
+	maxCauseLines   = 50
+	// maxEffectsOfCause is the most lines that one cause's tree has.
+	maxEffectsOfCause = 20
+)
+
+// causeSections returns the explanation of a plan: a headline, and a paragraph for each cause.
+func (t TerminalPrinter) causeSections(r *Report, severities map[changeUnderCause]finding.Severity) []string {
+	if r.Causes == nil {
+		return nil
+	}
+	sections := []string{t.colorize(bold, strings.TrimSpace(r.causeCountSentence()+". "+r.lossSentence())) + "\n"}
+	causes := slices.Clone(r.Causes)
+	for i, c := range causes {
+		if c.OnTerminal != nil {
+			causes[i].Cause = *c.OnTerminal
+		}
+	}
+	if !t.Full {
+		causes = r.withNewBlocksTogether(causes)
+	}
+	inFull := min(len(causes), t.maxListItems(maxCausesInFull))
+	saidBefore := map[string]bool{}
+	for _, c := range causes[:inFull] {
+		lines := append([]string{t.causeHeading(r, c, severityOf(c, severities))}, t.effectLines(c)...)
+		// Many causes share their sentences, which need be read only once.
+		if c.Detail != "" && !saidBefore[c.Detail] {
+			saidBefore[c.Detail] = true
+			lines = append(lines, t.indentedParagraphs(c.Detail))
+		}
+		sections = append(sections, strings.Join(lines, "\n")+"\n")
+	}
+	if rest := causes[inFull:]; len(rest) > 0 {
+		lines := []string{t.colorize(bold, phrase.Count(len(rest), "more cause")+" (--notes prints them in full):")}
+		for _, c := range rest[:min(len(rest), maxCauseLines)] {
+			c.Edit = nil
+			lines = append(lines, "  "+t.causeHeading(r, c, severityOf(c, severities)))
+		}
+		if len(rest) > maxCauseLines {
+			lines = append(lines, fmt.Sprintf("  and %d more", len(rest)-maxCauseLines))
+		}
+		sections = append(sections, strings.Join(lines, "\n")+"\n")
+	}
+	return sections
+}
+
+func (t TerminalPrinter) causeHeading(r *Report, c CauseEntry, severity finding.Severity) string {
+	heading := t.colorize(bold, escapeToSingleLine(r.prefixWithRootModule(c.Root, c.Summary)))
+	switch severity {
+	case finding.Error:
+		heading = t.colorize(bold+";"+red, "Error: ") + heading
+	case finding.Warning:
+		heading = t.colorize(bold+";"+yellow, "Warning: ") + heading
+	case finding.Note:
+	}
+	if c.File != "" {
+		heading += " (" + escapeToSingleLine(fileAndLine(c.File, c.Line)) + ")"
+	}
+	if len(c.Edit) == 1 && c.Edit[0].Path == "" {
+		return heading + ": " + escapeToSingleLine(valueChangeText(c.Edit[0]))
+	}
+	for _, change := range c.Edit {
+		heading += "\n      " + escapeToSingleLine(valueChangeText(change))
+	}
+	return heading
+}
+
+func (t TerminalPrinter) effectLines(c CauseEntry) []string {
+	var lines []string
+	shown := min(len(c.Effects), t.maxListItems(maxEffectsOfCause))
+	for _, effect := range c.Effects[:shown] {
+		indent := strings.Repeat("  ", 1+min(max(effect.Depth, 0), maxTreeDepth))
+		sentence := escapeToSingleLine(effectSentence(effect, t.maxListItems(maxAddressesNamed), func(name string) string { return name }))
+		if effect.Action == finding.Destroys || effect.Action == finding.Replaces {
+			verb, rest, _ := strings.Cut(sentence, " ")
+			sentence = t.colorize(bold+";"+red, verb) + " " + rest
+		}
+		lines = append(lines, indent+sentence)
+		for i, change := range effect.Values {
+			text := escapeToSingleLine(valueChangeText(change))
+			if i == 0 && len(effect.Addresses) > 1 {
+				text += "  (in one of them)"
+			}
+			lines = append(lines, indent+"    "+t.colorize(faint, text))
+		}
+	}
+	further := 0
+	for _, effect := range c.Effects[shown:] {
+		further += len(effect.Addresses)
+	}
+	if further > 0 {
+		lines = append(lines, "  and "+phrase.Count(further, "more change")+" (--notes prints them all)")
+	}
+	return lines
+}
+
+// indentedParagraphs wraps a cause's detail, and sets it under the cause's heading.
+func (t TerminalPrinter) indentedParagraphs(text string) string {
+	lines := strings.Split(EscapeControlCharacters(t.wrapToWidth(text)), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight("  "+line, " ")
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,226 @@
+package why
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/plan"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+)
+
+// maxRelated is the most other resources that one finding names.
+const maxRelated = 20
+
+// findingKindOf returns the kind of the findings on what a cause changes directly.
+func findingKindOf(c *cause.Cause) finding.Kind {
+	replaces := func(change *cause.Change) bool { return actionUnder(c, change) == finding.Replaces }
+	if c.Kind == finding.CauseDeferredRead && !slices.ContainsFunc(c.Changes, replaces) {
+		return finding.Pending
+	}
+	return c.Kind.FindingKind()
+}
+
+// kindAndSeverity returns those of the finding on one change. What only follows from a fault is no fault of its own.
+func kindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.Change) (finding.Kind, finding.Severity) {
+	isHarmlessHalf := kindOfCause == finding.Avoidable && change.Instance.Action == plan.Create
+	switch {
+	case change.Parent != nil || isHarmlessHalf || kindOfCause == finding.Pending:
+		return finding.Pending, finding.Note
+	case c.Kind == finding.CauseProviderUnknown && c.Evidence.Kind == cause.FromPlan:
+		// Nothing rules out that the provider has only just been upgraded.
+		return kindOfCause, finding.Note
+	default:
+		return kindOfCause, finding.Warning
+	}
+}
+
+// addFindings adds a finding for each changed argument, and for each resource that changes as a whole.
+// Where the watched run has one already, that one stays and learns its cause.
+func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
+	isTold := map[string]bool{}
+	for i, c := range found.Causes {
+		kindOfCause := findingKindOf(c)
+		heads := chainHeads(c)
+		for _, change := range c.Changes {
+			arguments := change.Arguments
+			if len(arguments) == 0 || change.IsTriggered {
+				arguments = append([]*cause.Argument{nil}, arguments...)
+			}
+			for _, argument := range arguments {
+				kind, severity := kindAndSeverity(c, kindOfCause, change)
+				fingerprint := e.fingerprintOf(kind, change.Instance, argument)
+				if at, isWatched := e.earlier[fingerprint]; isWatched {
+					result.Findings[at].Cause = cmp.Or(result.Findings[at].Cause, c.Kind)
+					continue
+				}
+				f := e.newFinding(change.Instance, argument, c.At)
+				f.Kind, f.Severity, f.Fingerprint, f.Cause = kind, severity, fingerprint, c.Kind
+				f.Related = relatedTo(c, change, argument, heads[change.Instance])
+				onTerminal := e.withWords(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.OnTerminal())
+				f = e.withWords(f, c, change, argument, &result.Causes[i], e.Policy)
+				f.OnTerminal = &onTerminal
+				if key := fingerprint + onTerminal.Path; !isTold[key] {
+					isTold[key] = true
+					result.Findings = append(result.Findings, f)
+				}
+			}
+		}
+	}
+	for _, argument := range found.UnplannedDrift {
+		if f := e.unplannedDriftFinding(argument); !isTold[f.Fingerprint+f.OnTerminal.Path] {
+			isTold[f.Fingerprint+f.OnTerminal.Path] = true
+			result.Findings = append(result.Findings, f)
+		}
+	}
+}
+
+// chainHeads returns, for each instance that follows from another, the instance that the cause changes directly.
+func chainHeads(c *cause.Cause) map[*plan.Instance]*plan.Instance {
+	parents := map[*plan.Instance]*plan.Instance{}
+	for _, change := range c.Changes {
+		parents[change.Instance] = change.Parent
+	}
+	heads := map[*plan.Instance]*plan.Instance{}
+	var headOf func(instance *plan.Instance) *plan.Instance
+	headOf = func(instance *plan.Instance) *plan.Instance {
+		if heads[instance] == nil {
+			heads[instance] = instance
+			if parent := parents[instance]; parent != nil {
+				heads[instance] = headOf(parent)
+			}
+		}
+		return heads[instance]
+	}
+	for _, change := range c.Changes {
+		headOf(change.Instance)
+	}
+	return heads
+}
+
+// relatedTo returns the resources whose changes a finding follows from, or that write the same thing.
+func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, head *plan.Instance) []string {
+	if change.Parent == nil && c.Kind == finding.CauseManagedTwice {
+		return c.Others
+	}
+	if change.Parent == nil {
+		return nil
+	}
+	related := []string{head.Address, change.Parent.Address}
+	if argument != nil {
+		for _, followed := range argument.Follows {
+			related = append(related, followed.Address)
+		}
+	}
+	related = related[:min(len(related), maxRelated)]
+	return slices.Compact(slices.Sorted(slices.Values(related)))
+}
+
+// newFinding fills in which resource and which line a finding is about. argument is nil for a whole resource.
+// causeAt is the place of its cause.
+func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument, causeAt hcl.Range) finding.Finding {
+	f := finding.Finding{Address: instance.Address, Replaces: instance.Action == plan.Replace && (argument == nil || argument.Replaces)}
+	if instance.Provider != config.BuiltInProvider {
+		f.Provider = &finding.Software{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
+	}
+	at := causeAt
+	module, missing := e.Project.Tree.DeepestModule(instance.Addr.Module)
+	if resource := module.Resources[instance.Addr.Resource.String()]; resource != nil && len(missing) == 0 {
+		at = resource.DeclRange
+		f.Snippet = &finding.Snippet{Context: resource.Header()}
+	}
+	if argument != nil && f.Snippet != nil {
+		at = argument.Place.At
+		_, isSecret := secrecyOf(argument)
+		if line := e.Project.Tree.QuotableLine(at); !isSecret && !instance.HoldsSensitive(argument.Path[:min(1, len(argument.Path))]) && e.Policy.MayQuoteSource(line) {
+			f.Snippet.Code = line
+		}
+	}
+	f.File = at.Filename
+	f.Line = at.Start.Line
+	if call := e.downloads[path.Dir(at.Filename)]; call != nil {
+		f.ModuleCall = e.sourceLine(call.DeclRange)
+	}
+	return f
+}
+
+func (e *explainer) sourceLine(at hcl.Range) *finding.SourceLine {
+	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: e.downloads[path.Dir(at.Filename)] != nil}
+}
+
+// withWords returns a finding with its path, its values and its sentences, as far as a policy allows them.
+// described is its cause in words, under the same policy.
+func (e *explainer) withWords(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, described *finding.Cause, policy redact.Policy) finding.Finding {
+	if argument != nil {
+		f = withValues(f, c, argument, policy)
+	}
+	f.Summary = findingSummary(c, change, f.Path)
+	f.Detail = strings.TrimSpace(described.Summary + ". " + described.Detail)
+	if change.Parent != nil {
+		f.Detail = "It changes because " + change.Parent.Address + " does. The root cause: " + described.Summary + "."
+	}
+	isElsewhere := c.At.Filename != f.File || c.At.Start.Line != f.Line
+	if change.Parent == nil && c.Origin != nil && isElsewhere {
+		f.Input = e.sourceLine(c.At)
+	}
+	return f
+}
+
+// withValues returns a finding with the path and the two values of an argument.
+func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, policy redact.Policy) finding.Finding {
+	printer := newValuePrinter(c, argument, policy)
+	f.Path = pathOf(argument, printer.to, policy)
+	if argument.StandsForSeveral {
+		return f
+	}
+	planned := printer.show(argument.Want, printer.to)
+	stored := printer.show(argument.Have, printer.from)
+	f.Trail = []finding.TrailStage{{Name: "written", Value: planned.Text}, {Name: "stored", Value: stored.Text}}
+	f.Wrote = planned.JSON
+	f.Got = stored.JSON
+	if argument.Place.Written.IsNull() {
+		f.Wrote = printer.show(compare.Absent, printer.to).JSON
+		if !argument.Want.IsNull() {
+			f.Trail[0].Name = "planned"
+		}
+	}
+	if f.Kind == finding.Drift {
+		f.Trail[1].Name = "found"
+	}
+	return f
+}
+
+// unplannedDriftFinding reports a change by hand that the plan leaves as it is.
+func (e *explainer) unplannedDriftFinding(argument *cause.Argument) finding.Finding {
+	c := &cause.Cause{Kind: finding.CauseDrift}
+	f := e.newFinding(argument.Instance, argument, hcl.Range{})
+	f.Kind, f.Severity, f.Cause = finding.Drift, finding.Warning, finding.CauseDrift
+	f.IsOutsidePlan = true
+	f.Fingerprint = e.fingerprintOf(f.Kind, argument.Instance, argument)
+	f.Detail = "The object has changed since the state was written. The configuration does not set this argument, so the plan leaves the change in force, " +
+		"and the next apply records it in the state without a word. If the change is wanted, write it in the configuration. If not, undo it by hand."
+	worded := func(policy redact.Policy) finding.Finding {
+		printer := newValuePrinter(c, argument, policy)
+		worded := f
+		worded.Path = pathOf(argument, printer.to, policy)
+		worded.Summary = worded.Path + " has drifted, and the plan does not undo that"
+		for _, difference := range firstValues(printer.differences("", argument.Want, argument.Have)) {
+			for _, stage := range []finding.TrailStage{{Name: "stored", Value: difference.From}, {Name: "found", Value: difference.To}} {
+				if stage.Value != "" {
+					worded.Trail = append(worded.Trail, stage)
+				}
+			}
+		}
+		return worded
+	}
+	inReport := worded(e.Policy)
+	inReport.OnTerminal = new(worded(e.Policy.OnTerminal()))
+	return inReport
+}

@@ -1,0 +1,71 @@
+package source
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/tf/plan"
+)
+
+// objects holds one object of each resource instance, by the address of its resource in its module instance.
+type objects struct {
+	byResource map[string][]keyedInstance
+	objectOf   func(*plan.Instance) cty.Value
+}
+
+type keyedInstance struct {
+	key      cty.Value
+	instance *plan.Instance
+}
+
+func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *objects {
+	o := &objects{byResource: map[string][]keyedInstance{}, objectOf: objectOf}
+	add := func(address addrs.ResourceInstance, instance *plan.Instance) {
+		resource := address.Module.Qualify(address.Resource.String())
+		o.byResource[resource] = append(o.byResource[resource], keyedInstance{address.Key, instance})
+	}
+	for _, instance := range p.Instances {
+		// An earlier revision may know a moved object by its old address. A later entry for a key wins.
+		if instance.IsMoved {
+			add(instance.PreviousAddr, instance)
+		}
+	}
+	for _, instance := range p.Instances {
+		if !instance.IsDeposed {
+			add(instance.Addr, instance)
+		}
+	}
+	return o
+}
+
+func (o *objects) of(module addrs.ModuleInstance, resource *config.Resource) cty.Value {
+	if resource.Mode != addrs.Managed && resource.Mode != addrs.Data {
+		return cty.DynamicVal
+	}
+	var keys, values []cty.Value
+	for _, entry := range o.byResource[module.Qualify(resource.Address())] {
+		if object := o.objectOf(entry.instance); !object.IsNull() {
+			keys = append(keys, entry.key)
+			values = append(values, object)
+		}
+	}
+	return eval.CollectInstances(resource.Repetition, keys, values)
+}
+
+func plannedObject(instance *plan.Instance) cty.Value {
+	if instance.Action == plan.Forget {
+		return compare.Absent
+	}
+	return instance.Planned()
+}
+
+func storedObject(instance *plan.Instance) cty.Value {
+	if stored := instance.Stored(); stored.IsKnown() || instance.Action == plan.Read {
+		return stored
+	}
+	// Nothing says what this data source returned before, so it is taken to have returned the same.
+	return instance.Planned()
+}

@@ -1,0 +1,233 @@
+package trace
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+// maxTrials is the most differing parts of a function's arguments that are each tried alone. With more, every
+// argument that differs is taken to have a part in the result.
+const maxTrials = 32
+
+// call traces the call of a function.
+func (t *Tracer) call(p pair) []*Origin {
+	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
+	name := strings.TrimPrefix(now.Name, "core::")
+	if source.IsAlwaysNew(name) {
+		return []*Origin{{Kind: AlwaysNew, At: now.Range(), Holder: p.holder, Name: name}}
+	}
+	if len(now.Args) > 0 && !now.ExpandFinal {
+		if origins, isTraced := t.selection(p, name); isTraced {
+			return origins
+		}
+	}
+	origins := union(t.arguments(p, now, then), t.surroundings(p, name, now))
+	if len(origins) == 0 && !p.now.value().IsWhollyKnown() {
+		return []*Origin{{Kind: Outside, At: now.Range(), Holder: p.holder}}
+	}
+	return origins
+}
+
+// selection traces the functions that hand on one of their arguments, or a part of one. It returns false for any other.
+func (t *Tracer) selection(p pair, name string) (origins []*Origin, isTraced bool) {
+	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
+	argument := func(index int) []*Origin {
+		return t.trace(pair{p.now.below(now.Args[index]), p.then.below(then.Args[index]), p.holder})
+	}
+	// first traces the argument that is chosen. If the versions choose differently, the earlier one has the reason.
+	first := func(order []int, isChosen func(side) bool) ([]*Origin, bool) {
+		at := slices.IndexFunc(order, func(index int) bool {
+			return isChosen(p.now.below(now.Args[index])) || p.then.exists() && isChosen(p.then.below(then.Args[index]))
+		})
+		if at < 0 {
+			return nil, false
+		}
+		return argument(order[at]), true
+	}
+	order := make([]int, len(now.Args))
+	for i := range order {
+		order[i] = i
+	}
+	switch name {
+	case "tomap", "tolist", "toset", "tostring", "tonumber", "tobool":
+		return argument(0), true
+	case "sensitive", "nonsensitive", "ephemeralasnull":
+		return secretIf(true, argument(0)), true
+	case "can":
+		return t.trace(pair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}), true
+	case "try":
+		return first(order, func(s side) bool { return s.frame.Succeeds(s.expr) })
+	case "coalesce", "coalescelist":
+		return first(order, func(s side) bool { return !compare.IsBlank(s.whole()) })
+	case "merge":
+		slices.Reverse(order)
+		return first(order, func(s side) bool { return len(s.keys) > 0 && hasKey(s.whole(), s.keys[0]) })
+	case "lookup":
+		if len(now.Args) < 2 {
+			return nil, false
+		}
+		found := t.indexed(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
+		if len(now.Args) == 3 && !hasKey(p.now.at(now.Args[0]).whole(), p.now.at(now.Args[1]).whole()) {
+			found = union(argument(2), found)
+		}
+		return found, true
+	case "element":
+		return t.element(p)
+	default:
+		return nil, false
+	}
+}
+
+// hasKey reports whether a map has a key, or may turn out to have it.
+func hasKey(collection, key cty.Value) bool { return !source.Part(collection, key).IsNull() }
+
+// element traces element(list, index), whose index wraps around.
+func (t *Tracer) element(p pair) (origins []*Origin, isTraced bool) {
+	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
+	if len(now.Args) != 2 {
+		return nil, false
+	}
+	lists := pair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}
+	indexes := pair{p.now.at(now.Args[1]), p.then.at(then.Args[1]), p.holder}
+	list, earlier, index := lists.now.whole(), lists.then.whole(), indexes.now.whole()
+	if !source.IsOrdered(list) || list.LengthInt() == 0 || index.Type() != cty.Number || !compare.IsKnownNonNull(index) {
+		return nil, false
+	}
+	isSameLength := source.IsOrdered(earlier) && earlier.LengthInt() == list.LengthInt()
+	if p.then.exists() && (!isSameLength || indexes.differs()) {
+		return nil, false
+	}
+	length := int64(list.LengthInt())
+	position, _ := index.AsBigFloat().Int64()
+	key := cty.NumberIntVal((position%length + length) % length)
+	return union(t.trace(pair{p.now.below(now.Args[0], key), p.then.below(then.Args[0], key), p.holder}), t.trace(indexes)), true
+}
+
+// argumentPart is one part of one of a call's arguments.
+type argumentPart struct {
+	index int
+	keys  []cty.Value
+}
+
+// arguments traces the parts of a call's arguments that change its result. It finds those without knowing the function:
+// it calls the function with the earlier arguments, and only one part as it is today.
+func (t *Tracer) arguments(p pair, now, then *hclsyntax.FunctionCallExpr) []*Origin {
+	var whole, parts []argumentPart
+	nowValues := make([]cty.Value, len(now.Args))
+	thenValues := make([]cty.Value, len(now.Args))
+	for i := range now.Args {
+		nowValues[i] = p.now.at(now.Args[i]).whole()
+		thenValues[i] = p.then.at(then.Args[i]).whole()
+		whole = append(whole, argumentPart{index: i})
+		if p.then.exists() {
+			parts = appendDiffering(parts, argumentPart{index: i}, nowValues[i], thenValues[i])
+		}
+	}
+	if !p.then.exists() || len(parts) > maxTrials {
+		parts = whole
+	} else if len(parts) > 1 {
+		effective := slices.DeleteFunc(slices.Clone(parts), func(part argumentPart) bool {
+			values := slices.Clone(thenValues)
+			replacement, _ := source.PartAt(nowValues[part.index], part.keys)
+			values[part.index] = withPart(values[part.index], part.keys, replacement)
+			result, _ := source.PartAt(callWith(p.then, then, values), p.then.keys)
+			return source.Same(result, p.then.value())
+		})
+		// If no part changes the result alone, they do so together.
+		if len(effective) > 0 {
+			parts = effective
+		}
+	}
+	found := make([][]*Origin, len(parts))
+	for i, part := range parts {
+		found[i] = t.trace(pair{p.now.at(now.Args[part.index], part.keys...), p.then.at(then.Args[part.index], part.keys...), p.holder})
+	}
+	return union(found...)
+}
+
+// appendDiffering adds the innermost parts in which two values differ. It stops once there are too many to try.
+func appendDiffering(parts []argumentPart, at argumentPart, now, then cty.Value) []argumentPart {
+	if len(parts) > maxTrials || source.Same(now, then) {
+		return parts
+	}
+	keys := commonKeys(now, then)
+	if len(keys) == 0 {
+		return append(parts, at)
+	}
+	for _, key := range keys {
+		parts = appendDiffering(parts, argumentPart{at.index, append(slices.Clip(at.keys), key)}, source.Part(now, key), source.Part(then, key))
+	}
+	return parts
+}
+
+// withPart returns a value in which the part behind keys is replaced. A null part takes the key out of a map.
+func withPart(value cty.Value, keys []cty.Value, part cty.Value) cty.Value {
+	if len(keys) == 0 {
+		return part
+	}
+	inner := withPart(source.Part(value, keys[0]), keys[1:], part)
+	if source.IsOrdered(value) {
+		elements := value.AsValueSlice()
+		index, _ := keys[0].AsBigFloat().Int64()
+		elements[index] = inner
+		return cty.TupleVal(elements)
+	}
+	members := map[string]cty.Value{}
+	maps.Copy(members, value.AsValueMap())
+	members[keys[0].AsString()] = inner
+	if inner.RawEquals(compare.Absent) {
+		delete(members, keys[0].AsString())
+	}
+	return cty.ObjectVal(members)
+}
+
+func callWith(s side, call *hclsyntax.FunctionCallExpr, values []cty.Value) cty.Value {
+	trial := *call
+	trial.Args = make([]hclsyntax.Expression, len(values))
+	for i, value := range values {
+		trial.Args[i] = &hclsyntax.LiteralValueExpr{Val: value}
+	}
+	result, _ := s.frame.Evaluate(&trial)
+	return result
+}
+
+// surroundings returns the origins that a function has beyond its arguments: a file, or the machine that it runs on.
+func (t *Tracer) surroundings(p pair, name string, call *hclsyntax.FunctionCallExpr) []*Origin {
+	_, isKnown := p.now.frame.World.Functions[name]
+	dependsOnMachine := slices.Contains([]string{"abspath", "pathexpand", "fileset", "fileexists"}, name)
+	if !p.then.exists() && (dependsOnMachine || !isKnown) {
+		return []*Origin{{Kind: Outside, At: call.Range(), Holder: p.holder}}
+	}
+	readsFile := name == "templatefile" || strings.HasPrefix(name, "file") && !dependsOnMachine
+	if !readsFile || len(call.Args) == 0 {
+		return nil
+	}
+	path := textOf(p.now.at(call.Args[0]).whole())
+	absolute := path
+	if !filepath.IsAbs(path) {
+		absolute = filepath.Join(t.now.Root, path)
+	}
+	origin := &Origin{Kind: File, At: call.Range(), Holder: p.holder, Name: filepath.ToSlash(filepath.Clean(path))}
+	if !p.then.exists() {
+		return []*Origin{origin}
+	}
+	content, exists := t.now.ReadFile(absolute)
+	earlier, existed := t.then.ReadFile(absolute)
+	if !exists || !existed || slices.Equal(content, earlier) {
+		return nil
+	}
+	origin.Kind = Edited
+	origin.Now = cty.DynamicVal
+	origin.Then = cty.DynamicVal
+	origin.At = hcl.Range{Filename: origin.Name, Start: hcl.Pos{Line: 1 + linesInCommon(content, earlier)}}
+	return []*Origin{origin}
+}

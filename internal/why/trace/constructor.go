@@ -1,0 +1,137 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+func (t *Tracer) objectConstructor(p pair) []*Origin {
+	now, then := expressionsOf[*hclsyntax.ObjectConsExpr](p)
+	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() {
+		return t.allItems(p, now, then)
+	}
+	nowItem := itemWithKey(p.now, now)
+	thenItem := itemWithKey(p.then, then)
+	item := pair{holder: p.holder}
+	if key := p.now.keys[0]; key.Type().IsPrimitiveType() && compare.IsKnownNonNull(key) {
+		item.holder = p.holder.withKey(compare.Text(key))
+	}
+	if nowItem != nil {
+		item.now = p.now.at(nowItem.ValueExpr, p.now.keys[1:]...)
+	}
+	if thenItem != nil {
+		item.then = p.then.at(thenItem.ValueExpr, p.then.keys[1:]...)
+	}
+	switch {
+	case nowItem == nil && !p.then.exists():
+		return []*Origin{t.constant(p)}
+	case nowItem != nil && (thenItem != nil || !p.then.exists()):
+		return secretIf(redact.NamesCredential(item.holder.Keys...), t.trace(item))
+	}
+	// The key itself may be computed, as in { (var.name) = 1 }.
+	if fromKeys := t.computedKeys(p, now, then); len(fromKeys) > 0 {
+		return fromKeys
+	}
+	switch {
+	case nowItem != nil:
+		return t.addedOrRemoved(item, nowItem.KeyExpr.Range())
+	case thenItem != nil:
+		return t.addedOrRemoved(item, now.Range())
+	default:
+		return nil
+	}
+}
+
+// itemWithKey returns the item of an object constructor that has the first of the side's keys, or nil.
+func itemWithKey(s side, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
+	if !s.exists() || len(s.keys) == 0 {
+		return nil
+	}
+	for i, item := range slices.Backward(object.Items) {
+		if source.Same(s.frame.Value(item.KeyExpr), s.keys[0]) {
+			return &object.Items[i]
+		}
+	}
+	return nil
+}
+
+// allItems traces every key and value of an object constructor.
+func (t *Tracer) allItems(p pair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
+	if len(now.Items) == 0 || len(now.Items) != len(then.Items) {
+		return []*Origin{t.constant(p)}
+	}
+	found := [][]*Origin{t.computedKeys(p, now, then)}
+	for i, item := range now.Items {
+		holder := p.holder
+		if key := p.now.frame.Value(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
+			holder = holder.withKey(key.AsString())
+		}
+		values := pair{p.now.at(item.ValueExpr), p.then.at(then.Items[i].ValueExpr), holder}
+		found = append(found, secretIf(redact.NamesCredential(holder.Keys...), t.trace(values)))
+	}
+	return union(found...)
+}
+
+// computedKeys traces the keys of an object constructor that are expressions, and not plain names.
+func (t *Tracer) computedKeys(p pair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
+	var found [][]*Origin
+	for i, item := range now.Items[:min(len(now.Items), len(then.Items))] {
+		nowKey, isNowWrapped := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
+		thenKey, isThenWrapped := then.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
+		if isNowWrapped && isThenWrapped && len(nowKey.Variables()) > 0 && len(thenKey.Variables()) > 0 {
+			found = append(found, t.trace(pair{p.now.at(nowKey.Wrapped), p.then.at(thenKey.Wrapped), p.holder}))
+		}
+	}
+	return union(found...)
+}
+
+func (t *Tracer) tupleConstructor(p pair) []*Origin {
+	now, then := expressionsOf[*hclsyntax.TupleConsExpr](p)
+	if len(now.Exprs) != len(then.Exprs) {
+		return t.otherElements(p, now, then)
+	}
+	if element := elementWithKey(p.now, now); element.exists() {
+		if earlier := elementWithKey(p.then, then); earlier.exists() || !p.then.exists() {
+			return t.trace(pair{element, earlier, p.holder})
+		}
+	}
+	if len(now.Exprs) == 0 {
+		return []*Origin{t.constant(p)}
+	}
+	found := make([][]*Origin, len(now.Exprs))
+	for i, element := range now.Exprs {
+		found[i] = t.trace(pair{p.now.at(element), p.then.at(then.Exprs[i]), p.holder})
+	}
+	return union(found...)
+}
+
+// elementWithKey returns the side for the element of a tuple constructor that the first of the side's keys selects.
+func elementWithKey(s side, tuple *hclsyntax.TupleConsExpr) side {
+	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
+		return side{}
+	}
+	index, _ := s.keys[0].AsBigFloat().Int64()
+	if index < 0 || index >= int64(len(tuple.Exprs)) {
+		return side{}
+	}
+	return s.at(tuple.Exprs[index], s.keys[1:]...)
+}
+
+// otherElements returns the origin for a list that has gained or lost elements. It points at the first that differs.
+func (t *Tracer) otherElements(p pair, now, then *hclsyntax.TupleConsExpr) []*Origin {
+	whole := pair{p.now.at(now), p.then.at(then), p.holder}
+	origins := t.rewritten(whole)
+	for i, element := range now.Exprs {
+		if i >= len(then.Exprs) || !source.Same(p.now.frame.Value(element), p.then.frame.Value(then.Exprs[i])) {
+			origins[0].At = element.Range()
+			break
+		}
+	}
+	return origins
+}

@@ -1,0 +1,109 @@
+package trace
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+// haveSameForm reports whether the two expressions of a pair do the same thing with their operands, so that the
+// operands can be compared one by one.
+func (t *Tracer) haveSameForm(p pair) bool {
+	if reflect.TypeOf(p.now.expr) != reflect.TypeOf(p.then.expr) {
+		return false
+	}
+	switch now := p.now.expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return isSameTraversal(now.Traversal, p.then.expr.(*hclsyntax.ScopeTraversalExpr).Traversal)
+	case *hclsyntax.RelativeTraversalExpr:
+		return keysAsText(addrs.TraversalStepKeys(now.Traversal)) == keysAsText(addrs.TraversalStepKeys(p.then.expr.(*hclsyntax.RelativeTraversalExpr).Traversal))
+	case *hclsyntax.FunctionCallExpr:
+		then := p.then.expr.(*hclsyntax.FunctionCallExpr)
+		return now.Name == then.Name && len(now.Args) == len(then.Args) && now.ExpandFinal == then.ExpandFinal
+	case *hclsyntax.BinaryOpExpr:
+		return now.Op == p.then.expr.(*hclsyntax.BinaryOpExpr).Op
+	case *hclsyntax.SplatExpr:
+		nowKeys, _ := keysAfterSplat(now)
+		thenKeys, _ := keysAfterSplat(p.then.expr.(*hclsyntax.SplatExpr))
+		return keysAsText(nowKeys) == keysAsText(thenKeys)
+	case *hclsyntax.ForExpr:
+		then := p.then.expr.(*hclsyntax.ForExpr)
+		hasSameClauses := (now.KeyExpr == nil) == (then.KeyExpr == nil) && (now.CondExpr == nil) == (then.CondExpr == nil)
+		return hasSameClauses && now.Group == then.Group
+	default:
+		return len(operandsOf(p.now.expr)) == len(operandsOf(p.then.expr))
+	}
+}
+
+func isSameTraversal(a, b hcl.Traversal) bool {
+	return a.RootName() == b.RootName() && keysAsText(addrs.TraversalStepKeys(a[1:])) == keysAsText(addrs.TraversalStepKeys(b[1:]))
+}
+
+// rewritten returns the origin for an expression that was replaced by one of another form.
+func (t *Tracer) rewritten(p pair) []*Origin {
+	edit := t.edit(p)
+	edit.IsSecret = edit.IsSecret || t.isMadeFromSecret(t.now, p.now) || t.isMadeFromSecret(t.then, p.then)
+	return []*Origin{edit}
+}
+
+// edit returns the origin for an expression that differs in its own text. It points at the first line that does.
+func (t *Tracer) edit(p pair) *Origin {
+	at := p.now.expr.Range()
+	at.Start.Line += linesInCommon(textAt(t.now, at), textAt(t.then, p.then.expr.Range()))
+	origin := &Origin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value(), EarlierFile: p.then.expr.Range().Filename}
+	origin.IsSecret = redact.NamesCredential(p.holder.Keys...)
+	origin.IsComputed = len(p.now.expr.Variables())+len(p.then.expr.Variables()) > 0 || hasCall(p.now.expr) || hasCall(p.then.expr)
+	return origin
+}
+
+func hasCall(expr hclsyntax.Expression) bool { return len(funcs.CallsIn(expr)) > 0 }
+
+// textAt returns the source at a range. It is empty for a variable file, whose text the tree does not keep.
+func textAt(version *source.Version, at hcl.Range) []byte {
+	if file := version.Tree.Files[at.Filename]; file != nil && at.CanSliceBytes(file.Bytes) {
+		return at.SliceBytes(file.Bytes)
+	}
+	return nil
+}
+
+// linesInCommon counts the lines at the start of a text that another has too. It is less than the number of its lines.
+func linesInCommon(text, other []byte) int {
+	lines := bytes.Split(text, []byte("\n"))
+	others := bytes.Split(other, []byte("\n"))
+	common := 0
+	for common < min(len(lines)-1, len(others)) && bytes.Equal(bytes.TrimSpace(lines[common]), bytes.TrimSpace(others[common])) {
+		common++
+	}
+	return common
+}
+
+// addedOrRemoved returns the origin for something that only one of the two versions writes. at is where today's
+// version has it, or else the construct that it was taken out of.
+func (t *Tracer) addedOrRemoved(p pair, at hcl.Range) []*Origin {
+	origin := &Origin{Kind: Added, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value()}
+	version, written := t.now, p.now
+	if !p.now.exists() {
+		origin.Kind = Removed
+		origin.EarlierFile = p.then.expr.Range().Filename
+		version, written = t.then, p.then
+	}
+	origin.IsComputed = len(written.expr.Variables()) > 0 || hasCall(written.expr)
+	origin.IsSecret = redact.NamesCredential(p.holder.Keys...) || t.isMadeFromSecret(version, written)
+	return []*Origin{origin}
+}
+
+// isMadeFromSecret reports whether the value of one version's side passes through a secret.
+func (t *Tracer) isMadeFromSecret(version *source.Version, s side) bool {
+	if t.alone[version] == nil {
+		t.alone[version] = New(version, nil)
+	}
+	return slices.ContainsFunc(t.alone[version].trace(pair{now: s}), func(origin *Origin) bool { return origin.IsSecret })
+}

@@ -1,0 +1,214 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+// loop is the passes that one for expression makes in one frame.
+type loop struct {
+	passes []*pass
+	// byResult holds the passes that give each key or index of the result, and byElement the pass for each element
+	// of the collection: by its key in a map, and by its value in a list or a set.
+	byResult  map[string][]*pass
+	byElement map[string]*pass
+}
+
+// pass is the evaluation of a for expression's body for one element.
+type pass struct {
+	frame *eval.Frame
+	// key is the element's key in the collection, and identity is what it has in loop.byElement.
+	key      cty.Value
+	identity string
+}
+
+type loopKey struct {
+	frame *eval.Frame
+	expr  *hclsyntax.ForExpr
+}
+
+func (t *Tracer) loopOf(s side, expr *hclsyntax.ForExpr) *loop {
+	key := loopKey{s.frame, expr}
+	if t.loops[key] != nil {
+		return t.loops[key]
+	}
+	l := &loop{byResult: map[string][]*pass{}, byElement: map[string]*pass{}}
+	t.loops[key] = l
+	collection := s.at(expr.CollExpr).whole()
+	if !eval.CanIterate(collection) {
+		return l
+	}
+	results := 0
+	for key, element := range collection.Elements() {
+		binding := eval.Binding{Value: element, Collection: expr.CollExpr, In: s.frame, Key: key, Part: eval.OnlyValue}
+		frame := s.frame.With(expr.ValVar, binding)
+		binding.Value = key
+		binding.Part = eval.OnlyKey
+		own := &pass{frame: frame.With(expr.KeyVar, binding), key: key, identity: compare.ContentKey(element)}
+		if source.IsKeyed(collection) {
+			own.identity = key.AsString()
+		}
+		l.passes = append(l.passes, own)
+		l.byElement[own.identity] = own
+		if expr.CondExpr != nil && !source.Same(own.frame.Value(expr.CondExpr), cty.True) {
+			continue
+		}
+		result := cty.NumberIntVal(int64(results))
+		results++
+		if expr.KeyExpr != nil {
+			result = own.frame.Value(expr.KeyExpr)
+		}
+		l.byResult[textOf(result)] = append(l.byResult[textOf(result)], own)
+	}
+	return l
+}
+
+// textOf returns a key as text, or "" for a value that cannot be a key.
+func textOf(key cty.Value) string {
+	if compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType() {
+		return compare.Text(key)
+	}
+	return ""
+}
+
+func (t *Tracer) forExpression(p pair) []*Origin {
+	now, then := expressionsOf[*hclsyntax.ForExpr](p)
+	nowLoop := t.loopOf(p.now, now)
+	thenLoop := t.loopOf(p.then, then)
+	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() || now.Group {
+		return t.allPasses(p, nowLoop, thenLoop)
+	}
+	nowPasses := nowLoop.byResult[textOf(p.now.keys[0])]
+	var thenPasses []*pass
+	if len(p.then.keys) > 0 {
+		thenPasses = thenLoop.byResult[textOf(p.then.keys[0])]
+	}
+	switch {
+	case len(nowPasses) > 0 && !p.then.exists():
+		return t.trace(pair{now: side{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
+	case len(nowPasses) > 0 && len(thenPasses) > 0:
+		values := pair{side{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, side{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
+		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
+			// The list has another length, so this index may now hold another element.
+			return t.allPasses(p, nowLoop, thenLoop)
+		}
+		return t.trace(values)
+	case len(nowPasses) > 0:
+		return t.membership(p, nowPasses[0], thenLoop.byElement[nowPasses[0].identity])
+	case len(thenPasses) > 0:
+		return t.membership(p, nowLoop.byElement[thenPasses[0].identity], thenPasses[0])
+	default:
+		return t.allPasses(p, nowLoop, thenLoop)
+	}
+}
+
+// membership finds why only one version of a for expression gives a certain key. One of the passes is nil if that
+// version's collection lacks the element.
+func (t *Tracer) membership(p pair, nowPass, thenPass *pass) []*Origin {
+	now, then := expressionsOf[*hclsyntax.ForExpr](p)
+	if nowPass != nil && thenPass != nil {
+		return t.clauses(p, nowPass, thenPass)
+	}
+	collections := pair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder}
+	if source.IsKeyed(collections.now.whole()) {
+		collections.now.keys = []cty.Value{cmp.Or(nowPass, thenPass).key}
+		collections.then.keys = collections.now.keys
+	}
+	return t.trace(collections)
+}
+
+// clauses traces the condition and the key of a for expression in one pass. thenPass is nil without an earlier version.
+func (t *Tracer) clauses(p pair, nowPass, thenPass *pass) []*Origin {
+	now, then := expressionsOf[*hclsyntax.ForExpr](p)
+	return union(t.inPass(p, nowPass, now.CondExpr, thenPass, then.CondExpr), t.inPass(p, nowPass, now.KeyExpr, thenPass, then.KeyExpr))
+}
+
+func (t *Tracer) inPass(p pair, nowPass *pass, nowExpr hclsyntax.Expression, thenPass *pass, thenExpr hclsyntax.Expression) []*Origin {
+	if nowExpr == nil {
+		return nil
+	}
+	inner := pair{now: side{frame: nowPass.frame, expr: nowExpr}, holder: p.holder}
+	if thenPass != nil {
+		inner.then = side{frame: thenPass.frame, expr: thenExpr}
+	}
+	return t.trace(inner)
+}
+
+// allPasses traces a whole for expression. The collection itself counts only where its elements have come or gone.
+func (t *Tracer) allPasses(p pair, nowLoop, thenLoop *loop) []*Origin {
+	now, then := expressionsOf[*hclsyntax.ForExpr](p)
+	var found [][]*Origin
+	isSameLength := len(nowLoop.passes) == len(thenLoop.passes)
+	for i, own := range nowLoop.passes {
+		earlier := thenLoop.byElement[own.identity]
+		if earlier == nil && isSameLength && own.key.Type() == cty.Number {
+			earlier = thenLoop.passes[i]
+		}
+		if earlier == nil && p.then.exists() {
+			found = append(found, t.membership(p, own, nil))
+			continue
+		}
+		found = append(found, t.clauses(p, own, earlier))
+		if now.CondExpr == nil || !source.Same(own.frame.Value(now.CondExpr), cty.False) {
+			found = append(found, t.inPass(p, own, now.ValExpr, earlier, then.ValExpr))
+		}
+	}
+	for _, earlier := range thenLoop.passes {
+		if nowLoop.byElement[earlier.identity] == nil && (!isSameLength || earlier.key.Type() != cty.Number) {
+			found = append(found, t.membership(p, nil, earlier))
+		}
+	}
+	if origins := union(found...); len(origins) > 0 {
+		return origins
+	}
+	return t.trace(pair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder})
+}
+
+// splat traces an expression such as aws_subnet.private[*].id.
+func (t *Tracer) splat(p pair) []*Origin {
+	now, then := expressionsOf[*hclsyntax.SplatExpr](p)
+	sources := pair{p.now.at(now.Source), p.then.at(then.Source), p.holder}
+	after, isPlain := keysAfterSplat(now)
+	element := func(keys ...cty.Value) []*Origin {
+		return t.trace(pair{p.now.at(now.Source, keys...), p.then.at(then.Source, keys...), p.holder})
+	}
+	switch {
+	case isPlain && source.IsKeyed(sources.now.whole()):
+		// A splat makes a list of one out of a single object.
+		return element(after...)
+	case !isPlain || !source.IsOrdered(sources.now.whole()):
+		return t.trace(sources)
+	case len(p.now.keys) > 0:
+		return element(slices.Concat(p.now.keys[:1], after, p.now.keys[1:])...)
+	}
+	length := sources.now.whole().LengthInt()
+	if earlier := sources.then.whole(); source.IsOrdered(earlier) {
+		length = max(length, earlier.LengthInt())
+	}
+	found := make([][]*Origin, length)
+	for i := range found {
+		found[i] = element(append([]cty.Value{cty.NumberIntVal(int64(i))}, after...)...)
+	}
+	return union(found...)
+}
+
+// keysAfterSplat returns the attributes that a splat takes from each element. It returns false if it does more than that.
+func keysAfterSplat(splat *hclsyntax.SplatExpr) (keys []cty.Value, isPlain bool) {
+	for each := splat.Each; each != hclsyntax.Expression(splat.Item); {
+		relative, isTraversal := each.(*hclsyntax.RelativeTraversalExpr)
+		if !isTraversal {
+			return nil, false
+		}
+		keys = append(addrs.TraversalStepKeys(relative.Traversal), keys...)
+		each = relative.Source
+	}
+	return keys, true
+}

@@ -1,0 +1,213 @@
+package whytest
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
+)
+
+// sketch is a plan in few words. It is written in HCL, with one block for each instance:
+//
+//	replace "test_thing.a" {
+//	  before = { id = "1", zone = "a" }
+//	  after  = { id = unknown, zone = "b" }
+//	  forced = ["zone"]
+//	}
+//
+// The type of the block is the action. For a data source that was read during the plan, it is lookup.
+type sketch struct {
+	Variables *cty.Value        `hcl:"variables"`
+	Keeps     []*instanceSketch `hcl:"keep,block"`
+	Creates   []*instanceSketch `hcl:"create,block"`
+	Updates   []*instanceSketch `hcl:"update,block"`
+	Replaces  []*instanceSketch `hcl:"replace,block"`
+	Destroys  []*instanceSketch `hcl:"destroy,block"`
+	Forgets   []*instanceSketch `hcl:"forget,block"`
+	Reads     []*instanceSketch `hcl:"read,block"`
+	Lookups   []*instanceSketch `hcl:"lookup,block"`
+}
+
+type instanceSketch struct {
+	Address string `hcl:"address,label"`
+	// Before is the refreshed object. Stored and After hold only the attributes in which they differ from it.
+	Stored *cty.Value `hcl:"stored"`
+	Before *cty.Value `hcl:"before"`
+	After  *cty.Value `hcl:"after"`
+
+	Reason    string   `hcl:"reason,optional"`
+	Forced    []string `hcl:"forced,optional"`
+	Sensitive []string `hcl:"sensitive,optional"`
+	// BecomesSensitive names the attributes that only the planned object marks.
+	BecomesSensitive []string `hcl:"becomes_sensitive,optional"`
+	MovedFrom        string   `hcl:"moved_from,optional"`
+	Deposed          string   `hcl:"deposed,optional"`
+	IsImported       bool     `hcl:"imported,optional"`
+}
+
+// jsonObject is an object of the JSON that the engine prints.
+type jsonObject = map[string]any
+
+// PlanJSON turns the sketch of a plan into the JSON that `show -json` would print, and the state before the refresh.
+func PlanJSON(t testing.TB, text string) (planJSON, previousState []byte) {
+	t.Helper()
+	file, diags := hclsyntax.ParseConfig([]byte(text), "plan", hcl.InitialPos)
+	var read sketch
+	if !diags.HasErrors() {
+		diags = gohcl.DecodeBody(file.Body, &hcl.EvalContext{
+			Variables: map[string]cty.Value{"unknown": cty.DynamicVal},
+			Functions: map[string]function.Function{"jsonencode": stdlib.JSONEncodeFunc},
+		}, &read)
+	}
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	var changes, drift, lookups, lastResults []jsonObject
+	for _, group := range []struct {
+		actions   []string
+		instances []*instanceSketch
+	}{
+		{[]string{"no-op"}, read.Keeps}, {[]string{"create"}, read.Creates}, {[]string{"update"}, read.Updates},
+		{[]string{"delete", "create"}, read.Replaces}, {[]string{"delete"}, read.Destroys}, {[]string{"forget"}, read.Forgets},
+		{[]string{"read"}, read.Reads}, {nil, read.Lookups},
+	} {
+		for _, instance := range group.instances {
+			entry := instance.identity()
+			if entry["mode"] == "data" && instance.Stored != nil {
+				lastResults = append(lastResults, instance.lastResult())
+			} else if instance.Stored != nil {
+				drift = append(drift, instance.drift())
+			}
+			if group.actions == nil {
+				entry["values"] = knownPart(merged(instance.Before, nil))
+				lookups = append(lookups, entry)
+				continue
+			}
+			entry["change"] = instance.change(group.actions)
+			changes = append(changes, entry)
+		}
+	}
+	variables := jsonObject{}
+	if read.Variables != nil {
+		for name, value := range read.Variables.AsValueMap() {
+			variables[name] = jsonObject{"value": knownPart(value)}
+		}
+	}
+	planJSON, _ = json.Marshal(jsonObject{
+		"format_version": "1.2", "planned_values": jsonObject{}, "variables": variables, "resource_changes": changes, "resource_drift": drift,
+		"prior_state": jsonObject{"format_version": "1.0", "values": jsonObject{"root_module": jsonObject{"resources": lookups}}},
+	})
+	previousState, _ = json.Marshal(jsonObject{"resources": lastResults})
+	return planJSON, previousState
+}
+
+func (s *instanceSketch) identity() jsonObject {
+	address, _ := addrs.ParseInstance(s.Address)
+	name, _, _ := strings.Cut(address.Resource.Type, "_")
+	provider := "registry.terraform.io/hashicorp/" + name
+	if name == "terraform" {
+		provider = config.BuiltInProvider
+	}
+	mode := "managed"
+	if address.Resource.Mode == addrs.Data {
+		mode = "data"
+	}
+	return jsonObject{
+		"address": s.Address, "mode": mode, "provider_name": provider,
+		"action_reason": s.Reason, "previous_address": s.MovedFrom, "deposed": s.Deposed,
+	}
+}
+
+func (s *instanceSketch) change(actions []string) jsonObject {
+	after := merged(s.Before, s.After)
+	if len(actions) == 1 && (actions[0] == "delete" || actions[0] == "forget") {
+		after = cty.NullVal(cty.DynamicPseudoType)
+	}
+	change := jsonObject{
+		"actions": actions, "before": knownPart(merged(s.Before, nil)), "after": knownPart(after), "after_unknown": unknownPart(after),
+		"before_sensitive": marks(s.Sensitive), "after_sensitive": marks(append(s.BecomesSensitive, s.Sensitive...)),
+	}
+	var forced [][]string
+	for _, path := range s.Forced {
+		forced = append(forced, strings.Split(path, "."))
+	}
+	change["replace_paths"] = forced
+	if s.IsImported {
+		change["importing"] = jsonObject{"id": "1"}
+	}
+	return change
+}
+
+func (s *instanceSketch) drift() jsonObject {
+	entry := s.identity()
+	action := "update"
+	if s.Before == nil {
+		action = "delete"
+	}
+	entry["change"] = jsonObject{"actions": []string{action}, "before": knownPart(merged(s.Before, s.Stored)), "before_sensitive": marks(s.Sensitive)}
+	return entry
+}
+
+func (s *instanceSketch) lastResult() jsonObject {
+	address, _ := addrs.ParseInstance(s.Address)
+	return jsonObject{
+		"module": address.Module.String(), "mode": "data", "type": address.Resource.Type, "name": address.Resource.Name,
+		"instances": []jsonObject{{"attributes": knownPart(merged(s.Before, s.Stored))}},
+	}
+}
+
+func marks(names []string) map[string]bool {
+	marked := map[string]bool{}
+	for _, name := range names {
+		marked[name] = true
+	}
+	return marked
+}
+
+// merged returns an object with the attributes of both. It is null if there is neither.
+func merged(base, overrides *cty.Value) cty.Value {
+	if cmp.Or(base, overrides) == nil {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	attributes := map[string]cty.Value{}
+	for _, object := range []*cty.Value{base, overrides} {
+		if object != nil {
+			maps.Copy(attributes, object.AsValueMap())
+		}
+	}
+	return cty.ObjectVal(attributes)
+}
+
+func knownPart(value cty.Value) json.RawMessage {
+	known, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if !part.IsKnown() || part.IsNull() {
+			return cty.NullVal(cty.String), nil
+		}
+		return part, nil
+	})
+	text, _ := ctyjson.Marshal(known, known.Type())
+	return text
+}
+
+// unknownPart returns the shape of a value, with true in each place that is unknown.
+func unknownPart(value cty.Value) json.RawMessage {
+	shape, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if part.IsKnown() && !part.IsNull() && part.CanIterateElements() {
+			return part, nil
+		}
+		return cty.BoolVal(!part.IsKnown()), nil
+	})
+	return knownPart(shape)
+}

@@ -1,0 +1,416 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+	"github.com/tfwitness/tfwitness/internal/why/trace"
+)
+
+const (
+	// maxNamed is how many other resources a sentence names, and maxMoves how many moved blocks a detail spells out.
+	maxNamed = 3
+	maxMoves = 3
+
+	applyWillTell = "One apply through tfwitness would tell."
+)
+
+// describeCause puts a cause into words, with the values that a policy allows.
+func (e *explainer) describeCause(c *cause.Cause, policy redact.Policy) finding.Cause {
+	described := finding.Cause{Kind: c.Kind, Edit: e.editedValues(c, policy), Effects: e.effectsOf(c, policy)}
+	described.Summary, described.Detail = e.wordsFor(c, policy)
+	at := c.At
+	if call := e.downloads[path.Dir(at.Filename)]; call != nil {
+		at = call.DeclRange
+	}
+	described.File = at.Filename
+	described.Line = at.Start.Line
+	for _, change := range c.Changes {
+		described.Changes = append(described.Changes, change.Instance.Address)
+	}
+	for i, effect := range described.Effects {
+		isSameEdit := func(a, b finding.ValueChange) bool { return a.From == b.From && a.To == b.To }
+		if slices.EqualFunc(effect.Values, described.Edit, isSameEdit) {
+			described.Effects[i].Values = nil
+		}
+	}
+	return described
+}
+
+// wordsFor returns the summary of a cause, and the sentences that say how it is known and what to do.
+func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+	subject := subjectOf(c)
+	switch c.Kind {
+	case finding.CauseEdit:
+		return editSummary(c, policy), editEvidence(c.Evidence)
+	case finding.CauseLookupChanged:
+		return c.Subject + " returns something new", "Its arguments are as they were, so what it looks up has changed."
+	case finding.CauseNew:
+		if c.Variant == cause.OnlySomeInstances {
+			return c.Subject + " has new instances", ""
+		}
+		return c.Subject + " is new", ""
+	case finding.CauseRemoved:
+		return removalWords(c)
+	case finding.CauseForgotten:
+		return subject + " leaves the state", "The object itself is kept, and is no longer managed."
+	case finding.CauseImported:
+		return subject + " is imported", importDetail(c)
+	case finding.CauseMoved:
+		return moveSummary(c), ""
+	case finding.CauseTainted:
+		return subject + " is tainted", "Its creation failed part of the way, or somebody marked it. If the object is sound, `untaint` keeps it."
+	case finding.CauseRequested:
+		if c.Variant == cause.DestroyMode {
+			return "The plan was made with -destroy", ""
+		}
+		return "You asked for " + subject + " to be replaced, with -replace", ""
+	case finding.CauseProviderUpgrade:
+		summary = fmt.Sprintf("The provider %s went from %s to %s", path.Base(c.Subject), c.OldVersion, c.NewVersion)
+		return summary, "Nobody changed these arguments, so the upgrade has most likely changed a default or what is read back. " + upgradeEvidence(c.Evidence)
+	case finding.CauseSensitivity:
+		return "Only the sensitivity of " + e.valueName(c, policy) + " changes", "The value itself stays as it is."
+	case finding.CauseRenamed:
+		return "You renamed " + listOf(c.Others) + " to " + c.Subject, renameDetail(c)
+	case finding.CauseIndexShift:
+		return shiftWords(c, policy)
+	case finding.CauseDeferredRead:
+		return "A depends_on makes " + listOf(c.Others) + " wait for the apply",
+			"The read is put off only because " + listOf(c.WaitsFor) + " has a change pending. Its result is therefore unknown, although it may well stay the same. " +
+				"Take the depends_on out, or refer to just the attribute that has to be ready."
+	case finding.CauseDrift:
+		return driftWords(c)
+	case finding.CauseAlwaysNew:
+		return c.Origin.Name + "() gives a new value in every plan",
+			"These changes come back after every apply. If they are not wanted, keep the value in a resource, or add the argument to ignore_changes."
+	case finding.CauseUndecided:
+		return e.undecidedWords(c, policy)
+	default:
+		return e.unsettledWords(c, policy)
+	}
+}
+
+// subjectOf names the one instance that a cause is about, or else its block.
+func subjectOf(c *cause.Cause) string {
+	direct := directChanges(c)
+	if len(direct) == 1 && direct[0].Instance.Addr.Block() == c.Subject {
+		return direct[0].Instance.Address
+	}
+	return c.Subject
+}
+
+func directChanges(c *cause.Cause) []*cause.Change {
+	return slices.DeleteFunc(slices.Clone(c.Changes), func(change *cause.Change) bool { return change.Parent != nil })
+}
+
+// firstArgument returns the first argument that a cause changes directly, or nil.
+func firstArgument(c *cause.Cause) *cause.Argument {
+	for _, change := range c.Changes {
+		if change.Parent == nil && len(change.Arguments) > 0 {
+			return change.Arguments[0]
+		}
+	}
+	return nil
+}
+
+func listOf(names []string) string {
+	switch {
+	case len(names) > maxNamed:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+	case len(names) > 1:
+		return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	default:
+		return strings.Join(names, "")
+	}
+}
+
+// holderName names what an origin gives its value to, such as var.region or "cidr_block of aws_vpc.main".
+func holderName(c *cause.Cause, policy redact.Policy) string {
+	holder := c.Origin.Holder
+	name := holder.Name
+	if !isSecretEdit(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues) {
+		var keys cty.Path
+		for _, key := range holder.Keys {
+			keys = keys.GetAttr(key)
+		}
+		name = plainPathText(append(cty.GetAttrPath("_"), keys...))
+		name = holder.Name + strings.TrimPrefix(name, "_")
+	}
+	if holder.Owner == "" {
+		return name
+	}
+	return name + " of " + holder.Owner
+}
+
+// valueName names the value that a cause is about: the variable that holds it, or else the argument.
+func (e *explainer) valueName(c *cause.Cause, policy redact.Policy) string {
+	if c.Origin != nil && c.Origin.Holder.Input != "" {
+		return holderName(c, policy)
+	}
+	argument := firstArgument(c)
+	if argument == nil {
+		return subjectOf(c)
+	}
+	exposure, _ := exposuresOf(c, argument)
+	owner := argument.Instance.Address
+	if len(directChanges(c)) > 1 {
+		owner = argument.Instance.Addr.Block()
+	}
+	if name := pathOf(argument, exposure, policy); name != "" {
+		return name + " of " + owner
+	}
+	return owner
+}
+
+func editSummary(c *cause.Cause, policy redact.Policy) string {
+	if c.Variant == cause.ModuleVersion && c.OldVersion != "" && c.NewVersion != "" {
+		return fmt.Sprintf("You changed the version of %s from %s to %s", c.Subject, c.OldVersion, c.NewVersion)
+	}
+	switch {
+	case c.Variant == cause.ModuleVersion:
+		return "You changed the source or the version of " + c.Subject
+	case c.Origin.Name != "":
+		return "You edited the file " + c.Origin.Name
+	case c.Origin.Kind == trace.Added:
+		return "You added " + holderName(c, policy)
+	case c.Origin.Kind == trace.Removed:
+		return "You took out " + holderName(c, policy)
+	case c.Origin.Kind == trace.Outside:
+		return holderName(c, policy) + " has been given a new value"
+	default:
+		return "You edited " + holderName(c, policy)
+	}
+}
+
+func editEvidence(evidence cause.Evidence) string {
+	switch evidence.Kind {
+	case cause.FromSince:
+		return "It was different in " + evidence.Revision + ", which --since names as last applied."
+	case cause.FromHistory:
+		return "It was different at the last apply through tfwitness."
+	case cause.FromUncommittedEdit:
+		return "The edit is not committed yet."
+	case cause.FromEarlierCommit:
+		return "Git shows this edit, which was made after commit " + evidence.Revision + "."
+	case cause.FromOtherBranch:
+		return "The branch " + evidence.Revision + " writes the stored value, so that branch was most likely applied. This plan undoes it."
+	case cause.FromLackOfAPI:
+		return "No API is involved that could have changed the old value, so this is an edit."
+	default:
+		return ""
+	}
+}
+
+func upgradeEvidence(evidence cause.Evidence) string {
+	if evidence.Kind == cause.FromHistory {
+		return "The last apply through tfwitness used the old version."
+	}
+	return "Git has the old version in " + evidence.Revision + "."
+}
+
+func removalWords(c *cause.Cause) (summary, detail string) {
+	const toKeep = "To keep an object and only stop managing it, write a removed block with destroy = false."
+	switch c.Variant {
+	case cause.Deposed:
+		return "An old object of " + subjectOf(c) + " is left over", "A replacement with create_before_destroy did not get as far as destroying it. This plan destroys it."
+	case cause.OnlySomeInstances:
+		return c.Subject + " has lost instances", "Its count or for_each no longer includes them, so the plan destroys them."
+	default:
+		return c.Subject + " was removed from the configuration", "The plan destroys what it managed. " + toKeep
+	}
+}
+
+func shiftWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+	summary = "A list has changed, which shifts the indexes of " + c.Subject
+	if c.Origin != nil {
+		summary = "You edited " + holderName(c, policy) + ", which shifts the indexes of " + c.Subject
+	}
+	detail = "Under count, each later instance takes over the values of its neighbour, although an object with those values exists already. "
+	if c.Variant == cause.InDownloadedModule {
+		return summary, detail + "The count is in a downloaded module. To keep the objects, change only the end of the list, or give them their new indexes with `state mv` before you apply."
+	}
+	return summary, detail + "To keep the objects, use for_each in place of count, with a moved block for each instance."
+}
+
+func importDetail(c *cause.Cause) string {
+	if firstArgument(c) == nil {
+		return ""
+	}
+	return "The configuration differs from the imported object, so the plan also changes that object."
+}
+
+func moveSummary(c *cause.Cause) string {
+	if direct := directChanges(c); len(direct) == 1 {
+		return direct[0].Instance.PreviousAddr.String() + " has moved to " + direct[0].Instance.Address
+	}
+	return "Objects have moved to " + c.Subject
+}
+
+func renameDetail(c *cause.Cause) string {
+	lines := []string{"The plan destroys each object and creates the same one again. A moved block would keep it:"}
+	for _, move := range c.Moves[:min(len(c.Moves), maxMoves)] {
+		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
+	}
+	if len(c.Moves) > maxMoves {
+		lines = append(lines, "", "It takes "+phrase.Count(len(c.Moves)-maxMoves, "more such block")+".")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func driftWords(c *cause.Cause) (summary, detail string) {
+	subject := subjectOf(c)
+	if c.Variant == cause.Vanished {
+		return subject + " has vanished", "It is in the state, but the provider no longer finds it. Somebody removed it, it has expired, or the API never kept it. This plan creates it again."
+	}
+	summary = subject + " was changed outside Terraform"
+	argument := firstArgument(c)
+	switch {
+	case argument == nil || argument.Instance.Addr.Block() != c.Subject:
+		return summary, "The plan leaves that resource as it is, and passes the new value on to the resources that refer to it."
+	case argument.Want.IsKnown() && !compare.Alike(argument.Want, argument.Stored()):
+		return summary, "The configuration changes the same argument, so this plan overwrites what was set by hand."
+	case c.Evidence.Kind == cause.FromHistory:
+		return summary, "The last apply through tfwitness left the old value. This plan puts it back. To keep the new one, write it in the configuration."
+	default:
+		return summary, "This plan puts the old value back. To keep the new one, write it in the configuration. " +
+			"If nobody changed it, the API may never have kept the written value. " + applyWillTell
+	}
+}
+
+func (e *explainer) undecidedWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+	switch {
+	case c.Variant == cause.NoVisibleDifference:
+		return subjectOf(c) + " changes, and the plan does not show why", "No argument differs. The change may be in a write-only argument, or in data that only the provider reads."
+	case c.Variant == cause.SourceDisagrees:
+		return subjectOf(c) + " changes, and its cause cannot be traced", "The source in the work tree does not give the values that the plan has."
+	case len(c.Others) > 0:
+		detail = "Either " + listOf(c.Others) + " returns something new, or this is an edit that is still to be applied. A saved plan would tell, since it holds the last result."
+	default:
+		detail = "This is most likely an edit that is still to be applied. It could also be a value that the API did not keep. " +
+			"To tell which, name the commit that was last applied with --since, or apply through tfwitness."
+	}
+	return e.valueName(c, policy) + " differs from what is stored", detail
+}
+
+// unsettledWords is for the causes that make a change come back after every apply.
+func (e *explainer) unsettledWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+	name := e.valueName(c, policy)
+	switch c.Kind {
+	case finding.CauseSpelling:
+		summary = name + " is only spelled differently"
+		detail = "The written value and the stored one differ only in " + string(c.Spelling) + ". If the API wrote it so, every plan will show this change. " +
+			spellingAdvice(c, policy)
+	case finding.CauseManagedTwice:
+		summary = name + " is managed twice"
+		detail = "It is also written by " + listOf(c.Others) + ", and each undoes the other. Let only one of them manage it, or have the other ignore it with ignore_changes."
+	case finding.CauseUnwritten:
+		summary = subjectOf(c) + " has something that the configuration never wrote"
+		detail = "The plan takes it away, and the API most likely adds it again. Write it in the configuration, or add the argument to ignore_changes."
+	case finding.CauseEmpty:
+		summary = name + " is written empty, and the API stores nothing for it"
+		detail = "The plan adds it again. Leave it out of the configuration."
+	case finding.CauseProviderUnknown:
+		summary = "The provider plans an unknown value for " + name
+		detail = "No argument differs. Unless the provider has seen a change of its own, as in a file, this comes back in every plan. Adding the argument to ignore_changes may stop it."
+	default:
+		summary = name + " was not kept"
+		detail = "The API or the provider did not keep what was written. Find out whether the API allows this value. Do not hide the change with ignore_changes, since the value is not in force."
+	}
+	if c.Variant == cause.Vanished {
+		return subjectOf(c) + " was not kept", "It was created before, and was gone when it was read back."
+	}
+	return summary, strings.TrimSpace(detail + " " + unchangedEvidence(c.Evidence))
+}
+
+func spellingAdvice(c *cause.Cause, policy redact.Policy) string {
+	argument := firstArgument(c)
+	printer := newValuePrinter(c, argument, policy)
+	stored := printer.show(argument.Have, printer.from)
+	// The stored value can stand in for the written one only where one expression gives all of it.
+	isWrittenWhole := c.Origin == nil || c.Origin.Now.Type() != cty.NilType && source.Same(c.Origin.Now, argument.Place.Written)
+	switch {
+	case stored.JSON != nil && stored.Text == string(stored.JSON) && isWrittenWhole:
+		return "Write it as " + stored.Text + "."
+	case stored.Text == redact.Hidden && !policy.ShowValues:
+		return "Write it as it is stored, which --show-values prints."
+	default:
+		return "Write it as it is stored."
+	}
+}
+
+func unchangedEvidence(evidence cause.Evidence) string {
+	switch evidence.Kind {
+	case cause.FromFailedApply:
+		return "This very change was applied through tfwitness before, and did not hold."
+	case cause.FromSince:
+		return "It was written the same way in " + evidence.Revision + ", which --since names as last applied."
+	case cause.FromHistory:
+		return "It was written the same way at the last apply through tfwitness."
+	case cause.FromAllCommits:
+		return fmt.Sprintf("This goes by Git: the line is committed, and none of the configuration's last %d commits wrote the stored value.", source.MaxRevisions)
+	default:
+		return ""
+	}
+}
+
+// findingSummary is the summary of the finding on one change. path is empty for a whole resource.
+func findingSummary(c *cause.Cause, change *cause.Change, path string) string {
+	what := cmp.Or(path, "The resource")
+	if change.Parent != nil && path != "" {
+		return path + " follows another change"
+	}
+	if path == "" && c.Kind != finding.CauseProviderUnknown && c.Variant != cause.Vanished {
+		return "The resource is " + pastParticiples[actionUnder(c, change)]
+	}
+	switch c.Kind {
+	case finding.CauseEdit:
+		return what + " was edited"
+	case finding.CauseDrift:
+		if c.Variant == cause.Vanished {
+			return "The resource has vanished"
+		}
+		return what + " has drifted"
+	case finding.CauseSpelling:
+		return what + " is only spelled differently"
+	case finding.CauseManagedTwice:
+		return what + " is managed twice"
+	case finding.CauseAlwaysNew:
+		return what + " is new in every plan"
+	case finding.CauseUnwritten:
+		return what + " has something that was never written"
+	case finding.CauseEmpty:
+		return what + " is written empty, and is not stored"
+	case finding.CauseNotKept:
+		return what + " was not kept"
+	case finding.CauseProviderUnknown:
+		return what + " is computed anew"
+	case finding.CauseProviderUpgrade:
+		return what + " changes with the provider's upgrade"
+	case finding.CauseSensitivity:
+		return what + " changes only in its sensitivity"
+	case finding.CauseDeferredRead:
+		return what + " is unknown only because of a depends_on"
+	case finding.CauseIndexShift:
+		return what + " gets the value of another index"
+	case finding.CauseLookupChanged:
+		return what + " follows a data source"
+	default:
+		return what + " differs from what is stored"
+	}
+}
+
+var pastParticiples = map[finding.EffectAction]string{
+	finding.Destroys: "destroyed", finding.Replaces: "replaced", finding.Forgets: "forgotten, and its object is kept", finding.Updates: "updated",
+	finding.Creates: "new", finding.Imports: "imported", finding.Moves: "moved",
+}
