@@ -8,25 +8,31 @@ import (
 	"strings"
 )
 
-// whyGrowth measures how the cost of `why` grows from 2,000 to 20,000 changes, for three ways of writing a large
+// whyGrowth measures how the cost of `why` grows with ten times as many changes, for four ways of writing a large
 // configuration.
 func (b *bench) whyGrowth() error {
-	fmt.Println("\n| Changes that `why` judges | 20,000 | 2,000 | Ratio | Range |\n|---|---|---|---|---|")
+	fmt.Println("\n| Changes that `why` explains | Large | Small | Ratio | Range |\n|---|---|---|---|---|")
 	for _, shape := range []struct {
 		name    string
+		small   int
 		project func(count int) (project, error)
-	}{{"Replaced, in blocks of 100", b.newWithReplacements}, {"New, in a block each", b.newInBlocks}, {"New passwords, in modules of 100", b.newInModules}} {
-		if err := b.measureGrowth(shape.name, shape.project); err != nil {
+	}{
+		{"Replaced, in blocks of 100", 2000, b.newWithReplacements},
+		{"New, in a block each", 2000, b.newInBlocks},
+		{"New passwords, in modules of 100", 2000, b.newInModules},
+		{"New, in a module call each with a sensitive argument", 1000, b.newInCalls},
+	} {
+		if err := b.measureGrowth(shape.name, shape.small, shape.project); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// measureGrowth prints the rows that compare `why` on 20,000 and on 2,000 changes. It averages ten small runs for
+// measureGrowth prints the rows that compare `why` on a small number of changes and on ten times as many. It averages ten small runs for
 // each large one, so that both last about as long and a slow minute of the machine affects them equally.
-func (b *bench) measureGrowth(name string, newProject func(count int) (project, error)) error {
-	const small, factor = 2000, 10
+func (b *bench) measureGrowth(name string, small int, newProject func(count int) (project, error)) error {
+	const factor = 10
 	var sides [2]func() (float64, error)
 	var engineCPU, ownCPU, ownMB [2][]float64
 	for side, count := range []int{small * factor, small} {
@@ -38,7 +44,7 @@ func (b *bench) measureGrowth(name string, newProject func(count int) (project, 
 			var sum usage
 			runs := small * factor / count
 			for range runs {
-				u, err := p.runExpecting(pendingChanges(count), sampleOwn, b.tfwitness, "why")
+				u, err := p.runExpecting(explainedChanges, sampleOwn, b.tfwitness, "why")
 				if err != nil {
 					return 0, err
 				}
@@ -84,4 +90,18 @@ func (b *bench) newInModules(count int) (project, error) {
 		return project{}, err
 	}
 	return b.newProject(fmt.Sprint("modules", count), random, calls.String())
+}
+
+// newInCalls returns a project with count calls of a module, each of which gives its one resource a sensitive value.
+func (b *bench) newInCalls(count int) (project, error) {
+	const module = "variable \"seed\" { sensitive = true }\nresource \"random_string\" \"this\" {\n  length = 16\n  keepers = { seed = var.seed }\n}\n"
+	var calls strings.Builder
+	for i := range count {
+		fmt.Fprintf(&calls, "module \"m%[1]d\" {\n  source = \"../seeded\"\n  seed = sha256(\"m%[1]d\")\n}\n", i)
+	}
+	dir := filepath.Join(b.dir, "seeded")
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "main.tf"), []byte(module), 0o644)); err != nil {
+		return project{}, err
+	}
+	return b.newProject(fmt.Sprint("calls", count), random, calls.String())
 }
