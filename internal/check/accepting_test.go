@@ -31,7 +31,7 @@ func rootOf(options check.Options) repo.Root {
 	return repo.Root{Dir: options.Root, Home: options.Root, Top: options.Root, Name: "."}
 }
 
-func (g gate) load(t *testing.T, root repo.Root) (*accept.Set, *accept.Baseline) {
+func (g gate) load(t *testing.T, root repo.Root) (*accept.RulesAndBaseline, *accept.Baseline) {
 	t.Helper()
 	file, _ := config.ParseText("rules.hcl", []byte(g.rules))
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "accept"}}})
@@ -54,7 +54,7 @@ func (g gate) run(t *testing.T, source string) *report.Report {
 	options := checktest.OptionsForModuleSource(t, source)
 	set, _ := g.load(t, rootOf(options))
 	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.CheckWithoutGrouping(t, options))
-	set.ApplyToRun(r, finding.Scope{}, nil)
+	set.ApplyToRunReport(r, finding.ExaminedScope{}, nil)
 	return r
 }
 
@@ -73,7 +73,7 @@ func (g gate) updatedBy(t *testing.T, storedReport []byte) gate {
 func stored(t *testing.T, r *report.Report) []byte {
 	t.Helper()
 	var text bytes.Buffer
-	must(t, report.JSON(&text, r))
+	must(t, report.WriteJSON(&text, r))
 	return text.Bytes()
 }
 
@@ -82,7 +82,7 @@ func wantOpen(t *testing.T, r *report.Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, entry := range r.Findings {
-		for _, place := range entry.Unfold() {
+		for _, place := range entry.SplitMergedFindings() {
 			got = append(got, strings.TrimSpace(place.Address+" "+place.Path))
 		}
 	}
@@ -128,7 +128,7 @@ func TestAStoredReportIsUnfoldedToo(t *testing.T) {
 	r, err := report.Parse(stored(t, gate{}.run(t, warmServers("a", "b", "c"))))
 	must(t, err)
 	set, _ := gate{rules: "accept { address = \"test_server.a\" }\naccept { address = \"test_server.c\" }"}.load(t, repo.Root{})
-	set.ApplyToMerged(r)
+	set.ApplyToMergedReport(r)
 	wantOpen(t, r, "test_server.b tier")
 }
 

@@ -88,9 +88,9 @@ func installProvider(t testing.TB, name string) check.Options {
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("init: %v\n%s", err, output)
 	}
-	pool := check.NewPool(client.SchemaCache{}, command.Env)
+	pool := check.NewProviderPool(client.SchemaCache{}, command.Env)
 	t.Cleanup(pool.Close)
-	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool.InstalledIn(dir, filepath.Join(dir, ".terraform"))}
+	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool.ProvidersInstalledIn(dir, filepath.Join(dir, ".terraform"))}
 }
 
 func must(t testing.TB, err error) {

@@ -53,7 +53,7 @@ func failingSourceText(found issue.Issue, tree *config.Tree) string {
 	if at.Empty() {
 		at = found.Range
 	}
-	return found.Object.Module.Config.Dir + tree.ComparableSource(at)
+	return found.Object.Module.Config.Dir + tree.SourceWithoutFormatting(at)
 }
 
 // blamedVariables returns the names of the variables that an issue's inputs set and that the failing expression

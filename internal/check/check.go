@@ -91,7 +91,7 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 		}
 	}
 
-	isInSource := source.tree.SourceSearch()
+	isInSource := source.tree.SourceContainsFunc()
 	wording := findingBuilder{
 		tree:       source.tree,
 		space:      checked.space,

@@ -40,7 +40,7 @@ func TestBadInput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			options := checktest.OptionsForModuleSource(t, test.source)
-			options.Providers = check.NewPool(client.SchemaCache{}, nil).InstalledIn(options.Root, options.DataDir)
+			options.Providers = check.NewProviderPool(client.SchemaCache{}, nil).ProvidersInstalledIn(options.Root, options.DataDir)
 			if _, err := check.Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got %v, want %q", err, test.want)
 			}

@@ -145,7 +145,7 @@ func (d findingBuilder) sourceLine(found issue.Issue) string {
 			return ""
 		}
 	}
-	if line := d.tree.QuotableLine(found.Range); d.policy.MayQuoteSource(line) {
+	if line := d.tree.SourceLineIfSafeToQuote(found.Range); d.policy.MayQuoteSource(line) {
 		return line
 	}
 	return ""

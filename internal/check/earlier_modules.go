@@ -51,7 +51,7 @@ func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	today.options.Secrets.AddSource(earlier.tree.Root)
+	today.options.Secrets.AddFromModuleSource(earlier.tree.Root)
 	return earlier, children.missing, nil
 }
 
@@ -78,7 +78,7 @@ func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *c
 		}
 		return giveUp("the revision does not hold its folder")
 	}
-	if dir, ok := c.installedFolder(parent.ChildKey(call), source); ok {
+	if dir, ok := c.installedFolder(parent.ChildModuleKey(call), source); ok {
 		return filepath.ToSlash(dir), true
 	}
 	dir, err := c.today.options.Earlier.Download(ctx, source)
@@ -93,14 +93,14 @@ func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *c
 func (c *earlierModuleLocator) localFolder(parent *config.Module, source string) (string, bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
-		inCopy, inRepository := revision.Path(filepath.Clean(source))
+		inCopy, inRepository := revision.PathInCheckout(filepath.Clean(source))
 		return filepath.ToSlash(inCopy), inRepository && isFolder(inCopy)
 	}
 	dir := path.Join(parent.Dir, strings.ReplaceAll(source, `\`, "/"))
 	if isInDownload := filepath.IsAbs(parent.Dir); isInDownload {
 		return dir, isFolder(dir)
 	}
-	inCopy, inRepository := revision.Path(filepath.Join(c.today.dir, filepath.FromSlash(dir)))
+	inCopy, inRepository := revision.PathInCheckout(filepath.Join(c.today.dir, filepath.FromSlash(dir)))
 	return dir, inRepository && isFolder(inCopy)
 }
 

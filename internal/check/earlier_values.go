@@ -23,7 +23,7 @@ type earlierVarReader struct {
 
 // assignments returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
 // last one for a name wins.
-func (v earlierVarReader) assignments(ctx context.Context) ([]config.Assignment, hcl.Diagnostics) {
+func (v earlierVarReader) assignments(ctx context.Context) ([]config.VariableAssignment, hcl.Diagnostics) {
 	assignments := v.currentAssignmentsValidInRevision(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
 	for _, name := range config.AutomaticVarFiles(v.earlier.dir, v.today.dir) {
@@ -45,10 +45,10 @@ func (v earlierVarReader) assignments(ctx context.Context) ([]config.Assignment,
 
 // extraVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
 // prod.tfvars.
-func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Assignment {
+func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.VariableAssignment {
 	names := slices.Concat(extraVarFileNames(v.earlier.dir), extraVarFileNames(v.today.dir))
 	slices.Sort(names)
-	var files [][]config.Assignment
+	var files [][]config.VariableAssignment
 	for _, name := range slices.Compact(names) {
 		assignments, diags := v.readVarFile(ctx, name, slices.Concat(v.today.extraVarFiles...))
 		diags = append(diags, v.earlier.checkVariableTypesAndCollectSecrets(assignments)...)
@@ -62,7 +62,7 @@ func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Assignme
 // readVarFile returns the assignments that a variable file held in the earlier revision. For a file that Git does
 // not track, it takes them from readToday, the assignments already read in this run. The file may be a pipe, which
 // cannot be read twice.
-func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToday []config.Assignment) ([]config.Assignment, hcl.Diagnostics) {
+func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToday []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
@@ -72,11 +72,11 @@ func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToda
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(inWorkTree)); err == nil {
 		inWorkTree = filepath.Join(dir, filepath.Base(inWorkTree))
 	}
-	inCopy, inRepository := revision.Path(inWorkTree)
+	inCopy, inRepository := revision.PathInCheckout(inWorkTree)
 	if info, err := os.Stat(inCopy); inRepository && err == nil && info.Mode().IsRegular() {
 		return config.ReadVarFile(v.earlier.dir, inCopy, v.earlier.tree.Root)
 	}
-	if !inRepository || revision.IsIgnored(ctx, inWorkTree) {
+	if !inRepository || revision.IsGitIgnored(ctx, inWorkTree) {
 		return v.currentAssignmentsValidInRevision(readToday, originEqualsPredicate(name)), nil
 	}
 	// The file was added after the earlier revision, so it gave that revision no values.
@@ -89,11 +89,11 @@ func originEqualsPredicate(wanted string) func(string) bool {
 
 // currentAssignmentsValidInRevision returns the current assignments that come from a wanted origin, and that fit a
 // variable which the earlier revision declares.
-func (v earlierVarReader) currentAssignmentsValidInRevision(assignments []config.Assignment, isWanted func(origin string) bool) []config.Assignment {
-	return slices.DeleteFunc(slices.Clone(assignments), func(given config.Assignment) bool {
+func (v earlierVarReader) currentAssignmentsValidInRevision(assignments []config.VariableAssignment, isWanted func(origin string) bool) []config.VariableAssignment {
+	return slices.DeleteFunc(slices.Clone(assignments), func(given config.VariableAssignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {
 			return true
 		}
-		return v.earlier.checkVariableTypesAndCollectSecrets([]config.Assignment{given}).HasErrors()
+		return v.earlier.checkVariableTypesAndCollectSecrets([]config.VariableAssignment{given}).HasErrors()
 	})
 }

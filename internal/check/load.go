@@ -30,10 +30,10 @@ type loadedModule struct {
 	// dir is the folder that holds the source: options.Root, or the temporary export of an earlier Git revision.
 	dir         string
 	tree        *config.Tree
-	assignments []config.Assignment
+	assignments []config.VariableAssignment
 	// extraVarFiles holds the assignments in each of the folder's .tfvars files that Terraform does not load
 	// automatically, such as prod.tfvars.
-	extraVarFiles [][]config.Assignment
+	extraVarFiles [][]config.VariableAssignment
 	// unverified lists the variable files and child modules that could not be used as written, each with the
 	// reason.
 	unverified []finding.Unverified
@@ -51,7 +51,7 @@ func loadModule(options Options) (*loadedModule, error) {
 	if len(tree.Files) == 0 {
 		return nil, errors.New("there are no configuration files in " + options.Root)
 	}
-	m.assignments, diags = config.ReadValues(options.Root, tree.Root, options.Environ, m.varOptions())
+	m.assignments, diags = config.ReadVariableAssignments(options.Root, tree.Root, options.Environ, m.varOptions())
 	diags = append(diags, m.checkVariableTypesAndCollectSecrets(m.assignments)...)
 	if diags.HasErrors() {
 		// Files is left empty so that no line of a variable file is shown. Any of them may hold a secret.
@@ -63,7 +63,7 @@ func loadModule(options Options) (*loadedModule, error) {
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	m.readExtraVarFiles()
-	options.Secrets.AddSource(tree.Root)
+	options.Secrets.AddFromModuleSource(tree.Root)
 	return m, nil
 }
 
@@ -90,15 +90,15 @@ func (m *loadedModule) varOptions() []config.VarOption {
 
 // checkVariableTypesAndCollectSecrets returns an error for each value that does not fit its variable's type, and
 // collects the values of sensitive variables as secrets.
-func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.Assignment) hcl.Diagnostics {
+func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.VariableAssignment) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for i, assignment := range assignments {
 		variable := m.tree.Root.Variables[assignment.Name]
 		if variable.Secret() {
 			m.options.Secrets.AddValue(assignment.Value)
 		}
-		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.Assignment) bool { return later.Name == assignment.Name })
-		if _, err := eval.AssignVariable(variable, assignment.Value); err != nil && !overridden {
+		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.VariableAssignment) bool { return later.Name == assignment.Name })
+		if _, err := eval.ConvertToVariableValue(variable, assignment.Value); err != nil && !overridden {
 			why := err.Error()
 			if variable.Secret() {
 				why = "it does not fit the variable's type"
@@ -139,7 +139,7 @@ func (m *loadedModule) insideSensitiveVariable(at hcl.Range) bool {
 
 func (m *loadedModule) compile(providers *moduleProviders) (*eval.Program, error) {
 	program, diags := eval.Compile(m.tree.Root, eval.Environment{
-		Dir: m.dir, Engine: funcs.Engine{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
+		Dir: m.dir, Engine: funcs.EngineRelease{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
 		ResourceSchema: providers.resourceSchema, ProviderSchema: providers.configurationSchema,
 	})
 	if diags.HasErrors() {

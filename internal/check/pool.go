@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Pool starts the providers that modules have installed, and keeps each running for the next module
+// ProviderPool starts the providers that modules have installed, and keeps each running for the next module
 // whose lock file selects the same package. It serves one module at a time.
-type Pool struct {
+type ProviderPool struct {
 	cache   client.SchemaCache
 	environ environ.Environ
 
@@ -28,27 +28,27 @@ type Pool struct {
 }
 
 type pooledProvider struct {
-	*client.Running
-	verified install.Package
+	*client.RunningProvider
+	verified install.VerifiedPackage
 }
 
-// NewPool returns an empty pool. Call Close to stop its providers.
-func NewPool(cache client.SchemaCache, env environ.Environ) *Pool {
+// NewProviderPool returns an empty pool. Call Close to stop its providers.
+func NewProviderPool(cache client.SchemaCache, env environ.Environ) *ProviderPool {
 	// Provider logging is switched off, because it would take longer than the validation itself. TF_VAR_ values
 	// are removed, because a provider does not need them.
 	quiet := env.WithoutFunc(func(name string) bool {
 		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_REATTACH_PROVIDERS"
 	})
-	return &Pool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
+	return &ProviderPool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
 }
 
-// InstalledIn returns the providers that init installed for the root module in root.
-func (p *Pool) InstalledIn(root, dataDir string) Providers {
+// ProvidersInstalledIn returns the providers that init installed for the root module in root.
+func (p *ProviderPool) ProvidersInstalledIn(root, dataDir string) Providers {
 	return installedProviders{p, root, dataDir}
 }
 
 type installedProviders struct {
-	pool          *Pool
+	pool          *ProviderPool
 	root, dataDir string
 }
 
@@ -62,14 +62,14 @@ func (i installedProviders) Open(ctx context.Context, tree *config.Tree) (map[st
 
 // startLockedProviders returns a running provider for each entry of the lock file, and starts those that are not
 // running yet. It verifies the checksums of all the new packages before it starts any.
-func (p *Pool) startLockedProviders(ctx context.Context, root, dataDir string, locked map[string]install.Locked) (map[string]Provider, error) {
-	var missing []install.Locked
+func (p *ProviderPool) startLockedProviders(ctx context.Context, root, dataDir string, locked map[string]install.LockedProvider) (map[string]Provider, error) {
+	var missing []install.LockedProvider
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
 		if p.findRunningProvider(locked[source]) == nil {
 			missing = append(missing, locked[source])
 		}
 	}
-	if err := p.startProviders(ctx, root, client.Install(dataDir, missing, p.cache)); err != nil {
+	if err := p.startProviders(ctx, root, client.StartVerifyingInstalledProviders(dataDir, missing, p.cache)); err != nil {
 		return nil, err
 	}
 	providers := map[string]Provider{}
@@ -85,7 +85,7 @@ func (p *Pool) startLockedProviders(ctx context.Context, root, dataDir string, l
 
 // findRunningProvider returns a running provider whose source, version and checksum match an entry of the lock
 // file, or nil.
-func (p *Pool) findRunningProvider(entry install.Locked) *pooledProvider {
+func (p *ProviderPool) findRunningProvider(entry install.LockedProvider) *pooledProvider {
 	for _, running := range p.running {
 		sameRelease := running.verified.Source == entry.Source && running.verified.Version == entry.Version
 		hashIsAllowed := len(entry.Hashes) == 0 || slices.Contains(entry.Hashes, running.verified.Hash())
@@ -96,16 +96,16 @@ func (p *Pool) findRunningProvider(entry install.Locked) *pooledProvider {
 	return nil
 }
 
-func (p *Pool) startProviders(ctx context.Context, dir string, packages *client.Installation) error {
-	if err := packages.Wait(ctx); err != nil {
+func (p *ProviderPool) startProviders(ctx context.Context, dir string, packages *client.InstalledProviders) error {
+	if err := packages.WaitForChecksums(ctx); err != nil {
 		return fmt.Errorf("%w; run init first", err)
 	}
 	return errors.Join(parallel.Each(len(packages.Providers), packages.Providers, func(provider *client.Provider) error {
-		verified, err := provider.Package(ctx)
+		verified, err := provider.AwaitVerifiedPackage(ctx)
 		if err != nil {
 			return err
 		}
-		running, err := provider.Run(ctx, dir, p.environ)
+		running, err := provider.StartAndLoadSchemas(ctx, dir, p.environ)
 		if err != nil {
 			return err
 		}
@@ -117,14 +117,14 @@ func (p *Pool) startProviders(ctx context.Context, dir string, packages *client.
 }
 
 // stopAndReadCrash stops a provider, and returns what it printed if it had crashed.
-func (p *Pool) stopAndReadCrash(provider *pooledProvider) string {
+func (p *ProviderPool) stopAndReadCrash(provider *pooledProvider) string {
 	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
 	provider.Stop()
-	return provider.Process.Crash()
+	return provider.Process.PanicOutput()
 }
 
 // Close stops every provider.
-func (p *Pool) Close() {
+func (p *ProviderPool) Close() {
 	parallel.Each(len(p.running), p.running, func(provider *pooledProvider) error {
 		provider.Stop()
 		return nil
@@ -133,19 +133,19 @@ func (p *Pool) Close() {
 }
 
 // lockedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
-func lockedProviders(root string, tree *config.Tree) (map[string]install.Locked, error) {
+func lockedProviders(root string, tree *config.Tree) (map[string]install.LockedProvider, error) {
 	lock, err := readLockIfAny(root)
 	if err != nil {
 		return nil, err
 	}
-	locked := map[string]install.Locked{}
-	constraints := tree.Constraints()
+	locked := map[string]install.LockedProvider{}
+	constraints := tree.ProviderVersionConstraints()
 	for _, source := range usedProviders(tree) {
 		entry, found := lockEntryFor(lock, source)
 		if !found {
 			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
 		}
-		if err := client.CheckConstraint(entry, constraints[source]); err != nil {
+		if err := client.CheckVersionConstraints(entry, constraints[source]); err != nil {
 			return nil, fmt.Errorf("%w; run init -upgrade first", err)
 		}
 		locked[source] = entry
@@ -167,24 +167,24 @@ func usedProviders(tree *config.Tree) []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-func readLockIfAny(root string) ([]install.Locked, error) {
-	lock, err := install.ReadLock(root)
+func readLockIfAny(root string) ([]install.LockedProvider, error) {
+	lock, err := install.ReadLockFile(root)
 	if errors.Is(err, install.ErrNoLock) {
 		return nil, nil
 	}
 	return lock, err
 }
 
-func lockEntryFor(lock []install.Locked, source string) (install.Locked, bool) {
-	at := slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Source == source })
+func lockEntryFor(lock []install.LockedProvider, source string) (install.LockedProvider, bool) {
+	at := slices.IndexFunc(lock, func(entry install.LockedProvider) bool { return entry.Source == source })
 	if at < 0 {
 		// Terraform and OpenTofu have different default registries, and init may have been run with either, so try
 		// again without the host name.
 		_, hostless, _ := strings.Cut(source, "/")
-		at = slices.IndexFunc(lock, func(entry install.Locked) bool { return entry.Matches(hostless) })
+		at = slices.IndexFunc(lock, func(entry install.LockedProvider) bool { return entry.MatchesSource(hostless) })
 	}
 	if at < 0 {
-		return install.Locked{}, false
+		return install.LockedProvider{}, false
 	}
 	return lock[at], true
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// InstalledForEarlier returns the providers for an earlier Git revision of a root module. root is the module's
+// ProvidersForEarlierRevision returns the providers for an earlier Git revision of a root module. root is the module's
 // current folder, and earlierRoot holds the revision's files. A provider whose earlier version is no longer in
 // dataDir is left out, because a different version may validate differently.
-func (p *Pool) InstalledForEarlier(earlierRoot, root, dataDir string) Providers {
+func (p *ProviderPool) ProvidersForEarlierRevision(earlierRoot, root, dataDir string) Providers {
 	return earlierRevisionProviders{today: installedProviders{p, root, dataDir}, earlierRoot: earlierRoot}
 }
 
@@ -33,13 +33,13 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 		return map[string]Provider{}, nil
 	}
 	providers := map[string]Provider{}
-	constraints := tree.Constraints()
+	constraints := tree.ProviderVersionConstraints()
 	for _, source := range usedProviders(tree) {
 		entry, found := earlierLockEntry(source, earlierLock, todaysLock)
-		if !found || client.CheckConstraint(entry, constraints[source]) != nil {
+		if !found || client.CheckVersionConstraints(entry, constraints[source]) != nil {
 			continue
 		}
-		if opened, err := i.today.pool.startLockedProviders(ctx, i.today.root, i.today.dataDir, map[string]install.Locked{source: entry}); err == nil {
+		if opened, err := i.today.pool.startLockedProviders(ctx, i.today.root, i.today.dataDir, map[string]install.LockedProvider{source: entry}); err == nil {
 			maps.Copy(providers, opened)
 		}
 	}
@@ -48,7 +48,7 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 
 // earlierLockEntry returns the lock entry for the provider version that the earlier revision would have installed.
 // If that revision did not lock the provider, it returns the current entry.
-func earlierLockEntry(source string, earlierLock, todaysLock []install.Locked) (install.Locked, bool) {
+func earlierLockEntry(source string, earlierLock, todaysLock []install.LockedProvider) (install.LockedProvider, bool) {
 	earlier, wasLocked := lockEntryFor(earlierLock, source)
 	today, isLocked := lockEntryFor(todaysLock, source)
 	// For an unchanged version the current entry is used, because the earlier one may lack the checksum for this

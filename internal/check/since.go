@@ -25,11 +25,11 @@ type EarlierRevision struct {
 
 // Revision is a temporary folder that holds the files of an earlier Git revision.
 type Revision interface {
-	// Path maps an absolute path in the work tree to the same path among the revision's files, whether or not that
-	// file exists. It returns false for a path outside the repository.
-	Path(inWorkTree string) (string, bool)
-	// IsIgnored reports whether Git ignores a file of the work tree, so that no revision has it.
-	IsIgnored(ctx context.Context, inWorkTree string) bool
+	// PathInCheckout maps an absolute path in the work tree to the same path among the revision's files, whether or not
+	// that file exists. It returns false for a path outside the repository.
+	PathInCheckout(inWorkTree string) (string, bool)
+	// IsGitIgnored reports whether Git ignores a file of the work tree, so that no revision has it.
+	IsGitIgnored(ctx context.Context, inWorkTree string) bool
 }
 
 // earlierFindings is the result of checking the earlier Git revision, for comparison with the current issues.
@@ -94,7 +94,7 @@ var errEarlierRefused = errors.New("the earlier revision's validations or precon
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
 func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFindings, error) {
-	dir, inRepository := today.options.Earlier.Revision.Path(today.options.Root)
+	dir, inRepository := today.options.Earlier.Revision.PathInCheckout(today.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
 		// The module did not exist in the earlier revision, so it had no findings.
 		return earlierFindings{}, nil

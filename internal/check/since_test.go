@@ -18,12 +18,12 @@ import (
 // twoFolders is a repository whose top is the module. Git ignores the files whose names start with "ignored".
 type twoFolders struct{ today, earlier string }
 
-func (f twoFolders) Path(inWorkTree string) (string, bool) {
+func (f twoFolders) PathInCheckout(inWorkTree string) (string, bool) {
 	relative, ok := repo.RelativePathWithin(f.today, inWorkTree)
 	return filepath.Join(f.earlier, relative), ok
 }
 
-func (twoFolders) IsIgnored(_ context.Context, inWorkTree string) bool {
+func (twoFolders) IsGitIgnored(_ context.Context, inWorkTree string) bool {
 	return strings.HasPrefix(filepath.Base(inWorkTree), "ignored")
 }
 

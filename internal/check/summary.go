@@ -103,7 +103,7 @@ func (s *searchSummary) toReportResult(root string, findings []finding.Finding) 
 	return finding.Result{
 		// If anything was skipped or filtered out, an accept entry that matches no finding may still be needed, so
 		// the scope is not complete.
-		Scope: finding.Scope{Kinds: finding.CheckKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
+		Scope: finding.ExaminedScope{Kinds: finding.CheckCommandKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
 			phrase.Count(len(s.sets), "input set") + " judged",

@@ -59,8 +59,8 @@ func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.
 
 // userAssignmentLists returns the variable assignments that Terraform would use, and then one more list for each
 // extra .tfvars file, with that file's assignments added last.
-func (m *loadedModule) userAssignmentLists() [][]config.Assignment {
-	all := [][]config.Assignment{m.assignments}
+func (m *loadedModule) userAssignmentLists() [][]config.VariableAssignment {
+	all := [][]config.VariableAssignment{m.assignments}
 	for _, assignments := range m.extraVarFiles {
 		all = append(all, slices.Concat(m.assignments, assignments))
 	}
@@ -68,13 +68,13 @@ func (m *loadedModule) userAssignmentLists() [][]config.Assignment {
 }
 
 // lastValueOfEachVariable returns the last value assigned to each variable.
-func (m *loadedModule) lastValueOfEachVariable(assignments []config.Assignment) map[string]cty.Value {
+func (m *loadedModule) lastValueOfEachVariable(assignments []config.VariableAssignment) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, assignment := range assignments {
 		values[assignment.Name] = assignment.Value
 		// A -var option always gives a string, so convert it to the variable's type.
 		if variable := m.tree.Root.Variables[assignment.Name]; variable.Type.IsPrimitiveType() {
-			values[assignment.Name], _ = variable.Convert(assignment.Value)
+			values[assignment.Name], _ = variable.ConvertToDeclaredType(assignment.Value)
 		}
 	}
 	return values

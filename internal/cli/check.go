@@ -73,8 +73,8 @@ func (v varOptionsFlag) Set(text string) error {
 	return nil
 }
 
-// rewriteOptionsWithDoubleDashes rewrites options such as -var to --var, where they follow the given command. Users can then
-// spell them as Terraform does, although our flag parser needs two dashes.
+// rewriteOptionsWithDoubleDashes rewrites options such as -var to --var, where they follow the given command. Users can
+// then spell them as Terraform does, although our flag parser needs two dashes.
 func rewriteOptionsWithDoubleDashes(args []string, command string, options ...string) []string {
 	args = slices.Clone(args)
 	for i := slices.Index(args, command); i >= 0 && i < len(args); i++ {
@@ -144,7 +144,7 @@ func findEngineBypassingWrapper(ctx context.Context, name string, module engine.
 	if !found.IsWrapper() {
 		return found, nil
 	}
-	inner, _, err := found.ResolveWrapper(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
+	inner, _, err := found.ResolveEngineBehindWrapper(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
 	if err != nil {
 		return found, errors.New("the engine is behind a wrapper that tfwitness does not run unasked")
 	}

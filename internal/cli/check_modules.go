@@ -109,8 +109,8 @@ const (
 // toolFolders are the folders into which other tools copy or download modules. They are never checked.
 var toolFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
 
-// collectModulesBelow collects the modules in and below dir. skipReason is set inside a folder such as examples, where a module
-// is checked only if the user has run init in it.
+// collectModulesBelow collects the modules in and below dir. skipReason is set inside a folder such as examples, where
+// a module is checked only if the user has run init in it.
 func (s *moduleSearch) collectModulesBelow(top, dir, skipReason string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && skipReason == "" {
@@ -150,7 +150,8 @@ func (s *moduleSearch) recordSkippedLink(top, link string) {
 	}
 }
 
-// environmentNames are the usual names of an environment's folder. A folder called test beside one of them is an environment too.
+// environmentNames are the usual names of an environment's folder. A folder called test beside one of them is an
+// environment too.
 var environmentNames = []string{"dev", "development", "stage", "staging", "qa", "uat", "prod", "production"}
 
 // reasonToSkipFolder returns why --recursive skips a folder of this name, such as examples or a module's test fixtures,

@@ -29,7 +29,7 @@ type moduleChecker struct {
 	// such as --emit-tests then apply within each module.
 	several bool
 
-	pool *check.Pool
+	pool *check.ProviderPool
 	// revisions holds, for each repository, a temporary copy of its files at the revision that --since names.
 	revisions map[string]*revision.TempCheckout
 	// downloads fetches the modules that the --since revision calls but init has not installed.
@@ -43,7 +43,7 @@ func (c *moduleChecker) close() {
 	for _, copied := range c.revisions {
 		copied.Remove()
 	}
-	c.downloads.Remove()
+	c.downloads.RemoveDownloads()
 }
 
 func invocationInFolder(dir string) engine.Invocation {
@@ -64,7 +64,7 @@ func (c *moduleChecker) checkAndReportOneModule(ctx context.Context, module modu
 // checkAndReportSeveralModules checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
 func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, modules []moduleDir, skipped []finding.Unverified) (int, error) {
-	whole, err := c.app.newRun(commandInfo{command: checkCommand, root: invocationInFolder(".").NamedRoot()})
+	whole, err := c.app.newRun(commandInfo{command: checkCommand, root: invocationInFolder(".").RootDirKeepingSymlinks()})
 	if err != nil {
 		return exitFailure, err
 	}
@@ -115,7 +115,7 @@ func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleDir,
 func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *report.Report {
 	r.secrets.RemoveFromResult(&result)
 	found := report.New(tfwitnessVersion(), report.Run{Command: checkCommand}, r.root, result)
-	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(nil))
+	r.accepts.ApplyToRunReport(found, result.Scope, r.configLoader(nil))
 	if len(result.Closing) == 0 {
 		return found
 	}
@@ -136,7 +136,7 @@ func (r *commandRun) selectReportFiles(perModule bool) {
 // checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
 func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*commandRun, finding.Result, error) {
 	invocation := invocationInFolder(module.path)
-	r, err := c.app.newRun(commandInfo{command: checkCommand, root: invocation.NamedRoot()})
+	r, err := c.app.newRun(commandInfo{command: checkCommand, root: invocation.RootDirKeepingSymlinks()})
 	if err != nil {
 		return nil, finding.Result{}, err
 	}
@@ -162,12 +162,12 @@ func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*com
 
 func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (checkOptions check.Options, err error) {
 	if c.pool == nil {
-		c.pool = check.NewPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
+		c.pool = check.NewProviderPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}
 	installation := invocationInFolder(module.installedIn)
 	checkOptions = check.Options{
 		Root: invocation.Root, DataDir: invocation.DataDir, Environ: os.Environ(), Secrets: r.secrets,
-		Providers:     c.pool.InstalledIn(installation.Root, installation.DataDir),
+		Providers:     c.pool.ProvidersInstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
 		Accepted:   r.accepts.AcceptedFingerprints,

@@ -17,17 +17,17 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 	if err != nil {
 		return nil, err
 	}
-	if _, inRepository := copied.Path(module.Root); !inRepository {
+	if _, inRepository := copied.PathInCheckout(module.Root); !inRepository {
 		return nil, fmt.Errorf("%s is not in the work tree at %s", module.Root, copied.Top)
 	}
 	// A lock file outside the repository is the same for every revision.
-	earlierInstallation, inRepository := copied.Path(installation.Root)
+	earlierInstallation, inRepository := copied.PathInCheckout(installation.Root)
 	if !inRepository {
 		earlierInstallation = installation.Root
 	}
 	return &check.EarlierRevision{
 		Revision:  copied,
-		Providers: c.pool.InstalledForEarlier(earlierInstallation, installation.Root, installation.DataDir),
+		Providers: c.pool.ProvidersForEarlierRevision(earlierInstallation, installation.Root, installation.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
 			found, err := findEngineBypassingWrapper(ctx, r.settings.Engine, module)
 			if err != nil {

@@ -23,7 +23,7 @@ func (a *app) runEngine(args []string) int {
 	switch {
 	case invocation.Command == why:
 		run = a.runWhyCommand
-	case invocation.Watched():
+	case invocation.IsWatchedCommand():
 		run = func(invocation engine.Invocation) (int, error) {
 			return a.runEngineWatched(invocation.Command, invocation)
 		}
@@ -38,7 +38,7 @@ func (a *app) runEngine(args []string) int {
 // runEngineUnwatched runs an engine command that tfwitness does not watch, such as init. It reads no setting but the
 // engine's name, so that a mistake in another setting cannot stop the command.
 func (a *app) runEngineUnwatched(invocation engine.Invocation) (int, error) {
-	asked, err := a.flags.LoadEngineSetting(invocation.NamedRoot())
+	asked, err := a.flags.LoadEngineSetting(invocation.RootDirKeepingSymlinks())
 	if err != nil {
 		return exitFailure, err
 	}
@@ -49,17 +49,17 @@ func (a *app) runEngineUnwatched(invocation engine.Invocation) (int, error) {
 	return tool.Exec(invocation.Args)
 }
 
-// runEngineWatched runs the engine with tfwitness between it and its providers, and reports the findings. command is what the
-// user typed, which for "why" differs from the plan that runs.
+// runEngineWatched runs the engine with tfwitness between it and its providers, and reports the findings. command is
+// what the user typed, which for "why" differs from the plan that runs.
 func (a *app) runEngineWatched(command string, invocation engine.Invocation) (int, error) {
 	r, err := a.newRun(commandInfo{
-		command: command, root: invocation.NamedRoot(), workspace: invocation.Workspace(),
+		command: command, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(),
 		isEngineCommand: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
 	})
 	if err != nil {
 		return exitFailure, err
 	}
-	profiles, faults := profile.Builtin().With(r.settings.Profiles)
+	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return exitFailure, faults
 	}
@@ -68,7 +68,7 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (in
 		return exitFailure, err
 	}
 	options := r.watchOptions(tool, invocation, profiles)
-	if options.Examine.KnownFaults, err = known.Read(r.settings.KnownFaults); err != nil {
+	if options.Examine.KnownFaults, err = known.ReadProbeReports(r.settings.KnownFaults); err != nil {
 		return exitFailure, err
 	}
 	if command == why {
@@ -101,7 +101,7 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (in
 // may be eventually consistent.
 const rereadDelay = 2 * time.Second
 
-func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Set) watch.Options {
+func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Catalog) watch.Options {
 	s := r.settings
 	scopes := map[settings.ReadBackMode]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
 	keep := watch.KeepNothing

@@ -30,7 +30,7 @@ func (a *app) runExplainCommand(names []string) error {
 	if err != nil {
 		return err
 	}
-	profiles, faults := profile.Builtin().With(r.settings.Profiles)
+	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return faults
 	}
@@ -45,13 +45,13 @@ func (a *app) runExplainCommand(names []string) error {
 	if len(result.Findings) > 0 {
 		// The working directory need not hold the configuration, nor all of it.
 		tree, _ := r.configLoader(result.Engine)()
-		explain.Locate(result.Findings, tree)
+		explain.SetSourceLocations(result.Findings, tree)
 	}
 	a.status = r.acceptAndPublishFindings(result, exitOK)
 	return nil
 }
 
-func (a *app) feedLogToExplainer(explainer *explain.Explainer, name string) error {
+func (a *app) feedLogToExplainer(explainer *explain.LogExplainer, name string) error {
 	log, err := a.openFileOrStdin(name)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ const (
 	probeLongSettle = 15 * time.Second
 )
 
-var probeLimits = sandbox.Limits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
+var probeLimits = sandbox.TimeLimits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
 
 // probeFlags holds the options that only the probe command has. None can be set by an environment variable or the
 // settings file, so that no file can approve real writes for the user.
@@ -120,7 +120,7 @@ func (a *app) runProbeCommand(dir string, given probeFlags) error {
 		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
 	}
 	invocation := given.toEngineInvocation(dir)
-	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.NamedRoot(), workspace: invocation.Workspace()})
+	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (a *app) runProbeCommand(dir string, given probeFlags) error {
 		return fmt.Errorf("cannot probe: %s", r.secrets.Scrub(err.Error()))
 	}
 	defer prepared.Close()
-	if intents := prepared.Intents(); len(intents) > 0 {
+	if intents := prepared.ListActionsToApprove(); len(intents) > 0 {
 		if err := a.confirmProbe(ctx, intents, given.autoApprove); err != nil {
 			return err
 		}

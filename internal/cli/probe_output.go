@@ -29,7 +29,7 @@ func isTerminal(stream any) bool {
 
 // confirmProbe prints what the probe will create and destroy. Unless -auto-approve was given, it then waits for
 // the user to type yes.
-func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved bool) error {
+func (a *app) confirmProbe(ctx context.Context, intents []probe.ActionsToApprove, approved bool) error {
 	var text strings.Builder
 	for _, intent := range intents {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.BlockPosition, "configured by its environment"))
@@ -41,7 +41,7 @@ func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved
 		writeProbeObjectList(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
 	}
 	text.WriteString("\nThese are real writes.\n")
-	if slices.ContainsFunc(intents, func(intent probe.Intent) bool { return intent.HasCopyInCopy }) {
+	if slices.ContainsFunc(intents, func(intent probe.ActionsToApprove) bool { return intent.HasCopyInCopy }) {
 		text.WriteString("Some of these objects are created inside another one of them. If the API refuses the random name of such an object,\n" +
 			"it gets the name from your configuration instead.\n")
 	}
@@ -65,7 +65,7 @@ func (a *app) confirmProbe(ctx context.Context, intents []probe.Intent, approved
 	return errors.New("the probe was cancelled, and nothing was created")
 }
 
-func writeProbeObjectList(text *strings.Builder, action string, objects []probe.Object) {
+func writeProbeObjectList(text *strings.Builder, action string, objects []probe.RemoteObjectSummary) {
 	if len(objects) > 0 {
 		fmt.Fprintf(text, "  %s:\n", action)
 	}
@@ -81,7 +81,7 @@ func describeProbeProgress(now probe.Progress) string {
 	return fmt.Sprintf("reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
 }
 
-func printProbeTable(w io.Writer, rows []probe.Row) {
+func printProbeTable(w io.Writer, rows []probe.CoverageRow) {
 	if len(rows) == 0 {
 		return
 	}

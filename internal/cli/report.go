@@ -81,7 +81,7 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 		}
 	}
 	merged := report.Merge(tfwitnessVersion(), reports)
-	r.accepts.ApplyToMerged(merged)
+	r.accepts.ApplyToMergedReport(merged)
 	if baselinePath != "" {
 		if err := r.writeBaseline(baselinePath, merged); err != nil {
 			return err

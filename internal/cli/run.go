@@ -40,7 +40,8 @@ type commandInfo struct {
 	toStdout bool
 	// noColor is set when the engine was given -no-color.
 	noColor bool
-	// failsOnlyOnRequest is set for a command of ours whose --fail-on is "never" by default, as that of an engine command is.
+	// failsOnlyOnRequest is set for a command of ours whose --fail-on is "never" by default, as that of an engine
+	// command is.
 	failsOnlyOnRequest bool
 	// noBaseline is set when the baseline is about to be written, and so may not exist yet.
 	noBaseline bool
@@ -54,7 +55,7 @@ type commandRun struct {
 	settings *settings.Settings
 	root     repo.Root
 	reports  []reportFile
-	accepts  *accept.Set
+	accepts  *accept.RulesAndBaseline
 	// secrets collects the secrets that the command sees, so that they can be removed from its result.
 	secrets *redact.Secrets
 }
@@ -62,13 +63,13 @@ type commandRun struct {
 // newRun loads a command's settings and accept rules, and checks that its reports can be written. Doing this first
 // makes a mistake in any of them fail before the command has done anything.
 func (a *app) newRun(t commandInfo) (*commandRun, error) {
-	loaded, err := a.flags.Load(t.root)
+	loaded, err := a.flags.LoadSettings(t.root)
 	if err != nil {
 		return nil, err
 	}
 	loaded.Engine = cmp.Or(loaded.Engine, a.linkedAs)
-	r := &commandRun{app: a, task: t, settings: loaded, root: repo.Locate(t.root), secrets: &redact.Secrets{}}
-	r.secrets.AddEnviron(os.Environ())
+	r := &commandRun{app: a, task: t, settings: loaded, root: repo.LocateRootModule(t.root), secrets: &redact.Secrets{}}
+	r.secrets.AddFromEnvironment(os.Environ())
 	if err := r.expandAndCheckPathOptions(); err != nil {
 		return nil, err
 	}
@@ -93,13 +94,13 @@ func (r *commandRun) loadAcceptRulesAndBaseline() (err error) {
 // the one that the command line named.
 func (r *commandRun) switchRootModule(dir string) {
 	if dir != r.root.Dir {
-		r.root = repo.Locate(dir)
+		r.root = repo.LocateRootModule(dir)
 		r.accepts.SetRootModule(r.root)
 	}
 }
 
-// acceptAndPublishFindings applies the accept rules to a result, writes the reports, prints the findings and returns the exit
-// status. status is the engine's exit status, or exitOK for one of our own commands.
+// acceptAndPublishFindings applies the accept rules to a result, writes the reports, prints the findings and returns
+// the exit status. status is the engine's exit status, or exitOK for one of our own commands.
 func (r *commandRun) acceptAndPublishFindings(result finding.Result, status int) (final int) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -111,7 +112,7 @@ func (r *commandRun) acceptAndPublishFindings(result finding.Result, status int)
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
-	r.accepts.ApplyToRun(found, result.Scope, r.configLoader(result.Engine))
+	r.accepts.ApplyToRunReport(found, result.Scope, r.configLoader(result.Engine))
 	return r.publishReport(found, status)
 }
 

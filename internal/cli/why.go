@@ -42,7 +42,7 @@ func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	if !plan.Watched() {
+	if !plan.IsWatchedCommand() {
 		return a.runEngineUnwatched(plan)
 	}
 	if plan.Operand != "" {

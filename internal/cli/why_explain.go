@@ -44,7 +44,7 @@ func (r *commandRun) checkSinceRevision() error {
 }
 
 // explainKeptPlan adds the causes of the plan that a run has just made to the run's result.
-func (r *commandRun) explainKeptPlan(kept *watch.KeptPlan, profiles *profile.Set, result *finding.Result) error {
+func (r *commandRun) explainKeptPlan(kept *watch.KeptPlan, profiles *profile.Catalog, result *finding.Result) error {
 	if kept.Err != nil {
 		return fmt.Errorf("%w; %s", kept.Err, saveThePlanAdvice)
 	}
@@ -97,7 +97,7 @@ func (r *commandRun) newProject(in engine.Invocation, dialect config.Dialect, ma
 }
 
 // explainPlan completes the options with the user's settings, and adds the causes to a result.
-func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, profiles *profile.Set, result *finding.Result) error {
+func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, profiles *profile.Catalog, result *finding.Result) error {
 	var location history.Location
 	if r.settings.HistoryDir != settings.Off {
 		location = history.LocationOf(in, r.root.Name, r.settings.HistoryDir)
@@ -106,7 +106,7 @@ func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, 
 	options.Since = r.settings.Since
 	options.Policy = redact.Policy{Secrets: r.secrets, ShowValues: r.settings.ShowValues}
 	options.HasAPI = func(provider string) bool {
-		return provider != config.BuiltInProvider && profiles.Provider(path.Base(provider)).API
+		return provider != config.BuiltInProvider && profiles.ProviderProfile(path.Base(provider)).API
 	}
 	return parallel.Guard(func() error {
 		whyplan.Explain(context.Background(), options, result)
@@ -117,12 +117,12 @@ func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, 
 // explainPlanFile explains a saved plan or its JSON, and returns the exit status. asked is the why command line.
 func (a *app) explainPlanFile(asked engine.Invocation) (int, error) {
 	r, err := a.newRun(commandInfo{
-		command: why, root: asked.NamedRoot(), workspace: asked.Workspace(), noColor: asked.Has("no-color"), failsOnlyOnRequest: true,
+		command: why, root: asked.RootDirKeepingSymlinks(), workspace: asked.Workspace(), noColor: asked.Has("no-color"), failsOnlyOnRequest: true,
 	})
 	if err != nil {
 		return exitFailure, err
 	}
-	profiles, faults := profile.Builtin().With(r.settings.Profiles)
+	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return exitFailure, faults
 	}
@@ -130,7 +130,7 @@ func (a *app) explainPlanFile(asked engine.Invocation) (int, error) {
 		return exitFailure, err
 	}
 	options, ran, err := r.readPlanFile(asked)
-	result := finding.Result{Root: asked.NamedRoot(), Engine: ran}
+	result := finding.Result{Root: asked.RootDirKeepingSymlinks(), Engine: ran}
 	if err == nil {
 		err = r.explainPlan(asked, options, profiles, &result)
 	}
@@ -142,7 +142,7 @@ func (a *app) explainPlanFile(asked engine.Invocation) (int, error) {
 
 // readPlanFile reads the plan that the command line names, with its source. It also returns the engine that made it.
 func (r *commandRun) readPlanFile(asked engine.Invocation) (whyplan.Options, *finding.Software, error) {
-	file := asked.Resolve(asked.Operand)
+	file := asked.AbsolutePath(asked.Operand)
 	text, isSavedPlan, err := r.planAsJSON(asked, file)
 	if err != nil {
 		return whyplan.Options{}, nil, err
@@ -156,7 +156,7 @@ func (r *commandRun) readPlanFile(asked engine.Invocation) (whyplan.Options, *fi
 	project := options.Project
 	if isSavedPlan {
 		// An encrypted plan gives none of these.
-		project.Tree, _ = config.LoadPlan(file, project.Dialect)
+		project.Tree, _ = config.LoadFromSavedPlan(file, project.Dialect)
 		previousState, _ := config.PlanPreviousState(file)
 		made.AddPreviousState(previousState)
 		if lockFile, err := config.PlanLockFile(file); err == nil {

@@ -162,7 +162,7 @@ func isZeroAsString(value cty.Value) bool {
 }
 
 func differOnlyInFormatting(was, now cty.Value) bool {
-	kind, _ := spelling.Compare(was, now)
+	kind, _ := spelling.DifferOnlyInSpelling(was, now)
 	return kind == spelling.Layout
 }
 

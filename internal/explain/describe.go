@@ -20,7 +20,7 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *Explainer) findingFor(address string, c differenceClassification) finding.Finding {
+func (x *LogExplainer) findingFor(address string, c differenceClassification) finding.Finding {
 	path := truncatedCopy(x.withoutSecretKeys(c.path), maxPath)
 	subject := cmp.Or(path, "The resource")
 
@@ -44,7 +44,7 @@ func (x *Explainer) findingFor(address string, c differenceClassification) findi
 		f.Got, c.after = x.printableValue(c.path, c.now)
 	}
 	if c.before != "" {
-		f.Trail = []finding.TrailStage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
+		f.Trail = []finding.ValueAtStage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
 	}
 	return f
 }
@@ -57,7 +57,7 @@ func truncatedCopy(text string, limit int) string {
 
 // printableValue returns a value as JSON and as text, without anything that may be secret. The JSON is nil unless
 // the whole value may be shown.
-func (x *Explainer) printableValue(path string, value cty.Value) (json.RawMessage, string) {
+func (x *LogExplainer) printableValue(path string, value cty.Value) (json.RawMessage, string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden
 	}

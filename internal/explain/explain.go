@@ -29,14 +29,14 @@ type Options struct {
 	// does not say which are secret.
 	ShowValues bool
 	// Profiles say where each API puts warnings in its responses. Nil means the built-in profiles.
-	Profiles *profile.Set
+	Profiles *profile.Catalog
 	// Secrets collects the secrets to mask in the findings. The credentials that appear in the logs are added to
 	// it.
 	Secrets *redact.Secrets
 }
 
-// Explainer gathers the findings of one log or several.
-type Explainer struct {
+// LogExplainer gathers the findings of one log or several.
+type LogExplainer struct {
 	policy redact.Policy
 	engine *finding.Software
 
@@ -59,10 +59,10 @@ type Explainer struct {
 	providers map[string]*providerLog
 }
 
-// New returns an Explainer that has read nothing yet.
-func New(options Options) *Explainer {
+// New returns a LogExplainer that has read nothing yet.
+func New(options Options) *LogExplainer {
 
-	return &Explainer{
+	return &LogExplainer{
 		policy: redact.Policy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
 		warnings: apiWarnings{profiles: cmp.Or(options.Profiles, profile.Builtin())},
@@ -70,7 +70,7 @@ func New(options Options) *Explainer {
 }
 
 // resetForNewTerraformRun resets what is known of the current run of the engine, because the log has reached a new one.
-func (x *Explainer) resetForNewTerraformRun() {
+func (x *LogExplainer) resetForNewTerraformRun() {
 	x.flushProviderLogParsers()
 	x.defaults = providerDefaultedArguments{}
 	x.applying = resourcesBeingApplied{}
@@ -78,7 +78,7 @@ func (x *Explainer) resetForNewTerraformRun() {
 }
 
 // Read reads one log, and collects its findings. name is how the findings refer to the log.
-func (x *Explainer) Read(name string, log io.Reader) error {
+func (x *LogExplainer) Read(name string, log io.Reader) error {
 	x.resetForNewTerraformRun()
 	x.log = name
 	hasEntries := false
@@ -93,7 +93,7 @@ func (x *Explainer) Read(name string, log io.Reader) error {
 	return err
 }
 
-func (x *Explainer) readEntry(entry *logfile.Entry) {
+func (x *LogExplainer) readEntry(entry *logfile.Entry) {
 	switch {
 	case entry.Level == "":
 		if len(parseLoggedInconsistencies(string(entry.Text))) > 0 {
@@ -113,7 +113,7 @@ func (x *Explainer) readEntry(entry *logfile.Entry) {
 
 // readTerraformVersionLine looks for the "Terraform version:" line that starts a run. One file may hold several
 // runs, because TF_LOG_PATH appends.
-func (x *Explainer) readTerraformVersionLine(text []byte) {
+func (x *LogExplainer) readTerraformVersionLine(text []byte) {
 	for _, name := range []string{"Terraform", "OpenTofu"} {
 		if rest, ok := bytes.CutPrefix(text, []byte(name+" version: ")); ok && len(bytes.Fields(rest)) > 0 {
 			x.engine = &finding.Software{Name: name, Version: string(bytes.Fields(rest)[0])}
@@ -123,7 +123,7 @@ func (x *Explainer) readTerraformVersionLine(text []byte) {
 }
 
 // addFinding keeps a finding, unless it is a duplicate or maxFindings has been reached.
-func (x *Explainer) addFinding(f finding.Finding) {
+func (x *LogExplainer) addFinding(f finding.Finding) {
 	// The severity is part of the key, so that a note does not hide a warning about the same argument.
 	key := f.Fingerprint + string(f.Severity) + f.Path
 	if f.Kind == finding.APIWarning {
@@ -142,7 +142,7 @@ func (x *Explainer) addFinding(f finding.Finding) {
 
 // recordWhyLogPartWasSkipped records why a part of the current log could not be examined. Each reason is listed
 // once for each log.
-func (x *Explainer) recordWhyLogPartWasSkipped(reason string) {
+func (x *LogExplainer) recordWhyLogPartWasSkipped(reason string) {
 	if key := x.log + "\x00" + reason; !x.seen[key] {
 		x.seen[key] = true
 		x.unverified = append(x.unverified, finding.Unverified{Address: x.log, Reason: reason})
@@ -150,7 +150,7 @@ func (x *Explainer) recordWhyLogPartWasSkipped(reason string) {
 }
 
 // Result returns the findings of all the logs that have been read.
-func (x *Explainer) Result() finding.Result {
+func (x *LogExplainer) Result() finding.Result {
 	findings := x.withoutRepeatedWarnings()
 	lost, warned := 0, 0
 	for _, f := range findings {

@@ -36,7 +36,7 @@ type providerLog struct {
 }
 
 // readProviderEntry handles a log entry if a provider wrote it, and reports whether one did.
-func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
+func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) bool {
 	logger, text := splitLoggerNameFromText(entry)
 	provider, isNamed := providerOfLogger(logger)
 	place := logformat.EntryPosition{Line: entry.Line}
@@ -46,7 +46,7 @@ func (x *Explainer) readProviderEntry(entry *logfile.Entry) bool {
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
 		// In a JSON log, a provider's structured entry has the logger name that the provider chose, and not
 		// "provider.terraform-provider-NAME".
-		if !logformat.MayHoldExchange(string(text)) {
+		if !logformat.MayContainHTTPExchange(string(text)) {
 			return isNamed
 		}
 		if !isNamed {
@@ -112,11 +112,11 @@ func (l *providerLog) addEntry(text []byte, place logformat.EntryPosition) {
 	case l.pending != nil || !hasKeyValuePairs(text):
 		l.parser.AddLine(bytes.TrimRight(append(l.pending, first...), " \t"), place)
 		l.pending = nil
-	case logformat.MayHoldExchange(string(text)):
+	case logformat.MayContainHTTPExchange(string(text)):
 		message, fields := logfile.SplitMessageFromKeyValuePairs(string(text))
 		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: place})
 	default:
-		l.parser.EndEntry()
+		l.parser.FinishCurrentEntry()
 	}
 }
 
@@ -138,7 +138,7 @@ func hasKeyValuePairs(text []byte) bool {
 	return hasTimestamp || bytes.Contains(text, []byte(" tf_req_id=")) || bytes.Contains(text, []byte(" tf_http_op_type="))
 }
 
-func (x *Explainer) providerLogFor(provider string) *providerLog {
+func (x *LogExplainer) providerLogFor(provider string) *providerLog {
 	if x.providers[provider] == nil {
 		if len(x.providers) == maxProviders {
 			x.flushProviderLogParsers()
@@ -151,7 +151,7 @@ func (x *Explainer) providerLogFor(provider string) *providerLog {
 
 // flushProviderLogParsers makes each provider's parser hand over the exchanges that it still holds, and then
 // discards the parsers.
-func (x *Explainer) flushProviderLogParsers() {
+func (x *LogExplainer) flushProviderLogParsers() {
 	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
 		x.providers[provider].parser.Flush()
 	}

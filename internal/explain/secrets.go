@@ -32,12 +32,12 @@ var nameInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // pathSuggestsCredential reports whether the names in an attribute path suggest that its value is a credential.
 // Names are the main hint, because a log has no schema and marks few values as sensitive.
 func pathSuggestsCredential(path string) bool {
-	return redact.NamesCredential(nameInText().FindAllString(path, -1)...)
+	return redact.NamesSuggestCredential(nameInText().FindAllString(path, -1)...)
 }
 
 // rememberCredentials marks a problem's values as secret if its argument is named like a credential. Another
 // argument or an API's warning may repeat them.
-func (x *Explainer) rememberCredentials(p loggedInconsistency) {
+func (x *LogExplainer) rememberCredentials(p loggedInconsistency) {
 	was, now, hasValues := p.parseWasAndNowValues()
 	if !hasValues {
 		return
@@ -51,7 +51,7 @@ func (x *Explainer) rememberCredentials(p loggedInconsistency) {
 
 // reserveSecretBytes reports whether size more bytes of secrets fit under maxSecretBytes, and counts them if they
 // do.
-func (x *Explainer) reserveSecretBytes(size int) bool {
+func (x *LogExplainer) reserveSecretBytes(size int) bool {
 	if x.secretBytes+size > maxSecretBytes {
 		return false
 	}
@@ -61,9 +61,9 @@ func (x *Explainer) reserveSecretBytes(size int) bool {
 
 // withoutSecretKeys replaces the map keys in a path with [...]. It keeps them only under --show-values, and only
 // if nothing suggests that they are secret.
-func (x *Explainer) withoutSecretKeys(path string) string {
+func (x *LogExplainer) withoutSecretKeys(path string) string {
 	attribute, _, _ := strings.Cut(path, `["`)
-	if x.policy.Allows(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.Holds(path) {
+	if x.policy.Allows(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.AppearIn(path) {
 		return path
 	}
 	return mapKey().ReplaceAllString(path, "[...]")
@@ -71,11 +71,11 @@ func (x *Explainer) withoutSecretKeys(path string) string {
 
 // secretsOfExchange returns the secrets in one HTTP exchange. It also adds them to the secrets of the whole run,
 // as long as maxSecretBytes allows.
-func (x *Explainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
+func (x *LogExplainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	own := &redact.Secrets{}
-	warning.LearnSecrets(e, own)
+	warning.RegisterSecretsInExchange(e, own)
 	if x.reserveSecretBytes(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
-		warning.LearnSecrets(e, x.policy.Secrets)
+		warning.RegisterSecretsInExchange(e, x.policy.Secrets)
 	}
 	for _, secret := range likelySecretsInRequest(e) {
 		own.Add(secret)
@@ -95,7 +95,7 @@ func likelySecretsInRequest(e *traffic.Exchange) (secrets []string) {
 	for _, leaf := range root.Leaves() {
 		for at := leaf; at != nil && len(leaf.Text) >= minCredential; at = at.Parent {
 			isSecretData := storesSecret && strings.HasSuffix(strings.ToLower(at.Name), "data") && at.Name != "metadata"
-			if redact.LooksSecret(at.Name) || redact.NamesCredential(at.Name) || isSecretData {
+			if redact.NameLooksSecret(at.Name) || redact.NamesSuggestCredential(at.Name) || isSecretData {
 				secrets = append(secrets, leaf.Text)
 				break
 			}

@@ -13,19 +13,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Locate sets the file and line of each finding whose resource is in the configuration. It does not quote the
+// SetSourceLocations sets the file and line of each finding whose resource is in the configuration. It does not quote the
 // line, because without a schema nothing says which lines hold secrets.
-func Locate(findings []finding.Finding, tree *config.Tree) {
+func SetSourceLocations(findings []finding.Finding, tree *config.Tree) {
 	for i := range findings {
 		f := &findings[i]
 		address := addrs.Parse(f.Address)
-		module, left := tree.DeepestModule(address.Module)
-		resource := module.Resources[address.Ref.Subject()]
+		module, left := tree.DeepestLoadedModule(address.Module)
+		resource := module.Resources[address.Ref.ReferencedAddress()]
 		if resource == nil || len(left) > 0 {
 			continue
 		}
 		at := resource.DeclRange
-		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.OverrideLayers(resource.Body)) == 1 {
+		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.SplitIntoBaseAndOverrides(resource.Body)) == 1 {
 			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)
 			at = rangeOfPath(header, steps[min(1, len(steps)):])
 		}

@@ -34,7 +34,7 @@ func TestLocate(t *testing.T) {
 		{"a_b.d", "tags"}: 0, {"module.m.a_b.c", "tags"}: 0, {"", ""}: 0,
 	} {
 		findings := []finding.Finding{{Address: at[0], Path: at[1]}}
-		if explain.Locate(findings, tree); findings[0].Line != want {
+		if explain.SetSourceLocations(findings, tree); findings[0].Line != want {
 			t.Errorf("%s is at line %d, want %d", at, findings[0].Line, want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // readToleratedInconsistencyWarning turns a "Provider produced an unexpected new value ... but we are tolerating
 // it" entry into findings. The engine would call this an error if the provider did not use the legacy SDK. An entry
 // about drift has nearly the same words but no "tolerating", and is ignored.
-func (x *Explainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
+func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
 	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")

@@ -25,5 +25,5 @@ var checkKinds = []kindWithDescription{
 	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},
 }
 
-// CheckKinds lists the kinds of finding that the check command reports.
-func CheckKinds() []Kind { return kindsOf(checkKinds) }
+// CheckCommandKinds lists the kinds of finding that the check command reports.
+func CheckCommandKinds() []Kind { return kindsOf(checkKinds) }

@@ -24,14 +24,14 @@ func (s Severity) Rank() int {
 	return slices.Index([]Severity{Note, Warning, Error}, s) + 1
 }
 
-// Culprit says who lost a written value: the provider or the API. It is empty when the HTTP exchanges do not show
+// LostValueCulprit says who lost a written value: the provider or the API. It is empty when the HTTP exchanges do not show
 // which.
-type Culprit string
+type LostValueCulprit string
 
 // The two parties that can lose a value.
 const (
-	ByProvider Culprit = "provider"
-	ByAPI      Culprit = "api"
+	ByProvider LostValueCulprit = "provider"
+	ByAPI      LostValueCulprit = "api"
 )
 
 // Finding is one fault that a command reports. Every field is already free of secrets, but its text may come from
@@ -49,7 +49,7 @@ type Finding struct {
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
 	// FormerLayouts recognises the fingerprints that an earlier release gave this finding before its source was
 	// reformatted. Only the check command sets it, and reports do not store it.
-	FormerLayouts FormerLayouts `json:"-"`
+	FormerLayouts LegacyFingerprintMatcher `json:"-"`
 	// FoldKey is the same for all findings of the check command that have one cause. A report shows findings with
 	// the same key as a single entry.
 	FoldKey string `json:"-"`
@@ -82,10 +82,10 @@ type Finding struct {
 
 	// Wrote is the value in the configuration, and Got is the value that was stored. Each is left out if it may
 	// hold a secret.
-	Wrote  json.RawMessage `json:"wrote,omitempty"`
-	Got    json.RawMessage `json:"got,omitempty"`
-	Trail  []TrailStage    `json:"trail,omitempty"`
-	LostBy Culprit         `json:"lost_by,omitempty"`
+	Wrote  json.RawMessage  `json:"wrote,omitempty"`
+	Got    json.RawMessage  `json:"got,omitempty"`
+	Trail  []ValueAtStage   `json:"trail,omitempty"`
+	LostBy LostValueCulprit `json:"lost_by,omitempty"`
 
 	// Replaces is set when the next plan would destroy the resource and create it again.
 	Replaces bool      `json:"replaces,omitempty"`
@@ -97,7 +97,7 @@ type Finding struct {
 	// is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
 	// Probe says how the probe command brought the fault about. It is nil for the findings of other commands.
-	Probe *Probe `json:"probe,omitempty"`
+	Probe *ProbeReproduction `json:"probe,omitempty"`
 
 	// OnTerminal is a fuller version of this finding, with values that may be shown on the user's terminal but not
 	// in a report file. It is nil if there are no such values. Only its Path, Summary, Detail, Trail and Inputs
@@ -105,9 +105,9 @@ type Finding struct {
 	OnTerminal *Finding `json:"-"`
 }
 
-// FormerLayouts recognises the fingerprints that an earlier release would have given a finding if its source had
+// LegacyFingerprintMatcher recognises the fingerprints that an earlier release would have given a finding if its source had
 // been formatted differently. Those fingerprints included byte offsets, so reformatting a file changed them.
-type FormerLayouts interface {
+type LegacyFingerprintMatcher interface {
 	// Include reports whether the finding had this fingerprint under some other formatting. It is slow, because it
 	// computes thousands of hashes.
 	Include(fingerprint string) bool
@@ -132,9 +132,9 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// TrailStage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
+// ValueAtStage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
 // planned, sent, answered or stored.
-type TrailStage struct {
+type ValueAtStage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
 	Value string `json:"value"`

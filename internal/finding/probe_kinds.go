@@ -14,20 +14,20 @@ var probeKinds = []kindWithDescription{
 	{NeverRead, "The provider never reads this argument back, so nothing can confirm it."},
 }
 
-// Probe says how the probe command brought a fault about, so that somebody else can reproduce it.
-type Probe struct {
-	Triggers []Trigger `json:"triggers"`
+// ProbeReproduction says how the probe command brought a fault about, so that somebody else can reproduce it.
+type ProbeReproduction struct {
+	Triggers []TriggeringEdit `json:"triggers"`
 	// Configurations are whole root modules that show the fault when they are applied in order.
 	// They are made only for bug reports.
 	Configurations []string `json:"configurations,omitempty"`
 }
 
-// Trigger is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
-type Trigger struct {
+// TriggeringEdit is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
+type TriggeringEdit struct {
 	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
-	Argument string     `json:"argument"`
-	When     WritePhase `json:"when"`
-	Action   Action     `json:"action"`
+	Argument string             `json:"argument"`
+	When     WritePhase         `json:"when"`
+	Action   ArgumentEditAction `json:"action"`
 	// Only holds the value that triggers the fault, if that is the only value known to do so. Otherwise it is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
@@ -41,25 +41,25 @@ const (
 	OnUpdate WritePhase = "update"
 )
 
-// Action is what a configuration does to an argument.
-type Action string
+// ArgumentEditAction is what a configuration does to an argument.
+type ArgumentEditAction string
 
 // The edits that can trigger a fault.
 const (
 	// Set gives a value to an argument that was unset or empty.
-	Set Action = "set"
+	Set ArgumentEditAction = "set"
 	// Change gives an argument a different value than it had.
-	Change Action = "change"
+	Change ArgumentEditAction = "change"
 	// Zero gives an argument false, 0, "", an empty collection or an empty block.
-	Zero Action = "zero"
+	Zero ArgumentEditAction = "zero"
 	// Remove leaves an argument out of the configuration.
-	Remove Action = "remove"
+	Remove ArgumentEditAction = "remove"
 )
 
 // DescribeEdit returns the words that follow an argument's name in a sentence about the trigger, such as "is removed by
 // an update".
-func (t Trigger) DescribeEdit() string {
-	action := map[Action]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
+func (t TriggeringEdit) DescribeEdit() string {
+	action := map[ArgumentEditAction]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
 	switch {
 	case t.When == OnUpdate:
 		return action + " by an update"

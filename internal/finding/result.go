@@ -18,12 +18,12 @@ type Result struct {
 	// joined with semicolons. If there are none, no such line is printed.
 	Closing []string
 
-	Scope Scope
+	Scope ExaminedScope
 }
 
-// Scope says what a command looked for, and in which resources. An ignore comment, accept rule or baseline entry
+// ExaminedScope says what a command looked for, and in which resources. An ignore comment, accept rule or baseline entry
 // that matched no finding is reported as stale only within this scope, so the zero value never calls one stale.
-type Scope struct {
+type ExaminedScope struct {
 	// Kinds lists the kinds that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.

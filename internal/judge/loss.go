@@ -70,7 +70,7 @@ type Loss struct {
 	Related []string
 	// Trail shows the value as it was sent to the API and answered. It is set only if the loss was found in the
 	// HTTP traffic.
-	Trail *trail.Trail
+	Trail *trail.ValueTrace
 	// KeptOld is set when Stored is what the resource held before this run.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// installCondaEnvironment returns the folder of the conda environment with the given name. On first use it installs specs there
-// from conda-forge.
+// installCondaEnvironment returns the folder of the conda environment with the given name. On first use it installs
+// specs there from conda-forge.
 func installCondaEnvironment(name string, specs ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort

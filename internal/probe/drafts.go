@@ -55,12 +55,12 @@ func (r *resource) asWrittenByUser(config cty.Value) ownership.OriginalResource 
 	providerType := r.account.Provider.Type()
 	return ownership.OriginalResource{
 		Type: r.resourceType, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
-		HasNoAPI: !profile.Builtin().Provider(providerType).API && providerType != shellProvider,
+		HasNoAPI: !profile.Builtin().ProviderProfile(providerType).API && providerType != shellProvider,
 	}
 }
 
-// evaluateWithPlannedDependencies evaluates a resource's configuration before its dependencies exist. Each dependency is represented
-// by its planned object, with the random name that it will get.
+// evaluateWithPlannedDependencies evaluates a resource's configuration before its dependencies exist. Each dependency
+// is represented by its planned object, with the random name that it will get.
 func (p *Probe) evaluateWithPlannedDependencies(r *resource) cty.Value {
 	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
 		need := p.of[instance]

@@ -71,8 +71,8 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	if err != nil {
 		return nil, err
 	}
-	calls := &record.Log{}
-	served, err := host.Open(ctx, forecast, checker, nil, host.Watching{Calls: calls, Profiles: profile.Builtin(), Stderr: stderr, Failures: &parallel.Failures{}})
+	calls := &record.CallLog{}
+	served, err := host.Open(ctx, forecast, checker, nil, host.RecordingOptions{Calls: calls, Profiles: profile.Builtin(), Stderr: stderr, Failures: &parallel.Failures{}})
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +86,14 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run the engine %s: %w", tool.Path, err)
 	}
-	served.Started(command.Process.Pid, !tool.IsWrapper())
+	served.SetChildProcess(command.Process.Pid, !tool.IsWrapper())
 	planErr := command.Wait()
-	served.Wait()
+	served.WaitForEnginesToDisconnect()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 
-	setup := served.Watched().Setup
+	setup := served.ProvidersOfRecordedEngine().Setup
 	stateErr := checkWorkspaceHasNoResources(ctx, setup, served)
 	switch {
 	case errors.Is(stateErr, errHasResources):
@@ -102,21 +102,21 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 		return nil, fmt.Errorf("it needs a configuration that works, and `%s plan` failed", setup.Engine.Name())
 	case stateErr != nil:
 		return nil, stateErr
-	case !served.Connections().Connected:
+	case !served.SummarizeEngineConnections().Connected:
 		return nil, errors.New("the engine's plan used no provider that tfwitness can run")
 	}
-	if err := setup.WaitForChecksums(ctx); err != nil {
+	if err := setup.WaitForProviderChecksums(ctx); err != nil {
 		return nil, err
 	}
 	return newEnginePlan(served, calls.Calls())
 }
 
-func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.Setup, err error) {
+func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.EngineRunSetup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
 	if tool.IsWrapper() {
-		if tool, in, err = tool.ResolveWrapper(ctx, in); err != nil {
+		if tool, in, err = tool.ResolveEngineBehindWrapper(ctx, in); err != nil {
 			return nil, fmt.Errorf("tfwitness cannot see how the engine starts its providers: %w", err)
 		}
 	}
@@ -128,7 +128,7 @@ func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, 
 
 var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
-func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.Setup, served *host.Host) error {
+func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.EngineRunSetup, served *host.Host) error {
 	in := setup.Invocation
 	in.Env = served.WithReattachVariable(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)
@@ -168,7 +168,7 @@ func newEnginePlan(served *host.Host, calls []*record.Call) (*EnginePlan, error)
 			return nil, fmt.Errorf("the plan includes a %s that exists already, perhaps from an import block; probe works only on new objects", call.Type)
 		}
 	}
-	watched := served.Watched()
+	watched := served.ProvidersOfRecordedEngine()
 	setup, in := watched.Setup, watched.Setup.Invocation
 	plan := &EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
@@ -177,11 +177,11 @@ func newEnginePlan(served *host.Host, calls []*record.Call) (*EnginePlan, error)
 	for i, status := range watched.Statuses() {
 		installed := setup.Installation.Providers[i]
 		// The schemas are fetched on demand, which must be while the providers still run.
-		if _, err := status.Schemas(); err != nil || slices.Contains(served.Connections().NotServed, status.Source) {
+		if _, err := status.Schemas(); err != nil || slices.Contains(served.SummarizeEngineConnections().NotServed, status.Source) {
 			continue
 		}
 		plan.Providers[status.Source] = InstalledProvider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {
-			running, err := installed.Run(ctx, in.Root, in.Env)
+			running, err := installed.StartAndLoadSchemas(ctx, in.Root, in.Env)
 			if err != nil {
 				return client.Client{}, nil, err
 			}

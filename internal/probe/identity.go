@@ -42,13 +42,13 @@ func (s providerSetting) selectsTargetAccount() bool {
 }
 
 // targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
-func targetAccountSettings(providerType string, configured record.Values, env environ.Environ) []providerSetting {
+func targetAccountSettings(providerType string, configured record.DecodedCallValues, env environ.Environ) []providerSetting {
 	return slices.DeleteFunc(providerSettings(providerType, configured, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
 }
 
-// identifyTargetAndCredentials summarizes a provider's target and credentials. A later run compares it with its own, to tell
-// whether leftover objects are in the account that it is using.
-func identifyTargetAndCredentials(providerType string, configured record.Values, env environ.Environ) journal.AccountIdentity {
+// identifyTargetAndCredentials summarizes a provider's target and credentials. A later run compares it with its own, to
+// tell whether leftover objects are in the account that it is using.
+func identifyTargetAndCredentials(providerType string, configured record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, configured, env) {
 		if s.selectsTargetAccount() {
@@ -66,17 +66,17 @@ func joinSorted(parts []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), "\x00")
 }
 
-func providerSettings(providerType string, configured record.Values, env environ.Environ) []providerSetting {
+func providerSettings(providerType string, configured record.DecodedCallValues, env environ.Environ) []providerSetting {
 	var settings []providerSetting
 	for path, leaf := range compare.Leaves(configured.Config) {
 		name := argument.DottedNameAt(configured.Schema, path)
-		isSecret := redact.LooksSecret(name) || slices.ContainsFunc(configured.Schema.FieldsAlong(path), (*protocol.Field).Secret)
+		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(configured.Schema.FieldsAlongPath(path), (*protocol.Field).IsSecret)
 		settings = append(settings, providerSetting{name: name, value: compare.Text(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
 		if slices.ContainsFunc(envVarPrefixes(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			settings = append(settings, providerSetting{name: name, value: env.Get(name), isSecret: redact.LooksSecret(name)})
+			settings = append(settings, providerSetting{name: name, value: env.Get(name), isSecret: redact.NameLooksSecret(name)})
 		}
 	}
 	return settings

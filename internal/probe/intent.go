@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-// Intent lists what a probe is about to create and destroy through one provider configuration. It is shown to the
+// ActionsToApprove lists what a probe is about to create and destroy through one provider configuration. It is shown to the
 // user for approval.
-type Intent struct {
+type ActionsToApprove struct {
 	// Name is the provider configuration's address, such as "aws.west". Place is the file and line of its provider
 	// block, or "" if it has none.
 	Name, BlockPosition string
@@ -22,24 +22,24 @@ type Intent struct {
 	Settings []string
 	// Probed holds the objects whose arguments will be tried. Needed holds the objects that are created only as
 	// their dependencies. Left holds the objects that an earlier run failed to destroy.
-	Probed, Needed, Left []Object
+	Probed, Needed, Left []RemoteObjectSummary
 	// HasCopyInCopy is set if one throw-away object lives inside another, like a schema in a throw-away database.
 	// The inner object may be created under its written name, without a random suffix.
 	HasCopyInCopy bool
 }
 
-// Object describes a remote object that a probe may create or destroy.
-type Object struct {
+// RemoteObjectSummary describes a remote object that a probe may create or destroy.
+type RemoteObjectSummary struct {
 	Address string
 	// Description tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
 	Description string
 }
 
-// Intents says what Run may create and destroy.
-func (p *Probe) Intents() []Intent {
-	var intents []Intent
+// ListActionsToApprove says what Run may create and destroy.
+func (p *Probe) ListActionsToApprove() []ActionsToApprove {
+	var intents []ActionsToApprove
 	for _, a := range p.accounts {
-		intent := Intent{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		intent := ActionsToApprove{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
 		for _, s := range a.target {
 			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.formatValueForTerminal(cty.StringVal(s.value))))
 		}
@@ -55,7 +55,7 @@ func (p *Probe) Intents() []Intent {
 			}
 			proof, _ := r.draft.ProveOwnership() // It cannot fail: a resource without a proof of ownership is not created.
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
-			object := Object{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describeExistingContainers(r)}
+			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describeExistingContainers(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -66,7 +66,7 @@ func (p *Probe) Intents() []Intent {
 			// An old journal entry has no proof that probe owns the object. Such an object is reported, and never
 			// destroyed.
 			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
-				intent.Left = append(intent.Left, Object{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
+				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
 			}
 		}
 		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
@@ -95,7 +95,7 @@ func (p *Probe) formatValueForTerminal(value cty.Value) string {
 func (p *Probe) describeThrowawayNames(r *resource, proof ownership.Proof) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {
-		if p.options.Secrets.Holds(rename.From) || p.options.Secrets.Holds(rename.To) {
+		if p.options.Secrets.AppearIn(rename.From) || p.options.Secrets.AppearIn(rename.To) {
 			return describeRandomSuffix(proof.RandomSuffix) + ", the rest of which may be secret"
 		}
 		names = append(names, fmt.Sprintf("%s = %q", rename.Argument, rename.To))

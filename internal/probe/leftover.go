@@ -130,7 +130,7 @@ func (p *Probe) pendingDeletionsOf(c *sandbox.ThrowawayResource) []finding.Unver
 // finding, it gives the object's real name with the random suffix. id, suffix and journalFile may each be "".
 func (p *Probe) describeLeftoverObject(address string, err error, id, suffix, journalFile string) finding.Unverified {
 	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
-	if id != "" && !p.options.Secrets.Holds(id) {
+	if id != "" && !p.options.Secrets.AppearIn(id) {
 		reason += fmt.Sprintf(" (id %q)", id)
 	}
 	if suffix != "" && !strings.Contains(reason, suffix) {

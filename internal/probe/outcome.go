@@ -24,24 +24,24 @@ const maxReason = 300
 type RunResult struct {
 	finding.Result
 	// Table has one row for each probed resource type, sorted by the type's name.
-	Table []Row
+	Table []CoverageRow
 	// Left lists the objects that may still exist. They are among Unverified too.
 	Left []finding.Unverified
 	// Blocked is set if there was something to probe, and no resource could be created.
 	Blocked bool
 }
 
-// Row counts the optional arguments of one resource type: all of them, those that were tried, and those with a
+// CoverageRow counts the optional arguments of one resource type: all of them, those that were tried, and those with a
 // fault.
-type Row struct {
+type CoverageRow struct {
 	Type                     string
 	Arguments, Tried, Faulty int
 	// NotTried counts the arguments that were not tried, by reason, such as "refused".
 	NotTried map[string]int
 }
 
-// summarizeErrorForReport turns an error into one short line for the report. It removes secrets and the random parts of names,
-// so the line is the same in every run.
+// summarizeErrorForReport turns an error into one short line for the report. It removes secrets and the random parts of
+// names, so the line is the same in every run.
 func (p *Probe) summarizeErrorForReport(err error) string {
 	return phrase.ShortLine(p.redactionPolicy().Scrub(p.names.MaskRandomSuffixes(err.Error())), maxReason)
 }
@@ -52,7 +52,7 @@ func (p *Probe) redactionPolicy() redact.Policy {
 }
 
 func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped error) RunResult {
-	o := RunResult{Left: left, Result: finding.Result{Root: p.plan.Invocation.NamedRoot(), Engine: &p.plan.Engine}}
+	o := RunResult{Left: left, Result: finding.Result{Root: p.plan.Invocation.RootDirKeepingSymlinks(), Engine: &p.plan.Engine}}
 	for _, entry := range left {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: entry.Address, Reason: "not removed: " + entry.Reason})
 	}
@@ -66,9 +66,9 @@ func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped erro
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.summarizeErrorForReport(problem)})
 		}
 	}
-	var total Row
+	var total CoverageRow
 	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
-		row := Row{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
+		row := CoverageRow{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
 		if err := parallel.Guard(func() error { p.addFindings(&o, &row, coverage); return nil }); err != nil {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.summarizeErrorForReport(err)})
 		}
@@ -83,7 +83,7 @@ func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped erro
 	return o
 }
 
-func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addFindings(o *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
 	writer := writeup.FindingBuilder{
 		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
@@ -110,7 +110,7 @@ func (p *Probe) addFindings(o *RunResult, row *Row, coverage *trial.ArgumentCove
 
 // addUntriedArguments counts a type's tried and untried arguments in its table row, and lists the reasons for the
 // untried ones in the result.
-func (p *Probe) addUntriedArguments(o *RunResult, row *Row, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addUntriedArguments(o *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
 	add := func(address, reason string) {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
@@ -164,7 +164,7 @@ func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) strin
 	}
 }
 
-func summaryClauses(total Row, types, steps, removed, left int, stopped error) []string {
+func summaryClauses(total CoverageRow, types, steps, removed, left int, stopped error) []string {
 	var clauses []string
 	if stopped != nil {
 		clauses = append(clauses, stopped.Error())

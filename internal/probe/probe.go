@@ -56,7 +56,7 @@ type Options struct {
 	// Settle is how long an eventually consistent API gets to show a written value before the value counts as
 	// lost. LongSettle is the longer wait that is used while the API may be slower than that.
 	Settle, LongSettle time.Duration
-	Limits             sandbox.Limits
+	Limits             sandbox.TimeLimits
 
 	ShowValues, BugReports bool
 	Secrets                *redact.Secrets
@@ -102,7 +102,7 @@ func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	p := &Probe{options: options, plan: plan, instanceToPlanMatcher: m, coverages: map[*protocol.Block]*trial.ArgumentCoverage{}}
 	p.module, err = expand.Load(plan.Tree, expand.Options{
 		Invocation: plan.Invocation, Schema: m.schema, Planned: m.addInstance,
-		Engine: funcs.Engine{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
+		Engine: funcs.EngineRelease{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
 	})
 	if err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.allStringsInConfiguration()); err != nil {
 		return nil, err
 	}
-	p.names = ownership.NewRandomNames(options.Secrets.Holds)
+	p.names = ownership.NewRandomNames(options.Secrets.AppearIn)
 	p.draftThrowawayConfigs()
 	p.selectResourcesToCreate()
 	return p, nil
@@ -127,18 +127,18 @@ func (p *Probe) Close() {
 
 func (p *Probe) collectConfiguredSecrets() {
 	secrets := p.options.Secrets
-	secrets.AddEnviron(p.plan.Invocation.Env)
+	secrets.AddFromEnvironment(p.plan.Invocation.Env)
 	p.module.RegisterSecretsForRedaction(secrets)
 	for _, a := range p.accounts {
 		// Many providers do not mark their credential arguments as sensitive, so arguments with names like "token"
 		// count as secret too.
-		secrets.AddFields(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
+		secrets.AddSensitiveAttributes(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
 	}
 	for _, r := range p.resources {
 		r.Planned.RegisterSecretsForRedaction(secrets)
 		r.Instance.Provider.RegisterSecretsForRedaction(secrets)
 		if r.read {
-			secrets.AddFields(r.Schema, r.Object, false)
+			secrets.AddSensitiveAttributes(r.Schema, r.Object, false)
 		}
 	}
 }
@@ -162,7 +162,7 @@ func (p *Probe) allStringsInConfiguration() []string {
 
 func (p *Probe) isOnSkipList(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		return verify.Skips(p.options.Skip, name) || slices.Contains(p.options.Skip, name)
+		return verify.MatchesSkipPattern(p.options.Skip, name) || slices.Contains(p.options.Skip, name)
 	})
 }
 
@@ -196,7 +196,7 @@ func (p *Probe) selectResourcesToCreate() {
 // collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they
 // are redacted. It skips the values that probe wrote, which are either registered already or made up.
 func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object cty.Value) {
-	if !schema.HoldsSecret() {
+	if !schema.HasSecretField() {
 		return
 	}
 	written := map[string]bool{}
@@ -205,11 +205,11 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object c
 	}
 	for at, leaf := range compare.Leaves(object) {
 		text := compare.Text(leaf)
-		if slices.ContainsFunc(schema.FieldsAlong(at), (*protocol.Field).Secret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
+		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.Field).IsSecret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
 			// Register the text without the random name suffix. The suffix is not secret, and the journal must be
 			// able to store it.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
-			p.options.Secrets.AddWhole(text)
+			p.options.Secrets.AddWithoutFragments(text)
 		}
 	}
 }

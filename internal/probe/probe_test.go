@@ -320,7 +320,7 @@ func TestIntentsComeBeforeAnyWrite(t *testing.T) {
 	defer prepared.Close()
 	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [endpoint = "e"] [{test_thing.a[0] name = "thing-0-MARK"}] ` +
 		`[{module.base["x"].test_other.inner with "MARK" in its name, the rest of which may be secret}] [] true}]`
-	if got := withoutMarks(fmt.Sprint(prepared.Intents())); got != want || w.provider.Calls(protocol.Apply) > 0 {
+	if got := withoutMarks(fmt.Sprint(prepared.ListActionsToApprove())); got != want || w.provider.Calls(protocol.Apply) > 0 {
 		t.Errorf("got %s", got)
 	}
 }

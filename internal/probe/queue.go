@@ -47,8 +47,8 @@ func (t *probeQueue) isReadyToProbe(r *resource) bool {
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// mustWaitForEarlierResourceOfType reports whether r should wait for an earlier resource of its type, which is held back only
-// by resources that write its name as a literal. A type's faults are reported on the first resource that is
+// mustWaitForEarlierResourceOfType reports whether r should wait for an earlier resource of its type, which is held
+// back only by resources that write its name as a literal. A type's faults are reported on the first resource that is
 // probed, and adding a literal elsewhere must not change their fingerprints.
 func (t *probeQueue) mustWaitForEarlierResourceOfType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {

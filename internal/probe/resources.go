@@ -93,13 +93,13 @@ type instanceToPlanMatcher struct {
 
 type providerCallDuringPlan struct {
 	*record.Call
-	values  record.Values
+	values  record.DecodedCallValues
 	account *providerAccount
 }
 
 func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) {
 	m := &instanceToPlanMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
-	configured := map[*record.Instance]*providerAccount{}
+	configured := map[*record.ProviderProcess]*providerAccount{}
 	for _, call := range plan.Calls {
 		provider, served := plan.Providers[call.Instance.Provider.Source]
 		if call.Failed || !served {
@@ -121,7 +121,7 @@ func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) 
 	return m, nil
 }
 
-func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, values record.Values) *providerAccount {
+func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, values record.DecodedCallValues) *providerAccount {
 	if i := slices.IndexFunc(m.accounts, func(a *providerAccount) bool {
 		return a.Provider == provider.Provider && a.config.RawEquals(values.Config)
 	}); i >= 0 {

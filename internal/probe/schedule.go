@@ -26,7 +26,7 @@ var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 func (p *Probe) probeAllResources(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
-		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.Holds, Progress: p.reportProgress,
+		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.AppearIn, Progress: p.reportProgress,
 	}
 	if p.options.Time > 0 {
 		options.Deadline = time.Now().Add(p.options.Time)
@@ -59,7 +59,7 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 				return err
 			}
 			return r.createWithRandomOrOriginalName(ctx, func() error {
-				subject := trial.ResourceUnderTest{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoredPaths(), ConfigValues: p.candidateValuesFromConfiguration(r)}
+				subject := trial.ResourceUnderTest{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoreChangesPaths(), ConfigValues: p.candidateValuesFromConfiguration(r)}
 				return trial.Run(ctx, subject, coverage, options)
 			})
 		})
@@ -128,7 +128,7 @@ func (r *resource) approveThrowawayConfig(ctx context.Context, draft *ownership.
 // safe, because nobody else's object can be in there.
 func (r *resource) createWithRandomOrOriginalName(ctx context.Context, create func() error) error {
 	err := create()
-	if !errors.As(err, new(*client.Refusal)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
+	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
 		return err
 	}
 	if !r.copy.IsInsideAnotherThrowawayObject() || r.approveThrowawayConfig(ctx, r.draft.WithOriginalName()) != nil {
@@ -151,7 +151,7 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 	}
 	if !r.isManaged() {
 		if r.Object, err = r.account.ReadDataSource(ctx, r.typeName(), r.Config.Value); err == nil {
-			p.options.Secrets.AddFields(r.Schema, r.Object, false)
+			p.options.Secrets.AddSensitiveAttributes(r.Schema, r.Object, false)
 		}
 		return err
 	}
@@ -167,7 +167,7 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidatesFromConfig {
 	s := argument.CandidatesFromConfig{Written: map[string][]cty.Value{}}
 	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
-		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.ExposureOfArgument(name) == redact.Literal && !p.options.Secrets.Holds(value.GoString())
+		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.ExposureOfArgument(name) == redact.Literal && !p.options.Secrets.AppearIn(value.GoString())
 	}
 	// Leave out the resources' written names. The throw-away objects have random names, so a written name could
 	// only refer to somebody's real object.
@@ -193,7 +193,7 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
 			field := need.Schema.Field(name)
 			value := compare.Follow(need.Object, cty.GetAttrPath(name))
-			if !need.isManaged() || field == nil || field.Type != cty.String || field.Secret() {
+			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
 				continue
 			}
 			// A computed attribute is often built from the arguments, so it is safe to show only if they are all

@@ -70,9 +70,9 @@ func newWorldWith(t *testing.T, typeName string, thing providertest.Resource) *w
 	provider := providertest.New(map[string]providertest.Resource{
 		typeName: thing, "test_other": {Schema: schemaWith(optional("link", cty.String))}, "test_lookup": {Mode: protocol.Data, Schema: schemaWith()},
 	})
-	provider.Schemas.Predefine(protocol.ProviderConfig, "", protocol.NewBlock(optional("endpoint", cty.String), optional("token", cty.String)))
+	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", protocol.NewBlock(optional("endpoint", cty.String), optional("token", cty.String)))
 	return &world{t: t, provider: provider, root: t.TempDir(), options: probe.Options{
-		Parallelism: 2, JournalDir: t.TempDir(), Progress: func(probe.Progress) {}, Limits: sandbox.Limits{Step: time.Minute, Destroy: time.Minute},
+		Parallelism: 2, JournalDir: t.TempDir(), Progress: func(probe.Progress) {}, Limits: sandbox.TimeLimits{Step: time.Minute, Destroy: time.Minute},
 	}}
 }
 
@@ -111,7 +111,7 @@ func (w *world) plan(text string) *probe.EnginePlan {
 	if diags.HasErrors() {
 		w.t.Fatal(diags)
 	}
-	var log record.Log
+	var log record.CallLog
 	provider := &record.Provider{Source: source, Version: "1.0.0", Schemas: func() (*protocol.Schemas, error) { return w.provider.Schemas, nil }}
 	_, err := expand.Load(tree, expand.Options{
 		Invocation: in,
@@ -123,7 +123,7 @@ func (w *world) plan(text string) *probe.EnginePlan {
 			if r.Err != nil {
 				return cty.DynamicVal
 			}
-			instance := &record.Instance{Provider: provider}
+			instance := &record.ProviderProcess{Provider: provider}
 			calls := client.Client{Schemas: w.provider.Schemas, Caller: callerFunc(func(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 				response, err := w.provider.Call(ctx, rpc, request)
 				log.Record(instance, rpc, time.Now(), request, append([]byte{}, response...))
@@ -131,13 +131,13 @@ func (w *world) plan(text string) *probe.EnginePlan {
 			})}
 			_ = calls.Configure(w.t.Context(), "1.11.0", r.Provider.Value)
 			if r.Resource.Mode == addrs.Managed {
-				plan, _ := calls.Plan(w.t.Context(), client.Object{Type: r.Resource.Type, Value: compare.Absent}, r.Planned.Value, nil)
+				plan, _ := calls.Plan(w.t.Context(), client.ResourceState{Type: r.Resource.Type, Value: compare.Absent}, r.Planned.Value, nil)
 				return plan.Planned
 			}
 			if !r.Planned.Value.IsWhollyKnown() {
 				return cty.DynamicVal
 			}
-			read, _ := calls.ReadData(w.t.Context(), r.Resource.Type, r.Planned.Value)
+			read, _ := calls.ReadDataSource(w.t.Context(), r.Resource.Type, r.Planned.Value)
 			return read
 		},
 	})

@@ -46,8 +46,8 @@ type Field struct {
 	MinItems, MaxItems int
 }
 
-// Secret reports whether the provider asks that the field's value be hidden.
-func (f *Field) Secret() bool { return f.Sensitive || f.WriteOnly }
+// IsSecret reports whether the provider asks that the field's value be hidden.
+func (f *Field) IsSecret() bool { return f.Sensitive || f.WriteOnly }
 
 // HoldsOneObject reports whether the field is a single nested object, and not a list, set or map of them.
 func (f *Field) HoldsOneObject() bool { return f.Nesting == NestSingle || f.Nesting == NestGroup }
@@ -104,8 +104,8 @@ func (b *Block) Field(name string) *Field {
 	return b.Fields[i]
 }
 
-// FieldsAlong returns the fields that a path passes through, outermost first.
-func (b *Block) FieldsAlong(path cty.Path) []*Field {
+// FieldsAlongPath returns the fields that a path passes through, outermost first.
+func (b *Block) FieldsAlongPath(path cty.Path) []*Field {
 	var fields []*Field
 	for _, step := range path {
 		if attr, ok := step.(cty.GetAttrStep); ok {
@@ -119,9 +119,9 @@ func (b *Block) FieldsAlong(path cty.Path) []*Field {
 	return fields
 }
 
-// HoldsSecret reports whether any field, at any depth, is secret.
-func (b *Block) HoldsSecret() bool {
-	return b != nil && slices.ContainsFunc(b.Fields, func(f *Field) bool { return f.Secret() || f.Nested.HoldsSecret() })
+// HasSecretField reports whether any field, at any depth, is secret.
+func (b *Block) HasSecretField() bool {
+	return b != nil && slices.ContainsFunc(b.Fields, func(f *Field) bool { return f.IsSecret() || f.Nested.HasSecretField() })
 }
 
 // Decode reads a value of the block's type. An absent value is null.

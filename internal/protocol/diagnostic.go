@@ -14,8 +14,8 @@ const severityError = 1
 // IsError reports whether a provider's diagnostic is an error, and not a warning.
 func IsError(diagnostic *pb.Diagnostic) bool { return diagnostic.GetSeverity() == severityError }
 
-// Text is a diagnostic's summary and detail as one string. It may quote secrets.
-func Text(diagnostic *pb.Diagnostic) string {
+// DiagnosticText is a diagnostic's summary and detail as one string. It may quote secrets.
+func DiagnosticText(diagnostic *pb.Diagnostic) string {
 	if diagnostic.GetDetail() == "" {
 		return diagnostic.GetSummary()
 	}
@@ -32,7 +32,7 @@ func IsDeprecation(diagnostic *pb.Diagnostic) bool {
 func FirstError(diagnostics []*pb.Diagnostic) error {
 	for _, diagnostic := range diagnostics {
 		if IsError(diagnostic) {
-			return errors.New(Text(diagnostic))
+			return errors.New(DiagnosticText(diagnostic))
 		}
 	}
 	return nil

@@ -61,8 +61,8 @@ var methodNames = [...]struct{ v5, v6 string }{
 	Stop:               {"Stop", "StopProvider"},
 }
 
-// Service is the prefix of the version's gRPC method names.
-func (v Version) Service() string {
+// GRPCServicePrefix is the prefix of the version's gRPC method names.
+func (v Version) GRPCServicePrefix() string {
 	if v == V6 {
 		return "/tfplugin6.Provider/"
 	}
@@ -76,12 +76,12 @@ func (v Version) rpcName(rpc RPC) string {
 	return methodNames[rpc].v5
 }
 
-// Method is the full gRPC method name of a known call.
-func (v Version) Method(rpc RPC) string { return v.Service() + v.rpcName(rpc) }
+// GRPCMethodName is the full gRPC method name of a known call.
+func (v Version) GRPCMethodName(rpc RPC) string { return v.GRPCServicePrefix() + v.rpcName(rpc) }
 
-// Identify returns the RPC that a full gRPC method name stands for in this protocol version, or Other.
-func (v Version) Identify(method string) RPC {
-	if name, ok := strings.CutPrefix(method, v.Service()); ok {
+// RPCForMethod returns the RPC that a full gRPC method name stands for in this protocol version, or Other.
+func (v Version) RPCForMethod(method string) RPC {
+	if name, ok := strings.CutPrefix(method, v.GRPCServicePrefix()); ok {
 		for rpc := Other + 1; int(rpc) < len(methodNames); rpc++ {
 			if v.rpcName(rpc) == name {
 				return rpc

@@ -54,9 +54,9 @@ func NewSchemas(version Version, raw []byte) *Schemas {
 	})}
 }
 
-// Predefine registers a type's schema directly, without a GetSchema response. It is for the fake providers of
+// RegisterSchemaForTest registers a type's schema directly, without a GetSchema response. It is for the fake providers of
 // tests.
-func (s *Schemas) Predefine(mode Mode, name string, block *Block) {
+func (s *Schemas) RegisterSchemaForTest(mode Mode, name string, block *Block) {
 	s.decoded.Store(schemaKey{mode, name}, block)
 }
 
@@ -66,8 +66,8 @@ func (s *Schemas) Err() error {
 	return err
 }
 
-// CallOptional reports whether a process of this provider works without a GetSchema call first.
-func (s *Schemas) CallOptional() bool {
+// IsGetSchemaCallOptional reports whether a process of this provider works without a GetSchema call first.
+func (s *Schemas) IsGetSchemaCallOptional() bool {
 	index, _ := s.index()
 	return index.GetCapabilities().GetSchemaCallOptional()
 }

@@ -19,7 +19,7 @@ const MaxBody = 4 << 20
 type Exchange struct {
 	// Instance is the provider instance that made the request. It is nil for an exchange that was read from a log
 	// file.
-	Instance *record.Instance
+	Instance *record.ProviderProcess
 	// Start and End are when the request and the response were seen.
 	Start, End time.Time
 	// Lag is how much earlier than Start and End the request and the response may really have happened, since a
@@ -76,8 +76,8 @@ var (
 	graphQLQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\s*"query"\s*:\s*"(\s|\\[nt])*(query\b|\{)`) })
 )
 
-// Writes reports whether the request is of a kind that changes something.
-func (e *Exchange) Writes() bool {
+// IsWriteRequest reports whether the request is of a kind that changes something.
+func (e *Exchange) IsWriteRequest() bool {
 	startsOperation := func(verb string) bool { return strings.HasPrefix(e.Operation, verb) }
 	return !slices.Contains(readMethods, e.Method) && !slices.ContainsFunc(readVerbs, startsOperation) && !graphQLQuery().Match(e.Request.Body)
 }
@@ -99,9 +99,9 @@ func (e *Exchange) Query() string {
 	return query
 }
 
-// Name returns a label for the request, such as "PUT /v1/jobs" or "POST CreateBucket". For a response without its
+// RequestLabel returns a label for the request, such as "PUT /v1/jobs" or "POST CreateBucket". For a response without its
 // request, it returns only the operation, which may be empty.
-func (e *Exchange) Name() string {
+func (e *Exchange) RequestLabel() string {
 	if e.Method == "" {
 		return e.Operation
 	}

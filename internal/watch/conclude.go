@@ -28,8 +28,8 @@ func hasSucceeded(in engine.Invocation, status int) bool {
 // examineFinishedRun returns the findings of a run whose engine has exited. It stops the providers once it has
 // finished asking them.
 func examineFinishedRun(interrupted context.Context, options Options, l *preparedRun, keeper *planKeeper, status int) finding.Result {
-	watched := l.host.Watched()
-	watched.EngineExited()
+	watched := l.host.ProvidersOfRecordedEngine()
+	watched.StopForwardingLogs()
 	in := watched.Setup.Invocation
 	run := examine.Run{
 		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, status), PlanFileIsOurs: keeper.hasOwnFile(),
@@ -41,9 +41,9 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 	}
 	var place history.Location
 	if !options.NoHistory {
-		place = history.LocationOf(in, repo.Locate(in.NamedRoot()).Name, options.HistoryDir)
+		place = history.LocationOf(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
 	}
-	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetMatches(place.Files()...)
+	historyWouldBeSeen := place.File != "" && watched.Setup.AnyFilesetCallMayList(place.Files()...)
 	if historyWouldBeSeen {
 		place = history.Location{}
 	}
@@ -61,7 +61,7 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 	reading.Wait()
 
 	l.host.Close()
-	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, l.host, run), DeprecationsRemoved: watched.DeprecationsRemoved()}
+	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, l.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
 	statuses := watched.Statuses()
 	for _, provider := range statuses {
 		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
@@ -80,11 +80,11 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 // unwatchedParts lists, each with its reason, the parts of the run that tfwitness could not watch: providers that
 // the engine ran itself, nested engines, or the whole run.
 func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
-	setup, connections := h.Watched().Setup, h.Connections()
+	setup, connections := h.ProvidersOfRecordedEngine().Setup, h.SummarizeEngineConnections()
 	// Provider packages are hashed in the background, so the engine may have finished before a wrong checksum was
 	// found.
 	if run.Succeeded {
-		if err := setup.WaitForChecksums(interrupted); err != nil {
+		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
 			return wholeRunUnverified(err.Error())
 		}
 	}
@@ -117,7 +117,7 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 
 // printCrashes prints the stack trace of each provider that crashed. The engine would normally do that, but it
 // cannot for providers that tfwitness started.
-func printCrashes(options Options, providers []host.Status) {
+func printCrashes(options Options, providers []host.ProviderStatus) {
 	for _, provider := range providers {
 		for _, crash := range provider.Crashes {
 			_, _ = fmt.Fprintf(options.Stderr, "\nStack trace from provider %s %s:\n\n%s\n\nThe provider crashed. Please report this to its maintainers.\n",

@@ -60,7 +60,7 @@ func newPlanKeeper(ctx context.Context, options *Options) *planKeeper {
 	k := &planKeeper{engine: options.Engine, invocation: options.Invocation}
 	var err error
 	if options.Engine.IsWrapper() {
-		if k.engine, k.invocation, err = options.Engine.ResolveWrapper(ctx, options.Invocation); err != nil {
+		if k.engine, k.invocation, err = options.Engine.ResolveEngineBehindWrapper(ctx, options.Invocation); err != nil {
 			k.kept.Err = errors.New("tfwitness cannot reach the engine behind its wrapper")
 			return k
 		}
@@ -85,7 +85,7 @@ func (k *planKeeper) read(ctx context.Context, tool engine.Engine, in engine.Inv
 	k.wasRead = true
 	k.kept.Engine = tool
 	k.kept.Invocation = in
-	file := in.Resolve(in.Value("out"))
+	file := in.AbsolutePath(in.Value("out"))
 	switch {
 	case k.kept.Err != nil:
 		return

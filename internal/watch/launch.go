@@ -21,8 +21,8 @@ import (
 // recorders, and its environment.
 type preparedRun struct {
 	host     *host.Host
-	watching host.Watching
-	shims    *engine.Shims
+	watching host.RecordingOptions
+	shims    *engine.PathShims
 	// env is the environment to start the engine with.
 	env environ.Environ
 	// direct is true if tfwitness starts the engine itself, and false if it starts a wrapper such as a script or a
@@ -40,17 +40,17 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 	tool, in := options.Engine, options.Invocation
 	var err error
 	if !l.direct {
-		if tool, in, err = options.Engine.ResolveWrapper(ctx, options.Invocation); err != nil {
+		if tool, in, err = options.Engine.ResolveEngineBehindWrapper(ctx, options.Invocation); err != nil {
 			return nil, err
 		}
-		options.Secrets.AddEnviron(in.Env)
+		options.Secrets.AddFromEnvironment(in.Env)
 	}
 	checker := &preflight.Checker{Cache: options.Cache}
 	forecast, err := checker.Check(ctx, tool, in)
 	if err != nil {
 		return nil, err
 	}
-	err = forecast.CheckProvisioners(sync.OnceValue(func() bool {
+	err = forecast.CheckProvisionersStartNoEngine(sync.OnceValue(func() bool {
 		l.shims = shimsFor(ctx, options, forecast)
 		return l.shims != nil
 	}))
@@ -58,8 +58,8 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		l.shims.Remove()
 		return nil, err
 	}
-	l.watching = host.Watching{
-		Calls: &record.Log{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
+	l.watching = host.RecordingOptions{
+		Calls: &record.CallLog{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
 	}
 	if options.WatchTraffic && in.Command != "validate" {
 		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
@@ -74,7 +74,7 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 
 // shimsFor writes stand-in scripts for PATH that stop an engine started by a provisioner from connecting to our
 // providers. It returns nil if they cannot be made to work.
-func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *engine.Shims {
+func shimsFor(ctx context.Context, options Options, forecast *preflight.EngineRunSetup) *engine.PathShims {
 	shims, err := forecast.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
 	if err != nil || !options.Engine.IsWrapper() {
 		return shims
@@ -83,7 +83,7 @@ func shimsFor(ctx context.Context, options Options, forecast *preflight.Setup) *
 	// of its own, or find its own engine through them.
 	shimmed := options.Invocation
 	shimmed.Env = shims.AddToPath(shimmed.Env)
-	if _, seen, err := options.Engine.ResolveWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {
+	if _, seen, err := options.Engine.ResolveEngineBehindWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {
 		shims.Remove()
 		return nil
 	}
@@ -99,7 +99,7 @@ func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
 // realEngine returns the engine that has run, without any wrapper, for a further command that only reads. That
 // command uses this run's providers, so that the engine need not check and start their packages again.
 func (l *preparedRun) realEngine() (engine.Engine, engine.Invocation) {
-	setup := l.host.Watched().Setup
+	setup := l.host.ProvidersOfRecordedEngine().Setup
 	reattached := setup.Invocation
 	reattached.Env = l.host.WithReattachVariable(reattached.Env)
 	return setup.Engine, reattached

@@ -30,7 +30,7 @@ type Options struct {
 	Keep Keep
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
-	Profiles     *profile.Set
+	Profiles     *profile.Catalog
 	Cache        client.SchemaCache
 	// HistoryDir is the folder that keeps the record of earlier applies, or "" for the default under the user's
 	// state folder. With NoHistory, that record is neither read nor written.
@@ -58,7 +58,7 @@ type RunResult struct {
 // could not be started. Any other problem only means that less of the run is verified.
 func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
-	defer signals.Release()
+	defer signals.StopForwarding()
 
 	keeper := newPlanKeeper(signals.Interrupted, &options)
 	defer keeper.close()
@@ -77,13 +77,13 @@ func Run(options Options) (RunResult, error) {
 		return outcome, runErr
 	}
 	defer ready.close()
-	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.Started(pid, ready.direct) })
+	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetChildProcess(pid, ready.direct) })
 	if err != nil {
 		return RunResult{Status: status}, err
 	}
-	ready.host.Wait()
+	ready.host.WaitForEnginesToDisconnect()
 
-	setup := ready.host.Watched().Setup
+	setup := ready.host.ProvidersOfRecordedEngine().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
 	if err := parallel.Guard(func() error {
 		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, keeper, status)
@@ -93,8 +93,8 @@ func Run(options Options) (RunResult, error) {
 		outcome.Closing = []string{"this run was not verified"}
 	}
 	outcome.Plan = keeper.result()
-	outcome.Root = setup.Invocation.NamedRoot()
-	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.Watched().EngineVersion()}
+	outcome.Root = setup.Invocation.RootDirKeepingSymlinks()
+	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.ProvidersOfRecordedEngine().EngineVersion()}
 	return outcome, nil
 }
 
@@ -104,13 +104,13 @@ func wholeRunUnverified(reason string) []finding.Unverified {
 
 // runUnwatched runs the engine directly, without intercepting its providers, and tells the user why the run is not
 // watched.
-func runUnwatched(options Options, signals *engine.Signals, why error) (RunResult, error) {
+func runUnwatched(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
-	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.NamedRoot(), Engine: &finding.Software{Name: name}}}
+	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.Software{Name: name}}}
 	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
 	reason := options.Secrets.Scrub(why.Error())
 	// Say nothing about an invalid configuration, because the engine will print a better error for it.
-	engineWillSay := errors.As(why, new(preflight.SourceError))
+	engineWillSay := errors.As(why, new(preflight.ConfigParseError))
 	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
 	if signals.Interrupted.Err() != nil {
 		reason = examine.ErrInterrupted.Error()

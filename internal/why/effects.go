@@ -120,7 +120,8 @@ func groupAlike(c *cause.Cause, changes []*cause.Change, followers map[*plan.Ins
 	return groups
 }
 
-// throughOf names the top-level arguments by which a cause reaches an instance. Of a replacement, it names those that force it.
+// throughOf names the top-level arguments by which a cause reaches an instance. Of a replacement, it names those that
+// force it.
 func throughOf(change *cause.Change) []string {
 	var all, forcing []string
 	for _, argument := range change.Arguments {

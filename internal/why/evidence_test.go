@@ -80,7 +80,8 @@ func TestSinceNamesWhatWasLastApplied(t *testing.T) {
 }
 
 func TestHistoryTellsAnEditWithoutGit(t *testing.T) {
-	// applied returns the option for a history whose last apply wrote one size and left another, with provider version 1.0.0.
+	// applied returns the option for a history whose last apply wrote one size and left another, with provider version
+	// 1.0.0.
 	applied := func(written, stored int) func(*why.Options) {
 		return func(options *why.Options) {
 			schema := providertest.Thing()

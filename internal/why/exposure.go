@@ -29,7 +29,8 @@ func secrecyOf(argument *cause.Argument) (exposure redact.Exposure, isSecret boo
 		return redact.Sensitive, true
 	}
 	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return origin.IsSecret })
-	// Nested blocks have many sources, of which a secret one does not make the others so. Each value is judged when it is shown.
+	// Nested blocks have many sources, of which a secret one does not make the others so. Each value is judged when it
+	// is shown.
 	isOneValue := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil
 	isNamedSo := redact.IsCredentialAt(instance.Planned(), argument.Path) || redact.IsCredentialAt(instance.Refreshed(), argument.Path)
 	return redact.Credential, isMadeFromSecret && isOneValue || isNamedSo
@@ -45,7 +46,7 @@ func exposuresOf(c *cause.Cause, argument *cause.Argument) (planned, stored reda
 		return origin.Kind == trace.Literal && moduleFile.MatchString(origin.At.Filename) && !origin.IsSecret
 	}
 	isLiteral := len(argument.Sources) > 0 && !slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return !isInSource(origin) })
-	if isLiteral && redact.IsPlainlyMadeFrom(cty.UnknownAsNull(argument.Want), argument.Place.Written) {
+	if isLiteral && redact.RevealsOnlyWrittenValue(cty.UnknownAsNull(argument.Want), argument.Place.Written) {
 		planned = redact.Literal
 	}
 	if planned == redact.Literal && spelling.Same(argument.Want, argument.Have) {
@@ -77,7 +78,7 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 		}
 		isInPlainLiteral := argument.Place.IsLiteral && exposure != redact.Sensitive
 		isAllowed := step < argument.Place.SpelledSteps || isInPlainLiteral || policy.Allows(exposure)
-		return isAllowed && !policy.Secrets.HoldsWhole(key)
+		return isAllowed && !policy.Secrets.AppearWholeIn(key)
 	}
 	if schema := argument.Instance.Schema; schema != nil {
 		return redact.PathText(schema.Type, path, mayShowKey)

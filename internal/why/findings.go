@@ -131,7 +131,7 @@ func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument
 		f.Provider = &finding.Software{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
 	}
 	at := causeAt
-	module, missing := e.Project.Tree.DeepestModule(instance.Addr.Module)
+	module, missing := e.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if resource := module.Resources[instance.Addr.Resource.String()]; resource != nil && len(missing) == 0 {
 		at = resource.DeclRange
 		f.Snippet = &finding.Snippet{Context: resource.Header()}
@@ -139,7 +139,7 @@ func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument
 	if argument != nil && f.Snippet != nil {
 		at = argument.Place.At
 		_, isSecret := secrecyOf(argument)
-		if line := e.Project.Tree.QuotableLine(at); !isSecret && !instance.HoldsSensitive(argument.Path[:min(1, len(argument.Path))]) && e.Policy.MayQuoteSource(line) {
+		if line := e.Project.Tree.SourceLineIfSafeToQuote(at); !isSecret && !instance.HoldsSensitive(argument.Path[:min(1, len(argument.Path))]) && e.Policy.MayQuoteSource(line) {
 			f.Snippet.Code = line
 		}
 	}
@@ -182,7 +182,7 @@ func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, pol
 	}
 	planned := printer.show(argument.Want, printer.to)
 	stored := printer.show(argument.Have, printer.from)
-	f.Trail = []finding.TrailStage{{Name: "written", Value: planned.Text}, {Name: "stored", Value: stored.Text}}
+	f.Trail = []finding.ValueAtStage{{Name: "written", Value: planned.Text}, {Name: "stored", Value: stored.Text}}
 	f.Wrote = planned.JSON
 	f.Got = stored.JSON
 	if argument.Place.Written.IsNull() {
@@ -212,7 +212,7 @@ func (e *explainer) unplannedDriftFinding(argument *cause.Argument) finding.Find
 		worded.Path = pathOf(argument, printer.to, policy)
 		worded.Summary = worded.Path + " has drifted, and the plan does not undo that"
 		for _, difference := range firstValues(printer.differences("", argument.Want, argument.Have)) {
-			for _, stage := range []finding.TrailStage{{Name: "stored", Value: difference.From}, {Name: "found", Value: difference.To}} {
+			for _, stage := range []finding.ValueAtStage{{Name: "stored", Value: difference.From}, {Name: "found", Value: difference.To}} {
 				if stage.Value != "" {
 					worded.Trail = append(worded.Trail, stage)
 				}

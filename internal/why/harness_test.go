@@ -64,7 +64,8 @@ func (s situation) explain(t *testing.T) finding.Result {
 	return result
 }
 
-// causesOf gives each cause as "KIND LINE: CHANGES", with short addresses. A line of another file than main.tf has that file's name.
+// causesOf gives each cause as "KIND LINE: CHANGES", with short addresses. A line of another file than main.tf has that
+// file's name.
 func causesOf(result finding.Result) string {
 	var lines []string
 	for _, c := range result.Causes {

@@ -66,7 +66,7 @@ func newValuePrinter(c *cause.Cause, argument *cause.Argument, policy redact.Pol
 func (p valuePrinter) show(value cty.Value, exposure redact.Exposure) redact.PrintableValue {
 	isCollection := compare.IsKnownNonNull(value) && !value.Type().IsPrimitiveType()
 	if p.holdsSensitive && isCollection && exposure != redact.Sensitive {
-		return redact.SizeOnly(value, "element")
+		return redact.DescribeBySizeOnly(value, "element")
 	}
 	return p.policy.Show(value, exposure, "element")
 }
@@ -103,7 +103,7 @@ func (p valuePrinter) members(path string, from, to cty.Value) []finding.ValueCh
 		if member.Class != compare.Reordered && isSameInPolicy {
 			continue
 		}
-		if p.policy.Secrets.HoldsWhole(name) {
+		if p.policy.Secrets.AppearWholeIn(name) {
 			name = ""
 		}
 		inner := p
@@ -180,7 +180,7 @@ func (p valuePrinter) stretches(path string, from, to cty.Value) []finding.Value
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
 	// A part of a secret would not be recognised by itself.
-	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.Holds(old) || p.policy.Secrets.Holds(updated)
+	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AppearIn(old) || p.policy.Secrets.AppearIn(updated)
 	if !isLong || mayHoldSecret {
 		return nil
 	}

@@ -83,7 +83,7 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 // addSecrets learns the secrets of the plan, since a value that is not marked may still hold one of them.
 func (e *explainer) addSecrets() {
 	secrets := e.Policy.Secrets
-	secrets.AddSource(e.Project.Tree.Root)
+	secrets.AddFromModuleSource(e.Project.Tree.Root)
 	for name, value := range e.Project.Plan.Variables {
 		if variable := e.Project.Tree.Root.Variables[name]; variable == nil || variable.Secret() {
 			secrets.AddValue(value)

@@ -29,8 +29,9 @@ func (b *bench) whyGrowth() error {
 	return nil
 }
 
-// measureGrowth prints the rows that compare `why` on a small number of changes and on ten times as many. It averages ten small runs for
-// each large one, so that both last about as long and a slow minute of the machine affects them equally.
+// measureGrowth prints the rows that compare `why` on a small number of changes and on ten times as many. It averages
+// ten small runs for each large one, so that both last about as long and a slow minute of the machine affects them
+// equally.
 func (b *bench) measureGrowth(name string, small int, newProject func(count int) (project, error)) error {
 	const factor = 10
 	var sides [2]func() (float64, error)

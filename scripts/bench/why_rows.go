@@ -21,7 +21,8 @@ func (b *bench) newWithReplacements(count int) (project, error) {
 	return p, p.commitAndEdit("length = 16", "length = 17")
 }
 
-// newWithState returns a project whose state has count random strings of length 16, and whose configuration asks for the given length.
+// newWithState returns a project whose state has count random strings of length 16, and whose configuration asks for
+// the given length.
 func (b *bench) newWithState(name string, count, length int) (project, error) {
 	source, state := largeConfigAndState(count / blockSize)
 	p, err := b.newProject(fmt.Sprint(name, count), random, strings.ReplaceAll(source, "length = 16", fmt.Sprint("length = ", length)))
@@ -37,7 +38,8 @@ const explainedChanges = " changes have "
 // whyPairs is the fewest pairs for the rows of `why`, whose ratios vary much from one pair to the next.
 const whyPairs = 7
 
-// benchWhy compares the time of `tfwitness why` with that of the bare plan. Both projects are in Git, with the edit uncommitted.
+// benchWhy compares the time of `tfwitness why` with that of the bare plan. Both projects are in Git, with the edit
+// uncommitted.
 func (b *bench) benchWhy() error {
 	const count = 2000
 	local, err := b.newWithReplacements(count)

@@ -35,9 +35,9 @@ func DescendsFrom(pid, ancestor int) bool {
 	return false
 }
 
-// Filter returns a listener that accepts only the connections for which admits returns true, and closes the
+// FilterConnections returns a listener that accepts only the connections for which admits returns true, and closes the
 // others.
-func Filter(listener net.Listener, admits func(net.Conn) bool) net.Listener {
+func FilterConnections(listener net.Listener, admits func(net.Conn) bool) net.Listener {
 	return filteredListener{listener, admits}
 }
 

@@ -1,5 +1,5 @@
 // Package shell reads shell scripts without running them. Rehearse works out which programs a
-// wrapper script would start, and Survey lists every program that a command line might start.
+// wrapper script would start, and StartedProgramFinder lists every program that a command line might start.
 package shell
 
 import (

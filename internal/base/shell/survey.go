@@ -30,9 +30,9 @@ var launchers = []string{"builtin", "command", "env", "exec", "nice", "nohup", "
 // we do not read.
 var awkCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsystem\s*\(|\|\s*(getline|")|^-f`) })
 
-// Survey lists the programs that a command line might start, on any of its branches and in any of
+// StartedProgramFinder lists the programs that a command line might start, on any of its branches and in any of
 // the shell scripts that it starts. It runs nothing.
-type Survey struct {
+type StartedProgramFinder struct {
 	// Env is the command's environment, and Dir its working directory.
 	Env environ.Environ
 	Dir string
@@ -52,17 +52,17 @@ type StartedPrograms struct {
 	ChangesPath bool
 }
 
-// ProgramsStartedBy returns the programs that a command line might start. The error says what could not be read, as a clause such
-// as "runs deploy.sh, which tfwitness cannot read".
-func (s Survey) ProgramsStartedBy(args []string) (StartedPrograms, error) {
-	walk := &programCollector{Survey: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
+// ProgramsStartedBy returns the programs that a command line might start. The error says what could not be read, as a
+// clause such as "runs deploy.sh, which tfwitness cannot read".
+func (s StartedProgramFinder) ProgramsStartedBy(args []string) (StartedPrograms, error) {
+	walk := &programCollector{StartedProgramFinder: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
 	err := walk.collectFromCommand(args, 0)
 	return walk.found, err
 }
 
 // programCollector holds the state of one call of ProgramsStartedBy while it walks through the commands and scripts.
 type programCollector struct {
-	Survey
+	StartedProgramFinder
 	found StartedPrograms
 	// dirs holds each folder that the command may be in, since any cd may or may not have happened.
 	dirs      []string
@@ -176,8 +176,8 @@ func (s *programCollector) collectFromScriptNamed(name string, depth int) error 
 	return s.collectFromScriptFiles(paths, depth)
 }
 
-// possiblePathsOfProgram returns the files that a command name may refer to. There can be several, because the script may have
-// changed folder.
+// possiblePathsOfProgram returns the files that a command name may refer to. There can be several, because the script
+// may have changed folder.
 func (s *programCollector) possiblePathsOfProgram(program string) []string {
 	if !strings.Contains(program, "/") {
 		path, err := interp.LookPathDir(s.Dir, expand.ListEnviron(s.Env...), program)

@@ -307,6 +307,6 @@ func (in *Input) choiceKeepsDefaultValue(choice *ValueChoice) bool {
 	case choice.Value.IsNull():
 		return in.Default.IsNull()
 	}
-	converted, err := in.Variable.Variable.Convert(choice.Value)
+	converted, err := in.Variable.Variable.ConvertToDeclaredType(choice.Value)
 	return err == nil && converted.RawEquals(in.Default)
 }

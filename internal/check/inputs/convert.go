@@ -15,7 +15,7 @@ func (in *Input) convertToVariableType(written cty.Value) (cty.Value, error) {
 			return value, nil
 		}
 	}
-	return eval.AssignVariable(in.Variable.Variable, written)
+	return eval.ConvertToVariableValue(in.Variable.Variable, written)
 }
 
 // convertTypeByFastPath converts a value to the input's type, and handles only the common cases. It returns false

@@ -48,7 +48,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 			set = set.With(choices[random.IntN(len(choices))])
 		}
 		written := root.valueCallerWouldWrite(set)
-		want, wantErr := eval.AssignVariable(root.Variable.Variable, written)
+		want, wantErr := eval.ConvertToVariableValue(root.Variable.Variable, written)
 		if got, err := root.convertToVariableType(written); wantErr != nil || err != nil || !got.RawEquals(want) {
 			t.Fatalf("%#v\ngives %#v (%v)\nwant  %#v (%v)", written, got, err, want, wantErr)
 		}

@@ -38,7 +38,7 @@ func replaceSecrets(matching inputList, name string, value cty.Value, secrets *r
 		return replace(in, value)
 	}
 	return in.transformElementsAndAttributes(value, func(part *Input, key string, element cty.Value) cty.Value {
-		if secrets.Holds(key) {
+		if secrets.AppearIn(key) {
 			replace(part, cty.StringVal(key))
 			return cty.NilVal
 		}
@@ -57,7 +57,7 @@ func looksSecret(name string, value cty.Value, secrets *redact.Secrets) bool {
 	if value.Type() != cty.String {
 		return false
 	}
-	return redact.LooksSecret(name) || redact.NamesCredential(name) || redact.HoldsCredential(value) || secrets.Holds(value.AsString())
+	return redact.NameLooksSecret(name) || redact.NamesSuggestCredential(name) || redact.HoldsCredential(value) || secrets.AppearIn(value.AsString())
 }
 
 func (in *Input) childrenMatchingKey(key string) inputList {
@@ -126,7 +126,7 @@ func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact
 // one.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.HoldsWhole(part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.AppearWholeIn(part.AsString()) {
 			return true
 		}
 	}

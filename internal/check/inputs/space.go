@@ -65,7 +65,7 @@ func New(program *eval.Program, fixed map[string]cty.Value) *SearchSpace {
 		s.recordWhatArgumentExpectsOfInputs(node)
 	}
 	for _, node := range program.ProviderArguments {
-		if flow := s.dataflowOfNode(node); node.IsSecret() || redact.LooksSecret(node.Name) {
+		if flow := s.dataflowOfNode(node); node.IsSecret() || redact.NameLooksSecret(node.Name) {
 			flow.markInputsSecret()
 		}
 	}

@@ -29,7 +29,7 @@ const maxLayoutShift = 4096
 
 // OldFingerprintMatcher returns a matcher for the fingerprints that the first two releases would have given the
 // issue if its argument had been formatted differently.
-func (i Issue) OldFingerprintMatcher() finding.FormerLayouts {
+func (i Issue) OldFingerprintMatcher() finding.LegacyFingerprintMatcher {
 	return oldFingerprintMatcher{identity: i.fingerprintFieldsAt(i.Node, i.Path), offset: i.byteOffsetInArgument()}
 }
 

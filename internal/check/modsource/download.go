@@ -29,7 +29,7 @@ const (
 	callName = "wanted"
 )
 
-// Downloader downloads modules into a temporary folder by running `terraform get` or `tofu get`. Call Remove when
+// Downloader downloads modules into a temporary folder by running `terraform get` or `tofu get`. Call RemoveDownloads when
 // done.
 type Downloader struct {
 	environ environ.Environ
@@ -126,8 +126,8 @@ func (d *Downloader) writeCallingRootModule(source Source) (string, error) {
 	return root, os.WriteFile(filepath.Join(root, "main.tf"), file.Bytes(), 0o600)
 }
 
-// Remove deletes everything that was downloaded.
-func (d *Downloader) Remove() {
+// RemoveDownloads deletes everything that was downloaded.
+func (d *Downloader) RemoveDownloads() {
 	// RemoveAll does nothing if dir is still "".
 	_ = os.RemoveAll(d.dir)
 }

@@ -16,7 +16,7 @@ import (
 // DiffersFrom reports whether the module that init installed is clearly not the one that the call now asks for.
 // Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b, so two
 // addresses count as different only if no such expansion explains it.
-func (s Source) DiffersFrom(installed config.Installed) bool {
+func (s Source) DiffersFrom(installed config.InstalledModule) bool {
 	if installed.Source == "" {
 		return false
 	}

@@ -85,7 +85,7 @@ func hasMostlyIdenticalArguments(target RuleTarget, twin *eval.Object) bool {
 			continue
 		}
 		arguments++
-		if twins[path] != nil && target.Tree.ComparableSource(node.Range) == target.Tree.ComparableSource(twins[path].Range) {
+		if twins[path] != nil && target.Tree.SourceWithoutFormatting(node.Range) == target.Tree.SourceWithoutFormatting(twins[path].Range) {
 			identical++
 		}
 	}

@@ -41,7 +41,7 @@ var findingKinds = map[refusal.Kind]finding.Kind{
 func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []providerDiagnostic {
 	var parsed []providerDiagnostic
 	for _, diagnostic := range diagnostics {
-		next := providerDiagnostic{text: protocol.Text(diagnostic)}
+		next := providerDiagnostic{text: protocol.DiagnosticText(diagnostic)}
 		switch {
 		case protocol.IsDeprecation(diagnostic):
 			next.kind = finding.DeprecatedInUse
@@ -76,7 +76,7 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 	}
 	// For a nested argument, SDKv2 sometimes sends the path of a neighbouring argument, but the message text has
 	// the right path.
-	subjectInText := strings.Split(refusal.NestedSubject(d.text), ".")
+	subjectInText := strings.Split(refusal.NestedArgumentInValidatorError(d.text), ".")
 	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
 	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)
 	// A diagnostic's path cannot point inside a set of blocks, but its text often names the argument in there.
@@ -115,7 +115,7 @@ func longestPathPrefixInSchema(schema *protocol.Block, names []string) string {
 func argumentPathsMentionedInError(schema *protocol.Block, text, subject string) []string {
 	beside := subject[:strings.LastIndex(subject, ".")+1]
 	var paths []string
-	for _, word := range refusal.PossiblePaths(text) {
+	for _, word := range refusal.PossibleArgumentPaths(text) {
 		for _, candidate := range []string{word, beside + word} {
 			if longestPathPrefixInSchema(schema, strings.Split(candidate, ".")) == candidate {
 				paths = append(paths, candidate)

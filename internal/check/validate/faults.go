@@ -164,7 +164,7 @@ func quotesValueOf(message string, visit eval.NodeResult) bool {
 		return false
 	}
 	for _, part := range cty.DeepValues(visit.Value.Value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.QuotesValue(message, part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.QuotesValueAsRejected(message, part.AsString()) {
 			return true
 		}
 	}

@@ -21,8 +21,8 @@ const (
 	FailNever     FailOnSeverity = "never"
 )
 
-// HTTPCaptureMode says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or not at
-// all.
+// HTTPCaptureMode says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or
+// not at all.
 type HTTPCaptureMode string
 
 // The values of --wire.
@@ -112,8 +112,8 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 	return flags
 }
 
-// Load returns the settings for the root module in root, which is an absolute path.
-func (f *Flags) Load(root string) (*Settings, error) {
+// LoadSettings returns the settings for the root module in root, which is an absolute path.
+func (f *Flags) LoadSettings(root string) (*Settings, error) {
 	settings := defaultSettings()
 	file, err := f.readSettingsFile(root)
 	if err != nil {
@@ -183,7 +183,7 @@ func (f *Flags) resolveOption(o option, file *settingsFile, into *Settings) erro
 	return nil
 }
 
-// flagValue is the pflag.Value of an option. It checks each value as it is parsed, and keeps it for Load.
+// flagValue is the pflag.Value of an option. It checks each value as it is parsed, and keeps it for LoadSettings.
 type flagValue struct {
 	option option
 	flags  *Flags

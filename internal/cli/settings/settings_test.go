@@ -50,7 +50,7 @@ func TestAStoredFile(t *testing.T) {
 		"no last newline":  strings.TrimSpace(stored(t)),
 	} {
 		top, root := project(t, text)
-		got, err := parse(t, "--config", filepath.Join(top, FileName)).Load(root)
+		got, err := parse(t, "--config", filepath.Join(top, FileName)).LoadSettings(root)
 		if err != nil || len(got.Accepts) != 1 {
 			t.Fatalf("%s: %v, %+v", name, err, got)
 		}
@@ -74,7 +74,7 @@ func TestAFlagOutranksAVariableWhichOutranksAKey(t *testing.T) {
 	t.Setenv("TFWITNESS_VERIFY", "off")
 	t.Setenv("TFWITNESS_SKIP", "a, b")
 	t.Setenv("TFWITNESS_FAIL_ON", "")
-	got, err := parse(t, "--wire=logs", "--notes=false", "--engine", "terraform").Load(root)
+	got, err := parse(t, "--wire=logs", "--notes=false", "--engine", "terraform").LoadSettings(root)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ func TestAFlagOutranksAVariableWhichOutranksAKey(t *testing.T) {
 		strings.Join(got.Skip, " ") != "a b" || got.FailOn != FailOnWarning {
 		t.Errorf("%+v", got)
 	}
-	if got, err = parse(t, "--config=off").Load(root); err != nil || got.ShowValues {
+	if got, err = parse(t, "--config=off").LoadSettings(root); err != nil || got.ShowValues {
 		t.Errorf("with --config=off: %v, %+v", err, got)
 	}
 }
@@ -93,7 +93,7 @@ func TestOnlyANamedFileMayNameAProgram(t *testing.T) {
 		if _, err := parse(t).LoadEngineSetting(root); (err == nil) != isEngineName {
 			t.Errorf("%s in a file that was found: %v", value, err)
 		}
-		if _, err := parse(t).Load(root); (err == nil) != isEngineName {
+		if _, err := parse(t).LoadSettings(root); (err == nil) != isEngineName {
 			t.Errorf("%s among all the settings: %v", value, err)
 		}
 		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadEngineSetting(root); err != nil {
@@ -117,12 +117,12 @@ func TestFaultsAreLocated(t *testing.T) {
 		strings.Repeat("#", 1<<20+1):          "larger than the limit of 1 MiB",
 	} {
 		_, root := project(t, text)
-		if _, err := parse(t).Load(root); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(t).LoadSettings(root); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: error is %v, want %q", text, err, want)
 		}
 	}
 	t.Setenv("TFWITNESS_NOTES", "maybe")
-	if _, err := parse(t).Load(t.TempDir()); err == nil || !strings.HasPrefix(err.Error(), "TFWITNESS_NOTES: ") {
+	if _, err := parse(t).LoadSettings(t.TempDir()); err == nil || !strings.HasPrefix(err.Error(), "TFWITNESS_NOTES: ") {
 		t.Errorf("a wrong variable: %v", err)
 	}
 }

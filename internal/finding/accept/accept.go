@@ -14,16 +14,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Set holds a run's accept rules and its baseline, and applies them to reports.
-type Set struct {
+// RulesAndBaseline holds a run's accept rules and its baseline, and applies them to reports.
+type RulesAndBaseline struct {
 	root     repo.Root
 	rules    []*acceptRule
 	baseline *Baseline
 }
 
-// Load returns a Set with the accept blocks of the settings file and a baseline, which may be nil.
-func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
-	set := &Set{root: root, baseline: baseline}
+// Load returns a RulesAndBaseline with the accept blocks of the settings file and a baseline, which may be nil.
+func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*RulesAndBaseline, error) {
+	set := &RulesAndBaseline{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
 	for _, block := range blocks {
 		parsed, more := parseAcceptRule(block, root)
@@ -38,15 +38,15 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*Set, error) {
 
 // SetRootModule changes the root module whose findings are judged. A wrapper script may have run the engine in another
 // folder than the one that the rules were loaded for.
-func (s *Set) SetRootModule(root repo.Root) { s.root = root }
+func (s *RulesAndBaseline) SetRootModule(root repo.Root) { s.root = root }
 
 // ConfigLoader reads the root module's configuration. It is called only when that is needed to tell whether an accept
 // entry is stale.
 type ConfigLoader func() (*config.Tree, hcl.Diagnostics)
 
-// ApplyToRun moves a run's accepted findings from r.Findings to r.Accepted. It also lists as stale each ignore
+// ApplyToRunReport moves a run's accepted findings from r.Findings to r.Accepted. It also lists as stale each ignore
 // comment, accept rule and baseline entry that matched nothing, although scope says that the run looked for it.
-func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load ConfigLoader) {
+func (s *RulesAndBaseline) ApplyToRunReport(r *report.Report, scope finding.ExaminedScope, load ConfigLoader) {
 	seen := newRunCoverage(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(filesOf(r.Findings), seen.examinedFiles()))
 	used := s.moveFindingsToAccepted(r, comments)
@@ -64,14 +64,14 @@ func (s *Set) ApplyToRun(r *report.Report, scope finding.Scope, load ConfigLoade
 	s.baseline.reportStaleEntries(r, used, seen)
 }
 
-// ApplyToMerged is like ApplyToRun for reports that were read from files. It reads no ignore comments and calls
+// ApplyToMergedReport is like ApplyToRunReport for reports that were read from files. It reads no ignore comments and calls
 // nothing stale, because the source files may have changed since.
-func (s *Set) ApplyToMerged(r *report.Report) {
+func (s *RulesAndBaseline) ApplyToMergedReport(r *report.Report) {
 	s.moveFindingsToAccepted(r, nil)
 }
 
-// AcceptedFingerprints returns the fingerprints of the findings that ApplyToRun would accept.
-func (s *Set) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
+// AcceptedFingerprints returns the fingerprints of the findings that ApplyToRunReport would accept.
+func (s *RulesAndBaseline) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
 	s.moveFindingsToAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
 	accepted := map[string]bool{}
@@ -84,7 +84,7 @@ func (s *Set) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 // moveFindingsToAccepted moves the accepted findings from r.Findings to r.Accepted. Findings that were merged because they
 // have one cause are judged one by one, and then merged again. It returns every comment, rule and baseline entry
 // that matches a finding, even if another matched first.
-func (s *Set) moveFindingsToAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
+func (s *RulesAndBaseline) moveFindingsToAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
 	inBaseline := s.baseline.matchEntriesToFindings(findings)
@@ -132,14 +132,14 @@ func filesOf(findings []report.Entry) []string {
 func splitMergedFindings(findings []report.Entry) [][]report.Entry {
 	var unfolded [][]report.Entry
 	for _, e := range findings {
-		unfolded = append(unfolded, e.Unfold())
+		unfolded = append(unfolded, e.SplitMergedFindings())
 	}
 	return unfolded
 }
 
 // acceptancesOf returns the ignore comments, accept rules and baseline entries that accept a finding, in that
 // order.
-func (s *Set) acceptancesOf(place report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
+func (s *RulesAndBaseline) acceptancesOf(place report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
 		if c.matches(place) {
@@ -177,7 +177,7 @@ func explainWhyNotAccepted(place report.Entry, own []*baselineEntry) report.Entr
 // warnOfEntriesWithoutSeverity tells the user, once for each report, to write the baseline again. It does so when
 // a warning or an error was accepted only by old entries without a severity, which would also accept a worse
 // finding.
-func (s *Set) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry, entries []*baselineEntry) {
+func (s *RulesAndBaseline) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry, entries []*baselineEntry) {
 	isByBaseline := place.AcceptedBy.Key != ""
 	if !isByBaseline || place.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
 		return

@@ -59,8 +59,8 @@ func baselineEntryFor(place report.Entry) baselineEntry {
 	return entry
 }
 
-// setSameCauseAddressesFromDetail makes the entry also accept the findings that an old report merged into this one without listing
-// them. Those are in the entry's own resource, and in the resources that the finding's detail names.
+// setSameCauseAddressesFromDetail makes the entry also accept the findings that an old report merged into this one
+// without listing them. Those are in the entry's own resource, and in the resources that the finding's detail names.
 func (e *baselineEntry) setSameCauseAddressesFromDetail(detail string) {
 	if !isCheckCommandKind(e.Kind) {
 		return
@@ -93,8 +93,8 @@ func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// listsAllCandidateAddresses reports whether the entry lists every address that a finding's unknown resource may have. It is
-// true for a finding with a known address.
+// listsAllCandidateAddresses reports whether the entry lists every address that a finding's unknown resource may have.
+// It is true for a finding with a known address.
 func (e *baselineEntry) listsAllCandidateAddresses(place report.Entry) bool {
 	if place.Address != "" || !e.hasSeverity() {
 		return true

@@ -54,9 +54,9 @@ func (m *baselineMatcher) isSameOverwriteConflict(entry *baselineEntry, place re
 	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(place.Address)
 }
 
-// isSameOverwriteConflictInPlan is like isSameOverwriteConflict, for a finding that does not say which resource overwrote it. A plan
-// knows from the history that the last apply undid a value, but not which resource did. With less evidence, both
-// must also be about the same argument.
+// isSameOverwriteConflictInPlan is like isSameOverwriteConflict, for a finding that does not say which resource
+// overwrote it. A plan knows from the history that the last apply undid a value, but not which resource did. With less
+// evidence, both must also be about the same argument.
 func (m *baselineMatcher) isSameOverwriteConflictInPlan(entry *baselineEntry, place report.Entry) bool {
 	if place.Kind != finding.PerpetualDiff || m.seen[entryAndRootModule{entry, place.Root}] {
 		return false

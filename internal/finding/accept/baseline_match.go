@@ -39,8 +39,8 @@ type entryAndRootModule struct {
 	root  string
 }
 
-// matchEntriesToFindings returns the baseline entries that concern each finding. Each inner slice holds findings that have one
-// cause.
+// matchEntriesToFindings returns the baseline entries that concern each finding. Each inner slice holds findings that
+// have one cause.
 func (b *Baseline) matchEntriesToFindings(findings [][]report.Entry) map[findingIndex]entriesMatchingFinding {
 	if b == nil {
 		return nil
@@ -93,8 +93,8 @@ func entriesAcceptingMergedFinding(entries []*baselineEntry, place report.Entry)
 	return slices.DeleteFunc(slices.Clone(entries), func(entry *baselineEntry) bool { return !entry.acceptsMergedFinding(place) })
 }
 
-// entriesWrittenForEachFinding returns, for each finding, the baseline entries that were written for it. It records those entries in
-// m.seen.
+// entriesWrittenForEachFinding returns, for each finding, the baseline entries that were written for it. It records
+// those entries in m.seen.
 func (m *baselineMatcher) entriesWrittenForEachFinding(findings [][]report.Entry) map[findingIndex][]*baselineEntry {
 	own := map[findingIndex][]*baselineEntry{}
 	// Matching by a former source layout is a guess. So it runs second, and only on the findings and entries that
@@ -115,8 +115,8 @@ func (m *baselineMatcher) entriesWrittenForEachFinding(findings [][]report.Entry
 	return own
 }
 
-// entriesByFingerprintOrLostValue returns the baseline entries that have a finding's current or former fingerprint, and those
-// about the same lost value under another kind.
+// entriesByFingerprintOrLostValue returns the baseline entries that have a finding's current or former fingerprint, and
+// those about the same lost value under another kind.
 func (m *baselineMatcher) entriesByFingerprintOrLostValue(place report.Entry) []*baselineEntry {
 	entries := slices.Concat(m.byFingerprint[place.Fingerprint], m.byFingerprint[place.FormerFingerprint])
 	for _, entry := range m.byAddress[place.Address] {

@@ -34,8 +34,8 @@ func newRootModuleMatcher(b *Baseline) *rootModuleMatcher {
 	return &rootModuleMatcher{baseline: b, modules: map[string]os.FileInfo{}}
 }
 
-// entryAppliesToRootModule reports whether a baseline entry applies to a root module. root is the module's name as a report gives
-// it.
+// entryAppliesToRootModule reports whether a baseline entry applies to a root module. root is the module's name as a
+// report gives it.
 func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, root string) bool {
 	if entry.Root != "" {
 		return entry.Root == root
@@ -51,9 +51,9 @@ func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, root 
 	return err == nil && os.SameFile(info, m.statModuleFolder(entry.Folder))
 }
 
-// entryAppliesToAllRootModules reports whether a baseline entry applies to every root module. That is so if it names none. It is
-// also so if the folder that it names no longer holds a module: the baseline or the module has moved, and nothing
-// says where to.
+// entryAppliesToAllRootModules reports whether a baseline entry applies to every root module. That is so if it names
+// none. It is also so if the folder that it names no longer holds a module: the baseline or the module has moved, and
+// nothing says where to.
 func (m *rootModuleMatcher) entryAppliesToAllRootModules(entry *baselineEntry) bool {
 	if entry.Root != "" {
 		return false

@@ -41,7 +41,7 @@ func (b *Baseline) Update(r *report.Report) {
 	for _, entry := range added {
 		b.add(entry)
 	}
-	(&Set{baseline: b}).ApplyToMerged(r)
+	(&RulesAndBaseline{baseline: b}).ApplyToMergedReport(r)
 }
 
 // belongsInBaseline reports whether a finding should get a baseline entry. It should not if it has no fingerprint,

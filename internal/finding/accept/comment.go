@@ -42,7 +42,7 @@ func (c ignoreComment) matches(e report.Entry) bool {
 
 func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
 	// A comment in a downloaded module is never reported, because the user cannot edit it.
-	inRepo := seen.root.File(c.file)
+	inRepo := seen.root.RepoRelativePath(c.file)
 	if inRepo == "" || strings.HasPrefix(c.file, ".terraform/") {
 		return
 	}
@@ -74,7 +74,7 @@ func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 			continue
 		}
 		for _, c := range parseIgnoreComments(name, text) {
-			c.acceptance.File = cmp.Or(root.File(name), name)
+			c.acceptance.File = cmp.Or(root.RepoRelativePath(name), name)
 			comments = append(comments, c)
 		}
 	}

@@ -20,14 +20,14 @@ import (
 // for. Only then is an unused entry stale. That is seldom so, because most applies touch few resources.
 type runCoverage struct {
 	root      repo.Root
-	scope     finding.Scope
+	scope     finding.ExaminedScope
 	addresses func() map[string]bool
 	shared    map[string]bool
 	// tree returns the root module's configuration, or nil if not all of it could be read.
 	tree func() *config.Tree
 }
 
-func newRunCoverage(root repo.Root, scope finding.Scope, load ConfigLoader) *runCoverage {
+func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoader) *runCoverage {
 	return &runCoverage{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {
@@ -72,7 +72,8 @@ func (c *runCoverage) provesAddressHasNoFinding(kinds []finding.Kind, address st
 	return c.isRemovedFromConfig(address) || c.lookedForKindsAt(kinds, address)
 }
 
-// isSharedWithOtherRootModules reports whether another root module may also use a settings file, baseline or source file in dir.
+// isSharedWithOtherRootModules reports whether another root module may also use a settings file, baseline or source
+// file in dir.
 func (c *runCoverage) isSharedWithOtherRootModules(dir string) bool {
 	if _, known := c.shared[dir]; !known {
 		c.shared[dir] = c.folderHoldsUnrelatedModule(dir)
@@ -86,7 +87,7 @@ func (c *runCoverage) folderHoldsUnrelatedModule(dir string) bool {
 	}
 	own := map[string]bool{c.root.Home: true}
 	for name := range c.tree().Files {
-		own[filepath.Dir(filepath.Join(c.root.Top, c.root.File(name)))] = true
+		own[filepath.Dir(filepath.Join(c.root.Top, c.root.RepoRelativePath(name)))] = true
 	}
 	errFound := errors.New("found another module")
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -132,9 +133,9 @@ func (c *runCoverage) isRemovedFromConfig(address string) bool {
 		return false
 	}
 	parsed := addrs.Parse(address)
-	module, left := c.tree().DeepestModule(parsed.Module)
+	module, left := c.tree().DeepestLoadedModule(parsed.Module)
 	if len(left) > 0 {
 		return module.Calls[left[0].Name] == nil
 	}
-	return parsed.Ref.Kind == addrs.ResourceBlock && module.Resources[parsed.Ref.Subject()] == nil
+	return parsed.Ref.Kind == addrs.ResourceBlock && module.Resources[parsed.Ref.ReferencedAddress()] == nil
 }

@@ -94,7 +94,9 @@ func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
 
 func isLostValueKind(kind finding.Kind) bool { return slices.Contains(finding.LostValueKinds(), kind) }
 
-func isCheckCommandKind(kind finding.Kind) bool { return slices.Contains(finding.CheckKinds(), kind) }
+func isCheckCommandKind(kind finding.Kind) bool {
+	return slices.Contains(finding.CheckCommandKinds(), kind)
+}
 
 func kindFilterAllows(kinds []finding.Kind, kind finding.Kind) bool {
 	return kinds == nil || slices.Contains(kinds, kind)

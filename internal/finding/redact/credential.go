@@ -109,9 +109,9 @@ func isCredentialName(name string) bool {
 	return false
 }
 
-// NamesCredential reports whether a value is a credential, going by its own name and the names of the blocks and
+// NamesSuggestCredential reports whether a value is a credential, going by its own name and the names of the blocks and
 // maps around it. The names run from the outermost to the value's own.
-func NamesCredential(names ...string) bool {
+func NamesSuggestCredential(names ...string) bool {
 	if len(names) == 0 {
 		return false
 	}
@@ -151,7 +151,7 @@ func namesAlongPath(whole cty.Value, path cty.Path) []string {
 // IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that
 // path.
 func IsCredentialAt(object cty.Value, path cty.Path) bool {
-	return NamesCredential(namesAlongPath(object, path)...)
+	return NamesSuggestCredential(namesAlongPath(object, path)...)
 }
 
 // credentialsIn returns the strings in a value that are named or shaped like credentials. It also looks inside
@@ -162,7 +162,7 @@ func credentialsIn(value cty.Value, holders []string) (found []string) {
 			continue
 		}
 		names := slices.Concat(holders, namesAlongPath(value, path))
-		if NamesCredential(names...) {
+		if NamesSuggestCredential(names...) {
 			found = append(found, leaf.AsString())
 		} else if document := spelling.Document(leaf); !document.IsNull() {
 			found = append(found, credentialsIn(document, nil)...)
@@ -219,6 +219,6 @@ func (s *Secrets) AddCredentials(value cty.Value, holders ...string) {
 	for _, credential := range credentialsIn(value, holders) {
 		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be
 		// ordinary words.
-		s.AddWhole(credential)
+		s.AddWithoutFragments(credential)
 	}
 }

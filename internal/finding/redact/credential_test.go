@@ -17,7 +17,7 @@ func TestNamesCredential(t *testing.T) {
 		use_token automount_service_account_token private_subnets bypass passenger secrets.name db_password.arn`
 	for want, names := range map[bool]string{true: credentials, false: others} {
 		for name := range strings.FieldsSeq(names) {
-			if redact.NamesCredential(strings.Split(name, ".")...) != want {
+			if redact.NamesSuggestCredential(strings.Split(name, ".")...) != want {
 				t.Errorf("%s: want %v", name, want)
 			}
 		}
@@ -92,7 +92,7 @@ func TestIsPlainlyMadeFrom(t *testing.T) {
 		{`["team-42", "ann@example.com"]`, `["team-42"]`, false},
 	}
 	for _, test := range tests {
-		if redact.IsPlainlyMadeFrom(providertest.Value(test.answer), providertest.Value(test.written)) != test.want {
+		if redact.RevealsOnlyWrittenValue(providertest.Value(test.answer), providertest.Value(test.written)) != test.want {
 			t.Errorf("%s for %s: want %v", test.answer, test.written, test.want)
 		}
 	}
@@ -122,7 +122,7 @@ func TestAnAPIsWordsFollowThePolicy(t *testing.T) {
 
 func TestPluralsInNames(t *testing.T) {
 	for name, want := range map[string]bool{"cookies": true, "session_cookies": true, "tokens": true, "token_policies": false} {
-		if got := redact.NamesCredential(name); got != want {
+		if got := redact.NamesSuggestCredential(name); got != want {
 			t.Errorf("NamesCredential(%q) = %t", name, got)
 		}
 	}

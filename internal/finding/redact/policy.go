@@ -82,7 +82,7 @@ func (p Policy) ScrubRequest(name string) string { return p.Scrub(p.Secrets.Scru
 
 // MayQuoteSource reports whether a line of source may be shown.
 func (p Policy) MayQuoteSource(line string) bool {
-	return !p.Secrets.HoldsWhole(line) && !SourceHoldsCredential(line)
+	return !p.Secrets.AppearWholeIn(line) && !SourceHoldsCredential(line)
 }
 
 // plainAnswer matches a string that cannot be anybody's credential or data: a keyword of an API, or
@@ -91,9 +91,9 @@ var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]?[A-Z][a-z]{1,15}|[-_ ][a-z]{1,15}|[-_]?[A-Z]{2,15}){0,2}$|^([0-9.]{1,12}[A-Za-z]{0,3}){1,3}$`)
 })
 
-// IsPlainlyMadeFrom reports whether an API's answer reveals nothing beyond the value that was written. That is so
+// RevealsOnlyWrittenValue reports whether an API's answer reveals nothing beyond the value that was written. That is so
 // if each string in the answer is a part of the written value, another spelling of it, a keyword or a quantity.
-func IsPlainlyMadeFrom(answer, written cty.Value) bool {
+func RevealsOnlyWrittenValue(answer, written cty.Value) bool {
 	writtenLeaves := primitivesIncludingInJSONOrYAML(written)
 	return !slices.ContainsFunc(primitivesIncludingInJSONOrYAML(answer), func(leaf cty.Value) bool {
 		if leaf.Type() != cty.String || leaf.AsString() == "" || plainAnswer().MatchString(leaf.AsString()) {
@@ -105,8 +105,8 @@ func IsPlainlyMadeFrom(answer, written cty.Value) bool {
 	})
 }
 
-// primitivesIncludingInJSONOrYAML returns the primitive values inside a value. A string that holds a JSON or YAML document is
-// replaced by the primitives in that document.
+// primitivesIncludingInJSONOrYAML returns the primitive values inside a value. A string that holds a JSON or YAML
+// document is replaced by the primitives in that document.
 func primitivesIncludingInJSONOrYAML(value cty.Value) (leaves []cty.Value) {
 	for _, leaf := range compare.Leaves(value) {
 		if document := spelling.Document(leaf); !document.IsNull() {

@@ -23,11 +23,11 @@ func TestScrub(t *testing.T) {
 	for _, secret := range []string{`pa ss/"word"`, "test", "true", "c2VjcmV0LWJ5dGVz", `{"allow_all": "inner-value"}`, "-----BEGIN KEY-----\nMIIEvQIBADAN\n", "sensitive", "user:x7Kq"} {
 		secrets.Add(secret)
 	}
-	secrets.AddWhole("https://host.invalid/old")
-	secrets.AddHeader(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
-	secrets.AddEnviron([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
+	secrets.AddWithoutFragments("https://host.invalid/old")
+	secrets.AddFromHTTPHeaders(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
+	secrets.AddFromEnvironment([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
 	schema := protocol.NewBlock(&protocol.Field{Name: "data", Type: cty.Map(cty.String), Sensitive: true}, &protocol.Field{Name: "name", Type: cty.String})
-	secrets.AddFields(schema, cty.ObjectVal(map[string]cty.Value{
+	secrets.AddSensitiveAttributes(schema, cty.ObjectVal(map[string]cty.Value{
 		"name": cty.StringVal("public-name"), "data": cty.MapVal(map[string]cty.Value{"secret-key-name": cty.StringVal("map-value")}),
 	}), false)
 
@@ -115,7 +115,7 @@ func TestClear(t *testing.T) {
 	result := finding.Result{
 		Findings: []finding.Finding{{
 			Detail: "This value is learnt-late.", Wrote: []byte(`"learnt-late"`), Got: []byte(`"other"`),
-			Trail:   []finding.TrailStage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
+			Trail:   []finding.ValueAtStage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
 			Snippet: &finding.Snippet{Code: `note = "learnt-late"`}, Inputs: map[string]json.RawMessage{"v": []byte(`["learnt-late"]`)},
 		}},
 		Unverified: []finding.Unverified{{Reason: "refused: learnt-late"}},
@@ -155,7 +155,7 @@ func TestLooksSecret(t *testing.T) {
 		"db_password": true, "db_pass": true, "MYSQL_PWD": true, "sentry_dsn": true, "ConnectionString": true, "tunnel_psk": true, "X-Api-Key": true,
 		"PWD": false, "OLDPWD": false, "bypass": false, "pass_through": false, "key_prefix": false,
 	} {
-		if got := redact.LooksSecret(name); got != want {
+		if got := redact.NameLooksSecret(name); got != want {
 			t.Errorf("LooksSecret(%q) = %v, want %v", name, got, want)
 		}
 	}

@@ -22,8 +22,8 @@ func (s *Secrets) Scrub(text string) string {
 // an equals sign. Anywhere else, such a short secret cannot be told from an ordinary word.
 var shortValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:[\"'`=]|: ?)(\\w{1,3})\\b") })
 
-// findShortSecrets returns the byte ranges of the secrets of up to three characters in a text, which findSecretRanges does not look
-// for.
+// findShortSecrets returns the byte ranges of the secrets of up to three characters in a text, which findSecretRanges
+// does not look for.
 func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 	for _, match := range shortValue().FindAllStringSubmatchIndex(text, -1) {
 		if at := (byteRange{match[2], match[3]}); s.isSecretURLSegment(text[at.start:at.end]) {
@@ -33,18 +33,18 @@ func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 	return found
 }
 
-// Holds reports whether a text contains a known secret, or a fragment of one.
-func (s *Secrets) Holds(text string) bool { return len(s.findSecretRanges(text, true)) > 0 }
+// AppearIn reports whether a text contains a known secret, or a fragment of one.
+func (s *Secrets) AppearIn(text string) bool { return len(s.findSecretRanges(text, true)) > 0 }
 
-// HoldsWhole reports whether a text contains a whole secret, and ignores fragments. It is meant for the user's
+// AppearWholeIn reports whether a text contains a whole secret, and ignores fragments. It is meant for the user's
 // source code, which rightly contains the public parts of values that are built from secrets.
-func (s *Secrets) HoldsWhole(text string) bool { return len(s.findSecretRanges(text, false)) > 0 }
+func (s *Secrets) AppearWholeIn(text string) bool { return len(s.findSecretRanges(text, false)) > 0 }
 
 // ScrubRequest makes an HTTP request's name, such as "PUT /v1/jobs/web", safe to print. If the path contains a
 // secret, however short, or a fragment of one, it returns only the method.
 func (s *Secrets) ScrubRequest(name string) string {
 	method, path, _ := strings.Cut(name, " ")
-	if s.Holds(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecretURLSegment) {
+	if s.AppearIn(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecretURLSegment) {
 		return method
 	}
 	return name
@@ -58,8 +58,8 @@ func (s *Secrets) isSecretURLSegment(segment string) bool {
 	return known
 }
 
-// findSecretRanges returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those that
-// reveal a fragment of one.
+// findSecretRanges returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those
+// that reveal a fragment of one.
 func (s *Secrets) findSecretRanges(text string, parts bool) []byteRange {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

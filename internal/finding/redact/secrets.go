@@ -27,9 +27,9 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
-// LooksSecret reports whether the name of a header, an environment variable or a provider's argument suggests a
-// credential. It says yes much more readily than NamesCredential, because no finding needs to show such values.
-func LooksSecret(name string) bool { return secretName().MatchString(name) }
+// NameLooksSecret reports whether the name of a header, an environment variable or a provider's argument suggests a
+// credential. It says yes much more readily than NamesSuggestCredential, because no finding needs to show such values.
+func NameLooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
@@ -70,9 +70,9 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
-// AddWhole marks a text as secret, but not its fragments. Use it for a text whose parts are mostly public, or that
-// is only suspected: masking every fragment would leave little of any message.
-func (s *Secrets) AddWhole(secret string) { s.indexWholeSecret(strings.TrimSpace(secret)) }
+// AddWithoutFragments marks a text as secret, but not its fragments. Use it for a text whose parts are mostly public,
+// or that is only suspected: masking every fragment would leave little of any message.
+func (s *Secrets) AddWithoutFragments(secret string) { s.indexWholeSecret(strings.TrimSpace(secret)) }
 
 // indexWholeSecret adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
 func (s *Secrets) indexWholeSecret(secret string) bool {
@@ -91,34 +91,34 @@ func (s *Secrets) AddValue(value cty.Value) {
 		s.Add(compare.Text(leaf))
 		for _, step := range path {
 			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minFragment {
-				s.AddWhole(index.Key.AsString())
+				s.AddWithoutFragments(index.Key.AsString())
 			}
 		}
 	}
 }
 
-// AddFields marks as secret the attributes of an object that its schema calls secret. With byName, it also marks
-// those whose names suggest a credential, because many providers do not flag their own credentials.
-func (s *Secrets) AddFields(schema *protocol.Block, object cty.Value, byName bool) {
+// AddSensitiveAttributes marks as secret the attributes of an object that its schema calls secret. With byName, it also
+// marks those whose names suggest a credential, because many providers do not flag their own credentials.
+func (s *Secrets) AddSensitiveAttributes(schema *protocol.Block, object cty.Value, byName bool) {
 	_ = cty.Walk(object, func(path cty.Path, value cty.Value) (bool, error) {
-		fields := schema.FieldsAlong(path)
+		fields := schema.FieldsAlongPath(path)
 		if len(fields) == 0 {
 			return true, nil
 		}
 		last := compare.StepKey(path[len(path)-1])
-		hasSecretName := byName && last.Type() == cty.String && compare.IsKnownNonNull(last) && LooksSecret(last.AsString())
-		if fields[len(fields)-1].Secret() || hasSecretName {
+		hasSecretName := byName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
+		if fields[len(fields)-1].IsSecret() || hasSecretName {
 			s.AddValue(value)
 			return false, nil
 		}
-		return byName || fields[len(fields)-1].Nested.HoldsSecret(), nil
+		return byName || fields[len(fields)-1].Nested.HasSecretField(), nil
 	})
 }
 
-// AddHeader marks as secret the values of the HTTP headers whose names suggest a credential.
-func (s *Secrets) AddHeader(header http.Header) {
+// AddFromHTTPHeaders marks as secret the values of the HTTP headers whose names suggest a credential.
+func (s *Secrets) AddFromHTTPHeaders(header http.Header) {
 	for name, values := range header {
-		if !LooksSecret(name) {
+		if !NameLooksSecret(name) {
 			continue
 		}
 		for _, value := range values {
@@ -133,16 +133,16 @@ func (s *Secrets) AddHeader(header http.Header) {
 	}
 }
 
-// AddEnviron marks as secret the values of the environment variables whose names suggest a credential.
-func (s *Secrets) AddEnviron(environ []string) {
+// AddFromEnvironment marks as secret the values of the environment variables whose names suggest a credential.
+func (s *Secrets) AddFromEnvironment(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		// Many such variables hold only the path or URL of a credential. Those are masked only as a whole.
 		isPlainURL := strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
 		switch {
-		case !LooksSecret(name) || len(value) < minFragment:
+		case !NameLooksSecret(name) || len(value) < minFragment:
 		case strings.HasPrefix(value, "/"), isPlainURL:
-			s.AddWhole(value)
+			s.AddWithoutFragments(value)
 		default:
 			s.Add(value)
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// AddSource marks the secrets that are written in the source of a module and its child modules, outside any
+// AddFromModuleSource marks the secrets that are written in the source of a module and its child modules, outside any
 // resource: in a variable's default, a local value or an argument of a module call.
-func (s *Secrets) AddSource(root *config.Module) {
+func (s *Secrets) AddFromModuleSource(root *config.Module) {
 	for module := range root.All() {
 		for name, variable := range module.Variables {
 			switch {

@@ -50,7 +50,7 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableV
 	}
 	switch {
 	case !value.Type().IsPrimitiveType():
-		return SizeOnly(value, noun)
+		return DescribeBySizeOnly(value, noun)
 	case isSecret:
 		return PrintableValue{Text: Mask}
 	default:
@@ -62,13 +62,13 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableV
 // the source code shows the literal anyway.
 func (p Policy) holdsSecret(text string, exposure Exposure) bool {
 	if exposure == Literal {
-		return p.Secrets.HoldsWhole(text)
+		return p.Secrets.AppearWholeIn(text)
 	}
-	return p.Secrets.Holds(text)
+	return p.Secrets.AppearIn(text)
 }
 
-// SizeOnly describes a collection by its size alone, as in "3 blocks".
-func SizeOnly(collection cty.Value, noun string) PrintableValue {
+// DescribeBySizeOnly describes a collection by its size alone, as in "3 blocks".
+func DescribeBySizeOnly(collection cty.Value, noun string) PrintableValue {
 	switch {
 	case !compare.IsKnownNonNull(collection):
 		return PrintableValue{Text: "(absent)"}

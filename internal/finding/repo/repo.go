@@ -26,8 +26,8 @@ type Root struct {
 	stack *stackUnit
 }
 
-// Locate finds the repository around the root module in dir, which is an absolute path.
-func Locate(dir string) Root {
+// LocateRootModule finds the repository around the root module in dir, which is an absolute path.
+func LocateRootModule(dir string) Root {
 
 	root := Root{Dir: dir, Home: dir, copy: findTerragruntCacheFolder(dir)}
 	if root.copy != nil {
@@ -53,9 +53,9 @@ func workingDirIfAncestorOf(dir string) string {
 	return dir
 }
 
-// File turns a path relative to the root module into one relative to the repository. It returns
+// RepoRelativePath turns a path relative to the root module into one relative to the repository. It returns
 // "" for a file that lies outside.
-func (r Root) File(file string) string {
+func (r Root) RepoRelativePath(file string) string {
 	path := filepath.FromSlash(file)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.Dir, path)

@@ -19,8 +19,8 @@ func TestLocate(t *testing.T) {
 		} else if err := os.WriteFile(filepath.Join(top, marker), nil, 0o644); err != nil {
 			t.Fatal(err)
 		}
-		root := repo.Locate(filepath.Join(top, "live", "app"))
-		got := [3]string{root.Name, root.File("../../modules/a.tf"), root.File("../../../outside.tf")}
+		root := repo.LocateRootModule(filepath.Join(top, "live", "app"))
+		got := [3]string{root.Name, root.RepoRelativePath("../../modules/a.tf"), root.RepoRelativePath("../../../outside.tf")}
 		if want := [3]string{"live/app", "modules/a.tf", ""}; got != want {
 			t.Errorf("marked by %q: got %q, want %q", marker, got, want)
 		}
@@ -30,9 +30,9 @@ func TestLocate(t *testing.T) {
 func TestOutsideARepositoryNamesStayApart(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	root := repo.Locate(filepath.Join(dir, "app"))
-	if repo.IsRootNameRelative(root.Name) || root.File("main.tf") != "app/main.tf" {
-		t.Errorf("the name is %q and the file %q", root.Name, root.File("main.tf"))
+	root := repo.LocateRootModule(filepath.Join(dir, "app"))
+	if repo.IsRootNameRelative(root.Name) || root.RepoRelativePath("main.tf") != "app/main.tf" {
+		t.Errorf("the name is %q and the file %q", root.Name, root.RepoRelativePath("main.tf"))
 	}
 }
 
@@ -57,8 +57,8 @@ same
 	if err := txtar.Write(txtar.Parse([]byte(files)), top); err != nil {
 		t.Fatal(err)
 	}
-	root := repo.Locate(filepath.Join(top, "live", ".terragrunt-stack", "app"))
-	got := [3]string{root.Name, root.File("main.tf"), root.File("generated.tf")}
+	root := repo.LocateRootModule(filepath.Join(top, "live", ".terragrunt-stack", "app"))
+	got := [3]string{root.Name, root.RepoRelativePath("main.tf"), root.RepoRelativePath("generated.tf")}
 	if want := [3]string{"live/.terragrunt-stack/app", "units/web/main.tf", ""}; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

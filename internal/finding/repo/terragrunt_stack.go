@@ -48,9 +48,9 @@ func (u *stackUnit) originalFile(path string) string {
 	return ""
 }
 
-// possibleUnitSourceFolders returns the folders below top from which a stack may have copied a unit: those with an identical
-// terragrunt.hcl. Comparing content saves evaluating terragrunt.stack.hcl, whose sources are usually built with
-// functions. The more of a folder's path that file spells out, the earlier the folder comes.
+// possibleUnitSourceFolders returns the folders below top from which a stack may have copied a unit: those with an
+// identical terragrunt.hcl. Comparing content saves evaluating terragrunt.stack.hcl, whose sources are usually built
+// with functions. The more of a folder's path that file spells out, the earlier the folder comes.
 func possibleUnitSourceFolders(unit, top string) []string {
 	var sources []string
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {

@@ -25,7 +25,7 @@ func (r *Report) BugReports() []BugReport {
 	seen := map[string]bool{}
 	for _, e := range r.Findings {
 		bug := BugReport{entry: e, tool: r.Tool}
-		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.CheckKinds(), e.Kind)
+		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.CheckCommandKinds(), e.Kind)
 		if e.Severity == finding.Note || othersFault || bug.resourceType() == "" || seen[bug.FileName()] {
 			continue
 		}

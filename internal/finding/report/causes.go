@@ -235,7 +235,8 @@ func valueChangeText(change finding.ValueChange) string {
 	return change.Path + ": " + values
 }
 
-// driftSentence says what has happened to a value. An arrow would read as what the plan does. code formats a value or a path.
+// driftSentence says what has happened to a value. An arrow would read as what the plan does. code formats a value or a
+// path.
 func driftSentence(change finding.ValueChange, code func(string) string) string {
 	subject := "it"
 	if change.Path != "" {

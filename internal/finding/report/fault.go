@@ -21,8 +21,8 @@ type sameLineFindings []Entry
 // warning about different objects.
 var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\d+") })
 
-// sourceLineGroupKey returns a key that is equal for findings which belong in one sameLineFindings. It is empty for a finding that
-// is never grouped.
+// sourceLineGroupKey returns a key that is equal for findings which belong in one sameLineFindings. It is empty for a
+// finding that is never grouped.
 func (e Entry) sourceLineGroupKey() string {
 	// Findings of the check command are never grouped. Each has its own inputs, and is already about a whole
 	// block.
@@ -59,8 +59,8 @@ func groupBySourceLine(entries []Entry) []sameLineFindings {
 	return all
 }
 
-// sentenceNamingOtherResources returns a sentence that names up to limit of the group's findings after the first. It adds the
-// line that a value came from, where that differs. It is empty for a group of one.
+// sentenceNamingOtherResources returns a sentence that names up to limit of the group's findings after the first. It
+// adds the line that a value came from, where that differs. It is empty for a group of one.
 func (f sameLineFindings) sentenceNamingOtherResources(limit int) string {
 	var names []string
 	for _, e := range f[1:] {

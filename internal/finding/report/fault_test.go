@@ -44,7 +44,7 @@ func TestOneFaultIsOneEntry(t *testing.T) {
 		r := reportOf(6, test.vary)
 		terminal, markdown, annotations := render(report.TerminalPrinter{}.Print, r), render(report.WriteMarkdown, r), render(report.WriteGitHubAnnotations, r)
 		got := [3]int{strings.Count(terminal, "Warning: "), strings.Count(markdown, "### "), strings.Count(annotations, "::warning ")}
-		if got != [3]int{test.entries, test.entries, test.entries} || strings.Count(render(report.JSON, r), `"fingerprint"`) != 6 {
+		if got != [3]int{test.entries, test.entries, test.entries} || strings.Count(render(report.WriteJSON, r), `"fingerprint"`) != 6 {
 			t.Errorf("%s: got %v entries in\n%s", name, got, terminal)
 		}
 	}

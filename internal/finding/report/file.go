@@ -16,7 +16,7 @@ import (
 // FormatWriter writes a report in one format.
 type FormatWriter func(io.Writer, *Report) error
 
-var formatsByExtension = map[string]FormatWriter{".json": JSON, ".sarif": WriteSARIF, ".xml": WriteJUnit, ".md": WriteMarkdown}
+var formatsByExtension = map[string]FormatWriter{".json": WriteJSON, ".sarif": WriteSARIF, ".xml": WriteJUnit, ".md": WriteMarkdown}
 
 // FormatForFileName returns the report format that a file name's extension asks for.
 func FormatForFileName(path string) (FormatWriter, error) {

@@ -34,8 +34,8 @@ func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) 
 	return groups
 }
 
-// MergeSameCauseFindings merges findings that have one cause into a single entry: the first finding, with the others in its Also
-// field and named in its detail. There must be at least one finding.
+// MergeSameCauseFindings merges findings that have one cause into a single entry: the first finding, with the others in
+// its Also field and named in its detail. There must be at least one finding.
 func MergeSameCauseFindings(places []Entry) Entry {
 	first := places[0]
 	if len(places) > 1 {
@@ -45,9 +45,9 @@ func MergeSameCauseFindings(places []Entry) Entry {
 	return first
 }
 
-// Unfold is the reverse of MergeSameCauseFindings: it returns each merged finding as an entry of its own. Accept rules are applied
-// to these, so that accepting one finding does not hide the others.
-func (e Entry) Unfold() []Entry {
+// SplitMergedFindings is the reverse of MergeSameCauseFindings: it returns each merged finding as an entry of its own.
+// Accept rules are applied to these, so that accepting one finding does not hide the others.
+func (e Entry) SplitMergedFindings() []Entry {
 	paragraph := e.sameCauseParagraph()
 	first := e.WithEditedDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
 	if len(e.Also) > 0 {

@@ -105,7 +105,7 @@ func TestBugReportsAreForProvidersOnly(t *testing.T) {
 func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
 	source := strings.Repeat("# a line of a long configuration\n", 500) + `resource "rancher2_notifier" "r" {}`
 	r := sample()
-	r.Findings[1].Probe = &finding.Probe{Configurations: []string{source}}
+	r.Findings[1].Probe = &finding.ProbeReproduction{Configurations: []string{source}}
 	var written strings.Builder
 	for _, bug := range r.BugReports() {
 		if err := bug.Write(&written); err != nil {
@@ -121,7 +121,7 @@ func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
 func withText(s string) *report.Report {
 	f := finding.Finding{
 		Kind: finding.APIWarning, Severity: finding.Warning, Address: "a" + s, Path: s, File: "f" + s, Line: 1, Summary: s, Detail: s,
-		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.TrailStage{{Name: "sent", Value: s, Via: s}},
+		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.ValueAtStage{{Name: "sent", Value: s, Via: s}},
 		Provider: &finding.Software{Name: s, Version: s},
 	}
 	by := report.Acceptance{Source: "rule", File: s, Reason: "r" + s}

@@ -5,8 +5,8 @@ import (
 	"io"
 )
 
-// JSON writes the report that `tfwitness report` reads.
-func JSON(w io.Writer, r *Report) error {
+// WriteJSON writes the report that `tfwitness report` reads.
+func WriteJSON(w io.Writer, r *Report) error {
 	listed := *r
 	listed.Findings = append([]Entry{}, r.Findings...)
 	listed.Unverified = append([]UnverifiedItem{}, r.Unverified...)

@@ -83,7 +83,7 @@ func longestBacktickRun(text string) int {
 	return longest
 }
 
-func markdownValueStagesTable(stages []finding.TrailStage) string {
+func markdownValueStagesTable(stages []finding.ValueAtStage) string {
 	if len(stages) == 0 {
 		return ""
 	}

@@ -53,12 +53,12 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 	return all
 }
 
-// dropStaleEntriesUsedInOtherRuns takes an accept entry off the stale list if it accepted a finding in any of the merged runs, such
-// as in another workspace.
+// dropStaleEntriesUsedInOtherRuns takes an accept entry off the stale list if it accepted a finding in any of the
+// merged runs, such as in another workspace.
 func (r *Report) dropStaleEntriesUsedInOtherRuns() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
-		for _, place := range e.Unfold() {
+		for _, place := range e.SplitMergedFindings() {
 			used[*place.AcceptedBy] = true
 		}
 	}

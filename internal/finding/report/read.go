@@ -21,14 +21,14 @@ func Parse(text []byte) (*Report, error) {
 		return nil, errors.New(`it lacks the list "findings" or the list "unverified"`)
 	}
 	for i, e := range r.Findings {
-		for _, place := range e.Unfold() {
+		for _, place := range e.SplitMergedFindings() {
 			if place.Kind == "" || place.Severity.Rank() == 0 {
 				return nil, fmt.Errorf("finding %d needs a kind, and the severity error, warning or note", i+1)
 			}
 		}
 	}
 	for i, e := range r.Accepted {
-		for _, place := range e.Unfold() {
+		for _, place := range e.SplitMergedFindings() {
 			if place.AcceptedBy == nil {
 				return nil, fmt.Errorf("accepted finding %d lacks accepted_by", i+1)
 			}
@@ -37,8 +37,8 @@ func Parse(text []byte) (*Report, error) {
 	return r, nil
 }
 
-// DecodeCheckingFormatVersion decodes a JSON report or baseline. It returns an error if this release cannot read the file's
-// format_version.
+// DecodeCheckingFormatVersion decodes a JSON report or baseline. It returns an error if this release cannot read
+// the file's format_version.
 func DecodeCheckingFormatVersion(text []byte, into any) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return errors.New("it is empty")

@@ -97,7 +97,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 			entry.Also = []Entry{}
 		}
 		if f.File != "" {
-			entry.RepoFile = root.File(f.File)
+			entry.RepoFile = root.RepoRelativePath(f.File)
 		}
 		entry.Input = withRepoRelativePath(root, f.Input)
 		entry.ModuleCall = withRepoRelativePath(root, f.ModuleCall)
@@ -110,7 +110,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	for i, c := range result.Causes {
 		r.Causes[i] = CauseEntry{Cause: c, Root: root.Name}
 		if c.File != "" {
-			r.Causes[i].RepoFile = root.File(c.File)
+			r.Causes[i].RepoFile = root.RepoRelativePath(c.File)
 		}
 	}
 	for _, u := range result.Unverified {
@@ -125,12 +125,12 @@ func withRepoRelativePath(root repo.Root, place *finding.SourceLine) *finding.So
 		return nil
 	}
 	placed := *place
-	placed.RepoFile = root.File(place.File)
+	placed.RepoFile = root.RepoRelativePath(place.File)
 	return &placed
 }
 
-// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding in this run. If shared
-// is set, another root module may still need it, so it is listed under Unused and not under Stale.
+// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding in this run. If
+// shared is set, another root module may still need it, so it is listed under Unused and not under Stale.
 func (r *Report) AddStaleAcceptance(acceptance Acceptance, entry string, shared bool) {
 	if shared {
 		r.Unused = append(r.Unused, StaleAcceptance{acceptance, entry})

@@ -40,7 +40,7 @@ func decode(text string) (value any) {
 }
 
 func TestAStoredReportLosesNothing(t *testing.T) {
-	if diff := cmp.Diff(decode(string(stored())), decode(render(report.JSON, sample()))); diff != "" {
+	if diff := cmp.Diff(decode(string(stored())), decode(render(report.WriteJSON, sample()))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -49,7 +49,7 @@ func TestJSONFitsItsSchema(t *testing.T) {
 	text := string(must(os.ReadFile("../../../docs/report.schema.json")))
 	schema := must(jsonschema.NewCompiler().Compile("../../../docs/report.schema.json"))
 	for _, r := range []*report.Report{sample(), report.Merge(finding.Software{Name: "tfwitness"}, nil)} {
-		if err := schema.Validate(decode(render(report.JSON, r))); err != nil {
+		if err := schema.Validate(decode(render(report.WriteJSON, r))); err != nil {
 			t.Error(err)
 		}
 	}
@@ -155,6 +155,6 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("a bug report would go to %q", bug.FileName())
 			}
 		}
-		must(report.Parse([]byte(render(report.JSON, merged))))
+		must(report.Parse([]byte(render(report.WriteJSON, merged))))
 	})
 }

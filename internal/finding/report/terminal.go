@@ -193,7 +193,7 @@ func sourceLocationText(r *Report, e Entry) string {
 	return text
 }
 
-func valueStagesTable(stages []finding.TrailStage) string {
+func valueStagesTable(stages []finding.ValueAtStage) string {
 	nameWidth, valueWidth := len("answered"), 0
 	for _, stage := range stages {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(stage.Name))

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// maxCausesInFull is the most causes that are printed with their trees. Each further one gets a line, up to maxCauseLines.
+	// maxCausesInFull is the most causes that are printed with their trees. Each further one gets a line, up to
+	// maxCauseLines.
 	maxCausesInFull = 20
 	maxCauseLines   = 50
 	// maxEffectsOfCause is the most lines that one cause's tree has.

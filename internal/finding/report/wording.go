@@ -49,16 +49,16 @@ func (e Entry) resourceLabel() string {
 
 // valueStageRows returns the rows of the table that follows a value to the API and back. For a finding without such a
 // trail, it returns just the written and the stored value, where those are known.
-func (e Entry) valueStageRows() []finding.TrailStage {
+func (e Entry) valueStageRows() []finding.ValueAtStage {
 	if len(e.Trail) > 0 {
 		return e.Trail
 	}
-	var stages []finding.TrailStage
+	var stages []finding.ValueAtStage
 	if e.Wrote != nil {
-		stages = append(stages, finding.TrailStage{Name: "written", Value: compactJSON(e.Wrote)})
+		stages = append(stages, finding.ValueAtStage{Name: "written", Value: compactJSON(e.Wrote)})
 	}
 	if e.Got != nil {
-		stages = append(stages, finding.TrailStage{Name: "stored", Value: compactJSON(e.Got)})
+		stages = append(stages, finding.ValueAtStage{Name: "stored", Value: compactJSON(e.Got)})
 	}
 	return stages
 }
@@ -78,8 +78,8 @@ func (e Entry) triggeringInputsAsTfvars() []string {
 	return lines
 }
 
-// triggeringInputsHeading returns the line that introduces a finding's variable values. It is empty unless the check command
-// made the finding.
+// triggeringInputsHeading returns the line that introduces a finding's variable values. It is empty unless the check
+// command made the finding.
 func (e Entry) triggeringInputsHeading() string {
 	switch {
 	case e.Inputs == nil:
@@ -97,9 +97,9 @@ func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// fileAndLineForAnnotation returns a file and line in the repository that an annotation can link to. If the finding's own file
-// is not in the repository, as in a downloaded module, it returns the line where the user gave the value or called
-// the module. In a report that names no root module, paths are taken to be relative to the repository.
+// fileAndLineForAnnotation returns a file and line in the repository that an annotation can link to. If the finding's
+// own file is not in the repository, as in a downloaded module, it returns the line where the user gave the value or
+// called the module. In a report that names no root module, paths are taken to be relative to the repository.
 func (e Entry) fileAndLineForAnnotation() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {

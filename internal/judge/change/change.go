@@ -23,7 +23,7 @@ const maxPlansBetween = 100
 // RunChanges holds everything that one run of the engine planned and applied.
 type RunChanges struct {
 	// Planned holds each distinct plan for a resource, except the plans that destroy one.
-	Planned []*Planned
+	Planned []*PlannedResource
 	// Applied are the applies that created or updated a resource, failed ones included.
 	Applied []*record.Call
 	// Destroyed are the applies that destroyed a resource.
@@ -32,12 +32,12 @@ type RunChanges struct {
 	Gone []*record.Call
 }
 
-// Planned is one plan call for a resource, with what became of that plan.
-type Planned struct {
+// PlannedResource is one plan call for a resource, with what became of that plan.
+type PlannedResource struct {
 	Call *record.Call
 	// Err is why the plan's values cannot be decoded. The fields below are then not set.
 	Err error
-	// Key identifies the existing object that the plan starts from (see record.Key). It is empty if the plan
+	// Key identifies the existing object that the plan starts from (see record.RemoteObjectKey). It is empty if the plan
 	// creates the resource.
 	Key string
 	// SharesKey is set if a different object in this run has the same Key, as when two resources share an id.
@@ -53,13 +53,14 @@ type Planned struct {
 	Apply *record.Call
 }
 
-// Untouched reports whether the resource exists, and the run left it alone.
-func (p *Planned) Untouched() bool { return p.NoOp && !p.Replaced }
+// ExistsAndWasLeftAlone reports whether the resource exists, and the run left it alone.
+func (p *PlannedResource) ExistsAndWasLeftAlone() bool { return p.NoOp && !p.Replaced }
 
 // IgnoreChangesLookup returns the paths that any resource of a call's type has in ignore_changes.
 type IgnoreChangesLookup func(*record.Call) []cty.Path
 
-// ForcedReplacementCheck reports whether the engine may replace a call's resource although its provider does not ask for that.
+// ForcedReplacementCheck reports whether the engine may replace a call's resource although its provider does not ask
+// for that.
 type ForcedReplacementCheck func(*record.Call) bool
 
 // planKey identifies a distinct plan. The call log stores equal values only once, so comparing pointers is enough.
@@ -68,12 +69,12 @@ type planKey struct {
 	provider, prior, config *pb.DynamicValue
 }
 
-// GroupCalls groups a run's provider calls by what happened to each resource. The calls must be in the order in which
-// they ended.
-func GroupCalls(calls []*record.Call, ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) RunChanges {
+// GroupCallsByResource groups a run's provider calls by what happened to each resource. The calls must be in the order
+// in which they ended.
+func GroupCallsByResource(calls []*record.Call, ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) RunChanges {
 	var set RunChanges
-	providerConfigs := map[*record.Instance]*pb.DynamicValue{}
-	planned := map[planKey]*Planned{}
+	providerConfigs := map[*record.ProviderProcess]*pb.DynamicValue{}
+	planned := map[planKey]*PlannedResource{}
 	for i, call := range calls {
 		key := planKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
 		switch {
@@ -81,7 +82,7 @@ func GroupCalls(calls []*record.Call, ignored IgnoreChangesLookup, onDemand Forc
 			providerConfigs[call.Instance] = call.Config
 		case call.RPC == protocol.Read && call.Result == nil && !call.Failed && !call.TooLarge:
 			set.Gone = append(set.Gone, call)
-		case call.RPC == protocol.Apply && call.Destroys():
+		case call.RPC == protocol.Apply && call.DestroysObject():
 			set.Destroyed = append(set.Destroyed, call)
 		case call.RPC == protocol.Apply:
 			set.Applied = append(set.Applied, call)
@@ -95,12 +96,12 @@ func GroupCalls(calls []*record.Call, ignored IgnoreChangesLookup, onDemand Forc
 			if plan := planned[key]; plan != nil {
 				plan.Apply = call
 			}
-		case call.RPC == protocol.Plan && !call.Destroys() && !call.Failed && planned[key] == nil:
-			planned[key] = &Planned{Call: call}
+		case call.RPC == protocol.Plan && !call.DestroysObject() && !call.Failed && planned[key] == nil:
+			planned[key] = &PlannedResource{Call: call}
 			set.Planned = append(set.Planned, planned[key])
 		}
 	}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*Planned).decodeObjectKeyAndDetectNoOp) {
+	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).decodeObjectKeyAndDetectNoOp) {
 		set.Planned[i].Err = err
 	}
 	set.linkPlansToReplacementsAndApplies(ignored, onDemand)
@@ -119,7 +120,7 @@ func planCarriedOutBy(apply *record.Call, earlier []*record.Call) *record.Call {
 	}
 	tried := 0
 	for _, plan := range slices.Backward(earlier) {
-		sameResource := plan.Instance == apply.Instance && plan.Type == apply.Type && plan.Creates() == apply.Creates()
+		sameResource := plan.Instance == apply.Instance && plan.Type == apply.Type && plan.CreatesObject() == apply.CreatesObject()
 		if plan.RPC != protocol.Plan || !sameResource || plan.End.After(apply.Start) {
 			continue
 		}
@@ -134,33 +135,33 @@ func planCarriedOutBy(apply *record.Call, earlier []*record.Call) *record.Call {
 	return nil
 }
 
-func (p *Planned) decodeObjectKeyAndDetectNoOp() error {
-	if p.Call.Creates() {
+func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
+	if p.Call.CreatesObject() {
 		return nil
 	}
 	v, err := p.Call.Values()
 	if err != nil {
 		return err
 	}
-	p.Key = record.Key(p.Call.Type, v.Schema, v.Prior)
-	p.NoOp = p.Call.Result == p.Call.Prior || compare.Equal(compare.FillBlocks(v.Schema, v.Result), compare.FillBlocks(v.Schema, v.Prior))
+	p.Key = record.RemoteObjectKey(p.Call.Type, v.Schema, v.Prior)
+	p.NoOp = p.Call.Result == p.Call.Prior || compare.Equal(compare.NullBlocksToEmpty(v.Schema, v.Result), compare.NullBlocksToEmpty(v.Schema, v.Prior))
 	return nil
 }
 
-// linkPlansToReplacementsAndApplies fills in the fields of each plan that depend on the run's other plans: shared keys, replacements, and
-// the apply that carried it out.
+// linkPlansToReplacementsAndApplies fills in the fields of each plan that depend on the run's other plans: shared keys,
+// replacements, and the apply that carried it out.
 func (s RunChanges) linkPlansToReplacementsAndApplies(ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) {
-	byKey := map[string][]*Planned{}
+	byKey := map[string][]*PlannedResource{}
 	creations := newCreationPlanIndex(ignored)
 	for _, p := range s.Planned {
-		if p.Call.Creates() {
+		if p.Call.CreatesObject() {
 			creations.add(p)
 		} else {
 			byKey[p.Key] = append(byKey[p.Key], p)
 		}
 	}
 	for _, twins := range byKey {
-		sharesKey := slices.ContainsFunc(twins, func(p *Planned) bool { return p.Call.Prior != twins[0].Call.Prior })
+		sharesKey := slices.ContainsFunc(twins, func(p *PlannedResource) bool { return p.Call.Prior != twins[0].Call.Prior })
 		// The engine plans a change a second time just before applying it, with the unknown values filled in. The
 		// apply belongs to both plans.
 		var applies []*record.Call

@@ -16,11 +16,11 @@ type creationPlanIndex struct {
 	ignored IgnoreChangesLookup
 	seed    maphash.Seed
 	types   map[string]bool
-	plans   map[creationPlanKey]*Planned
+	plans   map[creationPlanKey]*PlannedResource
 }
 
 type creationPlanKey struct {
-	instance *record.Instance
+	instance *record.ProviderProcess
 	typeName string
 	// Either config or hash identifies the configuration. The hash is for types with ignore_changes, and leaves
 	// out the ignored arguments, because a replacement's first plan has their old values.
@@ -29,16 +29,16 @@ type creationPlanKey struct {
 }
 
 func newCreationPlanIndex(ignored IgnoreChangesLookup) *creationPlanIndex {
-	return &creationPlanIndex{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*Planned{}}
+	return &creationPlanIndex{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*PlannedResource{}}
 }
 
-func (c *creationPlanIndex) add(p *Planned) {
+func (c *creationPlanIndex) add(p *PlannedResource) {
 	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
 }
 
 // replacementOf takes the plan for an existing object, and returns the plan that creates an object with the same
 // configuration, or nil.
-func (c *creationPlanIndex) replacementOf(plan *record.Call) *Planned {
+func (c *creationPlanIndex) replacementOf(plan *record.Call) *PlannedResource {
 	if !c.types[plan.Type] {
 		return nil
 	}

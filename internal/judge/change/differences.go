@@ -20,20 +20,20 @@ const (
 	weightWritten
 )
 
-// Proposal is a provider's plan for an existing object.
-type Proposal struct {
+// ProposedChange is a provider's plan for an existing object.
+type ProposedChange struct {
 	Schema                 *protocol.Block
 	Config, Prior, Planned cty.Value
 	// Legacy is set if the provider uses the legacy type system of the older SDK.
 	Legacy bool
 }
 
-// CausingDifferences returns the differences that cause the plan. It leaves out their side effects, such as computed values
-// that become unknown.
-func (p Proposal) CausingDifferences() []compare.Difference {
+// DifferencesCausingPlan returns the differences that cause the plan. It leaves out their side effects, such as
+// computed values that become unknown.
+func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
-	for _, d := range compare.Diff(compare.FillBlocks(p.Schema, p.Planned), compare.FillBlocks(p.Schema, p.Prior)) {
+	for _, d := range compare.Diff(compare.NullBlocksToEmpty(p.Schema, p.Planned), compare.NullBlocksToEmpty(p.Schema, p.Prior)) {
 		switch w := p.likelihoodOfCausingPlan(d); {
 		case w > heaviest:
 			heaviest, reasons = w, []compare.Difference{d}
@@ -49,7 +49,7 @@ func (p Proposal) CausingDifferences() []compare.Difference {
 	return reasons
 }
 
-func (p Proposal) likelihoodOfCausingPlan(d compare.Difference) causeLikelihood {
+func (p ProposedChange) likelihoodOfCausingPlan(d compare.Difference) causeLikelihood {
 	switch {
 	case !compare.Follow(p.Config, d.Path).IsWhollyKnown():
 		return weightWritten
@@ -65,11 +65,11 @@ func (p Proposal) likelihoodOfCausingPlan(d compare.Difference) causeLikelihood 
 }
 
 // isUnderUnwrittenComputedAttribute reports whether the path passes through a computed attribute that is not written.
-func (p Proposal) isUnderUnwrittenComputedAttribute(path cty.Path) bool {
+func (p ProposedChange) isUnderUnwrittenComputedAttribute(path cty.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		if compare.Follow(p.Config, path[:end]).IsNull() {
-			fields := p.Schema.FieldsAlong(path[:end])
-			endsAtField := len(fields) > len(p.Schema.FieldsAlong(path[:end-1]))
+			fields := p.Schema.FieldsAlongPath(path[:end])
+			endsAtField := len(fields) > len(p.Schema.FieldsAlongPath(path[:end-1]))
 			return endsAtField && fields[len(fields)-1].Computed
 		}
 	}

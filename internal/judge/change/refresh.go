@@ -9,22 +9,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Refresh is what the engine found when it read its objects, before it planned.
-type Refresh struct {
+// RefreshResults is what the engine found when it read its objects, before it planned.
+type RefreshResults struct {
 	// Reads maps each plan to the read that refreshed its object, if there was one.
-	Reads map[*Planned]*record.Call
+	Reads map[*PlannedResource]*record.Call
 	// Unplanned are the reads of objects that no plan then started from: their resources have left
 	// the configuration, or are tainted.
 	Unplanned []*record.Call
 }
 
 // MatchReadsToPlans matches each read of the engine's refresh with the plans that started from its result.
-func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
-	r := Refresh{Reads: map[*Planned]*record.Call{}}
-	byValue := map[*pb.DynamicValue][]*Planned{}
-	byKey := map[string][]*Planned{}
+func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
+	r := RefreshResults{Reads: map[*PlannedResource]*record.Call{}}
+	byValue := map[*pb.DynamicValue][]*PlannedResource{}
+	byKey := map[string][]*PlannedResource{}
 	for _, p := range s.Planned {
-		if !p.Call.Creates() {
+		if !p.Call.CreatesObject() {
 			byValue[p.Call.Prior] = append(byValue[p.Call.Prior], p)
 			byKey[p.Key] = append(byKey[p.Key], p)
 		}
@@ -38,10 +38,10 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
 			// The values may not match exactly, because the engine normalizes what the older SDK reads. Match by
 			// the object's id instead.
 			if v, err := read.Values(); err == nil {
-				plans = byKey[record.Key(read.Type, v.Schema, v.Result)]
+				plans = byKey[record.RemoteObjectKey(read.Type, v.Schema, v.Result)]
 			}
 		}
-		plans = slices.DeleteFunc(slices.Clone(plans), func(p *Planned) bool { return p.Call.Instance != read.Instance || p.Call.Type != read.Type })
+		plans = slices.DeleteFunc(slices.Clone(plans), func(p *PlannedResource) bool { return p.Call.Instance != read.Instance || p.Call.Type != read.Type })
 		if len(plans) == 0 {
 			r.Unplanned = append(r.Unplanned, read)
 		}
@@ -56,7 +56,7 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) Refresh {
 
 // isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage one
 // object. The better match is the read whose prior state is closer to the plan.
-func isLikelierReadForPlan(read, other *record.Call, p *Planned) bool {
+func isLikelierReadForPlan(read, other *record.Call, p *PlannedResource) bool {
 	plan, planErr := p.Call.Values()
 	ours, oursErr := read.Values()
 	theirs, theirsErr := other.Values()

@@ -54,7 +54,7 @@ type storedFailure struct {
 }
 
 // HasFailures reports whether an earlier apply failed to make some change to an object. key is the object's
-// record.Key.
+// record.RemoteObjectKey.
 func (h *History) HasFailures(key string) bool { return len(h.failures[h.hash(key)]) > 0 }
 
 // Failed reports whether exactly this change was applied to the object before without taking effect. If so, it

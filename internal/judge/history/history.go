@@ -45,8 +45,8 @@ func (h *History) hash(key string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// ArgumentsSetBefore returns the names of the arguments that the previous apply set on an object, if they are known. key is the
-// object's record.Key.
+// ArgumentsSetBefore returns the names of the arguments that the previous apply set on an object, if they are known.
+// key is the object's record.RemoteObjectKey.
 func (h *History) ArgumentsSetBefore(key string) (written Written, known bool) {
 	applied, known := h.applied[h.hash(key)]
 	return applied.written, known

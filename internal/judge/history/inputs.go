@@ -20,10 +20,10 @@ type Inputs map[string]string
 func InputsOf(tree *config.Tree, given map[string]cty.Value) Inputs {
 	inputs := Inputs{}
 	addSource := func(address, name string, attribute *hcl.Attribute) {
-		if attribute == nil || redact.NamesCredential(name) {
+		if attribute == nil || redact.NamesSuggestCredential(name) {
 			return
 		}
-		if source := tree.ComparableSource(attribute.Expr.Range()); !config.CallsSensitiveFunction([]byte(source)) {
+		if source := tree.SourceWithoutFormatting(attribute.Expr.Range()); !config.CallsSensitiveFunction([]byte(source)) {
 			inputs[address] = source
 		}
 	}
@@ -34,7 +34,7 @@ func InputsOf(tree *config.Tree, given map[string]cty.Value) Inputs {
 		}
 		for name, variable := range module.Variables {
 			switch {
-			case variable.Secret() || redact.NamesCredential(name):
+			case variable.Secret() || redact.NamesSuggestCredential(name):
 			case module.Call == nil:
 				inputs.addRootVariable(variable, given)
 			case module.Call.Arguments[name] != nil:
@@ -58,7 +58,7 @@ func (i Inputs) addRootVariable(variable *config.Variable, given map[string]cty.
 	if !isGiven {
 		value = variable.Default
 	}
-	if converted, err := eval.AssignVariable(variable, value); err == nil {
+	if converted, err := eval.ConvertToVariableValue(variable, value); err == nil {
 		i["var."+variable.Name] = compare.ContentKey(converted)
 	}
 }

@@ -30,8 +30,8 @@ func (h *History) StateHash(schema *protocol.Block, object cty.Value) string {
 
 // ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and its
 // ignore_changes.
-func (h *History) ConfigurationHash(typeName string, values record.Values, ignored []cty.Path) string {
-	identity := h.hash(record.Key(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
+func (h *History) ConfigurationHash(typeName string, values record.DecodedCallValues, ignored []cty.Path) string {
+	identity := h.hash(record.RemoteObjectKey(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
 	return identity[:identityDigits] + h.hash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
@@ -42,7 +42,7 @@ func argumentsAsText(schema *protocol.Block, object cty.Value, ignored []cty.Pat
 	for _, field := range schema.Fields {
 		path := cty.GetAttrPath(field.Name)
 		isComputedOnly := field.Computed && !field.Optional
-		if isComputedOnly || field.Secret() || field.Nested.HoldsSecret() || compare.OverlapsAny(path, ignored) {
+		if isComputedOnly || field.IsSecret() || field.Nested.HasSecretField() || compare.OverlapsAny(path, ignored) {
 			continue
 		}
 		if facts := compare.ContentKey(compare.Follow(object, path)); facts != "" {
@@ -59,7 +59,7 @@ func (h *History) IsUpToDate(key, stateMark string) bool {
 	return len(marks) == 0 || slices.Contains(marks, stateMark)
 }
 
-// Forget removes an object from the history. key is the object's record.Key.
+// Forget removes an object from the history. key is the object's record.RemoteObjectKey.
 func (h *History) Forget(key string) {
 	delete(h.applied, h.hash(key))
 	delete(h.failures, h.hash(key))

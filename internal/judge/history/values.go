@@ -36,7 +36,7 @@ func (h *History) HashValues(providerVersion string, schema *protocol.Block, con
 		storedText := contentAsText(compare.Follow(state, path), false)
 		switch {
 		case writtenText == "" && storedText == "" && written.IsWhollyKnown():
-		case field.Secret() || field.Nested.HoldsSecret() || !written.IsWhollyKnown() || !mayHash(field.Name):
+		case field.IsSecret() || field.Nested.HasSecretField() || !written.IsWhollyKnown() || !mayHash(field.Name):
 			hashes.Arguments[field.Name] = notHashed
 		default:
 			hashes.Arguments[field.Name] = h.shortHashOf(field.Name, writtenText) + h.shortHashOf(field.Name, storedText)
@@ -96,9 +96,9 @@ const (
 	Changed
 )
 
-// CompareArgument says whether a top-level argument of the object with a record.Key is written as it was at the last
-// apply. stored is what the state holds for the argument. If that is not what the apply left, somebody has since
-// applied something without tfwitness, and history cannot say.
+// CompareArgument says whether a top-level argument of the object with a record.RemoteObjectKey is written as it was at
+// the last apply. stored is what the state holds for the argument. If that is not what the apply left, somebody has
+// since applied something without tfwitness, and history cannot say.
 func (h *History) CompareArgument(key, name string, written, stored cty.Value) Comparison {
 	hashes := h.applied[h.hash(key)].values
 	if hashes == nil || !written.IsWhollyKnown() {
@@ -118,7 +118,8 @@ func (h *History) CompareArgument(key, name string, written, stored cty.Value) C
 	}
 }
 
-// ProviderVersion returns the version of the provider with which the object with a record.Key was last applied, or "".
+// ProviderVersion returns the version of the provider with which the object with a record.RemoteObjectKey was last
+// applied, or "".
 func (h *History) ProviderVersion(key string) string {
 	if hashes := h.applied[h.hash(key)].values; hashes != nil {
 		return hashes.ProviderVersion

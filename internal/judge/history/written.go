@@ -80,8 +80,8 @@ func (w Written) sorted() Written {
 // mapKey returns a string that is equal for equal lists of arguments, for use as a map key.
 func (w Written) mapKey() string { return strings.Join(w.Set, " ") + "|" + strings.Join(w.Empty, " ") }
 
-// Objects collects which arguments each object of a run sets, by record.Key. The zero value is ready to use, and
-// it is safe for concurrent use.
+// Objects collects which arguments each object of a run sets, by record.RemoteObjectKey. The zero value is ready to
+// use, and it is safe for concurrent use.
 type Objects struct {
 	mu    sync.Mutex
 	byKey map[string]object
@@ -89,8 +89,8 @@ type Objects struct {
 	distinct map[string]Written
 }
 
-// Add records which arguments an object sets, the hash of its state and those of its values, which may be nil. If another object has the same key, only
-// what is true of both is kept.
+// Add records which arguments an object sets, the hash of its state and those of its values, which may be nil. If
+// another object has the same key, only what is true of both is kept.
 func (o *Objects) Add(key string, written Written, stateMark string, values *ValueHashes) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

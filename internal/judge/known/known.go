@@ -14,9 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// Faults holds the provider faults from probe reports, by resource type. A nil *Faults is empty. It is safe for
+// ProviderFaults holds the provider faults from probe reports, by resource type. A nil *Faults is empty. It is safe for
 // concurrent use.
-type Faults struct {
+type ProviderFaults struct {
 	byType map[resourceTypeKey][]finding.Finding
 }
 
@@ -31,9 +31,9 @@ func resourceTypeKeyOf(source, version, resourceType string) resourceTypeKey {
 	return resourceTypeKey{source, version, resourceType}
 }
 
-// Read loads the faults from JSON reports of `tfwitness probe`, including merged reports. It returns nil if there
-// are no paths.
-func Read(paths []string) (*Faults, error) {
+// ReadProbeReports loads the faults from JSON reports of `tfwitness probe`, including merged reports. It returns nil if
+// there are no paths.
+func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -59,8 +59,8 @@ func Read(paths []string) (*Faults, error) {
 }
 
 // FromFindings indexes the warnings and errors among a probe's findings. It ignores notes.
-func FromFindings(findings []finding.Finding) *Faults {
-	faults := &Faults{byType: map[resourceTypeKey][]finding.Finding{}}
+func FromFindings(findings []finding.Finding) *ProviderFaults {
+	faults := &ProviderFaults{byType: map[resourceTypeKey][]finding.Finding{}}
 	for _, f := range findings {
 		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
 			key := resourceTypeKeyOf(f.Provider.Name, f.Provider.Version, addrs.ResourceType(f.Address))
@@ -72,11 +72,11 @@ func FromFindings(findings []finding.Finding) *Faults {
 
 // AnyForType reports whether any fault is known for a resource type. If none is, the caller need not decode that
 // type's plans.
-func (f *Faults) AnyForType(source, version, resourceType string) bool {
+func (f *ProviderFaults) AnyForType(source, version, resourceType string) bool {
 	return f != nil && len(f.byType[resourceTypeKeyOf(source, version, resourceType)]) > 0
 }
 
-func describeFault(fault finding.Finding, trigger finding.Trigger) string {
+func describeFault(fault finding.Finding, trigger finding.TriggeringEdit) string {
 	subject := "it"
 	if lost := addrs.WithoutKeys(fault.Path); lost != trigger.Argument {
 		subject = cmp.Or(lost, "the resource")

@@ -15,17 +15,17 @@ import (
 
 const source = "registry.opentofu.org/hashicorp/test"
 
-func fault(trigger finding.Trigger) finding.Finding {
+func fault(trigger finding.TriggeringEdit) finding.Finding {
 	return finding.Finding{
 		Kind: finding.Dropped, Severity: finding.Warning, Address: `module.m["k"].test_thing.a`, Path: trigger.Argument,
-		Provider: &finding.Software{Name: source, Version: "1.0.0"}, Probe: &finding.Probe{Triggers: []finding.Trigger{trigger}},
+		Provider: &finding.Software{Name: source, Version: "1.0.0"}, Probe: &finding.ProbeReproduction{Triggers: []finding.TriggeringEdit{trigger}},
 	}
 }
 
 // change plans what is written, unless planned is given.
-func change(prior, config, planned string) known.Change {
+func change(prior, config, planned string) known.PlannedChange {
 	schema := providertest.Thing()
-	c := known.Change{Source: source, Version: "1.0.0", Type: "test_thing", Schema: schema, Prior: compare.Absent}
+	c := known.PlannedChange{Source: source, Version: "1.0.0", Type: "test_thing", Schema: schema, Prior: compare.Absent}
 	c.Config = providertest.Object(schema, `{ name = "a", `+config+` }`)
 	if c.Planned = c.Config; planned != "" {
 		c.Planned = providertest.Object(schema, `{ name = "a", `+planned+` }`)
@@ -64,7 +64,7 @@ func TestMeet(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			words := strings.Fields(test.trigger)
-			trigger := finding.Trigger{Argument: words[0], When: finding.WritePhase(words[1]), Action: finding.Action(words[2])}
+			trigger := finding.TriggeringEdit{Argument: words[0], When: finding.WritePhase(words[1]), Action: finding.ArgumentEditAction(words[2])}
 			if test.only != "" {
 				trigger.Only = json.RawMessage(test.only)
 			}
@@ -84,7 +84,7 @@ func TestMeet(t *testing.T) {
 }
 
 func TestOnlyThisProviderVersion(t *testing.T) {
-	found := fault(finding.Trigger{Argument: "size", When: finding.OnCreate, Action: finding.Set})
+	found := fault(finding.TriggeringEdit{Argument: "size", When: finding.OnCreate, Action: finding.Set})
 	faults := known.FromFindings([]finding.Finding{found})
 	if !faults.AnyForType("registry.terraform.io/hashicorp/test", "1.0.0", "test_thing") {
 		t.Error("the other public registry has the same release")
@@ -97,7 +97,7 @@ func TestOnlyThisProviderVersion(t *testing.T) {
 }
 
 func TestRead(t *testing.T) {
-	entry, _ := json.Marshal(fault(finding.Trigger{Argument: "size", When: finding.OnCreate, Action: finding.Set}))
+	entry, _ := json.Marshal(fault(finding.TriggeringEdit{Argument: "size", When: finding.OnCreate, Action: finding.Set}))
 	stored := "{\r\n" + `"format_version": "1", "runs": [{"command": "probe"}], "unverified": [], "findings": [` + string(entry) + "]}"
 	for text, want := range map[string]string{
 		"\ufeff" + stored: "when size is set at creation, it was not stored.",
@@ -109,7 +109,7 @@ func TestRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got string
-		if faults, err := known.Read([]string{path}); err != nil {
+		if faults, err := known.ReadProbeReports([]string{path}); err != nil {
 			got = err.Error()
 		} else if matches := faults.TriggeredBy(change("", "size = 3", "")); len(matches) == 1 {
 			got = matches[0].Sentence

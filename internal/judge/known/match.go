@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Change is the plan of one resource.
-type Change struct {
+// PlannedChange is the plan of one resource.
+type PlannedChange struct {
 	// Source and Version identify the provider, and Type is the resource type.
 	Source, Version, Type string
 	Schema                *protocol.Block
@@ -34,7 +34,7 @@ type TriggeredFault struct {
 }
 
 // TriggeredBy returns the arguments whose planned change would trigger a known fault. Each argument is listed once.
-func (f *Faults) TriggeredBy(c Change) []TriggeredFault {
+func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 	if f == nil {
 		return nil
 	}
@@ -74,7 +74,7 @@ func eachOccurrenceOfArgument(schema *protocol.Block, object cty.Value, path cty
 	}
 }
 
-func (c Change) matchesFaultTrigger(trigger finding.Trigger, path cty.Path, field *protocol.Field) bool {
+func (c PlannedChange) matchesFaultTrigger(trigger finding.TriggeringEdit, path cty.Path, field *protocol.Field) bool {
 	written := compare.Follow(c.Config, path)
 	old := compare.Follow(c.Prior, path)
 	creates := c.Prior.IsNull()
@@ -95,8 +95,9 @@ func (c Change) matchesFaultTrigger(trigger finding.Trigger, path cty.Path, fiel
 	return !planned.IsWhollyKnown() || !compare.Alike(planned, old)
 }
 
-// ClassifyArgumentChange classifies the change of an argument from old to written as setting, changing, zeroing or removing it.
-func ClassifyArgumentChange(field *protocol.Field, old, written cty.Value) finding.Action {
+// ClassifyArgumentChange classifies the change of an argument from old to written as setting, changing, zeroing or
+// removing it.
+func ClassifyArgumentChange(field *protocol.Field, old, written cty.Value) finding.ArgumentEditAction {
 	switch {
 	case change.Argument{Field: field, Written: written}.IsUnwritten():
 		return finding.Remove

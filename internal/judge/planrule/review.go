@@ -21,7 +21,7 @@ type IgnoreChangesLookup interface {
 	// IgnoredByAnyBlock returns the paths that any resource of the call's type ignores.
 	IgnoredByAnyBlock(*record.Call) []cty.Path
 	// Ignored returns the paths that the call's own resource may ignore. It can be slow.
-	Ignored(*record.Call, record.Values) (paths []cty.Path, certain bool)
+	Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool)
 }
 
 // MayHash reports whether history may keep a hash of one top-level argument of the resource behind a provider call.
@@ -54,7 +54,7 @@ func Run(ctx context.Context, changes change.RunChanges, past *history.History, 
 	r := &Review{changes: changes, history: past, ignoring: ignoring, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {
-		plans[i] = &planWithLosses{Planned: planned}
+		plans[i] = &planWithLosses{PlannedResource: planned}
 	}
 	unknown := map[string]bool{}
 	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *planWithLosses) error { return r.applyRules(ctx, j) }) {
@@ -73,7 +73,7 @@ func Run(ctx context.Context, changes change.RunChanges, past *history.History, 
 // planWithLosses is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
 // values, because a run can have tens of thousands of plans.
 type planWithLosses struct {
-	*change.Planned
+	*change.PlannedResource
 	losses []judge.Loss
 }
 
@@ -81,16 +81,16 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 	if j.Err != nil {
 		return j.Err
 	}
-	plan := &ResourcePlan{Planned: j.Planned}
-	if plan.Values, err = j.Call.Values(); err != nil {
+	plan := &ResourcePlan{PlannedResource: j.PlannedResource}
+	if plan.DecodedCallValues, err = j.Call.Values(); err != nil {
 		return err
 	}
-	if !j.Call.Creates() {
+	if !j.Call.CreatesObject() {
 		plan.Before, plan.InHistory = r.history.ArgumentsSetBefore(j.Key)
 		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(j.Call))
 	}
 	ignored := sync.OnceValue(func() []cty.Path {
-		paths, _ := r.ignoring.Ignored(j.Call, plan.Values)
+		paths, _ := r.ignoring.Ignored(j.Call, plan.DecodedCallValues)
 		return paths
 	})
 	var stillSet []string
@@ -104,8 +104,8 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 			stillSet = append(stillSet, argument.Name)
 		}
 	})
-	if j.Untouched() {
-		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(j.Call, plan.Values, plan.Prior))
+	if j.ExistsAndWasLeftAlone() {
+		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(j.Call, plan.DecodedCallValues, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -115,7 +115,7 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 }
 
 // hashValues returns the hashes of a call's configuration and of the state that the run leaves, or nil if none are kept.
-func (r *Review) hashValues(call *record.Call, values record.Values, state cty.Value) *history.ValueHashes {
+func (r *Review) hashValues(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ValueHashes {
 	if r.mayHash == nil {
 		return nil
 	}
@@ -148,12 +148,12 @@ func (r *Review) RecordApply(completed bool, planFile string, readBack map[strin
 		if err != nil || call.Failed {
 			return err
 		}
-		if !call.Destroys() {
-			key := record.Key(call.Type, v.Schema, v.Result)
+		if !call.DestroysObject() {
+			key := record.RemoteObjectKey(call.Type, v.Schema, v.Result)
 			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithSet(r.stillSet[key]...)
 			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result), r.hashValues(call, v, v.Result))
 		}
-		before := record.Key(call.Type, v.Schema, v.Prior)
+		before := record.RemoteObjectKey(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		apply.Ended = append(apply.Ended, before)

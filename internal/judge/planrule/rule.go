@@ -32,8 +32,8 @@ var rules = []Rule{
 
 // ResourcePlan is one resource's plan, as a rule sees it.
 type ResourcePlan struct {
-	*change.Planned
-	record.Values
+	*change.PlannedResource
+	record.DecodedCallValues
 	// Now lists the arguments that this run's configuration sets. Before lists those that the previous apply set,
 	// and is valid only if InHistory is true.
 	Now, Before history.Written
@@ -70,7 +70,7 @@ func (p *ResourcePlan) PlanAsNewObject(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent
 		if provider, err := p.Call.Instance.Client(); err == nil {
-			if plan, err := provider.Plan(ctx, client.Object{Type: p.Call.Type, Value: compare.Absent, Meta: p.Call.Meta}, p.Config, nil); err == nil {
+			if plan, err := provider.Plan(ctx, client.ResourceState{Type: p.Call.Type, Value: compare.Absent, Meta: p.Call.Meta}, p.Config, nil); err == nil {
 				p.asNew = &plan.Planned
 			}
 		}

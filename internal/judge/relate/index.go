@@ -31,7 +31,7 @@ type resource struct {
 	address string
 	// typeName is the resource's type, and provider is the source address of its provider.
 	typeName, provider string
-	values             func() (record.Values, error)
+	values             func() (record.DecodedCallValues, error)
 	// isApplied is set if the run created, updated or destroyed the resource.
 	isApplied, isDestroyed, untouched bool
 	// identifiers are the resource's own id, name and the like. mentions are all the strings in its configuration.
@@ -60,8 +60,8 @@ func New(changes change.RunChanges, untouched ...*record.Call) *Index {
 		wrote := len(all) > 0
 		for _, p := range changes.Planned {
 			// After an apply, the changed resources were added above, so add only the unchanged ones here.
-			if p.Untouched() || !wrote {
-				all = append(all, resourceOfCall(p.Call, p.Untouched()))
+			if p.ExistsAndWasLeftAlone() || !wrote {
+				all = append(all, resourceOfCall(p.Call, p.ExistsAndWasLeftAlone()))
 			}
 		}
 		for _, call := range untouched {
@@ -74,7 +74,7 @@ func New(changes change.RunChanges, untouched ...*record.Call) *Index {
 func resourceOfCall(call *record.Call, untouched bool) *resource {
 	return &resource{
 		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.Values,
-		isApplied: call.RPC == protocol.Apply, isDestroyed: call.Destroys(), untouched: untouched,
+		isApplied: call.RPC == protocol.Apply, isDestroyed: call.DestroysObject(), untouched: untouched,
 	}
 }
 
@@ -115,7 +115,7 @@ func (r *resource) collectStrings() error {
 	for path, leaf := range compare.Leaves(written) {
 		if text, ok := asIdentifier(leaf); ok {
 			r.mentions = append(r.mentions, text)
-			if len(path) == 1 && v.Schema != nil && v.Schema.FieldsAlong(path)[0].Required {
+			if len(path) == 1 && v.Schema != nil && v.Schema.FieldsAlongPath(path)[0].Required {
 				r.required = append(r.required, text)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 type Planned struct {
 	Address, Type, Provider string
 	// Values holds the configuration, the refreshed object as Prior, and the planned one as Result. Its schema may be nil.
-	Values record.Values
+	Values record.DecodedCallValues
 }
 
 // NewForPlan indexes the resources of a plan. It calls list once, when the index is first used.
@@ -22,7 +22,7 @@ func NewForPlan(list func() []Planned) *Index {
 	return &Index{load: sync.OnceValue(func() *index {
 		var all []*resource
 		for _, planned := range list() {
-			values := func() (record.Values, error) { return planned.Values, nil }
+			values := func() (record.DecodedCallValues, error) { return planned.Values, nil }
 			all = append(all, &resource{address: planned.Address, typeName: planned.Type, provider: planned.Provider, values: values})
 		}
 		return newIndex(all)

@@ -32,7 +32,7 @@ var (
 
 // lostValuesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
 // though its provider plans no change.
-func lostValuesHiddenFromPlan(call *record.Call, values record.Values, stored cty.Value) []judge.Loss {
+func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, stored cty.Value) []judge.Loss {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
@@ -40,7 +40,7 @@ func lostValuesHiddenFromPlan(call *record.Call, values record.Values, stored ct
 }
 
 // droppedDocumentFields finds the JSON or YAML arguments that were read back without one of their written fields.
-func droppedDocumentFields(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
+func droppedDocumentFields(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.Loss) {
 	for path, leaf := range compare.Leaves(values.Config) {
 		kept := compare.Follow(stored, path)
 		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
@@ -53,8 +53,9 @@ func droppedDocumentFields(call *record.Call, values record.Values, stored cty.V
 	return losses
 }
 
-// lacksWrittenDocumentField reports whether a field of the written document is missing from the stored one. An API may rename or
-// move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears anywhere.
+// lacksWrittenDocumentField reports whether a field of the written document is missing from the stored one. An API may
+// rename or move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears
+// anywhere.
 func lacksWrittenDocumentField(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
@@ -80,11 +81,11 @@ func lacksWrittenDocumentField(stored, written cty.Value) bool {
 	return false
 }
 
-// removedValuesStillInComputedAttributes finds strings that an update removed from the arguments, but that still appear in a computed
-// collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug rightly
-// keeps the name that it was made from.
-func removedValuesStillInComputedAttributes(call *record.Call, values record.Values, stored cty.Value) (losses []judge.Loss) {
-	if call.Creates() {
+// removedValuesStillInComputedAttributes finds strings that an update removed from the arguments, but that still appear
+// in a computed collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug
+// rightly keeps the name that it was made from.
+func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.Loss) {
+	if call.CreatesObject() {
 		return nil
 	}
 	before := countStringsInComputedCollections(values.Schema, values.Prior)

@@ -26,7 +26,7 @@ var (
 type planAfterApply struct {
 	client.PlannedChange
 	call   *record.Call
-	values record.Values
+	values record.DecodedCallValues
 	// differences holds the differences that cause the plan, without their side effects.
 	differences []compare.Difference
 }
@@ -63,7 +63,7 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	}
 	// Look for a difference in spelling only if the user wrote a value.
 	if !loss.Written.IsNull() {
-		loss.Spelling, _ = spelling.Compare(d.Want, d.Have)
+		loss.Spelling, _ = spelling.DifferOnlyInSpelling(d.Want, d.Have)
 	}
 	if loss.Spelling != "" && d.Class != compare.Reordered {
 		loss.Cause = respelled
@@ -72,8 +72,8 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	return loss
 }
 
-// wouldRepeatFailedWrite reports whether the next apply would only repeat what has just failed. It would not if it is the first
-// update to try the value: many APIs accept in an update what they ignored in a create, or lost while another
+// wouldRepeatFailedWrite reports whether the next apply would only repeat what has just failed. It would not if it is
+// the first update to try the value: many APIs accept in an update what they ignored in a create, or lost while another
 // argument was updated.
 func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Difference) bool {
 	switch {
@@ -81,7 +81,7 @@ func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Diffe
 		return false
 	case loss.Spelling != "":
 		return true
-	case n.call.Creates():
+	case n.call.CreatesObject():
 		return len(n.Replace) > 0
 	default:
 		return !d.Want.IsWhollyKnown() || !compare.Alike(compare.Follow(n.values.Prior, d.Path), d.Want)

@@ -78,8 +78,8 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, reads int, sett
 	return s.err == nil && lastRead.Before(giveUpAt) && slices.ContainsFunc(s.losses, mayGoAway)
 }
 
-// mayBeEventualConsistency reports whether a lost value could be explained by an API that does not show the write yet: the object
-// is missing, has its old value, or lacks the written one. A different spelling or an extra value cannot.
+// mayBeEventualConsistency reports whether a lost value could be explained by an API that does not show the write yet:
+// the object is missing, has its old value, or lacks the written one. A different spelling or an extra value cannot.
 func mayBeEventualConsistency(loss judge.Loss) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
 		return false

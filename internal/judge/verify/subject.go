@@ -53,13 +53,13 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 		return wrapProviderError(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.Creates()}}
+		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.CreatesObject()}}
 		return nil
 	}
 	next := planAfterApply{call: s.call, values: values}
 	ask := func(ignored []cty.Path) (err error) {
 		if next.PlannedChange, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
-			next.differences = change.Proposal{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.CausingDifferences()
+			next.differences = change.ProposedChange{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.DifferencesCausingPlan()
 		}
 		return wrapProviderError(ctx, "planning it again", err)
 	}
@@ -93,14 +93,14 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 }
 
 // refresh asks the provider to read the resource's object, starting from its state at the end of the run.
-func (s *resourceToVerify) refresh(ctx context.Context, provider client.Client, values record.Values) (client.Object, error) {
+func (s *resourceToVerify) refresh(ctx context.Context, provider client.Client, values record.DecodedCallValues) (client.ResourceState, error) {
 	call := s.call
-	object := client.Object{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}
+	object := client.ResourceState{Type: call.Type, Value: values.Result, Private: call.Private, Identity: call.Identity, Meta: call.Meta}
 	encoded := call.Result
 	if call.RPC == protocol.Plan {
 		object.Value, encoded = values.Prior, call.Prior
 	}
-	s.key = record.Key(call.Type, values.Schema, object.Value)
+	s.key = record.RemoteObjectKey(call.Type, values.Schema, object.Value)
 	if object.Value.IsNull() {
 		return object, nil
 	}

@@ -24,12 +24,12 @@ type Options struct {
 	Delay time.Duration
 	// SettleTime is how long after a write an API may take to show it.
 	SettleTime time.Duration
-	// FailedBefore reports whether an earlier apply lost the same value on the object with this record.Key. If so,
-	// there is no point in waiting for the API to catch up. It may be nil.
+	// FailedBefore reports whether an earlier apply lost the same value on the object with this record.RemoteObjectKey.
+	// If so, there is no point in waiting for the API to catch up. It may be nil.
 	FailedBefore func(key string, loss judge.Loss) bool
 	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the paths may belong to a
 	// similar resource instead.
-	Ignored func(*record.Call, record.Values) ([]cty.Path, bool)
+	Ignored func(*record.Call, record.DecodedCallValues) ([]cty.Path, bool)
 	// Unfit returns a reason not to verify a resource even though its call succeeded, or nil.
 	Unfit func(*record.Call) error
 	// Progress is called once for each resource, when its verification ends.
@@ -38,7 +38,7 @@ type Options struct {
 
 // ReadBackObject is a resource's object as it was read back.
 type ReadBackObject struct {
-	// Key identifies the object, as record.Key does.
+	// Key identifies the object, as record.RemoteObjectKey does.
 	Key string
 	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this
 	// object.
@@ -92,9 +92,9 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	return outcome
 }
 
-// ReadAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows their latest
+// ReadResourcesAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows their latest
 // values.
-func (o *Verification) ReadAgain(ctx context.Context, calls []*record.Call, options Options) {
+func (o *Verification) ReadResourcesAgain(ctx context.Context, calls []*record.Call, options Options) {
 	again := Run(ctx, calls, options)
 	o.Reads = append(o.Reads, again.Reads...)
 	for i, call := range again.Verified {
@@ -102,8 +102,8 @@ func (o *Verification) ReadAgain(ctx context.Context, calls []*record.Call, opti
 	}
 }
 
-// Skips reports whether one of the patterns matches a resource type.
-func Skips(patterns []string, typeName string) bool {
+// MatchesSkipPattern reports whether one of the patterns matches a resource type.
+func MatchesSkipPattern(patterns []string, typeName string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, typeName); return matched })
 }
 
@@ -112,7 +112,7 @@ func whyNotReadBack(call *record.Call, options Options) error {
 	switch {
 	case call.Failed:
 		return errFailed
-	case Skips(options.Skip, call.Type):
+	case MatchesSkipPattern(options.Skip, call.Type):
 		return errSkipped
 	default:
 		return options.Unfit(call)

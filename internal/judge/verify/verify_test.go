@@ -249,7 +249,7 @@ func TestSkippedTypesAreNotRead(t *testing.T) {
 
 func TestEveryReadIsListed(t *testing.T) {
 	provider := providertest.New(map[string]resource{"thing": {Schema: providertest.Thing()}})
-	instance := &record.Instance{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.Schemas, error) { return provider.Schemas, nil }}}
+	instance := &record.ProviderProcess{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.Schemas, error) { return provider.Schemas, nil }}}
 	attributes := map[string]cty.Value{}
 	for _, field := range providertest.Thing().Fields {
 		attributes[field.Name] = cty.NullVal(field.Type)

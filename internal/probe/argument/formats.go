@@ -55,8 +55,8 @@ var (
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
 )
 
-// LooksLikeNetworkAddress reports whether the argument's name suggests a network address, such as a host or a URL, that a server
-// may connect to.
+// LooksLikeNetworkAddress reports whether the argument's name suggests a network address, such as a host or a URL, that
+// a server may connect to.
 func (a *Argument) LooksLikeNetworkAddress() bool {
 	return slices.ContainsFunc(stringFormats, func(s stringFormat) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }

@@ -37,8 +37,8 @@ func (a *Argument) mayTakeFieldPathAsValue() bool {
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in this resource
-// type.
+// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in this
+// resource type.
 func (t *Tree) isDottedPathIntoResource(word string) bool {
 	first, _, _ := strings.Cut(word, ".")
 	return twoSteps.MatchString(word) && slices.ContainsFunc(t.All, func(a *Argument) bool {

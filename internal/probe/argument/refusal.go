@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// ProviderComplaint is one complaint in a provider's errors, with the arguments that it seems to be about. Providers and APIs
-// share no format for errors, so all of this is a guess. A wrong guess only costs another attempt.
+// ProviderComplaint is one complaint in a provider's errors, with the arguments that it seems to be about. Providers
+// and APIs share no format for errors, so all of this is a guess. A wrong guess only costs another attempt.
 type ProviderComplaint struct {
 	Text string
 	Sort ComplaintKind
@@ -42,12 +42,12 @@ const (
 	NotFound = refusal.NotFound
 )
 
-// ParseProviderComplaints splits the errors with which a provider rejected a configuration into single complaints, and works
-// out which arguments each is about.
+// ParseProviderComplaints splits the errors with which a provider rejected a configuration into single complaints, and
+// works out which arguments each is about.
 func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) []ProviderComplaint {
 	var refusals []ProviderComplaint
 	for _, diagnostic := range errs {
-		for _, s := range refusal.Statements(protocol.Text(diagnostic)) {
+		for _, s := range refusal.SplitIntoComplaints(protocol.DiagnosticText(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !errorMayConcernBlock(s, a.Parent, config) })
 			r := ProviderComplaint{Text: s.Text, Sort: refusal.GuessKind(s.Text), Named: t.argumentsNamedIn(s, reachable), Key: s.MapKey()}
 			if len(r.Named) > 0 {
@@ -68,7 +68,7 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 // an argument inside that one, it returns the inner argument.
 func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r ProviderComplaint) *Argument {
 	at := t.ArgumentNamed(t.DottedNameAt(protocol.DiagnosticPath(diagnostic)))
-	if inText := t.ArgumentNamed(refusal.FirstNestedPath(r.Text)); inText != nil && at.Encloses(inText) {
+	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(r.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
 	// A diagnostic's path cannot point inside a set of blocks, so prefer an argument in there that the text names.
@@ -80,7 +80,7 @@ func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r ProviderCom
 
 // parseOnlyWhenClause sets Condition and Word, if the error has a phrase such as "only when type is X".
 func (r *ProviderComplaint) parseOnlyWhenClause() {
-	name, value := refusal.Condition(r.Text)
+	name, value := refusal.ParseOnlyAllowedWhenClause(r.Text)
 	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return normalizeArgumentName(a.Field.Name) == normalizeArgumentName(name) })
 	if value != "" && i >= 0 && !refusal.IsFillerWord(value) {
 		r.Condition = r.Named[i]
@@ -90,7 +90,7 @@ func (r *ProviderComplaint) parseOnlyWhenClause() {
 
 // errorMayConcernBlock reports whether an error may be about an argument inside a block. It may if the configuration
 // has that block, or if the error's field path leads through it.
-func errorMayConcernBlock(s refusal.Statement, block *Argument, config cty.Value) bool {
+func errorMayConcernBlock(s refusal.FieldComplaint, block *Argument, config cty.Value) bool {
 	if block.IsWrittenIn(config) {
 		return true
 	}
@@ -107,8 +107,8 @@ func normalizeArgumentName(name string) string {
 // maxWords is how many consecutive words of a text may together name one argument, as "max TTL" names max_ttl.
 const maxWords = 4
 
-// wordsAndArgumentNamesIn returns the words and argument names in a text, normalised by fold. The longest matching name wins, so
-// "init container" mentions init_container and not container.
+// wordsAndArgumentNamesIn returns the words and argument names in a text, normalised by fold. The longest matching name
+// wins, so "init container" mentions init_container and not container.
 func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
 	mentioned := map[string]bool{}
 	for words := refusal.Words(text); len(words) > 0; {
@@ -134,8 +134,8 @@ const (
 
 // argumentsNamedIn returns the arguments that an error mentions by name, or whose made-up value it quotes, the most
 // likely first. Of several arguments with the same name, it keeps the one whose enclosing blocks are mentioned most.
-func (t *Tree) argumentsNamedIn(s refusal.Statement, arguments []*Argument) []*Argument {
-	mentioned := t.wordsAndArgumentNamesIn(s.WithoutHeadings())
+func (t *Tree) argumentsNamedIn(s refusal.FieldComplaint, arguments []*Argument) []*Argument {
+	mentioned := t.wordsAndArgumentNamesIn(s.TextWithoutHeadings())
 	lastStep := normalizeArgumentName(s.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}

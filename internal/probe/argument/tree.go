@@ -80,7 +80,7 @@ func (t *Tree) DottedNameAt(path cty.Path) string { return DottedNameAt(t.Schema
 // DottedNameAt returns the dotted name of the attribute or block at a path in a schema, as in "rule.port".
 func DottedNameAt(schema *protocol.Block, path cty.Path) string {
 	var names []string
-	for _, field := range schema.FieldsAlong(path) {
+	for _, field := range schema.FieldsAlongPath(path) {
 		names = append(names, field.Name)
 	}
 	return strings.Join(names, ".")
@@ -121,7 +121,7 @@ func (a *Argument) IsSecret() bool {
 	if a == nil {
 		return false
 	}
-	return a.Field.Secret() || a.Parent.IsSecret()
+	return a.Field.IsSecret() || a.Parent.IsSecret()
 }
 
 // NestedObjects returns the objects in the value of a block or a nested attribute, whether that is a single object or a

@@ -72,8 +72,8 @@ func (v *CandidateValues) Current(a *Argument) cty.Value {
 	return q.values[q.next%len(q.values)]
 }
 
-// MarkRefusedAndAdvance records that the provider refused an argument's current value, and moves to the next candidate. Values
-// that the error text suggests come first. It reports whether any candidate is left.
+// MarkRefusedAndAdvance records that the provider refused an argument's current value, and moves to the next candidate.
+// Values that the error text suggests come first. It reports whether any candidate is left.
 func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, text string) bool {
 	if a.HasNestedArguments() {
 		return false
@@ -92,8 +92,8 @@ func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, text string) bool {
 	return q.next < len(q.values)
 }
 
-// ResetToAcceptedOrFirst resets each argument to its last accepted value, or else to its first candidate. A refused value may be
-// accepted in combination with other arguments.
+// ResetToAcceptedOrFirst resets each argument to its last accepted value, or else to its first candidate. A refused
+// value may be accepted in combination with other arguments.
 func (v *CandidateValues) ResetToAcceptedOrFirst() {
 	for _, q := range v.queues {
 		q.next = q.accepted
@@ -115,8 +115,8 @@ func (v *CandidateValues) MarkAccepted(edits Edits) {
 	}
 }
 
-// AddDefaultAsCandidate adds the value that an object got by default as the argument's last candidate. It takes only a number
-// or a plain word, because anything longer may contain a secret or an address.
+// AddDefaultAsCandidate adds the value that an object got by default as the argument's last candidate. It takes only a
+// number or a plain word, because anything longer may contain a secret or an address.
 func (v *CandidateValues) AddDefaultAsCandidate(a *Argument, value cty.Value) {
 	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
 		q := v.queueFor(a)
@@ -175,8 +175,8 @@ func (v *CandidateValues) FindConfiguredMapWithKey(a *Argument, key string) cty.
 	return Absent
 }
 
-// CandidateThatNamesArgument returns the candidate value of a that spells the name of the other argument, such as "Resource"
-// for the block `resource`. It returns null if there is none.
+// CandidateThatNamesArgument returns the candidate value of a that spells the name of the other argument, such as
+// "Resource" for the block `resource`. It returns null if there is none.
 func (v *CandidateValues) CandidateThatNamesArgument(a, other *Argument) cty.Value {
 	if a.Field.Type != cty.String {
 		return Absent
@@ -190,8 +190,8 @@ func (v *CandidateValues) CandidateThatNamesArgument(a, other *Argument) cty.Val
 	return Absent
 }
 
-// uniqueSampleString returns the made-up string that is tried as an argument's value, such as "tfw3a9c". It differs for each
-// argument, so an error that quotes it identifies the argument, and a provider that swaps two arguments is caught.
+// uniqueSampleString returns the made-up string that is tried as an argument's value, such as "tfw3a9c". It differs for
+// each argument, so an error that quotes it identifies the argument, and a provider that swaps two arguments is caught.
 func (t *Tree) uniqueSampleString(a *Argument) string {
 	return fmt.Sprintf("%s%04x", Prefix, crc32.ChecksumIEEE([]byte(t.Type+"."+a.Name))&0xffff)
 }
@@ -236,8 +236,8 @@ func (v *CandidateValues) generateCandidates(a *Argument) []cty.Value {
 	))
 }
 
-// buildCandidatesIfStringTyped builds candidate values from texts, but only for an argument that holds strings. A number in a
-// description is as often a default as a limit, so it is a poor candidate.
+// buildCandidatesIfStringTyped builds candidate values from texts, but only for an argument that holds strings. A
+// number in a description is as often a default as a limit, so it is a poor candidate.
 func (v *CandidateValues) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {

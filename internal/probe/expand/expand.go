@@ -24,7 +24,7 @@ import (
 // Options are what evaluation needs besides the source.
 type Options struct {
 	Invocation engine.Invocation
-	Engine     funcs.Engine
+	Engine     funcs.EngineRelease
 	// Schema looks up the schema of a resource type or provider. It returns nil if tfwitness does not run that
 	// provider, or the type is unknown.
 	Schema func(source string, mode protocol.Mode, typeName string) *protocol.Block
@@ -43,8 +43,8 @@ type Module struct {
 	options   Options
 	tree      *config.Tree
 	inputs    map[string]*eval.Value
-	expansion *eval.Expansion
-	instances map[*eval.Instance]*Instance
+	expansion *eval.ExpandedModuleTree
+	instances map[*eval.ResourceInstance]*Instance
 }
 
 // Instance is one instance of a managed resource or a data source.
@@ -65,7 +65,7 @@ type Instance struct {
 	// Provider is the provider configuration that the instance uses.
 	Provider ProviderConfig
 
-	evaluated *eval.Instance
+	evaluated *eval.ResourceInstance
 }
 
 // ProviderConfig is a provider configuration. It comes from a provider block, or is the implied empty one.
@@ -81,7 +81,7 @@ type ProviderConfig struct {
 // Load evaluates a root module and expands its resources into instances. The engine must have planned the module
 // without an error.
 func Load(tree *config.Tree, options Options) (*Module, error) {
-	m := &Module{options: options, tree: tree, instances: map[*eval.Instance]*Instance{}}
+	m := &Module{options: options, tree: tree, instances: map[*eval.ResourceInstance]*Instance{}}
 	if err := m.readVariables(); err != nil {
 		return nil, err
 	}
@@ -93,14 +93,14 @@ func (m *Module) expandResourceInstances() error {
 	program, diags := eval.Compile(m.tree.Root, eval.Environment{
 		Dir:            in.Root,
 		Engine:         m.options.Engine,
-		Actual:         &eval.RealRun{Workspace: in.Workspace(), StartDir: in.StartDir},
+		Actual:         &eval.WorkspaceAndWorkingDir{Workspace: in.Workspace(), StartDir: in.StartDir},
 		ResourceSchema: func(r *config.Resource) *protocol.Block { return m.options.Schema(r.Provider, r.SchemaMode(), r.Type) },
 		ProviderSchema: m.providerSchema,
 	})
 	if diags.HasErrors() {
 		return fmt.Errorf("tfwitness cannot evaluate the configuration: %s", diags[0].Summary)
 	}
-	m.expansion = program.Expand(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.addInstance)
+	m.expansion = program.EvaluateAllResourceInstances(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.addInstance)
 	for _, address := range m.expansion.Unexpanded {
 		m.Unexpanded = append(m.Unexpanded, finding.Unverified{Address: address, Reason: "tfwitness cannot evaluate its count or for_each"})
 	}
@@ -113,7 +113,7 @@ func (m *Module) providerSchema(source string) *protocol.Block {
 
 // addInstance passes a newly evaluated instance to Options.Planned, and returns the instance's object as the
 // engine planned it.
-func (m *Module) addInstance(evaluated *eval.Instance) cty.Value {
+func (m *Module) addInstance(evaluated *eval.ResourceInstance) cty.Value {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
 		Address:    evaluated.Addr.String(),
@@ -159,7 +159,7 @@ func (i *Instance) valueForReferences(object MarkedValue) cty.Value {
 // It is safe for concurrent use.
 func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOf func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
 	err = parallel.Guard(func() error {
-		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.Instance) cty.Value {
+		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
 			return m.instances[need].valueForReferences(objectOf(m.instances[need]))
 		})
 		if err == nil {

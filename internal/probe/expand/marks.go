@@ -69,13 +69,13 @@ func (c MarkedValue) ExposureOfArgument(name string) redact.Exposure {
 	return exposure
 }
 
-// RegisterSecretsForRedaction registers for redaction the parts of the value that come from a sensitive source, or that the schema
-// calls sensitive.
+// RegisterSecretsForRedaction registers for redaction the parts of the value that come from a sensitive source, or that
+// the schema calls sensitive.
 func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 	if c.Schema == nil {
 		return
 	}
-	into.AddFields(c.Schema, c.Value, false)
+	into.AddSensitiveAttributes(c.Schema, c.Value, false)
 	for _, marked := range c.marks {
 		if isSecret(marked) {
 			into.AddValue(compare.Follow(c.Value, marked.Path))
@@ -91,7 +91,7 @@ func (c MarkedValue) toCtyWithMarks() cty.Value {
 	}
 	marks := slices.Clone(c.marks)
 	for path := range cty.DeepValues(c.Value) {
-		if fields := c.Schema.FieldsAlong(path); len(fields) > 0 && fields[len(fields)-1].Secret() {
+		if fields := c.Schema.FieldsAlongPath(path); len(fields) > 0 && fields[len(fields)-1].IsSecret() {
 			marks = append(marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(funcs.Secret)})
 		}
 	}

@@ -27,14 +27,14 @@ func (m *Module) readVariables() error {
 	m.Variables = map[string]cty.Value{}
 	m.inputs = map[string]*eval.Value{}
 	given := map[string]cty.Value{}
-	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.Resolve(name)) }) {
+	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.AbsolutePath(name)) }) {
 		// A variable file was a pipe, which the engine has already read to its end. Treat every variable as
 		// unknown here, and take the values from the engine's plan later.
 		for name := range root.Variables {
 			given[name] = cty.DynamicVal
 		}
 	} else {
-		assignments, diags := config.ReadValues(in.Root, root, in.Env, options)
+		assignments, diags := config.ReadVariableAssignments(in.Root, root, in.Env, options)
 		if diags.HasErrors() {
 			return fmt.Errorf("cannot read the variables: %w", diags)
 		}
@@ -63,7 +63,7 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	if given == cty.NilVal && !variable.Required() {
 		value = variable.Default
 	} else if given != cty.NilVal {
-		if converted, err := eval.AssignVariable(variable, given); err == nil {
+		if converted, err := eval.ConvertToVariableValue(variable, given); err == nil {
 			value = converted.Mark(funcs.Outside)
 		}
 	}
@@ -73,11 +73,11 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	return value
 }
 
-// RegisterSecretsForRedaction registers for redaction the secrets that are written in the source code, and the values given to the
-// root module's variables.
+// RegisterSecretsForRedaction registers for redaction the secrets that are written in the source code, and the values
+// given to the root module's variables.
 func (m *Module) RegisterSecretsForRedaction(into *redact.Secrets) {
-	into.AddSource(m.tree.Root)
-	isInSource := m.tree.SourceSearch()
+	into.AddFromModuleSource(m.tree.Root)
+	isInSource := m.tree.SourceContainsFunc()
 	for name, variable := range m.tree.Root.Variables {
 		if variable.Secret() {
 			into.AddValue(m.Variables[name])

@@ -28,7 +28,7 @@ var (
 )
 
 func textsWithSecrets(secrets *redact.Secrets, texts []string) []string {
-	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.Holds(text) })
+	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.AppearIn(text) })
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return texts
 }
@@ -39,22 +39,22 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (
 	}
 	secrets := e.journal.secrets
 	concealed, _ := cty.Transform(cty.UnknownAsNull(object), func(path cty.Path, value cty.Value) (cty.Value, error) {
-		fields := schema.FieldsAlong(path)
+		fields := schema.FieldsAlongPath(path)
 		null := cty.NullVal(value.Type())
 		switch {
 		case value.IsNull() || len(fields) == 0:
-		case fields[len(fields)-1].Secret():
+		case fields[len(fields)-1].IsSecret():
 			return null, nil
 		case value.Type() == cty.String:
 			if text, ok := e.replaceSecretsByHashes(value.AsString(), e.journal.restorable); ok {
 				return cty.StringVal(text), nil
 			}
 			return null, nil
-		case value.Type() == cty.Number && secrets.HoldsWhole(compare.Text(value)):
+		case value.Type() == cty.Number && secrets.AppearWholeIn(compare.Text(value)):
 			return null, nil
 		case value.Type().IsMapType(), value.Type().IsObjectType() && fields[len(fields)-1].Nested == nil:
 			for key := range value.Elements() {
-				if secrets.HoldsWhole(key.AsString()) {
+				if secrets.AppearWholeIn(key.AsString()) {
 					return null, nil
 				}
 			}
@@ -69,7 +69,7 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (
 func (e *Entry) replaceSecretsByHashes(text string, restorable []string) (string, bool) {
 	i := slices.IndexFunc(restorable, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {
-		return text, !e.journal.secrets.Holds(text) && !strings.Contains(text, hashDelimiter)
+		return text, !e.journal.secrets.AppearIn(text) && !strings.Contains(text, hashDelimiter)
 	}
 	parts := strings.Split(text, restorable[i])
 	for j, part := range parts {
@@ -82,7 +82,7 @@ func (e *Entry) replaceSecretsByHashes(text string, restorable []string) (string
 }
 
 func (e *Entry) dropIfContainsSecret(opaque []byte) []byte {
-	if e.journal.secrets.Holds(string(opaque)) {
+	if e.journal.secrets.AppearIn(string(opaque)) {
 		return nil
 	}
 	return opaque

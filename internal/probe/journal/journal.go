@@ -214,7 +214,7 @@ func (e *Entry) FilePath() string { return e.file }
 // EntryContent holds the values of an Entry in decoded form, with secrets included. Original and Creating may be null.
 type EntryContent struct {
 	Original, Creating cty.Value
-	Objects            []client.Object
+	Objects            []client.ResourceState
 }
 
 // Save writes the entry to disk with the given content, leaving out the secrets.
@@ -250,7 +250,7 @@ func (e *Entry) Load(schema *protocol.Block) (EntryContent, error) {
 	for _, object := range e.Objects {
 		state, stateErr := e.decodeAndRestoreSecrets(schema, object.State)
 		err = cmp.Or(err, stateErr)
-		content.Objects = append(content.Objects, client.Object{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
+		content.Objects = append(content.Objects, client.ResourceState{Type: e.Type, Value: state, Private: object.Private, Identity: object.Identity})
 	}
 	return content, err
 }

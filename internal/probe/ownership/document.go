@@ -31,8 +31,8 @@ func (t *ResourceType) takesIDFromEmbeddedDocument() bool {
 	return t.Tree.ArgumentNamed(idAttribute) != nil
 }
 
-// findNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as metadata.name
-// in a Kubernetes manifest.
+// findNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as
+// metadata.name in a Kubernetes manifest.
 func (t *ResourceType) findNameInEmbeddedDocument(config, providerConfig cty.Value) (embeddedDocumentField, bool) {
 	for _, a := range t.Tree.Top {
 		if a.IsOptional() || a.HasNestedArguments() {
@@ -52,8 +52,8 @@ func (t *ResourceType) findNameInEmbeddedDocument(config, providerConfig cty.Val
 	return embeddedDocumentField{}, false
 }
 
-// pathOfIDInJSONDocument returns the path of the id inside a JSON document. It comes from the first id_attribute setting, such as
-// "data/id", and defaults to "id".
+// pathOfIDInJSONDocument returns the path of the id inside a JSON document. It comes from the first id_attribute
+// setting, such as "data/id", and defaults to "id".
 func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	setting := cty.GetAttrPath(idAttribute)
 	for step := range strings.SplitSeq(cmp.Or(textAt(config, setting), textAt(providerConfig, setting), "id"), "/") {

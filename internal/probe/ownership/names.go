@@ -68,8 +68,8 @@ func (n *RandomNames) Randomize(written string) string {
 	return before + n.addSuffixToNamePart(changed, n.isSecret(written)) + after
 }
 
-// SplitNameForRandomSuffix splits a name around the part that gets the random suffix. For "logs/app.txt" it returns "logs/",
-// "app" and ".txt".
+// SplitNameForRandomSuffix splits a name around the part that gets the random suffix. For "logs/app.txt" it returns
+// "logs/", "app" and ".txt".
 func SplitNameForRandomSuffix(name string) (before, changed, after string) {
 	segmentStart := strings.LastIndex(strings.TrimRight(name, "/"), "/") + 1
 	at := label.FindStringIndex(name[segmentStart:])
@@ -137,8 +137,8 @@ func ContainsRandomSuffix(text, suffix string) bool {
 	return suffix != "" && strings.Contains(strings.ToLower(text), suffix)
 }
 
-// RestoreOriginalNames replaces the random names in a text by the names that the user wrote, so that the text is the same in
-// every run. A written name may be secret, so redact the result.
+// RestoreOriginalNames replaces the random names in a text by the names that the user wrote, so that the text is the
+// same in every run. A written name may be secret, so redact the result.
 func (n *RandomNames) RestoreOriginalNames(text string) string {
 	if !ContainsRandomSuffix(text, argument.Prefix) {
 		return text

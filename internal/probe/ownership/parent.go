@@ -67,8 +67,8 @@ func (d *ThrowawayConfig) namesPreexistingObject(values ...cty.Value) bool {
 	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.namesObjectCreatedByThisRun(text) })
 }
 
-// refersOnlyToThrowawayObjects reports whether an argument is set, and names only objects that this run created. An unknown value
-// passes, because the check is repeated just before the resource is created.
+// refersOnlyToThrowawayObjects reports whether an argument is set, and names only objects that this run created. An
+// unknown value passes, because the check is repeated just before the resource is created.
 func (d *ThrowawayConfig) refersOnlyToThrowawayObjects(a *argument.Argument) bool {
 	return isSet(a, d.Config) && !d.refersToPreexistingObject(a)
 }

@@ -77,8 +77,8 @@ func (d *ThrowawayConfig) whyNotSafeToCreate() error {
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
 }
 
-// checkAffectsNoOtherObjects returns an error if a written argument would affect objects other than the resource's own, as a
-// list of existing members does.
+// checkAffectsNoOtherObjects returns an error if a written argument would affect objects other than the resource's own,
+// as a list of existing members does.
 func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof Proof) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
@@ -95,8 +95,8 @@ func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof Proof) error {
 	return nil
 }
 
-// sendsRequestsToOtherObjectsURL reports whether an argument of a generic REST provider, such as update_path, sends requests to
-// a URL without the throw-away object's id in it.
+// sendsRequestsToOtherObjectsURL reports whether an argument of a generic REST provider, such as update_path, sends
+// requests to a URL without the throw-away object's id in it.
 func (d *ThrowawayConfig) sendsRequestsToOtherObjectsURL(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(textAt(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
@@ -193,8 +193,8 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 	})
 }
 
-// ArgumentsNamingExistingContainers returns the written arguments that put the object inside something that this run did not
-// create, such as an existing database.
+// ArgumentsNamingExistingContainers returns the written arguments that put the object inside something that this run
+// did not create, such as an existing database.
 func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argument {
 	if d.isInsideThrowawayObject() {
 		return nil
@@ -203,8 +203,9 @@ func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argume
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.saysWhereObjectLives(a) || !d.refersToPreexistingObject(a) })
 }
 
-// argumentsPlacingInPreexistingContainer returns the arguments that put the object inside something that this run did not create.
-// Unlike ArgumentsNamingExistingContainers, it counts an unwritten mount, and ignores optional scopes such as region.
+// argumentsPlacingInPreexistingContainer returns the arguments that put the object inside something that this run did
+// not create. Unlike ArgumentsNamingExistingContainers, it counts an unwritten mount, and ignores optional scopes such
+// as region.
 func (d *ThrowawayConfig) argumentsPlacingInPreexistingContainer() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
@@ -231,8 +232,8 @@ func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument 
 	})
 }
 
-// requiresIDOfPreexistingObject reports whether a required *_id argument refers to an object that this run did not create. The
-// resource may then change that object, even if it lives inside a throw-away one.
+// requiresIDOfPreexistingObject reports whether a required *_id argument refers to an object that this run did not
+// create. The resource may then change that object, even if it lives inside a throw-away one.
 func (d *ThrowawayConfig) requiresIDOfPreexistingObject() bool {
 	return slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool {
 		return !a.IsOptional() && strings.HasSuffix(a.Name, "_id")

@@ -153,8 +153,8 @@ func (t *ResourceType) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
 	})
 }
 
-// holdsObjectsOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that ends in
-// "service".
+// holdsObjectsOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that
+// ends in "service".
 func (t *ResourceType) holdsObjectsOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
 	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
@@ -175,8 +175,8 @@ func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
 	}
 }
 
-// nameArgumentsInNestedBlocks returns the name argument of a type that manages a list of objects in blocks, such as key.path in
-// consul_keys.
+// nameArgumentsInNestedBlocks returns the name argument of a type that manages a list of objects in blocks, such as
+// key.path in consul_keys.
 func (t *ResourceType) nameArgumentsInNestedBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
 		a := t.Tree.ArgumentNamed(t.lastWordOfTypeName() + "." + name)
@@ -192,8 +192,8 @@ func (t *ResourceType) typeNameEndsIn(words string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
 }
 
-// isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects that it
-// refers to.
+// isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects
+// that it refers to.
 func (t *ResourceType) isAttachmentOrGrant() bool {
 	if slices.Contains(linkWords, t.lastWordOfTypeName()) || t.typeNameHasAnyWord("grant") {
 		return true
@@ -220,8 +220,8 @@ func referencedObjectKind(a *argument.Argument) string {
 
 func lastWordOf(words string) string { return words[strings.LastIndex(words, "_")+1:] }
 
-// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as `role` does
-// in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
+// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as `role`
+// does in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
 func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
@@ -306,8 +306,8 @@ func canHoldNamesOrIDs(a *argument.Argument) bool {
 	return element == cty.String
 }
 
-// nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as `role_id` does
-// for a type that ends in "role".
+// nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as
+// `role_id` does for a type that ends in "role".
 func nameSuggestsReferenceTo(a *argument.Argument, other *ResourceType) bool {
 	word := lastWordOf(referencedObjectKind(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
@@ -348,8 +348,8 @@ func configuresRESTRequests(a *argument.Argument) bool {
 	return a.Parent == nil && requestSetting.MatchString(a.Field.Name)
 }
 
-// createsObjectsThatOutliveDestroy reports whether an argument, such as create_namespace, creates extra objects that destroying
-// the resource leaves behind.
+// createsObjectsThatOutliveDestroy reports whether an argument, such as create_namespace, creates extra objects that
+// destroying the resource leaves behind.
 func createsObjectsThatOutliveDestroy(a *argument.Argument) bool {
 	// The claim of an ephemeral Kubernetes volume is deleted with its pod, so it is not left behind.
 	return lastingObjects.MatchString(a.Field.Name) && !strings.Contains(a.Name, "ephemeral")

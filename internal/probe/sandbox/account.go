@@ -175,7 +175,7 @@ func (a *ProviderAccount) withProcess(ctx context.Context, limit time.Duration, 
 // ReadDataSource reads a data source.
 func (a *ProviderAccount) ReadDataSource(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
 	err = a.withProcess(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
-		value, err = provider.ReadData(ctx, typeName, config)
+		value, err = provider.ReadDataSource(ctx, typeName, config)
 		return err
 	})
 	return value, err

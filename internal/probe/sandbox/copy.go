@@ -23,8 +23,8 @@ import (
 // as wait_for_rollout can make a provider wait for something that never comes.
 const slowFactor = 10
 
-// Limits holds the time limits for the provider calls of a throw-away resource.
-type Limits struct {
+// TimeLimits holds the time limits for the provider calls of a throw-away resource.
+type TimeLimits struct {
 	// Step is the shortest time limit for a create or update, and Destroy the shortest for a destroy. Both limits
 	// grow if the first creation was slow.
 	Step, Destroy time.Duration
@@ -32,8 +32,8 @@ type Limits struct {
 	Retry time.Duration
 }
 
-// ThrowawayResource manages the throw-away object that stands in for one of the user's resources. It has at most one object at
-// a time. It is not safe for concurrent use.
+// ThrowawayResource manages the throw-away object that stands in for one of the user's resources. It has at most one
+// object at a time. It is not safe for concurrent use.
 type ThrowawayResource struct {
 	Address string
 	Tree    *argument.Tree
@@ -48,17 +48,17 @@ type ThrowawayResource struct {
 	// restrictions lists the arguments that must not change, because they keep this throw-away resource apart from
 	// existing objects. It is nil until ApproveConfigIfSafe has succeeded.
 	restrictions *ownership.EditRestrictions
-	limits       Limits
+	limits       TimeLimits
 	// firstCreateTime is how long the first creation took. The later time limits are based on it.
 	firstCreateTime time.Duration
 
 	// object is the current remote object, and has a null value while there is none. original is the configuration
 	// that the first object was created with.
-	object   client.Object
+	object   client.ResourceState
 	original cty.Value
 	history  *history.History
 	// earlier holds the first and the latest of the objects that have been destroyed.
-	earlier []client.Object
+	earlier []client.ResourceState
 	// stuck is the reason why the object could not be destroyed. doubt is the reason why an object that is not
 	// tracked here may exist, such as an interrupted creation.
 	stuck, doubt error
@@ -66,20 +66,21 @@ type ThrowawayResource struct {
 	Scheduled []string
 }
 
-// NewThrowawayResource prepares a throw-away resource without creating its object. Call it for dependencies first, since that
-// is the order of the journal entries.
-func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, in *journal.Journal, limits Limits) *ThrowawayResource {
+// NewThrowawayResource prepares a throw-away resource without creating its object. Call it for dependencies first,
+// since that is the order of the journal entries.
+func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, in *journal.Journal, limits TimeLimits) *ThrowawayResource {
 	return &ThrowawayResource{
-		Address: address, Tree: tree, Account: account, limits: limits, object: client.Object{Type: tree.Type, Value: compare.Absent},
+		Address: address, Tree: tree, Account: account, limits: limits, object: client.ResourceState{Type: tree.Type, Value: compare.Absent},
 		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), CollectSecrets: func(_, _ cty.Value) {},
 	}
 }
 
-// EditRestrictions returns the arguments and values that are unsafe to try on this resource. It is nil before ApproveConfigIfSafe.
+// EditRestrictions returns the arguments and values that are unsafe to try on this resource. It is nil before
+// ApproveConfigIfSafe.
 func (c *ThrowawayResource) EditRestrictions() *ownership.EditRestrictions { return c.restrictions }
 
-// IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run created. Call it
-// after ApproveConfigIfSafe.
+// IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run
+// created. Call it after ApproveConfigIfSafe.
 func (c *ThrowawayResource) IsInsideAnotherThrowawayObject() bool { return c.entry.Ownership.Inside }
 
 // State returns the object as it was last seen, or null.
@@ -91,7 +92,7 @@ func (c *ThrowawayResource) Exists() bool { return !c.object.Value.IsNull() }
 // IsConfigRejectedError reports whether a create or update failed because of the configuration that was tried. If so, a
 // different configuration is worth trying.
 func IsConfigRejectedError(err error) bool {
-	isAnswer := errors.As(err, new(*client.Refusal)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
+	isAnswer := errors.As(err, new(*client.DiagnosticsError)) || errors.Is(err, ErrTooSlow) || errors.Is(err, ErrCrashed) ||
 		errors.Is(err, client.ErrMisfit) || errors.Is(err, client.ErrDeferred) || errors.As(err, new(readBackFailedError)) ||
 		errors.As(err, new(*InvalidProviderResponseError)) || errors.As(err, new(*ownership.UnchangeableArgument))
 	return isAnswer && !errors.Is(err, ErrStuck)
@@ -125,8 +126,8 @@ func (c *ThrowawayResource) writeTimeLimit() time.Duration {
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
-// applyConfigIfSafe checks that a configuration cannot touch an existing object, and then applies it. Every create and update
-// that this run tries goes through here.
+// applyConfigIfSafe checks that a configuration cannot touch an existing object, and then applies it. Every create and
+// update that this run tries goes through here.
 func (c *ThrowawayResource) applyConfigIfSafe(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
 	if c.restrictions == nil {
 		return WriteResult{}, errNotApproved
@@ -201,7 +202,7 @@ func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err 
 		}
 		w.creates = true
 	}
-	w.planned, err = w.planAndCheckValidity(ctx, provider, client.Object{Type: w.Tree.Type, Value: compare.Absent})
+	w.planned, err = w.planAndCheckValidity(ctx, provider, client.ResourceState{Type: w.Tree.Type, Value: compare.Absent})
 	return err
 }
 
@@ -244,11 +245,11 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 
 // recordObjectInJournal writes into the journal that the object exists.
 func (c *ThrowawayResource) recordObjectInJournal() error {
-	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.Object{c.object}})
+	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.ResourceState{c.object}})
 }
 
-func (c *ThrowawayResource) objectIdentityKey(object client.Object) string {
-	return record.Key(c.Tree.Type, c.Tree.Schema, object.Value)
+func (c *ThrowawayResource) objectIdentityKey(object client.ResourceState) string {
+	return record.RemoteObjectKey(c.Tree.Type, c.Tree.Schema, object.Value)
 }
 
 // recoverFromFailedApply finds out what a failed apply has left behind. It refreshes an object that still exists,
@@ -268,7 +269,7 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}
 	gone, err := w.destroyObjectsWithPreviouslyUsedIDs(w.planned.Planned, w.earlier)
-	if brokeOff := !errors.As(cause, new(*client.Refusal)); brokeOff && !gone {
+	if brokeOff := !errors.As(cause, new(*client.DiagnosticsError)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
 	if err != nil {
@@ -277,7 +278,7 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	return w.entry.Delete()
 }
 
-func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.Object) (refreshed client.Object, err error) {
+func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.ResourceState) (refreshed client.ResourceState, err error) {
 	err = c.Account.withProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
 		refreshed, err = provider.Read(ctx, object)
 		return err
@@ -288,8 +289,8 @@ func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.Obj
 	return refreshed, err
 }
 
-// RefreshWithPriorState refreshes the object, but gives the provider state as the prior state. It returns the result without
-// keeping it.
+// RefreshWithPriorState refreshes the object, but gives the provider state as the prior state. It returns the result
+// without keeping it.
 func (c *ThrowawayResource) RefreshWithPriorState(ctx context.Context, state cty.Value) (cty.Value, error) {
 	object := c.object
 	object.Value = state

@@ -45,7 +45,7 @@ func (c *ThrowawayResource) Destroy() error {
 	err := c.destroyWithRetries(c.object)
 	// A tried argument may have turned on deletion protection in the API. If so, going back to the first
 	// configuration turns it off.
-	mayBeProtected := errors.As(err, new(*client.Refusal)) || errors.Is(err, errStillThere)
+	mayBeProtected := errors.As(err, new(*client.DiagnosticsError)) || errors.Is(err, errStillThere)
 	if mayBeProtected && c.revertToFirstConfig() {
 		err = c.destroyWithRetries(c.object)
 	}
@@ -57,7 +57,7 @@ func (c *ThrowawayResource) Destroy() error {
 		c.Scheduled = append(c.Scheduled, c.ObjectID())
 	}
 	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
-	c.object = client.Object{Type: c.Tree.Type, Value: compare.Absent}
+	c.object = client.ResourceState{Type: c.Tree.Type, Value: compare.Absent}
 	return c.entry.Delete()
 }
 
@@ -71,7 +71,7 @@ func (c *ThrowawayResource) revertToFirstConfig() bool {
 	return c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
 }
 
-func (c *ThrowawayResource) destroyWithRetries(object client.Object) (err error) {
+func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err error) {
 	for try := range destroyTries {
 		time.Sleep(time.Duration(try) * c.limits.Retry)
 		err = c.destroyOnce(object)
@@ -88,7 +88,7 @@ func (c *ThrowawayResource) destroyWithRetries(object client.Object) (err error)
 	return err
 }
 
-func (c *ThrowawayResource) destroyOnce(object client.Object) error {
+func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
 	return c.Account.withProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
 		return provider.Destroy(ctx, object)
@@ -97,7 +97,7 @@ func (c *ThrowawayResource) destroyOnce(object client.Object) error {
 
 // stillExistsAfterDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
 // that belongs to another throw-away object, since destroying that parent removes it.
-func (c *ThrowawayResource) stillExistsAfterDestroy(object client.Object) bool {
+func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
 	if goesAnyway || c.Tree.DeletionWindowArgument() != nil {
@@ -112,13 +112,13 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.Object) bool {
 	return c.isShownToExist(object)
 }
 
-// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation, which may have reused the id of an earlier object of
-// this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's. gone
-// reports whether the object that config would have created is known not to exist.
-func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlier []client.Object) (gone bool, err error) {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.Object) bool { return !c.idCannotBeReusedByOthers(object) })
+// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation, which may have reused the id of an earlier
+// object of this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's.
+// gone reports whether the object that config would have created is known not to exist.
+func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlier []client.ResourceState) (gone bool, err error) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.ResourceState) bool { return !c.idCannotBeReusedByOthers(object) })
 	gone = c.wouldGetIDOfEarlierObject(config, earlier)
-	for _, object := range slices.CompactFunc(earlier, func(a, b client.Object) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
+	for _, object := range slices.CompactFunc(earlier, func(a, b client.ResourceState) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
 		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
 			// The fault that broke the creation may break every read too, so try the destroy without a read.
@@ -134,9 +134,9 @@ func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value
 	return gone, nil
 }
 
-// idCannotBeReusedByOthers reports whether only this run can have an object under a destroyed object's id. That is not so if
-// the API chose the id, since the API may give it to anybody's next object.
-func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.Object) bool {
+// idCannotBeReusedByOthers reports whether only this run can have an object under a destroyed object's id. That is not
+// so if the API chose the id, since the API may give it to anybody's next object.
+func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.ResourceState) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
 		return true
@@ -147,10 +147,10 @@ func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.Object) bool 
 	}
 }
 
-// wouldGetIDOfEarlierObject reports whether an object created from config would get the id of one of the earlier objects. That
-// is so if the id is built from arguments, and config has the same values for them.
-func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlier []client.Object) bool {
-	return slices.ContainsFunc(earlier, func(object client.Object) bool {
+// wouldGetIDOfEarlierObject reports whether an object created from config would get the id of one of the earlier
+// objects. That is so if the id is built from arguments, and config has the same values for them.
+func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlier []client.ResourceState) bool {
+	return slices.ContainsFunc(earlier, func(object client.ResourceState) bool {
 		named := false
 		for _, a := range c.argumentsAppearingInID(object) {
 			written := a.FirstValueIn(config)
@@ -164,7 +164,7 @@ func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlier 
 }
 
 // argumentsAppearingInID returns the string arguments whose values appear in an object's id.
-func (c *ThrowawayResource) argumentsAppearingInID(object client.Object) []*argument.Argument {
+func (c *ThrowawayResource) argumentsAppearingInID(object client.ResourceState) []*argument.Argument {
 	id := compare.ID(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
 		value := a.FirstValueIn(object.Value)

@@ -20,8 +20,8 @@ const (
 	invalidResult      = "Provider returned invalid result object after apply"
 )
 
-// InvalidProviderResponseError says that the engine would reject the provider's answer, as with "Provider produced invalid plan".
-// That is a provider bug, but not a silent one.
+// InvalidProviderResponseError says that the engine would reject the provider's answer, as with "Provider produced
+// invalid plan". That is a provider bug, but not a silent one.
 type InvalidProviderResponseError struct {
 	// Summary is the summary of the error that the engine would print.
 	Summary string
@@ -37,21 +37,21 @@ func (e *InvalidProviderResponseError) Error() string {
 	return fmt.Sprintf("the engine stops with %q because of %s", e.Summary, e.Name)
 }
 
-// planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if the engine would reject that plan as
-// invalid.
-func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.Object) (client.PlannedChange, error) {
+// planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if the engine would
+// reject that plan as invalid.
+func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.ResourceState) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
 		return plan, err
 	}
-	if paths := compare.InvalidInPlan(w.Tree.Schema, prior.Value, w.config, plan.Planned); len(paths) > 0 {
+	if paths := compare.InvalidPathsInPlan(w.Tree.Schema, prior.Value, w.config, plan.Planned); len(paths) > 0 {
 		return plan, &InvalidProviderResponseError{Summary: invalidPlan, Name: w.Tree.DottedNameAt(paths[0])}
 	}
 	return plan, nil
 }
 
-// checkApplyResult returns an *InvalidProviderResponseError if the engine would reject the result of the latest apply. It decodes
-// the raw response, because the client has already turned unknown values into null.
+// checkApplyResult returns an *InvalidProviderResponseError if the engine would reject the result of the latest apply.
+// It decodes the raw response, because the client has already turned unknown values into null.
 func (w *writeOperation) checkApplyResult() error {
 	var response pb.ApplyResponse
 	if err := proto.Unmarshal(w.calls.lastApply, &response); err != nil {
@@ -73,7 +73,7 @@ func (w *writeOperation) checkApplyResult() error {
 	if w.planned.Legacy {
 		return nil
 	}
-	if paths := compare.InconsistentInResult(w.Tree.Schema, w.planned.Planned, result); len(paths) > 0 {
+	if paths := compare.InconsistentPathsAfterApply(w.Tree.Schema, w.planned.Planned, result); len(paths) > 0 {
 		return &InvalidProviderResponseError{Summary: inconsistentResult, Name: w.Tree.DottedNameAt(paths[0])}
 	}
 	return nil

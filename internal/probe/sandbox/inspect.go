@@ -26,8 +26,8 @@ var (
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// ApproveConfigIfSafe allows the resource to be created from a renamed configuration. It returns an error if that could touch
-// an object which this run did not create. Every write fails until ApproveConfigIfSafe has succeeded.
+// ApproveConfigIfSafe allows the resource to be created from a renamed configuration. It returns an error if that could
+// touch an object which this run did not create. Every write fails until ApproveConfigIfSafe has succeeded.
 func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, draft *ownership.ThrowawayConfig) error {
 	proof, err := draft.ProveOwnership()
 	if err != nil {
@@ -43,20 +43,20 @@ func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, draft *owne
 	return nil
 }
 
-// checkObjectDoesNotExistYet returns an error unless a read shows that the object which config describes does not exist yet. If
-// the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which is
-// found under any id.
+// checkObjectDoesNotExistYet returns an error unless a read shows that the object which config describes does not exist
+// yet. If the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which
+// is found under any id.
 func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.Proof) error {
 	w := &writeOperation{ThrowawayResource: c, config: config, creates: true}
 	if err := c.Account.withProcess(ctx, c.limits.Step, w.plan); err != nil {
 		return err
 	}
-	expected := client.Object{Type: c.Tree.Type, Value: cty.UnknownAsNull(w.planned.Planned)}
+	expected := client.ResourceState{Type: c.Tree.Type, Value: cty.UnknownAsNull(w.planned.Planned)}
 	madeUpID := ownership.NewRandomSuffix()
 	if proof.Basis == ownership.ByNewID {
 		expected.Value = withID(expected.Value, madeUpID)
 	}
-	var found client.Object
+	var found client.ResourceState
 	err := c.Account.withProcess(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
 		found, err = provider.Read(ctx, expected)
 		return err
@@ -75,7 +75,7 @@ func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, conf
 
 // isIDNotFoundError reports whether a read failed because no object has the made-up id that it was given.
 func isIDNotFoundError(err error, id string) bool {
-	if !errors.As(err, new(*client.Refusal)) {
+	if !errors.As(err, new(*client.DiagnosticsError)) {
 		return false
 	}
 	return saysNotFound.MatchString(err.Error()) || strings.Contains(err.Error(), id)
@@ -91,14 +91,14 @@ func withID(object cty.Value, id string) cty.Value {
 }
 
 // isGone reports whether a read says that an object does not exist.
-func (c *ThrowawayResource) isGone(object client.Object) bool {
+func (c *ThrowawayResource) isGone(object client.ResourceState) bool {
 	read, err := c.refreshObject(context.Background(), object)
 	return err == nil && read.Value.IsNull()
 }
 
 // isShownToExist reports whether a read finds the object. Some providers "find" any object, so it also checks that
 // a read under a made-up name finds nothing.
-func (c *ThrowawayResource) isShownToExist(object client.Object) bool {
+func (c *ThrowawayResource) isShownToExist(object client.ResourceState) bool {
 	read, err := c.refreshObject(context.Background(), object)
 	if err != nil || read.Value.IsNull() {
 		return false
@@ -114,15 +114,15 @@ func (c *ThrowawayResource) isShownToExist(object client.Object) bool {
 	return read.Value.IsNull()
 }
 
-// findObjectUsingNameAsID looks for an object that a failed creation made without returning its id, by trying the random name
-// as the id. If it finds one, it keeps that as the current object and returns true.
+// findObjectUsingNameAsID looks for an object that a failed creation made without returning its id, by trying the
+// random name as the id. If it finds one, it keeps that as the current object and returns true.
 func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
 	if c.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
 	config = cty.UnknownAsNull(config)
 	for _, name := range compare.StringsIn(config) {
-		guess := client.Object{Type: c.Tree.Type, Value: withID(config, name)}
+		guess := client.ResourceState{Type: c.Tree.Type, Value: withID(config, name)}
 		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
 			continue
 		}
@@ -136,7 +136,7 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
 
 // withOtherRandomSuffix returns the object with another random suffix in its name and id, so that it describes an object
 // that does not exist.
-func (c *ThrowawayResource) withOtherRandomSuffix(object client.Object, other string) client.Object {
+func (c *ThrowawayResource) withOtherRandomSuffix(object client.ResourceState, other string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.ID(object.Value), suffix) {
 		object.Value = withID(object.Value, other)

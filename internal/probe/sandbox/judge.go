@@ -36,8 +36,8 @@ func (e readBackFailedError) Error() string { return e.reason }
 // callRecorder records the provider calls of one write, in the form that packages planrule and verify expect from
 // a real engine run.
 type callRecorder struct {
-	log      record.Log
-	instance record.Instance
+	log      record.CallLog
+	instance record.ProviderProcess
 	provider protocol.Caller
 	schemas  *protocol.Schemas
 	// lastApply is the provider's raw response to the latest apply.
@@ -54,8 +54,8 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 	return f(ctx, rpc, request)
 }
 
-// recordingClient returns a client that records its calls to the provider. The reads and plans that verify the write later go
-// to the same provider process.
+// recordingClient returns a client that records its calls to the provider. The reads and plans that verify the write
+// later go to the same provider process.
 func (r *callRecorder) recordingClient(of *record.Provider, provider client.Client) client.Client {
 	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.callForVerification)
 	r.schemas = provider.Schemas
@@ -88,17 +88,19 @@ type emptyIgnoreChanges struct{}
 
 func (emptyIgnoreChanges) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
-func (emptyIgnoreChanges) Ignored(*record.Call, record.Values) ([]cty.Path, bool) { return nil, true }
+func (emptyIgnoreChanges) Ignored(*record.Call, record.DecodedCallValues) ([]cty.Path, bool) {
+	return nil, true
+}
 
 func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
-	changes := change.GroupCalls(w.calls.log.Calls(), emptyIgnoreChanges{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
+	changes := change.GroupCallsByResource(w.calls.log.Calls(), emptyIgnoreChanges{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
 	review := planrule.Run(ctx, changes, w.history, emptyIgnoreChanges{}, nil)
 	review.RecordApply(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{
 		Parallelism: 1, Delay: w.Settle, Ignored: emptyIgnoreChanges{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
 	})
 	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
-		if refusal := (*client.Refusal)(nil); errors.As(gaps[0].Reason, &refusal) {
+		if refusal := (*client.DiagnosticsError)(nil); errors.As(gaps[0].Reason, &refusal) {
 			return WriteResult{}, refusal
 		}
 		return WriteResult{}, readBackFailedError{gaps[0].Reason.Error()}
@@ -126,7 +128,7 @@ func (w *writeOperation) storeLastReadAsState() error {
 	state, err := w.Tree.Schema.Decode(response.GetState())
 	if err == nil && !state.IsNull() {
 		w.CollectSecrets(w.config, state)
-		w.object.Value, w.object.Private, w.object.Identity = compare.FillBlocks(w.Tree.Schema, state), response.GetPrivate(), response.Identity
+		w.object.Value, w.object.Private, w.object.Identity = compare.NullBlocksToEmpty(w.Tree.Schema, state), response.GetPrivate(), response.Identity
 	}
 	return err
 }

@@ -37,15 +37,15 @@ type LeftoverObject struct {
 	creating cty.Value
 	// recorded holds the leftover object. If a creation had not finished, it holds the resource's earlier,
 	// destroyed objects instead.
-	recorded []client.Object
+	recorded []client.ResourceState
 }
 
 // LoadLeftover decodes a journal entry of an earlier run. planned is the resource's current configuration, or
 // null. It supplies the sensitive arguments, which the journal does not store.
-func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, planned cty.Value, limits Limits) *LeftoverObject {
+func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, planned cty.Value, limits TimeLimits) *LeftoverObject {
 	r := &LeftoverObject{ThrowawayResource: &ThrowawayResource{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
-		object: client.Object{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
+		object: client.ResourceState{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
 	}}
 	content, err := entry.Load(tree.Schema)
 	r.doubt = err
@@ -77,13 +77,13 @@ func (r *LeftoverObject) ObjectID() string {
 	return compare.ID(r.recorded[len(r.recorded)-1].Value)
 }
 
-// IsFoundUnderRandomName reports whether a read finds the object under its random name. That proves that this run uses the same
-// account as the earlier run.
+// IsFoundUnderRandomName reports whether a read finds the object under its random name. That proves that this run uses
+// the same account as the earlier run.
 func (r *LeftoverObject) IsFoundUnderRandomName() bool {
 	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
-	return slices.ContainsFunc(r.recorded, func(object client.Object) bool {
+	return slices.ContainsFunc(r.recorded, func(object client.ResourceState) bool {
 		if !r.isShownToExist(object) {
 			return false
 		}
@@ -93,15 +93,15 @@ func (r *LeftoverObject) IsFoundUnderRandomName() bool {
 
 // apiDataContainsRandomSuffix reports whether the API's own data for an object contains the random name suffix. A provider
 // may just echo the state, so the suffix is removed from the state before the read.
-func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.Object) bool {
+func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.ResourceState) bool {
 	id := compare.ID(object.Value)
 	object.Value = withID(r.withOtherRandomSuffix(object, ownership.NewRandomSuffix()).Value, id)
 	read, err := r.refreshObject(context.Background(), object)
 	return err == nil && r.containsRandomSuffix(read.Value)
 }
 
-// DestroyIfProvablyOurs destroys the object if the earlier run provably created it. sameAccount says whether that run is known to
-// have used this account. Call WhyObjectMayStillExist afterwards to learn whether anything remains.
+// DestroyIfProvablyOurs destroys the object if the earlier run provably created it. sameAccount says whether that run
+// is known to have used this account. Call WhyObjectMayStillExist afterwards to learn whether anything remains.
 func (r *LeftoverObject) DestroyIfProvablyOurs(sameAccount bool) {
 	switch {
 	case r.entry.Ownership.Basis == "":
@@ -124,7 +124,7 @@ func (r *LeftoverObject) lacksID(object cty.Value) bool {
 	return r.Tree.Schema.Field("id") != nil && object.GetAttr("id").IsNull()
 }
 
-func (r *LeftoverObject) destroyJournaledObject(object client.Object) error {
+func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) error {
 	// Read the object first. The earlier run may have been killed after an update but before recording it.
 	read, err := r.refreshObject(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
@@ -143,7 +143,7 @@ func (r *LeftoverObject) destroyJournaledObject(object client.Object) error {
 }
 
 // idStillLeadsToOurObject reports whether the recorded id can only lead to the object that the earlier run created.
-func (r *LeftoverObject) idStillLeadsToOurObject(object client.Object) bool {
+func (r *LeftoverObject) idStillLeadsToOurObject(object client.ResourceState) bool {
 	proof := r.entry.Ownership
 	switch {
 	case r.idContainsRandomSuffix(object.Value):
@@ -179,13 +179,13 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	// object.
 	r.earlier = r.recorded
 	_, refusal := r.applyRetryingIfNameTaken(context.Background(), r.creating, true, false)
-	isTaken := errors.As(refusal, new(*client.Refusal)) && saysTaken.MatchString(refusal.Error())
+	isTaken := errors.As(refusal, new(*client.DiagnosticsError)) && saysTaken.MatchString(refusal.Error())
 	made := r.object
 	if r.Destroy() != nil {
 		return nil
 	}
-	sameObject := !made.Value.IsNull() && r.wouldGetIDOfEarlierObject(r.creating, []client.Object{made})
-	neverMade := errors.As(refusal, new(*client.Refusal)) && len(r.recorded) > 0 && !isTaken
+	sameObject := !made.Value.IsNull() && r.wouldGetIDOfEarlierObject(r.creating, []client.ResourceState{made})
+	neverMade := errors.As(refusal, new(*client.DiagnosticsError)) && len(r.recorded) > 0 && !isTaken
 	if sameObject || neverMade {
 		return r.entry.Delete()
 	}

@@ -22,7 +22,8 @@ type rejectedEditFixer struct {
 	edits   argument.Edits
 	// dropped holds the tested arguments for which no value was accepted, each with the provider's last error.
 	dropped map[*argument.Argument]error
-	// firstRefusals holds the first error for each argument. It is the one to report, since the first value was the likeliest.
+	// firstRefusals holds the first error for each argument. It is the one to report, since the first value was the
+	// likeliest.
 	firstRefusals map[*argument.Argument]error
 
 	// written is the configuration that was refused, and changed holds the arguments that have been adjusted since.
@@ -31,7 +32,7 @@ type rejectedEditFixer struct {
 }
 
 func (t *argumentTrial) parseProviderComplaints(err error, config cty.Value) []argument.ProviderComplaint {
-	if refusal := (*client.Refusal)(nil); errors.As(err, &refusal) {
+	if refusal := (*client.DiagnosticsError)(nil); errors.As(err, &refusal) {
 		return t.tree.ParseProviderComplaints(refusal.Errors, config)
 	}
 	return nil
@@ -243,7 +244,8 @@ func (m *rejectedEditFixer) addMissingArgument(o argument.ProviderComplaint) boo
 	return m.setArgument(wanted, m.values.Current(wanted))
 }
 
-// tryNextValueForRejectedArgument gives the next candidate value to the argument that was refused, if probe chose its value.
+// tryNextValueForRejectedArgument gives the next candidate value to the argument that was refused, if probe chose its
+// value.
 func (m *rejectedEditFixer) tryNextValueForRejectedArgument(o argument.ProviderComplaint, refusal error) bool {
 	named := o.Named
 	if o.HasSubject && !named[0].HasNestedArguments() {

@@ -82,8 +82,8 @@ func (t *argumentTrial) replayWithSettleTime(settle time.Duration, s reproSteps,
 	return t.replayOnFreshObject(s, name)
 }
 
-// noteValuesVisibleOnFirstRead records the edited arguments whose new values showed in the very first read. They are evidence
-// that the API needs no waiting.
+// noteValuesVisibleOnFirstRead records the edited arguments whose new values showed in the very first read. They are
+// evidence that the API needs no waiting.
 func (t *argumentTrial) noteValuesVisibleOnFirstRead(step sandbox.WriteResult, when finding.WritePhase, edits argument.Edits) {
 	if step.Lagged || len(step.Losses) > 0 {
 		return
@@ -214,7 +214,8 @@ func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.
 	return false, !compare.Alike(first, second)
 }
 
-// configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in an update".
+// configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in an
+// update".
 func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, found *ConfirmedFault) FaultTrigger {
 	cause, lost := found.Argument, t.tree.ArgumentNamed(s.name)
 	trigger := FaultTrigger{cause.Name, s.when, t.actionOnArgument(s.reproSteps, cause), compare.Absent}

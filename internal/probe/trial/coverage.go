@@ -74,8 +74,8 @@ const (
 	Withheld
 )
 
-// ProviderCrashOrInvalidResponse records that trying an argument crashed the provider, or made it give an answer that the engine
-// rejects.
+// ProviderCrashOrInvalidResponse records that trying an argument crashed the provider, or made it give an answer that
+// the engine rejects.
 type ProviderCrashOrInvalidResponse struct {
 	Argument *argument.Argument
 	// Err is sandbox.ErrCrashed or a *sandbox.InvalidProviderResponseError.
@@ -104,12 +104,12 @@ type ConfirmedFault struct {
 	APIChooses bool
 }
 
-// FaultTrigger is a configuration change that causes a fault. It is like finding.Trigger, but its value is not redacted
-// yet.
+// FaultTrigger is a configuration change that causes a fault. It is like finding.TriggeringEdit, but its value is not
+// redacted yet.
 type FaultTrigger struct {
 	Argument string
 	When     finding.WritePhase
-	Action   finding.Action
+	Action   finding.ArgumentEditAction
 	// Only is the single value that is known to cause the fault. It is null if other values cause it too.
 	Only cty.Value
 }
@@ -181,8 +181,8 @@ func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentStatu
 	e.ArgumentStatusWithReason = ArgumentStatusWithReason{outcome, reason}
 }
 
-// noteCrashOrInvalidResponse records a provider crash or an invalid provider answer, if the failed write changed exactly one
-// argument.
+// noteCrashOrInvalidResponse records a provider crash or an invalid provider answer, if the failed write changed
+// exactly one argument.
 func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argument, err error) {
 	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f ProviderCrashOrInvalidResponse) bool { return f.Argument == arguments[0] }) {
 		return
@@ -196,7 +196,8 @@ func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argu
 	}
 }
 
-// CheckWriteAndTimeBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and otherwise nil.
+// CheckWriteAndTimeBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and
+// otherwise nil.
 func (c *ArgumentCoverage) CheckWriteAndTimeBudget(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)

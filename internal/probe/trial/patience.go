@@ -11,8 +11,8 @@ import (
 // the wait, or values that the first read shows. Three are enough, since a slow API is slow at nearly every write.
 const enoughEvidence = 3
 
-// consistencyWaitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be blamed
-// for losing every value, or a quick one would cost the longest wait for each real fault.
+// consistencyWaitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be
+// blamed for losing every value, or a quick one would cost the longest wait for each real fault.
 type consistencyWaitPolicy struct {
 	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool

@@ -97,8 +97,8 @@ func (t *argumentTrial) findValuesProviderAccepts() {
 // them is worthwhile.
 type prerequisiteEditsFunc func(*argument.Argument) (argument.Edits, bool)
 
-// findAcceptedValuesInBlock looks for accepted values for the arguments in a block, or at the top level if block is nil. It does
-// nested blocks first, since an attribute is often accepted only together with one of them.
+// findAcceptedValuesInBlock looks for accepted values for the arguments in a block, or at the top level if block is
+// nil. It does nested blocks first, since an attribute is often accepted only together with one of them.
 func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, from prerequisiteEditsFunc) {
 	var attributes []*argument.Argument
 	for _, a := range t.argumentsInBlock(block) {
@@ -142,8 +142,8 @@ func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (argu
 	return edits, true
 }
 
-// retryCreateUntilProviderAccepts creates objects with values for the target arguments until the provider accepts one. After
-// each refusal it adjusts the values as the error suggests.
+// retryCreateUntilProviderAccepts creates objects with values for the target arguments until the provider accepts one.
+// After each refusal it adjusts the values as the error suggests.
 func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argument, from prerequisiteEditsFunc) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := from(a)

@@ -52,7 +52,8 @@ func (t *argumentTrial) batchesNeedSeparateObjects(u, other *acceptedAttributeBa
 	return false
 }
 
-// outermostBlockAddedByProbe returns the largest block around an argument that the user did not write, or else the argument.
+// outermostBlockAddedByProbe returns the largest block around an argument that the user did not write, or else the
+// argument.
 func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argument.Argument {
 	for !a.Parent.IsWrittenIn(t.Config) {
 		a = a.Parent
@@ -122,8 +123,8 @@ func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 	}
 }
 
-// recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports whether that
-// worked.
+// recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports
+// whether that worked.
 func (w *updateSequence) recreateWithAcceptedValues() bool {
 	step, err := w.createWithEdits(w.accepted)
 	if err != nil {
@@ -145,8 +146,8 @@ func (w *updateSequence) updateAttributesToOtherValues(attributes []*argument.Ar
 	}
 }
 
-// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider refuses, it retries without
-// the arguments that the error names, or else with each half of them.
+// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider refuses, it
+// retries without the arguments that the error names, or else with each half of them.
 func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
 	from, write := w.accepted, w.createWithEdits
 	if when == finding.OnUpdate {

@@ -35,7 +35,7 @@ type suspectedFault struct {
 type lostValueKey struct {
 	name   string
 	when   finding.WritePhase
-	action finding.Action
+	action finding.ArgumentEditAction
 }
 
 // rememberLostAttributes records the attributes whose values a write lost, so that the next write is not blamed for them.
@@ -85,7 +85,7 @@ func (t *argumentTrial) queueSuspectedFaults(step sandbox.WriteResult, when find
 }
 
 // actionOnArgument returns whether a scenario sets, changes, zeroes or removes an argument.
-func (t *argumentTrial) actionOnArgument(s reproSteps, a *argument.Argument) finding.Action {
+func (t *argumentTrial) actionOnArgument(s reproSteps, a *argument.Argument) finding.ArgumentEditAction {
 	old := compare.Absent
 	if s.when == finding.OnUpdate {
 		old = a.FirstValueIn(t.configWithEdits(s.from))

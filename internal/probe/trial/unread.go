@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. The live object must have the
-// edited values. An attribute whose test makes the read fail is left out, since that proves nothing.
+// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. The live object
+// must have the edited values. An attribute whose test makes the read fail is left out, since that proves nothing.
 func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
@@ -23,7 +23,8 @@ func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argum
 	})
 }
 
-// attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns those that are still wrong.
+// attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns
+// those that are still wrong.
 func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
 	if len(attributes) == 0 {
 		return nil
@@ -46,7 +47,8 @@ func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.A
 	})
 }
 
-// confirmAttributesNeverReadBack tests on a second object the attributes that were not read back on the first, and records those that still are not.
+// confirmAttributesNeverReadBack tests on a second object the attributes that were not read back on the first, and
+// records those that still are not.
 func (w *updateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
 	for _, a := range w.findAttributesNeverReadBack(suspected, w.accepted) {

@@ -82,8 +82,8 @@ func (s *reproModule) addResource(r *ProbedResource, value cty.Value, name strin
 	s.registerReferenceableAttributes(r, address)
 }
 
-// registerReferenceableAttributes records the computed strings of a resource, such as its id, so that other resources can refer to
-// them instead of repeating them.
+// registerReferenceableAttributes records the computed strings of a resource, such as its id, so that other resources
+// can refer to them instead of repeating them.
 func (s *reproModule) registerReferenceableAttributes(r *ProbedResource, address string) {
 	written := map[string]bool{}
 	for _, leaf := range compare.Leaves(r.Config.Value) {
@@ -91,7 +91,7 @@ func (s *reproModule) registerReferenceableAttributes(r *ProbedResource, address
 	}
 	for at, leaf := range compare.Leaves(r.Object) {
 		text := compare.Text(leaf)
-		fields := r.Schema.FieldsAlong(at)
+		fields := r.Schema.FieldsAlongPath(at)
 		isChosen := !written[text] && leaf.Type() == cty.String && len(text) >= minReference && fields[len(fields)-1].Computed
 		isPlain := !slices.ContainsFunc(fields, func(f *protocol.Field) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
 		isPreferred := s.references[text] == "" || fields[0].Name == "id"
@@ -163,10 +163,10 @@ func (s *reproModule) attributeHCL(b topLevelBlock, field *protocol.Field, value
 		return s.valueHCL(value)
 	}
 	exposure := b.own.ExposureOfArgument(name)
-	isCredential := redact.NamesCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
-	isProviderLogin := b.isProvider && redact.LooksSecret(field.Name)
+	isCredential := redact.NamesSuggestCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
+	isProviderLogin := b.isProvider && redact.NameLooksSecret(field.Name)
 	holdsSecret := s.holdsSecret(value)
-	if field.Secret() || field.Nested.HoldsSecret() || isCredential || isProviderLogin || holdsSecret {
+	if field.IsSecret() || field.Nested.HasSecretField() || isCredential || isProviderLogin || holdsSecret {
 		exposure = redact.Sensitive
 	}
 	switch {
@@ -197,7 +197,7 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 			}
 		}
 		for _, text := range texts {
-			if compare.IsKnownNonNull(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.HoldsWhole(compare.Text(text)) {
+			if compare.IsKnownNonNull(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.AppearWholeIn(compare.Text(text)) {
 				return true
 			}
 		}

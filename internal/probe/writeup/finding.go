@@ -42,7 +42,7 @@ type FindingBuilder struct {
 }
 
 func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Finding {
-	at := r.Resource.Locate(r.Schema, r.Config.Value, path).Range
+	at := r.Resource.LocateArgument(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
 		// The snippet omits the source line, because that has the user's value and not the one that was tried.
@@ -88,7 +88,7 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.Confirme
 	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, found.Path), "The resource"), "{effect}", "does not take effect").Replace(found.Summary)
 	f.Severity = cmp.Or(found.Severity, f.Severity)
 	f.Replaces = found.Replaces
-	f.Probe = &finding.Probe{Triggers: []finding.Trigger{}}
+	f.Probe = &finding.ProbeReproduction{Triggers: []finding.TriggeringEdit{}}
 	switch {
 	case found.APIChooses:
 		f.Severity = finding.Note
@@ -100,10 +100,10 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.Confirme
 		written := w.redactValueForReport(r, found, found.Written, redact.Literal)
 		stored := w.redactValueForReport(r, found, found.Stored, redactionLevelOfReadBackValue(r, found))
 		f.Wrote, f.Got = written.JSON, stored.JSON
-		f.Trail = []finding.TrailStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
+		f.Trail = []finding.ValueAtStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
 	for _, trigger := range found.Triggers {
-		shown := finding.Trigger{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
+		shown := finding.TriggeringEdit{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
 			// Leave out a trigger that applies to only one value, if that value must not be shown.
 			if shown.Only = w.Policy.Show(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
@@ -120,11 +120,11 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.Confirme
 	return f
 }
 
-// redactionLevelOfReadBackValue says how safe it is to show the value that was read back. It is cautious if the API may have
-// supplied that value itself, or built it from another argument that could be secret.
+// redactionLevelOfReadBackValue says how safe it is to show the value that was read back. It is cautious if the API may
+// have supplied that value itself, or built it from another argument that could be secret.
 func redactionLevelOfReadBackValue(r *ProbedResource, found *trial.ConfirmedFault) redact.Exposure {
 	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
-	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.IsPlainlyMadeFrom(found.Stored, found.Written)
+	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.RevealsOnlyWrittenValue(found.Stored, found.Written)
 	if fromWritten && isPlain {
 		return redact.FromLiteral
 	}
@@ -137,7 +137,7 @@ func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Expo
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {
 		field := schema.Field(part)
-		if field == nil || field.Secret() {
+		if field == nil || field.IsSecret() {
 			return redact.Sensitive
 		}
 		schema = field.Nested
@@ -145,7 +145,7 @@ func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Expo
 	switch marked := r.Config.ExposureOfArgument(name); {
 	case marked == redact.Sensitive:
 		return marked
-	case redact.NamesCredential(strings.Split(name, ".")...):
+	case redact.NamesSuggestCredential(strings.Split(name, ".")...):
 		return redact.Credential
 	case marked != redact.Literal:
 		return marked
@@ -155,9 +155,9 @@ func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Expo
 }
 
 func (w FindingBuilder) redactValueForReport(r *ProbedResource, found *trial.ConfirmedFault, value cty.Value, public redact.Exposure) redact.PrintableValue {
-	fields := r.Schema.FieldsAlong(found.Path)
+	fields := r.Schema.FieldsAlongPath(found.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
-		return redact.SizeOnly(value, "block")
+		return redact.DescribeBySizeOnly(value, "block")
 	}
 	return w.Policy.Show(value, redactionLevelOfArgument(r, found.Name, public), "element")
 }
@@ -165,7 +165,7 @@ func (w FindingBuilder) redactValueForReport(r *ProbedResource, found *trial.Con
 func describeFaultTriggers(found *trial.ConfirmedFault) string {
 	var clauses []string
 	for _, t := range found.Triggers {
-		clause := finding.Trigger{When: t.When, Action: t.Action}.DescribeEdit()
+		clause := finding.TriggeringEdit{When: t.When, Action: t.Action}.DescribeEdit()
 		clauses = append(clauses, "when "+t.Argument+" "+clause)
 	}
 	if len(clauses) == 0 {

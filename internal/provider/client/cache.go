@@ -67,7 +67,7 @@ func (c SchemaCache) load(packageHash, providerType string, env environ.Environ)
 	return protocol.NewSchemas(protocol.Version(entry[0]), entry[1:])
 }
 
-func (c SchemaCache) store(verified install.Package, env environ.Environ, schemas *protocol.Schemas) {
+func (c SchemaCache) store(verified install.VerifiedPackage, env environ.Environ, schemas *protocol.Schemas) {
 	if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil {
 		return
 	}

@@ -15,9 +15,9 @@ import (
 )
 
 // installProgram puts a provider with the given content into a data folder.
-func installProgram(t *testing.T, dataDir, providerType, content string) install.Locked {
+func installProgram(t *testing.T, dataDir, providerType, content string) install.LockedProvider {
 	t.Helper()
-	locked := install.Locked{Source: "example.com/acme/" + providerType, Version: "1.0.0"}
+	locked := install.LockedProvider{Source: "example.com/acme/" + providerType, Version: "1.0.0"}
 	dir := filepath.Join(dataDir, "providers", locked.Source, locked.Version, runtime.GOOS+"_"+runtime.GOARCH)
 	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "terraform-provider-"+providerType), []byte(content), 0o755)); err != nil {
 		t.Fatal(err)
@@ -52,10 +52,10 @@ func TestSchemaCache(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dataDir := t.TempDir()
-			installation := Install(dataDir, []install.Locked{installProgram(t, dataDir, "acme", test.program)}, NewSchemaCache(t.TempDir()))
+			installation := StartVerifyingInstalledProviders(dataDir, []install.LockedProvider{installProgram(t, dataDir, "acme", test.program)}, NewSchemaCache(t.TempDir()))
 			provider := installation.Providers[0]
 			provider.large = true
-			if err := installation.Wait(t.Context()); err != nil {
+			if err := installation.WaitForChecksums(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			provider.CacheSchemas(protocol.NewSchemas(protocol.V5, []byte{}), base)
@@ -85,7 +85,7 @@ func TestNoProviderStartsUntilAllHavePassed(t *testing.T) {
 	started := filepath.Join(dataDir, "started")
 	good, changed := installProgram(t, dataDir, "good", "#!/bin/sh\ntouch "+started), installProgram(t, dataDir, "changed", "before")
 	installProgram(t, dataDir, "changed", "after")
-	_, err := Install(dataDir, []install.Locked{good, changed}, SchemaCache{}).Providers[0].Start(t.Context(), process.Launch{})
+	_, err := StartVerifyingInstalledProviders(dataDir, []install.LockedProvider{good, changed}, SchemaCache{}).Providers[0].Start(t.Context(), process.LaunchOptions{})
 	if _, missing := os.Stat(started); !errors.Is(err, install.ErrChanged) || missing == nil {
 		t.Errorf("got %v, and %v", err, missing)
 	}

@@ -33,8 +33,8 @@ type Client struct {
 	Capabilities []byte
 }
 
-// Object is the state of one managed resource instance, with the opaque data that its provider keeps for it.
-type Object struct {
+// ResourceState is the state of one managed resource instance, with the opaque data that its provider keeps for it.
+type ResourceState struct {
 	Type string
 	// Value holds the object's attributes. It is null if the object does not exist.
 	Value cty.Value
@@ -71,23 +71,23 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 }
 
 // Read returns the object as the provider finds it now.
-func (c Client) Read(ctx context.Context, object Object) (Object, error) {
+func (c Client) Read(ctx context.Context, object ResourceState) (ResourceState, error) {
 	schema, encoded, err := c.encodeWithSchema(protocol.Managed, object.Type, object.Value)
 	if err != nil {
-		return Object{}, err
+		return ResourceState{}, err
 	}
 	var response pb.ReadResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
 		TypeName: object.Type, State: encoded[0], Private: object.Private, Meta: object.Meta, Identity: object.Identity, Capabilities: c.Capabilities,
 	}, &response)
 	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
-		return Object{}, err
+		return ResourceState{}, err
 	}
 	value, err := schema.Decode(response.GetState())
 	if err != nil {
-		return Object{}, ErrMisfit
+		return ResourceState{}, ErrMisfit
 	}
-	return Object{Type: object.Type, Value: compare.FillBlocks(schema, value), Private: response.GetPrivate(), Identity: response.Identity, Meta: object.Meta}, nil
+	return ResourceState{Type: object.Type, Value: compare.NullBlocksToEmpty(schema, value), Private: response.GetPrivate(), Identity: response.Identity, Meta: object.Meta}, nil
 }
 
 // PlannedChange is what a provider would do with an object.
@@ -103,7 +103,7 @@ type PlannedChange struct {
 
 // Plan asks for the change from prior to config, as the engine would. prior.Value is null for a
 // new object. ignored holds the paths in the resource's ignore_changes.
-func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignored []cty.Path) (PlannedChange, error) {
+func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value, ignored []cty.Path) (PlannedChange, error) {
 	schema, err := c.Schemas.Block(protocol.Managed, prior.Type)
 	if err != nil {
 		return PlannedChange{}, err
@@ -128,7 +128,7 @@ func (c Client) Plan(ctx context.Context, prior Object, config cty.Value, ignore
 	if plan.Legacy {
 		// The legacy SDK may plan a change to an argument that is in ignore_changes, so apply ignore_changes again
 		// to its plan.
-		plan.Planned = compare.ApplyIgnoreChanges(compare.FillBlocks(schema, plan.Planned), prior.Value, ignored)
+		plan.Planned = compare.ApplyIgnoreChanges(compare.NullBlocksToEmpty(schema, plan.Planned), prior.Value, ignored)
 	}
 	for _, named := range response.GetRequiresReplace() {
 		if path := protocol.DecodePath(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {

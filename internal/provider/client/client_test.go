@@ -27,7 +27,7 @@ func TestPlan(t *testing.T) {
 		"a replacement":            {config: `{ name = "a", zone = "west", size = 1 }`, planned: `{ id = "a", name = "a", zone = "west", size = 1, account = "chosen" }`, replaces: true},
 		"an ignored argument":      {config: `{ name = "a", zone = "west", size = 1 }`, ignored: []cty.Path{cty.GetAttrPath("zone")}, planned: prior},
 	} {
-		plan, err := provider.Client().Plan(t.Context(), client.Object{Type: "thing", Value: providertest.Object(schema, prior)}, providertest.Object(schema, test.config), test.ignored)
+		plan, err := provider.Client().Plan(t.Context(), client.ResourceState{Type: "thing", Value: providertest.Object(schema, prior)}, providertest.Object(schema, test.config), test.ignored)
 		if err != nil || !plan.Planned.RawEquals(providertest.Object(schema, test.planned)) || len(plan.Replace) > 0 != test.replaces {
 			t.Errorf("%s: got %#v, %v", name, plan, err)
 		}
@@ -41,7 +41,7 @@ func TestPlanNullsEmptyComputedBlocks(t *testing.T) {
 	})
 	prior := providertest.Object(schema, `{ rule = [{ port = 80 }] }`)
 	provider := providertest.New(map[string]providertest.Resource{"thing": {Schema: schema}})
-	plan, err := provider.Client().Plan(t.Context(), client.Object{Type: "thing", Value: prior}, providertest.Object(schema, `{}`), nil)
+	plan, err := provider.Client().Plan(t.Context(), client.ResourceState{Type: "thing", Value: prior}, providertest.Object(schema, `{}`), nil)
 	if err != nil || !plan.Planned.RawEquals(prior) {
 		t.Errorf("the provider's own blocks were not kept: %#v, %v", plan.Planned, err)
 	}
@@ -56,15 +56,15 @@ func TestReadAndValidate(t *testing.T) {
 		"locked": {Schema: schema, Read: func(cty.Value) (cty.Value, error) { return cty.NilVal, errors.New("forbidden") }},
 	})
 	object := providertest.Object(schema, `{ name = "a" }`)
-	if read, err := provider.Client().Read(t.Context(), client.Object{Type: "thing", Value: object}); err != nil || !read.Value.IsNull() {
+	if read, err := provider.Client().Read(t.Context(), client.ResourceState{Type: "thing", Value: object}); err != nil || !read.Value.IsNull() {
 		t.Errorf("an object that is gone: %#v, %v", read.Value, err)
 	}
 	provider.Put("locked", "a", object)
-	if _, err := provider.Client().Read(t.Context(), client.Object{Type: "locked", Value: object}); err == nil || !strings.Contains(err.Error(), "forbidden") {
+	if _, err := provider.Client().Read(t.Context(), client.ResourceState{Type: "locked", Value: object}); err == nil || !strings.Contains(err.Error(), "forbidden") {
 		t.Errorf("a refused read: %v", err)
 	}
 	diagnostics, err := provider.Client().Validate(t.Context(), protocol.Managed, "thing", object)
-	if err != nil || len(diagnostics) != 1 || protocol.Text(diagnostics[0]) != "Bad name: a" || !protocol.DiagnosticPath(diagnostics[0]).Equals(cty.GetAttrPath("name")) {
+	if err != nil || len(diagnostics) != 1 || protocol.DiagnosticText(diagnostics[0]) != "Bad name: a" || !protocol.DiagnosticPath(diagnostics[0]).Equals(cty.GetAttrPath("name")) {
 		t.Errorf("got %v, %v", diagnostics, err)
 	}
 	if _, err := provider.Client().Validate(t.Context(), protocol.Managed, "other", object); !errors.Is(err, protocol.ErrNoSchema) {

@@ -11,7 +11,7 @@ import (
 
 // ConstraintError says that the configuration does not allow a provider's locked version.
 type ConstraintError struct {
-	Locked      install.Locked
+	Locked      install.LockedProvider
 	Constraints []string
 }
 
@@ -19,32 +19,32 @@ func (e *ConstraintError) Error() string {
 	return fmt.Sprintf("provider %s is locked at %s, but the configuration needs %q", e.Locked.Source, e.Locked.Version, strings.Join(e.Constraints, ", "))
 }
 
-// CheckConstraint returns a *ConstraintError unless the locked version meets all the constraints.
+// CheckVersionConstraints returns a *ConstraintError unless the locked version meets all the constraints.
 // The engine skips this test for a reattached provider.
-func CheckConstraint(locked install.Locked, constraints []string) error {
-	if !locked.Allows(constraints...) {
+func CheckVersionConstraints(locked install.LockedProvider, constraints []string) error {
+	if !locked.MeetsConstraints(constraints...) {
 		return &ConstraintError{locked, constraints}
 	}
 	return nil
 }
 
-// Installation is the set of provider packages that a root module has installed. As in the engine, no provider may
+// InstalledProviders is the set of provider packages that a root module has installed. As in the engine, no provider may
 // start until every package has passed its checksum.
-type Installation struct {
-	// Providers are in the order in which they were given to Install.
+type InstalledProviders struct {
+	// Providers are in the order in which they were given to StartVerifyingInstalledProviders.
 	Providers []*Provider
 
 	verified chan struct{}
 	err      error
 }
 
-// Install finds entries of the lock file in the data folder, and starts to verify their
+// StartVerifyingInstalledProviders finds entries of the lock file in the data folder, and starts to verify their
 // checksums in the background.
-func Install(dataDir string, locked []install.Locked, cache SchemaCache) *Installation {
-	in := &Installation{verified: make(chan struct{})}
+func StartVerifyingInstalledProviders(dataDir string, locked []install.LockedProvider, cache SchemaCache) *InstalledProviders {
+	in := &InstalledProviders{verified: make(chan struct{})}
 	for _, entry := range locked {
 		size, _ := install.ExecutableSize(dataDir, entry)
-		in.Providers = append(in.Providers, &Provider{Locked: entry, installation: in, cache: cache, large: size >= LargePackage})
+		in.Providers = append(in.Providers, &Provider{LockedProvider: entry, installation: in, cache: cache, large: size >= LargePackage})
 	}
 	go func() {
 		defer close(in.verified)
@@ -59,9 +59,9 @@ func Install(dataDir string, locked []install.Locked, cache SchemaCache) *Instal
 	return in
 }
 
-// Wait returns once the checksums are known. The error wraps install.ErrNotInstalled or
+// WaitForChecksums returns once the checksums are known. The error wraps install.ErrNotInstalled or
 // install.ErrChanged, or is the cause with which ctx ended.
-func (in *Installation) Wait(ctx context.Context) error {
+func (in *InstalledProviders) WaitForChecksums(ctx context.Context) error {
 	select {
 	case <-in.verified:
 		return in.err

@@ -17,27 +17,27 @@ const LargePackage = 128 << 20
 
 // Provider is one provider from the lock file, which can be started once its package has been verified.
 type Provider struct {
-	install.Locked
+	install.LockedProvider
 
-	installation *Installation
+	installation *InstalledProviders
 	cache        SchemaCache
 	large        bool
 	// verified is the provider's checked package. It is set only after all the checksums have been verified.
-	verified install.Package
+	verified install.VerifiedPackage
 }
 
-// Package waits until the checksums of all the root module's providers have been verified, and returns this
+// AwaitVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns this
 // provider's package.
-func (p *Provider) Package(ctx context.Context) (install.Package, error) {
-	if err := p.installation.Wait(ctx); err != nil {
-		return install.Package{}, err
+func (p *Provider) AwaitVerifiedPackage(ctx context.Context) (install.VerifiedPackage, error) {
+	if err := p.installation.WaitForChecksums(ctx); err != nil {
+		return install.VerifiedPackage{}, err
 	}
 	return p.verified, nil
 }
 
 // Start starts a process of the provider. It fills in launch.Package.
-func (p *Provider) Start(ctx context.Context, launch process.Launch) (started *process.Process, err error) {
-	if launch.Package, err = p.Package(ctx); err != nil {
+func (p *Provider) Start(ctx context.Context, launch process.LaunchOptions) (started *process.Process, err error) {
+	if launch.Package, err = p.AwaitVerifiedPackage(ctx); err != nil {
 		return nil, err
 	}
 	return process.Start(launch)
@@ -75,26 +75,26 @@ func (p *Provider) CacheSchemas(schemas *protocol.Schemas, env environ.Environ) 
 	}
 }
 
-// Running is a provider process that is ready for calls.
-type Running struct {
+// RunningProvider is a provider process that is ready for calls.
+type RunningProvider struct {
 	Client
 	Process *process.Process
 
 	caching sync.WaitGroup
 }
 
-// Run starts the provider in dir and gets its schemas. It is for commands that call a provider directly, without
-// an engine.
-func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*Running, error) {
-	started, err := p.Start(ctx, process.Launch{Dir: dir, Env: env})
+// StartAndLoadSchemas starts the provider in dir and gets its schemas. It is for commands that call a provider
+// directly, without an engine.
+func (p *Provider) StartAndLoadSchemas(ctx context.Context, dir string, env environ.Environ) (*RunningProvider, error) {
+	started, err := p.Start(ctx, process.LaunchOptions{Dir: dir, Env: env})
 	if err != nil {
 		return nil, err
 	}
-	running := &Running{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started}
+	running := &RunningProvider{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started}
 	cached := running.Schemas != nil
 	// Older providers initialise themselves during GetSchema, so they need that call even if the schemas are
 	// cached.
-	if !cached || !running.Schemas.CallOptional() {
+	if !cached || !running.Schemas.IsGetSchemaCallOptional() {
 		running.Schemas, err = p.FetchSchemas(ctx, started)
 	}
 	if err == nil {
@@ -111,7 +111,7 @@ func (p *Provider) Run(ctx context.Context, dir string, env environ.Environ) (*R
 }
 
 // Stop ends the process.
-func (r *Running) Stop() {
+func (r *RunningProvider) Stop() {
 	r.Process.Stop()
 	r.caching.Wait()
 }

@@ -14,13 +14,13 @@ import (
 // This file holds the provider calls that configure a provider or change objects. Only `probe` makes them itself;
 // in a watched run the engine does.
 
-// Refusal is the error for a provider call that returned error diagnostics, as opposed to one that broke off.
-type Refusal struct {
+// DiagnosticsError is the error for a provider call that returned error diagnostics, as opposed to one that broke off.
+type DiagnosticsError struct {
 	// Errors holds the provider's error diagnostics, and is never empty. Their texts may contain secrets.
 	Errors []*pb.Diagnostic
 }
 
-func (r *Refusal) Error() string { return protocol.Text(r.Errors[0]) }
+func (r *DiagnosticsError) Error() string { return protocol.DiagnosticText(r.Errors[0]) }
 
 // ErrorFromDiagnostics returns a *Refusal if any of the diagnostics is an error, and otherwise nil.
 func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
@@ -28,7 +28,7 @@ func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 	if len(errs) == 0 {
 		return nil
 	}
-	return &Refusal{errs}
+	return &DiagnosticsError{errs}
 }
 
 // Configure validates a provider's configuration and hands it over, as an engine of that version would.
@@ -48,8 +48,8 @@ func (c Client) Configure(ctx context.Context, engineVersion string, config cty.
 	return responseError(err, response.GetDiagnostics(), nil)
 }
 
-// ReadData reads a data source.
-func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value) (cty.Value, error) {
+// ReadDataSource reads a data source.
+func (c Client) ReadDataSource(ctx context.Context, typeName string, config cty.Value) (cty.Value, error) {
 	schema, encoded, err := c.encodeWithSchema(protocol.Data, typeName, config)
 	if err != nil {
 		return cty.NilVal, err
@@ -68,8 +68,8 @@ func (c Client) ReadData(ctx context.Context, typeName string, config cty.Value)
 
 // Apply carries out a planned change and returns the new object. A provider that fails half-way reports what it
 // has created, so the object is meaningful even with an error. Its Value is null if the provider returned none.
-func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, config cty.Value) (Object, error) {
-	result := Object{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
+func (c Client) Apply(ctx context.Context, prior ResourceState, plan PlannedChange, config cty.Value) (ResourceState, error) {
+	result := ResourceState{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
 	schema, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
 	if err != nil {
 		return result, err
@@ -85,12 +85,12 @@ func (c Client) Apply(ctx context.Context, prior Object, plan PlannedChange, con
 	if err != nil {
 		return result, ErrMisfit
 	}
-	result.Value, result.Private, result.Identity = compare.FillBlocks(schema, cty.UnknownAsNull(value)), response.GetPrivate(), response.Identity
+	result.Value, result.Private, result.Identity = compare.NullBlocksToEmpty(schema, cty.UnknownAsNull(value)), response.GetPrivate(), response.Identity
 	return result, ErrorFromDiagnostics(response.GetDiagnostics())
 }
 
 // Destroy removes an object.
-func (c Client) Destroy(ctx context.Context, object Object) error {
+func (c Client) Destroy(ctx context.Context, object ResourceState) error {
 	_, err := c.Apply(ctx, object, PlannedChange{Planned: compare.Absent, Private: object.Private, Identity: object.Identity}, compare.Absent)
 	return err
 }

@@ -31,17 +31,17 @@ func TestReadLock(t *testing.T) {
 	} {
 		root := t.TempDir()
 		write(t, filepath.Join(root, install.LockFile), test.text)
-		locked, err := install.ReadLock(root)
+		locked, err := install.ReadLockFile(root)
 		if test.complaint != "" && (err == nil || !strings.Contains(err.Error(), test.complaint)) {
 			t.Errorf("%s: got %v", name, err)
-		} else if test.complaint == "" && (err != nil || len(locked) != 1 || !locked[0].Allows("~> 1.2") || locked[0].Allows(">= 2") || !locked[0].Matches("Acme/x")) {
+		} else if test.complaint == "" && (err != nil || len(locked) != 1 || !locked[0].MeetsConstraints("~> 1.2") || locked[0].MeetsConstraints(">= 2") || !locked[0].MatchesSource("Acme/x")) {
 			t.Errorf("%s: got %v, %v", name, locked, err)
 		}
 	}
 }
 
 func TestVerify(t *testing.T) {
-	data, locked := t.TempDir(), install.Locked{Source: "example.com/acme/x", Version: "1.0.0"}
+	data, locked := t.TempDir(), install.LockedProvider{Source: "example.com/acme/x", Version: "1.0.0"}
 	if _, err := install.Verify(data, locked); !errors.Is(err, install.ErrNotInstalled) {
 		t.Fatalf("before init: %v", err)
 	}
@@ -103,7 +103,7 @@ func TestAllows(t *testing.T) {
 		"a pinned prerelease and a child's min": {"4.0.0-beta1", []string{"4.0.0-beta1", ">= 3.0"}, true},
 		"not a constraint":                      {"3.3.0", []string{"latest"}, false},
 	} {
-		if got := (install.Locked{Version: test.version}).Allows(test.constraints...); got != test.want {
+		if got := (install.LockedProvider{Version: test.version}).MeetsConstraints(test.constraints...); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -25,8 +25,8 @@ const LockFile = ".terraform.lock.hcl"
 // ErrNoLock says that the folder has no lock file.
 var ErrNoLock = errors.New("there is no " + LockFile)
 
-// Locked is one provider in the lock file.
-type Locked struct {
+// LockedProvider is one provider in the lock file.
+type LockedProvider struct {
 	// Source is the provider's full address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string   `hcl:"source,label"`
 	Version string   `hcl:"version"`
@@ -35,11 +35,11 @@ type Locked struct {
 }
 
 // Type is the last part of the source, such as "aws".
-func (l Locked) Type() string { return path.Base(l.Source) }
+func (l LockedProvider) Type() string { return path.Base(l.Source) }
 
-// Matches reports whether a source as a configuration writes it, perhaps without a host, names
+// MatchesSource reports whether a source as a configuration writes it, perhaps without a host, names
 // this provider.
-func (l Locked) Matches(source string) bool {
+func (l LockedProvider) MatchesSource(source string) bool {
 	source = strings.ToLower(source)
 	if !strings.Contains(source, "/") {
 		source = "hashicorp/" + source
@@ -47,9 +47,10 @@ func (l Locked) Matches(source string) bool {
 	return l.Source == source || strings.HasSuffix(l.Source, "/"+source)
 }
 
-// Allows reports whether the locked version meets version constraints. Pass all of the configuration's constraints
-// for this provider at once, because a prerelease meets ">= 3.0" only if another constraint names it exactly.
-func (l Locked) Allows(written ...string) bool {
+// MeetsConstraints reports whether the locked version meets version constraints. Pass all of the configuration's
+// constraints for this provider at once, because a prerelease meets ">= 3.0" only if another constraint names it
+// exactly.
+func (l LockedProvider) MeetsConstraints(written ...string) bool {
 	var joined constraints.IntersectionSpec
 	for _, text := range written {
 		parsed, err := constraints.ParseRubyStyleMulti(text)
@@ -62,8 +63,8 @@ func (l Locked) Allows(written ...string) bool {
 	return err == nil && versions.MeetingConstraints(joined).Has(locked)
 }
 
-// ReadLock returns the providers that the root module's lock file selects.
-func ReadLock(root string) ([]Locked, error) {
+// ReadLockFile returns the providers that the root module's lock file selects.
+func ReadLockFile(root string) ([]LockedProvider, error) {
 	source, err := textfile.ReadRegular(filepath.Join(root, LockFile), config.MaxFileSize>>20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoLock
@@ -73,11 +74,11 @@ func ReadLock(root string) ([]Locked, error) {
 	return ParseLock(source)
 }
 
-// ParseLock is ReadLock for the text of a lock file, such as that of an earlier revision.
-func ParseLock(source []byte) ([]Locked, error) {
+// ParseLock is ReadLockFile for the text of a lock file, such as that of an earlier revision.
+func ParseLock(source []byte) ([]LockedProvider, error) {
 	var lock struct {
-		Providers []Locked `hcl:"provider,block"`
-		Rest      hcl.Body `hcl:",remain"`
+		Providers []LockedProvider `hcl:"provider,block"`
+		Rest      hcl.Body         `hcl:",remain"`
 	}
 	file, diags := config.ParseText(LockFile, source)
 	if !diags.HasErrors() {

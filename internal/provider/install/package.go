@@ -21,45 +21,45 @@ var (
 	ErrChanged = errors.New("does not match the checksums in " + LockFile)
 )
 
-// Package is an installed provider whose checksum has been checked. Only Verify makes one that
+// VerifiedPackage is an installed provider whose checksum has been checked. Only Verify makes one that
 // has an executable, so no provider can start unchecked.
-type Package struct {
-	Locked
+type VerifiedPackage struct {
+	LockedProvider
 	executable string
 	hash       string
 }
 
 // Executable is the absolute path of the provider's program.
-func (p Package) Executable() string { return p.executable }
+func (p VerifiedPackage) Executable() string { return p.executable }
 
 // Hash is the package's h1: checksum, as measured in this run.
-func (p Package) Hash() string { return p.hash }
+func (p VerifiedPackage) Hash() string { return p.hash }
 
 // Verify finds a provider's package in the data folder and checks it against the lock file.
-func Verify(dataDir string, locked Locked) (Package, error) {
+func Verify(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
 	name := fmt.Sprintf("provider %s %s", locked.Source, locked.Version)
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {
-		return Package{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
+		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
 	}
 	hash, err := dirhash.HashDir(dir, "", dirhash.Hash1)
 	if err != nil {
-		return Package{}, fmt.Errorf("%s cannot be read: %w", name, err)
+		return VerifiedPackage{}, fmt.Errorf("%s cannot be read: %w", name, err)
 	}
 	// Like the engines, accept any package when the lock file records no checksum at all.
 	if len(locked.Hashes) > 0 && !slices.Contains(locked.Hashes, hash) {
-		return Package{}, fmt.Errorf("%s %w", name, ErrChanged)
+		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrChanged)
 	}
 	executable, found := executableIn(dir, locked.Type())
 	if !found {
-		return Package{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
+		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
 	}
-	return Package{Locked: locked, executable: executable, hash: hash}, nil
+	return VerifiedPackage{LockedProvider: locked, executable: executable, hash: hash}, nil
 }
 
 // VerifyAll verifies several providers in parallel.
-func VerifyAll(dataDir string, providers []Locked) ([]Package, error) {
-	packages := make([]Package, len(providers))
+func VerifyAll(dataDir string, providers []LockedProvider) ([]VerifiedPackage, error) {
+	packages := make([]VerifiedPackage, len(providers))
 	errs := make([]error, len(providers))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -76,7 +76,7 @@ func VerifyAll(dataDir string, providers []Locked) ([]Package, error) {
 	return packages, nil
 }
 
-func packageDir(dataDir string, locked Locked) (string, error) {
+func packageDir(dataDir string, locked LockedProvider) (string, error) {
 	versionDir, err := filepath.Abs(filepath.Join(dataDir, "providers", locked.Source, locked.Version))
 	if err != nil {
 		return "", err
@@ -115,7 +115,7 @@ func executableIn(dir, providerType string) (string, bool) {
 }
 
 // ExecutableSize returns the size in bytes of a provider's executable, and whether it is installed.
-func ExecutableSize(dataDir string, locked Locked) (size int64, installed bool) {
+func ExecutableSize(dataDir string, locked LockedProvider) (size int64, installed bool) {
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {
 		return 0, false

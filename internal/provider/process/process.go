@@ -33,9 +33,9 @@ var handshake = plugin.HandshakeConfig{
 	MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
 }
 
-// Launch says how to start a provider.
-type Launch struct {
-	Package install.Package
+// LaunchOptions says how to start a provider.
+type LaunchOptions struct {
+	Package install.VerifiedPackage
 	// Dir is the working folder: the root module.
 	Dir string
 	Env environ.Environ
@@ -66,7 +66,7 @@ func (rawGRPCPlugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *g
 }
 
 // Start launches a provider as an engine would, and connects to it.
-func Start(launch Launch) (*Process, error) {
+func Start(launch LaunchOptions) (*Process, error) {
 	command := exec.Command(launch.Package.Executable())
 	command.Dir = launch.Dir
 	command.Env = slices.Clone(launch.Env)
@@ -132,10 +132,10 @@ var rawCall = []grpc.CallOption{
 }
 
 // Call sends one encoded request to the provider and returns its encoded response. An error is a gRPC status; if
-// the provider panicked, Crash has the stack trace.
+// the provider panicked, PanicOutput has the stack trace.
 func (p *Process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	var response []byte
-	err := p.conn.Invoke(ctx, p.Version.Method(rpc), &request, &response, rawCall...)
+	err := p.conn.Invoke(ctx, p.Version.GRPCMethodName(rpc), &request, &response, rawCall...)
 	return response, err
 }
 
@@ -148,12 +148,12 @@ func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream,
 // Exited reports whether the process has ended.
 func (p *Process) Exited() bool { return p.client.Exited() }
 
-// Crash returns what the provider printed as it panicked, or "". It is complete after Stop.
-func (p *Process) Crash() string { return p.crash.stackTrace() }
+// PanicOutput returns what the provider printed as it panicked, or "". It is complete after Stop.
+func (p *Process) PanicOutput() string { return p.crash.stackTrace() }
 
 // AddPanicOutputTo adds to an error what the provider printed as it panicked, if it did.
 func (p *Process) AddPanicOutputTo(err error) error {
-	if crash := p.Crash(); crash != "" {
+	if crash := p.PanicOutput(); crash != "" {
 		return fmt.Errorf("%w\n\n%s", err, crash)
 	}
 	return err

@@ -68,7 +68,7 @@ type Provider struct {
 func New(resources map[string]Resource) *Provider {
 	p := &Provider{Schemas: protocol.NewSchemas(protocol.V6, nil), resources: resources, objects: map[string]cty.Value{}, calls: map[protocol.RPC]int{}}
 	for name, resource := range resources {
-		p.Schemas.Predefine(resource.Mode, name, resource.Schema)
+		p.Schemas.RegisterSchemaForTest(resource.Mode, name, resource.Schema)
 	}
 	return p
 }
@@ -129,7 +129,7 @@ func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) (
 	case protocol.Apply:
 		return serveEncodedRequest(request, &pb.ApplyRequest{}, p.apply)
 	default:
-		return nil, fmt.Errorf("the provider in memory does not answer %s", protocol.V6.Method(rpc))
+		return nil, fmt.Errorf("the provider in memory does not answer %s", protocol.V6.GRPCMethodName(rpc))
 	}
 }
 

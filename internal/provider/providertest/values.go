@@ -48,7 +48,7 @@ func Value(source string) cty.Value {
 // Object evaluates HCL such as `{ name = "a", size = 3 }` to an object of the schema's type. Omitted attributes
 // are null, and omitted blocks are empty.
 func Object(schema *protocol.Block, source string) cty.Value {
-	return compare.FillBlocks(schema, must(convert.Convert(Value(source), withOptionalAttributes(schema.Type))))
+	return compare.NullBlocksToEmpty(schema, must(convert.Convert(Value(source), withOptionalAttributes(schema.Type))))
 }
 
 func withOptionalAttributes(t cty.Type) cty.Type {

@@ -28,8 +28,8 @@ type Provider struct {
 // Type is the last part of the source, such as "aws".
 func (p *Provider) Type() string { return path.Base(p.Source) }
 
-// Instance is one process of a provider.
-type Instance struct {
+// ProviderProcess is one process of a provider.
+type ProviderProcess struct {
 	Provider *Provider
 	// Caller sends calls to this provider process, or to another with the same configuration. Those calls are not
 	// recorded.
@@ -40,7 +40,7 @@ type Instance struct {
 
 // Client returns a client for tfwitness's own calls to this provider process. It announces the same capabilities
 // as the engine last did.
-func (i *Instance) Client() (client.Client, error) {
+func (i *ProviderProcess) Client() (client.Client, error) {
 	schemas, err := i.Provider.Schemas()
 	own := client.Client{Caller: i.Caller, Schemas: schemas}
 	if announced := i.capabilities.Load(); announced != nil {
@@ -52,7 +52,7 @@ func (i *Instance) Client() (client.Client, error) {
 // Call is the record of one call from the engine to a provider. Its values stay encoded until something needs
 // them.
 type Call struct {
-	Instance   *Instance
+	Instance   *ProviderProcess
 	RPC        protocol.RPC
 	Type       string
 	Start, End time.Time
@@ -73,8 +73,8 @@ type Call struct {
 	TooLarge bool
 }
 
-// Values are a call's values, decoded. Those that the call lacks are null.
-type Values struct {
+// DecodedCallValues are a call's values, decoded. Those that the call lacks are null.
+type DecodedCallValues struct {
 	Schema                *protocol.Block
 	Config, Prior, Result cty.Value
 }
@@ -100,13 +100,13 @@ func (c *Call) Schema() (*protocol.Block, error) {
 }
 
 // Values decodes the call's values.
-func (c *Call) Values() (Values, error) {
+func (c *Call) Values() (DecodedCallValues, error) {
 	if c.TooLarge {
-		return Values{}, fmt.Errorf("its values are larger than the limit of %d MiB", MaxMessage>>20)
+		return DecodedCallValues{}, fmt.Errorf("its values are larger than the limit of %d MiB", MaxMessage>>20)
 	}
 	schema, err := c.Schema()
 	if err != nil {
-		return Values{}, err
+		return DecodedCallValues{}, err
 	}
 	config, configErr := schema.Decode(c.Config)
 	prior, priorErr := schema.Decode(c.Prior)
@@ -116,13 +116,13 @@ func (c *Call) Values() (Values, error) {
 	}
 	if errors.Join(configErr, priorErr, err) != nil {
 		// Do not pass on the decoder's error, which could quote a secret value.
-		return Values{}, fmt.Errorf("a value of %s does not fit its schema", c.Type)
+		return DecodedCallValues{}, fmt.Errorf("a value of %s does not fit its schema", c.Type)
 	}
-	return Values{schema, config, prior, result}, nil
+	return DecodedCallValues{schema, config, prior, result}, nil
 }
 
-// Creates reports whether a plan or apply call creates a new object, which means that it has no prior state.
-func (c *Call) Creates() bool { return !c.TooLarge && c.Prior == nil }
+// CreatesObject reports whether a plan or apply call creates a new object, which means that it has no prior state.
+func (c *Call) CreatesObject() bool { return !c.TooLarge && c.Prior == nil }
 
-// Destroys reports whether a plan or apply call destroys an object, which means that it has no configuration.
-func (c *Call) Destroys() bool { return !c.TooLarge && c.Config == nil }
+// DestroysObject reports whether a plan or apply call destroys an object, which means that it has no configuration.
+func (c *Call) DestroysObject() bool { return !c.TooLarge && c.Config == nil }

@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Key returns a text that identifies a remote object: its type and id or, if it has no id, its required arguments.
-// Two objects can have the same key, so callers must allow for that.
-func Key(typeName string, schema *protocol.Block, object cty.Value) string {
+// RemoteObjectKey returns a text that identifies a remote object: its type and id or, if it has no id, its required
+// arguments. Two objects can have the same key, so callers must allow for that.
+func RemoteObjectKey(typeName string, schema *protocol.Block, object cty.Value) string {
 	if !compare.IsKnownNonNull(object) {
 		return ""
 	}
@@ -21,7 +21,7 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 	}
 	parts := []string{typeName}
 	for _, field := range schema.Fields {
-		if field.Required && !field.Secret() && !field.Nested.HoldsSecret() {
+		if field.Required && !field.IsSecret() && !field.Nested.HasSecretField() {
 			encoded, _ := ctyjson.SimpleJSONValue{Value: object.GetAttr(field.Name)}.MarshalJSON()
 			parts = append(parts, string(encoded))
 		}
@@ -32,8 +32,8 @@ func Key(typeName string, schema *protocol.Block, object cty.Value) string {
 // hasNonSensitiveStringID reports whether a schema has an id attribute that is a string and is not sensitive.
 func hasNonSensitiveStringID(schema *protocol.Block) bool {
 	field := schema.Field("id")
-	return field != nil && field.Type == cty.String && !field.Secret()
+	return field != nil && field.Type == cty.String && !field.IsSecret()
 }
 
-// KeyOfID returns the Key of an object that has an id.
+// KeyOfID returns the RemoteObjectKey of an object that has an id.
 func KeyOfID(typeName, id string) string { return typeName + "\x00" + id }

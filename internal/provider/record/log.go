@@ -22,8 +22,8 @@ const (
 	msgpackNil = 0xc0
 )
 
-// Log collects the calls of a run. The zero value is ready, and safe for concurrent use.
-type Log struct {
+// CallLog collects the calls of a run. The zero value is ready, and safe for concurrent use.
+type CallLog struct {
 	mu    sync.Mutex
 	calls []*Call
 	// values holds one copy of each encoded value, by hash. This saves memory, because the same configuration is
@@ -37,7 +37,7 @@ var valueSeed = maphash.MakeSeed()
 
 // Record adds one provider call to the log and returns it. It returns nil for methods that are not kept, such as
 // validation. Resource values are not decoded. A nil response means that the call broke off.
-func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
+func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
 	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
 	diagnostics, kept := call.fillFromMessages(request, response)
 
@@ -54,7 +54,7 @@ func (l *Log) Record(instance *Instance, rpc protocol.RPC, start time.Time, requ
 	for _, diagnostic := range diagnostics {
 		call.Failed = call.Failed || protocol.IsError(diagnostic)
 		if len(l.shown) < maxShown {
-			l.shown[protocol.Text(diagnostic)] = true
+			l.shown[protocol.DiagnosticText(diagnostic)] = true
 		}
 	}
 	call.TooLarge = max(len(request), len(response)) > MaxMessage
@@ -79,7 +79,8 @@ func decodeMessages[In, Out proto.Message](c *Call, request []byte, in In, respo
 	return in, out
 }
 
-// fillFromMessages sets the call's fields from its encoded request and response. kept is false for a method that is not recorded.
+// fillFromMessages sets the call's fields from its encoded request and response. kept is false for a method that is not
+// recorded.
 func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Diagnostic, kept bool) {
 	switch c.RPC {
 	case protocol.Configure:
@@ -129,7 +130,7 @@ func isNull(value *pb.DynamicValue) bool {
 }
 
 // intern returns the log's single shared copy of an encoded value, or nil if the value is null.
-func (l *Log) intern(value *pb.DynamicValue) *pb.DynamicValue {
+func (l *CallLog) intern(value *pb.DynamicValue) *pb.DynamicValue {
 	if isNull(value) {
 		return nil
 	}
@@ -145,21 +146,21 @@ func (l *Log) intern(value *pb.DynamicValue) *pb.DynamicValue {
 }
 
 // Calls returns the calls so far, in the order in which they ended.
-func (l *Log) Calls() []*Call {
+func (l *CallLog) Calls() []*Call {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.calls)
 }
 
 // DiagnosticTexts returns the text of the diagnostics that providers gave the engine.
-func (l *Log) DiagnosticTexts() []string {
+func (l *CallLog) DiagnosticTexts() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Collect(maps.Keys(l.shown))
 }
 
-// Stopped reports whether the engine told a provider to stop, as it does when interrupted.
-func (l *Log) Stopped() bool {
+// SawStopRequest reports whether the engine told a provider to stop, as it does when interrupted.
+func (l *CallLog) SawStopRequest() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.stopped

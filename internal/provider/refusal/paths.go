@@ -17,17 +17,20 @@ var (
 	anyPath = regexp.MustCompile(`[a-z][a-z0-9_]*(?:\.<|\.[a-z0-9_*]+|\[[^\[\]]*\])*`)
 )
 
-// NestedSubject returns the nested argument that an error from an SDK validator is about, without indexes. For
-// "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any other text.
-func NestedSubject(text string) string { return withoutIndexes(firstCaptureGroup(sdkSubject, text)) }
+// NestedArgumentInValidatorError returns the nested argument that an error from an SDK validator is about, without
+// indexes. For "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any other
+// text.
+func NestedArgumentInValidatorError(text string) string {
+	return withoutIndexes(firstCaptureGroup(sdkSubject, text))
+}
 
-// FirstNestedPath returns the first path such as rule.0.action anywhere in an error text, without indexes, or "".
-// Unlike with NestedSubject, the error may be about another argument.
-func FirstNestedPath(text string) string { return withoutIndexes(sdkPath.FindString(text)) }
+// FirstNestedArgumentPath returns the first path such as rule.0.action anywhere in an error text, without indexes, or "".
+// Unlike with NestedArgumentInValidatorError, the error may be about another argument.
+func FirstNestedArgumentPath(text string) string { return withoutIndexes(sdkPath.FindString(text)) }
 
-// PossiblePaths returns the words in an error text that may be names or paths of arguments, without indexes.
+// PossibleArgumentPaths returns the words in an error text that may be names or paths of arguments, without indexes.
 // Some are ordinary words, so the caller has to look each one up in the schema.
-func PossiblePaths(text string) []string {
+func PossibleArgumentPaths(text string) []string {
 	var paths []string
 	for _, at := range anyPath.FindAllStringIndex(text, -1) {
 		path := withoutIndexes(text[at[0]:at[1]])
@@ -50,9 +53,9 @@ func withoutIndexes(path string) string {
 	return sdkIndex.ReplaceAllString(addrs.WithoutKeys(path), "")
 }
 
-// Statement is one complaint in an error text. An API such as that of Kubernetes lists several in one error, each
+// FieldComplaint is one complaint in an error text. An API such as that of Kubernetes lists several in one error, each
 // after the path of its field, as in "spec.ports[0].name: Required value".
-type Statement struct {
+type FieldComplaint struct {
 	// Path is the API's own path for the field, or "" if the text gives none.
 	Path string
 	Text string
@@ -66,37 +69,39 @@ var (
 	valueHeading = regexp.MustCompile(`\b[A-Z][a-z]+ value\b`)
 )
 
-// Statements splits an error text into its complaints. A text without field paths is a single statement.
-func Statements(text string) []Statement {
+// SplitIntoComplaints splits an error text into its complaints. A text without field paths is a single statement.
+func SplitIntoComplaints(text string) []FieldComplaint {
 	starts := statementStart.FindAllStringSubmatchIndex(text, -1)
 	if len(starts) == 0 {
-		return []Statement{{Text: text}}
+		return []FieldComplaint{{Text: text}}
 	}
-	statements := make([]Statement, len(starts))
+	statements := make([]FieldComplaint, len(starts))
 	for i, at := range starts {
 		end := len(text)
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		statements[i] = Statement{Path: text[at[2]:at[3]], Text: text[at[2]:end]}
+		statements[i] = FieldComplaint{Path: text[at[2]:at[3]], Text: text[at[2]:end]}
 	}
 	return statements
 }
 
 // MapKey returns the map key at the end of the statement's path, such as "storage" for resources[storage], or "".
-func (s Statement) MapKey() string { return firstCaptureGroup(finalMapKey, s.Path) }
+func (s FieldComplaint) MapKey() string { return firstCaptureGroup(finalMapKey, s.Path) }
 
 // FieldName returns the last name in the statement's path that is not a final map key, or "" if it has no path.
-func (s Statement) FieldName() string {
+func (s FieldComplaint) FieldName() string {
 	if names := Words(finalMapKey.ReplaceAllString(s.Path, "")); len(names) > 0 {
 		return names[len(names)-1]
 	}
 	return ""
 }
 
-// WithoutHeadings returns the statement's text without headings such as "Invalid value", in which "value" could
+// TextWithoutHeadings returns the statement's text without headings such as "Invalid value", in which "value" could
 // be mistaken for the name of an argument.
-func (s Statement) WithoutHeadings() string { return valueHeading.ReplaceAllString(s.Text, "") }
+func (s FieldComplaint) TextWithoutHeadings() string {
+	return valueHeading.ReplaceAllString(s.Text, "")
+}
 
 // Words splits a text into words. A name with underscores or hyphens, such as token_ttl, stays one word.
 func Words(text string) []string { return word.FindAllString(text, -1) }

@@ -70,9 +70,9 @@ func GuessKind(text string) Kind {
 
 var conditionPhrase = regexp.MustCompile("(?i)\\b(?:only|unless|requires)\\b.*?([\\w.]+)[`'\"]? ?(?:is set to|is|==?|to be) ?[`'\"]?(\\w+)")
 
-// Condition returns the name and the value in a phrase such as "only allowed when spec.type is NodePort", which
-// gives "type" and "NodePort". Both are empty if the text has no such phrase.
-func Condition(text string) (name, value string) {
+// ParseOnlyAllowedWhenClause returns the name and the value in a phrase such as "only allowed when spec.type is
+// NodePort", which gives "type" and "NodePort". Both are empty if the text has no such phrase.
+func ParseOnlyAllowedWhenClause(text string) (name, value string) {
 	match := conditionPhrase.FindStringSubmatch(text)
 	if match == nil {
 		return "", ""
@@ -98,9 +98,9 @@ func SuggestedValues(text string) []string {
 	return numbers
 }
 
-// QuotesValue reports whether an error text gives value as the one that was rejected. In a text such as
+// QuotesValueAsRejected reports whether an error text gives value as the one that was rejected. In a text such as
 // "expected one of [a b], got c", only what follows "got" counts, because the rest lists the allowed values.
-func QuotesValue(text, value string) bool {
+func QuotesValueAsRejected(text, value string) bool {
 	if _, got, found := strings.Cut(text, " got "); found {
 		return strings.Trim(got, `"`) == value
 	}

@@ -51,11 +51,11 @@ func TestPathsAndValues(t *testing.T) {
 		`"port" is only allowed when spec.type is direct`: {Paths: "port spec.type", Condition: "type direct"},
 		``: {},
 	} {
-		name, value := refusal.Condition(text)
+		name, value := refusal.ParseOnlyAllowedWhenClause(text)
 		got := parsed{
-			Subject:   refusal.NestedSubject(text),
-			FirstPath: refusal.FirstNestedPath(text),
-			Paths:     strings.Join(refusal.PossiblePaths(text), " "),
+			Subject:   refusal.NestedArgumentInValidatorError(text),
+			FirstPath: refusal.FirstNestedArgumentPath(text),
+			Paths:     strings.Join(refusal.PossibleArgumentPaths(text), " "),
 			Suggested: strings.Join(refusal.SuggestedValues(text), " "),
 			Condition: strings.TrimSpace(name + " " + value),
 		}
@@ -76,7 +76,7 @@ func TestQuotesValue(t *testing.T) {
 		{`"10s0" is not a duration`, "10s0", true},
 		{`"10s0" is not a duration`, "duration", false},
 	} {
-		if got := refusal.QuotesValue(test.text, test.value); got != test.want {
+		if got := refusal.QuotesValueAsRejected(test.text, test.value); got != test.want {
 			t.Errorf("QuotesValue(%q, %q) = %t, want %t", test.text, test.value, got, test.want)
 		}
 	}
@@ -92,8 +92,8 @@ func TestStatements(t *testing.T) {
 		},
 	} {
 		var got []parsed
-		for _, s := range refusal.Statements(text) {
-			got = append(got, parsed{s.Path, s.FieldName(), s.MapKey(), s.WithoutHeadings()})
+		for _, s := range refusal.SplitIntoComplaints(text) {
+			got = append(got, parsed{s.Path, s.FieldName(), s.MapKey(), s.TextWithoutHeadings()})
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)

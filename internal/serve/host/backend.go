@@ -29,7 +29,7 @@ type providerProcess struct {
 	*process.Process
 	provider *proxiedProvider
 	shared   *stateSharedByProviders
-	instance *record.Instance
+	instance *record.ProviderProcess
 	relay    atomic.Pointer[relay.Relay]
 	// resume returns a replacement process with the same configuration. It is set once this process has been
 	// stopped by StopResumably.
@@ -44,12 +44,12 @@ type providerProcess struct {
 }
 
 func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerProcess, error) {
-	verified, err := p.installed.Package(p.shared.serving)
+	verified, err := p.installed.AwaitVerifiedPackage(p.shared.serving)
 	if err != nil {
 		return nil, err
 	}
 	b := &providerProcess{provider: p, shared: p.shared}
-	b.instance = &record.Instance{Provider: p.recorded, Caller: unrecordedProviderCaller{b}}
+	b.instance = &record.ProviderProcess{Provider: p.recorded, Caller: unrecordedProviderCaller{b}}
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
@@ -61,7 +61,7 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 		}
 	}
 	b.log = p.shared.userLog.NewProviderOutputReader(p.recorded.Source, filepath.Base(verified.Executable()), emit)
-	b.Process, err = p.installed.Start(p.shared.serving, process.Launch{
+	b.Process, err = p.installed.Start(p.shared.serving, process.LaunchOptions{
 		Dir: p.shared.dir, Env: env,
 		Log:    func(line []byte) { b.withLogLock(func() { b.log.HandleLogLine(line) }) },
 		Stdout: func(line []byte) { b.withLogLock(func() { b.log.HandleStdoutLine(line) }) },
@@ -116,8 +116,8 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 	return response, err
 }
 
-// sendToProvider makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the relay's
-// address in the answer by the real endpoint.
+// sendToProvider makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the
+// relay's address in the answer by the real endpoint.
 func (b *providerProcess) sendToProvider(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	callEnds := b.log.RecordCallStart()
 	response, err := b.Process.Call(ctx, rpc, request)

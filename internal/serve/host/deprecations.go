@@ -81,10 +81,10 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 	before := len(*diagnostics)
 	*diagnostics = slices.DeleteFunc(*diagnostics, func(diagnostic *pb.Diagnostic) bool {
 		path := protocol.DiagnosticPath(diagnostic)
-		if !protocol.IsDeprecation(diagnostic) || len(schema.FieldsAlong(path)) == 0 {
+		if !protocol.IsDeprecation(diagnostic) || len(schema.FieldsAlongPath(path)) == 0 {
 			return false
 		}
-		spurious := compare.IsUnset(value, path)
+		spurious := compare.IsNullOrUnknownAt(value, path)
 		if spurious && !compare.IsNullAt(value, path) {
 			// The value is unknown, and may turn out to be set.
 			spurious = !call.knowsVariables
@@ -105,7 +105,7 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 type unsetArgumentChecker struct {
 	tree *config.Tree
 	// tracer evaluates the source with the variables' values. mu guards the use of its result.
-	tracer func() *graph.Tracer
+	tracer func() *graph.ValueSourceTracer
 	mu     sync.Mutex
 }
 
@@ -121,7 +121,7 @@ func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, sche
 			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldEvaluateTo(schema, value) {
 				continue
 			}
-			if !u.tracer().IsNull(module, resource, resource.Locate(schema, value, path)) {
+			if !u.tracer().IsArgumentAlwaysNull(module, resource, resource.LocateArgument(schema, value, path)) {
 				return false
 			}
 			found = true
@@ -165,8 +165,8 @@ func (d *deprecationWarningFilter) recordWarning(about resourceArgumentKey, enco
 	}
 }
 
-// countRemovedWarnings returns how many deprecation warnings were removed. It leaves out the arguments for which the user saw a
-// warning anyway.
+// countRemovedWarnings returns how many deprecation warnings were removed. It leaves out the arguments for which the
+// user saw a warning anyway.
 func (d *deprecationWarningFilter) countRemovedWarnings() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()

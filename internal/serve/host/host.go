@@ -28,14 +28,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// Watching says where to record the engine's provider calls, and the providers' HTTP traffic.
-type Watching struct {
-	Calls *record.Log
+// RecordingOptions says where to record the engine's provider calls, and the providers' HTTP traffic.
+type RecordingOptions struct {
+	Calls *record.CallLog
 	// Traffic records the providers' HTTP requests, and is nil if they are not watched. Relay allows routing those
 	// requests through a local relay to see them.
 	Traffic  *recorder.Recorder
 	Relay    bool
-	Profiles *profile.Set
+	Profiles *profile.Catalog
 	// Stderr receives the providers' logs, if the engine would have written them to its standard error.
 	Stderr io.Writer
 	// Failures catches and collects panics in the recording code, so that they cannot fail a call of the engine.
@@ -44,9 +44,9 @@ type Watching struct {
 
 // Host serves providers to the engine, with one socket for each provider.
 type Host struct {
-	watching Watching
+	watching RecordingOptions
 	checker  *preflight.Checker
-	shims    *engine.Shims
+	shims    *engine.PathShims
 	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
 	stop    context.CancelFunc
@@ -76,7 +76,7 @@ type providersOrErrorForEngine struct {
 
 // Open prepares the providers for the engine run that forecast describes. shims may be nil. After an error, the
 // engine must run without tfwitness. The error may quote a provider, and so needs redaction.
-func Open(ctx context.Context, forecast *preflight.Setup, checker *preflight.Checker, shims *engine.Shims, watching Watching) (*Host, error) {
+func Open(ctx context.Context, forecast *preflight.EngineRunSetup, checker *preflight.Checker, shims *engine.PathShims, watching RecordingOptions) (*Host, error) {
 	h := &Host{
 		watching: watching, checker: checker, shims: shims, started: make(chan struct{}),
 		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},
@@ -113,11 +113,11 @@ type reattachEntry struct {
 	Addr struct{ Network, String string }
 }
 
-// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our sockets instead
-// of starting providers.
+// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our
+// sockets instead of starting providers.
 func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
 	entries := map[string]json.RawMessage{}
-	maps.Copy(entries, h.Watched().Setup.OwnReattach)
+	maps.Copy(entries, h.ProvidersOfRecordedEngine().Setup.OwnReattach)
 	for source, server := range h.servers {
 		entry := reattachEntry{Protocol: "grpc", ProtocolVersion: h.versions[source], Pid: os.Getpid(), Test: true}
 		entry.Addr.Network, entry.Addr.String = server.Address.Network(), server.Address.String()
@@ -127,9 +127,9 @@ func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
 	return env.With(engine.ReattachVariable + "=" + string(encoded))
 }
 
-// Started tells the host which process tfwitness started. Only that process and its descendants are served. direct
+// SetChildProcess tells the host which process tfwitness started. Only that process and its descendants are served. direct
 // says that it is the engine itself, and not a wrapper.
-func (h *Host) Started(child int, direct bool) {
+func (h *Host) SetChildProcess(child int, direct bool) {
 	h.child, h.direct = child, direct
 	close(h.started)
 }
@@ -138,7 +138,7 @@ func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool
 	<-h.started
 	if pid != h.child && peer.IsOwnChild(pid) {
 		// This is a command that tfwitness runs itself after the engine, such as `show`. It only asks for schemas.
-		return h.Watched().processPoolOf(source, h.versions[source])
+		return h.ProvidersOfRecordedEngine().processPoolOf(source, h.versions[source])
 	}
 	if !peer.DescendsFrom(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
 		return nil, errors.New("tfwitness serves these providers only to the engine that it started")
@@ -164,8 +164,8 @@ func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool
 	return pool, nil
 }
 
-// hasProcessConnectedBefore reports whether a process has connected before. Such an engine is still served after the wrapper
-// that started it has exited.
+// hasProcessConnectedBefore reports whether a process has connected before. Such an engine is still served after the
+// wrapper that started it has exited.
 func (h *Host) hasProcessConnectedBefore(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -191,7 +191,7 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 	}
 	forecast := h.watched
 	if h.watchedPID != 0 || in.Command != forecast.Setup.Invocation.Command {
-		other := newProviders(h.serving, setup, Watching{Profiles: h.watching.Profiles, Stderr: io.Discard, Failures: h.watching.Failures})
+		other := newProviders(h.serving, setup, RecordingOptions{Profiles: h.watching.Profiles, Stderr: io.Discard, Failures: h.watching.Failures})
 		return other, other.learnProtocolVersions(h.serving)
 	}
 	h.watchedPID = pid
@@ -236,16 +236,16 @@ func (h *Host) stopProvidersOfExitedEngines() {
 	}
 }
 
-// Wait returns when every engine has disconnected. One can outlive its wrapper, and must be left
+// WaitForEnginesToDisconnect returns when every engine has disconnected. One can outlive its wrapper, and must be left
 // to finish.
-func (h *Host) Wait() {
+func (h *Host) WaitForEnginesToDisconnect() {
 	for _, server := range h.servers {
 		server.WaitForEnginesToDisconnect()
 	}
 }
 
-// Watched returns the providers of the engine whose calls are recorded.
-func (h *Host) Watched() *Providers {
+// ProvidersOfRecordedEngine returns the providers of the engine whose calls are recorded.
+func (h *Host) ProvidersOfRecordedEngine() *Providers {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.watched
@@ -263,8 +263,8 @@ type EngineConnectionSummary struct {
 	NotServed []string
 }
 
-// Connections reports which engines connected. The result is complete only after the engine has exited.
-func (h *Host) Connections() EngineConnectionSummary {
+// SummarizeEngineConnections reports which engines connected. The result is complete only after the engine has exited.
+func (h *Host) SummarizeEngineConnections() EngineConnectionSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	c := EngineConnectionSummary{Connected: h.watchedPID != 0}

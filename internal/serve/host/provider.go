@@ -60,7 +60,7 @@ type proxiedProvider struct {
 func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.Tree) *proxiedProvider {
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
-		profile: s.Profiles.Provider(installed.Type()), blocks: tree.ProviderConfigurations(installed.Source),
+		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.MaxProviderConfigurations(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
 	p.switches = tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
@@ -129,7 +129,7 @@ func (p *proxiedProvider) Start() (proxy.RunningProvider, error) {
 	}
 	if started.Version != p.version {
 		err = fmt.Errorf("provider %s now speaks protocol %d; run with --cache-dir=off", p.recorded.Source, started.Version)
-	} else if schemas, schemasErr := p.recorded.Schemas(); schemasErr != nil || !schemas.CallOptional() {
+	} else if schemas, schemasErr := p.recorded.Schemas(); schemasErr != nil || !schemas.IsGetSchemaCallOptional() {
 		// Older providers initialize themselves when asked for their schema. The proxy answers that call for the
 		// engine, so make it here.
 		_, err = started.Process.Call(context.Background(), protocol.GetSchema, nil)
@@ -164,21 +164,21 @@ func (p *proxiedProvider) MayBeSameProviderBlock(earlier, later []byte) (same bo
 	return same
 }
 
-func (p *proxiedProvider) decodeConfigureRequest(encoded []byte) (record.Values, error) {
+func (p *proxiedProvider) decodeConfigureRequest(encoded []byte) (record.DecodedCallValues, error) {
 	var request pb.ConfigureRequest
 	if err := proto.Unmarshal(encoded, &request); err != nil {
-		return record.Values{}, err
+		return record.DecodedCallValues{}, err
 	}
-	return (&record.Call{Instance: &record.Instance{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
+	return (&record.Call{Instance: &record.ProviderProcess{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
 }
 
-func (p *proxiedProvider) status() Status {
+func (p *proxiedProvider) status() ProviderStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	whyNotRelayed, _ := p.whyNotRelayed.Load().(string)
-	status := Status{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: cmp.Or(whyNotRelayed, p.switches.Withheld)}
+	status := ProviderStatus{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: cmp.Or(whyNotRelayed, p.switches.Withheld)}
 	for _, b := range p.backends {
-		if text := b.Crash(); text != "" && b.broke.Load() && !slices.Contains(status.Crashes, text) {
+		if text := b.PanicOutput(); text != "" && b.broke.Load() && !slices.Contains(status.Crashes, text) {
 			status.Crashes = append(status.Crashes, text)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 
 // Providers are the providers of one engine process.
 type Providers struct {
-	Setup *preflight.Setup
+	Setup *preflight.EngineRunSetup
 
 	shared *stateSharedByProviders
 	all    []*proxiedProvider
@@ -35,7 +35,7 @@ type Providers struct {
 type stateSharedByProviders struct {
 	// Watching says where calls are recorded. Its Calls field is nil for an engine that is served but not
 	// recorded.
-	Watching
+	RecordingOptions
 	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
 	dir     string
@@ -51,16 +51,16 @@ type stateSharedByProviders struct {
 	engineVersion atomic.Value
 }
 
-func newProviders(serving context.Context, setup *preflight.Setup, watching Watching) *Providers {
+func newProviders(serving context.Context, setup *preflight.EngineRunSetup, watching RecordingOptions) *Providers {
 	in := setup.Invocation
 	p := &Providers{Setup: setup, shared: &stateSharedByProviders{
-		Watching: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), watching.Stderr),
+		RecordingOptions: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), watching.Stderr),
 		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
 		deprecations:  deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
 	if in.Command == "validate" {
 		p.shared.deprecations.source = &unsetArgumentChecker{
-			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.Tracer { return graph.NewTracer(in.VariableFiles()) }),
+			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.ValueSourceTracer { return graph.NewValueSourceTracer(in.VariableFiles()) }),
 		}
 	}
 	for _, installed := range setup.Installation.Providers {
@@ -93,7 +93,7 @@ func (p *Providers) learnProtocolVersions(ctx context.Context) error {
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
-		if err := p.Setup.WaitForChecksums(ctx); err != nil {
+		if err := p.Setup.WaitForProviderChecksums(ctx); err != nil {
 			return err
 		}
 	}
@@ -102,7 +102,7 @@ func (p *Providers) learnProtocolVersions(ctx context.Context) error {
 
 // reuseIfSetupMatches switches these providers to the setup of the engine that actually connected, and reports whether it
 // did. It does so only if that engine would start its providers exactly as these were started.
-func (p *Providers) reuseIfSetupMatches(actual *preflight.Setup) bool {
+func (p *Providers) reuseIfSetupMatches(actual *preflight.EngineRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir
@@ -128,9 +128,9 @@ func (p *Providers) processPoolOf(source string, version protocol.Version) (*pro
 	return nil, fmt.Errorf("%s is not in its lock file, or is replaced by another build", source)
 }
 
-// EngineExited stops copying the providers' output to the user's TF_LOG, so that tfwitness's own reads and plans
+// StopForwardingLogs stops copying the providers' output to the user's TF_LOG, so that tfwitness's own reads and plans
 // do not appear there.
-func (p *Providers) EngineExited() { p.shared.userLog.StopForwardingProviderLogs() }
+func (p *Providers) StopForwardingLogs() { p.shared.userLog.StopForwardingProviderLogs() }
 
 // EngineVersion is the version that the engine gave its providers, or "" if it configured none.
 func (p *Providers) EngineVersion() string {
@@ -138,11 +138,14 @@ func (p *Providers) EngineVersion() string {
 	return version
 }
 
-// DeprecationsRemoved counts the deprecation warnings that were hidden because their argument was null or unknown.
-func (p *Providers) DeprecationsRemoved() int { return p.shared.deprecations.countRemovedWarnings() }
+// CountHiddenDeprecationWarnings counts the deprecation warnings that were hidden because their argument was null or
+// unknown.
+func (p *Providers) CountHiddenDeprecationWarnings() int {
+	return p.shared.deprecations.countRemovedWarnings()
+}
 
-// Status says whether one provider could be watched during a run, and whether it crashed.
-type Status struct {
+// ProviderStatus says whether one provider could be watched during a run, and whether it crashed.
+type ProviderStatus struct {
 	*record.Provider
 	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is set if tfwitness knows how to
 	// route the provider's requests through its relay.
@@ -155,8 +158,8 @@ type Status struct {
 }
 
 // Statuses returns the status of each provider, in the order of the lock file.
-func (p *Providers) Statuses() []Status {
-	statuses := make([]Status, len(p.all))
+func (p *Providers) Statuses() []ProviderStatus {
+	statuses := make([]ProviderStatus, len(p.all))
 	for i, provider := range p.all {
 		statuses[i] = provider.status()
 	}

@@ -56,7 +56,7 @@ func readLocalExecCommand(provisioner *config.Provisioner, module *config.Module
 		command.args = append(command.args, reader.evalString(text.Expr))
 	}
 	if dir := content.Attributes["working_dir"]; dir != nil {
-		command.dir = in.Resolve(reader.evalString(dir.Expr))
+		command.dir = in.AbsolutePath(reader.evalString(dir.Expr))
 	}
 	if environment := content.Attributes["environment"]; environment != nil {
 		names := reader.evalMapKeys(environment.Expr)
@@ -134,8 +134,8 @@ func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 // unreadable is the placeholder for unknown text that may contain whole shell commands, and not just one word.
 const unreadable = "\n" + shell.Unknown + "\n"
 
-// mayContainShellCommandSeparator reports whether any string literal inside an expression has a character that can start another
-// shell command, such as ";" or a newline.
+// mayContainShellCommandSeparator reports whether any string literal inside an expression has a character that can
+// start another shell command, such as ";" or a newline.
 func mayContainShellCommandSeparator(expr hclsyntax.Expression) (may bool) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if literal, isLiteral := node.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.String {
@@ -152,9 +152,9 @@ func (r *provisionerEvaluator) evalReference(traversal hcl.Traversal) string {
 	ref := addrs.ParseRef(traversal)
 	local := r.module.Locals[ref.Name]
 	switch {
-	case ref.Kind == addrs.Path && ref.Attribute() == "root":
+	case ref.Kind == addrs.Path && ref.FirstAttribute() == "root":
 		return "."
-	case ref.Kind == addrs.Path && ref.Attribute() == "module":
+	case ref.Kind == addrs.Path && ref.FirstAttribute() == "module":
 		return r.module.Dir
 	case ref.Kind == addrs.Local && local != nil && len(ref.Rest) == 0:
 		return r.evalString(local.Expr)

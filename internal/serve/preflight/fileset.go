@@ -14,12 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/shell"
 )
 
-// FilesetMatches reports whether a call of fileset may list one of the files, so that writing it would
+// AnyFilesetCallMayList reports whether a call of fileset may list one of the files, so that writing it would
 // change the next plan. Only a file below the root module counts.
-func (s *Setup) FilesetMatches(files ...string) bool {
+func (s *EngineRunSetup) AnyFilesetCallMayList(files ...string) bool {
 	var names []string
 	for _, file := range files {
-		for _, root := range []string{s.Invocation.Root, s.Invocation.NamedRoot()} {
+		for _, root := range []string{s.Invocation.Root, s.Invocation.RootDirKeepingSymlinks()} {
 			if name, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(name) {
 				names = append(names, filepath.ToSlash(name))
 			}
@@ -35,7 +35,7 @@ func (s *Setup) FilesetMatches(files ...string) bool {
 
 // filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root
 // module. A part that is not a literal matches anything.
-func (s *Setup) filesetPatterns() (patterns []string) {
+func (s *EngineRunSetup) filesetPatterns() (patterns []string) {
 	for module := range s.Tree.Root.All() {
 		for name, file := range s.Tree.Files {
 			body, isNative := file.Body.(*hclsyntax.Body)

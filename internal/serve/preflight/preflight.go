@@ -28,25 +28,25 @@ const oldestEngine = "0.14.0"
 // ErrNoProviders says that the configuration uses no provider, so there is nothing to watch.
 var ErrNoProviders = errors.New("this configuration uses no provider to watch")
 
-// SourceError says that tfwitness cannot parse the configuration. If the engine cannot either, its own error is
+// ConfigParseError says that tfwitness cannot parse the configuration. If the engine cannot either, its own error is
 // the better one to show.
-type SourceError struct{ first *hcl.Diagnostic }
+type ConfigParseError struct{ first *hcl.Diagnostic }
 
-func (e SourceError) Error() string {
+func (e ConfigParseError) Error() string {
 	if at := e.first.Subject; at != nil {
 		return fmt.Sprintf("the configuration cannot be read (%s line %d: %s)", at.Filename, at.Start.Line, e.first.Summary)
 	}
 	return fmt.Sprintf("the configuration cannot be read (%s)", e.first.Summary)
 }
 
-// Setup is one run of an engine, with its configuration and the providers that we can serve to it.
-type Setup struct {
+// EngineRunSetup is one run of an engine, with its configuration and the providers that we can serve to it.
+type EngineRunSetup struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
 	// Tree is the parsed configuration. It is read before the run, since anyone can edit the source during a long
 	// apply.
 	Tree         *config.Tree
-	Installation *client.Installation
+	Installation *client.InstalledProviders
 	// OwnReattach holds the entries that the user already had in TF_REATTACH_PROVIDERS.
 	OwnReattach map[string]json.RawMessage
 	// LeftAlone lists the providers that tfwitness does not serve, because the user replaced them through
@@ -61,17 +61,17 @@ type Checker struct {
 	Cache client.SchemaCache
 
 	dataDir      string
-	locked       []install.Locked
-	installation *client.Installation
+	locked       []install.LockedProvider
+	installation *client.InstalledProviders
 }
 
 // Check returns the setup of a run, or the reason why it cannot be watched safely. The checksums
-// may still be under way: see Setup.Wait.
-func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*Setup, error) {
-	s := &Setup{Engine: tool, Invocation: in}
-	locked, lockErr := install.ReadLock(in.Root)
+// may still be under way: see WaitForProviderChecksums.
+func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*EngineRunSetup, error) {
+	s := &EngineRunSetup{Engine: tool, Invocation: in}
+	locked, lockErr := install.ReadLockFile(in.Root)
 	if lockErr == nil {
-		var served []install.Locked
+		var served []install.LockedProvider
 		served, lockErr = s.withoutOverriddenProviders(locked)
 		// Start hashing the provider packages in the background now, since that takes longest.
 		s.Installation = c.cachedProviderInstallation(in.DataDir, served)
@@ -80,7 +80,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	noLock := errors.Is(lockErr, install.ErrNoLock)
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
-		return nil, SourceError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
+		return nil, ConfigParseError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
 	case noLock && sourceErr != nil, noLock && s.NeedsProviders():
 		if err := s.CheckEngineVersion(ctx); err != nil {
 			return nil, err
@@ -97,30 +97,30 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 		// and ask for init.
 		return nil, errors.New("the state is stored by a provider (state_store), which tfwitness cannot watch")
 	}
-	constraints := s.Tree.Constraints()
+	constraints := s.Tree.ProviderVersionConstraints()
 	for _, provider := range s.Installation.Providers {
-		if err := client.CheckConstraint(provider.Locked, constraints[provider.Source]); err != nil {
+		if err := client.CheckVersionConstraints(provider.LockedProvider, constraints[provider.Source]); err != nil {
 			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.Locked) *client.Installation {
-	sameEntry := func(a, b install.Locked) bool {
+func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.LockedProvider) *client.InstalledProviders {
+	sameEntry := func(a, b install.LockedProvider) bool {
 		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
 	}
 	if c.installation == nil || c.dataDir != dataDir || !slices.EqualFunc(c.locked, locked, sameEntry) {
 		c.dataDir = dataDir
 		c.locked = locked
-		c.installation = client.Install(dataDir, locked, c.Cache)
+		c.installation = client.StartVerifyingInstalledProviders(dataDir, locked, c.Cache)
 	}
 	return c.installation
 }
 
-// WaitForChecksums returns once every package has passed its checksum, or one has not.
-func (s *Setup) WaitForChecksums(ctx context.Context) error {
-	err := s.Installation.Wait(ctx)
+// WaitForProviderChecksums returns once every package has passed its checksum, or one has not.
+func (s *EngineRunSetup) WaitForProviderChecksums(ctx context.Context) error {
+	err := s.Installation.WaitForChecksums(ctx)
 	if errors.Is(err, install.ErrNotInstalled) {
 		return fmt.Errorf("%w; run `%s init`", err, s.Engine.Name())
 	}
@@ -129,7 +129,7 @@ func (s *Setup) WaitForChecksums(ctx context.Context) error {
 
 // CheckEngineVersion returns an error if the engine's version is too old to be watched. It runs the engine to get that
 // version.
-func (s *Setup) CheckEngineVersion(ctx context.Context) error {
+func (s *EngineRunSetup) CheckEngineVersion(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
 		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)
@@ -138,13 +138,13 @@ func (s *Setup) CheckEngineVersion(ctx context.Context) error {
 }
 
 // NeedsProviders reports whether the configuration uses any provider but the engine's own.
-func (s *Setup) NeedsProviders() bool { return len(s.Tree.Constraints()) > 0 }
+func (s *EngineRunSetup) NeedsProviders() bool { return len(s.Tree.ProviderVersionConstraints()) > 0 }
 
-func (s *Setup) loadConfiguration() error {
+func (s *EngineRunSetup) loadConfiguration() error {
 	in := s.Invocation
 	var diags hcl.Diagnostics
 	if plan := in.SavedPlan(); plan != "" {
-		s.Tree, diags = config.LoadPlan(plan, s.Engine.Dialect())
+		s.Tree, diags = config.LoadFromSavedPlan(plan, s.Engine.Dialect())
 	}
 	// Fall back to the folder if there is no saved plan, or if the plan is encrypted and its copy of the source
 	// cannot be read.
@@ -153,14 +153,14 @@ func (s *Setup) loadConfiguration() error {
 	}
 	for _, diag := range diags {
 		if diag.Severity == hcl.DiagError {
-			return SourceError{diag}
+			return ConfigParseError{diag}
 		}
 	}
 	return nil
 }
 
 // withoutOverriddenProviders returns the locked providers that the user has not replaced with another build.
-func (s *Setup) withoutOverriddenProviders(locked []install.Locked) ([]install.Locked, error) {
+func (s *EngineRunSetup) withoutOverriddenProviders(locked []install.LockedProvider) ([]install.LockedProvider, error) {
 	in := s.Invocation
 	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {
 		return nil, fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
@@ -176,7 +176,7 @@ func (s *Setup) withoutOverriddenProviders(locked []install.Locked) ([]install.L
 	for _, source := range overridden {
 		s.LeftAlone = append(s.LeftAlone, finding.Unverified{Address: source, Reason: "it is in dev_overrides"})
 	}
-	return slices.DeleteFunc(slices.Clone(locked), func(provider install.Locked) bool {
-		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.Matches)
+	return slices.DeleteFunc(slices.Clone(locked), func(provider install.LockedProvider) bool {
+		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.MatchesSource)
 	}), nil
 }

@@ -58,7 +58,7 @@ func TestCheck(t *testing.T) {
 			in := engine.Parse([]string{"apply"}, []string{"HOME=" + os.DevNull, test.env}, root)
 			setup, err := (&Checker{}).Check(t.Context(), engine.Engine{Path: filepath.Join(root, "tofu")}, in)
 			if err == nil {
-				err = errors.Join(setup.WaitForChecksums(t.Context()), setup.CheckProvisioners(func() bool { return true }))
+				err = errors.Join(setup.WaitForProviderChecksums(t.Context()), setup.CheckProvisionersStartNoEngine(func() bool { return true }))
 			}
 			if test.refusal != "" && (err == nil || !strings.Contains(err.Error(), test.refusal)) {
 				t.Errorf("got %v", err)

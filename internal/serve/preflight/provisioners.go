@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CheckProvisioners returns an error if a local-exec provisioner might start another engine. That engine would
+// CheckProvisionersStartNoEngine returns an error if a local-exec provisioner might start another engine. That engine would
 // inherit our TF_REATTACH_PROVIDERS, skip installing those providers, and fail. A command that cannot be read
 // counts as one that might.
 //
 // An engine that is found through PATH is safe if tfwitness puts shims of its own first on PATH. makeShims is
 // called in that case, and reports whether the shims are in place.
-func (s *Setup) CheckProvisioners(makeShims func() bool) error {
+func (s *EngineRunSetup) CheckProvisionersStartNoEngine(makeShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {
 		return nil
@@ -47,14 +47,16 @@ func localExecProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommandStartsNoEngine returns an error if a provisioner's command might start an engine. The error's text is a clause
-// about the provisioner, such as "runs make".
-func (s *Setup) checkCommandStartsNoEngine(command localExecCommand, makeShims func() bool) error {
+// checkCommandStartsNoEngine returns an error if a provisioner's command might start an engine. The error's text is a
+// clause about the provisioner, such as "runs make".
+func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, makeShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil
 	}
-	isShimmed := func(program string) bool { return program == filepath.Base(program) && s.Engine.GetsShim(program) }
-	programs, err := shell.Survey{
+	isShimmed := func(program string) bool {
+		return program == filepath.Base(program) && s.Engine.ProgramNeedsShim(program)
+	}
+	programs, err := shell.StartedProgramFinder{
 		Env:      s.Invocation.Env,
 		Dir:      command.dir,
 		IsKnown:  func(program string) bool { return isKnownNotToStartEngine(program) || isShimmed(program) },

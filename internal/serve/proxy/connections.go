@@ -38,8 +38,8 @@ func (l peerPIDListener) Accept() (net.Conn, error) {
 	return connWithPeerPID{conn, pid}, nil
 }
 
-// engineConnectionTracker tracks the engine's gRPC connections, and creates a provider instance for each at its first call. It
-// implements stats.Handler.
+// engineConnectionTracker tracks the engine's gRPC connections, and creates a provider instance for each at its first
+// call. It implements stats.Handler.
 type engineConnectionTracker struct {
 	route PoolForEngineFunc
 

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// ProviderProcessGroup holds all the provider processes of one engine process, and stops each when the engine would have. The
-// zero value is ready to use.
+// ProviderProcessGroup holds all the provider processes of one engine process, and stops each when the engine would
+// have. The zero value is ready to use.
 //
 // An engine walks its graph once to plan and once to apply, and normally stops its providers after each walk. It
 // does not tell reattached providers when it is done with them. But a configured provider may hold a port or a
@@ -68,8 +68,8 @@ func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, r
 	}
 }
 
-// stopProcessesOfEarlierGraphWalk stops the process that served the newcomer's provider block in an earlier graph walk. That is
-// the one with the same configuration. If none matches but every provider block has been configured before, it
+// stopProcessesOfEarlierGraphWalk stops the process that served the newcomer's provider block in an earlier graph walk.
+// That is the one with the same configuration. If none matches but every provider block has been configured before, it
 // stops all the idle ones.
 func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newcomer *providerInstance, configure []byte) {
 	provider := newcomer.pool.provider
@@ -108,8 +108,8 @@ func (g *ProviderProcessGroup) stopInstanceIfDone(other, successor *providerInst
 	return retired
 }
 
-// StopConfiguredProcessesResumably stops the configured provider processes of an engine that has exited. If tfwitness calls one of those
-// providers later, it is restarted.
+// StopConfiguredProcessesResumably stops the configured provider processes of an engine that has exited. If tfwitness
+// calls one of those providers later, it is restarted.
 func (g *ProviderProcessGroup) StopConfiguredProcessesResumably() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -14,8 +14,8 @@ import (
 // providerInstance is one provider instance as the engine sees it, with its own gRPC connection. It shares a provider
 // process with other instances until it is configured, and then has its own.
 //
-// That process is stopped ("retired") once the engine seems to be done with it (see ProviderProcessGroup). If the engine uses the
-// instance again, it gets a new process with the same configuration.
+// That process is stopped ("retired") once the engine seems to be done with it (see ProviderProcessGroup). If the
+// engine uses the instance again, it gets a new process with the same configuration.
 type providerInstance struct {
 	pool   *ProcessPool
 	opened time.Time
@@ -117,8 +117,8 @@ func (i *providerInstance) restartProcess(ctx context.Context) (RunningProvider,
 	return backend, nil
 }
 
-// ensureProcessRunning returns a running process with this instance's configuration, so that tfwitness can make its own calls
-// after the original process was stopped.
+// ensureProcessRunning returns a running process with this instance's configuration, so that tfwitness can make its own
+// calls after the original process was stopped.
 func (i *providerInstance) ensureProcessRunning(ctx context.Context) (RunningProvider, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -140,8 +140,8 @@ type providerInstanceUsage struct {
 	worked, applied bool
 }
 
-// stopProcessIfIdleAndDone stops the instance's process if it is idle and isDone returns true. It waits for the process to exit.
-// successor may be nil. It returns whether it stopped the process, and when the instance was last used.
+// stopProcessIfIdleAndDone stops the instance's process if it is idle and isDone returns true. It waits for the process
+// to exit. successor may be nil. It returns whether it stopped the process, and when the instance was last used.
 func (i *providerInstance) stopProcessIfIdleAndDone(isDone func(providerInstanceUsage) bool, successor *providerInstance) (retired bool, lastUsed time.Time) {
 	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {

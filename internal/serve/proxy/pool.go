@@ -61,7 +61,8 @@ func newProcessPool(group *ProviderProcessGroup, provider Provider, first Runnin
 // PrestartProcess starts a process for the next provider instance, unless one is waiting already.
 func (p *ProcessPool) PrestartProcess() { p.ensureUnconfiguredProcess() }
 
-// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is not running.
+// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is not
+// running.
 func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -40,8 +40,8 @@ type Provider interface {
 	// asking a process.
 	Schema() ([]byte, error)
 	Start() (RunningProvider, error)
-	// ProviderBlockCount returns the number of this provider's configurations in the source, which limits the instances in one
-	// graph walk. It is 0 if that is not known.
+	// ProviderBlockCount returns the number of this provider's configurations in the source, which limits the instances
+	// in one graph walk. It is 0 if that is not known.
 	ProviderBlockCount() int
 	// MayBeSameProviderBlock reports whether two Configure requests may be those of one provider block, in the
 	// plan and in the apply.
@@ -107,7 +107,7 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	if err != nil {
 		return err
 	}
-	rpc := s.version.Identify(method)
+	rpc := s.version.RPCForMethod(method)
 	if rpc == protocol.Other {
 		return instance.withProcess(ctx, rpc, nil, func(backend RunningProvider) error { return forwardUnknownRPC(ctx, stream, backend, method) })
 	}

@@ -90,7 +90,7 @@ func (p *echoProcess) Call(ctx context.Context, rpc protocol.RPC, request []byte
 		return nil, nil
 	}
 	p.calls.Add(1)
-	err = p.conn.Invoke(ctx, protocol.V6.Method(rpc), &request, &response)
+	err = p.conn.Invoke(ctx, protocol.V6.GRPCMethodName(rpc), &request, &response)
 	return response, err
 }
 
@@ -152,7 +152,7 @@ func serve(t *testing.T, group *proxy.ProviderProcessGroup, blocks int) (*echoPr
 func call(t *testing.T, conn *grpc.ClientConn, rpc protocol.RPC, request string) {
 	t.Helper()
 	in, out := []byte(request), []byte(nil)
-	if err := conn.Invoke(t.Context(), protocol.V6.Method(rpc), &in, &out); err != nil {
+	if err := conn.Invoke(t.Context(), protocol.V6.GRPCMethodName(rpc), &in, &out); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -166,7 +166,7 @@ func TestReturnsTheBytesItWasGiven(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		method, most := "/tfplugin6.Provider/NotInventedYet", 4
 		if rapid.Bool().Draw(t, "known") {
-			method, most = protocol.V6.Method(protocol.RPC(rapid.IntRange(int(protocol.UpgradeState), int(protocol.Stop)).Draw(t, "rpc"))), 1
+			method, most = protocol.V6.GRPCMethodName(protocol.RPC(rapid.IntRange(int(protocol.UpgradeState), int(protocol.Stop)).Draw(t, "rpc"))), 1
 		}
 		stream, err := conn.NewStream(t.Context(), bothWays, method)
 		if err != nil {
@@ -187,7 +187,7 @@ func TestReturnsTheBytesItWasGiven(t *testing.T) {
 
 func TestPassesOnTheProvidersStatus(t *testing.T) {
 	_, address := serve(t, &proxy.ProviderProcessGroup{}, 1)
-	for _, method := range []string{protocol.V6.Method(protocol.Plan), "/tfplugin6.Provider/NotInventedYet"} {
+	for _, method := range []string{protocol.V6.GRPCMethodName(protocol.Plan), "/tfplugin6.Provider/NotInventedYet"} {
 		request := []byte("refuse")
 		got := status.Convert(dial(t, address).Invoke(t.Context(), method, &request, new([]byte)))
 		if got.Code() != codes.PermissionDenied || got.Message() != "the provider's own words" {
@@ -224,7 +224,7 @@ func TestRoutesByProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	err = dial(t, server.Address).Invoke(t.Context(), protocol.V6.Method(protocol.Plan), new([]byte), new([]byte))
+	err = dial(t, server.Address).Invoke(t.Context(), protocol.V6.GRPCMethodName(protocol.Plan), new([]byte), new([]byte))
 	if status.Convert(err).Message() != fmt.Sprintf("not process %d", os.Getpid()) {
 		t.Errorf("got %v", err)
 	}

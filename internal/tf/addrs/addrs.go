@@ -110,9 +110,9 @@ func Parse(text string) Address {
 			address.Ref = ref
 			return address
 		}
-		address.Module = address.Module.Child(ref.Name, ref.Key())
+		address.Module = address.Module.Child(ref.Name, ref.InstanceKey())
 		rest = ref.Rest
-		if ref.Key() != NoKey {
+		if ref.InstanceKey() != NoKey {
 			rest = rest[1:]
 		}
 	}

@@ -36,8 +36,8 @@ func TestParseRef(t *testing.T) {
 			t.Fatal(diags)
 		}
 		got := addrs.ParseRef(traversal)
-		if got.Kind != want.kind || got.Subject() != want.subject || got.Attribute() != want.attribute {
-			t.Errorf("%s: kind %d, subject %q, attribute %q", source, got.Kind, got.Subject(), got.Attribute())
+		if got.Kind != want.kind || got.ReferencedAddress() != want.subject || got.FirstAttribute() != want.attribute {
+			t.Errorf("%s: kind %d, subject %q, attribute %q", source, got.Kind, got.ReferencedAddress(), got.FirstAttribute())
 		}
 	}
 }
@@ -50,7 +50,7 @@ func TestParse(t *testing.T) {
 		`module.module.module.t.t.n`:                     `module.module.module.t.t.n`,
 	} {
 		address := addrs.Parse(text)
-		got := addrs.ResourceInstance{Module: address.Module, Resource: address.Ref.Resource, Key: address.Ref.Key()}
+		got := addrs.ResourceInstance{Module: address.Module, Resource: address.Ref.Resource, Key: address.Ref.InstanceKey()}
 		if got.String() != want {
 			t.Errorf("%s gives %s", text, got)
 		}

@@ -6,7 +6,7 @@ func ParseInstance(text string) (ResourceInstance, bool) {
 	address := Parse(text)
 	ref := address.Ref
 	isResource := ref.Kind == ResourceBlock && (ref.Resource.Mode == Managed || ref.Resource.Mode == Data)
-	return ResourceInstance{Module: address.Module, Resource: ref.Resource, Key: ref.Key()}, isResource
+	return ResourceInstance{Module: address.Module, Resource: ref.Resource, Key: ref.InstanceKey()}, isResource
 }
 
 // Block returns the address of the instance's resource block: the same address without any instance key.

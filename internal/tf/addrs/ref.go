@@ -61,7 +61,7 @@ type Ref struct {
 // ParseRef parses a reference without looking at any declaration. The iterator of a dynamic block, as in
 // rule.value, looks like a resource, so callers must check for iterators first.
 func ParseRef(traversal hcl.Traversal) Ref {
-	names := LeadingNames(traversal)
+	names := NamesBeforeFirstIndex(traversal)
 	if len(names) == 0 {
 		return Ref{}
 	}
@@ -71,8 +71,8 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	return ref
 }
 
-// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify, and how many
-// of the names that takes.
+// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify, and
+// how many of the names that takes.
 func parseReferencedObject(names []string) (Ref, int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
@@ -93,17 +93,17 @@ func parseReferencedObject(names []string) (Ref, int) {
 	return Ref{Kind: ResourceBlock, Resource: Resource{Mode: Managed, Type: names[0], Name: names[1]}}, 2
 }
 
-// Subject returns the address of the thing referred to, without key or attributes: "aws_subnet.a" for
+// ReferencedAddress returns the address of the thing referred to, without key or attributes: "aws_subnet.a" for
 // aws_subnet.a[0].id.
-func (r Ref) Subject() string {
+func (r Ref) ReferencedAddress() string {
 	if r.Kind == ResourceBlock {
 		return r.Resource.String()
 	}
 	return strings.Join(r.Spelling, ".")
 }
 
-// Key returns the reference's literal instance key, such as 0 in aws_subnet.a[0].id, or NoKey.
-func (r Ref) Key() cty.Value {
+// InstanceKey returns the reference's literal instance key, such as 0 in aws_subnet.a[0].id, or NoKey.
+func (r Ref) InstanceKey() cty.Value {
 	if len(r.Rest) > 0 {
 		if index, isIndex := r.Rest[0].(hcl.TraverseIndex); isIndex {
 			return index.Key
@@ -112,9 +112,9 @@ func (r Ref) Key() cty.Value {
 	return NoKey
 }
 
-// Attribute returns the first attribute that the reference reads, such as "id" for aws_subnet.a[0].id. It is "" if
+// FirstAttribute returns the first attribute that the reference reads, such as "id" for aws_subnet.a[0].id. It is "" if
 // the reference is to a whole object.
-func (r Ref) Attribute() string {
+func (r Ref) FirstAttribute() string {
 	for _, step := range r.Rest {
 		if attribute, isAttribute := step.(hcl.TraverseAttr); isAttribute {
 			return attribute.Name
@@ -123,8 +123,8 @@ func (r Ref) Attribute() string {
 	return ""
 }
 
-// LeadingNames returns the names in a traversal, up to its first index.
-func LeadingNames(traversal hcl.Traversal) []string {
+// NamesBeforeFirstIndex returns the names in a traversal, up to its first index.
+func NamesBeforeFirstIndex(traversal hcl.Traversal) []string {
 	var names []string
 	for _, step := range traversal {
 		switch step := step.(type) {
@@ -139,8 +139,8 @@ func LeadingNames(traversal hcl.Traversal) []string {
 	return names
 }
 
-// TraversalStepKeys converts each step of a relative traversal to a value: an attribute to its name, an index to its key, and a
-// splat to an unknown value.
+// TraversalStepKeys converts each step of a relative traversal to a value: an attribute to its name, an index to its
+// key, and a splat to an unknown value.
 func TraversalStepKeys(traversal hcl.Traversal) []cty.Value {
 	keys := make([]cty.Value, len(traversal))
 	for i, step := range traversal {

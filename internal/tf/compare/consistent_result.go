@@ -8,13 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// InconsistentInResult returns the paths at which the result of an apply departs from its plan in
+// InconsistentPathsAfterApply returns the paths at which the result of an apply departs from its plan in
 // a way that makes the engine stop with "Provider produced inconsistent result after apply".
 // Unlike Diff, it tells null from an empty value.
 //
 // The engine tolerates all of these from a provider that uses the legacy type system.
-func InconsistentInResult(schema *protocol.Block, planned, result cty.Value) []cty.Path {
-	return inconsistentPathsInValue(nil, FillBlocks(schema, planned), FillBlocks(schema, result))
+func InconsistentPathsAfterApply(schema *protocol.Block, planned, result cty.Value) []cty.Path {
+	return inconsistentPathsInValue(nil, NullBlocksToEmpty(schema, planned), NullBlocksToEmpty(schema, result))
 }
 
 func inconsistentPathsInValue(path cty.Path, planned, result cty.Value) []cty.Path {
@@ -51,14 +51,14 @@ func inconsistentPathsInElements(path cty.Path, planned, result cty.Value) []cty
 		if planned.Type().IsMapType() && result.HasIndex(key).False() {
 			return []cty.Path{path}
 		}
-		step := StepInto(planned, key)
+		step := PathStepForKey(planned, key)
 		inconsistent = append(inconsistent, inconsistentPathsInValue(Extend(path, step), part, valueAtStep(result, step))...)
 	}
 	return inconsistent
 }
 
-// isAppliedSetConsistentWithPlan reports whether each planned element of a set matches an element of the apply's result, and the
-// reverse. The set may shrink, since planned elements with unknown parts may turn out equal.
+// isAppliedSetConsistentWithPlan reports whether each planned element of a set matches an element of the apply's
+// result, and the reverse. The set may shrink, since planned elements with unknown parts may turn out equal.
 func isAppliedSetConsistentWithPlan(planned, result []cty.Value) bool {
 	if len(result) > len(planned) {
 		return false

@@ -82,7 +82,7 @@ func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 	maps.Copy(keys, have.AsValueMap())
 	var found []Difference
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		step := StepInto(want, cty.StringVal(key))
+		step := PathStepForKey(want, cty.StringVal(key))
 		found = append(found, diff(Extend(path, step), valueAtStep(want, step), valueAtStep(have, step))...)
 	}
 	return found

@@ -164,7 +164,7 @@ func TestIsUnset(t *testing.T) {
 		"partly unknown is set": {list(cty.UnknownVal(cty.String)), cty.GetAttrPath("rules"), false},
 		"a path to nowhere":     {list(unset), cty.GetAttrPath("other"), false},
 	} {
-		if got := compare.IsUnset(obj(attrs{"rules": test.rules}), test.path); got != test.want {
+		if got := compare.IsNullOrUnknownAt(obj(attrs{"rules": test.rules}), test.path); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

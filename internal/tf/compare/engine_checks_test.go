@@ -35,7 +35,7 @@ func checkedSchema() *protocol.Block {
 func namesAlong(schema *protocol.Block, paths []cty.Path) string {
 	var names []string
 	for _, path := range paths {
-		for _, field := range schema.FieldsAlong(path) {
+		for _, field := range schema.FieldsAlongPath(path) {
 			names = append(names, field.Name)
 		}
 	}
@@ -66,7 +66,7 @@ func TestInvalidInPlan(t *testing.T) {
 		prior := providertest.Object(schema, test.prior)
 		config := providertest.Object(schema, test.config)
 		planned := providertest.Object(schema, test.planned)
-		if got := namesAlong(schema, compare.InvalidInPlan(schema, prior, config, planned)); got != test.want {
+		if got := namesAlong(schema, compare.InvalidPathsInPlan(schema, prior, config, planned)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.about, got, test.want)
 		}
 	}
@@ -92,7 +92,7 @@ func TestInconsistentInResult(t *testing.T) {
 	} {
 		planned := providertest.Object(schema, test.planned)
 		result := providertest.Object(schema, test.result)
-		if got := namesAlong(schema, compare.InconsistentInResult(schema, planned, result)); got != test.want {
+		if got := namesAlong(schema, compare.InconsistentPathsAfterApply(schema, planned, result)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.about, got, test.want)
 		}
 	}
@@ -102,7 +102,7 @@ func TestAResultMustFitWhatThePlanSaysOfAnUnknownValue(t *testing.T) {
 	schema := checkedSchema()
 	empty := providertest.Object(schema, `{}`)
 	planned := providertest.With(empty, "zone", cty.UnknownVal(cty.String).RefineNotNull())
-	if got := namesAlong(schema, compare.InconsistentInResult(schema, planned, empty)); got != "zone" {
+	if got := namesAlong(schema, compare.InconsistentPathsAfterApply(schema, planned, empty)); got != "zone" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior state's value.
+// ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior state's
+// value.
 func ApplyIgnoreChanges(value, prior cty.Value, paths []cty.Path) cty.Value {
 	for _, path := range paths {
 		value = restorePriorValueAt(value, prior, path)

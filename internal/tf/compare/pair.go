@@ -74,8 +74,8 @@ func primitiveTextsOfEach(elements []cty.Value) [][]string {
 	return all
 }
 
-// primitivePathsAndTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty values
-// are left out, because providers swap them freely with null.
+// primitivePathsAndTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty
+// values are left out, because providers swap them freely with null.
 func primitivePathsAndTexts(value cty.Value) []string {
 	var facts []string
 	for path, leaf := range Leaves(value) {

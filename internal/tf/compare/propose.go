@@ -82,16 +82,16 @@ func priorElementMatchesConfig(schema *protocol.Block, prior, config cty.Value) 
 
 func hasNonComputedValue(schema *protocol.Block, value cty.Value) bool {
 	for path, inner := range cty.DeepValues(value) {
-		if fields := schema.FieldsAlong(path); len(fields) > 0 && !inner.IsNull() && !fields[len(fields)-1].Computed {
+		if fields := schema.FieldsAlongPath(path); len(fields) > 0 && !inner.IsNull() && !fields[len(fields)-1].Computed {
 			return true
 		}
 	}
 	return false
 }
 
-// FillBlocks turns null collections of blocks into empty ones. The older SDK returns either, and
+// NullBlocksToEmpty turns null collections of blocks into empty ones. The older SDK returns either, and
 // the engine evens them out before it compares.
-func FillBlocks(schema *protocol.Block, object cty.Value) cty.Value {
+func NullBlocksToEmpty(schema *protocol.Block, object cty.Value) cty.Value {
 	return transformBlocks(schema, object, func(field *protocol.Field, blocks cty.Value) cty.Value {
 		switch {
 		case blocks.IsNull() && field.Type.IsListType():

@@ -8,12 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// InvalidInPlan returns the paths at which a planned object departs from its configuration in a
+// InvalidPathsInPlan returns the paths at which a planned object departs from its configuration in a
 // way that makes the engine stop with "Provider produced invalid plan". prior is null for a new
 // object. The configuration must be wholly known.
 //
 // The engine tolerates all of these from a provider that uses the legacy type system.
-func InvalidInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
+func InvalidPathsInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
 	return invalidPathsInObject(schema, nil, prior, config, planned)
 }
 
@@ -83,7 +83,7 @@ func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, conf
 	}
 	var invalid []cty.Path
 	for key, element := range planned.Elements() {
-		step := StepInto(planned, key)
+		step := PathStepForKey(planned, key)
 		invalid = append(invalid, invalidPathsInObject(field.Nested, Extend(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
 	}
 	return invalid

@@ -140,9 +140,9 @@ func StepKey(step cty.PathStep) cty.Value {
 	return step.(cty.IndexStep).Key
 }
 
-// StepInto returns the path step that selects a key in parent: an attribute step for an object, and an index step
+// PathStepForKey returns the path step that selects a key in parent: an attribute step for an object, and an index step
 // otherwise.
-func StepInto(parent cty.Value, key cty.Value) cty.PathStep {
+func PathStepForKey(parent cty.Value, key cty.Value) cty.PathStep {
 	if parent.Type().IsObjectType() {
 		return cty.GetAttrStep{Name: key.AsString()}
 	}
@@ -200,20 +200,20 @@ func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) ct
 	}
 }
 
-// IsUnset reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
+// IsNullOrUnknownAt reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
 // path cannot identify an element of a set, so inside a set this must hold for every element.
-func IsUnset(value cty.Value, path cty.Path) bool {
+func IsNullOrUnknownAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
 }
 
-// IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsUnset, it
+// IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsNullOrUnknownAt, it
 // is false for an unknown value.
 func IsNullAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, cty.Value.IsNull)
 }
 
-// allValuesAtPathSatisfy reports whether test holds for the value at a path, and inside a set for that of every element. If a null
-// or unknown value is met on the way, that value is tested.
+// allValuesAtPathSatisfy reports whether test holds for the value at a path, and inside a set for that of every
+// element. If a null or unknown value is met on the way, that value is tested.
 func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 	if !IsKnownNonNull(value) || len(path) == 0 {
 		return test(value)

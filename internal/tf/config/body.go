@@ -56,7 +56,7 @@ func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 	// In native syntax, a list of objects may be written as an attribute or as blocks. JSON writes both in the
 	// same way, so there we must ask for each name in only one form.
-	native := !slices.ContainsFunc(OverrideLayers(body), func(layer hcl.Body) bool {
+	native := !slices.ContainsFunc(SplitIntoBaseAndOverrides(body), func(layer hcl.Body) bool {
 		_, isNative := layer.(*hclsyntax.Body)
 		return !isNative
 	})
@@ -99,7 +99,7 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 // the meta-arguments. In a JSON file, a nested block is one expression.
 func Expressions(body hcl.Body) []hcl.Expression {
 	var found []hcl.Expression
-	for _, layer := range OverrideLayers(body) {
+	for _, layer := range SplitIntoBaseAndOverrides(body) {
 		native, isNative := layer.(*hclsyntax.Body)
 		if !isNative {
 			attributes, _ := layer.JustAttributes()
@@ -145,5 +145,5 @@ func (r *Resource) ConfigurationFromState(schema *protocol.Block, object cty.Val
 			}
 		}
 	}
-	return compare.FillBlocks(schema, cty.ObjectVal(arguments))
+	return compare.NullBlocksToEmpty(schema, cty.ObjectVal(arguments))
 }

@@ -76,9 +76,9 @@ func (m *Module) Address() addrs.ModuleInstance {
 	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
 }
 
-// ChildKey returns the Key of the child module that a module block calls, such as "app.db". The child need not
+// ChildModuleKey returns the Key of the child module that a module block calls, such as "app.db". The child need not
 // have been loaded.
-func (m *Module) ChildKey(call *Call) string {
+func (m *Module) ChildModuleKey(call *Call) string {
 	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
 
@@ -162,7 +162,7 @@ type Call struct {
 	VersionExpr hcl.Expression
 	// Installed is the source and version that `init` recorded for this call in modules.json. It is zero if there
 	// is no record.
-	Installed Installed
+	Installed InstalledModule
 	Repetition
 	DependsOn []hcl.Expression
 	Arguments hcl.Attributes
@@ -173,8 +173,8 @@ type Call struct {
 	DeclRange hcl.Range
 }
 
-// Installed is init's record of the module that it installed for a call.
-type Installed struct {
+// InstalledModule is init's record of the module that it installed for a call.
+type InstalledModule struct {
 	// Source is the module's source address as `init` normalised it, with any variables filled in.
 	Source string
 	// Version is the installed version. It is empty for a module that is not from a registry.

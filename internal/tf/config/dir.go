@@ -36,7 +36,7 @@ func LoadWithoutChildren(dir string, dialect Dialect) (*Module, hcl.Diagnostics)
 type moduleManifestEntry struct {
 	Key string
 	Dir string
-	Installed
+	InstalledModule
 }
 
 // moduleManifest holds the entries of modules.json by module key, such as "app.db".
@@ -48,7 +48,9 @@ func (m moduleManifest) locate(key string, _ *Module, _ *Call) (string, bool) {
 	return entry.Dir, ok
 }
 
-func (m moduleManifest) installedModuleForKey(key string) Installed { return m[key].Installed }
+func (m moduleManifest) installedModuleForKey(key string) InstalledModule {
+	return m[key].InstalledModule
+}
 
 // diskModuleStore reads module files from folders on disk.
 type diskModuleStore struct {
@@ -104,8 +106,8 @@ func IsLocalSource(source string) bool {
 	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
 }
 
-// CallsByDownloadedFolder maps the folder of each downloaded module, and of each of its descendants, to the module block in the
-// user's own code that caused the download.
+// CallsByDownloadedFolder maps the folder of each downloaded module, and of each of its descendants, to the module
+// block in the user's own code that caused the download.
 func (t *Tree) CallsByDownloadedFolder() map[string]*Call {
 	downloads := map[string]*Call{}
 	for module := range t.Root.All() {

@@ -68,7 +68,7 @@ func (s *earlierStore) locate(key string, parent *Module, call *Call) (string, b
 	return module.Dir, true
 }
 
-func (s *earlierStore) installedModuleForKey(string) Installed { return Installed{} }
+func (s *earlierStore) installedModuleForKey(string) InstalledModule { return InstalledModule{} }
 
 func (s *earlierStore) listFiles(module *Module) ([]string, error) {
 	if names := s.borrowed[module.Dir]; names != nil {

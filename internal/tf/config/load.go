@@ -22,7 +22,7 @@ type moduleStore interface {
 	// locate gives the folder of the module with the given key.
 	locate(key string, parent *Module, call *Call) (dir string, ok bool)
 	// installedModuleForKey returns the source and version that `init` recorded for the module with the given key.
-	installedModuleForKey(key string) Installed
+	installedModuleForKey(key string) InstalledModule
 	listFiles(module *Module) ([]string, error)
 	open(module *Module, name string) (io.ReadCloser, error)
 }
@@ -69,7 +69,7 @@ func (l *moduleLoader) loadChildren(module *Module, ancestors []string) {
 }
 
 func (l *moduleLoader) loadChild(parent *Module, call *Call, ancestors []string) {
-	key := parent.ChildKey(call)
+	key := parent.ChildModuleKey(call)
 	call.Installed = l.store.installedModuleForKey(key)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {

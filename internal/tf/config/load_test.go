@@ -146,10 +146,10 @@ func TestSavedPlanSnapshot(t *testing.T) {
 	}
 	_ = archive.Close()
 	dir := folderWith(t, map[string]string{"saved": packed.String(), "encrypted": `{"encrypted_data": ""}`})
-	tree, diags := LoadPlan(filepath.Join(dir, "saved"), Terraform)
+	tree, diags := LoadFromSavedPlan(filepath.Join(dir, "saved"), Terraform)
 	wantSame(t, 0, len(diags))
 	wantNestedModules(t, tree)
-	_, diags = LoadPlan(filepath.Join(dir, "encrypted"), Terraform)
+	_, diags = LoadFromSavedPlan(filepath.Join(dir, "encrypted"), Terraform)
 	wantSame(t, "Cannot read saved plan", diags[0].Summary)
 }
 
@@ -219,6 +219,6 @@ func TestTextIsTheSameUnderAnyLayout(t *testing.T) {
 		]
 		c = ["#2", { x = 1, y = 2 }]
 	}`})
-	text := func(name string) string { return tree.ComparableSource(tree.Root.Locals[name].Expr.Range()) }
+	text := func(name string) string { return tree.SourceWithoutFormatting(tree.Root.Locals[name].Expr.Range()) }
 	wantSame(t, []bool{true, false}, []bool{text("a") == text("b"), text("a") == text("c")})
 }

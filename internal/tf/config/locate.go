@@ -37,20 +37,20 @@ type DynamicBlock struct {
 	ForEach  hcl.Expression
 }
 
-// Locate finds where the value at an attribute path is written in the resource's source. config is the instance's
+// LocateArgument finds where the value at an attribute path is written in the resource's source. config is the instance's
 // evaluated configuration. It is needed to tell which nested block produced an element of a set, or an element
 // that a dynamic block may have generated.
-func (r *Resource) Locate(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
+func (r *Resource) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
 	return locateInBody(r.Body, schema, config, path, ArgumentLocation{Range: r.DeclRange})
 }
 
-// InputsAt returns the expressions that may contribute to the value at an attribute path. If the path ends at a
-// nested block, it returns every expression in the top-level blocks of the type that the path starts with.
-func (r *Resource) InputsAt(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
-	if at := r.Locate(schema, config, path); !at.IsBlock || len(path) == 0 {
+// ExpressionsContributingTo returns the expressions that may contribute to the value at an attribute path. If the path
+// ends at a nested block, it returns every expression in the top-level blocks of the type that the path starts with.
+func (r *Resource) ExpressionsContributingTo(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
+	if at := r.LocateArgument(schema, config, path); !at.IsBlock || len(path) == 0 {
 		return at.Inputs
 	}
-	field := schema.FieldsAlong(path)[0]
+	field := schema.FieldsAlongPath(path)[0]
 	return expressionsIn(ReadBody(r.Body, schema).Blocks[field.Name], BlockSchemaOf(field))
 }
 
@@ -66,8 +66,8 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expressio
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
 }
 
-// Locate finds where the value at an attribute path is written in the provider block. See Resource.Locate.
-func (b *ProviderBlock) Locate(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
+// LocateArgument finds where the value at an attribute path is written in the provider block. See Resource.Locate.
+func (b *ProviderBlock) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
 	return locateInBody(b.Body, schema, config, path, ArgumentLocation{Range: b.DeclRange})
 }
 
@@ -85,7 +85,7 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 	if attribute := source.Attributes[field.Name]; attribute != nil {
 		location.Range = attribute.NameRange
 		location.Steps++
-		return locateInExpression(attribute.Expr, path, location, !field.Secret())
+		return locateInExpression(attribute.Expr, path, location, !field.IsSecret())
 	}
 	blocks := source.Blocks[field.Name]
 	if len(blocks) == 0 {
@@ -216,9 +216,9 @@ func ConstantValue(expr hcl.Expression) (cty.Value, bool) {
 	return value, !diags.HasErrors() && value.IsWhollyKnown()
 }
 
-// IgnoredPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty path,
+// IgnoreChangesPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty path,
 // which covers the whole object.
-func (r *Resource) IgnoredPaths() []cty.Path {
+func (r *Resource) IgnoreChangesPaths() []cty.Path {
 	if r.IgnoreAllChanges {
 		return []cty.Path{{}}
 	}

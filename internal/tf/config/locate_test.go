@@ -93,7 +93,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 		"through a module":                 {portOf("last", 3), 20, false, false},
 		"in an attribute written as block": {cty.GetAttrPath("ingress").IndexInt(0).GetAttr("port"), 23, true, false},
 	} {
-		location := resource.Locate(schema, value, test.path)
+		location := resource.LocateArgument(schema, value, test.path)
 		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool {
 			return sensitivity.DependsOnSecret(graph.Scope{Module: tree.Root}, input)
 		})

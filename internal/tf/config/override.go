@@ -12,11 +12,11 @@ import (
 // included.
 type overriddenBody struct{ base, override hcl.Body }
 
-// OverrideLayers splits a body that was merged with override files into the original bodies, the overrides last. For any
-// other body it returns just that body.
-func OverrideLayers(body hcl.Body) []hcl.Body {
+// SplitIntoBaseAndOverrides splits a body that was merged with override files into the original bodies, the overrides
+// last. For any other body it returns just that body.
+func SplitIntoBaseAndOverrides(body hcl.Body) []hcl.Body {
 	if merged, ok := body.(overriddenBody); ok {
-		return append(OverrideLayers(merged.base), OverrideLayers(merged.override)...)
+		return append(SplitIntoBaseAndOverrides(merged.base), SplitIntoBaseAndOverrides(merged.override)...)
 	}
 	return []hcl.Body{body}
 }

@@ -40,7 +40,7 @@ type valuePattern struct {
 // CouldEvaluateTo reports whether evaluating this resource block could give the configuration, judging by the block's
 // literals and omitted arguments.
 func (r *Resource) CouldEvaluateTo(schema *protocol.Block, config cty.Value) bool {
-	return r.Pattern(schema).MatchesConfig(config)
+	return r.SourcePattern(schema).MatchesConfig(config)
 }
 
 // CouldEvaluateTo reports whether evaluating this provider block could give the configuration, judging by the block's
@@ -49,10 +49,10 @@ func (b *ProviderBlock) CouldEvaluateTo(schema *protocol.Block, config cty.Value
 	return patternOf(b.Body, schema).MatchesConfig(config)
 }
 
-// Pattern returns what the resource's source says about its evaluated configuration. It leaves out the arguments
+// SourcePattern returns what the resource's source says about its evaluated configuration. It leaves out the arguments
 // in ignore_changes, because the engine replaces those with values from the state before it plans.
-func (r *Resource) Pattern(schema *protocol.Block) BlockPattern {
-	ignored := r.IgnoredPaths()
+func (r *Resource) SourcePattern(schema *protocol.Block) BlockPattern {
+	ignored := r.IgnoreChangesPaths()
 	return slices.DeleteFunc(patternOf(r.Body, schema), func(field fieldPattern) bool {
 		return slices.ContainsFunc(ignored, func(path cty.Path) bool {
 			return len(path) == 0 || compare.Text(compare.StepKey(path[0])) == field.Name

@@ -80,8 +80,8 @@ func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
 	return x
 }
 
-// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that match a
-// configuration.
+// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that
+// match a configuration.
 func (x *PatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {

@@ -37,7 +37,7 @@ func patternsOf(t *testing.T, bodies ...string) []config.BlockPattern {
 	}
 	patterns := make([]config.BlockPattern, len(bodies))
 	for i := range bodies {
-		patterns[i] = tree.Root.Resources[fmt.Sprint("x_thing.r", i)].Pattern(patternSchema)
+		patterns[i] = tree.Root.Resources[fmt.Sprint("x_thing.r", i)].SourcePattern(patternSchema)
 	}
 	return patterns
 }

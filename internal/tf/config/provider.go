@@ -73,8 +73,8 @@ func (d *moduleDecoder) setProviderSource(requirement *ProviderRequirement, sour
 	requirement.Source = address.String()
 }
 
-// findOrAddProviderRequirement returns the module's requirement for a provider's local name. If there is none, it adds the one that
-// the engine would assume, such as hashicorp/aws for "aws".
+// findOrAddProviderRequirement returns the module's requirement for a provider's local name. If there is none, it adds
+// the one that the engine would assume, such as hashicorp/aws for "aws".
 func (d *moduleDecoder) findOrAddProviderRequirement(name string) *ProviderRequirement {
 	if d.module.Requirements[name] == nil {
 		source := defaultRegistry[d.dialect] + "/hashicorp/" + strings.ToLower(name)
@@ -107,7 +107,7 @@ func providerReference(expr hcl.Expression) string {
 		expr = indexed.Collection
 	}
 	traversal, _ := hcl.RelTraversalForExpr(expr)
-	return strings.Join(addrs.LeadingNames(traversal), ".")
+	return strings.Join(addrs.NamesBeforeFirstIndex(traversal), ".")
 }
 
 // ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments
@@ -143,8 +143,8 @@ func (m *Module) providerBlock(name, source string) *ProviderBlock {
 	return found
 }
 
-// Constraints returns all the version constraints in the tree, by the provider's source address.
-func (t *Tree) Constraints() map[string][]string {
+// ProviderVersionConstraints returns all the version constraints in the tree, by the provider's source address.
+func (t *Tree) ProviderVersionConstraints() map[string][]string {
 	constraints := map[string][]string{}
 	for module := range t.Root.All() {
 		for _, requirement := range module.Requirements {
@@ -155,9 +155,9 @@ func (t *Tree) Constraints() map[string][]string {
 	return constraints
 }
 
-// ProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
+// MaxProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
 // It returns 0 if a provider block has for_each, since the number is then unknown.
-func (t *Tree) ProviderConfigurations(source string) int {
+func (t *Tree) MaxProviderConfigurations(source string) int {
 	count, hasDefault, usesDefault := 0, false, false
 	for module := range t.Root.All() {
 		for _, block := range module.Providers {
@@ -183,8 +183,8 @@ func (t *Tree) ProviderConfigurations(source string) int {
 	return count
 }
 
-// UsesType reports whether the tree has a resource or a data source of one of the types.
-func (t *Tree) UsesType(types ...string) bool {
+// UsesResourceType reports whether the tree has a resource or a data source of one of the types.
+func (t *Tree) UsesResourceType(types ...string) bool {
 	for module := range t.Root.All() {
 		for _, resource := range module.Resources {
 			if slices.Contains(types, resource.Type) {

@@ -67,7 +67,9 @@ var refactoringFiles = map[string]string{
 		"d": {}}}}`,
 }
 
-func firstReference(expr hcl.Expression) []string { return addrs.LeadingNames(expr.Variables()[0]) }
+func firstReference(expr hcl.Expression) []string {
+	return addrs.NamesBeforeFirstIndex(expr.Variables()[0])
+}
 
 func isTrue(t *testing.T, expr hcl.Expression) bool {
 	t.Helper()

@@ -90,8 +90,8 @@ func provisionersIn(content *hcl.BodyContent) []*Provisioner {
 	return provisioners
 }
 
-// mergeMetaArgumentEscapeBlock merges the arguments of a `_` block into a body. That block is Terraform's way to set a provider's
-// argument whose name clashes with a meta-argument.
+// mergeMetaArgumentEscapeBlock merges the arguments of a `_` block into a body. That block is Terraform's way to set a
+// provider's argument whose name clashes with a meta-argument.
 func mergeMetaArgumentEscapeBlock(body hcl.Body, content *hcl.BodyContent) hcl.Body {
 	for _, block := range content.Blocks.OfType("_") {
 		body = overriddenBody{body, block.Body}

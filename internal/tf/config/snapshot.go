@@ -21,9 +21,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// LoadPlan reads the configuration that is embedded in a saved plan file. The tree is nil if the file is not a
+// LoadFromSavedPlan reads the configuration that is embedded in a saved plan file. The tree is nil if the file is not a
 // plan or is encrypted.
-func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
+func LoadFromSavedPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
 		return nil, unreadablePlanError(file, err)
@@ -53,14 +53,20 @@ func LoadPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	return loadModuleTree(snapshot, dialect)
 }
 
-// PlanState returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
-func PlanState(file string) ([]byte, error) { return readPlanArchiveMember(file, "tfstate") }
+// ReadStateFromSavedPlan returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
+func ReadStateFromSavedPlan(file string) ([]byte, error) {
+	return readPlanArchiveMember(file, "tfstate")
+}
 
 // PlanPreviousState returns the state as it was before the refresh of a saved plan. It fails for an encrypted plan.
-func PlanPreviousState(file string) ([]byte, error) { return readPlanArchiveMember(file, "tfstate-prev") }
+func PlanPreviousState(file string) ([]byte, error) {
+	return readPlanArchiveMember(file, "tfstate-prev")
+}
 
 // PlanLockFile returns the dependency lock file that a saved plan was made with. It fails for an encrypted plan.
-func PlanLockFile(file string) ([]byte, error) { return readPlanArchiveMember(file, ".terraform.lock.hcl") }
+func PlanLockFile(file string) ([]byte, error) {
+	return readPlanArchiveMember(file, ".terraform.lock.hcl")
+}
 
 // readPlanArchiveMember returns one member of the zip archive that a saved plan is.
 func readPlanArchiveMember(file, member string) ([]byte, error) {

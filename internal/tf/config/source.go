@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// ComparableSource returns the source at a range without white space, commas and comments, so that two expressions can be
-// compared whatever their formatting. It may contain a secret, so it must not be shown.
-func (t *Tree) ComparableSource(at hcl.Range) string {
+// SourceWithoutFormatting returns the source at a range without white space, commas and comments, so that two
+// expressions can be compared whatever their formatting. It may contain a secret, so it must not be shown.
+func (t *Tree) SourceWithoutFormatting(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil {
 		return ""
@@ -35,9 +35,9 @@ func withoutComments(source []byte) string {
 	return text.String()
 }
 
-// SourceSearch returns a function that reports whether any file of the tree holds a text. The first
+// SourceContainsFunc returns a function that reports whether any file of the tree holds a text. The first
 // call builds an index of the source.
-func (t *Tree) SourceSearch() func(text string) bool {
+func (t *Tree) SourceContainsFunc() func(text string) bool {
 	index := sync.OnceValue(func() *suffixarray.Index {
 		var all bytes.Buffer
 		for _, file := range t.Files {

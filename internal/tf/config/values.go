@@ -20,21 +20,21 @@ type VarOption struct {
 	Text string
 }
 
-// Assignment is a value that was given to a root variable, not yet converted to its type.
-type Assignment struct {
+// VariableAssignment is a value that was given to a root variable, not yet converted to its type.
+type VariableAssignment struct {
 	Name  string
 	Value cty.Value
 	// Origin is the file, option or environment variable that the value came from.
 	Origin string
 }
 
-// ReadValues gives the assignments to the root module's variables in the engine's order, so that
+// ReadVariableAssignments gives the assignments to the root module's variables in the engine's order, so that
 // the last one for a name wins: TF_VAR_*, terraform.tfvars, *.auto.tfvars, then the options.
 // A relative -var-file is taken from root. No diagnostic quotes a value.
-func ReadValues(root string, module *Module, environ []string, options []VarOption) ([]Assignment, hcl.Diagnostics) {
-	var assignments []Assignment
+func ReadVariableAssignments(root string, module *Module, environ []string, options []VarOption) ([]VariableAssignment, hcl.Diagnostics) {
+	var assignments []VariableAssignment
 	var diags hcl.Diagnostics
-	collect := func(more []Assignment, moreDiags hcl.Diagnostics) {
+	collect := func(more []VariableAssignment, moreDiags hcl.Diagnostics) {
 		assignments = append(assignments, more...)
 		diags = append(diags, moreDiags...)
 	}
@@ -95,12 +95,12 @@ func AutomaticAmong(names []string) []string {
 
 // ReadVarFile gives a variable file's assignments by name, without those that the module does not
 // declare. A relative name is taken from root.
-func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnostics) {
+func ReadVarFile(root, name string, module *Module) ([]VariableAssignment, hcl.Diagnostics) {
 	onDisk := (&diskModuleStore{root: root}).diskPath(name)
 	file, diags := parseFile(filepath.ToSlash(name), func() (io.ReadCloser, error) { return os.Open(onDisk) })
 	attributes, more := file.Body.JustAttributes()
 	diags = append(diags, more...)
-	var assignments []Assignment
+	var assignments []VariableAssignment
 	for _, variable := range slices.Sorted(maps.Keys(attributes)) {
 		if module.Variables[variable] == nil {
 			continue
@@ -108,7 +108,7 @@ func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnosti
 		value, more := attributes[variable].Expr.Value(nil)
 		diags = append(diags, more...)
 		if !more.HasErrors() && value.IsWhollyKnown() {
-			assignments = append(assignments, Assignment{variable, value, name})
+			assignments = append(assignments, VariableAssignment{variable, value, name})
 		}
 	}
 	return assignments, withoutQuotedSource(diags)
@@ -116,15 +116,15 @@ func ReadVarFile(root, name string, module *Module) ([]Assignment, hcl.Diagnosti
 
 // parseVarOptionOrEnvValue parses the text of a -var option or TF_VAR_ variable as the engine does. The text is a plain
 // string if the variable's type is primitive or not declared, and an HCL expression otherwise.
-func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]Assignment, hcl.Diagnostics) {
+func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]VariableAssignment, hcl.Diagnostics) {
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
-		return []Assignment{{variable.Name, cty.StringVal(text), origin}}, nil
+		return []VariableAssignment{{variable.Name, cty.StringVal(text), origin}}, nil
 	}
 	value, diags := parseConstant(origin, text)
 	if diags.HasErrors() {
 		return nil, withoutQuotedSource(diags)
 	}
-	return []Assignment{{variable.Name, value, origin}}, nil
+	return []VariableAssignment{{variable.Name, value, origin}}, nil
 }
 
 var quotation = regexp.MustCompile(` ".*"`)

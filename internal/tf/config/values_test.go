@@ -18,7 +18,7 @@ func readValuesIn(t *testing.T, files map[string]string, environ []string, optio
 	files["main.tf"] = threeVariables
 	dir := folderWith(t, files)
 	module, _ := LoadWithoutChildren(dir, Terraform)
-	assignments, diags := ReadValues(dir, module, environ, options)
+	assignments, diags := ReadVariableAssignments(dir, module, environ, options)
 	for _, assignment := range assignments {
 		assigned = append(assigned, fmt.Sprintf("%s=%s", assignment.Name, hclwrite.TokensForValue(assignment.Value).Bytes()))
 	}

@@ -18,13 +18,13 @@ func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
 // Secret says whether the engine hides the output's value.
 func (o *Output) Secret() bool { return o.Sensitive || o.Ephemeral }
 
-// Convert fills in the defaults of optional attributes, and converts a value to the variable's type.
-func (v *Variable) Convert(value cty.Value) (cty.Value, error) {
+// ConvertToDeclaredType fills in the defaults of optional attributes, and converts a value to the variable's type.
+func (v *Variable) ConvertToDeclaredType(value cty.Value) (cty.Value, error) {
 	return convertWithDefaults(value, v.Type, v.TypeDefaults)
 }
 
-// Convert fills in the defaults of optional attributes, and converts a value to the output's type.
-func (o *Output) Convert(value cty.Value) (cty.Value, error) {
+// ConvertToDeclaredType fills in the defaults of optional attributes, and converts a value to the output's type.
+func (o *Output) ConvertToDeclaredType(value cty.Value) (cty.Value, error) {
 	return convertWithDefaults(value, o.Type, o.TypeDefaults)
 }
 
@@ -93,7 +93,7 @@ func (d *moduleDecoder) decodeVariableDefault(variable *Variable, expr hcl.Expre
 	if diags.HasErrors() {
 		return
 	}
-	converted, err := variable.Convert(value)
+	converted, err := variable.ConvertToDeclaredType(value)
 	if err != nil {
 		d.diags = append(d.diags, errorDiagnostics(expr.Range().Ptr(), "Invalid default value for variable",
 			"This default value is not compatible with the variable's type constraint: %v.", err)...)

@@ -111,9 +111,9 @@ func realPath(path string) string {
 	return filepath.Clean(path)
 }
 
-// NamedRoot returns the root module's folder as the user's shell shows it, without resolving symbolic links.
+// RootDirKeepingSymlinks returns the root module's folder as the user's shell shows it, without resolving symbolic links.
 // Reports and baselines use this form of the path.
-func (i Invocation) NamedRoot() string {
+func (i Invocation) RootDirKeepingSymlinks() string {
 	if named := filepath.Clean(shell.AbsolutePath(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && realPath(named) == i.Root {
 		return named
 	}
@@ -147,9 +147,9 @@ func (i *Invocation) readFlags(args []string) {
 	}
 }
 
-// Watched reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or validate,
+// IsWatchedCommand reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or validate,
 // without a request for help or the version.
-func (i Invocation) Watched() bool {
+func (i Invocation) IsWatchedCommand() bool {
 	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
 }
 
@@ -169,15 +169,15 @@ func (i Invocation) Has(name string) bool {
 	return on
 }
 
-// Resolve makes a path absolute the way the engine does, after -chdir.
-func (i Invocation) Resolve(path string) string { return shell.AbsolutePath(i.Root, path) }
+// AbsolutePath makes a path absolute the way the engine does, after -chdir.
+func (i Invocation) AbsolutePath(path string) string { return shell.AbsolutePath(i.Root, path) }
 
 // SavedPlan is the absolute path of the plan file being applied, or "".
 func (i Invocation) SavedPlan() string {
 	if i.Command != "apply" || i.Operand == "" {
 		return ""
 	}
-	return i.Resolve(i.Operand)
+	return i.AbsolutePath(i.Operand)
 }
 
 // Workspace is the name of the selected workspace.

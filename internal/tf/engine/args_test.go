@@ -41,7 +41,7 @@ func TestWatched(t *testing.T) {
 		"plan -out apply": true, "-chdir=x validate": true, "apply -destroy": true,
 		"init": false, "": false, "-version": false, "apply -help": false, "-help plan": false, "show plan": false,
 	} {
-		if got := engine.ParseArgs(strings.Fields(line)).Watched(); got != want {
+		if got := engine.ParseArgs(strings.Fields(line)).IsWatchedCommand(); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}
@@ -70,8 +70,8 @@ func TestPathsResolvePhysically(t *testing.T) {
 		"a link keeps its name":   {link, "plan", other, link},
 	} {
 		got := engine.Parse(strings.Fields(test.line), []string{"PWD=" + test.start, "TF_DATA_DIR=../data"}, test.start)
-		if got.Root != test.root || got.NamedRoot() != test.named || got.DataDir != filepath.Join(top, "stacks", "data") {
-			t.Errorf("%s: got %s, named %s, with %s", name, got.Root, got.NamedRoot(), got.DataDir)
+		if got.Root != test.root || got.RootDirKeepingSymlinks() != test.named || got.DataDir != filepath.Join(top, "stacks", "data") {
+			t.Errorf("%s: got %s, named %s, with %s", name, got.Root, got.RootDirKeepingSymlinks(), got.DataDir)
 		}
 	}
 	// A running engine has changed its folder already.

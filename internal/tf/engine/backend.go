@@ -80,7 +80,7 @@ func (i Invocation) StateIdentity(rootName string) string {
 		parts = append(parts, withoutPassword(i.Env.Get(name)))
 	}
 	if backend.IsLocal() {
-		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.Resolve(i.localStatePath(backend))))
+		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
 	}
 	return strings.Join(parts, "\x00")
 }

@@ -5,7 +5,7 @@ import "os"
 // Exec runs the engine in place of this process, and returns its exit status.
 func (e Engine) Exec(args []string) (int, error) {
 	signals := CatchSignals()
-	defer signals.Release()
+	defer signals.StopForwarding()
 	return e.Run(args, os.Environ(), signals, nil)
 }
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// stopEngineIfTfwitnessIsKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is killed. The
-// returned function cancels that.
+// stopEngineIfTfwitnessIsKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is
+// killed. The returned function cancels that.
 //
 // It starts a shell that reads a pipe which only tfwitness holds open, and sends the engine one SIGTERM if the
 // pipe closes without a line. Linux's parent-death signal is not usable, because it can arrive once for each of

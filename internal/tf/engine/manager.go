@@ -91,8 +91,8 @@ func engineArguments(start shell.ProgramLaunch) (args []string, understood bool)
 	return nil, false
 }
 
-// resolveEngineThroughVersionManager finds out which executable, environment and folder a version manager will give the engine
-// for the user's command. To do so it runs the manager with `version` in place of that command, and inspects the
+// resolveEngineThroughVersionManager finds out which executable, environment and folder a version manager will give the
+// engine for the user's command. To do so it runs the manager with `version` in place of that command, and inspects the
 // engine's process.
 func resolveEngineThroughVersionManager(ctx context.Context, manager shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
 	trap, err := newEnginePausingPipe()

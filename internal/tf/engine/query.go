@@ -34,9 +34,9 @@ const (
 	queryGrace = time.Second
 )
 
-// runReadOnlyCommand runs a read-only engine command, such as `state pull`, and returns its output. The command does not get
-// the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users can
-// read a command line.
+// runReadOnlyCommand runs a read-only engine command, such as `state pull`, and returns its output. The command does
+// not get the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users
+// can read a command line.
 func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, limit time.Duration, options []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -75,7 +75,7 @@ func (e Engine) Version(ctx context.Context) string {
 // the engine saves the time of hashing the provider packages again.
 func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
-		return textfile.ReadRegular(in.Resolve(file), maxStateMiB)
+		return textfile.ReadRegular(in.AbsolutePath(file), maxStateMiB)
 	}
 	return e.queryWithVariables(ctx, in, queryLimit, in.SavedPlan(), "state", "pull")
 }
@@ -127,7 +127,7 @@ func (i Invocation) varOptionsAsArguments(plan string) []string {
 // CanReadAgain reports whether a file that the engine has read can be read a second time by another process. That
 // is false for a pipe or a path such as /dev/stdin.
 func (i Invocation) CanReadAgain(path string) bool {
-	info, err := os.Stat(i.Resolve(path))
+	info, err := os.Stat(i.AbsolutePath(path))
 	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
 	return err == nil && info.Mode().IsRegular() && !isDescriptor

@@ -15,7 +15,7 @@ const signalStatus = 128
 
 // Run runs the engine on this process's own standard streams, and returns its exit status.
 // started, if set, learns the engine's process id.
-func (e Engine) Run(args, env []string, signals *Signals, started func(pid int)) (int, error) {
+func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(pid int)) (int, error) {
 	command := exec.Command(e.Path, args...)
 	command.Env = env
 	command.Stdin = os.Stdin

@@ -27,16 +27,16 @@ PATH=${path%%:}
 exec "${0##*/}" "$@"
 `
 
-// Shims is a folder of small scripts, put first on PATH, that stand in for terraform, tofu and similar programs. A
+// PathShims is a folder of small scripts, put first on PATH, that stand in for terraform, tofu and similar programs. A
 // provisioner inherits the TF_REATTACH_PROVIDERS that tfwitness set. The scripts undo that, so that an engine
 // which the provisioner starts uses its own providers.
-type Shims struct {
+type PathShims struct {
 	dir string
 }
 
-// WriteShims creates the stand-in scripts (see Shims) in a new folder, under the first of parents where programs
+// WriteShims creates the stand-in scripts (see PathShims) in a new folder, under the first of parents where programs
 // may be executed. It skips parents inside the root module, where fileset() would see the scripts.
-func (e Engine) WriteShims(in Invocation, parents ...string) (shims *Shims, err error) {
+func (e Engine) WriteShims(in Invocation, parents ...string) (shims *PathShims, err error) {
 	err = errors.New("there is no folder outside the root module in which to write the stand-in scripts")
 	for _, parent := range parents {
 		relative, relErr := filepath.Rel(in.Root, realPath(parent))
@@ -51,7 +51,7 @@ func (e Engine) WriteShims(in Invocation, parents ...string) (shims *Shims, err 
 	return shims, err
 }
 
-func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error) {
+func (e Engine) writeShimsIn(parent string, env environ.Environ) (*PathShims, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error)
 	if users, set := env.Lookup(ReattachVariable); set {
 		restore = ReattachVariable + "=" + shellQuote(users)
 	}
-	shims := &Shims{dir}
+	shims := &PathShims{dir}
 	for _, name := range e.programsOnPathNeedingShims(env) {
 		path := filepath.Join(dir, name)
 		if err = os.WriteFile(path, fmt.Appendf(nil, shimScript, shellQuote(dir), restore), 0o700); err == nil {
@@ -78,9 +78,9 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*Shims, error)
 	return shims, nil
 }
 
-// GetsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for engines,
+// ProgramNeedsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for engines,
 // and for tools such as terragrunt that start one.
-func (e Engine) GetsShim(name string) bool {
+func (e Engine) ProgramNeedsShim(name string) bool {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
@@ -90,7 +90,7 @@ func (e Engine) programsOnPathNeedingShims(env environ.Environ) []string {
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if !entry.IsDir() && e.GetsShim(entry.Name()) {
+			if !entry.IsDir() && e.ProgramNeedsShim(entry.Name()) {
 				names = append(names, entry.Name())
 			}
 		}
@@ -100,11 +100,11 @@ func (e Engine) programsOnPathNeedingShims(env environ.Environ) []string {
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (s *Shims) pathVariablePrefix() string { return s.dir + string(filepath.ListSeparator) }
+func (s *PathShims) pathVariablePrefix() string { return s.dir + string(filepath.ListSeparator) }
 
 // AddToPath returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
 // be called on a nil *Shims, and then changes nothing.
-func (s *Shims) AddToPath(env environ.Environ) environ.Environ {
+func (s *PathShims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
 	}
@@ -112,12 +112,12 @@ func (s *Shims) AddToPath(env environ.Environ) environ.Environ {
 }
 
 // AreFirstOnPath reports whether the folder of stand-in scripts is first on the environment's PATH.
-func (s *Shims) AreFirstOnPath(env environ.Environ) bool {
+func (s *PathShims) AreFirstOnPath(env environ.Environ) bool {
 	return s != nil && strings.HasPrefix(env.Get("PATH"), s.pathVariablePrefix())
 }
 
 // RemoveFromPath returns the environment with the folder of stand-in scripts removed from PATH.
-func (s *Shims) RemoveFromPath(env environ.Environ) environ.Environ {
+func (s *PathShims) RemoveFromPath(env environ.Environ) environ.Environ {
 	if s == nil || !strings.Contains(env.Get("PATH"), s.pathVariablePrefix()) {
 		return env
 	}
@@ -125,7 +125,7 @@ func (s *Shims) RemoveFromPath(env environ.Environ) environ.Environ {
 }
 
 // Remove deletes the folder of stand-in scripts.
-func (s *Shims) Remove() {
+func (s *PathShims) Remove() {
 	if s != nil {
 		_ = os.RemoveAll(s.dir)
 	}

@@ -16,14 +16,14 @@ import (
 // Some senders signal the processes one by one.
 const groupWait = 100 * time.Millisecond
 
-// Signals catches the signals that would end tfwitness, and makes sure that the engine gets each one exactly once.
+// SignalForwarder catches the signals that would end tfwitness, and makes sure that the engine gets each one exactly once.
 // A second interrupt would abort the engine and lose state.
 //
 // The engine stays in our process group, so that job control and pipelines work as usual. A terminal, and some CI
 // runners, signal the whole group, while others signal only tfwitness. The signal does not say which happened, so
 // an idle shell, the bystander, waits in the group. If the signal killed the bystander, the engine got it too. If
 // not, tfwitness forwards it.
-type Signals struct {
+type SignalForwarder struct {
 	// Interrupted is cancelled when the first signal arrives.
 	Interrupted context.Context
 
@@ -40,10 +40,10 @@ type interruptedError struct{ signal syscall.Signal }
 func (e interruptedError) Error() string { return e.signal.String() }
 
 // CatchSignals starts catching SIGINT, SIGTERM, SIGQUIT and SIGHUP, so that they stop the engine and not
-// tfwitness. Call Release when the run is over.
-func CatchSignals() *Signals {
+// tfwitness. Call StopForwarding when the run is over.
+func CatchSignals() *SignalForwarder {
 	interrupted, interrupt := context.WithCancel(context.Background())
-	s := &Signals{Interrupted: interrupted, received: make(chan os.Signal, 8), done: make(chan struct{})}
+	s := &SignalForwarder{Interrupted: interrupted, received: make(chan os.Signal, 8), done: make(chan struct{})}
 	signal.Notify(s.received, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	// Under nohup, SIGHUP is ignored and the engine must inherit that. Catching the signal here would restore its
 	// default in the engine.
@@ -56,15 +56,15 @@ func CatchSignals() *Signals {
 	return s
 }
 
-// Release stops forwarding signals to the engine, and ends the helper shell. Signals are still caught afterwards,
+// StopForwarding stops forwarding signals to the engine, and ends the helper shell. Signals are still caught afterwards,
 // so that tfwitness survives to report the engine's exit status.
-func (s *Signals) Release() {
+func (s *SignalForwarder) StopForwarding() {
 	s.done <- struct{}{}
 	<-s.done
 }
 
 // startEngineUnlessSignalled launches the engine unless a signal came first.
-func (s *Signals) startEngineUnlessSignalled(command *exec.Cmd) error {
+func (s *SignalForwarder) startEngineUnlessSignalled(command *exec.Cmd) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.first != 0 {
@@ -75,7 +75,7 @@ func (s *Signals) startEngineUnlessSignalled(command *exec.Cmd) error {
 	return err
 }
 
-func (s *Signals) forwardToEngine(interrupt context.CancelFunc, watcher *groupSignalDetector) {
+func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher *groupSignalDetector) {
 	defer close(s.done)
 	for {
 		select {
@@ -119,8 +119,8 @@ func startGroupSignalDetector() *groupSignalDetector {
 	return &groupSignalDetector{command: command, stdin: orders}
 }
 
-// stopAndReportIfSignalled ends the idle shell, and reports whether a signal had already killed it, which means that the whole
-// process group got the signal.
+// stopAndReportIfSignalled ends the idle shell, and reports whether a signal had already killed it, which means that
+// the whole process group got the signal.
 func (b *groupSignalDetector) stopAndReportIfSignalled() bool {
 	if b == nil {
 		// Without the idle shell we must guess. If we are in a terminal's foreground, the terminal probably

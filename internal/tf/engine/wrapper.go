@@ -15,9 +15,9 @@ var (
 	errRunsInit = errors.New("its wrapper runs init, which would not install a provider that tfwitness serves")
 )
 
-// UnwatchableWrapperError says why tfwitness cannot watch an engine that is started by a wrapper, such as a shell script. Its
-// message advises calling tfwitness from inside the wrapper, where it gets the same environment and rights as the
-// engine.
+// UnwatchableWrapperError says why tfwitness cannot watch an engine that is started by a wrapper, such as a shell
+// script. Its message advises calling tfwitness from inside the wrapper, where it gets the same environment and rights
+// as the engine.
 type UnwatchableWrapperError struct{ reason error }
 
 func (e UnwatchableWrapperError) Error() string {
@@ -25,13 +25,13 @@ func (e UnwatchableWrapperError) Error() string {
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
 
-// ResolveWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run the engine. It
-// returns the real engine and its invocation, or an UnwatchableWrapperError.
+// ResolveEngineBehindWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run the
+// engine. It returns the real engine and its invocation, or an UnwatchableWrapperError.
 //
 // A wrapper may ask for a one-time code or spend a token, so it is not run for this. A shell script is interpreted
 // in memory. Only a known version manager is really run, with `version`. The result is only a prediction: what
 // counts in the end is the engine process that connects to the providers.
-func (e Engine) ResolveWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
+func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
 	marker := " " + cmp.Or(in.Env.Get(ReattachVariable), "{}")
@@ -83,8 +83,8 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 	return starts[asked], nil
 }
 
-// checkUnaffectedByReattachProviders returns an error if an engine command that a wrapper runs would behave differently because it
-// inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
+// checkUnaffectedByReattachProviders returns an error if an engine command that a wrapper runs would behave differently
+// because it inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
 func checkUnaffectedByReattachProviders(start shell.ProgramLaunch, root string) error {
 	if _, understood := engineArguments(start); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")

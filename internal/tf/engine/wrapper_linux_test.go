@@ -69,7 +69,7 @@ func TestInspect(t *testing.T) {
 			}
 			env := []string{"PATH=" + top + "/bin:" + os.Getenv("PATH"), "TOP=" + top, "REGION=users", "TF_LOG=debug"}
 			wrapper := engine.Engine{Path: filepath.Join(top, "tofu")}
-			_, in, err := wrapper.ResolveWrapper(t.Context(), engine.Parse([]string{"apply", "saved"}, env, top))
+			_, in, err := wrapper.ResolveEngineBehindWrapper(t.Context(), engine.Parse([]string{"apply", "saved"}, env, top))
 
 			if _, statErr := os.Stat(filepath.Join(top, "audit.log")); statErr == nil {
 				t.Error("the wrapper wrote a file")
@@ -115,7 +115,7 @@ func TestInspectTriesOnlyKnownPrograms(t *testing.T) {
 			test.files["real"] = standIn
 			top := tree(t, test.files)
 			env := []string{"PATH=" + os.Getenv("PATH"), "TOP=" + top}
-			_, _, err := engine.Engine{Path: filepath.Join(top, "tofu")}.ResolveWrapper(t.Context(), engine.Parse([]string{"plan"}, env, top))
+			_, _, err := engine.Engine{Path: filepath.Join(top, "tofu")}.ResolveEngineBehindWrapper(t.Context(), engine.Parse([]string{"plan"}, env, top))
 			_, statErr := os.Stat(filepath.Join(top, "trials"))
 			if (err == nil) != test.isTried || (statErr == nil) != test.isTried {
 				t.Errorf("got %v; the record of trials: %v", err, statErr)

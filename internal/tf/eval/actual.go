@@ -12,8 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Instance is one instance of a managed resource or a data source, evaluated with the real variable values.
-type Instance struct {
+// ResourceInstance is one instance of a managed resource or a data source, evaluated with the real variable values.
+type ResourceInstance struct {
 	Addr   addrs.ResourceInstance
 	Object *Object
 	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if Err is, or if
@@ -21,7 +21,7 @@ type Instance struct {
 	Config cty.Value
 	Err    error
 	// Needs holds the resource instances that this one refers to or names in depends_on.
-	Needs    []*Instance
+	Needs    []*ResourceInstance
 	Provider ProviderConfig
 }
 
@@ -37,29 +37,29 @@ type ProviderConfig struct {
 	Config cty.Value
 }
 
-// Expansion is a module tree in which every count and for_each has been expanded into resource instances.
-type Expansion struct {
+// ExpandedModuleTree is a module tree in which every count and for_each has been expanded into resource instances.
+type ExpandedModuleTree struct {
 	// Unexpanded holds the addresses of the resources and module calls whose instances are not known.
 	Unexpanded []string
 
 	program *Program
 	inputs  RootVariableLookup
-	visit   func(*Instance) cty.Value
+	visit   func(*ResourceInstance) cty.Value
 	// instances and objects hold each resource instance and its value, keyed by address. An instance has no entry
 	// in objects while it is still being evaluated.
-	instances map[string]*Instance
+	instances map[string]*ResourceInstance
 	objects   map[string]*Value
 	// repetitions holds the first result of each count and for_each, by the address of its block.
 	repetitions map[string]*expressionResult
 }
 
-// Expand evaluates every resource instance, in source order except that dependencies come first. It calls visit
-// once for each instance, and uses the result as the value of references to that instance. The program must have
-// been compiled with Environment.Actual set.
-func (p *Program) Expand(inputs RootVariableLookup, visit func(*Instance) cty.Value) *Expansion {
-	e := &Expansion{
+// EvaluateAllResourceInstances evaluates every resource instance, in source order except that dependencies come first.
+// It calls visit once for each instance, and uses the result as the value of references to that instance. The program
+// must have been compiled with Environment.Actual set.
+func (p *Program) EvaluateAllResourceInstances(inputs RootVariableLookup, visit func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
+	e := &ExpandedModuleTree{
 		program: p, inputs: inputs, visit: visit,
-		instances: map[string]*Instance{}, objects: map[string]*Value{}, repetitions: map[string]*expressionResult{},
+		instances: map[string]*ResourceInstance{}, objects: map[string]*Value{}, repetitions: map[string]*expressionResult{},
 	}
 	run := e.newEvaluation(e.resourceInstanceValue)
 	run.evaluateAllResourcesInModule(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
@@ -68,7 +68,7 @@ func (p *Program) Expand(inputs RootVariableLookup, visit func(*Instance) cty.Va
 
 // Reevaluate evaluates an instance's configuration again, with objectOf giving new values for the resource
 // instances that it refers to. It is safe for concurrent use.
-func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Value) (cty.Value, error) {
+func (e *ExpandedModuleTree) Reevaluate(target *ResourceInstance, objectOf func(*ResourceInstance) cty.Value) (cty.Value, error) {
 	run := e.newEvaluation(func(_ *Object, address addrs.ResourceInstance) *Value {
 		if need := e.instances[address.String()]; need != nil {
 			return NewValue(objectOf(need))
@@ -81,7 +81,7 @@ func (e *Expansion) Reevaluate(target *Instance, objectOf func(*Instance) cty.Va
 // newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance.
 // objectOf is called only when an expression needs that instance, so its calls reveal the expression's
 // dependencies.
-func (e *Expansion) newEvaluation(objectOf func(*Object, addrs.ResourceInstance) *Value) *ModuleEvaluation {
+func (e *ExpandedModuleTree) newEvaluation(objectOf func(*Object, addrs.ResourceInstance) *Value) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
 	run.keepKeys = e.firstResultIfInstanceKeysChanged
 	run.objectOf = func(resource *Object, at instanceContext) *Value {
@@ -96,7 +96,7 @@ func (e *Expansion) newEvaluation(objectOf func(*Object, addrs.ResourceInstance)
 // firstResultIfInstanceKeysChanged returns the fresh result of a count or for_each, unless its instance keys differ
 // from those of the first evaluation. Then it returns the first result, so that every evaluation sees the same
 // instances. Expand records them all, so later evaluations only read the map.
-func (e *Expansion) firstResultIfInstanceKeysChanged(address string, fresh *expressionResult) *expressionResult {
+func (e *ExpandedModuleTree) firstResultIfInstanceKeysChanged(address string, fresh *expressionResult) *expressionResult {
 	first := e.repetitions[address]
 	if first == nil {
 		e.repetitions[address] = fresh
@@ -113,10 +113,10 @@ func (e *Expansion) firstResultIfInstanceKeysChanged(address string, fresh *expr
 
 // resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates it and
 // passes it to the visit callback.
-func (e *Expansion) resourceInstanceValue(resource *Object, address addrs.ResourceInstance) *Value {
+func (e *ExpandedModuleTree) resourceInstanceValue(resource *Object, address addrs.ResourceInstance) *Value {
 	text := address.String()
 	if e.instances[text] == nil {
-		instance := &Instance{Addr: address, Object: resource}
+		instance := &ResourceInstance{Addr: address, Object: resource}
 		e.instances[text] = instance
 		e.evaluate(instance)
 		e.objects[text] = NewValue(e.visit(instance))
@@ -124,7 +124,7 @@ func (e *Expansion) resourceInstanceValue(resource *Object, address addrs.Resour
 	return cmp.Or(e.objects[text], unknown)
 }
 
-func (e *Expansion) evaluate(target *Instance) {
+func (e *ExpandedModuleTree) evaluate(target *ResourceInstance) {
 	run := e.newEvaluation(func(resource *Object, address addrs.ResourceInstance) *Value {
 		object := e.resourceInstanceValue(resource, address)
 		need := e.instances[address.String()]
@@ -146,7 +146,7 @@ func (e *Expansion) evaluate(target *Instance) {
 
 // contextOfResourceInstance returns the context in which this run evaluates a resource instance: its module
 // instance, and its count.index or each.
-func (r *ModuleEvaluation) contextOfResourceInstance(target *Instance) instanceContext {
+func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) instanceContext {
 	in := r.root
 	module := r.program.Root
 	for _, step := range target.Addr.Module {

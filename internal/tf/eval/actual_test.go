@@ -16,7 +16,7 @@ import (
 )
 
 // expandNamed expands a module whose resources have only a name. It gives each its configuration as its object.
-func expandNamed(t *testing.T, source string) (*eval.Expansion, []*eval.Instance) {
+func expandNamed(t *testing.T, source string) (*eval.ExpandedModuleTree, []*eval.ResourceInstance) {
 	t.Helper()
 	dir := t.TempDir()
 	if err := txtar.Write(txtar.Parse([]byte("-- main.tf --\n"+source)), dir); err != nil {
@@ -25,15 +25,15 @@ func expandNamed(t *testing.T, source string) (*eval.Expansion, []*eval.Instance
 	schema := protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true})
 	tree, diags := config.LoadDir(dir, ".terraform", config.OpenTofu)
 	program, more := eval.Compile(tree.Root, eval.Environment{
-		Dir: dir, Actual: &eval.RealRun{},
+		Dir: dir, Actual: &eval.WorkspaceAndWorkingDir{},
 		ResourceSchema: func(*config.Resource) *protocol.Block { return schema },
 		ProviderSchema: func(string) *protocol.Block { return schema },
 	})
 	if diags = append(diags, more...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	var instances []*eval.Instance
-	expansion := program.Expand(eval.DefaultValue, func(instance *eval.Instance) cty.Value {
+	var instances []*eval.ResourceInstance
+	expansion := program.EvaluateAllResourceInstances(eval.DefaultValue, func(instance *eval.ResourceInstance) cty.Value {
 		if instance.Err != nil {
 			t.Fatal(instance.Err)
 		}
@@ -134,7 +134,7 @@ resource "x" "b" {
   name     = "${each.value} ${x.a.name}"
 }`)
 		renamed := cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal("new")})
-		got, err := expansion.Reevaluate(instances[1], func(*eval.Instance) cty.Value { return renamed })
+		got, err := expansion.Reevaluate(instances[1], func(*eval.ResourceInstance) cty.Value { return renamed })
 		if err != nil || nameIn(got) != want {
 			t.Errorf("%s: %#v, %v", forEach, got, err)
 		}

@@ -11,12 +11,12 @@ import (
 
 var errNotNullable = errors.New("required variable may not be set to null")
 
-// AssignVariable returns the value that a variable takes when it is given a value. It converts the value to the variable's
-// type, and replaces null with the default if the variable is not nullable.
-func AssignVariable(variable *config.Variable, given cty.Value) (cty.Value, error) {
+// ConvertToVariableValue returns the value that a variable takes when it is given a value. It converts the value to the
+// variable's type, and replaces null with the default if the variable is not nullable.
+func ConvertToVariableValue(variable *config.Variable, given cty.Value) (cty.Value, error) {
 	switch {
 	case !given.IsNull() || variable.Nullable:
-		return variable.Convert(given)
+		return variable.ConvertToDeclaredType(given)
 	case variable.Required():
 		return cty.NilVal, errNotNullable
 	}

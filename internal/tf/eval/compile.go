@@ -16,18 +16,19 @@ import (
 type Environment struct {
 	// Dir is the absolute path of the root module.
 	Dir    string
-	Engine funcs.Engine
+	Engine funcs.EngineRelease
 	// ResourceSchema and ProviderSchema look up the schema of a resource and of a provider block. Either may be
 	// nil, or return nil. Every attribute of a resource without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.Block
 	ProviderSchema func(source string) *protocol.Block
 	// Actual is set to evaluate with real values, using Program.Expand. It is nil when searching for faults with
 	// made-up inputs.
-	Actual *RealRun
+	Actual *WorkspaceAndWorkingDir
 }
 
-// RealRun holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its starting folder.
-type RealRun struct {
+// WorkspaceAndWorkingDir holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its
+// starting folder.
+type WorkspaceAndWorkingDir struct {
 	Workspace string
 	// StartDir is the folder in which Terraform or OpenTofu was started. It is the value of path.cwd.
 	StartDir string

@@ -26,8 +26,8 @@ type constantCacheKey struct {
 
 // NewConstantEvaluator returns an evaluator for the root module in the folder root, whose variables have the given
 // assignments.
-func NewConstantEvaluator(root string, assignments []config.Assignment) *ConstantEvaluator {
-	c := &ConstantEvaluator{given: map[string]cty.Value{}, functions: funcs.LanguageFunctions(root, funcs.Engine{}), values: map[constantCacheKey]cty.Value{}}
+func NewConstantEvaluator(root string, assignments []config.VariableAssignment) *ConstantEvaluator {
+	c := &ConstantEvaluator{given: map[string]cty.Value{}, functions: funcs.LanguageFunctions(root, funcs.EngineRelease{}), values: map[constantCacheKey]cty.Value{}}
 	for _, assignment := range assignments {
 		c.given[assignment.Name] = assignment.Value
 	}
@@ -39,7 +39,7 @@ func NewConstantEvaluator(root string, assignments []config.Assignment) *Constan
 func (c *ConstantEvaluator) Value(module *config.Module, expr hcl.Expression) cty.Value {
 	return EvaluateExpression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		ref := addrs.ParseRef(reference)
-		key := constantCacheKey{module, ref.Subject()}
+		key := constantCacheKey{module, ref.ReferencedAddress()}
 		if _, known := c.values[key]; !known {
 			// Store an unknown value first, so that a local value which refers to itself becomes unknown instead
 			// of recursing forever.
@@ -75,7 +75,7 @@ func (c *ConstantEvaluator) Variable(module *config.Module, variable *config.Var
 	if given == cty.NilVal {
 		return cty.DynamicVal
 	}
-	value, err := AssignVariable(variable, given)
+	value, err := ConvertToVariableValue(variable, given)
 	if err != nil {
 		return cty.DynamicVal
 	}

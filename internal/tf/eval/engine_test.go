@@ -85,10 +85,10 @@ func plain(t testing.TB, value cty.Value) (decoded any) {
 }
 
 // pinnedTofu is the engine that the tests compare with.
-var pinnedTofu = funcs.Engine{Dialect: config.OpenTofu, Version: func() string { return "1.11.5" }}
+var pinnedTofu = funcs.EngineRelease{Dialect: config.OpenTofu, Version: func() string { return "1.11.5" }}
 
 // evaluateLocal evaluates local.it under the defaults, and returns the limit that it met, if any.
-func evaluateLocal(t testing.TB, engine funcs.Engine, source string) (eval.ObjectResult, string) {
+func evaluateLocal(t testing.TB, engine funcs.EngineRelease, source string) (eval.ObjectResult, string) {
 	t.Helper()
 	dir := writeFiles(t, t.TempDir(), map[string]string{
 		"main.tf":       source,

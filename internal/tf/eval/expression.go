@@ -224,13 +224,13 @@ func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResu
 			return failedResult(node, "Invalid condition result", "A condition must be either true or false.")
 		}
 	case node.Receiver != nil:
-		if value, err = AssignVariable(node.Receiver, value); errors.Is(err, errNotNullable) {
+		if value, err = ConvertToVariableValue(node.Receiver, value); errors.Is(err, errNotNullable) {
 			return failedResult(node, "Required variable not set", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		} else if err != nil {
 			return failedResult(node, "Invalid value for input variable", "The given value is not suitable for var.%s: %v.", node.Name, err)
 		}
 	case node.Owner.Output != nil:
-		if value, err = node.Owner.Output.Convert(value); err != nil {
+		if value, err = node.Owner.Output.ConvertToDeclaredType(value); err != nil {
 			return failedResult(node, "Invalid output value", "The value expression does not match this output value's type constraint: %v.", err)
 		}
 	case node.Field != nil:

@@ -30,7 +30,7 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 	must(t, err)
 	calls := strings.Split(strings.TrimSpace(string(text)), "\n")
 	succeeded := compareWithConsole(t, calls)
-	for name := range funcs.LanguageFunctions(".", funcs.Engine{}) {
+	for name := range funcs.LanguageFunctions(".", funcs.EngineRelease{}) {
 		if !slices.ContainsFunc(succeeded, func(call string) bool { return strings.HasPrefix(call, name+"(") }) && !isNotComparable(name) {
 			t.Errorf("no call of %s gave a value to compare", name)
 		}
@@ -40,7 +40,7 @@ func TestEveryFunctionAgreesWithTheEngine(t *testing.T) {
 func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 	t.Parallel()
 	// Left out: what reads this machine, what is hidden on purpose, and what can be infinite.
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.LanguageFunctions(".", funcs.Engine{}))), func(name string) bool {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(funcs.LanguageFunctions(".", funcs.EngineRelease{}))), func(name string) bool {
 		return strings.Contains(name, "file") || strings.Contains(name, "sensitive") ||
 			isNotComparable(name) || slices.Contains([]string{"templatestring", "log", "pow"}, name)
 	})
@@ -49,7 +49,7 @@ func TestRandomCallsAgreeWithTheEngine(t *testing.T) {
 		`[]`, `["a"]`, `["b", "a", ""]`, `[1, 2]`, `[true, false]`, `["a", 1, null]`, `[["a"], []]`, `tolist(["a", "b"])`, `toset(["a"])`,
 		`{}`, `{a = 1}`, `{a = "x", b = null}`, `{a = ["x"], b = ["x", "y"]}`, `tomap({a = "b"})`,
 	}
-	random, table := rand.New(rand.NewPCG(1, 2)), funcs.LanguageFunctions(".", funcs.Engine{})
+	random, table := rand.New(rand.NewPCG(1, 2)), funcs.LanguageFunctions(".", funcs.EngineRelease{})
 	var call func(depth int) string
 	call = func(depth int) string {
 		name := names[random.IntN(len(names))]

@@ -81,7 +81,7 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 // sensitive, or if the provider might add to its value.
 func (o *Object) ArgumentForAttribute(name string) *Node {
 	for _, node := range o.Nodes {
-		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.Secret() && holdsOnlyPrimitives(node.Field.Type) {
+		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.IsSecret() && holdsOnlyPrimitives(node.Field.Type) {
 			return node
 		}
 	}

@@ -83,7 +83,7 @@ func TestNoFunctionOrOperatorBuildsAValuePastTheLimit(t *testing.T) {
 		"hidden by try":          `try(indent(9999999999, "x\ny"), "small")`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			outcome, limit := evaluateLocal(t, funcs.Engine{}, prelude+"\nlocals { it = "+expr+" }")
+			outcome, limit := evaluateLocal(t, funcs.EngineRelease{}, prelude+"\nlocals { it = "+expr+" }")
 			if len(outcome.Failures) > 0 || outcome.Visits[0].Value.IsKnown() || !strings.Contains(limit, "limit of") {
 				t.Errorf("failures %v, limit %q; want an unknown value and a limit", outcome.Failures, limit)
 			}

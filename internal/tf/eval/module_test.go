@@ -71,9 +71,9 @@ func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.Bloc
 	must(t, err)
 	_, err = tofu(t, dir, "", "init")
 	must(t, err)
-	locked, err := install.ReadLock(dir)
+	locked, err := install.ReadLockFile(dir)
 	must(t, err)
-	running, err := client.Install(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].Run(t.Context(), dir, nil)
+	running, err := client.StartVerifyingInstalledProviders(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].StartAndLoadSchemas(t.Context(), dir, nil)
 	must(t, err)
 	running.Stop()
 	return func(resource *config.Resource) *protocol.Block {
@@ -119,7 +119,7 @@ func ourPlan(t *testing.T, program *eval.Program, evaluator *eval.Evaluator, inp
 	var given ctyjson.SimpleJSONValue
 	must(t, given.UnmarshalJSON([]byte(inputs)))
 	run := evaluator.StartEvaluation(func(variable *eval.Object) *eval.Value {
-		value, err := eval.AssignVariable(variable.Variable, given.GetAttr(variable.Name))
+		value, err := eval.ConvertToVariableValue(variable.Variable, given.GetAttr(variable.Name))
 		must(t, err)
 		return eval.NewValue(value)
 	})

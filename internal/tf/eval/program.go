@@ -220,8 +220,8 @@ func (n *Node) IsSecret() bool {
 	if n.Role != Argument || n.Field == nil {
 		return n.Conceal || setsSecretVariable
 	}
-	holdsSecretAttribute := n.Field.Nested != nil && n.Field.Nested.HoldsSecret()
-	return n.Conceal || setsSecretVariable || n.Field.Secret() || holdsSecretAttribute
+	holdsSecretAttribute := n.Field.Nested != nil && n.Field.Nested.HasSecretField()
+	return n.Conceal || setsSecretVariable || n.Field.IsSecret() || holdsSecretAttribute
 }
 
 // BlockHeaderText returns the first line of the object's block, such as `output "id"`.

@@ -24,7 +24,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		return
 	}
 	c.compileCountOrForEach(owner, config.Repetition{ForEach: block.ForEach})
-	for _, layer := range config.OverrideLayers(block.Body) {
+	for _, layer := range config.SplitIntoBaseAndOverrides(block.Body) {
 		c.recordProviderArguments(owner, layer, schema)
 	}
 }

@@ -44,7 +44,7 @@ func (m *Module) ResolveReference(traversal hcl.Traversal) (*Object, addrs.Ref) 
 	if ref.Kind == addrs.Output {
 		return nil, ref
 	}
-	return m.Objects[ref.Subject()], ref
+	return m.Objects[ref.ReferencedAddress()], ref
 }
 
 // NodeDefiningIterator returns the node that defines a name for this node's expression: the dynamic block with that
@@ -89,7 +89,7 @@ func (c *compiler) resolveReferences(node *Node) {
 			ref.recordAttributeOrOutputRead(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
-		node.reads = append(node.reads, attributeRead{index, addrs.LeadingNames(rest)})
+		node.reads = append(node.reads, attributeRead{index, addrs.NamesBeforeFirstIndex(rest)})
 	}
 	addReferencesAsDependencies(node)
 }
@@ -142,7 +142,7 @@ func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected str
 			rest = rest[1:]
 		}
 	}
-	if names := addrs.LeadingNames(rest); len(names) > 0 {
+	if names := addrs.NamesBeforeFirstIndex(rest); len(names) > 0 {
 		member = names[0]
 	}
 	if member == "" {
@@ -157,8 +157,8 @@ func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected str
 func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
-		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(addrs.LeadingNames(after)) > 0 {
-			selected[scoped.Traversal.SourceRange()] = addrs.LeadingNames(after)[0]
+		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(addrs.NamesBeforeFirstIndex(after)) > 0 {
+			selected[scoped.Traversal.SourceRange()] = addrs.NamesBeforeFirstIndex(after)[0]
 		}
 	}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {

@@ -32,7 +32,7 @@ func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
 }
 
 func hasBlock(body hcl.Body, name string) bool {
-	for _, layer := range config.OverrideLayers(body) {
+	for _, layer := range config.SplitIntoBaseAndOverrides(body) {
 		native, ok := layer.(*hclsyntax.Body)
 		if ok && slices.ContainsFunc(native.Blocks, func(block *hclsyntax.Block) bool { return block.Type == name }) {
 			return true

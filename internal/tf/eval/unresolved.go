@@ -125,7 +125,7 @@ func recordUnsupportedArgumentsAndBlocks(owner *Object, parent *Node, body hcl.B
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}
 		owner.Unresolved = append(owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node})
 	}
-	for _, layer := range config.OverrideLayers(body) {
+	for _, layer := range config.SplitIntoBaseAndOverrides(body) {
 		native, ok := layer.(*hclsyntax.Body)
 		if !ok {
 			continue

@@ -12,15 +12,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-func engineAt(dialect config.Dialect, version string) funcs.Engine {
-	return funcs.Engine{Dialect: dialect, Version: func() string { return version }}
+func engineAt(dialect config.Dialect, version string) funcs.EngineRelease {
+	return funcs.EngineRelease{Dialect: dialect, Version: func() string { return version }}
 }
 
 const nullObject = "(true ? null : { a = 1 })"
 
 func TestNullArgumentsGoByTheEngine(t *testing.T) {
 	for name, test := range map[string]struct {
-		engine funcs.Engine
+		engine funcs.EngineRelease
 		fails  bool
 	}{
 		"Terraform 1.15":       {engineAt(config.Terraform, "1.15.5"), true},
@@ -44,7 +44,7 @@ func TestNullArgumentsAgreeWithBothPinnedEngines(t *testing.T) {
 		`contains(["a"], null)`, `contains([], tostring(null))`, `contains([null], "a")`,
 		"merge(" + nullObject + ")", "merge(" + nullObject + ", " + nullObject + ")", "merge(" + nullObject + ", { b = 2 })", "merge(" + nullObject + ", { a = 2 })", "merge(null)",
 	} {
-		for program, engine := range map[lab.Program]funcs.Engine{lab.Tofu: pinnedTofu, lab.Terraform: engineAt(config.Terraform, "1.15.5")} {
+		for program, engine := range map[lab.Program]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Terraform: engineAt(config.Terraform, "1.15.5")} {
 			said, err := runEngine(t, program, t.TempDir(), "can("+expr+")", "console")
 			must(t, err)
 			outcome, _ := evaluateLocal(t, engine, "locals { it = "+expr+" }")
@@ -60,10 +60,10 @@ const mergeOfList = `yamldecode("a: &a {x: 1}\nb:\n  <<: [*a]\n").b.x`
 const guardInTemplate = `templatestring("is $${true || [][0]}", {})`
 
 func TestOtherDifferencesGoByTheEngine(t *testing.T) {
-	terraform := func(version string) funcs.Engine { return engineAt(config.Terraform, version) }
-	openTofu := func(version string) funcs.Engine { return engineAt(config.OpenTofu, version) }
+	terraform := func(version string) funcs.EngineRelease { return engineAt(config.Terraform, version) }
+	openTofu := func(version string) funcs.EngineRelease { return engineAt(config.OpenTofu, version) }
 	for name, test := range map[string]struct {
-		engine funcs.Engine
+		engine funcs.EngineRelease
 		expr   string
 		want   string
 	}{
@@ -101,7 +101,7 @@ func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
 		"signum(1.5)", mergeOfList, `cidrsubnet("10.0.0.0/16", 8, -1)`, `urldecode("a")`, `cidrcontains("10.0.0.0/8", "10.0.0.1")`,
 		`base64gunzip(base64gzip("a"))`, "true || [][0]", "[][0] && false", "false && null", "true && null",
 	}
-	for program, engine := range map[lab.Program]funcs.Engine{
+	for program, engine := range map[lab.Program]funcs.EngineRelease{
 		lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1"), lab.Terraform: engineAt(config.Terraform, "1.15.5"),
 	} {
 		said, err := runEngine(t, program, t.TempDir(), `join(" ", [can(`+strings.Join(exprs, "), can(")+")])", "console")
@@ -117,7 +117,7 @@ func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
 }
 
 func TestAGuardInATemplateAgreesWithThePinnedEngines(t *testing.T) {
-	for program, engine := range map[lab.Program]funcs.Engine{lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1")} {
+	for program, engine := range map[lab.Program]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1")} {
 		said, err := runEngine(t, program, t.TempDir(), "can("+guardInTemplate+")", "console")
 		must(t, err)
 		outcome, _ := evaluateLocal(t, engine, "locals { it = "+guardInTemplate+" }")
@@ -144,7 +144,7 @@ func TestTypesAndAssumptions(t *testing.T) {
 		"assumesetlengthmin hands on": {`assumesetlengthmin(["a"], 1)`, `["a"]`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			outcome, _ := evaluateLocal(t, funcs.Engine{}, "module \"typed\" {\nsource = \"./typed\"\nv = [{}, {}]\n}\nlocals { it = "+test.expr+" }")
+			outcome, _ := evaluateLocal(t, funcs.EngineRelease{}, "module \"typed\" {\nsource = \"./typed\"\nv = [{}, {}]\n}\nlocals { it = "+test.expr+" }")
 			if got := rendered(outcome); got != test.want {
 				t.Errorf("got %s, want %s", got, test.want)
 			}

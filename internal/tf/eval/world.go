@@ -181,7 +181,7 @@ func (f *Frame) lookUp(reference hcl.Traversal) ([]string, cty.Value) {
 		return []string{reference.RootName()}, binding.Value
 	}
 	ref := addrs.ParseRef(reference)
-	subject := ref.Subject()
+	subject := ref.ReferencedAddress()
 	if _, isKnown := f.named[subject]; !isKnown {
 		// A value that refers to itself finds this one, and so is unknown.
 		f.named[subject] = cty.DynamicVal
@@ -210,7 +210,7 @@ func (f *Frame) outputsReadBy(expr hclsyntax.Expression) map[string]cty.Value {
 		if read[ref.Name] == nil {
 			read[ref.Name] = &outputsRead{}
 		}
-		output := cmp.Or(ref.Attribute(), selected()[traversal.SourceRange()])
+		output := cmp.Or(ref.FirstAttribute(), selected()[traversal.SourceRange()])
 		call := f.Module.Calls[ref.Name]
 		isOutput := call != nil && call.Child != nil && call.Child.Outputs[output] != nil
 		read[ref.Name].isWhole = read[ref.Name].isWhole || !isOutput
@@ -243,8 +243,8 @@ func (f *Frame) valueOfSubject(ref addrs.Ref) cty.Value {
 		return f.Value(module.Locals[ref.Name].Expr)
 	case ref.Kind == addrs.Variable && module.Variables[ref.Name] != nil:
 		return f.variableValue(module.Variables[ref.Name])
-	case ref.Kind == addrs.ResourceBlock && module.Resources[ref.Subject()] != nil:
-		return f.World.Objects(f.Address, module.Resources[ref.Subject()])
+	case ref.Kind == addrs.ResourceBlock && module.Resources[ref.ReferencedAddress()] != nil:
+		return f.World.Objects(f.Address, module.Resources[ref.ReferencedAddress()])
 	case ref.Kind == addrs.Path:
 		return cty.ObjectVal(map[string]cty.Value{
 			"module": cty.StringVal(path.Clean(module.Dir)),
@@ -270,7 +270,7 @@ func (f *Frame) variableValue(variable *config.Variable) cty.Value {
 	if given.Type() == cty.NilType {
 		return cty.DynamicVal
 	}
-	value, err := AssignVariable(variable, given)
+	value, err := ConvertToVariableValue(variable, given)
 	if err != nil {
 		return cty.DynamicVal
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// UpstreamDependencies lists the resources and root variables that some expressions depend on. Either list may hold an element
-// twice.
+// UpstreamDependencies lists the resources and root variables that some expressions depend on. Either list may hold an
+// element twice.
 type UpstreamDependencies struct {
 	// Resources holds the managed resources that are referred to. Their own dependencies are not followed.
 	Resources []*config.Resource

@@ -38,8 +38,8 @@ type expressionKey struct {
 
 func (n ScopedExpression) key() expressionKey { return expressionKey{n.Module, n.Expr.Range()} }
 
-// ResolvedReference is one reference in an expression, with the declaration that it refers to. Only the fields for that kind of
-// reference are set, and none is set if the module has no such declaration.
+// ResolvedReference is one reference in an expression, with the declaration that it refers to. Only the fields for that
+// kind of reference are set, and none is set if the module has no such declaration.
 type ResolvedReference struct {
 	addrs.Ref
 	Variable *config.Variable
@@ -56,13 +56,13 @@ type ResolvedReference struct {
 func (n ScopedExpression) ResolvedReferences() []ResolvedReference {
 	var edges []ResolvedReference
 	for _, reference := range n.Expr.Variables() {
-		edges = append(edges, n.Follow(reference))
+		edges = append(edges, n.ResolveReference(reference))
 	}
 	return edges
 }
 
-// Follow resolves one reference to the declaration and the expressions that give it its value.
-func (s Scope) Follow(reference hcl.Traversal) ResolvedReference {
+// ResolveReference resolves one reference to the declaration and the expressions that give it its value.
+func (s Scope) ResolveReference(reference hcl.Traversal) ResolvedReference {
 	edge := ResolvedReference{Ref: addrs.ParseRef(reference)}
 	module := s.Module
 	switch edge.Kind {
@@ -82,7 +82,7 @@ func (s Scope) Follow(reference hcl.Traversal) ResolvedReference {
 			edge.addChildModuleOutputs(call.Child)
 		}
 	case addrs.ResourceBlock:
-		edge.Block = module.Resources[edge.Subject()]
+		edge.Block = module.Resources[edge.ReferencedAddress()]
 	}
 	return edge
 }
@@ -94,8 +94,8 @@ func (e *ResolvedReference) addDefiningExpression(scope Scope, expr hcl.Expressi
 }
 
 func (e *ResolvedReference) addChildModuleOutputs(child *config.Module) {
-	names := []string{e.Attribute()}
-	if child.Outputs[e.Attribute()] == nil {
+	names := []string{e.FirstAttribute()}
+	if child.Outputs[e.FirstAttribute()] == nil {
 		names = slices.Sorted(maps.Keys(child.Outputs))
 	}
 	for _, name := range names {

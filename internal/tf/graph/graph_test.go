@@ -77,7 +77,7 @@ func load(t *testing.T, expr, forEach string) subject {
 		t.Fatal(diags)
 	}
 	resource := tree.Root.Resources["x_thing.subject"]
-	at := resource.Locate(schema, cty.DynamicVal, cty.GetAttrPath("name"))
+	at := resource.LocateArgument(schema, cty.DynamicVal, cty.GetAttrPath("name"))
 	return subject{tree, resource, graph.Scope{Module: tree.Root, ForEach: resource.ForEach}, at}
 }
 
@@ -162,7 +162,7 @@ func TestWhereAValueWasWritten(t *testing.T) {
 		{`data.x_thing.by_name.id`, "an id", ""},
 	} {
 		s := load(t, test.expr, `{ first = "same", second = "same" }`)
-		supply, _ := graph.NewTracer(nil).Trace(s.tree.Root, s.resource, `x_thing.subject["second"]`, s.at, nil, cty.StringVal(test.written))
+		supply, _ := graph.NewValueSourceTracer(nil).TraceArgument(s.tree.Root, s.resource, `x_thing.subject["second"]`, s.at, nil, cty.StringVal(test.written))
 		if got := textAt(s.tree, supply.At); got != test.source || supply.Literal != (test.source != "") {
 			t.Errorf("%s: supplied at %q, literal %v", test.expr, got, supply.Literal)
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// SecretDependencyChecker decides from the source alone whether an expression depends on a secret. This is needed because the
-// provider protocol does not carry Terraform's sensitive marks, and the state has no mark for a value that it did
-// not store. When in doubt it says yes. It is not safe for concurrent use.
+// SecretDependencyChecker decides from the source alone whether an expression depends on a secret. This is needed
+// because the provider protocol does not carry Terraform's sensitive marks, and the state has no mark for a value that
+// it did not store. When in doubt it says yes. It is not safe for concurrent use.
 type SecretDependencyChecker struct {
 	// NamesSecret is an optional test for references that look like secrets although nothing marks them sensitive.
 	// It gets the names in the reference, such as "smtp" and "password" for var.smtp.password.
@@ -82,13 +82,13 @@ func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, 
 	switch {
 	case edge.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
 		return true
-	case edge.Kind == addrs.Each && edge.Attribute() == "key":
+	case edge.Kind == addrs.Each && edge.FirstAttribute() == "key":
 		// The engine refuses a for_each whose keys are sensitive.
 		return false
 	case edge.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(edge.Block)
-		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.Attribute())
+		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.FirstAttribute())
 	default:
 		return slices.ContainsFunc(edge.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
 	}
@@ -103,7 +103,7 @@ func (s *SecretDependencyChecker) FieldDependsOnSecret(scope Scope, body hcl.Bod
 	}
 	source := config.ReadBody(body, schema)
 	for _, field := range fields {
-		if field.Secret() || field.Nested.HoldsSecret() {
+		if field.IsSecret() || field.Nested.HasSecretField() {
 			return true
 		}
 		if attribute := source.Attributes[field.Name]; attribute != nil && s.DependsOnSecret(scope, attribute.Expr) {

@@ -28,12 +28,12 @@ type ValueSource struct {
 	Literal bool
 }
 
-// Tracer finds where an argument's value was originally written, by following it back through variables, local
+// ValueSourceTracer finds where an argument's value was originally written, by following it back through variables, local
 // values, `each` and module calls.
 //
 // It does not evaluate the configuration. It collects every literal that the expression could yield, and picks the
 // one that equals the value which the provider received. It is not safe for concurrent use.
-type Tracer struct {
+type ValueSourceTracer struct {
 	given *config.VariableFiles
 	steps int
 	// incomplete is set once the current trace has reached a value that the source does not show, such as a
@@ -41,8 +41,11 @@ type Tracer struct {
 	incomplete bool
 }
 
-// NewTracer returns a Tracer that uses given to find where the root module's variables got their values.
-func NewTracer(given *config.VariableFiles) *Tracer { return &Tracer{given: given} }
+// NewValueSourceTracer returns a ValueSourceTracer that uses given to find where the root module's variables got their
+// values.
+func NewValueSourceTracer(given *config.VariableFiles) *ValueSourceTracer {
+	return &ValueSourceTracer{given: given}
+}
 
 // possibleValue is one value that an expression may evaluate to, with the source range where that value is written.
 type possibleValue struct {
@@ -56,8 +59,8 @@ type possibleValue struct {
 	guessed bool
 }
 
-// traceScope is the context in which Tracer resolves an expression's references: the module, the instance keys and
-// the loop variables.
+// traceScope is the context in which ValueSourceTracer resolves an expression's references: the module, the instance
+// keys and the loop variables.
 type traceScope struct {
 	module *config.Module
 	// keys holds the instance key of each module call, where known.
@@ -77,10 +80,10 @@ type iteratedElement struct {
 	isKey bool
 }
 
-// Trace finds where the value of a resource's argument was originally written, such as in a variable's default. at
+// TraceArgument finds where the value of a resource's argument was originally written, such as in a variable's default. at
 // is the argument's location in the resource, and rest is the part of the attribute path below that location.
 // address is the instance's address, which may lack its keys. written is the value that the provider received.
-func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation, rest cty.Path, written cty.Value) (ValueSource, bool) {
+func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation, rest cty.Path, written cty.Value) (ValueSource, bool) {
 	t.steps = 0
 	scope := t.scopeAt(module, resource, address, at)
 	if at.Expr == nil {
@@ -107,9 +110,9 @@ func (t *Tracer) Trace(module *config.Module, resource *config.Resource, address
 	return supply, true
 }
 
-// IsNull reports whether the argument at a location is null in every instance of a resource, as
+// IsArgumentAlwaysNull reports whether the argument at a location is null in every instance of a resource, as
 // far as the source and the variable files show.
-func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at config.ArgumentLocation) bool {
+func (t *ValueSourceTracer) IsArgumentAlwaysNull(module *config.Module, resource *config.Resource, at config.ArgumentLocation) bool {
 	if at.Expr == nil {
 		return false
 	}
@@ -120,7 +123,7 @@ func (t *Tracer) IsNull(module *config.Module, resource *config.Resource, at con
 }
 
 // scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
-func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *traceScope {
+func (t *ValueSourceTracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *traceScope {
 	scope := resourceScope(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
 		scope = scope.withIterator(block.Iterator, iteratedElement{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
@@ -129,7 +132,7 @@ func (t *Tracer) scopeAt(module *config.Module, resource *config.Resource, addre
 }
 
 // traceDynamicBlockForEach finds where the collection that the innermost enclosing dynamic block iterates over was written.
-func (t *Tracer) traceDynamicBlockForEach(scope *traceScope, at config.ArgumentLocation) (ValueSource, bool) {
+func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *traceScope, at config.ArgumentLocation) (ValueSource, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
 		return ValueSource{}, false
 	}
@@ -150,7 +153,7 @@ func resourceScope(module *config.Module, resource *config.Resource, address add
 			within = within.Parent
 		}
 	}
-	return (&traceScope{module: module, keys: keys}).withInstanceKey(resource.Repetition, address.Ref.Key())
+	return (&traceScope{module: module, keys: keys}).withInstanceKey(resource.Repetition, address.Ref.InstanceKey())
 }
 
 // withInstanceKey returns the scope inside one instance of a block, in which `each` or `count` stands for the given
@@ -185,7 +188,7 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 }
 
 // followReference returns the values that a reference, such as var.size, may have at an attribute path below it.
-func (t *Tracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
 	afterRoot := slices.Concat(addrs.TraversalStepKeys(followReference[1:]), path)
 	if e, isLoopVariable := s.names[followReference.RootName()]; isLoopVariable {
 		return t.followIteratedElement(e, at, afterRoot)
@@ -220,7 +223,7 @@ func isKnownString(key cty.Value) bool {
 	return key.Type() == cty.String && compare.IsKnownNonNull(key)
 }
 
-func (t *Tracer) followIteratedElement(e iteratedElement, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followIteratedElement(e iteratedElement, at hcl.Range, path []cty.Value) []possibleValue {
 	if e.collection == nil {
 		return []possibleValue{{value: e.key, at: at}}
 	}
@@ -236,7 +239,7 @@ func (t *Tracer) followIteratedElement(e iteratedElement, at hcl.Range, path []c
 	return []possibleValue{{value: e.key, at: at}}
 }
 
-func (t *Tracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []possibleValue {
 	var found []possibleValue
 	if call := s.module.Call; call != nil {
 		if argument := call.Arguments[followVariable.Name]; argument != nil {
@@ -266,7 +269,7 @@ func (t *Tracer) followVariable(s *traceScope, followVariable *config.Variable, 
 
 // optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the attributes
 // along the path.
-func (t *Tracer) optionalAttributeDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) optionalAttributeDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []possibleValue) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
 	}
@@ -289,7 +292,7 @@ func (t *Tracer) optionalAttributeDefaults(s *traceScope, variable *config.Varia
 	return found
 }
 
-func (t *Tracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []possibleValue {
 	child := &traceScope{module: call.Child, keys: s.keys}
 	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
 		child.keys, path = copyWithEntry(s.keys, call, path[0]), path[1:]

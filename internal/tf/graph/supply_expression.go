@@ -18,7 +18,7 @@ import (
 
 // possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. at is the
 // source range to report if the value is written in this expression itself.
-func (t *Tracer) possibleValuesOf(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) possibleValuesOf(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
 	t.steps++
 	if t.steps > maxTraceSteps {
 		t.incomplete = true
@@ -56,9 +56,9 @@ func markValuesAsGuessed(found []possibleValue) []possibleValue {
 	return found
 }
 
-// certainValueOrUnknown returns an expression's value if it can be worked out from the source for certain. Otherwise it returns
-// an unknown value.
-func (t *Tracer) certainValueOrUnknown(s *traceScope, expr hcl.Expression) cty.Value {
+// certainValueOrUnknown returns an expression's value if it can be worked out from the source for certain. Otherwise it
+// returns an unknown value.
+func (t *ValueSourceTracer) certainValueOrUnknown(s *traceScope, expr hcl.Expression) cty.Value {
 	return firstValueUnlessGuessed(t.possibleValuesOf(s, expr, expr.Range(), nil)).value
 }
 
@@ -69,11 +69,11 @@ func firstValueUnlessGuessed(found []possibleValue) possibleValue {
 	return found[0]
 }
 
-func (t *Tracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
 	return t.possibleValuesOf(s, collection, at, append([]cty.Value{t.certainValueOrUnknown(s, key)}, path...))
 }
 
-func (t *Tracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValue {
 	switch condition := t.certainValueOrUnknown(s, e.Condition); {
 	case condition.RawEquals(cty.True):
 		return t.possibleValuesOf(s, e.TrueResult, at, path)
@@ -86,7 +86,7 @@ func (t *Tracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, 
 
 // followFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
 // arguments or a part of one. It returns nothing for other functions.
-func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValue) {
 	each := func(args []hclsyntax.Expression, path []cty.Value) {
 		for _, arg := range args {
 			found = append(found, t.possibleValuesOf(s, arg, at, path)...)
@@ -116,7 +116,7 @@ func (t *Tracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr
 
 // followIntoCollection returns the values that a {...} or [...] literal, or a for expression, may have at a
 // non-empty attribute path.
-func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValue) {
 	key, rest := path[0], path[1:]
 	isName := compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {
@@ -153,15 +153,16 @@ func (t *Tracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, 
 	return found
 }
 
-// pureFunctions are the functions that Tracer evaluates. Their results reveal nothing that their arguments do not.
+// pureFunctions are the functions that ValueSourceTracer evaluates. Their results reveal nothing that their arguments
+// do not.
 var pureFunctions = map[string]function.Function{
 	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsonencode": stdlib.JSONEncodeFunc,
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If exactly one
-// of those literals is written elsewhere, the result points there and not at the expression.
-func (t *Tracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, at hcl.Range) possibleValue {
+// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If
+// exactly one of those literals is written elsewhere, the result points there and not at the expression.
+func (t *ValueSourceTracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, at hcl.Range) possibleValue {
 	result := possibleValue{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true
@@ -171,7 +172,7 @@ func (t *Tracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, 
 		allKnown = allKnown && used.value.IsWhollyKnown()
 		places[used.at] = true
 		result.fromFile = result.fromFile || used.fromFile
-		return addrs.LeadingNames(subject), used.value
+		return addrs.NamesBeforeFirstIndex(subject), used.value
 	})
 	if !allKnown {
 		return possibleValue{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
@@ -188,5 +189,5 @@ func (s *traceScope) referencePrefixNamingValue(reference hcl.Traversal) hcl.Tra
 	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return reference[:1]
 	}
-	return reference[:min(len(addrs.LeadingNames(reference)), 2)]
+	return reference[:min(len(addrs.NamesBeforeFirstIndex(reference)), 2)]
 }

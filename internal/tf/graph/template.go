@@ -32,7 +32,7 @@ func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []st
 		if !isReference {
 			break
 		}
-		edge := node.Follow(reference.Traversal)
+		edge := node.ResolveReference(reference.Traversal)
 		if !isAliasOfOneExpression(edge) {
 			break
 		}

@@ -122,7 +122,7 @@ func (i *Instance) diff(want, have cty.Value) []compare.Difference {
 	if i.Schema == nil {
 		return compare.Diff(want, alignedWith(want, have))
 	}
-	return compare.Diff(compare.FillBlocks(i.Schema, want), compare.FillBlocks(i.Schema, have))
+	return compare.Diff(compare.NullBlocksToEmpty(i.Schema, want), compare.NullBlocksToEmpty(i.Schema, have))
 }
 
 // ValueAt returns what one of the instance's objects holds at a path that was found in another of them.

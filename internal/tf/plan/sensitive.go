@@ -59,7 +59,7 @@ func (i *Instance) SensitivePrefix(path cty.Path) (steps int, isSensitive bool) 
 	}
 	if i.Schema != nil {
 		for steps := 1; steps <= len(path); steps++ {
-			if fields := i.Schema.FieldsAlong(path[:steps]); len(fields) > 0 && fields[len(fields)-1].Secret() {
+			if fields := i.Schema.FieldsAlongPath(path[:steps]); len(fields) > 0 && fields[len(fields)-1].IsSecret() {
 				return steps, true
 			}
 		}

@@ -91,9 +91,9 @@ func WorkTreeRoot(ctx context.Context, dir string) (string, error) {
 	return filepath.EvalSymlinks(top)
 }
 
-// Path translates a path in the work tree, which must be free of symbolic links, to the same path in the temporary
-// folder. The file need not exist. It returns false for a path outside the work tree.
-func (c *TempCheckout) Path(inWorkTree string) (string, bool) {
+// PathInCheckout translates a path in the work tree, which must be free of symbolic links, to the same path in the
+// temporary folder. The file need not exist. It returns false for a path outside the work tree.
+func (c *TempCheckout) PathInCheckout(inWorkTree string) (string, bool) {
 	relative, err := filepath.Rel(c.Top, inWorkTree)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", false
@@ -101,8 +101,8 @@ func (c *TempCheckout) Path(inWorkTree string) (string, bool) {
 	return filepath.Join(c.dir, relative), true
 }
 
-// IsIgnored reports whether Git ignores a file of the work tree. A tracked file is never ignored.
-func (c *TempCheckout) IsIgnored(ctx context.Context, inWorkTree string) bool {
+// IsGitIgnored reports whether Git ignores a file of the work tree. A tracked file is never ignored.
+func (c *TempCheckout) IsGitIgnored(ctx context.Context, inWorkTree string) bool {
 	_, err := runGit(ctx, filepath.Dir(inWorkTree), "check-ignore", "--quiet", "--", "./"+filepath.Base(inWorkTree))
 	return err == nil
 }
@@ -217,7 +217,7 @@ func (c *TempCheckout) writeFile(root *os.Root, wanted gitTreeEntry, contents *b
 		target := string(content[:wanted.size])
 		// Redirect an absolute link that points into the work tree, so that it leads to the revision's file and
 		// not the current one.
-		if inCopy, inWorkTree := c.Path(target); inWorkTree {
+		if inCopy, inWorkTree := c.PathInCheckout(target); inWorkTree {
 			target = inCopy
 		}
 		return root.Symlink(target, wanted.name)

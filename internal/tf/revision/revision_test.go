@@ -59,17 +59,17 @@ func TestExport(t *testing.T) {
 	}
 	defer copied.Remove()
 	for name, want := range map[string]string{"a b/main.tf": "old\n", "link.tf": "old\n", "absolute.tf": "old\n", "sub/main.tf": "old\n", "staged.tf": ""} {
-		path, _ := copied.Path(filepath.Join(dir, name))
+		path, _ := copied.PathInCheckout(filepath.Join(dir, name))
 		if got, _ := os.ReadFile(path); string(got) != want {
 			t.Errorf("%s holds %q, want %q", name, got, want)
 		}
 	}
 	for name, want := range map[string]bool{"own.tfvars": true, "staged.tf": false} {
-		if got := copied.IsIgnored(t.Context(), filepath.Join(dir, name)); got != want {
+		if got := copied.IsGitIgnored(t.Context(), filepath.Join(dir, name)); got != want {
 			t.Errorf("%s: ignored is %v", name, got)
 		}
 	}
-	if path, inRepository := copied.Path(filepath.Dir(dir)); inRepository {
+	if path, inRepository := copied.PathInCheckout(filepath.Dir(dir)); inRepository {
 		t.Errorf("the folder above the repository is at %s in the copy", path)
 	}
 	if after := git("status", "--porcelain"); after != before {

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	// dnsName matches a name of at least two labels, whose last starts with a letter. That rules out sentences and versions.
+	// dnsName matches a name of at least two labels, whose last starts with a letter. That rules out sentences and
+	// versions.
 	dnsName     = lazyRegexp(`^(?i)([\w*-]+\.)+[a-z][\w-]*$`)
 	accountRoot = lazyRegexp(`^arn:aws[\w-]*:iam::(\d{12}):root$`)
 )

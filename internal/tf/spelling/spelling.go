@@ -39,10 +39,10 @@ const (
 // each is tried against all the others.
 const maxUnpaired = 100
 
-// Compare reports whether two values are the same value written in two ways, such as "1h" and "60m", and in which
-// way they differ. It returns false if they are equal, unknown or really different. For a collection it returns
-// the first kind that it finds.
-func Compare(a, b cty.Value) (kind Kind, respelled bool) {
+// DifferOnlyInSpelling reports whether two values are the same value written in two ways, such as "1h" and "60m", and
+// in which way they differ. It returns false if they are equal, unknown or really different. For a collection it
+// returns the first kind that it finds.
+func DifferOnlyInSpelling(a, b cty.Value) (kind Kind, respelled bool) {
 	kind, same := matchIgnoringSpelling(a, b)
 	if !same {
 		return "", false
@@ -56,8 +56,8 @@ func Same(a, b cty.Value) bool {
 	return same
 }
 
-// matchIgnoringSpelling reports whether two values are equal or differ only in spelling, and returns the kind of spelling. The
-// kind is empty for equal values.
+// matchIgnoringSpelling reports whether two values are equal or differ only in spelling, and returns the kind of
+// spelling. The kind is empty for equal values.
 func matchIgnoringSpelling(a, b cty.Value) (kind Kind, same bool) {
 	a, _ = a.Unmark()
 	b, _ = b.Unmark()

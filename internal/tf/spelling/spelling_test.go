@@ -106,7 +106,7 @@ func value(t *testing.T, source string) cty.Value {
 }
 
 func classify(a, b cty.Value) spelling.Kind {
-	if kind, respelled := spelling.Compare(a, b); respelled {
+	if kind, respelled := spelling.DifferOnlyInSpelling(a, b); respelled {
 		return kind
 	}
 	if spelling.Same(a, b) {

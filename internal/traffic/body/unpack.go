@@ -62,8 +62,8 @@ func (n *Node) unpackNameValuePair() {
 	}
 }
 
-// textOfFirstLeafNamed returns the text of the first leaf child that has one of the names, or "". The names must be in lower
-// case.
+// textOfFirstLeafNamed returns the text of the first leaf child that has one of the names, or "". The names must be in
+// lower case.
 func (n *Node) textOfFirstLeafNamed(names ...string) string {
 	for _, child := range n.Children {
 		if child.IsLeaf && slices.Contains(names, strings.ToLower(child.Name)) {

@@ -14,11 +14,11 @@ import (
 
 // Format recognises HTTP requests and responses in the log entries of one provider or logging library.
 type Format interface {
-	// IdentifyingSubstrings returns strings of which every entry in this format contains at least one, so that other entries
-	// need not be parsed. They must not contain any character that JSON escapes.
+	// IdentifyingSubstrings returns strings of which every entry in this format contains at least one, so that other
+	// entries need not be parsed. They must not contain any character that JSON escapes.
 	IdentifyingSubstrings() []string
-	// ParseHTTPFromEntry returns the request, the response or both that a log entry shows. It returns false if the entry is not
-	// in this format.
+	// ParseHTTPFromEntry returns the request, the response or both that a log entry shows. It returns false if the
+	// entry is not in this format.
 	ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool)
 }
 
@@ -62,8 +62,8 @@ type EntryPosition struct {
 	Line int
 }
 
-// LoggedRequestOrResponse is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a response,
-// which has no Method, or both.
+// LoggedRequestOrResponse is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a
+// response, which has no Method, or both.
 type LoggedRequestOrResponse struct {
 	traffic.Exchange
 	// Key pairs a request with its response: both have the same one. The more specific it is, the more concurrent
@@ -73,9 +73,9 @@ type LoggedRequestOrResponse struct {
 	Retry bool
 }
 
-// MayHoldExchange reports whether a log text may contain an HTTP request or response. It is a quick test that
+// MayContainHTTPExchange reports whether a log text may contain an HTTP request or response. It is a quick test that
 // rules out nearly all other text.
-func MayHoldExchange(text string) bool {
+func MayContainHTTPExchange(text string) bool {
 	return slices.ContainsFunc(formats, func(format Format) bool { return hasIdentifyingSubstring(format, text) })
 }
 

@@ -13,8 +13,8 @@ import (
 // under one key.
 const maxWaiting = 256
 
-// RunningProviderCallsFunc returns how many calls from the engine the provider was serving at a time, and when the earliest of
-// them began. An HTTP request from before then will never get a response.
+// RunningProviderCallsFunc returns how many calls from the engine the provider was serving at a time, and when the
+// earliest of them began. An HTTP request from before then will never get a response.
 type RunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
 
 // requestResponsePairer joins each logged HTTP response to its request. If it would have to guess, it emits the two as
@@ -115,8 +115,8 @@ func (p *requestResponsePairer) giveUpOnMatchingRequests(w *requestsAwaitingResp
 	w.unanswered = min(w.unanswered, len(w.requests))
 }
 
-// emitWithoutResponse emits each request without a response, unless it has been emitted before. It emits a copy, because the
-// receiver may change the exchange.
+// emitWithoutResponse emits each request without a response, unless it has been emitted before. It emits a copy,
+// because the receiver may change the exchange.
 func (p *requestResponsePairer) emitWithoutResponse(requests ...*pendingRequest) {
 	for _, r := range requests {
 		if !r.emitted {

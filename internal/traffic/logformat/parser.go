@@ -45,7 +45,7 @@ func NewParser(providerType string, emit func(*traffic.Exchange), calls RunningP
 // is parsed only when the next entry begins.
 func (p *Parser) AddLine(line []byte, place EntryPosition) {
 	if isJSONLogLine(line) {
-		p.EndEntry()
+		p.FinishCurrentEntry()
 		if entry, ok := decodeJSONLogLine(line, place); ok {
 			p.AddEntry(entry)
 		}
@@ -56,7 +56,7 @@ func (p *Parser) AddLine(line []byte, place EntryPosition) {
 	isStart := isHTTPStartLine(line)
 	startsSecondDump := isStart && p.open.hasDump && !p.open.isMultipart
 	if entryStart().Match(line) || startsSecondDump {
-		p.EndEntry()
+		p.FinishCurrentEntry()
 	}
 	startsFirstDump := isStart && !p.open.hasDump
 	if len(p.open.text) == 0 || startsFirstDump {
@@ -71,14 +71,15 @@ func (p *Parser) AddLine(line []byte, place EntryPosition) {
 
 // AddEntry takes a complete log entry, and emits the HTTP exchange that it completes, if any.
 func (p *Parser) AddEntry(entry Entry) {
-	p.EndEntry()
+	p.FinishCurrentEntry()
 	if record, ok := parseEntry(entry, p.providerType); ok {
 		p.pairs.add(record)
 	}
 }
 
-// EndEntry parses the unstructured entry that is being read. Call it when no more of that entry's lines will come.
-func (p *Parser) EndEntry() {
+// FinishCurrentEntry parses the unstructured entry that is being read. Call it when no more of that entry's lines will
+// come.
+func (p *Parser) FinishCurrentEntry() {
 	if open := p.open; len(open.text) > 0 {
 		p.open = unfinishedLogEntry{text: open.text[:0]}
 		p.AddEntry(Entry{Text: string(open.text), EntryPosition: open.place})
@@ -88,7 +89,7 @@ func (p *Parser) EndEntry() {
 // Flush is called at the end of the log. It parses the last entry, and emits the requests that never got a
 // response.
 func (p *Parser) Flush() {
-	p.EndEntry()
+	p.FinishCurrentEntry()
 	p.pairs.flush()
 }
 
@@ -100,7 +101,7 @@ func isJSONLogLine(line []byte) bool {
 
 func decodeJSONLogLine(line []byte, place EntryPosition) (Entry, bool) {
 	var members map[string]json.RawMessage
-	if !MayHoldExchange(string(line)) || json.Unmarshal(line, &members) != nil {
+	if !MayContainHTTPExchange(string(line)) || json.Unmarshal(line, &members) != nil {
 		return Entry{}, false
 	}
 	fields := make(url.Values, len(members))

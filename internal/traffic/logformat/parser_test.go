@@ -28,7 +28,7 @@ func summary(e *traffic.Exchange) string {
 		}
 		return string(m.Body)
 	}
-	line := fmt.Sprint(e.Name(), " ", text(e.Request), " -> ", e.Status, " ", strings.Join(e.Response.Header["Warning"], ","), " ", text(e.Response))
+	line := fmt.Sprint(e.RequestLabel(), " ", text(e.Request), " -> ", e.Status, " ", strings.Join(e.Response.Header["Warning"], ","), " ", text(e.Response))
 	return strings.Join(strings.Fields(line), " ")
 }
 

@@ -37,7 +37,7 @@ func stringsInRequests(exchanges ...*traffic.Exchange) *stringsInHTTPExchanges {
 		c.paths[strings.ToLower(path)+"/"] = true
 		c.addValuesIn([]byte(e.Query()))
 		c.addValuesIn(e.Request.Body)
-		c.writes = c.writes || e.Writes()
+		c.writes = c.writes || e.IsWriteRequest()
 	}
 	return c
 }
@@ -61,8 +61,8 @@ func (c *stringsInHTTPExchanges) addValuesIn(text []byte) (values []string) {
 	return values
 }
 
-// matchWeightOfIdentifier returns how strongly the exchanges point to a resource that has this identifier: more if it is in a URL
-// path than in a body, and 0 if it is in neither.
+// matchWeightOfIdentifier returns how strongly the exchanges point to a resource that has this identifier: more if it
+// is in a URL path than in a body, and 0 if it is in neither.
 func (c *stringsInHTTPExchanges) matchWeightOfIdentifier(identifier string) int {
 	segments := "/" + strings.Trim(identifier, "/")
 	for path := range c.paths {

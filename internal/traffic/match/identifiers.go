@@ -23,8 +23,8 @@ type resourceIdentifiers struct {
 	id  string
 }
 
-// IsValueOf reports whether a word is one of the string values of the call's resource, ignoring case.
-func (m *Matcher) IsValueOf(call *record.Call, word string) bool {
+// IsValueInCallsResource reports whether a word is one of the string values of the call's resource, ignoring case.
+func (m *Matcher) IsValueInCallsResource(call *record.Call, word string) bool {
 	_, found := m.identifiersOf(call).all[strings.ToLower(word)]
 	return found
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/traffictest"
 )
 
-func updates(t *testing.T, instance *record.Instance, specs ...string) (calls []*record.Call) {
+func updates(t *testing.T, instance *record.ProviderProcess, specs ...string) (calls []*record.Call) {
 	for _, spec := range specs {
 		call, _ := traffictest.FakeUpdateCall(t, instance, spec)
 		calls = append(calls, call)

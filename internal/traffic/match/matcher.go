@@ -17,7 +17,7 @@ import (
 // concurrent use.
 type Matcher struct {
 	capture   traffic.CapturedExchanges
-	timelines map[*record.Instance]*callTimeline
+	timelines map[*record.ProviderProcess]*callTimeline
 	// groups holds the exchanges that a provider logged with the same call id, and that therefore belong to one
 	// call.
 	groups map[loggedCallID][]*traffic.Exchange
@@ -30,7 +30,7 @@ type Matcher struct {
 }
 
 type loggedCallID struct {
-	instance *record.Instance
+	instance *record.ProviderProcess
 	callID   string
 }
 
@@ -94,8 +94,8 @@ func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.
 	owners = m.bestMatchingCalls(owners, contents)
 	// Also compare the response, but only if the request names no resource, as when an operation is polled. A
 	// response shows which object was read, and not which call asked for it.
-	isNamed := func(call *record.Call) bool { return m.IsValueOf(call, path.Base(e.Path())) }
-	if len(owners) > 1 && !e.Writes() && !slices.ContainsFunc(owners, isNamed) {
+	isNamed := func(call *record.Call) bool { return m.IsValueInCallsResource(call, path.Base(e.Path())) }
+	if len(owners) > 1 && !e.IsWriteRequest() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
 		owners = m.bestMatchingCalls(owners, contents)
 	}
@@ -127,7 +127,7 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		// Count only the calls that could really have made this request: those of the same RPC and, for a read
 		// request, calls that read. The plan just before an apply does not count.
 		rivals := slices.DeleteFunc(slices.Clone(m.PossibleCallsOf(e)), func(owner *record.Call) bool {
-			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.Writes()
+			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.IsWriteRequest()
 			return owner.RPC != call.RPC && !mayHaveRead
 		})
 		if len(rivals) == 1 && rivals[0] == call {

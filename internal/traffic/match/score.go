@@ -80,8 +80,8 @@ func (s callMatchScore) isBetterThanChance() bool {
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// weightOfIdentifiersOnlyInFirst sums the weights of the identifiers that are in these but not in those. An identifier also counts as
-// being in those if it is a segment of a path there, as "pki" is of "pki/roles/web".
+// weightOfIdentifiersOnlyInFirst sums the weights of the identifiers that are in these but not in those. An identifier
+// also counts as being in those if it is a segment of a path there, as "pki" is of "pki/roles/web".
 func weightOfIdentifiersOnlyInFirst(these, those map[string]int) int {
 	var paths []string
 	for identifier := range those {

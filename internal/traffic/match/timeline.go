@@ -21,8 +21,8 @@ type callTimeline struct {
 	earliest []time.Time
 }
 
-func callTimelinesByInstance(calls []*record.Call) map[*record.Instance]*callTimeline {
-	timelines := map[*record.Instance]*callTimeline{}
+func callTimelinesByInstance(calls []*record.Call) map[*record.ProviderProcess]*callTimeline {
+	timelines := map[*record.ProviderProcess]*callTimeline{}
 	for _, call := range calls {
 		if timelines[call.Instance] == nil {
 			timelines[call.Instance] = &callTimeline{}
@@ -65,7 +65,7 @@ func happenedDuringCall(e *traffic.Exchange, call *record.Call) bool {
 // callMatchesLoggedTypeAndRPC reports whether a call has the resource type and RPC that the provider logged with an
 // exchange. It is true if the provider logged no type.
 func callMatchesLoggedTypeAndRPC(e *traffic.Exchange, call *record.Call) bool {
-	sameRPC := e.RPC == "" || protocol.V6.Method(call.RPC) == protocol.V6.Service()+e.RPC
+	sameRPC := e.RPC == "" || protocol.V6.GRPCMethodName(call.RPC) == protocol.V6.GRPCServicePrefix()+e.RPC
 	isSameCall := e.ResourceType == call.Type && sameRPC
 	return e.ResourceType == "" || isSameCall
 }

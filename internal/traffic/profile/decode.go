@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 )
 
-// With returns a copy of the set with the profiles from more provider and warning blocks. A block replaces an
-// existing profile of the same type and name.
-func (s *Set) With(blocks hcl.Blocks) (*Set, hcl.Diagnostics) {
-	next := &Set{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
+// WithProfilesFromBlocks returns a copy of the set with the profiles from more provider and warning blocks. A block
+// replaces an existing profile of the same type and name.
+func (s *Catalog) WithProfilesFromBlocks(blocks hcl.Blocks) (*Catalog, hcl.Diagnostics) {
+	next := &Catalog{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
 	var diags hcl.Diagnostics
 	for _, block := range blocks {
 		var more hcl.Diagnostics

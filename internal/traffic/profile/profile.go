@@ -140,36 +140,36 @@ type APIWarningRule struct {
 	Prefix  string
 }
 
-// Set holds provider profiles and warning rules by name. It is not changed once it has been made.
-type Set struct {
+// Catalog holds provider profiles and warning rules by name. It is not changed once it has been made.
+type Catalog struct {
 	providers map[string]Provider
 	warnings  map[string]APIWarningRule
 }
 
 // Builtin returns the profiles that ship with tfwitness.
-func Builtin() *Set { return builtin() }
+func Builtin() *Catalog { return builtin() }
 
-var builtin = sync.OnceValue(func() *Set {
+var builtin = sync.OnceValue(func() *Catalog {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
-	set, diags := (&Set{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).With(content.Blocks)
+	set, diags := (&Catalog{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).WithProfilesFromBlocks(content.Blocks)
 	if diags.HasErrors() {
 		panic(diags)
 	}
 	return set
 })
 
-// Provider returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log is
+// ProviderProfile returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log is
 // read, but nothing is added to its environment.
-func (s *Set) Provider(name string) Provider {
+func (s *Catalog) ProviderProfile(name string) Provider {
 	if profile, found := s.providers[name]; found {
 		return profile
 	}
 	return Provider{API: true}
 }
 
-// Warnings returns the rules for finding API warnings that apply to a provider such as "aws".
-func (s *Set) Warnings(provider string) []APIWarningRule {
+// WarningRulesFor returns the rules for finding API warnings that apply to a provider such as "aws".
+func (s *Catalog) WarningRulesFor(provider string) []APIWarningRule {
 	var rules []APIWarningRule
 	for _, name := range slices.Sorted(maps.Keys(s.warnings)) {
 		if rule := s.warnings[name]; len(rule.Providers) == 0 || slices.Contains(rule.Providers, provider) {

@@ -10,14 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-func with(t *testing.T, source string) (*profile.Set, hcl.Diagnostics) {
+func with(t *testing.T, source string) (*profile.Catalog, hcl.Diagnostics) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(strings.ReplaceAll(source, ";", "\n")), "profiles.hcl", hcl.InitialPos)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: profile.BlockSchemas})
-	return profile.Builtin().With(content.Blocks)
+	return profile.Builtin().WithProfilesFromBlocks(content.Blocks)
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -41,10 +41,10 @@ func TestMistakesAreNamed(t *testing.T) {
 func TestABlockReplacesTheBuiltInOne(t *testing.T) {
 	set, diags := with(t, `provider "vault" {}; warning "vault" {; providers = ["other"]; header = "H" ;}`)
 	builtin := profile.Builtin()
-	if diags.HasErrors() || set.Provider("vault").LogEnv != nil || len(set.Warnings("vault")) != len(builtin.Warnings("vault"))-1 {
-		t.Errorf("%v: vault has %+v", diags, set.Provider("vault"))
+	if diags.HasErrors() || set.ProviderProfile("vault").LogEnv != nil || len(set.WarningRulesFor("vault")) != len(builtin.WarningRulesFor("vault"))-1 {
+		t.Errorf("%v: vault has %+v", diags, set.ProviderProfile("vault"))
 	}
-	if builtin.Provider("vault").LogEnv == nil {
+	if builtin.ProviderProfile("vault").LogEnv == nil {
 		t.Error("the built-in set has changed")
 	}
 }

@@ -30,7 +30,7 @@ const (
 
 // Recorder keeps the exchanges of a run. It is safe for concurrent use.
 type Recorder struct {
-	profiles *profile.Set
+	profiles *profile.Catalog
 	secrets  *redact.Secrets
 	added    atomic.Int64
 	// overflowed is set once the API warnings have exceeded their memory limit. Later ones are dropped.
@@ -46,15 +46,15 @@ type Recorder struct {
 	warnedReads   map[readRequestWarningKey]bool
 }
 
-// readRequestWarningKey identifies a read request that got an API warning. It is used to keep the warning only once, since a
-// provider that polls repeats the request many times.
+// readRequestWarningKey identifies a read request that got an API warning. It is used to keep the warning only once,
+// since a provider that polls repeats the request many times.
 type readRequestWarningKey struct {
-	instance     *record.Instance
+	instance     *record.ProviderProcess
 	target, text string
 }
 
 // New returns an empty Recorder. It adds the credentials that it sees in exchanges to secrets.
-func New(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
+func New(profiles *profile.Catalog, secrets *redact.Secrets) *Recorder {
 	return &Recorder{
 		profiles: profiles,
 		secrets:  secrets,
@@ -67,16 +67,16 @@ func New(profiles *profile.Set, secrets *redact.Secrets) *Recorder {
 // Add records an exchange and any API warnings in it. The exchange's Instance must be set. Add removes most of its
 // headers, and keeps the pointer.
 func (r *Recorder) Add(e *traffic.Exchange) {
-	texts := warning.Find(r.profiles.Warnings(e.Instance.Provider.Type()), e)
+	texts := warning.Find(r.profiles.WarningRulesFor(e.Instance.Provider.Type()), e)
 	if r.overflowed.Load() {
 		texts = nil
 	}
 	defer r.added.Add(1)
 	if r.added.Load() < maxHeadersLearnt {
-		r.secrets.AddHeader(e.Request.Header)
+		r.secrets.AddFromHTTPHeaders(e.Request.Header)
 	}
 	if len(texts) > 0 {
-		warning.LearnSecrets(e, r.secrets)
+		warning.RegisterSecretsInExchange(e, r.secrets)
 	}
 	e.Request.Header, e.Response.Header = headersThatMayCarryArguments(e.Request.Header), headersThatMayCarryArguments(e.Response.Header)
 
@@ -85,7 +85,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	if e.Status != 0 || e.Printed {
 		r.answered[e.Instance.Provider] = true
 	}
-	if e.Writes() {
+	if e.IsWriteRequest() {
 		r.writes.add(e, writeBudget)
 	} else {
 		r.reads.add(e, readBudget)
@@ -96,7 +96,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 }
 
 func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
-	if key := (readRequestWarningKey{e.Instance, e.Target, text}); e.Method != "" && !e.Writes() {
+	if key := (readRequestWarningKey{e.Instance, e.Target, text}); e.Method != "" && !e.IsWriteRequest() {
 		if r.warnedReads[key] {
 			return
 		}
@@ -110,28 +110,28 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 	r.warnings = append(r.warnings, warning.Warning{Text: text, Exchange: e})
 }
 
-// headersThatMayCarryArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does. Headers with
-// credentials are dropped.
+// headersThatMayCarryArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does.
+// Headers with credentials are dropped.
 func headersThatMayCarryArguments(header http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range header {
 		carriesValue := strings.HasPrefix(name, "X-") || strings.HasPrefix(name, "Content-") || name == "Cache-Control"
-		if carriesValue && !redact.LooksSecret(name) {
+		if carriesValue && !redact.NameLooksSecret(name) {
 			kept[name] = values
 		}
 	}
 	return kept
 }
 
-// Count returns how many exchanges have been added so far.
-func (r *Recorder) Count() int64 { return r.added.Load() }
+// ExchangeCount returns how many exchanges have been added so far.
+func (r *Recorder) ExchangeCount() int64 { return r.added.Load() }
 
-// WatchedWarningsOf reports whether a provider's API warnings would have been noticed. That is so if one of its HTTP responses
-// was seen, or if its profile says that it prints its warnings.
-func (r *Recorder) WatchedWarningsOf(provider *record.Provider) bool {
+// CouldSeeAPIWarningsOf reports whether a provider's API warnings would have been noticed. That is so if one of its
+// HTTP responses was seen, or if its profile says that it prints its warnings.
+func (r *Recorder) CouldSeeAPIWarningsOf(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.answered[provider] || r.profiles.Provider(provider.Type()).PrintsWarnings
+	return r.answered[provider] || r.profiles.ProviderProfile(provider.Type()).PrintsWarnings
 }
 
 // Warnings returns the API warnings so far, and whether there were more than could be kept.
@@ -141,8 +141,8 @@ func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 	return slices.Clone(r.warnings), r.overflowed.Load()
 }
 
-// Capture returns the exchanges that have not been dropped to save memory.
-func (r *Recorder) Capture() traffic.CapturedExchanges {
+// CapturedExchanges returns the exchanges that have not been dropped to save memory.
+func (r *Recorder) CapturedExchanges() traffic.CapturedExchanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return traffic.CapturedExchanges{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}

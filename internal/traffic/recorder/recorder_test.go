@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/traffictest"
 )
 
-func warned(instance *record.Instance, second int, text string) *traffic.Exchange {
+func warned(instance *record.ProviderProcess, second int, text string) *traffic.Exchange {
 	e := traffictest.ExchangeFromText(instance, second, text)
 	e.Response.Header.Set("Warning", `299 - "careful"`)
 	return e
@@ -39,7 +39,7 @@ func TestCredentialsAreLearntAndNotKept(t *testing.T) {
 	if got := secrets.Scrub("sent-in-a-header issued-12345678 3600"); got != redact.Mask+" "+redact.Mask+" 3600" {
 		t.Errorf("scrubbed to %q", got)
 	}
-	if header := r.Capture().Exchanges[0].Request.Header; len(header) != 1 || header.Get("X-Amz-Acl") != "private" {
+	if header := r.CapturedExchanges().Exchanges[0].Request.Header; len(header) != 1 || header.Get("X-Amz-Acl") != "private" {
 		t.Errorf("kept %v", header)
 	}
 }
@@ -53,7 +53,7 @@ func TestBudgets(t *testing.T) {
 		e.Response.Body = large
 		r.Add(e)
 	}
-	capture := r.Capture()
+	capture := r.CapturedExchanges()
 	if len(capture.Exchanges) != 6 || !capture.WritesSince.IsZero() || !capture.ReadsSince.Equal(traffictest.TimeAtSecond(3)) {
 		t.Errorf("%d exchanges, writes since %v, reads since %v", len(capture.Exchanges), capture.WritesSince, capture.ReadsSince)
 	}
@@ -66,7 +66,7 @@ func TestSaw(t *testing.T) {
 	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
 	r.Add(traffictest.ExchangeFromText(instance, 1, "GET /a"))
 	for provider, want := range map[*record.Provider]bool{instance.Provider: true, {Source: "a/b/silent"}: false, {Source: "a/b/helm"}: true} {
-		if r.WatchedWarningsOf(provider) != want {
+		if r.CouldSeeAPIWarningsOf(provider) != want {
 			t.Errorf("%s: want %t", provider.Source, want)
 		}
 	}
@@ -78,7 +78,7 @@ func TestARequestAloneShowsNoWarning(t *testing.T) {
 	request := traffictest.ExchangeFromText(instance, 1, "PUT /a")
 	request.Status = 0
 	r.Add(request)
-	if r.WatchedWarningsOf(instance.Provider) {
+	if r.CouldSeeAPIWarningsOf(instance.Provider) {
 		t.Error("its warnings count as watched")
 	}
 }

@@ -75,7 +75,7 @@ func Start(options Options) (*Relay, error) {
 	r.host = listener.Addr().String()
 	// Accept connections only from the provider's process. The relay may hold a client certificate, which nobody
 	// else must be able to use.
-	guarded := peer.Filter(listener, func(conn net.Conn) bool { return peer.OwnsTCP(options.PID, conn) })
+	guarded := peer.FilterConnections(listener, func(conn net.Conn) bool { return peer.OwnsTCP(options.PID, conn) })
 	secure, err := r.pointProviderAtRelay(s)
 	if err != nil {
 		_ = listener.Close()

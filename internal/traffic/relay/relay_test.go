@@ -39,7 +39,7 @@ func start(t *testing.T, provider, config string, env ...string) (*started, erro
 	s := &started{}
 	var err error
 	s.Relay, err = relay.Start(relay.Options{
-		Profile: profile.Builtin().Provider(provider).Relay, Config: providertest.Value(config), Dir: t.TempDir(), Env: env, PID: os.Getpid(),
+		Profile: profile.Builtin().ProviderProfile(provider).Relay, Config: providertest.Value(config), Dir: t.TempDir(), Env: env, PID: os.Getpid(),
 		Emit: func(e *traffic.Exchange) {
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -106,8 +106,8 @@ func (s providerSettings) checkTLSFilesAreRegular() error {
 	return nil
 }
 
-// configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if the schema
-// lacks an argument that required names. The others may be missing, as in an older provider release.
+// configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if the
+// schema lacks an argument that required names. The others may be missing, as in an older provider release.
 func (s providerSettings) configWithArgumentsReplaced(values map[string]string, required ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
 		name := dottedName(path)

@@ -28,8 +28,8 @@ type providerConfig struct {
 	dir   string
 }
 
-// mayStartHelperProgram reports whether the provider, as configured, may start a helper program such as a credential helper. If
-// that cannot be known, it says yes.
+// mayStartHelperProgram reports whether the provider, as configured, may start a helper program such as a credential
+// helper. If that cannot be known, it says yes.
 func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool {
 	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
 	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)

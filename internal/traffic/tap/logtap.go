@@ -13,8 +13,8 @@ import (
 // pipeLag is how long a provider's log line is assumed to wait in the pipe, at most, before we read it.
 const pipeLag = 250 * time.Millisecond
 
-// ProviderOutputReader reads the output of one provider process, finds the HTTP exchanges in it, and forwards it to the user's
-// log. Line and Flush are not safe for concurrent use; the other methods are.
+// ProviderOutputReader reads the output of one provider process, finds the HTTP exchanges in it, and forwards it to the
+// user's log. Line and Flush are not safe for concurrent use; the other methods are.
 type ProviderOutputReader struct {
 	source    string
 	user      *TFLogOutput
@@ -25,9 +25,9 @@ type ProviderOutputReader struct {
 	parser *logformat.Parser
 }
 
-// NewProviderOutputReader returns a ProviderOutputReader for one provider process. source is the provider's address, and program is the name of
-// its executable. Each HTTP exchange goes to emit, which must be safe for concurrent use. If emit is nil, the log
-// is only forwarded.
+// NewProviderOutputReader returns a ProviderOutputReader for one provider process. source is the provider's address,
+// and program is the name of its executable. Each HTTP exchange goes to emit, which must be safe for concurrent use. If
+// emit is nil, the log is only forwarded.
 func (u *TFLogOutput) NewProviderOutputReader(source, program string, emit func(*traffic.Exchange)) *ProviderOutputReader {
 	t := &ProviderOutputReader{source: source, user: u, forwarder: providerLogForwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
 	if emit != nil {

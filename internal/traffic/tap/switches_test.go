@@ -92,7 +92,7 @@ func TestChooseSwitches(t *testing.T) {
 				t.Fatal(diags)
 			}
 			got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{
-				Source: "registry.opentofu.org/hashicorp/" + test.provider, Profile: withProfiles(t, test.profiles).Provider(test.provider),
+				Source: "registry.opentofu.org/hashicorp/" + test.provider, Profile: withProfiles(t, test.profiles).ProviderProfile(test.provider),
 				Env: append(test.env, "HOME="+dir), Dir: dir, Tree: tree, Watch: !test.unwatched,
 			})
 			if strings.Join(got.Env, " ") != test.want {
@@ -107,7 +107,7 @@ func TestChooseSwitches(t *testing.T) {
 
 func TestWithoutAConfigurationAnyHelperMayStart(t *testing.T) {
 	for _, provider := range []string{"kubernetes", "github", "aws"} {
-		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Profile: profile.Builtin().Provider(provider), Watch: true}); len(got.Env) > 0 {
+		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Profile: profile.Builtin().ProviderProfile(provider), Watch: true}); len(got.Env) > 0 {
 			t.Errorf("%s gets %q", provider, got.Env)
 		}
 	}
@@ -123,11 +123,11 @@ func writeFile(t *testing.T, path, text string) {
 	}
 }
 
-func withProfiles(t *testing.T, source string) *profile.Set {
+func withProfiles(t *testing.T, source string) *profile.Catalog {
 	t.Helper()
 	file, _ := hclsyntax.ParseConfig([]byte(source), "profiles.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: profile.BlockSchemas})
-	set, diags := profile.Builtin().With(content.Blocks)
+	set, diags := profile.Builtin().WithProfilesFromBlocks(content.Blocks)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

@@ -66,7 +66,7 @@ func (b providerBlock) argumentValue(name string) cty.Value {
 		return cty.DynamicVal
 	}
 	value := cty.NullVal(cty.DynamicPseudoType)
-	for _, layer := range config.OverrideLayers(b.body) {
+	for _, layer := range config.SplitIntoBaseAndOverrides(b.body) {
 		blocks, _, _ := layer.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: name}, {Type: "dynamic", LabelNames: []string{"type"}}}})
 		if slices.ContainsFunc(blocks.Blocks, func(block *hcl.Block) bool { return block.Type == name || block.Labels[0] == name }) {
 			value = cty.DynamicVal

@@ -45,8 +45,8 @@ func OpenTFLogOutput(env environ.Environ, stderr io.Writer) *TFLogOutput {
 	return log
 }
 
-// StopForwardingProviderLogs stops forwarding providers' output, so that the log ends where it would without tfwitness. Whatever
-// providers log after this is about tfwitness's own calls.
+// StopForwardingProviderLogs stops forwarding providers' output, so that the log ends where it would without tfwitness.
+// Whatever providers log after this is about tfwitness's own calls.
 func (u *TFLogOutput) StopForwardingProviderLogs() {
 	now := time.Now()
 	u.engineExit.CompareAndSwap(nil, &now)

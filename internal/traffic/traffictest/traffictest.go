@@ -21,14 +21,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// FakeProviderInstance returns a fake provider instance with one resource type, "thing". Its only attribute, "spec", can hold
-// any value.
-func FakeProviderInstance() *record.Instance {
+// FakeProviderInstance returns a fake provider instance with one resource type, "thing". Its only attribute, "spec",
+// can hold any value.
+func FakeProviderInstance() *record.ProviderProcess {
 	attribute, _ := proto.Marshal(&pb.Attribute6{Name: "spec", Type: []byte(`"dynamic"`)})
 	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
 	raw, _ := proto.Marshal(&pb.SchemaResponse{Resources: map[string][]byte{"thing": schema}})
 	schemas := protocol.NewSchemas(protocol.V6, raw)
-	return &record.Instance{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.Schemas, error) { return schemas, nil }}}
+	return &record.ProviderProcess{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.Schemas, error) { return schemas, nil }}}
 }
 
 // TimeAtSecond returns the time n seconds after the start of a fake run.
@@ -46,7 +46,7 @@ func ValueFromJSON(t *testing.T, text string) cty.Value {
 
 // FakeUpdateCall returns a fake apply call for a "thing" with the given spec, and that resource's configuration. The call
 // runs from second 0 to second 100, and stores the spec as written.
-func FakeUpdateCall(t *testing.T, instance *record.Instance, spec string) (*record.Call, cty.Value) {
+func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, spec string) (*record.Call, cty.Value) {
 	t.Helper()
 	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: TimeAtSecond(0), End: TimeAtSecond(100)}
 	config := cty.ObjectVal(map[string]cty.Value{"spec": ValueFromJSON(t, spec)})
@@ -64,7 +64,7 @@ func FakeUpdateCall(t *testing.T, instance *record.Instance, spec string) (*reco
 // ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may be
 // followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
 // nothing before the arrow, the exchange is a response without its request.
-func ExchangeFromText(instance *record.Instance, second int, text string) *traffic.Exchange {
+func ExchangeFromText(instance *record.ProviderProcess, second int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
 	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(second), End: TimeAtSecond(second), Target: words[1], Status: http.StatusOK}

@@ -23,13 +23,13 @@ type ValueAlteredByAPI struct {
 	Path    cty.Path
 	Written cty.Value
 	// Trail holds the request and the response that show the change. The API's value is in Trail.Answered.Value.
-	Trail Trail
+	Trail ValueTrace
 }
 
-// FindAlteredValues finds the values of an apply that the API changed without the provider noticing. The provider sent each
-// as written and stores it as written, so no plan shows the change. reread is the call that read the resource
+// FindValuesAlteredByAPI finds the values of an apply that the API changed without the provider noticing. The provider
+// sent each as written and stores it as written, so no plan shows the change. reread is the call that read the resource
 // back, and may be nil.
-func (t *Tracer) FindAlteredValues(call, reread *record.Call) []ValueAlteredByAPI {
+func (t *ValueTracer) FindValuesAlteredByAPI(call, reread *record.Call) []ValueAlteredByAPI {
 	calls := t.trafficOf(call, reread)
 	if len(calls.applying.Own) == 0 {
 		return nil
@@ -53,7 +53,7 @@ func (t *Tracer) FindAlteredValues(call, reread *record.Call) []ValueAlteredByAP
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
-		trail := Trail{Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered)}
+		trail := ValueTrace{Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered)}
 		if isRemainingTimeOfWrittenTTL(f.value, answered.node.Text, sent.exchange, answered.exchange) {
 			continue
 		}
@@ -65,10 +65,10 @@ func (t *Tracer) FindAlteredValues(call, reread *record.Call) []ValueAlteredByAP
 	return alterations
 }
 
-// isResponseAboutWrittenObject reports whether a response is about the object that a request wrote: it has the same URL path, or
-// contains every part of the object's id. This must be certain, because a provider also reads related objects, and
-// no plan confirms such a finding.
-func (t *Tracer) isResponseAboutWrittenObject(answer, write *traffic.Exchange, object cty.Value) bool {
+// isResponseAboutWrittenObject reports whether a response is about the object that a request wrote: it has the same URL
+// path, or contains every part of the object's id. This must be certain, because a provider also reads related objects,
+// and no plan confirms such a finding.
+func (t *ValueTracer) isResponseAboutWrittenObject(answer, write *traffic.Exchange, object cty.Value) bool {
 	if answer.Path() == write.Path() && answer.Path() != "/" {
 		return true
 	}
@@ -115,8 +115,8 @@ const (
 	maxUnexplained = 10 * time.Minute
 )
 
-// isRemainingTimeOfWrittenTTL reports whether the API's answer is the seconds that remain of a written lifetime, such as 3590
-// for a TTL of 1h. That is no lost value.
+// isRemainingTimeOfWrittenTTL reports whether the API's answer is the seconds that remain of a written lifetime, such
+// as 3590 for a TTL of 1h. That is no lost value.
 func isRemainingTimeOfWrittenTTL(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
 	seconds, err := strconv.ParseFloat(answered, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {

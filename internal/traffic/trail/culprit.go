@@ -15,7 +15,7 @@ import (
 
 // traceFieldThroughHTTP finds one written value in the HTTP requests and responses, and decides whether the provider or the
 // API lost it.
-func (t *Tracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, calls applyAndReadBackTraffic) Trail {
+func (t *ValueTracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, calls applyAndReadBackTraffic) ValueTrace {
 	sent, atFirst, answered := t.findFieldInRequestsAndResponses(s, calls)
 	// If the response has a value that is neither the written nor the stored one, it probably belongs to another
 	// field of the same name. Ignore it.
@@ -31,13 +31,13 @@ func (t *Tracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, cal
 	if isRecognisable := s.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
 		sent, answered = discardIfValueNotFound(sent), discardIfValueNotFound(answered)
 	}
-	trail := Trail{
+	trail := ValueTrace{
 		Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered),
 		// A create always writes. If no write was seen then, the provider must have a client that does not log.
 		NoWrite:     !calls.creates && madeOnlyReadRequests(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
-	if _, respelled := spelling.Compare(s.value, stored); respelled {
+	if _, respelled := spelling.DifferOnlyInSpelling(s.value, stored); respelled {
 		trail.LostBy = trail.whoReformattedValue()
 	} else {
 		trail.LostBy = trail.whoLostValue()
@@ -45,9 +45,9 @@ func (t *Tracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, cal
 	return trail
 }
 
-// findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during the apply, and
-// the responses when the resource was read back.
-func (t *Tracer) findFieldInRequestsAndResponses(s *httpFieldSearch, calls applyAndReadBackTraffic) (sent, atFirst, atLast searchResultWithExchange) {
+// findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during
+// the apply, and the responses when the resource was read back.
+func (t *ValueTracer) findFieldInRequestsAndResponses(s *httpFieldSearch, calls applyAndReadBackTraffic) (sent, atFirst, atLast searchResultWithExchange) {
 	sent = t.findInRequests(s, calls.applying)
 	var write *traffic.Exchange
 	if sent.presence == Same {
@@ -95,8 +95,8 @@ func (s *httpFieldSearch) withValue(value cty.Value) *httpFieldSearch {
 	return &other
 }
 
-func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) FieldMatch {
-	described := FieldMatch{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
+func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) ValueInHTTPMessage {
+	described := ValueInHTTPMessage{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
 	if found.node == nil || !found.node.IsLeaf || !s.value.Type().IsPrimitiveType() {
 		return described
 	}
@@ -110,7 +110,7 @@ func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) FieldMatc
 	return described
 }
 
-func (t Trail) whoLostValue() finding.Culprit {
+func (t ValueTrace) whoLostValue() finding.LostValueCulprit {
 	sent, answered := t.Sent.Presence, t.Answered.Presence
 	switch {
 	case t.Overwritten:
@@ -130,7 +130,7 @@ func (t Trail) whoLostValue() finding.Culprit {
 	}
 }
 
-func (t Trail) whoReformattedValue() finding.Culprit {
+func (t ValueTrace) whoReformattedValue() finding.LostValueCulprit {
 	switch {
 	case t.Sent.Respelled, t.Answered.Presence == Same && !t.Answered.Respelled:
 		return finding.ByProvider

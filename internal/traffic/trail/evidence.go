@@ -16,11 +16,11 @@ type searchResultWithExchange struct {
 
 // findInRequests looks for a written value in the write requests of a provider call. One create is often many
 // requests, so the value counts as not sent only if all of them were seen whole and none has it.
-func (t *Tracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) searchResultWithExchange {
+func (t *ValueTracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) searchResultWithExchange {
 	var best searchResultWithExchange
 	conclusive := calls.AllWrites
 	for _, e := range calls.Own {
-		if !e.Writes() {
+		if !e.IsWriteRequest() {
 			continue
 		}
 		found := searchResultWithExchange{s.findIn(t.parsedRequest(e), true), e}
@@ -38,7 +38,7 @@ func (t *Tracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) sea
 		}
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.Writes() && s.findIn(t.parsedRequest(e), true).presence != Absent
+		return e.IsWriteRequest() && s.findIn(t.parsedRequest(e), true).presence != Absent
 	}
 	if best.presence != Same && (!conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt)) {
 		return searchResultWithExchange{}
@@ -48,14 +48,14 @@ func (t *Tracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) sea
 
 // findInResponses looks for a written value in the API's responses, starting at the given write. If write is nil,
 // it starts at the call's last write. A response to a read counts for more than a write's own response.
-func (t *Tracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, write *traffic.Exchange) searchResultWithExchange {
+func (t *ValueTracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, write *traffic.Exchange) searchResultWithExchange {
 	from := slices.Index(calls.Own, write)
 	for i, e := range calls.Own {
-		if write == nil && e.Writes() {
+		if write == nil && e.IsWriteRequest() {
 			from = i
 		}
 	}
-	hasWrites := from >= 0 || slices.ContainsFunc(calls.Ambiguous, (*traffic.Exchange).Writes)
+	hasWrites := from >= 0 || slices.ContainsFunc(calls.Ambiguous, (*traffic.Exchange).IsWriteRequest)
 
 	var echo, fullest searchResultWithExchange
 	// latest holds the last result from each distinct read request. Earlier ones do not count, because a provider
@@ -68,12 +68,14 @@ func (t *Tracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, wr
 		}
 		found := searchResultWithExchange{s.findIn(t.parsedResponse(e), false), e}
 		switch {
-		case e.Writes():
+		case e.IsWriteRequest():
 			if found.presence == Same || found.presence == Other {
 				echo = found
 			}
 		case found.presence == Same || found.presence == Other:
-			latest = append(slices.DeleteFunc(latest, func(earlier searchResultWithExchange) bool { return earlier.exchange.Name() == e.Name() }), found)
+			latest = append(slices.DeleteFunc(latest, func(earlier searchResultWithExchange) bool {
+				return earlier.exchange.RequestLabel() == e.RequestLabel()
+			}), found)
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
@@ -89,7 +91,7 @@ func (t *Tracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, wr
 		return latest[len(latest)-1]
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.Succeeded() && !e.Writes() && s.findIn(t.parsedResponse(e), false).presence != Absent
+		return e.Succeeded() && !e.IsWriteRequest() && s.findIn(t.parsedResponse(e), false).presence != Absent
 	}
 	switch {
 	case !conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt):
@@ -104,7 +106,7 @@ func (t *Tracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, wr
 // betterProvesFieldIsMissing reports whether one read response shows better than another that a field is missing. A
 // provider also reads other things, such as server settings. So the response with more of the resource's own
 // values wins, and then the larger one.
-func (t *Tracer) betterProvesFieldIsMissing(s *httpFieldSearch, read, other *traffic.Exchange) bool {
+func (t *ValueTracer) betterProvesFieldIsMissing(s *httpFieldSearch, read, other *traffic.Exchange) bool {
 	own := func(e *traffic.Exchange) int {
 		return s.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}
@@ -125,5 +127,5 @@ func madeOnlyReadRequests(calls match.CallTraffic) bool {
 			unseenRequests--
 		}
 	}
-	return calls.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).Writes)
+	return calls.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).IsWriteRequest)
 }

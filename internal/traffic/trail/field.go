@@ -46,8 +46,8 @@ func (f configuredField) lowerCaseValueText() string {
 
 func (f configuredField) namePath() string { return strings.Join(f.lineage, "\x00") }
 
-// configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may still be a
-// collection.
+// configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may
+// still be a collection.
 func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configuredField {
 	f := configuredField{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
@@ -62,7 +62,7 @@ func (f configuredField) child(key, value cty.Value) configuredField {
 	child := f
 	child.value = value
 	if !f.inDocument {
-		child.path = compare.Extend(f.path, compare.StepInto(f.value, key))
+		child.path = compare.Extend(f.path, compare.PathStepForKey(f.value, key))
 	}
 	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.IsKnownNonNull(key)
 	if !child.inList {
@@ -103,8 +103,8 @@ func parseJSONString(value cty.Value) (cty.Value, bool) {
 	return document.Value, true
 }
 
-// configValueAndNameCounts counts the values and names in a resource's configuration. It tells whether a value that is found
-// in an HTTP body could belong to another argument.
+// configValueAndNameCounts counts the values and names in a resource's configuration. It tells whether a value that is
+// found in an HTTP body could belong to another argument.
 type configValueAndNameCounts struct {
 	// texts counts the fields that have each value. places counts the fields that have each path of names, which
 	// repeats in repeated blocks.

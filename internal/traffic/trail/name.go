@@ -53,7 +53,8 @@ func mayNameSameField(a, b []string) bool {
 	return len(a) > 0 && len(b)-len(a) <= maxExtraWords && !slices.ContainsFunc(a, func(word string) bool { return !isInLonger(word) })
 }
 
-// isSameOrAbbreviatedWord reports whether two words are equal, or one is the start of the other, as with "max" and "maximum".
+// isSameOrAbbreviatedWord reports whether two words are equal, or one is the start of the other, as with "max" and
+// "maximum".
 func isSameOrAbbreviatedWord(a, b string) bool {
 	const minStem = 3
 	if min(len(a), len(b)) < minStem {

@@ -20,19 +20,19 @@ func (f configuredField) isTracedAsWhole(stored cty.Value) bool {
 		return true
 	}
 	_, isDocument := parseJSONString(f.value)
-	kind, _ := spelling.Compare(f.value, stored)
+	kind, _ := spelling.DifferOnlyInSpelling(f.value, stored)
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }
 
-// elementMissingFromState is an element of a written value that the stored value lacks. If the stored value has it in another
-// spelling, stored holds that spelling.
+// elementMissingFromState is an element of a written value that the stored value lacks. If the stored value has it in
+// another spelling, stored holds that spelling.
 type elementMissingFromState struct {
 	configuredField
 	stored cty.Value
 }
 
-// elementsMissingFromState returns the written leaves that the stored value lacks. It prefers unusual values, which are easier
-// than booleans to find in a request.
+// elementsMissingFromState returns the written leaves that the stored value lacks. It prefers unusual values, which are
+// easier than booleans to find in a request.
 func elementsMissingFromState(written configuredField, stored cty.Value, c configValueAndNameCounts) []elementMissingFromState {
 	kept := map[string][]cty.Value{}
 	storedField := written
@@ -69,19 +69,19 @@ func elementsMissingFromState(written configuredField, stored cty.Value, c confi
 
 // combineElementTraces returns the trail of a collection or a document, given the trails of its missing elements. It
 // returns an empty trail if they disagree about who lost the value.
-func combineElementTraces(trails []Trail, allLost bool) Trail {
-	var chosen Trail
+func combineElementTraces(trails []ValueTrace, allLost bool) ValueTrace {
+	var chosen ValueTrace
 	for _, trail := range trails {
 		hasVerdict := trail.LostBy != "" || trail.Overwritten
 		hadVerdict := chosen.LostBy != "" || chosen.Overwritten
 		switch {
 		case hasVerdict && hadVerdict && (trail.LostBy != chosen.LostBy || trail.Overwritten != chosen.Overwritten):
-			return Trail{}
+			return ValueTrace{}
 		case hasVerdict && (!hadVerdict || trail.Answered.Presence == Absent):
 			chosen = trail
 		}
 	}
-	for _, found := range []*FieldMatch{&chosen.Sent, &chosen.Answered} {
+	for _, found := range []*ValueInHTTPMessage{&chosen.Sent, &chosen.Answered} {
 		// The trail was about one element. So drop its value, and say "absent" of the whole only if every element
 		// was lost.
 		found.Value = compare.Absent

@@ -83,8 +83,8 @@ func (s *httpFieldSearch) findIn(d *parsedHTTPMessage, isRequest bool) fieldSear
 	return fieldSearchResult{presence: Absent}
 }
 
-// resultForFieldWithDifferentValue returns the result for a body that has the field's name, but not the written value. That is Other if
-// the body clearly holds something else, and otherwise Unclear.
+// resultForFieldWithDifferentValue returns the result for a body that has the field's name, but not the written value.
+// That is Other if the body clearly holds something else, and otherwise Unclear.
 func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, d *parsedHTTPMessage) fieldSearchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
@@ -100,8 +100,9 @@ func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, 
 	return fieldSearchResult{}
 }
 
-// findBodyObjectForEnclosingBlock returns the object in a body that corresponds to the field's block, when the resource has several
-// such blocks. It goes by the values that only this block has, and returns nil unless exactly one object has them.
+// findBodyObjectForEnclosingBlock returns the object in a body that corresponds to the field's block, when the resource
+// has several such blocks. It goes by the values that only this block has, and returns nil unless exactly one object
+// has them.
 func (s *httpFieldSearch) findBodyObjectForEnclosingBlock(root *body.Node) *body.Node {
 	siblings := s.census.uniqueSiblingValuesOf(s.configuredField)
 	var found *body.Node

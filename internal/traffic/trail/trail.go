@@ -29,9 +29,9 @@ const (
 	Other
 )
 
-// FieldMatch says how a written value appeared in one HTTP request or response. The zero value means that nothing
+// ValueInHTTPMessage says how a written value appeared in one HTTP request or response. The zero value means that nothing
 // is known.
-type FieldMatch struct {
+type ValueInHTTPMessage struct {
 	Presence ValuePresenceInHTTP
 	// Respelled is set if Presence is Same but the exchange spells the value differently, such as "60s" for "1m".
 	Respelled bool
@@ -41,9 +41,9 @@ type FieldMatch struct {
 	Exchange *traffic.Exchange
 }
 
-// Trail shows what happened to a written value: what the provider sent, what the API answered, and who lost it.
-type Trail struct {
-	Sent, Answered FieldMatch
+// ValueTrace shows what happened to a written value: what the provider sent, what the API answered, and who lost it.
+type ValueTrace struct {
+	Sent, Answered ValueInHTTPMessage
 	// NoWrite is set if the provider made only read requests while it applied the resource.
 	NoWrite bool
 	// Overwritten is set if the API returned the written value at first, but no longer did when the resource was
@@ -51,7 +51,7 @@ type Trail struct {
 	Overwritten bool
 	// LostBy says whether the provider or the API lost the value, or is empty if that is not clear. For a value
 	// that only came back in another spelling, it says who changed the spelling.
-	LostBy finding.Culprit
+	LostBy finding.LostValueCulprit
 }
 
 // LostValue is a written value that does not read back as written.
@@ -65,16 +65,16 @@ type LostValue struct {
 	Written, Stored cty.Value
 }
 
-// Tracer follows written values through the HTTP exchanges of one run. It is not safe for concurrent use.
-type Tracer struct {
+// ValueTracer follows written values through the HTTP exchanges of one run. It is not safe for concurrent use.
+type ValueTracer struct {
 	matcher *match.Matcher
 	// call is the provider call that was traced last. documents caches its parsed requests and responses.
 	call      *record.Call
 	documents map[*traffic.Message]*parsedHTTPMessage
 }
 
-// New returns a Tracer that gets each provider call's HTTP exchanges from the matcher.
-func New(matcher *match.Matcher) *Tracer { return &Tracer{matcher: matcher} }
+// New returns a ValueTracer that gets each provider call's HTTP exchanges from the matcher.
+func New(matcher *match.Matcher) *ValueTracer { return &ValueTracer{matcher: matcher} }
 
 // applyAndReadBackTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read it back.
 type applyAndReadBackTraffic struct {
@@ -82,37 +82,37 @@ type applyAndReadBackTraffic struct {
 	creates             bool
 }
 
-func (t *Tracer) trafficOf(call, reread *record.Call) applyAndReadBackTraffic {
+func (t *ValueTracer) trafficOf(call, reread *record.Call) applyAndReadBackTraffic {
 	if t.call != call {
 		t.call = call
 		t.documents = map[*traffic.Message]*parsedHTTPMessage{}
 	}
-	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(call), creates: call.Creates()}
+	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(call), creates: call.CreatesObject()}
 	if reread != nil {
 		calls.rereading = t.matcher.TrafficOf(reread)
 	}
 	return calls
 }
 
-func (t *Tracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *ValueTracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Request, e.Target)
 }
-func (t *Tracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *ValueTracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Response, "")
 }
 
-func (t *Tracer) parseMessageCached(message *traffic.Message, target string) *parsedHTTPMessage {
+func (t *ValueTracer) parseMessageCached(message *traffic.Message, target string) *parsedHTTPMessage {
 	if t.documents[message] == nil {
 		t.documents[message] = parseMessage(*message, target)
 	}
 	return t.documents[message]
 }
 
-// Follow finds a lost value in the HTTP exchanges, and says who lost it. For a collection or a JSON document it
+// TraceLostValue finds a lost value in the HTTP exchanges, and says who lost it. For a collection or a JSON document it
 // follows each missing element, and blames the provider or the API only if they all agree.
-func (t *Tracer) Follow(loss LostValue) Trail {
+func (t *ValueTracer) TraceLostValue(loss LostValue) ValueTrace {
 	if len(loss.Path) == 0 || !compare.IsKnownNonNull(loss.Written) {
-		return Trail{}
+		return ValueTrace{}
 	}
 	calls := t.trafficOf(loss.Call, loss.Reread)
 	census := countConfigValuesAndNames(loss.Config)
@@ -120,7 +120,7 @@ func (t *Tracer) Follow(loss LostValue) Trail {
 	if written.isTracedAsWhole(loss.Stored) {
 		return t.traceFieldThroughHTTP(census.newFieldSearch(written), loss.Stored, calls)
 	}
-	var trails []Trail
+	var trails []ValueTrace
 	for _, part := range elementsMissingFromState(written, loss.Stored, census) {
 		trails = append(trails, t.traceFieldThroughHTTP(census.newFieldSearch(part.configuredField), part.stored, calls))
 	}

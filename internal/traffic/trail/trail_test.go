@@ -52,7 +52,7 @@ func newRun(t *testing.T, exchanges []string) *run {
 	return r
 }
 
-func (r *run) tracer() *trail.Tracer {
+func (r *run) tracer() *trail.ValueTracer {
 	return trail.New(match.New(append(r.others, r.call, r.reread), r.capture))
 }
 
@@ -75,7 +75,7 @@ func (r *run) follow(t *testing.T, path, stored string) string {
 	if stored != "" {
 		loss.Stored = traffictest.ValueFromJSON(t, stored)
 	}
-	got := r.tracer().Follow(loss)
+	got := r.tracer().TraceLostValue(loss)
 	verdict := string(got.LostBy)
 	switch {
 	case got.Overwritten:
@@ -88,7 +88,7 @@ func (r *run) follow(t *testing.T, path, stored string) string {
 	return fmt.Sprint(describe(got.Sent), " ", describe(got.Answered), " ", verdict)
 }
 
-func describe(found trail.FieldMatch) string {
+func describe(found trail.ValueInHTTPMessage) string {
 	text := []string{"-", "absent", "same", "other"}[found.Presence]
 	if !found.Value.IsNull() {
 		text += "=" + compare.Text(found.Value)
@@ -222,7 +222,7 @@ func TestAltered(t *testing.T) {
 	} {
 		r := newRun(t, []string{"PUT /t " + test.sent, reread, "GET /t -> " + test.answered})
 		got := ""
-		for _, alteration := range r.tracer().FindAlteredValues(r.call, r.reread) {
+		for _, alteration := range r.tracer().FindValuesAlteredByAPI(r.call, r.reread) {
 			got += compare.StepKey(alteration.Path[1]).AsString() + " " + describe(alteration.Trail.Answered)
 		}
 		if got != test.want {
@@ -238,7 +238,7 @@ func TestALifetimeCountsDownByTheTimeThatPassed(t *testing.T) {
 		answer.Start = write.End.Add((3600 - 105) * time.Second)
 		answer.End = answer.Start
 		r.reread.End = answer.End
-		if got := r.tracer().FindAlteredValues(r.call, r.reread); (len(got) > 0) != isAltered {
+		if got := r.tracer().FindValuesAlteredByAPI(r.call, r.reread); (len(got) > 0) != isAltered {
 			t.Errorf("with %d seconds left: got %+v", left, got)
 		}
 	}
@@ -249,7 +249,7 @@ func TestAResponseWithoutItsRequestMayBeAWrite(t *testing.T) {
 	for wantNoWrite, exchanges := range map[bool][]string{true: {read}, false: {read, `-> {"acknowledged":true}`}} {
 		r := newRun(t, exchanges)
 		loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: cty.NumberIntVal(10)}
-		if got := r.tracer().Follow(loss).NoWrite; got != wantNoWrite {
+		if got := r.tracer().TraceLostValue(loss).NoWrite; got != wantNoWrite {
 			t.Errorf("%q: got %v", exchanges, got)
 		}
 	}
@@ -260,14 +260,14 @@ func TestAbsenceIsCitedFromTheResourcesOwnRead(t *testing.T) {
 		`PUT /things/mail {"max_size":45}`, `GET /things/mail -> {"a":1}`, `GET /agent -> {"version":"1.2.3","peers":["x","y"]}`,
 	})
 	loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: compare.Absent}
-	if got := r.tracer().Follow(loss).Answered; got.Presence != trail.Absent || got.Exchange.Target != "/things/mail" {
+	if got := r.tracer().TraceLostValue(loss).Answered; got.Presence != trail.Absent || got.Exchange.Target != "/things/mail" {
 		t.Errorf("answered %v by %+v, want absent by /things/mail", got.Presence, got.Exchange)
 	}
 }
 
 func TestAnotherObjectsValueIsNoAlteration(t *testing.T) {
 	r := newRun(t, []string{`PUT /things/mail {"max_size":45}`, reread, `GET /groups/all -> {"max_size":10}`})
-	if got := r.tracer().FindAlteredValues(r.call, r.reread); len(got) > 0 {
+	if got := r.tracer().FindValuesAlteredByAPI(r.call, r.reread); len(got) > 0 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -101,14 +101,14 @@ func extractWarnings(rule profile.APIWarningRule, text string) []string {
 	return picked
 }
 
-// LearnSecrets marks as secret what an API warning might quote from its own HTTP exchange: the credentials in the
-// headers, and the body fields that are named like credentials, such as an issued token.
-func LearnSecrets(e *traffic.Exchange, secrets *redact.Secrets) {
+// RegisterSecretsInExchange marks as secret what an API warning might quote from its own HTTP exchange: the credentials
+// in the headers, and the body fields that are named like credentials, such as an issued token.
+func RegisterSecretsInExchange(e *traffic.Exchange, secrets *redact.Secrets) {
 	for _, message := range []traffic.Message{e.Request, e.Response} {
-		secrets.AddHeader(message.Header)
+		secrets.AddFromHTTPHeaders(message.Header)
 		root, _ := body.Parse(message.Body)
 		for _, leaf := range root.Leaves() {
-			if redact.LooksSecret(leaf.Name) && strings.ContainsAny(leaf.Text, "0123456789") && len(leaf.Text) >= minCredential {
+			if redact.NameLooksSecret(leaf.Name) && strings.ContainsAny(leaf.Text, "0123456789") && len(leaf.Text) >= minCredential {
 				secrets.Add(leaf.Text)
 			}
 		}

@@ -55,11 +55,11 @@ func TestFind(t *testing.T) {
 		if key, value, found := strings.Cut(test.header, ": "); found {
 			e.Response.Header.Set(key, value)
 		}
-		if diff := cmp.Diff(test.want, warning.Find(profiles.Warnings(test.provider), e)); diff != "" {
+		if diff := cmp.Diff(test.want, warning.Find(profiles.WarningRulesFor(test.provider), e)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 		e.Status = http.StatusNotFound
-		if warning.Find(profiles.Warnings(test.provider), e) != nil {
+		if warning.Find(profiles.WarningRulesFor(test.provider), e) != nil {
 			t.Errorf("%s: a failed request is the provider's to report", name)
 		}
 	}
@@ -70,7 +70,7 @@ func FuzzWarnings(f *testing.F) {
 		f.Add(test.body)
 	}
 	profiles := profile.Builtin()
-	rules := append(profiles.Warnings("vault"), profiles.Warnings("rundeck")...)
+	rules := append(profiles.WarningRulesFor("vault"), profiles.WarningRulesFor("rundeck")...)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, text := range warning.Find(rules, &traffic.Exchange{Status: http.StatusOK, Response: traffic.NewMessage(nil, body)}) {
 			if strings.TrimSpace(text) == "" {

@@ -12,8 +12,8 @@ import (
 
 const maxText = 16 << 10
 
-// Description holds what is needed to write the finding for an API warning that a provider did not pass on.
-type Description struct {
+// FindingDetails holds what is needed to write the finding for an API warning that a provider did not pass on.
+type FindingDetails struct {
 	// Text is the warning as the API gave it. It may quote secrets.
 	Text string
 	// ProviderType is the last part of the provider's source, such as "aws".
@@ -23,9 +23,9 @@ type Description struct {
 	IsValue func(word string) bool
 }
 
-// Describe completes the finding for an API warning that a provider did not pass on. The caller has already set
+// CompleteFinding completes the finding for an API warning that a provider did not pass on. The caller has already set
 // f's address or candidates, its provider and its source line.
-func Describe(f finding.Finding, d Description, secrets *redact.Secrets) finding.Finding {
+func CompleteFinding(f finding.Finding, d FindingDetails, secrets *redact.Secrets) finding.Finding {
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
 	f.Summary = "The API warned, and the " + d.ProviderType + " provider kept quiet"
 	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
@@ -37,8 +37,8 @@ func Describe(f finding.Finding, d Description, secrets *redact.Secrets) finding
 
 var closers = map[rune]rune{'"': '"', '`': '`', '[': ']', '(': ')'}
 
-// StripNumbersAndQuotedText returns a warning's text without its digits and without anything in quotes or brackets. A fingerprint made
-// from that contains none of the resource's values.
+// StripNumbersAndQuotedText returns a warning's text without its digits and without anything in quotes or brackets. A
+// fingerprint made from that contains none of the resource's values.
 func StripNumbersAndQuotedText(text string) string {
 	var shape strings.Builder
 	var closer rune

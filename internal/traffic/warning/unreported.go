@@ -6,31 +6,31 @@ import (
 	"strings"
 )
 
-// ShownDiagnostics is the joined text of the diagnostics that providers gave the engine. An API warning that occurs in it has
-// already reached the user.
-type ShownDiagnostics string
+// DiagnosticsShownToUser is the joined text of the diagnostics that providers gave the engine. An API warning that
+// occurs in it has already reached the user.
+type DiagnosticsShownToUser string
 
 // JoinDiagnostics joins the texts of providers' diagnostics, so that API warnings can be looked up in them.
-func JoinDiagnostics(diagnostics []string) ShownDiagnostics {
-	return ShownDiagnostics(collapseSpace(strings.Join(diagnostics, "\x00")))
+func JoinDiagnostics(diagnostics []string) DiagnosticsShownToUser {
+	return DiagnosticsShownToUser(collapseSpace(strings.Join(diagnostics, "\x00")))
 }
 
-// Has reports whether a provider's diagnostic contains the text of an API warning, ignoring differences in white
-// space.
-func (s ShownDiagnostics) Has(text string) bool {
+// ContainsWarning reports whether a provider's diagnostic contains the text of an API warning, ignoring differences in
+// white space.
+func (s DiagnosticsShownToUser) ContainsWarning(text string) bool {
 	return strings.Contains(string(s), collapseSpace(text))
 }
 
 func collapseSpace(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Unreported returns the warnings that are not among the diagnostics that providers gave the engine.
-func Unreported(warnings []Warning, diagnostics []string) []Warning {
+// NotShownToUser returns the warnings that are not among the diagnostics that providers gave the engine.
+func NotShownToUser(warnings []Warning, diagnostics []string) []Warning {
 	shown := JoinDiagnostics(diagnostics)
-	return slices.DeleteFunc(slices.Clone(warnings), func(w Warning) bool { return shown.Has(w.Text) })
+	return slices.DeleteFunc(slices.Clone(warnings), func(w Warning) bool { return shown.ContainsWarning(w.Text) })
 }
 
-// Sighting is one occurrence of an API warning, with what is known of the resource that it is about.
-type Sighting struct {
+// Occurrence is one occurrence of an API warning, with what is known of the resource that it is about.
+type Occurrence struct {
 	Text string
 	// Addresses lists the resource instances that the warning may be about.
 	Addresses []string
@@ -46,7 +46,7 @@ type Sighting struct {
 
 // WithoutDuplicates removes duplicate API warnings, so that each text is reported once for each resource. Among duplicates
 // it keeps the one whose resource is known most exactly.
-func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) []Item {
+func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Occurrence) []Item {
 	items = slices.Clone(items)
 	slices.SortStableFunc(items, func(a, b Item) int {
 		return cmp.Compare(sightingOf(a).resourceUncertaintyRank(), sightingOf(b).resourceUncertaintyRank())
@@ -75,7 +75,7 @@ func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Sighting) [
 	})
 }
 
-func (s Sighting) resourceUncertaintyRank() int {
+func (s Occurrence) resourceUncertaintyRank() int {
 	const printed = 4
 	rank := 3
 	switch {
@@ -94,7 +94,7 @@ func (s Sighting) resourceUncertaintyRank() int {
 
 // isAlreadyReported reports whether this occurrence of a warning adds nothing new. reported holds the addresses for which
 // the same text has been reported, and is nil if it has not been.
-func (s Sighting) isAlreadyReported(reported map[string]bool) bool {
+func (s Occurrence) isAlreadyReported(reported map[string]bool) bool {
 	isReported := func(address string) bool { return reported[address] }
 	switch {
 	case len(s.Addresses) == 0:

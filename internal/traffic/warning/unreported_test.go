@@ -11,35 +11,35 @@ import (
 )
 
 func TestUnreported(t *testing.T) {
-	got := warning.Unreported([]warning.Warning{{Text: "too\nslow"}, {Text: "too big"}}, []string{"The API said: too slow.", "too", "big"})
+	got := warning.NotShownToUser([]warning.Warning{{Text: "too\nslow"}, {Text: "too big"}}, []string{"The API said: too slow.", "too", "big"})
 	if len(got) != 1 || got[0].Text != "too big" {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestDistinct(t *testing.T) {
-	write := func(addresses ...string) warning.Sighting {
-		return warning.Sighting{Text: "careful", Addresses: addresses, FromApply: true}
+	write := func(addresses ...string) warning.Occurrence {
+		return warning.Occurrence{Text: "careful", Addresses: addresses, FromApply: true}
 	}
-	read := func(addresses ...string) warning.Sighting {
-		return warning.Sighting{Text: "careful", Addresses: addresses}
+	read := func(addresses ...string) warning.Occurrence {
+		return warning.Occurrence{Text: "careful", Addresses: addresses}
 	}
-	printed := warning.Sighting{Text: "care", Addresses: []string{"b"}, FromApply: true, Printed: true}
+	printed := warning.Occurrence{Text: "care", Addresses: []string{"b"}, FromApply: true, Printed: true}
 	for name, test := range map[string]struct {
-		sightings []warning.Sighting
+		sightings []warning.Occurrence
 		want      []int
 	}{
-		"two resources":                 {[]warning.Sighting{write("a"), write("b")}, []int{0, 1}},
-		"two texts":                     {[]warning.Sighting{write("a"), {Text: "other"}}, []int{0, 1}},
-		"a read yields to the write":    {[]warning.Sighting{read("a"), write("a")}, []int{1}},
-		"no address yields to one":      {[]warning.Sighting{read(), read("a"), read()}, []int{1}},
-		"a write that may be another's": {[]warning.Sighting{write("a", "b"), write("a")}, []int{1, 0}},
-		"a read that may be the same":   {[]warning.Sighting{read("a", "b"), write("a")}, []int{1}},
-		"a block yields to an instance": {[]warning.Sighting{read("a"), {Text: "careful", Addresses: []string{"a[0]"}, Blocks: []string{"a"}, FromApply: true}}, []int{1}},
-		"printed yields to an exchange": {[]warning.Sighting{printed, read()}, []int{1}},
-		"printed twice":                 {[]warning.Sighting{printed, printed}, []int{0}},
+		"two resources":                 {[]warning.Occurrence{write("a"), write("b")}, []int{0, 1}},
+		"two texts":                     {[]warning.Occurrence{write("a"), {Text: "other"}}, []int{0, 1}},
+		"a read yields to the write":    {[]warning.Occurrence{read("a"), write("a")}, []int{1}},
+		"no address yields to one":      {[]warning.Occurrence{read(), read("a"), read()}, []int{1}},
+		"a write that may be another's": {[]warning.Occurrence{write("a", "b"), write("a")}, []int{1, 0}},
+		"a read that may be the same":   {[]warning.Occurrence{read("a", "b"), write("a")}, []int{1}},
+		"a block yields to an instance": {[]warning.Occurrence{read("a"), {Text: "careful", Addresses: []string{"a[0]"}, Blocks: []string{"a"}, FromApply: true}}, []int{1}},
+		"printed yields to an exchange": {[]warning.Occurrence{printed, read()}, []int{1}},
+		"printed twice":                 {[]warning.Occurrence{printed, printed}, []int{0}},
 	} {
-		got := warning.WithoutDuplicates([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.Sighting { return test.sightings[i] })
+		got := warning.WithoutDuplicates([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.Occurrence { return test.sightings[i] })
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -51,7 +51,7 @@ func TestDescribe(t *testing.T) {
 	secrets.Add("marker-secret")
 	describe := func(text string) finding.Finding {
 		isValue := func(word string) bool { return word == "web" || word == "db" }
-		return warning.Describe(finding.Finding{Address: "a_b.c"}, warning.Description{Text: text, ProviderType: "a", IsValue: isValue}, secrets)
+		return warning.CompleteFinding(finding.Finding{Address: "a_b.c"}, warning.FindingDetails{Text: text, ProviderType: "a", IsValue: isValue}, secrets)
 	}
 	f := describe("role web: got marker-secret, 7 times")
 	if f.Kind != finding.APIWarning || f.Detail != "role web: got "+redact.Mask+", 7 times" {

@@ -31,8 +31,8 @@ const (
 	maxReason        = 300
 )
 
-// Describer builds the findings of one run. It is not safe for concurrent use.
-type Describer struct {
+// FindingBuilder builds the findings of one run. It is not safe for concurrent use.
+type FindingBuilder struct {
 	Tree    *config.Tree
 	Origins *origin.Resolver
 	// Secrets collects the run's secret values. Its AddCalls must have been called before any finding is
@@ -42,9 +42,9 @@ type Describer struct {
 	// Matcher ties HTTP requests to provider calls, and Trails follows a value through those requests. Both are
 	// nil if no HTTP traffic was recorded.
 	Matcher *match.Matcher
-	Trails  *trail.Tracer
+	Trails  *trail.ValueTracer
 	// Tracer finds the variable, default or .tfvars line in which a value was originally written.
-	Tracer *graph.Tracer
+	Tracer *graph.ValueSourceTracer
 	// Applied is true if the run was an apply and it succeeded.
 	Applied bool
 
@@ -57,19 +57,19 @@ type argumentLocation struct {
 	config.ArgumentLocation
 	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one
 	// block.
-	block *origin.Block
+	block *origin.ResourceBlock
 	// tainted is set if the value depends on a secret. doubtful is set if it may, for example because it comes
 	// from terraform_remote_state.
 	tainted, doubtful bool
 }
 
-func (d *Describer) locateArgument(from origin.PossibleResources, values record.Values, within cty.Path) argumentLocation {
+func (d *FindingBuilder) locateArgument(from origin.PossibleResources, values record.DecodedCallValues, within cty.Path) argumentLocation {
 	var found argumentLocation
 	if len(within) == 0 && len(from.Blocks) > 1 {
 		return found // A whole resource has no inputs to look at.
 	}
 	for _, block := range from.Blocks {
-		at := block.Locate(values.Schema, values.Config, within)
+		at := block.LocateArgument(values.Schema, values.Config, within)
 		for _, input := range at.Inputs {
 			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.Scope(), input)
 			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.Scope(), input)
@@ -83,7 +83,7 @@ func (d *Describer) locateArgument(from origin.PossibleResources, values record.
 
 // newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
 // be identified, it lists the possible addresses instead.
-func (d *Describer) newFinding(kind finding.Kind, from origin.PossibleResources, provider *record.Provider) finding.Finding {
+func (d *FindingBuilder) newFinding(kind finding.Kind, from origin.PossibleResources, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: from.Address(),
 		Provider: &finding.Software{Name: provider.Source, Version: provider.Version},
@@ -102,36 +102,36 @@ func (d *Describer) newFinding(kind finding.Kind, from origin.PossibleResources,
 
 // setSourceLocation sets a finding's file and line. With showCode it also quotes that line, unless the line may
 // hold a secret.
-func (d *Describer) setSourceLocation(f *finding.Finding, block origin.Block, at hcl.Range, showCode bool) {
+func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.ResourceBlock, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.Header()}
 	if call := d.moduleCallThatDownloaded(at); call != nil {
 		f.ModuleCall = d.sourceLineOf(call.DeclRange)
 	}
-	if line := d.Tree.QuotableLine(at); showCode && d.Policy.MayQuoteSource(line) {
+	if line := d.Tree.SourceLineIfSafeToQuote(at); showCode && d.Policy.MayQuoteSource(line) {
 		f.Snippet.Code = line
 	}
 }
 
-// moduleCallThatDownloaded returns the module block in the user's own code that caused the file of a range to be downloaded,
-// or nil if the file is the user's own.
-func (d *Describer) moduleCallThatDownloaded(at hcl.Range) *config.Call {
+// moduleCallThatDownloaded returns the module block in the user's own code that caused the file of a range to be
+// downloaded, or nil if the file is the user's own.
+func (d *FindingBuilder) moduleCallThatDownloaded(at hcl.Range) *config.Call {
 	if d.downloads == nil {
 		d.downloads = d.Tree.CallsByDownloadedFolder()
 	}
 	return d.downloads[path.Dir(at.Filename)]
 }
 
-func (d *Describer) sourceLineOf(at hcl.Range) *finding.SourceLine {
+func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloaded(at) != nil}
 }
 
-// Unverified returns the report entry for a resource that could not be verified: its address as far as known, and
+// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far as known, and
 // the reason without secrets.
-func (d *Describer) Unverified(gap judge.Gap) finding.Unverified {
+func (d *FindingBuilder) BuildUnverifiedItem(gap judge.Gap) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)
-	from := d.Origins.Of(call)
+	from := d.Origins.ResourcesOfCall(call)
 	fallback := call.Type
 	if len(from.Blocks) == 1 {
 		fallback = from.Blocks[0].FullAddress()

@@ -24,11 +24,11 @@ import (
 type lostValueFormatter struct {
 	judge.Loss
 	policy   redact.Policy
-	values   record.Values
+	values   record.DecodedCallValues
 	fields   []*protocol.Field
 	location argumentLocation
 	exposure redact.Exposure
-	trail    trail.Trail
+	trail    trail.ValueTrace
 	// rivals holds the addresses of the other resources that undid the value. Those whose address is not known are
 	// left out.
 	rivals []string
@@ -40,15 +40,16 @@ type lostValueFormatter struct {
 	oldMarksAreKnown bool
 }
 
-// Loss builds the finding for a value that did not take effect, or for a planned change that needs explaining.
-func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
+// BuildLostValueFinding builds the finding for a value that did not take effect, or for a planned change that needs
+// explaining.
+func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding, error) {
 	values, err := loss.Call.Values()
 	if err != nil {
 		return finding.Finding{}, err
 	}
-	from := d.Origins.Of(loss.Call)
+	from := d.Origins.ResourcesOfCall(loss.Call)
 	v := lostValueFormatter{
-		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlong(loss.Path), location: d.locateArgument(from, values, loss.Path),
+		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlongPath(loss.Path), location: d.locateArgument(from, values, loss.Path),
 		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.otherResourceAddresses(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
@@ -58,7 +59,7 @@ func (d *Describer) Loss(loss judge.Loss) (finding.Finding, error) {
 	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
-		v.trail = d.Trails.Follow(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
+		v.trail = d.Trails.TraceLostValue(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
 	}
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
@@ -114,12 +115,12 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.P
 
 // findWhereValueWasWritten returns the range where the configured value was originally written, such as a variable's
 // default. If it is a literal in the source, and not otherwise secret, it also marks it in v as safe to show.
-func (d *Describer) findWhereValueWasWritten(v *lostValueFormatter, address string) hcl.Range {
+func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address string) hcl.Range {
 	block, at := v.location.block, v.location.ArgumentLocation
 	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
 		return hcl.Range{}
 	}
-	supply, _ := d.Tracer.Trace(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
+	supply, _ := d.Tracer.TraceArgument(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
 	isNotSecret := v.exposure == redact.Uncertain || v.exposure == redact.Outside
 	if supply.Literal && isNotSecret {
 		v.exposure = redact.Literal
@@ -127,12 +128,12 @@ func (d *Describer) findWhereValueWasWritten(v *lostValueFormatter, address stri
 	return supply.At
 }
 
-// otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the resource
-// own, destroyed resources, and any whose address is not known.
-func (d *Describer) otherResourceAddresses(calls []*record.Call, own origin.PossibleResources) []string {
+// otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the
+// resource own, destroyed resources, and any whose address is not known.
+func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, own origin.PossibleResources) []string {
 	var addresses []string
 	for _, call := range calls {
-		if address := d.Origins.Of(call).Address(); address != "" && address != own.Address() && !call.Destroys() {
+		if address := d.Origins.ResourcesOfCall(call).Address(); address != "" && address != own.Address() && !call.DestroysObject() {
 			addresses = append(addresses, address)
 		}
 	}
@@ -140,18 +141,18 @@ func (d *Describer) otherResourceAddresses(calls []*record.Call, own origin.Poss
 }
 
 func (v lostValueFormatter) isInSecretField() bool {
-	return slices.ContainsFunc(v.fields, (*protocol.Field).Secret)
+	return slices.ContainsFunc(v.fields, (*protocol.Field).IsSecret)
 }
 
 // mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret: the argument's
 // own value, or a sensitive attribute of the same object, which may be written on one line.
 func (v lostValueFormatter) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
-	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HoldsSecret() })
+	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HasSecretField() })
 }
 
-// configuredValueSensitivity classifies how safe the configured value is to show: sensitive, like a credential, a literal in the
-// source, or supplied from outside.
+// configuredValueSensitivity classifies how safe the configured value is to show: sensitive, like a credential, a
+// literal in the source, or supplied from outside.
 func (v lostValueFormatter) configuredValueSensitivity(from origin.PossibleResources) redact.Exposure {
 	switch {
 	case v.isSensitive(from):
@@ -192,8 +193,8 @@ func (v lostValueFormatter) attributePathText() string {
 	return redact.PathText(v.values.Schema.Type, v.Path, v.mayShowMapKey)
 }
 
-// pathEndsInHiddenMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then names the
-// whole map, although its values are those of that one key.
+// pathEndsInHiddenMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then
+// names the whole map, although its values are those of that one key.
 func (v lostValueFormatter) pathEndsInHiddenMapKey() bool {
 	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
 		return false
@@ -210,16 +211,16 @@ func (v lostValueFormatter) mayShowMapKey(step int, key string) bool {
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
 	isAllowed := step < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
-	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.HoldsWhole(key)
+	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.AppearWholeIn(key)
 }
 
 func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValue {
 	if len(v.fields) > 0 && !value.Type().IsPrimitiveType() && !value.IsNull() {
 		switch last := v.fields[len(v.fields)-1]; {
 		case v.location.IsBlock || last.IsBlock:
-			return redact.SizeOnly(value, "block")
-		case last.Nested.HoldsSecret():
-			return redact.SizeOnly(value, "element")
+			return redact.DescribeBySizeOnly(value, "block")
+		case last.Nested.HasSecretField():
+			return redact.DescribeBySizeOnly(value, "element")
 		}
 	}
 	return v.policy.Show(value, v.exposure, "element")
@@ -253,7 +254,7 @@ func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.Printabl
 		v.exposure = redact.Outside
 		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
 		isOwnAnswer := v.Seen == judge.InPlan || isUndisturbedApply
-		isMadeFromWritten := isOwnAnswer && redact.IsPlainlyMadeFrom(value, v.Written)
+		isMadeFromWritten := isOwnAnswer && redact.RevealsOnlyWrittenValue(value, v.Written)
 		if isMadeFromWritten || spelling.Same(value, v.Written) {
 			v.exposure = redact.FromLiteral
 		}
@@ -270,34 +271,34 @@ func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lostValueFormatter) valueAtEachStage(written, stored redact.PrintableValue) []finding.TrailStage {
-	stages := []finding.TrailStage{{Name: "written", Value: written.Text}}
+func (v lostValueFormatter) valueAtEachStage(written, stored redact.PrintableValue) []finding.ValueAtStage {
+	stages := []finding.ValueAtStage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
-		stages[0] = finding.TrailStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
+		stages[0] = finding.ValueAtStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
 	}
 	switch {
 	case v.Kind == finding.Drift:
-		return append(stages, finding.TrailStage{Name: "found", Value: stored.Text})
+		return append(stages, finding.ValueAtStage{Name: "found", Value: stored.Text})
 	case !v.applied:
-		return append(stages, finding.TrailStage{Name: "planned", Value: stored.Text})
+		return append(stages, finding.ValueAtStage{Name: "planned", Value: stored.Text})
 	}
 	if v.trail.NoWrite {
-		stages = append(stages, finding.TrailStage{Name: "sent", Value: "(no request)"})
+		stages = append(stages, finding.ValueAtStage{Name: "sent", Value: "(no request)"})
 	}
-	for i, match := range []trail.FieldMatch{v.trail.Sent, v.trail.Answered} {
+	for i, match := range []trail.ValueInHTTPMessage{v.trail.Sent, v.trail.Answered} {
 		if match.Presence == trail.Unclear {
 			continue
 		}
-		stage := finding.TrailStage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
+		stage := finding.ValueAtStage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
 		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
-			stage.Via = v.policy.ScrubRequest(match.Exchange.Name())
+			stage.Via = v.policy.ScrubRequest(match.Exchange.RequestLabel())
 		}
 		stages = append(stages, stage)
 	}
-	return append(stages, finding.TrailStage{Name: "stored", Value: stored.Text})
+	return append(stages, finding.ValueAtStage{Name: "stored", Value: stored.Text})
 }
 
-func (v lostValueFormatter) httpValueText(match trail.FieldMatch, written redact.PrintableValue) string {
+func (v lostValueFormatter) httpValueText(match trail.ValueInHTTPMessage, written redact.PrintableValue) string {
 	switch {
 	case match.Presence == trail.Absent:
 		return "(absent)"

@@ -17,26 +17,26 @@ type warningWithResources struct {
 	from   origin.PossibleResources
 }
 
-// Warnings builds the findings for API warnings that no provider showed. A warning that repeats for one resource
-// is reported once.
-func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
+// BuildAPIWarningFindings builds the findings for API warnings that no provider showed. A warning that repeats for one
+// resource is reported once.
+func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []finding.Finding {
 	owned := make([]warningWithResources, len(warnings))
 	for i, w := range warnings {
 		owned[i].Warning = w
 		for _, call := range d.Matcher.PossibleCallsOf(w.Exchange) {
 			if call.RPC != protocol.Configure {
-				d.Secrets.AddReportedResource(call)
-				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.Merge(owned[i].from, d.Origins.Of(call))
+				d.Secrets.CollectFromReportedResource(call)
+				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.Merge(owned[i].from, d.Origins.ResourcesOfCall(call))
 			}
 		}
 	}
 	var findings []finding.Finding
 	for _, w := range warning.WithoutDuplicates(owned, warningWithResources.toWarningSighting) {
 		provider := w.Exchange.Instance.Provider
-		f := warning.Describe(d.newFinding(finding.APIWarning, w.from, provider), warning.Description{
+		f := warning.CompleteFinding(d.newFinding(finding.APIWarning, w.from, provider), warning.FindingDetails{
 			Text: w.Text, ProviderType: provider.Type(),
 			IsValue: func(word string) bool {
-				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.IsValueOf(call, word) })
+				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.IsValueInCallsResource(call, word) })
 			},
 		}, d.Policy.Secrets)
 		if len(w.from.Blocks) == 1 {
@@ -50,10 +50,10 @@ func (d *Describer) Warnings(warnings []warning.Warning) []finding.Finding {
 	return findings
 }
 
-func (w warningWithResources) toWarningSighting() warning.Sighting {
+func (w warningWithResources) toWarningSighting() warning.Occurrence {
 	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
-	isWriteOrPrinted := w.Exchange.Writes() || w.Exchange.Printed
-	s := warning.Sighting{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}
+	isWriteOrPrinted := w.Exchange.IsWriteRequest() || w.Exchange.Printed
+	s := warning.Occurrence{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}
 	for _, block := range w.from.Blocks {
 		s.Blocks = append(s.Blocks, block.FullAddress())
 	}

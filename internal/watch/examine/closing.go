@@ -68,7 +68,7 @@ func (e *Evidence) closingClauses(t summaryCounts, hosting Hosting) []string {
 	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
-	hasBuiltIn := command == "apply" && e.run.Tree.UsesType("terraform_data")
+	hasBuiltIn := command == "apply" && e.run.Tree.UsesResourceType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
 		add(t.partial && command != "validate" && !e.options.IsPlanExplained, "nothing was verified")
 		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
@@ -123,7 +123,7 @@ func (e *Evidence) unwatchedTrafficClauses(taps []Tap) []string {
 			clauses = append(clauses, fmt.Sprintf("exchanges not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
 		case e.run.Traffic == nil:
 			names = append(names, tap.Provider.Type())
-		case !e.run.Traffic.WatchedWarningsOf(tap.Provider) && !relayed:
+		case !e.run.Traffic.CouldSeeAPIWarningsOf(tap.Provider) && !relayed:
 			names = append(names, tap.Provider.Type())
 			if tap.CanRelay {
 				hint = " (try --wire=relay)"

@@ -59,7 +59,7 @@ type Options struct {
 	Scope           Scope
 	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be
 	// nil.
-	KnownFaults *known.Faults
+	KnownFaults *known.ProviderFaults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
 	// Timeout limits the total time of the provider calls that tfwitness makes after the engine has exited.
@@ -82,7 +82,7 @@ type Run struct {
 	Succeeded  bool
 	// PlanFileIsOurs is set if -out names a nameless file that tfwitness has added, which nobody can apply.
 	PlanFileIsOurs bool
-	Calls          *record.Log
+	Calls          *record.CallLog
 	Providers      []*record.Provider
 	// Traffic holds the providers' HTTP requests and responses. It is nil if they were not recorded.
 	Traffic *recorder.Recorder
@@ -128,7 +128,7 @@ type Evidence struct {
 // provider once interrupted is cancelled, or if the engine itself was interrupted.
 func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	e := &Evidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
-	wasInterrupted := interrupted.Err() != nil || run.Calls.Stopped()
+	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
 	e.origins = origin.NewResolver(run.Tree, e.calls, func() []byte {
 		if wasInterrupted {
 			return nil
@@ -138,7 +138,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		e.stateIsUnreadable = err != nil && !errors.Is(err, fs.ErrNotExist)
 		return state
 	})
-	e.changes = change.GroupCalls(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedOnDemand)
+	e.changes = change.GroupCallsByResource(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedOnDemand)
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
 		// With -destroy or -refresh-only, the engine makes ordinary plan calls while it refreshes and then
 		// discards them. So ignore them too.
@@ -186,28 +186,28 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	if in.Value("replace") == "" && !e.origins.MayHaveReplaceTrigger(call) {
 		return false
 	}
-	from := e.origins.Of(call)
+	from := e.origins.ResourcesOfCall(call)
 	if !from.InState {
 		return true
 	}
 	isRequested := func(flag engine.Flag) bool {
 		return flag.Name == "replace" && slices.Contains(from.Addresses, flag.Value)
 	}
-	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.Block.HasReplaceTrigger)
+	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.ResourceBlock.HasReplaceTrigger)
 }
 
 // examinedScope returns which resources this run read back. Only for those does the absence of a finding prove
 // that an earlier fault is fixed.
-func (e *Evidence) examinedScope(nothingUnverified bool) finding.Scope {
+func (e *Evidence) examinedScope(nothingUnverified bool) finding.ExaminedScope {
 	in := e.run.Invocation
 	partial := in.SavedPlan() != "" || e.coversOnlyPart()
-	return finding.Scope{
+	return finding.ExaminedScope{
 		Everything: in.Command == "apply" && e.options.Scope == All && e.run.Succeeded && nothingUnverified && !partial,
 		Kinds:      []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
 		Examined: func() (addresses []string) {
 			e.run.Failures.Guard(func() {
 				for _, call := range e.readBack.Verified {
-					if address := e.origins.Of(call).Address(); address != "" {
+					if address := e.origins.ResourcesOfCall(call).Address(); address != "" {
 						addresses = append(addresses, address)
 					}
 				}

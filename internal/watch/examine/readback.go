@@ -37,12 +37,12 @@ func (e *Evidence) findOverwritingResources() {
 		rivals := e.relations.OverwrittenBy(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
 		// A resource that was destroyed before this one was applied cannot have undone the apply.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
-			return rival.Destroys() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
+			return rival.DestroysObject() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
 		})
 		isOldObject := func(rival *record.Call) bool {
-			return rival.Destroys() && rival.Type == loss.Call.Type && rival.End.After(loss.Call.End)
+			return rival.DestroysObject() && rival.Type == loss.Call.Type && rival.End.After(loss.Call.End)
 		}
-		if isGone && loss.Call.Creates() && slices.ContainsFunc(rivals, isOldObject) {
+		if isGone && loss.Call.CreatesObject() && slices.ContainsFunc(rivals, isOldObject) {
 			e.readBack.Losses[i].Cause = replacedAway
 		} else {
 			e.readBack.Losses[i].Rivals = rivals
@@ -65,11 +65,11 @@ func (e *Evidence) untouchedToReadBack(ctx context.Context) (subjects []*record.
 		for _, planned := range e.changes.Planned {
 			// Include resources whose plan could not be decoded, so that they are reported as not verified.
 			isUndecodable := planned.Err != nil && planned.Apply == nil
-			if planned.Untouched() || isUndecodable {
+			if planned.ExistsAndWasLeftAlone() || isUndecodable {
 				subjects = append(subjects, planned.Call)
 			}
 		}
-	case slices.ContainsFunc(e.changes.Planned, (*change.Planned).Untouched):
+	case slices.ContainsFunc(e.changes.Planned, (*change.PlannedResource).ExistsAndWasLeftAlone):
 		subjects = e.neighbours()
 	}
 	return subjects
@@ -84,19 +84,19 @@ func (e *Evidence) neighbours() []*record.Call {
 			Address: phrase.Count(left, "untouched resource"), Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
 		})
 	}
-	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.Skips(e.options.Skip, call.Type) })
+	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.MatchesSkipPattern(e.options.Skip, call.Type) })
 }
 
 // neighboursInSavedPlan returns the unchanged resources that applying a saved plan may have affected. Such an
 // apply makes no calls for them, so they are taken from the state in the plan file, and their configurations are
 // rebuilt from that state.
 func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
-	state, err := config.PlanState(e.run.Invocation.SavedPlan())
+	state, err := config.ReadStateFromSavedPlan(e.run.Invocation.SavedPlan())
 	if err != nil {
 		e.savedStateHidden = true
 		return nil
 	}
-	e.relations = relate.New(e.changes, e.origins.PlanCallsForUnchanged(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
+	e.relations = relate.New(e.changes, e.origins.SynthesizePlanCallsForUnchangedResources(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
 	neighbours := e.neighbours()
 	found := len(neighbours)
 	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !plansNoChange(ctx, call) })
@@ -118,8 +118,8 @@ func plansNoChange(ctx context.Context, standIn *record.Call) bool {
 	if valuesErr != nil || err != nil || provider.Caller == nil {
 		return false
 	}
-	plan, err := provider.Plan(ctx, client.Object{Type: standIn.Type, Value: values.Prior, Private: standIn.Private}, values.Config, nil)
-	return err == nil && compare.Equal(plan.Planned, compare.FillBlocks(values.Schema, values.Prior))
+	plan, err := provider.Plan(ctx, client.ResourceState{Type: standIn.Type, Value: values.Prior, Private: standIn.Private}, values.Config, nil)
+	return err == nil && compare.Equal(plan.Planned, compare.NullBlocksToEmpty(values.Schema, values.Prior))
 }
 
 func (e *Evidence) verify(ctx context.Context) {
@@ -158,13 +158,13 @@ func (e *Evidence) verifyOptions(ctx context.Context, progress func()) verify.Op
 // taintedError returns an error for a new resource that the engine tainted although its provider succeeded, as
 // when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
 func (e *Evidence) taintedError(call *record.Call) error {
-	if e.run.Succeeded || !call.Creates() {
+	if e.run.Succeeded || !call.CreatesObject() {
 		return nil
 	}
-	switch from := e.origins.Of(call); {
+	switch from := e.origins.ResourcesOfCall(call); {
 	case from.Tainted:
 		return errTainted
-	case !from.InState && slices.ContainsFunc(from.Blocks, func(block origin.Block) bool { return len(block.Provisioners) > 0 }):
+	case !from.InState && slices.ContainsFunc(from.Blocks, func(block origin.ResourceBlock) bool { return len(block.Provisioners) > 0 }):
 		return errMaybeTainted
 	default:
 		return nil

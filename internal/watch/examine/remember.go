@@ -24,14 +24,14 @@ func (e *Evidence) forgetOutdatedHistory() {
 	if past.IsPendingPlan(e.run.Invocation.SavedPlan()) {
 		return // The plan has done this, and unlike its apply it saw the state before the refresh.
 	}
-	reads := sync.OnceValue(func() map[*change.Planned]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
+	reads := sync.OnceValue(func() map[*change.PlannedResource]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
 	// startsFromOurs reports whether a call's prior state is exactly what the last watched apply left for that
 	// object.
 	startsFromOurs := func(key string, call *record.Call) bool {
 		values, err := call.Values()
 		return err == nil && past.IsUpToDate(key, past.StateHash(values.Schema, values.Prior))
 	}
-	errs := parallel.Each(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.Planned) error {
+	errs := parallel.Each(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.PlannedResource) error {
 		if _, known := past.ArgumentsSetBefore(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
@@ -56,7 +56,7 @@ var errOutdated = errors.New("history no longer describes the object")
 func (e *Evidence) recordHistory(review *planrule.Review) {
 	in := e.run.Invocation
 	if e.savesPlan() {
-		review.RecordPlan(in.Resolve(in.Value("out")))
+		review.RecordPlan(in.AbsolutePath(in.Value("out")))
 	}
 	if in.Command != "apply" {
 		return

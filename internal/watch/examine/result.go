@@ -46,14 +46,14 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	if len(losses)+len(warnings)+len(gaps)+len(hosting.Unseen) > 0 || hosting.Crashed {
 		d := e.newDescriber(losses, gaps)
 		d.Matcher, d.Trails = exchanges.matcher, exchanges.tracer
-		e.run.Failures.Guard(func() { result.Findings = d.Warnings(warnings) })
+		e.run.Failures.Guard(func() { result.Findings = d.BuildAPIWarningFindings(warnings) })
 		counts.apiWarnings = len(result.Findings)
 		described, undescribed := e.describeLosses(d, losses, &counts)
 		result.Findings = append(result.Findings, described...)
 		gaps = append(gaps, undescribed...)
 		for _, gap := range gaps {
 			entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
-			e.run.Failures.Guard(func() { entry = d.Unverified(gap) })
+			e.run.Failures.Guard(func() { entry = d.BuildUnverifiedItem(gap) })
 			result.Unverified = append(result.Unverified, entry)
 		}
 	}
@@ -70,7 +70,7 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	result.Scope = e.examinedScope(len(result.Unverified) == 0)
 	if in := e.run.Invocation; e.savesPlan() {
 		e.run.Secrets.RemoveFromResult(&result)
-		e.run.History.KeepFindings(in.Resolve(in.Value("out")), result.Findings)
+		e.run.History.KeepFindings(in.AbsolutePath(in.Value("out")), result.Findings)
 	}
 	return result
 }
@@ -112,28 +112,28 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCount
 
 // newDescriber returns the Describer that builds the run's findings. It first collects every secret of the run,
 // since any finding might otherwise quote one.
-func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.Describer {
+func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.FindingBuilder {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
 	variableFiles := e.run.Invocation.VariableFiles()
-	collector.AddInvocation(e.run.Invocation, variableFiles)
-	collector.AddCalls(e.calls)
+	collector.CollectFromEngineInputs(e.run.Invocation, variableFiles)
+	collector.CollectFromProviderCalls(e.calls)
 	for _, loss := range losses {
-		e.run.Failures.Guard(func() { collector.AddReportedResource(loss.Call) })
+		e.run.Failures.Guard(func() { collector.CollectFromReportedResource(loss.Call) })
 	}
 	for _, gap := range gaps {
-		_ = parallel.Guard(func() error { collector.AddReportedResource(gap.Call); return nil }) // It may be a gap because it cannot be decoded.
+		_ = parallel.Guard(func() error { collector.CollectFromReportedResource(gap.Call); return nil }) // It may be a gap because it cannot be decoded.
 	}
-	return &describe.Describer{
+	return &describe.FindingBuilder{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
-		Tracer: graph.NewTracer(variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
+		Tracer: graph.NewValueSourceTracer(variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
 		Policy: redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
 	}
 }
 
 // describeLosses builds a finding for each value that did not take effect, without duplicates. If that fails, it
 // returns the resource in gaps, to be reported as not verified.
-func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
+func (e *Evidence) describeLosses(d *describe.FindingBuilder, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -146,7 +146,7 @@ func (e *Evidence) describeLosses(d *describe.Describer, losses []judge.Loss, co
 	for _, loss := range losses {
 		var f finding.Finding
 		err := parallel.Guard(func() (err error) {
-			f, err = d.Loss(loss)
+			f, err = d.BuildLostValueFinding(loss)
 			return err
 		})
 		if err != nil {

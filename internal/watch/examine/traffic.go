@@ -20,7 +20,7 @@ import (
 // recorded.
 type traffic struct {
 	matcher *match.Matcher
-	tracer  *trail.Tracer
+	tracer  *trail.ValueTracer
 	// warnings are the API warnings that no provider passed on to the engine. overflowed reports that there were
 	// too many to keep them all.
 	warnings   []warning.Warning
@@ -38,15 +38,15 @@ var alteredByAPI = judge.Cause{
 // readTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there are new
 // requests.
 func (e *Evidence) readTraffic() traffic {
-	if e.run.Traffic == nil || e.run.Traffic.Count() == e.traffic.exchanges {
+	if e.run.Traffic == nil || e.run.Traffic.ExchangeCount() == e.traffic.exchanges {
 		return e.traffic
 	}
-	t := traffic{exchanges: e.run.Traffic.Count()}
-	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.Capture())
+	t := traffic{exchanges: e.run.Traffic.ExchangeCount()}
+	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.CapturedExchanges())
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
 	// Drop the warnings that tfwitness's own read-back caused, since they were not a part of the user's run.
-	t.warnings = slices.DeleteFunc(warning.Unreported(t.warnings, e.run.Calls.DiagnosticTexts()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
+	t.warnings = slices.DeleteFunc(warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
 	e.run.Failures.Guard(func() { t.altered = e.alteredValues(t.tracer) })
 	e.traffic = t
 	return t
@@ -57,7 +57,7 @@ func (e *Evidence) readTraffic() traffic {
 // because their provider reports the new value regardless.
 func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
-		return call.RPC == protocol.Apply && !call.Creates() && time.Since(call.End) < e.options.SettleTime
+		return call.RPC == protocol.Apply && !call.CreatesObject() && time.Since(call.End) < e.options.SettleTime
 	}
 	for pause := e.options.RereadDelay; slices.ContainsFunc(e.readBack.Verified, isRecentUpdate); pause += pause / 2 {
 		var lagging []*record.Call
@@ -74,7 +74,7 @@ func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		e.readBack.ReadAgain(ctx, lagging, e.verifyOptions(ctx, func() {}))
+		e.readBack.ReadResourcesAgain(ctx, lagging, e.verifyOptions(ctx, func() {}))
 	}
 }
 
@@ -85,7 +85,7 @@ func answersWithOldValue(loss judge.Loss) bool {
 
 // alteredValues finds the values that the API's HTTP responses show differently from how they were sent, although
 // the provider reports them as configured. No plan would reveal these.
-func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []judge.Loss) {
+func (e *Evidence) alteredValues(tracer *trail.ValueTracer) (losses []judge.Loss) {
 	lost := map[*record.Call][]judge.Loss{}
 	for _, loss := range e.readBack.Losses {
 		lost[loss.Call] = append(lost[loss.Call], loss)
@@ -95,7 +95,7 @@ func (e *Evidence) alteredValues(tracer *trail.Tracer) (losses []judge.Loss) {
 			continue
 		}
 		read := e.readBack.Objects[i].Read
-		for _, altered := range tracer.FindAlteredValues(call, read) {
+		for _, altered := range tracer.FindValuesAlteredByAPI(call, read) {
 			values, _ := call.Values() // It was read back, so it can be decoded.
 			ignored, _ := e.origins.Ignored(call, values)
 			known := slices.ContainsFunc(lost[call], func(loss judge.Loss) bool { return compare.Overlaps(loss.Path, altered.Path) })

@@ -13,25 +13,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// Block is a resource block, together with the module that contains it.
-type Block struct {
+// ResourceBlock is a resource block, together with the module that contains it.
+type ResourceBlock struct {
 	Module *config.Module
 	*config.Resource
 }
 
 // FullAddress returns the block's address with its module's, and without instance keys.
-func (b Block) FullAddress() string { return b.Module.Address().Qualify(b.Address()) }
+func (b ResourceBlock) FullAddress() string { return b.Module.Address().Qualify(b.Address()) }
 
 // HasReplaceTrigger reports whether the block has replace_triggered_by.
-func (b Block) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
+func (b ResourceBlock) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
 
 // Scope returns the context in which the references in the block's expressions are resolved.
-func (b Block) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
+func (b ResourceBlock) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
 
 // candidateBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
 // value, so its fields are computed once and must not be modified.
 type candidateBlocks struct {
-	blocks    []Block
+	blocks    []ResourceBlock
 	addresses []string
 	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same
 	// paths.
@@ -39,8 +39,8 @@ type candidateBlocks struct {
 	agreed  bool
 }
 
-func newCandidateBlocks(blocks []Block) *candidateBlocks {
-	byAddress := make(map[string]Block, len(blocks))
+func newCandidateBlocks(blocks []ResourceBlock) *candidateBlocks {
+	byAddress := make(map[string]ResourceBlock, len(blocks))
 	for _, block := range blocks {
 		byAddress[block.FullAddress()] = block
 	}
@@ -55,7 +55,7 @@ func newCandidateBlocks(blocks []Block) *candidateBlocks {
 // blocksOfType holds every block of one resource type. It is safe for concurrent use.
 type blocksOfType struct {
 	*candidateBlocks
-	byBlockKey map[blockKey]Block
+	byBlockKey map[blockKey]ResourceBlock
 	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
 	mayBeTriggered bool
 
@@ -72,16 +72,16 @@ type blockKey struct{ module, resource string }
 // that have the index's i-th pattern, such as the same block in several calls of a module.
 type blocksByPattern struct {
 	index  *config.PatternIndex
-	blocks [][]Block
+	blocks [][]ResourceBlock
 	// known caches the resulting candidates for each list of matching patterns.
 	known map[string]*candidateBlocks
 }
 
-func newBlocksOfType(blocks []Block) *blocksOfType {
+func newBlocksOfType(blocks []ResourceBlock) *blocksOfType {
 	t := &blocksOfType{
-		mayBeTriggered:  len(blocks) == 0 || slices.ContainsFunc(blocks, Block.HasReplaceTrigger),
+		mayBeTriggered:  len(blocks) == 0 || slices.ContainsFunc(blocks, ResourceBlock.HasReplaceTrigger),
 		candidateBlocks: newCandidateBlocks(blocks),
-		byBlockKey:      map[blockKey]Block{},
+		byBlockKey:      map[blockKey]ResourceBlock{},
 		bySchema:        map[*protocol.Block]*blocksByPattern{},
 	}
 	for _, block := range blocks {
@@ -108,7 +108,7 @@ func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.
 	}
 	key := fmt.Sprint(fitting)
 	if s.known[key] == nil {
-		var blocks []Block
+		var blocks []ResourceBlock
 		for _, i := range fitting {
 			blocks = append(blocks, s.blocks[i]...)
 		}
@@ -117,12 +117,12 @@ func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.
 	return s.known[key]
 }
 
-func newBlocksByPattern(blocks []Block, schema *protocol.Block) *blocksByPattern {
+func newBlocksByPattern(blocks []ResourceBlock, schema *protocol.Block) *blocksByPattern {
 	s := &blocksByPattern{known: map[string]*candidateBlocks{}}
 	var patterns []config.BlockPattern
 	positions := map[string]int{}
 	for _, block := range blocks {
-		pattern := block.Pattern(schema)
+		pattern := block.SourcePattern(schema)
 		text := pattern.String()
 		if _, seen := positions[text]; !seen {
 			positions[text] = len(patterns)

@@ -12,7 +12,7 @@ import (
 // Ignored returns the ignore_changes paths of the resource that a provider call was about. If the call could be
 // from several blocks that ignore different paths, it returns all their paths and certain is false. It pulls the
 // state only if the source alone cannot decide.
-func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty.Path, certain bool) {
+func (r *Resolver) Ignored(call *record.Call, values record.DecodedCallValues) (paths []cty.Path, certain bool) {
 	all := r.blocksWithTypeOf(call)
 	if all.agreed {
 		return all.ignored, true
@@ -20,7 +20,7 @@ func (r *Resolver) Ignored(call *record.Call, values record.Values) (paths []cty
 	if makers := all.matchingBlocks(values.Schema, values.Config); makers.agreed {
 		return makers.ignored, true
 	}
-	return ignoreChangesPathsOf(r.Of(call).Blocks)
+	return ignoreChangesPathsOf(r.ResourcesOfCall(call).Blocks)
 }
 
 // IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
@@ -34,10 +34,10 @@ func (r *Resolver) MayHaveReplaceTrigger(call *record.Call) bool {
 	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 
-func ignoreChangesPathsOf(blocks []Block) (paths []cty.Path, agreed bool) {
+func ignoreChangesPathsOf(blocks []ResourceBlock) (paths []cty.Path, agreed bool) {
 	fewest := math.MaxInt
 	for _, block := range blocks {
-		own := block.IgnoredPaths()
+		own := block.IgnoreChangesPaths()
 		for _, path := range own {
 			if !slices.ContainsFunc(paths, path.Equals) {
 				paths = append(paths, path)

@@ -15,14 +15,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// PossibleResources lists the resource instances that a provider call may have been about. Its slices may be shared, and must
-// not be changed.
+// PossibleResources lists the resource instances that a provider call may have been about. Its slices may be shared,
+// and must not be changed.
 type PossibleResources struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
 	// Blocks are the resource blocks that declare those addresses.
-	Blocks []Block
+	Blocks []ResourceBlock
 	// Sensitive holds the attribute paths that the state marks as sensitive.
 	Sensitive []cty.Path
 	// InState is set if the addresses come from the state. Tainted is set if the state marks one of those
@@ -66,11 +66,11 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *R
 		tree: tree, types: map[resourceTypeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]PossibleResources{},
 		state: sync.OnceValue(func() *indexedState { return parseState(pull()) }),
 	}
-	byType := map[resourceTypeKey][]Block{}
+	byType := map[resourceTypeKey][]ResourceBlock{}
 	for module := range tree.Root.All() {
 		for _, resource := range module.Resources {
 			key := resourceTypeKey{resource.SchemaMode(), resource.Type}
-			byType[key] = append(byType[key], Block{module, resource})
+			byType[key] = append(byType[key], ResourceBlock{module, resource})
 		}
 	}
 	for key, blocks := range byType {
@@ -79,9 +79,9 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *R
 	return r
 }
 
-// Of returns the resources that a provider call may have been about. The result is empty for a call that concerns
-// no resource.
-func (r *Resolver) Of(call *record.Call) PossibleResources {
+// ResourcesOfCall returns the resources that a provider call may have been about. The result is empty for a call that
+// concerns no resource.
+func (r *Resolver) ResourcesOfCall(call *record.Call) PossibleResources {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.cachedResourcesOfCall(call)
@@ -107,7 +107,7 @@ func (r *Resolver) identifyResourcesOfCall(call *record.Call) PossibleResources 
 		}
 	}
 	// Do not match a destroy or a refresh against the source, because the resource's block may have been removed.
-	if call.Destroys() {
+	if call.DestroysObject() {
 		return PossibleResources{}
 	}
 	makers := r.blocksWithTypeOf(call).matchingBlocks(values.Schema, values.Config)
@@ -115,7 +115,7 @@ func (r *Resolver) identifyResourcesOfCall(call *record.Call) PossibleResources 
 }
 
 // BlocksOfSameType returns every block in the configuration that has the call's resource type.
-func (r *Resolver) BlocksOfSameType(call *record.Call) []Block {
+func (r *Resolver) BlocksOfSameType(call *record.Call) []ResourceBlock {
 	return r.blocksWithTypeOf(call).blocks
 }
 
@@ -134,7 +134,7 @@ func filterOrKeepAll[T any](all []T, passes func(T) bool) []T {
 	return all
 }
 
-func (r *Resolver) identifyFromState(call *record.Call, values record.Values) PossibleResources {
+func (r *Resolver) identifyFromState(call *record.Call, values record.DecodedCallValues) PossibleResources {
 	object := values.Prior
 	if call.RPC == protocol.Apply && !values.Result.IsNull() {
 		object = values.Result
@@ -161,7 +161,7 @@ func (r *Resolver) identifyFromState(call *record.Call, values record.Values) Po
 	var origin PossibleResources
 	for _, entry := range entries {
 		block, found := blocks[entry.blockKey]
-		if !found && !call.Destroys() {
+		if !found && !call.DestroysObject() {
 			// The resource is being moved, and the state still has its old address.
 			return PossibleResources{}
 		}
@@ -179,8 +179,8 @@ func (r *Resolver) identifyFromState(call *record.Call, values record.Values) Po
 
 // identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks for the
 // apply call that created an object with the same configuration.
-func (r *Resolver) identifyFromCreateCall(call *record.Call, values record.Values) PossibleResources {
-	if call.RPC != protocol.Plan || !call.Creates() {
+func (r *Resolver) identifyFromCreateCall(call *record.Call, values record.DecodedCallValues) PossibleResources {
+	if call.RPC != protocol.Plan || !call.CreatesObject() {
 		return PossibleResources{}
 	}
 	r.indexCreateCalls()
@@ -207,7 +207,7 @@ func (r *Resolver) indexCreateCalls() {
 	r.byConfig = map[*pb.DynamicValue][]*record.Call{}
 	r.appliedWith = map[*record.Call]cty.Value{}
 	for _, call := range r.calls {
-		if call.RPC == protocol.Apply && call.Creates() {
+		if call.RPC == protocol.Apply && call.CreatesObject() {
 			r.creations[call.Type], r.byConfig[call.Config] = append(r.creations[call.Type], call), append(r.byConfig[call.Config], call)
 		}
 	}

@@ -116,16 +116,16 @@ func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 }
 
 // instancesMatching returns the state's instances of a type that have the same id as the object or, without an id,
-// the same required arguments. See record.Key.
+// the same required arguments. See record.RemoteObjectKey.
 func (s *indexedState) instancesMatching(typeName string, schema *protocol.Block, object cty.Value) []*stateInstance {
 	if s.byKey[typeName] == nil {
 		s.byKey[typeName] = map[string][]*stateInstance{}
 		for _, entry := range s.byType[typeName] {
-			key := record.Key(typeName, schema, entry.decodeAttributes(schema))
+			key := record.RemoteObjectKey(typeName, schema, entry.decodeAttributes(schema))
 			s.byKey[typeName][key] = append(s.byKey[typeName][key], entry)
 		}
 	}
-	if key := record.Key(typeName, schema, object); key != "" {
+	if key := record.RemoteObjectKey(typeName, schema, object); key != "" {
 		return s.byKey[typeName][key]
 	}
 	return nil

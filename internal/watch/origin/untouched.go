@@ -8,17 +8,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// PlanCallsForUnchanged makes up a plan call for each resource in a saved plan's state that the apply did not change.
-// Applying a saved plan makes no real calls for those, and one is needed to read a resource back. The call's
-// configuration is rebuilt from the state.
+// SynthesizePlanCallsForUnchangedResources makes up a plan call for each resource in a saved plan's state that the
+// apply did not change. Applying a saved plan makes no real calls for those, and one is needed to read a resource back.
+// The call's configuration is rebuilt from the state.
 //
 // Only providers that the apply wrote through are covered. A call's Instance has no Caller if no write used the
 // resource's own provider configuration.
-func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call) []*record.Call {
+func (r *Resolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
 	touched := map[*stateInstance]bool{}
-	byConfiguration := map[string]*record.Instance{}
-	bySource := map[string]*record.Instance{}
+	byConfiguration := map[string]*record.ProviderProcess{}
+	bySource := map[string]*record.ProviderProcess{}
 	for _, call := range writes {
 		bySource[call.Instance.Provider.Source] = call.Instance
 		if values, err := call.Values(); err == nil {
@@ -38,8 +38,8 @@ func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call
 		if key.mode != protocol.Managed || written == nil {
 			continue
 		}
-		onlyOne := r.tree.ProviderConfigurations(blocks[0].Provider) == 1
-		unreachable := &record.Instance{Provider: written.Provider}
+		onlyOne := r.tree.MaxProviderConfigurations(blocks[0].Provider) == 1
+		unreachable := &record.ProviderProcess{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
 			block, found := ofType.byBlockKey[entry.blockKey]
 			if touched[entry] || entry.tainted || entry.deposed || !found {
@@ -62,7 +62,7 @@ func (r *Resolver) PlanCallsForUnchanged(stateFile []byte, writes []*record.Call
 
 // fillSyntheticPlanCall sets a made-up plan call's prior state, configuration and result from this state entry. It returns
 // false if the resource's block contradicts them, as when -target left a pending change out of the plan.
-func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block Block) bool {
+func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block ResourceBlock) bool {
 	schema, err := call.Schema()
 	if err != nil {
 		return false

@@ -64,7 +64,7 @@ type blockFieldKey struct {
 // engine, and supply the schemas.
 func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
 	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
-	sensitivity.NamesSecret = redact.NamesCredential
+	sensitivity.NamesSecret = redact.NamesSuggestCredential
 	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block {
 		if resource.Type == "terraform_remote_state" {
 			return nil
@@ -99,9 +99,9 @@ func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol
 	}
 }
 
-// AddCalls collects the values in the provider calls that the schema marks sensitive, or whose expressions depend
-// on a secret.
-func (c *Collector) AddCalls(calls []*record.Call) {
+// CollectFromProviderCalls collects the values in the provider calls that the schema marks sensitive, or whose
+// expressions depend on a secret.
+func (c *Collector) CollectFromProviderCalls(calls []*record.Call) {
 	type values struct{ config, prior, result *pb.DynamicValue }
 	seen := map[values]bool{}
 	for _, call := range calls {
@@ -131,7 +131,7 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 		return err
 	}
 	for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
-		c.into.AddFields(schema, object, holdsCredentials)
+		c.into.AddSensitiveAttributes(schema, object, holdsCredentials)
 	}
 	if mode == protocol.Ephemeral && !values.Result.IsNull() {
 		// Everything that an ephemeral resource computes is secret, whether or not it is marked sensitive.
@@ -150,7 +150,7 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field resourceTypeField) bool {
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOfSameType(call)
-		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.Block) bool {
+		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.ResourceBlock) bool {
 			return c.Sensitivity.FieldDependsOnSecret(block.Scope(), block.Body, field.schema, field.name)
 		})
 	}
@@ -166,11 +166,11 @@ type resourceOrProviderBlock struct {
 }
 
 // possibleBlocksOfCall returns the resource or provider blocks that a call's configuration may have come from.
-func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Values) []resourceOrProviderBlock {
+func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.DecodedCallValues) []resourceOrProviderBlock {
 	var sources []resourceOrProviderBlock
 	if call.Mode() != protocol.ProviderConfig {
-		for _, block := range c.origins.Of(call).Blocks {
-			sources = append(sources, resourceOrProviderBlock{block.Scope(), block.DeclRange, block.Body, block.Locate})
+		for _, block := range c.origins.ResourcesOfCall(call).Blocks {
+			sources = append(sources, resourceOrProviderBlock{block.Scope(), block.DeclRange, block.Body, block.LocateArgument})
 		}
 		return sources
 	}
@@ -178,7 +178,7 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Values
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldEvaluateTo(values.Schema, values.Config) {
-				sources = append(sources, resourceOrProviderBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.Locate})
+				sources = append(sources, resourceOrProviderBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.LocateArgument})
 			}
 		}
 	}
@@ -188,18 +188,18 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Values
 // MayBeSecret reports whether one top-level argument is made from a secret in any block of a call's resource type.
 func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
 	schema, err := call.Schema()
-	return err != nil || redact.NamesCredential(argument) || c.anyBlockDependsOnSecret(call, resourceTypeField{schema, argument})
+	return err != nil || redact.NamesSuggestCredential(argument) || c.anyBlockDependsOnSecret(call, resourceTypeField{schema, argument})
 }
 
 // maxBlocksAsked is the most resource blocks that are asked which parts of one call's argument are secret. With more
 // candidates the whole argument counts as secret, since asking each block for each call takes quadratic time.
 const maxBlocksAsked = 20
 
-func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Values) {
+func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.DecodedCallValues) {
 	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
 	// arguments depend on no secret.
 	sources := sync.OnceValue(func() []resourceOrProviderBlock { return c.possibleBlocksOfCall(call, values) })
-	hasNoSource := len(c.origins.Of(call).Blocks) == 0 && len(sources()) == 0
+	hasNoSource := len(c.origins.ResourcesOfCall(call).Blocks) == 0 && len(sources()) == 0
 	for path, leaf := range compare.Leaves(values.Config) {
 		name := compare.Text(compare.StepKey(path[0]))
 		if hasNoSource {
@@ -210,7 +210,7 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.Va
 		if !c.anyBlockDependsOnSecret(call, resourceTypeField{values.Schema, name}) {
 			continue
 		}
-		if len(c.origins.Of(call).Blocks) > maxBlocksAsked {
+		if len(c.origins.ResourcesOfCall(call).Blocks) > maxBlocksAsked {
 			c.into.Add(compare.Text(leaf))
 			c.addMapKeysAsSecrets(path)
 			continue
@@ -240,7 +240,7 @@ func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *p
 // addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
 func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, tainting []hcl.Expression, text string) {
-	c.into.AddWhole(text)
+	c.into.AddWithoutFragments(text)
 	for _, expr := range tainting {
 		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
 			c.into.Add(part)
@@ -253,15 +253,15 @@ func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, tainting []hcl.E
 func (c *Collector) addMapKeysAsSecrets(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
-			c.into.AddWhole(index.Key.AsString())
+			c.into.AddWithoutFragments(index.Key.AsString())
 		}
 	}
 }
 
-// AddReportedResource collects further possible secrets of a resource that a finding will mention: values that look like
-// credentials, values that the state marks sensitive, and old values that this run replaced. An old value may have
-// come from a secret that neither the source nor the state marks any longer.
-func (c *Collector) AddReportedResource(call *record.Call) {
+// CollectFromReportedResource collects further possible secrets of a resource that a finding will mention: values that
+// look like credentials, values that the state marks sensitive, and old values that this run replaced. An old value may
+// have come from a secret that neither the source nor the state marks any longer.
+func (c *Collector) CollectFromReportedResource(call *record.Call) {
 	values, err := call.Values()
 	if err != nil || c.described[call] {
 		return
@@ -270,18 +270,18 @@ func (c *Collector) AddReportedResource(call *record.Call) {
 	for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 		c.into.AddCredentials(object)
 	}
-	for _, path := range c.origins.Of(call).Sensitive {
+	for _, path := range c.origins.ResourcesOfCall(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 			for _, leaf := range compare.Leaves(compare.Follow(object, path)) {
-				// Skip a value that AddCalls has recorded already. Adding it here would also hide the parts of it
-				// that are plain in the source.
-				if text := compare.Text(leaf); !c.into.HoldsWhole(text) {
+				// Skip a value that CollectFromProviderCalls has recorded already. Adding it here would also hide the
+				// parts of it that are plain in the source.
+				if text := compare.Text(leaf); !c.into.AppearWholeIn(text) {
 					c.into.Add(text)
 				}
 			}
 		}
 	}
-	marksAreKnown := c.StateIsUnchanged && c.origins.Of(call).InState
+	marksAreKnown := c.StateIsUnchanged && c.origins.ResourcesOfCall(call).InState
 	isPlanOrApply := call.RPC == protocol.Plan || call.RPC == protocol.Apply
 	if !isPlanOrApply || marksAreKnown {
 		return
@@ -291,7 +291,7 @@ func (c *Collector) AddReportedResource(call *record.Call) {
 		written[compare.Text(leaf)] = true
 	}
 	for path, leaf := range compare.Leaves(values.Prior) {
-		fields := values.Schema.FieldsAlong(path)
+		fields := values.Schema.FieldsAlongPath(path)
 		text := compare.Text(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
 		// A value that is not configured and that the run does not change is the API's own default, and not an old
@@ -299,7 +299,7 @@ func (c *Collector) AddReportedResource(call *record.Call) {
 		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))
 		isWritten := written[text] || spelling.Same(compare.Follow(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {
-			c.into.AddWhole(text)
+			c.into.AddWithoutFragments(text)
 		}
 	}
 }

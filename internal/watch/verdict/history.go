@@ -37,7 +37,7 @@ func (p PlannedChanges) vanishedBefore(read *record.Call) bool {
 	if err != nil {
 		return false
 	}
-	met, failed := p.History.Failed(record.Key(read.Type, v.Schema, v.Prior), history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent})
+	met, failed := p.History.Failed(record.RemoteObjectKey(read.Type, v.Schema, v.Prior), history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent})
 	return failed && !met.Untried && p.areConfigured(met.Own) && p.areConfigured(met.Others...)
 }
 

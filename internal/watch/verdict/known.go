@@ -8,7 +8,7 @@ import (
 )
 
 // KnownFaults returns the planned changes that give a provider a value which probe saw it lose.
-func (p PlannedChanges) KnownFaults(faults *known.Faults) (losses []judge.Loss) {
+func (p PlannedChanges) KnownFaults(faults *known.ProviderFaults) (losses []judge.Loss) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
@@ -20,7 +20,7 @@ func (p PlannedChanges) KnownFaults(faults *known.Faults) (losses []judge.Loss) 
 		if err != nil {
 			continue
 		}
-		for _, met := range faults.TriggeredBy(known.Change{
+		for _, met := range faults.TriggeredBy(known.PlannedChange{
 			Source: provider.Source, Version: provider.Version, Type: call.Type, Schema: v.Schema, Prior: v.Prior, Config: v.Config, Planned: v.Result,
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.OverlapsAny(met.Path, ignored) {

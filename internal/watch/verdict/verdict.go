@@ -32,7 +32,7 @@ type PlannedChanges struct {
 // changedArgument is one argument that the plan changes in one existing resource.
 type changedArgument struct {
 	compare.Difference
-	planned *change.Planned
+	planned *change.PlannedResource
 	// written is the argument's value in the configuration.
 	written cty.Value
 	// replaces is set if this change forces the resource to be replaced.
@@ -46,7 +46,7 @@ func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.Loss {
 		Written: a.written, Planned: a.Want, Stored: a.Have, Replaces: a.replaces,
 	}
 	if !a.written.IsNull() {
-		loss.Spelling, _ = spelling.Compare(a.Want, a.Have)
+		loss.Spelling, _ = spelling.DifferOnlyInSpelling(a.Want, a.Have)
 	}
 	return loss
 }
@@ -56,7 +56,7 @@ func (p PlannedChanges) Repeats() []judge.Loss {
 	p.configured = sync.OnceValue(p.configurationHashes)
 	var losses []judge.Loss
 	for _, planned := range p.Changes.Planned {
-		if planned.Call.Creates() || planned.NoOp || !p.History.HasFailures(planned.Key) {
+		if planned.Call.CreatesObject() || planned.NoOp || !p.History.HasFailures(planned.Key) {
 			continue
 		}
 		for _, argument := range changedArguments(planned) {
@@ -66,7 +66,7 @@ func (p PlannedChanges) Repeats() []judge.Loss {
 		}
 	}
 	for _, read := range p.Changes.Gone {
-		if p.vanishedBefore(read) && len(p.Origins.Of(read).Blocks) > 0 {
+		if p.vanishedBefore(read) && len(p.Origins.ResourcesOfCall(read).Blocks) > 0 {
 			losses = append(losses, judge.Loss{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
 		}
 	}
@@ -74,15 +74,15 @@ func (p PlannedChanges) Repeats() []judge.Loss {
 }
 
 // changedArguments returns none for a plan that cannot be decoded, which package planrule reports as not verified.
-func changedArguments(planned *change.Planned) []changedArgument {
+func changedArguments(planned *change.PlannedResource) []changedArgument {
 	call := planned.Call
 	v, err := call.Values()
 	if err != nil {
 		return nil
 	}
 	var arguments []changedArgument
-	proposal := change.Proposal{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}
-	for _, d := range proposal.CausingDifferences() {
+	proposal := change.ProposedChange{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}
+	for _, d := range proposal.DifferencesCausingPlan() {
 		replaces := planned.Replaced && compare.OverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.Follow(v.Config, d.Path), replaces: replaces})
 	}

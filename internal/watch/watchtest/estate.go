@@ -64,7 +64,7 @@ func New(t *testing.T, resource providertest.Resource) *Estate {
 		resource.Schema = providertest.Thing()
 	}
 	provider := providertest.New(map[string]providertest.Resource{Type: resource})
-	provider.Schemas.Predefine(protocol.ProviderConfig, "", providerSchema)
+	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", providerSchema)
 	return &Estate{
 		Provider: provider, Options: examine.Options{Timeout: time.Minute, Progress: io.Discard},
 		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Location{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]instanceInState{},
@@ -105,7 +105,7 @@ func (e *Estate) Run(command, source string) finding.Result {
 		e.t.Fatal(diags)
 	}
 	provider := &record.Provider{Source: Source, Version: "1.0.0", Schemas: func() (*protocol.Schemas, error) { return e.Provider.Schemas, nil }}
-	w := &fakeEngine{Estate: e, tree: tree, provider: provider, log: &record.Log{}}
+	w := &fakeEngine{Estate: e, tree: tree, provider: provider, log: &record.CallLog{}}
 	succeeded := w.run(in)
 
 	e.Secrets, e.Pulls = &redact.Secrets{}, 0

@@ -19,10 +19,10 @@ type resourceInstance struct {
 
 func (r resourceInstance) address() string { return r.addr.String() }
 
-// forEachResourceInstance evaluates the configuration and calls visit for every resource instance. What visit returns becomes
-// the instance's value in references to it.
+// forEachResourceInstance evaluates the configuration and calls visit for every resource instance. What visit returns
+// becomes the instance's value in references to it.
 func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Value) {
-	w.evaluateResourceInstances(func(instance *eval.Instance) cty.Value {
+	w.evaluateResourceInstances(func(instance *eval.ResourceInstance) cty.Value {
 		w.failTestOnError(instance.Err)
 		value, _ := instance.Config.UnmarkDeep()
 		return visit(resourceInstance{instance.Addr, instance.Object.Resource, value})
@@ -32,7 +32,7 @@ func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Va
 // providerConfig returns the configuration of the provider that the resources use.
 func (w *fakeEngine) providerConfig() cty.Value {
 	value := eval.EmptyBody(providerSchema)
-	w.evaluateResourceInstances(func(instance *eval.Instance) cty.Value {
+	w.evaluateResourceInstances(func(instance *eval.ResourceInstance) cty.Value {
 		if instance.Provider.Block != nil {
 			value, _ = instance.Provider.Config.UnmarkDeep()
 		}
@@ -41,17 +41,17 @@ func (w *fakeEngine) providerConfig() cty.Value {
 	return value
 }
 
-func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.Instance) cty.Value) {
+func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.ResourceInstance) cty.Value) {
 	program, diags := eval.Compile(w.tree.Root, eval.Environment{
 		Dir:            w.root,
-		Actual:         &eval.RealRun{},
+		Actual:         &eval.WorkspaceAndWorkingDir{},
 		ResourceSchema: func(*config.Resource) *protocol.Block { return w.schema },
 		ProviderSchema: func(string) *protocol.Block { return providerSchema },
 	})
 	if diags.HasErrors() {
 		w.t.Fatal(diags)
 	}
-	program.Expand(w.inputVariableValue, visit)
+	program.EvaluateAllResourceInstances(w.inputVariableValue, visit)
 }
 
 func (w *fakeEngine) inputVariableValue(variable *eval.Object) *eval.Value {
@@ -59,7 +59,7 @@ func (w *fakeEngine) inputVariableValue(variable *eval.Object) *eval.Value {
 	if !isGiven {
 		return eval.DefaultValue(variable)
 	}
-	value, err := eval.AssignVariable(variable.Variable, providertest.Value(source))
+	value, err := eval.ConvertToVariableValue(variable.Variable, providertest.Value(source))
 	w.failTestOnError(err)
 	return eval.NewValue(value)
 }

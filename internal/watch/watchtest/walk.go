@@ -42,9 +42,9 @@ type fakeEngine struct {
 	*Estate
 	tree     *config.Tree
 	provider *record.Provider
-	log      *record.Log
+	log      *record.CallLog
 	// instance is the simulated provider process of the current phase. The plan and the apply each get a new one.
-	instance *record.Instance
+	instance *record.ProviderProcess
 }
 
 // Call passes a call on to the provider, and records it.
@@ -56,7 +56,7 @@ func (w *fakeEngine) Call(ctx context.Context, rpc protocol.RPC, request []byte)
 }
 
 func (w *fakeEngine) configureProvider() client.Client {
-	w.instance = &record.Instance{Provider: w.provider, Caller: w.Provider}
+	w.instance = &record.ProviderProcess{Provider: w.provider, Caller: w.Provider}
 	encoded, err := providerSchema.Encode(w.providerConfig())
 	w.failTestOnError(err)
 	w.failTestOnError(protocol.Invoke(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
@@ -70,7 +70,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	// Applying a saved plan does not repeat the plan phase, so record its calls in a log that is thrown away.
 	log := w.log
 	if in.SavedPlan() != "" {
-		w.log = &record.Log{}
+		w.log = &record.CallLog{}
 	}
 	provider := w.configureProvider()
 	changes := map[string]bool{}
@@ -82,7 +82,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 		if stored.value.IsNull() {
 			stored.value = compare.Absent
 		} else {
-			read, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: stored.value})
+			read, err := provider.Read(w.t.Context(), client.ResourceState{Type: Type, Value: stored.value})
 			w.failTestOnError(err)
 			stored.value = read.Value
 		}
@@ -93,7 +93,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	})
 	for address, orphan := range state {
 		if !seen[address] {
-			_, err := provider.Read(w.t.Context(), client.Object{Type: Type, Value: orphan.value})
+			_, err := provider.Read(w.t.Context(), client.ResourceState{Type: Type, Value: orphan.value})
 			w.failTestOnError(err)
 		}
 	}
@@ -101,7 +101,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 		clear(seen)
 	}
 	if out := in.Value("out"); out != "" {
-		w.savePlan(in.Resolve(out), state)
+		w.savePlan(in.AbsolutePath(out), state)
 	}
 	w.log = log
 	if in.Command != "apply" {
@@ -138,13 +138,13 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.Value, forced bool) (planned cty.Value, replace bool) {
 	var ignored []cty.Path
 	if !prior.IsNull() {
-		ignored = r.resource.IgnoredPaths()
+		ignored = r.resource.IgnoreChangesPaths()
 	}
-	plan, err := provider.Plan(w.t.Context(), client.Object{Type: Type, Value: prior}, r.config, ignored)
+	plan, err := provider.Plan(w.t.Context(), client.ResourceState{Type: Type, Value: prior}, r.config, ignored)
 	w.failTestOnError(err)
 	replace = len(plan.Replace) > 0 || forced
 	if replace {
-		plan, err = provider.Plan(w.t.Context(), client.Object{Type: Type, Value: compare.Absent}, r.config, nil)
+		plan, err = provider.Plan(w.t.Context(), client.ResourceState{Type: Type, Value: compare.Absent}, r.config, nil)
 		w.failTestOnError(err)
 	}
 	return plan.Planned, replace

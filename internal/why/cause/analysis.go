@@ -38,7 +38,8 @@ type Input struct {
 type Result struct {
 	// Causes holds the causes in the order in which the plan first shows them.
 	Causes []*Cause
-	// UnplannedDrift holds what somebody has changed, and the plan leaves as it is. In these, Want is the value in the state.
+	// UnplannedDrift holds what somebody has changed, and the plan leaves as it is. In these, Want is the value in the
+	// state.
 	UnplannedDrift []*Argument
 	// Untraced holds the instances for which the search broke down. They are among the undecided changes.
 	Untraced []*plan.Instance
@@ -220,9 +221,10 @@ func (a *analysis) blockRange(instance *plan.Instance) hcl.Range {
 	return hcl.Range{}
 }
 
-// resourceOf returns an instance's block in today's source, even if its count no longer includes the instance. It may be nil.
+// resourceOf returns an instance's block in today's source, even if its count no longer includes the instance. It may
+// be nil.
 func (a *analysis) resourceOf(instance *plan.Instance) *config.Resource {
-	module, missing := a.Project.Tree.DeepestModule(instance.Addr.Module)
+	module, missing := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if len(missing) > 0 {
 		return nil
 	}
@@ -236,7 +238,7 @@ func (a *analysis) plannedResources() []relate.Planned {
 		if block := a.Today.Block(instance); block != nil && instance.IsManaged() && !instance.IsDeposed {
 			all = append(all, relate.Planned{
 				Address: instance.Address, Type: instance.Addr.Resource.Type, Provider: instance.Provider,
-				Values: record.Values{Config: block.Value(), Prior: instance.Refreshed(), Result: instance.Planned()},
+				Values: record.DecodedCallValues{Config: block.Value(), Prior: instance.Refreshed(), Result: instance.Planned()},
 			})
 		}
 	}

@@ -56,7 +56,8 @@ func (a *analysis) importedArguments(instance *plan.Instance) []*Argument {
 	return decisive
 }
 
-// changedArguments returns the differences that make the instance change, and the others that may have a cause of their own.
+// changedArguments returns the differences that make the instance change, and the others that may have a cause of their
+// own.
 func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others []*Argument) {
 	differences := instance.Differences()
 	all := make([]*Argument, len(differences))
@@ -165,7 +166,7 @@ func weigh(argument *Argument, all []compare.Difference) weight {
 func isDerived(argument *Argument, all []compare.Difference) bool {
 	if schema := argument.Instance.Schema; schema != nil {
 		// The first step that the source leaves out decides, as the map does for a key of tags_all.
-		fields := schema.FieldsAlong(argument.Path[:min(len(argument.Path), max(argument.Place.SlotSteps, 1))])
+		fields := schema.FieldsAlongPath(argument.Path[:min(len(argument.Path), max(argument.Place.SlotSteps, 1))])
 		isKeyOfWrittenMap := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil && len(argument.Place.Keys) > 0
 		return len(fields) > 0 && fields[len(fields)-1].Computed && !isKeyOfWrittenMap
 	}
@@ -211,7 +212,8 @@ func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 	return arguments
 }
 
-// sensitiveVariableRange returns the block of the root variable that an origin gives its value to, or else the origin's own place.
+// sensitiveVariableRange returns the block of the root variable that an origin gives its value to, or else the origin's
+// own place.
 func (a *analysis) sensitiveVariableRange(origin *trace.Origin) hcl.Range {
 	name, isVariable := strings.CutPrefix(origin.Holder.Input, "var.")
 	if variable := a.Project.Tree.Root.Variables[name]; isVariable && variable != nil {

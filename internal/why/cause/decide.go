@@ -58,7 +58,8 @@ func (a *analysis) whyArgumentChanges(argument *Argument) []link {
 	}
 }
 
-// withoutLinesOf drops the edits at the lines of other causes. A line that was given a call of timestamp is one cause, not two.
+// withoutLinesOf drops the edits at the lines of other causes. A line that was given a call of timestamp is one cause,
+// not two.
 func withoutLinesOf(others, edits []link) []link {
 	return slices.DeleteFunc(edits, func(edit link) bool {
 		return slices.ContainsFunc(others, func(other link) bool {
@@ -198,7 +199,7 @@ func (argument *Argument) spellingKind() spelling.Kind {
 	if !argument.isWritten() {
 		return ""
 	}
-	kind, _ := spelling.Compare(argument.Want, argument.Have)
+	kind, _ := spelling.DifferOnlyInSpelling(argument.Want, argument.Have)
 	return kind
 }
 

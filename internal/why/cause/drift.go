@@ -78,7 +78,7 @@ func (a *analysis) unplannedDrift(instance *plan.Instance) []*Argument {
 	if !instance.WasChangedByRefresh() || instance.HasVanished || !staysInPlace || resource == nil {
 		return nil
 	}
-	passedOver := resource.IgnoredPaths()
+	passedOver := resource.IgnoreChangesPaths()
 	for _, planned := range instance.Differences() {
 		passedOver = append(passedOver, planned.Path)
 	}
@@ -111,7 +111,7 @@ func (a *analysis) couldBeSetByPerson(change *Argument) bool {
 		return false
 	}
 	if instance.Schema != nil {
-		fields := instance.Schema.FieldsAlong(change.Path)
+		fields := instance.Schema.FieldsAlongPath(change.Path)
 		isComputedOnly := func(field *protocol.Field) bool { return field.Computed && !field.Optional }
 		if slices.ContainsFunc(fields, isComputedOnly) {
 			return false

@@ -126,7 +126,7 @@ func (a *analysis) whyGoing(instance *plan.Instance) []link {
 	if instance.Action == plan.Forget {
 		kind = finding.CauseForgotten
 	}
-	for module, _ := a.Project.Tree.DeepestModule(instance.Addr.Module); module != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Removed {
 			if from := a.addressIn(module, block.From); isWithin(instance, from) {
 				return []link{{cause: a.cause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
@@ -154,7 +154,7 @@ func (a *analysis) whyGoing(instance *plan.Instance) []link {
 // no reason that is known. hasObjects holds the addresses that have objects on the other side of the apply.
 func (a *analysis) wholeBlockLink(kind finding.CauseKind, l level, hasObjects map[string]bool) []link {
 	like := Cause{Kind: kind, Subject: l.address()}
-	if module, missing := a.Project.Tree.DeepestModule(l.module); len(missing) == 0 {
+	if module, missing := a.Project.Tree.DeepestLoadedModule(l.module); len(missing) == 0 {
 		var isInSource bool
 		_, like.At, isInSource = l.blockIn(module)
 		hasOthers := hasObjects[l.address()] || hasObjects[l.address()+"[*]"]

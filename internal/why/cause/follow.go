@@ -178,7 +178,7 @@ func (a *analysis) importLink(instance *plan.Instance) []link {
 
 func (a *analysis) moveLink(instance *plan.Instance) []link {
 	like := Cause{Kind: finding.CauseMoved}
-	for module, _ := a.Project.Tree.DeepestModule(instance.Addr.Module); module != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Moved {
 			if to := a.addressIn(module, block.To); isWithin(instance, to) && like.Subject == "" {
 				like.At = block.DeclRange
@@ -194,7 +194,7 @@ func (a *analysis) addressIn(module *config.Module, expr hcl.Expression) string 
 	if expr == nil {
 		return ""
 	}
-	return module.Address().Qualify(addrs.WithoutKeys(strings.Trim(a.Project.Tree.ComparableSource(expr.Range()), `"`)))
+	return module.Address().Qualify(addrs.WithoutKeys(strings.Trim(a.Project.Tree.SourceWithoutFormatting(expr.Range()), `"`)))
 }
 
 // isWithin reports whether an address without keys is that of an instance's block, or of a module around it.

@@ -85,7 +85,8 @@ func (a *analysis) recentQueryEdits(lookup *plan.Instance) []link {
 	return nil
 }
 
-// lookupsWithoutPast returns the addresses of the data sources that an argument is made from, and whose last results are not known.
+// lookupsWithoutPast returns the addresses of the data sources that an argument is made from, and whose last results
+// are not known.
 func (a *analysis) lookupsWithoutPast(argument *Argument) []string {
 	var addresses []string
 	for _, origin := range argument.Sources {
@@ -166,14 +167,15 @@ func (a *analysis) throughEach(pending []*plan.Instance) []link {
 }
 
 // pendingAmong returns the changing instances of the managed resources that some expressions of a module name.
-// With isTransitive, it also counts those behind variables, local values and outputs, and all those in a module that is named.
+// With isTransitive, it also counts those behind variables, local values and outputs, and all those in a module that is
+// named.
 func (a *analysis) pendingAmong(frame *eval.Frame, exprs []hcl.Expression, isTransitive bool) []*plan.Instance {
 	var blocks []string
 	for _, expr := range exprs {
 		for _, reference := range expr.Variables() {
 			ref := addrs.ParseRef(reference)
 			if isManaged := ref.Resource.Mode == addrs.Managed; isManaged || isTransitive && ref.Kind == addrs.ModuleCall {
-				blocks = append(blocks, frame.Module.Address().Qualify(ref.Subject()))
+				blocks = append(blocks, frame.Module.Address().Qualify(ref.ReferencedAddress()))
 			}
 		}
 	}

@@ -89,7 +89,7 @@ func (a *analysis) pastInHistory(argument *Argument) past {
 // historyKey returns the key under which history knows an instance's object.
 func historyKey(instance *plan.Instance) string {
 	if instance.Schema != nil {
-		return record.Key(instance.Addr.Resource.Type, instance.Schema, instance.Stored())
+		return record.RemoteObjectKey(instance.Addr.Resource.Type, instance.Schema, instance.Stored())
 	}
 	return record.KeyOfID(instance.Addr.Resource.Type, compare.ID(instance.Stored()))
 }
@@ -139,7 +139,7 @@ func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidenc
 	if len(changed) > 0 {
 		return a.editLinks(likeliestOfEachHolder(changed, argument), evidence)
 	}
-	for module, _ := a.Project.Tree.DeepestModule(argument.Instance.Addr.Module); module.Call != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModule(argument.Instance.Addr.Module); module.Call != nil; module = module.Parent {
 		if hasChanged(module.Address().String()) {
 			return a.moduleVersionLink(module.Call, module.Address().String(), "", evidence)
 		}
@@ -223,7 +223,8 @@ func holdsText(value cty.Value, text string) bool {
 	return false
 }
 
-// recentUpgrade returns the cause for an instance's provider if history or a recent revision has another version of it, or nil.
+// recentUpgrade returns the cause for an instance's provider if history or a recent revision has another version of it,
+// or nil.
 func (a *analysis) recentUpgrade(instance *plan.Instance) *Cause {
 	if applied := a.History.ProviderVersion(historyKey(instance)); applied != "" {
 		return a.upgradeFrom(applied, instance, Evidence{Kind: FromHistory})
@@ -251,9 +252,9 @@ func (a *analysis) upgradeFrom(oldVersion string, instance *plan.Instance, evide
 // upgradeSince goes by a revision's lock file or, if it has none, by a version constraint that rules out today's version.
 func (a *analysis) upgradeSince(version *source.Version, instance *plan.Instance, evidence Evidence) *Cause {
 	old := version.ProviderVersions[instance.Provider]
-	constraints := version.Tree.Constraints()[instance.Provider]
-	today := install.Locked{Source: instance.Provider, Version: a.Today.ProviderVersions[instance.Provider]}
-	if old == "" && today.Version != "" && !today.Allows(constraints...) {
+	constraints := version.Tree.ProviderVersionConstraints()[instance.Provider]
+	today := install.LockedProvider{Source: instance.Provider, Version: a.Today.ProviderVersions[instance.Provider]}
+	if old == "" && today.Version != "" && !today.MeetsConstraints(constraints...) {
 		old = strings.Join(constraints, ", ")
 	}
 	return a.upgradeFrom(old, instance, evidence)

@@ -142,7 +142,7 @@ func addressLikeness(old, created *plan.Instance) (likeness int) {
 // isSameObject reports whether moving the old object to the new address would leave no change that the user did not write.
 func (a *analysis) isSameObject(old, created *plan.Instance) bool {
 	block := a.Today.Block(created)
-	ignored := a.resourceOf(created).IgnoredPaths()
+	ignored := a.resourceOf(created).IgnoreChangesPaths()
 	isNamed := len(stringsIn(block.Value())) > 0 || !block.Value().IsWhollyKnown()
 	switch {
 	case !isNamed && keysOf(old) != keysOf(created) && old.Addr.Key != addrs.NoKey && created.Addr.Key != addrs.NoKey:
@@ -218,7 +218,7 @@ func (a *analysis) renameCause(old, created *plan.Instance) *Cause {
 	move := Move{From: addressOf(from, keepsKey), To: addressOf(to, keepsKey)}
 
 	like := Cause{Kind: finding.CauseRenamed, Subject: newBlock.address(), Others: []string{oldBlock.address()}}
-	module, _ := a.Project.Tree.DeepestModule(newBlock.module)
+	module, _ := a.Project.Tree.DeepestLoadedModule(newBlock.module)
 	_, like.At, _ = newBlock.blockIn(module)
 	rename := a.cause(like)
 	rename.Others = appendOnce(rename.Others, oldBlock.address())

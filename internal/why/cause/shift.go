@@ -38,7 +38,7 @@ func (a *analysis) findShifts() *shifts {
 			continue
 		}
 		like := Cause{Kind: finding.CauseIndexShift, Subject: s.counted.address()}
-		module, _ := a.Project.Tree.DeepestModule(s.counted.module)
+		module, _ := a.Project.Tree.DeepestLoadedModule(s.counted.module)
 		if repetition, _, _ := s.counted.blockIn(module); repetition.Count != nil {
 			like.At = repetition.Count.Range()
 		}

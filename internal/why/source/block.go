@@ -67,7 +67,7 @@ func (v *Version) readBlock(frame *eval.Frame, body hcl.Body, header hcl.Range, 
 // argument, so there the provider's schema is used if it is at hand.
 func schemaToReadWith(body hcl.Body, fromProvider *protocol.Block) *protocol.Block {
 	fields := map[string]*protocol.Field{}
-	for _, layer := range config.OverrideLayers(body) {
+	for _, layer := range config.SplitIntoBaseAndOverrides(body) {
 		native, isNative := layer.(*hclsyntax.Body)
 		if !isNative && fromProvider != nil {
 			return fromProvider

@@ -31,7 +31,7 @@ func LikelyVariableFiles(root string, module *config.Module, made *plan.Plan) []
 			continue
 		}
 		assignments, diags := config.ReadVarFile(root, name, module)
-		disagrees := slices.ContainsFunc(assignments, func(a config.Assignment) bool {
+		disagrees := slices.ContainsFunc(assignments, func(a config.VariableAssignment) bool {
 			planned, isInPlan := made.Variables[a.Name]
 			return isInPlan && !isSameForVariable(module.Variables[a.Name], a.Value, planned)
 		})

@@ -25,7 +25,8 @@ const maxReadFileMiB = 32
 type Project struct {
 	// Root is the absolute path of the root module, and StartDir that of the folder in which the engine was started.
 	Root, StartDir string
-	// Home is the folder at which Git knows the root module. It differs from Root under Terragrunt, which runs the engine in a copy.
+	// Home is the folder at which Git knows the root module. It differs from Root under Terragrunt, which runs the
+	// engine in a copy.
 	Home      string
 	Workspace string
 	Dialect   config.Dialect
@@ -102,7 +103,7 @@ func (p *Project) BeforeThePlan(today *Version) *Version {
 
 // start makes the version ready to evaluate. overrides replaces some of the language's functions.
 func (v *Version) start(p *Project, objects *objects, overrides map[string]function.Function) {
-	functions := funcs.UnmarkedTable(p.Root, funcs.Engine{Dialect: p.Dialect}, v.ReadFile)
+	functions := funcs.UnmarkedTable(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
 	maps.Copy(functions, overrides)
 	v.Root = p.Root
 	v.blocks = map[string]*Block{}
@@ -162,8 +163,8 @@ func (p *Project) todaysAssignments() map[string]Assignment {
 }
 
 func isSameForVariable(variable *config.Variable, a, b cty.Value) bool {
-	a, errA := eval.AssignVariable(variable, a)
-	b, errB := eval.AssignVariable(variable, b)
+	a, errA := eval.ConvertToVariableValue(variable, a)
+	b, errB := eval.ConvertToVariableValue(variable, b)
 	return errA == nil && errB == nil && Same(a, b)
 }
 

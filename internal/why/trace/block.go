@@ -21,7 +21,7 @@ func (t *Tracer) Slot(now, then source.Slot, owner string) []*Origin {
 		return nil
 	}
 	p := pair{now: t.argumentOf(now), then: t.argumentOf(then), holder: Holder{Name: now.Name, Owner: owner}}
-	isSecret := redact.NamesCredential(now.Name) && now.Value().Type() != cty.Bool
+	isSecret := redact.NamesSuggestCredential(now.Name) && now.Value().Type() != cty.Bool
 	switch {
 	case p.now.exists() && (p.then.exists() || then.Block == nil):
 		return secretIf(isSecret, t.trace(p))

@@ -32,7 +32,7 @@ func (t *Tracer) objectConstructor(p pair) []*Origin {
 	case nowItem == nil && !p.then.exists():
 		return []*Origin{t.constant(p)}
 	case nowItem != nil && (thenItem != nil || !p.then.exists()):
-		return secretIf(redact.NamesCredential(item.holder.Keys...), t.trace(item))
+		return secretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.trace(item))
 	}
 	// The key itself may be computed, as in { (var.name) = 1 }.
 	if fromKeys := t.computedKeys(p, now, then); len(fromKeys) > 0 {
@@ -73,7 +73,7 @@ func (t *Tracer) allItems(p pair, now, then *hclsyntax.ObjectConsExpr) []*Origin
 			holder = holder.withKey(key.AsString())
 		}
 		values := pair{p.now.at(item.ValueExpr), p.then.at(then.Items[i].ValueExpr), holder}
-		found = append(found, secretIf(redact.NamesCredential(holder.Keys...), t.trace(values)))
+		found = append(found, secretIf(redact.NamesSuggestCredential(holder.Keys...), t.trace(values)))
 	}
 	return union(found...)
 }

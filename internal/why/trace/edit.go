@@ -59,7 +59,7 @@ func (t *Tracer) edit(p pair) *Origin {
 	at := p.now.expr.Range()
 	at.Start.Line += linesInCommon(textAt(t.now, at), textAt(t.then, p.then.expr.Range()))
 	origin := &Origin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value(), EarlierFile: p.then.expr.Range().Filename}
-	origin.IsSecret = redact.NamesCredential(p.holder.Keys...)
+	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
 	origin.IsComputed = len(p.now.expr.Variables())+len(p.then.expr.Variables()) > 0 || hasCall(p.now.expr) || hasCall(p.then.expr)
 	return origin
 }
@@ -96,7 +96,7 @@ func (t *Tracer) addedOrRemoved(p pair, at hcl.Range) []*Origin {
 		version, written = t.then, p.then
 	}
 	origin.IsComputed = len(written.expr.Variables()) > 0 || hasCall(written.expr)
-	origin.IsSecret = redact.NamesCredential(p.holder.Keys...) || t.isMadeFromSecret(version, written)
+	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...) || t.isMadeFromSecret(version, written)
 	return []*Origin{origin}
 }
 

@@ -37,7 +37,7 @@ func (t *Tracer) reference(p pair) []*Origin {
 		return t.moduleCall(p, ref.Name)
 	case ref.Kind == addrs.ResourceBlock && ref.Resource.Mode != addrs.Ephemeral:
 		return t.resource(p, ref.Resource)
-	case ref.Kind == addrs.Path && ref.Attribute() != "cwd", ref.Kind == addrs.Engine:
+	case ref.Kind == addrs.Path && ref.FirstAttribute() != "cwd", ref.Kind == addrs.Engine:
 		return nil
 	default:
 		return []*Origin{{Kind: Outside, At: subject.SrcRange, Holder: p.holder, IsSecret: ref.Resource.Mode == addrs.Ephemeral}}
@@ -53,7 +53,7 @@ func namesCredential(name string, s side) bool {
 			names = append(names, key.AsString())
 		}
 	}
-	return redact.NamesCredential(names...) && s.value().Type() != cty.Bool
+	return redact.NamesSuggestCredential(names...) && s.value().Type() != cty.Bool
 }
 
 // boundName traces each, count, the iterator of a dynamic block or the variable of a for expression.
@@ -143,7 +143,7 @@ func (t *Tracer) variable(p pair, name string) []*Origin {
 	if len(origins) == 0 && earlier != nil && variable.TypeExpr != nil && earlier.TypeExpr != nil {
 		// The same value has gone in, so the default of an optional attribute may have changed.
 		types := pair{t.sideOf(p.now.frame, variable.TypeExpr, nil), t.sideOf(p.then.frame, earlier.TypeExpr, nil), holderIn(p.now.frame, "var."+name)}
-		if t.now.Tree.ComparableSource(variable.TypeExpr.Range()) != t.then.Tree.ComparableSource(earlier.TypeExpr.Range()) {
+		if t.now.Tree.SourceWithoutFormatting(variable.TypeExpr.Range()) != t.then.Tree.SourceWithoutFormatting(earlier.TypeExpr.Range()) {
 			origins = []*Origin{t.edit(types)}
 		}
 	}
@@ -230,7 +230,7 @@ func (t *Tracer) resource(p pair, address addrs.Resource) []*Origin {
 		origins = append(origins, &Origin{
 			Kind: Object, At: p.now.expr.Range(), Holder: p.holder, Attribute: attribute,
 			Instance: addrs.ResourceInstance{Module: p.now.frame.Address, Resource: address, Key: key}.String(),
-			IsSecret: len(attribute) > 0 && redact.NamesCredential(textOf(attribute[len(attribute)-1])),
+			IsSecret: len(attribute) > 0 && redact.NamesSuggestCredential(textOf(attribute[len(attribute)-1])),
 		})
 	}
 	return origins
@@ -277,7 +277,7 @@ func (t *Tracer) outputs(child pair, keys []cty.Value) []*Origin {
 	}
 	var found [][]*Origin
 	for _, name := range names {
-		isSecret := redact.NamesCredential(name)
+		isSecret := redact.NamesSuggestCredential(name)
 		definition := func(s side) side {
 			if !s.exists() || s.frame.Module.Outputs[name] == nil {
 				return side{}

@@ -299,6 +299,6 @@ func (t *Tracer) constant(p pair) *Origin {
 		return t.edit(p)
 	}
 	origin := &Origin{Kind: Literal, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.value()}
-	origin.IsSecret = redact.NamesCredential(p.holder.Keys...)
+	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
 	return origin
 }

@@ -114,7 +114,7 @@ func templateString(templates templateRenderer) function.Function {
 // OpenTofu would.
 type templateRenderer struct {
 	functions map[string]function.Function
-	engine    Engine
+	engine    EngineRelease
 }
 
 func (r templateRenderer) render(source []byte, name string, vars cty.Value) (cty.Value, error) {

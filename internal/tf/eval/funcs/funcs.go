@@ -25,13 +25,13 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative paths from
-// root.
-func LanguageFunctions(root string, engine Engine) map[string]function.Function {
+// LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative
+// paths from root.
+func LanguageFunctions(root string, engine EngineRelease) map[string]function.Function {
 	return tableReading(moduleFolder{root: root}, engine)
 }
 
-func tableReading(files moduleFolder, engine Engine) map[string]function.Function {
+func tableReading(files moduleFolder, engine EngineRelease) map[string]function.Function {
 	table := map[string]function.Function{}
 	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndAssumeFunctions()} {
 		maps.Copy(table, group)

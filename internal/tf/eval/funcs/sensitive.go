@@ -46,7 +46,7 @@ func withoutSensitiveMark(value cty.Value) cty.Value {
 
 // LanguageFunctionsForRealValues returns the language's functions for evaluating with real values. Unlike in
 // LanguageFunctions, a secret is never made unknown. It is marked instead, and so is the content of a file.
-func LanguageFunctionsForRealValues(root string, engine Engine) map[string]function.Function {
+func LanguageFunctionsForRealValues(root string, engine EngineRelease) map[string]function.Function {
 	table := LanguageFunctions(root, engine)
 	table["sensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
 	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
@@ -105,7 +105,7 @@ func withElementMarksPreserved(conversion function.Function) function.Function {
 
 // UnmarkedTable is Table for values that carry no marks, such as those of a plan. sensitive and its relatives
 // return their argument as it is. The functions that read a file ask readFile, with an absolute path.
-func UnmarkedTable(root string, engine Engine, readFile func(name string) ([]byte, bool)) map[string]function.Function {
+func UnmarkedTable(root string, engine EngineRelease, readFile func(name string) ([]byte, bool)) map[string]function.Function {
 	table := tableReading(moduleFolder{root: root, readFile: readFile}, engine)
 	table["sensitive"] = markAwareFunction(unmarked)
 	table["nonsensitive"] = markAwareFunction(unmarked)

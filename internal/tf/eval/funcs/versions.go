@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Engine identifies the release of Terraform or OpenTofu whose functions should be imitated. The zero value gives
+// EngineRelease identifies the release of Terraform or OpenTofu whose functions should be imitated. The zero value gives
 // the newest behaviour.
-type Engine struct {
+type EngineRelease struct {
 	Dialect config.Dialect
 	// Version returns the engine's version, such as "1.9.1", or "" if that is not known. The function may be nil.
 	// It is called only when a result depends on the version, since it may have to run the engine.
@@ -54,7 +54,7 @@ var (
 var firstToRefuseNegativeSubnets = version.Must(version.NewVersion("1.13.0"))
 
 // versionWithoutPrerelease returns the engine's version without any prerelease, or nil if it is not known.
-func (e Engine) versionWithoutPrerelease() *version.Version {
+func (e EngineRelease) versionWithoutPrerelease() *version.Version {
 	if e.Version == nil {
 		return nil
 	}
@@ -65,12 +65,12 @@ func (e Engine) versionWithoutPrerelease() *version.Version {
 	return installed.Core()
 }
 
-func (e Engine) predates(changed languageChange) bool {
+func (e EngineRelease) predates(changed languageChange) bool {
 	release := e.versionWithoutPrerelease()
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
 
-func (e Engine) rejectsNegativeSubnets() bool {
+func (e EngineRelease) rejectsNegativeSubnets() bool {
 	if e.Dialect != config.OpenTofu {
 		return false
 	}
@@ -80,11 +80,11 @@ func (e Engine) rejectsNegativeSubnets() bool {
 
 // LacksShortCircuitOperators reports whether this release is too old to short-circuit && and ||, so that an error on
 // either side fails the expression.
-func (e Engine) LacksShortCircuitOperators() bool { return e.predates(shortCircuitsAdded) }
+func (e EngineRelease) LacksShortCircuitOperators() bool { return e.predates(shortCircuitsAdded) }
 
 // restrictFunctionsToThisVersion changes the functions in table so that they fail wherever this release of Terraform or
 // OpenTofu would fail.
-func (e Engine) restrictFunctionsToThisVersion(table map[string]function.Function) {
+func (e EngineRelease) restrictFunctionsToThisVersion(table map[string]function.Function) {
 	table["contains"] = withArgumentCheck(table["contains"], func(args []cty.Value) error {
 		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
 			return function.NewArgErrorf(1, "argument must not be null")
@@ -110,7 +110,7 @@ func (e Engine) restrictFunctionsToThisVersion(table map[string]function.Functio
 		return nil
 	})
 	table["cidrsubnet"] = e.allowingNegativeSubnetNumbers(table["cidrsubnet"])
-	// Terraform lacks some of OpenTofu's functions. An Engine without a Version stands for neither in particular,
+	// Terraform lacks some of OpenTofu's functions. An EngineRelease without a Version stands for neither in particular,
 	// so it keeps them all.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for name := range table {
@@ -160,7 +160,7 @@ func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 // allowingNegativeSubnetNumbers wraps cidrsubnet so that it accepts a negative subnet number, unless this release
 // is known to reject one. Other releases check only the number's magnitude and return an address outside the
 // network, so the result here is unknown.
-func (e Engine) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
+func (e EngineRelease) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
 	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {
 			return strict.Call(args)
