@@ -1,5 +1,5 @@
 # Server-side configuration. tfwitness has to be in the Atlantis image.
-# Its findings follow the engine's output in Atlantis's own comment.
+# Its findings, and the explanation of the plan, follow the engine's output in Atlantis's own comment.
 #
 # A run step gets none of what the built-in plan and apply steps do, so these steps do it themselves:
 # they select the project's workspace, read env/WORKSPACE.tfvars, and pass on the comment's arguments.
@@ -42,7 +42,7 @@ workflows:
             done
             if [ -n "$COMMENT_ARGS" ]; then set -- "$@" "$argument"; fi
             if [ -f "env/$WORKSPACE.tfvars" ]; then set -- "$@" -var-file "env/$WORKSPACE.tfvars"; fi
-            tfwitness plan -input=false -refresh -no-color -out "$PLANFILE" "$@"
+            tfwitness --why plan -input=false -refresh -no-color -out "$PLANFILE" "$@"
     apply:
       steps:
         - env: *engine

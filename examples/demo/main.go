@@ -1,4 +1,5 @@
-// Command demo applies main.tf through tfwitness, in a temporary folder and against an API on loopback.
+// Command demo applies main.tf through tfwitness, edits it, and has the next plan explained. It works in a temporary
+// folder, against an API on loopback.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/lab"
 )
@@ -53,14 +55,26 @@ func demo() error {
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(tfwitness, args...)
 		cmd.Dir = dir
-		cmd.Env = slices.Concat(os.Environ(), labEnv, server.Env(), []string{"TFWITNESS_ENGINE=" + engine})
+		cmd.Env = slices.Concat(os.Environ(), labEnv, server.Env(), []string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")})
 		return cmd
 	}
 	if output, err := command("init").CombinedOutput(); err != nil {
 		return fmt.Errorf("init: %w\n%s", err, output)
 	}
-	fmt.Println("$ tfwitness apply -auto-approve")
-	apply := command("apply", "-auto-approve")
-	apply.Stdout, apply.Stderr = os.Stdout, os.Stderr
-	return apply.Run()
+	show := func(args ...string) error {
+		fmt.Println("\n$ tfwitness", strings.Join(args, " "))
+		shown := command(args...)
+		shown.Stdout = os.Stdout
+		shown.Stderr = os.Stderr
+		return shown.Run()
+	}
+	if err := show("apply", "-auto-approve"); err != nil {
+		return err
+	}
+	fmt.Println("\n# The demo now edits main.tf: it changes the mail server's host, and renames the block of the job.")
+	edits := strings.NewReplacer(`"smtp.example.com"`, `"mail.example.com"`, `"demo_job" "backup"`, `"demo_job" "nightly"`)
+	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(edits.Replace(string(configuration))), 0o644); err != nil {
+		return err
+	}
+	return show("why")
 }

@@ -352,7 +352,7 @@ func spellingAdvice(c *cause.Cause, policy redact.Policy) string {
 func unchangedEvidence(evidence cause.Evidence) string {
 	switch evidence.Kind {
 	case cause.FromFailedApply:
-		return "This very change was applied through tfwitness before, and did not hold."
+		return "An earlier apply through tfwitness wrote this value, and it did not hold."
 	case cause.FromSince:
 		return "It was written the same way in " + evidence.Revision + ", which --since names as last applied."
 	case cause.FromHistory:
