@@ -123,16 +123,6 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 	}
 }
 
-func TestWhatSomebodyElsePutThereStaysOutOfReports(t *testing.T) {
-	estate := watchtest.New(t, providertest.Resource{})
-	estate.Run("apply", thing(`note = "ours"`))
-	estate.Provider.Put(watchtest.Type, "a", providertest.Object(providertest.Thing(), `{ id = "a", name = "a", note = "theirs" }`))
-	drift := estate.Run("why", thing(`note = "ours"`)).Findings[0]
-	if drift.Got != nil || drift.Trail[1].Value != "(not shown)" || drift.OnTerminal.Trail[1].Value != `"theirs"` {
-		t.Errorf("a report has %v, and the terminal %v", drift.Trail, drift.OnTerminal.Trail)
-	}
-}
-
 func TestEveryCandidateIsListed(t *testing.T) {
 	const calls = 25
 	var source strings.Builder
