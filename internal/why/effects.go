@@ -37,8 +37,9 @@ func actionOf(instance *plan.Instance) finding.EffectAction {
 	}
 }
 
-// actionUnder returns what one cause does to an instance. That may be less than the plan does, if it has other causes too.
-func actionUnder(c *cause.Cause, change *cause.Change) finding.EffectAction {
+// actionCausedBy returns what one cause does to an instance. That may be less than the plan does, if it has other
+// causes too.
+func actionCausedBy(c *cause.Cause, change *cause.Change) finding.EffectAction {
 	action := actionOf(change.Instance)
 	forces := slices.ContainsFunc(change.Arguments, func(argument *cause.Argument) bool { return argument.Replaces })
 	switch {
@@ -69,7 +70,7 @@ func (e *explainer) effectsOf(c *cause.Cause, policy redact.Policy) []finding.Ef
 	var add func(changes []*cause.Change, depth int)
 	add = func(changes []*cause.Change, depth int) {
 		for _, group := range groupAlike(c, changes, children) {
-			effect := finding.Effect{Depth: depth, Action: actionUnder(c, group[0]), Through: throughOf(group[0])}
+			effect := finding.Effect{Depth: depth, Action: actionCausedBy(c, group[0]), Through: argumentsCarryingChange(group[0])}
 			var below []*cause.Change
 			for _, change := range group {
 				effect.Addresses = append(effect.Addresses, change.Instance.Address)
@@ -105,7 +106,7 @@ func groupAlike(c *cause.Cause, changes []*cause.Change, followers map[*plan.Ins
 	var groups [][]*cause.Change
 	positions := map[string]int{}
 	for _, change := range changes {
-		key := string(actionUnder(c, change)) + " " + strings.Join(throughOf(change), " ")
+		key := string(actionCausedBy(c, change)) + " " + strings.Join(argumentsCarryingChange(change), " ")
 		if _, isListed := positions[key]; !isListed {
 			positions[key] = len(groups)
 			groups = append(groups, nil)
@@ -113,16 +114,16 @@ func groupAlike(c *cause.Cause, changes []*cause.Change, followers map[*plan.Ins
 		groups[positions[key]] = append(groups[positions[key]], change)
 	}
 	rank := func(group []*cause.Change) int {
-		return slices.Index(finding.EffectActions(), actionUnder(c, group[0]))
+		return slices.Index(finding.EffectActions(), actionCausedBy(c, group[0]))
 	}
 	reach := func(group []*cause.Change) int { return len(followers[group[0].Instance]) }
 	slices.SortStableFunc(groups, func(a, b []*cause.Change) int { return cmp.Or(rank(a)-rank(b), reach(b)-reach(a)) })
 	return groups
 }
 
-// throughOf names the top-level arguments by which a cause reaches an instance. Of a replacement, it names those that
-// force it.
-func throughOf(change *cause.Change) []string {
+// argumentsCarryingChange names the top-level arguments by which a cause reaches an instance. Of a replacement, it
+// names those that force it.
+func argumentsCarryingChange(change *cause.Change) []string {
 	var all, forcing []string
 	for _, argument := range change.Arguments {
 		if len(argument.Path) == 0 {

@@ -21,7 +21,7 @@ const maxRelated = 20
 
 // findingKindOf returns the kind of the findings on what a cause changes directly.
 func findingKindOf(c *cause.Cause) finding.Kind {
-	replaces := func(change *cause.Change) bool { return actionUnder(c, change) == finding.Replaces }
+	replaces := func(change *cause.Change) bool { return actionCausedBy(c, change) == finding.Replaces }
 	if c.Kind == finding.CauseDeferredRead && !slices.ContainsFunc(c.Changes, replaces) {
 		return finding.Pending
 	}
@@ -48,7 +48,7 @@ func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 	isTold := map[string]bool{}
 	for i, c := range found.Causes {
 		kindOfCause := findingKindOf(c)
-		heads := chainHeads(c)
+		heads := directlyChangedAncestors(c)
 		for _, change := range c.Changes {
 			arguments := change.Arguments
 			if len(arguments) == 0 || change.IsTriggered {
@@ -64,8 +64,8 @@ func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 				f := e.newFinding(change.Instance, argument, c.At)
 				f.Kind, f.Severity, f.Fingerprint, f.Cause = kind, severity, fingerprint, c.Kind
 				f.Related = relatedTo(c, change, argument, heads[change.Instance])
-				onTerminal := e.withWords(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.OnTerminal())
-				f = e.withWords(f, c, change, argument, &result.Causes[i], e.Policy)
+				onTerminal := e.withSummaryAndDetail(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.OnTerminal())
+				f = e.withSummaryAndDetail(f, c, change, argument, &result.Causes[i], e.Policy)
 				f.OnTerminal = &onTerminal
 				if key := fingerprint + onTerminal.Path; !isTold[key] {
 					isTold[key] = true
@@ -82,8 +82,9 @@ func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 	}
 }
 
-// chainHeads returns, for each instance that follows from another, the instance that the cause changes directly.
-func chainHeads(c *cause.Cause) map[*plan.Instance]*plan.Instance {
+// directlyChangedAncestors returns, for each instance that follows from another, the instance that the cause changes
+// directly.
+func directlyChangedAncestors(c *cause.Cause) map[*plan.Instance]*plan.Instance {
 	parents := map[*plan.Instance]*plan.Instance{}
 	for _, change := range c.Changes {
 		parents[change.Instance] = change.Parent
@@ -155,9 +156,9 @@ func (e *explainer) sourceLine(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: e.downloads[path.Dir(at.Filename)] != nil}
 }
 
-// withWords returns a finding with its path, its values and its sentences, as far as a policy allows them.
+// withSummaryAndDetail returns a finding with its path, its values and its sentences, as far as a policy allows them.
 // described is its cause in words, under the same policy.
-func (e *explainer) withWords(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, described *finding.Cause, policy redact.Policy) finding.Finding {
+func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, described *finding.Cause, policy redact.Policy) finding.Finding {
 	if argument != nil {
 		f = withValues(f, c, argument, policy)
 	}

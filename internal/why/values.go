@@ -71,7 +71,7 @@ func (p valuePrinter) show(value cty.Value, exposure redact.Exposure) redact.Pri
 	return p.policy.Show(value, exposure, "element")
 }
 
-func (p valuePrinter) whole(path string, from, to cty.Value) []finding.ValueChange {
+func (p valuePrinter) wholeValueChange(path string, from, to cty.Value) []finding.ValueChange {
 	return []finding.ValueChange{{Path: path, From: p.show(from, p.from).Text, To: p.show(to, p.to).Text}}
 }
 
@@ -80,22 +80,22 @@ func (p valuePrinter) differences(path string, from, to cty.Value) []finding.Val
 	var found []finding.ValueChange
 	switch {
 	case !spelling.Document(from).IsNull() && !spelling.Document(to).IsNull():
-		found = p.members(path, spelling.Document(from), spelling.Document(to))
+		found = p.differingMembers(path, spelling.Document(from), spelling.Document(to))
 	case p.holdsSensitive || p.from == redact.Sensitive || p.from == redact.Credential:
 	case source.IsSequence(from) || source.IsSequence(to):
-		found = p.elements(path, from, to)
+		found = p.differingElements(path, from, to)
 	case from.Type() == cty.String && to.Type() == cty.String && compare.IsKnownNonNull(from) && compare.IsKnownNonNull(to):
-		found = p.stretches(path, from, to)
+		found = p.differingLines(path, from, to)
 	}
 	if len(found) == 0 {
-		return p.whole(path, from, to)
+		return p.wholeValueChange(path, from, to)
 	}
 	return found
 }
 
-// members returns the differences between two JSON or YAML documents. The names of their members are no secrets,
-// so they are given even where the values are not.
-func (p valuePrinter) members(path string, from, to cty.Value) []finding.ValueChange {
+// differingMembers returns the differences between two JSON or YAML documents. The names of their members are
+// no secrets, so they are given even where the values are not.
+func (p valuePrinter) differingMembers(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	for _, member := range compare.Diff(to, from) {
 		isSameInPolicy := spelling.Same(spelling.WithoutListsOfOne(member.Want), spelling.WithoutListsOfOne(member.Have))
@@ -118,24 +118,24 @@ func (p valuePrinter) members(path string, from, to cty.Value) []finding.ValueCh
 	return found
 }
 
-// elements returns the elements that only one of two lists or sets has. Either may also be null.
-func (p valuePrinter) elements(path string, from, to cty.Value) []finding.ValueChange {
+// differingElements returns the elements that only one of two lists or sets has. Either may also be null.
+func (p valuePrinter) differingElements(path string, from, to cty.Value) []finding.ValueChange {
 	isCollection := func(value cty.Value) bool { return source.IsSequence(value) || value.IsNull() }
 	if !isCollection(from) || !isCollection(to) {
 		return nil
 	}
 	var found []finding.ValueChange
-	for _, element := range onlyIn(from, to) {
+	for _, element := range elementsOnlyIn(from, to) {
 		found = append(found, finding.ValueChange{Path: path, From: p.show(withoutEmptyAttributes(element), p.from).Text})
 	}
-	for _, element := range onlyIn(to, from) {
+	for _, element := range elementsOnlyIn(to, from) {
 		found = append(found, finding.ValueChange{Path: path, To: p.show(withoutEmptyAttributes(element), p.to).Text})
 	}
 	return found
 }
 
-// onlyIn returns the elements of a list or a set that have no counterpart in another.
-func onlyIn(collection, other cty.Value) []cty.Value {
+// elementsOnlyIn returns the elements of a list or a set that have no counterpart in another.
+func elementsOnlyIn(collection, other cty.Value) []cty.Value {
 	if collection.IsNull() {
 		return nil
 	}
@@ -175,8 +175,8 @@ func withoutEmptyAttributes(block cty.Value) cty.Value {
 	}
 }
 
-// stretches returns the lines in which two long texts differ, or the stretch in which two long lines do.
-func (p valuePrinter) stretches(path string, from, to cty.Value) []finding.ValueChange {
+// differingLines returns the lines in which two long texts differ, or the stretch in which two long lines do.
+func (p valuePrinter) differingLines(path string, from, to cty.Value) []finding.ValueChange {
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
 	// A part of a secret would not be recognised by itself.
@@ -189,9 +189,9 @@ func (p valuePrinter) stretches(path string, from, to cty.Value) []finding.Value
 		path = fmt.Sprintf("%s, line %d", path, start+1)
 	}
 	if len(oldLines) == 1 && len(newLines) == 1 {
-		return p.whole(path, differingStretch(oldLines[0], newLines[0]), differingStretch(newLines[0], oldLines[0]))
+		return p.wholeValueChange(path, differingStretch(oldLines[0], newLines[0]), differingStretch(newLines[0], oldLines[0]))
 	}
-	return p.elements(path, asList(oldLines), asList(newLines))
+	return p.differingElements(path, asList(oldLines), asList(newLines))
 }
 
 // withoutCommonEnds cuts off what two sequences share at their start and at their end, except for some context.
@@ -243,7 +243,7 @@ func (e *explainer) editedValues(c *cause.Cause, policy redact.Policy) []finding
 	exposureIn := func(file string, value, other cty.Value) redact.Exposure {
 		if source.IsSequence(value) && source.IsSequence(other) && value.LengthInt() != other.LengthInt() {
 			// Only the elements that have come or gone are shown.
-			value = cty.TupleVal(onlyIn(value, other))
+			value = cty.TupleVal(elementsOnlyIn(value, other))
 		}
 		switch {
 		case moduleFile.MatchString(file):

@@ -371,7 +371,7 @@ func findingSummary(c *cause.Cause, change *cause.Change, path string) string {
 		return path + " follows another change"
 	}
 	if path == "" && c.Kind != finding.CauseProviderUnknown && c.Variant != cause.Vanished {
-		return "The resource is " + pastParticiples[actionUnder(c, change)]
+		return "The resource is " + pastParticiples[actionCausedBy(c, change)]
 	}
 	switch c.Kind {
 	case finding.CauseEdit:

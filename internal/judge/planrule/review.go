@@ -48,9 +48,9 @@ type Review struct {
 	stillSet map[string][]string
 }
 
-// Run applies every rule to a run's plans. The providers must still be running.
+// ReviewPlans applies every rule to a run's plans. The providers must still be running.
 // mayHash is nil for a run that adds nothing to the history.
-func Run(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup, mayHash MayHash) *Review {
+func ReviewPlans(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup, mayHash MayHash) *Review {
 	r := &Review{changes: changes, history: past, ignoring: ignoring, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {

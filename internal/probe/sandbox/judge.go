@@ -94,7 +94,7 @@ func (emptyIgnoreChanges) Ignored(*record.Call, record.DecodedCallValues) ([]cty
 
 func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
 	changes := change.GroupCallsByResource(w.calls.log.Calls(), emptyIgnoreChanges{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
-	review := planrule.Run(ctx, changes, w.history, emptyIgnoreChanges{}, nil)
+	review := planrule.ReviewPlans(ctx, changes, w.history, emptyIgnoreChanges{}, nil)
 	review.RecordApply(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{
 		Parallelism: 1, Delay: w.Settle, Ignored: emptyIgnoreChanges{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},

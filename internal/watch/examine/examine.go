@@ -159,7 +159,7 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	defer stop()
 
 	run.Failures.Guard(e.forgetOutdatedHistory)
-	review := planrule.Run(ctx, e.changes, run.History, e.origins, e.hashableArguments())
+	review := planrule.ReviewPlans(ctx, e.changes, run.History, e.origins, e.hashableArguments())
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
 		e.verify(ctx)

@@ -60,8 +60,8 @@ type analysis struct {
 	changingBlocks func() [][]*plan.Instance
 	// downloads returns the user's own module call for each folder that init has downloaded.
 	downloads func() map[string]*config.Call
-	renames   *renames
-	shifts    *shifts
+	renames   *renameSearch
+	shifts    *indexShifts
 
 	explanations map[*plan.Instance]*explanation
 	causes       map[string]*Cause
@@ -70,14 +70,14 @@ type analysis struct {
 // explanation is why one instance changes.
 type explanation struct {
 	// whole holds the causes of the instance's creation, destruction, move or import, or of its replacement on demand.
-	whole []link
+	whole []causeLink
 	// triggers holds the causes of the changes that set off its replace_triggered_by.
-	triggers  []link
+	triggers  []causeLink
 	arguments []*Argument
 }
 
 // links returns every cause of the instance's change.
-func (e *explanation) links() []link {
+func (e *explanation) links() []causeLink {
 	links := slices.Concat(e.whole, e.triggers)
 	for _, argument := range e.arguments {
 		links = append(links, argument.links...)
@@ -112,7 +112,7 @@ func Find(input Input) Result {
 		err := parallel.Guard(func() error {
 			result.UnplannedDrift = append(result.UnplannedDrift, a.unplannedDrift(instance)...)
 			if instance.Changes() {
-				a.explain(instance)
+				a.explainInstance(instance)
 			}
 			return nil
 		})
@@ -120,20 +120,21 @@ func Find(input Input) Result {
 			result.Untraced = append(result.Untraced, instance)
 		}
 		if instance.Changes() {
-			result.Causes = append(result.Causes, a.attach(instance)...)
+			result.Causes = append(result.Causes, a.addInstanceToItsCauses(instance)...)
 		}
 	}
 	return result
 }
 
-// attach adds an instance to the changes of each of its causes. It returns the causes that had no change before.
-func (a *analysis) attach(instance *plan.Instance) (first []*Cause) {
+// addInstanceToItsCauses adds an instance to the changes of each of its causes. It returns the causes that had no
+// change before.
+func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (first []*Cause) {
 	explained := cmp.Or(a.explanations[instance], &explanation{})
 	if len(explained.links()) == 0 {
-		explained.whole = a.direct(Cause{Kind: finding.CauseUndecided, Variant: NoVisibleDifference}, instance)
+		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseUndecided, Variant: NoVisibleDifference}, instance)
 	}
 	changes := map[*Cause]*Change{}
-	changeFor := func(l link) *Change {
+	changeFor := func(l causeLink) *Change {
 		if changes[l.cause] == nil {
 			changes[l.cause] = &Change{Instance: instance, Parent: l.parent}
 			if len(l.cause.Changes) == 0 {
@@ -162,8 +163,8 @@ func (a *analysis) attach(instance *plan.Instance) (first []*Cause) {
 	return first
 }
 
-// explain returns why an instance changes. It works that out only once.
-func (a *analysis) explain(instance *plan.Instance) *explanation {
+// explainInstance returns why an instance changes. It works that out only once.
+func (a *analysis) explainInstance(instance *plan.Instance) *explanation {
 	if explained := a.explanations[instance]; explained != nil {
 		return explained
 	}
@@ -173,9 +174,9 @@ func (a *analysis) explain(instance *plan.Instance) *explanation {
 	case plan.Create:
 		explained.whole = a.whyCreated(instance)
 	case plan.Destroy, plan.Forget:
-		explained.whole = a.whyGoing(instance)
+		explained.whole = a.whyDestroyedOrForgotten(instance)
 	default:
-		explained.whole = a.enginesReasons(instance)
+		explained.whole = a.causesNamedByEngine(instance)
 		if instance.Reason == plan.ByTriggers {
 			explained.triggers = a.whyTriggered(instance)
 		}
@@ -186,15 +187,16 @@ func (a *analysis) explain(instance *plan.Instance) *explanation {
 	return explained
 }
 
-func (a *analysis) tracer(earlier *source.Version) *trace.Tracer {
+func (a *analysis) tracerAgainst(earlier *source.Version) *trace.Tracer {
 	if a.tracers[earlier] == nil {
 		a.tracers[earlier] = trace.New(a.Today, earlier)
 	}
 	return a.tracers[earlier]
 }
 
-// cause returns the one cause that is like the given one: of the same kind, at the same line, and about the same subject.
-func (a *analysis) cause(like Cause) *Cause {
+// findOrAddCause returns the one cause that is like the given one: of the same kind, at the same line, and about the
+// same subject.
+func (a *analysis) findOrAddCause(like Cause) *Cause {
 	key := fmt.Sprint(like.Kind, "\x00", like.Variant, "\x00", like.At.Filename, "\x00", like.At.Start.Line, "\x00", like.Subject)
 	if like.Kind == finding.CauseDrift || like.Kind == finding.CauseUnwritten || like.Kind == finding.CauseProviderUpgrade {
 		// These are one event for all the arguments that they change.
@@ -206,11 +208,12 @@ func (a *analysis) cause(like Cause) *Cause {
 	return a.causes[key]
 }
 
-// direct returns the link to a cause that is about an instance's own block. It fills in the subject and the place.
-func (a *analysis) direct(like Cause, instance *plan.Instance) []link {
+// linkToCauseInOwnBlock returns the link to a cause that is about an instance's own block. It fills in the subject and
+// the place.
+func (a *analysis) linkToCauseInOwnBlock(like Cause, instance *plan.Instance) []causeLink {
 	like.Subject = cmp.Or(like.Subject, instance.Addr.Block())
 	like.At = cmp.Or(like.At, a.blockRange(instance))
-	return []link{{cause: a.cause(like)}}
+	return []causeLink{{cause: a.findOrAddCause(like)}}
 }
 
 // blockRange returns the header of an instance's block in today's source. It is zero if there is none.

@@ -14,12 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// weight orders the differences in one object by how likely each is the reason for its change, and not a side effect.
-type weight int
+// differenceWeight orders the differences in one object by how likely each is the reason for its change, and not a side
+// effect.
+type differenceWeight int
 
 const (
 	// Any change lets the older SDK swap null and empty values that nobody wrote.
-	weightOfTidying weight = iota
+	weightOfTidying differenceWeight = iota
 	// Any change makes a provider plan its computed values as unknown.
 	weightOfUnknown
 	// A written empty value differs from a stored null.
@@ -43,7 +44,7 @@ func (a *analysis) explainArguments(instance *plan.Instance) []*Argument {
 		argument.links = a.whyArgumentChanges(argument)
 	}
 	for _, argument := range others {
-		argument.links = a.plainReasonsFor(argument)
+		argument.links = a.obviousCausesOfSideEffect(argument)
 	}
 	return slices.DeleteFunc(slices.Concat(decisive, others), func(argument *Argument) bool { return len(argument.links) == 0 })
 }
@@ -61,10 +62,10 @@ func (a *analysis) importedArguments(instance *plan.Instance) []*Argument {
 func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others []*Argument) {
 	differences := instance.Differences()
 	all := make([]*Argument, len(differences))
-	weights := map[*Argument]weight{}
+	weights := map[*Argument]differenceWeight{}
 	for i, difference := range differences {
 		all[i] = a.newArgument(instance, difference)
-		weights[all[i]] = weigh(all[i], differences)
+		weights[all[i]] = weighDifference(all[i], differences)
 	}
 	candidates := all
 	if instance.Action == plan.Replace {
@@ -89,7 +90,7 @@ func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others [
 	}
 	for _, argument := range slices.Concat(decisive, others) {
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracer(nil).Slot(argument.Place.Slot, source.Slot{}, instance.Addr.Block())
+			argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, instance.Addr.Block())
 		}
 	}
 	return decisive, others
@@ -97,7 +98,7 @@ func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others [
 
 // forcingReplacement returns the arguments that may be why an instance is replaced. A replacement is planned as a new
 // object, so much else differs that an update would have left alone.
-func forcingReplacement(instance *plan.Instance, all []*Argument, weights map[*Argument]weight) []*Argument {
+func forcingReplacement(instance *plan.Instance, all []*Argument, weights map[*Argument]differenceWeight) []*Argument {
 	forcing := slices.DeleteFunc(slices.Clone(all), func(argument *Argument) bool {
 		return !compare.OverlapsAny(argument.Path, instance.ReplacePaths)
 	})
@@ -145,7 +146,7 @@ func (argument *Argument) isLeftToProvider() bool {
 	return written.IsNull() || source.IsKeyed(written) && written.LengthInt() == 0
 }
 
-func weigh(argument *Argument, all []compare.Difference) weight {
+func weighDifference(argument *Argument, all []compare.Difference) differenceWeight {
 	switch {
 	case argument.Class == compare.Cosmetic && argument.isWritten():
 		return weightOfEmpty
@@ -196,7 +197,7 @@ func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 		argument := a.newArgument(instance, compare.Difference{Path: path, Want: value, Have: value})
 		like := Cause{Kind: finding.CauseSensitivity, At: argument.Place.At, Subject: instance.Addr.Block()}
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracer(nil).Slot(argument.Place.Slot, source.Slot{}, like.Subject)
+			argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, like.Subject)
 		}
 		for _, origin := range argument.Sources {
 			// The variable that has become sensitive is one cause for all the resources that it reaches.
@@ -204,7 +205,7 @@ func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 				like = Cause{Kind: finding.CauseSensitivity, At: a.sensitiveVariableRange(origin), Origin: origin}
 			}
 		}
-		argument.links = []link{{cause: a.cause(like)}}
+		argument.links = []causeLink{{cause: a.findOrAddCause(like)}}
 		if argument.isWritten() || len(arguments) == 0 {
 			arguments = append(slices.DeleteFunc(arguments, func(other *Argument) bool { return !other.isWritten() }), argument)
 		}

@@ -122,11 +122,11 @@ type Argument struct {
 	// Follows holds the instances whose changes this argument follows from directly.
 	Follows []*plan.Instance
 
-	links []link
+	links []causeLink
 }
 
-// link ties something that changes to a cause, directly or through the change of the instance parent.
-type link struct {
+// causeLink ties something that changes to a cause, directly or through the change of the instance parent.
+type causeLink struct {
 	cause  *Cause
 	parent *plan.Instance
 }

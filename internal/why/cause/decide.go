@@ -15,67 +15,67 @@ import (
 
 // whyArgumentChanges returns the causes of one difference that makes its instance change. It takes the evidence in
 // the order of its strength, and the first that decides has the last word.
-func (a *analysis) whyArgumentChanges(argument *Argument) []link {
+func (a *analysis) whyArgumentChanges(argument *Argument) []causeLink {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil && argument.Want.IsWhollyKnown() {
-		return []link{{cause: shift}}
+		return []causeLink{{cause: shift}}
 	}
 	if a.sourceDisagrees(argument) {
-		return a.direct(Cause{Kind: finding.CauseUndecided, Variant: SourceDisagrees}, argument.Instance)
+		return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseUndecided, Variant: SourceDisagrees}, argument.Instance)
 	}
-	if links := a.followedChanges(argument); len(links) > 0 {
-		return slices.Concat(links, withoutLinesOf(links, a.recentEdits(argument)), a.driftUnderEdit(argument))
+	if links := a.causesFromOtherChanges(argument); len(links) > 0 {
+		return slices.Concat(links, withoutEditsAtAlwaysNewCalls(links, a.recentEdits(argument)), a.driftUnderEdit(argument))
 	}
-	if links := a.editsOfLookupsWithoutPast(argument); len(links) > 0 {
+	if links := a.editsOfDataSourcesWithUnknownLastResult(argument); len(links) > 0 {
 		return links
 	}
 	if a.failedBefore(argument) {
-		return a.whyUnsettled(argument, Evidence{Kind: FromFailedApply})
+		return a.whyValueDidNotHold(argument, Evidence{Kind: FromFailedApply})
 	}
-	recorded := a.recordedPast(argument)
+	recorded := a.evidenceFromSinceOrHistory(argument)
 	if len(recorded.edits) > 0 {
 		return slices.Concat(recorded.edits, a.driftUnderEdit(argument))
 	}
-	if links := a.fromPlanAlone(argument, recorded); len(links) > 0 {
+	if links := a.causesVisibleInPlan(argument, recorded); len(links) > 0 {
 		return links
 	}
 	past := recorded
 	if !recorded.isUnchanged {
-		past = a.pastInGit(argument)
+		past = a.evidenceFromGit(argument)
 	}
 	switch {
 	case len(past.edits) > 0:
 		return slices.Concat(past.edits, a.driftUnderEdit(argument))
 	case past.upgrade != nil:
-		return []link{{cause: past.upgrade}}
+		return []causeLink{{cause: past.upgrade}}
 	case argument.isComputedAnew():
-		return a.whyUnsettled(argument, past.evidence)
+		return a.whyValueDidNotHold(argument, past.evidence)
 	case !a.HasAPI(argument.Instance.Provider):
 		return a.editWithoutEarlierSource(argument, Evidence{Kind: FromLackOfAPI})
 	case past.isUnchanged:
-		return a.whyUnsettled(argument, past.evidence)
+		return a.whyValueDidNotHold(argument, past.evidence)
 	default:
-		return slices.Concat(a.undecided(argument), a.driftUnderEdit(argument))
+		return slices.Concat(a.linkToUndecidedCause(argument), a.driftUnderEdit(argument))
 	}
 }
 
-// withoutLinesOf drops the edits at the lines of other causes. A line that was given a call of timestamp is one cause,
-// not two.
-func withoutLinesOf(others, edits []link) []link {
-	return slices.DeleteFunc(edits, func(edit link) bool {
-		return slices.ContainsFunc(others, func(other link) bool {
+// withoutEditsAtAlwaysNewCalls drops the edits at the lines of other causes. A line that was given a call of timestamp
+// is one cause, not two.
+func withoutEditsAtAlwaysNewCalls(others, edits []causeLink) []causeLink {
+	return slices.DeleteFunc(edits, func(edit causeLink) bool {
+		return slices.ContainsFunc(others, func(other causeLink) bool {
 			isSameLine := other.cause.At.Filename == edit.cause.At.Filename && other.cause.At.Start.Line == edit.cause.At.Start.Line
 			return isSameLine && other.cause.Kind == finding.CauseAlwaysNew
 		})
 	})
 }
 
-// plainReasonsFor returns the causes of a difference that may be only a side effect of the instance's change.
+// obviousCausesOfSideEffect returns the causes of a difference that may be only a side effect of the instance's change.
 // It claims none unless something has plainly changed.
-func (a *analysis) plainReasonsFor(argument *Argument) []link {
+func (a *analysis) obviousCausesOfSideEffect(argument *Argument) []causeLink {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil || a.sourceDisagrees(argument) {
 		return nil
 	}
-	links := slices.Concat(a.followedChanges(argument), a.recentEdits(argument))
+	links := slices.Concat(a.causesFromOtherChanges(argument), a.recentEdits(argument))
 	if len(links) == 0 && argument.isWritten() && argument.undoesDrift() {
 		return a.driftLink(argument, Evidence{})
 	}
@@ -92,8 +92,8 @@ func (a *analysis) sourceDisagrees(argument *Argument) bool {
 	return argument.Place.Block == nil || isComparable && !source.IsHeldBy(written, argument.Want)
 }
 
-// fromPlanAlone returns the causes that need no evidence of the past: a spelling, a second manager, and drift.
-func (a *analysis) fromPlanAlone(argument *Argument, recorded past) []link {
+// causesVisibleInPlan returns the causes that need no evidence of the past: a spelling, a second manager, and drift.
+func (a *analysis) causesVisibleInPlan(argument *Argument, recorded evidenceOfLastApply) []causeLink {
 	if kind := argument.spellingKind(); kind != "" {
 		// Order and case can matter. If Git shows that the user changed just those, they meant it.
 		if mayMatter := kind == spelling.Order || kind == spelling.Case; mayMatter && !recorded.isUnchanged {
@@ -101,19 +101,19 @@ func (a *analysis) fromPlanAlone(argument *Argument, recorded past) []link {
 				return edits
 			}
 		}
-		return a.whyUnsettled(argument, Evidence{})
+		return a.whyValueDidNotHold(argument, Evidence{})
 	}
 	hasDrifted := argument.undoesDrift()
 	// A written value that the state did not hold either is an edit, whoever else has the old one.
 	if hasDrifted || argument.onlyTakesAway() {
-		if writers := a.relations.WritersOf(argument.Instance.Address, argument.dispute(), true); len(writers) > 0 {
-			return a.direct(Cause{Kind: finding.CauseManagedTwice, At: argument.Place.At, Others: writers}, argument.Instance)
+		if writers := a.relations.WritersOf(argument.Instance.Address, argument.asDisputedValue(), true); len(writers) > 0 {
+			return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseManagedTwice, At: argument.Place.At, Others: writers}, argument.Instance)
 		}
 	}
 	// A provider's new version may read an attribute that the state has never had.
 	if hasDrifted && compare.IsEmpty(argument.Stored()) && !argument.isWritten() {
 		if upgrade := a.recentUpgrade(argument.Instance); upgrade != nil {
-			return []link{{cause: upgrade}}
+			return []causeLink{{cause: upgrade}}
 		}
 	}
 	if hasDrifted {
@@ -122,12 +122,12 @@ func (a *analysis) fromPlanAlone(argument *Argument, recorded past) []link {
 	return nil
 }
 
-// whyUnsettled says why an argument differs although it is written as it was when it was last applied.
-func (a *analysis) whyUnsettled(argument *Argument, evidence Evidence) []link {
+// whyValueDidNotHold says why an argument differs although it is written as it was when it was last applied.
+func (a *analysis) whyValueDidNotHold(argument *Argument, evidence Evidence) []causeLink {
 	like := Cause{Kind: finding.CauseNotKept, At: argument.Place.At, Evidence: evidence, Spelling: argument.spellingKind()}
 	members := argument.differingMembers()
 	if evidence.Kind == FromFailedApply {
-		like.Others = a.relations.WritersOf(argument.Instance.Address, argument.dispute(), false)
+		like.Others = a.relations.WritersOf(argument.Instance.Address, argument.asDisputedValue(), false)
 	}
 	switch {
 	case like.Spelling != "":
@@ -143,12 +143,12 @@ func (a *analysis) whyUnsettled(argument *Argument, evidence Evidence) []link {
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
 		// One variable may give the same value to many resources.
-		if like.Origin = a.likeliestSupply(argument); like.Origin != nil {
+		if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 			like.At = like.Origin.At
-			return []link{{cause: a.cause(like)}}
+			return []causeLink{{cause: a.findOrAddCause(like)}}
 		}
 	}
-	return a.direct(like, argument.Instance)
+	return a.linkToCauseInOwnBlock(like, argument.Instance)
 }
 
 // isEmptyAndNotStored reports whether all that the object lacks is written as empty or switched off.
@@ -215,18 +215,18 @@ func (argument *Argument) onlyTakesAway() bool {
 	return compare.IsEmpty(argument.Place.Written) || dropsElements
 }
 
-func (argument *Argument) dispute() relate.Dispute {
+func (argument *Argument) asDisputedValue() relate.Dispute {
 	return relate.Dispute{Path: argument.Path, Wanted: argument.Want, Found: argument.Have, Unwritten: !argument.isWritten()}
 }
 
-// undecided returns the link for a change that may be an edit, and may be a value that did not hold.
-func (a *analysis) undecided(argument *Argument) []link {
-	like := Cause{Kind: finding.CauseUndecided, At: argument.Place.At, Others: a.lookupsWithoutPast(argument)}
-	if like.Origin = a.likeliestSupply(argument); like.Origin != nil {
+// linkToUndecidedCause returns the link for a change that may be an edit, and may be a value that did not hold.
+func (a *analysis) linkToUndecidedCause(argument *Argument) []causeLink {
+	like := Cause{Kind: finding.CauseUndecided, At: argument.Place.At, Others: a.dataSourcesWithUnknownLastResult(argument)}
+	if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 		like.At = like.Origin.At
-		return []link{{cause: a.cause(like)}}
+		return []causeLink{{cause: a.findOrAddCause(like)}}
 	}
-	return a.direct(like, argument.Instance)
+	return a.linkToCauseInOwnBlock(like, argument.Instance)
 }
 
 // failedBefore reports whether history holds this very change as one that was applied and did not hold.
@@ -241,5 +241,5 @@ func (a *analysis) failedBefore(argument *Argument) bool {
 	change := history.Change{ProviderVersion: a.Today.ProviderVersions[instance.Provider], Path: argument.Path, Written: argument.Place.Written, Stored: argument.Have}
 	circumstances, failed := a.History.Failed(historyKey(instance), change)
 	// If other resources may have undone the value, the failure counts only while one of them still writes it.
-	return failed && (len(circumstances.Others) == 0 || len(a.relations.WritersOf(instance.Address, argument.dispute(), false)) > 0)
+	return failed && (len(circumstances.Others) == 0 || len(a.relations.WritersOf(instance.Address, argument.asDisputedValue(), false)) > 0)
 }

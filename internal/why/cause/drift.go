@@ -54,12 +54,12 @@ func (argument *Argument) undoesDrift() bool {
 	return compare.Alike(argument.Want, stored) || argument.isWritten() && source.IsHeldBy(argument.Place.Written, stored)
 }
 
-func (a *analysis) driftLink(argument *Argument, evidence Evidence) []link {
-	return a.direct(Cause{Kind: finding.CauseDrift, At: argument.Place.At, Evidence: evidence}, argument.Instance)
+func (a *analysis) driftLink(argument *Argument, evidence Evidence) []causeLink {
+	return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseDrift, At: argument.Place.At, Evidence: evidence}, argument.Instance)
 }
 
 // driftUnderEdit returns the link for an argument that somebody has also changed by hand, which the edit would hide.
-func (a *analysis) driftUnderEdit(argument *Argument) []link {
+func (a *analysis) driftUnderEdit(argument *Argument) []causeLink {
 	if !argument.wasChangedByRefresh() || spelling.Same(argument.Stored(), argument.Have) || argument.Stored().IsNull() {
 		return nil
 	}

@@ -45,8 +45,9 @@ func (a *analysis) listExistingAddresses() existingAddresses {
 // callKey stands for all the instances of a module call. It differs from the address of a call's only instance.
 func callKey(module addrs.ModuleInstance) string { return module.WithoutKeys().String() + "[*]" }
 
-// level is one of the blocks that decide whether a resource instance exists: a module call around it, or its own block.
-type level struct {
+// addressLevel is one of the blocks that decide whether a resource instance exists: a module call around it, or its own
+// block.
+type addressLevel struct {
 	// module is the instance of the module that holds the block.
 	module addrs.ModuleInstance
 	// name is the block's address within that module, such as module.vpc or aws_vpc.main.
@@ -55,10 +56,10 @@ type level struct {
 }
 
 // address returns the address of the level's block, without any key.
-func (l level) address() string { return l.module.WithoutKeys().Qualify(l.name) }
+func (l addressLevel) address() string { return l.module.WithoutKeys().Qualify(l.name) }
 
 // blockIn returns the level's block in a module. It returns false if the module has none.
-func (l level) blockIn(module *config.Module) (repetition config.Repetition, header hcl.Range, exists bool) {
+func (l addressLevel) blockIn(module *config.Module) (repetition config.Repetition, header hcl.Range, exists bool) {
 	if name, isCall := strings.CutPrefix(l.name, "module."); isCall && module.Calls[name] != nil {
 		return module.Calls[name].Repetition, module.Calls[name].DeclRange, true
 	}
@@ -69,7 +70,7 @@ func (l level) blockIn(module *config.Module) (repetition config.Repetition, hea
 }
 
 // instanceIn reports whether a version has the level's instance. The frame is nil if it lacks the block itself.
-func (l level) instanceIn(version *source.Version) (frame *eval.Frame, repetition config.Repetition, exists bool) {
+func (l addressLevel) instanceIn(version *source.Version) (frame *eval.Frame, repetition config.Repetition, exists bool) {
 	if frame = version.World.ModuleFrame(l.module); frame == nil {
 		return nil, repetition, false
 	}
@@ -81,24 +82,24 @@ func (l level) instanceIn(version *source.Version) (frame *eval.Frame, repetitio
 }
 
 // levelsOf returns the levels of an instance, the outermost first.
-func levelsOf(address addrs.ResourceInstance) []level {
-	var levels []level
+func levelsOf(address addrs.ResourceInstance) []addressLevel {
+	var levels []addressLevel
 	for depth, step := range address.Module {
-		levels = append(levels, level{module: address.Module[:depth], name: "module." + step.Name, key: step.Key})
+		levels = append(levels, addressLevel{module: address.Module[:depth], name: "module." + step.Name, key: step.Key})
 	}
-	return append(levels, level{module: address.Module, name: address.Resource.String(), key: address.Key})
+	return append(levels, addressLevel{module: address.Module, name: address.Resource.String(), key: address.Key})
 }
 
-func (a *analysis) whyCreated(instance *plan.Instance) []link {
+func (a *analysis) whyCreated(instance *plan.Instance) []causeLink {
 	if instance.HasVanished {
 		like := Cause{Kind: finding.CauseDrift, Variant: Vanished}
 		if a.FailedBefore != nil && a.FailedBefore(instance, nil) {
 			like = Cause{Kind: finding.CauseNotKept, Variant: Vanished, Evidence: Evidence{Kind: FromFailedApply}}
 		}
-		return a.direct(like, instance)
+		return a.linkToCauseInOwnBlock(like, instance)
 	}
 	if rename := a.renames.causeOf[instance]; rename != nil {
-		return []link{{cause: rename}}
+		return []causeLink{{cause: rename}}
 	}
 	// The outermost thing that has had no object is what is new.
 	levels := levelsOf(instance.Addr)
@@ -115,12 +116,12 @@ func (a *analysis) whyCreated(instance *plan.Instance) []link {
 	return a.wholeBlockLink(finding.CauseNew, levels[outermost], a.existing().before)
 }
 
-func (a *analysis) whyGoing(instance *plan.Instance) []link {
+func (a *analysis) whyDestroyedOrForgotten(instance *plan.Instance) []causeLink {
 	switch {
 	case instance.IsDeposed:
-		return a.direct(Cause{Kind: finding.CauseRemoved, Variant: Deposed}, instance)
+		return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseRemoved, Variant: Deposed}, instance)
 	case a.renames.causeOf[instance] != nil:
-		return []link{{cause: a.renames.causeOf[instance]}}
+		return []causeLink{{cause: a.renames.causeOf[instance]}}
 	}
 	kind := finding.CauseRemoved
 	if instance.Action == plan.Forget {
@@ -128,13 +129,13 @@ func (a *analysis) whyGoing(instance *plan.Instance) []link {
 	}
 	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Removed {
-			if from := a.addressIn(module, block.From); isWithin(instance, from) {
-				return []link{{cause: a.cause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
+			if from := a.fullAddressWithoutKeys(module, block.From); isWithin(instance, from) {
+				return []causeLink{{cause: a.findOrAddCause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
 			}
 		}
 	}
 	if instance.Reason == "" && instance.Action == plan.Destroy && a.Today.Block(instance) != nil {
-		return []link{{cause: a.cause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
+		return []causeLink{{cause: a.findOrAddCause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
 	}
 	// The outermost thing that today's source lacks is what was removed.
 	levels := levelsOf(instance.Addr)
@@ -152,7 +153,7 @@ func (a *analysis) whyGoing(instance *plan.Instance) []link {
 
 // wholeBlockLink returns the link for a block that is new or removed as a whole, or has gained or lost instances for
 // no reason that is known. hasObjects holds the addresses that have objects on the other side of the apply.
-func (a *analysis) wholeBlockLink(kind finding.CauseKind, l level, hasObjects map[string]bool) []link {
+func (a *analysis) wholeBlockLink(kind finding.CauseKind, l addressLevel, hasObjects map[string]bool) []causeLink {
 	like := Cause{Kind: kind, Subject: l.address()}
 	if module, missing := a.Project.Tree.DeepestLoadedModule(l.module); len(missing) == 0 {
 		var isInSource bool
@@ -162,19 +163,19 @@ func (a *analysis) wholeBlockLink(kind finding.CauseKind, l level, hasObjects ma
 			like.Variant = OnlySomeInstances
 		}
 	}
-	return []link{{cause: a.cause(like)}}
+	return []causeLink{{cause: a.findOrAddCause(like)}}
 }
 
 // whyInstanceCameOrWent returns why the count or for_each of a level has gained or lost the instance's key.
 // It returns nothing if the whole block came or went, or if no evidence says why.
-func (a *analysis) whyInstanceCameOrWent(l level, instance *plan.Instance, isCreated bool) []link {
+func (a *analysis) whyInstanceCameOrWent(l addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
 	if shift := a.shifts.byBlock[l.module.Qualify(l.name)]; shift != nil {
-		return []link{{cause: shift}}
+		return []causeLink{{cause: shift}}
 	}
 	return a.whyRepetitionChanges(l, instance, isCreated)
 }
 
-func (a *analysis) whyRepetitionChanges(l level, instance *plan.Instance, isCreated bool) []link {
+func (a *analysis) whyRepetitionChanges(l addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
 	if !a.existing().before[anyResource] {
 		// On a first apply everything is new, whatever was edited before it.
 		return nil
@@ -185,12 +186,12 @@ func (a *analysis) whyRepetitionChanges(l level, instance *plan.Instance, isCrea
 		if nowFrame == nil || thenFrame == nil || existed == isCreated {
 			return nil
 		}
-		return a.tracer(version).Repetition(nowFrame, now, thenFrame, then, l.key, trace.Holder{Owner: l.address()})
+		return a.tracerAgainst(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, l.key, trace.Holder{Owner: l.address()})
 	}
-	if links := a.followAll(originsSince(a.before)); len(links) > 0 {
+	if links := a.causesBehindOrigins(originsSince(a.before)); len(links) > 0 {
 		return links
 	}
-	for version, evidence := range a.baselines() {
+	for version, evidence := range a.recentRevisionsToCompare() {
 		if edits := onlyEdits(originsSince(version)); len(edits) > 0 {
 			return a.editLinks(edits, evidence)
 		}

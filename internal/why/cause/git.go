@@ -21,8 +21,8 @@ import (
 // else says so. An upgrade from before them is taken to have been applied long ago.
 const recentRevisions = 5
 
-// comparison is how an earlier version of the source differs from today's in one argument.
-type comparison struct {
+// revisionComparison is how an earlier version of the source differs from today's in one argument.
+type revisionComparison struct {
 	isSame bool
 	edits  []*trace.Origin
 	// wroteStored is set if that version wrote what the state holds, in any spelling, or did not write the argument at all.
@@ -32,17 +32,17 @@ type comparison struct {
 }
 
 // compareWith compares an argument with an earlier version. It returns false if that version lacks the instance.
-func (a *analysis) compareWith(version *source.Version, argument *Argument) (compared comparison, exists bool) {
+func (a *analysis) compareWith(version *source.Version, argument *Argument) (compared revisionComparison, exists bool) {
 	instance := argument.Instance
 	earlier := version.Block(instance)
 	if earlier == nil || argument.Place.Block == nil {
-		return comparison{}, false
+		return revisionComparison{}, false
 	}
 	now, then, steps := argument.Place.Counterpart(earlier)
-	origins := a.tracer(version).Slot(now, then, instance.Addr.Block())
+	origins := a.tracerAgainst(version).TraceSlot(now, then, instance.Addr.Block())
 	compared.isSame = source.Same(now.Value(), then.Value())
 	if compared.isSame && argument.isLeftToProvider() {
-		origins = a.fromProviderBlock(version, argument)
+		origins = a.differencesInProviderBlock(version, argument)
 	}
 	compared.edits = onlyEdits(origins)
 	stored := instance.ValueAt(instance.Stored(), instance.Planned(), argument.Path[:steps])
@@ -64,11 +64,11 @@ func evidenceOf(index int, revision *source.Revision) Evidence {
 	return Evidence{Kind: FromEarlierCommit, Revision: revision.Name()}
 }
 
-// pastInGit looks through the revisions, the newest first, for one that wrote the stored value.
-func (a *analysis) pastInGit(argument *Argument) past {
+// evidenceFromGit looks through the revisions, the newest first, for one that wrote the stored value.
+func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
 	instance := argument.Instance
 	ancestors := a.Revisions.Ancestors()
-	var found past
+	var found evidenceOfLastApply
 	// A provider may store a hash or another form of what is written. No revision can then be seen to have written it.
 	isComparable := !argument.isWritten() || source.IsHeldBy(argument.Place.Written, argument.Want)
 	isConclusive := len(ancestors) > 0 && isComparable
@@ -82,10 +82,10 @@ func (a *analysis) pastInGit(argument *Argument) past {
 		compared, exists := a.compareWith(version, argument)
 		isEdit := compared.wroteStored || i == 0 || !isComparable || !a.HasAPI(instance.Provider)
 		if len(compared.edits) > 0 && isEdit {
-			return past{evidence: evidence, edits: a.editLinks(compared.edits, evidence)}
+			return evidenceOfLastApply{evidence: evidence, edits: a.editLinks(compared.edits, evidence)}
 		}
 		if edit := a.moduleVersionEdit(version, instance, evidence); len(edit) > 0 && i < recentRevisions {
-			return past{evidence: evidence, edits: edit}
+			return evidenceOfLastApply{evidence: evidence, edits: edit}
 		} else if len(edit) > 0 || !exists {
 			// The older revisions have another version of the module, or not yet this resource.
 			isConclusive = isConclusive && i > 0
@@ -96,11 +96,11 @@ func (a *analysis) pastInGit(argument *Argument) past {
 			found.upgrade = cmp.Or(found.upgrade, a.upgradeSince(version, instance, evidence))
 		}
 	}
-	if !isConclusive || a.Revisions.IsShallow() || !a.isMadeInRepository(argument, false) {
+	if !isConclusive || a.Revisions.IsShallow() || !a.hasAllInputsInRepository(argument, false) {
 		return found
 	}
 	if edits := a.editOnOtherBranch(argument); len(edits) > 0 {
-		return past{edits: edits}
+		return evidenceOfLastApply{edits: edits}
 	}
 	found.isUnchanged = true
 	found.evidence = Evidence{Kind: FromAllCommits}
@@ -108,7 +108,7 @@ func (a *analysis) pastInGit(argument *Argument) past {
 }
 
 // editOnOtherBranch looks for a branch that writes the stored value, since somebody may have applied that branch.
-func (a *analysis) editOnOtherBranch(argument *Argument) []link {
+func (a *analysis) editOnOtherBranch(argument *Argument) []causeLink {
 	for _, branch := range a.Revisions.Branches() {
 		if version := branch.Version(); version != nil {
 			if compared, _ := a.compareWith(version, argument); compared.wroteExactly && !compare.IsEmpty(argument.Have) && len(compared.edits) > 0 {
@@ -119,9 +119,9 @@ func (a *analysis) editOnOtherBranch(argument *Argument) []link {
 	return nil
 }
 
-// baselines returns the versions that a change may have been made since, each with the evidence that it gives:
-// the revision of --since, or else the newest few.
-func (a *analysis) baselines() iter.Seq2[*source.Version, Evidence] {
+// recentRevisionsToCompare returns the versions that a change may have been made since, each with the evidence that it
+// gives: the revision of --since, or else the newest few.
+func (a *analysis) recentRevisionsToCompare() iter.Seq2[*source.Version, Evidence] {
 	return func(yield func(*source.Version, Evidence) bool) {
 		if since := a.Revisions.Since; since != nil {
 			if version := since.Version(); version != nil {
@@ -139,8 +139,8 @@ func (a *analysis) baselines() iter.Seq2[*source.Version, Evidence] {
 }
 
 // recentEdits returns the edits of an argument that have plainly not been applied yet.
-func (a *analysis) recentEdits(argument *Argument) []link {
-	for version, evidence := range a.baselines() {
+func (a *analysis) recentEdits(argument *Argument) []causeLink {
+	for version, evidence := range a.recentRevisionsToCompare() {
 		compared, exists := a.compareWith(version, argument)
 		if !exists {
 			return nil
@@ -159,8 +159,8 @@ func (a *analysis) recentEdits(argument *Argument) []link {
 }
 
 // editOfExactValue returns the recent edits that changed an argument from exactly the stored value.
-func (a *analysis) editOfExactValue(argument *Argument) []link {
-	for version, evidence := range a.baselines() {
+func (a *analysis) editOfExactValue(argument *Argument) []causeLink {
+	for version, evidence := range a.recentRevisionsToCompare() {
 		if compared, _ := a.compareWith(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
 			return a.editLinks(compared.edits, evidence)
 		}
@@ -168,9 +168,10 @@ func (a *analysis) editOfExactValue(argument *Argument) []link {
 	return nil
 }
 
-// isMadeInRepository reports whether the revisions hold all that an argument's value is made from, so that a value which
-// is the same in them has not changed. With trustsResources, the attributes of other resources count as unchanged too.
-func (a *analysis) isMadeInRepository(argument *Argument, trustsResources bool) bool {
+// hasAllInputsInRepository reports whether the revisions hold all that an argument's value is made from, so that a
+// value which is the same in them has not changed. With trustsResources, the attributes of other resources count as
+// unchanged too.
+func (a *analysis) hasAllInputsInRepository(argument *Argument, trustsResources bool) bool {
 	downloads := a.downloads()
 	isHeld := func(file string) bool {
 		if call := downloads[path.Dir(file)]; call != nil {
@@ -224,7 +225,7 @@ func versionOf(call *config.Call) string {
 
 // moduleVersionEdit returns the edit of the first module call around an instance whose source or version is not what
 // an earlier version of the configuration has.
-func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Instance, evidence Evidence) []link {
+func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Instance, evidence Evidence) []causeLink {
 	today, earlier := a.Project.Tree.Root, version.Tree.Root
 	for _, step := range instance.Addr.Module {
 		call, then := today.Calls[step.Name], earlier.Calls[step.Name]
@@ -240,7 +241,7 @@ func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Ins
 	return nil
 }
 
-func (a *analysis) moduleVersionLink(call *config.Call, address, oldVersion string, evidence Evidence) []link {
+func (a *analysis) moduleVersionLink(call *config.Call, address, oldVersion string, evidence Evidence) []causeLink {
 	like := Cause{Kind: finding.CauseEdit, Variant: ModuleVersion, At: call.DeclRange, Subject: address, Evidence: evidence}
 	if expr := cmp.Or(call.VersionExpr, call.SourceExpr); expr != nil {
 		like.At = expr.Range()
@@ -249,12 +250,12 @@ func (a *analysis) moduleVersionLink(call *config.Call, address, oldVersion stri
 		like.OldVersion = oldVersion
 		like.NewVersion = versionOf(call)
 	}
-	return []link{{cause: a.cause(like)}}
+	return []causeLink{{cause: a.findOrAddCause(like)}}
 }
 
-// fromProviderBlock returns what differs in the provider's own configuration and shows in an argument that the
+// differencesInProviderBlock returns what differs in the provider's own configuration and shows in an argument that the
 // resource leaves out, as default tags do.
-func (a *analysis) fromProviderBlock(version *source.Version, argument *Argument) []*trace.Origin {
+func (a *analysis) differencesInProviderBlock(version *source.Version, argument *Argument) []*trace.Origin {
 	now := a.Today.ProviderBlock(argument.Instance)
 	then := version.ProviderBlock(argument.Instance)
 	if now == nil || then == nil {
@@ -263,7 +264,7 @@ func (a *analysis) fromProviderBlock(version *source.Version, argument *Argument
 	showsIn := func(written, held cty.Value) bool {
 		return written.Type() != cty.NilType && sharesText(written, held)
 	}
-	origins := a.tracer(version).Block(now, then, "the provider "+path.Base(argument.Instance.Provider))
+	origins := a.tracerAgainst(version).TraceBlock(now, then, "the provider "+path.Base(argument.Instance.Provider))
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.Origin) bool {
 		if !origin.IsEdit() {
 			return argument.Want.IsWhollyKnown()

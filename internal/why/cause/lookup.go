@@ -17,8 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// whyResultChanges returns why an attribute of a data source has a new value, or one that is not known yet.
-func (a *analysis) whyResultChanges(lookup *plan.Instance, attribute []cty.Value) []link {
+// whyDataSourceResultChanges returns why an attribute of a data source has a new value, or one that is not known yet.
+func (a *analysis) whyDataSourceResultChanges(lookup *plan.Instance, attribute []cty.Value) []causeLink {
 	now, _ := source.PartAt(lookup.Planned(), attribute)
 	before, _ := source.PartAt(lookup.Stored(), attribute)
 	isUnchanged := source.Same(now, before) || !lookup.Stored().IsKnown() && now.IsWhollyKnown()
@@ -30,31 +30,31 @@ func (a *analysis) whyResultChanges(lookup *plan.Instance, attribute []cty.Value
 	}
 	explained := &explanation{}
 	a.explanations[lookup] = explained
-	explained.whole = a.whyQueryChanges(lookup)
+	explained.whole = a.whyDataSourceArgumentsChange(lookup)
 	switch {
 	case lookup.Action == plan.Read && lookup.Reason != plan.ArgumentsUnknown:
 		explained.whole = append(a.whyDeferred(lookup), explained.whole...)
 	case len(explained.whole) == 0 && lookup.Action != plan.Read:
-		explained.whole = a.direct(Cause{Kind: finding.CauseLookupChanged}, lookup)
+		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseLookupChanged}, lookup)
 	}
 	return explained.whole
 }
 
-// whyQueryChanges returns the causes of the changes in a data source's own arguments.
-func (a *analysis) whyQueryChanges(lookup *plan.Instance) []link {
+// whyDataSourceArgumentsChange returns the causes of the changes in a data source's own arguments.
+func (a *analysis) whyDataSourceArgumentsChange(lookup *plan.Instance) []causeLink {
 	block := a.Today.Block(lookup)
 	if block == nil {
 		return nil
 	}
-	var links []link
+	var links []causeLink
 	if earlier := a.before.Block(lookup); earlier != nil {
-		links = a.followAll(a.tracer(a.before).Block(block, earlier, lookup.Addr.Block()))
+		links = a.causesBehindOrigins(a.tracerAgainst(a.before).TraceBlock(block, earlier, lookup.Addr.Block()))
 	}
 	if len(links) == 0 && lookup.Reason == plan.ArgumentsUnknown {
-		links = a.followAll(a.tracer(nil).Block(block, nil, lookup.Addr.Block()))
+		links = a.causesBehindOrigins(a.tracerAgainst(nil).TraceBlock(block, nil, lookup.Addr.Block()))
 	}
 	if !lookup.Stored().IsKnown() {
-		return append(links, a.recentQueryEdits(lookup)...)
+		return append(links, a.recentEditsOfDataSource(lookup)...)
 	}
 	// The state holds the arguments that the data source was last read with, and no API can have changed those.
 	for _, difference := range lookup.ChangesSinceState() {
@@ -62,32 +62,32 @@ func (a *analysis) whyQueryChanges(lookup *plan.Instance) []link {
 		if !difference.Want.IsWhollyKnown() || argument.Place.Block == nil || difference.Class == compare.Cosmetic {
 			continue
 		}
-		argument.Sources = a.tracer(nil).Slot(argument.Place.Slot, source.Slot{}, lookup.Addr.Block())
+		argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, lookup.Addr.Block())
 		switch edits := a.recentEdits(argument); {
 		case len(edits) > 0:
 			links = append(links, edits...)
-		case argument.isWritten() && len(a.followedChanges(argument)) == 0:
+		case argument.isWritten() && len(a.causesFromOtherChanges(argument)) == 0:
 			links = append(links, a.locateEdit(argument, Evidence{Kind: FromLackOfAPI})...)
 		}
 	}
 	return links
 }
 
-// recentQueryEdits returns the edits of a data source whose last result is not known. Only the revision of --since
+// recentEditsOfDataSource returns the edits of a data source whose last result is not known. Only the revision of --since
 // and an edit that is not committed can be trusted then.
-func (a *analysis) recentQueryEdits(lookup *plan.Instance) []link {
-	for version, evidence := range a.baselines() {
+func (a *analysis) recentEditsOfDataSource(lookup *plan.Instance) []causeLink {
+	for version, evidence := range a.recentRevisionsToCompare() {
 		if now, then := a.Today.Block(lookup), version.Block(lookup); now != nil && then != nil {
-			return a.editLinks(onlyEdits(a.tracer(version).Block(now, then, lookup.Addr.Block())), evidence)
+			return a.editLinks(onlyEdits(a.tracerAgainst(version).TraceBlock(now, then, lookup.Addr.Block())), evidence)
 		}
 		break
 	}
 	return nil
 }
 
-// lookupsWithoutPast returns the addresses of the data sources that an argument is made from, and whose last results
-// are not known.
-func (a *analysis) lookupsWithoutPast(argument *Argument) []string {
+// dataSourcesWithUnknownLastResult returns the addresses of the data sources that an argument is made from, and whose
+// last results are not known.
+func (a *analysis) dataSourcesWithUnknownLastResult(argument *Argument) []string {
 	var addresses []string
 	for _, origin := range argument.Sources {
 		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.Stored().IsKnown() {
@@ -97,12 +97,13 @@ func (a *analysis) lookupsWithoutPast(argument *Argument) []string {
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
 }
 
-// editsOfLookupsWithoutPast returns the edits of the data sources that lookupsWithoutPast lists.
-func (a *analysis) editsOfLookupsWithoutPast(argument *Argument) []link {
-	var links []link
+// editsOfDataSourcesWithUnknownLastResult returns the edits of the data sources that dataSourcesWithUnknownLastResult
+// lists.
+func (a *analysis) editsOfDataSourcesWithUnknownLastResult(argument *Argument) []causeLink {
+	var links []causeLink
 	for _, origin := range argument.Sources {
 		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.Stored().IsKnown() {
-			links = append(links, a.whyQueryChanges(lookup)...)
+			links = append(links, a.whyDataSourceArgumentsChange(lookup)...)
 		}
 	}
 	return links
@@ -110,7 +111,7 @@ func (a *analysis) editsOfLookupsWithoutPast(argument *Argument) []link {
 
 // whyDeferred returns why a data source whose arguments are known waits for the apply. The engine puts the read off
 // if a change is pending in a resource that the data source refers to directly, or in what a depends_on names.
-func (a *analysis) whyDeferred(lookup *plan.Instance) []link {
+func (a *analysis) whyDeferred(lookup *plan.Instance) []causeLink {
 	frame, resource := a.Today.Resource(lookup.Addr)
 	if resource == nil {
 		return nil
@@ -118,24 +119,24 @@ func (a *analysis) whyDeferred(lookup *plan.Instance) []link {
 	arguments := slices.DeleteFunc(config.Expressions(resource.Body), func(expr hcl.Expression) bool {
 		return len(resource.DependsOn) > 0 && expr.Range().Overlaps(resource.DependsOn[0].Range())
 	})
-	if pending := a.pendingAmong(frame, arguments, false); len(pending) > 0 {
-		return a.throughEach(pending)
+	if pending := a.changingInstancesNamedBy(frame, arguments, false); len(pending) > 0 {
+		return a.linksThroughEachInstance(pending)
 	}
 	dependsOn := resource.DependsOn
 	for holder := frame; holder != nil; holder = holder.Caller {
-		if pending := a.pendingAmong(holder, dependsOn, true); len(pending) > 0 {
+		if pending := a.changingInstancesNamedBy(holder, dependsOn, true); len(pending) > 0 {
 			like := Cause{Kind: finding.CauseDeferredRead, At: a.dependsOnRange(dependsOn[0]), Subject: holder.Module.Address().String()}
-			deferral := a.cause(like)
+			deferral := a.findOrAddCause(like)
 			deferral.Others = appendOnce(deferral.Others, lookup.Addr.Block())
 			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.Block())
-			return []link{{cause: deferral}}
+			return []causeLink{{cause: deferral}}
 		}
 		if holder.Caller != nil {
 			dependsOn = holder.Module.Call.DependsOn
 		}
 	}
 	// A data source with conditions waits for everything that it depends on, however indirectly.
-	return a.throughEach(a.pendingAmong(frame, arguments, true))
+	return a.linksThroughEachInstance(a.changingInstancesNamedBy(frame, arguments, true))
 }
 
 func appendOnce(list []string, item string) []string {
@@ -158,18 +159,18 @@ func (a *analysis) dependsOnRange(first hcl.Expression) hcl.Range {
 	return at
 }
 
-func (a *analysis) throughEach(pending []*plan.Instance) []link {
-	var links []link
+func (a *analysis) linksThroughEachInstance(pending []*plan.Instance) []causeLink {
+	var links []causeLink
 	for _, instance := range pending[:min(len(pending), maxFollowed)] {
-		links = append(links, through(instance, a.explain(instance).links())...)
+		links = append(links, linksThroughInstance(instance, a.explainInstance(instance).links())...)
 	}
 	return links
 }
 
-// pendingAmong returns the changing instances of the managed resources that some expressions of a module name.
+// changingInstancesNamedBy returns the changing instances of the managed resources that some expressions of a module name.
 // With isTransitive, it also counts those behind variables, local values and outputs, and all those in a module that is
 // named.
-func (a *analysis) pendingAmong(frame *eval.Frame, exprs []hcl.Expression, isTransitive bool) []*plan.Instance {
+func (a *analysis) changingInstancesNamedBy(frame *eval.Frame, exprs []hcl.Expression, isTransitive bool) []*plan.Instance {
 	var blocks []string
 	for _, expr := range exprs {
 		for _, reference := range expr.Variables() {

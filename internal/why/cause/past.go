@@ -17,55 +17,56 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// past is what one source of evidence says of an argument. The zero value says nothing.
-type past struct {
+// evidenceOfLastApply is what one source of evidence says of an argument. The zero value says nothing.
+type evidenceOfLastApply struct {
 	evidence Evidence
 	// edits holds the edits that have changed the argument since it was last applied.
-	edits []link
+	edits []causeLink
 	// isUnchanged is set if the argument is written as it was then.
 	isUnchanged bool
 	// upgrade is set if the provider's version has changed since then.
 	upgrade *Cause
 }
 
-// recordedPast asks the two sources that know what was last applied: the revision of --since, and then history.
-func (a *analysis) recordedPast(argument *Argument) past {
+// evidenceFromSinceOrHistory asks the two sources that know what was last applied: the revision of --since, and then
+// history.
+func (a *analysis) evidenceFromSinceOrHistory(argument *Argument) evidenceOfLastApply {
 	if argument.Place.Block == nil {
-		return past{}
+		return evidenceOfLastApply{}
 	}
-	if since := a.pastAtSince(argument); since.isUnchanged || len(since.edits) > 0 {
+	if since := a.evidenceFromSince(argument); since.isUnchanged || len(since.edits) > 0 {
 		return since
 	}
-	return a.pastInHistory(argument)
+	return a.evidenceFromHistory(argument)
 }
 
-func (a *analysis) pastAtSince(argument *Argument) past {
+func (a *analysis) evidenceFromSince(argument *Argument) evidenceOfLastApply {
 	if a.Revisions.Since == nil || a.Revisions.Since.Version() == nil {
-		return past{}
+		return evidenceOfLastApply{}
 	}
 	version := a.Revisions.Since.Version()
-	found := past{evidence: Evidence{Kind: FromSince, Revision: version.Name}}
+	found := evidenceOfLastApply{evidence: Evidence{Kind: FromSince, Revision: version.Name}}
 	compared, exists := a.compareWith(version, argument)
 	found.edits = a.editLinks(compared.edits, found.evidence)
 	if len(found.edits) == 0 {
 		found.edits = a.moduleVersionEdit(version, argument.Instance, found.evidence)
 	}
-	found.isUnchanged = exists && len(found.edits) == 0 && compared.isSame && a.isMadeInRepository(argument, true)
+	found.isUnchanged = exists && len(found.edits) == 0 && compared.isSame && a.hasAllInputsInRepository(argument, true)
 	if exists {
 		found.upgrade = a.upgradeSince(version, argument.Instance, found.evidence)
 	}
 	return found
 }
 
-func (a *analysis) pastInHistory(argument *Argument) past {
-	found := past{evidence: Evidence{Kind: FromHistory}}
+func (a *analysis) evidenceFromHistory(argument *Argument) evidenceOfLastApply {
+	found := evidenceOfLastApply{evidence: Evidence{Kind: FromHistory}}
 	instance := argument.Instance
 	isInsideArgument := len(argument.Path) > 1
 	switch a.compareWithHistory(argument) {
 	case history.Changed:
 		// History knows only the top-level argument, of which another part may be the edited one.
 		if isInsideArgument && (argument.undoesDrift() || argument.spellingKind() != "") {
-			return past{}
+			return evidenceOfLastApply{}
 		}
 		found.edits = a.locateEdit(argument, found.evidence)
 	case history.Unchanged:
@@ -81,7 +82,7 @@ func (a *analysis) pastInHistory(argument *Argument) past {
 		found.isUnchanged = !a.mayComeFromProviderBlock(argument)
 		found.upgrade = a.upgradeFrom(a.History.ProviderVersion(historyKey(instance)), instance, found.evidence)
 	case history.NotRecorded:
-		return past{}
+		return evidenceOfLastApply{}
 	}
 	return found
 }
@@ -110,7 +111,7 @@ func (a *analysis) compareWithHistory(argument *Argument) history.Comparison {
 }
 
 // locateEdit finds the line of an edit that is known to have happened.
-func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []link {
+func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []causeLink {
 	for i, revision := range a.Revisions.Ancestors() {
 		version := revision.Version()
 		if version == nil {
@@ -131,7 +132,7 @@ func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []link {
 
 // editWithoutEarlierSource places an edit when no revision shows it: at the inputs that history knows to have changed,
 // or else where the value is most likely written.
-func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidence) []link {
+func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidence) []causeLink {
 	hasChanged := func(input string) bool { return a.History.CompareInput(a.historyInputs(), input) == history.Changed }
 	changed := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
 		return origin.Kind == trace.Object || !hasChanged(origin.Holder.Input)
@@ -144,20 +145,20 @@ func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidenc
 			return a.moduleVersionLink(module.Call, module.Address().String(), "", evidence)
 		}
 	}
-	if len(a.lookupsWithoutPast(argument)) > 0 {
-		return a.undecided(argument)
+	if len(a.dataSourcesWithUnknownLastResult(argument)) > 0 {
+		return a.linkToUndecidedCause(argument)
 	}
-	if supply := a.likeliestSupply(argument); supply != nil {
+	if supply := a.likeliestSourceOfNewValue(argument); supply != nil {
 		return a.editLinks([]*trace.Origin{supply}, evidence)
 	}
 	origin := &trace.Origin{Kind: trace.Literal, At: argument.Place.At, Holder: trace.Holder{Name: argument.Place.Name, Owner: argument.Instance.Addr.Block()}}
 	return a.editLinks([]*trace.Origin{origin}, evidence)
 }
 
-func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []link {
-	links := make([]link, len(origins))
+func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []causeLink {
+	links := make([]causeLink, len(origins))
 	for i, origin := range origins {
-		links[i].cause = a.cause(Cause{Kind: finding.CauseEdit, At: origin.At, Origin: origin, Evidence: evidence})
+		links[i].cause = a.findOrAddCause(Cause{Kind: finding.CauseEdit, At: origin.At, Origin: origin, Evidence: evidence})
 		if origin.IsSecret {
 			// One line may be reached both through a secret and by a public way.
 			links[i].cause.Origin = origin
@@ -166,8 +167,8 @@ func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []link 
 	return links
 }
 
-// likeliestSupply returns the one place in the source that most likely gives an argument its new value, or nil.
-func (a *analysis) likeliestSupply(argument *Argument) *trace.Origin {
+// likeliestSourceOfNewValue returns the one place in the source that most likely gives an argument its new value, or nil.
+func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
 	written := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
 		return origin.Kind == trace.Object || origin.Kind == trace.AlwaysNew
 	})
@@ -176,7 +177,7 @@ func (a *analysis) likeliestSupply(argument *Argument) *trace.Origin {
 		return nil
 	}
 	if len(written) > 1 {
-		written = slices.DeleteFunc(written, func(origin *trace.Origin) bool { return !isNewIn(argument, origin) })
+		written = slices.DeleteFunc(written, func(origin *trace.Origin) bool { return !showsOnlyInPlannedValue(argument, origin) })
 	}
 	isElsewhere := func(origin *trace.Origin) bool {
 		return origin.At.Filename != written[0].At.Filename || origin.At.Start.Line != written[0].At.Start.Line
@@ -198,15 +199,16 @@ func likeliestOfEachHolder(origins []*trace.Origin, argument *Argument) []*trace
 		at := slices.IndexFunc(kept, func(other *trace.Origin) bool { return other.Holder.Input == origin.Holder.Input })
 		if at < 0 {
 			kept = append(kept, origin)
-		} else if isNewIn(argument, origin) && !isNewIn(argument, kept[at]) {
+		} else if showsOnlyInPlannedValue(argument, origin) && !showsOnlyInPlannedValue(argument, kept[at]) {
 			kept[at] = origin
 		}
 	}
 	return kept
 }
 
-// isNewIn reports whether an origin's value shows in the planned value of an argument, and not in the stored one.
-func isNewIn(argument *Argument, origin *trace.Origin) bool {
+// showsOnlyInPlannedValue reports whether an origin's value shows in the planned value of an argument, and not in the
+// stored one.
+func showsOnlyInPlannedValue(argument *Argument, origin *trace.Origin) bool {
 	if origin.Now.Type() == cty.NilType || !compare.IsKnownNonNull(origin.Now) || !origin.Now.Type().IsPrimitiveType() {
 		return false
 	}
@@ -229,7 +231,7 @@ func (a *analysis) recentUpgrade(instance *plan.Instance) *Cause {
 	if applied := a.History.ProviderVersion(historyKey(instance)); applied != "" {
 		return a.upgradeFrom(applied, instance, Evidence{Kind: FromHistory})
 	}
-	for version, evidence := range a.baselines() {
+	for version, evidence := range a.recentRevisionsToCompare() {
 		if upgrade := a.upgradeSince(version, instance, evidence); upgrade != nil && version.Block(instance) != nil {
 			return upgrade
 		}
@@ -243,7 +245,7 @@ func (a *analysis) upgradeFrom(oldVersion string, instance *plan.Instance, evide
 	if oldVersion == "" || newVersion == "" || oldVersion == newVersion {
 		return nil
 	}
-	return a.cause(Cause{
+	return a.findOrAddCause(Cause{
 		Kind: finding.CauseProviderUpgrade, At: a.blockRange(instance), Subject: instance.Provider, Evidence: evidence,
 		OldVersion: oldVersion, NewVersion: newVersion,
 	})

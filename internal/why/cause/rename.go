@@ -26,8 +26,8 @@ var placeArguments = []string{"region", "location", "zone", "project", "namespac
 // Move is one moved block. Its addresses are relative to the module that it belongs in.
 type Move struct{ From, To string }
 
-// renames pairs the objects that a plan destroys with those that it creates in their place under another address.
-type renames struct {
+// renameSearch pairs the objects that a plan destroys with those that it creates in their place under another address.
+type renameSearch struct {
 	// byText holds the destroyed instances by their type and each string in them, byKeys by their type and instance
 	// keys, and byType by their type alone.
 	byText, byKeys, byType map[string][]*plan.Instance
@@ -39,7 +39,7 @@ type renames struct {
 }
 
 func (a *analysis) findRenames() {
-	r := &renames{
+	r := &renameSearch{
 		byText: map[string][]*plan.Instance{}, byKeys: map[string][]*plan.Instance{}, byType: map[string][]*plan.Instance{},
 		predecessorOf: map[*plan.Instance]*plan.Instance{}, causeOf: map[*plan.Instance]*Cause{}, listed: map[renameMove]bool{},
 	}
@@ -50,7 +50,7 @@ func (a *analysis) findRenames() {
 		}
 		typeName := instance.Addr.Resource.Type
 		r.byType[typeName] = append(r.byType[typeName], instance)
-		r.byKeys[keysOf(instance)] = append(r.byKeys[keysOf(instance)], instance)
+		r.byKeys[typeAndInstanceKeys(instance)] = append(r.byKeys[typeAndInstanceKeys(instance)], instance)
 		for _, text := range stringsIn(instance.Refreshed()) {
 			r.byText[typeName+" "+text] = append(r.byText[typeName+" "+text], instance)
 		}
@@ -61,8 +61,8 @@ func (a *analysis) findRenames() {
 	}
 }
 
-// keysOf returns an instance's type with all the keys in its address.
-func keysOf(instance *plan.Instance) string {
+// typeAndInstanceKeys returns an instance's type with all the keys in its address.
+func typeAndInstanceKeys(instance *plan.Instance) string {
 	text := instance.Addr.Resource.Type
 	for _, l := range levelsOf(instance.Addr) {
 		if l.key != addrs.NoKey {
@@ -119,7 +119,7 @@ func (a *analysis) renameCandidates(created *plan.Instance) []*plan.Instance {
 		}
 	}
 	if len(candidates) > maxRenameCandidates {
-		candidates = a.renames.byKeys[keysOf(created)]
+		candidates = a.renames.byKeys[typeAndInstanceKeys(created)]
 	}
 	if len(candidates) > maxRenameCandidates {
 		candidates = slices.DeleteFunc(slices.Clone(candidates), func(old *plan.Instance) bool { return old.Addr.Resource != created.Addr.Resource })
@@ -130,7 +130,7 @@ func (a *analysis) renameCandidates(created *plan.Instance) []*plan.Instance {
 // addressLikeness decides among several destroyed objects that all fit.
 func addressLikeness(old, created *plan.Instance) (likeness int) {
 	for _, isAlike := range []bool{
-		keysOf(old) == keysOf(created), old.Addr.Resource == created.Addr.Resource, old.Addr.Module.String() == created.Addr.Module.String(),
+		typeAndInstanceKeys(old) == typeAndInstanceKeys(created), old.Addr.Resource == created.Addr.Resource, old.Addr.Module.String() == created.Addr.Module.String(),
 	} {
 		if isAlike {
 			likeness++
@@ -145,7 +145,7 @@ func (a *analysis) isSameObject(old, created *plan.Instance) bool {
 	ignored := a.resourceOf(created).IgnoreChangesPaths()
 	isNamed := len(stringsIn(block.Value())) > 0 || !block.Value().IsWhollyKnown()
 	switch {
-	case !isNamed && keysOf(old) != keysOf(created) && old.Addr.Key != addrs.NoKey && created.Addr.Key != addrs.NoKey:
+	case !isNamed && typeAndInstanceKeys(old) != typeAndInstanceKeys(created) && old.Addr.Key != addrs.NoKey && created.Addr.Key != addrs.NoKey:
 		// Nothing but the key tells such objects apart, as with one password for each person.
 		return false
 	case block.Value().LengthInt() == 0 && old.Addr.Resource != created.Addr.Resource && holdsNoData(created):
@@ -185,7 +185,7 @@ func hasSameName(old *plan.Instance, block *source.Block) bool {
 // becomesOldValue reports whether an unknown argument would be what the old object has, once the resources that it is
 // made from are moved too.
 func (a *analysis) becomesOldValue(argument *Argument) bool {
-	for _, origin := range a.tracer(nil).Slot(argument.Place.Slot, source.Slot{}, "") {
+	for _, origin := range a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, "") {
 		upstream := a.byAddress[origin.Instance]
 		if upstream == nil || upstream.Action != plan.Create {
 			continue
@@ -206,7 +206,7 @@ func (a *analysis) becomesOldValue(argument *Argument) bool {
 // rest of the address stays, and of a whole block if the keys stay.
 func (a *analysis) renameCause(old, created *plan.Instance) *Cause {
 	from, to := levelsOf(old.Addr), levelsOf(created.Addr)
-	isSame := func(a, b level) bool { return a.name == b.name && addrs.KeyText(a.key) == addrs.KeyText(b.key) }
+	isSame := func(a, b addressLevel) bool { return a.name == b.name && addrs.KeyText(a.key) == addrs.KeyText(b.key) }
 	for len(from) > 1 && len(to) > 1 && isSame(from[len(from)-1], to[len(to)-1]) {
 		from, to = from[:len(from)-1], to[:len(to)-1]
 	}
@@ -220,7 +220,7 @@ func (a *analysis) renameCause(old, created *plan.Instance) *Cause {
 	like := Cause{Kind: finding.CauseRenamed, Subject: newBlock.address(), Others: []string{oldBlock.address()}}
 	module, _ := a.Project.Tree.DeepestLoadedModule(newBlock.module)
 	_, like.At, _ = newBlock.blockIn(module)
-	rename := a.cause(like)
+	rename := a.findOrAddCause(like)
 	rename.Others = appendOnce(rename.Others, oldBlock.address())
 	if !a.renames.listed[renameMove{rename, move}] {
 		rename.Moves = append(rename.Moves, move)
@@ -235,7 +235,7 @@ type renameMove struct {
 	move  Move
 }
 
-func addressOf(levels []level, omitsLastKey bool) string {
+func addressOf(levels []addressLevel, omitsLastKey bool) string {
 	steps := make([]string, len(levels))
 	for i, l := range levels {
 		steps[i] = l.name

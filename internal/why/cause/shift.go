@@ -13,23 +13,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// shifts holds the blocks whose count has moved values along from one index to another.
-type shifts struct {
+// indexShifts holds the blocks whose count has moved values along from one index to another.
+type indexShifts struct {
 	// byBlock holds the cause by the address of the resource block or module call, within its module instance.
 	byBlock map[string]*Cause
 	// byInstance holds the cause for each instance that gets the values of another index.
 	byInstance map[*plan.Instance]*Cause
 }
 
-// series is the changing instances whose addresses differ in just one index of a count.
-type series struct {
+// countSeries is the changing instances whose addresses differ in just one index of a count.
+type countSeries struct {
 	// counted is the block that has the count.
-	counted level
+	counted addressLevel
 	members []*plan.Instance
 }
 
-func (a *analysis) findShifts() *shifts {
-	found := &shifts{byBlock: map[string]*Cause{}, byInstance: map[*plan.Instance]*Cause{}}
+func (a *analysis) findShifts() *indexShifts {
+	found := &indexShifts{byBlock: map[string]*Cause{}, byInstance: map[*plan.Instance]*Cause{}}
 	for _, s := range a.changingSeries() {
 		var shifted []*plan.Instance
 		// If the search breaks down, each instance is explained by itself.
@@ -45,7 +45,7 @@ func (a *analysis) findShifts() *shifts {
 		if a.downloads()[path.Dir(like.At.Filename)] != nil {
 			like.Variant = InDownloadedModule
 		}
-		shift := a.cause(like)
+		shift := a.findOrAddCause(like)
 		_ = parallel.Guard(func() error { a.addEditedList(shift, s); return nil })
 		found.byBlock[s.counted.module.Qualify(s.counted.name)] = shift
 		for _, instance := range shifted {
@@ -56,7 +56,7 @@ func (a *analysis) findShifts() *shifts {
 }
 
 // addEditedList finds the edit that has made a series longer or shorter, and makes it the origin of the shift.
-func (a *analysis) addEditedList(shift *Cause, s *series) {
+func (a *analysis) addEditedList(shift *Cause, s *countSeries) {
 	for _, instance := range s.members {
 		if instance.Action != plan.Create && instance.Action != plan.Destroy {
 			continue
@@ -73,9 +73,9 @@ func (a *analysis) addEditedList(shift *Cause, s *series) {
 	}
 }
 
-func (a *analysis) changingSeries() []*series {
-	var all []*series
-	byAddress := map[string]*series{}
+func (a *analysis) changingSeries() []*countSeries {
+	var all []*countSeries
+	byAddress := map[string]*countSeries{}
 	for _, instance := range a.Project.Plan.Instances {
 		if !instance.IsManaged() || instance.Action == plan.NoOp || instance.IsDeposed {
 			continue
@@ -87,18 +87,18 @@ func (a *analysis) changingSeries() []*series {
 			}
 			address := addressOf(levels[:i+1], true) + "[*]" + addressOf(levels[i+1:], false)
 			if byAddress[address] == nil {
-				byAddress[address] = &series{counted: l}
+				byAddress[address] = &countSeries{counted: l}
 				all = append(all, byAddress[address])
 			}
 			byAddress[address].members = append(byAddress[address].members, instance)
 		}
 	}
-	return slices.DeleteFunc(all, func(s *series) bool { return len(s.members) < 2 })
+	return slices.DeleteFunc(all, func(s *countSeries) bool { return len(s.members) < 2 })
 }
 
 // shiftedMembers returns the instances of a series that get what another index has had. Values may coincide, so it
 // counts only if the series also grows or shrinks, or if all of its changes are such exchanges.
-func (a *analysis) shiftedMembers(s *series) []*plan.Instance {
+func (a *analysis) shiftedMembers(s *countSeries) []*plan.Instance {
 	// holders holds the members by each string that their objects have, and is filled on first use.
 	var holders map[string][]*plan.Instance
 	var shifted []*plan.Instance

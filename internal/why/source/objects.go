@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 )
 
-// objects holds one object of each resource instance, by the address of its resource in its module instance.
-type objects struct {
+// instanceObjects holds one object of each resource instance, by the address of its resource in its module instance.
+type instanceObjects struct {
 	byResource map[string][]keyedInstance
 	objectOf   func(*plan.Instance) cty.Value
 }
@@ -21,8 +21,8 @@ type keyedInstance struct {
 	instance *plan.Instance
 }
 
-func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *objects {
-	o := &objects{byResource: map[string][]keyedInstance{}, objectOf: objectOf}
+func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *instanceObjects {
+	o := &instanceObjects{byResource: map[string][]keyedInstance{}, objectOf: objectOf}
 	add := func(address addrs.ResourceInstance, instance *plan.Instance) {
 		resource := address.Module.Qualify(address.Resource.String())
 		o.byResource[resource] = append(o.byResource[resource], keyedInstance{address.Key, instance})
@@ -41,7 +41,7 @@ func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *objects 
 	return o
 }
 
-func (o *objects) of(module addrs.ModuleInstance, resource *config.Resource) cty.Value {
+func (o *instanceObjects) of(module addrs.ModuleInstance, resource *config.Resource) cty.Value {
 	if resource.Mode != addrs.Managed && resource.Mode != addrs.Data {
 		return cty.DynamicVal
 	}

@@ -132,9 +132,9 @@ func areAllHeld(written, held []cty.Value) bool {
 // likeliestElement returns the index of the written element that an element of the plan was made from. The order of a
 // set is not the written one, so it goes by the values that they share. preferred wins a tie, and may be -1.
 func likeliestElement(written []cty.Value, planned cty.Value, preferred int) int {
-	facts := factsIn(planned)
+	facts := namedPrimitivesIn(planned)
 	score := func(element cty.Value) (shared int) {
-		for fact := range factsIn(element) {
+		for fact := range namedPrimitivesIn(element) {
 			if facts[fact] {
 				shared++
 			} else {
@@ -157,8 +157,8 @@ func likeliestElement(written []cty.Value, planned cty.Value, preferred int) int
 	return best
 }
 
-// factsIn returns each primitive in a value together with the name of the attribute that holds it.
-func factsIn(value cty.Value) map[string]bool {
+// namedPrimitivesIn returns each primitive in a value together with the name of the attribute that holds it.
+func namedPrimitivesIn(value cty.Value) map[string]bool {
 	facts := map[string]bool{}
 	for path, leaf := range compare.Leaves(value) {
 		name := ""

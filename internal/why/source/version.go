@@ -70,7 +70,7 @@ func (p *Project) Today() *Version {
 	files := map[string][]byte{}
 	readFile := func(name string) ([]byte, bool) {
 		if _, isRead := files[name]; !isRead {
-			files[name] = readExactly(name)
+			files[name] = readRegularFileWithinLimit(name)
 		}
 		return files[name], files[name] != nil
 	}
@@ -79,8 +79,8 @@ func (p *Project) Today() *Version {
 	return today
 }
 
-// readExactly returns nil for anything but a regular file within the limit. A pipe is never opened.
-func readExactly(name string) []byte {
+// readRegularFileWithinLimit returns nil for anything but a regular file within the limit. A pipe is never opened.
+func readRegularFileWithinLimit(name string) []byte {
 	file, err := textfile.OpenRegular(name)
 	if err != nil {
 		return nil
@@ -102,7 +102,7 @@ func (p *Project) BeforeThePlan(today *Version) *Version {
 }
 
 // start makes the version ready to evaluate. overrides replaces some of the language's functions.
-func (v *Version) start(p *Project, objects *objects, overrides map[string]function.Function) {
+func (v *Version) start(p *Project, objects *instanceObjects, overrides map[string]function.Function) {
 	functions := funcs.UnmarkedTable(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
 	maps.Copy(functions, overrides)
 	v.Root = p.Root
@@ -120,10 +120,10 @@ func (v *Version) start(p *Project, objects *objects, overrides map[string]funct
 // pastResults stands in for the functions that give a new result on every run. An earlier run had known results,
 // which lets a comparison tell which of several unknown inputs reaches a value.
 var pastResults = map[string]function.Function{
-	"timestamp":     returning("2000-01-01T00:00:00Z"),
-	"plantimestamp": returning("2000-01-01T00:00:00Z"),
-	"uuid":          returning("00000000-0000-0000-0000-000000000000"),
-	"bcrypt":        returning("$2a$10$"),
+	"timestamp":     constantFunction("2000-01-01T00:00:00Z"),
+	"plantimestamp": constantFunction("2000-01-01T00:00:00Z"),
+	"uuid":          constantFunction("00000000-0000-0000-0000-000000000000"),
+	"bcrypt":        constantFunction("$2a$10$"),
 }
 
 // IsAlwaysNew reports whether the function with that name gives a new result on every run.
@@ -132,7 +132,7 @@ func IsAlwaysNew(function string) bool {
 	return isAlwaysNew
 }
 
-func returning(text string) function.Function {
+func constantFunction(text string) function.Function {
 	return function.New(&function.Spec{
 		VarParam: &function.Parameter{Type: cty.DynamicPseudoType},
 		Type:     function.StaticReturnType(cty.String),

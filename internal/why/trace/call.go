@@ -18,33 +18,34 @@ import (
 // argument that differs is taken to have a part in the result.
 const maxTrials = 32
 
-// call traces the call of a function.
-func (t *Tracer) call(p pair) []*Origin {
+// traceFunctionCall traces the call of a function.
+func (t *Tracer) traceFunctionCall(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
 	name := strings.TrimPrefix(now.Name, "core::")
 	if source.IsAlwaysNew(name) {
 		return []*Origin{{Kind: AlwaysNew, At: now.Range(), Holder: p.holder, Name: name}}
 	}
 	if len(now.Args) > 0 && !now.ExpandFinal {
-		if origins, isTraced := t.selection(p, name); isTraced {
+		if origins, isTraced := t.traceSelectingFunction(p, name); isTraced {
 			return origins
 		}
 	}
-	origins := union(t.arguments(p, now, then), t.surroundings(p, name, now))
+	origins := union(t.traceFunctionArguments(p, now, then), t.fileOrMachineOrigins(p, name, now))
 	if len(origins) == 0 && !p.now.value().IsWhollyKnown() {
 		return []*Origin{{Kind: Outside, At: now.Range(), Holder: p.holder}}
 	}
 	return origins
 }
 
-// selection traces the functions that hand on one of their arguments, or a part of one. It returns false for any other.
-func (t *Tracer) selection(p pair, name string) (origins []*Origin, isTraced bool) {
+// traceSelectingFunction traces the functions that hand on one of their arguments, or a part of one. It
+// returns false for any other.
+func (t *Tracer) traceSelectingFunction(p expressionPair, name string) (origins []*Origin, isTraced bool) {
 	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
 	argument := func(index int) []*Origin {
-		return t.trace(pair{p.now.below(now.Args[index]), p.then.below(then.Args[index]), p.holder})
+		return t.trace(expressionPair{p.now.below(now.Args[index]), p.then.below(then.Args[index]), p.holder})
 	}
 	// first traces the argument that is chosen. If the versions choose differently, the earlier one has the reason.
-	first := func(order []int, isChosen func(side) bool) ([]*Origin, bool) {
+	first := func(order []int, isChosen func(expressionInVersion) bool) ([]*Origin, bool) {
 		at := slices.IndexFunc(order, func(index int) bool {
 			return isChosen(p.now.below(now.Args[index])) || p.then.exists() && isChosen(p.then.below(then.Args[index]))
 		})
@@ -61,27 +62,27 @@ func (t *Tracer) selection(p pair, name string) (origins []*Origin, isTraced boo
 	case "tomap", "tolist", "toset", "tostring", "tonumber", "tobool":
 		return argument(0), true
 	case "sensitive", "nonsensitive", "ephemeralasnull":
-		return secretIf(true, argument(0)), true
+		return markedSecretIf(true, argument(0)), true
 	case "can":
-		return t.trace(pair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}), true
+		return t.trace(expressionPair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}), true
 	case "try":
-		return first(order, func(s side) bool { return s.frame.Succeeds(s.expr) })
+		return first(order, func(s expressionInVersion) bool { return s.frame.Succeeds(s.expr) })
 	case "coalesce", "coalescelist":
-		return first(order, func(s side) bool { return !compare.IsBlank(s.whole()) })
+		return first(order, func(s expressionInVersion) bool { return !compare.IsBlank(s.whole()) })
 	case "merge":
 		slices.Reverse(order)
-		return first(order, func(s side) bool { return len(s.keys) > 0 && hasKey(s.whole(), s.keys[0]) })
+		return first(order, func(s expressionInVersion) bool { return len(s.keys) > 0 && hasKey(s.whole(), s.keys[0]) })
 	case "lookup":
 		if len(now.Args) < 2 {
 			return nil, false
 		}
-		found := t.indexed(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
+		found := t.traceIndexExpression(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
 		if len(now.Args) == 3 && !hasKey(p.now.at(now.Args[0]).whole(), p.now.at(now.Args[1]).whole()) {
 			found = union(argument(2), found)
 		}
 		return found, true
 	case "element":
-		return t.element(p)
+		return t.traceElementFunction(p)
 	default:
 		return nil, false
 	}
@@ -90,14 +91,14 @@ func (t *Tracer) selection(p pair, name string) (origins []*Origin, isTraced boo
 // hasKey reports whether a map has a key, or may turn out to have it.
 func hasKey(collection, key cty.Value) bool { return !source.Part(collection, key).IsNull() }
 
-// element traces element(list, index), whose index wraps around.
-func (t *Tracer) element(p pair) (origins []*Origin, isTraced bool) {
+// traceElementFunction traces element(list, index), whose index wraps around.
+func (t *Tracer) traceElementFunction(p expressionPair) (origins []*Origin, isTraced bool) {
 	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
 	if len(now.Args) != 2 {
 		return nil, false
 	}
-	lists := pair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}
-	indexes := pair{p.now.at(now.Args[1]), p.then.at(then.Args[1]), p.holder}
+	lists := expressionPair{p.now.at(now.Args[0]), p.then.at(then.Args[0]), p.holder}
+	indexes := expressionPair{p.now.at(now.Args[1]), p.then.at(then.Args[1]), p.holder}
 	list, earlier, index := lists.now.whole(), lists.then.whole(), indexes.now.whole()
 	if !source.IsOrdered(list) || list.LengthInt() == 0 || index.Type() != cty.Number || !compare.IsKnownNonNull(index) {
 		return nil, false
@@ -109,7 +110,7 @@ func (t *Tracer) element(p pair) (origins []*Origin, isTraced bool) {
 	length := int64(list.LengthInt())
 	position, _ := index.AsBigFloat().Int64()
 	key := cty.NumberIntVal((position%length + length) % length)
-	return union(t.trace(pair{p.now.below(now.Args[0], key), p.then.below(then.Args[0], key), p.holder}), t.trace(indexes)), true
+	return union(t.trace(expressionPair{p.now.below(now.Args[0], key), p.then.below(then.Args[0], key), p.holder}), t.trace(indexes)), true
 }
 
 // argumentPart is one part of one of a call's arguments.
@@ -118,9 +119,10 @@ type argumentPart struct {
 	keys  []cty.Value
 }
 
-// arguments traces the parts of a call's arguments that change its result. It finds those without knowing the function:
-// it calls the function with the earlier arguments, and only one part as it is today.
-func (t *Tracer) arguments(p pair, now, then *hclsyntax.FunctionCallExpr) []*Origin {
+// traceFunctionArguments traces the parts of a call's arguments that change its result. It finds those
+// without knowing the function: it calls the function with the earlier arguments, and only one part as it
+// is today.
+func (t *Tracer) traceFunctionArguments(p expressionPair, now, then *hclsyntax.FunctionCallExpr) []*Origin {
 	var whole, parts []argumentPart
 	nowValues := make([]cty.Value, len(now.Args))
 	thenValues := make([]cty.Value, len(now.Args))
@@ -149,7 +151,7 @@ func (t *Tracer) arguments(p pair, now, then *hclsyntax.FunctionCallExpr) []*Ori
 	}
 	found := make([][]*Origin, len(parts))
 	for i, part := range parts {
-		found[i] = t.trace(pair{p.now.at(now.Args[part.index], part.keys...), p.then.at(then.Args[part.index], part.keys...), p.holder})
+		found[i] = t.trace(expressionPair{p.now.at(now.Args[part.index], part.keys...), p.then.at(then.Args[part.index], part.keys...), p.holder})
 	}
 	return union(found...)
 }
@@ -190,7 +192,7 @@ func withPart(value cty.Value, keys []cty.Value, part cty.Value) cty.Value {
 	return cty.ObjectVal(members)
 }
 
-func callWith(s side, call *hclsyntax.FunctionCallExpr, values []cty.Value) cty.Value {
+func callWith(s expressionInVersion, call *hclsyntax.FunctionCallExpr, values []cty.Value) cty.Value {
 	trial := *call
 	trial.Args = make([]hclsyntax.Expression, len(values))
 	for i, value := range values {
@@ -200,8 +202,9 @@ func callWith(s side, call *hclsyntax.FunctionCallExpr, values []cty.Value) cty.
 	return result
 }
 
-// surroundings returns the origins that a function has beyond its arguments: a file, or the machine that it runs on.
-func (t *Tracer) surroundings(p pair, name string, call *hclsyntax.FunctionCallExpr) []*Origin {
+// fileOrMachineOrigins returns the origins that a function has beyond its arguments: a file, or the
+// machine that it runs on.
+func (t *Tracer) fileOrMachineOrigins(p expressionPair, name string, call *hclsyntax.FunctionCallExpr) []*Origin {
 	_, isKnown := p.now.frame.World.Functions[name]
 	dependsOnMachine := slices.Contains([]string{"abspath", "pathexpand", "fileset", "fileexists"}, name)
 	if !p.then.exists() && (dependsOnMachine || !isKnown) {

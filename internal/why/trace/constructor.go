@@ -11,14 +11,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-func (t *Tracer) objectConstructor(p pair) []*Origin {
+func (t *Tracer) traceObjectConstructor(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ObjectConsExpr](p)
 	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() {
-		return t.allItems(p, now, then)
+		return t.traceAllObjectItems(p, now, then)
 	}
 	nowItem := itemWithKey(p.now, now)
 	thenItem := itemWithKey(p.then, then)
-	item := pair{holder: p.holder}
+	item := expressionPair{holder: p.holder}
 	if key := p.now.keys[0]; key.Type().IsPrimitiveType() && compare.IsKnownNonNull(key) {
 		item.holder = p.holder.withKey(compare.Text(key))
 	}
@@ -30,26 +30,26 @@ func (t *Tracer) objectConstructor(p pair) []*Origin {
 	}
 	switch {
 	case nowItem == nil && !p.then.exists():
-		return []*Origin{t.constant(p)}
+		return []*Origin{t.originOfConstant(p)}
 	case nowItem != nil && (thenItem != nil || !p.then.exists()):
-		return secretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.trace(item))
+		return markedSecretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.trace(item))
 	}
 	// The key itself may be computed, as in { (var.name) = 1 }.
-	if fromKeys := t.computedKeys(p, now, then); len(fromKeys) > 0 {
+	if fromKeys := t.traceComputedKeys(p, now, then); len(fromKeys) > 0 {
 		return fromKeys
 	}
 	switch {
 	case nowItem != nil:
-		return t.addedOrRemoved(item, nowItem.KeyExpr.Range())
+		return t.originOfAdditionOrRemoval(item, nowItem.KeyExpr.Range())
 	case thenItem != nil:
-		return t.addedOrRemoved(item, now.Range())
+		return t.originOfAdditionOrRemoval(item, now.Range())
 	default:
 		return nil
 	}
 }
 
 // itemWithKey returns the item of an object constructor that has the first of the side's keys, or nil.
-func itemWithKey(s side, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
+func itemWithKey(s expressionInVersion, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
 	if !s.exists() || len(s.keys) == 0 {
 		return nil
 	}
@@ -61,72 +61,72 @@ func itemWithKey(s side, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectCons
 	return nil
 }
 
-// allItems traces every key and value of an object constructor.
-func (t *Tracer) allItems(p pair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
+// traceAllObjectItems traces every key and value of an object constructor.
+func (t *Tracer) traceAllObjectItems(p expressionPair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
 	if len(now.Items) == 0 || len(now.Items) != len(then.Items) {
-		return []*Origin{t.constant(p)}
+		return []*Origin{t.originOfConstant(p)}
 	}
-	found := [][]*Origin{t.computedKeys(p, now, then)}
+	found := [][]*Origin{t.traceComputedKeys(p, now, then)}
 	for i, item := range now.Items {
 		holder := p.holder
 		if key := p.now.frame.Value(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
 			holder = holder.withKey(key.AsString())
 		}
-		values := pair{p.now.at(item.ValueExpr), p.then.at(then.Items[i].ValueExpr), holder}
-		found = append(found, secretIf(redact.NamesSuggestCredential(holder.Keys...), t.trace(values)))
+		values := expressionPair{p.now.at(item.ValueExpr), p.then.at(then.Items[i].ValueExpr), holder}
+		found = append(found, markedSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.trace(values)))
 	}
 	return union(found...)
 }
 
-// computedKeys traces the keys of an object constructor that are expressions, and not plain names.
-func (t *Tracer) computedKeys(p pair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
+// traceComputedKeys traces the keys of an object constructor that are expressions, and not plain names.
+func (t *Tracer) traceComputedKeys(p expressionPair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
 	var found [][]*Origin
 	for i, item := range now.Items[:min(len(now.Items), len(then.Items))] {
 		nowKey, isNowWrapped := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		thenKey, isThenWrapped := then.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		if isNowWrapped && isThenWrapped && len(nowKey.Variables()) > 0 && len(thenKey.Variables()) > 0 {
-			found = append(found, t.trace(pair{p.now.at(nowKey.Wrapped), p.then.at(thenKey.Wrapped), p.holder}))
+			found = append(found, t.trace(expressionPair{p.now.at(nowKey.Wrapped), p.then.at(thenKey.Wrapped), p.holder}))
 		}
 	}
 	return union(found...)
 }
 
-func (t *Tracer) tupleConstructor(p pair) []*Origin {
+func (t *Tracer) traceTupleConstructor(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.TupleConsExpr](p)
 	if len(now.Exprs) != len(then.Exprs) {
-		return t.otherElements(p, now, then)
+		return t.originOfResizedList(p, now, then)
 	}
 	if element := elementWithKey(p.now, now); element.exists() {
 		if earlier := elementWithKey(p.then, then); earlier.exists() || !p.then.exists() {
-			return t.trace(pair{element, earlier, p.holder})
+			return t.trace(expressionPair{element, earlier, p.holder})
 		}
 	}
 	if len(now.Exprs) == 0 {
-		return []*Origin{t.constant(p)}
+		return []*Origin{t.originOfConstant(p)}
 	}
 	found := make([][]*Origin, len(now.Exprs))
 	for i, element := range now.Exprs {
-		found[i] = t.trace(pair{p.now.at(element), p.then.at(then.Exprs[i]), p.holder})
+		found[i] = t.trace(expressionPair{p.now.at(element), p.then.at(then.Exprs[i]), p.holder})
 	}
 	return union(found...)
 }
 
 // elementWithKey returns the side for the element of a tuple constructor that the first of the side's keys selects.
-func elementWithKey(s side, tuple *hclsyntax.TupleConsExpr) side {
+func elementWithKey(s expressionInVersion, tuple *hclsyntax.TupleConsExpr) expressionInVersion {
 	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
-		return side{}
+		return expressionInVersion{}
 	}
 	index, _ := s.keys[0].AsBigFloat().Int64()
 	if index < 0 || index >= int64(len(tuple.Exprs)) {
-		return side{}
+		return expressionInVersion{}
 	}
 	return s.at(tuple.Exprs[index], s.keys[1:]...)
 }
 
-// otherElements returns the origin for a list that has gained or lost elements. It points at the first that differs.
-func (t *Tracer) otherElements(p pair, now, then *hclsyntax.TupleConsExpr) []*Origin {
-	whole := pair{p.now.at(now), p.then.at(then), p.holder}
-	origins := t.rewritten(whole)
+// originOfResizedList returns the origin for a list that has gained or lost elements. It points at the first that differs.
+func (t *Tracer) originOfResizedList(p expressionPair, now, then *hclsyntax.TupleConsExpr) []*Origin {
+	whole := expressionPair{p.now.at(now), p.then.at(then), p.holder}
+	origins := t.originOfRewrittenExpression(whole)
 	for i, element := range now.Exprs {
 		if i >= len(then.Exprs) || !source.Same(p.now.frame.Value(element), p.then.frame.Value(then.Exprs[i])) {
 			origins[0].At = element.Range()

@@ -16,7 +16,7 @@ import (
 
 // haveSameForm reports whether the two expressions of a pair do the same thing with their operands, so that the
 // operands can be compared one by one.
-func (t *Tracer) haveSameForm(p pair) bool {
+func (t *Tracer) haveSameForm(p expressionPair) bool {
 	if reflect.TypeOf(p.now.expr) != reflect.TypeOf(p.then.expr) {
 		return false
 	}
@@ -47,15 +47,15 @@ func isSameTraversal(a, b hcl.Traversal) bool {
 	return a.RootName() == b.RootName() && keysAsText(addrs.TraversalStepKeys(a[1:])) == keysAsText(addrs.TraversalStepKeys(b[1:]))
 }
 
-// rewritten returns the origin for an expression that was replaced by one of another form.
-func (t *Tracer) rewritten(p pair) []*Origin {
-	edit := t.edit(p)
+// originOfRewrittenExpression returns the origin for an expression that was replaced by one of another form.
+func (t *Tracer) originOfRewrittenExpression(p expressionPair) []*Origin {
+	edit := t.originOfEdit(p)
 	edit.IsSecret = edit.IsSecret || t.isMadeFromSecret(t.now, p.now) || t.isMadeFromSecret(t.then, p.then)
 	return []*Origin{edit}
 }
 
-// edit returns the origin for an expression that differs in its own text. It points at the first line that does.
-func (t *Tracer) edit(p pair) *Origin {
+// originOfEdit returns the origin for an expression that differs in its own text. It points at the first line that does.
+func (t *Tracer) originOfEdit(p expressionPair) *Origin {
 	at := p.now.expr.Range()
 	at.Start.Line += linesInCommon(textAt(t.now, at), textAt(t.then, p.then.expr.Range()))
 	origin := &Origin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value(), EarlierFile: p.then.expr.Range().Filename}
@@ -85,9 +85,9 @@ func linesInCommon(text, other []byte) int {
 	return common
 }
 
-// addedOrRemoved returns the origin for something that only one of the two versions writes. at is where today's
+// originOfAdditionOrRemoval returns the origin for something that only one of the two versions writes. at is where today's
 // version has it, or else the construct that it was taken out of.
-func (t *Tracer) addedOrRemoved(p pair, at hcl.Range) []*Origin {
+func (t *Tracer) originOfAdditionOrRemoval(p expressionPair, at hcl.Range) []*Origin {
 	origin := &Origin{Kind: Added, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value()}
 	version, written := t.now, p.now
 	if !p.now.exists() {
@@ -101,9 +101,9 @@ func (t *Tracer) addedOrRemoved(p pair, at hcl.Range) []*Origin {
 }
 
 // isMadeFromSecret reports whether the value of one version's side passes through a secret.
-func (t *Tracer) isMadeFromSecret(version *source.Version, s side) bool {
+func (t *Tracer) isMadeFromSecret(version *source.Version, s expressionInVersion) bool {
 	if t.alone[version] == nil {
 		t.alone[version] = New(version, nil)
 	}
-	return slices.ContainsFunc(t.alone[version].trace(pair{now: s}), func(origin *Origin) bool { return origin.IsSecret })
+	return slices.ContainsFunc(t.alone[version].trace(expressionPair{now: s}), func(origin *Origin) bool { return origin.IsSecret })
 }

@@ -13,17 +13,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// loop is the passes that one for expression makes in one frame.
-type loop struct {
-	passes []*pass
+// evaluatedForExpression is the passes that one for expression makes in one frame.
+type evaluatedForExpression struct {
+	passes []*forIteration
 	// byResult holds the passes that give each key or index of the result, and byElement the pass for each element
 	// of the collection: by its key in a map, and by its value in a list or a set.
-	byResult  map[string][]*pass
-	byElement map[string]*pass
+	byResult  map[string][]*forIteration
+	byElement map[string]*forIteration
 }
 
-// pass is the evaluation of a for expression's body for one element.
-type pass struct {
+// forIteration is the evaluation of a for expression's body for one element.
+type forIteration struct {
 	frame *eval.Frame
 	// key is the element's key in the collection, and identity is what it has in loop.byElement.
 	key      cty.Value
@@ -35,12 +35,12 @@ type loopKey struct {
 	expr  *hclsyntax.ForExpr
 }
 
-func (t *Tracer) loopOf(s side, expr *hclsyntax.ForExpr) *loop {
+func (t *Tracer) loopOf(s expressionInVersion, expr *hclsyntax.ForExpr) *evaluatedForExpression {
 	key := loopKey{s.frame, expr}
 	if t.loops[key] != nil {
 		return t.loops[key]
 	}
-	l := &loop{byResult: map[string][]*pass{}, byElement: map[string]*pass{}}
+	l := &evaluatedForExpression{byResult: map[string][]*forIteration{}, byElement: map[string]*forIteration{}}
 	t.loops[key] = l
 	collection := s.at(expr.CollExpr).whole()
 	if !eval.CanIterate(collection) {
@@ -52,7 +52,7 @@ func (t *Tracer) loopOf(s side, expr *hclsyntax.ForExpr) *loop {
 		frame := s.frame.With(expr.ValVar, binding)
 		binding.Value = key
 		binding.Part = eval.OnlyKey
-		own := &pass{frame: frame.With(expr.KeyVar, binding), key: key, identity: compare.ContentKey(element)}
+		own := &forIteration{frame: frame.With(expr.KeyVar, binding), key: key, identity: compare.ContentKey(element)}
 		if source.IsKeyed(collection) {
 			own.identity = key.AsString()
 		}
@@ -79,45 +79,45 @@ func textOf(key cty.Value) string {
 	return ""
 }
 
-func (t *Tracer) forExpression(p pair) []*Origin {
+func (t *Tracer) traceForExpression(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
 	nowLoop := t.loopOf(p.now, now)
 	thenLoop := t.loopOf(p.then, then)
 	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() || now.Group {
-		return t.allPasses(p, nowLoop, thenLoop)
+		return t.traceAllIterations(p, nowLoop, thenLoop)
 	}
 	nowPasses := nowLoop.byResult[textOf(p.now.keys[0])]
-	var thenPasses []*pass
+	var thenPasses []*forIteration
 	if len(p.then.keys) > 0 {
 		thenPasses = thenLoop.byResult[textOf(p.then.keys[0])]
 	}
 	switch {
 	case len(nowPasses) > 0 && !p.then.exists():
-		return t.trace(pair{now: side{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
+		return t.trace(expressionPair{now: expressionInVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
 	case len(nowPasses) > 0 && len(thenPasses) > 0:
-		values := pair{side{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, side{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
+		values := expressionPair{expressionInVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, expressionInVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
 		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
 			// The list has another length, so this index may now hold another element.
-			return t.allPasses(p, nowLoop, thenLoop)
+			return t.traceAllIterations(p, nowLoop, thenLoop)
 		}
 		return t.trace(values)
 	case len(nowPasses) > 0:
-		return t.membership(p, nowPasses[0], thenLoop.byElement[nowPasses[0].identity])
+		return t.traceAddedOrRemovedElement(p, nowPasses[0], thenLoop.byElement[nowPasses[0].identity])
 	case len(thenPasses) > 0:
-		return t.membership(p, nowLoop.byElement[thenPasses[0].identity], thenPasses[0])
+		return t.traceAddedOrRemovedElement(p, nowLoop.byElement[thenPasses[0].identity], thenPasses[0])
 	default:
-		return t.allPasses(p, nowLoop, thenLoop)
+		return t.traceAllIterations(p, nowLoop, thenLoop)
 	}
 }
 
-// membership finds why only one version of a for expression gives a certain key. One of the passes is nil if that
-// version's collection lacks the element.
-func (t *Tracer) membership(p pair, nowPass, thenPass *pass) []*Origin {
+// traceAddedOrRemovedElement finds why only one version of a for expression gives a certain key. One of the passes is
+// nil if that version's collection lacks the element.
+func (t *Tracer) traceAddedOrRemovedElement(p expressionPair, nowPass, thenPass *forIteration) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
 	if nowPass != nil && thenPass != nil {
-		return t.clauses(p, nowPass, thenPass)
+		return t.traceConditionAndKey(p, nowPass, thenPass)
 	}
-	collections := pair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder}
+	collections := expressionPair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder}
 	if source.IsKeyed(collections.now.whole()) {
 		collections.now.keys = []cty.Value{cmp.Or(nowPass, thenPass).key}
 		collections.then.keys = collections.now.keys
@@ -125,25 +125,26 @@ func (t *Tracer) membership(p pair, nowPass, thenPass *pass) []*Origin {
 	return t.trace(collections)
 }
 
-// clauses traces the condition and the key of a for expression in one pass. thenPass is nil without an earlier version.
-func (t *Tracer) clauses(p pair, nowPass, thenPass *pass) []*Origin {
+// traceConditionAndKey traces the condition and the key of a for expression in one pass. thenPass is nil without an
+// earlier version.
+func (t *Tracer) traceConditionAndKey(p expressionPair, nowPass, thenPass *forIteration) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	return union(t.inPass(p, nowPass, now.CondExpr, thenPass, then.CondExpr), t.inPass(p, nowPass, now.KeyExpr, thenPass, then.KeyExpr))
+	return union(t.traceInIteration(p, nowPass, now.CondExpr, thenPass, then.CondExpr), t.traceInIteration(p, nowPass, now.KeyExpr, thenPass, then.KeyExpr))
 }
 
-func (t *Tracer) inPass(p pair, nowPass *pass, nowExpr hclsyntax.Expression, thenPass *pass, thenExpr hclsyntax.Expression) []*Origin {
+func (t *Tracer) traceInIteration(p expressionPair, nowPass *forIteration, nowExpr hclsyntax.Expression, thenPass *forIteration, thenExpr hclsyntax.Expression) []*Origin {
 	if nowExpr == nil {
 		return nil
 	}
-	inner := pair{now: side{frame: nowPass.frame, expr: nowExpr}, holder: p.holder}
+	inner := expressionPair{now: expressionInVersion{frame: nowPass.frame, expr: nowExpr}, holder: p.holder}
 	if thenPass != nil {
-		inner.then = side{frame: thenPass.frame, expr: thenExpr}
+		inner.then = expressionInVersion{frame: thenPass.frame, expr: thenExpr}
 	}
 	return t.trace(inner)
 }
 
-// allPasses traces a whole for expression. The collection itself counts only where its elements have come or gone.
-func (t *Tracer) allPasses(p pair, nowLoop, thenLoop *loop) []*Origin {
+// traceAllIterations traces a whole for expression. The collection itself counts only where its elements have come or gone.
+func (t *Tracer) traceAllIterations(p expressionPair, nowLoop, thenLoop *evaluatedForExpression) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
 	var found [][]*Origin
 	isSameLength := len(nowLoop.passes) == len(thenLoop.passes)
@@ -153,32 +154,32 @@ func (t *Tracer) allPasses(p pair, nowLoop, thenLoop *loop) []*Origin {
 			earlier = thenLoop.passes[i]
 		}
 		if earlier == nil && p.then.exists() {
-			found = append(found, t.membership(p, own, nil))
+			found = append(found, t.traceAddedOrRemovedElement(p, own, nil))
 			continue
 		}
-		found = append(found, t.clauses(p, own, earlier))
+		found = append(found, t.traceConditionAndKey(p, own, earlier))
 		if now.CondExpr == nil || !source.Same(own.frame.Value(now.CondExpr), cty.False) {
-			found = append(found, t.inPass(p, own, now.ValExpr, earlier, then.ValExpr))
+			found = append(found, t.traceInIteration(p, own, now.ValExpr, earlier, then.ValExpr))
 		}
 	}
 	for _, earlier := range thenLoop.passes {
 		if nowLoop.byElement[earlier.identity] == nil && (!isSameLength || earlier.key.Type() != cty.Number) {
-			found = append(found, t.membership(p, nil, earlier))
+			found = append(found, t.traceAddedOrRemovedElement(p, nil, earlier))
 		}
 	}
 	if origins := union(found...); len(origins) > 0 {
 		return origins
 	}
-	return t.trace(pair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder})
+	return t.trace(expressionPair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder})
 }
 
-// splat traces an expression such as aws_subnet.private[*].id.
-func (t *Tracer) splat(p pair) []*Origin {
+// traceSplat traces an expression such as aws_subnet.private[*].id.
+func (t *Tracer) traceSplat(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.SplatExpr](p)
-	sources := pair{p.now.at(now.Source), p.then.at(then.Source), p.holder}
+	sources := expressionPair{p.now.at(now.Source), p.then.at(then.Source), p.holder}
 	after, isPlain := keysAfterSplat(now)
 	element := func(keys ...cty.Value) []*Origin {
-		return t.trace(pair{p.now.at(now.Source, keys...), p.then.at(then.Source, keys...), p.holder})
+		return t.trace(expressionPair{p.now.at(now.Source, keys...), p.then.at(then.Source, keys...), p.holder})
 	}
 	switch {
 	case isPlain && source.IsKeyed(sources.now.whole()):
@@ -200,7 +201,8 @@ func (t *Tracer) splat(p pair) []*Origin {
 	return union(found...)
 }
 
-// keysAfterSplat returns the attributes that a splat takes from each element. It returns false if it does more than that.
+// keysAfterSplat returns the attributes that a splat takes from each element. It returns false if it does more
+// than that.
 func keysAfterSplat(splat *hclsyntax.SplatExpr) (keys []cty.Value, isPlain bool) {
 	for each := splat.Each; each != hclsyntax.Expression(splat.Item); {
 		relative, isTraversal := each.(*hclsyntax.RelativeTraversalExpr)

@@ -48,7 +48,8 @@ type Origin struct {
 	Attribute []cty.Value
 	// Name is the name of an AlwaysNew function, or that of a file which was read or edited.
 	Name string
-	// IsComputed is set for an edited expression that is no constant, so that its values are not plain in the source.
+	// IsComputed is set for an edited expression that is no constant, so that its values are not plain in the
+	// source.
 	IsComputed bool
 	// IsSecret is set if the value passes through anything that is sensitive, or that is named like a credential.
 	IsSecret bool
@@ -93,8 +94,8 @@ func union(lists ...[]*Origin) []*Origin {
 	return all
 }
 
-// secretIf returns the origins, marked as secret if the condition holds.
-func secretIf(isSecret bool, origins []*Origin) []*Origin {
+// markedSecretIf returns the origins, marked as secret if the condition holds.
+func markedSecretIf(isSecret bool, origins []*Origin) []*Origin {
 	if !isSecret {
 		return origins
 	}

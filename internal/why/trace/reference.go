@@ -17,11 +17,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// reference traces a reference that both versions spell alike.
-func (t *Tracer) reference(p pair) []*Origin {
+// traceReference traces a reference that both versions spell alike.
+func (t *Tracer) traceReference(p expressionPair) []*Origin {
 	traversal := p.now.expr.(*hclsyntax.ScopeTraversalExpr).Traversal
 	if _, isBound := p.now.frame.Bound(traversal.RootName()); isBound {
-		return t.boundName(p, traversal)
+		return t.traceIterationVariable(p, traversal)
 	}
 	ref := addrs.ParseRef(traversal)
 	// From here on, the pair stands for the reference's subject, and its keys include the rest of the reference.
@@ -30,13 +30,13 @@ func (t *Tracer) reference(p pair) []*Origin {
 	p.then = p.then.below(subject, addrs.TraversalStepKeys(ref.Rest)...)
 	switch {
 	case ref.Kind == addrs.Local:
-		return secretIf(namesCredential(ref.Name, p.now), t.local(p, ref.Name))
+		return markedSecretIf(namesCredential(ref.Name, p.now), t.traceLocalValue(p, ref.Name))
 	case ref.Kind == addrs.Variable:
-		return t.variable(p, ref.Name)
+		return t.traceVariable(p, ref.Name)
 	case ref.Kind == addrs.ModuleCall:
-		return t.moduleCall(p, ref.Name)
+		return t.traceModuleReference(p, ref.Name)
 	case ref.Kind == addrs.ResourceBlock && ref.Resource.Mode != addrs.Ephemeral:
-		return t.resource(p, ref.Resource)
+		return t.traceResourceReference(p, ref.Resource)
 	case ref.Kind == addrs.Path && ref.FirstAttribute() != "cwd", ref.Kind == addrs.Engine:
 		return nil
 	default:
@@ -46,7 +46,7 @@ func (t *Tracer) reference(p pair) []*Origin {
 
 // namesCredential reports whether the name of a variable or a local value, with the keys taken from it, says that
 // the value is a credential. A switch such as use_token = true is none.
-func namesCredential(name string, s side) bool {
+func namesCredential(name string, s expressionInVersion) bool {
 	names := []string{name}
 	for _, key := range s.keys {
 		if key.Type() == cty.String && compare.IsKnownNonNull(key) {
@@ -56,11 +56,11 @@ func namesCredential(name string, s side) bool {
 	return redact.NamesSuggestCredential(names...) && s.value().Type() != cty.Bool
 }
 
-// boundName traces each, count, the iterator of a dynamic block or the variable of a for expression.
-func (t *Tracer) boundName(p pair, traversal hcl.Traversal) []*Origin {
-	element := func(s side) (collection side, isKey bool) {
+// traceIterationVariable traces each, count, the iterator of a dynamic block or the variable of a for expression.
+func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversal) []*Origin {
+	element := func(s expressionInVersion) (collection expressionInVersion, isKey bool) {
 		if !s.exists() {
-			return side{}, false
+			return expressionInVersion{}, false
 		}
 		binding, _ := s.frame.Bound(traversal.RootName())
 		keys := slices.Concat(addrs.TraversalStepKeys(traversal[1:]), s.keys)
@@ -83,17 +83,17 @@ func (t *Tracer) boundName(p pair, traversal hcl.Traversal) []*Origin {
 		// The key of a map is part of the instance's address, and so cannot change for this instance.
 		return nil
 	}
-	return t.trace(pair{now, then, p.holder})
+	return t.trace(expressionPair{now, then, p.holder})
 }
 
-func (t *Tracer) local(p pair, name string) []*Origin {
-	definition := func(s side) side {
+func (t *Tracer) traceLocalValue(p expressionPair, name string) []*Origin {
+	definition := func(s expressionInVersion) expressionInVersion {
 		if !s.exists() || s.frame.Module.Locals[name] == nil {
-			return side{}
+			return expressionInVersion{}
 		}
 		return t.sideOf(s.frame.Top, s.frame.Module.Locals[name].Expr, s.keys)
 	}
-	return t.definitions(p, definition, holderIn(p.now.frame, "local."+name))
+	return t.traceDefinitions(p, definition, holderIn(p.now.frame, "local."+name))
 }
 
 // holderIn returns the holder for a variable, a local value or an output of a frame's module.
@@ -102,16 +102,16 @@ func holderIn(frame *eval.Frame, name string) Holder {
 	return Holder{Name: name, Owner: module.String(), Input: module.Qualify(name)}
 }
 
-// definitions traces the expressions that define something in the two versions.
-func (t *Tracer) definitions(p pair, definition func(side) side, holder Holder) []*Origin {
-	defined := pair{definition(p.now), definition(p.then), holder}
+// traceDefinitions traces the expressions that define something in the two versions.
+func (t *Tracer) traceDefinitions(p expressionPair, definition func(expressionInVersion) expressionInVersion, holder Holder) []*Origin {
+	defined := expressionPair{definition(p.now), definition(p.then), holder}
 	if p.then.exists() && !defined.then.exists() && defined.now.exists() {
-		return t.addedOrRemoved(defined, defined.now.expr.Range())
+		return t.originOfAdditionOrRemoval(defined, defined.now.expr.Range())
 	}
 	return t.trace(defined)
 }
 
-func (t *Tracer) variable(p pair, name string) []*Origin {
+func (t *Tracer) traceVariable(p expressionPair, name string) []*Origin {
 	variable := p.now.frame.Module.Variables[name]
 	if variable == nil {
 		return nil
@@ -123,8 +123,8 @@ func (t *Tracer) variable(p pair, name string) []*Origin {
 		isSecret = isSecret || earlier != nil && earlier.Secret()
 	}
 	holder := holderIn(p.now.frame, "var."+name)
-	now, isNowGiven := t.supplyOf(t.now, p.now, name)
-	then, wasGiven := t.supplyOf(t.then, p.then, name)
+	now, isNowGiven := t.expressionSupplyingVariable(t.now, p.now, name)
+	then, wasGiven := t.expressionSupplyingVariable(t.then, p.then, name)
 	if call := p.now.frame.Module.Call; call != nil && (isNowGiven || wasGiven) {
 		holder.Name = name
 	}
@@ -134,27 +134,28 @@ func (t *Tracer) variable(p pair, name string) []*Origin {
 		origins = []*Origin{{Kind: Outside, At: variable.DeclRange, Holder: holder, Now: p.now.value()}}
 	case wasGiven && !isNowGiven && then.exists() && p.now.frame.Caller != nil:
 		// The default now applies, and may be in a downloaded file. The edit is in the call.
-		origins = t.addedOrRemoved(pair{then: then, holder: holder}, p.now.frame.Module.Call.DeclRange)
+		origins = t.originOfAdditionOrRemoval(expressionPair{then: then, holder: holder}, p.now.frame.Module.Call.DeclRange)
 	case p.then.exists() && !then.exists():
-		origins = t.addedOrRemoved(pair{now: now, holder: holder}, now.expr.Range())
+		origins = t.originOfAdditionOrRemoval(expressionPair{now: now, holder: holder}, now.expr.Range())
 	default:
-		origins = t.trace(pair{now, then, holder})
+		origins = t.trace(expressionPair{now, then, holder})
 	}
 	if len(origins) == 0 && earlier != nil && variable.TypeExpr != nil && earlier.TypeExpr != nil {
 		// The same value has gone in, so the default of an optional attribute may have changed.
-		types := pair{t.sideOf(p.now.frame, variable.TypeExpr, nil), t.sideOf(p.then.frame, earlier.TypeExpr, nil), holderIn(p.now.frame, "var."+name)}
+		types := expressionPair{t.sideOf(p.now.frame, variable.TypeExpr, nil), t.sideOf(p.then.frame, earlier.TypeExpr, nil), holderIn(p.now.frame, "var."+name)}
 		if t.now.Tree.SourceWithoutFormatting(variable.TypeExpr.Range()) != t.then.Tree.SourceWithoutFormatting(earlier.TypeExpr.Range()) {
-			origins = []*Origin{t.edit(types)}
+			origins = []*Origin{t.originOfEdit(types)}
 		}
 	}
-	return secretIf(isSecret, origins)
+	return markedSecretIf(isSecret, origins)
 }
 
-// supplyOf returns the expression that gives a variable its value: the caller's argument, a line of a variable file,
-// or the default. isGiven is false for the default. The side does not exist if no expression gives the value.
-func (t *Tracer) supplyOf(version *source.Version, s side, name string) (supply side, isGiven bool) {
+// expressionSupplyingVariable returns the expression that gives a variable its value: the caller's argument, a line of
+// a variable file, or the default. isGiven is false for the default. The side does not exist if no expression gives the
+// value.
+func (t *Tracer) expressionSupplyingVariable(version *source.Version, s expressionInVersion, name string) (supply expressionInVersion, isGiven bool) {
 	if !s.exists() || s.frame.Module.Variables[name] == nil {
-		return side{}, false
+		return expressionInVersion{}, false
 	}
 	variable := s.frame.Module.Variables[name]
 	if s.frame.Caller != nil {
@@ -164,19 +165,19 @@ func (t *Tracer) supplyOf(version *source.Version, s side, name string) (supply 
 		}
 	} else if assignment, isAssigned := version.Assignments[name]; isAssigned {
 		if assignment.Attribute == nil {
-			return side{}, true
+			return expressionInVersion{}, true
 		}
 		return t.sideOf(s.frame.Top, assignment.Attribute.Expr, s.keys), true
 	}
 	if variable.DefaultAttr == nil {
-		return side{}, false
+		return expressionInVersion{}, false
 	}
 	return t.sideOf(s.frame.Top, variable.DefaultAttr.Expr, s.keys), false
 }
 
 // instanceKeys returns the instances that a pair asks about, and the keys that it asks of each. all lists the keys
 // of all instances. It is called only if the pair does not select one.
-func instanceKeys(p pair, repetition config.Repetition, all func() []cty.Value) (instances, rest []cty.Value) {
+func instanceKeys(p expressionPair, repetition config.Repetition, all func() []cty.Value) (instances, rest []cty.Value) {
 	switch {
 	case repetition.Count == nil && repetition.ForEach == nil:
 		return []cty.Value{addrs.NoKey}, p.now.keys
@@ -195,7 +196,7 @@ func instanceKeys(p pair, repetition config.Repetition, all func() []cty.Value) 
 }
 
 // keysOfCollections returns the keys that either version's collection of instances has.
-func keysOfCollections(p pair) []cty.Value {
+func keysOfCollections(p expressionPair) []cty.Value {
 	var keys []cty.Value
 	seen := map[string]bool{}
 	for _, collection := range []cty.Value{p.now.whole(), p.then.whole()} {
@@ -212,8 +213,8 @@ func keysOfCollections(p pair) []cty.Value {
 	return keys
 }
 
-// resource returns an origin for each instance of a resource or a data source that the pair reads.
-func (t *Tracer) resource(p pair, address addrs.Resource) []*Origin {
+// traceResourceReference returns an origin for each instance of a resource or a data source that the pair reads.
+func (t *Tracer) traceResourceReference(p expressionPair, address addrs.Resource) []*Origin {
 	resource := p.now.frame.Module.Resources[address.String()]
 	if resource == nil {
 		return nil
@@ -223,7 +224,7 @@ func (t *Tracer) resource(p pair, address addrs.Resource) []*Origin {
 	for _, key := range instances {
 		if len(instances) > 1 {
 			keys := append([]cty.Value{key}, attribute...)
-			if own := (pair{now: p.now.at(p.now.expr, keys...), then: p.then.at(p.then.expr, keys...)}); !own.differs() {
+			if own := (expressionPair{now: p.now.at(p.now.expr, keys...), then: p.then.at(p.then.expr, keys...)}); !own.differs() {
 				continue
 			}
 		}
@@ -236,8 +237,8 @@ func (t *Tracer) resource(p pair, address addrs.Resource) []*Origin {
 	return origins
 }
 
-// moduleCall traces the outputs of a module call.
-func (t *Tracer) moduleCall(p pair, name string) []*Origin {
+// traceModuleReference traces the outputs of a module call.
+func (t *Tracer) traceModuleReference(p expressionPair, name string) []*Origin {
 	call := p.now.frame.Module.Calls[name]
 	var earlier *config.Call
 	if p.then.exists() {
@@ -255,21 +256,21 @@ func (t *Tracer) moduleCall(p pair, name string) []*Origin {
 	})
 	var found [][]*Origin
 	for _, key := range instances {
-		child := pair{now: side{frame: p.now.frame.Child(call, key)}}
+		child := expressionPair{now: expressionInVersion{frame: p.now.frame.Child(call, key)}}
 		if earlier != nil {
 			child.then.frame = p.then.frame.Child(earlier, key)
 		}
 		if earlier != nil && child.now.exists() != child.then.exists() {
-			found = append(found, t.Repetition(p.now.frame, call.Repetition, p.then.frame, earlier.Repetition, key, Holder{Owner: call.Child.Address().String()}))
+			found = append(found, t.TraceCountOrForEach(p.now.frame, call.Repetition, p.then.frame, earlier.Repetition, key, Holder{Owner: call.Child.Address().String()}))
 		} else if child.now.exists() {
-			found = append(found, t.outputs(child, rest))
+			found = append(found, t.traceModuleOutputs(child, rest))
 		}
 	}
 	return union(found...)
 }
 
-// outputs traces the output of a module instance that the first key names, or all of them if there is no key.
-func (t *Tracer) outputs(child pair, keys []cty.Value) []*Origin {
+// traceModuleOutputs traces the output of a module instance that the first key names, or all of them if there is no key.
+func (t *Tracer) traceModuleOutputs(child expressionPair, keys []cty.Value) []*Origin {
 	names := slices.Sorted(maps.Keys(child.now.frame.Module.Outputs))
 	if len(keys) > 0 {
 		names = []string{textOf(keys[0])}
@@ -278,15 +279,15 @@ func (t *Tracer) outputs(child pair, keys []cty.Value) []*Origin {
 	var found [][]*Origin
 	for _, name := range names {
 		isSecret := redact.NamesSuggestCredential(name)
-		definition := func(s side) side {
+		definition := func(s expressionInVersion) expressionInVersion {
 			if !s.exists() || s.frame.Module.Outputs[name] == nil {
-				return side{}
+				return expressionInVersion{}
 			}
 			isSecret = isSecret || s.frame.Module.Outputs[name].Secret()
 			return t.sideOf(s.frame, s.frame.Module.Outputs[name].Value, keys)
 		}
-		origins := t.definitions(child, definition, holderIn(child.now.frame, "output."+name))
-		found = append(found, secretIf(isSecret, origins))
+		origins := t.traceDefinitions(child, definition, holderIn(child.now.frame, "output."+name))
+		found = append(found, markedSecretIf(isSecret, origins))
 	}
 	return union(found...)
 }

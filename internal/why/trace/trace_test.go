@@ -119,7 +119,7 @@ func TestAnEditIsFoundWhereverItIs(t *testing.T) {
 			// Each version lies in a folder of its own, and is asked for its files by today's paths.
 			readThen := then.ReadFile
 			then.ReadFile = func(name string) ([]byte, bool) { return readThen(strings.Replace(name, now.Root, then.Root, 1)) }
-			if got := describe(trace.New(now, then).Block(nowBlock, thenBlock, "test_thing.a")); got != test.want {
+			if got := describe(trace.New(now, then).TraceBlock(nowBlock, thenBlock, "test_thing.a")); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -141,7 +141,7 @@ func TestAllThatAValueIsMadeFrom(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			version, block := load(t, test.source)
-			if got := describe(trace.New(version, nil).Block(block, nil, "test_thing.a")); got != test.want {
+			if got := describe(trace.New(version, nil).TraceBlock(block, nil, "test_thing.a")); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})

@@ -23,9 +23,9 @@ type Tracer struct {
 	// then is nil for a tracer that finds all that a value is made from.
 	then *source.Version
 
-	results map[question][]*Origin
+	results map[traceCacheKey][]*Origin
 	native  map[hcl.Expression]hclsyntax.Expression
-	loops   map[loopKey]*loop
+	loops   map[loopKey]*evaluatedForExpression
 	// alone holds a tracer for each of the two versions by itself. Each is made when it is first needed.
 	alone map[*source.Version]*Tracer
 }
@@ -34,35 +34,37 @@ type Tracer struct {
 func New(now, then *source.Version) *Tracer {
 	return &Tracer{
 		now: now, then: then,
-		results: map[question][]*Origin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[loopKey]*loop{},
+		results: map[traceCacheKey][]*Origin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[loopKey]*evaluatedForExpression{},
 		alone: map[*source.Version]*Tracer{},
 	}
 }
 
-// side is one version's half of a comparison: an expression in its frame, and the part of its value that is asked about.
-type side struct {
+// expressionInVersion is one version's half of a comparison: an expression in its frame, and the part of its value that
+// is asked about.
+type expressionInVersion struct {
 	frame *eval.Frame
 	expr  hclsyntax.Expression
 	keys  []cty.Value
 }
 
-// pair is the same thing in today's version and in the earlier one. In a tracer with no earlier version, then is zero.
-type pair struct {
-	now, then side
+// expressionPair is the same thing in today's version and in the earlier one. In a tracer with no earlier version, then
+// is zero.
+type expressionPair struct {
+	now, then expressionInVersion
 	holder    Holder
 }
 
-// question identifies a pair whose origins have been worked out.
-type question struct {
+// traceCacheKey identifies a pair whose origins have been worked out.
+type traceCacheKey struct {
 	nowFrame, thenFrame *eval.Frame
 	nowExpr, thenExpr   hclsyntax.Expression
 	keys                string
 }
 
-func (s side) exists() bool { return s.frame != nil }
+func (s expressionInVersion) exists() bool { return s.frame != nil }
 
 // whole returns the value of the side's expression, whatever part of it is asked about.
-func (s side) whole() cty.Value {
+func (s expressionInVersion) whole() cty.Value {
 	if !s.exists() {
 		return compare.Absent
 	}
@@ -70,26 +72,26 @@ func (s side) whole() cty.Value {
 }
 
 // value returns the part of the side's value that is asked about.
-func (s side) value() cty.Value {
+func (s expressionInVersion) value() cty.Value {
 	part, _ := source.PartAt(s.whole(), s.keys)
 	return part
 }
 
 // at returns the side for another expression in the same frame, of which the part behind keys is asked about.
-func (s side) at(expr hclsyntax.Expression, keys ...cty.Value) side {
+func (s expressionInVersion) at(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
 	if !s.exists() {
-		return side{}
+		return expressionInVersion{}
 	}
-	return side{frame: s.frame, expr: expr, keys: keys}
+	return expressionInVersion{frame: s.frame, expr: expr, keys: keys}
 }
 
 // below returns the side for an expression whose part behind keys is this side's value.
-func (s side) below(expr hclsyntax.Expression, keys ...cty.Value) side {
+func (s expressionInVersion) below(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
 	return s.at(expr, slices.Concat(keys, s.keys)...)
 }
 
 // normalized drops parentheses, and the keys that lead into a set.
-func (s side) normalized() side {
+func (s expressionInVersion) normalized() expressionInVersion {
 	for s.exists() {
 		switch e := s.expr.(type) {
 		case *hclsyntax.ParenthesesExpr:
@@ -106,25 +108,25 @@ func (s side) normalized() side {
 }
 
 // sideOf takes an expression in either syntax. frame may be nil.
-func (t *Tracer) sideOf(frame *eval.Frame, expr hcl.Expression, keys []cty.Value) side {
+func (t *Tracer) sideOf(frame *eval.Frame, expr hcl.Expression, keys []cty.Value) expressionInVersion {
 	if frame == nil || expr == nil {
-		return side{}
+		return expressionInVersion{}
 	}
 	if t.native[expr] == nil {
 		t.native[expr], _ = config.ToNativeSyntax(expr)
 	}
-	return side{frame: frame, expr: t.native[expr], keys: keys}
+	return expressionInVersion{frame: frame, expr: t.native[expr], keys: keys}
 }
 
-// Expression returns all that an expression is made from. The tracer must have no earlier version.
-func (t *Tracer) Expression(frame *eval.Frame, expr hcl.Expression) []*Origin {
-	return t.trace(pair{now: t.sideOf(frame, expr, nil)})
+// TraceExpression returns all that an expression is made from. The tracer must have no earlier version.
+func (t *Tracer) TraceExpression(frame *eval.Frame, expr hcl.Expression) []*Origin {
+	return t.trace(expressionPair{now: t.sideOf(frame, expr, nil)})
 }
 
-func (t *Tracer) trace(p pair) []*Origin {
+func (t *Tracer) trace(p expressionPair) []*Origin {
 	p.now = p.now.normalized()
 	p.then = p.then.normalized()
-	asked := question{p.now.frame, p.then.frame, p.now.expr, p.then.expr, keysAsText(p.now.keys) + "|" + keysAsText(p.then.keys)}
+	asked := traceCacheKey{p.now.frame, p.then.frame, p.now.expr, p.then.expr, keysAsText(p.now.keys) + "|" + keysAsText(p.then.keys)}
 	if origins, isAnswered := t.results[asked]; isAnswered {
 		return origins
 	}
@@ -145,12 +147,12 @@ func keysAsText(keys []cty.Value) string {
 }
 
 // differs reports whether the two sides may have different values. Without an earlier side, everything differs.
-func (p pair) differs() bool {
+func (p expressionPair) differs() bool {
 	return !p.then.exists() || !source.Same(p.now.value(), p.then.value())
 }
 
 // originsOf takes a pair whose values differ.
-func (t *Tracer) originsOf(p pair) []*Origin {
+func (t *Tracer) originsOf(p expressionPair) []*Origin {
 	if keys := partsOf(p); len(keys) > 0 {
 		// Asking about each part by itself keeps the question as narrow as it can be.
 		found := make([][]*Origin, len(keys))
@@ -163,36 +165,36 @@ func (t *Tracer) originsOf(p pair) []*Origin {
 		return union(found...)
 	}
 	if p.then.exists() && !t.haveSameForm(p) {
-		return t.rewritten(p)
+		return t.originOfRewrittenExpression(p)
 	}
 	switch p.now.expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return t.reference(p)
+		return t.traceReference(p)
 	case *hclsyntax.RelativeTraversalExpr:
 		now, then := expressionsOf[*hclsyntax.RelativeTraversalExpr](p)
-		return t.trace(pair{p.now.below(now.Source, addrs.TraversalStepKeys(now.Traversal)...), p.then.below(then.Source, addrs.TraversalStepKeys(then.Traversal)...), p.holder})
+		return t.trace(expressionPair{p.now.below(now.Source, addrs.TraversalStepKeys(now.Traversal)...), p.then.below(then.Source, addrs.TraversalStepKeys(then.Traversal)...), p.holder})
 	case *hclsyntax.IndexExpr:
 		now, then := expressionsOf[*hclsyntax.IndexExpr](p)
-		return t.indexed(p, now.Collection, now.Key, then.Collection, then.Key)
+		return t.traceIndexExpression(p, now.Collection, now.Key, then.Collection, then.Key)
 	case *hclsyntax.ConditionalExpr:
-		return t.conditional(p)
+		return t.traceConditional(p)
 	case *hclsyntax.ObjectConsExpr:
-		return t.objectConstructor(p)
+		return t.traceObjectConstructor(p)
 	case *hclsyntax.TupleConsExpr:
-		return t.tupleConstructor(p)
+		return t.traceTupleConstructor(p)
 	case *hclsyntax.ForExpr:
-		return t.forExpression(p)
+		return t.traceForExpression(p)
 	case *hclsyntax.SplatExpr:
-		return t.splat(p)
+		return t.traceSplat(p)
 	case *hclsyntax.FunctionCallExpr:
-		return t.call(p)
+		return t.traceFunctionCall(p)
 	default:
-		return t.operation(p)
+		return t.traceOperands(p)
 	}
 }
 
 // partsOf returns the keys of a pair's values if both are collections of the same shape.
-func partsOf(p pair) []cty.Value {
+func partsOf(p expressionPair) []cty.Value {
 	if !p.then.exists() {
 		return nil
 	}
@@ -214,7 +216,7 @@ func commonKeys(a, b cty.Value) []cty.Value {
 }
 
 // expressionsOf returns the expressions of a pair that have the same form. Without an earlier side, both are today's.
-func expressionsOf[E hclsyntax.Expression](p pair) (now, then E) {
+func expressionsOf[E hclsyntax.Expression](p expressionPair) (now, then E) {
 	now = p.now.expr.(E)
 	if !p.then.exists() {
 		return now, now
@@ -222,23 +224,23 @@ func expressionsOf[E hclsyntax.Expression](p pair) (now, then E) {
 	return now, p.then.expr.(E)
 }
 
-// indexed traces collection[key]. If the key has changed, that is the whole reason.
-func (t *Tracer) indexed(p pair, nowCollection, nowKey, thenCollection, thenKey hclsyntax.Expression) []*Origin {
-	keys := pair{p.now.at(nowKey), p.then.at(thenKey), p.holder}
+// traceIndexExpression traces collection[key]. If the key has changed, that is the whole reason.
+func (t *Tracer) traceIndexExpression(p expressionPair, nowCollection, nowKey, thenCollection, thenKey hclsyntax.Expression) []*Origin {
+	keys := expressionPair{p.now.at(nowKey), p.then.at(thenKey), p.holder}
 	fromKey := t.trace(keys)
 	if p.then.exists() && keys.differs() {
 		return fromKey
 	}
-	element := pair{p.now.below(nowCollection, keys.now.whole()), p.then.below(thenCollection, keys.then.whole()), p.holder}
+	element := expressionPair{p.now.below(nowCollection, keys.now.whole()), p.then.below(thenCollection, keys.then.whole()), p.holder}
 	return union(t.trace(element), fromKey)
 }
 
-func (t *Tracer) conditional(p pair) []*Origin {
+func (t *Tracer) traceConditional(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ConditionalExpr](p)
-	conditions := pair{p.now.at(now.Condition), p.then.at(then.Condition), p.holder}
+	conditions := expressionPair{p.now.at(now.Condition), p.then.at(then.Condition), p.holder}
 	fromCondition := t.trace(conditions)
-	ifTrue := pair{p.now.below(now.TrueResult), p.then.below(then.TrueResult), p.holder}
-	ifFalse := pair{p.now.below(now.FalseResult), p.then.below(then.FalseResult), p.holder}
+	ifTrue := expressionPair{p.now.below(now.TrueResult), p.then.below(then.TrueResult), p.holder}
+	ifFalse := expressionPair{p.now.below(now.FalseResult), p.then.below(then.FalseResult), p.holder}
 	condition := conditions.now.whole()
 	switch {
 	case !condition.IsKnown():
@@ -252,11 +254,11 @@ func (t *Tracer) conditional(p pair) []*Origin {
 	}
 }
 
-// operation traces a constant, a template or an operator. Each operand that differs has a part in the result.
-func (t *Tracer) operation(p pair) []*Origin {
+// traceOperands traces a constant, a template or an operator. Each operand that differs has a part in the result.
+func (t *Tracer) traceOperands(p expressionPair) []*Origin {
 	operands := operandsOf(p.now.expr)
 	if len(operands) == 0 {
-		return []*Origin{t.constant(p)}
+		return []*Origin{t.originOfConstant(p)}
 	}
 	earlier := operands
 	if p.then.exists() {
@@ -264,7 +266,7 @@ func (t *Tracer) operation(p pair) []*Origin {
 	}
 	found := make([][]*Origin, len(operands))
 	for i, operand := range operands {
-		found[i] = t.trace(pair{p.now.at(operand), p.then.at(earlier[i]), p.holder})
+		found[i] = t.trace(expressionPair{p.now.at(operand), p.then.at(earlier[i]), p.holder})
 	}
 	return union(found...)
 }
@@ -293,10 +295,10 @@ func isInterpolation(expr hclsyntax.Expression) bool {
 	return !isLiteral
 }
 
-// constant returns the origin for an expression that the trace cannot go behind.
-func (t *Tracer) constant(p pair) *Origin {
+// originOfConstant returns the origin for an expression that the trace cannot go behind.
+func (t *Tracer) originOfConstant(p expressionPair) *Origin {
 	if p.then.exists() {
-		return t.edit(p)
+		return t.originOfEdit(p)
 	}
 	origin := &Origin{Kind: Literal, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.value()}
 	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
